@@ -1,0 +1,138 @@
+//! The commands and their arguments.
+
+use std::path::PathBuf;
+
+use clap::{Parser, Subcommand};
+
+use crate::model::FixId;
+use crate::ops;
+
+/// Carry local fixes on someone else's source: apply, test, prove, bump and export them
+#[derive(Parser)]
+#[command(name = "fixstack", version, max_term_width = 110, after_help = EXIT_CODES)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Run as if started in DIR
+    #[arg(short = 'C', value_name = "DIR", global = true, help_heading = GLOBAL)]
+    pub directory: Option<PathBuf>,
+    /// Print one JSON object on standard output, on failure too
+    #[arg(long, global = true, help_heading = GLOBAL)]
+    pub json: bool,
+    /// Never use the network
+    #[arg(long, global = true, help_heading = GLOBAL)]
+    pub offline: bool,
+    /// Fail rather than change fixstack.lock
+    #[arg(long, global = true, help_heading = GLOBAL)]
+    pub locked: bool,
+    /// A local git repository to read before the network; repeatable, also FIXSTACK_REFERENCE
+    #[arg(long, value_name = "CLONE", global = true, help_heading = GLOBAL)]
+    pub reference: Vec<PathBuf>,
+    /// Switch on the layers and fixes whose `when` names these features
+    #[arg(long, value_name = "A,B", value_delimiter = ',', global = true, help_heading = GLOBAL)]
+    pub features: Vec<String>,
+    /// How many compilers or tests run at once; by default one for each core
+    #[arg(short, long, value_name = "N", global = true, help_heading = GLOBAL)]
+    pub jobs: Option<usize>,
+    /// Also print each problem as a GitHub Actions annotation
+    #[arg(long, global = true, help_heading = GLOBAL)]
+    pub annotate: bool,
+}
+
+const GLOBAL: &str = "Options of every command";
+pub const EXIT_CODES: &str = "Exit codes: 0 fine; 1 a finding, such as a conflict, a failed test or a hand edit; 2 bad usage or \
+    invalid input; 3 the environment, such as a source out of reach or a busy project.";
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Write the built-in example and run the whole job on it, offline
+    Demo {
+        /// A new folder for it; by default a temporary one
+        #[arg(value_name = "DIR")]
+        folder: Option<PathBuf>,
+    },
+    /// Start a project in this folder
+    Init(ops::init::Options),
+    /// Adopt an overlay, a quilt series or a range of commits
+    Import {
+        #[command(subcommand)]
+        source: ops::import::Source,
+    },
+    /// Compute the tree from the pin, the layers and the fixes, and write only what differs
+    Apply(ops::apply::Options),
+    /// Apply, build, run each fix's tests, and render LOCAL_FIXES.md
+    Verify(ops::verify::Options),
+    /// Join the results of shards and hosts into one
+    Merge(ops::merge_results::Options),
+    /// Write LOCAL_FIXES.md, and bring the lock up to date
+    Render {
+        /// Write nothing, and fail if the file is out of date
+        #[arg(long)]
+        check: bool,
+    },
+    /// Check that records, lock and LOCAL_FIXES.md agree; needs no source
+    Check,
+    /// List the fixes
+    List,
+    /// Print a fix's record, and the diff that it makes
+    Show {
+        /// The fix
+        #[arg(value_name = "N")]
+        id: FixId,
+        /// Print only its hunks, numbered for `fixstack move`
+        #[arg(long)]
+        hunks: bool,
+    },
+    /// Show the pins, the state of the tree, and what is left to do
+    Status,
+    /// Show who wrote each line of a file: upstream, a layer or a fix
+    Blame {
+        /// A path from the tree's root
+        file: PathBuf,
+    },
+    /// Carry the fixes to a new pin, all or nothing
+    Bump(ops::bump::Options),
+    /// Find the commit at which each layer and fix first breaks; changes nothing
+    Forecast(ops::forecast::Options),
+    /// Begin a fix
+    New(ops::records::NewOptions),
+    /// Show the tree as of a fix, to amend it
+    Edit {
+        /// The fix
+        #[arg(value_name = "N")]
+        id: FixId,
+    },
+    /// Turn your edits of the tree into a fix's patch, and restack the later fixes
+    Capture(ops::capture::Options),
+    /// Move hunks from one fix to another
+    Move(ops::move_hunks::Options),
+    /// Set a fix's upstream status
+    Mark(ops::records::MarkOptions),
+    /// Stop applying a fix; its number, entry and tests stay
+    Retire(ops::records::RetireOptions),
+    /// Give a record another number, as when two branches took the same one
+    Renumber(ops::records::RenumberOptions),
+    /// Write a package for each upstreaming candidate, or the whole stack for quilt or git
+    Export(ops::export::Options),
+    /// Write each file that differs from the pin, whole, for a build that copies files
+    Overlay(ops::overlay::Options),
+    /// Write one HTML page with each fix's status, evidence and diff
+    Report(ops::html::Options),
+    /// Print a JSON Schema
+    Schema {
+        /// Which file's
+        #[arg(value_enum, default_value = "record")]
+        kind: ops::init::Schema,
+    },
+    /// Print completions for a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Print the manual page
+    Man {
+        /// As Markdown, not roff
+        #[arg(long)]
+        markdown: bool,
+    },
+}

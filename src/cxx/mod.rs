@@ -1,0 +1,6 @@
+//! Just enough understanding of source text to name code without quoting it.
+
+pub mod comments;
+pub mod lexer;
+pub mod outline;
+pub mod pattern;

@@ -1,0 +1,33 @@
+//! Bounds on input, well above real use. docs/guarantees.md lists them.
+
+use crate::diagnostic::Diagnostic;
+
+const MIB: u64 = 1 << 20;
+
+pub const YAML_BYTES: u64 = 4 * MIB;
+pub const LOCK_BYTES: u64 = 64 * MIB;
+pub const YAML_DEPTH: usize = 32;
+/// The size of a YAML file with its aliases written out.
+pub const YAML_EXPANDED_BYTES: u64 = 16 * MIB;
+pub const PATCH_BYTES: u64 = 128 * MIB;
+pub const FILE_BYTES: u64 = 512 * MIB;
+pub const PATH_BYTES: usize = 4000;
+pub const PATH_DEPTH: usize = 200;
+pub const ARCHIVE_BYTES: u64 = 16 * 1024 * MIB;
+pub const ARCHIVE_ENTRIES: usize = 1_000_000;
+/// An archive may grow to this many times its size, or to `ARCHIVE_FREE_BYTES` if that is more.
+pub const ARCHIVE_RATIO: u64 = 200;
+pub const ARCHIVE_FREE_BYTES: u64 = 128 * MIB;
+pub const PATTERN_WILDCARDS: usize = 64;
+pub const PATTERN_STEPS: usize = 20_000_000;
+pub const REGEX_BYTES: usize = 10 * MIB as usize;
+pub const TEMPLATE_STEPS: u64 = 50_000_000;
+/// A command that prints more is ended.
+pub const OUTPUT_BYTES: u64 = 2048 * MIB;
+/// A log keeps this much of the start of a command's output, and as much of its end.
+pub const LOG_BYTES: usize = 4 * MIB as usize;
+
+pub fn too_large(what: impl std::fmt::Display, limit: u64) -> Diagnostic {
+    Diagnostic::invalid(format!("{what} is larger than the limit of {} MiB", limit / MIB))
+        .help("check that this is the file that you meant; if it is, split it")
+}

@@ -1,0 +1,42 @@
+//! `fixstack.local.yaml`: what this machine has.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::build::{self, BuildStep};
+use super::scalars::{self, Strings};
+use super::yaml::Document;
+use crate::diagnostic::Result;
+
+/// What this machine has. Not committed.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct Host {
+    /// This host's name in recorded evidence; by default its system and processor.
+    pub name: Option<String>,
+    /// Local git repositories, read before the network.
+    #[serde(alias = "references")]
+    pub clones: Strings,
+    /// In place of the manifest's steps.
+    pub build: Vec<BuildStep>,
+    /// Shell commands that `runner:` tests name.
+    #[serde(deserialize_with = "scalars::unique_keys")]
+    pub runners: BTreeMap<String, String>,
+    /// What `requires:` may ask for.
+    pub capabilities: Strings,
+    /// A compiler cache, such as `sccache` or `ccache`.
+    pub launcher: Option<String>,
+}
+
+impl Host {
+    pub fn read(document: &Document) -> Result<Self> {
+        if document.text.lines().all(|line| line.trim().is_empty() || line.trim_start().starts_with('#')) {
+            return Ok(Self::default());
+        }
+        let host: Self = document.parse()?;
+        build::validate(&host.build, document)?;
+        Ok(host)
+    }
+}

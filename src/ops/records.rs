@@ -1,0 +1,278 @@
+//! `new`, `mark`, `retire` and `renumber`: small changes to records, which keep their comments.
+
+use std::path::Path;
+
+use super::bump::SESSION;
+use super::report::Report;
+use super::workspace::{Claim, Settings, Workspace};
+use crate::diagnostic::{Diagnostic, Kind, Result};
+use crate::limits;
+use crate::model::record::{PatchSpec, Record, slug};
+use crate::model::upstream::{Status, Upstream};
+use crate::model::yaml::Document;
+use crate::model::yaml_edit::flow;
+use crate::model::{FixId, fix};
+use crate::project::{Changes, FIXES, Files, record_files};
+use crate::text::lines::one_line;
+use crate::tree::Entry;
+use crate::worktree::{OnEdit, View};
+
+pub(super) const SCHEMA_HINT: &str = "# yaml-language-server: $schema=schema/record.json\n";
+
+impl Workspace<'_> {
+    /// Commits changes to records with the lock and the page. Where those cannot follow yet, the records go alone.
+    fn save_records(&self, changes: &Changes, report: &mut Report) -> Result<()> {
+        let project = self.project.with(changes)?;
+        if self.root().join(SESSION).exists() {
+            return self.commit(&project, &Changes::default(), report);
+        }
+        let mut trial = Report::default();
+        match self.lock_for(&project, &mut trial) {
+            Ok(lock) => self.commit_with_page(&project, &lock, report),
+            // A change must not break a stack that applies.
+            Err(error)
+                if error.kind != Kind::Environment && self.lock_for(&self.project, &mut Report::default()).is_ok() =>
+            {
+                report.errors.extend(trial.errors);
+                Err(error.note("with this change the stack would not apply, so nothing was changed"))
+            }
+            Err(error) => {
+                report.warnings.push(error.about("the lock and LOCAL_FIXES.md are not updated"));
+                self.commit(&project, &Changes::default(), report)
+            }
+        }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct NewOptions {
+    /// What the fix does, in a line
+    pub title: String,
+    /// The section of LOCAL_FIXES.md
+    #[arg(long, value_name = "NAME")]
+    pub section: Option<String>,
+}
+
+pub fn new(settings: &Settings<'_>, options: &NewOptions, report: &mut Report) -> Result<()> {
+    let workspace = Workspace::to_write(settings, report)?;
+    let (project, title) = (&workspace.project, one_line(&options.title));
+    if title.is_empty() {
+        return Err(Diagnostic::invalid("the title is empty").help("say in a line what the fix does"));
+    }
+    let same_draft =
+        project.fixes.last().filter(|fix| fix.parts.is_empty() && fix.record.title == title && !fix.is_retired());
+    let id = same_draft.map_or(project.next_id(), |fix| fix.id);
+    let file =
+        same_draft.map_or(format!("{FIXES}/{}.yaml", fix::stem(id, &slug(&title))), |fix| fix.document.file.clone());
+    let mut changes = super::init::schema_files();
+    if same_draft.is_none() {
+        let line = |key: &str, value: serde_yaml::Value| format!("{key}: {}\n", flow(&value));
+        let section = options.section.iter().map(|section| line("section", section.as_str().into()));
+        let when = (!settings.features.is_empty()).then(|| line("when", settings.features.iter().cloned().collect()));
+        let optional: String = section.chain(when).collect();
+        changes.write(&file, format!(
+            "{SCHEMA_HINT}{}{optional}rationale: |\n  TODO: what is wrong, who meets it, and why this fix.\npatch: []\n\
+             # Link a test in its place, such as\n#   tests: [{{name: old-call-gone, absent: 'old_call\\(', in: [\"src/**\"]}}]\n\
+             untested: No test has been written yet.\nupstream:\n  status: local\n  reason: Not yet reviewed for upstream.\n",
+            line("title", title.into()),
+        ));
+    }
+    workspace.save_records(&changes, report)?;
+    let (mut worktree, in_bump) = (workspace.worktree(), workspace.root().join(SESSION).exists());
+    if !in_bump {
+        let current = Workspace::load(settings, Files::new(workspace.root()), None, &mut Report::default())?;
+        let mut write_tree = |report: &mut Report| {
+            let computed = current.compute(report)?;
+            current.sync(
+                &mut worktree,
+                (&computed.stack.tree, &computed.digest),
+                &current.view(),
+                OnEdit::Tolerate,
+                report,
+            )
+        };
+        // The record stands even if the tree cannot be brought up to date now.
+        let mut trial = Report::default();
+        report.warnings.extend(write_tree(&mut trial).err().map(|error| error.about("the tree is not updated")));
+        (report.written, report.removed, report.tree) = (trial.written, trial.removed, trial.tree);
+    }
+    worktree.set_view(&View { editing: Some(id), ..worktree.view().clone() });
+    worktree.save()?;
+    report.say(format!("fix {id} is {file}: write its rationale, edit .fixstack/tree, then run `fixstack capture`"));
+    Ok(())
+}
+
+#[derive(clap::Args)]
+pub struct MarkOptions {
+    #[arg(value_name = "N")]
+    /// The fix
+    pub id: FixId,
+    /// Its new status
+    #[arg(ignore_case = true)]
+    pub status: Status,
+    /// The pull request, or another place to look
+    #[arg(long)]
+    pub url: Option<String>,
+    /// Upstream's commit
+    #[arg(long, value_name = "HASH")]
+    pub commit: Option<String>,
+    /// Why it stays local, or was rejected
+    #[arg(long, value_name = "TEXT")]
+    pub reason: Option<String>,
+    /// Its destination: a layer's name, or `source`
+    #[arg(long, value_name = "NAME")]
+    pub to: Option<String>,
+}
+
+pub fn mark(settings: &Settings<'_>, options: &MarkOptions, report: &mut Report) -> Result<()> {
+    let workspace = Workspace::to_write(settings, report)?;
+    let fix = workspace.project.fix(options.id)?;
+    let old = fix.record.upstream.clone();
+    let upstream = Upstream {
+        status: options.status,
+        // A reason explains one status only.
+        reason: options.reason.clone().or(old.reason.filter(|_| old.status == options.status)),
+        url: options.url.clone().or(old.url),
+        commit: options.commit.clone().or(old.commit),
+        to: options.to.clone().or(old.to),
+        package: old.package,
+    };
+    upstream.validate().map_err(|error| error.help("give it with --reason, --url or --commit"))?;
+    let mut document = fix.document.clone();
+    document.set("upstream.status", options.status.to_string())?;
+    for (key, given) in
+        [("url", &options.url), ("commit", &options.commit), ("reason", &options.reason), ("to", &options.to)]
+    {
+        given.iter().try_for_each(|value| document.set(&format!("upstream.{key}"), value.as_str()))?;
+    }
+    if upstream.reason.is_none() {
+        document.remove("upstream.reason")?;
+    }
+    let mut changes = Changes::default();
+    changes.save(&document);
+    workspace.save_records(&changes, report)?;
+    report.say(format!("{fix} is {}", options.status));
+    Ok(())
+}
+
+#[derive(clap::Args)]
+pub struct RetireOptions {
+    /// The fix
+    #[arg(value_name = "N")]
+    pub id: FixId,
+    /// Why it is no longer applied
+    #[arg(long, value_name = "TEXT", default_value = "No longer needed.")]
+    pub reason: String,
+}
+
+pub fn retire(settings: &Settings<'_>, options: &RetireOptions, report: &mut Report) -> Result<()> {
+    let workspace = Workspace::to_write(settings, report)?;
+    let fix = workspace.project.fix(options.id)?;
+    let (mut document, mut changes) = (fix.document.clone(), Changes::default());
+    document.set("retired", options.reason.as_str())?;
+    changes.save(&document);
+    workspace.save_records(&changes, report)?;
+    report.say(format!("{fix} is retired; its number, its entry and its tests stay"));
+    Ok(())
+}
+
+#[derive(clap::Args)]
+pub struct RenumberOptions {
+    /// A record's file, slug or number; by default each record that shares its number with the one in the lock
+    #[arg(value_name = "RECORD")]
+    pub record: Option<String>,
+    /// Its new number; by default the next free one
+    #[arg(value_name = "N", value_parser = clap::value_parser!(u32).range(1..1_000_000_000))]
+    pub to: Option<FixId>,
+}
+
+/// Works on the files, since a project with a number used twice does not load.
+pub fn renumber(settings: &Settings<'_>, options: &RenumberOptions, report: &mut Report) -> Result<()> {
+    let claim = Claim::new(settings, report)?;
+    let files = Files::new(&claim.root);
+    let records = record_files(&files, &mut report.warnings)?;
+    let shares_number = |id: FixId| records.iter().filter(|record| record.id == id).count() > 1;
+    let chosen: Vec<_> = match &options.record {
+        Some(name) => {
+            let file_name = |file: &str| Path::new(file).file_stem().map(ToOwned::to_owned);
+            records
+                .iter()
+                .filter(|record| {
+                    name.parse() == Ok(record.id) || record.slug == *name || file_name(&record.file) == file_name(name)
+                })
+                .collect()
+        }
+        None => {
+            // The number stays with the record that the committed page already shows under it.
+            let page = files.text(crate::project::PAGE)?.unwrap_or_default();
+            let is_shown = |record: &&crate::project::RecordFile| {
+                read(&files, &record.file)
+                    .is_ok_and(|(_, own)| page.contains(&format!("{}. **{}", record.id, own.title)))
+            };
+            let keeper = |id: FixId| {
+                records
+                    .iter()
+                    .filter(|record| record.id == id)
+                    .min_by_key(|record| !is_shown(record))
+                    .map(|record| &record.file)
+            };
+            records.iter().filter(|record| keeper(record.id) != Some(&record.file)).collect()
+        }
+    };
+    if options.record.is_some() && chosen.len() != 1 {
+        return Err(Diagnostic::invalid(format!("that names {} records", chosen.len()))
+            .notes(chosen.iter().map(|record| record.file.clone()))
+            .help("name one by its file"));
+    }
+    if let Some(taken) = records.iter().find(|record| Some(record.id) == options.to) {
+        return Err(Diagnostic::invalid(format!("the number {} is taken by {}", taken.id, taken.file))
+            .help("leave the number out to get the next free one"));
+    }
+    let (mut changes, mut moved) = (Changes::default(), Vec::new());
+    for (record, id) in chosen.into_iter().zip(options.to.unwrap_or(records.last().map_or(1, |last| last.id + 1))..) {
+        let (mut document, own) = read(&files, &record.file)?;
+        let (old_stem, stem) = (fix::stem(record.id, &record.slug), fix::stem(id, &record.slug));
+        if let PatchSpec::Diff(old) = &own.patch
+            && let new = old.replace(&old_stem, &stem)
+            && !files.exists(&new)
+            && let Some((bytes, mode)) = files.read(old, limits::PATCH_BYTES)?
+        {
+            document.set("patch", new.as_str())?;
+            changes.0.extend([(old.clone(), None), (new, Some(Entry::new(mode, bytes)))]);
+        }
+        changes.remove(&record.file);
+        changes.write(format!("{FIXES}/{stem}.yaml"), document.to_bytes());
+        for other in records.iter().filter(|other| other.file != record.file) {
+            let (mut document, needing) = read(&files, &other.file)?;
+            if needing.needs.contains(&record.id) && shares_number(record.id) {
+                report.warnings.push(
+                    document
+                        .invalid("needs", format!("this may have meant what is now fix {id}"))
+                        .help("check the number"),
+                );
+            } else if needing.needs.contains(&record.id) {
+                document.set(
+                    "needs",
+                    needing
+                        .needs
+                        .iter()
+                        .map(|needed| if *needed == record.id { id } else { *needed })
+                        .collect::<Vec<_>>(),
+                )?;
+                changes.save(&document);
+            }
+        }
+        moved.push(format!("{} is now fix {id}", record.file));
+    }
+    let workspace = Workspace::load(settings, files.with(&changes), Some(claim), report)?;
+    workspace.require_no_session()?;
+    let lock = workspace.lock_for(&workspace.project, report)?;
+    workspace.commit_with_page(&workspace.project, &lock, report)?;
+    report.say(if moved.is_empty() { "no two records share a number".to_owned() } else { moved.join("\n") });
+    Ok(())
+}
+
+fn read(files: &Files, file: &str) -> Result<(Document, Record)> {
+    let document = Document::new(file, &files.require(file, limits::YAML_BYTES)?.0)?;
+    Record::read(&document).map(|record| (document, record))
+}

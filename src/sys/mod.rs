@@ -1,0 +1,10 @@
+//! Files, locks and processes.
+
+pub mod batch;
+pub mod fault;
+pub mod fs;
+pub mod git;
+pub mod lock;
+pub mod process;
+pub mod progress;
+pub mod sealed;

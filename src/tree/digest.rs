@@ -1,0 +1,73 @@
+//! Names for content.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use sha1::Sha1;
+use sha2::{Digest as _, Sha256};
+
+/// Git's id of a blob. A git source knows it without reading the file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct BlobId(pub [u8; 20]);
+
+impl BlobId {
+    pub fn of(bytes: &[u8]) -> Self {
+        Self::of_pieces(bytes.len(), [bytes])
+    }
+
+    pub fn of_pieces<'a>(length: usize, pieces: impl IntoIterator<Item = &'a [u8]>) -> Self {
+        let mut hasher = Sha1::new();
+        hasher.update(format!("blob {length}\0"));
+        pieces.into_iter().for_each(|piece| hasher.update(piece));
+        Self(hasher.finalize().into())
+    }
+}
+
+impl fmt::Display for BlobId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&hex(&self.0))
+    }
+}
+
+/// A SHA-256 in hexadecimal.
+pub type Digest = String;
+
+#[derive(Default)]
+pub struct Hasher(Sha256);
+
+impl Hasher {
+    /// Adds a value with its length, so that two lists of values never run together.
+    pub fn field(&mut self, value: impl AsRef<[u8]>) -> &mut Self {
+        let value = value.as_ref();
+        self.0.update((value.len() as u64).to_le_bytes());
+        self.raw(value)
+    }
+
+    pub fn raw(&mut self, bytes: &[u8]) -> &mut Self {
+        self.0.update(bytes);
+        self
+    }
+
+    /// Adds a value as JSON. Stored digests depend on it: a new field must be skipped at its default.
+    pub fn value(&mut self, value: &impl Serialize) -> &mut Self {
+        self.field(serde_json::to_vec(value).unwrap_or_default())
+    }
+
+    pub fn finish(&mut self) -> Digest {
+        hex(&self.0.finalize_reset())
+    }
+}
+
+pub fn sha256(bytes: impl AsRef<[u8]>) -> Digest {
+    Hasher::default().raw(bytes.as_ref()).finish()
+}
+
+pub fn hex(bytes: &[u8]) -> String {
+    let digit = |nibble: u8| char::from(b"0123456789abcdef"[usize::from(nibble)]);
+    bytes.iter().flat_map(|byte| [digit(byte >> 4), digit(byte & 15)]).collect()
+}
+
+/// The start of a commit or digest, as people read it.
+pub fn short(hash: &str) -> &str {
+    hash.get(..8).unwrap_or(hash)
+}
