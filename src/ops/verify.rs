@@ -18,7 +18,7 @@ use crate::runner::proof::Scratch;
 use crate::runner::test::{Reuse, TestJob};
 use crate::runner::{Setup, Site, errors};
 use crate::stack::Stack;
-use crate::stack::history::Waypoint;
+
 use crate::tree::Digest;
 use crate::worktree::{OnEdit, Worktree};
 
@@ -111,7 +111,6 @@ pub fn verify(settings: &Settings<'_>, options: &Options, report: &mut Report) -
         selected: &selected,
         proves: options.prove,
         building: &options.building,
-        waypoints: &[],
     };
     workspace.run(
         &plan,
@@ -145,8 +144,6 @@ pub(super) struct Plan<'a> {
     pub selected: &'a BTreeSet<FixId>,
     pub proves: bool,
     pub building: &'a BuildOptions,
-    /// The commits of a bump, among which to look for the cause of a compile error.
-    pub waypoints: &'a [Waypoint],
 }
 
 pub(super) enum Place<'a> {
@@ -226,7 +223,7 @@ impl Workspace<'_> {
             }
         };
         report.build = build;
-        errors::triage(&mut report.build.errors, plan.stack, plan.waypoints)?;
+        errors::find_owners(&mut report.build.errors, plan.stack)?;
         let (mut tests, has_built) = (tests.into_iter(), !report.build.result.is_failure());
         for (fix, jobs) in fixes.iter().zip(&jobs) {
             let Some(own) = report.fix_mut(fix.id) else { continue };

@@ -98,28 +98,24 @@ pub fn parse(output: &[u8], folder: &Path, tree: &Tree) -> Vec<BuildError> {
     errors
 }
 
-/// Fills in each error's owner and, given the commits of a bump, its likely cause.
-pub fn triage(errors: &mut [BuildError], stack: &Stack, waypoints: &[Waypoint]) -> Result<()> {
-    if errors.is_empty() {
-        return Ok(());
-    }
-    let paths: Vec<TreePath> = errors.iter().filter_map(|error| error.path.clone()).collect();
-    let suspects = Suspects::new(waypoints, &paths.iter().collect::<Vec<_>>())?;
+/// Says of each error whose line it is.
+pub fn find_owners(errors: &mut [BuildError], stack: &Stack) -> Result<()> {
     for error in errors {
-        let place = error.path.as_ref().zip(error.line);
-        let text = content(place.and_then(|(path, _)| stack.tree.get(path)))?;
-        if let Some((path, line)) = place {
-            error.owner = Some(
-                stack
-                    .blame(path)?
-                    .get(line.wrapping_sub(1))
-                    .cloned()
-                    .flatten()
-                    .as_ref()
-                    .map_or("upstream".to_owned(), Item::to_string),
-            );
+        if let Some((path, line)) = error.path.as_ref().zip(error.line) {
+            let owner = stack.blame(path)?.get(line.wrapping_sub(1)).cloned().flatten();
+            error.owner = Some(owner.as_ref().map_or("upstream".to_owned(), Item::to_string));
         }
-        let place = place.map(|(path, line)| (path, &text[..], line));
+    }
+    Ok(())
+}
+
+/// Guesses which of the commits brought each error.
+pub fn find_causes(errors: &mut [BuildError], tree: &Tree, waypoints: &[Waypoint]) -> Result<()> {
+    let paths: Vec<TreePath> = errors.iter().filter_map(|error| error.path.clone()).collect();
+    let suspects = Suspects::new(waypoints, &paths)?;
+    for error in errors {
+        let text = content(error.path.as_ref().and_then(|path| tree.get(path)))?;
+        let place = error.path.as_ref().zip(error.line).map(|(path, line)| (path, &text[..], line));
         error.likely_commit = suspects.likely(&error.message, place, &error.related).map(str::to_owned);
     }
     Ok(())

@@ -27,6 +27,8 @@ pub enum Basis {
     History,
     File,
     Symbol,
+    /// The entry has a run of the hunk's new words, as when it quotes a comment.
+    Quotation,
 }
 
 pub struct Attribution {
@@ -39,12 +41,22 @@ struct Mentions {
     id: FixId,
     files: BTreeSet<TreePath>,
     symbols: BTreeSet<Vec<u8>>,
+    phrases: BTreeSet<String>,
 }
 
 pub struct Attributor(Vec<Mentions>);
 
 fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     text.split(|byte| !is_word_byte(*byte)).filter(|word| word.len() >= 3 && !word[0].is_ascii_digit())
+}
+
+/// Each run of words that is too long to recur by chance.
+fn phrases(text: &[u8]) -> BTreeSet<String> {
+    const LENGTH: usize = 7;
+    let text = String::from_utf8_lossy(text).to_lowercase();
+    let words: Vec<&str> =
+        text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty()).collect();
+    words.windows(LENGTH).map(|run| run.join(" ")).collect()
 }
 
 /// `launch_args` or `GatherQmm` names one thing; `size` does not.
@@ -56,7 +68,12 @@ impl Attributor {
     pub fn new<'a>(entries: &[NoteEntry], changed: impl Iterator<Item = &'a TreePath> + Clone) -> Self {
         let mentions = |entry: &NoteEntry| {
             let text = format!("{} {}", entry.title, entry.text);
-            let mut mentions = Mentions { id: entry.number, files: BTreeSet::new(), symbols: BTreeSet::new() };
+            let mut mentions = Mentions {
+                id: entry.number,
+                files: BTreeSet::new(),
+                symbols: BTreeSet::new(),
+                phrases: phrases(text.as_bytes()),
+            };
             for (index, stretch) in text.split('`').enumerate() {
                 for name in stretch
                     .split(|c: char| c.is_whitespace() || ",;()".contains(c))
@@ -103,12 +120,21 @@ impl Attributor {
                     .collect();
                 let functions =
                     outline::functions_at(&source, new[..region.new.start].iter().map(|line| line.len()).sum());
-                let owner = self.choose(&change.path, entries, &changed, &functions);
+                let owner = self
+                    .choose(&change.path, entries, &changed, &functions)
+                    .or_else(|| self.quoting(&change.path, &new[region.new.clone()].concat()));
                 attributions
                     .push(Attribution { hunk: Hunk { path: change.path.clone(), region: Some(region) }, owner });
             }
         }
         Ok(attributions)
+    }
+
+    fn quoting(&self, path: &TreePath, added: &[u8]) -> Option<(FixId, Basis)> {
+        let added = phrases(added);
+        let mut quoting =
+            self.0.iter().filter(|entry| entry.files.contains(path) && !entry.phrases.is_disjoint(&added));
+        quoting.next().filter(|_| quoting.next().is_none()).map(|entry| (entry.id, Basis::Quotation))
     }
 
     fn choose(

@@ -93,6 +93,7 @@ impl Carried {
 
 struct Pass<'a> {
     merger: &'a Merger,
+    old: &'a Stack,
     target: &'a Target<'a>,
     /// The old stack as far as the pass has come.
     was: Tree,
@@ -108,6 +109,7 @@ pub fn carry(merger: &Merger, old: &Stack, target: &Target<'_>) -> Result<Carrie
     let (tree, assumed) = (target.pin.clone(), target.pin.clone());
     let mut pass = Pass {
         merger,
+        old,
         target,
         was: old.pin.clone(),
         tree,
@@ -116,7 +118,7 @@ pub fn carry(merger: &Merger, old: &Stack, target: &Target<'_>) -> Result<Carrie
         stopped: BTreeSet::new(),
         open: Vec::new(),
     };
-    let layers = target.layers.iter().map(|layer| pass.layer(old, layer)).collect::<Result<_>>()?;
+    let layers = target.layers.iter().map(|layer| pass.layer(layer)).collect::<Result<_>>()?;
     let base = pass.tree.clone();
     pass.was = old.base.clone();
     let mut earlier = old.steps.iter().peekable();
@@ -132,8 +134,8 @@ pub fn carry(merger: &Merger, old: &Stack, target: &Target<'_>) -> Result<Carrie
 }
 
 impl Pass<'_> {
-    fn layer(&mut self, old: &Stack, layer: &Layer) -> Result<CarriedLayer> {
-        let step = old.layers.iter().find(|step| step.layer.name == layer.name);
+    fn layer(&mut self, layer: &Layer) -> Result<CarriedLayer> {
+        let step = self.old.layers.iter().find(|step| step.layer.name == layer.name);
         let decided = self.target.decisions.layers.get(&layer.name);
         let mut carried = carry_layer::carry(self.merger, step, layer, decided, &self.was, &self.tree)?;
         let item = Item::Layer(layer.name.clone());
@@ -230,9 +232,23 @@ impl Pass<'_> {
         let Some(item) = paths.find_map(|path| self.waiting.get(path)).filter(|_| !result.outcome.is_carried()) else {
             return Ok(None);
         };
+        // A fix that only takes back part of an earlier one also changes nothing while that one is out.
+        if result.outcome == Outcome::Absorbed && self.try_on(fix, step, &self.old.base)?.outcome != Outcome::Absorbed {
+            return Ok(None);
+        }
         let otherwise = self.try_on(fix, step, &self.assumed)?.outcome;
-        Ok((otherwise.is_carried() || (otherwise != result.outcome && otherwise == Outcome::Review))
-            .then(|| item.clone()))
+        if !otherwise.is_carried() && (otherwise == result.outcome || otherwise != Outcome::Review) {
+            return Ok(None);
+        }
+        let shares_a_file = |id: &&FixId| {
+            self.old.step(**id).is_some_and(|other| fix.paths().iter().any(|path| other.delta.get(path).is_some()))
+        };
+        for id in self.stopped.iter().rev().filter(shares_a_file) {
+            if self.old.without(self.merger, &BTreeSet::from([*id]))?.dependents.contains(&fix.id) {
+                return Ok(Some(Item::Fix(*id)));
+            }
+        }
+        Ok(Some(item.clone()))
     }
 
     fn wait_for(&mut self, fix: &Fix, result: &Transfer) {

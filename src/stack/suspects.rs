@@ -46,12 +46,12 @@ fn statements(source: &Source<'_>, lines: &Range<usize>) -> Range<usize> {
 
 impl<'a> Suspects<'a> {
     /// Looks at headers, and at the files that fail.
-    pub fn new(waypoints: &'a [Waypoint], failing: &[&TreePath]) -> Result<Self> {
+    pub fn new(waypoints: &'a [Waypoint], failing: &[TreePath]) -> Result<Self> {
         let changes: Vec<_> =
             waypoints.iter().flat_map(|waypoint| waypoint.delta.iter().map(move |change| (waypoint, change))).collect();
         let touches: Vec<Touch<'a>> = changes
             .into_par_iter()
-            .filter(|(_, change)| is_header(&change.path) || failing.contains(&&change.path))
+            .filter(|(_, change)| is_header(&change.path) || failing.contains(&change.path))
             .map(|(waypoint, change)| {
                 let texts = [content(change.before.as_ref())?, content(change.after.as_ref())?];
                 let [old, new] = texts.each_ref().map(|text| Source::new(text, Language::C));

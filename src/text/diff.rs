@@ -6,6 +6,7 @@ use std::ops::Range;
 use similar::{Algorithm, DiffTag};
 
 use super::lines;
+use super::slide::Runs;
 
 /// Lines of the old text, and the lines of the new text that stand in their place.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -15,19 +16,23 @@ pub struct Region {
 }
 
 pub fn regions(old: &[&[u8]], new: &[&[u8]]) -> Vec<Region> {
-    let mut regions: Vec<Region> = Vec::new();
-    let (mut old_at, mut new_at) = (0, 0);
+    let (mut removed, mut added) = (vec![true; old.len()], vec![true; new.len()]);
     for operation in similar::capture_diff_slices(Algorithm::Myers, old, new) {
-        let (tag, old, new) = operation.as_tag_tuple();
-        let region = Region { old: old_at..old_at + old.len(), new: new_at..new_at + new.len() };
-        (old_at, new_at) = (region.old.end, region.new.end);
-        match regions.last_mut() {
-            _ if tag == DiffTag::Equal => {}
-            Some(last) if last.old.end == region.old.start && last.new.end == region.new.start => {
-                (last.old.end, last.new.end) = (old_at, new_at);
-            }
-            _ => regions.push(region),
+        if let (DiffTag::Equal, old, new) = operation.as_tag_tuple() {
+            removed[old].fill(false);
+            added[new].fill(false);
         }
+    }
+    Runs::new(old, &mut removed).settle(Runs::new(new, &mut added));
+    Runs::new(new, &mut added).settle(Runs::new(old, &mut removed));
+    let run_at =
+        |changed: &[bool], start: usize| start..start + changed[start..].iter().take_while(|changed| **changed).count();
+    let mut regions = Vec::new();
+    let (mut old_at, mut new_at) = (0, 0);
+    while old_at <= old.len() {
+        let region = Region { old: run_at(&removed, old_at), new: run_at(&added, new_at) };
+        (old_at, new_at) = (region.old.end + 1, region.new.end + 1);
+        regions.extend((!region.old.is_empty() || !region.new.is_empty()).then_some(region));
     }
     regions
 }

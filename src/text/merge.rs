@@ -2,9 +2,7 @@
 
 use std::ops::Range;
 
-use similar::{MergeResolution, TextMerge};
-
-use super::lines;
+use super::{diff, lines};
 
 #[derive(Clone, Debug)]
 enum Segment {
@@ -25,18 +23,31 @@ pub enum Side<'a> {
 pub struct Merged(Vec<Segment>);
 
 impl Merged {
+    /// As in git, changes of the two sides that overlap or touch are one conflict, unless they are the same.
     pub fn new(base: &[u8], upstream: &[u8], local: &[u8]) -> Self {
-        let merge = TextMerge::from_lines(base, upstream, local);
-        let mut merged = Self::default();
-        for region in merge.regions() {
-            let upstream: Vec<&[u8]> = region.ours_range().filter_map(|line| merge.ours_line(line)).collect();
-            let local = || region.theirs_range().filter_map(|line| merge.theirs_line(line)).collect::<Vec<_>>();
-            match region.resolution() {
-                MergeResolution::Conflict => merged.push_conflict(&upstream, &local()),
-                MergeResolution::Theirs => merged.push_settled(&local()),
-                _ => merged.push_settled(&upstream),
+        let (base, sides) = (lines::split(base), [upstream, local].map(lines::split));
+        let mut changes = sides.each_ref().map(|side| diff::regions(&base, side).into_iter().peekable());
+        let (mut merged, mut at) = (Self::default(), 0);
+        while let Some(start) = changes.iter_mut().filter_map(|side| Some(side.peek()?.old.start)).min() {
+            let (mut end, mut taken) = (start, [Vec::new(), Vec::new()]);
+            while let Some((side, region)) =
+                (0..2).find_map(|side| Some((side, changes[side].next_if(|region| region.old.start <= end)?)))
+            {
+                end = end.max(region.old.end);
+                taken[side].push(region);
             }
+            let version = |side: usize| {
+                let (first, last) = taken[side].first().zip(taken[side].last())?;
+                Some(&sides[side][first.new.start - (first.old.start - start)..last.new.end + (end - last.old.end)])
+            };
+            merged.push_settled(&base[at..start]);
+            match (version(0), version(1)) {
+                (Some(upstream), Some(local)) => merged.push_conflict(upstream, local),
+                (upstream, local) => merged.push_settled(upstream.or(local).unwrap_or_default()),
+            }
+            at = end;
         }
+        merged.push_settled(&base[at..]);
         merged
     }
 

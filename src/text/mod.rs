@@ -4,3 +4,4 @@ pub mod diff;
 pub mod encoding;
 pub mod lines;
 pub mod merge;
+mod slide;

@@ -19,6 +19,7 @@ use crate::ops::verify::{BuildOptions, Place, Plan};
 use crate::ops::workspace::Workspace;
 use crate::patch::unified::Strictness;
 use crate::project::{Changes, Project};
+use crate::runner::errors;
 use crate::stack::carry::CarriedFix;
 use crate::stack::refit::{Wanted, refit};
 use crate::tree::{Entry, short};
@@ -113,7 +114,7 @@ fn verify(
     report: &mut Report,
 ) -> Result<Vec<Diagnostic>> {
     let selected: BTreeSet<FixId> = computed.stack.steps.iter().map(|step| step.fix.id).collect();
-    let waypoints = pass.journeys.first().map_or(&[][..], |journey| &journey.route.waypoints);
+
     let plan = Plan {
         project,
         stack: &computed.stack,
@@ -121,9 +122,17 @@ fn verify(
         selected: &selected,
         proves: true,
         building,
-        waypoints,
     };
     workspace.run(&plan, place, report)?;
+    if let Some(journey) = pass.journeys.first().filter(|_| !report.build.errors.is_empty()) {
+        // A fork was written against its base, so the cause may lie before the old pin.
+        let (sources, mut from) = (&workspace.sources, &journey.from);
+        for layer in computed.pins.layers.iter().filter(|_| journey.route.layer.is_none()) {
+            from = if sources.is_ancestor(&layer.base, from)? { &layer.base } else { from };
+        }
+        let waypoints = sources.waypoints(from, &sources.range(from, &journey.to)?)?;
+        errors::find_causes(&mut report.build.errors, &computed.stack.tree, &waypoints)?;
+    }
     let mut findings = results::build_findings(&report.build);
     for fix in &report.fixes {
         findings.extend(results::test_findings(project, fix, false)?);

@@ -200,9 +200,12 @@ impl Pass {
             let mut finding = Diagnostic::finding(format!("{subject}: {outcome}"))
                 .notes(conflicts.into_iter().flatten().map(|conflict| self.explain(conflict)));
             if let Some(fix) = fix {
-                let problems = fix.problems.iter().flat_map(|problem| {
-                    [problem.message.replacen(&format!("{subject}: "), "", 1)].into_iter().chain(problem.notes.clone())
-                });
+                let problems =
+                    fix.problems.chunk_by(|a, b| a.message == b.message).map(|same| &same[0]).flat_map(|problem| {
+                        [problem.message.replacen(&format!("{subject}: "), "", 1)]
+                            .into_iter()
+                            .chain(problem.notes.clone())
+                    });
                 finding = finding.notes(problems).at(fix
                     .problems
                     .iter()

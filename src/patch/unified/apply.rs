@@ -126,6 +126,16 @@ impl Run<'_> {
 
     fn file(&mut self, file: &FilePatch, message: &[FilePatch]) -> Result<()> {
         let Some(mut path) = file.new.as_ref().or(file.old.as_ref()) else { return Ok(()) };
+        if let Some(cut) = file
+            .cut_name
+            .as_ref()
+            .filter(|cut| self.strictness == Strictness::Lax && file.old.is_none() && *cut != path)
+        {
+            self.applied.warnings.push(
+                self.problem(file.line, format!("no tab follows the name, so the new file is {cut}, not {path}")),
+            );
+            path = cut;
+        }
         let is_replaced =
             |name: &TreePath| message.iter().any(|other| other.new.as_ref() == Some(name) && other.old != other.new);
         let before = match (&file.old, file.relation) {

@@ -103,6 +103,15 @@ impl Reader<'_> {
         Ok(paths)
     }
 
+    fn cut_name(&self) -> Option<TreePath> {
+        let field = self.peek(1)[4..].trim_ascii_end();
+        let end = field
+            .iter()
+            .position(|byte| *byte == b' ')
+            .filter(|_| !field.contains(&b'\t') && !field.starts_with(b"\""))?;
+        self.path(&field[..end], self.strip).ok()
+    }
+
     pub fn plain_file(&mut self) -> Result<Option<FilePatch>> {
         let (is_context, start) = (self.peek(0).starts_with(b"***"), self.at);
         let body = (2..6).map(|ahead| self.peek(ahead)).find(|line| !line.is_empty()).unwrap_or_default();
@@ -114,6 +123,7 @@ impl Reader<'_> {
             self.at += 2;
             return Ok(None);
         }
+        let cut_name = self.cut_name();
         let (old, new) = self.names()?;
         while !self.is_done() && self.peek(0).is_empty() {
             self.at += 1;
@@ -128,7 +138,7 @@ impl Reader<'_> {
             paths => paths,
         };
         let changes = !hunks.is_empty() || old.is_none() || new.is_none();
-        Ok(changes.then(|| FilePatch { old, new, hunks, ..FilePatch::default() }))
+        Ok(changes.then(|| FilePatch { old, new, cut_name, hunks, ..FilePatch::default() }))
     }
 
     /// The one path that both halves of a `diff --git` line name; the halves may hold spaces.

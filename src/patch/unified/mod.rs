@@ -48,6 +48,8 @@ struct FilePatch {
     old: Option<TreePath>,
     /// None for a file that is deleted.
     new: Option<TreePath>,
+    /// What GNU patch takes for the new name: without a tab after it, it stops at the first space.
+    cut_name: Option<TreePath>,
     relation: Relation,
     mode: Option<Mode>,
     /// The starts of git's ids for the old and the new content.
