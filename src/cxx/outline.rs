@@ -63,14 +63,14 @@ impl Selector {
     }
 }
 
-/// The names of the C functions whose definitions hold the byte at `offset`.
+/// The names of the C functions whose definitions hold the line that starts at `offset`.
 pub fn functions_at<'a>(source: &Source<'a>, offset: usize) -> Vec<&'a [u8]> {
     let target = source.tokens_in(&(0..offset)).end;
     let holds = |at: &usize| {
         let parameters = group(source, at + 1, b"(").filter(|_| source.tokens[*at].kind == Kind::Word);
         parameters.and_then(|tokens| body_end(source, tokens.end)).is_some_and(|end| target < end)
     };
-    (0..source.tokens.len().min(target + 8)).filter(holds).map(|at| source.raw(at)).collect()
+    source.tokens_in(&(0..lines::end_of_line(source.text, offset))).filter(holds).map(|at| source.raw(at)).collect()
 }
 
 fn group(source: &Source<'_>, at: usize, opener: &[u8]) -> Option<Range<usize>> {

@@ -105,7 +105,8 @@ impl Document {
 
     /// Only aliases make a file grow, and only deep brackets make it slow, so most files need no scan.
     fn check_limits(&self) -> Result<()> {
-        let brackets = memchr::memchr2_iter(b'[', b'{', self.text.as_bytes()).count();
+        let empty_lists = memchr::memmem::find_iter(self.text.as_bytes(), b"[]").count();
+        let brackets = memchr::memchr2_iter(b'[', b'{', self.text.as_bytes()).count() - empty_lists;
         if brackets <= limits::YAML_DEPTH && !(self.text.contains('&') && self.text.contains('*')) {
             return Ok(());
         }

@@ -67,6 +67,8 @@ pub fn apply(settings: &Settings<'_>, options: &Options, report: &mut Report) ->
         // It only saves time, so a failure to keep it is none of the command's.
         _ = Memo::keep(&workspace.project.files, started, &view, &computed.digest, report, &warnings);
     }
+    // The program is about to end, and freeing a large stack piece by piece takes as long as writing it.
+    std::mem::forget((computed, workspace.project));
     Ok(())
 }
 

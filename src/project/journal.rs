@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Files, StoredEntry, WORK};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
-use crate::sys::batch::{self, Batch};
+use crate::sys::batch::{self, Batch, Owner};
 use crate::sys::fs;
 use crate::sys::sealed::{self, Loaded};
 use crate::tree::{BlobId, Entry};
@@ -83,7 +83,7 @@ fn carry_out(root: &Path, items: &[Item], can_give_up: bool) -> Result<()> {
     let batch = Batch {
         root,
         files: items.iter().zip(&entries).map(|(item, entry)| (item.file.as_str(), entry.as_ref())).collect(),
-        refuses_links: false,
+        owner: Owner::User,
     };
     let staged = batch.stage();
     if staged.is_err() && can_give_up {
@@ -105,7 +105,7 @@ pub fn rescue(work: &Path, files: &[(String, Entry)]) -> Result<Option<Diagnosti
     Batch {
         root: &folder,
         files: files.iter().map(|(file, entry)| (file.trim_start_matches('/'), Some(entry))).collect(),
-        refuses_links: true,
+        owner: Owner::Us,
     }
     .write()?;
     let names = crate::diagnostic::listing(files.iter().map(|(file, _)| file));

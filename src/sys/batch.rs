@@ -16,8 +16,15 @@ pub struct Batch<'a> {
     pub root: &'a Path,
     /// None removes the file.
     pub files: Vec<(&'a str, Option<&'a Entry>)>,
-    /// For a tree, whose paths come from patches: nothing may go through a link.
-    pub refuses_links: bool,
+    pub owner: Owner,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Owner {
+    /// The user's files. Their folders may be links, and no file is ever missing in between.
+    User,
+    /// Files that we can make again, whose paths come from patches: nothing may go through a link.
+    Us,
 }
 
 /// Written aside, and ready to be put in place.
@@ -67,7 +74,7 @@ impl Batch<'_> {
         let mut homes = BTreeMap::from([("", "")]);
         for folder in self.files.iter().flat_map(|(path, _)| folders(path)).collect::<BTreeSet<_>>() {
             let (outer, full) = (homes[folder_of(folder)], self.root.join(folder));
-            let stat = if self.refuses_links { Stat::of(&full) } else { Stat::of_target(&full) };
+            let stat = if self.owner == Owner::Us { Stat::of(&full) } else { Stat::of_target(&full) };
             match stat {
                 _ if outer != folder_of(folder) || removed.contains(folder) => drop(homes.insert(folder, outer)),
                 Some(stat) if !stat.is_folder() => {
@@ -97,7 +104,7 @@ impl Batch<'_> {
 impl Staged<'_> {
     /// Returns the state of each file that was written.
     pub fn commit(self) -> Result<Vec<Option<Stat>>> {
-        let Batch { root, files, .. } = self.batch;
+        let Batch { root, files, owner } = self.batch;
         let removed = || files.iter().filter(|(_, entry)| entry.is_none()).map(|(path, _)| *path);
         removed().try_for_each(|path| fs::remove(&root.join(path)))?;
         for folder in removed().flat_map(folders).collect::<BTreeSet<_>>().iter().rev() {
@@ -108,6 +115,10 @@ impl Staged<'_> {
             let (Some(temporary), target) = (temporary, root.join(path)) else { return Ok(None) };
             if temporary.parent() != target.parent() {
                 fs::create_folder(&root.join(folder_of(path)))?;
+            }
+            if *owner == Owner::Us {
+                // Renaming over a file makes ext4 write the new one to disk at once.
+                _ = std::fs::remove_file(&target);
             }
             fs::rename(temporary, &target).map_err(|error| fs::failed("write", &target, &error))?;
             Ok(Stat::of(&target))

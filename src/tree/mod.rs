@@ -6,6 +6,8 @@ mod digest;
 mod filter;
 mod path;
 mod rope;
+#[cfg(test)]
+pub mod testing;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Bound;
@@ -227,10 +229,4 @@ pub fn join<'a, 'b: 'a, A, B>(
         let b = right.next_if(|item| item.0 == path).map(|item| item.1);
         Some((path, a, b))
     })
-}
-
-#[cfg(test)]
-pub fn tree_of(files: &[(&str, &str)]) -> Tree {
-    let entry = |(path, text): &(&str, &str)| (TreePath::new(path).unwrap(), Entry::new(Mode::File, text.to_string()));
-    Tree::new(files.iter().map(entry).collect()).unwrap()
 }

@@ -7,7 +7,7 @@ use super::Synced;
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::limits;
 use crate::project::journal;
-use crate::sys::batch::{self, Batch};
+use crate::sys::batch::{self, Batch, Owner};
 use crate::sys::fs;
 use crate::text::lines;
 use crate::tree::{BlobId, Entry, TreePath};
@@ -74,7 +74,7 @@ pub fn publish(folder: &Path, files: &BTreeMap<TreePath, Entry>, rescue: Option<
         Batch {
             root: folder,
             files: plan.iter().map(|(path, entry)| (path.as_str(), *entry)).collect(),
-            refuses_links: true,
+            owner: Owner::Us,
         }
         .write()?;
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::{Origin, Tracked, View, Worktree};
 use crate::diagnostic::{Diagnostic, Result, count, listing};
 use crate::project::journal;
-use crate::sys::batch::Batch;
+use crate::sys::batch::{Batch, Owner};
 use crate::sys::fs::{self, Stat};
 use crate::tree::{Digest, Entry, Tree, TreePath, Version, join};
 
@@ -54,7 +54,7 @@ impl Worktree {
             (self.state.digest, self.is_dirty) = (None, true);
             self.save()?;
             let files = plan.iter().map(|(path, entry)| (path.as_str(), *entry)).collect();
-            let stats = Batch { root: &self.folder, files, refuses_links: true }.stage()?.commit()?;
+            let stats = Batch { root: &self.folder, files, owner: Owner::Us }.stage()?.commit()?;
             self.state.pending.clear();
             for ((path, entry), stat) in plan.into_iter().zip(stats) {
                 self.track(path.clone(), entry.map(|entry| Tracked { version: entry.version(), stat }));
@@ -142,5 +142,30 @@ impl Worktree {
             found.extend(self.read(&path)?.map(|entry| (path, Some(entry.version()))));
         }
         Ok(found)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::tree::testing::{any_tree, seeded};
+
+    proptest! {
+        #![proptest_config(seeded(200))]
+
+        #[test]
+        fn sync_from_any_tree_to_any_other_is_exact(a in any_tree(), b in any_tree()) {
+            let work = tempfile::tempdir().unwrap();
+            let folder = work.path().join("tree");
+            let sync = |tree: &Tree| Worktree::open(&folder, work.path()).sync(tree, &tree.digest(), &View::default(), OnEdit::Refuse).unwrap();
+            sync(&a);
+            let synced = sync(&b);
+            let read = |path: TreePath| (path.clone(), fs::read_entry(&folder.join(path.as_str())).unwrap().unwrap());
+            let found = Tree::new(fs::walk(&folder, &|_| false).unwrap().into_iter().map(read).collect()).unwrap();
+            prop_assert_eq!(found.digest(), b.digest());
+            prop_assert_eq!(synced.written.len() + synced.removed.len(), a.diff(&b).iter().count());
+        }
     }
 }

@@ -20,7 +20,7 @@ use super::verify::BuildOptions;
 use super::workspace::{Claim, Settings, Workspace};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::project::{Files, WORK};
-use crate::sys::batch::Batch;
+use crate::sys::batch::{Batch, Owner};
 use crate::sys::fs;
 use crate::worktree::{OnEdit, View, Worktree};
 
@@ -171,7 +171,7 @@ pub(super) fn abort(settings: &Settings<'_>, report: &mut Report) -> Result<()> 
         Batch {
             root: &worktree.folder,
             files: edits.iter().map(|(path, entry)| (path.as_str(), entry.as_ref())).collect(),
-            refuses_links: true,
+            owner: Owner::Us,
         }
         .write()?;
     }

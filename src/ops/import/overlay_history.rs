@@ -55,7 +55,9 @@ pub fn read(
 
 /// By their numbers today: the entries that a commit added, or else those that it reworded.
 fn written_entries(before: &[NoteEntry], after: &[NoteEntry], today: &[NoteEntry]) -> Vec<FixId> {
-    let earlier = |entry: &NoteEntry| before.iter().find(|old| old.title == entry.title || old.text == entry.text);
+    let earlier = |entry: &NoteEntry| {
+        before.iter().find(|old| old.title == entry.title || (old.number, &old.text) == (entry.number, &entry.text))
+    };
     let added: Vec<&NoteEntry> = after.iter().filter(|entry| earlier(entry).is_none()).collect();
     let reworded = after
         .iter()

@@ -1,1 +1,81 @@
+use proptest::prelude::*;
 
+use super::*;
+use crate::tree::testing::{any_tree, seeded, tree_of};
+use crate::tree::{Tree, content};
+
+fn applied(patch: &str, text: &str) -> Result<String, String> {
+    let tree = tree_of(&[("f", text)]);
+    let patch = Patch::parse("p", patch.as_bytes(), 1).map_err(|error| error.message.clone())?;
+    match patch.apply(&tree, Strictness::Strict).map_err(|error| error.message.clone())? {
+        Ok(applied) => Ok(String::from_utf8(content(tree.with(&applied.delta).get("f")).unwrap().to_vec()).unwrap()),
+        Err(rejection) => Err(rejection.problems[0].1.message.clone()),
+    }
+}
+
+#[test]
+fn lines_at_the_edge_of_their_context_are_not_added_twice() {
+    let prepend = "--- a/f\n+++ b/f\n@@ -1,2 +1,3 @@\n+new\n a\n b\n";
+    assert_eq!(applied(prepend, "a\nb\n").unwrap(), "new\na\nb\n");
+    for already in ["new\na\nb\n", "top\nnew\na\nb\n"] {
+        assert_eq!(applied(prepend, already).unwrap_err(), "hunk 1 is already in f");
+    }
+}
+
+#[test]
+fn damage_is_refused_with_its_cause() {
+    let cases = [
+        ("--- a/f\n+++ b/f\n@@ -1,2 +1,2 @@\n a long\nline\n-b\n+c\n", "starts with none of"),
+        ("--- a/f\n+++ b/f\n@@ -1,2 +1,2 @@\n\u{a0}a\n-b\n+c\n", "no-break space"),
+        ("--- a/f\n+++ b/f\n@@ -1,2 +1,2 @@\n a\n-b\n", "ends early"),
+        ("--- a/f\n+++ b/f\n", "no hunk follows"),
+        ("just words\n", "no hunks"),
+        ("diff --cc f\n", "combined diff"),
+        ("diff -ru a/f b/f\n--- a/f\n+++ b/f\n@@ -2 +2 @@\n-b\n+c\nOnly in b: g\n", "only one side has"),
+        ("--- a/../f\n+++ b/../f\n@@ -2 +2 @@\n-b\n+c\n", "outside the tree"),
+        ("--- /dev/null\n+++ /etc/f\n@@ -0,0 +1 @@\n+c\n", "absolute"),
+        ("--- /dev/null\n+++ b/.git/config\n@@ -0,0 +1 @@\n+c\n", "into .git"),
+        ("--- /dev/null\n+++ b/f/g\n@@ -0,0 +1 @@\n+c\n", "would lie under f"),
+    ];
+    for (patch, cause) in cases {
+        let message = applied(patch, "a\nb\n").unwrap_err();
+        assert!(message.contains(cause), "{patch}: {message}");
+    }
+}
+
+#[test]
+fn other_writers_and_mail_encodings_are_read() {
+    let forms = [
+        "*** a/f\t2026-01-01\n--- b/f\t2026-01-02\n***************\n*** 1,2 ****\n  a\n! b\n--- 1,2 ----\n  a\n! c\n",
+        "Index: w/f\n====\n--- w/f\t(revision 3)\n+++ w/f\t(working copy)\n@@ -1,2 +1,2 @@\n a\n-b\n+c\n",
+        "--- w.orig/f.orig  2026-01-01 10:00:00\n+++ w/f  2026-01-01 10:00:01\n@@ -1,2 +1,2 @@\n a\n-b\n+c",
+        "Subject: x\nContent-Transfer-Encoding: quoted-printable\n\n--- a/f\n+++ b/f\n@@ -1,2 +1,2 @@\n=20a\n-=\nb\n+c\n",
+        "Subject: x\nContent-Transfer-Encoding: base64\n\nLS0tIGEvZgorKysgYi9mCkBAIC0yICsyIEBACi1iCitjCg==\n",
+        "\u{feff}--- \"a/\\146\"\n+++ \"b/\\146\"\n@@ -2 +2 @@\n-b\n+c\n",
+    ];
+    for form in forms {
+        assert_eq!(applied(form, "a\nb\n").as_deref(), Ok("a\nc\n"), "{form}");
+    }
+}
+
+#[test]
+fn two_files_can_swap_names() {
+    let patch = "diff --git a/a b/b\nrename from a\nrename to b\ndiff --git a/b b/a\nrename from b\nrename to a\n";
+    let tree = tree_of(&[("a", "1"), ("b", "2")]);
+    let delta =
+        Patch::parse("p", patch.as_bytes(), 1).unwrap().apply(&tree, Strictness::Strict).unwrap().unwrap().delta;
+    assert_eq!(tree.with(&delta).digest(), tree_of(&[("a", "2"), ("b", "1")]).digest());
+}
+
+proptest! {
+    #![proptest_config(seeded(2000))]
+
+    #[test]
+    fn applying_the_diff_of_a_and_b_to_a_gives_b(a in any_tree(), b in any_tree()) {
+        let delta = a.diff(&b);
+        prop_assume!(!delta.is_empty());
+        let patch = Patch::parse("p", &write(&delta).unwrap(), 1).unwrap();
+        let result: Tree = a.with(&patch.apply(&a, Strictness::Strict).unwrap().unwrap().delta);
+        prop_assert_eq!(result.digest(), b.digest());
+    }
+}

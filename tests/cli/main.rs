@@ -1,0 +1,19 @@
+//! Tests of the built program, in one binary.
+
+mod apply;
+mod architecture;
+mod authoring;
+mod build_script;
+mod bump;
+mod bump_layers;
+mod bump_property;
+mod docs;
+mod export;
+mod faults;
+mod import;
+mod input;
+mod proof;
+mod real_mlx;
+mod sources;
+mod support;
+mod verify;

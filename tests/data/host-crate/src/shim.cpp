@@ -1,0 +1,5 @@
+#include "tilekit/config.h"
+
+extern "C" int host_tile_edge() {
+  return tilekit::tile_edge();
+}

@@ -1,0 +1,4 @@
+#!/bin/sh
+echo preheat
+echo fire
+echo cool

@@ -1,0 +1,3 @@
+label = "mug"
+-- size goes here
+count = 3

@@ -1,0 +1,3 @@
+label = "mug"
+++ " large"
+count = 3

@@ -1,0 +1,3 @@
+#!/bin/sh
+echo preheat
+echo fire

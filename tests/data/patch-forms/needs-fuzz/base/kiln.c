@@ -1,0 +1,14 @@
+void unload(void) {
+    unbolt();
+    if (warm) {
+        wait();
+    }
+
+    stack();
+    bolt();
+}
+
+void load(void) {
+    prepare();
+    place();
+}
