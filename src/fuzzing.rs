@@ -43,7 +43,7 @@ pub fn anchored(data: &[u8]) {
         {
             let within = Some(&*within).filter(|name| !name.is_empty());
             if let Ok(edit) = Edit::new(file.clone(), operation, &subject, within, &with, 1 + data.len() % 2) {
-                _ = (edit.attempt(&file, source), edit.traces(source));
+                _ = (edit.attempt(&file, source), edit.is_traced_in(source, subject.as_bytes(), source));
             }
         }
     }

@@ -10,6 +10,7 @@ pub const YAML_DEPTH: usize = 32;
 /// The size of a YAML file with its aliases written out.
 pub const YAML_EXPANDED_BYTES: u64 = 16 * MIB;
 pub const PATCH_BYTES: u64 = 128 * MIB;
+pub const PATCH_LINES: usize = 5_000_000;
 pub const FILE_BYTES: u64 = 512 * MIB;
 pub const PATH_BYTES: usize = 4000;
 pub const PATH_DEPTH: usize = 200;

@@ -198,6 +198,7 @@ fn bump_lines(bump: &BumpDetail, report: &Report) -> Vec<String> {
             "captured into fix {id}: {}",
             listing(report.fixes.iter().filter(|fix| fix.id == id).flat_map(|fix| &fix.files))
         ),
+        Some(_) => "not captured yet; your edits are kept, and `fixstack capture` goes on".to_owned(),
         _ if bump.finished && bump.moves.is_empty() => {
             "no pin has moved: name a revision, or change the pin in the manifest".to_owned()
         }

@@ -107,7 +107,10 @@ fn c_function(
     {
         return None;
     }
-    let end = body_end(source, after_parameters)?;
+    let mut end = body_end(source, after_parameters)?;
+    while let Some(handler) = group(source, end + 1, b"(").filter(|_| source.raw(end) == b"catch") {
+        end = group(source, handler.end, b"{")?.end;
+    }
     let start = declaration_start(source, name);
     let known = if owners.is_empty() { Vec::new() } else { owner_names(source, start, name) };
     let fits = owners.len() <= known.len() && owners.iter().rev().zip(known).all(|(wanted, found)| wanted[0] == found);

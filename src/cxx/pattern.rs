@@ -191,6 +191,8 @@ impl<'a> Search<'a> {
             return if same { self.rest(after, end) } else { Ok(None) };
         }
         let kept = self.captures.len();
+        // A capture that starts inside a statement stays inside it.
+        let may_span = name.is_none() || start == 0 || matches!(self.source.raw(start - 1), b";" | b"{" | b"}" | b"(");
         let mut end = if name.is_some() { self.step(start) } else { Some(start) };
         while let Some(at) = end {
             self.spend(1)?;
@@ -199,7 +201,7 @@ impl<'a> Search<'a> {
                 return Ok(Some(found));
             }
             self.captures.truncate(kept);
-            end = self.step(at);
+            end = self.step(at).filter(|_| may_span || self.source.raw(at - 1) != b";");
         }
         Ok(None)
     }

@@ -1,5 +1,7 @@
 //! Commits, and what a range of them shows about a fix.
 
+use std::collections::HashSet;
+
 use jiff::Timestamp;
 use jiff::fmt::rfc2822;
 use jiff::tz::{Offset, TimeZone};
@@ -38,8 +40,7 @@ impl Commit {
     fn reverts(&self, other: &Self) -> bool {
         let by_hash = self.body.split("This reverts commit ").skip(1).any(|rest| {
             let hash = rest.split(|c: char| !c.is_ascii_hexdigit()).next().unwrap_or_default();
-            hash.len() >= 7
-                && (other.id.starts_with(hash) || other.parents.iter().skip(1).any(|merged| merged.starts_with(hash)))
+            hash.len() >= 7 && other.id.starts_with(hash)
         });
         let by_number = other.pull_request().is_some_and(|number| {
             let mentions = |text: &str| {
@@ -78,7 +79,17 @@ pub fn absorbing_commit<'a>(
             }
             _ => return None,
         };
-        (!is_reverted(&range[index..])).then_some((commit, evidence))
+        (!carriers(&range[index..]).any(|at| is_reverted(&range[index + at..]))).then_some((commit, evidence))
+    })
+}
+
+/// The first commit, and each merge that brought it into a line of history that lacked it.
+fn carriers(commits: &[Commit]) -> impl Iterator<Item = usize> {
+    let mut having: HashSet<&String> = HashSet::new();
+    commits.iter().enumerate().filter_map(move |(at, commit)| {
+        let through = commit.parents.iter().position(|parent| having.contains(parent));
+        having.extend((at == 0 || through.is_some()).then_some(&commit.id));
+        (at == 0 || through.is_some_and(|parent| parent > 0)).then_some(at)
     })
 }
 

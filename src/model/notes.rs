@@ -63,14 +63,20 @@ pub fn sections(text: &str) -> Vec<Section> {
 impl Notes {
     pub fn read(file: &str, text: &str) -> Result<Self> {
         let is_generated = text.contains(GENERATED_MARK);
-        let start = pattern(r"^(\d{1,9})[.)]\s+(?:\*\*(.+?)\*\*|__(.+?)__)[ \t]*(.*)$");
+        let start = pattern(r"^(\d{1,9})[.)]\s+(.+)$");
+        let has_bold_titles = pattern(r"(?m)^\d+[.)]\s+(\*\*|__)").is_match(text);
         let mut notes = Self::default();
         for section in sections(text) {
             let mut prose = String::new();
             let (mut in_entry, mut after_blank, mut in_fence) = (false, false, false);
             for line in section.prose.lines() {
                 in_fence ^= line.starts_with("```");
-                let opening = start.captures(line).filter(|_| !in_fence);
+                // Among bold titles, a plain item is an entry only where it takes the next number.
+                let next = notes.entries.last().filter(|_| in_entry).map(|last| (last.number + 1).to_string());
+                let is_entry = |groups: &regex::Captures<'_>| {
+                    !has_bold_titles || groups[2].starts_with(['*', '_']) || next.as_deref() == Some(&groups[1])
+                };
+                let opening = start.captures(line).filter(|groups| !in_fence && is_entry(groups));
                 if let Some(groups) = &opening {
                     let number: FixId = groups[1].parse().unwrap_or_default();
                     if number == 0 || notes.entries.iter().any(|entry| entry.number == number) {
@@ -79,13 +85,11 @@ impl Notes {
                             .at(place)
                             .help("give each entry its own number"));
                     }
-                    let title = groups.get(2).or(groups.get(3)).map_or("", |title| title.as_str()).trim();
-                    let title = title.strip_suffix(['.', ':']).unwrap_or(title).to_owned();
+
                     notes.entries.push(NoteEntry {
                         number,
-                        title,
                         section: section.heading.clone(),
-                        text: format!("{}\n", &groups[4]),
+                        text: format!("{}\n", &groups[2]),
                         ..NoteEntry::default()
                     });
                 }
@@ -107,7 +111,7 @@ impl Notes {
             let prose = if is_generated { own_prose(&prose) } else { prose };
             notes.sections.push(Section { heading: section.heading, prose: prose.trim().to_owned() });
         }
-        let reader = StatusReader::new();
+        let reader = EntryReader::new();
         notes.entries.iter_mut().for_each(|entry| entry.interpret(&reader, is_generated));
         notes.entries.sort_by_key(|entry| entry.number);
         Ok(notes)
@@ -133,7 +137,18 @@ fn own_prose(text: &str) -> String {
 }
 
 impl NoteEntry {
-    fn interpret(&mut self, reader: &StatusReader, is_generated: bool) {
+    fn interpret(&mut self, reader: &EntryReader, is_generated: bool) {
+        let whole = std::mem::take(&mut self.text);
+        let bold = reader.title.captures(&whole);
+        let title = bold.as_ref().map_or_else(
+            || whole.split(". ").next().unwrap_or(&whole),
+            |groups| groups.get(1).map_or("", |title| title.as_str()),
+        );
+        let title = one_line(title);
+        self.title = title.strip_suffix(['.', ':']).filter(|rest| !rest.ends_with('.')).unwrap_or(&title).to_owned();
+        self.text = whole[bold.map_or(0, |groups| groups.get(1).map_or(0, |title| title.end() + 2))..]
+            .trim_start_matches([':', '.', ' '])
+            .to_owned();
         let (upstream, rest) = reader.read(self.text.trim());
         self.upstream = upstream;
         self.rationale = rest.trim().to_owned();
@@ -165,13 +180,14 @@ impl NoteEntry {
     }
 }
 
-struct StatusReader {
+struct EntryReader {
+    title: Regex,
     standard: Regex,
     phrases: Vec<(Status, Regex)>,
     reference: Regex,
 }
 
-impl StatusReader {
+impl EntryReader {
     fn new() -> Self {
         // A decision to keep a fix outranks the remark that it would apply upstream.
         let phrases = [
@@ -189,6 +205,7 @@ impl StatusReader {
             ),
         ];
         Self {
+            title: pattern(r"(?s)^(?:\*\*|__)(.+?)(?:\*\*|__)(?:[\s.:,]|$)"),
             standard: pattern(concat!(
                 r"(?:^|\s)(?:Applies to [^;\n]+; (?P<candidate>to be proposed there|held back for now)",
                 r"|Kept local: (?P<local>[^\n]+)|Rejected by [^:\n]+: (?P<rejected>[^\n]+)|(?P<unknown>Upstream status not yet decided)",
@@ -246,6 +263,20 @@ impl StatusReader {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn wrapped_and_plain_titles_are_entries_too() {
+        let notes = Notes::read(
+            "n.md",
+            "1. **One `a**b`.** x\n2. **Two,\n   wrapped.** y\n3. Three. z\n\nSteps:\n\n1. first\n",
+        )
+        .unwrap();
+        assert_eq!(
+            notes.entries.iter().map(|entry| entry.title.as_str()).collect::<Vec<_>>(),
+            ["One `a**b`", "Two, wrapped", "Three"]
+        );
+        assert_eq!(notes.prose(), "Steps:\n\n1. first\n");
+    }
 
     #[test]
     fn statuses_are_read_from_the_end_of_an_entry() {

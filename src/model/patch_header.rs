@@ -102,7 +102,9 @@ fn status<'a>(get: &dyn Fn(&str) -> Option<&'a str>) -> Option<Upstream> {
     };
     if let Some(value) = get("upstream-status") {
         let (word, rest) = value.split_once([' ', '[', '\n']).unwrap_or((value, ""));
-        let detail = Some(rest.trim().trim_start_matches('[').trim_end_matches(']'))
+        let detail = Some(rest.trim())
+            .map(|rest| rest.strip_prefix('[').unwrap_or(rest))
+            .map(|rest| rest.strip_suffix(']').unwrap_or(rest))
             .filter(|detail| !detail.is_empty())
             .unwrap_or(value);
         return match word.to_lowercase().as_str() {

@@ -1,19 +1,20 @@
 //! `edit` and `capture`: writing a fix by editing the tree.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::bump::{self, Amended, Goal, Session};
 use super::pins;
 use super::read::features_with;
 use super::report::Report;
 use super::workspace::{Settings, Workspace};
-use crate::diagnostic::{Diagnostic, Result, listing};
+use crate::diagnostic::{Diagnostic, Place, Result, listing};
 use crate::model::FixId;
 use crate::model::features;
 use crate::model::fix::Fix;
 use crate::project::StoredEntry;
-use crate::tree::{Delta, Entry, Tree, TreePath};
+use crate::text::merge::new_conflict;
+use crate::tree::{Delta, Entry, Tree, TreePath, content};
 use crate::worktree::{OnEdit, View, Worktree};
 
 #[derive(Default, clap::Args)]
@@ -48,6 +49,7 @@ pub fn edit(settings: &Settings<'_>, id: FixId, report: &mut Report) -> Result<(
     workspace.require_no_session()?;
     let fix = workspace.project.fix(id)?;
     refuse_retired(fix)?;
+    refuse_uncaptured(&mut workspace.worktree(), id)?;
     let view = View {
         features: features_with(&workspace.project, &settings.features, fix)?,
         upto: Some(id),
@@ -121,6 +123,32 @@ pub fn capture(settings: &Settings<'_>, options: &Options, report: &mut Report) 
     bump::carry_on(&workspace, session, &bump::Options::default(), report)
 }
 
+pub(super) fn refuse_markers(delta: &Delta, folder: &Path) -> Result<()> {
+    for change in delta {
+        if let Some(line) = new_conflict(&content(change.after.as_ref())?, &content(change.before.as_ref())?) {
+            let place = Place::at(folder.join(change.path.as_str()).display(), line, 1);
+            return Err(Diagnostic::finding(format!("{} has conflict markers", change.path))
+                .at(place)
+                .help("resolve them, then run the command again"));
+        }
+    }
+    Ok(())
+}
+
+/// Work that is meant for one fix must not end up in the next.
+pub(super) fn refuse_uncaptured(worktree: &mut Worktree, next: FixId) -> Result<()> {
+    let Some(current) = worktree.view().editing.filter(|current| *current != next && worktree.view().upto.is_some())
+    else {
+        return Ok(());
+    };
+    let files: Vec<TreePath> = worktree.hand_edits()?.into_keys().chain(worktree.new_files()?.0).collect();
+    if files.is_empty() {
+        return Ok(());
+    }
+    Err(Diagnostic::finding(format!("your work on fix {current} is not captured: {}", listing(files)))
+        .help("run `fixstack capture` first, or undo it"))
+}
+
 type Seen = Vec<(TreePath, Option<Entry>)>;
 
 /// What the user has changed in a tree that showed `shown`, and each file that differs from what we wrote.
@@ -164,5 +192,6 @@ fn find_edits(
         .help("`fixstack apply --force` writes the tree anew and keeps a copy of your edits: make them again there"));
     }
     shown.check_room_for(&edits)?;
+    refuse_markers(&edits, &worktree.folder)?;
     Ok((edits, seen))
 }

@@ -19,7 +19,12 @@ pub fn check(settings: &Settings<'_>, report: &mut Report) -> Result<()> {
     report.errors.extend(stale(&workspace)?);
     for fix in project.fixes.iter().filter(|fix| !fix.is_retired()) {
         let about = |key: &str, what: &str| Diagnostic::finding(format!("{fix} {what}")).at(fix.document.place(key));
-        if fix.record.unattributed {
+        if !project.combinations().iter().any(|combination| features::holds(&fix.record.when, combination)) {
+            report.errors.push(
+                about("when", "is in no combination of features, so nothing applies it")
+                    .help("add one under `features:` in the manifest"),
+            );
+        } else if fix.record.unattributed {
             let help = format!(
                 "list them with `fixstack show {0} --hunks`, and give each to its fix with `fixstack move {0} N --hunk K`",
                 fix.id

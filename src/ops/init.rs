@@ -10,6 +10,7 @@ use crate::limits;
 use crate::model::host::Host;
 use crate::model::manifest::Manifest;
 use crate::model::record::{Record, slug};
+use crate::model::resolution;
 use crate::model::yaml::Document;
 use crate::model::yaml_edit::flow;
 use crate::project::{Changes, FIXES, Files, HOST, MANIFEST, WORK, journal};
@@ -114,16 +115,13 @@ pub fn init(settings: &Settings<'_>, options: &Options, report: &mut Report) -> 
     Manifest::read(&Document::new(MANIFEST, text.as_bytes())?)?;
     let mut changes = schema_files();
     changes.write(MANIFEST, text);
-    let ignored = files.text(".gitignore")?.unwrap_or_default();
-    let missing = [WORK, HOST].into_iter().filter(|name| !ignored.contains(name)).map(|name| format!("/{name}\n"));
-    changes.write(
-        ".gitignore",
-        format!(
-            "{ignored}{}{}",
-            if ignored.is_empty() || ignored.ends_with('\n') { "" } else { "\n" },
-            missing.collect::<String>()
-        ),
-    );
+    // A patch that holds CRLF lines must not be converted on its way into version control.
+    let exact = ["/patches/** -text".to_owned(), format!("/{}/** -text", resolution::FOLDER)];
+    for (file, lines) in [(".gitignore", [format!("/{WORK}"), format!("/{HOST}")]), (".gitattributes", exact)] {
+        let old = files.text(file)?.unwrap_or_default();
+        let all = old.lines().chain(lines.iter().map(String::as_str).filter(|line| !old.contains(&line[1..])));
+        changes.write(file, all.flat_map(|line| [line, "\n"]).collect::<String>());
+    }
     let _claim = Claim::at(root.clone(), settings, report)?;
     report.updated = journal::commit(&Files::new(root).with(&changes))?;
     report.say("next: `fixstack import` adopts existing fixes, and `fixstack new TITLE` begins one");

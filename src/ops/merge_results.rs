@@ -91,6 +91,10 @@ pub fn merge(settings: &Settings<'_>, options: &Options, report: &mut Report) ->
 fn read(file: &Path, project: &Project, lock: &Lock) -> Result<Part> {
     let text = encoding::decode(&file.to_string_lossy(), &fs::read_named(file, limits::LOCK_BYTES)?)?;
     let part: Part = serde_json::from_str(&text).map_err(|error| {
+        let own_error = serde_json::from_str::<serde_json::Value>(&text)
+            .ok()
+            .and_then(|run| Some(run["errors"][0]["message"].as_str()?.to_owned()));
+        let error = own_error.unwrap_or_else(|| error.to_string());
         Diagnostic::invalid(format!("this is not the result of a verify that got as far as its tests: {error}"))
             .help("make it with `fixstack verify --json > FILE`")
     })?;

@@ -38,7 +38,7 @@ pub(super) fn read_overlay(project: &Project, folder: &Path) -> Result<BTreeMap<
         fix.patch_files().into_iter().map(|file| file.to_string()).chain(tests)
     });
     let ours: BTreeSet<PathBuf> = named
-        .chain([FIXES, WORK, "templates", ".gitignore"].map(str::to_owned))
+        .chain([FIXES, WORK, "templates", ".gitignore", ".gitattributes"].map(str::to_owned))
         .map(|name| project.root().join(name))
         .collect();
     let files = fs::walk(folder, &|inner| ours.contains(&folder.join(inner)))?

@@ -28,7 +28,10 @@ impl Workspace<'_> {
         }
         let mut trial = Report::default();
         match self.lock_for(&project, &mut trial) {
-            Ok(lock) => self.commit_with_page(&project, &lock, report),
+            Ok(lock) => {
+                report.warnings.extend(trial.warnings);
+                self.commit_with_page(&project, &lock, report)
+            }
             // A change must not break a stack that applies.
             Err(error)
                 if error.kind != Kind::Environment && self.lock_for(&self.project, &mut Report::default()).is_ok() =>
@@ -64,6 +67,7 @@ pub fn new(settings: &Settings<'_>, options: &NewOptions, report: &mut Report) -
     let id = same_draft.map_or(project.next_id(), |fix| fix.id);
     let file =
         same_draft.map_or(format!("{FIXES}/{}.yaml", fix::stem(id, &slug(&title))), |fix| fix.document.file.clone());
+    super::capture::refuse_uncaptured(&mut workspace.worktree(), id)?;
     let mut changes = super::init::schema_files();
     if same_draft.is_none() {
         let line = |key: &str, value: serde_yaml::Value| format!("{key}: {}\n", flow(&value));
@@ -128,25 +132,26 @@ pub fn mark(settings: &Settings<'_>, options: &MarkOptions, report: &mut Report)
     let workspace = Workspace::to_write(settings, report)?;
     let fix = workspace.project.fix(options.id)?;
     let old = fix.record.upstream.clone();
+    let is_upstream = !matches!(options.status, Status::Local | Status::Candidate | Status::Unknown);
     let upstream = Upstream {
         status: options.status,
         // A reason explains one status only.
         reason: options.reason.clone().or(old.reason.filter(|_| old.status == options.status)),
-        url: options.url.clone().or(old.url),
-        commit: options.commit.clone().or(old.commit),
+        url: options.url.clone().or(old.url.filter(|_| is_upstream)),
+        commit: options.commit.clone().or(old.commit.filter(|_| is_upstream)),
         to: options.to.clone().or(old.to),
         package: old.package,
     };
     upstream.validate().map_err(|error| error.help("give it with --reason, --url or --commit"))?;
     let mut document = fix.document.clone();
     document.set("upstream.status", options.status.to_string())?;
-    for (key, given) in
-        [("url", &options.url), ("commit", &options.commit), ("reason", &options.reason), ("to", &options.to)]
+    for (key, value) in
+        [("url", &upstream.url), ("commit", &upstream.commit), ("reason", &upstream.reason), ("to", &upstream.to)]
     {
-        given.iter().try_for_each(|value| document.set(&format!("upstream.{key}"), value.as_str()))?;
-    }
-    if upstream.reason.is_none() {
-        document.remove("upstream.reason")?;
+        match value {
+            Some(value) => document.set(&format!("upstream.{key}"), value.as_str())?,
+            None => document.remove(&format!("upstream.{key}"))?,
+        }
     }
     let mut changes = Changes::default();
     changes.save(&document);
@@ -170,6 +175,13 @@ pub fn retire(settings: &Settings<'_>, options: &RetireOptions, report: &mut Rep
     let fix = workspace.project.fix(options.id)?;
     let (mut document, mut changes) = (fix.document.clone(), Changes::default());
     document.set("retired", options.reason.as_str())?;
+    for other in
+        workspace.project.fixes.iter().filter(|other| other.record.needs.contains(&fix.id) && !other.is_retired())
+    {
+        report
+            .warnings
+            .push(other.document.invalid("needs", format!("{other} needs {fix}")).help("check that it still works"));
+    }
     changes.save(&document);
     workspace.save_records(&changes, report)?;
     report.say(format!("{fix} is retired; its number, its entry and its tests stay"));

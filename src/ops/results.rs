@@ -106,7 +106,7 @@ pub fn build_findings(build: &BuildReport) -> Vec<Diagnostic> {
             step.result,
             step.reason.as_deref().unwrap_or_default()
         ));
-        findings.push(finding.notes(output).help(format!("the whole output is in {}", step.log)));
+        findings.push(finding.notes(output).help(format!("its output is in {}", step.log)));
     }
     findings
 }
@@ -123,7 +123,7 @@ pub fn test_findings(project: &Project, report: &FixReport, is_strict: bool) -> 
             test.reason.as_deref().unwrap_or_default()
         ));
         let finding = finding.at(fix.document.place(&format!("tests.{index}"))).notes(test.output.iter().cloned());
-        test.log.as_ref().map_or(finding.clone(), |log| finding.help(format!("the whole output is in {log}")))
+        test.log.as_ref().map_or(finding.clone(), |log| finding.help(format!("its output is in {log}")))
     });
     Ok(findings.collect())
 }

@@ -34,11 +34,24 @@ impl Project {
         let read = |file: TreePath| {
             self.files.require(&file, limits::PATCH_BYTES).map(|(bytes, mode)| (file, Entry::new(mode, bytes)))
         };
-        let own = declared
+        let mut own = declared
             .into_iter()
             .map(read)
             .collect::<Result<Vec<_>>>()
             .map_err(|error| error.or_at(|| fix.document.place(&format!("tests.{index}"))))?;
+        // The headers beside a program, and theirs, are part of it.
+        for index in 0.. {
+            let Some((file, entry)) = own.get(index).filter(|_| test.cc.is_some()).cloned() else { break };
+            let text = entry.blob.bytes()?;
+            let beside =
+                |name: &str| TreePath::new(&format!("{}/{name}", file.folders().next_back().unwrap_or("."))).ok();
+            for header in String::from_utf8_lossy(&text)
+                .lines()
+                .filter_map(|line| beside(line.trim().strip_prefix("#include")?.split('"').nth(1)?))
+            {
+                own.extend(own.iter().all(|(known, _)| *known != header).then(|| read(header).ok()).flatten());
+            }
+        }
         // Any other file that a command mentions may be its output.
         Ok(own
             .into_iter()

@@ -25,22 +25,13 @@ impl Mail<'_> {
         let diff = unified::write(self.delta)?;
         let mut body = String::new();
         for (index, line) in self.message.trim().lines().enumerate() {
-            // `git am` would take such a line for the start of the diff, of the next mail, or for a header.
+            // `git am` or `patch` would take such a line for a header, or for the start of the diff.
             let is_header =
                 index == 0 && ["From:", "Subject:", "Date:", "[PATCH"].iter().any(|start| line.starts_with(start));
-            let is_structure =
-                ["---", "diff -", "Index: ", "From ", "@@ -", "+++ "].iter().any(|start| line.starts_with(start));
-            body.extend([
-                if is_header {
-                    "> "
-                } else if is_structure {
-                    " "
-                } else {
-                    ""
-                },
-                line.trim_end(),
-                "\n",
-            ]);
+            let is_structure = ["---", "diff -", "Index: ", "@@ -", "+++ ", "*** "]
+                .iter()
+                .any(|start| line.trim_start().starts_with(start));
+            body.extend([if is_header || is_structure { "> " } else { "" }, line.trim_end(), "\n"]);
         }
         let body = [body.as_bytes(), b"---\n", &diff].concat();
         // Splitting a mailbox drops each CR, unless it is encoded.

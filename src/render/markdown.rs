@@ -38,7 +38,8 @@ fn escape(text: &str, signs: &[char]) -> String {
 
 /// Markdown without HTML.
 pub fn prose(text: &str) -> String {
-    escape(text.trim_end().trim_start_matches('\n'), &['<'])
+    let is_fence_open = text.lines().filter(|line| line.trim_start().starts_with("```")).count() % 2 == 1;
+    escape(text.trim_end().trim_start_matches('\n'), &['<']) + if is_fence_open { "\n```" } else { "" }
 }
 
 /// One line, in which only code spans are markup.

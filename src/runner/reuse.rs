@@ -9,7 +9,7 @@ use super::test::TestJob;
 use crate::diagnostic::Result;
 use crate::sys::fs::Stat;
 use crate::sys::sealed;
-use crate::tree::{Digest, Hasher};
+use crate::tree::{Digest, Hasher, Tree};
 
 pub struct Passes {
     file: PathBuf,
@@ -22,17 +22,21 @@ pub struct Passes {
 /// Whether a shell command may read something beyond the tree, the build folder and the programs on the PATH.
 fn reaches_out(script: &str) -> bool {
     let words = script.split(|c: char| c.is_whitespace() || "\"'<>=;|&(".contains(c));
-    script.contains("FIXSTACK_ROOT")
-        || script.contains("HOME")
-        || words.filter(|word| *word != "/dev/null").any(|word| word.starts_with(['/', '~']) || word.contains(".."))
+    let runs_a_script = |word: &str| {
+        word.starts_with("./") || [".sh", ".py", ".pl", ".rb", ".js"].iter().any(|ending| word.ends_with(ending))
+    };
+    let leaves = |word: &str| {
+        word.starts_with(['/', '~']) || ["..", "FIXSTACK_ROOT", "HOME"].iter().any(|sign| word.contains(sign))
+    };
+    words.filter(|word| *word != "/dev/null").any(|word| leaves(word) || runs_a_script(word))
 }
 
 impl Passes {
-    pub fn load(site: &Site<'_>, tree: &Digest) -> Result<Self> {
+    pub fn load(site: &Site<'_>, tree: &Tree, digest: &Digest) -> Result<Self> {
         const VOLATILE: &[&str] = &["_", "PWD", "OLDPWD", "SHLVL", "COLUMNS", "LINES"];
         let setup = site.setup;
         let mut hasher = Hasher::default();
-        hasher.field(tree).value(&setup.steps).value(setup.host).value(setup.features);
+        hasher.field(digest).value(&setup.steps).value(setup.host).value(setup.features);
         for (name, value) in
             std::env::vars_os().filter(|(name, _)| !VOLATILE.iter().any(|own| name == own)).collect::<BTreeSet<_>>()
         {
@@ -45,8 +49,9 @@ impl Passes {
             hasher.value(&setup.compilers.get(is_cpp, None).map(|compiler| compiler.identity.clone()));
         }
         // Files that are no part of the tree may still be read by a test.
-        for file in crate::sys::fs::walk(&site.tree(), &|_| false)? {
-            hasher.field(file.as_bytes());
+        for file in crate::sys::fs::walk(&site.tree(), &|_| false)?.into_iter().filter(|file| tree.get(file).is_none())
+        {
+            hasher.field(file.as_bytes()).value(&Stat::of(&site.tree().join(file.as_str())));
         }
         let file = site.folder.join("state").join("passes");
         let build_reaches_out = setup.steps.iter().any(|step| step.run.as_deref().is_some_and(reaches_out));

@@ -124,8 +124,10 @@ impl Site<'_> {
         reuse: &Reuse<'_>,
     ) -> Result<Vec<TestReport>> {
         let passes = match reuse {
-            Reuse::For { tree, .. } if jobs.iter().any(|job| job.test.cc.is_some() || job.test.run.is_some()) => {
-                Some(Passes::load(self, tree)?)
+            Reuse::For { tree: digest, .. }
+                if jobs.iter().any(|job| job.test.cc.is_some() || job.test.run.is_some()) =>
+            {
+                Some(Passes::load(self, tree, digest)?)
             }
             _ => None,
         };
@@ -170,9 +172,7 @@ impl Site<'_> {
                 is_unviable: job.test.needs_build() && build.result == Verdict::Failed,
                 ..Ending::new(Verdict::NotRun, reason).into()
             },
-            (_, TestKind::Absent(pattern) | TestKind::Present(pattern)) => {
-                source_test::run(job.test, pattern, tree)?.into()
-            }
+            (_, TestKind::Absent(pattern) | TestKind::Present(pattern)) => source_test::run(job.test, pattern, tree)?,
             (_, TestKind::Cc(file)) => self.cc_test(job, file, tree, &open_log()?, memory)?,
             (_, TestKind::Run(script)) => memory.or_run(job, None, || self.shell_test(job, script, &open_log()?))?,
             (_, TestKind::Runner(name)) => {
@@ -213,8 +213,11 @@ impl Site<'_> {
 
     fn shell_test(&self, job: &TestJob<'_>, script: &str, log: &super::Log) -> Result<Ran> {
         let finished = log.run(self.shell(script), Some(job.timeout()), true)?;
-        let is_unviable =
-            matches!(finished.exit, Exit::Code(126) | NOT_FOUND) || errors::shows_build_failure(&finished.output);
+        let lacks_script = matches!(script.split_whitespace().take(2).collect::<Vec<_>>()[..], ["sh" | "bash" | "python" | "python3" | "perl" | "ruby" | "node", file]
+            if file.starts_with(|c: char| c.is_alphanumeric() || c == '.') && !self.tree().join(file).exists());
+        let is_unviable = lacks_script
+            || matches!(finished.exit, Exit::Code(126) | NOT_FOUND)
+            || errors::shows_build_failure(&finished.output);
         Ok(match finished.exit {
             SKIPPED => Ending::new(Verdict::NotRun, "the command skipped itself".to_owned()).into(),
             NOT_FOUND if job.test.runner.is_some() => {

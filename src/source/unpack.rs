@@ -89,6 +89,10 @@ impl Packer<'_> {
             let mut item = item.map_err(unreadable)?;
             let (name, target) =
                 (item.path_bytes().into_owned(), item.link_name_bytes().unwrap_or_default().into_owned());
+            let mut extensions = item.pax_extensions().map_err(unreadable)?.into_iter().flatten().flatten();
+            if extensions.any(|extension| extension.key_bytes().starts_with(b"GNU.sparse.")) {
+                return Err(unreadable("it holds a sparse file in the pax form").help("pack it again without --sparse"));
+            }
             match item.header().entry_type() {
                 EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse if !name.ends_with(b"/") => {
                     let mode = Mode::from_unix(item.header().mode().map_err(unreadable)? & 0o777);
@@ -149,6 +153,10 @@ impl Packer<'_> {
         let mut bytes = Vec::with_capacity(size as usize + 1);
         if content.take(size + 1).read_to_end(&mut bytes).map_err(unreadable)? as u64 != size {
             return Err(unreadable(io::Error::other(format!("{path} does not have the size that its header states"))));
+        }
+        // What macOS adds beside each file to hold its attributes.
+        if path.file_name().starts_with("._") && bytes.starts_with(&[0, 5, 0x16, 7]) {
+            return Ok(());
         }
         self.out.write_all(&bytes).map_err(|error| fs::failed("write", self.file, &error))?;
         self.push(Member { path, mode, id: BlobId::of(&bytes), span: (self.written, size) });

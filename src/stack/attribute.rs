@@ -213,11 +213,11 @@ impl<'a> Authors<'a> {
             match runs.last_mut() {
                 None => runs.push((region.clone(), self.added[line])),
                 Some((last, entries)) if *entries != self.added[line] => {
-                    last.new.end = line;
-                    runs.push((
-                        Region { old: region.old.end..region.old.end, new: line..region.new.end },
-                        self.added[line],
-                    ));
+                    let is_theirs =
+                        |at: &usize| *at > last.old.start && self.removed.get(old[*at]) == Some(&self.added[line]);
+                    let cut = last.old.clone().find(is_theirs).unwrap_or(region.old.end);
+                    (last.old.end, last.new.end) = (cut, line);
+                    runs.push((Region { old: cut..region.old.end, new: line..region.new.end }, self.added[line]));
                 }
                 Some(_) => {}
             }

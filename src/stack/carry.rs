@@ -11,7 +11,7 @@ use super::step::Step;
 use super::{Item, Stack, carry_layer};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::model::FixId;
-use crate::model::fix::Fix;
+use crate::model::fix::{Fix, Part};
 use crate::model::verdict::Outcome;
 use crate::text::merge::Side;
 use crate::tree::{Delta, Entry, Tree, TreePath};
@@ -174,12 +174,8 @@ impl Pass<'_> {
         if result.outcome == Outcome::Absorbed && reason.is_none() {
             let is_decided = self.target.decisions.fixes.contains_key(&fix.id);
             reason = Some(
-                if is_decided {
-                    "its conflict was resolved to upstream's version"
-                } else {
-                    "the new pin has its content"
-                }
-                .to_owned(),
+                if is_decided { "its resolution leaves the pin as it is" } else { "the new pin has its content" }
+                    .to_owned(),
             );
         }
         if result.outcome.needs_a_person() {
@@ -214,6 +210,10 @@ impl Pass<'_> {
         }
         let mut result = match step {
             Some(step) => transfer(self.merger, step, &self.was, onto)?,
+            // A copy applies anywhere, so taking an edited one as written would undo what upstream has done to its file.
+            None if fix.parts.iter().any(|part| matches!(part, Part::Copy { .. })) => {
+                transfer(self.merger, &Step::new(fix, &self.was)?, &self.was, onto)?
+            }
             None => Transfer::as_written(Step::new(fix, onto)?, onto),
         };
         if result.outcome == Outcome::Review && decisions.reviewed.contains(&fix.id) {

@@ -10,6 +10,7 @@ use crate::model::fix::Part;
 use crate::model::verdict::Outcome;
 use crate::patch::anchored::{Edit, Operation};
 use crate::patch::unified::{self, Patch, Strictness};
+use crate::text::{diff, lines};
 use crate::tree::{Delta, Tree, TreePath, content};
 
 #[derive(Clone)]
@@ -77,7 +78,7 @@ fn transfer_diff(merger: &Merger, patch: Option<&Patch>, delta: &Delta, was: &Tr
     let merged = merger.merge(delta, was, onto)?;
     let is_clean = merged.conflicts.is_empty();
     if is_clean && merged.delta.is_empty() && !delta.is_empty() {
-        return Ok(Transfer::new(Outcome::Absorbed, merged));
+        return Ok(Transfer::new(if lives_on(delta, onto)? { Outcome::Gone } else { Outcome::Absorbed }, merged));
     }
     if !is_clean
         && merged.delta.is_empty()
@@ -104,7 +105,10 @@ fn transfer_diff(merger: &Merger, patch: Option<&Patch>, delta: &Delta, was: &Tr
         }
         // Upstream moved the code within its file, which a merge sees as a deletion.
         Some(Ok(applied))
-            if renamed_back.is_none() && patch.is_unambiguous_on(was)? && patch.is_unambiguous_on(onto)? =>
+            if renamed_back.is_none()
+                && merged.conflicts.iter().all(Conflict::is_over_deleted_lines)
+                && patch.is_unambiguous_on(was)?
+                && patch.is_unambiguous_on(onto)? =>
         {
             return Ok(Transfer::plain(Outcome::Moved, applied.delta));
         }
@@ -115,6 +119,24 @@ fn transfer_diff(merger: &Merger, patch: Option<&Patch>, delta: &Delta, was: &Tr
         _ => Outcome::Conflict,
     };
     Ok(Transfer::new(outcome, merged))
+}
+
+/// Whether the delta only deletes lines, and all of them stand elsewhere in their file: moved, not taken.
+fn lives_on(delta: &Delta, onto: &Tree) -> Result<bool> {
+    for change in delta {
+        let texts =
+            [content(change.before.as_ref())?, content(change.after.as_ref())?, content(onto.get(&change.path))?];
+        let [before, after, found] = texts.each_ref().map(|text| lines::split(text));
+        let times = |text: &[&[u8]], line: &[u8]| text.iter().filter(|own| **own == line).count();
+        let has_moved = |region: &diff::Region| {
+            region.new.is_empty()
+                && before[region.old.clone()].iter().all(|line| times(&found, line) >= times(&before, line))
+        };
+        if before == after || !diff::regions(&before, &after).iter().all(has_moved) {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 /// How the parts of one fix fared.
@@ -215,6 +237,10 @@ fn conclude(mut result: Transfer, tally: &Tally, whole: MergedDelta, onto: &Tree
     if tally.failed_files.is_empty() {
         return result;
     }
+    if tally.missing + tally.broken + tally.vanished == 0 && result.outcome != Outcome::Review {
+        // Upstream has taken some of the edits, and the others still apply.
+        return Transfer::new(Outcome::Merged, result.merged);
+    }
     result.outcome = if tally.applied + tally.present + tally.broken == 0 { Outcome::Gone } else { Outcome::Conflict };
     // Where the edits failed, the merge of their old result is the best place to start from.
     let failed = |path: &TreePath| tally.failed_files.contains(path);
@@ -225,12 +251,10 @@ fn conclude(mut result: Transfer, tally: &Tally, whole: MergedDelta, onto: &Tree
     result
 }
 
-/// Whether what the edit writes stands in upstream's file as often as in ours, and did not before.
+/// Whether upstream's file has what the edit made of the old one.
 fn has_result(edit: &Edit, old: &AppliedPart, onto: &Tree, path: &TreePath) -> Result<bool> {
     let Some(change) = old.delta.get(&edit.file).filter(|_| edit.adds()) else { return Ok(false) };
-    let traces = |entry| edit.traces(&content(entry)?);
-    let ours = traces(change.after.as_ref())?;
-    Ok(ours > traces(change.before.as_ref())? && traces(onto.get(path))? >= ours)
+    edit.is_traced_in(&content(onto.get(path))?, &content(change.before.as_ref())?, &content(change.after.as_ref())?)
 }
 
 fn review(old: &AppliedPart, new: &AppliedPart, path: &TreePath) -> Option<Diagnostic> {

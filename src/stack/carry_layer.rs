@@ -36,13 +36,7 @@ pub fn carry(
         let carried = match (decision(path), stored(path).zip(old)) {
             (Some(decision), _) => merger.merge(decision, onto, onto)?,
             (None, Some((resolution, old))) => {
-                let carried =
-                    with_fork_change(merger, merger.merge(resolution, was, onto)?, &old.layer, layer, path, onto)?;
-                // The fork has merged upstream, and resolved this file itself.
-                let is_obsolete = !carried.conflicts.is_empty()
-                    && plain.conflicts.is_empty()
-                    && old.layer.base.get(path) != layer.base.get(path);
-                if is_obsolete { plain.clone() } else { carried }
+                with_fork_change(merger, merger.merge(resolution, was, onto)?, &old.layer, layer, path, onto)?
             }
             (None, None) => continue,
         };

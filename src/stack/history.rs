@@ -121,6 +121,11 @@ impl Route {
                     }
                 }
             }
+            // A fix that waited on another's resolution cannot be tried on the way: blame the file's first change.
+            let first = self.waypoints.iter().find(|waypoint| waypoint.delta.get(path).is_some());
+            causes.extend(
+                unexplained.into_iter().filter_map(|item| Some(((item.clone(), path.clone()), first?.commit.clone()))),
+            );
             Ok(causes)
         };
         Ok(paths.into_par_iter().map(of_path).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())

@@ -45,6 +45,10 @@ impl Conflict {
         self.text.as_ref().map_or(1, |text| text.conflicts())
     }
 
+    pub fn is_over_deleted_lines(&self) -> bool {
+        self.text.as_ref().is_some_and(|text| text.has_no_upstream_lines())
+    }
+
     pub fn entry(&self, side: Side<'_>) -> Option<Entry> {
         let (whole, either) = (
             if matches!(side, Side::Upstream) { &self.upstream } else { &self.local },

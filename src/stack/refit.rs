@@ -50,6 +50,16 @@ pub fn refit(fix: &Arc<Fix>, wanted: &Wanted<'_>) -> Result<Refit> {
         refit.files.push((file.clone(), Some(Entry::new(Mode::File, [header, unified::write(&rest)?].concat()))));
     }
     document.remove("strip")?;
+    for (index, test) in fix.record.tests.iter().enumerate() {
+        let renamed: Vec<&str> = test
+            .within
+            .iter()
+            .map(|glob| wanted.renames.get(glob.as_str()).map_or(glob.as_str(), TreePath::as_str))
+            .collect();
+        if renamed != test.within[..] {
+            document.set(&format!("tests.{index}.in"), renamed)?;
+        }
+    }
     if dropped.len() < fix.parts.len() {
         dropped.iter().rev().try_for_each(|index| document.remove(&format!("patch.{index}")))?;
         if !rest.is_empty() {
@@ -106,35 +116,25 @@ fn keep_edits(
         else {
             continue;
         };
-        let mut trial = Some(tree.clone());
-        for (_, part) in &own {
-            let Some(current) = &mut trial else { break };
+        for (index, part) in &own {
             let tried = match part {
-                Part::Edit(edit) => apply_edit(edit, &path, current)?.ok(),
-                Part::Copy { from, entry, .. } if own.len() == 1 => {
-                    let stays_executable = current.get(&path).is_some_and(|old| old.mode == Mode::Executable);
-                    let copy = Entry {
+                Part::Edit(edit) => apply_edit(edit, &path, &tree)?,
+                Part::Copy { from, entry, .. } => {
+                    let stays_executable = tree.get(&path).is_some_and(|old| old.mode == Mode::Executable);
+                    let refreshed = Entry {
                         mode: if stays_executable { entry.mode } else { result.mode },
                         blob: result.blob.clone(),
                     };
+                    let is_shared = fix.patch_files().iter().filter(|other| *other == from).count() > 1;
+                    let copy = if own.len() == 1 && !is_shared { refreshed } else { entry.clone() };
                     refit.files.extend((copy != *entry).then(|| (from.to_string(), Some(copy.clone()))));
-                    apply_part(&Part::Copy { from: from.clone(), to: path.clone(), entry: copy }, current)?.ok()
+                    apply_part(&Part::Copy { from: from.clone(), to: path.clone(), entry: copy }, &tree)?
                 }
-                Part::Copy { from, entry, .. } => {
-                    apply_part(&Part::Copy { from: from.clone(), to: path.clone(), entry: entry.clone() }, current)?
-                        .ok()
-                }
-                Part::Diff { .. } => None,
+                Part::Diff { .. } => continue,
             };
-            match tried {
-                Some(applied) => current.apply(&applied.delta),
-                None => trial = None,
-            }
-        }
-        if let Some(trial) = trial {
-            tree = trial;
-            for (index, _) in own {
-                dropped.remove(&index);
+            if let Ok(applied) = tried {
+                tree.apply(&applied.delta);
+                dropped.remove(index);
                 if wanted.renames.values().any(|new| *new == path) {
                     document.set(&format!("patch.{index}.file"), path.as_str())?;
                 }

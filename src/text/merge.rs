@@ -79,6 +79,11 @@ impl Merged {
         self.0.iter().filter(|segment| matches!(segment, Segment::Conflict { .. })).count()
     }
 
+    /// Whether upstream's side of every conflict is empty.
+    pub fn has_no_upstream_lines(&self) -> bool {
+        self.0.iter().all(|segment| !matches!(segment, Segment::Conflict { upstream, .. } if !upstream.is_empty()))
+    }
+
     pub fn text(&self, side: Side<'_>) -> Vec<u8> {
         let mut text = Vec::new();
         for segment in &self.0 {
@@ -115,6 +120,12 @@ impl Merged {
         }
         ranges
     }
+}
+
+/// The line, from 1, of a whole conflict in `text` beyond those that `before` has as content.
+pub fn new_conflict(text: &[u8], before: &[u8]) -> Option<usize> {
+    let has = |marker: &[u8]| lines::split(text).iter().any(|line| line.starts_with(marker));
+    leftover_marker(text, [before, b""]).filter(|_| has(b"<<<<<<< ") && has(b">>>>>>> "))
 }
 
 /// The line, from 1, of a conflict marker in `text` beyond those that the two sides have as content.

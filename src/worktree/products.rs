@@ -19,6 +19,7 @@ const USUAL_PRODUCTS: &[&str] = &[
     "*.lo",
     "*.la",
     "*.d",
+    "!*.d/",
     "*.gch",
     "*.pch",
     "*.gcda",

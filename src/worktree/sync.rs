@@ -80,7 +80,18 @@ impl Worktree {
             return Err(Diagnostic::finding(format!("{} is not empty, and fixstack did not fill it", self.folder.display()))
                 .help("name an empty or new folder; --force takes this one over, and keeps a copy of each file that it replaces"));
         }
+        let was_lost = self.origin == Origin::Lost;
         self.recover(tree);
+        if was_lost
+            && let unknown = self.new_files()?.0
+            && !unknown.is_empty()
+        {
+            let warning = Diagnostic::finding(format!(
+                "the tree's state was lost and has been rebuilt; these files are in no fix: {}",
+                listing(unknown)
+            ));
+            synced.warnings.push(warning.help("delete them, unless they are yours"));
+        }
         let mut edits = self.hand_edits()?;
         let (mut plan, mut settled, mut tolerated): (Plan<'a>, Plan<'a>, _) = (Vec::new(), Vec::new(), Vec::new());
         let is_fresh = fs::is_empty_folder(&self.folder);

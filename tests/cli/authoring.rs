@@ -28,6 +28,7 @@ fn amending_a_fix_restacks_the_later_ones() {
     s.ok("edit 1");
     assert_eq!(s.tree("a"), lines(&[(5, "one")]));
     s.edit("a", &lines(&[(5, "uno")]));
+    s.exits(1, "new Another").says("not captured");
     s.ok("capture");
     assert_eq!(s.tree("a"), lines(&[(5, "uno"), (8, "two")]));
 

@@ -101,3 +101,17 @@ fn the_overlay_holds_just_what_the_records_give() {
     s.exits(1, "overlay --out ov --force").says("a deletion cannot be expressed as a copy");
     assert_eq!(s.read("ov/UPSTREAM"), "ours to keep\n");
 }
+
+#[test]
+fn an_include_of_a_local_header_is_a_need_and_a_tests_own_header_goes_along() {
+    let s = Sandbox::new(&[("x.c", "int x;\n")]);
+    s.write("tests/t.c", "#include \"t.h\"\n");
+    s.write("tests/t.h", "int main() {}\n");
+    s.record(1, &format!("patch: [{{file: h.h, copy: tests/t.h}}]\n{LOCAL}"));
+    s.record(
+        2,
+        "patch: [{file: x.c, include: h.h}]\ntests: [{name: t, cc: tests/t.c}]\nupstream: {status: candidate}\n",
+    );
+    s.exits(1, "export --out ../out").says("It needs fix 1");
+    s.sh("fixstack mark 1 candidate; fixstack export --out ../out; test -f ../out/0002-f/tests/t.h");
+}

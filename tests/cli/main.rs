@@ -7,6 +7,7 @@ mod build_script;
 mod bump;
 mod bump_layers;
 mod bump_property;
+mod bump_traps;
 mod docs;
 mod export;
 mod faults;

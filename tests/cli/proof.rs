@@ -83,3 +83,13 @@ fn a_bump_points_out_a_fix_that_is_no_longer_needed() {
     s.commit("Guard elsewhere", &[("a", &lines(&[(25, "guard")]))]);
     assert_eq!(s.ok("bump main --verify").says("no longer be needed").each("proof"), "passes-without");
 }
+
+#[test]
+fn a_test_that_only_misses_a_file_of_the_fix_proves_nothing() {
+    for test in ["{name: t, absent: zzz, in: [t.sh]}", "{name: t, run: sh t.sh}"] {
+        let s = Sandbox::new(&[("a", "a\n")]);
+        s.write("t.sh", "true\n");
+        s.record(1, &format!("patch: [{{file: t.sh, copy: t.sh}}]\ntests: [{test}]\n{CANDIDATE}"));
+        assert_eq!(s.ok("verify --prove").each("proof"), "unviable");
+    }
+}

@@ -1,6 +1,7 @@
 //! Stores a stack that has been carried: records, resolutions and pin together.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use super::account::Account;
 use super::pass::{Combination, Pass};
@@ -8,6 +9,7 @@ use super::session::{Goal, SESSION, Session};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
 use crate::model::features;
+use crate::model::fix::Fix;
 use crate::model::lock::{Pins, SourceKind};
 use crate::model::upstream::Status;
 use crate::model::verdict::{Outcome, Verdict};
@@ -22,7 +24,8 @@ use crate::project::{Changes, Project};
 use crate::runner::errors;
 use crate::stack::carry::CarriedFix;
 use crate::stack::refit::{Wanted, refit};
-use crate::tree::{Entry, short};
+use crate::stack::step::Step;
+use crate::tree::{Entry, Tree, short};
 use crate::worktree::{OnEdit, View, Worktree};
 
 pub fn finish(
@@ -40,6 +43,9 @@ pub fn finish(
     if session.is_saved {
         changes.remove(SESSION);
     }
+    report.warnings.extend(
+        workspace.project.fixes.iter().filter_map(|fix| needed_again(&workspace.project, fix, &pass.combinations[0])),
+    );
     let project = workspace.project.with(&changes)?;
     let computed = recompute(workspace, &project, goal, pass, report)?;
     workspace.lock_change(&computed.lock)?;
@@ -93,7 +99,7 @@ fn recompute(
             .into_iter()
             .map(|problem| problem.message.clone())
             .chain(difference.paths().map(|path| format!("{path} differs")));
-        Err(problem.notes(details).help("a fix or resolution needs to differ between combinations of features: split it, each part with its own `when`"))
+        Err(problem.notes(details).help("one patch file or resolution now needs to differ between its uses: give each record, or each `when`, its own"))
     };
     pass.combinations[1..].iter().try_for_each(|other| checked(other).map(drop))?;
     workspace.complete(
@@ -223,6 +229,19 @@ fn retired(carried: &CarriedFix, goal: &Goal, pass: &Pass) -> Result<crate::mode
         document.set("upstream.status", "merged")?;
     }
     Ok(document)
+}
+
+/// A warning if a retired fix did not apply before and does now: what absorbed it has left the pin.
+fn needed_again(project: &Project, fix: &Fix, combination: &Combination) -> Option<Diagnostic> {
+    let mut document = fix.is_retired().then(|| fix.document.clone())?;
+    document.remove("retired").ok()?;
+    let revived =
+        Arc::new(Fix::new(fix.id, &fix.slug, document, &|path| project.files.require(path, limits::PATCH_BYTES)).ok()?);
+    let applies = |tree: &Tree| Step::new(&revived, tree).is_ok_and(|step| !step.delta.is_empty());
+    let warning = Diagnostic::finding(format!("{fix} is retired, but the new pin no longer has its change"))
+        .at(fix.document.place("retired"));
+    (applies(&combination.carried.tree) && !applies(&combination.old.tree))
+        .then(|| warning.help("take `retired:` out of its record to apply it again"))
 }
 
 fn resolution_changes(project: &Project, pass: &Pass, changes: &mut Changes) -> Result<()> {

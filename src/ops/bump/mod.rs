@@ -131,7 +131,8 @@ pub(super) fn carry_on(
         if !options.dry_run {
             resume::hand_over(workspace, &mut session, &pass, &mut worktree, report)?;
         }
-        report.stop_at(pass.findings(report, options.dry_run))
+        let command = if session.goal.amended.is_some() { "capture" } else { "bump" };
+        report.stop_at(pass.findings(report, (!options.dry_run).then_some(command)))
     } else {
         finish::finish(workspace, &mut session, &pass, &mut worktree, &mut account, report)
     };
@@ -176,6 +177,6 @@ pub(super) fn abort(settings: &Settings<'_>, report: &mut Report) -> Result<()> 
         .write()?;
     }
     fs::remove(&file)?;
-    report.say("dropped; no committed file was changed");
+    report.say("dropped: the pin has not moved; records that you changed meanwhile stay as they are");
     Ok(())
 }

@@ -54,6 +54,11 @@ pub fn journeys(workspace: &Workspace<'_>, old: &Pins, new: &Pins) -> Result<Vec
             if let Some((commit, evidence)) =
                 absorbing_commit(&fix.record.upstream, project.destination_of(fix) == name, &commits)
             {
+                let change = sources.change_of(commit).unwrap_or_default();
+                if !change.is_empty() && sources.git_tree(location, to)?.fits(&change) {
+                    // Every file is as it was before the commit: reverted, whatever the subjects say.
+                    continue;
+                }
                 // A commit from a side branch arrives with the next one on the first-parent line.
                 let mut later = commits.iter().skip_while(|other| other.id != commit.id);
                 let waypoint =
@@ -182,8 +187,8 @@ impl Pass {
         Ok(())
     }
 
-    /// For each item that needs a person: what is wrong, and what to do.
-    pub fn findings(&self, report: &Report, is_dry_run: bool) -> Vec<Diagnostic> {
+    /// For each item that needs a person: what is wrong, and how to go on with `command`.
+    pub fn findings(&self, report: &Report, command: Option<&str>) -> Vec<Diagnostic> {
         let carried = &self.shown().carried;
         let mut findings = Vec::new();
         for (item, outcome) in
@@ -212,7 +217,9 @@ impl Pass {
                     .find_map(|problem| problem.place.clone())
                     .unwrap_or_else(|| fix.fix.document.place("patch")));
             }
-            findings.push(if is_dry_run { finding } else { finding.help(remedy(carried, &item, outcome)) });
+            findings.push(
+                command.map_or(finding.clone(), |command| finding.help(remedy(carried, &item, outcome, command))),
+            );
         }
         findings
     }
@@ -240,7 +247,7 @@ impl Pass {
     }
 }
 
-fn remedy(carried: &Carried, item: &Item, outcome: Outcome) -> String {
+fn remedy(carried: &Carried, item: &Item, outcome: Outcome, command: &str) -> String {
     let name = match item {
         Item::Layer(name) => name.clone(),
         Item::Fix(id) => id.to_string(),
@@ -252,10 +259,10 @@ fn remedy(carried: &Carried, item: &Item, outcome: Outcome) -> String {
         ),
         _ if open.is_empty() => "it shares a file with an earlier item: settle that first".to_owned(),
         Outcome::Gone => format!(
-            "run `fixstack retire {name}`, or point the record at the new code; then `fixstack bump --continue`"
+            "run `fixstack retire {name}`, or point the record at the new code; then `fixstack {command} --continue`"
         ),
         _ if open.iter().any(|file| file.sides.is_some()) => {
-            "edit the conflict markers in .fixstack/tree, then run `fixstack bump --continue`".to_owned()
+            format!("edit the conflict markers in .fixstack/tree, then run `fixstack {command} --continue`")
         }
         _ => format!(
             "edit the record or .fixstack/tree, then run `fixstack bump --continue`; `--accept {name}` takes the tree as it is"

@@ -50,6 +50,7 @@ struct PackageView<'a> {
     build: Option<BuildReport>,
     results: Vec<TestReport>,
     is_verified: bool,
+    has_failed: bool,
 }
 
 #[derive(Serialize)]
@@ -240,6 +241,7 @@ fn write_files<'a>(
         build: None,
         results: Vec::new(),
         is_verified: false,
+        has_failed: false,
     })
 }
 
@@ -266,7 +268,8 @@ fn verify(
         findings.extend(results::test_findings(project, &own, false)?);
         report.fix_mut(fix.id).into_iter().for_each(|known| known.tests.clone_from(&own.tests));
     }
-    view.is_verified = build.result == Verdict::Passed && findings.is_empty();
+    view.has_failed = !findings.is_empty();
+    view.is_verified = build.result == Verdict::Passed && !view.has_failed;
     report.errors.extend(
         findings.into_iter().map(|finding| finding.about(format!("package {} on {}", group.name, view.target))),
     );

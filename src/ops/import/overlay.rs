@@ -11,6 +11,7 @@ use crate::model::notes::{self, NoteEntry, Notes};
 use crate::model::record::Record;
 use crate::model::scalars::Strings;
 use crate::model::{FixId, resolution};
+use crate::ops::capture::refuse_markers;
 use crate::ops::overlay::{is_beside, read_overlay};
 use crate::ops::report::Report;
 use crate::patch::unified;
@@ -39,12 +40,17 @@ impl Import<'_> {
         let mut notes = notes_file.map(read_notes).transpose()?.unwrap_or_default();
         let files = read_overlay(&self.workspace.project, folder)?;
         self.narrow_layers(&files, report)?;
-        self.resolve_conflicts(&files)?;
+        self.resolve_conflicts(&files, report)?;
         let stack = self.stack()?;
         report.stop_at(stack.problems())?;
-        // An overlay cannot delete, and keeps some names for itself: there the layers' word stands.
-        let unsaid = stack.pin.diff(&stack.base).filtered(|path| is_beside(path) || stack.base.get(path).is_none());
+        // An overlay cannot delete, keeps some names for itself, and need not know of fixes that are here already.
+        let fixed = stack.fixed_paths();
+        let unsaid = stack
+            .pin
+            .diff(&stack.tree)
+            .filtered(|path| is_beside(path) || stack.tree.get(path).is_none() || fixed.contains(path));
         let copies: Delta = files.iter().map(|(path, entry)| stack.pin.change(path, Some(entry.clone()))).collect();
+        refuse_markers(&copies, folder)?;
         let wanted = stack.pin.with(&unsaid).with(&copies);
         stack.pin.check_room_for(&stack.pin.diff(&wanted))?;
         let (project, rest) = (&self.workspace.project, stack.tree.diff(&wanted));
@@ -166,13 +172,24 @@ impl Import<'_> {
     }
 
     /// Where a layer conflicts with the pin, the overlay's lines there are the resolution.
-    fn resolve_conflicts(&mut self, files: &BTreeMap<TreePath, Entry>) -> Result<()> {
+    fn resolve_conflicts(&mut self, files: &BTreeMap<TreePath, Entry>, report: &mut Report) -> Result<()> {
         for index in 0..self.workspace.project.manifest.layers.len() {
             let Some(step) = self.stack()?.layers.into_iter().nth(index) else { break };
             for conflict in &step.conflicts {
                 let after = files
                     .get(&conflict.path)
                     .map_or(Ok(conflict.upstream.clone()), |whole| resolved(conflict, whole))?;
+                if after == conflict.entry(Side::Local) {
+                    let message = format!(
+                        "in {} the overlay takes the fork's side of each conflict, which undoes upstream's change there",
+                        conflict.path
+                    );
+                    report.warnings.push(
+                        Diagnostic::finding(message)
+                            .in_file(resolution::file(&step.layer.name, &conflict.origin))
+                            .help("if that is not meant, delete the resolution and run `fixstack bump`"),
+                    );
+                }
                 let delta = Delta::from_iter([Change {
                     path: conflict.path.clone(),
                     before: conflict.upstream.clone(),

@@ -15,7 +15,7 @@ use crate::source::is_remote;
 use crate::stack::merge::Merger;
 use crate::sys::fs;
 use crate::text::{encoding, lines};
-use crate::tree::{Tree, TreePath, short};
+use crate::tree::{Tree, TreePath, sha256, short};
 
 fn record(header: PatchHeader, fallback_title: &str, origin: String) -> Record {
     Record {
@@ -70,12 +70,17 @@ impl Import<'_> {
                     .at(place())
                     .help("only -pN is: rewrite the patch so that it needs no other")
             })?;
-            let Some((name, strip)) = listed.filter(|(name, _)| !self.is_known(&format!("quilt:{name}"))) else {
+            let Some((name, strip)) = listed else {
                 continue;
             };
             let file = series.with_file_name("").join(TreePath::new(name).map_err(|error| error.at(place()))?.as_str());
             let bytes = fs::read_named(&file, limits::PATCH_BYTES).map_err(|error| error.or_at(place))?;
-            let patch = Patch::parse_even_empty(&fs::relative(&self.workspace.settings.folder, &file), &bytes, strip)?;
+            let origin = format!("quilt:{name}@{}", short(&sha256(&bytes)));
+            if self.is_known(&origin) {
+                continue;
+            }
+            let parse = if lines::is_blank(&bytes) { Patch::parse_even_empty } else { Patch::parse };
+            let patch = parse(&fs::relative(&self.workspace.settings.folder, &file), &bytes, strip)?;
             let applied = patch
                 .apply(&tree, Strictness::Lax)?
                 .map_err(|rejection| rejection.problems.into_iter().map(|(_, problem)| problem).collect::<Vec<_>>());
@@ -89,7 +94,7 @@ impl Import<'_> {
                 .apply(&tree, Strictness::Strict)
                 .is_ok_and(|strict| strict.is_ok_and(|strict| strict.delta == applied.delta));
             let stem = name.rsplit('/').next().unwrap_or(name).trim_end_matches(".patch").trim_end_matches(".diff");
-            let mut record = record(PatchHeader::read(&patch.header), stem, format!("quilt:{name}"));
+            let mut record = record(PatchHeader::read(&patch.header), stem, origin);
             let stored = if applied.delta.is_empty() {
                 report.warnings.push(
                     Diagnostic::finding(format!("{name} changes nothing, and is kept as a record without a patch"))
@@ -123,7 +128,11 @@ impl Import<'_> {
             self.workspace.settings.path(Path::new(repository)).display().to_string()
         };
         let pin = (self.pins.source.kind == SourceKind::Git).then_some(self.pins.source.pin.as_str());
-        let Some((base, tip)) = range.split_once("..").or(pin.map(|pin| (pin, range))) else {
+        let Some((base, tip)) = range
+            .split_once("..")
+            .filter(|_| !range.contains("..."))
+            .or(pin.filter(|_| !range.contains("..")).map(|pin| (pin, range)))
+        else {
             return Err(Diagnostic::invalid(format!("`{range}` is not a range")).help("write it as BASE..TIP"));
         };
         let mut tree = self.top(report)?.stack.tree;
@@ -155,6 +164,14 @@ impl Import<'_> {
                 }
                 let header = PatchHeader {
                     title: Some(commit.subject.clone()).filter(|subject| !subject.is_empty()),
+                    description: commit
+                        .body
+                        .lines()
+                        .filter(|line| !line.starts_with("Upstream-Status:"))
+                        .collect::<Vec<_>>()
+                        .join("\n")
+                        .trim()
+                        .to_owned(),
                     author: Some(commit.author),
                     date: Some(commit.authored),
                     ..PatchHeader::read(commit.body.as_bytes())

@@ -32,7 +32,17 @@ pub fn with_leading_comment(source: &Source<'_>, mut span: Range<usize>) -> Rang
 pub fn function_sites(source: &Source<'_>, functions: &[Range<usize>], with: &str) -> Vec<Site> {
     let mut sites: Vec<Site> = Vec::new();
     for tokens in functions {
-        let span = with_leading_comment(source, source.span(tokens));
+        let tokens = tokens.start..tokens.end + usize::from(source.raw(tokens.end) == b";");
+        let mut span = with_leading_comment(source, source.span(&tokens));
+        let is_beside = |comment: &&Range<usize>| {
+            source.text.get(span.end..comment.start).is_some_and(|gap| gap.iter().all(|byte| *byte == b' '))
+        };
+        span.end = source
+            .comments
+            .iter()
+            .find(is_beside)
+            .filter(|comment| layout::ends_its_line(source.text, comment.end))
+            .map_or(span.end, |comment| comment.end);
         // The replacement stands once, where the first of them stood.
         let text = if sites.is_empty() { layout::fitted(source.text, span.start, with) } else { Vec::new() };
         let mut site = replacing(source, &span, text);
@@ -62,12 +72,12 @@ pub fn sites(
                 let gap = source.span(&(0..tokens.start)).end.min(span.start)..span.start;
                 let is_done =
                     any(&|result| result.end == tokens.start) || (result.is_vague() && has_comment(source, &gap, with));
-                let joint = if starts_its_line(source.text, span.start) || ends_in_comment(&text, source.language) {
+                let joint = if starts_its_line(source.text, span.start) || must_end_line(&text, source.language) {
                     layout::line_break(source.text, span.start)
                 } else {
                     b" ".to_vec()
                 };
-                Site { span: span.start..span.start, text: [text, joint].concat(), is_done, ..Site::default() }
+                Site { is_done, ..replacing(source, &(span.start..span.start), [text, joint].concat()) }
             }
             Operation::InsertAfter => {
                 let gap = span.end..source.span(&(tokens.end..tokens.end)).start;
@@ -85,11 +95,28 @@ pub fn sites(
     let mut sites: Vec<Site> = Vec::new();
     for found in pattern.find_all(source, scope)? {
         let mut next = site(&found);
+        if is_in_macro(source, found.tokens.start) {
+            next.text = continued(&next.text);
+        }
         // Two erased neighbours may both claim the space between them.
         next.span.start = next.span.start.max(sites.last().map_or(0, |last| last.span.end)).min(next.span.end);
         sites.push(next);
     }
     Ok(sites)
+}
+
+fn is_in_macro(source: &Source<'_>, token: usize) -> bool {
+    let start = source.tokens[token].directive.map(|offset| source.tokens_in(&(0..offset)).end);
+    start.is_some_and(|start| start < token && source.directive_name(start) == Some(b"define"))
+}
+
+/// With a backslash before each line end, as a macro needs.
+fn continued(text: &[u8]) -> Vec<u8> {
+    let line = |line: &[u8]| {
+        let (body, end) = line.split_at(lines::chomp(line).len());
+        [body, if end.is_empty() || body.ends_with(b"\\") { b"" } else { b" \\" }, end].concat()
+    };
+    lines::split(text).into_iter().flat_map(line).collect()
 }
 
 fn fill(source: &Source<'_>, offset: usize, written: &[Piece], found: &Match) -> Vec<u8> {
@@ -122,11 +149,17 @@ fn removed(source: &Source<'_>, found: &Match, written: &[Piece]) -> Vec<Range<u
 
 fn replacing(source: &Source<'_>, span: &Range<usize>, mut text: Vec<u8>) -> Site {
     let span = if text.is_empty() { layout::erasure(source.text, span) } else { span.clone() };
-    if ends_in_comment(&text, source.language) && !layout::ends_its_line(source.text, span.end) {
+    if must_end_line(&text, source.language) && !layout::ends_its_line(source.text, span.end) {
         text.extend(layout::line_break(source.text, span.start));
     }
-    // Two words must not run together.
-    let joins = |a: Option<&u8>, b: Option<&u8>| a.zip(b).is_some_and(|(a, b)| is_word_byte(*a) && is_word_byte(*b));
+    if is_directive(&text, source.language) && !starts_its_line(source.text, span.start) {
+        text.splice(..0, layout::line_break(source.text, span.start));
+    }
+    // Two words, or two signs such as `-` and `-`, must not run together.
+    let fuse = |a: &u8, b: &u8| {
+        (is_word_byte(*a) && is_word_byte(*b)) || (a == b && b"+-&|".contains(a)) || [*a, *b] == *b"/*"
+    };
+    let joins = |a: Option<&u8>, b: Option<&u8>| a.zip(b).is_some_and(|(a, b)| fuse(a, b));
     let (before, after) = (source.text[..span.start].last(), source.text.get(span.end));
     if joins(text.last().or(before), after) {
         text.push(b' ');
@@ -148,11 +181,19 @@ fn inserting_after(source: &Source<'_>, span: &Range<usize>, gap: &Range<usize>,
     replacing(source, &(span.end..span.end), [b" ", &text[..]].concat())
 }
 
-fn ends_in_comment(text: &[u8], language: Language) -> bool {
-    Source::new(text, language)
-        .comments
-        .last()
-        .is_some_and(|comment| comment.end == text.len() && !text[comment.start..].starts_with(b"/*"))
+/// Whether the text ends in a line comment or a directive, which would swallow what follows.
+fn must_end_line(text: &[u8], language: Language) -> bool {
+    let source = Source::new(text, language);
+    source.tokens.last().is_some_and(|token| token.directive.is_some() && !text[token.span.end..].contains(&b'\n'))
+        || source
+            .comments
+            .last()
+            .is_some_and(|comment| comment.end == text.len() && !text[comment.start..].starts_with(b"/*"))
+}
+
+fn is_directive(text: &[u8], language: Language) -> bool {
+    let names: [&[u8]; 7] = [b"if", b"el", b"endif", b"define", b"undef", b"include", b"pragma"];
+    Source::new(text, language).directive_name(0).is_some_and(|name| names.iter().any(|known| name.starts_with(known)))
 }
 
 fn has_comment(source: &Source<'_>, gap: &Range<usize>, with: &str) -> bool {

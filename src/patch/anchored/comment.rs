@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Operation, Site, layout};
 use crate::cxx::comments::{self, Block, Phrase, marker, starts_its_line};
-use crate::cxx::lexer::Source;
+use crate::cxx::lexer::{Language, Source};
 use crate::text::{encoding, lines};
 
 const WIDTH: usize = 80;
@@ -18,7 +18,8 @@ pub fn sites(
 ) -> Vec<Site> {
     let text = source.text;
     let bare = with.trim().strip_prefix("/*").and_then(|rest| rest.strip_suffix("*/")).unwrap_or(with);
-    let is_marked = bare.lines().all(|line| line.trim_start().starts_with(['/', '#']));
+    let is_marked =
+        bare.lines().all(|line| line.trim_start().starts_with(if source.language == Language::C { "//" } else { "#" }));
     let unmarked = |line: &'_ str| {
         if is_marked {
             line.trim_start()[marker(line.trim_start().as_bytes()).len()..].trim().to_owned()
@@ -26,7 +27,8 @@ pub fn sites(
             line.trim_end().to_owned()
         }
     };
-    let new_lines: Vec<String> = bare.lines().map(unmarked).collect();
+    // These two signs would end a block comment early.
+    let new_lines: Vec<String> = bare.lines().map(|line| unmarked(line).replace("*/", "* /")).collect();
     let written = Phrase::literal(&new_lines.join("\n"));
     let mut sites = Vec::new();
     for block in comments::blocks(source).iter().filter(|block| scope.contains(&block.span.start)) {

@@ -22,9 +22,7 @@ fn c_include(source: &Source<'_>, header: &str) -> (String, Option<usize>) {
     let name = if header.starts_with(['<', '"']) { header.to_owned() } else { format!("\"{header}\"") };
     let line = format!("#include {name}");
     let text = source.text;
-    let has_guard = source.directive_name(0) == Some(b"ifndef")
-        && source.directive_name(3) == Some(b"define")
-        && source.raw(2) == source.raw(5);
+    let has_guard = has_guard(source);
     let mut depth = -i32::from(has_guard);
     let mut top = has_guard.then(|| lines::end_of_line(text, source.tokens[3].span.start));
     let mut includes: Vec<(&[u8], usize)> = Vec::new();
@@ -51,6 +49,21 @@ fn c_include(source: &Source<'_>, header: &str) -> (String, Option<usize>) {
         kin.iter().skip(1).find(|(own, _)| *own > name.as_bytes()).map(|(_, at)| lines::start_of_line(text, *at));
     let after_last = kin.last().or(includes.last()).map(|(_, at)| past_comments(source, lines::end_of_line(text, *at)));
     (line, sorted.or(after_last).or(top).or_else(|| Some(after_heading(source))))
+}
+
+/// `#ifndef X`, `#define X`, and an `#endif` that is the last thing in the file.
+fn has_guard(source: &Source<'_>) -> bool {
+    let mut depth = 0;
+    let closing = (0..source.tokens.len()).find(|at| {
+        depth += source
+            .directive_name(*at)
+            .map_or(0, |name| i32::from(name.starts_with(b"if")) - i32::from(name == b"endif"));
+        depth == 0
+    });
+    let opens = source.directive_name(0) == Some(b"ifndef")
+        && source.directive_name(3) == Some(b"define")
+        && source.raw(2) == source.raw(5);
+    opens && closing.is_some_and(|at| at + 2 == source.tokens.len())
 }
 
 fn cmake_include(source: &Source<'_>, module: &str) -> (String, Option<usize>) {

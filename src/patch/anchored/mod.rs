@@ -14,7 +14,7 @@ use crate::cxx::lexer::{Language, Source};
 use crate::cxx::outline::Selector;
 use crate::cxx::pattern::{Pattern, Piece, pieces};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::text::lines;
+use crate::text::{diff, lines};
 use crate::tree::{Digest, Hasher, TreePath};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -178,8 +178,24 @@ impl Edit {
         Ok(Attempt::Applied { text: result, removed: removed(&source, &sites), lines })
     }
 
+    /// Whether `text` has what the edit made of `before`, which is `after`: as often, and between the same tokens.
+    pub fn is_traced_in(&self, text: &[u8], before: &[u8], after: &[u8]) -> Result<bool> {
+        let sources = [text, before, after].map(|text| Source::new(text, Language::of(&self.file)));
+        let keys =
+            sources.each_ref().map(|source| (0..source.tokens.len()).map(|at| source.key(at)).collect::<Vec<_>>());
+        let [found, old, new] = keys.each_ref().map(|keys| keys.iter().map(|key| &**key).collect::<Vec<_>>());
+        let is_in_place = |region: &diff::Region| {
+            let wanted = &new[region.new.start.saturating_sub(2)..new.len().min(region.new.end + 1)];
+            wanted.is_empty() || found.windows(wanted.len()).any(|window| window == wanted)
+        };
+        let ours = self.traces(after)?;
+        Ok(ours > self.traces(before)?
+            && self.traces(text)? >= ours
+            && diff::regions(&old, &new).iter().all(is_in_place))
+    }
+
     /// How often what the edit writes stands in its scope.
-    pub fn traces(&self, text: &[u8]) -> Result<usize> {
+    fn traces(&self, text: &[u8]) -> Result<usize> {
         let source = Source::new(text, Language::of(&self.file));
         let Ok(scope) = self.scope(&self.file, &source)? else { return Ok(0) };
         let written = Pattern::from_pieces(&code::written_pieces(&self.with), source.language);

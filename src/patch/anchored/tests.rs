@@ -32,6 +32,20 @@ fn code_edits() {
         ("{\n\ta();\n}\n", (InsertBefore, "a();", None, "b();"), "{\n\tb();\n\ta();\n}\n"),
         ("a(); b();", (InsertAfter, "a();", None, "b();"), "done"),
         ("x(); y();", (Replace, "x();", None, "z(); // why"), "z(); // why\n y();"),
+        (
+            "x = 3; y = h(2) + 1;",
+            (Replace, "x = $v + 1;", None, ""),
+            "`replace: x = $v + 1;` matches 0 places, expected 1",
+        ),
+        ("a(); b(); c(); d();", (Replace, "a(); $rest d();", None, "$rest"), "b(); c();"),
+        ("a-x;", (Replace, "x", None, "-1"), "a- -1;"),
+        (
+            "#define M \\\n  a(); \\\n  c();\n",
+            (InsertBefore, "a();", None, "b();"),
+            "#define M \\\n  b(); \\\n  a(); \\\n  c();\n",
+        ),
+        ("a(); c();", (InsertBefore, "c();", None, "#if X\n#endif"), "a(); \n#if X\n#endif\nc();"),
+        ("void f() try {} catch (...) {}; // f\nint g;\n", (DeleteFunction, "f", None, ""), "int g;\n"),
         ("f(1); f(2);", (Replace, "f(...)", None, ""), "`replace: f(...)` matches 2 places, expected 1"),
     ];
     for (text, edit, expected) in cases {
@@ -80,6 +94,7 @@ fn an_include_goes_outside_any_condition() {
         include("#ifndef G\n#define G\nint a;\n#endif\n"),
         "#ifndef G\n#define G\n#include \"n.h\"\nint a;\n#endif\n"
     );
+    assert!(include("#ifndef G\n#define G\n#endif\nint a;\n").starts_with("#include"));
     assert_eq!(include("// Licence\n\nint a;\n"), "// Licence\n\n#include \"n.h\"\nint a;\n");
     assert_eq!(include("#include \"n.h\"\n"), "done");
 }

@@ -7,7 +7,7 @@ use super::place::{Placement, Target};
 use super::{FilePatch, Patch, Relation};
 use crate::diagnostic::{Diagnostic, Place, Result, listing};
 use crate::text::lines;
-use crate::tree::{Blob, Delta, Entry, Mode, Rope, Splice, Tree, TreePath, content};
+use crate::tree::{Blob, Delta, Entry, Mode, Rope, Splice, Tree, TreePath, content, count_lines};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Strictness {
@@ -141,14 +141,23 @@ impl Run<'_> {
         let before = match (&file.old, file.relation) {
             (None, _) => self.get(path).filter(|_| !is_renamed_away(message, path)),
             (Some(old), Relation::Same) => {
-                if self.get(path).is_none() && self.get(old).is_some() {
+                // Of two names that both exist, GNU patch takes the shorter.
+                let rank = |name: &TreePath| (name.folders().count(), name.file_name().len(), name.len());
+                let is_preferred = self.strictness == Strictness::Lax && rank(old) <= rank(path);
+                if (self.get(path).is_none() || is_preferred) && self.get(old).is_some() {
                     path = old;
                 }
                 self.get(path)
             }
             (Some(old), relation) => {
                 let earlier = self.at_message.get(old).cloned().unwrap_or_else(|| self.tree.get(old).cloned());
-                if relation == Relation::Copy || is_replaced(old) { earlier.or(self.get(old)) } else { self.get(old) }
+                let is_current =
+                    self.get(old).zip(file.ids.as_ref()).is_some_and(|(entry, (id, _))| has_id(&entry, id));
+                if !is_current && (relation == Relation::Copy || is_replaced(old)) {
+                    earlier.or(self.get(old))
+                } else {
+                    self.get(old)
+                }
             }
         };
         let Some(after) = self.new_entry(file, path, before, message)? else { return Ok(()) };
@@ -171,7 +180,7 @@ impl Run<'_> {
         let only_adds =
             !file.hunks.is_empty() && file.hunks.iter().all(|hunk| hunk.old.lines == 0 && hunk.old.start == 0);
         let is_taken = file.relation != Relation::Same && self.get(path).is_some() && !is_renamed_away(message, path);
-        let has_id = |entry: &Entry, id: &str| id.len() >= 7 && entry.blob.id().to_string().starts_with(id);
+
         let is_original = || before.as_ref().zip(file.ids.as_ref()).is_some_and(|(entry, (old, _))| has_id(entry, old));
         let problem = match &before {
             None if file.new.is_none() && self.is_folder_known(path) => {
@@ -219,6 +228,19 @@ impl Run<'_> {
                 Blob::from_rope(rope.spliced(&splices))
             }
         };
+        let is_other = |(_, id): &(String, String)| !blob.id().to_string().starts_with(id);
+        if file.may_be_cut
+            && file.new.is_some()
+            && (before.is_none() || is_original())
+            && file.ids.as_ref().is_some_and(is_other)
+        {
+            let problem = self.problem(
+                file.line,
+                format!("the patch ends in the middle of a line, and does not give the {path} that its `index` names"),
+            );
+            self.refuse(path, problem.help("get the whole patch; if you edited it, end its last line"));
+            return Ok(None);
+        }
         let is_empty = || blob.rope().map(|rope| rope.byte_count() == 0);
         if file.new.is_none() {
             if is_empty()? || (file.hunks.is_empty() && is_original()) {
@@ -334,9 +356,15 @@ impl Run<'_> {
         path: &TreePath,
     ) -> Placement {
         let expected = hunk.old.start.saturating_add_signed(drift);
+        // GNU patch takes less context below than above to mean the end of the file.
+        let last_place = (hunk.trailing < hunk.leading)
+            .then(|| target.places(hunk).pop())
+            .flatten()
+            .filter(|line| line + hunk.old.lines == count_lines(target.whole()));
         let nearest = match target
             .place(&Hunk { old: super::hunk::Side { start: expected, ..hunk.old.clone() }, ..hunk.clone() }, &|| true)
         {
+            _ if last_place.is_some() => last_place,
             Placement::At(line) if line == expected => Some(line),
             _ => target.places(hunk).into_iter().min_by_key(|line| (line.abs_diff(expected), *line < expected)),
         };
@@ -348,6 +376,10 @@ impl Run<'_> {
         self.applied.warnings.push(self.problem(hunk.line, message));
         Placement::At(line)
     }
+}
+
+fn has_id(entry: &Entry, id: &str) -> bool {
+    id.len() >= 7 && entry.blob.id().to_string().starts_with(id)
 }
 
 fn is_renamed_away(message: &[FilePatch], path: &TreePath) -> bool {

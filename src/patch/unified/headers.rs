@@ -14,8 +14,11 @@ struct Named {
 impl Named {
     fn new(field: &[u8]) -> Self {
         let (name, stamp) = unquote(field).unwrap_or_else(|| {
-            let end = field.iter().position(|byte| *byte == b'\t').unwrap_or_else(|| start_of_stamp(field));
-            (field[..end].trim_ascii_end().to_vec(), &field[end..])
+            let end = field
+                .iter()
+                .position(|byte| *byte == b'\t')
+                .unwrap_or_else(|| field[..start_of_stamp(field)].trim_ascii_end().len());
+            (field[..end].to_vec(), &field[end..])
         });
         let stamp = String::from_utf8_lossy(stamp.trim_ascii());
         let is_absent = name == b"/dev/null" || matches!(&*stamp, "(nonexistent)" | "(revision 0)") || is_epoch(&stamp);
@@ -159,6 +162,10 @@ impl Reader<'_> {
 
     pub fn git_file(&mut self) -> Result<Option<FilePatch>> {
         let (start, own_path) = (self.at, self.git_line_path());
+        let names = &self.peek(0)[b"diff --git ".len()..];
+        if self.strip == 1 && names.len() > 2 && names[..names.len() / 2] == names[names.len() / 2 + 1..] {
+            return Err(self.error("the names have no `a/` and `b/` to strip").help("set `strip: 0` in the record"));
+        }
         let mut file = FilePatch::default();
         let (mut creates, mut deletes, mut sets_mode) = (false, false, false);
         loop {

@@ -56,6 +56,8 @@ struct FilePatch {
     ids: Option<(String, String)>,
     hunks: Vec<hunk::Hunk>,
     binary: Option<binary::BinaryPatch>,
+    /// The patch ends here without a newline: an editor's doing, or a download's that broke off.
+    may_be_cut: bool,
 }
 
 impl Patch {

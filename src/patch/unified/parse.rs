@@ -5,7 +5,9 @@ use bytes::Bytes;
 use super::hunk::{Hunk, HunkBuilder, Tag};
 use super::{FilePatch, Patch, mail};
 use crate::diagnostic::{Diagnostic, Place, Result};
+use crate::limits;
 use crate::text::{encoding, lines};
+use crate::tree::count_lines;
 
 pub struct Reader<'a> {
     pub name: &'a str,
@@ -14,6 +16,8 @@ pub struct Reader<'a> {
     pub strip: usize,
     /// The present file's header lines end in CRLF, so each of its lines has one CR too many.
     pub crlf: bool,
+    /// Among the commits of `git log`, whose messages are indented and may quote a diff.
+    is_in_log: bool,
     pub doubts: Vec<Diagnostic>,
 }
 
@@ -31,8 +35,31 @@ impl Patch {
     pub fn parse_even_empty(name: &str, bytes: &[u8], strip: usize) -> Result<Self> {
         let unmarked = encoding::without_bom(name, bytes)?;
         let text = mail::decode(name, &unmarked)?;
-        let mut reader = Reader { name, lines: lines::split(&text), at: 0, strip, crlf: false, doubts: Vec::new() };
-        let (files, header_lines) = reader.files()?;
+        if count_lines(&text) > limits::PATCH_LINES {
+            return Err(Diagnostic::invalid(format!(
+                "the patch has more than the limit of {} lines",
+                limits::PATCH_LINES
+            ))
+            .in_file(name)
+            .help("split it"));
+        }
+        let has = |sign: &str| memchr::memmem::find(&text, sign.as_bytes()).is_some();
+        if has("\n\x1b[36m@@ -") || (has("\r@@ -") && !has("\n@@ -")) {
+            return Err(Diagnostic::invalid("the patch has no hunks that can be read")
+                .in_file(name)
+                .help(why_empty(&text)));
+        }
+        let mut reader = Reader {
+            name,
+            lines: lines::split(&text),
+            at: 0,
+            strip,
+            crlf: false,
+            is_in_log: false,
+            doubts: Vec::new(),
+        };
+        let (mut files, header_lines) = reader.files()?;
+        files.last_mut().into_iter().for_each(|last| last.may_be_cut = !text.ends_with(b"\n"));
         let header = Bytes::from(reader.lines[..header_lines].concat());
         Ok(Self { name: name.to_owned(), header, files, doubts: reader.doubts })
     }
@@ -93,6 +120,10 @@ impl<'a> Reader<'a> {
                     None
                 }
                 _ if line.starts_with(b"diff --git ") => self.git_file()?,
+                _ if line.starts_with(b"commit ") && line.len() >= 47 => {
+                    (message, self.at, self.is_in_log) = (message + 1, self.at + 1, true);
+                    None
+                }
                 _ if self.starts_file(0) => self.plain_file()?,
                 _ if line.starts_with(b"Property changes on: ") => self.svn_properties()?,
                 _ => {
@@ -118,15 +149,26 @@ impl<'a> Reader<'a> {
     /// A commit message may quote a diff. The real one starts after the `---` above the diffstat.
     fn skip_message(&mut self) {
         self.at += 1;
-        let mut rest = (0..self.lines.len() - self.at).take_while(|ahead| !mail::starts_message(self.peek(*ahead)));
+        let rest = (0..self.lines.len() - self.at).take_while(|ahead| !mail::starts_message(self.peek(*ahead)));
         let is_stat = |line: &[u8]| line.starts_with(b" ") && memchr::memmem::find(line, b" | ").is_some();
         let mut in_diff = false;
-        let separator = rest.find(|ahead| {
+        let separator = rest.clone().find(|ahead| {
             in_diff |= self.peek(*ahead).starts_with(b"diff --git ");
             let after_prose = !in_diff || self.peek(ahead - 1).first().is_none_or(|first| !b" +-@".contains(first));
-            self.peek(*ahead) == b"---" && is_stat(self.peek(ahead + 1)) && after_prose
+            self.peek(*ahead) == b"---"
+                && (is_stat(self.peek(ahead + 1)) || self.peek(ahead + 2).starts_with(b"Notes"))
+                && after_prose
         });
-        self.at += separator.unwrap_or(0);
+        let has_separator = || {
+            rest.clone()
+                .take_while(|ahead| !self.peek(*ahead).starts_with(b"diff --git "))
+                .any(|ahead| self.peek(ahead) == b"---")
+        };
+        self.at += separator
+            .or_else(|| {
+                rest.clone().find(|ahead| self.peek(*ahead).starts_with(b"diff --git ")).filter(|_| !has_separator())
+            })
+            .unwrap_or(0);
     }
 
     fn other_line(&mut self, after_a_file: bool, is_recursive: bool) -> Result<()> {
@@ -142,12 +184,40 @@ impl<'a> Reader<'a> {
             let doubt = self.error("the diff names a file that only one side has, and leaves its content out");
             self.doubts
                 .push(doubt.help("make it again with `diff -ruN`, or delete this line if the file does not matter"));
+        } else if let Some(help) = self.unsaid_change(after_a_file || is_recursive) {
+            self.doubts.push(self.error("the diff names a change here that it does not spell out").help(help));
         } else if after_a_file && starts("@@ -") {
             let doubt = self.error("this hunk belongs to no file: other text stands before it");
             self.doubts.push(doubt.help("if mail or an editor wrapped long lines, get the original patch"));
         }
         self.at += 1;
         Ok(())
+    }
+
+    /// The remedy, if this line stands for a change that no hunk carries.
+    fn unsaid_change(&self, is_among_files: bool) -> Option<&'static str> {
+        let (line, next) = (String::from_utf8_lossy(self.peek(0)), self.peek(1));
+        let is_last_of_file = self.at + 2 >= self.lines.len() || self.peek(2).starts_with(b"Index: ");
+        match () {
+            () if line.starts_with("Index: ") && next.starts_with(b"====") && is_last_of_file => Some(
+                "for a copied or moved file use `svn diff --show-copies-as-adds`; for an empty one, `svn diff --git`",
+            ),
+            () if !is_among_files => None,
+            () if line.starts_with("File ") && line.contains(" while file ") || line.starts_with("Symbolic links ") => {
+                Some("make it again with `git diff --no-index`")
+            }
+            () if line.starts_with("diff ") && next.first().is_some_and(u8::is_ascii_digit) => {
+                Some("make it again with `diff -u`")
+            }
+            () if line.trim_start().starts_with("+++ ")
+                && next != next.trim_ascii_start()
+                && next.trim_ascii_start().starts_with(b"@@ -")
+                && !self.is_in_log =>
+            {
+                Some("take the indentation off")
+            }
+            () => None,
+        }
     }
 
     pub fn doubt_binary(&mut self) {

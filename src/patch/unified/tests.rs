@@ -31,6 +31,13 @@ fn damage_is_refused_with_its_cause() {
         ("--- a/f\n+++ b/f\n", "no hunk follows"),
         ("just words\n", "no hunks"),
         ("diff --cc f\n", "combined diff"),
+        ("--- a/f\n+++ b/f\n@@ -2 +2 @@\n-b\n+c\nIndex: g\n=======\n", "does not spell out"),
+        ("--- a/f\n+++ b/f\n@@ -2 +2 @@\n-b\n+c\nSymbolic links a/g and b/g differ\n", "does not spell out"),
+        (
+            "diff --git a/f b/f\nindex 422c2b7..0123456 100644\n--- a/f\n+++ b/f\n@@ -2 +2 @@\n-b\n+cu",
+            "middle of a line",
+        ),
+        ("diff --git d/g d/g\nnew file mode 100644\n", "no `a/` and `b/`"),
         ("diff -ru a/f b/f\n--- a/f\n+++ b/f\n@@ -2 +2 @@\n-b\n+c\nOnly in b: g\n", "only one side has"),
         ("--- a/../f\n+++ b/../f\n@@ -2 +2 @@\n-b\n+c\n", "outside the tree"),
         ("--- /dev/null\n+++ /etc/f\n@@ -0,0 +1 @@\n+c\n", "absolute"),
@@ -46,6 +53,7 @@ fn damage_is_refused_with_its_cause() {
 #[test]
 fn other_writers_and_mail_encodings_are_read() {
     let forms = [
+        "From 0 Mon Sep 17 00:00:00 2001\n\n--- a/f\n+++ b/f\n@@ -1 +1 @@\n-a\n+quoted\n\ndiff --git a/f b/f\n--- a/f\n+++ b/f\n@@ -2 +2 @@\n-b\n+c\n",
         "*** a/f\t2026-01-01\n--- b/f\t2026-01-02\n***************\n*** 1,2 ****\n  a\n! b\n--- 1,2 ----\n  a\n! c\n",
         "Index: w/f\n====\n--- w/f\t(revision 3)\n+++ w/f\t(working copy)\n@@ -1,2 +1,2 @@\n a\n-b\n+c\n",
         "--- w.orig/f.orig  2026-01-01 10:00:00\n+++ w/f  2026-01-01 10:00:01\n@@ -1,2 +1,2 @@\n a\n-b\n+c",
