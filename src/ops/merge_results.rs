@@ -99,7 +99,7 @@ fn read(file: &Path, project: &Project, lock: &Lock) -> Result<Part> {
             .help("make it with `fixstack verify --json > FILE`")
     })?;
     let again = "run that shard again, on this commit of the project";
-    if !lock.trees.get(&features::label(&part.run.features)).is_some_and(|tree| *tree == part.tree.digest) {
+    if lock.trees.get(&features::label(&part.run.features)) != Some(&part.tree.digest) {
         return Err(Diagnostic::finding(format!("these results are for another tree, {}", short(&part.tree.digest)))
             .help(again));
     }

@@ -95,12 +95,13 @@ impl MergedDelta {
     }
 }
 
-type TextResult = std::result::Result<Blob, Arc<Merged>>;
+type MergedText = Arc<OnceLock<std::result::Result<Blob, Arc<Merged>>>>;
+type MergedFile = std::result::Result<Option<Entry>, (ConflictKind, Option<Arc<Merged>>)>;
 
 /// Remembers its merges: a forecast meets the same three files at commit after commit.
 #[derive(Default)]
 pub struct Merger {
-    known: Mutex<HashMap<[Option<BlobId>; 3], Arc<OnceLock<TextResult>>>>,
+    known: Mutex<HashMap<[Option<BlobId>; 3], MergedText>>,
 }
 
 /// The three versions of one file, and where the result goes.
@@ -174,10 +175,7 @@ impl Merger {
         Ok(result)
     }
 
-    fn merge_file(
-        &self,
-        triple: &Triple<'_>,
-    ) -> Result<std::result::Result<Option<Entry>, (ConflictKind, Option<Arc<Merged>>)>> {
+    fn merge_file(&self, triple: &Triple<'_>) -> Result<MergedFile> {
         let Triple { base, upstream, local, .. } = *triple;
         if upstream == local {
             return Ok(Ok(local.cloned()));

@@ -15,11 +15,10 @@ mod rename;
 pub mod step;
 pub mod suspects;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fmt;
 use std::sync::Arc;
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use self::layer::{Layer, LayerStep};
@@ -70,26 +69,15 @@ impl Stack {
             layer_steps.push(step);
         }
         let base = tree.clone();
-        let named: BTreeSet<&TreePath> = fixes.iter().flat_map(|fix| fix.paths()).collect();
-        named.par_iter().filter_map(|path| base.get(path)).try_for_each(|entry| entry.blob.rope().map(drop))?;
-        let mut steps: Vec<Step> = Vec::with_capacity(fixes.len());
-        let mut failed: Vec<&Arc<Fix>> = Vec::new();
-        for fix in fixes {
-            let mut step = Step::new(fix, &tree)?;
-            let is_cause = |other: &&&Arc<Fix>| {
-                fix.record.needs.contains(&other.id)
-                    || step.problems.iter().any(|(path, _)| other.paths().contains(&path))
-            };
-            if let Some(cause) = failed.iter().find(is_cause).filter(|_| !fix.is_retired()) {
-                step = Step::blocked(fix, cause);
-            }
-            if step.outcome.needs_a_person() {
-                failed.push(fix);
-            }
-            tree.apply(&step.delta);
-            steps.push(step);
-        }
-        Ok(Self { pin, layers: layer_steps, base, steps, tree })
+        // Another thread reads the files that the fixes need, from the far end, so that none is read twice.
+        let read_ahead = || {
+            let mut seen = HashSet::new();
+            let named: Vec<&TreePath> =
+                fixes.iter().flat_map(|fix| fix.paths()).filter(|path| seen.insert(*path)).collect();
+            named.iter().rev().filter_map(|path| base.get(path)).for_each(|entry| _ = entry.blob.rope());
+        };
+        let (steps, ()) = rayon::join(|| apply_in_order(fixes, &mut tree), read_ahead);
+        Ok(Self { pin, layers: layer_steps, steps: steps?, base, tree })
     }
 
     pub fn problems(&self) -> Vec<Diagnostic> {
@@ -137,4 +125,24 @@ impl Stack {
         let of_layers = self.layers.iter().flat_map(|step| step.layer.delta.paths().chain(step.delta.paths()));
         of_layers.chain(self.steps.iter().flat_map(|step| step.fix.paths())).cloned().collect()
     }
+}
+
+fn apply_in_order(fixes: &[Arc<Fix>], tree: &mut Tree) -> Result<Vec<Step>> {
+    let mut steps: Vec<Step> = Vec::with_capacity(fixes.len());
+    let mut failed: Vec<&Arc<Fix>> = Vec::new();
+    for fix in fixes {
+        let mut step = Step::new(fix, tree)?;
+        let is_cause = |other: &&&Arc<Fix>| {
+            fix.record.needs.contains(&other.id) || step.problems.iter().any(|(path, _)| other.paths().contains(&path))
+        };
+        if let Some(cause) = failed.iter().find(is_cause).filter(|_| !fix.is_retired()) {
+            step = Step::blocked(fix, cause);
+        }
+        if step.outcome.needs_a_person() {
+            failed.push(fix);
+        }
+        tree.apply(&step.delta);
+        steps.push(step);
+    }
+    Ok(steps)
 }

@@ -93,8 +93,8 @@ pub fn read(path: &Path, limit: u64) -> Result<Option<(Vec<u8>, Stat)>> {
     if metadata.len() > limit {
         return Err(limits::too_large(path.display(), limit));
     }
-    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
-    file.take(limit).read_to_end(&mut bytes).map_err(fail)?;
+    let mut bytes = Vec::with_capacity(metadata.len() as usize);
+    file.take(metadata.len()).read_to_end(&mut bytes).map_err(fail)?;
     Ok(Some((bytes, Stat::new(&metadata))))
 }
 

@@ -5,9 +5,11 @@ use std::borrow::Cow;
 use super::lines;
 use crate::diagnostic::{Diagnostic, Place, Result};
 
+type ByteOrder = fn([u8; 2]) -> u16;
+
 /// Drops a byte order mark, and turns UTF-16 into UTF-8. Other bytes pass unchanged.
 pub fn without_bom<'a>(file: &str, bytes: &'a [u8]) -> Result<Cow<'a, [u8]>> {
-    let (rest, unit): (&[u8], fn([u8; 2]) -> u16) = match bytes {
+    let (rest, unit): (&[u8], ByteOrder) = match bytes {
         [0xef, 0xbb, 0xbf, rest @ ..] => return Ok(rest.into()),
         [0xff, 0xfe, rest @ ..] => (rest, u16::from_le_bytes),
         [0xfe, 0xff, rest @ ..] => (rest, u16::from_be_bytes),

@@ -15,7 +15,7 @@ pub trait BlobStore: Send + Sync {
 
 enum Content {
     Memory(Rope),
-    Stored { store: Arc<dyn BlobStore>, kept: OnceLock<Bytes> },
+    Stored { store: Arc<dyn BlobStore>, kept: OnceLock<Rope> },
 }
 
 struct Inner {
@@ -48,32 +48,30 @@ impl Blob {
 
     /// The content, kept in memory for the next call.
     pub fn bytes(&self) -> Result<Bytes> {
-        let bytes = self.read_once()?;
-        if let Content::Stored { kept, .. } = &self.0.content {
-            kept.get_or_init(|| bytes.clone());
-        }
-        Ok(bytes)
+        self.rope().map(Rope::to_bytes)
     }
 
     /// The content, not kept: for passes over a tree that may be larger than memory.
     pub fn read_once(&self) -> Result<Bytes> {
         match &self.0.content {
             Content::Memory(rope) => Ok(rope.to_bytes()),
-            Content::Stored { store, kept } => kept.get().cloned().map_or_else(|| store.read(self.id()), Ok),
+            Content::Stored { store, kept } => kept.get().map(Rope::to_bytes).map_or_else(|| store.read(self.id()), Ok),
         }
     }
 
-    pub fn rope(&self) -> Result<Rope> {
+    pub fn rope(&self) -> Result<&Rope> {
         match &self.0.content {
-            Content::Memory(rope) => Ok(rope.clone()),
-            Content::Stored { .. } => self.bytes().map(Rope::new),
+            Content::Memory(rope) => Ok(rope),
+            Content::Stored { store, kept } => {
+                kept.get().map_or_else(|| store.read(self.id()).map(|bytes| kept.get_or_init(|| Rope::new(bytes))), Ok)
+            }
         }
     }
 
     fn known_length(&self) -> Option<usize> {
         match &self.0.content {
             Content::Memory(rope) => Some(rope.byte_count()),
-            Content::Stored { kept, .. } => kept.get().map(Bytes::len),
+            Content::Stored { kept, .. } => kept.get().map(Rope::byte_count),
         }
     }
 }

@@ -14,6 +14,8 @@ struct Piece {
 #[derive(Clone, Debug, Default)]
 pub struct Rope {
     pieces: Vec<Piece>,
+    /// The buffer that the pieces were cut from, while they still are all of it.
+    whole: Option<Bytes>,
 }
 
 /// Puts `with` in place of a range of lines, counted from 0.
@@ -24,8 +26,13 @@ pub struct Splice {
 }
 
 impl Rope {
-    pub fn new(bytes: Bytes) -> Self {
-        let mut rope = Self::default();
+    /// In pieces of some kilobytes, so that finding a line never means counting from the top.
+    pub fn new(mut bytes: Bytes) -> Self {
+        const PIECE: usize = 8 << 10;
+        let mut rope = Self { whole: Some(bytes.clone()), pieces: Vec::new() };
+        while let Some(newline) = bytes.get(PIECE..).and_then(|rest| memchr::memchr(b'\n', rest)) {
+            rope.push(bytes.split_to(PIECE + newline + 1));
+        }
         rope.push(bytes);
         rope
     }
@@ -53,10 +60,7 @@ impl Rope {
     }
 
     pub fn to_bytes(&self) -> Bytes {
-        match &self.pieces[..] {
-            [only] => only.bytes.clone(),
-            _ => self.chunks().collect::<Vec<_>>().concat().into(),
-        }
+        self.whole.clone().unwrap_or_else(|| self.chunks().collect::<Vec<_>>().concat().into())
     }
 
     /// Whether exactly these whole lines stand at `line`.
@@ -82,7 +86,7 @@ impl Rope {
 
     /// Applies splices that are in order and do not overlap.
     pub fn spliced(&self, splices: &[Splice]) -> Self {
-        let mut result = Self { pieces: Vec::with_capacity(self.pieces.len() + 2 * splices.len()) };
+        let mut result = Self { pieces: Vec::with_capacity(self.pieces.len() + 2 * splices.len()), whole: None };
         let mut rest = self.pieces.iter().cloned();
         let mut held: Option<Piece> = None;
         let mut advance = |mut lines: usize, mut keep: Option<&mut Vec<Piece>>| {

@@ -10,7 +10,8 @@ const FORK: &str = "75915908dfe5028335d318b10340313744fd3a8d";
 
 /// Straight to the terminal, past the test harness's capture.
 pub fn skip(reason: &str) {
-    writeln!(std::io::stderr(), "SKIPPED {}: {reason}", std::thread::current().name().unwrap()).unwrap();
+    let line = format!("SKIPPED {}: {reason}\n", std::thread::current().name().unwrap());
+    std::io::stderr().write_all(line.as_bytes()).unwrap();
 }
 
 /// This repository's project, with a clone that borrows the reference's objects as `../up`.

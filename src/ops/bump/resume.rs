@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::pass::Pass;
-use super::session::{Decision, Open, Session, StoredChange};
+use super::session::{Decision, Open, Session, StoredChange, Subject};
 use crate::diagnostic::{Diagnostic, Place, Result, listing};
 use crate::model::FixId;
 use crate::model::verdict::Outcome;
@@ -79,7 +79,7 @@ pub fn take_resolutions(
         )
     };
     let accepted = accepted.iter().map(item).collect::<Result<BTreeSet<Item>>>()?;
-    let mut groups: BTreeMap<(Item, Option<TreePath>), Vec<(Open, Option<Entry>)>> = BTreeMap::new();
+    let mut groups: BTreeMap<Subject, Vec<(Open, Option<Entry>)>> = BTreeMap::new();
     for open in &session.open {
         let key = (open.item.clone(), matches!(open.item, Item::Layer(_)).then(|| open.origin.clone()));
         groups.entry(key).or_default().push((open.clone(), worktree.read(&open.path)?));

@@ -45,7 +45,10 @@ pub struct StoredChange {
     pub after: Option<StoredEntry>,
 }
 
-/// What the user made of a fix, or of one file of a layer.
+/// A fix, or one file of a layer.
+pub type Subject = (Item, Option<TreePath>);
+
+/// What the user made of a subject.
 #[derive(Serialize, Deserialize)]
 pub struct Decision {
     /// Of the fix's patch. If the record is edited afterwards, the record counts.
@@ -70,8 +73,7 @@ pub struct Session {
     pub goal: Goal,
     /// The project when the bump began: the user may edit records to fit the new pin.
     before: BTreeMap<String, StoredEntry>,
-    /// For a layer, the key has the path of the file too.
-    pub decided: BTreeMap<(Item, Option<TreePath>), Decision>,
+    pub decided: BTreeMap<Subject, Decision>,
     pub reviewed: BTreeSet<FixId>,
     /// With the digest that each fix's patch had.
     pub waiting: Vec<(Item, Outcome, Digest)>,

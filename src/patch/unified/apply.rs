@@ -96,7 +96,7 @@ impl Patch {
                 continue;
             };
             let rope = entry.blob.rope()?;
-            let target = Target::new(&rope);
+            let target = Target::new(rope);
             if !file.hunks.iter().all(|hunk| hunk.leading > 0 && hunk.trailing > 0 && target.places(hunk).len() == 1) {
                 return Ok(false);
             }
@@ -223,8 +223,9 @@ impl Run<'_> {
             })?),
             (None, Some(entry)) if file.hunks.is_empty() => entry.blob.clone(),
             (None, _) => {
-                let rope = before.as_ref().map_or(Ok(Rope::default()), |entry| entry.blob.rope())?;
-                let Some(splices) = self.splices(path, &file.hunks, &rope, &is_original) else { return Ok(None) };
+                let empty = Rope::default();
+                let rope = before.as_ref().map_or(Ok(&empty), |entry| entry.blob.rope())?;
+                let Some(splices) = self.splices(path, &file.hunks, rope, &is_original) else { return Ok(None) };
                 Blob::from_rope(rope.spliced(&splices))
             }
         };

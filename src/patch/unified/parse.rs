@@ -35,7 +35,7 @@ impl Patch {
     pub fn parse_even_empty(name: &str, bytes: &[u8], strip: usize) -> Result<Self> {
         let unmarked = encoding::without_bom(name, bytes)?;
         let text = mail::decode(name, &unmarked)?;
-        if count_lines(&text) > limits::PATCH_LINES {
+        if text.len() > limits::PATCH_LINES && count_lines(&text) > limits::PATCH_LINES {
             return Err(Diagnostic::invalid(format!(
                 "the patch has more than the limit of {} lines",
                 limits::PATCH_LINES
@@ -44,7 +44,7 @@ impl Patch {
             .help("split it"));
         }
         let has = |sign: &str| memchr::memmem::find(&text, sign.as_bytes()).is_some();
-        if has("\n\x1b[36m@@ -") || (has("\r@@ -") && !has("\n@@ -")) {
+        if !has("\n@@ -") && (has("\n\x1b[36m@@ -") || has("\r@@ -")) {
             return Err(Diagnostic::invalid("the patch has no hunks that can be read")
                 .in_file(name)
                 .help(why_empty(&text)));
