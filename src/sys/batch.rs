@@ -1,6 +1,9 @@
 //! Changes many files together. All are written aside first, so a full disk changes nothing.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{File, Metadata};
+use std::io;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
@@ -116,15 +119,29 @@ impl Staged<'_> {
             if temporary.parent() != target.parent() {
                 fs::create_folder(&root.join(folder_of(path)))?;
             }
-            if *owner == Owner::Us {
-                // Renaming over a file makes ext4 write the new one to disk at once.
-                _ = std::fs::remove_file(&target);
-            }
-            fs::rename(temporary, &target).map_err(|error| fs::failed("write", &target, &error))?;
+            let put = if *owner == Owner::Us { replace(temporary, &target) } else { fs::rename(temporary, &target) };
+            put.map_err(|error| fs::failed("write", &target, &error))?;
             Ok(Stat::of(&target))
         };
         files.par_iter().zip(&self.temporaries).map(place).collect()
     }
+}
+
+/// Like a rename, but the target may be missing in between. Freeing a file's blocks can cost ten times as much as
+/// writing it, so the old file is moved aside, filled with the new content, and moved back.
+fn replace(new: &Path, target: &Path) -> io::Result<()> {
+    let (old, wanted) = (fs::optional(target.symlink_metadata())?, new.symlink_metadata()?);
+    let is_reusable =
+        |old: &Metadata| old.is_file() && old.nlink() == 1 && (old.mode(), old.uid()) == (wanted.mode(), wanted.uid());
+    let Some(mut file) = old.filter(is_reusable).and_then(|_| File::options().write(true).open(target).ok()) else {
+        return fs::rename(new, target);
+    };
+    let aside = new.with_added_extension("old");
+    fs::rename(target, &aside)?;
+    if io::copy(&mut File::open(new)?, &mut file).and_then(|length| file.set_len(length)).is_err() {
+        return std::fs::remove_file(&aside).and_then(|()| fs::rename(new, target));
+    }
+    fs::rename(&aside, target).and_then(|()| std::fs::remove_file(new))
 }
 
 /// Removes what an interrupted batch for these paths left lying about.
