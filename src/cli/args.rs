@@ -111,7 +111,7 @@ pub enum Command {
     /// Stop applying a fix; its number, entry and tests stay
     Retire(ops::records::RetireOptions),
     /// Give a record another number, as when two branches took the same one
-    Renumber(ops::records::RenumberOptions),
+    Renumber(ops::renumber::Options),
     /// Write a package for each upstreaming candidate, or the whole stack for quilt or git
     Export(ops::export::Options),
     /// Write each file that differs from the pin, whole, for a build that copies files

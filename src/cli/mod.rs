@@ -17,6 +17,7 @@ use self::terminal::Terminal;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::ops::report::{Detail, Report};
 use crate::ops::{self, Settings};
+use crate::project::find_root;
 use crate::sys::fs;
 
 pub fn main() -> ExitCode {
@@ -39,7 +40,7 @@ pub fn main() -> ExitCode {
     }
     put(&mut std::io::stderr(), &text::problems(&report));
     if cli.annotate {
-        let root = crate::project::find_root(&settings.folder).unwrap_or_default();
+        let root = find_root(&settings.folder).unwrap_or_default();
         put(&mut std::io::stderr(), &text::annotations(&report, &root, &fs::absolute(Path::new("."))));
     }
     ExitCode::from(report.exit_code())
@@ -83,7 +84,7 @@ fn dispatch(cli: &Cli, settings: &Settings<'_>, report: &mut Report) -> Result<(
         Command::Move(options) => ops::move_hunks::move_hunks(settings, options, report),
         Command::Mark(options) => ops::records::mark(settings, options, report),
         Command::Retire(options) => ops::records::retire(settings, options, report),
-        Command::Renumber(options) => ops::records::renumber(settings, options, report),
+        Command::Renumber(options) => ops::renumber::renumber(settings, options, report),
         Command::Export(options) => ops::export::export(settings, options, report),
         Command::Overlay(options) => ops::overlay::overlay(settings, options, report),
         Command::Report(options) => ops::html::report(settings, options, report),

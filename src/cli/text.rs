@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::args::Command;
 use crate::diagnostic::{Diagnostic, count, listing};
+use crate::model::scalars;
 use crate::model::verdict::{Outcome, Proof, Verdict};
 use crate::ops::bump::BumpDetail;
 use crate::ops::export::ExportDetail;
@@ -13,6 +14,7 @@ use crate::ops::import::ImportDetail;
 use crate::ops::read::StatusDetail;
 use crate::ops::report::{Detail, FixReport, Report};
 use crate::stack::attribute::Basis;
+use crate::sys::fs;
 use crate::tree::short;
 
 pub fn describe(command: &Command, report: &Report) -> String {
@@ -92,7 +94,7 @@ fn tree_line(report: &Report) -> Vec<String> {
     let layers =
         if report.layers.is_empty() { String::new() } else { format!("{} and ", count(report.layers.len(), "layer")) };
     let changes = format!("{} written, {} removed", count(report.written.len(), "file"), report.removed.len());
-    let place = |path: &str| crate::sys::fs::relative(&crate::sys::fs::absolute(Path::new(".")), Path::new(path));
+    let place = |path: &str| fs::relative(&fs::absolute(Path::new(".")), Path::new(path));
     report
         .tree
         .iter()
@@ -253,7 +255,7 @@ fn import_lines(import: &ImportDetail) -> Vec<String> {
     ];
     if !import.hunks.is_empty() {
         let basis = |basis: Option<Basis>| {
-            basis.map_or("unattributed".to_owned(), |basis| format!("by {}", crate::model::scalars::word(&basis)))
+            basis.map_or("unattributed".to_owned(), |basis| format!("by {}", scalars::word(&basis)))
         };
         lines.push(format!("hunks: {}", tally(import.hunks.iter().map(|hunk| basis(hunk.basis)))));
     }
@@ -306,9 +308,8 @@ pub fn annotations(report: &Report, project: &Path, checkout: &Path) -> String {
     let escape = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
     let line = |(level, problem): (&str, &Diagnostic)| {
         let place = problem.place.as_ref().map_or(String::new(), |place| {
-            let file = escape(&crate::sys::fs::relative(checkout, &project.join(&place.file)))
-                .replace(':', "%3A")
-                .replace(',', "%2C");
+            let file =
+                escape(&fs::relative(checkout, &project.join(&place.file))).replace(':', "%3A").replace(',', "%2C");
             format!(" file={file},line={},col={}", place.line.unwrap_or(1), place.column.unwrap_or(1))
         });
         let text: Vec<&str> =

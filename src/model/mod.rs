@@ -13,6 +13,7 @@ pub mod patch_header;
 pub mod record;
 pub mod resolution;
 pub mod scalars;
+mod status_phrases;
 pub mod test;
 pub mod upstream;
 pub mod verdict;

@@ -1,12 +1,20 @@
 //! A LOCAL_FIXES.md as people write it: sections of prose and numbered entries.
 
+use std::sync::LazyLock;
+
 use regex::Regex;
 
 use super::FixId;
 use super::record::Rejected;
-use super::upstream::{Status, Upstream, is_hash};
+use super::status_phrases::STATUS_READER;
+use super::upstream::Upstream;
 use crate::diagnostic::{Diagnostic, Place, Result};
+use crate::text::fixed_regex;
 use crate::text::lines::one_line;
+
+static ENTRY: LazyLock<Regex> = LazyLock::new(|| fixed_regex(r"^(\d{1,9})[.)]\s+(.+)$"));
+static BOLD_ENTRY: LazyLock<Regex> = LazyLock::new(|| fixed_regex(r"(?m)^\d+[.)]\s+(\*\*|__)"));
+static TITLE: LazyLock<Regex> = LazyLock::new(|| fixed_regex(r"(?s)^(?:\*\*|__)(.+?)(?:\*\*|__)(?:[\s.:,]|$)"));
 
 /// The project's own prose for LOCAL_FIXES.md: an introduction, and text under `##` headings.
 pub const FILE: &str = "fixes/notes.md";
@@ -40,10 +48,6 @@ pub struct NoteEntry {
     pub upstream: Upstream,
 }
 
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).unwrap_or_else(|error| unreachable!("a fixed pattern is valid: {error}"))
-}
-
 /// Splits at `##` headings outside code fences. The page's title is left out.
 pub fn sections(text: &str) -> Vec<Section> {
     let mut sections = vec![Section::default()];
@@ -63,8 +67,7 @@ pub fn sections(text: &str) -> Vec<Section> {
 impl Notes {
     pub fn read(file: &str, text: &str) -> Result<Self> {
         let is_generated = text.contains(GENERATED_MARK);
-        let start = pattern(r"^(\d{1,9})[.)]\s+(.+)$");
-        let has_bold_titles = pattern(r"(?m)^\d+[.)]\s+(\*\*|__)").is_match(text);
+        let has_bold_titles = BOLD_ENTRY.is_match(text);
         let mut notes = Self::default();
         for section in sections(text) {
             let mut prose = String::new();
@@ -76,7 +79,7 @@ impl Notes {
                 let is_entry = |groups: &regex::Captures<'_>| {
                     !has_bold_titles || groups[2].starts_with(['*', '_']) || next.as_deref() == Some(&groups[1])
                 };
-                let opening = start.captures(line).filter(|groups| !in_fence && is_entry(groups));
+                let opening = ENTRY.captures(line).filter(|groups| !in_fence && is_entry(groups));
                 if let Some(groups) = &opening {
                     let number: FixId = groups[1].parse().unwrap_or_default();
                     if number == 0 || notes.entries.iter().any(|entry| entry.number == number) {
@@ -111,8 +114,8 @@ impl Notes {
             let prose = if is_generated { own_prose(&prose) } else { prose };
             notes.sections.push(Section { heading: section.heading, prose: prose.trim().to_owned() });
         }
-        let reader = EntryReader::new();
-        notes.entries.iter_mut().for_each(|entry| entry.interpret(&reader, is_generated));
+
+        notes.entries.iter_mut().for_each(|entry| entry.interpret(is_generated));
         notes.entries.sort_by_key(|entry| entry.number);
         Ok(notes)
     }
@@ -137,9 +140,9 @@ fn own_prose(text: &str) -> String {
 }
 
 impl NoteEntry {
-    fn interpret(&mut self, reader: &EntryReader, is_generated: bool) {
+    fn interpret(&mut self, is_generated: bool) {
         let whole = std::mem::take(&mut self.text);
-        let bold = reader.title.captures(&whole);
+        let bold = TITLE.captures(&whole);
         let title = bold.as_ref().map_or_else(
             || whole.split(". ").next().unwrap_or(&whole),
             |groups| groups.get(1).map_or("", |title| title.as_str()),
@@ -149,7 +152,7 @@ impl NoteEntry {
         self.text = whole[bold.map_or(0, |groups| groups.get(1).map_or(0, |title| title.end() + 2))..]
             .trim_start_matches([':', '.', ' '])
             .to_owned();
-        let (upstream, rest) = reader.read(self.text.trim());
+        let (upstream, rest) = STATUS_READER.read(self.text.trim());
         self.upstream = upstream;
         self.rationale = rest.trim().to_owned();
         if is_generated {
@@ -180,89 +183,10 @@ impl NoteEntry {
     }
 }
 
-struct EntryReader {
-    title: Regex,
-    standard: Regex,
-    phrases: Vec<(Status, Regex)>,
-    reference: Regex,
-}
-
-impl EntryReader {
-    fn new() -> Self {
-        // A decision to keep a fix outranks the remark that it would apply upstream.
-        let phrases = [
-            (Status::Rejected, r"(rejected|declined|turned down) (by|upstream|there|in)"),
-            (Status::Backport, r"back-?port(ed)? (of|from)|cherry-picked from"),
-            (Status::Merged, r"merged (upstream|there|in(to)? (the fork|upstream))"),
-            (
-                Status::Local,
-                r"not (to be )?(proposed|upstreamed|for upstream)|(kept|stays|remains) (local|in|here)\b|local[- ]only",
-            ),
-            (Status::Submitted, r"\b(submitted|sent|proposed (there |upstream )?(as|in))\b"),
-            (
-                Status::Candidate,
-                r"applies (to (the )?)?(fork|upstream)|to be (proposed|upstreamed)|upstream(ing)? candidate|candidate for upstream",
-            ),
-        ];
-        Self {
-            title: pattern(r"(?s)^(?:\*\*|__)(.+?)(?:\*\*|__)(?:[\s.:,]|$)"),
-            standard: pattern(concat!(
-                r"(?:^|\s)(?:Applies to [^;\n]+; (?P<candidate>to be proposed there|held back for now)",
-                r"|Kept local: (?P<local>[^\n]+)|Rejected by [^:\n]+: (?P<rejected>[^\n]+)|(?P<unknown>Upstream status not yet decided)",
-                r"|(?:Submitted to [^(\n]+\((?P<submitted>[^\n]+)|Merged in [^(\n]+\((?P<merged>[^\n]+)|Backported from [^(\n]+\((?P<backport>[^\n]+))\))\.$",
-            )),
-            phrases: phrases.into_iter().map(|(status, phrase)| (status, pattern(&format!("(?i){phrase}")))).collect(),
-            reference: pattern(r"https?://[^\s)>`]+[^\s)>`.,;]|[\w.-]+/[\w.-]+#\d+|\b[0-9a-f]{7,40}\b"),
-        }
-    }
-
-    /// The status, and the text less a standard sentence, which is rendered again. Other spellings stay.
-    fn read<'a>(&self, text: &'a str) -> (Upstream, &'a str) {
-        let statuses = [
-            Status::Candidate,
-            Status::Local,
-            Status::Rejected,
-            Status::Unknown,
-            Status::Submitted,
-            Status::Merged,
-            Status::Backport,
-        ];
-        if let Some(groups) = self.standard.captures(text)
-            && let Some(upstream) =
-                statuses.iter().find_map(|status| self.upstream(*status, groups.name(&status.to_string())?.as_str()))
-        {
-            return (upstream, &text[..text.len() - groups[0].len()]);
-        }
-        let flat = one_line(text);
-        let last_sentences: Vec<&str> = flat.rsplit(". ").take(2).collect();
-        let found = last_sentences.iter().find_map(|sentence| {
-            self.phrases
-                .iter()
-                .filter(|(_, phrase)| phrase.is_match(sentence))
-                .find_map(|(status, _)| self.upstream(*status, sentence))
-        });
-        (found.unwrap_or_default(), text)
-    }
-
-    fn upstream(&self, status: Status, words: &str) -> Option<Upstream> {
-        let mut upstream = Upstream::with_status(status);
-        match status {
-            Status::Local | Status::Rejected => upstream.reason = Some(words.to_owned()),
-            Status::Submitted | Status::Merged | Status::Backport => {
-                for reference in self.reference.find_iter(words).map(|found| found.as_str()) {
-                    if is_hash(reference) { &mut upstream.commit } else { &mut upstream.url }
-                        .get_or_insert_with(|| reference.to_owned());
-                }
-            }
-            Status::Candidate | Status::Unknown => {}
-        }
-        upstream.validate().ok().map(|()| upstream)
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::upstream::Status;
 
     #[test]
     fn wrapped_and_plain_titles_are_entries_too() {

@@ -3,7 +3,7 @@
 use super::pins;
 use super::report::Report;
 use super::workspace::{Settings, Workspace};
-use crate::diagnostic::{Diagnostic, Place, Result, count};
+use crate::diagnostic::{Diagnostic, Place, Result, count, listing};
 use crate::model::features;
 use crate::model::lock::Lock;
 use crate::model::upstream::Status;
@@ -46,7 +46,7 @@ pub fn check(settings: &Settings<'_>, report: &mut Report) -> Result<()> {
         let warning = Diagnostic::finding(format!(
             "the upstream status is unknown for {}: {}",
             count(undecided.len(), "fix"),
-            crate::diagnostic::listing(undecided)
+            listing(undecided)
         ));
         report.warnings.push(warning.help("set it with `fixstack mark N STATUS`"));
     }

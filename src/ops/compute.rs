@@ -7,9 +7,9 @@ use super::report::Report;
 use super::workspace::{Claim, Workspace};
 use crate::diagnostic::{Diagnostic, Kind, Result};
 use crate::model::features::{self, Features};
-use crate::model::lock::{Lock, LockedFix, Pins, SourceKind};
+use crate::model::lock::{LayerPin, Lock, LockedFix, Pins, SourceKind};
 use crate::model::notes::GENERATED_MARK;
-use crate::project::{Changes, LOCK, PAGE, Project, journal};
+use crate::project::{Changes, LOCK, PAGE, Project, WORK, journal};
 use crate::render::LOCAL_FIXES;
 use crate::stack::Stack;
 use crate::stack::layer::Layer;
@@ -25,7 +25,7 @@ pub struct Computed {
 impl Workspace<'_> {
     pub fn layers(&self, project: &Project, pins: &Pins, features: &Features) -> Result<Vec<Arc<Layer>>> {
         let active = project.manifest.layers.iter().filter(|layer| features::holds(&layer.when, features));
-        let load = |(layer, pin): (&crate::model::manifest::Layer, &crate::model::lock::LayerPin)| {
+        let load = |(layer, pin): (&crate::model::manifest::Layer, &LayerPin)| {
             let (head, base) =
                 (self.sources.git_tree(&pin.git, &pin.commit)?, self.sources.git_tree(&pin.git, &pin.base)?);
             let resolutions = project.resolutions.get(&layer.name).cloned().unwrap_or_default();
@@ -192,7 +192,7 @@ impl Workspace<'_> {
     pub fn commit(&self, project: &Project, more: &Changes, report: &mut Report) -> Result<()> {
         if !more.0.is_empty() || !project.files.changes.0.is_empty() {
             let updated = journal::commit(&project.files.with(more))?;
-            report.updated.extend(updated.into_iter().filter(|file| !file.starts_with(crate::project::WORK)));
+            report.updated.extend(updated.into_iter().filter(|file| !file.starts_with(WORK)));
         }
         Ok(())
     }

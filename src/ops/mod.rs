@@ -19,6 +19,7 @@ pub mod overlay;
 mod pins;
 pub mod read;
 pub mod records;
+pub mod renumber;
 pub mod report;
 mod results;
 pub mod verify;

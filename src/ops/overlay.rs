@@ -9,7 +9,7 @@ use crate::diagnostic::{Diagnostic, Result, count, listing};
 use crate::model::evidence;
 use crate::project::{FIXES, HOST, LOCK, MANIFEST, PAGE, Project, WORK};
 use crate::sys::fs;
-use crate::tree::{Entry, TreePath};
+use crate::tree::{Entry, TreePath, join};
 use crate::worktree::ledger::{self, LEDGER};
 
 #[derive(clap::Args)]
@@ -53,6 +53,9 @@ pub fn overlay(settings: &Settings<'_>, options: &Options, report: &mut Report) 
     let workspace =
         if options.check { Workspace::to_read(settings, report)? } else { Workspace::to_write(settings, report)? };
     let (computed, folder) = (workspace.compute(report)?, settings.path(&options.out));
+    if folder.starts_with(workspace.work().join("tree")) {
+        return Err(Diagnostic::invalid("the overlay cannot lie in the work tree").help("name a folder of its own"));
+    }
     workspace.create_missing_lock(&computed.lock, report)?;
     let delta = computed.stack.pin.diff(&computed.stack.tree);
     let wanted: BTreeMap<TreePath, Entry> = delta
@@ -80,9 +83,7 @@ pub fn overlay(settings: &Settings<'_>, options: &Options, report: &mut Report) 
         report.add_sync(ledger::publish(&folder, &wanted, options.force.then(|| workspace.work()).as_deref())?);
     }
     let found = read_overlay(&workspace.project, &folder)?;
-    for (path, found, wanted) in
-        crate::tree::join(found.iter(), wanted.iter()).filter(|(_, found, wanted)| found != wanted)
-    {
+    for (path, found, wanted) in join(found.iter(), wanted.iter()).filter(|(_, found, wanted)| found != wanted) {
         let (problem, help) = match (found, wanted) {
             (None, _) => ("is missing from the overlay", "run `fixstack overlay --out DIR`"),
             (_, None) => (

@@ -1,6 +1,6 @@
 //! What the manifest pins, and whether the lock agrees.
 
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::model::lock::{LayerPin, Lock, Pins, SourceKind, SourcePin};
 use crate::model::manifest::Layer;
 use crate::model::upstream::is_hash;
@@ -133,7 +133,7 @@ pub fn drift(project: &Project, pins: &Pins) -> Vec<Diagnostic> {
             .source
             .rev_from
             .as_ref()
-            .map_or_else(|| project.document.place("source"), |from| crate::diagnostic::Place::file(&from.file));
+            .map_or_else(|| project.document.place("source"), |from| Place::file(&from.file));
         findings.push(finding.at(place).help("run `fixstack bump`, or put the old pin back"));
     }
     for (index, layer) in pins.layers.iter().enumerate() {

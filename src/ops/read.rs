@@ -10,8 +10,9 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::model::FixId;
 use crate::model::features::{self, Features};
 use crate::model::fix::Fix;
+use crate::model::lock::Lock;
 use crate::patch::unified;
-use crate::project::Project;
+use crate::project::{Project, WORK, find_root};
 use crate::stack::{Item, hunks};
 use crate::text::{encoding, lines};
 use crate::tree::{TreePath, content};
@@ -128,14 +129,14 @@ pub struct StatusDetail {
 }
 
 pub fn status(settings: &Settings<'_>, report: &mut Report) -> Result<()> {
-    let has_work = crate::project::find_root(&settings.folder)?.join(crate::project::WORK).exists();
+    let has_work = find_root(&settings.folder)?.join(WORK).exists();
     let workspace =
         if has_work { Workspace::to_write(settings, report)? } else { Workspace::to_read(settings, report)? };
     let (project, mut worktree) = (&workspace.project, workspace.worktree());
     describe_from_lock(project, report);
     let stale = super::check::stale(&workspace)?;
     let waiting = super::bump::waiting(&workspace)?;
-    let is_current = |lock: &crate::model::lock::Lock| {
+    let is_current = |lock: &Lock| {
         let same_patches =
             project.fixes.iter().all(|fix| lock.fix(fix.id).is_some_and(|locked| locked.patch == fix.patch_digest));
         same_patches
@@ -149,7 +150,7 @@ pub fn status(settings: &Settings<'_>, report: &mut Report) -> Result<()> {
         () if project.lock.as_ref().is_some_and(is_current) => "current",
         () => "outdated",
     };
-    let pins = |lock: &crate::model::lock::Lock| {
+    let pins = |lock: &Lock| {
         [format!("source {}", lock.source.label())]
             .into_iter()
             .chain(lock.layers.iter().map(|layer| format!("layer {} {}", layer.name, layer.label())))

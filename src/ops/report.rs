@@ -16,6 +16,7 @@ use crate::runner::build::BuildReport;
 use crate::runner::proof::ProofReport;
 use crate::runner::test::TestReport;
 use crate::stack::Stack;
+use crate::stack::layer::LayerStep;
 use crate::stack::merge::{Conflict, ConflictKind};
 use crate::stack::step::Step;
 use crate::tree::{Digest, TreePath};
@@ -142,7 +143,7 @@ impl FixReport {
 
 impl Report {
     pub fn describe(&mut self, stack: &Stack) {
-        let layer = |step: &crate::stack::layer::LayerStep| LayerReport {
+        let layer = |step: &LayerStep| LayerReport {
             name: step.layer.name.clone(),
             outcome: Some(step.outcome),
             files: step.delta.paths().cloned().collect(),

@@ -8,12 +8,12 @@ use serde::{Deserialize, Serialize};
 use super::report::{Detail, Report};
 use super::results::{self, ResultOptions, RunDetail};
 use super::workspace::{Settings, Workspace};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::model::FixId;
 use crate::model::build::{BuildStep, Symbols};
 use crate::model::features::{self, Features};
 use crate::model::fix::Fix;
-use crate::project::Project;
+use crate::project::{Files, Project};
 use crate::runner::proof::Scratch;
 use crate::runner::test::{Reuse, TestJob};
 use crate::runner::{Setup, Site, errors};
@@ -126,8 +126,7 @@ pub fn verify(settings: &Settings<'_>, options: &Options, report: &mut Report) -
     };
     if options.results.record {
         // The lock and the page have been written since the project was read.
-        let current =
-            Workspace::load(settings, crate::project::Files::new(workspace.root()), None, &mut Report::default())?;
+        let current = Workspace::load(settings, Files::new(workspace.root()), None, &mut Report::default())?;
         let changes =
             results::recorded(&current.project, &computed.lock, &computed.digest, [(&run, &report.fixes[..])])?;
         current.commit_with_page(&current.project.with(&changes)?, &computed.lock, report)?;
@@ -213,7 +212,7 @@ impl Workspace<'_> {
                 if !altered.is_empty() {
                     let warning = Diagnostic::finding(format!(
                         "files of the tree changed during the build or the tests: {}",
-                        crate::diagnostic::listing(altered.keys())
+                        listing(altered.keys())
                     ));
                     report
                         .warnings

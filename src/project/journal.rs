@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{Files, StoredEntry, WORK};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::limits;
 use crate::sys::batch::{self, Batch, Owner};
 use crate::sys::fs;
@@ -108,6 +108,6 @@ pub fn rescue(work: &Path, files: &[(String, Entry)]) -> Result<Option<Diagnosti
         owner: Owner::Us,
     }
     .write()?;
-    let names = crate::diagnostic::listing(files.iter().map(|(file, _)| file));
+    let names = listing(files.iter().map(|(file, _)| file));
     Ok(Some(Diagnostic::finding(format!("your version of {names} was replaced, and is kept in {}", folder.display()))))
 }

@@ -18,7 +18,7 @@ use crate::model::features::{self, Features};
 use crate::model::fix::Fix;
 use crate::model::host::Host;
 use crate::model::lock::Lock;
-use crate::model::manifest::{Layer, Manifest, check_argument};
+use crate::model::manifest::{Layer, Manifest, SOURCE, check_argument};
 use crate::model::yaml::Document;
 use crate::model::{FixId, resolution};
 use crate::patch::unified::Patch;
@@ -194,7 +194,7 @@ impl Project {
 
     /// Where a fix is headed: a layer's name, or `source`.
     pub fn destination_of<'a>(&'a self, fix: &'a Fix) -> &'a str {
-        let owner = || self.lock.as_ref().map_or(crate::model::manifest::SOURCE, |lock| lock.owner(fix.id));
+        let owner = || self.lock.as_ref().map_or(SOURCE, |lock| lock.owner(fix.id));
         fix.record.upstream.to.as_deref().unwrap_or_else(owner)
     }
 }

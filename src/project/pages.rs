@@ -14,7 +14,7 @@ use crate::render::entry::{EntryView, Fingerprints};
 use crate::render::local_fixes::Page;
 use crate::render::{LOCAL_FIXES, Template};
 use crate::text::lines;
-use crate::tree::{Entry, Hasher, TreePath};
+use crate::tree::{Entry, Hasher, Mode, TreePath};
 
 pub const PAGE: &str = "LOCAL_FIXES.md";
 
@@ -90,6 +90,6 @@ impl Project {
 }
 
 fn is_script(file: &TreePath, entry: &Entry) -> bool {
-    entry.mode == crate::tree::Mode::Executable
+    entry.mode == Mode::Executable
         || matches!(file.extension(), "sh" | "bash" | "py" | "pl" | "rb" | "js" | "cmake" | "c" | "cc" | "cpp")
 }

@@ -7,10 +7,11 @@ use super::errors::{self, BuildError};
 use super::{Log, NOT_FOUND, Site, last_lines};
 use crate::diagnostic::{Result, count, listing};
 use crate::model::build::{BuildStep, Cc, Cmake, StepKind};
+use crate::model::record::slug;
 use crate::model::verdict::Verdict;
 use crate::sys::fs;
 use crate::sys::process::{Exit, Finished};
-use crate::tree::{PathFilter, Tree};
+use crate::tree::{PathFilter, Tree, TreePath};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct BuildReport {
@@ -162,8 +163,11 @@ impl Site<'_> {
             cc.files.iter().cloned().partition(|glob| glob == "changed");
         let (filter, wants_changed) = (PathFilter::new(&globs)?, !keywords.is_empty());
         let has_globs = globs.iter().any(|glob| !glob.starts_with('!'));
-        let is_chosen = |path: &&crate::tree::TreePath| {
-            let by_glob = filter.matches(path) && (compile::is_unit(path) || cc.compiler.is_some() && has_globs);
+        let is_chosen = |path: &&TreePath| {
+            // Another language, such as CUDA or assembly, is compiled only if a glob names its extension.
+            let is_named =
+                globs.iter().any(|glob| glob.rsplit_once('.').is_some_and(|(_, ending)| ending == path.extension()));
+            let by_glob = filter.matches(path) && (compile::is_unit(path) || is_named);
             (has_globs && by_glob)
                 || (wants_changed
                     && self.setup.changed.contains(*path)
@@ -192,7 +196,7 @@ impl Site<'_> {
             Ok(compiled) => compiled,
             Err(missing) => return Ok(Ending::new(Verdict::NotRun, missing)),
         };
-        let name = step.name.as_deref().map_or(format!("step{number}"), crate::model::record::slug);
+        let name = step.name.as_deref().map_or(format!("step{number}"), slug);
         let archive = self.build_folder().join(format!("lib{name}.a"));
         fs::remove(&archive)?;
         if !compiled.failures.is_empty() {

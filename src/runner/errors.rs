@@ -10,6 +10,7 @@ use crate::diagnostic::Result;
 use crate::stack::history::Waypoint;
 use crate::stack::suspects::Suspects;
 use crate::stack::{Item, Stack};
+use crate::text::fixed_regex;
 use crate::tree::{Tree, TreePath, content};
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -37,18 +38,16 @@ impl BuildError {
     }
 }
 
-fn fixed(pattern: &str) -> Regex {
-    Regex::new(pattern).unwrap_or_else(|error| unreachable!("a fixed pattern is valid: {error}"))
-}
-
 static LOCATED: LazyLock<Regex> = LazyLock::new(|| {
-    fixed(r"^(?:In file included from|\s+from)? ?([^:\s][^:]*):(\d+)(?::\d+)?[:,] ?(?:(?:fatal )?(error|note): )?(.*)$")
+    fixed_regex(
+        r"^(?:In file included from|\s+from)? ?([^:\s][^:]*):(\d+)(?::\d+)?[:,] ?(?:(?:fatal )?(error|note): )?(.*)$",
+    )
 });
 static UNLINKED: LazyLock<Regex> = LazyLock::new(|| {
-    fixed(r#"undefined reference to [`‘](.+)['’]|undefined symbol: (.+)|^\s+"(.+)", referenced from"#)
+    fixed_regex(r#"undefined reference to [`‘](.+)['’]|undefined symbol: (.+)|^\s+"(.+)", referenced from"#)
 });
 static BUILD_FAILURE: LazyLock<Regex> = LazyLock::new(|| {
-    fixed(
+    fixed_regex(
         r"(?m):\d+:\d+: (fatal )?error: |^error: could not compile|^error\[E\d+\]|^error: failed to run custom build|ld returned \d+ exit|linker command failed",
     )
 });

@@ -8,7 +8,7 @@ use super::Site;
 use super::test::TestJob;
 use crate::diagnostic::Result;
 use crate::sys::fs::Stat;
-use crate::sys::sealed;
+use crate::sys::{fs, sealed};
 use crate::tree::{Digest, Hasher, Tree};
 
 pub struct Passes {
@@ -49,8 +49,7 @@ impl Passes {
             hasher.value(&setup.compilers.get(is_cpp, None).map(|compiler| compiler.identity.clone()));
         }
         // Files that are no part of the tree may still be read by a test.
-        for file in crate::sys::fs::walk(&site.tree(), &|_| false)?.into_iter().filter(|file| tree.get(file).is_none())
-        {
+        for file in fs::walk(&site.tree(), &|_| false)?.into_iter().filter(|file| tree.get(file).is_none()) {
             hasher.field(file.as_bytes()).value(&Stat::of(&site.tree().join(file.as_str())));
         }
         let file = site.folder.join("state").join("passes");

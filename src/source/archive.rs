@@ -12,7 +12,7 @@ use bytes::Bytes;
 
 use super::unpack::{self, Member};
 use super::{Sources, is_remote};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::model::lock::SourcePin;
 use crate::model::manifest::check_argument;
 use crate::sys::{fs, sealed};
@@ -49,7 +49,7 @@ impl Sources<'_> {
                 let archive = self.obtain(&pin.location, Some(&pin.pin))?.0;
                 let members =
                     self.progress.during(&format!("unpacking {}", pin.location), || unpack::unpack(&archive, &pack));
-                let members = members.map_err(|error| error.or_at(|| crate::diagnostic::Place::file(&pin.location)))?;
+                let members = members.map_err(|error| error.or_at(|| Place::file(&pin.location)))?;
                 sealed::save(&index, &members)?;
                 members
             }

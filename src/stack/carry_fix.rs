@@ -11,7 +11,7 @@ use crate::model::verdict::Outcome;
 use crate::patch::anchored::{Edit, Operation};
 use crate::patch::unified::{self, Patch, Strictness};
 use crate::text::{diff, lines};
-use crate::tree::{Delta, Tree, TreePath, content};
+use crate::tree::{Change, Delta, Tree, TreePath, content};
 
 #[derive(Clone)]
 pub struct Transfer {
@@ -93,7 +93,7 @@ fn transfer_diff(merger: &Merger, patch: Option<&Patch>, delta: &Delta, was: &Tr
     let target = renamed_back.as_ref().unwrap_or(onto);
     let outcome = match patch.apply(target, Strictness::Strict).ok() {
         Some(Ok(applied)) if is_clean => {
-            let agrees = |change: &crate::tree::Change| {
+            let agrees = |change: &Change| {
                 let path = merged.renames.get(&change.path).unwrap_or(&change.path);
                 merged.delta.get(path).is_some_and(|own| own.after == change.after)
             };

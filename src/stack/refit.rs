@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::step::{Step, apply_edit, apply_part};
-use crate::diagnostic::{Diagnostic, Result, listing};
+use crate::diagnostic::{Diagnostic, Result, count, listing};
 use crate::model::fix::{Fix, Part};
 use crate::model::record::PatchSpec;
 use crate::model::yaml::Document;
@@ -77,7 +77,7 @@ pub fn refit(fix: &Arc<Fix>, wanted: &Wanted<'_>) -> Result<Refit> {
             _ => format!(
                 "{fix} now has a diff for {} in place of {}",
                 listing(rest.paths()),
-                crate::diagnostic::count(replaced, "anchored edit")
+                count(replaced, "anchored edit")
             ),
         };
         refit.warnings.push(

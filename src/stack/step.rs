@@ -8,7 +8,7 @@ use crate::model::fix::{Fix, Part};
 use crate::model::verdict::Outcome;
 use crate::patch::anchored::{Attempt, Edit, Operation, Removed};
 use crate::patch::unified::Strictness;
-use crate::tree::{Delta, Entry, Mode, Tree, TreePath};
+use crate::tree::{Delta, Entry, Mode, Tree, TreePath, sha256};
 
 #[derive(Clone)]
 pub struct Step {
@@ -101,7 +101,7 @@ pub fn apply_part(part: &Part, tree: &Tree) -> Result<Tried> {
             if delta.is_empty() {
                 return Ok(Err((Misfit::Present, vec![(to.clone(), changes_nothing(to, "copy"))])));
             }
-            let removed = old.map(|old| Removed { digest: crate::tree::sha256(old.blob.id().0), text: Vec::new() });
+            let removed = old.map(|old| Removed { digest: sha256(old.blob.id().0), text: Vec::new() });
             Ok(Ok(AppliedPart { delta, removed, ..AppliedPart::default() }))
         }
         Part::Edit(edit) => apply_edit(edit, &edit.file, tree),

@@ -17,7 +17,7 @@ use crate::model::features::Features;
 use crate::sys::batch;
 use crate::sys::fs::{self, Stat};
 use crate::sys::sealed::{self, Loaded};
-use crate::tree::{Digest, Entry, Tree, TreePath, Version};
+use crate::tree::{Digest, Entry, Tree, TreePath, Version, sha256};
 
 /// Which part of the stack a tree shows.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -70,7 +70,7 @@ impl Worktree {
     /// A folder inside `work` is ours even without a state; any other only if we filled it.
     pub fn open(folder: &Path, work: &Path) -> Self {
         let name = folder.strip_prefix(work).map_or_else(
-            |_| crate::tree::sha256(folder.to_string_lossy().as_bytes())[..32].to_owned(),
+            |_| sha256(folder.to_string_lossy().as_bytes())[..32].to_owned(),
             |inner| inner.to_string_lossy().replace('/', "-"),
         );
         let state_file = work.join("state").join(name);

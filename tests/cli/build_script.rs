@@ -6,7 +6,7 @@ fn a_host_crate_compiles_the_patched_example_and_follows_its_records() {
     s.sh(&format!("cp -R '{REPOSITORY}/tests/data/host-crate/.' '{REPOSITORY}/Cargo.lock' .; fixstack demo vendor; rm -r vendor/.fixstack"));
     s.write("Cargo.toml", s.read("Cargo.toml.in").replace("@REPOSITORY@", REPOSITORY));
     let run = format!(
-        "TILEKIT_TILE_EDGE=4294967296 '{}' run -q --offline --target-dir '{}/host'",
+        "TILEKIT_TILE_EDGE=4294967296 '{}' run -q --offline --target-dir '{}/..'",
         env!("CARGO"),
         env!("CARGO_TARGET_TMPDIR")
     );

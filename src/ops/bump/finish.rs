@@ -13,6 +13,7 @@ use crate::model::fix::Fix;
 use crate::model::lock::{Pins, SourceKind};
 use crate::model::upstream::Status;
 use crate::model::verdict::{Outcome, Verdict};
+use crate::model::yaml::Document;
 use crate::model::{FixId, resolution};
 use crate::ops::compute::Computed;
 use crate::ops::report::Report;
@@ -216,7 +217,7 @@ fn record_changes(
     Ok(())
 }
 
-fn retired(carried: &CarriedFix, goal: &Goal, pass: &Pass) -> Result<crate::model::yaml::Document> {
+fn retired(carried: &CarriedFix, goal: &Goal, pass: &Pass) -> Result<Document> {
     let (fix, mut document) = (&carried.fix, carried.fix.document.clone());
     let by_history = pass.journeys.iter().find(|journey| journey.route.absorbed.contains_key(&fix.id));
     let pin = by_history.or(pass.journeys.first()).map_or(&goal.new.source.pin, |journey| &journey.to);

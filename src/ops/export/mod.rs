@@ -16,7 +16,7 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::model::FixId;
 use crate::model::commit::mail_date;
 use crate::model::fix::Fix;
-use crate::sys::git;
+use crate::sys::{fs, git};
 use crate::tree::{Entry, Mode, TreePath};
 use crate::worktree::ledger;
 
@@ -106,7 +106,7 @@ pub fn export(settings: &Settings<'_>, options: &Options, report: &mut Report) -
     };
     let folder = settings.path(&options.out);
     report.add_sync(ledger::publish(&folder, &output.0, options.force.then(|| workspace.work()).as_deref())?);
-    detail.folder = crate::sys::fs::relative(&settings.folder, &folder);
+    detail.folder = fs::relative(&settings.folder, &folder);
     report.detail = Some(Detail::Export(detail));
     Ok(())
 }

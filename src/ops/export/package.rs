@@ -11,7 +11,7 @@ use crate::model::lock::{SourceKind, commit_label};
 use crate::model::verdict::{Outcome, Verdict};
 use crate::model::{FixId, yaml};
 use crate::ops::compute::Computed;
-use crate::ops::report::Report;
+use crate::ops::report::{FixReport, Report};
 use crate::ops::results;
 use crate::ops::verify::jobs_of;
 use crate::ops::workspace::Workspace;
@@ -261,10 +261,7 @@ fn verify(
     let mut findings = results::build_findings(&build);
     let mut rest = tests.iter().cloned();
     for fix in &group.members {
-        let own = crate::ops::report::FixReport {
-            tests: rest.by_ref().take(fix.record.tests.len()).collect(),
-            ..crate::ops::report::FixReport::new(fix)
-        };
+        let own = FixReport { tests: rest.by_ref().take(fix.record.tests.len()).collect(), ..FixReport::new(fix) };
         findings.extend(results::test_findings(project, &own, false)?);
         report.fix_mut(fix.id).into_iter().for_each(|known| known.tests.clone_from(&own.tests));
     }

@@ -13,7 +13,7 @@ use crate::cxx::comments::{self, Phrase};
 use crate::cxx::lexer::{Language, Source};
 use crate::cxx::outline::Selector;
 use crate::cxx::pattern::{Pattern, Piece, pieces};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::text::{diff, lines};
 use crate::tree::{Digest, Hasher, TreePath};
 
@@ -266,7 +266,7 @@ impl Edit {
 
 fn found_at(path: &TreePath, text: &[u8], offsets: impl Iterator<Item = usize>) -> String {
     let places = offsets.take(100).map(|offset| format!("{path}:{}", lines::number_at(text, offset)));
-    format!("found at {}", crate::diagnostic::listing(places))
+    format!("found at {}", listing(places))
 }
 
 fn removed(source: &Source<'_>, sites: &[Site]) -> Option<Removed> {

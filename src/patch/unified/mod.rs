@@ -8,6 +8,7 @@ mod hunk;
 mod mail;
 mod parse;
 mod place;
+mod splice;
 #[cfg(test)]
 mod tests;
 mod write;
