@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Files, StoredEntry, WORK};
+use super::{Files, LOCK, StoredEntry, WORK};
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::limits;
 use crate::sys::batch::{self, Batch, Owner};
@@ -44,9 +44,13 @@ pub fn commit(files: &Files) -> Result<Vec<String>> {
         }
         items.push(Item { file: file.clone(), before: id, after: StoredEntry::new(after.as_ref())? });
     }
-    if !items.is_empty() {
-        sealed::save(&file(root), &items)?;
-        carry_out(root, &items, true)?;
+    match &items[..] {
+        [] => {}
+        // The usual change, which one rename makes whole.
+        [Item { file, after: Some(after), .. }] if file == LOCK => {
+            fs::write(&root.join(file), &after.entry().blob.bytes()?)?
+        }
+        _ => sealed::save(&file(root), &items).and_then(|()| carry_out(root, &items, true))?,
     }
     Ok(items.into_iter().map(|item| item.file).collect())
 }

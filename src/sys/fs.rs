@@ -7,6 +7,7 @@ use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use rustix::fs::{CWD, OFlags, RenameFlags, renameat_with};
 use serde::{Deserialize, Serialize};
 
 use super::fault;
@@ -84,7 +85,7 @@ impl Stat {
 pub fn read(path: &Path, limit: u64) -> Result<Option<(Vec<u8>, Stat)>> {
     let fail = |error: io::Error| failed("read", path, &error);
     // Opening a pipe would wait for ever.
-    let opened = File::options().read(true).custom_flags(rustix::fs::OFlags::NONBLOCK.bits() as i32).open(path);
+    let opened = File::options().read(true).custom_flags(OFlags::NONBLOCK.bits() as i32).open(path);
     let Some(file) = optional(opened).map_err(fail)? else { return Ok(None) };
     let metadata = file.metadata().map_err(fail)?;
     if !metadata.is_file() {
@@ -168,13 +169,29 @@ pub fn create(path: &Path, mode: Mode, bytes: &[u8]) -> io::Result<()> {
 
 /// Readers see the old file or the new one, whole.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    write_with(path, bytes, rename)
+}
+
+/// As `write`, for a file that is rewritten often: renaming over a file makes ext4 put it on disk at once,
+/// and swapping the two does not.
+pub fn write_state(path: &Path, bytes: &[u8]) -> Result<()> {
+    write_with(path, bytes, |from, to| {
+        fault::checkpoint(false)?;
+        match renameat_with(CWD, from, CWD, to, RenameFlags::EXCHANGE) {
+            Ok(()) => fs::remove_file(from).or_else(|_| fs::remove_dir_all(from)),
+            Err(_) => fs::rename(from, to),
+        }
+    })
+}
+
+fn write_with(path: &Path, bytes: &[u8], put_in_place: fn(&Path, &Path) -> io::Result<()>) -> Result<()> {
     if fs::metadata(path).is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir()) {
         // Such as /dev/stdout.
         return fs::write(path, bytes).map_err(|error| failed("write", path, &error));
     }
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).map(create_folder).transpose()?;
     let temporary = path.with_added_extension("fixstack-tmp");
-    let written = create(&temporary, Mode::File, bytes).and_then(|()| rename(&temporary, path));
+    let written = create(&temporary, Mode::File, bytes).and_then(|()| put_in_place(&temporary, path));
     written.map_err(|error| {
         _ = fs::remove_file(&temporary);
         failed("write", path, &error)

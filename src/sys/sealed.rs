@@ -38,5 +38,5 @@ pub fn load<T: DeserializeOwned>(path: &Path) -> Loaded<T> {
 pub fn save(path: &Path, value: &impl Serialize) -> Result<()> {
     let body = postcard::to_stdvec(value)
         .map_err(|error| Diagnostic::environment(format!("cannot encode {}: {error}", path.display())))?;
-    fs::write(path, &[MAGIC, &crc32fast::hash(&body).to_le_bytes(), &body].concat())
+    fs::write_state(path, &[MAGIC, &crc32fast::hash(&body).to_le_bytes(), &body].concat())
 }
