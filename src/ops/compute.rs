@@ -13,6 +13,7 @@ use crate::project::{Changes, LOCK, PAGE, Project, WORK, journal};
 use crate::render::LOCAL_FIXES;
 use crate::stack::Stack;
 use crate::stack::layer::Layer;
+use crate::sys::fs;
 use crate::tree::{Digest, Entry, Mode, PathFilter, case_clashes};
 
 pub struct Computed {
@@ -172,6 +173,10 @@ impl Workspace<'_> {
                 return Err(Diagnostic::finding("the lock is missing or out of date, and --locked forbids writing it")
                     .in_file(LOCK)
                     .help("run `fixstack apply`, and commit the lock"));
+            }
+            if self.claim.is_some() {
+                // Said now, before the tree has been changed.
+                fs::require_writable(self.root())?;
             }
             changes.write(LOCK, lock.to_text()?);
         }

@@ -7,7 +7,6 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use rustix::fs::Access;
 
 use super::fs::{self, Stat};
 use crate::diagnostic::{Diagnostic, Result};
@@ -97,8 +96,7 @@ impl Batch<'_> {
             }
         }
         for folder in removed.iter().map(|path| self.root.join(homes[folder_of(path)])).collect::<BTreeSet<_>>() {
-            rustix::fs::access(&folder, Access::WRITE_OK)
-                .map_err(|error| fs::failed("change", &folder, &error.into()))?;
+            fs::require_writable(&folder)?;
         }
         Ok(homes)
     }

@@ -7,7 +7,7 @@ use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use rustix::fs::{CWD, OFlags, RenameFlags, renameat_with};
+use rustix::fs::{Access, CWD, OFlags, RenameFlags, renameat_with};
 use serde::{Deserialize, Serialize};
 
 use super::fault;
@@ -143,6 +143,10 @@ pub fn walk(root: &Path, skip: &dyn Fn(&str) -> bool) -> Result<Vec<TreePath>> {
 
 pub fn is_empty_folder(path: &Path) -> bool {
     fs::read_dir(path).map_or(!path.exists(), |mut items| items.next().is_none())
+}
+
+pub fn require_writable(folder: &Path) -> Result<()> {
+    rustix::fs::access(folder, Access::WRITE_OK).map_err(|error| failed("write to", folder, &error.into()))
 }
 
 pub fn create_folder(path: &Path) -> Result<()> {

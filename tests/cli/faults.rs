@@ -1,4 +1,4 @@
-use std::os::unix::process::ExitStatusExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Stdio};
 use std::time::{Duration, Instant};
 
@@ -150,6 +150,23 @@ fn a_hand_edit_made_after_a_kill_is_not_lost() {
         s.edit("a", "by hand\n");
         s.exits(1, "bump main").says("hand edit");
         assert_eq!(s.tree("a"), "by hand\n");
+    }
+}
+
+#[test]
+fn a_read_only_folder_gives_a_clear_error_and_the_old_state() {
+    for folder in [".", "fixes", "patches", ".fixstack", ".fixstack/tree"] {
+        let s = project();
+        s.sh(&format!("cp '{PROGRAM}' ../program; chmod -R a+rwX ..; chmod a-w {folder}"));
+        let (before, mut command) = (state(&s), s.command("../program"));
+        if s.sh("id -u") == "0" {
+            command.uid(65534).gid(65534).env("HOME", s.path(".."));
+        }
+        let output = command.args(["bump", "main"]).output().unwrap();
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.code() == Some(3) && stderr.contains("check the permissions"), "{folder}: {stderr}");
+        assert_eq!(state(&s), before, "{folder}");
+        s.sh(&format!("chmod u+w {folder}"));
     }
 }
 

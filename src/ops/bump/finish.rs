@@ -74,7 +74,16 @@ pub fn finish(
         }
         report.stop_at(findings)?;
     }
-    if account.is_dry_run { Ok(()) } else { workspace.commit_with_page(&project, &computed.lock, report) }
+    if account.is_dry_run {
+        return Ok(());
+    }
+    let committed = workspace.commit_with_page(&project, &computed.lock, report);
+    if committed.is_err() && !session.is_saved {
+        // The pin has not moved, so the tree goes back too, if the disk allows. Otherwise the next run does that.
+        let old = &pass.combinations[0].old.tree;
+        _ = workspace.sync(worktree, (old, &old.digest()), &workspace.view(), OnEdit::Refuse, report);
+    }
+    committed
 }
 
 /// Applies the rewritten records from scratch: they must give the very trees that were carried.
