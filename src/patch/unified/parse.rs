@@ -154,7 +154,8 @@ impl<'a> Reader<'a> {
         let mut in_diff = false;
         let separator = rest.clone().find(|ahead| {
             in_diff |= self.peek(*ahead).starts_with(b"diff --git ");
-            let after_prose = !in_diff || self.peek(ahead - 1).first().is_none_or(|first| !b" +-@".contains(first));
+            let after_prose =
+                !in_diff || self.peek(ahead.saturating_sub(1)).first().is_none_or(|first| !b" +-@".contains(first));
             self.peek(*ahead) == b"---"
                 && (is_stat(self.peek(ahead + 1)) || self.peek(ahead + 2).starts_with(b"Notes"))
                 && after_prose

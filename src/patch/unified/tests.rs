@@ -53,6 +53,7 @@ fn damage_is_refused_with_its_cause() {
 #[test]
 fn other_writers_and_mail_encodings_are_read() {
     let forms = [
+        "From 0 Mon Sep 17 00:00:00 2001\ndiff --git a/f b/f\n--- a/f\n+++ b/f\n@@ -2 +2 @@\n-b\n+c\n",
         "From 0 Mon Sep 17 00:00:00 2001\n\n--- a/f\n+++ b/f\n@@ -1 +1 @@\n-a\n+quoted\n\ndiff --git a/f b/f\n--- a/f\n+++ b/f\n@@ -2 +2 @@\n-b\n+c\n",
         "*** a/f\t2026-01-01\n--- b/f\t2026-01-02\n***************\n*** 1,2 ****\n  a\n! b\n--- 1,2 ----\n  a\n! c\n",
         "Index: w/f\n====\n--- w/f\t(revision 3)\n+++ w/f\t(working copy)\n@@ -1,2 +1,2 @@\n a\n-b\n+c\n",
