@@ -5,12 +5,21 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
+use std::sync::LazyLock;
 
 use serde_json::Value;
 
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_fixstack");
 pub const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
 pub const UNTESTED: &str = "untested: x\nupstream: {status: candidate}\n";
+
+/// A folder for the PATH with just the program. Its own folder changes while tests build, which forbids reuse.
+static PROGRAMS: LazyLock<PathBuf> = LazyLock::new(|| {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(PROGRAM.replace(['/', ':'], "_"));
+    fs::create_dir_all(&folder).unwrap();
+    _ = std::os::unix::fs::symlink(PROGRAM, folder.join("fixstack"));
+    folder
+});
 
 pub struct Sandbox(tempfile::TempDir);
 
@@ -119,7 +128,7 @@ impl Sandbox {
 
     pub fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        let path = format!("{}:{}", Path::new(PROGRAM).parent().unwrap().display(), std::env::var("PATH").unwrap());
+        let path = format!("{}:{}", PROGRAMS.display(), std::env::var("PATH").unwrap());
         command
             .current_dir(self.path(""))
             .env_remove("FIXSTACK_REFERENCE")
