@@ -25,18 +25,29 @@ pub struct Place {
 
 impl Place {
     pub fn file(file: impl fmt::Display) -> Self {
-        Self { file: file.to_string(), line: None, column: None }
+        Self {
+            file: file.to_string(),
+            line: None,
+            column: None,
+        }
     }
 
     pub fn at(file: impl fmt::Display, line: usize, column: usize) -> Self {
-        Self { file: file.to_string(), line: Some(line), column: Some(column) }
+        Self {
+            file: file.to_string(),
+            line: Some(line),
+            column: Some(column),
+        }
     }
 }
 
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.file)?;
-        [self.line, self.column].iter().flatten().try_for_each(|number| write!(f, ":{number}"))
+        [self.line, self.column]
+            .iter()
+            .flatten()
+            .try_for_each(|number| write!(f, ":{number}"))
     }
 }
 
@@ -59,7 +70,14 @@ pub struct Diagnostic(Box<Details>);
 impl Diagnostic {
     fn new(kind: Kind, message: impl Into<String>) -> Self {
         let message = message.into();
-        Self(Box::new(Details { kind, message, place: None, notes: Vec::new(), help: None, retry: false }))
+        Self(Box::new(Details {
+            kind,
+            message,
+            place: None,
+            notes: Vec::new(),
+            help: None,
+            retry: false,
+        }))
     }
 
     pub fn finding(message: impl Into<String>) -> Self {
@@ -132,7 +150,9 @@ impl fmt::Display for Diagnostic {
         for line in self.notes.iter().flat_map(|note| note.lines()) {
             write!(f, "\n  {line}")?;
         }
-        self.help.iter().try_for_each(|help| write!(f, "\n  help: {help}"))
+        self.help
+            .iter()
+            .try_for_each(|help| write!(f, "\n  help: {help}"))
     }
 }
 
@@ -161,7 +181,11 @@ pub fn count(number: usize, noun: &str) -> String {
 pub fn listing<T: fmt::Display>(items: impl IntoIterator<Item = T>) -> String {
     const SHOWN: usize = 12;
     let mut items = items.into_iter();
-    let shown: Vec<String> = items.by_ref().take(SHOWN).map(|item| item.to_string()).collect();
+    let shown: Vec<String> = items
+        .by_ref()
+        .take(SHOWN)
+        .map(|item| item.to_string())
+        .collect();
     match items.count() {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),

@@ -15,20 +15,34 @@ fn parts<const N: usize>(data: &[u8]) -> [&[u8]; N] {
 }
 
 fn tree_with(path: &str, text: &[u8]) -> Tree {
-    Tree::new(vec![(TreePath::new(path).unwrap(), Entry::new(Mode::File, text.to_vec()))]).unwrap()
+    Tree::new(vec![(
+        TreePath::new(path).unwrap(),
+        Entry::new(Mode::File, text.to_vec()),
+    )])
+    .unwrap()
 }
 
 /// A patch, then the file `f` that it is applied to. What applies must survive being written and read again.
 pub fn unified(data: &[u8]) {
     let [text, file] = parts(data);
-    let Ok(patch) = Patch::parse("fuzz.patch", text, 1) else { return };
+    let Ok(patch) = Patch::parse("fuzz.patch", text, 1) else {
+        return;
+    };
     let tree = tree_with("f", file);
     _ = patch.apply(&tree, Strictness::Lax);
     if let Ok(Ok(applied)) = patch.apply(&tree, Strictness::Strict)
         && !applied.delta.is_empty()
     {
-        let again = Patch::parse("again.patch", &unified::write(&applied.delta).unwrap(), 1).unwrap();
-        assert_eq!(again.apply(&tree, Strictness::Strict).unwrap().unwrap().delta, applied.delta);
+        let again =
+            Patch::parse("again.patch", &unified::write(&applied.delta).unwrap(), 1).unwrap();
+        assert_eq!(
+            again
+                .apply(&tree, Strictness::Strict)
+                .unwrap()
+                .unwrap()
+                .delta,
+            applied.delta
+        );
     }
 }
 
@@ -38,12 +52,29 @@ pub fn anchored(data: &[u8]) {
     let [subject, within, with, source] = parts(data);
     let [subject, within, with] = [subject, within, with].map(String::from_utf8_lossy);
     for file in ["f.cpp", "CMakeLists.txt"].map(|name| TreePath::new(name).unwrap()) {
-        for operation in
-            [Include, DeleteFunction, Replace, InsertBefore, InsertAfter, ReplaceComment, RewordComment, AppendComment]
-        {
+        for operation in [
+            Include,
+            DeleteFunction,
+            Replace,
+            InsertBefore,
+            InsertAfter,
+            ReplaceComment,
+            RewordComment,
+            AppendComment,
+        ] {
             let within = Some(&*within).filter(|name| !name.is_empty());
-            if let Ok(edit) = Edit::new(file.clone(), operation, &subject, within, &with, 1 + data.len() % 2) {
-                _ = (edit.attempt(&file, source), edit.is_traced_in(source, subject.as_bytes(), source));
+            if let Ok(edit) = Edit::new(
+                file.clone(),
+                operation,
+                &subject,
+                within,
+                &with,
+                1 + data.len() % 2,
+            ) {
+                _ = (
+                    edit.attempt(&file, source),
+                    edit.is_traced_in(source, subject.as_bytes(), source),
+                );
             }
         }
     }
@@ -51,9 +82,14 @@ pub fn anchored(data: &[u8]) {
 
 /// A record, a list of fixes in prose, or a patch's header.
 pub fn documents(data: &[u8]) {
-    _ = (PatchHeader::read(data), Notes::read("notes.md", &String::from_utf8_lossy(data)));
+    _ = (
+        PatchHeader::read(data),
+        Notes::read("notes.md", &String::from_utf8_lossy(data)),
+    );
     if let Ok(document) = Document::new("fixes/0001-fuzz.yaml", data) {
         _ = (document.warnings(), document.place("patch.0.with"));
-        _ = Fix::new(1, "fuzz", document, &|_| Ok((data.to_vec().into(), Mode::File)));
+        _ = Fix::new(1, "fuzz", document, &|_| {
+            Ok((data.to_vec().into(), Mode::File))
+        });
     }
 }

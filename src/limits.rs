@@ -29,6 +29,9 @@ pub const OUTPUT_BYTES: u64 = 2048 * MIB;
 pub const LOG_BYTES: usize = 4 * MIB as usize;
 
 pub fn too_large(what: impl std::fmt::Display, limit: u64) -> Diagnostic {
-    Diagnostic::invalid(format!("{what} is larger than the limit of {} MiB", limit / MIB))
-        .help("check that this is the file that you meant; if it is, split it")
+    Diagnostic::invalid(format!(
+        "{what} is larger than the limit of {} MiB",
+        limit / MIB
+    ))
+    .help("check that this is the file that you meant; if it is, split it")
 }

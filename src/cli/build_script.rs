@@ -56,16 +56,23 @@ impl Apply {
     pub fn run(self, folder: impl AsRef<Path>) -> Result<PathBuf, Error> {
         let mut settings = Settings::new(&self.project, &Silent);
         settings.references.splice(..0, self.references);
-        (settings.features, settings.is_offline, settings.is_locked) = (self.features, self.is_offline, true);
+        (settings.features, settings.is_offline, settings.is_locked) =
+            (self.features, self.is_offline, true);
         let made = std::cell::Cell::new(None);
         let report = Report::of(|report| {
             ops::apply::apply_for_build(&settings, &fs::absolute(folder.as_ref()), report)
                 .map(|result| made.set(Some(result)))
         });
-        let (tree, inputs) = made.take().ok_or_else(|| Error(super::text::problems(&report)))?;
+        let (tree, inputs) = made
+            .take()
+            .ok_or_else(|| Error(super::text::problems(&report)))?;
         println!("cargo:rerun-if-env-changed=FIXSTACK_REFERENCE");
-        inputs.iter().for_each(|input| println!("cargo:rerun-if-changed={}", input.display()));
-        super::text::problems(&report).lines().for_each(|line| println!("cargo:warning={line}"));
+        inputs
+            .iter()
+            .for_each(|input| println!("cargo:rerun-if-changed={}", input.display()));
+        super::text::problems(&report)
+            .lines()
+            .for_each(|line| println!("cargo:warning={line}"));
         Ok(tree)
     }
 }

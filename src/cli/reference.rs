@@ -10,7 +10,10 @@ fn commands(command: &Command, name: String) -> Vec<(String, Command)> {
         .get_subcommands()
         .filter(|inner| inner.get_name() != "help")
         .flat_map(|inner| commands(inner, format!("{name} {}", inner.get_name())));
-    [(name.clone(), command.clone())].into_iter().chain(inner).collect()
+    [(name.clone(), command.clone())]
+        .into_iter()
+        .chain(inner)
+        .collect()
 }
 
 pub fn completions(shell: clap_complete::Shell) -> String {
@@ -27,11 +30,20 @@ pub fn man_page() -> String {
         .render_title(&mut page)
         .and(whole.render_name_section(&mut page))
         .and(whole.render_synopsis_section(&mut page));
-    _ = whole.render_options_section(&mut page).and(whole.render_extra_section(&mut page));
-    for (name, command) in commands(&Cli::command(), "fixstack".to_owned()).into_iter().skip(1) {
-        let about = command.get_about().map(ToString::to_string).unwrap_or_default();
+    _ = whole
+        .render_options_section(&mut page)
+        .and(whole.render_extra_section(&mut page));
+    for (name, command) in commands(&Cli::command(), "fixstack".to_owned())
+        .into_iter()
+        .skip(1)
+    {
+        let about = command
+            .get_about()
+            .map(ToString::to_string)
+            .unwrap_or_default();
         let mut options = Vec::new();
-        _ = clap_mangen::Man::new(command.disable_help_flag(true)).render_options_section(&mut options);
+        _ = clap_mangen::Man::new(command.disable_help_flag(true))
+            .render_options_section(&mut options);
         let options = String::from_utf8_lossy(&options).replace(".SH OPTIONS\n", "");
         page.extend(format!(".SH \"{}\"\n{about}.\n{options}", name.to_uppercase()).bytes());
     }
@@ -49,8 +61,13 @@ pub fn markdown() -> String {
             .filter(|argument| argument.is_positional() || argument.is_required_set())
             .map(|argument| format!(" {}", spelling(argument)))
             .collect();
-        page +=
-            &format!("\n## `{name}{usage}`\n\n{}.\n", command.get_about().map(ToString::to_string).unwrap_or_default());
+        page += &format!(
+            "\n## `{name}{usage}`\n\n{}.\n",
+            command
+                .get_about()
+                .map(ToString::to_string)
+                .unwrap_or_default()
+        );
         if !arguments.is_empty() {
             page += "\n| Argument | Meaning |\n|---|---|\n";
         }
@@ -61,11 +78,18 @@ pub fn markdown() -> String {
                 .filter(|_| argument.get_action().takes_values())
                 .map(|value| format!("`{}`", value.get_name()))
                 .collect();
-            let values = if values.is_empty() { String::new() } else { format!(": {}", values.join(", ")) };
+            let values = if values.is_empty() {
+                String::new()
+            } else {
+                format!(": {}", values.join(", "))
+            };
             page += &format!(
                 "| `{}` | {}{values} |\n",
                 spelling(argument).replace('|', "\\|"),
-                argument.get_help().map(ToString::to_string).unwrap_or_default()
+                argument
+                    .get_help()
+                    .map(ToString::to_string)
+                    .unwrap_or_default()
             );
         }
     }
@@ -73,12 +97,14 @@ pub fn markdown() -> String {
 }
 
 fn spelling(argument: &Arg) -> String {
-    let value = argument
-        .get_value_names()
-        .and_then(<[_]>::first)
-        .map_or(argument.get_id().as_str().to_uppercase(), ToString::to_string);
-    let flag =
-        argument.get_long().map(|long| format!("--{long}")).or(argument.get_short().map(|short| format!("-{short}")));
+    let value = argument.get_value_names().and_then(<[_]>::first).map_or(
+        argument.get_id().as_str().to_uppercase(),
+        ToString::to_string,
+    );
+    let flag = argument
+        .get_long()
+        .map(|long| format!("--{long}"))
+        .or(argument.get_short().map(|short| format!("-{short}")));
     match flag {
         Some(flag) if argument.get_action().takes_values() => format!("{flag} {value}"),
         Some(flag) => flag,

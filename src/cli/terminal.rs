@@ -17,7 +17,11 @@ pub struct Terminal {
 
 impl Terminal {
     pub fn new() -> Self {
-        Self { is_live: std::io::stderr().is_terminal(), spinner: OnceLock::new(), tasks: Mutex::default() }
+        Self {
+            is_live: std::io::stderr().is_terminal(),
+            spinner: OnceLock::new(),
+            tasks: Mutex::default(),
+        }
     }
 
     fn update(&self, change: impl FnOnce(&mut Vec<String>)) {
@@ -30,7 +34,9 @@ impl Terminal {
             ProgressStyle::with_template("{spinner} {elapsed} {wide_msg}")
                 .unwrap_or_else(|_| ProgressStyle::default_spinner())
         };
-        let spinner = self.spinner.get_or_init(|| ProgressBar::new_spinner().with_style(style()));
+        let spinner = self
+            .spinner
+            .get_or_init(|| ProgressBar::new_spinner().with_style(style()));
         if tasks.is_empty() {
             spinner.disable_steady_tick();
             spinner.finish_and_clear();
@@ -50,11 +56,20 @@ impl Progress for Terminal {
     }
 
     fn finished(&self, task: &str) {
-        self.update(|tasks| drop(tasks.iter().position(|own| own == task).map(|at| tasks.remove(at))));
+        self.update(|tasks| {
+            drop(
+                tasks
+                    .iter()
+                    .position(|own| own == task)
+                    .map(|at| tasks.remove(at)),
+            )
+        });
     }
 
     fn notice(&self, text: &str) {
         let print = || _ = writeln!(std::io::stderr(), "{text}");
-        self.spinner.get().map_or_else(print, |spinner| spinner.suspend(print));
+        self.spinner
+            .get()
+            .map_or_else(print, |spinner| spinner.suspend(print));
     }
 }

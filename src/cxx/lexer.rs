@@ -18,13 +18,17 @@ pub enum Language {
 impl Language {
     pub fn of(path: &TreePath) -> Self {
         const C_LIKE: &[&str] = &[
-            "c", "c++", "cc", "cl", "cpp", "cppm", "cs", "cu", "cuh", "cxx", "glsl", "go", "h", "h++", "hh", "hip",
-            "hlsl", "hpp", "hxx", "inc", "inl", "ipp", "java", "js", "kt", "m", "metal", "mm", "rs", "swift", "tcc",
-            "tpp", "ts",
+            "c", "c++", "cc", "cl", "cpp", "cppm", "cs", "cu", "cuh", "cxx", "glsl", "go", "h",
+            "h++", "hh", "hip", "hlsl", "hpp", "hxx", "inc", "inl", "ipp", "java", "js", "kt", "m",
+            "metal", "mm", "rs", "swift", "tcc", "tpp", "ts",
         ];
         let name = path.file_name().trim_end_matches(".in");
         let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
-        if C_LIKE.contains(&extension.to_ascii_lowercase().as_str()) { Self::C } else { Self::Words }
+        if C_LIKE.contains(&extension.to_ascii_lowercase().as_str()) {
+            Self::C
+        } else {
+            Self::Words
+        }
     }
 }
 
@@ -62,14 +66,23 @@ pub fn is_word_byte(byte: u8) -> bool {
 
 /// `>>` is left out: it closes two templates as often as it shifts.
 const OPERATORS: &[&[u8]] = &[
-    b"<=>", b"<<=", b"...", b"->*", b"::", b"->", b"++", b"--", b"<<", b"<=", b">=", b"==", b"!=", b"&&", b"||", b"+=",
-    b"-=", b"*=", b"/=", b"%=", b"&=", b"|=", b"^=", b"##",
+    b"<=>", b"<<=", b"...", b"->*", b"::", b"->", b"++", b"--", b"<<", b"<=", b">=", b"==", b"!=",
+    b"&&", b"||", b"+=", b"-=", b"*=", b"/=", b"%=", b"&=", b"|=", b"^=", b"##",
 ];
 
 impl<'a> Source<'a> {
     pub fn new(text: &'a [u8], language: Language) -> Self {
-        let mut source = Self { text, language, tokens: Vec::with_capacity(text.len() / 5), comments: Vec::new() };
-        let mut at = if text.starts_with(b"\xef\xbb\xbf") { 3 } else { 0 };
+        let mut source = Self {
+            text,
+            language,
+            tokens: Vec::with_capacity(text.len() / 5),
+            comments: Vec::new(),
+        };
+        let mut at = if text.starts_with(b"\xef\xbb\xbf") {
+            3
+        } else {
+            0
+        };
         let (mut directive, mut line_is_empty) = (None, true);
         while let Some(&byte) = text.get(at) {
             let rest = &text[at..];
@@ -88,7 +101,13 @@ impl<'a> Source<'a> {
                     directive = Some(at);
                 }
                 let (kind, length) = scan(rest, language);
-                source.push(Token { kind, span: at..at + length, directive, partner: None, joined: false });
+                source.push(Token {
+                    kind,
+                    span: at..at + length,
+                    directive,
+                    partner: None,
+                    joined: false,
+                });
                 line_is_empty = false;
                 at += length;
             }
@@ -105,13 +124,18 @@ impl<'a> Source<'a> {
             (Language::C, [b'/', b'*', inside @ ..]) => {
                 Some(memmem::find(inside, b"*/").map_or(rest.len(), |end| end + 4))
             }
-            (Language::Words, [b'#', ..]) if self.text[..at].last().is_none_or(u8::is_ascii_whitespace) => Some(line()),
+            (Language::Words, [b'#', ..])
+                if self.text[..at].last().is_none_or(u8::is_ascii_whitespace) =>
+            {
+                Some(line())
+            }
             _ => None,
         }
     }
 
     fn push(&mut self, token: Token) {
-        let is_string = |token: &Token| token.kind == Kind::Quoted && self.text[token.span.start] == b'"';
+        let is_string =
+            |token: &Token| token.kind == Kind::Quoted && self.text[token.span.start] == b'"';
         match self.tokens.last_mut() {
             Some(last)
                 if self.language == Language::C
@@ -139,16 +163,25 @@ impl<'a> Source<'a> {
                     ([b'e', b'l', ..], Some((at_start, after_first))) => {
                         after_first.get_or_insert(std::mem::replace(&mut open, at_start.clone()));
                     }
-                    (b"endif", _) => open = branches.pop().and_then(|branch| branch.1).unwrap_or(open),
+                    (b"endif", _) => {
+                        open = branches.pop().and_then(|branch| branch.1).unwrap_or(open)
+                    }
                     _ => {}
                 }
             }
-            let stack = if self.tokens[index].directive.is_some() { &mut in_directive } else { &mut open };
+            let stack = if self.tokens[index].directive.is_some() {
+                &mut in_directive
+            } else {
+                &mut open
+            };
             match self.tokens[index].kind {
                 Kind::Open => stack.push(index),
                 Kind::Close => {
                     let closes = |opener: &mut usize| {
-                        matches!((self.raw(*opener), self.raw(index)), (b"(", b")") | (b"[", b"]") | (b"{", b"}"))
+                        matches!(
+                            (self.raw(*opener), self.raw(index)),
+                            (b"(", b")") | (b"[", b"]") | (b"{", b"}")
+                        )
                     };
                     if let Some(opener) = stack.pop_if(closes) {
                         self.tokens[index].partner = Some(opener);
@@ -168,7 +201,9 @@ impl<'a> Source<'a> {
 
     /// A token as written; nothing for an index out of range.
     pub fn raw(&self, index: usize) -> &'a [u8] {
-        self.tokens.get(index).map_or(b"", |token| &self.text[token.span.clone()])
+        self.tokens
+            .get(index)
+            .map_or(b"", |token| &self.text[token.span.clone()])
     }
 
     /// What a token is compared by.
@@ -178,7 +213,12 @@ impl<'a> Source<'a> {
             return raw.into();
         }
         let (mut key, mut at) = (b"\"".to_vec(), 0);
-        let inner = Self { text: raw, language: self.language, tokens: Vec::new(), comments: Vec::new() };
+        let inner = Self {
+            text: raw,
+            language: self.language,
+            tokens: Vec::new(),
+            comments: Vec::new(),
+        };
         while at < raw.len() {
             at += match quoted_length(&raw[at..], false).filter(|_| raw[at] == b'"') {
                 Some(length) => {
@@ -194,20 +234,31 @@ impl<'a> Source<'a> {
 
     /// The bytes from the first of these tokens to the last.
     pub fn span(&self, tokens: &Range<usize>) -> Range<usize> {
-        let start = self.tokens.get(tokens.start).map_or(self.text.len(), |token| token.span.start);
-        if tokens.is_empty() { start..start } else { start..self.tokens[tokens.end - 1].span.end }
+        let start = self
+            .tokens
+            .get(tokens.start)
+            .map_or(self.text.len(), |token| token.span.start);
+        if tokens.is_empty() {
+            start..start
+        } else {
+            start..self.tokens[tokens.end - 1].span.end
+        }
     }
 
     /// The tokens that start within these bytes.
     pub fn tokens_in(&self, bytes: &Range<usize>) -> Range<usize> {
-        let first_at = |offset: usize| self.tokens.partition_point(|token| token.span.start < offset);
+        let first_at = |offset: usize| {
+            self.tokens
+                .partition_point(|token| token.span.start < offset)
+        };
         first_at(bytes.start)..first_at(bytes.end)
     }
 }
 
 fn scan(rest: &[u8], language: Language) -> (Kind, usize) {
     let is_c = language == Language::C;
-    let quoted = |length: Option<usize>| length.map_or((Kind::Sign, 1), |length| (Kind::Quoted, length));
+    let quoted =
+        |length: Option<usize>| length.map_or((Kind::Sign, 1), |length| (Kind::Quoted, length));
     match rest[0] {
         b'(' | b'[' | b'{' => (Kind::Open, 1),
         b')' | b']' | b'}' => (Kind::Close, 1),
@@ -223,10 +274,14 @@ fn scan(rest: &[u8], language: Language) -> (Kind, usize) {
             }
         }
         first => {
-            let operator = OPERATORS.iter().find(|operator| operator[0] == first && rest.starts_with(operator));
+            let operator = OPERATORS
+                .iter()
+                .find(|operator| operator[0] == first && rest.starts_with(operator));
             (
                 Kind::Sign,
-                operator.filter(|found| is_c || matches!(**found, b"..." | [_, b'='])).map_or(1, |found| found.len()),
+                operator
+                    .filter(|found| is_c || matches!(**found, b"..." | [_, b'=']))
+                    .map_or(1, |found| found.len()),
             )
         }
     }
@@ -237,10 +292,18 @@ fn quoted_length(rest: &[u8], is_character: bool) -> Option<usize> {
     let mut at = 1;
     loop {
         match *rest.get(at)? {
-            b'\\' => at += if rest[at + 1..].starts_with(b"\r\n") { 3 } else { 2 },
+            b'\\' => {
+                at += if rest[at + 1..].starts_with(b"\r\n") {
+                    3
+                } else {
+                    2
+                }
+            }
             b'\n' => return None,
             byte if byte == rest[0] => return Some(at + 1),
-            _ if is_character && at > 1 && rest[1] != b'\\' && !is_word_byte(rest[at]) => return None,
+            _ if is_character && at > 1 && rest[1] != b'\\' && !is_word_byte(rest[at]) => {
+                return None;
+            }
             _ => at += 1,
         }
     }
@@ -257,7 +320,11 @@ fn number_length(rest: &[u8]) -> usize {
 }
 
 fn raw_string_length(rest: &[u8]) -> Option<usize> {
-    let delimiter = &rest.strip_prefix(b"\"")?[..rest.iter().skip(1).take(17).position(|byte| *byte == b'(')?];
+    let delimiter = &rest.strip_prefix(b"\"")?[..rest
+        .iter()
+        .skip(1)
+        .take(17)
+        .position(|byte| *byte == b'(')?];
     let closing = [b")", delimiter, b"\""].concat();
     Some(memmem::find(rest, &closing).map_or(rest.len(), |end| end + closing.len()))
 }

@@ -21,15 +21,26 @@ pub fn pieces(text: &str) -> Vec<Piece> {
     let mut rest = text;
     while let Some(first) = rest.chars().next() {
         let name = rest.strip_prefix('$').map_or("", |after| {
-            let end = after.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(after.len());
-            if after.starts_with(|c: char| c.is_ascii_digit()) { "" } else { &after[..end] }
+            let end = after
+                .find(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+                .unwrap_or(after.len());
+            if after.starts_with(|c: char| c.is_ascii_digit()) {
+                ""
+            } else {
+                &after[..end]
+            }
         });
-        let escape = [("$$", "$"), ("\\$", "$"), ("\\...", "...")].into_iter().find(|(sign, _)| rest.starts_with(sign));
+        let escape = [("$$", "$"), ("\\$", "$"), ("\\...", "...")]
+            .into_iter()
+            .find(|(sign, _)| rest.starts_with(sign));
         let length = if let Some((sign, meaning)) = escape {
             literal.push_str(meaning);
             sign.len()
         } else if !name.is_empty() {
-            pieces.extend([Piece::Text(std::mem::take(&mut literal)), Piece::Capture(name.to_owned())]);
+            pieces.extend([
+                Piece::Text(std::mem::take(&mut literal)),
+                Piece::Capture(name.to_owned()),
+            ]);
             name.len() + 1
         } else if rest.starts_with("...") {
             pieces.extend([Piece::Text(std::mem::take(&mut literal)), Piece::Skip]);
@@ -62,7 +73,11 @@ pub struct Match {
 impl Pattern {
     pub fn new(text: &str, language: Language) -> Result<Self> {
         let pattern = Self::from_pieces(&pieces(text), language);
-        let wildcards = pattern.0.iter().filter(|element| matches!(element, Element::Run { .. })).count();
+        let wildcards = pattern
+            .0
+            .iter()
+            .filter(|element| matches!(element, Element::Run { .. }))
+            .count();
         if pattern.is_vague() {
             return Err(Diagnostic::invalid(format!("the pattern `{text}` names no code"))
                 .help("write at least one token; comments are matched by `replace-comment` and its kin"));
@@ -101,7 +116,9 @@ impl Pattern {
             match wildcards.binary_search_by_key(&token.span.start, |(span, _)| span.start) {
                 _ if token.span.start < covered => {}
                 Ok(at) => {
-                    elements.push(Element::Run { name: wildcards[at].1.clone() });
+                    elements.push(Element::Run {
+                        name: wildcards[at].1.clone(),
+                    });
                     covered = wildcards[at].0.end;
                 }
                 Err(_) => elements.push(Element::Token(source.key(index).into_owned())),
@@ -112,16 +129,27 @@ impl Pattern {
 
     /// Whether it has no token of its own, and so would match anything.
     pub fn is_vague(&self) -> bool {
-        !self.0.iter().any(|element| matches!(element, Element::Token(_)))
+        !self
+            .0
+            .iter()
+            .any(|element| matches!(element, Element::Token(_)))
     }
 
     pub fn captures(&self, wanted: &str) -> bool {
-        self.0.iter().any(|element| matches!(element, Element::Run { name: Some(name) } if name == wanted))
+        self.0
+            .iter()
+            .any(|element| matches!(element, Element::Run { name: Some(name) } if name == wanted))
     }
 
     /// Every match in `scope`, from the left, none overlapping.
     pub fn find_all(&self, source: &Source<'_>, scope: &Range<usize>) -> Result<Vec<Match>> {
-        let mut search = Search { source, end: scope.end, whole: false, captures: Vec::new(), steps: 0 };
+        let mut search = Search {
+            source,
+            end: scope.end,
+            whole: false,
+            captures: Vec::new(),
+            steps: 0,
+        };
         let mut matches = Vec::new();
         let mut start = scope.start;
         while start < scope.end {
@@ -132,8 +160,9 @@ impl Pattern {
             if matches!(self.0[0], Element::Run { .. }) {
                 // A leading wildcard is as short as any other.
                 for later in (start + 1..found.tokens.end).rev() {
-                    if let Some(shorter) =
-                        search.at(&self.0, later)?.filter(|other| other.tokens.end == found.tokens.end)
+                    if let Some(shorter) = search
+                        .at(&self.0, later)?
+                        .filter(|other| other.tokens.end == found.tokens.end)
                     {
                         found = shorter;
                         break;
@@ -148,7 +177,13 @@ impl Pattern {
 
     /// Whether the pattern covers exactly these tokens.
     pub fn covers(&self, source: &Source<'_>, tokens: &Range<usize>) -> Result<bool> {
-        let mut search = Search { source, end: tokens.end, whole: true, captures: Vec::new(), steps: 0 };
+        let mut search = Search {
+            source,
+            end: tokens.end,
+            whole: true,
+            captures: Vec::new(),
+            steps: 0,
+        };
         Ok(search.at(&self.0, tokens.start)?.is_some())
     }
 }
@@ -166,7 +201,11 @@ impl<'a> Search<'a> {
         self.captures.clear();
         Ok(self.rest(elements, start)?.map(|end| Match {
             tokens: start..end,
-            captures: self.captures.iter().map(|(name, run)| ((*name).to_owned(), run.clone())).collect(),
+            captures: self
+                .captures
+                .iter()
+                .map(|(name, run)| ((*name).to_owned(), run.clone()))
+                .collect(),
         }))
     }
 
@@ -176,24 +215,48 @@ impl<'a> Search<'a> {
             match element {
                 Element::Token(key) if at < self.end && *self.source.key(at) == key[..] => at += 1,
                 Element::Token(_) => return Ok(None),
-                Element::Run { name } => return self.run(name.as_deref(), &elements[index + 1..], at),
+                Element::Run { name } => {
+                    return self.run(name.as_deref(), &elements[index + 1..], at);
+                }
             }
         }
         Ok((!self.whole || at == self.end).then_some(at))
     }
 
-    fn run(&mut self, name: Option<&'a str>, after: &'a [Element], start: usize) -> Result<Option<usize>> {
-        if let Some((_, earlier)) = self.captures.iter().find(|(known, _)| Some(*known) == name).cloned() {
+    fn run(
+        &mut self,
+        name: Option<&'a str>,
+        after: &'a [Element],
+        start: usize,
+    ) -> Result<Option<usize>> {
+        if let Some((_, earlier)) = self
+            .captures
+            .iter()
+            .find(|(known, _)| Some(*known) == name)
+            .cloned()
+        {
             let end = start + earlier.len();
             self.spend(earlier.len())?;
-            let same =
-                end <= self.end && earlier.zip(start..end).all(|(a, b)| self.source.key(a) == self.source.key(b));
-            return if same { self.rest(after, end) } else { Ok(None) };
+            let same = end <= self.end
+                && earlier
+                    .zip(start..end)
+                    .all(|(a, b)| self.source.key(a) == self.source.key(b));
+            return if same {
+                self.rest(after, end)
+            } else {
+                Ok(None)
+            };
         }
         let kept = self.captures.len();
         // A capture that starts inside a statement stays inside it.
-        let may_span = name.is_none() || start == 0 || matches!(self.source.raw(start - 1), b";" | b"{" | b"}" | b"(");
-        let mut end = if name.is_some() { self.step(start) } else { Some(start) };
+        let may_span = name.is_none()
+            || start == 0
+            || matches!(self.source.raw(start - 1), b";" | b"{" | b"}" | b"(");
+        let mut end = if name.is_some() {
+            self.step(start)
+        } else {
+            Some(start)
+        };
         while let Some(at) = end {
             self.spend(1)?;
             self.captures.extend(name.map(|name| (name, start..at)));
@@ -201,7 +264,9 @@ impl<'a> Search<'a> {
                 return Ok(Some(found));
             }
             self.captures.truncate(kept);
-            end = self.step(at).filter(|_| may_span || self.source.raw(at - 1) != b";");
+            end = self
+                .step(at)
+                .filter(|_| may_span || self.source.raw(at - 1) != b";");
         }
         Ok(None)
     }

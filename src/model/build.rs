@@ -90,11 +90,15 @@ pub fn validate(steps: &[BuildStep], document: &Document) -> Result<()> {
         let key = format!("build.{index}");
         if step.kinds().count() != 1 {
             return Err(document
-                .invalid(&key, "a build step has exactly one of `run`, `cmake`, `cc` and `symbols`")
+                .invalid(
+                    &key,
+                    "a build step has exactly one of `run`, `cmake`, `cc` and `symbols`",
+                )
                 .help("make one step of each"));
         }
         if let Some(cc) = &step.cc {
-            PathFilter::new(&cc.files).map_err(|error| error.at(document.place(&format!("{key}.cc.files"))))?;
+            PathFilter::new(&cc.files)
+                .map_err(|error| error.at(document.place(&format!("{key}.cc.files"))))?;
         }
         validate_timeout(step.timeout, document, &key)?;
     }

@@ -35,7 +35,11 @@ pub struct Observation<T> {
 
 impl Default for Evidence {
     fn default() -> Self {
-        Self { format: FORMAT, tests: Vec::new(), proofs: Vec::new() }
+        Self {
+            format: FORMAT,
+            tests: Vec::new(),
+            proofs: Vec::new(),
+        }
     }
 }
 
@@ -48,7 +52,9 @@ impl Evidence {
                 .help("restore it from version control, or delete it and run `fixstack verify --record`")
         };
         let value: serde_json::Value = serde_json::from_str(&text).map_err(unreadable)?;
-        let format = value["format"].as_u64().map_or(FORMAT, |format| u32::try_from(format).unwrap_or(u32::MAX));
+        let format = value["format"]
+            .as_u64()
+            .map_or(FORMAT, |format| u32::try_from(format).unwrap_or(u32::MAX));
         yaml::check_format(format).map_err(|error| error.in_file(FILE))?;
         serde_json::from_str(&text).map_err(unreadable)
     }
@@ -59,7 +65,11 @@ impl Evidence {
 }
 
 /// Adds what a host saw, in place of what it saw before of the same test on this tree or on one that is gone.
-pub fn record<T: Ord>(list: &mut Vec<Observation<T>>, new: Observation<T>, is_present: impl Fn(&Digest) -> bool) {
+pub fn record<T: Ord>(
+    list: &mut Vec<Observation<T>>,
+    new: Observation<T>,
+    is_present: impl Fn(&Digest) -> bool,
+) {
     list.retain(|old| {
         (old.fix, &old.name, &old.host) != (new.fix, &new.name, &new.host)
             || (old.tree != new.tree && is_present(&old.tree))

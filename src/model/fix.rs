@@ -15,8 +15,15 @@ use crate::tree::{Digest, Entry, Hasher, Mode, TreePath};
 
 #[derive(Debug)]
 pub enum Part {
-    Diff { from: TreePath, patch: Patch },
-    Copy { from: TreePath, to: TreePath, entry: Entry },
+    Diff {
+        from: TreePath,
+        patch: Patch,
+    },
+    Copy {
+        from: TreePath,
+        to: TreePath,
+        entry: Entry,
+    },
     Edit(Edit),
 }
 
@@ -41,25 +48,56 @@ impl Fix {
     pub fn new(id: FixId, slug: &str, document: Document, read: ReadFile<'_>) -> Result<Self> {
         let record = Record::read(&document)?;
         let mut hasher = Hasher::default();
-        hasher.value(&(&record.patch, record.strip, &record.when, record.retired.is_some()));
-        let mut loader = Loader { read, hasher, strip: record.strip.unwrap_or(1) };
+        hasher.value(&(
+            &record.patch,
+            record.strip,
+            &record.when,
+            record.retired.is_some(),
+        ));
+        let mut loader = Loader {
+            read,
+            hasher,
+            strip: record.strip.unwrap_or(1),
+        };
         let parts = match &record.patch {
             _ if record.retired.is_some() => Vec::new(),
-            PatchSpec::Diff(file) => vec![loader.diff(file).map_err(|error| error.or_at(|| document.place("patch")))?],
+            PatchSpec::Diff(file) => vec![
+                loader
+                    .diff(file)
+                    .map_err(|error| error.or_at(|| document.place("patch")))?,
+            ],
             PatchSpec::Edits(edits) => {
                 let part = |(index, edit)| {
-                    loader.part(edit).map_err(|error| error.or_at(|| document.place(&format!("patch.{index}"))))
+                    loader
+                        .part(edit)
+                        .map_err(|error| error.or_at(|| document.place(&format!("patch.{index}"))))
                 };
                 edits.iter().enumerate().map(part).collect::<Result<_>>()?
             }
         };
         if let Some(later) = record.needs.iter().find(|needed| **needed >= id) {
-            let error = document.invalid("needs", format!("fix {id} needs fix {later}, which does not come before it"));
-            return Err(error.help("fixes apply in the order of their numbers: `fixstack renumber` changes one"));
+            let error = document.invalid(
+                "needs",
+                format!("fix {id} needs fix {later}, which does not come before it"),
+            );
+            return Err(error.help(
+                "fixes apply in the order of their numbers: `fixstack renumber` changes one",
+            ));
         }
         let patch_digest = loader.hasher.finish();
-        let digest = Hasher::default().value(&record).field(&patch_digest).finish();
-        Ok(Self { id, slug: slug.to_owned(), document, record, parts, patch_digest, digest })
+        let digest = Hasher::default()
+            .value(&record)
+            .field(&patch_digest)
+            .finish();
+        Ok(Self {
+            id,
+            slug: slug.to_owned(),
+            document,
+            record,
+            parts,
+            patch_digest,
+            digest,
+        })
     }
 
     /// `0003-env-int`, as in file names.
@@ -96,9 +134,15 @@ impl Fix {
     pub fn patch_files(&self) -> Vec<TreePath> {
         let names = match &self.record.patch {
             PatchSpec::Diff(file) => vec![file],
-            PatchSpec::Edits(edits) => edits.iter().flat_map(|edit| edit.diff.iter().chain(&edit.copy)).collect(),
+            PatchSpec::Edits(edits) => edits
+                .iter()
+                .flat_map(|edit| edit.diff.iter().chain(&edit.copy))
+                .collect(),
         };
-        names.into_iter().filter_map(|name| TreePath::new(name).ok()).collect()
+        names
+            .into_iter()
+            .filter_map(|name| TreePath::new(name).ok())
+            .collect()
     }
 }
 
@@ -122,8 +166,12 @@ impl Loader<'_> {
     fn diff(&mut self, file: &str) -> Result<Part> {
         let from = TreePath::new(file)?;
         let (bytes, _) = (self.read)(&from)?;
-        self.hasher.field(lines::undo_crlf(&encoding::without_bom(&from, &bytes)?));
-        Ok(Part::Diff { patch: Patch::parse(&from, &bytes, self.strip)?, from })
+        self.hasher
+            .field(lines::undo_crlf(&encoding::without_bom(&from, &bytes)?));
+        Ok(Part::Diff {
+            patch: Patch::parse(&from, &bytes, self.strip)?,
+            from,
+        })
     }
 
     fn part(&mut self, spec: &EditSpec) -> Result<Part> {
@@ -137,8 +185,10 @@ impl Loader<'_> {
             (Operation::RewordComment, &spec.reword_comment),
             (Operation::AppendComment, &spec.append_comment),
         ];
-        let given: Vec<(Operation, &String)> =
-            operations.iter().filter_map(|(operation, subject)| Some((*operation, subject.as_ref()?))).collect();
+        let given: Vec<(Operation, &String)> = operations
+            .iter()
+            .filter_map(|(operation, subject)| Some((*operation, subject.as_ref()?)))
+            .collect();
         let has_options = spec.with.is_some() || spec.within.is_some() || spec.count.is_some();
         let invalid = |message: &str, help: &str| Err(Diagnostic::invalid(message).help(help));
         match (&spec.file, &spec.diff, &spec.copy, &given[..]) {
@@ -147,14 +197,20 @@ impl Loader<'_> {
                 let from = TreePath::new(copy)?;
                 let (bytes, mode) = (self.read)(&from)?;
                 self.hasher.field(mode.git()).field(&bytes);
-                Ok(Part::Copy { from, to: TreePath::new(file)?, entry: Entry::new(mode, bytes) })
+                Ok(Part::Copy {
+                    from,
+                    to: TreePath::new(file)?,
+                    entry: Entry::new(mode, bytes),
+                })
             }
-            (Some(_), None, None, [(Operation::Include, _)]) if has_options => {
-                invalid("`include` takes no `with`, `within` or `count`", "remove it")
-            }
-            (Some(_), None, None, [_]) if spec.count == Some(0) => {
-                invalid("an edit with `count: 0` would change nothing", "to say that code is absent, write a test")
-            }
+            (Some(_), None, None, [(Operation::Include, _)]) if has_options => invalid(
+                "`include` takes no `with`, `within` or `count`",
+                "remove it",
+            ),
+            (Some(_), None, None, [_]) if spec.count == Some(0) => invalid(
+                "an edit with `count: 0` would change nothing",
+                "to say that code is absent, write a test",
+            ),
             (Some(file), None, None, [(operation, subject)]) => {
                 let with = spec.with.as_deref();
                 let is_enough = match operation {

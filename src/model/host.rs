@@ -32,7 +32,11 @@ pub struct Host {
 
 impl Host {
     pub fn read(document: &Document) -> Result<Self> {
-        if document.text.lines().all(|line| line.trim().is_empty() || line.trim_start().starts_with('#')) {
+        if document
+            .text
+            .lines()
+            .all(|line| line.trim().is_empty() || line.trim_start().starts_with('#'))
+        {
             return Ok(Self::default());
         }
         let host: Self = document.parse()?;

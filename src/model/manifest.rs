@@ -111,10 +111,15 @@ impl Manifest {
         manifest.source.validate(document)?;
         for (index, layer) in manifest.layers.iter().enumerate() {
             let key = |name: &str| format!("layers.{index}.{name}");
-            let is_taken =
-                layer.name == SOURCE || manifest.layers[..index].iter().any(|other| other.name == layer.name);
+            let is_taken = layer.name == SOURCE
+                || manifest.layers[..index]
+                    .iter()
+                    .any(|other| other.name == layer.name);
             if is_taken || !features::is_name(&layer.name) {
-                let error = document.invalid(&key("name"), format!("`{}` cannot name this layer", layer.name));
+                let error = document.invalid(
+                    &key("name"),
+                    format!("`{}` cannot name this layer", layer.name),
+                );
                 return Err(
                     error.help("give each layer its own name, of letters, digits, `-` and `_`, other than `source`")
                 );
@@ -126,11 +131,14 @@ impl Manifest {
                 ("branch", layer.branch.as_ref()),
             ];
             check_arguments(document, &format!("layers.{index}"), &arguments)?;
-            PathFilter::new(&layer.paths).map_err(|error| error.at(document.place(&key("paths"))))?;
+            PathFilter::new(&layer.paths)
+                .map_err(|error| error.at(document.place(&key("paths"))))?;
             check_when(&layer.when, document, &key("when"))?;
         }
         for name in manifest.upstreams.keys() {
-            manifest.check_destination(name).map_err(|error| error.at(document.place(&format!("upstreams.{name}"))))?;
+            manifest
+                .check_destination(name)
+                .map_err(|error| error.at(document.place(&format!("upstreams.{name}"))))?;
         }
         TreePath::new(manifest.patches()).map_err(|error| error.at(document.place("patches")))?;
         build::validate(&manifest.build, document)?;
@@ -138,11 +146,18 @@ impl Manifest {
     }
 
     pub fn patches(&self) -> &str {
-        self.patches.as_deref().map_or("patches", |folder| folder.trim_start_matches("./").trim_end_matches('/'))
+        self.patches.as_deref().map_or("patches", |folder| {
+            folder.trim_start_matches("./").trim_end_matches('/')
+        })
     }
 
     pub fn check_destination(&self, name: &str) -> Result<()> {
-        let known = || self.layers.iter().map(|layer| layer.name.as_str()).chain([SOURCE]);
+        let known = || {
+            self.layers
+                .iter()
+                .map(|layer| layer.name.as_str())
+                .chain([SOURCE])
+        };
         if known().any(|known| known == name) {
             return Ok(());
         }
@@ -156,7 +171,14 @@ impl Manifest {
     /// A destination, with its label filled in.
     pub fn destination(&self, name: &str) -> Destination {
         let mut destination = self.upstreams.get(name).cloned().unwrap_or_default();
-        destination.label.get_or_insert_with(|| if name == SOURCE { "upstream" } else { "the fork" }.to_owned());
+        destination.label.get_or_insert_with(|| {
+            if name == SOURCE {
+                "upstream"
+            } else {
+                "the fork"
+            }
+            .to_owned()
+        });
         destination
     }
 }
@@ -171,7 +193,9 @@ impl Source {
             self.path.is_some(),
         ];
         let problem = match is_set {
-            _ if self.rev.is_some() && self.rev_from.is_some() => Some("`rev` and `rev-from` both name the pin"),
+            _ if self.rev.is_some() && self.rev_from.is_some() => {
+                Some("`rev` and `rev-from` both name the pin")
+            }
             [true, true, false, false, false]
             | [false, false, true, true, false]
             | [false, false, false, false, true] => None,
@@ -184,14 +208,26 @@ impl Source {
                 .invalid("source", problem)
                 .help("give `git` with `rev`, or `archive` with `sha256`, or `path`"));
         }
-        if self.sha256.as_ref().is_some_and(|sum| sum.len() != 64 || !sum.bytes().all(|byte| byte.is_ascii_hexdigit()))
+        if self
+            .sha256
+            .as_ref()
+            .is_some_and(|sum| sum.len() != 64 || !sum.bytes().all(|byte| byte.is_ascii_hexdigit()))
         {
             return Err(document
                 .invalid("source.sha256", "this is not 64 hexadecimal digits")
                 .help("take it from `shasum -a 256 FILE`"));
         }
-        let arguments = [("git", &self.git), ("rev", &self.rev), ("branch", &self.branch), ("archive", &self.archive)];
-        check_arguments(document, "source", &arguments.map(|(key, value)| (key, value.as_ref())))
+        let arguments = [
+            ("git", &self.git),
+            ("rev", &self.rev),
+            ("branch", &self.branch),
+            ("archive", &self.archive),
+        ];
+        check_arguments(
+            document,
+            "source",
+            &arguments.map(|(key, value)| (key, value.as_ref())),
+        )
     }
 }
 
@@ -199,20 +235,29 @@ impl RevFrom {
     /// Where the revision stands in the host's file.
     pub fn find(&self, text: &[u8]) -> Result<Range<usize>> {
         let regex = super::test::regex(&self.pattern)?;
-        let found: Vec<Range<usize>> =
-            regex.captures_iter(text).filter_map(|groups| Some(groups.get(1)?.range())).collect();
+        let found: Vec<Range<usize>> = regex
+            .captures_iter(text)
+            .filter_map(|groups| Some(groups.get(1)?.range()))
+            .collect();
         match &found[..] {
             [only] => Ok(only.clone()),
-            [] => Err(Diagnostic::invalid(format!("`match` captures nothing in {}", self.file))
-                .help("put the revision in the pattern's first (group)")),
-            several => Err(Diagnostic::invalid(format!("`match` fits {} in {} places", self.file, several.len()))
-                .notes(
-                    several
-                        .iter()
-                        .take(10)
-                        .map(|span| format!("found at {}:{}", self.file, lines::number_at(text, span.start))),
+            [] => Err(
+                Diagnostic::invalid(format!("`match` captures nothing in {}", self.file))
+                    .help("put the revision in the pattern's first (group)"),
+            ),
+            several => Err(Diagnostic::invalid(format!(
+                "`match` fits {} in {} places",
+                self.file,
+                several.len()
+            ))
+            .notes(several.iter().take(10).map(|span| {
+                format!(
+                    "found at {}:{}",
+                    self.file,
+                    lines::number_at(text, span.start)
                 )
-                .help("make the pattern longer, so that it fits this source's pin alone")),
+            }))
+            .help("make the pattern longer, so that it fits this source's pin alone")),
         }
     }
 }
@@ -220,14 +265,22 @@ impl RevFrom {
 /// A revision or a URL goes to another program, which must never take it for an option.
 pub fn check_argument(value: &str) -> Result<()> {
     if value.is_empty() || value.starts_with('-') || value.contains(char::is_control) {
-        return Err(Diagnostic::invalid(format!("{value:?} is neither a revision nor a location"))
-            .help("it may not be empty or start with `-`; write a path as ./-name"));
+        return Err(
+            Diagnostic::invalid(format!("{value:?} is neither a revision nor a location"))
+                .help("it may not be empty or start with `-`; write a path as ./-name"),
+        );
     }
     Ok(())
 }
 
-fn check_arguments(document: &Document, parent: &str, arguments: &[(&str, Option<&String>)]) -> Result<()> {
-    let mut given = arguments.iter().filter_map(|(key, value)| Some((key, (*value)?)));
+fn check_arguments(
+    document: &Document,
+    parent: &str,
+    arguments: &[(&str, Option<&String>)],
+) -> Result<()> {
+    let mut given = arguments
+        .iter()
+        .filter_map(|(key, value)| Some((key, (*value)?)));
     given.try_for_each(|(key, value)| {
         check_argument(value).map_err(|error| error.at(document.place(&format!("{parent}.{key}"))))
     })

@@ -14,7 +14,8 @@ use crate::text::lines::one_line;
 
 static ENTRY: LazyLock<Regex> = LazyLock::new(|| fixed_regex(r"^(\d{1,9})[.)]\s+(.+)$"));
 static BOLD_ENTRY: LazyLock<Regex> = LazyLock::new(|| fixed_regex(r"(?m)^\d+[.)]\s+(\*\*|__)"));
-static TITLE: LazyLock<Regex> = LazyLock::new(|| fixed_regex(r"(?s)^(?:\*\*|__)(.+?)(?:\*\*|__)(?:[\s.:,]|$)"));
+static TITLE: LazyLock<Regex> =
+    LazyLock::new(|| fixed_regex(r"(?s)^(?:\*\*|__)(.+?)(?:\*\*|__)(?:[\s.:,]|$)"));
 
 /// The project's own prose for LOCAL_FIXES.md: an introduction, and text under `##` headings.
 pub const FILE: &str = "fixes/notes.md";
@@ -56,7 +57,10 @@ pub fn sections(text: &str) -> Vec<Section> {
         in_fence ^= line.starts_with("```");
         let last = sections.len() - 1;
         match line.strip_prefix("## ").filter(|_| !in_fence) {
-            Some(heading) => sections.push(Section { heading: Some(heading.trim().to_owned()), prose: String::new() }),
+            Some(heading) => sections.push(Section {
+                heading: Some(heading.trim().to_owned()),
+                prose: String::new(),
+            }),
             None if last == 0 && line.starts_with("# ") && sections[0].prose.trim().is_empty() => {}
             None => sections[last].prose.extend([line, "\n"]),
         }
@@ -75,18 +79,32 @@ impl Notes {
             for line in section.prose.lines() {
                 in_fence ^= line.starts_with("```");
                 // Among bold titles, a plain item is an entry only where it takes the next number.
-                let next = notes.entries.last().filter(|_| in_entry).map(|last| (last.number + 1).to_string());
+                let next = notes
+                    .entries
+                    .last()
+                    .filter(|_| in_entry)
+                    .map(|last| (last.number + 1).to_string());
                 let is_entry = |groups: &regex::Captures<'_>| {
-                    !has_bold_titles || groups[2].starts_with(['*', '_']) || next.as_deref() == Some(&groups[1])
+                    !has_bold_titles
+                        || groups[2].starts_with(['*', '_'])
+                        || next.as_deref() == Some(&groups[1])
                 };
-                let opening = ENTRY.captures(line).filter(|groups| !in_fence && is_entry(groups));
+                let opening = ENTRY
+                    .captures(line)
+                    .filter(|groups| !in_fence && is_entry(groups));
                 if let Some(groups) = &opening {
                     let number: FixId = groups[1].parse().unwrap_or_default();
                     if number == 0 || notes.entries.iter().any(|entry| entry.number == number) {
-                        let place = Place::at(file, text.lines().position(|own| own == line).unwrap_or(0) + 1, 1);
-                        return Err(Diagnostic::invalid(format!("the number {number} is 0 or used twice"))
-                            .at(place)
-                            .help("give each entry its own number"));
+                        let place = Place::at(
+                            file,
+                            text.lines().position(|own| own == line).unwrap_or(0) + 1,
+                            1,
+                        );
+                        return Err(Diagnostic::invalid(format!(
+                            "the number {number} is 0 or used twice"
+                        ))
+                        .at(place)
+                        .help("give each entry its own number"));
                     }
 
                     notes.entries.push(NoteEntry {
@@ -99,34 +117,53 @@ impl Notes {
                 let goes_on = line.trim().is_empty()
                     || line.starts_with([' ', '\t'])
                     || (!after_blank && !line.starts_with(['#', '<']));
-                (in_entry, after_blank) = (opening.is_some() || (in_entry && goes_on), line.trim().is_empty());
+                (in_entry, after_blank) = (
+                    opening.is_some() || (in_entry && goes_on),
+                    line.trim().is_empty(),
+                );
                 match notes.entries.last_mut().filter(|_| in_entry) {
                     Some(_) if opening.is_some() => {}
                     Some(entry) => {
-                        let indentation =
-                            (line.len() - line.trim_start_matches(' ').len()).min(entry.number.to_string().len() + 2);
+                        let indentation = (line.len() - line.trim_start_matches(' ').len())
+                            .min(entry.number.to_string().len() + 2);
                         entry.text.extend([&line[indentation..], "\n"]);
                     }
                     None if line.trim() == "<!-- -->" => {}
                     None => prose.extend([line, "\n"]),
                 }
             }
-            let prose = if is_generated { own_prose(&prose) } else { prose };
-            notes.sections.push(Section { heading: section.heading, prose: prose.trim().to_owned() });
+            let prose = if is_generated {
+                own_prose(&prose)
+            } else {
+                prose
+            };
+            notes.sections.push(Section {
+                heading: section.heading,
+                prose: prose.trim().to_owned(),
+            });
         }
 
-        notes.entries.iter_mut().for_each(|entry| entry.interpret(is_generated));
+        notes
+            .entries
+            .iter_mut()
+            .for_each(|entry| entry.interpret(is_generated));
         notes.entries.sort_by_key(|entry| entry.number);
         Ok(notes)
     }
 
     /// All that is not an entry, as the notes file holds it.
     pub fn prose(&self) -> String {
-        let with_prose = self.sections.iter().filter(|section| !section.prose.is_empty());
+        let with_prose = self
+            .sections
+            .iter()
+            .filter(|section| !section.prose.is_empty());
         let text = |section: &Section| {
             format!(
                 "{}{}\n",
-                section.heading.as_ref().map_or(String::new(), |heading| format!("## {heading}\n\n")),
+                section
+                    .heading
+                    .as_ref()
+                    .map_or(String::new(), |heading| format!("## {heading}\n\n")),
                 section.prose
             )
         };
@@ -136,7 +173,10 @@ impl Notes {
 
 /// What a generated page took from the notes file. The rest is made anew from the records.
 fn own_prose(text: &str) -> String {
-    text.split("<!-- notes -->").skip(1).filter_map(|rest| rest.split("<!-- end of notes -->").next()).collect()
+    text.split("<!-- notes -->")
+        .skip(1)
+        .filter_map(|rest| rest.split("<!-- end of notes -->").next())
+        .collect()
 }
 
 impl NoteEntry {
@@ -148,8 +188,13 @@ impl NoteEntry {
             |groups| groups.get(1).map_or("", |title| title.as_str()),
         );
         let title = one_line(title);
-        self.title = title.strip_suffix(['.', ':']).filter(|rest| !rest.ends_with('.')).unwrap_or(&title).to_owned();
-        self.text = whole[bold.map_or(0, |groups| groups.get(1).map_or(0, |title| title.end() + 2))..]
+        self.title = title
+            .strip_suffix(['.', ':'])
+            .filter(|rest| !rest.ends_with('.'))
+            .unwrap_or(&title)
+            .to_owned();
+        self.text = whole
+            [bold.map_or(0, |groups| groups.get(1).map_or(0, |title| title.end() + 2))..]
             .trim_start_matches([':', '.', ' '])
             .to_owned();
         let (upstream, rest) = STATUS_READER.read(self.text.trim());
@@ -164,16 +209,27 @@ impl NoteEntry {
     }
 
     fn take_generated_details(&mut self) {
-        let unescape = |text: &str| text.replace("\\<", "<").replace("\\*", "*").replace("\\[", "[");
+        let unescape = |text: &str| {
+            text.replace("\\<", "<")
+                .replace("\\*", "*")
+                .replace("\\[", "[")
+        };
         let text = std::mem::take(&mut self.rationale);
         let (rationale, details) = text.split_once("<!-- details -->").unwrap_or((&text, ""));
-        (self.title, self.rationale) = (unescape(&self.title), rationale.trim().replace("\\<", "<"));
-        for line in details.lines().filter_map(|line| line.strip_prefix("- *")?.split_once(":* ")) {
+        (self.title, self.rationale) =
+            (unescape(&self.title), rationale.trim().replace("\\<", "<"));
+        for line in details
+            .lines()
+            .filter_map(|line| line.strip_prefix("- *")?.split_once(":* "))
+        {
             match (line.0, unescape(line.1)) {
-                ("Rejected", text) => self.rejected.extend(
-                    text.split_once(" — ")
-                        .map(|(option, why)| Rejected { option: option.to_owned(), why: why.to_owned() }),
-                ),
+                ("Rejected", text) => {
+                    self.rejected
+                        .extend(text.split_once(" — ").map(|(option, why)| Rejected {
+                            option: option.to_owned(),
+                            why: why.to_owned(),
+                        }))
+                }
                 ("Revisit", text) => self.revisit = Some(text),
                 ("Retired", text) => self.retired = Some(text),
                 ("Links", text) => self.links = text.split(", ").map(str::to_owned).collect(),
@@ -196,7 +252,11 @@ mod tests {
         )
         .unwrap();
         assert_eq!(
-            notes.entries.iter().map(|entry| entry.title.as_str()).collect::<Vec<_>>(),
+            notes
+                .entries
+                .iter()
+                .map(|entry| entry.title.as_str())
+                .collect::<Vec<_>>(),
             ["One `a**b`", "Two, wrapped", "Three"]
         );
         assert_eq!(notes.prose(), "Steps:\n\n1. first\n");
@@ -205,19 +265,30 @@ mod tests {
     #[test]
     fn statuses_are_read_from_the_end_of_an_entry() {
         let endings = [
-            ("Applies to the fork; to be proposed there.", Status::Candidate),
+            (
+                "Applies to the fork; to be proposed there.",
+                Status::Candidate,
+            ),
             ("Build glue; applies to the fork.", Status::Candidate),
-            ("Applies to the fork; kept in our tree, not proposed there (a/b#1).", Status::Local),
+            (
+                "Applies to the fork; kept in our tree, not proposed there (a/b#1).",
+                Status::Local,
+            ),
             ("Local-only.", Status::Local),
-            ("Submitted as https://example.org/a/pull/3.", Status::Submitted),
+            (
+                "Submitted as https://example.org/a/pull/3.",
+                Status::Submitted,
+            ),
             ("Backported from 0123abcd.", Status::Backport),
             ("It was submitted once.", Status::Unknown),
             ("Nothing more.", Status::Unknown),
         ];
         for (ending, status) in endings {
-            let notes =
-                Notes::read("n.md", &format!("## S\n\n4. **T.** The value is kept in a cache. One. Two. {ending}\n"))
-                    .unwrap();
+            let notes = Notes::read(
+                "n.md",
+                &format!("## S\n\n4. **T.** The value is kept in a cache. One. Two. {ending}\n"),
+            )
+            .unwrap();
             assert_eq!(notes.entries[0].upstream.status, status, "{ending}");
         }
     }

@@ -48,9 +48,12 @@ impl PatchHeader {
                 .strip_prefix("# DP:")
                 .or(line.strip_prefix('#'))
                 .map_or(line, |rest| rest.strip_prefix(' ').unwrap_or(rest));
-            let field = line.split_once(':').map(|(key, value)| (key.to_lowercase(), value.trim().to_owned()));
-            let field =
-                field.filter(|(key, _)| FIELDS.contains(&key.as_str()) || key == "bug" || key.starts_with("bug-"));
+            let field = line
+                .split_once(':')
+                .map(|(key, value)| (key.to_lowercase(), value.trim().to_owned()));
+            let field = field.filter(|(key, _)| {
+                FIELDS.contains(&key.as_str()) || key == "bug" || key.starts_with("bug-")
+            });
             let goes_on = in_field && line.starts_with([' ', '\t']) && !line.trim().is_empty();
             in_field = goes_on || field.is_some();
             match (field, fields.last_mut()) {
@@ -62,10 +65,18 @@ impl PatchHeader {
             }
         }
         let get = |name: &str| {
-            fields.iter().find(|(key, value)| key == name && !value.is_empty()).map(|(_, value)| value.as_str())
+            fields
+                .iter()
+                .find(|(key, value)| key == name && !value.is_empty())
+                .map(|(_, value)| value.as_str())
         };
-        let description =
-            format!("{}\n\n{}", get("description").unwrap_or_default().trim(), prose.trim()).trim().to_owned();
+        let description = format!(
+            "{}\n\n{}",
+            get("description").unwrap_or_default().trim(),
+            prose.trim()
+        )
+        .trim()
+        .to_owned();
         let subject = get("subject").map(|subject| {
             let subject = decode_words(subject);
             subject
@@ -75,17 +86,25 @@ impl PatchHeader {
                 .trim()
                 .to_owned()
         });
-        let first_line = description.lines().next().map(|line| line.trim().trim_end_matches(['.', ':']).to_owned());
+        let first_line = description
+            .lines()
+            .next()
+            .map(|line| line.trim().trim_end_matches(['.', ':']).to_owned());
         Self {
             title: subject.or(first_line).filter(|title| !title.is_empty()),
             author: get("from").or(get("author")).map(decode_words),
-            date: get("date").or(get("last-update")).filter(|date| mail_date(date).is_ok()).map(str::to_owned),
+            date: get("date")
+                .or(get("last-update"))
+                .filter(|date| mail_date(date).is_ok())
+                .map(str::to_owned),
             links: fields
                 .iter()
                 .filter(|(key, value)| key.starts_with("bug") && value.contains("://"))
                 .map(|(_, url)| lines::one_line(url))
                 .collect(),
-            upstream: status(&get).filter(|upstream| upstream.validate().is_ok()).unwrap_or_default(),
+            upstream: status(&get)
+                .filter(|upstream| upstream.validate().is_ok())
+                .unwrap_or_default(),
             description,
         }
     }
@@ -93,12 +112,16 @@ impl PatchHeader {
 
 fn decode_words(value: &str) -> String {
     let flat = lines::one_line(value);
-    mailparse::parse_header(format!("Key: {flat}").as_bytes()).map_or(flat, |(header, _)| header.get_value())
+    mailparse::parse_header(format!("Key: {flat}").as_bytes())
+        .map_or(flat, |(header, _)| header.get_value())
 }
 
 fn status<'a>(get: &dyn Fn(&str) -> Option<&'a str>) -> Option<Upstream> {
     let because = |status: Status, reason: &str| {
-        Some(Upstream { reason: Some(lines::one_line(reason)), ..Upstream::with_status(status) })
+        Some(Upstream {
+            reason: Some(lines::one_line(reason)),
+            ..Upstream::with_status(status)
+        })
     };
     if let Some(value) = get("upstream-status") {
         let (word, rest) = value.split_once([' ', '[', '\n']).unwrap_or((value, ""));
@@ -117,18 +140,36 @@ fn status<'a>(get: &dyn Fn(&str) -> Option<&'a str>) -> Option<Upstream> {
             _ => None,
         };
     }
-    let origin = get("origin")
-        .filter(|origin| ["upstream", "backport"].iter().any(|kind| origin.to_lowercase().starts_with(kind)));
+    let origin = get("origin").filter(|origin| {
+        ["upstream", "backport"]
+            .iter()
+            .any(|kind| origin.to_lowercase().starts_with(kind))
+    });
     let forwarded = get("forwarded").map(|value| {
-        (value.split(|c: char| c.is_whitespace() || c == ',').next().unwrap_or_default().to_lowercase(), value)
+        (
+            value
+                .split(|c: char| c.is_whitespace() || c == ',')
+                .next()
+                .unwrap_or_default()
+                .to_lowercase(),
+            value,
+        )
     });
     match (origin, get("applied-upstream"), forwarded) {
         (Some(origin), ..) => Some(referring(Status::Backport, origin)),
         (_, Some(applied), _) => Some(referring(Status::Merged, applied)),
         (.., Some((word, value))) => match word.as_str() {
             "no" => Some(Upstream::with_status(Status::Candidate)),
-            "not-needed" => because(Status::Local, &format!("its header says `Forwarded: {value}`")),
-            _ => Some(referring(Status::Submitted, get("bug").filter(|_| !value.contains("://")).unwrap_or(value))),
+            "not-needed" => because(
+                Status::Local,
+                &format!("its header says `Forwarded: {value}`"),
+            ),
+            _ => Some(referring(
+                Status::Submitted,
+                get("bug")
+                    .filter(|_| !value.contains("://"))
+                    .unwrap_or(value),
+            )),
         },
         _ => None,
     }
@@ -136,18 +177,34 @@ fn status<'a>(get: &dyn Fn(&str) -> Option<&'a str>) -> Option<Upstream> {
 
 /// Takes the URL and the commit out of free text. With neither, the text itself says where to look.
 fn referring(status: Status, text: &str) -> Upstream {
-    let url = text.split([' ', ',', '\n', '[', ']', '<', '>']).find(|word| word.contains("://"));
-    let is_commit = |word: &&str| is_hash(word) && (word.len() == 40 || text.contains("commit") || text == *word);
-    let commit =
-        text.split(|c: char| !c.is_ascii_alphanumeric()).find(is_commit).filter(|_| status != Status::Submitted);
-    let url = url.map(str::to_owned).or_else(|| commit.is_none().then(|| lines::one_line(text)));
-    Upstream { url, commit: commit.map(str::to_owned), ..Upstream::with_status(status) }
+    let url = text
+        .split([' ', ',', '\n', '[', ']', '<', '>'])
+        .find(|word| word.contains("://"));
+    let is_commit = |word: &&str| {
+        is_hash(word) && (word.len() == 40 || text.contains("commit") || text == *word)
+    };
+    let commit = text
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .find(is_commit)
+        .filter(|_| status != Status::Submitted);
+    let url = url
+        .map(str::to_owned)
+        .or_else(|| commit.is_none().then(|| lines::one_line(text)));
+    Upstream {
+        url,
+        commit: commit.map(str::to_owned),
+        ..Upstream::with_status(status)
+    }
 }
 
 /// The `Upstream-Status` line that reads back as this status.
 pub fn status_line(upstream: &Upstream) -> Option<String> {
-    let reference =
-        [&upstream.url, &upstream.commit].into_iter().flatten().cloned().collect::<Vec<_>>().join(", commit ");
+    let reference = [&upstream.url, &upstream.commit]
+        .into_iter()
+        .flatten()
+        .cloned()
+        .collect::<Vec<_>>()
+        .join(", commit ");
     let reason = upstream.reason.as_deref().unwrap_or_default();
     let (word, detail) = match upstream.status {
         Status::Unknown => return None,
@@ -158,7 +215,10 @@ pub fn status_line(upstream: &Upstream) -> Option<String> {
         Status::Merged => ("Accepted", reference.as_str()),
         Status::Backport => ("Backport", reference.as_str()),
     };
-    Some(format!("Upstream-Status: {word} [{}]", lines::one_line(detail)))
+    Some(format!(
+        "Upstream-Status: {word} [{}]",
+        lines::one_line(detail)
+    ))
 }
 
 #[cfg(test)]
@@ -171,7 +231,10 @@ mod tests {
             ("Forwarded: no", Status::Candidate),
             ("Forwarded: not-needed", Status::Local),
             ("Forwarded: https://example.org/pull/4", Status::Submitted),
-            ("Origin: backport, https://example.org/commit/0123abcd\nForwarded: not-needed", Status::Backport),
+            (
+                "Origin: backport, https://example.org/commit/0123abcd\nForwarded: not-needed",
+                Status::Backport,
+            ),
             ("Applied-Upstream: 1.2, commit:0123abcd", Status::Merged),
             ("Origin: vendor", Status::Unknown),
             ("Upstream-Status: Pending", Status::Candidate),
@@ -179,10 +242,19 @@ mod tests {
             ("Upstream-Status: Denied", Status::Rejected),
         ];
         for (fields, status) in cases {
-            let header = PatchHeader::read(format!("Description: Title\n More.\n{fields}\n").as_bytes());
-            assert_eq!((header.title.as_deref(), header.upstream.status), (Some("Title"), status), "{fields}");
+            let header =
+                PatchHeader::read(format!("Description: Title\n More.\n{fields}\n").as_bytes());
+            assert_eq!(
+                (header.title.as_deref(), header.upstream.status),
+                (Some("Title"), status),
+                "{fields}"
+            );
             let line = status_line(&header.upstream).unwrap_or_default();
-            assert_eq!(PatchHeader::read(line.as_bytes()).upstream, header.upstream, "{line}");
+            assert_eq!(
+                PatchHeader::read(line.as_bytes()).upstream,
+                header.upstream,
+                "{line}"
+            );
         }
     }
 }

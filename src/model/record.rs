@@ -102,7 +102,10 @@ impl<'de> Deserialize<'de> for PatchSpec {
                 Ok(PatchSpec::Diff(path.to_owned()))
             }
 
-            fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> std::result::Result<PatchSpec, A::Error> {
+            fn visit_seq<A: SeqAccess<'de>>(
+                self,
+                items: A,
+            ) -> std::result::Result<PatchSpec, A::Error> {
                 Vec::deserialize(SeqAccessDeserializer::new(items)).map(PatchSpec::Edits)
             }
         }
@@ -161,22 +164,42 @@ impl Record {
             ("untested", record.untested.as_ref()),
             ("retired", record.retired.as_ref()),
         ];
-        if let Some((key, _)) = texts.iter().find(|(_, text)| text.is_some_and(|text| text.trim().is_empty())) {
-            return Err(document.invalid(key, format!("`{key}` is empty")).help("write a sentence"));
+        if let Some((key, _)) = texts
+            .iter()
+            .find(|(_, text)| text.is_some_and(|text| text.trim().is_empty()))
+        {
+            return Err(document
+                .invalid(key, format!("`{key}` is empty"))
+                .help("write a sentence"));
         }
         if record.tests.is_empty() == record.untested.is_none() {
             let error = document.invalid("untested", "a record has either `tests` or `untested`");
-            return Err(error.help("link a test, or give the reason for having none as `untested:`"));
+            return Err(
+                error.help("link a test, or give the reason for having none as `untested:`")
+            );
         }
         for (index, test) in record.tests.iter().enumerate() {
             let key = format!("tests.{index}");
             test.validate(document, &key)?;
-            if record.tests[..index].iter().any(|earlier| earlier.name == test.name) {
-                return Err(document.invalid(&key, format!("two tests are named `{}`", test.name)).help("rename one"));
+            if record.tests[..index]
+                .iter()
+                .any(|earlier| earlier.name == test.name)
+            {
+                return Err(document
+                    .invalid(&key, format!("two tests are named `{}`", test.name))
+                    .help("rename one"));
             }
         }
-        record.upstream.validate().map_err(|error| error.at(document.place("upstream")))?;
-        record.date.as_deref().map(commit::mail_date).transpose().map_err(|error| error.at(document.place("date")))?;
+        record
+            .upstream
+            .validate()
+            .map_err(|error| error.at(document.place("upstream")))?;
+        record
+            .date
+            .as_deref()
+            .map(commit::mail_date)
+            .transpose()
+            .map_err(|error| error.at(document.place("date")))?;
         check_when(&record.when, document, "when")?;
         Ok(record)
     }
@@ -187,11 +210,21 @@ pub fn slug(title: &str) -> String {
     const LONGEST: usize = 48;
     let lowercase = title.to_lowercase();
     let mut slug = String::new();
-    for word in lowercase.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()) {
+    for word in lowercase
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty())
+    {
         if !slug.is_empty() && slug.len() + word.len() >= LONGEST {
             break;
         }
-        slug.extend([if slug.is_empty() { "" } else { "-" }, &word[..word.len().min(LONGEST)]]);
+        slug.extend([
+            if slug.is_empty() { "" } else { "-" },
+            &word[..word.len().min(LONGEST)],
+        ]);
     }
-    if slug.is_empty() { "fix".to_owned() } else { slug }
+    if slug.is_empty() {
+        "fix".to_owned()
+    } else {
+        slug
+    }
 }

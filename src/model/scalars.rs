@@ -31,7 +31,9 @@ impl Deref for Strings {
 
 impl<'de> Deserialize<'de> for Strings {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(StringsVisitor { takes_pairs: false }).map(Self)
+        deserializer
+            .deserialize_any(StringsVisitor { takes_pairs: false })
+            .map(Self)
     }
 }
 
@@ -117,7 +119,9 @@ impl<'de, V: Deserialize<'de>> Visitor<'de> for UniqueKeys<V> {
 }
 
 /// One of an enum's words, in any letter case.
-pub fn any_case<'de, D: Deserializer<'de>, T: DeserializeOwned>(deserializer: D) -> Result<T, D::Error> {
+pub fn any_case<'de, D: Deserializer<'de>, T: DeserializeOwned>(
+    deserializer: D,
+) -> Result<T, D::Error> {
     struct Word<T>(PhantomData<T>);
     impl<T: DeserializeOwned> Visitor<'_> for Word<T> {
         type Value = T;
@@ -142,5 +146,8 @@ pub fn present<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
 
 /// The word by which files and reports know an enum's variant.
 pub fn word(value: &impl Serialize) -> String {
-    serde_json::to_value(value).ok().and_then(|value| value.as_str().map(str::to_owned)).unwrap_or_default()
+    serde_json::to_value(value)
+        .ok()
+        .and_then(|value| value.as_str().map(str::to_owned))
+        .unwrap_or_default()
 }

@@ -19,14 +19,26 @@ impl StatusReader {
     fn new() -> Self {
         // A decision to keep a fix outranks the remark that it would apply upstream.
         let phrases = [
-            (Status::Rejected, r"(rejected|declined|turned down) (by|upstream|there|in)"),
-            (Status::Backport, r"back-?port(ed)? (of|from)|cherry-picked from"),
-            (Status::Merged, r"merged (upstream|there|in(to)? (the fork|upstream))"),
+            (
+                Status::Rejected,
+                r"(rejected|declined|turned down) (by|upstream|there|in)",
+            ),
+            (
+                Status::Backport,
+                r"back-?port(ed)? (of|from)|cherry-picked from",
+            ),
+            (
+                Status::Merged,
+                r"merged (upstream|there|in(to)? (the fork|upstream))",
+            ),
             (
                 Status::Local,
                 r"not (to be )?(proposed|upstreamed|for upstream)|(kept|stays|remains) (local|in|here)\b|local[- ]only",
             ),
-            (Status::Submitted, r"\b(submitted|sent|proposed (there |upstream )?(as|in))\b"),
+            (
+                Status::Submitted,
+                r"\b(submitted|sent|proposed (there |upstream )?(as|in))\b",
+            ),
             (
                 Status::Candidate,
                 r"applies (to (the )?)?(fork|upstream)|to be (proposed|upstreamed)|upstream(ing)? candidate|candidate for upstream",
@@ -42,7 +54,9 @@ impl StatusReader {
                 .into_iter()
                 .map(|(status, phrase)| (status, fixed_regex(&format!("(?i){phrase}"))))
                 .collect(),
-            reference: fixed_regex(r"https?://[^\s)>`]+[^\s)>`.,;]|[\w.-]+/[\w.-]+#\d+|\b[0-9a-f]{7,40}\b"),
+            reference: fixed_regex(
+                r"https?://[^\s)>`]+[^\s)>`.,;]|[\w.-]+/[\w.-]+#\d+|\b[0-9a-f]{7,40}\b",
+            ),
         }
     }
 
@@ -58,8 +72,9 @@ impl StatusReader {
             Status::Backport,
         ];
         if let Some(groups) = self.standard.captures(text)
-            && let Some(upstream) =
-                statuses.iter().find_map(|status| self.upstream(*status, groups.name(&status.to_string())?.as_str()))
+            && let Some(upstream) = statuses.iter().find_map(|status| {
+                self.upstream(*status, groups.name(&status.to_string())?.as_str())
+            })
         {
             return (upstream, &text[..text.len() - groups[0].len()]);
         }
@@ -80,8 +95,12 @@ impl StatusReader {
             Status::Local | Status::Rejected => upstream.reason = Some(words.to_owned()),
             Status::Submitted | Status::Merged | Status::Backport => {
                 for reference in self.reference.find_iter(words).map(|found| found.as_str()) {
-                    if is_hash(reference) { &mut upstream.commit } else { &mut upstream.url }
-                        .get_or_insert_with(|| reference.to_owned());
+                    if is_hash(reference) {
+                        &mut upstream.commit
+                    } else {
+                        &mut upstream.url
+                    }
+                    .get_or_insert_with(|| reference.to_owned());
                 }
             }
             Status::Candidate | Status::Unknown => {}

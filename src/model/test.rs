@@ -120,7 +120,10 @@ impl Test {
 
     /// The project's files that its command names as `$FIXSTACK_ROOT/...`.
     pub fn mentioned_files(&self) -> Vec<TreePath> {
-        let words = self.run.iter().flat_map(|command| command.split("FIXSTACK_ROOT").skip(1));
+        let words = self
+            .run
+            .iter()
+            .flat_map(|command| command.split("FIXSTACK_ROOT").skip(1));
         let names = words.filter_map(|rest| {
             rest.trim_start_matches(['}', '"'])
                 .strip_prefix('/')?
@@ -132,25 +135,53 @@ impl Test {
 
     pub fn validate(&self, document: &Document, key: &str) -> Result<()> {
         let at = |name: &str| document.place(&format!("{key}.{name}"));
-        let kinds = [&self.absent, &self.present, &self.cc, &self.run, &self.runner];
-        if kinds.iter().copied().flatten().filter(|text| !text.trim().is_empty()).count() != 1
+        let kinds = [
+            &self.absent,
+            &self.present,
+            &self.cc,
+            &self.run,
+            &self.runner,
+        ];
+        if kinds
+            .iter()
+            .copied()
+            .flatten()
+            .filter(|text| !text.trim().is_empty())
+            .count()
+            != 1
             || kinds.iter().copied().flatten().count() != 1
         {
-            let error =
-                document.invalid(key, "a test has exactly one of `absent`, `present`, `cc`, `run` and `runner`");
+            let error = document.invalid(
+                key,
+                "a test has exactly one of `absent`, `present`, `cc`, `run` and `runner`",
+            );
             return Err(error.help("make one test of each"));
         }
         let strays = [
-            ("in", !self.within.is_empty() && !self.reads_tree_only(), "`absent` or `present`"),
+            (
+                "in",
+                !self.within.is_empty() && !self.reads_tree_only(),
+                "`absent` or `present`",
+            ),
             (
                 "count",
-                self.count.is_some_and(|count| self.present.is_none() && (count > 0 || self.absent.is_none())),
+                self.count.is_some_and(|count| {
+                    self.present.is_none() && (count > 0 || self.absent.is_none())
+                }),
                 "`present`",
             ),
-            ("sources", !self.sources.is_empty() && self.cc.is_none(), "`cc`"),
+            (
+                "sources",
+                !self.sources.is_empty() && self.cc.is_none(),
+                "`cc`",
+            ),
             ("flags", !self.flags.is_empty() && self.cc.is_none(), "`cc`"),
             ("cases", !self.cases.is_empty() && self.cc.is_none(), "`cc`"),
-            ("args", !self.args.is_empty() && self.runner.is_none(), "`runner`"),
+            (
+                "args",
+                !self.args.is_empty() && self.runner.is_none(),
+                "`runner`",
+            ),
         ];
         if let Some((name, _, kind)) = strays.iter().find(|(_, is_stray, _)| *is_stray) {
             return Err(Diagnostic::invalid(format!("`{name}` goes with {kind}"))
@@ -158,21 +189,32 @@ impl Test {
                 .help("remove it, or change the test's kind"));
         }
         for (name, pattern) in [("absent", &self.absent), ("present", &self.present)] {
-            pattern.as_deref().map(regex).transpose().map_err(|error| error.at(at(name)))?;
+            pattern
+                .as_deref()
+                .map(regex)
+                .transpose()
+                .map_err(|error| error.at(at(name)))?;
         }
         for (name, globs) in [("in", &self.within), ("sources", &self.sources)] {
             PathFilter::new(globs).map_err(|error| error.at(at(name)))?;
         }
-        self.own_files().try_for_each(|file| TreePath::new(file).map(drop)).map_err(|error| error.at(at("cc")))?;
+        self.own_files()
+            .try_for_each(|file| TreePath::new(file).map(drop))
+            .map_err(|error| error.at(at("cc")))?;
         validate_timeout(self.timeout, document, key)
     }
 }
 
 /// `^` and `$` match at each line, whatever its end.
 pub fn regex(pattern: &str) -> Result<Regex> {
-    RegexBuilder::new(pattern).multi_line(true).crlf(true).size_limit(limits::REGEX_BYTES).build().map_err(|error| {
-        Diagnostic::invalid("this regular expression cannot be used")
-            .note(error.to_string())
-            .help("put `\\` before a bracket or other sign that is meant literally")
-    })
+    RegexBuilder::new(pattern)
+        .multi_line(true)
+        .crlf(true)
+        .size_limit(limits::REGEX_BYTES)
+        .build()
+        .map_err(|error| {
+            Diagnostic::invalid("this regular expression cannot be used")
+                .note(error.to_string())
+                .help("put `\\` before a bracket or other sign that is meant literally")
+        })
 }

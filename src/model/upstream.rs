@@ -9,7 +9,18 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::text::lines;
 
 #[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    clap::ValueEnum,
 )]
 #[serde(rename_all = "kebab-case")]
 pub enum Status {
@@ -51,11 +62,15 @@ pub struct Upstream {
 
 impl Upstream {
     pub fn with_status(status: Status) -> Self {
-        Self { status, ..Self::default() }
+        Self {
+            status,
+            ..Self::default()
+        }
     }
 
     pub fn validate(&self) -> Result<()> {
-        let is_set = |value: &Option<String>| value.as_ref().is_some_and(|text| !text.trim().is_empty());
+        let is_set =
+            |value: &Option<String>| value.as_ref().is_some_and(|text| !text.trim().is_empty());
         let missing = match self.status {
             Status::Local | Status::Rejected if !is_set(&self.reason) => Some("a `reason`"),
             Status::Submitted if !is_set(&self.url) => Some("a `url`"),
@@ -65,18 +80,29 @@ impl Upstream {
             _ => None,
         };
         if let Some(missing) = missing {
-            return Err(Diagnostic::invalid(format!("the status `{}` needs {missing}", scalars::word(&self.status)))
-                .help("add it beside the status"));
+            return Err(Diagnostic::invalid(format!(
+                "the status `{}` needs {missing}",
+                scalars::word(&self.status)
+            ))
+            .help("add it beside the status"));
         }
         match &self.commit {
-            Some(commit) if !is_hash(commit) => Err(Diagnostic::invalid(format!("`{commit}` is not a commit's hash"))
-                .help("give 7 to 40 hexadecimal digits")),
+            Some(commit) if !is_hash(commit) => Err(Diagnostic::invalid(format!(
+                "`{commit}` is not a commit's hash"
+            ))
+            .help("give 7 to 40 hexadecimal digits")),
             _ => Ok(()),
         }
     }
 
     pub fn pull_request(&self) -> Option<u64> {
-        self.url.as_ref()?.trim_end_matches('/').rsplit_once("/pull/")?.1.parse().ok()
+        self.url
+            .as_ref()?
+            .trim_end_matches('/')
+            .rsplit_once("/pull/")?
+            .1
+            .parse()
+            .ok()
     }
 
     /// The standard sentence, on one line.
@@ -85,7 +111,12 @@ impl Upstream {
         let reason = lines::one_line(self.reason.as_deref().unwrap_or_default());
         let reason = reason.trim_end_matches('.');
         let reference = lines::one_line(
-            &[&self.url, &self.commit].into_iter().flatten().cloned().collect::<Vec<_>>().join(", commit "),
+            &[&self.url, &self.commit]
+                .into_iter()
+                .flatten()
+                .cloned()
+                .collect::<Vec<_>>()
+                .join(", commit "),
         );
         match self.status {
             Status::Local => format!("Kept local: {reason}."),

@@ -25,7 +25,11 @@ impl Document {
         let was_crlf = lines::is_crlf(text.as_bytes());
         Ok(Self {
             file: file.to_owned(),
-            text: if text.contains('\r') { text.replace("\r\n", "\n") } else { text },
+            text: if text.contains('\r') {
+                text.replace("\r\n", "\n")
+            } else {
+                text
+            },
             was_crlf,
         })
     }
@@ -42,8 +46,14 @@ impl Document {
             format: u32,
         }
         let parsed = self.parse::<T>();
-        match parsed.as_ref().map(format_of).or_else(|_| self.parse::<Versioned>().map(|file| file.format)) {
-            Ok(format) => check_format(format).map_err(|error| error.at(self.place("format"))).and(parsed),
+        match parsed
+            .as_ref()
+            .map(format_of)
+            .or_else(|_| self.parse::<Versioned>().map(|file| file.format))
+        {
+            Ok(format) => check_format(format)
+                .map_err(|error| error.at(self.place("format")))
+                .and(parsed),
             Err(_) => parsed,
         }
     }
@@ -56,7 +66,9 @@ impl Document {
     pub fn place(&self, key: &str) -> Place {
         let mut best = (0, Place::at(&self.file, 1, 1));
         self.walk(|path, _, span| {
-            let holds = key.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+            let holds = key
+                .strip_prefix(path)
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
             if holds && path.len() > best.0 {
                 best = (path.len(), self.place_of(span));
             }
@@ -76,19 +88,28 @@ impl Document {
         }
         let mut levels: Vec<Level> = Vec::new();
         for (event, span) in Parser::new_from_str(&self.text).map_while(std::result::Result::ok) {
-            let is_key = matches!(levels.last(), Some(Level::Keys(None))) && matches!(event, Event::Scalar(..));
-            if let (true, Event::Scalar(name, ..), Some(Level::Keys(key))) = (is_key, &event, levels.last_mut()) {
+            let is_key = matches!(levels.last(), Some(Level::Keys(None)))
+                && matches!(event, Event::Scalar(..));
+            if let (true, Event::Scalar(name, ..), Some(Level::Keys(key))) =
+                (is_key, &event, levels.last_mut())
+            {
                 *key = Some(name.to_string());
             }
             let name = |level: &Level| match level {
                 Level::Items(index) => index.to_string(),
                 Level::Keys(key) => key.clone().unwrap_or_default(),
             };
-            visit(&levels.iter().map(name).collect::<Vec<_>>().join("."), &event, &span);
+            visit(
+                &levels.iter().map(name).collect::<Vec<_>>().join("."),
+                &event,
+                &span,
+            );
             match event {
                 Event::SequenceStart(..) => levels.push(Level::Items(0)),
                 Event::MappingStart(..) => levels.push(Level::Keys(None)),
-                Event::Scalar(..) | Event::Alias(_) | Event::SequenceEnd | Event::MappingEnd if !is_key => {
+                Event::Scalar(..) | Event::Alias(_) | Event::SequenceEnd | Event::MappingEnd
+                    if !is_key =>
+                {
                     if matches!(event, Event::SequenceEnd | Event::MappingEnd) {
                         levels.pop();
                     }
@@ -114,9 +135,12 @@ impl Document {
         let mut open: Vec<(usize, u64)> = Vec::new();
         let mut total = 0;
         let too_deep = |place: Place| {
-            Diagnostic::invalid(format!("the file nests deeper than the limit of {}", limits::YAML_DEPTH))
-                .at(place)
-                .help("flatten it")
+            Diagnostic::invalid(format!(
+                "the file nests deeper than the limit of {}",
+                limits::YAML_DEPTH
+            ))
+            .at(place)
+            .help("flatten it")
         };
         for item in Parser::new_from_str(&self.text) {
             let (event, span) = match item {
@@ -127,10 +151,13 @@ impl Document {
                 Err(_) => break,
             };
             match event {
-                Event::SequenceStart(anchor, _) | Event::MappingStart(anchor, _) => open.push((anchor, total)),
-                Event::SequenceEnd | Event::MappingEnd => {
-                    sizes.extend(open.pop().map(|(anchor, start)| (anchor, total + 16 - start)))
+                Event::SequenceStart(anchor, _) | Event::MappingStart(anchor, _) => {
+                    open.push((anchor, total))
                 }
+                Event::SequenceEnd | Event::MappingEnd => sizes.extend(
+                    open.pop()
+                        .map(|(anchor, start)| (anchor, total + 16 - start)),
+                ),
                 Event::Scalar(ref text, _, anchor, _) => {
                     total += text.len() as u64;
                     sizes.insert(anchor, text.len() as u64 + 16);
@@ -142,8 +169,11 @@ impl Document {
                 return Err(too_deep(self.place_of(&span)));
             }
             if total > limits::YAML_EXPANDED_BYTES.max(self.text.len() as u64) {
-                return Err(limits::too_large("the file, with its aliases written out,", limits::YAML_EXPANDED_BYTES)
-                    .at(self.place_of(&span)));
+                return Err(limits::too_large(
+                    "the file, with its aliases written out,",
+                    limits::YAML_EXPANDED_BYTES,
+                )
+                .at(self.place_of(&span)));
             }
         }
         Ok(())
@@ -151,10 +181,16 @@ impl Document {
 
     /// In `title: Fix #13` the number is a comment, which its author hardly meant.
     pub fn warnings(&self) -> Vec<Diagnostic> {
-        let is_number =
-            |rest: &str| rest.strip_prefix('#').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+        let is_number = |rest: &str| {
+            rest.strip_prefix('#')
+                .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+        };
         let mut warnings = Vec::new();
-        if self.text.match_indices(" #").any(|(at, _)| is_number(&self.text[at + 1..])) {
+        if self
+            .text
+            .match_indices(" #")
+            .any(|(at, _)| is_number(&self.text[at + 1..]))
+        {
             let lines: Vec<&str> = self.text.lines().collect();
             self.walk(|_, event, span| {
                 let rest = || {
@@ -163,11 +199,12 @@ impl Document {
                         .map(|line| line.chars().skip(span.end.col()).collect::<String>())
                 };
                 if matches!(event, Event::Scalar(_, ScalarStyle::Plain, ..))
-                    && let Some(rest) = rest().filter(|rest| is_number(rest.trim_start_matches([':', ' '])))
+                    && let Some(rest) =
+                        rest().filter(|rest| is_number(rest.trim_start_matches([':', ' '])))
                 {
                     let comment = rest.trim_start_matches([':', ' ']);
-                    let warning =
-                        Diagnostic::invalid(format!("`{comment}` is read as a comment")).at(self.place_of(span));
+                    let warning = Diagnostic::invalid(format!("`{comment}` is read as a comment"))
+                        .at(self.place_of(span));
                     warnings.push(warning.help("put the whole value in quotes"));
                 }
             });
@@ -178,23 +215,33 @@ impl Document {
 
     fn explain(&self, error: &serde_yaml::Error) -> Diagnostic {
         if let Some(line) = merge::leftover_marker(self.text.as_bytes(), [b"", b""]) {
-            let error = Diagnostic::invalid("the file holds conflict markers").at(Place::at(&self.file, line, 1));
-            return error.help("finish the merge; in the lock, keep either side and run `fixstack apply`");
+            let error = Diagnostic::invalid("the file holds conflict markers")
+                .at(Place::at(&self.file, line, 1));
+            return error
+                .help("finish the merge; in the lock, keep either side and run `fixstack apply`");
         }
         if self.text.trim().is_empty() {
-            return Diagnostic::invalid("the file is empty").in_file(&self.file).help("restore it, or delete it");
+            return Diagnostic::invalid("the file is empty")
+                .in_file(&self.file)
+                .help("restore it, or delete it");
         }
-        let (line, column) = error.location().map_or((1, 1), |location| (location.line(), location.column()));
+        let (line, column) = error
+            .location()
+            .map_or((1, 1), |location| (location.line(), location.column()));
         let mut place = Place::at(&self.file, line, column);
-        let whole = error.to_string().replacen(&format!(" at line {line} column {column}"), "", 1);
+        let whole = error
+            .to_string()
+            .replacen(&format!(" at line {line} column {column}"), "", 1);
         let message = whole
             .replace("unknown field", "unknown key")
             .replace("missing field", "missing key")
             .replace("duplicate field", "duplicate key");
         let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
-        if let (true, Some((start, _)), [word, known @ ..]) =
-            (message.contains("unknown "), message.split_once(", expected"), &quoted[..])
-        {
+        if let (true, Some((start, _)), [word, known @ ..]) = (
+            message.contains("unknown "),
+            message.split_once(", expected"),
+            &quoted[..],
+        ) {
             let help = match nearest(word, known.iter().copied()) {
                 Some(meant) => format!("did you mean `{meant}`?"),
                 None => format!("use one of: {}", known.join(", ")),
@@ -230,14 +277,20 @@ impl Document {
 
 pub fn check_format(format: u32) -> Result<()> {
     match format {
-        0 => Err(Diagnostic::invalid("there is no format 0").help(format!("write `format: {FORMAT}`"))),
+        0 => {
+            Err(Diagnostic::invalid("there is no format 0")
+                .help(format!("write `format: {FORMAT}`")))
+        }
         1..=FORMAT => Ok(()),
-        _ => Err(Diagnostic::invalid(format!("the file has format {format}, and this fixstack reads up to {FORMAT}"))
-            .help("upgrade fixstack")),
+        _ => Err(Diagnostic::invalid(format!(
+            "the file has format {format}, and this fixstack reads up to {FORMAT}"
+        ))
+        .help("upgrade fixstack")),
     }
 }
 
 /// YAML for a value of our own, all of which can be written.
 pub fn to_text(value: &impl serde::Serialize) -> Result<String> {
-    serde_yaml::to_string(value).map_err(|error| Diagnostic::invalid(format!("cannot write YAML: {error}")))
+    serde_yaml::to_string(value)
+        .map_err(|error| Diagnostic::invalid(format!("cannot write YAML: {error}")))
 }

@@ -31,7 +31,10 @@ impl Document {
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
-        lines::with_newline(self.text.as_bytes(), if self.was_crlf { "\r\n" } else { "\n" })
+        lines::with_newline(
+            self.text.as_bytes(),
+            if self.was_crlf { "\r\n" } else { "\n" },
+        )
     }
 
     /// The edited text is parsed again, and must mean just what was asked.
@@ -43,13 +46,18 @@ impl Document {
         if is_possible && wanted == before {
             return Ok(());
         }
-        let means_it =
-            |text: &String| is_possible && serde_yaml::from_str::<Value>(text).is_ok_and(|value| value == wanted);
-        self.text = edit_text(&self.text, &path, action).filter(means_it).ok_or_else(|| {
-            Diagnostic::invalid(format!("cannot change `{key}` and keep the rest of the file as it is"))
+        let means_it = |text: &String| {
+            is_possible && serde_yaml::from_str::<Value>(text).is_ok_and(|value| value == wanted)
+        };
+        self.text = edit_text(&self.text, &path, action)
+            .filter(means_it)
+            .ok_or_else(|| {
+                Diagnostic::invalid(format!(
+                    "cannot change `{key}` and keep the rest of the file as it is"
+                ))
                 .at(self.place(key))
                 .help("write this part without anchors and aliases, then run the command again")
-        })?;
+            })?;
         Ok(())
     }
 }
@@ -62,7 +70,9 @@ fn edit_value(value: &mut Value, path: &[&str], action: &Action) -> Option<()> {
         }
     }
     let (last, parents) = path.split_last()?;
-    let parent = parents.iter().try_fold(value, |value, name| child(value, name))?;
+    let parent = parents
+        .iter()
+        .try_fold(value, |value, name| child(value, name))?;
     match (action, parent) {
         (Action::Push(item), parent) => child(parent, last)?.as_sequence_mut()?.push(item.clone()),
         (Action::Set(new), Value::Mapping(keys)) => drop(keys.insert((*last).into(), new.clone())),
@@ -76,15 +86,23 @@ fn edit_value(value: &mut Value, path: &[&str], action: &Action) -> Option<()> {
 }
 
 fn edit_text(text: &str, path: &[&str], action: &Action) -> Option<String> {
-    let file = YamlFile::from_str(&format!("{}\n", text.strip_suffix('\n').unwrap_or(text))).ok()?;
+    let file =
+        YamlFile::from_str(&format!("{}\n", text.strip_suffix('\n').unwrap_or(text))).ok()?;
     let child = |node: YamlNode, name: &str| match name.parse::<usize>() {
         Ok(index) => node.as_sequence()?.get(index),
         Err(_) => node.get(name),
     };
-    let node = |value: &Value| YamlFile::from_str(&format!("value: {}\n", flow(value))).ok()?.document()?.get("value");
+    let node = |value: &Value| {
+        YamlFile::from_str(&format!("value: {}\n", flow(value)))
+            .ok()?
+            .document()?
+            .get("value")
+    };
     let (last, parents) = path.split_last()?;
-    let parent =
-        parents.iter().try_fold(YamlNode::Mapping(file.document()?.as_mapping()?), |node, name| child(node, name))?;
+    let parent = parents.iter().try_fold(
+        YamlNode::Mapping(file.document()?.as_mapping()?),
+        |node, name| child(node, name),
+    )?;
     match (action, last.parse::<usize>()) {
         (Action::Push(item), _) => child(parent, last)?.as_sequence()?.push(node(item)?),
         (Action::Set(new), _) => parent.as_mapping()?.set(*last, node(new)?),
@@ -101,10 +119,16 @@ pub fn flow(value: &Value) -> String {
         Value::Sequence(items) => format!("[{}]", joined(items.iter().map(flow).collect())),
         Value::Mapping(keys) => format!(
             "{{{}}}",
-            joined(keys.iter().map(|(key, value)| format!("{}: {}", flow(key), flow(value))).collect())
+            joined(
+                keys.iter()
+                    .map(|(key, value)| format!("{}: {}", flow(key), flow(value)))
+                    .collect()
+            )
         ),
         Value::String(text)
-            if text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c))
+            if text
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c))
                 && !text.starts_with('-')
                 && serde_yaml::from_str::<Value>(text).is_ok_and(|plain| plain == *value) =>
         {
@@ -122,10 +146,17 @@ mod tests {
     fn edits_keep_comments_and_line_ends() {
         let text = "# top\r\npatch:\r\n  # first\r\n  - {file: a, copy: b}  # why\r\n  - file: c\r\n    include: d\r\nupstream: {status: local}  # ours\r\n";
         let mut document = Document::new("r.yaml", text.as_bytes()).unwrap();
-        document.set("upstream.url", "https://example.org/pull/1").unwrap();
+        document
+            .set("upstream.url", "https://example.org/pull/1")
+            .unwrap();
         document.set("patch.0.file", "12345678").unwrap();
         document.remove("patch.1").unwrap();
-        document.push("patch", serde_yaml::from_str::<Value>("diff: p/x.patch").unwrap()).unwrap();
+        document
+            .push(
+                "patch",
+                serde_yaml::from_str::<Value>("diff: p/x.patch").unwrap(),
+            )
+            .unwrap();
         document.set("retired", "Taken in #7: \"done\"").unwrap();
         assert!(lines::is_crlf(&document.to_bytes()));
         insta::assert_snapshot!(document.text, @r#"

@@ -55,8 +55,16 @@ pub fn edit(settings: &Settings<'_>, id: FixId, report: &mut Report) -> Result<(
         upto: Some(id),
         editing: Some(id),
     };
-    super::apply::apply_upto(&workspace, &mut workspace.worktree(), (id, &view), OnEdit::Refuse, report)?;
-    report.say(format!("the tree stands as of {fix}: edit .fixstack/tree, then run `fixstack capture`"));
+    super::apply::apply_upto(
+        &workspace,
+        &mut workspace.worktree(),
+        (id, &view),
+        OnEdit::Refuse,
+        report,
+    )?;
+    report.say(format!(
+        "the tree stands as of {fix}: edit .fixstack/tree, then run `fixstack capture`"
+    ));
     Ok(())
 }
 
@@ -67,12 +75,28 @@ pub fn capture(settings: &Settings<'_>, options: &Options, report: &mut Report) 
     let workspace = Workspace::to_write(settings, report)?;
     let (project, mut worktree) = (&workspace.project, workspace.worktree());
     let view = worktree.view().clone();
-    let draft = project.fixes.last().filter(|fix| fix.parts.is_empty() && !fix.is_retired()).map(|fix| fix.id);
+    let draft = project
+        .fixes
+        .last()
+        .filter(|fix| fix.parts.is_empty() && !fix.is_retired())
+        .map(|fix| fix.id);
     let id = options.id.or(view.editing).or(draft);
     if let Some(session) = Session::load(workspace.root())? {
         let amended = session.goal.amended.as_ref().map(|amended| amended.id);
-        let accept = id.filter(|id| !options.resume && amended != Some(*id)).iter().map(FixId::to_string).collect();
-        return bump::carry_on(&workspace, session, &bump::Options { accept, ..bump::Options::default() }, report);
+        let accept = id
+            .filter(|id| !options.resume && amended != Some(*id))
+            .iter()
+            .map(FixId::to_string)
+            .collect();
+        return bump::carry_on(
+            &workspace,
+            session,
+            &bump::Options {
+                accept,
+                ..bump::Options::default()
+            },
+            report,
+        );
     }
     let id = id.ok_or_else(|| {
         Diagnostic::invalid("no fix is being written")
@@ -81,12 +105,16 @@ pub fn capture(settings: &Settings<'_>, options: &Options, report: &mut Report) 
     let fix = project.fix(id)?;
     refuse_retired(fix)?;
     if !features::holds(&fix.record.when, &view.features) {
-        return Err(Diagnostic::invalid(format!("the tree is for features that leave {fix} out"))
-            .help(format!("run `fixstack edit {id}` first")));
+        return Err(
+            Diagnostic::invalid(format!("the tree is for features that leave {fix} out"))
+                .help(format!("run `fixstack edit {id}` first")),
+        );
     }
     let pins = pins::settled(project, &workspace.sources)?;
     let stack = workspace.stack(project, &pins, &view.features)?;
-    let shown = view.upto.map_or(stack.tree.clone(), |upto| stack.before(upto + 1));
+    let shown = view
+        .upto
+        .map_or(stack.tree.clone(), |upto| stack.before(upto + 1));
     worktree.recover(&shown);
     let (edits, seen) = find_edits(&workspace, &mut worktree, &shown, &options.add, report)?;
     if edits.is_empty() {
@@ -103,7 +131,10 @@ pub fn capture(settings: &Settings<'_>, options: &Options, report: &mut Report) 
         report.say("nothing to capture: the tree has no edits");
         return Ok(());
     }
-    let own = stack.step(id).map(|step| step.delta.clone()).unwrap_or_default();
+    let own = stack
+        .step(id)
+        .map(|step| step.delta.clone())
+        .unwrap_or_default();
     let delta = bump::fold_edits(id, &edits, &shown, &stack.before(id), &own)?;
     let goal = Goal {
         old: pins.clone(),
@@ -125,11 +156,16 @@ pub fn capture(settings: &Settings<'_>, options: &Options, report: &mut Report) 
 
 pub(super) fn refuse_markers(delta: &Delta, folder: &Path) -> Result<()> {
     for change in delta {
-        if let Some(line) = new_conflict(&content(change.after.as_ref())?, &content(change.before.as_ref())?) {
+        if let Some(line) = new_conflict(
+            &content(change.after.as_ref())?,
+            &content(change.before.as_ref())?,
+        ) {
             let place = Place::at(folder.join(change.path.as_str()).display(), line, 1);
-            return Err(Diagnostic::finding(format!("{} has conflict markers", change.path))
-                .at(place)
-                .help("resolve them, then run the command again"));
+            return Err(
+                Diagnostic::finding(format!("{} has conflict markers", change.path))
+                    .at(place)
+                    .help("resolve them, then run the command again"),
+            );
         }
     }
     Ok(())
@@ -137,16 +173,26 @@ pub(super) fn refuse_markers(delta: &Delta, folder: &Path) -> Result<()> {
 
 /// Work that is meant for one fix must not end up in the next.
 pub(super) fn refuse_uncaptured(worktree: &mut Worktree, next: FixId) -> Result<()> {
-    let Some(current) = worktree.view().editing.filter(|current| *current != next && worktree.view().upto.is_some())
+    let Some(current) = worktree
+        .view()
+        .editing
+        .filter(|current| *current != next && worktree.view().upto.is_some())
     else {
         return Ok(());
     };
-    let files: Vec<TreePath> = worktree.hand_edits()?.into_keys().chain(worktree.new_files()?.0).collect();
+    let files: Vec<TreePath> = worktree
+        .hand_edits()?
+        .into_keys()
+        .chain(worktree.new_files()?.0)
+        .collect();
     if files.is_empty() {
         return Ok(());
     }
-    Err(Diagnostic::finding(format!("your work on fix {current} is not captured: {}", listing(files)))
-        .help("run `fixstack capture` first, or undo it"))
+    Err(Diagnostic::finding(format!(
+        "your work on fix {current} is not captured: {}",
+        listing(files)
+    ))
+    .help("run `fixstack capture` first, or undo it"))
 }
 
 type Seen = Vec<(TreePath, Option<Entry>)>;
@@ -165,25 +211,41 @@ fn find_edits(
     }
     let changed = worktree.hand_edits()?;
     let (added, mut products) = worktree.new_files()?;
-    let forced = forced.iter().map(|file| workspace.tree_path(file)).collect::<Result<Vec<_>>>()?;
-    if let Some(missing) = forced.iter().find(|path| !matches!(worktree.read(path), Ok(Some(_)))) {
+    let forced = forced
+        .iter()
+        .map(|file| workspace.tree_path(file))
+        .collect::<Result<Vec<_>>>()?;
+    if let Some(missing) = forced
+        .iter()
+        .find(|path| !matches!(worktree.read(path), Ok(Some(_))))
+    {
         return Err(
-            Diagnostic::invalid(format!("the tree has no file {missing}")).help("give the path from the tree's root")
+            Diagnostic::invalid(format!("the tree has no file {missing}"))
+                .help("give the path from the tree's root"),
         );
     }
     products.retain(|path| !forced.contains(path));
     if !products.is_empty() {
         report.warnings.push(
-            Diagnostic::finding(format!("left out as build products: {}", listing(&products)))
-                .help("`--add FILE` takes one in"),
+            Diagnostic::finding(format!(
+                "left out as build products: {}",
+                listing(&products)
+            ))
+            .help("`--add FILE` takes one in"),
         );
     }
     let paths: BTreeSet<TreePath> = changed.into_keys().chain(added).chain(forced).collect();
-    let seen: Seen =
-        paths.into_iter().map(|path| worktree.read(&path).map(|entry| (path, entry))).collect::<Result<_>>()?;
-    let edits: Delta = seen.iter().map(|(path, entry)| shown.change(path, entry.clone())).collect();
-    if let Some(change) =
-        edits.iter().find(|change| change.before.as_ref().map(Entry::version) != worktree.written(&change.path))
+    let seen: Seen = paths
+        .into_iter()
+        .map(|path| worktree.read(&path).map(|entry| (path, entry)))
+        .collect::<Result<_>>()?;
+    let edits: Delta = seen
+        .iter()
+        .map(|(path, entry)| shown.change(path, entry.clone()))
+        .collect();
+    if let Some(change) = edits
+        .iter()
+        .find(|change| change.before.as_ref().map(Entry::version) != worktree.written(&change.path))
     {
         return Err(Diagnostic::finding(format!(
             "both you and the records have changed {} since the tree was written",

@@ -24,15 +24,39 @@ pub struct Computed {
 }
 
 impl Workspace<'_> {
-    pub fn layers(&self, project: &Project, pins: &Pins, features: &Features) -> Result<Vec<Arc<Layer>>> {
-        let active = project.manifest.layers.iter().filter(|layer| features::holds(&layer.when, features));
+    pub fn layers(
+        &self,
+        project: &Project,
+        pins: &Pins,
+        features: &Features,
+    ) -> Result<Vec<Arc<Layer>>> {
+        let active = project
+            .manifest
+            .layers
+            .iter()
+            .filter(|layer| features::holds(&layer.when, features));
         let load = |(layer, pin): (&crate::model::manifest::Layer, &LayerPin)| {
-            let (head, base) =
-                (self.sources.git_tree(&pin.git, &pin.commit)?, self.sources.git_tree(&pin.git, &pin.base)?);
-            let resolutions = project.resolutions.get(&layer.name).cloned().unwrap_or_default();
-            Ok(Arc::new(Layer::new(&layer.name, base, head, PathFilter::new(&layer.paths)?, resolutions)))
+            let (head, base) = (
+                self.sources.git_tree(&pin.git, &pin.commit)?,
+                self.sources.git_tree(&pin.git, &pin.base)?,
+            );
+            let resolutions = project
+                .resolutions
+                .get(&layer.name)
+                .cloned()
+                .unwrap_or_default();
+            Ok(Arc::new(Layer::new(
+                &layer.name,
+                base,
+                head,
+                PathFilter::new(&layer.paths)?,
+                resolutions,
+            )))
         };
-        active.filter_map(|layer| Some((layer, pins.layer(&layer.name)?))).map(load).collect()
+        active
+            .filter_map(|layer| Some((layer, pins.layer(&layer.name)?)))
+            .map(load)
+            .collect()
     }
 
     pub fn stack(&self, project: &Project, pins: &Pins, features: &Features) -> Result<Stack> {
@@ -45,7 +69,12 @@ impl Workspace<'_> {
 
     /// The stack for the features in use, which must apply, and the lock that goes with it.
     pub fn compute(&self, report: &mut Report) -> Result<Computed> {
-        self.compute_for(&self.project, pins::settled(&self.project, &self.sources)?, &self.settings.features, report)
+        self.compute_for(
+            &self.project,
+            pins::settled(&self.project, &self.sources)?,
+            &self.settings.features,
+            report,
+        )
     }
 
     pub fn compute_for(
@@ -70,15 +99,21 @@ impl Workspace<'_> {
         stack: Stack,
         report: &mut Report,
     ) -> Result<Computed> {
-        let (digest, clashes) =
-            rayon::join(|| stack.tree.digest(), || case_clashes(stack.tree.iter().map(|(path, _)| path)));
+        let (digest, clashes) = rayon::join(
+            || stack.tree.digest(),
+            || case_clashes(stack.tree.iter().map(|(path, _)| path)),
+        );
         let warning = |(a, b): &(&str, &str)| {
             Diagnostic::finding(format!("{a} and {b} differ only in case"))
                 .help("on macOS they are one path: rename one of them")
         };
         report.warnings.extend(clashes.iter().take(20).map(warning));
         let agrees = |lock: &Lock| {
-            lock.pins() == pins && lock.trees.get(&features::label(features)).is_none_or(|locked| *locked == digest)
+            lock.pins() == pins
+                && lock
+                    .trees
+                    .get(&features::label(features))
+                    .is_none_or(|locked| *locked == digest)
         };
         let lock = match reworded_lock(project).filter(agrees) {
             Some(lock) => lock,
@@ -87,9 +122,15 @@ impl Workspace<'_> {
         if pins.source.kind == SourceKind::Path && self.claim.is_some() {
             let mut watched = stack.watched_paths();
             watched.extend(project.fixes.iter().flat_map(|fix| fix.paths()).cloned());
-            self.sources.keep_folder(&pins.source, &stack.pin, &watched)?;
+            self.sources
+                .keep_folder(&pins.source, &stack.pin, &watched)?;
         }
-        Ok(Computed { pins, stack, digest, lock })
+        Ok(Computed {
+            pins,
+            stack,
+            digest,
+            lock,
+        })
     }
 
     /// Applies every combination of features. One that does not apply is left out, so that `check` fails.
@@ -106,19 +147,35 @@ impl Workspace<'_> {
         for features in &combinations {
             let label = features::label(features);
             let other = (features != known.0).then(|| self.stack(project, pins, features));
-            let stack = other.as_ref().map_or(Ok(known.1), |other| other.as_ref().map_err(Clone::clone));
-            let stack = match stack.and_then(|stack| stack.problems().into_iter().next().map_or(Ok(stack), Err)) {
+            let stack = other
+                .as_ref()
+                .map_or(Ok(known.1), |other| other.as_ref().map_err(Clone::clone));
+            let stack = match stack
+                .and_then(|stack| stack.problems().into_iter().next().map_or(Ok(stack), Err))
+            {
                 Ok(stack) => stack,
                 Err(problem) if problem.kind == Kind::Invalid => return Err(problem),
                 Err(problem) => {
-                    report.warnings.push(problem.about(format!("with features `{label}`")));
+                    report
+                        .warnings
+                        .push(problem.about(format!("with features `{label}`")));
                     continue;
                 }
             };
-            lock.trees.insert(label, if other.is_some() { stack.tree.digest() } else { known.2.clone() });
+            lock.trees.insert(
+                label,
+                if other.is_some() {
+                    stack.tree.digest()
+                } else {
+                    known.2.clone()
+                },
+            );
             for step in &stack.steps {
-                let removes =
-                    step.parts.iter().filter_map(|part| Some(part.removed.as_ref()?.digest.clone())).collect();
+                let removes = step
+                    .parts
+                    .iter()
+                    .filter_map(|part| Some(part.removed.as_ref()?.digest.clone()))
+                    .collect();
                 entries.entry(step.fix.id).or_insert((
                     stack.owner(step).map(str::to_owned),
                     step.delta.paths().cloned().collect(),
@@ -127,19 +184,30 @@ impl Workspace<'_> {
             }
         }
         for fix in &project.fixes {
-            let old = project.lock.as_ref().and_then(|old| Some((old.pins() == *pins, old.fix(fix.id)?)));
-            let is_used = combinations.iter().any(|features| features::holds(&fix.record.when, features));
-            let Some((owner, files, removes)) = entries.remove(&fix.id).or_else(|| (!is_used).then(Default::default))
+            let old = project
+                .lock
+                .as_ref()
+                .and_then(|old| Some((old.pins() == *pins, old.fix(fix.id)?)));
+            let is_used = combinations
+                .iter()
+                .any(|features| features::holds(&fix.record.when, features));
+            let Some((owner, files, removes)) = entries
+                .remove(&fix.id)
+                .or_else(|| (!is_used).then(Default::default))
             else {
                 continue;
             };
-            if old.is_some_and(|(same_pins, old)| same_pins && old.patch == fix.patch_digest && old.removes != removes)
-            {
-                let warning = Diagnostic::finding(format!("{fix} now removes or overwrites other code than before"))
-                    .in_file(&fix.document.file);
-                report
-                    .warnings
-                    .push(warning.help(format!("an earlier fix has changed it: look at `fixstack show {}`", fix.id)));
+            if old.is_some_and(|(same_pins, old)| {
+                same_pins && old.patch == fix.patch_digest && old.removes != removes
+            }) {
+                let warning = Diagnostic::finding(format!(
+                    "{fix} now removes or overwrites other code than before"
+                ))
+                .in_file(&fix.document.file);
+                report.warnings.push(warning.help(format!(
+                    "an earlier fix has changed it: look at `fixstack show {}`",
+                    fix.id
+                )));
             }
             // A retired fix has no files left to tell its destination by.
             let owner = owner.or_else(|| old.filter(|_| fix.is_retired())?.1.owner.clone());
@@ -157,10 +225,17 @@ impl Workspace<'_> {
 
     /// The lock, in a form that needs the source only if a patch has changed.
     pub fn lock_for(&self, project: &Project, report: &mut Report) -> Result<Lock> {
-        match reworded_lock(project).filter(|lock| lock.pins() == pins::offline(project, &self.sources)) {
+        match reworded_lock(project)
+            .filter(|lock| lock.pins() == pins::offline(project, &self.sources))
+        {
             Some(lock) => Ok(lock),
             None => Ok(self
-                .compute_for(project, pins::settled(project, &self.sources)?, &self.settings.features, report)?
+                .compute_for(
+                    project,
+                    pins::settled(project, &self.sources)?,
+                    &self.settings.features,
+                    report,
+                )?
                 .lock),
         }
     }
@@ -170,9 +245,11 @@ impl Workspace<'_> {
         let mut changes = Changes::default();
         if self.project.lock.as_ref() != Some(lock) {
             if self.settings.is_locked {
-                return Err(Diagnostic::finding("the lock is missing or out of date, and --locked forbids writing it")
-                    .in_file(LOCK)
-                    .help("run `fixstack apply`, and commit the lock"));
+                return Err(Diagnostic::finding(
+                    "the lock is missing or out of date, and --locked forbids writing it",
+                )
+                .in_file(LOCK)
+                .help("run `fixstack apply`, and commit the lock"));
             }
             if self.claim.is_some() {
                 // Said now, before the tree has been changed.
@@ -189,7 +266,11 @@ impl Workspace<'_> {
         if self.project.lock.is_some() {
             return Ok(());
         }
-        let _claim = self.claim.is_none().then(|| Claim::new(self.settings, report)).transpose()?;
+        let _claim = self
+            .claim
+            .is_none()
+            .then(|| Claim::new(self.settings, report))
+            .transpose()?;
         self.commit(&self.project, &changes, report)
     }
 
@@ -197,23 +278,31 @@ impl Workspace<'_> {
     pub fn commit(&self, project: &Project, more: &Changes, report: &mut Report) -> Result<()> {
         if !more.0.is_empty() || !project.files.changes.0.is_empty() {
             let updated = journal::commit(&project.files.with(more))?;
-            report.updated.extend(updated.into_iter().filter(|file| !file.starts_with(WORK)));
+            report
+                .updated
+                .extend(updated.into_iter().filter(|file| !file.starts_with(WORK)));
         }
         Ok(())
     }
 
     /// Writes the changes planned in `project`, with its lock and its page.
-    pub fn commit_with_page(&self, project: &Project, lock: &Lock, report: &mut Report) -> Result<()> {
+    pub fn commit_with_page(
+        &self,
+        project: &Project,
+        lock: &Lock,
+        report: &mut Report,
+    ) -> Result<()> {
         let mut changes = self.lock_change(lock)?;
         let page = project.local_fixes(lock)?;
         let old = project.files.text(PAGE)?;
         if old.as_ref() != Some(&page) {
-            if let Some(old) =
-                old.filter(|old| !old.contains(GENERATED_MARK) && !project.files.exists(LOCAL_FIXES.file))
-            {
-                report
-                    .warnings
-                    .extend(journal::rescue(&self.work(), &[(PAGE.to_owned(), Entry::new(Mode::File, old))])?);
+            if let Some(old) = old.filter(|old| {
+                !old.contains(GENERATED_MARK) && !project.files.exists(LOCAL_FIXES.file)
+            }) {
+                report.warnings.extend(journal::rescue(
+                    &self.work(),
+                    &[(PAGE.to_owned(), Entry::new(Mode::File, old))],
+                )?);
             }
             changes.write(PAGE, page);
         }
@@ -224,15 +313,29 @@ impl Workspace<'_> {
 /// The old lock with the records' new digests, if nothing that decides a tree has changed.
 fn reworded_lock(project: &Project) -> Option<Lock> {
     let lock = project.lock.as_ref()?;
-    let labels: std::collections::BTreeSet<String> = project.combinations().iter().map(features::label).collect();
+    let labels: std::collections::BTreeSet<String> =
+        project.combinations().iter().map(features::label).collect();
     let same_patches = lock.fixes.len() == project.fixes.len()
-        && lock.fixes.iter().zip(&project.fixes).all(|(old, fix)| old.id == fix.id && old.patch == fix.patch_digest);
-    (same_patches && lock.layering == project.layering && lock.trees.keys().eq(&labels)).then(|| {
-        let fixes = lock
+        && lock
             .fixes
             .iter()
             .zip(&project.fixes)
-            .map(|(old, fix)| LockedFix { digest: fix.digest.clone(), ..old.clone() });
-        Lock { fixes: fixes.collect(), trees: lock.trees.clone(), ..Lock::new(&lock.pins(), lock.layering.clone()) }
-    })
+            .all(|(old, fix)| old.id == fix.id && old.patch == fix.patch_digest);
+    (same_patches && lock.layering == project.layering && lock.trees.keys().eq(&labels)).then(
+        || {
+            let fixes = lock
+                .fixes
+                .iter()
+                .zip(&project.fixes)
+                .map(|(old, fix)| LockedFix {
+                    digest: fix.digest.clone(),
+                    ..old.clone()
+                });
+            Lock {
+                fixes: fixes.collect(),
+                trees: lock.trees.clone(),
+                ..Lock::new(&lock.pins(), lock.layering.clone())
+            }
+        },
+    )
 }

@@ -17,8 +17,10 @@ use crate::sys::git::Git;
 static EXAMPLE: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/example");
 
 /// Upstream's two versions: tag, time and subject. With fixed times the commits are the same everywhere.
-const RELEASES: [(&str, u64, &str); 2] =
-    [("v1", 1_767_225_600, "Release 1"), ("v2", 1_772_323_200, "Release 2: round tile counts up (#7)")];
+const RELEASES: [(&str, u64, &str); 2] = [
+    ("v1", 1_767_225_600, "Release 1"),
+    ("v2", 1_772_323_200, "Release 2: round tile counts up (#7)"),
+];
 
 #[derive(Serialize)]
 pub struct DemoDetail {
@@ -50,8 +52,10 @@ pub fn demo(
     };
     let folder = settings.path(&folder.map_or_else(temporary, |folder| Ok(folder.to_owned()))?);
     if !fs::is_empty_folder(&folder) {
-        return Err(Diagnostic::invalid(format!("{} is not empty", folder.display()))
-            .help("name a new folder, or none to get a temporary one"));
+        return Err(
+            Diagnostic::invalid(format!("{} is not empty", folder.display()))
+                .help("name a new folder, or none to get a temporary one"),
+        );
     }
     write_example(&folder)?;
     let settings = &Settings {
@@ -64,7 +68,10 @@ pub fn demo(
     };
     let proving = verify::Options {
         prove: true,
-        results: ResultOptions { record: true, ..Default::default() },
+        results: ResultOptions {
+            record: true,
+            ..Default::default()
+        },
         ..Default::default()
     };
     let steps: [(&str, &str, Work<'_>); 5] = [
@@ -74,24 +81,61 @@ pub fn demo(
             &|report| verify::verify(settings, &Default::default(), report),
         ),
         ("Carry them to release 2", "bump v2", &|report| {
-            bump::bump(settings, &bump::Options { to: Some("v2".to_owned()), ..Default::default() }, report)
+            bump::bump(
+                settings,
+                &bump::Options {
+                    to: Some("v2".to_owned()),
+                    ..Default::default()
+                },
+                report,
+            )
         }),
-        ("Prove that each fix is still needed: its tests must fail without it", "verify --prove --record", &|report| {
-            verify::verify(settings, &proving, report)
-        }),
-        ("Package the candidates for upstream", "export --out packages", &|report| {
-            export::export(settings, &export::Options { out: PathBuf::from("packages"), ..Default::default() }, report)
-        }),
-        ("Put it all on one page", "report --html report.html", &|report| {
-            html::report(settings, &html::Options { html: "report.html".into(), forecast: None }, report)
-        }),
+        (
+            "Prove that each fix is still needed: its tests must fail without it",
+            "verify --prove --record",
+            &|report| verify::verify(settings, &proving, report),
+        ),
+        (
+            "Package the candidates for upstream",
+            "export --out packages",
+            &|report| {
+                export::export(
+                    settings,
+                    &export::Options {
+                        out: PathBuf::from("packages"),
+                        ..Default::default()
+                    },
+                    report,
+                )
+            },
+        ),
+        (
+            "Put it all on one page",
+            "report --html report.html",
+            &|report| {
+                html::report(
+                    settings,
+                    &html::Options {
+                        html: "report.html".into(),
+                        forecast: None,
+                    },
+                    report,
+                )
+            },
+        ),
     ];
-    let mut detail = DemoDetail { folder: folder.display().to_string(), steps: Vec::new() };
+    let mut detail = DemoDetail {
+        folder: folder.display().to_string(),
+        steps: Vec::new(),
+    };
     for (purpose, command, work) in steps {
         show(purpose, command, None);
         let step = Report::of(work);
         show(purpose, command, Some(&step));
-        detail.steps.push(DemoStep { command, report: serde_json::to_value(&step).unwrap_or_default() });
+        detail.steps.push(DemoStep {
+            command,
+            report: serde_json::to_value(&step).unwrap_or_default(),
+        });
         if !step.ok {
             report.errors = step.errors;
             break;
@@ -113,7 +157,10 @@ pub fn demo(
 
 fn files_of(folder: &'static str) -> Vec<(&'static Path, &'static [u8])> {
     fn collect(folder: &Dir<'static>) -> Vec<&'static File<'static>> {
-        folder.files().chain(folder.dirs().flat_map(collect)).collect()
+        folder
+            .files()
+            .chain(folder.dirs().flat_map(collect))
+            .collect()
     }
     collect(&EXAMPLE)
         .into_iter()
@@ -122,14 +169,21 @@ fn files_of(folder: &'static str) -> Vec<(&'static Path, &'static [u8])> {
 }
 
 fn write_example(folder: &Path) -> Result<()> {
-    files_of("project").into_iter().try_for_each(|(path, bytes)| fs::write(&folder.join(path), bytes))?;
+    files_of("project")
+        .into_iter()
+        .try_for_each(|(path, bytes)| fs::write(&folder.join(path), bytes))?;
     let mut stream = Vec::new();
     for ((tag, time, subject), source) in RELEASES.into_iter().zip(["upstream/v1", "upstream/v2"]) {
         stream.extend(format!("commit refs/heads/main\ncommitter tilekit <tilekit@example.org> {time} +0000\ndata {}\n{subject}\ndeleteall\n", subject.len()).bytes());
         for (path, bytes) in files_of(source) {
             stream.extend(
-                [format!("M 100644 inline {}\ndata {}\n", path.display(), bytes.len()).as_bytes(), bytes, b"\n"]
-                    .concat(),
+                [
+                    format!("M 100644 inline {}\ndata {}\n", path.display(), bytes.len())
+                        .as_bytes(),
+                    bytes,
+                    b"\n",
+                ]
+                .concat(),
             );
         }
         stream.extend(format!("\nreset refs/tags/{tag}\nfrom refs/heads/main\n\n").bytes());

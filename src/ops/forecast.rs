@@ -53,20 +53,35 @@ pub struct Event {
 pub fn forecast(settings: &Settings<'_>, options: &Options, report: &mut Report) -> Result<()> {
     let detail = look_ahead(&Workspace::to_read(settings, report)?, options, report)?;
     if options.strict {
-        let breaks = detail.events.iter().filter(|event| event.outcome.needs_a_person());
+        let breaks = detail
+            .events
+            .iter()
+            .filter(|event| event.outcome.needs_a_person());
         report.errors.extend(breaks.map(|event| {
-            Diagnostic::finding(format!("{} breaks at {}: {}", event.item, event.commit.id, event.commit.subject))
+            Diagnostic::finding(format!(
+                "{} breaks at {}: {}",
+                event.item, event.commit.id, event.commit.subject
+            ))
         }));
     }
     report.detail = Some(Detail::Forecast(detail));
     Ok(())
 }
 
-pub(super) fn look_ahead(workspace: &Workspace<'_>, options: &Options, report: &mut Report) -> Result<ForecastDetail> {
+pub(super) fn look_ahead(
+    workspace: &Workspace<'_>,
+    options: &Options,
+    report: &mut Report,
+) -> Result<ForecastDetail> {
     let (project, sources) = (&workspace.project, &workspace.sources);
     let old = pins::locked(project, sources)?;
     let mut new = old.clone();
-    let (location, commit, branch) = match options.layer.as_deref().map(|name| project.layer(name)).transpose()? {
+    let (location, commit, branch) = match options
+        .layer
+        .as_deref()
+        .map(|name| project.layer(name))
+        .transpose()?
+    {
         Some((_, layer)) => new
             .layers
             .iter_mut()
@@ -83,7 +98,15 @@ pub(super) fn look_ahead(workspace: &Workspace<'_>, options: &Options, report: &
             .help("use `fixstack bump TO --dry-run`")
     })?;
     let from = commit.clone();
-    *commit = sources.resolve(location, options.to.as_deref().or(branch.as_deref()).unwrap_or("HEAD"), Some(&from))?;
+    *commit = sources.resolve(
+        location,
+        options
+            .to
+            .as_deref()
+            .or(branch.as_deref())
+            .unwrap_or("HEAD"),
+        Some(&from),
+    )?;
     let to = commit.clone();
     let Journey { commits, route, .. } = journeys(workspace, &old, &new)?.pop().unwrap_or_default();
     let merger = Merger::default();
@@ -94,33 +117,74 @@ pub(super) fn look_ahead(workspace: &Workspace<'_>, options: &Options, report: &
         let stack = workspace.stack(project, &old, &features)?;
         report.stop_at(stack.problems())?;
         let stops = route.forecast(&merger, &stack)?;
-        for (stop, end) in stops.iter().zip(stops.iter().skip(1).map(|next| next.waypoint).chain([is_clean.len()])) {
-            for (item, outcome) in
-                stop.outcomes.iter().filter(|(_, outcome)| outcome.needs_a_person() || *outcome == Outcome::Absorbed)
+        for (stop, end) in stops.iter().zip(
+            stops
+                .iter()
+                .skip(1)
+                .map(|next| next.waypoint)
+                .chain([is_clean.len()]),
+        ) {
+            for (item, outcome) in stop
+                .outcomes
+                .iter()
+                .filter(|(_, outcome)| outcome.needs_a_person() || *outcome == Outcome::Absorbed)
             {
-                let known = first.entry((item.clone(), outcome.needs_a_person())).or_insert((stop.waypoint, *outcome));
+                let known = first
+                    .entry((item.clone(), outcome.needs_a_person()))
+                    .or_insert((stop.waypoint, *outcome));
                 *known = (*known).min((stop.waypoint, *outcome));
             }
-            if stop.outcomes.iter().any(|(_, outcome)| outcome.needs_a_person()) {
+            if stop
+                .outcomes
+                .iter()
+                .any(|(_, outcome)| outcome.needs_a_person())
+            {
                 is_clean[stop.waypoint..end].fill(false);
             }
         }
-        for (item, outcome) in stops.into_iter().next_back().into_iter().flat_map(|stop| stop.outcomes) {
-            last.entry(item).and_modify(|known| *known = outcome.max(*known)).or_insert(outcome);
+        for (item, outcome) in stops
+            .into_iter()
+            .next_back()
+            .into_iter()
+            .flat_map(|stop| stop.outcomes)
+        {
+            last.entry(item)
+                .and_modify(|known| *known = outcome.max(*known))
+                .or_insert(outcome);
         }
     }
     super::read::describe_from_lock(project, report);
-    let fill = |item: Item, outcome: &mut Option<Outcome>, breaks_at: &mut Option<Option<String>>| {
-        *outcome = last.get(&item).copied().or(*outcome).or(Some(Outcome::Clean));
-        *breaks_at = Some(first.get(&(item, true)).map(|(at, _)| route.waypoints[*at].commit.clone()));
-    };
+    let fill =
+        |item: Item, outcome: &mut Option<Outcome>, breaks_at: &mut Option<Option<String>>| {
+            *outcome = last
+                .get(&item)
+                .copied()
+                .or(*outcome)
+                .or(Some(Outcome::Clean));
+            *breaks_at = Some(
+                first
+                    .get(&(item, true))
+                    .map(|(at, _)| route.waypoints[*at].commit.clone()),
+            );
+        };
+    report.layers.iter_mut().for_each(|layer| {
+        fill(
+            Item::Layer(layer.name.clone()),
+            &mut layer.outcome,
+            &mut layer.breaks_at,
+        )
+    });
     report
-        .layers
+        .fixes
         .iter_mut()
-        .for_each(|layer| fill(Item::Layer(layer.name.clone()), &mut layer.outcome, &mut layer.breaks_at));
-    report.fixes.iter_mut().for_each(|fix| fill(Item::Fix(fix.id), &mut fix.outcome, &mut fix.breaks_at));
-    let commit_at =
-        |at: usize| commits.iter().find(|commit| commit.id == route.waypoints[at].commit).cloned().unwrap_or_default();
+        .for_each(|fix| fill(Item::Fix(fix.id), &mut fix.outcome, &mut fix.breaks_at));
+    let commit_at = |at: usize| {
+        commits
+            .iter()
+            .find(|commit| commit.id == route.waypoints[at].commit)
+            .cloned()
+            .unwrap_or_default()
+    };
     let mut events: Vec<Event> = first
         .into_iter()
         .map(|((item, _), (at, outcome))| Event {

@@ -58,31 +58,63 @@ pub fn report(settings: &Settings<'_>, options: &Options, report: &mut Report) -
             workspace.stack(project, &computed.pins, &features)?
         };
         needs.extend(stack.needs(&Merger::default())?);
-        deltas.extend(stack.steps.into_iter().map(|step| (step.fix.id, step.delta)));
+        deltas.extend(
+            stack
+                .steps
+                .into_iter()
+                .map(|step| (step.fix.id, step.delta)),
+        );
     }
     let view = |mut entry: EntryView| {
         let delta = deltas.remove(&entry.id).unwrap_or_default();
         let (added, removed) = unified::line_counts(&delta)?;
-        entry.needs = needs.get(&entry.id).into_iter().flatten().copied().collect();
+        entry.needs = needs
+            .get(&entry.id)
+            .into_iter()
+            .flatten()
+            .copied()
+            .collect();
         Ok(FixView {
             entry,
-            diff: String::from_utf8_lossy(&unified::write(&delta)?).lines().map(str::to_owned).collect(),
+            diff: String::from_utf8_lossy(&unified::write(&delta)?)
+                .lines()
+                .map(str::to_owned)
+                .collect(),
             added,
             removed,
         })
     };
     let ahead = |to: &Option<String>| {
-        forecast::look_ahead(&workspace, &forecast::Options { to: to.clone(), ..Default::default() }, report)
+        forecast::look_ahead(
+            &workspace,
+            &forecast::Options {
+                to: to.clone(),
+                ..Default::default()
+            },
+            report,
+        )
     };
     let page = Page {
         name: &project.manifest.name,
         source: computed.lock.source.label(),
-        layers: computed.lock.layers.iter().map(|layer| (layer.name.as_str(), layer.label())).collect(),
-        fixes: project.entries(&computed.lock)?.into_iter().map(view).collect::<Result<_>>()?,
+        layers: computed
+            .lock
+            .layers
+            .iter()
+            .map(|layer| (layer.name.as_str(), layer.label()))
+            .collect(),
+        fixes: project
+            .entries(&computed.lock)?
+            .into_iter()
+            .map(view)
+            .collect::<Result<_>>()?,
         graph: Graph::new(&needs),
         forecast: options.forecast.as_ref().map(ahead).transpose()?,
     };
-    fs::write(&settings.path(&options.html), project.render(HTML_REPORT, &page)?.as_bytes())?;
+    fs::write(
+        &settings.path(&options.html),
+        project.render(HTML_REPORT, &page)?.as_bytes(),
+    )?;
     report.say(format!("wrote {}", options.html.display()));
     Ok(())
 }

@@ -67,7 +67,10 @@ impl Schema {
 pub(super) fn schema_files() -> Changes {
     let mut changes = Changes::default();
     changes.write(format!("{FIXES}/schema/record.json"), Schema::Record.text());
-    changes.write(format!("{FIXES}/schema/manifest.json"), Schema::Manifest.text());
+    changes.write(
+        format!("{FIXES}/schema/manifest.json"),
+        Schema::Manifest.text(),
+    );
     changes
 }
 
@@ -79,7 +82,13 @@ pub fn init(settings: &Settings<'_>, options: &Options, report: &mut Report) -> 
             .in_file(document.file)
             .help("edit the manifest, or start in another folder"));
     }
-    let sources = Sources::new(root, &settings.cache, &settings.references, settings.is_offline, settings.progress)?;
+    let sources = Sources::new(
+        root,
+        &settings.cache,
+        &settings.references,
+        settings.is_offline,
+        settings.progress,
+    )?;
     let quoted = |text: &str| flow(&text.into());
     let upstream_file = options
         .from
@@ -92,10 +101,19 @@ pub fn init(settings: &Settings<'_>, options: &Options, report: &mut Report) -> 
             quoted(archive),
             quoted(&sources.archive_digest(archive)?)
         ),
-        (_, _, Some(path), _) => sources.scan_folder(path).map(|_| format!("source:\n  path: {}\n", quoted(path)))?,
-        (.., Some(file)) => {
-            from_upstream_file(&if file.is_dir() { file.join("UPSTREAM") } else { file }, options, settings, report)?
-        }
+        (_, _, Some(path), _) => sources
+            .scan_folder(path)
+            .map(|_| format!("source:\n  path: {}\n", quoted(path)))?,
+        (.., Some(file)) => from_upstream_file(
+            &if file.is_dir() {
+                file.join("UPSTREAM")
+            } else {
+                file
+            },
+            options,
+            settings,
+            report,
+        )?,
         (Some(git), ..) => format!(
             "source:\n  git: {}\n  rev: {}\n",
             quoted(git),
@@ -106,8 +124,12 @@ pub fn init(settings: &Settings<'_>, options: &Options, report: &mut Report) -> 
                 .help("give --git URL, --archive URL, --path DIR, or --from OVERLAY/UPSTREAM"));
         }
     };
-    let name =
-        options.name.clone().unwrap_or_else(|| root.file_name().unwrap_or_default().to_string_lossy().into_owned());
+    let name = options.name.clone().unwrap_or_else(|| {
+        root.file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned()
+    });
     let text = format!(
         "# yaml-language-server: $schema={FIXES}/schema/manifest.json\nformat: 1\nname: {}\n{source}",
         quoted(&name)
@@ -116,25 +138,51 @@ pub fn init(settings: &Settings<'_>, options: &Options, report: &mut Report) -> 
     let mut changes = schema_files();
     changes.write(MANIFEST, text);
     // A patch that holds CRLF lines must not be converted on its way into version control.
-    let exact = ["/patches/** -text".to_owned(), format!("/{}/** -text", resolution::FOLDER)];
-    for (file, lines) in [(".gitignore", [format!("/{WORK}"), format!("/{HOST}")]), (".gitattributes", exact)] {
+    let exact = [
+        "/patches/** -text".to_owned(),
+        format!("/{}/** -text", resolution::FOLDER),
+    ];
+    for (file, lines) in [
+        (".gitignore", [format!("/{WORK}"), format!("/{HOST}")]),
+        (".gitattributes", exact),
+    ] {
         let old = files.text(file)?.unwrap_or_default();
-        let all = old.lines().chain(lines.iter().map(String::as_str).filter(|line| !old.contains(&line[1..])));
+        let all = old.lines().chain(
+            lines
+                .iter()
+                .map(String::as_str)
+                .filter(|line| !old.contains(&line[1..])),
+        );
         changes.write(file, all.flat_map(|line| [line, "\n"]).collect::<String>());
     }
     let _claim = Claim::at(root.clone(), settings, report)?;
     report.updated = journal::commit(&Files::new(root).with(&changes))?;
-    report.say("next: `fixstack import` adopts existing fixes, and `fixstack new TITLE` begins one");
+    report
+        .say("next: `fixstack import` adopts existing fixes, and `fixstack new TITLE` begins one");
     Ok(())
 }
 
 /// The source and the layer, from lines of `key: value` about a fork.
-fn from_upstream_file(file: &Path, options: &Options, settings: &Settings<'_>, report: &mut Report) -> Result<String> {
-    let text = encoding::decode(&file.to_string_lossy(), &fs::read_named(file, limits::YAML_BYTES)?)?;
-    let fields: BTreeMap<&str, &str> =
-        text.lines().filter_map(|line| line.split_once(':')).map(|(key, value)| (key.trim(), value.trim())).collect();
+fn from_upstream_file(
+    file: &Path,
+    options: &Options,
+    settings: &Settings<'_>,
+    report: &mut Report,
+) -> Result<String> {
+    let text = encoding::decode(
+        &file.to_string_lossy(),
+        &fs::read_named(file, limits::YAML_BYTES)?,
+    )?;
+    let fields: BTreeMap<&str, &str> = text
+        .lines()
+        .filter_map(|line| line.split_once(':'))
+        .map(|(key, value)| (key.trim(), value.trim()))
+        .collect();
     let find = |fits: &dyn Fn(&str) -> bool| {
-        fields.iter().find(|(key, value)| fits(key) && !value.is_empty()).map(|(_, value)| *value)
+        fields
+            .iter()
+            .find(|(key, value)| fits(key) && !value.is_empty())
+            .map(|(_, value)| *value)
     };
     let require = |name: &str| {
         find(&|key| key == name).ok_or_else(|| {
@@ -144,33 +192,59 @@ fn from_upstream_file(file: &Path, options: &Options, settings: &Settings<'_>, r
         })
     };
     let quoted = |text: &str| flow(&text.into());
-    let (fork, commit, base) = (require("source")?, require("commit")?, find(&|key| key.ends_with("merge_base")));
-    let Some(pin) =
-        options.rev.as_deref().or(find(&|key| key.starts_with("retargeted") || key.ends_with("pin"))).or(base)
+    let (fork, commit, base) = (
+        require("source")?,
+        require("commit")?,
+        find(&|key| key.ends_with("merge_base")),
+    );
+    let Some(pin) = options
+        .rev
+        .as_deref()
+        .or(find(&|key| {
+            key.starts_with("retargeted") || key.ends_with("pin")
+        }))
+        .or(base)
     else {
-        return Ok(format!("source:\n  git: {}\n  rev: {}\n", quoted(fork), quoted(commit)));
+        return Ok(format!(
+            "source:\n  git: {}\n  rev: {}\n",
+            quoted(fork),
+            quoted(commit)
+        ));
     };
     if options.git.is_none() {
         report.warnings.push(
-            Diagnostic::finding("UPSTREAM names only the fork, so the source's URL is the fork's too")
-                .in_file(MANIFEST)
-                .help("set `source.git` to upstream's own URL"),
+            Diagnostic::finding(
+                "UPSTREAM names only the fork, so the source's URL is the fork's too",
+            )
+            .in_file(MANIFEST)
+            .help("set `source.git` to upstream's own URL"),
         );
     }
     // The fork counts only where the overlay has files.
     let overlay = file.parent().unwrap_or(Path::new("."));
-    let files =
-        fs::walk(overlay, &|folder| folder == WORK)?.into_iter().filter(|path| !super::overlay::is_beside(path));
+    let files = fs::walk(overlay, &|folder| folder == WORK)?
+        .into_iter()
+        .filter(|path| !super::overlay::is_beside(path));
     let paths: BTreeSet<String> = files
-        .map(|path| path.folders().next().map_or(globset::escape(&path), |top| format!("{}/**", globset::escape(top))))
+        .map(|path| {
+            path.folders().next().map_or(globset::escape(&path), |top| {
+                format!("{}/**", globset::escape(top))
+            })
+        })
         .collect();
     let branch = find(&|key| key == "branch");
     let optional = [
         ("branch", branch.map(quoted)),
         ("base", base.map(quoted)),
-        ("paths", (!paths.is_empty()).then(|| flow(&paths.into_iter().collect()))),
+        (
+            "paths",
+            (!paths.is_empty()).then(|| flow(&paths.into_iter().collect())),
+        ),
     ];
-    let when = ("when", (!settings.features.is_empty()).then(|| flow(&settings.features.iter().cloned().collect())));
+    let when = (
+        "when",
+        (!settings.features.is_empty()).then(|| flow(&settings.features.iter().cloned().collect())),
+    );
     let optional: String = optional
         .into_iter()
         .chain([when])

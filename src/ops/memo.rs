@@ -43,7 +43,8 @@ fn lock_checksum(root: &Path) -> u32 {
 impl Memo {
     pub fn recall(root: &Path, view: &View) -> Option<Self> {
         let memo: Self = sealed::load(&file(root)).intact()?;
-        let is_unchanged = |(name, stat): &(String, Option<Stat>)| Stat::of_target(&root.join(name)) == *stat;
+        let is_unchanged =
+            |(name, stat): &(String, Option<Stat>)| Stat::of_target(&root.join(name)) == *stat;
         (memo.program == program()
             && memo.view == *view
             && memo.lock == lock_checksum(root)
@@ -67,11 +68,19 @@ impl Memo {
         report: &Report,
         warnings: &[Diagnostic],
     ) -> Result<()> {
-        let inputs: Vec<_> = files.inputs().into_iter().filter(|(name, _)| name != LOCK).collect();
-        if !inputs.iter().all(|(_, stat)| stat.is_none_or(|stat| stat.was_settled_at(started))) {
+        let inputs: Vec<_> = files
+            .inputs()
+            .into_iter()
+            .filter(|(name, _)| name != LOCK)
+            .collect();
+        if !inputs
+            .iter()
+            .all(|(_, stat)| stat.is_none_or(|stat| stat.was_settled_at(started)))
+        {
             return Ok(());
         }
-        let said = serde_json::to_string(&(&report.layers, &report.fixes, warnings)).unwrap_or_default();
+        let said =
+            serde_json::to_string(&(&report.layers, &report.fixes, warnings)).unwrap_or_default();
         let memo = Self {
             program: program(),
             view: view.clone(),

@@ -19,18 +19,35 @@ fn written_source(project: &Project) -> SourcePin {
     let (kind, location) = match (&source.git, &source.archive) {
         (Some(git), _) => (SourceKind::Git, git),
         (_, Some(archive)) => (SourceKind::Archive, archive),
-        _ => (SourceKind::Path, source.path.as_ref().unwrap_or(&project.manifest.name)),
+        _ => (
+            SourceKind::Path,
+            source.path.as_ref().unwrap_or(&project.manifest.name),
+        ),
     };
-    let locked = project.lock.as_ref().map(|lock| &lock.source).filter(|locked| locked.kind == kind);
-    let commit =
-        locked.filter(|locked| project.rev.as_ref().is_some_and(|rev| names(rev, locked.rev.as_deref(), &locked.pin)));
+    let locked = project
+        .lock
+        .as_ref()
+        .map(|lock| &lock.source)
+        .filter(|locked| locked.kind == kind);
+    let commit = locked.filter(|locked| {
+        project
+            .rev
+            .as_ref()
+            .is_some_and(|rev| names(rev, locked.rev.as_deref(), &locked.pin))
+    });
     let pin = source
         .sha256
         .as_ref()
         .map(|sum| sum.to_lowercase())
         .or(commit.map(|locked| locked.pin.clone()))
         .unwrap_or_default();
-    SourcePin { kind, location: location.clone(), rev: project.rev.clone(), strip: source.strip, pin }
+    SourcePin {
+        kind,
+        location: location.clone(),
+        rev: project.rev.clone(),
+        strip: source.strip,
+        pin,
+    }
 }
 
 fn written_layer(layer: &Layer, lock: Option<&Lock>) -> LayerPin {
@@ -44,9 +61,13 @@ fn written_layer(layer: &Layer, lock: Option<&Lock>) -> LayerPin {
         name: layer.name.clone(),
         git: layer.git.clone(),
         rev: layer.rev.clone(),
-        commit: same_rev.map(|locked| locked.commit.clone()).unwrap_or_default(),
+        commit: same_rev
+            .map(|locked| locked.commit.clone())
+            .unwrap_or_default(),
         base_rev: layer.base.clone().filter(|base| !is_hash(base)),
-        base: same_base.map(|locked| locked.base.clone()).unwrap_or_default(),
+        base: same_base
+            .map(|locked| locked.base.clone())
+            .unwrap_or_default(),
     }
 }
 
@@ -59,9 +80,15 @@ pub fn of_manifest(project: &Project, sources: &Sources<'_>) -> Result<Pins> {
             Some(rev) => sources.resolve(
                 &source.location,
                 rev,
-                project.lock.as_ref().map(|lock| lock.source.pin.as_str()).filter(|pin| pin.len() == 40),
+                project
+                    .lock
+                    .as_ref()
+                    .map(|lock| lock.source.pin.as_str())
+                    .filter(|pin| pin.len() == 40),
             ),
-            None => sources.scan_folder(&source.location).map(|(_, digest)| digest),
+            None => sources
+                .scan_folder(&source.location)
+                .map(|(_, digest)| digest),
         };
         source.pin = found.map_err(at("source".to_owned()))?;
     }
@@ -69,13 +96,15 @@ pub fn of_manifest(project: &Project, sources: &Sources<'_>) -> Result<Pins> {
     for (index, layer) in project.manifest.layers.iter().enumerate() {
         let mut pin = written_layer(layer, project.lock.as_ref());
         if pin.commit.is_empty() {
-            pin.commit = sources.resolve(&layer.git, &layer.rev, None).map_err(at(format!("layers.{index}.rev")))?;
+            pin.commit = sources
+                .resolve(&layer.git, &layer.rev, None)
+                .map_err(at(format!("layers.{index}.rev")))?;
         }
         if pin.base.is_empty() {
-            let base = layer
-                .base
-                .as_ref()
-                .map_or_else(|| merge_base(&source, &pin, sources), |base| sources.resolve(&layer.git, base, None));
+            let base = layer.base.as_ref().map_or_else(
+                || merge_base(&source, &pin, sources),
+                |base| sources.resolve(&layer.git, base, None),
+            );
             pin.base = base.map_err(at(format!("layers.{index}.base")))?;
         }
         layers.push(pin);
@@ -85,15 +114,20 @@ pub fn of_manifest(project: &Project, sources: &Sources<'_>) -> Result<Pins> {
 
 pub fn merge_base(source: &SourcePin, layer: &LayerPin, sources: &Sources<'_>) -> Result<String> {
     let unrelated = || {
-        Diagnostic::invalid(format!("layer {} shares no history with the source", layer.name))
-            .help("give its `base`: the commit from which the fork's own change starts")
+        Diagnostic::invalid(format!(
+            "layer {} shares no history with the source",
+            layer.name
+        ))
+        .help("give its `base`: the commit from which the fork's own change starts")
     };
     if source.kind != SourceKind::Git {
         return Err(unrelated());
     }
     sources.resolve(&source.location, &source.pin, None)?;
     sources.resolve(&layer.git, &layer.commit, None)?;
-    sources.merge_base(&layer.commit, &source.pin)?.ok_or_else(unrelated)
+    sources
+        .merge_base(&layer.commit, &source.pin)?
+        .ok_or_else(unrelated)
 }
 
 /// The manifest's pins as far as they can be told offline; a folder that is at hand is read.
@@ -107,41 +141,57 @@ pub fn offline(project: &Project, sources: &Sources<'_>) -> Pins {
                 .filter(|lock| lock.source.location == source.location)
                 .map(|lock| lock.source.pin.clone())
         };
-        source.pin =
-            sources.scan_folder(&source.location).ok().map(|(_, digest)| digest).or_else(locked).unwrap_or_default();
+        source.pin = sources
+            .scan_folder(&source.location)
+            .ok()
+            .map(|(_, digest)| digest)
+            .or_else(locked)
+            .unwrap_or_default();
     }
     Pins {
         source,
-        layers: project.manifest.layers.iter().map(|layer| written_layer(layer, project.lock.as_ref())).collect(),
+        layers: project
+            .manifest
+            .layers
+            .iter()
+            .map(|layer| written_layer(layer, project.lock.as_ref()))
+            .collect(),
     }
 }
 
 /// One finding for each pin that is not the lock's.
 pub fn drift(project: &Project, pins: &Pins) -> Vec<Diagnostic> {
-    let Some(lock) = &project.lock else { return Vec::new() };
+    let Some(lock) = &project.lock else {
+        return Vec::new();
+    };
     let mut findings = Vec::new();
     if (pins.source.kind, &pins.source.pin, pins.source.strip)
         != (lock.source.kind, &lock.source.pin, lock.source.strip)
     {
-        let now = pins.source.rev.clone().unwrap_or_else(|| pins.source.label());
+        let now = pins
+            .source
+            .rev
+            .clone()
+            .unwrap_or_else(|| pins.source.label());
         let finding = Diagnostic::finding(format!(
             "the pin has moved from {} to {now}, and the stack has not been carried",
             short(&lock.source.pin)
         ));
-        let place = project
-            .manifest
-            .source
-            .rev_from
-            .as_ref()
-            .map_or_else(|| project.document.place("source"), |from| Place::file(&from.file));
-        findings.push(finding.at(place).help("run `fixstack bump`, or put the old pin back"));
+        let place = project.manifest.source.rev_from.as_ref().map_or_else(
+            || project.document.place("source"),
+            |from| Place::file(&from.file),
+        );
+        findings.push(
+            finding
+                .at(place)
+                .help("run `fixstack bump`, or put the old pin back"),
+        );
     }
     for (index, layer) in pins.layers.iter().enumerate() {
-        if let Some(locked) = lock
-            .layers
-            .iter()
-            .find(|locked| locked.name == layer.name && (&locked.commit, &locked.base) != (&layer.commit, &layer.base))
-        {
+        if let Some(locked) = lock.layers.iter().find(|locked| {
+            locked.name == layer.name
+                && (&locked.commit, &locked.base) != (&layer.commit, &layer.base)
+        }) {
             let finding = Diagnostic::finding(format!(
                 "layer {} has moved from {}, and the stack has not been carried",
                 layer.name,
@@ -150,7 +200,10 @@ pub fn drift(project: &Project, pins: &Pins) -> Vec<Diagnostic> {
             findings.push(
                 finding
                     .at(project.document.place(&format!("layers.{index}.rev")))
-                    .help(format!("run `fixstack bump --layer {}`, or put the old commit back", layer.name)),
+                    .help(format!(
+                        "run `fixstack bump --layer {}`, or put the old commit back",
+                        layer.name
+                    )),
             );
         }
     }
@@ -168,9 +221,16 @@ pub fn settled(project: &Project, sources: &Sources<'_>) -> Result<Pins> {
 
 /// The pins that the stack stands on, whatever the manifest has been changed to.
 pub fn locked(project: &Project, sources: &Sources<'_>) -> Result<Pins> {
-    let Some(lock) = &project.lock else { return of_manifest(project, sources) };
+    let Some(lock) = &project.lock else {
+        return of_manifest(project, sources);
+    };
     let mut pins = lock.pins();
-    if project.manifest.layers.iter().any(|layer| pins.layer(&layer.name).is_none()) {
+    if project
+        .manifest
+        .layers
+        .iter()
+        .any(|layer| pins.layer(&layer.name).is_none())
+    {
         let added: Vec<LayerPin> = of_manifest(project, sources)?
             .layers
             .into_iter()

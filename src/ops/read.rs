@@ -19,9 +19,21 @@ use crate::tree::{TreePath, content};
 
 pub(super) fn describe_from_lock(project: &Project, report: &mut Report) {
     let files = |id: FixId| {
-        project.lock.as_ref().and_then(|lock| lock.fix(id)).map(|locked| locked.files.clone()).unwrap_or_default()
+        project
+            .lock
+            .as_ref()
+            .and_then(|lock| lock.fix(id))
+            .map(|locked| locked.files.clone())
+            .unwrap_or_default()
     };
-    report.fixes = project.fixes.iter().map(|fix| FixReport { files: files(fix.id), ..FixReport::new(fix) }).collect();
+    report.fixes = project
+        .fixes
+        .iter()
+        .map(|fix| FixReport {
+            files: files(fix.id),
+            ..FixReport::new(fix)
+        })
+        .collect();
     let layer = |name: &String| LayerReport {
         name: name.clone(),
         outcome: None,
@@ -29,7 +41,12 @@ pub(super) fn describe_from_lock(project: &Project, report: &mut Report) {
         conflicts: Vec::new(),
         breaks_at: None,
     };
-    report.layers = project.manifest.layers.iter().map(|own| layer(&own.name)).collect();
+    report.layers = project
+        .manifest
+        .layers
+        .iter()
+        .map(|own| layer(&own.name))
+        .collect();
 }
 
 pub fn list(settings: &Settings<'_>, report: &mut Report) -> Result<()> {
@@ -38,13 +55,21 @@ pub fn list(settings: &Settings<'_>, report: &mut Report) -> Result<()> {
 }
 
 /// The features in use if they include the fix, or else the first combination that does.
-pub(super) fn features_with(project: &Project, preferred: &Features, fix: &Fix) -> Result<Features> {
-    let mut candidates = [preferred.clone()].into_iter().chain(project.combinations());
-    candidates.find(|features| features::holds(&fix.record.when, features)).ok_or_else(|| {
-        fix.document
-            .invalid("when", format!("no combination of features includes {fix}"))
-            .help("add one under `features:` in the manifest")
-    })
+pub(super) fn features_with(
+    project: &Project,
+    preferred: &Features,
+    fix: &Fix,
+) -> Result<Features> {
+    let mut candidates = [preferred.clone()]
+        .into_iter()
+        .chain(project.combinations());
+    candidates
+        .find(|features| features::holds(&fix.record.when, features))
+        .ok_or_else(|| {
+            fix.document
+                .invalid("when", format!("no combination of features includes {fix}"))
+                .help("add one under `features:` in the manifest")
+        })
 }
 
 #[derive(Serialize)]
@@ -73,15 +98,27 @@ pub fn show(settings: &Settings<'_>, id: FixId, report: &mut Report) -> Result<(
         hunks: Vec::new(),
     };
     let mut fill = || {
-        let (features, pins) =
-            (features_with(project, &settings.features, fix)?, super::pins::settled(project, &workspace.sources)?);
+        let (features, pins) = (
+            features_with(project, &settings.features, fix)?,
+            super::pins::settled(project, &workspace.sources)?,
+        );
         let stack = workspace.stack(project, &pins, &features)?;
         report.describe(&stack);
-        let Some(step) = stack.step(id).cloned() else { return Ok(()) };
-        report.stop_at(step.problems.into_iter().map(|(_, problem)| problem).collect())?;
+        let Some(step) = stack.step(id).cloned() else {
+            return Ok(());
+        };
+        report.stop_at(
+            step.problems
+                .into_iter()
+                .map(|(_, problem)| problem)
+                .collect(),
+        )?;
         detail.diff = Some(String::from_utf8_lossy(&unified::write(&step.delta)?).into_owned());
         for change in &step.delta {
-            let texts = [content(change.before.as_ref())?, content(change.after.as_ref())?];
+            let texts = [
+                content(change.before.as_ref())?,
+                content(change.after.as_ref())?,
+            ];
             let [old, new] = texts.each_ref().map(|text| lines::split(text));
             for hunk in hunks::of_change(change)? {
                 let signed = |sign: &str, lines: &[&[u8]]| {
@@ -98,12 +135,20 @@ pub fn show(settings: &Settings<'_>, id: FixId, report: &mut Report) -> Result<(
                         signed("+", &new[region.new])
                     )
                 });
-                detail.hunks.push(HunkView { number: detail.hunks.len() + 1, path: hunk.path, text });
+                detail.hunks.push(HunkView {
+                    number: detail.hunks.len() + 1,
+                    path: hunk.path,
+                    text,
+                });
             }
         }
         if stack.is_sound() && project.lock.is_none() {
-            workspace
-                .create_missing_lock(&workspace.complete(project, pins, &features, stack, report)?.lock, report)?;
+            workspace.create_missing_lock(
+                &workspace
+                    .complete(project, pins, &features, stack, report)?
+                    .lock,
+                report,
+            )?;
         }
         Ok(())
     };
@@ -130,18 +175,26 @@ pub struct StatusDetail {
 
 pub fn status(settings: &Settings<'_>, report: &mut Report) -> Result<()> {
     let has_work = find_root(&settings.folder)?.join(WORK).exists();
-    let workspace =
-        if has_work { Workspace::to_write(settings, report)? } else { Workspace::to_read(settings, report)? };
+    let workspace = if has_work {
+        Workspace::to_write(settings, report)?
+    } else {
+        Workspace::to_read(settings, report)?
+    };
     let (project, mut worktree) = (&workspace.project, workspace.worktree());
     describe_from_lock(project, report);
     let stale = super::check::stale(&workspace)?;
     let waiting = super::bump::waiting(&workspace)?;
     let is_current = |lock: &Lock| {
-        let same_patches =
-            project.fixes.iter().all(|fix| lock.fix(fix.id).is_some_and(|locked| locked.patch == fix.patch_digest));
+        let same_patches = project.fixes.iter().all(|fix| {
+            lock.fix(fix.id)
+                .is_some_and(|locked| locked.patch == fix.patch_digest)
+        });
         same_patches
             && lock.fixes.len() == project.fixes.len()
-            && lock.trees.values().any(|tree| Some(tree) == worktree.digest())
+            && lock
+                .trees
+                .values()
+                .any(|tree| Some(tree) == worktree.digest())
     };
     let tree = match () {
         () if waiting.is_some() => "stopped",
@@ -153,7 +206,11 @@ pub fn status(settings: &Settings<'_>, report: &mut Report) -> Result<()> {
     let pins = |lock: &Lock| {
         [format!("source {}", lock.source.label())]
             .into_iter()
-            .chain(lock.layers.iter().map(|layer| format!("layer {} {}", layer.name, layer.label())))
+            .chain(
+                lock.layers
+                    .iter()
+                    .map(|layer| format!("layer {} {}", layer.name, layer.label())),
+            )
             .collect()
     };
     report.detail = Some(Detail::Status(StatusDetail {
@@ -162,9 +219,16 @@ pub fn status(settings: &Settings<'_>, report: &mut Report) -> Result<()> {
         tree,
         editing: worktree.view().editing,
         hand_edits: worktree.hand_edits()?.into_keys().collect(),
-        new_files: if worktree.is_written() { worktree.new_files()?.0 } else { Vec::new() },
+        new_files: if worktree.is_written() {
+            worktree.new_files()?.0
+        } else {
+            Vec::new()
+        },
         waiting: waiting.unwrap_or_default(),
-        stale: stale.iter().map(|finding| finding.message.clone()).collect(),
+        stale: stale
+            .iter()
+            .map(|finding| finding.message.clone())
+            .collect(),
     }));
     Ok(())
 }
@@ -190,18 +254,32 @@ pub fn blame(settings: &Settings<'_>, file: &Path, report: &mut Report) -> Resul
     workspace.create_missing_lock(&computed.lock, report)?;
     let path = workspace.tree_path(file)?;
     let Some(entry) = computed.stack.tree.get(&path) else {
-        return Err(
-            Diagnostic::invalid(format!("the tree has no file {path}")).help("give the path from the tree's root")
-        );
+        return Err(Diagnostic::invalid(format!("the tree has no file {path}"))
+            .help("give the path from the tree's root"));
     };
     let text = entry.blob.bytes()?;
     let line = |(line, (owner, text)): (usize, (Option<Item>, &[u8]))| BlameLine {
         line,
-        owner: owner.as_ref().map_or("upstream".to_owned(), Item::to_string),
-        fix: if let Some(Item::Fix(id)) = owner { Some(id) } else { None },
+        owner: owner
+            .as_ref()
+            .map_or("upstream".to_owned(), Item::to_string),
+        fix: if let Some(Item::Fix(id)) = owner {
+            Some(id)
+        } else {
+            None
+        },
         text: encoding::prose(lines::chomp(text)),
     };
-    let lines = (1..).zip(computed.stack.blame(&path)?.into_iter().zip(lines::split(&text))).map(line).collect();
+    let lines = (1..)
+        .zip(
+            computed
+                .stack
+                .blame(&path)?
+                .into_iter()
+                .zip(lines::split(&text)),
+        )
+        .map(line)
+        .collect();
     report.detail = Some(Detail::Blame(BlameDetail { path, lines }));
     Ok(())
 }
@@ -210,6 +288,11 @@ impl Workspace<'_> {
     /// A file named from the tree's root, or as the shell finds it.
     pub(super) fn tree_path(&self, file: &Path) -> Result<TreePath> {
         let full = self.settings.folder.join(file);
-        TreePath::new(&full.strip_prefix(self.work().join("tree")).unwrap_or(file).to_string_lossy())
+        TreePath::new(
+            &full
+                .strip_prefix(self.work().join("tree"))
+                .unwrap_or(file)
+                .to_string_lossy(),
+        )
     }
 }

@@ -29,13 +29,17 @@ impl Workspace<'_> {
             }
             // A change must not break a stack that applies.
             Err(error)
-                if error.kind != Kind::Environment && self.lock_for(&self.project, &mut Report::default()).is_ok() =>
+                if error.kind != Kind::Environment
+                    && self.lock_for(&self.project, &mut Report::default()).is_ok() =>
             {
                 report.errors.extend(trial.errors);
-                Err(error.note("with this change the stack would not apply, so nothing was changed"))
+                Err(error
+                    .note("with this change the stack would not apply, so nothing was changed"))
             }
             Err(error) => {
-                report.warnings.push(error.about("the lock and LOCAL_FIXES.md are not updated"));
+                report
+                    .warnings
+                    .push(error.about("the lock and LOCAL_FIXES.md are not updated"));
                 self.commit(&project, &Changes::default(), report)
             }
         }
@@ -55,19 +59,29 @@ pub fn new(settings: &Settings<'_>, options: &NewOptions, report: &mut Report) -
     let workspace = Workspace::to_write(settings, report)?;
     let (project, title) = (&workspace.project, one_line(&options.title));
     if title.is_empty() {
-        return Err(Diagnostic::invalid("the title is empty").help("say in a line what the fix does"));
+        return Err(
+            Diagnostic::invalid("the title is empty").help("say in a line what the fix does")
+        );
     }
-    let same_draft =
-        project.fixes.last().filter(|fix| fix.parts.is_empty() && fix.record.title == title && !fix.is_retired());
+    let same_draft = project
+        .fixes
+        .last()
+        .filter(|fix| fix.parts.is_empty() && fix.record.title == title && !fix.is_retired());
     let id = same_draft.map_or(project.next_id(), |fix| fix.id);
-    let file =
-        same_draft.map_or(format!("{FIXES}/{}.yaml", fix::stem(id, &slug(&title))), |fix| fix.document.file.clone());
+    let file = same_draft.map_or(
+        format!("{FIXES}/{}.yaml", fix::stem(id, &slug(&title))),
+        |fix| fix.document.file.clone(),
+    );
     super::capture::refuse_uncaptured(&mut workspace.worktree(), id)?;
     let mut changes = super::init::schema_files();
     if same_draft.is_none() {
         let line = |key: &str, value: serde_yaml::Value| format!("{key}: {}\n", flow(&value));
-        let section = options.section.iter().map(|section| line("section", section.as_str().into()));
-        let when = (!settings.features.is_empty()).then(|| line("when", settings.features.iter().cloned().collect()));
+        let section = options
+            .section
+            .iter()
+            .map(|section| line("section", section.as_str().into()));
+        let when = (!settings.features.is_empty())
+            .then(|| line("when", settings.features.iter().cloned().collect()));
         let optional: String = section.chain(when).collect();
         changes.write(&file, format!(
             "{SCHEMA_HINT}{}{optional}rationale: |\n  TODO: what is wrong, who meets it, and why this fix.\npatch: []\n\
@@ -77,9 +91,17 @@ pub fn new(settings: &Settings<'_>, options: &NewOptions, report: &mut Report) -
         ));
     }
     workspace.save_records(&changes, report)?;
-    let (mut worktree, in_bump) = (workspace.worktree(), workspace.root().join(SESSION).exists());
+    let (mut worktree, in_bump) = (
+        workspace.worktree(),
+        workspace.root().join(SESSION).exists(),
+    );
     if !in_bump {
-        let current = Workspace::load(settings, Files::new(workspace.root()), None, &mut Report::default())?;
+        let current = Workspace::load(
+            settings,
+            Files::new(workspace.root()),
+            None,
+            &mut Report::default(),
+        )?;
         let mut write_tree = |report: &mut Report| {
             let computed = current.compute(report)?;
             current.sync(
@@ -92,12 +114,21 @@ pub fn new(settings: &Settings<'_>, options: &NewOptions, report: &mut Report) -
         };
         // The record stands even if the tree cannot be brought up to date now.
         let mut trial = Report::default();
-        report.warnings.extend(write_tree(&mut trial).err().map(|error| error.about("the tree is not updated")));
+        report.warnings.extend(
+            write_tree(&mut trial)
+                .err()
+                .map(|error| error.about("the tree is not updated")),
+        );
         (report.written, report.removed, report.tree) = (trial.written, trial.removed, trial.tree);
     }
-    worktree.set_view(&View { editing: Some(id), ..worktree.view().clone() });
+    worktree.set_view(&View {
+        editing: Some(id),
+        ..worktree.view().clone()
+    });
     worktree.save()?;
-    report.say(format!("fix {id} is {file}: write its rationale, edit .fixstack/tree, then run `fixstack capture`"));
+    report.say(format!(
+        "fix {id} is {file}: write its rationale, edit .fixstack/tree, then run `fixstack capture`"
+    ));
     Ok(())
 }
 
@@ -127,22 +158,36 @@ pub fn mark(settings: &Settings<'_>, options: &MarkOptions, report: &mut Report)
     let workspace = Workspace::to_write(settings, report)?;
     let fix = workspace.project.fix(options.id)?;
     let old = fix.record.upstream.clone();
-    let is_upstream = !matches!(options.status, Status::Local | Status::Candidate | Status::Unknown);
+    let is_upstream = !matches!(
+        options.status,
+        Status::Local | Status::Candidate | Status::Unknown
+    );
     let upstream = Upstream {
         status: options.status,
         // A reason explains one status only.
-        reason: options.reason.clone().or(old.reason.filter(|_| old.status == options.status)),
+        reason: options
+            .reason
+            .clone()
+            .or(old.reason.filter(|_| old.status == options.status)),
         url: options.url.clone().or(old.url.filter(|_| is_upstream)),
-        commit: options.commit.clone().or(old.commit.filter(|_| is_upstream)),
+        commit: options
+            .commit
+            .clone()
+            .or(old.commit.filter(|_| is_upstream)),
         to: options.to.clone().or(old.to),
         package: old.package,
     };
-    upstream.validate().map_err(|error| error.help("give it with --reason, --url or --commit"))?;
+    upstream
+        .validate()
+        .map_err(|error| error.help("give it with --reason, --url or --commit"))?;
     let mut document = fix.document.clone();
     document.set("upstream.status", options.status.to_string())?;
-    for (key, value) in
-        [("url", &upstream.url), ("commit", &upstream.commit), ("reason", &upstream.reason), ("to", &upstream.to)]
-    {
+    for (key, value) in [
+        ("url", &upstream.url),
+        ("commit", &upstream.commit),
+        ("reason", &upstream.reason),
+        ("to", &upstream.to),
+    ] {
         match value {
             Some(value) => document.set(&format!("upstream.{key}"), value.as_str())?,
             None => document.remove(&format!("upstream.{key}"))?,
@@ -170,15 +215,23 @@ pub fn retire(settings: &Settings<'_>, options: &RetireOptions, report: &mut Rep
     let fix = workspace.project.fix(options.id)?;
     let (mut document, mut changes) = (fix.document.clone(), Changes::default());
     document.set("retired", options.reason.as_str())?;
-    for other in
-        workspace.project.fixes.iter().filter(|other| other.record.needs.contains(&fix.id) && !other.is_retired())
+    for other in workspace
+        .project
+        .fixes
+        .iter()
+        .filter(|other| other.record.needs.contains(&fix.id) && !other.is_retired())
     {
-        report
-            .warnings
-            .push(other.document.invalid("needs", format!("{other} needs {fix}")).help("check that it still works"));
+        report.warnings.push(
+            other
+                .document
+                .invalid("needs", format!("{other} needs {fix}"))
+                .help("check that it still works"),
+        );
     }
     changes.save(&document);
     workspace.save_records(&changes, report)?;
-    report.say(format!("{fix} is retired; its number, its entry and its tests stay"));
+    report.say(format!(
+        "{fix} is retired; its number, its entry and its tests stay"
+    ));
     Ok(())
 }

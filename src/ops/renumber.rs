@@ -33,7 +33,9 @@ pub fn renumber(settings: &Settings<'_>, options: &Options, report: &mut Report)
             records
                 .iter()
                 .filter(|record| {
-                    name.parse() == Ok(record.id) || record.slug == *name || file_name(&record.file) == file_name(name)
+                    name.parse() == Ok(record.id)
+                        || record.slug == *name
+                        || file_name(&record.file) == file_name(name)
                 })
                 .collect()
         }
@@ -51,29 +53,46 @@ pub fn renumber(settings: &Settings<'_>, options: &Options, report: &mut Report)
                     .min_by_key(|record| !is_shown(record))
                     .map(|record| &record.file)
             };
-            records.iter().filter(|record| keeper(record.id) != Some(&record.file)).collect()
+            records
+                .iter()
+                .filter(|record| keeper(record.id) != Some(&record.file))
+                .collect()
         }
     };
     if options.record.is_some() && chosen.len() != 1 {
-        return Err(Diagnostic::invalid(format!("that names {} records", chosen.len()))
-            .notes(chosen.iter().map(|record| record.file.clone()))
-            .help("name one by its file"));
+        return Err(
+            Diagnostic::invalid(format!("that names {} records", chosen.len()))
+                .notes(chosen.iter().map(|record| record.file.clone()))
+                .help("name one by its file"),
+        );
     }
     if let Some(taken) = records.iter().find(|record| Some(record.id) == options.to) {
-        return Err(Diagnostic::invalid(format!("the number {} is taken by {}", taken.id, taken.file))
-            .help("leave the number out to get the next free one"));
+        return Err(Diagnostic::invalid(format!(
+            "the number {} is taken by {}",
+            taken.id, taken.file
+        ))
+        .help("leave the number out to get the next free one"));
     }
     let (mut changes, mut moved) = (Changes::default(), Vec::new());
-    for (record, id) in chosen.into_iter().zip(options.to.unwrap_or(records.last().map_or(1, |last| last.id + 1))..) {
+    for (record, id) in chosen.into_iter().zip(
+        options
+            .to
+            .unwrap_or(records.last().map_or(1, |last| last.id + 1))..,
+    ) {
         let (mut document, own) = read(&files, &record.file)?;
-        let (old_stem, stem) = (fix::stem(record.id, &record.slug), fix::stem(id, &record.slug));
+        let (old_stem, stem) = (
+            fix::stem(record.id, &record.slug),
+            fix::stem(id, &record.slug),
+        );
         if let PatchSpec::Diff(old) = &own.patch
             && let new = old.replace(&old_stem, &stem)
             && !files.exists(&new)
             && let Some((bytes, mode)) = files.read(old, limits::PATCH_BYTES)?
         {
             document.set("patch", new.as_str())?;
-            changes.0.extend([(old.clone(), None), (new, Some(Entry::new(mode, bytes)))]);
+            changes
+                .0
+                .extend([(old.clone(), None), (new, Some(Entry::new(mode, bytes)))]);
         }
         changes.remove(&record.file);
         changes.write(format!("{FIXES}/{stem}.yaml"), document.to_bytes());
@@ -103,7 +122,11 @@ pub fn renumber(settings: &Settings<'_>, options: &Options, report: &mut Report)
     workspace.require_no_session()?;
     let lock = workspace.lock_for(&workspace.project, report)?;
     workspace.commit_with_page(&workspace.project, &lock, report)?;
-    report.say(if moved.is_empty() { "no two records share a number".to_owned() } else { moved.join("\n") });
+    report.say(if moved.is_empty() {
+        "no two records share a number".to_owned()
+    } else {
+        moved.join("\n")
+    });
     Ok(())
 }
 

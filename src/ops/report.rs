@@ -103,7 +103,12 @@ pub struct ConflictReport {
 
 impl ConflictReport {
     pub fn new(conflict: &Conflict) -> Self {
-        Self { path: conflict.path.clone(), kind: conflict.kind, hunks: conflict.hunks(), caused_by: None }
+        Self {
+            path: conflict.path.clone(),
+            kind: conflict.kind,
+            hunks: conflict.hunks(),
+            caused_by: None,
+        }
     }
 }
 
@@ -125,7 +130,10 @@ impl FixReport {
     }
 
     fn of_step(step: &Step) -> Self {
-        let problems = step.problems.chunk_by(|a, b| a.0 == b.0).filter(|_| step.outcome == Outcome::Conflict);
+        let problems = step
+            .problems
+            .chunk_by(|a, b| a.0 == b.0)
+            .filter(|_| step.outcome == Outcome::Conflict);
         let conflicts = problems.map(|run| ConflictReport {
             path: run[0].0.clone(),
             kind: ConflictKind::Patch,
@@ -191,10 +199,18 @@ impl Report {
             report
         };
         let first = attempt();
-        if first.errors.iter().any(|error| error.retry) { attempt() } else { first }
+        if first.errors.iter().any(|error| error.retry) {
+            attempt()
+        } else {
+            first
+        }
     }
 
     pub fn exit_code(&self) -> u8 {
-        self.errors.iter().map(|error| error.kind as u8).max().unwrap_or(0)
+        self.errors
+            .iter()
+            .map(|error| error.kind as u8)
+            .max()
+            .unwrap_or(0)
     }
 }

@@ -63,9 +63,12 @@ impl FromStr for Shard {
     type Err = &'static str;
 
     fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
-        let shard = text
-            .split_once('/')
-            .and_then(|(index, count)| Some(Self { index: index.parse().ok()?, count: count.parse().ok()? }));
+        let shard = text.split_once('/').and_then(|(index, count)| {
+            Some(Self {
+                index: index.parse().ok()?,
+                count: count.parse().ok()?,
+            })
+        });
         shard
             .filter(|shard| (1..=shard.count).contains(&shard.index) && shard.count <= 10_000)
             .ok_or("write it as I/N, with I from 1 to N")
@@ -79,7 +82,8 @@ pub fn verify(settings: &Settings<'_>, options: &Options, report: &mut Report) -
     for id in &options.only {
         if !features::holds(&project.fix(*id)?.record.when, &settings.features) {
             return Err(
-                Diagnostic::invalid(format!("fix {id} is for other features")).help("pass its `when` as --features")
+                Diagnostic::invalid(format!("fix {id} is for other features"))
+                    .help("pass its `when` as --features"),
             );
         }
     }
@@ -95,15 +99,25 @@ pub fn verify(settings: &Settings<'_>, options: &Options, report: &mut Report) -
     )?;
     workspace.commit_with_page(project, &computed.lock, report)?;
     // Fixes with tests are dealt out first, so that each shard gets its share of the work.
-    let mut ids: Vec<(bool, FixId)> =
-        computed.stack.steps.iter().map(|step| (step.fix.record.tests.is_empty(), step.fix.id)).collect();
+    let mut ids: Vec<(bool, FixId)> = computed
+        .stack
+        .steps
+        .iter()
+        .map(|step| (step.fix.record.tests.is_empty(), step.fix.id))
+        .collect();
     ids.sort_unstable();
     let is_selected = |place: usize, id: &FixId| {
-        options.shard.is_none_or(|shard| place % shard.count + 1 == shard.index)
+        options
+            .shard
+            .is_none_or(|shard| place % shard.count + 1 == shard.index)
             && (options.only.is_empty() || options.only.contains(id))
     };
-    let selected =
-        ids.iter().enumerate().filter(|(place, (_, id))| is_selected(*place, id)).map(|(_, (_, id))| *id).collect();
+    let selected = ids
+        .iter()
+        .enumerate()
+        .filter(|(place, (_, id))| is_selected(*place, id))
+        .map(|(_, (_, id))| *id)
+        .collect();
     let plan = Plan {
         project,
         stack: &computed.stack,
@@ -114,7 +128,11 @@ pub fn verify(settings: &Settings<'_>, options: &Options, report: &mut Report) -
     };
     workspace.run(
         &plan,
-        Place::Tree { worktree: &mut worktree, digest: &computed.digest, is_fresh: options.fresh },
+        Place::Tree {
+            worktree: &mut worktree,
+            digest: &computed.digest,
+            is_fresh: options.fresh,
+        },
         report,
     )?;
     let run = RunDetail {
@@ -126,9 +144,18 @@ pub fn verify(settings: &Settings<'_>, options: &Options, report: &mut Report) -
     };
     if options.results.record {
         // The lock and the page have been written since the project was read.
-        let current = Workspace::load(settings, Files::new(workspace.root()), None, &mut Report::default())?;
-        let changes =
-            results::recorded(&current.project, &computed.lock, &computed.digest, [(&run, &report.fixes[..])])?;
+        let current = Workspace::load(
+            settings,
+            Files::new(workspace.root()),
+            None,
+            &mut Report::default(),
+        )?;
+        let changes = results::recorded(
+            &current.project,
+            &computed.lock,
+            &computed.digest,
+            [(&run, &report.fixes[..])],
+        )?;
         current.commit_with_page(&current.project.with(&changes)?, &computed.lock, report)?;
     }
     results::conclude(settings, project, &run, &options.results, report)?;
@@ -163,19 +190,43 @@ pub(super) fn jobs_of<'a>(project: &Project, fix: &'a Fix) -> Result<Vec<TestJob
         .iter()
         .zip(digests)
         .enumerate()
-        .map(|(index, (test, digest))| TestJob { fix: fix.id, index, test, digest })
+        .map(|(index, (test, digest))| TestJob {
+            fix: fix.id,
+            index,
+            test,
+            digest,
+        })
         .collect())
 }
 
 impl Workspace<'_> {
-    pub(super) fn setup<'a>(&'a self, options: &BuildOptions, features: &'a Features, stack: &Stack) -> Setup<'a> {
-        let written = if self.host.build.is_empty() { &self.project.manifest.build } else { &self.host.build };
+    pub(super) fn setup<'a>(
+        &'a self,
+        options: &BuildOptions,
+        features: &'a Features,
+        stack: &Stack,
+    ) -> Setup<'a> {
+        let written = if self.host.build.is_empty() {
+            &self.project.manifest.build
+        } else {
+            &self.host.build
+        };
         let mut steps: Vec<BuildStep> = match &options.build {
-            Some(script) => vec![BuildStep { run: Some(script.clone()), ..BuildStep::default() }],
-            None => written.iter().filter(|step| features::holds(&step.when, features)).cloned().collect(),
+            Some(script) => vec![BuildStep {
+                run: Some(script.clone()),
+                ..BuildStep::default()
+            }],
+            None => written
+                .iter()
+                .filter(|step| features::holds(&step.when, features))
+                .cloned()
+                .collect(),
         };
         let symbols = |prefix: &String| BuildStep {
-            symbols: Some(Symbols { prefix: prefix.clone(), ..Symbols::default() }),
+            symbols: Some(Symbols {
+                prefix: prefix.clone(),
+                ..Symbols::default()
+            }),
             ..BuildStep::default()
         };
         steps.extend(options.symbols.iter().map(symbols));
@@ -194,38 +245,64 @@ impl Workspace<'_> {
 
     /// Builds, tests and proves, and puts the results into the report's fixes.
     pub(super) fn run(&self, plan: &Plan<'_>, place: Place<'_>, report: &mut Report) -> Result<()> {
-        let (setup, work) = (self.setup(plan.building, plan.features, plan.stack), self.work());
-        let fixes: Vec<&Fix> =
-            plan.stack.steps.iter().map(|step| &*step.fix).filter(|fix| plan.selected.contains(&fix.id)).collect();
-        let jobs = fixes.iter().map(|fix| jobs_of(plan.project, fix)).collect::<Result<Vec<_>>>()?;
+        let (setup, work) = (
+            self.setup(plan.building, plan.features, plan.stack),
+            self.work(),
+        );
+        let fixes: Vec<&Fix> = plan
+            .stack
+            .steps
+            .iter()
+            .map(|step| &*step.fix)
+            .filter(|fix| plan.selected.contains(&fix.id))
+            .collect();
+        let jobs = fixes
+            .iter()
+            .map(|fix| jobs_of(plan.project, fix))
+            .collect::<Result<Vec<_>>>()?;
         let (tree, mut scratch) = (&plan.stack.tree, Scratch::new(&setup, &work));
-        let (build, tests) = match place {
-            Place::Scratch => scratch.verify("bump", tree, &jobs.concat(), true)?,
-            Place::Tree { worktree, digest, is_fresh } => {
-                let site = Site::new(&setup, work.clone());
-                let results = worktree.noting_products(|| {
-                    let build = site.build(tree)?;
-                    let tests = site.test(tree, &build, &jobs.concat(), &Reuse::For { tree: digest, is_fresh })?;
-                    Ok((build, tests))
-                })?;
-                let altered = worktree.hand_edits()?;
-                if !altered.is_empty() {
-                    let warning = Diagnostic::finding(format!(
-                        "files of the tree changed during the build or the tests: {}",
-                        listing(altered.keys())
-                    ));
-                    report
-                        .warnings
-                        .push(warning.help("they now count as hand edits; let builds write to $FIXSTACK_BUILD"));
+        let (build, tests) =
+            match place {
+                Place::Scratch => scratch.verify("bump", tree, &jobs.concat(), true)?,
+                Place::Tree {
+                    worktree,
+                    digest,
+                    is_fresh,
+                } => {
+                    let site = Site::new(&setup, work.clone());
+                    let results = worktree.noting_products(|| {
+                        let build = site.build(tree)?;
+                        let tests = site.test(
+                            tree,
+                            &build,
+                            &jobs.concat(),
+                            &Reuse::For {
+                                tree: digest,
+                                is_fresh,
+                            },
+                        )?;
+                        Ok((build, tests))
+                    })?;
+                    let altered = worktree.hand_edits()?;
+                    if !altered.is_empty() {
+                        let warning = Diagnostic::finding(format!(
+                            "files of the tree changed during the build or the tests: {}",
+                            listing(altered.keys())
+                        ));
+                        report.warnings.push(warning.help(
+                            "they now count as hand edits; let builds write to $FIXSTACK_BUILD",
+                        ));
+                    }
+                    results
                 }
-                results
-            }
-        };
+            };
         report.build = build;
         errors::find_owners(&mut report.build.errors, plan.stack)?;
         let (mut tests, has_built) = (tests.into_iter(), !report.build.result.is_failure());
         for (fix, jobs) in fixes.iter().zip(&jobs) {
-            let Some(own) = report.fix_mut(fix.id) else { continue };
+            let Some(own) = report.fix_mut(fix.id) else {
+                continue;
+            };
             own.tests = tests.by_ref().take(jobs.len()).collect();
             if plan.proves && has_built {
                 own.proof = scratch.prove(plan.stack, fix.id, jobs, &mut own.tests)?;

@@ -44,7 +44,9 @@ impl<'a> Settings<'a> {
             cache: variable("XDG_CACHE_HOME")
                 .map(PathBuf::from)
                 .or_else(home_cache)
-                .map_or(folder.join(WORK).join("cache"), |cache| fs::absolute(&cache.join("fixstack"))),
+                .map_or(folder.join(WORK).join("cache"), |cache| {
+                    fs::absolute(&cache.join("fixstack"))
+                }),
             folder,
             is_offline: false,
             is_locked: false,
@@ -59,7 +61,11 @@ impl<'a> Settings<'a> {
     }
 
     pub fn jobs(&self) -> usize {
-        if self.jobs > 0 { self.jobs } else { std::thread::available_parallelism().map_or(1, usize::from) }
+        if self.jobs > 0 {
+            self.jobs
+        } else {
+            std::thread::available_parallelism().map_or(1, usize::from)
+        }
     }
 }
 
@@ -78,13 +84,21 @@ impl Claim {
 
     pub fn at(root: PathBuf, settings: &Settings<'_>, report: &mut Report) -> Result<Self> {
         let work = root.join(WORK);
-        let _lock = FileLock::acquire(&work.join("lock"), Duration::from_secs(20), settings.progress)?;
+        let _lock = FileLock::acquire(
+            &work.join("lock"),
+            Duration::from_secs(20),
+            settings.progress,
+        )?;
         if !work.join(".gitignore").exists() {
             fs::write(&work.join(".gitignore"), b"*\n")?;
         }
         let has_recovered = journal::file(&root).exists();
         report.warnings.extend(journal::recover(&root)?);
-        Ok(Self { root, has_recovered, _lock })
+        Ok(Self {
+            root,
+            has_recovered,
+            _lock,
+        })
     }
 }
 
@@ -100,7 +114,10 @@ impl<'a> Workspace<'a> {
     /// Writes nothing, unless an interrupted change has to be finished first.
     pub fn to_read(settings: &'a Settings<'a>, report: &mut Report) -> Result<Self> {
         let root = project::find_root(&settings.folder)?;
-        let claim = journal::file(&root).exists().then(|| Claim::at(root.clone(), settings, report)).transpose()?;
+        let claim = journal::file(&root)
+            .exists()
+            .then(|| Claim::at(root.clone(), settings, report))
+            .transpose()?;
         Self::load(settings, Files::new(&root), claim, report)
     }
 
@@ -109,19 +126,39 @@ impl<'a> Workspace<'a> {
         Self::load(settings, Files::new(&claim.root), Some(claim), report)
     }
 
-    pub fn load(settings: &'a Settings<'a>, files: Files, claim: Option<Claim>, report: &mut Report) -> Result<Self> {
+    pub fn load(
+        settings: &'a Settings<'a>,
+        files: Files,
+        claim: Option<Claim>,
+        report: &mut Report,
+    ) -> Result<Self> {
         let host = project::read_host(&files)?;
         let project = Project::load(files)?;
         project.check_features(&settings.features)?;
         report.warnings.extend(project.warnings.iter().cloned());
         let home = std::env::var("HOME").unwrap_or_default();
         let clones = host.clones.iter().map(|clone| {
-            project.root().join(clone.strip_prefix("~/").map_or(clone.clone(), |rest| format!("{home}/{rest}")))
+            project.root().join(
+                clone
+                    .strip_prefix("~/")
+                    .map_or(clone.clone(), |rest| format!("{home}/{rest}")),
+            )
         });
         let references: Vec<PathBuf> = settings.references.iter().cloned().chain(clones).collect();
-        let sources =
-            Sources::new(project.root(), &settings.cache, &references, settings.is_offline, settings.progress)?;
-        Ok(Self { settings, project, host, sources, claim })
+        let sources = Sources::new(
+            project.root(),
+            &settings.cache,
+            &references,
+            settings.is_offline,
+            settings.progress,
+        )?;
+        Ok(Self {
+            settings,
+            project,
+            host,
+            sources,
+            claim,
+        })
     }
 
     pub fn root(&self) -> &Path {
@@ -138,7 +175,10 @@ impl<'a> Workspace<'a> {
 
     /// The whole stack, for the features in use.
     pub fn view(&self) -> View {
-        View { features: self.settings.features.clone(), ..View::default() }
+        View {
+            features: self.settings.features.clone(),
+            ..View::default()
+        }
     }
 
     pub fn sync(
@@ -150,7 +190,10 @@ impl<'a> Workspace<'a> {
         report: &mut Report,
     ) -> Result<()> {
         report.add_sync(worktree.sync(tree, digest, view, on_edit)?);
-        report.tree = Some(TreeReport { path: worktree.folder.display().to_string(), digest: digest.clone() });
+        report.tree = Some(TreeReport {
+            path: worktree.folder.display().to_string(),
+            digest: digest.clone(),
+        });
         Ok(())
     }
 
@@ -164,6 +207,9 @@ impl<'a> Workspace<'a> {
     }
 
     pub fn host_name(&self) -> String {
-        self.host.name.clone().unwrap_or_else(|| format!("{}-{}", std::env::consts::OS, std::env::consts::ARCH))
+        self.host
+            .name
+            .clone()
+            .unwrap_or_else(|| format!("{}-{}", std::env::consts::OS, std::env::consts::ARCH))
     }
 }

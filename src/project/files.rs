@@ -20,7 +20,8 @@ pub struct Changes(pub BTreeMap<String, Option<Entry>>);
 
 impl Changes {
     pub fn write(&mut self, file: impl Into<String>, bytes: impl Into<Bytes>) {
-        self.0.insert(file.into(), Some(Entry::new(Mode::File, bytes)));
+        self.0
+            .insert(file.into(), Some(Entry::new(Mode::File, bytes)));
     }
 
     pub fn save(&mut self, document: &Document) {
@@ -38,7 +39,9 @@ pub struct StoredEntry(Mode, Bytes);
 
 impl StoredEntry {
     pub fn new(entry: Option<&Entry>) -> Result<Option<Self>> {
-        entry.map(|entry| Ok(Self(entry.mode, entry.blob.bytes()?))).transpose()
+        entry
+            .map(|entry| Ok(Self(entry.mode, entry.blob.bytes()?)))
+            .transpose()
     }
 
     pub fn entry(&self) -> Entry {
@@ -63,18 +66,43 @@ pub struct Files {
 
 impl Files {
     pub fn new(root: &Path) -> Self {
-        Self { root: root.to_owned(), changes: Changes::default(), reads_disk: true, seen: Mutex::default() }
+        Self {
+            root: root.to_owned(),
+            changes: Changes::default(),
+            reads_disk: true,
+            seen: Mutex::default(),
+        }
     }
 
     pub fn from_snapshot(root: &Path, snapshot: &BTreeMap<String, StoredEntry>) -> Self {
-        let changes = Changes(snapshot.iter().map(|(file, stored)| (file.clone(), Some(stored.entry()))).collect());
-        Self { changes, reads_disk: false, ..Self::new(root) }
+        let changes = Changes(
+            snapshot
+                .iter()
+                .map(|(file, stored)| (file.clone(), Some(stored.entry())))
+                .collect(),
+        );
+        Self {
+            changes,
+            reads_disk: false,
+            ..Self::new(root)
+        }
     }
 
     pub fn with(&self, more: &Changes) -> Self {
-        let changes =
-            Changes(self.changes.0.iter().chain(&more.0).map(|(file, entry)| (file.clone(), entry.clone())).collect());
-        Self { root: self.root.clone(), changes, reads_disk: self.reads_disk, seen: Mutex::new(self.seen().clone()) }
+        let changes = Changes(
+            self.changes
+                .0
+                .iter()
+                .chain(&more.0)
+                .map(|(file, entry)| (file.clone(), entry.clone()))
+                .collect(),
+        );
+        Self {
+            root: self.root.clone(),
+            changes,
+            reads_disk: self.reads_disk,
+            seen: Mutex::new(self.seen().clone()),
+        }
     }
 
     pub fn root(&self) -> &Path {
@@ -90,19 +118,27 @@ impl Files {
         self.seen()
             .iter()
             .filter_map(|(file, seen)| {
-                seen.content.clone().map(|(bytes, mode)| (file.clone(), StoredEntry(mode, bytes)))
+                seen.content
+                    .clone()
+                    .map(|(bytes, mode)| (file.clone(), StoredEntry(mode, bytes)))
             })
             .collect()
     }
 
     /// Every file and folder that has been looked at, found or not.
     pub fn inputs(&self) -> Vec<(String, Option<Stat>)> {
-        self.seen().iter().map(|(file, seen)| (file.clone(), seen.stat)).collect()
+        self.seen()
+            .iter()
+            .map(|(file, seen)| (file.clone(), seen.stat))
+            .collect()
     }
 
     pub fn read(&self, file: &str, limit: u64) -> Result<Option<(Bytes, Mode)>> {
         match self.changes.0.get(file) {
-            Some(entry) => entry.as_ref().map(|entry| Ok((entry.blob.bytes()?, entry.mode))).transpose(),
+            Some(entry) => entry
+                .as_ref()
+                .map(|entry| Ok((entry.blob.bytes()?, entry.mode)))
+                .transpose(),
             None if self.reads_disk => self.read_from_disk(file, limit),
             None => Ok(None),
         }
@@ -124,7 +160,8 @@ impl Files {
 
     pub fn require(&self, file: &str, limit: u64) -> Result<(Bytes, Mode)> {
         self.read(file, limit)?.ok_or_else(|| {
-            Diagnostic::invalid(format!("{file} does not exist")).help("paths start at the project's root")
+            Diagnostic::invalid(format!("{file} does not exist"))
+                .help("paths start at the project's root")
         })
     }
 
@@ -137,18 +174,25 @@ impl Files {
     /// A `.yaml` file, or its `.yml` twin.
     pub fn yaml(&self, file: &str) -> Result<Option<Document>> {
         let twin = file.replace(".yaml", ".yml");
-        match (self.read(file, limits::YAML_BYTES)?, self.read(&twin, limits::YAML_BYTES)?) {
-            (Some(_), Some(_)) => Err(Diagnostic::invalid(format!("both {file} and {twin} exist")).help("keep one")),
+        match (
+            self.read(file, limits::YAML_BYTES)?,
+            self.read(&twin, limits::YAML_BYTES)?,
+        ) {
+            (Some(_), Some(_)) => {
+                Err(Diagnostic::invalid(format!("both {file} and {twin} exist")).help("keep one"))
+            }
             (Some((bytes, _)), None) => Document::new(file, &bytes).map(Some),
-            (None, found) => found.map(|(bytes, _)| Document::new(&twin, &bytes)).transpose(),
+            (None, found) => found
+                .map(|(bytes, _)| Document::new(&twin, &bytes))
+                .transpose(),
         }
     }
 
     pub fn exists(&self, file: &str) -> bool {
-        self.changes
-            .0
-            .get(file)
-            .map_or_else(|| self.reads_disk && Stat::of(&self.root.join(file)).is_some(), Option::is_some)
+        self.changes.0.get(file).map_or_else(
+            || self.reads_disk && Stat::of(&self.root.join(file)).is_some(),
+            Option::is_some,
+        )
     }
 
     /// The files in a folder and in all below it.
@@ -158,10 +202,20 @@ impl Files {
 
     pub fn list(&self, folder: &str, is_deep: bool) -> Result<BTreeSet<String>> {
         let mut found = BTreeSet::new();
-        let mut folders = if self.reads_disk { vec![folder.to_owned()] } else { Vec::new() };
+        let mut folders = if self.reads_disk {
+            vec![folder.to_owned()]
+        } else {
+            Vec::new()
+        };
         while let Some(folder) = folders.pop() {
             let path = self.root.join(&folder);
-            self.seen().insert(folder.clone(), Seen { stat: Stat::of_target(&path), content: None });
+            self.seen().insert(
+                folder.clone(),
+                Seen {
+                    stat: Stat::of_target(&path),
+                    content: None,
+                },
+            );
             for item in fs::optional(std::fs::read_dir(&path))
                 .map_err(|error| fs::failed("list", &path, &error))?
                 .into_iter()

@@ -32,24 +32,36 @@ pub fn commit(files: &Files) -> Result<Vec<String>> {
     let root = files.root();
     let mut items = Vec::new();
     for (file, after) in &files.changes.0 {
-        let before = files.read_from_disk(file, limits::FILE_BYTES)?.map(|(bytes, mode)| Entry::new(mode, bytes));
+        let before = files
+            .read_from_disk(file, limits::FILE_BYTES)?
+            .map(|(bytes, mode)| Entry::new(mode, bytes));
         let id = before.as_ref().map(|entry| entry.blob.id());
         if before == *after {
             continue;
         }
         if id_on_disk(root, file)? != id {
-            return Err(Diagnostic::finding("this file changed while fixstack was at work")
-                .in_file(file)
-                .help("nothing was written: run the command again"));
+            return Err(
+                Diagnostic::finding("this file changed while fixstack was at work")
+                    .in_file(file)
+                    .help("nothing was written: run the command again"),
+            );
         }
-        items.push(Item { file: file.clone(), before: id, after: StoredEntry::new(after.as_ref())? });
+        items.push(Item {
+            file: file.clone(),
+            before: id,
+            after: StoredEntry::new(after.as_ref())?,
+        });
     }
     match &items[..] {
         [] => {}
         // The usual change, which one rename makes whole.
-        [Item { file, after: Some(after), .. }] if file == LOCK => {
-            fs::write(&root.join(file), &after.entry().blob.bytes()?)?
-        }
+        [
+            Item {
+                file,
+                after: Some(after),
+                ..
+            },
+        ] if file == LOCK => fs::write(&root.join(file), &after.entry().blob.bytes()?)?,
         _ => sealed::save(&file(root), &items).and_then(|()| carry_out(root, &items, true))?,
     }
     Ok(items.into_iter().map(|item| item.file).collect())
@@ -83,10 +95,17 @@ pub fn recover(root: &Path) -> Result<Vec<Diagnostic>> {
 }
 
 fn carry_out(root: &Path, items: &[Item], can_give_up: bool) -> Result<()> {
-    let entries: Vec<Option<Entry>> = items.iter().map(|item| item.after.as_ref().map(StoredEntry::entry)).collect();
+    let entries: Vec<Option<Entry>> = items
+        .iter()
+        .map(|item| item.after.as_ref().map(StoredEntry::entry))
+        .collect();
     let batch = Batch {
         root,
-        files: items.iter().zip(&entries).map(|(item, entry)| (item.file.as_str(), entry.as_ref())).collect(),
+        files: items
+            .iter()
+            .zip(&entries)
+            .map(|(item, entry)| (item.file.as_str(), entry.as_ref()))
+            .collect(),
         owner: Owner::User,
     };
     let staged = batch.stage();
@@ -108,10 +127,16 @@ pub fn rescue(work: &Path, files: &[(String, Entry)]) -> Result<Option<Diagnosti
         .unwrap_or_default();
     Batch {
         root: &folder,
-        files: files.iter().map(|(file, entry)| (file.trim_start_matches('/'), Some(entry))).collect(),
+        files: files
+            .iter()
+            .map(|(file, entry)| (file.trim_start_matches('/'), Some(entry)))
+            .collect(),
         owner: Owner::Us,
     }
     .write()?;
     let names = listing(files.iter().map(|(file, _)| file));
-    Ok(Some(Diagnostic::finding(format!("your version of {names} was replaced, and is kept in {}", folder.display()))))
+    Ok(Some(Diagnostic::finding(format!(
+        "your version of {names} was replaced, and is kept in {}",
+        folder.display()
+    ))))
 }

@@ -47,22 +47,36 @@ pub struct Project {
 
 /// The nearest folder, from `start` up, that has a manifest.
 pub fn find_root(start: &Path) -> Result<PathBuf> {
-    let has_manifest = |folder: &&Path| [MANIFEST, "fixstack.yml"].iter().any(|name| folder.join(name).exists());
-    start.ancestors().find(has_manifest).map(Path::to_owned).ok_or_else(|| {
-        Diagnostic::invalid(format!("there is no {MANIFEST} in {} or above it", start.display()))
+    let has_manifest = |folder: &&Path| {
+        [MANIFEST, "fixstack.yml"]
+            .iter()
+            .any(|name| folder.join(name).exists())
+    };
+    start
+        .ancestors()
+        .find(has_manifest)
+        .map(Path::to_owned)
+        .ok_or_else(|| {
+            Diagnostic::invalid(format!(
+                "there is no {MANIFEST} in {} or above it",
+                start.display()
+            ))
             .help("start a project with `fixstack init`, or name one with -C")
-    })
+        })
 }
 
 pub fn read_host(files: &Files) -> Result<Host> {
-    files.yaml(HOST)?.as_ref().map_or_else(|| Ok(Host::default()), Host::read)
+    files
+        .yaml(HOST)?
+        .as_ref()
+        .map_or_else(|| Ok(Host::default()), Host::read)
 }
 
 impl Project {
     pub fn load(files: Files) -> Result<Self> {
-        let document = files
-            .yaml(MANIFEST)?
-            .ok_or_else(|| Diagnostic::invalid(format!("{MANIFEST} is missing")).help("restore it"))?;
+        let document = files.yaml(MANIFEST)?.ok_or_else(|| {
+            Diagnostic::invalid(format!("{MANIFEST} is missing")).help("restore it")
+        })?;
         let manifest = Manifest::read(&document)?;
         let read_lock = || {
             files
@@ -71,9 +85,12 @@ impl Project {
                 .transpose()
         };
         let mut warnings = document.warnings();
-        let (lock, fixes) = rayon::join(read_lock, || records::load(&files, &manifest, &mut warnings));
+        let (lock, fixes) = rayon::join(read_lock, || {
+            records::load(&files, &manifest, &mut warnings)
+        });
         let (lock, mut fixes) = (lock?, fixes?);
-        lock.iter().try_for_each(|lock| records::undo_autocrlf(&files, lock, &mut fixes))?;
+        lock.iter()
+            .try_for_each(|lock| records::undo_autocrlf(&files, lock, &mut fixes))?;
         let mut project = Self {
             files,
             document,
@@ -96,10 +113,14 @@ impl Project {
     }
 
     fn read_rev(&self) -> Result<Option<String>> {
-        let Some(from) = &self.manifest.source.rev_from else { return Ok(self.manifest.source.rev.clone()) };
+        let Some(from) = &self.manifest.source.rev_from else {
+            return Ok(self.manifest.source.rev.clone());
+        };
         let read = || {
             let (text, _) = self.files.require(&from.file, limits::YAML_BYTES)?;
-            let rev = String::from_utf8_lossy(&text[from.find(&text)?]).trim().to_owned();
+            let rev = String::from_utf8_lossy(&text[from.find(&text)?])
+                .trim()
+                .to_owned();
             check_argument(&rev).map(|()| Some(rev))
         };
         read().map_err(|error| error.or_at(|| self.document.place("source.rev-from")))
@@ -107,9 +128,14 @@ impl Project {
 
     fn read_resolutions(&mut self) -> Result<()> {
         let mut hasher = Hasher::default();
-        self.manifest.layers.iter().for_each(|layer| _ = hasher.value(&(&layer.name, &layer.paths, &layer.when)));
+        self.manifest
+            .layers
+            .iter()
+            .for_each(|layer| _ = hasher.value(&(&layer.name, &layer.paths, &layer.when)));
         for file in self.files.list_deep(resolution::FOLDER)? {
-            let Some((layer, path)) = resolution::subject(&file) else { continue };
+            let Some((layer, path)) = resolution::subject(&file) else {
+                continue;
+            };
             if self.layer(layer).is_err() {
                 self.warnings.push(
                     Diagnostic::finding("this resolution belongs to no layer")
@@ -120,7 +146,10 @@ impl Project {
             }
             let (bytes, _) = self.files.require(&file, limits::PATCH_BYTES)?;
             hasher.field(&file).field(lines::undo_crlf(&bytes));
-            self.resolutions.entry(layer.to_owned()).or_default().insert(path, resolution::read(&file, &bytes)?);
+            self.resolutions
+                .entry(layer.to_owned())
+                .or_default()
+                .insert(path, resolution::read(&file, &bytes)?);
         }
         self.layering = hasher.finish();
         Ok(())
@@ -131,16 +160,32 @@ impl Project {
     }
 
     pub fn fix(&self, id: FixId) -> Result<&Arc<Fix>> {
-        let missing = || Diagnostic::invalid(format!("there is no fix {id}")).help("`fixstack list` shows the fixes");
-        self.fixes.iter().find(|fix| fix.id == id).ok_or_else(missing)
+        let missing = || {
+            Diagnostic::invalid(format!("there is no fix {id}"))
+                .help("`fixstack list` shows the fixes")
+        };
+        self.fixes
+            .iter()
+            .find(|fix| fix.id == id)
+            .ok_or_else(missing)
     }
 
     pub fn layer(&self, name: &str) -> Result<(usize, &Layer)> {
-        self.manifest.layers.iter().enumerate().find(|(_, layer)| layer.name == name).ok_or_else(|| {
-            let names: Vec<&str> = self.manifest.layers.iter().map(|layer| layer.name.as_str()).collect();
-            Diagnostic::invalid(format!("there is no layer named `{name}`"))
-                .help(format!("the manifest's layers are: [{}]", names.join(", ")))
-        })
+        self.manifest
+            .layers
+            .iter()
+            .enumerate()
+            .find(|(_, layer)| layer.name == name)
+            .ok_or_else(|| {
+                let names: Vec<&str> = self
+                    .manifest
+                    .layers
+                    .iter()
+                    .map(|layer| layer.name.as_str())
+                    .collect();
+                Diagnostic::invalid(format!("there is no layer named `{name}`"))
+                    .help(format!("the manifest's layers are: [{}]", names.join(", ")))
+            })
     }
 
     /// Numbers are never used twice, so the next follows the highest.
@@ -154,10 +199,17 @@ impl Project {
             format!(
                 "{}/{stem}{}.patch",
                 self.manifest.patches(),
-                if attempt > 1 { format!("-{attempt}") } else { String::new() }
+                if attempt > 1 {
+                    format!("-{attempt}")
+                } else {
+                    String::new()
+                }
             )
         };
-        (1..).map(name).find(|name| !self.files.exists(name)).unwrap_or_default()
+        (1..)
+            .map(name)
+            .find(|name| !self.files.exists(name))
+            .unwrap_or_default()
     }
 
     fn whens(&self) -> impl Iterator<Item = &[String]> {
@@ -170,26 +222,54 @@ impl Project {
 
     /// The combinations of features that the lock, `check` and `bump` cover.
     pub fn combinations(&self) -> Vec<Features> {
-        let declared = self.manifest.features.iter().map(|names| names.iter().cloned().collect());
-        let implied = || self.whens().flat_map(features::combinations).chain([Features::new()]).collect();
-        let all: BTreeSet<Features> = if self.manifest.features.is_empty() { implied() } else { declared.collect() };
+        let declared = self
+            .manifest
+            .features
+            .iter()
+            .map(|names| names.iter().cloned().collect());
+        let implied = || {
+            self.whens()
+                .flat_map(features::combinations)
+                .chain([Features::new()])
+                .collect()
+        };
+        let all: BTreeSet<Features> = if self.manifest.features.is_empty() {
+            implied()
+        } else {
+            declared.collect()
+        };
         all.into_iter().collect()
     }
 
     pub fn check_features(&self, wanted: &Features) -> Result<()> {
         let steps = self.manifest.build.iter().map(|step| &step.when[..]);
-        let declared = self.manifest.features.iter().flat_map(|names| names.iter().map(String::as_str));
-        let known: BTreeSet<&str> = self.whens().chain(steps).flat_map(features::names).chain(declared).collect();
-        let Some(unknown) = wanted.iter().find(|name| !known.contains(name.as_str())) else { return Ok(()) };
-        let help = nearest(unknown, known)
-            .map_or("name it under `features:` in the manifest, or in a `when:`".to_owned(), |meant| {
-                format!("did you mean `{meant}`?")
-            });
+        let declared = self
+            .manifest
+            .features
+            .iter()
+            .flat_map(|names| names.iter().map(String::as_str));
+        let known: BTreeSet<&str> = self
+            .whens()
+            .chain(steps)
+            .flat_map(features::names)
+            .chain(declared)
+            .collect();
+        let Some(unknown) = wanted.iter().find(|name| !known.contains(name.as_str())) else {
+            return Ok(());
+        };
+        let help = nearest(unknown, known).map_or(
+            "name it under `features:` in the manifest, or in a `when:`".to_owned(),
+            |meant| format!("did you mean `{meant}`?"),
+        );
         Err(Diagnostic::invalid(format!("the project has no feature `{unknown}`")).help(help))
     }
 
     pub fn active_fixes(&self, features: &Features) -> Vec<Arc<Fix>> {
-        self.fixes.iter().filter(|fix| features::holds(&fix.record.when, features)).cloned().collect()
+        self.fixes
+            .iter()
+            .filter(|fix| features::holds(&fix.record.when, features))
+            .cloned()
+            .collect()
     }
 
     /// Where a fix is headed: a layer's name, or `source`.

@@ -20,19 +20,31 @@ pub const PAGE: &str = "LOCAL_FIXES.md";
 
 impl Project {
     pub fn evidence(&self) -> Result<Option<Evidence>> {
-        self.files.read(evidence::FILE, limits::LOCK_BYTES)?.map(|(bytes, _)| Evidence::read(&bytes)).transpose()
+        self.files
+            .read(evidence::FILE, limits::LOCK_BYTES)?
+            .map(|(bytes, _)| Evidence::read(&bytes))
+            .transpose()
     }
 
     /// The project's files that belong to a test.
     pub fn test_files(&self, fix: &Fix, test: &Test) -> Result<Vec<(TreePath, Entry)>> {
-        let index = fix.record.tests.iter().position(|own| own.name == test.name).unwrap_or(0);
-        let declared = test.own_files().map(|file| TreePath::new(file)).collect::<Result<Vec<_>>>()?;
-        let mentioned = test
-            .mentioned_files()
-            .into_iter()
-            .filter(|file| !file.starts_with(super::WORK) && self.root().join(file.as_str()).is_file());
+        let index = fix
+            .record
+            .tests
+            .iter()
+            .position(|own| own.name == test.name)
+            .unwrap_or(0);
+        let declared = test
+            .own_files()
+            .map(|file| TreePath::new(file))
+            .collect::<Result<Vec<_>>>()?;
+        let mentioned = test.mentioned_files().into_iter().filter(|file| {
+            !file.starts_with(super::WORK) && self.root().join(file.as_str()).is_file()
+        });
         let read = |file: TreePath| {
-            self.files.require(&file, limits::PATCH_BYTES).map(|(bytes, mode)| (file, Entry::new(mode, bytes)))
+            self.files
+                .require(&file, limits::PATCH_BYTES)
+                .map(|(bytes, mode)| (file, Entry::new(mode, bytes)))
         };
         let mut own = declared
             .into_iter()
@@ -41,21 +53,37 @@ impl Project {
             .map_err(|error| error.or_at(|| fix.document.place(&format!("tests.{index}"))))?;
         // The headers beside a program, and theirs, are part of it.
         for index in 0.. {
-            let Some((file, entry)) = own.get(index).filter(|_| test.cc.is_some()).cloned() else { break };
+            let Some((file, entry)) = own.get(index).filter(|_| test.cc.is_some()).cloned() else {
+                break;
+            };
             let text = entry.blob.bytes()?;
-            let beside =
-                |name: &str| TreePath::new(&format!("{}/{name}", file.folders().next_back().unwrap_or("."))).ok();
+            let beside = |name: &str| {
+                TreePath::new(&format!(
+                    "{}/{name}",
+                    file.folders().next_back().unwrap_or(".")
+                ))
+                .ok()
+            };
             for header in String::from_utf8_lossy(&text)
                 .lines()
                 .filter_map(|line| beside(line.trim().strip_prefix("#include")?.split('"').nth(1)?))
             {
-                own.extend(own.iter().all(|(known, _)| *known != header).then(|| read(header).ok()).flatten());
+                own.extend(
+                    own.iter()
+                        .all(|(known, _)| *known != header)
+                        .then(|| read(header).ok())
+                        .flatten(),
+                );
             }
         }
         // Any other file that a command mentions may be its output.
         Ok(own
             .into_iter()
-            .chain(mentioned.filter_map(|file| read(file).ok()).filter(|(file, entry)| is_script(file, entry)))
+            .chain(
+                mentioned
+                    .filter_map(|file| read(file).ok())
+                    .filter(|(file, entry)| is_script(file, entry)),
+            )
             .collect())
     }
 
@@ -67,15 +95,34 @@ impl Project {
             }
             Ok(hasher.value(test).finish())
         };
-        let tests = fix.record.tests.iter().map(of_test).collect::<Result<Vec<_>>>()?;
-        Ok(Fingerprints { proof: Hasher::default().field(&fix.patch_digest).value(&tests).finish(), tests })
+        let tests = fix
+            .record
+            .tests
+            .iter()
+            .map(of_test)
+            .collect::<Result<Vec<_>>>()?;
+        Ok(Fingerprints {
+            proof: Hasher::default()
+                .field(&fix.patch_digest)
+                .value(&tests)
+                .finish(),
+            tests,
+        })
     }
 
     pub fn entries(&self, lock: &Lock) -> Result<Vec<EntryView>> {
         let evidence = self.evidence()?.unwrap_or_default();
         self.fixes
             .iter()
-            .map(|fix| Ok(EntryView::new(fix, &self.fingerprints(fix)?, &self.manifest, lock, &evidence)))
+            .map(|fix| {
+                Ok(EntryView::new(
+                    fix,
+                    &self.fingerprints(fix)?,
+                    &self.manifest,
+                    lock,
+                    &evidence,
+                ))
+            })
             .collect()
     }
 
@@ -84,12 +131,27 @@ impl Project {
     }
 
     pub fn local_fixes(&self, lock: &Lock) -> Result<String> {
-        let (entries, prose) = (self.entries(lock)?, self.files.text(notes::FILE)?.unwrap_or_default());
-        self.render(LOCAL_FIXES, &Page::new(&self.manifest, lock, &entries, &prose, self.files.exists(evidence::FILE)))
+        let (entries, prose) = (
+            self.entries(lock)?,
+            self.files.text(notes::FILE)?.unwrap_or_default(),
+        );
+        self.render(
+            LOCAL_FIXES,
+            &Page::new(
+                &self.manifest,
+                lock,
+                &entries,
+                &prose,
+                self.files.exists(evidence::FILE),
+            ),
+        )
     }
 }
 
 fn is_script(file: &TreePath, entry: &Entry) -> bool {
     entry.mode == Mode::Executable
-        || matches!(file.extension(), "sh" | "bash" | "py" | "pl" | "rb" | "js" | "cmake" | "c" | "cc" | "cpp")
+        || matches!(
+            file.extension(),
+            "sh" | "bash" | "py" | "pl" | "rb" | "js" | "cmake" | "c" | "cc" | "cpp"
+        )
 }

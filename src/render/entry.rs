@@ -63,9 +63,19 @@ pub struct Fingerprints {
 }
 
 impl EntryView {
-    pub fn new(fix: &Fix, fingerprints: &Fingerprints, manifest: &Manifest, lock: &Lock, evidence: &Evidence) -> Self {
+    pub fn new(
+        fix: &Fix,
+        fingerprints: &Fingerprints,
+        manifest: &Manifest,
+        lock: &Lock,
+        evidence: &Evidence,
+    ) -> Self {
         let record = fix.record.clone();
-        let to = record.upstream.to.clone().unwrap_or_else(|| lock.owner(fix.id).to_owned());
+        let to = record
+            .upstream
+            .to
+            .clone()
+            .unwrap_or_else(|| lock.owner(fix.id).to_owned());
         let destination = manifest.destination(&to);
         let seen: Vec<Seen<'_, Verdict>> = record
             .tests
@@ -77,9 +87,20 @@ impl EntryView {
             id: fix.id,
             slug: fix.slug.clone(),
             title: fix.title(),
-            tests: record.tests.iter().zip(&seen).map(|(test, seen)| TestView::new(test, seen.describe())).collect(),
-            verified: summary(&seen, &Seen::new(&evidence.proofs, fix.id, "", &fingerprints.proof, lock)),
-            files: lock.fix(fix.id).map(|locked| locked.files.clone()).unwrap_or_default(),
+            tests: record
+                .tests
+                .iter()
+                .zip(&seen)
+                .map(|(test, seen)| TestView::new(test, seen.describe()))
+                .collect(),
+            verified: summary(
+                &seen,
+                &Seen::new(&evidence.proofs, fix.id, "", &fingerprints.proof, lock),
+            ),
+            files: lock
+                .fix(fix.id)
+                .map(|locked| locked.files.clone())
+                .unwrap_or_default(),
             sentence: record.upstream.sentence(&destination),
             status: record.upstream.status,
             url: record.upstream.url,
@@ -106,7 +127,10 @@ impl TestView {
             TestKind::Present(pattern) => ("present", pattern.to_owned()),
             TestKind::Cc(file) => ("cc", file.to_owned()),
             TestKind::Run(command) => ("run", command.to_owned()),
-            TestKind::Runner(name) => ("runner", [&[name.to_owned()], &test.args[..]].concat().join(" ")),
+            TestKind::Runner(name) => (
+                "runner",
+                [&[name.to_owned()], &test.args[..]].concat().join(" "),
+            ),
         };
         let (within, requires) = (test.within.to_vec(), test.requires.to_vec());
         Self {
@@ -130,39 +154,79 @@ struct Seen<'a, T> {
 }
 
 impl<'a, T: Copy + Ord + std::fmt::Display> Seen<'a, T> {
-    fn new(all: &'a [Observation<T>], fix: FixId, name: &str, digest: &Digest, lock: &Lock) -> Self {
-        let own = all.iter().filter(|seen| seen.fix == fix && seen.name == name);
-        let (fresh, stale): (Vec<_>, Vec<_>) =
-            own.partition(|seen| seen.test == *digest && lock.trees.values().any(|tree| *tree == seen.tree));
-        Self { fresh, has_stale: !stale.is_empty() }
+    fn new(
+        all: &'a [Observation<T>],
+        fix: FixId,
+        name: &str,
+        digest: &Digest,
+        lock: &Lock,
+    ) -> Self {
+        let own = all
+            .iter()
+            .filter(|seen| seen.fix == fix && seen.name == name);
+        let (fresh, stale): (Vec<_>, Vec<_>) = own.partition(|seen| {
+            seen.test == *digest && lock.trees.values().any(|tree| *tree == seen.tree)
+        });
+        Self {
+            fresh,
+            has_stale: !stale.is_empty(),
+        }
     }
 
     fn describe(&self) -> String {
         let results: BTreeSet<T> = self.fresh.iter().map(|seen| seen.result).collect();
         let on_hosts = |result: &T| {
-            let hosts: BTreeSet<&str> =
-                self.fresh.iter().filter(|seen| seen.result == *result).map(|seen| seen.host.as_str()).collect();
-            format!("{result} on {}", hosts.into_iter().collect::<Vec<_>>().join(", "))
+            let hosts: BTreeSet<&str> = self
+                .fresh
+                .iter()
+                .filter(|seen| seen.result == *result)
+                .map(|seen| seen.host.as_str())
+                .collect();
+            format!(
+                "{result} on {}",
+                hosts.into_iter().collect::<Vec<_>>().join(", ")
+            )
         };
         match (results.is_empty(), self.has_stale) {
             (true, true) => "not verified (the evidence is stale)".to_owned(),
             (true, false) => "not verified".to_owned(),
-            (false, _) => results.iter().rev().map(on_hosts).collect::<Vec<_>>().join("; "),
+            (false, _) => results
+                .iter()
+                .rev()
+                .map(on_hosts)
+                .collect::<Vec<_>>()
+                .join("; "),
         }
     }
 }
 
 fn summary(tests: &[Seen<'_, Verdict>], proofs: &Seen<'_, Proof>) -> String {
-    let passed = tests.iter().filter(|test| test.fresh.iter().any(|seen| seen.result == Verdict::Passed)).count();
-    let proven = proofs.fresh.iter().filter(|seen| seen.result == Proof::Proven).filter_map(|seen| seen.level).max();
+    let passed = tests
+        .iter()
+        .filter(|test| test.fresh.iter().any(|seen| seen.result == Verdict::Passed))
+        .count();
+    let proven = proofs
+        .fresh
+        .iter()
+        .filter(|seen| seen.result == Proof::Proven)
+        .filter_map(|seen| seen.level)
+        .max();
     let share = format!("{passed} of {} passed", tests.len());
     match proven {
         _ if tests.is_empty() => "untested".to_owned(),
-        _ if tests.iter().flat_map(|test| &test.fresh).any(|seen| seen.result.is_failure()) => {
+        _ if tests
+            .iter()
+            .flat_map(|test| &test.fresh)
+            .any(|seen| seen.result.is_failure()) =>
+        {
             "a test fails".to_owned()
         }
         Some(level) => format!("proven at {level} level; {share}"),
-        None if proofs.fresh.iter().any(|seen| seen.result == Proof::PassesWithout) => {
+        None if proofs
+            .fresh
+            .iter()
+            .any(|seen| seen.result == Proof::PassesWithout) =>
+        {
             format!("passes without the fix; {share}")
         }
         None if passed > 0 => share,

@@ -26,12 +26,18 @@ impl Mail<'_> {
         let mut body = String::new();
         for (index, line) in self.message.trim().lines().enumerate() {
             // `git am` or `patch` would take such a line for a header, or for the start of the diff.
-            let is_header =
-                index == 0 && ["From:", "Subject:", "Date:", "[PATCH"].iter().any(|start| line.starts_with(start));
+            let is_header = index == 0
+                && ["From:", "Subject:", "Date:", "[PATCH"]
+                    .iter()
+                    .any(|start| line.starts_with(start));
             let is_structure = ["---", "diff -", "Index: ", "@@ -", "+++ ", "*** "]
                 .iter()
                 .any(|start| line.trim_start().starts_with(start));
-            body.extend([if is_header || is_structure { "> " } else { "" }, line.trim_end(), "\n"]);
+            body.extend([
+                if is_header || is_structure { "> " } else { "" },
+                line.trim_end(),
+                "\n",
+            ]);
         }
         let body = [body.as_bytes(), b"---\n", &diff].concat();
         // Splitting a mailbox drops each CR, unless it is encoded.
@@ -41,7 +47,9 @@ impl Mail<'_> {
             "MIME-Version: 1.0\nContent-Type: text/plain; charset=UTF-8\nContent-Transfer-Encoding: {encoding}\n\n"
         );
         let body = if is_encoded {
-            body.chunks(57).flat_map(|line| (STANDARD.encode(line) + "\n").into_bytes()).collect()
+            body.chunks(57)
+                .flat_map(|line| (STANDARD.encode(line) + "\n").into_bytes())
+                .collect()
         } else {
             body
         };
@@ -51,14 +59,17 @@ impl Mail<'_> {
 
 fn mailbox(author: &str) -> String {
     let author = one_line(author);
-    let (name, address) =
-        match author.split_once('<').and_then(|(name, rest)| Some((name.trim(), rest.split_once('>')?.0))) {
-            Some(parts) => parts,
-            None if author.contains('@') && !author.contains(' ') => {
-                (author.split('@').next().unwrap_or_default(), author.as_str())
-            }
-            None => (author.as_str(), "unknown@example.invalid"),
-        };
+    let (name, address) = match author
+        .split_once('<')
+        .and_then(|(name, rest)| Some((name.trim(), rest.split_once('>')?.0)))
+    {
+        Some(parts) => parts,
+        None if author.contains('@') && !author.contains(' ') => (
+            author.split('@').next().unwrap_or_default(),
+            author.as_str(),
+        ),
+        None => (author.as_str(), "unknown@example.invalid"),
+    };
     let name = name.trim_matches('"');
     let needs_quotes = name.is_ascii() && name.contains(|c: char| "()[]:;@\\,.\"".contains(c));
     let name = if needs_quotes {
@@ -75,6 +86,15 @@ fn header_text(text: &str) -> String {
         return text.to_owned();
     }
     let characters: Vec<char> = text.chars().collect();
-    let word = |chunk: &[char]| format!("=?UTF-8?B?{}?=", STANDARD.encode(chunk.iter().collect::<String>()));
-    characters.chunks(11).map(word).collect::<Vec<_>>().join("\n ")
+    let word = |chunk: &[char]| {
+        format!(
+            "=?UTF-8?B?{}?=",
+            STANDARD.encode(chunk.iter().collect::<String>())
+        )
+    };
+    characters
+        .chunks(11)
+        .map(word)
+        .collect::<Vec<_>>()
+        .join("\n ")
 }

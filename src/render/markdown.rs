@@ -10,7 +10,13 @@ fn escape(text: &str, signs: &[char]) -> String {
         matches!(
             event,
             Event::Code(_)
-                | Event::Start(Tag::CodeBlock(_) | Tag::Link { link_type: pulldown_cmark::LinkType::Autolink, .. })
+                | Event::Start(
+                    Tag::CodeBlock(_)
+                        | Tag::Link {
+                            link_type: pulldown_cmark::LinkType::Autolink,
+                            ..
+                        }
+                )
         )
     };
     // With every `<` out of the way, the parser sees the code spans that the escaped text will have.
@@ -23,11 +29,18 @@ fn escape(text: &str, signs: &[char]) -> String {
             .collect::<Vec<_>>()
     };
     let mut literal = spans(&masked);
-    literal.extend(spans(text).into_iter().filter(|span| text[span.clone()].starts_with("<http")));
+    literal.extend(
+        spans(text)
+            .into_iter()
+            .filter(|span| text[span.clone()].starts_with("<http")),
+    );
     let mut escaped = String::with_capacity(text.len());
     let mut after_backslash = false;
     for (at, sign) in text.char_indices() {
-        if signs.contains(&sign) && !after_backslash && !literal.iter().any(|span| span.contains(&at)) {
+        if signs.contains(&sign)
+            && !after_backslash
+            && !literal.iter().any(|span| span.contains(&at))
+        {
             escaped.push('\\');
         }
         after_backslash = sign == '\\' && !after_backslash;
@@ -38,8 +51,14 @@ fn escape(text: &str, signs: &[char]) -> String {
 
 /// Markdown without HTML.
 pub fn prose(text: &str) -> String {
-    let is_fence_open = text.lines().filter(|line| line.trim_start().starts_with("```")).count() % 2 == 1;
-    escape(text.trim_end().trim_start_matches('\n'), &['<']) + if is_fence_open { "\n```" } else { "" }
+    let is_fence_open = text
+        .lines()
+        .filter(|line| line.trim_start().starts_with("```"))
+        .count()
+        % 2
+        == 1;
+    escape(text.trim_end().trim_start_matches('\n'), &['<'])
+        + if is_fence_open { "\n```" } else { "" }
 }
 
 /// One line, in which only code spans are markup.
@@ -62,11 +81,18 @@ pub fn code(text: &str) -> String {
 /// With a full stop, unless it ends in one or the like.
 pub fn sentence(text: &str) -> String {
     let text = text.trim_end();
-    if text.ends_with(['.', '!', '?']) { text.to_owned() } else { format!("{text}.") }
+    if text.ends_with(['.', '!', '?']) {
+        text.to_owned()
+    } else {
+        format!("{text}.")
+    }
 }
 
 pub fn starts_with_paragraph(text: &str) -> bool {
-    matches!(Parser::new_ext(text, Options::ENABLE_TABLES).next(), Some(Event::Start(Tag::Paragraph)))
+    matches!(
+        Parser::new_ext(text, Options::ENABLE_TABLES).next(),
+        Some(Event::Start(Tag::Paragraph))
+    )
 }
 
 #[cfg(test)]
@@ -75,8 +101,14 @@ mod tests {
 
     #[test]
     fn markup_is_escaped_outside_code() {
-        assert_eq!(cell("a|b <i>\n`v<T> *p` **x**"), r"a\|b \<i> `v<T> *p` \*\*x\*\*");
-        assert_eq!(prose("<script>\n`a<b`\n\n```\n<c>\n```\n"), "\\<script>\n`a<b`\n\n```\n<c>\n```");
+        assert_eq!(
+            cell("a|b <i>\n`v<T> *p` **x**"),
+            r"a\|b \<i> `v<T> *p` \*\*x\*\*"
+        );
+        assert_eq!(
+            prose("<script>\n`a<b`\n\n```\n<c>\n```\n"),
+            "\\<script>\n`a<b`\n\n```\n<c>\n```"
+        );
         assert_eq!(code("a`b"), "`` a`b ``");
     }
 }

@@ -24,7 +24,10 @@ pub struct Template {
 
 macro_rules! template {
     ($name:literal) => {
-        Template { file: concat!("templates/", $name), text: include_str!(concat!("../../templates/", $name)) }
+        Template {
+            file: concat!("templates/", $name),
+            text: include_str!(concat!("../../templates/", $name)),
+        }
     };
 }
 
@@ -40,7 +43,9 @@ impl Template {
             let message = format!(
                 "the template fails: {}{}",
                 error.kind(),
-                error.detail().map_or(String::new(), |detail| format!(": {detail}"))
+                error
+                    .detail()
+                    .map_or(String::new(), |detail| format!(": {detail}"))
             );
             Diagnostic::invalid(message)
                 .at(Place::at(self.file, error.line().unwrap_or(1), 1))
@@ -57,18 +62,27 @@ impl Template {
         );
         environment.set_undefined_behavior(UndefinedBehavior::SemiStrict);
         environment.set_fuel(Some(limits::TEMPLATE_STEPS));
-        environment
-            .set_auto_escape_callback(|name| if name.contains(".html") { AutoEscape::Html } else { AutoEscape::None });
+        environment.set_auto_escape_callback(|name| {
+            if name.contains(".html") {
+                AutoEscape::Html
+            } else {
+                AutoEscape::None
+            }
+        });
         environment.add_filter("inline", markdown::inline);
         environment.add_filter("cell", markdown::cell);
         environment.add_filter("prose", markdown::prose);
         environment.add_filter("code", markdown::code);
         environment.add_filter("sentence", markdown::sentence);
         environment.add_filter("short", |hash: &str| short(hash).to_owned());
-        environment.add_filter("counted", |number: usize, noun: &str| crate::diagnostic::count(number, noun));
+        environment.add_filter("counted", |number: usize, noun: &str| {
+            crate::diagnostic::count(number, noun)
+        });
         environment.add_test("paragraph", markdown::starts_with_paragraph);
         let text = own_text.unwrap_or(self.text).replace("\r\n", "\n");
-        let page = environment.render_named_str(self.file, &text, Serde(context)).map_err(failed)?;
+        let page = environment
+            .render_named_str(self.file, &text, Serde(context))
+            .map_err(failed)?;
         Ok(format!("{}\n", page.trim_end()))
     }
 }

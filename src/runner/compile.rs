@@ -31,7 +31,12 @@ pub struct Compilers(Mutex<HashMap<(bool, Option<String>), Found>>);
 
 fn configuration() -> cc::Build {
     let mut build = cc::Build::new();
-    build.target(env!("FIXSTACK_TARGET")).host(env!("FIXSTACK_TARGET")).opt_level(0).debug(false).warnings(false);
+    build
+        .target(env!("FIXSTACK_TARGET"))
+        .host(env!("FIXSTACK_TARGET"))
+        .opt_level(0)
+        .debug(false)
+        .warnings(false);
     build
         .cargo_metadata(false)
         .cargo_warnings(false)
@@ -46,11 +51,18 @@ impl Compilers {
     pub fn get(&self, is_cpp: bool, chosen: Option<&String>) -> Found {
         let find = || {
             let mut build = configuration();
-            chosen.iter().for_each(|program| _ = build.compiler(program));
-            let tool =
-                build.cpp(is_cpp).try_get_compiler().map_err(|error| format!("no compiler was found: {error}"))?;
-            let version =
-                Command::new(tool.path()).arg("--version").output().ok().filter(|output| output.status.success());
+            chosen
+                .iter()
+                .for_each(|program| _ = build.compiler(program));
+            let tool = build
+                .cpp(is_cpp)
+                .try_get_compiler()
+                .map_err(|error| format!("no compiler was found: {error}"))?;
+            let version = Command::new(tool.path())
+                .arg("--version")
+                .output()
+                .ok()
+                .filter(|output| output.status.success());
             let version = version.ok_or_else(|| {
                 format!(
                     "the compiler `{}` is missing; set {}",
@@ -59,16 +71,28 @@ impl Compilers {
                 )
             })?;
             // Without warnings the crate adds `-w`, which would silence a step's own `-Werror`.
-            let arguments: Vec<OsString> = tool.args().iter().filter(|argument| *argument != "-w").cloned().collect();
-            let identity =
-                Hasher::default().field(&version.stdout).field(format!("{:?} {arguments:?}", tool.path())).finish();
+            let arguments: Vec<OsString> = tool
+                .args()
+                .iter()
+                .filter(|argument| *argument != "-w")
+                .cloned()
+                .collect();
+            let identity = Hasher::default()
+                .field(&version.stdout)
+                .field(format!("{:?} {arguments:?}", tool.path()))
+                .finish();
             let wrapper = tool
                 .to_command()
                 .get_program()
                 .to_str()
                 .filter(|first| Path::new(first) != tool.path())
                 .map(str::to_owned);
-            Ok(Arc::new(Compiler { program: tool.path().to_owned(), arguments, wrapper, identity }))
+            Ok(Arc::new(Compiler {
+                program: tool.path().to_owned(),
+                arguments,
+                wrapper,
+                identity,
+            }))
         };
         self.0
             .lock()
@@ -80,11 +104,14 @@ impl Compilers {
 }
 
 pub fn archiver() -> OsString {
-    configuration().try_get_archiver().map_or("ar".into(), |command| command.get_program().to_owned())
+    configuration()
+        .try_get_archiver()
+        .map_or("ar".into(), |command| command.get_program().to_owned())
 }
 
 pub fn is_unit(path: &str) -> bool {
-    path.rsplit_once('.').is_some_and(|(_, extension)| matches!(extension, "c" | "cc" | "cpp" | "cxx" | "c++" | "C"))
+    path.rsplit_once('.')
+        .is_some_and(|(_, extension)| matches!(extension, "c" | "cc" | "cpp" | "cxx" | "c++" | "C"))
 }
 
 pub fn is_cpp(unit: &str) -> bool {
@@ -126,7 +153,13 @@ enum Input {
 
 impl Compiler {
     pub fn command(&self, site: &Site<'_>, is_cached: bool) -> Command {
-        let launcher = site.setup.host.launcher.as_ref().or(self.wrapper.as_ref()).filter(|_| is_cached);
+        let launcher = site
+            .setup
+            .host
+            .launcher
+            .as_ref()
+            .or(self.wrapper.as_ref())
+            .filter(|_| is_cached);
         let mut words = launcher
             .iter()
             .flat_map(|launcher| launcher.split_whitespace())
@@ -140,31 +173,51 @@ impl Compiler {
 
 impl Site<'_> {
     /// Compiles every unit, whatever becomes of the others. The inner error says which compiler is missing.
-    pub(super) fn compile(&self, job: &Job<'_>, log: &Log) -> Result<std::result::Result<Compiled, String>> {
-        let with_compiler =
-            |unit| self.setup.compilers.get(is_cpp(unit), job.compiler).map(|compiler| (unit, compiler));
-        let units =
-            match job.units.iter().map(String::as_str).map(with_compiler).collect::<std::result::Result<Vec<_>, _>>() {
-                Ok(units) => units,
-                Err(missing) => return Ok(Err(missing)),
-            };
+    pub(super) fn compile(
+        &self,
+        job: &Job<'_>,
+        log: &Log,
+    ) -> Result<std::result::Result<Compiled, String>> {
+        let with_compiler = |unit| {
+            self.setup
+                .compilers
+                .get(is_cpp(unit), job.compiler)
+                .map(|compiler| (unit, compiler))
+        };
+        let units = match job
+            .units
+            .iter()
+            .map(String::as_str)
+            .map(with_compiler)
+            .collect::<std::result::Result<Vec<_>, _>>()
+        {
+            Ok(units) => units,
+            Err(missing) => return Ok(Err(missing)),
+        };
         fs::create_folder(&job.objects)?;
         let object_of = |unit: &str| {
             job.objects.join(format!(
                 "{}-{}.o",
-                unit.rsplit('/').next().unwrap_or(unit).trim_start_matches('-'),
+                unit.rsplit('/')
+                    .next()
+                    .unwrap_or(unit)
+                    .trim_start_matches('-'),
                 &sha256(unit)[..8]
             ))
         };
         let runs = in_parallel(&units, job.jobs, |(unit, compiler)| {
             self.compile_unit(job, unit, compiler, &object_of(unit), log)
         });
-        let mut compiled =
-            Compiled { objects: job.units.iter().map(|unit| object_of(unit)).collect(), ..Compiled::default() };
+        let mut compiled = Compiled {
+            objects: job.units.iter().map(|unit| object_of(unit)).collect(),
+            ..Compiled::default()
+        };
         for (unit, run) in job.units.iter().zip(runs) {
             if let Some(finished) = run? {
                 compiled.compiled.push(unit.clone());
-                compiled.failures.extend((finished.exit != Exit::Code(0)).then_some(finished));
+                compiled
+                    .failures
+                    .extend((finished.exit != Exit::Code(0)).then_some(finished));
             }
         }
         Ok(Ok(compiled))
@@ -180,27 +233,65 @@ impl Site<'_> {
         log: &Log,
     ) -> Result<Option<Finished>> {
         let (stamp_file, depfile) = (object.with_extension("stamp"), object.with_extension("d"));
-        let flags: Vec<&String> =
-            job.flags.iter().filter(|flag| !flag.starts_with("-std=") || flag.contains("++") == is_cpp(unit)).collect();
-        let key = Hasher::default().field(&compiler.identity).value(&flags).finish();
+        let flags: Vec<&String> = job
+            .flags
+            .iter()
+            .filter(|flag| !flag.starts_with("-std=") || flag.contains("++") == is_cpp(unit))
+            .collect();
+        let key = Hasher::default()
+            .field(&compiler.identity)
+            .value(&flags)
+            .finish();
         let is_current = |stamp: Stamp| {
             stamp.command == key
                 && stamp.object == Stat::of(object)
-                && stamp.inputs.iter().all(|(path, input)| self.input(path) == *input)
+                && stamp
+                    .inputs
+                    .iter()
+                    .all(|(path, input)| self.input(path) == *input)
         };
         if sealed::load(&stamp_file).intact().is_some_and(is_current) {
             return Ok(None);
         }
         [&stamp_file, object].into_iter().try_for_each(fs::remove)?;
         let mut command = compiler.command(self, true);
-        command.arg("-I.").args(flags).args(["-MD", "-MF"]).arg(&depfile).arg("-o").arg(object).arg("-c");
-        command.arg(if unit.starts_with(['-', '@']) { format!("./{unit}") } else { unit.to_owned() });
-        let finished =
-            self.setup.progress.during(&format!("compiling {unit}"), || log.run(command, job.timeout, false))?;
-        if let Some((rule, _)) = fs::read(&depfile, limits::FILE_BYTES)?.filter(|_| finished.exit == Exit::Code(0)) {
-            let inputs = prerequisites(&String::from_utf8_lossy(&rule)).into_iter().map(|name| self.tree().join(name));
-            let inputs = inputs.map(|path| (self.input(&path), path)).map(|(input, path)| (path, input)).collect();
-            sealed::save(&stamp_file, &Stamp { command: key, object: Stat::of(object), inputs })?;
+        command
+            .arg("-I.")
+            .args(flags)
+            .args(["-MD", "-MF"])
+            .arg(&depfile)
+            .arg("-o")
+            .arg(object)
+            .arg("-c");
+        command.arg(if unit.starts_with(['-', '@']) {
+            format!("./{unit}")
+        } else {
+            unit.to_owned()
+        });
+        let finished = self
+            .setup
+            .progress
+            .during(&format!("compiling {unit}"), || {
+                log.run(command, job.timeout, false)
+            })?;
+        if let Some((rule, _)) =
+            fs::read(&depfile, limits::FILE_BYTES)?.filter(|_| finished.exit == Exit::Code(0))
+        {
+            let inputs = prerequisites(&String::from_utf8_lossy(&rule))
+                .into_iter()
+                .map(|name| self.tree().join(name));
+            let inputs = inputs
+                .map(|path| (self.input(&path), path))
+                .map(|(input, path)| (path, input))
+                .collect();
+            sealed::save(
+                &stamp_file,
+                &Stamp {
+                    command: key,
+                    object: Stat::of(object),
+                    inputs,
+                },
+            )?;
         }
         Ok(Some(finished))
     }
@@ -216,6 +307,13 @@ impl Site<'_> {
 
 /// The files that a compiler's make rule names.
 fn prerequisites(rule: &str) -> Vec<String> {
-    let flat = rule.replace("\\\n", " ").replace("\\ ", "\0").replace("\\#", "#").replace("$$", "$");
-    flat.split_whitespace().filter(|word| !word.ends_with(':')).map(|word| word.replace('\0', " ")).collect()
+    let flat = rule
+        .replace("\\\n", " ")
+        .replace("\\ ", "\0")
+        .replace("\\#", "#")
+        .replace("$$", "$");
+    flat.split_whitespace()
+        .filter(|word| !word.ends_with(':'))
+        .map(|word| word.replace('\0', " "))
+        .collect()
 }

@@ -44,7 +44,9 @@ static LOCATED: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 static UNLINKED: LazyLock<Regex> = LazyLock::new(|| {
-    fixed_regex(r#"undefined reference to [`‘](.+)['’]|undefined symbol: (.+)|^\s+"(.+)", referenced from"#)
+    fixed_regex(
+        r#"undefined reference to [`‘](.+)['’]|undefined symbol: (.+)|^\s+"(.+)", referenced from"#,
+    )
 });
 static BUILD_FAILURE: LazyLock<Regex> = LazyLock::new(|| {
     fixed_regex(
@@ -65,21 +67,30 @@ pub fn parse(output: &[u8], folder: &Path, tree: &Tree) -> Vec<BuildError> {
             .and_then(Path::to_str)
             .or(name.strip_prefix("../tree/"))
             .unwrap_or(name);
-        TreePath::new(name).ok().filter(|path| tree.get(path).is_some())
+        TreePath::new(name)
+            .ok()
+            .filter(|path| tree.get(path).is_some())
     };
     let mut errors: Vec<BuildError> = Vec::new();
     // An error inside a system header belongs to the line of the tree that led there.
     let mut last_place = None;
     for line in String::from_utf8_lossy(output).lines() {
-        let mut error = UNLINKED
-            .captures(line)
-            .and_then(|groups| Some(BuildError::undefined(groups.iter().skip(1).flatten().next()?.as_str())));
+        let mut error = UNLINKED.captures(line).and_then(|groups| {
+            Some(BuildError::undefined(
+                groups.iter().skip(1).flatten().next()?.as_str(),
+            ))
+        });
         if let Some(groups) = LOCATED.captures(line).filter(|_| error.is_none()) {
             let place = in_tree(&groups[1]).zip(groups[2].parse::<usize>().ok());
             match groups.get(3).map(|kind| kind.as_str()) {
                 Some("error") => {
                     let (path, line) = place.or(last_place.take()).unzip();
-                    error = Some(BuildError { path, line, message: groups[4].to_owned(), ..BuildError::default() });
+                    error = Some(BuildError {
+                        path,
+                        line,
+                        message: groups[4].to_owned(),
+                        ..BuildError::default()
+                    });
                 }
                 Some(_) => errors
                     .last_mut()
@@ -90,7 +101,9 @@ pub fn parse(output: &[u8], folder: &Path, tree: &Tree) -> Vec<BuildError> {
         }
         let is_new = |new: &BuildError| {
             errors.len() < 1000
-                && !errors.iter().any(|old| (&old.path, old.line, &old.message) == (&new.path, new.line, &new.message))
+                && !errors.iter().any(|old| {
+                    (&old.path, old.line, &old.message) == (&new.path, new.line, &new.message)
+                })
         };
         errors.extend(error.filter(is_new));
     }
@@ -101,8 +114,16 @@ pub fn parse(output: &[u8], folder: &Path, tree: &Tree) -> Vec<BuildError> {
 pub fn find_owners(errors: &mut [BuildError], stack: &Stack) -> Result<()> {
     for error in errors {
         if let Some((path, line)) = error.path.as_ref().zip(error.line) {
-            let owner = stack.blame(path)?.get(line.wrapping_sub(1)).cloned().flatten();
-            error.owner = Some(owner.as_ref().map_or("upstream".to_owned(), Item::to_string));
+            let owner = stack
+                .blame(path)?
+                .get(line.wrapping_sub(1))
+                .cloned()
+                .flatten();
+            error.owner = Some(
+                owner
+                    .as_ref()
+                    .map_or("upstream".to_owned(), Item::to_string),
+            );
         }
     }
     Ok(())
@@ -110,12 +131,21 @@ pub fn find_owners(errors: &mut [BuildError], stack: &Stack) -> Result<()> {
 
 /// Guesses which of the commits brought each error.
 pub fn find_causes(errors: &mut [BuildError], tree: &Tree, waypoints: &[Waypoint]) -> Result<()> {
-    let paths: Vec<TreePath> = errors.iter().filter_map(|error| error.path.clone()).collect();
+    let paths: Vec<TreePath> = errors
+        .iter()
+        .filter_map(|error| error.path.clone())
+        .collect();
     let suspects = Suspects::new(waypoints, &paths)?;
     for error in errors {
         let text = content(error.path.as_ref().and_then(|path| tree.get(path)))?;
-        let place = error.path.as_ref().zip(error.line).map(|(path, line)| (path, &text[..], line));
-        error.likely_commit = suspects.likely(&error.message, place, &error.related).map(str::to_owned);
+        let place = error
+            .path
+            .as_ref()
+            .zip(error.line)
+            .map(|(path, line)| (path, &text[..], line));
+        error.likely_commit = suspects
+            .likely(&error.message, place, &error.related)
+            .map(str::to_owned);
     }
     Ok(())
 }

@@ -76,12 +76,19 @@ impl Log {
             &Streams::Together(is_live.then_some(&self.file)),
         ) {
             Ok(finished) if is_live => Ok(finished),
-            Ok(finished) => {
-                self.line(&format!("{heading}\n{}", String::from_utf8_lossy(&finished.output))).map(|()| finished)
-            }
+            Ok(finished) => self
+                .line(&format!(
+                    "{heading}\n{}",
+                    String::from_utf8_lossy(&finished.output)
+                ))
+                .map(|()| finished),
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
                 self.line(&format!("{}: not found", words[0]))?;
-                Ok(Finished { exit: NOT_FOUND, output: Vec::new(), errors: Vec::new() })
+                Ok(Finished {
+                    exit: NOT_FOUND,
+                    output: Vec::new(),
+                    errors: Vec::new(),
+                })
             }
             Err(error) => Err(fs::failed("run and log", Path::new(&words[0]), &error)),
         }
@@ -92,7 +99,11 @@ const NOT_FOUND: Exit = Exit::Code(127);
 
 impl<'a> Site<'a> {
     pub fn new(setup: &'a Setup<'a>, folder: PathBuf) -> Self {
-        Self { setup, folder, log_prefix: String::new() }
+        Self {
+            setup,
+            folder,
+            log_prefix: String::new(),
+        }
     }
 
     pub fn tree(&self) -> PathBuf {
@@ -104,10 +115,17 @@ impl<'a> Site<'a> {
     }
 
     fn log(&self, name: &str) -> Result<Log> {
-        let path = self.folder.join("logs").join(format!("{}{name}.log", self.log_prefix));
+        let path = self
+            .folder
+            .join("logs")
+            .join(format!("{}{name}.log", self.log_prefix));
         fs::create_folder(&self.folder.join("logs"))?;
         let file = File::create(&path).map_err(|error| fs::failed("write", &path, &error))?;
-        Ok(Log { file, name: fs::relative(self.setup.root, &path), path })
+        Ok(Log {
+            file,
+            name: fs::relative(self.setup.root, &path),
+            path,
+        })
     }
 
     fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
@@ -117,8 +135,18 @@ impl<'a> Site<'a> {
             .env("PWD", self.tree())
             .env("FIXSTACK_TREE", self.tree())
             .env("FIXSTACK_BUILD", self.build_folder());
-        command.env("FIXSTACK_ROOT", self.setup.root).env("FIXSTACK_JOBS", self.setup.jobs.to_string());
-        command.env("FIXSTACK_FEATURES", self.setup.features.iter().cloned().collect::<Vec<_>>().join(","));
+        command
+            .env("FIXSTACK_ROOT", self.setup.root)
+            .env("FIXSTACK_JOBS", self.setup.jobs.to_string());
+        command.env(
+            "FIXSTACK_FEATURES",
+            self.setup
+                .features
+                .iter()
+                .cloned()
+                .collect::<Vec<_>>()
+                .join(","),
+        );
         if let Some(launcher) = &self.setup.host.launcher {
             let names = [
                 "FIXSTACK_LAUNCHER",
@@ -127,7 +155,9 @@ impl<'a> Site<'a> {
                 "CMAKE_CUDA_COMPILER_LAUNCHER",
                 "CMAKE_HIP_COMPILER_LAUNCHER",
             ];
-            command.envs(names.map(|name| (name, launcher))).env("CCACHE_BASEDIR", &self.folder);
+            command
+                .envs(names.map(|name| (name, launcher)))
+                .env("CCACHE_BASEDIR", &self.folder);
         }
         command
     }
@@ -140,20 +170,29 @@ impl<'a> Site<'a> {
 }
 
 /// Maps over `items` on up to `jobs` threads of its own, which mostly wait for child processes.
-fn in_parallel<T: Sync, R: Send>(items: &[T], jobs: usize, work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+fn in_parallel<T: Sync, R: Send>(
+    items: &[T],
+    jobs: usize,
+    work: impl Fn(&T) -> R + Sync,
+) -> Vec<R> {
     let next = AtomicUsize::new(0);
     let worker = || {
-        let take = || Some(next.fetch_add(1, Ordering::Relaxed)).filter(|index| *index < items.len());
-        std::iter::from_fn(take).map(|index| (index, work(&items[index]))).collect::<Vec<_>>()
+        let take =
+            || Some(next.fetch_add(1, Ordering::Relaxed)).filter(|index| *index < items.len());
+        std::iter::from_fn(take)
+            .map(|index| (index, work(&items[index])))
+            .collect::<Vec<_>>()
     };
     let mut results = std::thread::scope(|scope| {
-        let others: Vec<_> = (1..jobs.min(items.len())).map(|_| scope.spawn(worker)).collect();
+        let others: Vec<_> = (1..jobs.min(items.len()))
+            .map(|_| scope.spawn(worker))
+            .collect();
         let mut results = worker();
-        results.extend(
-            others
-                .into_iter()
-                .flat_map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))),
-        );
+        results.extend(others.into_iter().flat_map(|thread| {
+            thread
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        }));
         results
     });
     results.sort_by_key(|(index, _)| *index);

@@ -33,7 +33,12 @@ pub struct ProofReport {
 
 impl Default for ProofReport {
     fn default() -> Self {
-        Self { proof: Proof::NotRun, proof_level: None, proof_reason: None, taken_out_with: BTreeSet::new() }
+        Self {
+            proof: Proof::NotRun,
+            proof_level: None,
+            proof_reason: None,
+            taken_out_with: BTreeSet::new(),
+        }
     }
 }
 
@@ -55,7 +60,10 @@ impl Trial {
 
 impl<'a> Scratch<'a> {
     pub fn new(setup: &'a Setup<'a>, work: &'a Path) -> Self {
-        Self { site: Site::new(setup, work.join("scratch")), work }
+        Self {
+            site: Site::new(setup, work.join("scratch")),
+            work,
+        }
     }
 
     /// Builds a tree here and runs tests on it. `label` names its logs.
@@ -68,9 +76,14 @@ impl<'a> Scratch<'a> {
     ) -> Result<(BuildReport, Vec<TestReport>)> {
         self.site.log_prefix = format!("{label}-");
         let builds = always_builds
-            || jobs
-                .iter()
-                .any(|job| job.test.needs_build() || job.test.flags.iter().any(|flag| flag.contains("FIXSTACK_BUILD")));
+            || jobs.iter().any(|job| {
+                job.test.needs_build()
+                    || job
+                        .test
+                        .flags
+                        .iter()
+                        .any(|flag| flag.contains("FIXSTACK_BUILD"))
+            });
         if builds || jobs.iter().any(|job| !job.test.reads_tree_only()) {
             Worktree::open(&self.site.tree(), self.work).sync(
                 tree,
@@ -79,13 +92,19 @@ impl<'a> Scratch<'a> {
                 OnEdit::Discard,
             )?;
         }
-        let build = if builds { self.site.build(tree)? } else { BuildReport::default() };
+        let build = if builds {
+            self.site.build(tree)?
+        } else {
+            BuildReport::default()
+        };
         let tests = self.site.test(tree, &build, jobs, &Reuse::Never)?;
         Ok((build, tests))
     }
 
     pub fn clean(&self) -> Result<()> {
-        [self.site.build_folder(), self.site.tree()].iter().try_for_each(|folder| fs::remove(folder))
+        [self.site.build_folder(), self.site.tree()]
+            .iter()
+            .try_for_each(|folder| fs::remove(folder))
     }
 
     /// `baseline` holds the results of `jobs` with the fix, and gains those without it.
@@ -96,9 +115,17 @@ impl<'a> Scratch<'a> {
         jobs: &[TestJob<'_>],
         baseline: &mut [TestReport],
     ) -> Result<ProofReport> {
-        let unproved = |reason: String| Ok(ProofReport { proof_reason: Some(reason), ..ProofReport::default() });
-        let skipped: Vec<String> =
-            baseline.iter().filter(|test| test.result == Verdict::NotRun).map(|test| test.name.clone()).collect();
+        let unproved = |reason: String| {
+            Ok(ProofReport {
+                proof_reason: Some(reason),
+                ..ProofReport::default()
+            })
+        };
+        let skipped: Vec<String> = baseline
+            .iter()
+            .filter(|test| test.result == Verdict::NotRun)
+            .map(|test| test.name.clone())
+            .collect();
         let passing: Vec<TestJob<'_>> = jobs
             .iter()
             .zip(&*baseline)
@@ -107,12 +134,16 @@ impl<'a> Scratch<'a> {
             .collect();
         match stack.step(id) {
             Some(step) if step.fix.is_retired() => return unproved("it is retired".to_owned()),
-            Some(step) if step.delta.is_empty() => return unproved("it changes nothing".to_owned()),
+            Some(step) if step.delta.is_empty() => {
+                return unproved("it changes nothing".to_owned());
+            }
             _ if jobs.is_empty() => return unproved("it has no test".to_owned()),
             _ if baseline.iter().any(|test| test.result.is_failure()) => {
                 return unproved("a test fails even with the fix".to_owned());
             }
-            _ if passing.is_empty() => return unproved(format!("no test could run: {}", listing(&skipped))),
+            _ if passing.is_empty() => {
+                return unproved(format!("no test could run: {}", listing(&skipped)));
+            }
             _ => {}
         }
         let merger = Merger::default();
@@ -130,10 +161,9 @@ impl<'a> Scratch<'a> {
         let mut note = None;
         if !trials.iter().any(Trial::proves) && passing.iter().zip(&trials).any(could_be_stale) {
             trials = self.trials(id, &reduced.tree, &restored, &passing, true)?;
-            note = trials
-                .iter()
-                .any(Trial::proves)
-                .then(|| "it took clean builds: the incremental build misses a dependency".to_owned());
+            note = trials.iter().any(Trial::proves).then(|| {
+                "it took clean builds: the incremental build misses a dependency".to_owned()
+            });
         }
         for (job, trial) in passing.iter().zip(&trials) {
             baseline[job.index].without = Some(if trial.without.is_unviable {
@@ -143,7 +173,12 @@ impl<'a> Scratch<'a> {
             });
         }
         let (proof, proof_level, reason) = judge(&trials, &skipped);
-        Ok(ProofReport { proof, proof_level, proof_reason: reason.or(note), taken_out_with: reduced.dependents })
+        Ok(ProofReport {
+            proof,
+            proof_level,
+            proof_reason: reason.or(note),
+            taken_out_with: reduced.dependents,
+        })
     }
 
     /// A failure counts only if the test passes again, in the same place, once the fix is back.
@@ -160,15 +195,24 @@ impl<'a> Scratch<'a> {
             self.site
                 .setup
                 .progress
-                .during(&format!("proving fix {id}"), || self.verify(&label, tree, jobs, false))
+                .during(&format!("proving fix {id}"), || {
+                    self.verify(&label, tree, jobs, false)
+                })
                 .map(|(_, tests)| tests)
         };
         let mut trials: Vec<Trial> = run(format!("without-{id}"), reduced, jobs)?
             .into_iter()
-            .map(|without| Trial { without, restored: None })
+            .map(|without| Trial {
+                without,
+                restored: None,
+            })
             .collect();
-        let noticing: Vec<TestJob<'_>> =
-            jobs.iter().zip(&trials).filter(|(_, trial)| trial.notices()).map(|(job, _)| job.clone()).collect();
+        let noticing: Vec<TestJob<'_>> = jobs
+            .iter()
+            .zip(&trials)
+            .filter(|(_, trial)| trial.notices())
+            .map(|(job, _)| job.clone())
+            .collect();
         let again = run(format!("with-{id}"), restored, &noticing)?;
         trials
             .iter_mut()
@@ -180,21 +224,50 @@ impl<'a> Scratch<'a> {
 }
 
 fn judge(trials: &[Trial], skipped: &[String]) -> (Proof, Option<Level>, Option<String>) {
-    if let Some(level) = trials.iter().filter(|trial| trial.proves()).map(|trial| trial.without.level).max() {
+    if let Some(level) = trials
+        .iter()
+        .filter(|trial| trial.proves())
+        .map(|trial| trial.without.level)
+        .max()
+    {
         return (Proof::Proven, Some(level), None);
     }
-    let first = |test: fn(&Trial) -> bool| trials.iter().find(|trial| test(trial)).map(|trial| &trial.without.name);
+    let first = |test: fn(&Trial) -> bool| {
+        trials
+            .iter()
+            .find(|trial| test(trial))
+            .map(|trial| &trial.without.name)
+    };
     let (proof, reason) = if let Some(name) = first(Trial::notices) {
-        (Proof::NotRun, format!("{name} fails without the fix, but also once it is back"))
+        (
+            Proof::NotRun,
+            format!("{name} fails without the fix, but also once it is back"),
+        )
     } else if let Some(name) = first(|trial| trial.without.is_unviable) {
-        (Proof::Unviable, format!("without the fix {name} cannot be built, which proves nothing"))
+        (
+            Proof::Unviable,
+            format!("without the fix {name} cannot be built, which proves nothing"),
+        )
     } else if let Some(name) = first(|trial| trial.without.result != Verdict::Passed) {
-        (Proof::NotRun, format!("without the fix {name} timed out or did not run, which proves nothing"))
+        (
+            Proof::NotRun,
+            format!("without the fix {name} timed out or did not run, which proves nothing"),
+        )
     } else if !skipped.is_empty() {
-        (Proof::NotRun, format!("the tests that ran pass without the fix, and {} could not run", listing(skipped)))
+        (
+            Proof::NotRun,
+            format!(
+                "the tests that ran pass without the fix, and {} could not run",
+                listing(skipped)
+            ),
+        )
     } else {
         let reason = "its tests pass without it: they are vacuous, or upstream has fixed the defect another way";
-        return (Proof::PassesWithout, trials.iter().map(|trial| trial.without.level).max(), Some(reason.to_owned()));
+        return (
+            Proof::PassesWithout,
+            trials.iter().map(|trial| trial.without.level).max(),
+            Some(reason.to_owned()),
+        );
     };
     (proof, None, Some(reason))
 }

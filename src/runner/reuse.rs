@@ -23,12 +23,20 @@ pub struct Passes {
 fn reaches_out(script: &str) -> bool {
     let words = script.split(|c: char| c.is_whitespace() || "\"'<>=;|&(".contains(c));
     let runs_a_script = |word: &str| {
-        word.starts_with("./") || [".sh", ".py", ".pl", ".rb", ".js"].iter().any(|ending| word.ends_with(ending))
+        word.starts_with("./")
+            || [".sh", ".py", ".pl", ".rb", ".js"]
+                .iter()
+                .any(|ending| word.ends_with(ending))
     };
     let leaves = |word: &str| {
-        word.starts_with(['/', '~']) || ["..", "FIXSTACK_ROOT", "HOME"].iter().any(|sign| word.contains(sign))
+        word.starts_with(['/', '~'])
+            || ["..", "FIXSTACK_ROOT", "HOME"]
+                .iter()
+                .any(|sign| word.contains(sign))
     };
-    words.filter(|word| *word != "/dev/null").any(|word| leaves(word) || runs_a_script(word))
+    words
+        .filter(|word| *word != "/dev/null")
+        .any(|word| leaves(word) || runs_a_script(word))
 }
 
 impl Passes {
@@ -36,9 +44,14 @@ impl Passes {
         const VOLATILE: &[&str] = &["_", "PWD", "OLDPWD", "SHLVL", "COLUMNS", "LINES"];
         let setup = site.setup;
         let mut hasher = Hasher::default();
-        hasher.field(digest).value(&setup.steps).value(setup.host).value(setup.features);
-        for (name, value) in
-            std::env::vars_os().filter(|(name, _)| !VOLATILE.iter().any(|own| name == own)).collect::<BTreeSet<_>>()
+        hasher
+            .field(digest)
+            .value(&setup.steps)
+            .value(setup.host)
+            .value(setup.features);
+        for (name, value) in std::env::vars_os()
+            .filter(|(name, _)| !VOLATILE.iter().any(|own| name == own))
+            .collect::<BTreeSet<_>>()
         {
             hasher.field(name.as_bytes()).field(value.as_bytes());
         }
@@ -46,14 +59,27 @@ impl Passes {
         let path = std::env::var_os("PATH").unwrap_or_default();
         std::env::split_paths(&path).for_each(|folder| _ = hasher.value(&Stat::of_target(&folder)));
         for is_cpp in [false, true] {
-            hasher.value(&setup.compilers.get(is_cpp, None).map(|compiler| compiler.identity.clone()));
+            hasher.value(
+                &setup
+                    .compilers
+                    .get(is_cpp, None)
+                    .map(|compiler| compiler.identity.clone()),
+            );
         }
         // Files that are no part of the tree may still be read by a test.
-        for file in fs::walk(&site.tree(), &|_| false)?.into_iter().filter(|file| tree.get(file).is_none()) {
-            hasher.field(file.as_bytes()).value(&Stat::of(&site.tree().join(file.as_str())));
+        for file in fs::walk(&site.tree(), &|_| false)?
+            .into_iter()
+            .filter(|file| tree.get(file).is_none())
+        {
+            hasher
+                .field(file.as_bytes())
+                .value(&Stat::of(&site.tree().join(file.as_str())));
         }
         let file = site.folder.join("state").join("passes");
-        let build_reaches_out = setup.steps.iter().any(|step| step.run.as_deref().is_some_and(reaches_out));
+        let build_reaches_out = setup
+            .steps
+            .iter()
+            .any(|step| step.run.as_deref().is_some_and(reaches_out));
         Ok(Self {
             known: sealed::load(&file).intact().unwrap_or_default(),
             file,
@@ -65,11 +91,18 @@ impl Passes {
     /// None for a test that may depend on more than we can see; `files:` is its author's word that it does not.
     /// `program` is the digest of a `cc` test's program, which stands for every header that it read.
     pub fn key(&self, job: &TestJob<'_>, program: Option<&str>) -> Option<Digest> {
-        let is_closed =
-            |script: &String| !self.build_reaches_out && (!reaches_out(script) || !job.test.files.is_empty());
-        let can_reuse =
-            job.test.requires.is_empty() && (program.is_some() || job.test.run.as_ref().is_some_and(is_closed));
-        can_reuse.then(|| Hasher::default().field(&self.surroundings).field(&job.digest).value(&program).finish())
+        let is_closed = |script: &String| {
+            !self.build_reaches_out && (!reaches_out(script) || !job.test.files.is_empty())
+        };
+        let can_reuse = job.test.requires.is_empty()
+            && (program.is_some() || job.test.run.as_ref().is_some_and(is_closed));
+        can_reuse.then(|| {
+            Hasher::default()
+                .field(&self.surroundings)
+                .field(&job.digest)
+                .value(&program)
+                .finish()
+        })
     }
 
     pub fn has(&self, key: &Digest) -> bool {
@@ -82,7 +115,11 @@ impl Passes {
             self.known.clear();
         }
         for (key, has_passed) in results {
-            _ = if has_passed { self.known.insert(key) } else { self.known.remove(&key) };
+            _ = if has_passed {
+                self.known.insert(key)
+            } else {
+                self.known.remove(&key)
+            };
         }
         sealed::save(&self.file, &self.known)
     }

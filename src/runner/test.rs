@@ -27,7 +27,12 @@ pub struct TestJob<'a> {
 
 impl TestJob<'_> {
     pub(super) fn stem(&self) -> String {
-        format!("{:04}-{}-{}", self.fix, self.index + 1, slug(&self.test.name))
+        format!(
+            "{:04}-{}-{}",
+            self.fix,
+            self.index + 1,
+            slug(&self.test.name)
+        )
     }
 
     pub(super) fn timeout(&self) -> f64 {
@@ -87,7 +92,12 @@ pub(super) struct Ran {
 
 impl From<Ending> for Ran {
     fn from(ending: Ending) -> Self {
-        Self { ending, is_unviable: false, was_reused: false, key: None }
+        Self {
+            ending,
+            is_unviable: false,
+            was_reused: false,
+            key: None,
+        }
     }
 }
 
@@ -99,10 +109,26 @@ pub(super) struct Memory<'a> {
 }
 
 impl Memory<'_> {
-    pub fn or_run(self, job: &TestJob<'_>, program: Option<&str>, run: impl FnOnce() -> Result<Ran>) -> Result<Ran> {
+    pub fn or_run(
+        self,
+        job: &TestJob<'_>,
+        program: Option<&str>,
+        run: impl FnOnce() -> Result<Ran>,
+    ) -> Result<Ran> {
         let key = self.passes.and_then(|passes| passes.key(job, program));
-        let is_known = self.is_trusted && self.passes.zip(key.as_ref()).is_some_and(|(passes, key)| passes.has(key));
-        let ran = if is_known { Ran { was_reused: true, ..Ending::new(Verdict::Passed, None).into() } } else { run()? };
+        let is_known = self.is_trusted
+            && self
+                .passes
+                .zip(key.as_ref())
+                .is_some_and(|(passes, key)| passes.has(key));
+        let ran = if is_known {
+            Ran {
+                was_reused: true,
+                ..Ending::new(Verdict::Passed, None).into()
+            }
+        } else {
+            run()?
+        };
         Ok(Ran { key, ..ran })
     }
 }
@@ -125,23 +151,37 @@ impl Site<'_> {
     ) -> Result<Vec<TestReport>> {
         let passes = match reuse {
             Reuse::For { tree: digest, .. }
-                if jobs.iter().any(|job| job.test.cc.is_some() || job.test.run.is_some()) =>
+                if jobs
+                    .iter()
+                    .any(|job| job.test.cc.is_some() || job.test.run.is_some()) =>
             {
                 Some(Passes::load(self, tree, digest)?)
             }
             _ => None,
         };
-        let memory =
-            Memory { passes: passes.as_ref(), is_trusted: matches!(reuse, Reuse::For { is_fresh: false, .. }) };
-        // A device, or the host project's own build, serves one test at a time.
-        let runs_alone =
-            |job: &TestJob<'_>| job.test.exclusive || job.test.runner.is_some() || !job.test.requires.is_empty();
-        let run = |job: &TestJob<'_>| {
-            self.setup.progress.during(&format!("testing fix {}: {}", job.fix, job.test.name), || {
-                self.run_test(job, tree, build, memory)
-            })
+        let memory = Memory {
+            passes: passes.as_ref(),
+            is_trusted: matches!(
+                reuse,
+                Reuse::For {
+                    is_fresh: false,
+                    ..
+                }
+            ),
         };
-        let together = in_parallel(jobs, self.setup.jobs, |job| (!runs_alone(job)).then(|| run(job)));
+        // A device, or the host project's own build, serves one test at a time.
+        let runs_alone = |job: &TestJob<'_>| {
+            job.test.exclusive || job.test.runner.is_some() || !job.test.requires.is_empty()
+        };
+        let run = |job: &TestJob<'_>| {
+            self.setup.progress.during(
+                &format!("testing fix {}: {}", job.fix, job.test.name),
+                || self.run_test(job, tree, build, memory),
+            )
+        };
+        let together = in_parallel(jobs, self.setup.jobs, |job| {
+            (!runs_alone(job)).then(|| run(job))
+        });
         let results: Vec<(TestReport, Option<Digest>)> = together
             .into_iter()
             .zip(jobs)
@@ -149,9 +189,9 @@ impl Site<'_> {
             .collect::<Result<_>>()?;
         passes
             .map(|passes| {
-                passes.save(
-                    results.iter().filter_map(|(report, key)| Some((key.clone()?, report.result == Verdict::Passed))),
-                )
+                passes.save(results.iter().filter_map(|(report, key)| {
+                    Some((key.clone()?, report.result == Verdict::Passed))
+                }))
             })
             .transpose()?;
         Ok(results.into_iter().map(|(report, _)| report).collect())
@@ -165,21 +205,36 @@ impl Site<'_> {
         memory: Memory<'_>,
     ) -> Result<(TestReport, Option<Digest>)> {
         let mut log_name = None;
-        let mut open_log =
-            || self.log(&format!("test-{}", job.stem())).inspect(|log| log_name = Some(log.name.clone()));
+        let mut open_log = || {
+            self.log(&format!("test-{}", job.stem()))
+                .inspect(|log| log_name = Some(log.name.clone()))
+        };
         let ran = match (self.obstacle(job.test, build), job.test.kind()) {
             (Some(reason), _) => Ran {
                 is_unviable: job.test.needs_build() && build.result == Verdict::Failed,
                 ..Ending::new(Verdict::NotRun, reason).into()
             },
-            (_, TestKind::Absent(pattern) | TestKind::Present(pattern)) => source_test::run(job.test, pattern, tree)?,
+            (_, TestKind::Absent(pattern) | TestKind::Present(pattern)) => {
+                source_test::run(job.test, pattern, tree)?
+            }
             (_, TestKind::Cc(file)) => self.cc_test(job, file, tree, &open_log()?, memory)?,
-            (_, TestKind::Run(script)) => memory.or_run(job, None, || self.shell_test(job, script, &open_log()?))?,
+            (_, TestKind::Run(script)) => {
+                memory.or_run(job, None, || self.shell_test(job, script, &open_log()?))?
+            }
             (_, TestKind::Runner(name)) => {
-                let words = self.setup.host.runners.get(name).map(|script| script.trim_end().to_owned()).into_iter();
+                let words = self
+                    .setup
+                    .host
+                    .runners
+                    .get(name)
+                    .map(|script| script.trim_end().to_owned())
+                    .into_iter();
                 self.shell_test(
                     job,
-                    &words.chain(job.test.args.iter().map(|word| quote(word))).collect::<Vec<_>>().join(" "),
+                    &words
+                        .chain(job.test.args.iter().map(|word| quote(word)))
+                        .collect::<Vec<_>>()
+                        .join(" "),
                     &open_log()?,
                 )?
             }
@@ -200,15 +255,30 @@ impl Site<'_> {
     /// Why the test cannot run here.
     fn obstacle(&self, test: &Test, build: &BuildReport) -> Option<String> {
         let host = self.setup.host;
-        if let Some(lacking) = test.requires.iter().find(|capability| !host.capabilities.contains(capability)) {
-            return Some(format!("needs {lacking}, which the host file does not list under `capabilities`"));
+        if let Some(lacking) = test
+            .requires
+            .iter()
+            .find(|capability| !host.capabilities.contains(capability))
+        {
+            return Some(format!(
+                "needs {lacking}, which the host file does not list under `capabilities`"
+            ));
         }
-        if let Some(name) = test.runner.as_ref().filter(|name| !host.runners.contains_key(*name)) {
+        if let Some(name) = test
+            .runner
+            .as_ref()
+            .filter(|name| !host.runners.contains_key(*name))
+        {
             return Some(format!("the host file has no runner `{name}`"));
         }
-        let uses_products = test.run.iter().chain(test.flags.iter()).any(|text| text.contains("FIXSTACK_BUILD"));
+        let uses_products = test
+            .run
+            .iter()
+            .chain(test.flags.iter())
+            .any(|text| text.contains("FIXSTACK_BUILD"));
         let waits_for_build = uses_products || (test.needs_build() && !self.setup.steps.is_empty());
-        (waits_for_build && build.result != Verdict::Passed).then(|| format!("the build is {}", build.result))
+        (waits_for_build && build.result != Verdict::Passed)
+            .then(|| format!("the build is {}", build.result))
     }
 
     fn shell_test(&self, job: &TestJob<'_>, script: &str, log: &super::Log) -> Result<Ran> {
@@ -220,12 +290,15 @@ impl Site<'_> {
             || errors::shows_build_failure(&finished.output);
         Ok(match finished.exit {
             SKIPPED => Ending::new(Verdict::NotRun, "the command skipped itself".to_owned()).into(),
-            NOT_FOUND if job.test.runner.is_some() => {
-                Ending::new(Verdict::NotRun, "the runner's command was not found".to_owned()).into()
-            }
-            exit => {
-                Ran { is_unviable: is_unviable && exit != Exit::Code(0), ..Ending::of("the command", finished).into() }
-            }
+            NOT_FOUND if job.test.runner.is_some() => Ending::new(
+                Verdict::NotRun,
+                "the runner's command was not found".to_owned(),
+            )
+            .into(),
+            exit => Ran {
+                is_unviable: is_unviable && exit != Exit::Code(0),
+                ..Ending::of("the command", finished).into()
+            },
         })
     }
 }

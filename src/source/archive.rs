@@ -32,41 +32,71 @@ impl BlobStore for PackStore {
             return Ok(bytes.into());
         }
         fs::remove(&self.index)?;
-        Err(Diagnostic::environment("the cached copy of the archive was damaged, and has been dropped")
-            .help("run the command again")
-            .retryable())
+        Err(Diagnostic::environment(
+            "the cached copy of the archive was damaged, and has been dropped",
+        )
+        .help("run the command again")
+        .retryable())
     }
 }
 
 impl Sources<'_> {
     pub(super) fn archive_tree(&self, pin: &SourcePin) -> Result<Tree> {
         let place = self.cached("archives", &pin.pin);
-        let (index, pack) = (place.with_added_extension("index"), place.with_added_extension("pack"));
+        let (index, pack) = (
+            place.with_added_extension("index"),
+            place.with_added_extension("pack"),
+        );
         let _lock = self.lock_cached(&place)?;
         let members: Vec<Member> = match sealed::load(&index).intact().filter(|_| pack.is_file()) {
             Some(members) => members,
             None => {
                 let archive = self.obtain(&pin.location, Some(&pin.pin))?.0;
+                let members = self
+                    .progress
+                    .during(&format!("unpacking {}", pin.location), || {
+                        unpack::unpack(&archive, &pack)
+                    });
                 let members =
-                    self.progress.during(&format!("unpacking {}", pin.location), || unpack::unpack(&archive, &pack));
-                let members = members.map_err(|error| error.or_at(|| Place::file(&pin.location)))?;
+                    members.map_err(|error| error.or_at(|| Place::file(&pin.location)))?;
                 sealed::save(&index, &members)?;
                 members
             }
         };
         let file = File::open(&pack).map_err(|error| fs::failed("read", &pack, &error))?;
-        let store =
-            Arc::new(PackStore { file, index, spans: members.iter().map(|member| (member.id, member.span)).collect() });
-        let top = members.first().and_then(|member| member.path.folders().next());
+        let store = Arc::new(PackStore {
+            file,
+            index,
+            spans: members
+                .iter()
+                .map(|member| (member.id, member.span))
+                .collect(),
+        });
+        let top = members
+            .first()
+            .and_then(|member| member.path.folders().next());
         let strip = pin.strip.unwrap_or_else(|| {
-            usize::from(top.is_some() && members.iter().all(|member| member.path.folders().next() == top))
+            usize::from(
+                top.is_some()
+                    && members
+                        .iter()
+                        .all(|member| member.path.folders().next() == top),
+            )
         });
         let entry = |member: &Member| {
-            let path = member.path.splitn(strip.saturating_add(1), '/').nth(strip)?;
-            Some(
-                TreePath::new(path)
-                    .map(|path| (path, Entry { mode: member.mode, blob: Blob::stored(member.id, store.clone()) })),
-            )
+            let path = member
+                .path
+                .splitn(strip.saturating_add(1), '/')
+                .nth(strip)?;
+            Some(TreePath::new(path).map(|path| {
+                (
+                    path,
+                    Entry {
+                        mode: member.mode,
+                        blob: Blob::stored(member.id, store.clone()),
+                    },
+                )
+            }))
         };
         Tree::new(members.iter().filter_map(entry).collect::<Result<_>>()?)
             .map_err(|error| error.in_file(&pin.location))
@@ -81,14 +111,20 @@ impl Sources<'_> {
     fn obtain(&self, location: &str, expected: Option<&Digest>) -> Result<(PathBuf, Digest)> {
         check_argument(location)?;
         let check = |path: &Path| match (file_digest(path)?, expected) {
-            (found, Some(expected)) if found != *expected => {
-                Err(Diagnostic::environment(format!("the checksum of {location} is wrong"))
-                    .notes([format!("expected sha256 {expected}"), format!("found           {found}")])
-                    .help("get the pinned file again; to move to this one, run `fixstack bump` with it"))
-            }
+            (found, Some(expected)) if found != *expected => Err(Diagnostic::environment(format!(
+                "the checksum of {location} is wrong"
+            ))
+            .notes([
+                format!("expected sha256 {expected}"),
+                format!("found           {found}"),
+            ])
+            .help("get the pinned file again; to move to this one, run `fixstack bump` with it")),
             (found, _) => Ok(found),
         };
-        if let Some(path) = location.strip_prefix("file://").or((!is_remote(location)).then_some(location)) {
+        if let Some(path) = location
+            .strip_prefix("file://")
+            .or((!is_remote(location)).then_some(location))
+        {
             let path = self.root.join(path);
             return check(&path).map(|digest| (path, digest));
         }
@@ -98,14 +134,20 @@ impl Sources<'_> {
             return Ok((kept, digest));
         }
         if self.is_offline {
-            return Err(Diagnostic::environment(format!("{location} is not in the cache"))
-                .help("run once without --offline, or point `archive` at a local copy"));
+            return Err(
+                Diagnostic::environment(format!("{location} is not in the cache"))
+                    .help("run once without --offline, or point `archive` at a local copy"),
+            );
         }
-        let partial = self.cached("downloads", location).with_added_extension("part");
+        let partial = self
+            .cached("downloads", location)
+            .with_added_extension("part");
         let _lock = self.lock_cached(&partial)?;
         let digest = self
             .progress
-            .during(&format!("downloading {location}"), || download(location, &partial))
+            .during(&format!("downloading {location}"), || {
+                download(location, &partial)
+            })
             .and_then(|()| check(&partial));
         let digest = digest.inspect_err(|_| _ = fs::remove(&partial))?;
         let kept = self.cached("downloads", &digest);
@@ -128,7 +170,10 @@ fn download(url: &str, to: &Path) -> Result<()> {
         "--connect-timeout",
         "30",
     ]);
-    command.args(["--speed-limit", "1", "--speed-time", "60", "--output"]).arg(to).args(["--url", url]);
+    command
+        .args(["--speed-limit", "1", "--speed-time", "60", "--output"])
+        .arg(to)
+        .args(["--url", url]);
     let output = command.output().map_err(|error| {
         Diagnostic::environment(format!("cannot run curl: {error}"))
             .help("install curl, or point `archive` at a local copy")

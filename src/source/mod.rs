@@ -34,7 +34,9 @@ pub struct Sources<'a> {
 
 /// A location that names another machine, as a URL or as `host:path`.
 pub fn is_remote(location: &str) -> bool {
-    location.split_once(':').is_some_and(|(scheme, _)| !scheme.contains('/'))
+    location
+        .split_once(':')
+        .is_some_and(|(scheme, _)| !scheme.contains('/'))
 }
 
 impl<'a> Sources<'a> {
@@ -47,8 +49,11 @@ impl<'a> Sources<'a> {
     ) -> Result<Self> {
         let open = |path: &PathBuf| {
             Git::open(path)?.ok_or_else(|| {
-                Diagnostic::environment(format!("the reference {} is not a git repository", path.display()))
-                    .help("name the top folder of a clone, or a bare repository")
+                Diagnostic::environment(format!(
+                    "the reference {} is not a git repository",
+                    path.display()
+                ))
+                .help("name the top folder of a clone, or a bare repository")
             })
         };
         let references = references.iter().map(open).collect::<Result<_>>()?;
@@ -66,13 +71,17 @@ impl<'a> Sources<'a> {
     pub fn tree(&self, pin: &SourcePin) -> Result<Tree> {
         match pin.kind {
             SourceKind::Git => self.git_tree(&pin.location, &pin.pin),
-            SourceKind::Archive => self.remembered(&format!("{} {:?}", pin.pin, pin.strip), || self.archive_tree(pin)),
+            SourceKind::Archive => self.remembered(&format!("{} {:?}", pin.pin, pin.strip), || {
+                self.archive_tree(pin)
+            }),
             SourceKind::Path => self.remembered(&pin.pin, || self.folder_tree(pin)),
         }
     }
 
     pub fn git_tree(&self, location: &str, commit: &str) -> Result<Tree> {
-        self.remembered(commit, || self.objects.tree(&self.resolve(location, commit, None)?))
+        self.remembered(commit, || {
+            self.objects.tree(&self.resolve(location, commit, None)?)
+        })
     }
 
     fn remembered(&self, key: &str, make: impl FnOnce() -> Result<Tree>) -> Result<Tree> {
@@ -90,6 +99,10 @@ impl<'a> Sources<'a> {
 
     /// Projects share the cache, so whoever fills a place holds its lock.
     fn lock_cached(&self, place: &Path) -> Result<FileLock> {
-        FileLock::acquire(&place.with_added_extension("lock"), Duration::from_secs(3600), self.progress)
+        FileLock::acquire(
+            &place.with_added_extension("lock"),
+            Duration::from_secs(3600),
+            self.progress,
+        )
     }
 }

@@ -40,12 +40,16 @@ impl Repository {
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let handle = idle().pop();
         let handle = handle.unwrap_or_else(|| {
-            self.store
-                .to_cache_arc()
-                .with_pack_cache(|| Box::new(gix_pack::cache::lru::MemoryCappedHashmap::new(DELTA_CACHE_BYTES)))
+            self.store.to_cache_arc().with_pack_cache(|| {
+                Box::new(gix_pack::cache::lru::MemoryCappedHashmap::new(
+                    DELTA_CACHE_BYTES,
+                ))
+            })
         });
         let mut buffer = Vec::new();
-        let found = handle.try_find(id, &mut buffer).map(|object| object.map(|object| object.data.to_vec()));
+        let found = handle
+            .try_find(id, &mut buffer)
+            .map(|object| object.map(|object| object.data.to_vec()));
         idle().push(handle);
         found.map_err(|error| self.damaged(format!("object {id} cannot be read: {error}")))
     }
@@ -53,7 +57,9 @@ impl Repository {
     fn damaged(&self, what: String) -> Diagnostic {
         let error = Diagnostic::environment(what).in_file(self.git.folder.display());
         if self.is_cache && fs::remove(&self.git.folder).is_ok() {
-            return error.help("the damaged cache was removed: run the command again").retryable();
+            return error
+                .help("the damaged cache was removed: run the command again")
+                .retryable();
         }
         error.help("run `git fsck` there, or clone it again")
     }
@@ -61,11 +67,17 @@ impl Repository {
 
 impl Objects {
     fn repositories(&self) -> Vec<Arc<Repository>> {
-        self.repositories.read().unwrap_or_else(PoisonError::into_inner).clone()
+        self.repositories
+            .read()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone()
     }
 
     pub fn add(&self, git: &Git, is_cache: bool) -> Result<()> {
-        let mut repositories = self.repositories.write().unwrap_or_else(PoisonError::into_inner);
+        let mut repositories = self
+            .repositories
+            .write()
+            .unwrap_or_else(PoisonError::into_inner);
         if repositories.iter().all(|known| known.git != *git) {
             let options = gix_odb::store::init::Options {
                 alloc_limit_bytes: Some(limits::FILE_BYTES as usize),
@@ -88,10 +100,21 @@ impl Objects {
         let (all, id) = (self.repositories(), object_id(commit)?);
         let mut holders = Vec::new();
         for repository in &all {
-            holders.extend(repository.find(&id)?.filter(|data| data.starts_with(b"tree ")).map(|_| &repository.git));
+            holders.extend(
+                repository
+                    .find(&id)?
+                    .filter(|data| data.starts_with(b"tree "))
+                    .map(|_| &repository.git),
+            );
         }
-        let others: Vec<Git> = all.iter().map(|repository| repository.git.clone()).collect();
-        Ok(holders.into_iter().min_by_key(|git| git.is_shallow()).map(|git| git.borrowing(&others)))
+        let others: Vec<Git> = all
+            .iter()
+            .map(|repository| repository.git.clone())
+            .collect();
+        Ok(holders
+            .into_iter()
+            .min_by_key(|git| git.is_shallow())
+            .map(|git| git.borrowing(&others)))
     }
 
     fn find(&self, id: &ObjectId) -> Result<Vec<u8>> {
@@ -112,16 +135,23 @@ impl Objects {
     fn parsed<T>(&self, commit: &str, read: impl FnOnce(&CommitRef<'_>) -> Option<T>) -> Result<T> {
         let data = self.find(&object_id(commit)?)?;
         let malformed = || {
-            Diagnostic::environment(format!("commit {commit} is malformed")).help("run `git fsck` in its repository")
+            Diagnostic::environment(format!("commit {commit} is malformed"))
+                .help("run `git fsck` in its repository")
         };
-        CommitRef::from_bytes(&data, Kind::Sha1).ok().and_then(|parsed| read(&parsed)).ok_or_else(malformed)
+        CommitRef::from_bytes(&data, Kind::Sha1)
+            .ok()
+            .and_then(|parsed| read(&parsed))
+            .ok_or_else(malformed)
     }
 
     pub fn commit(&self, id: &str) -> Result<Commit> {
         self.parsed(id, |parsed| {
             let (author, committer) = (parsed.author().ok()?, parsed.committer().ok()?);
             let [authored, committed] = [author, committer].map(|person| {
-                person.time().map_or_else(|_| commit::dates(0, 0), |time| commit::dates(time.seconds, time.offset))
+                person.time().map_or_else(
+                    |_| commit::dates(0, 0),
+                    |time| commit::dates(time.seconds, time.offset),
+                )
             });
             let message = encoding::prose(parsed.message);
             let (subject, body) = message.trim().split_once("\n\n").unwrap_or((&message, ""));
@@ -140,15 +170,30 @@ impl Objects {
 
     pub fn tree(self: &Arc<Self>, commit: &str) -> Result<Tree> {
         let mut changes = Vec::new();
-        self.compare("", None, Some(self.parsed(commit, |parsed| Some(parsed.tree()))?), &mut changes)?;
-        Tree::new(changes.into_iter().filter_map(|change| Some((change.path, change.after?))).collect())
+        self.compare(
+            "",
+            None,
+            Some(self.parsed(commit, |parsed| Some(parsed.tree()))?),
+            &mut changes,
+        )?;
+        Tree::new(
+            changes
+                .into_iter()
+                .filter_map(|change| Some((change.path, change.after?)))
+                .collect(),
+        )
     }
 
     /// What changed between two commits, reading only the folders that differ.
     pub fn diff(self: &Arc<Self>, old: Option<&str>, new: &str) -> Result<Delta> {
         let root = |commit: &str| self.parsed(commit, |parsed| Some(parsed.tree()));
         let mut changes = Vec::new();
-        self.compare("", old.map(root).transpose()?, Some(root(new)?), &mut changes)?;
+        self.compare(
+            "",
+            old.map(root).transpose()?,
+            Some(root(new)?),
+            &mut changes,
+        )?;
         Ok(changes.into_iter().collect())
     }
 
@@ -160,21 +205,37 @@ impl Objects {
         changes: &mut Vec<Change>,
     ) -> Result<()> {
         let (mut old, new) = (self.listing(old)?, self.listing(new)?);
-        let mut pairs: Vec<_> = new.into_iter().map(|(name, after)| (old.remove(&name), Some(after), name)).collect();
-        pairs.extend(old.into_iter().map(|(name, before)| (Some(before), None, name)));
-        for (before, after, name) in pairs.into_iter().filter(|(before, after, _)| before != after) {
+        let mut pairs: Vec<_> = new
+            .into_iter()
+            .map(|(name, after)| (old.remove(&name), Some(after), name))
+            .collect();
+        pairs.extend(
+            old.into_iter()
+                .map(|(name, before)| (Some(before), None, name)),
+        );
+        for (before, after, name) in pairs
+            .into_iter()
+            .filter(|(before, after, _)| before != after)
+        {
             let path = TreePath::new(&format!("{prefix}{}", utf8_name(&name)?))?;
-            let [old_folder, new_folder] =
-                [before, after].map(|item| item.filter(|(mode, _)| mode.is_none()).map(|(_, id)| id));
+            let [old_folder, new_folder] = [before, after]
+                .map(|item| item.filter(|(mode, _)| mode.is_none()).map(|(_, id)| id));
             if old_folder.is_some() || new_folder.is_some() {
                 self.compare(&format!("{path}/"), old_folder, new_folder, changes)?;
             }
             let [before, after] = [before, after].map(|item| {
                 let (mode, id) = item?;
-                Some(Entry { mode: mode?, blob: Blob::stored(BlobId(id.as_bytes().try_into().ok()?), self.clone()) })
+                Some(Entry {
+                    mode: mode?,
+                    blob: Blob::stored(BlobId(id.as_bytes().try_into().ok()?), self.clone()),
+                })
             });
             if before.is_some() || after.is_some() {
-                changes.push(Change { path, before, after });
+                changes.push(Change {
+                    path,
+                    before,
+                    after,
+                });
             }
         }
         Ok(())
@@ -182,15 +243,19 @@ impl Objects {
 
     /// Submodules are other repositories, and are left out.
     fn listing(&self, id: Option<ObjectId>) -> Result<Listing> {
-        let Some(id) = id else { return Ok(Listing::new()) };
+        let Some(id) = id else {
+            return Ok(Listing::new());
+        };
         let data = self.find(&id)?;
         let mut listing = Listing::new();
         for item in TreeRefIter::from_bytes(&data, Kind::Sha1) {
             let item = item.map_err(|_| {
-                Diagnostic::environment(format!("tree {id} is malformed")).help("run `git fsck` in its repository")
+                Diagnostic::environment(format!("tree {id} is malformed"))
+                    .help("run `git fsck` in its repository")
             })?;
             if !item.mode.is_commit() {
-                let mode = (!item.mode.is_tree()).then(|| Mode::from_unix(item.mode.value().into()));
+                let mode =
+                    (!item.mode.is_tree()).then(|| Mode::from_unix(item.mode.value().into()));
                 listing.insert(item.filename.to_vec(), (mode, item.oid.to_owned()));
             }
         }
@@ -205,7 +270,9 @@ impl BlobStore for Objects {
 }
 
 fn object_id(hash: &str) -> Result<ObjectId> {
-    let id = ObjectId::from_hex(hash.as_bytes()).ok().filter(|_| hash.len() == 40);
+    let id = ObjectId::from_hex(hash.as_bytes())
+        .ok()
+        .filter(|_| hash.len() == 40);
     id.ok_or_else(|| {
         Diagnostic::invalid(format!("`{hash}` is not a SHA-1 commit"))
             .help("repositories that use SHA-256 are not supported")

@@ -10,10 +10,19 @@ use crate::sys::git::Git;
 impl Sources<'_> {
     /// The repository that the location names on this machine, then the references.
     fn local_repositories(&self, location: &str) -> Result<Vec<Git>> {
-        let path = location.strip_prefix("file://").or((!is_remote(location)).then_some(location));
-        let own = path.map(|path| Git::open(&self.root.join(path))).transpose()?.flatten();
-        let all: Vec<Git> = own.into_iter().chain(self.references.iter().cloned()).collect();
-        all.iter().try_for_each(|git| self.objects.add(git, false))?;
+        let path = location
+            .strip_prefix("file://")
+            .or((!is_remote(location)).then_some(location));
+        let own = path
+            .map(|path| Git::open(&self.root.join(path)))
+            .transpose()?
+            .flatten();
+        let all: Vec<Git> = own
+            .into_iter()
+            .chain(self.references.iter().cloned())
+            .collect();
+        all.iter()
+            .try_for_each(|git| self.objects.add(git, false))?;
         Ok(all)
     }
 
@@ -32,19 +41,31 @@ impl Sources<'_> {
             return Ok(commit);
         }
         // A name may have moved since it was cached.
-        if let Some(cached) = self.cached_repository(location)?.filter(|_| is_hash(rev) || !can_fetch)
+        if let Some(cached) = self
+            .cached_repository(location)?
+            .filter(|_| is_hash(rev) || !can_fetch)
             && let Some(commit) = self.look_up(&[cached], rev, None)?
         {
             return Ok(commit);
         }
         if can_fetch
-            && let Some(commit) = self.progress.during(&format!("fetching {location}"), || self.fetch(location, rev))?
+            && let Some(commit) = self.progress.during(&format!("fetching {location}"), || {
+                self.fetch(location, rev)
+            })?
         {
             return Ok(commit);
         }
         let message = format!("cannot find `{rev}` of {location}");
         let searched = local.iter().map(|git| {
-            format!("searched {}{}", git.folder.display(), if git.is_shallow() { ", a shallow clone" } else { "" })
+            format!(
+                "searched {}{}",
+                git.folder.display(),
+                if git.is_shallow() {
+                    ", a shallow clone"
+                } else {
+                    ""
+                }
+            )
         });
         Err(match () {
             () if local.iter().any(Git::is_shallow) => {
@@ -62,7 +83,12 @@ impl Sources<'_> {
         .notes(searched))
     }
 
-    fn look_up(&self, repositories: &[Git], rev: &str, related: Option<&str>) -> Result<Option<String>> {
+    fn look_up(
+        &self,
+        repositories: &[Git],
+        rev: &str,
+        related: Option<&str>,
+    ) -> Result<Option<String>> {
         if rev.len() == 40 && is_hash(rev) && self.objects.holder(rev)?.is_some() {
             return Ok(Some(rev.to_lowercase()));
         }
@@ -70,7 +96,9 @@ impl Sources<'_> {
             let is_related = || {
                 related
                     .filter(|_| !is_hash(rev) && self.references.contains(git))
-                    .map_or(Ok(true), |commit| git.resolve(commit).map(|found| found.is_some()))
+                    .map_or(Ok(true), |commit| {
+                        git.resolve(commit).map(|found| found.is_some())
+                    })
             };
             for name in [rev.to_owned(), format!("origin/{rev}")] {
                 if let Some(commit) = git.resolve(&name)?
@@ -86,7 +114,9 @@ impl Sources<'_> {
     fn fetch(&self, location: &str, rev: &str) -> Result<Option<String>> {
         let place = self.cached("git", location);
         let _lock = self.lock_cached(&place)?;
-        let git = match Git::open(&place)?.filter(|git| git.list_commits(&["--all", "--max-count=1"]).is_ok()) {
+        let git = match Git::open(&place)?
+            .filter(|git| git.list_commits(&["--all", "--max-count=1"]).is_ok())
+        {
             Some(git) => git,
             None => fs::remove(&place).and_then(|()| Git::create_bare(&place))?,
         };
@@ -96,16 +126,33 @@ impl Sources<'_> {
             .iter()
             .filter(|file| file.ends_with(".lock"))
             .try_for_each(|file| fs::remove(&place.join(file.as_str())))?;
-        let exact = (rev.starts_with("refs/") || (rev.len() == 40 && is_hash(rev)))
-            .then(|| format!("+{rev}:{}{rev}", if rev.starts_with("refs/") { "" } else { "refs/pins/" }));
+        let exact = (rev.starts_with("refs/") || (rev.len() == 40 && is_hash(rev))).then(|| {
+            format!(
+                "+{rev}:{}{rev}",
+                if rev.starts_with("refs/") {
+                    ""
+                } else {
+                    "refs/pins/"
+                }
+            )
+        });
         if exact.is_none_or(|refspec| git.fetch(location, &[&refspec]).is_err()) {
             let unreachable = |error: Diagnostic| {
-                error.help("check the location and the network, or name a local clone with --reference")
+                error.help(
+                    "check the location and the network, or name a local clone with --reference",
+                )
             };
-            git.fetch(location, &["+refs/heads/*:refs/remotes/origin/*", "+refs/tags/*:refs/tags/*"])
-                .map_err(unreachable)?;
+            git.fetch(
+                location,
+                &[
+                    "+refs/heads/*:refs/remotes/origin/*",
+                    "+refs/tags/*:refs/tags/*",
+                ],
+            )
+            .map_err(unreachable)?;
             if rev.starts_with("HEAD") {
-                git.fetch(location, &["+HEAD:refs/remotes/origin/HEAD"]).map_err(unreachable)?;
+                git.fetch(location, &["+HEAD:refs/remotes/origin/HEAD"])
+                    .map_err(unreachable)?;
             }
         }
         self.objects.add(&git, true)?;

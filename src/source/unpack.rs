@@ -52,8 +52,9 @@ pub fn unpack(archive: &Path, pack: &Path) -> Result<Vec<Member>> {
         let out = fault::checkpoint(true)
             .and_then(|()| File::create(&temporary))
             .map_err(|error| fs::failed("write", pack, &error))?;
-        let allowance =
-            size.saturating_mul(limits::ARCHIVE_RATIO).clamp(limits::ARCHIVE_FREE_BYTES, limits::ARCHIVE_BYTES);
+        let allowance = size
+            .saturating_mul(limits::ARCHIVE_RATIO)
+            .clamp(limits::ARCHIVE_FREE_BYTES, limits::ARCHIVE_BYTES);
         let mut packer = Packer {
             file: pack,
             out: BufWriter::new(out),
@@ -65,9 +66,9 @@ pub fn unpack(archive: &Path, pack: &Path) -> Result<Vec<Member>> {
         let input = BufReader::with_capacity(1 << 16, file);
         match magic {
             [0x1f, 0x8b, ..] => packer.tar(flate2::bufread::MultiGzDecoder::new(input))?,
-            [0xfd, b'7', b'z', b'X', b'Z', 0] => {
-                packer.tar(lzma_rust2::XzReader::new_mem_limit(input, true, XZ_MEMORY_KIB))?
-            }
+            [0xfd, b'7', b'z', b'X', b'Z', 0] => packer.tar(
+                lzma_rust2::XzReader::new_mem_limit(input, true, XZ_MEMORY_KIB),
+            )?,
             [b'P', b'K', ..] => packer.zip(input)?,
             _ => packer.tar(input)?,
         }
@@ -87,23 +88,39 @@ impl Packer<'_> {
         let mut archive = tar::Archive::new(input.take(self.allowance + 1));
         let read = archive.entries().map_err(unreadable)?.try_for_each(|item| {
             let mut item = item.map_err(unreadable)?;
-            let (name, target) =
-                (item.path_bytes().into_owned(), item.link_name_bytes().unwrap_or_default().into_owned());
-            let mut extensions = item.pax_extensions().map_err(unreadable)?.into_iter().flatten().flatten();
+            let (name, target) = (
+                item.path_bytes().into_owned(),
+                item.link_name_bytes().unwrap_or_default().into_owned(),
+            );
+            let mut extensions = item
+                .pax_extensions()
+                .map_err(unreadable)?
+                .into_iter()
+                .flatten()
+                .flatten();
             if extensions.any(|extension| extension.key_bytes().starts_with(b"GNU.sparse.")) {
-                return Err(unreadable("it holds a sparse file in the pax form").help("pack it again without --sparse"));
+                return Err(unreadable("it holds a sparse file in the pax form")
+                    .help("pack it again without --sparse"));
             }
             match item.header().entry_type() {
-                EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse if !name.ends_with(b"/") => {
+                EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse
+                    if !name.ends_with(b"/") =>
+                {
                     let mode = Mode::from_unix(item.header().mode().map_err(unreadable)? & 0o777);
                     self.add(&name, mode, item.size(), &mut item)
                 }
-                EntryType::Symlink => self.add(&name, Mode::Link, target.len() as u64, &mut &target[..]),
+                EntryType::Symlink => {
+                    self.add(&name, Mode::Link, target.len() as u64, &mut &target[..])
+                }
                 EntryType::Link => self.hard_link(&name, &target),
                 _ => Ok(()),
             }
         });
-        if archive.into_inner().limit() == 0 { Err(self.too_much()) } else { read }
+        if archive.into_inner().limit() == 0 {
+            Err(self.too_much())
+        } else {
+            read
+        }
     }
 
     fn zip(&mut self, input: impl Read + Seek) -> Result<()> {
@@ -139,11 +156,17 @@ impl Packer<'_> {
             .help("unpack it yourself, and name the folder as `path`"));
         }
         let name = utf8_name(name)?;
-        if name.split('/').any(is_git_folder) { Ok(None) } else { TreePath::new(name).map(Some) }
+        if name.split('/').any(is_git_folder) {
+            Ok(None)
+        } else {
+            TreePath::new(name).map(Some)
+        }
     }
 
     fn add(&mut self, name: &[u8], mode: Mode, size: u64, content: &mut dyn Read) -> Result<()> {
-        let Some(path) = self.path(name)? else { return Ok(()) };
+        let Some(path) = self.path(name)? else {
+            return Ok(());
+        };
         if size > limits::FILE_BYTES {
             return Err(limits::too_large(&path, limits::FILE_BYTES));
         }
@@ -151,26 +174,49 @@ impl Packer<'_> {
             return Err(self.too_much());
         }
         let mut bytes = Vec::with_capacity(size as usize + 1);
-        if content.take(size + 1).read_to_end(&mut bytes).map_err(unreadable)? as u64 != size {
-            return Err(unreadable(io::Error::other(format!("{path} does not have the size that its header states"))));
+        if content
+            .take(size + 1)
+            .read_to_end(&mut bytes)
+            .map_err(unreadable)? as u64
+            != size
+        {
+            return Err(unreadable(io::Error::other(format!(
+                "{path} does not have the size that its header states"
+            ))));
         }
         // What macOS adds beside each file to hold its attributes.
         if path.file_name().starts_with("._") && bytes.starts_with(&[0, 5, 0x16, 7]) {
             return Ok(());
         }
-        self.out.write_all(&bytes).map_err(|error| fs::failed("write", self.file, &error))?;
-        self.push(Member { path, mode, id: BlobId::of(&bytes), span: (self.written, size) });
+        self.out
+            .write_all(&bytes)
+            .map_err(|error| fs::failed("write", self.file, &error))?;
+        self.push(Member {
+            path,
+            mode,
+            id: BlobId::of(&bytes),
+            span: (self.written, size),
+        });
         self.written += size;
         Ok(())
     }
 
     fn hard_link(&mut self, name: &[u8], target: &[u8]) -> Result<()> {
-        let Some(path) = self.path(name)? else { return Ok(()) };
+        let Some(path) = self.path(name)? else {
+            return Ok(());
+        };
         let original = self
             .by_path
             .get(&TreePath::from_bytes(target)?)
-            .ok_or_else(|| unreadable(format!("{path} is a hard link to a file that it does not hold")))?;
-        self.push(Member { path, ..self.members[*original].clone() });
+            .ok_or_else(|| {
+                unreadable(format!(
+                    "{path} is a hard link to a file that it does not hold"
+                ))
+            })?;
+        self.push(Member {
+            path,
+            ..self.members[*original].clone()
+        });
         Ok(())
     }
 

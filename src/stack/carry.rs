@@ -71,22 +71,40 @@ impl Carried {
     }
 
     pub fn outcomes(&self) -> impl Iterator<Item = (Item, Outcome)> {
-        let layers = self.layers.iter().map(|layer| (Item::Layer(layer.name.clone()), layer.outcome));
-        layers.chain(self.fixes.iter().map(|fix| (Item::Fix(fix.fix.id), fix.outcome)))
+        let layers = self
+            .layers
+            .iter()
+            .map(|layer| (Item::Layer(layer.name.clone()), layer.outcome));
+        layers.chain(
+            self.fixes
+                .iter()
+                .map(|fix| (Item::Fix(fix.fix.id), fix.outcome)),
+        )
     }
 
     pub fn conflicts(&self) -> impl Iterator<Item = (Item, &Conflict)> {
-        let layers = self.layers.iter().map(|layer| (Item::Layer(layer.name.clone()), &layer.merged));
-        let fixes = self.fixes.iter().map(|fix| (Item::Fix(fix.fix.id), &fix.merged));
-        layers
-            .chain(fixes)
-            .flat_map(|(item, merged)| merged.conflicts.iter().map(move |conflict| (item.clone(), conflict)))
+        let layers = self
+            .layers
+            .iter()
+            .map(|layer| (Item::Layer(layer.name.clone()), &layer.merged));
+        let fixes = self
+            .fixes
+            .iter()
+            .map(|fix| (Item::Fix(fix.fix.id), &fix.merged));
+        layers.chain(fixes).flat_map(|(item, merged)| {
+            merged
+                .conflicts
+                .iter()
+                .map(move |conflict| (item.clone(), conflict))
+        })
     }
 
     /// The tree for the user. An open file stands as of its item, so that an edit of it belongs to that item alone.
     pub fn shown(&self) -> Tree {
         let mut tree = self.tree.clone();
-        self.open.iter().for_each(|file| tree.set(file.path.clone(), file.shown.clone()));
+        self.open
+            .iter()
+            .for_each(|file| tree.set(file.path.clone(), file.shown.clone()));
         tree
     }
 }
@@ -118,7 +136,11 @@ pub fn carry(merger: &Merger, old: &Stack, target: &Target<'_>) -> Result<Carrie
         stopped: BTreeSet::new(),
         open: Vec::new(),
     };
-    let layers = target.layers.iter().map(|layer| pass.layer(layer)).collect::<Result<_>>()?;
+    let layers = target
+        .layers
+        .iter()
+        .map(|layer| pass.layer(layer))
+        .collect::<Result<_>>()?;
     let base = pass.tree.clone();
     pass.was = old.base.clone();
     let mut earlier = old.steps.iter().peekable();
@@ -127,25 +149,44 @@ pub fn carry(merger: &Merger, old: &Stack, target: &Target<'_>) -> Result<Carrie
         while let Some(step) = earlier.next_if(|step| step.fix.id < fix.id) {
             pass.was.apply(&step.delta);
         }
-        let step = earlier.peek().filter(|step| step.fix.id == fix.id && step.fix.patch_digest == fix.patch_digest);
+        let step = earlier
+            .peek()
+            .filter(|step| step.fix.id == fix.id && step.fix.patch_digest == fix.patch_digest);
         fixes.push(pass.fix(fix, step.copied())?);
     }
-    Ok(Carried { pin: target.pin.clone(), layers, base, fixes, tree: pass.tree, open: pass.open })
+    Ok(Carried {
+        pin: target.pin.clone(),
+        layers,
+        base,
+        fixes,
+        tree: pass.tree,
+        open: pass.open,
+    })
 }
 
 impl Pass<'_> {
     fn layer(&mut self, layer: &Layer) -> Result<CarriedLayer> {
-        let step = self.old.layers.iter().find(|step| step.layer.name == layer.name);
+        let step = self
+            .old
+            .layers
+            .iter()
+            .find(|step| step.layer.name == layer.name);
         let decided = self.target.decisions.layers.get(&layer.name);
-        let mut carried = carry_layer::carry(self.merger, step, layer, decided, &self.was, &self.tree)?;
+        let mut carried =
+            carry_layer::carry(self.merger, step, layer, decided, &self.was, &self.tree)?;
         let item = Item::Layer(layer.name.clone());
         let conflicts = &carried.merged.conflicts;
-        if !conflicts.is_empty() && conflicts.iter().all(|conflict| self.waiting.contains_key(&conflict.path)) {
+        if !conflicts.is_empty()
+            && conflicts
+                .iter()
+                .all(|conflict| self.waiting.contains_key(&conflict.path))
+        {
             carried.outcome = Outcome::Blocked;
         }
         for conflict in conflicts {
             if !self.waiting.contains_key(&conflict.path) {
-                self.open.push(self.open_conflict(&item, conflict, &item.to_string()));
+                self.open
+                    .push(self.open_conflict(&item, conflict, &item.to_string()));
                 self.waiting.insert(conflict.path.clone(), item.clone());
             }
         }
@@ -174,8 +215,12 @@ impl Pass<'_> {
         if result.outcome == Outcome::Absorbed && reason.is_none() {
             let is_decided = self.target.decisions.fixes.contains_key(&fix.id);
             reason = Some(
-                if is_decided { "its resolution leaves the pin as it is" } else { "the new pin has its content" }
-                    .to_owned(),
+                if is_decided {
+                    "its resolution leaves the pin as it is"
+                } else {
+                    "the new pin has its content"
+                }
+                .to_owned(),
             );
         }
         if result.outcome.needs_a_person() {
@@ -183,7 +228,10 @@ impl Pass<'_> {
         }
         if result.outcome > Outcome::Review {
             self.stopped.insert(fix.id);
-            let forced = self.try_on(fix, step, &self.assumed)?.merged.taking(Side::Local);
+            let forced = self
+                .try_on(fix, step, &self.assumed)?
+                .merged
+                .taking(Side::Local);
             self.assumed.apply(&forced);
         } else {
             self.assume(&result.merged.delta)?;
@@ -204,14 +252,22 @@ impl Pass<'_> {
             let merged = self.merger.merge(decided, onto, onto)?;
             let is_empty = merged.delta.is_empty() && merged.conflicts.is_empty();
             return Ok(Transfer::new(
-                if is_empty { Outcome::Absorbed } else { merged.outcome().max(Outcome::Merged) },
+                if is_empty {
+                    Outcome::Absorbed
+                } else {
+                    merged.outcome().max(Outcome::Merged)
+                },
                 merged,
             ));
         }
         let mut result = match step {
             Some(step) => transfer(self.merger, step, &self.was, onto)?,
             // A copy applies anywhere, so taking an edited one as written would undo what upstream has done to its file.
-            None if fix.parts.iter().any(|part| matches!(part, Part::Copy { .. })) => {
+            None if fix
+                .parts
+                .iter()
+                .any(|part| matches!(part, Part::Copy { .. })) =>
+            {
                 transfer(self.merger, &Step::new(fix, &self.was)?, &self.was, onto)?
             }
             None => Transfer::as_written(Step::new(fix, onto)?, onto),
@@ -223,28 +279,58 @@ impl Pass<'_> {
     }
 
     /// The earlier item without which this fix cannot be judged.
-    fn blocker(&self, fix: &Arc<Fix>, step: Option<&Step>, result: &Transfer) -> Result<Option<Item>> {
-        if let Some(needed) = fix.record.needs.iter().find(|needed| self.stopped.contains(needed) && !fix.is_retired())
+    fn blocker(
+        &self,
+        fix: &Arc<Fix>,
+        step: Option<&Step>,
+        result: &Transfer,
+    ) -> Result<Option<Item>> {
+        if let Some(needed) = fix
+            .record
+            .needs
+            .iter()
+            .find(|needed| self.stopped.contains(needed) && !fix.is_retired())
         {
             return Ok(Some(Item::Fix(*needed)));
         }
-        let mut paths = fix.paths().into_iter().chain(result.merged.conflicts.iter().map(|conflict| &conflict.path));
-        let Some(item) = paths.find_map(|path| self.waiting.get(path)).filter(|_| !result.outcome.is_carried()) else {
+        let mut paths = fix.paths().into_iter().chain(
+            result
+                .merged
+                .conflicts
+                .iter()
+                .map(|conflict| &conflict.path),
+        );
+        let Some(item) = paths
+            .find_map(|path| self.waiting.get(path))
+            .filter(|_| !result.outcome.is_carried())
+        else {
             return Ok(None);
         };
         // A fix that only takes back part of an earlier one also changes nothing while that one is out.
-        if result.outcome == Outcome::Absorbed && self.try_on(fix, step, &self.old.base)?.outcome != Outcome::Absorbed {
+        if result.outcome == Outcome::Absorbed
+            && self.try_on(fix, step, &self.old.base)?.outcome != Outcome::Absorbed
+        {
             return Ok(None);
         }
         let otherwise = self.try_on(fix, step, &self.assumed)?.outcome;
-        if !otherwise.is_carried() && (otherwise == result.outcome || otherwise != Outcome::Review) {
+        if !otherwise.is_carried() && (otherwise == result.outcome || otherwise != Outcome::Review)
+        {
             return Ok(None);
         }
         let shares_a_file = |id: &&FixId| {
-            self.old.step(**id).is_some_and(|other| fix.paths().iter().any(|path| other.delta.get(path).is_some()))
+            self.old.step(**id).is_some_and(|other| {
+                fix.paths()
+                    .iter()
+                    .any(|path| other.delta.get(path).is_some())
+            })
         };
         for id in self.stopped.iter().rev().filter(shares_a_file) {
-            if self.old.without(self.merger, &BTreeSet::from([*id]))?.dependents.contains(&fix.id) {
+            if self
+                .old
+                .without(self.merger, &BTreeSet::from([*id]))?
+                .dependents
+                .contains(&fix.id)
+            {
                 return Ok(Some(Item::Fix(*id)));
             }
         }
@@ -254,9 +340,15 @@ impl Pass<'_> {
     fn wait_for(&mut self, fix: &Fix, result: &Transfer) {
         let item = Item::Fix(fix.id);
         let merged = &result.merged;
-        let mut files: Vec<OpenFile> =
-            merged.conflicts.iter().map(|conflict| self.open_conflict(&item, conflict, &fix.to_string())).collect();
-        for file in files.iter_mut().filter(|file| result.outcome == Outcome::Gone && file.before.is_none()) {
+        let mut files: Vec<OpenFile> = merged
+            .conflicts
+            .iter()
+            .map(|conflict| self.open_conflict(&item, conflict, &fix.to_string()))
+            .collect();
+        for file in files
+            .iter_mut()
+            .filter(|file| result.outcome == Outcome::Gone && file.before.is_none())
+        {
             (file.shown, file.sides) = (None, None);
         }
         files.extend(merged.delta.iter().map(|change| OpenFile {
@@ -267,9 +359,13 @@ impl Pass<'_> {
             shown: change.after.clone(),
             sides: None,
         }));
-        let is_open = files.iter().all(|file| !self.waiting.contains_key(&file.path));
+        let is_open = files
+            .iter()
+            .all(|file| !self.waiting.contains_key(&file.path));
         for path in files.iter().map(|file| &file.path).chain(fix.paths()) {
-            self.waiting.entry(path.clone()).or_insert_with(|| item.clone());
+            self.waiting
+                .entry(path.clone())
+                .or_insert_with(|| item.clone());
         }
         if is_open {
             self.open.extend(files);
@@ -283,7 +379,10 @@ impl Pass<'_> {
             origin: conflict.origin.clone(),
             before: self.tree.get(&conflict.path).cloned(),
             shown: conflict.entry(Side::Marked(label)),
-            sides: conflict.text.as_ref().map(|_| [conflict.upstream.clone(), conflict.local.clone()]),
+            sides: conflict
+                .text
+                .as_ref()
+                .map(|_| [conflict.upstream.clone(), conflict.local.clone()]),
         }
     }
 
@@ -292,7 +391,9 @@ impl Pass<'_> {
         let forced = if self.assumed.fits(delta) {
             delta.clone()
         } else {
-            self.merger.merge(delta, &self.tree, &self.assumed)?.taking(Side::Local)
+            self.merger
+                .merge(delta, &self.tree, &self.assumed)?
+                .taking(Side::Local)
         };
         self.assumed.apply(&forced);
         Ok(())

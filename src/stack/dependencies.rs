@@ -25,21 +25,31 @@ impl Stack {
     pub fn without(&self, merger: &Merger, left_out: &BTreeSet<FixId>) -> Result<Reduced> {
         let first = left_out.first().copied().unwrap_or(FixId::MAX);
         let (mut was, mut lost_headers) = (self.before(first), Vec::new());
-        let mut reduced = Reduced { tree: was.clone(), dependents: BTreeSet::new() };
-        for step in self.steps.iter().filter(|step| step.fix.id >= first && !step.fix.is_retired()) {
+        let mut reduced = Reduced {
+            tree: was.clone(),
+            dependents: BTreeSet::new(),
+        };
+        for step in self
+            .steps
+            .iter()
+            .filter(|step| step.fix.id >= first && !step.fix.is_retired())
+        {
             let is_out = |id: &FixId| left_out.contains(id) || reduced.dependents.contains(id);
             if !is_out(&step.fix.id) {
-                let is_wanting = step.fix.record.needs.iter().any(is_out) || includes_any(&step.delta, &lost_headers)?;
-                match (!is_wanting).then(|| transfer(merger, step, &was, &reduced.tree)).transpose()? {
+                let is_wanting = step.fix.record.needs.iter().any(is_out)
+                    || includes_any(&step.delta, &lost_headers)?;
+                match (!is_wanting)
+                    .then(|| transfer(merger, step, &was, &reduced.tree))
+                    .transpose()?
+                {
                     Some(moved) if applies(&moved) => reduced.tree.apply(&moved.merged.delta),
                     _ => drop(reduced.dependents.insert(step.fix.id)),
                 }
             }
             if left_out.contains(&step.fix.id) || reduced.dependents.contains(&step.fix.id) {
-                let created = step
-                    .delta
-                    .iter()
-                    .filter(|change| change.before.is_none() && Language::of(&change.path) == Language::C);
+                let created = step.delta.iter().filter(|change| {
+                    change.before.is_none() && Language::of(&change.path) == Language::C
+                });
                 lost_headers.extend(created.map(|change| &change.path));
             }
             was.apply(&step.delta);
@@ -49,8 +59,12 @@ impl Stack {
 
     /// For each fix, all the earlier ones that it needs, directly or not.
     pub fn needs(&self, merger: &Merger) -> Result<BTreeMap<FixId, BTreeSet<FixId>>> {
-        let live: Vec<FixId> =
-            self.steps.iter().filter(|step| !step.fix.is_retired()).map(|step| step.fix.id).collect();
+        let live: Vec<FixId> = self
+            .steps
+            .iter()
+            .filter(|step| !step.fix.is_retired())
+            .map(|step| step.fix.id)
+            .collect();
         let dependents = live
             .par_iter()
             .map(|id| Ok(self.without(merger, &BTreeSet::from([*id]))?.dependents))
@@ -67,7 +81,9 @@ impl Stack {
 
     /// One fix brought onto a tree of another origin, such as the bare fork.
     pub fn transplant(&self, merger: &Merger, id: FixId, onto: &Tree) -> Result<Option<Transfer>> {
-        self.step(id).map(|step| transfer(merger, step, &self.before(id), onto)).transpose()
+        self.step(id)
+            .map(|step| transfer(merger, step, &self.before(id), onto))
+            .transpose()
     }
 }
 
@@ -80,12 +96,20 @@ fn includes_any(delta: &Delta, headers: &[&TreePath]) -> Result<bool> {
             .and_then(|rest| rest.split(|byte| b"\"<>".contains(byte)).nth(1));
         name.is_some_and(|name| {
             headers.iter().any(|header| {
-                header.as_bytes().strip_suffix(name).is_some_and(|front| matches!(front, [] | [.., b'/']))
+                header
+                    .as_bytes()
+                    .strip_suffix(name)
+                    .is_some_and(|front| matches!(front, [] | [.., b'/']))
             })
         })
     };
-    for change in delta.iter().filter(|change| !headers.is_empty() && Language::of(&change.path) == Language::C) {
-        let count = |entry| content(entry).map(|text| lines::split(&text).into_iter().filter(names_one).count());
+    for change in delta
+        .iter()
+        .filter(|change| !headers.is_empty() && Language::of(&change.path) == Language::C)
+    {
+        let count = |entry| {
+            content(entry).map(|text| lines::split(&text).into_iter().filter(names_one).count())
+        };
         if count(change.after.as_ref())? > count(change.before.as_ref())? {
             return Ok(true);
         }

@@ -38,11 +38,17 @@ impl Route {
     /// The moving tree at each waypoint that changes a watched file. Other files keep their old content,
     /// which costs nothing to carry.
     fn stops(&self, stack: &Stack, mut watched: BTreeSet<TreePath>) -> Vec<(usize, Tree)> {
-        let moving = stack.layers.iter().find(|step| Some(&step.layer.name) == self.layer.as_ref());
+        let moving = stack
+            .layers
+            .iter()
+            .find(|step| Some(&step.layer.name) == self.layer.as_ref());
         let mut tree = moving.map_or(&stack.pin, |step| &step.layer.head).clone();
         let mut stops = Vec::new();
         for (index, Waypoint { delta, .. }) in self.waypoints.iter().enumerate() {
-            if delta.iter().any(|change| change.after.is_none() && watched.contains(&change.path)) {
+            if delta
+                .iter()
+                .any(|change| change.after.is_none() && watched.contains(&change.path))
+            {
                 // The file may live on under one of these names.
                 watched.extend(
                     delta
@@ -60,13 +66,24 @@ impl Route {
         stops
     }
 
-    fn carry_to(&self, merger: &Merger, stack: &Stack, (index, tree): &(usize, Tree)) -> Result<Carried> {
+    fn carry_to(
+        &self,
+        merger: &Merger,
+        stack: &Stack,
+        (index, tree): &(usize, Tree),
+    ) -> Result<Carried> {
         let mut layers = stack.layer_inputs();
-        let moving = layers.iter_mut().find(|layer| Some(&layer.name) == self.layer.as_ref());
+        let moving = layers
+            .iter_mut()
+            .find(|layer| Some(&layer.name) == self.layer.as_ref());
         let pin = if moving.is_some() { &stack.pin } else { tree };
-        moving.into_iter().for_each(|layer| *layer = Arc::new(layer.with_head(tree.clone())));
+        moving
+            .into_iter()
+            .for_each(|layer| *layer = Arc::new(layer.with_head(tree.clone())));
         let so_far = self.absorbed.iter().filter(|(_, (at, _))| at <= index);
-        let absorbed = so_far.map(|(id, (_, evidence))| (*id, evidence.clone())).collect();
+        let absorbed = so_far
+            .map(|(id, (_, evidence))| (*id, evidence.clone()))
+            .collect();
         carry(
             merger,
             stack,
@@ -83,10 +100,18 @@ impl Route {
     pub fn forecast(&self, merger: &Merger, stack: &Stack) -> Result<Vec<Stop>> {
         let mut watched = stack.watched_paths();
         if self.layer.is_some() {
-            watched.extend(self.waypoints.iter().flat_map(|waypoint| waypoint.delta.paths()).cloned());
+            watched.extend(
+                self.waypoints
+                    .iter()
+                    .flat_map(|waypoint| waypoint.delta.paths())
+                    .cloned(),
+            );
         }
         let stop = |stop: &(usize, Tree)| {
-            Ok(Stop { waypoint: stop.0, outcomes: self.carry_to(merger, stack, stop)?.outcomes().collect() })
+            Ok(Stop {
+                waypoint: stop.0,
+                outcomes: self.carry_to(merger, stack, stop)?.outcomes().collect(),
+            })
         };
         self.stops(stack, watched).par_iter().map(stop).collect()
     }
@@ -100,8 +125,11 @@ impl Route {
     ) -> Result<BTreeMap<(Item, TreePath), String>> {
         let paths: BTreeSet<&TreePath> = conflicts.iter().map(|(_, path)| path).collect();
         let of_path = |path: &TreePath| {
-            let mut unexplained: BTreeSet<&Item> =
-                conflicts.iter().filter(|(_, own)| own == path).map(|(item, _)| item).collect();
+            let mut unexplained: BTreeSet<&Item> = conflicts
+                .iter()
+                .filter(|(_, own)| own == path)
+                .map(|(item, _)| item)
+                .collect();
             let mut causes = Vec::new();
             let stops = self.stops(stack, BTreeSet::from([path.clone()]));
             let mut previous = None;
@@ -113,8 +141,9 @@ impl Route {
                     continue;
                 }
                 let carried = self.carry_to(merger, stack, stop)?;
-                for (item, _) in
-                    carried.outcomes().filter(|(_, outcome)| outcome.needs_a_person() && *outcome != Outcome::Blocked)
+                for (item, _) in carried
+                    .outcomes()
+                    .filter(|(_, outcome)| outcome.needs_a_person() && *outcome != Outcome::Blocked)
                 {
                     if unexplained.remove(&item) {
                         causes.push(((item, path.clone()), self.waypoints[stop.0].commit.clone()));
@@ -122,12 +151,23 @@ impl Route {
                 }
             }
             // A fix that waited on another's resolution cannot be tried on the way: blame the file's first change.
-            let first = self.waypoints.iter().find(|waypoint| waypoint.delta.get(path).is_some());
+            let first = self
+                .waypoints
+                .iter()
+                .find(|waypoint| waypoint.delta.get(path).is_some());
             causes.extend(
-                unexplained.into_iter().filter_map(|item| Some(((item.clone(), path.clone()), first?.commit.clone()))),
+                unexplained
+                    .into_iter()
+                    .filter_map(|item| Some(((item.clone(), path.clone()), first?.commit.clone()))),
             );
             Ok(causes)
         };
-        Ok(paths.into_par_iter().map(of_path).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+        Ok(paths
+            .into_par_iter()
+            .map(of_path)
+            .collect::<Result<Vec<_>>>()?
+            .into_iter()
+            .flatten()
+            .collect())
     }
 }

@@ -17,27 +17,58 @@ pub struct Hunk {
 }
 
 pub fn of_change(change: &Change) -> Result<Vec<Hunk>> {
-    let (old, new) = (content(change.before.as_ref())?, content(change.after.as_ref())?);
-    let is_link = [&change.before, &change.after].into_iter().flatten().any(|entry| entry.mode == Mode::Link);
-    if change.after.is_none() || is_link || old == new || lines::is_binary(&old) || lines::is_binary(&new) {
-        return Ok(vec![Hunk { path: change.path.clone(), region: None }]);
+    let (old, new) = (
+        content(change.before.as_ref())?,
+        content(change.after.as_ref())?,
+    );
+    let is_link = [&change.before, &change.after]
+        .into_iter()
+        .flatten()
+        .any(|entry| entry.mode == Mode::Link);
+    if change.after.is_none()
+        || is_link
+        || old == new
+        || lines::is_binary(&old)
+        || lines::is_binary(&new)
+    {
+        return Ok(vec![Hunk {
+            path: change.path.clone(),
+            region: None,
+        }]);
     }
     let regions = diff::regions(&lines::split(&old), &lines::split(&new));
-    Ok(regions.into_iter().map(|region| Hunk { path: change.path.clone(), region: Some(region) }).collect())
+    Ok(regions
+        .into_iter()
+        .map(|region| Hunk {
+            path: change.path.clone(),
+            region: Some(region),
+        })
+        .collect())
 }
 
 pub fn of_delta(delta: &Delta) -> Result<Vec<Hunk>> {
-    Ok(delta.iter().map(of_change).collect::<Result<Vec<_>>>()?.concat())
+    Ok(delta
+        .iter()
+        .map(of_change)
+        .collect::<Result<Vec<_>>>()?
+        .concat())
 }
 
 /// The file with only these of its hunks, which are in order.
-pub fn with_hunks<'a>(change: &Change, hunks: impl IntoIterator<Item = &'a Hunk>) -> Result<Option<Entry>> {
-    let regions: Option<Vec<&Region>> = hunks.into_iter().map(|hunk| hunk.region.as_ref()).collect();
+pub fn with_hunks<'a>(
+    change: &Change,
+    hunks: impl IntoIterator<Item = &'a Hunk>,
+) -> Result<Option<Entry>> {
+    let regions: Option<Vec<&Region>> =
+        hunks.into_iter().map(|hunk| hunk.region.as_ref()).collect();
     match (regions, &change.after) {
         (Some(regions), _) if regions.is_empty() => Ok(change.before.clone()),
         (Some(regions), Some(after)) => {
             let (old, new) = (content(change.before.as_ref())?, after.blob.bytes()?);
-            Ok(Some(Entry::new(after.mode, diff::with_regions(&lines::split(&old), &lines::split(&new), regions))))
+            Ok(Some(Entry::new(
+                after.mode,
+                diff::with_regions(&lines::split(&old), &lines::split(&new), regions),
+            )))
         }
         _ => Ok(change.after.clone()),
     }
@@ -51,11 +82,20 @@ impl Stack {
         to: FixId,
         is_chosen: &dyn Fn(usize, &Hunk) -> bool,
     ) -> Result<BTreeMap<FixId, Delta>> {
-        let delta = self.step(from).map(|step| step.delta.clone()).unwrap_or_default();
+        let delta = self
+            .step(from)
+            .map(|step| step.delta.clone())
+            .unwrap_or_default();
         let hunks = of_delta(&delta)?;
-        let span: Vec<_> =
-            self.steps.iter().filter(|step| (from.min(to)..=from.max(to)).contains(&step.fix.id)).collect();
-        let mut changes: Vec<Vec<Change>> = span.iter().map(|step| step.delta.iter().cloned().collect()).collect();
+        let span: Vec<_> = self
+            .steps
+            .iter()
+            .filter(|step| (from.min(to)..=from.max(to)).contains(&step.fix.id))
+            .collect();
+        let mut changes: Vec<Vec<Change>> = span
+            .iter()
+            .map(|step| step.delta.iter().cloned().collect())
+            .collect();
         let start = self.before(from.min(to));
         for change in &delta {
             let path = &change.path;
@@ -68,11 +108,18 @@ impl Stack {
                 continue;
             }
             // Moving later takes the hunks out of the versions in between; moving earlier puts them in.
-            let (base, kept) = if from < to { (&change.after, others) } else { (&change.before, chosen) };
+            let (base, kept) = if from < to {
+                (&change.after, others)
+            } else {
+                (&change.before, chosen)
+            };
             let altered = with_hunks(change, kept.into_iter().map(|(_, hunk)| hunk))?;
             let (mut old, mut new) = (start.get(path).cloned(), start.get(path).cloned());
             for (index, step) in span.iter().enumerate() {
-                old = step.delta.get(path).map_or(old, |change| change.after.clone());
+                old = step
+                    .delta
+                    .get(path)
+                    .map_or(old, |change| change.after.clone());
                 let after = if index + 1 == span.len() {
                     Some(old.clone())
                 } else {
@@ -92,27 +139,48 @@ impl Stack {
                 });
             }
         }
-        Ok(span.iter().zip(changes).map(|(step, changes)| (step.fix.id, changes.into_iter().collect())).collect())
+        Ok(span
+            .iter()
+            .zip(changes)
+            .map(|(step, changes)| (step.fix.id, changes.into_iter().collect()))
+            .collect())
     }
 }
 
 /// Repeats on `onto` the change from `base` to `altered`. Unlike a merge, it lets changes touch.
-fn graft(base: Option<&Entry>, altered: Option<&Entry>, onto: Option<&Entry>) -> Result<Option<Option<Entry>>> {
+fn graft(
+    base: Option<&Entry>,
+    altered: Option<&Entry>,
+    onto: Option<&Entry>,
+) -> Result<Option<Option<Entry>>> {
     if onto == base {
         return Ok(Some(altered.cloned()));
     }
-    let Some(mode) = onto.or(altered).map(|entry| entry.mode) else { return Ok(None) };
+    let Some(mode) = onto.or(altered).map(|entry| entry.mode) else {
+        return Ok(None);
+    };
     let texts = [content(base)?, content(altered)?, content(onto)?];
     let [base, altered, onto] = texts.each_ref().map(|text| lines::split(text));
     let (others, mut regions) = (diff::regions(&base, &onto), diff::regions(&base, &altered));
     for region in &mut regions {
-        if others.iter().any(|other| other.old.start < region.old.end && region.old.start < other.old.end) {
+        if others
+            .iter()
+            .any(|other| other.old.start < region.old.end && region.old.start < other.old.end)
+        {
             return Ok(None);
         }
-        let above = others.iter().rfind(|other| other.old.end <= region.old.start);
-        let start = above.map_or(region.old.start, |other| other.new.end + region.old.start - other.old.end);
+        let above = others
+            .iter()
+            .rfind(|other| other.old.end <= region.old.start);
+        let start = above.map_or(region.old.start, |other| {
+            other.new.end + region.old.start - other.old.end
+        });
         region.old = start..start + region.old.len();
     }
-    Ok((!texts.iter().any(|text| lines::is_binary(text)))
-        .then(|| Some(Entry::new(mode, diff::with_regions(&onto, &altered, &regions)))))
+    Ok((!texts.iter().any(|text| lines::is_binary(text))).then(|| {
+        Some(Entry::new(
+            mode,
+            diff::with_regions(&onto, &altered, &regions),
+        ))
+    }))
 }

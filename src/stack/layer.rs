@@ -22,13 +22,32 @@ pub struct Layer {
 }
 
 impl Layer {
-    pub fn new(name: &str, base: Tree, head: Tree, filter: PathFilter, resolutions: BTreeMap<TreePath, Patch>) -> Self {
+    pub fn new(
+        name: &str,
+        base: Tree,
+        head: Tree,
+        filter: PathFilter,
+        resolutions: BTreeMap<TreePath, Patch>,
+    ) -> Self {
         let delta = base.diff(&head).filtered(|path| filter.matches(path));
-        Self { name: name.to_owned(), base, head, filter, delta, resolutions }
+        Self {
+            name: name.to_owned(),
+            base,
+            head,
+            filter,
+            delta,
+            resolutions,
+        }
     }
 
     pub fn with_head(&self, head: Tree) -> Self {
-        Self::new(&self.name, self.base.clone(), head, self.filter.clone(), BTreeMap::new())
+        Self::new(
+            &self.name,
+            self.base.clone(),
+            head,
+            self.filter.clone(),
+            BTreeMap::new(),
+        )
     }
 }
 
@@ -46,7 +65,11 @@ pub struct LayerStep {
 impl LayerStep {
     pub fn new(layer: &Arc<Layer>, tree: &Tree, merger: &Merger) -> Result<Self> {
         let mut resolved = BTreeMap::new();
-        for (path, patch) in layer.resolutions.iter().filter(|(path, _)| layer.delta.get(path).is_some()) {
+        for (path, patch) in layer
+            .resolutions
+            .iter()
+            .filter(|(path, _)| layer.delta.get(path).is_some())
+        {
             let applied = patch.apply(tree, Strictness::Strict)?.map_err(|mut rejection| {
                 let (_, problem) = rejection.problems.swap_remove(0);
                 problem
@@ -55,17 +78,39 @@ impl LayerStep {
             })?;
             resolved.insert(path.clone(), applied.delta);
         }
-        let merged = merger.merge(&layer.delta.filtered(|path| !resolved.contains_key(path)), &layer.base, tree)?;
-        let outcome =
-            if merged.conflicts.is_empty() && !resolved.is_empty() { Outcome::Merged } else { merged.outcome() };
-        let delta = merged.taking(Side::Local).iter().chain(resolved.values().flatten()).cloned().collect();
-        Ok(Self { layer: layer.clone(), outcome, delta, resolved, conflicts: merged.conflicts })
+        let merged = merger.merge(
+            &layer.delta.filtered(|path| !resolved.contains_key(path)),
+            &layer.base,
+            tree,
+        )?;
+        let outcome = if merged.conflicts.is_empty() && !resolved.is_empty() {
+            Outcome::Merged
+        } else {
+            merged.outcome()
+        };
+        let delta = merged
+            .taking(Side::Local)
+            .iter()
+            .chain(resolved.values().flatten())
+            .cloned()
+            .collect();
+        Ok(Self {
+            layer: layer.clone(),
+            outcome,
+            delta,
+            resolved,
+            conflicts: merged.conflicts,
+        })
     }
 
     pub fn problem(&self) -> Option<Diagnostic> {
         let paths = listing(self.conflicts.iter().map(|conflict| &conflict.path));
-        let problem = Diagnostic::finding(format!("layer {} conflicts with the pin in {paths}", self.layer.name));
-        (!self.conflicts.is_empty())
-            .then(|| problem.help("run `fixstack bump` with no revision, and resolve them in the tree"))
+        let problem = Diagnostic::finding(format!(
+            "layer {} conflicts with the pin in {paths}",
+            self.layer.name
+        ));
+        (!self.conflicts.is_empty()).then(|| {
+            problem.help("run `fixstack bump` with no revision, and resolve them in the tree")
+        })
     }
 }

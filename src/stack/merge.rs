@@ -46,12 +46,18 @@ impl Conflict {
     }
 
     pub fn is_over_deleted_lines(&self) -> bool {
-        self.text.as_ref().is_some_and(|text| text.has_no_upstream_lines())
+        self.text
+            .as_ref()
+            .is_some_and(|text| text.has_no_upstream_lines())
     }
 
     pub fn entry(&self, side: Side<'_>) -> Option<Entry> {
         let (whole, either) = (
-            if matches!(side, Side::Upstream) { &self.upstream } else { &self.local },
+            if matches!(side, Side::Upstream) {
+                &self.upstream
+            } else {
+                &self.local
+            },
             self.local.as_ref().or(self.upstream.as_ref()),
         );
         match &self.text {
@@ -91,7 +97,11 @@ impl MergedDelta {
             before: conflict.upstream.clone(),
             after: conflict.entry(side),
         };
-        self.delta.iter().cloned().chain(self.conflicts.iter().map(change)).collect()
+        self.delta
+            .iter()
+            .cloned()
+            .chain(self.conflicts.iter().map(change))
+            .collect()
     }
 }
 
@@ -120,7 +130,12 @@ impl Merger {
         let upstream_change = LazyCell::new(|| was.diff(onto));
         let mut triples: BTreeMap<TreePath, Triple<'_>> = BTreeMap::new();
         let mut moved: Vec<Triple<'_>> = Vec::new();
-        for Change { path, before, after } in delta {
+        for Change {
+            path,
+            before,
+            after,
+        } in delta
+        {
             let mut triple = Triple {
                 path: path.clone(),
                 origin: path,
@@ -129,13 +144,16 @@ impl Merger {
                 local: after.as_ref(),
             };
             if triple.base.is_some() && triple.upstream.is_none() {
-                if let Some(new) = rename::successor(&upstream_change, path)?.filter(|new| delta.get(new).is_none()) {
+                if let Some(new) = rename::successor(&upstream_change, path)?
+                    .filter(|new| delta.get(new).is_none())
+                {
                     result.renames.insert(path.clone(), new.clone());
                     (triple.upstream, triple.path) = (onto.get(&new), new);
                 }
             } else if triple.local.is_none()
                 && triple.upstream != triple.base
-                && let Some(new) = rename::successor(delta, path)?.filter(|new| onto.get(new).is_none())
+                && let Some(new) =
+                    rename::successor(delta, path)?.filter(|new| onto.get(new).is_none())
             {
                 // We renamed the file, so upstream's change goes with it.
                 moved.push(Triple {
@@ -147,14 +165,24 @@ impl Merger {
             }
             triples.insert(triple.path.clone(), triple);
         }
-        triples.extend(moved.into_iter().map(|triple| (triple.path.clone(), triple)));
-        let (plain, hard): (Vec<_>, Vec<_>) = triples.into_values().partition(|triple| triple.base == triple.upstream);
-        let mut changes: Vec<Change> =
-            plain.iter().map(|triple| onto.change(&triple.path, triple.local.cloned())).collect();
+        triples.extend(
+            moved
+                .into_iter()
+                .map(|triple| (triple.path.clone(), triple)),
+        );
+        let (plain, hard): (Vec<_>, Vec<_>) = triples
+            .into_values()
+            .partition(|triple| triple.base == triple.upstream);
+        let mut changes: Vec<Change> = plain
+            .iter()
+            .map(|triple| onto.change(&triple.path, triple.local.cloned()))
+            .collect();
         result.was_merged = !hard.is_empty();
-        for (triple, merged) in
-            hard.iter().zip(hard.par_iter().map(|triple| self.merge_file(triple)).collect::<Vec<_>>())
-        {
+        for (triple, merged) in hard.iter().zip(
+            hard.par_iter()
+                .map(|triple| self.merge_file(triple))
+                .collect::<Vec<_>>(),
+        ) {
             match merged? {
                 Ok(entry) => changes.push(onto.change(&triple.path, entry)),
                 Err((kind, text)) => result.conflicts.push(Conflict {
@@ -176,16 +204,31 @@ impl Merger {
     }
 
     fn merge_file(&self, triple: &Triple<'_>) -> Result<MergedFile> {
-        let Triple { base, upstream, local, .. } = *triple;
+        let Triple {
+            base,
+            upstream,
+            local,
+            ..
+        } = *triple;
         if upstream == local {
             return Ok(Ok(local.cloned()));
         }
         let [old, theirs, ours] = [content(base)?, content(upstream)?, content(local)?];
         let is_text = ![&old, &theirs, &ours].iter().any(|text| is_binary(text))
-            && [base, upstream, local].iter().flatten().all(|entry| entry.mode != Mode::Link);
+            && [base, upstream, local]
+                .iter()
+                .flatten()
+                .all(|entry| entry.mode != Mode::Link);
         let (Some(upstream), Some(local)) = (upstream, local) else {
-            let kind = if upstream.is_none() { ConflictKind::DeletedUpstream } else { ConflictKind::DeletedLocally };
-            return Ok(Err((kind, is_text.then(|| Arc::new(Merged::whole_file(&theirs, &ours))))));
+            let kind = if upstream.is_none() {
+                ConflictKind::DeletedUpstream
+            } else {
+                ConflictKind::DeletedLocally
+            };
+            return Ok(Err((
+                kind,
+                is_text.then(|| Arc::new(Merged::whole_file(&theirs, &ours))),
+            )));
         };
         let same_type = (upstream.mode == Mode::Link) == (local.mode == Mode::Link);
         let Some(mode) = merged_mode(triple).filter(|_| same_type) else {
@@ -196,8 +239,15 @@ impl Merger {
             () if base.is_some() && old == ours => upstream.blob.clone(),
             () if !is_text => return Ok(Err((ConflictKind::Unmergeable, None))),
             () => {
-                let key = [base, Some(upstream), Some(local)].map(|entry| entry.map(|entry| entry.blob.id()));
-                let slot = self.known.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_default().clone();
+                let key = [base, Some(upstream), Some(local)]
+                    .map(|entry| entry.map(|entry| entry.blob.id()));
+                let slot = self
+                    .known
+                    .lock()
+                    .unwrap_or_else(PoisonError::into_inner)
+                    .entry(key)
+                    .or_default()
+                    .clone();
                 let merge = || match Merged::new(&old, &theirs, &ours) {
                     merged if merged.conflicts() == 0 => Ok(Blob::new(merged.text(Side::Local))),
                     merged => Err(Arc::new(merged)),
@@ -206,7 +256,11 @@ impl Merger {
                     Ok(blob) => blob,
                     Err(text) => {
                         return Ok(Err((
-                            if base.is_some() { ConflictKind::Content } else { ConflictKind::BothAdded },
+                            if base.is_some() {
+                                ConflictKind::Content
+                            } else {
+                                ConflictKind::BothAdded
+                            },
                             Some(text),
                         )));
                     }
@@ -220,13 +274,24 @@ impl Merger {
 fn merged_mode(triple: &Triple<'_>) -> Option<Mode> {
     let [base, upstream, local] =
         [triple.base, triple.upstream, triple.local].map(|entry| entry.map(|entry| entry.mode));
-    if upstream == base || upstream == local { local } else { upstream.filter(|_| local == base) }
+    if upstream == base || upstream == local {
+        local
+    } else {
+        upstream.filter(|_| local == base)
+    }
 }
 
 fn set_aside_clashes(result: &mut MergedDelta, onto: &Tree) {
-    let stays = |other: &str| result.delta.get(other).is_none_or(|change| change.after.is_some());
-    let clashes =
-        result.delta.iter().filter(|change| change.before.is_none() && onto.in_the_way(&change.path).any(stays));
+    let stays = |other: &str| {
+        result
+            .delta
+            .get(other)
+            .is_none_or(|change| change.after.is_some())
+    };
+    let clashes = result
+        .delta
+        .iter()
+        .filter(|change| change.before.is_none() && onto.in_the_way(&change.path).any(stays));
     let conflicts: Vec<Conflict> = clashes
         .map(|Change { path, after, .. }| Conflict {
             path: path.clone(),
@@ -238,7 +303,9 @@ fn set_aside_clashes(result: &mut MergedDelta, onto: &Tree) {
         })
         .collect();
     if !conflicts.is_empty() {
-        result.delta = result.delta.filtered(|path| conflicts.iter().all(|conflict| conflict.path != *path));
+        result.delta = result
+            .delta
+            .filtered(|path| conflicts.iter().all(|conflict| conflict.path != *path));
         result.conflicts.extend(conflicts);
     }
 }

@@ -72,22 +72,45 @@ impl Stack {
         // Another thread reads the files that the fixes need, from the far end, so that none is read twice.
         let read_ahead = || {
             let mut seen = HashSet::new();
-            let named: Vec<&TreePath> =
-                fixes.iter().flat_map(|fix| fix.paths()).filter(|path| seen.insert(*path)).collect();
-            named.iter().rev().filter_map(|path| base.get(path)).for_each(|entry| _ = entry.blob.rope());
+            let named: Vec<&TreePath> = fixes
+                .iter()
+                .flat_map(|fix| fix.paths())
+                .filter(|path| seen.insert(*path))
+                .collect();
+            named
+                .iter()
+                .rev()
+                .filter_map(|path| base.get(path))
+                .for_each(|entry| _ = entry.blob.rope());
         };
         let (steps, ()) = rayon::join(|| apply_in_order(fixes, &mut tree), read_ahead);
-        Ok(Self { pin, layers: layer_steps, steps: steps?, base, tree })
+        Ok(Self {
+            pin,
+            layers: layer_steps,
+            steps: steps?,
+            base,
+            tree,
+        })
     }
 
     pub fn problems(&self) -> Vec<Diagnostic> {
-        let of_fixes = self.steps.iter().flat_map(|step| step.problems.iter().map(|(_, problem)| problem.clone()));
-        self.layers.iter().filter_map(LayerStep::problem).chain(of_fixes).collect()
+        let of_fixes = self
+            .steps
+            .iter()
+            .flat_map(|step| step.problems.iter().map(|(_, problem)| problem.clone()));
+        self.layers
+            .iter()
+            .filter_map(LayerStep::problem)
+            .chain(of_fixes)
+            .collect()
     }
 
     pub fn is_sound(&self) -> bool {
         self.layers.iter().all(|layer| layer.conflicts.is_empty())
-            && self.steps.iter().all(|step| step.problems.is_empty() && step.outcome != Outcome::Blocked)
+            && self
+                .steps
+                .iter()
+                .all(|step| step.problems.is_empty() && step.outcome != Outcome::Blocked)
     }
 
     pub fn step(&self, id: FixId) -> Option<&Step> {
@@ -97,14 +120,24 @@ impl Stack {
     /// The tree with the fixes whose numbers are below `id`.
     pub fn before(&self, id: FixId) -> Tree {
         let mut tree = self.base.clone();
-        self.steps.iter().take_while(|step| step.fix.id < id).for_each(|step| tree.apply(&step.delta));
+        self.steps
+            .iter()
+            .take_while(|step| step.fix.id < id)
+            .for_each(|step| tree.apply(&step.delta));
         tree
     }
 
     /// The last layer that changes a file which the fix changes.
     pub fn owner(&self, step: &Step) -> Option<&str> {
-        let owns = |layer: &&LayerStep| step.delta.paths().any(|path| layer.delta.get(path).is_some());
-        self.layers.iter().rfind(owns).map(|layer| layer.layer.name.as_str())
+        let owns = |layer: &&LayerStep| {
+            step.delta
+                .paths()
+                .any(|path| layer.delta.get(path).is_some())
+        };
+        self.layers
+            .iter()
+            .rfind(owns)
+            .map(|layer| layer.layer.name.as_str())
     }
 
     pub fn fixes(&self) -> Vec<Arc<Fix>> {
@@ -117,13 +150,23 @@ impl Stack {
 
     /// The files that fixes change.
     pub fn fixed_paths(&self) -> BTreeSet<TreePath> {
-        self.steps.iter().flat_map(|step| step.delta.paths()).cloned().collect()
+        self.steps
+            .iter()
+            .flat_map(|step| step.delta.paths())
+            .cloned()
+            .collect()
     }
 
     /// The files on which any layer or fix depends.
     pub fn watched_paths(&self) -> BTreeSet<TreePath> {
-        let of_layers = self.layers.iter().flat_map(|step| step.layer.delta.paths().chain(step.delta.paths()));
-        of_layers.chain(self.steps.iter().flat_map(|step| step.fix.paths())).cloned().collect()
+        let of_layers = self
+            .layers
+            .iter()
+            .flat_map(|step| step.layer.delta.paths().chain(step.delta.paths()));
+        of_layers
+            .chain(self.steps.iter().flat_map(|step| step.fix.paths()))
+            .cloned()
+            .collect()
     }
 }
 
@@ -133,7 +176,11 @@ fn apply_in_order(fixes: &[Arc<Fix>], tree: &mut Tree) -> Result<Vec<Step>> {
     for fix in fixes {
         let mut step = Step::new(fix, tree)?;
         let is_cause = |other: &&&Arc<Fix>| {
-            fix.record.needs.contains(&other.id) || step.problems.iter().any(|(path, _)| other.paths().contains(&path))
+            fix.record.needs.contains(&other.id)
+                || step
+                    .problems
+                    .iter()
+                    .any(|(path, _)| other.paths().contains(&path))
         };
         if let Some(cause) = failed.iter().find(is_cause).filter(|_| !fix.is_retired()) {
             step = Step::blocked(fix, cause);

@@ -21,10 +21,16 @@ pub fn successor(delta: &Delta, path: &TreePath) -> Result<Option<TreePath>> {
         .filter(|change| change.after.is_none())
         .filter_map(|change| Some((&change.path, change.before.as_ref()?)))
         .collect();
-    let Some(own) = deleted.iter().find(|(other, _)| *other == path) else { return Ok(None) };
-    let Some(found) = best(*own, &added)? else { return Ok(None) };
+    let Some(own) = deleted.iter().find(|(other, _)| *other == path) else {
+        return Ok(None);
+    };
+    let Some(found) = best(*own, &added)? else {
+        return Ok(None);
+    };
     // Another deleted file may have the better claim to it.
-    Ok(best(found, &deleted)?.filter(|(claimant, _)| *claimant == path).map(|_| found.0.clone()))
+    Ok(best(found, &deleted)?
+        .filter(|(claimant, _)| *claimant == path)
+        .map(|_| found.0.clone()))
 }
 
 type File<'a> = (&'a TreePath, &'a Entry);
@@ -39,7 +45,11 @@ fn best<'a>((path, entry): File<'_>, candidates: &[File<'a>]) -> Result<Option<F
             () if candidate.1.blob == entry.blob => 101,
             () if has_twin || (candidates.len() > MOST_CANDIDATES && !same_name) => continue,
             // Of a folder that was changed in place, only the files that the stack uses were kept.
-            () => candidate.1.blob.read_once().map_or(0, |other| likeness(&text, &other)),
+            () => candidate
+                .1
+                .blob
+                .read_once()
+                .map_or(0, |other| likeness(&text, &other)),
         };
         scored.extend((score >= LEAST_LIKENESS).then_some(((score, same_name), *candidate)));
     }

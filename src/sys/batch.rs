@@ -55,30 +55,56 @@ impl Batch<'_> {
         let staged = self.prepare_folders(&mut created).and_then(|homes| {
             let stage = |(index, (path, entry)): (usize, &(&str, Option<&Entry>))| {
                 let Some(entry) = entry else { return Ok(None) };
-                let temporary = self.root.join(homes[folder_of(path)]).join(format!("{TEMPORARY}{index}"));
+                let temporary = self
+                    .root
+                    .join(homes[folder_of(path)])
+                    .join(format!("{TEMPORARY}{index}"));
                 fs::create(&temporary, entry.mode, &entry.blob.read_once()?)
                     .map_err(|error| fs::failed("write", &self.root.join(path), &error))?;
                 Ok(Some(temporary))
             };
             self.files.par_iter().enumerate().map(stage).collect()
         });
-        staged.map(|temporaries| Staged { batch: self, temporaries }).inspect_err(|_| {
-            sweep(self.root, self.files.iter().map(|(path, _)| *path));
-            created.iter().rev().for_each(|folder| _ = std::fs::remove_dir(folder));
-        })
+        staged
+            .map(|temporaries| Staged {
+                batch: self,
+                temporaries,
+            })
+            .inspect_err(|_| {
+                sweep(self.root, self.files.iter().map(|(path, _)| *path));
+                created
+                    .iter()
+                    .rev()
+                    .for_each(|folder| _ = std::fs::remove_dir(folder));
+            })
     }
 
     /// For each folder, where its files are written aside: in itself, unless a file that is about to go has its name.
     fn prepare_folders(&self, created: &mut Vec<PathBuf>) -> Result<BTreeMap<&str, &str>> {
         fs::create_folder(self.root)?;
-        let removed: BTreeSet<&str> =
-            self.files.iter().filter(|(_, entry)| entry.is_none()).map(|(path, _)| *path).collect();
+        let removed: BTreeSet<&str> = self
+            .files
+            .iter()
+            .filter(|(_, entry)| entry.is_none())
+            .map(|(path, _)| *path)
+            .collect();
         let mut homes = BTreeMap::from([("", "")]);
-        for folder in self.files.iter().flat_map(|(path, _)| folders(path)).collect::<BTreeSet<_>>() {
+        for folder in self
+            .files
+            .iter()
+            .flat_map(|(path, _)| folders(path))
+            .collect::<BTreeSet<_>>()
+        {
             let (outer, full) = (homes[folder_of(folder)], self.root.join(folder));
-            let stat = if self.owner == Owner::Us { Stat::of(&full) } else { Stat::of_target(&full) };
+            let stat = if self.owner == Owner::Us {
+                Stat::of(&full)
+            } else {
+                Stat::of_target(&full)
+            };
             match stat {
-                _ if outer != folder_of(folder) || removed.contains(folder) => drop(homes.insert(folder, outer)),
+                _ if outer != folder_of(folder) || removed.contains(folder) => {
+                    drop(homes.insert(folder, outer))
+                }
                 Some(stat) if !stat.is_folder() => {
                     let problem = Diagnostic::finding(format!(
                         "{} is a file or a symbolic link, where a folder belongs",
@@ -88,14 +114,19 @@ impl Batch<'_> {
                 }
                 _ => {
                     if stat.is_none() {
-                        std::fs::create_dir(&full).map_err(|error| fs::failed("create", &full, &error))?;
+                        std::fs::create_dir(&full)
+                            .map_err(|error| fs::failed("create", &full, &error))?;
                         created.push(full);
                     }
                     homes.insert(folder, folder);
                 }
             }
         }
-        for folder in removed.iter().map(|path| self.root.join(homes[folder_of(path)])).collect::<BTreeSet<_>>() {
+        for folder in removed
+            .iter()
+            .map(|path| self.root.join(homes[folder_of(path)]))
+            .collect::<BTreeSet<_>>()
+        {
             fs::require_writable(&folder)?;
         }
         Ok(homes)
@@ -106,18 +137,34 @@ impl Staged<'_> {
     /// Returns the state of each file that was written.
     pub fn commit(self) -> Result<Vec<Option<Stat>>> {
         let Batch { root, files, owner } = self.batch;
-        let removed = || files.iter().filter(|(_, entry)| entry.is_none()).map(|(path, _)| *path);
+        let removed = || {
+            files
+                .iter()
+                .filter(|(_, entry)| entry.is_none())
+                .map(|(path, _)| *path)
+        };
         removed().try_for_each(|path| fs::remove(&root.join(path)))?;
-        for folder in removed().flat_map(folders).collect::<BTreeSet<_>>().iter().rev() {
+        for folder in removed()
+            .flat_map(folders)
+            .collect::<BTreeSet<_>>()
+            .iter()
+            .rev()
+        {
             // Only an empty one goes.
             _ = std::fs::remove_dir(root.join(folder));
         }
         let place = |((path, _), temporary): (&(&str, Option<&Entry>), &Option<PathBuf>)| {
-            let (Some(temporary), target) = (temporary, root.join(path)) else { return Ok(None) };
+            let (Some(temporary), target) = (temporary, root.join(path)) else {
+                return Ok(None);
+            };
             if temporary.parent() != target.parent() {
                 fs::create_folder(&root.join(folder_of(path)))?;
             }
-            let put = if *owner == Owner::Us { replace(temporary, &target) } else { fs::rename(temporary, &target) };
+            let put = if *owner == Owner::Us {
+                replace(temporary, &target)
+            } else {
+                fs::rename(temporary, &target)
+            };
             put.map_err(|error| fs::failed("write", &target, &error))?;
             Ok(Stat::of(&target))
         };
@@ -128,15 +175,27 @@ impl Staged<'_> {
 /// Like a rename, but the target may be missing in between. Freeing a file's blocks can cost ten times as much as
 /// writing it, so the old file is moved aside, filled with the new content, and moved back.
 fn replace(new: &Path, target: &Path) -> io::Result<()> {
-    let (old, wanted) = (fs::optional(target.symlink_metadata())?, new.symlink_metadata()?);
-    let is_reusable =
-        |old: &Metadata| old.is_file() && old.nlink() == 1 && (old.mode(), old.uid()) == (wanted.mode(), wanted.uid());
-    let Some(mut file) = old.filter(is_reusable).and_then(|_| File::options().write(true).open(target).ok()) else {
+    let (old, wanted) = (
+        fs::optional(target.symlink_metadata())?,
+        new.symlink_metadata()?,
+    );
+    let is_reusable = |old: &Metadata| {
+        old.is_file()
+            && old.nlink() == 1
+            && (old.mode(), old.uid()) == (wanted.mode(), wanted.uid())
+    };
+    let Some(mut file) = old
+        .filter(is_reusable)
+        .and_then(|_| File::options().write(true).open(target).ok())
+    else {
         return fs::rename(new, target);
     };
     let aside = new.with_added_extension("old");
     fs::rename(target, &aside)?;
-    if io::copy(&mut File::open(new)?, &mut file).and_then(|length| file.set_len(length)).is_err() {
+    if io::copy(&mut File::open(new)?, &mut file)
+        .and_then(|length| file.set_len(length))
+        .is_err()
+    {
         return std::fs::remove_file(&aside).and_then(|()| fs::rename(new, target));
     }
     fs::rename(&aside, target).and_then(|()| std::fs::remove_file(new))
@@ -145,7 +204,10 @@ fn replace(new: &Path, target: &Path) -> io::Result<()> {
 /// Removes what an interrupted batch for these paths left lying about.
 pub fn sweep<'a>(root: &Path, paths: impl Iterator<Item = &'a str>) {
     for folder in paths.flat_map(folders).chain([""]).collect::<BTreeSet<_>>() {
-        let items = std::fs::read_dir(root.join(folder)).into_iter().flatten().flatten();
+        let items = std::fs::read_dir(root.join(folder))
+            .into_iter()
+            .flatten()
+            .flatten();
         items
             .filter(|item| item.file_name().to_string_lossy().starts_with(TEMPORARY))
             .for_each(|item| _ = std::fs::remove_file(item.path()));

@@ -16,7 +16,9 @@ static CHANGES: AtomicUsize = AtomicUsize::new(0);
 
 /// Call before each change. Only one that `needs_space` can meet a full disk.
 pub fn checkpoint(needs_space: bool) -> io::Result<()> {
-    let Some((kills, number)) = PLAN.filter(|(kills, _)| *kills || needs_space) else { return Ok(()) };
+    let Some((kills, number)) = PLAN.filter(|(kills, _)| *kills || needs_space) else {
+        return Ok(());
+    };
     if CHANGES.fetch_add(1, Ordering::SeqCst) + 1 < number {
         return Ok(());
     }

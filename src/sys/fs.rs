@@ -31,7 +31,9 @@ pub fn failed(action: &str, path: &Path, error: &io::Error) -> Diagnostic {
 /// Turns "not there" into none.
 pub fn optional<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Ok(None)
+        }
         other => other.map(Some),
     }
 }
@@ -49,15 +51,29 @@ pub struct Stat {
 
 impl Stat {
     pub fn new(metadata: &Metadata) -> Self {
-        let time = |seconds: i64, nanoseconds: i64| seconds.saturating_mul(1_000_000_000).saturating_add(nanoseconds);
-        let (modified, changed) =
-            (time(metadata.mtime(), metadata.mtime_nsec()), time(metadata.ctime(), metadata.ctime_nsec()));
-        Self { size: metadata.len(), inode: metadata.ino(), mode: metadata.mode(), modified, changed }
+        let time = |seconds: i64, nanoseconds: i64| {
+            seconds
+                .saturating_mul(1_000_000_000)
+                .saturating_add(nanoseconds)
+        };
+        let (modified, changed) = (
+            time(metadata.mtime(), metadata.mtime_nsec()),
+            time(metadata.ctime(), metadata.ctime_nsec()),
+        );
+        Self {
+            size: metadata.len(),
+            inode: metadata.ino(),
+            mode: metadata.mode(),
+            modified,
+            changed,
+        }
     }
 
     /// Of a link itself.
     pub fn of(path: &Path) -> Option<Self> {
-        fs::symlink_metadata(path).ok().map(|metadata| Self::new(&metadata))
+        fs::symlink_metadata(path)
+            .ok()
+            .map(|metadata| Self::new(&metadata))
     }
 
     pub fn of_target(path: &Path) -> Option<Self> {
@@ -74,7 +90,11 @@ impl Stat {
 
     /// File times move in ticks. Only once the file's tick had passed at `moment` must a later edit show.
     pub fn was_settled_at(&self, moment: SystemTime) -> bool {
-        let tick = if self.changed % 1_000_000_000 == 0 { 2_000_000_000 } else { 20_000_000 };
+        let tick = if self.changed % 1_000_000_000 == 0 {
+            2_000_000_000
+        } else {
+            20_000_000
+        };
         moment
             .duration_since(UNIX_EPOCH)
             .is_ok_and(|moment| i128::from(self.changed) + tick < moment.as_nanos() as i128)
@@ -85,24 +105,37 @@ impl Stat {
 pub fn read(path: &Path, limit: u64) -> Result<Option<(Vec<u8>, Stat)>> {
     let fail = |error: io::Error| failed("read", path, &error);
     // Opening a pipe would wait for ever.
-    let opened = File::options().read(true).custom_flags(OFlags::NONBLOCK.bits() as i32).open(path);
-    let Some(file) = optional(opened).map_err(fail)? else { return Ok(None) };
+    let opened = File::options()
+        .read(true)
+        .custom_flags(OFlags::NONBLOCK.bits() as i32)
+        .open(path);
+    let Some(file) = optional(opened).map_err(fail)? else {
+        return Ok(None);
+    };
     let metadata = file.metadata().map_err(fail)?;
     if !metadata.is_file() {
-        return Err(Diagnostic::invalid(format!("{} is not a regular file", path.display())).help("name a file"));
+        return Err(
+            Diagnostic::invalid(format!("{} is not a regular file", path.display()))
+                .help("name a file"),
+        );
     }
     if metadata.len() > limit {
         return Err(limits::too_large(path.display(), limit));
     }
     let mut bytes = Vec::with_capacity(metadata.len() as usize);
-    file.take(metadata.len()).read_to_end(&mut bytes).map_err(fail)?;
+    file.take(metadata.len())
+        .read_to_end(&mut bytes)
+        .map_err(fail)?;
     Ok(Some((bytes, Stat::new(&metadata))))
 }
 
 /// A file that the user named, and that must be there.
 pub fn read_named(path: &Path, limit: u64) -> Result<Vec<u8>> {
-    let missing = || Diagnostic::invalid(format!("{} does not exist", path.display())).help("check the path");
-    read(path, limit)?.map(|(bytes, _)| bytes).ok_or_else(missing)
+    let missing =
+        || Diagnostic::invalid(format!("{} does not exist", path.display())).help("check the path");
+    read(path, limit)?
+        .map(|(bytes, _)| bytes)
+        .ok_or_else(missing)
 }
 
 /// A file or link as a tree holds it. None for a folder, or for nothing.
@@ -111,9 +144,14 @@ pub fn read_entry(path: &Path) -> Result<Option<Entry>> {
         None => Ok(None),
         Some(stat) if stat.mode() == Mode::Link => {
             let target = fs::read_link(path).map_err(|error| failed("read", path, &error))?;
-            Ok(Some(Entry::new(Mode::Link, target.into_os_string().into_vec())))
+            Ok(Some(Entry::new(
+                Mode::Link,
+                target.into_os_string().into_vec(),
+            )))
         }
-        Some(stat) => Ok(read(path, limits::FILE_BYTES)?.map(|(bytes, _)| Entry::new(stat.mode(), bytes))),
+        Some(stat) => {
+            Ok(read(path, limits::FILE_BYTES)?.map(|(bytes, _)| Entry::new(stat.mode(), bytes)))
+        }
     }
 }
 
@@ -124,10 +162,15 @@ pub fn walk(root: &Path, skip: &dyn Fn(&str) -> bool) -> Result<Vec<TreePath>> {
     while let Some(prefix) = folders.pop() {
         let folder = root.join(&prefix);
         let fail = |error: io::Error| failed("list", &folder, &error);
-        for item in optional(fs::read_dir(&folder)).map_err(fail)?.into_iter().flatten() {
+        for item in optional(fs::read_dir(&folder))
+            .map_err(fail)?
+            .into_iter()
+            .flatten()
+        {
             let item = item.map_err(fail)?;
             let (name, kind) = (item.file_name(), item.file_type().map_err(fail)?);
-            let name = utf8_name(name.as_bytes()).map_err(|error| error.in_file(folder.display()))?;
+            let name =
+                utf8_name(name.as_bytes()).map_err(|error| error.in_file(folder.display()))?;
             let path = format!("{prefix}{name}");
             if is_git_folder(name) || (kind.is_dir() && skip(&path)) {
             } else if kind.is_dir() {
@@ -146,7 +189,8 @@ pub fn is_empty_folder(path: &Path) -> bool {
 }
 
 pub fn require_writable(folder: &Path) -> Result<()> {
-    rustix::fs::access(folder, Access::WRITE_OK).map_err(|error| failed("write to", folder, &error.into()))
+    rustix::fs::access(folder, Access::WRITE_OK)
+        .map_err(|error| failed("write to", folder, &error.into()))
 }
 
 pub fn create_folder(path: &Path) -> Result<()> {
@@ -161,12 +205,18 @@ pub fn create(path: &Path, mode: Mode, bytes: &[u8]) -> io::Result<()> {
         _ => File::options()
             .write(true)
             .create_new(true)
-            .mode(if mode == Mode::Executable { 0o777 } else { 0o666 })
+            .mode(if mode == Mode::Executable {
+                0o777
+            } else {
+                0o666
+            })
             .open(path)?
             .write_all(bytes),
     };
     match attempt() {
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => fs::remove_file(path).and_then(|()| attempt()),
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+            fs::remove_file(path).and_then(|()| attempt())
+        }
         result => result,
     }
 }
@@ -188,14 +238,22 @@ pub fn write_state(path: &Path, bytes: &[u8]) -> Result<()> {
     })
 }
 
-fn write_with(path: &Path, bytes: &[u8], put_in_place: fn(&Path, &Path) -> io::Result<()>) -> Result<()> {
+fn write_with(
+    path: &Path,
+    bytes: &[u8],
+    put_in_place: fn(&Path, &Path) -> io::Result<()>,
+) -> Result<()> {
     if fs::metadata(path).is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir()) {
         // Such as /dev/stdout.
         return fs::write(path, bytes).map_err(|error| failed("write", path, &error));
     }
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).map(create_folder).transpose()?;
+    path.parent()
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .map(create_folder)
+        .transpose()?;
     let temporary = path.with_added_extension("fixstack-tmp");
-    let written = create(&temporary, Mode::File, bytes).and_then(|()| put_in_place(&temporary, path));
+    let written =
+        create(&temporary, Mode::File, bytes).and_then(|()| put_in_place(&temporary, path));
     written.map_err(|error| {
         _ = fs::remove_file(&temporary);
         failed("write", path, &error)
@@ -208,9 +266,19 @@ pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
 }
 
 pub fn remove(path: &Path) -> Result<()> {
-    let remove = |stat: Stat| if stat.is_folder() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
-    let removed = Stat::of(path).map_or(Ok(()), |stat| fault::checkpoint(false).and_then(|()| remove(stat)));
-    optional(removed).map(drop).map_err(|error| failed("remove", path, &error))
+    let remove = |stat: Stat| {
+        if stat.is_folder() {
+            fs::remove_dir_all(path)
+        } else {
+            fs::remove_file(path)
+        }
+    };
+    let removed = Stat::of(path).map_or(Ok(()), |stat| {
+        fault::checkpoint(false).and_then(|()| remove(stat))
+    });
+    optional(removed)
+        .map(drop)
+        .map_err(|error| failed("remove", path, &error))
 }
 
 /// Absolute and without links, as far as the path exists.
@@ -224,5 +292,8 @@ pub fn absolute(path: &Path) -> PathBuf {
 
 /// A path as messages and the manifest write it: from the project's root, if it lies below that.
 pub fn relative(root: &Path, path: &Path) -> String {
-    path.strip_prefix(root).unwrap_or(path).display().to_string()
+    path.strip_prefix(root)
+        .unwrap_or(path)
+        .display()
+        .to_string()
 }

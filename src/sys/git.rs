@@ -19,9 +19,14 @@ pub struct Git {
 fn command() -> Command {
     let mut command = Command::new("git");
     // Set when we run from a hook.
-    for name in
-        ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_NAMESPACE"]
-    {
+    for name in [
+        "GIT_DIR",
+        "GIT_WORK_TREE",
+        "GIT_INDEX_FILE",
+        "GIT_OBJECT_DIRECTORY",
+        "GIT_COMMON_DIR",
+        "GIT_NAMESPACE",
+    ] {
         command.env_remove(name);
     }
     command
@@ -37,20 +42,26 @@ fn output(command: &mut Command) -> Result<Output> {
 }
 
 fn cannot_run(error: &std::io::Error) -> Diagnostic {
-    Diagnostic::environment(format!("cannot run git: {error}")).help("install git, and put it on the PATH")
+    Diagnostic::environment(format!("cannot run git: {error}"))
+        .help("install git, and put it on the PATH")
 }
 
 /// What git printed, if it succeeded.
 fn answer(command: &mut Command) -> Result<Option<String>> {
     let output = output(command)?;
-    Ok(output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim_end().to_owned()))
+    Ok(output.status.success().then(|| {
+        String::from_utf8_lossy(&output.stdout)
+            .trim_end()
+            .to_owned()
+    }))
 }
 
 fn checked(output: &Output, action: &str) -> Result<String> {
     if output.status.success() {
         return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
     }
-    Err(Diagnostic::environment(format!("git cannot {action}")).note(String::from_utf8_lossy(&output.stderr).trim()))
+    Err(Diagnostic::environment(format!("git cannot {action}"))
+        .note(String::from_utf8_lossy(&output.stderr).trim()))
 }
 
 impl Git {
@@ -58,31 +69,62 @@ impl Git {
     pub fn open(path: &Path) -> Result<Option<Self>> {
         let inner = path.join(".git");
         let folder = if inner.is_file() {
-            answer(command().arg("--git-dir").arg(&inner).args(["rev-parse", "--absolute-git-dir"]))?.map(PathBuf::from)
+            answer(
+                command()
+                    .arg("--git-dir")
+                    .arg(&inner)
+                    .args(["rev-parse", "--absolute-git-dir"]),
+            )?
+            .map(PathBuf::from)
         } else {
             [inner, path.to_owned()]
                 .into_iter()
                 .find(|folder| folder.join("objects").is_dir() && folder.join("HEAD").is_file())
         };
-        Ok(folder.map(|folder| Self { folder: fs::absolute(&folder), borrowed: OsString::new() }))
+        Ok(folder.map(|folder| Self {
+            folder: fs::absolute(&folder),
+            borrowed: OsString::new(),
+        }))
     }
 
     /// The repository whose work tree holds `path`, and the way from its top to there.
     pub fn around(path: &Path) -> Result<Option<(Self, String)>> {
-        let Some(text) =
-            answer(command().arg("-C").arg(path).args(["rev-parse", "--absolute-git-dir", "--show-prefix"]))?
+        let Some(text) = answer(command().arg("-C").arg(path).args([
+            "rev-parse",
+            "--absolute-git-dir",
+            "--show-prefix",
+        ]))?
         else {
             return Ok(None);
         };
         let (folder, prefix) = text.split_once('\n').unwrap_or((&text, ""));
-        Ok(Some((Self { folder: folder.into(), borrowed: OsString::new() }, prefix.to_owned())))
+        Ok(Some((
+            Self {
+                folder: folder.into(),
+                borrowed: OsString::new(),
+            },
+            prefix.to_owned(),
+        )))
     }
 
     pub fn create_bare(path: &Path) -> Result<Self> {
-        let arguments =
-            ["init", "--quiet", "--bare", "--template=", "--object-format=sha1", "--initial-branch=main", "--"];
-        checked(&output(command().args(arguments).arg(path))?, "create a repository")?;
-        Ok(Self { folder: fs::absolute(path), borrowed: OsString::new() })
+        let arguments = [
+            "init",
+            "--quiet",
+            "--bare",
+            "--template=",
+            "--object-format=sha1",
+            "--initial-branch=main",
+            "--",
+        ];
+        checked(
+            &output(command().args(arguments).arg(path))?,
+            "create a repository",
+        )?;
+        Ok(Self {
+            folder: fs::absolute(path),
+            borrowed: OsString::new(),
+        })
     }
 
     /// A linked work tree keeps its objects with the main one.
@@ -96,8 +138,14 @@ impl Git {
     }
 
     pub fn borrowing(&self, others: &[Self]) -> Self {
-        let folders = others.iter().filter(|other| other.folder != self.folder).map(Self::objects);
-        Self { folder: self.folder.clone(), borrowed: std::env::join_paths(folders).unwrap_or_default() }
+        let folders = others
+            .iter()
+            .filter(|other| other.folder != self.folder)
+            .map(Self::objects);
+        Self {
+            folder: self.folder.clone(),
+            borrowed: std::env::join_paths(folders).unwrap_or_default(),
+        }
     }
 
     fn command(&self, arguments: &[&str]) -> Command {
@@ -126,8 +174,13 @@ impl Git {
 
     /// Full hashes. The caller has checked that no revision starts with `-`.
     pub fn list_commits(&self, arguments: &[&str]) -> Result<Vec<String>> {
-        let listed =
-            checked(&output(self.command(&["--literal-pathspecs", "rev-list"]).args(arguments))?, "list the commits")?;
+        let listed = checked(
+            &output(
+                self.command(&["--literal-pathspecs", "rev-list"])
+                    .args(arguments),
+            )?,
+            "list the commits",
+        )?;
         Ok(listed.lines().map(str::to_owned).collect())
     }
 
@@ -140,9 +193,22 @@ impl Git {
             "maintenance.auto=false",
             "core.hooksPath=/dev/null",
         ];
-        let mut command = self.command(&settings.iter().flat_map(|setting| ["-c", setting]).collect::<Vec<_>>());
+        let mut command = self.command(
+            &settings
+                .iter()
+                .flat_map(|setting| ["-c", setting])
+                .collect::<Vec<_>>(),
+        );
         command
-            .args(["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--", url])
+            .args([
+                "fetch",
+                "--quiet",
+                "--no-tags",
+                "--no-write-fetch-head",
+                "--no-recurse-submodules",
+                "--",
+                url,
+            ])
             .args(refspecs);
         checked(&output(&mut command)?, &format!("fetch from {url}")).map(drop)
     }
@@ -158,12 +224,31 @@ impl Git {
             .map_err(|error| cannot_run(&error))?;
         // If git has given up, its own message says why.
         _ = child.stdin.take().map(|mut input| input.write_all(stream));
-        checked(&child.wait_with_output().map_err(|error| cannot_run(&error))?, "write the commits").map(drop)
+        checked(
+            &child
+                .wait_with_output()
+                .map_err(|error| cannot_run(&error))?,
+            "write the commits",
+        )
+        .map(drop)
     }
 }
 
 /// `Name <address>` from git's settings for this folder.
 pub fn user(folder: &Path) -> Option<String> {
-    let setting = |key: &str| answer(command().arg("-C").arg(folder).args(["config", "--get", key])).ok().flatten();
-    Some(format!("{} <{}>", setting("user.name")?, setting("user.email")?))
+    let setting = |key: &str| {
+        answer(
+            command()
+                .arg("-C")
+                .arg(folder)
+                .args(["config", "--get", key]),
+        )
+        .ok()
+        .flatten()
+    };
+    Some(format!(
+        "{} <{}>",
+        setting("user.name")?,
+        setting("user.email")?
+    ))
 }

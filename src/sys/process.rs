@@ -27,7 +27,11 @@ impl std::fmt::Display for Exit {
             Self::Code(code) => write!(f, "exited with {code}"),
             Self::Signal(signal) => write!(f, "was ended by signal {signal}"),
             Self::TimedOut => f.write_str("ran out of time"),
-            Self::Flooded => write!(f, "was ended after printing {} GiB", limits::OUTPUT_BYTES >> 30),
+            Self::Flooded => write!(
+                f,
+                "was ended after printing {} GiB",
+                limits::OUTPUT_BYTES >> 30
+            ),
         }
     }
 }
@@ -82,32 +86,49 @@ struct Capture<'a> {
 
 impl<'a> Capture<'a> {
     fn new(pipe: Option<PipeReader>, log: Option<&'a File>) -> Self {
-        Self { pipe, log, head: Vec::new(), tail: VecDeque::new(), total: 0 }
+        Self {
+            pipe,
+            log,
+            head: Vec::new(),
+            tail: VecDeque::new(),
+            total: 0,
+        }
     }
 
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<()> {
         let length = self.pipe.as_mut().map_or(Ok(0), |pipe| pipe.read(buffer))?;
         self.pipe = self.pipe.take().filter(|_| length > 0);
-        let (head, tail) = buffer[..length].split_at(length.min(limits::LOG_BYTES - self.head.len()));
+        let (head, tail) =
+            buffer[..length].split_at(length.min(limits::LOG_BYTES - self.head.len()));
         self.head.extend_from_slice(head);
         self.tail.extend(tail);
-        self.tail.drain(..self.tail.len().saturating_sub(limits::LOG_BYTES));
+        self.tail
+            .drain(..self.tail.len().saturating_sub(limits::LOG_BYTES));
         self.total += length as u64;
         self.log.map_or(Ok(()), |mut log| log.write_all(head))
     }
 
     fn finish(mut self) -> io::Result<Vec<u8>> {
-        let (logged, left_out) = (self.head.len(), self.total - (self.head.len() + self.tail.len()) as u64);
+        let (logged, left_out) = (
+            self.head.len(),
+            self.total - (self.head.len() + self.tail.len()) as u64,
+        );
         if left_out > 0 {
-            self.head.extend(format!("\n[{left_out} bytes left out]\n").bytes());
+            self.head
+                .extend(format!("\n[{left_out} bytes left out]\n").bytes());
         }
         self.head.extend(self.tail);
-        self.log.map_or(Ok(()), |mut log| log.write_all(&self.head[logged..]))?;
+        self.log
+            .map_or(Ok(()), |mut log| log.write_all(&self.head[logged..]))?;
         Ok(self.head)
     }
 }
 
-pub fn run(mut command: Command, timeout: Option<Duration>, streams: &Streams<'_>) -> io::Result<Finished> {
+pub fn run(
+    mut command: Command,
+    timeout: Option<Duration>,
+    streams: &Streams<'_>,
+) -> io::Result<Finished> {
     let guard = Guard::new()?;
     let (output, output_end) = io::pipe()?;
     let (errors, errors_end, log) = match streams {
@@ -127,13 +148,26 @@ pub fn run(mut command: Command, timeout: Option<Duration>, streams: &Streams<'_
     let start = Instant::now();
     let exit = loop {
         if captures.iter().all(|capture| capture.pipe.is_none()) {
-            std::thread::sleep((start.elapsed() / 50).clamp(Duration::from_micros(100), Duration::from_millis(20)));
+            std::thread::sleep(
+                (start.elapsed() / 50).clamp(Duration::from_micros(100), Duration::from_millis(20)),
+            );
         }
         pump(&mut captures, &mut buffer, 20)?;
         match child.try_wait()? {
-            Some(status) => break status.code().map_or_else(|| Exit::Signal(status.signal().unwrap_or(0)), Exit::Code),
-            None if timeout.is_some_and(|timeout| start.elapsed() > timeout) => break Exit::TimedOut,
-            None if captures.iter().any(|capture| capture.total > limits::OUTPUT_BYTES) => break Exit::Flooded,
+            Some(status) => {
+                break status
+                    .code()
+                    .map_or_else(|| Exit::Signal(status.signal().unwrap_or(0)), Exit::Code);
+            }
+            None if timeout.is_some_and(|timeout| start.elapsed() > timeout) => {
+                break Exit::TimedOut;
+            }
+            None if captures
+                .iter()
+                .any(|capture| capture.total > limits::OUTPUT_BYTES) =>
+            {
+                break Exit::Flooded;
+            }
             None => {}
         }
     };
@@ -147,27 +181,51 @@ pub fn run(mut command: Command, timeout: Option<Duration>, streams: &Streams<'_
         }
     }
     let [output, errors] = captures.map(Capture::finish);
-    Ok(Finished { exit, output: output?, errors: errors? })
+    Ok(Finished {
+        exit,
+        output: output?,
+        errors: errors?,
+    })
 }
 
 /// Reads from each pipe that has something within the time. Returns whether any had.
 fn pump(captures: &mut [Capture<'_>], buffer: &mut [u8], milliseconds: i64) -> io::Result<bool> {
-    let mut waits: Vec<PollFd<'_>> =
-        captures.iter().filter_map(|capture| Some(PollFd::new(capture.pipe.as_ref()?, PollFlags::IN))).collect();
+    let mut waits: Vec<PollFd<'_>> = captures
+        .iter()
+        .filter_map(|capture| Some(PollFd::new(capture.pipe.as_ref()?, PollFlags::IN)))
+        .collect();
     if waits.is_empty() {
         return Ok(false);
     }
     let count = rustix::io::retry_on_intr(|| {
-        poll(&mut waits, Some(&Timespec { tv_sec: 0, tv_nsec: milliseconds * 1_000_000 }))
+        poll(
+            &mut waits,
+            Some(&Timespec {
+                tv_sec: 0,
+                tv_nsec: milliseconds * 1_000_000,
+            }),
+        )
     })?;
-    let ready: Vec<bool> = waits.iter().map(|wait| !wait.revents().is_empty()).collect();
+    let ready: Vec<bool> = waits
+        .iter()
+        .map(|wait| !wait.revents().is_empty())
+        .collect();
     let open = captures.iter_mut().filter(|capture| capture.pipe.is_some());
-    open.zip(ready).filter(|(_, is_ready)| *is_ready).try_for_each(|(capture, _)| capture.read(buffer))?;
+    open.zip(ready)
+        .filter(|(_, is_ready)| *is_ready)
+        .try_for_each(|(capture, _)| capture.read(buffer))?;
     Ok(count > 0)
 }
 
 /// One word of a shell command.
 pub fn quote(word: &str) -> String {
-    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./=:,+@".contains(c));
-    if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+    let is_plain = !word.is_empty()
+        && word
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-_./=:,+@".contains(c));
+    if is_plain {
+        word.to_owned()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
 }

@@ -19,24 +19,35 @@ pub enum Loaded<T> {
 
 impl<T> Loaded<T> {
     pub fn intact(self) -> Option<T> {
-        if let Self::Intact(value, _) = self { Some(value) } else { None }
+        if let Self::Intact(value, _) = self {
+            Some(value)
+        } else {
+            None
+        }
     }
 }
 
 pub fn load<T: DeserializeOwned>(path: &Path) -> Loaded<T> {
     let open = |bytes: &[u8]| {
         let (checksum, body) = bytes.strip_prefix(MAGIC)?.split_first_chunk::<4>()?;
-        (crc32fast::hash(body) == u32::from_le_bytes(*checksum)).then(|| postcard::from_bytes(body).ok())?
+        (crc32fast::hash(body) == u32::from_le_bytes(*checksum))
+            .then(|| postcard::from_bytes(body).ok())?
     };
     match fs::read(path, u64::MAX) {
         Ok(None) => Loaded::Missing,
-        Ok(Some((bytes, stat))) => open(&bytes).map_or(Loaded::Damaged, |value| Loaded::Intact(value, stat)),
+        Ok(Some((bytes, stat))) => {
+            open(&bytes).map_or(Loaded::Damaged, |value| Loaded::Intact(value, stat))
+        }
         Err(_) => Loaded::Damaged,
     }
 }
 
 pub fn save(path: &Path, value: &impl Serialize) -> Result<()> {
-    let body = postcard::to_stdvec(value)
-        .map_err(|error| Diagnostic::environment(format!("cannot encode {}: {error}", path.display())))?;
-    fs::write_state(path, &[MAGIC, &crc32fast::hash(&body).to_le_bytes(), &body].concat())
+    let body = postcard::to_stdvec(value).map_err(|error| {
+        Diagnostic::environment(format!("cannot encode {}: {error}", path.display()))
+    })?;
+    fs::write_state(
+        path,
+        &[MAGIC, &crc32fast::hash(&body).to_le_bytes(), &body].concat(),
+    )
 }

@@ -25,12 +25,21 @@ pub fn regions(old: &[&[u8]], new: &[&[u8]]) -> Vec<Region> {
     }
     Runs::new(old, &mut removed).settle(Runs::new(new, &mut added));
     Runs::new(new, &mut added).settle(Runs::new(old, &mut removed));
-    let run_at =
-        |changed: &[bool], start: usize| start..start + changed[start..].iter().take_while(|changed| **changed).count();
+    let run_at = |changed: &[bool], start: usize| {
+        start
+            ..start
+                + changed[start..]
+                    .iter()
+                    .take_while(|changed| **changed)
+                    .count()
+    };
     let mut regions = Vec::new();
     let (mut old_at, mut new_at) = (0, 0);
     while old_at <= old.len() {
-        let region = Region { old: run_at(&removed, old_at), new: run_at(&added, new_at) };
+        let region = Region {
+            old: run_at(&removed, old_at),
+            new: run_at(&added, new_at),
+        };
         (old_at, new_at) = (region.old.end + 1, region.new.end + 1);
         regions.extend((!region.old.is_empty() || !region.new.is_empty()).then_some(region));
     }
@@ -51,7 +60,11 @@ pub fn track<T: Clone>(values: &[T], regions: &[Region], fresh: &T) -> Vec<T> {
 }
 
 /// The old text with only some of its regions changed.
-pub fn with_regions<'a>(old: &[&[u8]], new: &[&[u8]], chosen: impl IntoIterator<Item = &'a Region>) -> Vec<u8> {
+pub fn with_regions<'a>(
+    old: &[&[u8]],
+    new: &[&[u8]],
+    chosen: impl IntoIterator<Item = &'a Region>,
+) -> Vec<u8> {
     let mut result: Vec<&[u8]> = Vec::new();
     let mut at = 0;
     for region in chosen {

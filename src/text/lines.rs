@@ -7,8 +7,9 @@ use memchr::{memchr, memchr_iter, memrchr};
 /// Each line with its newline.
 pub fn split(text: &[u8]) -> Vec<&[u8]> {
     let mut start = 0;
-    let mut lines: Vec<&[u8]> =
-        memchr_iter(b'\n', text).map(|end| &text[std::mem::replace(&mut start, end + 1)..=end]).collect();
+    let mut lines: Vec<&[u8]> = memchr_iter(b'\n', text)
+        .map(|end| &text[std::mem::replace(&mut start, end + 1)..=end])
+        .collect();
     if start < text.len() {
         lines.push(&text[start..]);
     }
@@ -51,8 +52,14 @@ pub fn is_crlf(text: &[u8]) -> bool {
 
 /// The line end in use at `offset`.
 pub fn newline_at(text: &[u8], offset: usize) -> &'static str {
-    let end = memchr(b'\n', &text[offset..]).map(|at| offset + at).or_else(|| memrchr(b'\n', text));
-    if end.is_some_and(|end| text[..end].ends_with(b"\r")) { "\r\n" } else { "\n" }
+    let end = memchr(b'\n', &text[offset..])
+        .map(|at| offset + at)
+        .or_else(|| memrchr(b'\n', text));
+    if end.is_some_and(|end| text[..end].ends_with(b"\r")) {
+        "\r\n"
+    } else {
+        "\n"
+    }
 }
 
 pub fn with_newline(text: &[u8], newline: &str) -> Vec<u8> {
@@ -70,7 +77,11 @@ pub fn with_newline(text: &[u8], newline: &str) -> Vec<u8> {
 
 /// Undoes what autocrlf or a Windows editor does. Mixed line ends are meant, and stay.
 pub fn undo_crlf(text: &[u8]) -> Cow<'_, [u8]> {
-    if is_crlf(text) { with_newline(text, "\n").into() } else { text.into() }
+    if is_crlf(text) {
+        with_newline(text, "\n").into()
+    } else {
+        text.into()
+    }
 }
 
 /// Fills lines up to `width` characters.

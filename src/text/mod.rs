@@ -8,5 +8,6 @@ mod slide;
 
 /// For a pattern that is written in the program.
 pub fn fixed_regex(pattern: &str) -> regex::Regex {
-    regex::Regex::new(pattern).unwrap_or_else(|error| unreachable!("a fixed pattern is valid: {error}"))
+    regex::Regex::new(pattern)
+        .unwrap_or_else(|error| unreachable!("a fixed pattern is valid: {error}"))
 }

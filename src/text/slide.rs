@@ -11,14 +11,25 @@ pub struct Runs<'a> {
 
 impl<'a> Runs<'a> {
     pub fn new(lines: &'a [&'a [u8]], is_changed: &'a mut [bool]) -> Self {
-        let mut runs = Self { lines, is_changed, run: 0..0 };
+        let mut runs = Self {
+            lines,
+            is_changed,
+            run: 0..0,
+        };
         runs.widen();
         runs
     }
 
     fn widen(&mut self) {
-        self.run.start -= self.is_changed[..self.run.start].iter().rev().take_while(|changed| **changed).count();
-        self.run.end += self.is_changed[self.run.end..].iter().take_while(|changed| **changed).count();
+        self.run.start -= self.is_changed[..self.run.start]
+            .iter()
+            .rev()
+            .take_while(|changed| **changed)
+            .count();
+        self.run.end += self.is_changed[self.run.end..]
+            .iter()
+            .take_while(|changed| **changed)
+            .count();
     }
 
     fn go_to(&mut self, line: usize) {
@@ -37,11 +48,19 @@ impl<'a> Runs<'a> {
     /// Moves the run one line up or down, if the text stays the same.
     fn slide(&mut self, is_down: bool) -> bool {
         let Range { start, end } = self.run;
-        let (taken, freed) = if is_down { (end, start) } else { (start.wrapping_sub(1), end - 1) };
+        let (taken, freed) = if is_down {
+            (end, start)
+        } else {
+            (start.wrapping_sub(1), end - 1)
+        };
         let can_slide = self.lines.get(taken) == Some(&self.lines[freed]);
         if can_slide {
             (self.is_changed[taken], self.is_changed[freed]) = (true, false);
-            self.run = if is_down { start + 1..end + 1 } else { start - 1..end - 1 };
+            self.run = if is_down {
+                start + 1..end + 1
+            } else {
+                start - 1..end - 1
+            };
             self.widen();
         }
         can_slide

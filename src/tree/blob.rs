@@ -15,7 +15,10 @@ pub trait BlobStore: Send + Sync {
 
 enum Content {
     Memory(Rope),
-    Stored { store: Arc<dyn BlobStore>, kept: OnceLock<Rope> },
+    Stored {
+        store: Arc<dyn BlobStore>,
+        kept: OnceLock<Rope>,
+    },
 }
 
 struct Inner {
@@ -32,11 +35,20 @@ impl Blob {
     }
 
     pub fn from_rope(rope: Rope) -> Self {
-        Self(Arc::new(Inner { id: OnceLock::new(), content: Content::Memory(rope) }))
+        Self(Arc::new(Inner {
+            id: OnceLock::new(),
+            content: Content::Memory(rope),
+        }))
     }
 
     pub fn stored(id: BlobId, store: Arc<dyn BlobStore>) -> Self {
-        Self(Arc::new(Inner { id: id.into(), content: Content::Stored { store, kept: OnceLock::new() } }))
+        Self(Arc::new(Inner {
+            id: id.into(),
+            content: Content::Stored {
+                store,
+                kept: OnceLock::new(),
+            },
+        }))
     }
 
     pub fn id(&self) -> BlobId {
@@ -55,16 +67,24 @@ impl Blob {
     pub fn read_once(&self) -> Result<Bytes> {
         match &self.0.content {
             Content::Memory(rope) => Ok(rope.to_bytes()),
-            Content::Stored { store, kept } => kept.get().map(Rope::to_bytes).map_or_else(|| store.read(self.id()), Ok),
+            Content::Stored { store, kept } => kept
+                .get()
+                .map(Rope::to_bytes)
+                .map_or_else(|| store.read(self.id()), Ok),
         }
     }
 
     pub fn rope(&self) -> Result<&Rope> {
         match &self.0.content {
             Content::Memory(rope) => Ok(rope),
-            Content::Stored { store, kept } => {
-                kept.get().map_or_else(|| store.read(self.id()).map(|bytes| kept.get_or_init(|| Rope::new(bytes))), Ok)
-            }
+            Content::Stored { store, kept } => kept.get().map_or_else(
+                || {
+                    store
+                        .read(self.id())
+                        .map(|bytes| kept.get_or_init(|| Rope::new(bytes)))
+                },
+                Ok,
+            ),
         }
     }
 
@@ -80,7 +100,11 @@ impl PartialEq for Blob {
     fn eq(&self, other: &Self) -> bool {
         // Lengths settle most comparisons without hashing.
         Arc::ptr_eq(&self.0, &other.0)
-            || (self.known_length().zip(other.known_length()).is_none_or(|(a, b)| a == b) && self.id() == other.id())
+            || (self
+                .known_length()
+                .zip(other.known_length())
+                .is_none_or(|(a, b)| a == b)
+                && self.id() == other.id())
     }
 }
 

@@ -25,7 +25,10 @@ impl Delta {
     }
 
     pub fn get(&self, path: &str) -> Option<&Change> {
-        self.0.binary_search_by(|change| change.path.as_str().cmp(path)).ok().map(|at| &self.0[at])
+        self.0
+            .binary_search_by(|change| change.path.as_str().cmp(path))
+            .ok()
+            .map(|at| &self.0[at])
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &TreePath> {
@@ -33,7 +36,12 @@ impl Delta {
     }
 
     pub fn filtered(&self, keep: impl Fn(&TreePath) -> bool) -> Self {
-        Self(self.iter().filter(|change| keep(&change.path)).cloned().collect())
+        Self(
+            self.iter()
+                .filter(|change| keep(&change.path))
+                .cloned()
+                .collect(),
+        )
     }
 }
 
@@ -47,7 +55,12 @@ impl FromIterator<Change> for Delta {
                 None => drop(folded.insert(change.path.clone(), change)),
             }
         }
-        Self(folded.into_values().filter(|change| change.before != change.after).collect())
+        Self(
+            folded
+                .into_values()
+                .filter(|change| change.before != change.after)
+                .collect(),
+        )
     }
 }
 

@@ -24,11 +24,19 @@ impl PathFilter {
             let bare = bare.trim_start_matches("./").trim_end_matches('/');
             let inside = (!bare.ends_with('*')).then(|| format!("{bare}/**"));
             for glob in [Some(bare), inside.as_deref()].into_iter().flatten() {
-                globs.add(GlobBuilder::new(glob).literal_separator(true).build().map_err(invalid)?);
+                globs.add(
+                    GlobBuilder::new(glob)
+                        .literal_separator(true)
+                        .build()
+                        .map_err(invalid)?,
+                );
                 includes.push(!pattern.starts_with('!'));
             }
         }
-        Ok(Self { globs: globs.build().map_err(invalid)?, includes })
+        Ok(Self {
+            globs: globs.build().map_err(invalid)?,
+            includes,
+        })
     }
 
     pub fn matches(&self, path: &str) -> bool {
@@ -45,8 +53,17 @@ mod tests {
 
     #[test]
     fn the_last_matching_glob_decides() {
-        let filter = PathFilter::new(&["*.txt", "lib", "!lib/gpu/**", "lib/gpu/keep.c"].map(String::from)).unwrap();
-        let selected = ["a.txt", "doc/a.txt", "lib/a/b.c", "lib/gpu/x.c", "lib/gpu/keep.c"].map(|p| filter.matches(p));
+        let filter =
+            PathFilter::new(&["*.txt", "lib", "!lib/gpu/**", "lib/gpu/keep.c"].map(String::from))
+                .unwrap();
+        let selected = [
+            "a.txt",
+            "doc/a.txt",
+            "lib/a/b.c",
+            "lib/gpu/x.c",
+            "lib/gpu/keep.c",
+        ]
+        .map(|p| filter.matches(p));
         assert_eq!(selected, [true, false, true, false, true]);
         assert!(PathFilter::new(&["!x".into()]).unwrap().matches("y"));
     }

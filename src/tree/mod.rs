@@ -62,7 +62,10 @@ pub type Version = (Mode, BlobId);
 
 impl Entry {
     pub fn new(mode: Mode, bytes: impl Into<Bytes>) -> Self {
-        Self { mode, blob: Blob::new(bytes) }
+        Self {
+            mode,
+            blob: Blob::new(bytes),
+        }
     }
 
     pub fn version(&self) -> Version {
@@ -88,7 +91,10 @@ impl Tree {
         entries.reverse();
         entries.sort_by(|a, b| a.0.cmp(&b.0));
         entries.dedup_by(|a, b| a.0 == b.0);
-        let tree = Self { listing: Arc::new(entries), changed: BTreeMap::new() };
+        let tree = Self {
+            listing: Arc::new(entries),
+            changed: BTreeMap::new(),
+        };
         let mut checked = None;
         for (path, _) in tree.iter() {
             let folder = path.folders().next_back();
@@ -102,7 +108,11 @@ impl Tree {
     pub fn get(&self, path: &str) -> Option<&Entry> {
         match self.changed.get(path) {
             Some(entry) => entry.as_ref(),
-            None => self.listing.binary_search_by(|(own, _)| own.as_str().cmp(path)).ok().map(|at| &self.listing[at].1),
+            None => self
+                .listing
+                .binary_search_by(|(own, _)| own.as_str().cmp(path))
+                .ok()
+                .map(|at| &self.listing[at].1),
         }
     }
 
@@ -110,12 +120,22 @@ impl Tree {
         self.iter_from("")
     }
 
-    fn iter_from<'a>(&'a self, start: &str) -> impl Iterator<Item = (&'a TreePath, &'a Entry)> + use<'a> {
-        let first = self.listing.partition_point(|(path, _)| path.as_str() < start);
-        let listed = self.listing[first..].iter().map(|(path, entry)| (path, entry));
-        let changed = self.changed.range::<str, _>((Bound::Included(start), Bound::Unbounded));
-        join(listed, changed)
-            .filter_map(|(path, listed, changed)| Some((path, changed.map_or(listed, Option::as_ref)?)))
+    fn iter_from<'a>(
+        &'a self,
+        start: &str,
+    ) -> impl Iterator<Item = (&'a TreePath, &'a Entry)> + use<'a> {
+        let first = self
+            .listing
+            .partition_point(|(path, _)| path.as_str() < start);
+        let listed = self.listing[first..]
+            .iter()
+            .map(|(path, entry)| (path, entry));
+        let changed = self
+            .changed
+            .range::<str, _>((Bound::Included(start), Bound::Unbounded));
+        join(listed, changed).filter_map(|(path, listed, changed)| {
+            Some((path, changed.map_or(listed, Option::as_ref)?))
+        })
     }
 
     pub fn set(&mut self, path: TreePath, entry: Option<Entry>) {
@@ -124,7 +144,11 @@ impl Tree {
 
     /// The change that would give `path` this entry.
     pub fn change(&self, path: &TreePath, after: Option<Entry>) -> Change {
-        Change { path: path.clone(), before: self.get(path).cloned(), after }
+        Change {
+            path: path.clone(),
+            before: self.get(path).cloned(),
+            after,
+        }
     }
 
     pub fn apply(&mut self, delta: &Delta) {
@@ -141,7 +165,9 @@ impl Tree {
 
     /// Whether each file of the delta is as the delta expects to find it.
     pub fn fits(&self, delta: &Delta) -> bool {
-        delta.iter().all(|change| self.get(&change.path) == change.before.as_ref())
+        delta
+            .iter()
+            .all(|change| self.get(&change.path) == change.before.as_ref())
     }
 
     /// The files that would have to be a folder above `path`, or that lie in a folder of its name.
@@ -153,14 +179,19 @@ impl Tree {
     }
 
     fn check_room(&self, path: &TreePath) -> Result<()> {
-        self.in_the_way(path).next().map_or(Ok(()), |other| Err(self.no_room(path, other)))
+        self.in_the_way(path)
+            .next()
+            .map_or(Ok(()), |other| Err(self.no_room(path, other)))
     }
 
     /// Refuses a delta that would put a file under another file, or through a symbolic link.
     pub fn check_room_for(&self, delta: &Delta) -> Result<()> {
         for change in delta.iter().filter(|change| change.before.is_none()) {
             let stays = |other: &&str| delta.get(other).is_none_or(|other| other.after.is_some());
-            let added = change.path.folders().filter(|folder| delta.get(folder).is_some());
+            let added = change
+                .path
+                .folders()
+                .filter(|folder| delta.get(folder).is_some());
             if let Some(other) = self.in_the_way(&change.path).chain(added).find(stays) {
                 return Err(self.with(delta).no_room(&change.path, other));
             }
@@ -169,9 +200,19 @@ impl Tree {
     }
 
     fn no_room(&self, path: &TreePath, other: &str) -> Diagnostic {
-        let (outer, inner) = if other.len() < path.len() { (other, path.as_str()) } else { (path.as_str(), other) };
-        let what =
-            if self.get(outer).is_some_and(|entry| entry.mode == Mode::Link) { "a symbolic link" } else { "a file" };
+        let (outer, inner) = if other.len() < path.len() {
+            (other, path.as_str())
+        } else {
+            (path.as_str(), other)
+        };
+        let what = if self
+            .get(outer)
+            .is_some_and(|entry| entry.mode == Mode::Link)
+        {
+            "a symbolic link"
+        } else {
+            "a file"
+        };
         Diagnostic::finding(format!("{inner} would lie under {outer}, which is {what}"))
             .help("name the file by its real path; nothing is written through a link")
     }
@@ -179,33 +220,53 @@ impl Tree {
     /// What turns this tree into `other`.
     pub fn diff(&self, other: &Self) -> Delta {
         if Arc::ptr_eq(&self.listing, &other.listing) {
-            let paths: BTreeSet<&TreePath> = self.changed.keys().chain(other.changed.keys()).collect();
-            return paths.into_iter().map(|path| self.change(path, other.get(path).cloned())).collect();
+            let paths: BTreeSet<&TreePath> =
+                self.changed.keys().chain(other.changed.keys()).collect();
+            return paths
+                .into_iter()
+                .map(|path| self.change(path, other.get(path).cloned()))
+                .collect();
         }
         join(self.iter(), other.iter())
             .filter(|(_, before, after)| before != after)
-            .map(|(path, before, after)| Change { path: path.clone(), before: before.cloned(), after: after.cloned() })
+            .map(|(path, before, after)| Change {
+                path: path.clone(),
+                before: before.cloned(),
+                after: after.cloned(),
+            })
             .collect()
     }
 
     /// The same for the same files, whatever kind of source they came from.
     pub fn digest(&self) -> Digest {
-        self.changed.par_iter().filter_map(|(_, entry)| entry.as_ref()).for_each(|entry| _ = entry.blob.id());
+        self.changed
+            .par_iter()
+            .filter_map(|(_, entry)| entry.as_ref())
+            .for_each(|entry| _ = entry.blob.id());
         let mut hasher = Hasher::default();
         for (path, entry) in self.iter() {
-            hasher.field(path.as_bytes()).raw(entry.mode.git().as_bytes()).raw(&entry.blob.id().0);
+            hasher
+                .field(path.as_bytes())
+                .raw(entry.mode.git().as_bytes())
+                .raw(&entry.blob.id().0);
         }
         hasher.finish()
     }
 }
 
 /// Pairs of files or folders that are one on a file system that ignores case.
-pub fn case_clashes<'a>(paths: impl IntoIterator<Item = &'a TreePath>) -> BTreeSet<(&'a str, &'a str)> {
+pub fn case_clashes<'a>(
+    paths: impl IntoIterator<Item = &'a TreePath>,
+) -> BTreeSet<(&'a str, &'a str)> {
     let mut seen: HashMap<String, &str> = HashMap::new();
     let mut clashes = BTreeSet::new();
     let mut previous = "";
     for path in paths {
-        let fresh = |folder: &&str| previous.strip_prefix(folder).is_none_or(|rest| !rest.starts_with('/'));
+        let fresh = |folder: &&str| {
+            previous
+                .strip_prefix(folder)
+                .is_none_or(|rest| !rest.starts_with('/'))
+        };
         for name in path.folders().filter(fresh).chain([path.as_str()]) {
             let first = *seen.entry(name.to_lowercase()).or_insert(name);
             if first != name {
@@ -224,7 +285,12 @@ pub fn join<'a, 'b: 'a, A, B>(
 ) -> impl Iterator<Item = (&'a TreePath, Option<A>, Option<B>)> {
     let (mut left, mut right) = (left.peekable(), right.peekable());
     std::iter::from_fn(move || {
-        let path = left.peek().map(|item| item.0).into_iter().chain(right.peek().map(|item| item.0)).min()?;
+        let path = left
+            .peek()
+            .map(|item| item.0)
+            .into_iter()
+            .chain(right.peek().map(|item| item.0))
+            .min()?;
         let a = left.next_if(|item| item.0 == path).map(|item| item.1);
         let b = right.next_if(|item| item.0 == path).map(|item| item.1);
         Some((path, a, b))

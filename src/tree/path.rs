@@ -45,7 +45,10 @@ impl TreePath {
         if tidy {
             return Ok(Self(text.into()));
         }
-        let names: Vec<&str> = text.split('/').filter(|name| !matches!(*name, "" | ".")).collect();
+        let names: Vec<&str> = text
+            .split('/')
+            .filter(|name| !matches!(*name, "" | "."))
+            .collect();
         Ok(Self(names.join("/").into()))
     }
 
@@ -62,7 +65,9 @@ impl TreePath {
     }
 
     pub fn extension(&self) -> &str {
-        self.file_name().rsplit_once('.').map_or("", |(_, extension)| extension)
+        self.file_name()
+            .rsplit_once('.')
+            .map_or("", |(_, extension)| extension)
     }
 
     /// The folders above this path, outermost first.
@@ -73,15 +78,21 @@ impl TreePath {
 
 pub fn utf8_name(bytes: &[u8]) -> Result<&str> {
     str::from_utf8(bytes).map_err(|_| {
-        Diagnostic::invalid(format!("the file name \"{}\" is not UTF-8", bytes.escape_ascii()))
-            .help("rename the file; only its content may be in another encoding")
+        Diagnostic::invalid(format!(
+            "the file name \"{}\" is not UTF-8",
+            bytes.escape_ascii()
+        ))
+        .help("rename the file; only its content may be in another encoding")
     })
 }
 
 /// macOS ignores case and some invisible characters in names, so these are `.git` too.
 pub fn is_git_folder(name: &str) -> bool {
     let invisible = |c: &char| matches!(c, '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}');
-    name.chars().filter(|c| !invisible(c)).map(|c| c.to_ascii_lowercase()).eq(".git".chars())
+    name.chars()
+        .filter(|c| !invisible(c))
+        .map(|c| c.to_ascii_lowercase())
+        .eq(".git".chars())
 }
 
 impl TryFrom<String> for TreePath {
@@ -118,13 +129,25 @@ mod tests {
 
     #[test]
     fn paths_that_escape_are_refused() {
-        for path in ["/etc/x", "../x", "a/../../x", ".git/config", "a/.GIT/hooks/x", ".g\u{200c}it/x", "", "./"] {
+        for path in [
+            "/etc/x",
+            "../x",
+            "a/../../x",
+            ".git/config",
+            "a/.GIT/hooks/x",
+            ".g\u{200c}it/x",
+            "",
+            "./",
+        ] {
             assert!(TreePath::new(path).is_err(), "{path}");
         }
     }
 
     #[test]
     fn harmless_spellings_are_tidied() {
-        assert_eq!(TreePath::new("./a//b/.gitignore").unwrap().as_str(), "a/b/.gitignore");
+        assert_eq!(
+            TreePath::new("./a//b/.gitignore").unwrap().as_str(),
+            "a/b/.gitignore"
+        );
     }
 }

@@ -29,8 +29,14 @@ impl Rope {
     /// In pieces of some kilobytes, so that finding a line never means counting from the top.
     pub fn new(mut bytes: Bytes) -> Self {
         const PIECE: usize = 8 << 10;
-        let mut rope = Self { whole: Some(bytes.clone()), pieces: Vec::new() };
-        while let Some(newline) = bytes.get(PIECE..).and_then(|rest| memchr::memchr(b'\n', rest)) {
+        let mut rope = Self {
+            whole: Some(bytes.clone()),
+            pieces: Vec::new(),
+        };
+        while let Some(newline) = bytes
+            .get(PIECE..)
+            .and_then(|rest| memchr::memchr(b'\n', rest))
+        {
             rope.push(bytes.split_to(PIECE + newline + 1));
         }
         rope.push(bytes);
@@ -39,7 +45,10 @@ impl Rope {
 
     fn push(&mut self, bytes: Bytes) {
         if !bytes.is_empty() {
-            self.pieces.push(Piece { lines: count_lines(&bytes), bytes });
+            self.pieces.push(Piece {
+                lines: count_lines(&bytes),
+                bytes,
+            });
         }
     }
 
@@ -56,11 +65,15 @@ impl Rope {
     }
 
     pub fn lacks_final_newline(&self) -> bool {
-        self.pieces.last().is_some_and(|piece| !piece.bytes.ends_with(b"\n"))
+        self.pieces
+            .last()
+            .is_some_and(|piece| !piece.bytes.ends_with(b"\n"))
     }
 
     pub fn to_bytes(&self) -> Bytes {
-        self.whole.clone().unwrap_or_else(|| self.chunks().collect::<Vec<_>>().concat().into())
+        self.whole
+            .clone()
+            .unwrap_or_else(|| self.chunks().collect::<Vec<_>>().concat().into())
     }
 
     /// Whether exactly these whole lines stand at `line`.
@@ -86,15 +99,23 @@ impl Rope {
 
     /// Applies splices that are in order and do not overlap.
     pub fn spliced(&self, splices: &[Splice]) -> Self {
-        let mut result = Self { pieces: Vec::with_capacity(self.pieces.len() + 2 * splices.len()), whole: None };
+        let mut result = Self {
+            pieces: Vec::with_capacity(self.pieces.len() + 2 * splices.len()),
+            whole: None,
+        };
         let mut rest = self.pieces.iter().cloned();
         let mut held: Option<Piece> = None;
         let mut advance = |mut lines: usize, mut keep: Option<&mut Vec<Piece>>| {
             while lines > 0 {
-                let Some(mut piece) = held.take().or_else(|| rest.next()) else { break };
+                let Some(mut piece) = held.take().or_else(|| rest.next()) else {
+                    break;
+                };
                 if piece.lines > lines {
                     let tail = piece.bytes.split_off(line_start(&piece.bytes, lines));
-                    held = Some(Piece { bytes: tail, lines: piece.lines - lines });
+                    held = Some(Piece {
+                        bytes: tail,
+                        lines: piece.lines - lines,
+                    });
                     piece.lines = lines;
                 }
                 lines -= piece.lines;
@@ -116,7 +137,8 @@ impl Rope {
 }
 
 pub fn count_lines(text: &[u8]) -> usize {
-    memchr::memchr_iter(b'\n', text).count() + usize::from(!text.is_empty() && !text.ends_with(b"\n"))
+    memchr::memchr_iter(b'\n', text).count()
+        + usize::from(!text.is_empty() && !text.ends_with(b"\n"))
 }
 
 /// The offset of a line, counted from 0, or the length of a text that has fewer.
@@ -129,7 +151,9 @@ pub fn line_start(text: &[u8], mut line: usize) -> usize {
     for (index, block) in text.chunks(BLOCK).enumerate() {
         let newlines = memchr::memchr_iter(b'\n', block).count();
         if newlines >= line {
-            return memchr::memchr_iter(b'\n', block).nth(line - 1).map_or(text.len(), |at| index * BLOCK + at + 1);
+            return memchr::memchr_iter(b'\n', block)
+                .nth(line - 1)
+                .map_or(text.len(), |at| index * BLOCK + at + 1);
         }
         line -= newlines;
     }

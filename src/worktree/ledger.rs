@@ -32,26 +32,45 @@ fn read(folder: &Path) -> Result<BTreeSet<(TreePath, String)>> {
 }
 
 fn write(folder: &Path, files: &BTreeSet<(TreePath, String)>) -> Result<()> {
-    let lines: String = files.iter().map(|(path, id)| format!("{id} {path}\n")).collect();
+    let lines: String = files
+        .iter()
+        .map(|(path, id)| format!("{id} {path}\n"))
+        .collect();
     fs::write(
         &folder.join(LEDGER),
-        format!("# The files here that fixstack wrote, and may replace or remove.\n{lines}").as_bytes(),
+        format!("# The files here that fixstack wrote, and may replace or remove.\n{lines}")
+            .as_bytes(),
     )
 }
 
 /// Makes the folder hold `files`, and drops those of ours that are no longer wanted.
 /// A file that someone else wrote or edited is refused, unless `rescue` names a work folder to keep a copy in.
-pub fn publish(folder: &Path, files: &BTreeMap<TreePath, Entry>, rescue: Option<&Path>) -> Result<Synced> {
+pub fn publish(
+    folder: &Path,
+    files: &BTreeMap<TreePath, Entry>,
+    rescue: Option<&Path>,
+) -> Result<Synced> {
     let ledger = read(folder)?;
-    let paths: BTreeSet<&TreePath> = files.keys().chain(ledger.iter().map(|(path, _)| path)).collect();
+    let paths: BTreeSet<&TreePath> = files
+        .keys()
+        .chain(ledger.iter().map(|(path, _)| path))
+        .collect();
     batch::sweep(folder, paths.iter().map(|path| path.as_str()));
     let (mut plan, mut foreign) = (Vec::new(), Vec::new());
     for path in paths {
-        let (found, wanted) = (fs::read_entry(&folder.join(path.as_str()))?, files.get(path));
+        let (found, wanted) = (
+            fs::read_entry(&folder.join(path.as_str()))?,
+            files.get(path),
+        );
         if found.as_ref() != wanted {
             plan.push((path, wanted));
-            let is_ours = |found: &Entry| mark(found).is_ok_and(|id| ledger.contains(&(path.clone(), id)));
-            foreign.extend(found.filter(|found| !is_ours(found)).map(|found| (path.to_string(), found)));
+            let is_ours =
+                |found: &Entry| mark(found).is_ok_and(|id| ledger.contains(&(path.clone(), id)));
+            foreign.extend(
+                found
+                    .filter(|found| !is_ours(found))
+                    .map(|found| (path.to_string(), found)),
+            );
         }
     }
     let mut synced = Synced::default();
@@ -67,13 +86,19 @@ pub fn publish(folder: &Path, files: &BTreeMap<TreePath, Entry>, rescue: Option<
             .help("make the change in a fix; --force overwrites them, and keeps a copy of each"));
         }
     }
-    let new = files.iter().map(|(path, entry)| Ok((path.clone(), mark(entry)?))).collect::<Result<BTreeSet<_>>>()?;
+    let new = files
+        .iter()
+        .map(|(path, entry)| Ok((path.clone(), mark(entry)?)))
+        .collect::<Result<BTreeSet<_>>>()?;
     if !plan.is_empty() {
         // While the files change, both versions count as ours.
         write(folder, &(&ledger | &new))?;
         Batch {
             root: folder,
-            files: plan.iter().map(|(path, entry)| (path.as_str(), *entry)).collect(),
+            files: plan
+                .iter()
+                .map(|(path, entry)| (path.as_str(), *entry))
+                .collect(),
             owner: Owner::Us,
         }
         .write()?;
@@ -82,7 +107,12 @@ pub fn publish(folder: &Path, files: &BTreeMap<TreePath, Entry>, rescue: Option<
         write(folder, &new)?;
     }
     for (path, entry) in plan {
-        if entry.is_some() { &mut synced.written } else { &mut synced.removed }.push(path.clone());
+        if entry.is_some() {
+            &mut synced.written
+        } else {
+            &mut synced.removed
+        }
+        .push(path.clone());
     }
     Ok(synced)
 }

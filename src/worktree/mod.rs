@@ -81,7 +81,10 @@ impl Worktree {
         };
         let is_empty = fs::is_empty_folder(folder);
         if is_empty {
-            state = State { view: state.view, ..State::default() };
+            state = State {
+                view: state.view,
+                ..State::default()
+            };
         }
         Self {
             folder: folder.to_owned(),
@@ -119,8 +122,13 @@ impl Worktree {
 
     /// What is on disk. Whatever lies behind a symbolic link is not in the tree.
     pub fn read(&self, path: &TreePath) -> Result<Option<Entry>> {
-        let is_folder = |folder: &str| Stat::of(&self.folder.join(folder)).is_some_and(|stat| stat.is_folder());
-        if path.folders().all(is_folder) { fs::read_entry(&self.folder.join(path.as_str())) } else { Ok(None) }
+        let is_folder =
+            |folder: &str| Stat::of(&self.folder.join(folder)).is_some_and(|stat| stat.is_folder());
+        if path.folders().all(is_folder) {
+            fs::read_entry(&self.folder.join(path.as_str()))
+        } else {
+            Ok(None)
+        }
     }
 
     pub fn save(&mut self) -> Result<()> {
@@ -135,8 +143,17 @@ impl Worktree {
         if self.origin == Origin::Lost {
             let is_there = |path: &TreePath| Stat::of(&self.folder.join(path.as_str())).is_some();
             let present = tree.iter().filter(|(path, _)| is_there(path));
-            self.state.files =
-                present.map(|(path, entry)| (path.clone(), Tracked { version: entry.version(), stat: None })).collect();
+            self.state.files = present
+                .map(|(path, entry)| {
+                    (
+                        path.clone(),
+                        Tracked {
+                            version: entry.version(),
+                            stat: None,
+                        },
+                    )
+                })
+                .collect();
             batch::sweep(&self.folder, tree.iter().map(|(path, _)| path.as_str()));
             (self.origin, self.is_dirty) = (Origin::Intact, true);
         }
@@ -162,19 +179,29 @@ impl Worktree {
             {
                 return None;
             }
-            Some(
-                self.read(path)
-                    .map(|entry| ((*path).clone(), entry.map(|entry| Tracked { version: entry.version(), stat }))),
-            )
+            Some(self.read(path).map(|entry| {
+                (
+                    (*path).clone(),
+                    entry.map(|entry| Tracked {
+                        version: entry.version(),
+                        stat,
+                    }),
+                )
+            }))
         };
-        let read: Vec<(TreePath, Option<Tracked>)> =
-            candidates.par_iter().with_min_len(128).filter_map(look).collect::<Result<_>>()?;
+        let read: Vec<(TreePath, Option<Tracked>)> = candidates
+            .par_iter()
+            .with_min_len(128)
+            .filter_map(look)
+            .collect::<Result<_>>()?;
         self.is_dirty |= !pending.is_empty();
         let mut edits = BTreeMap::new();
         for (path, found) in read {
             let version = found.map(|found| found.version);
             let is_ours = version == self.written(&path)
-                || pending.get(&path).is_some_and(|wanted| version.is_none() || version == *wanted);
+                || pending
+                    .get(&path)
+                    .is_some_and(|wanted| version.is_none() || version == *wanted);
             if is_ours {
                 self.track(path, found);
             } else if self.state.files.contains_key(&path) {
@@ -193,9 +220,18 @@ impl Worktree {
     }
 
     /// Takes edits as our own, once they are safe elsewhere. A file that has changed again stays a hand edit.
-    pub fn adopt<'a>(&mut self, edits: impl IntoIterator<Item = (&'a TreePath, Option<&'a Entry>)>) -> Result<()> {
+    pub fn adopt<'a>(
+        &mut self,
+        edits: impl IntoIterator<Item = (&'a TreePath, Option<&'a Entry>)>,
+    ) -> Result<()> {
         for (path, entry) in edits {
-            self.track(path.clone(), entry.map(|entry| Tracked { version: entry.version(), stat: None }));
+            self.track(
+                path.clone(),
+                entry.map(|entry| Tracked {
+                    version: entry.version(),
+                    stat: None,
+                }),
+            );
             self.state.digest = None;
         }
         self.save()

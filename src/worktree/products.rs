@@ -44,7 +44,12 @@ const USUAL_PRODUCTS: &[&str] = &[
 ];
 /// A folder that holds one of these is a build folder.
 const BUILD_FOLDER_MARKS: &[&str] = &["CMakeCache.txt", "build.ninja", "CACHEDIR.TAG"];
-const PROGRAM_MAGIC: &[&[u8]] = &[b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"!<arch>\n"];
+const PROGRAM_MAGIC: &[&[u8]] = &[
+    b"\x7fELF",
+    b"\xcf\xfa\xed\xfe",
+    b"\xca\xfe\xba\xbe",
+    b"!<arch>\n",
+];
 
 impl Worktree {
     pub fn untracked(&self) -> Result<BTreeSet<TreePath>> {
@@ -59,8 +64,10 @@ impl Worktree {
         let before = self.untracked()?;
         let result = work();
         let after = self.untracked()?;
-        let products =
-            after.into_iter().filter(|path| !before.contains(path) || self.state.products.contains(path)).collect();
+        let products = after
+            .into_iter()
+            .filter(|path| !before.contains(path) || self.state.products.contains(path))
+            .collect();
         self.is_dirty |= self.state.products != products;
         self.state.products = products;
         self.save().and(result)
@@ -70,13 +77,26 @@ impl Worktree {
     pub fn new_files(&self) -> Result<(Vec<TreePath>, Vec<TreePath>)> {
         let untracked = self.untracked()?;
         let mut usual = GitignoreBuilder::new(&self.folder);
-        USUAL_PRODUCTS.iter().for_each(|line| _ = usual.add_line(None, line));
-        let own_rules = self.state.files.keys().chain(&untracked).filter(|path| path.file_name() == ".gitignore");
-        let mut rules: Vec<Gitignore> =
-            own_rules.map(|path| Gitignore::new(self.folder.join(path.as_str())).0).chain(usual.build()).collect();
+        USUAL_PRODUCTS
+            .iter()
+            .for_each(|line| _ = usual.add_line(None, line));
+        let own_rules = self
+            .state
+            .files
+            .keys()
+            .chain(&untracked)
+            .filter(|path| path.file_name() == ".gitignore");
+        let mut rules: Vec<Gitignore> = own_rules
+            .map(|path| Gitignore::new(self.folder.join(path.as_str())).0)
+            .chain(usual.build())
+            .collect();
         rules.sort_by_key(|rules| std::cmp::Reverse(rules.path().as_os_str().len()));
-        let marks = untracked.iter().filter(|path| BUILD_FOLDER_MARKS.contains(&path.file_name()));
-        let build_folders: BTreeSet<&str> = marks.filter_map(|path| path.folders().next_back()).collect();
+        let marks = untracked
+            .iter()
+            .filter(|path| BUILD_FOLDER_MARKS.contains(&path.file_name()));
+        let build_folders: BTreeSet<&str> = marks
+            .filter_map(|path| path.folders().next_back())
+            .collect();
         let (mut added, mut products) = (Vec::new(), Vec::new());
         for path in &untracked {
             let full = self.folder.join(path.as_str());
@@ -87,10 +107,18 @@ impl Worktree {
             let is_product = self.state.products.contains(path)
                 || BUILD_FOLDER_MARKS.contains(&path.file_name())
                 || path.folders().any(|folder| build_folders.contains(folder))
-                || verdicts.into_iter().find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
+                || verdicts
+                    .into_iter()
+                    .find(|verdict| !verdict.is_none())
+                    .is_some_and(|verdict| verdict.is_ignore())
                 || content(self.read(path)?.as_ref())
                     .map(|bytes| PROGRAM_MAGIC.iter().any(|magic| bytes.starts_with(magic)))?;
-            if is_product { &mut products } else { &mut added }.push(path.clone());
+            if is_product {
+                &mut products
+            } else {
+                &mut added
+            }
+            .push(path.clone());
         }
         Ok((added, products))
     }

@@ -27,12 +27,16 @@ pub struct Synced {
     pub warnings: Vec<Diagnostic>,
 }
 
-pub fn hand_edit_error(worktree: &Worktree, edits: &BTreeMap<TreePath, Option<Version>>) -> Diagnostic {
-    let describe = |(path, found): (&TreePath, &Option<Version>)| match (found, worktree.written(path)) {
-        (None, _) => format!("{path} (deleted)"),
-        (_, None) => format!("{path} (in the way)"),
-        _ => path.to_string(),
-    };
+pub fn hand_edit_error(
+    worktree: &Worktree,
+    edits: &BTreeMap<TreePath, Option<Version>>,
+) -> Diagnostic {
+    let describe =
+        |(path, found): (&TreePath, &Option<Version>)| match (found, worktree.written(path)) {
+            (None, _) => format!("{path} (deleted)"),
+            (_, None) => format!("{path} (in the way)"),
+            _ => path.to_string(),
+        };
     Diagnostic::finding(format!(
         "the tree has {}: {}",
         count(edits.len(), "hand edit"),
@@ -46,19 +50,48 @@ type Plan<'a> = Vec<(TreePath, Option<&'a Entry>)>;
 
 impl Worktree {
     /// `digest` is the tree's.
-    pub fn sync(&mut self, tree: &Tree, digest: &Digest, view: &View, on_edit: OnEdit) -> Result<Synced> {
+    pub fn sync(
+        &mut self,
+        tree: &Tree,
+        digest: &Digest,
+        view: &View,
+        on_edit: OnEdit,
+    ) -> Result<Synced> {
         let mut synced = Synced::default();
         let plan = self.plan(tree, on_edit, &mut synced)?;
         if !plan.is_empty() {
-            self.state.pending = plan.iter().map(|(path, entry)| (path.clone(), entry.map(Entry::version))).collect();
+            self.state.pending = plan
+                .iter()
+                .map(|(path, entry)| (path.clone(), entry.map(Entry::version)))
+                .collect();
             (self.state.digest, self.is_dirty) = (None, true);
             self.save()?;
-            let files = plan.iter().map(|(path, entry)| (path.as_str(), *entry)).collect();
-            let stats = Batch { root: &self.folder, files, owner: Owner::Us }.stage()?.commit()?;
+            let files = plan
+                .iter()
+                .map(|(path, entry)| (path.as_str(), *entry))
+                .collect();
+            let stats = Batch {
+                root: &self.folder,
+                files,
+                owner: Owner::Us,
+            }
+            .stage()?
+            .commit()?;
             self.state.pending.clear();
             for ((path, entry), stat) in plan.into_iter().zip(stats) {
-                self.track(path.clone(), entry.map(|entry| Tracked { version: entry.version(), stat }));
-                if entry.is_some() { &mut synced.written } else { &mut synced.removed }.push(path);
+                self.track(
+                    path.clone(),
+                    entry.map(|entry| Tracked {
+                        version: entry.version(),
+                        stat,
+                    }),
+                );
+                if entry.is_some() {
+                    &mut synced.written
+                } else {
+                    &mut synced.removed
+                }
+                .push(path);
             }
         }
         if self.state.digest.as_ref() != Some(digest) {
@@ -75,7 +108,12 @@ impl Worktree {
         self.plan(tree, on_edit, &mut Synced::default()).map(drop)
     }
 
-    fn plan<'a>(&mut self, tree: &'a Tree, on_edit: OnEdit, synced: &mut Synced) -> Result<Plan<'a>> {
+    fn plan<'a>(
+        &mut self,
+        tree: &'a Tree,
+        on_edit: OnEdit,
+        synced: &mut Synced,
+    ) -> Result<Plan<'a>> {
         if self.origin == Origin::Foreign && on_edit != OnEdit::Rescue {
             return Err(Diagnostic::finding(format!("{} is not empty, and fixstack did not fill it", self.folder.display()))
                 .help("name an empty or new folder; --force takes this one over, and keeps a copy of each file that it replaces"));
@@ -90,26 +128,40 @@ impl Worktree {
                 "the tree's state was lost and has been rebuilt; these files are in no fix: {}",
                 listing(unknown)
             ));
-            synced.warnings.push(warning.help("delete them, unless they are yours"));
+            synced
+                .warnings
+                .push(warning.help("delete them, unless they are yours"));
         }
         let mut edits = self.hand_edits()?;
-        let (mut plan, mut settled, mut tolerated): (Plan<'a>, Plan<'a>, _) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut plan, mut settled, mut tolerated): (Plan<'a>, Plan<'a>, _) =
+            (Vec::new(), Vec::new(), Vec::new());
         let is_fresh = fs::is_empty_folder(&self.folder);
         for (path, tracked, wanted) in join(self.state.files.iter(), tree.iter()) {
-            let (ours, wanted_version) = (tracked.map(|tracked| tracked.version), wanted.map(Entry::version));
+            let (ours, wanted_version) = (
+                tracked.map(|tracked| tracked.version),
+                wanted.map(Entry::version),
+            );
             if tracked.is_none() && !is_fresh {
                 edits.extend(self.obstacles(path)?);
             }
             match edits.get(path) {
                 Some(found) if *found == wanted_version => settled.push((path.clone(), wanted)),
-                Some(_) if ours == wanted_version && on_edit == OnEdit::Tolerate => tolerated.push(path.clone()),
+                Some(_) if ours == wanted_version && on_edit == OnEdit::Tolerate => {
+                    tolerated.push(path.clone())
+                }
                 None if ours == wanted_version => {}
                 _ => plan.push((path.clone(), wanted)),
             }
         }
         for (path, entry) in settled {
             edits.remove(&path);
-            self.track(path, entry.map(|entry| Tracked { version: entry.version(), stat: None }));
+            self.track(
+                path,
+                entry.map(|entry| Tracked {
+                    version: entry.version(),
+                    stat: None,
+                }),
+            );
         }
         if !tolerated.is_empty() {
             synced.warnings.push(
@@ -126,14 +178,25 @@ impl Worktree {
         }
         let mut copies = Vec::new();
         for (path, found) in edits {
-            copies
-                .extend(self.read(&path)?.filter(|_| on_edit == OnEdit::Rescue).map(|entry| (path.to_string(), entry)));
+            copies.extend(
+                self.read(&path)?
+                    .filter(|_| on_edit == OnEdit::Rescue)
+                    .map(|entry| (path.to_string(), entry)),
+            );
             if tree.get(&path).is_none() && !self.state.files.contains_key(&path) {
                 plan.push((path.clone(), None));
             }
-            self.track(path, found.map(|version| Tracked { version, stat: None }));
+            self.track(
+                path,
+                found.map(|version| Tracked {
+                    version,
+                    stat: None,
+                }),
+            );
         }
-        synced.warnings.extend(journal::rescue(&self.work, &copies)?);
+        synced
+            .warnings
+            .extend(journal::rescue(&self.work, &copies)?);
         Ok(plan)
     }
 
@@ -149,7 +212,10 @@ impl Worktree {
             Some(_) => vec![path.clone()],
         };
         let mut found = Vec::new();
-        for path in inside.into_iter().filter(|path| !self.state.files.contains_key(path)) {
+        for path in inside
+            .into_iter()
+            .filter(|path| !self.state.files.contains_key(path))
+        {
             found.extend(self.read(&path)?.map(|entry| (path, Some(entry.version()))));
         }
         Ok(found)

@@ -10,15 +10,27 @@ fn one_fix() -> Sandbox {
 fn only_what_differs_is_written_and_a_dropped_fix_is_undone() {
     let s = one_fix();
     s.write("patches/new", "new\n");
-    s.record(2, &format!("patch: [{{file: dir/new, copy: patches/new}}]\n{UNTESTED}"));
+    s.record(
+        2,
+        &format!("patch: [{{file: dir/new, copy: patches/new}}]\n{UNTESTED}"),
+    );
     assert_eq!(s.ok("apply").list("written"), "a b dir/new");
-    let modified = || s.path(".fixstack/tree/b").metadata().unwrap().modified().unwrap();
+    let modified = || {
+        s.path(".fixstack/tree/b")
+            .metadata()
+            .unwrap()
+            .modified()
+            .unwrap()
+    };
     let before = modified();
     s.edit("a.o", "a build product");
     assert_eq!(s.ok("apply").list("written"), "");
     s.sh("rm fixes/*");
     let run = s.ok("apply");
-    assert_eq!((run.list("written"), run.list("removed")), ("a".into(), "dir/new".into()));
+    assert_eq!(
+        (run.list("written"), run.list("removed")),
+        ("a".into(), "dir/new".into())
+    );
     assert_eq!((s.tree("a"), modified()), (lines(&[]), before));
     assert_eq!(s.sh("ls -A .fixstack/tree | xargs"), "a a.o b");
 }
@@ -30,7 +42,10 @@ fn a_hand_edit_is_refused_even_with_its_size_and_time_kept() {
     s.sh("cd .fixstack/tree; touch -r b ../time; echo x > b; touch -r ../time b");
     s.exits(1, "apply").says("1 hand edit: b");
     s.ok("apply --force").says("kept in");
-    assert_eq!((s.tree("b"), s.read(".fixstack/rescued/1/b")), ("b\n".into(), "x\n".into()));
+    assert_eq!(
+        (s.tree("b"), s.read(".fixstack/rescued/1/b")),
+        ("b\n".into(), "x\n".into())
+    );
 }
 
 #[test]
@@ -60,7 +75,10 @@ fn nothing_is_written_through_a_link_in_the_tree() {
 
 #[test]
 fn a_failing_edit_names_its_place_and_the_matches() {
-    let s = Sandbox::new(&[("x.c", "int f(int) { return 1; }\nint f(char) { return 2; }\n")]);
+    let s = Sandbox::new(&[(
+        "x.c",
+        "int f(int) { return 1; }\nint f(char) { return 2; }\n",
+    )]);
     s.record(3, &format!("patch:\n  - {{file: x.c, include: y.h}}\n  - {{file: x.c, delete-function: f}}\n{UNTESTED}"));
     insta::assert_snapshot!(s.exits(1, "apply").stderr, @r"
     error: fix 3 (f): `delete-function: f` matches 2 functions, expected 1
@@ -76,7 +94,12 @@ fn check_needs_no_source_and_notices_drift() {
     let s = one_fix();
     s.sh("fixstack render; rm -rf ../up; fixstack check; fixstack mark 1 local --reason ours; fixstack check");
     for (file, old, new, cause) in [
-        ("LOCAL_FIXES.md", "Because", "Since", "LOCAL_FIXES.md is not what"),
+        (
+            "LOCAL_FIXES.md",
+            "Because",
+            "Since",
+            "LOCAL_FIXES.md is not what",
+        ),
         ("patches/1.patch", "five", "5ive", "digest differs"),
         ("fixes/0001-f.yaml", "Fix 1", "Other", "digest differs"),
         ("fixstack.yaml", "rev: \"", "rev: \"v", "pin has moved"),
@@ -114,28 +137,46 @@ fn numbers_show_rightly_where_they_skip() {
         match (event, &mut lists[..]) {
             (Event::Start(Tag::List(start)), _) => lists.push(start),
             (Event::End(TagEnd::List(_)), _) => drop(lists.pop()),
-            (Event::Start(Tag::Item), [Some(next)]) => shown.push(std::mem::replace(next, *next + 1)),
-            (Event::Html(html) | Event::InlineHtml(html), _) => assert!(html.trim().starts_with("<!--"), "{html}"),
+            (Event::Start(Tag::Item), [Some(next)]) => {
+                shown.push(std::mem::replace(next, *next + 1))
+            }
+            (Event::Html(html) | Event::InlineHtml(html), _) => {
+                assert!(html.trim().starts_with("<!--"), "{html}")
+            }
             _ => {}
         }
     }
     assert_eq!(shown, [2, 3, 7, 12]);
-    assert!(page.contains(r"| 3 | a \| \<b> \*c\* | candidate |"), "{page}");
+    assert!(
+        page.contains(r"| 3 | a \| \<b> \*c\* | candidate |"),
+        "{page}"
+    );
 }
 
 #[test]
 fn features_choose_fixes_and_check_covers_them_all() {
     let s = one_fix();
-    s.diff_fix(2, "a", &lines(&[]), &lines(&[(20, "gpu")]), &format!("when: [gpu]\n{UNTESTED}"));
+    s.diff_fix(
+        2,
+        "a",
+        &lines(&[]),
+        &lines(&[(20, "gpu")]),
+        &format!("when: [gpu]\n{UNTESTED}"),
+    );
     assert_eq!(s.ok("verify").each("id"), "1");
     assert_eq!(s.ok("apply --features gpu").each("id"), "1 2");
     assert_eq!(s.tree("a"), lines(&[(5, "five"), (20, "gpu")]));
-    s.exits(2, "apply --features gpo").says("did you mean `gpu`");
+    s.exits(2, "apply --features gpo")
+        .says("did you mean `gpu`");
     s.commit("Touch 20", &[("a", &lines(&[(20, "up")]))]);
-    assert_eq!(s.exits(1, "bump main --dry-run").each("outcome"), "clean conflict");
+    assert_eq!(
+        s.exits(1, "bump main --dry-run").each("outcome"),
+        "clean conflict"
+    );
     s.replace("patches/2.patch", "-20", "-twenty");
     s.ok("render").says("with features `gpu`");
-    s.exits(1, "check").says("not known to apply with features `gpu`");
+    s.exits(1, "check")
+        .says("not known to apply with features `gpu`");
 }
 
 #[test]
@@ -151,8 +192,14 @@ fn the_demo_runs_the_whole_job() {
     let s = Sandbox::empty();
     let run = s.ok("demo d");
     assert_eq!(run.each("proof"), "proven proven proven not-run");
-    let bump = Run { json: run.json["demo"]["steps"][1]["report"].clone(), ..run };
+    let bump = Run {
+        json: run.json["demo"]["steps"][1]["report"].clone(),
+        ..run
+    };
     assert_eq!(bump.each("outcome"), "moved merged clean absorbed");
     s.ok("-C d check");
-    assert!(s.read("d/packages/README.md").contains("0002-scale-grid-stride"));
+    assert!(
+        s.read("d/packages/README.md")
+            .contains("0002-scale-grid-stride")
+    );
 }

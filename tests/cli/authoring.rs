@@ -7,17 +7,27 @@ fn new_and_capture_take_edits_and_leave_products_out() {
     s.sh("cd .fixstack/tree; echo mended > a; rm b; mkdir d; printf '\\000\\001' > d/new; touch a.o x.log; fixstack capture");
     assert_eq!(s.ok("list").each("files"), r#"["a","b","d/new"]"#);
     assert!(
-        s.read("fixes/0001-mend-1-a.yaml").contains("$schema=schema/record.json")
+        s.read("fixes/0001-mend-1-a.yaml")
+            .contains("$schema=schema/record.json")
             && s.path("fixes/schema/record.json").exists()
     );
     s.sh("fixstack check; fixstack apply --out ../fresh");
-    assert_eq!(s.snapshot("../fresh").into_keys().collect::<Vec<_>>(), [".gitignore", "a", "d/new"]);
+    assert_eq!(
+        s.snapshot("../fresh").into_keys().collect::<Vec<_>>(),
+        [".gitignore", "a", "d/new"]
+    );
 }
 
 fn two_fixes() -> Sandbox {
     let s = Sandbox::new(&[("a", &lines(&[]))]);
     s.diff_fix(1, "a", &lines(&[]), &lines(&[(5, "one")]), UNTESTED);
-    s.diff_fix(2, "a", &lines(&[(5, "one")]), &lines(&[(5, "one"), (8, "two")]), &format!("needs: [1]\n{UNTESTED}"));
+    s.diff_fix(
+        2,
+        "a",
+        &lines(&[(5, "one")]),
+        &lines(&[(5, "one"), (8, "two")]),
+        &format!("needs: [1]\n{UNTESTED}"),
+    );
     s.ok("render");
     s
 }
@@ -37,7 +47,10 @@ fn amending_a_fix_restacks_the_later_ones() {
     s.edit("a", &lines(&[(8, "clash")]));
     s.exits(1, "capture");
     s.ok("capture --abort");
-    assert_eq!((s.snapshot(""), s.tree("a")), (before, lines(&[(8, "clash")])));
+    assert_eq!(
+        (s.snapshot(""), s.tree("a")),
+        (before, lines(&[(8, "clash")]))
+    );
     s.exits(1, "capture");
     s.edit("a", &lines(&[(8, "both")]));
     s.sh("fixstack capture --continue; fixstack check; fixstack apply --upto 1");
@@ -47,11 +60,17 @@ fn amending_a_fix_restacks_the_later_ones() {
 #[test]
 fn an_amended_anchored_fix_keeps_its_edits() {
     let s = Sandbox::new(&[("x.c", "int a = 1;\n\nint b = 1;\n")]);
-    s.record(1, &format!("patch:\n  # why\n  - {{file: x.c, replace: a = 1, with: a = 2}}\n{UNTESTED}"));
+    s.record(
+        1,
+        &format!("patch:\n  # why\n  - {{file: x.c, replace: a = 1, with: a = 2}}\n{UNTESTED}"),
+    );
     s.ok("edit 1");
     s.edit("x.c", "int a = 2;\n\nint b = 3;\n");
     s.ok("capture").says("keeps its anchored edits");
-    assert!(s.read("fixes/0001-f.yaml").contains("  # why\n  - {file: x.c, replace: a = 1, with: a = 2}\n  - {diff: "));
+    assert!(
+        s.read("fixes/0001-f.yaml")
+            .contains("  # why\n  - {file: x.c, replace: a = 1, with: a = 2}\n  - {diff: ")
+    );
 }
 
 #[test]
@@ -72,7 +91,10 @@ fn mark_and_retire_keep_comments_and_guard_the_stack() {
 #[test]
 fn renumber_settles_a_number_that_two_branches_took() {
     let s = two_fixes();
-    s.write("fixes/0002-another.yaml", format!("title: Another\nrationale: x\npatch: []\n{UNTESTED}"));
+    s.write(
+        "fixes/0002-another.yaml",
+        format!("title: Another\nrationale: x\npatch: []\n{UNTESTED}"),
+    );
     s.exits(2, "list").says("fixstack renumber");
     assert_eq!(s.ok("renumber").each("slug"), "f f another");
     s.ok("check");

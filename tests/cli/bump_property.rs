@@ -11,7 +11,13 @@ fn changed(text: &str, changes: &[Change], author: &str) -> String {
     for (at, removed, added) in changes {
         let at = at % (lines.len() + 1);
         // Some lines repeat, as braces and blank lines do in code.
-        let line = |number: &u8| if *number < 60 { "}".to_owned() } else { format!("{author} {number}") };
+        let line = |number: &u8| {
+            if *number < 60 {
+                "}".to_owned()
+            } else {
+                format!("{author} {number}")
+            }
+        };
         lines.splice(at..(at + removed).min(lines.len()), added.iter().map(line));
     }
     lines.iter().map(|line| format!("{line}\n")).collect()
@@ -21,7 +27,14 @@ fn changed(text: &str, changes: &[Change], author: &str) -> String {
 fn a_bump_agrees_with_git_and_one_that_stops_changes_nothing() {
     let history = || {
         prop::collection::vec(
-            prop::collection::vec((0..1000_usize, 0..3_usize, prop::collection::vec(any::<u8>(), 0..3)), 1..3),
+            prop::collection::vec(
+                (
+                    0..1000_usize,
+                    0..3_usize,
+                    prop::collection::vec(any::<u8>(), 0..3),
+                ),
+                1..3,
+            ),
             1..4,
         )
     };
@@ -33,19 +46,37 @@ fn a_bump_agrees_with_git_and_one_that_stops_changes_nothing() {
         ..Config::default()
     });
     let result = runner.run(&(history(), history()), |(ours, theirs)| {
-        let base: String =
-            (0..60).map(|number| if number % 5 == 4 { "}\n".to_owned() } else { format!("{number}\n") }).collect();
+        let base: String = (0..60)
+            .map(|number| {
+                if number % 5 == 4 {
+                    "}\n".to_owned()
+                } else {
+                    format!("{number}\n")
+                }
+            })
+            .collect();
         let s = Sandbox::new(&[("a", &base)]);
-        for (author, commits, then) in [("ours", &ours, "git checkout -q main"), ("theirs", &theirs, "true")] {
-            s.sh(&format!("git -C ../up checkout -q -B {}", if author == "ours" { "ours" } else { "main" }));
-            commits
-                .iter()
-                .for_each(|changes| drop(s.commit(author, &[("a", &changed(&s.read("../up/a"), changes, author))])));
+        for (author, commits, then) in [
+            ("ours", &ours, "git checkout -q main"),
+            ("theirs", &theirs, "true"),
+        ] {
+            s.sh(&format!(
+                "git -C ../up checkout -q -B {}",
+                if author == "ours" { "ours" } else { "main" }
+            ));
+            commits.iter().for_each(|changes| {
+                drop(s.commit(
+                    author,
+                    &[("a", &changed(&s.read("../up/a"), changes, author))],
+                ))
+            });
             s.sh(&format!("cd ../up; {then}"));
         }
         s.ok("import git ../up ours");
         let (before, bump) = (s.snapshot(""), s.run("bump main"));
-        let git_is_clean = s.sh("cd ../up; git rebase -q main ours >/dev/null 2>&1 && echo clean || true") == "clean";
+        let git_is_clean = s
+            .sh("cd ../up; git rebase -q main ours >/dev/null 2>&1 && echo clean || true")
+            == "clean";
         if bump.code != 0 {
             prop_assert_eq!((bump.code, s.snapshot("")), (1, before));
             seen.borrow_mut()[1] += 1;
@@ -58,5 +89,8 @@ fn a_bump_agrees_with_git_and_one_that_stops_changes_nothing() {
         Ok(())
     });
     result.unwrap();
-    assert!(seen.borrow().iter().all(|count| *count >= 10), "too few clean or stopped bumps: {seen:?}");
+    assert!(
+        seen.borrow().iter().all(|count| *count >= 10),
+        "too few clean or stopped bumps: {seen:?}"
+    );
 }

@@ -20,7 +20,10 @@ fn outcome_of_diff(old: &str, ours: &str, theirs: &str) -> String {
 #[test]
 fn the_new_text_in_another_place_is_no_sign_of_absorption() {
     let edit = "  - {file: x.c, replace: '256', with: '1024'}\n";
-    assert_eq!(outcome_of_edits("int n = 256;\n", edit, "int n = 128;\nchar b[1024];\n").0, "gone");
+    assert_eq!(
+        outcome_of_edits("int n = 256;\n", edit, "int n = 128;\nchar b[1024];\n").0,
+        "gone"
+    );
 }
 
 #[test]
@@ -34,14 +37,34 @@ fn an_edit_that_upstream_took_leaves_the_record() {
 #[test]
 fn moved_code_takes_the_fix_along_but_a_copy_of_it_does_not() {
     let block = "p\nq\nr\nbug\ns\nt\nu\n";
-    let (old, ours) = (format!("{block}{}", lines(&[])), format!("{}{}", block.replace("bug", "ok"), lines(&[])));
-    assert_eq!(outcome_of_diff(&old, &ours, &format!("{}{block}", lines(&[]))), "moved");
-    assert_eq!(outcome_of_diff(&old, &ours, &format!("{}{block}", old.replace("bug", "bug(1)"))), "conflict");
+    let (old, ours) = (
+        format!("{block}{}", lines(&[])),
+        format!("{}{}", block.replace("bug", "ok"), lines(&[])),
+    );
+    assert_eq!(
+        outcome_of_diff(&old, &ours, &format!("{}{block}", lines(&[]))),
+        "moved"
+    );
+    assert_eq!(
+        outcome_of_diff(
+            &old,
+            &ours,
+            &format!("{}{block}", old.replace("bug", "bug(1)"))
+        ),
+        "conflict"
+    );
 }
 
 #[test]
 fn a_deleted_line_that_upstream_only_moved_is_not_absorbed() {
-    assert_eq!(outcome_of_diff(&lines(&[(5, "5\nbad")]), &lines(&[]), &lines(&[(25, "25\nbad")])), "gone");
+    assert_eq!(
+        outcome_of_diff(
+            &lines(&[(5, "5\nbad")]),
+            &lines(&[]),
+            &lines(&[(25, "25\nbad")])
+        ),
+        "gone"
+    );
 }
 
 #[test]
@@ -61,14 +84,18 @@ fn a_reverted_merge_takes_its_commits_with_it() {
     assert_eq!(s.ok("bump main --dry-run").each("outcome"), "clean");
     assert_eq!(s.ok("bump main^^ --dry-run").each("outcome"), "absorbed");
     s.ok("bump main^^");
-    s.ok("bump main").says("the new pin no longer has its change");
+    s.ok("bump main")
+        .says("the new pin no longer has its change");
 }
 
 #[test]
 fn a_copy_edited_while_the_bump_waits_is_still_merged() {
     let s = Sandbox::new(&[("a", &lines(&[])), ("b", "b\n")]);
     s.write("patches/a", lines(&[(5, "mien")]));
-    s.record(1, &format!("patch: [{{file: a, copy: patches/a}}]\n{UNTESTED}"));
+    s.record(
+        1,
+        &format!("patch: [{{file: a, copy: patches/a}}]\n{UNTESTED}"),
+    );
     s.diff_fix(2, "b", "b\n", "ours\n", UNTESTED);
     s.commit("Change", &[("a", &lines(&[(20, "up")])), ("b", "theirs\n")]);
     s.exits(1, "bump main");

@@ -10,11 +10,20 @@ fn every_patch_form_applies_or_is_refused() {
         .map(|item| item.unwrap().path())
     {
         let s = Sandbox::empty();
-        s.sh(&format!("git init -q ..; cp -R '{0}/base' '{0}/fix.patch' .", case.display()));
-        s.write("fixstack.yaml", "format: 1\nname: t\nsource: {path: base}\n");
+        s.sh(&format!(
+            "git init -q ..; cp -R '{0}/base' '{0}/fix.patch' .",
+            case.display()
+        ));
+        s.write(
+            "fixstack.yaml",
+            "format: 1\nname: t\nsource: {path: base}\n",
+        );
         s.ok("apply");
         let strip = std::fs::read_to_string(case.join("strip")).unwrap_or("1\n".into());
-        s.record(1, &format!("patch: fix.patch\nstrip: {}\n{UNTESTED}", strip.trim()));
+        s.record(
+            1,
+            &format!("patch: fix.patch\nstrip: {}\n{UNTESTED}", strip.trim()),
+        );
         let (run, is_refused) = (s.run("apply"), case.join("refuse").exists());
         assert_eq!(run.code != 0, is_refused, "{case:?}: {}", run.stderr);
         assert_eq!(
@@ -38,9 +47,22 @@ fn what_git_and_diff_write_is_read() {
         ("big", &big),
     ]);
     s.sh("cp -R ../up ../a; rm -rf ../a/.git; cd ../up; git rm -q gone; git mv old renamed; echo more >> renamed");
-    s.commit("One", &[("a", &lines(&[(2, "two"), (29, "a\nb")])), ("sp ace/é", "1\n3"), ("new/file", "n\n")]);
+    s.commit(
+        "One",
+        &[
+            ("a", &lines(&[(2, "two"), (29, "a\nb")])),
+            ("sp ace/é", "1\n3"),
+            ("new/file", "n\n"),
+        ],
+    );
     s.sh("cp -R ../up ../b; rm -rf ../b/.git");
-    s.commit("Two", &[("big", &(big + "!")), ("copy", &lines(&[(2, "two"), (29, "a\nb"), (30, "c")]))]);
+    s.commit(
+        "Two",
+        &[
+            ("big", &(big + "!")),
+            ("copy", &lines(&[(2, "two"), (29, "a\nb"), (30, "c")])),
+        ],
+    );
     s.record(1, &format!("patch: p\n{UNTESTED}"));
     for (writer, result) in [
         ("diff -ruN a b", "../b"),
@@ -66,7 +88,10 @@ fn rendered() -> Sandbox {
         &lines(&[(5, "five")]),
         "untested: x\nupstream: {status: backport, commit: 12345678}\n",
     );
-    s.record(2, &format!("patch: [{{file: new, copy: patches/new}}]\n{UNTESTED}"));
+    s.record(
+        2,
+        &format!("patch: [{{file: new, copy: patches/new}}]\n{UNTESTED}"),
+    );
     s.ok("verify");
     s
 }
@@ -75,10 +100,19 @@ fn rendered() -> Sandbox {
 fn files_as_people_save_them_mean_the_same() {
     let s = rendered();
     let utf16 = |text: String| {
-        format!("\u{feff}{}", text.replace('\n', "\r\n")).encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>()
+        format!("\u{feff}{}", text.replace('\n', "\r\n"))
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect::<Vec<u8>>()
     };
-    s.write("fixes/0001-f.yml", utf16(s.read("fixes/0001-f.yaml").replace("backport", "Backport")));
-    s.write("fixstack.yaml", format!("\u{feff}{}", s.read("fixstack.yaml")));
+    s.write(
+        "fixes/0001-f.yml",
+        utf16(s.read("fixes/0001-f.yaml").replace("backport", "Backport")),
+    );
+    s.write(
+        "fixstack.yaml",
+        format!("\u{feff}{}", s.read("fixstack.yaml")),
+    );
     s.sh(
         "cd fixes; mv 0001-f.yaml 0001-f.yaml~; touch .0002-f.yaml.swp '#0002-f.yaml#' ._0002-f.yaml 0002-f.yaml.orig",
     );
@@ -91,14 +125,22 @@ fn a_checkout_with_autocrlf_passes_check_and_gives_the_same_tree() {
     s.sh("git init -q; git add -A; git commit -qm all; git clone -q -c core.autocrlf=true . ../clone");
     assert!(s.read("../clone/patches/new").contains('\r'));
     s.sh("cd ../clone; fixstack check; fixstack verify --locked; test -z \"$(git status --porcelain)\"");
-    assert_eq!(s.snapshot("../clone/.fixstack/tree"), s.snapshot(".fixstack/tree"));
+    assert_eq!(
+        s.snapshot("../clone/.fixstack/tree"),
+        s.snapshot(".fixstack/tree")
+    );
 }
 
 #[test]
 fn bad_input_names_its_place_and_cause() {
     let s = rendered();
     let bomb: String = (1..12)
-        .map(|level| format!("x{level}: &a{level} [{}]\n", vec![format!("*a{}", level - 1); 9].join(",")))
+        .map(|level| {
+            format!(
+                "x{level}: &a{level} [{}]\n",
+                vec![format!("*a{}", level - 1); 9].join(",")
+            )
+        })
         .collect();
     for (file, old, new, message) in [
         (
@@ -113,35 +155,76 @@ fn bad_input_names_its_place_and_cause() {
             "untested: x\ntitle: again",
             "duplicate key `title`\n  --> fixes/0002-f.yaml:6:1",
         ),
-        ("fixes/0002-f.yaml", "candidate", "local", "needs a `reason`\n  --> fixes/0002-f.yaml:6:1"),
-        ("fixes/0002-f.yaml", "file: new", "file: ../new", "leads outside the tree"),
+        (
+            "fixes/0002-f.yaml",
+            "candidate",
+            "local",
+            "needs a `reason`\n  --> fixes/0002-f.yaml:6:1",
+        ),
+        (
+            "fixes/0002-f.yaml",
+            "file: new",
+            "file: ../new",
+            "leads outside the tree",
+        ),
         (
             "fixes/0002-f.yaml",
             "untested: x",
             &format!("untested: {}", "[".repeat(100_000)),
             "nests deeper than the limit",
         ),
-        ("fixes/0002-f.yaml", "untested: x", &format!("x0: &a0 [words]\n{bomb}"), "with its aliases written out"),
+        (
+            "fixes/0002-f.yaml",
+            "untested: x",
+            &format!("x0: &a0 [words]\n{bomb}"),
+            "with its aliases written out",
+        ),
         (
             "fixes/0002-f.yaml",
             "untested: x",
             &format!("untested: {}", "x".repeat(5 << 20)),
             "larger than the limit of 4 MiB",
         ),
-        ("fixes/0002-f.yaml", "untested: x", "tests: [{name: t, absent: '(x{999}){999}'}]", "cannot be used"),
-        ("fixstack.yaml", "name: test", "name: test\nupstreams: {source: {}, source: {}}", "duplicate key `source`"),
-        ("fixstack.yaml", "format: 1", "format: 2\nnovelty: x", "upgrade fixstack"),
-        ("fixstack.yaml", "git: ../up", "git: --upload-pack=x", "neither a revision nor a location"),
+        (
+            "fixes/0002-f.yaml",
+            "untested: x",
+            "tests: [{name: t, absent: '(x{999}){999}'}]",
+            "cannot be used",
+        ),
+        (
+            "fixstack.yaml",
+            "name: test",
+            "name: test\nupstreams: {source: {}, source: {}}",
+            "duplicate key `source`",
+        ),
+        (
+            "fixstack.yaml",
+            "format: 1",
+            "format: 2\nnovelty: x",
+            "upgrade fixstack",
+        ),
+        (
+            "fixstack.yaml",
+            "git: ../up",
+            "git: --upload-pack=x",
+            "neither a revision nor a location",
+        ),
     ] {
         let original = s.read(file);
         s.replace(file, old, new);
         let output = s
             .command("sh")
-            .args(["-c", "ulimit -t 20; ulimit -v 1000000 2>/dev/null; exec fixstack apply"])
+            .args([
+                "-c",
+                "ulimit -t 20; ulimit -v 1000000 2>/dev/null; exec fixstack apply",
+            ])
             .output()
             .unwrap();
         let stderr = String::from_utf8_lossy(&output.stderr);
-        assert!(output.status.code() == Some(2) && stderr.contains(message), "{message}\n{stderr}");
+        assert!(
+            output.status.code() == Some(2) && stderr.contains(message),
+            "{message}\n{stderr}"
+        );
         s.write(file, original);
     }
     s.replace("fixes/0002-f.yaml", "Fix 2", "Fix #13");
@@ -156,8 +239,20 @@ fn the_frozen_project_of_format_1_opens_whole() {
     let before = s.snapshot("");
     let run = s.ok("verify --locked --features gpu --prove");
     assert_eq!(run.each("proof"), "proven proven not-run");
-    assert_eq!(run.json["tree"]["digest"].as_str().map(|digest| s.read("fixstack.lock").contains(digest)), Some(true));
-    assert!(s.read("LOCAL_FIXES.md").contains("proven at source level; 1 of 1 passed"));
+    assert_eq!(
+        run.json["tree"]["digest"]
+            .as_str()
+            .map(|digest| s.read("fixstack.lock").contains(digest)),
+        Some(true)
+    );
+    assert!(
+        s.read("LOCAL_FIXES.md")
+            .contains("proven at source level; 1 of 1 passed")
+    );
     s.ok("check");
-    assert!(before.iter().all(|(file, content)| file == "LOCAL_FIXES.md" || s.snapshot("")[file] == *content));
+    assert!(
+        before
+            .iter()
+            .all(|(file, content)| file == "LOCAL_FIXES.md" || s.snapshot("")[file] == *content)
+    );
 }

@@ -10,13 +10,19 @@ fn tar(files: &[(&str, &[u8])]) -> Vec<u8> {
         let target = content.strip_prefix(b"-> ");
         header.as_old_mut().name[..name.len()].copy_from_slice(name.as_bytes());
         header.set_mode(0o644);
-        header.set_size(if target.is_some() { 0 } else { content.len() as u64 });
+        header.set_size(if target.is_some() {
+            0
+        } else {
+            content.len() as u64
+        });
         if let Some(target) = target {
             header.set_entry_type(tar::EntryType::Symlink);
             header.set_link_name_literal(target).unwrap();
         }
         header.set_cksum();
-        builder.append(&header, if target.is_some() { b"" } else { *content }).unwrap();
+        builder
+            .append(&header, if target.is_some() { b"" } else { *content })
+            .unwrap();
     }
     builder.into_inner().unwrap()
 }
@@ -31,11 +37,14 @@ fn gzip(bytes: &[u8]) -> Vec<u8> {
 fn a_fix_is_carried_from_tar_gz_to_tar_xz_to_zip() {
     let s = Sandbox::empty();
     s.write("1.tar.gz", gzip(&tar(&[("p-1/a", lines(&[]).as_bytes())])));
-    let mut xz = lzma_rust2::XzWriter::new(Vec::new(), lzma_rust2::XzOptions::with_preset(1)).unwrap();
-    xz.write_all(&tar(&[("p-2/a", lines(&[(3, "two")]).as_bytes())])).unwrap();
+    let mut xz =
+        lzma_rust2::XzWriter::new(Vec::new(), lzma_rust2::XzOptions::with_preset(1)).unwrap();
+    xz.write_all(&tar(&[("p-2/a", lines(&[(3, "two")]).as_bytes())]))
+        .unwrap();
     s.write("2.tar.xz", xz.finish().unwrap());
     let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
-    zip.start_file("p-3/a", zip::write::SimpleFileOptions::default()).unwrap();
+    zip.start_file("p-3/a", zip::write::SimpleFileOptions::default())
+        .unwrap();
     zip.write_all(lines(&[(7, "three")]).as_bytes()).unwrap();
     s.write("3.zip", zip.finish().unwrap().into_inner());
     s.ok("init --archive 1.tar.gz");
@@ -55,7 +64,10 @@ fn an_archive_cannot_leave_the_tree_or_grow_without_end() {
     for (archive, cause) in [
         (tar(&[("../evil", b"x")]), "outside the tree"),
         (tar(&[("/evil", b"x")]), "absolute"),
-        (tar(&[("link", b"-> .."), ("link/evil", b"x")]), "symbolic link"),
+        (
+            tar(&[("link", b"-> .."), ("link/evil", b"x")]),
+            "symbolic link",
+        ),
         (bomb.as_bytes().to_vec(), "larger than the limit"),
     ] {
         let s = Sandbox::empty();
@@ -72,15 +84,29 @@ fn a_cut_or_wrong_download_leaves_nothing_that_is_trusted() {
     let server = TcpListener::bind("127.0.0.1:0").unwrap();
     s.write("a.tgz", &archive);
     s.ok("init --archive a.tgz");
-    s.replace("fixstack.yaml", "a.tgz", &format!("http://{}/a.tgz", server.local_addr().unwrap()));
+    s.replace(
+        "fixstack.yaml",
+        "a.tgz",
+        &format!("http://{}/a.tgz", server.local_addr().unwrap()),
+    );
     let wrong = gzip(&tar(&[("p/a", b"wrong\n")]));
-    let answers = [(archive.len(), archive[..20].to_vec()), (wrong.len(), wrong), (archive.len(), archive)];
+    let answers = [
+        (archive.len(), archive[..20].to_vec()),
+        (wrong.len(), wrong),
+        (archive.len(), archive),
+    ];
     std::thread::spawn(move || {
         for ((length, body), stream) in answers.into_iter().zip(server.incoming()) {
             let mut stream = stream.unwrap();
             assert!(stream.read(&mut [0; 4096]).unwrap() > 0);
             stream
-                .write_all(&[format!("HTTP/1.1 200 OK\r\nContent-Length: {length}\r\n\r\n").as_bytes(), &body].concat())
+                .write_all(
+                    &[
+                        format!("HTTP/1.1 200 OK\r\nContent-Length: {length}\r\n\r\n").as_bytes(),
+                        &body,
+                    ]
+                    .concat(),
+                )
                 .unwrap();
         }
     });
@@ -111,10 +137,16 @@ fn a_git_source_is_fetched_once_and_a_damaged_cache_is_rebuilt() {
     // Git is told that this URL is the folder, so nothing leaves the machine.
     s.write(
         "../config",
-        format!("[url \"{}\"]\n\tinsteadOf = https://example.invalid/up\n", s.path("../up").display()),
+        format!(
+            "[url \"{}\"]\n\tinsteadOf = https://example.invalid/up\n",
+            s.path("../up").display()
+        ),
     );
-    let online =
-        |script: &str| s.sh(&format!("export GIT_CONFIG_GLOBAL=$PWD/../config GIT_ALLOW_PROTOCOL=file; {script}"));
+    let online = |script: &str| {
+        s.sh(&format!(
+            "export GIT_CONFIG_GLOBAL=$PWD/../config GIT_ALLOW_PROTOCOL=file; {script}"
+        ))
+    };
     s.exits(3, "apply --offline").says("--reference");
     online("fixstack apply; rm -r .fixstack; fixstack apply --offline");
     s.commit("Next", &[("a", "2\n")]);
@@ -131,8 +163,10 @@ fn shallow_partial_and_bare_references_work_or_say_what_is_missing() {
     s.sh("cd ..; git -C up config uploadpack.allowFilter true; u=file://$PWD/up; git clone -q --bare $u bare; git clone -q --depth 1 $u shallow; \
           git clone -q --bare --filter=blob:none $u partial; mv up gone");
     let before = s.snapshot("../bare");
-    s.exits(3, "apply --offline --reference ../shallow").says("--unshallow");
-    s.exits(3, "apply --offline --reference ../partial").says("partial");
+    s.exits(3, "apply --offline --reference ../shallow")
+        .says("--unshallow");
+    s.exits(3, "apply --offline --reference ../partial")
+        .says("partial");
     s.ok("bump main --offline --reference ../bare");
     s.sh("rm -r .fixstack; fixstack apply --offline --reference ../shallow");
     assert_eq!((s.tree("a"), s.snapshot("../bare")), ("2\n".into(), before));

@@ -32,13 +32,23 @@ pub struct Run {
 impl Run {
     #[track_caller]
     pub fn says(&self, text: &str) -> &Self {
-        assert!(self.stderr.contains(text), "expected {text:?} in:\n{}", self.stderr);
+        assert!(
+            self.stderr.contains(text),
+            "expected {text:?} in:\n{}",
+            self.stderr
+        );
         self
     }
 
     /// One field of every fix, joined by spaces.
     pub fn each(&self, field: &str) -> String {
-        words(self.json["fixes"].as_array().unwrap().iter().map(|fix| &fix[field]))
+        words(
+            self.json["fixes"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|fix| &fix[field]),
+        )
     }
 
     pub fn results(&self) -> String {
@@ -58,7 +68,10 @@ impl Run {
 }
 
 fn words<'a>(values: impl Iterator<Item = &'a Value>) -> String {
-    values.map(|value| value.as_str().map_or(value.to_string(), str::to_owned)).collect::<Vec<_>>().join(" ")
+    values
+        .map(|value| value.as_str().map_or(value.to_string(), str::to_owned))
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// Lines `1` to `30`, with some of them replaced.
@@ -94,7 +107,10 @@ impl Sandbox {
 
     /// From the project's root.
     pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name.strip_prefix("../").map_or(format!("project/{name}"), str::to_owned))
+        self.0.path().join(
+            name.strip_prefix("../")
+                .map_or(format!("project/{name}"), str::to_owned),
+        )
     }
 
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
@@ -134,7 +150,10 @@ impl Sandbox {
             .env_remove("FIXSTACK_REFERENCE")
             .env("PATH", path)
             .env("XDG_CACHE_HOME", self.path("../cache"));
-        command.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1").env("no_proxy", "127.0.0.1");
+        command
+            .env("GIT_CONFIG_GLOBAL", "/dev/null")
+            .env("GIT_CONFIG_NOSYSTEM", "1")
+            .env("no_proxy", "127.0.0.1");
         for role in ["AUTHOR", "COMMITTER"] {
             command
                 .env(format!("GIT_{role}_NAME"), "test")
@@ -146,15 +165,28 @@ impl Sandbox {
 
     #[track_caller]
     pub fn sh(&self, script: &str) -> String {
-        let Output { status, stdout, stderr } = self.command("sh").args(["-ec", script]).output().unwrap();
-        assert!(status.success(), "{script}\n{}{}", String::from_utf8_lossy(&stdout), String::from_utf8_lossy(&stderr));
+        let Output {
+            status,
+            stdout,
+            stderr,
+        } = self.command("sh").args(["-ec", script]).output().unwrap();
+        assert!(
+            status.success(),
+            "{script}\n{}{}",
+            String::from_utf8_lossy(&stdout),
+            String::from_utf8_lossy(&stderr)
+        );
         String::from_utf8_lossy(&stdout).trim().to_owned()
     }
 
     /// Commits upstream, with whatever else has changed in its folder.
     pub fn commit(&self, subject: &str, files: &[(&str, &str)]) -> String {
-        files.iter().for_each(|(name, text)| self.write(&format!("../up/{name}"), text));
-        self.sh(&format!("cd ../up; git add -A; git commit -q --allow-empty -m '{subject}'; git rev-parse HEAD"))
+        files
+            .iter()
+            .for_each(|(name, text)| self.write(&format!("../up/{name}"), text));
+        self.sh(&format!(
+            "cd ../up; git add -A; git commit -q --allow-empty -m '{subject}'; git rev-parse HEAD"
+        ))
     }
 
     /// Arguments are split at spaces; `~` stands for a space within one.
@@ -166,10 +198,14 @@ impl Sandbox {
             .output()
             .unwrap();
         let stderr = String::from_utf8_lossy(&output.stderr).into_owned();
-        let json: Value =
-            serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{arguments}: no JSON\n{stderr}"));
+        let json: Value = serde_json::from_slice(&output.stdout)
+            .unwrap_or_else(|_| panic!("{arguments}: no JSON\n{stderr}"));
         assert_eq!(json["ok"], output.status.success());
-        Run { code: output.status.code().unwrap(), json, stderr }
+        Run {
+            code: output.status.code().unwrap(),
+            json,
+            stderr,
+        }
     }
 
     #[track_caller]
@@ -185,7 +221,10 @@ impl Sandbox {
     }
 
     pub fn record(&self, id: u32, body: &str) {
-        self.write(&format!("fixes/{id:04}-f.yaml"), format!("# kept\ntitle: Fix {id}\nrationale: Because.\n{body}"));
+        self.write(
+            &format!("fixes/{id:04}-f.yaml"),
+            format!("# kept\ntitle: Fix {id}\nrationale: Because.\n{body}"),
+        );
     }
 
     /// A record whose diff, made by git, turns `old` into `new`.
@@ -195,9 +234,18 @@ impl Sandbox {
         let patch = self
             .command("git")
             .current_dir(self.path("../diff"))
-            .args(["diff", "--no-index", "--no-prefix", &format!("a/{file}"), &format!("b/{file}")])
+            .args([
+                "diff",
+                "--no-index",
+                "--no-prefix",
+                &format!("a/{file}"),
+                &format!("b/{file}"),
+            ])
             .output();
-        self.write(&format!("patches/{id}.patch"), [b"A header.\n\n", &patch.unwrap().stdout[..]].concat());
+        self.write(
+            &format!("patches/{id}.patch"),
+            [b"A header.\n\n", &patch.unwrap().stdout[..]].concat(),
+        );
         self.record(id, &format!("patch: patches/{id}.patch\n{rest}"));
     }
 
@@ -217,9 +265,15 @@ impl Sandbox {
 pub fn snapshot(folder: &Path) -> BTreeMap<String, String> {
     let mut files = BTreeMap::new();
     for item in fs::read_dir(folder).unwrap().map(Result::unwrap) {
-        let (name, metadata) = (item.file_name().into_string().unwrap(), item.metadata().unwrap());
+        let (name, metadata) = (
+            item.file_name().into_string().unwrap(),
+            item.metadata().unwrap(),
+        );
         if metadata.is_symlink() {
-            files.insert(name, format!("link {:?}", fs::read_link(item.path()).unwrap()));
+            files.insert(
+                name,
+                format!("link {:?}", fs::read_link(item.path()).unwrap()),
+            );
         } else if metadata.is_file() {
             files.insert(
                 name,
@@ -231,7 +285,9 @@ pub fn snapshot(folder: &Path) -> BTreeMap<String, String> {
             );
         } else if name != ".fixstack" && name != ".git" {
             files.extend(
-                snapshot(&item.path()).into_iter().map(|(inner, content)| (format!("{name}/{inner}"), content)),
+                snapshot(&item.path())
+                    .into_iter()
+                    .map(|(inner, content)| (format!("{name}/{inner}"), content)),
             );
         }
     }

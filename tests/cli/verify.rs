@@ -28,13 +28,21 @@ fn not_run_is_not_passed() {
         "fixstack.local.yaml",
         "capabilities: [gpu]\nrunners: {host: test 'a b' =}\nbuild: [{run: touch $FIXSTACK_BUILD/made}]\n",
     );
-    assert_eq!(s.ok("verify --strict").results(), "passed passed passed passed passed");
-    assert_eq!(s.exits(1, "verify --build false").results(), "passed not-run not-run not-run not-run");
+    assert_eq!(
+        s.ok("verify --strict").results(),
+        "passed passed passed passed passed"
+    );
+    assert_eq!(
+        s.exits(1, "verify --build false").results(),
+        "passed not-run not-run not-run not-run"
+    );
 }
 
 #[test]
 fn a_glob_that_matches_no_file_fails() {
-    with_tests("- {name: t, absent: x, in: [a, 'gone/**']}\n").exits(1, "verify").says("`gone/**` matches no file");
+    with_tests("- {name: t, absent: x, in: [a, 'gone/**']}\n")
+        .exits(1, "verify")
+        .says("`gone/**` matches no file");
 }
 
 #[test]
@@ -45,7 +53,13 @@ fn a_time_out_ends_the_whole_group_and_endless_output_is_capped() {
     let run = s.exits(1, "verify");
     assert_eq!(run.results(), "timed-out timed-out");
     s.sh("for i in 1 2 3 4 5 6 7 8 9; do ps -o stat= -p $(cat pid) | grep -qv Z || exit 0; sleep 1; done; exit 1");
-    assert!(s.path(run.json["fixes"][0]["tests"][1]["log"].as_str().unwrap()).metadata().unwrap().len() < 9 << 20);
+    assert!(
+        s.path(run.json["fixes"][0]["tests"][1]["log"].as_str().unwrap())
+            .metadata()
+            .unwrap()
+            .len()
+            < 9 << 20
+    );
 }
 
 #[test]
@@ -55,12 +69,19 @@ fn independent_tests_run_at_once() {
             "- {{name: {own}, timeout: 60, run: 'touch $FIXSTACK_ROOT/{own}; until test -f $FIXSTACK_ROOT/{other}; do sleep 0.05; done'}}\n"
         )
     };
-    assert_eq!(with_tests(&(meet("a", "b") + &meet("b", "a"))).ok("verify --jobs 2").results(), "passed passed");
+    assert_eq!(
+        with_tests(&(meet("a", "b") + &meet("b", "a")))
+            .ok("verify --jobs 2")
+            .results(),
+        "passed passed"
+    );
 }
 
 #[test]
 fn a_pass_is_reused_only_while_nothing_has_changed() {
-    let s = with_tests("- {name: closed, run: grep -qi five a}\n- {name: open, run: test -d $FIXSTACK_ROOT}\n");
+    let s = with_tests(
+        "- {name: closed, run: grep -qi five a}\n- {name: open, run: test -d $FIXSTACK_ROOT}\n",
+    );
     let reused = |arguments: &str| {
         s.ok(arguments).json["fixes"][0]["tests"]
             .as_array()
@@ -81,12 +102,22 @@ fn a_pass_is_reused_only_while_nothing_has_changed() {
 
 #[test]
 fn a_change_recompiles_only_what_depends_on_it() {
-    let s = Sandbox::new(&[("h.h", "#define N 1\n"), ("a.c", "#include \"h.h\"\nint a = N;\n"), ("b.cpp", "int b;\n")]);
+    let s = Sandbox::new(&[
+        ("h.h", "#define N 1\n"),
+        ("a.c", "#include \"h.h\"\nint a = N;\n"),
+        ("b.cpp", "int b;\n"),
+    ]);
     s.write("t.cpp", "#include <cstdio>\n#include <cstdlib>\n#include \"h.h\"\nint main(int n, char**) { std::printf(\"%d %s\\n\", N, std::getenv(\"V\")); return n - 1; }\n");
     s.diff_fix(1, "h.h", "#define N 1\n", "#define N 2\n", "tests: [{name: t, cc: t.cpp, cases: [{env: {V: 7}, args: [x], exit: 1, stdout: 2 7}]}]\nupstream: {status: candidate}\n");
-    s.append("fixstack.yaml", "build: [{cc: {files: ['*.c', '*.cpp']}}]\n");
+    s.append(
+        "fixstack.yaml",
+        "build: [{cc: {files: ['*.c', '*.cpp']}}]\n",
+    );
     let compiled = |run: Run| run.json["build"]["steps"][0]["compiled"].to_string();
-    assert_eq!([compiled(s.ok("verify")), compiled(s.ok("verify"))], [r#"["a.c","b.cpp"]"#, "[]"]);
+    assert_eq!(
+        [compiled(s.ok("verify")), compiled(s.ok("verify"))],
+        [r#"["a.c","b.cpp"]"#, "[]"]
+    );
     s.replace("patches/1.patch", "N 2", "N 3");
     let run = s.exits(1, "verify");
     run.says(r#"printed "3 7" on stdout, expected "2 7""#);
@@ -96,34 +127,57 @@ fn a_change_recompiles_only_what_depends_on_it() {
 #[test]
 fn a_cmake_step_goes_on_past_errors() {
     let lists = "cmake_minimum_required(VERSION 3.10)\nproject(t C)\nadd_compile_options(-DN=${N})\nadd_library(a a.c)\nadd_library(b b.c)\n";
-    let s = Sandbox::new(&[("CMakeLists.txt", lists), ("a.c", "int a[N];\n"), ("b.c", "int b[N];\n")]);
+    let s = Sandbox::new(&[
+        ("CMakeLists.txt", lists),
+        ("a.c", "int a[N];\n"),
+        ("b.c", "int b[N];\n"),
+    ]);
     s.append("fixstack.yaml", "build: [{cmake: {defines: {N: 1}}}]\n");
     let build = s.ok("verify").json["build"].clone();
-    if build["reason"].as_str().is_some_and(|reason| reason.contains("not installed")) {
+    if build["reason"]
+        .as_str()
+        .is_some_and(|reason| reason.contains("not installed"))
+    {
         return crate::real_mlx::skip("cmake is not installed");
     }
     assert_eq!(build["result"], "passed");
     s.replace("fixstack.yaml", "N: 1", "N: -1");
-    assert_eq!(s.exits(1, "verify -j1").json["build"]["errors"].as_array().unwrap().len(), 2);
+    assert_eq!(
+        s.exits(1, "verify -j1").json["build"]["errors"]
+            .as_array()
+            .unwrap()
+            .len(),
+        2
+    );
 }
 
 #[test]
 fn evidence_adds_up_across_hosts_and_goes_stale() {
-    let s = with_tests("- {name: text, present: five}\n- {name: device, run: grep -q five a, requires: [gpu]}\n");
+    let s = with_tests(
+        "- {name: text, present: five}\n- {name: device, run: grep -q five a, requires: [gpu]}\n",
+    );
     for host in ["name: amd\ncapabilities: [gpu]\n", "name: mac\n"] {
         s.write("fixstack.local.yaml", host);
         s.ok("verify --prove --record --junit ../junit.xml");
     }
     let page = s.read("LOCAL_FIXES.md");
     assert!(
-        ["proven at device level; 2 of 2 passed", "passed on amd, mac"].iter().all(|text| page.contains(text)),
+        [
+            "proven at device level; 2 of 2 passed",
+            "passed on amd, mac"
+        ]
+        .iter()
+        .all(|text| page.contains(text)),
         "{page}"
     );
     assert!(s.read("../junit.xml").contains("<skipped"));
     assert_eq!(s.ok("verify --prove --record").list("updated"), "");
     s.replace("patches/1.patch", "five", "five again");
     s.ok("render");
-    assert!(s.read("LOCAL_FIXES.md").contains("not verified (stale)") && !s.read("LOCAL_FIXES.md").contains("passed"));
+    assert!(
+        s.read("LOCAL_FIXES.md").contains("not verified (stale)")
+            && !s.read("LOCAL_FIXES.md").contains("passed")
+    );
 }
 
 #[test]
@@ -133,13 +187,22 @@ fn three_shards_merge_to_the_result_of_one_run() {
         let tests = format!(
             "tests: [{{name: t, run: grep -q fix{id} a}}, {{name: d, run: 'true', requires: [gpu]}}]\nupstream: {{status: candidate}}\n"
         );
-        s.diff_fix(id, "a", &lines(&[]), &lines(&[(id as usize * 7, &format!("fix{id}"))]), &tests);
+        s.diff_fix(
+            id,
+            "a",
+            &lines(&[]),
+            &lines(&[(id as usize * 7, &format!("fix{id}"))]),
+            &tests,
+        );
     }
     s.ok("render");
     for shard in 1..=3 {
         s.write(
             &format!("../{shard}.json"),
-            s.copy().ok(&format!("verify --prove --shard {shard}/3")).json.to_string(),
+            s.copy()
+                .ok(&format!("verify --prove --shard {shard}/3"))
+                .json
+                .to_string(),
         );
     }
     let whole = s.copy();
@@ -148,7 +211,9 @@ fn three_shards_merge_to_the_result_of_one_run() {
         whole.ok("verify --prove --record").json["fixes"]
     );
     assert_eq!(s.snapshot(""), whole.snapshot(""));
-    s.exits(1, "merge ../1.json ../3.json").says("shard 2/3 is missing");
+    s.exits(1, "merge ../1.json ../3.json")
+        .says("shard 2/3 is missing");
     s.replace("patches/1.patch", "fix1", "fix1!");
-    s.exits(1, "merge ../1.json ../2.json ../3.json").says("another tree");
+    s.exits(1, "merge ../1.json ../2.json ../3.json")
+        .says("another tree");
 }

@@ -73,18 +73,39 @@ pub struct Account {
 }
 
 impl Account {
-    pub fn new(workspace: &Workspace<'_>, session: &Session, pass: &Pass, options: &Options) -> Result<Self> {
+    pub fn new(
+        workspace: &Workspace<'_>,
+        session: &Session,
+        pass: &Pass,
+        options: &Options,
+    ) -> Result<Self> {
         let goal = &session.goal;
-        let ours: BTreeSet<TreePath> =
-            pass.combinations.iter().flat_map(|combination| combination.old.watched_paths()).collect();
+        let ours: BTreeSet<TreePath> = pass
+            .combinations
+            .iter()
+            .flat_map(|combination| combination.old.watched_paths())
+            .collect();
         let (mut moves, mut commits) = (Vec::new(), Vec::new());
-        if [goal.old.source.kind, goal.new.source.kind] != [SourceKind::Git; 2] && goal.old.source != goal.new.source {
+        if [goal.old.source.kind, goal.new.source.kind] != [SourceKind::Git; 2]
+            && goal.old.source != goal.new.source
+        {
             let (from, to) = (goal.old.source.label(), goal.new.source.label());
-            moves.push(Move { name: SOURCE.to_owned(), from, to, from_date: None, to_date: None, commits: None });
+            moves.push(Move {
+                name: SOURCE.to_owned(),
+                from,
+                to,
+                from_date: None,
+                to_date: None,
+                commits: None,
+            });
         }
         for journey in &pass.journeys {
             let date = |id: &str| workspace.sources.commit(id).map(|commit| Some(commit.date));
-            let (name, from, to) = (journey.name.clone(), journey.from.clone(), journey.to.clone());
+            let (name, from, to) = (
+                journey.name.clone(),
+                journey.from.clone(),
+                journey.to.clone(),
+            );
             moves.push(Move {
                 name,
                 from_date: date(&from)?,
@@ -94,18 +115,42 @@ impl Account {
                 commits: Some(journey.commits.len()),
             });
             for waypoint in &journey.route.waypoints {
-                let files: Vec<TreePath> =
-                    waypoint.delta.paths().filter(|path| ours.contains(*path)).cloned().collect();
-                let commit =
-                    journey.commits.iter().find(|commit| commit.id == waypoint.commit).filter(|_| !files.is_empty());
-                commits.extend(commit.map(|commit| Touching { commit: commit.clone(), files }));
+                let files: Vec<TreePath> = waypoint
+                    .delta
+                    .paths()
+                    .filter(|path| ours.contains(*path))
+                    .cloned()
+                    .collect();
+                let commit = journey
+                    .commits
+                    .iter()
+                    .find(|commit| commit.id == waypoint.commit)
+                    .filter(|_| !files.is_empty());
+                commits.extend(commit.map(|commit| Touching {
+                    commit: commit.clone(),
+                    files,
+                }));
             }
         }
-        let (merged, amended) = (!pass.needs_a_person(), goal.amended.as_ref().map(|amended| amended.id));
-        let delta_changes = if merged && amended.is_none() { delta_changes(pass)? } else { Vec::new() };
-        let usual_file = (!options.dry_run && amended.is_none()).then(|| workspace.work().join("bump-report.md"));
-        let file = options.report.as_ref().map(|file| workspace.settings.path(file)).or(usual_file);
-        let report = file.as_ref().map(|file| fs::relative(workspace.root(), file));
+        let (merged, amended) = (
+            !pass.needs_a_person(),
+            goal.amended.as_ref().map(|amended| amended.id),
+        );
+        let delta_changes = if merged && amended.is_none() {
+            delta_changes(pass)?
+        } else {
+            Vec::new()
+        };
+        let usual_file = (!options.dry_run && amended.is_none())
+            .then(|| workspace.work().join("bump-report.md"));
+        let file = options
+            .report
+            .as_ref()
+            .map(|file| workspace.settings.path(file))
+            .or(usual_file);
+        let report = file
+            .as_ref()
+            .map(|file| fs::relative(workspace.root(), file));
         let detail = BumpDetail {
             dry_run: options.dry_run,
             merged,
@@ -117,7 +162,12 @@ impl Account {
             delta_changes,
             report,
         };
-        Ok(Self { is_dry_run: options.dry_run, is_verified: false, file, detail })
+        Ok(Self {
+            is_dry_run: options.dry_run,
+            is_verified: false,
+            file,
+            detail,
+        })
     }
 
     pub fn close(self, workspace: &Workspace<'_>, has_succeeded: bool, report: &mut Report) {
@@ -126,7 +176,12 @@ impl Account {
             finished: has_succeeded && !self.is_dry_run,
             ..self.detail
         }));
-        let write = |file: PathBuf| fs::write(&file, workspace.project.render(BUMP_REPORT, report)?.as_bytes());
+        let write = |file: PathBuf| {
+            fs::write(
+                &file,
+                workspace.project.render(BUMP_REPORT, report)?.as_bytes(),
+            )
+        };
         // The bump stands whether or not its account can be written.
         let failure = self.file.and_then(|file| write(file).err());
         report.warnings.extend(failure);
@@ -137,15 +192,34 @@ fn delta_changes(pass: &Pass) -> Result<Vec<DeltaChange>> {
     let mut changes: Vec<DeltaChange> = Vec::new();
     for Combination { old, carried, .. } in &pass.combinations {
         let (before, after) = (old.pin.diff(&old.tree), carried.pin.diff(&carried.tree));
-        let differs =
-            |path: &&TreePath| before.get(path) != after.get(path) && changes.iter().all(|known| known.path != **path);
-        let paths: BTreeSet<&TreePath> = before.paths().chain(after.paths()).filter(differs).collect();
-        let compare = |path: &TreePath| {
-            let (old, new) = (changed_lines(before.get(path))?, changed_lines(after.get(path))?);
-            let counts = |lines: &[Vec<Vec<u8>>; 2]| lines.each_ref().map(Vec::len);
-            Ok((old != new).then(|| DeltaChange { path: path.clone(), before: counts(&old), after: counts(&new) }))
+        let differs = |path: &&TreePath| {
+            before.get(path) != after.get(path) && changes.iter().all(|known| known.path != **path)
         };
-        changes.extend(paths.into_par_iter().map(compare).collect::<Result<Vec<_>>>()?.into_iter().flatten());
+        let paths: BTreeSet<&TreePath> = before
+            .paths()
+            .chain(after.paths())
+            .filter(differs)
+            .collect();
+        let compare = |path: &TreePath| {
+            let (old, new) = (
+                changed_lines(before.get(path))?,
+                changed_lines(after.get(path))?,
+            );
+            let counts = |lines: &[Vec<Vec<u8>>; 2]| lines.each_ref().map(Vec::len);
+            Ok((old != new).then(|| DeltaChange {
+                path: path.clone(),
+                before: counts(&old),
+                after: counts(&new),
+            }))
+        };
+        changes.extend(
+            paths
+                .into_par_iter()
+                .map(compare)
+                .collect::<Result<Vec<_>>>()?
+                .into_iter()
+                .flatten(),
+        );
     }
     Ok(changes)
 }

@@ -45,25 +45,50 @@ pub fn finish(
         changes.remove(SESSION);
     }
     report.warnings.extend(
-        workspace.project.fixes.iter().filter_map(|fix| needed_again(&workspace.project, fix, &pass.combinations[0])),
+        workspace
+            .project
+            .fixes
+            .iter()
+            .filter_map(|fix| needed_again(&workspace.project, fix, &pass.combinations[0])),
     );
     let project = workspace.project.with(&changes)?;
     let computed = recompute(workspace, &project, goal, pass, report)?;
     workspace.lock_change(&computed.lock)?;
-    let (tree, features) = ((&computed.stack.tree, &computed.digest), &pass.combinations[0].features);
+    let (tree, features) = (
+        (&computed.stack.tree, &computed.digest),
+        &pass.combinations[0].features,
+    );
     if !account.is_dry_run {
-        let view =
-            View { features: features.clone(), upto: None, editing: goal.amended.as_ref().map(|amended| amended.id) };
-        let on_edit = if session.is_saved && goal.verify.is_none() { OnEdit::Tolerate } else { OnEdit::Refuse };
+        let view = View {
+            features: features.clone(),
+            upto: None,
+            editing: goal.amended.as_ref().map(|amended| amended.id),
+        };
+        let on_edit = if session.is_saved && goal.verify.is_none() {
+            OnEdit::Tolerate
+        } else {
+            OnEdit::Refuse
+        };
         workspace.sync(worktree, tree, &view, on_edit, report)?;
     }
     if let Some(building) = goal.verify.clone() {
         let place = if account.is_dry_run {
             Place::Scratch
         } else {
-            Place::Tree { worktree, digest: &computed.digest, is_fresh: false }
+            Place::Tree {
+                worktree,
+                digest: &computed.digest,
+                is_fresh: false,
+            }
         };
-        let mut findings = verify(workspace, (&project, &computed), pass, &building, place, report)?;
+        let mut findings = verify(
+            workspace,
+            (&project, &computed),
+            pass,
+            &building,
+            place,
+            report,
+        )?;
         account.is_verified = findings.is_empty() && report.build.result == Verdict::Passed;
         if !findings.is_empty() && !account.is_dry_run {
             (session.waiting, session.open) = (Vec::new(), Vec::new());
@@ -81,7 +106,13 @@ pub fn finish(
     if committed.is_err() && !session.is_saved {
         // The pin has not moved, so the tree goes back too, if the disk allows. Otherwise the next run does that.
         let old = &pass.combinations[0].old.tree;
-        _ = workspace.sync(worktree, (old, &old.digest()), &workspace.view(), OnEdit::Refuse, report);
+        _ = workspace.sync(
+            worktree,
+            (old, &old.digest()),
+            &workspace.view(),
+            OnEdit::Refuse,
+            report,
+        );
     }
     committed
 }
@@ -94,7 +125,9 @@ fn recompute(
     pass: &Pass,
     report: &mut Report,
 ) -> Result<Computed> {
-    let checked = |Combination { features, carried, .. }: &Combination| {
+    let checked = |Combination {
+                       features, carried, ..
+                   }: &Combination| {
         let stack = workspace.stack(project, &goal.new, features)?;
         let difference = stack.tree.diff(&carried.tree);
         if stack.is_sound() && difference.is_empty() {
@@ -111,7 +144,9 @@ fn recompute(
             .chain(difference.paths().map(|path| format!("{path} differs")));
         Err(problem.notes(details).help("one patch file or resolution now needs to differ between its uses: give each record, or each `when`, its own"))
     };
-    pass.combinations[1..].iter().try_for_each(|other| checked(other).map(drop))?;
+    pass.combinations[1..]
+        .iter()
+        .try_for_each(|other| checked(other).map(drop))?;
     workspace.complete(
         project,
         goal.new.clone(),
@@ -129,7 +164,12 @@ fn verify(
     place: Place<'_>,
     report: &mut Report,
 ) -> Result<Vec<Diagnostic>> {
-    let selected: BTreeSet<FixId> = computed.stack.steps.iter().map(|step| step.fix.id).collect();
+    let selected: BTreeSet<FixId> = computed
+        .stack
+        .steps
+        .iter()
+        .map(|step| step.fix.id)
+        .collect();
 
     let plan = Plan {
         project,
@@ -140,11 +180,24 @@ fn verify(
         building,
     };
     workspace.run(&plan, place, report)?;
-    if let Some(journey) = pass.journeys.first().filter(|_| !report.build.errors.is_empty()) {
+    if let Some(journey) = pass
+        .journeys
+        .first()
+        .filter(|_| !report.build.errors.is_empty())
+    {
         // A fork was written against its base, so the cause may lie before the old pin.
         let (sources, mut from) = (&workspace.sources, &journey.from);
-        for layer in computed.pins.layers.iter().filter(|_| journey.route.layer.is_none()) {
-            from = if sources.is_ancestor(&layer.base, from)? { &layer.base } else { from };
+        for layer in computed
+            .pins
+            .layers
+            .iter()
+            .filter(|_| journey.route.layer.is_none())
+        {
+            from = if sources.is_ancestor(&layer.base, from)? {
+                &layer.base
+            } else {
+                from
+            };
         }
         let waypoints = sources.waypoints(from, &sources.range(from, &journey.to)?)?;
         errors::find_causes(&mut report.build.errors, &computed.stack.tree, &waypoints)?;
@@ -153,7 +206,8 @@ fn verify(
     for fix in &report.fixes {
         findings.extend(results::test_findings(project, fix, false)?);
         report.warnings.extend(
-            results::proof_finding(project, fix, false)?.map(|finding| finding.about("this may no longer be needed")),
+            results::proof_finding(project, fix, false)?
+                .map(|finding| finding.about("this may no longer be needed")),
         );
     }
     Ok(findings)
@@ -161,7 +215,11 @@ fn verify(
 
 /// Writes the new pins wherever the old ones stand.
 fn pin_changes(project: &Project, new: &Pins) -> Result<Changes> {
-    let (mut changes, mut manifest, source) = (Changes::default(), project.document.clone(), &project.manifest.source);
+    let (mut changes, mut manifest, source) = (
+        Changes::default(),
+        project.document.clone(),
+        &project.manifest.source,
+    );
     match (new.source.kind, &source.rev_from) {
         (SourceKind::Git, _) if project.rev == new.source.rev => {}
         (SourceKind::Git, Some(from)) => {
@@ -169,7 +227,15 @@ fn pin_changes(project: &Project, new: &Pins) -> Result<Changes> {
             let span = from.find(&text)?;
             changes.0.insert(
                 from.file.clone(),
-                Some(Entry::new(mode, [&text[..span.start], new.source.pin.as_bytes(), &text[span.end..]].concat())),
+                Some(Entry::new(
+                    mode,
+                    [
+                        &text[..span.start],
+                        new.source.pin.as_bytes(),
+                        &text[span.end..],
+                    ]
+                    .concat(),
+                )),
             );
         }
         (SourceKind::Git, None) => manifest.set("source.rev", new.source.pin.as_str())?,
@@ -184,7 +250,11 @@ fn pin_changes(project: &Project, new: &Pins) -> Result<Changes> {
         if layer.rev != pin.rev {
             manifest.set(&format!("layers.{index}.rev"), pin.rev.as_str())?;
         }
-        if layer.base.as_ref().is_some_and(|base| !pin.base.starts_with(base) && pin.base_rev.as_ref() != Some(base)) {
+        if layer
+            .base
+            .as_ref()
+            .is_some_and(|base| !pin.base.starts_with(base) && pin.base_rev.as_ref() != Some(base))
+        {
             manifest.set(&format!("layers.{index}.base"), pin.base.as_str())?;
         }
     }
@@ -205,7 +275,13 @@ fn record_changes(
     let mut done = BTreeSet::new();
     for Combination { carried, .. } in &pass.combinations {
         let mut tree = carried.base.clone();
-        for own @ CarriedFix { fix, merged, outcome, .. } in &carried.fixes {
+        for own @ CarriedFix {
+            fix,
+            merged,
+            outcome,
+            ..
+        } in &carried.fixes
+        {
             if *outcome == Outcome::Retired || !done.insert(fix.id) {
             } else if *outcome == Outcome::Absorbed && amended != Some(fix.id) {
                 changes.save(&retired(own, goal, pass)?);
@@ -228,11 +304,20 @@ fn record_changes(
 
 fn retired(carried: &CarriedFix, goal: &Goal, pass: &Pass) -> Result<Document> {
     let (fix, mut document) = (&carried.fix, carried.fix.document.clone());
-    let by_history = pass.journeys.iter().find(|journey| journey.route.absorbed.contains_key(&fix.id));
-    let pin = by_history.or(pass.journeys.first()).map_or(&goal.new.source.pin, |journey| &journey.to);
+    let by_history = pass
+        .journeys
+        .iter()
+        .find(|journey| journey.route.absorbed.contains_key(&fix.id));
+    let pin = by_history
+        .or(pass.journeys.first())
+        .map_or(&goal.new.source.pin, |journey| &journey.to);
     let reason = match &goal.amended {
         Some(amended) => format!("Absorbed by fix {}, which now has its content.", amended.id),
-        None => format!("Absorbed at {}: {}.", short(pin), carried.reason.as_deref().unwrap_or_default()),
+        None => format!(
+            "Absorbed at {}: {}.",
+            short(pin),
+            carried.reason.as_deref().unwrap_or_default()
+        ),
     };
     document.set("retired", reason)?;
     if by_history.is_some() && fix.record.upstream.status == Status::Submitted {
@@ -245,11 +330,17 @@ fn retired(carried: &CarriedFix, goal: &Goal, pass: &Pass) -> Result<Document> {
 fn needed_again(project: &Project, fix: &Fix, combination: &Combination) -> Option<Diagnostic> {
     let mut document = fix.is_retired().then(|| fix.document.clone())?;
     document.remove("retired").ok()?;
-    let revived =
-        Arc::new(Fix::new(fix.id, &fix.slug, document, &|path| project.files.require(path, limits::PATCH_BYTES)).ok()?);
+    let revived = Arc::new(
+        Fix::new(fix.id, &fix.slug, document, &|path| {
+            project.files.require(path, limits::PATCH_BYTES)
+        })
+        .ok()?,
+    );
     let applies = |tree: &Tree| Step::new(&revived, tree).is_ok_and(|step| !step.delta.is_empty());
-    let warning = Diagnostic::finding(format!("{fix} is retired, but the new pin no longer has its change"))
-        .at(fix.document.place("retired"));
+    let warning = Diagnostic::finding(format!(
+        "{fix} is retired, but the new pin no longer has its change"
+    ))
+    .at(fix.document.place("retired"));
     (applies(&combination.carried.tree) && !applies(&combination.old.tree))
         .then(|| warning.help("take `retired:` out of its record to apply it again"))
 }
@@ -262,20 +353,29 @@ fn resolution_changes(project: &Project, pass: &Pass, changes: &mut Changes) -> 
         for layer in &carried.layers {
             carried_layers.insert(&layer.name);
             for (path, delta) in &layer.resolutions {
-                let stored = project.resolutions.get(&layer.name).and_then(|stored| stored.get(path));
+                let stored = project
+                    .resolutions
+                    .get(&layer.name)
+                    .and_then(|stored| stored.get(path));
                 let holds = stored.is_some_and(|patch| {
                     patch
                         .apply(&tree, Strictness::Strict)
                         .is_ok_and(|result| result.is_ok_and(|applied| applied.delta == *delta))
                 });
-                needed
-                    .entry(resolution::file(&layer.name, path))
-                    .or_insert((!holds).then(|| resolution::write(&layer.name, path, delta)).transpose()?);
+                needed.entry(resolution::file(&layer.name, path)).or_insert(
+                    (!holds)
+                        .then(|| resolution::write(&layer.name, path, delta))
+                        .transpose()?,
+                );
             }
             tree.apply(&layer.merged.delta);
         }
     }
-    for (layer, stored) in project.resolutions.iter().filter(|(layer, _)| carried_layers.contains(layer)) {
+    for (layer, stored) in project
+        .resolutions
+        .iter()
+        .filter(|(layer, _)| carried_layers.contains(layer))
+    {
         stored
             .keys()
             .map(|path| resolution::file(layer, path))

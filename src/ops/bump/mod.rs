@@ -69,18 +69,29 @@ pub fn bump(settings: &Settings<'_>, options: &Options, report: &mut Report) -> 
     } else {
         Workspace::to_write(settings, report)?
     };
-    let stopped = if options.dry_run { None } else { Session::load(workspace.root())? };
+    let stopped = if options.dry_run {
+        None
+    } else {
+        Session::load(workspace.root())?
+    };
     let resumes = options.resume || !options.accept.is_empty();
-    let verify = (options.verify || options.building.build.is_some() || options.building.symbols.is_some())
-        .then(|| options.building.clone());
+    let verify =
+        (options.verify || options.building.build.is_some() || options.building.symbols.is_some())
+            .then(|| options.building.clone());
     let mut session = match (stopped, resumes) {
         (Some(session), true) => session,
-        (None, true) if workspace.claim.as_ref().is_some_and(|claim| claim.has_recovered) => {
+        (None, true)
+            if workspace
+                .claim
+                .as_ref()
+                .is_some_and(|claim| claim.has_recovered) =>
+        {
             report.say("the interrupted bump has been finished");
             return Ok(());
         }
         (None, true) => {
-            return Err(Diagnostic::invalid("no bump has stopped").help("start one with `fixstack bump REVISION`"));
+            return Err(Diagnostic::invalid("no bump has stopped")
+                .help("start one with `fixstack bump REVISION`"));
         }
         (stopped, false) => {
             let old = pins::locked(&workspace.project, &workspace.sources)?;
@@ -98,7 +109,13 @@ pub fn bump(settings: &Settings<'_>, options: &Options, report: &mut Report) -> 
                 Some(_) => return workspace.require_no_session(),
                 None => Session::new(
                     &workspace.project,
-                    Goal { old, new, features: settings.features.clone(), verify: None, amended: None },
+                    Goal {
+                        old,
+                        new,
+                        features: settings.features.clone(),
+                        verify: None,
+                        amended: None,
+                    },
                 ),
             }
         }
@@ -118,7 +135,13 @@ pub(super) fn carry_on(
 ) -> Result<()> {
     let mut worktree = workspace.worktree();
     let leftovers = if session.is_saved {
-        resume::take_resolutions(workspace, &mut session, &mut worktree, &options.accept, report)?
+        resume::take_resolutions(
+            workspace,
+            &mut session,
+            &mut worktree,
+            &options.accept,
+            report,
+        )?
     } else {
         Vec::new()
     };
@@ -131,10 +154,21 @@ pub(super) fn carry_on(
         if !options.dry_run {
             resume::hand_over(workspace, &mut session, &pass, &mut worktree, report)?;
         }
-        let command = if session.goal.amended.is_some() { "capture" } else { "bump" };
+        let command = if session.goal.amended.is_some() {
+            "capture"
+        } else {
+            "bump"
+        };
         report.stop_at(pass.findings(report, (!options.dry_run).then_some(command)))
     } else {
-        finish::finish(workspace, &mut session, &pass, &mut worktree, &mut account, report)
+        finish::finish(
+            workspace,
+            &mut session,
+            &pass,
+            &mut worktree,
+            &mut account,
+            report,
+        )
     };
     account.close(workspace, result.is_ok(), report);
     result
@@ -150,33 +184,56 @@ pub(super) fn abort(settings: &Settings<'_>, report: &mut Report) -> Result<()> 
     let mut worktree = Worktree::open(&work.join("tree"), &work);
     let mut restore = |report: &mut Report| {
         let workspace = Workspace::load(settings, Files::new(&claim.root), None, report)?;
-        let amended = session.as_ref().and_then(|session| session.goal.amended.as_ref());
-        let features = session.as_ref().map_or(&settings.features, |session| &session.goal.features);
-        let view = amended
-            .map_or_else(|| View { features: features.clone(), ..View::default() }, |amended| amended.view.clone());
+        let amended = session
+            .as_ref()
+            .and_then(|session| session.goal.amended.as_ref());
+        let features = session
+            .as_ref()
+            .map_or(&settings.features, |session| &session.goal.features);
+        let view = amended.map_or_else(
+            || View {
+                features: features.clone(),
+                ..View::default()
+            },
+            |amended| amended.view.clone(),
+        );
         let stack = workspace.stack(
             &workspace.project,
             &pins::locked(&workspace.project, &workspace.sources)?,
             &view.features,
         )?;
-        let tree = view.upto.map_or(stack.tree.clone(), |upto| stack.before(upto + 1));
-        workspace.sync(&mut worktree, (&tree, &tree.digest()), &view, OnEdit::Rescue, report)
+        let tree = view
+            .upto
+            .map_or(stack.tree.clone(), |upto| stack.before(upto + 1));
+        workspace.sync(
+            &mut worktree,
+            (&tree, &tree.digest()),
+            &view,
+            OnEdit::Rescue,
+            report,
+        )
     };
     // Whatever is wrong with the project or the source, the user must be able to get out of the bump.
     if let Err(error) = restore(report) {
-        report.warnings.push(error.about("the tree could not be put back"));
+        report
+            .warnings
+            .push(error.about("the tree could not be put back"));
     }
     if let Some(session) = &session {
         report.warnings.extend(session.rescue_decisions(&work)?);
         let edits = session.captured_edits();
         Batch {
             root: &worktree.folder,
-            files: edits.iter().map(|(path, entry)| (path.as_str(), entry.as_ref())).collect(),
+            files: edits
+                .iter()
+                .map(|(path, entry)| (path.as_str(), entry.as_ref()))
+                .collect(),
             owner: Owner::Us,
         }
         .write()?;
     }
     fs::remove(&file)?;
-    report.say("dropped: the pin has not moved; records that you changed meanwhile stay as they are");
+    report
+        .say("dropped: the pin has not moved; records that you changed meanwhile stay as they are");
     Ok(())
 }

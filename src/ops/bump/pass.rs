@@ -32,15 +32,25 @@ pub struct Journey {
 pub fn journeys(workspace: &Workspace<'_>, old: &Pins, new: &Pins) -> Result<Vec<Journey>> {
     let (project, sources) = (&workspace.project, &workspace.sources);
     let is_git = old.source.kind == SourceKind::Git && new.source.kind == SourceKind::Git;
-    let source =
-        is_git.then_some((SOURCE, (&old.source.location, &old.source.pin), (&new.source.location, &new.source.pin)));
+    let source = is_git.then_some((
+        SOURCE,
+        (&old.source.location, &old.source.pin),
+        (&new.source.location, &new.source.pin),
+    ));
     let layers = new.layers.iter().filter_map(|layer| {
-        old.layer(&layer.name)
-            .map(|before| (layer.name.as_str(), (&before.git, &before.commit), (&layer.git, &layer.commit)))
+        old.layer(&layer.name).map(|before| {
+            (
+                layer.name.as_str(),
+                (&before.git, &before.commit),
+                (&layer.git, &layer.commit),
+            )
+        })
     });
     let mut journeys = Vec::new();
-    for (name, (old_location, from), (location, to)) in
-        source.into_iter().chain(layers).filter(|(_, from, to)| from.1 != to.1)
+    for (name, (old_location, from), (location, to)) in source
+        .into_iter()
+        .chain(layers)
+        .filter(|(_, from, to)| from.1 != to.1)
     {
         sources.resolve(old_location, from, None)?;
         sources.resolve(location, to, None)?;
@@ -51,9 +61,11 @@ pub fn journeys(workspace: &Workspace<'_>, old: &Pins, new: &Pins) -> Result<Vec
             ..Route::default()
         };
         for fix in &project.fixes {
-            if let Some((commit, evidence)) =
-                absorbing_commit(&fix.record.upstream, project.destination_of(fix) == name, &commits)
-            {
+            if let Some((commit, evidence)) = absorbing_commit(
+                &fix.record.upstream,
+                project.destination_of(fix) == name,
+                &commits,
+            ) {
                 let change = sources.change_of(commit).unwrap_or_default();
                 if !change.is_empty() && sources.git_tree(location, to)?.fits(&change) {
                     // Every file is as it was before the commit: reverted, whatever the subjects say.
@@ -61,12 +73,24 @@ pub fn journeys(workspace: &Workspace<'_>, old: &Pins, new: &Pins) -> Result<Vec
                 }
                 // A commit from a side branch arrives with the next one on the first-parent line.
                 let mut later = commits.iter().skip_while(|other| other.id != commit.id);
-                let waypoint =
-                    later.find_map(|other| route.waypoints.iter().position(|waypoint| waypoint.commit == other.id));
-                route.absorbed.insert(fix.id, (waypoint.unwrap_or(0), evidence));
+                let waypoint = later.find_map(|other| {
+                    route
+                        .waypoints
+                        .iter()
+                        .position(|waypoint| waypoint.commit == other.id)
+                });
+                route
+                    .absorbed
+                    .insert(fix.id, (waypoint.unwrap_or(0), evidence));
             }
         }
-        journeys.push(Journey { name: name.to_owned(), from: from.clone(), to: to.clone(), commits, route });
+        journeys.push(Journey {
+            name: name.to_owned(),
+            from: from.clone(),
+            to: to.clone(),
+            commits,
+            route,
+        });
     }
     Ok(journeys)
 }
@@ -90,9 +114,14 @@ impl Pass {
         let snapshot = session.old_project(workspace.root())?;
         let journeys = journeys(workspace, &goal.old, &goal.new)?;
         let taken = journeys.iter().flat_map(|journey| &journey.route.absorbed);
-        let absorbed: BTreeMap<FixId, String> = taken.map(|(id, (_, evidence))| (*id, evidence.clone())).collect();
-        let (merger, decisions, pin) =
-            (Merger::default(), session.decisions(project), workspace.sources.tree(&goal.new.source)?);
+        let absorbed: BTreeMap<FixId, String> = taken
+            .map(|(id, (_, evidence))| (*id, evidence.clone()))
+            .collect();
+        let (merger, decisions, pin) = (
+            Merger::default(),
+            session.decisions(project),
+            workspace.sources.tree(&goal.new.source)?,
+        );
         let mut all = project.combinations();
         if !all.contains(&goal.features) && !goal.features.is_empty() {
             all.push(goal.features.clone());
@@ -100,20 +129,40 @@ impl Pass {
         all.sort_by_key(|features| *features != goal.features);
         let mut combinations = Vec::new();
         for features in all {
-            let old = workspace.stack(snapshot.as_ref().unwrap_or(project), &goal.old, &features)?;
-            let (layers, fixes) = (workspace.layers(project, &goal.new, &features)?, project.active_fixes(&features));
+            let old =
+                workspace.stack(snapshot.as_ref().unwrap_or(project), &goal.old, &features)?;
+            let (layers, fixes) = (
+                workspace.layers(project, &goal.new, &features)?,
+                project.active_fixes(&features),
+            );
             let carried = carry(
                 &merger,
                 &old,
-                &Target { pin: &pin, layers: &layers, fixes: &fixes, absorbed: &absorbed, decisions: &decisions },
+                &Target {
+                    pin: &pin,
+                    layers: &layers,
+                    fixes: &fixes,
+                    absorbed: &absorbed,
+                    decisions: &decisions,
+                },
             )?;
-            combinations.push(Combination { features, old, carried });
+            combinations.push(Combination {
+                features,
+                old,
+                carried,
+            });
         }
-        Ok(Self { combinations, journeys, merger })
+        Ok(Self {
+            combinations,
+            journeys,
+            merger,
+        })
     }
 
     pub fn needs_a_person(&self) -> bool {
-        self.combinations.iter().any(|combination| combination.carried.needs_a_person())
+        self.combinations
+            .iter()
+            .any(|combination| combination.carried.needs_a_person())
     }
 
     /// The combination that the tree shows: the first that needs a person, or else the one in use.
@@ -129,14 +178,17 @@ impl Pass {
         let mut layers: Vec<LayerReport> = Vec::new();
         let mut fixes: BTreeMap<FixId, FixReport> = BTreeMap::new();
         for Combination { old, carried, .. } in &self.combinations {
-            let conflicts: Vec<(Item, TreePath)> =
-                carried.conflicts().map(|(item, conflict)| (item, conflict.origin.clone())).collect();
+            let conflicts: Vec<(Item, TreePath)> = carried
+                .conflicts()
+                .map(|(item, conflict)| (item, conflict.origin.clone()))
+                .collect();
             let mut causes = BTreeMap::new();
             for journey in self.journeys.iter().rev() {
                 causes.extend(journey.route.causes(&self.merger, old, &conflicts)?);
             }
             let parts = |item: Item, merged: &MergedDelta| {
-                let cause = |origin: &TreePath| causes.get(&(item.clone(), origin.clone())).cloned();
+                let cause =
+                    |origin: &TreePath| causes.get(&(item.clone(), origin.clone())).cloned();
                 let conflicts = merged.conflicts.iter().map(|conflict| ConflictReport {
                     caused_by: cause(&conflict.origin),
                     ..ConflictReport::new(conflict)
@@ -167,10 +219,17 @@ impl Pass {
             for fix in carried
                 .fixes
                 .iter()
-                .filter(|fix| fixes.get(&fix.fix.id).is_none_or(|known| known.outcome < Some(fix.outcome)))
+                .filter(|fix| {
+                    fixes
+                        .get(&fix.fix.id)
+                        .is_none_or(|known| known.outcome < Some(fix.outcome))
+                })
                 .collect::<Vec<_>>()
             {
-                let ((files, conflicts), plain) = (parts(Item::Fix(fix.fix.id), &fix.merged), FixReport::new(&fix.fix));
+                let ((files, conflicts), plain) = (
+                    parts(Item::Fix(fix.fix.id), &fix.merged),
+                    FixReport::new(&fix.fix),
+                );
                 fixes.insert(
                     fix.fix.id,
                     FixReport {
@@ -191,22 +250,39 @@ impl Pass {
     pub fn findings(&self, report: &Report, command: Option<&str>) -> Vec<Diagnostic> {
         let carried = &self.shown().carried;
         let mut findings = Vec::new();
-        for (item, outcome) in
-            carried.outcomes().filter(|(_, outcome)| outcome.needs_a_person() && *outcome != Outcome::Blocked)
+        for (item, outcome) in carried
+            .outcomes()
+            .filter(|(_, outcome)| outcome.needs_a_person() && *outcome != Outcome::Blocked)
         {
-            let fix = carried.fixes.iter().find(|fix| Item::Fix(fix.fix.id) == item);
+            let fix = carried
+                .fixes
+                .iter()
+                .find(|fix| Item::Fix(fix.fix.id) == item);
             let conflicts = match &item {
-                Item::Layer(name) => {
-                    report.layers.iter().find(|layer| layer.name == *name).map(|layer| &layer.conflicts)
-                }
-                Item::Fix(id) => report.fixes.iter().find(|fix| fix.id == *id).map(|fix| &fix.conflicts),
+                Item::Layer(name) => report
+                    .layers
+                    .iter()
+                    .find(|layer| layer.name == *name)
+                    .map(|layer| &layer.conflicts),
+                Item::Fix(id) => report
+                    .fixes
+                    .iter()
+                    .find(|fix| fix.id == *id)
+                    .map(|fix| &fix.conflicts),
             };
             let subject = fix.map_or(item.to_string(), |fix| fix.fix.to_string());
-            let mut finding = Diagnostic::finding(format!("{subject}: {outcome}"))
-                .notes(conflicts.into_iter().flatten().map(|conflict| self.explain(conflict)));
+            let mut finding = Diagnostic::finding(format!("{subject}: {outcome}")).notes(
+                conflicts
+                    .into_iter()
+                    .flatten()
+                    .map(|conflict| self.explain(conflict)),
+            );
             if let Some(fix) = fix {
-                let problems =
-                    fix.problems.chunk_by(|a, b| a.message == b.message).map(|same| &same[0]).flat_map(|problem| {
+                let problems = fix
+                    .problems
+                    .chunk_by(|a, b| a.message == b.message)
+                    .map(|same| &same[0])
+                    .flat_map(|problem| {
                         [problem.message.replacen(&format!("{subject}: "), "", 1)]
                             .into_iter()
                             .chain(problem.notes.clone())
@@ -217,9 +293,9 @@ impl Pass {
                     .find_map(|problem| problem.place.clone())
                     .unwrap_or_else(|| fix.fix.document.place("patch")));
             }
-            findings.push(
-                command.map_or(finding.clone(), |command| finding.help(remedy(carried, &item, outcome, command))),
-            );
+            findings.push(command.map_or(finding.clone(), |command| {
+                finding.help(remedy(carried, &item, outcome, command))
+            }));
         }
         findings
     }
@@ -230,8 +306,12 @@ impl Pass {
             ConflictKind::BothAdded => "both sides added it".to_owned(),
             ConflictKind::DeletedUpstream => "upstream deleted it".to_owned(),
             ConflictKind::DeletedLocally => "we delete it, and upstream changed it".to_owned(),
-            ConflictKind::Unmergeable => "both sides changed its mode, link or binary content".to_owned(),
-            ConflictKind::FileAndFolder => "one side has a file where the other has a folder".to_owned(),
+            ConflictKind::Unmergeable => {
+                "both sides changed its mode, link or binary content".to_owned()
+            }
+            ConflictKind::FileAndFolder => {
+                "one side has a file where the other has a folder".to_owned()
+            }
             ConflictKind::Patch => "the patch does not apply".to_owned(),
         };
         let cause = self
@@ -242,7 +322,11 @@ impl Pass {
         format!(
             "{}: {what}{}",
             conflict.path,
-            cause.map_or(String::new(), |commit| format!(", since {} \"{}\"", short(&commit.id), commit.subject))
+            cause.map_or(String::new(), |commit| format!(
+                ", since {} \"{}\"",
+                short(&commit.id),
+                commit.subject
+            ))
         )
     }
 }
@@ -252,17 +336,25 @@ fn remedy(carried: &Carried, item: &Item, outcome: Outcome, command: &str) -> St
         Item::Layer(name) => name.clone(),
         Item::Fix(id) => id.to_string(),
     };
-    let open: Vec<_> = carried.open.iter().filter(|file| file.item == *item).collect();
+    let open: Vec<_> = carried
+        .open
+        .iter()
+        .filter(|file| file.item == *item)
+        .collect();
     match outcome {
         Outcome::Review => format!(
             "if the fix is still right, run `fixstack bump --continue --accept {name}`; otherwise edit its record or the tree"
         ),
-        _ if open.is_empty() => "it shares a file with an earlier item: settle that first".to_owned(),
+        _ if open.is_empty() => {
+            "it shares a file with an earlier item: settle that first".to_owned()
+        }
         Outcome::Gone => format!(
             "run `fixstack retire {name}`, or point the record at the new code; then `fixstack {command} --continue`"
         ),
         _ if open.iter().any(|file| file.sides.is_some()) => {
-            format!("edit the conflict markers in .fixstack/tree, then run `fixstack {command} --continue`")
+            format!(
+                "edit the conflict markers in .fixstack/tree, then run `fixstack {command} --continue`"
+            )
         }
         _ => format!(
             "edit the record or .fixstack/tree, then run `fixstack bump --continue`; `--accept {name}` takes the tree as it is"

@@ -25,23 +25,42 @@ pub fn hand_over(
     report: &mut Report,
 ) -> Result<()> {
     let shown = pass.shown();
-    let (tree, on_edit) = (shown.carried.shown(), if session.is_saved { OnEdit::Tolerate } else { OnEdit::Refuse });
+    let (tree, on_edit) = (
+        shown.carried.shown(),
+        if session.is_saved {
+            OnEdit::Tolerate
+        } else {
+            OnEdit::Refuse
+        },
+    );
     worktree.check(&tree, on_edit)?;
     session.open.clear();
     session.save(workspace.root())?;
     workspace.sync(
         worktree,
         (&tree, &tree.digest()),
-        &View { features: shown.features.clone(), ..View::default() },
+        &View {
+            features: shown.features.clone(),
+            ..View::default()
+        },
         on_edit,
         report,
     )?;
     let patch_of = |item: &Item| {
-        shown.carried.fixes.iter().find(|fix| Item::Fix(fix.fix.id) == *item).map(|fix| fix.fix.patch_digest.clone())
+        shown
+            .carried
+            .fixes
+            .iter()
+            .find(|fix| Item::Fix(fix.fix.id) == *item)
+            .map(|fix| fix.fix.patch_digest.clone())
     };
-    let waiting = shown.carried.outcomes().filter(|(_, outcome)| outcome.needs_a_person());
-    session.waiting =
-        waiting.map(|(item, outcome)| (item.clone(), outcome, patch_of(&item).unwrap_or_default())).collect();
+    let waiting = shown
+        .carried
+        .outcomes()
+        .filter(|(_, outcome)| outcome.needs_a_person());
+    session.waiting = waiting
+        .map(|(item, outcome)| (item.clone(), outcome, patch_of(&item).unwrap_or_default()))
+        .collect();
     for file in &shown.carried.open {
         let store = |entry: &Option<Entry>| StoredEntry::new(entry.as_ref());
         let sides = file
@@ -78,22 +97,42 @@ pub fn take_resolutions(
             |id| project.fix(id).map(|_| Item::Fix(id)),
         )
     };
-    let accepted = accepted.iter().map(item).collect::<Result<BTreeSet<Item>>>()?;
+    let accepted = accepted
+        .iter()
+        .map(item)
+        .collect::<Result<BTreeSet<Item>>>()?;
     let mut groups: BTreeMap<Subject, Vec<(Open, Option<Entry>)>> = BTreeMap::new();
     for open in &session.open {
-        let key = (open.item.clone(), matches!(open.item, Item::Layer(_)).then(|| open.origin.clone()));
-        groups.entry(key).or_default().push((open.clone(), worktree.read(&open.path)?));
+        let key = (
+            open.item.clone(),
+            matches!(open.item, Item::Layer(_)).then(|| open.origin.clone()),
+        );
+        groups
+            .entry(key)
+            .or_default()
+            .push((open.clone(), worktree.read(&open.path)?));
     }
-    let (mut leftovers, mut decided, mut superseded, mut to_adopt) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let (mut leftovers, mut decided, mut superseded, mut to_adopt) =
+        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for (key, files) in groups {
-        let Some((_, outcome, patch)) = session.waiting.iter().find(|(item, ..)| *item == key.0) else { continue };
-        let is_edited = |(open, found): &&(Open, Option<Entry>)| found.as_ref().map(Entry::version) != open.shown;
+        let Some((_, outcome, patch)) = session.waiting.iter().find(|(item, ..)| *item == key.0)
+        else {
+            continue;
+        };
+        let is_edited = |(open, found): &&(Open, Option<Entry>)| {
+            found.as_ref().map(Entry::version) != open.shown
+        };
         let edited: Vec<_> = files.iter().filter(is_edited).collect();
         for (open, found) in &edited {
             to_adopt.push((open.path.clone(), StoredEntry::new(found.as_ref())?));
         }
-        if matches!(key.0, Item::Fix(id) if !project.fix(id).is_ok_and(|fix| fix.patch_digest == *patch)) {
-            superseded.extend(edited.iter().filter_map(|(open, found)| Some((open.path.to_string(), found.clone()?))));
+        if matches!(key.0, Item::Fix(id) if !project.fix(id).is_ok_and(|fix| fix.patch_digest == *patch))
+        {
+            superseded.extend(
+                edited
+                    .iter()
+                    .filter_map(|(open, found)| Some((open.path.to_string(), found.clone()?))),
+            );
             continue;
         }
         for (open, found) in &files {
@@ -109,21 +148,36 @@ pub fn take_resolutions(
             };
             decided.push((
                 key,
-                Decision { patch: patch.clone(), changes: files.iter().map(change).collect::<Result<_>>()? },
+                Decision {
+                    patch: patch.clone(),
+                    changes: files.iter().map(change).collect::<Result<_>>()?,
+                },
             ));
         }
     }
     if !leftovers.is_empty() {
         return Ok(leftovers);
     }
-    report.warnings.extend(journal::rescue(&workspace.work(), &superseded)?);
-    let fixes: Vec<FixId> =
-        accepted.iter().filter_map(|item| if let Item::Fix(id) = item { Some(*id) } else { None }).collect();
+    report
+        .warnings
+        .extend(journal::rescue(&workspace.work(), &superseded)?);
+    let fixes: Vec<FixId> = accepted
+        .iter()
+        .filter_map(|item| {
+            if let Item::Fix(id) = item {
+                Some(*id)
+            } else {
+                None
+            }
+        })
+        .collect();
     session.reviewed.extend(
         fixes
             .iter()
             .filter(|id| {
-                session.waiting.iter().any(|(item, outcome, _)| *item == Item::Fix(**id) && *outcome == Outcome::Review)
+                session.waiting.iter().any(|(item, outcome, _)| {
+                    *item == Item::Fix(**id) && *outcome == Outcome::Review
+                })
             })
             .collect::<Vec<_>>(),
     );
@@ -138,21 +192,33 @@ pub fn take_resolutions(
 }
 
 fn leftover(open: &Open, found: Option<&Entry>) -> Result<Option<Diagnostic>> {
-    let Some(sides) = &open.sides else { return Ok(None) };
-    let [upstream, local] = sides.each_ref().map(|side| content(side.as_ref().map(StoredEntry::entry).as_ref()));
-    Ok(leftover_marker(&content(found)?, [&upstream?, &local?]).map(|line| {
-        Diagnostic::finding(format!("{} still has conflict markers, for {}", open.path, open.item))
+    let Some(sides) = &open.sides else {
+        return Ok(None);
+    };
+    let [upstream, local] = sides
+        .each_ref()
+        .map(|side| content(side.as_ref().map(StoredEntry::entry).as_ref()));
+    Ok(
+        leftover_marker(&content(found)?, [&upstream?, &local?]).map(|line| {
+            Diagnostic::finding(format!(
+                "{} still has conflict markers, for {}",
+                open.path, open.item
+            ))
             .at(Place::at(format!("{WORK}/tree/{}", open.path), line, 1))
             .help("resolve them, then run `fixstack bump --continue`; `--abort` drops the bump")
-    }))
+        }),
+    )
 }
 
 fn adopt(workspace: &Workspace<'_>, session: &mut Session, worktree: &mut Worktree) -> Result<()> {
     if session.to_adopt.is_empty() {
         return Ok(());
     }
-    let edits: Vec<(TreePath, Option<Entry>)> =
-        session.to_adopt.drain(..).map(|(path, stored)| (path, stored.as_ref().map(StoredEntry::entry))).collect();
+    let edits: Vec<(TreePath, Option<Entry>)> = session
+        .to_adopt
+        .drain(..)
+        .map(|(path, stored)| (path, stored.as_ref().map(StoredEntry::entry)))
+        .collect();
     worktree.adopt(edits.iter().map(|(path, entry)| (path, entry.as_ref())))?;
     session.save(workspace.root())
 }
@@ -164,7 +230,11 @@ fn take_other_edits(
     worktree: &mut Worktree,
     id: FixId,
 ) -> Result<()> {
-    let mut paths: BTreeSet<TreePath> = worktree.hand_edits()?.into_keys().chain(worktree.new_files()?.0).collect();
+    let mut paths: BTreeSet<TreePath> = worktree
+        .hand_edits()?
+        .into_keys()
+        .chain(worktree.new_files()?.0)
+        .collect();
     paths.retain(|path| session.open.iter().all(|open| open.path != *path));
     if paths.is_empty() {
         return Ok(());
@@ -173,12 +243,26 @@ fn take_other_edits(
     let carried = &pass.shown().carried;
     let (shown, mut before) = (carried.shown(), carried.base.clone());
     paths.retain(|path| shown.get(path).map(Entry::version) == worktree.written(path));
-    let edits: Delta = paths.iter().map(|path| Ok(shown.change(path, worktree.read(path)?))).collect::<Result<_>>()?;
-    for fix in carried.fixes.iter().filter(|fix| fix.outcome <= Outcome::Review) {
+    let edits: Delta = paths
+        .iter()
+        .map(|path| Ok(shown.change(path, worktree.read(path)?)))
+        .collect::<Result<_>>()?;
+    for fix in carried
+        .fixes
+        .iter()
+        .filter(|fix| fix.outcome <= Outcome::Review)
+    {
         if fix.fix.id == id {
-            session.decide(&workspace.project, id, &fold_edits(id, &edits, &shown, &before, &fix.merged.delta)?)?;
+            session.decide(
+                &workspace.project,
+                id,
+                &fold_edits(id, &edits, &shown, &before, &fix.merged.delta)?,
+            )?;
             for change in &edits {
-                session.to_adopt.push((change.path.clone(), StoredEntry::new(change.after.as_ref())?));
+                session.to_adopt.push((
+                    change.path.clone(),
+                    StoredEntry::new(change.after.as_ref())?,
+                ));
             }
         }
         before.apply(&fix.merged.delta);
@@ -187,7 +271,13 @@ fn take_other_edits(
 }
 
 /// A fix's delta on `before`, together with edits that were made on `shown`.
-pub fn fold_edits(id: FixId, edits: &Delta, shown: &Tree, before: &Tree, own: &Delta) -> Result<Delta> {
+pub fn fold_edits(
+    id: FixId,
+    edits: &Delta,
+    shown: &Tree,
+    before: &Tree,
+    own: &Delta,
+) -> Result<Delta> {
     let merged = Merger::default().merge(edits, shown, &before.with(own))?;
     if merged.conflicts.is_empty() {
         return Ok(own.iter().chain(&merged.delta).cloned().collect());

@@ -120,7 +120,9 @@ impl Session {
 
     /// None if it is the project as it is now.
     pub fn old_project(&self, root: &Path) -> Result<Option<Project>> {
-        self.is_saved.then(|| Project::load(Files::from_snapshot(root, &self.before))).transpose()
+        self.is_saved
+            .then(|| Project::load(Files::from_snapshot(root, &self.before)))
+            .transpose()
     }
 
     pub fn decide(&mut self, project: &Project, id: FixId, delta: &Delta) -> Result<()> {
@@ -140,7 +142,10 @@ impl Session {
     }
 
     pub fn decisions(&self, project: &Project) -> Decisions {
-        let mut decisions = Decisions { reviewed: self.reviewed.clone(), ..Decisions::default() };
+        let mut decisions = Decisions {
+            reviewed: self.reviewed.clone(),
+            ..Decisions::default()
+        };
         for ((item, path), decision) in &self.decided {
             let entry = |stored: &Option<StoredEntry>| stored.as_ref().map(StoredEntry::entry);
             let delta = decision
@@ -153,10 +158,18 @@ impl Session {
                 })
                 .collect();
             match (item, path) {
-                (Item::Layer(name), Some(path)) => {
-                    drop(decisions.layers.entry(name.clone()).or_default().insert(path.clone(), delta))
-                }
-                (Item::Fix(id), _) if project.fix(*id).is_ok_and(|fix| fix.patch_digest == decision.patch) => {
+                (Item::Layer(name), Some(path)) => drop(
+                    decisions
+                        .layers
+                        .entry(name.clone())
+                        .or_default()
+                        .insert(path.clone(), delta),
+                ),
+                (Item::Fix(id), _)
+                    if project
+                        .fix(*id)
+                        .is_ok_and(|fix| fix.patch_digest == decision.patch) =>
+                {
                     drop(decisions.fixes.insert(*id, delta))
                 }
                 _ => {}
@@ -166,17 +179,28 @@ impl Session {
     }
 
     pub fn captured_edits(&self) -> Vec<(TreePath, Option<Entry>)> {
-        self.captured.iter().map(|(path, stored)| (path.clone(), stored.as_ref().map(StoredEntry::entry))).collect()
+        self.captured
+            .iter()
+            .map(|(path, stored)| (path.clone(), stored.as_ref().map(StoredEntry::entry)))
+            .collect()
     }
 
     /// Resolutions are work too, so dropping the bump keeps a copy of them.
     pub fn rescue_decisions(&self, work: &Path) -> Result<Option<Diagnostic>> {
-        let is_captured =
-            |item: &Item| self.goal.amended.as_ref().is_some_and(|amended| *item == Item::Fix(amended.id));
-        let changes =
-            self.decided.iter().filter(|((item, _), _)| !is_captured(item)).flat_map(|(_, decision)| &decision.changes);
-        let files: BTreeMap<String, Entry> =
-            changes.filter_map(|change| Some((change.path.to_string(), change.after.as_ref()?.entry()))).collect();
+        let is_captured = |item: &Item| {
+            self.goal
+                .amended
+                .as_ref()
+                .is_some_and(|amended| *item == Item::Fix(amended.id))
+        };
+        let changes = self
+            .decided
+            .iter()
+            .filter(|((item, _), _)| !is_captured(item))
+            .flat_map(|(_, decision)| &decision.changes);
+        let files: BTreeMap<String, Entry> = changes
+            .filter_map(|change| Some((change.path.to_string(), change.after.as_ref()?.entry())))
+            .collect();
         journal::rescue(work, &files.into_iter().collect::<Vec<_>>())
     }
 }
@@ -185,9 +209,15 @@ impl Session {
 pub fn waiting(workspace: &Workspace<'_>) -> Result<Option<Vec<String>>> {
     let describe = |session: Session| {
         let line = |(item, outcome, _): &(Item, Outcome, Digest)| {
-            let files: Vec<&str> =
-                session.open.iter().filter(|open| open.item == *item).map(|open| open.path.as_str()).collect();
-            format!("{item}: {outcome} {}", files.join(", ")).trim_end().to_owned()
+            let files: Vec<&str> = session
+                .open
+                .iter()
+                .filter(|open| open.item == *item)
+                .map(|open| open.path.as_str())
+                .collect();
+            format!("{item}: {outcome} {}", files.join(", "))
+                .trim_end()
+                .to_owned()
         };
         session.waiting.iter().map(line).collect()
     };
@@ -200,11 +230,16 @@ mod as_json {
     use serde::ser::Error as _;
     use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-    pub fn serialize<S: Serializer>(value: &impl Serialize, serializer: S) -> Result<S::Ok, S::Error> {
+    pub fn serialize<S: Serializer>(
+        value: &impl Serialize,
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(&serde_json::to_string(value).map_err(S::Error::custom)?)
     }
 
-    pub fn deserialize<'de, D: Deserializer<'de>, T: DeserializeOwned>(deserializer: D) -> Result<T, D::Error> {
+    pub fn deserialize<'de, D: Deserializer<'de>, T: DeserializeOwned>(
+        deserializer: D,
+    ) -> Result<T, D::Error> {
         serde_json::from_str(&String::deserialize(deserializer)?).map_err(D::Error::custom)
     }
 }

@@ -22,9 +22,9 @@ pub fn new_pins(
 ) -> Result<Pins> {
     let (project, sources) = (&workspace.project, &workspace.sources);
     layer.map(|name| project.layer(name)).transpose()?;
-    let mut new = match to
-        .filter(|_| layer.is_none() && old.source.kind == SourceKind::Path && project.manifest.layers.is_empty())
-    {
+    let mut new = match to.filter(|_| {
+        layer.is_none() && old.source.kind == SourceKind::Path && project.manifest.layers.is_empty()
+    }) {
         // The old folder may be gone already.
         Some(_) => old.clone(),
         None => pins::of_manifest(project, sources)?,
@@ -40,7 +40,9 @@ pub fn new_pins(
         .help("get the archive again"));
     }
     for pin in &mut new.layers {
-        let Some(before) = old.layer(&pin.name) else { continue };
+        let Some(before) = old.layer(&pin.name) else {
+            continue;
+        };
         if let Some(to) = to.filter(|_| layer == Some(&pin.name)) {
             pin.commit = sources.resolve(&pin.git, to, Some(&before.commit))?;
             if pin.commit != before.commit {
@@ -67,16 +69,27 @@ pub fn new_pins(
     Ok(new)
 }
 
-fn move_source(workspace: &Workspace<'_>, source: &mut SourcePin, to: &str, old_pin: &str) -> Result<()> {
+fn move_source(
+    workspace: &Workspace<'_>,
+    source: &mut SourcePin,
+    to: &str,
+    old_pin: &str,
+) -> Result<()> {
     let sources = &workspace.sources;
     if source.kind == SourceKind::Git {
-        let commit = sources.resolve(&source.location, to, Some(old_pin).filter(|pin| pin.len() == 40))?;
+        let commit = sources.resolve(
+            &source.location,
+            to,
+            Some(old_pin).filter(|pin| pin.len() == 40),
+        )?;
         if commit != source.pin {
             (source.rev, source.pin) = (Some(commit.clone()), commit);
         }
         return Ok(());
     }
-    source.location = if is_remote(to) || Path::new(to).is_absolute() && !Path::new(to).starts_with(workspace.root()) {
+    source.location = if is_remote(to)
+        || Path::new(to).is_absolute() && !Path::new(to).starts_with(workspace.root())
+    {
         to.to_owned()
     } else {
         from_root(workspace.root(), &workspace.settings.path(Path::new(to)))
@@ -90,8 +103,11 @@ fn move_source(workspace: &Workspace<'_>, source: &mut SourcePin, to: &str, old_
 
 /// With `..` where needed, so that the manifest holds on another machine.
 fn from_root(root: &Path, path: &Path) -> String {
-    let (climbed, common) =
-        root.ancestors().enumerate().find(|(_, folder)| path.starts_with(folder)).unwrap_or((0, root));
+    let (climbed, common) = root
+        .ancestors()
+        .enumerate()
+        .find(|(_, folder)| path.starts_with(folder))
+        .unwrap_or((0, root));
     format!("{}{}", "../".repeat(climbed), fs::relative(common, path))
 }
 
@@ -106,15 +122,27 @@ fn refuse_newer_upstream(
     let sources = &workspace.sources;
     sources.resolve(&before.git, &before.commit, None)?;
     let mut is_checked = false;
-    for tip in sources.tips(&source.location, workspace.project.manifest.source.branch.as_deref().unwrap_or("HEAD"))? {
+    for tip in sources.tips(
+        &source.location,
+        workspace
+            .project
+            .manifest
+            .source
+            .branch
+            .as_deref()
+            .unwrap_or("HEAD"),
+    )? {
         let newer_than_pin = |commit: &str| match sources.merge_base(commit, &tip)? {
             Some(base) => Ok((!sources.is_ancestor(&base, &source.pin)?).then_some(base)),
             None => Ok::<_, Diagnostic>(None),
         };
         // A reference may be a clone of the fork. Its tip then shares the fork's own commits.
-        if newer_than_pin(&before.commit)?.is_none() && sources.merge_base(&tip, &source.pin)?.is_some() {
+        if newer_than_pin(&before.commit)?.is_none()
+            && sources.merge_base(&tip, &source.pin)?.is_some()
+        {
             is_checked = true;
-            newer_than_pin(&layer.commit)?.map_or(Ok(()), |base| Err(too_new(layer, &base, source)))?;
+            newer_than_pin(&layer.commit)?
+                .map_or(Ok(()), |base| Err(too_new(layer, &base, source)))?;
         }
     }
     if !is_checked {
@@ -122,7 +150,9 @@ fn refuse_newer_upstream(
             "upstream's branch is not at hand, so layer {} may have merged commits newer than the pin",
             layer.name
         ));
-        report.warnings.push(warning.help("name a clone of upstream with --reference to have that checked"));
+        report
+            .warnings
+            .push(warning.help("name a clone of upstream with --reference to have that checked"));
     }
     Ok(())
 }

@@ -86,15 +86,20 @@ struct Output(BTreeMap<TreePath, Entry>);
 
 impl Output {
     fn add(&mut self, path: &str, bytes: impl Into<bytes::Bytes>) -> Result<()> {
-        self.0.insert(TreePath::new(path)?, Entry::new(Mode::File, bytes));
+        self.0
+            .insert(TreePath::new(path)?, Entry::new(Mode::File, bytes));
         Ok(())
     }
 }
 
 pub fn export(settings: &Settings<'_>, options: &Options, report: &mut Report) -> Result<()> {
-    if options.format != Format::Packages && (!options.ids.is_empty() || options.onto.is_some() || options.verify) {
-        return Err(Diagnostic::invalid("--format quilt and git export the whole stack, on the pin")
-            .help("leave out the numbers, --onto and --verify"));
+    if options.format != Format::Packages
+        && (!options.ids.is_empty() || options.onto.is_some() || options.verify)
+    {
+        return Err(Diagnostic::invalid(
+            "--format quilt and git export the whole stack, on the pin",
+        )
+        .help("leave out the numbers, --onto and --verify"));
     }
     let workspace = Workspace::to_write(settings, report)?;
     let computed = workspace.compute(report)?;
@@ -105,7 +110,11 @@ pub fn export(settings: &Settings<'_>, options: &Options, report: &mut Report) -
         format => series::series(&workspace, &computed, format, &mut output, report)?,
     };
     let folder = settings.path(&options.out);
-    report.add_sync(ledger::publish(&folder, &output.0, options.force.then(|| workspace.work()).as_deref())?);
+    report.add_sync(ledger::publish(
+        &folder,
+        &output.0,
+        options.force.then(|| workspace.work()).as_deref(),
+    )?);
     detail.folder = fs::relative(&settings.folder, &folder);
     report.detail = Some(Detail::Export(detail));
     Ok(())
@@ -120,14 +129,35 @@ struct Signature {
 impl Signature {
     /// The date is that of the commit, so that the same input gives the same bytes.
     fn new(workspace: &Workspace<'_>, commit: Option<&str>) -> Result<Self> {
-        let author = workspace.project.manifest.author.clone().or_else(|| git::user(workspace.root()));
-        let date =
-            commit.map_or_else(|| mail_date("2000-01-01"), |commit| Ok(workspace.sources.commit(commit)?.committed))?;
-        Ok(Self { author: author.unwrap_or_else(|| "Unknown author <unknown@example.invalid>".to_owned()), date })
+        let author = workspace
+            .project
+            .manifest
+            .author
+            .clone()
+            .or_else(|| git::user(workspace.root()));
+        let date = commit.map_or_else(
+            || mail_date("2000-01-01"),
+            |commit| Ok(workspace.sources.commit(commit)?.committed),
+        )?;
+        Ok(Self {
+            author: author.unwrap_or_else(|| "Unknown author <unknown@example.invalid>".to_owned()),
+            date,
+        })
     }
 
     fn of(&self, fix: &Fix) -> Result<Self> {
-        let date = fix.record.date.as_deref().map_or(Ok(self.date.clone()), mail_date)?;
-        Ok(Self { author: fix.record.author.clone().unwrap_or_else(|| self.author.clone()), date })
+        let date = fix
+            .record
+            .date
+            .as_deref()
+            .map_or(Ok(self.date.clone()), mail_date)?;
+        Ok(Self {
+            author: fix
+                .record
+                .author
+                .clone()
+                .unwrap_or_else(|| self.author.clone()),
+            date,
+        })
     }
 }

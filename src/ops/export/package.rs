@@ -75,14 +75,26 @@ pub fn packages(
     report: &mut Report,
 ) -> Result<ExportDetail> {
     let (project, merger) = (&workspace.project, Merger::default());
-    let entries: BTreeMap<FixId, EntryView> =
-        project.entries(&computed.lock)?.into_iter().map(|entry| (entry.id, entry)).collect();
+    let entries: BTreeMap<FixId, EntryView> = project
+        .entries(&computed.lock)?
+        .into_iter()
+        .map(|entry| (entry.id, entry))
+        .collect();
     let mut selection = select(workspace, computed, &entries, options, &merger)?;
     let mut views: Vec<PackageView<'_>> = Vec::new();
     for group in &selection.groups {
-        let destination = destination(workspace, computed, &entries[&group.members[0].id].to, options.onto.as_deref())?;
-        let stranded =
-            group.needs.iter().find(|id| selection.left_out.get(id).is_some_and(|(_, was_wanted)| *was_wanted));
+        let destination = destination(
+            workspace,
+            computed,
+            &entries[&group.members[0].id].to,
+            options.onto.as_deref(),
+        )?;
+        let stranded = group.needs.iter().find(|id| {
+            selection
+                .left_out
+                .get(id)
+                .is_some_and(|(_, was_wanted)| *was_wanted)
+        });
         let made = match stranded {
             Some(id) => Err((format!("It needs fix {id}, which is not exported."), true)),
             None => make_deltas(group, &destination, &merger)?,
@@ -90,7 +102,9 @@ pub fn packages(
         let (tree, deltas) = match made {
             Ok(made) => made,
             Err(reason) => {
-                selection.left_out.extend(group.members.iter().map(|fix| (fix.id, reason.clone())));
+                selection
+                    .left_out
+                    .extend(group.members.iter().map(|fix| (fix.id, reason.clone())));
                 continue;
             }
         };
@@ -101,32 +115,58 @@ pub fn packages(
                 .find(|other| other.members.iter().any(|fix| fix.id == *id))
                 .map(|other| other.name.clone())
         };
-        let needs = group.needs.iter().map(|id| NeedView { fix: &entries[id], package: package_of(id) }).collect();
+        let needs = group
+            .needs
+            .iter()
+            .map(|id| NeedView {
+                fix: &entries[id],
+                package: package_of(id),
+            })
+            .collect();
         let mut view = write_files(workspace, group, &destination, &deltas, output)?;
-        (view.fixes, view.needs) = (group.members.iter().map(|fix| &entries[&fix.id]).collect(), needs);
+        (view.fixes, view.needs) = (
+            group.members.iter().map(|fix| &entries[&fix.id]).collect(),
+            needs,
+        );
         if options.verify || options.building.build.is_some() {
             verify(workspace, group, &tree, options, &mut view, report)?;
         }
-        output.add(&format!("{}/pr.md", group.name), project.render(PULL_REQUEST, &view)?)?;
+        output.add(
+            &format!("{}/pr.md", group.name),
+            project.render(PULL_REQUEST, &view)?,
+        )?;
         views.push(view);
     }
     let mut left_out = Vec::new();
     for (id, (reason, was_wanted)) in selection.left_out {
         let fix = project.fix(id)?;
-        report.errors.extend(
-            was_wanted
-                .then(|| Diagnostic::finding(format!("{fix} is not exported. {reason}")).in_file(&fix.document.file)),
-        );
-        left_out.push(LeftOut { id, title: fix.title(), reason });
+        report.errors.extend(was_wanted.then(|| {
+            Diagnostic::finding(format!("{fix} is not exported. {reason}"))
+                .in_file(&fix.document.file)
+        }));
+        left_out.push(LeftOut {
+            id,
+            title: fix.title(),
+            reason,
+        });
     }
-    let mut tracking: Vec<&String> =
-        project.manifest.upstreams.values().filter_map(|destination| destination.tracking.as_ref()).collect();
+    let mut tracking: Vec<&String> = project
+        .manifest
+        .upstreams
+        .values()
+        .filter_map(|destination| destination.tracking.as_ref())
+        .collect();
     tracking.dedup();
     output.add(
         "README.md",
         project.render(
             EXPORT_CHECKLIST,
-            &Checklist { name: &project.manifest.name, tracking, packages: &views, left_out: &left_out },
+            &Checklist {
+                name: &project.manifest.name,
+                tracking,
+                packages: &views,
+                left_out: &left_out,
+            },
         )?,
     )?;
     let summary = |view: PackageView<'_>| PackageSummary {
@@ -135,17 +175,28 @@ pub fn packages(
         name: view.name,
         target: view.target,
     };
-    Ok(ExportDetail { folder: String::new(), packages: views.into_iter().map(summary).collect(), left_out })
+    Ok(ExportDetail {
+        folder: String::new(),
+        packages: views.into_iter().map(summary).collect(),
+        left_out,
+    })
 }
 
-fn destination(workspace: &Workspace<'_>, computed: &Computed, name: &str, onto: Option<&str>) -> Result<Destination> {
+fn destination(
+    workspace: &Workspace<'_>,
+    computed: &Computed,
+    name: &str,
+    onto: Option<&str>,
+) -> Result<Destination> {
     let (source, sources) = (&computed.pins.source, &workspace.sources);
     let (location, commit) = match computed.pins.layer(name) {
         Some(layer) => (&layer.git, &layer.commit),
         None if source.kind == SourceKind::Git => (&source.location, &source.pin),
         None if onto.is_some() => {
-            return Err(Diagnostic::invalid("--onto needs a destination that is a git repository")
-                .help("bump the source, then export"));
+            return Err(
+                Diagnostic::invalid("--onto needs a destination that is a git repository")
+                    .help("bump the source, then export"),
+            );
         }
         None => {
             return Ok(Destination {
@@ -156,7 +207,9 @@ fn destination(workspace: &Workspace<'_>, computed: &Computed, name: &str, onto:
             });
         }
     };
-    let commit = onto.map_or(Ok(commit.clone()), |rev| sources.resolve(location, rev, Some(commit)))?;
+    let commit = onto.map_or(Ok(commit.clone()), |rev| {
+        sources.resolve(location, rev, Some(commit))
+    })?;
     Ok(Destination {
         tree: sources.git_tree(location, &commit)?,
         label: commit_label(location, &commit),
@@ -171,16 +224,37 @@ type Made = std::result::Result<(Tree, Vec<Delta>), (String, bool)>;
 fn make_deltas(group: &Group, destination: &Destination, merger: &Merger) -> Result<Made> {
     let (mut tree, mut deltas) = (destination.tree.clone(), Vec::new());
     let members = group.members.iter().map(|fix| (fix.id, true));
-    for (id, is_member) in group.needs.iter().map(|id| (*id, false)).chain(members).collect::<BTreeMap<_, _>>() {
-        let Some(moved) = group.stack.transplant(merger, id, &tree)? else { continue };
+    for (id, is_member) in group
+        .needs
+        .iter()
+        .map(|id| (*id, false))
+        .chain(members)
+        .collect::<BTreeMap<_, _>>()
+    {
+        let Some(moved) = group.stack.transplant(merger, id, &tree)? else {
+            continue;
+        };
         match moved.outcome {
             Outcome::Absorbed if is_member => {
-                return Ok(Err((format!("{} has fix {id} already.", destination.label), false)));
+                return Ok(Err((
+                    format!("{} has fix {id} already.", destination.label),
+                    false,
+                )));
             }
             outcome if outcome.needs_a_person() => {
                 let files = listing(moved.merged.conflicts.iter().map(|conflict| &conflict.path));
-                let place = if files.is_empty() { files } else { format!(" in {files}") };
-                return Ok(Err((format!("Fix {id} does not apply to {}: {outcome}{place}.", destination.label), true)));
+                let place = if files.is_empty() {
+                    files
+                } else {
+                    format!(" in {files}")
+                };
+                return Ok(Err((
+                    format!(
+                        "Fix {id} does not apply to {}: {outcome}{place}.",
+                        destination.label
+                    ),
+                    true,
+                )));
             }
             _ if is_member && moved.merged.delta.is_empty() => {
                 return Ok(Err((format!("Fix {id} changes nothing."), false)));
@@ -215,14 +289,23 @@ fn write_files<'a>(
         for test in &fix.record.tests {
             for (file, entry) in workspace.project.test_files(fix, test)? {
                 let name = format!("tests/{}", file.strip_prefix("tests/").unwrap_or(&file));
-                output.0.insert(TreePath::new(&format!("{}/{name}", group.name))?, entry);
+                output
+                    .0
+                    .insert(TreePath::new(&format!("{}/{name}", group.name))?, entry);
                 test_files.extend((!test_files.contains(&name)).then_some(name));
             }
         }
     }
-    let tests: Vec<_> = group.members.iter().flat_map(|fix| &fix.record.tests).collect();
+    let tests: Vec<_> = group
+        .members
+        .iter()
+        .flat_map(|fix| &fix.record.tests)
+        .collect();
     if !tests.is_empty() {
-        output.add(&format!("{}/tests/tests.yaml", group.name), yaml::to_text(&tests)?)?;
+        output.add(
+            &format!("{}/tests/tests.yaml", group.name),
+            yaml::to_text(&tests)?,
+        )?;
     }
     let whole: Delta = deltas.iter().flatten().cloned().collect();
     let (added, removed) = unified::line_counts(&whole)?;
@@ -256,19 +339,32 @@ fn verify(
     let (project, work) = (&workspace.project, workspace.work());
     let mut setup = workspace.setup(&options.building, &group.features, &group.stack);
     setup.changed = view.files.iter().cloned().collect();
-    let jobs = group.members.iter().map(|fix| jobs_of(project, fix)).collect::<Result<Vec<_>>>()?;
-    let (build, tests) = Scratch::new(&setup, &work).verify(&group.name, tree, &jobs.concat(), true)?;
+    let jobs = group
+        .members
+        .iter()
+        .map(|fix| jobs_of(project, fix))
+        .collect::<Result<Vec<_>>>()?;
+    let (build, tests) =
+        Scratch::new(&setup, &work).verify(&group.name, tree, &jobs.concat(), true)?;
     let mut findings = results::build_findings(&build);
     let mut rest = tests.iter().cloned();
     for fix in &group.members {
-        let own = FixReport { tests: rest.by_ref().take(fix.record.tests.len()).collect(), ..FixReport::new(fix) };
+        let own = FixReport {
+            tests: rest.by_ref().take(fix.record.tests.len()).collect(),
+            ..FixReport::new(fix)
+        };
         findings.extend(results::test_findings(project, &own, false)?);
-        report.fix_mut(fix.id).into_iter().for_each(|known| known.tests.clone_from(&own.tests));
+        report
+            .fix_mut(fix.id)
+            .into_iter()
+            .for_each(|known| known.tests.clone_from(&own.tests));
     }
     view.has_failed = !findings.is_empty();
     view.is_verified = build.result == Verdict::Passed && !view.has_failed;
     report.errors.extend(
-        findings.into_iter().map(|finding| finding.about(format!("package {} on {}", group.name, view.target))),
+        findings
+            .into_iter()
+            .map(|finding| finding.about(format!("package {} on {}", group.name, view.target))),
     );
     if build.result >= report.build.result {
         report.build = build.clone();

@@ -45,17 +45,26 @@ pub fn select(
 ) -> Result<Selection> {
     let project = &workspace.project;
     let is_held = |entry: &EntryView| entry.destination.policy == Policy::Hold;
-    let candidates = || entries.values().filter(|entry| entry.status == Status::Candidate && entry.retired.is_none());
+    let candidates = || {
+        entries
+            .values()
+            .filter(|entry| entry.status == Status::Candidate && entry.retired.is_none())
+    };
     if options.ids.is_empty() && candidates().next().is_some() && candidates().all(is_held) {
-        let error =
-            project.document.invalid("upstreams", "the policy is `hold`, so fixes are exported only when named");
+        let error = project.document.invalid(
+            "upstreams",
+            "the policy is `hold`, so fixes are exported only when named",
+        );
         return Err(error.help(format!(
             "name them, as in `fixstack export N --out DIR`; the candidates are {}",
             listing(candidates().map(|entry| entry.id))
         )));
     }
     let mut queue: Vec<FixId> = if options.ids.is_empty() {
-        candidates().filter(|entry| !is_held(entry)).map(|entry| entry.id).collect()
+        candidates()
+            .filter(|entry| !is_held(entry))
+            .map(|entry| entry.id)
+            .collect()
     } else {
         options.ids.clone()
     };
@@ -73,7 +82,11 @@ pub fn select(
             } else {
                 workspace.stack(project, &computed.pins, &features)?
             };
-            let needs = stack.problems().into_iter().next().map_or_else(|| stack.needs(merger), Err)?;
+            let needs = stack
+                .problems()
+                .into_iter()
+                .next()
+                .map_or_else(|| stack.needs(merger), Err)?;
             stacks.insert(features.clone(), (Arc::new(stack), needs));
         }
         let needs = stacks[&features].1.get(&id).cloned().unwrap_or_default();
@@ -81,7 +94,11 @@ pub fn select(
             selection.left_out.insert(id, (reason, true));
             continue;
         }
-        queue.extend(needs.iter().filter(|needed| entries[needed].status == Status::Candidate));
+        queue.extend(
+            needs
+                .iter()
+                .filter(|needed| entries[needed].status == Status::Candidate),
+        );
         chosen.insert(id, (fix.clone(), needs, features));
     }
     for (id, (fix, needs, features)) in chosen {
@@ -97,7 +114,10 @@ pub fn select(
             .iter_mut()
             .find(|group| package(&fix).is_some() && package(&group.members[0]) == package(&fix))
         {
-            Some(group) if entries[&group.members[0].id].to != entries[&id].to || group.stack.step(id).is_none() => {
+            Some(group)
+                if entries[&group.members[0].id].to != entries[&id].to
+                    || group.stack.step(id).is_none() =>
+            {
                 return Err(Diagnostic::invalid(format!(
                     "{fix} and {} differ in destination or features, and cannot share a package",
                     group.members[0]
@@ -128,17 +148,27 @@ pub fn select(
         }
     }
     // Whatever a fix needs has a lower number than it.
-    selection.groups.sort_by_key(|group| group.members.last().map(|fix| fix.id));
-    for entry in entries
-        .values()
-        .filter(|entry| !selection.groups.iter().flat_map(|group| &group.members).any(|fix| fix.id == entry.id))
-    {
+    selection
+        .groups
+        .sort_by_key(|group| group.members.last().map(|fix| fix.id));
+    for entry in entries.values().filter(|entry| {
+        !selection
+            .groups
+            .iter()
+            .flat_map(|group| &group.members)
+            .any(|fix| fix.id == entry.id)
+    }) {
         let reason = match &entry.retired {
             Some(reason) => format!("Retired: {reason}"),
-            None if entry.status == Status::Candidate && !is_held(entry) => "Not named in this export.".to_owned(),
+            None if entry.status == Status::Candidate && !is_held(entry) => {
+                "Not named in this export.".to_owned()
+            }
             None => entry.sentence.clone(),
         };
-        selection.left_out.entry(entry.id).or_insert((reason, false));
+        selection
+            .left_out
+            .entry(entry.id)
+            .or_insert((reason, false));
     }
     Ok(selection)
 }
@@ -156,16 +186,26 @@ fn obstacle(
     if !matches!(entry.status, Status::Candidate | Status::Submitted) {
         return Some(entry.sentence.clone());
     }
-    needs.iter().map(|id| &entries[id]).find_map(|needed| match needed.status {
-        Status::Local | Status::Rejected | Status::Unknown => {
-            Some(format!("It needs fix {}, which is {}.", needed.id, needed.status))
-        }
-        Status::Candidate if needed.to != entry.to => {
-            Some(format!("It needs fix {}, which goes to another destination.", needed.id))
-        }
-        Status::Candidate if needed.destination.policy == Policy::Hold && !named.contains(&needed.id) => {
-            Some(format!("It needs fix {}, which is held and was not named.", needed.id))
-        }
-        _ => None,
-    })
+    needs
+        .iter()
+        .map(|id| &entries[id])
+        .find_map(|needed| match needed.status {
+            Status::Local | Status::Rejected | Status::Unknown => Some(format!(
+                "It needs fix {}, which is {}.",
+                needed.id, needed.status
+            )),
+            Status::Candidate if needed.to != entry.to => Some(format!(
+                "It needs fix {}, which goes to another destination.",
+                needed.id
+            )),
+            Status::Candidate
+                if needed.destination.policy == Policy::Hold && !named.contains(&needed.id) =>
+            {
+                Some(format!(
+                    "It needs fix {}, which is held and was not named.",
+                    needed.id
+                ))
+            }
+            _ => None,
+        })
 }

@@ -82,8 +82,12 @@ pub fn import(settings: &Settings<'_>, source: &Source, report: &mut Report) -> 
     let workspace = Workspace::to_write(settings, report)?;
     workspace.require_no_session()?;
     let pins = super::pins::settled(&workspace.project, &workspace.sources)?;
-    let mut import =
-        Import { workspace: &workspace, pins, changes: super::init::schema_files(), detail: ImportDetail::default() };
+    let mut import = Import {
+        workspace: &workspace,
+        pins,
+        changes: super::init::schema_files(),
+        detail: ImportDetail::default(),
+    };
     let wanted = match source {
         Source::Quilt { folder } => import.quilt(&settings.path(folder), report)?,
         Source::Git { repository, range } => import.git(repository, range, report)?,
@@ -108,7 +112,13 @@ impl Import<'_> {
     }
 
     /// Adds a record. With no patch, it only keeps its prose and its number.
-    fn add(&mut self, id: FixId, name: &str, mut record: Record, patch: Option<Vec<u8>>) -> Result<()> {
+    fn add(
+        &mut self,
+        id: FixId,
+        name: &str,
+        mut record: Record,
+        patch: Option<Vec<u8>>,
+    ) -> Result<()> {
         let stem = fix::stem(id, &slug(name));
         match patch {
             Some(patch) => {
@@ -123,9 +133,16 @@ impl Import<'_> {
         if record.rationale.trim().is_empty() {
             record.rationale.clone_from(&record.title);
         }
-        self.changes.write(format!("{FIXES}/{stem}.yaml"), format!("{SCHEMA_HINT}{}", yaml::to_text(&record)?));
+        self.changes.write(
+            format!("{FIXES}/{stem}.yaml"),
+            format!("{SCHEMA_HINT}{}", yaml::to_text(&record)?),
+        );
         self.detail.imported.push(id);
-        *self.detail.statuses.entry(record.upstream.status).or_default() += usize::from(!record.unattributed);
+        *self
+            .detail
+            .statuses
+            .entry(record.upstream.status)
+            .or_default() += usize::from(!record.unattributed);
         Ok(())
     }
 
@@ -133,7 +150,8 @@ impl Import<'_> {
     fn finish(mut self, wanted: &Tree, report: &mut Report) -> Result<()> {
         let workspace = self.workspace;
         let project = workspace.project.with(&self.changes)?;
-        let computed = workspace.compute_for(&project, self.pins, &workspace.settings.features, report)?;
+        let computed =
+            workspace.compute_for(&project, self.pins, &workspace.settings.features, report)?;
         if let Some(path) = computed.stack.tree.diff(wanted).paths().next() {
             return Err(Diagnostic::finding(format!(
                 "the imported records would not give {path} as it should be, so nothing was imported"

@@ -25,16 +25,24 @@ use crate::text::merge::Side;
 use crate::tree::{Change, Delta, Entry, Tree, TreePath, content, short};
 
 impl Import<'_> {
-    pub(super) fn overlay(&mut self, folder: &Path, notes_file: Option<&Path>, report: &mut Report) -> Result<Tree> {
+    pub(super) fn overlay(
+        &mut self,
+        folder: &Path,
+        notes_file: Option<&Path>,
+        report: &mut Report,
+    ) -> Result<Tree> {
         if !folder.is_dir() {
-            return Err(Diagnostic::invalid(format!("{} is not a folder", folder.display()))
-                .help("name the folder that mirrors the source's tree"));
+            return Err(
+                Diagnostic::invalid(format!("{} is not a folder", folder.display()))
+                    .help("name the folder that mirrors the source's tree"),
+            );
         }
         let read_notes = |file: &Path| {
             let name = file.display().to_string();
             Notes::read(
                 &name,
-                &encoding::decode(&name, &fs::read_named(file, limits::LOCK_BYTES)?)?.replace("\r\n", "\n"),
+                &encoding::decode(&name, &fs::read_named(file, limits::LOCK_BYTES)?)?
+                    .replace("\r\n", "\n"),
             )
         };
         let mut notes = notes_file.map(read_notes).transpose()?.unwrap_or_default();
@@ -45,53 +53,90 @@ impl Import<'_> {
         report.stop_at(stack.problems())?;
         // An overlay cannot delete, keeps some names for itself, and need not know of fixes that are here already.
         let fixed = stack.fixed_paths();
-        let unsaid = stack
-            .pin
-            .diff(&stack.tree)
-            .filtered(|path| is_beside(path) || stack.tree.get(path).is_none() || fixed.contains(path));
-        let copies: Delta = files.iter().map(|(path, entry)| stack.pin.change(path, Some(entry.clone()))).collect();
+        let unsaid = stack.pin.diff(&stack.tree).filtered(|path| {
+            is_beside(path) || stack.tree.get(path).is_none() || fixed.contains(path)
+        });
+        let copies: Delta = files
+            .iter()
+            .map(|(path, entry)| stack.pin.change(path, Some(entry.clone())))
+            .collect();
         refuse_markers(&copies, folder)?;
         let wanted = stack.pin.with(&unsaid).with(&copies);
         stack.pin.check_room_for(&stack.pin.diff(&wanted))?;
         let (project, rest) = (&self.workspace.project, stack.tree.diff(&wanted));
-        notes.entries.retain(|entry| !project.fix(entry.number).is_ok_and(|fix| fix.record.title == entry.title));
-        let shift =
-            notes.entries.first().filter(|first| first.number < project.next_id()).map_or(0, |_| project.next_id() - 1);
+        notes.entries.retain(|entry| {
+            !project
+                .fix(entry.number)
+                .is_ok_and(|fix| fix.record.title == entry.title)
+        });
+        let shift = notes
+            .entries
+            .first()
+            .filter(|first| first.number < project.next_id())
+            .map_or(0, |_| project.next_id() - 1);
         if shift > 0 {
             report.warnings.push(Diagnostic::finding(format!(
                 "the project has fixes already, so each entry's number is raised by {shift}"
             )));
         }
         let history = notes_file
-            .map(|file| overlay_history::read(&self.workspace.sources, folder, file, &notes.entries))
+            .map(|file| {
+                overlay_history::read(&self.workspace.sources, folder, file, &notes.entries)
+            })
             .transpose()?
             .unwrap_or_default();
-        let attributor = Attributor::new(&notes.entries, rest.paths().collect::<Vec<_>>().into_iter());
-        let leftover = notes.entries.last().map_or(project.next_id(), |last| last.number + shift + 1);
+        let attributor =
+            Attributor::new(&notes.entries, rest.paths().collect::<Vec<_>>().into_iter());
+        let leftover = notes
+            .entries
+            .last()
+            .map_or(project.next_id(), |last| last.number + shift + 1);
         let mut attributed = Vec::new();
         for change in &rest {
-            let mut attributions =
-                attributor.attribute(change, history.get(&change.path).map_or(&[], Vec::as_slice))?;
+            let mut attributions = attributor
+                .attribute(change, history.get(&change.path).map_or(&[], Vec::as_slice))?;
             self.call_out_reverts(&stack, change, &mut attributions, folder, report)?;
-            let owner = |attribution: &Attribution| attribution.owner.map_or(leftover, |(id, _)| id + shift);
-            self.detail.hunks.extend(attributions.iter().map(|own| HunkOwner {
-                path: change.path.clone(),
-                line: line_of(&own.hunk),
-                fix: owner(own),
-                basis: own.owner.map(|(_, basis)| basis),
-            }));
-            attributed
-                .push((change, attributions.iter().map(|own| (owner(own), own.hunk.clone())).collect::<Vec<_>>()));
+            let owner = |attribution: &Attribution| {
+                attribution.owner.map_or(leftover, |(id, _)| id + shift)
+            };
+            self.detail
+                .hunks
+                .extend(attributions.iter().map(|own| HunkOwner {
+                    path: change.path.clone(),
+                    line: line_of(&own.hunk),
+                    fix: owner(own),
+                    basis: own.owner.map(|(_, basis)| basis),
+                }));
+            attributed.push((
+                change,
+                attributions
+                    .iter()
+                    .map(|own| (owner(own), own.hunk.clone()))
+                    .collect::<Vec<_>>(),
+            ));
         }
         let prose = notes.prose();
         let old_prose = project.files.text(notes::FILE)?.unwrap_or_default();
         if !prose.is_empty() && !old_prose.contains(&prose) {
-            self.changes
-                .write(notes::FILE, format!("{old_prose}{}{prose}", if old_prose.is_empty() { "" } else { "\n" }));
+            self.changes.write(
+                notes::FILE,
+                format!(
+                    "{old_prose}{}{prose}",
+                    if old_prose.is_empty() { "" } else { "\n" }
+                ),
+            );
         }
-        let mut records: Vec<(FixId, Record)> =
-            notes.entries.into_iter().map(|entry| (entry.number + shift, record(entry))).collect();
-        let unexplained = self.detail.hunks.iter().filter(|hunk| hunk.basis.is_none()).count();
+        let mut records: Vec<(FixId, Record)> = notes
+            .entries
+            .into_iter()
+            .map(|entry| (entry.number + shift, record(entry)))
+            .collect();
+        let unexplained = self
+            .detail
+            .hunks
+            .iter()
+            .filter(|hunk| hunk.basis.is_none())
+            .count();
         if unexplained > 0 {
             let rationale = "No entry explains these changes of the overlay. Move each to the fix that it belongs to; or describe them here, and remove `unattributed`.";
             records.push((
@@ -116,7 +161,9 @@ impl Import<'_> {
                 id,
                 &record.title.clone(),
                 record,
-                (!delta.is_empty()).then(|| unified::write(&delta)).transpose()?,
+                (!delta.is_empty())
+                    .then(|| unified::write(&delta))
+                    .transpose()?,
             )?;
         }
         Ok(wanted)
@@ -132,7 +179,11 @@ impl Import<'_> {
     }
 
     /// A file of the fork that the overlay does not carry is no part of the build, and so none of the layer.
-    fn narrow_layers(&mut self, files: &BTreeMap<TreePath, Entry>, report: &mut Report) -> Result<()> {
+    fn narrow_layers(
+        &mut self,
+        files: &BTreeMap<TreePath, Entry>,
+        report: &mut Report,
+    ) -> Result<()> {
         let (project, stack) = (&self.workspace.project, self.stack()?);
         let mut manifest = project.document.clone();
         for step in &stack.layers {
@@ -155,7 +206,11 @@ impl Import<'_> {
                     .paths
                     .iter()
                     .cloned()
-                    .chain(dropped.iter().map(|path| format!("!{}", globset::escape(path))))
+                    .chain(
+                        dropped
+                            .iter()
+                            .map(|path| format!("!{}", globset::escape(path))),
+                    )
                     .collect();
                 manifest.set(&format!("layers.{index}.paths"), paths)?;
                 self.changes.save(&manifest);
@@ -165,20 +220,30 @@ impl Import<'_> {
                     layer.name,
                     listing(dropped)
                 );
-                report.warnings.push(Diagnostic::finding(message).in_file(&manifest.file));
+                report
+                    .warnings
+                    .push(Diagnostic::finding(message).in_file(&manifest.file));
             }
         }
         Ok(())
     }
 
     /// Where a layer conflicts with the pin, the overlay's lines there are the resolution.
-    fn resolve_conflicts(&mut self, files: &BTreeMap<TreePath, Entry>, report: &mut Report) -> Result<()> {
+    fn resolve_conflicts(
+        &mut self,
+        files: &BTreeMap<TreePath, Entry>,
+        report: &mut Report,
+    ) -> Result<()> {
         for index in 0..self.workspace.project.manifest.layers.len() {
-            let Some(step) = self.stack()?.layers.into_iter().nth(index) else { break };
+            let Some(step) = self.stack()?.layers.into_iter().nth(index) else {
+                break;
+            };
             for conflict in &step.conflicts {
                 let after = files
                     .get(&conflict.path)
-                    .map_or(Ok(conflict.upstream.clone()), |whole| resolved(conflict, whole))?;
+                    .map_or(Ok(conflict.upstream.clone()), |whole| {
+                        resolved(conflict, whole)
+                    })?;
                 if after == conflict.entry(Side::Local) {
                     let message = format!(
                         "in {} the overlay takes the fork's side of each conflict, which undoes upstream's change there",
@@ -218,13 +283,21 @@ impl Import<'_> {
         let (sources, path) = (&self.workspace.sources, &change.path);
         let mut upstream_changes = Vec::new();
         if self.pins.source.kind == SourceKind::Git && stack.pin.get(path).is_some() {
-            for commit in sources.log(&self.pins.source.pin, path, MOST_COMMITS)?.into_iter().rev() {
+            for commit in sources
+                .log(&self.pins.source.pin, path, MOST_COMMITS)?
+                .into_iter()
+                .rev()
+            {
                 let own = sources
                     .change_of(&commit)
                     .ok()
                     .and_then(|delta| delta.get(path).filter(|own| own.before.is_some()).cloned());
-                upstream_changes
-                    .extend(own.map(|own| (format!("upstream's {} \"{}\"", short(&commit.id), commit.subject), own)));
+                upstream_changes.extend(own.map(|own| {
+                    (
+                        format!("upstream's {} \"{}\"", short(&commit.id), commit.subject),
+                        own,
+                    )
+                }));
             }
         }
         let since_fork = stack
@@ -232,16 +305,31 @@ impl Import<'_> {
             .iter()
             .map(|step| step.layer.base.change(path, stack.pin.get(path).cloned()))
             .filter(|own| own.before.is_some());
-        upstream_changes
-            .extend(since_fork.map(|own| ("a change that upstream made after the fork's base".to_owned(), own)));
+        upstream_changes.extend(since_fork.map(|own| {
+            (
+                "a change that upstream made after the fork's base".to_owned(),
+                own,
+            )
+        }));
         let mut is_called_out = vec![false; attributions.len()];
         for (what, upstream) in upstream_changes {
             // A partial clone may lack old versions, and then there is nothing to compare with.
-            let (Ok(older), Ok(newer)) = (content(upstream.before.as_ref()), content(upstream.after.as_ref())) else {
+            let (Ok(older), Ok(newer)) = (
+                content(upstream.before.as_ref()),
+                content(upstream.after.as_ref()),
+            ) else {
                 continue;
             };
-            let reverting = attribute::undoing(change, attributions.iter().map(|own| &own.hunk), &older, &newer)?;
-            for index in reverting.into_iter().filter(|index| !std::mem::replace(&mut is_called_out[*index], true)) {
+            let reverting = attribute::undoing(
+                change,
+                attributions.iter().map(|own| &own.hunk),
+                &older,
+                &newer,
+            )?;
+            for index in reverting
+                .into_iter()
+                .filter(|index| !std::mem::replace(&mut is_called_out[*index], true))
+            {
                 let place = Place::at(
                     fs::relative(&self.workspace.settings.folder, &folder.join(path.as_str())),
                     line_of(&attributions[index].hunk),
@@ -252,8 +340,9 @@ impl Import<'_> {
                         .at(place)
                         .help("if that is not meant, take it out with `fixstack edit N` and `capture`"),
                 );
-                attributions[index].owner =
-                    attributions[index].owner.filter(|(_, basis)| *basis != attribute::Basis::File);
+                attributions[index].owner = attributions[index]
+                    .owner
+                    .filter(|(_, basis)| *basis != attribute::Basis::File);
             }
         }
         Ok(())
@@ -261,21 +350,33 @@ impl Import<'_> {
 }
 
 fn line_of(hunk: &Hunk) -> usize {
-    hunk.region.as_ref().map_or(1, |region| region.new.start + 1)
+    hunk.region
+        .as_ref()
+        .map_or(1, |region| region.new.start + 1)
 }
 
 /// The merged file, with the overlay's lines where they touch a conflict. Its other lines are for fixes.
 fn resolved(conflict: &Conflict, whole: &Entry) -> Result<Option<Entry>> {
-    let Some(text) = conflict.text.as_ref().filter(|_| conflict.upstream.is_some() && conflict.local.is_some()) else {
+    let Some(text) = conflict
+        .text
+        .as_ref()
+        .filter(|_| conflict.upstream.is_some() && conflict.local.is_some())
+    else {
         return Ok(Some(whole.clone()));
     };
     let (conflicts, change) = (
         text.local_conflict_lines(),
-        Change { path: conflict.path.clone(), before: conflict.entry(Side::Local), after: Some(whole.clone()) },
+        Change {
+            path: conflict.path.clone(),
+            before: conflict.entry(Side::Local),
+            after: Some(whole.clone()),
+        },
     );
     let touches = |hunk: &&Hunk| {
         hunk.region.as_ref().is_some_and(|region| {
-            conflicts.iter().any(|lines| region.old.start <= lines.end && lines.start <= region.old.end)
+            conflicts
+                .iter()
+                .any(|lines| region.old.start <= lines.end && lines.start <= region.old.end)
         })
     };
     hunks::with_hunks(&change, hunks::of_change(&change)?.iter().filter(touches))
@@ -283,18 +384,40 @@ fn resolved(conflict: &Conflict, whole: &Entry) -> Result<Option<Entry>> {
 
 /// What fix `id` does, after the fixes with lower numbers have done their part.
 fn delta_of(id: FixId, attributed: &[(&Change, Vec<(FixId, Hunk)>)]) -> Result<Delta> {
-    let own = attributed.iter().filter(|(_, hunks)| hunks.iter().any(|(owner, _)| *owner == id));
+    let own = attributed
+        .iter()
+        .filter(|(_, hunks)| hunks.iter().any(|(owner, _)| *owner == id));
     own.map(|(change, hunks)| {
         let below = |limit: FixId| {
-            hunks::with_hunks(change, hunks.iter().filter(|(owner, _)| *owner < limit).map(|(_, hunk)| hunk))
+            hunks::with_hunks(
+                change,
+                hunks
+                    .iter()
+                    .filter(|(owner, _)| *owner < limit)
+                    .map(|(_, hunk)| hunk),
+            )
         };
-        Ok(Change { path: change.path.clone(), before: below(id)?, after: below(id + 1)? })
+        Ok(Change {
+            path: change.path.clone(),
+            before: below(id)?,
+            after: below(id + 1)?,
+        })
     })
     .collect()
 }
 
 fn record(entry: NoteEntry) -> Record {
-    let NoteEntry { title, section, rationale, rejected, revisit, links, retired, upstream, .. } = entry;
+    let NoteEntry {
+        title,
+        section,
+        rationale,
+        rejected,
+        revisit,
+        links,
+        retired,
+        upstream,
+        ..
+    } = entry;
     Record {
         title,
         section,

@@ -32,13 +32,28 @@ fn record(header: PatchHeader, fallback_title: &str, origin: String) -> Record {
 
 /// A patch's name and how many folders to strip, or none for a comment.
 fn series_line(line: &str) -> std::result::Result<Option<(&str, usize)>, String> {
-    let mut words = line.split_whitespace().take_while(|word| !word.starts_with('#'));
-    let (Some(name), mut strip) = (words.next(), 1) else { return Ok(None) };
+    let mut words = line
+        .split_whitespace()
+        .take_while(|word| !word.starts_with('#'));
+    let (Some(name), mut strip) = (words.next(), 1) else {
+        return Ok(None);
+    };
     while let Some(option) = words.next() {
-        let level =
-            option.strip_prefix("-p").and_then(|level| if level.is_empty() { words.next() } else { Some(level) });
+        let level = option.strip_prefix("-p").and_then(|level| {
+            if level.is_empty() {
+                words.next()
+            } else {
+                Some(level)
+            }
+        });
         strip = level
-            .and_then(|level| if level == "ab" { Some(1) } else { level.parse().ok() })
+            .and_then(|level| {
+                if level == "ab" {
+                    Some(1)
+                } else {
+                    level.parse().ok()
+                }
+            })
             .ok_or_else(|| format!("the option `{option}` is not supported"))?;
     }
     Ok(Some((name, strip)))
@@ -46,22 +61,35 @@ fn series_line(line: &str) -> std::result::Result<Option<(&str, usize)>, String>
 
 impl Import<'_> {
     fn is_known(&self, origin: &str) -> bool {
-        self.workspace.project.fixes.iter().any(|fix| fix.record.origin.as_deref() == Some(origin))
+        self.workspace
+            .project
+            .fixes
+            .iter()
+            .any(|fix| fix.record.origin.as_deref() == Some(origin))
     }
 
     fn next_id(&self) -> u32 {
-        self.detail.imported.last().map_or(self.workspace.project.next_id(), |last| last + 1)
+        self.detail
+            .imported
+            .last()
+            .map_or(self.workspace.project.next_id(), |last| last + 1)
     }
 
     pub(super) fn quilt(&mut self, folder: &Path, report: &mut Report) -> Result<Tree> {
-        let candidates = ["series", "debian/patches/series", "patches/series"].map(|name| folder.join(name));
-        let series =
-            [folder].into_iter().chain(candidates.iter().map(|path| path.as_path())).find(|path| path.is_file());
+        let candidates =
+            ["series", "debian/patches/series", "patches/series"].map(|name| folder.join(name));
+        let series = [folder]
+            .into_iter()
+            .chain(candidates.iter().map(|path| path.as_path()))
+            .find(|path| path.is_file());
         let series = series.ok_or_else(|| {
             Diagnostic::invalid(format!("{} has no `series` file", folder.display()))
                 .help("name the folder that holds the patches")
         })?;
-        let text = encoding::prose(&encoding::without_bom("series", &fs::read_named(series, limits::YAML_BYTES)?)?);
+        let text = encoding::prose(&encoding::without_bom(
+            "series",
+            &fs::read_named(series, limits::YAML_BYTES)?,
+        )?);
         let mut tree = self.top(report)?.stack.tree;
         for (number, line) in (1..).zip(text.lines()) {
             let place = || Place::at(series.display(), number, 1);
@@ -73,42 +101,79 @@ impl Import<'_> {
             let Some((name, strip)) = listed else {
                 continue;
             };
-            let file = series.with_file_name("").join(TreePath::new(name).map_err(|error| error.at(place()))?.as_str());
-            let bytes = fs::read_named(&file, limits::PATCH_BYTES).map_err(|error| error.or_at(place))?;
+            let file = series.with_file_name("").join(
+                TreePath::new(name)
+                    .map_err(|error| error.at(place()))?
+                    .as_str(),
+            );
+            let bytes =
+                fs::read_named(&file, limits::PATCH_BYTES).map_err(|error| error.or_at(place))?;
             let origin = format!("quilt:{name}@{}", short(&sha256(&bytes)));
             if self.is_known(&origin) {
                 continue;
             }
-            let parse = if lines::is_blank(&bytes) { Patch::parse_even_empty } else { Patch::parse };
-            let patch = parse(&fs::relative(&self.workspace.settings.folder, &file), &bytes, strip)?;
-            let applied = patch
-                .apply(&tree, Strictness::Lax)?
-                .map_err(|rejection| rejection.problems.into_iter().map(|(_, problem)| problem).collect::<Vec<_>>());
+            let parse = if lines::is_blank(&bytes) {
+                Patch::parse_even_empty
+            } else {
+                Patch::parse
+            };
+            let patch = parse(
+                &fs::relative(&self.workspace.settings.folder, &file),
+                &bytes,
+                strip,
+            )?;
+            let applied = patch.apply(&tree, Strictness::Lax)?.map_err(|rejection| {
+                rejection
+                    .problems
+                    .into_iter()
+                    .map(|(_, problem)| problem)
+                    .collect::<Vec<_>>()
+            });
             let applied = match applied {
                 Ok(applied) => applied,
                 Err(problems) => {
-                    return report.stop_at(problems).map(|()| tree).map_err(|error| error.note("nothing was imported"));
+                    return report
+                        .stop_at(problems)
+                        .map(|()| tree)
+                        .map_err(|error| error.note("nothing was imported"));
                 }
             };
             let holds_as_written = patch
                 .apply(&tree, Strictness::Strict)
                 .is_ok_and(|strict| strict.is_ok_and(|strict| strict.delta == applied.delta));
-            let stem = name.rsplit('/').next().unwrap_or(name).trim_end_matches(".patch").trim_end_matches(".diff");
+            let stem = name
+                .rsplit('/')
+                .next()
+                .unwrap_or(name)
+                .trim_end_matches(".patch")
+                .trim_end_matches(".diff");
             let mut record = record(PatchHeader::read(&patch.header), stem, origin);
             let stored = if applied.delta.is_empty() {
                 report.warnings.push(
-                    Diagnostic::finding(format!("{name} changes nothing, and is kept as a record without a patch"))
-                        .at(place()),
+                    Diagnostic::finding(format!(
+                        "{name} changes nothing, and is kept as a record without a patch"
+                    ))
+                    .at(place()),
                 );
                 None
             } else if holds_as_written {
                 record.strip = (strip != 1).then_some(strip);
                 Some(bytes)
             } else {
-                Some([lines::with_newline(&patch.header, "\n"), unified::write(&applied.delta)?].concat())
+                Some(
+                    [
+                        lines::with_newline(&patch.header, "\n"),
+                        unified::write(&applied.delta)?,
+                    ]
+                    .concat(),
+                )
             };
-            report.warnings.extend(applied.warnings.into_iter().map(|warning| {
-                warning.help("imported as dpkg-source would apply it; the stored patch says exactly that")
+            report
+                .warnings
+                .extend(applied.warnings.into_iter().map(|warning| {
+                warning.help(
+                    "imported as dpkg-source would apply it; the stored patch says exactly that",
+                )
             }));
             let without_number = stem
                 .split_once('-')
@@ -120,36 +185,58 @@ impl Import<'_> {
         Ok(tree)
     }
 
-    pub(super) fn git(&mut self, repository: &str, range: &str, report: &mut Report) -> Result<Tree> {
+    pub(super) fn git(
+        &mut self,
+        repository: &str,
+        range: &str,
+        report: &mut Report,
+    ) -> Result<Tree> {
         let sources = &self.workspace.sources;
         let location = if is_remote(repository) {
             repository.to_owned()
         } else {
-            self.workspace.settings.path(Path::new(repository)).display().to_string()
+            self.workspace
+                .settings
+                .path(Path::new(repository))
+                .display()
+                .to_string()
         };
-        let pin = (self.pins.source.kind == SourceKind::Git).then_some(self.pins.source.pin.as_str());
+        let pin =
+            (self.pins.source.kind == SourceKind::Git).then_some(self.pins.source.pin.as_str());
         let Some((base, tip)) = range
             .split_once("..")
             .filter(|_| !range.contains("..."))
-            .or(pin.filter(|_| !range.contains("..")).map(|pin| (pin, range)))
+            .or(pin
+                .filter(|_| !range.contains(".."))
+                .map(|pin| (pin, range)))
         else {
-            return Err(Diagnostic::invalid(format!("`{range}` is not a range")).help("write it as BASE..TIP"));
+            return Err(Diagnostic::invalid(format!("`{range}` is not a range"))
+                .help("write it as BASE..TIP"));
         };
         let mut tree = self.top(report)?.stack.tree;
-        let [base, tip] =
-            [base, tip].map(|rev| sources.resolve(&location, if rev.is_empty() { "HEAD" } else { rev }, None));
+        let [base, tip] = [base, tip]
+            .map(|rev| sources.resolve(&location, if rev.is_empty() { "HEAD" } else { rev }, None));
         let (base, merger) = (base?, Merger::default());
         let commits = sources.range(&base, &tip?)?;
         if commits.is_empty() {
-            return Err(Diagnostic::invalid(format!("the range {range} has no commits"))
-                .help("write it as BASE..TIP, oldest first"));
+            return Err(
+                Diagnostic::invalid(format!("the range {range} has no commits"))
+                    .help("write it as BASE..TIP, oldest first"),
+            );
         }
         if let Some(merge) = commits.iter().find(|commit| commit.parents.len() > 1) {
-            return Err(Diagnostic::invalid(format!("{} is a merge, which is no single fix", short(&merge.id)))
-                .help("rebase the branch first, or carry it as a layer"));
+            return Err(Diagnostic::invalid(format!(
+                "{} is a merge, which is no single fix",
+                short(&merge.id)
+            ))
+            .help("rebase the branch first, or carry it as a layer"));
         }
-        let mut was =
-            commits[0].parents.first().map_or(Ok(Tree::default()), |parent| sources.git_tree(&location, parent))?;
+        let mut was = commits[0]
+            .parents
+            .first()
+            .map_or(Ok(Tree::default()), |parent| {
+                sources.git_tree(&location, parent)
+            })?;
         for commit in commits {
             let (delta, origin) = (sources.change_of(&commit)?, format!("git:{}", commit.id));
             if !self.is_known(&origin) {
@@ -176,8 +263,15 @@ impl Import<'_> {
                     date: Some(commit.authored),
                     ..PatchHeader::read(commit.body.as_bytes())
                 };
-                let patch = (!merged.delta.is_empty()).then(|| unified::write(&merged.delta)).transpose()?;
-                self.add(self.next_id(), &commit.subject, record(header, short(&commit.id), origin), patch)?;
+                let patch = (!merged.delta.is_empty())
+                    .then(|| unified::write(&merged.delta))
+                    .transpose()?;
+                self.add(
+                    self.next_id(),
+                    &commit.subject,
+                    record(header, short(&commit.id), origin),
+                    patch,
+                )?;
                 tree.apply(&merged.delta);
             }
             was.apply(&delta);

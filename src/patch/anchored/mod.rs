@@ -124,8 +124,9 @@ impl Edit {
                 }
             }
         }
-        let within =
-            within.map(|name| Selector::new(name, language).map(|selector| (name.to_owned(), selector))).transpose()?;
+        let within = within
+            .map(|name| Selector::new(name, language).map(|selector| (name.to_owned(), selector)))
+            .transpose()?;
         Ok(Self {
             file,
             operation,
@@ -154,16 +155,24 @@ impl Edit {
             Anchor::Function(selector) => {
                 code::function_sites(&source, &selector.find_all(&source, &scope)?, &self.with)
             }
-            Anchor::Code(pattern) => code::sites(&source, &scope, pattern, self.operation, &self.with)?,
-            Anchor::Comment(phrase) => {
-                comment::sites(&source, &self.bytes_of(&source, &scope), phrase, self.operation, &self.with)
+            Anchor::Code(pattern) => {
+                code::sites(&source, &scope, pattern, self.operation, &self.with)?
             }
+            Anchor::Comment(phrase) => comment::sites(
+                &source,
+                &self.bytes_of(&source, &scope),
+                phrase,
+                self.operation,
+                &self.with,
+            ),
         };
         let starts: Vec<usize> = sites.iter().map(|site| site.span.start).collect();
         if !sites.is_empty() && sites.iter().all(|site| site.is_done) {
             return Ok(Attempt::Done);
         }
-        let overlaps = sites.windows(2).any(|pair| pair[0].span.end > pair[1].span.start);
+        let overlaps = sites
+            .windows(2)
+            .any(|pair| pair[0].span.end > pair[1].span.start);
         if sites.len() != self.count || sites.iter().any(|site| site.is_done) || overlaps {
             return Ok(self.mismatch(path, text, &starts));
         }
@@ -174,18 +183,31 @@ impl Edit {
             at = site.span.end;
         }
         result.extend_from_slice(&text[at..]);
-        let lines = starts.iter().map(|start| lines::number_at(text, *start)).collect();
-        Ok(Attempt::Applied { text: result, removed: removed(&source, &sites), lines })
+        let lines = starts
+            .iter()
+            .map(|start| lines::number_at(text, *start))
+            .collect();
+        Ok(Attempt::Applied {
+            text: result,
+            removed: removed(&source, &sites),
+            lines,
+        })
     }
 
     /// Whether `text` has what the edit made of `before`, which is `after`: as often, and between the same tokens.
     pub fn is_traced_in(&self, text: &[u8], before: &[u8], after: &[u8]) -> Result<bool> {
         let sources = [text, before, after].map(|text| Source::new(text, Language::of(&self.file)));
-        let keys =
-            sources.each_ref().map(|source| (0..source.tokens.len()).map(|at| source.key(at)).collect::<Vec<_>>());
-        let [found, old, new] = keys.each_ref().map(|keys| keys.iter().map(|key| &**key).collect::<Vec<_>>());
+        let keys = sources.each_ref().map(|source| {
+            (0..source.tokens.len())
+                .map(|at| source.key(at))
+                .collect::<Vec<_>>()
+        });
+        let [found, old, new] = keys
+            .each_ref()
+            .map(|keys| keys.iter().map(|key| &**key).collect::<Vec<_>>());
         let is_in_place = |region: &diff::Region| {
-            let wanted = &new[region.new.start.saturating_sub(2)..new.len().min(region.new.end + 1)];
+            let wanted =
+                &new[region.new.start.saturating_sub(2)..new.len().min(region.new.end + 1)];
             wanted.is_empty() || found.windows(wanted.len()).any(|window| window == wanted)
         };
         let ours = self.traces(after)?;
@@ -197,7 +219,9 @@ impl Edit {
     /// How often what the edit writes stands in its scope.
     fn traces(&self, text: &[u8]) -> Result<usize> {
         let source = Source::new(text, Language::of(&self.file));
-        let Ok(scope) = self.scope(&self.file, &source)? else { return Ok(0) };
+        let Ok(scope) = self.scope(&self.file, &source)? else {
+            return Ok(0);
+        };
         let written = Pattern::from_pieces(&code::written_pieces(&self.with), source.language);
         if !matches!(self.anchor, Anchor::Comment(_)) && !written.is_vague() {
             return Ok(written.find_all(&source, &scope)?.len());
@@ -211,9 +235,15 @@ impl Edit {
             .sum())
     }
 
-    fn scope(&self, path: &TreePath, source: &Source<'_>) -> Result<std::result::Result<Range<usize>, Attempt>> {
+    fn scope(
+        &self,
+        path: &TreePath,
+        source: &Source<'_>,
+    ) -> Result<std::result::Result<Range<usize>, Attempt>> {
         let all = 0..source.tokens.len();
-        let Some((name, selector)) = &self.within else { return Ok(Ok(all)) };
+        let Some((name, selector)) = &self.within else {
+            return Ok(Ok(all));
+        };
         Ok(match &selector.find_all(source, &all)?[..] {
             [only] => Ok(only.clone()),
             [] => Err(Attempt::Missing(
@@ -221,9 +251,16 @@ impl Edit {
                     .help("check the function's name and parameters"),
             )),
             several => Err(Attempt::Miscounted(
-                Diagnostic::finding(format!("`within: {name}` matches {} functions", several.len()))
-                    .note(found_at(path, source.text, several.iter().map(|tokens| source.span(tokens).start)))
-                    .help("pick one by its class or parameters, as in `name(const Grid& ...)`"),
+                Diagnostic::finding(format!(
+                    "`within: {name}` matches {} functions",
+                    several.len()
+                ))
+                .note(found_at(
+                    path,
+                    source.text,
+                    several.iter().map(|tokens| source.span(tokens).start),
+                ))
+                .help("pick one by its class or parameters, as in `name(const Grid& ...)`"),
             )),
         })
     }
@@ -244,10 +281,18 @@ impl Edit {
             _ => ("place", "narrow it with `within` or more tokens"),
         };
         let found = crate::diagnostic::count(starts.len(), noun);
-        let edit = format!("`{}: {}`", self.operation.key(), lines::one_line(&self.subject));
-        let problem = Diagnostic::finding(format!("{edit} matches {found}, expected {}", self.count));
+        let edit = format!(
+            "`{}: {}`",
+            self.operation.key(),
+            lines::one_line(&self.subject)
+        );
+        let problem =
+            Diagnostic::finding(format!("{edit} matches {found}, expected {}", self.count));
         if starts.is_empty() {
-            let scope = self.within.as_ref().map_or(String::new(), |(name, _)| format!(", within {name}"));
+            let scope = self
+                .within
+                .as_ref()
+                .map_or(String::new(), |(name, _)| format!(", within {name}"));
             return Attempt::Missing(
                 problem
                     .note(format!("searched {path}{scope}"))
@@ -255,8 +300,10 @@ impl Edit {
             );
         }
         let problem = if starts.len() == self.count {
-            Diagnostic::finding(format!("{edit} matches {found}, but some overlap or have its result already"))
-                .help(narrow)
+            Diagnostic::finding(format!(
+                "{edit} matches {found}, but some overlap or have its result already"
+            ))
+            .help(narrow)
         } else {
             problem.help(format!("set `count: {}`, or {narrow}", starts.len()))
         };
@@ -265,7 +312,9 @@ impl Edit {
 }
 
 fn found_at(path: &TreePath, text: &[u8], offsets: impl Iterator<Item = usize>) -> String {
-    let places = offsets.take(100).map(|offset| format!("{path}:{}", lines::number_at(text, offset)));
+    let places = offsets
+        .take(100)
+        .map(|offset| format!("{path}:{}", lines::number_at(text, offset)));
     format!("found at {}", listing(places))
 }
 
@@ -274,16 +323,31 @@ fn removed(source: &Source<'_>, sites: &[Site]) -> Option<Removed> {
     let mut text = Vec::new();
     for site in sites.iter().filter(|site| !site.removed.is_empty()) {
         for bytes in &site.removed {
-            source.tokens_in(bytes).for_each(|token| _ = hasher.field(source.key(token)));
-            let first = source.comments.partition_point(|comment| comment.end <= bytes.start);
-            let comments = source.comments[first..].iter().take_while(|comment| comment.start < bytes.end);
+            source
+                .tokens_in(bytes)
+                .for_each(|token| _ = hasher.field(source.key(token)));
+            let first = source
+                .comments
+                .partition_point(|comment| comment.end <= bytes.start);
+            let comments = source.comments[first..]
+                .iter()
+                .take_while(|comment| comment.start < bytes.end);
             let words = comments.flat_map(|comment| comments::comment_words(source.text, comment));
-            words.filter(|word| bytes.contains(&word.start)).for_each(|word| _ = hasher.field(&source.text[word]));
+            words
+                .filter(|word| bytes.contains(&word.start))
+                .for_each(|word| _ = hasher.field(&source.text[word]));
         }
-        let (start, end) = (site.removed[0].start, site.removed[site.removed.len() - 1].end);
+        let (start, end) = (
+            site.removed[0].start,
+            site.removed[site.removed.len() - 1].end,
+        );
         text.extend_from_slice(
-            &source.text[lines::start_of_line(source.text, start)..lines::end_of_line(source.text, end)],
+            &source.text
+                [lines::start_of_line(source.text, start)..lines::end_of_line(source.text, end)],
         );
     }
-    (!text.is_empty()).then(|| Removed { digest: hasher.finish(), text })
+    (!text.is_empty()).then(|| Removed {
+        digest: hasher.finish(),
+        text,
+    })
 }

@@ -46,8 +46,16 @@ pub(super) struct Run<'a> {
 
 impl Patch {
     /// The outer error is a patch that cannot be trusted, or a file that cannot be read.
-    pub fn apply(&self, tree: &Tree, strictness: Strictness) -> Result<std::result::Result<Applied, Rejection>> {
-        if let Some(doubt) = self.doubts.first().filter(|_| strictness == Strictness::Strict) {
+    pub fn apply(
+        &self,
+        tree: &Tree,
+        strictness: Strictness,
+    ) -> Result<std::result::Result<Applied, Rejection>> {
+        if let Some(doubt) = self
+            .doubts
+            .first()
+            .filter(|_| strictness == Strictness::Strict)
+        {
             return Err(doubt.clone());
         }
         let mut run = Run {
@@ -56,14 +64,19 @@ impl Patch {
             strictness,
             changed: BTreeMap::new(),
             at_message: BTreeMap::new(),
-            applied: Applied { warnings: self.doubts.clone(), ..Applied::default() },
+            applied: Applied {
+                warnings: self.doubts.clone(),
+                ..Applied::default()
+            },
             problems: Vec::new(),
             present: 0,
             fitting: 0,
         };
         for message in self.files.chunk_by(|a, b| a.message == b.message) {
             run.at_message = run.changed.clone();
-            message.iter().try_for_each(|file| run.file(file, message))?;
+            message
+                .iter()
+                .try_for_each(|file| run.file(file, message))?;
         }
         if !run.problems.is_empty() {
             return Ok(Err(Rejection {
@@ -71,8 +84,13 @@ impl Patch {
                 problems: run.problems,
             }));
         }
-        run.applied.delta = run.changed.into_iter().map(|(path, after)| tree.change(&path, after)).collect();
-        tree.check_room_for(&run.applied.delta).map_err(|error| error.in_file(&self.name))?;
+        run.applied.delta = run
+            .changed
+            .into_iter()
+            .map(|(path, after)| tree.change(&path, after))
+            .collect();
+        tree.check_room_for(&run.applied.delta)
+            .map_err(|error| error.in_file(&self.name))?;
         Ok(Ok(run.applied))
     }
 
@@ -80,7 +98,11 @@ impl Patch {
     pub fn seems_applied_to(&self, tree: &Tree) -> Result<bool> {
         for file in &self.files {
             let text = content(file.old.as_ref().and_then(|old| tree.get(old)))?;
-            if file.hunks.iter().any(|hunk| memchr::memmem::find(&text, &hunk.new.text).is_some()) {
+            if file
+                .hunks
+                .iter()
+                .any(|hunk| memchr::memmem::find(&text, &hunk.new.text).is_some())
+            {
                 return Ok(true);
             }
         }
@@ -90,12 +112,20 @@ impl Patch {
     /// Whether each hunk has context, and fits the tree in exactly one place.
     pub fn is_unambiguous_on(&self, tree: &Tree) -> Result<bool> {
         for file in &self.files {
-            let Some(entry) = file.old.as_ref().and_then(|old| tree.get(old).or(tree.get(file.new.as_ref()?))) else {
+            let Some(entry) = file
+                .old
+                .as_ref()
+                .and_then(|old| tree.get(old).or(tree.get(file.new.as_ref()?)))
+            else {
                 continue;
             };
             let rope = entry.blob.rope()?;
             let target = Target::new(rope);
-            if !file.hunks.iter().all(|hunk| hunk.leading > 0 && hunk.trailing > 0 && target.places(hunk).len() == 1) {
+            if !file
+                .hunks
+                .iter()
+                .all(|hunk| hunk.leading > 0 && hunk.trailing > 0 && target.places(hunk).len() == 1)
+            {
                 return Ok(false);
             }
         }
@@ -105,7 +135,10 @@ impl Patch {
 
 impl Run<'_> {
     fn get(&self, path: &str) -> Option<Entry> {
-        self.changed.get(path).cloned().unwrap_or_else(|| self.tree.get(path).cloned())
+        self.changed
+            .get(path)
+            .cloned()
+            .unwrap_or_else(|| self.tree.get(path).cloned())
     }
 
     pub fn problem(&self, line: usize, message: String) -> Diagnostic {
@@ -119,28 +152,38 @@ impl Run<'_> {
     pub fn already(&mut self, path: &TreePath, line: usize, what: &str) {
         self.present += 1;
         let problem = self.problem(line, format!("{what} is already in {path}"));
-        self.refuse(path, problem.help("take that part out of the patch, or retire the fix"));
+        self.refuse(
+            path,
+            problem.help("take that part out of the patch, or retire the fix"),
+        );
     }
 
     fn file(&mut self, file: &FilePatch, message: &[FilePatch]) -> Result<()> {
-        let Some(mut path) = file.new.as_ref().or(file.old.as_ref()) else { return Ok(()) };
+        let Some(mut path) = file.new.as_ref().or(file.old.as_ref()) else {
+            return Ok(());
+        };
         if let Some(cut) = file
             .cut_name
             .as_ref()
             .filter(|cut| self.strictness == Strictness::Lax && file.old.is_none() && *cut != path)
         {
-            self.applied.warnings.push(
-                self.problem(file.line, format!("no tab follows the name, so the new file is {cut}, not {path}")),
-            );
+            self.applied.warnings.push(self.problem(
+                file.line,
+                format!("no tab follows the name, so the new file is {cut}, not {path}"),
+            ));
             path = cut;
         }
-        let is_replaced =
-            |name: &TreePath| message.iter().any(|other| other.new.as_ref() == Some(name) && other.old != other.new);
+        let is_replaced = |name: &TreePath| {
+            message
+                .iter()
+                .any(|other| other.new.as_ref() == Some(name) && other.old != other.new)
+        };
         let before = match (&file.old, file.relation) {
             (None, _) => self.get(path).filter(|_| !is_renamed_away(message, path)),
             (Some(old), Relation::Same) => {
                 // Of two names that both exist, GNU patch takes the shorter.
-                let rank = |name: &TreePath| (name.folders().count(), name.file_name().len(), name.len());
+                let rank =
+                    |name: &TreePath| (name.folders().count(), name.file_name().len(), name.len());
                 let is_preferred = self.strictness == Strictness::Lax && rank(old) <= rank(path);
                 if (self.get(path).is_none() || is_preferred) && self.get(old).is_some() {
                     path = old;
@@ -148,9 +191,15 @@ impl Run<'_> {
                 self.get(path)
             }
             (Some(old), relation) => {
-                let earlier = self.at_message.get(old).cloned().unwrap_or_else(|| self.tree.get(old).cloned());
-                let is_current =
-                    self.get(old).zip(file.ids.as_ref()).is_some_and(|(entry, (id, _))| has_id(&entry, id));
+                let earlier = self
+                    .at_message
+                    .get(old)
+                    .cloned()
+                    .unwrap_or_else(|| self.tree.get(old).cloned());
+                let is_current = self
+                    .get(old)
+                    .zip(file.ids.as_ref())
+                    .is_some_and(|(entry, (id, _))| has_id(&entry, id));
                 if !is_current && (relation == Relation::Copy || is_replaced(old)) {
                     earlier.or(self.get(old))
                 } else {
@@ -158,8 +207,14 @@ impl Run<'_> {
                 }
             }
         };
-        let Some(after) = self.new_entry(file, path, before, message)? else { return Ok(()) };
-        if let Some(old) = file.old.as_ref().filter(|old| file.relation == Relation::Rename && !is_replaced(old)) {
+        let Some(after) = self.new_entry(file, path, before, message)? else {
+            return Ok(());
+        };
+        if let Some(old) = file
+            .old
+            .as_ref()
+            .filter(|old| file.relation == Relation::Rename && !is_replaced(old))
+        {
             self.changed.insert(old.clone(), None);
         }
         self.fitting += 1;
@@ -175,16 +230,28 @@ impl Run<'_> {
         before: Option<Entry>,
         message: &[FilePatch],
     ) -> Result<Option<Option<Entry>>> {
-        let only_adds =
-            !file.hunks.is_empty() && file.hunks.iter().all(|hunk| hunk.old.lines == 0 && hunk.old.start == 0);
-        let is_taken = file.relation != Relation::Same && self.get(path).is_some() && !is_renamed_away(message, path);
+        let only_adds = !file.hunks.is_empty()
+            && file
+                .hunks
+                .iter()
+                .all(|hunk| hunk.old.lines == 0 && hunk.old.start == 0);
+        let is_taken = file.relation != Relation::Same
+            && self.get(path).is_some()
+            && !is_renamed_away(message, path);
 
-        let is_original = || before.as_ref().zip(file.ids.as_ref()).is_some_and(|(entry, (old, _))| has_id(entry, old));
+        let is_original = || {
+            before
+                .as_ref()
+                .zip(file.ids.as_ref())
+                .is_some_and(|(entry, (old, _))| has_id(entry, old))
+        };
         let problem = match &before {
             None if file.new.is_none() && self.is_folder_known(path) => {
                 return Ok(self.present(path, file, "the deletion"));
             }
-            None if is_taken && file.hunks.is_empty() => return Ok(self.present(path, file, "the rename")),
+            None if is_taken && file.hunks.is_empty() => {
+                return Ok(self.present(path, file, "the rename"));
+            }
             None if file.old.is_some() && !only_adds => Some(self.missing(file, path)),
             Some(_) if is_taken => Some(self.exists(file, path)),
             Some(entry) if file.old.is_none() && entry.blob.rope()?.byte_count() > 0 => {
@@ -192,7 +259,12 @@ impl Run<'_> {
                     .binary
                     .as_ref()
                     .and_then(|binary| binary.apply(b""))
-                    .unwrap_or_else(|| file.hunks.iter().flat_map(|hunk| hunk.new.text.clone()).collect());
+                    .unwrap_or_else(|| {
+                        file.hunks
+                            .iter()
+                            .flat_map(|hunk| hunk.new.text.clone())
+                            .collect()
+                    });
                 if entry.blob.bytes()? == wanted {
                     return Ok(self.present(path, file, "the new content"));
                 }
@@ -203,8 +275,11 @@ impl Run<'_> {
                     return Ok(self.present(path, file, "the new content"));
                 }
                 Some(
-                    self.problem(file.line, format!("{path} is not the binary file that the patch was made for"))
-                        .help("make the patch again"),
+                    self.problem(
+                        file.line,
+                        format!("{path} is not the binary file that the patch was made for"),
+                    )
+                    .help("make the patch again"),
                 )
             }
             _ => None,
@@ -214,16 +289,22 @@ impl Run<'_> {
             return Ok(None);
         }
         let blob = match (&file.binary, &before) {
-            (Some(binary), _) => Blob::new(binary.apply(&content(before.as_ref())?).ok_or_else(|| {
-                Diagnostic::invalid("this binary patch is damaged")
-                    .at(Place::at(&self.patch.name, file.line, 1))
-                    .help("make it again with `git diff --binary`")
-            })?),
+            (Some(binary), _) => {
+                Blob::new(binary.apply(&content(before.as_ref())?).ok_or_else(|| {
+                    Diagnostic::invalid("this binary patch is damaged")
+                        .at(Place::at(&self.patch.name, file.line, 1))
+                        .help("make it again with `git diff --binary`")
+                })?)
+            }
             (None, Some(entry)) if file.hunks.is_empty() => entry.blob.clone(),
             (None, _) => {
                 let empty = Rope::default();
-                let rope = before.as_ref().map_or(Ok(&empty), |entry| entry.blob.rope())?;
-                let Some(splices) = self.splices(path, &file.hunks, rope, &is_original) else { return Ok(None) };
+                let rope = before
+                    .as_ref()
+                    .map_or(Ok(&empty), |entry| entry.blob.rope())?;
+                let Some(splices) = self.splices(path, &file.hunks, rope, &is_original) else {
+                    return Ok(None);
+                };
                 Blob::from_rope(rope.spliced(&splices))
             }
         };
@@ -237,7 +318,10 @@ impl Run<'_> {
                 file.line,
                 format!("the patch ends in the middle of a line, and does not give the {path} that its `index` names"),
             );
-            self.refuse(path, problem.help("get the whole patch; if you edited it, end its last line"));
+            self.refuse(
+                path,
+                problem.help("get the whole patch; if you edited it, end its last line"),
+            );
             return Ok(None);
         }
         let is_empty = || blob.rope().map(|rope| rope.byte_count() == 0);
@@ -245,16 +329,26 @@ impl Run<'_> {
             if is_empty()? || (file.hunks.is_empty() && is_original()) {
                 return Ok(Some(None));
             }
-            let problem =
-                self.problem(file.line, format!("{path} is to be deleted, but holds more than the patch expects"));
-            self.refuse(path, problem.help("look at what was added, then make the patch again"));
+            let problem = self.problem(
+                file.line,
+                format!("{path} is to be deleted, but holds more than the patch expects"),
+            );
+            self.refuse(
+                path,
+                problem.help("look at what was added, then make the patch again"),
+            );
             return Ok(None);
         }
         if self.strictness == Strictness::Lax && is_empty()? {
-            self.applied.warnings.push(self.problem(file.line, format!("{path} would be empty, and is dropped")));
+            self.applied
+                .warnings
+                .push(self.problem(file.line, format!("{path} would be empty, and is dropped")));
             return Ok(Some(None));
         }
-        let mode = file.mode.or(before.map(|entry| entry.mode)).unwrap_or(Mode::File);
+        let mode = file
+            .mode
+            .or(before.map(|entry| entry.mode))
+            .unwrap_or(Mode::File);
         Ok(Some(Some(Entry { mode, blob })))
     }
 
@@ -265,7 +359,11 @@ impl Run<'_> {
 
     /// A file missing from a folder that does not exist either points to a wrong `strip`.
     fn is_folder_known(&self, path: &TreePath) -> bool {
-        path.folders().next().is_none_or(|top| self.tree.iter().any(|(other, _)| other.folders().next() == Some(top)))
+        path.folders().next().is_none_or(|top| {
+            self.tree
+                .iter()
+                .any(|(other, _)| other.folders().next() == Some(top))
+        })
     }
 
     fn exists(&self, file: &FilePatch, path: &TreePath) -> Diagnostic {
@@ -274,13 +372,24 @@ impl Run<'_> {
     }
 
     fn missing(&self, file: &FilePatch, path: &TreePath) -> Diagnostic {
-        let name = file.old.as_ref().filter(|_| file.relation != Relation::Same).unwrap_or(path);
-        let ends_alike = |a: &str, b: &str| a.strip_suffix(b).is_some_and(|front| front.ends_with('/'));
-        let help = match self.tree.iter().find(|(other, _)| ends_alike(other, name) || ends_alike(name, other)) {
+        let name = file
+            .old
+            .as_ref()
+            .filter(|_| file.relation != Relation::Same)
+            .unwrap_or(path);
+        let ends_alike =
+            |a: &str, b: &str| a.strip_suffix(b).is_some_and(|front| front.ends_with('/'));
+        let help = match self
+            .tree
+            .iter()
+            .find(|(other, _)| ends_alike(other, name) || ends_alike(name, other))
+        {
             Some((other, _)) => format!("if it means {other}, set `strip:` in the record"),
-            None => "check the path, and that the layer or fix that adds the file comes first".to_owned(),
+            None => "check the path, and that the layer or fix that adds the file comes first"
+                .to_owned(),
         };
-        self.problem(file.line, format!("{name} does not exist")).help(help)
+        self.problem(file.line, format!("{name} does not exist"))
+            .help(help)
     }
 }
 
@@ -289,5 +398,7 @@ fn has_id(entry: &Entry, id: &str) -> bool {
 }
 
 fn is_renamed_away(message: &[FilePatch], path: &TreePath) -> bool {
-    message.iter().any(|other| other.relation == Relation::Rename && other.old.as_ref() == Some(path))
+    message
+        .iter()
+        .any(|other| other.relation == Relation::Rename && other.old.as_ref() == Some(path))
 }

@@ -10,7 +10,8 @@ use super::parse::Reader;
 use crate::diagnostic::Result;
 use crate::limits;
 
-const DIGITS: &[u8; 85] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~";
+const DIGITS: &[u8; 85] =
+    b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~";
 /// A line starts with the letter for its length in bytes.
 const LENGTHS: &[u8; 52] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 
@@ -24,8 +25,11 @@ pub struct BinaryPatch {
 impl Reader<'_> {
     pub fn binary_patch(&mut self) -> Result<BinaryPatch> {
         self.at += 1;
-        let damaged =
-            |reader: &Self| reader.error("this binary patch is damaged").help("make it again with `git diff --binary`");
+        let damaged = |reader: &Self| {
+            reader
+                .error("this binary patch is damaged")
+                .help("make it again with `git diff --binary`")
+        };
         let header = String::from_utf8_lossy(self.peek(0));
         let (method, size) = header
             .split_once(' ')
@@ -33,7 +37,9 @@ impl Reader<'_> {
             .ok_or_else(|| damaged(self))?;
         let size: u64 = size.parse().map_err(|_| damaged(self))?;
         if size > limits::FILE_BYTES {
-            return Err(limits::too_large("a file in the patch", limits::FILE_BYTES).in_file(self.name));
+            return Err(
+                limits::too_large("a file in the patch", limits::FILE_BYTES).in_file(self.name)
+            );
         }
         let mut packed = Vec::new();
         self.at += 1;
@@ -41,7 +47,11 @@ impl Reader<'_> {
             packed.extend(decode_line(self.peek(0)).ok_or_else(|| damaged(self))?);
             self.at += 1;
         }
-        Ok(BinaryPatch { is_delta: method == "delta", size, packed })
+        Ok(BinaryPatch {
+            is_delta: method == "delta",
+            size,
+            packed,
+        })
     }
 }
 
@@ -50,8 +60,10 @@ fn decode_line(line: &[u8]) -> Option<Vec<u8>> {
     let length = LENGTHS.iter().position(|letter| letter == first)? + 1;
     let mut bytes = Vec::new();
     for group in digits.chunks(5) {
-        let add =
-            |sum: u32, digit: &u8| sum.checked_mul(85)?.checked_add(DIGITS.iter().position(|own| own == digit)? as u32);
+        let add = |sum: u32, digit: &u8| {
+            sum.checked_mul(85)?
+                .checked_add(DIGITS.iter().position(|own| own == digit)? as u32)
+        };
         bytes.extend(group.iter().try_fold(0, add)?.to_be_bytes());
     }
     bytes.truncate(length);
@@ -62,7 +74,10 @@ impl BinaryPatch {
     /// The new content; none if the data is damaged or was made for other content.
     pub fn apply(&self, old: &[u8]) -> Option<Vec<u8>> {
         let mut data = Vec::new();
-        ZlibDecoder::new(&self.packed[..]).take(self.size + 1).read_to_end(&mut data).ok()?;
+        ZlibDecoder::new(&self.packed[..])
+            .take(self.size + 1)
+            .read_to_end(&mut data)
+            .ok()?;
         match (data.len() as u64 == self.size, self.is_delta) {
             (false, _) => None,
             (true, false) => Some(data),
@@ -74,7 +89,12 @@ impl BinaryPatch {
 fn apply_delta(old: &[u8], mut delta: &[u8]) -> Option<Vec<u8>> {
     let size = |delta: &mut &[u8]| {
         let digits = delta.split_off(..=delta.iter().take(8).position(|byte| byte & 0x80 == 0)?)?;
-        Some(digits.iter().rev().fold(0, |sum, byte| sum << 7 | usize::from(byte & 0x7f)))
+        Some(
+            digits
+                .iter()
+                .rev()
+                .fold(0, |sum, byte| sum << 7 | usize::from(byte & 0x7f)),
+        )
     };
     let (old_size, new_size) = (size(&mut delta)?, size(&mut delta)?);
     if old_size != old.len() || new_size as u64 > limits::FILE_BYTES {
@@ -83,8 +103,12 @@ fn apply_delta(old: &[u8], mut delta: &[u8]) -> Option<Vec<u8>> {
     let mut new = Vec::new();
     while let Some(&command) = delta.split_off_first() {
         let mut operand = |bits: std::ops::Range<usize>| {
-            let mut present = bits.enumerate().filter(|(_, bit)| command & (1 << bit) != 0);
-            present.try_fold(0, |sum, (place, _)| Some(sum | usize::from(*delta.split_off_first()?) << (8 * place)))
+            let mut present = bits
+                .enumerate()
+                .filter(|(_, bit)| command & (1 << bit) != 0);
+            present.try_fold(0, |sum, (place, _)| {
+                Some(sum | usize::from(*delta.split_off_first()?) << (8 * place))
+            })
         };
         let bytes = if command & 0x80 == 0 {
             delta.split_off(..usize::from(command))?
@@ -103,13 +127,22 @@ fn apply_delta(old: &[u8], mut delta: &[u8]) -> Option<Vec<u8>> {
 pub fn write_literal(content: &[u8], out: &mut Vec<u8>) {
     let mut encoder = ZlibEncoder::new(Vec::new(), Compression::default());
     // Writing to memory cannot fail.
-    let packed = encoder.write_all(content).and_then(|()| encoder.finish()).unwrap_or_default();
+    let packed = encoder
+        .write_all(content)
+        .and_then(|()| encoder.finish())
+        .unwrap_or_default();
     out.extend(format!("literal {}\n", content.len()).bytes());
     for line in packed.chunks(LENGTHS.len()) {
         out.push(LENGTHS[line.len() - 1]);
         for group in line.chunks(4) {
-            let value = (0..4).fold(0, |sum, at| sum << 8 | u32::from(group.get(at).copied().unwrap_or(0)));
-            out.extend((0..5).rev().map(|place| DIGITS[(value / 85_u32.pow(place) % 85) as usize]));
+            let value = (0..4).fold(0, |sum, at| {
+                sum << 8 | u32::from(group.get(at).copied().unwrap_or(0))
+            });
+            out.extend(
+                (0..5)
+                    .rev()
+                    .map(|place| DIGITS[(value / 85_u32.pow(place) % 85) as usize]),
+            );
         }
         out.push(b'\n');
     }

@@ -20,7 +20,12 @@ impl<'a> Reader<'a> {
             let (old_start, old) = self.context_half("*** ", " ****", b'-')?;
             let (new_start, new) = self.context_half("--- ", " ----", b'+')?;
             // A half with no change of its own is left out.
-            let context = |half: &[Line<'a>]| half.iter().filter(|line| !line.is_changed).copied().collect::<Vec<_>>();
+            let context = |half: &[Line<'a>]| {
+                half.iter()
+                    .filter(|line| !line.is_changed)
+                    .copied()
+                    .collect::<Vec<_>>()
+            };
             let old = if old.is_empty() { context(&new) } else { old };
             let new = if new.is_empty() { context(&old) } else { new };
             let (mut old, mut new) = (old.into_iter().peekable(), new.into_iter().peekable());
@@ -33,7 +38,9 @@ impl<'a> Reader<'a> {
                 }
                 match (old.next(), new.next()) {
                     (None, None) => break,
-                    (Some(a), Some(b)) if a.text == b.text => hunk.push(Tag::Context, a.text, a.has_newline),
+                    (Some(a), Some(b)) if a.text == b.text => {
+                        hunk.push(Tag::Context, a.text, a.has_newline)
+                    }
                     _ => {
                         return Err(self
                             .error("the two halves of this hunk disagree on their context")
@@ -51,7 +58,12 @@ impl<'a> Reader<'a> {
         Ok(hunks)
     }
 
-    fn context_half(&mut self, opening: &str, closing: &str, sign: u8) -> Result<(usize, Vec<Line<'a>>)> {
+    fn context_half(
+        &mut self,
+        opening: &str,
+        closing: &str,
+        sign: u8,
+    ) -> Result<(usize, Vec<Line<'a>>)> {
         let range = str::from_utf8(self.peek(0)).ok().and_then(|line| {
             let range = line.strip_prefix(opening)?.split_once(closing)?.0;
             let (first, last) = range.split_once(',').unwrap_or((range, range));
@@ -63,7 +75,11 @@ impl<'a> Reader<'a> {
                 .help("the patch is damaged: get the original"));
         };
         self.at += 1;
-        let count = if last == 0 { 0 } else { (last + 1).saturating_sub(first) };
+        let count = if last == 0 {
+            0
+        } else {
+            (last + 1).saturating_sub(first)
+        };
         let mut half = Vec::new();
         while half.len() < count && !self.is_done() {
             let is_changed = match self.peek(0) {
@@ -72,7 +88,11 @@ impl<'a> Reader<'a> {
                 _ => break,
             };
             let (line, has_newline) = self.take_content();
-            half.push(Line { is_changed, text: line.get(2..).unwrap_or_default(), has_newline });
+            half.push(Line {
+                is_changed,
+                text: line.get(2..).unwrap_or_default(),
+                has_newline,
+            });
         }
         if !half.iter().any(|line| line.is_changed)
             && half.iter().all(|line| line.text.is_empty())

@@ -31,13 +31,23 @@ impl Hunk {
         let offset = |line: usize| line_start(&self.new.text, line);
         Splice {
             lines: line + self.leading..line + self.old.lines - self.trailing,
-            with: self.new.text.slice(offset(self.leading)..offset(self.new.lines - self.trailing)),
+            with: self
+                .new
+                .text
+                .slice(offset(self.leading)..offset(self.new.lines - self.trailing)),
         }
     }
 
     pub fn with_newline(&self, newline: &str) -> Self {
-        let convert = |side: &Side| Side { text: lines::with_newline(&side.text, newline).into(), ..*side };
-        Self { old: convert(&self.old), new: convert(&self.new), ..*self }
+        let convert = |side: &Side| Side {
+            text: lines::with_newline(&side.text, newline).into(),
+            ..*side
+        };
+        Self {
+            old: convert(&self.old),
+            new: convert(&self.new),
+            ..*self
+        }
     }
 }
 
@@ -80,9 +90,19 @@ impl HunkBuilder {
     pub fn finish(self, line: usize, old_start: usize, new_start: usize) -> Hunk {
         let side = |text: Vec<u8>, stated: usize| {
             let lines = count_lines(&text);
-            Side { start: if lines == 0 { stated } else { stated.saturating_sub(1) }, text: text.into(), lines }
+            Side {
+                start: if lines == 0 {
+                    stated
+                } else {
+                    stated.saturating_sub(1)
+                },
+                text: text.into(),
+                lines,
+            }
         };
-        let (leading, trailing) = self.leading.map_or((self.context_run, 0), |leading| (leading, self.context_run));
+        let (leading, trailing) = self
+            .leading
+            .map_or((self.context_run, 0), |leading| (leading, self.context_run));
         Hunk {
             line,
             old: side(self.old, old_start),

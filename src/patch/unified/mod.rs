@@ -68,6 +68,8 @@ impl Patch {
 
     /// Every name that the patch mentions.
     pub fn paths(&self) -> impl Iterator<Item = &TreePath> {
-        self.files.iter().flat_map(|file| file.old.iter().chain(&file.new))
+        self.files
+            .iter()
+            .flat_map(|file| file.old.iter().chain(&file.new))
     }
 }

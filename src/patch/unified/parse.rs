@@ -45,9 +45,11 @@ impl Patch {
         }
         let has = |sign: &str| memchr::memmem::find(&text, sign.as_bytes()).is_some();
         if !has("\n@@ -") && (has("\n\x1b[36m@@ -") || has("\r@@ -")) {
-            return Err(Diagnostic::invalid("the patch has no hunks that can be read")
-                .in_file(name)
-                .help(why_empty(&text)));
+            return Err(
+                Diagnostic::invalid("the patch has no hunks that can be read")
+                    .in_file(name)
+                    .help(why_empty(&text)),
+            );
         }
         let mut reader = Reader {
             name,
@@ -59,9 +61,17 @@ impl Patch {
             doubts: Vec::new(),
         };
         let (mut files, header_lines) = reader.files()?;
-        files.last_mut().into_iter().for_each(|last| last.may_be_cut = !text.ends_with(b"\n"));
+        files
+            .last_mut()
+            .into_iter()
+            .for_each(|last| last.may_be_cut = !text.ends_with(b"\n"));
         let header = Bytes::from(reader.lines[..header_lines].concat());
-        Ok(Self { name: name.to_owned(), header, files, doubts: reader.doubts })
+        Ok(Self {
+            name: name.to_owned(),
+            header,
+            files,
+            doubts: reader.doubts,
+        })
     }
 }
 
@@ -73,15 +83,21 @@ fn why_empty(text: &[u8]) -> &'static str {
         () if has("@@ -") => {
             "its lines are indented or quoted, or lack `---` and `+++` headers: save the original diff"
         }
-        () if text.starts_with(b"\x1f\x8b") || text.starts_with(b"\xfd7zXZ") => "it is compressed: unpack it",
-        () => "make it with `git diff`, `diff -u` or `diff -c`, or edit the tree and run `fixstack capture`",
+        () if text.starts_with(b"\x1f\x8b") || text.starts_with(b"\xfd7zXZ") => {
+            "it is compressed: unpack it"
+        }
+        () => {
+            "make it with `git diff`, `diff -u` or `diff -c`, or edit the tree and run `fixstack capture`"
+        }
     }
 }
 
 impl<'a> Reader<'a> {
     /// The line `ahead` of the present one without its line end; nothing past the end.
     pub fn peek(&self, ahead: usize) -> &'a [u8] {
-        self.lines.get(self.at + ahead).map_or(b"", |line| lines::chomp(line))
+        self.lines
+            .get(self.at + ahead)
+            .map_or(b"", |line| lines::chomp(line))
     }
 
     pub fn is_done(&self) -> bool {
@@ -91,26 +107,39 @@ impl<'a> Reader<'a> {
     /// Takes a line of a hunk, which keeps a CR that belongs to the file, and the mark of a missing newline.
     pub fn take_content(&mut self) -> (&'a [u8], bool) {
         let raw = self.lines[self.at];
-        let line = if self.crlf { lines::chomp(raw) } else { raw.strip_suffix(b"\n").unwrap_or(raw) };
+        let line = if self.crlf {
+            lines::chomp(raw)
+        } else {
+            raw.strip_suffix(b"\n").unwrap_or(raw)
+        };
         let has_newline = !self.peek(1).starts_with(b"\\ ");
         self.at += if has_newline { 1 } else { 2 };
         (line, has_newline)
     }
 
     pub fn error(&self, message: impl Into<String>) -> Diagnostic {
-        Diagnostic::invalid(message).at(Place::at(self.name, (self.at + 1).min(self.lines.len()), 1))
+        Diagnostic::invalid(message).at(Place::at(
+            self.name,
+            (self.at + 1).min(self.lines.len()),
+            1,
+        ))
     }
 
     pub fn starts_file(&self, ahead: usize) -> bool {
-        let starts = |offset: usize, prefix: &str| self.peek(ahead + offset).starts_with(prefix.as_bytes());
-        (starts(0, "--- ") && starts(1, "+++ ")) || (starts(0, "*** ") && starts(1, "--- ") && starts(2, "********"))
+        let starts =
+            |offset: usize, prefix: &str| self.peek(ahead + offset).starts_with(prefix.as_bytes());
+        (starts(0, "--- ") && starts(1, "+++ "))
+            || (starts(0, "*** ") && starts(1, "--- ") && starts(2, "********"))
     }
 
     /// The files, and the number of lines before the first.
     fn files(&mut self) -> Result<(Vec<FilePatch>, usize)> {
         let mut files: Vec<FilePatch> = Vec::new();
         let (mut message, mut header_lines) = (0, self.lines.len());
-        let is_recursive = self.lines.iter().any(|line| line.starts_with(b"diff ") && !line.starts_with(b"diff --git"));
+        let is_recursive = self
+            .lines
+            .iter()
+            .any(|line| line.starts_with(b"diff ") && !line.starts_with(b"diff --git"));
         while !self.is_done() {
             let (start, line) = (self.at, self.peek(0));
             let file = match line {
@@ -133,7 +162,11 @@ impl<'a> Reader<'a> {
             };
             if let Some(file) = file {
                 header_lines = header_lines.min(self.before_preamble(start));
-                files.push(FilePatch { line: start + 1, message, ..file });
+                files.push(FilePatch {
+                    line: start + 1,
+                    message,
+                    ..file
+                });
             }
         }
         Ok((files, header_lines))
@@ -141,21 +174,34 @@ impl<'a> Reader<'a> {
 
     /// `Index:`, its underline and a `diff` command belong to the file that follows.
     fn before_preamble(&self, start: usize) -> usize {
-        let is_preamble =
-            |line: &&&[u8]| ["Index: ", "=======", "diff "].iter().any(|sign| line.starts_with(sign.as_bytes()));
-        start - self.lines[..start].iter().rev().take_while(is_preamble).count()
+        let is_preamble = |line: &&&[u8]| {
+            ["Index: ", "=======", "diff "]
+                .iter()
+                .any(|sign| line.starts_with(sign.as_bytes()))
+        };
+        start
+            - self.lines[..start]
+                .iter()
+                .rev()
+                .take_while(is_preamble)
+                .count()
     }
 
     /// A commit message may quote a diff. The real one starts after the `---` above the diffstat.
     fn skip_message(&mut self) {
         self.at += 1;
-        let rest = (0..self.lines.len() - self.at).take_while(|ahead| !mail::starts_message(self.peek(*ahead)));
-        let is_stat = |line: &[u8]| line.starts_with(b" ") && memchr::memmem::find(line, b" | ").is_some();
+        let rest = (0..self.lines.len() - self.at)
+            .take_while(|ahead| !mail::starts_message(self.peek(*ahead)));
+        let is_stat =
+            |line: &[u8]| line.starts_with(b" ") && memchr::memmem::find(line, b" | ").is_some();
         let mut in_diff = false;
         let separator = rest.clone().find(|ahead| {
             in_diff |= self.peek(*ahead).starts_with(b"diff --git ");
-            let after_prose =
-                !in_diff || self.peek(ahead.saturating_sub(1)).first().is_none_or(|first| !b" +-@".contains(first));
+            let after_prose = !in_diff
+                || self
+                    .peek(ahead.saturating_sub(1))
+                    .first()
+                    .is_none_or(|first| !b" +-@".contains(first));
             self.peek(*ahead) == b"---"
                 && (is_stat(self.peek(ahead + 1)) || self.peek(ahead + 2).starts_with(b"Notes"))
                 && after_prose
@@ -167,7 +213,9 @@ impl<'a> Reader<'a> {
         };
         self.at += separator
             .or_else(|| {
-                rest.clone().find(|ahead| self.peek(*ahead).starts_with(b"diff --git ")).filter(|_| !has_separator())
+                rest.clone()
+                    .find(|ahead| self.peek(*ahead).starts_with(b"diff --git "))
+                    .filter(|_| !has_separator())
             })
             .unwrap_or(0);
     }
@@ -176,20 +224,30 @@ impl<'a> Reader<'a> {
         let line = self.peek(0);
         let starts = |prefix: &str| line.starts_with(prefix.as_bytes());
         if starts("diff --cc ") || starts("diff --combined ") {
-            return Err(self.error("this is a combined diff of a merge").help("diff the merge against one parent"));
+            return Err(self
+                .error("this is a combined diff of a merge")
+                .help("diff the merge against one parent"));
         }
-        if (starts("Binary files ") && line.ends_with(b" differ")) || starts("Cannot display: file marked as a binary")
+        if (starts("Binary files ") && line.ends_with(b" differ"))
+            || starts("Cannot display: file marked as a binary")
         {
             self.doubt_binary();
         } else if is_recursive && starts("Only in ") && line.contains(&b':') {
-            let doubt = self.error("the diff names a file that only one side has, and leaves its content out");
-            self.doubts
-                .push(doubt.help("make it again with `diff -ruN`, or delete this line if the file does not matter"));
+            let doubt = self
+                .error("the diff names a file that only one side has, and leaves its content out");
+            self.doubts.push(doubt.help(
+                "make it again with `diff -ruN`, or delete this line if the file does not matter",
+            ));
         } else if let Some(help) = self.unsaid_change(after_a_file || is_recursive) {
-            self.doubts.push(self.error("the diff names a change here that it does not spell out").help(help));
+            self.doubts.push(
+                self.error("the diff names a change here that it does not spell out")
+                    .help(help),
+            );
         } else if after_a_file && starts("@@ -") {
             let doubt = self.error("this hunk belongs to no file: other text stands before it");
-            self.doubts.push(doubt.help("if mail or an editor wrapped long lines, get the original patch"));
+            self.doubts.push(
+                doubt.help("if mail or an editor wrapped long lines, get the original patch"),
+            );
         }
         self.at += 1;
         Ok(())
@@ -198,13 +256,18 @@ impl<'a> Reader<'a> {
     /// The remedy, if this line stands for a change that no hunk carries.
     fn unsaid_change(&self, is_among_files: bool) -> Option<&'static str> {
         let (line, next) = (String::from_utf8_lossy(self.peek(0)), self.peek(1));
-        let is_last_of_file = self.at + 2 >= self.lines.len() || self.peek(2).starts_with(b"Index: ");
+        let is_last_of_file =
+            self.at + 2 >= self.lines.len() || self.peek(2).starts_with(b"Index: ");
         match () {
-            () if line.starts_with("Index: ") && next.starts_with(b"====") && is_last_of_file => Some(
-                "for a copied or moved file use `svn diff --show-copies-as-adds`; for an empty one, `svn diff --git`",
-            ),
+            () if line.starts_with("Index: ") && next.starts_with(b"====") && is_last_of_file => {
+                Some(
+                    "for a copied or moved file use `svn diff --show-copies-as-adds`; for an empty one, `svn diff --git`",
+                )
+            }
             () if !is_among_files => None,
-            () if line.starts_with("File ") && line.contains(" while file ") || line.starts_with("Symbolic links ") => {
+            () if line.starts_with("File ") && line.contains(" while file ")
+                || line.starts_with("Symbolic links ") =>
+            {
                 Some("make it again with `git diff --no-index`")
             }
             () if line.starts_with("diff ") && next.first().is_some_and(u8::is_ascii_digit) => {
@@ -222,8 +285,10 @@ impl<'a> Reader<'a> {
     }
 
     pub fn doubt_binary(&mut self) {
-        let doubt = self.error("the patch says that a binary file differs, and holds none of its bytes");
-        self.doubts.push(doubt.help("make it again with `git diff --binary`"));
+        let doubt =
+            self.error("the patch says that a binary file differs, and holds none of its bytes");
+        self.doubts
+            .push(doubt.help("make it again with `git diff --binary`"));
     }
 
     pub fn unified_hunks(&mut self) -> Result<Vec<Hunk>> {
@@ -237,10 +302,14 @@ impl<'a> Reader<'a> {
             let is_signature = matches!(next, b"-- " | b"--" | b"---");
             if next.starts_with(b"@@ -") {
                 self.at += filler;
-            } else if matches!(next, [b'+' | b'-', ..]) && !is_signature && !self.starts_file(filler) {
+            } else if matches!(next, [b'+' | b'-', ..])
+                && !is_signature
+                && !self.starts_file(filler)
+            {
                 self.at += filler;
                 let doubt = self.error("the hunk has more lines than its `@@` header counts");
-                self.doubts.push(doubt.help("correct the counts in the header, or make the patch again"));
+                self.doubts
+                    .push(doubt.help("correct the counts in the header, or make the patch again"));
             }
         }
         Ok(hunks)
@@ -248,7 +317,8 @@ impl<'a> Reader<'a> {
 
     fn unified_hunk(&mut self) -> Result<Hunk> {
         let header = self.at + 1;
-        let Some([(old_start, mut old_left), (new_start, mut new_left)]) = ranges(self.peek(0)) else {
+        let Some([(old_start, mut old_left), (new_start, mut new_left)]) = ranges(self.peek(0))
+        else {
             return Err(self
                 .error("this hunk header is malformed")
                 .help("it should read `@@ -LINE,COUNT +LINE,COUNT @@`"));
@@ -265,19 +335,28 @@ impl<'a> Reader<'a> {
                 Some(b'+') => Some(Tag::Added),
                 Some(_) => None,
             };
-            let left = |count: usize, skipped_by: Tag| count.checked_sub(usize::from(tag? != skipped_by));
-            let (Some(tag), Some(old), Some(new)) = (tag, left(old_left, Tag::Added), left(new_left, Tag::Removed))
-            else {
+            let left =
+                |count: usize, skipped_by: Tag| count.checked_sub(usize::from(tag? != skipped_by));
+            let (Some(tag), Some(old), Some(new)) = (
+                tag,
+                left(old_left, Tag::Added),
+                left(new_left, Tag::Removed),
+            ) else {
                 return Err(self.broken_hunk(header));
             };
             (old_left, new_left) = (old, new);
             let is_blank = self.peek(0).is_empty();
-            let (line, has_newline) = if trimmed { (&b""[..], true) } else { self.take_content() };
+            let (line, has_newline) = if trimmed {
+                (&b""[..], true)
+            } else {
+                self.take_content()
+            };
             hunk.push(tag, if is_blank { line } else { &line[1..] }, has_newline);
         }
         let hunk = hunk.finish(header, old_start, new_start);
         if hunk.old.text == hunk.new.text {
-            let doubt = Diagnostic::invalid("this hunk changes nothing").at(Place::at(self.name, header, 1));
+            let doubt = Diagnostic::invalid("this hunk changes nothing")
+                .at(Place::at(self.name, header, 1));
             self.doubts.push(
                 doubt.help("the patch may be cut short, or have lost white space or line ends: get the original"),
             );
@@ -288,20 +367,27 @@ impl<'a> Reader<'a> {
     fn broken_hunk(&self, header: usize) -> Diagnostic {
         let line = self.peek(0);
         let (cause, help) = match line {
-            _ if self.is_done() => ("the file ends early", "the patch is cut short: get the whole of it"),
+            _ if self.is_done() => (
+                "the file ends early",
+                "the patch is cut short: get the whole of it",
+            ),
             _ if line.starts_with("\u{a0}".as_bytes()) || line.starts_with(b"\xa0") => (
                 "a no-break space stands where a space belongs",
                 "a mail program or web page changed it: get the original patch",
             ),
-            [b' ' | b'+' | b'-' | b'@', ..] | [] => {
-                ("the counts in its header are wrong", "correct them, or make the patch again")
-            }
+            [b' ' | b'+' | b'-' | b'@', ..] | [] => (
+                "the counts in its header are wrong",
+                "correct them, or make the patch again",
+            ),
             _ => (
                 "this line starts with none of ` `, `+` and `-`",
                 "a long line was wrapped, a leading space was lost, or the header's counts are wrong: get the original patch",
             ),
         };
-        self.error(format!("the hunk that starts at line {header} is broken: {cause}")).help(help)
+        self.error(format!(
+            "the hunk that starts at line {header} is broken: {cause}"
+        ))
+        .help(help)
     }
 }
 

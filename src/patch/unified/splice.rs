@@ -21,9 +21,10 @@ impl Run<'_> {
         for (number, written) in (1..).zip(hunks) {
             let mut placement = target.place(written, is_original);
             // Line ends follow the file, whatever an editor or a checkout made of the patch's.
-            let converted = (placement == Placement::Nowhere || (written.old.lines == 0 && !is_original()))
-                .then(|| uniform_newline(target.whole()).map(|newline| written.with_newline(newline)))
-                .flatten();
+            let converted = (placement == Placement::Nowhere
+                || (written.old.lines == 0 && !is_original()))
+            .then(|| uniform_newline(target.whole()).map(|newline| written.with_newline(newline)))
+            .flatten();
             let hunk = converted.as_ref().unwrap_or(written);
             if converted.is_some() {
                 placement = target.place(hunk, is_original);
@@ -41,8 +42,10 @@ impl Run<'_> {
                 }
                 Placement::AlreadyApplied => self.already(path, hunk.line, &subject),
                 Placement::Ambiguous(places) => {
-                    let problem = self
-                        .problem(hunk.line, format!("{subject} is not at its line, and fits {path} in several places"));
+                    let problem = self.problem(
+                        hunk.line,
+                        format!("{subject} is not at its line, and fits {path} in several places"),
+                    );
                     let found = listing(places.iter().map(|line| format!("{path}:{}", line + 1)));
                     self.refuse(
                         path,
@@ -57,17 +60,25 @@ impl Run<'_> {
                     } else {
                         "the file is not what the patch was made for: make the change again, with `fixstack edit` and `capture`"
                     };
-                    let problem = self.problem(hunk.line, format!("{subject} matches nowhere in {path}"));
+                    let problem =
+                        self.problem(hunk.line, format!("{subject} matches nowhere in {path}"));
                     self.refuse(path, problem.help(help));
                 }
             }
         }
         splices.sort_by_key(|(splice, _)| (splice.lines.start, splice.lines.end));
-        if let Some(pair) = splices.windows(2).find(|pair| pair[0].0.lines.end > pair[1].0.lines.start) {
-            let problem = self.problem(pair[1].1, format!("two hunks change the same lines of {path}"));
+        if let Some(pair) = splices
+            .windows(2)
+            .find(|pair| pair[0].0.lines.end > pair[1].0.lines.start)
+        {
+            let problem = self.problem(
+                pair[1].1,
+                format!("two hunks change the same lines of {path}"),
+            );
             self.refuse(path, problem.help("make the patch again"));
         }
-        (self.problems.len() == known_problems).then(|| splices.into_iter().map(|(splice, _)| splice).collect())
+        (self.problems.len() == known_problems)
+            .then(|| splices.into_iter().map(|(splice, _)| splice).collect())
     }
 
     /// GNU patch's choice: the match nearest to the stated line plus the last hunk's drift, the later of two as near.
@@ -85,13 +96,26 @@ impl Run<'_> {
             .then(|| target.places(hunk).pop())
             .flatten()
             .filter(|line| line + hunk.old.lines == count_lines(target.whole()));
-        let nearest =
-            match target.place(&Hunk { old: Side { start: expected, ..hunk.old.clone() }, ..hunk.clone() }, &|| true) {
-                _ if last_place.is_some() => last_place,
-                Placement::At(line) if line == expected => Some(line),
-                _ => target.places(hunk).into_iter().min_by_key(|line| (line.abs_diff(expected), *line < expected)),
-            };
-        let Some(line) = nearest.filter(|line| strict != Placement::At(*line)) else { return strict };
+        let nearest = match target.place(
+            &Hunk {
+                old: Side {
+                    start: expected,
+                    ..hunk.old.clone()
+                },
+                ..hunk.clone()
+            },
+            &|| true,
+        ) {
+            _ if last_place.is_some() => last_place,
+            Placement::At(line) if line == expected => Some(line),
+            _ => target
+                .places(hunk)
+                .into_iter()
+                .min_by_key(|line| (line.abs_diff(expected), *line < expected)),
+        };
+        let Some(line) = nearest.filter(|line| strict != Placement::At(*line)) else {
+            return strict;
+        };
         let message = format!(
             "this hunk was placed at {path}:{} by nearness, which may not be the place that its author meant",
             line + 1
@@ -103,5 +127,9 @@ impl Run<'_> {
 
 fn uniform_newline(text: &[u8]) -> Option<&'static str> {
     let is_lf = text.contains(&b'\n') && memchr::memmem::find(text, b"\r\n").is_none();
-    if lines::is_crlf(text) { Some("\r\n") } else { is_lf.then_some("\n") }
+    if lines::is_crlf(text) {
+        Some("\r\n")
+    } else {
+        is_lf.then_some("\n")
+    }
 }

@@ -7,8 +7,16 @@ use crate::tree::{Tree, content};
 fn applied(patch: &str, text: &str) -> Result<String, String> {
     let tree = tree_of(&[("f", text)]);
     let patch = Patch::parse("p", patch.as_bytes(), 1).map_err(|error| error.message.clone())?;
-    match patch.apply(&tree, Strictness::Strict).map_err(|error| error.message.clone())? {
-        Ok(applied) => Ok(String::from_utf8(content(tree.with(&applied.delta).get("f")).unwrap().to_vec()).unwrap()),
+    match patch
+        .apply(&tree, Strictness::Strict)
+        .map_err(|error| error.message.clone())?
+    {
+        Ok(applied) => Ok(String::from_utf8(
+            content(tree.with(&applied.delta).get("f"))
+                .unwrap()
+                .to_vec(),
+        )
+        .unwrap()),
         Err(rejection) => Err(rejection.problems[0].1.message.clone()),
     }
 }
@@ -18,31 +26,61 @@ fn lines_at_the_edge_of_their_context_are_not_added_twice() {
     let prepend = "--- a/f\n+++ b/f\n@@ -1,2 +1,3 @@\n+new\n a\n b\n";
     assert_eq!(applied(prepend, "a\nb\n").unwrap(), "new\na\nb\n");
     for already in ["new\na\nb\n", "top\nnew\na\nb\n"] {
-        assert_eq!(applied(prepend, already).unwrap_err(), "hunk 1 is already in f");
+        assert_eq!(
+            applied(prepend, already).unwrap_err(),
+            "hunk 1 is already in f"
+        );
     }
 }
 
 #[test]
 fn damage_is_refused_with_its_cause() {
     let cases = [
-        ("--- a/f\n+++ b/f\n@@ -1,2 +1,2 @@\n a long\nline\n-b\n+c\n", "starts with none of"),
-        ("--- a/f\n+++ b/f\n@@ -1,2 +1,2 @@\n\u{a0}a\n-b\n+c\n", "no-break space"),
+        (
+            "--- a/f\n+++ b/f\n@@ -1,2 +1,2 @@\n a long\nline\n-b\n+c\n",
+            "starts with none of",
+        ),
+        (
+            "--- a/f\n+++ b/f\n@@ -1,2 +1,2 @@\n\u{a0}a\n-b\n+c\n",
+            "no-break space",
+        ),
         ("--- a/f\n+++ b/f\n@@ -1,2 +1,2 @@\n a\n-b\n", "ends early"),
         ("--- a/f\n+++ b/f\n", "no hunk follows"),
         ("just words\n", "no hunks"),
         ("diff --cc f\n", "combined diff"),
-        ("--- a/f\n+++ b/f\n@@ -2 +2 @@\n-b\n+c\nIndex: g\n=======\n", "does not spell out"),
-        ("--- a/f\n+++ b/f\n@@ -2 +2 @@\n-b\n+c\nSymbolic links a/g and b/g differ\n", "does not spell out"),
+        (
+            "--- a/f\n+++ b/f\n@@ -2 +2 @@\n-b\n+c\nIndex: g\n=======\n",
+            "does not spell out",
+        ),
+        (
+            "--- a/f\n+++ b/f\n@@ -2 +2 @@\n-b\n+c\nSymbolic links a/g and b/g differ\n",
+            "does not spell out",
+        ),
         (
             "diff --git a/f b/f\nindex 422c2b7..0123456 100644\n--- a/f\n+++ b/f\n@@ -2 +2 @@\n-b\n+cu",
             "middle of a line",
         ),
-        ("diff --git d/g d/g\nnew file mode 100644\n", "no `a/` and `b/`"),
-        ("diff -ru a/f b/f\n--- a/f\n+++ b/f\n@@ -2 +2 @@\n-b\n+c\nOnly in b: g\n", "only one side has"),
-        ("--- a/../f\n+++ b/../f\n@@ -2 +2 @@\n-b\n+c\n", "outside the tree"),
+        (
+            "diff --git d/g d/g\nnew file mode 100644\n",
+            "no `a/` and `b/`",
+        ),
+        (
+            "diff -ru a/f b/f\n--- a/f\n+++ b/f\n@@ -2 +2 @@\n-b\n+c\nOnly in b: g\n",
+            "only one side has",
+        ),
+        (
+            "--- a/../f\n+++ b/../f\n@@ -2 +2 @@\n-b\n+c\n",
+            "outside the tree",
+        ),
         ("--- /dev/null\n+++ /etc/f\n@@ -0,0 +1 @@\n+c\n", "absolute"),
-        ("--- /dev/null\n+++ b/.git/config\n@@ -0,0 +1 @@\n+c\n", "into .git"),
-        ("--- /dev/null\n+++ b/f/g\n@@ -0,0 +1 @@\n+c\n", "would lie under f"),
+        (
+            "--- /dev/null\n+++ b/.git/config\n@@ -0,0 +1 @@\n+c\n",
+            "into .git",
+        ),
+        (
+            "--- /dev/null\n+++ b/f/g\n@@ -0,0 +1 @@\n+c\n",
+            "would lie under f",
+        ),
     ];
     for (patch, cause) in cases {
         let message = applied(patch, "a\nb\n").unwrap_err();
@@ -71,9 +109,16 @@ fn other_writers_and_mail_encodings_are_read() {
 fn two_files_can_swap_names() {
     let patch = "diff --git a/a b/b\nrename from a\nrename to b\ndiff --git a/b b/a\nrename from b\nrename to a\n";
     let tree = tree_of(&[("a", "1"), ("b", "2")]);
-    let delta =
-        Patch::parse("p", patch.as_bytes(), 1).unwrap().apply(&tree, Strictness::Strict).unwrap().unwrap().delta;
-    assert_eq!(tree.with(&delta).digest(), tree_of(&[("a", "2"), ("b", "1")]).digest());
+    let delta = Patch::parse("p", patch.as_bytes(), 1)
+        .unwrap()
+        .apply(&tree, Strictness::Strict)
+        .unwrap()
+        .unwrap()
+        .delta;
+    assert_eq!(
+        tree.with(&delta).digest(),
+        tree_of(&[("a", "2"), ("b", "1")]).digest()
+    );
 }
 
 proptest! {
