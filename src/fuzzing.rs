@@ -6,6 +6,7 @@ use crate::model::patch_header::PatchHeader;
 use crate::model::yaml::Document;
 use crate::patch::anchored::{Edit, Operation};
 use crate::patch::unified::{self, Patch, Strictness};
+use crate::text::encoding;
 use crate::tree::{Entry, Mode, Tree, TreePath};
 
 /// The input's first parts, split at the byte 0x01, and the rest.
@@ -50,7 +51,7 @@ pub fn unified(data: &[u8]) {
 pub fn anchored(data: &[u8]) {
     use Operation::*;
     let [subject, within, with, source] = parts(data);
-    let [subject, within, with] = [subject, within, with].map(String::from_utf8_lossy);
+    let [subject, within, with] = [subject, within, with].map(encoding::lossy);
     for file in ["f.cpp", "CMakeLists.txt"].map(|name| TreePath::new(name).unwrap()) {
         for operation in [
             Include,
@@ -84,7 +85,7 @@ pub fn anchored(data: &[u8]) {
 pub fn documents(data: &[u8]) {
     _ = (
         PatchHeader::read(data),
-        Notes::read("notes.md", &String::from_utf8_lossy(data)),
+        Notes::read("notes.md", &encoding::lossy(data)),
     );
     if let Ok(document) = Document::new("fixes/0001-fuzz.yaml", data) {
         _ = (document.warnings(), document.place("patch.0.with"));

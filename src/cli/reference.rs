@@ -3,6 +3,7 @@
 use clap::{Arg, Command, CommandFactory};
 
 use super::args::{Cli, EXIT_CODES};
+use crate::text::encoding;
 
 /// The program and each of its commands, with the words that call it.
 fn commands(command: &Command, name: String) -> Vec<(String, Command)> {
@@ -19,7 +20,7 @@ fn commands(command: &Command, name: String) -> Vec<(String, Command)> {
 pub fn completions(shell: clap_complete::Shell) -> String {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "fixstack", &mut script);
-    String::from_utf8_lossy(&script).into_owned()
+    encoding::lossy(&script).into_owned()
 }
 
 pub fn man_page() -> String {
@@ -44,10 +45,10 @@ pub fn man_page() -> String {
         let mut options = Vec::new();
         _ = clap_mangen::Man::new(command.disable_help_flag(true))
             .render_options_section(&mut options);
-        let options = String::from_utf8_lossy(&options).replace(".SH OPTIONS\n", "");
+        let options = encoding::lossy(&options).replace(".SH OPTIONS\n", "");
         page.extend(format!(".SH \"{}\"\n{about}.\n{options}", name.to_uppercase()).bytes());
     }
-    String::from_utf8_lossy(&page).into_owned()
+    encoding::lossy(&page).into_owned()
 }
 
 pub fn markdown() -> String {

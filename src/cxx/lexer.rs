@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use memchr::memmem;
 
+use crate::text::line_end;
 use crate::text::lines;
 use crate::tree::TreePath;
 
@@ -118,7 +119,7 @@ impl<'a> Source<'a> {
 
     fn comment_length(&self, at: usize) -> Option<usize> {
         let rest = &self.text[at..];
-        let line = || lines::chomp(&rest[..lines::end_of_line(rest, 0)]).len();
+        let line = || line_end::chomp(&rest[..lines::end_of_line(rest, 0)]).len();
         match (self.language, rest) {
             (Language::C, [b'/', b'/', ..]) => Some(line()),
             (Language::C, [b'/', b'*', inside @ ..]) => {

@@ -45,7 +45,7 @@ impl Default for Evidence {
 
 impl Evidence {
     pub fn read(bytes: &[u8]) -> Result<Self> {
-        let text = encoding::decode(FILE, bytes)?;
+        let text = encoding::decode(FILE, bytes)?.text;
         let unreadable = |error: serde_json::Error| {
             Diagnostic::invalid(format!("the evidence cannot be read: {error}"))
                 .at(Place::at(FILE, error.line(), error.column()))

@@ -166,8 +166,7 @@ impl Loader<'_> {
     fn diff(&mut self, file: &str) -> Result<Part> {
         let from = TreePath::new(file)?;
         let (bytes, _) = (self.read)(&from)?;
-        self.hasher
-            .field(lines::undo_crlf(&encoding::without_bom(&from, &bytes)?));
+        self.hasher.field(encoding::canonical(&from, &bytes)?);
         Ok(Part::Diff {
             patch: Patch::parse(&from, &bytes, self.strip)?,
             from,

@@ -2,6 +2,7 @@
 
 use crate::diagnostic::Result;
 use crate::patch::unified::{self, Patch};
+use crate::text::encoding;
 use crate::tree::{Delta, TreePath};
 
 pub const FOLDER: &str = "fixes/resolutions";
@@ -24,7 +25,7 @@ pub fn subject(file: &str) -> Option<(&str, TreePath)> {
 
 pub fn read(file: &str, bytes: &[u8]) -> Result<Patch> {
     let patch = Patch::parse_even_empty(file, bytes, 1)?;
-    let is_meant = || String::from_utf8_lossy(&patch.header).contains(KEEPS_PIN.trim_end());
+    let is_meant = || encoding::lossy(&patch.header).contains(KEEPS_PIN.trim_end());
     if patch.is_empty() && !is_meant() {
         Patch::parse(file, bytes, 1)
     } else {

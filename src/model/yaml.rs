@@ -9,28 +9,25 @@ use serde::de::DeserializeOwned;
 use super::FORMAT;
 use crate::diagnostic::{Diagnostic, Place, Result, nearest};
 use crate::limits;
-use crate::text::{encoding, lines, merge};
+use crate::text::encoding::{self, Decoded};
+use crate::text::line_end::LineEnd;
+use crate::text::merge;
 
 #[derive(Clone, Debug)]
 pub struct Document {
     pub file: String,
     /// With LF line ends.
     pub text: String,
-    pub was_crlf: bool,
+    pub line_end: LineEnd,
 }
 
 impl Document {
     pub fn new(file: &str, bytes: &[u8]) -> Result<Self> {
-        let text = encoding::decode(file, bytes)?;
-        let was_crlf = lines::is_crlf(text.as_bytes());
+        let Decoded { text, line_end } = encoding::decode(file, bytes)?;
         Ok(Self {
             file: file.to_owned(),
-            text: if text.contains('\r') {
-                text.replace("\r\n", "\n")
-            } else {
-                text
-            },
-            was_crlf,
+            text,
+            line_end,
         })
     }
 

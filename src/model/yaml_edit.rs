@@ -7,7 +7,6 @@ use yaml_edit::{YamlFile, YamlNode};
 
 use super::yaml::Document;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::text::lines;
 
 enum Action {
     Set(Value),
@@ -31,10 +30,7 @@ impl Document {
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
-        lines::with_newline(
-            self.text.as_bytes(),
-            if self.was_crlf { "\r\n" } else { "\n" },
-        )
+        self.line_end.convert(self.text.as_bytes())
     }
 
     /// The edited text is parsed again, and must mean just what was asked.
@@ -141,6 +137,7 @@ pub fn flow(value: &Value) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::text::line_end::LineEnd;
 
     #[test]
     fn edits_keep_comments_and_line_ends() {
@@ -158,7 +155,7 @@ mod tests {
             )
             .unwrap();
         document.set("retired", "Taken in #7: \"done\"").unwrap();
-        assert!(lines::is_crlf(&document.to_bytes()));
+        assert_eq!(LineEnd::of(&document.to_bytes()), LineEnd::CrLf);
         insta::assert_snapshot!(document.text, @r#"
         # top
         patch:

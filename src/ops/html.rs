@@ -16,6 +16,7 @@ use crate::render::entry::EntryView;
 use crate::render::graph::Graph;
 use crate::stack::merge::Merger;
 use crate::sys::fs;
+use crate::text::encoding;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -76,7 +77,7 @@ pub fn report(settings: &Settings<'_>, options: &Options, report: &mut Report) -
             .collect();
         Ok(FixView {
             entry,
-            diff: String::from_utf8_lossy(&unified::write(&delta)?)
+            diff: encoding::lossy(&unified::write(&delta)?)
                 .lines()
                 .map(str::to_owned)
                 .collect(),

@@ -172,7 +172,8 @@ fn from_upstream_file(
     let text = encoding::decode(
         &file.to_string_lossy(),
         &fs::read_named(file, limits::YAML_BYTES)?,
-    )?;
+    )?
+    .text;
     let fields: BTreeMap<&str, &str> = text
         .lines()
         .filter_map(|line| line.split_once(':'))

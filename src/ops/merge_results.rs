@@ -128,7 +128,8 @@ fn read(file: &Path, project: &Project, lock: &Lock) -> Result<Part> {
     let text = encoding::decode(
         &file.to_string_lossy(),
         &fs::read_named(file, limits::LOCK_BYTES)?,
-    )?;
+    )?
+    .text;
     let part: Part = serde_json::from_str(&text).map_err(|error| {
         let own_error = serde_json::from_str::<serde_json::Value>(&text)
             .ok()

@@ -14,6 +14,7 @@ use crate::model::lock::Lock;
 use crate::patch::unified;
 use crate::project::{Project, WORK, find_root};
 use crate::stack::{Item, hunks};
+use crate::text::line_end;
 use crate::text::{encoding, lines};
 use crate::tree::{TreePath, content};
 
@@ -113,7 +114,7 @@ pub fn show(settings: &Settings<'_>, id: FixId, report: &mut Report) -> Result<(
                 .map(|(_, problem)| problem)
                 .collect(),
         )?;
-        detail.diff = Some(String::from_utf8_lossy(&unified::write(&step.delta)?).into_owned());
+        detail.diff = Some(encoding::lossy(&unified::write(&step.delta)?).into_owned());
         for change in &step.delta {
             let texts = [
                 content(change.before.as_ref())?,
@@ -124,7 +125,7 @@ pub fn show(settings: &Settings<'_>, id: FixId, report: &mut Report) -> Result<(
                 let signed = |sign: &str, lines: &[&[u8]]| {
                     lines
                         .iter()
-                        .map(|line| format!("{sign}{}\n", encoding::prose(lines::chomp(line))))
+                        .map(|line| format!("{sign}{}\n", encoding::prose(line_end::chomp(line))))
                         .collect::<String>()
                 };
                 let text = hunk.region.map_or("the whole file\n".to_owned(), |region| {
@@ -268,7 +269,7 @@ pub fn blame(settings: &Settings<'_>, file: &Path, report: &mut Report) -> Resul
         } else {
             None
         },
-        text: encoding::prose(lines::chomp(text)),
+        text: encoding::prose(line_end::chomp(text)),
     };
     let lines = (1..)
         .zip(

@@ -167,7 +167,7 @@ impl Files {
 
     pub fn text(&self, file: &str) -> Result<Option<String>> {
         self.read(file, limits::LOCK_BYTES)?
-            .map(|(bytes, _)| Ok(encoding::decode(file, &bytes)?.replace("\r\n", "\n")))
+            .map(|(bytes, _)| Ok(encoding::decode(file, &bytes)?.text))
             .transpose()
     }
 

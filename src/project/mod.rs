@@ -22,7 +22,8 @@ use crate::model::manifest::{Layer, Manifest, SOURCE, check_argument};
 use crate::model::yaml::Document;
 use crate::model::{FixId, resolution};
 use crate::patch::unified::Patch;
-use crate::text::lines;
+use crate::text::encoding;
+use crate::text::line_end;
 use crate::tree::{Digest, Hasher, TreePath};
 
 pub const MANIFEST: &str = "fixstack.yaml";
@@ -118,9 +119,7 @@ impl Project {
         };
         let read = || {
             let (text, _) = self.files.require(&from.file, limits::YAML_BYTES)?;
-            let rev = String::from_utf8_lossy(&text[from.find(&text)?])
-                .trim()
-                .to_owned();
+            let rev = encoding::lossy(&text[from.find(&text)?]).trim().to_owned();
             check_argument(&rev).map(|()| Some(rev))
         };
         read().map_err(|error| error.or_at(|| self.document.place("source.rev-from")))
@@ -145,7 +144,7 @@ impl Project {
                 continue;
             }
             let (bytes, _) = self.files.require(&file, limits::PATCH_BYTES)?;
-            hasher.field(&file).field(lines::undo_crlf(&bytes));
+            hasher.field(&file).field(line_end::undo_crlf(&bytes));
             self.resolutions
                 .entry(layer.to_owned())
                 .or_default()

@@ -13,7 +13,8 @@ use crate::model::test::Test;
 use crate::render::entry::{EntryView, Fingerprints};
 use crate::render::local_fixes::Page;
 use crate::render::{LOCAL_FIXES, Template};
-use crate::text::lines;
+use crate::text::encoding;
+use crate::text::line_end;
 use crate::tree::{Entry, Hasher, Mode, TreePath};
 
 pub const PAGE: &str = "LOCAL_FIXES.md";
@@ -64,7 +65,7 @@ impl Project {
                 ))
                 .ok()
             };
-            for header in String::from_utf8_lossy(&text)
+            for header in encoding::lossy(&text)
                 .lines()
                 .filter_map(|line| beside(line.trim().strip_prefix("#include")?.split('"').nth(1)?))
             {
@@ -91,7 +92,7 @@ impl Project {
         let of_test = |test: &Test| {
             let mut hasher = Hasher::default();
             for (_, entry) in self.test_files(fix, test)? {
-                hasher.field(lines::undo_crlf(&entry.blob.bytes()?));
+                hasher.field(line_end::undo_crlf(&entry.blob.bytes()?));
             }
             Ok(hasher.value(test).finish())
         };

@@ -12,7 +12,7 @@ use crate::model::fix::{Fix, Part};
 use crate::model::lock::Lock;
 use crate::model::manifest::Manifest;
 use crate::model::yaml::Document;
-use crate::text::lines;
+use crate::text::line_end;
 use crate::tree::TreePath;
 
 pub const FOLDER: &str = "fixes";
@@ -133,7 +133,7 @@ pub fn undo_autocrlf(files: &Files, lock: &Lock, fixes: &mut [Arc<Fix>]) -> Resu
             let read = |path: &TreePath| {
                 files
                     .require(path, limits::PATCH_BYTES)
-                    .map(|(bytes, mode)| (lines::undo_crlf(&bytes).into_owned().into(), mode))
+                    .map(|(bytes, mode)| (line_end::undo_crlf(&bytes).into_owned().into(), mode))
             };
             let with_lf = Fix::new(fix.id, &fix.slug, fix.document.clone(), &read)?;
             if with_lf.patch_digest == locked.patch {

@@ -13,6 +13,7 @@ use serde::Serialize;
 
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::limits;
+use crate::text::encoding;
 use crate::tree::short;
 
 /// A page's built-in template. A project overrides it with a file of the same name.
@@ -79,7 +80,7 @@ impl Template {
             crate::diagnostic::count(number, noun)
         });
         environment.add_test("paragraph", markdown::starts_with_paragraph);
-        let text = own_text.unwrap_or(self.text).replace("\r\n", "\n");
+        let text = encoding::decode(self.file, own_text.unwrap_or(self.text).as_bytes())?.text;
         let page = environment
             .render_named_str(self.file, &text, Serde(context))
             .map_err(failed)?;

@@ -13,6 +13,7 @@ use crate::model::test::Case;
 use crate::model::verdict::Verdict;
 use crate::sys::fs;
 use crate::sys::process::{self, Exit, Streams};
+use crate::text::encoding;
 use crate::tree::{PathFilter, Tree, sha256};
 
 /// A test's own time-out is for running it; a slow compiler must not use it up.
@@ -156,8 +157,8 @@ impl Site<'_> {
             &Streams::Apart,
         )
         .map_err(|error| fs::failed("run", program, &error))?;
-        let [stdout, stderr] = [&finished.output, &finished.errors]
-            .map(|bytes| String::from_utf8_lossy(bytes).into_owned());
+        let [stdout, stderr] =
+            [&finished.output, &finished.errors].map(|bytes| encoding::lossy(bytes).into_owned());
         log.line(&format!("{label} {}\n{stdout}{stderr}", finished.exit))?;
         finished.output.append(&mut finished.errors);
         let shorten = |text: &str| text.trim_end().chars().take(200).collect::<String>();

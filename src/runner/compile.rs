@@ -14,6 +14,7 @@ use crate::limits;
 use crate::sys::fs::{self, Stat};
 use crate::sys::process::{Exit, Finished};
 use crate::sys::sealed;
+use crate::text::encoding;
 use crate::tree::{BlobId, Digest, Hasher, sha256};
 
 pub struct Compiler {
@@ -277,7 +278,7 @@ impl Site<'_> {
         if let Some((rule, _)) =
             fs::read(&depfile, limits::FILE_BYTES)?.filter(|_| finished.exit == Exit::Code(0))
         {
-            let inputs = prerequisites(&String::from_utf8_lossy(&rule))
+            let inputs = prerequisites(&encoding::lossy(&rule))
                 .into_iter()
                 .map(|name| self.tree().join(name));
             let inputs = inputs

@@ -10,6 +10,7 @@ use crate::diagnostic::Result;
 use crate::stack::history::Waypoint;
 use crate::stack::suspects::Suspects;
 use crate::stack::{Item, Stack};
+use crate::text::encoding;
 use crate::text::fixed_regex;
 use crate::tree::{Tree, TreePath, content};
 
@@ -56,7 +57,7 @@ static BUILD_FAILURE: LazyLock<Regex> = LazyLock::new(|| {
 
 /// Whether a test's output shows that what it meant to run could not be built.
 pub fn shows_build_failure(output: &[u8]) -> bool {
-    BUILD_FAILURE.is_match(&String::from_utf8_lossy(output))
+    BUILD_FAILURE.is_match(&encoding::lossy(output))
 }
 
 pub fn parse(output: &[u8], folder: &Path, tree: &Tree) -> Vec<BuildError> {
@@ -74,7 +75,7 @@ pub fn parse(output: &[u8], folder: &Path, tree: &Tree) -> Vec<BuildError> {
     let mut errors: Vec<BuildError> = Vec::new();
     // An error inside a system header belongs to the line of the tree that led there.
     let mut last_place = None;
-    for line in String::from_utf8_lossy(output).lines() {
+    for line in encoding::lossy(output).lines() {
         let mut error = UNLINKED.captures(line).and_then(|groups| {
             Some(BuildError::undefined(
                 groups.iter().skip(1).flatten().next()?.as_str(),

@@ -26,6 +26,7 @@ use crate::model::host::Host;
 use crate::sys::fs;
 use crate::sys::process::{self, Exit, Finished, Streams};
 use crate::sys::progress::Progress;
+use crate::text::encoding;
 use crate::tree::TreePath;
 
 /// What is the same wherever a tree is built.
@@ -77,10 +78,7 @@ impl Log {
         ) {
             Ok(finished) if is_live => Ok(finished),
             Ok(finished) => self
-                .line(&format!(
-                    "{heading}\n{}",
-                    String::from_utf8_lossy(&finished.output)
-                ))
+                .line(&format!("{heading}\n{}", encoding::lossy(&finished.output)))
                 .map(|()| finished),
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
                 self.line(&format!("{}: not found", words[0]))?;
@@ -201,7 +199,7 @@ fn in_parallel<T: Sync, R: Send>(
 
 /// The end of a command's output, for a message.
 fn last_lines(output: &[u8]) -> Vec<String> {
-    let text = String::from_utf8_lossy(&output[output.len().saturating_sub(4000)..]);
+    let text = encoding::lossy(&output[output.len().saturating_sub(4000)..]);
     let mut lines: Vec<String> = text
         .lines()
         .rev()

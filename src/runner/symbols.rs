@@ -9,6 +9,7 @@ use crate::diagnostic::{Diagnostic, Result, count};
 use crate::model::build::Symbols;
 use crate::model::verdict::Verdict;
 use crate::sys::fs;
+use crate::text::encoding;
 use crate::tree::PathFilter;
 
 impl Site<'_> {
@@ -46,10 +47,10 @@ impl Site<'_> {
         };
         if !listed.status.success() {
             return Err(Diagnostic::environment("nm cannot read the archives")
-                .note(String::from_utf8_lossy(&listed.stderr))
+                .note(encoding::lossy(&listed.stderr))
                 .help("check `archives`"));
         }
-        let text = String::from_utf8_lossy(&listed.stdout);
+        let text = encoding::lossy(&listed.stdout);
         let missing = undefined(&text, &step.prefix);
         missing
             .iter()

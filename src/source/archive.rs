@@ -16,6 +16,7 @@ use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::model::lock::SourcePin;
 use crate::model::manifest::check_argument;
 use crate::sys::{fs, sealed};
+use crate::text::encoding;
 use crate::tree::{Blob, BlobId, BlobStore, Digest, Entry, Hasher, Tree, TreePath};
 
 struct PackStore {
@@ -182,7 +183,7 @@ fn download(url: &str, to: &Path) -> Result<()> {
         return Ok(());
     }
     Err(Diagnostic::environment(format!("cannot download {url}"))
-        .note(String::from_utf8_lossy(&output.stderr).trim())
+        .note(encoding::lossy(&output.stderr).trim())
         .help("check the URL and the network"))
 }
 

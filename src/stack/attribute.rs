@@ -12,6 +12,7 @@ use crate::diagnostic::Result;
 use crate::model::FixId;
 use crate::model::notes::NoteEntry;
 use crate::text::diff::{self, Region};
+use crate::text::encoding;
 use crate::text::lines;
 use crate::tree::{Change, TreePath, content};
 
@@ -54,7 +55,7 @@ fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
 /// Each run of words that is too long to recur by chance.
 fn phrases(text: &[u8]) -> BTreeSet<String> {
     const LENGTH: usize = 7;
-    let text = String::from_utf8_lossy(text).to_lowercase();
+    let text = encoding::lossy(text).to_lowercase();
     let words: Vec<&str> = text
         .split(|c: char| !c.is_alphanumeric() && c != '_')
         .filter(|word| !word.is_empty())

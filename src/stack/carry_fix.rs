@@ -10,6 +10,7 @@ use crate::model::fix::Part;
 use crate::model::verdict::Outcome;
 use crate::patch::anchored::{Edit, Operation};
 use crate::patch::unified::{self, Patch, Strictness};
+use crate::text::encoding;
 use crate::text::{diff, lines};
 use crate::tree::{Change, Delta, Tree, TreePath, content};
 
@@ -389,7 +390,7 @@ fn review(old: &AppliedPart, new: &AppliedPart, path: &TreePath) -> Option<Diagn
         .as_ref()
         .zip(new.removed.as_ref())
         .filter(|(old, new)| old.digest != new.digest)?;
-    let change = String::from_utf8_lossy(&unified::write_hunks(&old.text, &new.text)).into_owned();
+    let change = encoding::lossy(&unified::write_hunks(&old.text, &new.text)).into_owned();
     let shown = change
         .lines()
         .map(|line| if line.starts_with("@@") { "..." } else { line }.to_owned());

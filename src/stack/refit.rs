@@ -9,7 +9,7 @@ use crate::model::fix::{Fix, Part};
 use crate::model::record::PatchSpec;
 use crate::model::yaml::Document;
 use crate::patch::unified;
-use crate::text::lines;
+use crate::text::line_end::LineEnd;
 use crate::tree::{Delta, Entry, Mode, Tree, TreePath};
 
 #[derive(Default)]
@@ -52,7 +52,7 @@ pub fn refit(fix: &Arc<Fix>, wanted: &Wanted<'_>) -> Result<Refit> {
     }
     if !rest.is_empty() {
         let header = reused
-            .map(|(_, patch)| lines::with_newline(&patch.header, "\n"))
+            .map(|(_, patch)| LineEnd::Lf.convert(&patch.header))
             .unwrap_or_default();
         refit.files.push((
             file.clone(),

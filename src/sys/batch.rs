@@ -103,7 +103,7 @@ impl Batch<'_> {
             };
             match stat {
                 _ if outer != folder_of(folder) || removed.contains(folder) => {
-                    drop(homes.insert(folder, outer))
+                    homes.insert(folder, outer);
                 }
                 Some(stat) if !stat.is_folder() => {
                     let problem = Diagnostic::finding(format!(

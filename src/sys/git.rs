@@ -7,6 +7,7 @@ use std::process::{Command, Output, Stdio};
 
 use super::fs;
 use crate::diagnostic::{Diagnostic, Result};
+use crate::text::encoding;
 
 /// A repository, by its git directory.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -49,19 +50,18 @@ fn cannot_run(error: &std::io::Error) -> Diagnostic {
 /// What git printed, if it succeeded.
 fn answer(command: &mut Command) -> Result<Option<String>> {
     let output = output(command)?;
-    Ok(output.status.success().then(|| {
-        String::from_utf8_lossy(&output.stdout)
-            .trim_end()
-            .to_owned()
-    }))
+    Ok(output
+        .status
+        .success()
+        .then(|| encoding::lossy(&output.stdout).trim_end().to_owned()))
 }
 
 fn checked(output: &Output, action: &str) -> Result<String> {
     if output.status.success() {
-        return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
+        return Ok(encoding::lossy(&output.stdout).into_owned());
     }
     Err(Diagnostic::environment(format!("git cannot {action}"))
-        .note(String::from_utf8_lossy(&output.stderr).trim()))
+        .note(encoding::lossy(&output.stderr).trim()))
 }
 
 impl Git {

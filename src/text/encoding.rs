@@ -1,26 +1,51 @@
-//! Files as editors and shells save them.
+//! The one place where bytes become text, and where a file's encoding is settled.
 
 use std::borrow::Cow;
 
+use bstr::ByteSlice;
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+
+use super::line_end::{self, LineEnd};
 use super::lines;
 use crate::diagnostic::{Diagnostic, Place, Result};
 
-type ByteOrder = fn([u8; 2]) -> u16;
+/// A text file, whatever editor or shell saved it.
+pub struct Decoded {
+    /// The file's text, with LF line ends.
+    pub text: String,
+    /// The line end with which an edit of the file is saved.
+    pub line_end: LineEnd,
+}
 
-/// Drops a byte order mark, and turns UTF-16 into UTF-8. Other bytes pass unchanged.
+/// Reads UTF-8 or UTF-16, and refuses any other byte with its place.
+pub fn decode(file: &str, bytes: &[u8]) -> Result<Decoded> {
+    let bytes = without_bom(file, bytes)?;
+    let text =
+        str::from_utf8(&bytes).map_err(|error| not_utf8(file, &bytes, error.valid_up_to()))?;
+
+    Ok(Decoded {
+        text: text.replace("\r\n", "\n"),
+        line_end: LineEnd::of(&bytes),
+    })
+}
+
+/// Drops a byte order mark, and turns UTF-16 into UTF-8. Other bytes pass unchanged, since a
+/// patch may be for a file in any encoding.
 pub fn without_bom<'a>(file: &str, bytes: &'a [u8]) -> Result<Cow<'a, [u8]>> {
-    let (rest, unit): (&[u8], ByteOrder) = match bytes {
-        [0xef, 0xbb, 0xbf, rest @ ..] => return Ok(rest.into()),
-        [0xff, 0xfe, rest @ ..] => (rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => (rest, u16::from_be_bytes),
-        [1..=127, 0, 1..=127, 0, ..] => (bytes, u16::from_le_bytes),
-        [0, 1..=127, 0, 1..=127, ..] => (bytes, u16::from_be_bytes),
-        _ => return Ok(bytes.into()),
+    let (encoding, mark_length) = match bytes {
+        // Stored projects may hold UTF-16 without a mark, and must keep opening.
+        [1..=127, 0, 1..=127, 0, ..] => (UTF_16LE, 0),
+        [0, 1..=127, 0, 1..=127, ..] => (UTF_16BE, 0),
+        _ => Encoding::for_bom(bytes).unwrap_or((UTF_8, 0)),
     };
-    let (pairs, odd) = rest.as_chunks::<2>();
-    match String::from_utf16(&pairs.iter().copied().map(unit).collect::<Vec<_>>()) {
-        Ok(text) if odd.is_empty() => Ok(text.into_bytes().into()),
-        _ => Err(
+    let body = &bytes[mark_length..];
+    if encoding == UTF_8 {
+        return Ok(body.into());
+    }
+
+    match encoding.decode_without_bom_handling_and_without_replacement(body) {
+        Some(text) => Ok(text.into_owned().into_bytes().into()),
+        None => Err(
             Diagnostic::invalid("the file starts as UTF-16 but is not valid UTF-16")
                 .in_file(file)
                 .help("save it as UTF-8"),
@@ -28,25 +53,30 @@ pub fn without_bom<'a>(file: &str, bytes: &'a [u8]) -> Result<Cow<'a, [u8]>> {
     }
 }
 
-/// Text with its line ends as they were saved.
-pub fn decode(file: &str, bytes: &[u8]) -> Result<String> {
-    String::from_utf8(without_bom(file, bytes)?.into_owned()).map_err(|error| {
-        let (bytes, offset) = (error.as_bytes(), error.utf8_error().valid_up_to());
-        let place = Place::at(
-            file,
-            lines::number_at(bytes, offset),
-            offset - lines::start_of_line(bytes, offset) + 1,
-        );
-        Diagnostic::invalid(format!("byte 0x{:02x} is not UTF-8", bytes[offset]))
-            .at(place)
-            .help("save the file as UTF-8")
-    })
+/// The bytes of a patch as its digest takes them: the same however the file was saved.
+pub fn canonical(file: &str, bytes: &[u8]) -> Result<Vec<u8>> {
+    Ok(line_end::undo_crlf(&without_bom(file, bytes)?).into_owned())
 }
 
-/// Prose of unknown encoding, such as an old patch's header: UTF-8 if it is, else Latin-1.
+/// Reads prose of unknown encoding, such as an old patch's header: as UTF-8 if it is valid, and
+/// otherwise as Latin-1.
 pub fn prose(bytes: &[u8]) -> String {
-    str::from_utf8(bytes).map_or_else(
-        |_| bytes.iter().copied().map(char::from).collect(),
-        str::to_owned,
-    )
+    match str::from_utf8(bytes) {
+        Ok(text) => text.to_owned(),
+        Err(_) => encoding_rs::mem::decode_latin1(bytes).into_owned(),
+    }
+}
+
+/// Reads a program's output, or code that is only shown or searched. It is never written back, so
+/// an invalid byte may become U+FFFD.
+pub fn lossy(bytes: &[u8]) -> Cow<'_, str> {
+    bytes.to_str_lossy()
+}
+
+fn not_utf8(file: &str, bytes: &[u8], offset: usize) -> Diagnostic {
+    let line = lines::number_at(bytes, offset);
+    let column = offset - lines::start_of_line(bytes, offset) + 1;
+    Diagnostic::invalid(format!("byte 0x{:02x} is not UTF-8", bytes[offset]))
+        .at(Place::at(file, line, column))
+        .help("save the file as UTF-8")
 }

@@ -1,7 +1,5 @@
 //! Lines and their ends.
 
-use std::borrow::Cow;
-
 use memchr::{memchr, memchr_iter, memrchr};
 
 /// Each line with its newline.
@@ -14,11 +12,6 @@ pub fn split(text: &[u8]) -> Vec<&[u8]> {
         lines.push(&text[start..]);
     }
     lines
-}
-
-pub fn chomp(line: &[u8]) -> &[u8] {
-    let line = line.strip_suffix(b"\n").unwrap_or(line);
-    line.strip_suffix(b"\r").unwrap_or(line)
 }
 
 /// The number, from 1, of the line that holds `offset`.
@@ -42,46 +35,6 @@ pub fn is_blank(text: &[u8]) -> bool {
 /// Git's test.
 pub fn is_binary(text: &[u8]) -> bool {
     memchr(0, &text[..text.len().min(8000)]).is_some()
-}
-
-/// Whether there are line ends, and all of them are CRLF.
-pub fn is_crlf(text: &[u8]) -> bool {
-    let mut newlines = memchr_iter(b'\n', text).peekable();
-    newlines.peek().is_some() && newlines.all(|at| text[..at].ends_with(b"\r"))
-}
-
-/// The line end in use at `offset`.
-pub fn newline_at(text: &[u8], offset: usize) -> &'static str {
-    let end = memchr(b'\n', &text[offset..])
-        .map(|at| offset + at)
-        .or_else(|| memrchr(b'\n', text));
-    if end.is_some_and(|end| text[..end].ends_with(b"\r")) {
-        "\r\n"
-    } else {
-        "\n"
-    }
-}
-
-pub fn with_newline(text: &[u8], newline: &str) -> Vec<u8> {
-    let mut result = Vec::with_capacity(text.len());
-    for line in split(text) {
-        if line.ends_with(b"\n") {
-            result.extend_from_slice(chomp(line));
-            result.extend_from_slice(newline.as_bytes());
-        } else {
-            result.extend_from_slice(line);
-        }
-    }
-    result
-}
-
-/// Undoes what autocrlf or a Windows editor does. Mixed line ends are meant, and stay.
-pub fn undo_crlf(text: &[u8]) -> Cow<'_, [u8]> {
-    if is_crlf(text) {
-        with_newline(text, "\n").into()
-    } else {
-        text.into()
-    }
 }
 
 /// Fills lines up to `width` characters.

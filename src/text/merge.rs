@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::line_end::LineEnd;
 use super::{diff, lines};
 
 #[derive(Clone, Debug)]
@@ -132,7 +133,7 @@ impl Merged {
                 }
                 (Segment::Conflict { upstream, local }, Side::Marked(label)) => {
                     let newline =
-                        lines::newline_at(if upstream.is_empty() { local } else { upstream }, 0);
+                        LineEnd::at(if upstream.is_empty() { local } else { upstream }, 0).as_str();
                     let closing = format!(">>>>>>> {label}");
                     for (marker, lines) in [
                         ("<<<<<<< upstream", &upstream[..]),

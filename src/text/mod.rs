@@ -2,6 +2,7 @@
 
 pub mod diff;
 pub mod encoding;
+pub mod line_end;
 pub mod lines;
 pub mod merge;
 mod slide;

@@ -9,19 +9,20 @@ use crate::limits;
 use crate::project::journal;
 use crate::sys::batch::{self, Batch, Owner};
 use crate::sys::fs;
-use crate::text::lines;
+use crate::text::encoding;
+use crate::text::line_end;
 use crate::tree::{BlobId, Entry, TreePath};
 
 pub const LEDGER: &str = ".fixstack-files";
 
 /// Line ends do not count, since a checkout may convert them.
 fn mark(entry: &Entry) -> Result<String> {
-    Ok(BlobId::of(&lines::undo_crlf(&entry.blob.bytes()?)).to_string())
+    Ok(BlobId::of(&line_end::undo_crlf(&entry.blob.bytes()?)).to_string())
 }
 
 fn read(folder: &Path) -> Result<BTreeSet<(TreePath, String)>> {
     let text = fs::read(&folder.join(LEDGER), limits::LOCK_BYTES)?
-        .map(|(bytes, _)| String::from_utf8_lossy(&bytes).into_owned())
+        .map(|(bytes, _)| encoding::lossy(&bytes).into_owned())
         .unwrap_or_default();
     let line = |line: &str| {
         line.split_once(' ')

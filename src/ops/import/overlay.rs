@@ -41,8 +41,7 @@ impl Import<'_> {
             let name = file.display().to_string();
             Notes::read(
                 &name,
-                &encoding::decode(&name, &fs::read_named(file, limits::LOCK_BYTES)?)?
-                    .replace("\r\n", "\n"),
+                &encoding::decode(&name, &fs::read_named(file, limits::LOCK_BYTES)?)?.text,
             )
         };
         let mut notes = notes_file.map(read_notes).transpose()?.unwrap_or_default();

@@ -9,6 +9,7 @@ use crate::model::notes::{NoteEntry, Notes};
 use crate::source::Sources;
 use crate::stack::attribute::Revision;
 use crate::sys::git::Git;
+use crate::text::encoding;
 use crate::tree::{Entry, TreePath, content};
 
 const MOST_COMMITS: usize = 5000;
@@ -37,7 +38,7 @@ pub fn read(
     );
     let entries_in = |entry: Option<&Entry>| {
         content(entry).map(|text| {
-            Notes::read(&notes_path, &String::from_utf8_lossy(&text))
+            Notes::read(&notes_path, &encoding::lossy(&text))
                 .unwrap_or_default()
                 .entries
         })

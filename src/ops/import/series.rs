@@ -14,6 +14,7 @@ use crate::patch::unified::{self, Patch, Strictness};
 use crate::source::is_remote;
 use crate::stack::merge::Merger;
 use crate::sys::fs;
+use crate::text::line_end::LineEnd;
 use crate::text::{encoding, lines};
 use crate::tree::{Tree, TreePath, sha256, short};
 
@@ -162,7 +163,7 @@ impl Import<'_> {
             } else {
                 Some(
                     [
-                        lines::with_newline(&patch.header, "\n"),
+                        LineEnd::Lf.convert(&patch.header),
                         unified::write(&applied.delta)?,
                     ]
                     .concat(),
@@ -171,10 +172,10 @@ impl Import<'_> {
             report
                 .warnings
                 .extend(applied.warnings.into_iter().map(|warning| {
-                warning.help(
+                    warning.help(
                     "imported as dpkg-source would apply it; the stored patch says exactly that",
                 )
-            }));
+                }));
             let without_number = stem
                 .split_once('-')
                 .filter(|(number, _)| number.len() == 4 && number.parse::<u32>().is_ok())

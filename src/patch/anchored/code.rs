@@ -7,6 +7,7 @@ use crate::cxx::comments::{self, Phrase, starts_its_line};
 use crate::cxx::lexer::{Language, Source, is_word_byte};
 use crate::cxx::pattern::{Match, Pattern, Piece, pieces};
 use crate::diagnostic::Result;
+use crate::text::line_end;
 use crate::text::lines;
 
 /// In text that is written, `...` is three dots.
@@ -161,7 +162,7 @@ fn is_in_macro(source: &Source<'_>, token: usize) -> bool {
 /// With a backslash before each line end, as a macro needs.
 fn continued(text: &[u8]) -> Vec<u8> {
     let line = |line: &[u8]| {
-        let (body, end) = line.split_at(lines::chomp(line).len());
+        let (body, end) = line.split_at(line_end::chomp(line).len());
         [
             body,
             if end.is_empty() || body.ends_with(b"\\") {
@@ -252,7 +253,7 @@ fn inserting_after(
     text: Vec<u8>,
 ) -> Site {
     let line_end = span.end
-        + lines::chomp(&source.text[span.end..lines::end_of_line(source.text, span.end)]).len();
+        + line_end::chomp(&source.text[span.end..lines::end_of_line(source.text, span.end)]).len();
     let in_comment = source
         .comments
         .iter()

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::{Operation, Site, layout};
 use crate::cxx::comments::{self, Block, Phrase, marker, starts_its_line};
 use crate::cxx::lexer::{Language, Source};
+use crate::text::line_end;
 use crate::text::{encoding, lines};
 
 const WIDTH: usize = 80;
@@ -86,7 +87,7 @@ fn is_enclosed(text: &[u8], block: &Block) -> bool {
 
 /// Lines of prose as lines of a comment that starts at `offset`; those too long are wrapped.
 fn commented(text: &[u8], offset: usize, marker: &[u8], prose: &[String]) -> Vec<u8> {
-    let marker = String::from_utf8_lossy(marker);
+    let marker = encoding::lossy(marker);
     let room = WIDTH
         .saturating_sub(layout::indentation(text, offset).len() + marker.len() + 1)
         .max(20);
@@ -115,11 +116,7 @@ fn replaced(text: &[u8], block: &Block, prose: &[String]) -> Site {
         layout::fitted(
             text,
             span.start,
-            &format!(
-                "{} {} */",
-                String::from_utf8_lossy(own),
-                prose.join("\n * ")
-            ),
+            &format!("{} {} */", encoding::lossy(own), prose.join("\n * ")),
         )
     } else {
         commented(text, span.start, own, prose)
@@ -165,7 +162,8 @@ fn appended(text: &[u8], block: &Block, prose: &[String]) -> Site {
 fn reworded(text: &[u8], block: &Block, words: Range<usize>, with: &str, may_wrap: bool) -> Site {
     let start =
         lines::start_of_line(text, words.start) + layout::indentation(text, words.start).len();
-    let end = words.end + lines::chomp(&text[words.end..lines::end_of_line(text, words.end)]).len();
+    let end =
+        words.end + line_end::chomp(&text[words.end..lines::end_of_line(text, words.end)]).len();
     if !may_wrap
         || is_enclosed(text, block)
         || !starts_its_line(text, block.span.start)

@@ -3,6 +3,7 @@
 use super::Site;
 use crate::cxx::comments;
 use crate::cxx::lexer::{Language, Source};
+use crate::text::line_end::LineEnd;
 use crate::text::lines;
 
 pub fn site(source: &Source<'_>, header: &str) -> Site {
@@ -16,7 +17,7 @@ pub fn site(source: &Source<'_>, header: &str) -> Site {
             ..Site::default()
         };
     };
-    let newline = lines::newline_at(source.text, offset);
+    let newline = LineEnd::at(source.text, offset).as_str();
     let lacks_newline = offset == source.text.len() && offset > 0 && !source.text.ends_with(b"\n");
     let text = format!(
         "{}{line}{newline}",

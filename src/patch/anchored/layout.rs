@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::cxx::comments::starts_its_line;
+use crate::text::line_end::LineEnd;
 use crate::text::lines;
 
 pub fn indentation(text: &[u8], offset: usize) -> &[u8] {
@@ -16,7 +17,7 @@ pub fn indentation(text: &[u8], offset: usize) -> &[u8] {
 /// A line end, and the indentation of the line at `offset`.
 pub fn line_break(text: &[u8], offset: usize) -> Vec<u8> {
     [
-        lines::newline_at(text, offset).as_bytes(),
+        LineEnd::at(text, offset).as_str().as_bytes(),
         indentation(text, offset),
     ]
     .concat()
@@ -27,7 +28,7 @@ pub fn fitted(text: &[u8], offset: usize, new: &str) -> Vec<u8> {
     let lines: Vec<&str> = new.split('\n').collect();
     let mut result = lines[0].as_bytes().to_vec();
     for (index, line) in lines.iter().enumerate().skip(1) {
-        result.extend(lines::newline_at(text, offset).bytes());
+        result.extend(LineEnd::at(text, offset).as_str().bytes());
         if !line.is_empty() || index + 1 == lines.len() {
             result.extend([indentation(text, offset), line.as_bytes()].concat());
         }

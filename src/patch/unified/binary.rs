@@ -9,6 +9,7 @@ use flate2::write::ZlibEncoder;
 use super::parse::Reader;
 use crate::diagnostic::Result;
 use crate::limits;
+use crate::text::encoding;
 
 const DIGITS: &[u8; 85] =
     b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~";
@@ -30,7 +31,7 @@ impl Reader<'_> {
                 .error("this binary patch is damaged")
                 .help("make it again with `git diff --binary`")
         };
-        let header = String::from_utf8_lossy(self.peek(0));
+        let header = encoding::lossy(self.peek(0));
         let (method, size) = header
             .split_once(' ')
             .filter(|(method, _)| matches!(*method, "literal" | "delta"))

@@ -3,6 +3,7 @@
 use super::parse::Reader;
 use super::{FilePatch, Relation};
 use crate::diagnostic::{Diagnostic, Place, Result};
+use crate::text::encoding;
 use crate::tree::{Mode, TreePath};
 
 /// What a `---` or `+++` line says.
@@ -20,7 +21,7 @@ impl Named {
                 .unwrap_or_else(|| field[..start_of_stamp(field)].trim_ascii_end().len());
             (field[..end].to_vec(), &field[end..])
         });
-        let stamp = String::from_utf8_lossy(stamp.trim_ascii());
+        let stamp = encoding::lossy(stamp.trim_ascii());
         let is_absent = name == b"/dev/null"
             || matches!(&*stamp, "(nonexistent)" | "(revision 0)")
             || is_epoch(&stamp);
@@ -113,7 +114,7 @@ impl Reader<'_> {
         let Some(rest) = stripped(name, strip) else {
             let message = format!(
                 "`{}` has too few folders to strip {strip}",
-                String::from_utf8_lossy(name)
+                encoding::lossy(name)
             );
             return Err(Diagnostic::invalid(message)
                 .at(place())
@@ -254,7 +255,7 @@ impl Reader<'_> {
             } else if let Some(name) = field("rename to ").or(field("copy to ")) {
                 file.new = Some(path(name)?);
             } else if let Some(index) = field("index ") {
-                let index = String::from_utf8_lossy(index);
+                let index = encoding::lossy(index);
                 let (ids, mode) = index
                     .trim_end()
                     .split_once(' ')

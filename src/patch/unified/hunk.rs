@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 
-use crate::text::lines;
+use crate::text::line_end::LineEnd;
 use crate::tree::{Splice, count_lines, line_start};
 
 #[derive(Clone, Debug)]
@@ -38,9 +38,9 @@ impl Hunk {
         }
     }
 
-    pub fn with_newline(&self, newline: &str) -> Self {
+    pub fn with_newline(&self, newline: LineEnd) -> Self {
         let convert = |side: &Side| Side {
-            text: lines::with_newline(&side.text, newline).into(),
+            text: newline.convert(&side.text).into(),
             ..*side
         };
         Self {

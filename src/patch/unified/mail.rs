@@ -5,11 +5,13 @@ use std::borrow::Cow;
 use mailparse::{MailHeaderMap, ParsedMail};
 
 use crate::diagnostic::{Diagnostic, Result};
+use crate::text::encoding;
+use crate::text::line_end::{self, LineEnd};
 use crate::text::lines;
 
 /// The line with which git starts each message of a mailbox.
 pub fn starts_message(line: &[u8]) -> bool {
-    line.starts_with(b"From ") && lines::chomp(line).ends_with(b" Mon Sep 17 00:00:00 2001")
+    line.starts_with(b"From ") && line_end::chomp(line).ends_with(b" Mon Sep 17 00:00:00 2001")
 }
 
 /// Decodes quoted-printable, base64 and attachments. Any other text passes unchanged.
@@ -42,7 +44,7 @@ fn is_encoded(message: &[u8]) -> bool {
         !lines::is_blank(line) && !line.starts_with(b"diff ") && !line.starts_with(b"--- ")
     });
     headers.any(|line| {
-        let line = String::from_utf8_lossy(line).to_lowercase();
+        let line = encoding::lossy(line).to_lowercase();
         let says = |key: &str, values: &[&str]| {
             line.starts_with(key) && values.iter().any(|value| line.contains(value))
         };
@@ -91,7 +93,7 @@ fn decode_message(message: &[u8], decoded: &mut Vec<u8>) -> Result<()> {
             .is_some_and(|name| name.eq_ignore_ascii_case("quoted-printable"))
         {
             // The decoder ends every line as mail does.
-            body = lines::with_newline(&body, "\n");
+            body = LineEnd::Lf.convert(&body);
         }
         if is_flowed(part) && memchr::memmem::find(&body, b"\n@@ -").is_some() {
             return Err(Diagnostic::invalid(

@@ -6,6 +6,7 @@ use super::hunk::{Hunk, HunkBuilder, Tag};
 use super::{FilePatch, Patch, mail};
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::limits;
+use crate::text::line_end;
 use crate::text::{encoding, lines};
 use crate::tree::count_lines;
 
@@ -97,7 +98,7 @@ impl<'a> Reader<'a> {
     pub fn peek(&self, ahead: usize) -> &'a [u8] {
         self.lines
             .get(self.at + ahead)
-            .map_or(b"", |line| lines::chomp(line))
+            .map_or(b"", |line| line_end::chomp(line))
     }
 
     pub fn is_done(&self) -> bool {
@@ -108,7 +109,7 @@ impl<'a> Reader<'a> {
     pub fn take_content(&mut self) -> (&'a [u8], bool) {
         let raw = self.lines[self.at];
         let line = if self.crlf {
-            lines::chomp(raw)
+            line_end::chomp(raw)
         } else {
             raw.strip_suffix(b"\n").unwrap_or(raw)
         };
@@ -255,7 +256,7 @@ impl<'a> Reader<'a> {
 
     /// The remedy, if this line stands for a change that no hunk carries.
     fn unsaid_change(&self, is_among_files: bool) -> Option<&'static str> {
-        let (line, next) = (String::from_utf8_lossy(self.peek(0)), self.peek(1));
+        let (line, next) = (encoding::lossy(self.peek(0)), self.peek(1));
         let is_last_of_file =
             self.at + 2 >= self.lines.len() || self.peek(2).starts_with(b"Index: ");
         match () {

@@ -4,7 +4,7 @@ use super::apply::{Run, Strictness};
 use super::hunk::{Hunk, Side};
 use super::place::{Placement, Target};
 use crate::diagnostic::listing;
-use crate::text::lines;
+use crate::text::line_end::LineEnd;
 use crate::tree::{Rope, Splice, TreePath, count_lines};
 
 impl Run<'_> {
@@ -23,7 +23,7 @@ impl Run<'_> {
             // Line ends follow the file, whatever an editor or a checkout made of the patch's.
             let converted = (placement == Placement::Nowhere
                 || (written.old.lines == 0 && !is_original()))
-            .then(|| uniform_newline(target.whole()).map(|newline| written.with_newline(newline)))
+            .then(|| LineEnd::uniform(target.whole()).map(|newline| written.with_newline(newline)))
             .flatten();
             let hunk = converted.as_ref().unwrap_or(written);
             if converted.is_some() {
@@ -122,14 +122,5 @@ impl Run<'_> {
         );
         self.applied.warnings.push(self.problem(hunk.line, message));
         Placement::At(line)
-    }
-}
-
-fn uniform_newline(text: &[u8]) -> Option<&'static str> {
-    let is_lf = text.contains(&b'\n') && memchr::memmem::find(text, b"\r\n").is_none();
-    if lines::is_crlf(text) {
-        Some("\r\n")
-    } else {
-        is_lf.then_some("\n")
     }
 }
