@@ -15,6 +15,7 @@ mod import;
 mod input;
 mod proof;
 mod real_mlx;
+mod release;
 mod sources;
 mod support;
 mod verify;
