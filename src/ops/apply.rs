@@ -130,7 +130,7 @@ pub(super) fn apply_upto(
     report.describe(&part);
     if let Some(broken) = part
         .steps
-        .pop_if(|step| Some(step.fix.id) == view.editing && !step.problems.is_empty())
+        .pop_if(|step| Some(step.fix.id) == view.editing_id() && !step.problems.is_empty())
     {
         report
             .warnings

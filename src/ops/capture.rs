@@ -53,7 +53,7 @@ pub fn edit(settings: &Settings<'_>, id: FixId, report: &mut Report) -> Result<(
     let view = View {
         features: features_with(&workspace.project, &settings.features, fix)?,
         upto: Some(id),
-        editing: Some(id),
+        editing: Some(crate::worktree::Editing { id, slug: None }),
     };
     super::apply::apply_upto(
         &workspace,
@@ -80,7 +80,7 @@ pub fn capture(settings: &Settings<'_>, options: &Options, report: &mut Report) 
         .last()
         .filter(|fix| fix.parts.is_empty() && !fix.is_retired())
         .map(|fix| fix.id);
-    let id = options.id.or(view.editing).or(draft);
+    let id = options.id.or(view.editing_id()).or(draft);
     if let Some(session) = Session::load(workspace.root())? {
         let amended = session.goal.amended.as_ref().map(|amended| amended.id);
         let accept = id
@@ -115,7 +115,9 @@ pub fn capture(settings: &Settings<'_>, options: &Options, report: &mut Report) 
     let shown = view
         .upto
         .map_or(stack.tree.clone(), |upto| stack.before(upto + 1));
-    worktree.recover(&shown);
+    if worktree.is_lost() {
+        worktree.check(&shown, OnEdit::Refuse)?;
+    }
     let (edits, seen) = find_edits(&workspace, &mut worktree, &shown, &options.add, report)?;
     if edits.is_empty() {
         worktree.adopt(seen.iter().map(|(path, entry)| (path, entry.as_ref())))?;
@@ -175,7 +177,7 @@ pub(super) fn refuse_markers(delta: &Delta, folder: &Path) -> Result<()> {
 pub(super) fn refuse_uncaptured(worktree: &mut Worktree, next: FixId) -> Result<()> {
     let Some(current) = worktree
         .view()
-        .editing
+        .editing_id()
         .filter(|current| *current != next && worktree.view().upto.is_some())
     else {
         return Ok(());

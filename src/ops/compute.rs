@@ -277,7 +277,9 @@ impl Workspace<'_> {
     /// Writes the changes planned in `project`, and `more`.
     pub fn commit(&self, project: &Project, more: &Changes, report: &mut Report) -> Result<()> {
         if !more.0.is_empty() || !project.files.changes.0.is_empty() {
-            let updated = journal::commit(&project.files.with(more))?;
+            let files = project.files.with(more);
+            let updated: Vec<String> = files.changed()?.into_iter().map(str::to_owned).collect();
+            journal::commit(&files, journal::Durability::Flushed)?;
             report
                 .updated
                 .extend(updated.into_iter().filter(|file| !file.starts_with(WORK)));
@@ -299,7 +301,7 @@ impl Workspace<'_> {
             if let Some(old) = old.filter(|old| {
                 !old.contains(GENERATED_MARK) && !project.files.exists(LOCAL_FIXES.file)
             }) {
-                report.warnings.extend(journal::rescue(
+                report.warnings.extend(crate::project::rescue::rescue(
                     &self.work(),
                     &[(PAGE.to_owned(), Entry::new(Mode::File, old))],
                 )?);

@@ -156,7 +156,9 @@ pub fn init(settings: &Settings<'_>, options: &Options, report: &mut Report) -> 
         changes.write(file, all.flat_map(|line| [line, "\n"]).collect::<String>());
     }
     let _claim = Claim::at(root.clone(), settings, report)?;
-    report.updated = journal::commit(&Files::new(root).with(&changes))?;
+    let files = Files::new(root).with(&changes);
+    report.updated = files.changed()?.into_iter().map(str::to_owned).collect();
+    journal::commit(&files, journal::Durability::Flushed)?;
     report
         .say("next: `fixstack import` adopts existing fixes, and `fixstack new TITLE` begins one");
     Ok(())

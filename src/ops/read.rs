@@ -218,7 +218,7 @@ pub fn status(settings: &Settings<'_>, report: &mut Report) -> Result<()> {
         name: project.manifest.name.clone(),
         pins: project.lock.as_ref().map(pins).unwrap_or_default(),
         tree,
-        editing: worktree.view().editing,
+        editing: worktree.view().editing_id(),
         hand_edits: worktree.hand_edits()?.into_keys().collect(),
         new_files: if worktree.is_written() {
             worktree.new_files()?.0

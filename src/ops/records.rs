@@ -122,7 +122,7 @@ pub fn new(settings: &Settings<'_>, options: &NewOptions, report: &mut Report) -
         (report.written, report.removed, report.tree) = (trial.written, trial.removed, trial.tree);
     }
     worktree.set_view(&View {
-        editing: Some(id),
+        editing: Some(crate::worktree::Editing { id, slug: None }),
         ..worktree.view().clone()
     });
     worktree.save()?;

@@ -92,7 +92,7 @@ impl Claim {
         if !work.join(".gitignore").exists() {
             fs::write(&work.join(".gitignore"), b"*\n")?;
         }
-        let has_recovered = journal::file(&root).exists();
+        let has_recovered = journal::is_pending(&root);
         report.warnings.extend(journal::recover(&root)?);
         Ok(Self {
             root,
@@ -114,8 +114,7 @@ impl<'a> Workspace<'a> {
     /// Writes nothing, unless an interrupted change has to be finished first.
     pub fn to_read(settings: &'a Settings<'a>, report: &mut Report) -> Result<Self> {
         let root = project::find_root(&settings.folder)?;
-        let claim = journal::file(&root)
-            .exists()
+        let claim = journal::is_pending(&root)
             .then(|| Claim::at(root.clone(), settings, report))
             .transpose()?;
         Self::load(settings, Files::new(&root), claim, report)

@@ -28,6 +28,14 @@ impl Changes {
         self.write(&document.file, document.to_bytes());
     }
 
+    pub fn set(&mut self, file: impl Into<String>, entry: Option<Entry>) {
+        self.0.insert(file.into(), entry);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn remove(&mut self, file: impl Into<String>) {
         self.0.insert(file.into(), None);
     }
@@ -156,6 +164,18 @@ impl Files {
         };
         self.seen().insert(file.to_owned(), seen.clone());
         Ok(seen.content)
+    }
+
+    /// The files whose planned content differs from what the disk had.
+    pub fn changed(&self) -> Result<Vec<&str>> {
+        let mut changed = Vec::new();
+        for (file, planned) in &self.changes.0 {
+            let found = self.read_from_disk(file, limits::FILE_BYTES)?;
+            if found.map(|(bytes, mode)| Entry::new(mode, bytes)) != *planned {
+                changed.push(file.as_str());
+            }
+        }
+        Ok(changed)
     }
 
     pub fn require(&self, file: &str, limit: u64) -> Result<(Bytes, Mode)> {

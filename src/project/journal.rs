@@ -1,142 +1,153 @@
-//! Changes committed files as one. Once the journal is written, the next run finishes what this one could not.
+//! Changes many files of a project as one.
+//!
+//! The whole change is first written to one file, the journal. From then on it counts as made: if
+//! this run is killed, the next one finishes it.
 
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Files, LOCK, StoredEntry, WORK};
-use crate::diagnostic::{Diagnostic, Result, listing};
+use super::rescue::rescue;
+use super::{Files, StoredEntry, WORK};
+use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
 use crate::sys::batch::{self, Batch, Owner};
 use crate::sys::fs;
+use crate::sys::lock::FolderLock;
 use crate::sys::sealed::{self, Loaded};
 use crate::tree::{BlobId, Entry};
 
+/// Whether a change must outlast a power cut.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Durability {
+    /// It is on the disk when `commit` returns.
+    Flushed,
+    /// It is left to the system's cache, which is enough for files that can be generated again.
+    Cached,
+}
+
+/// The change to one file.
 #[derive(Serialize, Deserialize)]
-struct Item {
+struct Write {
     file: String,
     before: Option<BlobId>,
     after: Option<StoredEntry>,
 }
 
-pub fn file(root: &Path) -> PathBuf {
+fn path(root: &Path) -> PathBuf {
     root.join(WORK).join("journal")
 }
 
-fn id_on_disk(root: &Path, file: &str) -> Result<Option<BlobId>> {
-    Ok(fs::read(&root.join(file), limits::FILE_BYTES)?.map(|(bytes, _)| BlobId::of(&bytes)))
+/// Whether a change has been begun and not finished.
+pub fn is_pending(root: &Path) -> bool {
+    path(root).exists()
 }
 
-/// Makes the planned changes, and returns the files that differed. The caller holds the project's lock.
-pub fn commit(files: &Files) -> Result<Vec<String>> {
+/// Makes the changes that are planned in `files`. The caller holds the project's lock.
+pub fn commit(files: &Files, durability: Durability) -> Result<()> {
     let root = files.root();
-    let mut items = Vec::new();
-    for (file, after) in &files.changes.0 {
-        let before = files
-            .read_from_disk(file, limits::FILE_BYTES)?
-            .map(|(bytes, mode)| Entry::new(mode, bytes));
-        let id = before.as_ref().map(|entry| entry.blob.id());
-        if before == *after {
-            continue;
+    let writes = planned_writes(files)?;
+    if writes.is_empty() {
+        return Ok(());
+    }
+
+    let _readers_wait = FolderLock::exclusive(&root.join(WORK));
+    let journal = path(root);
+    sealed::save(&journal, &writes)?;
+
+    // Until a file is put in place, the change can still be given up whole.
+    let entries = entries(&writes);
+    let batch = batch(root, &writes, &entries);
+    let staged = match durability {
+        Durability::Flushed => fs::flush_with_folder(&journal).and_then(|()| batch.stage()),
+        Durability::Cached => batch.stage(),
+    };
+    match staged {
+        Ok(staged) => staged.commit()?,
+        Err(error) => {
+            fs::remove(&journal)?;
+            return Err(error);
         }
-        if id_on_disk(root, file)? != id {
+    };
+
+    if durability == Durability::Flushed {
+        batch.flush()?;
+    }
+    fs::remove(&journal)
+}
+
+/// Finishes an interrupted change. A file that was edited since is saved first, with a warning.
+pub fn recover(root: &Path) -> Result<Option<Diagnostic>> {
+    let journal = path(root);
+    let writes: Vec<Write> = match sealed::load(&journal) {
+        Loaded::Missing => return Ok(None),
+        Loaded::Intact(writes, _) => writes,
+        Loaded::Damaged => {
+            fs::remove(&journal)?;
+            let warning = Diagnostic::finding("the journal of an interrupted command was damaged")
+                .help("run `fixstack check`, and compare the records with version control");
+            return Ok(Some(warning));
+        }
+    };
+    let entries = entries(&writes);
+
+    let mut edited = Vec::new();
+    for (write, after) in writes.iter().zip(&entries) {
+        let Some(found) = fs::read_entry(&root.join(&write.file))? else {
+            continue;
+        };
+        let id = Some(found.blob.id());
+        if id != write.before && id != after.as_ref().map(|after| after.blob.id()) {
+            edited.push((write.file.replace("../", ""), found));
+        }
+    }
+    let warning = rescue(&root.join(WORK), &edited)?;
+
+    let _readers_wait = FolderLock::exclusive(&root.join(WORK));
+    batch::sweep(root, writes.iter().map(|write| write.file.as_str()));
+    let batch = batch(root, &writes, &entries);
+    batch.write()?;
+    batch.flush()?;
+    fs::remove(&journal)?;
+    Ok(warning)
+}
+
+/// The planned changes that differ from the disk. Fails if a file has changed since it was read.
+fn planned_writes(files: &Files) -> Result<Vec<Write>> {
+    let mut writes = Vec::new();
+    for file in files.changed()? {
+        let first_read = files.read_from_disk(file, limits::FILE_BYTES)?;
+        let before = first_read.map(|(bytes, _)| bytes);
+        let now = fs::read(&files.root().join(file), limits::FILE_BYTES)?;
+        if before.as_deref() != now.as_ref().map(|(bytes, _)| bytes.as_slice()) {
             return Err(
                 Diagnostic::finding("this file changed while fixstack was at work")
                     .in_file(file)
                     .help("nothing was written: run the command again"),
             );
         }
-        items.push(Item {
-            file: file.clone(),
-            before: id,
-            after: StoredEntry::new(after.as_ref())?,
+
+        writes.push(Write {
+            file: file.to_owned(),
+            before: before.map(|bytes| BlobId::of(&bytes)),
+            after: StoredEntry::new(files.changes.0[file].as_ref())?,
         });
     }
-    match &items[..] {
-        [] => {}
-        // The usual change, which one rename makes whole.
-        [
-            Item {
-                file,
-                after: Some(after),
-                ..
-            },
-        ] if file == LOCK => fs::write(&root.join(file), &after.entry().blob.bytes()?)?,
-        _ => sealed::save(&file(root), &items).and_then(|()| carry_out(root, &items, true))?,
-    }
-    Ok(items.into_iter().map(|item| item.file).collect())
+    Ok(writes)
 }
 
-/// Finishes an interrupted change. A file edited since is saved first; the result says where.
-pub fn recover(root: &Path) -> Result<Vec<Diagnostic>> {
-    let items: Vec<Item> = match sealed::load(&file(root)) {
-        Loaded::Missing => return Ok(Vec::new()),
-        Loaded::Intact(items, _) => items,
-        Loaded::Damaged => {
-            fs::remove(&file(root))?;
-            return Ok(vec![
-                Diagnostic::finding("the journal of an interrupted command was damaged")
-                    .help("run `fixstack check`, and compare the records with version control"),
-            ]);
-        }
-    };
-    let mut edited = Vec::new();
-    for item in &items {
-        let found = fs::read_entry(&root.join(&item.file))?;
-        let id = found.as_ref().map(|entry| entry.blob.id());
-        if id != item.before && id != item.after.as_ref().map(|after| after.entry().blob.id()) {
-            edited.extend(found.map(|entry| (item.file.replace("../", ""), entry)));
-        }
-    }
-    let rescued = rescue(&root.join(WORK), &edited)?;
-    batch::sweep(root, items.iter().map(|item| item.file.as_str()));
-    carry_out(root, &items, false)?;
-    Ok(rescued.into_iter().collect())
-}
-
-fn carry_out(root: &Path, items: &[Item], can_give_up: bool) -> Result<()> {
-    let entries: Vec<Option<Entry>> = items
+fn entries(writes: &[Write]) -> Vec<Option<Entry>> {
+    writes
         .iter()
-        .map(|item| item.after.as_ref().map(StoredEntry::entry))
-        .collect();
-    let batch = Batch {
-        root,
-        files: items
-            .iter()
-            .zip(&entries)
-            .map(|(item, entry)| (item.file.as_str(), entry.as_ref()))
-            .collect(),
-        owner: Owner::User,
-    };
-    let staged = batch.stage();
-    if staged.is_err() && can_give_up {
-        fs::remove(&file(root))?;
-    }
-    staged?.commit()?;
-    fs::remove(&file(root))
+        .map(|write| write.after.as_ref().map(StoredEntry::entry))
+        .collect()
 }
 
-/// Keeps a copy of files that are about to be overwritten, and says where.
-pub fn rescue(work: &Path, files: &[(String, Entry)]) -> Result<Option<Diagnostic>> {
-    if files.is_empty() {
-        return Ok(None);
-    }
-    let folder = (1..)
-        .map(|number: u32| work.join("rescued").join(number.to_string()))
-        .find(|folder| !folder.exists())
-        .unwrap_or_default();
+fn batch<'a>(root: &'a Path, writes: &'a [Write], entries: &'a [Option<Entry>]) -> Batch<'a> {
+    let names = writes.iter().map(|write| write.file.as_str());
     Batch {
-        root: &folder,
-        files: files
-            .iter()
-            .map(|(file, entry)| (file.trim_start_matches('/'), Some(entry)))
-            .collect(),
-        owner: Owner::Us,
+        root,
+        files: names.zip(entries.iter().map(Option::as_ref)).collect(),
+        owner: Owner::User,
     }
-    .write()?;
-    let names = listing(files.iter().map(|(file, _)| file));
-    Ok(Some(Diagnostic::finding(format!(
-        "your version of {names} was replaced, and is kept in {}",
-        folder.display()
-    ))))
 }

@@ -1,9 +1,11 @@
 //! A project's committed files: reading them, and changing them all at once or not at all.
 
+pub mod access;
 mod files;
 pub mod journal;
 mod pages;
 mod records;
+pub mod rescue;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};

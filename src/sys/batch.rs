@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::fs::{self, Stat};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::tree::Entry;
+use crate::tree::{Entry, Mode};
 
 const TEMPORARY: &str = ".fixstack-tmp-";
 
@@ -48,6 +48,21 @@ fn folders(path: &str) -> impl Iterator<Item = &str> {
 impl Batch<'_> {
     pub fn write(&self) -> Result<()> {
         self.stage()?.commit().map(drop)
+    }
+
+    /// Waits until the files that have been written, and the folders above them, are on the disk.
+    pub fn flush(&self) -> Result<()> {
+        let mut paths = BTreeSet::from([""]);
+        for (path, entry) in &self.files {
+            if entry.is_some_and(|entry| entry.mode != Mode::Link) {
+                paths.insert(path);
+            }
+            // A folder goes with its last file.
+            paths.extend(folders(path).filter(|folder| self.root.join(folder).is_dir()));
+        }
+        paths
+            .into_par_iter()
+            .try_for_each(|path| fs::flush(&self.root.join(path)))
     }
 
     pub fn stage(&self) -> Result<Staged<'_>> {
@@ -199,6 +214,11 @@ fn replace(new: &Path, target: &Path) -> io::Result<()> {
         return std::fs::remove_file(&aside).and_then(|()| fs::rename(new, target));
     }
     fs::rename(&aside, target).and_then(|()| std::fs::remove_file(new))
+}
+
+/// Whether a file of this name is one that a batch has written aside.
+pub fn is_temporary(name: &str) -> bool {
+    name.starts_with(TEMPORARY)
 }
 
 /// Removes what an interrupted batch for these paths left lying about.

@@ -260,6 +260,21 @@ fn write_with(
     })
 }
 
+/// Waits until a file, or the names in a folder, are on the disk.
+pub fn flush(path: &Path) -> Result<()> {
+    match File::open(path).and_then(|file| file.sync_all()) {
+        // Some file systems cannot flush a folder.
+        Err(error) if error.kind() == ErrorKind::InvalidInput => Ok(()),
+        result => result.map_err(|error| failed("flush", path, &error)),
+    }
+}
+
+/// Waits until a file is on the disk under its name.
+pub fn flush_with_folder(path: &Path) -> Result<()> {
+    flush(path)?;
+    flush(path.parent().unwrap_or(path))
+}
+
 pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
     fault::checkpoint(false)?;
     fs::rename(from, to)

@@ -8,3 +8,4 @@ pub mod lock;
 pub mod process;
 pub mod progress;
 pub mod sealed;
+pub mod warnings;

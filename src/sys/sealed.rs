@@ -8,8 +8,12 @@ use serde::de::DeserializeOwned;
 use super::fs::{self, Stat};
 use crate::diagnostic::{Diagnostic, Result};
 
-/// Change it with the layout of any sealed value: older files then count as damaged, and are rebuilt.
-const MAGIC: &[u8] = b"fixstack state 1\n";
+/// The first line of a file, which names the layout of the value in it.
+///
+/// Values are stored by position, so a type that changes needs the next layout. A file of another
+/// layout counts as damaged.
+#[derive(Clone, Copy)]
+pub struct Layout(&'static [u8]);
 
 pub enum Loaded<T> {
     Missing,
@@ -19,35 +23,52 @@ pub enum Loaded<T> {
 
 impl<T> Loaded<T> {
     pub fn intact(self) -> Option<T> {
-        if let Self::Intact(value, _) = self {
-            Some(value)
-        } else {
-            None
+        match self {
+            Self::Intact(value, _) => Some(value),
+            Self::Missing | Self::Damaged => None,
         }
+    }
+}
+
+impl Layout {
+    pub const FIRST: Self = Self(b"fixstack state 1\n");
+    pub const SECOND: Self = Self(b"fixstack state 2\n");
+
+    pub fn load<T: DeserializeOwned>(self, path: &Path) -> Loaded<T> {
+        match fs::read(path, u64::MAX) {
+            Ok(None) => Loaded::Missing,
+            Ok(Some((bytes, stat))) => match self.decode(&bytes) {
+                Some(value) => Loaded::Intact(value, stat),
+                None => Loaded::Damaged,
+            },
+            Err(_) => Loaded::Damaged,
+        }
+    }
+
+    pub fn save(self, path: &Path, value: &impl Serialize) -> Result<()> {
+        fs::write_state(path, &self.encode(value)?)
+    }
+
+    pub fn encode(self, value: &impl Serialize) -> Result<Vec<u8>> {
+        let body = postcard::to_stdvec(value).map_err(|error| {
+            Diagnostic::environment(format!("cannot encode a state file: {error}"))
+        })?;
+        Ok([self.0, &crc32fast::hash(&body).to_le_bytes(), &body].concat())
+    }
+
+    fn decode<T: DeserializeOwned>(self, bytes: &[u8]) -> Option<T> {
+        let (checksum, body) = bytes.strip_prefix(self.0)?.split_first_chunk::<4>()?;
+        if crc32fast::hash(body) != u32::from_le_bytes(*checksum) {
+            return None;
+        }
+        postcard::from_bytes(body).ok()
     }
 }
 
 pub fn load<T: DeserializeOwned>(path: &Path) -> Loaded<T> {
-    let open = |bytes: &[u8]| {
-        let (checksum, body) = bytes.strip_prefix(MAGIC)?.split_first_chunk::<4>()?;
-        (crc32fast::hash(body) == u32::from_le_bytes(*checksum))
-            .then(|| postcard::from_bytes(body).ok())?
-    };
-    match fs::read(path, u64::MAX) {
-        Ok(None) => Loaded::Missing,
-        Ok(Some((bytes, stat))) => {
-            open(&bytes).map_or(Loaded::Damaged, |value| Loaded::Intact(value, stat))
-        }
-        Err(_) => Loaded::Damaged,
-    }
+    Layout::FIRST.load(path)
 }
 
 pub fn save(path: &Path, value: &impl Serialize) -> Result<()> {
-    let body = postcard::to_stdvec(value).map_err(|error| {
-        Diagnostic::environment(format!("cannot encode {}: {error}", path.display()))
-    })?;
-    fs::write_state(
-        path,
-        &[MAGIC, &crc32fast::hash(&body).to_le_bytes(), &body].concat(),
-    )
+    Layout::FIRST.save(path, value)
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::Synced;
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::limits;
-use crate::project::journal;
+use crate::project;
 use crate::sys::batch::{self, Batch, Owner};
 use crate::sys::fs;
 use crate::text::encoding;
@@ -76,7 +76,9 @@ pub fn publish(
     }
     let mut synced = Synced::default();
     match rescue {
-        Some(work) => synced.warnings.extend(journal::rescue(work, &foreign)?),
+        Some(work) => synced
+            .warnings
+            .extend(project::rescue::rescue(work, &foreign)?),
         None if foreign.is_empty() => {}
         None => {
             return Err(Diagnostic::finding(format!(

@@ -2,49 +2,23 @@
 
 pub mod ledger;
 mod products;
+mod state;
 mod sync;
+mod view;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
+use self::state::{State, Tracked};
 pub use self::sync::{OnEdit, Synced, hand_edit_error};
+pub use self::view::{Editing, View};
 use crate::diagnostic::Result;
-use crate::model::FixId;
-use crate::model::features::Features;
 use crate::sys::batch;
 use crate::sys::fs::{self, Stat};
-use crate::sys::sealed::{self, Loaded};
-use crate::tree::{Digest, Entry, Tree, TreePath, Version, sha256};
-
-/// Which part of the stack a tree shows.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct View {
-    pub features: Features,
-    pub upto: Option<FixId>,
-    /// The fix that `capture` writes to.
-    pub editing: Option<FixId>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-struct Tracked {
-    version: Version,
-    stat: Option<Stat>,
-}
-
-#[derive(Default, Serialize, Deserialize)]
-struct State {
-    files: BTreeMap<TreePath, Tracked>,
-    /// What a sync has set out to write. After a kill, a file may be as tracked or as pending.
-    pending: BTreeMap<TreePath, Option<Version>>,
-    /// Files that appeared while a build or a test ran.
-    products: BTreeSet<TreePath>,
-    view: View,
-    /// Of the tracked files, once a sync is complete.
-    digest: Option<Digest>,
-}
+use crate::sys::sealed::Loaded;
+use crate::tree::{Digest, Entry, Tree, TreePath, Version, join, sha256};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Origin {
@@ -64,6 +38,9 @@ pub struct Worktree {
     /// When the state was saved. A file changed in that same tick may have changed again unseen.
     saved_at: i64,
     is_dirty: bool,
+    /// The paths beside which a killed sync may have left temporary files. Only `save` removes
+    /// those, since to a reader a sync that is under way looks the same.
+    unswept: Vec<TreePath>,
 }
 
 impl Worktree {
@@ -74,7 +51,7 @@ impl Worktree {
             |inner| inner.to_string_lossy().replace('/', "-"),
         );
         let state_file = work.join("state").join(name);
-        let (mut state, origin, saved_at) = match sealed::load(&state_file) {
+        let (mut state, origin, saved_at) = match State::load(&state_file) {
             Loaded::Intact(state, stat) => (state, Origin::Intact, stat.changed),
             Loaded::Missing if !folder.starts_with(work) => (State::default(), Origin::Foreign, 0),
             _ => (State::default(), Origin::Lost, 0),
@@ -94,6 +71,7 @@ impl Worktree {
             origin: if is_empty { Origin::Intact } else { origin },
             saved_at,
             is_dirty: false,
+            unswept: Vec::new(),
         }
     }
 
@@ -115,6 +93,34 @@ impl Worktree {
         !self.state.files.is_empty() || self.state.digest.is_some()
     }
 
+    /// Whether the folder has files, and it is no longer known which of their bytes we wrote.
+    pub fn is_lost(&self) -> bool {
+        self.origin == Origin::Lost
+    }
+
+    /// The paths at which what we wrote differs from `tree`.
+    pub fn differences(&self, tree: &Tree) -> Vec<TreePath> {
+        join(self.state.files.iter(), tree.iter())
+            .filter(|(_, tracked, entry)| {
+                tracked.map(|tracked| tracked.version) != entry.map(Entry::version)
+            })
+            .map(|(path, ..)| path.clone())
+            .collect()
+    }
+
+    /// Takes `tree` as what we wrote, so that each file that differs from it is a hand edit.
+    pub fn disown_differences(&mut self, tree: &Tree) -> Result<()> {
+        for path in self.differences(tree) {
+            let tracked = tree.get(&path).map(|entry| Tracked {
+                version: entry.version(),
+                stat: None,
+            });
+            self.track(path, tracked);
+        }
+        self.state.digest = Some(tree.digest());
+        self.save()
+    }
+
     /// The version that we last wrote.
     pub fn written(&self, path: &str) -> Option<Version> {
         self.state.files.get(path).map(|tracked| tracked.version)
@@ -132,14 +138,19 @@ impl Worktree {
     }
 
     pub fn save(&mut self) -> Result<()> {
-        if std::mem::take(&mut self.is_dirty) {
-            sealed::save(&self.state_file, &self.state)?;
+        // Saved, a lost state would pass for an intact one.
+        if std::mem::take(&mut self.is_dirty) && !self.is_lost() {
+            if !self.unswept.is_empty() {
+                batch::sweep(&self.folder, self.unswept.iter().map(TreePath::as_str));
+                self.unswept.clear();
+            }
+            self.state.save(&self.state_file)?;
         }
         Ok(())
     }
 
     /// Rebuilds a lost state, taking `tree` as what was written: a file that differs then counts as a hand edit.
-    pub fn recover(&mut self, tree: &Tree) {
+    fn recover(&mut self, tree: &Tree) {
         if self.origin == Origin::Lost {
             let is_there = |path: &TreePath| Stat::of(&self.folder.join(path.as_str())).is_some();
             let present = tree.iter().filter(|(path, _)| is_there(path));
@@ -162,9 +173,7 @@ impl Worktree {
     /// The tracked files that are not as we wrote them, with what they are now.
     pub fn hand_edits(&mut self) -> Result<BTreeMap<TreePath, Option<Version>>> {
         let pending = std::mem::take(&mut self.state.pending);
-        if !pending.is_empty() {
-            batch::sweep(&self.folder, pending.keys().map(TreePath::as_str));
-        }
+        self.unswept.extend(pending.keys().cloned());
         let candidates: Vec<(&TreePath, Option<&Tracked>)> = self
             .state
             .files

@@ -6,7 +6,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::Worktree;
 use crate::diagnostic::Result;
-use crate::sys::fs;
+use crate::sys::{batch, fs};
 use crate::tree::{TreePath, content};
 
 const USUAL_PRODUCTS: &[&str] = &[
@@ -56,6 +56,7 @@ impl Worktree {
         Ok(fs::walk(&self.folder, &|_| false)?
             .into_iter()
             .filter(|path| !self.state.files.contains_key(path))
+            .filter(|path| !batch::is_temporary(path.file_name()))
             .collect())
     }
 
@@ -73,9 +74,20 @@ impl Worktree {
         self.save().and(result)
     }
 
+    /// The files that a person has changed, deleted or added.
+    pub fn uncaptured(&mut self) -> Result<BTreeSet<TreePath>> {
+        let mut paths: BTreeSet<TreePath> = self.hand_edits()?.into_keys().collect();
+        paths.extend(self.new_files()?.0);
+        Ok(paths)
+    }
+
     /// The untracked files: those of a person, and then the products.
     pub fn new_files(&self) -> Result<(Vec<TreePath>, Vec<TreePath>)> {
         let untracked = self.untracked()?;
+        if untracked.is_empty() {
+            return Ok(Default::default());
+        }
+
         let mut usual = GitignoreBuilder::new(&self.folder);
         USUAL_PRODUCTS
             .iter()

@@ -4,10 +4,15 @@ use std::collections::BTreeMap;
 
 use super::{Origin, Tracked, View, Worktree};
 use crate::diagnostic::{Diagnostic, Result, count, listing};
-use crate::project::journal;
+use crate::project::rescue;
 use crate::sys::batch::{Batch, Owner};
 use crate::sys::fs::{self, Stat};
 use crate::tree::{Digest, Entry, Tree, TreePath, Version, join};
+
+const LOST_STATE: &str = "the record of what fixstack wrote there is lost or damaged, so your \
+    edits cannot be told from its own";
+const LOST_STATE_REMEDY: &str = "`fixstack apply --force` writes the tree anew, and keeps a copy \
+    of each file that differs in .fixstack/rescued: make your edits again from those";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum OnEdit {
@@ -133,6 +138,16 @@ impl Worktree {
                 .push(warning.help("delete them, unless they are yours"));
         }
         let mut edits = self.hand_edits()?;
+        if was_lost && !edits.is_empty() && matches!(on_edit, OnEdit::Refuse | OnEdit::Tolerate) {
+            // What differs may be another view of the stack, so it must not pass for edits.
+            let error = hand_edit_error(self, &edits)
+                .note(LOST_STATE)
+                .help(LOST_STATE_REMEDY);
+            self.state.files.clear();
+            self.origin = Origin::Lost;
+            self.is_dirty = false;
+            return Err(error);
+        }
         let (mut plan, mut settled, mut tolerated): (Plan<'a>, Plan<'a>, _) =
             (Vec::new(), Vec::new(), Vec::new());
         let is_fresh = fs::is_empty_folder(&self.folder);
@@ -194,9 +209,7 @@ impl Worktree {
                 }),
             );
         }
-        synced
-            .warnings
-            .extend(journal::rescue(&self.work, &copies)?);
+        synced.warnings.extend(rescue::rescue(&self.work, &copies)?);
         Ok(plan)
     }
 

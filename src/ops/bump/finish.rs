@@ -62,7 +62,13 @@ pub fn finish(
         let view = View {
             features: features.clone(),
             upto: None,
-            editing: goal.amended.as_ref().map(|amended| amended.id),
+            editing: goal
+                .amended
+                .as_ref()
+                .map(|amended| crate::worktree::Editing {
+                    id: amended.id,
+                    slug: None,
+                }),
         };
         let on_edit = if session.is_saved && goal.verify.is_none() {
             OnEdit::Tolerate

@@ -9,7 +9,7 @@ use crate::model::FixId;
 use crate::model::verdict::Outcome;
 use crate::ops::report::Report;
 use crate::ops::workspace::Workspace;
-use crate::project::{StoredEntry, WORK, journal};
+use crate::project::{StoredEntry, WORK};
 use crate::stack::Item;
 use crate::stack::merge::Merger;
 use crate::text::merge::leftover_marker;
@@ -158,9 +158,10 @@ pub fn take_resolutions(
     if !leftovers.is_empty() {
         return Ok(leftovers);
     }
-    report
-        .warnings
-        .extend(journal::rescue(&workspace.work(), &superseded)?);
+    report.warnings.extend(crate::project::rescue::rescue(
+        &workspace.work(),
+        &superseded,
+    )?);
     let fixes: Vec<FixId> = accepted
         .iter()
         .filter_map(|item| {

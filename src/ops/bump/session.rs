@@ -12,7 +12,7 @@ use crate::model::lock::Pins;
 use crate::model::verdict::Outcome;
 use crate::ops::verify::BuildOptions;
 use crate::ops::workspace::Workspace;
-use crate::project::{Files, Project, StoredEntry, journal};
+use crate::project::{Files, Project, StoredEntry};
 use crate::stack::Item;
 use crate::stack::carry::Decisions;
 use crate::sys::sealed::{self, Loaded};
@@ -201,7 +201,7 @@ impl Session {
         let files: BTreeMap<String, Entry> = changes
             .filter_map(|change| Some((change.path.to_string(), change.after.as_ref()?.entry())))
             .collect();
-        journal::rescue(work, &files.into_iter().collect::<Vec<_>>())
+        crate::project::rescue::rescue(work, &files.into_iter().collect::<Vec<_>>())
     }
 }
 

@@ -1,0 +1,40 @@
+//! Keeps a copy of a user's work that is about to be overwritten.
+
+use std::path::{Path, PathBuf};
+
+use crate::diagnostic::{Diagnostic, Result, listing};
+use crate::sys::batch::{Batch, Owner};
+use crate::tree::Entry;
+
+/// Copies the files, by their names, into a new folder under `work`. The warning says where.
+pub fn rescue(work: &Path, files: &[(String, Entry)]) -> Result<Option<Diagnostic>> {
+    if files.is_empty() {
+        return Ok(None);
+    }
+
+    let folder = unused_folder(&work.join("rescued"));
+    let batch = Batch {
+        root: &folder,
+        files: files
+            .iter()
+            .map(|(file, entry)| (file.trim_start_matches('/'), Some(entry)))
+            .collect(),
+        owner: Owner::Us,
+    };
+    batch.write()?;
+    batch.flush()?;
+
+    let names = listing(files.iter().map(|(file, _)| file));
+    Ok(Some(Diagnostic::finding(format!(
+        "your version of {names} was replaced, and is kept in {}",
+        folder.display()
+    ))))
+}
+
+fn unused_folder(parent: &Path) -> PathBuf {
+    let mut number = 1;
+    while parent.join(number.to_string()).exists() {
+        number += 1;
+    }
+    parent.join(number.to_string())
+}
