@@ -13,6 +13,7 @@ mod export;
 mod faults;
 mod import;
 mod input;
+mod messages;
 mod proof;
 mod real_mlx;
 mod release;

@@ -2,27 +2,34 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use serde_json::Value;
 
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_fixstack");
 pub const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
+
+/// The end of a record for an upstreaming candidate without tests.
 pub const UNTESTED: &str = "untested: x\nupstream: {status: candidate}\n";
 
-/// A folder for the PATH with just the program. Its own folder changes while tests build, which forbids reuse.
+/// A folder for the PATH that holds just the program. The program's own folder changes while
+/// tests build, and a change to a folder on the PATH forbids the reuse of results.
 static PROGRAMS: LazyLock<PathBuf> = LazyLock::new(|| {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(PROGRAM.replace(['/', ':'], "_"));
     fs::create_dir_all(&folder).unwrap();
-    _ = std::os::unix::fs::symlink(PROGRAM, folder.join("fixstack"));
+    // An earlier run may have made the link.
+    _ = symlink(PROGRAM, folder.join("fixstack"));
     folder
 });
 
+/// A temporary folder. Commands run in its `project`, and paths are relative to that.
 pub struct Sandbox(tempfile::TempDir);
 
+/// What a command did when run with `--json`.
 pub struct Run {
     pub code: i32,
     pub json: Value,
@@ -30,62 +37,64 @@ pub struct Run {
 }
 
 impl Run {
+    /// Asserts that an error or a warning holds this text.
     #[track_caller]
     pub fn says(&self, text: &str) -> &Self {
-        assert!(
-            self.stderr.contains(text),
-            "expected {text:?} in:\n{}",
-            self.stderr
-        );
+        assert_contains(&self.stderr, text);
         self
     }
 
     /// One field of every fix, joined by spaces.
     pub fn each(&self, field: &str) -> String {
-        words(
-            self.json["fixes"]
-                .as_array()
-                .unwrap()
-                .iter()
-                .map(|fix| &fix[field]),
-        )
+        words(items(&self.json["fixes"]).iter().map(|fix| &fix[field]))
     }
 
+    /// The result of every test of every fix, joined by spaces.
     pub fn results(&self) -> String {
-        words(
-            self.json["fixes"]
-                .as_array()
-                .unwrap()
-                .iter()
-                .flat_map(|fix| fix["tests"].as_array().unwrap())
-                .map(|test| &test["result"]),
-        )
+        let fixes = items(&self.json["fixes"]);
+        let tests = fixes.iter().flat_map(|fix| items(&fix["tests"]));
+        words(tests.map(|test| &test["result"]))
     }
 
+    /// The items of a top-level array, joined by spaces.
     pub fn list(&self, field: &str) -> String {
-        words(self.json[field].as_array().unwrap().iter())
+        words(items(&self.json[field]).iter())
     }
+}
+
+/// The items of a value that must be an array.
+#[track_caller]
+pub fn items(value: &Value) -> &[Value] {
+    value.as_array().expect("the value is an array")
 }
 
 fn words<'a>(values: impl Iterator<Item = &'a Value>) -> String {
     values
-        .map(|value| value.as_str().map_or(value.to_string(), str::to_owned))
-        .collect::<Vec<_>>()
+        .map(|value| match value {
+            Value::String(text) => text.clone(),
+            other => other.to_string(),
+        })
         .join(" ")
+}
+
+#[track_caller]
+pub fn assert_contains(text: &str, part: &str) {
+    assert!(text.contains(part), "expected {part:?} in:\n{text}");
 }
 
 /// Lines `1` to `30`, with some of them replaced.
 pub fn lines(changes: &[(usize, &str)]) -> String {
     (1..=30)
-        .map(|number| {
-            changes
-                .iter()
-                .find(|(own, _)| *own == number)
-                .map_or(format!("{number}\n"), |(_, text)| format!("{text}\n"))
-        })
+        .map(
+            |number| match changes.iter().find(|(at, _)| *at == number) {
+                Some((_, text)) => format!("{text}\n"),
+                None => format!("{number}\n"),
+            },
+        )
         .collect()
 }
 
+/// Making sandboxes, and reading and writing their files.
 impl Sandbox {
     pub fn empty() -> Self {
         let sandbox = Self(tempfile::tempdir().unwrap());
@@ -105,12 +114,19 @@ impl Sandbox {
         sandbox
     }
 
-    /// From the project's root.
+    /// The sandbox as it is, in another place.
+    pub fn copy(&self) -> Self {
+        let copy = Self::empty();
+        self.sh(&format!("cp -Rp ../. '{}'", copy.path("../").display()));
+        copy
+    }
+
+    /// The absolute path of a file that is named from the project's root.
     pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(
-            name.strip_prefix("../")
-                .map_or(format!("project/{name}"), str::to_owned),
-        )
+        match name.strip_prefix("../") {
+            Some(outside) => self.0.path().join(outside),
+            None => self.0.path().join("project").join(name),
+        }
     }
 
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
@@ -122,6 +138,7 @@ impl Sandbox {
         self.write(name, self.read(name) + text);
     }
 
+    /// Replaces every occurrence of `old`, of which there must be one.
     #[track_caller]
     pub fn replace(&self, name: &str, old: &str, new: &str) {
         assert!(self.read(name).contains(old), "{name} lacks {old}");
@@ -133,24 +150,36 @@ impl Sandbox {
         fs::read_to_string(self.path(name)).unwrap()
     }
 
+    /// Reads a file of the applied tree.
     #[track_caller]
     pub fn tree(&self, name: &str) -> String {
         self.read(&format!(".fixstack/tree/{name}"))
     }
 
+    /// Writes a file of the applied tree, as a hand edit does.
     pub fn edit(&self, name: &str, content: &str) {
         self.write(&format!(".fixstack/tree/{name}"), content);
     }
 
+    /// Every file under a folder, with its kind, but for `.fixstack` and `.git`.
+    pub fn snapshot(&self, folder: &str) -> BTreeMap<String, String> {
+        snapshot(&self.path(folder))
+    }
+}
+
+/// Running commands.
+impl Sandbox {
+    /// A command that runs in the project, with git's identity and dates fixed.
     pub fn command(&self, program: &str) -> Command {
-        let mut command = Command::new(program);
         let path = format!("{}:{}", PROGRAMS.display(), std::env::var("PATH").unwrap());
+        let mut command = Command::new(program);
         command
             .current_dir(self.path(""))
             .env_remove("FIXSTACK_REFERENCE")
+            .env_remove("CLICOLOR_FORCE")
+            .env_remove("COLUMNS")
             .env("PATH", path)
-            .env("XDG_CACHE_HOME", self.path("../cache"));
-        command
+            .env("XDG_CACHE_HOME", self.path("../cache"))
             .env("GIT_CONFIG_GLOBAL", "/dev/null")
             .env("GIT_CONFIG_NOSYSTEM", "1")
             .env("no_proxy", "127.0.0.1");
@@ -163,43 +192,32 @@ impl Sandbox {
         command
     }
 
+    /// Runs a script in which every command must succeed, and returns its trimmed output.
     #[track_caller]
     pub fn sh(&self, script: &str) -> String {
-        let Output {
-            status,
-            stdout,
-            stderr,
-        } = self.command("sh").args(["-ec", script]).output().unwrap();
-        assert!(
-            status.success(),
-            "{script}\n{}{}",
-            String::from_utf8_lossy(&stdout),
-            String::from_utf8_lossy(&stderr)
-        );
-        String::from_utf8_lossy(&stdout).trim().to_owned()
+        let output = self.command("sh").args(["-ec", script]).output().unwrap();
+        let stdout = String::from_utf8_lossy(&output.stdout);
+        let stderr = String::from_utf8_lossy(&output.stderr);
+
+        assert!(output.status.success(), "{script}\n{stdout}{stderr}");
+        stdout.trim().to_owned()
     }
 
-    /// Commits upstream, with whatever else has changed in its folder.
-    pub fn commit(&self, subject: &str, files: &[(&str, &str)]) -> String {
-        files
-            .iter()
-            .for_each(|(name, text)| self.write(&format!("../up/{name}"), text));
-        self.sh(&format!(
-            "cd ../up; git add -A; git commit -q --allow-empty -m '{subject}'; git rev-parse HEAD"
-        ))
+    #[track_caller]
+    fn output(&self, arguments: &str) -> Output {
+        let words = shlex::split(arguments).expect("the arguments' quotes are balanced");
+        self.command(PROGRAM).args(words).output().unwrap()
     }
 
-    /// Arguments are split at spaces; `~` stands for a space within one.
+    /// Runs the program with `--json`. The arguments are split and quoted as in a shell.
+    #[track_caller]
     pub fn run(&self, arguments: &str) -> Run {
-        let output = self
-            .command(PROGRAM)
-            .arg("--json")
-            .args(arguments.split(' ').map(|word| word.replace('~', " ")))
-            .output()
-            .unwrap();
+        let output = self.output(&format!("--json {arguments}"));
         let stderr = String::from_utf8_lossy(&output.stderr).into_owned();
-        let json: Value = serde_json::from_slice(&output.stdout)
-            .unwrap_or_else(|_| panic!("{arguments}: no JSON\n{stderr}"));
+        let Ok(json) = serde_json::from_slice::<Value>(&output.stdout) else {
+            panic!("{arguments}: no JSON\n{stderr}");
+        };
+
         assert_eq!(json["ok"], output.status.success());
         Run {
             code: output.status.code().unwrap(),
@@ -220,6 +238,44 @@ impl Sandbox {
         self.exits(0, arguments)
     }
 
+    /// Runs the program as a person does, and returns the command line, standard output, standard
+    /// error under `[stderr]`, and `[exit N]`. The sandbox's folder reads `[sandbox]`.
+    #[track_caller]
+    pub fn transcript(&self, arguments: &str) -> String {
+        let output = self.output(arguments);
+
+        let mut text = format!("$ fixstack {arguments}\n");
+        text += &String::from_utf8_lossy(&output.stdout);
+        if !output.stderr.is_empty() {
+            text += "[stderr]\n";
+            text += &String::from_utf8_lossy(&output.stderr);
+        }
+        text += &format!("[exit {}]\n", output.status.code().unwrap());
+
+        // The temporary folder may lie behind a link, and the program may print either path.
+        let folder = self.0.path();
+        let resolved = folder.canonicalize().unwrap();
+        text.replace(resolved.to_str().unwrap(), "[sandbox]")
+            .replace(folder.to_str().unwrap(), "[sandbox]")
+    }
+}
+
+/// Writing upstream's history and the project's records.
+impl Sandbox {
+    /// Commits these files upstream, with whatever else has changed there, and returns the hash.
+    pub fn commit(&self, subject: &str, files: &[(&str, &str)]) -> String {
+        for (name, text) in files {
+            self.write(&format!("../up/{name}"), text);
+        }
+        self.sh(&format!(
+            "cd ../up
+            git add -A
+            git commit -q --allow-empty -m '{subject}'
+            git rev-parse HEAD"
+        ))
+    }
+
+    /// Writes `fixes/NNNN-f.yaml`: a comment, a title and a rationale, and then the body.
     pub fn record(&self, id: u32, body: &str) {
         self.write(
             &format!("fixes/{id:04}-f.yaml"),
@@ -227,68 +283,48 @@ impl Sandbox {
         );
     }
 
-    /// A record whose diff, made by git, turns `old` into `new`.
+    /// Writes a record whose diff, made by git, turns `old` into `new`.
     pub fn diff_fix(&self, id: u32, file: &str, old: &str, new: &str, rest: &str) {
-        self.write(&format!("../diff/a/{file}"), old);
-        self.write(&format!("../diff/b/{file}"), new);
-        let patch = self
+        let old_path = format!("a/{file}");
+        let new_path = format!("b/{file}");
+        self.write(&format!("../diff/{old_path}"), old);
+        self.write(&format!("../diff/{new_path}"), new);
+        let diff = self
             .command("git")
             .current_dir(self.path("../diff"))
-            .args([
-                "diff",
-                "--no-index",
-                "--no-prefix",
-                &format!("a/{file}"),
-                &format!("b/{file}"),
-            ])
-            .output();
-        self.write(
-            &format!("patches/{id}.patch"),
-            [b"A header.\n\n", &patch.unwrap().stdout[..]].concat(),
-        );
-        self.record(id, &format!("patch: patches/{id}.patch\n{rest}"));
+            .args(["diff", "--no-index", "--no-prefix", &old_path, &new_path])
+            .output()
+            .unwrap();
+
+        let patch = format!("patches/{id}.patch");
+        self.write(&patch, [b"A header.\n\n", &diff.stdout[..]].concat());
+        self.record(id, &format!("patch: {patch}\n{rest}"));
     }
 
-    /// Every file under a folder, with its kind, but for `.fixstack` and `.git`.
-    pub fn snapshot(&self, folder: &str) -> BTreeMap<String, String> {
-        snapshot(&self.path(folder))
-    }
-
-    /// The sandbox as it is, in another place.
-    pub fn copy(&self) -> Self {
-        let copy = Self::empty();
-        self.sh(&format!("cp -Rp ../. '{}'", copy.path("../").display()));
-        copy
+    /// Writes a record whose diff replaces one of a file's numbered `lines`.
+    pub fn line_fix(&self, id: u32, file: &str, number: usize, text: &str, rest: &str) {
+        self.diff_fix(id, file, &lines(&[]), &lines(&[(number, text)]), rest);
     }
 }
 
+/// Every file under a folder, but for `.fixstack` and `.git`: a link's target, or a file's
+/// executable bit (`100` or `0`) and content.
 pub fn snapshot(folder: &Path) -> BTreeMap<String, String> {
     let mut files = BTreeMap::new();
-    for item in fs::read_dir(folder).unwrap().map(Result::unwrap) {
-        let (name, metadata) = (
-            item.file_name().into_string().unwrap(),
-            item.metadata().unwrap(),
-        );
+    for entry in fs::read_dir(folder).unwrap().map(Result::unwrap) {
+        let name = entry.file_name().into_string().unwrap();
+        let metadata = entry.metadata().unwrap();
         if metadata.is_symlink() {
-            files.insert(
-                name,
-                format!("link {:?}", fs::read_link(item.path()).unwrap()),
-            );
+            let target = fs::read_link(entry.path()).unwrap();
+            files.insert(name, format!("link {target:?}"));
         } else if metadata.is_file() {
-            files.insert(
-                name,
-                format!(
-                    "{:o} {}",
-                    metadata.permissions().mode() & 0o100,
-                    fs::read(item.path()).unwrap().escape_ascii()
-                ),
-            );
+            let executable = metadata.permissions().mode() & 0o100;
+            let content = fs::read(entry.path()).unwrap();
+            files.insert(name, format!("{executable:o} {}", content.escape_ascii()));
         } else if name != ".fixstack" && name != ".git" {
-            files.extend(
-                snapshot(&item.path())
-                    .into_iter()
-                    .map(|(inner, content)| (format!("{name}/{inner}"), content)),
-            );
+            for (inner, content) in snapshot(&entry.path()) {
+                files.insert(format!("{name}/{inner}"), content);
+            }
         }
     }
     files

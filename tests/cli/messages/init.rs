@@ -1,0 +1,130 @@
+//! `init` and `demo`.
+
+use insta::assert_snapshot;
+
+use super::fixtures::*;
+use crate::support::*;
+
+#[test]
+fn init_starts_a_project_once() {
+    let s = no_fixes();
+    s.sh("rm fixstack.yaml");
+
+    assert_snapshot!(s.transcript("init --git ../up"), @"
+    $ fixstack init --git ../up
+    next: `fixstack import` adopts existing fixes, and `fixstack new TITLE` begins one
+    updated .gitattributes, .gitignore, fixes/schema/manifest.json, fixes/schema/record.json, fixstack.yaml
+    [exit 0]
+    ");
+    assert_snapshot!(s.transcript("init --git ../up"), @"
+    $ fixstack init --git ../up
+    [stderr]
+    error: this folder is a project already
+      --> fixstack.yaml
+      help: edit the manifest, or start in another folder
+    [exit 2]
+    ");
+}
+
+#[test]
+fn init_needs_a_source_within_reach() {
+    let s = Sandbox::empty();
+
+    assert_snapshot!(s.transcript("init"), @"
+    $ fixstack init
+    [stderr]
+    error: the project needs a source
+      help: give --git URL, --archive URL, --path DIR, or --from OVERLAY/UPSTREAM
+    [exit 2]
+    ");
+    assert_snapshot!(s.transcript("init --git ../no-such-repository --offline"), @"
+    $ fixstack init --git ../no-such-repository --offline
+    [stderr]
+    error: cannot find `HEAD` of ../no-such-repository
+      help: there is no git repository at that path: correct it, or name a clone with --reference
+    [exit 3]
+    ");
+}
+
+#[test]
+fn the_demo_explains_each_step() {
+    let s = Sandbox::empty();
+
+    assert_snapshot!(s.transcript("demo d"), @"
+    $ fixstack demo d
+    # Apply four fixes to release 1 of a small C++ library, build it, and run each fix's tests
+    $ fixstack verify
+    applied 4 fixes to d/.fixstack/tree: 12 files written, 0 removed
+    build passed
+        cc: 5 of 5 units compiled
+    fix 1 (gemm-scales-leak)
+        passed     source  no-heap-pair
+        passed     host    nothing-left-allocated
+    fix 2 (scale-grid-stride)
+        passed     host    scales-past-the-grid
+        not-run    device  scales-on-a-device: needs gpu, which the host file does not list under `capabilities`
+    fix 3 (env-int-range)
+        passed     source  old-parser-gone
+        passed     host    settings-stay-in-range
+    fix 4 (tile-count-round-up)
+        passed     host    covers-partial-tiles
+    tests: 1 not-run, 6 passed
+    updated LOCAL_FIXES.md, fixstack.lock
+
+    # Carry them to release 2
+    $ fixstack bump v2
+    source: 7274371e (2026-01-01) -> 5794c698 (2026-03-01), 1 new commit
+      fix 1 (gemm-scales-leak)     moved
+      fix 2 (scale-grid-stride)    merged
+      fix 3 (env-int-range)        clean
+      fix 4 (tile-count-round-up)  absorbed  pull request #7 was merged as 5794c698
+    merged, not verified: 1 clean, 1 moved, 1 absorbed, 1 merged
+    the report is in .fixstack/bump-report.md
+    updated LOCAL_FIXES.md, fixes/0004-tile-count-round-up.yaml, fixstack.lock, fixstack.yaml, patches/0002-scale-grid-stride.patch
+
+    # Prove that each fix is still needed: its tests must fail without it
+    $ fixstack verify --prove --record
+    applied 3 fixes to d/.fixstack/tree: 0 files written, 0 removed
+    build passed
+        cc: 2 of 5 units compiled
+    fix 1 (gemm-scales-leak)
+        passed     source  no-heap-pair
+        passed     host    nothing-left-allocated
+        proof: proven at host level
+    fix 2 (scale-grid-stride)
+        passed     host    scales-past-the-grid
+        not-run    device  scales-on-a-device: needs gpu, which the host file does not list under `capabilities`
+        proof: proven at host level
+    fix 3 (env-int-range)
+        passed     source  old-parser-gone
+        passed     host    settings-stay-in-range
+        proof: proven at host level
+    fix 4 (tile-count-round-up), retired
+        passed     host    covers-partial-tiles
+    tests: 1 not-run, 6 passed
+    proofs: 3 proven
+    updated LOCAL_FIXES.md, fixstack.evidence.json
+
+    # Package the candidates for upstream
+    $ fixstack export --out packages
+      0002-scale-grid-stride  for upstream@5794c698
+      0003-env-int-range      for upstream@5794c698
+      fix 1 stays. Kept local: It is safe only while launches are synchronous, and upstream may want to change that.
+      fix 4 stays. Retired: Absorbed at 5794c698: pull request #7 was merged as 5794c698.
+    wrote 2 packages to packages
+
+    # Put it all on one page
+    $ fixstack report --html report.html
+    wrote report.html
+
+    The project is in [sandbox]/project/d: read LOCAL_FIXES.md, fixes/ and packages/ there.
+    [exit 0]
+    ");
+    assert_snapshot!(s.transcript("demo d"), @"
+    $ fixstack demo d
+    [stderr]
+    error: [sandbox]/project/d is not empty
+      help: name a new folder, or none to get a temporary one
+    [exit 2]
+    ");
+}

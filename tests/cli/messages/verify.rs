@@ -1,0 +1,204 @@
+//! `verify` and `merge`.
+
+use insta::assert_snapshot;
+
+use super::fixtures::*;
+
+#[test]
+fn tests_that_pass() {
+    let s = two_fixes();
+
+    assert_snapshot!(s.transcript("verify"), @"
+    $ fixstack verify
+    applied 2 fixes to .fixstack/tree: 2 files written, 0 removed
+    build not-run: no build step is set: pass --build 'CMD', or add `build:` to fixstack.local.yaml
+    fix 1 (f)
+        passed     host    runs
+    fix 2 (f)
+        passed     source  reads
+    tests: 2 passed
+    updated LOCAL_FIXES.md, fixstack.lock
+    [exit 0]
+    ");
+    assert_snapshot!(s.transcript("verify --build true --fresh --only 1"), @"
+    $ fixstack verify --build true --fresh --only 1
+    applied 2 fixes to .fixstack/tree: 0 files written, 0 removed
+    build passed
+    fix 1 (f)
+        passed     host    runs
+    tests: 1 passed
+    [exit 0]
+    ");
+}
+
+#[test]
+fn a_reused_pass() {
+    let s = applied();
+    s.ok("verify");
+
+    assert_snapshot!(s.transcript("verify"), @"
+    $ fixstack verify
+    applied 2 fixes to .fixstack/tree: 0 files written, 0 removed
+    build not-run: no build step is set: pass --build 'CMD', or add `build:` to fixstack.local.yaml
+    fix 1 (f)
+        passed     host    runs: reused, nothing has changed
+    fix 2 (f)
+        passed     source  reads
+    tests: 2 passed
+    [exit 0]
+    ");
+}
+
+#[test]
+fn a_test_that_fails() {
+    let s = applied();
+    s.replace(
+        "fixes/0001-f.yaml",
+        "grep -q one a",
+        "'echo wrong answer; exit 4'",
+    );
+
+    assert_snapshot!(s.transcript("verify"), @"
+    $ fixstack verify
+    applied 2 fixes to .fixstack/tree: 0 files written, 0 removed
+    build not-run: no build step is set: pass --build 'CMD', or add `build:` to fixstack.local.yaml
+    fix 1 (f)
+        failed     host    runs: the command exited with 4
+    fix 2 (f)
+        passed     source  reads
+    tests: 1 passed, 1 failed
+    updated LOCAL_FIXES.md, fixstack.lock
+    [stderr]
+    error: fix 1 (f): test `runs` failed: the command exited with 4
+      --> fixes/0001-f.yaml:5:9
+      wrong answer
+      help: its output is in .fixstack/logs/test-0001-1-runs.log
+    [exit 1]
+    ");
+}
+
+#[test]
+fn a_build_that_fails() {
+    let s = applied();
+
+    assert_snapshot!(s.transcript("verify --build 'echo a:5:1: error: no such thing; exit 1'"), @"
+    $ fixstack verify --build 'echo a:5:1: error: no such thing; exit 1'
+    applied 2 fixes to .fixstack/tree: 0 files written, 0 removed
+    build failed: step 1 (run): the command exited with 1
+    fix 1 (f)
+        not-run    host    runs: the build is failed
+    fix 2 (f)
+        passed     source  reads
+    tests: 1 not-run, 1 passed
+    [stderr]
+    error: no such thing
+      --> a:5
+      this line belongs to fix 1
+    error: build step `run` failed: the command exited with 1
+      help: its output is in .fixstack/logs/build-1.log
+    [exit 1]
+    ");
+}
+
+#[test]
+fn strict_refuses_what_was_not_run() {
+    let s = applied();
+    s.replace(
+        "fixes/0001-f.yaml",
+        "name: runs,",
+        "name: runs, requires: [gpu],",
+    );
+
+    assert_snapshot!(s.transcript("verify --strict"), @"
+    $ fixstack verify --strict
+    applied 2 fixes to .fixstack/tree: 0 files written, 0 removed
+    build not-run: no build step is set: pass --build 'CMD', or add `build:` to fixstack.local.yaml
+    fix 1 (f)
+        not-run    device  runs: needs gpu, which the host file does not list under `capabilities`
+    fix 2 (f)
+        passed     source  reads
+    tests: 1 not-run, 1 passed
+    updated LOCAL_FIXES.md, fixstack.lock
+    [stderr]
+    error: the build is not-run: no build step is set: pass --build 'CMD', or add `build:` to fixstack.local.yaml
+    error: fix 1 (f): test `runs` not-run: needs gpu, which the host file does not list under `capabilities`
+      --> fixes/0001-f.yaml:5:9
+    [exit 1]
+    ");
+}
+
+#[test]
+fn proofs() {
+    let s = applied();
+
+    assert_snapshot!(s.transcript("verify --prove --record"), @"
+    $ fixstack verify --prove --record
+    applied 2 fixes to .fixstack/tree: 0 files written, 0 removed
+    build not-run: no build step is set: pass --build 'CMD', or add `build:` to fixstack.local.yaml
+    fix 1 (f)
+        passed     host    runs
+        proof: proven at host level
+    fix 2 (f)
+        passed     source  reads
+        proof: proven at source level
+    tests: 2 passed
+    proofs: 2 proven
+    updated LOCAL_FIXES.md, fixstack.evidence.json
+    [exit 0]
+    ");
+}
+
+#[test]
+fn a_test_that_passes_without_its_fix() {
+    let s = applied();
+    s.replace("fixes/0001-f.yaml", "grep -q one a", "'true'");
+
+    assert_snapshot!(s.transcript("verify --prove"), @"
+    $ fixstack verify --prove
+    applied 2 fixes to .fixstack/tree: 0 files written, 0 removed
+    build not-run: no build step is set: pass --build 'CMD', or add `build:` to fixstack.local.yaml
+    fix 1 (f)
+        passed     host    runs
+        proof: passes-without: its tests pass without it: they are vacuous, or upstream has fixed the defect another way
+    fix 2 (f)
+        passed     source  reads
+        proof: proven at source level
+    tests: 2 passed
+    proofs: 1 passes-without, 1 proven
+    updated LOCAL_FIXES.md, fixstack.lock
+    [stderr]
+    error: fix 1 (f) is not proven (passes-without): its tests pass without it: they are vacuous, or upstream has fixed the defect another way
+      --> fixes/0001-f.yaml:5:1
+      help: write a test that fails without the fix; if the defect is gone, run `fixstack retire 1`
+    [exit 1]
+    ");
+}
+
+#[test]
+fn merge_joins_shards_and_misses_none() {
+    let s = applied();
+    s.write("fixstack.local.yaml", "name: builder\n");
+    for shard in 1..=2 {
+        let run = s.ok(&format!("verify --shard {shard}/2"));
+        s.write(&format!("../{shard}.json"), run.json.to_string());
+    }
+
+    assert_snapshot!(s.transcript("merge ../1.json ../2.json"), @"
+    $ fixstack merge ../1.json ../2.json
+    applied 2 fixes to .fixstack/tree: 0 files written, 0 removed
+    build not-run: no build step is set: pass --build 'CMD', or add `build:` to fixstack.local.yaml
+    fix 1 (f)
+        passed     host    runs
+    fix 2 (f)
+        passed     source  reads
+    tests: 2 passed
+    [exit 0]
+    ");
+    assert_snapshot!(s.transcript("merge ../1.json"), @"
+    $ fixstack merge ../1.json
+    [stderr]
+    error: for host builder, shard 2/2 is missing
+      help: give each shard of one run once; hosts of the same kind need a `name` in their host files
+    [exit 1]
+    ");
+}
