@@ -1,4 +1,4 @@
-//! Build steps.
+//! The steps of a build, as the manifest or the host file lists them.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -15,7 +15,7 @@ pub struct BuildStep {
     pub name: Option<String>,
     /// A shell command, run in the tree.
     pub run: Option<String>,
-    #[serde(deserialize_with = "scalars::present")]
+    #[serde(deserialize_with = "scalars::empty_as_default")]
     pub cmake: Option<Cmake>,
     pub cc: Option<Cc>,
     pub symbols: Option<Symbols>,
@@ -63,6 +63,7 @@ pub struct Symbols {
     pub archives: Strings,
 }
 
+/// What a build step does.
 pub enum StepKind<'a> {
     Run(&'a str),
     Cmake(&'a Cmake),
@@ -71,40 +72,38 @@ pub enum StepKind<'a> {
 }
 
 impl BuildStep {
-    /// A step that has passed `validate` has exactly one.
+    /// The kinds that the step is written as. After validation there is exactly one.
     pub fn kinds(&self) -> impl Iterator<Item = StepKind<'_>> {
-        let run = self.run.as_deref().map(StepKind::Run);
-        [
-            run,
+        let kinds = [
+            self.run.as_deref().map(StepKind::Run),
             self.cmake.as_ref().map(StepKind::Cmake),
             self.cc.as_ref().map(StepKind::Cc),
             self.symbols.as_ref().map(StepKind::Symbols),
-        ]
-        .into_iter()
-        .flatten()
+        ];
+        kinds.into_iter().flatten()
+    }
+
+    fn validate(&self, document: &Document, key: &str) -> Result<()> {
+        if self.kinds().count() != 1 {
+            let message = "a build step has exactly one of `run`, `cmake`, `cc` and `symbols`";
+            return Err(document.invalid(key, message).help("make one step of each"));
+        }
+        if let Some(cc) = &self.cc {
+            document.locate(&format!("{key}.cc.files"), PathFilter::new(&cc.files))?;
+        }
+        validate_timeout(self.timeout, document, key)
     }
 }
 
+/// Checks the steps that a document has under its `build` key.
 pub fn validate(steps: &[BuildStep], document: &Document) -> Result<()> {
     for (index, step) in steps.iter().enumerate() {
-        let key = format!("build.{index}");
-        if step.kinds().count() != 1 {
-            return Err(document
-                .invalid(
-                    &key,
-                    "a build step has exactly one of `run`, `cmake`, `cc` and `symbols`",
-                )
-                .help("make one step of each"));
-        }
-        if let Some(cc) = &step.cc {
-            PathFilter::new(&cc.files)
-                .map_err(|error| error.at(document.place(&format!("{key}.cc.files"))))?;
-        }
-        validate_timeout(step.timeout, document, &key)?;
+        step.validate(document, &format!("build.{index}"))?;
     }
     Ok(())
 }
 
+/// Checks the `timeout` of the step or test at `key`.
 pub fn validate_timeout(seconds: Option<f64>, document: &Document, key: &str) -> Result<()> {
     if seconds.is_none_or(|seconds| seconds > 0.0 && seconds < 1e9) {
         return Ok(());

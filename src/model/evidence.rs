@@ -2,14 +2,16 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::fix_id::FixId;
+use super::format::{FORMAT, check_format};
 use super::verdict::{Level, Proof, Verdict};
-use super::{FORMAT, FixId, yaml};
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::text::encoding;
 use crate::tree::Digest;
 
 pub const FILE: &str = "fixstack.evidence.json";
 
+/// All recorded results. Each list is sorted, so that the file changes little from run to run.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Evidence {
     format: u32,
@@ -19,6 +21,7 @@ pub struct Evidence {
     pub proofs: Vec<Observation<Proof>>,
 }
 
+/// What one host saw of one test or proof, on one tree.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Observation<T> {
     pub fix: FixId,
@@ -27,7 +30,7 @@ pub struct Observation<T> {
     pub name: String,
     pub host: String,
     pub tree: Digest,
-    /// Of the test; for a proof, of the fix's patch and all its tests.
+    /// A digest of the test; for a proof, of the fix's patch and all its tests.
     pub test: Digest,
     pub result: T,
     pub level: Option<Level>,
@@ -46,16 +49,14 @@ impl Default for Evidence {
 impl Evidence {
     pub fn read(bytes: &[u8]) -> Result<Self> {
         let text = encoding::decode(FILE, bytes)?.text;
-        let unreadable = |error: serde_json::Error| {
-            Diagnostic::invalid(format!("the evidence cannot be read: {error}"))
-                .at(Place::at(FILE, error.line(), error.column()))
-                .help("restore it from version control, or delete it and run `fixstack verify --record`")
-        };
-        let value: serde_json::Value = serde_json::from_str(&text).map_err(unreadable)?;
-        let format = value["format"]
-            .as_u64()
-            .map_or(FORMAT, |format| u32::try_from(format).unwrap_or(u32::MAX));
-        yaml::check_format(format).map_err(|error| error.in_file(FILE))?;
+
+        // The format is checked first, since a newer one may have another shape.
+        let untyped: serde_json::Value = serde_json::from_str(&text).map_err(unreadable)?;
+        if let Some(format) = untyped["format"].as_u64() {
+            let format = u32::try_from(format).unwrap_or(u32::MAX);
+            check_format(format).map_err(|error| error.in_file(FILE))?;
+        }
+
         serde_json::from_str(&text).map_err(unreadable)
     }
 
@@ -64,15 +65,26 @@ impl Evidence {
     }
 }
 
-/// Adds what a host saw, in place of what it saw before of the same test on this tree or on one that is gone.
+fn unreadable(error: serde_json::Error) -> Diagnostic {
+    Diagnostic::invalid(format!("the evidence cannot be read: {error}"))
+        .at(Place::at(FILE, error.line(), error.column()))
+        .help("restore it from version control, or delete it and run `fixstack verify --record`")
+}
+
+/// Adds an observation. It replaces what the same host saw of the same test, both on this tree
+/// and on trees that are no longer present.
 pub fn record<T: Ord>(
     list: &mut Vec<Observation<T>>,
     new: Observation<T>,
     is_present: impl Fn(&Digest) -> bool,
 ) {
-    list.retain(|old| {
-        (old.fix, &old.name, &old.host) != (new.fix, &new.name, &new.host)
-            || (old.tree != new.tree && is_present(&old.tree))
-    });
-    list.insert(list.partition_point(|old| *old < new), new);
+    let is_replaced = |old: &Observation<T>| {
+        let is_same_test_and_host =
+            old.fix == new.fix && old.name == new.name && old.host == new.host;
+        is_same_test_and_host && (old.tree == new.tree || !is_present(&old.tree))
+    };
+    list.retain(|old| !is_replaced(old));
+
+    let position = list.partition_point(|old| *old < new);
+    list.insert(position, new);
 }

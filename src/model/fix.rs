@@ -4,15 +4,17 @@ use std::fmt;
 
 use bytes::Bytes;
 
-use super::FixId;
-use super::record::{EditSpec, PatchSpec, Record};
+use super::edit_spec::{EditRequest, EditSpec};
+use super::fix_id::FixId;
+use super::record::{PatchSpec, Record};
 use super::yaml::Document;
-use crate::diagnostic::{Diagnostic, Place, Result};
-use crate::patch::anchored::{Edit, Operation};
+use crate::diagnostic::{Place, Result};
+use crate::patch::anchored::Edit;
 use crate::patch::unified::Patch;
 use crate::text::{encoding, lines};
 use crate::tree::{Digest, Entry, Hasher, Mode, TreePath};
 
+/// One step of a fix's patch. `from` is a file of the project, and `to` a file of the tree.
 #[derive(Debug)]
 pub enum Part {
     Diff {
@@ -27,63 +29,37 @@ pub enum Part {
     Edit(Edit),
 }
 
+/// A fix, with its patch loaded and parsed.
 #[derive(Debug)]
 pub struct Fix {
     pub id: FixId,
     pub slug: String,
     pub document: Document,
     pub record: Record,
-    /// None for a retired fix.
+    /// The steps of the patch, in order. A retired fix has none.
     pub parts: Vec<Part>,
-    /// Of all that decides what the fix does to the tree.
+    /// A digest of all that decides what the fix does to the tree.
     pub patch_digest: Digest,
-    /// Of the whole record, by meaning: comments, encoding and line ends do not count.
+    /// A digest of the whole record and its patch. Comments, encoding and line ends do not count.
     pub digest: Digest,
 }
 
-/// Reads a file of the project.
+/// A function that reads a file of the project.
 pub type ReadFile<'a> = &'a dyn Fn(&TreePath) -> Result<(Bytes, Mode)>;
 
 impl Fix {
+    /// Parses the record in `document`, and loads the files that its patch names.
     pub fn new(id: FixId, slug: &str, document: Document, read: ReadFile<'_>) -> Result<Self> {
         let record = Record::read(&document)?;
-        let mut hasher = Hasher::default();
-        hasher.value(&(
-            &record.patch,
-            record.strip,
-            &record.when,
-            record.retired.is_some(),
-        ));
-        let mut loader = Loader {
-            read,
-            hasher,
-            strip: record.strip.unwrap_or(1),
+
+        let mut loader = PartLoader::new(&record, read);
+        let parts = if record.retired.is_some() {
+            Vec::new()
+        } else {
+            loader.load_patch(&record.patch, &document)?
         };
-        let parts = match &record.patch {
-            _ if record.retired.is_some() => Vec::new(),
-            PatchSpec::Diff(file) => vec![
-                loader
-                    .diff(file)
-                    .map_err(|error| error.or_at(|| document.place("patch")))?,
-            ],
-            PatchSpec::Edits(edits) => {
-                let part = |(index, edit)| {
-                    loader
-                        .part(edit)
-                        .map_err(|error| error.or_at(|| document.place(&format!("patch.{index}"))))
-                };
-                edits.iter().enumerate().map(part).collect::<Result<_>>()?
-            }
-        };
-        if let Some(later) = record.needs.iter().find(|needed| **needed >= id) {
-            let error = document.invalid(
-                "needs",
-                format!("fix {id} needs fix {later}, which does not come before it"),
-            );
-            return Err(error.help(
-                "fixes apply in the order of their numbers: `fixstack renumber` changes one",
-            ));
-        }
+        check_needs(id, &record, &document)?;
+
         let patch_digest = loader.hasher.finish();
         let digest = Hasher::default()
             .value(&record)
@@ -100,11 +76,12 @@ impl Fix {
         })
     }
 
-    /// `0003-env-int`, as in file names.
+    /// The number and the slug as file names have them, such as `0003-env-int`.
     pub fn stem(&self) -> String {
         stem(self.id, &self.slug)
     }
 
+    /// The title, on one line.
     pub fn title(&self) -> String {
         lines::one_line(&self.record.title)
     }
@@ -113,6 +90,7 @@ impl Fix {
         self.record.retired.is_some()
     }
 
+    /// Where the record has the part with this index.
     pub fn place_of_part(&self, index: usize) -> Place {
         self.document.place(&format!("patch.{index}"))
     }
@@ -136,7 +114,8 @@ impl Fix {
             PatchSpec::Diff(file) => vec![file],
             PatchSpec::Edits(edits) => edits
                 .iter()
-                .flat_map(|edit| edit.diff.iter().chain(&edit.copy))
+                .flat_map(|edit| [&edit.diff, &edit.copy])
+                .flatten()
                 .collect(),
         };
         names
@@ -152,94 +131,89 @@ impl fmt::Display for Fix {
     }
 }
 
+/// The name of a fix's files, without their extension.
 pub fn stem(id: FixId, slug: &str) -> String {
     format!("{id:04}-{slug}")
 }
 
-struct Loader<'a> {
+/// Refuses a record that needs a fix that is not applied before it.
+fn check_needs(id: FixId, record: &Record, document: &Document) -> Result<()> {
+    let Some(later) = record.needs.iter().find(|needed| **needed >= id) else {
+        return Ok(());
+    };
+    let message = format!("fix {id} needs fix {later}, which does not come before it");
+    Err(document
+        .invalid("needs", message)
+        .help("fixes apply in the order of their numbers: `fixstack renumber` changes one"))
+}
+
+/// Loads the parts of a patch, and takes the patch's digest as it reads.
+struct PartLoader<'a> {
     read: ReadFile<'a>,
     hasher: Hasher,
     strip: usize,
 }
 
-impl Loader<'_> {
-    fn diff(&mut self, file: &str) -> Result<Part> {
+impl<'a> PartLoader<'a> {
+    fn new(record: &Record, read: ReadFile<'a>) -> Self {
+        // Locks hold this digest, so what goes into it, and in which order, is a stored format.
+        let is_retired = record.retired.is_some();
+        let mut hasher = Hasher::default();
+        hasher.value(&(&record.patch, record.strip, &record.when, is_retired));
+
+        Self {
+            read,
+            hasher,
+            strip: record.strip.unwrap_or(1),
+        }
+    }
+
+    /// Loads every part. An error that has no place of its own is pointed at the record.
+    fn load_patch(&mut self, patch: &PatchSpec, document: &Document) -> Result<Vec<Part>> {
+        match patch {
+            PatchSpec::Diff(file) => {
+                let part = self
+                    .load_diff(file)
+                    .map_err(|error| error.or_at(|| document.place("patch")))?;
+                Ok(vec![part])
+            }
+            PatchSpec::Edits(edits) => {
+                let mut parts = Vec::with_capacity(edits.len());
+                for (index, edit) in edits.iter().enumerate() {
+                    let place = || document.place(&format!("patch.{index}"));
+                    parts.push(self.load_edit(edit).map_err(|error| error.or_at(place))?);
+                }
+                Ok(parts)
+            }
+        }
+    }
+
+    fn load_edit(&mut self, edit: &EditSpec) -> Result<Part> {
+        match edit.request()? {
+            EditRequest::Diff(file) => self.load_diff(file),
+            EditRequest::Copy { from, to } => self.load_copy(from, to),
+            EditRequest::Anchored(edit) => Ok(Part::Edit(edit)),
+        }
+    }
+
+    fn load_diff(&mut self, file: &str) -> Result<Part> {
         let from = TreePath::new(file)?;
         let (bytes, _) = (self.read)(&from)?;
         self.hasher.field(encoding::canonical(&from, &bytes)?);
-        Ok(Part::Diff {
-            patch: Patch::parse(&from, &bytes, self.strip)?,
-            from,
-        })
+
+        let patch = Patch::parse(&from, &bytes, self.strip)?;
+        Ok(Part::Diff { from, patch })
     }
 
-    fn part(&mut self, spec: &EditSpec) -> Result<Part> {
-        let operations = [
-            (Operation::Include, &spec.include),
-            (Operation::DeleteFunction, &spec.delete_function),
-            (Operation::Replace, &spec.replace),
-            (Operation::InsertBefore, &spec.insert_before),
-            (Operation::InsertAfter, &spec.insert_after),
-            (Operation::ReplaceComment, &spec.replace_comment),
-            (Operation::RewordComment, &spec.reword_comment),
-            (Operation::AppendComment, &spec.append_comment),
-        ];
-        let given: Vec<(Operation, &String)> = operations
-            .iter()
-            .filter_map(|(operation, subject)| Some((*operation, subject.as_ref()?)))
-            .collect();
-        let has_options = spec.with.is_some() || spec.within.is_some() || spec.count.is_some();
-        let invalid = |message: &str, help: &str| Err(Diagnostic::invalid(message).help(help));
-        match (&spec.file, &spec.diff, &spec.copy, &given[..]) {
-            (None, Some(diff), None, []) if !has_options => self.diff(diff),
-            (Some(file), None, Some(copy), []) if !has_options => {
-                let from = TreePath::new(copy)?;
-                let (bytes, mode) = (self.read)(&from)?;
-                self.hasher.field(mode.git()).field(&bytes);
-                Ok(Part::Copy {
-                    from,
-                    to: TreePath::new(file)?,
-                    entry: Entry::new(mode, bytes),
-                })
-            }
-            (Some(_), None, None, [(Operation::Include, _)]) if has_options => invalid(
-                "`include` takes no `with`, `within` or `count`",
-                "remove it",
-            ),
-            (Some(_), None, None, [_]) if spec.count == Some(0) => invalid(
-                "an edit with `count: 0` would change nothing",
-                "to say that code is absent, write a test",
-            ),
-            (Some(file), None, None, [(operation, subject)]) => {
-                let with = spec.with.as_deref();
-                let is_enough = match operation {
-                    Operation::Include | Operation::DeleteFunction => true,
-                    Operation::InsertBefore | Operation::InsertAfter | Operation::AppendComment => {
-                        with.is_some_and(|text| !text.trim().is_empty())
-                    }
-                    _ => with.is_some(),
-                };
-                if !is_enough {
-                    return invalid(
-                        &format!("`{}` needs `with`", operation.key()),
-                        "give the new text; `with: \"\"` deletes what is replaced",
-                    );
-                }
-                let count = spec.count.unwrap_or(1);
-                Edit::new(
-                    TreePath::new(file)?,
-                    *operation,
-                    subject,
-                    spec.within.as_deref(),
-                    with.unwrap_or_default(),
-                    count,
-                )
-                .map(Part::Edit)
-            }
-            _ => invalid(
-                "an edit has `file` and exactly one operation",
-                "use copy, include, delete-function, replace, insert-before, insert-after, replace-comment, reword-comment or append-comment; or `diff` alone",
-            ),
-        }
+    fn load_copy(&mut self, from: &str, to: &str) -> Result<Part> {
+        let from = TreePath::new(from)?;
+        let (bytes, mode) = (self.read)(&from)?;
+        self.hasher.field(mode.git()).field(&bytes);
+
+        Ok(Part::Copy {
+            from,
+            to: TreePath::new(to)?,
+            entry: Entry::new(mode, bytes),
+        })
     }
 }

@@ -31,16 +31,19 @@ pub struct Host {
 }
 
 impl Host {
+    /// Reads the host file, which may be empty or all comments.
     pub fn read(document: &Document) -> Result<Self> {
-        if document
-            .text
-            .lines()
-            .all(|line| line.trim().is_empty() || line.trim_start().starts_with('#'))
-        {
+        if document.text.lines().all(is_blank_or_comment) {
             return Ok(Self::default());
         }
+
         let host: Self = document.parse()?;
         build::validate(&host.build, document)?;
         Ok(host)
     }
+}
+
+fn is_blank_or_comment(line: &str) -> bool {
+    let line = line.trim_start();
+    line.is_empty() || line.starts_with('#')
 }

@@ -9,8 +9,10 @@ use serde::{Deserialize, Serialize};
 use super::build::{self, BuildStep};
 use super::features;
 use super::scalars::{self, Strings};
+use super::test::regex;
 use super::yaml::Document;
-use crate::diagnostic::{Diagnostic, Result, nearest};
+use super::yaml_errors::spelling_help;
+use crate::diagnostic::{Diagnostic, Result};
 use crate::text::lines;
 use crate::tree::{PathFilter, TreePath};
 
@@ -35,7 +37,9 @@ pub struct Manifest {
     pub upstreams: BTreeMap<String, Destination>,
     #[serde(default)]
     pub build: Vec<BuildStep>,
-    /// The combinations of features that are built; by default none, and those that each `when` asks for.
+    // A line break in a doc comment would show in the schema.
+    #[doc = "The combinations of features that are built; by default none, and those that each \
+             `when` asks for."]
     #[serde(default)]
     pub features: Vec<Strings>,
 }
@@ -106,191 +110,185 @@ pub enum Policy {
 }
 
 impl Manifest {
+    /// Parses the manifest, and checks all that can be checked without another file.
     pub fn read(document: &Document) -> Result<Self> {
         let manifest = document.parse_versioned(|manifest: &Self| manifest.format)?;
+
         manifest.source.validate(document)?;
         for (index, layer) in manifest.layers.iter().enumerate() {
-            let key = |name: &str| format!("layers.{index}.{name}");
-            let is_taken = layer.name == SOURCE
-                || manifest.layers[..index]
-                    .iter()
-                    .any(|other| other.name == layer.name);
-            if is_taken || !features::is_name(&layer.name) {
-                let error = document.invalid(
-                    &key("name"),
-                    format!("`{}` cannot name this layer", layer.name),
-                );
-                return Err(
-                    error.help("give each layer its own name, of letters, digits, `-` and `_`, other than `source`")
-                );
-            }
-            let arguments = [
-                ("git", Some(&layer.git)),
-                ("rev", Some(&layer.rev)),
-                ("base", layer.base.as_ref()),
-                ("branch", layer.branch.as_ref()),
-            ];
-            check_arguments(document, &format!("layers.{index}"), &arguments)?;
-            PathFilter::new(&layer.paths)
-                .map_err(|error| error.at(document.place(&key("paths"))))?;
-            check_when(&layer.when, document, &key("when"))?;
+            let earlier = &manifest.layers[..index];
+            layer.validate(earlier, document, &format!("layers.{index}"))?;
         }
         for name in manifest.upstreams.keys() {
-            manifest
-                .check_destination(name)
-                .map_err(|error| error.at(document.place(&format!("upstreams.{name}"))))?;
+            document.locate(
+                &format!("upstreams.{name}"),
+                manifest.check_destination(name),
+            )?;
         }
-        TreePath::new(manifest.patches()).map_err(|error| error.at(document.place("patches")))?;
+        document.locate("patches", TreePath::new(manifest.patches()))?;
         build::validate(&manifest.build, document)?;
         Ok(manifest)
     }
 
+    /// The project's folder for diffs and whole files.
     pub fn patches(&self) -> &str {
-        self.patches.as_deref().map_or("patches", |folder| {
-            folder.trim_start_matches("./").trim_end_matches('/')
-        })
+        let folder = self.patches.as_deref().unwrap_or("patches");
+        folder.trim_start_matches("./").trim_end_matches('/')
     }
 
+    /// Refuses a name that is neither a layer's nor `source`.
     pub fn check_destination(&self, name: &str) -> Result<()> {
-        let known = || {
-            self.layers
-                .iter()
-                .map(|layer| layer.name.as_str())
-                .chain([SOURCE])
-        };
-        if known().any(|known| known == name) {
+        if name == SOURCE || self.layers.iter().any(|layer| layer.name == name) {
             return Ok(());
         }
-        let help = nearest(name, known()).map_or_else(
-            || format!("use one of: {}", known().collect::<Vec<_>>().join(", ")),
-            |meant| format!("did you mean `{meant}`?"),
-        );
-        Err(Diagnostic::invalid(format!("there is no layer named `{name}`")).help(help))
+
+        let layer_names = self.layers.iter().map(|layer| layer.name.as_str());
+        let known: Vec<&str> = layer_names.chain([SOURCE]).collect();
+        let message = format!("there is no layer named `{name}`");
+        Err(Diagnostic::invalid(message).help(spelling_help(name, &known)))
     }
 
-    /// A destination, with its label filled in.
+    /// The destination of this name, with its label filled in.
     pub fn destination(&self, name: &str) -> Destination {
         let mut destination = self.upstreams.get(name).cloned().unwrap_or_default();
-        destination.label.get_or_insert_with(|| {
-            if name == SOURCE {
+        if destination.label.is_none() {
+            let label = if name == SOURCE {
                 "upstream"
             } else {
                 "the fork"
-            }
-            .to_owned()
-        });
+            };
+            destination.label = Some(label.to_owned());
+        }
         destination
+    }
+}
+
+impl Layer {
+    /// Checks the layer that stands at `key`, after the `earlier` ones.
+    fn validate(&self, earlier: &[Self], document: &Document, key: &str) -> Result<()> {
+        let subkey = |name: &str| format!("{key}.{name}");
+
+        let is_taken = self.name == SOURCE || earlier.iter().any(|other| other.name == self.name);
+        if is_taken || !features::is_name(&self.name) {
+            let message = format!("`{}` cannot name this layer", self.name);
+            return Err(document.invalid(&subkey("name"), message).help(
+                "give each layer its own name, of letters, digits, `-` and `_`, \
+                 other than `source`",
+            ));
+        }
+
+        check_argument_at(Some(&self.git), document, &subkey("git"))?;
+        check_argument_at(Some(&self.rev), document, &subkey("rev"))?;
+        check_argument_at(self.base.as_deref(), document, &subkey("base"))?;
+        check_argument_at(self.branch.as_deref(), document, &subkey("branch"))?;
+        document.locate(&subkey("paths"), PathFilter::new(&self.paths))?;
+        check_when(&self.when, document, &subkey("when"))
     }
 }
 
 impl Source {
     fn validate(&self, document: &Document) -> Result<()> {
-        let is_set = [
-            self.git.is_some(),
-            self.rev.is_some() || self.rev_from.is_some(),
-            self.archive.is_some(),
-            self.sha256.is_some(),
-            self.path.is_some(),
-        ];
-        let problem = match is_set {
-            _ if self.rev.is_some() && self.rev_from.is_some() => {
-                Some("`rev` and `rev-from` both name the pin")
-            }
-            [true, true, false, false, false]
-            | [false, false, true, true, false]
-            | [false, false, false, false, true] => None,
-            [true, false, false, false, false] => Some("a git source needs `rev` or `rev-from`"),
-            [false, false, true, false, false] => Some("an archive needs its `sha256`"),
-            _ => Some("the source is not one of the three kinds"),
-        };
-        if let Some(problem) = problem {
+        if let Some(problem) = self.problem_with_kind() {
             return Err(document
                 .invalid("source", problem)
                 .help("give `git` with `rev`, or `archive` with `sha256`, or `path`"));
         }
-        if self
-            .sha256
-            .as_ref()
-            .is_some_and(|sum| sum.len() != 64 || !sum.bytes().all(|byte| byte.is_ascii_hexdigit()))
-        {
+        if self.sha256.as_deref().is_some_and(|sum| !is_sha256(sum)) {
             return Err(document
                 .invalid("source.sha256", "this is not 64 hexadecimal digits")
                 .help("take it from `shasum -a 256 FILE`"));
         }
-        let arguments = [
-            ("git", &self.git),
-            ("rev", &self.rev),
-            ("branch", &self.branch),
-            ("archive", &self.archive),
-        ];
-        check_arguments(
-            document,
-            "source",
-            &arguments.map(|(key, value)| (key, value.as_ref())),
-        )
-    }
-}
 
-impl RevFrom {
-    /// Where the revision stands in the host's file.
-    pub fn find(&self, text: &[u8]) -> Result<Range<usize>> {
-        let regex = super::test::regex(&self.pattern)?;
-        let found: Vec<Range<usize>> = regex
-            .captures_iter(text)
-            .filter_map(|groups| Some(groups.get(1)?.range()))
-            .collect();
-        match &found[..] {
-            [only] => Ok(only.clone()),
-            [] => Err(
-                Diagnostic::invalid(format!("`match` captures nothing in {}", self.file))
-                    .help("put the revision in the pattern's first (group)"),
-            ),
-            several => Err(Diagnostic::invalid(format!(
-                "`match` fits {} in {} places",
-                self.file,
-                several.len()
-            ))
-            .notes(several.iter().take(10).map(|span| {
-                format!(
-                    "found at {}:{}",
-                    self.file,
-                    lines::number_at(text, span.start)
-                )
-            }))
-            .help("make the pattern longer, so that it fits this source's pin alone")),
+        check_argument_at(self.git.as_deref(), document, "source.git")?;
+        check_argument_at(self.rev.as_deref(), document, "source.rev")?;
+        check_argument_at(self.branch.as_deref(), document, "source.branch")?;
+        check_argument_at(self.archive.as_deref(), document, "source.archive")
+    }
+
+    /// Says why the keys do not make exactly one kind of source, if they do not.
+    fn problem_with_kind(&self) -> Option<&'static str> {
+        if self.rev.is_some() && self.rev_from.is_some() {
+            return Some("`rev` and `rev-from` both name the pin");
+        }
+
+        let has_rev = self.rev.is_some() || self.rev_from.is_some();
+        let has_sum = self.sha256.is_some();
+        match (&self.git, &self.archive, &self.path) {
+            (Some(_), None, None) if has_rev && !has_sum => None,
+            (Some(_), None, None) if !has_sum => Some("a git source needs `rev` or `rev-from`"),
+            (None, Some(_), None) if has_sum && !has_rev => None,
+            (None, Some(_), None) if !has_rev => Some("an archive needs its `sha256`"),
+            (None, None, Some(_)) if !has_rev && !has_sum => None,
+            _ => Some("the source is not one of the three kinds"),
         }
     }
 }
 
-/// A revision or a URL goes to another program, which must never take it for an option.
+fn is_sha256(text: &str) -> bool {
+    text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+impl RevFrom {
+    /// Finds the one place where the revision stands in the text of the host's file.
+    pub fn find(&self, text: &[u8]) -> Result<Range<usize>> {
+        let found: Vec<Range<usize>> = regex(&self.pattern)?
+            .captures_iter(text)
+            .filter_map(|groups| groups.get(1))
+            .map(|revision| revision.range())
+            .collect();
+
+        match &found[..] {
+            [only] => Ok(only.clone()),
+            [] => {
+                let message = format!("`match` captures nothing in {}", self.file);
+                Err(Diagnostic::invalid(message)
+                    .help("put the revision in the pattern's first (group)"))
+            }
+            several => Err(self.ambiguous(text, several)),
+        }
+    }
+
+    fn ambiguous(&self, text: &[u8], found: &[Range<usize>]) -> Diagnostic {
+        const SHOWN: usize = 10;
+
+        let file = &self.file;
+        let places = found.iter().take(SHOWN).map(|span| {
+            let line = lines::number_at(text, span.start);
+            format!("found at {file}:{line}")
+        });
+        Diagnostic::invalid(format!("`match` fits {file} in {} places", found.len()))
+            .notes(places)
+            .help("make the pattern longer, so that it fits this source's pin alone")
+    }
+}
+
+/// Checks a revision or a URL that goes to another program, which must never take it for an
+/// option.
 pub fn check_argument(value: &str) -> Result<()> {
     if value.is_empty() || value.starts_with('-') || value.contains(char::is_control) {
-        return Err(
-            Diagnostic::invalid(format!("{value:?} is neither a revision nor a location"))
-                .help("it may not be empty or start with `-`; write a path as ./-name"),
-        );
+        let message = format!("{value:?} is neither a revision nor a location");
+        return Err(Diagnostic::invalid(message)
+            .help("it may not be empty or start with `-`; write a path as ./-name"));
     }
     Ok(())
 }
 
-fn check_arguments(
-    document: &Document,
-    parent: &str,
-    arguments: &[(&str, Option<&String>)],
-) -> Result<()> {
-    let mut given = arguments
-        .iter()
-        .filter_map(|(key, value)| Some((key, (*value)?)));
-    given.try_for_each(|(key, value)| {
-        check_argument(value).map_err(|error| error.at(document.place(&format!("{parent}.{key}"))))
-    })
-}
-
-pub fn check_when(when: &[String], document: &Document, key: &str) -> Result<()> {
-    match features::names(when).find(|name| !features::is_name(name) || *name == "default") {
-        Some(name) => Err(document
-            .invalid(key, format!("`{name}` cannot name a feature"))
-            .help("write a list such as [gpu, \"!debug\", \"cuda|rocm\"]")),
+fn check_argument_at(value: Option<&str>, document: &Document, key: &str) -> Result<()> {
+    match value {
+        Some(value) => document.locate(key, check_argument(value)),
         None => Ok(()),
     }
+}
+
+/// Checks the names of the features in the `when` at `key`.
+pub fn check_when(when: &[String], document: &Document, key: &str) -> Result<()> {
+    for name in features::names(when) {
+        // `default` is the label of the empty combination.
+        if !features::is_name(name) || name == "default" {
+            return Err(document
+                .invalid(key, format!("`{name}` cannot name a feature"))
+                .help("write a list such as [gpu, \"!debug\", \"cuda|rocm\"]"));
+        }
+    }
+    Ok(())
 }

@@ -2,9 +2,12 @@
 
 pub mod build;
 pub mod commit;
+mod edit_spec;
 pub mod evidence;
 pub mod features;
 pub mod fix;
+mod fix_id;
+mod format;
 pub mod host;
 pub mod lock;
 pub mod manifest;
@@ -19,8 +22,8 @@ pub mod upstream;
 pub mod verdict;
 pub mod yaml;
 pub mod yaml_edit;
+mod yaml_errors;
+mod yaml_limits;
+mod yaml_positions;
 
-/// The newest format of the manifest, the lock and the evidence that this build reads.
-pub const FORMAT: u32 = 1;
-
-pub type FixId = u32;
+pub use self::fix_id::FixId;

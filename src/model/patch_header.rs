@@ -1,9 +1,11 @@
-//! What the text above a diff says about it: mail headers, DEP-3 fields, Yocto's `Upstream-Status`.
+//! What the text above a diff says about it: mail headers, DEP-3 fields and Yocto's
+//! `Upstream-Status`.
 
 use super::commit::mail_date;
 use super::upstream::{Status, Upstream, is_hash};
 use crate::text::{encoding, lines};
 
+/// What a patch's header gives to a record.
 #[derive(Default)]
 pub struct PatchHeader {
     pub title: Option<String>,
@@ -14,7 +16,8 @@ pub struct PatchHeader {
     pub upstream: Upstream,
 }
 
-const FIELDS: &[&str] = &[
+/// The keys of fields, besides `Bug` and `Bug-*`. Any other line with a colon is prose.
+const FIELD_KEYS: &[&str] = &[
     "applied-upstream",
     "author",
     "content-transfer-encoding",
@@ -33,192 +36,257 @@ const FIELDS: &[&str] = &[
     "upstream-status",
 ];
 
+/// The fixed date that ends the `From` line with which `git format-patch` starts a mail.
+const MAILBOX_DATE: &str = " Mon Sep 17 00:00:00 2001";
+
 impl PatchHeader {
+    /// Reads what it can. A date or a status that a record could not hold is left out.
     pub fn read(header: &[u8]) -> Self {
-        let text = encoding::prose(header);
-        let mut fields: Vec<(String, String)> = Vec::new();
-        let mut prose = String::new();
-        let mut in_field = false;
-        for line in text
-            .lines()
-            .take_while(|line| line.trim_end() != "---")
-            .filter(|line| !line.ends_with(" Mon Sep 17 00:00:00 2001"))
-        {
-            let line = line
-                .strip_prefix("# DP:")
-                .or(line.strip_prefix('#'))
-                .map_or(line, |rest| rest.strip_prefix(' ').unwrap_or(rest));
-            let field = line
-                .split_once(':')
-                .map(|(key, value)| (key.to_lowercase(), value.trim().to_owned()));
-            let field = field.filter(|(key, _)| {
-                FIELDS.contains(&key.as_str()) || key == "bug" || key.starts_with("bug-")
-            });
-            let goes_on = in_field && line.starts_with([' ', '\t']) && !line.trim().is_empty();
-            in_field = goes_on || field.is_some();
-            match (field, fields.last_mut()) {
-                (Some(field), _) => fields.push(field),
-                (None, Some((_, value))) if goes_on => {
-                    value.extend(["\n", if line.trim() == "." { "" } else { line.trim() }])
-                }
-                _ => prose.extend([line, "\n"]),
-            }
-        }
-        let get = |name: &str| {
-            fields
-                .iter()
-                .find(|(key, value)| key == name && !value.is_empty())
-                .map(|(_, value)| value.as_str())
+        let header = HeaderFields::parse(&encoding::prose(header));
+        let description = header.description();
+        let title = header.subject().or_else(|| first_line(&description));
+        let author = header.get("from").or(header.get("author"));
+        let date = header.get("date").or(header.get("last-update"));
+        let upstream = match header.get("upstream-status") {
+            Some(value) => yocto_status(value),
+            None => dep3_status(&header),
         };
-        let description = format!(
-            "{}\n\n{}",
-            get("description").unwrap_or_default().trim(),
-            prose.trim()
-        )
-        .trim()
-        .to_owned();
-        let subject = get("subject").map(|subject| {
-            let subject = decode_words(subject);
-            subject
-                .strip_prefix("[PATCH")
-                .and_then(|rest| rest.split_once(']'))
-                .map_or(subject.as_str(), |(_, rest)| rest)
-                .trim()
-                .to_owned()
-        });
-        let first_line = description
-            .lines()
-            .next()
-            .map(|line| line.trim().trim_end_matches(['.', ':']).to_owned());
+
         Self {
-            title: subject.or(first_line).filter(|title| !title.is_empty()),
-            author: get("from").or(get("author")).map(decode_words),
-            date: get("date")
-                .or(get("last-update"))
+            title: title.filter(|title| !title.is_empty()),
+            description,
+            author: author.map(decode_words),
+            date: date
                 .filter(|date| mail_date(date).is_ok())
                 .map(str::to_owned),
-            links: fields
-                .iter()
-                .filter(|(key, value)| key.starts_with("bug") && value.contains("://"))
-                .map(|(_, url)| lines::one_line(url))
-                .collect(),
-            upstream: status(&get)
+            links: header.bug_links(),
+            upstream: upstream
                 .filter(|upstream| upstream.validate().is_ok())
                 .unwrap_or_default(),
-            description,
         }
     }
 }
 
-fn decode_words(value: &str) -> String {
-    let flat = lines::one_line(value);
-    mailparse::parse_header(format!("Key: {flat}").as_bytes())
-        .map_or(flat, |(header, _)| header.get_value())
+/// One `Key: value`, with the lines that continue it.
+struct HeaderField {
+    /// The key, in lower case.
+    key: String,
+    value: String,
 }
 
-fn status<'a>(get: &dyn Fn(&str) -> Option<&'a str>) -> Option<Upstream> {
-    let because = |status: Status, reason: &str| {
-        Some(Upstream {
-            reason: Some(lines::one_line(reason)),
-            ..Upstream::with_status(status)
-        })
-    };
-    if let Some(value) = get("upstream-status") {
-        let (word, rest) = value.split_once([' ', '[', '\n']).unwrap_or((value, ""));
-        let detail = Some(rest.trim())
-            .map(|rest| rest.strip_prefix('[').unwrap_or(rest))
-            .map(|rest| rest.strip_suffix(']').unwrap_or(rest))
-            .filter(|detail| !detail.is_empty())
-            .unwrap_or(value);
-        return match word.to_lowercase().as_str() {
-            "pending" => Some(Upstream::with_status(Status::Candidate)),
-            "submitted" => Some(referring(Status::Submitted, detail)),
-            "accepted" => Some(referring(Status::Merged, detail)),
-            "backport" => Some(referring(Status::Backport, detail)),
-            "denied" => because(Status::Rejected, detail),
-            "inappropriate" | "inactive-upstream" => because(Status::Local, detail),
-            _ => None,
-        };
+impl HeaderField {
+    fn parse(line: &str) -> Option<Self> {
+        let (key, value) = line.split_once(':')?;
+        let key = key.to_lowercase();
+        let is_known =
+            FIELD_KEYS.contains(&key.as_str()) || key == "bug" || key.starts_with("bug-");
+        if !is_known {
+            return None;
+        }
+
+        let value = value.trim().to_owned();
+        Some(Self { key, value })
     }
-    let origin = get("origin").filter(|origin| {
-        ["upstream", "backport"]
+
+    fn continue_with(&mut self, line: &str) {
+        self.value.push('\n');
+        // In DEP-3 a lone full stop stands for an empty line.
+        if line.trim() != "." {
+            self.value.push_str(line.trim());
+        }
+    }
+}
+
+/// A header, split into its fields and the prose between them.
+#[derive(Default)]
+struct HeaderFields {
+    fields: Vec<HeaderField>,
+    prose: String,
+}
+
+impl HeaderFields {
+    fn parse(text: &str) -> Self {
+        let lines = text
+            .lines()
+            .take_while(|line| line.trim_end() != "---")
+            .filter(|line| !line.ends_with(MAILBOX_DATE))
+            .map(uncomment);
+
+        let mut header = Self::default();
+        let mut in_field = false;
+        for line in lines {
+            let is_continuation = line.starts_with([' ', '\t']) && !line.trim().is_empty();
+            if let Some(field) = HeaderField::parse(line) {
+                header.fields.push(field);
+                in_field = true;
+            } else if in_field
+                && is_continuation
+                && let Some(field) = header.fields.last_mut()
+            {
+                field.continue_with(line);
+            } else {
+                header.prose.push_str(line);
+                header.prose.push('\n');
+                in_field = false;
+            }
+        }
+        header
+    }
+
+    /// The first value of this key that is not empty.
+    fn get(&self, key: &str) -> Option<&str> {
+        self.fields
             .iter()
-            .any(|kind| origin.to_lowercase().starts_with(kind))
-    });
-    let forwarded = get("forwarded").map(|value| {
-        (
-            value
-                .split(|c: char| c.is_whitespace() || c == ',')
-                .next()
-                .unwrap_or_default()
-                .to_lowercase(),
-            value,
-        )
-    });
-    match (origin, get("applied-upstream"), forwarded) {
-        (Some(origin), ..) => Some(referring(Status::Backport, origin)),
-        (_, Some(applied), _) => Some(referring(Status::Merged, applied)),
-        (.., Some((word, value))) => match word.as_str() {
-            "no" => Some(Upstream::with_status(Status::Candidate)),
-            "not-needed" => because(
-                Status::Local,
-                &format!("its header says `Forwarded: {value}`"),
-            ),
-            _ => Some(referring(
-                Status::Submitted,
-                get("bug")
-                    .filter(|_| !value.contains("://"))
-                    .unwrap_or(value),
-            )),
-        },
+            .find(|field| field.key == key && !field.value.is_empty())
+            .map(|field| field.value.as_str())
+    }
+
+    /// The `Description` field, followed by the prose.
+    fn description(&self) -> String {
+        let field = self.get("description").unwrap_or_default();
+        let both = format!("{}\n\n{}", field.trim(), self.prose.trim());
+        both.trim().to_owned()
+    }
+
+    /// The `Subject` field, without a tag such as `[PATCH 1/2]`.
+    fn subject(&self) -> Option<String> {
+        let subject = decode_words(self.get("subject")?);
+        let untagged = match subject.split_once(']') {
+            Some((tag, rest)) if tag.starts_with("[PATCH") => rest,
+            _ => &subject,
+        };
+        Some(untagged.trim().to_owned())
+    }
+
+    fn bug_links(&self) -> Vec<String> {
+        self.fields
+            .iter()
+            .filter(|field| field.key.starts_with("bug") && field.value.contains("://"))
+            .map(|field| lines::one_line(&field.value))
+            .collect()
+    }
+}
+
+/// Takes off the `#`, or dpatch's `# DP:`, behind which some patches keep their header.
+fn uncomment(line: &str) -> &str {
+    match line.strip_prefix("# DP:").or(line.strip_prefix('#')) {
+        Some(rest) => rest.strip_prefix(' ').unwrap_or(rest),
+        None => line,
+    }
+}
+
+/// The first line of a description, as a title.
+fn first_line(description: &str) -> Option<String> {
+    let line = description.lines().next()?;
+    Some(line.trim().trim_end_matches(['.', ':']).to_owned())
+}
+
+/// Decodes the RFC 2047 words in a field's value, and puts it on one line.
+fn decode_words(value: &str) -> String {
+    let value = lines::one_line(value);
+    match mailparse::parse_header(format!("Key: {value}").as_bytes()) {
+        Ok((header, _)) => header.get_value(),
+        Err(_) => value,
+    }
+}
+
+/// Reads the value of `Upstream-Status`, such as `Submitted [where]`.
+fn yocto_status(value: &str) -> Option<Upstream> {
+    let (word, rest) = value.split_once([' ', '[', '\n']).unwrap_or((value, ""));
+    let rest = rest.trim();
+    let rest = rest.strip_prefix('[').unwrap_or(rest);
+    let rest = rest.strip_suffix(']').unwrap_or(rest);
+    let detail = if rest.is_empty() { value } else { rest };
+
+    match word.to_lowercase().as_str() {
+        "pending" => Some(Upstream::with_status(Status::Candidate)),
+        "submitted" => Some(with_reference(Status::Submitted, detail)),
+        "accepted" => Some(with_reference(Status::Merged, detail)),
+        "backport" => Some(with_reference(Status::Backport, detail)),
+        "denied" => Some(with_reason(Status::Rejected, detail)),
+        "inappropriate" | "inactive-upstream" => Some(with_reason(Status::Local, detail)),
         _ => None,
     }
 }
 
-/// Takes the URL and the commit out of free text. With neither, the text itself says where to look.
-fn referring(status: Status, text: &str) -> Upstream {
-    let url = text
-        .split([' ', ',', '\n', '[', ']', '<', '>'])
-        .find(|word| word.contains("://"));
-    let is_commit = |word: &&str| {
-        is_hash(word) && (word.len() == 40 || text.contains("commit") || text == *word)
+/// Reads DEP-3's `Origin`, `Applied-Upstream` and `Forwarded`. The first that tells decides.
+fn dep3_status(header: &HeaderFields) -> Option<Upstream> {
+    if let Some(origin) = header.get("origin") {
+        let category = origin.to_lowercase();
+        if category.starts_with("upstream") || category.starts_with("backport") {
+            return Some(with_reference(Status::Backport, origin));
+        }
+    }
+    if let Some(applied) = header.get("applied-upstream") {
+        return Some(with_reference(Status::Merged, applied));
+    }
+
+    let forwarded = header.get("forwarded")?;
+    let first_word = forwarded
+        .split(|c: char| c.is_whitespace() || c == ',')
+        .next()?;
+    let upstream = match first_word.to_lowercase().as_str() {
+        "no" => Upstream::with_status(Status::Candidate),
+        "not-needed" => {
+            let reason = format!("its header says `Forwarded: {forwarded}`");
+            with_reason(Status::Local, &reason)
+        }
+        _ if forwarded.contains("://") => with_reference(Status::Submitted, forwarded),
+        // `Forwarded: yes` leaves it to the `Bug` field to say where.
+        _ => with_reference(Status::Submitted, header.get("bug").unwrap_or(forwarded)),
     };
-    let commit = text
-        .split(|c: char| !c.is_ascii_alphanumeric())
-        .find(is_commit)
-        .filter(|_| status != Status::Submitted);
-    let url = url
-        .map(str::to_owned)
-        .or_else(|| commit.is_none().then(|| lines::one_line(text)));
+    Some(upstream)
+}
+
+fn with_reason(status: Status, reason: &str) -> Upstream {
     Upstream {
-        url,
-        commit: commit.map(str::to_owned),
+        reason: Some(lines::one_line(reason)),
         ..Upstream::with_status(status)
     }
 }
 
+/// Takes the URL and the commit out of free text. With neither, the text itself stands as the URL.
+fn with_reference(status: Status, text: &str) -> Upstream {
+    let mut upstream = Upstream::with_status(status);
+    upstream.url = find_url(text).map(str::to_owned);
+    // What is only submitted has no commit upstream yet.
+    if status != Status::Submitted {
+        upstream.commit = find_commit(text).map(str::to_owned);
+    }
+
+    if upstream.url.is_none() && upstream.commit.is_none() {
+        upstream.url = Some(lines::one_line(text));
+    }
+    upstream
+}
+
+fn find_url(text: &str) -> Option<&str> {
+    text.split([' ', ',', '\n', '[', ']', '<', '>'])
+        .find(|word| word.contains("://"))
+}
+
+/// Finds a hash. A short one could be any number, so it must stand alone or be called a commit.
+fn find_commit(text: &str) -> Option<&str> {
+    text.split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| is_hash(word))
+        .find(|hash| hash.len() == 40 || *hash == text || text.contains("commit"))
+}
+
 /// The `Upstream-Status` line that reads back as this status.
 pub fn status_line(upstream: &Upstream) -> Option<String> {
-    let reference = [&upstream.url, &upstream.commit]
-        .into_iter()
-        .flatten()
-        .cloned()
-        .collect::<Vec<_>>()
-        .join(", commit ");
-    let reason = upstream.reason.as_deref().unwrap_or_default();
-    let (word, detail) = match upstream.status {
+    let reference = upstream.reference();
+    let reason = lines::one_line(upstream.reason.as_deref().unwrap_or_default());
+
+    let value = match upstream.status {
         Status::Unknown => return None,
-        Status::Candidate => return Some("Upstream-Status: Pending".to_owned()),
-        Status::Local => ("Inappropriate", reason),
-        Status::Rejected => ("Denied", reason),
-        Status::Submitted => ("Submitted", reference.as_str()),
-        Status::Merged => ("Accepted", reference.as_str()),
-        Status::Backport => ("Backport", reference.as_str()),
+        Status::Candidate => "Pending".to_owned(),
+        Status::Local => format!("Inappropriate [{reason}]"),
+        Status::Rejected => format!("Denied [{reason}]"),
+        Status::Submitted => format!("Submitted [{reference}]"),
+        Status::Merged => format!("Accepted [{reference}]"),
+        Status::Backport => format!("Backport [{reference}]"),
     };
-    Some(format!(
-        "Upstream-Status: {word} [{}]",
-        lines::one_line(detail)
-    ))
+    Some(format!("Upstream-Status: {value}"))
 }
 
 #[cfg(test)]
@@ -242,19 +310,14 @@ mod tests {
             ("Upstream-Status: Denied", Status::Rejected),
         ];
         for (fields, status) in cases {
-            let header =
-                PatchHeader::read(format!("Description: Title\n More.\n{fields}\n").as_bytes());
-            assert_eq!(
-                (header.title.as_deref(), header.upstream.status),
-                (Some("Title"), status),
-                "{fields}"
-            );
+            let text = format!("Description: Title\n More.\n{fields}\n");
+            let header = PatchHeader::read(text.as_bytes());
+            assert_eq!(header.title.as_deref(), Some("Title"), "{fields}");
+            assert_eq!(header.upstream.status, status, "{fields}");
+
             let line = status_line(&header.upstream).unwrap_or_default();
-            assert_eq!(
-                PatchHeader::read(line.as_bytes()).upstream,
-                header.upstream,
-                "{line}"
-            );
+            let read_back = PatchHeader::read(line.as_bytes());
+            assert_eq!(read_back.upstream, header.upstream, "{line}");
         }
     }
 }

@@ -7,12 +7,14 @@ use serde::de::value::SeqAccessDeserializer;
 use serde::de::{Error, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
+use super::commit::mail_date;
+use super::edit_spec::EditSpec;
+use super::fix_id::FixId;
 use super::manifest::check_when;
 use super::scalars::Strings;
 use super::test::Test;
 use super::upstream::Upstream;
 use super::yaml::Document;
-use super::{FixId, commit};
 use crate::diagnostic::Result;
 
 /// One fix: `fixes/NNNN-slug.yaml`.
@@ -87,144 +89,101 @@ impl Default for PatchSpec {
     }
 }
 
-/// By hand, because an untagged enum would lose the place of an error in the list.
+// Not derived, because an untagged enum would lose the place of an error in the list.
 impl<'de> Deserialize<'de> for PatchSpec {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
-        struct Either;
-        impl<'de> Visitor<'de> for Either {
-            type Value = PatchSpec;
-
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("the path of a diff, or a list of edits")
-            }
-
-            fn visit_str<E: Error>(self, path: &str) -> std::result::Result<PatchSpec, E> {
-                Ok(PatchSpec::Diff(path.to_owned()))
-            }
-
-            fn visit_seq<A: SeqAccess<'de>>(
-                self,
-                items: A,
-            ) -> std::result::Result<PatchSpec, A::Error> {
-                Vec::deserialize(SeqAccessDeserializer::new(items)).map(PatchSpec::Edits)
-            }
-        }
-        deserializer.deserialize_any(Either)
+        deserializer.deserialize_any(PatchSpecVisitor)
     }
 }
 
-/// `file` and exactly one operation, or `diff` alone.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, default, rename_all = "kebab-case")]
-pub struct EditSpec {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub file: Option<String>,
-    /// A function, with a parameter pattern to pick an overload.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub within: Option<String>,
-    /// A file of the project that becomes `file`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub copy: Option<String>,
-    /// A diff, for what the other edits cannot say.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub diff: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub include: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub delete_function: Option<String>,
-    /// Tokens; `$name` captures a balanced run, and `...` skips one.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub replace: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub insert_before: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub insert_after: Option<String>,
-    /// Words of the comment block to replace.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub replace_comment: Option<String>,
-    /// The words to replace, with `...` between the first and the last.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub reword_comment: Option<String>,
-    /// Words of the comment block to add to.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub append_comment: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub with: Option<String>,
-    /// The exact number of matches; by default 1.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub count: Option<usize>,
+struct PatchSpecVisitor;
+
+impl<'de> Visitor<'de> for PatchSpecVisitor {
+    type Value = PatchSpec;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the path of a diff, or a list of edits")
+    }
+
+    fn visit_str<E: Error>(self, path: &str) -> std::result::Result<PatchSpec, E> {
+        Ok(PatchSpec::Diff(path.to_owned()))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> std::result::Result<PatchSpec, A::Error> {
+        Vec::deserialize(SeqAccessDeserializer::new(items)).map(PatchSpec::Edits)
+    }
 }
 
 impl Record {
+    /// Parses a record, and checks all that can be checked without another file.
     pub fn read(document: &Document) -> Result<Self> {
         let record: Self = document.parse()?;
-        let texts = [
-            ("title", Some(&record.title)),
-            ("rationale", Some(&record.rationale)),
-            ("untested", record.untested.as_ref()),
-            ("retired", record.retired.as_ref()),
-        ];
-        if let Some((key, _)) = texts
-            .iter()
-            .find(|(_, text)| text.is_some_and(|text| text.trim().is_empty()))
-        {
-            return Err(document
-                .invalid(key, format!("`{key}` is empty"))
-                .help("write a sentence"));
+
+        record.validate_prose(document)?;
+        record.validate_tests(document)?;
+        document.locate("upstream", record.upstream.validate())?;
+        if let Some(date) = &record.date {
+            document.locate("date", mail_date(date))?;
         }
-        if record.tests.is_empty() == record.untested.is_none() {
-            let error = document.invalid("untested", "a record has either `tests` or `untested`");
-            return Err(
-                error.help("link a test, or give the reason for having none as `untested:`")
-            );
-        }
-        for (index, test) in record.tests.iter().enumerate() {
-            let key = format!("tests.{index}");
-            test.validate(document, &key)?;
-            if record.tests[..index]
-                .iter()
-                .any(|earlier| earlier.name == test.name)
-            {
-                return Err(document
-                    .invalid(&key, format!("two tests are named `{}`", test.name))
-                    .help("rename one"));
-            }
-        }
-        record
-            .upstream
-            .validate()
-            .map_err(|error| error.at(document.place("upstream")))?;
-        record
-            .date
-            .as_deref()
-            .map(commit::mail_date)
-            .transpose()
-            .map_err(|error| error.at(document.place("date")))?;
         check_when(&record.when, document, "when")?;
         Ok(record)
     }
+
+    fn validate_prose(&self, document: &Document) -> Result<()> {
+        let texts = [
+            ("title", Some(&self.title)),
+            ("rationale", Some(&self.rationale)),
+            ("untested", self.untested.as_ref()),
+            ("retired", self.retired.as_ref()),
+        ];
+        for (key, text) in texts {
+            if text.is_some_and(|text| text.trim().is_empty()) {
+                let message = format!("`{key}` is empty");
+                return Err(document.invalid(key, message).help("write a sentence"));
+            }
+        }
+        Ok(())
+    }
+
+    fn validate_tests(&self, document: &Document) -> Result<()> {
+        let has_tests = !self.tests.is_empty();
+        if has_tests == self.untested.is_some() {
+            return Err(document
+                .invalid("untested", "a record has either `tests` or `untested`")
+                .help("link a test, or give the reason for having none as `untested:`"));
+        }
+
+        for (index, test) in self.tests.iter().enumerate() {
+            let key = format!("tests.{index}");
+            test.validate(document, &key)?;
+
+            let earlier = &self.tests[..index];
+            if earlier.iter().any(|other| other.name == test.name) {
+                let message = format!("two tests are named `{}`", test.name);
+                return Err(document.invalid(&key, message).help("rename one"));
+            }
+        }
+        Ok(())
+    }
 }
 
-/// A title as part of a file name.
+/// Turns a title into part of a file name, from as many of its words as fit.
 pub fn slug(title: &str) -> String {
     const LONGEST: usize = 48;
+
     let lowercase = title.to_lowercase();
-    let mut slug = String::new();
-    for word in lowercase
+    let mut words = lowercase
         .split(|c: char| !c.is_ascii_alphanumeric())
-        .filter(|word| !word.is_empty())
-    {
-        if !slug.is_empty() && slug.len() + word.len() >= LONGEST {
+        .filter(|word| !word.is_empty());
+
+    let mut slug = words.next().unwrap_or("fix").to_owned();
+    slug.truncate(LONGEST);
+    for word in words {
+        if slug.len() + 1 + word.len() > LONGEST {
             break;
         }
-        slug.extend([
-            if slug.is_empty() { "" } else { "-" },
-            &word[..word.len().min(LONGEST)],
-        ]);
+        slug.push('-');
+        slug.push_str(word);
     }
-    if slug.is_empty() {
-        "fix".to_owned()
-    } else {
-        slug
-    }
+    slug
 }

@@ -31,9 +31,7 @@ impl Deref for Strings {
 
 impl<'de> Deserialize<'de> for Strings {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer
-            .deserialize_any(StringsVisitor { takes_pairs: false })
-            .map(Self)
+        deserializer.deserialize_any(StringsVisitor).map(Self)
     }
 }
 
@@ -43,22 +41,14 @@ impl JsonSchema for Strings {
     }
 
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({"type": ["array", "string"], "items": {"type": ["string", "number", "boolean"]}})
+        json_schema!({
+            "type": ["array", "string"],
+            "items": {"type": ["string", "number", "boolean"]}
+        })
     }
 }
 
-/// `{NAME: value}` or `[NAME=value]`, kept as the latter.
-pub fn defines<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
-    deserializer.deserialize_any(StringsVisitor { takes_pairs: true })
-}
-
-pub fn defines_schema(_: &mut SchemaGenerator) -> Schema {
-    json_schema!({"type": ["object", "array"]})
-}
-
-struct StringsVisitor {
-    takes_pairs: bool,
-}
+struct StringsVisitor;
 
 impl<'de> Visitor<'de> for StringsVisitor {
     type Value = Vec<String>;
@@ -78,38 +68,69 @@ impl<'de> Visitor<'de> for StringsVisitor {
     fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Self::Value, A::Error> {
         Vec::deserialize(SeqAccessDeserializer::new(items))
     }
+}
 
-    fn visit_map<A: MapAccess<'de>>(self, keys: A) -> Result<Self::Value, A::Error> {
-        if !self.takes_pairs {
-            return Err(Error::invalid_type(serde::de::Unexpected::Map, &self));
-        }
-        let pairs = UniqueKeys::<Option<String>>(PhantomData).visit_map(keys)?;
-        Ok(pairs
-            .into_iter()
-            .map(|(name, value)| value.map_or(name.clone(), |value| format!("{name}={value}")))
-            .collect())
+/// Reads `{NAME: value}` or `[NAME=value]` as the latter.
+pub fn defines<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    deserializer.deserialize_any(DefinesVisitor)
+}
+
+/// The schema of what `defines` reads.
+pub fn defines_schema(_: &mut SchemaGenerator) -> Schema {
+    json_schema!({"type": ["object", "array"]})
+}
+
+/// Takes all that `StringsVisitor` takes, and a map as well.
+struct DefinesVisitor;
+
+impl<'de> Visitor<'de> for DefinesVisitor {
+    type Value = Vec<String>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        StringsVisitor.expecting(f)
+    }
+
+    fn visit_str<E: Error>(self, text: &str) -> Result<Self::Value, E> {
+        StringsVisitor.visit_str(text)
+    }
+
+    fn visit_unit<E: Error>(self) -> Result<Self::Value, E> {
+        StringsVisitor.visit_unit()
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Self::Value, A::Error> {
+        StringsVisitor.visit_seq(items)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, entries: A) -> Result<Self::Value, A::Error> {
+        let values = UniqueKeysVisitor::<Option<String>>(PhantomData).visit_map(entries)?;
+        let defines = values.into_iter().map(|(name, value)| match value {
+            Some(value) => format!("{name}={value}"),
+            None => name,
+        });
+        Ok(defines.collect())
     }
 }
 
-/// A map in which a second use of a key is an error, where the library would let it win.
+/// Reads a map in which a repeated key is an error. By default its last value would win.
 pub fn unique_keys<'de, D: Deserializer<'de>, V: Deserialize<'de>>(
     deserializer: D,
 ) -> Result<BTreeMap<String, V>, D::Error> {
-    deserializer.deserialize_map(UniqueKeys(PhantomData))
+    deserializer.deserialize_map(UniqueKeysVisitor(PhantomData))
 }
 
-struct UniqueKeys<V>(PhantomData<V>);
+struct UniqueKeysVisitor<V>(PhantomData<V>);
 
-impl<'de, V: Deserialize<'de>> Visitor<'de> for UniqueKeys<V> {
+impl<'de, V: Deserialize<'de>> Visitor<'de> for UniqueKeysVisitor<V> {
     type Value = BTreeMap<String, V>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("a map")
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut keys: A) -> Result<Self::Value, A::Error> {
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Self::Value, A::Error> {
         let mut map = BTreeMap::new();
-        while let Some((key, value)) = keys.next_entry::<String, V>()? {
+        while let Some((key, value)) = entries.next_entry::<String, V>()? {
             if map.insert(key.clone(), value).is_some() {
                 return Err(Error::custom(format!("duplicate key `{key}`")));
             }
@@ -118,36 +139,39 @@ impl<'de, V: Deserialize<'de>> Visitor<'de> for UniqueKeys<V> {
     }
 }
 
-/// One of an enum's words, in any letter case.
+/// Reads one of an enum's words, in any letter case.
 pub fn any_case<'de, D: Deserializer<'de>, T: DeserializeOwned>(
     deserializer: D,
 ) -> Result<T, D::Error> {
-    struct Word<T>(PhantomData<T>);
-    impl<T: DeserializeOwned> Visitor<'_> for Word<T> {
-        type Value = T;
-
-        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-            f.write_str("a word")
-        }
-
-        fn visit_str<E: Error>(self, word: &str) -> Result<T, E> {
-            T::deserialize(word.trim().to_lowercase().into_deserializer())
-        }
-    }
-    deserializer.deserialize_str(Word(PhantomData))
+    deserializer.deserialize_str(AnyCaseVisitor(PhantomData))
 }
 
-/// A key with no value stands for its defaults, as `cmake:` does for `cmake: {}`.
-pub fn present<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
+struct AnyCaseVisitor<T>(PhantomData<T>);
+
+impl<T: DeserializeOwned> Visitor<'_> for AnyCaseVisitor<T> {
+    type Value = T;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a word")
+    }
+
+    fn visit_str<E: Error>(self, word: &str) -> Result<T, E> {
+        T::deserialize(word.trim().to_lowercase().into_deserializer())
+    }
+}
+
+/// Reads a key with no value as its defaults, so that `cmake:` means `cmake: {}`.
+pub fn empty_as_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
     deserializer: D,
 ) -> Result<Option<T>, D::Error> {
-    Option::deserialize(deserializer).map(|value| Some(value.unwrap_or_default()))
+    let value = Option::<T>::deserialize(deserializer)?;
+    Ok(Some(value.unwrap_or_default()))
 }
 
 /// The word by which files and reports know an enum's variant.
 pub fn word(value: &impl Serialize) -> String {
-    serde_json::to_value(value)
-        .ok()
-        .and_then(|value| value.as_str().map(str::to_owned))
-        .unwrap_or_default()
+    match serde_json::to_value(value) {
+        Ok(serde_json::Value::String(word)) => word,
+        _ => String::new(),
+    }
 }

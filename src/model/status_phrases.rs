@@ -2,109 +2,130 @@
 
 use std::sync::LazyLock;
 
+use regex::Regex;
+use strum::IntoEnumIterator;
+
 use super::upstream::{Status, Upstream, is_hash};
 use crate::text::fixed_regex;
 use crate::text::lines::one_line;
-use regex::Regex;
 
-pub static STATUS_READER: LazyLock<StatusReader> = LazyLock::new(StatusReader::new);
+/// The sentences that `Upstream::sentence` writes, at the end of a text. Each has one group, which
+/// is named after its status and holds the details.
+static STANDARD_SENTENCE: LazyLock<Regex> = LazyLock::new(|| {
+    let sentences = [
+        r"Applies to [^;\n]+; (?P<candidate>to be proposed there|held back for now)",
+        r"Kept local: (?P<local>[^\n]+)",
+        r"Rejected by [^:\n]+: (?P<rejected>[^\n]+)",
+        r"(?P<unknown>Upstream status not yet decided)",
+        r"Submitted to [^(\n]+\((?P<submitted>[^\n]+)\)",
+        r"Merged in [^(\n]+\((?P<merged>[^\n]+)\)",
+        r"Backported from [^(\n]+\((?P<backport>[^\n]+)\)",
+    ];
+    fixed_regex(&format!(r"(?:^|\s)(?:{})\.$", sentences.join("|")))
+});
 
-pub struct StatusReader {
-    standard: Regex,
-    phrases: Vec<(Status, Regex)>,
-    reference: Regex,
+/// The ways in which people say each status. The first that fits wins, so a decision to keep a
+/// fix outranks the remark that it would apply upstream.
+static PHRASES: LazyLock<[StatusPhrases; 6]> = LazyLock::new(|| {
+    let rejected = [r"(rejected|declined|turned down) (by|upstream|there|in)"];
+    let backport = [r"back-?port(ed)? (of|from)", r"cherry-picked from"];
+    let merged = [r"merged (upstream|there|in(to)? (the fork|upstream))"];
+    let local = [
+        r"not (to be )?(proposed|upstreamed|for upstream)",
+        r"(kept|stays|remains) (local|in|here)\b",
+        r"local[- ]only",
+    ];
+    let submitted = [r"\b(submitted|sent|proposed (there |upstream )?(as|in))\b"];
+    let candidate = [
+        r"applies (to (the )?)?(fork|upstream)",
+        r"to be (proposed|upstreamed)",
+        r"upstream(ing)? candidate",
+        r"candidate for upstream",
+    ];
+
+    [
+        StatusPhrases::new(Status::Rejected, &rejected),
+        StatusPhrases::new(Status::Backport, &backport),
+        StatusPhrases::new(Status::Merged, &merged),
+        StatusPhrases::new(Status::Local, &local),
+        StatusPhrases::new(Status::Submitted, &submitted),
+        StatusPhrases::new(Status::Candidate, &candidate),
+    ]
+});
+
+/// A URL, an `owner/name#12`, or a commit's hash.
+static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
+    fixed_regex(r"https?://[^\s)>`]+[^\s)>`.,;]|[\w.-]+/[\w.-]+#\d+|\b[0-9a-f]{7,40}\b")
+});
+
+/// A status, and a pattern for any of its phrases in any letter case.
+struct StatusPhrases {
+    status: Status,
+    pattern: Regex,
 }
 
-impl StatusReader {
-    fn new() -> Self {
-        // A decision to keep a fix outranks the remark that it would apply upstream.
-        let phrases = [
-            (
-                Status::Rejected,
-                r"(rejected|declined|turned down) (by|upstream|there|in)",
-            ),
-            (
-                Status::Backport,
-                r"back-?port(ed)? (of|from)|cherry-picked from",
-            ),
-            (
-                Status::Merged,
-                r"merged (upstream|there|in(to)? (the fork|upstream))",
-            ),
-            (
-                Status::Local,
-                r"not (to be )?(proposed|upstreamed|for upstream)|(kept|stays|remains) (local|in|here)\b|local[- ]only",
-            ),
-            (
-                Status::Submitted,
-                r"\b(submitted|sent|proposed (there |upstream )?(as|in))\b",
-            ),
-            (
-                Status::Candidate,
-                r"applies (to (the )?)?(fork|upstream)|to be (proposed|upstreamed)|upstream(ing)? candidate|candidate for upstream",
-            ),
-        ];
-        Self {
-            standard: fixed_regex(concat!(
-                r"(?:^|\s)(?:Applies to [^;\n]+; (?P<candidate>to be proposed there|held back for now)",
-                r"|Kept local: (?P<local>[^\n]+)|Rejected by [^:\n]+: (?P<rejected>[^\n]+)|(?P<unknown>Upstream status not yet decided)",
-                r"|(?:Submitted to [^(\n]+\((?P<submitted>[^\n]+)|Merged in [^(\n]+\((?P<merged>[^\n]+)|Backported from [^(\n]+\((?P<backport>[^\n]+))\))\.$",
-            )),
-            phrases: phrases
-                .into_iter()
-                .map(|(status, phrase)| (status, fixed_regex(&format!("(?i){phrase}"))))
-                .collect(),
-            reference: fixed_regex(
-                r"https?://[^\s)>`]+[^\s)>`.,;]|[\w.-]+/[\w.-]+#\d+|\b[0-9a-f]{7,40}\b",
-            ),
+impl StatusPhrases {
+    fn new(status: Status, phrases: &[&str]) -> Self {
+        let pattern = fixed_regex(&format!("(?i){}", phrases.join("|")));
+        Self { status, pattern }
+    }
+}
+
+/// An entry's status, and the text that is left for its rationale.
+pub struct StatusReading<'a> {
+    pub upstream: Upstream,
+    pub rest: &'a str,
+}
+
+/// Reads the status of an entry. A standard sentence is taken off the text, since it will be
+/// rendered again. Any other wording stays.
+pub fn read_status(text: &str) -> StatusReading<'_> {
+    read_standard_sentence(text).unwrap_or_else(|| StatusReading {
+        upstream: read_phrases(text).unwrap_or_default(),
+        rest: text,
+    })
+}
+
+fn read_standard_sentence(text: &str) -> Option<StatusReading<'_>> {
+    let groups = STANDARD_SENTENCE.captures(text)?;
+    let rest = &text[..text.len() - groups[0].len()];
+
+    for status in Status::iter() {
+        if let Some(details) = groups.name(&status.to_string()) {
+            let upstream = with_details(status, details.as_str())?;
+            return Some(StatusReading { upstream, rest });
         }
     }
+    None
+}
 
-    /// The status, and the text less a standard sentence, which is rendered again. Other spellings stay.
-    pub fn read<'a>(&self, text: &'a str) -> (Upstream, &'a str) {
-        let statuses = [
-            Status::Candidate,
-            Status::Local,
-            Status::Rejected,
-            Status::Unknown,
-            Status::Submitted,
-            Status::Merged,
-            Status::Backport,
-        ];
-        if let Some(groups) = self.standard.captures(text)
-            && let Some(upstream) = statuses.iter().find_map(|status| {
-                self.upstream(*status, groups.name(&status.to_string())?.as_str())
-            })
-        {
-            return (upstream, &text[..text.len() - groups[0].len()]);
-        }
-        let flat = one_line(text);
-        let last_sentences: Vec<&str> = flat.rsplit(". ").take(2).collect();
-        let found = last_sentences.iter().find_map(|sentence| {
-            self.phrases
-                .iter()
-                .filter(|(_, phrase)| phrase.is_match(sentence))
-                .find_map(|(status, _)| self.upstream(*status, sentence))
-        });
-        (found.unwrap_or_default(), text)
-    }
-
-    fn upstream(&self, status: Status, words: &str) -> Option<Upstream> {
-        let mut upstream = Upstream::with_status(status);
-        match status {
-            Status::Local | Status::Rejected => upstream.reason = Some(words.to_owned()),
-            Status::Submitted | Status::Merged | Status::Backport => {
-                for reference in self.reference.find_iter(words).map(|found| found.as_str()) {
-                    if is_hash(reference) {
-                        &mut upstream.commit
-                    } else {
-                        &mut upstream.url
-                    }
-                    .get_or_insert_with(|| reference.to_owned());
-                }
+/// Looks for a known phrase in the last sentence, and then in the one before it.
+fn read_phrases(text: &str) -> Option<Upstream> {
+    for sentence in one_line(text).rsplit(". ").take(2) {
+        for phrases in PHRASES.iter() {
+            if phrases.pattern.is_match(sentence)
+                && let Some(upstream) = with_details(phrases.status, sentence)
+            {
+                return Some(upstream);
             }
-            Status::Candidate | Status::Unknown => {}
         }
-        upstream.validate().ok().map(|()| upstream)
     }
+    None
+}
+
+/// The status with the reason or references that it needs, or `None` if `words` lacks them.
+fn with_details(status: Status, words: &str) -> Option<Upstream> {
+    let mut upstream = Upstream::with_status(status);
+    match status {
+        Status::Local | Status::Rejected => upstream.reason = Some(words.to_owned()),
+        Status::Submitted | Status::Merged | Status::Backport => {
+            let references = || REFERENCE.find_iter(words).map(|found| found.as_str());
+            upstream.commit = references().find(|text| is_hash(text)).map(str::to_owned);
+            upstream.url = references().find(|text| !is_hash(text)).map(str::to_owned);
+        }
+        Status::Candidate | Status::Unknown => {}
+    }
+
+    upstream.validate().ok()?;
+    Some(upstream)
 }

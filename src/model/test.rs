@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use regex::bytes::{Regex, RegexBuilder};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -78,6 +79,9 @@ pub struct Case {
     pub stderr: Option<String>,
 }
 
+/// What a test does, with its pattern, file, command or runner's name.
+#[derive(strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub enum TestKind<'a> {
     Absent(&'a str),
     Present(&'a str),
@@ -88,15 +92,20 @@ pub enum TestKind<'a> {
 
 impl Test {
     pub fn kind(&self) -> TestKind<'_> {
-        match (&self.absent, &self.present, &self.cc, &self.run) {
-            (Some(pattern), ..) => TestKind::Absent(pattern),
-            (_, Some(pattern), ..) => TestKind::Present(pattern),
-            (_, _, Some(file), _) => TestKind::Cc(file),
-            (.., Some(command)) => TestKind::Run(command),
-            _ => TestKind::Runner(self.runner.as_deref().unwrap_or_default()),
+        if let Some(pattern) = &self.absent {
+            TestKind::Absent(pattern)
+        } else if let Some(pattern) = &self.present {
+            TestKind::Present(pattern)
+        } else if let Some(file) = &self.cc {
+            TestKind::Cc(file)
+        } else if let Some(command) = &self.run {
+            TestKind::Run(command)
+        } else {
+            TestKind::Runner(self.runner.as_deref().unwrap_or_default())
         }
     }
 
+    /// Whether the test only searches the tree, and runs nothing.
     pub fn reads_tree_only(&self) -> bool {
         self.absent.is_some() || self.present.is_some()
     }
@@ -106,10 +115,12 @@ impl Test {
     }
 
     pub fn level(&self) -> Level {
-        match () {
-            () if !self.requires.is_empty() => Level::Device,
-            () if self.reads_tree_only() => Level::Source,
-            () => Level::Host,
+        if !self.requires.is_empty() {
+            Level::Device
+        } else if self.reads_tree_only() {
+            Level::Source
+        } else {
+            Level::Host
         }
     }
 
@@ -120,21 +131,41 @@ impl Test {
 
     /// The project's files that its command names as `$FIXSTACK_ROOT/...`.
     pub fn mentioned_files(&self) -> Vec<TreePath> {
-        let words = self
-            .run
-            .iter()
-            .flat_map(|command| command.split("FIXSTACK_ROOT").skip(1));
-        let names = words.filter_map(|rest| {
-            rest.trim_start_matches(['}', '"'])
-                .strip_prefix('/')?
-                .split(|c: char| c.is_whitespace() || "\"';|&)<>".contains(c))
-                .next()
-        });
-        names.filter_map(|name| TreePath::new(name).ok()).collect()
+        let Some(command) = &self.run else {
+            return Vec::new();
+        };
+        command
+            .split("FIXSTACK_ROOT")
+            .skip(1)
+            .filter_map(path_after_variable)
+            .collect()
     }
 
+    /// Checks the test that stands at `key` in a record.
     pub fn validate(&self, document: &Document, key: &str) -> Result<()> {
-        let at = |name: &str| document.place(&format!("{key}.{name}"));
+        if !self.has_one_kind() {
+            let message = "a test has exactly one of `absent`, `present`, `cc`, `run` and `runner`";
+            return Err(document.invalid(key, message).help("make one test of each"));
+        }
+        self.check_options_fit_kind(document, key)?;
+
+        let subkey = |name: &str| format!("{key}.{name}");
+        if let Some(pattern) = &self.absent {
+            document.locate(&subkey("absent"), regex(pattern))?;
+        }
+        if let Some(pattern) = &self.present {
+            document.locate(&subkey("present"), regex(pattern))?;
+        }
+        document.locate(&subkey("in"), PathFilter::new(&self.within))?;
+        document.locate(&subkey("sources"), PathFilter::new(&self.sources))?;
+        for file in self.own_files() {
+            document.locate(&subkey("cc"), TreePath::new(file))?;
+        }
+        validate_timeout(self.timeout, document, key)
+    }
+
+    /// Whether exactly one of the keys that set the kind is given, and is not blank.
+    fn has_one_kind(&self) -> bool {
         let kinds = [
             &self.absent,
             &self.present,
@@ -142,70 +173,50 @@ impl Test {
             &self.run,
             &self.runner,
         ];
-        if kinds
-            .iter()
-            .copied()
-            .flatten()
-            .filter(|text| !text.trim().is_empty())
-            .count()
-            != 1
-            || kinds.iter().copied().flatten().count() != 1
-        {
-            let error = document.invalid(
-                key,
-                "a test has exactly one of `absent`, `present`, `cc`, `run` and `runner`",
-            );
-            return Err(error.help("make one test of each"));
+        let only = kinds.into_iter().flatten().exactly_one();
+        only.is_ok_and(|subject| !subject.trim().is_empty())
+    }
+
+    /// Refuses a key that this kind of test would ignore.
+    fn check_options_fit_kind(&self, document: &Document, key: &str) -> Result<()> {
+        let misplaced = |option: &str, kind: &str| {
+            let message = format!("`{option}` goes with {kind}");
+            document
+                .invalid(&format!("{key}.{option}"), message)
+                .help("remove it, or change the test's kind")
+        };
+
+        if !self.within.is_empty() && !self.reads_tree_only() {
+            return Err(misplaced("in", "`absent` or `present`"));
         }
-        let strays = [
-            (
-                "in",
-                !self.within.is_empty() && !self.reads_tree_only(),
-                "`absent` or `present`",
-            ),
-            (
-                "count",
-                self.count.is_some_and(|count| {
-                    self.present.is_none() && (count > 0 || self.absent.is_none())
-                }),
-                "`present`",
-            ),
-            (
-                "sources",
-                !self.sources.is_empty() && self.cc.is_none(),
-                "`cc`",
-            ),
-            ("flags", !self.flags.is_empty() && self.cc.is_none(), "`cc`"),
-            ("cases", !self.cases.is_empty() && self.cc.is_none(), "`cc`"),
-            (
-                "args",
-                !self.args.is_empty() && self.runner.is_none(),
-                "`runner`",
-            ),
-        ];
-        if let Some((name, _, kind)) = strays.iter().find(|(_, is_stray, _)| *is_stray) {
-            return Err(Diagnostic::invalid(format!("`{name}` goes with {kind}"))
-                .at(at(name))
-                .help("remove it, or change the test's kind"));
+        let count_repeats_absent = self.absent.is_some() && self.count == Some(0);
+        if self.count.is_some() && self.present.is_none() && !count_repeats_absent {
+            return Err(misplaced("count", "`present`"));
         }
-        for (name, pattern) in [("absent", &self.absent), ("present", &self.present)] {
-            pattern
-                .as_deref()
-                .map(regex)
-                .transpose()
-                .map_err(|error| error.at(at(name)))?;
+        if !self.sources.is_empty() && self.cc.is_none() {
+            return Err(misplaced("sources", "`cc`"));
         }
-        for (name, globs) in [("in", &self.within), ("sources", &self.sources)] {
-            PathFilter::new(globs).map_err(|error| error.at(at(name)))?;
+        if !self.flags.is_empty() && self.cc.is_none() {
+            return Err(misplaced("flags", "`cc`"));
         }
-        self.own_files()
-            .try_for_each(|file| TreePath::new(file).map(drop))
-            .map_err(|error| error.at(at("cc")))?;
-        validate_timeout(self.timeout, document, key)
+        if !self.cases.is_empty() && self.cc.is_none() {
+            return Err(misplaced("cases", "`cc`"));
+        }
+        if !self.args.is_empty() && self.runner.is_none() {
+            return Err(misplaced("args", "`runner`"));
+        }
+        Ok(())
     }
 }
 
-/// `^` and `$` match at each line, whatever its end.
+/// The path that follows a shell variable's name, as in `"${NAME}"/path`, up to the word's end.
+fn path_after_variable(rest: &str) -> Option<TreePath> {
+    let ends_word = |c: char| c.is_whitespace() || "\"';|&)<>".contains(c);
+    let rest = rest.trim_start_matches(['}', '"']).strip_prefix('/')?;
+    TreePath::new(rest.split(ends_word).next()?).ok()
+}
+
+/// Compiles a user's pattern, in which `^` and `$` match at each line, whatever its end.
 pub fn regex(pattern: &str) -> Result<Regex> {
     RegexBuilder::new(pattern)
         .multi_line(true)

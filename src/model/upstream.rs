@@ -1,5 +1,6 @@
 //! Where a fix stands with the people who own the code.
 
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -21,8 +22,11 @@ use crate::text::lines;
     Deserialize,
     JsonSchema,
     clap::ValueEnum,
+    strum::Display,
+    strum::EnumIter,
 )]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Status {
     /// Never leaves this project; needs a reason
     Local,
@@ -68,56 +72,59 @@ impl Upstream {
         }
     }
 
+    /// Checks that the status comes with the details that it needs.
     pub fn validate(&self) -> Result<()> {
-        let is_set =
-            |value: &Option<String>| value.as_ref().is_some_and(|text| !text.trim().is_empty());
-        let missing = match self.status {
-            Status::Local | Status::Rejected if !is_set(&self.reason) => Some("a `reason`"),
-            Status::Submitted if !is_set(&self.url) => Some("a `url`"),
-            Status::Merged | Status::Backport if !is_set(&self.url) && !is_set(&self.commit) => {
+        if let Some(missing) = self.missing_detail() {
+            let message = format!("the status `{}` needs {missing}", self.status);
+            return Err(Diagnostic::invalid(message).help("add it beside the status"));
+        }
+        if let Some(commit) = &self.commit
+            && !is_hash(commit)
+        {
+            let message = format!("`{commit}` is not a commit's hash");
+            return Err(Diagnostic::invalid(message).help("give 7 to 40 hexadecimal digits"));
+        }
+        Ok(())
+    }
+
+    fn missing_detail(&self) -> Option<&'static str> {
+        let has_reason = has_text(self.reason.as_deref());
+        let has_url = has_text(self.url.as_deref());
+        let has_commit = has_text(self.commit.as_deref());
+
+        match self.status {
+            Status::Local | Status::Rejected if !has_reason => Some("a `reason`"),
+            Status::Submitted if !has_url => Some("a `url`"),
+            Status::Merged | Status::Backport if !has_url && !has_commit => {
                 Some("a `url` or a `commit`")
             }
             _ => None,
-        };
-        if let Some(missing) = missing {
-            return Err(Diagnostic::invalid(format!(
-                "the status `{}` needs {missing}",
-                scalars::word(&self.status)
-            ))
-            .help("add it beside the status"));
-        }
-        match &self.commit {
-            Some(commit) if !is_hash(commit) => Err(Diagnostic::invalid(format!(
-                "`{commit}` is not a commit's hash"
-            ))
-            .help("give 7 to 40 hexadecimal digits")),
-            _ => Ok(()),
         }
     }
 
+    /// The number of the pull request that the URL names.
     pub fn pull_request(&self) -> Option<u64> {
-        self.url
-            .as_ref()?
-            .trim_end_matches('/')
-            .rsplit_once("/pull/")?
-            .1
-            .parse()
-            .ok()
+        let url = self.url.as_ref()?.trim_end_matches('/');
+        let (_, number) = url.rsplit_once("/pull/")?;
+        number.parse().ok()
     }
 
-    /// The standard sentence, on one line.
+    /// The URL and the commit, whichever are known, on one line.
+    pub fn reference(&self) -> String {
+        let known = [&self.url, &self.commit]
+            .into_iter()
+            .flatten()
+            .join(", commit ");
+        lines::one_line(&known)
+    }
+
+    /// The standard sentence for the status, on one line. `status_phrases` reads it back.
     pub fn sentence(&self, destination: &Destination) -> String {
         let label = destination.label.as_deref().unwrap_or("upstream");
         let reason = lines::one_line(self.reason.as_deref().unwrap_or_default());
         let reason = reason.trim_end_matches('.');
-        let reference = lines::one_line(
-            &[&self.url, &self.commit]
-                .into_iter()
-                .flatten()
-                .cloned()
-                .collect::<Vec<_>>()
-                .join(", commit "),
-        );
+        let reference = self.reference();
+
         match self.status {
             Status::Local => format!("Kept local: {reason}."),
             Status::Candidate if destination.policy == Policy::Hold => {
@@ -133,6 +140,11 @@ impl Upstream {
     }
 }
 
+fn has_text(value: Option<&str>) -> bool {
+    value.is_some_and(|text| !text.trim().is_empty())
+}
+
+/// Whether the text can be a commit's hash, whole or abbreviated.
 pub fn is_hash(text: &str) -> bool {
     (7..=40).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }

@@ -1,22 +1,25 @@
 //! The words in which results are reported.
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
+use strum::Display;
 
-use super::scalars;
-
-/// How much of the real thing a test exercises.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+/// How much of the real thing a test exercises, from least to most.
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Level {
+    /// The test only reads the tree.
     Source,
+    /// The test runs code, on any host.
     Host,
+    /// The test needs a capability, such as a GPU.
     Device,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+/// The result of a test.
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Verdict {
     NotRun,
     Passed,
@@ -30,18 +33,23 @@ impl Verdict {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+/// The result of running a fix's tests without the fix.
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Proof {
     NotRun,
+    /// The attempt shows nothing, as when the tree does not build without the fix.
     Unviable,
     PassesWithout,
+    /// A test fails without the fix.
     Proven,
 }
 
 /// What became of a layer or a fix, from best to worst.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Outcome {
     Retired,
     Clean,
@@ -59,19 +67,20 @@ impl Outcome {
         self >= Self::Review
     }
 
+    /// Whether the change is still applied, with nothing left to decide.
     pub fn is_carried(self) -> bool {
         matches!(self, Self::Clean | Self::Moved | Self::Merged)
     }
 }
 
-macro_rules! display_as_word {
-    ($($name:ty),*) => {$(
-        impl fmt::Display for $name {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.pad(&scalars::word(self))
-            }
-        }
-    )*};
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-display_as_word!(Level, Verdict, Proof, Outcome, super::upstream::Status);
+    #[test]
+    fn words_are_shown_as_stored_and_can_be_padded() {
+        let stored = serde_json::to_value(Proof::PassesWithout).unwrap();
+        assert_eq!(stored, Proof::PassesWithout.to_string());
+        assert_eq!(format!("{:9}|", Verdict::NotRun), "not-run  |");
+    }
+}

@@ -2,13 +2,15 @@
 
 use std::str::FromStr;
 
+use itertools::Itertools;
 use serde_yaml::Value;
 use yaml_edit::{YamlFile, YamlNode};
 
 use super::yaml::Document;
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::Result;
 
-enum Action {
+/// What is done to a key.
+enum KeyChange {
     Set(Value),
     Remove,
     Push(Value),
@@ -17,121 +19,146 @@ enum Action {
 impl Document {
     /// Sets a dotted key such as `layers.0.rev`.
     pub fn set(&mut self, key: &str, value: impl Into<Value>) -> Result<()> {
-        self.edit(key, &Action::Set(value.into()))
+        self.edit(key, &KeyChange::Set(value.into()))
     }
 
+    /// Removes a key from its mapping, or an item from its list.
     pub fn remove(&mut self, key: &str) -> Result<()> {
-        self.edit(key, &Action::Remove)
+        self.edit(key, &KeyChange::Remove)
     }
 
     /// Adds to the end of a list.
     pub fn push(&mut self, key: &str, value: impl Into<Value>) -> Result<()> {
-        self.edit(key, &Action::Push(value.into()))
+        self.edit(key, &KeyChange::Push(value.into()))
     }
 
-    pub fn to_bytes(&self) -> Vec<u8> {
-        self.line_end.convert(self.text.as_bytes())
-    }
-
-    /// The edited text is parsed again, and must mean just what was asked.
-    fn edit(&mut self, key: &str, action: &Action) -> Result<()> {
+    /// Makes the change twice, to the value and to the text, and keeps the text only if the two
+    /// agree. An alias, for one, would carry a change of the text to other keys.
+    fn edit(&mut self, key: &str, change: &KeyChange) -> Result<()> {
         let path: Vec<&str> = key.split('.').collect();
         let before: Value = self.parse()?;
-        let mut wanted = before.clone();
-        let is_possible = edit_value(&mut wanted, &path, action).is_some();
-        if is_possible && wanted == before {
-            return Ok(());
+
+        if let Some(wanted) = edit_value(before.clone(), &path, change) {
+            if wanted == before {
+                return Ok(());
+            }
+            if let Some(text) = edit_text(&self.text, &path, change)
+                && parses_as(&text, &wanted)
+            {
+                self.text = text;
+                return Ok(());
+            }
         }
-        let means_it = |text: &String| {
-            is_possible && serde_yaml::from_str::<Value>(text).is_ok_and(|value| value == wanted)
-        };
-        self.text = edit_text(&self.text, &path, action)
-            .filter(means_it)
-            .ok_or_else(|| {
-                Diagnostic::invalid(format!(
-                    "cannot change `{key}` and keep the rest of the file as it is"
-                ))
-                .at(self.place(key))
-                .help("write this part without anchors and aliases, then run the command again")
-            })?;
-        Ok(())
+
+        let message = format!("cannot change `{key}` and keep the rest of the file as it is");
+        Err(self
+            .invalid(key, message)
+            .help("write this part without anchors and aliases, then run the command again"))
     }
 }
 
-fn edit_value(value: &mut Value, path: &[&str], action: &Action) -> Option<()> {
-    fn child<'a>(value: &'a mut Value, name: &str) -> Option<&'a mut Value> {
-        match name.parse::<usize>() {
-            Ok(index) => value.get_mut(index),
-            Err(_) => value.get_mut(name),
-        }
-    }
+fn parses_as(text: &str, value: &Value) -> bool {
+    serde_yaml::from_str::<Value>(text).is_ok_and(|parsed| parsed == *value)
+}
+
+/// The changed value, or `None` if the path leads to nothing that can be changed so.
+fn edit_value(mut root: Value, path: &[&str], change: &KeyChange) -> Option<Value> {
     let (last, parents) = path.split_last()?;
-    let parent = parents
-        .iter()
-        .try_fold(value, |value, name| child(value, name))?;
-    match (action, parent) {
-        (Action::Push(item), parent) => child(parent, last)?.as_sequence_mut()?.push(item.clone()),
-        (Action::Set(new), Value::Mapping(keys)) => drop(keys.insert((*last).into(), new.clone())),
-        (Action::Remove, Value::Mapping(keys)) => drop(keys.remove(last)),
-        (Action::Remove, Value::Sequence(items)) => {
-            drop(items.remove(last.parse().ok().filter(|index| *index < items.len())?))
+    let mut parent = &mut root;
+    for name in parents {
+        parent = child_value(parent, name)?;
+    }
+
+    match (change, parent) {
+        (KeyChange::Push(item), parent) => {
+            let items = child_value(parent, last)?.as_sequence_mut()?;
+            items.push(item.clone());
+        }
+        (KeyChange::Set(value), Value::Mapping(keys)) => {
+            keys.insert((*last).into(), value.clone());
+        }
+        (KeyChange::Remove, Value::Mapping(keys)) => {
+            keys.remove(last);
+        }
+        (KeyChange::Remove, Value::Sequence(items)) => {
+            let index = last.parse().ok().filter(|index| *index < items.len())?;
+            items.remove(index);
         }
         _ => return None,
     }
-    Some(())
+    Some(root)
 }
 
-fn edit_text(text: &str, path: &[&str], action: &Action) -> Option<String> {
-    let file =
-        YamlFile::from_str(&format!("{}\n", text.strip_suffix('\n').unwrap_or(text))).ok()?;
-    let child = |node: YamlNode, name: &str| match name.parse::<usize>() {
-        Ok(index) => node.as_sequence()?.get(index),
-        Err(_) => node.get(name),
-    };
-    let node = |value: &Value| {
-        YamlFile::from_str(&format!("value: {}\n", flow(value)))
-            .ok()?
-            .document()?
-            .get("value")
-    };
+fn child_value<'a>(parent: &'a mut Value, name: &str) -> Option<&'a mut Value> {
+    match name.parse::<usize>() {
+        Ok(index) => parent.get_mut(index),
+        Err(_) => parent.get_mut(name),
+    }
+}
+
+/// The changed text, or `None` if the syntax tree does not have the path.
+fn edit_text(text: &str, path: &[&str], change: &KeyChange) -> Option<String> {
+    let with_final_newline = format!("{}\n", text.strip_suffix('\n').unwrap_or(text));
+    let file = YamlFile::from_str(&with_final_newline).ok()?;
+
     let (last, parents) = path.split_last()?;
-    let parent = parents.iter().try_fold(
-        YamlNode::Mapping(file.document()?.as_mapping()?),
-        |node, name| child(node, name),
-    )?;
-    match (action, last.parse::<usize>()) {
-        (Action::Push(item), _) => child(parent, last)?.as_sequence()?.push(node(item)?),
-        (Action::Set(new), _) => parent.as_mapping()?.set(*last, node(new)?),
-        (Action::Remove, Ok(index)) => drop(parent.as_sequence()?.remove(index)),
-        (Action::Remove, Err(_)) => drop(parent.as_mapping()?.remove(*last)),
+    let mut parent = YamlNode::Mapping(file.document()?.as_mapping()?);
+    for name in parents {
+        parent = child_node(&parent, name)?;
+    }
+
+    // Nodes are handles into `file`, which changes with them.
+    match change {
+        KeyChange::Push(item) => {
+            let list = child_node(&parent, last)?;
+            list.as_sequence()?.push(to_node(item)?);
+        }
+        KeyChange::Set(value) => parent.as_mapping()?.set(*last, to_node(value)?),
+        KeyChange::Remove => {
+            if let Ok(index) = last.parse::<usize>() {
+                parent.as_sequence()?.remove(index);
+            } else {
+                parent.as_mapping()?.remove(*last);
+            }
+        }
     }
     Some(file.to_string())
 }
 
-/// A value on one line, in a form that is right inside brackets too.
+fn child_node(parent: &YamlNode, name: &str) -> Option<YamlNode> {
+    match name.parse::<usize>() {
+        Ok(index) => parent.as_sequence()?.get(index),
+        Err(_) => parent.get(name),
+    }
+}
+
+/// Makes a syntax node by parsing, so that it is spelled as `flow` spells it.
+fn to_node(value: &Value) -> Option<YamlNode> {
+    let file = YamlFile::from_str(&format!("value: {}\n", flow(value))).ok()?;
+    file.document()?.get("value")
+}
+
+/// Writes a value on one line, in a form that is right inside brackets too.
 pub fn flow(value: &Value) -> String {
-    let joined = |parts: Vec<String>| parts.join(", ");
     match value {
-        Value::Sequence(items) => format!("[{}]", joined(items.iter().map(flow).collect())),
-        Value::Mapping(keys) => format!(
-            "{{{}}}",
-            joined(
-                keys.iter()
-                    .map(|(key, value)| format!("{}: {}", flow(key), flow(value)))
-                    .collect()
-            )
-        ),
-        Value::String(text)
-            if text
-                .chars()
-                .all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c))
-                && !text.starts_with('-')
-                && serde_yaml::from_str::<Value>(text).is_ok_and(|plain| plain == *value) =>
-        {
-            text.clone()
+        Value::Sequence(items) => format!("[{}]", items.iter().map(flow).join(", ")),
+        Value::Mapping(keys) => {
+            let entries = keys
+                .iter()
+                .map(|(key, value)| format!("{}: {}", flow(key), flow(value)))
+                .join(", ");
+            format!("{{{entries}}}")
         }
+        Value::String(text) if is_bare_word(text) && parses_as(text, value) => text.clone(),
+        // JSON is YAML too, and always has quotes.
         other => serde_json::to_string(other).unwrap_or_default(),
     }
+}
+
+/// Whether the text is free of the signs that mean something to YAML.
+fn is_bare_word(text: &str) -> bool {
+    let is_safe = |c: char| c.is_ascii_alphanumeric() || "-_./".contains(c);
+    text.chars().all(is_safe) && !text.starts_with('-')
 }
 
 #[cfg(test)]
@@ -141,20 +168,26 @@ mod tests {
 
     #[test]
     fn edits_keep_comments_and_line_ends() {
-        let text = "# top\r\npatch:\r\n  # first\r\n  - {file: a, copy: b}  # why\r\n  - file: c\r\n    include: d\r\nupstream: {status: local}  # ours\r\n";
+        let text = concat!(
+            "# top\r\n",
+            "patch:\r\n",
+            "  # first\r\n",
+            "  - {file: a, copy: b}  # why\r\n",
+            "  - file: c\r\n",
+            "    include: d\r\n",
+            "upstream: {status: local}  # ours\r\n",
+        );
         let mut document = Document::new("r.yaml", text.as_bytes()).unwrap();
+        let new_edit: Value = serde_yaml::from_str("diff: p/x.patch").unwrap();
+
         document
             .set("upstream.url", "https://example.org/pull/1")
             .unwrap();
         document.set("patch.0.file", "12345678").unwrap();
         document.remove("patch.1").unwrap();
-        document
-            .push(
-                "patch",
-                serde_yaml::from_str::<Value>("diff: p/x.patch").unwrap(),
-            )
-            .unwrap();
+        document.push("patch", new_edit).unwrap();
         document.set("retired", "Taken in #7: \"done\"").unwrap();
+
         assert_eq!(LineEnd::of(&document.to_bytes()), LineEnd::CrLf);
         insta::assert_snapshot!(document.text, @r#"
         # top

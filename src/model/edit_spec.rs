@@ -1,0 +1,158 @@
+//! One item of a record's list of edits, and which of its keys go together.
+
+use itertools::Itertools;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::diagnostic::{Diagnostic, Result};
+use crate::patch::anchored::{Edit, Operation};
+use crate::tree::TreePath;
+
+/// `file` and exactly one operation, or `diff` alone.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default, rename_all = "kebab-case")]
+pub struct EditSpec {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    /// A function, with a parameter pattern to pick an overload.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub within: Option<String>,
+    /// A file of the project that becomes `file`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub copy: Option<String>,
+    /// A diff, for what the other edits cannot say.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub diff: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub include: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub delete_function: Option<String>,
+    /// Tokens; `$name` captures a balanced run, and `...` skips one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replace: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub insert_before: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub insert_after: Option<String>,
+    /// Words of the comment block to replace.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replace_comment: Option<String>,
+    /// The words to replace, with `...` between the first and the last.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reword_comment: Option<String>,
+    /// Words of the comment block to add to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub append_comment: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub with: Option<String>,
+    /// The exact number of matches; by default 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub count: Option<usize>,
+}
+
+/// What an `EditSpec` asks for, once its keys are known to go together.
+pub enum EditRequest<'a> {
+    /// Apply the diff in this file of the project.
+    Diff(&'a str),
+    /// Copy a file of the project into the tree.
+    Copy {
+        from: &'a str,
+        to: &'a str,
+    },
+    Anchored(Edit),
+}
+
+impl EditSpec {
+    pub fn request(&self) -> Result<EditRequest<'_>> {
+        let Ok(operation) = self.operations().at_most_one() else {
+            return Err(not_one_operation());
+        };
+
+        match (&self.file, &self.diff, &self.copy, operation) {
+            (None, Some(diff), None, None) if !self.has_options() => Ok(EditRequest::Diff(diff)),
+            (Some(to), None, Some(from), None) if !self.has_options() => {
+                Ok(EditRequest::Copy { from, to })
+            }
+            (Some(file), None, None, Some(given)) => {
+                self.check_options(given.operation)?;
+                let edit = Edit::new(
+                    TreePath::new(file)?,
+                    given.operation,
+                    given.subject,
+                    self.within.as_deref(),
+                    self.with.as_deref().unwrap_or_default(),
+                    self.count.unwrap_or(1),
+                )?;
+                Ok(EditRequest::Anchored(edit))
+            }
+            _ => Err(not_one_operation()),
+        }
+    }
+
+    /// The anchored operations whose keys are given.
+    fn operations(&self) -> impl Iterator<Item = GivenOperation<'_>> {
+        let keys = [
+            (Operation::Include, &self.include),
+            (Operation::DeleteFunction, &self.delete_function),
+            (Operation::Replace, &self.replace),
+            (Operation::InsertBefore, &self.insert_before),
+            (Operation::InsertAfter, &self.insert_after),
+            (Operation::ReplaceComment, &self.replace_comment),
+            (Operation::RewordComment, &self.reword_comment),
+            (Operation::AppendComment, &self.append_comment),
+        ];
+        keys.into_iter().filter_map(|(operation, value)| {
+            let subject = value.as_deref()?;
+            Some(GivenOperation { operation, subject })
+        })
+    }
+
+    fn has_options(&self) -> bool {
+        self.with.is_some() || self.within.is_some() || self.count.is_some()
+    }
+
+    fn check_options(&self, operation: Operation) -> Result<()> {
+        if matches!(operation, Operation::Include) && self.has_options() {
+            let message = "`include` takes no `with`, `within` or `count`";
+            return Err(Diagnostic::invalid(message).help("remove it"));
+        }
+        if self.count == Some(0) {
+            let message = "an edit with `count: 0` would change nothing";
+            return Err(
+                Diagnostic::invalid(message).help("to say that code is absent, write a test")
+            );
+        }
+        if self.lacks_new_text(operation) {
+            let message = format!("`{}` needs `with`", operation.key());
+            return Err(Diagnostic::invalid(message)
+                .help("give the new text; `with: \"\"` deletes what is replaced"));
+        }
+        Ok(())
+    }
+
+    /// Whether `with` is missing. A replacement may be empty, but an addition may not.
+    fn lacks_new_text(&self, operation: Operation) -> bool {
+        match operation {
+            Operation::Include | Operation::DeleteFunction => false,
+            Operation::InsertBefore | Operation::InsertAfter | Operation::AppendComment => {
+                self.with.as_ref().is_none_or(|text| text.trim().is_empty())
+            }
+            Operation::Replace | Operation::ReplaceComment | Operation::RewordComment => {
+                self.with.is_none()
+            }
+        }
+    }
+}
+
+/// An operation's key in an edit, with its value.
+struct GivenOperation<'a> {
+    operation: Operation,
+    subject: &'a str,
+}
+
+fn not_one_operation() -> Diagnostic {
+    Diagnostic::invalid("an edit has `file` and exactly one operation").help(
+        "use copy, include, delete-function, replace, insert-before, insert-after, \
+         replace-comment, reword-comment or append-comment; or `diff` alone",
+    )
+}
