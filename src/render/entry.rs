@@ -1,20 +1,24 @@
 //! One fix as templates see it.
 
-use std::collections::BTreeSet;
+use std::iter;
 
+use itertools::Itertools;
 use serde::Serialize;
 
+use super::verification::{Observations, describe_fix, describe_test};
 use crate::model::FixId;
-use crate::model::evidence::{Evidence, Observation};
+use crate::model::evidence::Evidence;
 use crate::model::fix::Fix;
 use crate::model::lock::Lock;
 use crate::model::manifest::{Destination, Manifest};
 use crate::model::record::Rejected;
 use crate::model::test::{Test, TestKind};
 use crate::model::upstream::Status;
-use crate::model::verdict::{Level, Proof, Verdict};
+use crate::model::verdict::Level;
 use crate::tree::{Digest, TreePath};
 
+/// A record, with what the lock and the evidence add to it. Projects' own templates use these
+/// field names.
 #[derive(Clone, Serialize)]
 pub struct EntryView {
     pub id: FixId,
@@ -33,19 +37,22 @@ pub struct EntryView {
     pub retired: Option<String>,
     pub unattributed: bool,
     pub status: Status,
+    /// The upstream status as a sentence.
     pub sentence: String,
     pub url: Option<String>,
+    /// The name of the layer that the fix is meant for, or `source`.
     pub to: String,
     pub destination: Destination,
     /// What the evidence says of the fix as a whole, for the present tree.
     pub verified: String,
 }
 
+/// One of a fix's tests.
 #[derive(Clone, Serialize)]
 pub struct TestView {
     pub name: String,
     pub level: Level,
-    /// `absent`, `present`, `cc`, `run` or `runner`.
+    /// One of `absent`, `present`, `cc`, `run` or `runner`.
     pub kind: &'static str,
     /// The pattern, file or command.
     pub subject: String,
@@ -58,6 +65,7 @@ pub struct TestView {
 
 /// The digests under which a fix's results are recorded.
 pub struct Fingerprints {
+    /// One digest for each test, in the record's order.
     pub tests: Vec<Digest>,
     pub proof: Digest,
 }
@@ -70,37 +78,28 @@ impl EntryView {
         lock: &Lock,
         evidence: &Evidence,
     ) -> Self {
+        let mut tests = Vec::new();
+        let mut verdicts = Vec::new();
+        for (test, digest) in iter::zip(&fix.record.tests, &fingerprints.tests) {
+            let seen = Observations::select(&evidence.tests, fix.id, &test.name, digest, lock);
+            tests.push(TestView::new(test, describe_test(&seen)));
+            verdicts.push(seen);
+        }
+        let proofs = Observations::select(&evidence.proofs, fix.id, "", &fingerprints.proof, lock);
+
         let record = fix.record.clone();
-        let to = record
-            .upstream
-            .to
-            .clone()
-            .unwrap_or_else(|| lock.owner(fix.id).to_owned());
-        let destination = manifest.destination(&to);
-        let seen: Vec<Seen<'_, Verdict>> = record
-            .tests
-            .iter()
-            .zip(&fingerprints.tests)
-            .map(|(test, digest)| Seen::new(&evidence.tests, fix.id, &test.name, digest, lock))
-            .collect();
+        let to = record.upstream.to.as_deref().unwrap_or(lock.owner(fix.id));
+        let destination = manifest.destination(to);
+        let files = lock.fix(fix.id).map(|locked| locked.files.clone());
+
         Self {
             id: fix.id,
             slug: fix.slug.clone(),
             title: fix.title(),
-            tests: record
-                .tests
-                .iter()
-                .zip(&seen)
-                .map(|(test, seen)| TestView::new(test, seen.describe()))
-                .collect(),
-            verified: summary(
-                &seen,
-                &Seen::new(&evidence.proofs, fix.id, "", &fingerprints.proof, lock),
-            ),
-            files: lock
-                .fix(fix.id)
-                .map(|locked| locked.files.clone())
-                .unwrap_or_default(),
+            tests,
+            verified: describe_fix(&verdicts, &proofs),
+            files: files.unwrap_or_default(),
+            to: to.to_owned(),
             sentence: record.upstream.sentence(&destination),
             status: record.upstream.status,
             url: record.upstream.url,
@@ -114,7 +113,6 @@ impl EntryView {
             untested: record.untested,
             retired: record.retired,
             unattributed: record.unattributed,
-            to,
             destination,
         }
     }
@@ -122,115 +120,28 @@ impl EntryView {
 
 impl TestView {
     fn new(test: &Test, verified: String) -> Self {
-        let (kind, subject) = match test.kind() {
-            TestKind::Absent(pattern) => ("absent", pattern.to_owned()),
-            TestKind::Present(pattern) => ("present", pattern.to_owned()),
-            TestKind::Cc(file) => ("cc", file.to_owned()),
-            TestKind::Run(command) => ("run", command.to_owned()),
-            TestKind::Runner(name) => (
-                "runner",
-                [&[name.to_owned()], &test.args[..]].concat().join(" "),
-            ),
+        let kind = test.kind();
+        let subject = match kind {
+            TestKind::Absent(subject)
+            | TestKind::Present(subject)
+            | TestKind::Cc(subject)
+            | TestKind::Run(subject) => subject.to_owned(),
+            TestKind::Runner(name) => {
+                let arguments = test.args.iter().map(String::as_str);
+                iter::once(name).chain(arguments).join(" ")
+            }
         };
-        let (within, requires) = (test.within.to_vec(), test.requires.to_vec());
+
         Self {
             name: test.name.clone(),
             level: test.level(),
-            kind,
+            kind: kind.into(),
             subject,
-            within,
+            within: test.within.to_vec(),
             count: test.count,
             cases: test.cases.len(),
-            requires,
+            requires: test.requires.to_vec(),
             verified,
         }
-    }
-}
-
-/// The evidence for one test or proof.
-struct Seen<'a, T> {
-    fresh: Vec<&'a Observation<T>>,
-    has_stale: bool,
-}
-
-impl<'a, T: Copy + Ord + std::fmt::Display> Seen<'a, T> {
-    fn new(
-        all: &'a [Observation<T>],
-        fix: FixId,
-        name: &str,
-        digest: &Digest,
-        lock: &Lock,
-    ) -> Self {
-        let own = all
-            .iter()
-            .filter(|seen| seen.fix == fix && seen.name == name);
-        let (fresh, stale): (Vec<_>, Vec<_>) = own.partition(|seen| {
-            seen.test == *digest && lock.trees.values().any(|tree| *tree == seen.tree)
-        });
-        Self {
-            fresh,
-            has_stale: !stale.is_empty(),
-        }
-    }
-
-    fn describe(&self) -> String {
-        let results: BTreeSet<T> = self.fresh.iter().map(|seen| seen.result).collect();
-        let on_hosts = |result: &T| {
-            let hosts: BTreeSet<&str> = self
-                .fresh
-                .iter()
-                .filter(|seen| seen.result == *result)
-                .map(|seen| seen.host.as_str())
-                .collect();
-            format!(
-                "{result} on {}",
-                hosts.into_iter().collect::<Vec<_>>().join(", ")
-            )
-        };
-        match (results.is_empty(), self.has_stale) {
-            (true, true) => "not verified (the evidence is stale)".to_owned(),
-            (true, false) => "not verified".to_owned(),
-            (false, _) => results
-                .iter()
-                .rev()
-                .map(on_hosts)
-                .collect::<Vec<_>>()
-                .join("; "),
-        }
-    }
-}
-
-fn summary(tests: &[Seen<'_, Verdict>], proofs: &Seen<'_, Proof>) -> String {
-    let passed = tests
-        .iter()
-        .filter(|test| test.fresh.iter().any(|seen| seen.result == Verdict::Passed))
-        .count();
-    let proven = proofs
-        .fresh
-        .iter()
-        .filter(|seen| seen.result == Proof::Proven)
-        .filter_map(|seen| seen.level)
-        .max();
-    let share = format!("{passed} of {} passed", tests.len());
-    match proven {
-        _ if tests.is_empty() => "untested".to_owned(),
-        _ if tests
-            .iter()
-            .flat_map(|test| &test.fresh)
-            .any(|seen| seen.result.is_failure()) =>
-        {
-            "a test fails".to_owned()
-        }
-        Some(level) => format!("proven at {level} level; {share}"),
-        None if proofs
-            .fresh
-            .iter()
-            .any(|seen| seen.result == Proof::PassesWithout) =>
-        {
-            format!("passes without the fix; {share}")
-        }
-        None if passed > 0 => share,
-        None if tests.iter().any(|test| test.has_stale) => "not verified (stale)".to_owned(),
-        None => "not verified".to_owned(),
     }
 }

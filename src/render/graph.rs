@@ -6,73 +6,99 @@ use serde::Serialize;
 
 use crate::model::FixId;
 
+/// How many of the fixes that have no edge stand in one row.
+const UNLINKED_PER_ROW: usize = 4;
+
+/// Fixes on a grid, and the arrows between them.
 #[derive(Serialize)]
 pub struct Graph {
     columns: usize,
     rows: usize,
-    nodes: Vec<Node>,
-    edges: Vec<(Node, Node)>,
+    nodes: Vec<GraphNode>,
+    edges: Vec<GraphEdge>,
 }
 
 #[derive(Clone, Copy, Serialize)]
-struct Node {
+struct GraphNode {
     id: FixId,
     column: usize,
     row: usize,
 }
 
+/// An arrow from a fix to one that needs it. Templates unpack it as a pair.
+#[derive(Serialize)]
+struct GraphEdge(GraphNode, GraphNode);
+
+/// For each fix, all the earlier fixes that it needs, directly or not.
+type TransitiveNeeds = BTreeMap<FixId, BTreeSet<FixId>>;
+
 impl Graph {
     /// Takes each fix's full set of needs, and draws only the direct ones.
-    pub fn new(needs: &BTreeMap<FixId, BTreeSet<FixId>>) -> Self {
-        const LOOSE_PER_ROW: usize = 4;
-        let is_linked =
-            |id: &FixId| !needs[id].is_empty() || needs.values().any(|needed| needed.contains(id));
-        let (linked, loose): (Vec<FixId>, Vec<FixId>) = needs.keys().partition(|id| is_linked(id));
-        let mut nodes: BTreeMap<FixId, Node> = BTreeMap::new();
-        let mut edges = Vec::new();
-        for id in linked {
-            let earlier: Vec<Node> = needs[&id]
-                .iter()
-                .filter_map(|needed| nodes.get(needed))
-                .copied()
-                .collect();
-            let column = earlier
-                .iter()
-                .map(|node| node.column + 1)
-                .max()
-                .unwrap_or(0);
-            let node = Node {
-                id,
-                column,
-                row: nodes.values().filter(|node| node.column == column).count(),
-            };
-            let is_direct = |from: &&Node| {
-                !earlier
-                    .iter()
-                    .any(|other| needs[&other.id].contains(&from.id))
-            };
-            edges.extend(earlier.iter().filter(is_direct).map(|from| (*from, node)));
-            nodes.insert(id, node);
-        }
-        let extent = |nodes: &BTreeMap<FixId, Node>, of: fn(&Node) -> usize| {
-            nodes.values().map(|node| of(node) + 1).max().unwrap_or(0)
+    pub fn new(needs: &TransitiveNeeds) -> Self {
+        let (linked, unlinked): (Vec<FixId>, Vec<FixId>) =
+            needs.keys().partition(|id| is_linked(**id, needs));
+
+        let mut graph = Self {
+            columns: 0,
+            rows: 0,
+            nodes: Vec::new(),
+            edges: Vec::new(),
         };
-        let first_row = extent(&nodes, |node| node.row);
-        nodes.extend(loose.into_iter().enumerate().map(|(at, id)| {
-            (
+        for id in linked {
+            graph.add_linked(id, needs);
+        }
+
+        // The other fixes fill rows of their own, below.
+        let first_row = graph.rows;
+        for (index, id) in unlinked.into_iter().enumerate() {
+            graph.add(GraphNode {
                 id,
-                Node {
-                    id,
-                    column: at % LOOSE_PER_ROW,
-                    row: first_row + at / LOOSE_PER_ROW,
-                },
-            )
-        }));
-        Self {
-            columns: extent(&nodes, |node| node.column),
-            rows: extent(&nodes, |node| node.row),
-            nodes: nodes.into_values().collect(),
-            edges,
+                column: index % UNLINKED_PER_ROW,
+                row: first_row + index / UNLINKED_PER_ROW,
+            });
+        }
+
+        graph.nodes.sort_by_key(|node| node.id);
+        graph
+    }
+
+    /// Puts a fix in the first column after all that it needs, and draws the arrows to it.
+    fn add_linked(&mut self, id: FixId, needs: &TransitiveNeeds) {
+        let own_needs = &needs[&id];
+        let needed: Vec<GraphNode> = self
+            .nodes
+            .iter()
+            .filter(|node| own_needs.contains(&node.id))
+            .copied()
+            .collect();
+
+        let column = needed.iter().map(|node| node.column + 1).max().unwrap_or(0);
+        let row = self
+            .nodes
+            .iter()
+            .filter(|node| node.column == column)
+            .count();
+        let node = GraphNode { id, column, row };
+        self.add(node);
+
+        for from in &needed {
+            let is_implied = needed
+                .iter()
+                .any(|other| needs[&other.id].contains(&from.id));
+            if !is_implied {
+                self.edges.push(GraphEdge(*from, node));
+            }
         }
     }
+
+    fn add(&mut self, node: GraphNode) {
+        self.columns = self.columns.max(node.column + 1);
+        self.rows = self.rows.max(node.row + 1);
+        self.nodes.push(node);
+    }
+}
+
+/// Whether the fix needs another, or another needs it.
+fn is_linked(id: FixId, needs: &TransitiveNeeds) -> bool {
+    !needs[&id].is_empty() || needs.values().any(|needed| needed.contains(&id))
 }

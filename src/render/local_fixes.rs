@@ -10,6 +10,7 @@ use crate::model::manifest::{Destination, Manifest};
 use crate::model::notes;
 use crate::model::upstream::Status;
 
+/// The context of the template. Projects' own templates use these field names.
 #[derive(Serialize)]
 pub struct Page<'a> {
     name: &'a str,
@@ -28,6 +29,7 @@ struct LayerView<'a> {
     label: String,
 }
 
+/// A heading, with the project's prose and the fixes that stand under it.
 #[derive(Serialize)]
 struct SectionView<'a> {
     heading: String,
@@ -35,6 +37,7 @@ struct SectionView<'a> {
     fixes: Vec<&'a EntryView>,
 }
 
+/// The fixes that one destination has yet to take.
 #[derive(Serialize)]
 struct Candidates<'a> {
     destination: &'a Destination,
@@ -42,73 +45,76 @@ struct Candidates<'a> {
 }
 
 impl<'a> Page<'a> {
+    /// `prose` is the text of the notes file.
     pub fn new(
         manifest: &'a Manifest,
         lock: &'a Lock,
         fixes: &'a [EntryView],
-        own_prose: &str,
+        prose: &str,
         has_evidence: bool,
     ) -> Self {
-        let mut sections: Vec<SectionView<'a>> = Vec::new();
-        let mut section = |heading: &str| -> usize {
-            sections
-                .iter()
-                .position(|section| section.heading == heading)
-                .unwrap_or_else(|| {
-                    sections.push(SectionView {
-                        heading: heading.to_owned(),
-                        prose: String::new(),
-                        fixes: Vec::new(),
-                    });
-                    sections.len() - 1
-                })
-        };
-        let homes: Vec<usize> = fixes
-            .iter()
-            .map(|fix| section(fix.section.as_deref().unwrap_or("Fixes")))
-            .collect();
-        let prose: Vec<(Option<usize>, String)> = notes::sections(own_prose)
-            .into_iter()
-            .map(|own| (own.heading.as_deref().map(&mut section), own.prose))
-            .collect();
+        // Sections come in the order of their first fixes, and those with only prose come last.
+        let mut sections = Vec::new();
+        for fix in fixes {
+            let heading = fix.section.as_deref().unwrap_or("Fixes");
+            find_or_add(&mut sections, heading).fixes.push(fix);
+        }
+
         let mut introduction = String::new();
-        homes
-            .into_iter()
-            .zip(fixes)
-            .for_each(|(home, fix)| sections[home].fixes.push(fix));
-        for (home, text) in prose {
-            home.map_or(&mut introduction, |home| &mut sections[home].prose)
-                .push_str(text.trim());
+        for section in notes::sections(prose) {
+            let text = section.prose.trim();
+            match &section.heading {
+                Some(heading) => find_or_add(&mut sections, heading).prose.push_str(text),
+                None => introduction.push_str(text),
+            }
         }
-        let mut candidates: BTreeMap<&str, Candidates<'a>> = BTreeMap::new();
-        for fix in fixes.iter().filter(|fix| {
-            matches!(fix.status, Status::Candidate | Status::Submitted) && fix.retired.is_none()
-        }) {
-            candidates
-                .entry(&fix.to)
-                .or_insert_with(|| Candidates {
-                    destination: &fix.destination,
-                    fixes: Vec::new(),
-                })
-                .fixes
-                .push(fix);
-        }
+
+        let layers = lock.layers.iter().map(|layer| LayerView {
+            name: &layer.name,
+            label: layer.label(),
+        });
         Self {
             name: &manifest.name,
             source: lock.source.label(),
-            layers: lock
-                .layers
-                .iter()
-                .map(|layer| LayerView {
-                    name: &layer.name,
-                    label: layer.label(),
-                })
-                .collect(),
+            layers: layers.collect(),
             has_evidence,
             introduction,
             fixes,
             sections,
-            candidates: candidates.into_values().collect(),
+            candidates: candidates_by_destination(fixes),
         }
     }
+}
+
+/// The section with this heading, which is added at the end if it is new.
+fn find_or_add<'s, 'a>(
+    sections: &'s mut Vec<SectionView<'a>>,
+    heading: &str,
+) -> &'s mut SectionView<'a> {
+    match sections
+        .iter()
+        .position(|section| section.heading == heading)
+    {
+        Some(index) => &mut sections[index],
+        None => sections.push_mut(SectionView {
+            heading: heading.to_owned(),
+            prose: String::new(),
+            fixes: Vec::new(),
+        }),
+    }
+}
+
+fn candidates_by_destination(fixes: &[EntryView]) -> Vec<Candidates<'_>> {
+    let mut by_name: BTreeMap<&str, Candidates<'_>> = BTreeMap::new();
+    for fix in fixes {
+        let is_pending = matches!(fix.status, Status::Candidate | Status::Submitted);
+        if is_pending && fix.retired.is_none() {
+            let candidates = by_name.entry(&fix.to).or_insert_with(|| Candidates {
+                destination: &fix.destination,
+                fixes: Vec::new(),
+            });
+            candidates.fixes.push(fix);
+        }
+    }
+    by_name.into_values().collect()
 }

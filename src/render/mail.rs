@@ -2,12 +2,26 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use itertools::Itertools;
 
 use crate::diagnostic::Result;
 use crate::patch::unified;
 use crate::text::lines::one_line;
 use crate::tree::Delta;
 
+/// The starts of a body's first line that `git am` would take for a header.
+const HEADER_STARTS: &[&str] = &["From:", "Subject:", "Date:", "[PATCH"];
+
+/// The starts of a line that `git am` or `patch` would take for a part of the diff.
+const DIFF_STARTS: &[&str] = &["---", "diff -", "Index: ", "@@ -", "+++ ", "*** "];
+
+/// The bytes that make a line of 76 characters in base64, the longest that MIME allows.
+const BASE64_LINE_BYTES: usize = 57;
+
+/// The characters in one encoded word. At four bytes each, they still fit its limit of 75.
+const ENCODED_WORD_CHARACTERS: usize = 11;
+
+/// One change, with what becomes its commit's message.
 pub struct Mail<'a> {
     pub author: &'a str,
     pub date: &'a str,
@@ -17,84 +31,107 @@ pub struct Mail<'a> {
 }
 
 impl Mail<'_> {
-    /// Only git decodes a body; for other tools `may_encode` is false.
+    /// Writes the mail. Only git decodes a body, so for other tools `may_encode` is false.
     pub fn to_bytes(&self, may_encode: bool) -> Result<Vec<u8>> {
-        let mut text = format!("From {} Mon Sep 17 00:00:00 2001\n", "0".repeat(40));
-        text += &format!("From: {}\nDate: {}\n", mailbox(self.author), self.date);
-        text += &format!("Subject: [PATCH] {}\n", header_text(&one_line(self.title)));
-        let diff = unified::write(self.delta)?;
-        let mut body = String::new();
-        for (index, line) in self.message.trim().lines().enumerate() {
-            // `git am` or `patch` would take such a line for a header, or for the start of the diff.
-            let is_header = index == 0
-                && ["From:", "Subject:", "Date:", "[PATCH"]
-                    .iter()
-                    .any(|start| line.starts_with(start));
-            let is_structure = ["---", "diff -", "Index: ", "@@ -", "+++ ", "*** "]
-                .iter()
-                .any(|start| line.trim_start().starts_with(start));
-            body.extend([
-                if is_header || is_structure { "> " } else { "" },
-                line.trim_end(),
-                "\n",
-            ]);
-        }
-        let body = [body.as_bytes(), b"---\n", &diff].concat();
+        let mut body = quote_message(self.message).into_bytes();
+        body.extend_from_slice(b"---\n");
+        body.extend(unified::write(self.delta)?);
+
         // Splitting a mailbox drops each CR, unless it is encoded.
-        let is_encoded = may_encode && body.contains(&b'\r');
-        let encoding = if is_encoded { "base64" } else { "8bit" };
-        text += &format!(
-            "MIME-Version: 1.0\nContent-Type: text/plain; charset=UTF-8\nContent-Transfer-Encoding: {encoding}\n\n"
-        );
-        let body = if is_encoded {
-            body.chunks(57)
-                .flat_map(|line| (STANDARD.encode(line) + "\n").into_bytes())
-                .collect()
-        } else {
-            body
-        };
-        Ok([text.into_bytes(), body].concat())
+        let mut transfer_encoding = "8bit";
+        if may_encode && body.contains(&b'\r') {
+            transfer_encoding = "base64";
+            body = base64_lines(&body).into_bytes();
+        }
+
+        let mut mail = self.headers(transfer_encoding).into_bytes();
+        mail.extend(body);
+        Ok(mail)
+    }
+
+    /// The headers, with the empty line that ends them.
+    fn headers(&self, transfer_encoding: &str) -> String {
+        let no_commit = "0".repeat(40);
+        let from = mailbox(self.author);
+        let date = self.date;
+        let subject = header_text(&one_line(self.title));
+        format!(
+            "From {no_commit} Mon Sep 17 00:00:00 2001\n\
+             From: {from}\n\
+             Date: {date}\n\
+             Subject: [PATCH] {subject}\n\
+             MIME-Version: 1.0\n\
+             Content-Type: text/plain; charset=UTF-8\n\
+             Content-Transfer-Encoding: {transfer_encoding}\n\n"
+        )
     }
 }
 
-fn mailbox(author: &str) -> String {
-    let author = one_line(author);
-    let (name, address) = match author
-        .split_once('<')
-        .and_then(|(name, rest)| Some((name.trim(), rest.split_once('>')?.0)))
-    {
-        Some(parts) => parts,
-        None if author.contains('@') && !author.contains(' ') => (
-            author.split('@').next().unwrap_or_default(),
-            author.as_str(),
-        ),
-        None => (author.as_str(), "unknown@example.invalid"),
-    };
-    let name = name.trim_matches('"');
-    let needs_quotes = name.is_ascii() && name.contains(|c: char| "()[]:;@\\,.\"".contains(c));
-    let name = if needs_quotes {
-        format!("\"{}\"", name.replace('\\', "\\\\").replace('"', "\\\""))
-    } else {
-        header_text(name)
-    };
-    format!("{name} <{address}>")
+/// Puts `> ` before each line of a message that a tool would not take for prose.
+fn quote_message(message: &str) -> String {
+    let mut quoted = String::new();
+    for (index, line) in message.trim().lines().enumerate() {
+        let looks_like_header = index == 0 && starts_with_any(line, HEADER_STARTS);
+        if looks_like_header || starts_with_any(line.trim_start(), DIFF_STARTS) {
+            quoted.push_str("> ");
+        }
+        quoted.push_str(line.trim_end());
+        quoted.push('\n');
+    }
+    quoted
 }
 
-/// As RFC 2047 words, if it is not plain ASCII.
+fn starts_with_any(line: &str, starts: &[&str]) -> bool {
+    starts.iter().any(|start| line.starts_with(start))
+}
+
+fn base64_lines(bytes: &[u8]) -> String {
+    let mut encoded = String::new();
+    for chunk in bytes.chunks(BASE64_LINE_BYTES) {
+        STANDARD.encode_string(chunk, &mut encoded);
+        encoded.push('\n');
+    }
+    encoded
+}
+
+/// Writes an author as `Name <address>`, and makes up whichever of the two is missing.
+fn mailbox(author: &str) -> String {
+    let author = one_line(author);
+    if let Some((name, rest)) = author.split_once('<')
+        && let Some((address, _)) = rest.split_once('>')
+    {
+        return format!("{} <{address}>", display_name(name.trim()));
+    }
+    if let Some((user, _)) = author.split_once('@')
+        && !author.contains(' ')
+    {
+        return format!("{} <{author}>", display_name(user));
+    }
+    format!("{} <unknown@example.invalid>", display_name(&author))
+}
+
+/// Quotes or encodes a person's name as a header needs it.
+fn display_name(name: &str) -> String {
+    let name = name.trim_matches('"');
+    let has_special = name.contains(|c: char| "()[]:;@\\,.\"".contains(c));
+    if name.is_ascii() && has_special {
+        let escaped = name.replace('\\', "\\\\").replace('"', "\\\"");
+        format!("\"{escaped}\"")
+    } else {
+        header_text(name)
+    }
+}
+
+/// Writes text as RFC 2047 words, unless it is ASCII that cannot be taken for such a word.
 fn header_text(text: &str) -> String {
     if text.is_ascii() && !text.contains("=?") {
         return text.to_owned();
     }
+
     let characters: Vec<char> = text.chars().collect();
-    let word = |chunk: &[char]| {
-        format!(
-            "=?UTF-8?B?{}?=",
-            STANDARD.encode(chunk.iter().collect::<String>())
-        )
-    };
     characters
-        .chunks(11)
-        .map(word)
-        .collect::<Vec<_>>()
+        .chunks(ENCODED_WORD_CHARACTERS)
+        .map(String::from_iter)
+        .map(|word| format!("=?UTF-8?B?{}?=", STANDARD.encode(word)))
         .join("\n ")
 }

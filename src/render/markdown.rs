@@ -1,84 +1,48 @@
 //! Keeps a record's text from becoming markup that its author did not mean.
 
-use pulldown_cmark::{Event, Options, Parser, Tag};
+use std::ops::Range;
+
+use pulldown_cmark::{Event, LinkType, Options, Parser, Tag};
 
 use crate::text::lines::one_line;
 
-/// Escapes `signs` wherever they are not code. A link in angle brackets stays one.
-fn escape(text: &str, signs: &[char]) -> String {
-    let is_literal = |event: &Event<'_>| {
-        matches!(
-            event,
-            Event::Code(_)
-                | Event::Start(
-                    Tag::CodeBlock(_)
-                        | Tag::Link {
-                            link_type: pulldown_cmark::LinkType::Autolink,
-                            ..
-                        }
-                )
-        )
-    };
-    // With every `<` out of the way, the parser sees the code spans that the escaped text will have.
-    let masked = text.replace('<', "(");
-    let spans = |text: &str| {
-        Parser::new_ext(text, Options::ENABLE_TABLES)
-            .into_offset_iter()
-            .filter(|(event, _)| is_literal(event))
-            .map(|(_, span)| span)
-            .collect::<Vec<_>>()
-    };
-    let mut literal = spans(&masked);
-    literal.extend(
-        spans(text)
-            .into_iter()
-            .filter(|span| text[span.clone()].starts_with("<http")),
-    );
-    let mut escaped = String::with_capacity(text.len());
-    let mut after_backslash = false;
-    for (at, sign) in text.char_indices() {
-        if signs.contains(&sign)
-            && !after_backslash
-            && !literal.iter().any(|span| span.contains(&at))
-        {
-            escaped.push('\\');
-        }
-        after_backslash = sign == '\\' && !after_backslash;
-        escaped.push(sign);
+/// Keeps Markdown as it is, but escapes HTML and closes a code fence that was left open.
+pub fn prose(text: &str) -> String {
+    let mut escaped = escape(text.trim_end().trim_start_matches('\n'), &['<']);
+
+    let fences = text
+        .lines()
+        .filter(|line| line.trim_start().starts_with("```"));
+    if fences.count() % 2 == 1 {
+        escaped.push_str("\n```");
     }
     escaped
 }
 
-/// Markdown without HTML.
-pub fn prose(text: &str) -> String {
-    let is_fence_open = text
-        .lines()
-        .filter(|line| line.trim_start().starts_with("```"))
-        .count()
-        % 2
-        == 1;
-    escape(text.trim_end().trim_start_matches('\n'), &['<'])
-        + if is_fence_open { "\n```" } else { "" }
-}
-
-/// One line, in which only code spans are markup.
+/// Puts text on one line, in which only code spans are markup.
 pub fn inline(text: &str) -> String {
     // The prefix keeps a leading `#` or fence from being read as a block.
-    escape(&format!("x {}", one_line(text)), &['<', '*', '['])[2..].to_owned()
+    const PREFIX: &str = "x ";
+
+    let escaped = escape(&format!("{PREFIX}{}", one_line(text)), &['<', '*', '[']);
+    escaped[PREFIX.len()..].to_owned()
 }
 
+/// Makes text fit for a cell of a table.
 pub fn cell(text: &str) -> String {
     inline(text).replace('|', "\\|")
 }
 
+/// Makes text a code span, with more backticks around it than any run inside it.
 pub fn code(text: &str) -> String {
     let text = text.replace(['\n', '\r'], " ");
-    let fence = "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or(0) + 1);
-    let padding = if text.contains('`') { " " } else { "" };
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run + 1);
+    let padding = if longest_run > 0 { " " } else { "" };
     format!("{fence}{padding}{}{padding}{fence}", text.trim())
 }
 
-/// With a full stop, unless it ends in one or the like.
+/// Adds a full stop, unless the text ends in one or the like.
 pub fn sentence(text: &str) -> String {
     let text = text.trim_end();
     if text.ends_with(['.', '!', '?']) {
@@ -88,11 +52,54 @@ pub fn sentence(text: &str) -> String {
     }
 }
 
+/// Whether the text can go on in a line that has begun, as a list or a code block cannot.
 pub fn starts_with_paragraph(text: &str) -> bool {
-    matches!(
-        Parser::new_ext(text, Options::ENABLE_TABLES).next(),
-        Some(Event::Start(Tag::Paragraph))
-    )
+    matches!(parser(text).next(), Some(Event::Start(Tag::Paragraph)))
+}
+
+fn parser(text: &str) -> Parser<'_> {
+    Parser::new_ext(text, Options::ENABLE_TABLES)
+}
+
+/// Escapes `signs` wherever they are not code. A link in angle brackets stays one.
+fn escape(text: &str, signs: &[char]) -> String {
+    let untouched = spans_to_keep(text);
+    let is_untouched = |offset: usize| untouched.iter().any(|span| span.contains(&offset));
+
+    let mut escaped = String::with_capacity(text.len());
+    let mut is_already_escaped = false;
+    for (offset, character) in text.char_indices() {
+        if signs.contains(&character) && !is_already_escaped && !is_untouched(offset) {
+            escaped.push('\\');
+        }
+        escaped.push(character);
+        is_already_escaped = character == '\\' && !is_already_escaped;
+    }
+    escaped
+}
+
+/// The code and the web links of a text, in which a backslash would show.
+fn spans_to_keep(text: &str) -> Vec<Range<usize>> {
+    // With every `<` out of the way, the parser sees the code that the escaped text will have.
+    let without_html = text.replace('<', "(");
+    let code = literal_spans(&without_html);
+    let links = literal_spans(text).filter(|span| text[span.clone()].starts_with("<http"));
+    code.chain(links).collect()
+}
+
+fn literal_spans(text: &str) -> impl Iterator<Item = Range<usize>> {
+    parser(text)
+        .into_offset_iter()
+        .filter(|(event, _)| is_literal(event))
+        .map(|(_, span)| span)
+}
+
+fn is_literal(event: &Event<'_>) -> bool {
+    match event {
+        Event::Code(_) | Event::Start(Tag::CodeBlock(_)) => true,
+        Event::Start(Tag::Link { link_type, .. }) => *link_type == LinkType::Autolink,
+        _ => false,
+    }
 }
 
 #[cfg(test)]

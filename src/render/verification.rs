@@ -1,0 +1,109 @@
+//! Puts into words what the recorded evidence says of a test or a fix.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+
+use crate::model::FixId;
+use crate::model::evidence::Observation;
+use crate::model::lock::Lock;
+use crate::model::verdict::{Proof, Verdict};
+use crate::tree::Digest;
+
+/// The evidence for one test, or for one fix's proof.
+pub struct Observations<'a, T> {
+    /// What was seen of the test as it is now, on a tree that the lock still has.
+    fresh: Vec<&'a Observation<T>>,
+    has_stale: bool,
+}
+
+impl<'a, T: Copy + Ord> Observations<'a, T> {
+    /// Picks from `all` those for one test, whose present digest is `digest`.
+    pub fn select(
+        all: &'a [Observation<T>],
+        fix: FixId,
+        name: &str,
+        digest: &Digest,
+        lock: &Lock,
+    ) -> Self {
+        let mut fresh = Vec::new();
+        let mut has_stale = false;
+        for seen in all
+            .iter()
+            .filter(|seen| seen.fix == fix && seen.name == name)
+        {
+            if seen.test == *digest && lock.trees.values().contains(&seen.tree) {
+                fresh.push(seen);
+            } else {
+                has_stale = true;
+            }
+        }
+        Self { fresh, has_stale }
+    }
+
+    /// Whether any host has a fresh observation with this result.
+    fn include(&self, result: T) -> bool {
+        self.fresh.iter().any(|seen| seen.result == result)
+    }
+}
+
+/// Lists a test's verdicts, worst first: "failed on a; passed on b, c".
+pub fn describe_test(test: &Observations<'_, Verdict>) -> String {
+    if test.fresh.is_empty() {
+        let words = if test.has_stale {
+            "not verified (the evidence is stale)"
+        } else {
+            "not verified"
+        };
+        return words.to_owned();
+    }
+
+    let mut hosts_by_verdict: BTreeMap<Verdict, BTreeSet<&str>> = BTreeMap::new();
+    for seen in &test.fresh {
+        let hosts = hosts_by_verdict.entry(seen.result).or_default();
+        hosts.insert(&seen.host);
+    }
+    hosts_by_verdict
+        .iter()
+        .rev()
+        .map(|(verdict, hosts)| format!("{verdict} on {}", hosts.iter().join(", ")))
+        .join("; ")
+}
+
+/// Sums up a fix's tests and its proof. A failure anywhere outweighs everything else.
+pub fn describe_fix(
+    tests: &[Observations<'_, Verdict>],
+    proofs: &Observations<'_, Proof>,
+) -> String {
+    if tests.is_empty() {
+        return "untested".to_owned();
+    }
+    let mut fresh_results = tests.iter().flat_map(|test| &test.fresh);
+    if fresh_results.any(|seen| seen.result.is_failure()) {
+        return "a test fails".to_owned();
+    }
+
+    let passed = tests
+        .iter()
+        .filter(|test| test.include(Verdict::Passed))
+        .count();
+    let tally = format!("{passed} of {} passed", tests.len());
+    let proven_level = proofs
+        .fresh
+        .iter()
+        .filter(|seen| seen.result == Proof::Proven)
+        .filter_map(|seen| seen.level)
+        .max();
+
+    if let Some(level) = proven_level {
+        format!("proven at {level} level; {tally}")
+    } else if proofs.include(Proof::PassesWithout) {
+        format!("passes without the fix; {tally}")
+    } else if passed > 0 {
+        tally
+    } else if tests.iter().any(|test| test.has_stale) {
+        "not verified (stale)".to_owned()
+    } else {
+        "not verified".to_owned()
+    }
+}
