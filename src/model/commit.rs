@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use jiff::Timestamp;
+use jiff::civil::DateTime;
 use jiff::fmt::rfc2822;
 use jiff::tz::{Offset, TimeZone};
 use serde::{Deserialize, Serialize};
@@ -11,6 +12,7 @@ use super::upstream::Upstream;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::tree::short;
 
+/// A git commit. Reports show only its id, subject and date.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Commit {
     pub id: String,
@@ -23,110 +25,146 @@ pub struct Commit {
     pub parents: Vec<String>,
     #[serde(skip)]
     pub author: String,
-    /// As mail writes them.
+    /// The author's date, as mail writes it.
     #[serde(skip)]
     pub authored: String,
+    /// The committer's date, as mail writes it.
     #[serde(skip)]
     pub committed: String,
 }
 
+/// What `git revert` writes before the hash.
+const REVERTS_COMMIT: &str = "This reverts commit ";
+
 impl Commit {
+    /// The number of the pull request that the commit merges or squashes, by GitHub's subjects.
     fn pull_request(&self) -> Option<u64> {
-        let merged = || {
-            self.subject
-                .strip_prefix("Merge pull request #")?
-                .split(|c: char| !c.is_ascii_digit())
-                .next()
-        };
-        merged()
-            .or_else(|| {
-                Some(
-                    self.subject
-                        .trim_end()
-                        .strip_suffix(')')?
-                        .rsplit_once("(#")?
-                        .1,
-                )
-            })?
-            .parse()
-            .ok()
+        if let Some(rest) = self.subject.strip_prefix("Merge pull request #") {
+            return leading_digits(rest).parse().ok();
+        }
+        let subject = self.subject.trim_end().strip_suffix(')')?;
+        let (_, number) = subject.rsplit_once("(#")?;
+        number.parse().ok()
     }
 
-    /// In git's words or in GitHub's.
+    /// Whether the message says that the commit reverts `other`, in git's words or in GitHub's.
     fn reverts(&self, other: &Self) -> bool {
-        let by_hash = self.body.split("This reverts commit ").skip(1).any(|rest| {
-            let hash = rest
-                .split(|c: char| !c.is_ascii_hexdigit())
-                .next()
-                .unwrap_or_default();
-            hash.len() >= 7 && other.id.starts_with(hash)
-        });
-        let by_number = other.pull_request().is_some_and(|number| {
-            let mentions = |text: &str| {
-                text.split('#').skip(1).any(|rest| {
-                    rest.split(|c: char| !c.is_ascii_digit()).next() == Some(&number.to_string())
-                })
-            };
-            let is_plain_revert =
-                self.subject.starts_with("Revert") && !self.subject.starts_with("Revert \"Revert");
-            (is_plain_revert && mentions(&self.subject))
-                || self
-                    .body
-                    .lines()
-                    .any(|line| line.starts_with("Reverts ") && mentions(line))
-        });
-        let bare_subject = other
-            .subject
-            .rsplit_once(" (#")
-            .map_or(other.subject.as_str(), |(start, _)| start);
-        let by_subject = [&other.subject, bare_subject]
-            .iter()
-            .any(|subject| self.subject.starts_with(&format!("Revert \"{subject}\"")));
-        by_hash || by_number || (by_subject && !self.body.contains("This reverts commit "))
+        self.reverts_by_hash(other)
+            || self.reverts_by_number(other)
+            || self.reverts_by_subject(other)
+    }
+
+    fn reverts_by_hash(&self, other: &Self) -> bool {
+        self.body
+            .split(REVERTS_COMMIT)
+            .skip(1)
+            .filter_map(|rest| rest.split(|c: char| !c.is_ascii_hexdigit()).next())
+            .any(|hash| hash.len() >= 7 && other.id.starts_with(hash))
+    }
+
+    fn reverts_by_number(&self, other: &Self) -> bool {
+        let Some(number) = other.pull_request() else {
+            return false;
+        };
+
+        // The revert of a revert quotes the number too, but brings the change back.
+        let is_plain_revert =
+            self.subject.starts_with("Revert") && !self.subject.starts_with("Revert \"Revert");
+        if is_plain_revert && mentions_number(&self.subject, number) {
+            return true;
+        }
+        self.body
+            .lines()
+            .any(|line| line.starts_with("Reverts ") && mentions_number(line, number))
+    }
+
+    fn reverts_by_subject(&self, other: &Self) -> bool {
+        // Subjects repeat, so a hash in the message has the last word.
+        if self.body.contains(REVERTS_COMMIT) {
+            return false;
+        }
+
+        let quotes = |subject: &str| self.subject.starts_with(&format!("Revert \"{subject}\""));
+        let without_number = other.subject.rsplit_once(" (#").map(|(start, _)| start);
+        quotes(&other.subject) || without_number.is_some_and(quotes)
     }
 }
 
-/// The commit of `range`, oldest first, by which upstream took a fix and kept it, and the evidence in words.
-/// A pull request's number counts only if the range is that of the fix's own destination.
+fn leading_digits(text: &str) -> &str {
+    let end = text.find(|c: char| !c.is_ascii_digit());
+    &text[..end.unwrap_or(text.len())]
+}
+
+/// Whether the text has `#` followed by exactly this number.
+fn mentions_number(text: &str, number: u64) -> bool {
+    text.split('#')
+        .skip(1)
+        .any(|rest| leading_digits(rest) == number.to_string())
+}
+
+/// Finds the commit by which upstream took a fix and kept it, and gives the evidence in words.
+///
+/// `range` is oldest first. A pull request's number counts only if the range is that of the fix's
+/// own destination.
 pub fn absorbing_commit<'a>(
     upstream: &Upstream,
     is_destination: bool,
     range: &'a [Commit],
 ) -> Option<(&'a Commit, String)> {
-    let number = upstream.pull_request().filter(|_| is_destination);
-    let hash = upstream.commit.as_ref().map(|hash| hash.to_lowercase());
-    range.iter().enumerate().find_map(|(index, commit)| {
-        let evidence = match number {
-            _ if hash
-                .as_ref()
-                .is_some_and(|hash| commit.id.starts_with(hash)) =>
-            {
-                format!(
-                    "its commit {} is an ancestor of the new pin",
-                    short(&commit.id)
-                )
-            }
-            Some(number) if commit.pull_request() == Some(number) => {
-                format!("pull request #{number} was merged as {}", short(&commit.id))
-            }
-            _ => return None,
-        };
-        (!carriers(&range[index..]).any(|at| is_reverted(&range[index + at..])))
-            .then_some((commit, evidence))
-    })
+    let hash = upstream.commit.as_deref().map(str::to_lowercase);
+    let number = if is_destination {
+        upstream.pull_request()
+    } else {
+        None
+    };
+
+    for (index, commit) in range.iter().enumerate() {
+        if let Some(evidence) = evidence_of_fix(commit, hash.as_deref(), number)
+            && !is_reverted_or_unmerged(&range[index..])
+        {
+            return Some((commit, evidence));
+        }
+    }
+    None
 }
 
-/// The first commit, and each merge that brought it into a line of history that lacked it.
-fn carriers(commits: &[Commit]) -> impl Iterator<Item = usize> {
-    let mut having: HashSet<&String> = HashSet::new();
-    commits.iter().enumerate().filter_map(move |(at, commit)| {
-        let through = commit
-            .parents
-            .iter()
-            .position(|parent| having.contains(parent));
-        having.extend((at == 0 || through.is_some()).then_some(&commit.id));
-        (at == 0 || through.is_some_and(|parent| parent > 0)).then_some(at)
-    })
+/// Says how the commit is known to be the fix with this hash or pull request, if it is.
+fn evidence_of_fix(commit: &Commit, hash: Option<&str>, number: Option<u64>) -> Option<String> {
+    let id = short(&commit.id);
+    if hash.is_some_and(|hash| commit.id.starts_with(hash)) {
+        return Some(format!("its commit {id} is an ancestor of the new pin"));
+    }
+    if let Some(number) = number
+        && commit.pull_request() == Some(number)
+    {
+        return Some(format!("pull request #{number} was merged as {id}"));
+    }
+    None
+}
+
+/// Whether the first commit is reverted, or a merge is that brought it into another branch.
+fn is_reverted_or_unmerged(commits: &[Commit]) -> bool {
+    let Some(first) = commits.first() else {
+        return false;
+    };
+    if is_reverted(commits) {
+        return true;
+    }
+
+    let mut descendants = HashSet::from([&first.id]);
+    for (index, commit) in commits.iter().enumerate().skip(1) {
+        let mut parents = commit.parents.iter();
+        let Some(parent_index) = parents.position(|parent| descendants.contains(parent)) else {
+            continue;
+        };
+        descendants.insert(&commit.id);
+
+        // If the first parent lacks the commit, this is a merge that brings it in.
+        if parent_index > 0 && is_reverted(&commits[index..]) {
+            return true;
+        }
+    }
+    false
 }
 
 /// Whether the first commit is undone by a later one that is not itself undone.
@@ -135,64 +173,76 @@ fn is_reverted(commits: &[Commit]) -> bool {
         .any(|later| commits[later].reverts(&commits[0]) && !is_reverted(&commits[later..]))
 }
 
-/// A record's date as a mail header has it.
+/// Writes a record's date as a mail header has it.
 pub fn mail_date(text: &str) -> Result<String> {
     let text = text.trim();
-    let day = || {
-        text.parse::<jiff::civil::DateTime>()
-            .ok()?
-            .to_zoned_datetime(TimeZone::UTC)
-            .ok()
-    };
-    let instant = || {
-        Some(
-            text.parse::<Timestamp>()
-                .ok()?
-                .to_zoned_datetime(TimeZone::UTC),
-        )
-    };
-    let date = rfc2822::parse(text)
-        .ok()
-        .or_else(instant)
-        .or_else(day)
-        .and_then(|date| rfc2822::to_string(&date).ok());
-    date.ok_or_else(|| {
+    to_rfc2822(text).ok_or_else(|| {
         Diagnostic::invalid(format!("`{text}` is not a date")).help("write it as 2026-01-31")
     })
 }
 
-/// Git's seconds and offset as a day in UTC, and as a mail date.
-pub fn dates(seconds: i64, offset: i32) -> (String, String) {
-    let instant = Timestamp::from_second(seconds).unwrap_or_default();
-    let zone = Offset::from_seconds(offset)
-        .unwrap_or(Offset::UTC)
-        .to_time_zone();
-    (
-        instant.to_zoned_datetime(TimeZone::UTC).date().to_string(),
-        rfc2822::to_string(&instant.to_zoned_datetime(zone)).unwrap_or_default(),
-    )
+/// Takes a mail date, or an ISO 8601 date, which is in UTC unless it says otherwise.
+fn to_rfc2822(text: &str) -> Option<String> {
+    let date = if let Ok(date) = rfc2822::parse(text) {
+        date
+    } else if let Ok(instant) = text.parse::<Timestamp>() {
+        instant.to_zoned_datetime(TimeZone::UTC)
+    } else {
+        let civil: DateTime = text.parse().ok()?;
+        civil.to_zoned_datetime(TimeZone::UTC).ok()?
+    };
+    rfc2822::to_string(&date).ok()
+}
+
+/// The time at which a commit was written or made, with the offset of its author's clock.
+#[derive(Clone, Copy)]
+pub struct CommitTime {
+    instant: Timestamp,
+    offset: Offset,
+}
+
+impl CommitTime {
+    /// Takes git's two numbers. One that is out of range counts as 0.
+    pub fn new(unix_seconds: i64, offset_seconds: i32) -> Self {
+        Self {
+            instant: Timestamp::from_second(unix_seconds).unwrap_or_default(),
+            offset: Offset::from_seconds(offset_seconds).unwrap_or(Offset::UTC),
+        }
+    }
+
+    pub fn utc_day(self) -> String {
+        self.instant
+            .to_zoned_datetime(TimeZone::UTC)
+            .date()
+            .to_string()
+    }
+
+    pub fn mail_date(self) -> String {
+        let local = self.instant.to_zoned_datetime(self.offset.to_time_zone());
+        rfc2822::to_string(&local).unwrap_or_default()
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn is_absorbed(subjects: &[&str]) -> bool {
-        let commit = |subject: &&str| Commit {
+    fn commit(subject: &str) -> Commit {
+        Commit {
             id: "0".repeat(40),
-            subject: subject.to_string(),
+            subject: subject.to_owned(),
             ..Commit::default()
-        };
+        }
+    }
+
+    /// Whether commits with these subjects take pull request 12 and keep it.
+    fn is_absorbed(subjects: &[&str]) -> bool {
         let upstream = Upstream {
             url: Some("https://example.org/a/pull/12".into()),
             ..Upstream::default()
         };
-        absorbing_commit(
-            &upstream,
-            true,
-            &subjects.iter().map(commit).collect::<Vec<_>>(),
-        )
-        .is_some()
+        let range: Vec<Commit> = subjects.iter().copied().map(commit).collect();
+        absorbing_commit(&upstream, true, &range).is_some()
     }
 
     #[test]

@@ -1,200 +1,180 @@
-//! An archive as a source. It is unpacked once, into one cached file, from which blobs are read on demand.
+//! An archive as a source. It is checked against its sha256, and unpacked once into the cache.
 
-use std::collections::HashMap;
 use std::fs::File;
-use std::io::Read;
-use std::os::unix::fs::FileExt;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::sync::Arc;
 
-use bytes::Bytes;
-
-use super::unpack::{self, Member};
-use super::{Sources, is_remote};
+use super::cache::{CacheArea, SourceCache};
+use super::download::download;
+use super::location::{Network, local_path};
+use super::pack::{Member, PackStore};
+use super::unpack::unpack;
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::model::lock::SourcePin;
 use crate::model::manifest::check_argument;
 use crate::sys::{fs, sealed};
-use crate::text::encoding;
-use crate::tree::{Blob, BlobId, BlobStore, Digest, Entry, Hasher, Tree, TreePath};
+use crate::tree::{Blob, Digest, Entry, Hasher, Tree, TreePath};
 
-struct PackStore {
-    file: File,
-    index: PathBuf,
-    spans: HashMap<BlobId, (u64, u64)>,
+/// Gets archives, and makes trees of them.
+pub struct Archives<'a> {
+    /// The folder at which relative locations start.
+    root: PathBuf,
+    network: Network,
+    cache: Arc<SourceCache<'a>>,
 }
 
-impl BlobStore for PackStore {
-    fn read(&self, id: BlobId) -> Result<Bytes> {
-        let (offset, length) = self.spans.get(&id).copied().unwrap_or_default();
-        let mut bytes = vec![0; length as usize];
-        if self.file.read_exact_at(&mut bytes, offset).is_ok() && BlobId::of(&bytes) == id {
-            return Ok(bytes.into());
+/// An archive on this machine.
+struct ArchiveFile {
+    path: PathBuf,
+    sha256: Digest,
+}
+
+impl<'a> Archives<'a> {
+    pub fn new(root: &Path, network: Network, cache: &Arc<SourceCache<'a>>) -> Self {
+        Self {
+            root: root.to_owned(),
+            network,
+            cache: Arc::clone(cache),
         }
-        fs::remove(&self.index)?;
-        Err(Diagnostic::environment(
-            "the cached copy of the archive was damaged, and has been dropped",
-        )
-        .help("run the command again")
-        .retryable())
     }
-}
 
-impl Sources<'_> {
-    pub(super) fn archive_tree(&self, pin: &SourcePin) -> Result<Tree> {
-        let place = self.cached("archives", &pin.pin);
-        let (index, pack) = (
-            place.with_added_extension("index"),
-            place.with_added_extension("pack"),
-        );
-        let _lock = self.lock_cached(&place)?;
-        let members: Vec<Member> = match sealed::load(&index).intact().filter(|_| pack.is_file()) {
-            Some(members) => members,
-            None => {
-                let archive = self.obtain(&pin.location, Some(&pin.pin))?.0;
-                let members = self
-                    .progress
-                    .during(&format!("unpacking {}", pin.location), || {
-                        unpack::unpack(&archive, &pack)
-                    });
-                let members =
-                    members.map_err(|error| error.or_at(|| Place::file(&pin.location)))?;
+    /// The sha256 of the archive that is at `location` now.
+    pub fn digest(&self, location: &str) -> Result<Digest> {
+        Ok(self.obtain(location, None)?.sha256)
+    }
+
+    /// The tree of a pinned archive. Once that is unpacked, the archive itself is not needed.
+    pub fn tree(&self, pin: &SourcePin) -> Result<Tree> {
+        let cache_entry = self.cache.path(CacheArea::Archives, &pin.pin);
+        let index = cache_entry.with_added_extension("index");
+        let pack = cache_entry.with_added_extension("pack");
+        let _lock = self.cache.lock(&cache_entry)?;
+
+        let members = match sealed::load(&index).intact() {
+            Some(members) if pack.is_file() => members,
+            _ => {
+                let members = self.obtain_and_unpack(pin, &pack)?;
                 sealed::save(&index, &members)?;
                 members
             }
         };
-        let file = File::open(&pack).map_err(|error| fs::failed("read", &pack, &error))?;
-        let store = Arc::new(PackStore {
-            file,
-            index,
-            spans: members
-                .iter()
-                .map(|member| (member.id, member.span))
-                .collect(),
-        });
-        let top = members
-            .first()
-            .and_then(|member| member.path.folders().next());
-        let strip = pin.strip.unwrap_or_else(|| {
-            usize::from(
-                top.is_some()
-                    && members
-                        .iter()
-                        .all(|member| member.path.folders().next() == top),
-            )
-        });
-        let entry = |member: &Member| {
-            let path = member
-                .path
-                .splitn(strip.saturating_add(1), '/')
-                .nth(strip)?;
-            Some(TreePath::new(path).map(|path| {
-                (
-                    path,
-                    Entry {
-                        mode: member.mode,
-                        blob: Blob::stored(member.id, store.clone()),
-                    },
-                )
-            }))
-        };
-        Tree::new(members.iter().filter_map(entry).collect::<Result<_>>()?)
-            .map_err(|error| error.in_file(&pin.location))
+        let store = Arc::new(PackStore::open(&pack, index, &members)?);
+
+        let strip = pin.strip.unwrap_or_else(|| default_strip(&members));
+        let mut files = Vec::with_capacity(members.len());
+        for member in &members {
+            if let Some(path) = strip_folders(&member.path, strip) {
+                let entry = Entry {
+                    mode: member.mode,
+                    blob: Blob::stored(member.id, store.clone()),
+                };
+                files.push((TreePath::new(path)?, entry));
+            }
+        }
+        Tree::new(files).map_err(|error| error.in_file(&pin.location))
     }
 
-    /// The sha256 of an archive that is about to be pinned.
-    pub fn archive_digest(&self, location: &str) -> Result<Digest> {
-        self.obtain(location, None).map(|(_, digest)| digest)
+    fn obtain_and_unpack(&self, pin: &SourcePin, pack: &Path) -> Result<Vec<Member>> {
+        let archive = self.obtain(&pin.location, Some(&pin.pin))?;
+        let task = format!("unpacking {}", pin.location);
+        let unpacked = self
+            .cache
+            .progress
+            .during(&task, || unpack(&archive.path, pack));
+        unpacked.map_err(|error| error.or_at(|| Place::file(&pin.location)))
     }
 
-    /// The archive on this machine, and its sha256. A download is kept only under the sum that it really has.
-    fn obtain(&self, location: &str, expected: Option<&Digest>) -> Result<(PathBuf, Digest)> {
+    /// Finds the archive at its own path or among earlier downloads, or else downloads it.
+    fn obtain(&self, location: &str, expected: Option<&Digest>) -> Result<ArchiveFile> {
         check_argument(location)?;
-        let check = |path: &Path| match (file_digest(path)?, expected) {
-            (found, Some(expected)) if found != *expected => Err(Diagnostic::environment(format!(
-                "the checksum of {location} is wrong"
-            ))
-            .notes([
-                format!("expected sha256 {expected}"),
-                format!("found           {found}"),
-            ])
-            .help("get the pinned file again; to move to this one, run `fixstack bump` with it")),
-            (found, _) => Ok(found),
-        };
-        if let Some(path) = location
-            .strip_prefix("file://")
-            .or((!is_remote(location)).then_some(location))
-        {
+
+        if let Some(path) = local_path(location) {
             let path = self.root.join(path);
-            return check(&path).map(|digest| (path, digest));
+            let sha256 = checked_digest(&path, location, expected)?;
+            return Ok(ArchiveFile { path, sha256 });
         }
-        if let Some(kept) = expected.map(|digest| self.cached("downloads", digest))
-            && let Ok(digest) = check(&kept)
-        {
-            return Ok((kept, digest));
+        if let Some(digest) = expected {
+            let path = self.cache.path(CacheArea::Downloads, digest);
+            if let Ok(sha256) = checked_digest(&path, location, expected) {
+                return Ok(ArchiveFile { path, sha256 });
+            }
         }
-        if self.is_offline {
+
+        if self.network == Network::Offline {
             return Err(
                 Diagnostic::environment(format!("{location} is not in the cache"))
                     .help("run once without --offline, or point `archive` at a local copy"),
             );
         }
+        self.download_to_cache(location, expected)
+    }
+
+    /// Downloads an archive, and keeps it only under the sum that it really has.
+    fn download_to_cache(&self, url: &str, expected: Option<&Digest>) -> Result<ArchiveFile> {
         let partial = self
-            .cached("downloads", location)
+            .cache
+            .path(CacheArea::Downloads, url)
             .with_added_extension("part");
-        let _lock = self.lock_cached(&partial)?;
-        let digest = self
+        let _lock = self.cache.lock(&partial)?;
+
+        let task = format!("downloading {url}");
+        let downloaded = self
+            .cache
             .progress
-            .during(&format!("downloading {location}"), || {
-                download(location, &partial)
-            })
-            .and_then(|()| check(&partial));
-        let digest = digest.inspect_err(|_| _ = fs::remove(&partial))?;
-        let kept = self.cached("downloads", &digest);
-        fs::rename(&partial, &kept).map_err(|error| fs::failed("write", &kept, &error))?;
-        Ok((kept, digest))
+            .during(&task, || download(url, &partial));
+        let checked = downloaded.and_then(|()| checked_digest(&partial, url, expected));
+        if checked.is_err() {
+            _ = fs::remove(&partial);
+        }
+        let sha256 = checked?;
+
+        let path = self.cache.path(CacheArea::Downloads, &sha256);
+        fs::rename(&partial, &path).map_err(|error| fs::failed("write", &path, &error))?;
+        Ok(ArchiveFile { path, sha256 })
     }
 }
 
-/// curl brings the user's proxies and certificates.
-fn download(url: &str, to: &Path) -> Result<()> {
-    let mut command = Command::new("curl");
-    command.args([
-        "--fail",
-        "--silent",
-        "--show-error",
-        "--location",
-        "--globoff",
-        "--proto",
-        "=http,https,ftp",
-        "--connect-timeout",
-        "30",
-    ]);
-    command
-        .args(["--speed-limit", "1", "--speed-time", "60", "--output"])
-        .arg(to)
-        .args(["--url", url]);
-    let output = command.output().map_err(|error| {
-        Diagnostic::environment(format!("cannot run curl: {error}"))
-            .help("install curl, or point `archive` at a local copy")
-    })?;
-    if output.status.success() {
-        return Ok(());
+/// How many folders to drop if the manifest does not say: one, if all files lie in it.
+fn default_strip(members: &[Member]) -> usize {
+    let mut top_folders = members.iter().map(|member| member.path.folders().next());
+    let first = top_folders.next().flatten();
+    if first.is_some() && top_folders.all(|folder| folder == first) {
+        1
+    } else {
+        0
     }
-    Err(Diagnostic::environment(format!("cannot download {url}"))
-        .note(encoding::lossy(&output.stderr).trim())
-        .help("check the URL and the network"))
 }
 
-fn file_digest(path: &Path) -> Result<Digest> {
-    let fail = |error: std::io::Error| fs::failed("read", path, &error);
-    let mut file = File::open(path).map_err(fail)?;
-    let (mut hasher, mut buffer) = (Hasher::default(), vec![0; 1 << 18]);
+/// The path without its first `count` folders, or `None` if it does not have that many.
+fn strip_folders(path: &str, count: usize) -> Option<&str> {
+    path.splitn(count.saturating_add(1), '/').nth(count)
+}
+
+/// The sha256 of the file at `path`, which came from `location` and must match what is expected.
+fn checked_digest(path: &Path, location: &str, expected: Option<&Digest>) -> Result<Digest> {
+    let found = file_digest(path).map_err(|error| fs::failed("read", path, &error))?;
+    if let Some(expected) = expected
+        && found != *expected
+    {
+        let message = format!("the checksum of {location} is wrong");
+        return Err(Diagnostic::environment(message)
+            .note(format!("expected sha256 {expected}"))
+            .note(format!("found           {found}"))
+            .help("get the pinned file again; to move to this one, run `fixstack bump` with it"));
+    }
+    Ok(found)
+}
+
+fn file_digest(path: &Path) -> io::Result<Digest> {
+    let mut file = File::open(path)?;
+    let mut hasher = Hasher::default();
+    let mut buffer = vec![0; 256 << 10];
     loop {
-        match file.read(&mut buffer).map_err(fail)? {
-            0 => return Ok(hasher.finish()),
-            length => hasher.raw(&buffer[..length]),
-        };
+        let length = file.read(&mut buffer)?;
+        if length == 0 {
+            return Ok(hasher.finish());
+        }
+        hasher.raw(&buffer[..length]);
     }
 }

@@ -1,4 +1,7 @@
 //! A folder as a source. Its pin is the digest of its files.
+//!
+//! People update such a folder in place, which loses the pinned version. So the project's work
+//! folder keeps a listing of that version, and copies of the files that the stack depends on.
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
@@ -7,194 +10,248 @@ use std::time::SystemTime;
 
 use bytes::Bytes;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
-use super::Sources;
+use super::cache::{CacheArea, SourceCache};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
 use crate::model::lock::SourcePin;
 use crate::project::WORK;
 use crate::sys::fs::{self, Stat};
 use crate::sys::sealed;
-use crate::tree::{
-    Blob, BlobId, BlobStore, Digest, Entry, Tree, TreePath, Version, content, short,
-};
+use crate::tree::{Blob, BlobId, BlobStore, Digest, Entry, Mode, Tree, TreePath, short};
 
-/// Each file's version, and the state in which it was read if that can be trusted.
-type Listing = Vec<(TreePath, Version, Option<Stat>)>;
+const CHANGED_FOLDER_HELP: &str =
+    "put the pinned folder back, and give the new version to `fixstack bump` as another folder";
 
-/// The folder may have been changed in place, so what it lacks is looked for among the copies that were kept.
+/// A file of a folder, as the listing of a pinned version stores it.
+#[derive(PartialEq, Serialize, Deserialize)]
+struct ListedFile {
+    path: TreePath,
+    mode: Mode,
+    id: BlobId,
+}
+
+impl ListedFile {
+    fn new(path: TreePath, entry: &Entry) -> Self {
+        Self {
+            path,
+            mode: entry.mode,
+            id: entry.blob.id(),
+        }
+    }
+}
+
+/// A file as the cache's index stores it, so that it is read again only when it has changed.
+#[derive(PartialEq, Serialize, Deserialize)]
+struct IndexedFile {
+    file: ListedFile,
+    /// The state in which the file was read, unless it was too new to be trusted.
+    stat: Option<Stat>,
+}
+
+/// A folder as it is now.
+pub struct ScannedFolder {
+    pub tree: Tree,
+    pub digest: Digest,
+}
+
+/// Makes trees of folders.
+pub struct Folders<'a> {
+    /// The project's root, at which relative locations start.
+    root: PathBuf,
+    cache: Arc<SourceCache<'a>>,
+}
+
+impl<'a> Folders<'a> {
+    pub fn new(root: &Path, cache: &Arc<SourceCache<'a>>) -> Self {
+        Self {
+            root: root.to_owned(),
+            cache: Arc::clone(cache),
+        }
+    }
+
+    /// The pinned version of a folder: the folder itself if it is unchanged, or else what was kept.
+    pub fn tree(&self, pin: &SourcePin) -> Result<Tree> {
+        let error = match self.scan(&pin.location) {
+            Ok(scanned) if scanned.digest == pin.pin => return Ok(scanned.tree),
+            Ok(_) => changed_without_copy(pin),
+            Err(error) => error,
+        };
+
+        match self.load_kept_listing(pin) {
+            Some(files) => self.tree_of(&self.root.join(&pin.location), files),
+            None => Err(error),
+        }
+    }
+
+    pub fn scan(&self, location: &str) -> Result<ScannedFolder> {
+        let folder = fs::absolute(&self.root.join(location));
+        self.check_folder(&folder)?;
+
+        let index = self.refresh_index(&folder)?;
+        let files = index.into_iter().map(|indexed| indexed.file).collect();
+        let tree = self.tree_of(&folder, files)?;
+
+        // The folder need not be scanned again when this digest is asked for as a pin.
+        let digest = tree.digest();
+        let tree = self.cache.tree(&digest, || Ok(tree))?;
+        Ok(ScannedFolder { tree, digest })
+    }
+
+    /// Keeps the listing of a pinned folder, and copies of its `watched` files.
+    pub fn keep(&self, pin: &SourcePin, tree: &Tree, watched: &BTreeSet<TreePath>) -> Result<()> {
+        for entry in watched.iter().filter_map(|path| tree.get(path)) {
+            self.keep_copy(&entry.blob)?;
+        }
+
+        if self.load_kept_listing(pin).is_none() {
+            let files: Vec<ListedFile> = tree
+                .iter()
+                .map(|(path, entry)| ListedFile::new(path.clone(), entry))
+                .collect();
+            sealed::save(&self.kept_folder().join(&pin.pin), &files)?;
+        }
+        Ok(())
+    }
+
+    fn check_folder(&self, folder: &Path) -> Result<()> {
+        let name = folder.display();
+        if !folder.is_dir() {
+            let message = format!("the source folder {name} does not exist");
+            return Err(Diagnostic::environment(message)
+                .help("check `path`, which starts at the project's root"));
+        }
+        if self.root.starts_with(folder) {
+            let message = format!("the source folder {name} holds the project itself");
+            return Err(Diagnostic::invalid(message).help("keep the source in a folder of its own"));
+        }
+        Ok(())
+    }
+
+    /// Lists the folder's files in the order of their paths, and brings its index up to date.
+    fn refresh_index(&self, folder: &Path) -> Result<Vec<IndexedFile>> {
+        let index_path = self
+            .cache
+            .path(CacheArea::Folders, &folder.to_string_lossy());
+        let old_index: Vec<IndexedFile> = sealed::load(&index_path).intact().unwrap_or_default();
+
+        let now = SystemTime::now();
+        let found: Vec<Option<IndexedFile>> = fs::walk(folder, &|inner| inner == WORK)?
+            .into_par_iter()
+            .map(|path| index_file(folder, path, &old_index, now))
+            .collect::<Result<_>>()?;
+        let index: Vec<IndexedFile> = found.into_iter().flatten().collect();
+
+        // A failure to save is no error: without the index, the folder is only read again.
+        if index != old_index
+            && let Ok(_lock) = self.cache.lock(&index_path)
+        {
+            _ = sealed::save(&index_path, &index);
+        }
+        Ok(index)
+    }
+
+    /// A tree of the listed files, whose content is read when it is needed.
+    fn tree_of(&self, folder: &Path, files: Vec<ListedFile>) -> Result<Tree> {
+        let store = Arc::new(FolderStore {
+            folder: folder.to_owned(),
+            paths: files
+                .iter()
+                .map(|file| (file.id, file.path.clone()))
+                .collect(),
+            copies: self.copies_folder(),
+        });
+
+        let entries = files.into_iter().map(|ListedFile { path, mode, id }| {
+            let blob = Blob::stored(id, store.clone());
+            (path, Entry { mode, blob })
+        });
+        Tree::new(entries.collect())
+    }
+
+    fn load_kept_listing(&self, pin: &SourcePin) -> Option<Vec<ListedFile>> {
+        sealed::load(&self.kept_folder().join(&pin.pin)).intact()
+    }
+
+    fn keep_copy(&self, blob: &Blob) -> Result<()> {
+        let copy = self.copies_folder().join(blob.id().to_string());
+        if let Some((bytes, _)) = fs::read(&copy, limits::FILE_BYTES)?
+            && BlobId::of(&bytes) == blob.id()
+        {
+            return Ok(());
+        }
+        fs::write(&copy, &blob.bytes()?)
+    }
+
+    /// The folder with the listings of pinned versions, each named by its digest.
+    fn kept_folder(&self) -> PathBuf {
+        self.root.join(WORK).join("pinned")
+    }
+
+    /// The folder with the copies of pinned files, each named by its blob id.
+    fn copies_folder(&self) -> PathBuf {
+        self.kept_folder().join("files")
+    }
+}
+
+/// Hashes a file, unless the old index has it in the same state. It is `None` if it has vanished.
+fn index_file(
+    folder: &Path,
+    path: TreePath,
+    old_index: &[IndexedFile],
+    now: SystemTime,
+) -> Result<Option<IndexedFile>> {
+    let full_path = folder.join(path.as_str());
+    let stat = Stat::of(&full_path).filter(|stat| stat.was_settled_at(now));
+
+    if stat.is_some()
+        && let Ok(position) = old_index.binary_search_by(|old| old.file.path.cmp(&path))
+        && old_index[position].stat == stat
+    {
+        let ListedFile { mode, id, .. } = old_index[position].file;
+        let file = ListedFile { path, mode, id };
+        return Ok(Some(IndexedFile { file, stat }));
+    }
+
+    let Some(entry) = fs::read_entry(&full_path)? else {
+        return Ok(None);
+    };
+    let file = ListedFile::new(path, &entry);
+    Ok(Some(IndexedFile { file, stat }))
+}
+
+fn changed_without_copy(pin: &SourcePin) -> Diagnostic {
+    let message = format!(
+        "the folder {} is no longer as it was pinned ({}), and no copy was kept here",
+        pin.location,
+        short(&pin.pin)
+    );
+    Diagnostic::environment(message).help(CHANGED_FOLDER_HELP)
+}
+
+/// Reads blobs from a folder or, where that has changed, from the copies that were kept.
 struct FolderStore {
     folder: PathBuf,
     paths: HashMap<BlobId, TreePath>,
-    kept: PathBuf,
+    copies: PathBuf,
 }
 
 impl BlobStore for FolderStore {
     fn read(&self, id: BlobId) -> Result<Bytes> {
-        let path = self
-            .folder
-            .join(self.paths.get(&id).map_or("", TreePath::as_str));
-        for candidate in [&path, &self.kept.join(id.to_string())] {
-            if let Some(entry) = fs::read_entry(candidate)?.filter(|entry| entry.blob.id() == id) {
+        let path = self.paths.get(&id).map_or("", TreePath::as_str);
+        let original = self.folder.join(path);
+        let copy = self.copies.join(id.to_string());
+
+        for candidate in [&original, &copy] {
+            if let Some(entry) = fs::read_entry(candidate)?
+                && entry.blob.id() == id
+            {
                 return entry.blob.bytes();
             }
         }
-        Err(
-            Diagnostic::environment(format!("{} is no longer as it was pinned", path.display()))
-                .help(REMEDY),
-        )
-    }
-}
 
-const REMEDY: &str =
-    "put the pinned folder back, and give the new version to `fixstack bump` as another folder";
-
-impl Sources<'_> {
-    /// The folder as it is now, and its digest.
-    pub fn scan_folder(&self, location: &str) -> Result<(Tree, Digest)> {
-        let folder = fs::absolute(&self.root.join(location));
-        if !folder.is_dir() {
-            return Err(Diagnostic::environment(format!(
-                "the source folder {} does not exist",
-                folder.display()
-            ))
-            .help("check `path`, which starts at the project's root"));
-        }
-        if self.root.starts_with(&folder) {
-            return Err(Diagnostic::invalid(format!(
-                "the source folder {} holds the project itself",
-                folder.display()
-            ))
-            .help("keep the source in a folder of its own"));
-        }
-        let index = self.cached("folders", &folder.to_string_lossy());
-        let known: Listing = sealed::load(&index).intact().unwrap_or_default();
-        let now = SystemTime::now();
-        let read = |path: TreePath| {
-            let full = folder.join(path.as_str());
-            let stat = Stat::of(&full).filter(|stat| stat.was_settled_at(now));
-            let same = known
-                .binary_search_by(|(own, ..)| own.cmp(&path))
-                .ok()
-                .map(|at| &known[at])
-                .filter(|(.., own)| stat.is_some() && *own == stat);
-            let version = match same {
-                Some((_, version, _)) => Some(*version),
-                None => fs::read_entry(&full)?.map(|entry| entry.version()),
-            };
-            Ok(version.map(|version| (path, version, stat)))
-        };
-        let files = fs::walk(&folder, &|inner| inner == WORK)?;
-        let listing: Listing = files
-            .into_par_iter()
-            .map(read)
-            .collect::<Result<Vec<_>>>()?
-            .into_iter()
-            .flatten()
-            .collect();
-        if listing != known {
-            // Only a cache: without it the folder is read again.
-            _ = self
-                .lock_cached(&index)
-                .and_then(|_lock| sealed::save(&index, &listing));
-        }
-        drop(known);
-        let tree = self.listed_tree(
-            &folder,
-            listing
-                .into_iter()
-                .map(|(path, version, _)| (path, version))
-                .collect(),
-        )?;
-        let digest = tree.digest();
-        self.remembered(&digest, || Ok(tree))
-            .map(|tree| (tree, digest))
-    }
-
-    fn listed_tree(&self, folder: &Path, listing: Vec<(TreePath, Version)>) -> Result<Tree> {
-        let paths = listing
-            .iter()
-            .map(|(path, (_, id))| (*id, path.clone()))
-            .collect();
-        let store = Arc::new(FolderStore {
-            folder: folder.to_owned(),
-            paths,
-            kept: self.kept().join("files"),
-        });
-        Tree::new(
-            listing
-                .into_iter()
-                .map(|(path, (mode, id))| {
-                    (
-                        path,
-                        Entry {
-                            mode,
-                            blob: Blob::stored(id, store.clone()),
-                        },
-                    )
-                })
-                .collect(),
-        )
-    }
-
-    fn kept(&self) -> PathBuf {
-        self.root.join(WORK).join("pinned")
-    }
-
-    pub(super) fn folder_tree(&self, pin: &SourcePin) -> Result<Tree> {
-        let scanned = self.scan_folder(&pin.location);
-        if let Some((tree, _)) = scanned
-            .as_ref()
-            .ok()
-            .filter(|(_, digest)| *digest == pin.pin)
-        {
-            return Ok(tree.clone());
-        }
-        match sealed::load(&self.kept().join(&pin.pin)).intact() {
-            Some(listing) => self.listed_tree(&self.root.join(&pin.location), listing),
-            None => scanned.and(Err(Diagnostic::environment(format!(
-                "the folder {} is no longer as it was pinned ({}), and no copy was kept here",
-                pin.location,
-                short(&pin.pin)
-            ))
-            .help(REMEDY))),
-        }
-    }
-
-    /// Keeps the folder's listing and the files that the stack depends on, so that it can be bumped after a change in place.
-    pub fn keep_folder(
-        &self,
-        pin: &SourcePin,
-        tree: &Tree,
-        watched: &BTreeSet<TreePath>,
-    ) -> Result<()> {
-        let keep = |entry: &Entry| {
-            let copy = self.kept().join("files").join(entry.blob.id().to_string());
-            let is_kept = fs::read(&copy, limits::FILE_BYTES)?
-                .is_some_and(|(bytes, _)| BlobId::of(&bytes) == entry.blob.id());
-            if is_kept {
-                Ok(())
-            } else {
-                fs::write(&copy, &content(Some(entry))?)
-            }
-        };
-        watched
-            .iter()
-            .filter_map(|path| tree.get(path))
-            .try_for_each(keep)?;
-        let listing = self.kept().join(&pin.pin);
-        if sealed::load::<Vec<(TreePath, Version)>>(&listing)
-            .intact()
-            .is_none()
-        {
-            sealed::save(
-                &listing,
-                &tree
-                    .iter()
-                    .map(|(path, entry)| (path, entry.version()))
-                    .collect::<Vec<_>>(),
-            )?;
-        }
-        Ok(())
+        let message = format!("{} is no longer as it was pinned", original.display());
+        Err(Diagnostic::environment(message).help(CHANGED_FOLDER_HELP))
     }
 }

@@ -1,117 +1,124 @@
-//! Commits between two pins, and how pins relate.
+//! Commits between two pins, and how pins relate. The `git` program walks the history.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::Sources;
+use super::objects::Objects;
+use super::{git_commit, git_tree};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::model::commit::Commit;
 use crate::stack::history::Waypoint;
 use crate::sys::git::Git;
-use crate::tree::{Delta, short};
+use crate::tree::short;
 
-impl Sources<'_> {
-    fn holder(&self, commit: &str) -> Result<Git> {
-        let missing = || {
-            Diagnostic::environment(format!("no repository at hand has commit {commit}"))
-                .help("name one with --reference")
-        };
-        self.objects.holder(commit)?.ok_or_else(missing)
+/// The merge base of two commits. A shallow clone that finds none proves nothing, and is an error.
+pub fn merge_base(objects: &Objects, a: &str, b: &str) -> Result<Option<String>> {
+    let git = repository_with(objects, a)?;
+    let base = git.merge_base(a, b)?;
+    if base.is_none() && (git.is_shallow() || repository_with(objects, b)?.is_shallow()) {
+        return Err(too_shallow(&git, a, b));
+    }
+    Ok(base)
+}
+
+pub fn is_ancestor(objects: &Objects, ancestor: &str, commit: &str) -> Result<bool> {
+    if ancestor == commit {
+        return Ok(true);
+    }
+    let base = merge_base(objects, commit, ancestor)?;
+    Ok(base.as_deref() == Some(ancestor))
+}
+
+/// The commits of `old..new`, oldest first.
+pub fn range(objects: &Objects, old: &str, new: &str) -> Result<Vec<Commit>> {
+    let git = repository_with(objects, new)?;
+    if git.is_shallow() && git.merge_base(old, new)?.is_none() {
+        return Err(too_shallow(&git, old, new));
     }
 
-    pub fn commit(&self, id: &str) -> Result<Commit> {
-        self.objects.commit(id)
+    let ids = git.list_commits(&["--topo-order", "--reverse", new, &format!("^{old}"), "--"])?;
+    read_commits(objects, &ids)
+}
+
+/// The latest commits that change something under `path`, or anywhere if it is empty.
+pub fn log(objects: &Objects, tip: &str, path: &str, most: usize) -> Result<Vec<Commit>> {
+    let limit = format!("--max-count={most}");
+    let mut arguments = vec![
+        "--topo-order",
+        "--reverse",
+        "--no-merges",
+        &limit,
+        tip,
+        "--",
+    ];
+    if !path.is_empty() {
+        arguments.push(path);
     }
 
-    /// What a commit changed, against its first parent.
-    pub fn change_of(&self, commit: &Commit) -> Result<Delta> {
-        self.objects
-            .diff(commit.parents.first().map(String::as_str), &commit.id)
-    }
+    let ids = repository_with(objects, tip)?.list_commits(&arguments)?;
+    read_commits(objects, &ids)
+}
 
-    pub fn merge_base(&self, a: &str, b: &str) -> Result<Option<String>> {
-        let git = self.holder(a)?;
-        match git.merge_base(a, b)? {
-            None if git.is_shallow() || self.holder(b)?.is_shallow() => {
-                Err(too_shallow(&git, a, b))
-            }
-            base => Ok(base),
-        }
-    }
+/// The steps from `old` to the last commit of `range`, along first parents.
+pub fn first_parent_changes(
+    objects: &Arc<Objects>,
+    old: &str,
+    range: &[Commit],
+) -> Result<Vec<Waypoint>> {
+    let mut ids = first_parents_newest_first(range);
+    ids.push(old);
+    ids.reverse();
 
-    pub fn is_ancestor(&self, ancestor: &str, commit: &str) -> Result<bool> {
-        Ok(ancestor == commit
-            || self
-                .merge_base(commit, ancestor)?
-                .is_some_and(|base| base == ancestor))
-    }
-
-    /// The commits that `new` has and `old` lacks, oldest first.
-    pub fn range(&self, old: &str, new: &str) -> Result<Vec<Commit>> {
-        let git = self.holder(new)?;
-        if git.is_shallow() && git.merge_base(old, new)?.is_none() {
-            return Err(too_shallow(&git, old, new));
-        }
-        self.commits(
-            &git,
-            &["--topo-order", "--reverse", new, &format!("^{old}"), "--"],
-        )
-    }
-
-    /// The latest commits up to `tip` that change something under `path`, oldest first.
-    pub fn log(&self, tip: &str, path: &str, most: usize) -> Result<Vec<Commit>> {
-        let limit = format!("--max-count={most}");
-        let arguments = [
-            "--topo-order",
-            "--reverse",
-            "--no-merges",
-            &limit,
-            tip,
-            "--",
-            path,
-        ];
-        self.commits(
-            &self.holder(tip)?,
-            &arguments[..arguments.len() - usize::from(path.is_empty())],
-        )
-    }
-
-    fn commits(&self, git: &Git, arguments: &[&str]) -> Result<Vec<Commit>> {
-        git.list_commits(arguments)?
-            .par_iter()
-            .map(|id| self.objects.commit(id))
-            .collect()
-    }
-
-    /// The first-parent line of a range that starts at `old`.
-    pub fn waypoints(&self, old: &str, range: &[Commit]) -> Result<Vec<Waypoint>> {
-        let by_id: HashMap<&str, &Commit> = range
-            .iter()
-            .map(|commit| (commit.id.as_str(), commit))
-            .collect();
-        let line = std::iter::successors(range.last(), |commit| {
-            by_id.get(commit.parents.first()?.as_str()).copied()
-        });
-        let mut ids: Vec<&str> = line.map(|commit| commit.id.as_str()).chain([old]).collect();
-        ids.reverse();
-        ids.par_windows(2)
-            .map(|pair| {
-                Ok(Waypoint {
-                    commit: pair[1].to_owned(),
-                    delta: self.objects.diff(Some(pair[0]), pair[1])?,
-                })
+    ids.par_windows(2)
+        .map(|pair| {
+            Ok(Waypoint {
+                commit: pair[1].to_owned(),
+                delta: git_tree::diff(objects, Some(pair[0]), pair[1])?,
             })
-            .collect()
+        })
+        .collect()
+}
+
+/// Follows first parents from the last commit of `range` for as long as they lie in it.
+fn first_parents_newest_first(range: &[Commit]) -> Vec<&str> {
+    let by_id: HashMap<&String, &Commit> =
+        range.iter().map(|commit| (&commit.id, commit)).collect();
+
+    let mut ids = Vec::new();
+    let mut next = range.last();
+    while let Some(commit) = next {
+        ids.push(commit.id.as_str());
+        next = commit
+            .parents
+            .first()
+            .and_then(|parent| by_id.get(parent))
+            .copied();
     }
+    ids
+}
+
+fn read_commits(objects: &Objects, ids: &[String]) -> Result<Vec<Commit>> {
+    ids.par_iter()
+        .map(|id| git_commit::read(objects, id))
+        .collect()
+}
+
+fn repository_with(objects: &Objects, commit: &str) -> Result<Git> {
+    objects.repository_with(commit)?.ok_or_else(|| {
+        Diagnostic::environment(format!("no repository at hand has commit {commit}"))
+            .help("name one with --reference")
+    })
 }
 
 fn too_shallow(git: &Git, a: &str, b: &str) -> Diagnostic {
-    Diagnostic::environment(format!(
+    let message = format!(
         "a shallow clone lacks the history between {} and {}",
         short(a),
         short(b)
-    ))
-    .in_file(git.folder.display())
-    .help("deepen it with `git fetch --unshallow`")
+    );
+    Diagnostic::environment(message)
+        .in_file(git.folder.display())
+        .help("deepen it with `git fetch --unshallow`")
 }

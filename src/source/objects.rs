@@ -1,62 +1,95 @@
 //! Reads git objects from any of the repositories at hand, in this process.
 
-use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
 
 use bytes::Bytes;
 use gix_hash::{Kind, ObjectId};
-use gix_object::{CommitRef, Find, TreeRefIter};
+use gix_object::Find;
+use gix_pack::cache::lru::MemoryCappedHashmap;
 
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
-use crate::model::commit::{self, Commit};
 use crate::sys::fs;
 use crate::sys::git::Git;
-use crate::text::{encoding, lines};
-use crate::tree::{Blob, BlobId, BlobStore, Change, Delta, Entry, Mode, Tree, TreePath, utf8_name};
+use crate::tree::{BlobId, BlobStore};
 
-type Handle = gix_odb::Cache<gix_odb::store::Handle<Arc<gix_odb::Store>>>;
+/// The memory that each handle may use for the bases of deltas in packs.
+const DELTA_CACHE_BYTES: usize = 24 << 20;
 
-struct Repository {
+type OdbHandle = gix_odb::Cache<gix_odb::store::Handle<Arc<gix_odb::Store>>>;
+
+/// Whose a repository is, which decides what happens when it is damaged.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum RepositoryOwner {
+    User,
+    /// The repository is ours to throw away and fetch again.
+    Cache,
+}
+
+/// The objects of one repository.
+struct ObjectDatabase {
     git: Git,
-    /// Ours to throw away when it is damaged.
-    is_cache: bool,
+    owner: RepositoryOwner,
     store: Arc<gix_odb::Store>,
-    /// A handle serves one thread at a time.
-    idle: Mutex<Vec<Handle>>,
+    /// The handles that are not in use. Each serves one thread at a time.
+    idle_handles: Mutex<Vec<OdbHandle>>,
 }
 
-#[derive(Default)]
-pub struct Objects {
-    repositories: RwLock<Vec<Arc<Repository>>>,
-}
+impl ObjectDatabase {
+    fn open(git: &Git, owner: RepositoryOwner) -> Result<Self> {
+        let options = gix_odb::store::init::Options {
+            alloc_limit_bytes: Some(limits::FILE_BYTES as usize),
+            ..Default::default()
+        };
+        let handle = gix_odb::at_opts(git.objects(), Kind::Sha1, None, options)
+            .map_err(|error| fs::failed("read", &git.objects(), &error))?;
 
-/// A name in a git tree: a file with its mode, or a folder.
-type Listing = BTreeMap<Vec<u8>, (Option<Mode>, ObjectId)>;
-
-impl Repository {
-    fn find(&self, id: &ObjectId) -> Result<Option<Vec<u8>>> {
-        const DELTA_CACHE_BYTES: usize = 24 << 20;
-        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
-        let handle = idle().pop();
-        let handle = handle.unwrap_or_else(|| {
-            self.store.to_cache_arc().with_pack_cache(|| {
-                Box::new(gix_pack::cache::lru::MemoryCappedHashmap::new(
-                    DELTA_CACHE_BYTES,
-                ))
-            })
-        });
-        let mut buffer = Vec::new();
-        let found = handle
-            .try_find(id, &mut buffer)
-            .map(|object| object.map(|object| object.data.to_vec()));
-        idle().push(handle);
-        found.map_err(|error| self.damaged(format!("object {id} cannot be read: {error}")))
+        Ok(Self {
+            git: git.clone(),
+            owner,
+            store: handle.store(),
+            idle_handles: Mutex::default(),
+        })
     }
 
-    fn damaged(&self, what: String) -> Diagnostic {
-        let error = Diagnostic::environment(what).in_file(self.git.folder.display());
-        if self.is_cache && fs::remove(&self.git.folder).is_ok() {
+    fn find(&self, id: &ObjectId) -> Result<Option<Vec<u8>>> {
+        let handle = self.take_handle();
+        let mut buffer = Vec::new();
+        let found = handle.try_find(id, &mut buffer);
+        self.idle_handles().push(handle);
+
+        match found {
+            Ok(object) => Ok(object.map(|object| object.data.to_vec())),
+            Err(error) => Err(self.handle_damage(format!("object {id} cannot be read: {error}"))),
+        }
+    }
+
+    fn has_commit(&self, id: &ObjectId) -> Result<bool> {
+        // A commit starts by naming its tree.
+        Ok(self
+            .find(id)?
+            .is_some_and(|data| data.starts_with(b"tree ")))
+    }
+
+    fn take_handle(&self) -> OdbHandle {
+        if let Some(handle) = self.idle_handles().pop() {
+            return handle;
+        }
+        self.store
+            .to_cache_arc()
+            .with_pack_cache(|| Box::new(MemoryCappedHashmap::new(DELTA_CACHE_BYTES)))
+    }
+
+    fn idle_handles(&self) -> MutexGuard<'_, Vec<OdbHandle>> {
+        self.idle_handles
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Removes the repository if it is the cache's, and returns the error to report.
+    fn handle_damage(&self, message: String) -> Diagnostic {
+        let error = Diagnostic::environment(message).in_file(self.git.folder.display());
+        if self.owner == RepositoryOwner::Cache && fs::remove(&self.git.folder).is_ok() {
             return error
                 .help("the damaged cache was removed: run the command again")
                 .retryable();
@@ -65,201 +98,72 @@ impl Repository {
     }
 }
 
-impl Objects {
-    fn repositories(&self) -> Vec<Arc<Repository>> {
-        self.repositories
-            .read()
-            .unwrap_or_else(PoisonError::into_inner)
-            .clone()
-    }
+/// The objects of all repositories that this run has opened, as one store.
+#[derive(Default)]
+pub struct Objects {
+    databases: RwLock<Vec<Arc<ObjectDatabase>>>,
+}
 
-    pub fn add(&self, git: &Git, is_cache: bool) -> Result<()> {
-        let mut repositories = self
-            .repositories
+impl Objects {
+    /// Adds a repository, unless it is there already.
+    pub fn add(&self, git: &Git, owner: RepositoryOwner) -> Result<()> {
+        let mut databases = self
+            .databases
             .write()
             .unwrap_or_else(PoisonError::into_inner);
-        if repositories.iter().all(|known| known.git != *git) {
-            let options = gix_odb::store::init::Options {
-                alloc_limit_bytes: Some(limits::FILE_BYTES as usize),
-                ..Default::default()
-            };
-            let handle = gix_odb::at_opts(git.objects(), Kind::Sha1, None, options)
-                .map_err(|error| fs::failed("read", &git.objects(), &error))?;
-            repositories.push(Arc::new(Repository {
-                git: git.clone(),
-                is_cache,
-                store: handle.store(),
-                idle: Mutex::default(),
-            }));
+        if databases.iter().all(|known| known.git != *git) {
+            databases.push(Arc::new(ObjectDatabase::open(git, owner)?));
         }
         Ok(())
     }
 
-    /// A repository that has the commit, reading the others' objects too. A whole one is better than a shallow one.
-    pub fn holder(&self, commit: &str) -> Result<Option<Git>> {
-        let (all, id) = (self.repositories(), object_id(commit)?);
-        let mut holders = Vec::new();
-        for repository in &all {
-            holders.extend(
-                repository
-                    .find(&id)?
-                    .filter(|data| data.starts_with(b"tree "))
-                    .map(|_| &repository.git),
-            );
+    /// A repository that has the commit, set up to read the others' objects too. A complete one is
+    /// preferred to a shallow one.
+    pub fn repository_with(&self, commit: &str) -> Result<Option<Git>> {
+        let id = object_id(commit)?;
+        let databases = self.databases();
+
+        let mut candidates = Vec::new();
+        for database in &databases {
+            if database.has_commit(&id)? {
+                candidates.push(&database.git);
+            }
         }
-        let others: Vec<Git> = all
+        let Some(best) = candidates.into_iter().min_by_key(|git| git.is_shallow()) else {
+            return Ok(None);
+        };
+
+        let all: Vec<Git> = databases
             .iter()
-            .map(|repository| repository.git.clone())
+            .map(|database| database.git.clone())
             .collect();
-        Ok(holders
-            .into_iter()
-            .min_by_key(|git| git.is_shallow())
-            .map(|git| git.borrowing(&others)))
+        Ok(Some(best.borrowing(&all)))
     }
 
-    fn find(&self, id: &ObjectId) -> Result<Vec<u8>> {
-        let all = self.repositories();
-        for repository in &all {
-            if let Some(data) = repository.find(id)? {
+    /// The content of an object, from the first repository that has it.
+    pub fn find(&self, id: &ObjectId) -> Result<Vec<u8>> {
+        let databases = self.databases();
+        for database in &databases {
+            if let Some(data) = database.find(id)? {
                 return Ok(data);
             }
         }
-        match &all[..] {
-            [only] if only.is_cache => Err(only.damaged(format!("object {id} is missing"))),
-            _ => Err(Diagnostic::environment(format!("object {id} is in none of the repositories at hand, so one of them is a partial or shallow clone"))
-                .notes(all.iter().map(|repository| format!("searched {}", repository.git.folder.display())))
-                .help("complete it with `git fetch --refetch --no-filter` or `git fetch --unshallow`, or leave it out and let fixstack fetch")),
-        }
-    }
 
-    fn parsed<T>(&self, commit: &str, read: impl FnOnce(&CommitRef<'_>) -> Option<T>) -> Result<T> {
-        let data = self.find(&object_id(commit)?)?;
-        let malformed = || {
-            Diagnostic::environment(format!("commit {commit} is malformed"))
-                .help("run `git fsck` in its repository")
-        };
-        CommitRef::from_bytes(&data, Kind::Sha1)
-            .ok()
-            .and_then(|parsed| read(&parsed))
-            .ok_or_else(malformed)
-    }
-
-    pub fn commit(&self, id: &str) -> Result<Commit> {
-        self.parsed(id, |parsed| {
-            let (author, committer) = (parsed.author().ok()?, parsed.committer().ok()?);
-            let [authored, committed] = [author, committer].map(|person| {
-                person.time().map_or_else(
-                    |_| commit::dates(0, 0),
-                    |time| commit::dates(time.seconds, time.offset),
-                )
-            });
-            let message = encoding::prose(parsed.message);
-            let (subject, body) = message.trim().split_once("\n\n").unwrap_or((&message, ""));
-            Some(Commit {
-                id: id.to_owned(),
-                subject: lines::one_line(subject),
-                body: body.to_owned(),
-                parents: parsed.parents().map(|parent| parent.to_string()).collect(),
-                author: format!("{} <{}>", author.name, author.email),
-                authored: authored.1,
-                date: committed.0,
-                committed: committed.1,
-            })
-        })
-    }
-
-    pub fn tree(self: &Arc<Self>, commit: &str) -> Result<Tree> {
-        let mut changes = Vec::new();
-        self.compare(
-            "",
-            None,
-            Some(self.parsed(commit, |parsed| Some(parsed.tree()))?),
-            &mut changes,
-        )?;
-        Tree::new(
-            changes
-                .into_iter()
-                .filter_map(|change| Some((change.path, change.after?)))
-                .collect(),
-        )
-    }
-
-    /// What changed between two commits, reading only the folders that differ.
-    pub fn diff(self: &Arc<Self>, old: Option<&str>, new: &str) -> Result<Delta> {
-        let root = |commit: &str| self.parsed(commit, |parsed| Some(parsed.tree()));
-        let mut changes = Vec::new();
-        self.compare(
-            "",
-            old.map(root).transpose()?,
-            Some(root(new)?),
-            &mut changes,
-        )?;
-        Ok(changes.into_iter().collect())
-    }
-
-    fn compare(
-        self: &Arc<Self>,
-        prefix: &str,
-        old: Option<ObjectId>,
-        new: Option<ObjectId>,
-        changes: &mut Vec<Change>,
-    ) -> Result<()> {
-        let (mut old, new) = (self.listing(old)?, self.listing(new)?);
-        let mut pairs: Vec<_> = new
-            .into_iter()
-            .map(|(name, after)| (old.remove(&name), Some(after), name))
-            .collect();
-        pairs.extend(
-            old.into_iter()
-                .map(|(name, before)| (Some(before), None, name)),
-        );
-        for (before, after, name) in pairs
-            .into_iter()
-            .filter(|(before, after, _)| before != after)
+        // The cache fetches whole histories, so what it lacks it has lost.
+        if let [only] = &databases[..]
+            && only.owner == RepositoryOwner::Cache
         {
-            let path = TreePath::new(&format!("{prefix}{}", utf8_name(&name)?))?;
-            let [old_folder, new_folder] = [before, after]
-                .map(|item| item.filter(|(mode, _)| mode.is_none()).map(|(_, id)| id));
-            if old_folder.is_some() || new_folder.is_some() {
-                self.compare(&format!("{path}/"), old_folder, new_folder, changes)?;
-            }
-            let [before, after] = [before, after].map(|item| {
-                let (mode, id) = item?;
-                Some(Entry {
-                    mode: mode?,
-                    blob: Blob::stored(BlobId(id.as_bytes().try_into().ok()?), self.clone()),
-                })
-            });
-            if before.is_some() || after.is_some() {
-                changes.push(Change {
-                    path,
-                    before,
-                    after,
-                });
-            }
+            return Err(only.handle_damage(format!("object {id} is missing")));
         }
-        Ok(())
+        Err(missing_object(id, &databases))
     }
 
-    /// Submodules are other repositories, and are left out.
-    fn listing(&self, id: Option<ObjectId>) -> Result<Listing> {
-        let Some(id) = id else {
-            return Ok(Listing::new());
-        };
-        let data = self.find(&id)?;
-        let mut listing = Listing::new();
-        for item in TreeRefIter::from_bytes(&data, Kind::Sha1) {
-            let item = item.map_err(|_| {
-                Diagnostic::environment(format!("tree {id} is malformed"))
-                    .help("run `git fsck` in its repository")
-            })?;
-            if !item.mode.is_commit() {
-                let mode =
-                    (!item.mode.is_tree()).then(|| Mode::from_unix(item.mode.value().into()));
-                listing.insert(item.filename.to_vec(), (mode, item.oid.to_owned()));
-            }
-        }
-        Ok(listing)
+    /// A copy of the list, so that no lock is held while objects are read.
+    fn databases(&self) -> Vec<Arc<ObjectDatabase>> {
+        self.databases
+            .read()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone()
     }
 }
 
@@ -269,12 +173,29 @@ impl BlobStore for Objects {
     }
 }
 
-fn object_id(hash: &str) -> Result<ObjectId> {
-    let id = ObjectId::from_hex(hash.as_bytes())
-        .ok()
-        .filter(|_| hash.len() == 40);
-    id.ok_or_else(|| {
+fn missing_object(id: &ObjectId, searched: &[Arc<ObjectDatabase>]) -> Diagnostic {
+    let message = format!(
+        "object {id} is in none of the repositories at hand, \
+         so one of them is a partial or shallow clone"
+    );
+    let notes = searched
+        .iter()
+        .map(|database| format!("searched {}", database.git.folder.display()));
+    Diagnostic::environment(message).notes(notes).help(
+        "complete it with `git fetch --refetch --no-filter` or `git fetch --unshallow`, \
+         or leave it out and let fixstack fetch",
+    )
+}
+
+/// Parses a commit's full hash.
+pub fn object_id(hash: &str) -> Result<ObjectId> {
+    if hash.len() == 40
+        && let Ok(id) = ObjectId::from_hex(hash.as_bytes())
+    {
+        return Ok(id);
+    }
+    Err(
         Diagnostic::invalid(format!("`{hash}` is not a SHA-1 commit"))
-            .help("repositories that use SHA-256 are not supported")
-    })
+            .help("repositories that use SHA-256 are not supported"),
+    )
 }

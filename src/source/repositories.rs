@@ -1,108 +1,142 @@
 //! Finds a commit: in a local repository, a reference, the cache, and last on the network.
 
-use super::{Sources, is_remote};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::cache::{CacheArea, SourceCache};
+use super::fetch::{fetch, is_full_hash};
+use super::location::{Network, is_remote, local_path};
+use super::objects::{Objects, RepositoryOwner};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::model::manifest::check_argument;
 use crate::model::upstream::is_hash;
-use crate::sys::fs;
 use crate::sys::git::Git;
 
-impl Sources<'_> {
-    /// The repository that the location names on this machine, then the references.
-    fn local_repositories(&self, location: &str) -> Result<Vec<Git>> {
-        let path = location
-            .strip_prefix("file://")
-            .or((!is_remote(location)).then_some(location));
-        let own = path
-            .map(|path| Git::open(&self.root.join(path)))
-            .transpose()?
-            .flatten();
-        let all: Vec<Git> = own
-            .into_iter()
-            .chain(self.references.iter().cloned())
-            .collect();
-        all.iter()
-            .try_for_each(|git| self.objects.add(git, false))?;
-        Ok(all)
+/// Resolves revisions. Each repository that it opens on the way is added to `objects`.
+pub struct Repositories<'a> {
+    /// The folder at which relative locations start.
+    root: PathBuf,
+    /// The user's own clones, which may be of any project.
+    references: Vec<Git>,
+    network: Network,
+    cache: Arc<SourceCache<'a>>,
+    objects: Arc<Objects>,
+}
+
+impl<'a> Repositories<'a> {
+    pub fn new(
+        root: &Path,
+        references: &[PathBuf],
+        network: Network,
+        cache: &Arc<SourceCache<'a>>,
+        objects: &Arc<Objects>,
+    ) -> Result<Self> {
+        let references = references.iter().map(|path| open_reference(path));
+        Ok(Self {
+            root: root.to_owned(),
+            references: references.collect::<Result<_>>()?,
+            network,
+            cache: Arc::clone(cache),
+            objects: Arc::clone(objects),
+        })
     }
 
-    fn cached_repository(&self, location: &str) -> Result<Option<Git>> {
-        let git = Git::open(&self.cached("git", location))?;
-        git.iter().try_for_each(|git| self.objects.add(git, true))?;
-        Ok(git)
-    }
-
-    /// The full hash of a revision. A name counts only in a repository that also has the commit `related`.
+    /// The full hash of a revision, from the nearest place that has it.
     pub fn resolve(&self, location: &str, rev: &str, related: Option<&str>) -> Result<String> {
         check_argument(rev)?;
-        let can_fetch = is_remote(location) && !self.is_offline;
-        let local = self.local_repositories(location)?;
+
+        let local = self.open_local(location)?;
         if let Some(commit) = self.look_up(&local, rev, related)? {
             return Ok(commit);
         }
-        // A name may have moved since it was cached.
-        if let Some(cached) = self
-            .cached_repository(location)?
-            .filter(|_| is_hash(rev) || !can_fetch)
-            && let Some(commit) = self.look_up(&[cached], rev, None)?
-        {
+        if let Some(commit) = self.look_up_in_cache(location, rev)? {
             return Ok(commit);
         }
-        if can_fetch
-            && let Some(commit) = self.progress.during(&format!("fetching {location}"), || {
-                self.fetch(location, rev)
-            })?
-        {
-            return Ok(commit);
-        }
-        let message = format!("cannot find `{rev}` of {location}");
-        let searched = local.iter().map(|git| {
-            format!(
-                "searched {}{}",
-                git.folder.display(),
-                if git.is_shallow() {
-                    ", a shallow clone"
-                } else {
-                    ""
-                }
-            )
-        });
-        Err(match () {
-            () if local.iter().any(Git::is_shallow) => {
-                Diagnostic::environment(message).help("deepen the clone with `git fetch --unshallow`")
+        if self.can_fetch(location) {
+            let task = format!("fetching {location}");
+            let work = || self.fetch_and_look_up(location, rev);
+            if let Some(commit) = self.cache.progress.during(&task, work)? {
+                return Ok(commit);
             }
-            () if is_remote(location) && self.is_offline => Diagnostic::environment(message)
-                .help("name a clone that has it with --reference, or run without --offline"),
-            () if !can_fetch && local.len() == self.references.len() => Diagnostic::environment(message)
-                .help("there is no git repository at that path: correct it, or name a clone with --reference"),
-            () if rev.len() == 40 && is_hash(rev) => {
-                Diagnostic::environment(message).help("check the hash, and that the repository has fetched the commit")
-            }
-            () => Diagnostic::invalid(message).help("check the revision's spelling"),
         }
-        .notes(searched))
+        Err(self.not_found(location, rev, &local))
     }
 
+    /// The tip of `branch` in each local repository, or else wherever `resolve` finds it.
+    pub fn tips(&self, location: &str, branch: &str) -> Result<Vec<String>> {
+        let mut tips = Vec::new();
+        for git in self.open_local(location)? {
+            if let Some(tip) = self.look_up(&[git], branch, None)? {
+                tips.push(tip);
+            }
+        }
+
+        if tips.is_empty()
+            && let Ok(tip) = self.resolve(location, branch, None)
+        {
+            tips.push(tip);
+        }
+        Ok(tips)
+    }
+
+    fn can_fetch(&self, location: &str) -> bool {
+        is_remote(location) && self.network == Network::Online
+    }
+
+    /// The repository that the location names on this machine, if any, and then the references.
+    fn open_local(&self, location: &str) -> Result<Vec<Git>> {
+        let mut repositories = Vec::new();
+        if let Some(path) = local_path(location)
+            && let Some(git) = Git::open(&self.root.join(path))?
+        {
+            repositories.push(git);
+        }
+        repositories.extend_from_slice(&self.references);
+
+        for git in &repositories {
+            self.objects.add(git, RepositoryOwner::User)?;
+        }
+        Ok(repositories)
+    }
+
+    fn look_up_in_cache(&self, location: &str, rev: &str) -> Result<Option<String>> {
+        let Some(git) = Git::open(&self.cache.path(CacheArea::Git, location))? else {
+            return Ok(None);
+        };
+        self.objects.add(&git, RepositoryOwner::Cache)?;
+
+        // A name may have moved since it was cached, so the remote is asked if it can be.
+        if !is_hash(rev) && self.can_fetch(location) {
+            return Ok(None);
+        }
+        self.look_up(&[git], rev, None)
+    }
+
+    fn fetch_and_look_up(&self, location: &str, rev: &str) -> Result<Option<String>> {
+        let folder = self.cache.path(CacheArea::Git, location);
+        let _lock = self.cache.lock(&folder)?;
+
+        let git = fetch(&folder, location, rev)?;
+        self.objects.add(&git, RepositoryOwner::Cache)?;
+        self.look_up(&[git], rev, None)
+    }
+
+    /// Resolves a revision in the first of the repositories that knows it.
     fn look_up(
         &self,
         repositories: &[Git],
         rev: &str,
         related: Option<&str>,
     ) -> Result<Option<String>> {
-        if rev.len() == 40 && is_hash(rev) && self.objects.holder(rev)?.is_some() {
+        // A full hash means the same everywhere, and is found without running git.
+        if is_full_hash(rev) && self.objects.repository_with(rev)?.is_some() {
             return Ok(Some(rev.to_lowercase()));
         }
+
         for git in repositories {
-            let is_related = || {
-                related
-                    .filter(|_| !is_hash(rev) && self.references.contains(git))
-                    .map_or(Ok(true), |commit| {
-                        git.resolve(commit).map(|found| found.is_some())
-                    })
-            };
-            for name in [rev.to_owned(), format!("origin/{rev}")] {
-                if let Some(commit) = git.resolve(&name)?
-                    && is_related()?
+            for name in [rev, &format!("origin/{rev}")] {
+                if let Some(commit) = git.resolve(name)?
+                    && self.is_trusted_for(git, rev, related)?
                 {
                     return Ok(Some(commit));
                 }
@@ -111,67 +145,56 @@ impl Sources<'_> {
         Ok(None)
     }
 
-    fn fetch(&self, location: &str, rev: &str) -> Result<Option<String>> {
-        let place = self.cached("git", location);
-        let _lock = self.lock_cached(&place)?;
-        let git = match Git::open(&place)?
-            .filter(|git| git.list_commits(&["--all", "--max-count=1"]).is_ok())
-        {
-            Some(git) => git,
-            None => fs::remove(&place).and_then(|()| Git::create_bare(&place))?,
+    /// Whether `rev` means in this repository what the caller means by it. A reference may be a
+    /// clone of something else, with a `main` of its own, so it must also have the related commit.
+    fn is_trusted_for(&self, git: &Git, rev: &str, related: Option<&str>) -> Result<bool> {
+        let Some(related) = related else {
+            return Ok(true);
         };
-        // Only a fetch that was killed can have left these, since we hold the lock.
-        let stale = fs::walk(&place, &|folder| folder == "objects")?;
-        stale
-            .iter()
-            .filter(|file| file.ends_with(".lock"))
-            .try_for_each(|file| fs::remove(&place.join(file.as_str())))?;
-        let exact = (rev.starts_with("refs/") || (rev.len() == 40 && is_hash(rev))).then(|| {
-            format!(
-                "+{rev}:{}{rev}",
-                if rev.starts_with("refs/") {
-                    ""
-                } else {
-                    "refs/pins/"
-                }
-            )
-        });
-        if exact.is_none_or(|refspec| git.fetch(location, &[&refspec]).is_err()) {
-            let unreachable = |error: Diagnostic| {
-                error.help(
-                    "check the location and the network, or name a local clone with --reference",
-                )
-            };
-            git.fetch(
-                location,
-                &[
-                    "+refs/heads/*:refs/remotes/origin/*",
-                    "+refs/tags/*:refs/tags/*",
-                ],
-            )
-            .map_err(unreachable)?;
-            if rev.starts_with("HEAD") {
-                git.fetch(location, &["+HEAD:refs/remotes/origin/HEAD"])
-                    .map_err(unreachable)?;
-            }
+        if is_hash(rev) || !self.references.contains(git) {
+            return Ok(true);
         }
-        self.objects.add(&git, true)?;
-        self.look_up(&[git], rev, None)
+        Ok(git.resolve(related)?.is_some())
     }
 
-    /// Every commit that the repositories at hand know as the tip of `branch`.
-    pub fn tips(&self, location: &str, branch: &str) -> Result<Vec<String>> {
-        let mut tips = Vec::new();
-        for git in self.local_repositories(location)? {
-            tips.extend(self.look_up(&[git], branch, None)?);
-        }
-        if tips.is_empty() {
-            tips.extend(self.resolve(location, branch, None).ok());
-        }
-        Ok(tips)
-    }
+    /// The error for a revision that is nowhere, with the remedy for its likeliest cause.
+    fn not_found(&self, location: &str, rev: &str, local: &[Git]) -> Diagnostic {
+        let message = format!("cannot find `{rev}` of {location}");
+        let has_only_references = local.len() == self.references.len();
 
-    pub fn add_repository(&self, git: &Git) -> Result<()> {
-        self.objects.add(git, false)
+        let error = if local.iter().any(Git::is_shallow) {
+            Diagnostic::environment(message).help("deepen the clone with `git fetch --unshallow`")
+        } else if is_remote(location) && self.network == Network::Offline {
+            Diagnostic::environment(message)
+                .help("name a clone that has it with --reference, or run without --offline")
+        } else if !is_remote(location) && has_only_references {
+            Diagnostic::environment(message).help(
+                "there is no git repository at that path: \
+                 correct it, or name a clone with --reference",
+            )
+        } else if is_full_hash(rev) {
+            Diagnostic::environment(message)
+                .help("check the hash, and that the repository has fetched the commit")
+        } else {
+            Diagnostic::invalid(message).help("check the revision's spelling")
+        };
+        error.notes(local.iter().map(searched_note))
+    }
+}
+
+fn open_reference(path: &Path) -> Result<Git> {
+    Git::open(path)?.ok_or_else(|| {
+        let message = format!("the reference {} is not a git repository", path.display());
+        Diagnostic::environment(message)
+            .help("name the top folder of a clone, or a bare repository")
+    })
+}
+
+fn searched_note(git: &Git) -> String {
+    let folder = git.folder.display();
+    if git.is_shallow() {
+        format!("searched {folder}, a shallow clone")
+    } else {
+        format!("searched {folder}")
     }
 }

@@ -1,222 +1,236 @@
 //! Reads tar and zip archives within limits. No member's name ever reaches the file system.
 
 use std::collections::HashMap;
+use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
+use flate2::bufread::MultiGzDecoder;
+use lzma_rust2::XzReader;
 use tar::EntryType;
 
+use super::pack::{Member, PackSpan};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
 use crate::sys::{fault, fs};
 use crate::tree::{BlobId, Mode, TreePath, is_git_folder, utf8_name};
 
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Member {
-    pub path: TreePath,
-    pub mode: Mode,
-    pub id: BlobId,
-    /// Offset and length in the pack.
-    pub span: (u64, u64),
+const XZ_MEMORY_KIB: u32 = 256 << 10;
+
+/// The start of an AppleDouble file, which macOS packs beside a file to hold its attributes.
+const APPLE_DOUBLE_MAGIC: &[u8] = &[0, 5, 0x16, 7];
+
+#[derive(Clone, Copy)]
+enum ArchiveFormat {
+    Tar,
+    TarGz,
+    TarXz,
+    Zip,
 }
 
-struct Packer<'a> {
-    file: &'a Path,
-    out: BufWriter<File>,
-    written: u64,
-    allowance: u64,
+impl ArchiveFormat {
+    /// Tells the format by the file's first bytes, and leaves the file at its start.
+    fn detect(file: &mut File) -> io::Result<Self> {
+        let mut magic = [0; 6];
+        file.read_exact(&mut magic)?;
+        file.rewind()?;
+
+        Ok(match magic {
+            [0x1f, 0x8b, ..] => Self::TarGz,
+            [0xfd, b'7', b'z', b'X', b'Z', 0] => Self::TarXz,
+            [b'P', b'K', ..] => Self::Zip,
+            _ => Self::Tar,
+        })
+    }
+}
+
+/// Writes the content of an archive's files to `pack`, which appears whole or not at all.
+pub fn unpack(archive: &Path, pack: &Path) -> Result<Vec<Member>> {
+    let partial = pack.with_added_extension("part");
+    let unpacked = unpack_through(archive, &partial, pack);
+    if unpacked.is_err() {
+        _ = fs::remove(&partial);
+    }
+    unpacked
+}
+
+fn unpack_through(archive: &Path, partial: &Path, pack: &Path) -> Result<Vec<Member>> {
+    let mut file = File::open(archive).map_err(|error| fs::failed("read", archive, &error))?;
+    let format = ArchiveFormat::detect(&mut file).map_err(unreadable)?;
+    let archive_size = file.metadata().map_err(unreadable)?.len();
+    let input = BufReader::with_capacity(64 << 10, file);
+
+    let cannot_write = |error: io::Error| fs::failed("write", pack, &error);
+    fault::checkpoint(true).map_err(cannot_write)?;
+    let output = File::create(partial).map_err(cannot_write)?;
+    let mut writer = PackWriter::new(pack, output, archive_size);
+
+    match format {
+        ArchiveFormat::Tar => writer.add_tar(input)?,
+        ArchiveFormat::TarGz => writer.add_tar(MultiGzDecoder::new(input))?,
+        ArchiveFormat::TarXz => {
+            writer.add_tar(XzReader::new_mem_limit(input, true, XZ_MEMORY_KIB))?;
+        }
+        ArchiveFormat::Zip => writer.add_zip(input)?,
+    }
+
+    writer.output.flush().map_err(cannot_write)?;
+    fs::rename(partial, pack).map_err(cannot_write)?;
+    Ok(writer.members)
+}
+
+/// Copies the files of an archive into a pack, and lists them.
+struct PackWriter<'a> {
+    /// The pack's final path, for messages.
+    pack: &'a Path,
+    output: BufWriter<File>,
+    written_bytes: u64,
+    /// The size to which the archive may expand.
+    allowed_bytes: u64,
     members: Vec<Member>,
+    /// Each path's index in `members`, for the targets of hard links.
     by_path: HashMap<TreePath, usize>,
 }
 
-fn unreadable(error: impl std::fmt::Display) -> Diagnostic {
-    Diagnostic::invalid(format!("the archive cannot be read: {error}"))
-        .help("it must be a whole tar, tar.gz, tar.xz or zip file")
-}
-
-/// Writes the members' content, one after another, to `pack`.
-pub fn unpack(archive: &Path, pack: &Path) -> Result<Vec<Member>> {
-    const XZ_MEMORY_KIB: u32 = 256 << 10;
-    let temporary = pack.with_added_extension("part");
-    let work = || {
-        let mut file = File::open(archive).map_err(|error| fs::failed("read", archive, &error))?;
-        let mut magic = [0; 6];
-        let size = file
-            .read_exact(&mut magic)
-            .and_then(|()| file.rewind())
-            .and_then(|()| file.metadata())
-            .map_err(unreadable)?
-            .len();
-        let out = fault::checkpoint(true)
-            .and_then(|()| File::create(&temporary))
-            .map_err(|error| fs::failed("write", pack, &error))?;
-        let allowance = size
+impl<'a> PackWriter<'a> {
+    fn new(pack: &'a Path, output: File, archive_size: u64) -> Self {
+        let allowed_bytes = archive_size
             .saturating_mul(limits::ARCHIVE_RATIO)
             .clamp(limits::ARCHIVE_FREE_BYTES, limits::ARCHIVE_BYTES);
-        let mut packer = Packer {
-            file: pack,
-            out: BufWriter::new(out),
-            written: 0,
-            allowance,
+        Self {
+            pack,
+            output: BufWriter::new(output),
+            written_bytes: 0,
+            allowed_bytes,
             members: Vec::new(),
             by_path: HashMap::new(),
-        };
-        let input = BufReader::with_capacity(1 << 16, file);
-        match magic {
-            [0x1f, 0x8b, ..] => packer.tar(flate2::bufread::MultiGzDecoder::new(input))?,
-            [0xfd, b'7', b'z', b'X', b'Z', 0] => packer.tar(
-                lzma_rust2::XzReader::new_mem_limit(input, true, XZ_MEMORY_KIB),
-            )?,
-            [b'P', b'K', ..] => packer.zip(input)?,
-            _ => packer.tar(input)?,
-        }
-        packer
-            .out
-            .flush()
-            .and_then(|()| fs::rename(&temporary, pack))
-            .map_err(|error| fs::failed("write", pack, &error))?;
-        Ok(packer.members)
-    };
-    work().inspect_err(|_| _ = fs::remove(&temporary))
-}
-
-impl Packer<'_> {
-    fn tar(&mut self, input: impl Read) -> Result<()> {
-        // Headers and long names expand too.
-        let mut archive = tar::Archive::new(input.take(self.allowance + 1));
-        let read = archive.entries().map_err(unreadable)?.try_for_each(|item| {
-            let mut item = item.map_err(unreadable)?;
-            let (name, target) = (
-                item.path_bytes().into_owned(),
-                item.link_name_bytes().unwrap_or_default().into_owned(),
-            );
-            let mut extensions = item
-                .pax_extensions()
-                .map_err(unreadable)?
-                .into_iter()
-                .flatten()
-                .flatten();
-            if extensions.any(|extension| extension.key_bytes().starts_with(b"GNU.sparse.")) {
-                return Err(unreadable("it holds a sparse file in the pax form")
-                    .help("pack it again without --sparse"));
-            }
-            match item.header().entry_type() {
-                EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse
-                    if !name.ends_with(b"/") =>
-                {
-                    let mode = Mode::from_unix(item.header().mode().map_err(unreadable)? & 0o777);
-                    self.add(&name, mode, item.size(), &mut item)
-                }
-                EntryType::Symlink => {
-                    self.add(&name, Mode::Link, target.len() as u64, &mut &target[..])
-                }
-                EntryType::Link => self.hard_link(&name, &target),
-                _ => Ok(()),
-            }
-        });
-        if archive.into_inner().limit() == 0 {
-            Err(self.too_much())
-        } else {
-            read
         }
     }
 
-    fn zip(&mut self, input: impl Read + Seek) -> Result<()> {
-        let mut archive = zip::ZipArchive::new(input).map_err(unreadable)?;
-        for index in 0..archive.len() {
-            let mut item = archive.by_index(index).map_err(unreadable)?;
-            // Some Windows tools write their own separator.
-            let name = item.name().map_err(unreadable)?.replace('\\', "/");
-            if !name.ends_with('/') && !name.starts_with("__MACOSX/") {
-                self.add(
-                    name.as_bytes(),
-                    item.unix_mode().map_or(Mode::File, Mode::from_unix),
-                    item.size(),
-                    &mut item,
-                )?;
-            }
+    fn add_tar(&mut self, input: impl Read) -> Result<()> {
+        // Headers and long names expand too, so the limit is on the whole stream.
+        let mut archive = tar::Archive::new(input.take(self.allowed_bytes + 1));
+        let added = self.add_tar_entries(&mut archive);
+
+        // A stream that was cut off at the limit looks damaged, but the limit is the cause.
+        if archive.into_inner().limit() == 0 {
+            return Err(self.expands_too_much());
+        }
+        added
+    }
+
+    fn add_tar_entries(&mut self, archive: &mut tar::Archive<impl Read>) -> Result<()> {
+        for entry in archive.entries().map_err(unreadable)? {
+            self.add_tar_entry(entry.map_err(unreadable)?)?;
         }
         Ok(())
     }
 
-    fn too_much(&self) -> Diagnostic {
-        limits::too_large("the archive, unpacked,", self.allowance)
-            .help("if it is what it should be, unpack it yourself and name the folder as `path`")
+    fn add_tar_entry(&mut self, mut entry: tar::Entry<'_, impl Read>) -> Result<()> {
+        let name = entry.path_bytes().into_owned();
+        let target = entry.link_name_bytes().unwrap_or_default().into_owned();
+        if is_pax_sparse(&mut entry)? {
+            return Err(unreadable("it holds a sparse file in the pax form")
+                .help("pack it again without --sparse"));
+        }
+
+        match entry.header().entry_type() {
+            // Old archives mark a folder only by the slash at the end of its name.
+            EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse
+                if !name.ends_with(b"/") =>
+            {
+                let permissions = entry.header().mode().map_err(unreadable)? & 0o777;
+                self.add_file(
+                    &name,
+                    Mode::from_unix(permissions),
+                    entry.size(),
+                    &mut entry,
+                )
+            }
+            EntryType::Symlink => self.add_file(
+                &name,
+                Mode::Link,
+                target.len() as u64,
+                &mut target.as_slice(),
+            ),
+            EntryType::Link => self.add_hard_link(&name, &target),
+            _ => Ok(()),
+        }
     }
 
-    /// None for a member of a repository that was packed along.
-    fn path(&self, name: &[u8]) -> Result<Option<TreePath>> {
-        if self.members.len() >= limits::ARCHIVE_ENTRIES {
-            return Err(Diagnostic::invalid(format!(
-                "the archive has more than the limit of {} files",
-                limits::ARCHIVE_ENTRIES
-            ))
-            .help("unpack it yourself, and name the folder as `path`"));
+    fn add_zip(&mut self, input: impl Read + Seek) -> Result<()> {
+        let mut archive = zip::ZipArchive::new(input).map_err(unreadable)?;
+        for index in 0..archive.len() {
+            let mut entry = archive.by_index(index).map_err(unreadable)?;
+            // Some Windows tools write their own separator.
+            let name = entry.name().map_err(unreadable)?.replace('\\', "/");
+            if name.ends_with('/') || name.starts_with("__MACOSX/") {
+                continue;
+            }
+
+            let mode = entry.unix_mode().map_or(Mode::File, Mode::from_unix);
+            self.add_file(name.as_bytes(), mode, entry.size(), &mut entry)?;
         }
-        let name = utf8_name(name)?;
-        if name.split('/').any(is_git_folder) {
-            Ok(None)
-        } else {
-            TreePath::new(name).map(Some)
-        }
+        Ok(())
     }
 
-    fn add(&mut self, name: &[u8], mode: Mode, size: u64, content: &mut dyn Read) -> Result<()> {
-        let Some(path) = self.path(name)? else {
+    /// Adds a file or a symbolic link, whose header states that it has `size` bytes.
+    fn add_file(
+        &mut self,
+        name: &[u8],
+        mode: Mode,
+        size: u64,
+        content: &mut dyn Read,
+    ) -> Result<()> {
+        self.check_member_count()?;
+        let Some(path) = member_path(name)? else {
             return Ok(());
         };
         if size > limits::FILE_BYTES {
             return Err(limits::too_large(&path, limits::FILE_BYTES));
         }
-        if self.written + size > self.allowance {
-            return Err(self.too_much());
+        if self.written_bytes + size > self.allowed_bytes {
+            return Err(self.expands_too_much());
         }
-        let mut bytes = Vec::with_capacity(size as usize + 1);
-        if content
-            .take(size + 1)
-            .read_to_end(&mut bytes)
-            .map_err(unreadable)? as u64
-            != size
-        {
-            return Err(unreadable(io::Error::other(format!(
-                "{path} does not have the size that its header states"
-            ))));
-        }
-        // What macOS adds beside each file to hold its attributes.
-        if path.file_name().starts_with("._") && bytes.starts_with(&[0, 5, 0x16, 7]) {
+
+        let bytes = read_exactly(content, size, &path)?;
+        if path.file_name().starts_with("._") && bytes.starts_with(APPLE_DOUBLE_MAGIC) {
             return Ok(());
         }
-        self.out
+
+        self.output
             .write_all(&bytes)
-            .map_err(|error| fs::failed("write", self.file, &error))?;
+            .map_err(|error| fs::failed("write", self.pack, &error))?;
+        let span = PackSpan {
+            offset: self.written_bytes,
+            length: size,
+        };
+        self.written_bytes += size;
+
+        let id = BlobId::of(&bytes);
         self.push(Member {
             path,
             mode,
-            id: BlobId::of(&bytes),
-            span: (self.written, size),
+            id,
+            span,
         });
-        self.written += size;
         Ok(())
     }
 
-    fn hard_link(&mut self, name: &[u8], target: &[u8]) -> Result<()> {
-        let Some(path) = self.path(name)? else {
+    /// Adds a second name for content that the pack has already.
+    fn add_hard_link(&mut self, name: &[u8], target: &[u8]) -> Result<()> {
+        self.check_member_count()?;
+        let Some(path) = member_path(name)? else {
             return Ok(());
         };
-        let original = self
-            .by_path
-            .get(&TreePath::from_bytes(target)?)
-            .ok_or_else(|| {
-                unreadable(format!(
-                    "{path} is a hard link to a file that it does not hold"
-                ))
-            })?;
-        self.push(Member {
-            path,
-            ..self.members[*original].clone()
-        });
+        let Some(&index) = self.by_path.get(&TreePath::from_bytes(target)?) else {
+            let problem = format!("{path} is a hard link to a file that it does not hold");
+            return Err(unreadable(problem));
+        };
+
+        let original = self.members[index].clone();
+        self.push(Member { path, ..original });
         Ok(())
     }
 
@@ -224,4 +238,58 @@ impl Packer<'_> {
         self.by_path.insert(member.path.clone(), self.members.len());
         self.members.push(member);
     }
+
+    fn check_member_count(&self) -> Result<()> {
+        let limit = limits::ARCHIVE_ENTRIES;
+        if self.members.len() >= limit {
+            let message = format!("the archive has more than the limit of {limit} files");
+            return Err(Diagnostic::invalid(message)
+                .help("unpack it yourself, and name the folder as `path`"));
+        }
+        Ok(())
+    }
+
+    fn expands_too_much(&self) -> Diagnostic {
+        limits::too_large("the archive, unpacked,", self.allowed_bytes)
+            .help("if it is what it should be, unpack it yourself and name the folder as `path`")
+    }
+}
+
+/// Whether the entry is a sparse file in the form that the tar library does not expand.
+fn is_pax_sparse(entry: &mut tar::Entry<'_, impl Read>) -> Result<bool> {
+    let Some(extensions) = entry.pax_extensions().map_err(unreadable)? else {
+        return Ok(false);
+    };
+    let mut readable = extensions.flatten();
+    Ok(readable.any(|extension| extension.key_bytes().starts_with(b"GNU.sparse.")))
+}
+
+/// A member's path, or `None` for a file of a repository that was packed along.
+fn member_path(name: &[u8]) -> Result<Option<TreePath>> {
+    let name = utf8_name(name)?;
+    if name.split('/').any(is_git_folder) {
+        return Ok(None);
+    }
+    TreePath::new(name).map(Some)
+}
+
+/// Reads a member's content, which must have the size that its header states.
+fn read_exactly(content: &mut dyn Read, size: u64, path: &TreePath) -> Result<Vec<u8>> {
+    // One byte more is enough to show that there is too much.
+    let mut bytes = Vec::with_capacity(size as usize + 1);
+    content
+        .take(size + 1)
+        .read_to_end(&mut bytes)
+        .map_err(unreadable)?;
+
+    if bytes.len() as u64 != size {
+        let problem = format!("{path} does not have the size that its header states");
+        return Err(unreadable(problem));
+    }
+    Ok(bytes)
+}
+
+fn unreadable(problem: impl Display) -> Diagnostic {
+    Diagnostic::invalid(format!("the archive cannot be read: {problem}"))
+        .help("it must be a whole tar, tar.gz, tar.xz or zip file")
 }

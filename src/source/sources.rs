@@ -1,0 +1,153 @@
+//! The one front to all kinds of source, through which the rest of the program gets its trees.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::archive::Archives;
+use super::cache::SourceCache;
+use super::folder::Folders;
+use super::location::Network;
+use super::objects::{Objects, RepositoryOwner};
+use super::repositories::Repositories;
+use super::{git_commit, git_tree, history};
+use crate::diagnostic::Result;
+use crate::model::commit::Commit;
+use crate::model::lock::{SourceKind, SourcePin};
+use crate::stack::history::Waypoint;
+use crate::sys::git::Git;
+use crate::sys::progress::Progress;
+use crate::tree::{Delta, Digest, Tree, TreePath};
+
+/// A project's access to repositories, archives and folders.
+///
+/// A commit can be read once `resolve`, `git_tree` or `add_repository` has opened a repository
+/// that has it.
+pub struct Sources<'a> {
+    cache: Arc<SourceCache<'a>>,
+    objects: Arc<Objects>,
+    repositories: Repositories<'a>,
+    archives: Archives<'a>,
+    folders: Folders<'a>,
+}
+
+impl<'a> Sources<'a> {
+    /// Relative locations start at `root`. `references` are local clones, which are searched
+    /// before the cache and the network.
+    pub fn new(
+        root: &Path,
+        cache: &Path,
+        references: &[PathBuf],
+        is_offline: bool,
+        progress: &'a dyn Progress,
+    ) -> Result<Self> {
+        let network = if is_offline {
+            Network::Offline
+        } else {
+            Network::Online
+        };
+        let cache = Arc::new(SourceCache::new(cache, progress));
+        let objects = Arc::new(Objects::default());
+
+        Ok(Self {
+            repositories: Repositories::new(root, references, network, &cache, &objects)?,
+            archives: Archives::new(root, network, &cache),
+            folders: Folders::new(root, &cache),
+            cache,
+            objects,
+        })
+    }
+
+    /// The tree of a pinned source of any kind.
+    pub fn tree(&self, pin: &SourcePin) -> Result<Tree> {
+        match pin.kind {
+            SourceKind::Git => self.git_tree(&pin.location, &pin.pin),
+            SourceKind::Archive => {
+                let key = format!("{} {:?}", pin.pin, pin.strip);
+                self.cache.tree(&key, || self.archives.tree(pin))
+            }
+            SourceKind::Path => self.cache.tree(&pin.pin, || self.folders.tree(pin)),
+        }
+    }
+
+    /// The tree of a commit, which is fetched from `location` if need be.
+    pub fn git_tree(&self, location: &str, commit: &str) -> Result<Tree> {
+        self.cache.tree(commit, || {
+            let commit = self.resolve(location, commit, None)?;
+            git_tree::read(&self.objects, &commit)
+        })
+    }
+
+    /// The full hash of a revision. In a reference, a name counts only if that clone also has the
+    /// commit `related`.
+    pub fn resolve(&self, location: &str, rev: &str, related: Option<&str>) -> Result<String> {
+        self.repositories.resolve(location, rev, related)
+    }
+
+    /// Every commit that the repositories at hand know as the tip of `branch`.
+    pub fn tips(&self, location: &str, branch: &str) -> Result<Vec<String>> {
+        self.repositories.tips(location, branch)
+    }
+
+    /// Makes the commits of one more repository readable.
+    pub fn add_repository(&self, git: &Git) -> Result<()> {
+        self.objects.add(git, RepositoryOwner::User)
+    }
+
+    pub fn commit(&self, id: &str) -> Result<Commit> {
+        git_commit::read(&self.objects, id)
+    }
+
+    /// What a commit changed, against its first parent.
+    pub fn change_of(&self, commit: &Commit) -> Result<Delta> {
+        let parent = commit.parents.first().map(String::as_str);
+        git_tree::diff(&self.objects, parent, &commit.id)
+    }
+
+    /// The best common ancestor of two commits, or `None` if they are unrelated.
+    pub fn merge_base(&self, a: &str, b: &str) -> Result<Option<String>> {
+        history::merge_base(&self.objects, a, b)
+    }
+
+    /// Whether `ancestor` is `commit` itself or one of its ancestors.
+    pub fn is_ancestor(&self, ancestor: &str, commit: &str) -> Result<bool> {
+        history::is_ancestor(&self.objects, ancestor, commit)
+    }
+
+    /// The commits that `new` has and `old` lacks, oldest first.
+    pub fn range(&self, old: &str, new: &str) -> Result<Vec<Commit>> {
+        history::range(&self.objects, old, new)
+    }
+
+    /// The latest commits up to `tip` that change something under `path`, oldest first.
+    pub fn log(&self, tip: &str, path: &str, most: usize) -> Result<Vec<Commit>> {
+        history::log(&self.objects, tip, path, most)
+    }
+
+    /// The change of each commit on the first-parent line of a range that starts at `old`.
+    pub fn waypoints(&self, old: &str, range: &[Commit]) -> Result<Vec<Waypoint>> {
+        history::first_parent_changes(&self.objects, old, range)
+    }
+
+    /// The sha256 of an archive that is about to be pinned.
+    pub fn archive_digest(&self, location: &str) -> Result<Digest> {
+        self.archives.digest(location)
+    }
+
+    /// A source folder as it is now, and its digest.
+    pub fn scan_folder(&self, location: &str) -> Result<(Tree, Digest)> {
+        let scanned = self.folders.scan(location)?;
+        Ok((scanned.tree, scanned.digest))
+    }
+
+    /// Keeps a folder's listing and its `watched` files, so that the source can be bumped after a
+    /// change in place.
+    pub fn keep_folder(
+        &self,
+        pin: &SourcePin,
+        tree: &Tree,
+        watched: &BTreeSet<TreePath>,
+    ) -> Result<()> {
+        self.folders.keep(pin, tree, watched)
+    }
+}
