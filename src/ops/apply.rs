@@ -134,8 +134,8 @@ pub(super) fn apply_upto(
     {
         report
             .warnings
-            .extend(broken.problems.into_iter().map(|(_, problem)| {
-                problem.help(
+            .extend(broken.problems.into_iter().map(|problem| {
+                problem.diagnostic.help(
                     "the tree lacks this fix: make its change again, then run `fixstack capture`",
                 )
             }));

@@ -12,8 +12,8 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::model::commit::Commit;
 use crate::model::lock::SourceKind;
 use crate::model::verdict::Outcome;
-use crate::stack::Item;
 use crate::stack::merge::Merger;
+use crate::stack::{Item, ItemOutcome};
 
 #[derive(Default, clap::Args)]
 pub struct Options {
@@ -110,7 +110,7 @@ pub(super) fn look_ahead(
     let to = commit.clone();
     let Journey { commits, route, .. } = journeys(workspace, &old, &new)?.pop().unwrap_or_default();
     let merger = Merger::default();
-    let mut is_clean = vec![true; route.waypoints.len()];
+    let mut is_clean = vec![true; route.commits.len()];
     let mut first: BTreeMap<(Item, bool), (usize, Outcome)> = BTreeMap::new();
     let mut last: BTreeMap<Item, Outcome> = BTreeMap::new();
     for features in project.combinations() {
@@ -121,28 +121,24 @@ pub(super) fn look_ahead(
             stops
                 .iter()
                 .skip(1)
-                .map(|next| next.waypoint)
+                .map(|next| next.index)
                 .chain([is_clean.len()]),
         ) {
-            for (item, outcome) in stop
+            for ItemOutcome { item, outcome } in stop
                 .outcomes
                 .iter()
-                .filter(|(_, outcome)| outcome.needs_a_person() || *outcome == Outcome::Absorbed)
+                .filter(|own| own.outcome.needs_a_person() || own.outcome == Outcome::Absorbed)
             {
                 let known = first
                     .entry((item.clone(), outcome.needs_a_person()))
-                    .or_insert((stop.waypoint, *outcome));
-                *known = (*known).min((stop.waypoint, *outcome));
+                    .or_insert((stop.index, *outcome));
+                *known = (*known).min((stop.index, *outcome));
             }
-            if stop
-                .outcomes
-                .iter()
-                .any(|(_, outcome)| outcome.needs_a_person())
-            {
-                is_clean[stop.waypoint..end].fill(false);
+            if stop.outcomes.iter().any(|own| own.outcome.needs_a_person()) {
+                is_clean[stop.index..end].fill(false);
             }
         }
-        for (item, outcome) in stops
+        for ItemOutcome { item, outcome } in stops
             .into_iter()
             .next_back()
             .into_iter()
@@ -164,7 +160,7 @@ pub(super) fn look_ahead(
             *breaks_at = Some(
                 first
                     .get(&(item, true))
-                    .map(|(at, _)| route.waypoints[*at].commit.clone()),
+                    .map(|(at, _)| route.commits[*at].commit.clone()),
             );
         };
     report.layers.iter_mut().for_each(|layer| {
@@ -181,7 +177,7 @@ pub(super) fn look_ahead(
     let commit_at = |at: usize| {
         commits
             .iter()
-            .find(|commit| commit.id == route.waypoints[at].commit)
+            .find(|commit| commit.id == route.commits[at].commit)
             .cloned()
             .unwrap_or_default()
     };
@@ -196,7 +192,7 @@ pub(super) fn look_ahead(
         .collect();
     events.sort_by_key(|event| event.distance);
     let furthest = is_clean.iter().rposition(|is_clean| *is_clean);
-    let last_clean = furthest.map_or(from.clone(), |at| route.waypoints[at].commit.clone());
+    let last_clean = furthest.map_or(from.clone(), |at| route.commits[at].commit.clone());
     Ok(ForecastDetail {
         last_clean,
         from,

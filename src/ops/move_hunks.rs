@@ -92,7 +92,9 @@ pub fn move_hunks(settings: &Settings<'_>, options: &Options, report: &mut Repor
                     spare_file: project.spare_patch_file(&fix.stem()),
                 },
             )?;
-            changes.0.extend(refit.files);
+            changes
+                .0
+                .extend(refit.files.into_iter().map(|file| (file.path, file.entry)));
             report.warnings.extend(refit.warnings);
         }
         tree.apply(delta);

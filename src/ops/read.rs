@@ -111,7 +111,7 @@ pub fn show(settings: &Settings<'_>, id: FixId, report: &mut Report) -> Result<(
         report.stop_at(
             step.problems
                 .into_iter()
-                .map(|(_, problem)| problem)
+                .map(|problem| problem.diagnostic)
                 .collect(),
         )?;
         detail.diff = Some(encoding::lossy(&unified::write(&step.delta)?).into_owned());

@@ -16,8 +16,8 @@ use crate::runner::build::BuildReport;
 use crate::runner::proof::ProofReport;
 use crate::runner::test::TestReport;
 use crate::stack::Stack;
+use crate::stack::conflict::{Conflict, ConflictKind};
 use crate::stack::layer::LayerStep;
-use crate::stack::merge::{Conflict, ConflictKind};
 use crate::stack::step::Step;
 use crate::tree::{Digest, TreePath};
 use crate::worktree::Synced;
@@ -132,10 +132,10 @@ impl FixReport {
     fn of_step(step: &Step) -> Self {
         let problems = step
             .problems
-            .chunk_by(|a, b| a.0 == b.0)
+            .chunk_by(|a, b| a.path == b.path)
             .filter(|_| step.outcome == Outcome::Conflict);
         let conflicts = problems.map(|run| ConflictReport {
-            path: run[0].0.clone(),
+            path: run[0].path.clone(),
             kind: ConflictKind::Patch,
             hunks: run.len(),
             caused_by: None,

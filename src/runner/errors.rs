@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::Result;
 use crate::stack::history::Waypoint;
-use crate::stack::suspects::Suspects;
+use crate::stack::suspects::{FailingLine, Suspects};
 use crate::stack::{Item, Stack};
 use crate::text::encoding;
 use crate::text::fixed_regex;
@@ -143,7 +143,11 @@ pub fn find_causes(errors: &mut [BuildError], tree: &Tree, waypoints: &[Waypoint
             .path
             .as_ref()
             .zip(error.line)
-            .map(|(path, line)| (path, &text[..], line));
+            .map(|(path, number)| FailingLine {
+                path,
+                text: &text,
+                number,
+            });
         error.likely_commit = suspects
             .likely(&error.message, place, &error.related)
             .map(str::to_owned);

@@ -1,52 +1,66 @@
 //! Who wrote each line of a file.
 
-use super::{Item, Stack, rename};
+use bytes::Bytes;
+
+use super::applied::Stack;
+use super::item::Item;
+use super::rename;
 use crate::diagnostic::Result;
 use crate::text::{diff, lines};
-use crate::tree::{Delta, TreePath, content};
+use crate::tree::{Change, Delta, TreePath, content};
+
+/// A file's text as one layer or fix left it.
+struct ItemText {
+    item: Item,
+    text: Bytes,
+}
 
 impl Stack {
-    /// For each line of the file in the final tree: its layer or fix, or none for upstream.
+    /// For each line of the file in the final tree: its layer or fix, or None for upstream.
     pub fn blame(&self, path: &TreePath) -> Result<Vec<Option<Item>>> {
         let layers = self
             .layers
             .iter()
             .map(|step| (Item::Layer(step.layer.name.clone()), &step.delta));
-        let items: Vec<(Item, &Delta)> = layers
-            .chain(
-                self.steps
-                    .iter()
-                    .map(|step| (Item::Fix(step.fix.id), &step.delta)),
-            )
-            .collect();
-        // Newest first, since that is the direction in which a rename can be followed.
-        let mut name = path.clone();
+        let fixes = self
+            .steps
+            .iter()
+            .map(|step| (Item::Fix(step.fix.id), &step.delta));
+
+        // Walk back to upstream's text, since that is the direction in which to follow a rename.
+        let mut path = path;
+        let mut text = content(self.tree.get(path))?;
         let mut versions = Vec::new();
-        let mut oldest = content(self.tree.get(path))?;
-        for (item, delta) in items.iter().rev() {
-            let Some(change) = delta.get(&name) else {
+        for (item, delta) in layers.chain(fixes).rev() {
+            let Some(change) = delta.get(path) else {
                 continue;
             };
-            let mut before = change.before.as_ref();
-            for deleted in delta
-                .iter()
-                .filter(|other| other.after.is_none() && change.before.is_none())
-            {
-                if rename::successor(delta, &deleted.path)?.as_ref() == Some(&change.path) {
-                    (name, before) = (deleted.path.clone(), deleted.before.as_ref());
-                }
-            }
-            versions.push((item, std::mem::replace(&mut oldest, content(before)?)));
+            versions.push(ItemText { item, text });
+            let origin = renamed_from(delta, change)?.unwrap_or(change);
+            path = &origin.path;
+            text = content(origin.before.as_ref())?;
         }
-        let mut owners = vec![None; lines::split(&oldest).len()];
-        for (item, text) in versions.into_iter().rev() {
-            owners = diff::track(
-                &owners,
-                &diff::regions(&lines::split(&oldest), &lines::split(&text)),
-                &Some(item.clone()),
-            );
-            oldest = text;
+
+        // Walk forward again, giving each item the lines that it changed.
+        let mut owners = vec![None; lines::split(&text).len()];
+        for version in versions.into_iter().rev() {
+            let regions = diff::regions(&lines::split(&text), &lines::split(&version.text));
+            owners = diff::track(&owners, &regions, &Some(version.item));
+            text = version.text;
         }
         Ok(owners)
     }
+}
+
+/// The deletion in `delta` that forms a rename together with `change`.
+fn renamed_from<'a>(delta: &'a Delta, change: &Change) -> Result<Option<&'a Change>> {
+    if change.before.is_some() {
+        return Ok(None);
+    }
+    for deleted in delta.iter().filter(|other| other.after.is_none()) {
+        if rename::successor(delta, &deleted.path)?.as_ref() == Some(&change.path) {
+            return Ok(Some(deleted));
+        }
+    }
+    Ok(None)
 }

@@ -3,399 +3,366 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::carry_fix::{Transfer, transfer};
-pub use super::carry_layer::CarriedLayer;
+use super::applied::Stack;
+use super::carried::{Carried, CarriedFix, CarriedLayer, ConflictSides, OpenFile};
+use super::carry_layer::LayerCarry;
+use super::conflict::Conflict;
+use super::item::Item;
 use super::layer::Layer;
-use super::merge::{Conflict, MergedDelta, Merger};
+use super::merge::Merger;
+use super::rebase_fix::rebase_fix;
+use super::rebased::RebasedFix;
 use super::step::Step;
-use super::{Item, Stack, carry_layer};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::Result;
 use crate::model::FixId;
 use crate::model::fix::{Fix, Part};
 use crate::model::verdict::Outcome;
 use crate::text::merge::Side;
-use crate::tree::{Delta, Entry, Tree, TreePath};
+use crate::tree::{Delta, Tree, TreePath};
 
 /// What the user has settled so far. Each delta stands in for what the item did before.
 #[derive(Clone, Default)]
 pub struct Decisions {
+    /// For each layer by name, the resolution of each file.
     pub layers: BTreeMap<String, BTreeMap<TreePath, Delta>>,
     pub fixes: BTreeMap<FixId, Delta>,
+    /// The fixes whose outcome `review` the user has accepted.
     pub reviewed: BTreeSet<FixId>,
 }
 
-pub struct Target<'a> {
+/// What the new stack is to be made from.
+pub struct CarryInput<'a> {
     pub pin: &'a Tree,
     pub layers: &'a [Arc<Layer>],
     pub fixes: &'a [Arc<Fix>],
-    /// Fixes that history shows upstream to have taken, with the evidence.
+    /// The fixes that history shows upstream to have taken, with the evidence.
     pub absorbed: &'a BTreeMap<FixId, String>,
     pub decisions: &'a Decisions,
 }
 
-pub struct CarriedFix {
-    pub fix: Arc<Fix>,
-    pub outcome: Outcome,
-    pub merged: MergedDelta,
-    pub reason: Option<String>,
-    pub problems: Vec<Diagnostic>,
-}
-
-/// A file that the user may edit to settle an item.
-#[derive(Clone)]
-pub struct OpenFile {
-    pub item: Item,
-    pub path: TreePath,
-    pub origin: TreePath,
-    /// The file without the item.
-    pub before: Option<Entry>,
-    pub shown: Option<Entry>,
-    /// Its two sides, if `shown` has conflict markers.
-    pub sides: Option<[Option<Entry>; 2]>,
-}
-
-pub struct Carried {
-    pub pin: Tree,
-    pub layers: Vec<CarriedLayer>,
-    pub base: Tree,
-    pub fixes: Vec<CarriedFix>,
-    /// With everything that was carried.
-    pub tree: Tree,
-    /// An item is not open while an earlier one that needs a person shares a file with it.
-    pub open: Vec<OpenFile>,
-}
-
-impl Carried {
-    pub fn needs_a_person(&self) -> bool {
-        self.outcomes().any(|(_, outcome)| outcome.needs_a_person())
-    }
-
-    pub fn outcomes(&self) -> impl Iterator<Item = (Item, Outcome)> {
-        let layers = self
-            .layers
-            .iter()
-            .map(|layer| (Item::Layer(layer.name.clone()), layer.outcome));
-        layers.chain(
-            self.fixes
-                .iter()
-                .map(|fix| (Item::Fix(fix.fix.id), fix.outcome)),
-        )
-    }
-
-    pub fn conflicts(&self) -> impl Iterator<Item = (Item, &Conflict)> {
-        let layers = self
-            .layers
-            .iter()
-            .map(|layer| (Item::Layer(layer.name.clone()), &layer.merged));
-        let fixes = self
-            .fixes
-            .iter()
-            .map(|fix| (Item::Fix(fix.fix.id), &fix.merged));
-        layers.chain(fixes).flat_map(|(item, merged)| {
-            merged
-                .conflicts
-                .iter()
-                .map(move |conflict| (item.clone(), conflict))
-        })
-    }
-
-    /// The tree for the user. An open file stands as of its item, so that an edit of it belongs to that item alone.
-    pub fn shown(&self) -> Tree {
-        let mut tree = self.tree.clone();
-        self.open
-            .iter()
-            .for_each(|file| tree.set(file.path.clone(), file.shown.clone()));
-        tree
-    }
-}
-
-struct Pass<'a> {
-    merger: &'a Merger,
-    old: &'a Stack,
-    target: &'a Target<'a>,
-    /// The old stack as far as the pass has come.
-    was: Tree,
-    tree: Tree,
-    /// As `tree`, had everything that needs a person gone our way. It tells `blocked` from `conflict`.
-    assumed: Tree,
-    waiting: BTreeMap<TreePath, Item>,
-    stopped: BTreeSet<FixId>,
-    open: Vec<OpenFile>,
-}
-
-pub fn carry(merger: &Merger, old: &Stack, target: &Target<'_>) -> Result<Carried> {
-    let (tree, assumed) = (target.pin.clone(), target.pin.clone());
-    let mut pass = Pass {
+/// Brings each layer and fix onto the new pin, merging from what it did in `old`.
+pub fn carry(merger: &Merger, old: &Stack, input: &CarryInput<'_>) -> Result<Carried> {
+    let mut carrier = Carrier {
         merger,
         old,
-        target,
+        input,
         was: old.pin.clone(),
-        tree,
-        assumed,
+        tree: input.pin.clone(),
+        assumed: input.pin.clone(),
         waiting: BTreeMap::new(),
         stopped: BTreeSet::new(),
         open: Vec::new(),
     };
-    let layers = target
-        .layers
-        .iter()
-        .map(|layer| pass.layer(layer))
-        .collect::<Result<_>>()?;
-    let base = pass.tree.clone();
-    pass.was = old.base.clone();
-    let mut earlier = old.steps.iter().peekable();
+
+    let mut layers = Vec::new();
+    for layer in input.layers {
+        layers.push(carrier.carry_layer(layer)?);
+    }
+    let base = carrier.tree.clone();
+
+    // The old base also has the layers that have been taken out since.
+    carrier.was = old.base.clone();
+    let mut old_steps = old.steps.iter().peekable();
     let mut fixes = Vec::new();
-    for fix in target.fixes {
-        while let Some(step) = earlier.next_if(|step| step.fix.id < fix.id) {
-            pass.was.apply(&step.delta);
+    for fix in input.fixes {
+        while let Some(earlier) = old_steps.next_if(|step| step.fix.id < fix.id) {
+            carrier.was.apply(&earlier.delta);
         }
-        let step = earlier
+        // The old step says nothing about a patch that has been edited since.
+        let old_step = old_steps
             .peek()
             .filter(|step| step.fix.id == fix.id && step.fix.patch_digest == fix.patch_digest);
-        fixes.push(pass.fix(fix, step.copied())?);
+        fixes.push(carrier.carry_fix(fix, old_step.copied())?);
     }
+
     Ok(Carried {
-        pin: target.pin.clone(),
+        pin: input.pin.clone(),
         layers,
         base,
         fixes,
-        tree: pass.tree,
-        open: pass.open,
+        tree: carrier.tree,
+        open: carrier.open,
     })
 }
 
-impl Pass<'_> {
-    fn layer(&mut self, layer: &Layer) -> Result<CarriedLayer> {
-        let step = self
-            .old
-            .layers
-            .iter()
-            .find(|step| step.layer.name == layer.name);
-        let decided = self.target.decisions.layers.get(&layer.name);
-        let mut carried =
-            carry_layer::carry(self.merger, step, layer, decided, &self.was, &self.tree)?;
-        let item = Item::Layer(layer.name.clone());
-        let conflicts = &carried.merged.conflicts;
-        if !conflicts.is_empty()
-            && conflicts
-                .iter()
-                .all(|conflict| self.waiting.contains_key(&conflict.path))
-        {
+/// The state of a carry, between two items.
+struct Carrier<'a> {
+    merger: &'a Merger,
+    old: &'a Stack,
+    input: &'a CarryInput<'a>,
+    /// The old pin with the items so far.
+    was: Tree,
+    /// The new pin with those of the items so far that could be carried.
+    tree: Tree,
+    /// What `tree` would be, had every conflict gone our way. It tells `blocked` from `conflict`.
+    assumed: Tree,
+    /// For each file of an item that needs a person, the first such item.
+    waiting: BTreeMap<TreePath, Item>,
+    /// The fixes that `tree` lacks because they need a person.
+    stopped: BTreeSet<FixId>,
+    open: Vec<OpenFile>,
+}
+
+impl Carrier<'_> {
+    fn carry_layer(&mut self, layer: &Layer) -> Result<CarriedLayer> {
+        let old_step = self.old.layer_step(&layer.name);
+        let layer_carry = LayerCarry {
+            merger: self.merger,
+            layer,
+            old: old_step,
+            decided: self.input.decisions.layers.get(&layer.name),
+            was: &self.was,
+            onto: &self.tree,
+        };
+        let mut carried = layer_carry.run()?;
+
+        let merged = &carried.merged;
+        let is_waiting = |path: &TreePath| self.waiting.contains_key(path);
+        if !merged.conflicts.is_empty() && merged.conflict_paths().all(is_waiting) {
             carried.outcome = Outcome::Blocked;
         }
-        for conflict in conflicts {
+        let item = Item::Layer(layer.name.clone());
+        for conflict in &merged.conflicts {
             if !self.waiting.contains_key(&conflict.path) {
-                self.open
-                    .push(self.open_conflict(&item, conflict, &item.to_string()));
+                let file = self.open_conflict(&item, conflict, &item.to_string());
+                self.open.push(file);
                 self.waiting.insert(conflict.path.clone(), item.clone());
             }
         }
-        self.assume(&carried.merged.taking(Side::Local))?;
-        self.tree.apply(&carried.merged.taking(Side::Upstream));
-        step.iter().for_each(|step| self.was.apply(&step.delta));
+
+        self.assume(&merged.taking(Side::Local))?;
+        self.tree.apply(&merged.taking(Side::Upstream));
+        if let Some(old_step) = old_step {
+            self.was.apply(&old_step.delta);
+        }
         Ok(carried)
     }
 
-    fn fix(&mut self, fix: &Arc<Fix>, step: Option<&Step>) -> Result<CarriedFix> {
-        let mut reason = None;
-        let mut result = if fix.is_retired() {
-            Transfer::plain(Outcome::Retired, Delta::default())
-        } else if let Some(evidence) = self.target.absorbed.get(&fix.id) {
-            reason = Some(evidence.clone());
-            Transfer::plain(Outcome::Absorbed, Delta::default())
+    fn carry_fix(&mut self, fix: &Arc<Fix>, old_step: Option<&Step>) -> Result<CarriedFix> {
+        let carried = self.judge(fix, old_step)?;
+        if carried.outcome.needs_a_person() {
+            self.wait_for(&carried);
+        }
+
+        // A fix under review still applies, so the later ones go on top of it.
+        if carried.outcome <= Outcome::Review {
+            self.assume(&carried.merged.delta)?;
+            self.tree.apply(&carried.merged.delta);
         } else {
-            self.try_on(fix, step, &self.tree)?
-        };
-        if reason.is_none()
-            && let Some(blocker) = self.blocker(fix, step, &result)?
-        {
-            reason = Some(format!("waits on {blocker}"));
-            result = Transfer::plain(Outcome::Blocked, Delta::default());
-        }
-        if result.outcome == Outcome::Absorbed && reason.is_none() {
-            let is_decided = self.target.decisions.fixes.contains_key(&fix.id);
-            reason = Some(
-                if is_decided {
-                    "its resolution leaves the pin as it is"
-                } else {
-                    "the new pin has its content"
-                }
-                .to_owned(),
-            );
-        }
-        if result.outcome.needs_a_person() {
-            self.wait_for(fix, &result);
-        }
-        if result.outcome > Outcome::Review {
             self.stopped.insert(fix.id);
-            let forced = self
-                .try_on(fix, step, &self.assumed)?
-                .merged
-                .taking(Side::Local);
-            self.assumed.apply(&forced);
-        } else {
-            self.assume(&result.merged.delta)?;
-            self.tree.apply(&result.merged.delta);
+            let forced = self.rebase(fix, old_step, &self.assumed)?;
+            self.assumed.apply(&forced.merged.taking(Side::Local));
         }
-        Ok(CarriedFix {
-            fix: fix.clone(),
-            outcome: result.outcome,
-            merged: result.merged,
-            reason,
-            problems: result.problems,
-        })
+        Ok(carried)
     }
 
-    fn try_on(&self, fix: &Arc<Fix>, step: Option<&Step>, onto: &Tree) -> Result<Transfer> {
-        let decisions = self.target.decisions;
+    /// Decides what becomes of a fix, given what became of the items before it.
+    fn judge(&self, fix: &Arc<Fix>, old_step: Option<&Step>) -> Result<CarriedFix> {
+        let carried = |rebased: RebasedFix, reason: Option<String>| CarriedFix {
+            fix: fix.clone(),
+            outcome: rebased.outcome,
+            merged: rebased.merged,
+            reason,
+            problems: rebased.problems,
+        };
+        if fix.is_retired() {
+            return Ok(carried(RebasedFix::empty(Outcome::Retired), None));
+        }
+        if let Some(evidence) = self.input.absorbed.get(&fix.id) {
+            let reason = Some(evidence.clone());
+            return Ok(carried(RebasedFix::empty(Outcome::Absorbed), reason));
+        }
+
+        let rebased = self.rebase(fix, old_step, &self.tree)?;
+        if let Some(blocker) = self.blocker(fix, old_step, &rebased)? {
+            let reason = Some(format!("waits on {blocker}"));
+            return Ok(carried(RebasedFix::empty(Outcome::Blocked), reason));
+        }
+
+        let reason = if rebased.outcome != Outcome::Absorbed {
+            None
+        } else if self.input.decisions.fixes.contains_key(&fix.id) {
+            Some("its resolution leaves the pin as it is".to_owned())
+        } else {
+            Some("the new pin has its content".to_owned())
+        };
+        Ok(carried(rebased, reason))
+    }
+
+    /// Brings a fix, or the user's decision on it, onto a tree.
+    fn rebase(&self, fix: &Arc<Fix>, old_step: Option<&Step>, onto: &Tree) -> Result<RebasedFix> {
+        let decisions = self.input.decisions;
         if let Some(decided) = decisions.fixes.get(&fix.id) {
             let merged = self.merger.merge(decided, onto, onto)?;
-            let is_empty = merged.delta.is_empty() && merged.conflicts.is_empty();
-            return Ok(Transfer::new(
-                if is_empty {
-                    Outcome::Absorbed
-                } else {
-                    merged.outcome().max(Outcome::Merged)
-                },
-                merged,
-            ));
+            let outcome = if merged.changes_nothing() {
+                Outcome::Absorbed
+            } else {
+                merged.outcome().max(Outcome::Merged)
+            };
+            return Ok(RebasedFix::new(outcome, merged));
         }
-        let mut result = match step {
-            Some(step) => transfer(self.merger, step, &self.was, onto)?,
-            // A copy applies anywhere, so taking an edited one as written would undo what upstream has done to its file.
-            None if fix
-                .parts
-                .iter()
-                .any(|part| matches!(part, Part::Copy { .. })) =>
-            {
-                transfer(self.merger, &Step::new(fix, &self.was)?, &self.was, onto)?
-            }
-            None => Transfer::as_written(Step::new(fix, onto)?, onto),
+
+        let rebased = if let Some(old_step) = old_step {
+            rebase_fix(self.merger, old_step, &self.was, onto)?
+        } else if fix
+            .parts
+            .iter()
+            .any(|part| matches!(part, Part::Copy { .. }))
+        {
+            // A copy applies anywhere, so taking an edited one as written would undo what upstream
+            // has done to its file.
+            rebase_fix(self.merger, &Step::new(fix, &self.was)?, &self.was, onto)?
+        } else {
+            RebasedFix::as_written(Step::new(fix, onto)?, onto)
         };
-        if result.outcome == Outcome::Review && decisions.reviewed.contains(&fix.id) {
-            result = Transfer::new(Outcome::Merged, result.merged);
+
+        if rebased.outcome == Outcome::Review && decisions.reviewed.contains(&fix.id) {
+            return Ok(RebasedFix::new(Outcome::Merged, rebased.merged));
         }
-        Ok(result)
+        Ok(rebased)
     }
 
     /// The earlier item without which this fix cannot be judged.
     fn blocker(
         &self,
         fix: &Arc<Fix>,
-        step: Option<&Step>,
-        result: &Transfer,
+        old_step: Option<&Step>,
+        rebased: &RebasedFix,
     ) -> Result<Option<Item>> {
-        if let Some(needed) = fix
-            .record
-            .needs
-            .iter()
-            .find(|needed| self.stopped.contains(needed) && !fix.is_retired())
-        {
+        let needs = &fix.record.needs;
+        if let Some(needed) = needs.iter().find(|id| self.stopped.contains(id)) {
             return Ok(Some(Item::Fix(*needed)));
         }
-        let mut paths = fix.paths().into_iter().chain(
-            result
-                .merged
-                .conflicts
-                .iter()
-                .map(|conflict| &conflict.path),
-        );
-        let Some(item) = paths
-            .find_map(|path| self.waiting.get(path))
-            .filter(|_| !result.outcome.is_carried())
-        else {
+        if rebased.outcome.is_carried() {
+            return Ok(None);
+        }
+
+        let mut paths = fix
+            .paths()
+            .into_iter()
+            .chain(rebased.merged.conflict_paths());
+        let Some(sharing_a_file) = paths.find_map(|path| self.waiting.get(path)) else {
             return Ok(None);
         };
-        // A fix that only takes back part of an earlier one also changes nothing while that one is out.
-        if result.outcome == Outcome::Absorbed
-            && self.try_on(fix, step, &self.old.base)?.outcome != Outcome::Absorbed
-        {
+        if !self.is_due_to_earlier_items(fix, old_step, rebased.outcome)? {
             return Ok(None);
         }
-        let otherwise = self.try_on(fix, step, &self.assumed)?.outcome;
-        if !otherwise.is_carried() && (otherwise == result.outcome || otherwise != Outcome::Review)
-        {
-            return Ok(None);
-        }
-        let shares_a_file = |id: &&FixId| {
-            self.old.step(**id).is_some_and(|other| {
-                fix.paths()
-                    .iter()
-                    .any(|path| other.delta.get(path).is_some())
-            })
-        };
-        for id in self.stopped.iter().rev().filter(shares_a_file) {
-            if self
-                .old
-                .without(self.merger, &BTreeSet::from([*id]))?
-                .dependents
-                .contains(&fix.id)
-            {
-                return Ok(Some(Item::Fix(*id)));
-            }
-        }
-        Ok(Some(item.clone()))
+
+        Ok(Some(match self.stopped_dependency(fix)? {
+            Some(id) => Item::Fix(id),
+            None => sharing_a_file.clone(),
+        }))
     }
 
-    fn wait_for(&mut self, fix: &Fix, result: &Transfer) {
-        let item = Item::Fix(fix.id);
-        let merged = &result.merged;
-        let mut files: Vec<OpenFile> = merged
-            .conflicts
-            .iter()
-            .map(|conflict| self.open_conflict(&item, conflict, &fix.to_string()))
-            .collect();
-        for file in files
-            .iter_mut()
-            .filter(|file| result.outcome == Outcome::Gone && file.before.is_none())
+    /// Whether a fix would have a better outcome if the earlier items were settled.
+    fn is_due_to_earlier_items(
+        &self,
+        fix: &Arc<Fix>,
+        old_step: Option<&Step>,
+        outcome: Outcome,
+    ) -> Result<bool> {
+        // A fix that only takes back part of an earlier one looks absorbed while that one is out,
+        // but then it looks so on the old base too.
+        if outcome == Outcome::Absorbed
+            && self.rebase(fix, old_step, &self.old.base)?.outcome != Outcome::Absorbed
         {
-            (file.shown, file.sides) = (None, None);
+            return Ok(false);
         }
-        files.extend(merged.delta.iter().map(|change| OpenFile {
-            item: item.clone(),
-            path: change.path.clone(),
-            origin: change.path.clone(),
-            before: change.before.clone(),
-            shown: change.after.clone(),
-            sides: None,
-        }));
-        let is_open = files
+
+        let if_settled = self.rebase(fix, old_step, &self.assumed)?.outcome;
+        Ok(
+            if_settled.is_carried()
+                || (if_settled == Outcome::Review && outcome != Outcome::Review),
+        )
+    }
+
+    /// The last stopped fix that shares a file with this one, and that it needed in the old stack.
+    fn stopped_dependency(&self, fix: &Fix) -> Result<Option<FixId>> {
+        let paths = fix.paths();
+        for &id in self.stopped.iter().rev() {
+            let Some(stopped) = self.old.step(id) else {
+                continue;
+            };
+            if paths.iter().all(|path| stopped.delta.get(path).is_none()) {
+                continue;
+            }
+            let reduced = self.old.without(self.merger, &BTreeSet::from([id]))?;
+            if reduced.dependents.contains(&fix.id) {
+                return Ok(Some(id));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Reserves the files of a fix that needs a person, and opens them unless an earlier item has
+    /// one of them.
+    fn wait_for(&mut self, carried: &CarriedFix) {
+        let files = self.files_to_open(carried);
+        let is_first = files
             .iter()
             .all(|file| !self.waiting.contains_key(&file.path));
-        for path in files.iter().map(|file| &file.path).chain(fix.paths()) {
+
+        let paths = files.iter().map(|file| &file.path);
+        for path in paths.chain(carried.fix.paths()) {
             self.waiting
                 .entry(path.clone())
-                .or_insert_with(|| item.clone());
+                .or_insert(Item::Fix(carried.fix.id));
         }
-        if is_open {
+        if is_first {
             self.open.extend(files);
         }
     }
 
+    /// Every file of a fix: first those in conflict, then those that merged.
+    fn files_to_open(&self, carried: &CarriedFix) -> Vec<OpenFile> {
+        let item = Item::Fix(carried.fix.id);
+        let mut files = Vec::new();
+        for conflict in &carried.merged.conflicts {
+            let mut file = self.open_conflict(&item, conflict, &carried.fix.to_string());
+            // A fix with no target left does not bring back a file that upstream deleted.
+            if carried.outcome == Outcome::Gone && file.before.is_none() {
+                file.shown = None;
+                file.sides = None;
+            }
+            files.push(file);
+        }
+        for change in &carried.merged.delta {
+            files.push(OpenFile {
+                item: item.clone(),
+                path: change.path.clone(),
+                origin: change.path.clone(),
+                before: change.before.clone(),
+                shown: change.after.clone(),
+                sides: None,
+            });
+        }
+        files
+    }
+
+    /// A file with conflict markers, in which `label` names our side.
     fn open_conflict(&self, item: &Item, conflict: &Conflict, label: &str) -> OpenFile {
+        let sides = conflict.text.is_some().then(|| ConflictSides {
+            upstream: conflict.upstream.clone(),
+            local: conflict.local.clone(),
+        });
         OpenFile {
             item: item.clone(),
             path: conflict.path.clone(),
             origin: conflict.origin.clone(),
             before: self.tree.get(&conflict.path).cloned(),
             shown: conflict.entry(Side::Marked(label)),
-            sides: conflict
-                .text
-                .as_ref()
-                .map(|_| [conflict.upstream.clone(), conflict.local.clone()]),
+            sides,
         }
     }
 
-    /// Brings a change of `tree` into `assumed`.
+    /// Makes in `assumed` a change that is about to be made in `tree`.
     fn assume(&mut self, delta: &Delta) -> Result<()> {
-        let forced = if self.assumed.fits(delta) {
-            delta.clone()
+        if self.assumed.fits(delta) {
+            self.assumed.apply(delta);
         } else {
-            self.merger
-                .merge(delta, &self.tree, &self.assumed)?
-                .taking(Side::Local)
-        };
-        self.assumed.apply(&forced);
+            let merged = self.merger.merge(delta, &self.tree, &self.assumed)?;
+            self.assumed.apply(&merged.taking(Side::Local));
+        }
         Ok(())
     }
 }

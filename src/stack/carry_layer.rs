@@ -2,117 +2,134 @@
 
 use std::collections::BTreeMap;
 
+use super::carried::CarriedLayer;
+use super::conflict::Conflict;
 use super::layer::{Layer, LayerStep};
-use super::merge::{Conflict, MergedDelta, Merger};
+use super::merge::{MergedDelta, Merger};
 use crate::diagnostic::Result;
 use crate::model::verdict::Outcome;
 use crate::tree::{Change, Delta, Tree, TreePath};
 
-pub struct CarriedLayer {
-    pub name: String,
-    pub outcome: Outcome,
-    pub merged: MergedDelta,
-    /// The resolutions that it needs now.
-    pub resolutions: BTreeMap<TreePath, Delta>,
+/// One layer to carry, and the trees to carry it between.
+pub struct LayerCarry<'a> {
+    pub merger: &'a Merger,
+    /// The layer as it is now.
+    pub layer: &'a Layer,
+    /// What the layer did to `was`. None if the layer is new.
+    pub old: Option<&'a LayerStep>,
+    /// What the user has made of the layer's conflicts during this bump.
+    pub decided: Option<&'a BTreeMap<TreePath, Delta>>,
+    pub was: &'a Tree,
+    pub onto: &'a Tree,
 }
 
-/// `decided` holds what the user has made of conflicts during this bump.
-pub fn carry(
-    merger: &Merger,
-    old: Option<&LayerStep>,
-    layer: &Layer,
-    decided: Option<&BTreeMap<TreePath, Delta>>,
-    was: &Tree,
-    onto: &Tree,
-) -> Result<CarriedLayer> {
-    let decision = |path: &TreePath| decided.and_then(|decided| decided.get(path));
-    let stored = |path: &TreePath| old.and_then(|old| old.resolved.get(path));
-    let is_resolved = |path: &TreePath| decision(path).or(stored(path)).is_some();
-    let mut merged = merger.merge(
-        &layer.delta.filtered(|path| !is_resolved(path)),
-        &layer.base,
-        onto,
-    )?;
-    let mut resolutions = BTreeMap::new();
-    let mut changes: Vec<Change> = merged.delta.iter().cloned().collect();
-    for path in layer.delta.paths().filter(|path| is_resolved(path)) {
-        let plain = merger.merge(
-            &layer.delta.filtered(|other| other == path),
-            &layer.base,
-            onto,
-        )?;
-        let carried = match (decision(path), stored(path).zip(old)) {
-            (Some(decision), _) => merger.merge(decision, onto, onto)?,
-            (None, Some((resolution, old))) => with_fork_change(
-                merger,
-                merger.merge(resolution, was, onto)?,
-                &old.layer,
-                layer,
-                path,
-                onto,
-            )?,
-            (None, None) => continue,
-        };
-        if carried.conflicts.is_empty()
-            && !(plain.conflicts.is_empty() && plain.delta == carried.delta)
+impl LayerCarry<'_> {
+    /// Merges the files that have no resolution, and carries the resolution of each of the others.
+    pub fn run(&self) -> Result<CarriedLayer> {
+        let mut merged = self.merge_files(|path| !self.is_resolved(path))?;
+        let mut changes: Vec<Change> = merged.delta.iter().cloned().collect();
+        let mut resolutions = BTreeMap::new();
+        for path in self.layer.delta.paths() {
+            let Some(resolved) = self.carry_resolution(path)? else {
+                continue;
+            };
+
+            // A resolution is dropped once a plain merge gives the same file.
+            let plain = self.merge_files(|other| other == path)?;
+            let is_redundant = plain.conflicts.is_empty() && plain.delta == resolved.delta;
+            if resolved.conflicts.is_empty() && !is_redundant {
+                resolutions.insert(path.clone(), resolved.delta.clone());
+            }
+
+            changes.extend(resolved.delta.iter().cloned());
+            for conflict in resolved.conflicts {
+                let origin = path.clone();
+                merged.conflicts.push(Conflict { origin, ..conflict });
+            }
+            merged.was_merged = true;
+        }
+        merged.delta = changes.into_iter().collect();
+        merged.conflicts.sort_by(|a, b| a.path.cmp(&b.path));
+
+        Ok(CarriedLayer {
+            name: self.layer.name.clone(),
+            outcome: self.outcome(&merged),
+            merged,
+            resolutions,
+        })
+    }
+
+    fn merge_files(&self, is_chosen: impl Fn(&TreePath) -> bool) -> Result<MergedDelta> {
+        self.layer.merge_files(self.merger, self.onto, is_chosen)
+    }
+
+    fn decision(&self, path: &TreePath) -> Option<&Delta> {
+        self.decided?.get(path)
+    }
+
+    fn is_resolved(&self, path: &TreePath) -> bool {
+        self.decision(path).is_some() || self.old.is_some_and(|old| old.resolved.contains_key(path))
+    }
+
+    /// Brings the user's decision on a file, or else its stored resolution, onto the new tree.
+    /// None if it has neither.
+    fn carry_resolution(&self, path: &TreePath) -> Result<Option<MergedDelta>> {
+        if let Some(decision) = self.decision(path) {
+            return self.merger.merge(decision, self.onto, self.onto).map(Some);
+        }
+        if let Some(old) = self.old
+            && let Some(stored) = old.resolved.get(path)
         {
-            resolutions.insert(path.clone(), carried.delta.clone());
+            let resolved = self.merger.merge(stored, self.was, self.onto)?;
+            return self.with_fork_change(resolved, &old.layer, path).map(Some);
         }
-        changes.extend(carried.delta.iter().cloned());
-        merged
-            .conflicts
-            .extend(carried.conflicts.into_iter().map(|conflict| Conflict {
-                origin: path.clone(),
-                ..conflict
-            }));
-        merged.was_merged = true;
+        Ok(None)
     }
-    merged.delta = changes.into_iter().collect();
-    merged.conflicts.sort_by(|a, b| a.path.cmp(&b.path));
-    let outcome = match merged.outcome() {
-        Outcome::Conflict => Outcome::Conflict,
-        _ if merged.delta.is_empty() && old.is_some_and(|old| !old.delta.is_empty()) => {
-            Outcome::Absorbed
-        }
-        _ if old.is_some_and(|old| old.delta == merged.delta && old.conflicts.is_empty()) => {
-            Outcome::Clean
-        }
-        outcome => outcome,
-    };
-    Ok(CarriedLayer {
-        name: layer.name.clone(),
-        outcome,
-        merged,
-        resolutions,
-    })
-}
 
-/// Merges what the fork has done to the file since into the resolved file.
-fn with_fork_change(
-    merger: &Merger,
-    resolved: MergedDelta,
-    old: &Layer,
-    new: &Layer,
-    path: &TreePath,
-    onto: &Tree,
-) -> Result<MergedDelta> {
-    let fork_change = Delta::from_iter([old.head.change(path, new.head.get(path).cloned())]);
-    if fork_change.is_empty() {
-        return Ok(resolved);
+    /// Merges into a resolved file what the fork has done to it since `old`.
+    fn with_fork_change(
+        &self,
+        resolved: MergedDelta,
+        old: &Layer,
+        path: &TreePath,
+    ) -> Result<MergedDelta> {
+        let new_version = self.layer.head.get(path).cloned();
+        let fork_change = Delta::from_iter([old.head.change(path, new_version)]);
+        if fork_change.is_empty() {
+            return Ok(resolved);
+        }
+        // The resolution fits neither side any more, so the user starts from a plain merge.
+        if !resolved.conflicts.is_empty() {
+            return self.merge_files(|other| other == path);
+        }
+
+        let resolved_tree = self.onto.with(&resolved.delta);
+        let mut merged = self.merger.merge(&fork_change, &old.head, &resolved_tree)?;
+        merged.delta = if merged.conflicts.is_empty() {
+            resolved
+                .delta
+                .iter()
+                .chain(&merged.delta)
+                .cloned()
+                .collect()
+        } else {
+            Delta::default()
+        };
+        Ok(merged)
     }
-    if !resolved.conflicts.is_empty() {
-        return merger.merge(&new.delta.filtered(|other| other == path), &new.base, onto);
+
+    fn outcome(&self, merged: &MergedDelta) -> Outcome {
+        if merged.conflicts.is_empty()
+            && let Some(old) = self.old
+        {
+            if merged.delta.is_empty() && !old.delta.is_empty() {
+                return Outcome::Absorbed;
+            }
+            // A merge that gives what it gave before is no news.
+            if merged.delta == old.delta && old.conflicts.is_empty() {
+                return Outcome::Clean;
+            }
+        }
+        merged.outcome()
     }
-    let mut merged = merger.merge(&fork_change, &old.head, &onto.with(&resolved.delta))?;
-    merged.delta = if merged.conflicts.is_empty() {
-        resolved
-            .delta
-            .iter()
-            .chain(&merged.delta)
-            .cloned()
-            .collect()
-    } else {
-        Delta::default()
-    };
-    Ok(merged)
 }

@@ -4,16 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 
-use super::Stack;
-use super::carry_fix::{Transfer, transfer};
+use super::applied::Stack;
 use super::merge::Merger;
+use super::rebase_fix::rebase_fix;
+use super::rebased::RebasedFix;
 use crate::cxx::lexer::Language;
 use crate::diagnostic::Result;
 use crate::model::FixId;
-use crate::model::verdict::Outcome;
 use crate::text::lines;
-use crate::tree::{Delta, Tree, TreePath, content};
+use crate::tree::{Change, Delta, Entry, Tree, TreePath, content};
 
+/// A stack's tree with some fixes left out.
 pub struct Reduced {
     pub tree: Tree,
     /// The other fixes that had to go too.
@@ -22,39 +23,44 @@ pub struct Reduced {
 
 impl Stack {
     /// The tree without these fixes, and without those that depend on them.
+    ///
+    /// A fix depends on another if it says so in `needs`, includes a header that the other
+    /// creates, or cannot be carried without it.
     pub fn without(&self, merger: &Merger, left_out: &BTreeSet<FixId>) -> Result<Reduced> {
         let first = left_out.first().copied().unwrap_or(FixId::MAX);
-        let (mut was, mut lost_headers) = (self.before(first), Vec::new());
-        let mut reduced = Reduced {
-            tree: was.clone(),
-            dependents: BTreeSet::new(),
-        };
-        for step in self
-            .steps
-            .iter()
-            .filter(|step| step.fix.id >= first && !step.fix.is_retired())
-        {
-            let is_out = |id: &FixId| left_out.contains(id) || reduced.dependents.contains(id);
-            if !is_out(&step.fix.id) {
-                let is_wanting = step.fix.record.needs.iter().any(is_out)
-                    || includes_any(&step.delta, &lost_headers)?;
-                match (!is_wanting)
-                    .then(|| transfer(merger, step, &was, &reduced.tree))
-                    .transpose()?
-                {
-                    Some(moved) if applies(&moved) => reduced.tree.apply(&moved.merged.delta),
-                    _ => drop(reduced.dependents.insert(step.fix.id)),
+        let mut was = self.before(first);
+        let mut tree = was.clone();
+        let mut dependents = BTreeSet::new();
+        let mut lost_headers = Vec::new();
+        for step in &self.steps {
+            let fix = &step.fix;
+            if fix.id < first || fix.is_retired() {
+                continue;
+            }
+
+            let is_out = |id: &FixId| left_out.contains(id) || dependents.contains(id);
+            let mut is_kept = !is_out(&fix.id)
+                && !fix.record.needs.iter().any(is_out)
+                && !includes_any(&step.delta, &lost_headers)?;
+            if is_kept {
+                // `review` does not count: an edit that removes other code than before has met a
+                // tree that it was not written for.
+                let rebased = rebase_fix(merger, step, &was, &tree)?;
+                is_kept = rebased.outcome.is_carried();
+                if is_kept {
+                    tree.apply(&rebased.merged.delta);
                 }
             }
-            if left_out.contains(&step.fix.id) || reduced.dependents.contains(&step.fix.id) {
-                let created = step.delta.iter().filter(|change| {
-                    change.before.is_none() && Language::of(&change.path) == Language::C
-                });
-                lost_headers.extend(created.map(|change| &change.path));
+
+            if !is_kept {
+                lost_headers.extend(created_c_files(&step.delta));
+                if !left_out.contains(&fix.id) {
+                    dependents.insert(fix.id);
+                }
             }
             was.apply(&step.delta);
         }
-        Ok(reduced)
+        Ok(Reduced { tree, dependents })
     }
 
     /// For each fix, all the earlier ones that it needs, directly or not.
@@ -69,55 +75,78 @@ impl Stack {
             .par_iter()
             .map(|id| Ok(self.without(merger, &BTreeSet::from([*id]))?.dependents))
             .collect::<Result<Vec<_>>>()?;
-        let needs_of = |id: &FixId| {
-            live.iter()
-                .zip(&dependents)
-                .filter(|(_, dependents)| dependents.contains(id))
-                .map(|(needed, _)| *needed)
-                .collect()
-        };
-        Ok(live.iter().map(|id| (*id, needs_of(id))).collect())
+
+        let mut needs: BTreeMap<FixId, BTreeSet<FixId>> =
+            live.iter().map(|id| (*id, BTreeSet::new())).collect();
+        for (needed, dependents) in live.into_iter().zip(dependents) {
+            for dependent in dependents {
+                needs.entry(dependent).or_default().insert(needed);
+            }
+        }
+        Ok(needs)
     }
 
-    /// One fix brought onto a tree of another origin, such as the bare fork.
-    pub fn transplant(&self, merger: &Merger, id: FixId, onto: &Tree) -> Result<Option<Transfer>> {
-        self.step(id)
-            .map(|step| transfer(merger, step, &self.before(id), onto))
-            .transpose()
+    /// Brings one fix onto a tree of another origin, such as the bare fork. None if the stack has
+    /// no such fix.
+    pub fn transplant(
+        &self,
+        merger: &Merger,
+        id: FixId,
+        onto: &Tree,
+    ) -> Result<Option<RebasedFix>> {
+        let Some(step) = self.step(id) else {
+            return Ok(None);
+        };
+        rebase_fix(merger, step, &self.before(id), onto).map(Some)
     }
 }
 
-/// Whether the delta adds an `#include` of one of the files.
-fn includes_any(delta: &Delta, headers: &[&TreePath]) -> Result<bool> {
-    let names_one = |line: &&[u8]| {
-        let name = line
-            .trim_ascii_start()
-            .strip_prefix(b"#include")
-            .and_then(|rest| rest.split(|byte| b"\"<>".contains(byte)).nth(1));
-        name.is_some_and(|name| {
-            headers.iter().any(|header| {
-                header
-                    .as_bytes()
-                    .strip_suffix(name)
-                    .is_some_and(|front| matches!(front, [] | [.., b'/']))
-            })
-        })
-    };
-    for change in delta
+fn is_c_file(change: &Change) -> bool {
+    Language::of(&change.path) == Language::C
+}
+
+/// The C and C++ files that the delta adds, any of which a later fix may include.
+fn created_c_files(delta: &Delta) -> impl Iterator<Item = &TreePath> {
+    delta
         .iter()
-        .filter(|change| !headers.is_empty() && Language::of(&change.path) == Language::C)
-    {
-        let count = |entry| {
-            content(entry).map(|text| lines::split(&text).into_iter().filter(names_one).count())
-        };
-        if count(change.after.as_ref())? > count(change.before.as_ref())? {
+        .filter(|change| change.before.is_none() && is_c_file(change))
+        .map(|change| &change.path)
+}
+
+/// Whether the delta adds an `#include` of one of the headers.
+fn includes_any(delta: &Delta, headers: &[&TreePath]) -> Result<bool> {
+    if headers.is_empty() {
+        return Ok(false);
+    }
+    for change in delta.iter().filter(|change| is_c_file(change)) {
+        let after = count_includes(change.after.as_ref(), headers)?;
+        let before = count_includes(change.before.as_ref(), headers)?;
+        if after > before {
             return Ok(true);
         }
     }
     Ok(false)
 }
 
-/// An edit that removes other code than before has met a tree that it was not written for.
-fn applies(transfer: &Transfer) -> bool {
-    transfer.outcome.is_carried() || transfer.outcome == Outcome::Retired
+/// The number of lines in the file that include one of the headers.
+fn count_includes(file: Option<&Entry>, headers: &[&TreePath]) -> Result<usize> {
+    let text = content(file)?;
+    let count = lines::split(&text)
+        .into_iter()
+        .filter_map(included_name)
+        .filter(|name| headers.iter().any(|header| may_name(name, header)))
+        .count();
+    Ok(count)
+}
+
+/// What stands between the quotes or angle brackets of an `#include` line.
+fn included_name(line: &[u8]) -> Option<&[u8]> {
+    let rest = line.trim_ascii_start().strip_prefix(b"#include")?;
+    rest.split(|byte| b"\"<>".contains(byte)).nth(1)
+}
+
+/// Whether an included name leads to the header from some folder on the include path.
+fn may_name(name: &[u8], header: &TreePath) -> bool {
+    let folder = header.as_bytes().strip_suffix(name);
+    folder.is_some_and(|folder| folder.is_empty() || folder.ends_with(b"/"))
 }

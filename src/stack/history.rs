@@ -5,13 +5,15 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::carry::{Carried, Decisions, Target, carry};
+use super::applied::Stack;
+use super::carried::Carried;
+use super::carry::{CarryInput, Decisions, carry};
+use super::item::{Item, ItemFile, ItemOutcome};
 use super::merge::Merger;
-use super::{Item, Stack};
 use crate::diagnostic::Result;
 use crate::model::FixId;
 use crate::model::verdict::Outcome;
-use crate::tree::{Delta, Tree, TreePath};
+use crate::tree::{Change, Delta, Tree, TreePath};
 
 /// A commit on the first-parent line, and what it changed.
 pub struct Waypoint {
@@ -19,155 +21,186 @@ pub struct Waypoint {
     pub delta: Delta,
 }
 
+/// The commits by which the pin, or one layer's fork, moves.
 #[derive(Default)]
-pub struct Route {
-    /// The layer whose fork moves; none for the pin.
+pub struct CommitRange {
+    /// The layer whose fork moves, or None for the pin.
     pub layer: Option<String>,
-    pub waypoints: Vec<Waypoint>,
-    /// For each fix that upstream takes on the way: the waypoint, and the evidence.
-    pub absorbed: BTreeMap<FixId, (usize, String)>,
+    /// The first-parent commits, oldest first.
+    pub commits: Vec<Waypoint>,
+    /// The fixes that upstream takes within the range.
+    pub absorbed: BTreeMap<FixId, Absorption>,
 }
 
-/// The outcomes from one waypoint on, until the next stop.
-pub struct Stop {
-    pub waypoint: usize,
-    pub outcomes: Vec<(Item, Outcome)>,
+/// Where in a range upstream takes a fix.
+pub struct Absorption {
+    /// The index of the first-parent commit that brings the fix.
+    pub index: usize,
+    pub evidence: String,
 }
 
-impl Route {
-    /// The moving tree at each waypoint that changes a watched file. Other files keep their old content,
-    /// which costs nothing to carry.
-    fn stops(&self, stack: &Stack, mut watched: BTreeSet<TreePath>) -> Vec<(usize, Tree)> {
-        let moving = stack
-            .layers
-            .iter()
-            .find(|step| Some(&step.layer.name) == self.layer.as_ref());
-        let mut tree = moving.map_or(&stack.pin, |step| &step.layer.head).clone();
-        let mut stops = Vec::new();
-        for (index, Waypoint { delta, .. }) in self.waypoints.iter().enumerate() {
-            if delta
-                .iter()
-                .any(|change| change.after.is_none() && watched.contains(&change.path))
-            {
-                // The file may live on under one of these names.
-                watched.extend(
-                    delta
-                        .iter()
-                        .filter(|change| change.before.is_none() || change.after.is_none())
-                        .map(|change| change.path.clone()),
-                );
-            }
-            let relevant = delta.filtered(|path| watched.contains(path));
-            if !relevant.is_empty() || self.absorbed.values().any(|(at, _)| *at == index) {
-                tree.apply(&relevant);
-                stops.push((index, tree.clone()));
-            }
-        }
-        stops
-    }
+/// The outcomes at one commit of a range. They hold until the next commit that has outcomes.
+pub struct CommitOutcomes {
+    /// The index of the first-parent commit.
+    pub index: usize,
+    pub outcomes: Vec<ItemOutcome>,
+}
 
-    fn carry_to(
-        &self,
-        merger: &Merger,
-        stack: &Stack,
-        (index, tree): &(usize, Tree),
-    ) -> Result<Carried> {
-        let mut layers = stack.layer_inputs();
-        let moving = layers
-            .iter_mut()
-            .find(|layer| Some(&layer.name) == self.layer.as_ref());
-        let pin = if moving.is_some() { &stack.pin } else { tree };
-        moving
-            .into_iter()
-            .for_each(|layer| *layer = Arc::new(layer.with_head(tree.clone())));
-        let so_far = self.absorbed.iter().filter(|(_, (at, _))| at <= index);
-        let absorbed = so_far
-            .map(|(id, (_, evidence))| (*id, evidence.clone()))
-            .collect();
-        carry(
-            merger,
-            stack,
-            &Target {
-                pin,
-                layers: &layers,
-                fixes: &stack.fixes(),
-                absorbed: &absorbed,
-                decisions: &Decisions::default(),
-            },
-        )
-    }
+/// The pin or the fork's head at one commit of a range.
+struct CommitTree {
+    index: usize,
+    tree: Tree,
+}
 
-    pub fn forecast(&self, merger: &Merger, stack: &Stack) -> Result<Vec<Stop>> {
+impl CommitRange {
+    /// Carries the stack to each commit that can change an outcome.
+    pub fn forecast(&self, merger: &Merger, stack: &Stack) -> Result<Vec<CommitOutcomes>> {
         let mut watched = stack.watched_paths();
+        // Whatever a fork changes becomes part of its layer.
         if self.layer.is_some() {
-            watched.extend(
-                self.waypoints
-                    .iter()
-                    .flat_map(|waypoint| waypoint.delta.paths())
-                    .cloned(),
-            );
+            for commit in &self.commits {
+                watched.extend(commit.delta.paths().cloned());
+            }
         }
-        let stop = |stop: &(usize, Tree)| {
-            Ok(Stop {
-                waypoint: stop.0,
-                outcomes: self.carry_to(merger, stack, stop)?.outcomes().collect(),
+
+        self.trees(stack, watched)
+            .par_iter()
+            .map(|at| {
+                Ok(CommitOutcomes {
+                    index: at.index,
+                    outcomes: self.carry_to(merger, stack, at)?.outcomes().collect(),
+                })
             })
-        };
-        self.stops(stack, watched).par_iter().map(stop).collect()
+            .collect()
     }
 
-    /// For each item and file, the first commit with which that file stops the item.
+    /// For each item and file in conflict, the first commit with which that file stops the item.
     pub fn causes(
         &self,
         merger: &Merger,
         stack: &Stack,
-        conflicts: &[(Item, TreePath)],
-    ) -> Result<BTreeMap<(Item, TreePath), String>> {
-        let paths: BTreeSet<&TreePath> = conflicts.iter().map(|(_, path)| path).collect();
-        let of_path = |path: &TreePath| {
-            let mut unexplained: BTreeSet<&Item> = conflicts
-                .iter()
-                .filter(|(_, own)| own == path)
-                .map(|(item, _)| item)
-                .collect();
-            let mut causes = Vec::new();
-            let stops = self.stops(stack, BTreeSet::from([path.clone()]));
-            let mut previous = None;
-            for stop in &stops {
-                let touches = self.waypoints[stop.0].delta.get(path).is_some()
-                    || previous.is_some_and(|tree: &Tree| !tree.diff(&stop.1).is_empty());
-                previous = Some(&stop.1);
-                if unexplained.is_empty() || !touches {
-                    continue;
-                }
-                let carried = self.carry_to(merger, stack, stop)?;
-                for (item, _) in carried
-                    .outcomes()
-                    .filter(|(_, outcome)| outcome.needs_a_person() && *outcome != Outcome::Blocked)
-                {
-                    if unexplained.remove(&item) {
-                        causes.push(((item, path.clone()), self.waypoints[stop.0].commit.clone()));
-                    }
+        conflicts: &[ItemFile],
+    ) -> Result<BTreeMap<ItemFile, String>> {
+        let mut items_by_path: BTreeMap<&TreePath, BTreeSet<&Item>> = BTreeMap::new();
+        for ItemFile { item, path } in conflicts {
+            items_by_path.entry(path).or_default().insert(item);
+        }
+
+        let causes = items_by_path
+            .into_par_iter()
+            .map(|(path, items)| self.causes_in_file(merger, stack, path, items))
+            .collect::<Result<Vec<_>>>()?;
+        Ok(causes.into_iter().flatten().collect())
+    }
+
+    /// Moves one file alone through the range, and notes the commit at which each item breaks.
+    fn causes_in_file(
+        &self,
+        merger: &Merger,
+        stack: &Stack,
+        path: &TreePath,
+        mut unexplained: BTreeSet<&Item>,
+    ) -> Result<BTreeMap<ItemFile, String>> {
+        let in_file = |item: Item| ItemFile {
+            item,
+            path: path.clone(),
+        };
+        let changes_file = |commit: &Waypoint| commit.delta.get(path).is_some();
+
+        let mut causes = BTreeMap::new();
+        let trees = self.trees(stack, BTreeSet::from([path.clone()]));
+        for (position, at) in trees.iter().enumerate() {
+            if unexplained.is_empty() {
+                break;
+            }
+            // After a rename, the file changes under another name.
+            let commit = &self.commits[at.index];
+            let is_relevant = changes_file(commit)
+                || (position > 0 && !trees[position - 1].tree.diff(&at.tree).is_empty());
+            if !is_relevant {
+                continue;
+            }
+
+            for ItemOutcome { item, outcome } in self.carry_to(merger, stack, at)?.outcomes() {
+                let is_broken = outcome.needs_a_person() && outcome != Outcome::Blocked;
+                if is_broken && unexplained.remove(&item) {
+                    causes.insert(in_file(item), commit.commit.clone());
                 }
             }
-            // A fix that waited on another's resolution cannot be tried on the way: blame the file's first change.
-            let first = self
-                .waypoints
-                .iter()
-                .find(|waypoint| waypoint.delta.get(path).is_some());
-            causes.extend(
-                unexplained
-                    .into_iter()
-                    .filter_map(|item| Some(((item.clone(), path.clone()), first?.commit.clone()))),
-            );
-            Ok(causes)
+        }
+
+        // A fix that waited on another's resolution cannot be tried on the way, so the file's
+        // first change gets the blame.
+        if let Some(first) = self.commits.iter().find(|commit| changes_file(commit)) {
+            for item in unexplained {
+                causes.insert(in_file(item.clone()), first.commit.clone());
+            }
+        }
+        Ok(causes)
+    }
+
+    /// The moving tree at each commit that changes a watched file or absorbs a fix. Other files
+    /// keep their old content, which costs nothing to carry.
+    fn trees(&self, stack: &Stack, mut watched: BTreeSet<TreePath>) -> Vec<CommitTree> {
+        let moving_layer = self.layer.as_ref().and_then(|name| stack.layer_step(name));
+        let mut tree = match moving_layer {
+            Some(step) => step.layer.head.clone(),
+            None => stack.pin.clone(),
         };
-        Ok(paths
-            .into_par_iter()
-            .map(of_path)
-            .collect::<Result<Vec<_>>>()?
-            .into_iter()
-            .flatten()
-            .collect())
+
+        let mut trees = Vec::new();
+        for (index, commit) in self.commits.iter().enumerate() {
+            watch_renames(&commit.delta, &mut watched);
+            let relevant = commit.delta.filtered(|path| watched.contains(path));
+            if !relevant.is_empty() || self.absorbed.values().any(|fix| fix.index == index) {
+                tree.apply(&relevant);
+                let tree = tree.clone();
+                trees.push(CommitTree { index, tree });
+            }
+        }
+        trees
+    }
+
+    fn carry_to(&self, merger: &Merger, stack: &Stack, at: &CommitTree) -> Result<Carried> {
+        let mut layers = stack.layer_inputs();
+        let moving_layer = layers
+            .iter_mut()
+            .find(|layer| Some(&layer.name) == self.layer.as_ref());
+        let pin = match moving_layer {
+            Some(layer) => {
+                *layer = Arc::new(layer.with_head(at.tree.clone()));
+                &stack.pin
+            }
+            None => &at.tree,
+        };
+        let absorbed_so_far = self
+            .absorbed
+            .iter()
+            .filter(|(_, absorption)| absorption.index <= at.index)
+            .map(|(id, absorption)| (*id, absorption.evidence.clone()))
+            .collect();
+
+        let input = CarryInput {
+            pin,
+            layers: &layers,
+            fixes: &stack.fixes(),
+            absorbed: &absorbed_so_far,
+            decisions: &Decisions::default(),
+        };
+        carry(merger, stack, &input)
+    }
+}
+
+/// If the delta deletes a watched file, watches every file that could be part of its rename.
+fn watch_renames(delta: &Delta, watched: &mut BTreeSet<TreePath>) {
+    let deletes_watched =
+        |change: &Change| change.after.is_none() && watched.contains(&change.path);
+    if !delta.iter().any(deletes_watched) {
+        return;
+    }
+    for change in delta {
+        if change.before.is_none() || change.after.is_none() {
+            watched.insert(change.path.clone());
+        }
     }
 }

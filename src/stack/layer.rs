@@ -3,21 +3,24 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::merge::{Conflict, Merger};
+use super::conflict::Conflict;
+use super::merge::{MergedDelta, Merger};
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::model::verdict::Outcome;
 use crate::patch::unified::{Patch, Strictness};
 use crate::text::merge::Side;
 use crate::tree::{Delta, PathFilter, Tree, TreePath};
 
+/// What a fork changed between the commit that it branched from and its head.
 #[derive(Clone)]
 pub struct Layer {
     pub name: String,
     pub base: Tree,
     pub head: Tree,
     pub filter: PathFilter,
-    /// From base to head, within the filter.
+    /// The change from base to head, within the filter.
     pub delta: Delta,
+    /// For each file whose conflict the user has resolved, the patch that replaces its merge.
     pub resolutions: BTreeMap<TreePath, Patch>,
 }
 
@@ -40,6 +43,7 @@ impl Layer {
         }
     }
 
+    /// The same layer at another commit of its fork, without the resolutions.
     pub fn with_head(&self, head: Tree) -> Self {
         Self::new(
             &self.name,
@@ -49,13 +53,48 @@ impl Layer {
             BTreeMap::new(),
         )
     }
+
+    /// Merges the layer's change to the chosen files onto a tree, ignoring the resolutions.
+    pub(super) fn merge_files(
+        &self,
+        merger: &Merger,
+        onto: &Tree,
+        is_chosen: impl Fn(&TreePath) -> bool,
+    ) -> Result<MergedDelta> {
+        merger.merge(&self.delta.filtered(is_chosen), &self.base, onto)
+    }
+
+    /// What each resolution does to the tree. Those for files that the fork no longer changes are
+    /// passed over.
+    fn apply_resolutions(&self, tree: &Tree) -> Result<BTreeMap<TreePath, Delta>> {
+        let mut resolved = BTreeMap::new();
+        for (path, patch) in &self.resolutions {
+            if self.delta.get(path).is_none() {
+                continue;
+            }
+            match patch.apply(tree, Strictness::Strict)? {
+                Ok(applied) => {
+                    resolved.insert(path.clone(), applied.delta);
+                }
+                Err(mut rejection) => {
+                    let (_, problem) = rejection.problems.swap_remove(0);
+                    return Err(problem.about(format!("layer {}", self.name)).help(
+                        "restore the resolution, or delete it and run `fixstack bump` to resolve \
+                         the file again",
+                    ));
+                }
+            }
+        }
+        Ok(resolved)
+    }
 }
 
+/// What one layer did to a tree.
 #[derive(Clone)]
 pub struct LayerStep {
     pub layer: Arc<Layer>,
     pub outcome: Outcome,
-    /// With the layer's side of any conflict.
+    /// The change, with the layer's side of any conflict.
     pub delta: Delta,
     /// What each stored resolution did.
     pub resolved: BTreeMap<TreePath, Delta>,
@@ -63,26 +102,11 @@ pub struct LayerStep {
 }
 
 impl LayerStep {
+    /// Applies the layer's resolutions to the tree, and merges its other files.
     pub fn new(layer: &Arc<Layer>, tree: &Tree, merger: &Merger) -> Result<Self> {
-        let mut resolved = BTreeMap::new();
-        for (path, patch) in layer
-            .resolutions
-            .iter()
-            .filter(|(path, _)| layer.delta.get(path).is_some())
-        {
-            let applied = patch.apply(tree, Strictness::Strict)?.map_err(|mut rejection| {
-                let (_, problem) = rejection.problems.swap_remove(0);
-                problem
-                    .about(format!("layer {}", layer.name))
-                    .help("restore the resolution, or delete it and run `fixstack bump` to resolve the file again")
-            })?;
-            resolved.insert(path.clone(), applied.delta);
-        }
-        let merged = merger.merge(
-            &layer.delta.filtered(|path| !resolved.contains_key(path)),
-            &layer.base,
-            tree,
-        )?;
+        let resolved = layer.apply_resolutions(tree)?;
+        let merged = layer.merge_files(merger, tree, |path| !resolved.contains_key(path))?;
+
         let outcome = if merged.conflicts.is_empty() && !resolved.is_empty() {
             Outcome::Merged
         } else {
@@ -94,6 +118,7 @@ impl LayerStep {
             .chain(resolved.values().flatten())
             .cloned()
             .collect();
+
         Ok(Self {
             layer: layer.clone(),
             outcome,
@@ -103,14 +128,16 @@ impl LayerStep {
         })
     }
 
+    /// The finding that lists the layer's conflicts, if it has any.
     pub fn problem(&self) -> Option<Diagnostic> {
+        if self.conflicts.is_empty() {
+            return None;
+        }
+        let name = &self.layer.name;
         let paths = listing(self.conflicts.iter().map(|conflict| &conflict.path));
-        let problem = Diagnostic::finding(format!(
-            "layer {} conflicts with the pin in {paths}",
-            self.layer.name
-        ));
-        (!self.conflicts.is_empty()).then(|| {
-            problem.help("run `fixstack bump` with no revision, and resolve them in the tree")
-        })
+        let problem =
+            Diagnostic::finding(format!("layer {name} conflicts with the pin in {paths}"))
+                .help("run `fixstack bump` with no revision, and resolve them in the tree");
+        Some(problem)
     }
 }

@@ -1,311 +1,219 @@
-//! Three-way merge of a delta onto another tree.
+//! Three-way merge of a delta onto another tree, following renames on either side.
 
 use std::cell::LazyCell;
-use std::collections::{BTreeMap, HashMap};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
+use super::conflict::{Conflict, ConflictKind};
+use super::merge_file::{FileMerge, FileVersions, MergeCache, merge_file};
 use super::rename;
 use crate::diagnostic::Result;
 use crate::model::verdict::Outcome;
-use crate::text::lines::is_binary;
 use crate::text::merge::{Merged, Side};
-use crate::tree::{Blob, BlobId, Change, Delta, Entry, Mode, Tree, TreePath, content};
+use crate::tree::{Change, Delta, Entry, Tree, TreePath};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum ConflictKind {
-    Content,
-    BothAdded,
-    DeletedUpstream,
-    DeletedLocally,
-    /// Binary files, links, or modes.
-    Unmergeable,
-    /// A file stands where the other side has a folder.
-    FileAndFolder,
-    /// The patch as written does not apply.
-    Patch,
-}
-
-#[derive(Clone, Debug)]
-pub struct Conflict {
-    pub path: TreePath,
-    /// Its path before upstream renamed it.
-    pub origin: TreePath,
-    pub kind: ConflictKind,
-    pub upstream: Option<Entry>,
-    pub local: Option<Entry>,
-    pub text: Option<Arc<Merged>>,
-}
-
-impl Conflict {
-    pub fn hunks(&self) -> usize {
-        self.text.as_ref().map_or(1, |text| text.conflicts())
-    }
-
-    pub fn is_over_deleted_lines(&self) -> bool {
-        self.text
-            .as_ref()
-            .is_some_and(|text| text.has_no_upstream_lines())
-    }
-
-    pub fn entry(&self, side: Side<'_>) -> Option<Entry> {
-        let (whole, either) = (
-            if matches!(side, Side::Upstream) {
-                &self.upstream
-            } else {
-                &self.local
-            },
-            self.local.as_ref().or(self.upstream.as_ref()),
-        );
-        match &self.text {
-            _ if self.kind == ConflictKind::FileAndFolder => self.upstream.clone(),
-            Some(text) if whole.is_some() || matches!(side, Side::Marked(_)) => {
-                either.map(|entry| Entry::new(entry.mode, text.text(side)))
-            }
-            _ => whole.clone(),
-        }
-    }
-}
-
+/// A delta after its merge onto another tree.
 #[derive(Clone, Default)]
 pub struct MergedDelta {
-    /// The files that merged.
+    /// The change to the files that merged.
     pub delta: Delta,
     pub conflicts: Vec<Conflict>,
+    /// The files that upstream renamed, from the old path to the new.
     pub renames: BTreeMap<TreePath, TreePath>,
-    /// Some file had changed on both sides.
+    /// Whether some file had changed on both sides.
     pub was_merged: bool,
 }
 
 impl MergedDelta {
     pub fn outcome(&self) -> Outcome {
-        match () {
-            () if !self.conflicts.is_empty() => Outcome::Conflict,
-            () if self.was_merged => Outcome::Merged,
-            () if !self.renames.is_empty() => Outcome::Moved,
-            () => Outcome::Clean,
+        if !self.conflicts.is_empty() {
+            Outcome::Conflict
+        } else if self.was_merged {
+            Outcome::Merged
+        } else if !self.renames.is_empty() {
+            Outcome::Moved
+        } else {
+            Outcome::Clean
         }
+    }
+
+    /// Whether the merge leaves the tree as it is, with no conflict.
+    pub fn changes_nothing(&self) -> bool {
+        self.delta.is_empty() && self.conflicts.is_empty()
     }
 
     /// The whole delta, with one side of each conflict.
     pub fn taking(&self, side: Side<'_>) -> Delta {
-        let change = |conflict: &Conflict| Change {
+        let resolved = self.conflicts.iter().map(|conflict| Change {
             path: conflict.path.clone(),
             before: conflict.upstream.clone(),
             after: conflict.entry(side),
+        });
+        self.delta.iter().cloned().chain(resolved).collect()
+    }
+
+    pub(super) fn conflict_paths(&self) -> impl Iterator<Item = &TreePath> {
+        self.conflicts.iter().map(|conflict| &conflict.path)
+    }
+
+    /// The path that a file has in the new tree.
+    pub(super) fn renamed<'a>(&'a self, path: &'a TreePath) -> &'a TreePath {
+        self.renames.get(path).unwrap_or(path)
+    }
+
+    /// Makes a conflict of each new file that `onto` has no room for.
+    fn set_aside_clashes(&mut self, onto: &Tree) {
+        let stays = |path: &str| {
+            let change = self.delta.get(path);
+            change.is_none_or(|change| change.after.is_some())
         };
-        self.delta
+        let clashes: Vec<Conflict> = self
+            .delta
             .iter()
-            .cloned()
-            .chain(self.conflicts.iter().map(change))
-            .collect()
+            .filter(|change| change.before.is_none() && onto.in_the_way(&change.path).any(stays))
+            .map(|change| Conflict {
+                path: change.path.clone(),
+                origin: change.path.clone(),
+                kind: ConflictKind::FileAndFolder,
+                upstream: None,
+                local: change.after.clone(),
+                text: None,
+            })
+            .collect();
+        if clashes.is_empty() {
+            return;
+        }
+
+        self.delta = self
+            .delta
+            .filtered(|path| clashes.iter().all(|clash| clash.path != *path));
+        self.conflicts.extend(clashes);
     }
 }
 
-type MergedText = Arc<OnceLock<std::result::Result<Blob, Arc<Merged>>>>;
-type MergedFile = std::result::Result<Option<Entry>, (ConflictKind, Option<Arc<Merged>>)>;
-
-/// Remembers its merges: a forecast meets the same three files at commit after commit.
+/// Merges deltas onto trees. It remembers its merges, because a forecast meets the same three
+/// versions of a file at commit after commit.
 #[derive(Default)]
 pub struct Merger {
-    known: Mutex<HashMap<[Option<BlobId>; 3], MergedText>>,
-}
-
-/// The three versions of one file, and where the result goes.
-struct Triple<'a> {
-    path: TreePath,
-    origin: &'a TreePath,
-    base: Option<&'a Entry>,
-    upstream: Option<&'a Entry>,
-    local: Option<&'a Entry>,
+    cache: MergeCache,
 }
 
 impl Merger {
     /// Brings `delta`, which was made on `was`, onto `onto`.
     pub fn merge(&self, delta: &Delta, was: &Tree, onto: &Tree) -> Result<MergedDelta> {
         let mut result = MergedDelta::default();
-        let upstream_change = LazyCell::new(|| was.diff(onto));
-        let mut triples: BTreeMap<TreePath, Triple<'_>> = BTreeMap::new();
-        let mut moved: Vec<Triple<'_>> = Vec::new();
-        for Change {
-            path,
-            before,
-            after,
-        } in delta
-        {
-            let mut triple = Triple {
-                path: path.clone(),
-                origin: path,
-                base: before.as_ref(),
-                upstream: onto.get(path),
-                local: after.as_ref(),
-            };
-            if triple.base.is_some() && triple.upstream.is_none() {
-                if let Some(new) = rename::successor(&upstream_change, path)?
-                    .filter(|new| delta.get(new).is_none())
-                {
-                    result.renames.insert(path.clone(), new.clone());
-                    (triple.upstream, triple.path) = (onto.get(&new), new);
-                }
-            } else if triple.local.is_none()
-                && triple.upstream != triple.base
-                && let Some(new) =
-                    rename::successor(delta, path)?.filter(|new| onto.get(new).is_none())
-            {
-                // We renamed the file, so upstream's change goes with it.
-                moved.push(Triple {
-                    local: delta.get(&new).and_then(|change| change.after.as_ref()),
-                    path: new,
-                    ..triple
-                });
-                triple.base = triple.upstream;
-            }
-            triples.insert(triple.path.clone(), triple);
-        }
-        triples.extend(
-            moved
-                .into_iter()
-                .map(|triple| (triple.path.clone(), triple)),
-        );
-        let (plain, hard): (Vec<_>, Vec<_>) = triples
-            .into_values()
-            .partition(|triple| triple.base == triple.upstream);
-        let mut changes: Vec<Change> = plain
+        let (ours_only, contested): (Vec<_>, Vec<_>) =
+            match_files(delta, was, onto, &mut result.renames)?
+                .into_values()
+                .partition(|file| file.versions.base == file.versions.upstream);
+        result.was_merged = !contested.is_empty();
+
+        let mut changes: Vec<Change> = ours_only
             .iter()
-            .map(|triple| onto.change(&triple.path, triple.local.cloned()))
+            .map(|file| onto.change(&file.path, file.versions.local.cloned()))
             .collect();
-        result.was_merged = !hard.is_empty();
-        for (triple, merged) in hard.iter().zip(
-            hard.par_iter()
-                .map(|triple| self.merge_file(triple))
-                .collect::<Vec<_>>(),
-        ) {
-            match merged? {
-                Ok(entry) => changes.push(onto.change(&triple.path, entry)),
-                Err((kind, text)) => result.conflicts.push(Conflict {
-                    path: triple.path.clone(),
-                    origin: triple.origin.clone(),
-                    kind,
-                    upstream: onto.get(&triple.path).cloned(),
-                    local: triple.local.map(|local| Entry {
-                        mode: merged_mode(triple).unwrap_or(local.mode),
-                        blob: local.blob.clone(),
-                    }),
-                    text,
-                }),
+        let merges: Vec<Result<FileMerge>> = contested
+            .par_iter()
+            .map(|file| merge_file(file.versions, &self.cache))
+            .collect();
+        for (file, merge) in contested.iter().zip(merges) {
+            match merge? {
+                FileMerge::Clean(entry) => changes.push(onto.change(&file.path, entry)),
+                FileMerge::Conflict { kind, text } => {
+                    result.conflicts.push(file.conflict(kind, text, onto));
+                }
             }
         }
+
         result.delta = changes.into_iter().collect();
-        set_aside_clashes(&mut result, onto);
+        result.set_aside_clashes(onto);
         Ok(result)
     }
+}
 
-    fn merge_file(&self, triple: &Triple<'_>) -> Result<MergedFile> {
-        let Triple {
-            base,
-            upstream,
+/// The three versions of one file, and where their merge goes.
+struct FileToMerge<'a> {
+    path: TreePath,
+    /// The file's path in the tree that the delta was made on.
+    origin: &'a TreePath,
+    versions: FileVersions<'a>,
+}
+
+impl FileToMerge<'_> {
+    fn conflict(&self, kind: ConflictKind, text: Option<Arc<Merged>>, onto: &Tree) -> Conflict {
+        let local = self.versions.local.map(|local| Entry {
+            mode: self.versions.merged_mode().unwrap_or(local.mode),
+            blob: local.blob.clone(),
+        });
+        Conflict {
+            path: self.path.clone(),
+            origin: self.origin.clone(),
+            kind,
+            upstream: onto.get(&self.path).cloned(),
             local,
-            ..
-        } = *triple;
-        if upstream == local {
-            return Ok(Ok(local.cloned()));
+            text,
         }
-        let [old, theirs, ours] = [content(base)?, content(upstream)?, content(local)?];
-        let is_text = ![&old, &theirs, &ours].iter().any(|text| is_binary(text))
-            && [base, upstream, local]
-                .iter()
-                .flatten()
-                .all(|entry| entry.mode != Mode::Link);
-        let (Some(upstream), Some(local)) = (upstream, local) else {
-            let kind = if upstream.is_none() {
-                ConflictKind::DeletedUpstream
-            } else {
-                ConflictKind::DeletedLocally
-            };
-            return Ok(Err((
-                kind,
-                is_text.then(|| Arc::new(Merged::whole_file(&theirs, &ours))),
-            )));
+    }
+}
+
+/// Finds upstream's version of each file that the delta changes, and notes in `renames` the files
+/// that upstream renamed.
+fn match_files<'a>(
+    delta: &'a Delta,
+    was: &Tree,
+    onto: &'a Tree,
+    renames: &mut BTreeMap<TreePath, TreePath>,
+) -> Result<BTreeMap<TreePath, FileToMerge<'a>>> {
+    // Comparing whole trees is needed only when a file has gone.
+    let upstream_change = LazyCell::new(|| was.diff(onto));
+    let mut files = BTreeMap::new();
+    let mut renamed_locally = Vec::new();
+    for change in delta {
+        let origin = &change.path;
+        let mut path = origin.clone();
+        let mut versions = FileVersions {
+            base: change.before.as_ref(),
+            upstream: onto.get(origin),
+            local: change.after.as_ref(),
         };
-        let same_type = (upstream.mode == Mode::Link) == (local.mode == Mode::Link);
-        let Some(mode) = merged_mode(triple).filter(|_| same_type) else {
-            return Ok(Err((ConflictKind::Unmergeable, None)));
-        };
-        let blob = match () {
-            () if theirs == ours || (base.is_some() && old == theirs) => local.blob.clone(),
-            () if base.is_some() && old == ours => upstream.blob.clone(),
-            () if !is_text => return Ok(Err((ConflictKind::Unmergeable, None))),
-            () => {
-                let key = [base, Some(upstream), Some(local)]
-                    .map(|entry| entry.map(|entry| entry.blob.id()));
-                let slot = self
-                    .known
-                    .lock()
-                    .unwrap_or_else(PoisonError::into_inner)
-                    .entry(key)
-                    .or_default()
-                    .clone();
-                let merge = || match Merged::new(&old, &theirs, &ours) {
-                    merged if merged.conflicts() == 0 => Ok(Blob::new(merged.text(Side::Local))),
-                    merged => Err(Arc::new(merged)),
-                };
-                match slot.get_or_init(merge).clone() {
-                    Ok(blob) => blob,
-                    Err(text) => {
-                        return Ok(Err((
-                            if base.is_some() {
-                                ConflictKind::Content
-                            } else {
-                                ConflictKind::BothAdded
-                            },
-                            Some(text),
-                        )));
-                    }
-                }
+
+        if versions.base.is_some() && versions.upstream.is_none() {
+            if let Some(new) = rename::successor(&upstream_change, origin)?
+                && delta.get(&new).is_none()
+            {
+                // Upstream renamed the file, so our change goes with it.
+                renames.insert(origin.clone(), new.clone());
+                versions.upstream = onto.get(&new);
+                path = new;
             }
+        } else if versions.local.is_none()
+            && versions.upstream != versions.base
+            && let Some(new) = rename::successor(delta, origin)?
+            && onto.get(&new).is_none()
+        {
+            // We renamed the file, so upstream's change goes with it, and the old path just goes.
+            let local = delta.get(&new).and_then(|added| added.after.as_ref());
+            renamed_locally.push(FileToMerge {
+                path: new,
+                origin,
+                versions: FileVersions { local, ..versions },
+            });
+            versions.base = versions.upstream;
+        }
+
+        let file = FileToMerge {
+            path,
+            origin,
+            versions,
         };
-        Ok(Ok(Some(Entry { mode, blob })))
+        files.insert(file.path.clone(), file);
     }
-}
 
-fn merged_mode(triple: &Triple<'_>) -> Option<Mode> {
-    let [base, upstream, local] =
-        [triple.base, triple.upstream, triple.local].map(|entry| entry.map(|entry| entry.mode));
-    if upstream == base || upstream == local {
-        local
-    } else {
-        upstream.filter(|_| local == base)
+    // Each of these replaces what the loop took for a file that we add.
+    for file in renamed_locally {
+        files.insert(file.path.clone(), file);
     }
-}
-
-fn set_aside_clashes(result: &mut MergedDelta, onto: &Tree) {
-    let stays = |other: &str| {
-        result
-            .delta
-            .get(other)
-            .is_none_or(|change| change.after.is_some())
-    };
-    let clashes = result
-        .delta
-        .iter()
-        .filter(|change| change.before.is_none() && onto.in_the_way(&change.path).any(stays));
-    let conflicts: Vec<Conflict> = clashes
-        .map(|Change { path, after, .. }| Conflict {
-            path: path.clone(),
-            origin: path.clone(),
-            kind: ConflictKind::FileAndFolder,
-            upstream: None,
-            local: after.clone(),
-            text: None,
-        })
-        .collect();
-    if !conflicts.is_empty() {
-        result.delta = result
-            .delta
-            .filtered(|path| conflicts.iter().all(|conflict| conflict.path != *path));
-        result.conflicts.extend(conflicts);
-    }
+    Ok(files)
 }

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::step::{Step, apply_edit, apply_part};
+use super::part::{PartResult, apply_copy, apply_edit};
+use super::step::Step;
 use crate::diagnostic::{Diagnostic, Result, count, listing};
 use crate::model::fix::{Fix, Part};
 use crate::model::record::PatchSpec;
@@ -12,203 +13,257 @@ use crate::patch::unified;
 use crate::text::line_end::LineEnd;
 use crate::tree::{Delta, Entry, Mode, Tree, TreePath};
 
-#[derive(Default)]
-pub struct Refit {
-    /// Files of the project, with their new content or none to remove them.
-    pub files: Vec<(String, Option<Entry>)>,
-    pub warnings: Vec<Diagnostic>,
-}
-
+/// The result that a fix is to give.
 pub struct Wanted<'a> {
+    /// The tree that the fix is to apply to.
     pub onto: &'a Tree,
     pub delta: &'a Delta,
+    /// The files that have been renamed, from the old path to the new.
     pub renames: &'a BTreeMap<TreePath, TreePath>,
     /// Where to put a diff if the record has none yet.
     pub spare_file: String,
 }
 
-pub fn refit(fix: &Arc<Fix>, wanted: &Wanted<'_>) -> Result<Refit> {
-    let mut refit = Refit::default();
-    if Step::new(fix, wanted.onto)
-        .is_ok_and(|step| step.problems.is_empty() && step.delta == *wanted.delta)
-    {
-        return Ok(refit);
-    }
-    let mut document = fix.document.clone();
-    let (rest, dropped) = keep_edits(fix, wanted, &mut document, &mut refit)?;
-    let mut old_diffs = fix.parts.iter().filter_map(|part| {
-        if let Part::Diff { from, patch } = part {
-            Some((from, patch))
-        } else {
-            None
-        }
-    });
-    let reused = old_diffs.next().filter(|_| !rest.is_empty());
-    let file = reused.map_or(wanted.spare_file.clone(), |(from, _)| from.to_string());
-    for index in &dropped {
-        if let Part::Diff { from, .. } | Part::Copy { from, .. } = &fix.parts[*index] {
-            refit.files.push((from.to_string(), None));
-        }
-    }
-    if !rest.is_empty() {
-        let header = reused
-            .map(|(_, patch)| LineEnd::Lf.convert(&patch.header))
-            .unwrap_or_default();
-        refit.files.push((
-            file.clone(),
-            Some(Entry::new(
-                Mode::File,
-                [header, unified::write(&rest)?].concat(),
-            )),
-        ));
-    }
-    document.remove("strip")?;
-    for (index, test) in fix.record.tests.iter().enumerate() {
-        let renamed: Vec<&str> = test
-            .within
-            .iter()
-            .map(|glob| {
-                wanted
-                    .renames
-                    .get(glob.as_str())
-                    .map_or(glob.as_str(), TreePath::as_str)
-            })
-            .collect();
-        if renamed != test.within[..] {
-            document.set(&format!("tests.{index}.in"), renamed)?;
-        }
-    }
-    if dropped.len() < fix.parts.len() {
-        dropped
-            .iter()
-            .rev()
-            .try_for_each(|index| document.remove(&format!("patch.{index}")))?;
-        if !rest.is_empty() {
-            document.push(
-                "patch",
-                serde_yaml::Mapping::from_iter([("diff".into(), file.clone().into())]),
-            )?;
-        }
-    } else if rest.is_empty() {
-        document.set("patch", Vec::<String>::new())?;
-    } else if !matches!(fix.record.patch, PatchSpec::Diff(_)) {
-        document.set("patch", file.clone())?;
-    }
-    if !rest.is_empty() && fix.parts.iter().any(|part| matches!(part, Part::Edit(_))) {
-        let replaced = dropped
-            .iter()
-            .filter(|index| matches!(fix.parts[**index], Part::Edit(_)))
-            .count();
-        let message = match replaced {
-            0 => format!(
-                "{fix} keeps its anchored edits, and now also has a diff for {}",
-                listing(rest.paths())
-            ),
-            _ => format!(
-                "{fix} now has a diff for {} in place of {}",
-                listing(rest.paths()),
-                count(replaced, "anchored edit")
-            ),
-        };
-        refit
-            .warnings
-            .push(Diagnostic::finding(message).in_file(&file).help(
-            "a diff quotes upstream's lines; to avoid that, say the change as edits in the record",
-        ));
-    }
-    if document.text != fix.document.text {
-        refit.files.push((
-            document.file.clone(),
-            Some(Entry::new(Mode::File, document.to_bytes())),
-        ));
-    }
-    Ok(refit)
+/// The changes to the project that make a fix give the wanted result.
+#[derive(Default)]
+pub struct Refit {
+    /// The files to write or remove. Where a path comes twice, the later update holds.
+    pub files: Vec<FileUpdate>,
+    pub warnings: Vec<Diagnostic>,
 }
 
-/// Brings edits and copies up to date. Returns what is left for a diff to do, and the parts that must go.
-fn keep_edits(
-    fix: &Fix,
-    wanted: &Wanted<'_>,
-    document: &mut Document,
-    refit: &mut Refit,
-) -> Result<(Delta, BTreeSet<usize>)> {
-    let target = wanted.onto.with(wanted.delta);
-    let renamed = |path: &TreePath| wanted.renames.get(path).unwrap_or(path).clone();
-    let file_of = |part: &Part| match part {
-        Part::Edit(edit) => Some(renamed(&edit.file)),
-        Part::Copy { to, .. } => Some(renamed(to)),
-        Part::Diff { .. } => None,
-    };
-    let mut tree = wanted.onto.clone();
-    let mut dropped: BTreeSet<usize> = (0..fix.parts.len()).collect();
-    for path in fix
-        .parts
-        .iter()
-        .filter_map(file_of)
-        .collect::<BTreeSet<_>>()
+/// New content for a file of the project.
+pub struct FileUpdate {
+    /// The path from the project's root.
+    pub path: String,
+    /// The new content, or None to remove the file.
+    pub entry: Option<Entry>,
+}
+
+/// Keeps the edits and copies that still apply, and writes one diff for whatever is left to do.
+pub fn refit(fix: &Arc<Fix>, wanted: &Wanted<'_>) -> Result<Refit> {
+    if let Ok(step) = Step::new(fix, wanted.onto)
+        && step.problems.is_empty()
+        && step.delta == *wanted.delta
     {
-        let own: Vec<(usize, &Part)> = fix
-            .parts
-            .iter()
-            .enumerate()
-            .filter(|(_, part)| file_of(part).as_ref() == Some(&path))
-            .collect();
-        let Some(result) = wanted
-            .delta
-            .get(&path)
-            .and_then(|change| change.after.as_ref())
-            .filter(|entry| entry.mode != Mode::Link)
-        else {
-            continue;
-        };
-        for (index, part) in &own {
-            let tried = match part {
-                Part::Edit(edit) => apply_edit(edit, &path, &tree)?,
-                Part::Copy { from, entry, .. } => {
-                    let stays_executable = tree
-                        .get(&path)
-                        .is_some_and(|old| old.mode == Mode::Executable);
-                    let refreshed = Entry {
-                        mode: if stays_executable {
-                            entry.mode
-                        } else {
-                            result.mode
-                        },
-                        blob: result.blob.clone(),
-                    };
-                    let is_shared = fix
-                        .patch_files()
-                        .iter()
-                        .filter(|other| *other == from)
-                        .count()
-                        > 1;
-                    let copy = if own.len() == 1 && !is_shared {
-                        refreshed
-                    } else {
-                        entry.clone()
-                    };
-                    refit
-                        .files
-                        .extend((copy != *entry).then(|| (from.to_string(), Some(copy.clone()))));
-                    apply_part(
-                        &Part::Copy {
-                            from: from.clone(),
-                            to: path.clone(),
-                            entry: copy,
-                        },
-                        &tree,
-                    )?
-                }
+        return Ok(Refit::default());
+    }
+
+    let mut rewriter = RecordRewriter {
+        fix,
+        wanted,
+        document: fix.document.clone(),
+        tree: wanted.onto.clone(),
+        dropped: (0..fix.parts.len()).collect(),
+        refit: Refit::default(),
+    };
+    rewriter.keep_edits_and_copies()?;
+    rewriter.remove_dropped_files();
+
+    let rest = rewriter.tree.diff(&wanted.onto.with(wanted.delta));
+    let mut diff_file = None;
+    if !rest.is_empty() {
+        let file = rewriter.write_diff(&rest)?;
+        rewriter.warn_of_diff_beside_edits(&file, &rest);
+        diff_file = Some(file);
+    }
+
+    // A diff that we write has git's `a/` and `b/`, which is the default.
+    rewriter.document.remove("strip")?;
+    rewriter.rename_in_tests()?;
+    rewriter.update_patch_key(diff_file)?;
+    Ok(rewriter.finish())
+}
+
+/// The state of one record's rewrite.
+struct RecordRewriter<'a> {
+    fix: &'a Fix,
+    wanted: &'a Wanted<'a>,
+    document: Document,
+    /// The tree with the parts that are kept so far.
+    tree: Tree,
+    /// The indexes of the parts that are not kept. Diffs never are: they are written afresh.
+    dropped: BTreeSet<usize>,
+    refit: Refit,
+}
+
+impl RecordRewriter<'_> {
+    /// Tries each edit and copy on its file, and keeps those that apply.
+    fn keep_edits_and_copies(&mut self) -> Result<()> {
+        let wanted = self.wanted;
+        let mut parts_by_file: BTreeMap<&TreePath, Vec<usize>> = BTreeMap::new();
+        for (index, part) in self.fix.parts.iter().enumerate() {
+            let path = match part {
+                Part::Edit(edit) => &edit.file,
+                Part::Copy { to, .. } => to,
                 Part::Diff { .. } => continue,
             };
-            if let Ok(applied) = tried {
-                tree.apply(&applied.delta);
-                dropped.remove(index);
-                if wanted.renames.values().any(|new| *new == path) {
-                    document.set(&format!("patch.{index}.file"), path.as_str())?;
+            let path = wanted.renames.get(path).unwrap_or(path);
+            parts_by_file.entry(path).or_default().push(index);
+        }
+
+        for (path, indexes) in parts_by_file {
+            // Neither an edit nor a copy can delete a file or make a link.
+            if let Some(change) = wanted.delta.get(path)
+                && let Some(result) = &change.after
+                && result.mode != Mode::Link
+            {
+                self.keep_parts_of_file(path, &indexes, result)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Keeps those of the parts at `indexes` that apply to `path`, which is to become `result`.
+    fn keep_parts_of_file(
+        &mut self,
+        path: &TreePath,
+        indexes: &[usize],
+        result: &Entry,
+    ) -> Result<()> {
+        let is_renamed = self.wanted.renames.values().any(|new| new == path);
+        for &index in indexes {
+            let tried = match &self.fix.parts[index] {
+                Part::Edit(edit) => apply_edit(edit, path, &self.tree)?,
+                // A copy that alone makes this file, and no other, can just become the result.
+                Part::Copy { from, entry, .. } if indexes.len() == 1 && !self.is_shared(from) => {
+                    let refreshed = self.refreshed_copy(entry, path, result);
+                    if refreshed != *entry {
+                        self.update_file(from.to_string(), Some(refreshed.clone()));
+                    }
+                    apply_copy(&refreshed, path, &self.tree)?
+                }
+                Part::Copy { entry, .. } => apply_copy(entry, path, &self.tree)?,
+                Part::Diff { .. } => continue,
+            };
+
+            if let PartResult::Applied(applied) = tried {
+                self.tree.apply(&applied.delta);
+                self.dropped.remove(&index);
+                if is_renamed {
+                    let key = format!("patch.{index}.file");
+                    self.document.set(&key, path.as_str())?;
                 }
             }
         }
+        Ok(())
     }
-    Ok((tree.diff(&target), dropped))
+
+    /// Whether several parts of the fix read this file of the project.
+    fn is_shared(&self, file: &TreePath) -> bool {
+        let files = self.fix.patch_files();
+        files.iter().filter(|other| *other == file).count() > 1
+    }
+
+    /// What a copy must hold to turn the file at `path` into `result`.
+    fn refreshed_copy(&self, copy: &Entry, path: &TreePath, result: &Entry) -> Entry {
+        let mut refreshed = result.clone();
+        // An executable stays one whatever the copy's mode, so that need not change.
+        let old = self.tree.get(path);
+        if old.is_some_and(|old| old.mode == Mode::Executable) {
+            refreshed.mode = copy.mode;
+        }
+        refreshed
+    }
+
+    fn remove_dropped_files(&mut self) {
+        for &index in &self.dropped {
+            if let Part::Diff { from, .. } | Part::Copy { from, .. } = &self.fix.parts[index] {
+                self.refit.files.push(FileUpdate {
+                    path: from.to_string(),
+                    entry: None,
+                });
+            }
+        }
+    }
+
+    /// Writes the delta as a diff and returns its path. It takes the file and the header of the
+    /// fix's first diff, if there is one.
+    fn write_diff(&mut self, delta: &Delta) -> Result<String> {
+        let mut file = self.wanted.spare_file.clone();
+        let mut text = Vec::new();
+        let is_diff = |part: &&Part| matches!(part, Part::Diff { .. });
+        if let Some(Part::Diff { from, patch }) = self.fix.parts.iter().find(is_diff) {
+            file = from.to_string();
+            text = LineEnd::Lf.convert(&patch.header);
+        }
+
+        text.extend(unified::write(delta)?);
+        self.update_file(file.clone(), Some(Entry::new(Mode::File, text)));
+        Ok(file)
+    }
+
+    /// Warns a user who chose anchored edits that the fix now has a diff, in `file`.
+    fn warn_of_diff_beside_edits(&mut self, file: &str, delta: &Delta) {
+        let fix = self.fix;
+        let is_edit = |part: &Part| matches!(part, Part::Edit(_));
+        if !fix.parts.iter().any(is_edit) {
+            return;
+        }
+
+        let paths = listing(delta.paths());
+        let dropped_parts = self.dropped.iter().map(|index| &fix.parts[*index]);
+        let message = match dropped_parts.filter(|part| is_edit(part)).count() {
+            0 => format!("{fix} keeps its anchored edits, and now also has a diff for {paths}"),
+            replaced => {
+                let edits = count(replaced, "anchored edit");
+                format!("{fix} now has a diff for {paths} in place of {edits}")
+            }
+        };
+        let warning = Diagnostic::finding(message).in_file(file).help(
+            "a diff quotes upstream's lines; to avoid that, say the change as edits in the record",
+        );
+        self.refit.warnings.push(warning);
+    }
+
+    /// Follows the renames in each test's `in`.
+    fn rename_in_tests(&mut self) -> Result<()> {
+        let renames = self.wanted.renames;
+        for (index, test) in self.fix.record.tests.iter().enumerate() {
+            let renamed: Vec<&str> = test
+                .within
+                .iter()
+                .map(String::as_str)
+                .map(|glob| renames.get(glob).map_or(glob, TreePath::as_str))
+                .collect();
+            if renamed != test.within[..] {
+                self.document.set(&format!("tests.{index}.in"), renamed)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes the record's `patch` list the parts that are kept, and then the diff.
+    fn update_patch_key(&mut self, diff_file: Option<String>) -> Result<()> {
+        let keeps_nothing = self.dropped.len() == self.fix.parts.len();
+        if keeps_nothing {
+            return match diff_file {
+                None => self.document.set("patch", Vec::<String>::new()),
+                // The record names that very file already.
+                Some(_) if matches!(self.fix.record.patch, PatchSpec::Diff(_)) => Ok(()),
+                Some(file) => self.document.set("patch", file),
+            };
+        }
+
+        for index in self.dropped.iter().rev() {
+            self.document.remove(&format!("patch.{index}"))?;
+        }
+        if let Some(file) = diff_file {
+            let part = serde_yaml::Mapping::from_iter([("diff".into(), file.into())]);
+            self.document.push("patch", part)?;
+        }
+        Ok(())
+    }
+
+    fn update_file(&mut self, path: String, entry: Option<Entry>) {
+        self.refit.files.push(FileUpdate { path, entry });
+    }
+
+    fn finish(mut self) -> Refit {
+        if self.document.text != self.fix.document.text {
+            let record = Entry::new(Mode::File, self.document.to_bytes());
+            self.update_file(self.document.file.clone(), Some(record));
+        }
+        self.refit
+    }
 }

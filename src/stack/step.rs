@@ -3,96 +3,68 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use super::part::{AppliedPart, ApplyFailureKind, FileProblem, PartResult, apply_part};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::model::fix::{Fix, Part};
 use crate::model::verdict::Outcome;
-use crate::patch::anchored::{Attempt, Edit, Operation, Removed};
-use crate::patch::unified::Strictness;
-use crate::tree::{Delta, Entry, Mode, Tree, TreePath, sha256};
+use crate::tree::{Delta, Tree, TreePath};
 
+/// What one fix did to a tree, or why it does not apply.
 #[derive(Clone)]
 pub struct Step {
     pub fix: Arc<Fix>,
     pub outcome: Outcome,
-    /// Empty if there are problems: a fix applies whole or not at all.
+    /// The change, which is empty if there are problems: a fix applies whole or not at all.
     pub delta: Delta,
+    /// What each of the fix's parts did. Like `delta`, it is empty if there are problems.
     pub parts: Vec<AppliedPart>,
-    pub problems: Vec<(TreePath, Diagnostic)>,
+    pub problems: Vec<FileProblem>,
 }
-
-#[derive(Clone, Default)]
-pub struct AppliedPart {
-    pub delta: Delta,
-    pub removed: Option<Removed>,
-    /// The lines at which an edit matched.
-    pub lines: Vec<usize>,
-    pub moved: bool,
-}
-
-pub enum Misfit {
-    Present,
-    Missing,
-    Other,
-}
-
-pub type Tried = std::result::Result<AppliedPart, (Misfit, Vec<(TreePath, Diagnostic)>)>;
 
 impl Step {
+    /// Tries each part of the fix on the result of those before it.
     pub fn new(fix: &Arc<Fix>, tree: &Tree) -> Result<Self> {
-        let mut step = Self::empty(
-            fix,
-            if fix.is_retired() {
-                Outcome::Retired
-            } else {
-                Outcome::Clean
-            },
-        );
+        let mut step = Self::empty(fix, Outcome::Clean);
         let mut tree = Cow::Borrowed(tree);
-        let mut is_present = true;
+        let mut is_already_applied = true;
         for (index, part) in fix.parts.iter().enumerate() {
-            let explain =
-                |problem: Diagnostic| problem.or_at(|| fix.place_of_part(index)).about(fix);
             // After one edit of a file has failed, the later ones would only add noise.
-            if matches!(part, Part::Edit(edit) if !is_present && step.problems.iter().any(|(path, _)| *path == edit.file))
+            if let Part::Edit(edit) = part
+                && !is_already_applied
+                && step.has_problem_in(&edit.file)
             {
                 continue;
             }
-            match apply_part(part, &tree).map_err(explain)? {
-                Ok(applied) => {
-                    is_present &= applied.delta.is_empty();
+
+            match apply_part(part, &tree).map_err(|error| about_part(error, fix, index))? {
+                PartResult::Applied(applied) => {
+                    is_already_applied &= applied.delta.is_empty();
+                    // Most fixes have one part, and so never copy the tree.
                     if index + 1 < fix.parts.len() {
                         tree.to_mut().apply(&applied.delta);
                     }
                     step.parts.push(applied);
                 }
-                Err((misfit, problems)) => {
-                    is_present &= matches!(misfit, Misfit::Present);
-                    step.problems.extend(
-                        problems
-                            .into_iter()
-                            .map(|(path, problem)| (path, explain(problem))),
-                    );
+                PartResult::Failed(failure) => {
+                    is_already_applied &= failure.kind == ApplyFailureKind::AlreadyApplied;
+                    for FileProblem { path, diagnostic } in failure.problems {
+                        let diagnostic = about_part(diagnostic, fix, index);
+                        step.problems.push(FileProblem { path, diagnostic });
+                    }
                 }
             }
         }
-        if !step.problems.is_empty() {
-            step.outcome = if is_present {
-                Outcome::Absorbed
-            } else {
-                Outcome::Conflict
-            };
-            step.parts.clear();
-        } else if step.parts.iter().any(|part| part.moved) {
-            step.outcome = Outcome::Moved;
+
+        if step.problems.is_empty() {
+            Ok(Self::applied(fix, step.parts))
+        } else if is_already_applied {
+            Ok(Self::failed(fix, Outcome::Absorbed, step.problems))
+        } else {
+            Ok(Self::failed(fix, Outcome::Conflict, step.problems))
         }
-        step.delta = step
-            .parts
-            .iter()
-            .flat_map(|part| part.delta.iter().cloned())
-            .collect();
-        Ok(step)
     }
 
+    /// A step that changes nothing.
     pub fn empty(fix: &Arc<Fix>, outcome: Outcome) -> Self {
         Self {
             fix: fix.clone(),
@@ -103,115 +75,49 @@ impl Step {
         }
     }
 
+    /// The step of a fix that cannot be judged until `cause` applies.
     pub fn blocked(fix: &Arc<Fix>, cause: &Fix) -> Self {
-        let problem =
-            Diagnostic::finding(format!("{fix} waits on {cause}")).in_file(&fix.document.file);
-        let problems = fix
-            .paths()
-            .first()
-            .map(|path| ((*path).clone(), problem))
-            .into_iter()
-            .collect();
+        let mut problems = Vec::new();
+        if let Some(&path) = fix.paths().first() {
+            problems.push(FileProblem {
+                path: path.clone(),
+                diagnostic: Diagnostic::finding(format!("{fix} waits on {cause}"))
+                    .in_file(&fix.document.file),
+            });
+        }
+        Self::failed(fix, Outcome::Blocked, problems)
+    }
+
+    fn applied(fix: &Arc<Fix>, parts: Vec<AppliedPart>) -> Self {
+        let outcome = if fix.is_retired() {
+            Outcome::Retired
+        } else if parts.iter().any(|part| part.moved) {
+            Outcome::Moved
+        } else {
+            Outcome::Clean
+        };
+        Self {
+            fix: fix.clone(),
+            outcome,
+            delta: parts.iter().flat_map(|part| &part.delta).cloned().collect(),
+            parts,
+            problems: Vec::new(),
+        }
+    }
+
+    fn failed(fix: &Arc<Fix>, outcome: Outcome, problems: Vec<FileProblem>) -> Self {
         Self {
             problems,
-            ..Self::empty(fix, Outcome::Blocked)
+            ..Self::empty(fix, outcome)
         }
+    }
+
+    fn has_problem_in(&self, path: &TreePath) -> bool {
+        self.problems.iter().any(|problem| problem.path == *path)
     }
 }
 
-pub fn apply_part(part: &Part, tree: &Tree) -> Result<Tried> {
-    match part {
-        Part::Diff { patch, .. } => Ok(match patch.apply(tree, Strictness::Strict)? {
-            Ok(applied) => Ok(AppliedPart {
-                delta: applied.delta,
-                moved: applied.moved,
-                ..AppliedPart::default()
-            }),
-            Err(rejection) => Err((
-                if rejection.is_present {
-                    Misfit::Present
-                } else {
-                    Misfit::Other
-                },
-                rejection.problems,
-            )),
-        }),
-        Part::Copy { to, entry, .. } => {
-            let old = tree.get(to);
-            // A whole-file copy says what is in the file; an executable stays one.
-            let mode = if old.is_some_and(|old| old.mode == Mode::Executable) {
-                Mode::Executable
-            } else {
-                entry.mode
-            };
-            let delta = Delta::from_iter([tree.change(
-                to,
-                Some(Entry {
-                    mode,
-                    blob: entry.blob.clone(),
-                }),
-            )]);
-            tree.check_room_for(&delta)?;
-            if delta.is_empty() {
-                return Ok(Err((
-                    Misfit::Present,
-                    vec![(to.clone(), changes_nothing(to, "copy"))],
-                )));
-            }
-            let removed = old.map(|old| Removed {
-                digest: sha256(old.blob.id().0),
-                text: Vec::new(),
-            });
-            Ok(Ok(AppliedPart {
-                delta,
-                removed,
-                ..AppliedPart::default()
-            }))
-        }
-        Part::Edit(edit) => apply_edit(edit, &edit.file, tree),
-    }
-}
-
-/// Applies an edit to the file at `path`, which differs from its own after a rename.
-pub fn apply_edit(edit: &Edit, path: &TreePath, tree: &Tree) -> Result<Tried> {
-    let misfit =
-        |misfit: Misfit, problem: Diagnostic| Ok(Err((misfit, vec![(path.clone(), problem)])));
-    let Some(entry) = tree.get(path).filter(|entry| entry.mode != Mode::Link) else {
-        let problem = Diagnostic::finding(format!("the tree has no regular file {path}"));
-        return misfit(
-            Misfit::Missing,
-            problem
-                .help("check the path, and that the layer or fix that adds the file comes first"),
-        );
-    };
-    match edit.attempt(path, &entry.blob.bytes()?)? {
-        Attempt::Applied {
-            text,
-            removed,
-            lines,
-        } => {
-            let delta = Delta::from_iter([tree.change(path, Some(Entry::new(entry.mode, text)))]);
-            if delta.is_empty() {
-                return misfit(Misfit::Present, changes_nothing(path, edit.operation.key()));
-            }
-            Ok(Ok(AppliedPart {
-                delta,
-                removed,
-                lines,
-                moved: false,
-            }))
-        }
-        // Two fixes may both need a header.
-        Attempt::Done if edit.operation == Operation::Include => Ok(Ok(AppliedPart::default())),
-        Attempt::Done => misfit(Misfit::Present, changes_nothing(path, edit.operation.key())),
-        Attempt::Missing(problem) => misfit(Misfit::Missing, problem),
-        Attempt::Miscounted(problem) => misfit(Misfit::Other, problem),
-    }
-}
-
-fn changes_nothing(path: &TreePath, operation: &str) -> Diagnostic {
-    Diagnostic::finding(format!(
-        "the result of this `{operation}` is already in {path}"
-    ))
-    .help("take the edit out, or retire the fix")
+/// Names the fix in a diagnostic, and points to the part at `index` unless it has a place already.
+pub(super) fn about_part(diagnostic: Diagnostic, fix: &Fix, index: usize) -> Diagnostic {
+    diagnostic.or_at(|| fix.place_of_part(index)).about(fix)
 }

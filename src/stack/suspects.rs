@@ -1,4 +1,5 @@
-//! Guesses which upstream commit broke a line: the one that changed declarations with the same rare names.
+//! Guesses which upstream commit broke a line: the one that changed declarations with the same
+//! rare names.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
@@ -9,22 +10,169 @@ use super::history::Waypoint;
 use crate::cxx::lexer::{Kind, Language, Source, is_word_byte};
 use crate::diagnostic::Result;
 use crate::text::{diff, lines};
-use crate::tree::{TreePath, content, line_start};
+use crate::tree::{Change, TreePath, content, line_start};
+
+/// A shorter name is no evidence.
+const SHORTEST_NAME: usize = 3;
+/// A name weighs by its length, up to this.
+const LONGEST_NAME: usize = 24;
+/// The factor for a name that a changed statement declares or calls.
+const DECLARED_WEIGHT: f64 = 3.0;
+/// The factor for a change in a file that the compiler pointed to.
+const RELATED_WEIGHT: f64 = 2.0;
 
 type Names = HashSet<Vec<u8>>;
 
+/// The line at which the compiler reports an error.
+#[derive(Clone, Copy)]
+pub struct FailingLine<'a> {
+    pub path: &'a TreePath,
+    /// The content of the whole file.
+    pub text: &'a [u8],
+    /// The line's number, from 1.
+    pub number: usize,
+}
+
+/// The changes of a range of commits that could have broken a build.
+pub struct Suspects<'a> {
+    changes: Vec<ChangedNames<'a>>,
+    /// For each name, the number of changes that have it.
+    frequency: HashMap<Vec<u8>, usize>,
+}
+
+impl<'a> Suspects<'a> {
+    /// Reads what the commits changed in headers, and in the files that fail.
+    pub fn new(commits: &'a [Waypoint], failing: &[TreePath]) -> Result<Self> {
+        let mut relevant = Vec::new();
+        for Waypoint { commit, delta } in commits {
+            for change in delta {
+                if is_header(&change.path) || failing.contains(&change.path) {
+                    relevant.push((commit, change));
+                }
+            }
+        }
+        let changes: Vec<ChangedNames<'a>> = relevant
+            .into_par_iter()
+            .map(|(commit, change)| ChangedNames::new(commit, change))
+            .collect::<Result<_>>()?;
+
+        let mut frequency = HashMap::new();
+        for name in changes.iter().flat_map(|change| &change.names) {
+            *frequency.entry(name.clone()).or_default() += 1;
+        }
+        Ok(Self { changes, frequency })
+    }
+
+    /// The commit that most likely caused an error. `related` are the files that the compiler's
+    /// notes point to.
+    pub fn likely(
+        &self,
+        message: &str,
+        line: Option<FailingLine<'_>>,
+        related: &[TreePath],
+    ) -> Option<&'a str> {
+        let wanted = names_in_error(message, line);
+
+        let mut best = None;
+        let mut best_score = 0.0;
+        for change in &self.changes {
+            let is_failing_file = line.is_some_and(|line| line.path == change.path);
+            if !is_header(change.path) && !is_failing_file {
+                continue;
+            }
+            let mut score = self.score(change, &wanted);
+            if related.contains(change.path) {
+                score *= RELATED_WEIGHT;
+            }
+            // Of commits with equal scores, the earliest is wanted.
+            if score > best_score {
+                best = Some(change.commit);
+                best_score = score;
+            }
+        }
+        best
+    }
+
+    /// Weighs the names that a change shares with an error. Long and rare names weigh most.
+    fn score(&self, change: &ChangedNames<'_>, wanted: &Names) -> f64 {
+        let mut score = 0.0;
+        for name in wanted {
+            if name.len() < SHORTEST_NAME || !change.names.contains(name) {
+                continue;
+            }
+            let mut weight = name.len().min(LONGEST_NAME) as f64;
+            if change.declared_or_called.contains(name) {
+                weight *= DECLARED_WEIGHT;
+            }
+            score += weight / self.frequency[name] as f64;
+        }
+        score
+    }
+}
+
 /// The names in the statements that one commit changed in one file.
-struct Touch<'a> {
+struct ChangedNames<'a> {
     commit: &'a str,
     path: &'a TreePath,
     names: Names,
-    /// Those that the statements declare or call.
-    heads: Names,
+    declared_or_called: Names,
 }
 
-pub struct Suspects<'a> {
-    touches: Vec<Touch<'a>>,
-    frequency: HashMap<Vec<u8>, usize>,
+impl<'a> ChangedNames<'a> {
+    fn new(commit: &'a str, change: &'a Change) -> Result<Self> {
+        let old_text = content(change.before.as_ref())?;
+        let new_text = content(change.after.as_ref())?;
+        let old = Source::new(&old_text, Language::C);
+        let new = Source::new(&new_text, Language::C);
+
+        let mut changed = Self {
+            commit,
+            path: &change.path,
+            names: Names::new(),
+            declared_or_called: Names::new(),
+        };
+        for region in diff::regions(&lines::split(&old_text), &lines::split(&new_text)) {
+            changed.add_names(&old, &region.old);
+            changed.add_names(&new, &region.new);
+        }
+        Ok(changed)
+    }
+
+    fn add_names(&mut self, source: &Source<'_>, lines: &Range<usize>) {
+        if lines.is_empty() {
+            return;
+        }
+        for at in statements(source, lines) {
+            if source.tokens[at].kind != Kind::Word {
+                continue;
+            }
+            let name = source.raw(at);
+            self.names.insert(name.to_vec());
+
+            let is_function = source.raw(at + 1) == b"(";
+            let is_type = at > 0 && matches!(source.raw(at - 1), b"class" | b"struct");
+            if is_function || is_type {
+                self.declared_or_called.insert(name.to_vec());
+            }
+        }
+    }
+}
+
+/// The names that the message quotes, and the tokens of the statement that fails.
+fn names_in_error(message: &str, line: Option<FailingLine<'_>>) -> Names {
+    let quotations = message.split(['\'', '‘', '’', '`']).skip(1).step_by(2);
+    let mut names: Names = quotations
+        .flat_map(|text| text.as_bytes().split(|byte| !is_word_byte(*byte)))
+        .map(<[u8]>::to_vec)
+        .collect();
+
+    if let Some(FailingLine { text, number, .. }) = line {
+        let source = Source::new(text, Language::C);
+        for at in statements(&source, &(number.saturating_sub(1)..number)) {
+            names.insert(source.raw(at).to_vec());
+        }
+    }
+    names
 }
 
 fn is_header(path: &TreePath) -> bool {
@@ -34,116 +182,20 @@ fn is_header(path: &TreePath) -> bool {
     )
 }
 
-/// The tokens of the statements that these lines belong to.
+/// The indexes of the tokens of the statements that these lines, from 0, belong to.
 fn statements(source: &Source<'_>, lines: &Range<usize>) -> Range<usize> {
-    let tokens = source
-        .tokens_in(&(line_start(source.text, lines.start)..line_start(source.text, lines.end)));
+    let bytes = line_start(source.text, lines.start)..line_start(source.text, lines.end);
+    let tokens = source.tokens_in(&bytes);
     let is_boundary = |at: &usize| {
         matches!(source.raw(*at), b";" | b"{" | b"}") || source.tokens[*at].directive.is_some()
     };
+
     let start = (0..tokens.start)
         .rfind(is_boundary)
         .map_or(0, |boundary| boundary + 1);
-    start
-        ..(tokens.end.saturating_sub(1).max(start)..source.tokens.len())
-            .find(is_boundary)
-            .unwrap_or(tokens.end)
-            .max(start)
-}
-
-impl<'a> Suspects<'a> {
-    /// Looks at headers, and at the files that fail.
-    pub fn new(waypoints: &'a [Waypoint], failing: &[TreePath]) -> Result<Self> {
-        let changes: Vec<_> = waypoints
-            .iter()
-            .flat_map(|waypoint| waypoint.delta.iter().map(move |change| (waypoint, change)))
-            .collect();
-        let touches: Vec<Touch<'a>> = changes
-            .into_par_iter()
-            .filter(|(_, change)| is_header(&change.path) || failing.contains(&change.path))
-            .map(|(waypoint, change)| {
-                let texts = [
-                    content(change.before.as_ref())?,
-                    content(change.after.as_ref())?,
-                ];
-                let [old, new] = texts.each_ref().map(|text| Source::new(text, Language::C));
-                let mut touch = Touch {
-                    commit: &waypoint.commit,
-                    path: &change.path,
-                    names: Names::new(),
-                    heads: Names::new(),
-                };
-                for region in diff::regions(&lines::split(old.text), &lines::split(new.text)) {
-                    for (source, lines) in [(&old, &region.old), (&new, &region.new)]
-                        .into_iter()
-                        .filter(|(_, lines)| !lines.is_empty())
-                    {
-                        for at in statements(source, lines)
-                            .filter(|at| source.tokens[*at].kind == Kind::Word)
-                        {
-                            touch.names.insert(source.raw(at).to_vec());
-                            if source.raw(at + 1) == b"("
-                                || matches!(source.raw(at.wrapping_sub(1)), b"class" | b"struct")
-                            {
-                                touch.heads.insert(source.raw(at).to_vec());
-                            }
-                        }
-                    }
-                }
-                Ok(touch)
-            })
-            .collect::<Result<_>>()?;
-        let mut frequency = HashMap::new();
-        touches
-            .iter()
-            .flat_map(|touch| &touch.names)
-            .for_each(|name| *frequency.entry(name.clone()).or_default() += 1);
-        Ok(Self { touches, frequency })
-    }
-
-    /// `place` is the failing file with its content and line, from 1; `related` are files that the compiler pointed to.
-    pub fn likely(
-        &self,
-        message: &str,
-        place: Option<(&TreePath, &[u8], usize)>,
-        related: &[TreePath],
-    ) -> Option<&'a str> {
-        let quoted = message
-            .split(['\'', '‘', '’', '`'])
-            .skip(1)
-            .step_by(2)
-            .flat_map(|text| text.as_bytes().split(|byte| !is_word_byte(*byte)));
-        let mut wanted: Names = quoted.map(<[u8]>::to_vec).collect();
-        if let Some((_, text, line)) = place {
-            let source = Source::new(text, Language::C);
-            wanted.extend(
-                statements(&source, &(line.saturating_sub(1)..line))
-                    .map(|at| source.raw(at).to_vec()),
-            );
-        }
-        let score = |touch: &Touch<'_>| {
-            let weight = |name: &Vec<u8>| if touch.heads.contains(name) { 3.0 } else { 1.0 } * name.len().min(24) as f64 / self.frequency[name] as f64;
-            let shared: f64 = wanted
-                .iter()
-                .filter(|name| name.len() >= 3 && touch.names.contains(*name))
-                .map(weight)
-                .sum();
-            shared
-                * if related.contains(touch.path) {
-                    2.0
-                } else {
-                    1.0
-                }
-        };
-        let visible = self.touches.iter().filter(|touch| {
-            is_header(touch.path) || place.is_some_and(|(path, ..)| path == touch.path)
-        });
-        // Of equal scores `max_by` takes the last, and the earliest commit is wanted.
-        visible
-            .rev()
-            .map(|touch| (score(touch), touch.commit))
-            .filter(|(score, _)| *score > 0.0)
-            .max_by(|a, b| a.0.total_cmp(&b.0))
-            .map(|(_, commit)| commit)
-    }
+    let last = tokens.end.saturating_sub(1).max(start);
+    let end = (last..source.tokens.len())
+        .find(is_boundary)
+        .unwrap_or(tokens.end);
+    start..end.max(start)
 }

@@ -114,7 +114,7 @@ impl Account {
                 to,
                 commits: Some(journey.commits.len()),
             });
-            for waypoint in &journey.route.waypoints {
+            for waypoint in &journey.route.commits {
                 let files: Vec<TreePath> = waypoint
                     .delta
                     .paths()

@@ -23,7 +23,7 @@ use crate::ops::workspace::Workspace;
 use crate::patch::unified::Strictness;
 use crate::project::{Changes, Project};
 use crate::runner::errors;
-use crate::stack::carry::CarriedFix;
+use crate::stack::carried::CarriedFix;
 use crate::stack::refit::{Wanted, refit};
 use crate::stack::step::Step;
 use crate::tree::{Entry, Tree, short};
@@ -299,7 +299,9 @@ fn record_changes(
                     spare_file: project.spare_patch_file(&fix.stem()),
                 };
                 let refit = refit(fix, &wanted)?;
-                changes.0.extend(refit.files);
+                changes
+                    .0
+                    .extend(refit.files.into_iter().map(|file| (file.path, file.entry)));
                 report.warnings.extend(refit.warnings);
             }
             tree.apply(&merged.delta);

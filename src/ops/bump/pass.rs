@@ -12,10 +12,12 @@ use crate::model::manifest::SOURCE;
 use crate::model::verdict::Outcome;
 use crate::ops::report::{ConflictReport, FixReport, LayerReport, Report};
 use crate::ops::workspace::Workspace;
-use crate::stack::carry::{Carried, Target, carry};
-use crate::stack::history::Route;
-use crate::stack::merge::{ConflictKind, MergedDelta, Merger};
-use crate::stack::{Item, Stack};
+use crate::stack::carried::Carried;
+use crate::stack::carry::{CarryInput, carry};
+use crate::stack::conflict::ConflictKind;
+use crate::stack::history::{Absorption, CommitRange};
+use crate::stack::merge::{MergedDelta, Merger};
+use crate::stack::{Item, ItemFile, ItemOutcome, Stack};
 use crate::tree::{TreePath, short};
 
 /// The way from one pin to the next, where git knows it.
@@ -25,7 +27,7 @@ pub struct Journey {
     pub from: String,
     pub to: String,
     pub commits: Vec<Commit>,
-    pub route: Route,
+    pub route: CommitRange,
 }
 
 /// One for each git pin that moves.
@@ -55,10 +57,10 @@ pub fn journeys(workspace: &Workspace<'_>, old: &Pins, new: &Pins) -> Result<Vec
         sources.resolve(old_location, from, None)?;
         sources.resolve(location, to, None)?;
         let commits = sources.range(from, to)?;
-        let mut route = Route {
+        let mut route = CommitRange {
             layer: (name != SOURCE).then(|| name.to_owned()),
-            waypoints: sources.waypoints(from, &commits)?,
-            ..Route::default()
+            commits: sources.waypoints(from, &commits)?,
+            ..CommitRange::default()
         };
         for fix in &project.fixes {
             if let Some((commit, evidence)) = absorbing_commit(
@@ -75,13 +77,17 @@ pub fn journeys(workspace: &Workspace<'_>, old: &Pins, new: &Pins) -> Result<Vec
                 let mut later = commits.iter().skip_while(|other| other.id != commit.id);
                 let waypoint = later.find_map(|other| {
                     route
-                        .waypoints
+                        .commits
                         .iter()
                         .position(|waypoint| waypoint.commit == other.id)
                 });
-                route
-                    .absorbed
-                    .insert(fix.id, (waypoint.unwrap_or(0), evidence));
+                route.absorbed.insert(
+                    fix.id,
+                    Absorption {
+                        index: waypoint.unwrap_or(0),
+                        evidence,
+                    },
+                );
             }
         }
         journeys.push(Journey {
@@ -115,7 +121,7 @@ impl Pass {
         let journeys = journeys(workspace, &goal.old, &goal.new)?;
         let taken = journeys.iter().flat_map(|journey| &journey.route.absorbed);
         let absorbed: BTreeMap<FixId, String> = taken
-            .map(|(id, (_, evidence))| (*id, evidence.clone()))
+            .map(|(id, absorption)| (*id, absorption.evidence.clone()))
             .collect();
         let (merger, decisions, pin) = (
             Merger::default(),
@@ -138,7 +144,7 @@ impl Pass {
             let carried = carry(
                 &merger,
                 &old,
-                &Target {
+                &CarryInput {
                     pin: &pin,
                     layers: &layers,
                     fixes: &fixes,
@@ -178,17 +184,26 @@ impl Pass {
         let mut layers: Vec<LayerReport> = Vec::new();
         let mut fixes: BTreeMap<FixId, FixReport> = BTreeMap::new();
         for Combination { old, carried, .. } in &self.combinations {
-            let conflicts: Vec<(Item, TreePath)> = carried
+            let conflicts: Vec<ItemFile> = carried
                 .conflicts()
-                .map(|(item, conflict)| (item, conflict.origin.clone()))
+                .map(|own| ItemFile {
+                    item: own.item,
+                    path: own.conflict.origin.clone(),
+                })
                 .collect();
             let mut causes = BTreeMap::new();
             for journey in self.journeys.iter().rev() {
                 causes.extend(journey.route.causes(&self.merger, old, &conflicts)?);
             }
             let parts = |item: Item, merged: &MergedDelta| {
-                let cause =
-                    |origin: &TreePath| causes.get(&(item.clone(), origin.clone())).cloned();
+                let cause = |origin: &TreePath| {
+                    causes
+                        .get(&ItemFile {
+                            item: item.clone(),
+                            path: origin.clone(),
+                        })
+                        .cloned()
+                };
                 let conflicts = merged.conflicts.iter().map(|conflict| ConflictReport {
                     caused_by: cause(&conflict.origin),
                     ..ConflictReport::new(conflict)
@@ -250,9 +265,9 @@ impl Pass {
     pub fn findings(&self, report: &Report, command: Option<&str>) -> Vec<Diagnostic> {
         let carried = &self.shown().carried;
         let mut findings = Vec::new();
-        for (item, outcome) in carried
+        for ItemOutcome { item, outcome } in carried
             .outcomes()
-            .filter(|(_, outcome)| outcome.needs_a_person() && *outcome != Outcome::Blocked)
+            .filter(|own| own.outcome.needs_a_person() && own.outcome != Outcome::Blocked)
         {
             let fix = carried
                 .fixes

@@ -57,16 +57,22 @@ pub fn hand_over(
     let waiting = shown
         .carried
         .outcomes()
-        .filter(|(_, outcome)| outcome.needs_a_person());
+        .filter(|own| own.outcome.needs_a_person());
     session.waiting = waiting
-        .map(|(item, outcome)| (item.clone(), outcome, patch_of(&item).unwrap_or_default()))
+        .map(|own| {
+            (
+                own.item.clone(),
+                own.outcome,
+                patch_of(&own.item).unwrap_or_default(),
+            )
+        })
         .collect();
     for file in &shown.carried.open {
         let store = |entry: &Option<Entry>| StoredEntry::new(entry.as_ref());
         let sides = file
             .sides
             .as_ref()
-            .map(|[upstream, local]| Ok::<_, Diagnostic>([store(upstream)?, store(local)?]))
+            .map(|sides| Ok::<_, Diagnostic>([store(&sides.upstream)?, store(&sides.local)?]))
             .transpose()?;
         let (item, path, origin) = (file.item.clone(), file.path.clone(), file.origin.clone());
         session.open.push(Open {

@@ -17,8 +17,8 @@ use crate::ops::report::Report;
 use crate::patch::unified;
 use crate::stack::Stack;
 use crate::stack::attribute::{self, Attribution, Attributor};
+use crate::stack::conflict::Conflict;
 use crate::stack::hunks::{self, Hunk};
-use crate::stack::merge::Conflict;
 use crate::sys::fs;
 use crate::text::encoding;
 use crate::text::merge::Side;
@@ -84,8 +84,7 @@ impl Import<'_> {
             })
             .transpose()?
             .unwrap_or_default();
-        let attributor =
-            Attributor::new(&notes.entries, rest.paths().collect::<Vec<_>>().into_iter());
+        let attributor = Attributor::new(&notes.entries, rest.paths());
         let leftover = notes
             .entries
             .last()
@@ -96,7 +95,7 @@ impl Import<'_> {
                 .attribute(change, history.get(&change.path).map_or(&[], Vec::as_slice))?;
             self.call_out_reverts(&stack, change, &mut attributions, folder, report)?;
             let owner = |attribution: &Attribution| {
-                attribution.owner.map_or(leftover, |(id, _)| id + shift)
+                attribution.owner.map_or(leftover, |owner| owner.id + shift)
             };
             self.detail
                 .hunks
@@ -104,7 +103,7 @@ impl Import<'_> {
                     path: change.path.clone(),
                     line: line_of(&own.hunk),
                     fix: owner(own),
-                    basis: own.owner.map(|(_, basis)| basis),
+                    basis: own.owner.map(|owner| owner.basis),
                 }));
             attributed.push((
                 change,
@@ -341,7 +340,7 @@ impl Import<'_> {
                 );
                 attributions[index].owner = attributions[index]
                     .owner
-                    .filter(|(_, basis)| *basis != attribute::Basis::File);
+                    .filter(|owner| owner.basis != attribute::Basis::File);
             }
         }
         Ok(())

@@ -1,0 +1,168 @@
+//! A stack: layers and then fixes, applied as written to a pinned tree.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::layer::{Layer, LayerStep};
+use super::merge::Merger;
+use super::step::Step;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::model::FixId;
+use crate::model::fix::Fix;
+use crate::model::verdict::Outcome;
+use crate::tree::{Tree, TreePath};
+
+/// A pinned tree, and what each layer and fix did to it.
+#[derive(Clone)]
+pub struct Stack {
+    pub pin: Tree,
+    pub layers: Vec<LayerStep>,
+    /// The pin with its layers.
+    pub base: Tree,
+    /// One step for each fix, in order of application.
+    pub steps: Vec<Step>,
+    /// The base with every fix that applies.
+    pub tree: Tree,
+}
+
+impl Stack {
+    /// Applies everything, going on past what does not apply; `problems` lists that.
+    pub fn new(pin: Tree, layers: &[Arc<Layer>], fixes: &[Arc<Fix>]) -> Result<Self> {
+        let merger = Merger::default();
+        let mut base = pin.clone();
+        let mut layer_steps = Vec::new();
+        for layer in layers {
+            let step = LayerStep::new(layer, &base, &merger)?;
+            base.apply(&step.delta);
+            layer_steps.push(step);
+        }
+
+        let mut tree = base.clone();
+        let (steps, ()) = rayon::join(
+            || apply_in_order(fixes, &mut tree),
+            || read_ahead(fixes, &base),
+        );
+
+        Ok(Self {
+            pin,
+            layers: layer_steps,
+            base,
+            steps: steps?,
+            tree,
+        })
+    }
+
+    /// Says why each layer or fix that does not apply does not.
+    pub fn problems(&self) -> Vec<Diagnostic> {
+        let of_layers = self.layers.iter().filter_map(LayerStep::problem);
+        let of_fixes = self
+            .steps
+            .iter()
+            .flat_map(|step| &step.problems)
+            .map(|problem| problem.diagnostic.clone());
+        of_layers.chain(of_fixes).collect()
+    }
+
+    /// Whether every layer and fix applies.
+    pub fn is_sound(&self) -> bool {
+        let applies = |step: &Step| step.problems.is_empty() && step.outcome != Outcome::Blocked;
+        self.layers.iter().all(|layer| layer.conflicts.is_empty()) && self.steps.iter().all(applies)
+    }
+
+    pub fn step(&self, id: FixId) -> Option<&Step> {
+        self.steps.iter().find(|step| step.fix.id == id)
+    }
+
+    /// The step of the layer with this name.
+    pub fn layer_step(&self, name: &str) -> Option<&LayerStep> {
+        self.layers.iter().find(|step| step.layer.name == name)
+    }
+
+    /// The tree with the fixes whose numbers are below `id`.
+    pub fn before(&self, id: FixId) -> Tree {
+        let mut tree = self.base.clone();
+        for step in self.steps.iter().take_while(|step| step.fix.id < id) {
+            tree.apply(&step.delta);
+        }
+        tree
+    }
+
+    /// The name of the last layer that changes a file which the fix changes.
+    pub fn owner(&self, step: &Step) -> Option<&str> {
+        let owner = self.layers.iter().rfind(|layer| {
+            let mut paths = step.delta.paths();
+            paths.any(|path| layer.delta.get(path).is_some())
+        })?;
+        Some(&owner.layer.name)
+    }
+
+    /// The fixes that the stack was made from.
+    pub fn fixes(&self) -> Vec<Arc<Fix>> {
+        self.steps.iter().map(|step| step.fix.clone()).collect()
+    }
+
+    /// The layers that the stack was made from.
+    pub fn layer_inputs(&self) -> Vec<Arc<Layer>> {
+        self.layers.iter().map(|step| step.layer.clone()).collect()
+    }
+
+    /// The files that fixes change.
+    pub fn fixed_paths(&self) -> BTreeSet<TreePath> {
+        self.steps
+            .iter()
+            .flat_map(|step| step.delta.paths())
+            .cloned()
+            .collect()
+    }
+
+    /// The files on which any layer or fix depends.
+    pub fn watched_paths(&self) -> BTreeSet<TreePath> {
+        let of_layers = self
+            .layers
+            .iter()
+            .flat_map(|step| step.layer.delta.paths().chain(step.delta.paths()));
+        let of_fixes = self.steps.iter().flat_map(|step| step.fix.paths());
+        of_layers.chain(of_fixes).cloned().collect()
+    }
+}
+
+fn apply_in_order(fixes: &[Arc<Fix>], tree: &mut Tree) -> Result<Vec<Step>> {
+    let mut steps = Vec::with_capacity(fixes.len());
+    let mut failed: Vec<&Fix> = Vec::new();
+    for fix in fixes {
+        let mut step = Step::new(fix, tree)?;
+        if !fix.is_retired()
+            && let Some(cause) = failed.iter().find(|earlier| waits_on(&step, earlier))
+        {
+            step = Step::blocked(fix, cause);
+        }
+
+        if step.outcome.needs_a_person() {
+            failed.push(fix);
+        }
+        tree.apply(&step.delta);
+        steps.push(step);
+    }
+    Ok(steps)
+}
+
+/// Whether the step's fix needs the one that failed, or itself fails in one of that one's files.
+fn waits_on(step: &Step, failed: &Fix) -> bool {
+    step.fix.record.needs.contains(&failed.id)
+        || step
+            .problems
+            .iter()
+            .any(|problem| failed.paths().contains(&&problem.path))
+}
+
+/// Loads the files that the fixes name while another thread applies them. It starts from the far
+/// end, so that the two threads do not read the same file.
+fn read_ahead(fixes: &[Arc<Fix>], base: &Tree) {
+    let named: Vec<&TreePath> = fixes.iter().flat_map(|fix| fix.paths()).unique().collect();
+    for entry in named.iter().rev().filter_map(|path| base.get(path)) {
+        // The fix that needs the file reports an error in reading it.
+        _ = entry.blob.rope();
+    }
+}

@@ -1,0 +1,123 @@
+//! The result of carrying a stack onto a new pin.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::conflict::Conflict;
+use super::item::{Item, ItemOutcome};
+use super::merge::MergedDelta;
+use crate::diagnostic::Diagnostic;
+use crate::model::fix::Fix;
+use crate::model::verdict::Outcome;
+use crate::tree::{Delta, Entry, Tree, TreePath};
+
+/// A stack on its new pin, with an outcome for every layer and fix.
+pub struct Carried {
+    pub pin: Tree,
+    pub layers: Vec<CarriedLayer>,
+    /// The pin with its layers, and with upstream's side of their conflicts.
+    pub base: Tree,
+    pub fixes: Vec<CarriedFix>,
+    /// The base with every fix that was carried.
+    pub tree: Tree,
+    /// The files that the user may edit now. A fix's files are not among them while it shares one
+    /// with an earlier item that needs a person.
+    pub open: Vec<OpenFile>,
+}
+
+/// What became of one layer.
+pub struct CarriedLayer {
+    pub name: String,
+    pub outcome: Outcome,
+    pub merged: MergedDelta,
+    /// The resolutions that the layer needs on the new pin.
+    pub resolutions: BTreeMap<TreePath, Delta>,
+}
+
+/// What became of one fix.
+pub struct CarriedFix {
+    pub fix: Arc<Fix>,
+    pub outcome: Outcome,
+    pub merged: MergedDelta,
+    /// Why the fix is absorbed or blocked.
+    pub reason: Option<String>,
+    /// Why the fix needs a person.
+    pub problems: Vec<Diagnostic>,
+}
+
+/// A file that the user may edit to settle an item.
+#[derive(Clone)]
+pub struct OpenFile {
+    pub item: Item,
+    pub path: TreePath,
+    /// The file's path before it was renamed.
+    pub origin: TreePath,
+    /// The file without the item.
+    pub before: Option<Entry>,
+    /// The file as the user gets it.
+    pub shown: Option<Entry>,
+    /// The two sides, if `shown` has conflict markers.
+    pub sides: Option<ConflictSides>,
+}
+
+/// The two versions of a file in conflict. Each is None if that side deletes the file.
+#[derive(Clone)]
+pub struct ConflictSides {
+    pub upstream: Option<Entry>,
+    pub local: Option<Entry>,
+}
+
+/// A conflict, and the layer or fix that has it.
+pub struct ItemConflict<'a> {
+    pub item: Item,
+    pub conflict: &'a Conflict,
+}
+
+impl Carried {
+    pub fn needs_a_person(&self) -> bool {
+        self.outcomes().any(|own| own.outcome.needs_a_person())
+    }
+
+    /// The outcome of each layer and then of each fix.
+    pub fn outcomes(&self) -> impl Iterator<Item = ItemOutcome> {
+        let layers = self.layers.iter().map(|layer| ItemOutcome {
+            item: Item::Layer(layer.name.clone()),
+            outcome: layer.outcome,
+        });
+        let fixes = self.fixes.iter().map(|carried| ItemOutcome {
+            item: Item::Fix(carried.fix.id),
+            outcome: carried.outcome,
+        });
+        layers.chain(fixes)
+    }
+
+    /// The conflicts of each layer and then of each fix.
+    pub fn conflicts(&self) -> impl Iterator<Item = ItemConflict<'_>> {
+        let layers = self
+            .layers
+            .iter()
+            .flat_map(|layer| conflicts_of(Item::Layer(layer.name.clone()), &layer.merged));
+        let fixes = self
+            .fixes
+            .iter()
+            .flat_map(|carried| conflicts_of(Item::Fix(carried.fix.id), &carried.merged));
+        layers.chain(fixes)
+    }
+
+    /// The tree for the user. An open file lacks the changes of later items, so that an edit of it
+    /// belongs to its own item alone.
+    pub fn shown(&self) -> Tree {
+        let mut tree = self.tree.clone();
+        for file in &self.open {
+            tree.set(file.path.clone(), file.shown.clone());
+        }
+        tree
+    }
+}
+
+fn conflicts_of(item: Item, merged: &MergedDelta) -> impl Iterator<Item = ItemConflict<'_>> {
+    merged.conflicts.iter().map(move |conflict| ItemConflict {
+        item: item.clone(),
+        conflict,
+    })
+}

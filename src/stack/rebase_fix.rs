@@ -1,0 +1,29 @@
+//! Brings one fix onto another tree, in the way that suits its kind of patch.
+
+use super::merge::Merger;
+use super::rebase_diff::rebase_diff;
+use super::rebase_parts::rebase_parts;
+use super::rebased::RebasedFix;
+use super::step::Step;
+use crate::diagnostic::Result;
+use crate::model::fix::Part;
+use crate::tree::Tree;
+
+/// Brings `step`, which was applied to `was`, onto `onto`.
+pub fn rebase_fix(merger: &Merger, step: &Step, was: &Tree, onto: &Tree) -> Result<RebasedFix> {
+    // A fix that did not apply has no result to merge.
+    if !step.problems.is_empty() {
+        return Ok(RebasedFix::as_written(Step::new(&step.fix, onto)?, onto));
+    }
+
+    let paths = step.fix.paths();
+    let is_untouched = paths.iter().all(|path| was.get(path) == onto.get(path));
+    if is_untouched && onto.check_room_for(&step.delta).is_ok() {
+        return Ok(RebasedFix::with_delta(step.outcome, step.delta.clone()));
+    }
+
+    match &step.fix.parts[..] {
+        [Part::Diff { patch, .. }] => rebase_diff(merger, Some(patch), &step.delta, was, onto),
+        _ => rebase_parts(merger, step, was, onto),
+    }
+}

@@ -1,0 +1,76 @@
+//! What becomes of one fix on a tree other than the one that it was applied to.
+
+use super::conflict::{Conflict, ConflictKind};
+use super::merge::MergedDelta;
+use super::step::Step;
+use crate::diagnostic::Diagnostic;
+use crate::model::verdict::Outcome;
+use crate::tree::{Delta, Tree, TreePath};
+
+/// One fix on another tree, judged alone: it knows nothing of earlier fixes that failed there.
+#[derive(Clone)]
+pub struct RebasedFix {
+    pub outcome: Outcome,
+    pub merged: MergedDelta,
+    /// Why the fix needs a person.
+    pub problems: Vec<Diagnostic>,
+}
+
+impl RebasedFix {
+    pub(super) fn new(outcome: Outcome, merged: MergedDelta) -> Self {
+        Self {
+            outcome,
+            merged,
+            problems: Vec::new(),
+        }
+    }
+
+    /// A fix that makes this change, with no merge and no conflict.
+    pub(super) fn with_delta(outcome: Outcome, delta: Delta) -> Self {
+        let merged = MergedDelta {
+            delta,
+            ..MergedDelta::default()
+        };
+        Self::new(outcome, merged)
+    }
+
+    /// A fix that changes nothing.
+    pub(super) fn empty(outcome: Outcome) -> Self {
+        Self::new(outcome, MergedDelta::default())
+    }
+
+    /// A fix that was tried on `onto` as written, for lack of an earlier result to merge from.
+    pub(super) fn as_written(step: Step, onto: &Tree) -> Self {
+        let mut rebased = Self::with_delta(step.outcome, step.delta);
+        if step.outcome != Outcome::Absorbed {
+            for problem in step.problems {
+                rebased.mark_failed(&problem.path, onto);
+                rebased.problems.push(problem.diagnostic);
+            }
+        }
+        rebased
+    }
+
+    /// Makes sure that the file counts as in conflict, even where its text would merge.
+    pub(super) fn mark_failed(&mut self, path: &TreePath, onto: &Tree) {
+        let merged = &mut self.merged;
+        if merged.conflict_paths().any(|other| other == path) {
+            return;
+        }
+
+        let upstream = onto.get(path).cloned();
+        let local = match merged.delta.get(path) {
+            Some(change) => change.after.clone(),
+            None => upstream.clone(),
+        };
+        merged.delta = merged.delta.filtered(|other| other != path);
+        merged.conflicts.push(Conflict {
+            path: path.clone(),
+            origin: path.clone(),
+            kind: ConflictKind::Patch,
+            upstream,
+            local,
+            text: None,
+        });
+    }
+}
