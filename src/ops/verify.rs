@@ -14,9 +14,7 @@ use crate::model::build::{BuildStep, Symbols};
 use crate::model::features::{self, Features};
 use crate::model::fix::Fix;
 use crate::project::{Files, Project};
-use crate::runner::proof::Scratch;
-use crate::runner::test::{Reuse, TestJob};
-use crate::runner::{Setup, Site, errors};
+use crate::runner::{self, BuildFolder, Building, Results, Reuse, Scratch, Setup, TestJob};
 use crate::stack::Stack;
 
 use crate::tree::Digest;
@@ -260,29 +258,23 @@ impl Workspace<'_> {
             .iter()
             .map(|fix| jobs_of(plan.project, fix))
             .collect::<Result<Vec<_>>>()?;
-        let (tree, mut scratch) = (&plan.stack.tree, Scratch::new(&setup, &work));
-        let (build, tests) =
+        let (tree, scratch) = (&plan.stack.tree, Scratch::new(&setup, &work));
+        let Results { build, tests } =
             match place {
-                Place::Scratch => scratch.verify("bump", tree, &jobs.concat(), true)?,
+                Place::Scratch => scratch.verify("bump", tree, &jobs.concat(), Building::Always)?,
                 Place::Tree {
                     worktree,
                     digest,
                     is_fresh,
                 } => {
-                    let site = Site::new(&setup, work.clone());
-                    let results = worktree.noting_products(|| {
-                        let build = site.build(tree)?;
-                        let tests = site.test(
-                            tree,
-                            &build,
-                            &jobs.concat(),
-                            &Reuse::For {
-                                tree: digest,
-                                is_fresh,
-                            },
-                        )?;
-                        Ok((build, tests))
-                    })?;
+                    let folder = BuildFolder::new(&setup, work.clone());
+                    let reuse = if is_fresh {
+                        Reuse::RecordOnly { tree: digest }
+                    } else {
+                        Reuse::Allowed { tree: digest }
+                    };
+                    let results =
+                        worktree.noting_products(|| folder.verify(tree, &jobs.concat(), reuse))?;
                     let altered = worktree.hand_edits()?;
                     if !altered.is_empty() {
                         let warning = Diagnostic::finding(format!(
@@ -297,7 +289,7 @@ impl Workspace<'_> {
                 }
             };
         report.build = build;
-        errors::find_owners(&mut report.build.errors, plan.stack)?;
+        report.build.errors = runner::with_owners(&report.build.errors, plan.stack)?;
         let (mut tests, has_built) = (tests.into_iter(), !report.build.result.is_failure());
         for (fix, jobs) in fixes.iter().zip(&jobs) {
             let Some(own) = report.fix_mut(fix.id) else {
@@ -305,7 +297,9 @@ impl Workspace<'_> {
             };
             own.tests = tests.by_ref().take(jobs.len()).collect();
             if plan.proves && has_built {
-                own.proof = scratch.prove(plan.stack, fix.id, jobs, &mut own.tests)?;
+                let results = scratch.prove(plan.stack, fix.id, jobs, &own.tests)?;
+                own.proof = results.proof;
+                own.tests = results.tests;
             } else if plan.proves {
                 own.proof.proof_reason = Some("the build fails even with the fix".to_owned());
             }

@@ -1,4 +1,4 @@
-//! Reads compile errors out of a build's output, and says whose they are.
+//! Reads the errors of compilers and linkers out of a build's output.
 
 use std::path::Path;
 use std::sync::LazyLock;
@@ -6,13 +6,42 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use crate::diagnostic::Result;
-use crate::stack::history::Waypoint;
-use crate::stack::suspects::{FailingLine, Suspects};
-use crate::stack::{Item, Stack};
-use crate::text::encoding;
-use crate::text::fixed_regex;
-use crate::tree::{Tree, TreePath, content};
+use crate::text::{encoding, fixed_regex};
+use crate::tree::{Tree, TreePath};
+
+/// The most errors that are kept of one output.
+const MOST_ERRORS: usize = 1000;
+
+/// A compiler's line that starts with a place: an error, a note, or context for the next error.
+static LOCATED: LazyLock<Regex> = LazyLock::new(|| {
+    fixed_regex(concat!(
+        r"^(?:In file included from|\s+from)? ?",
+        r"(?<file>[^:\s][^:]*):(?<line>\d+)(?::\d+)?[:,] ?",
+        r"(?:(?:fatal )?(?<kind>error|note): )?",
+        r"(?<message>.*)$",
+    ))
+});
+
+/// An undefined symbol, in the words of GNU ld, of lld and of Apple's linker.
+static UNDEFINED: LazyLock<Regex> = LazyLock::new(|| {
+    fixed_regex(concat!(
+        r"undefined reference to [`‘](.+)['’]",
+        r"|undefined symbol: (.+)",
+        r#"|^\s+"(.+)", referenced from"#,
+    ))
+});
+
+/// The signs that a C compiler, Cargo or a linker has failed.
+static BUILD_FAILURE: LazyLock<Regex> = LazyLock::new(|| {
+    fixed_regex(concat!(
+        r"(?m):\d+:\d+: (fatal )?error: ",
+        r"|^error: could not compile",
+        r"|^error\[E\d+\]",
+        r"|^error: failed to run custom build",
+        r"|ld returned \d+ exit",
+        r"|linker command failed",
+    ))
+});
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct BuildError {
@@ -21,12 +50,13 @@ pub struct BuildError {
     pub message: String,
     /// A symbol that is used and nowhere defined.
     pub symbol: Option<String>,
-    /// Who wrote the line: `upstream`, `layer NAME` or `fix N`.
+    /// The author of the line: `upstream`, `layer NAME` or `fix N`.
     pub owner: Option<String>,
-    /// A guess, from the names that the error and upstream's changes share.
+    /// A guess at the commit that brought the error, from the names that the two share.
     pub likely_commit: Option<String>,
+    /// The files that the compiler's notes on the error point to.
     #[serde(skip)]
-    related: Vec<TreePath>,
+    pub(super) related: Vec<TreePath>,
 }
 
 impl BuildError {
@@ -37,120 +67,91 @@ impl BuildError {
             ..Self::default()
         }
     }
+
+    fn at(location: Option<TreeLine>, message: &str) -> Self {
+        Self {
+            line: location.as_ref().map(|location| location.line),
+            path: location.map(|location| location.path),
+            message: message.to_owned(),
+            ..Self::default()
+        }
+    }
+
+    fn repeats(&self, other: &Self) -> bool {
+        self.path == other.path && self.line == other.line && self.message == other.message
+    }
 }
 
-static LOCATED: LazyLock<Regex> = LazyLock::new(|| {
-    fixed_regex(
-        r"^(?:In file included from|\s+from)? ?([^:\s][^:]*):(\d+)(?::\d+)?[:,] ?(?:(?:fatal )?(error|note): )?(.*)$",
-    )
-});
-static UNLINKED: LazyLock<Regex> = LazyLock::new(|| {
-    fixed_regex(
-        r#"undefined reference to [`‘](.+)['’]|undefined symbol: (.+)|^\s+"(.+)", referenced from"#,
-    )
-});
-static BUILD_FAILURE: LazyLock<Regex> = LazyLock::new(|| {
-    fixed_regex(
-        r"(?m):\d+:\d+: (fatal )?error: |^error: could not compile|^error\[E\d+\]|^error: failed to run custom build|ld returned \d+ exit|linker command failed",
-    )
-});
+/// A line of one of the tree's files.
+struct TreeLine {
+    path: TreePath,
+    line: usize,
+}
+
+impl TreeLine {
+    /// The line that a compiler names, unless it is outside the tree, which lies in `folder`.
+    fn find(file: &str, line: &str, folder: &Path, tree: &Tree) -> Option<Self> {
+        let relative = match Path::new(file).strip_prefix(folder) {
+            Ok(relative) => relative.to_str()?,
+            // This is how a compiler that runs in `build/` sees the tree.
+            Err(_) => file.strip_prefix("../tree/").unwrap_or(file),
+        };
+        let path = TreePath::new(relative).ok()?;
+        tree.get(&path)?;
+        Some(Self {
+            path,
+            line: line.parse().ok()?,
+        })
+    }
+}
 
 /// Whether a test's output shows that what it meant to run could not be built.
-pub fn shows_build_failure(output: &[u8]) -> bool {
+pub(super) fn shows_build_failure(output: &[u8]) -> bool {
     BUILD_FAILURE.is_match(&encoding::lossy(output))
 }
 
-pub fn parse(output: &[u8], folder: &Path, tree: &Tree) -> Vec<BuildError> {
-    let in_tree = |name: &str| {
-        let name = Path::new(name)
-            .strip_prefix(folder)
-            .ok()
-            .and_then(Path::to_str)
-            .or(name.strip_prefix("../tree/"))
-            .unwrap_or(name);
-        TreePath::new(name)
-            .ok()
-            .filter(|path| tree.get(path).is_some())
-    };
-    let mut errors: Vec<BuildError> = Vec::new();
+/// The distinct errors in the output of building `tree`, which lies in `folder`.
+pub(super) fn parse(output: &[u8], folder: &Path, tree: &Tree) -> Vec<BuildError> {
+    let mut errors = Vec::new();
     // An error inside a system header belongs to the line of the tree that led there.
-    let mut last_place = None;
+    let mut context = None;
     for line in encoding::lossy(output).lines() {
-        let mut error = UNLINKED.captures(line).and_then(|groups| {
-            Some(BuildError::undefined(
-                groups.iter().skip(1).flatten().next()?.as_str(),
-            ))
-        });
-        if let Some(groups) = LOCATED.captures(line).filter(|_| error.is_none()) {
-            let place = in_tree(&groups[1]).zip(groups[2].parse::<usize>().ok());
-            match groups.get(3).map(|kind| kind.as_str()) {
-                Some("error") => {
-                    let (path, line) = place.or(last_place.take()).unzip();
-                    error = Some(BuildError {
-                        path,
-                        line,
-                        message: groups[4].to_owned(),
-                        ..BuildError::default()
-                    });
-                }
-                Some(_) => errors
-                    .last_mut()
-                    .into_iter()
-                    .for_each(|last| last.related.extend(place.clone().map(|(path, _)| path))),
-                None => last_place = place.or(last_place),
-            }
+        if let Some(symbol) = undefined_symbol(line) {
+            add_if_new(&mut errors, BuildError::undefined(symbol));
+            continue;
         }
-        let is_new = |new: &BuildError| {
-            errors.len() < 1000
-                && !errors.iter().any(|old| {
-                    (&old.path, old.line, &old.message) == (&new.path, new.line, &new.message)
-                })
+        let Some(groups) = LOCATED.captures(line) else {
+            continue;
         };
-        errors.extend(error.filter(is_new));
+
+        let location = TreeLine::find(&groups["file"], &groups["line"], folder, tree);
+        match groups.name("kind").map(|kind| kind.as_str()) {
+            Some("error") => {
+                let location = location.or(context.take());
+                add_if_new(&mut errors, BuildError::at(location, &groups["message"]));
+            }
+            Some(_note) => {
+                if let Some(error) = errors.last_mut()
+                    && let Some(location) = location
+                {
+                    error.related.push(location.path);
+                }
+            }
+            None => context = location.or(context),
+        }
     }
     errors
 }
 
-/// Says of each error whose line it is.
-pub fn find_owners(errors: &mut [BuildError], stack: &Stack) -> Result<()> {
-    for error in errors {
-        if let Some((path, line)) = error.path.as_ref().zip(error.line) {
-            let owner = stack
-                .blame(path)?
-                .get(line.wrapping_sub(1))
-                .cloned()
-                .flatten();
-            error.owner = Some(
-                owner
-                    .as_ref()
-                    .map_or("upstream".to_owned(), Item::to_string),
-            );
-        }
-    }
-    Ok(())
+fn undefined_symbol(line: &str) -> Option<&str> {
+    let groups = UNDEFINED.captures(line)?;
+    // Each linker's wording has a group of its own, and only one of them has matched.
+    let symbol = groups.iter().skip(1).flatten().next()?;
+    Some(symbol.as_str())
 }
 
-/// Guesses which of the commits brought each error.
-pub fn find_causes(errors: &mut [BuildError], tree: &Tree, waypoints: &[Waypoint]) -> Result<()> {
-    let paths: Vec<TreePath> = errors
-        .iter()
-        .filter_map(|error| error.path.clone())
-        .collect();
-    let suspects = Suspects::new(waypoints, &paths)?;
-    for error in errors {
-        let text = content(error.path.as_ref().and_then(|path| tree.get(path)))?;
-        let place = error
-            .path
-            .as_ref()
-            .zip(error.line)
-            .map(|(path, number)| FailingLine {
-                path,
-                text: &text,
-                number,
-            });
-        error.likely_commit = suspects
-            .likely(&error.message, place, &error.related)
-            .map(str::to_owned);
+fn add_if_new(errors: &mut Vec<BuildError>, error: BuildError) {
+    if errors.len() < MOST_ERRORS && !errors.iter().any(|known| error.repeats(known)) {
+        errors.push(error);
     }
-    Ok(())
 }

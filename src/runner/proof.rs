@@ -1,26 +1,18 @@
-//! Takes a fix out, and sees whether its tests notice. All in a scratch tree: the user's is never touched.
+//! Takes a fix out, and sees whether its tests notice.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::build::BuildReport;
-use super::test::{Reuse, TestJob, TestReport};
-use super::{Setup, Site};
+use super::scratch::{Building, Scratch};
+use super::test::TestReport;
+use super::test_job::TestJob;
 use crate::diagnostic::{Result, listing};
 use crate::model::FixId;
 use crate::model::verdict::{Level, Proof, Verdict};
 use crate::stack::Stack;
 use crate::stack::merge::Merger;
-use crate::sys::fs;
 use crate::tree::Tree;
-use crate::worktree::{OnEdit, View, Worktree};
-
-pub struct Scratch<'a> {
-    site: Site<'a>,
-    work: &'a Path,
-}
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct ProofReport {
@@ -29,6 +21,15 @@ pub struct ProofReport {
     pub proof_reason: Option<String>,
     /// The fixes that depend on this one, and were taken out with it.
     pub taken_out_with: BTreeSet<FixId>,
+}
+
+impl ProofReport {
+    pub fn not_run(reason: impl Into<String>) -> Self {
+        Self {
+            proof_reason: Some(reason.into()),
+            ..Self::default()
+        }
+    }
 }
 
 impl Default for ProofReport {
@@ -42,110 +43,29 @@ impl Default for ProofReport {
     }
 }
 
-/// One test without the fix and, if it failed there, with the fix put back.
-struct Trial {
-    without: TestReport,
-    restored: Option<Verdict>,
+/// The results of trying to prove one fix.
+pub struct ProofResults {
+    pub proof: ProofReport,
+    /// The baseline's reports, with `without` set on each test that ran without the fix.
+    pub tests: Vec<TestReport>,
 }
 
-impl Trial {
-    fn notices(&self) -> bool {
-        self.without.result == Verdict::Failed && !self.without.is_unviable
-    }
-
-    fn proves(&self) -> bool {
-        self.notices() && self.restored == Some(Verdict::Passed)
-    }
-}
-
-impl<'a> Scratch<'a> {
-    pub fn new(setup: &'a Setup<'a>, work: &'a Path) -> Self {
-        Self {
-            site: Site::new(setup, work.join("scratch")),
-            work,
-        }
-    }
-
-    /// Builds a tree here and runs tests on it. `label` names its logs.
-    pub fn verify(
-        &mut self,
-        label: &str,
-        tree: &Tree,
-        jobs: &[TestJob<'_>],
-        always_builds: bool,
-    ) -> Result<(BuildReport, Vec<TestReport>)> {
-        self.site.log_prefix = format!("{label}-");
-        let builds = always_builds
-            || jobs.iter().any(|job| {
-                job.test.needs_build()
-                    || job
-                        .test
-                        .flags
-                        .iter()
-                        .any(|flag| flag.contains("FIXSTACK_BUILD"))
-            });
-        if builds || jobs.iter().any(|job| !job.test.reads_tree_only()) {
-            Worktree::open(&self.site.tree(), self.work).sync(
-                tree,
-                &tree.digest(),
-                &View::default(),
-                OnEdit::Discard,
-            )?;
-        }
-        let build = if builds {
-            self.site.build(tree)?
-        } else {
-            BuildReport::default()
-        };
-        let tests = self.site.test(tree, &build, jobs, &Reuse::Never)?;
-        Ok((build, tests))
-    }
-
-    pub fn clean(&self) -> Result<()> {
-        [self.site.build_folder(), self.site.tree()]
-            .iter()
-            .try_for_each(|folder| fs::remove(folder))
-    }
-
-    /// `baseline` holds the results of `jobs` with the fix, and gains those without it.
+impl Scratch<'_> {
+    /// Tries to prove the fix `id`. `jobs` are all of its tests, and `baseline` their results with
+    /// the fix.
     pub fn prove(
-        &mut self,
+        &self,
         stack: &Stack,
         id: FixId,
         jobs: &[TestJob<'_>],
-        baseline: &mut [TestReport],
-    ) -> Result<ProofReport> {
-        let unproved = |reason: String| {
-            Ok(ProofReport {
-                proof_reason: Some(reason),
-                ..ProofReport::default()
-            })
-        };
-        let skipped: Vec<String> = baseline
-            .iter()
-            .filter(|test| test.result == Verdict::NotRun)
-            .map(|test| test.name.clone())
-            .collect();
-        let passing: Vec<TestJob<'_>> = jobs
-            .iter()
-            .zip(&*baseline)
-            .filter(|(_, test)| test.result == Verdict::Passed)
-            .map(|(job, _)| job.clone())
-            .collect();
-        match stack.step(id) {
-            Some(step) if step.fix.is_retired() => return unproved("it is retired".to_owned()),
-            Some(step) if step.delta.is_empty() => {
-                return unproved("it changes nothing".to_owned());
-            }
-            _ if jobs.is_empty() => return unproved("it has no test".to_owned()),
-            _ if baseline.iter().any(|test| test.result.is_failure()) => {
-                return unproved("a test fails even with the fix".to_owned());
-            }
-            _ if passing.is_empty() => {
-                return unproved(format!("no test could run: {}", listing(&skipped)));
-            }
-            _ => {}
+        baseline: &[TestReport],
+    ) -> Result<ProofResults> {
+        let mut tests = baseline.to_vec();
+        if let Some(reason) = obstacle(stack, id, baseline) {
+            let proof = ProofReport::not_run(reason);
+            return Ok(ProofResults { proof, tests });
         }
+
         let merger = Merger::default();
         let reduced = stack.without(&merger, &BTreeSet::from([id]))?;
         // The fix alone must make the difference, so it comes back without its dependents.
@@ -154,120 +74,210 @@ impl<'a> Scratch<'a> {
         } else {
             stack.without(&merger, &reduced.dependents)?.tree
         };
-        let mut trials = self.trials(id, &reduced.tree, &restored, &passing, false)?;
-        let could_be_stale = |(job, trial): (&TestJob<'_>, &Trial)| {
-            job.test.needs_build() && (trial.notices() || trial.without.result == Verdict::Passed)
-        };
-        let mut note = None;
-        if !trials.iter().any(Trial::proves) && passing.iter().zip(&trials).any(could_be_stale) {
-            trials = self.trials(id, &reduced.tree, &restored, &passing, true)?;
-            note = trials.iter().any(Trial::proves).then(|| {
-                "it took clean builds: the incremental build misses a dependency".to_owned()
-            });
-        }
-        for (job, trial) in passing.iter().zip(&trials) {
-            baseline[job.index].without = Some(if trial.without.is_unviable {
-                Proof::Unviable.to_string()
-            } else {
-                trial.without.result.to_string()
-            });
-        }
-        let (proof, proof_level, reason) = judge(&trials, &skipped);
-        Ok(ProofReport {
-            proof,
-            proof_level,
-            proof_reason: reason.or(note),
-            taken_out_with: reduced.dependents,
-        })
-    }
-
-    /// A failure counts only if the test passes again, in the same place, once the fix is back.
-    fn trials(
-        &mut self,
-        id: FixId,
-        reduced: &Tree,
-        restored: &Tree,
-        jobs: &[TestJob<'_>],
-        is_clean: bool,
-    ) -> Result<Vec<Trial>> {
-        let mut run = |label: String, tree: &Tree, jobs: &[TestJob<'_>]| {
-            is_clean.then(|| self.clean()).transpose()?;
-            self.site
-                .setup
-                .progress
-                .during(&format!("proving fix {id}"), || {
-                    self.verify(&label, tree, jobs, false)
-                })
-                .map(|(_, tests)| tests)
-        };
-        let mut trials: Vec<Trial> = run(format!("without-{id}"), reduced, jobs)?
-            .into_iter()
-            .map(|without| Trial {
-                without,
-                restored: None,
-            })
-            .collect();
-        let noticing: Vec<TestJob<'_>> = jobs
+        let passing = jobs
             .iter()
-            .zip(&trials)
-            .filter(|(_, trial)| trial.notices())
-            .map(|(job, _)| job.clone())
-            .collect();
-        let again = run(format!("with-{id}"), restored, &noticing)?;
-        trials
-            .iter_mut()
-            .filter(|trial| trial.notices())
-            .zip(again)
-            .for_each(|(trial, test)| trial.restored = Some(test.result));
-        Ok(trials)
+            .zip(baseline)
+            .filter(|(_, test)| test.result == Verdict::Passed)
+            .map(|(job, _)| job.clone());
+        let experiment = Experiment {
+            scratch: self,
+            id,
+            without_fix: &reduced.tree,
+            with_fix: &restored,
+            jobs: passing.collect(),
+        };
+
+        let mut trials = experiment.trials(Rebuild::Incremental)?;
+        let needs_clean_builds =
+            !trials.iter().any(Trial::proves) && trials.iter().any(Trial::could_be_stale);
+        if needs_clean_builds {
+            trials = experiment.trials(Rebuild::Clean)?;
+        }
+
+        for trial in &trials {
+            tests[trial.job.index].without = Some(trial.result_without());
+        }
+        let mut proof = judge(&trials, &skipped_names(baseline));
+        if needs_clean_builds && proof.proof == Proof::Proven {
+            let reason = "it took clean builds: the incremental build misses a dependency";
+            proof.proof_reason = Some(reason.to_owned());
+        }
+        proof.taken_out_with = reduced.dependents;
+        Ok(ProofResults { proof, tests })
     }
 }
 
-fn judge(trials: &[Trial], skipped: &[String]) -> (Proof, Option<Level>, Option<String>) {
-    if let Some(level) = trials
-        .iter()
-        .filter(|trial| trial.proves())
-        .map(|trial| trial.without.level)
-        .max()
-    {
-        return (Proof::Proven, Some(level), None);
+/// The reason why there is no point in taking the fix out, if there is one.
+fn obstacle(stack: &Stack, id: FixId, baseline: &[TestReport]) -> Option<String> {
+    if let Some(step) = stack.step(id) {
+        if step.fix.is_retired() {
+            return Some("it is retired".to_owned());
+        }
+        if step.delta.is_empty() {
+            return Some("it changes nothing".to_owned());
+        }
     }
-    let first = |test: fn(&Trial) -> bool| {
-        trials
-            .iter()
-            .find(|trial| test(trial))
-            .map(|trial| &trial.without.name)
-    };
-    let (proof, reason) = if let Some(name) = first(Trial::notices) {
-        (
-            Proof::NotRun,
-            format!("{name} fails without the fix, but also once it is back"),
-        )
-    } else if let Some(name) = first(|trial| trial.without.is_unviable) {
-        (
-            Proof::Unviable,
-            format!("without the fix {name} cannot be built, which proves nothing"),
-        )
-    } else if let Some(name) = first(|trial| trial.without.result != Verdict::Passed) {
-        (
-            Proof::NotRun,
-            format!("without the fix {name} timed out or did not run, which proves nothing"),
-        )
-    } else if !skipped.is_empty() {
-        (
-            Proof::NotRun,
-            format!(
-                "the tests that ran pass without the fix, and {} could not run",
-                listing(skipped)
-            ),
-        )
-    } else {
-        let reason = "its tests pass without it: they are vacuous, or upstream has fixed the defect another way";
-        return (
-            Proof::PassesWithout,
-            trials.iter().map(|trial| trial.without.level).max(),
-            Some(reason.to_owned()),
-        );
-    };
-    (proof, None, Some(reason))
+
+    if baseline.is_empty() {
+        return Some("it has no test".to_owned());
+    }
+    if baseline.iter().any(|test| test.result.is_failure()) {
+        return Some("a test fails even with the fix".to_owned());
+    }
+    if baseline.iter().all(|test| test.result == Verdict::NotRun) {
+        let skipped = listing(skipped_names(baseline));
+        return Some(format!("no test could run: {skipped}"));
+    }
+    None
+}
+
+fn skipped_names(baseline: &[TestReport]) -> Vec<&str> {
+    baseline
+        .iter()
+        .filter(|test| test.result == Verdict::NotRun)
+        .map(|test| test.name.as_str())
+        .collect()
+}
+
+/// Whether a build may use what the one before it left.
+#[derive(Clone, Copy, PartialEq)]
+enum Rebuild {
+    Incremental,
+    Clean,
+}
+
+/// Two trees that differ by one fix, and the tests that should tell them apart.
+struct Experiment<'a> {
+    scratch: &'a Scratch<'a>,
+    id: FixId,
+    without_fix: &'a Tree,
+    with_fix: &'a Tree,
+    jobs: Vec<TestJob<'a>>,
+}
+
+impl Experiment<'_> {
+    fn trials(&self, rebuild: Rebuild) -> Result<Vec<Trial<'_>>> {
+        let reports = self.run("without", self.without_fix, &self.jobs, rebuild)?;
+        let mut trials = Vec::new();
+        for (job, without) in self.jobs.iter().zip(reports) {
+            trials.push(Trial {
+                job,
+                without,
+                restored: None,
+            });
+        }
+
+        // A failure counts only if the test passes again, in the same place, once the fix is back.
+        let noticing: Vec<_> = trials.iter_mut().filter(|trial| trial.notices()).collect();
+        let jobs: Vec<_> = noticing.iter().map(|trial| trial.job.clone()).collect();
+        let reports = self.run("with", self.with_fix, &jobs, rebuild)?;
+        for (trial, report) in noticing.into_iter().zip(reports) {
+            trial.restored = Some(report.result);
+        }
+        Ok(trials)
+    }
+
+    fn run(
+        &self,
+        label: &str,
+        tree: &Tree,
+        jobs: &[TestJob<'_>],
+        rebuild: Rebuild,
+    ) -> Result<Vec<TestReport>> {
+        let scratch = self.scratch;
+        if rebuild == Rebuild::Clean {
+            scratch.clean()?;
+        }
+
+        let label = format!("{label}-{}", self.id);
+        let task = format!("proving fix {}", self.id);
+        let results = scratch.folder.setup.progress.during(&task, || {
+            scratch.verify(&label, tree, jobs, Building::IfTestsNeedIt)
+        })?;
+        Ok(results.tests)
+    }
+}
+
+/// One test without the fix and, if it failed there, with the fix put back.
+struct Trial<'a> {
+    job: &'a TestJob<'a>,
+    without: TestReport,
+    restored: Option<Verdict>,
+}
+
+impl Trial<'_> {
+    /// Whether the test ran and failed without the fix.
+    fn notices(&self) -> bool {
+        self.without.result == Verdict::Failed && !self.without.is_unviable
+    }
+
+    fn proves(&self) -> bool {
+        self.notices() && self.restored == Some(Verdict::Passed)
+    }
+
+    fn passes_without(&self) -> bool {
+        self.without.result == Verdict::Passed
+    }
+
+    /// Whether the result could come from an object that the build failed to remake.
+    fn could_be_stale(&self) -> bool {
+        self.job.test.needs_build() && (self.notices() || self.passes_without())
+    }
+
+    /// The word for [`TestReport::without`].
+    fn result_without(&self) -> String {
+        if self.without.is_unviable {
+            Proof::Unviable.to_string()
+        } else {
+            self.without.result.to_string()
+        }
+    }
+}
+
+/// Says what the trials show. `skipped` names the tests that could not run even with the fix.
+fn judge(trials: &[Trial<'_>], skipped: &[&str]) -> ProofReport {
+    let proving = trials.iter().filter(|trial| trial.proves());
+    if let Some(level) = proving.map(|trial| trial.without.level).max() {
+        return ProofReport {
+            proof: Proof::Proven,
+            proof_level: Some(level),
+            ..ProofReport::default()
+        };
+    }
+
+    if let Some(trial) = trials.iter().find(|trial| trial.notices()) {
+        let name = &trial.without.name;
+        let reason = format!("{name} fails without the fix, but also once it is back");
+        return ProofReport::not_run(reason);
+    }
+    if let Some(trial) = trials.iter().find(|trial| trial.without.is_unviable) {
+        let name = &trial.without.name;
+        let reason = format!("without the fix {name} cannot be built, which proves nothing");
+        return ProofReport {
+            proof: Proof::Unviable,
+            proof_reason: Some(reason),
+            ..ProofReport::default()
+        };
+    }
+    if let Some(trial) = trials.iter().find(|trial| !trial.passes_without()) {
+        let name = &trial.without.name;
+        return ProofReport::not_run(format!(
+            "without the fix {name} timed out or did not run, which proves nothing"
+        ));
+    }
+    if !skipped.is_empty() {
+        let skipped = listing(skipped);
+        return ProofReport::not_run(format!(
+            "the tests that ran pass without the fix, and {skipped} could not run"
+        ));
+    }
+
+    let reason = "its tests pass without it: \
+                  they are vacuous, or upstream has fixed the defect another way";
+    ProofReport {
+        proof: Proof::PassesWithout,
+        proof_level: trials.iter().map(|trial| trial.without.level).max(),
+        proof_reason: Some(reason.to_owned()),
+        ..ProofReport::default()
+    }
 }

@@ -1,61 +1,78 @@
-//! Tests that only read the tree. They run in memory.
+//! Tests that only search the tree (`absent` and `present`). They run in memory.
 
-use super::build::Ending;
-use super::test::Ran;
+use super::ending::Ending;
+use super::test_run::TestRun;
 use crate::diagnostic::{Result, count, listing};
 use crate::model::test::{Test, regex};
-use crate::model::verdict::Verdict;
 use crate::text::lines;
 use crate::tree::{PathFilter, Tree};
 
-pub(super) fn run(test: &Test, pattern: &str, tree: &Tree) -> Result<Ran> {
-    let (filter, regex) = (PathFilter::new(&test.within)?, regex(pattern)?);
+/// The most matches whose place is kept for the message.
+const MOST_PLACES: usize = 12;
+
+pub fn run(test: &Test, pattern: &str, tree: &Tree) -> Result<TestRun> {
+    let filter = PathFilter::new(&test.within)?;
+    let regex = regex(pattern)?;
+
     // A glob that matches nothing would let `absent` pass for ever.
-    for glob in test.within.iter().filter(|glob| !glob.starts_with('!')) {
-        let alone = PathFilter::new(std::slice::from_ref(glob))?;
-        if !tree
-            .iter()
-            .any(|(path, _)| alone.matches(path) && filter.matches(path))
-        {
-            let ending = Ending::new(Verdict::Failed, format!("`{glob}` matches no file"));
-            return Ok(Ran {
-                is_unviable: test.absent.is_some(),
-                ..ending.into()
-            });
-        }
+    if let Some(glob) = unmatched_glob(&test.within, &filter, tree)? {
+        return Ok(TestRun {
+            is_unviable: test.absent.is_some(),
+            ..Ending::failed(format!("`{glob}` matches no file")).into()
+        });
     }
-    let (mut found, mut files, mut places) = (0, 0, Vec::new());
+
+    let mut file_count = 0;
+    let mut match_count = 0;
+    let mut places = Vec::new();
     for (path, entry) in tree.iter().filter(|(path, _)| filter.matches(path)) {
         let text = entry.blob.read_once()?;
-        files += 1;
-        for hit in regex.find_iter(&text) {
-            found += 1;
-            places.extend(
-                (found <= 12).then(|| format!("{path}:{}", lines::number_at(&text, hit.start()))),
-            );
+        file_count += 1;
+        for found in regex.find_iter(&text) {
+            match_count += 1;
+            if places.len() < MOST_PLACES {
+                places.push(format!("{path}:{}", lines::number_at(&text, found.start())));
+            }
         }
     }
-    let wanted = if test.absent.is_some() {
+
+    let exact_count = if test.absent.is_some() {
         Some(0)
     } else {
         test.count
     };
-    if files > 0 && wanted.map_or(found > 0, |wanted| found == wanted) {
-        return Ok(Ending::new(Verdict::Passed, None).into());
-    }
-    let expected = wanted.map_or("at least 1".to_owned(), |wanted| wanted.to_string());
-    let at = if places.is_empty() {
-        String::new()
-    } else {
-        format!(": {}", listing(places))
+    let is_as_expected = match exact_count {
+        Some(expected) => match_count == expected,
+        None => match_count > 0,
     };
-    Ok(Ending::new(
-        Verdict::Failed,
-        format!(
-            "{} in {}, expected {expected}{at}",
-            count(found, "match"),
-            count(files, "file")
-        ),
-    )
-    .into())
+    if is_as_expected && file_count > 0 {
+        return Ok(Ending::passed().into());
+    }
+
+    let matches = count(match_count, "match");
+    let files = count(file_count, "file");
+    let expected = exact_count.map_or("at least 1".to_owned(), |exact| exact.to_string());
+    let mut reason = format!("{matches} in {files}, expected {expected}");
+    if !places.is_empty() {
+        reason += &format!(": {}", listing(places));
+    }
+    Ok(Ending::failed(reason).into())
+}
+
+/// The first including glob that adds no file to what `filter`, made of all the globs, matches.
+fn unmatched_glob<'a>(
+    globs: &'a [String],
+    filter: &PathFilter,
+    tree: &Tree,
+) -> Result<Option<&'a String>> {
+    for glob in globs.iter().filter(|glob| !glob.starts_with('!')) {
+        let alone = PathFilter::new(std::slice::from_ref(glob))?;
+        let has_match = tree
+            .iter()
+            .any(|(path, _)| alone.matches(path) && filter.matches(path));
+        if !has_match {
+            return Ok(Some(glob));
+        }
+    }
+    Ok(None)
 }

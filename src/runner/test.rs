@@ -2,43 +2,19 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::build::{BuildReport, Ending};
-use super::reuse::Passes;
-use super::{NOT_FOUND, Site, errors, in_parallel, last_lines, source_test};
+use super::build::BuildReport;
+use super::build_folder::BuildFolder;
+use super::ending::Ending;
+use super::log::Log;
+use super::pass_cache::{self, PassCache, Reuse};
+use super::setup::Setup;
+use super::test_job::TestJob;
+use super::test_run::TestRun;
+use super::{cc_test, parallel, shell_test, source_test};
 use crate::diagnostic::Result;
-use crate::model::FixId;
-use crate::model::record::slug;
 use crate::model::test::{Test, TestKind};
 use crate::model::verdict::{Level, Verdict};
-use crate::sys::process::{Exit, quote};
 use crate::tree::{Digest, Tree};
-
-/// Automake's convention.
-pub const SKIPPED: Exit = Exit::Code(77);
-
-#[derive(Clone)]
-pub struct TestJob<'a> {
-    pub fix: FixId,
-    /// Its place in the record, from 0.
-    pub index: usize,
-    pub test: &'a Test,
-    pub digest: Digest,
-}
-
-impl TestJob<'_> {
-    pub(super) fn stem(&self) -> String {
-        format!(
-            "{:04}-{}-{}",
-            self.fix,
-            self.index + 1,
-            slug(&self.test.name)
-        )
-    }
-
-    pub(super) fn timeout(&self) -> f64 {
-        self.test.timeout.unwrap_or(600.0)
-    }
-}
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct TestReport {
@@ -47,7 +23,7 @@ pub struct TestReport {
     pub result: Verdict,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
-    /// An earlier pass stands for this run.
+    /// Whether an earlier pass stands for this run.
     #[serde(default)]
     pub reused: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -56,20 +32,19 @@ pub struct TestReport {
     pub output: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub digest: Option<Digest>,
-    /// Under `--prove`: its result without the fix, or `unviable`.
+    /// The test's result without the fix, or `unviable`. Only `--prove` sets it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub without: Option<String>,
-    /// It failed because it could not be built or started.
+    /// Whether the test failed because it could not be built or started.
     #[serde(skip)]
     pub is_unviable: bool,
 }
 
 impl TestReport {
     pub fn not_run(test: &Test) -> Self {
-        let (name, level) = (test.name.clone(), test.level());
         Self {
-            name,
-            level,
+            name: test.name.clone(),
+            level: test.level(),
             result: Verdict::NotRun,
             reason: None,
             reused: false,
@@ -82,223 +57,164 @@ impl TestReport {
     }
 }
 
-pub(super) struct Ran {
-    pub ending: Ending,
-    pub is_unviable: bool,
-    pub was_reused: bool,
-    /// Under which a pass is remembered.
-    pub key: Option<Digest>,
+/// The results of building a tree and running tests on it.
+pub struct Results {
+    pub build: BuildReport,
+    /// One report for each job, in their order.
+    pub tests: Vec<TestReport>,
 }
 
-impl From<Ending> for Ran {
-    fn from(ending: Ending) -> Self {
-        Self {
-            ending,
-            is_unviable: false,
-            was_reused: false,
-            key: None,
-        }
+impl BuildFolder<'_> {
+    /// Builds, then runs the tests. The folder must hold `tree` already.
+    pub fn verify(&self, tree: &Tree, jobs: &[TestJob<'_>], reuse: Reuse<'_>) -> Result<Results> {
+        let build = self.build(tree)?;
+        let tests = self.test(tree, &build, jobs, reuse)?;
+        Ok(Results { build, tests })
     }
-}
 
-/// Earlier passes, and whether they may be used or only added to.
-#[derive(Clone, Copy)]
-pub(super) struct Memory<'a> {
-    passes: Option<&'a Passes>,
-    is_trusted: bool,
-}
-
-impl Memory<'_> {
-    pub fn or_run(
-        self,
-        job: &TestJob<'_>,
-        program: Option<&str>,
-        run: impl FnOnce() -> Result<Ran>,
-    ) -> Result<Ran> {
-        let key = self.passes.and_then(|passes| passes.key(job, program));
-        let is_known = self.is_trusted
-            && self
-                .passes
-                .zip(key.as_ref())
-                .is_some_and(|(passes, key)| passes.has(key));
-        let ran = if is_known {
-            Ran {
-                was_reused: true,
-                ..Ending::new(Verdict::Passed, None).into()
-            }
-        } else {
-            run()?
-        };
-        Ok(Ran { key, ..ran })
-    }
-}
-
-pub enum Reuse<'a> {
-    /// For a scratch tree.
-    Never,
-    /// Remembers passes for the tree with this digest, and uses earlier ones unless `is_fresh`.
-    For { tree: &'a Digest, is_fresh: bool },
-}
-
-impl Site<'_> {
-    /// `tree` is what the site's folder holds. The reports are in the order of the jobs.
-    pub fn test(
+    /// Runs the tests after `build`. The reports are in the order of the jobs.
+    pub(super) fn test(
         &self,
         tree: &Tree,
         build: &BuildReport,
         jobs: &[TestJob<'_>],
-        reuse: &Reuse<'_>,
+        reuse: Reuse<'_>,
     ) -> Result<Vec<TestReport>> {
-        let passes = match reuse {
-            Reuse::For { tree: digest, .. }
-                if jobs
-                    .iter()
-                    .any(|job| job.test.cc.is_some() || job.test.run.is_some()) =>
-            {
-                Some(Passes::load(self, tree, digest)?)
-            }
-            _ => None,
+        let cache = PassCache::load(self, tree, jobs, reuse)?;
+        let tester = Tester {
+            folder: self,
+            tree,
+            build,
+            cache: cache.as_ref(),
         };
-        let memory = Memory {
-            passes: passes.as_ref(),
-            is_trusted: matches!(
-                reuse,
-                Reuse::For {
-                    is_fresh: false,
-                    ..
-                }
-            ),
-        };
-        // A device, or the host project's own build, serves one test at a time.
-        let runs_alone = |job: &TestJob<'_>| {
-            job.test.exclusive || job.test.runner.is_some() || !job.test.requires.is_empty()
-        };
-        let run = |job: &TestJob<'_>| {
-            self.setup.progress.during(
-                &format!("testing fix {}: {}", job.fix, job.test.name),
-                || self.run_test(job, tree, build, memory),
-            )
-        };
-        let together = in_parallel(jobs, self.setup.jobs, |job| {
-            (!runs_alone(job)).then(|| run(job))
-        });
-        let results: Vec<(TestReport, Option<Digest>)> = together
-            .into_iter()
-            .zip(jobs)
-            .map(|(done, job)| done.unwrap_or_else(|| run(job)))
-            .collect::<Result<_>>()?;
-        passes
-            .map(|passes| {
-                passes.save(results.iter().filter_map(|(report, key)| {
-                    Some((key.clone()?, report.result == Verdict::Passed))
-                }))
-            })
-            .transpose()?;
-        Ok(results.into_iter().map(|(report, _)| report).collect())
-    }
+        let runs = tester.run_all(jobs)?;
 
-    fn run_test(
-        &self,
-        job: &TestJob<'_>,
-        tree: &Tree,
-        build: &BuildReport,
-        memory: Memory<'_>,
-    ) -> Result<(TestReport, Option<Digest>)> {
-        let mut log_name = None;
-        let mut open_log = || {
-            self.log(&format!("test-{}", job.stem()))
-                .inspect(|log| log_name = Some(log.name.clone()))
-        };
-        let ran = match (self.obstacle(job.test, build), job.test.kind()) {
-            (Some(reason), _) => Ran {
-                is_unviable: job.test.needs_build() && build.result == Verdict::Failed,
-                ..Ending::new(Verdict::NotRun, reason).into()
-            },
-            (_, TestKind::Absent(pattern) | TestKind::Present(pattern)) => {
-                source_test::run(job.test, pattern, tree)?
-            }
-            (_, TestKind::Cc(file)) => self.cc_test(job, file, tree, &open_log()?, memory)?,
-            (_, TestKind::Run(script)) => {
-                memory.or_run(job, None, || self.shell_test(job, script, &open_log()?))?
-            }
-            (_, TestKind::Runner(name)) => {
-                let words = self
-                    .setup
-                    .host
-                    .runners
-                    .get(name)
-                    .map(|script| script.trim_end().to_owned())
-                    .into_iter();
-                self.shell_test(
-                    job,
-                    &words
-                        .chain(job.test.args.iter().map(|word| quote(word)))
-                        .collect::<Vec<_>>()
-                        .join(" "),
-                    &open_log()?,
-                )?
-            }
-        };
-        let report = TestReport {
-            result: ran.ending.result,
-            reason: ran.ending.reason,
-            reused: ran.was_reused,
-            log: log_name,
-            output: last_lines(&ran.ending.output),
+        if let Some(cache) = cache {
+            cache.save(runs.iter().map(|logged| &logged.run))?;
+        }
+        let reports = runs.into_iter().zip(jobs);
+        Ok(reports.map(|(run, job)| run.into_report(job)).collect())
+    }
+}
+
+/// A run of a test, with the name of its log if it wrote one.
+struct LoggedRun {
+    run: TestRun,
+    log: Option<String>,
+}
+
+impl LoggedRun {
+    fn into_report(self, job: &TestJob<'_>) -> TestReport {
+        let Self { run, log } = self;
+        TestReport {
+            output: run.ending.last_lines(),
+            result: run.ending.result,
+            reason: run.ending.reason,
+            reused: run.was_reused,
+            log,
             digest: Some(job.digest.clone()),
-            is_unviable: ran.is_unviable,
+            is_unviable: run.is_unviable,
             ..TestReport::not_run(job.test)
+        }
+    }
+}
+
+/// What all the tests of one tree share.
+struct Tester<'a> {
+    folder: &'a BuildFolder<'a>,
+    tree: &'a Tree,
+    build: &'a BuildReport,
+    cache: Option<&'a PassCache>,
+}
+
+impl Tester<'_> {
+    /// Runs side by side the tests that allow it, and then the others one by one.
+    fn run_all(&self, jobs: &[TestJob<'_>]) -> Result<Vec<LoggedRun>> {
+        let setup = self.folder.setup;
+        let run = |job: &TestJob<'_>| {
+            let task = format!("testing fix {}: {}", job.fix, job.test.name);
+            setup.progress.during(&task, || self.run(job))
         };
-        Ok((report, ran.key))
+
+        let side_by_side = parallel::map(jobs, setup.jobs, |job| {
+            if job.runs_alone() {
+                None
+            } else {
+                Some(run(job))
+            }
+        });
+
+        let mut runs = Vec::new();
+        for (job, done) in jobs.iter().zip(side_by_side) {
+            match done {
+                Some(result) => runs.push(result?),
+                None => runs.push(run(job)?),
+            }
+        }
+        Ok(runs)
     }
 
-    /// Why the test cannot run here.
-    fn obstacle(&self, test: &Test, build: &BuildReport) -> Option<String> {
-        let host = self.setup.host;
-        if let Some(lacking) = test
-            .requires
-            .iter()
-            .find(|capability| !host.capabilities.contains(capability))
-        {
+    fn run(&self, job: &TestJob<'_>) -> Result<LoggedRun> {
+        let folder = self.folder;
+        let test = job.test;
+        if let Some(reason) = obstacle(test, folder.setup, self.build) {
+            let run = TestRun {
+                is_unviable: test.needs_build() && self.build.result == Verdict::Failed,
+                ..Ending::not_run(reason).into()
+            };
+            return Ok(LoggedRun { run, log: None });
+        }
+
+        // A test that runs no command has no log, and leaves that of an earlier run alone.
+        let mut log_name = None;
+        let mut create_log = || -> Result<Log> {
+            let log = folder.create_log(&format!("test-{}", job.file_stem()))?;
+            log_name = Some(log.name.clone());
+            Ok(log)
+        };
+        let run = match test.kind() {
+            TestKind::Absent(pattern) | TestKind::Present(pattern) => {
+                source_test::run(test, pattern, self.tree)?
+            }
+            TestKind::Cc(file) => {
+                cc_test::run(folder, job, file, self.tree, &create_log()?, self.cache)?
+            }
+            TestKind::Run(command) => pass_cache::reuse_or_run(self.cache, job, None, || {
+                shell_test::run(folder, job, command, &create_log()?)
+            })?,
+            TestKind::Runner(name) => {
+                let command = shell_test::runner_command(folder.setup.host, name, &test.args);
+                shell_test::run(folder, job, &command, &create_log()?)?
+            }
+        };
+        Ok(LoggedRun { run, log: log_name })
+    }
+}
+
+/// The reason why the test cannot run here, if there is one.
+fn obstacle(test: &Test, setup: &Setup<'_>, build: &BuildReport) -> Option<String> {
+    for capability in test.requires.iter() {
+        if !setup.host.capabilities.contains(capability) {
             return Some(format!(
-                "needs {lacking}, which the host file does not list under `capabilities`"
+                "needs {capability}, which the host file does not list under `capabilities`"
             ));
         }
-        if let Some(name) = test
-            .runner
-            .as_ref()
-            .filter(|name| !host.runners.contains_key(*name))
-        {
-            return Some(format!("the host file has no runner `{name}`"));
-        }
-        let uses_products = test
-            .run
-            .iter()
-            .chain(test.flags.iter())
-            .any(|text| text.contains("FIXSTACK_BUILD"));
-        let waits_for_build = uses_products || (test.needs_build() && !self.setup.steps.is_empty());
-        (waits_for_build && build.result != Verdict::Passed)
-            .then(|| format!("the build is {}", build.result))
+    }
+    if let Some(name) = &test.runner
+        && !setup.host.runners.contains_key(name)
+    {
+        return Some(format!("the host file has no runner `{name}`"));
     }
 
-    fn shell_test(&self, job: &TestJob<'_>, script: &str, log: &super::Log) -> Result<Ran> {
-        let finished = log.run(self.shell(script), Some(job.timeout()), true)?;
-        let lacks_script = matches!(script.split_whitespace().take(2).collect::<Vec<_>>()[..], ["sh" | "bash" | "python" | "python3" | "perl" | "ruby" | "node", file]
-            if file.starts_with(|c: char| c.is_alphanumeric() || c == '.') && !self.tree().join(file).exists());
-        let is_unviable = lacks_script
-            || matches!(finished.exit, Exit::Code(126) | NOT_FOUND)
-            || errors::shows_build_failure(&finished.output);
-        Ok(match finished.exit {
-            SKIPPED => Ending::new(Verdict::NotRun, "the command skipped itself".to_owned()).into(),
-            NOT_FOUND if job.test.runner.is_some() => Ending::new(
-                Verdict::NotRun,
-                "the runner's command was not found".to_owned(),
-            )
-            .into(),
-            exit => Ran {
-                is_unviable: is_unviable && exit != Exit::Code(0),
-                ..Ending::of("the command", finished).into()
-            },
-        })
+    let waits_for_build = names_products(test) || (test.needs_build() && !setup.steps.is_empty());
+    if waits_for_build && build.result != Verdict::Passed {
+        return Some(format!("the build is {}", build.result));
     }
+    None
+}
+
+/// Whether the test's command or flags name the folder of the build's products.
+pub(super) fn names_products(test: &Test) -> bool {
+    let mut texts = test.run.iter().chain(test.flags.iter());
+    texts.any(|text| text.contains("FIXSTACK_BUILD"))
 }

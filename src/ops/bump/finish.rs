@@ -22,7 +22,7 @@ use crate::ops::verify::{BuildOptions, Place, Plan};
 use crate::ops::workspace::Workspace;
 use crate::patch::unified::Strictness;
 use crate::project::{Changes, Project};
-use crate::runner::errors;
+use crate::runner;
 use crate::stack::carried::CarriedFix;
 use crate::stack::refit::{Wanted, refit};
 use crate::stack::step::Step;
@@ -206,7 +206,8 @@ fn verify(
             };
         }
         let waypoints = sources.waypoints(from, &sources.range(from, &journey.to)?)?;
-        errors::find_causes(&mut report.build.errors, &computed.stack.tree, &waypoints)?;
+        report.build.errors =
+            runner::with_likely_commits(&report.build.errors, &computed.stack.tree, &waypoints)?;
     }
     let mut findings = results::build_findings(&report.build);
     for fix in &report.fixes {

@@ -20,8 +20,8 @@ use crate::render::entry::EntryView;
 use crate::render::mail::Mail;
 use crate::render::{EXPORT_CHECKLIST, PULL_REQUEST};
 use crate::runner::build::BuildReport;
-use crate::runner::proof::Scratch;
 use crate::runner::test::TestReport;
+use crate::runner::{Building, Results, Scratch};
 use crate::stack::merge::Merger;
 use crate::tree::{Delta, Tree, TreePath};
 
@@ -344,8 +344,8 @@ fn verify(
         .iter()
         .map(|fix| jobs_of(project, fix))
         .collect::<Result<Vec<_>>>()?;
-    let (build, tests) =
-        Scratch::new(&setup, &work).verify(&group.name, tree, &jobs.concat(), true)?;
+    let Results { build, tests } =
+        Scratch::new(&setup, &work).verify(&group.name, tree, &jobs.concat(), Building::Always)?;
     let mut findings = results::build_findings(&build);
     let mut rest = tests.iter().cloned();
     for fix in &group.members {
