@@ -108,7 +108,7 @@ fn check_needs_no_source_and_notices_drift() {
         s.exits(1, "check").says(cause);
         s.replace(file, new, old);
     }
-    s.exits(3, "apply");
+    s.exits(3, "apply").says("no git repository at that path");
 }
 
 #[test]

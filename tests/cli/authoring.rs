@@ -45,13 +45,13 @@ fn amending_a_fix_restacks_the_later_ones() {
     let before = s.snapshot("");
     s.ok("edit 1");
     s.edit("a", &lines(&[(8, "clash")]));
-    s.exits(1, "capture");
+    s.exits(1, "capture").says("fix 2 (f): conflict");
     s.ok("capture --abort");
     assert_eq!(
         (s.snapshot(""), s.tree("a")),
         (before, lines(&[(8, "clash")]))
     );
-    s.exits(1, "capture");
+    s.exits(1, "capture").says("fix 2 (f): conflict");
     s.edit("a", &lines(&[(8, "both")]));
     s.sh("fixstack capture --continue; fixstack check; fixstack apply --upto 1");
     assert_eq!(s.tree("a"), lines(&[(8, "clash")]));
@@ -82,7 +82,9 @@ fn mark_and_retire_keep_comments_and_guard_the_stack() {
         s.read("fixes/0001-f.yaml").starts_with("# kept\n")
             && s.read("LOCAL_FIXES.md").contains("Submitted to upstream")
     );
-    s.exits(1, "retire 1").says("nothing was changed");
+    s.exits(1, "retire 1")
+        .says("fix 2 (f) needs fix 1")
+        .says("nothing was changed");
     s.sh("fixstack retire 2 --reason Unused; fixstack check; fixstack apply");
     assert_eq!(s.tree("a"), lines(&[(5, "one")]));
     assert!(s.read("LOCAL_FIXES.md").contains("2. **Fix 2.**"));

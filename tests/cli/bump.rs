@@ -93,7 +93,7 @@ fn abort_puts_the_tree_back_and_keeps_the_edit() {
     s.diff_fix(1, "a", &lines(&[]), &lines(&[(5, "mine")]), UNTESTED);
     s.ok("apply");
     s.commit("Clash", &[("a", &lines(&[(5, "theirs")]))]);
-    s.exits(1, "bump main");
+    s.exits(1, "bump main").says("conflict");
     s.edit("a", "half done");
     s.ok("bump --abort");
     assert_eq!(
@@ -197,7 +197,7 @@ fn anchored_edits_are_matched_again() {
         run.says("+  if (a) { leak(); lock(); }").each("outcome"),
         "review"
     );
-    s.exits(1, "bump --continue");
+    s.exits(1, "bump --continue").says("--accept 1");
     s.ok("bump --continue --accept 1");
     assert!(s.read("fixes/0001-f.yaml").contains("replace:") && s.tree("x.c").contains("safe();"));
 }

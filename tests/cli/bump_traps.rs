@@ -98,7 +98,7 @@ fn a_copy_edited_while_the_bump_waits_is_still_merged() {
     );
     s.diff_fix(2, "b", "b\n", "ours\n", UNTESTED);
     s.commit("Change", &[("a", &lines(&[(20, "up")])), ("b", "theirs\n")]);
-    s.exits(1, "bump main");
+    s.exits(1, "bump main").says("conflict");
     s.replace("patches/a", "mien", "mine");
     s.edit("b", "both\n");
     s.ok("bump --continue");

@@ -51,9 +51,11 @@ fn packages_apply_to_the_destination_and_local_fixes_never_leave() {
         "Tëst|Zwei für Bcc: x"
     );
     assert_eq!(s.read("../up/a"), lines(&[(7, "three")]));
-    s.exits(1, "export --out ../again");
+    s.exits(1, "export --out ../again")
+        .says("It needs fix 1, which is local");
     assert_eq!(s.snapshot("../again"), first);
-    s.exits(1, "export 1 --out ../out");
+    s.exits(1, "export 1 --out ../out")
+        .says("fix 1 (f) is not exported. Kept local: ours.");
     assert_eq!(s.sh("ls ../out"), "README.md");
 }
 

@@ -1,70 +1,136 @@
+//! Kills, full disks, runs at the same time and damaged state: no fault loses or corrupts work.
+
+use std::collections::BTreeMap;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Child, Stdio};
+use std::process::{Child, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use crate::support::*;
 
+const SIGKILL: i32 = 9;
+
+/// The user and group `nobody`.
+const NOBODY: u32 = 65534;
+
 /// Two fixes applied, and an upstream that has moved on.
 fn project() -> Sandbox {
     let s = Sandbox::new(&[("a", &lines(&[])), ("d/b", &lines(&[])), ("old", "old\n")]);
-    s.diff_fix(
-        1,
-        "a",
-        &lines(&[]),
-        &lines(&[(5, "one")]),
-        "tests: [{name: t, run: grep -q one a}]\nupstream: {status: candidate}\n",
-    );
-    s.diff_fix(2, "d/b", &lines(&[]), &lines(&[(5, "two")]), UNTESTED);
+    s.line_fix(1, "a", 5, "one", &tested("{name: t, run: grep -q one a}"));
+    s.line_fix(2, "d/b", 5, "two", UNTESTED);
     s.ok("verify");
+
     s.sh("rm ../up/old");
-    s.commit(
-        "Next",
-        &[
-            ("a", &lines(&[(3, "up")])),
-            ("d/b", &lines(&[(5, "two")])),
-            ("old/new", "new\n"),
-        ],
-    );
+    s.write("../up/old/new", "new\n");
+    s.write("../up/d/b", lines(&[(5, "two")]));
+    s.commit("Next", &[("a", &lines(&[(3, "up")]))]);
     s
 }
 
-/// Each is a project, and a command to interrupt in it.
-fn scenarios() -> Vec<(Sandbox, &'static str)> {
-    let prepared = |script: &str| {
-        let s = project();
-        s.sh(script);
-        s
-    };
-    let clash = "cd ../up; echo theirs > a; git commit -qam Clash; cd ../project";
+fn with_changed_records() -> Sandbox {
+    let s = project();
+    s.sh("rm fixes/0002-f.yaml");
+    s.copy_fix(3, "e/new", "fixstack.yaml", UNTESTED);
+    s
+}
+
+fn with_upstream_clash() -> Sandbox {
+    let s = project();
+    s.commit("Clash", &[("a", "theirs\n")]);
+    s
+}
+
+fn with_resolved_conflict() -> Sandbox {
+    let s = with_upstream_clash();
+    s.exits(1, "bump main").says("conflict");
+    s.edit("a", "resolved\n");
+    s
+}
+
+fn with_hand_edits() -> Sandbox {
+    let s = project();
+    s.ok("edit 1");
+    s.append(".fixstack/tree/d/b", "hand\n");
+    s.edit("added", "hand\n");
+    s
+}
+
+fn with_quilt_series() -> Sandbox {
+    let s = project();
+    s.write("../q/series", "p\n");
+    s.write("../q/p", "--- /dev/null\n+++ b/q\n@@ -0,0 +1 @@\n+q\n");
+    s
+}
+
+/// The files that a user sees.
+#[derive(Debug, PartialEq)]
+struct State {
+    committed: BTreeMap<String, String>,
+    tree: BTreeMap<String, String>,
+}
+
+fn state(s: &Sandbox) -> State {
+    State {
+        committed: s.snapshot(""),
+        tree: s.snapshot(".fixstack/tree"),
+    }
+}
+
+/// A command to interrupt in a project, and what it does when left alone.
+struct Scenario {
+    project: Sandbox,
+    command: &'static str,
+    code: i32,
+    duration: Duration,
+    finished: State,
+}
+
+impl Scenario {
+    fn new(project: Sandbox, command: &'static str, code: i32) -> Self {
+        let s = project.copy();
+        let started = Instant::now();
+        s.exits(code, command);
+        let duration = started.elapsed();
+
+        Self {
+            project,
+            command,
+            code,
+            duration,
+            finished: state(&s),
+        }
+    }
+
+    /// Runs the command again after a fault, and asserts that it ends as if there had been none.
+    #[track_caller]
+    fn assert_rerun_recovers(&self, s: &Sandbox, fault: &str) {
+        let command = self.command;
+
+        let rerun = s.run(command);
+
+        // Killed after its last change, `--continue` finds nothing left to do.
+        let was_done = rerun.stderr.contains("no bump has stopped");
+        assert!(
+            rerun.code == self.code || was_done,
+            "{command} after {fault}: {}",
+            rerun.stderr
+        );
+        assert_eq!(state(s), self.finished, "{command} after {fault}");
+    }
+}
+
+fn scenarios() -> Vec<Scenario> {
     vec![
-        (
-            prepared(
-                "rm fixes/0002*; echo '- {file: e/new, copy: fixstack.yaml}' > e; printf 'title: x\\nrationale: x\\nuntested: x\\nupstream: {status: unknown}\\npatch:\\n' | cat - e > fixes/0003-x.yaml",
-            ),
-            "apply",
-        ),
-        (project(), "bump main"),
-        (prepared(clash), "bump main"),
-        (
-            prepared(&format!(
-                "{clash}; fixstack bump main || true; echo resolved > .fixstack/tree/a"
-            )),
-            "bump --continue",
-        ),
-        (
-            prepared("fixstack edit 1; cd .fixstack/tree; echo hand >> d/b; echo hand > added"),
-            "capture",
-        ),
-        (
-            prepared(
-                "mkdir ../q; echo p > ../q/series; printf -- '--- /dev/null\\n+++ b/q\\n@@ -0,0 +1 @@\\n+q\\n' > ../q/p",
-            ),
-            "import quilt ../q",
-        ),
-        (project(), "verify --prove --record"),
+        Scenario::new(with_changed_records(), "apply", 0),
+        Scenario::new(project(), "bump main", 0),
+        Scenario::new(with_upstream_clash(), "bump main", 1),
+        Scenario::new(with_resolved_conflict(), "bump --continue", 0),
+        Scenario::new(with_hand_edits(), "capture", 0),
+        Scenario::new(with_quilt_series(), "import quilt ../q", 0),
+        Scenario::new(project(), "verify --prove --record", 0),
     ]
 }
 
+/// Starts the program with a fault such as `kill:3`, or with none if that is empty.
 fn start(s: &Sandbox, arguments: &str, fault: &str) -> Child {
     s.command(PROGRAM)
         .args(arguments.split(' '))
@@ -75,119 +141,134 @@ fn start(s: &Sandbox, arguments: &str, fault: &str) -> Child {
         .unwrap()
 }
 
-/// The committed files and the tree.
-fn state(s: &Sandbox) -> impl PartialEq + std::fmt::Debug + use<> {
-    (s.snapshot(""), s.snapshot(".fixstack/tree"))
+/// Whether a run was killed. One that was not must have ended with `code`, and not by a crash.
+#[track_caller]
+fn was_killed(status: ExitStatus, code: i32) -> bool {
+    if status.signal() == Some(SIGKILL) {
+        return true;
+    }
+    assert_eq!(status.code(), Some(code), "{status}");
+    false
 }
 
 #[test]
-fn a_rerun_recovers_from_a_kill_or_a_full_disk_at_every_write() {
-    for (original, command) in scenarios() {
-        let finished = original.copy();
-        let code = finished.run(command).code;
-        for fault in ["kill", "full"] {
-            let mut writes = 0;
-            loop {
-                let s = original.copy();
-                let output = start(&s, command, &format!("{fault}:{}", writes + 1))
-                    .wait_with_output()
-                    .unwrap();
-                let stderr = String::from_utf8_lossy(&output.stderr);
-                if output.status.signal().is_none() && output.status.code() != Some(3) {
-                    break;
-                }
-                writes += 1;
-                if fault == "full" {
-                    assert!(
-                        stderr.contains("free some space"),
-                        "{command} {writes}: {stderr}"
-                    );
-                    assert_eq!(
-                        s.snapshot(""),
-                        original.snapshot(""),
-                        "{command} at write {writes}"
-                    );
-                }
-                let rerun = s.run(command);
-                // Killed after its last change, `--continue` finds nothing left to do.
-                assert!(
-                    rerun.code == code || rerun.stderr.contains("no bump has stopped"),
-                    "{command} {fault}:{writes}: {}",
-                    rerun.stderr
-                );
-                assert_eq!(state(&s), state(&finished), "{command} {fault}:{writes}");
+fn a_rerun_recovers_from_a_kill_at_every_write() {
+    for scenario in scenarios() {
+        let command = scenario.command;
+        let mut kills = 0;
+        loop {
+            let s = scenario.project.copy();
+            let fault = format!("kill:{}", kills + 1);
+
+            let status = start(&s, command, &fault).wait().unwrap();
+            if !was_killed(status, scenario.code) {
+                break;
             }
-            assert!(writes >= 3, "{command} was stopped only {writes} times");
+
+            kills += 1;
+            scenario.assert_rerun_recovers(&s, &fault);
         }
+        assert!(kills >= 3, "{command} was killed only {kills} times");
     }
+}
+
+#[test]
+fn a_full_disk_at_any_write_changes_no_committed_file_and_a_rerun_recovers() {
+    for scenario in scenarios() {
+        let command = scenario.command;
+        let before = scenario.project.snapshot("");
+        let mut failures = 0;
+        loop {
+            let s = scenario.project.copy();
+            let fault = format!("full:{}", failures + 1);
+
+            let output = start(&s, command, &fault).wait_with_output().unwrap();
+            if output.status.code() == Some(scenario.code) {
+                break;
+            }
+
+            failures += 1;
+            let stderr = String::from_utf8_lossy(&output.stderr);
+            assert_eq!(output.status.code(), Some(3), "{command} {fault}: {stderr}");
+            assert!(
+                stderr.contains("free some space"),
+                "{command} {fault}: {stderr}"
+            );
+            assert_eq!(s.snapshot(""), before, "{command} {fault}");
+            scenario.assert_rerun_recovers(&s, &fault);
+        }
+        assert!(failures >= 3, "{command} failed only {failures} times");
+    }
+}
+
+/// Steps Knuth's linear congruential generator, and returns a number from 0 to 1.
+fn next_fraction(seed: &mut u64) -> f64 {
+    *seed = seed
+        .wrapping_mul(6_364_136_223_846_793_005)
+        .wrapping_add(1_442_695_040_888_963_407);
+    (*seed >> 40) as f64 / f64::from(1 << 24)
 }
 
 #[test]
 fn a_rerun_recovers_from_100_kills_at_random() {
-    let (scenarios, mut seed, mut kills) = (scenarios(), 1_u64, 0);
-    let finished: Vec<_> = scenarios
-        .iter()
-        .map(|(original, command)| {
-            let (s, started) = (original.copy(), Instant::now());
-            s.run(command);
-            (started.elapsed(), state(&s))
-        })
-        .collect();
-    for ((original, command), (duration, expected)) in
-        scenarios.iter().zip(&finished).cycle().take(2000)
-    {
-        seed = seed
-            .wrapping_mul(6_364_136_223_846_793_005)
-            .wrapping_add(1_442_695_040_888_963_407);
-        let s = original.copy();
-        let mut child = start(&s, command, "");
-        std::thread::sleep(
-            duration
-                .min(&Duration::from_millis(200))
-                .mul_f64((seed >> 40) as f64 / f64::from(1 << 24)),
-        );
+    let mut seed = 1;
+    let mut kills = 0;
+    for scenario in scenarios().iter().cycle().take(2000) {
+        let s = scenario.project.copy();
+        let longest = scenario.duration.min(Duration::from_millis(200));
+        let delay = longest.mul_f64(next_fraction(&mut seed));
+
+        let mut child = start(&s, scenario.command, "");
+        std::thread::sleep(delay);
         child.kill().unwrap();
-        if child.wait().unwrap().signal().is_some() {
+
+        if was_killed(child.wait().unwrap(), scenario.code) {
             kills += 1;
-            s.run(command);
-            assert_eq!(state(&s), *expected, "{command}");
+            scenario.assert_rerun_recovers(&s, &format!("a kill at {delay:?}"));
         }
         if kills == 100 {
-            return;
+            break;
         }
     }
-    panic!("only {kills} runs were killed in time");
+    assert_eq!(kills, 100, "too few runs were killed in time");
 }
 
 #[test]
 fn twenty_double_runs_end_with_the_right_tree() {
-    let (original, finished) = (project(), project());
-    finished.ok("bump main");
-    for round in 0..20 {
-        let s = original.copy();
-        let runs = [
-            start(&s, "bump main", ""),
-            start(&s, if round % 2 == 0 { "apply" } else { "bump main" }, ""),
-        ];
-        assert_eq!(
-            runs.map(|run| run.wait_with_output().unwrap().status.code()),
-            [Some(0); 2]
-        );
-        assert_eq!(state(&s), state(&finished));
+    let bump = Scenario::new(project(), "bump main", 0);
+
+    for rival in ["apply", "bump main"].iter().cycle().take(20) {
+        let s = bump.project.copy();
+
+        let runs = [start(&s, bump.command, ""), start(&s, rival, "")];
+
+        for run in runs {
+            let output = run.wait_with_output().unwrap();
+            let stderr = String::from_utf8_lossy(&output.stderr);
+            assert!(output.status.success(), "beside {rival}: {stderr}");
+        }
+        assert_eq!(state(&s), bump.finished, "beside {rival}");
     }
 }
 
 #[test]
-fn a_hand_edit_made_after_a_kill_is_not_lost() {
-    for write in 1..12 {
-        let s = project();
-        start(&s, "bump main", &format!("kill:{write}"))
-            .wait()
-            .unwrap();
+fn a_hand_edit_made_after_a_kill_at_any_write_is_not_lost() {
+    let original = project();
+    let mut kills = 0;
+    loop {
+        let s = original.copy();
+        let fault = format!("kill:{}", kills + 1);
+        if !was_killed(start(&s, "bump main", &fault).wait().unwrap(), 0) {
+            break;
+        }
+        kills += 1;
+
         s.edit("a", "by hand\n");
-        s.exits(1, "bump main").says("hand edit");
-        assert_eq!(s.tree("a"), "by hand\n");
+
+        s.exits(1, "bump main").says("1 hand edit: a");
+        assert_eq!(s.tree("a"), "by hand\n", "{fault}");
     }
+    assert!(kills >= 10, "the bump was killed only {kills} times");
 }
 
 #[test]
@@ -197,17 +278,21 @@ fn a_read_only_folder_gives_a_clear_error_and_the_old_state() {
         s.sh(&format!(
             "cp '{PROGRAM}' ../program; chmod -R a+rwX ..; chmod a-w {folder}"
         ));
-        let (before, mut command) = (state(&s), s.command("../program"));
+        let before = state(&s);
+        let mut command = s.command("../program");
+        // Permissions do not bind root.
         if s.sh("id -u") == "0" {
-            command.uid(65534).gid(65534).env("HOME", s.path(".."));
+            command.uid(NOBODY).gid(NOBODY).env("HOME", s.path(".."));
         }
+
         let output = command.args(["bump", "main"]).output().unwrap();
+
         let stderr = String::from_utf8_lossy(&output.stderr);
-        assert!(
-            output.status.code() == Some(3) && stderr.contains("check the permissions"),
-            "{folder}: {stderr}"
-        );
+        assert_eq!(output.status.code(), Some(3), "{folder}: {stderr}");
+        assert_contains(&stderr, "check the permissions");
         assert_eq!(state(&s), before, "{folder}");
+
+        // The sandbox must be able to remove itself.
         s.sh(&format!("chmod u+w {folder}"));
     }
 }
@@ -216,8 +301,10 @@ fn a_read_only_folder_gives_a_clear_error_and_the_old_state() {
 fn a_damaged_state_is_rebuilt_and_still_tells_a_hand_edit() {
     let s = project();
     let damage = "for file in .fixstack/state/*; do echo damaged >> $file; done";
+
     s.sh(damage);
     assert_eq!(s.ok("apply").list("written"), "");
+
     s.sh(damage);
     s.edit("a", "by hand\n");
     s.exits(1, "apply").says("1 hand edit: a");
@@ -226,12 +313,17 @@ fn a_damaged_state_is_rebuilt_and_still_tells_a_hand_edit() {
 #[test]
 fn a_kill_ends_the_tests_that_were_running() {
     let s = project();
-    s.replace(
-        "fixes/0001-f.yaml",
-        "grep -q one a",
-        "'echo $$ > $FIXSTACK_ROOT/pid; exec sleep 600'",
-    );
-    s.sh("fixstack verify & until test -s pid; do sleep 0.05; done; kill -9 $!");
-    s.sh("for i in 1 2 3 4 5 6 7 8 9; do ps -o stat= -p $(cat pid) | grep -qv Z || exit 0; sleep 1; done; exit 1");
+    let endless = "'echo $$ > $FIXSTACK_ROOT/pid; exec sleep 600'";
+    s.replace("fixes/0001-f.yaml", "grep -q one a", endless);
+    let mut verify = start(&s, "verify", "");
+    wait_until("the test has started", || {
+        std::fs::read_to_string(s.path("pid")).is_ok_and(|pid| pid.ends_with('\n'))
+    });
+    assert!(s.is_running("pid"));
+
+    verify.kill().unwrap();
+
+    assert_eq!(verify.wait().unwrap().signal(), Some(SIGKILL));
+    wait_until("the test has ended", || !s.is_running("pid"));
     s.ok("apply");
 }

@@ -1,39 +1,72 @@
-use std::path::Path;
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use crate::support::*;
 
+/// The folders of `patch-forms` whose patch is refused, each with its exit code and cause.
+const REFUSED_FORMS: &[(&str, i32, &str)] = &[
+    ("already-in-base", 1, "hunk 1 is already in kiln.ini"),
+    ("append-already-present", 1, "already in glazes.txt"),
+    ("binary-without-data", 2, "holds none of its bytes"),
+    ("context-twice-after-drift", 1, "in several places"),
+    ("deleted-file-has-changed", 1, "more than the patch expects"),
+    ("hunk-count-too-small", 2, "more lines than its `@@` header"),
+    ("needs-fuzz", 1, "hunk 1 matches nowhere in kiln.c"),
+    ("one-hunk-already-applied", 1, "hunk 2 is already in"),
+];
+
+fn patch_forms() -> PathBuf {
+    Path::new(REPOSITORY).join("tests/data/patch-forms")
+}
+
+/// A project whose tree is the form's base, and whose one fix is the form's patch.
+fn with_patch_form(form: &Path) -> Sandbox {
+    let s = Sandbox::empty();
+    let folder = form.display();
+    s.sh(&format!(
+        "git init -q ..; cp -R '{folder}/base' '{folder}/fix.patch' ."
+    ));
+    s.write(
+        "fixstack.yaml",
+        "format: 1\nname: t\nsource: {path: base}\n",
+    );
+    s.ok("apply");
+
+    let strip = fs::read_to_string(form.join("strip")).unwrap_or("1".into());
+    let strip = strip.trim();
+    s.record(1, &format!("patch: fix.patch\nstrip: {strip}\n{UNTESTED}"));
+    s
+}
+
 #[test]
-fn every_patch_form_applies_or_is_refused() {
-    let mut count = 0;
-    for case in std::fs::read_dir(Path::new(REPOSITORY).join("tests/data/patch-forms"))
+fn every_sound_patch_form_applies() {
+    let (refused, sound): (Vec<PathBuf>, Vec<PathBuf>) = fs::read_dir(patch_forms())
         .unwrap()
-        .map(|item| item.unwrap().path())
-    {
-        let s = Sandbox::empty();
-        s.sh(&format!(
-            "git init -q ..; cp -R '{0}/base' '{0}/fix.patch' .",
-            case.display()
-        ));
-        s.write(
-            "fixstack.yaml",
-            "format: 1\nname: t\nsource: {path: base}\n",
-        );
-        s.ok("apply");
-        let strip = std::fs::read_to_string(case.join("strip")).unwrap_or("1\n".into());
-        s.record(
-            1,
-            &format!("patch: fix.patch\nstrip: {}\n{UNTESTED}", strip.trim()),
-        );
-        let (run, is_refused) = (s.run("apply"), case.join("refuse").exists());
-        assert_eq!(run.code != 0, is_refused, "{case:?}: {}", run.stderr);
-        assert_eq!(
-            s.snapshot(".fixstack/tree"),
-            snapshot(&case.join(if is_refused { "base" } else { "expected" })),
-            "{case:?}"
-        );
-        count += 1;
+        .map(|entry| entry.unwrap().path())
+        .partition(|form| form.join("refuse").exists());
+    assert_eq!(refused.len(), REFUSED_FORMS.len());
+    assert_eq!(sound.len(), 19);
+
+    for form in sound {
+        let s = with_patch_form(&form);
+
+        let run = s.run("apply");
+
+        assert_eq!(run.code, 0, "{form:?}: {}", run.stderr);
+        let expected = snapshot(&form.join("expected"));
+        assert_eq!(s.snapshot(".fixstack/tree"), expected, "{form:?}");
     }
-    assert_eq!(count, 27);
+}
+
+#[test]
+fn every_unsound_patch_form_is_refused_and_leaves_the_tree_alone() {
+    for (name, code, cause) in REFUSED_FORMS {
+        let s = with_patch_form(&patch_forms().join(name));
+
+        s.exits(*code, "apply").says(cause);
+
+        assert_eq!(s.snapshot(".fixstack/tree"), s.snapshot("base"), "{name}");
+    }
 }
 
 #[test]

@@ -1,186 +1,243 @@
-//! These apply and compare, and build nothing. They run when FIXSTACK_REFERENCE names a clone of ml-explore/mlx
-//! with its pull requests.
+//! This repository's own project, and MLX's history, on a real clone of ml-explore/mlx.
+//!
+//! These tests apply and compare, and build nothing. The clone needs its pull requests:
+//!
+//! ```sh
+//! FIXSTACK_REFERENCE=/path/to/mlx cargo test --test cli real_mlx -- --ignored
+//! ```
 
-use std::io::Write;
+use std::fs;
+
+use serde_json::Value;
 
 use crate::support::*;
 
-const TIP: &str = "846d176227a0ac13d2667e58d2bb68b322109ab0";
+const PIN: &str = "39886de4";
 const FORK: &str = "75915908dfe5028335d318b10340313744fd3a8d";
+const TIP: &str = "846d176227a0ac13d2667e58d2bb68b322109ab0";
 
-/// Straight to the terminal, past the test harness's capture.
-pub fn skip(reason: &str) {
-    let line = format!(
-        "SKIPPED {}: {reason}\n",
-        std::thread::current().name().unwrap()
+/// An empty project, beside a clone `../up` that borrows the objects of the user's clone.
+fn beside_mlx() -> Sandbox {
+    let reference = std::env::var("FIXSTACK_REFERENCE").unwrap_or_default();
+    assert!(
+        !reference.is_empty(),
+        "set FIXSTACK_REFERENCE to a clone of ml-explore/mlx that has its pull requests"
     );
-    std::io::stderr().write_all(line.as_bytes()).unwrap();
-}
-
-/// This repository's project, with a clone that borrows the reference's objects as `../up`.
-fn with_mlx(test: impl FnOnce(&Sandbox, &dyn Fn(i32, &str) -> Run)) {
-    let Some(reference) = std::env::var("FIXSTACK_REFERENCE")
-        .ok()
-        .filter(|path| !path.is_empty())
-    else {
-        return skip("FIXSTACK_REFERENCE is not set");
+    let Ok(clone) = fs::canonicalize(&reference) else {
+        panic!("FIXSTACK_REFERENCE names {reference}, which does not exist");
     };
+
     let s = Sandbox::empty();
-    s.sh(&format!("git clone -q --shared --no-checkout '{reference}' ../up; cd '{REPOSITORY}'; cp -R fixstack.yaml fixstack.lock LOCAL_FIXES.md fixes patches-rocm \"$OLDPWD\""));
-    test(&s, &|code, arguments| {
-        s.exits(code, &format!("--offline --reference ../up {arguments}"))
-    });
+    let clone = clone.display();
+    s.sh(&format!(
+        "git clone -q --shared --no-checkout '{clone}' ../up"
+    ));
+    s
+}
+
+/// A copy of this repository's project, beside the clone.
+fn own_project() -> Sandbox {
+    let s = beside_mlx();
+    for name in [
+        "fixstack.yaml",
+        "fixstack.lock",
+        "LOCAL_FIXES.md",
+        "fixes",
+        "patches-rocm",
+    ] {
+        s.sh(&format!("cp -R '{REPOSITORY}/{name}' ."));
+    }
+    s
+}
+
+/// Runs the program with the clone as its only source of commits.
+#[track_caller]
+fn offline(s: &Sandbox, code: i32, arguments: &str) -> Run {
+    s.exits(code, &format!("--offline --reference ../up {arguments}"))
+}
+
+fn short_hash(commit: &Value) -> &str {
+    &commit.as_str().unwrap()[..8]
 }
 
 #[test]
+#[ignore = "needs a clone of MLX in FIXSTACK_REFERENCE"]
 fn the_tree_is_pin_and_layer_but_for_the_fixed_files() {
-    with_mlx(|s, run| {
-        let applied = run(0, "apply --locked");
-        assert_eq!(run(0, "apply").list("written"), "");
-        s.sh(&format!("cd ../up; git checkout -q 39886de4; git checkout -q {FORK} -- CMakeLists.txt mlx ':!mlx/backend/cuda' ':!mlx/backend/metal'"));
-        let (tree, expected) = (s.snapshot(".fixstack/tree"), s.snapshot("../up"));
-        let differing: Vec<&String> = tree
-            .keys()
-            .chain(expected.keys())
-            .filter(|path| tree.get(*path) != expected.get(*path))
-            .collect();
-        assert_eq!(differing.len(), 8 + 7);
-        assert!(
-            differing
-                .iter()
-                .all(|path| applied.each("files").contains(*path))
-        );
-    });
+    let s = own_project();
+    s.sh(&format!(
+        "cd ../up
+        git checkout -q {PIN}
+        git checkout -q {FORK} -- CMakeLists.txt mlx ':!mlx/backend/cuda' ':!mlx/backend/metal'"
+    ));
+
+    let fixed_files = offline(&s, 0, "apply --locked").each("files");
+
+    let tree = s.snapshot(".fixstack/tree");
+    let unfixed = s.snapshot("../up");
+    let differs = |path: &&String| tree.get(*path) != unfixed.get(*path);
+    assert_eq!(tree.keys().filter(differs).count(), 8);
+    assert_eq!(unfixed.keys().filter(differs).count(), 7);
+    for path in tree.keys().chain(unfixed.keys()).filter(differs) {
+        assert_contains(&fixed_files, path);
+    }
+    assert_eq!(offline(&s, 0, "apply").list("written"), "");
 }
 
 #[test]
-fn bumps_and_the_forecast_name_the_known_commits() {
-    with_mlx(|_, run| {
-        let bump = run(1, &format!("bump {TIP} --dry-run"));
-        let conflicts = bump.json["layers"][0]["conflicts"]
-            .as_array()
-            .unwrap()
-            .iter();
-        let conflicts: Vec<String> = conflicts
-            .map(|own| {
-                format!(
-                    "{} {}",
-                    own["hunks"],
-                    &own["caused_by"].as_str().unwrap()[..8]
-                )
-            })
-            .collect();
-        assert_eq!(
-            (conflicts.join(", "), bump.each("outcome")),
-            (
-                "2 b5404c99, 3 51bef6fc, 1 1f9fed2d".into(),
-                "clean clean clean clean clean".into()
-            )
-        );
-        assert!(
-            run(0, &format!("forecast {TIP}")).json["layers"][0]["breaks_at"]
-                .as_str()
-                .unwrap()
-                .starts_with("51bef6fc")
-        );
-        for commit in ["dfe7ff00", "0dadb703"] {
-            assert_eq!(
-                run(0, &format!("bump {commit} --layer rocm-fork --dry-run")).each("outcome"),
-                "moved clean clean clean clean"
-            );
-        }
-        assert_eq!(
-            run(1, "bump eef0ca42 --layer rocm-fork --dry-run").json["fixes"][0]["outcome"],
-            "conflict"
-        );
-    });
+#[ignore = "needs a clone of MLX in FIXSTACK_REFERENCE"]
+fn a_bump_of_the_source_and_the_forecast_name_the_known_commits() {
+    let s = own_project();
+
+    let bump = offline(&s, 1, &format!("bump {TIP} --dry-run"));
+    let forecast = offline(&s, 0, &format!("forecast {TIP}"));
+
+    let conflicts: Vec<String> = items(&bump.json["layers"][0]["conflicts"])
+        .iter()
+        .map(|file| format!("{} by {}", file["hunks"], short_hash(&file["caused_by"])))
+        .collect();
+    assert_eq!(
+        conflicts,
+        ["2 by b5404c99", "3 by 51bef6fc", "1 by 1f9fed2d"]
+    );
+    assert_eq!(bump.each("outcome"), "clean clean clean clean clean");
+    assert_eq!(
+        short_hash(&forecast.json["layers"][0]["breaks_at"]),
+        "51bef6fc"
+    );
 }
 
 #[test]
+#[ignore = "needs a clone of MLX in FIXSTACK_REFERENCE"]
+fn bumps_of_the_fork_have_the_known_outcomes() {
+    let s = own_project();
+
+    for commit in ["dfe7ff00", "0dadb703"] {
+        let bump = offline(&s, 0, &format!("bump {commit} --layer rocm-fork --dry-run"));
+        assert_eq!(bump.each("outcome"), "moved clean clean clean clean");
+    }
+
+    let bump = offline(&s, 1, "bump eef0ca42 --layer rocm-fork --dry-run");
+    assert_eq!(bump.json["fixes"][0]["outcome"], "conflict");
+}
+
+#[test]
+#[ignore = "needs a clone of MLX in FIXSTACK_REFERENCE"]
 fn each_package_applies_alone_on_the_fork() {
-    with_mlx(|s, run| {
-        run(0, "export --out ../out");
-        let applied = s.sh(&format!("cd ../up; for package in ../out/0*; do git checkout -q {FORK}; git am -q $package/*.patch; basename $package | cut -c4; done | xargs"));
-        assert_eq!(applied, "2 3 5");
-    });
+    let s = own_project();
+
+    offline(&s, 0, "export --out ../out");
+
+    let applied = s.sh(&format!(
+        "cd ../up
+        for package in ../out/0*; do
+            git checkout -q {FORK}
+            git am -q $package/*.patch
+            basename $package | cut -c4
+        done"
+    ));
+    assert_eq!(applied, "2\n3\n5");
 }
 
 #[test]
+#[ignore = "needs a clone of MLX in FIXSTACK_REFERENCE"]
 fn the_stack_goes_out_as_an_overlay_and_comes_back() {
-    with_mlx(|s, run| {
-        let before = run(0, "apply");
-        run(0, "overlay --out ../overlay");
-        s.sh("rm -r fixes patches-rocm fixstack.lock; mv LOCAL_FIXES.md ../overlay");
-        let after = run(
-            0,
-            "import overlay ../overlay --notes ../overlay/LOCAL_FIXES.md",
-        );
-        assert_eq!(
-            ["title", "status", "files"].map(|field| after.each(field)),
-            ["title", "status", "files"].map(|field| before.each(field))
-        );
-        assert_eq!(run(0, "apply").json["tree"], before.json["tree"]);
-    });
+    let s = own_project();
+    let before = offline(&s, 0, "apply");
+
+    offline(&s, 0, "overlay --out ../overlay");
+    s.sh("rm -r fixes patches-rocm fixstack.lock; mv LOCAL_FIXES.md ../overlay");
+    let after = offline(
+        &s,
+        0,
+        "import overlay ../overlay --notes ../overlay/LOCAL_FIXES.md",
+    );
+
+    for field in ["title", "status", "files"] {
+        assert_eq!(after.each(field), before.each(field));
+    }
+    assert_eq!(offline(&s, 0, "apply").json["tree"], before.json["tree"]);
 }
 
 #[test]
+#[ignore = "needs a clone of MLX in FIXSTACK_REFERENCE"]
 fn the_last_500_commits_give_the_tip() {
-    with_mlx(|s, run| {
-        s.sh(&format!("rm -r ./*; cd ../up; git checkout -q {TIP}; git format-patch -q --always -500 -o ../mails; cd ../mails; ls *.patch > series"));
-        run(
-            0,
-            &format!(
-                "init --git ../up --rev {}",
-                s.sh("git -C ../up rev-parse HEAD~500")
-            ),
-        );
-        s.sh("mkdir p; n=0; for mail in ../mails/*.patch; do n=$((n+1)); cp $mail p/$n; grep -q '^diff --git' $mail && patch=p/$n || patch='[]'; \
-              printf 'title: x\\nrationale: x\\nuntested: x\\nupstream: {status: unknown}\\npatch: %s\\n' $patch > fixes/$n-x.yaml; done");
-        assert_eq!(run(0, "apply").json["fixes"].as_array().unwrap().len(), 500);
-        assert!(s.snapshot(".fixstack/tree") == s.snapshot("../up"));
-    });
+    let s = beside_mlx();
+    s.sh(&format!("git -C ../up checkout -q {TIP}"));
+    s.sh("git -C ../up format-patch -q --always --numbered-files -500 -o \"$PWD/mails\"");
+    let pin = s.sh("git -C ../up rev-parse HEAD~500");
+    offline(&s, 0, &format!("init --git ../up --rev {pin}"));
+    let with_diff = s.sh("grep -l '^diff --git' mails/*");
+    for id in 1..=500 {
+        let mail = format!("mails/{id}");
+        let has_diff = with_diff.lines().any(|name| name == mail);
+        let patch = if has_diff { &mail } else { "[]" };
+        s.record(id, &format!("patch: {patch}\n{UNTESTED}"));
+    }
+
+    let run = offline(&s, 0, "apply");
+
+    assert_eq!(items(&run.json["fixes"]).len(), 500);
+    // On failure, `assert_eq!` would print both trees whole.
+    assert!(s.snapshot(".fixstack/tree") == s.snapshot("../up"));
+}
+
+/// A row of the benchmark's table of pull requests.
+struct PullRequest {
+    number: String,
+    is_merged: bool,
+    head: String,
+}
+
+fn pull_requests() -> Vec<PullRequest> {
+    let table = fs::read_to_string(format!("{REPOSITORY}/bench/mlx-pull-requests.tsv")).unwrap();
+    let parse = |row: &str| {
+        let cells: Vec<&str> = row.split('\t').collect();
+        PullRequest {
+            number: cells[0].to_owned(),
+            is_merged: cells[1] == "merged",
+            head: cells[2].to_owned(),
+        }
+    };
+    table.lines().skip(1).map(parse).collect()
+}
+
+/// Whether a bump to the tip finds each fix absorbed.
+fn absorbed_at_tip(s: &Sandbox) -> Vec<bool> {
+    let bump = offline(s, 1, &format!("bump {TIP} --dry-run"));
+    assert_contains(&bump.each("outcome"), "conflict");
+
+    let fixes = items(&bump.json["fixes"]);
+    fixes
+        .iter()
+        .map(|fix| fix["outcome"] == "absorbed")
+        .collect()
 }
 
 #[test]
+#[ignore = "needs a clone of MLX in FIXSTACK_REFERENCE"]
 fn exactly_the_merged_pull_requests_are_absorbed() {
-    with_mlx(|s, run| {
-        s.sh("rm -r ./*");
-        run(0, "init --git ../up --rev 2c46b953");
-        let table =
-            std::fs::read_to_string(format!("{REPOSITORY}/bench/mlx-pull-requests.tsv")).unwrap();
-        let rows: Vec<Vec<&str>> = table
-            .lines()
-            .skip(1)
-            .map(|row| row.split('\t').collect())
-            .collect();
-        for (id, row) in (1..).zip(&rows) {
-            s.sh(&format!(
-                "git -C ../up diff --binary {TIP}...{} > {id}.patch",
-                row[2]
-            ));
-            s.record(id, &format!("patch: {id}.patch\nuntested: x\nupstream: {{status: submitted, url: 'https://github.com/ml-explore/mlx/pull/{}'}}\n", row[0]));
-        }
-        let absorbed = || {
-            run(1, &format!("bump {TIP} --dry-run"))
-                .each("outcome")
-                .split(' ')
-                .map(|outcome| outcome == "absorbed")
-                .collect::<Vec<_>>()
-        };
-        run(0, "apply");
-        assert_eq!(
-            absorbed(),
-            rows.iter()
-                .map(|row| row[1] == "merged")
-                .collect::<Vec<_>>()
-        );
-        s.sh("for record in fixes/*.yaml; do sed 's,/pull/,/elsewhere/,' $record > edited; mv edited $record; done");
-        assert_eq!(
-            absorbed()
-                .iter()
-                .filter(|is_absorbed| **is_absorbed)
-                .count(),
-            7
-        );
-    });
+    let s = beside_mlx();
+    offline(&s, 0, "init --git ../up --rev 2c46b953");
+    let requests = pull_requests();
+    for (id, request) in (1..).zip(&requests) {
+        let range = format!("{TIP}...{}", request.head);
+        s.sh(&format!("git -C ../up diff --binary {range} > {id}.patch"));
+        let url = format!("https://github.com/ml-explore/mlx/pull/{}", request.number);
+        let upstream = format!("upstream: {{status: submitted, url: '{url}'}}");
+        s.record(id, &format!("patch: {id}.patch\nuntested: x\n{upstream}\n"));
+    }
+    offline(&s, 0, "apply");
+
+    let merged: Vec<bool> = requests.iter().map(|request| request.is_merged).collect();
+    assert_eq!(absorbed_at_tip(&s), merged);
+
+    // Without its number, a pull request is recognised only if review did not change it.
+    for id in 1..=requests.len() {
+        s.replace(&format!("fixes/{id:04}-f.yaml"), "/pull/", "/elsewhere/");
+    }
+    let absorbed = absorbed_at_tip(&s);
+    assert_eq!(
+        absorbed.iter().filter(|is_absorbed| **is_absorbed).count(),
+        7
+    );
 }

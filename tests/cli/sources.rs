@@ -61,19 +61,20 @@ fn an_archive_cannot_leave_the_tree_or_grow_without_end() {
     bomb.set_mode(0o644);
     bomb.set_size(400 << 20);
     bomb.set_cksum();
-    for (archive, cause) in [
-        (tar(&[("../evil", b"x")]), "outside the tree"),
-        (tar(&[("/evil", b"x")]), "absolute"),
+    for (archive, code, cause) in [
+        (tar(&[("../evil", b"x")]), 2, "outside the tree"),
+        (tar(&[("/evil", b"x")]), 2, "absolute"),
         (
             tar(&[("link", b"-> .."), ("link/evil", b"x")]),
+            1,
             "symbolic link",
         ),
-        (bomb.as_bytes().to_vec(), "larger than the limit"),
+        (bomb.as_bytes().to_vec(), 2, "larger than the limit"),
     ] {
         let s = Sandbox::empty();
         s.write("a.tar.gz", gzip(&archive));
         s.ok("init --archive a.tar.gz");
-        assert_ne!(s.run("apply").says(cause).code, 0);
+        s.exits(code, "apply").says(cause);
         assert_eq!(s.sh("find .. -name evil"), "");
     }
 }

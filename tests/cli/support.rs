@@ -6,6 +6,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::LazyLock;
+use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 use serde_json::Value;
@@ -15,6 +16,11 @@ pub const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
 
 /// The end of a record for an upstreaming candidate without tests.
 pub const UNTESTED: &str = "untested: x\nupstream: {status: candidate}\n";
+
+/// The end of a record for an upstreaming candidate with these tests, separated by commas.
+pub fn tested(tests: &str) -> String {
+    format!("tests: [{tests}]\nupstream: {{status: candidate}}\n")
+}
 
 /// A folder for the PATH that holds just the program. The program's own folder changes while
 /// tests build, and a change to a folder on the PATH forbids the reuse of results.
@@ -82,16 +88,23 @@ pub fn assert_contains(text: &str, part: &str) {
     assert!(text.contains(part), "expected {part:?} in:\n{text}");
 }
 
+/// Waits for another process to bring something about, and fails if that takes a minute.
+#[track_caller]
+pub fn wait_until(what: &str, has_happened: impl Fn() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while !has_happened() {
+        assert!(Instant::now() < deadline, "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
+
 /// Lines `1` to `30`, with some of them replaced.
 pub fn lines(changes: &[(usize, &str)]) -> String {
-    (1..=30)
-        .map(
-            |number| match changes.iter().find(|(at, _)| *at == number) {
-                Some((_, text)) => format!("{text}\n"),
-                None => format!("{number}\n"),
-            },
-        )
-        .collect()
+    let line = |number| match changes.iter().find(|(at, _)| *at == number) {
+        Some((_, text)) => format!("{text}\n"),
+        None => format!("{number}\n"),
+    };
+    (1..=30).map(line).collect()
 }
 
 /// Making sandboxes, and reading and writing their files.
@@ -203,6 +216,15 @@ impl Sandbox {
         stdout.trim().to_owned()
     }
 
+    /// Whether the process whose id is in this file is alive, and not a zombie.
+    #[track_caller]
+    pub fn is_running(&self, pid_file: &str) -> bool {
+        let pid = self.read(pid_file);
+        let mut ps = self.command("ps");
+        let output = ps.args(["-o", "stat=", "-p", pid.trim()]).output().unwrap();
+        output.status.success() && !output.stdout.contains(&b'Z')
+    }
+
     #[track_caller]
     fn output(&self, arguments: &str) -> Output {
         let words = shlex::split(arguments).expect("the arguments' quotes are balanced");
@@ -304,6 +326,14 @@ impl Sandbox {
     /// Writes a record whose diff replaces one of a file's numbered `lines`.
     pub fn line_fix(&self, id: u32, file: &str, number: usize, text: &str, rest: &str) {
         self.diff_fix(id, file, &lines(&[]), &lines(&[(number, text)]), rest);
+    }
+
+    /// Writes a record that copies the project's file `source` to `file` in the tree.
+    pub fn copy_fix(&self, id: u32, file: &str, source: &str, rest: &str) {
+        self.record(
+            id,
+            &format!("patch: [{{file: {file}, copy: {source}}}]\n{rest}"),
+        );
     }
 }
 

@@ -33,7 +33,9 @@ fn not_run_is_not_passed() {
         "passed passed passed passed passed"
     );
     assert_eq!(
-        s.exits(1, "verify --build false").results(),
+        s.exits(1, "verify --build false")
+            .says("build step `run` failed")
+            .results(),
         "passed not-run not-run not-run not-run"
     );
 }
@@ -125,6 +127,7 @@ fn a_change_recompiles_only_what_depends_on_it() {
 }
 
 #[test]
+#[ignore = "needs cmake"]
 fn a_cmake_step_goes_on_past_errors() {
     let lists = "cmake_minimum_required(VERSION 3.10)\nproject(t C)\nadd_compile_options(-DN=${N})\nadd_library(a a.c)\nadd_library(b b.c)\n";
     let s = Sandbox::new(&[
@@ -134,16 +137,12 @@ fn a_cmake_step_goes_on_past_errors() {
     ]);
     s.append("fixstack.yaml", "build: [{cmake: {defines: {N: 1}}}]\n");
     let build = s.ok("verify").json["build"].clone();
-    if build["reason"]
-        .as_str()
-        .is_some_and(|reason| reason.contains("not installed"))
-    {
-        return crate::real_mlx::skip("cmake is not installed");
-    }
-    assert_eq!(build["result"], "passed");
+    assert_eq!(build["result"], "passed", "{}", build["reason"]);
     s.replace("fixstack.yaml", "N: 1", "N: -1");
     assert_eq!(
-        s.exits(1, "verify -j1").json["build"]["errors"]
+        s.exits(1, "verify -j1")
+            .says("build step `cmake` failed")
+            .json["build"]["errors"]
             .as_array()
             .unwrap()
             .len(),

@@ -168,6 +168,6 @@ fn annotate_leaves_the_json_whole() {
 
     let run = s.exits(2, "show 9 --annotate");
 
-    run.says("\n::error::");
+    run.says("no fix 9").says("\n::error::");
     assert_eq!(items(&run.json["errors"]).len(), 1);
 }
