@@ -3,19 +3,25 @@
 use std::fmt;
 use std::ops::Deref;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 pub type Result<T> = std::result::Result<T, Diagnostic>;
 
-/// Who has to act. The discriminant is the exit code.
+/// The kind of a problem, which says who has to act. The discriminant is the exit code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
+    /// The input is sound, and something in it needs attention: a fix does not apply, or a test
+    /// fails.
     Finding = 1,
+    /// An argument or a file is malformed.
     Invalid = 2,
+    /// The machine is at fault: a program, the network or the disk.
     Environment = 3,
 }
 
+/// A file, and where it is known a line and column in it, counted from 1.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Place {
     pub file: String,
@@ -44,13 +50,17 @@ impl Place {
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.file)?;
-        [self.line, self.column]
-            .iter()
-            .flatten()
-            .try_for_each(|number| write!(f, ":{number}"))
+        if let Some(line) = self.line {
+            write!(f, ":{line}")?;
+        }
+        if let Some(column) = self.column {
+            write!(f, ":{column}")?;
+        }
+        Ok(())
     }
 }
 
+/// The parts of a [`Diagnostic`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Details {
     pub kind: Kind,
@@ -58,12 +68,13 @@ pub struct Details {
     pub place: Option<Place>,
     pub notes: Vec<String>,
     pub help: Option<String>,
-    /// The cause, a damaged cache, has been cleared away: the same work can succeed now.
+    /// Whether the cause, a damaged cache, has been cleared away, so that the same work can succeed
+    /// now.
     #[serde(skip)]
     pub retry: bool,
 }
 
-/// An error or a warning. Boxed, so that a `Result` stays small.
+/// An error or a warning. It is boxed, so that a `Result` stays small.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Diagnostic(Box<Details>);
 
@@ -107,6 +118,7 @@ impl Diagnostic {
         self
     }
 
+    /// Adds a fact, which is printed below the message.
     pub fn note(self, note: impl Into<String>) -> Self {
         self.notes([note.into()])
     }
@@ -116,6 +128,7 @@ impl Diagnostic {
         self
     }
 
+    /// Sets the remedy, which is printed last.
     pub fn help(mut self, help: impl Into<String>) -> Self {
         self.0.help = Some(help.into());
         self
@@ -127,6 +140,7 @@ impl Diagnostic {
         self
     }
 
+    /// Marks the failed work as worth one more try.
     pub fn retryable(mut self) -> Self {
         self.0.retry = true;
         self
@@ -150,29 +164,34 @@ impl fmt::Display for Diagnostic {
         for line in self.notes.iter().flat_map(|note| note.lines()) {
             write!(f, "\n  {line}")?;
         }
-        self.help
-            .iter()
-            .try_for_each(|help| write!(f, "\n  help: {help}"))
+        if let Some(help) = &self.help {
+            write!(f, "\n  help: {help}")?;
+        }
+        Ok(())
     }
 }
 
 /// The known word that `word` is most likely a misspelling of.
 pub fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    const LEAST_LIKENESS: f64 = 0.78;
+
     let word = word.to_lowercase();
     known
         .into_iter()
         .map(|candidate| (strsim::jaro_winkler(&word, candidate), candidate))
-        .filter(|(likeness, _)| *likeness > 0.78)
-        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .filter(|(likeness, _)| *likeness > LEAST_LIKENESS)
+        .max_by(|(a, _), (b, _)| a.total_cmp(b))
         .map(|(_, candidate)| candidate)
 }
 
-/// "1 file", "2 files", "2 fixes".
+/// A number with its noun: "1 file", "2 files", "2 fixes".
 pub fn count(number: usize, noun: &str) -> String {
-    let ending = match number {
-        1 => "",
-        _ if noun.ends_with('x') || noun.ends_with("ch") => "es",
-        _ => "s",
+    let ending = if number == 1 {
+        ""
+    } else if noun.ends_with('x') || noun.ends_with("ch") {
+        "es"
+    } else {
+        "s"
     };
     format!("{number} {noun}{ending}")
 }
@@ -180,14 +199,11 @@ pub fn count(number: usize, noun: &str) -> String {
 /// The first few items, and how many more there are.
 pub fn listing<T: fmt::Display>(items: impl IntoIterator<Item = T>) -> String {
     const SHOWN: usize = 12;
+
     let mut items = items.into_iter();
-    let shown: Vec<String> = items
-        .by_ref()
-        .take(SHOWN)
-        .map(|item| item.to_string())
-        .collect();
+    let shown = items.by_ref().take(SHOWN).join(", ");
     match items.count() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
+        0 => shown,
+        more => format!("{shown} and {more} more"),
     }
 }

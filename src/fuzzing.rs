@@ -1,4 +1,5 @@
-//! Entry points for `cargo fuzz`, one for each parser of our own. Each must return, whatever the bytes.
+//! Entry points for `cargo fuzz`, one for each parser of our own. Each must return, whatever the
+//! bytes. These are tests: a panic is how they report a failure.
 
 use crate::model::fix::Fix;
 use crate::model::notes::Notes;
@@ -7,7 +8,77 @@ use crate::model::yaml::Document;
 use crate::patch::anchored::{Edit, Operation};
 use crate::patch::unified::{self, Patch, Strictness};
 use crate::text::encoding;
-use crate::tree::{Entry, Mode, Tree, TreePath};
+use crate::tree::{Delta, Entry, Mode, Tree, TreePath};
+
+const OPERATIONS: [Operation; 8] = [
+    Operation::Include,
+    Operation::DeleteFunction,
+    Operation::Replace,
+    Operation::InsertBefore,
+    Operation::InsertAfter,
+    Operation::ReplaceComment,
+    Operation::RewordComment,
+    Operation::AppendComment,
+];
+
+/// Takes a patch, then the file `f` that it is applied to.
+pub fn unified(data: &[u8]) {
+    let [text, file] = parts(data);
+    let Ok(patch) = Patch::parse("fuzz.patch", text, 1) else {
+        return;
+    };
+    let tree = tree_with("f", file);
+
+    _ = patch.apply(&tree, Strictness::Lax);
+    if let Ok(Ok(applied)) = patch.apply(&tree, Strictness::Strict)
+        && !applied.delta.is_empty()
+    {
+        assert_round_trip(&tree, &applied.delta);
+    }
+}
+
+/// Checks that a delta survives being written as a patch and read again.
+fn assert_round_trip(tree: &Tree, delta: &Delta) {
+    let written = unified::write(delta).unwrap();
+    let patch = Patch::parse("again.patch", &written, 1).unwrap();
+    let applied = patch.apply(tree, Strictness::Strict).unwrap().unwrap();
+    assert_eq!(applied.delta, *delta);
+}
+
+/// Takes an edit's subject, its `within` and its `with`, then the source that every operation is
+/// tried on.
+pub fn anchored(data: &[u8]) {
+    let [subject, within, with, source] = parts(data);
+    let subject = encoding::lossy(subject);
+    let within = encoding::lossy(within);
+    let within = (!within.is_empty()).then_some(&*within);
+    let with = encoding::lossy(with);
+    let count = 1 + data.len() % 2;
+
+    for name in ["f.cpp", "CMakeLists.txt"] {
+        let file = TreePath::new(name).unwrap();
+        for operation in OPERATIONS {
+            if let Ok(edit) = Edit::new(file.clone(), operation, &subject, within, &with, count) {
+                _ = edit.attempt(&file, source);
+                _ = edit.is_traced_in(source, subject.as_bytes(), source);
+            }
+        }
+    }
+}
+
+/// Takes a record, a list of fixes in prose, or a patch's header.
+pub fn documents(data: &[u8]) {
+    _ = PatchHeader::read(data);
+    _ = Notes::read("notes.md", &encoding::lossy(data));
+
+    if let Ok(document) = Document::new("fixes/0001-fuzz.yaml", data) {
+        _ = document.warnings();
+        _ = document.place("patch.0.with");
+        _ = Fix::new(1, "fuzz", document, &|_| {
+            Ok((data.to_vec().into(), Mode::File))
+        });
+    }
+}
 
 /// The input's first parts, split at the byte 0x01, and the rest.
 fn parts<const N: usize>(data: &[u8]) -> [&[u8]; N] {
@@ -15,82 +86,9 @@ fn parts<const N: usize>(data: &[u8]) -> [&[u8]; N] {
     std::array::from_fn(|_| parts.next().unwrap_or_default())
 }
 
+/// A tree of one file.
 fn tree_with(path: &str, text: &[u8]) -> Tree {
-    Tree::new(vec![(
-        TreePath::new(path).unwrap(),
-        Entry::new(Mode::File, text.to_vec()),
-    )])
-    .unwrap()
-}
-
-/// A patch, then the file `f` that it is applied to. What applies must survive being written and read again.
-pub fn unified(data: &[u8]) {
-    let [text, file] = parts(data);
-    let Ok(patch) = Patch::parse("fuzz.patch", text, 1) else {
-        return;
-    };
-    let tree = tree_with("f", file);
-    _ = patch.apply(&tree, Strictness::Lax);
-    if let Ok(Ok(applied)) = patch.apply(&tree, Strictness::Strict)
-        && !applied.delta.is_empty()
-    {
-        let again =
-            Patch::parse("again.patch", &unified::write(&applied.delta).unwrap(), 1).unwrap();
-        assert_eq!(
-            again
-                .apply(&tree, Strictness::Strict)
-                .unwrap()
-                .unwrap()
-                .delta,
-            applied.delta
-        );
-    }
-}
-
-/// An edit's subject, its `within` and its `with`, then the source that every operation is tried on.
-pub fn anchored(data: &[u8]) {
-    use Operation::*;
-    let [subject, within, with, source] = parts(data);
-    let [subject, within, with] = [subject, within, with].map(encoding::lossy);
-    for file in ["f.cpp", "CMakeLists.txt"].map(|name| TreePath::new(name).unwrap()) {
-        for operation in [
-            Include,
-            DeleteFunction,
-            Replace,
-            InsertBefore,
-            InsertAfter,
-            ReplaceComment,
-            RewordComment,
-            AppendComment,
-        ] {
-            let within = Some(&*within).filter(|name| !name.is_empty());
-            if let Ok(edit) = Edit::new(
-                file.clone(),
-                operation,
-                &subject,
-                within,
-                &with,
-                1 + data.len() % 2,
-            ) {
-                _ = (
-                    edit.attempt(&file, source),
-                    edit.is_traced_in(source, subject.as_bytes(), source),
-                );
-            }
-        }
-    }
-}
-
-/// A record, a list of fixes in prose, or a patch's header.
-pub fn documents(data: &[u8]) {
-    _ = (
-        PatchHeader::read(data),
-        Notes::read("notes.md", &encoding::lossy(data)),
-    );
-    if let Ok(document) = Document::new("fixes/0001-fuzz.yaml", data) {
-        _ = (document.warnings(), document.place("patch.0.with"));
-        _ = Fix::new(1, "fuzz", document, &|_| {
-            Ok((data.to_vec().into(), Mode::File))
-        });
-    }
+    let path = TreePath::new(path).unwrap();
+    let entry = Entry::new(Mode::File, text.to_vec());
+    Tree::new(vec![(path, entry)]).unwrap()
 }

@@ -2,5 +2,8 @@
 
 pub mod comments;
 pub mod lexer;
+pub mod matcher;
 pub mod outline;
 pub mod pattern;
+pub mod phrase;
+pub mod wildcards;

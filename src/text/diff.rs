@@ -6,7 +6,7 @@ use std::ops::Range;
 use similar::{Algorithm, DiffTag};
 
 use super::lines;
-use super::slide::Runs;
+use super::slide::RunCursor;
 
 /// Lines of the old text, and the lines of the new text that stand in their place.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -15,35 +15,49 @@ pub struct Region {
     pub new: Range<usize>,
 }
 
+/// The regions in which two lists of lines differ, in order, and placed as git places them.
 pub fn regions(old: &[&[u8]], new: &[&[u8]]) -> Vec<Region> {
-    let (mut removed, mut added) = (vec![true; old.len()], vec![true; new.len()]);
+    let mut removed = vec![true; old.len()];
+    let mut added = vec![true; new.len()];
     for operation in similar::capture_diff_slices(Algorithm::Myers, old, new) {
-        if let (DiffTag::Equal, old, new) = operation.as_tag_tuple() {
-            removed[old].fill(false);
-            added[new].fill(false);
+        if operation.tag() == DiffTag::Equal {
+            removed[operation.old_range()].fill(false);
+            added[operation.new_range()].fill(false);
         }
     }
-    Runs::new(old, &mut removed).settle(Runs::new(new, &mut added));
-    Runs::new(new, &mut added).settle(Runs::new(old, &mut removed));
-    let run_at = |changed: &[bool], start: usize| {
-        start
-            ..start
-                + changed[start..]
-                    .iter()
-                    .take_while(|changed| **changed)
-                    .count()
-    };
+
+    RunCursor::new(old, &mut removed).settle(RunCursor::new(new, &mut added));
+    RunCursor::new(new, &mut added).settle(RunCursor::new(old, &mut removed));
+
+    pair_runs(&removed, &added)
+}
+
+/// Pairs each run of removed lines with the run of added lines opposite it.
+fn pair_runs(removed: &[bool], added: &[bool]) -> Vec<Region> {
     let mut regions = Vec::new();
-    let (mut old_at, mut new_at) = (0, 0);
-    while old_at <= old.len() {
-        let region = Region {
-            old: run_at(&removed, old_at),
-            new: run_at(&added, new_at),
-        };
-        (old_at, new_at) = (region.old.end + 1, region.new.end + 1);
-        regions.extend((!region.old.is_empty() || !region.new.is_empty()).then_some(region));
+    let mut old_line = 0;
+    let mut new_line = 0;
+
+    while old_line <= removed.len() {
+        let old = run_at(removed, old_line);
+        let new = run_at(added, new_line);
+        // One line that both texts have follows each pair of runs.
+        old_line = old.end + 1;
+        new_line = new.end + 1;
+        if !old.is_empty() || !new.is_empty() {
+            regions.push(Region { old, new });
+        }
     }
     regions
+}
+
+/// The run of changed lines that starts at `start`, which may be empty.
+fn run_at(is_changed: &[bool], start: usize) -> Range<usize> {
+    let length = is_changed[start..]
+        .iter()
+        .take_while(|changed| **changed)
+        .count();
+    start..start + length
 }
 
 /// Follows a value for each line through a change: new lines get `fresh`.
@@ -52,7 +66,7 @@ pub fn track<T: Clone>(values: &[T], regions: &[Region], fresh: &T) -> Vec<T> {
     let mut at = 0;
     for region in regions {
         tracked.extend_from_slice(&values[at..region.old.start]);
-        tracked.extend(region.new.clone().map(|_| fresh.clone()));
+        tracked.extend(std::iter::repeat_n(fresh, region.new.len()).cloned());
         at = region.old.end;
     }
     tracked.extend_from_slice(&values[at..]);
@@ -76,18 +90,23 @@ pub fn with_regions<'a>(
     result.concat()
 }
 
-/// The share of the larger text, in percent, that both have. Git's measure for renames, by lines.
+/// The share of the larger text, in percent, that both have. This is git's measure for renames,
+/// taken by lines.
 pub fn likeness(a: &[u8], b: &[u8]) -> usize {
     let mut unmatched: HashMap<&[u8], usize> = HashMap::new();
     for line in lines::split(a) {
         *unmatched.entry(line).or_default() += 1;
     }
-    let mut shared = 0;
+
+    let mut shared_bytes = 0;
     for line in lines::split(b) {
-        if let Some(left) = unmatched.get_mut(line).filter(|left| **left > 0) {
+        if let Some(left) = unmatched.get_mut(line)
+            && *left > 0
+        {
             *left -= 1;
-            shared += line.len();
+            shared_bytes += line.len();
         }
     }
-    shared * 100 / a.len().max(b.len()).max(1)
+
+    shared_bytes * 100 / a.len().max(b.len()).max(1)
 }

@@ -53,6 +53,19 @@ pub fn without_bom<'a>(file: &str, bytes: &'a [u8]) -> Result<Cow<'a, [u8]>> {
     }
 }
 
+/// The length of the UTF-8 byte order mark with which `bytes` start, or 0.
+pub fn utf8_bom_length(bytes: &[u8]) -> usize {
+    match Encoding::for_bom(bytes) {
+        Some((encoding, length)) if encoding == UTF_8 => length,
+        _ => 0,
+    }
+}
+
+/// Reads bytes that mean nothing unless they are UTF-8, such as a number in a header.
+pub fn strict(bytes: &[u8]) -> Option<&str> {
+    str::from_utf8(bytes).ok()
+}
+
 /// The bytes of a patch as its digest takes them: the same however the file was saved.
 pub fn canonical(file: &str, bytes: &[u8]) -> Result<Vec<u8>> {
     Ok(line_end::undo_crlf(&without_bom(file, bytes)?).into_owned())

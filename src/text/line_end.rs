@@ -48,13 +48,25 @@ impl LineEnd {
         }
     }
 
+    pub fn as_bytes(self) -> &'static [u8] {
+        self.as_str().as_bytes()
+    }
+
+    /// Takes this end off a line. In a text with LF ends, a CR before the newline is content.
+    pub fn strip(self, line: &[u8]) -> &[u8] {
+        match self {
+            Self::Lf => line.strip_suffix(b"\n").unwrap_or(line),
+            Self::CrLf => chomp(line),
+        }
+    }
+
     /// Gives this end to every line that has an end.
     pub fn convert(self, text: &[u8]) -> Vec<u8> {
         let mut converted = Vec::with_capacity(text.len());
         for line in text.lines_with_terminator() {
             if line.ends_with(b"\n") {
                 converted.extend_from_slice(chomp(line));
-                converted.extend_from_slice(self.as_str().as_bytes());
+                converted.extend_from_slice(self.as_bytes());
             } else {
                 converted.extend_from_slice(line);
             }
@@ -67,6 +79,20 @@ impl LineEnd {
 pub fn chomp(line: &[u8]) -> &[u8] {
     let line = line.strip_suffix(b"\n").unwrap_or(line);
     line.strip_suffix(b"\r").unwrap_or(line)
+}
+
+/// The length of the line end with which `text` starts, if it starts with one.
+pub fn length_at_start(text: &[u8]) -> Option<usize> {
+    match text {
+        [b'\n', ..] => Some(1),
+        [b'\r', b'\n', ..] => Some(2),
+        _ => None,
+    }
+}
+
+/// Whether `start` follows a bare CR somewhere, as the start of a line does in classic Mac OS text.
+pub fn follows_bare_cr(text: &[u8], start: &str) -> bool {
+    text.contains_str(format!("\r{start}"))
 }
 
 /// Undoes what autocrlf or a Windows editor does. Mixed line ends are meant, and stay.

@@ -1,40 +1,96 @@
-//! Where equal lines let a change stand in several places, puts it where git would, so that merges agree with git's.
+//! Where equal lines let a change stand in several places, puts it where git would, so that merges
+//! agree with git's.
 
 use std::ops::Range;
 
-/// One side of a diff, with a cursor on its runs of changed lines. Between two unchanged lines lies an empty run.
-pub struct Runs<'a> {
+/// A cursor on the runs of changed lines in one side of a diff.
+///
+/// Between two unchanged lines lies an empty run. Both sides therefore have as many runs, and two
+/// cursors that move in step stay opposite each other.
+pub struct RunCursor<'a> {
     lines: &'a [&'a [u8]],
     is_changed: &'a mut [bool],
     run: Range<usize>,
 }
 
-impl<'a> Runs<'a> {
+impl<'a> RunCursor<'a> {
+    /// A cursor on the first run.
     pub fn new(lines: &'a [&'a [u8]], is_changed: &'a mut [bool]) -> Self {
-        let mut runs = Self {
+        let mut cursor = Self {
             lines,
             is_changed,
             run: 0..0,
         };
-        runs.widen();
-        runs
+        cursor.widen();
+        cursor
     }
 
-    fn widen(&mut self) {
-        self.run.start -= self.is_changed[..self.run.start]
-            .iter()
-            .rev()
-            .take_while(|changed| **changed)
-            .count();
-        self.run.end += self.is_changed[self.run.end..]
-            .iter()
-            .take_while(|changed| **changed)
-            .count();
+    /// Slides every run of this side to its place. `other` is the other side of the diff.
+    pub fn settle(mut self, mut other: Self) {
+        loop {
+            if !self.run.is_empty() {
+                self.settle_run(&mut other);
+            }
+            if self.run.end == self.lines.len() {
+                return;
+            }
+            self.next();
+            other.next();
+        }
     }
 
-    fn go_to(&mut self, line: usize) {
-        self.run = line..line;
+    /// Joins the run with those that it can reach. It then goes as low as it can, or as low as it
+    /// still faces changed lines of `other`.
+    fn settle_run(&mut self, other: &mut Self) {
+        let mut size = 0;
+        let mut can_face_other = false;
+
+        // A run that has grown may slide further than before.
+        while self.run.len() != size {
+            size = self.run.len();
+            while self.slide_up() {
+                other.previous();
+            }
+            can_face_other = !other.run.is_empty();
+            while self.slide_down() {
+                other.next();
+                can_face_other |= !other.run.is_empty();
+            }
+        }
+
+        if can_face_other {
+            while other.run.is_empty() && self.slide_up() {
+                other.previous();
+            }
+        }
+    }
+
+    /// Moves the run one line up if the text stays the same, and says whether it did.
+    fn slide_up(&mut self) -> bool {
+        let Range { start, end } = self.run;
+        if start == 0 || self.lines[start - 1] != self.lines[end - 1] {
+            return false;
+        }
+
+        self.is_changed[start - 1] = true;
+        self.is_changed[end - 1] = false;
+        self.run = start - 1..end - 1;
         self.widen();
+        true
+    }
+
+    /// Moves the run one line down if the text stays the same, and says whether it did.
+    fn slide_down(&mut self) -> bool {
+        let Range { start, end } = self.run;
+        if end == self.lines.len() || self.lines[end] != self.lines[start] {
+            return false;
+        }
+
+        self.is_changed[end] = true;
+        self.is_changed[start] = false;
+        self.run = start + 1..end + 1;
+        self.widen();
+        true
     }
 
     fn next(&mut self) {
@@ -45,50 +101,18 @@ impl<'a> Runs<'a> {
         self.go_to(self.run.start - 1);
     }
 
-    /// Moves the run one line up or down, if the text stays the same.
-    fn slide(&mut self, is_down: bool) -> bool {
-        let Range { start, end } = self.run;
-        let (taken, freed) = if is_down {
-            (end, start)
-        } else {
-            (start.wrapping_sub(1), end - 1)
-        };
-        let can_slide = self.lines.get(taken) == Some(&self.lines[freed]);
-        if can_slide {
-            (self.is_changed[taken], self.is_changed[freed]) = (true, false);
-            self.run = if is_down {
-                start + 1..end + 1
-            } else {
-                start - 1..end - 1
-            };
-            self.widen();
-        }
-        can_slide
+    fn go_to(&mut self, line: usize) {
+        self.run = line..line;
+        self.widen();
     }
 
-    /// Each run joins those that it can reach, then goes as low as it can, or as low as it still faces a run of `other`.
-    pub fn settle(mut self, mut other: Self) {
-        loop {
-            let (mut size, mut faces_other) = (0, false);
-            while self.run.len() != size {
-                size = self.run.len();
-                while self.slide(false) {
-                    other.previous();
-                }
-                faces_other = !other.run.is_empty();
-                while self.slide(true) {
-                    other.next();
-                    faces_other |= !other.run.is_empty();
-                }
-            }
-            while faces_other && other.run.is_empty() && self.slide(false) {
-                other.previous();
-            }
-            if self.run.end == self.lines.len() {
-                return;
-            }
-            self.next();
-            other.next();
+    /// Extends the run over the changed lines that touch it.
+    fn widen(&mut self) {
+        while self.run.start > 0 && self.is_changed[self.run.start - 1] {
+            self.run.start -= 1;
+        }
+        while self.run.end < self.lines.len() && self.is_changed[self.run.end] {
+            self.run.end += 1;
         }
     }
 }

@@ -5,29 +5,31 @@ use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
 
-use super::{BlobId, Rope};
+use super::digest::BlobId;
+use super::rope::Rope;
 use crate::diagnostic::Result;
 
-/// Where a source keeps the content that a tree only names.
+/// A place where a source keeps the content that a tree only names.
 pub trait BlobStore: Send + Sync {
     fn read(&self, id: BlobId) -> Result<Bytes>;
 }
 
-enum Content {
-    Memory(Rope),
+/// The bytes of a blob and their id. One is known from the start, and the other found on demand.
+enum BlobContent {
+    Memory {
+        rope: Rope,
+        id: OnceLock<BlobId>,
+    },
     Stored {
         store: Arc<dyn BlobStore>,
-        kept: OnceLock<Rope>,
+        id: BlobId,
+        rope: OnceLock<Rope>,
     },
 }
 
-struct Inner {
-    id: OnceLock<BlobId>,
-    content: Content,
-}
-
+/// The content of a file. Copies share it, and share the work of reading and hashing it.
 #[derive(Clone)]
-pub struct Blob(Arc<Inner>);
+pub struct Blob(Arc<BlobContent>);
 
 impl Blob {
     pub fn new(bytes: impl Into<Bytes>) -> Self {
@@ -35,27 +37,23 @@ impl Blob {
     }
 
     pub fn from_rope(rope: Rope) -> Self {
-        Self(Arc::new(Inner {
-            id: OnceLock::new(),
-            content: Content::Memory(rope),
-        }))
+        let id = OnceLock::new();
+        Self(Arc::new(BlobContent::Memory { rope, id }))
     }
 
+    /// A blob that is read from `store` when its bytes are first needed.
     pub fn stored(id: BlobId, store: Arc<dyn BlobStore>) -> Self {
-        Self(Arc::new(Inner {
-            id: id.into(),
-            content: Content::Stored {
-                store,
-                kept: OnceLock::new(),
-            },
-        }))
+        let rope = OnceLock::new();
+        Self(Arc::new(BlobContent::Stored { store, id, rope }))
     }
 
     pub fn id(&self) -> BlobId {
-        *self.0.id.get_or_init(|| match &self.0.content {
-            Content::Memory(rope) => BlobId::of_pieces(rope.byte_count(), rope.chunks()),
-            Content::Stored { .. } => unreachable!("a stored blob is made with its id"),
-        })
+        match &*self.0 {
+            BlobContent::Memory { rope, id } => {
+                *id.get_or_init(|| BlobId::of_pieces(rope.byte_count(), rope.chunks()))
+            }
+            BlobContent::Stored { id, .. } => *id,
+        }
     }
 
     /// The content, kept in memory for the next call.
@@ -65,46 +63,51 @@ impl Blob {
 
     /// The content, not kept: for passes over a tree that may be larger than memory.
     pub fn read_once(&self) -> Result<Bytes> {
-        match &self.0.content {
-            Content::Memory(rope) => Ok(rope.to_bytes()),
-            Content::Stored { store, kept } => kept
-                .get()
-                .map(Rope::to_bytes)
-                .map_or_else(|| store.read(self.id()), Ok),
+        match &*self.0 {
+            BlobContent::Memory { rope, .. } => Ok(rope.to_bytes()),
+            BlobContent::Stored { store, id, rope } => match rope.get() {
+                Some(rope) => Ok(rope.to_bytes()),
+                None => store.read(*id),
+            },
         }
     }
 
+    /// The content as a rope, kept in memory for the next call.
     pub fn rope(&self) -> Result<&Rope> {
-        match &self.0.content {
-            Content::Memory(rope) => Ok(rope),
-            Content::Stored { store, kept } => kept.get().map_or_else(
-                || {
-                    store
-                        .read(self.id())
-                        .map(|bytes| kept.get_or_init(|| Rope::new(bytes)))
-                },
-                Ok,
-            ),
+        match &*self.0 {
+            BlobContent::Memory { rope, .. } => Ok(rope),
+            BlobContent::Stored { store, id, rope } => {
+                if let Some(rope) = rope.get() {
+                    return Ok(rope);
+                }
+                let bytes = store.read(*id)?;
+                Ok(rope.get_or_init(|| Rope::new(bytes)))
+            }
         }
     }
 
+    /// The length of the content, if that is in memory.
     fn known_length(&self) -> Option<usize> {
-        match &self.0.content {
-            Content::Memory(rope) => Some(rope.byte_count()),
-            Content::Stored { kept, .. } => kept.get().map(Rope::byte_count),
+        match &*self.0 {
+            BlobContent::Memory { rope, .. } => Some(rope.byte_count()),
+            BlobContent::Stored { rope, .. } => rope.get().map(Rope::byte_count),
         }
     }
 }
 
 impl PartialEq for Blob {
     fn eq(&self, other: &Self) -> bool {
+        if Arc::ptr_eq(&self.0, &other.0) {
+            return true;
+        }
         // Lengths settle most comparisons without hashing.
-        Arc::ptr_eq(&self.0, &other.0)
-            || (self
-                .known_length()
-                .zip(other.known_length())
-                .is_none_or(|(a, b)| a == b)
-                && self.id() == other.id())
+        if let Some(length) = self.known_length()
+            && let Some(other_length) = other.known_length()
+            && length != other_length
+        {
+            return false;
+        }
+        self.id() == other.id()
     }
 }
 

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::{Entry, TreePath};
+use super::entry::Entry;
+use super::path::TreePath;
 
+/// Two versions of one path. `None` means that the file does not exist.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Change {
     pub path: TreePath,
@@ -11,7 +13,7 @@ pub struct Change {
     pub after: Option<Entry>,
 }
 
-/// At most one change for each path, in path order, and none that changes nothing.
+/// A set of changes: at most one for each path, in path order, and none that changes nothing.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Delta(Vec<Change>);
 
@@ -25,23 +27,21 @@ impl Delta {
     }
 
     pub fn get(&self, path: &str) -> Option<&Change> {
-        self.0
+        let index = self
+            .0
             .binary_search_by(|change| change.path.as_str().cmp(path))
-            .ok()
-            .map(|at| &self.0[at])
+            .ok()?;
+        Some(&self.0[index])
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &TreePath> {
         self.iter().map(|change| &change.path)
     }
 
+    /// The changes to the paths that `keep` accepts.
     pub fn filtered(&self, keep: impl Fn(&TreePath) -> bool) -> Self {
-        Self(
-            self.iter()
-                .filter(|change| keep(&change.path))
-                .cloned()
-                .collect(),
-        )
+        let kept = self.iter().filter(|change| keep(&change.path));
+        Self(kept.cloned().collect())
     }
 }
 
@@ -50,17 +50,17 @@ impl FromIterator<Change> for Delta {
     fn from_iter<I: IntoIterator<Item = Change>>(changes: I) -> Self {
         let mut folded: BTreeMap<TreePath, Change> = BTreeMap::new();
         for change in changes {
-            match folded.get_mut(&change.path) {
-                Some(earlier) => earlier.after = change.after,
-                None => drop(folded.insert(change.path.clone(), change)),
+            if let Some(earlier) = folded.get_mut(&change.path) {
+                earlier.after = change.after;
+            } else {
+                folded.insert(change.path.clone(), change);
             }
         }
-        Self(
-            folded
-                .into_values()
-                .filter(|change| change.before != change.after)
-                .collect(),
-        )
+
+        let effective = folded
+            .into_values()
+            .filter(|change| change.before != change.after);
+        Self(effective.collect())
     }
 }
 

@@ -15,10 +15,13 @@ impl BlobId {
         Self::of_pieces(bytes.len(), [bytes])
     }
 
+    /// The id of content that comes in pieces, `length` bytes in all.
     pub fn of_pieces<'a>(length: usize, pieces: impl IntoIterator<Item = &'a [u8]>) -> Self {
         let mut hasher = Sha1::new();
         hasher.update(format!("blob {length}\0"));
-        pieces.into_iter().for_each(|piece| hasher.update(piece));
+        for piece in pieces {
+            hasher.update(piece);
+        }
         Self(hasher.finalize().into())
     }
 }
@@ -32,6 +35,7 @@ impl fmt::Display for BlobId {
 /// A SHA-256 in hexadecimal.
 pub type Digest = String;
 
+/// A builder of a [`Digest`] over several values.
 #[derive(Default)]
 pub struct Hasher(Sha256);
 
@@ -43,12 +47,14 @@ impl Hasher {
         self.raw(value)
     }
 
+    /// Adds bytes without their length.
     pub fn raw(&mut self, bytes: &[u8]) -> &mut Self {
         self.0.update(bytes);
         self
     }
 
-    /// Adds a value as JSON. Stored digests depend on it: a new field must be skipped at its default.
+    /// Adds a value as JSON. Stored digests depend on that form, so a new field must be skipped at
+    /// its default.
     pub fn value(&mut self, value: &impl Serialize) -> &mut Self {
         self.field(serde_json::to_vec(value).unwrap_or_default())
     }
@@ -62,12 +68,15 @@ pub fn sha256(bytes: impl AsRef<[u8]>) -> Digest {
     Hasher::default().raw(bytes.as_ref()).finish()
 }
 
-pub fn hex(bytes: &[u8]) -> String {
-    let digit = |nibble: u8| char::from(b"0123456789abcdef"[usize::from(nibble)]);
-    bytes
-        .iter()
-        .flat_map(|byte| [digit(byte >> 4), digit(byte & 15)])
-        .collect()
+fn hex(bytes: &[u8]) -> String {
+    const DIGITS: &[u8; 16] = b"0123456789abcdef";
+
+    let mut text = String::with_capacity(2 * bytes.len());
+    for byte in bytes {
+        text.push(char::from(DIGITS[usize::from(byte >> 4)]));
+        text.push(char::from(DIGITS[usize::from(byte & 0xf)]));
+    }
+    text
 }
 
 /// The start of a commit or digest, as people read it.

@@ -5,51 +5,52 @@ use std::fmt;
 use std::ops::Deref;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
 
-/// Relative, separated by `/`, and free of `.`, `..` and `.git`.
+/// A path that is relative, separated by `/`, and free of `.`, `..` and `.git`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String")]
 pub struct TreePath(Arc<str>);
 
 impl TreePath {
+    /// Checks a path, and drops harmless parts such as `./` and a doubled `/`.
     pub fn new(text: &str) -> Result<Self> {
-        let refuse = |why: &str| {
-            Err(Diagnostic::invalid(format!("the path {text:?} {why}"))
-                .help("use a relative path that stays inside the tree and out of .git"))
-        };
         if text.starts_with('/') {
-            return refuse("is absolute");
+            return Err(invalid_path(text, "is absolute"));
         }
         if text.contains('\0') {
-            return refuse("holds a NUL byte");
+            return Err(invalid_path(text, "holds a NUL byte"));
         }
-        let (mut depth, mut tidy) = (0, true);
+
+        let mut depth = 0;
+        let mut is_tidy = true;
         for name in text.split('/') {
-            match name {
-                "" | "." => tidy = false,
-                ".." => return refuse("leads outside the tree"),
-                _ if is_git_folder(name) => return refuse("leads into .git"),
-                _ => depth += 1,
+            if is_redundant(name) {
+                is_tidy = false;
+            } else if name == ".." {
+                return Err(invalid_path(text, "leads outside the tree"));
+            } else if is_git_folder(name) {
+                return Err(invalid_path(text, "leads into .git"));
+            } else {
+                depth += 1;
             }
         }
         if depth == 0 {
-            return refuse("names no file");
+            return Err(invalid_path(text, "names no file"));
         }
         if text.len() > limits::PATH_BYTES || depth > limits::PATH_DEPTH {
-            return refuse("is too long");
+            return Err(invalid_path(text, "is too long"));
         }
-        if tidy {
+
+        if is_tidy {
             return Ok(Self(text.into()));
         }
-        let names: Vec<&str> = text
-            .split('/')
-            .filter(|name| !matches!(*name, "" | "."))
-            .collect();
-        Ok(Self(names.join("/").into()))
+        let tidied = text.split('/').filter(|name| !is_redundant(name)).join("/");
+        Ok(Self(tidied.into()))
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
@@ -64,6 +65,7 @@ impl TreePath {
         self.rsplit('/').next().unwrap_or(self)
     }
 
+    /// The part of the file's name after its last dot, which is empty if it has no dot.
     pub fn extension(&self) -> &str {
         self.file_name()
             .rsplit_once('.')
@@ -76,6 +78,23 @@ impl TreePath {
     }
 }
 
+/// Whether a part of a path leads nowhere.
+fn is_redundant(name: &str) -> bool {
+    matches!(name, "" | ".")
+}
+
+fn invalid_path(text: &str, why: &str) -> Diagnostic {
+    Diagnostic::invalid(format!("the path {text:?} {why}"))
+        .help("use a relative path that stays inside the tree and out of .git")
+}
+
+/// Whether `path` lies in `folder`, at any depth.
+pub fn is_inside(path: &str, folder: &str) -> bool {
+    path.strip_prefix(folder)
+        .is_some_and(|rest| rest.starts_with('/'))
+}
+
+/// Reads a file name, which must be UTF-8.
 pub fn utf8_name(bytes: &[u8]) -> Result<&str> {
     str::from_utf8(bytes).map_err(|_| {
         Diagnostic::invalid(format!(
@@ -86,13 +105,19 @@ pub fn utf8_name(bytes: &[u8]) -> Result<&str> {
     })
 }
 
-/// macOS ignores case and some invisible characters in names, so these are `.git` too.
+/// Whether a name is `.git` on some file system. macOS ignores case and some invisible characters.
 pub fn is_git_folder(name: &str) -> bool {
-    let invisible = |c: &char| matches!(c, '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}');
     name.chars()
-        .filter(|c| !invisible(c))
+        .filter(|c| !is_ignored_by_macos(*c))
         .map(|c| c.to_ascii_lowercase())
         .eq(".git".chars())
+}
+
+fn is_ignored_by_macos(c: char) -> bool {
+    matches!(
+        c,
+        '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}'
+    )
 }
 
 impl TryFrom<String> for TreePath {

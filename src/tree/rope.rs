@@ -1,24 +1,42 @@
-//! Text as shared pieces, so that each of a file's many versions costs only what changed.
+//! Text as shared chunks, so that each of a file's many versions costs only what changed.
 
 use std::ops::Range;
 
 use bytes::Bytes;
+use memchr::{memchr, memchr_iter};
 
-/// Whole lines; only a rope's last piece may lack its final newline.
+/// The size from which a new rope's chunks end at the next newline. Finding a line then never means
+/// counting from the top.
+const CHUNK_BYTES: usize = 8 << 10;
+
+/// A run of whole lines. Only a rope's last chunk may lack its final newline.
 #[derive(Clone, Debug)]
-struct Piece {
+struct Chunk {
     bytes: Bytes,
     lines: usize,
 }
 
+impl Chunk {
+    /// Keeps the first `lines` lines, and returns the rest.
+    fn split_off(&mut self, lines: usize) -> Self {
+        let rest = Self {
+            bytes: self.bytes.split_off(line_start(&self.bytes, lines)),
+            lines: self.lines - lines,
+        };
+        self.lines = lines;
+        rest
+    }
+}
+
+/// A text that is addressed by line, and shares its unchanged parts with its other versions.
 #[derive(Clone, Debug, Default)]
 pub struct Rope {
-    pieces: Vec<Piece>,
-    /// The buffer that the pieces were cut from, while they still are all of it.
+    chunks: Vec<Chunk>,
+    /// The buffer that the chunks were cut from, while they still are all of it.
     whole: Option<Bytes>,
 }
 
-/// Puts `with` in place of a range of lines, counted from 0.
+/// A replacement for a range of lines, which are counted from 0.
 #[derive(Clone, Debug)]
 pub struct Splice {
     pub lines: Range<usize>,
@@ -26,18 +44,15 @@ pub struct Splice {
 }
 
 impl Rope {
-    /// In pieces of some kilobytes, so that finding a line never means counting from the top.
     pub fn new(mut bytes: Bytes) -> Self {
-        const PIECE: usize = 8 << 10;
         let mut rope = Self {
+            chunks: Vec::new(),
             whole: Some(bytes.clone()),
-            pieces: Vec::new(),
         };
-        while let Some(newline) = bytes
-            .get(PIECE..)
-            .and_then(|rest| memchr::memchr(b'\n', rest))
+        while let Some(rest) = bytes.get(CHUNK_BYTES..)
+            && let Some(newline) = memchr(b'\n', rest)
         {
-            rope.push(bytes.split_to(PIECE + newline + 1));
+            rope.push(bytes.split_to(CHUNK_BYTES + newline + 1));
         }
         rope.push(bytes);
         rope
@@ -45,10 +60,8 @@ impl Rope {
 
     fn push(&mut self, bytes: Bytes) {
         if !bytes.is_empty() {
-            self.pieces.push(Piece {
-                lines: count_lines(&bytes),
-                bytes,
-            });
+            let lines = count_lines(&bytes);
+            self.chunks.push(Chunk { bytes, lines });
         }
     }
 
@@ -57,105 +70,143 @@ impl Rope {
     }
 
     pub fn line_count(&self) -> usize {
-        self.pieces.iter().map(|piece| piece.lines).sum()
+        self.chunks.iter().map(|chunk| chunk.lines).sum()
     }
 
     pub fn chunks(&self) -> impl Iterator<Item = &[u8]> {
-        self.pieces.iter().map(|piece| &piece.bytes[..])
+        self.chunks.iter().map(|chunk| &chunk.bytes[..])
     }
 
     pub fn lacks_final_newline(&self) -> bool {
-        self.pieces
+        self.chunks
             .last()
-            .is_some_and(|piece| !piece.bytes.ends_with(b"\n"))
+            .is_some_and(|chunk| ends_mid_line(&chunk.bytes))
     }
 
+    /// The text in one buffer. That costs a copy only if the rope was spliced.
     pub fn to_bytes(&self) -> Bytes {
-        self.whole
-            .clone()
-            .unwrap_or_else(|| self.chunks().collect::<Vec<_>>().concat().into())
+        match &self.whole {
+            Some(whole) => whole.clone(),
+            None => self.chunks().collect::<Vec<_>>().concat().into(),
+        }
     }
 
     /// Whether exactly these whole lines stand at `line`.
-    pub fn holds(&self, mut line: usize, mut text: &[u8]) -> bool {
-        let must_end = !text.is_empty() && !text.ends_with(b"\n");
-        for piece in &self.pieces {
-            if line >= piece.lines {
-                line -= piece.lines;
+    pub fn holds(&self, line: usize, text: &[u8]) -> bool {
+        let mut lines_to_skip = line;
+        let mut unmatched = text;
+
+        for chunk in &self.chunks {
+            if lines_to_skip >= chunk.lines {
+                lines_to_skip -= chunk.lines;
                 continue;
             }
-            let rest = &piece.bytes[line_start(&piece.bytes, line)..];
-            line = 0;
-            if rest.len() >= text.len() {
-                return rest.starts_with(text) && (!must_end || rest.len() == text.len());
+            let rest = &chunk.bytes[line_start(&chunk.bytes, lines_to_skip)..];
+            lines_to_skip = 0;
+
+            if rest.len() >= unmatched.len() {
+                // A line without its newline must not match the start of a longer one.
+                return if ends_mid_line(text) {
+                    rest == unmatched
+                } else {
+                    rest.starts_with(unmatched)
+                };
             }
-            match text.strip_prefix(rest) {
-                Some(remainder) => text = remainder,
-                None => return false,
-            }
+            let Some(remainder) = unmatched.strip_prefix(rest) else {
+                return false;
+            };
+            unmatched = remainder;
         }
-        line == 0 && text.is_empty()
+        lines_to_skip == 0 && unmatched.is_empty()
     }
 
-    /// Applies splices that are in order and do not overlap.
+    /// A copy with the splices applied. They must be in order, and must not overlap.
     pub fn spliced(&self, splices: &[Splice]) -> Self {
         let mut result = Self {
-            pieces: Vec::with_capacity(self.pieces.len() + 2 * splices.len()),
+            chunks: Vec::with_capacity(self.chunks.len() + 2 * splices.len()),
             whole: None,
         };
-        let mut rest = self.pieces.iter().cloned();
-        let mut held: Option<Piece> = None;
-        let mut advance = |mut lines: usize, mut keep: Option<&mut Vec<Piece>>| {
-            while lines > 0 {
-                let Some(mut piece) = held.take().or_else(|| rest.next()) else {
-                    break;
-                };
-                if piece.lines > lines {
-                    let tail = piece.bytes.split_off(line_start(&piece.bytes, lines));
-                    held = Some(Piece {
-                        bytes: tail,
-                        lines: piece.lines - lines,
-                    });
-                    piece.lines = lines;
-                }
-                lines -= piece.lines;
-                if let Some(pieces) = &mut keep {
-                    pieces.push(piece);
-                }
-            }
-        };
-        let mut at = 0;
+        let mut old = ChunkCursor::new(&self.chunks);
+
         for splice in splices {
-            advance(splice.lines.start - at, Some(&mut result.pieces));
-            advance(splice.lines.len(), None);
+            while let Some(kept) = old.next_before(splice.lines.start) {
+                result.chunks.push(kept);
+            }
+            old.skip_to(splice.lines.end);
             result.push(splice.with.clone());
-            at = splice.lines.end;
         }
-        advance(usize::MAX, Some(&mut result.pieces));
+        while let Some(kept) = old.next_before(usize::MAX) {
+            result.chunks.push(kept);
+        }
         result
     }
 }
 
+/// A reader of a rope's chunks that can stop at any line.
+struct ChunkCursor<'a> {
+    chunks: std::slice::Iter<'a, Chunk>,
+    /// The rest of the chunk within which the cursor stopped.
+    remainder: Option<Chunk>,
+    line: usize,
+}
+
+impl<'a> ChunkCursor<'a> {
+    fn new(chunks: &'a [Chunk]) -> Self {
+        Self {
+            chunks: chunks.iter(),
+            remainder: None,
+            line: 0,
+        }
+    }
+
+    /// Takes the next chunk, or the part of it that lies before the line `end`.
+    fn next_before(&mut self, end: usize) -> Option<Chunk> {
+        if self.line >= end {
+            return None;
+        }
+        let mut chunk = match self.remainder.take() {
+            Some(remainder) => remainder,
+            None => self.chunks.next()?.clone(),
+        };
+
+        let wanted = end - self.line;
+        if chunk.lines > wanted {
+            self.remainder = Some(chunk.split_off(wanted));
+        }
+        self.line += chunk.lines;
+        Some(chunk)
+    }
+
+    fn skip_to(&mut self, line: usize) {
+        while self.next_before(line).is_some() {}
+    }
+}
+
+fn ends_mid_line(text: &[u8]) -> bool {
+    !text.is_empty() && !text.ends_with(b"\n")
+}
+
+/// The number of lines, of which the last may lack its newline.
 pub fn count_lines(text: &[u8]) -> usize {
-    memchr::memchr_iter(b'\n', text).count()
-        + usize::from(!text.is_empty() && !text.ends_with(b"\n"))
+    memchr_iter(b'\n', text).count() + usize::from(ends_mid_line(text))
 }
 
 /// The offset of a line, counted from 0, or the length of a text that has fewer.
-pub fn line_start(text: &[u8], mut line: usize) -> usize {
+pub fn line_start(text: &[u8], line: usize) -> usize {
     // Counting a block is many times faster than visiting its newlines.
-    const BLOCK: usize = 1024;
+    const BLOCK_BYTES: usize = 1024;
+
     if line == 0 {
         return 0;
     }
-    for (index, block) in text.chunks(BLOCK).enumerate() {
-        let newlines = memchr::memchr_iter(b'\n', block).count();
-        if newlines >= line {
-            return memchr::memchr_iter(b'\n', block)
-                .nth(line - 1)
-                .map_or(text.len(), |at| index * BLOCK + at + 1);
+    let mut newlines_left = line;
+    for (index, block) in text.chunks(BLOCK_BYTES).enumerate() {
+        let newlines = memchr_iter(b'\n', block).count();
+        if newlines >= newlines_left {
+            let newline = memchr_iter(b'\n', block).nth(newlines_left - 1);
+            return newline.map_or(text.len(), |at| index * BLOCK_BYTES + at + 1);
         }
-        line -= newlines;
+        newlines_left -= newlines;
     }
     text.len()
 }

@@ -2,193 +2,204 @@
 
 use std::ops::Range;
 
-use super::{Operation, Site, layout};
-use crate::cxx::comments::{self, Block, Phrase, marker, starts_its_line};
+use super::layout;
+use super::operation::Operation;
+use super::replacement::Replacement;
+use crate::cxx::comments::{self, CommentBlock};
 use crate::cxx::lexer::{Language, Source};
-use crate::text::line_end;
+use crate::cxx::phrase::Phrase;
 use crate::text::{encoding, lines};
 
+/// The column at which comments are wrapped.
 const WIDTH: usize = 80;
+/// The room that prose has on a line, however deep it is indented.
+const LEAST_ROOM: usize = 20;
+/// The break between two lines of a `/* */` comment.
+const ENCLOSED_BREAK: &str = "\n * ";
 
-pub fn sites(
+/// What the operation does to each comment that starts within `scope` and holds the phrase.
+pub fn replacements(
     source: &Source<'_>,
     scope: &Range<usize>,
     phrase: &Phrase,
     operation: Operation,
     with: &str,
-) -> Vec<Site> {
-    let text = source.text;
-    let bare = with
-        .trim()
-        .strip_prefix("/*")
-        .and_then(|rest| rest.strip_suffix("*/"))
-        .unwrap_or(with);
-    let is_marked = bare.lines().all(|line| {
-        line.trim_start()
-            .starts_with(if source.language == Language::C {
-                "//"
-            } else {
-                "#"
-            })
-    });
-    let unmarked = |line: &'_ str| {
-        if is_marked {
-            line.trim_start()[marker(line.trim_start().as_bytes()).len()..]
-                .trim()
-                .to_owned()
-        } else {
-            line.trim_end().to_owned()
+) -> Vec<Replacement> {
+    let prose = prose_lines(with, source.language);
+    let result = Phrase::literal(&prose.join("\n"));
+
+    let mut replacements = Vec::new();
+    for block in &comments::blocks(source) {
+        if !scope.contains(&block.span.start) {
+            continue;
         }
-    };
-    // These two signs would end a block comment early.
-    let new_lines: Vec<String> = bare
-        .lines()
-        .map(|line| unmarked(line).replace("*/", "* /"))
-        .collect();
-    let written = Phrase::literal(&new_lines.join("\n"));
-    let mut sites = Vec::new();
-    for block in comments::blocks(source)
-        .iter()
-        .filter(|block| scope.contains(&block.span.start))
-    {
-        let (found, results) = (phrase.find_all(text, block), written.find_all(text, block));
+        let found = phrase.find_all(source.text, block);
+        if found.is_empty() {
+            continue;
+        }
+
+        let editor = CommentEditor {
+            text: source.text,
+            block,
+            prose: &prose,
+            existing: result.find_all(source.text, block),
+        };
         match operation {
-            _ if found.is_empty() => {}
-            Operation::RewordComment => sites.extend(found.iter().map(|words| {
-                Site {
-                    is_done: results
-                        .iter()
-                        .any(|result| result.start <= words.start && words.end <= result.end),
-                    ..reworded(
-                        text,
-                        block,
-                        block.words[words.start].start..block.words[words.end - 1].end,
-                        &new_lines.join(" "),
-                        found.len() == 1,
-                    )
-                }
-            })),
-            Operation::AppendComment => sites.push(Site {
-                is_done: !results.is_empty(),
-                ..appended(text, block, &new_lines)
-            }),
-            _ => sites.push(Site {
-                is_done: results.contains(&(0..block.words.len())),
-                ..replaced(text, block, &new_lines)
-            }),
+            Operation::RewordComment => replacements.extend(editor.reword(&found)),
+            Operation::AppendComment => replacements.push(editor.append()),
+            _ => replacements.push(editor.replace()),
         }
     }
-    sites
+    replacements
 }
 
-fn is_enclosed(text: &[u8], block: &Block) -> bool {
-    text[block.span.clone()].starts_with(b"/*")
-}
+/// The lines of `with`, without the comment markers that its author may have written.
+fn prose_lines(with: &str, language: Language) -> Vec<String> {
+    let enclosed = with
+        .trim()
+        .strip_prefix("/*")
+        .and_then(|rest| rest.strip_suffix("*/"));
+    let body = enclosed.unwrap_or(with);
+    let is_marked = body
+        .lines()
+        .all(|line| line.trim_start().starts_with(language.line_comment()));
 
-/// Lines of prose as lines of a comment that starts at `offset`; those too long are wrapped.
-fn commented(text: &[u8], offset: usize, marker: &[u8], prose: &[String]) -> Vec<u8> {
-    let marker = encoding::lossy(marker);
-    let room = WIDTH
-        .saturating_sub(layout::indentation(text, offset).len() + marker.len() + 1)
-        .max(20);
-    let wrapped = prose.iter().flat_map(|line| {
-        if line.chars().count() > room {
-            lines::wrap(line, room)
+    let mut prose = Vec::new();
+    for line in body.lines() {
+        let line = if is_marked {
+            comments::without_marker(line).trim()
         } else {
-            vec![line.clone()]
+            line.trim_end()
+        };
+        // These two signs would end a block comment early.
+        prose.push(line.replace("*/", "* /"));
+    }
+    prose
+}
+
+/// The prose that an edit writes, and the comment that it is written into.
+struct CommentEditor<'a> {
+    text: &'a [u8],
+    block: &'a CommentBlock,
+    prose: &'a [String],
+    /// The places at which the block has that prose already, as ranges of its words.
+    existing: Vec<Range<usize>>,
+}
+
+impl CommentEditor<'_> {
+    /// Puts the prose in the place of the whole comment. Without prose, the comment goes.
+    fn replace(&self) -> Replacement {
+        let span = &self.block.span;
+        let mut replacement = if self.prose.is_empty() {
+            Replacement::new(layout::erasure(self.text, span), Vec::new())
+        } else if self.is_enclosed() {
+            let marker = encoding::lossy(self.marker());
+            let comment = format!("{marker} {} */", self.prose.join(ENCLOSED_BREAK));
+            Replacement::new(
+                span.clone(),
+                layout::fitted(self.text, span.start, &comment),
+            )
+        } else {
+            let comment = line_comments(self.text, span.start, self.marker(), self.prose);
+            Replacement::new(span.clone(), comment)
+        };
+
+        replacement.is_done = self.existing.contains(&(0..self.block.words.len()));
+        replacement.removing(span.clone())
+    }
+
+    /// Adds the prose as further lines of the comment.
+    fn append(&self) -> Replacement {
+        let span = &self.block.span;
+        let mut replacement = if self.is_enclosed() {
+            let after_words = self.block.words.last().map_or(span.end, |word| word.end);
+            let added = format!("{ENCLOSED_BREAK}{}", self.prose.join(ENCLOSED_BREAK));
+            Replacement::insertion(after_words, layout::fitted(self.text, span.start, &added))
+        } else {
+            let mut added = layout::line_break(self.text, span.start);
+            added.extend(line_comments(
+                self.text,
+                span.start,
+                self.marker(),
+                self.prose,
+            ));
+            Replacement::insertion(span.end, added)
+        };
+
+        replacement.is_done = !self.existing.is_empty();
+        replacement
+    }
+
+    /// Puts the prose in the place of each of these ranges of the block's words.
+    fn reword(&self, found: &[Range<usize>]) -> Vec<Replacement> {
+        let with = self.prose.join(" ");
+        // Two matches may share a line, which only one of them could wrap.
+        let may_wrap = found.len() == 1
+            && !self.is_enclosed()
+            && lines::starts_its_line(self.text, self.block.span.start);
+
+        let mut replacements = Vec::new();
+        for words in found {
+            let bytes = self.block.words[words.start].start..self.block.words[words.end - 1].end;
+            let mut replacement = if may_wrap && let Some(wrapped) = self.rewrap(&bytes, &with) {
+                wrapped
+            } else {
+                Replacement::new(bytes.clone(), with.clone().into_bytes())
+            };
+
+            replacement.is_done = self
+                .existing
+                .iter()
+                .any(|result| result.start <= words.start && words.end <= result.end);
+            replacements.push(replacement.removing(bytes));
         }
-    });
+        replacements
+    }
+
+    /// Replaces some bytes and wraps the lines that hold them anew, unless those are not UTF-8.
+    fn rewrap(&self, bytes: &Range<usize>, with: &str) -> Option<Replacement> {
+        let text = self.text;
+        let indentation = lines::indentation(text, bytes.start);
+        let start = lines::start_of_line(text, bytes.start) + indentation.len();
+        let end = lines::end_of_content(text, bytes.end);
+        encoding::strict(&text[start..end])?;
+
+        let marker = comments::marker(&text[start..bytes.start]);
+        let before = &text[start + marker.len()..bytes.start];
+        let after = &text[bytes.end..end];
+        let prose = encoding::prose(&[before, with.as_bytes(), after].concat());
+        let comment = line_comments(text, start, marker, &[lines::one_line(&prose)]);
+        Some(Replacement::new(start..end, comment))
+    }
+
+    fn is_enclosed(&self) -> bool {
+        comments::is_enclosed(self.text, &self.block.span)
+    }
+
+    /// The marker with which the comment starts.
+    fn marker(&self) -> &[u8] {
+        comments::marker(&self.text[self.block.span.clone()])
+    }
+}
+
+/// Writes lines of prose as line comments that start at `offset`, and wraps those too long.
+fn line_comments(text: &[u8], offset: usize, marker: &[u8], prose: &[String]) -> Vec<u8> {
+    let marker = encoding::lossy(marker);
+    let margin = lines::indentation(text, offset).len() + marker.len() + " ".len();
+    let room = WIDTH.saturating_sub(margin).max(LEAST_ROOM);
+
+    let mut wrapped = Vec::new();
+    for line in prose {
+        if line.chars().count() > room {
+            wrapped.extend(lines::wrap(line, room));
+        } else {
+            wrapped.push(line.clone());
+        }
+    }
+
     let marked: Vec<String> = wrapped
+        .iter()
         .map(|line| format!("{marker} {line}").trim_end().to_owned())
         .collect();
     layout::fitted(text, offset, &marked.join("\n"))
-}
-
-fn replaced(text: &[u8], block: &Block, prose: &[String]) -> Site {
-    let (span, own) = (block.span.clone(), marker(&text[block.span.clone()]));
-    let new = if prose.is_empty() {
-        return Site {
-            span: layout::erasure(text, &span),
-            removed: vec![span],
-            ..Site::default()
-        };
-    } else if is_enclosed(text, block) {
-        layout::fitted(
-            text,
-            span.start,
-            &format!("{} {} */", encoding::lossy(own), prose.join("\n * ")),
-        )
-    } else {
-        commented(text, span.start, own, prose)
-    };
-    Site {
-        span: span.clone(),
-        text: new,
-        removed: vec![span],
-        is_done: false,
-    }
-}
-
-fn appended(text: &[u8], block: &Block, prose: &[String]) -> Site {
-    let (at, new) = if is_enclosed(text, block) {
-        let at = block.words.last().map_or(block.span.end, |word| word.end);
-        (
-            at,
-            layout::fitted(
-                text,
-                block.span.start,
-                &format!("\n * {}", prose.join("\n * ")),
-            ),
-        )
-    } else {
-        let own = marker(&text[block.span.clone()]);
-        (
-            block.span.end,
-            [
-                layout::line_break(text, block.span.start),
-                commented(text, block.span.start, own, prose),
-            ]
-            .concat(),
-        )
-    };
-    Site {
-        span: at..at,
-        text: new,
-        ..Site::default()
-    }
-}
-
-/// Wraps the lines that hold the words anew, unless another edit may need them or they are not UTF-8.
-fn reworded(text: &[u8], block: &Block, words: Range<usize>, with: &str, may_wrap: bool) -> Site {
-    let start =
-        lines::start_of_line(text, words.start) + layout::indentation(text, words.start).len();
-    let end =
-        words.end + line_end::chomp(&text[words.end..lines::end_of_line(text, words.end)]).len();
-    if !may_wrap
-        || is_enclosed(text, block)
-        || !starts_its_line(text, block.span.start)
-        || str::from_utf8(&text[start..end]).is_err()
-    {
-        return Site {
-            span: words.clone(),
-            text: with.into(),
-            removed: vec![words],
-            is_done: false,
-        };
-    }
-    let own = marker(&text[start..words.start]);
-    let prose = encoding::prose(
-        &[
-            &text[start + own.len()..words.start],
-            with.as_bytes(),
-            &text[words.end..end],
-        ]
-        .concat(),
-    );
-    Site {
-        span: start..end,
-        text: commented(text, start, own, &[lines::one_line(&prose)]),
-        removed: vec![words],
-        is_done: false,
-    }
 }

@@ -1,163 +1,216 @@
 //! Adds an include line, outside any `#if` and before any code.
 
-use super::Site;
+use super::replacement::Replacement;
 use crate::cxx::comments;
 use crate::cxx::lexer::{Language, Source};
 use crate::text::line_end::LineEnd;
-use crate::text::lines;
+use crate::text::{encoding, lines};
 
-pub fn site(source: &Source<'_>, header: &str) -> Site {
-    let (line, offset) = match source.language {
+/// The index of the `#` of an include guard's `#ifndef X`.
+const GUARD_IFNDEF: usize = 0;
+/// The index of the `#` of its `#define X`.
+const GUARD_DEFINE: usize = 3;
+
+/// The insertion of a line that includes a C header or a CMake module.
+pub fn replacement(source: &Source<'_>, header: &str) -> Replacement {
+    let insertion = match source.language {
         Language::C => c_include(source, header),
         Language::Words => cmake_include(source, header),
     };
-    let Some(offset) = offset else {
-        return Site {
-            is_done: true,
-            ..Site::default()
-        };
-    };
-    let newline = LineEnd::at(source.text, offset).as_str();
-    let lacks_newline = offset == source.text.len() && offset > 0 && !source.text.ends_with(b"\n");
-    let text = format!(
-        "{}{line}{newline}",
-        if lacks_newline { newline } else { "" }
-    );
-    Site {
-        span: offset..offset,
-        text: text.into_bytes(),
-        ..Site::default()
-    }
+    insertion.unwrap_or_else(|| Replacement {
+        is_done: true,
+        ..Replacement::default()
+    })
 }
 
-/// The line, and where it goes: in sorted order among its own kind. Nowhere if it is there.
-fn c_include(source: &Source<'_>, header: &str) -> (String, Option<usize>) {
+/// Inserts a whole line at `offset`, which is the start of a line or the end of the text.
+fn insert_line(text: &[u8], offset: usize, line: &str) -> Replacement {
+    let line_end = LineEnd::at(text, offset);
+
+    let mut inserted = Vec::new();
+    if offset == text.len() && !text.is_empty() && !text.ends_with(b"\n") {
+        inserted.extend_from_slice(line_end.as_bytes());
+    }
+    inserted.extend_from_slice(line.as_bytes());
+    inserted.extend_from_slice(line_end.as_bytes());
+    Replacement::insertion(offset, inserted)
+}
+
+/// Inserts an `#include`, unless the file has it.
+fn c_include(source: &Source<'_>, header: &str) -> Option<Replacement> {
     let name = if header.starts_with(['<', '"']) {
         header.to_owned()
     } else {
         format!("\"{header}\"")
     };
-    let line = format!("#include {name}");
-    let text = source.text;
-    let has_guard = has_guard(source);
-    let mut depth = -i32::from(has_guard);
-    let mut top = has_guard.then(|| lines::end_of_line(text, source.tokens[3].span.start));
-    let mut includes: Vec<(&[u8], usize)> = Vec::new();
-    for (index, token) in source.tokens.iter().enumerate() {
-        let rest = || &text[source.span(&(index + 2..index + 2)).start..];
-        match source.directive_name(index) {
-            Some([b'i', b'f', ..]) => depth += 1,
-            Some(b"endif") => depth -= 1,
-            Some(b"include" | b"import") if depth == 0 => includes.push((rest(), token.span.start)),
-            Some(b"pragma") if depth == 0 && rest().starts_with(b"once") => {
-                top = Some(lines::end_of_line(text, token.span.start))
+
+    let preamble = IncludePreamble::read(source);
+    if preamble.includes(name.as_bytes()) {
+        return None;
+    }
+    let offset = preamble.offset_for(source, name.as_bytes());
+    Some(insert_line(
+        source.text,
+        offset,
+        &format!("#include {name}"),
+    ))
+}
+
+/// The unconditional directives that come before a C file's code.
+struct IncludePreamble<'a> {
+    lines: Vec<IncludeLine<'a>>,
+    /// The offset of the line below the include guard or `#pragma once`.
+    after_guard: Option<usize>,
+}
+
+struct IncludeLine<'a> {
+    /// The file's text from the opening quote or `<` of the header's name onwards.
+    from_name: &'a [u8],
+    /// The offset of the `#`.
+    offset: usize,
+}
+
+impl<'a> IncludePreamble<'a> {
+    fn read(source: &Source<'a>) -> Self {
+        let text = source.text;
+        let mut lines = Vec::new();
+        let mut after_guard = None;
+        let mut depth = 0;
+        if has_guard(source) {
+            after_guard = Some(lines::end_of_line(text, source.start_of(GUARD_DEFINE)));
+            // The guard's own `#ifndef` is no condition.
+            depth = -1;
+        }
+
+        for (index, token) in source.tokens.iter().enumerate() {
+            if depth == 0 && token.directive.is_none() {
+                break;
             }
-            None if token.directive.is_none() && depth == 0 => break,
-            _ => {}
+            let Some(directive) = source.directive_name(index) else {
+                continue;
+            };
+            depth += depth_change(directive);
+            if depth != 0 {
+                continue;
+            }
+
+            let offset = token.span.start;
+            let from_name = &text[source.start_of(index + 2)..];
+            if matches!(directive, b"include" | b"import") {
+                lines.push(IncludeLine { from_name, offset });
+            } else if directive == b"pragma" && from_name.starts_with(b"once") {
+                after_guard = Some(lines::end_of_line(text, offset));
+            }
+        }
+        Self { lines, after_guard }
+    }
+
+    fn includes(&self, name: &[u8]) -> bool {
+        self.lines
+            .iter()
+            .any(|line| line.from_name.starts_with(name))
+    }
+
+    /// Where a header goes: in sorted order among those that are quoted as it is.
+    fn offset_for(&self, source: &Source<'_>, name: &[u8]) -> usize {
+        let alike: Vec<&IncludeLine<'_>> = self
+            .lines
+            .iter()
+            .filter(|line| line.from_name.first() == name.first())
+            .collect();
+
+        // The first include is the file's own header by custom, and stays first.
+        if let Some(next) = alike.iter().skip(1).find(|line| line.from_name > name) {
+            return lines::start_of_line(source.text, next.offset);
+        }
+        if let Some(last) = alike.last().copied().or(self.lines.last()) {
+            return next_line_outside_comments(source, last.offset);
+        }
+        self.after_guard.unwrap_or_else(|| after_heading(source))
+    }
+}
+
+/// How a directive changes the number of open conditions.
+fn depth_change(directive: &[u8]) -> i32 {
+    match directive {
+        [b'i', b'f', ..] => 1,
+        b"endif" => -1,
+        _ => 0,
+    }
+}
+
+/// Whether the file starts with `#ifndef X` and `#define X`, and ends with the `#endif` of that.
+fn has_guard(source: &Source<'_>) -> bool {
+    let opens_guard = source.directive_name(GUARD_IFNDEF) == Some(b"ifndef")
+        && source.directive_name(GUARD_DEFINE) == Some(b"define")
+        && source.raw(GUARD_IFNDEF + 2) == source.raw(GUARD_DEFINE + 2);
+    if !opens_guard {
+        return false;
+    }
+
+    let mut depth = 0;
+    for index in source.all_tokens() {
+        depth += source.directive_name(index).map_or(0, depth_change);
+        if depth == 0 {
+            return index + 2 == source.tokens.len();
         }
     }
-    if includes
-        .iter()
-        .any(|(own, _)| own.starts_with(name.as_bytes()))
-    {
-        return (line, None);
-    }
-    let kin: Vec<(&[u8], usize)> = includes
-        .iter()
-        .copied()
-        .filter(|(own, _)| own.first() == name.as_bytes().first())
-        .collect();
-    // The first include is the file's own header by custom, and stays first.
-    let sorted = kin
-        .iter()
-        .skip(1)
-        .find(|(own, _)| *own > name.as_bytes())
-        .map(|(_, at)| lines::start_of_line(text, *at));
-    let after_last = kin
-        .last()
-        .or(includes.last())
-        .map(|(_, at)| past_comments(source, lines::end_of_line(text, *at)));
-    (
-        line,
-        sorted
-            .or(after_last)
-            .or(top)
-            .or_else(|| Some(after_heading(source))),
-    )
+    false
 }
 
-/// `#ifndef X`, `#define X`, and an `#endif` that is the last thing in the file.
-fn has_guard(source: &Source<'_>) -> bool {
-    let mut depth = 0;
-    let closing = (0..source.tokens.len()).find(|at| {
-        depth += source.directive_name(*at).map_or(0, |name| {
-            i32::from(name.starts_with(b"if")) - i32::from(name == b"endif")
-        });
-        depth == 0
-    });
-    let opens = source.directive_name(0) == Some(b"ifndef")
-        && source.directive_name(3) == Some(b"define")
-        && source.raw(2) == source.raw(5);
-    opens && closing.is_some_and(|at| at + 2 == source.tokens.len())
-}
-
-fn cmake_include(source: &Source<'_>, module: &str) -> (String, Option<usize>) {
+/// Inserts an `include()` below the last command that sets the file up, unless the file has it.
+fn cmake_include(source: &Source<'_>, module: &str) -> Option<Replacement> {
     let mut offset = after_heading(source);
-    let (mut depth, mut at) = (0, 0);
-    while let Some(close) = source
-        .tokens
-        .get(at + 1)
-        .and_then(|open| open.partner)
-        .filter(|close| *close > at)
+    let mut depth = 0;
+
+    let mut command = 0;
+    while let Some(opener) = source.tokens.get(command + 1)
+        && let Some(closer) = opener.partner
+        && closer > command
     {
-        let arguments =
-            &source.text[source.tokens[at + 1].span.end..source.tokens[close].span.start];
-        match &source.raw(at).to_ascii_lowercase()[..] {
+        let arguments = &source.text[opener.span.end..source.start_of(closer)];
+        match &source.raw(command).to_ascii_lowercase()[..] {
             b"if" | b"function" | b"macro" | b"foreach" | b"while" => depth += 1,
             [b'e', b'n', b'd', ..] => depth -= 1,
-            b"include" if depth == 0 && arguments.trim_ascii() == module.as_bytes() => {
-                return (String::new(), None);
-            }
+            b"include" if depth == 0 && arguments.trim_ascii() == module.as_bytes() => return None,
             b"include" | b"project" | b"cmake_minimum_required" if depth == 0 => {
-                offset = lines::end_of_line(source.text, source.tokens[close].span.start);
+                offset = lines::end_of_line(source.text, source.start_of(closer));
             }
             _ => {}
         }
-        at = close + 1;
+        command = closer + 1;
     }
-    (format!("include({module})"), Some(offset))
+    Some(insert_line(
+        source.text,
+        offset,
+        &format!("include({module})"),
+    ))
 }
 
-/// Past a comment that opens the file and stands apart from what follows, such as a licence.
+/// The offset past a comment that opens the file and stands apart from what follows, such as a
+/// licence. Without one, it is the start of the file's text.
 fn after_heading(source: &Source<'_>) -> usize {
-    let first_token = source.span(&(0..0)).start;
-    let heading = comments::blocks(source)
-        .into_iter()
-        .next()
-        .filter(|block| block.span.end <= first_token);
-    let apart = heading
-        .map(|block| lines::end_of_line(source.text, block.span.end))
-        .filter(|end| *end < lines::start_of_line(source.text, first_token));
-    let byte_order_mark = if source.text.starts_with(b"\xef\xbb\xbf") {
-        3
-    } else {
-        0
-    };
-    apart.map_or(byte_order_mark, |end| {
-        past_comments(source, lines::end_of_line(source.text, end))
-    })
+    let text = source.text;
+    let first_token = source.start_of(0);
+
+    if let Some(heading) = comments::blocks(source).first()
+        && heading.span.end <= first_token
+    {
+        let line_below = lines::end_of_line(text, heading.span.end);
+        if line_below < lines::start_of_line(text, first_token) {
+            return next_line_outside_comments(source, line_below);
+        }
+    }
+    encoding::utf8_bom_length(text)
 }
 
-/// The start of the first line from `offset` on that does not lie inside a comment.
-fn past_comments(source: &Source<'_>, offset: usize) -> usize {
-    let inside = |offset: usize, comment: &std::ops::Range<usize>| {
-        comment.start < offset && offset < comment.end
-    };
-    source.comments.iter().fold(offset, |offset, comment| {
-        if inside(offset, comment) {
-            lines::end_of_line(source.text, comment.end)
-        } else {
-            offset
+/// The start of the first line below that of `offset` that does not start inside a comment.
+fn next_line_outside_comments(source: &Source<'_>, offset: usize) -> usize {
+    let mut start = lines::end_of_line(source.text, offset);
+    for comment in &source.comments {
+        if comment.start < start && start < comment.end {
+            start = lines::end_of_line(source.text, comment.end);
         }
-    })
+    }
+    start
 }

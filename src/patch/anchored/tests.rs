@@ -1,118 +1,160 @@
+//! Each operation, on small sources.
+
+use proptest::collection::vec;
 use proptest::prelude::*;
+use proptest::sample::select;
 
-use super::Operation::*;
-use super::*;
+use super::edit::{Attempt, Edit};
+use super::operation::Operation::{self, *};
+use crate::cxx::lexer::{Language, Source};
+use crate::diagnostic::Result;
 use crate::tree::testing::seeded;
+use crate::tree::{Digest, TreePath};
 
-fn attempt(
-    file: &str,
-    text: &str,
-    (operation, subject, within, with): (Operation, &str, Option<&str>, &str),
-) -> Attempt {
-    let path = TreePath::new(file).unwrap();
-    Edit::new(path.clone(), operation, subject, within, with, 1)
-        .unwrap()
-        .attempt(&path, text.as_bytes())
-        .unwrap()
+/// An edit that expects one match, without its file.
+#[derive(Clone, Copy, Debug)]
+struct TestEdit {
+    operation: Operation,
+    subject: &'static str,
+    within: Option<&'static str>,
+    with: &'static str,
 }
 
-fn edited(file: &str, text: &str, edit: (Operation, &str, Option<&str>, &str)) -> String {
-    match attempt(file, text, edit) {
-        Attempt::Applied { text, .. } => String::from_utf8(text).unwrap(),
-        Attempt::Done => "done".to_owned(),
-        Attempt::Missing(problem) | Attempt::Miscounted(problem) => problem.message.clone(),
+fn edit(operation: Operation, subject: &'static str, with: &'static str) -> TestEdit {
+    TestEdit {
+        operation,
+        subject,
+        within: None,
+        with,
+    }
+}
+
+impl TestEdit {
+    fn within(mut self, function: &'static str) -> Self {
+        self.within = Some(function);
+        self
+    }
+
+    fn attempt(self, file: &str, text: &str) -> Result<Attempt> {
+        let path = TreePath::new(file).unwrap();
+        let edit = Edit::new(
+            path.clone(),
+            self.operation,
+            self.subject,
+            self.within,
+            self.with,
+            1,
+        );
+        edit.unwrap().attempt(&path, text.as_bytes())
+    }
+
+    /// The edited text, `done`, or the message that says why the edit does not apply.
+    fn outcome(self, file: &str, text: &str) -> String {
+        match self.attempt(file, text).unwrap() {
+            Attempt::Applied { text, .. } => String::from_utf8(text).unwrap(),
+            Attempt::Done => "done".to_owned(),
+            Attempt::Missing(problem) | Attempt::Miscounted(problem) => problem.message.clone(),
+        }
+    }
+
+    /// Checks the outcome on a C++ file.
+    #[track_caller]
+    fn check(self, text: &str, expected: &str) {
+        assert_eq!(self.outcome("x.cpp", text), expected, "{self:?}");
     }
 }
 
 #[test]
-fn code_edits() {
-    let cases = [
-        (
-            "f(a, g(b, c));",
-            (Replace, "f($x, $y)", None, "h($y, $x)"),
-            "h(g(b, c), a);",
-        ),
-        (
-            "a == 1; b = 1;",
-            (Replace, "$x = 1", None, "$x = 2"),
-            "a == 1; b = 2;",
-        ),
-        (
-            "p(\"f(1)\"); // f(1)\nf( /* c */ 1);",
-            (Replace, "f(1)", None, "g()"),
-            "p(\"f(1)\"); // f(1)\ng();",
-        ),
-        (
-            "void f(int, ...);",
-            (Replace, r"int, \...", None, "$$x"),
-            "void f($x);",
-        ),
-        (
-            "{\r\n  a();\r\n}\r\n",
-            (InsertAfter, "a();", None, "b();\nc();"),
-            "{\r\n  a();\r\n  b();\r\n  c();\r\n}\r\n",
-        ),
-        (
-            "{\n\ta();\n}\n",
-            (InsertBefore, "a();", None, "b();"),
-            "{\n\tb();\n\ta();\n}\n",
-        ),
-        ("a(); b();", (InsertAfter, "a();", None, "b();"), "done"),
-        (
-            "x(); y();",
-            (Replace, "x();", None, "z(); // why"),
-            "z(); // why\n y();",
-        ),
-        (
-            "x = 3; y = h(2) + 1;",
-            (Replace, "x = $v + 1;", None, ""),
-            "`replace: x = $v + 1;` matches 0 places, expected 1",
-        ),
-        (
-            "a(); b(); c(); d();",
-            (Replace, "a(); $rest d();", None, "$rest"),
-            "b(); c();",
-        ),
-        ("a-x;", (Replace, "x", None, "-1"), "a- -1;"),
-        (
-            "#define M \\\n  a(); \\\n  c();\n",
-            (InsertBefore, "a();", None, "b();"),
-            "#define M \\\n  b(); \\\n  a(); \\\n  c();\n",
-        ),
-        (
-            "a(); c();",
-            (InsertBefore, "c();", None, "#if X\n#endif"),
-            "a(); \n#if X\n#endif\nc();",
-        ),
-        (
-            "void f() try {} catch (...) {}; // f\nint g;\n",
-            (DeleteFunction, "f", None, ""),
-            "int g;\n",
-        ),
-        (
-            "f(1); f(2);",
-            (Replace, "f(...)", None, ""),
-            "`replace: f(...)` matches 2 places, expected 1",
-        ),
-    ];
-    for (text, edit, expected) in cases {
-        assert_eq!(edited("x.cpp", text, edit), expected, "{edit:?}");
-    }
+fn a_capture_takes_a_balanced_run() {
+    edit(Replace, "f($x, $y)", "h($y, $x)").check("f(a, g(b, c));", "h(g(b, c), a);");
+    edit(Replace, "$x = 1", "$x = 2").check("a == 1; b = 1;", "a == 1; b = 2;");
+}
+
+#[test]
+fn a_capture_spans_statements_only_from_the_start_of_one() {
+    edit(Replace, "a(); $rest d();", "$rest").check("a(); b(); c(); d();", "b(); c();");
+    edit(Replace, "x = $v + 1;", "").check(
+        "x = 3; y = h(2) + 1;",
+        "`replace: x = $v + 1;` matches 0 places, expected 1",
+    );
+}
+
+#[test]
+fn strings_and_comments_are_not_code() {
+    edit(Replace, "f(1)", "g()").check(
+        "p(\"f(1)\"); // f(1)\nf( /* c */ 1);",
+        "p(\"f(1)\"); // f(1)\ng();",
+    );
+}
+
+#[test]
+fn wildcards_can_be_escaped() {
+    edit(Replace, r"int, \...", "$$x").check("void f(int, ...);", "void f($x);");
+}
+
+#[test]
+fn inserted_code_is_laid_out_like_its_neighbours() {
+    edit(InsertAfter, "a();", "b();\nc();").check(
+        "{\r\n  a();\r\n}\r\n",
+        "{\r\n  a();\r\n  b();\r\n  c();\r\n}\r\n",
+    );
+    edit(InsertBefore, "a();", "b();").check("{\n\ta();\n}\n", "{\n\tb();\n\ta();\n}\n");
+    edit(InsertBefore, "a();", "b();").check(
+        "#define M \\\n  a(); \\\n  c();\n",
+        "#define M \\\n  b(); \\\n  a(); \\\n  c();\n",
+    );
+}
+
+#[test]
+fn new_code_does_not_run_into_its_neighbours() {
+    edit(Replace, "x();", "z(); // why").check("x(); y();", "z(); // why\n y();");
+    edit(Replace, "x", "-1").check("a-x;", "a- -1;");
+    edit(InsertBefore, "c();", "#if X\n#endif").check("a(); c();", "a(); \n#if X\n#endif\nc();");
+}
+
+#[test]
+fn code_is_not_inserted_twice() {
+    edit(InsertAfter, "a();", "b();").check("a(); b();", "done");
+}
+
+#[test]
+fn a_second_match_is_refused() {
+    edit(Replace, "f(...)", "").check(
+        "f(1); f(2);",
+        "`replace: f(...)` matches 2 places, expected 1",
+    );
+}
+
+#[test]
+fn a_function_is_deleted_with_its_handlers_and_its_comment() {
+    edit(DeleteFunction, "f", "")
+        .check("void f() try {} catch (...) {}; // f\nint g;\n", "int g;\n");
 }
 
 #[test]
 fn functions_are_picked_by_class_and_parameters() {
-    let text = "struct A { A() : n{1} {} int f(int) const { return 1; } };\nint B<T>::f(int) { return 1; }\n\n// Why.\ntemplate <class T>\nint f(T* p) { return 1; }\n\nint g() { return f(1); }\n";
-    let changed_line = |within| {
-        edited("x.h", text, (Replace, "return 1", Some(within), "return 2"))
-            .lines()
-            .position(|line| line.contains("return 2"))
+    let text = "\
+struct A { A() : n{1} {} int f(int) const { return 1; } };
+int B<T>::f(int) { return 1; }
+
+// Why.
+template <class T>
+int f(T* p) { return 1; }
+
+int g() { return f(1); }
+";
+    let changed_line = |function| {
+        let edited = edit(Replace, "return 1", "return 2")
+            .within(function)
+            .outcome("x.h", text);
+        edited.lines().position(|line| line.contains("return 2"))
     };
-    assert_eq!(
-        ["A::f", "B::f", "f(T* ...)", "f"].map(changed_line),
-        [Some(0), Some(1), Some(5), None]
-    );
-    let deleted = edited("x.h", text, (DeleteFunction, "f(T* p)", None, ""));
+    assert_eq!(changed_line("A::f"), Some(0));
+    assert_eq!(changed_line("B::f"), Some(1));
+    assert_eq!(changed_line("f(T* ...)"), Some(5));
+    assert_eq!(changed_line("f"), None);
+
+    let deleted = edit(DeleteFunction, "f(T* p)", "").outcome("x.h", text);
     assert!(
         deleted.ends_with("f(int) { return 1; }\n\nint g() { return f(1); }\n"),
         "{deleted}"
@@ -122,32 +164,22 @@ fn functions_are_picked_by_class_and_parameters() {
 #[test]
 fn comments_are_matched_by_their_words() {
     let text = "  // One two\n  // three four.\n  x(); /* five\n   * six */\n";
-    let cases = [
-        (
-            (ReplaceComment, "two three", None, "New."),
-            "  // New.\n  x(); /* five\n   * six */\n",
-        ),
-        (
-            (RewordComment, "two ... four", None, "more"),
-            "  // One more.\n  x(); /* five\n   * six */\n",
-        ),
-        (
-            (AppendComment, "One", None, "Also."),
-            "  // One two\n  // three four.\n  // Also.\n  x(); /* five\n   * six */\n",
-        ),
-        (
-            (RewordComment, "five six", None, "seven"),
-            "  // One two\n  // three four.\n  x(); /* seven */\n",
-        ),
-    ];
-    for (edit, expected) in cases {
-        assert_eq!(edited("x.cpp", text, edit), expected, "{edit:?}");
-    }
+
+    edit(ReplaceComment, "two three", "New.")
+        .check(text, "  // New.\n  x(); /* five\n   * six */\n");
+    edit(RewordComment, "two ... four", "more")
+        .check(text, "  // One more.\n  x(); /* five\n   * six */\n");
+    edit(AppendComment, "One", "Also.").check(
+        text,
+        "  // One two\n  // three four.\n  // Also.\n  x(); /* five\n   * six */\n",
+    );
+    edit(RewordComment, "five six", "seven")
+        .check(text, "  // One two\n  // three four.\n  x(); /* seven */\n");
 }
 
 #[test]
 fn an_include_goes_outside_any_condition() {
-    let include = |text| edited("x.h", text, (Include, "n.h", None, ""));
+    let include = |text| edit(Include, "n.h", "").outcome("x.h", text);
     assert_eq!(
         include("#include \"a.h\"\n#if X\n#include \"z.h\"\n#endif\n"),
         "#include \"a.h\"\n#include \"n.h\"\n#if X\n#include \"z.h\"\n#endif\n"
@@ -167,66 +199,83 @@ fn an_include_goes_outside_any_condition() {
 #[test]
 fn cmake_is_edited_by_words_and_brackets() {
     let text = "function(mk a)\n  add(${a} # first\n      X)\nendfunction()\nadd(${a} X)\n";
-    let result = edited(
-        "CMakeLists.txt",
-        text,
-        (Replace, "${a} X", Some("mk"), "${a} Y"),
-    );
+    let edit = edit(Replace, "${a} X", "${a} Y").within("mk");
     assert_eq!(
-        result,
+        edit.outcome("CMakeLists.txt", text),
         "function(mk a)\n  add(${a} Y)\nendfunction()\nadd(${a} X)\n"
     );
 }
 
 #[test]
 fn a_costly_pattern_is_refused() {
-    let path = TreePath::new("x.c").unwrap();
-    let edit = Edit::new(
-        path.clone(),
-        Replace,
-        "a ... a ... a ... a ... b",
-        None,
-        "",
-        1,
-    )
-    .unwrap();
-    assert!(
-        edit.attempt(&path, "a ".repeat(2000).as_bytes())
-            .err()
-            .unwrap()
-            .message
-            .contains("limit")
-    );
+    let edit = edit(Replace, "a ... a ... a ... a ... b", "");
+    let error = edit.attempt("x.c", &"a ".repeat(2000)).err().unwrap();
+    assert!(error.message.contains("limit"));
 }
 
-const PROGRAM: &str = "namespace n { template < class T > static int old ( T a ) { return a >> 1 ; } struct P { int tile ( int w ) const { \
+/// A program with a space between every two tokens.
+const PROGRAM: &str = "namespace n { template < class T > static int old ( T a ) { \
+    return a >> 1 ; } struct P { int tile ( int w ) const { \
     if ( w ) { log ( \"ab\" ) ; } else { w = old ( w + 1 ) ; } return w ; } } ; }";
+
+const GAPS: &[&str] = &["", " ", "\n", "\r\n\t", "\n\n    ", " \\\n"];
+
+/// The program with these gaps after its tokens, except that two words stay apart.
+fn reformatted(gaps: &[&str]) -> String {
+    let is_word = |token: &str| token.starts_with(char::is_alphanumeric);
+
+    let mut text = String::new();
+    let mut touches_word = false;
+    for (index, token) in PROGRAM.split_whitespace().enumerate() {
+        if touches_word && is_word(token) {
+            text.push(' ');
+        }
+        text.push_str(token);
+        text.push_str(gaps[index]);
+        touches_word = is_word(token) && gaps[index].is_empty();
+    }
+    text
+}
+
+/// All of an edit's result that does not depend on formatting.
+#[derive(Debug, PartialEq)]
+struct Effect {
+    tokens: Vec<Vec<u8>>,
+    removed: Option<Digest>,
+}
+
+fn effect(edit: TestEdit, text: &str) -> Effect {
+    let Attempt::Applied { text, removed, .. } = edit.attempt("x.cpp", text).unwrap() else {
+        panic!("{edit:?} does not match {text}");
+    };
+    let keys = Source::new(&text, Language::C).keys();
+    Effect {
+        tokens: keys.iter().map(|key| key.to_vec()).collect(),
+        removed: removed.map(|removed| removed.digest),
+    }
+}
 
 proptest! {
     #![proptest_config(seeded(300))]
 
     #[test]
-    fn reformatting_does_not_change_what_an_edit_matches(gaps in prop::collection::vec(prop::sample::select(&["", " ", "\n", "\r\n\t", "\n\n    ", " \\\n"][..]), 80), splits in any::<bool>()) {
-        let is_word = |token: &str| token.starts_with(char::is_alphanumeric);
-        let tokens: Vec<&str> = PROGRAM.split_whitespace().collect();
-        let gap = |at: usize| if gaps[at].is_empty() && is_word(tokens[at]) && tokens.get(at + 1).is_some_and(|next| is_word(next)) { " " } else { gaps[at] };
-        let text: String = (0..tokens.len()).flat_map(|at| [tokens[at], gap(at)]).collect();
-        let text = if splits { text.replace("\"ab\"", "\"a\"\n  \"b\"") } else { text };
-        let result = |text: &str, edit| match attempt("x.cpp", text, edit) {
-            Attempt::Applied { text, removed, .. } => {
-                let source = Source::new(&text, Language::C);
-                ((0..source.tokens.len()).map(|at| source.key(at).into_owned()).collect::<Vec<_>>(), removed.map(|removed| removed.digest))
-            }
-            _ => panic!("{edit:?} does not match {text}"),
-        };
+    fn reformatting_does_not_change_what_an_edit_matches(
+        gaps in vec(select(GAPS), 80),
+        splits_string in any::<bool>(),
+    ) {
+        let mut text = reformatted(&gaps);
+        if splits_string {
+            text = text.replace("\"ab\"", "\"a\"\n  \"b\"");
+        }
+
         for edit in [
-            (DeleteFunction, "n::old", None, ""),
-            (Replace, "if (...) {...} else {...}", Some("P::tile(int w)"), "w = 0; // note"),
-            (Replace, "old($x)", Some("tile"), "fresh($x, 1)"),
-            (InsertAfter, "log(\"ab\");", None, "flush();"),
-            (InsertBefore, "return w", None, "// note"),
+            edit(DeleteFunction, "n::old", ""),
+            edit(Replace, "if (...) {...} else {...}", "w = 0; // note").within("P::tile(int w)"),
+            edit(Replace, "old($x)", "fresh($x, 1)").within("tile"),
+            edit(InsertAfter, "log(\"ab\");", "flush();"),
+            edit(InsertBefore, "return w", "// note"),
         ] {
-            prop_assert_eq!(result(&text, edit), result(PROGRAM, edit));
+            prop_assert_eq!(effect(edit, &text), effect(edit, PROGRAM));
         }
     }
 }

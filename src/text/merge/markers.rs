@@ -1,0 +1,77 @@
+//! Writes conflict markers, and finds those that were left in a file.
+
+use bstr::ByteSlice;
+
+use crate::text::line_end::LineEnd;
+
+/// The markers that git writes. The last opens the base's lines in its `diff3` style.
+const MARKERS: [&[u8]; 4] = [b"<<<<<<<", b"=======", b">>>>>>>", b"|||||||"];
+
+/// Appends both sides of a conflict, between markers. `label` names the local side.
+pub fn write_conflict(text: &mut Vec<u8>, upstream: &[u8], local: &[u8], label: &str) {
+    let sample = if upstream.is_empty() { local } else { upstream };
+    let line_end = LineEnd::at(sample, 0);
+
+    write_marker(text, "<<<<<<< upstream", line_end);
+    text.extend_from_slice(upstream);
+    write_marker(text, "=======", line_end);
+    text.extend_from_slice(local);
+    write_marker(text, &format!(">>>>>>> {label}"), line_end);
+}
+
+/// Appends a marker on a line of its own.
+fn write_marker(text: &mut Vec<u8>, marker: &str, line_end: LineEnd) {
+    if !text.is_empty() && !text.ends_with(b"\n") {
+        text.extend_from_slice(line_end.as_bytes());
+    }
+    text.extend_from_slice(marker.as_bytes());
+    text.extend_from_slice(line_end.as_bytes());
+}
+
+/// The line, from 1, of a whole conflict in `text` beyond those that `before` has as content.
+pub fn new_conflict(text: &[u8], before: &[u8]) -> Option<usize> {
+    let line = leftover_marker(text, [before, b""])?;
+
+    let has = |marker: &[u8]| text.lines().any(|line| line.starts_with(marker));
+    let is_whole = has(b"<<<<<<< ") && has(b">>>>>>> ");
+    is_whole.then_some(line)
+}
+
+/// The line, from 1, of a conflict marker in `text` beyond those that the sides have as content.
+pub fn leftover_marker(text: &[u8], sides: [&[u8]; 2]) -> Option<usize> {
+    for marker in MARKERS {
+        let found = marker_lines(text, marker);
+        let in_sides: usize = sides
+            .iter()
+            .map(|side| marker_lines(side, marker).len())
+            .sum();
+        if found.len() > in_sides {
+            return found.first().copied();
+        }
+    }
+    None
+}
+
+/// The numbers, from 1, of the lines whose first word is `marker`.
+fn marker_lines(text: &[u8], marker: &[u8]) -> Vec<usize> {
+    let mut numbers = Vec::new();
+    for (number, line) in (1..).zip(text.lines()) {
+        if let Some(rest) = line.strip_prefix(marker)
+            && rest.first().is_none_or(u8::is_ascii_whitespace)
+        {
+            numbers.push(number);
+        }
+    }
+    numbers
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_underlined_heading_is_no_marker() {
+        let page = b"Heading\n=======\n";
+        assert_eq!(leftover_marker(page, [page, b""]), None);
+    }
+}

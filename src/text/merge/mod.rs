@@ -1,0 +1,7 @@
+//! Three-way merges of text, and the markers that show their conflicts.
+
+mod markers;
+mod three_way;
+
+pub use self::markers::{leftover_marker, new_conflict};
+pub use self::three_way::{Merged, Side};

@@ -1,0 +1,224 @@
+//! Three-way merge of text, with conflicts as data.
+
+use std::iter::Peekable;
+use std::ops::Range;
+
+use super::markers;
+use crate::text::diff::{self, Region};
+use crate::text::lines;
+use crate::tree::count_lines;
+
+/// A stretch of a merged text.
+#[derive(Clone, Debug)]
+enum Segment {
+    Settled(Vec<u8>),
+    Conflict { upstream: Vec<u8>, local: Vec<u8> },
+}
+
+/// The lines to take where the two sides disagree.
+#[derive(Clone, Copy)]
+pub enum Side<'a> {
+    Upstream,
+    Local,
+    /// Both, between conflict markers; the text labels the local side.
+    Marked(&'a str),
+}
+
+/// The result of a merge, which may hold conflicts.
+#[derive(Clone, Debug, Default)]
+pub struct Merged {
+    segments: Vec<Segment>,
+}
+
+impl Merged {
+    /// Merges as git does: changes of the two sides that overlap or touch are one conflict, unless
+    /// they are the same.
+    pub fn new(base: &[u8], upstream: &[u8], local: &[u8]) -> Self {
+        let base = lines::split(base);
+        let mut upstream = SideChanges::new(&base, upstream);
+        let mut local = SideChanges::new(&base, local);
+
+        let mut merged = Self::default();
+        let mut merged_upto = 0;
+        while let Some(changed) = next_changed_lines(&mut upstream, &mut local) {
+            merged.push_settled(&base[merged_upto..changed.start]);
+            match (
+                upstream.take_version(&changed),
+                local.take_version(&changed),
+            ) {
+                (Some(upstream), Some(local)) => merged.push_conflict(upstream, local),
+                (upstream, local) => merged.push_settled(upstream.or(local).unwrap_or_default()),
+            }
+            merged_upto = changed.end;
+        }
+        merged.push_settled(&base[merged_upto..]);
+        merged
+    }
+
+    /// One conflict over a whole file, as when one side deleted it.
+    pub fn whole_file(upstream: &[u8], local: &[u8]) -> Self {
+        let conflict = Segment::Conflict {
+            upstream: upstream.to_vec(),
+            local: local.to_vec(),
+        };
+        Self {
+            segments: vec![conflict],
+        }
+    }
+
+    fn push_settled(&mut self, lines: &[&[u8]]) {
+        let Some(Segment::Settled(text)) = self.segments.last_mut() else {
+            self.segments.push(Segment::Settled(lines.concat()));
+            return;
+        };
+        for line in lines {
+            text.extend_from_slice(line);
+        }
+    }
+
+    /// Adds a conflict. Lines with which both sides start or end are no part of it.
+    fn push_conflict(&mut self, upstream: &[&[u8]], local: &[&[u8]]) {
+        let head = count_equal(upstream.iter(), local.iter());
+        let tail = count_equal(upstream[head..].iter().rev(), local[head..].iter().rev());
+
+        self.push_settled(&upstream[..head]);
+        if upstream != local {
+            self.segments.push(Segment::Conflict {
+                upstream: upstream[head..upstream.len() - tail].concat(),
+                local: local[head..local.len() - tail].concat(),
+            });
+        }
+        self.push_settled(&upstream[upstream.len() - tail..]);
+    }
+
+    /// The number of conflicts.
+    pub fn conflicts(&self) -> usize {
+        self.segments
+            .iter()
+            .filter(|segment| matches!(segment, Segment::Conflict { .. }))
+            .count()
+    }
+
+    /// Whether upstream's side of every conflict is empty.
+    pub fn has_no_upstream_lines(&self) -> bool {
+        self.segments.iter().all(|segment| match segment {
+            Segment::Settled(_) => true,
+            Segment::Conflict { upstream, .. } => upstream.is_empty(),
+        })
+    }
+
+    /// The merged text, with `side` in the place of each conflict.
+    pub fn text(&self, side: Side<'_>) -> Vec<u8> {
+        let mut text = Vec::new();
+        for segment in &self.segments {
+            match segment {
+                Segment::Settled(lines) => text.extend_from_slice(lines),
+                Segment::Conflict { upstream, local } => match side {
+                    Side::Upstream => text.extend_from_slice(upstream),
+                    Side::Local => text.extend_from_slice(local),
+                    Side::Marked(label) => {
+                        markers::write_conflict(&mut text, upstream, local, label);
+                    }
+                },
+            }
+        }
+        text
+    }
+
+    /// The lines of `text(Side::Local)` that are in conflict.
+    pub fn local_conflict_lines(&self) -> Vec<Range<usize>> {
+        let mut ranges = Vec::new();
+        let mut line = 0;
+        for segment in &self.segments {
+            match segment {
+                Segment::Settled(text) => line += count_lines(text),
+                Segment::Conflict { local, .. } => {
+                    let end = line + count_lines(local);
+                    ranges.push(line..end);
+                    line = end;
+                }
+            }
+        }
+        ranges
+    }
+}
+
+/// What one side changed in the base, taken in order as the merge advances.
+struct SideChanges<'a> {
+    lines: Vec<&'a [u8]>,
+    pending: Peekable<std::vec::IntoIter<Region>>,
+    /// The changes within the lines that are being merged, as one region.
+    taken: Option<Region>,
+}
+
+impl<'a> SideChanges<'a> {
+    fn new(base: &[&[u8]], text: &'a [u8]) -> Self {
+        let lines = lines::split(text);
+        Self {
+            pending: diff::regions(base, &lines).into_iter().peekable(),
+            lines,
+            taken: None,
+        }
+    }
+
+    /// The line of the base at which the next change starts.
+    fn next_start(&mut self) -> Option<usize> {
+        self.pending.peek().map(|region| region.old.start)
+    }
+
+    /// Takes the next change if it starts at or before `line` of the base, and returns its end.
+    fn take_touching(&mut self, line: usize) -> Option<usize> {
+        let region = self.pending.next_if(|region| region.old.start <= line)?;
+        let taken = self.taken.get_or_insert_with(|| region.clone());
+        taken.old.end = region.old.end;
+        taken.new.end = region.new.end;
+        Some(region.old.end)
+    }
+
+    /// Hands over this side's version of these lines of the base, if it changed any of them.
+    fn take_version(&mut self, base_lines: &Range<usize>) -> Option<&[&'a [u8]]> {
+        let taken = self.taken.take()?;
+        let unchanged_before = taken.old.start - base_lines.start;
+        let unchanged_after = base_lines.end - taken.old.end;
+        Some(&self.lines[taken.new.start - unchanged_before..taken.new.end + unchanged_after])
+    }
+}
+
+/// Takes the next change, with all that overlap or touch it, and returns their lines of the base.
+fn next_changed_lines(
+    upstream: &mut SideChanges<'_>,
+    local: &mut SideChanges<'_>,
+) -> Option<Range<usize>> {
+    let starts = [upstream.next_start(), local.next_start()];
+    let start = starts.into_iter().flatten().min()?;
+
+    let mut end = start;
+    while let Some(reached) = upstream
+        .take_touching(end)
+        .or_else(|| local.take_touching(end))
+    {
+        end = end.max(reached);
+    }
+    Some(start..end)
+}
+
+/// The number of items with which both lists start.
+fn count_equal<T: PartialEq>(a: impl Iterator<Item = T>, b: impl Iterator<Item = T>) -> usize {
+    a.zip(b).take_while(|(a, b)| a == b).count()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn markers_hold_only_what_differs() {
+        let merged = Merged::new(b"a\nb\nz", b"a\nsame\nup\nz", b"a\nsame\nmine\nz");
+        let marked = merged.text(Side::Marked("fix 1"));
+        assert_eq!(
+            marked,
+            b"a\nsame\n<<<<<<< upstream\nup\n=======\nmine\n>>>>>>> fix 1\nz"
+        );
+        assert_eq!(markers::leftover_marker(&marked, [b"", b""]), Some(3));
+    }
+}
