@@ -3,7 +3,8 @@
 use std::path::Path;
 use std::time::Duration;
 
-use super::{WORK, journal};
+use super::journal;
+use super::layout::WORK;
 use crate::diagnostic::Result;
 use crate::sys::fs;
 use crate::sys::lock::{FileLock, FolderLock};

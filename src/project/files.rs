@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use bytes::Bytes;
-use serde::{Deserialize, Serialize};
 
+use super::changes::Changes;
+use super::stored_entry::StoredEntry;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
 use crate::model::yaml::Document;
@@ -14,62 +15,27 @@ use crate::sys::fs::{self, Stat};
 use crate::text::encoding;
 use crate::tree::{Entry, Mode};
 
-/// New content for files of the project, by their path from its root. None removes one.
+pub struct Files {
+    root: PathBuf,
+    pub changes: Changes,
+    /// Whether the disk lies under the changes. A snapshot is all in `changes`.
+    reads_disk: bool,
+    /// What the disk had. Each file is read once, so a command sees one state of it.
+    seen: Mutex<BTreeMap<String, Seen>>,
+}
+
+/// What was found at a path. A folder has no content, and a missing file has neither field.
 #[derive(Clone, Default)]
-pub struct Changes(pub BTreeMap<String, Option<Entry>>);
-
-impl Changes {
-    pub fn write(&mut self, file: impl Into<String>, bytes: impl Into<Bytes>) {
-        self.0
-            .insert(file.into(), Some(Entry::new(Mode::File, bytes)));
-    }
-
-    pub fn save(&mut self, document: &Document) {
-        self.write(&document.file, document.to_bytes());
-    }
-
-    pub fn set(&mut self, file: impl Into<String>, entry: Option<Entry>) {
-        self.0.insert(file.into(), entry);
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    pub fn remove(&mut self, file: impl Into<String>) {
-        self.0.insert(file.into(), None);
-    }
-}
-
-/// An entry with its content, as state files hold it.
-#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct StoredEntry(Mode, Bytes);
-
-impl StoredEntry {
-    pub fn new(entry: Option<&Entry>) -> Result<Option<Self>> {
-        entry
-            .map(|entry| Ok(Self(entry.mode, entry.blob.bytes()?)))
-            .transpose()
-    }
-
-    pub fn entry(&self) -> Entry {
-        Entry::new(self.0, self.1.clone())
-    }
-}
-
-#[derive(Clone)]
 struct Seen {
     stat: Option<Stat>,
     content: Option<(Bytes, Mode)>,
 }
 
-pub struct Files {
-    root: PathBuf,
-    pub changes: Changes,
-    /// False for a snapshot, which is all in `changes`.
-    reads_disk: bool,
-    /// Each file is read once, so a command sees one state of it.
-    seen: Mutex<BTreeMap<String, Seen>>,
+/// How far down a listing goes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Depth {
+    OneFolder,
+    Recursive,
 }
 
 impl Files {
@@ -82,29 +48,22 @@ impl Files {
         }
     }
 
+    /// The files as a `snapshot` recorded them, whatever the disk has now.
     pub fn from_snapshot(root: &Path, snapshot: &BTreeMap<String, StoredEntry>) -> Self {
-        let changes = Changes(
-            snapshot
-                .iter()
-                .map(|(file, stored)| (file.clone(), Some(stored.entry())))
-                .collect(),
-        );
-        Self {
-            changes,
-            reads_disk: false,
-            ..Self::new(root)
+        let mut files = Self::new(root);
+        files.reads_disk = false;
+        for (file, stored) in snapshot {
+            files.changes.set(file, Some(stored.entry()));
         }
+        files
     }
 
+    /// The files as they will be once `more` changes are made too.
     pub fn with(&self, more: &Changes) -> Self {
-        let changes = Changes(
-            self.changes
-                .0
-                .iter()
-                .chain(&more.0)
-                .map(|(file, entry)| (file.clone(), entry.clone()))
-                .collect(),
-        );
+        let mut changes = self.changes.clone();
+        for (file, entry) in &more.0 {
+            changes.set(file, entry.clone());
+        }
         Self {
             root: self.root.clone(),
             changes,
@@ -123,14 +82,13 @@ impl Files {
 
     /// Every file that has been read from disk.
     pub fn snapshot(&self) -> BTreeMap<String, StoredEntry> {
-        self.seen()
-            .iter()
-            .filter_map(|(file, seen)| {
-                seen.content
-                    .clone()
-                    .map(|(bytes, mode)| (file.clone(), StoredEntry(mode, bytes)))
-            })
-            .collect()
+        let mut snapshot = BTreeMap::new();
+        for (file, seen) in self.seen().iter() {
+            if let Some((bytes, mode)) = seen.content.clone() {
+                snapshot.insert(file.clone(), StoredEntry { mode, bytes });
+            }
+        }
+        snapshot
     }
 
     /// Every file and folder that has been looked at, found or not.
@@ -139,31 +97,6 @@ impl Files {
             .iter()
             .map(|(file, seen)| (file.clone(), seen.stat))
             .collect()
-    }
-
-    pub fn read(&self, file: &str, limit: u64) -> Result<Option<(Bytes, Mode)>> {
-        match self.changes.0.get(file) {
-            Some(entry) => entry
-                .as_ref()
-                .map(|entry| Ok((entry.blob.bytes()?, entry.mode)))
-                .transpose(),
-            None if self.reads_disk => self.read_from_disk(file, limit),
-            None => Ok(None),
-        }
-    }
-
-    /// As it was when first read, whatever is planned for it.
-    pub fn read_from_disk(&self, file: &str, limit: u64) -> Result<Option<(Bytes, Mode)>> {
-        if let Some(seen) = self.seen().get(file) {
-            return Ok(seen.content.clone());
-        }
-        let found = fs::read(&self.root.join(file), limit)?;
-        let seen = Seen {
-            stat: found.as_ref().map(|(_, stat)| *stat),
-            content: found.map(|(bytes, stat)| (bytes.into(), stat.mode())),
-        };
-        self.seen().insert(file.to_owned(), seen.clone());
-        Ok(seen.content)
     }
 
     /// The files whose planned content differs from what the disk had.
@@ -178,6 +111,40 @@ impl Files {
         Ok(changed)
     }
 
+    pub fn exists(&self, file: &str) -> bool {
+        match self.changes.0.get(file) {
+            Some(planned) => planned.is_some(),
+            None => self.reads_disk && Stat::of(&self.root.join(file)).is_some(),
+        }
+    }
+
+    /// Reads a file as it will be once the changes are made.
+    pub fn read(&self, file: &str, limit: u64) -> Result<Option<(Bytes, Mode)>> {
+        match self.changes.0.get(file) {
+            Some(Some(planned)) => Ok(Some((planned.blob.bytes()?, planned.mode))),
+            None if self.reads_disk => self.read_from_disk(file, limit),
+            Some(None) | None => Ok(None),
+        }
+    }
+
+    /// Reads a file as it was when first read, whatever is planned for it.
+    pub fn read_from_disk(&self, file: &str, limit: u64) -> Result<Option<(Bytes, Mode)>> {
+        if let Some(seen) = self.seen().get(file) {
+            return Ok(seen.content.clone());
+        }
+
+        let seen = match fs::read(&self.root.join(file), limit)? {
+            Some((bytes, stat)) => Seen {
+                stat: Some(stat),
+                content: Some((bytes.into(), stat.mode())),
+            },
+            None => Seen::default(),
+        };
+        self.seen().insert(file.to_owned(), seen.clone());
+        Ok(seen.content)
+    }
+
+    /// Reads a file that must exist.
     pub fn require(&self, file: &str, limit: u64) -> Result<(Bytes, Mode)> {
         self.read(file, limit)?.ok_or_else(|| {
             Diagnostic::invalid(format!("{file} does not exist"))
@@ -186,76 +153,85 @@ impl Files {
     }
 
     pub fn text(&self, file: &str) -> Result<Option<String>> {
-        self.read(file, limits::LOCK_BYTES)?
-            .map(|(bytes, _)| Ok(encoding::decode(file, &bytes)?.text))
-            .transpose()
+        let Some((bytes, _)) = self.read(file, limits::LOCK_BYTES)? else {
+            return Ok(None);
+        };
+        Ok(Some(encoding::decode(file, &bytes)?.text))
     }
 
-    /// A `.yaml` file, or its `.yml` twin.
+    /// Reads a `.yaml` file, or its `.yml` twin.
     pub fn yaml(&self, file: &str) -> Result<Option<Document>> {
         let twin = file.replace(".yaml", ".yml");
-        match (
-            self.read(file, limits::YAML_BYTES)?,
-            self.read(&twin, limits::YAML_BYTES)?,
-        ) {
+        let as_named = self.read(file, limits::YAML_BYTES)?;
+        let as_twin = self.read(&twin, limits::YAML_BYTES)?;
+
+        match (as_named, as_twin) {
             (Some(_), Some(_)) => {
                 Err(Diagnostic::invalid(format!("both {file} and {twin} exist")).help("keep one"))
             }
-            (Some((bytes, _)), None) => Document::new(file, &bytes).map(Some),
-            (None, found) => found
-                .map(|(bytes, _)| Document::new(&twin, &bytes))
-                .transpose(),
+            (Some((bytes, _)), None) => Ok(Some(Document::new(file, &bytes)?)),
+            (None, Some((bytes, _))) => Ok(Some(Document::new(&twin, &bytes)?)),
+            (None, None) => Ok(None),
         }
     }
 
-    pub fn exists(&self, file: &str) -> bool {
-        self.changes.0.get(file).map_or_else(
-            || self.reads_disk && Stat::of(&self.root.join(file)).is_some(),
-            Option::is_some,
-        )
+    /// Lists the files that are directly in a folder.
+    pub fn list(&self, folder: &str) -> Result<BTreeSet<String>> {
+        self.list_to(Depth::OneFolder, folder)
     }
 
-    /// The files in a folder and in all below it.
+    /// Lists the files in a folder and in all below it.
     pub fn list_deep(&self, folder: &str) -> Result<BTreeSet<String>> {
-        self.list(folder, true)
+        self.list_to(Depth::Recursive, folder)
     }
 
-    pub fn list(&self, folder: &str, is_deep: bool) -> Result<BTreeSet<String>> {
+    fn list_to(&self, depth: Depth, folder: &str) -> Result<BTreeSet<String>> {
         let mut found = BTreeSet::new();
-        let mut folders = if self.reads_disk {
-            vec![folder.to_owned()]
-        } else {
-            Vec::new()
-        };
+        if self.reads_disk {
+            found = self.list_on_disk(depth, folder)?;
+        }
+
+        let prefix = format!("{folder}/");
+        for (file, planned) in &self.changes.0 {
+            let Some(inner) = file.strip_prefix(&prefix) else {
+                continue;
+            };
+            if planned.is_none() {
+                found.remove(file);
+            } else if depth == Depth::Recursive || !inner.contains('/') {
+                found.insert(file.clone());
+            }
+        }
+        Ok(found)
+    }
+
+    fn list_on_disk(&self, depth: Depth, top: &str) -> Result<BTreeSet<String>> {
+        let mut found = BTreeSet::new();
+        let mut folders = vec![top.to_owned()];
+
         while let Some(folder) = folders.pop() {
+            // The folder is an input too: its times show that a file has come or gone.
             let path = self.root.join(&folder);
-            self.seen().insert(
-                folder.clone(),
-                Seen {
-                    stat: Stat::of_target(&path),
-                    content: None,
-                },
-            );
-            for item in fs::optional(std::fs::read_dir(&path))
-                .map_err(|error| fs::failed("list", &path, &error))?
-                .into_iter()
-                .flatten()
-                .flatten()
-            {
+            let seen = Seen {
+                stat: Stat::of_target(&path),
+                content: None,
+            };
+            self.seen().insert(folder.clone(), seen);
+
+            let listed = fs::optional(std::fs::read_dir(&path));
+            let Some(items) = listed.map_err(|error| fs::failed("list", &path, &error))? else {
+                continue;
+            };
+            for item in items.flatten() {
                 let name = format!("{folder}/{}", item.file_name().to_string_lossy());
-                match item.file_type().is_ok_and(|kind| kind.is_dir()) {
-                    true => folders.extend(is_deep.then_some(name)),
-                    false => drop(found.insert(name)),
+                let is_folder = item.file_type().is_ok_and(|kind| kind.is_dir());
+                if !is_folder {
+                    found.insert(name);
+                } else if depth == Depth::Recursive {
+                    folders.push(name);
                 }
             }
         }
-        let is_inside = |file: &&String| {
-            file.strip_prefix(folder)
-                .and_then(|rest| rest.strip_prefix('/'))
-                .is_some_and(|rest| is_deep || !rest.contains('/'))
-        };
-        found.extend(self.changes.0.keys().filter(is_inside).cloned());
-        found.retain(|file| !matches!(self.changes.0.get(file), Some(None)));
         Ok(found)
     }
 }

@@ -7,8 +7,10 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::files::Files;
+use super::layout::WORK;
 use super::rescue::rescue;
-use super::{Files, StoredEntry, WORK};
+use super::stored_entry::StoredEntry;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
 use crate::sys::batch::{self, Batch, Owner};

@@ -1,10 +1,12 @@
 //! Finds and reads the records.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::Files;
+use super::files::Files;
+use super::layout::FIXES;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
 use crate::model::FixId;
@@ -15,130 +17,152 @@ use crate::model::yaml::Document;
 use crate::text::line_end;
 use crate::tree::TreePath;
 
-pub const FOLDER: &str = "fixes";
+const VALID_IDS: Range<FixId> = 1..1_000_000_000;
 
+/// A record's file, and what its name says.
 pub struct RecordFile {
     pub id: FixId,
     pub slug: String,
     pub file: String,
 }
 
-/// In order of their numbers, which may not yet be unique.
-pub fn record_files(files: &Files, warnings: &mut Vec<Diagnostic>) -> Result<Vec<RecordFile>> {
-    let mut records = Vec::new();
-    for file in files.list(FOLDER, false)? {
-        let name = &file[FOLDER.len() + 1..];
-        let Some((stem, extension)) = name.rsplit_once('.') else {
-            continue;
-        };
-        // Backups and lock files of editors, and what macOS adds on foreign disks.
-        if name.starts_with(['.', '#', '~'])
-            || !matches!(extension.to_lowercase().as_str(), "yaml" | "yml")
-        {
-            if name.to_lowercase().ends_with(".yaml.txt") {
-                warnings.push(
-                    Diagnostic::invalid("this file is not read as a record")
-                        .in_file(&file)
-                        .help("if it is one, take `.txt` off its name"),
-                );
-            }
-            continue;
-        }
+impl RecordFile {
+    /// Reads a name like `0007-short-title`, which is `file` without its folder and extension.
+    fn from_stem(file: &str, stem: &str) -> Result<Self> {
         let (number, slug) = stem.split_once(['-', '_']).unwrap_or((stem, "fix"));
-        match number.parse::<FixId>() {
-            Ok(id @ 1..1_000_000_000) if !slug.is_empty() => records.push(RecordFile {
+        match number.parse() {
+            Ok(id) if VALID_IDS.contains(&id) && !slug.is_empty() => Ok(Self {
                 id,
                 slug: slug.to_owned(),
-                file,
+                file: file.to_owned(),
             }),
             _ => {
-                return Err(
-                    Diagnostic::invalid("a record's name starts with its number, from 1")
-                        .in_file(&file)
-                        .help("name it like 0007-short-title.yaml"),
-                );
+                let error = Diagnostic::invalid("a record's name starts with its number, from 1")
+                    .in_file(file)
+                    .help("name it like 0007-short-title.yaml");
+                Err(error)
             }
         }
     }
+}
+
+/// Lists the records in order of their numbers, which may not yet be unique.
+pub fn record_files(files: &Files, warnings: &mut Vec<Diagnostic>) -> Result<Vec<RecordFile>> {
+    let mut records = Vec::new();
+    for file in files.list(FIXES)? {
+        let name = &file[FIXES.len() + 1..];
+        if let Some(stem) = record_stem(name) {
+            records.push(RecordFile::from_stem(&file, stem)?);
+        } else if name.to_lowercase().ends_with(".yaml.txt") {
+            let warning = Diagnostic::invalid("this file is not read as a record")
+                .in_file(&file)
+                .help("if it is one, take `.txt` off its name");
+            warnings.push(warning);
+        }
+    }
+
     records.sort_by_key(|record| record.id);
     Ok(records)
 }
 
+/// A file's name without its extension, if the file is a record.
+fn record_stem(name: &str) -> Option<&str> {
+    // These are backups and lock files of editors, and what macOS adds on foreign disks.
+    if name.starts_with(['.', '#', '~']) {
+        return None;
+    }
+    let (stem, extension) = name.rsplit_once('.')?;
+    matches!(extension.to_lowercase().as_str(), "yaml" | "yml").then_some(stem)
+}
+
+/// Reads every record, with the patches that it names.
 pub fn load(
     files: &Files,
     manifest: &Manifest,
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<Vec<Arc<Fix>>> {
     let records = record_files(files, warnings)?;
-    if let Some([first, second]) = records.array_windows().find(|[a, b]| a.id == b.id) {
-        let error = Diagnostic::invalid(format!(
-            "two records have the number {}: {} and {}",
-            first.id, first.file, second.file
-        ));
-        return Err(error.in_file(&second.file).help(format!(
-            "delete one if it is a copy; otherwise run `fixstack renumber {}`",
-            second.file
-        )));
-    }
-    let read = |record: &RecordFile| {
-        let document = Document::new(
-            &record.file,
-            &files.require(&record.file, limits::YAML_BYTES)?.0,
-        )?;
-        let fix = Fix::new(record.id, &record.slug, document, &|path| {
-            files.require(path, limits::PATCH_BYTES)
-        })?;
-        if let Some(to) = &fix.record.upstream.to {
-            manifest
-                .check_destination(to)
-                .map_err(|error| error.at(fix.document.place("upstream.to")))?;
-        }
-        match fix.record.needs.iter().find(|needed| {
-            records
-                .binary_search_by_key(needed, |record| &record.id)
-                .is_err()
-        }) {
-            Some(needed) => Err(fix
-                .document
-                .invalid("needs", format!("there is no fix {needed}"))
-                .help("correct the number")),
-            None => Ok(Arc::new(fix)),
-        }
-    };
-    // Collected in two steps, so that the error is always that of the first bad record.
-    let fixes: Vec<Arc<Fix>> = records
+    check_numbers_are_unique(&records)?;
+
+    // All results are kept, so that the error is always that of the first bad record.
+    let results: Vec<Result<Arc<Fix>>> = records
         .par_iter()
-        .map(read)
-        .collect::<Vec<_>>()
-        .into_iter()
-        .collect::<Result<_>>()?;
-    warnings.extend(fixes.iter().flat_map(|fix| fix.document.warnings()));
+        .map(|record| {
+            let fix = read_fix(files, record)?;
+            check_references(&fix, manifest, &records)?;
+            Ok(Arc::new(fix))
+        })
+        .collect();
+    let fixes: Vec<Arc<Fix>> = results.into_iter().collect::<Result<_>>()?;
+
+    for fix in &fixes {
+        warnings.extend(fix.document.warnings());
+    }
     Ok(fixes)
 }
 
-/// A whole file may be meant to have CRLF. The lock knows: if it was made from the LF form, that form is used.
+fn check_numbers_are_unique(records: &[RecordFile]) -> Result<()> {
+    let Some([first, second]) = records.array_windows().find(|[a, b]| a.id == b.id) else {
+        return Ok(());
+    };
+
+    let error = Diagnostic::invalid(format!(
+        "two records have the number {}: {} and {}",
+        first.id, first.file, second.file
+    ));
+    Err(error.in_file(&second.file).help(format!(
+        "delete one if it is a copy; otherwise run `fixstack renumber {}`",
+        second.file
+    )))
+}
+
+fn read_fix(files: &Files, record: &RecordFile) -> Result<Fix> {
+    let (bytes, _) = files.require(&record.file, limits::YAML_BYTES)?;
+    let document = Document::new(&record.file, &bytes)?;
+    let read_file = |path: &TreePath| files.require(path, limits::PATCH_BYTES);
+    Fix::new(record.id, &record.slug, document, &read_file)
+}
+
+/// Checks that the layer and the fixes that a record names exist.
+fn check_references(fix: &Fix, manifest: &Manifest, records: &[RecordFile]) -> Result<()> {
+    if let Some(destination) = &fix.record.upstream.to {
+        manifest
+            .check_destination(destination)
+            .map_err(|error| error.at(fix.document.place("upstream.to")))?;
+    }
+
+    for needed in &fix.record.needs {
+        let position = records.binary_search_by_key(needed, |record| record.id);
+        if position.is_err() {
+            let message = format!("there is no fix {needed}");
+            let error = fix.document.invalid("needs", message);
+            return Err(error.help("correct the number"));
+        }
+    }
+    Ok(())
+}
+
+/// Takes back the CRLF that a checkout gave to the whole files that fixes copy into the tree.
+///
+/// Such a file may be meant to have CRLF, so the LF form is used only if the lock was made from it.
 pub fn undo_autocrlf(files: &Files, lock: &Lock, fixes: &mut [Arc<Fix>]) -> Result<()> {
+    let read_with_lf = |path: &TreePath| {
+        let (bytes, mode) = files.require(path, limits::PATCH_BYTES)?;
+        Ok((line_end::undo_crlf(&bytes).into_owned().into(), mode))
+    };
+    let is_copy = |part: &Part| matches!(part, Part::Copy { .. });
+
     for fix in fixes {
-        let Some(locked) = lock
-            .fix(fix.id)
-            .filter(|locked| locked.patch != fix.patch_digest)
-        else {
+        let Some(locked) = lock.fix(fix.id) else {
             continue;
         };
-        if fix
-            .parts
-            .iter()
-            .any(|part| matches!(part, Part::Copy { .. }))
-        {
-            let read = |path: &TreePath| {
-                files
-                    .require(path, limits::PATCH_BYTES)
-                    .map(|(bytes, mode)| (line_end::undo_crlf(&bytes).into_owned().into(), mode))
-            };
-            let with_lf = Fix::new(fix.id, &fix.slug, fix.document.clone(), &read)?;
-            if with_lf.patch_digest == locked.patch {
-                *fix = Arc::new(with_lf);
-            }
+        if locked.patch == fix.patch_digest || !fix.parts.iter().any(is_copy) {
+            continue;
+        }
+
+        let with_lf = Fix::new(fix.id, &fix.slug, fix.document.clone(), &read_with_lf)?;
+        if with_lf.patch_digest == locked.patch {
+            *fix = Arc::new(with_lf);
         }
     }
     Ok(())

@@ -13,7 +13,8 @@ use tar::EntryType;
 use super::pack::{Member, PackSpan};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
-use crate::sys::{fault, fs};
+use crate::sys::fault::{self, Change};
+use crate::sys::fs;
 use crate::tree::{BlobId, Mode, TreePath, is_git_folder, utf8_name};
 
 const XZ_MEMORY_KIB: u32 = 256 << 10;
@@ -62,7 +63,7 @@ fn unpack_through(archive: &Path, partial: &Path, pack: &Path) -> Result<Vec<Mem
     let input = BufReader::with_capacity(64 << 10, file);
 
     let cannot_write = |error: io::Error| fs::failed("write", pack, &error);
-    fault::checkpoint(true).map_err(cannot_write)?;
+    fault::checkpoint(Change::Create).map_err(cannot_write)?;
     let output = File::create(partial).map_err(cannot_write)?;
     let mut writer = PackWriter::new(pack, output, archive_size);
 

@@ -4,26 +4,68 @@ use std::io;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use rustix::io::Errno;
 use rustix::process::{Signal, getpid, kill_process};
 
-/// `FIXSTACK_FAULT=kill:N` or `full:N`, for the Nth change to the file system.
-static PLAN: LazyLock<Option<(bool, usize)>> = LazyLock::new(|| {
-    let plan = std::env::var("FIXSTACK_FAULT").ok()?;
-    let (kind, number) = plan.split_once(':')?;
-    Some((kind == "kill", number.parse().ok()?))
-});
-static CHANGES: AtomicUsize = AtomicUsize::new(0);
+/// The variable that asks for a fault: `kill:N` or `full:N`, at the Nth change to the file system.
+pub const VARIABLE: &str = "FIXSTACK_FAULT";
 
-/// Call before each change. Only one that `needs_space` can meet a full disk.
-pub fn checkpoint(needs_space: bool) -> io::Result<()> {
-    let Some((kills, number)) = PLAN.filter(|(kills, _)| *kills || needs_space) else {
+static FAULT: LazyLock<Option<Fault>> = LazyLock::new(Fault::from_environment);
+static CHANGES_SO_FAR: AtomicUsize = AtomicUsize::new(0);
+
+/// A kind of change to the file system.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Change {
+    /// Only this kind needs space, and so can meet a full disk.
+    Create,
+    Rename,
+    Remove,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Effect {
+    Kill,
+    FullDisk,
+}
+
+#[derive(Clone, Copy)]
+struct Fault {
+    effect: Effect,
+    /// The number of the first change that fails, from 1.
+    at: usize,
+}
+
+impl Fault {
+    fn from_environment() -> Option<Self> {
+        let setting = std::env::var(VARIABLE).ok()?;
+        let (kind, number) = setting.split_once(':')?;
+        let effect = match kind {
+            "kill" => Effect::Kill,
+            _ => Effect::FullDisk,
+        };
+        Some(Self {
+            effect,
+            at: number.parse().ok()?,
+        })
+    }
+}
+
+/// Counts a change that is about to be made, and brings on the fault when its turn has come.
+pub fn checkpoint(change: Change) -> io::Result<()> {
+    let Some(fault) = *FAULT else {
         return Ok(());
     };
-    if CHANGES.fetch_add(1, Ordering::SeqCst) + 1 < number {
+    if fault.effect == Effect::FullDisk && change != Change::Create {
         return Ok(());
     }
-    if kills {
+
+    let number = CHANGES_SO_FAR.fetch_add(1, Ordering::SeqCst) + 1;
+    if number < fault.at {
+        return Ok(());
+    }
+
+    if fault.effect == Effect::Kill {
         kill_process(getpid(), Signal::KILL)?;
     }
-    Err(rustix::io::Errno::NOSPC.into())
+    Err(Errno::NOSPC.into())
 }

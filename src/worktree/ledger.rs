@@ -1,121 +1,131 @@
-//! An output folder that may be committed, and shared with other files: a ledger in it lists what we wrote.
+//! An output folder that may be committed, and shared with other files.
+//!
+//! A ledger in the folder lists what we wrote, so that nothing else is replaced or removed.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use super::Synced;
+use super::synced::Synced;
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::limits;
-use crate::project;
+use crate::project::rescue::rescue;
 use crate::sys::batch::{self, Batch, Owner};
 use crate::sys::fs;
-use crate::text::encoding;
-use crate::text::line_end;
+use crate::text::{encoding, line_end};
 use crate::tree::{BlobId, Entry, TreePath};
 
 pub const LEDGER: &str = ".fixstack-files";
 
-/// Line ends do not count, since a checkout may convert them.
-fn mark(entry: &Entry) -> Result<String> {
-    Ok(BlobId::of(&line_end::undo_crlf(&entry.blob.bytes()?)).to_string())
+const HEADING: &str = "# The files here that fixstack wrote, and may replace or remove.\n";
+const BLOB_ID_DIGITS: usize = 40;
+
+/// A line of the ledger: one version of one file.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Line {
+    path: TreePath,
+    blob_id: String,
 }
 
-fn read(folder: &Path) -> Result<BTreeSet<(TreePath, String)>> {
-    let text = fs::read(&folder.join(LEDGER), limits::LOCK_BYTES)?
-        .map(|(bytes, _)| encoding::lossy(&bytes).into_owned())
-        .unwrap_or_default();
-    let line = |line: &str| {
-        line.split_once(' ')
-            .filter(|(id, _)| id.len() == 40)
-            .and_then(|(id, path)| Some((TreePath::new(path).ok()?, id.to_owned())))
-    };
-    Ok(text.lines().filter_map(line).collect())
-}
+impl Line {
+    fn new(path: &TreePath, entry: &Entry) -> Result<Self> {
+        // Line ends do not count, since a checkout may convert them.
+        let blob_id = BlobId::of(&line_end::undo_crlf(&entry.blob.bytes()?));
+        Ok(Self {
+            path: path.clone(),
+            blob_id: blob_id.to_string(),
+        })
+    }
 
-fn write(folder: &Path, files: &BTreeSet<(TreePath, String)>) -> Result<()> {
-    let lines: String = files
-        .iter()
-        .map(|(path, id)| format!("{id} {path}\n"))
-        .collect();
-    fs::write(
-        &folder.join(LEDGER),
-        format!("# The files here that fixstack wrote, and may replace or remove.\n{lines}")
-            .as_bytes(),
-    )
+    fn parse(text: &str) -> Option<Self> {
+        let (blob_id, path) = text.split_once(' ')?;
+        if blob_id.len() != BLOB_ID_DIGITS {
+            return None;
+        }
+        Some(Self {
+            path: TreePath::new(path).ok()?,
+            blob_id: blob_id.to_owned(),
+        })
+    }
 }
 
 /// Makes the folder hold `files`, and drops those of ours that are no longer wanted.
-/// A file that someone else wrote or edited is refused, unless `rescue` names a work folder to keep a copy in.
+///
+/// A file that someone else wrote or edited is refused, unless `rescue_into` names a work folder
+/// to keep a copy in.
 pub fn publish(
     folder: &Path,
     files: &BTreeMap<TreePath, Entry>,
-    rescue: Option<&Path>,
+    rescue_into: Option<&Path>,
 ) -> Result<Synced> {
-    let ledger = read(folder)?;
-    let paths: BTreeSet<&TreePath> = files
-        .keys()
-        .chain(ledger.iter().map(|(path, _)| path))
-        .collect();
+    let old_ledger = read(folder)?;
+    let mut paths: BTreeSet<&TreePath> = files.keys().collect();
+    paths.extend(old_ledger.iter().map(|line| &line.path));
     batch::sweep(folder, paths.iter().map(|path| path.as_str()));
-    let (mut plan, mut foreign) = (Vec::new(), Vec::new());
-    for path in paths {
-        let (found, wanted) = (
-            fs::read_entry(&folder.join(path.as_str()))?,
-            files.get(path),
-        );
-        if found.as_ref() != wanted {
-            plan.push((path, wanted));
-            let is_ours =
-                |found: &Entry| mark(found).is_ok_and(|id| ledger.contains(&(path.clone(), id)));
-            foreign.extend(
-                found
-                    .filter(|found| !is_ours(found))
-                    .map(|found| (path.to_string(), found)),
-            );
-        }
-    }
+
     let mut synced = Synced::default();
-    match rescue {
-        Some(work) => synced
-            .warnings
-            .extend(project::rescue::rescue(work, &foreign)?),
-        None if foreign.is_empty() => {}
-        None => {
-            return Err(Diagnostic::finding(format!(
-                "these files are not as fixstack wrote them: {}",
-                listing(foreign.iter().map(|(path, _)| path))
-            ))
-            .in_file(folder.display())
-            .help("make the change in a fix; --force overwrites them, and keeps a copy of each"));
+    let mut batch = Batch {
+        root: folder,
+        files: Vec::new(),
+        owner: Owner::Us,
+    };
+    let mut foreign = Vec::new();
+    for path in paths {
+        let found = fs::read_entry(&folder.join(path.as_str()))?;
+        let wanted = files.get(path);
+        if found.as_ref() == wanted {
+            continue;
+        }
+
+        batch.files.push((path.as_str(), wanted));
+        synced.record(path.clone(), wanted);
+        if let Some(found) = found
+            && !old_ledger.contains(&Line::new(path, &found)?)
+        {
+            foreign.push((path.to_string(), found));
         }
     }
-    let new = files
-        .iter()
-        .map(|(path, entry)| Ok((path.clone(), mark(entry)?)))
-        .collect::<Result<BTreeSet<_>>>()?;
-    if !plan.is_empty() {
+
+    if let Some(work) = rescue_into {
+        synced.warnings.extend(rescue(work, &foreign)?);
+    } else if !foreign.is_empty() {
+        return Err(foreign_files_error(folder, &foreign));
+    }
+
+    let mut new_ledger = BTreeSet::new();
+    for (path, entry) in files {
+        new_ledger.insert(Line::new(path, entry)?);
+    }
+    if !batch.files.is_empty() {
         // While the files change, both versions count as ours.
-        write(folder, &(&ledger | &new))?;
-        Batch {
-            root: folder,
-            files: plan
-                .iter()
-                .map(|(path, entry)| (path.as_str(), *entry))
-                .collect(),
-            owner: Owner::Us,
-        }
-        .write()?;
+        write(folder, old_ledger.union(&new_ledger))?;
+        batch.write()?;
     }
-    if !plan.is_empty() || ledger != new {
-        write(folder, &new)?;
-    }
-    for (path, entry) in plan {
-        if entry.is_some() {
-            &mut synced.written
-        } else {
-            &mut synced.removed
-        }
-        .push(path.clone());
+    if !batch.files.is_empty() || old_ledger != new_ledger {
+        write(folder, &new_ledger)?;
     }
     Ok(synced)
+}
+
+fn foreign_files_error(folder: &Path, files: &[(String, Entry)]) -> Diagnostic {
+    let names = listing(files.iter().map(|(path, _)| path));
+    let message = format!("these files are not as fixstack wrote them: {names}");
+    Diagnostic::finding(message)
+        .in_file(folder.display())
+        .help("make the change in a fix; --force overwrites them, and keeps a copy of each")
+}
+
+fn read(folder: &Path) -> Result<BTreeSet<Line>> {
+    let Some((bytes, _)) = fs::read(&folder.join(LEDGER), limits::LOCK_BYTES)? else {
+        return Ok(BTreeSet::new());
+    };
+    let text = encoding::lossy(&bytes);
+    Ok(text.lines().filter_map(Line::parse).collect())
+}
+
+fn write<'a>(folder: &Path, lines: impl IntoIterator<Item = &'a Line>) -> Result<()> {
+    let mut text = HEADING.to_owned();
+    for Line { path, blob_id } in lines {
+        text += &format!("{blob_id} {path}\n");
+    }
+    fs::write(&folder.join(LEDGER), text.as_bytes())
 }

@@ -1,14 +1,18 @@
 //! Tells the files that a person added to the tree from those that a build or an editor left there.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
+use std::path::Path;
 
+use ignore::Match;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use super::Worktree;
+use super::folder::Worktree;
 use crate::diagnostic::Result;
 use crate::sys::{batch, fs};
 use crate::tree::{TreePath, content};
 
+/// What builds and editors commonly leave behind, in the syntax of `.gitignore`.
 const USUAL_PRODUCTS: &[&str] = &[
     "*.o",
     "*.obj",
@@ -42,8 +46,11 @@ const USUAL_PRODUCTS: &[&str] = &[
     "*.bak",
     ".DS_Store",
 ];
+
 /// A folder that holds one of these is a build folder.
 const BUILD_FOLDER_MARKS: &[&str] = &["CMakeCache.txt", "build.ninja", "CACHEDIR.TAG"];
+
+/// The first bytes of ELF files, of plain and universal Mach-O files, and of static libraries.
 const PROGRAM_MAGIC: &[&[u8]] = &[
     b"\x7fELF",
     b"\xcf\xfa\xed\xfe",
@@ -52,86 +59,106 @@ const PROGRAM_MAGIC: &[&[u8]] = &[
 ];
 
 impl Worktree {
+    /// The files in the folder that we did not write.
     pub fn untracked(&self) -> Result<BTreeSet<TreePath>> {
-        Ok(fs::walk(&self.folder, &|_| false)?
-            .into_iter()
-            .filter(|path| !self.state.files.contains_key(path))
-            .filter(|path| !batch::is_temporary(path.file_name()))
-            .collect())
+        let mut paths = fs::walk(&self.folder, &|_| false)?;
+        paths.retain(|path| !self.is_tracked(path) && !batch::is_temporary(path.file_name()));
+        Ok(paths.into_iter().collect())
     }
 
     /// Runs a build or tests, and remembers the files that appear meanwhile.
     pub fn noting_products<T>(&mut self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let before = self.untracked()?;
         let result = work();
-        let after = self.untracked()?;
-        let products = after
-            .into_iter()
-            .filter(|path| !before.contains(path) || self.state.products.contains(path))
-            .collect();
-        self.is_dirty |= self.state.products != products;
-        self.state.products = products;
-        self.save().and(result)
+
+        let mut products = self.untracked()?;
+        products.retain(|path| !before.contains(path) || self.state.products.contains(path));
+        if self.state.products != products {
+            self.state.products = products;
+            self.is_dirty = true;
+        }
+        self.save()?;
+        result
     }
 
     /// The files that a person has changed, deleted or added.
     pub fn uncaptured(&mut self) -> Result<BTreeSet<TreePath>> {
-        let mut paths: BTreeSet<TreePath> = self.hand_edits()?.into_keys().collect();
-        paths.extend(self.new_files()?.0);
-        Ok(paths)
+        let edited = self.hand_edits()?.into_keys();
+        let (added, _products) = self.new_files()?;
+        Ok(edited.chain(added).collect())
     }
 
-    /// The untracked files: those of a person, and then the products.
+    /// Splits the untracked files into those that a person added, and the products.
     pub fn new_files(&self) -> Result<(Vec<TreePath>, Vec<TreePath>)> {
         let untracked = self.untracked()?;
         if untracked.is_empty() {
             return Ok(Default::default());
         }
-
-        let mut usual = GitignoreBuilder::new(&self.folder);
-        USUAL_PRODUCTS
+        let rules = self.ignore_rules(&untracked);
+        let build_folders: BTreeSet<&str> = untracked
             .iter()
-            .for_each(|line| _ = usual.add_line(None, line));
-        let own_rules = self
-            .state
-            .files
-            .keys()
-            .chain(&untracked)
-            .filter(|path| path.file_name() == ".gitignore");
-        let mut rules: Vec<Gitignore> = own_rules
-            .map(|path| Gitignore::new(self.folder.join(path.as_str())).0)
-            .chain(usual.build())
-            .collect();
-        rules.sort_by_key(|rules| std::cmp::Reverse(rules.path().as_os_str().len()));
-        let marks = untracked
-            .iter()
-            .filter(|path| BUILD_FOLDER_MARKS.contains(&path.file_name()));
-        let build_folders: BTreeSet<&str> = marks
+            .filter(|path| is_build_folder_mark(path))
             .filter_map(|path| path.folders().next_back())
             .collect();
-        let (mut added, mut products) = (Vec::new(), Vec::new());
+
+        let mut added = Vec::new();
+        let mut products = Vec::new();
         for path in &untracked {
-            let full = self.folder.join(path.as_str());
-            let verdicts = rules
-                .iter()
-                .filter(|rules| full.starts_with(rules.path()))
-                .map(|rules| rules.matched_path_or_any_parents(&full, false));
             let is_product = self.state.products.contains(path)
-                || BUILD_FOLDER_MARKS.contains(&path.file_name())
+                || is_build_folder_mark(path)
                 || path.folders().any(|folder| build_folders.contains(folder))
-                || verdicts
-                    .into_iter()
-                    .find(|verdict| !verdict.is_none())
-                    .is_some_and(|verdict| verdict.is_ignore())
-                || content(self.read(path)?.as_ref())
-                    .map(|bytes| PROGRAM_MAGIC.iter().any(|magic| bytes.starts_with(magic)))?;
+                || is_ignored(&rules, &self.folder.join(path.as_str()))
+                || self.is_compiled(path)?;
             if is_product {
-                &mut products
+                products.push(path.clone());
             } else {
-                &mut added
+                added.push(path.clone());
             }
-            .push(path.clone());
         }
         Ok((added, products))
     }
+
+    /// The tree's own `.gitignore` files, innermost first, and then the usual products.
+    fn ignore_rules(&self, untracked: &BTreeSet<TreePath>) -> Vec<Gitignore> {
+        let mut rules = Vec::new();
+        for path in self.state.files.keys().chain(untracked) {
+            if path.file_name() == ".gitignore" {
+                let (valid_lines, _error) = Gitignore::new(self.folder.join(path.as_str()));
+                rules.push(valid_lines);
+            }
+        }
+
+        let mut usual = GitignoreBuilder::new(&self.folder);
+        for line in USUAL_PRODUCTS {
+            _ = usual.add_line(None, line);
+        }
+        rules.extend(usual.build());
+
+        rules.sort_by_key(|rules| Reverse(rules.path().as_os_str().len()));
+        rules
+    }
+
+    fn is_compiled(&self, path: &TreePath) -> Result<bool> {
+        let bytes = content(self.read(path)?.as_ref())?;
+        Ok(PROGRAM_MAGIC.iter().any(|magic| bytes.starts_with(magic)))
+    }
+}
+
+fn is_build_folder_mark(path: &TreePath) -> bool {
+    BUILD_FOLDER_MARKS.contains(&path.file_name())
+}
+
+/// Whether the first of the rules that says anything about a file ignores it.
+fn is_ignored(rules: &[Gitignore], file: &Path) -> bool {
+    for gitignore in rules {
+        if !file.starts_with(gitignore.path()) {
+            continue;
+        }
+        match gitignore.matched_path_or_any_parents(file, false) {
+            Match::Ignore(_) => return true,
+            Match::Whitelist(_) => return false,
+            Match::None => {}
+        }
+    }
+    false
 }

@@ -9,13 +9,28 @@ use super::view::{FirstView, View};
 use crate::diagnostic::Result;
 use crate::sys::fs::Stat;
 use crate::sys::sealed::{Layout, Loaded};
-use crate::tree::{Digest, TreePath, Version};
+use crate::tree::{Digest, Entry, TreePath, Version};
 
+/// A file that we wrote.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tracked {
     pub version: Version,
     /// The file's state when it had that version. Without one it has to be read.
     pub stat: Option<Stat>,
+}
+
+impl Tracked {
+    pub fn new(entry: &Entry, stat: Option<Stat>) -> Self {
+        Self {
+            version: entry.version(),
+            stat,
+        }
+    }
+
+    /// A file that should hold `entry`, and has to be read to be sure.
+    pub fn unverified(entry: &Entry) -> Self {
+        Self::new(entry, None)
+    }
 }
 
 #[derive(Default, Serialize, Deserialize)]

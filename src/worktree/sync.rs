@@ -1,60 +1,17 @@
 //! Makes a folder equal to a tree, writing only what differs.
 
-use std::collections::BTreeMap;
-
-use super::{Origin, Tracked, View, Worktree};
-use crate::diagnostic::{Diagnostic, Result, count, listing};
-use crate::project::rescue;
+use super::folder::Worktree;
+use super::plan::{OnEdit, Update};
+use super::state::Tracked;
+use super::synced::Synced;
+use super::view::View;
+use crate::diagnostic::Result;
 use crate::sys::batch::{Batch, Owner};
-use crate::sys::fs::{self, Stat};
-use crate::tree::{Digest, Entry, Tree, TreePath, Version, join};
-
-const LOST_STATE: &str = "the record of what fixstack wrote there is lost or damaged, so your \
-    edits cannot be told from its own";
-const LOST_STATE_REMEDY: &str = "`fixstack apply --force` writes the tree anew, and keeps a copy \
-    of each file that differs in .fixstack/rescued: make your edits again from those";
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum OnEdit {
-    Refuse,
-    /// Leaves an edit alone if the file need not change; refuses otherwise.
-    Tolerate,
-    /// Overwrites it, and keeps a copy.
-    Rescue,
-    /// For a scratch tree, where nobody edits by hand.
-    Discard,
-}
-
-#[derive(Default)]
-pub struct Synced {
-    pub written: Vec<TreePath>,
-    pub removed: Vec<TreePath>,
-    pub warnings: Vec<Diagnostic>,
-}
-
-pub fn hand_edit_error(
-    worktree: &Worktree,
-    edits: &BTreeMap<TreePath, Option<Version>>,
-) -> Diagnostic {
-    let describe =
-        |(path, found): (&TreePath, &Option<Version>)| match (found, worktree.written(path)) {
-            (None, _) => format!("{path} (deleted)"),
-            (_, None) => format!("{path} (in the way)"),
-            _ => path.to_string(),
-        };
-    Diagnostic::finding(format!(
-        "the tree has {}: {}",
-        count(edits.len(), "hand edit"),
-        listing(edits.iter().map(describe))
-    ))
-    .in_file(worktree.folder.display())
-    .help("make them part of a fix with `fixstack capture`, or set them aside with `fixstack apply --force`")
-}
-
-type Plan<'a> = Vec<(TreePath, Option<&'a Entry>)>;
+use crate::sys::fs;
+use crate::tree::{Digest, Entry, Tree};
 
 impl Worktree {
-    /// `digest` is the tree's.
+    /// Makes the folder hold `tree`, whose digest is `digest`, and remembers it as `view`.
     pub fn sync(
         &mut self,
         tree: &Tree,
@@ -62,200 +19,106 @@ impl Worktree {
         view: &View,
         on_edit: OnEdit,
     ) -> Result<Synced> {
-        let mut synced = Synced::default();
-        let plan = self.plan(tree, on_edit, &mut synced)?;
-        if !plan.is_empty() {
-            self.state.pending = plan
-                .iter()
-                .map(|(path, entry)| (path.clone(), entry.map(Entry::version)))
-                .collect();
-            (self.state.digest, self.is_dirty) = (None, true);
-            self.save()?;
-            let files = plan
-                .iter()
-                .map(|(path, entry)| (path.as_str(), *entry))
-                .collect();
-            let stats = Batch {
-                root: &self.folder,
-                files,
-                owner: Owner::Us,
-            }
-            .stage()?
-            .commit()?;
-            self.state.pending.clear();
-            for ((path, entry), stat) in plan.into_iter().zip(stats) {
-                self.track(
-                    path.clone(),
-                    entry.map(|entry| Tracked {
-                        version: entry.version(),
-                        stat,
-                    }),
-                );
-                if entry.is_some() {
-                    &mut synced.written
-                } else {
-                    &mut synced.removed
-                }
-                .push(path);
-            }
+        let plan = self.plan(tree, on_edit)?;
+        let mut synced = Synced {
+            warnings: plan.warnings,
+            ..Synced::default()
+        };
+
+        if !plan.updates.is_empty() {
+            self.save_as_pending(&plan.updates)?;
+            self.write(&plan.updates)?;
         }
-        if self.state.digest.as_ref() != Some(digest) {
+        for Update { path, entry } in plan.updates {
+            synced.record(path, entry);
+        }
+
+        if self.digest() != Some(digest) {
+            // Even an empty tree has its folder.
             fs::create_folder(&self.folder)?;
-            (self.state.digest, self.is_dirty) = (Some(digest.clone()), true);
+            self.state.digest = Some(digest.clone());
+            self.is_dirty = true;
         }
         self.set_view(view);
         self.save()?;
         Ok(synced)
     }
 
-    /// Fails as `sync` would, and writes nothing.
+    /// Fails as `sync` would, and leaves the folder as it is.
     pub fn check(&mut self, tree: &Tree, on_edit: OnEdit) -> Result<()> {
-        self.plan(tree, on_edit, &mut Synced::default()).map(drop)
+        self.plan(tree, on_edit)?;
+        Ok(())
     }
 
-    fn plan<'a>(
-        &mut self,
-        tree: &'a Tree,
-        on_edit: OnEdit,
-        synced: &mut Synced,
-    ) -> Result<Plan<'a>> {
-        if self.origin == Origin::Foreign && on_edit != OnEdit::Rescue {
-            return Err(Diagnostic::finding(format!("{} is not empty, and fixstack did not fill it", self.folder.display()))
-                .help("name an empty or new folder; --force takes this one over, and keeps a copy of each file that it replaces"));
-        }
-        let was_lost = self.origin == Origin::Lost;
-        self.recover(tree);
-        if was_lost
-            && let unknown = self.new_files()?.0
-            && !unknown.is_empty()
-        {
-            let warning = Diagnostic::finding(format!(
-                "the tree's state was lost and has been rebuilt; these files are in no fix: {}",
-                listing(unknown)
-            ));
-            synced
-                .warnings
-                .push(warning.help("delete them, unless they are yours"));
-        }
-        let mut edits = self.hand_edits()?;
-        if was_lost && !edits.is_empty() && matches!(on_edit, OnEdit::Refuse | OnEdit::Tolerate) {
-            // What differs may be another view of the stack, so it must not pass for edits.
-            let error = hand_edit_error(self, &edits)
-                .note(LOST_STATE)
-                .help(LOST_STATE_REMEDY);
-            self.state.files.clear();
-            self.origin = Origin::Lost;
-            self.is_dirty = false;
-            return Err(error);
-        }
-        let (mut plan, mut settled, mut tolerated): (Plan<'a>, Plan<'a>, _) =
-            (Vec::new(), Vec::new(), Vec::new());
-        let is_fresh = fs::is_empty_folder(&self.folder);
-        for (path, tracked, wanted) in join(self.state.files.iter(), tree.iter()) {
-            let (ours, wanted_version) = (
-                tracked.map(|tracked| tracked.version),
-                wanted.map(Entry::version),
-            );
-            if tracked.is_none() && !is_fresh {
-                edits.extend(self.obstacles(path)?);
-            }
-            match edits.get(path) {
-                Some(found) if *found == wanted_version => settled.push((path.clone(), wanted)),
-                Some(_) if ours == wanted_version && on_edit == OnEdit::Tolerate => {
-                    tolerated.push(path.clone())
-                }
-                None if ours == wanted_version => {}
-                _ => plan.push((path.clone(), wanted)),
-            }
-        }
-        for (path, entry) in settled {
-            edits.remove(&path);
-            self.track(
-                path,
-                entry.map(|entry| Tracked {
-                    version: entry.version(),
-                    stat: None,
-                }),
-            );
-        }
-        if !tolerated.is_empty() {
-            synced.warnings.push(
-                Diagnostic::finding(format!(
-                    "your edits of {} stay in the tree, and belong to no fix yet",
-                    listing(&tolerated)
-                ))
-                .help("`fixstack capture` makes them part of one"),
-            );
-            tolerated.iter().for_each(|path| _ = edits.remove(path));
-        }
-        if !edits.is_empty() && matches!(on_edit, OnEdit::Refuse | OnEdit::Tolerate) {
-            return Err(hand_edit_error(self, &edits));
-        }
-        let mut copies = Vec::new();
-        for (path, found) in edits {
-            copies.extend(
-                self.read(&path)?
-                    .filter(|_| on_edit == OnEdit::Rescue)
-                    .map(|entry| (path.to_string(), entry)),
-            );
-            if tree.get(&path).is_none() && !self.state.files.contains_key(&path) {
-                plan.push((path.clone(), None));
-            }
-            self.track(
-                path,
-                found.map(|version| Tracked {
-                    version,
-                    stat: None,
-                }),
-            );
-        }
-        synced.warnings.extend(rescue::rescue(&self.work, &copies)?);
-        Ok(plan)
+    /// Saves what is about to be written, so that after a kill it does not pass for hand edits.
+    fn save_as_pending(&mut self, updates: &[Update<'_>]) -> Result<()> {
+        self.state.pending = updates
+            .iter()
+            .map(|update| (update.path.clone(), update.entry.map(Entry::version)))
+            .collect();
+        self.state.digest = None;
+        self.is_dirty = true;
+        self.save()
     }
 
-    /// The untracked files that stand where a new file is to go: at its path, or in a folder of its name.
-    fn obstacles(&self, path: &TreePath) -> Result<Vec<(TreePath, Option<Version>)>> {
-        let full = self.folder.join(path.as_str());
-        let inside = match Stat::of(&full) {
-            None => return Ok(Vec::new()),
-            Some(stat) if stat.is_folder() => fs::walk(&full, &|_| false)?
+    fn write(&mut self, updates: &[Update<'_>]) -> Result<()> {
+        let batch = Batch {
+            root: &self.folder,
+            files: updates
                 .iter()
-                .map(|inner| TreePath::new(&format!("{path}/{inner}")))
-                .collect::<Result<_>>()?,
-            Some(_) => vec![path.clone()],
+                .map(|update| (update.path.as_str(), update.entry))
+                .collect(),
+            owner: Owner::Us,
         };
-        let mut found = Vec::new();
-        for path in inside
-            .into_iter()
-            .filter(|path| !self.state.files.contains_key(path))
-        {
-            found.extend(self.read(&path)?.map(|entry| (path, Some(entry.version()))));
+        let stats = batch.stage()?.commit()?;
+
+        self.state.pending.clear();
+        for (update, stat) in updates.iter().zip(stats) {
+            let tracked = update.entry.map(|entry| Tracked::new(entry, stat));
+            self.track(update.path.clone(), tracked);
         }
-        Ok(found)
+        Ok(())
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::path::Path;
+
     use proptest::prelude::*;
 
     use super::*;
     use crate::tree::testing::{any_tree, seeded};
 
+    fn sync(folder: &Path, work: &Path, tree: &Tree) -> Synced {
+        Worktree::open(folder, work)
+            .sync(tree, &tree.digest(), &View::default(), OnEdit::Refuse)
+            .unwrap()
+    }
+
+    fn read_tree(folder: &Path) -> Tree {
+        let mut files = Vec::new();
+        for path in fs::walk(folder, &|_| false).unwrap() {
+            let entry = fs::read_entry(&folder.join(path.as_str())).unwrap();
+            files.push((path, entry.unwrap()));
+        }
+        Tree::new(files.into_iter().collect()).unwrap()
+    }
+
     proptest! {
         #![proptest_config(seeded(200))]
 
         #[test]
-        fn sync_from_any_tree_to_any_other_is_exact(a in any_tree(), b in any_tree()) {
+        fn sync_from_any_tree_to_any_other_is_exact(old in any_tree(), new in any_tree()) {
             let work = tempfile::tempdir().unwrap();
             let folder = work.path().join("tree");
-            let sync = |tree: &Tree| Worktree::open(&folder, work.path()).sync(tree, &tree.digest(), &View::default(), OnEdit::Refuse).unwrap();
-            sync(&a);
-            let synced = sync(&b);
-            let read = |path: TreePath| (path.clone(), fs::read_entry(&folder.join(path.as_str())).unwrap().unwrap());
-            let found = Tree::new(fs::walk(&folder, &|_| false).unwrap().into_iter().map(read).collect()).unwrap();
-            prop_assert_eq!(found.digest(), b.digest());
-            prop_assert_eq!(synced.written.len() + synced.removed.len(), a.diff(&b).iter().count());
+            sync(&folder, work.path(), &old);
+
+            let synced = sync(&folder, work.path(), &new);
+
+            prop_assert_eq!(read_tree(&folder).digest(), new.digest());
+            let touched = synced.written.len() + synced.removed.len();
+            prop_assert_eq!(touched, old.diff(&new).iter().count());
         }
     }
 }

@@ -1,0 +1,29 @@
+//! Where a project is, and the names of the files and folders in it.
+
+use std::path::{Path, PathBuf};
+
+use crate::diagnostic::{Diagnostic, Result};
+
+pub const MANIFEST: &str = "fixstack.yaml";
+pub const LOCK: &str = "fixstack.lock";
+/// The settings of one machine, which are not committed.
+pub const HOST: &str = "fixstack.local.yaml";
+/// The generated page that describes the fixes.
+pub const PAGE: &str = "LOCAL_FIXES.md";
+/// The folder of records.
+pub const FIXES: &str = "fixes";
+/// The folder for all that is not committed.
+pub const WORK: &str = ".fixstack";
+
+/// Finds the nearest folder, from `start` up, that has a manifest.
+pub fn find_root(start: &Path) -> Result<PathBuf> {
+    for folder in start.ancestors() {
+        if folder.join(MANIFEST).exists() || folder.join("fixstack.yml").exists() {
+            return Ok(folder.to_owned());
+        }
+    }
+
+    let message = format!("there is no {MANIFEST} in {} or above it", start.display());
+    Err(Diagnostic::invalid(message)
+        .help("start a project with `fixstack init`, or name one with -C"))
+}

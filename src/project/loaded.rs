@@ -1,0 +1,153 @@
+//! A project whose committed files have been read and checked.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::changes::Changes;
+use super::files::Files;
+use super::layout::{LOCK, MANIFEST};
+use super::records;
+use super::resolutions::Resolutions;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::limits;
+use crate::model::FixId;
+use crate::model::fix::Fix;
+use crate::model::lock::Lock;
+use crate::model::manifest::{Layer, Manifest, SOURCE, check_argument};
+use crate::model::yaml::Document;
+use crate::patch::unified::Patch;
+use crate::text::encoding;
+use crate::tree::{Digest, TreePath};
+
+pub struct Project {
+    pub files: Files,
+    /// The manifest as it is written.
+    pub document: Document,
+    pub manifest: Manifest,
+    /// The revision that the manifest pins, wherever it is written.
+    pub rev: Option<String>,
+    pub lock: Option<Lock>,
+    /// The fixes, in order of their numbers.
+    pub fixes: Vec<Arc<Fix>>,
+    /// The stored resolutions of conflicts, by layer and then by file.
+    pub resolutions: BTreeMap<String, BTreeMap<TreePath, Patch>>,
+    /// A digest of the layers' paths, features and resolutions.
+    pub layering: Digest,
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl Project {
+    pub fn load(files: Files) -> Result<Self> {
+        let Some(document) = files.yaml(MANIFEST)? else {
+            return Err(Diagnostic::invalid(format!("{MANIFEST} is missing")).help("restore it"));
+        };
+        let manifest = Manifest::read(&document)?;
+        let mut warnings = document.warnings();
+
+        let (lock, fixes) = rayon::join(
+            || read_lock(&files),
+            || records::load(&files, &manifest, &mut warnings),
+        );
+        let lock = lock?;
+        let mut fixes = fixes?;
+        if let Some(lock) = &lock {
+            records::undo_autocrlf(&files, lock, &mut fixes)?;
+        }
+
+        let rev = read_rev(&files, &manifest)
+            .map_err(|error| error.or_at(|| document.place("source.rev-from")))?;
+        let resolutions = Resolutions::load(&files, &manifest.layers, &mut warnings)?;
+
+        Ok(Self {
+            files,
+            document,
+            manifest,
+            rev,
+            lock,
+            fixes,
+            resolutions: resolutions.by_layer,
+            layering: resolutions.layering,
+            warnings,
+        })
+    }
+
+    /// The project as it will be once these changes are made too.
+    pub fn with(&self, changes: &Changes) -> Result<Self> {
+        Self::load(self.files.with(changes))
+    }
+
+    pub fn root(&self) -> &Path {
+        self.files.root()
+    }
+
+    pub fn fix(&self, id: FixId) -> Result<&Arc<Fix>> {
+        self.fixes.iter().find(|fix| fix.id == id).ok_or_else(|| {
+            Diagnostic::invalid(format!("there is no fix {id}"))
+                .help("`fixstack list` shows the fixes")
+        })
+    }
+
+    /// The layer of this name, with its index in the manifest.
+    pub fn layer(&self, name: &str) -> Result<(usize, &Layer)> {
+        let layers = &self.manifest.layers;
+        if let Some(found) = layers.iter().find_position(|layer| layer.name == name) {
+            return Ok(found);
+        }
+
+        let names = layers.iter().map(|layer| &layer.name).join(", ");
+        let error = Diagnostic::invalid(format!("there is no layer named `{name}`"));
+        Err(error.help(format!("the manifest's layers are: [{names}]")))
+    }
+
+    /// The number for a new fix. Numbers are never used twice, so it follows the highest.
+    pub fn next_id(&self) -> FixId {
+        self.fixes.last().map_or(1, |fix| fix.id + 1)
+    }
+
+    /// A name for a fix's diff that no other file has.
+    pub fn spare_patch_file(&self, stem: &str) -> String {
+        let folder = self.manifest.patches();
+        let mut file = format!("{folder}/{stem}.patch");
+        let mut attempt = 1;
+        while self.files.exists(&file) {
+            attempt += 1;
+            file = format!("{folder}/{stem}-{attempt}.patch");
+        }
+        file
+    }
+
+    /// Where a fix is headed: a layer's name, or `source`.
+    pub fn destination_of<'a>(&'a self, fix: &'a Fix) -> &'a str {
+        if let Some(declared) = &fix.record.upstream.to {
+            return declared;
+        }
+        match &self.lock {
+            Some(lock) => lock.owner(fix.id),
+            None => SOURCE,
+        }
+    }
+}
+
+fn read_lock(files: &Files) -> Result<Option<Lock>> {
+    let Some((bytes, _)) = files.read(LOCK, limits::LOCK_BYTES)? else {
+        return Ok(None);
+    };
+    let document = Document::new(LOCK, &bytes)?;
+    Ok(Some(Lock::read(&document)?))
+}
+
+/// Reads the pinned revision from the manifest, or from the file that its `rev-from` names.
+fn read_rev(files: &Files, manifest: &Manifest) -> Result<Option<String>> {
+    let Some(rev_from) = &manifest.source.rev_from else {
+        return Ok(manifest.source.rev.clone());
+    };
+
+    let (text, _) = files.require(&rev_from.file, limits::YAML_BYTES)?;
+    let span = rev_from.find(&text)?;
+    let rev = encoding::lossy(&text[span]).trim().to_owned();
+    check_argument(&rev)?;
+    Ok(Some(rev))
+}

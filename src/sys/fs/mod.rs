@@ -1,0 +1,16 @@
+//! Reading and writing single files, with errors that say what to do.
+
+mod error;
+mod path;
+mod read;
+mod stat;
+mod write;
+
+pub use self::error::{failed, optional};
+pub use self::path::{absolute, relative};
+pub use self::read::{is_empty_folder, read, read_entry, read_named, walk};
+pub use self::stat::Stat;
+pub use self::write::{
+    create, create_folder, flush, flush_with_folder, remove, rename, require_writable, write,
+    write_state,
+};

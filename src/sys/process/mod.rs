@@ -1,0 +1,11 @@
+//! Runs a command in a process group of its own, which ends with its time or with us.
+
+mod capture;
+mod exit;
+mod group;
+mod quote;
+mod run;
+
+pub use self::exit::Exit;
+pub use self::quote::quote;
+pub use self::run::{Finished, Streams, run};

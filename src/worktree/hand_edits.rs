@@ -1,0 +1,117 @@
+//! Finds the files that are no longer as we wrote them.
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+
+use super::folder::Worktree;
+use super::state::Tracked;
+use crate::diagnostic::{Diagnostic, Result, count, listing};
+use crate::tree::{TreePath, Version};
+
+/// Fewer files than this are not worth handing to another thread.
+const FILES_PER_TASK: usize = 128;
+
+/// The version that each edited file has now. A deleted file has none.
+pub type HandEdits = BTreeMap<TreePath, Option<Version>>;
+
+/// A path whose file may have changed.
+struct Candidate<'a> {
+    path: &'a TreePath,
+    tracked: Option<&'a Tracked>,
+}
+
+/// What reading a candidate found.
+struct Reread {
+    path: TreePath,
+    found: Option<Tracked>,
+}
+
+impl Worktree {
+    /// Finds the tracked files that are not as we wrote them.
+    ///
+    /// On the way, it takes into the state whatever a killed sync had already done.
+    pub fn hand_edits(&mut self) -> Result<HandEdits> {
+        let pending = std::mem::take(&mut self.state.pending);
+        self.unswept.extend(pending.keys().cloned());
+        let reread = self.reread_files(pending.keys())?;
+        self.is_dirty |= !pending.is_empty();
+
+        let mut edits = HandEdits::new();
+        for Reread { path, found } in reread {
+            let version = found.map(|found| found.version);
+            // A sync that is killed while it replaces a file may leave the file missing.
+            let is_from_killed_sync = pending
+                .get(&path)
+                .is_some_and(|wanted| version.is_none() || version == *wanted);
+
+            if version == self.written(&path) || is_from_killed_sync {
+                self.track(path, found);
+            } else if self.is_tracked(&path) {
+                edits.insert(path, version);
+            }
+        }
+        Ok(edits)
+    }
+
+    /// Reads the `pending` files, and the tracked ones that their metadata does not vouch for.
+    fn reread_files<'a>(
+        &'a self,
+        pending: impl Iterator<Item = &'a TreePath>,
+    ) -> Result<Vec<Reread>> {
+        let mut candidates = Vec::with_capacity(self.state.files.len());
+        for (path, tracked) in &self.state.files {
+            let tracked = Some(tracked);
+            candidates.push(Candidate { path, tracked });
+        }
+        for path in pending {
+            let tracked = None;
+            candidates.push(Candidate { path, tracked });
+        }
+
+        candidates
+            .par_iter()
+            .with_min_len(FILES_PER_TASK)
+            .filter_map(|candidate| self.reread(candidate).transpose())
+            .collect()
+    }
+
+    /// Reads a file, unless its metadata shows that it is as tracked.
+    fn reread(&self, candidate: &Candidate<'_>) -> Result<Option<Reread>> {
+        let stat = self.stat(candidate.path);
+        if let Some(tracked) = candidate.tracked
+            && tracked.stat == stat
+            && stat.is_some_and(|stat| stat.changed < self.saved_at)
+        {
+            return Ok(None);
+        }
+
+        let entry = self.read(candidate.path)?;
+        Ok(Some(Reread {
+            path: candidate.path.clone(),
+            found: entry.map(|entry| Tracked::new(&entry, stat)),
+        }))
+    }
+}
+
+/// The refusal to overwrite these edits.
+pub fn hand_edit_error(worktree: &Worktree, edits: &HandEdits) -> Diagnostic {
+    let mut names = Vec::new();
+    for (path, found) in edits {
+        if found.is_none() {
+            names.push(format!("{path} (deleted)"));
+        } else if !worktree.is_tracked(path) {
+            names.push(format!("{path} (in the way)"));
+        } else {
+            names.push(path.to_string());
+        }
+    }
+
+    let how_many = count(edits.len(), "hand edit");
+    Diagnostic::finding(format!("the tree has {how_many}: {}", listing(names)))
+        .in_file(worktree.folder.display())
+        .help(
+            "make them part of a fix with `fixstack capture`, or set them aside with \
+             `fixstack apply --force`",
+        )
+}

@@ -1,0 +1,231 @@
+//! Decides which files a sync writes, and what becomes of the hand edits in its way.
+
+use super::folder::{Origin, Worktree};
+use super::hand_edits::{HandEdits, hand_edit_error};
+use super::state::Tracked;
+use crate::diagnostic::{Diagnostic, Result, listing};
+use crate::project::rescue::rescue;
+use crate::sys::{batch, fs};
+use crate::tree::{Entry, Tree, TreePath, join};
+
+const LOST_STATE: &str = "the record of what fixstack wrote there is lost or damaged, so your \
+    edits cannot be told from its own";
+const LOST_STATE_REMEDY: &str = "`fixstack apply --force` writes the tree anew, and keeps a copy \
+    of each file that differs in .fixstack/rescued: make your edits again from those";
+const FOREIGN_FOLDER_REMEDY: &str = "name an empty or new folder; --force takes this one over, \
+    and keeps a copy of each file that it replaces";
+
+/// What a sync does when it meets a hand edit.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OnEdit {
+    Refuse,
+    /// The sync leaves the edit alone if the file need not change, and refuses otherwise.
+    Tolerate,
+    /// The sync overwrites the edit, and keeps a copy.
+    Rescue,
+    /// The sync overwrites the edit. This is for a scratch tree, where nobody edits by hand.
+    Discard,
+}
+
+impl OnEdit {
+    fn overwrites(self) -> bool {
+        matches!(self, Self::Rescue | Self::Discard)
+    }
+}
+
+#[derive(Default)]
+pub struct SyncPlan<'a> {
+    pub updates: Vec<Update<'a>>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// A path and what it is to hold. Without an entry, its file is removed.
+pub struct Update<'a> {
+    pub path: TreePath,
+    pub entry: Option<&'a Entry>,
+}
+
+/// How the folder stands to the wanted tree.
+#[derive(Default)]
+struct Comparison<'a> {
+    updates: Vec<Update<'a>>,
+    /// The hand edits that have made a file just what is wanted.
+    already_made: Vec<Update<'a>>,
+    /// The hand edits that may stay, in files that need not change.
+    tolerated: Vec<TreePath>,
+    /// All other hand edits, and the untracked files that are in the way.
+    obstacles: HandEdits,
+}
+
+impl Worktree {
+    /// Works out what makes the folder equal to `tree`, and rescues the edits that this overwrites.
+    pub(super) fn plan<'a>(&mut self, tree: &'a Tree, on_edit: OnEdit) -> Result<SyncPlan<'a>> {
+        if self.origin == Origin::Foreign && on_edit != OnEdit::Rescue {
+            let folder = self.folder.display();
+            let message = format!("{folder} is not empty, and fixstack did not fill it");
+            return Err(Diagnostic::finding(message).help(FOREIGN_FOLDER_REMEDY));
+        }
+
+        let mut plan = SyncPlan::default();
+        let was_lost = self.is_lost();
+        if was_lost {
+            plan.warnings.extend(self.rebuild_state(tree)?);
+        }
+
+        let edits = self.hand_edits()?;
+        if was_lost && !edits.is_empty() && !on_edit.overwrites() {
+            // What differs may be another view of the stack, so it must not pass for edits.
+            let error = hand_edit_error(self, &edits);
+            self.forget_rebuilt_state();
+            return Err(error.note(LOST_STATE).help(LOST_STATE_REMEDY));
+        }
+
+        let comparison = self.compare(tree, edits, on_edit)?;
+        plan.updates = comparison.updates;
+        for Update { path, entry } in comparison.already_made {
+            self.track(path, entry.map(Tracked::unverified));
+        }
+        if !comparison.tolerated.is_empty() {
+            plan.warnings.push(tolerated_warning(&comparison.tolerated));
+        }
+
+        if !comparison.obstacles.is_empty() && !on_edit.overwrites() {
+            return Err(hand_edit_error(self, &comparison.obstacles));
+        }
+        self.take_over(comparison.obstacles, tree, on_edit, &mut plan)?;
+        Ok(plan)
+    }
+
+    /// Rebuilds a lost state from `tree`, so that a file that differs counts as a hand edit.
+    ///
+    /// Returns a warning if the folder has files that the tree does not explain.
+    fn rebuild_state(&mut self, tree: &Tree) -> Result<Option<Diagnostic>> {
+        self.state.files = tree
+            .iter()
+            .filter(|(path, _)| self.stat(path).is_some())
+            .map(|(path, entry)| (path.clone(), Tracked::unverified(entry)))
+            .collect();
+        batch::sweep(&self.folder, tree.iter().map(|(path, _)| path.as_str()));
+        self.origin = Origin::Intact;
+        self.is_dirty = true;
+
+        let (unknown, _products) = self.new_files()?;
+        if unknown.is_empty() {
+            return Ok(None);
+        }
+        let warning = Diagnostic::finding(format!(
+            "the tree's state was lost and has been rebuilt; these files are in no fix: {}",
+            listing(unknown)
+        ));
+        Ok(Some(warning.help("delete them, unless they are yours")))
+    }
+
+    fn forget_rebuilt_state(&mut self) {
+        self.state.files.clear();
+        self.origin = Origin::Lost;
+        self.is_dirty = false;
+    }
+
+    fn compare<'a>(
+        &self,
+        tree: &'a Tree,
+        mut edits: HandEdits,
+        on_edit: OnEdit,
+    ) -> Result<Comparison<'a>> {
+        let mut comparison = Comparison::default();
+        let is_empty = fs::is_empty_folder(&self.folder);
+
+        for (path, tracked, entry) in join(self.state.files.iter(), tree.iter()) {
+            if tracked.is_none() && !is_empty {
+                edits.extend(self.untracked_files_at(path)?);
+            }
+
+            let wanted = entry.map(Entry::version);
+            let must_change = tracked.map(|tracked| tracked.version) != wanted;
+            let edit = edits.get(path);
+            if edit.is_none() && !must_change {
+                continue;
+            }
+
+            let path = path.clone();
+            if edit == Some(&wanted) {
+                comparison.already_made.push(Update { path, entry });
+            } else if !must_change && on_edit == OnEdit::Tolerate {
+                comparison.tolerated.push(path);
+            } else {
+                comparison.updates.push(Update { path, entry });
+            }
+        }
+
+        for update in &comparison.already_made {
+            edits.remove(&update.path);
+        }
+        for path in &comparison.tolerated {
+            edits.remove(path);
+        }
+        comparison.obstacles = edits;
+        Ok(comparison)
+    }
+
+    /// The untracked files where a new file is to go: at its path, or in a folder of its name.
+    fn untracked_files_at(&self, path: &TreePath) -> Result<HandEdits> {
+        let mut found = HandEdits::new();
+        let Some(stat) = self.stat(path) else {
+            return Ok(found);
+        };
+
+        let mut files = Vec::new();
+        if stat.is_folder() {
+            for inner in fs::walk(&self.folder.join(path.as_str()), &|_| false)? {
+                files.push(TreePath::new(&format!("{path}/{inner}"))?);
+            }
+        } else {
+            files.push(path.clone());
+        }
+
+        for file in files {
+            if !self.is_tracked(&file)
+                && let Some(entry) = self.read(&file)?
+            {
+                found.insert(file, Some(entry.version()));
+            }
+        }
+        Ok(found)
+    }
+
+    /// Tracks the obstacles as if we had written them, so that the sync may replace or remove them.
+    fn take_over(
+        &mut self,
+        obstacles: HandEdits,
+        tree: &Tree,
+        on_edit: OnEdit,
+        plan: &mut SyncPlan<'_>,
+    ) -> Result<()> {
+        let mut copies = Vec::new();
+        for (path, found) in obstacles {
+            if let Some(entry) = self.read(&path)?
+                && on_edit == OnEdit::Rescue
+            {
+                copies.push((path.to_string(), entry));
+            }
+
+            // A file that is neither wanted nor tracked has no update yet.
+            if tree.get(&path).is_none() && !self.is_tracked(&path) {
+                let path = path.clone();
+                plan.updates.push(Update { path, entry: None });
+            }
+
+            let stat = None;
+            self.track(path, found.map(|version| Tracked { version, stat }));
+        }
+
+        plan.warnings.extend(rescue(&self.work, &copies)?);
+        Ok(())
+    }
+}
+
+fn tolerated_warning(paths: &[TreePath]) -> Diagnostic {
+    let names = listing(paths);
+    let message = format!("your edits of {names} stay in the tree, and belong to no fix yet");
+    Diagnostic::finding(message).help("`fixstack capture` makes them part of one")
+}
