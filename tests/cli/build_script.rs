@@ -1,20 +1,28 @@
+//! The library, as a host crate's build script uses it.
+
 use crate::support::*;
+
+const CARGO: &str = env!("CARGO");
+const TARGET_TMPDIR: &str = env!("CARGO_TARGET_TMPDIR");
 
 #[test]
 fn a_host_crate_compiles_the_patched_example_and_follows_its_records() {
     let s = Sandbox::empty();
-    s.sh(&format!("cp -R '{REPOSITORY}/tests/data/host-crate/.' '{REPOSITORY}/Cargo.lock' .; fixstack demo vendor; rm -r vendor/.fixstack"));
-    s.write(
-        "Cargo.toml",
-        s.read("Cargo.toml.in").replace("@REPOSITORY@", REPOSITORY),
+    s.sh(&format!(
+        "cp -R '{REPOSITORY}/tests/data/host-crate/.' '{REPOSITORY}/Cargo.lock' .
+        fixstack demo vendor
+        rm -r vendor/.fixstack"
+    ));
+    let manifest = s.read("Cargo.toml.in").replace("@REPOSITORY@", REPOSITORY);
+    s.write("Cargo.toml", manifest);
+    let run_host = format!(
+        "export TILEKIT_TILE_EDGE=4294967296
+        '{CARGO}' run -q --offline --target-dir '{TARGET_TMPDIR}/..'"
     );
-    let run = format!(
-        "TILEKIT_TILE_EDGE=4294967296 '{}' run -q --offline --target-dir '{}/..'",
-        env!("CARGO"),
-        env!("CARGO_TARGET_TMPDIR")
-    );
-    assert_eq!(s.sh(&run), "16");
+
+    assert_eq!(s.sh(&run_host), "16");
     assert!(!s.path("vendor/.fixstack").exists());
-    s.sh("fixstack -C vendor retire 3");
-    assert_eq!(s.sh(&run), "0");
+
+    s.ok("-C vendor retire 3");
+    assert_eq!(s.sh(&run_host), "0");
 }

@@ -1,20 +1,27 @@
+//! A fork's changes as a layer: filtering, conflicts, stored resolutions and moving the fork.
+
 use crate::support::*;
 
-/// A fork on the branch `fork` of the upstream repository, which changes line 5 and adds two files.
+/// A layer from upstream's branch `fork`, which changes line 5 and adds two files, and one fix.
 fn forked() -> Sandbox {
     let s = Sandbox::new(&[("a", &lines(&[]))]);
     let base = s.sh("cd ../up; git rev-parse HEAD; git checkout -q -b fork");
-    let fork = s.commit(
-        "Fork",
-        &[
-            ("a", &lines(&[(5, "fork")])),
-            ("gpu/k", "kernel \n"),
-            ("docs/x", "x\n"),
-        ],
-    );
+    let a = lines(&[(5, "fork")]);
+    let files = [("a", &*a), ("gpu/k", "kernel \n"), ("docs/x", "x\n")];
+    let fork = s.commit("Fork", &files);
     s.sh("git -C ../up checkout -q main");
-    s.append("fixstack.yaml", &format!("layers:\n  - name: fork\n    git: ../up\n    rev: \"{fork}\"\n    base: \"{base}\"\n    paths: ['**', '!docs/**']\n"));
-    s.diff_fix(1, "a", &lines(&[]), &lines(&[(25, "fix")]), UNTESTED);
+
+    let layers = format!(
+        r#"layers:
+  - name: fork
+    git: ../up
+    rev: "{fork}"
+    base: "{base}"
+    paths: ['**', '!docs/**']
+"#
+    );
+    s.append("fixstack.yaml", &layers);
+    s.line_fix(1, "a", 25, "fix", UNTESTED);
     s.ok("verify");
     s
 }
@@ -29,41 +36,36 @@ fn commit_in_fork(s: &Sandbox, files: &[(&str, &str)]) -> String {
 #[test]
 fn a_layer_is_filtered_and_blamed() {
     let s = forked();
-    assert_eq!(
-        s.snapshot(".fixstack/tree").into_keys().collect::<Vec<_>>(),
-        ["a", "gpu/k"]
-    );
-    let blame = s.ok("blame a").json["blame"]["lines"].clone();
-    assert_eq!(
-        [0, 4, 24].map(|line| blame[line]["owner"].clone()),
-        ["upstream", "layer fork", "fix 1"]
-    );
+
+    assert_eq!(s.files(".fixstack/tree"), ["a", "gpu/k"]);
+
+    let run = s.ok("blame a");
+    let blamed = &run.json["blame"]["lines"];
+    assert_eq!(blamed[0]["owner"], "upstream");
+    assert_eq!(blamed[4]["owner"], "layer fork");
+    assert_eq!(blamed[24]["owner"], "fix 1");
 }
 
 #[test]
 fn a_resolution_is_stored_and_carried_by_later_bumps() {
     let s = forked();
-    let cause = s.commit("Clash", &[("a", &lines(&[(5, "up")]))]);
+    let clash = s.commit("Clash", &[("a", &lines(&[(5, "up")]))]);
     let run = s.exits(1, "bump main");
-    assert_eq!(
-        (
-            run.json["layers"][0]["conflicts"][0]["caused_by"].clone(),
-            run.each("outcome")
-        ),
-        (cause.into(), "clean".into())
-    );
+    assert_eq!(run.json["layers"][0]["conflicts"][0]["caused_by"], clash);
+    assert_eq!(run.each("outcome"), "clean");
+
     s.edit("a", &lines(&[(5, "both")]));
     s.ok("bump --continue");
-    assert!(s.read("fixes/resolutions/fork/a.patch").contains("+both"));
+    assert_contains(&s.read("fixes/resolutions/fork/a.patch"), "+both");
+
     s.commit("Nearby", &[("a", &lines(&[(5, "up"), (7, "near")]))]);
     s.ok("bump main");
     commit_in_fork(&s, &[("a", &lines(&[(5, "fork"), (15, "more")]))]);
     s.ok("bump fork --layer fork");
+
     s.sh("rm -rf .fixstack; fixstack check; fixstack apply --locked");
-    assert_eq!(
-        s.tree("a"),
-        lines(&[(5, "both"), (7, "near"), (15, "more"), (25, "fix")])
-    );
+    let expected = lines(&[(5, "both"), (7, "near"), (15, "more"), (25, "fix")]);
+    assert_eq!(s.tree("a"), expected);
 }
 
 #[test]
@@ -71,47 +73,42 @@ fn a_fork_that_merged_a_newer_upstream_needs_the_source_bumped_first() {
     let s = forked();
     let newer = s.commit("Newer", &[("b", "b\n")]);
     s.sh("cd ../up; git checkout -q fork; git merge -q --no-edit main; git checkout -q main");
+
     s.exits(1, "bump fork --layer fork")
         .says(&format!("fixstack bump {newer}"));
     s.ok("bump main");
     s.ok("bump fork --layer fork");
+
+    // The commit is now both the source's pin and the layer's base.
     assert_eq!(s.read("fixstack.yaml").matches(&newer).count(), 2);
 }
 
 #[test]
 fn a_conflict_names_the_forks_commit() {
     let s = forked();
-    let cause = commit_in_fork(&s, &[("a", &lines(&[(5, "fork"), (25, "theirs")]))]);
-    assert_eq!(
-        s.exits(1, "bump fork --layer fork --dry-run").json["fixes"][0]["conflicts"][0]["caused_by"],
-        cause
-    );
+    let clash = commit_in_fork(&s, &[("a", &lines(&[(5, "fork"), (25, "theirs")]))]);
+
+    let run = s.exits(1, "bump fork --layer fork --dry-run");
+
+    assert_eq!(run.json["fixes"][0]["conflicts"][0]["caused_by"], clash);
 }
 
 #[test]
 fn an_overlay_gives_its_resolution_and_has_its_stale_lines_called_out() {
     let s = forked();
     let old = s.sh("git -C ../up rev-parse HEAD");
-    let new = s.commit(
-        "Clash and mend",
-        &[("a", &lines(&[(5, "up"), (12, "mended")]))],
-    );
+    let a = lines(&[(5, "up"), (12, "mended")]);
+    let new = s.commit("Clash and mend", &[("a", &a)]);
     s.sh("rm -r fixes patches fixstack.lock .fixstack");
-    s.replace(
-        "fixstack.yaml",
-        &format!("rev: \"{old}"),
-        &format!("rev: \"{new}"),
-    );
+    let rev = |commit: &str| format!("rev: \"{commit}");
+    s.replace("fixstack.yaml", &rev(&old), &rev(&new));
+
+    // The overlay settles line 5, and lacks upstream's mending of line 12.
     s.write("../ov/a", lines(&[(5, "both"), (25, "fix")]));
     s.write("../ov/gpu/k", "kernel \n");
     s.ok("import overlay ../ov").says("only undoes upstream's");
-    assert!(s.read("fixes/resolutions/fork/a.patch").contains("+both"));
-    assert_eq!(
-        s.ok("show 1").json["show"]["hunks"]
-            .as_array()
-            .unwrap()
-            .len(),
-        2
-    );
+
+    assert_contains(&s.read("fixes/resolutions/fork/a.patch"), "+both");
+    assert_eq!(items(&s.ok("show 1").json["show"]["hunks"]).len(), 2);
     s.ok("overlay --out ../ov --check");
 }

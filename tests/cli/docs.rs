@@ -1,9 +1,24 @@
+//! What the repository says of itself is true: generated files, examples and its own project.
+
 use crate::support::*;
 
 fn committed(file: &str) -> String {
-    std::fs::read_to_string(format!("{REPOSITORY}/{file}"))
-        .unwrap()
-        .replace("\r\n", "\n")
+    let text = std::fs::read_to_string(format!("{REPOSITORY}/{file}")).unwrap();
+    text.replace("\r\n", "\n")
+}
+
+fn output_of(arguments: &str) -> String {
+    Sandbox::empty().sh(&format!("fixstack {arguments}"))
+}
+
+/// The `sh` code blocks of a Markdown page, as one script.
+fn shell_blocks(page: &str) -> String {
+    let mut script = String::new();
+    for rest in page.split("```sh\n").skip(1) {
+        let (block, _) = rest.split_once("```").unwrap();
+        script += block;
+    }
+    script
 }
 
 #[test]
@@ -13,10 +28,8 @@ fn generated_files_are_up_to_date() {
         ("fixes/schema/record.json", "schema record"),
         ("fixes/schema/manifest.json", "schema manifest"),
     ] {
-        assert!(
-            Sandbox::empty().sh(&format!("fixstack {command}")) == committed(file).trim(),
-            "run `cargo run -- {command} > {file}`"
-        );
+        let is_current = output_of(command) == committed(file).trim();
+        assert!(is_current, "run `cargo run -- {command} > {file}`");
     }
 }
 
@@ -28,41 +41,25 @@ fn the_manual_page_and_completions_know_the_commands() {
         "completions zsh",
         "completions fish",
     ] {
-        assert!(
-            Sandbox::empty()
-                .sh(&format!("fixstack {command}"))
-                .contains("junit"),
-            "{command}"
-        );
+        assert!(output_of(command).contains("junit"), "{command}");
     }
 }
 
 #[test]
 fn this_repositorys_own_project_passes_check() {
-    assert_eq!(
-        Sandbox::empty().sh(&format!("fixstack -C '{REPOSITORY}' --offline check")),
-        "5 records, the lock and LOCAL_FIXES.md agree"
-    );
+    let output = output_of(&format!("-C '{REPOSITORY}' --offline check"));
+
+    assert_eq!(output, "5 records, the lock and LOCAL_FIXES.md agree");
 }
 
 #[test]
 fn the_walk_from_an_overlay_to_a_first_bump_works_as_written() {
-    let page = committed("docs/adopting.md");
-    let script: String = page
-        .split("```sh\n")
-        .skip(1)
-        .map(|block| block.split("```").next().unwrap())
-        .collect();
     let s = Sandbox::empty();
-    s.sh(&script);
-    assert_eq!(
-        s.read("host/overlay/src/plan.c")
-            .matches("/* upstream */")
-            .count(),
-        1
-    );
-    assert!(
-        s.read("host/LOCAL_FIXES.md")
-            .contains("2. **Free the scratch buffer.**")
-    );
+
+    s.sh(&shell_blocks(&committed("docs/adopting.md")));
+
+    let plan = s.read("host/overlay/src/plan.c");
+    assert_eq!(plan.matches("/* upstream */").count(), 1);
+    let page = s.read("host/LOCAL_FIXES.md");
+    assert_contains(&page, "2. **Free the scratch buffer.**");
 }

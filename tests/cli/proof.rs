@@ -1,18 +1,16 @@
+//! `verify --prove`: a fix is proven only if its test fails for want of that very fix.
+
 use crate::support::*;
 
-const CANDIDATE: &str = "upstream: {status: candidate}\n";
-
-fn proof_of(tests: &str, code: i32) -> Run {
+/// Proves a fix that renames `old` to `fixed` in `h.h`, and expects this exit code.
+#[track_caller]
+fn prove(test: &str, code: i32) -> Run {
     let s = Sandbox::new(&[("h.h", "int old;\n")]);
     s.write("t.cpp", "#include \"h.h\"\nint main() { return fixed; }\n");
-    s.diff_fix(
-        1,
-        "h.h",
-        "int old;\n",
-        "int fixed;\n",
-        &format!("tests: [{tests}]\n{CANDIDATE}"),
-    );
+    s.diff_fix(1, "h.h", "int old;\n", "int fixed;\n", &tested(test));
+
     let run = s.exits(code, "verify --prove");
+
     assert_eq!(s.tree("h.h"), "int fixed;\n");
     run
 }
@@ -23,132 +21,90 @@ fn a_proof_carries_its_level() {
         ("{name: t, present: fixed}", "source"),
         ("{name: t, run: grep -q fixed h.h}", "host"),
     ] {
-        let run = proof_of(test, 0);
-        assert_eq!(
-            [run.each("proof"), run.each("proof_level")],
-            ["proven", level]
-        );
+        let run = prove(test, 0);
+
+        assert_eq!(run.each("proof"), "proven");
+        assert_eq!(run.each("proof_level"), level);
     }
 }
 
 #[test]
 fn a_vacuous_test_is_a_finding() {
-    assert_eq!(
-        proof_of("{name: t, run: 'true'}", 1)
-            .says("vacuous, or upstream has fixed")
-            .each("proof"),
-        "passes-without"
-    );
+    let run = prove("{name: t, run: 'true'}", 1);
+
+    run.says("vacuous, or upstream has fixed");
+    assert_eq!(run.each("proof"), "passes-without");
 }
 
 #[test]
 fn a_compile_error_proves_nothing() {
-    assert_eq!(
-        proof_of("{name: t, cc: t.cpp}", 0).each("proof"),
-        "unviable"
-    );
-    assert_eq!(
-        proof_of(
-            "{name: t, run: c++ -I. -fsyntax-only $FIXSTACK_ROOT/t.cpp}",
-            0
-        )
-        .each("proof"),
-        "unviable"
-    );
+    for test in [
+        "{name: t, cc: t.cpp}",
+        "{name: t, run: c++ -I. -fsyntax-only $FIXSTACK_ROOT/t.cpp}",
+    ] {
+        assert_eq!(prove(test, 0).each("proof"), "unviable", "{test}");
+    }
 }
 
 #[test]
 fn a_time_out_proves_nothing() {
-    assert_eq!(
-        proof_of(
-            "{name: t, run: grep -q fixed h.h || sleep 600, timeout: 2}",
-            0
-        )
-        .each("proof"),
-        "not-run"
-    );
+    let test = "{name: t, run: grep -q fixed h.h || sleep 600, timeout: 2}";
+    assert_eq!(prove(test, 0).each("proof"), "not-run");
 }
 
 #[test]
 fn a_missing_device_proves_nothing() {
-    assert_eq!(
-        proof_of("{name: t, run: grep -q fixed h.h, requires: [gpu]}", 0).each("proof"),
-        "not-run"
-    );
+    let test = "{name: t, run: grep -q fixed h.h, requires: [gpu]}";
+    assert_eq!(prove(test, 0).each("proof"), "not-run");
 }
 
 #[test]
 fn a_test_that_fails_for_another_reason_proves_nothing() {
-    assert_eq!(
-        proof_of("{name: t, run: mkdir $FIXSTACK_ROOT/once}", 0).each("proof"),
-        "not-run"
-    );
+    let test = "{name: t, run: mkdir $FIXSTACK_ROOT/once}";
+    assert_eq!(prove(test, 0).each("proof"), "not-run");
 }
 
-/// The build never refreshes its product, so what one fix's absence left there is still there for the next.
 #[test]
 fn a_stale_object_proves_nothing() {
+    // This build never refreshes its product, so what one fix's absence left is there for the next.
+    let build = "build: [{run: test -f $FIXSTACK_BUILD/a.o || cp a $FIXSTACK_BUILD/a.o}]\n";
     let s = Sandbox::new(&[("a", "broken\n"), ("b", "old\n")]);
-    s.append(
-        "fixstack.yaml",
-        "build: [{run: test -f $FIXSTACK_BUILD/a.o || cp a $FIXSTACK_BUILD/a.o}]\n",
-    );
-    let tests =
-        format!("tests: [{{name: t, run: grep -q fixed $FIXSTACK_BUILD/a.o}}]\n{CANDIDATE}");
+    s.append("fixstack.yaml", build);
+    let tests = tested("{name: t, run: grep -q fixed $FIXSTACK_BUILD/a.o}");
     s.diff_fix(1, "a", "broken\n", "fixed\n", &tests);
     s.diff_fix(2, "b", "old\n", "new\n", &tests);
-    assert_eq!(
-        s.exits(1, "verify --prove").each("proof"),
-        "proven passes-without"
-    );
+
+    let run = s.exits(1, "verify --prove");
+    assert_eq!(run.each("proof"), "proven passes-without");
+
     s.write(".fixstack/scratch/build/a.o", "broken\n");
-    assert_eq!(
-        s.exits(1, "verify --prove --only 2").each("proof"),
-        "not-run passes-without"
-    );
+    let run = s.exits(1, "verify --prove --only 2");
+    assert_eq!(run.each("proof"), "not-run passes-without");
 }
 
 #[test]
 fn dependents_go_out_too_and_do_not_lend_their_effect() {
     let s = Sandbox::new(&[("a", "0\n")]);
-    s.diff_fix(
-        1,
-        "a",
-        "0\n",
-        "1\n",
-        &format!("tests: [{{name: t, present: '2'}}]\n{CANDIDATE}"),
-    );
-    s.diff_fix(
-        2,
-        "a",
-        "1\n",
-        "2\n",
-        &format!("tests: [{{name: t, present: '2'}}]\n{CANDIDATE}"),
-    );
+    let tests = tested("{name: t, present: '2'}");
+    s.diff_fix(1, "a", "0\n", "1\n", &tests);
+    s.diff_fix(2, "a", "1\n", "2\n", &tests);
+
     let run = s.ok("verify --prove");
-    assert_eq!(
-        [run.each("taken_out_with"), run.each("proof")],
-        ["[2] []", "not-run proven"]
-    );
+
+    assert_eq!(run.each("taken_out_with"), "[2] []");
+    assert_eq!(run.each("proof"), "not-run proven");
 }
 
 #[test]
 fn a_bump_points_out_a_fix_that_is_no_longer_needed() {
     let s = Sandbox::new(&[("a", &lines(&[]))]);
-    s.diff_fix(
-        1,
-        "a",
-        &lines(&[]),
-        &lines(&[(5, "guard")]),
-        &format!("tests: [{{name: t, present: guard}}]\n{CANDIDATE}"),
-    );
+    s.line_fix(1, "a", 5, "guard", &tested("{name: t, present: guard}"));
     s.commit("Guard elsewhere", &[("a", &lines(&[(25, "guard")]))]);
-    assert_eq!(
-        s.ok("bump main --verify")
-            .says("no longer be needed")
-            .each("proof"),
-        "passes-without"
-    );
+
+    let run = s.ok("bump main --verify");
+
+    run.says("no longer be needed");
+    assert_eq!(run.each("proof"), "passes-without");
 }
 
 #[test]
@@ -159,10 +115,8 @@ fn a_test_that_only_misses_a_file_of_the_fix_proves_nothing() {
     ] {
         let s = Sandbox::new(&[("a", "a\n")]);
         s.write("t.sh", "true\n");
-        s.record(
-            1,
-            &format!("patch: [{{file: t.sh, copy: t.sh}}]\ntests: [{test}]\n{CANDIDATE}"),
-        );
-        assert_eq!(s.ok("verify --prove").each("proof"), "unviable");
+        s.copy_fix(1, "t.sh", "t.sh", &tested(test));
+
+        assert_eq!(s.ok("verify --prove").each("proof"), "unviable", "{test}");
     }
 }

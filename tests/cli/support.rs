@@ -22,6 +22,11 @@ pub fn tested(tests: &str) -> String {
     format!("tests: [{tests}]\nupstream: {{status: candidate}}\n")
 }
 
+/// The end of a record for a backport of this commit, without tests.
+pub fn backport_of(commit: &str) -> String {
+    format!("untested: x\nupstream: {{status: backport, commit: '{commit}'}}\n")
+}
+
 /// A folder for the PATH that holds just the program. The program's own folder changes while
 /// tests build, and a change to a folder on the PATH forbids the reuse of results.
 static PROGRAMS: LazyLock<PathBuf> = LazyLock::new(|| {
@@ -86,6 +91,11 @@ fn words<'a>(values: impl Iterator<Item = &'a Value>) -> String {
 #[track_caller]
 pub fn assert_contains(text: &str, part: &str) {
     assert!(text.contains(part), "expected {part:?} in:\n{text}");
+}
+
+#[track_caller]
+pub fn assert_lacks(text: &str, part: &str) {
+    assert!(!text.contains(part), "expected no {part:?} in:\n{text}");
 }
 
 /// Waits for another process to bring something about, and fails if that takes a minute.
@@ -177,6 +187,11 @@ impl Sandbox {
     /// Every file under a folder, with its kind, but for `.fixstack` and `.git`.
     pub fn snapshot(&self, folder: &str) -> BTreeMap<String, String> {
         snapshot(&self.path(folder))
+    }
+
+    /// The sorted paths of the files in a folder's `snapshot`.
+    pub fn files(&self, folder: &str) -> Vec<String> {
+        self.snapshot(folder).into_keys().collect()
     }
 }
 
