@@ -1,4 +1,4 @@
-//! Git's binary patches: zlib in base 85, as whole content or as a delta.
+//! Git's binary patches: the whole new content, or a delta, compressed with zlib.
 
 use std::io::{Read, Write};
 
@@ -6,116 +6,90 @@ use flate2::Compression;
 use flate2::read::ZlibDecoder;
 use flate2::write::ZlibEncoder;
 
-use super::parse::Reader;
-use crate::diagnostic::Result;
+use super::base85;
+use crate::diagnostic::{Diagnostic, Place};
 use crate::limits;
-use crate::text::encoding;
 
-const DIGITS: &[u8; 85] =
-    b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~";
-/// A line starts with the letter for its length in bytes.
-const LENGTHS: &[u8; 52] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
-
+/// The change to one binary file.
 #[derive(Clone, Debug)]
 pub struct BinaryPatch {
-    pub is_delta: bool,
-    size: u64,
-    packed: Vec<u8>,
+    pub method: Method,
+    /// The size of the data once it is decompressed.
+    pub size: u64,
+    pub compressed: Vec<u8>,
 }
 
-impl Reader<'_> {
-    pub fn binary_patch(&mut self) -> Result<BinaryPatch> {
-        self.at += 1;
-        let damaged = |reader: &Self| {
-            reader
-                .error("this binary patch is damaged")
-                .help("make it again with `git diff --binary`")
-        };
-        let header = encoding::lossy(self.peek(0));
-        let (method, size) = header
-            .split_once(' ')
-            .filter(|(method, _)| matches!(*method, "literal" | "delta"))
-            .ok_or_else(|| damaged(self))?;
-        let size: u64 = size.parse().map_err(|_| damaged(self))?;
-        if size > limits::FILE_BYTES {
-            return Err(
-                limits::too_large("a file in the patch", limits::FILE_BYTES).in_file(self.name)
-            );
-        }
-        let mut packed = Vec::new();
-        self.at += 1;
-        while !self.peek(0).is_empty() {
-            packed.extend(decode_line(self.peek(0)).ok_or_else(|| damaged(self))?);
-            self.at += 1;
-        }
-        Ok(BinaryPatch {
-            is_delta: method == "delta",
-            size,
-            packed,
-        })
-    }
-}
-
-fn decode_line(line: &[u8]) -> Option<Vec<u8>> {
-    let (first, digits) = line.split_first()?;
-    let length = LENGTHS.iter().position(|letter| letter == first)? + 1;
-    let mut bytes = Vec::new();
-    for group in digits.chunks(5) {
-        let add = |sum: u32, digit: &u8| {
-            sum.checked_mul(85)?
-                .checked_add(DIGITS.iter().position(|own| own == digit)? as u32)
-        };
-        bytes.extend(group.iter().try_fold(0, add)?.to_be_bytes());
-    }
-    bytes.truncate(length);
-    (digits.len() == length.div_ceil(4) * 5).then_some(bytes)
+/// What the data of a binary patch is.
+#[derive(Clone, Copy, Debug)]
+pub enum Method {
+    /// The data is the new content.
+    Literal,
+    /// The data is a list of instructions that make the new content from the old.
+    Delta,
 }
 
 impl BinaryPatch {
-    /// The new content; none if the data is damaged or was made for other content.
+    /// The new content, unless the data is damaged or was made for other content.
     pub fn apply(&self, old: &[u8]) -> Option<Vec<u8>> {
         let mut data = Vec::new();
-        ZlibDecoder::new(&self.packed[..])
+        ZlibDecoder::new(&self.compressed[..])
             .take(self.size + 1)
             .read_to_end(&mut data)
             .ok()?;
-        match (data.len() as u64 == self.size, self.is_delta) {
-            (false, _) => None,
-            (true, false) => Some(data),
-            (true, true) => apply_delta(old, &data),
+        if data.len() as u64 != self.size {
+            return None;
+        }
+
+        match self.method {
+            Method::Literal => Some(data),
+            Method::Delta => apply_delta(old, &data),
         }
     }
 }
 
+/// The error for a binary patch that cannot be decoded.
+pub fn damaged(place: Place) -> Diagnostic {
+    Diagnostic::invalid("this binary patch is damaged")
+        .at(place)
+        .help("make it again with `git diff --binary`")
+}
+
+/// Appends a `literal` block that holds the content.
+pub fn write_literal(content: &[u8], out: &mut Vec<u8>) {
+    let mut encoder = ZlibEncoder::new(Vec::new(), Compression::default());
+    // Writing to memory cannot fail.
+    let compressed = encoder
+        .write_all(content)
+        .and_then(|()| encoder.finish())
+        .unwrap_or_default();
+
+    out.extend(format!("literal {}\n", content.len()).bytes());
+    base85::encode(&compressed, out);
+    out.push(b'\n');
+}
+
+/// Runs a delta in the format of git's packs: two sizes, then instructions that each copy a part
+/// of the old content or insert new bytes.
 fn apply_delta(old: &[u8], mut delta: &[u8]) -> Option<Vec<u8>> {
-    let size = |delta: &mut &[u8]| {
-        let digits = delta.split_off(..=delta.iter().take(8).position(|byte| byte & 0x80 == 0)?)?;
-        Some(
-            digits
-                .iter()
-                .rev()
-                .fold(0, |sum, byte| sum << 7 | usize::from(byte & 0x7f)),
-        )
-    };
-    let (old_size, new_size) = (size(&mut delta)?, size(&mut delta)?);
+    const COPY: u8 = 0x80;
+
+    let old_size = take_size(&mut delta)?;
+    let new_size = take_size(&mut delta)?;
     if old_size != old.len() || new_size as u64 > limits::FILE_BYTES {
         return None;
     }
+
     let mut new = Vec::new();
-    while let Some(&command) = delta.split_off_first() {
-        let mut operand = |bits: std::ops::Range<usize>| {
-            let mut present = bits
-                .enumerate()
-                .filter(|(_, bit)| command & (1 << bit) != 0);
-            present.try_fold(0, |sum, (place, _)| {
-                Some(sum | usize::from(*delta.split_off_first()?) << (8 * place))
-            })
-        };
-        let bytes = if command & 0x80 == 0 {
-            delta.split_off(..usize::from(command))?
+    while let Some(&instruction) = delta.split_off_first() {
+        let bytes = if instruction & COPY == 0 {
+            delta.split_off(..usize::from(instruction))?
         } else {
-            let (offset, length) = (operand(0..4)?, operand(4..7)?);
-            old.get(offset..offset + if length == 0 { 0x10000 } else { length })?
+            let offset = take_operand(&mut delta, instruction & 0x0f)?;
+            let length = match take_operand(&mut delta, (instruction & 0x70) >> 4)? {
+                0 => 0x10000,
+                length => length,
+            };
+            old.get(offset..offset + length)?
         };
         if new.len() + bytes.len() > new_size {
             return None;
@@ -125,27 +99,28 @@ fn apply_delta(old: &[u8], mut delta: &[u8]) -> Option<Vec<u8>> {
     (new.len() == new_size).then_some(new)
 }
 
-pub fn write_literal(content: &[u8], out: &mut Vec<u8>) {
-    let mut encoder = ZlibEncoder::new(Vec::new(), Compression::default());
-    // Writing to memory cannot fail.
-    let packed = encoder
-        .write_all(content)
-        .and_then(|()| encoder.finish())
-        .unwrap_or_default();
-    out.extend(format!("literal {}\n", content.len()).bytes());
-    for line in packed.chunks(LENGTHS.len()) {
-        out.push(LENGTHS[line.len() - 1]);
-        for group in line.chunks(4) {
-            let value = (0..4).fold(0, |sum, at| {
-                sum << 8 | u32::from(group.get(at).copied().unwrap_or(0))
-            });
-            out.extend(
-                (0..5)
-                    .rev()
-                    .map(|place| DIGITS[(value / 85_u32.pow(place) % 85) as usize]),
-            );
+/// Takes a number that has seven bits to a byte, lowest first. A set top bit says that more follow.
+fn take_size(delta: &mut &[u8]) -> Option<usize> {
+    const MOST_BYTES: usize = 8;
+
+    let mut size: u64 = 0;
+    for index in 0..MOST_BYTES {
+        let byte = *delta.split_off_first()?;
+        size |= u64::from(byte & 0x7f) << (7 * index);
+        if byte & 0x80 == 0 {
+            return usize::try_from(size).ok();
         }
-        out.push(b'\n');
     }
-    out.push(b'\n');
+    None
+}
+
+/// Takes a little-endian number of which only the bytes with a bit in `stored` are written out.
+fn take_operand(delta: &mut &[u8], stored: u8) -> Option<usize> {
+    let mut operand = 0;
+    for index in 0..4 {
+        if stored & (1 << index) != 0 {
+            operand |= usize::from(*delta.split_off_first()?) << (8 * index);
+        }
+    }
+    Some(operand)
 }

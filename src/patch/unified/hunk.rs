@@ -5,118 +5,179 @@ use bytes::Bytes;
 use crate::text::line_end::LineEnd;
 use crate::tree::{Splice, count_lines, line_start};
 
-#[derive(Clone, Debug)]
-pub struct Side {
-    /// The stated line, from 0.
-    pub start: usize,
-    pub text: Bytes,
-    pub lines: usize,
-}
-
+/// A run of changed lines with their context.
 #[derive(Clone, Debug)]
 pub struct Hunk {
-    /// Where it stands in the patch file.
+    /// The line of the patch file, from 1, at which the hunk starts.
     pub line: usize,
     pub old: Side,
     pub new: Side,
-    /// Lines of context before the first change, and after the last.
+    /// The number of context lines before the first change.
     pub leading: usize,
+    /// The number of context lines after the last change.
     pub trailing: usize,
-    pub adds: bool,
+    pub adds_lines: bool,
 }
 
 impl Hunk {
     /// The change itself, without context, for the hunk placed at `line`.
     pub fn splice(&self, line: usize) -> Splice {
-        let offset = |line: usize| line_start(&self.new.text, line);
+        let start = line_start(&self.new.text, self.leading);
+        let end = line_start(&self.new.text, self.new.lines - self.trailing);
         Splice {
             lines: line + self.leading..line + self.old.lines - self.trailing,
-            with: self
-                .new
-                .text
-                .slice(offset(self.leading)..offset(self.new.lines - self.trailing)),
+            with: self.new.text.slice(start..end),
         }
     }
 
-    pub fn with_newline(&self, newline: LineEnd) -> Self {
-        let convert = |side: &Side| Side {
-            text: newline.convert(&side.text).into(),
-            ..*side
-        };
+    pub fn with_line_end(&self, line_end: LineEnd) -> Self {
         Self {
-            old: convert(&self.old),
-            new: convert(&self.new),
+            old: self.old.with_line_end(line_end),
+            new: self.new.with_line_end(line_end),
             ..*self
         }
     }
+
+    pub fn has_context_on_both_sides(&self) -> bool {
+        self.leading > 0 && self.trailing > 0
+    }
 }
 
+/// The lines of a hunk before its change, or after it.
+#[derive(Clone, Debug)]
+pub struct Side {
+    /// The line, from 0, at which the patch says that the text stands.
+    pub start: usize,
+    pub text: Bytes,
+    /// The number of lines in `text`.
+    pub lines: usize,
+}
+
+impl Side {
+    /// Takes the line as a patch states it: from 1, or the line before if the side is empty.
+    fn new(text: Vec<u8>, stated_line: usize) -> Self {
+        let lines = count_lines(&text);
+        let start = if lines == 0 {
+            stated_line
+        } else {
+            stated_line.saturating_sub(1)
+        };
+        Self {
+            start,
+            text: text.into(),
+            lines,
+        }
+    }
+
+    fn with_line_end(&self, line_end: LineEnd) -> Self {
+        Self {
+            text: line_end.convert(&self.text).into(),
+            ..*self
+        }
+    }
+
+    /// Whether the last line has no newline, so that it can only stand at the end of a file.
+    pub fn lacks_final_newline(&self) -> bool {
+        !self.text.is_empty() && !self.text.ends_with(b"\n")
+    }
+}
+
+/// What a hunk does with one of its lines.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Tag {
+pub enum LineKind {
     Context,
     Removed,
     Added,
 }
 
+impl LineKind {
+    pub fn is_on_old_side(self) -> bool {
+        self != Self::Added
+    }
+
+    pub fn is_on_new_side(self) -> bool {
+        self != Self::Removed
+    }
+}
+
+/// One line of a hunk.
+#[derive(Clone, Copy)]
+pub struct HunkLine<'a> {
+    /// The line without its newline.
+    pub text: &'a [u8],
+    pub has_newline: bool,
+}
+
+impl HunkLine<'_> {
+    pub const BLANK: Self = Self {
+        text: b"",
+        has_newline: true,
+    };
+
+    /// The line without its first `width` bytes, which say what kind of line it is.
+    pub fn without_prefix(self, width: usize) -> Self {
+        Self {
+            text: self.text.get(width..).unwrap_or_default(),
+            ..self
+        }
+    }
+
+    fn append_to(self, side: &mut Vec<u8>) {
+        // Only a side's last line can be without a newline.
+        if side.last().is_some_and(|byte| *byte != b'\n') {
+            side.push(b'\n');
+        }
+        side.extend_from_slice(self.text);
+        if self.has_newline {
+            side.push(b'\n');
+        }
+    }
+}
+
+/// A hunk whose lines are still being read.
 #[derive(Default)]
 pub struct HunkBuilder {
     old: Vec<u8>,
     new: Vec<u8>,
-    leading: Option<usize>,
-    context_run: usize,
-    adds: bool,
+    /// The number of context lines before the first change, or so far if there has been none.
+    leading: usize,
+    /// The number of context lines since the last change.
+    trailing: usize,
+    has_change: bool,
+    adds_lines: bool,
 }
 
 impl HunkBuilder {
-    /// Adds a line, given without its newline.
-    pub fn push(&mut self, tag: Tag, line: &[u8], has_newline: bool) {
-        for (side, skipped_by) in [(&mut self.old, Tag::Added), (&mut self.new, Tag::Removed)] {
-            if tag != skipped_by {
-                end_line(side);
-                side.extend_from_slice(line);
-                side.extend(has_newline.then_some(b'\n'));
+    pub fn push(&mut self, kind: LineKind, line: HunkLine<'_>) {
+        if kind.is_on_old_side() {
+            line.append_to(&mut self.old);
+        }
+        if kind.is_on_new_side() {
+            line.append_to(&mut self.new);
+        }
+
+        if kind != LineKind::Context {
+            self.has_change = true;
+            self.adds_lines |= kind == LineKind::Added;
+            self.trailing = 0;
+        } else if line.has_newline || !line.text.is_empty() {
+            if self.has_change {
+                self.trailing += 1;
+            } else {
+                self.leading += 1;
             }
         }
-        if tag == Tag::Context {
-            self.context_run += usize::from(has_newline || !line.is_empty());
-        } else {
-            self.leading.get_or_insert(self.context_run);
-            self.context_run = 0;
-        }
-        self.adds |= tag == Tag::Added;
     }
 
-    /// Takes the line numbers as the patch states them: from 1, or the line before for an empty side.
+    /// Takes the hunk's line in the patch file, and the two line numbers that its header states.
     pub fn finish(self, line: usize, old_start: usize, new_start: usize) -> Hunk {
-        let side = |text: Vec<u8>, stated: usize| {
-            let lines = count_lines(&text);
-            Side {
-                start: if lines == 0 {
-                    stated
-                } else {
-                    stated.saturating_sub(1)
-                },
-                text: text.into(),
-                lines,
-            }
-        };
-        let (leading, trailing) = self
-            .leading
-            .map_or((self.context_run, 0), |leading| (leading, self.context_run));
         Hunk {
             line,
-            old: side(self.old, old_start),
-            new: side(self.new, new_start),
-            leading,
-            trailing,
-            adds: self.adds,
+            old: Side::new(self.old, old_start),
+            new: Side::new(self.new, new_start),
+            leading: self.leading,
+            trailing: self.trailing,
+            adds_lines: self.adds_lines,
         }
-    }
-}
-
-/// Only a side's last line can be without a newline.
-fn end_line(side: &mut Vec<u8>) {
-    if side.last().is_some_and(|byte| *byte != b'\n') {
-        side.push(b'\n');
     }
 }

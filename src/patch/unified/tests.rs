@@ -1,24 +1,33 @@
+//! Tests of reading, applying and writing diffs together.
+
 use proptest::prelude::*;
 
-use super::*;
+use super::apply::Strictness;
+use super::patch::Patch;
+use super::write::write;
+use crate::text::encoding;
 use crate::tree::testing::{any_tree, seeded, tree_of};
 use crate::tree::{Tree, content};
 
-fn applied(patch: &str, text: &str) -> Result<String, String> {
-    let tree = tree_of(&[("f", text)]);
-    let patch = Patch::parse("p", patch.as_bytes(), 1).map_err(|error| error.message.clone())?;
-    match patch
-        .apply(&tree, Strictness::Strict)
-        .map_err(|error| error.message.clone())?
-    {
-        Ok(applied) => Ok(String::from_utf8(
-            content(tree.with(&applied.delta).get("f"))
-                .unwrap()
-                .to_vec(),
-        )
-        .unwrap()),
-        Err(rejection) => Err(rejection.problems[0].1.message.clone()),
+/// The tree after the patch, or the message of the first problem.
+fn patched_tree(patch: &[u8], tree: &Tree) -> Result<Tree, String> {
+    let outcome =
+        Patch::parse("p", patch, 1).and_then(|patch| patch.apply(tree, Strictness::Strict));
+    match outcome {
+        Ok(Ok(applied)) => Ok(tree.with(&applied.delta)),
+        Ok(Err(rejection)) => {
+            let (_, problem) = &rejection.problems[0];
+            Err(problem.message.clone())
+        }
+        Err(error) => Err(error.message.clone()),
     }
+}
+
+/// What the patch makes of a file `f` with this text.
+fn applied(patch: &str, text: &str) -> Result<String, String> {
+    let tree = patched_tree(patch.as_bytes(), &tree_of(&[("f", text)]))?;
+    let bytes = content(tree.get("f")).unwrap();
+    Ok(encoding::lossy(&bytes).into_owned())
 }
 
 #[test]
@@ -57,7 +66,8 @@ fn damage_is_refused_with_its_cause() {
             "does not spell out",
         ),
         (
-            "diff --git a/f b/f\nindex 422c2b7..0123456 100644\n--- a/f\n+++ b/f\n@@ -2 +2 @@\n-b\n+cu",
+            "diff --git a/f b/f\nindex 422c2b7..0123456 100644\n--- a/f\n+++ b/f\n@@ -2 +2 @@\n\
+             -b\n+cu",
             "middle of a line",
         ),
         (
@@ -91,13 +101,20 @@ fn damage_is_refused_with_its_cause() {
 #[test]
 fn other_writers_and_mail_encodings_are_read() {
     let forms = [
-        "From 0 Mon Sep 17 00:00:00 2001\ndiff --git a/f b/f\n--- a/f\n+++ b/f\n@@ -2 +2 @@\n-b\n+c\n",
-        "From 0 Mon Sep 17 00:00:00 2001\n\n--- a/f\n+++ b/f\n@@ -1 +1 @@\n-a\n+quoted\n\ndiff --git a/f b/f\n--- a/f\n+++ b/f\n@@ -2 +2 @@\n-b\n+c\n",
-        "*** a/f\t2026-01-01\n--- b/f\t2026-01-02\n***************\n*** 1,2 ****\n  a\n! b\n--- 1,2 ----\n  a\n! c\n",
-        "Index: w/f\n====\n--- w/f\t(revision 3)\n+++ w/f\t(working copy)\n@@ -1,2 +1,2 @@\n a\n-b\n+c\n",
-        "--- w.orig/f.orig  2026-01-01 10:00:00\n+++ w/f  2026-01-01 10:00:01\n@@ -1,2 +1,2 @@\n a\n-b\n+c",
-        "Subject: x\nContent-Transfer-Encoding: quoted-printable\n\n--- a/f\n+++ b/f\n@@ -1,2 +1,2 @@\n=20a\n-=\nb\n+c\n",
-        "Subject: x\nContent-Transfer-Encoding: base64\n\nLS0tIGEvZgorKysgYi9mCkBAIC0yICsyIEBACi1iCitjCg==\n",
+        "From 0 Mon Sep 17 00:00:00 2001\ndiff --git a/f b/f\n--- a/f\n+++ b/f\n@@ -2 +2 @@\n-b\n\
+         +c\n",
+        "From 0 Mon Sep 17 00:00:00 2001\n\n--- a/f\n+++ b/f\n@@ -1 +1 @@\n-a\n+quoted\n\n\
+         diff --git a/f b/f\n--- a/f\n+++ b/f\n@@ -2 +2 @@\n-b\n+c\n",
+        "*** a/f\t2026-01-01\n--- b/f\t2026-01-02\n***************\n*** 1,2 ****\n  a\n! b\n\
+         --- 1,2 ----\n  a\n! c\n",
+        "Index: w/f\n====\n--- w/f\t(revision 3)\n+++ w/f\t(working copy)\n@@ -1,2 +1,2 @@\n a\n\
+         -b\n+c\n",
+        "--- w.orig/f.orig  2026-01-01 10:00:00\n+++ w/f  2026-01-01 10:00:01\n\
+         @@ -1,2 +1,2 @@\n a\n-b\n+c",
+        "Subject: x\nContent-Transfer-Encoding: quoted-printable\n\n--- a/f\n+++ b/f\n\
+         @@ -1,2 +1,2 @@\n=20a\n-=\nb\n+c\n",
+        "Subject: x\nContent-Transfer-Encoding: base64\n\n\
+         LS0tIGEvZgorKysgYi9mCkBAIC0yICsyIEBACi1iCitjCg==\n",
         "\u{feff}--- \"a/\\146\"\n+++ \"b/\\146\"\n@@ -2 +2 @@\n-b\n+c\n",
     ];
     for form in forms {
@@ -107,18 +124,29 @@ fn other_writers_and_mail_encodings_are_read() {
 
 #[test]
 fn two_files_can_swap_names() {
-    let patch = "diff --git a/a b/b\nrename from a\nrename to b\ndiff --git a/b b/a\nrename from b\nrename to a\n";
+    let patch = "diff --git a/a b/b\nrename from a\nrename to b\ndiff --git a/b b/a\n\
+                 rename from b\nrename to a\n";
     let tree = tree_of(&[("a", "1"), ("b", "2")]);
-    let delta = Patch::parse("p", patch.as_bytes(), 1)
-        .unwrap()
-        .apply(&tree, Strictness::Strict)
-        .unwrap()
-        .unwrap()
-        .delta;
+
+    let swapped = patched_tree(patch.as_bytes(), &tree).unwrap();
     assert_eq!(
-        tree.with(&delta).digest(),
+        swapped.digest(),
         tree_of(&[("a", "2"), ("b", "1")]).digest()
     );
+}
+
+#[test]
+fn a_deletion_is_unambiguous_without_context() {
+    let tree = tree_of(&[("f", "a\n")]);
+    let is_unambiguous = |text: &[u8]| {
+        let patch = Patch::parse("p", text, 1).unwrap();
+        patch.is_unambiguous_on(&tree).unwrap()
+    };
+
+    assert!(is_unambiguous(
+        b"--- a/f\n+++ /dev/null\n@@ -1 +0,0 @@\n-a\n"
+    ));
+    assert!(!is_unambiguous(b"--- a/f\n+++ b/f\n@@ -1 +1 @@\n-a\n+b\n"));
 }
 
 proptest! {
@@ -128,8 +156,8 @@ proptest! {
     fn applying_the_diff_of_a_and_b_to_a_gives_b(a in any_tree(), b in any_tree()) {
         let delta = a.diff(&b);
         prop_assume!(!delta.is_empty());
-        let patch = Patch::parse("p", &write(&delta).unwrap(), 1).unwrap();
-        let result: Tree = a.with(&patch.apply(&a, Strictness::Strict).unwrap().unwrap().delta);
+
+        let result = patched_tree(&write(&delta).unwrap(), &a).unwrap();
         prop_assert_eq!(result.digest(), b.digest());
     }
 }

@@ -3,23 +3,28 @@
 use std::ops::Range;
 
 use super::binary;
+use super::quoting::quote;
 use crate::diagnostic::Result;
 use crate::text::diff::{self, Region};
 use crate::text::lines;
-use crate::tree::{Change, Delta, Entry, Mode, TreePath, content};
+use crate::tree::{Delta, Entry, Mode, TreePath, content};
 
-const CONTEXT: usize = 3;
+const CONTEXT_LINES: usize = 3;
 
+/// The digits of a blob id that an `index` line shows for a text file.
+const SHORT_ID_DIGITS: usize = 12;
+/// Git applies a binary patch only if it has the ids in full.
+const FULL_ID_DIGITS: usize = 40;
+
+/// The diff of every file that the delta changes.
 pub fn write(delta: &Delta) -> Result<Vec<u8>> {
+    let is_link = |entry: &Entry| entry.mode == Mode::Link;
+
     let mut out = Vec::new();
-    for Change {
-        path,
-        before,
-        after,
-    } in delta
-    {
-        let is_link = |entry: &Entry| entry.mode == Mode::Link;
-        match (before.as_ref(), after.as_ref()) {
+    for change in delta {
+        let path = &change.path;
+        match (change.before.as_ref(), change.after.as_ref()) {
+            // Git writes a change between a file and a link as a deletion and a creation.
             (Some(before), Some(after)) if is_link(before) != is_link(after) => {
                 write_file(path, Some(before), None, &mut out)?;
                 write_file(path, None, Some(after), &mut out)?;
@@ -36,99 +41,120 @@ fn write_file(
     after: Option<&Entry>,
     out: &mut Vec<u8>,
 ) -> Result<()> {
-    let (old, new) = (content(before)?, content(after)?);
+    let old = content(before)?;
+    let new = content(after)?;
     let is_binary = lines::is_binary(&old) || lines::is_binary(&new);
-    let mut header = format!("diff --git {} {}\n", quote("a/", path), quote("b/", path));
-    let mut same_mode = String::new();
-    match (
-        before.map(|entry| entry.mode.git()),
-        after.map(|entry| entry.mode.git()),
-    ) {
-        (Some(old), Some(new)) if old != new => {
-            header += &format!("old mode {old}\nnew mode {new}\n")
-        }
-        (Some(mode), Some(_)) => same_mode = format!(" {mode}"),
-        (Some(mode), None) => header += &format!("deleted file mode {mode}\n"),
-        (None, mode) => header += &format!("new file mode {}\n", mode.unwrap_or_default()),
-    }
+    let old_name = quote(&format!("a/{path}"));
+    let new_name = quote(&format!("b/{path}"));
+
+    out.extend(format!("diff --git {old_name} {new_name}\n").bytes());
+    out.extend(mode_lines(before, after).bytes());
     if old != new || before.is_none() || after.is_none() {
-        let id = |entry: Option<&Entry>| {
-            entry.map_or("0".repeat(40), |entry| entry.blob.id().to_string())
-                [..if is_binary { 40 } else { 12 }]
-                .to_owned()
+        let digits = if is_binary {
+            FULL_ID_DIGITS
+        } else {
+            SHORT_ID_DIGITS
         };
-        header += &format!("index {}..{}{same_mode}\n", id(before), id(after));
+        out.extend(index_line(before, after, digits).bytes());
     }
-    out.extend(header.bytes());
-    if old != new && is_binary {
+    if old == new {
+        return Ok(());
+    }
+
+    if is_binary {
+        // The second block lets git apply the patch in reverse.
         out.extend(b"GIT binary patch\n");
         binary::write_literal(&new, out);
         binary::write_literal(&old, out);
-    } else if old != new {
-        let tab = if path.contains(' ') { "\t" } else { "" };
-        let name = |entry: Option<&Entry>, prefix: &str| {
-            entry.map_or("/dev/null".to_owned(), |_| quote(prefix, path) + tab)
-        };
-        out.extend(format!("--- {}\n+++ {}\n", name(before, "a/"), name(after, "b/")).bytes());
+    } else {
+        out.extend(name_line("---", before.and(Some(&old_name))).bytes());
+        out.extend(name_line("+++", after.and(Some(&new_name))).bytes());
         out.extend(write_hunks(&old, &new));
     }
     Ok(())
 }
 
-fn quote(prefix: &str, path: &str) -> String {
-    let needs_escape = |c: char| c.is_ascii_control() || c == '"' || c == '\\';
-    if !path.contains(needs_escape) && !path.ends_with(' ') {
-        return format!("{prefix}{path}");
+/// The lines that say that a file is created, is deleted or gets another mode.
+fn mode_lines(before: Option<&Entry>, after: Option<&Entry>) -> String {
+    match (before, after) {
+        (Some(old), Some(new)) if old.mode != new.mode => {
+            format!("old mode {}\nnew mode {}\n", old.mode.git(), new.mode.git())
+        }
+        (Some(old), None) => format!("deleted file mode {}\n", old.mode.git()),
+        (None, Some(new)) => format!("new file mode {}\n", new.mode.git()),
+        _ => String::new(),
     }
-    let escaped: String = path
-        .chars()
-        .map(|c| {
-            if needs_escape(c) {
-                format!("\\{:03o}", u32::from(c))
-            } else {
-                c.to_string()
-            }
-        })
-        .collect();
-    format!("\"{prefix}{escaped}\"")
 }
 
+/// The line with both blob ids, and with the mode if that stays the same.
+fn index_line(before: Option<&Entry>, after: Option<&Entry>, digits: usize) -> String {
+    let id = |entry: Option<&Entry>| match entry {
+        Some(entry) => entry.blob.id().to_string()[..digits].to_owned(),
+        None => "0".repeat(digits),
+    };
+    let mode = match (before, after) {
+        (Some(old), Some(new)) if old.mode == new.mode => format!(" {}", old.mode.git()),
+        _ => String::new(),
+    };
+    format!("index {}..{}{mode}\n", id(before), id(after))
+}
+
+/// A `---` or `+++` line. A file that does not exist has no name.
+fn name_line(marker: &str, name: Option<&str>) -> String {
+    match name {
+        None => format!("{marker} /dev/null\n"),
+        // Without the tab, GNU patch would end the name at its first space.
+        Some(name) if name.contains(' ') => format!("{marker} {name}\t\n"),
+        Some(name) => format!("{marker} {name}\n"),
+    }
+}
+
+/// The hunks that turn one text into another, without the lines that name the file.
 pub fn write_hunks(old: &[u8], new: &[u8]) -> Vec<u8> {
-    let (old, new) = (lines::split(old), lines::split(new));
+    let old = lines::split(old);
+    let new = lines::split(new);
+    let share_context = |a: &Region, b: &Region| b.old.start - a.old.end <= 2 * CONTEXT_LINES;
+
     let mut out = Vec::new();
-    for group in diff::regions(&old, &new).chunk_by(|a, b| b.old.start - a.old.end <= 2 * CONTEXT) {
-        let (first, last) = (&group[0], &group[group.len() - 1]);
-        let (leading, trailing) = (
-            first.old.start.min(CONTEXT),
-            (old.len() - last.old.end).min(CONTEXT),
-        );
-        let whole = Region {
-            old: first.old.start - leading..last.old.end + trailing,
-            new: first.new.start - leading..last.new.end + trailing,
-        };
-        out.extend(hunk_header(&whole).bytes());
-        out.push(b'\n');
-        let mut put = |sign: u8, lines: &[&[u8]]| {
-            for line in lines {
-                out.push(sign);
-                out.extend_from_slice(line);
-                if !line.ends_with(b"\n") {
-                    out.extend(b"\n\\ No newline at end of file\n");
-                }
-            }
-        };
-        let mut at = whole.old.start;
-        for region in group {
-            put(b' ', &old[at..region.old.start]);
-            put(b'-', &old[region.old.clone()]);
-            put(b'+', &new[region.new.clone()]);
-            at = region.old.end;
-        }
-        put(b' ', &old[at..whole.old.end]);
+    for regions in diff::regions(&old, &new).chunk_by(share_context) {
+        write_hunk(&old, &new, regions, &mut out);
     }
     out
 }
 
+fn write_hunk(old: &[&[u8]], new: &[&[u8]], regions: &[Region], out: &mut Vec<u8>) {
+    let first = &regions[0];
+    let last = &regions[regions.len() - 1];
+    let leading = first.old.start.min(CONTEXT_LINES);
+    let trailing = (old.len() - last.old.end).min(CONTEXT_LINES);
+    let whole = Region {
+        old: first.old.start - leading..last.old.end + trailing,
+        new: first.new.start - leading..last.new.end + trailing,
+    };
+    out.extend(hunk_header(&whole).bytes());
+    out.push(b'\n');
+
+    let mut context_start = whole.old.start;
+    for region in regions {
+        write_lines(b' ', &old[context_start..region.old.start], out);
+        write_lines(b'-', &old[region.old.clone()], out);
+        write_lines(b'+', &new[region.new.clone()], out);
+        context_start = region.old.end;
+    }
+    write_lines(b' ', &old[context_start..whole.old.end], out);
+}
+
+fn write_lines(sign: u8, lines: &[&[u8]], out: &mut Vec<u8>) {
+    for line in lines {
+        out.push(sign);
+        out.extend_from_slice(line);
+        if !line.ends_with(b"\n") {
+            out.extend(b"\n\\ No newline at end of file\n");
+        }
+    }
+}
+
+/// The `@@` line of a hunk that covers this region, without a newline.
 pub fn hunk_header(region: &Region) -> String {
     let range = |lines: &Range<usize>| match lines.len() {
         0 => format!("{},0", lines.start),
@@ -138,19 +164,20 @@ pub fn hunk_header(region: &Region) -> String {
     format!("@@ -{} +{} @@", range(&region.old), range(&region.new))
 }
 
-/// Lines added and lines removed.
+/// The number of lines that the delta adds to text files, and the number that it removes.
 pub fn line_counts(delta: &Delta) -> Result<(usize, usize)> {
-    let mut counts = (0, 0);
+    let mut added = 0;
+    let mut removed = 0;
     for change in delta {
-        let (old, new) = (
-            content(change.before.as_ref())?,
-            content(change.after.as_ref())?,
-        );
-        if !lines::is_binary(&old) && !lines::is_binary(&new) {
-            for region in diff::regions(&lines::split(&old), &lines::split(&new)) {
-                counts = (counts.0 + region.new.len(), counts.1 + region.old.len());
-            }
+        let old = content(change.before.as_ref())?;
+        let new = content(change.after.as_ref())?;
+        if lines::is_binary(&old) || lines::is_binary(&new) {
+            continue;
+        }
+        for region in diff::regions(&lines::split(&old), &lines::split(&new)) {
+            added += region.new.len();
+            removed += region.old.len();
         }
     }
-    Ok(counts)
+    Ok((added, removed))
 }

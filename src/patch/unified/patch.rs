@@ -1,0 +1,74 @@
+//! A patch once it has been read: its files, and what becomes of each.
+
+use bytes::Bytes;
+
+use super::binary::BinaryPatch;
+use super::hunk::Hunk;
+use crate::diagnostic::Diagnostic;
+use crate::tree::{Mode, TreePath};
+
+/// The content of one patch file, which may be a mailbox of several commits.
+#[derive(Clone, Debug)]
+pub struct Patch {
+    /// The name of the patch file, for messages.
+    pub(super) name: String,
+    /// The text before the first file: mail headers, a message, DEP-3 fields.
+    pub header: Bytes,
+    pub(super) files: Vec<FilePatch>,
+    /// Signs that the patch does not say all that its author meant. Other tools pass over them.
+    pub(super) doubts: Vec<Diagnostic>,
+}
+
+impl Patch {
+    pub fn is_empty(&self) -> bool {
+        self.files.is_empty()
+    }
+
+    /// Every path that the patch mentions.
+    pub fn paths(&self) -> impl Iterator<Item = &TreePath> {
+        self.files
+            .iter()
+            .flat_map(|file| file.old.iter().chain(&file.new))
+    }
+}
+
+/// The part of a patch that changes one file.
+#[derive(Clone, Debug, Default)]
+pub struct FilePatch {
+    /// The line of the patch file, from 1, at which this part starts.
+    pub line: usize,
+    /// The number of the mailbox's message, or of the log's commit, that holds this part.
+    pub message: usize,
+    /// The old path, unless the file is created.
+    pub old: Option<TreePath>,
+    /// The new path, unless the file is deleted.
+    pub new: Option<TreePath>,
+    /// The new path as GNU patch reads it: without a tab after it, it stops at the first space.
+    pub truncated_name: Option<TreePath>,
+    pub relation: Relation,
+    /// The new mode, if the patch sets one.
+    pub mode: Option<Mode>,
+    pub index: Option<IndexLine>,
+    pub hunks: Vec<Hunk>,
+    pub binary: Option<BinaryPatch>,
+    /// Whether the patch ends here without a newline. An editor may have dropped that, or a
+    /// download may have broken off.
+    pub may_be_cut: bool,
+}
+
+/// How a file's new path relates to its old one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Relation {
+    /// Both names stand for one file, as `x.orig` and `x` do.
+    #[default]
+    Same,
+    Rename,
+    Copy,
+}
+
+/// Git's ids for the old and the new content of a file. They are usually abbreviated.
+#[derive(Clone, Debug)]
+pub struct IndexLine {
+    pub old_id: String,
+    pub new_id: String,
+}

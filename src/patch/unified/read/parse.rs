@@ -1,0 +1,97 @@
+//! Turns the bytes of a patch file into a [`Patch`], or says why they are none.
+
+use bstr::ByteSlice;
+
+use super::reader::Reader;
+use super::{files, mail};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::limits;
+use crate::patch::unified::patch::Patch;
+use crate::text::{encoding, line_end};
+use crate::tree::count_lines;
+
+impl Patch {
+    /// Reads a patch, and takes `strip` folders off each path. Refuses one that holds no change.
+    pub fn parse(name: &str, bytes: &[u8], strip: usize) -> Result<Self> {
+        let patch = Self::parse_even_empty(name, bytes, strip)?;
+        if patch.files.is_empty() && patch.doubts.is_empty() {
+            return Err(Diagnostic::invalid("the patch has no hunks")
+                .in_file(name)
+                .help(why_no_hunks(&patch.header)));
+        }
+        Ok(patch)
+    }
+
+    /// Reads a patch that may be nothing but a header.
+    pub fn parse_even_empty(name: &str, bytes: &[u8], strip: usize) -> Result<Self> {
+        let bytes = encoding::without_bom(name, bytes)?;
+        let text = mail::decode(&bytes).map_err(|error| error.in_file(name))?;
+        check_readable(&text).map_err(|error| error.in_file(name))?;
+
+        let mut reader = Reader::new(name, &text, strip);
+        let mut files = files::read_all(&mut reader)?;
+        if let Some(last) = files.last_mut() {
+            last.may_be_cut = !text.ends_with(b"\n");
+        }
+
+        let header = match files.first() {
+            Some(first) => without_preamble(&reader.all_lines()[..first.line - 1]),
+            None => reader.all_lines(),
+        };
+        Ok(Self {
+            name: name.to_owned(),
+            header: header.concat().into(),
+            files,
+            doubts: reader.into_doubts(),
+        })
+    }
+}
+
+/// Refuses a text that is too long, or whose hunks are all hidden by colours or line ends.
+fn check_readable(text: &[u8]) -> Result<()> {
+    let limit = limits::PATCH_LINES;
+    if text.len() > limit && count_lines(text) > limit {
+        let message = format!("the patch has more than the limit of {limit} lines");
+        return Err(Diagnostic::invalid(message).help("split it"));
+    }
+
+    if !text.contains_str("\n@@ -")
+        && (text.contains_str("\n\x1b[36m@@ -") || line_end::follows_bare_cr(text, "@@ -"))
+    {
+        let error = Diagnostic::invalid("the patch has no hunks that can be read");
+        return Err(error.help(why_no_hunks(text)));
+    }
+    Ok(())
+}
+
+/// The likely reason that no hunk was found in a text, with its remedy.
+fn why_no_hunks(text: &[u8]) -> &'static str {
+    const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
+    const XZ_MAGIC: &[u8] = b"\xfd7zXZ";
+
+    if text.contains_str("\x1b[") {
+        "it holds colour codes: make it again with --no-color"
+    } else if line_end::follows_bare_cr(text, "@@ -") {
+        "its lines end in a bare CR: convert them to LF"
+    } else if text.contains_str("@@ -") {
+        "its lines are indented or quoted, or lack `---` and `+++` headers: save the original diff"
+    } else if text.starts_with(GZIP_MAGIC) || text.starts_with(XZ_MAGIC) {
+        "it is compressed: unpack it"
+    } else {
+        "make it with `git diff`, `diff -u` or `diff -c`, or edit the tree and run \
+         `fixstack capture`"
+    }
+}
+
+/// Drops a final `Index:` line, its underline and a `diff` command, which belong to the file that
+/// follows them.
+fn without_preamble<'a, 'b>(mut lines: &'a [&'b [u8]]) -> &'a [&'b [u8]] {
+    const PREAMBLE: [&[u8]; 3] = [b"Index: ", b"=======", b"diff "];
+
+    while let [before @ .., last] = lines
+        && PREAMBLE.iter().any(|start| last.starts_with(start))
+    {
+        lines = before;
+    }
+    lines
+}
