@@ -24,7 +24,7 @@ pub struct Edit {
     /// The value of the operation's key, as the record has it.
     subject: String,
     anchor: Anchor,
-    within: Option<Within>,
+    within: Option<Box<Within>>,
     /// The text that the edit writes.
     with: String,
     /// The number of matches that there must be.
@@ -80,7 +80,7 @@ impl Edit {
             check_captures(pattern, with)?;
         }
         let within = match within {
-            Some(name) => Some(Within::new(name, language)?),
+            Some(name) => Some(Box::new(Within::new(name, language)?)),
             None => None,
         };
 
