@@ -18,5 +18,6 @@ mod proof;
 mod real_mlx;
 mod release;
 mod sources;
+mod stopped_by_release;
 mod support;
 mod verify;
