@@ -12,12 +12,15 @@
 //! }
 //! ```
 
-mod cli;
+mod build_script;
+mod commands;
 mod cxx;
 mod diagnostic;
+mod engine;
+mod evaluate;
 mod limits;
 mod model;
-mod ops;
+mod output;
 mod patch;
 mod project;
 mod render;
@@ -32,6 +35,6 @@ mod worktree;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 
-pub use cli::build_script::{Apply, Error};
+pub use build_script::{Apply, Error};
 #[doc(hidden)]
-pub use cli::main;
+pub use commands::main;

@@ -90,6 +90,11 @@ impl Fix {
         self.record.retired.is_some()
     }
 
+    /// Whether the fix has been begun, and has no patch yet.
+    pub fn is_draft(&self) -> bool {
+        self.parts.is_empty() && !self.is_retired()
+    }
+
     /// Where the record has the part with this index.
     pub fn place_of_part(&self, index: usize) -> Place {
         self.document.place(&format!("patch.{index}"))

@@ -167,11 +167,3 @@ pub fn empty_as_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default
     let value = Option::<T>::deserialize(deserializer)?;
     Ok(Some(value.unwrap_or_default()))
 }
-
-/// The word by which files and reports know an enum's variant.
-pub fn word(value: &impl Serialize) -> String {
-    match serde_json::to_value(value) {
-        Ok(serde_json::Value::String(word)) => word,
-        _ => String::new(),
-    }
-}

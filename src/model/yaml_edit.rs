@@ -138,6 +138,11 @@ fn to_node(value: &Value) -> Option<YamlNode> {
     file.document()?.get("value")
 }
 
+/// Writes a string on one line, in quotes if it needs them.
+pub fn quoted(text: &str) -> String {
+    flow(&text.into())
+}
+
 /// Writes a value on one line, in a form that is right inside brackets too.
 pub fn flow(value: &Value) -> String {
     match value {

@@ -28,7 +28,8 @@ impl Changes {
         self.set(file, None);
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+    /// Adds later changes, which replace earlier ones of the same files.
+    pub fn extend(&mut self, later: Self) {
+        self.0.extend(later.0);
     }
 }

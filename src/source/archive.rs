@@ -17,11 +17,11 @@ use crate::sys::{fs, sealed};
 use crate::tree::{Blob, Digest, Entry, Hasher, Tree, TreePath};
 
 /// Gets archives, and makes trees of them.
-pub struct Archives<'a> {
+pub struct Archives {
     /// The folder at which relative locations start.
     root: PathBuf,
     network: Network,
-    cache: Arc<SourceCache<'a>>,
+    cache: Arc<SourceCache>,
 }
 
 /// An archive on this machine.
@@ -30,8 +30,8 @@ struct ArchiveFile {
     sha256: Digest,
 }
 
-impl<'a> Archives<'a> {
-    pub fn new(root: &Path, network: Network, cache: &Arc<SourceCache<'a>>) -> Self {
+impl Archives {
+    pub fn new(root: &Path, network: Network, cache: &Arc<SourceCache>) -> Self {
         Self {
             root: root.to_owned(),
             network,

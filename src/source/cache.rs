@@ -28,16 +28,16 @@ pub enum CacheArea {
     Folders,
 }
 
-pub struct SourceCache<'a> {
+pub struct SourceCache {
     folder: PathBuf,
     /// Who is told when the cache is being filled, or waited for.
-    pub progress: &'a dyn Progress,
+    pub progress: &'static dyn Progress,
     /// The trees that this run has loaded, by commit or digest.
     trees: Mutex<HashMap<String, Tree>>,
 }
 
-impl<'a> SourceCache<'a> {
-    pub fn new(folder: &Path, progress: &'a dyn Progress) -> Self {
+impl SourceCache {
+    pub fn new(folder: &Path, progress: &'static dyn Progress) -> Self {
         Self {
             folder: folder.to_owned(),
             progress,

@@ -57,14 +57,14 @@ pub struct ScannedFolder {
 }
 
 /// Makes trees of folders.
-pub struct Folders<'a> {
+pub struct Folders {
     /// The project's root, at which relative locations start.
     root: PathBuf,
-    cache: Arc<SourceCache<'a>>,
+    cache: Arc<SourceCache>,
 }
 
-impl<'a> Folders<'a> {
-    pub fn new(root: &Path, cache: &Arc<SourceCache<'a>>) -> Self {
+impl Folders {
+    pub fn new(root: &Path, cache: &Arc<SourceCache>) -> Self {
         Self {
             root: root.to_owned(),
             cache: Arc::clone(cache),

@@ -15,5 +15,5 @@ mod repositories;
 mod sources;
 mod unpack;
 
-pub use self::location::is_remote;
+pub use self::location::{Network, is_remote};
 pub use self::sources::Sources;

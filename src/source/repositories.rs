@@ -13,22 +13,22 @@ use crate::model::upstream::is_hash;
 use crate::sys::git::Git;
 
 /// Resolves revisions. Each repository that it opens on the way is added to `objects`.
-pub struct Repositories<'a> {
+pub struct Repositories {
     /// The folder at which relative locations start.
     root: PathBuf,
     /// The user's own clones, which may be of any project.
     references: Vec<Git>,
     network: Network,
-    cache: Arc<SourceCache<'a>>,
+    cache: Arc<SourceCache>,
     objects: Arc<Objects>,
 }
 
-impl<'a> Repositories<'a> {
+impl Repositories {
     pub fn new(
         root: &Path,
         references: &[PathBuf],
         network: Network,
-        cache: &Arc<SourceCache<'a>>,
+        cache: &Arc<SourceCache>,
         objects: &Arc<Objects>,
     ) -> Result<Self> {
         let references = references.iter().map(|path| open_reference(path));

@@ -23,29 +23,24 @@ use crate::tree::{Delta, Digest, Tree, TreePath};
 ///
 /// A commit can be read once `resolve`, `git_tree` or `add_repository` has opened a repository
 /// that has it.
-pub struct Sources<'a> {
-    cache: Arc<SourceCache<'a>>,
+pub struct Sources {
+    cache: Arc<SourceCache>,
     objects: Arc<Objects>,
-    repositories: Repositories<'a>,
-    archives: Archives<'a>,
-    folders: Folders<'a>,
+    repositories: Repositories,
+    archives: Archives,
+    folders: Folders,
 }
 
-impl<'a> Sources<'a> {
+impl Sources {
     /// Relative locations start at `root`. `references` are local clones, which are searched
     /// before the cache and the network.
     pub fn new(
         root: &Path,
         cache: &Path,
         references: &[PathBuf],
-        is_offline: bool,
-        progress: &'a dyn Progress,
+        network: Network,
+        progress: &'static dyn Progress,
     ) -> Result<Self> {
-        let network = if is_offline {
-            Network::Offline
-        } else {
-            Network::Online
-        };
         let cache = Arc::new(SourceCache::new(cache, progress));
         let objects = Arc::new(Objects::default());
 

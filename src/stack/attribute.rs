@@ -19,8 +19,9 @@ use crate::text::lines;
 use crate::tree::{Change, TreePath, content};
 
 /// The evidence on which a hunk goes to an entry.
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Basis {
     /// The commit that made the hunk wrote this entry and no other.
     History,

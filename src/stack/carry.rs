@@ -38,6 +38,8 @@ pub struct CarryInput<'a> {
     /// The fixes that history shows upstream to have taken, with the evidence.
     pub absorbed: &'a BTreeMap<FixId, String>,
     pub decisions: &'a Decisions,
+    /// For each fix that has changed places, the tree that it was written for.
+    pub written_for: &'a BTreeMap<FixId, Tree>,
 }
 
 /// Brings each layer and fix onto the new pin, merging from what it did in `old`.
@@ -202,24 +204,33 @@ impl Carrier<'_> {
             return Ok(RebasedFix::new(outcome, merged));
         }
 
-        let rebased = if let Some(old_step) = old_step {
+        let rebased = if let Some(was) = self.input.written_for.get(&fix.id) {
+            rebase_fix(self.merger, &Step::new(fix, was)?, was, onto)?
+        } else if let Some(old_step) = old_step {
             rebase_fix(self.merger, old_step, &self.was, onto)?
-        } else if fix
-            .parts
-            .iter()
-            .any(|part| matches!(part, Part::Copy { .. }))
-        {
-            // A copy applies anywhere, so taking an edited one as written would undo what upstream
-            // has done to its file.
-            rebase_fix(self.merger, &Step::new(fix, &self.was)?, &self.was, onto)?
         } else {
-            RebasedFix::as_written(Step::new(fix, onto)?, onto)
+            self.rebase_edited(fix, onto)?
         };
 
         if rebased.outcome == Outcome::Review && decisions.reviewed.contains(&fix.id) {
             return Ok(RebasedFix::new(Outcome::Merged, rebased.merged));
         }
         Ok(rebased)
+    }
+
+    /// Brings a fix that is new, or whose patch has been edited, onto a tree. It may have been
+    /// written for that tree, or for the old one.
+    fn rebase_edited(&self, fix: &Arc<Fix>, onto: &Tree) -> Result<RebasedFix> {
+        // A copy applies anywhere, so taking one as written would undo what upstream has done to
+        // its file.
+        let is_copy = |part: &Part| matches!(part, Part::Copy { .. });
+        if !fix.parts.iter().any(is_copy) {
+            let step = Step::new(fix, onto)?;
+            if step.outcome != Outcome::Conflict {
+                return Ok(RebasedFix::as_written(step, onto));
+            }
+        }
+        rebase_fix(self.merger, &Step::new(fix, &self.was)?, &self.was, onto)
     }
 
     /// The earlier item without which this fix cannot be judged.

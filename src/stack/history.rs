@@ -186,6 +186,7 @@ impl CommitRange {
             fixes: &stack.fixes(),
             absorbed: &absorbed_so_far,
             decisions: &Decisions::default(),
+            written_for: &BTreeMap::new(),
         };
         carry(merger, stack, &input)
     }

@@ -54,7 +54,7 @@ impl MergedDelta {
         self.delta.iter().cloned().chain(resolved).collect()
     }
 
-    pub(super) fn conflict_paths(&self) -> impl Iterator<Item = &TreePath> {
+    pub fn conflict_paths(&self) -> impl Iterator<Item = &TreePath> {
         self.conflicts.iter().map(|conflict| &conflict.path)
     }
 

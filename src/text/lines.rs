@@ -107,3 +107,9 @@ pub fn one_line(text: &str) -> String {
         .filter(|word| !word.is_empty())
         .join(" ")
 }
+
+/// Replaces control characters, since a record's text must not drive the terminal.
+pub fn printable(text: &str) -> String {
+    let is_unsafe = |c: char| c.is_control() && c != '\n' && c != '\t';
+    text.replace(is_unsafe, "\u{fffd}")
+}

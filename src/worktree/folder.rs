@@ -132,18 +132,16 @@ impl Worktree {
         self.save()
     }
 
-    /// Takes edits as our own, once they are safe elsewhere.
+    /// Takes an edit as our own, once it is safe elsewhere.
     ///
     /// A file that has changed again since stays a hand edit.
-    pub fn adopt<'a>(
-        &mut self,
-        edits: impl IntoIterator<Item = (&'a TreePath, Option<&'a Entry>)>,
-    ) -> Result<()> {
-        for (path, entry) in edits {
-            self.track(path.clone(), entry.map(Tracked::unverified));
-            self.state.digest = None;
-        }
-        self.save()
+    pub fn adopt(&mut self, path: &TreePath, version: Option<Version>) {
+        let tracked = version.map(|version| Tracked {
+            version,
+            stat: None,
+        });
+        self.track(path.clone(), tracked);
+        self.state.digest = None;
     }
 
     /// Saves the state, if it has changed.

@@ -3,6 +3,7 @@
 mod folder;
 mod hand_edits;
 pub mod ledger;
+pub mod overlay;
 mod plan;
 mod products;
 mod state;
@@ -13,5 +14,4 @@ mod view;
 pub use self::folder::Worktree;
 pub use self::hand_edits::hand_edit_error;
 pub use self::plan::OnEdit;
-pub use self::synced::Synced;
-pub use self::view::{Editing, View};
+pub use self::view::{Editing, FirstView, View};

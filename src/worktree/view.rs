@@ -1,6 +1,6 @@
 //! Which part of the stack a work tree shows.
 
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 
 use crate::model::FixId;
 use crate::model::features::Features;
@@ -13,7 +13,6 @@ pub struct View {
     pub features: Features,
     /// The last fix that the tree has, if the later ones are left out.
     pub upto: Option<FixId>,
-    #[serde(deserialize_with = "read_editing")]
     pub editing: Option<Editing>,
 }
 
@@ -59,26 +58,6 @@ impl Editing {
     pub fn is(&self, fix: &Fix) -> bool {
         self.id == fix.id && self.slug.as_ref().is_none_or(|slug| *slug == fix.slug)
     }
-}
-
-/// Reads `View::editing`, which is a bare number in the JSON of a capture of the first layout.
-fn read_editing<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Editing>, D::Error> {
-    #[derive(Deserialize)]
-    #[serde(untagged)]
-    enum Stored {
-        Whole(Editing),
-        Number(FixId),
-    }
-
-    // The binary format does not say what a value is, and has only the whole form.
-    if !input.is_human_readable() {
-        return Option::deserialize(input);
-    }
-    let stored = Option::deserialize(input)?;
-    Ok(stored.map(|stored| match stored {
-        Stored::Whole(editing) => editing,
-        Stored::Number(id) => Editing { id, slug: None },
-    }))
 }
 
 /// A view as state files of the first layout hold it.

@@ -58,14 +58,14 @@ fn edits_must_be_captured_before_another_fix_is_begun() {
     $ fixstack new Another
     [stderr]
     error: your work on fix 1 is not captured: a
-      help: run `fixstack capture` first, or undo it
+      help: run `fixstack capture` first, or take the edits back
     [exit 1]
     ");
     assert_snapshot!(s.transcript("edit 2"), @"
     $ fixstack edit 2
     [stderr]
     error: your work on fix 1 is not captured: a
-      help: run `fixstack capture` first, or undo it
+      help: run `fixstack capture` first, or take the edits back
     [exit 1]
     ");
 }
@@ -118,7 +118,7 @@ fn abort_drops_a_stopped_capture() {
 
     assert_snapshot!(s.transcript("capture --abort"), @"
     $ fixstack capture --abort
-    dropped: the pin has not moved; records that you changed meanwhile stay as they are
+    dropped the capture: your edits are back in the tree; records that you changed meanwhile stay as they are
     [exit 0]
     ");
     assert_eq!(s.tree("a"), lines(&[(5, "uno")]));

@@ -115,7 +115,7 @@ fn a_conflict_stops_the_bump() {
     assert_snapshot!(s.transcript("apply"), @"
     $ fixstack apply
     [stderr]
-    error: a bump or capture has stopped, and waits in the tree
+    error: a bump has stopped, and waits in the tree
       help: finish it with `fixstack bump --continue`, or drop it with `fixstack bump --abort`
     [exit 1]
     ");
@@ -158,7 +158,7 @@ fn abort_drops_a_stopped_bump() {
 
     assert_snapshot!(s.transcript("bump --abort"), @"
     $ fixstack bump --abort
-    dropped: the pin has not moved; records that you changed meanwhile stay as they are
+    dropped the bump: the pin has not moved; records that you changed meanwhile stay as they are
     [exit 0]
     ");
     assert_snapshot!(s.transcript("bump --abort"), @"

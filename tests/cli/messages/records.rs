@@ -46,10 +46,10 @@ fn retire_refuses_a_fix_that_another_builds_on() {
     warning: fix 3 (f) needs fix 1 (f)
       --> fixes/0003-f.yaml:5:1
       help: check that it still works
-    error: fix 3 (f): hunk 1 matches nowhere in a
-      --> patches/3.patch:7:1
+    error: fix 3 (f) would conflict in a
+      --> fixes/0003-f.yaml:4:1
       with this change the stack would not apply, so nothing was changed
-      help: the file is not what the patch was made for: make the change again, with `fixstack edit` and `capture`
+      help: it builds on what you change: amend it first with `fixstack edit 3`, or run `fixstack retire 3`
     [exit 1]
     ");
 }

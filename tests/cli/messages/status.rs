@@ -101,7 +101,7 @@ fn after_a_fix_is_retired() {
     test
     source up@a68b1df1
     fixes: 1 candidate, 1 retired
-    tree: outdated: run `fixstack apply`
+    tree: current
     [exit 0]
     ");
 }
@@ -130,7 +130,7 @@ fn in_a_stopped_capture() {
     test
     source up@a68b1df1
     fixes: 2 candidate, 1 local
-    tree: a bump has stopped: finish it with `fixstack bump --continue`, or drop it with `--abort`
+    tree: a capture has stopped: finish it with `fixstack capture --continue`, or drop it with `--abort`
       waiting: fix 3: conflict a
     [exit 0]
     ");

@@ -43,6 +43,9 @@ fn help_lists_the_commands() {
       mark         Set a fix's upstream status
       retire       Stop applying a fix; its number, entry and tests stay
       renumber     Give a record another number, as when two branches took the same one
+      log          List the operations that changed the project, newest first
+      undo         Put the committed files and the tree back as they were before the last operation
+      redo         Take back the last undo
       export       Write a package for each upstreaming candidate, or the whole stack for quilt or git
       overlay      Write each file that differs from the pin, whole, for a build that copies files
       report       Write one HTML page with each fix's status, evidence and diff

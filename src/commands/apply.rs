@@ -1,0 +1,174 @@
+//! `apply`: computes the tree, and writes what differs.
+
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+
+use crate::diagnostic::{Diagnostic, Kind};
+use crate::engine::rebase::pause;
+use crate::engine::{Workspace, intent};
+use crate::evaluate::cache::{self, Cached};
+use crate::evaluate::{Context, Result};
+use crate::model::FixId;
+use crate::model::lock::SourceKind;
+use crate::output::Output;
+use crate::output::reports::{FixReport, LayerReport, TreeReport};
+use crate::worktree::{OnEdit, View, Worktree, hand_edit_error};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Write the tree here, not to .fixstack/tree
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Stop after fix N; 0 is the pin with its layers
+    #[arg(long, value_name = "N")]
+    upto: Option<FixId>,
+    /// Overwrite hand edits, keeping a copy of each in .fixstack/rescued
+    #[arg(long)]
+    force: bool,
+}
+
+/// What the cache keeps, so that a run with nothing to do can say the same as the last one.
+#[derive(Serialize, Deserialize)]
+struct Summary {
+    layers: Vec<LayerReport>,
+    fixes: Vec<FixReport>,
+    warnings: Vec<Diagnostic>,
+}
+
+pub fn run(context: &Context, args: &Args) -> Result<Output> {
+    let workspace = Workspace::to_write(context)?;
+    let folder = target_folder(&workspace, args)?;
+    let on_edit = if args.force {
+        OnEdit::Rescue
+    } else {
+        OnEdit::Refuse
+    };
+
+    let root = workspace.root();
+    let work = workspace.work();
+    let (worktree, cached) = rayon::join(
+        || Worktree::open(&folder, &work),
+        || cache::look_up(root, &context.features),
+    );
+    let cached = cached.filter(|cached| worktree.digest() == Some(&cached.digest) && !args.force);
+
+    let output = match (args.upto, cached) {
+        (Some(last), _) => apply_part(&workspace, worktree, last, on_edit)?,
+        (None, Some(cached)) => repeat(context, worktree, cached)?,
+        (None, None) => apply_all(&workspace, worktree, on_edit)?,
+    };
+    if !output.errors.is_empty() {
+        return Ok(output);
+    }
+    let lines = output.tree_line().into_iter().collect();
+    Ok(output.with_lines(lines))
+}
+
+fn target_folder(workspace: &Workspace, args: &Args) -> Result<PathBuf> {
+    let tree = workspace.tree_folder();
+    let folder = match &args.out {
+        Some(out) => workspace.context.path(out),
+        None => tree.clone(),
+    };
+    if workspace.root().starts_with(&folder) || folder == workspace.work() {
+        let error = Diagnostic::invalid(format!("{} holds the project itself", folder.display()));
+        return Err(error.help("name a folder of its own").into());
+    }
+
+    // Whatever is written into the tree during a pause would pass for the user's resolution.
+    let real = |path: &Path| path.canonicalize().unwrap_or(path.to_owned());
+    if folder.starts_with(&tree) || real(&folder).starts_with(real(&tree)) {
+        pause::require_none(workspace.root())?;
+    }
+    Ok(folder)
+}
+
+fn apply_all(workspace: &Workspace, worktree: Worktree, on_edit: OnEdit) -> Result<Output> {
+    let started = SystemTime::now();
+    let earlier_warnings = workspace.context.warnings.to_vec().len();
+
+    let project = workspace.project()?;
+    let transaction = intent::write_tree(workspace, worktree, on_edit)?;
+    let warnings = workspace
+        .context
+        .warnings
+        .to_vec()
+        .split_off(earlier_warnings);
+    let committed = transaction.commit("apply")?;
+    let output = Output::of_commit(&committed);
+
+    // A folder can change, and a source can come within reach, while the project stays the same.
+    if let Some(evaluation) = &committed.evaluation
+        && evaluation.pins.source.kind != SourceKind::Path
+        && warnings
+            .iter()
+            .all(|warning| warning.kind != Kind::Environment)
+    {
+        let summary = Summary {
+            layers: output.layers.clone(),
+            fixes: output.fixes.clone(),
+            warnings,
+        };
+        let cached = Cached {
+            features: evaluation.features.clone(),
+            digest: evaluation.digest.clone(),
+            summary: serde_json::to_string(&summary).unwrap_or_default(),
+        };
+        // The cache only saves time, so a failure to store it is none of the command's.
+        _ = cache::store(&project.files, started, cached);
+    }
+
+    // The program is about to end, and freeing a large stack takes as long as writing it.
+    std::mem::forget((committed, project));
+    Ok(output)
+}
+
+fn apply_part(
+    workspace: &Workspace,
+    worktree: Worktree,
+    last: FixId,
+    on_edit: OnEdit,
+) -> Result<Output> {
+    if last > 0 {
+        workspace.project()?.fix(last)?;
+    }
+    let view = View {
+        upto: Some(last),
+        ..View::whole(&workspace.context.features)
+    };
+
+    let partial = intent::write_part(workspace, worktree, view, on_edit)?;
+    let committed = partial.transaction.commit("apply")?;
+    Ok(Output::of_stack(&partial.stack)
+        .with_tree(committed.tree)
+        .with_updated(committed.updated))
+}
+
+/// Answers from the cache, for a tree that is up to date but for hand edits.
+fn repeat(context: &Context, mut worktree: Worktree, cached: Cached) -> Result<Output> {
+    let (edits, summary) = rayon::join(
+        || worktree.hand_edits(),
+        || serde_json::from_str::<Summary>(&cached.summary),
+    );
+    let edits = edits?;
+
+    let mut output = Output::default();
+    if let Ok(summary) = summary {
+        output.layers = summary.layers;
+        output.fixes = summary.fixes;
+        context.warnings.extend(summary.warnings);
+    }
+    output.tree = Some(TreeReport {
+        path: worktree.folder.display().to_string(),
+        digest: cached.digest,
+    });
+    if !edits.is_empty() {
+        return Ok(output.with_errors([hand_edit_error(&worktree, &edits)]));
+    }
+
+    worktree.set_view(&View::whole(&context.features));
+    worktree.save()?;
+    Ok(output)
+}

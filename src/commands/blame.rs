@@ -1,0 +1,85 @@
+//! `blame`: who wrote each line of a file.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use crate::diagnostic::Diagnostic;
+use crate::engine::{Workspace, intent};
+use crate::evaluate::{Context, Result};
+use crate::model::FixId;
+use crate::output::Output;
+use crate::output::table::table;
+use crate::stack::Item;
+use crate::text::{encoding, line_end, lines};
+use crate::tree::TreePath;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A path from the tree's root
+    file: PathBuf,
+}
+
+#[derive(Serialize)]
+struct Blame {
+    path: TreePath,
+    lines: Vec<Line>,
+}
+
+#[derive(Serialize)]
+struct Line {
+    line: usize,
+    /// `upstream`, `layer NAME` or `fix N`.
+    owner: String,
+    fix: Option<FixId>,
+    text: String,
+}
+
+pub fn run(context: &Context, args: &Args) -> Result<Output> {
+    let workspace = Workspace::to_read(context)?;
+    let evaluation = workspace.evaluate()?;
+    let stack = &evaluation.stack;
+    let updated = intent::store_missing_lock(&workspace, &evaluation)?;
+    let output = Output::of_stack(stack).with_updated(updated);
+
+    let path = workspace.tree_path(&args.file)?;
+    let Some(entry) = stack.tree.get(&path) else {
+        let error = Diagnostic::invalid(format!("the tree has no file {path}"));
+        return Ok(output.with_errors([error.help("give the path from the tree's root")]));
+    };
+
+    let text = entry.blob.bytes()?;
+    let mut lines = Vec::new();
+    for (owner, text) in stack.blame(&path)?.into_iter().zip(lines::split(&text)) {
+        lines.push(Line::new(lines.len() + 1, owner, text));
+    }
+
+    let rows: Vec<_> = lines.iter().map(Line::row).collect();
+    Ok(output
+        .with_detail("blame", &Blame { path, lines })
+        .with_lines(table(&rows)))
+}
+
+impl Line {
+    fn new(number: usize, owner: Option<Item>, text: &[u8]) -> Self {
+        Self {
+            line: number,
+            owner: owner
+                .as_ref()
+                .map_or("upstream".to_owned(), Item::to_string),
+            fix: match owner {
+                Some(Item::Fix(id)) => Some(id),
+                _ => None,
+            },
+            text: encoding::prose(line_end::chomp(text)),
+        }
+    }
+
+    fn row(&self) -> [String; 3] {
+        [
+            self.owner.clone(),
+            format!("{:>5}", self.line),
+            self.text.clone(),
+        ]
+    }
+}

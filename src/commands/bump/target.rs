@@ -1,0 +1,206 @@
+//! Works out the new pins, and refuses a fork and a pin that do not go together.
+
+use std::path::Path;
+
+use crate::diagnostic::{Diagnostic, Result};
+use crate::engine::Workspace;
+use crate::evaluate::pins;
+use crate::model::lock::{LayerPin, Pins, SourceKind, SourcePin};
+use crate::project::Project;
+use crate::source::{Sources, is_remote};
+use crate::sys::fs;
+use crate::tree::short;
+
+/// What the command line asks to be moved.
+pub(super) struct Target<'a> {
+    /// The new version, if it is not the manifest's.
+    pub to: Option<&'a str>,
+    /// The layer that `to` is for, if it is not for the source.
+    pub layer: Option<&'a str>,
+    pub sha256: Option<&'a str>,
+}
+
+/// The manifest's pins, with the source or one layer moved to the target.
+pub(super) fn new_pins(workspace: &Workspace, old: &Pins, target: &Target<'_>) -> Result<Pins> {
+    let project = workspace.project()?;
+    let mover = PinMover {
+        workspace,
+        project: &project,
+        sources: &workspace.evaluator()?.sources,
+        old,
+    };
+    if let Some(name) = target.layer {
+        project.layer(name)?;
+    }
+    let source_to = target.to.filter(|_| target.layer.is_none());
+
+    // The folder that the manifest still names may be gone already.
+    let leaves_a_folder = source_to.is_some() && old.source.kind == SourceKind::Path;
+    let mut new = if leaves_a_folder && project.manifest.layers.is_empty() {
+        old.clone()
+    } else {
+        pins::of_manifest(&project, mover.sources)?
+    };
+
+    if let Some(to) = source_to {
+        mover.move_source(&mut new.source, to)?;
+    }
+    if let Some(sum) = target.sha256 {
+        check_sum(&new.source, sum)?;
+    }
+    for layer in &mut new.layers {
+        let to = target.to.filter(|_| target.layer == Some(&layer.name));
+        mover.move_layer(&new.source, layer, to)?;
+    }
+    Ok(new)
+}
+
+struct PinMover<'a> {
+    workspace: &'a Workspace,
+    project: &'a Project,
+    sources: &'a Sources,
+    old: &'a Pins,
+}
+
+impl PinMover<'_> {
+    fn move_source(&self, source: &mut SourcePin, to: &str) -> Result<()> {
+        if source.kind == SourceKind::Git {
+            let old = &self.old.source;
+            let related = (old.kind == SourceKind::Git).then_some(old.pin.as_str());
+            let commit = self.sources.resolve(&source.location, to, related)?;
+            if commit != source.pin {
+                source.rev = Some(commit.clone());
+                source.pin = commit;
+            }
+            return Ok(());
+        }
+
+        let root = self.workspace.root();
+        let path = Path::new(to);
+        source.location = if is_remote(to) || (path.is_absolute() && !path.starts_with(root)) {
+            to.to_owned()
+        } else {
+            from_root(root, &self.workspace.context.path(path))
+        };
+        source.pin = if source.kind == SourceKind::Archive {
+            self.sources.archive_digest(&source.location)?
+        } else {
+            self.sources.scan_folder(&source.location)?.1
+        };
+        Ok(())
+    }
+
+    /// Moves a layer to `to` if that is given, and fits its base to the new source.
+    fn move_layer(&self, source: &SourcePin, layer: &mut LayerPin, to: Option<&str>) -> Result<()> {
+        let Some(before) = self.old.layer(&layer.name) else {
+            return Ok(());
+        };
+        if let Some(to) = to {
+            layer.commit = self.sources.resolve(&layer.git, to, Some(&before.commit))?;
+            if layer.commit != before.commit {
+                layer.rev.clone_from(&layer.commit);
+            }
+        }
+        if source.kind != SourceKind::Git {
+            return Ok(());
+        }
+
+        if layer.commit != before.commit {
+            let base = pins::merge_base(source, layer, self.sources)?;
+            self.refuse_newer_upstream(source, before, layer)?;
+
+            // A base that the user has moved in the manifest stays as it is written.
+            let (_, written) = self.project.layer(&layer.name)?;
+            let is_chosen = written.base.is_some() && layer.base != before.base;
+            if !is_chosen && layer.base != base {
+                layer.base = base;
+                layer.base_rev = None;
+            }
+        } else if source.pin != self.old.source.pin {
+            self.sources.resolve(&layer.git, &layer.base, None)?;
+            if layer.base != source.pin && self.sources.is_ancestor(&source.pin, &layer.base)? {
+                return Err(too_new(layer, &layer.base, source));
+            }
+        }
+        Ok(())
+    }
+
+    /// Merging such a fork would bring upstream's later commits in as if they were the fork's own.
+    fn refuse_newer_upstream(
+        &self,
+        source: &SourcePin,
+        before: &LayerPin,
+        layer: &LayerPin,
+    ) -> Result<()> {
+        let sources = self.sources;
+        sources.resolve(&before.git, &before.commit, None)?;
+        let branch = self.project.manifest.source.branch.as_deref();
+
+        let mut is_checked = false;
+        for tip in sources.tips(&source.location, branch.unwrap_or("HEAD"))? {
+            // A reference may be a clone of the fork. Its tip then shares the fork's own commits.
+            if self.merged_beyond(source, &before.commit, &tip)?.is_some()
+                || sources.merge_base(&tip, &source.pin)?.is_none()
+            {
+                continue;
+            }
+            if let Some(merged) = self.merged_beyond(source, &layer.commit, &tip)? {
+                return Err(too_new(layer, &merged, source));
+            }
+            is_checked = true;
+        }
+
+        if !is_checked {
+            let message = format!(
+                "upstream's branch is not at hand, so layer {} may have merged commits newer than \
+                 the pin",
+                layer.name
+            );
+            let help = "name a clone of upstream with --reference to have that checked";
+            self.workspace
+                .context
+                .warn(Diagnostic::finding(message).help(help));
+        }
+        Ok(())
+    }
+
+    /// The newest commit that `commit` shares with `tip`, if the pin does not have it.
+    fn merged_beyond(&self, source: &SourcePin, commit: &str, tip: &str) -> Result<Option<String>> {
+        match self.sources.merge_base(commit, tip)? {
+            Some(base) if !self.sources.is_ancestor(&base, &source.pin)? => Ok(Some(base)),
+            _ => Ok(None),
+        }
+    }
+}
+
+fn check_sum(source: &SourcePin, sum: &str) -> Result<()> {
+    if sum.eq_ignore_ascii_case(&source.pin) {
+        return Ok(());
+    }
+    let message = format!(
+        "the checksum of {} is {}, not {sum}",
+        source.location, source.pin
+    );
+    Err(Diagnostic::environment(message).help("get the archive again"))
+}
+
+/// A path from the root, with `..` where needed, so that the manifest holds on another machine.
+fn from_root(root: &Path, path: &Path) -> String {
+    let mut ancestors = root.ancestors().enumerate();
+    let common = ancestors.find(|(_, folder)| path.starts_with(folder));
+    let (climbed, common) = common.unwrap_or((0, root));
+    format!("{}{}", "../".repeat(climbed), fs::relative(common, path))
+}
+
+fn too_new(layer: &LayerPin, merged: &str, source: &SourcePin) -> Diagnostic {
+    Diagnostic::finding(format!(
+        "layer {} at {} has merged upstream's {}, which is newer than the pin {}",
+        layer.name,
+        short(&layer.commit),
+        short(merged),
+        short(&source.pin)
+    ))
+    .help(format!(
+        "bump the source first, with `fixstack bump {merged}`, or choose an older commit of the fork"
+    ))
+}

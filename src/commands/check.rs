@@ -1,0 +1,86 @@
+//! `check`: the offline gate, which tells whether records, lock and LOCAL_FIXES.md agree.
+
+use crate::diagnostic::{Diagnostic, count, listing};
+use crate::engine::Workspace;
+use crate::evaluate::{Context, Result, case_warnings, staleness};
+use crate::model::features::{self, Features};
+use crate::model::fix::Fix;
+use crate::model::upstream::Status;
+use crate::output::Output;
+use crate::project::{PAGE, Project};
+
+pub fn run(context: &Context) -> Result<Output> {
+    let workspace = Workspace::to_read(context)?;
+    let project = workspace.project()?;
+    let mut errors = staleness::findings(&project, &workspace.evaluator()?.sources)?;
+
+    let combinations = project.combinations();
+    for fix in project.fixes.iter().filter(|fix| !fix.is_retired()) {
+        if let Some(error) = unsettled(fix, &combinations) {
+            errors.push(error);
+        } else if fix.record.rationale.starts_with("TODO") {
+            let warning = about(fix, "rationale", "has no rationale yet");
+            context.warn(warning.help("say what is wrong, who meets it, and why this fix"));
+        }
+    }
+
+    context.warnings.extend(unknown_statuses(&project));
+    if let Some(lock) = &project.lock {
+        let files = lock.fixes.iter().flat_map(|fix| &fix.files);
+        context.warnings.extend(case_warnings(files));
+    }
+
+    let output = Output::of_project(&project);
+    if !errors.is_empty() {
+        return Ok(output.with_errors(errors));
+    }
+    let records = count(project.fixes.len(), "record");
+    Ok(output.with_message(format!("{records}, the lock and {PAGE} agree")))
+}
+
+/// An error for a fix that nothing applies, or that only holds what an import could not explain.
+fn unsettled(fix: &Fix, combinations: &[Features]) -> Option<Diagnostic> {
+    let is_used = |features: &Features| features::holds(&fix.record.when, features);
+    if !combinations.iter().any(is_used) {
+        let error = about(
+            fix,
+            "when",
+            "is in no combination of features, so nothing applies it",
+        );
+        return Some(error.help("add one under `features:` in the manifest"));
+    }
+
+    if fix.record.unattributed {
+        let error = about(fix, "unattributed", "holds changes that no entry explains");
+        return Some(error.help(format!(
+            "list them with `fixstack show {0} --hunks`, and give each to its fix with `fixstack \
+             move {0} N --hunk K`",
+            fix.id
+        )));
+    }
+    None
+}
+
+fn unknown_statuses(project: &Project) -> Option<Diagnostic> {
+    let mut ids = Vec::new();
+    for fix in &project.fixes {
+        if fix.record.upstream.status == Status::Unknown && !fix.record.unattributed {
+            ids.push(fix.id);
+        }
+    }
+    if ids.is_empty() {
+        return None;
+    }
+
+    let fixes = count(ids.len(), "fix");
+    let message = format!(
+        "the upstream status is unknown for {fixes}: {}",
+        listing(ids)
+    );
+    Some(Diagnostic::finding(message).help("set it with `fixstack mark N STATUS`"))
+}
+
+/// A finding about a key of a fix's record.
+fn about(fix: &Fix, key: &str, what: &str) -> Diagnostic {
+    Diagnostic::finding(format!("{fix} {what}")).at(fix.document.place(key))
+}

@@ -1,0 +1,111 @@
+//! The commands and their arguments.
+
+use std::path::PathBuf;
+
+use clap::{Parser, Subcommand};
+
+use super::{
+    apply, blame, bump, capture, completions, demo, edit, export, forecast, import, init, man,
+    mark, merge, move_hunks, new, overlay, render, renumber, report, retire, schema, show, verify,
+};
+
+/// Carry local fixes on someone else's source: apply, test, prove, bump and export them
+#[derive(Parser)]
+#[command(name = "fixstack", version, max_term_width = 110, after_help = EXIT_CODES)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Run as if started in DIR
+    #[arg(short = 'C', value_name = "DIR", global = true, help_heading = GLOBAL)]
+    pub directory: Option<PathBuf>,
+    /// Print one JSON object on standard output, on failure too
+    #[arg(long, global = true, help_heading = GLOBAL)]
+    pub json: bool,
+    /// Never use the network
+    #[arg(long, global = true, help_heading = GLOBAL)]
+    pub offline: bool,
+    /// Fail rather than change fixstack.lock
+    #[arg(long, global = true, help_heading = GLOBAL)]
+    pub locked: bool,
+    /// A local git repository to read before the network; repeatable, also FIXSTACK_REFERENCE
+    #[arg(long, value_name = "CLONE", global = true, help_heading = GLOBAL)]
+    pub reference: Vec<PathBuf>,
+    /// Switch on the layers and fixes whose `when` names these features
+    #[arg(long, value_name = "A,B", value_delimiter = ',', global = true, help_heading = GLOBAL)]
+    pub features: Vec<String>,
+    /// How many compilers or tests run at once; by default one for each core
+    #[arg(short, long, value_name = "N", global = true, help_heading = GLOBAL)]
+    pub jobs: Option<usize>,
+    /// Also print each problem as a GitHub Actions annotation
+    #[arg(long, global = true, help_heading = GLOBAL)]
+    pub annotate: bool,
+}
+
+const GLOBAL: &str = "Options of every command";
+const EXIT_CODES: &str = "Exit codes: 0 fine; 1 a finding, such as a conflict, a failed test or a \
+    hand edit; 2 bad usage or invalid input; 3 the environment, such as a source out of reach or \
+    a busy project.";
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Write the built-in example and run the whole job on it, offline
+    Demo(demo::Args),
+    /// Start a project in this folder
+    Init(init::Args),
+    /// Adopt an overlay, a quilt series or a range of commits
+    Import(import::Args),
+    /// Compute the tree from the pin, the layers and the fixes, and write only what differs
+    Apply(apply::Args),
+    /// Apply, build, run each fix's tests, and render LOCAL_FIXES.md
+    Verify(verify::Args),
+    /// Join the results of shards and hosts into one
+    Merge(merge::Args),
+    /// Write LOCAL_FIXES.md, and bring the lock up to date
+    Render(render::Args),
+    /// Check that records, lock and LOCAL_FIXES.md agree; needs no source
+    Check,
+    /// List the fixes
+    List,
+    /// Print a fix's record, and the diff that it makes
+    Show(show::Args),
+    /// Show the pins, the state of the tree, and what is left to do
+    Status,
+    /// Show who wrote each line of a file: upstream, a layer or a fix
+    Blame(blame::Args),
+    /// Carry the fixes to a new pin, all or nothing
+    Bump(bump::Args),
+    /// Find the commit at which each layer and fix first breaks; changes nothing
+    Forecast(forecast::Args),
+    /// Begin a fix
+    New(new::Args),
+    /// Show the tree as of a fix, to amend it
+    Edit(edit::Args),
+    /// Turn your edits of the tree into a fix's patch, and restack the later fixes
+    Capture(capture::Args),
+    /// Move hunks from one fix to another
+    Move(move_hunks::Args),
+    /// Set a fix's upstream status
+    Mark(mark::Args),
+    /// Stop applying a fix; its number, entry and tests stay
+    Retire(retire::Args),
+    /// Give a record another number, as when two branches took the same one
+    Renumber(renumber::Args),
+    /// List the operations that changed the project, newest first
+    Log,
+    /// Put the committed files and the tree back as they were before the last operation
+    Undo,
+    /// Take back the last undo
+    Redo,
+    /// Write a package for each upstreaming candidate, or the whole stack for quilt or git
+    Export(export::Args),
+    /// Write each file that differs from the pin, whole, for a build that copies files
+    Overlay(overlay::Args),
+    /// Write one HTML page with each fix's status, evidence and diff
+    Report(report::Args),
+    /// Print a JSON Schema
+    Schema(schema::Args),
+    /// Print completions for a shell
+    Completions(completions::Args),
+    /// Print the manual page
+    Man(man::Args),
+}

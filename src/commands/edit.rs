@@ -1,0 +1,42 @@
+//! `edit`: shows the tree as of a fix, so that the user can amend it.
+
+use crate::engine::edits::{refuse_retired, refuse_uncaptured};
+use crate::engine::rebase::pause;
+use crate::engine::{Workspace, intent};
+use crate::evaluate::{Context, Result, features_including};
+use crate::model::FixId;
+use crate::output::Output;
+use crate::worktree::{Editing, OnEdit, View};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The fix
+    #[arg(value_name = "N")]
+    id: FixId,
+}
+
+pub fn run(context: &Context, args: &Args) -> Result<Output> {
+    let workspace = Workspace::to_write(context)?;
+    let project = workspace.project()?;
+    pause::require_none(workspace.root())?;
+
+    let fix = project.fix(args.id)?;
+    let mut worktree = workspace.worktree();
+    refuse_retired(fix)?;
+    refuse_uncaptured(&mut worktree, fix.id)?;
+
+    let view = View {
+        features: features_including(&project, &context.features, fix)?,
+        upto: Some(fix.id),
+        editing: Some(Editing::of(fix)),
+    };
+    let partial = intent::write_part(&workspace, worktree, view, OnEdit::Refuse)?;
+    let committed = partial.transaction.commit(&format!("edit {fix}"))?;
+
+    Ok(Output::of_stack(&partial.stack)
+        .with_tree(committed.tree)
+        .with_updated(committed.updated)
+        .with_message(format!(
+            "the tree stands as of {fix}: edit .fixstack/tree, then run `fixstack capture`"
+        )))
+}

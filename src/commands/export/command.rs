@@ -1,0 +1,75 @@
+//! Runs an export, and writes its folder.
+
+use super::args::{Args, Format};
+use super::exported::Exported;
+use super::{packages, series};
+use crate::diagnostic::{Diagnostic, count, listing};
+use crate::engine::{Workspace, intent};
+use crate::evaluate::{Context, Result};
+use crate::output::Output;
+use crate::output::table::table;
+use crate::sys::fs;
+use crate::worktree::ledger;
+
+pub fn run(context: &Context, args: &Args) -> Result<Output> {
+    let chooses = !args.ids.is_empty() || args.onto.is_some() || args.verify;
+    if args.format != Format::Packages && chooses {
+        let error =
+            Diagnostic::invalid("--format quilt and git export the whole stack, on the pin");
+        return Err(error
+            .help("leave out the numbers, --onto and --verify")
+            .into());
+    }
+
+    let workspace = Workspace::to_write(context)?;
+    let evaluation = workspace.evaluate()?;
+    let updated = intent::store_missing_lock(&workspace, &evaluation)?;
+    let mut output = Output::of_stack(&evaluation.stack).with_updated(updated);
+
+    let exported = match args.format {
+        Format::Packages => packages::export(&workspace, &evaluation, args),
+        format => series::export(&workspace, &evaluation, format),
+    };
+    let mut exported = match exported {
+        Ok(exported) => exported,
+        Err(error) => return Ok(output.with_errors([error])),
+    };
+    output = output
+        .with_results(&exported.results)
+        .with_errors(exported.errors.clone());
+    output.build = exported.build.clone();
+
+    let folder = context.path(&args.out);
+    let rescue = args.force.then(|| workspace.work());
+    let synced = match ledger::publish(&folder, &exported.files, rescue.as_deref()) {
+        Ok(synced) => synced,
+        Err(error) => return Ok(output.with_errors([error])),
+    };
+    output.written = synced.written;
+    output.removed = synced.removed;
+    context.warnings.extend(synced.warnings);
+
+    exported.folder = fs::relative(&context.folder, &folder);
+    Ok(output
+        .with_detail("export", &exported)
+        .with_lines(lines(&exported)))
+}
+
+fn lines(exported: &Exported) -> Vec<String> {
+    let mut rows = Vec::new();
+    for package in &exported.packages {
+        let mut purpose = format!("for {}", package.target);
+        if !package.needs.is_empty() {
+            purpose += &format!(", after fix {}", listing(&package.needs));
+        }
+        rows.push([format!("  {}", package.name), purpose]);
+    }
+
+    let mut lines = table(&rows);
+    for fix in &exported.left_out {
+        lines.push(format!("  fix {} stays. {}", fix.id, fix.reason));
+    }
+    let packages = count(exported.packages.len(), "package");
+    lines.push(format!("wrote {packages} to {}", exported.folder));
+    lines
+}

@@ -1,0 +1,120 @@
+//! The tree that a package is made for, and what its fixes do there.
+
+use std::collections::BTreeSet;
+
+use super::selection::{Group, Staying};
+use crate::diagnostic::{Diagnostic, Result, listing};
+use crate::evaluate::Evaluation;
+use crate::model::FixId;
+use crate::model::lock::{SourceKind, commit_label};
+use crate::model::verdict::Outcome;
+use crate::source::Sources;
+use crate::stack::merge::Merger;
+use crate::tree::{Delta, Tree};
+
+pub(super) struct Destination {
+    tree: Tree,
+    pub label: String,
+    pub location: String,
+    pub commit: Option<String>,
+}
+
+/// A group's fixes on their destination.
+pub(super) struct Transplant {
+    /// The destination's tree with the members, and with what they need.
+    pub tree: Tree,
+    /// What each member does there.
+    pub deltas: Vec<Delta>,
+}
+
+impl Destination {
+    /// The source or the layer with this name, at its pin or at `onto`.
+    pub fn new(
+        sources: &Sources,
+        evaluation: &Evaluation,
+        name: &str,
+        onto: Option<&str>,
+    ) -> Result<Self> {
+        let source = &evaluation.pins.source;
+        if let Some(layer) = evaluation.pins.layer(name) {
+            return Self::in_repository(sources, &layer.git, &layer.commit, onto);
+        }
+        if source.kind == SourceKind::Git {
+            return Self::in_repository(sources, &source.location, &source.pin, onto);
+        }
+
+        if onto.is_some() {
+            let error = Diagnostic::invalid("--onto needs a destination that is a git repository");
+            return Err(error.help("bump the source, then export"));
+        }
+        Ok(Self {
+            tree: evaluation.stack.pin.clone(),
+            label: source.label(),
+            location: source.location.clone(),
+            commit: None,
+        })
+    }
+
+    fn in_repository(
+        sources: &Sources,
+        location: &str,
+        pin: &str,
+        onto: Option<&str>,
+    ) -> Result<Self> {
+        let commit = match onto {
+            Some(rev) => sources.resolve(location, rev, Some(pin))?,
+            None => pin.to_owned(),
+        };
+        Ok(Self {
+            tree: sources.git_tree(location, &commit)?,
+            label: commit_label(location, &commit),
+            location: location.to_owned(),
+            commit: Some(commit),
+        })
+    }
+
+    /// Merges a group onto the destination. The inner error says why the group has to stay.
+    pub fn transplant(
+        &self,
+        group: &Group,
+        merger: &Merger,
+    ) -> Result<std::result::Result<Transplant, Staying>> {
+        let mut ids: BTreeSet<FixId> = group.needs.clone();
+        ids.extend(group.members.iter().map(|fix| fix.id));
+
+        let label = &self.label;
+        let mut tree = self.tree.clone();
+        let mut deltas = Vec::new();
+        for id in ids {
+            let Some(rebased) = group.home.stack.transplant(merger, id, &tree)? else {
+                continue;
+            };
+            let outcome = rebased.outcome;
+            if outcome.needs_a_person() {
+                let mut reason = format!("Fix {id} does not apply to {label}: {outcome}");
+                if !rebased.merged.conflicts.is_empty() {
+                    reason += &format!(" in {}", listing(rebased.merged.conflict_paths()));
+                }
+                return Ok(Err(Staying::as_error(reason + ".")));
+            }
+
+            let delta = rebased.merged.delta;
+            tree.apply(&delta);
+            if !group.has(id) {
+                continue;
+            }
+            if outcome == Outcome::Absorbed {
+                return Ok(Err(Staying::as_expected(format!(
+                    "{label} has fix {id} already."
+                ))));
+            }
+            if delta.is_empty() {
+                return Ok(Err(Staying::as_expected(format!(
+                    "Fix {id} changes nothing."
+                ))));
+            }
+            deltas.push(delta);
+        }
+        Ok(Ok(Transplant { tree, deltas }))
+    }
+}

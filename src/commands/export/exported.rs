@@ -1,0 +1,63 @@
+//! What an export has made.
+
+use std::collections::BTreeMap;
+
+use bytes::Bytes;
+use serde::Serialize;
+
+use crate::diagnostic::{Diagnostic, Result};
+use crate::engine::verification::FixResults;
+use crate::model::FixId;
+use crate::model::fix::Fix;
+use crate::runner::build::BuildReport;
+use crate::tree::{Entry, Mode, TreePath};
+
+/// The fields that are not skipped are the `export` field of the JSON.
+#[derive(Default, Serialize)]
+pub(super) struct Exported {
+    pub folder: String,
+    /// The packages, in the order in which to submit them.
+    pub packages: Vec<PackageSummary>,
+    pub left_out: Vec<LeftOut>,
+    /// The files for the output folder.
+    #[serde(skip)]
+    pub files: BTreeMap<TreePath, Entry>,
+    /// The worst of the packages' builds.
+    #[serde(skip)]
+    pub build: BuildReport,
+    #[serde(skip)]
+    pub results: Vec<FixResults>,
+    #[serde(skip)]
+    pub errors: Vec<Diagnostic>,
+}
+
+#[derive(Serialize)]
+pub(super) struct PackageSummary {
+    pub name: String,
+    pub fixes: Vec<FixId>,
+    pub needs: Vec<FixId>,
+    pub target: String,
+}
+
+#[derive(Serialize)]
+pub(super) struct LeftOut {
+    pub id: FixId,
+    pub title: String,
+    pub reason: String,
+}
+
+impl Exported {
+    pub fn add_file(&mut self, path: &str, bytes: impl Into<Bytes>) -> Result<()> {
+        self.files
+            .insert(TreePath::new(path)?, Entry::new(Mode::File, bytes));
+        Ok(())
+    }
+
+    pub fn leave_out(&mut self, fix: &Fix, reason: &str) {
+        self.left_out.push(LeftOut {
+            id: fix.id,
+            title: fix.title(),
+            reason: reason.to_owned(),
+        });
+    }
+}

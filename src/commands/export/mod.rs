@@ -1,0 +1,14 @@
+//! `export`: packages for upstream, or the whole stack for another tool. It never pushes or posts.
+
+mod args;
+mod command;
+mod destination;
+mod exported;
+mod package;
+mod packages;
+mod selection;
+mod series;
+mod signature;
+
+pub use self::args::Args;
+pub use self::command::run;

@@ -1,0 +1,216 @@
+//! One package: patches made on the destination's own tree, the tests, and their results there.
+
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::destination::{Destination, Transplant};
+use super::exported::PackageSummary;
+use super::selection::Group;
+use super::signature::Signature;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::engine::Workspace;
+use crate::engine::build_options::BuildOptions;
+use crate::engine::findings::{self, Strictness};
+use crate::engine::verification::{self, FixResults};
+use crate::model::fix::Fix;
+use crate::model::test::Test;
+use crate::model::verdict::Verdict;
+use crate::model::yaml;
+use crate::patch::unified;
+use crate::render::entry::EntryView;
+use crate::runner::build::BuildReport;
+use crate::runner::proof::ProofReport;
+use crate::runner::test::TestReport;
+use crate::runner::{Building, Results, Scratch};
+use crate::tree::{Delta, Entry, Mode, TreePath};
+
+pub(super) struct Package<'a> {
+    pub workspace: &'a Workspace,
+    pub group: &'a Group,
+    pub destination: Destination,
+    pub transplant: Transplant,
+}
+
+/// What the templates are given.
+#[derive(Default, Serialize)]
+pub(super) struct PackageView<'a> {
+    name: String,
+    target: String,
+    location: String,
+    commit: Option<String>,
+    pub fixes: Vec<&'a EntryView>,
+    pub needs: Vec<NeedView<'a>>,
+    patches: Vec<String>,
+    files: Vec<TreePath>,
+    added: usize,
+    removed: usize,
+    test_files: Vec<String>,
+    /// The build on the destination, if that was asked for.
+    build: Option<BuildReport>,
+    results: Vec<TestReport>,
+    is_verified: bool,
+    has_failed: bool,
+}
+
+#[derive(Serialize)]
+pub(super) struct NeedView<'a> {
+    pub fix: &'a EntryView,
+    /// The package that has the needed fix, if it is exported too.
+    pub package: Option<String>,
+}
+
+/// The files of a package, by their names in its folder.
+type PackageFiles = Vec<(String, Entry)>;
+
+/// A package's build and tests on its destination.
+pub(super) struct Trial {
+    pub build: BuildReport,
+    pub results: Vec<FixResults>,
+    pub errors: Vec<Diagnostic>,
+}
+
+impl Package<'_> {
+    /// The patches and the tests.
+    pub fn files(&self) -> Result<PackageFiles> {
+        let mut files = self.patches()?;
+        files.extend(self.test_files()?);
+
+        let members = self.group.members.iter();
+        let tests: Vec<&Test> = members.flat_map(|fix| &fix.record.tests).collect();
+        if !tests.is_empty() {
+            let list = Entry::new(Mode::File, yaml::to_text(&tests)?);
+            files.push(("tests/tests.yaml".to_owned(), list));
+        }
+        Ok(files)
+    }
+
+    /// The view of the package, without the entries of its fixes and of those that it needs.
+    pub fn view<'v>(&self, trial: Option<&Trial>) -> Result<PackageView<'v>> {
+        let whole = self.whole_change();
+        let (added, removed) = unified::line_counts(&whole)?;
+        let test_files = self.test_files()?.into_iter().map(|(name, _)| name);
+        let mut view = PackageView {
+            name: self.group.name.clone(),
+            target: self.destination.label.clone(),
+            location: self.destination.location.clone(),
+            commit: self.destination.commit.clone(),
+            patches: self
+                .group
+                .members
+                .iter()
+                .map(|fix| patch_name(fix))
+                .collect(),
+            files: whole.paths().cloned().collect(),
+            added,
+            removed,
+            test_files: test_files.unique().collect(),
+            ..PackageView::default()
+        };
+
+        if let Some(trial) = trial {
+            view.build = Some(trial.build.clone());
+            view.results = trial
+                .results
+                .iter()
+                .flat_map(|own| own.tests.clone())
+                .collect();
+            view.has_failed = !trial.errors.is_empty();
+            view.is_verified = trial.build.result == Verdict::Passed && !view.has_failed;
+        }
+        Ok(view)
+    }
+
+    /// Builds the destination with the package, and runs the members' tests there.
+    pub fn verify(&self, building: &BuildOptions) -> Result<Trial> {
+        let Self {
+            workspace, group, ..
+        } = self;
+        let project = workspace.project()?;
+        let changed = self.whole_change().paths().cloned().collect();
+        let setup =
+            verification::setup(workspace, &project, &group.home.features, changed, building)?;
+
+        let mut jobs = Vec::new();
+        for fix in &group.members {
+            jobs.extend(verification::test_jobs(&project, fix)?);
+        }
+        let work = workspace.work();
+        let scratch = Scratch::new(&setup, &work);
+        let Results { build, tests } =
+            scratch.verify(&group.name, &self.transplant.tree, &jobs, Building::Always)?;
+
+        let mut errors = findings::of_build(&build, Strictness::Lenient);
+        let mut results = Vec::new();
+        let mut remaining_tests = tests.into_iter();
+        for fix in &group.members {
+            let own = FixResults {
+                id: fix.id,
+                tests: remaining_tests
+                    .by_ref()
+                    .take(fix.record.tests.len())
+                    .collect(),
+                proof: ProofReport::default(),
+            };
+            errors.extend(findings::of_tests(fix, &own, Strictness::Lenient));
+            results.push(own);
+        }
+
+        let subject = format!("package {} on {}", group.name, self.destination.label);
+        Ok(Trial {
+            build,
+            results,
+            errors: errors
+                .into_iter()
+                .map(|error| error.about(&subject))
+                .collect(),
+        })
+    }
+
+    fn whole_change(&self) -> Delta {
+        self.transplant.deltas.iter().flatten().cloned().collect()
+    }
+
+    fn patches(&self) -> Result<PackageFiles> {
+        let signature = Signature::new(self.workspace, self.destination.commit.as_deref())?;
+        let mut files = Vec::new();
+        for (fix, delta) in self.group.members.iter().zip(&self.transplant.deltas) {
+            let signature = signature.for_fix(fix)?;
+            let mail = signature.mail(&fix.record.title, &fix.record.rationale, delta);
+            files.push((
+                patch_name(fix),
+                Entry::new(Mode::File, mail.to_bytes(true)?),
+            ));
+        }
+        Ok(files)
+    }
+
+    /// The files of the project that the members' tests need.
+    fn test_files(&self) -> Result<PackageFiles> {
+        let project = self.workspace.project()?;
+        let mut files = Vec::new();
+        for fix in &self.group.members {
+            for test in &fix.record.tests {
+                for (file, entry) in project.test_files(fix, test)? {
+                    let name = file.strip_prefix("tests/").unwrap_or(&file);
+                    files.push((format!("tests/{name}"), entry));
+                }
+            }
+        }
+        Ok(files)
+    }
+}
+
+fn patch_name(fix: &Fix) -> String {
+    format!("{}.patch", fix.stem())
+}
+
+impl PackageView<'_> {
+    pub fn summary(&self) -> PackageSummary {
+        PackageSummary {
+            name: self.name.clone(),
+            fixes: self.fixes.iter().map(|fix| fix.id).collect(),
+            needs: self.needs.iter().map(|need| need.fix.id).collect(),
+            target: self.target.clone(),
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! Exports the candidates as packages, each with the text of a pull request, and a checklist.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::args::Args;
+use super::destination::Destination;
+use super::exported::{Exported, LeftOut};
+use super::package::{NeedView, Package, PackageView};
+use super::selection::{Group, Selection, Selector, Staying};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::engine::Workspace;
+use crate::evaluate::{Evaluation, lock};
+use crate::model::FixId;
+use crate::project::Project;
+use crate::render::entry::EntryView;
+use crate::render::{EXPORT_CHECKLIST, PULL_REQUEST};
+use crate::stack::merge::Merger;
+use crate::tree::TreePath;
+
+/// What the checklist's template is given.
+#[derive(Serialize)]
+struct Checklist<'a> {
+    name: &'a str,
+    tracking: Vec<&'a String>,
+    packages: &'a [PackageView<'a>],
+    left_out: &'a [LeftOut],
+}
+
+pub(super) fn export(
+    workspace: &Workspace,
+    evaluation: &Evaluation,
+    args: &Args,
+) -> Result<Exported> {
+    let project = workspace.project()?;
+    let evaluator = workspace.evaluator()?;
+    let entries = project.entries(&lock::for_evaluation(evaluator, &project, evaluation)?)?;
+    let entries: BTreeMap<FixId, EntryView> =
+        entries.into_iter().map(|own| (own.id, own)).collect();
+
+    let merger = Merger::default();
+    let selector = Selector {
+        evaluator,
+        project: &project,
+        evaluation,
+        entries: &entries,
+        args,
+        merger: &merger,
+    };
+    let Selection {
+        groups,
+        mut staying,
+    } = selector.select()?;
+
+    let mut exported = Exported::default();
+    let mut views = Vec::new();
+    for group in &groups {
+        let to = &entries[&group.members[0].id].to;
+        let destination =
+            Destination::new(&evaluator.sources, evaluation, to, args.onto.as_deref())?;
+        let transplant = match stranded(group, &staying) {
+            Some(reason) => Err(reason),
+            None => destination.transplant(group, &merger)?,
+        };
+        let transplant = match transplant {
+            Ok(transplant) => transplant,
+            Err(reason) => {
+                staying.extend(group.members.iter().map(|fix| (fix.id, reason.clone())));
+                continue;
+            }
+        };
+
+        let package = Package {
+            workspace,
+            group,
+            destination,
+            transplant,
+        };
+        let verifies = args.verify || args.building.build.is_some();
+        let trial = verifies
+            .then(|| package.verify(&args.building))
+            .transpose()?;
+        let mut view = package.view(trial.as_ref())?;
+        view.fixes = group.members.iter().map(|fix| &entries[&fix.id]).collect();
+        view.needs = group
+            .needs
+            .iter()
+            .map(|id| need_view(&entries[id], &groups))
+            .collect();
+
+        for (name, entry) in package.files()? {
+            exported
+                .files
+                .insert(TreePath::new(&format!("{}/{name}", group.name))?, entry);
+        }
+        let pull_request = project.render(PULL_REQUEST, &view)?;
+        exported.add_file(&format!("{}/pr.md", group.name), pull_request)?;
+        if let Some(trial) = trial {
+            exported.results.extend(trial.results);
+            exported.errors.extend(trial.errors);
+            if trial.build.result >= exported.build.result {
+                exported.build = trial.build;
+            }
+        }
+        views.push(view);
+    }
+
+    for (id, Staying { reason, is_error }) in staying {
+        let fix = project.fix(id)?;
+        exported.leave_out(fix, &reason);
+        if is_error {
+            let error = Diagnostic::finding(format!("{fix} is not exported. {reason}"));
+            exported.errors.push(error.in_file(&fix.document.file));
+        }
+    }
+    exported.packages = views.iter().map(PackageView::summary).collect();
+    exported.add_file(
+        "README.md",
+        checklist(&project, &views, &exported.left_out)?,
+    )?;
+    Ok(exported)
+}
+
+/// Why the group has to stay, if a fix that it needs should have left and could not.
+fn stranded(group: &Group, staying: &BTreeMap<FixId, Staying>) -> Option<Staying> {
+    let has_failed = |id: &&FixId| staying.get(id).is_some_and(|own| own.is_error);
+    let id = group.needs.iter().find(has_failed)?;
+    Some(Staying::as_error(format!(
+        "It needs fix {id}, which is not exported."
+    )))
+}
+
+fn need_view<'a>(needed: &'a EntryView, groups: &[Group]) -> NeedView<'a> {
+    let group = groups.iter().find(|group| group.has(needed.id));
+    NeedView {
+        fix: needed,
+        package: group.map(|group| group.name.clone()),
+    }
+}
+
+fn checklist(
+    project: &Project,
+    packages: &[PackageView<'_>],
+    left_out: &[LeftOut],
+) -> Result<String> {
+    let destinations = project.manifest.upstreams.values();
+    let checklist = Checklist {
+        name: &project.manifest.name,
+        tracking: destinations
+            .filter_map(|own| own.tracking.as_ref())
+            .dedup()
+            .collect(),
+        packages,
+        left_out,
+    };
+    project.render(EXPORT_CHECKLIST, &checklist)
+}

@@ -1,0 +1,120 @@
+//! The arguments of `import`, and how its result reads.
+
+use std::path::PathBuf;
+
+use super::importer::{Imported, Importer};
+use super::{commits, overlay, quilt};
+use crate::diagnostic::{count, listing};
+use crate::engine::rebase::pause;
+use crate::engine::{Workspace, intent};
+use crate::evaluate::{Context, Result};
+use crate::output::Output;
+use crate::output::table::tally;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    origin: Origin,
+}
+
+#[derive(clap::Subcommand)]
+enum Origin {
+    /// A quilt series, with DEP-3 or Yocto headers
+    Quilt {
+        /// The folder with the `series` file, or one that has it in debian/patches or patches
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+    },
+    /// Commits of a git repository, one fix each
+    Git {
+        /// A local repository or a URL
+        #[arg(value_name = "REPO")]
+        repository: String,
+        /// BASE..TIP, or a TIP whose base is the pin
+        range: String,
+    },
+    /// A folder of whole files that is copied over the pin
+    Overlay {
+        /// The overlay
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+        /// Its hand-written list of fixes, with entries like `3. **Title.** prose`
+        #[arg(long, value_name = "FILE")]
+        notes: Option<PathBuf>,
+    },
+}
+
+pub fn run(context: &Context, args: &Args) -> Result<Output> {
+    let workspace = Workspace::to_write(context)?;
+    let project = workspace.project()?;
+    pause::require_none(workspace.root())?;
+
+    let mut importer = Importer::new(workspace.evaluator()?, &project)?;
+    let wanted = match &args.origin {
+        Origin::Quilt { folder } => quilt::import(&mut importer, &context.path(folder))?,
+        Origin::Git { repository, range } => commits::import(&mut importer, repository, range)?,
+        Origin::Overlay { folder, notes } => {
+            let notes = notes.as_ref().map(|notes| context.path(notes));
+            overlay::import(&mut importer, &context.path(folder), notes.as_deref())?
+        }
+    };
+
+    let imported = &importer.imported;
+    let description = format!(
+        "import {}: {}",
+        args.origin.name(),
+        count(imported.ids.len(), "record")
+    );
+    let committed =
+        intent::append_fixes(&workspace, &importer.changes, &wanted)?.commit(&description)?;
+    Ok(Output::of_commit(&committed)
+        .with_detail("import", imported)
+        .with_lines(lines(imported)))
+}
+
+impl Origin {
+    fn name(&self) -> String {
+        match self {
+            Self::Quilt { folder } => format!("quilt {}", folder.display()),
+            Self::Git { range, .. } => format!("git {range}"),
+            Self::Overlay { folder, .. } => format!("overlay {}", folder.display()),
+        }
+    }
+}
+
+fn lines(imported: &Imported) -> Vec<String> {
+    if imported.ids.is_empty() && imported.resolutions.is_empty() {
+        return vec!["nothing to import: the project has it all already".to_owned()];
+    }
+
+    let mut first = format!("imported {}", count(imported.ids.len(), "record"));
+    if !imported.statuses.is_empty() {
+        let statuses = imported.statuses.iter();
+        first += &format!(
+            ": {}",
+            listing(statuses.map(|(status, count)| format!("{count} {status}")))
+        );
+    }
+    let mut lines = vec![first];
+
+    if !imported.hunks.is_empty() {
+        let grounds = imported.hunks.iter().map(|hunk| match hunk.basis {
+            Some(basis) => format!("by {basis}"),
+            None => "unattributed".to_owned(),
+        });
+        lines.push(format!("hunks: {}", tally(grounds)));
+    }
+    if !imported.resolutions.is_empty() {
+        lines.push(format!(
+            "conflict resolutions: {}",
+            listing(&imported.resolutions)
+        ));
+    }
+    if !imported.without_changes.is_empty() {
+        lines.push(format!(
+            "without a patch: fix {}",
+            listing(&imported.without_changes)
+        ));
+    }
+    lines
+}

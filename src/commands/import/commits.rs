@@ -1,0 +1,131 @@
+//! Imports a range of commits, one fix for each.
+
+use std::path::Path;
+
+use itertools::Itertools;
+
+use super::importer::{Importer, record_of};
+use crate::diagnostic::{self, Diagnostic, listing};
+use crate::evaluate::Result;
+use crate::model::commit::Commit;
+use crate::model::lock::{SourceKind, SourcePin};
+use crate::model::patch_header::PatchHeader;
+use crate::patch::unified;
+use crate::source::{Sources, is_remote};
+use crate::stack::merge::{MergedDelta, Merger};
+use crate::tree::{Tree, short};
+
+/// The two ends of a range, as the user wrote them.
+struct Range<'a> {
+    text: &'a str,
+    base: &'a str,
+    tip: &'a str,
+}
+
+/// Adds a record for each commit, and returns the tree that they must give.
+pub(super) fn import(importer: &mut Importer<'_>, repository: &str, range: &str) -> Result<Tree> {
+    let sources = importer.sources;
+    let location = if is_remote(repository) {
+        repository.to_owned()
+    } else {
+        importer
+            .context
+            .path(Path::new(repository))
+            .display()
+            .to_string()
+    };
+    let source = importer.pins.source.clone();
+    let range = Range::parse(range, &source)?;
+    let mut tree = importer.sound_stack()?.tree;
+    let commits = range.commits(sources, &location)?;
+
+    // Each commit is merged from its own parent's tree onto ours.
+    let merger = Merger::default();
+    let mut parent_tree = match commits[0].parents.first() {
+        Some(parent) => sources.git_tree(&location, parent)?,
+        None => Tree::default(),
+    };
+    for commit in &commits {
+        let delta = sources.change_of(commit)?;
+        let origin = format!("git:{}", commit.id);
+        if !importer.has_origin(&origin) {
+            let merged = merger.merge(&delta, &parent_tree, &tree)?;
+            add_commit(importer, commit, &merged, origin)?;
+            tree.apply(&merged.delta);
+        }
+        parent_tree.apply(&delta);
+    }
+    Ok(tree)
+}
+
+fn add_commit(
+    importer: &mut Importer<'_>,
+    commit: &Commit,
+    merged: &MergedDelta,
+    origin: String,
+) -> diagnostic::Result<()> {
+    let id = short(&commit.id);
+    if !merged.conflicts.is_empty() {
+        let files = listing(merged.conflict_paths());
+        let message =
+            format!("commit {id} conflicts with the tree in {files}, so nothing was imported");
+        return Err(Diagnostic::finding(message)
+            .help("pin the source to the range's base, import, then bump"));
+    }
+
+    let mut prose = commit
+        .body
+        .lines()
+        .filter(|line| !line.starts_with("Upstream-Status:"));
+    let header = PatchHeader {
+        title: Some(commit.subject.clone()).filter(|subject| !subject.is_empty()),
+        description: prose.join("\n").trim().to_owned(),
+        author: Some(commit.author.clone()),
+        date: Some(commit.authored.clone()),
+        ..PatchHeader::read(commit.body.as_bytes())
+    };
+    let mut patch = None;
+    if !merged.delta.is_empty() {
+        patch = Some(unified::write(&merged.delta)?);
+    }
+    importer.add(
+        importer.next_id(),
+        &commit.subject,
+        record_of(header, id, origin),
+        patch,
+    )
+}
+
+impl<'a> Range<'a> {
+    /// A tip alone starts at the source's pin.
+    fn parse(text: &'a str, source: &'a SourcePin) -> diagnostic::Result<Self> {
+        match text.split_once("..") {
+            Some((base, tip)) if !text.contains("...") => Ok(Self { text, base, tip }),
+            None if source.kind == SourceKind::Git => Ok(Self {
+                text,
+                base: &source.pin,
+                tip: text,
+            }),
+            _ => Err(Diagnostic::invalid(format!("`{text}` is not a range"))
+                .help("write it as BASE..TIP")),
+        }
+    }
+
+    /// The commits, oldest first. There is at least one, and none is a merge.
+    fn commits(&self, sources: &Sources, location: &str) -> diagnostic::Result<Vec<Commit>> {
+        let resolve =
+            |rev: &str| sources.resolve(location, if rev.is_empty() { "HEAD" } else { rev }, None);
+        let commits = sources.range(&resolve(self.base)?, &resolve(self.tip)?)?;
+
+        if commits.is_empty() {
+            let error = Diagnostic::invalid(format!("the range {} has no commits", self.text));
+            return Err(error.help("write it as BASE..TIP, oldest first"));
+        }
+        if let Some(merge) = commits.iter().find(|commit| commit.parents.len() > 1) {
+            let message = format!("{} is a merge, which is no single fix", short(&merge.id));
+            return Err(Diagnostic::invalid(message)
+                .help("rebase the branch first, or carry it as a layer"));
+        }
+        Ok(commits)
+    }
+}

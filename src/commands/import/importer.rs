@@ -1,0 +1,146 @@
+//! Collects the records that an import is to add.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::diagnostic::Result;
+use crate::engine::schema;
+use crate::evaluate::{self, Context, Evaluator, Failure, pins};
+use crate::model::lock::Pins;
+use crate::model::patch_header::PatchHeader;
+use crate::model::record::{PatchSpec, Record, slug};
+use crate::model::scalars::Strings;
+use crate::model::upstream::Status;
+use crate::model::{FixId, fix, yaml};
+use crate::project::{Changes, FIXES, Project};
+use crate::source::Sources;
+use crate::stack::Stack;
+use crate::stack::attribute::Basis;
+use crate::tree::TreePath;
+
+pub(super) struct Importer<'a> {
+    pub context: &'a Context,
+    pub sources: &'a Sources,
+    evaluator: &'a Evaluator,
+    /// The project without the import.
+    pub project: &'a Project,
+    pub pins: Pins,
+    pub changes: Changes,
+    pub imported: Imported,
+}
+
+/// The `import` field of the JSON.
+#[derive(Default, Serialize)]
+pub(super) struct Imported {
+    #[serde(rename = "imported")]
+    pub ids: Vec<FixId>,
+    pub statuses: BTreeMap<Status, usize>,
+    /// For an overlay: where each hunk went, and on what grounds.
+    pub hunks: Vec<HunkOwner>,
+    /// The records that have no patch.
+    pub without_changes: Vec<FixId>,
+    pub resolutions: Vec<TreePath>,
+}
+
+#[derive(Serialize)]
+pub(super) struct HunkOwner {
+    pub path: TreePath,
+    pub line: usize,
+    pub fix: FixId,
+    /// The grounds, or null for a hunk that no entry explains.
+    pub basis: Option<Basis>,
+}
+
+impl<'a> Importer<'a> {
+    pub fn new(evaluator: &'a Evaluator, project: &'a Project) -> Result<Self> {
+        Ok(Self {
+            context: &evaluator.context,
+            sources: &evaluator.sources,
+            evaluator,
+            project,
+            pins: pins::settled(project, &evaluator.sources)?,
+            changes: schema::files(),
+            imported: Imported::default(),
+        })
+    }
+
+    /// The stack with what has been planned so far, whether or not all of it applies.
+    pub fn stack(&self) -> Result<Stack> {
+        let project = self.project.with(&self.changes)?;
+        self.evaluator
+            .stack(&project, &self.pins, &self.context.features)
+    }
+
+    /// The stack that new fixes go on top of. All of it must apply.
+    pub fn sound_stack(&self) -> evaluate::Result<Stack> {
+        let stack = self.stack()?;
+        Failure::unless_sound(&stack)?;
+        Ok(stack)
+    }
+
+    /// Whether an earlier import has made a record from this patch or commit.
+    pub fn has_origin(&self, origin: &str) -> bool {
+        let mut records = self.project.fixes.iter().map(|fix| &fix.record);
+        records.any(|record| record.origin.as_deref() == Some(origin))
+    }
+
+    pub fn next_id(&self) -> FixId {
+        self.imported
+            .ids
+            .last()
+            .map_or(self.project.next_id(), |last| last + 1)
+    }
+
+    /// Adds a record, whose files are named after `name`. With no patch, it only keeps its prose
+    /// and its number.
+    pub fn add(
+        &mut self,
+        id: FixId,
+        name: &str,
+        mut record: Record,
+        patch: Option<Vec<u8>>,
+    ) -> Result<()> {
+        let stem = fix::stem(id, &slug(name));
+        match patch {
+            Some(patch) => {
+                let file = self.project.spare_patch_file(&stem);
+                self.changes.write(&file, patch);
+                record.patch = PatchSpec::Diff(file);
+            }
+            None => self.imported.without_changes.push(id),
+        }
+
+        record.when = Strings(self.context.features.iter().cloned().collect());
+        record.untested = Some("Imported without a test.".to_owned());
+        if record.rationale.trim().is_empty() {
+            record.rationale.clone_from(&record.title);
+        }
+        let text = format!("{}{}", schema::RECORD_HINT, yaml::to_text(&record)?);
+        self.changes.write(format!("{FIXES}/{stem}.yaml"), text);
+
+        self.imported.ids.push(id);
+        if !record.unattributed {
+            *self
+                .imported
+                .statuses
+                .entry(record.upstream.status)
+                .or_default() += 1;
+        }
+        Ok(())
+    }
+}
+
+/// The record for a patch or a commit with this header.
+pub(super) fn record_of(header: PatchHeader, fallback_title: &str, origin: String) -> Record {
+    Record {
+        title: header.title.unwrap_or_else(|| fallback_title.to_owned()),
+        rationale: header.description,
+        links: Strings(header.links),
+        author: header.author,
+        date: header.date,
+        origin: Some(origin),
+        upstream: header.upstream,
+        ..Record::default()
+    }
+}

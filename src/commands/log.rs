@@ -1,0 +1,77 @@
+//! `log`: the operations that changed the project, newest first.
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use crate::engine::log::{self, Direction, Log, Operation};
+use crate::evaluate::{Context, Result};
+use crate::output::Output;
+use crate::output::table::table;
+use crate::project::access;
+
+#[derive(Serialize)]
+struct Entry<'a> {
+    id: u64,
+    description: String,
+    /// The time, in RFC 3339.
+    time: String,
+    /// The committed files that the operation changed.
+    files: Vec<&'a str>,
+}
+
+pub fn run(context: &Context) -> Result<Output> {
+    let root = log::find_root(&context.folder)?;
+    let log = access::between_changes(&root, context.progress, &context.warnings, || {
+        Log::read(&root)
+    })?;
+    context.warnings.extend(log.damage());
+
+    let next_undone = log.next(Direction::Undo).map(|operation| operation.id);
+    let mut entries = Vec::new();
+    let mut rows = Vec::new();
+    for operation in log.operations().into_iter().rev() {
+        let time = Timestamp::from_second(operation.time).unwrap_or_default();
+        let entry = Entry::new(operation, time);
+
+        let mark = if next_undone == Some(entry.id) {
+            "*"
+        } else {
+            " "
+        };
+        rows.push([
+            format!("{mark}{:>4}", entry.id),
+            time.strftime("%F %R UTC").to_string(),
+            entry.description.clone(),
+        ]);
+        entries.push(entry);
+    }
+
+    let mut lines = table(&rows);
+    if entries.is_empty() {
+        lines.push("no operation has changed the project yet".to_owned());
+    } else if next_undone.is_some() {
+        lines.push("`fixstack undo` takes back the one marked *".to_owned());
+    }
+    Ok(Output::default()
+        .with_detail("log", &entries)
+        .with_lines(lines))
+}
+
+impl<'a> Entry<'a> {
+    fn new(operation: &'a Operation, time: Timestamp) -> Self {
+        let description = match operation.direction() {
+            Some(direction) => format!("{direction}: {}", operation.description),
+            None => operation.description.clone(),
+        };
+        Self {
+            id: operation.id,
+            description,
+            time: time.to_string(),
+            files: operation
+                .files
+                .iter()
+                .map(|file| file.path.as_str())
+                .collect(),
+        }
+    }
+}

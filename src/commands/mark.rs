@@ -1,0 +1,86 @@
+//! `mark`: sets a fix's upstream status, and keeps the comments of its record.
+
+use crate::engine::{Workspace, intent};
+use crate::evaluate::{Context, Result};
+use crate::model::FixId;
+use crate::model::upstream::{Status, Upstream};
+use crate::output::Output;
+use crate::project::Changes;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The fix
+    #[arg(value_name = "N")]
+    id: FixId,
+    /// Its new status
+    #[arg(ignore_case = true)]
+    status: Status,
+    /// The pull request, or another place to look
+    #[arg(long)]
+    url: Option<String>,
+    /// Upstream's commit
+    #[arg(long, value_name = "HASH")]
+    commit: Option<String>,
+    /// Why it stays local, or was rejected
+    #[arg(long, value_name = "TEXT")]
+    reason: Option<String>,
+    /// Its destination: a layer's name, or `source`
+    #[arg(long, value_name = "NAME")]
+    to: Option<String>,
+}
+
+pub fn run(context: &Context, args: &Args) -> Result<Output> {
+    let workspace = Workspace::to_write(context)?;
+    let project = workspace.project()?;
+    let fix = project.fix(args.id)?;
+    let status = args.status;
+
+    let upstream = marked(fix.record.upstream.clone(), args);
+    upstream
+        .validate()
+        .map_err(|error| error.help("give it with --reason, --url or --commit"))?;
+
+    let mut document = fix.document.clone();
+    document.set("upstream.status", status.to_string())?;
+    for (key, value) in [
+        ("upstream.url", upstream.url),
+        ("upstream.commit", upstream.commit),
+        ("upstream.reason", upstream.reason),
+        ("upstream.to", upstream.to),
+    ] {
+        match value {
+            Some(value) => document.set(key, value)?,
+            None => document.remove(key)?,
+        }
+    }
+
+    let mut changes = Changes::default();
+    changes.save(&document);
+    let transaction = intent::edit_records(&workspace, &changes)?;
+    let committed = transaction.commit(&format!("mark {fix} as {status}"))?;
+    Ok(Output::of_commit(&committed).with_message(format!("{fix} is {status}")))
+}
+
+/// The new status, with what still holds of the old one.
+fn marked(mut old: Upstream, args: &Args) -> Upstream {
+    // A reason explains one status only.
+    if old.status != args.status {
+        old.reason = None;
+    }
+    if matches!(
+        args.status,
+        Status::Local | Status::Candidate | Status::Unknown
+    ) {
+        old.url = None;
+        old.commit = None;
+    }
+
+    Upstream {
+        status: args.status,
+        reason: args.reason.clone().or(old.reason),
+        url: args.url.clone().or(old.url),
+        commit: args.commit.clone().or(old.commit),
+        to: args.to.clone().or(old.to),
+        package: old.package,
+    }
+}

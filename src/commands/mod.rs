@@ -1,0 +1,37 @@
+//! The program: its arguments, and one file or folder for each command.
+//!
+//! A command has its `Args` and its `run`, which returns an `Output`. No command imports another.
+
+mod apply;
+mod blame;
+mod bump;
+mod capture;
+mod check;
+mod cli;
+mod completions;
+mod demo;
+mod edit;
+mod export;
+mod forecast;
+mod import;
+mod init;
+mod list;
+mod log;
+mod man;
+mod mark;
+mod merge;
+mod move_hunks;
+mod new;
+mod overlay;
+mod program;
+mod render;
+mod renumber;
+mod report;
+mod retire;
+mod schema;
+mod show;
+mod status;
+mod undo;
+mod verify;
+
+pub use self::program::main;

@@ -1,0 +1,176 @@
+//! From the command line to a command, and from its answer to the terminal and the exit code.
+
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::LazyLock;
+
+use clap::{CommandFactory, Parser};
+
+use super::cli::{Cli, Command};
+use super::{
+    apply, blame, bump, capture, check, completions, demo, edit, export, forecast, import, init,
+    list, log, man, mark, merge, move_hunks, new, overlay, render, renumber, report, retire,
+    schema, show, status, undo, verify,
+};
+use crate::diagnostic::Diagnostic;
+use crate::engine::log::Direction;
+use crate::evaluate::{Context, Result};
+use crate::output::{Answer, Output, Terminal};
+use crate::project::find_root;
+use crate::sys::fs;
+
+static TERMINAL: LazyLock<Terminal> = LazyLock::new(Terminal::new);
+
+pub fn main() -> ExitCode {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => return usage_error(&error),
+    };
+    let context = context(&cli);
+    let mut answer = Answer::of(&context, |context| dispatch(&cli, context));
+
+    let text = if cli.json {
+        answer.to_json()
+    } else {
+        answer.output.to_text()
+    };
+    answer.output.errors.extend(print(&text).err());
+
+    print_aside(&answer.problems());
+    if cli.annotate {
+        let root = find_root(&context.folder).unwrap_or_default();
+        print_aside(&answer.annotations(&root, &fs::absolute(Path::new("."))));
+    }
+    ExitCode::from(answer.exit_code())
+}
+
+fn context(cli: &Cli) -> Context {
+    let mut context = Context::new(
+        cli.directory.as_deref().unwrap_or(Path::new(".")),
+        &*TERMINAL,
+    );
+    context.is_offline = cli.offline;
+    context.is_locked = cli.locked;
+    context.jobs = cli.jobs;
+    context.features = cli
+        .features
+        .iter()
+        .filter(|name| !name.is_empty())
+        .cloned()
+        .collect();
+
+    // A reference is looked for where the shell's completion finds it, and then from -C.
+    let mut references: Vec<PathBuf> = Vec::new();
+    for clone in &cli.reference {
+        if clone.exists() {
+            references.push(fs::absolute(clone));
+        } else {
+            references.push(context.path(clone));
+        }
+    }
+    context.references.splice(..0, references);
+    context
+}
+
+fn dispatch(cli: &Cli, context: &Context) -> Result<Output> {
+    if !context.folder.is_dir() && !matches!(cli.command, Command::Init(_)) {
+        let error = Diagnostic::invalid(format!("{} is not a folder", context.folder.display()));
+        return Err(error.help("check the path after -C").into());
+    }
+
+    match &cli.command {
+        Command::Apply(args) => apply::run(context, args),
+        Command::Blame(args) => blame::run(context, args),
+        Command::Bump(args) => bump::run(context, args),
+        Command::Capture(args) => capture::run(context, args),
+        Command::Check => check::run(context),
+        Command::Completions(args) => Ok(completions::run(Cli::command(), args)),
+        Command::Demo(args) => demo::run(context, args, &|context, step| {
+            demo_step(cli, context, step)
+        }),
+        Command::Edit(args) => edit::run(context, args),
+        Command::Export(args) => export::run(context, args),
+        Command::Forecast(args) => forecast::run(context, args),
+        Command::Import(args) => import::run(context, args),
+        Command::Init(args) => init::run(context, args),
+        Command::List => list::run(context),
+        Command::Log => log::run(context),
+        Command::Man(args) => Ok(man::run(&Cli::command(), args)),
+        Command::Mark(args) => mark::run(context, args),
+        Command::Merge(args) => merge::run(context, args),
+        Command::Move(args) => move_hunks::run(context, args),
+        Command::New(args) => new::run(context, args),
+        Command::Overlay(args) => overlay::run(context, args),
+        Command::Redo => undo::run(context, Direction::Redo),
+        Command::Render(args) => render::run(context, args),
+        Command::Renumber(args) => renumber::run(context, args),
+        Command::Report(args) => report::run(context, args),
+        Command::Retire(args) => retire::run(context, args),
+        Command::Schema(args) => Ok(schema::run(args)),
+        Command::Show(args) => show::run(context, args),
+        Command::Status => status::run(context),
+        Command::Undo => undo::run(context, Direction::Undo),
+        Command::Verify(args) => verify::run(context, args),
+    }
+}
+
+/// Runs one of the demo's command lines, and shows it as a terminal would.
+fn demo_step(cli: &Cli, context: &Context, step: &demo::Step) -> Answer {
+    // A failure to print is reported with the demo's own output.
+    let show = |text: &str| {
+        if cli.json {
+            print_aside(text);
+        } else {
+            _ = print(text);
+        }
+    };
+    show(&format!(
+        "# {}\n$ fixstack {}\n",
+        step.purpose, step.command
+    ));
+
+    let words = ["fixstack"].into_iter().chain(step.command.split(' '));
+    let answer = match Cli::try_parse_from(words) {
+        Ok(parsed) => Answer::of(context, |context| dispatch(&parsed, context)),
+        Err(error) => Answer::of_error(as_diagnostic(&error)),
+    };
+    show(&(answer.output.to_text() + "\n"));
+    answer
+}
+
+/// Even bad usage gives one JSON object, if that was asked for.
+fn usage_error(error: &clap::Error) -> ExitCode {
+    _ = error.print();
+    if error.use_stderr() && std::env::args_os().any(|argument| argument == "--json") {
+        _ = print(&Answer::of_error(as_diagnostic(error)).to_json());
+    }
+    ExitCode::from(error.exit_code() as u8)
+}
+
+fn as_diagnostic(error: &clap::Error) -> Diagnostic {
+    let text = error.to_string();
+    let first_line = text.lines().next().unwrap_or_default();
+    Diagnostic::invalid(first_line.trim_start_matches("error: ")).help("see `fixstack --help`")
+}
+
+/// Prints to standard output. A reader that has gone, as `head` does, is no error of ours.
+fn print(text: &str) -> std::result::Result<(), Diagnostic> {
+    let mut stdout = io::stdout();
+    match stdout
+        .write_all(text.as_bytes())
+        .and_then(|()| stdout.flush())
+    {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            let message = format!("cannot write to standard output: {error}");
+            Err(Diagnostic::environment(message)
+                .help("the command has run, and its output is lost: send it to a place with room"))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Prints to standard error, where a failure has no place left to be told.
+fn print_aside(text: &str) {
+    _ = io::stderr().write_all(text.as_bytes());
+}

@@ -1,0 +1,38 @@
+//! `render`: writes LOCAL_FIXES.md, and brings the lock up to date.
+
+use crate::engine::{Proposal, Workspace, intent};
+use crate::evaluate::{Context, Result, staleness};
+use crate::output::Output;
+use crate::project::PAGE;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Write nothing, and fail if the file is out of date
+    #[arg(long)]
+    check: bool,
+}
+
+pub fn run(context: &Context, args: &Args) -> Result<Output> {
+    let output = if args.check {
+        check(context)?
+    } else {
+        let workspace = Workspace::to_write(context)?;
+        Output::of_commit(&intent::render(&workspace)?.commit("render")?)
+    };
+
+    if !output.errors.is_empty() {
+        return Ok(output);
+    }
+    Ok(output.with_message(format!("{PAGE} is up to date")))
+}
+
+fn check(context: &Context) -> Result<Output> {
+    let workspace = Workspace::to_read(context)?;
+    let proposal = Proposal::new(&workspace, workspace.project()?)?;
+    let stale = staleness::of_local_fixes(&proposal.project, &proposal.lock)?;
+
+    let output = proposal
+        .evaluation
+        .map(|evaluation| Output::of_stack(&evaluation.stack));
+    Ok(output.unwrap_or_default().with_errors(stale))
+}

@@ -1,0 +1,138 @@
+//! `show`: a fix's record, and the diff that it makes.
+
+use serde::Serialize;
+
+use crate::diagnostic;
+use crate::engine::{Workspace, intent};
+use crate::evaluate::{Context, Failure, Result, features_including, pins};
+use crate::model::FixId;
+use crate::model::fix::Fix;
+use crate::output::Output;
+use crate::patch::unified;
+use crate::stack::hunks;
+use crate::text::{encoding, line_end, lines};
+use crate::tree::{Delta, TreePath, content};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The fix
+    #[arg(value_name = "N")]
+    id: FixId,
+    /// Print only its hunks, numbered for `fixstack move`
+    #[arg(long)]
+    hunks: bool,
+}
+
+#[derive(Serialize)]
+struct Detail {
+    file: String,
+    record: String,
+    /// What the fix does to the tree before it, or null if that cannot be worked out.
+    diff: Option<String>,
+    hunks: Vec<HunkView>,
+}
+
+#[derive(Serialize)]
+struct HunkView {
+    number: usize,
+    path: TreePath,
+    text: String,
+}
+
+/// What applying a fix came to.
+struct Applied {
+    output: Output,
+    delta: Delta,
+}
+
+pub fn run(context: &Context, args: &Args) -> Result<Output> {
+    let workspace = Workspace::to_read(context)?;
+    let project = workspace.project()?;
+    let fix = project.fix(args.id)?;
+    let mut detail = Detail {
+        file: fix.document.file.clone(),
+        record: fix.document.text.clone(),
+        diff: None,
+        hunks: Vec::new(),
+    };
+
+    // The record is worth showing even where the fix cannot be applied.
+    let mut output = match apply(&workspace, fix) {
+        Ok(Applied { output, delta }) => {
+            detail.diff = Some(encoding::lossy(&unified::write(&delta)?).into_owned());
+            detail.hunks = hunk_views(&delta)?;
+            output
+        }
+        Err(failure) => Output::from(failure),
+    };
+    output.fixes.retain(|report| report.id == fix.id);
+    let output = output.with_detail("show", &detail);
+
+    if args.hunks {
+        let line = |hunk: &HunkView| format!("hunk {}: {} {}", hunk.number, hunk.path, hunk.text);
+        return Ok(output.with_lines(detail.hunks.iter().map(line).collect()));
+    }
+    let diff = detail.diff.unwrap_or_default();
+    Ok(output.with_verbatim(format!("# {}\n{}\n{diff}", detail.file, detail.record)))
+}
+
+/// Applies the stack for features that include the fix. Other fixes need not apply.
+fn apply(workspace: &Workspace, fix: &Fix) -> Result<Applied> {
+    let project = workspace.project()?;
+    let evaluator = workspace.evaluator()?;
+    let features = features_including(&project, &workspace.context.features, fix)?;
+    let pins = pins::settled(&project, &evaluator.sources)?;
+    let stack = evaluator.stack(&project, &pins, &features)?;
+
+    let mut delta = Delta::default();
+    if let Some(step) = stack.step(fix.id) {
+        let problems = step
+            .problems
+            .iter()
+            .map(|problem| problem.diagnostic.clone());
+        Failure::unless_empty(problems.collect()).map_err(|failure| failure.with_stack(&stack))?;
+        delta = step.delta.clone();
+    }
+
+    let mut output = Output::of_stack(&stack);
+    if stack.is_sound() && project.lock.is_none() {
+        let evaluation = evaluator.accept(pins, &features, stack)?;
+        output.updated = intent::store_missing_lock(workspace, &evaluation)?;
+    }
+    Ok(Applied { output, delta })
+}
+
+fn hunk_views(delta: &Delta) -> diagnostic::Result<Vec<HunkView>> {
+    let mut views = Vec::new();
+    for change in delta {
+        let old_text = content(change.before.as_ref())?;
+        let new_text = content(change.after.as_ref())?;
+        let old = lines::split(&old_text);
+        let new = lines::split(&new_text);
+
+        for hunk in hunks::of_change(change)? {
+            let text = match hunk.region {
+                Some(region) => format!(
+                    "{}\n{}{}",
+                    unified::hunk_header(&region),
+                    signed('-', &old[region.old]),
+                    signed('+', &new[region.new])
+                ),
+                None => "the whole file\n".to_owned(),
+            };
+            views.push(HunkView {
+                number: views.len() + 1,
+                path: hunk.path,
+                text,
+            });
+        }
+    }
+    Ok(views)
+}
+
+fn signed(sign: char, lines: &[&[u8]]) -> String {
+    lines
+        .iter()
+        .map(|line| format!("{sign}{}\n", encoding::prose(line_end::chomp(line))))
+        .collect()
+}

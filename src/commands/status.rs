@@ -1,0 +1,150 @@
+//! `status`: the pins, the state of the tree, and what is left to do.
+
+use serde::Serialize;
+
+use crate::engine::Workspace;
+use crate::engine::rebase::{Command, pause};
+use crate::evaluate::{Context, Result, lock, staleness};
+use crate::model::FixId;
+use crate::model::lock::Lock;
+use crate::output::Output;
+use crate::output::reports::FixReport;
+use crate::output::table::tally;
+use crate::project::Project;
+use crate::tree::TreePath;
+use crate::worktree::Worktree;
+
+#[derive(Serialize)]
+struct Status {
+    name: String,
+    pins: Vec<String>,
+    tree: TreeStatus,
+    /// The command that has stopped, if one has.
+    stopped: Option<Command>,
+    editing: Option<FixId>,
+    hand_edits: Vec<TreePath>,
+    new_files: Vec<TreePath>,
+    /// What the stopped command waits for.
+    waiting: Vec<String>,
+    /// What `check` would say.
+    stale: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+enum TreeStatus {
+    Missing,
+    Current,
+    /// The tree lacks the later fixes, after `edit` or `apply --upto`.
+    Partial,
+    Outdated,
+    /// A bump or a capture has stopped in the tree.
+    Stopped,
+}
+
+pub fn run(context: &Context) -> Result<Output> {
+    let workspace = Workspace::to_read(context)?;
+    let project = workspace.project()?;
+    let stale = staleness::findings(&project, &workspace.evaluator()?.sources)?;
+    let mut worktree = workspace.worktree();
+
+    let mut status = Status {
+        name: project.manifest.name.clone(),
+        pins: project.lock.as_ref().map(pin_lines).unwrap_or_default(),
+        tree: TreeStatus::of(&project, &worktree),
+        stopped: None,
+        editing: worktree.view().editing_id(),
+        hand_edits: worktree.hand_edits()?.into_keys().collect(),
+        new_files: Vec::new(),
+        waiting: Vec::new(),
+        stale: stale
+            .iter()
+            .map(|finding| finding.message.clone())
+            .collect(),
+    };
+    if worktree.is_written() {
+        status.new_files = worktree.new_files()?.0;
+    }
+    if let Some(paused) = pause::load(workspace.root())? {
+        status.tree = TreeStatus::Stopped;
+        status.stopped = Some(paused.goal.command());
+        status.waiting = paused.waiting_lines();
+    }
+
+    let output = Output::of_project(&project);
+    let lines = status.lines(&output.fixes);
+    Ok(output.with_detail("status", &status).with_lines(lines))
+}
+
+fn pin_lines(lock: &Lock) -> Vec<String> {
+    let mut lines = vec![format!("source {}", lock.source.label())];
+    for layer in &lock.layers {
+        lines.push(format!("layer {} {}", layer.name, layer.label()));
+    }
+    lines
+}
+
+impl TreeStatus {
+    fn of(project: &Project, worktree: &Worktree) -> Self {
+        let is_current = |lock: &Lock| {
+            let mut trees = lock.trees.values();
+            lock::has_same_patches(project, lock)
+                && trees.any(|tree| Some(tree) == worktree.digest())
+        };
+
+        if !worktree.is_written() {
+            Self::Missing
+        } else if worktree.view().upto.is_some() {
+            Self::Partial
+        } else if project.lock.as_ref().is_some_and(is_current) {
+            Self::Current
+        } else {
+            Self::Outdated
+        }
+    }
+}
+
+impl Status {
+    fn lines(&self, fixes: &[FixReport]) -> Vec<String> {
+        let mut lines = vec![self.name.clone()];
+        lines.extend(self.pins.iter().cloned());
+        lines.push(format!(
+            "fixes: {}",
+            tally(fixes.iter().map(FixReport::standing))
+        ));
+        lines.push(format!("tree: {}", self.tree_text()));
+        if let Some(id) = self.editing {
+            lines.push(format!("`fixstack capture` writes to fix {id}"));
+        }
+
+        lines.extend(self.waiting.iter().map(|item| format!("  waiting: {item}")));
+        lines.extend(
+            self.hand_edits
+                .iter()
+                .map(|path| format!("  edited: {path}")),
+        );
+        lines.extend(self.new_files.iter().map(|path| format!("  new: {path}")));
+        lines.extend(
+            self.stale
+                .iter()
+                .map(|finding| format!("  stale: {finding}")),
+        );
+        lines
+    }
+
+    fn tree_text(&self) -> String {
+        if let Some(command) = self.stopped {
+            return format!(
+                "a {command} has stopped: finish it with `fixstack {command} --continue`, or drop \
+                 it with `--abort`"
+            );
+        }
+        match self.tree {
+            TreeStatus::Missing | TreeStatus::Outdated => {
+                format!("{}: run `fixstack apply`", self.tree)
+            }
+            tree => tree.to_string(),
+        }
+    }
+}

@@ -1,0 +1,39 @@
+//! `undo` and `redo`: take back the last operation, or the last undo.
+
+use crate::diagnostic::Diagnostic;
+use crate::engine::log::{self, Direction, Log};
+use crate::engine::rebase::pause;
+use crate::engine::{Workspace, intent};
+use crate::evaluate::{Context, Result};
+use crate::output::Output;
+
+pub fn run(context: &Context, direction: Direction) -> Result<Output> {
+    let workspace = Workspace::to_write_at(context, log::find_root(&context.folder)?)?;
+
+    // Running a killed undo again must not go one step further back.
+    if let Some(recovered) = log::recovered(&workspace)?
+        && recovered.direction() == Some(direction)
+    {
+        let description = recovered.description;
+        let message = format!("the interrupted {direction} of `{description}` has been finished");
+        return Ok(Output::default().with_message(message));
+    }
+
+    let log = Log::read(workspace.root())?;
+    context.warnings.extend(log.damage());
+    let Some(operation) = log.next(direction) else {
+        pause::require_none(workspace.root())?;
+        let error = Diagnostic::invalid(format!("there is nothing to {direction}"));
+        return Err(error
+            .help("`fixstack log` shows the operations that are kept")
+            .into());
+    };
+
+    let description = &operation.description;
+    let committed = intent::revert(&workspace, operation, direction)?.commit(description)?;
+    let message = match direction {
+        Direction::Undo => format!("undid `{description}`; `fixstack redo` brings it back"),
+        Direction::Redo => format!("redid `{description}`"),
+    };
+    Ok(Output::of_commit(&committed).with_message(message))
+}

@@ -1,0 +1,131 @@
+//! `verify`: applies the stack, builds it, runs the tests, and renders LOCAL_FIXES.md.
+
+use std::collections::BTreeSet;
+
+use crate::diagnostic::Diagnostic;
+use crate::engine::build_options::BuildOptions;
+use crate::engine::evidence::HostResults;
+use crate::engine::rebase::pause;
+use crate::engine::verification::{self, Plan, Site};
+use crate::engine::{Workspace, intent};
+use crate::evaluate::{Context, Failure, Result};
+use crate::model::FixId;
+use crate::model::features;
+use crate::model::host::Host;
+use crate::output::Output;
+use crate::output::test_run::{ResultOptions, Shard, TestRun};
+use crate::project::Project;
+use crate::runner::Reuse;
+use crate::stack::Stack;
+use crate::worktree::View;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Also take each fix out, and see that its tests fail without it
+    #[arg(long)]
+    prove: bool,
+    /// Test only these fixes; the whole stack is still applied
+    #[arg(long, value_name = "N", value_delimiter = ',')]
+    only: Vec<FixId>,
+    /// Test only this share of the fixes, such as 2/3; `fixstack merge` joins the --json results
+    #[arg(long, value_name = "I/N", conflicts_with = "only")]
+    shard: Option<Shard>,
+    /// Run every test, even where an earlier pass could be reused
+    #[arg(long)]
+    fresh: bool,
+    #[command(flatten)]
+    building: BuildOptions,
+    #[command(flatten)]
+    results: ResultOptions,
+}
+
+pub fn run(context: &Context, args: &Args) -> Result<Output> {
+    let workspace = Workspace::to_write(context)?;
+    let project = workspace.project()?;
+    pause::require_none(workspace.root())?;
+    check_only(context, &project, &args.only)?;
+
+    let evaluation = workspace.evaluate()?;
+    let view = View::whole(&context.features);
+    let transaction = intent::write_and_render(&workspace, evaluation.clone(), view, Vec::new())?;
+    let description = if args.results.record {
+        "verify --record"
+    } else {
+        "verify"
+    };
+    let committed = transaction.commit(description)?;
+
+    let host = host_name(&workspace.evaluator()?.host);
+    let run = TestRun {
+        hosts: vec![host.clone()],
+        features: context.features.clone(),
+        shard: args.shard,
+        proved: args.prove,
+        selected: selected_fixes(&evaluation.stack, args),
+    };
+    let plan = Plan {
+        project: &project,
+        evaluation: &evaluation,
+        selected: &run.selected,
+        proves: args.prove,
+        building: &args.building,
+    };
+    let tree = &evaluation.digest;
+    let reuse = if args.fresh {
+        Reuse::RecordOnly { tree }
+    } else {
+        Reuse::Allowed { tree }
+    };
+    let verification = verification::run(&workspace, &plan, Site::WorkTree(reuse))
+        .map_err(|error| Failure::from(error).with_stack(&evaluation.stack))?;
+
+    let mut output = Output::of_commit(&committed).with_results(&verification.fixes);
+    output.build = verification.build;
+    if args.results.record {
+        let results = [HostResults {
+            host,
+            fixes: verification.fixes,
+        }];
+        let recorded = intent::record_evidence(&workspace, &project, tree, &results)
+            .and_then(|transaction| transaction.commit(description));
+        output = match recorded {
+            Ok(recorded) => output.with_updated(recorded.updated),
+            Err(failure) => output.with_errors(failure.errors),
+        };
+    }
+    Ok(run.conclude(context, &project, &args.results, output)?)
+}
+
+fn check_only(context: &Context, project: &Project, only: &[FixId]) -> Result<()> {
+    for id in only {
+        if !features::holds(&project.fix(*id)?.record.when, &context.features) {
+            let error = Diagnostic::invalid(format!("fix {id} is for other features"));
+            return Err(error.help("pass its `when` as --features").into());
+        }
+    }
+    Ok(())
+}
+
+fn selected_fixes(stack: &Stack, args: &Args) -> BTreeSet<FixId> {
+    if !args.only.is_empty() {
+        return args.only.iter().copied().collect();
+    }
+
+    // Fixes with tests are dealt out first, so that each shard gets its share of the work.
+    let mut fixes = stack.fixes();
+    fixes.sort_by_key(|fix| fix.record.tests.is_empty());
+    let Shard { index, count } = args.shard.unwrap_or(Shard { index: 1, count: 1 });
+    fixes
+        .iter()
+        .skip(index - 1)
+        .step_by(count)
+        .map(|fix| fix.id)
+        .collect()
+}
+
+fn host_name(host: &Host) -> String {
+    match &host.name {
+        Some(name) => name.clone(),
+        None => format!("{}-{}", std::env::consts::OS, std::env::consts::ARCH),
+    }
+}

@@ -1,0 +1,79 @@
+//! Checks on the user's edits of the work tree, and how they join a fix.
+
+use std::path::Path;
+
+use crate::diagnostic::{Diagnostic, Place, Result, listing};
+use crate::model::FixId;
+use crate::model::fix::Fix;
+use crate::stack::merge::Merger;
+use crate::text::merge::new_conflict;
+use crate::tree::{Delta, Tree, content};
+use crate::worktree::Worktree;
+
+pub fn refuse_retired(fix: &Fix) -> Result<()> {
+    if !fix.is_retired() {
+        return Ok(());
+    }
+    let error = fix.document.invalid("retired", format!("{fix} is retired"));
+    Err(error.help("take `retired:` out of its record first"))
+}
+
+/// Fails if a change adds conflict markers to a file. The files lie in `folder`.
+pub fn refuse_markers(delta: &Delta, folder: &Path) -> Result<()> {
+    for change in delta {
+        let before = content(change.before.as_ref())?;
+        let after = content(change.after.as_ref())?;
+        if let Some(line) = new_conflict(&after, &before) {
+            let file = folder.join(change.path.as_str());
+            return Err(
+                Diagnostic::finding(format!("{} has conflict markers", change.path))
+                    .at(Place::at(file.display(), line, 1))
+                    .help("resolve them, then run the command again"),
+            );
+        }
+    }
+    Ok(())
+}
+
+/// Fails if the tree has work that `edit` began for another fix than `next`, and that would end up
+/// in that one.
+pub fn refuse_uncaptured(worktree: &mut Worktree, next: FixId) -> Result<()> {
+    let view = worktree.view();
+    let Some(current) = view.editing_id() else {
+        return Ok(());
+    };
+    if current == next || view.upto.is_none() {
+        return Ok(());
+    }
+
+    let files = worktree.uncaptured()?;
+    if files.is_empty() {
+        return Ok(());
+    }
+    let message = format!(
+        "your work on fix {current} is not captured: {}",
+        listing(files)
+    );
+    Err(Diagnostic::finding(message).help("run `fixstack capture` first, or take the edits back"))
+}
+
+/// A fix's own change to `before`, together with edits that were made on `shown`.
+pub fn fold_edits(
+    id: FixId,
+    edits: &Delta,
+    shown: &Tree,
+    before: &Tree,
+    own: &Delta,
+) -> Result<Delta> {
+    let merged = Merger::default().merge(edits, shown, &before.with(own))?;
+    if merged.conflicts.is_empty() {
+        return Ok(own.iter().chain(&merged.delta).cloned().collect());
+    }
+
+    let files = listing(merged.conflict_paths());
+    let message = format!("your edits of {files} touch lines of a fix other than {id}");
+    Err(Diagnostic::finding(message).help(
+        "capture them into that fix, or into a new one; `fixstack blame FILE` shows whose lines \
+         they are",
+    ))
+}

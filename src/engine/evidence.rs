@@ -1,0 +1,67 @@
+//! Adds the results of runs to the committed evidence.
+
+use super::verification::FixResults;
+use crate::diagnostic::Result;
+use crate::model::evidence::{self, Evidence, Observation};
+use crate::model::lock::Lock;
+use crate::model::verdict::{Proof, Verdict};
+use crate::project::{Changes, Project};
+use crate::tree::Digest;
+
+/// What one host found.
+pub struct HostResults {
+    pub host: String,
+    pub fixes: Vec<FixResults>,
+}
+
+/// The evidence file with these runs of the `tested` project's tree added. What did not run leaves
+/// older evidence standing.
+pub fn with_runs(
+    stored: Option<Evidence>,
+    tested: &Project,
+    lock: &Lock,
+    tree: &Digest,
+    runs: &[HostResults],
+) -> Result<Changes> {
+    let mut evidence = stored.unwrap_or_default();
+    let is_present = |tree: &Digest| lock.trees.values().any(|own| own == tree);
+
+    for HostResults { host, fixes } in runs {
+        for results in fixes {
+            let fingerprints = tested.fingerprints(tested.fix(results.id)?)?;
+
+            for (test, digest) in results.tests.iter().zip(fingerprints.tests) {
+                if test.result == Verdict::NotRun {
+                    continue;
+                }
+                let seen = Observation {
+                    fix: results.id,
+                    name: test.name.clone(),
+                    host: host.clone(),
+                    tree: tree.clone(),
+                    test: digest,
+                    result: test.result,
+                    level: Some(test.level),
+                };
+                evidence::record(&mut evidence.tests, seen, is_present);
+            }
+
+            if results.proof.proof != Proof::NotRun {
+                let seen = Observation {
+                    fix: results.id,
+                    name: String::new(),
+                    host: host.clone(),
+                    tree: tree.clone(),
+                    test: fingerprints.proof,
+                    result: results.proof.proof,
+                    level: results.proof.proof_level,
+                };
+                evidence::record(&mut evidence.proofs, seen, is_present);
+            }
+        }
+    }
+
+    let mut changes = Changes::default();
+    changes.write(evidence::FILE, evidence.to_text());
+    Ok(changes)
+}

@@ -1,0 +1,100 @@
+//! The errors that follow from the results of a build, of tests and of proofs.
+
+use super::verification::FixResults;
+use crate::diagnostic::{Diagnostic, Place};
+use crate::model::fix::Fix;
+use crate::model::verdict::{Proof, Verdict};
+use crate::runner::build::BuildReport;
+use crate::tree::short;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Strictness {
+    /// Only what has failed is an error.
+    Lenient,
+    /// What has not run is an error too.
+    Strict,
+}
+
+pub fn of_build(build: &BuildReport, strictness: Strictness) -> Vec<Diagnostic> {
+    let mut findings = Vec::new();
+    for error in &build.errors {
+        let mut finding = Diagnostic::finding(&error.message);
+        if let Some(owner) = &error.owner {
+            finding = finding.note(format!("this line belongs to {owner}"));
+        }
+        if let Some(commit) = &error.likely_commit {
+            finding = finding.note(format!("likely cause: upstream's {}", short(commit)));
+        }
+        if let Some(path) = &error.path {
+            finding = finding.at(Place {
+                file: path.to_string(),
+                line: error.line,
+                column: None,
+            });
+        }
+        findings.push(finding);
+    }
+
+    for step in build.steps.iter().filter(|step| step.result.is_failure()) {
+        let reason = step.reason.as_deref().unwrap_or_default();
+        let message = format!("build step `{}` {}: {reason}", step.name, step.result);
+        let mut finding = Diagnostic::finding(message);
+        if build.errors.is_empty() {
+            finding = finding.notes(step.output.iter().cloned());
+        }
+        findings.push(finding.help(format!("its output is in {}", step.log)));
+    }
+
+    if strictness == Strictness::Strict && build.result == Verdict::NotRun {
+        let reason = build.reason.as_deref().unwrap_or_default();
+        findings.push(Diagnostic::finding(format!(
+            "the build is not-run: {reason}"
+        )));
+    }
+    findings
+}
+
+pub fn of_tests(fix: &Fix, results: &FixResults, strictness: Strictness) -> Vec<Diagnostic> {
+    let mut findings = Vec::new();
+    for (index, test) in results.tests.iter().enumerate() {
+        let is_missed = strictness == Strictness::Strict && test.result == Verdict::NotRun;
+        if !test.result.is_failure() && !is_missed {
+            continue;
+        }
+
+        let reason = test.reason.as_deref().unwrap_or_default();
+        let message = format!("{fix}: test `{}` {}: {reason}", test.name, test.result);
+        let mut finding = Diagnostic::finding(message)
+            .at(fix.document.place(&format!("tests.{index}")))
+            .notes(test.output.iter().cloned());
+        if let Some(log) = &test.log {
+            finding = finding.help(format!("its output is in {log}"));
+        }
+        findings.push(finding);
+    }
+    findings
+}
+
+pub fn of_proof(fix: &Fix, results: &FixResults, strictness: Strictness) -> Option<Diagnostic> {
+    let proof = results.proof.proof;
+    let help = match proof {
+        Proof::PassesWithout => format!(
+            "write a test that fails without the fix; if the defect is gone, run `fixstack retire \
+             {}`",
+            fix.id
+        ),
+        Proof::NotRun | Proof::Unviable
+            if strictness == Strictness::Strict && !fix.is_retired() =>
+        {
+            "give it a test that runs here, and fails at run time without the fix".to_owned()
+        }
+        _ => return None,
+    };
+
+    let reason = results.proof.proof_reason.as_deref().unwrap_or_default();
+    Some(
+        Diagnostic::finding(format!("{fix} is not proven ({proof}): {reason}"))
+            .at(fix.document.place("tests"))
+            .help(help),
+    )
+}

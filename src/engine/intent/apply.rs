@@ -1,0 +1,128 @@
+//! Brings what is generated up to date with the records: the tree, the lock and LOCAL_FIXES.md.
+
+use crate::diagnostic::Diagnostic;
+use crate::engine::checkout::Checkout;
+use crate::engine::proposal::Proposal;
+use crate::engine::stored::StoredFile;
+use crate::engine::transaction::{Transaction, TreeUpdate};
+use crate::engine::workspace::Workspace;
+use crate::evaluate::{Evaluation, Failure, Result, lock, pins};
+use crate::model::FixId;
+use crate::stack::Stack;
+use crate::worktree::{OnEdit, View, Worktree};
+
+/// Writes the whole stack into a folder, and stores the lock.
+pub fn write_tree<'a>(
+    workspace: &'a Workspace,
+    worktree: Worktree,
+    on_edit: OnEdit,
+) -> Result<Transaction<'a>> {
+    let evaluation = workspace.evaluate()?;
+    let view = View::whole(&evaluation.features);
+    let checkout = Checkout::of(worktree, &evaluation, view, on_edit);
+
+    let proposal = Proposal::with_evaluation(workspace, workspace.project()?, evaluation)?;
+    let mut transaction = Transaction::of_lock(workspace, proposal)?;
+    transaction.tree_update = TreeUpdate::Required(checkout);
+    Ok(transaction)
+}
+
+/// A transaction that writes the first fixes of the stack.
+pub struct Partial<'a> {
+    pub transaction: Transaction<'a>,
+    /// The stack without the fixes that the tree is to lack.
+    pub stack: Stack,
+}
+
+/// Writes the stack as far as the view goes. Later fixes need not apply: this is how one gets a
+/// tree in which to mend them.
+pub fn write_part<'a>(
+    workspace: &'a Workspace,
+    worktree: Worktree,
+    view: View,
+    on_edit: OnEdit,
+) -> Result<Partial<'a>> {
+    let project = workspace.project()?;
+    let evaluator = workspace.evaluator()?;
+    let pins = pins::settled(&project, &evaluator.sources)?;
+    let whole = evaluator.stack(&project, &pins, &view.features)?;
+
+    let mut stack = whole.clone();
+    let last = view.upto.unwrap_or(FixId::MAX);
+    stack.steps.retain(|step| step.fix.id <= last);
+    check_part(workspace, &stack, &view)?;
+
+    let tree = view.tree_of(&whole);
+    let mut transaction = if whole.is_sound() {
+        let evaluation = evaluator.accept(pins, &view.features, whole)?;
+        Transaction::of_lock(
+            workspace,
+            Proposal::with_evaluation(workspace, project, evaluation)?,
+        )?
+    } else {
+        Transaction::of_records(workspace, &project)
+    };
+    transaction.tree_update = TreeUpdate::Required(Checkout::new(worktree, tree, view, on_edit));
+    Ok(Partial { transaction, stack })
+}
+
+/// All of the part must apply, except the fix that is about to be edited.
+fn check_part(workspace: &Workspace, part: &Stack, view: &View) -> Result<()> {
+    let mut needed = part.clone();
+    let edited = needed
+        .steps
+        .pop_if(|step| Some(step.fix.id) == view.editing_id());
+
+    let help = "the tree lacks this fix: make its change again, then run `fixstack capture`";
+    let problems = edited.into_iter().flat_map(|step| step.problems);
+    let warnings: Vec<Diagnostic> = problems.map(|own| own.diagnostic.help(help)).collect();
+    workspace.context.warnings.extend(warnings);
+
+    Failure::unless_empty(needed.problems()).map_err(|failure| failure.with_stack(part))
+}
+
+/// Stores the lock and LOCAL_FIXES.md.
+pub fn render(workspace: &Workspace) -> Result<Transaction<'_>> {
+    Transaction::new(workspace, Proposal::new(workspace, workspace.project()?)?)
+}
+
+/// Writes the view of the stack into the work tree, and stores the lock and LOCAL_FIXES.md. The
+/// `settled` files are hand edits that the records have anyway.
+pub fn write_and_render<'a>(
+    workspace: &'a Workspace,
+    evaluation: Evaluation,
+    view: View,
+    settled: Vec<StoredFile>,
+) -> Result<Transaction<'a>> {
+    let mut checkout = Checkout::of(workspace.worktree(), &evaluation, view, OnEdit::Refuse);
+    checkout.taken = settled;
+
+    let proposal = Proposal::with_evaluation(workspace, workspace.project()?, evaluation)?;
+    let mut transaction = Transaction::new(workspace, proposal)?;
+    transaction.tree_update = TreeUpdate::Required(checkout);
+    Ok(transaction)
+}
+
+/// For a command that only reads: stores the lock if there is none and the project is free and
+/// writable. Returns the files that changed. Under `--locked`, a stale lock is an error.
+pub fn store_missing_lock(workspace: &Workspace, evaluation: &Evaluation) -> Result<Vec<String>> {
+    let project = workspace.project()?;
+    if workspace.context.is_locked {
+        let lock = lock::for_evaluation(workspace.evaluator()?, &project, evaluation)?;
+        lock::must_change(&workspace.context, &project, &lock)?;
+    }
+    if project.lock.is_some() || !workspace.try_to_write() {
+        return Ok(Vec::new());
+    }
+
+    let proposal = Proposal::with_evaluation(workspace, project, evaluation.clone())?;
+    match Transaction::of_lock(workspace, proposal)?.commit("write the lock") {
+        Ok(committed) => Ok(committed.updated),
+        Err(failure) => {
+            workspace
+                .context
+                .warn(failure.into_warning("the lock is not written"));
+            Ok(Vec::new())
+        }
+    }
+}

@@ -1,0 +1,257 @@
+//! Takes back an operation of the log: an undo, or the redo that takes back an undo.
+
+use crate::diagnostic::{self, Diagnostic, listing};
+use crate::engine::log::{self, ChangedFile, Direction, Operation, Role};
+use crate::engine::rebase::pause;
+use crate::engine::stored::{self, StoredFile};
+use crate::engine::transaction::{Transaction, TreeUpdate};
+use crate::engine::tree_state::{self, TreeState};
+use crate::engine::workspace::Workspace;
+use crate::evaluate::{Failure, Result, lock, pins};
+use crate::limits;
+use crate::project::{Changes, Files, LOCK, Project, StoredEntry};
+use crate::sys::fs;
+use crate::tree::BlobId;
+use crate::worktree::{OnEdit, View, Worktree};
+
+pub fn revert<'a>(
+    workspace: &'a Workspace,
+    operation: &Operation,
+    direction: Direction,
+) -> Result<Transaction<'a>> {
+    let paused = pause::load(workspace.root())?;
+    if let Some(state) = &paused
+        && operation.id <= state.last_operation
+    {
+        return Err(pause::in_the_way(state.goal.command()).into());
+    }
+
+    let files = former_files(workspace, operation, direction)?;
+    let restored = Project::load(files.with(&Changes::default()));
+    if paused.is_none() {
+        check_later_fixes(workspace, operation, &restored).map_err(|failure| {
+            let note = "the records have changed since, and rest on it, so nothing was changed";
+            failure.note(&format!(
+                "cannot {direction} `{}`: {note}",
+                operation.description
+            ))
+        })?;
+    }
+
+    let patches = restored.as_ref().ok().map(lock::patches_digest);
+    let mut transaction = Transaction::of_files(workspace, files, patches);
+    transaction.role = Role::Reverts(direction, operation.id);
+
+    if let Some(state) = &operation.tree
+        && paused.is_none()
+    {
+        let plan = TreePlan::new(workspace, state)?;
+        plan.add_to(&mut transaction, restored.ok().as_ref(), direction)?;
+    }
+    Ok(transaction)
+}
+
+/// The project's files with the operation's changes taken back. Each must still be as it left it.
+fn former_files(
+    workspace: &Workspace,
+    operation: &Operation,
+    direction: Direction,
+) -> diagnostic::Result<Files> {
+    let files = Files::new(workspace.root());
+    let mut changes = Changes::default();
+    let mut edited = Vec::new();
+    for file in &operation.files {
+        if !is_as_left(&files, file)? {
+            edited.push(&file.path);
+        }
+        changes.set(&file.path, file.before.as_ref().map(StoredEntry::entry));
+    }
+
+    let description = &operation.description;
+    if let Some(first) = edited.first() {
+        let message = format!(
+            "cannot {direction} `{description}`, which would discard later changes to {}",
+            listing(&edited)
+        );
+        return Err(Diagnostic::finding(message).in_file(first).help(
+            "set those changes aside first, or go back to the branch that it was done on; \
+             nothing was changed",
+        ));
+    }
+    if workspace.context.is_locked && changes.0.contains_key(LOCK) {
+        let message = format!("`{description}` changed the lock, and --locked forbids writing it");
+        return Err(Diagnostic::finding(message)
+            .in_file(LOCK)
+            .help("leave out --locked"));
+    }
+    Ok(files.with(&changes))
+}
+
+/// Whether a file has the content that an operation gave it. That may be a symbolic link's target.
+fn is_as_left(files: &Files, file: &ChangedFile) -> diagnostic::Result<bool> {
+    let itself = fs::read_entry(&files.root().join(&file.path))?;
+    if itself.map(|entry| entry.blob.id()) == file.after {
+        return Ok(true);
+    }
+    let content = files.read_from_disk(&file.path, limits::FILE_BYTES)?;
+    Ok(content.is_some_and(|(bytes, _)| Some(BlobId::of(&bytes)) == file.after))
+}
+
+/// Fails if patches have been changed by other means since the operation, and apply only with it.
+fn check_later_fixes(
+    workspace: &Workspace,
+    operation: &Operation,
+    restored: &diagnostic::Result<Project>,
+) -> Result<()> {
+    let Some(patches) = &operation.patches else {
+        return Ok(());
+    };
+    let present = workspace.project()?;
+    if lock::patches_digest(&present) == *patches {
+        return Ok(());
+    }
+
+    let restored = restored.as_ref().map_err(Clone::clone)?;
+    if gives_same_trees(&present, restored) {
+        return Ok(());
+    }
+    let evaluator = workspace.evaluator()?;
+    let present_pins = pins::locked(&present, &evaluator.sources)?;
+    let restored_pins = pins::locked(restored, &evaluator.sources)?;
+    for features in present.combinations() {
+        if evaluator
+            .stack(&present, &present_pins, &features)?
+            .is_sound()
+        {
+            Failure::unless_sound(&evaluator.stack(restored, &restored_pins, &features)?)?;
+        }
+    }
+    Ok(())
+}
+
+fn gives_same_trees(one: &Project, other: &Project) -> bool {
+    lock::patches_digest(one) == lock::patches_digest(other)
+        && pins::written(one) == pins::written(other)
+        && one.lock.as_ref().map(|lock| lock.pins()) == other.lock.as_ref().map(|lock| lock.pins())
+}
+
+/// How the work tree gets back to a state, with every hand edit accounted for.
+struct TreePlan<'a> {
+    workspace: &'a Workspace,
+    state: &'a TreeState,
+    worktree: Worktree,
+    /// The edits that the last undo or redo put into the tree, and that nobody has touched since.
+    ours: Vec<StoredFile>,
+    /// The edits that the state had, and that the tree may lack.
+    wanted: Vec<StoredFile>,
+    /// Whether the user has edited the tree since. Those edits stay as they are.
+    has_later_edits: bool,
+}
+
+impl<'a> TreePlan<'a> {
+    fn new(workspace: &'a Workspace, state: &'a TreeState) -> diagnostic::Result<Self> {
+        let mut worktree = workspace.worktree();
+        let newest = log::newest(workspace.root())?;
+        let put_back = newest.map(|newest| newest.put_back).unwrap_or_default();
+
+        let mut ours = Vec::new();
+        let mut has_later_edits = false;
+        if worktree.is_written() {
+            for path in worktree.uncaptured()? {
+                let file = StoredFile::read(&worktree, &path)?;
+                if put_back
+                    .iter()
+                    .any(|own| own.path == path && own.version == file.version())
+                {
+                    ours.push(file);
+                } else if !state.bystanders.contains(&file) {
+                    has_later_edits = true;
+                }
+            }
+        }
+
+        // Any other edit that the operation left alone has been the user's to keep or drop since.
+        let is_ours = |file: &&StoredFile| ours.iter().any(|own| own.path == file.path);
+        let mut wanted = state.taken.clone();
+        wanted.extend(state.bystanders.iter().filter(is_ours).cloned());
+        Ok(Self {
+            workspace,
+            state,
+            worktree,
+            ours,
+            wanted,
+            has_later_edits,
+        })
+    }
+
+    /// `restored` is the project as it will be, if it loads.
+    fn add_to(
+        self,
+        transaction: &mut Transaction<'_>,
+        restored: Option<&Project>,
+        direction: Direction,
+    ) -> diagnostic::Result<()> {
+        let workspace = self.workspace;
+        let has_edits_to_move = !self.wanted.is_empty() || !self.ours.is_empty();
+        let is_same_tree = self.worktree.digest() == self.state.digest.as_ref();
+        let mut state = self.state.clone();
+        state.view = self.view();
+
+        let Some(restored) = restored else {
+            transaction
+                .displaced
+                .extend(stored::copies(&self.state.taken));
+            return Ok(());
+        };
+        if self.has_later_edits && !has_edits_to_move && self.keeps_trees(restored) {
+            return Ok(());
+        }
+        if !has_edits_to_move && (is_same_tree || !self.worktree.is_written()) {
+            transaction.tree_update = TreeUpdate::View(state.view);
+            return Ok(());
+        }
+
+        let expected = match tree_state::expected_tree(workspace, restored, &state.view) {
+            Ok(expected) => expected,
+            Err(error) => {
+                workspace
+                    .context
+                    .warn(error.about("the tree is not updated"));
+                transaction
+                    .displaced
+                    .extend(stored::copies(&self.state.taken));
+                return Ok(());
+            }
+        };
+
+        // A redo takes the edits back into the records. An undo leaves them in the log alone.
+        if direction == Direction::Undo {
+            let mut dropped = self.ours.clone();
+            dropped.retain(|file| !self.wanted.contains(file));
+            transaction.displaced.extend(stored::copies(&dropped));
+        }
+        let restoration = state.restoration(self.worktree, expected, self.wanted, OnEdit::Tolerate);
+        let mut checkout = restoration.checkout;
+        checkout.taken = self.ours;
+        transaction
+            .displaced
+            .extend(stored::copies(&restoration.stranded));
+        transaction.tree_update = TreeUpdate::Required(checkout);
+        Ok(())
+    }
+
+    /// The state's view, unless that would send the user's later edits to another fix.
+    fn view(&self) -> View {
+        let slug = |view: &View| view.editing.as_ref().map(|editing| editing.slug.clone());
+        let mut view = self.state.view.clone();
+        if self.has_later_edits && slug(&view) != slug(self.worktree.view()) {
+            view.editing = None;
+        }
+        view
+    }
+
+    fn keeps_trees(&self, restored: &Project) -> bool {
+        let present = self.workspace.project();
+        present.is_ok_and(|present| gives_same_trees(&present, restored))
+    }
+}

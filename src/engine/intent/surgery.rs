@@ -1,0 +1,123 @@
+//! Rearranges a stack whose trees are meant to stay as they are.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::restack::Restack;
+use crate::diagnostic::Diagnostic;
+use crate::engine::proposal::Proposal;
+use crate::engine::rebase::pass::Renumbered;
+use crate::engine::transaction::Transaction;
+use crate::engine::workspace::Workspace;
+use crate::evaluate::{Evaluation, Result};
+use crate::model::FixId;
+use crate::project::{Changes, Files, Project};
+use crate::tree::Delta;
+use crate::worktree::View;
+
+/// Gives fixes of an evaluation other deltas, which together make the same tree.
+pub fn redistribute<'a>(
+    workspace: &'a Workspace,
+    before: &Evaluation,
+    deltas: BTreeMap<FixId, Delta>,
+) -> Result<Transaction<'a>> {
+    let project = workspace.project()?;
+    let mut removals = Changes::default();
+    let mut changed = BTreeMap::new();
+    for (id, delta) in deltas {
+        let fix = project.fix(id)?;
+        if fix.record.unattributed && delta.is_empty() {
+            // That record was only there to hold these hunks.
+            removals.remove(&fix.document.file);
+            for file in fix.patch_files() {
+                removals.remove(file.as_str());
+            }
+        } else if before
+            .stack
+            .step(id)
+            .is_some_and(|step| step.delta != delta)
+        {
+            changed.insert(id, delta);
+        }
+    }
+
+    let mut restack = Restack::new(workspace, &project, Arc::new(project.with(&removals)?));
+    restack.features = &before.features;
+    restack.decisions.fixes = changed;
+    let restacked = restack.run()?;
+
+    let changed_trees = &restacked.changed_trees;
+    if changed_trees
+        .iter()
+        .any(|tree| tree.features == before.features)
+    {
+        let message = "moving these hunks would change the tree, so nothing was changed";
+        return Err(Diagnostic::finding(message)
+            .help("move fewer hunks at a time")
+            .into());
+    }
+    for tree in changed_trees {
+        workspace.context.warn(tree.warning("the move"));
+    }
+    Transaction::with_tree(
+        workspace,
+        restacked.proposal,
+        workspace.worktree().view().clone(),
+    )
+}
+
+/// Records under new numbers.
+pub struct Renumbering {
+    /// The project's files, with the records and patches under their new names.
+    pub files: Files,
+    pub moves: Vec<Renumbered>,
+    /// The former files of the records that shared their numbers with others.
+    pub duplicates: Vec<String>,
+}
+
+/// Moves fixes to the places of their new numbers.
+pub fn renumber<'a>(workspace: &'a Workspace, renumbering: Renumbering) -> Result<Transaction<'a>> {
+    let new = Arc::new(workspace.evaluator()?.load(renumbering.files)?);
+    if renumbering.moves.is_empty() {
+        return Transaction::new(workspace, Proposal::new(workspace, new)?);
+    }
+
+    // With a number used twice there has never been a stack, except without the duplicates.
+    let mut without_duplicates = Changes::default();
+    for file in &renumbering.duplicates {
+        without_duplicates.remove(file);
+    }
+    let old = Project::load(Files::new(workspace.root()).with(&without_duplicates))?;
+    let view = renumbered_view(workspace.worktree().view(), &new, &renumbering.moves);
+
+    let mut restack = Restack::new(workspace, &old, new);
+    restack.renumbered = &renumbering.moves;
+    let restacked = restack.run()?;
+
+    if renumbering.duplicates.is_empty() {
+        for tree in &restacked.changed_trees {
+            workspace.context.warn(tree.warning("the new order"));
+        }
+    }
+    Transaction::with_tree(workspace, restacked.proposal, view)
+}
+
+/// The view that shows and edits the same fix as before.
+fn renumbered_view(old: &View, project: &Project, moves: &[Renumbered]) -> View {
+    let mut view = old.clone();
+    for Renumbered { from, to } in moves {
+        let is_this_fix = match (&old.editing, project.fix(*to)) {
+            (Some(editing), Ok(fix)) if editing.id == *from => {
+                editing.slug.as_ref().is_none_or(|slug| *slug == fix.slug)
+            }
+            _ => false,
+        };
+        if is_this_fix && let Some(editing) = &mut view.editing {
+            editing.id = *to;
+        }
+        if old.upto == Some(*from) && (is_this_fix || project.fix(*from).is_err()) {
+            view.upto = Some(*to);
+        }
+    }
+    view
+}

@@ -1,0 +1,91 @@
+//! A project as it is to be, checked, with the lock that goes with it.
+
+use std::sync::Arc;
+
+use super::workspace::Workspace;
+use crate::evaluate::{Evaluation, Failure, Result, lock};
+use crate::model::lock::{Lock, SourceKind};
+use crate::project::Project;
+use crate::tree::Tree;
+use crate::worktree::View;
+
+pub struct Proposal {
+    /// The project, with the planned changes laid over its files.
+    pub project: Arc<Project>,
+    pub lock: Lock,
+    /// The stack, unless the lock could be told without the source.
+    pub evaluation: Option<Evaluation>,
+}
+
+impl Proposal {
+    /// Applies the records as they are written. It needs the source only if a patch has changed.
+    pub fn new(workspace: &Workspace, project: Arc<Project>) -> Result<Self> {
+        match lock::without_source(workspace.evaluator()?, &project) {
+            Some(lock) => Ok(Self {
+                project,
+                lock,
+                evaluation: None,
+            }),
+            None => {
+                let features = &workspace.context.features;
+                let evaluation = workspace.evaluator()?.evaluate(&project, features)?;
+                Self::with_evaluation(workspace, project, evaluation)
+            }
+        }
+    }
+
+    /// Applies the other combinations of features too, unless the stored lock vouches for them.
+    pub fn with_evaluation(
+        workspace: &Workspace,
+        project: Arc<Project>,
+        evaluation: Evaluation,
+    ) -> Result<Self> {
+        let lock = lock::for_evaluation(workspace.evaluator()?, &project, &evaluation)
+            .map_err(|error| Failure::from(error).with_stack(&evaluation.stack))?;
+        Ok(Self {
+            project,
+            lock,
+            evaluation: Some(evaluation),
+        })
+    }
+
+    /// Whether the stored lock has to be replaced. Under `--locked` that is an error.
+    pub fn changes_lock(&self, workspace: &Workspace) -> Result<bool> {
+        lock::must_change(&workspace.context, &self.project, &self.lock).map_err(
+            |error| match &self.evaluation {
+                Some(evaluation) => Failure::from(error).with_stack(&evaluation.stack),
+                None => Failure::from(error),
+            },
+        )
+    }
+
+    /// The tree that a view shows of the project. All of its stack must apply.
+    pub fn tree(&self, workspace: &Workspace, view: &View) -> Result<Tree> {
+        if let Some(evaluation) = &self.evaluation
+            && evaluation.features == view.features
+        {
+            return Ok(view.tree_of(&evaluation.stack));
+        }
+        let evaluation = workspace
+            .evaluator()?
+            .evaluate(&self.project, &view.features)?;
+        Ok(view.tree_of(&evaluation.stack))
+    }
+
+    /// A folder has no history, so a later bump needs a copy of the files that the fixes stand on.
+    pub fn keep_source_folder(&self, workspace: &Workspace) -> Result<()> {
+        let Some(Evaluation { pins, stack, .. }) = &self.evaluation else {
+            return Ok(());
+        };
+        if pins.source.kind != SourceKind::Path {
+            return Ok(());
+        }
+
+        let mut watched = stack.watched_paths();
+        for fix in &self.project.fixes {
+            watched.extend(fix.paths().into_iter().cloned());
+        }
+        let sources = &workspace.evaluator()?.sources;
+        Ok(sources.keep_folder(&pins.source, &stack.pin, &watched)?)
+    }
+}

@@ -1,0 +1,79 @@
+//! What a rebase is to achieve.
+
+use serde::{Deserialize, Serialize};
+
+use crate::engine::build_options::BuildOptions;
+use crate::model::FixId;
+use crate::model::features::Features;
+use crate::model::lock::Pins;
+use crate::worktree::View;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Goal {
+    pub old: Pins,
+    pub new: Pins,
+    pub features: Features,
+    /// How to build, if the stack must be verified before the pins move.
+    pub verify: Option<BuildOptions>,
+    /// The fix that a capture writes to. No pin moves then.
+    pub amended: Option<Amended>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Amended {
+    pub id: FixId,
+    /// What the tree showed when the user edited it.
+    pub view: View,
+}
+
+/// The command that a rebase belongs to.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Command {
+    Bump,
+    Capture,
+}
+
+impl Goal {
+    pub fn command(&self) -> Command {
+        match self.amended {
+            Some(_) => Command::Capture,
+            None => Command::Bump,
+        }
+    }
+
+    pub fn amended_id(&self) -> Option<FixId> {
+        self.amended.as_ref().map(|amended| amended.id)
+    }
+
+    /// The goal in a line, for the log.
+    pub(super) fn description(&self) -> String {
+        if let Some(id) = self.amended_id() {
+            return format!("capture into fix {id}");
+        }
+
+        let mut moves = Vec::new();
+        if self.old.source != self.new.source {
+            let from = self.old.source.label();
+            moves.push(format!("source from {from} to {}", self.new.source.label()));
+        }
+        for layer in &self.new.layers {
+            if let Some(old) = self.old.layer(&layer.name)
+                && old.commit != layer.commit
+            {
+                let name = &layer.name;
+                moves.push(format!(
+                    "layer {name} from {} to {}",
+                    old.label(),
+                    layer.label()
+                ));
+            }
+        }
+
+        if moves.is_empty() {
+            return "bump to the same pins".to_owned();
+        }
+        format!("bump {}", moves.join(", and "))
+    }
+}

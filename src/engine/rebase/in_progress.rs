@@ -1,0 +1,228 @@
+//! A rebase that is under way in this run.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::goal::Goal;
+use super::pass::{Pass, PassInput, Standing};
+use super::pause;
+use super::state::{Decision, Progress, State, Subject};
+use crate::diagnostic::Result;
+use crate::engine::log;
+use crate::engine::stored::{self, StoredFile};
+use crate::engine::tree_state::TreeState;
+use crate::engine::workspace::Workspace;
+use crate::limits;
+use crate::model::FixId;
+use crate::model::fix::{Fix, Part};
+use crate::project::Project;
+use crate::stack::Item;
+use crate::stack::carry::Decisions;
+use crate::tree::{Delta, Digest, Hasher, Tree};
+use crate::worktree::{OnEdit, View, Worktree};
+
+pub struct Rebase<'a> {
+    pub(super) workspace: &'a Workspace,
+    pub(super) state: State,
+    /// The project when the rebase began.
+    pub(super) began: Arc<Project>,
+    pub(super) project: Arc<Project>,
+    pub(super) worktree: Worktree,
+    /// Whether the state is on disk.
+    pub(super) is_paused: bool,
+}
+
+impl<'a> Rebase<'a> {
+    /// Begins a rebase that is only to be reported, or that has no edits to take from the tree.
+    pub fn new(workspace: &'a Workspace, goal: Goal) -> Result<Self> {
+        let project = workspace.project()?;
+        let worktree = workspace.worktree();
+
+        let mut tree_before = TreeState::of(&worktree);
+        if !worktree.is_written() {
+            tree_before.view = View::whole(&goal.features);
+        }
+        let state = State {
+            goal,
+            snapshot: BTreeMap::new(),
+            progress: Progress::default(),
+            tree_before,
+            last_operation: 0,
+            has_owner: true,
+        };
+        Ok(Self {
+            workspace,
+            state,
+            began: project.clone(),
+            project,
+            worktree,
+            is_paused: false,
+        })
+    }
+
+    /// Gives a fix a new change, which is made of these edits of a tree that showed `shown`.
+    pub fn capture(
+        &mut self,
+        id: FixId,
+        delta: &Delta,
+        edits: Vec<StoredFile>,
+        shown: &Tree,
+    ) -> Result<()> {
+        self.decide(id, delta)?;
+        self.state
+            .tree_before
+            .store_outdated(&self.worktree, shown)?;
+        self.state.tree_before.taken.clone_from(&edits);
+        self.state.progress.to_adopt = edits;
+        Ok(())
+    }
+
+    pub fn goal_mut(&mut self) -> &mut Goal {
+        &mut self.state.goal
+    }
+
+    pub(super) fn decide(&mut self, id: FixId, delta: &Delta) -> Result<()> {
+        let decision = Decision::new(self.identity(self.project.fix(id)?), delta)?;
+        self.state
+            .progress
+            .decided
+            .insert(Subject::fix(id), decision);
+        Ok(())
+    }
+
+    /// The digest by which the state knows a fix's patch. A note that has been added above a diff
+    /// since the rebase began does not change it.
+    pub(super) fn identity(&self, fix: &Fix) -> Digest {
+        match self.began.fix(fix.id) {
+            Ok(old)
+                if old.patch_digest != fix.patch_digest
+                    && without_notes(&self.began, old) == without_notes(&self.project, fix) =>
+            {
+                old.patch_digest.clone()
+            }
+            _ => fix.patch_digest.clone(),
+        }
+    }
+
+    /// Whether an item's patch is still the one with this identity.
+    pub(super) fn still_has(&self, item: &Item, identity: &Digest) -> bool {
+        match item {
+            Item::Layer(name) => self.project.layer(name).is_ok(),
+            Item::Fix(id) => {
+                let fix = self.project.fix(*id);
+                fix.is_ok_and(|fix| self.identity(fix) == *identity)
+            }
+        }
+    }
+
+    /// Carries the stack, with all that has been decided so far.
+    pub(super) fn pass(&self) -> Result<Pass> {
+        let goal = &self.state.goal;
+        let input = PassInput {
+            old: Standing {
+                project: &self.began,
+                pins: &goal.old,
+            },
+            new: Standing {
+                project: &self.project,
+                pins: &goal.new,
+            },
+            features: &goal.features,
+            decisions: &self.decisions(),
+            renumbered: &[],
+        };
+        Pass::new(self.workspace.evaluator()?, &input)
+    }
+
+    fn decisions(&self) -> Decisions {
+        let progress = &self.state.progress;
+        let mut decisions = Decisions {
+            reviewed: progress.reviewed.clone(),
+            ..Decisions::default()
+        };
+
+        for (subject, decision) in &progress.decided {
+            if !self.still_has(&subject.item, &decision.patch) {
+                continue;
+            }
+            match (&subject.item, &subject.layer_file) {
+                (Item::Fix(id), _) => {
+                    decisions.fixes.insert(*id, decision.delta());
+                }
+                (Item::Layer(name), Some(path)) => {
+                    let files = decisions.layers.entry(name.clone()).or_default();
+                    files.insert(path.clone(), decision.delta());
+                }
+                (Item::Layer(_), None) => {}
+            }
+        }
+        decisions
+    }
+
+    /// Notes what an abort or an undo needs to know. It is called once, before the tree changes.
+    pub(super) fn note_beginning(&mut self) -> Result<()> {
+        let state = &mut self.state;
+        if state.goal.amended.is_none() {
+            state
+                .tree_before
+                .compare_with(self.workspace, &self.began, &self.worktree)?;
+        }
+        state.tree_before.store_bystanders(&mut self.worktree)?;
+        state.snapshot = self.began.files.snapshot();
+        state.last_operation = log::newest_id(self.workspace.root())?;
+        Ok(())
+    }
+
+    pub(super) fn save(&mut self) -> Result<()> {
+        pause::save(self.workspace.root(), &self.state)?;
+        self.is_paused = true;
+        Ok(())
+    }
+
+    /// Lets the tree overwrite the edits that the state has taken in. Each step is saved before
+    /// the next, so that a rerun after a kill neither loses nor misreads an edit.
+    pub(super) fn adopt_edits(&mut self) -> Result<()> {
+        if self.state.progress.to_adopt.is_empty() {
+            return Ok(());
+        }
+        self.save()?;
+
+        let edits = std::mem::take(&mut self.state.progress.to_adopt);
+        stored::adopt(&mut self.worktree, &edits);
+        self.worktree.save()?;
+        self.save()
+    }
+
+    /// What becomes of the hand edits that are no part of the rebase.
+    pub(super) fn on_edit(&self) -> OnEdit {
+        if !self.is_paused {
+            OnEdit::Refuse
+        } else if self.worktree.is_lost() {
+            // No other command may write the tree now, so a refusal would be a dead end.
+            OnEdit::Rescue
+        } else {
+            OnEdit::Tolerate
+        }
+    }
+}
+
+/// A digest of a fix's patch that leaves out the prose above each diff.
+fn without_notes(project: &Project, fix: &Fix) -> Digest {
+    let mut hasher = Hasher::default();
+    hasher.value(&(&fix.record.patch, &fix.record.when, fix.is_retired()));
+
+    for part in &fix.parts {
+        match part {
+            Part::Diff { from, patch } => {
+                if let Ok((bytes, _)) = project.files.require(from, limits::PATCH_BYTES) {
+                    hasher.field(bytes.strip_prefix(&patch.header[..]).unwrap_or(&bytes));
+                }
+            }
+            Part::Copy { entry, .. } => {
+                hasher.value(&entry.version());
+            }
+            Part::Edit(_) => {}
+        }
+    }
+    hasher.finish()
+}

@@ -1,0 +1,140 @@
+//! One pass of a rebase over every combination of features, in memory.
+
+use std::collections::BTreeMap;
+
+use crate::diagnostic::Result;
+use crate::evaluate::Evaluator;
+use crate::evaluate::ranges::{self, PinHistory};
+use crate::model::FixId;
+use crate::model::features::Features;
+use crate::model::lock::Pins;
+use crate::project::Project;
+use crate::stack::Stack;
+use crate::stack::carried::Carried;
+use crate::stack::carry::{CarryInput, Decisions, carry};
+use crate::stack::merge::Merger;
+use crate::stack::step::Step;
+use crate::tree::Tree;
+
+/// A project on a set of pins.
+#[derive(Clone, Copy)]
+pub struct Standing<'a> {
+    pub project: &'a Project,
+    pub pins: &'a Pins,
+}
+
+/// What a pass carries, and where to.
+pub struct PassInput<'a> {
+    pub old: Standing<'a>,
+    pub new: Standing<'a>,
+    /// The features in use.
+    pub features: &'a Features,
+    pub decisions: &'a Decisions,
+    /// The fixes that have changed places, in their former order. The old project lacks them if
+    /// they shared their numbers with others.
+    pub renumbered: &'a [Renumbered],
+}
+
+#[derive(Clone, Copy)]
+pub struct Renumbered {
+    pub from: FixId,
+    pub to: FixId,
+}
+
+pub struct Pass {
+    /// The features in use come first, if they are a combination of the project.
+    pub combinations: Vec<Combination>,
+    pub histories: Vec<PinHistory>,
+    pub merger: Merger,
+}
+
+/// The stack for one combination of features, before and after.
+pub struct Combination {
+    pub features: Features,
+    pub old: Stack,
+    pub carried: Carried,
+}
+
+impl Pass {
+    pub fn new(evaluator: &Evaluator, input: &PassInput<'_>) -> Result<Self> {
+        let Standing { project, pins } = input.new;
+        let histories = ranges::between(project, &evaluator.sources, input.old.pins, pins)?;
+        let absorbed = absorbed_by_history(&histories);
+        let pin = evaluator.sources.tree(&pins.source)?;
+        let merger = Merger::default();
+
+        let mut combinations = Vec::new();
+        for features in combinations_to_carry(project, input.features) {
+            let old = evaluator.stack(input.old.project, input.old.pins, &features)?;
+            let carry_input = CarryInput {
+                pin: &pin,
+                layers: &evaluator.layers(project, pins, &features)?,
+                fixes: &project.active_fixes(&features),
+                absorbed: &absorbed,
+                decisions: input.decisions,
+                written_for: &former_trees(input, &old)?,
+            };
+            let carried = carry(&merger, &old, &carry_input)?;
+            combinations.push(Combination {
+                features,
+                old,
+                carried,
+            });
+        }
+
+        Ok(Self {
+            combinations,
+            histories,
+            merger,
+        })
+    }
+
+    pub fn needs_a_person(&self) -> bool {
+        self.shown().carried.needs_a_person()
+    }
+
+    /// The combination that the tree shows: the first that needs a person, or else the first.
+    pub fn shown(&self) -> &Combination {
+        self.combinations
+            .iter()
+            .find(|combination| combination.carried.needs_a_person())
+            .unwrap_or(&self.combinations[0])
+    }
+}
+
+/// The fixes that upstream has taken, each with the evidence.
+fn absorbed_by_history(histories: &[PinHistory]) -> BTreeMap<FixId, String> {
+    histories
+        .iter()
+        .flat_map(|history| &history.range.absorbed)
+        .map(|(id, absorption)| (*id, absorption.evidence.clone()))
+        .collect()
+}
+
+fn combinations_to_carry(project: &Project, in_use: &Features) -> Vec<Features> {
+    let mut all = project.combinations();
+    if !all.contains(in_use) && !in_use.is_empty() {
+        all.push(in_use.clone());
+    }
+    all.sort_by_key(|features| features != in_use);
+    all
+}
+
+/// For each renumbered fix, the tree that it applied to at its former place.
+fn former_trees(input: &PassInput<'_>, old: &Stack) -> Result<BTreeMap<FixId, Tree>> {
+    let mut trees = BTreeMap::new();
+    let Some(first) = input.renumbered.first() else {
+        return Ok(trees);
+    };
+
+    // Several fixes move at once only when a branch brought them, each on top of the last.
+    let mut tree = old.before(first.from);
+    for renumbered in input.renumbered {
+        let step = Step::new(input.new.project.fix(renumbered.to)?, &tree)?;
+        if step.problems.is_empty() {
+            trees.insert(renumbered.to, tree.clone());
+            tree.apply(&step.delta);
+        }
+    }
+    Ok(trees)
+}

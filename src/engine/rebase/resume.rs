@@ -1,0 +1,172 @@
+//! Takes up a paused rebase, if the project is still one that it can be finished on.
+//!
+//! Records may change during a pause, since that is one way to settle a conflict. What the rebase
+//! itself is about to write, or has taken its starting point from, may not.
+
+use std::sync::Arc;
+
+use super::in_progress::Rebase;
+use super::state::{State, Subject};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::engine::workspace::Workspace;
+use crate::evaluate::pins;
+use crate::limits;
+use crate::model::lock::{LayerPin, Pins, SourceKind, SourcePin};
+use crate::model::resolution;
+use crate::project::{Files, LOCK, Project};
+use crate::stack::Item;
+
+pub fn resume<'a>(workspace: &'a Workspace, state: State) -> Result<Rebase<'a>> {
+    let project = workspace.project()?;
+    let began = Project::load(Files::from_snapshot(workspace.root(), &state.snapshot))?;
+    let mut rebase = Rebase {
+        workspace,
+        state,
+        began: Arc::new(began),
+        project: project.clone(),
+        worktree: workspace.worktree(),
+        is_paused: true,
+    };
+
+    let checked = check_lock(&rebase)
+        .and_then(|()| check_manifest(&rebase))
+        .and_then(|()| check_resolutions(&rebase))
+        .and_then(|()| check_fixes(&rebase));
+    if let Err(change) = checked {
+        let command = rebase.state.goal.command();
+        return Err(change
+            .about(format!("the stopped {command} cannot go on"))
+            .help(format!(
+                "go back to the branch or the files that it began on, and run `fixstack {command} \
+             --continue`; or run `fixstack {command} --abort`, which keeps your edits"
+            )));
+    }
+
+    // Taking a layer out of the manifest is one way to settle its conflicts.
+    let layers = &mut rebase.state.goal.new.layers;
+    layers.retain(|pin| project.layer(&pin.name).is_ok());
+    Ok(rebase)
+}
+
+/// The lock's pins must be those that the rebase carries the stack from.
+fn check_lock(rebase: &Rebase<'_>) -> Result<()> {
+    let Some(lock) = &rebase.project.lock else {
+        return Ok(());
+    };
+    let old = &rebase.state.goal.old;
+    let moved = |what: &str, from: String, to: String| {
+        let message = format!("{what} was locked at {from} when it began, and is now at {to}");
+        Diagnostic::finding(message).in_file(LOCK)
+    };
+
+    if lock.source.pin != old.source.pin {
+        return Err(moved("the source", old.source.label(), lock.source.label()));
+    }
+    for layer in &lock.layers {
+        if let Some(was) = old.layer(&layer.name)
+            && (was.commit != layer.commit || was.base != layer.base)
+        {
+            return Err(moved(
+                &format!("layer {}", layer.name),
+                was.label(),
+                layer.label(),
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// Each pin of the manifest must be written as it was, or name what the rebase is heading for.
+fn check_manifest(rebase: &Rebase<'_>) -> Result<()> {
+    let document = &rebase.project.document;
+    let then = pins::written(&rebase.began);
+    let now = pins::written(&rebase.project);
+    let heading_for = &rebase.state.goal.new;
+
+    if !names_source(&now.source, &then.source) && !names_source(&now.source, &heading_for.source) {
+        let error = Diagnostic::finding("the manifest's source has changed since it began");
+        return Err(error.at(document.place("source")));
+    }
+
+    for (index, layer) in now.layers.iter().enumerate() {
+        if !names_layer(layer, &then) && !names_layer(layer, heading_for) {
+            let message = format!(
+                "layer {} has been added or moved since it began",
+                layer.name
+            );
+            return Err(Diagnostic::finding(message).at(document.place(&format!("layers.{index}"))));
+        }
+    }
+    Ok(())
+}
+
+fn names_source(written: &SourcePin, pin: &SourcePin) -> bool {
+    let has_same_version = match written.kind {
+        SourceKind::Git => {
+            let rev = written.rev.as_deref().unwrap_or_default();
+            written.rev == pin.rev || pins::abbreviates(rev, &pin.pin)
+        }
+        SourceKind::Archive => written.pin == pin.pin,
+        SourceKind::Path => true,
+    };
+    has_same_version
+        && written.kind == pin.kind
+        && written.location == pin.location
+        && written.strip == pin.strip
+}
+
+fn names_layer(written: &LayerPin, pins: &Pins) -> bool {
+    let Some(pin) = pins.layer(&written.name) else {
+        return false;
+    };
+    written.git == pin.git
+        && (written.rev == pin.rev || pins::abbreviates(&written.rev, &pin.commit))
+}
+
+/// Layers are carried from the resolutions that they had, so a later edit of one would be lost.
+fn check_resolutions(rebase: &Rebase<'_>) -> Result<()> {
+    let projects = [&rebase.began, &rebase.project];
+    for layer in &rebase.project.manifest.layers {
+        let stored = projects
+            .iter()
+            .filter_map(|project| project.resolutions.get(&layer.name));
+
+        for path in stored.flat_map(|resolutions| resolutions.keys()) {
+            let file = resolution::file(&layer.name, path);
+            let read = |project: &Project| project.files.read(&file, limits::PATCH_BYTES);
+            if read(&rebase.began)? != read(&rebase.project)? {
+                let error = Diagnostic::finding("this resolution has changed since it began");
+                return Err(error.in_file(file));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The user's work must go to the fixes that it was meant for.
+fn check_fixes(rebase: &Rebase<'_>) -> Result<()> {
+    let progress = &rebase.state.progress;
+    let decided = progress.decided.keys().map(|subject| &subject.item);
+    let waiting = progress.waiting.iter().map(|waiting| &waiting.item);
+
+    for item in decided.chain(waiting) {
+        if let Item::Fix(id) = item
+            && let Ok(was) = rebase.began.fix(*id)
+            && let Ok(fix) = rebase.project.fix(*id)
+            && was.slug != fix.slug
+        {
+            let message = format!("it began with {was}, and that number is now {fix}");
+            return Err(Diagnostic::finding(message).in_file(&fix.document.file));
+        }
+    }
+
+    if let Some(id) = rebase.state.goal.amended_id()
+        && let Some(captured) = progress.decided.get(&Subject::fix(id))
+        && !rebase.still_has(&Item::Fix(id), &captured.patch)
+    {
+        let fix = rebase.began.fix(id)?;
+        let message = format!("{fix}, which your edits are for, has changed since it began");
+        return Err(Diagnostic::finding(message).in_file(&fix.document.file));
+    }
+    Ok(())
+}

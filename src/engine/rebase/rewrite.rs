@@ -1,0 +1,206 @@
+//! Rewrites records and resolutions, so that applied as written they give what a pass carried.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use super::goal::Goal;
+use super::pass::{Combination, Pass, Standing};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::evaluate::{Context, Evaluator};
+use crate::limits;
+use crate::model::features;
+use crate::model::fix::Fix;
+use crate::model::upstream::Status;
+use crate::model::verdict::Outcome;
+use crate::model::yaml::Document;
+use crate::model::{FixId, resolution};
+use crate::patch::unified::{Patch, Strictness};
+use crate::project::{Changes, Project};
+use crate::stack::Stack;
+use crate::stack::carried::CarriedFix;
+use crate::stack::refit::{Wanted, refit};
+use crate::stack::step::Step;
+use crate::tree::{Delta, Tree, TreePath, short};
+
+/// Rewrites each patch that no longer gives its carried change. An absorbed fix is left as it is,
+/// unless it is one of the `amended`, whose patch then becomes empty.
+pub fn patches(
+    context: &Context,
+    project: &Project,
+    pass: &Pass,
+    amended: &BTreeSet<FixId>,
+) -> Result<Changes> {
+    let mut changes = Changes::default();
+    let mut done = BTreeSet::new();
+
+    for Combination { carried, .. } in &pass.combinations {
+        let mut tree = carried.base.clone();
+        for own in &carried.fixes {
+            let has_patch = match own.outcome {
+                Outcome::Retired => false,
+                Outcome::Absorbed => amended.contains(&own.fix.id),
+                _ => true,
+            };
+            if done.insert(own.fix.id) && has_patch {
+                let wanted = Wanted {
+                    onto: &tree,
+                    delta: &own.merged.delta,
+                    renames: &own.merged.renames,
+                    spare_file: project.spare_patch_file(&own.fix.stem()),
+                };
+                let refit = refit(&own.fix, &wanted)?;
+                for file in refit.files {
+                    changes.set(file.path, file.entry);
+                }
+                context.warnings.extend(refit.warnings);
+            }
+            tree.apply(&own.merged.delta);
+        }
+    }
+    Ok(changes)
+}
+
+/// The records of the absorbed fixes, each retired with its evidence.
+pub(super) fn retirements(goal: &Goal, pass: &Pass) -> Result<Vec<Document>> {
+    let mut documents = Vec::new();
+    let mut done = BTreeSet::new();
+    for own in pass
+        .combinations
+        .iter()
+        .flat_map(|each| &each.carried.fixes)
+    {
+        if done.insert(own.fix.id)
+            && own.outcome == Outcome::Absorbed
+            && goal.amended_id() != Some(own.fix.id)
+        {
+            documents.push(retired(own, goal, pass)?);
+        }
+    }
+    Ok(documents)
+}
+
+fn retired(carried: &CarriedFix, goal: &Goal, pass: &Pass) -> Result<Document> {
+    let fix = &carried.fix;
+    let mut histories = pass.histories.iter();
+    let by_history = histories.find(|history| history.range.absorbed.contains_key(&fix.id));
+
+    let reason = if let Some(id) = goal.amended_id() {
+        format!("Absorbed by fix {id}, which now has its content.")
+    } else {
+        let history = by_history.or(pass.histories.first());
+        let pin = history.map_or(&goal.new.source.pin, |history| &history.to);
+        let evidence = carried.reason.as_deref().unwrap_or_default();
+        format!("Absorbed at {}: {evidence}.", short(pin))
+    };
+
+    let mut document = fix.document.clone();
+    document.set("retired", reason)?;
+    if by_history.is_some() && fix.record.upstream.status == Status::Submitted {
+        document.set("upstream.status", "merged")?;
+    }
+    Ok(document)
+}
+
+/// Writes the resolutions that the layers need now, and removes those that they do not.
+pub(super) fn resolutions(project: &Project, pass: &Pass) -> Result<Changes> {
+    let mut changes = Changes::default();
+    let mut needed = BTreeSet::new();
+    let mut carried_layers = BTreeSet::new();
+
+    for Combination { carried, .. } in &pass.combinations {
+        let mut tree = carried.pin.clone();
+        for layer in &carried.layers {
+            carried_layers.insert(&layer.name);
+            let stored = project.resolutions.get(&layer.name);
+            for (path, delta) in &layer.resolutions {
+                let file = resolution::file(&layer.name, path);
+                if needed.insert(file.clone()) && !is_stored(stored, path, &tree, delta) {
+                    changes.write(file, resolution::write(&layer.name, path, delta)?);
+                }
+            }
+            tree.apply(&layer.merged.delta);
+        }
+    }
+
+    for (layer, stored) in &project.resolutions {
+        for file in stored.keys().map(|path| resolution::file(layer, path)) {
+            if carried_layers.contains(layer) && !needed.contains(&file) {
+                changes.remove(file);
+            }
+        }
+    }
+    Ok(changes)
+}
+
+/// Whether a layer's stored resolution of this file already makes this change to this tree.
+fn is_stored(
+    stored: Option<&BTreeMap<TreePath, Patch>>,
+    path: &TreePath,
+    tree: &Tree,
+    delta: &Delta,
+) -> bool {
+    let Some(patch) = stored.and_then(|stored| stored.get(path)) else {
+        return false;
+    };
+    matches!(patch.apply(tree, Strictness::Strict), Ok(Ok(applied)) if applied.delta == *delta)
+}
+
+/// Applies the rewritten project from scratch, which must give the very trees that were carried.
+/// Returns one stack for each combination of the pass.
+pub fn reapply(evaluator: &Evaluator, rewritten: Standing<'_>, pass: &Pass) -> Result<Vec<Stack>> {
+    let mut stacks = Vec::new();
+    for combination in &pass.combinations {
+        let stack = evaluator.stack(rewritten.project, rewritten.pins, &combination.features)?;
+        let difference = stack.tree.diff(&combination.carried.tree);
+        if !stack.is_sound() || !difference.is_empty() {
+            return Err(mismatch(combination, &stack, &difference));
+        }
+        stacks.push(stack);
+    }
+    Ok(stacks)
+}
+
+fn mismatch(combination: &Combination, stack: &Stack, difference: &Delta) -> Diagnostic {
+    let message = format!(
+        "with features `{}` the carried records do not give the merged tree",
+        features::label(&combination.features)
+    );
+    Diagnostic::finding(message)
+        .notes(
+            stack
+                .problems()
+                .iter()
+                .map(|problem| problem.message.clone()),
+        )
+        .notes(difference.paths().map(|path| format!("{path} differs")))
+        .help(
+            "one patch file or resolution now needs to differ between its uses: give each record, \
+             or each `when`, its own",
+        )
+}
+
+/// A warning if a retired fix did not apply before and does now: what absorbed it has left the pin.
+pub(super) fn needed_again(
+    project: &Project,
+    fix: &Fix,
+    combination: &Combination,
+) -> Option<Diagnostic> {
+    if !fix.is_retired() {
+        return None;
+    }
+    let mut document = fix.document.clone();
+    document.remove("retired").ok()?;
+    let read = |path: &TreePath| project.files.require(path, limits::PATCH_BYTES);
+    let revived = Arc::new(Fix::new(fix.id, &fix.slug, document, &read).ok()?);
+
+    let applies = |tree: &Tree| Step::new(&revived, tree).is_ok_and(|step| !step.delta.is_empty());
+    if !applies(&combination.carried.tree) || applies(&combination.old.tree) {
+        return None;
+    }
+    let message = format!("{fix} is retired, but the new pin no longer has its change");
+    Some(
+        Diagnostic::finding(message)
+            .at(fix.document.place("retired"))
+            .help("take `retired:` out of its record to apply it again"),
+    )
+}

@@ -1,0 +1,324 @@
+//! Runs a rebase until it finishes, or has to pause.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::goal::Goal;
+use super::handover;
+use super::in_progress::Rebase;
+use super::pass::{Pass, Standing};
+use super::{move_pins, pause, rewrite};
+use crate::diagnostic::{self, Diagnostic};
+use crate::engine::build_options::BuildOptions;
+use crate::engine::checkout::{Checkout, WrittenTree};
+use crate::engine::findings::{self, Strictness};
+use crate::engine::proposal::Proposal;
+use crate::engine::transaction::{Transaction, TreeBefore, TreeUpdate};
+use crate::engine::tree_state::TreeState;
+use crate::engine::verification::{self, Plan, Site, Verification};
+use crate::evaluate::{Evaluation, Failure, Result, lock};
+use crate::model::features::Features;
+use crate::project::Project;
+use crate::runner::errors::BuildError;
+use crate::runner::{self, Reuse};
+use crate::stack::Stack;
+use crate::worktree::{Editing, OnEdit, View};
+
+#[derive(Default)]
+pub struct RunOptions<'a> {
+    /// The fixes and layers to take as the tree shows them, by number or name.
+    pub accepted: &'a [String],
+    /// Whether to leave the project and its tree as they are.
+    pub is_dry_run: bool,
+}
+
+/// What a run of a rebase came to.
+pub struct Run {
+    pub goal: Goal,
+    /// The project as the run found it.
+    pub project: Arc<Project>,
+    pub is_dry_run: bool,
+    pub pass: Pass,
+    pub ending: Ending,
+    pub tree: Option<WrittenTree>,
+    pub verification: Option<Verification>,
+    /// The committed files that changed.
+    pub updated: Vec<String>,
+}
+
+pub enum Ending {
+    /// The new stack is stored, or in a dry run it could have been.
+    Finished,
+    /// The pass has outcomes that a person must settle.
+    NeedsAPerson,
+    Failed(Vec<Diagnostic>),
+}
+
+pub fn run(mut rebase: Rebase<'_>, options: &RunOptions<'_>) -> diagnostic::Result<Run> {
+    let mut markers = Vec::new();
+    if rebase.is_paused {
+        markers = handover::take_resolutions(&mut rebase, options.accepted)?;
+    }
+
+    let mut run = Run {
+        goal: rebase.state.goal.clone(),
+        project: rebase.project.clone(),
+        is_dry_run: options.is_dry_run,
+        pass: rebase.pass()?,
+        ending: Ending::Finished,
+        tree: None,
+        verification: None,
+        updated: Vec::new(),
+    };
+    if !rebase.is_paused && !options.is_dry_run {
+        rebase.note_beginning()?;
+    }
+
+    if !markers.is_empty() {
+        run.ending = Ending::Failed(markers);
+    } else if run.pass.needs_a_person() {
+        run.ending = Ending::NeedsAPerson;
+        if !options.is_dry_run {
+            match handover::hand_over(&mut rebase, &run.pass) {
+                Ok(tree) => run.tree = Some(tree),
+                Err(error) => run.ending = Ending::Failed(vec![error]),
+            }
+        }
+    } else {
+        let finished = if options.is_dry_run {
+            run.preview(&rebase)
+        } else {
+            run.finish(&mut rebase)
+        };
+        if let Err(failure) = finished {
+            run.ending = Ending::Failed(failure.errors);
+        }
+    }
+    Ok(run)
+}
+
+impl Run {
+    fn preview(&mut self, rebase: &Rebase<'_>) -> Result<()> {
+        let proposal = propose(rebase, &self.pass)?;
+        proposal.changes_lock(rebase.workspace)?;
+
+        let (Some(building), Some(evaluation)) = (self.goal.verify.clone(), &proposal.evaluation)
+        else {
+            return Ok(());
+        };
+        let findings = self.verify(
+            rebase,
+            &proposal.project,
+            evaluation,
+            &building,
+            Site::Scratch,
+        )?;
+        Failure::unless_empty(findings)
+    }
+
+    fn finish(&mut self, rebase: &mut Rebase<'_>) -> Result<()> {
+        let workspace = rebase.workspace;
+        let proposal = propose(rebase, &self.pass)?;
+        let project = proposal.project.clone();
+        let mut transaction = Transaction::new(workspace, proposal)?;
+
+        // The tree is written first, so captured edits must be safe elsewhere by then.
+        rebase.adopt_edits()?;
+        transaction.tree_before = tree_before(rebase)?;
+        if let Some(evaluation) = transaction.evaluation() {
+            transaction.tree_update = TreeUpdate::Required(checkout(rebase, evaluation)?);
+        }
+        if rebase.is_paused {
+            transaction.remove_state(pause::FILE);
+        }
+        let state = &rebase.state;
+        transaction.displaced.extend(
+            state.resolved_files(|subject, decision| {
+                !rebase.still_has(&subject.item, &decision.patch)
+            }),
+        );
+        self.tree = transaction.write_tree()?.cloned();
+
+        if let Some(building) = self.goal.verify.clone()
+            && let Some(evaluation) = transaction.evaluation()
+        {
+            let site = Site::WorkTree(Reuse::Allowed {
+                tree: &evaluation.digest,
+            });
+            let findings = self.verify(rebase, &project, evaluation, &building, site)?;
+            if !findings.is_empty() {
+                return Err(pause_unverified(rebase, findings)?);
+            }
+        }
+
+        self.updated = transaction.commit(&self.goal.description())?.updated;
+        Ok(())
+    }
+
+    /// Builds, tests and proves the carried stack, and returns what speaks against it.
+    fn verify(
+        &mut self,
+        rebase: &Rebase<'_>,
+        project: &Project,
+        evaluation: &Evaluation,
+        building: &BuildOptions,
+        site: Site<'_>,
+    ) -> diagnostic::Result<Vec<Diagnostic>> {
+        let workspace = rebase.workspace;
+        let steps = &evaluation.stack.steps;
+        let plan = Plan {
+            project,
+            evaluation,
+            selected: &steps.iter().map(|step| step.fix.id).collect(),
+            proves: true,
+            building,
+        };
+        let mut verification = verification::run(workspace, &plan, site)?;
+        verification.build.errors =
+            self.with_likely_commits(rebase, evaluation, &verification.build.errors)?;
+
+        let mut errors = findings::of_build(&verification.build, Strictness::Lenient);
+        for results in &verification.fixes {
+            let fix = project.fix(results.id)?;
+            errors.extend(findings::of_tests(fix, results, Strictness::Lenient));
+            if let Some(finding) = findings::of_proof(fix, results, Strictness::Lenient) {
+                workspace
+                    .context
+                    .warn(finding.about("this may no longer be needed"));
+            }
+        }
+        self.verification = Some(verification);
+        Ok(errors)
+    }
+
+    /// Names the upstream commit that is likely to have caused each build error.
+    fn with_likely_commits(
+        &self,
+        rebase: &Rebase<'_>,
+        evaluation: &Evaluation,
+        errors: &[BuildError],
+    ) -> diagnostic::Result<Vec<BuildError>> {
+        let Some(history) = self.pass.histories.first().filter(|_| !errors.is_empty()) else {
+            return Ok(errors.to_vec());
+        };
+        let sources = &rebase.workspace.evaluator()?.sources;
+
+        // A fork was written against its base, so the cause may lie before the old pin.
+        let mut from = &history.from;
+        if history.range.layer.is_none() {
+            for layer in &evaluation.pins.layers {
+                if sources.is_ancestor(&layer.base, from)? {
+                    from = &layer.base;
+                }
+            }
+        }
+
+        let commits = sources.waypoints(from, &sources.range(from, &history.to)?)?;
+        runner::with_likely_commits(errors, &evaluation.stack.tree, &commits)
+    }
+}
+
+/// The project with its new pins, patches and resolutions, checked against the pass.
+fn propose(rebase: &Rebase<'_>, pass: &Pass) -> Result<Proposal> {
+    let workspace = rebase.workspace;
+    let project = &rebase.project;
+    let goal = &rebase.state.goal;
+
+    let amended: BTreeSet<_> = goal.amended_id().into_iter().collect();
+    let mut changes = move_pins::changes(project, &goal.new)?;
+    changes.extend(rewrite::patches(
+        &workspace.context,
+        project,
+        pass,
+        &amended,
+    )?);
+    changes.extend(rewrite::resolutions(project, pass)?);
+    for document in rewrite::retirements(goal, pass)? {
+        changes.save(&document);
+    }
+    for fix in &project.fixes {
+        let warning = rewrite::needed_again(project, fix, &pass.combinations[0]);
+        workspace.context.warnings.extend(warning);
+    }
+
+    let rewritten = Arc::new(project.with(&changes)?);
+    let standing = Standing {
+        project: &rewritten,
+        pins: &goal.new,
+    };
+    let evaluator = workspace.evaluator()?;
+    let mut stack = rewrite::reapply(evaluator, standing, pass)?.swap_remove(0);
+    let mut features = &pass.combinations[0].features;
+
+    // The tree is the one that `apply` would write, even where no combination is without features.
+    if *features != goal.features
+        && let Some(in_use) = sound_stack(rebase, standing, &goal.features)
+    {
+        stack = in_use;
+        features = &goal.features;
+    }
+
+    let evaluation = evaluator.accept(goal.new.clone(), features, stack)?;
+    Proposal::with_evaluation(workspace, rewritten, evaluation)
+}
+
+fn sound_stack(rebase: &Rebase<'_>, standing: Standing<'_>, features: &Features) -> Option<Stack> {
+    let evaluator = rebase.workspace.evaluator().ok()?;
+    let stack = evaluator.stack(standing.project, standing.pins, features);
+    stack.ok().filter(Stack::is_sound)
+}
+
+fn checkout(rebase: &Rebase<'_>, evaluation: &Evaluation) -> diagnostic::Result<Checkout> {
+    let goal = &rebase.state.goal;
+    let mut view = View::whole(&evaluation.features);
+    if let Some(id) = goal.amended_id() {
+        view.editing = Some(Editing::of(rebase.project.fix(id)?));
+    }
+
+    // A tree with hand edits in it would not verify the stack.
+    let on_edit = match rebase.on_edit() {
+        OnEdit::Tolerate if goal.verify.is_some() => OnEdit::Refuse,
+        on_edit => on_edit,
+    };
+    Ok(Checkout::of(
+        rebase.workspace.worktree(),
+        evaluation,
+        view,
+        on_edit,
+    ))
+}
+
+/// The tree that an undo goes back to. An undo restores the records as they are now, and they may
+/// have changed during the pause.
+fn tree_before(rebase: &Rebase<'_>) -> diagnostic::Result<TreeBefore> {
+    let mut state: TreeState = rebase.state.tree_before.clone();
+    if !rebase.is_paused {
+        return Ok(TreeBefore::Known(state));
+    }
+
+    if lock::patches_digest(&rebase.began) != lock::patches_digest(&rebase.project) {
+        let evaluator = rebase.workspace.evaluator()?;
+        let old_pins = &rebase.state.goal.old;
+        let then = evaluator.stack(&rebase.began, old_pins, &state.view.features)?;
+        let now = evaluator.stack(&rebase.project, old_pins, &state.view.features)?;
+        state.follow_records(&state.view.tree_of(&then), &state.view.tree_of(&now))?;
+    }
+    Ok(TreeBefore::Paused(state))
+}
+
+/// Leaves the merged stack in the tree, for the user to mend.
+fn pause_unverified(
+    rebase: &mut Rebase<'_>,
+    mut findings: Vec<Diagnostic>,
+) -> diagnostic::Result<Failure> {
+    rebase.state.progress.waiting.clear();
+    rebase.state.progress.open.clear();
+    rebase.save()?;
+
+    let message = "the stack has merged, and is not verified: the pin has not moved";
+    findings.push(Diagnostic::finding(message).help(
+        "mend it in .fixstack/tree, with `fixstack new TITLE` and `fixstack capture`; or \
+         `fixstack bump --continue --no-verify` moves the pin as it is",
+    ));
+    Ok(Failure::new(findings))
+}

@@ -1,0 +1,406 @@
+//! The one way to change a project's committed files.
+//!
+//! An intent plans a transaction in memory. Committing it writes the work tree, and then the
+//! records, the lock, LOCAL_FIXES.md and the log entry as one journalled change.
+
+use super::checkout::{Checkout, WrittenTree};
+use super::log::{self, ChangedFile, Operation, PutBack, Role};
+use super::proposal::Proposal;
+use super::rebase::pause;
+use super::stored::StoredFile;
+use super::tree_state::{self, TreeState};
+use super::workspace::Workspace;
+use crate::diagnostic::Result;
+use crate::evaluate::{self, Evaluation, Failure, lock};
+use crate::limits;
+use crate::model::notes::GENERATED_MARK;
+use crate::project::journal::{self, Durability};
+use crate::project::{Changes, Files, LOCK, PAGE, Project, StoredEntry, WORK};
+use crate::render::LOCAL_FIXES;
+use crate::sys::fs;
+use crate::tree::{Digest, Entry, Mode};
+use crate::worktree::{OnEdit, View, Worktree};
+
+#[must_use = "a transaction changes nothing until it is committed"]
+pub struct Transaction<'a> {
+    workspace: &'a Workspace,
+    /// The project's files, with all that is planned laid over them.
+    files: Files,
+    /// The digest of the project's patches afterwards.
+    patches: Option<Digest>,
+    evaluation: Option<Evaluation>,
+    durability: Durability,
+    pub(super) role: Role,
+    pub(super) tree_update: TreeUpdate,
+    pub(super) tree_before: TreeBefore,
+    /// The user's files that the transaction replaces, of which it keeps a copy.
+    pub(super) displaced: Vec<(String, Entry)>,
+    written: Option<WrittenTree>,
+    /// The hand edits that writing the tree has put back into it.
+    put_back: Vec<StoredFile>,
+}
+
+/// What a transaction does to the work tree.
+pub(super) enum TreeUpdate {
+    Nothing,
+    /// The files stay, and count as this view from now on.
+    View(View),
+    /// If the tree cannot be written, nothing is changed.
+    Required(Checkout),
+    /// If the tree cannot be written, the committed files change all the same.
+    IfPossible(Checkout),
+}
+
+/// The work tree that an undo of the transaction goes back to.
+pub(super) enum TreeBefore {
+    /// It is the tree as the transaction finds it.
+    AsFound,
+    /// A rebase noted it as it began, and has the tree until its paused state is removed.
+    Paused(TreeState),
+    Known(TreeState),
+    /// The tree is in the hands of a paused rebase, and so not this transaction's to restore.
+    NotOurs,
+}
+
+/// What a transaction did.
+pub struct Committed {
+    /// The committed files that changed.
+    pub updated: Vec<String>,
+    pub tree: Option<WrittenTree>,
+    /// The stack afterwards, if the transaction had to work it out.
+    pub evaluation: Option<Evaluation>,
+}
+
+impl<'a> Transaction<'a> {
+    /// Stores a proposal with its lock and LOCAL_FIXES.md.
+    pub(super) fn new(workspace: &'a Workspace, proposal: Proposal) -> evaluate::Result<Self> {
+        let project = proposal.project.clone();
+        let lock = proposal.lock.clone();
+        let mut transaction = Self::of_lock(workspace, proposal)?;
+        transaction.durability = Durability::Flushed;
+
+        let page = project.local_fixes(&lock)?;
+        let old_page = project.files.text(PAGE)?;
+        if old_page.as_ref() == Some(&page) {
+            return Ok(transaction);
+        }
+        transaction.files.changes.write(PAGE, page);
+
+        // Only the project's own template can give a page of ours without our mark.
+        if let Some(old_page) = old_page
+            && !old_page.contains(GENERATED_MARK)
+            && !project.files.exists(LOCAL_FIXES.file)
+        {
+            let copy = Entry::new(Mode::File, old_page);
+            transaction.displaced.push((PAGE.to_owned(), copy));
+        }
+        Ok(transaction)
+    }
+
+    /// The same as `new`, and the work tree follows with this view if it has been written.
+    pub(super) fn with_tree(
+        workspace: &'a Workspace,
+        proposal: Proposal,
+        view: View,
+    ) -> evaluate::Result<Self> {
+        let worktree = workspace.worktree();
+        let tree_update = if !worktree.is_written() {
+            TreeUpdate::View(view)
+        } else {
+            match proposal.tree(workspace, &view) {
+                Ok(tree) => {
+                    TreeUpdate::IfPossible(Checkout::new(worktree, tree, view, OnEdit::Tolerate))
+                }
+                Err(failure) => {
+                    workspace
+                        .context
+                        .warn(failure.into_warning("the tree is not updated"));
+                    TreeUpdate::View(view)
+                }
+            }
+        };
+        Ok(Self {
+            tree_update,
+            ..Self::new(workspace, proposal)?
+        })
+    }
+
+    /// Stores the lock alone. That can be made again, so it does not wait for the disk.
+    pub(super) fn of_lock(workspace: &'a Workspace, proposal: Proposal) -> evaluate::Result<Self> {
+        let mut changes = Changes::default();
+        if proposal.changes_lock(workspace)? {
+            changes.write(LOCK, proposal.lock.to_text()?);
+        }
+
+        proposal.keep_source_folder(workspace)?;
+
+        let files = proposal.project.files.with(&changes);
+        let patches = lock::patches_digest(&proposal.project);
+        Ok(Self {
+            evaluation: proposal.evaluation,
+            durability: Durability::Cached,
+            ..Self::of_files(workspace, files, Some(patches))
+        })
+    }
+
+    /// Stores a project's planned changes as they are, where no lock can be worked out for them.
+    pub(super) fn of_records(workspace: &'a Workspace, project: &Project) -> Self {
+        let files = project.files.with(&Changes::default());
+        Self::of_files(workspace, files, Some(lock::patches_digest(project)))
+    }
+
+    /// Stores planned files that need not make a project.
+    pub(super) fn of_files(
+        workspace: &'a Workspace,
+        files: Files,
+        patches: Option<Digest>,
+    ) -> Self {
+        let tree_before = if pause::exists(workspace.root()) {
+            TreeBefore::NotOurs
+        } else {
+            TreeBefore::AsFound
+        };
+        Self {
+            workspace,
+            files,
+            patches,
+            evaluation: None,
+            durability: Durability::Flushed,
+            role: Role::Change,
+            tree_update: TreeUpdate::Nothing,
+            tree_before,
+            displaced: Vec::new(),
+            written: None,
+            put_back: Vec::new(),
+        }
+    }
+
+    pub(super) fn evaluation(&self) -> Option<&Evaluation> {
+        self.evaluation.as_ref()
+    }
+
+    /// Removes a file of the work folder in the same step as the rest.
+    pub(super) fn remove_state(&mut self, file: &str) {
+        self.files.changes.remove(file);
+    }
+
+    /// Makes the change, and logs it under this description if a committed file changes.
+    pub fn commit(mut self, description: &str) -> evaluate::Result<Committed> {
+        match self.write(description) {
+            Ok(updated) => Ok(Committed {
+                updated,
+                tree: self.written,
+                evaluation: self.evaluation,
+            }),
+            Err(error) => Err(Failure {
+                errors: vec![error],
+                stack: self.evaluation.map(|evaluation| Box::new(evaluation.stack)),
+            }),
+        }
+    }
+
+    /// Returns the committed files that changed.
+    fn write(&mut self, description: &str) -> Result<Vec<String>> {
+        self.write_tree()?;
+
+        let updated = self.updated()?;
+        if let Err(error) = self.write_files(description, &updated) {
+            // A change that has reached the journal is finished by the next run.
+            if !journal::is_pending(self.workspace.root()) {
+                _ = self.put_tree_back();
+            }
+            return Err(error);
+        }
+        Ok(updated)
+    }
+
+    /// The first half of a commit, for a caller that tests the tree before the rest.
+    pub(super) fn write_tree(&mut self) -> Result<Option<&WrittenTree>> {
+        let changes_files = !self.updated()?.is_empty();
+        if changes_files {
+            fs::require_writable(self.workspace.root())?;
+        }
+
+        let mut update = std::mem::replace(&mut self.tree_update, TreeUpdate::Nothing);
+        if changes_files && matches!(self.tree_before, TreeBefore::AsFound) {
+            self.tree_before = TreeBefore::Known(self.look_at_tree(&mut update)?);
+        }
+
+        let context = &self.workspace.context;
+        match &mut update {
+            TreeUpdate::Nothing => {}
+            TreeUpdate::View(view) => self.set_view(view)?,
+            TreeUpdate::Required(checkout) => self.written = Some(checkout.write(context)?),
+            TreeUpdate::IfPossible(checkout) => match checkout.write(context) {
+                Ok(written) => self.written = Some(written),
+                Err(error) => {
+                    context.warn(error.about("the tree is not updated"));
+                    self.set_view(&checkout.view)?;
+                }
+            },
+        }
+
+        if let TreeUpdate::Required(checkout) = update {
+            self.put_back = checkout.put_back;
+        }
+        Ok(self.written.as_ref())
+    }
+
+    fn set_view(&self, view: &View) -> Result<()> {
+        let mut worktree = self.workspace.worktree();
+        worktree.set_view(view);
+        worktree.save()
+    }
+
+    /// The committed files that are to change.
+    fn updated(&self) -> Result<Vec<String>> {
+        let changed = self.files.changed()?.into_iter();
+        let committed = changed.filter(|file| !file.starts_with(&format!("{WORK}/")));
+        Ok(committed.map(str::to_owned).collect())
+    }
+
+    /// Notes what an undo needs to know of the work tree.
+    fn look_at_tree(&self, update: &mut TreeUpdate) -> Result<TreeState> {
+        let checkout = match update {
+            TreeUpdate::Required(checkout) | TreeUpdate::IfPossible(checkout)
+                if checkout.worktree.folder == self.workspace.tree_folder() =>
+            {
+                checkout
+            }
+            _ => {
+                let mut worktree = self.workspace.worktree();
+                let mut state = TreeState::of(&worktree);
+                state.store_bystanders(&mut worktree)?;
+                return Ok(state);
+            }
+        };
+
+        let worktree = &mut checkout.worktree;
+        let mut state = TreeState::of(worktree);
+        if !worktree.is_written() {
+            state.view = View::whole(&checkout.view.features);
+            return Ok(state);
+        }
+        self.store_outdated(&mut state, worktree)?;
+
+        state.taken.clone_from(&checkout.taken);
+        if checkout.on_edit == OnEdit::Rescue {
+            for path in worktree.hand_edits()?.keys() {
+                state.taken.push(StoredFile::read(worktree, path)?);
+            }
+        }
+        // A plain `apply` has no time to search the tree for new files.
+        if self.durability == Durability::Flushed {
+            state.store_bystanders(worktree)?;
+        }
+        Ok(state)
+    }
+
+    fn store_outdated(&self, state: &mut TreeState, worktree: &Worktree) -> Result<()> {
+        let Ok(before) = self.workspace.project() else {
+            return Ok(());
+        };
+
+        // Where no patch changes, the stack that we have is the old one too.
+        if let Some(evaluation) = &self.evaluation
+            && evaluation.features == state.view.features
+            && self.patches == Some(lock::patches_digest(&before))
+        {
+            let expected = state.view.tree_of(&evaluation.stack);
+            return state.store_outdated(worktree, &expected);
+        }
+        state.compare_with(self.workspace, &before, worktree)
+    }
+
+    fn write_files(&mut self, description: &str, updated: &[String]) -> Result<()> {
+        let workspace = self.workspace;
+        workspace.keep_copies(&self.displaced)?;
+
+        if updated.is_empty() {
+            return journal::commit(&self.files, self.durability);
+        }
+
+        let mut operation = self.operation(description, updated)?;
+        if let Some(earlier) = workspace.logged.get()
+            && let Some(earlier) = log::read(workspace.root(), earlier)
+        {
+            operation = earlier.join(operation);
+        }
+        let entry = operation.encode()?;
+        log::make_room(workspace.root(), operation.id, entry.len())?;
+        self.files.changes.write(log::file(operation.id), entry);
+
+        journal::commit(&self.files, self.durability)?;
+        workspace.logged.set(Some(operation.id));
+        workspace.forget_project();
+        Ok(())
+    }
+
+    fn operation(&self, description: &str, updated: &[String]) -> Result<Operation> {
+        let mut files = Vec::new();
+        for path in updated {
+            files.push(self.changed_file(path)?);
+        }
+        let tree = match &self.tree_before {
+            TreeBefore::Known(state) | TreeBefore::Paused(state) => Some(state.clone()),
+            TreeBefore::AsFound | TreeBefore::NotOurs => None,
+        };
+        let put_back = self.put_back.iter().map(|file| PutBack {
+            path: file.path.clone(),
+            version: file.version(),
+        });
+
+        Ok(Operation {
+            id: log::newest_id(self.workspace.root())? + 1,
+            description: description.to_owned(),
+            time: jiff::Timestamp::now().as_second(),
+            role: self.role,
+            files,
+            patches: self.patches.clone(),
+            tree,
+            put_back: put_back.collect(),
+        })
+    }
+
+    fn changed_file(&self, path: &str) -> Result<ChangedFile> {
+        let after = self.files.changes.0[path].as_ref();
+
+        // A write goes through a symbolic link, and a removal takes the link itself.
+        let before = if after.is_some() {
+            let found = self.files.read_from_disk(path, limits::FILE_BYTES)?;
+            found.map(|(bytes, mode)| Entry::new(mode, bytes))
+        } else {
+            fs::read_entry(&self.workspace.root().join(path))?
+        };
+        Ok(ChangedFile {
+            path: path.to_owned(),
+            before: StoredEntry::new(before.as_ref())?,
+            after: after.map(|entry| entry.blob.id()),
+        })
+    }
+
+    /// Takes the work tree back after the committed files could not follow it.
+    fn put_tree_back(&self) -> Result<()> {
+        let workspace = self.workspace;
+        let TreeBefore::Known(state) = &self.tree_before else {
+            return Ok(());
+        };
+        if self
+            .written
+            .as_ref()
+            .is_none_or(|tree| tree.folder != workspace.tree_folder())
+        {
+            return self.set_view(&state.view);
+        }
+
+        let project = workspace.project()?;
+        let expected = tree_state::expected_tree(workspace, &project, &state.view)?;
+        let edits = state.taken.clone();
+        let mut checkout = state
+            .restoration(workspace.worktree(), expected, edits, OnEdit::Tolerate)
+            .checkout;
+        checkout.taken.clone_from(&self.put_back);
+        checkout.write(&workspace.context)?;
+        Ok(())
+    }
+}

@@ -1,0 +1,166 @@
+//! A project that a command has opened, to read or to change.
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::diagnostic::Result;
+use crate::evaluate::{self, Context, Evaluation, Evaluator};
+use crate::limits;
+use crate::model::evidence;
+use crate::project::access::{self, ProjectLock};
+use crate::project::rescue::rescue;
+use crate::project::{self, Files, PAGE, Project, WORK};
+use crate::sys::progress::Silent;
+use crate::tree::{Entry, TreePath};
+use crate::worktree::Worktree;
+
+/// The project and its sources are read on first use, since some commands must work while the
+/// project does not load.
+pub struct Workspace {
+    pub context: Context,
+    root: PathBuf,
+    lock: OnceCell<ProjectLock>,
+    evaluator: OnceCell<Evaluator>,
+    project: RefCell<Option<Arc<Project>>>,
+    /// The log entry that this command has made. Its later transactions join that entry.
+    pub(super) logged: Cell<Option<u64>>,
+}
+
+impl Workspace {
+    /// Opens the project beside any command that is at work on it, and writes nothing.
+    pub fn to_read(context: &Context) -> Result<Self> {
+        let workspace = Self::new(context, project::find_root(&context.folder)?);
+        access::between_changes(&workspace.root, context.progress, &context.warnings, || {
+            // Each file is read once, so reading these now keeps them in step with the records.
+            // An error comes again where the file is needed.
+            let project = workspace.project()?;
+            for file in [PAGE, evidence::FILE] {
+                _ = project.files.read(file, limits::LOCK_BYTES);
+            }
+            Ok(())
+        })?;
+        Ok(workspace)
+    }
+
+    /// Takes the sole right to change the project.
+    pub fn to_write(context: &Context) -> Result<Self> {
+        Self::to_write_at(context, project::find_root(&context.folder)?)
+    }
+
+    /// The same as `to_write`, for a folder that need not have a manifest.
+    pub fn to_write_at(context: &Context, root: PathBuf) -> Result<Self> {
+        let patience = ProjectLock::PATIENCE;
+        let lock = ProjectLock::acquire(&root, patience, context.progress, &context.warnings)?;
+        Ok(Self {
+            lock: OnceCell::from(lock),
+            ..Self::new(context, root)
+        })
+    }
+
+    fn new(context: &Context, root: PathBuf) -> Self {
+        Self {
+            context: context.clone(),
+            root,
+            lock: OnceCell::new(),
+            evaluator: OnceCell::new(),
+            project: RefCell::new(None),
+            logged: Cell::new(None),
+        }
+    }
+
+    pub fn may_write(&self) -> bool {
+        self.lock.get().is_some()
+    }
+
+    /// Takes the right to write if it can be had at once, and tells whether we have it.
+    pub(super) fn try_to_write(&self) -> bool {
+        let warnings = &self.context.warnings;
+        if !self.may_write()
+            && let Ok(lock) = ProjectLock::acquire(&self.root, Duration::ZERO, &Silent, warnings)
+        {
+            _ = self.lock.set(lock);
+        }
+        self.may_write()
+    }
+
+    /// Whether opening the project finished a change that an earlier run was killed in.
+    pub fn has_recovered(&self) -> bool {
+        self.lock.get().is_some_and(|lock| lock.has_recovered)
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// The folder for all that is not committed.
+    pub fn work(&self) -> PathBuf {
+        self.root.join(WORK)
+    }
+
+    pub fn tree_folder(&self) -> PathBuf {
+        self.work().join("tree")
+    }
+
+    /// Where a bump writes its report, unless it is told another place.
+    pub fn bump_report_file(&self) -> PathBuf {
+        self.work().join("bump-report.md")
+    }
+
+    pub fn worktree(&self) -> Worktree {
+        Worktree::open(&self.tree_folder(), &self.work())
+    }
+
+    /// Keeps a copy of the user's files that are about to be replaced, and says where.
+    pub(super) fn keep_copies(&self, files: &[(String, Entry)]) -> Result<()> {
+        self.context.warnings.extend(rescue(&self.work(), files)?);
+        Ok(())
+    }
+
+    pub fn evaluator(&self) -> Result<&Evaluator> {
+        if let Some(evaluator) = self.evaluator.get() {
+            return Ok(evaluator);
+        }
+        let evaluator = Evaluator::new(&self.context, &Files::new(&self.root))?;
+        Ok(self.evaluator.get_or_init(|| evaluator))
+    }
+
+    /// The project as this command found it, or as its last transaction left it.
+    pub fn project(&self) -> Result<Arc<Project>> {
+        if let Some(project) = &*self.project.borrow() {
+            return Ok(project.clone());
+        }
+
+        let files = Files::new(&self.root);
+        let evaluator = match self.evaluator.get() {
+            Some(evaluator) => evaluator,
+            None => {
+                // Read through the project's files, the host file counts among its inputs.
+                let evaluator = Evaluator::new(&self.context, &files)?;
+                self.evaluator.get_or_init(|| evaluator)
+            }
+        };
+        let project = Arc::new(evaluator.load(files)?);
+        self.project.replace(Some(project.clone()));
+        Ok(project)
+    }
+
+    /// Makes the next call of `project` read the disk again.
+    pub(super) fn forget_project(&self) {
+        self.project.take();
+    }
+
+    /// The stack for the features in use, all of which must apply.
+    pub fn evaluate(&self) -> evaluate::Result<Evaluation> {
+        let project = self.project()?;
+        self.evaluator()?.evaluate(&project, &self.context.features)
+    }
+
+    /// The file that an argument names: from the tree's root, or as the shell finds it.
+    pub fn tree_path(&self, argument: &Path) -> Result<TreePath> {
+        let full = self.context.folder.join(argument);
+        let inside = full.strip_prefix(self.tree_folder()).unwrap_or(argument);
+        TreePath::new(&inside.to_string_lossy())
+    }
+}

@@ -1,0 +1,89 @@
+//! Remembers the last evaluation, so that an `apply` with nothing to do reads no record: if no
+//! input has changed, neither has the tree.
+
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::diagnostic::Result;
+use crate::model::features::Features;
+use crate::project::{Files, LOCK, WORK};
+use crate::sys::fs::Stat;
+use crate::sys::sealed;
+use crate::tree::Digest;
+
+/// What an evaluation came to.
+#[derive(Serialize, Deserialize)]
+pub struct Cached {
+    pub features: Features,
+    /// The digest of the tree.
+    pub digest: Digest,
+    /// Whatever the caller needs to describe the evaluation again.
+    pub summary: String,
+}
+
+#[derive(Serialize, Deserialize)]
+struct CacheFile {
+    /// The state of our own executable, since another version may evaluate differently.
+    program: Option<Stat>,
+    inputs: Vec<Input>,
+    /// The lock is known by its content: we may have written it a moment ago, too recently for
+    /// its time to be trusted.
+    lock_checksum: u32,
+    result: Cached,
+}
+
+/// A file or folder that the evaluation looked at, found or not.
+#[derive(Serialize, Deserialize)]
+struct Input {
+    name: String,
+    stat: Option<Stat>,
+}
+
+/// The last evaluation, if it was for these features and none of its inputs has changed.
+pub fn look_up(root: &Path, features: &Features) -> Option<Cached> {
+    let stored: CacheFile = sealed::load(&path(root)).intact()?;
+    let is_unchanged = |input: &Input| Stat::of_target(&root.join(&input.name)) == input.stat;
+
+    let is_valid = stored.program == program()
+        && stored.result.features == *features
+        && stored.lock_checksum == lock_checksum(root)
+        && stored.inputs.par_iter().with_min_len(256).all(is_unchanged);
+    is_valid.then_some(stored.result)
+}
+
+/// Stores an evaluation of `files`. `started` is a moment before any of them was read.
+pub fn store(files: &Files, started: SystemTime, result: Cached) -> Result<()> {
+    let mut inputs = Vec::new();
+    for (name, stat) in files.inputs() {
+        if name == LOCK {
+            continue;
+        }
+        if stat.is_some_and(|stat| !stat.was_settled_at(started)) {
+            return Ok(());
+        }
+        inputs.push(Input { name, stat });
+    }
+
+    let stored = CacheFile {
+        program: program(),
+        inputs,
+        lock_checksum: lock_checksum(files.root()),
+        result,
+    };
+    sealed::save(&path(files.root()), &stored)
+}
+
+fn path(root: &Path) -> PathBuf {
+    root.join(WORK).join("state/evaluation")
+}
+
+fn program() -> Option<Stat> {
+    Stat::of(&std::env::current_exe().ok()?)
+}
+
+fn lock_checksum(root: &Path) -> u32 {
+    crc32fast::hash(&std::fs::read(root.join(LOCK)).unwrap_or_default())
+}

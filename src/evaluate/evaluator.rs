@@ -1,0 +1,170 @@
+//! Applies a project's layers and fixes to its source, in memory.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::context::Context;
+use super::failure::{Failure, Result};
+use super::pins;
+use crate::diagnostic::{self, Diagnostic};
+use crate::model::features::{self, Features};
+use crate::model::fix::Fix;
+use crate::model::host::Host;
+use crate::model::lock::Pins;
+use crate::project::{self, Files, Project};
+use crate::source::Sources;
+use crate::stack::Stack;
+use crate::stack::layer::Layer;
+use crate::tree::{Digest, PathFilter, TreePath, case_clashes};
+
+/// A machine's means to evaluate a project: its host file, and the sources that it can reach.
+pub struct Evaluator {
+    pub context: Context,
+    pub host: Host,
+    pub sources: Sources,
+}
+
+/// A stack in which every layer and fix applies.
+#[derive(Clone)]
+pub struct Evaluation {
+    pub pins: Pins,
+    pub features: Features,
+    pub stack: Stack,
+    /// The digest of the stack's tree.
+    pub digest: Digest,
+}
+
+impl Evaluator {
+    pub fn new(context: &Context, files: &Files) -> diagnostic::Result<Self> {
+        let host = project::read_host(files)?;
+        let clones = host.clones.iter();
+        let clones: Vec<PathBuf> = clones
+            .map(|clone| clone_path(files.root(), clone))
+            .collect();
+        Ok(Self {
+            context: context.clone(),
+            sources: context.sources(files.root(), &clones)?,
+            host,
+        })
+    }
+
+    /// Reads a project, and passes its warnings on.
+    pub fn load(&self, files: Files) -> diagnostic::Result<Project> {
+        let project = Project::load(files)?;
+        project.check_features(&self.context.features)?;
+        self.context
+            .warnings
+            .extend(project.warnings.iter().cloned());
+        Ok(project)
+    }
+
+    /// The layers that these features switch on, as of these pins.
+    pub fn layers(
+        &self,
+        project: &Project,
+        pins: &Pins,
+        features: &Features,
+    ) -> diagnostic::Result<Vec<Arc<Layer>>> {
+        let mut layers = Vec::new();
+        for layer in &project.manifest.layers {
+            let Some(pin) = pins.layer(&layer.name) else {
+                continue;
+            };
+            if !features::holds(&layer.when, features) {
+                continue;
+            }
+
+            let head = self.sources.git_tree(&pin.git, &pin.commit)?;
+            let base = self.sources.git_tree(&pin.git, &pin.base)?;
+            let filter = PathFilter::new(&layer.paths)?;
+            let resolutions = project.resolutions.get(&layer.name).cloned();
+            layers.push(Arc::new(Layer::new(
+                &layer.name,
+                base,
+                head,
+                filter,
+                resolutions.unwrap_or_default(),
+            )));
+        }
+        Ok(layers)
+    }
+
+    /// The stack for these pins and features, whether or not all of it applies.
+    pub fn stack(
+        &self,
+        project: &Project,
+        pins: &Pins,
+        features: &Features,
+    ) -> diagnostic::Result<Stack> {
+        Stack::new(
+            self.sources.tree(&pins.source)?,
+            &self.layers(project, pins, features)?,
+            &project.active_fixes(features),
+        )
+    }
+
+    /// The stack on the manifest's pins, which must be the lock's. All of it must apply.
+    pub fn evaluate(&self, project: &Project, features: &Features) -> Result<Evaluation> {
+        let pins = pins::settled(project, &self.sources)?;
+        let stack = self.stack(project, &pins, features)?;
+        self.accept(pins, features, stack)
+    }
+
+    /// Makes an evaluation of a stack, if all of it applies.
+    pub fn accept(&self, pins: Pins, features: &Features, stack: Stack) -> Result<Evaluation> {
+        Failure::unless_sound(&stack)?;
+
+        let (digest, warnings) = rayon::join(
+            || stack.tree.digest(),
+            || case_warnings(stack.tree.iter().map(|(path, _)| path)),
+        );
+        self.context.warnings.extend(warnings);
+        Ok(Evaluation {
+            pins,
+            features: features.clone(),
+            stack,
+            digest,
+        })
+    }
+}
+
+fn clone_path(root: &Path, clone: &str) -> PathBuf {
+    match clone.strip_prefix("~/") {
+        Some(rest) => root.join(format!(
+            "{}/{rest}",
+            std::env::var("HOME").unwrap_or_default()
+        )),
+        None => root.join(clone),
+    }
+}
+
+/// Warnings for the first few pairs of paths that a file system which ignores case would join.
+pub fn case_warnings<'a>(paths: impl IntoIterator<Item = &'a TreePath>) -> Vec<Diagnostic> {
+    const MOST: usize = 20;
+    case_clashes(paths)
+        .into_iter()
+        .take(MOST)
+        .map(|(one, other)| {
+            Diagnostic::finding(format!("{one} and {other} differ only in case"))
+                .help("on macOS they are one path: rename one of them")
+        })
+        .collect()
+}
+
+/// The preferred features if they include the fix, or else the first combination that does.
+pub fn features_including(
+    project: &Project,
+    preferred: &Features,
+    fix: &Fix,
+) -> diagnostic::Result<Features> {
+    let mut candidates = [preferred.clone()]
+        .into_iter()
+        .chain(project.combinations());
+    candidates
+        .find(|features| features::holds(&fix.record.when, features))
+        .ok_or_else(|| {
+            fix.document
+                .invalid("when", format!("no combination of features includes {fix}"))
+                .help("add one under `features:` in the manifest")
+        })
+}

@@ -1,0 +1,211 @@
+//! Works out the lock that a project should have.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::context::Context;
+use super::evaluator::{Evaluation, Evaluator};
+use super::pins;
+use crate::diagnostic::{Diagnostic, Kind, Result};
+use crate::model::FixId;
+use crate::model::features::{self, Features};
+use crate::model::fix::Fix;
+use crate::model::lock::{Lock, LockedFix, Pins};
+use crate::project::{LOCK, Project};
+use crate::stack::Stack;
+use crate::stack::step::Step;
+use crate::tree::{Digest, Hasher, TreePath};
+
+/// The lock that goes with an evaluation. The other combinations of features are applied too,
+/// unless the stored lock shows that nothing which decides a tree has changed.
+pub fn for_evaluation(
+    evaluator: &Evaluator,
+    project: &Project,
+    evaluation: &Evaluation,
+) -> Result<Lock> {
+    if let Some(lock) = reworded(project) {
+        let locked_tree = lock.trees.get(&features::label(&evaluation.features));
+        if lock.pins() == evaluation.pins
+            && locked_tree.is_none_or(|digest| *digest == evaluation.digest)
+        {
+            return Ok(lock);
+        }
+    }
+    from_every_combination(evaluator, project, evaluation)
+}
+
+/// The lock, if it can be told without the source: only the records' prose has changed.
+pub fn without_source(evaluator: &Evaluator, project: &Project) -> Option<Lock> {
+    reworded(project).filter(|lock| lock.pins() == pins::offline(project, &evaluator.sources))
+}
+
+/// Whether the stored lock was made from the patches and layers that the project has now.
+pub fn has_same_patches(project: &Project, lock: &Lock) -> bool {
+    let locked = lock.fixes.iter().map(|fix| (fix.id, &fix.patch));
+    let present = project.fixes.iter().map(|fix| (fix.id, &fix.patch_digest));
+    lock.layering == project.layering && locked.eq(present)
+}
+
+/// A digest of all that decides the project's trees, apart from its pins.
+pub fn patches_digest(project: &Project) -> Digest {
+    let mut hasher = Hasher::default();
+    hasher.field(&project.layering);
+    for fix in &project.fixes {
+        hasher.field(fix.id.to_le_bytes()).field(&fix.patch_digest);
+    }
+    hasher.finish()
+}
+
+/// Whether the stored lock has to be replaced by this one. Under `--locked` that is an error.
+pub fn must_change(context: &Context, project: &Project, lock: &Lock) -> Result<bool> {
+    let differs = project.lock.as_ref() != Some(lock);
+    if differs && context.is_locked {
+        let message = "the lock is missing or out of date, and --locked forbids writing it";
+        return Err(Diagnostic::finding(message)
+            .in_file(LOCK)
+            .help("run `fixstack apply`, and commit the lock"));
+    }
+    Ok(differs)
+}
+
+/// The stored lock with the records' new digests, if nothing that decides a tree has changed.
+fn reworded(project: &Project) -> Option<Lock> {
+    let stored = project.lock.as_ref()?;
+    let labels: BTreeSet<String> = project.combinations().iter().map(features::label).collect();
+    if !has_same_patches(project, stored) || !stored.trees.keys().eq(&labels) {
+        return None;
+    }
+
+    let mut lock = Lock::new(&stored.pins(), stored.layering.clone());
+    lock.trees = stored.trees.clone();
+    for (locked, fix) in stored.fixes.iter().zip(&project.fixes) {
+        lock.fixes.push(LockedFix {
+            digest: fix.digest.clone(),
+            ..locked.clone()
+        });
+    }
+    Some(lock)
+}
+
+/// What a fix does, in the first combination of features that has it.
+#[derive(Default)]
+struct Effect {
+    owner: Option<String>,
+    files: Vec<TreePath>,
+    removes: Vec<Digest>,
+}
+
+impl Effect {
+    fn of(stack: &Stack, step: &Step) -> Self {
+        let removed = step.parts.iter().filter_map(|part| part.removed.as_ref());
+        Self {
+            owner: stack.owner(step).map(str::to_owned),
+            files: step.delta.paths().cloned().collect(),
+            removes: removed.map(|removed| removed.digest.clone()).collect(),
+        }
+    }
+}
+
+/// A combination that does not apply is left out with a warning, so that `check` fails.
+fn from_every_combination(
+    evaluator: &Evaluator,
+    project: &Project,
+    known: &Evaluation,
+) -> Result<Lock> {
+    let mut lock = Lock::new(&known.pins, project.layering.clone());
+    let mut effects = BTreeMap::new();
+    let combinations = project.combinations();
+
+    for features in &combinations {
+        let label = features::label(features);
+        if *features == known.features {
+            lock.trees.insert(label, known.digest.clone());
+            add_effects(&mut effects, &known.stack);
+            continue;
+        }
+        match sound_stack(evaluator, project, &known.pins, features) {
+            Ok(stack) => {
+                lock.trees.insert(label, stack.tree.digest());
+                add_effects(&mut effects, &stack);
+            }
+            Err(problem) if problem.kind == Kind::Invalid => return Err(problem),
+            Err(problem) => evaluator
+                .context
+                .warn(problem.about(format!("with features `{label}`"))),
+        }
+    }
+
+    for fix in &project.fixes {
+        let is_used = combinations
+            .iter()
+            .any(|features| features::holds(&fix.record.when, features));
+        let effect = match effects.remove(&fix.id) {
+            Some(effect) => effect,
+            None if is_used => continue,
+            None => Effect::default(),
+        };
+        let entry = locked_fix(project, fix, effect);
+        if removes_other_code(project, &known.pins, &entry) {
+            evaluator.context.warn(removal_warning(fix));
+        }
+        lock.fixes.push(entry);
+    }
+    Ok(lock)
+}
+
+fn sound_stack(
+    evaluator: &Evaluator,
+    project: &Project,
+    pins: &Pins,
+    features: &Features,
+) -> Result<Stack> {
+    let stack = evaluator.stack(project, pins, features)?;
+    match stack.problems().into_iter().next() {
+        Some(problem) => Err(problem),
+        None => Ok(stack),
+    }
+}
+
+fn add_effects(effects: &mut BTreeMap<FixId, Effect>, stack: &Stack) {
+    for step in &stack.steps {
+        effects
+            .entry(step.fix.id)
+            .or_insert_with(|| Effect::of(stack, step));
+    }
+}
+
+fn locked_fix(project: &Project, fix: &Fix, effect: Effect) -> LockedFix {
+    // A retired fix has no files left to tell its destination by.
+    let owner = if fix.is_retired() {
+        let stored = project.lock.as_ref().and_then(|lock| lock.fix(fix.id));
+        stored.and_then(|stored| stored.owner.clone())
+    } else {
+        effect.owner
+    };
+    LockedFix {
+        id: fix.id,
+        digest: fix.digest.clone(),
+        patch: fix.patch_digest.clone(),
+        owner,
+        files: effect.files,
+        removes: effect.removes,
+    }
+}
+
+/// Whether the same patch, on the same pins, now removes other code than the stored lock says.
+fn removes_other_code(project: &Project, pins: &Pins, entry: &LockedFix) -> bool {
+    let Some(lock) = &project.lock else {
+        return false;
+    };
+    let differs = |old: &LockedFix| old.patch == entry.patch && old.removes != entry.removes;
+    lock.fix(entry.id).is_some_and(differs) && lock.pins() == *pins
+}
+
+fn removal_warning(fix: &Fix) -> Diagnostic {
+    let message = format!("{fix} now removes or overwrites other code than before");
+    Diagnostic::finding(message)
+        .in_file(&fix.document.file)
+        .help(format!(
+            "an earlier fix has changed it: look at `fixstack show {}`",
+            fix.id
+        ))
+}

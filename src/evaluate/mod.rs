@@ -1,0 +1,15 @@
+//! From a project and its features to the stack, the tree and the lock. It changes no project.
+
+pub mod cache;
+mod context;
+mod evaluator;
+mod failure;
+pub mod forecast;
+pub mod lock;
+pub mod pins;
+pub mod ranges;
+pub mod staleness;
+
+pub use self::context::Context;
+pub use self::evaluator::{Evaluation, Evaluator, case_warnings, features_including};
+pub use self::failure::{Failure, Result};

@@ -1,0 +1,255 @@
+//! What the manifest pins, and whether the lock agrees.
+
+use crate::diagnostic::{Diagnostic, Place, Result};
+use crate::model::lock::{LayerPin, Lock, Pins, SourceKind, SourcePin};
+use crate::model::manifest::Layer;
+use crate::model::upstream::is_hash;
+use crate::project::Project;
+use crate::source::Sources;
+use crate::tree::short;
+
+/// The pins to compute the tree from. One that has moved since the lock is an error: that takes
+/// a bump.
+pub fn settled(project: &Project, sources: &Sources) -> Result<Pins> {
+    let resolved = of_manifest(project, sources);
+
+    // A pin that has moved is the better explanation of one that cannot be found.
+    let moved = match &resolved {
+        Ok(pins) => drift(project, pins),
+        Err(_) => drift(project, &offline(project, sources)),
+    };
+    match moved.into_iter().next() {
+        Some(finding) => Err(finding),
+        None => resolved,
+    }
+}
+
+/// The pins that the stack stands on, whatever the manifest has been changed to.
+pub fn locked(project: &Project, sources: &Sources) -> Result<Pins> {
+    let Some(lock) = &project.lock else {
+        return of_manifest(project, sources);
+    };
+    let mut pins = lock.pins();
+
+    let layers = &project.manifest.layers;
+    if layers.iter().any(|layer| pins.layer(&layer.name).is_none()) {
+        for layer in of_manifest(project, sources)?.layers {
+            if pins.layer(&layer.name).is_none() {
+                pins.layers.push(layer);
+            }
+        }
+    }
+    Ok(pins)
+}
+
+/// What the manifest pins now. A branch or tag keeps the commit that the lock has for it.
+pub fn of_manifest(project: &Project, sources: &Sources) -> Result<Pins> {
+    let at_key = |key: &str, error: Diagnostic| error.or_at(|| project.document.place(key));
+
+    let mut source = written_source(project);
+    if source.pin.is_empty() {
+        source.pin =
+            look_up_source(project, &source, sources).map_err(|error| at_key("source", error))?;
+    }
+
+    let mut layers = Vec::new();
+    for (index, layer) in project.manifest.layers.iter().enumerate() {
+        let mut pin = written_layer(layer, project.lock.as_ref());
+        if pin.commit.is_empty() {
+            pin.commit = sources
+                .resolve(&layer.git, &layer.rev, None)
+                .map_err(|error| at_key(&format!("layers.{index}.rev"), error))?;
+        }
+        if pin.base.is_empty() {
+            let base = match &layer.base {
+                Some(base) => sources.resolve(&layer.git, base, None),
+                None => merge_base(&source, &pin, sources),
+            };
+            pin.base = base.map_err(|error| at_key(&format!("layers.{index}.base"), error))?;
+        }
+        layers.push(pin);
+    }
+    Ok(Pins { source, layers })
+}
+
+/// The manifest's pins as far as they can be told offline. A folder that is at hand is read.
+pub fn offline(project: &Project, sources: &Sources) -> Pins {
+    let mut pins = written(project);
+    let source = &mut pins.source;
+    if source.kind != SourceKind::Path {
+        return pins;
+    }
+
+    if let Ok((_, digest)) = sources.scan_folder(&source.location) {
+        source.pin = digest;
+    } else if let Some(lock) = &project.lock
+        && lock.source.location == source.location
+    {
+        source.pin = lock.source.pin.clone();
+    }
+    pins
+}
+
+/// The manifest's pins, with each commit left empty that only a repository could tell.
+pub fn written(project: &Project) -> Pins {
+    let layers = project.manifest.layers.iter();
+    Pins {
+        source: written_source(project),
+        layers: layers
+            .map(|layer| written_layer(layer, project.lock.as_ref()))
+            .collect(),
+    }
+}
+
+/// The commit at which a layer's fork left the source.
+pub fn merge_base(source: &SourcePin, layer: &LayerPin, sources: &Sources) -> Result<String> {
+    let unrelated = || {
+        Diagnostic::invalid(format!(
+            "layer {} shares no history with the source",
+            layer.name
+        ))
+        .help("give its `base`: the commit from which the fork's own change starts")
+    };
+    if source.kind != SourceKind::Git {
+        return Err(unrelated());
+    }
+
+    sources.resolve(&source.location, &source.pin, None)?;
+    sources.resolve(&layer.git, &layer.commit, None)?;
+    sources
+        .merge_base(&layer.commit, &source.pin)?
+        .ok_or_else(unrelated)
+}
+
+/// One finding for each pin that is not the lock's.
+pub fn drift(project: &Project, pins: &Pins) -> Vec<Diagnostic> {
+    let Some(lock) = &project.lock else {
+        return Vec::new();
+    };
+    let mut findings = Vec::new();
+
+    let source = &pins.source;
+    if source.kind != lock.source.kind
+        || source.pin != lock.source.pin
+        || source.strip != lock.source.strip
+    {
+        findings.push(source_has_moved(project, &lock.source, source));
+    }
+
+    for (index, layer) in pins.layers.iter().enumerate() {
+        let Some(locked) = lock.layers.iter().find(|locked| locked.name == layer.name) else {
+            continue;
+        };
+        if locked.commit != layer.commit || locked.base != layer.base {
+            let place = project.document.place(&format!("layers.{index}.rev"));
+            findings.push(layer_has_moved(locked).at(place));
+        }
+    }
+    findings
+}
+
+/// Whether a revision, as written, is the start of this commit's hash.
+pub fn abbreviates(written: &str, commit: &str) -> bool {
+    is_hash(written) && commit.starts_with(&written.to_lowercase())
+}
+
+fn source_has_moved(project: &Project, locked: &SourcePin, source: &SourcePin) -> Diagnostic {
+    let message = format!(
+        "the pin has moved from {} to {}, and the stack has not been carried",
+        short(&locked.pin),
+        source.rev.clone().unwrap_or_else(|| source.label())
+    );
+    let place = match &project.manifest.source.rev_from {
+        Some(from) => Place::file(&from.file),
+        None => project.document.place("source"),
+    };
+    Diagnostic::finding(message)
+        .at(place)
+        .help("run `fixstack bump`, or put the old pin back")
+}
+
+fn layer_has_moved(locked: &LayerPin) -> Diagnostic {
+    let name = &locked.name;
+    let message = format!(
+        "layer {name} has moved from {}, and the stack has not been carried",
+        short(&locked.commit)
+    );
+    Diagnostic::finding(message).help(format!(
+        "run `fixstack bump --layer {name}`, or put the old commit back"
+    ))
+}
+
+fn look_up_source(project: &Project, source: &SourcePin, sources: &Sources) -> Result<String> {
+    let Some(rev) = &source.rev else {
+        let (_, digest) = sources.scan_folder(&source.location)?;
+        return Ok(digest);
+    };
+    let locked = project.lock.as_ref().map(|lock| &lock.source);
+    let related = locked.filter(|locked| locked.kind == SourceKind::Git);
+    sources.resolve(
+        &source.location,
+        rev,
+        related.map(|locked| locked.pin.as_str()),
+    )
+}
+
+/// Whether a revision names the locked commit, as far as can be told without a repository.
+fn names_locked(written: &str, locked_as: Option<&str>, commit: &str) -> bool {
+    Some(written) == locked_as || abbreviates(written, commit)
+}
+
+fn written_source(project: &Project) -> SourcePin {
+    let source = &project.manifest.source;
+    let (kind, location) = match (&source.git, &source.archive) {
+        (Some(git), _) => (SourceKind::Git, git.clone()),
+        (_, Some(archive)) => (SourceKind::Archive, archive.clone()),
+        _ => (SourceKind::Path, source.path.clone().unwrap_or_default()),
+    };
+
+    let pin = if let Some(sum) = &source.sha256 {
+        sum.to_lowercase()
+    } else if let Some(lock) = &project.lock
+        && let Some(rev) = &project.rev
+        && lock.source.kind == kind
+        && names_locked(rev, lock.source.rev.as_deref(), &lock.source.pin)
+    {
+        lock.source.pin.clone()
+    } else {
+        String::new()
+    };
+    SourcePin {
+        kind,
+        location,
+        rev: project.rev.clone(),
+        strip: source.strip,
+        pin,
+    }
+}
+
+fn written_layer(layer: &Layer, lock: Option<&Lock>) -> LayerPin {
+    let mut pin = LayerPin {
+        name: layer.name.clone(),
+        git: layer.git.clone(),
+        rev: layer.rev.clone(),
+        commit: String::new(),
+        base_rev: layer.base.clone().filter(|base| !is_hash(base)),
+        base: String::new(),
+    };
+    let locked = lock.and_then(|lock| lock.layers.iter().find(|own| own.name == layer.name));
+    let Some(locked) = locked else {
+        return pin;
+    };
+
+    let has_same_rev = names_locked(&layer.rev, Some(&locked.rev), &locked.commit);
+    let has_same_base = match &layer.base {
+        Some(base) => names_locked(base, locked.base_rev.as_deref(), &locked.base),
+        None => has_same_rev,
+    };
+    if has_same_rev {
+        pin.commit.clone_from(&locked.commit);
+    }
+    if has_same_base {
+        pin.base.clone_from(&locked.base);
+    }
+    pin
+}

@@ -1,0 +1,132 @@
+//! The commits between two sets of pins, and the fixes that upstream took in them.
+
+use crate::diagnostic::Result;
+use crate::model::commit::{Commit, absorbing_commit};
+use crate::model::fix::Fix;
+use crate::model::lock::{Pins, SourceKind};
+use crate::model::manifest::SOURCE;
+use crate::project::Project;
+use crate::source::Sources;
+use crate::stack::history::{Absorption, CommitRange};
+
+/// The history between the old and the new commit of one git pin.
+#[derive(Default)]
+pub struct PinHistory {
+    /// `source`, or a layer's name.
+    pub name: String,
+    pub from: String,
+    pub to: String,
+    /// Every new commit, side branches included, oldest first.
+    pub commits: Vec<Commit>,
+    /// The first-parent line.
+    pub range: CommitRange,
+}
+
+/// A commit, and the repository that has it.
+#[derive(Clone, Copy)]
+struct Revision<'a> {
+    location: &'a str,
+    commit: &'a str,
+}
+
+/// One history for each git pin that moves: the source's first, then the layers'.
+pub fn between(
+    project: &Project,
+    sources: &Sources,
+    old: &Pins,
+    new: &Pins,
+) -> Result<Vec<PinHistory>> {
+    let layers = new.layers.iter().map(|layer| layer.name.as_str());
+    let mut histories = Vec::new();
+    for name in [SOURCE].into_iter().chain(layers) {
+        if let Some(from) = revision(old, name)
+            && let Some(to) = revision(new, name)
+            && from.commit != to.commit
+        {
+            histories.push(PinHistory::read(project, sources, name, from, to)?);
+        }
+    }
+    Ok(histories)
+}
+
+fn revision<'a>(pins: &'a Pins, name: &str) -> Option<Revision<'a>> {
+    if name != SOURCE {
+        return pins.layer(name).map(|layer| Revision {
+            location: &layer.git,
+            commit: &layer.commit,
+        });
+    }
+    (pins.source.kind == SourceKind::Git).then_some(Revision {
+        location: &pins.source.location,
+        commit: &pins.source.pin,
+    })
+}
+
+impl PinHistory {
+    fn read(
+        project: &Project,
+        sources: &Sources,
+        name: &str,
+        from: Revision<'_>,
+        to: Revision<'_>,
+    ) -> Result<Self> {
+        sources.resolve(from.location, from.commit, None)?;
+        sources.resolve(to.location, to.commit, None)?;
+        let commits = sources.range(from.commit, to.commit)?;
+        let mut history = Self {
+            name: name.to_owned(),
+            from: from.commit.to_owned(),
+            to: to.commit.to_owned(),
+            range: CommitRange {
+                layer: (name != SOURCE).then(|| name.to_owned()),
+                commits: sources.waypoints(from.commit, &commits)?,
+                ..CommitRange::default()
+            },
+            commits,
+        };
+
+        for fix in &project.fixes {
+            if let Some(absorption) = history.absorption(project, sources, fix, to)? {
+                history.range.absorbed.insert(fix.id, absorption);
+            }
+        }
+        Ok(history)
+    }
+
+    /// Where upstream took the fix, if it did so in this history.
+    fn absorption(
+        &self,
+        project: &Project,
+        sources: &Sources,
+        fix: &Fix,
+        to: Revision<'_>,
+    ) -> Result<Option<Absorption>> {
+        let is_destination = project.destination_of(fix) == self.name;
+        let found = absorbing_commit(&fix.record.upstream, is_destination, &self.commits);
+        let Some((commit, evidence)) = found else {
+            return Ok(None);
+        };
+
+        // If every file is as it was before the commit, it was reverted, whatever subjects say.
+        let change = sources.change_of(commit).unwrap_or_default();
+        if !change.is_empty() && sources.git_tree(to.location, to.commit)?.fits(&change) {
+            return Ok(None);
+        }
+
+        // A commit from a side branch arrives with the next one on the first-parent line.
+        let line = &self.range.commits;
+        let index = self
+            .commits
+            .iter()
+            .skip_while(|other| other.id != commit.id)
+            .find_map(|later| line.iter().position(|own| own.commit == later.id));
+        Ok(Some(Absorption {
+            index: index.unwrap_or(0),
+            evidence,
+        }))
+    }
+
+    pub fn commit(&self, id: &str) -> Option<&Commit> {
+        self.commits.iter().find(|commit| commit.id == id)
+    }
+}

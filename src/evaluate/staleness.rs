@@ -1,0 +1,92 @@
+//! Tells, with no source at hand, whether the lock and LOCAL_FIXES.md still go with the records.
+
+use super::pins;
+use crate::diagnostic::{Diagnostic, Place, Result};
+use crate::model::features;
+use crate::model::lock::Lock;
+use crate::project::{LOCK, PAGE, Project};
+use crate::source::Sources;
+
+const RELOCK: &str = "run `fixstack verify` or `fixstack render`, and commit the result";
+
+/// Each way in which the lock or LOCAL_FIXES.md has fallen behind.
+pub fn findings(project: &Project, sources: &Sources) -> Result<Vec<Diagnostic>> {
+    let Some(lock) = &project.lock else {
+        let finding = Diagnostic::finding("there is no lock");
+        return Ok(vec![finding.in_file(LOCK).help(RELOCK)]);
+    };
+
+    let mut findings = of_pins(project, lock, sources);
+    findings.extend(of_records(project, lock));
+    findings.extend(of_combinations(project, lock));
+    findings.extend(of_local_fixes(project, lock)?);
+    Ok(findings)
+}
+
+/// A finding if LOCAL_FIXES.md is not what the records and this lock give.
+pub fn of_local_fixes(project: &Project, lock: &Lock) -> Result<Option<Diagnostic>> {
+    let wanted = project.local_fixes(lock)?;
+    let Some(found) = project.files.text(PAGE)? else {
+        let finding = Diagnostic::finding(format!("{PAGE} is missing"));
+        return Ok(Some(finding.in_file(PAGE).help("run `fixstack render`")));
+    };
+    if wanted == found {
+        return Ok(None);
+    }
+
+    let pairs = wanted.lines().zip(found.lines());
+    let equal_lines = pairs.take_while(|(wanted, found)| wanted == found).count();
+    let finding = Diagnostic::finding(format!("{PAGE} is not what the records give"))
+        .at(Place::at(PAGE, equal_lines + 1, 1))
+        .help("make the change in the record or in fixes/notes.md, then run `fixstack render`");
+    Ok(Some(finding))
+}
+
+fn of_pins(project: &Project, lock: &Lock, sources: &Sources) -> Vec<Diagnostic> {
+    let pins = pins::offline(project, sources);
+    let moved = pins::drift(project, &pins);
+    if !moved.is_empty() || (pins == lock.pins() && project.layering == lock.layering) {
+        return moved;
+    }
+
+    let message = "the source, a layer or a resolution has changed since the lock was written";
+    vec![Diagnostic::finding(message).in_file(LOCK).help(RELOCK)]
+}
+
+fn of_records(project: &Project, lock: &Lock) -> Vec<Diagnostic> {
+    let mut findings = Vec::new();
+    for fix in &project.fixes {
+        let problem = match lock.fix(fix.id) {
+            Some(locked) if locked.digest == fix.digest => continue,
+            Some(_) => "has changed since the lock was written: its digest differs",
+            None => "is not in the lock",
+        };
+        let finding = Diagnostic::finding(format!("{fix} {problem}"));
+        findings.push(finding.in_file(&fix.document.file).help(RELOCK));
+    }
+
+    for locked in &lock.fixes {
+        if project.fix(locked.id).is_err() {
+            let message = format!("fix {} is in the lock, and has no record", locked.id);
+            findings.push(Diagnostic::finding(message).in_file(LOCK).help(
+                "restore it, and `fixstack retire` it to keep its number; or run \
+                 `fixstack render` to drop it",
+            ));
+        }
+    }
+    findings
+}
+
+fn of_combinations(project: &Project, lock: &Lock) -> Vec<Diagnostic> {
+    let mut findings = Vec::new();
+    for label in project.combinations().iter().map(features::label) {
+        if !lock.trees.contains_key(&label) {
+            let message = format!("the stack is not known to apply with features `{label}`");
+            let finding = Diagnostic::finding(message)
+                .in_file(LOCK)
+                .help("run `fixstack apply` with those --features to see why");
+            findings.push(finding);
+        }
+    }
+    findings
+}

@@ -1,0 +1,234 @@
+//! The result of one command.
+
+use std::path::Path;
+
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use super::reports::{FixReport, LayerReport, TreeReport};
+use crate::diagnostic::{Diagnostic, count, listing};
+use crate::engine::Committed;
+use crate::engine::checkout::WrittenTree;
+use crate::engine::verification::FixResults;
+use crate::evaluate::Failure;
+use crate::evaluate::forecast::Forecast;
+use crate::model::verdict::Outcome;
+use crate::project::Project;
+use crate::runner::build::BuildReport;
+use crate::stack::{Item, Stack};
+use crate::sys::fs;
+use crate::text::lines::printable;
+use crate::tree::TreePath;
+
+/// What a command found and did. `--json` prints its fields, so they are a promise.
+#[derive(Default, Serialize)]
+#[must_use]
+pub struct Output {
+    pub layers: Vec<LayerReport>,
+    pub fixes: Vec<FixReport>,
+    pub build: BuildReport,
+    /// The files that were written into the tree, or into the output folder.
+    pub written: Vec<TreePath>,
+    pub removed: Vec<TreePath>,
+    /// The files of the project that changed.
+    pub updated: Vec<String>,
+    pub tree: Option<TreeReport>,
+    /// What fails the command although it ran to its end, as a failed test does.
+    pub errors: Vec<Diagnostic>,
+    /// The fields that only this command has.
+    #[serde(flatten)]
+    detail: Map<String, Value>,
+    #[serde(skip)]
+    text: Text,
+}
+
+/// What a person reads.
+enum Text {
+    Lines(Vec<String>),
+    /// The text is a file's content, which is printed as it is.
+    Verbatim(String),
+}
+
+impl Default for Text {
+    fn default() -> Self {
+        Self::Lines(Vec::new())
+    }
+}
+
+impl Output {
+    /// An output that reports what each layer and fix did.
+    pub fn of_stack(stack: &Stack) -> Self {
+        Self {
+            layers: stack.layers.iter().map(LayerReport::of_step).collect(),
+            fixes: stack.steps.iter().map(FixReport::of_step).collect(),
+            ..Self::default()
+        }
+    }
+
+    /// An output that reports each layer and fix without applying it. The files are the lock's.
+    pub fn of_project(project: &Project) -> Self {
+        let mut output = Self::default();
+        for layer in &project.manifest.layers {
+            output.layers.push(LayerReport::new(&layer.name));
+        }
+        for fix in &project.fixes {
+            let mut report = FixReport::new(fix);
+            if let Some(locked) = project.lock.as_ref().and_then(|lock| lock.fix(fix.id)) {
+                report.files.clone_from(&locked.files);
+            }
+            output.fixes.push(report);
+        }
+        output
+    }
+
+    /// An output that reports what is to become of each layer and fix.
+    pub fn of_forecast(project: &Project, forecast: &Forecast) -> Self {
+        let outcome = |item: &Item, known: Option<Outcome>| {
+            let last = forecast.outcomes.get(item).copied();
+            last.or(known).or(Some(Outcome::Clean))
+        };
+        let breaks_at = |item: &Item| forecast.breaks_at(item).map(|commit| commit.id.clone());
+
+        let mut output = Self::of_project(project);
+        for layer in &mut output.layers {
+            let item = Item::Layer(layer.name.clone());
+            layer.outcome = outcome(&item, layer.outcome);
+            layer.breaks_at = Some(breaks_at(&item));
+        }
+        for fix in &mut output.fixes {
+            let item = Item::Fix(fix.id);
+            fix.outcome = outcome(&item, fix.outcome);
+            fix.breaks_at = Some(breaks_at(&item));
+        }
+        output
+    }
+
+    /// An output that reports a transaction, with its stack if it had to work that out.
+    pub fn of_commit(committed: &Committed) -> Self {
+        let output = match &committed.evaluation {
+            Some(evaluation) => Self::of_stack(&evaluation.stack),
+            None => Self::default(),
+        };
+        output
+            .with_tree(committed.tree.clone())
+            .with_updated(committed.updated.clone())
+    }
+
+    /// An output that is one document, such as a schema.
+    pub fn of_document(text: String) -> Self {
+        Self::default()
+            .with_detail("text", &text)
+            .with_verbatim(text)
+    }
+
+    pub fn with_tree(mut self, tree: Option<WrittenTree>) -> Self {
+        if let Some(tree) = tree {
+            self.written = tree.written;
+            self.removed = tree.removed;
+            self.tree = Some(TreeReport {
+                path: tree.folder.display().to_string(),
+                digest: tree.digest,
+            });
+        }
+        self
+    }
+
+    pub fn with_updated(mut self, files: Vec<String>) -> Self {
+        for file in files {
+            if !self.updated.contains(&file) {
+                self.updated.push(file);
+            }
+        }
+        self
+    }
+
+    /// Gives the fixes the results of their tests and proofs.
+    pub fn with_results(mut self, results: &[FixResults]) -> Self {
+        for own in results {
+            if let Some(report) = self.fixes.iter_mut().find(|report| report.id == own.id) {
+                report.tests.clone_from(&own.tests);
+                report.proof = own.proof.clone();
+            }
+        }
+        self
+    }
+
+    pub fn with_errors(mut self, errors: impl IntoIterator<Item = Diagnostic>) -> Self {
+        self.errors.extend(errors);
+        self
+    }
+
+    /// Adds a field to the JSON.
+    pub fn with_detail(mut self, key: &str, value: &impl Serialize) -> Self {
+        let value = serde_json::to_value(value).unwrap_or_default();
+        self.detail.insert(key.to_owned(), value);
+        self
+    }
+
+    /// Adds each field of a struct to the JSON.
+    pub fn with_fields(mut self, value: &impl Serialize) -> Self {
+        if let Ok(Value::Object(fields)) = serde_json::to_value(value) {
+            self.detail.extend(fields);
+        }
+        self
+    }
+
+    /// Says what the command made, and what to do next, in the text and in the JSON.
+    pub fn with_message(self, message: impl Into<String>) -> Self {
+        let message = message.into();
+        self.with_detail("message", &message)
+            .with_lines(vec![message])
+    }
+
+    pub fn with_lines(mut self, lines: Vec<String>) -> Self {
+        self.text = Text::Lines(lines);
+        self
+    }
+
+    pub fn with_verbatim(mut self, text: String) -> Self {
+        self.text = Text::Verbatim(text);
+        self
+    }
+
+    /// The line that says what was written into the tree, if it was written.
+    pub fn tree_line(&self) -> Option<String> {
+        let tree = self.tree.as_ref()?;
+        let folder = fs::relative(&fs::absolute(Path::new(".")), Path::new(&tree.path));
+
+        let outcomes = self.fixes.iter().filter_map(|fix| fix.outcome);
+        let mut applied = count(
+            outcomes.filter(|own| Outcome::is_carried(*own)).count(),
+            "fix",
+        );
+        if !self.layers.is_empty() {
+            applied = format!("{} and {applied}", count(self.layers.len(), "layer"));
+        }
+        Some(format!(
+            "applied {applied} to {folder}: {} written, {} removed",
+            count(self.written.len(), "file"),
+            self.removed.len()
+        ))
+    }
+
+    /// What goes to standard output, unless JSON is asked for.
+    pub fn to_text(&self) -> String {
+        let mut lines = match &self.text {
+            Text::Verbatim(text) => return text.clone(),
+            Text::Lines(lines) => lines.clone(),
+        };
+        if !self.updated.is_empty() {
+            lines.push(format!("updated {}", listing(&self.updated)));
+        }
+        lines
+            .iter()
+            .map(|line| printable(line.trim_end()) + "\n")
+            .collect()
+    }
+}
+
+impl From<Failure> for Output {
+    fn from(failure: Failure) -> Self {
+        let output = failure.stack.as_deref().map(Self::of_stack);
+        output.unwrap_or_default().with_errors(failure.errors)
+    }
+}

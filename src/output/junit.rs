@@ -1,0 +1,74 @@
+//! Results as JUnit XML: a suite for the build, and one for each fix.
+
+use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
+
+use super::reports::FixReport;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::model::fix::stem;
+use crate::model::verdict::{Proof, Verdict};
+use crate::runner::build::BuildReport;
+
+/// The results that a file is to hold.
+pub(super) struct JunitFile<'a> {
+    pub project: &'a str,
+    pub build: &'a BuildReport,
+    pub fixes: &'a [&'a FixReport],
+    pub has_proofs: bool,
+}
+
+impl JunitFile<'_> {
+    pub fn to_xml(&self) -> Result<String> {
+        let mut junit = quick_junit::Report::new(self.project);
+
+        let mut build = TestSuite::new("build");
+        let status = status(self.build.result, self.build.reason.as_deref(), &[]);
+        build.add_test_case(case("build", "build", status));
+        junit.add_test_suite(build);
+
+        for fix in self.fixes {
+            junit.add_test_suite(self.suite(fix));
+        }
+        junit
+            .to_string()
+            .map_err(|error| Diagnostic::environment(format!("cannot write JUnit XML: {error}")))
+    }
+
+    fn suite(&self, fix: &FixReport) -> TestSuite {
+        let name = stem(fix.id, &fix.slug);
+        let mut suite = TestSuite::new(&name);
+        suite.add_property(("title", fix.title.as_str()));
+
+        for test in &fix.tests {
+            let status = status(test.result, test.reason.as_deref(), &test.output);
+            suite.add_test_case(case(&name, &test.name, status));
+        }
+        if self.has_proofs {
+            let verdict = match fix.proof.proof {
+                Proof::Proven => Verdict::Passed,
+                Proof::PassesWithout => Verdict::Failed,
+                Proof::NotRun | Proof::Unviable => Verdict::NotRun,
+            };
+            let status = status(verdict, fix.proof.proof_reason.as_deref(), &[]);
+            suite.add_test_case(case(&name, "proof", status));
+        }
+        suite
+    }
+}
+
+fn status(verdict: Verdict, reason: Option<&str>, output: &[String]) -> TestCaseStatus {
+    let mut status = match verdict {
+        Verdict::Passed => TestCaseStatus::success(),
+        Verdict::NotRun => TestCaseStatus::skipped(),
+        Verdict::Failed | Verdict::TimedOut => TestCaseStatus::non_success(NonSuccessKind::Failure),
+    };
+    status
+        .set_message(reason.unwrap_or_default())
+        .set_description(output.join("\n"));
+    status
+}
+
+fn case(suite: &str, name: &str, status: TestCaseStatus) -> TestCase {
+    let mut case = TestCase::new(name, status);
+    case.set_classname(suite);
+    case
+}

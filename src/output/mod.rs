@@ -1,0 +1,14 @@
+//! What a command found and did, and how that reads as JSON, as text and as JUnit XML.
+
+mod answer;
+mod command_output;
+mod junit;
+pub mod rebase;
+pub mod reports;
+pub mod table;
+mod terminal;
+pub mod test_run;
+
+pub use self::answer::Answer;
+pub use self::command_output::Output;
+pub use self::terminal::Terminal;

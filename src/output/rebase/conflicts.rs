@@ -1,0 +1,114 @@
+//! Explains why a rebase needs a person, and how to go on.
+
+use super::outcomes::Outcomes;
+use crate::diagnostic::{Diagnostic, count};
+use crate::engine::rebase::Command;
+use crate::engine::rebase::pass::Pass;
+use crate::model::verdict::Outcome;
+use crate::output::reports::ConflictReport;
+use crate::stack::carried::{Carried, CarriedFix};
+use crate::stack::conflict::ConflictKind;
+use crate::stack::{Item, ItemOutcome};
+use crate::tree::short;
+
+/// One error for each item that a person can settle. `paused` is the command that waits for them,
+/// unless this is a dry run.
+pub(super) fn findings(
+    pass: &Pass,
+    outcomes: &Outcomes,
+    paused: Option<Command>,
+) -> Vec<Diagnostic> {
+    let carried = &pass.shown().carried;
+    let mut findings = Vec::new();
+
+    for ItemOutcome { item, outcome } in carried.outcomes() {
+        if !outcome.needs_a_person() || outcome == Outcome::Blocked {
+            continue;
+        }
+
+        let notes = outcomes
+            .conflicts_of(&item)
+            .iter()
+            .map(|own| explain(pass, own));
+        let mut finding = match carried
+            .fixes
+            .iter()
+            .find(|own| Item::Fix(own.fix.id) == item)
+        {
+            Some(own) => {
+                let finding = Diagnostic::finding(format!("{}: {outcome}", own.fix));
+                with_problems(finding.notes(notes), own)
+            }
+            None => Diagnostic::finding(format!("{item}: {outcome}")).notes(notes),
+        };
+        if let Some(command) = paused {
+            finding = finding.help(remedy(carried, &item, outcome, command));
+        }
+        findings.push(finding);
+    }
+    findings
+}
+
+/// Adds what is wrong with a fix's own patch, and points to it.
+fn with_problems(mut finding: Diagnostic, carried: &CarriedFix) -> Diagnostic {
+    let prefix = format!("{}: ", carried.fix);
+    for same in carried.problems.chunk_by(|a, b| a.message == b.message) {
+        finding = finding
+            .note(same[0].message.replacen(&prefix, "", 1))
+            .notes(same[0].notes.clone());
+    }
+
+    let place = carried.problems.iter().find_map(|own| own.place.clone());
+    finding.at(place.unwrap_or_else(|| carried.fix.document.place("patch")))
+}
+
+fn explain(pass: &Pass, conflict: &ConflictReport) -> String {
+    let what = match conflict.kind {
+        ConflictKind::Content => &format!("{} in conflict", count(conflict.hunks, "hunk")),
+        ConflictKind::BothAdded => "both sides added it",
+        ConflictKind::DeletedUpstream => "upstream deleted it",
+        ConflictKind::DeletedLocally => "we delete it, and upstream changed it",
+        ConflictKind::Unmergeable => "both sides changed its mode, link or binary content",
+        ConflictKind::FileAndFolder => "one side has a file where the other has a folder",
+        ConflictKind::Patch => "the patch does not apply",
+    };
+    let mut text = format!("{}: {what}", conflict.path);
+
+    if let Some(id) = &conflict.caused_by
+        && let Some(commit) = pass.histories.iter().find_map(|history| history.commit(id))
+    {
+        text += &format!(", since {} \"{}\"", short(&commit.id), commit.subject);
+    }
+    text
+}
+
+fn remedy(carried: &Carried, item: &Item, outcome: Outcome, command: Command) -> String {
+    let name = match item {
+        Item::Layer(name) => name.clone(),
+        Item::Fix(id) => id.to_string(),
+    };
+    let open: Vec<_> = carried
+        .open
+        .iter()
+        .filter(|file| file.item == *item)
+        .collect();
+    let go_on = format!("fixstack {command} --continue");
+
+    if outcome == Outcome::Review {
+        format!(
+            "if the fix is still right, run `{go_on} --accept {name}`; otherwise edit its record \
+             or the tree"
+        )
+    } else if open.is_empty() {
+        "it shares a file with an earlier item: settle that first".to_owned()
+    } else if outcome == Outcome::Gone {
+        format!("run `fixstack retire {name}`, or point the record at the new code; then `{go_on}`")
+    } else if open.iter().any(|file| file.sides.is_some()) {
+        format!("edit the conflict markers in .fixstack/tree, then run `{go_on}`")
+    } else {
+        format!(
+            "edit the record or .fixstack/tree, then run `{go_on}`; `--accept {name}` takes the \
+             tree as it is"
+        )
+    }
+}

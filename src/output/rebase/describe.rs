@@ -1,0 +1,240 @@
+//! The output of a bump or a capture, and the bump's report.
+
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::conflicts;
+use super::outcomes::Outcomes;
+use super::summary::{self, DeltaChange, PinMove, TouchingCommit};
+use crate::diagnostic::{Result, count, listing};
+use crate::engine::Workspace;
+use crate::engine::checkout::WrittenTree;
+use crate::engine::rebase::{Command, Ending, Run};
+use crate::model::FixId;
+use crate::model::features::{self, Features};
+use crate::model::verdict::{Outcome, Verdict};
+use crate::output::answer::Envelope;
+use crate::output::command_output::Output;
+use crate::output::table::{table, tally};
+use crate::output::test_run::ResultsText;
+use crate::render::BUMP_REPORT;
+use crate::sys::fs;
+use crate::tree::short;
+
+/// In a longer stack, the text leaves out the fixes that were carried untouched.
+const MOST_FIXES_LISTED: usize = 40;
+
+/// The `bump` field of the JSON.
+#[derive(Serialize)]
+struct Detail {
+    dry_run: bool,
+    /// Whether every layer and fix was carried or absorbed. That says nothing of the build.
+    merged: bool,
+    /// Whether the stack built, and no test failed.
+    verified: bool,
+    /// The features that were built, if any build was tried.
+    built_features: Option<Features>,
+    /// Whether the records and the pin have been written.
+    finished: bool,
+    /// The fix that `capture` wrote to.
+    amended: Option<FixId>,
+    moves: Vec<PinMove>,
+    commits: Vec<TouchingCommit>,
+    delta_changes: Vec<DeltaChange>,
+    report: Option<String>,
+}
+
+/// The output of a run. It writes the report into `report_file`, if there is one.
+pub fn describe(workspace: &Workspace, run: &Run, report_file: Option<&Path>) -> Result<Output> {
+    let outcomes = Outcomes::of(&run.pass)?;
+    let errors = match &run.ending {
+        Ending::Finished => Vec::new(),
+        Ending::Failed(errors) => errors.clone(),
+        Ending::NeedsAPerson => {
+            let paused = (!run.is_dry_run).then_some(run.goal.command());
+            conflicts::findings(&run.pass, &outcomes, paused)
+        }
+    };
+
+    let mut output = Output::default();
+    output.layers = outcomes.layers;
+    output.fixes = outcomes.fixes.into_values().collect();
+    if let Some(verification) = &run.verification {
+        output.build = verification.build.clone();
+        output = output.with_results(&verification.fixes);
+    }
+
+    let detail = Detail::new(workspace, run, report_file)?;
+    let lines = detail.lines(&output);
+    let output = output
+        .with_tree(run.tree.clone())
+        .with_updated(run.updated.clone())
+        .with_errors(errors)
+        .with_detail("bump", &detail)
+        .with_lines(lines);
+
+    // The bump stands whether or not its report can be written.
+    if let Some(file) = report_file
+        && let Err(error) = write_report(workspace, run, &output, file)
+    {
+        workspace.context.warn(error);
+    }
+    Ok(output)
+}
+
+/// The output of `--abort`.
+pub fn aborted(command: Command, tree: Option<WrittenTree>) -> Output {
+    let result = match command {
+        Command::Bump => "the pin has not moved",
+        Command::Capture if tree.is_some() => "your edits are back in the tree",
+        Command::Capture => "nothing was captured",
+    };
+    Output::default().with_tree(tree).with_message(format!(
+        "dropped the {command}: {result}; records that you changed meanwhile stay as they are"
+    ))
+}
+
+fn write_report(workspace: &Workspace, run: &Run, output: &Output, file: &Path) -> Result<()> {
+    let warnings = workspace.context.warnings.to_vec();
+    let text = run
+        .project
+        .render(BUMP_REPORT, &Envelope::new(output, &warnings))?;
+    fs::write(file, text.as_bytes())
+}
+
+impl Detail {
+    fn new(workspace: &Workspace, run: &Run, report_file: Option<&Path>) -> Result<Self> {
+        let merged = !run.pass.needs_a_person();
+        let amended = run.goal.amended_id();
+        let has_succeeded = matches!(run.ending, Ending::Finished);
+        let verification = run.verification.as_ref();
+        let has_built = verification.is_some_and(|own| own.build.result == Verdict::Passed);
+
+        let mut delta_changes = Vec::new();
+        if merged && amended.is_none() {
+            delta_changes = summary::delta_changes(&run.pass)?;
+        }
+        Ok(Self {
+            dry_run: run.is_dry_run,
+            merged,
+            verified: has_built && has_succeeded,
+            built_features: verification.map(|own| own.features.clone()),
+            finished: has_succeeded && !run.is_dry_run,
+            amended,
+            moves: summary::moves(&workspace.evaluator()?.sources, run)?,
+            commits: summary::touching_commits(&run.pass),
+            delta_changes,
+            report: report_file.map(|file| fs::relative(workspace.root(), file)),
+        })
+    }
+
+    fn lines(&self, output: &Output) -> Vec<String> {
+        let mut lines: Vec<String> = self.moves.iter().map(move_line).collect();
+        lines.extend(self.outcome_table(output));
+
+        let mut tests = output.fixes.iter().flat_map(|fix| &fix.tests);
+        if !output.build.steps.is_empty() || tests.any(|test| test.digest.is_some()) {
+            let results = ResultsText {
+                build: &output.build,
+                fixes: output.fixes.iter().collect(),
+                has_proofs: true,
+            };
+            lines.extend(results.lines());
+        }
+
+        lines.push(self.conclusion(output));
+        if let Some(file) = &self.report {
+            lines.push(format!("the report is in {file}"));
+        }
+        lines
+    }
+
+    fn outcome_table(&self, output: &Output) -> Vec<String> {
+        let lists_all = self.amended.is_none() && output.fixes.len() <= MOST_FIXES_LISTED;
+        let is_news = |outcome: &Outcome| lists_all || *outcome > Outcome::Moved;
+
+        let mut rows = Vec::new();
+        for layer in &output.layers {
+            if let Some(outcome) = layer.outcome.filter(is_news) {
+                rows.push([
+                    format!("  layer {}", layer.name),
+                    outcome.to_string(),
+                    String::new(),
+                ]);
+            }
+        }
+        for fix in &output.fixes {
+            if let Some(outcome) = fix.outcome.filter(is_news)
+                && !fix.is_retired()
+                && self.amended != Some(fix.id)
+            {
+                rows.push([
+                    format!("  fix {} ({})", fix.id, fix.slug),
+                    outcome.to_string(),
+                    fix.reason.clone().unwrap_or_default(),
+                ]);
+            }
+        }
+        table(&rows)
+    }
+
+    fn conclusion(&self, output: &Output) -> String {
+        if !self.merged && self.dry_run {
+            return "the bump would stop; nothing was changed".to_owned();
+        }
+        if !self.merged {
+            return "stopped; no committed file has changed".to_owned();
+        }
+
+        if let Some(id) = self.amended {
+            if !self.finished {
+                return "not captured yet; your edits are kept, and `fixstack capture` goes on"
+                    .to_owned();
+            }
+            let own = output.fixes.iter().filter(|fix| fix.id == id);
+            return format!(
+                "captured into fix {id}: {}",
+                listing(own.flat_map(|fix| &fix.files))
+            );
+        }
+
+        if !self.finished {
+            return format!("{}; no committed file has changed", self.state());
+        }
+        if self.moves.is_empty() {
+            return "no pin has moved: name a revision, or change the pin in the manifest"
+                .to_owned();
+        }
+        let outcomes = output.fixes.iter().filter_map(|fix| fix.outcome);
+        format!("{}: {}", self.state(), tally(outcomes))
+    }
+
+    fn state(&self) -> String {
+        match &self.built_features {
+            _ if !self.verified => "merged, not verified".to_owned(),
+            Some(built) if !built.is_empty() => {
+                format!(
+                    "merged and verified with features `{}`",
+                    features::label(built)
+                )
+            }
+            _ => "merged and verified".to_owned(),
+        }
+    }
+}
+
+fn move_line(moved: &PinMove) -> String {
+    let dated = |pin: &str, date: &Option<String>| match date {
+        Some(date) => format!("{} ({date})", short(pin)),
+        None => pin.to_owned(),
+    };
+    let from = dated(&moved.from, &moved.from_date);
+    let to = dated(&moved.to, &moved.to_date);
+
+    let mut line = format!("{}: {from} -> {to}", moved.name);
+    if let Some(commits) = moved.commits {
+        line += &format!(", {}", count(commits, "new commit"));
+    }
+    line
+}

@@ -1,0 +1,166 @@
+//! What moved in a bump, what upstream did to our files, and what became of our own change.
+
+use std::collections::BTreeSet;
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use crate::diagnostic::Result;
+use crate::engine::rebase::Run;
+use crate::engine::rebase::pass::{Combination, Pass};
+use crate::model::commit::Commit;
+use crate::model::lock::SourceKind;
+use crate::model::manifest::SOURCE;
+use crate::source::Sources;
+use crate::text::{diff, lines};
+use crate::tree::{Change, TreePath, content};
+
+#[derive(Serialize)]
+pub(super) struct PinMove {
+    /// `source`, or a layer's name.
+    pub name: String,
+    pub from: String,
+    pub to: String,
+    pub from_date: Option<String>,
+    pub to_date: Option<String>,
+    pub commits: Option<usize>,
+}
+
+/// An upstream commit, with those of its files that we change too.
+#[derive(Serialize)]
+pub(super) struct TouchingCommit {
+    #[serde(flatten)]
+    commit: Commit,
+    files: Vec<TreePath>,
+}
+
+/// A file whose difference from the pin is not what it was.
+#[derive(Serialize)]
+pub(super) struct DeltaChange {
+    path: TreePath,
+    /// The numbers of added and of removed lines.
+    before: [usize; 2],
+    after: [usize; 2],
+}
+
+/// The lines that a change adds and removes, sorted: where they stand does not matter here.
+#[derive(Default, PartialEq)]
+struct ChangedLines {
+    added: Vec<Vec<u8>>,
+    removed: Vec<Vec<u8>>,
+}
+
+pub(super) fn moves(sources: &Sources, run: &Run) -> Result<Vec<PinMove>> {
+    let old = &run.goal.old.source;
+    let new = &run.goal.new.source;
+    let has_history = old.kind == SourceKind::Git && new.kind == SourceKind::Git;
+
+    let mut moves = Vec::new();
+    if !has_history && old != new {
+        moves.push(PinMove {
+            name: SOURCE.to_owned(),
+            from: old.label(),
+            to: new.label(),
+            from_date: None,
+            to_date: None,
+            commits: None,
+        });
+    }
+    for history in &run.pass.histories {
+        moves.push(PinMove {
+            name: history.name.clone(),
+            from: history.from.clone(),
+            to: history.to.clone(),
+            from_date: Some(sources.commit(&history.from)?.date),
+            to_date: Some(sources.commit(&history.to)?.date),
+            commits: Some(history.commits.len()),
+        });
+    }
+    Ok(moves)
+}
+
+pub(super) fn touching_commits(pass: &Pass) -> Vec<TouchingCommit> {
+    let stacks = pass.combinations.iter().map(|combination| &combination.old);
+    let ours: BTreeSet<TreePath> = stacks.flat_map(|stack| stack.watched_paths()).collect();
+
+    let mut touching = Vec::new();
+    for history in &pass.histories {
+        for own in &history.range.commits {
+            let files = own.delta.paths().filter(|path| ours.contains(*path));
+            let files: Vec<TreePath> = files.cloned().collect();
+            if !files.is_empty()
+                && let Some(commit) = history.commit(&own.commit)
+            {
+                let commit = commit.clone();
+                touching.push(TouchingCommit { commit, files });
+            }
+        }
+    }
+    touching
+}
+
+pub(super) fn delta_changes(pass: &Pass) -> Result<Vec<DeltaChange>> {
+    let mut changes: Vec<DeltaChange> = Vec::new();
+    for Combination { old, carried, .. } in &pass.combinations {
+        let before = old.pin.diff(&old.tree);
+        let after = carried.pin.diff(&carried.tree);
+
+        let mut paths: BTreeSet<&TreePath> = before.paths().chain(after.paths()).collect();
+        paths.retain(|path| before.get(path) != after.get(path));
+        for known in &changes {
+            paths.remove(&known.path);
+        }
+
+        let compared = paths
+            .into_par_iter()
+            .map(|path| DeltaChange::new(path, before.get(path), after.get(path)))
+            .collect::<Result<Vec<_>>>()?;
+        changes.extend(compared.into_iter().flatten());
+    }
+    Ok(changes)
+}
+
+impl DeltaChange {
+    /// Returns None if both changes add and remove the same lines.
+    fn new(
+        path: &TreePath,
+        before: Option<&Change>,
+        after: Option<&Change>,
+    ) -> Result<Option<Self>> {
+        let before = ChangedLines::of(before)?;
+        let after = ChangedLines::of(after)?;
+        if before == after {
+            return Ok(None);
+        }
+        Ok(Some(Self {
+            path: path.clone(),
+            before: [before.added.len(), before.removed.len()],
+            after: [after.added.len(), after.removed.len()],
+        }))
+    }
+}
+
+impl ChangedLines {
+    fn of(change: Option<&Change>) -> Result<Self> {
+        let mut changed = Self::default();
+        let Some(change) = change else {
+            return Ok(changed);
+        };
+        let old_text = content(change.before.as_ref())?;
+        let new_text = content(change.after.as_ref())?;
+        let old = lines::split(&old_text);
+        let new = lines::split(&new_text);
+
+        for region in diff::regions(&old, &new) {
+            changed
+                .added
+                .extend(new[region.new].iter().map(|line| line.to_vec()));
+            changed
+                .removed
+                .extend(old[region.old].iter().map(|line| line.to_vec()));
+        }
+        changed.added.sort_unstable();
+        changed.removed.sort_unstable();
+        Ok(changed)
+    }
+}

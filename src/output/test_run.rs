@@ -1,0 +1,225 @@
+//! How a run of builds, tests and proofs is reported.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use super::command_output::Output;
+use super::junit::JunitFile;
+use super::reports::FixReport;
+use super::table::tally;
+use crate::diagnostic::{Diagnostic, Result, count, listing};
+use crate::engine::findings::{self, Strictness};
+use crate::evaluate::Context;
+use crate::model::FixId;
+use crate::model::features::Features;
+use crate::model::verdict::{Proof, Verdict};
+use crate::project::Project;
+use crate::runner::build::BuildReport;
+use crate::runner::proof::ProofReport;
+use crate::sys::fs;
+
+const MOST_SHARDS: usize = 10_000;
+
+#[derive(clap::Args)]
+pub struct ResultOptions {
+    /// Fail if the build, a test or a proof was not run
+    #[arg(long)]
+    pub strict: bool,
+    /// Add the results to fixstack.evidence.json, and show them in LOCAL_FIXES.md
+    #[arg(long)]
+    pub record: bool,
+    /// Write the results as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    pub junit: Option<PathBuf>,
+}
+
+/// Where and what was run.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct TestRun {
+    pub hosts: Vec<String>,
+    pub features: Features,
+    pub shard: Option<Shard>,
+    pub proved: bool,
+    pub selected: BTreeSet<FixId>,
+}
+
+/// One share of the fixes.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shard {
+    /// The share's number, from 1.
+    pub index: usize,
+    pub count: usize,
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
+        if let Some((index, count)) = text.split_once('/')
+            && let Ok(index) = index.parse()
+            && let Ok(count) = count.parse()
+            && (1..=count).contains(&index)
+            && count <= MOST_SHARDS
+        {
+            return Ok(Self { index, count });
+        }
+        Err("write it as I/N, with I from 1 to N")
+    }
+}
+
+impl TestRun {
+    /// Completes an output that has the results, with their errors and their text. It writes the
+    /// JUnit file if one is asked for.
+    pub fn conclude(
+        &self,
+        context: &Context,
+        project: &Project,
+        options: &ResultOptions,
+        output: Output,
+    ) -> Result<Output> {
+        let fixes = self.selected_of(&output.fixes);
+        let mut errors = self.errors(project, options, &output.build, &fixes)?;
+
+        if let Some(file) = &options.junit {
+            let junit = JunitFile {
+                project: &project.manifest.name,
+                build: &output.build,
+                fixes: &fixes,
+                has_proofs: self.proved,
+            };
+            errors.extend(fs::write(&context.path(file), junit.to_xml()?.as_bytes()).err());
+        }
+
+        let mut lines: Vec<String> = output.tree_line().into_iter().collect();
+        let results = ResultsText {
+            build: &output.build,
+            fixes,
+            has_proofs: self.proved,
+        };
+        lines.extend(results.lines());
+        Ok(output
+            .with_errors(errors)
+            .with_detail("run", self)
+            .with_lines(lines))
+    }
+
+    pub fn selected_of<'a>(&self, fixes: &'a [FixReport]) -> Vec<&'a FixReport> {
+        fixes
+            .iter()
+            .filter(|fix| self.selected.contains(&fix.id))
+            .collect()
+    }
+
+    fn errors(
+        &self,
+        project: &Project,
+        options: &ResultOptions,
+        build: &BuildReport,
+        fixes: &[&FixReport],
+    ) -> Result<Vec<Diagnostic>> {
+        let strictness = if options.strict {
+            Strictness::Strict
+        } else {
+            Strictness::Lenient
+        };
+
+        let mut errors = findings::of_build(build, strictness);
+        for report in fixes {
+            let fix = project.fix(report.id)?;
+            let results = report.results();
+            errors.extend(findings::of_tests(fix, &results, strictness));
+            if self.proved {
+                errors.extend(findings::of_proof(fix, &results, strictness));
+            }
+        }
+        Ok(errors)
+    }
+}
+
+/// Results as a person reads them.
+pub(super) struct ResultsText<'a> {
+    pub build: &'a BuildReport,
+    pub fixes: Vec<&'a FixReport>,
+    pub has_proofs: bool,
+}
+
+impl ResultsText<'_> {
+    pub fn lines(&self) -> Vec<String> {
+        let build = self.build;
+        let mut lines = vec![format!("build {}{}", build.result, because(&build.reason))];
+        for step in &build.steps {
+            if step.result == Verdict::Passed && step.reason.is_some() {
+                lines.push(format!("    {}{}", step.name, because(&step.reason)));
+            }
+        }
+
+        for fix in self.fixes.iter().filter(|fix| !fix.tests.is_empty()) {
+            lines.extend(self.lines_of(fix));
+        }
+        lines.extend(self.totals());
+        lines
+    }
+
+    fn lines_of(&self, fix: &FixReport) -> Vec<String> {
+        let retired = if fix.is_retired() { ", retired" } else { "" };
+        let mut lines = vec![format!("fix {} ({}){retired}", fix.id, fix.slug)];
+
+        for test in &fix.tests {
+            let note = if test.reused {
+                ": reused, nothing has changed".to_owned()
+            } else {
+                because(&test.reason)
+            };
+            lines.push(format!(
+                "    {:9}  {:6}  {}{note}",
+                test.result, test.level, test.name
+            ));
+        }
+        if self.has_proofs && !fix.is_retired() {
+            lines.push(proof_line(&fix.proof));
+        }
+        lines
+    }
+
+    fn totals(&self) -> Vec<String> {
+        let tests = self.fixes.iter().flat_map(|fix| &fix.tests);
+        let mut line = format!("tests: {}", tally(tests.map(|test| test.result)));
+        let untested = self.fixes.iter().filter(|fix| fix.tests.is_empty()).count();
+        if untested > 0 {
+            line += &format!("; {} untested", count(untested, "fix"));
+        }
+
+        let mut lines = vec![line];
+        if self.has_proofs {
+            let live = self.fixes.iter().filter(|fix| !fix.is_retired());
+            lines.push(format!(
+                "proofs: {}",
+                tally(live.map(|fix| fix.proof.proof))
+            ));
+        }
+        lines
+    }
+}
+
+fn proof_line(proof: &ProofReport) -> String {
+    let mut line = format!("    proof: {}", proof.proof);
+    if let Some(level) = proof.proof_level
+        && proof.proof == Proof::Proven
+    {
+        line += &format!(" at {level} level");
+    }
+    if !proof.taken_out_with.is_empty() {
+        line += &format!(" (taken out with fix {})", listing(&proof.taken_out_with));
+    }
+    line + &because(&proof.proof_reason)
+}
+
+fn because(reason: &Option<String>) -> String {
+    match reason {
+        Some(reason) => format!(": {reason}"),
+        None => String::new(),
+    }
+}

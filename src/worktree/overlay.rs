@@ -1,0 +1,65 @@
+//! Reads an overlay: a folder of whole files that a host's build copies over the pin.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use super::ledger::LEDGER;
+use crate::diagnostic::Result;
+use crate::model::evidence;
+use crate::project::{FIXES, HOST, LOCK, MANIFEST, PAGE, Project, WORK};
+use crate::sys::fs;
+use crate::tree::{Entry, TreePath};
+
+/// The files at the top of an overlay that are about it, and no part of it.
+const RESERVED: [&str; 9] = [
+    "UPSTREAM",
+    "README.md",
+    "CORE_RESIDUAL.diff",
+    PAGE,
+    LEDGER,
+    MANIFEST,
+    LOCK,
+    HOST,
+    evidence::FILE,
+];
+
+/// Whether a file of this name in an overlay stands for no file of the tree.
+pub fn is_reserved(path: &str) -> bool {
+    RESERVED.contains(&path) || path.ends_with(".DS_Store")
+}
+
+/// The overlay's own files. It may share its folder with the project, or with its patches.
+pub fn read(project: &Project, folder: &Path) -> Result<BTreeMap<TreePath, Entry>> {
+    let of_project = project_paths(project);
+    let is_of_project = |path: &str| of_project.contains(&folder.join(path));
+
+    let mut files = BTreeMap::new();
+    for path in fs::walk(folder, &is_of_project)? {
+        if !is_reserved(&path)
+            && !is_of_project(&path)
+            && let Some(entry) = fs::read_entry(&folder.join(path.as_str()))?
+        {
+            files.insert(path, entry);
+        }
+    }
+    Ok(files)
+}
+
+/// The files and folders that are the project's own.
+fn project_paths(project: &Project) -> BTreeSet<PathBuf> {
+    let root = project.root();
+    let fixed = [FIXES, WORK, "templates", ".gitignore", ".gitattributes"];
+    let mut paths = BTreeSet::from(fixed.map(|name| root.join(name)));
+
+    for fix in &project.fixes {
+        paths.extend(
+            fix.patch_files()
+                .iter()
+                .map(|file| root.join(file.as_str())),
+        );
+        for test in &fix.record.tests {
+            paths.extend(test.own_files().map(|file| root.join(file)));
+        }
+    }
+    paths
+}
