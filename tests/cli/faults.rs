@@ -1,16 +1,12 @@
 //! Kills, full disks, runs at the same time and damaged state: no fault loses or corrupts work.
 
-use std::collections::BTreeMap;
-use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use crate::support::*;
 
 const SIGKILL: i32 = 9;
-
-/// The user and group `nobody`.
-const NOBODY: u32 = 65534;
 
 /// Two fixes applied, and an upstream that has moved on.
 fn project() -> Sandbox {
@@ -54,25 +50,23 @@ fn with_hand_edits() -> Sandbox {
     s
 }
 
+fn after_a_capture() -> Sandbox {
+    let s = with_hand_edits();
+    s.ok("capture");
+    s
+}
+
+fn after_an_undo() -> Sandbox {
+    let s = after_a_capture();
+    s.ok("undo");
+    s
+}
+
 fn with_quilt_series() -> Sandbox {
     let s = project();
     s.write("../q/series", "p\n");
     s.write("../q/p", "--- /dev/null\n+++ b/q\n@@ -0,0 +1 @@\n+q\n");
     s
-}
-
-/// The files that a user sees.
-#[derive(Debug, PartialEq)]
-struct State {
-    committed: BTreeMap<String, String>,
-    tree: BTreeMap<String, String>,
-}
-
-fn state(s: &Sandbox) -> State {
-    State {
-        committed: s.snapshot(""),
-        tree: s.snapshot(".fixstack/tree"),
-    }
 }
 
 /// A command to interrupt in a project, and what it does when left alone.
@@ -96,7 +90,7 @@ impl Scenario {
             command,
             code,
             duration,
-            finished: state(&s),
+            finished: s.state(),
         }
     }
 
@@ -105,6 +99,15 @@ impl Scenario {
     fn assert_rerun_recovers(&self, s: &Sandbox, fault: &str) {
         let command = self.command;
 
+        // A run that was killed as it ended has done its work, and a second undo would do more.
+        let journal = s.path(".fixstack/journal");
+        if matches!(command, "undo" | "redo")
+            && s.snapshot("") == self.finished.committed
+            && !journal.exists()
+        {
+            assert_eq!(s.state(), self.finished, "{command} after {fault}");
+            return;
+        }
         let rerun = s.run(command);
 
         // Killed after its last change, `--continue` finds nothing left to do.
@@ -114,7 +117,7 @@ impl Scenario {
             "{command} after {fault}: {}",
             rerun.stderr
         );
-        assert_eq!(state(s), self.finished, "{command} after {fault}");
+        assert_eq!(s.state(), self.finished, "{command} after {fault}");
     }
 }
 
@@ -127,6 +130,9 @@ fn scenarios() -> Vec<Scenario> {
         Scenario::new(with_hand_edits(), "capture", 0),
         Scenario::new(with_quilt_series(), "import quilt ../q", 0),
         Scenario::new(project(), "verify --prove --record", 0),
+        Scenario::new(project(), "retire 1", 0),
+        Scenario::new(after_a_capture(), "undo", 0),
+        Scenario::new(after_an_undo(), "redo", 0),
     ]
 }
 
@@ -247,7 +253,7 @@ fn twenty_double_runs_end_with_the_right_tree() {
             let stderr = String::from_utf8_lossy(&output.stderr);
             assert!(output.status.success(), "beside {rival}: {stderr}");
         }
-        assert_eq!(state(&s), bump.finished, "beside {rival}");
+        assert_eq!(s.state(), bump.finished, "beside {rival}");
     }
 }
 
@@ -275,22 +281,19 @@ fn a_hand_edit_made_after_a_kill_at_any_write_is_not_lost() {
 fn a_read_only_folder_gives_a_clear_error_and_the_old_state() {
     for folder in [".", "fixes", "patches", ".fixstack", ".fixstack/tree"] {
         let s = project();
-        s.sh(&format!(
-            "cp '{PROGRAM}' ../program; chmod -R a+rwX ..; chmod a-w {folder}"
-        ));
-        let before = state(&s);
-        let mut command = s.command("../program");
-        // Permissions do not bind root.
-        if s.sh("id -u") == "0" {
-            command.uid(NOBODY).gid(NOBODY).env("HOME", s.path(".."));
-        }
+        s.sh(&format!("chmod -R a+rwX ..; chmod a-w {folder}"));
+        let before = s.state();
 
-        let output = command.args(["bump", "main"]).output().unwrap();
+        let output = s
+            .program_without_privileges()
+            .args(["bump", "main"])
+            .output()
+            .unwrap();
 
         let stderr = String::from_utf8_lossy(&output.stderr);
         assert_eq!(output.status.code(), Some(3), "{folder}: {stderr}");
         assert_contains(&stderr, "check the permissions");
-        assert_eq!(state(&s), before, "{folder}");
+        assert_eq!(s.state(), before, "{folder}");
 
         // The sandbox must be able to remove itself.
         s.sh(&format!("chmod u+w {folder}"));

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::LazyLock;
@@ -39,6 +40,13 @@ static PROGRAMS: LazyLock<PathBuf> = LazyLock::new(|| {
 
 /// A temporary folder. Commands run in its `project`, and paths are relative to that.
 pub struct Sandbox(tempfile::TempDir);
+
+/// The files that a user sees.
+#[derive(Clone, Debug, PartialEq)]
+pub struct State {
+    pub committed: BTreeMap<String, String>,
+    pub tree: BTreeMap<String, String>,
+}
 
 /// What a command did when run with `--json`.
 pub struct Run {
@@ -189,6 +197,13 @@ impl Sandbox {
         snapshot(&self.path(folder))
     }
 
+    pub fn state(&self) -> State {
+        State {
+            committed: self.snapshot(""),
+            tree: self.snapshot(".fixstack/tree"),
+        }
+    }
+
     /// The sorted paths of the files in a folder's `snapshot`.
     pub fn files(&self, folder: &str) -> Vec<String> {
         self.snapshot(folder).into_keys().collect()
@@ -216,6 +231,18 @@ impl Sandbox {
                 .env(format!("GIT_{role}_NAME"), "test")
                 .env(format!("GIT_{role}_EMAIL"), "test@example.org")
                 .env(format!("GIT_{role}_DATE"), "2026-01-01T00:00:00Z");
+        }
+        command
+    }
+
+    /// The program, as a user whom permissions bind. They do not bind root.
+    pub fn program_without_privileges(&self) -> Command {
+        const NOBODY: u32 = 65534;
+        self.sh(&format!("cp '{PROGRAM}' ../program; chmod a+rx ../program"));
+
+        let mut command = self.command("../program");
+        if self.sh("id -u") == "0" {
+            command.uid(NOBODY).gid(NOBODY).env("HOME", self.path(".."));
         }
         command
     }

@@ -3,7 +3,7 @@
 use insta::assert_snapshot;
 use sha2::{Digest, Sha256};
 
-use super::fixtures::*;
+use crate::fixtures::*;
 use crate::support::*;
 
 #[test]

@@ -2,7 +2,7 @@
 
 use insta::assert_snapshot;
 
-use super::fixtures::*;
+use crate::fixtures::*;
 
 #[test]
 fn packages_for_the_candidates() {

@@ -2,7 +2,7 @@
 
 use insta::assert_snapshot;
 
-use super::fixtures::*;
+use crate::fixtures::*;
 use crate::support::*;
 
 /// A project without fixes, and a series in `../q` whose one patch replaces `old` on line 5.

@@ -2,7 +2,7 @@
 
 use insta::assert_snapshot;
 
-use super::fixtures::*;
+use crate::fixtures::*;
 use crate::support::*;
 
 #[test]

@@ -2,7 +2,7 @@
 
 use insta::assert_snapshot;
 
-use super::fixtures::*;
+use crate::fixtures::*;
 
 #[test]
 fn render_writes_once() {

@@ -1,4 +1,4 @@
-//! The projects that the message tests start from. Their commits have the same hashes everywhere.
+//! The projects that many tests start from. Their commits have the same hashes everywhere.
 
 use crate::support::*;
 
