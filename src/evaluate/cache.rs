@@ -77,7 +77,7 @@ pub fn store(files: &Files, started: SystemTime, result: Cached) -> Result<()> {
 }
 
 fn path(root: &Path) -> PathBuf {
-    root.join(WORK).join("state/evaluation")
+    root.join(WORK).join("state/memo")
 }
 
 fn program() -> Option<Stat> {
