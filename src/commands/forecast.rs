@@ -6,7 +6,6 @@ use crate::evaluate::forecast::{Event, Forecast, Horizon};
 use crate::evaluate::{Context, Result};
 use crate::output::Output;
 use crate::output::table::table;
-use crate::tree::short;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -49,8 +48,8 @@ fn breakage(event: &Event) -> Option<Diagnostic> {
 }
 
 fn lines(forecast: &Forecast) -> Vec<String> {
-    let from = short(&forecast.from);
-    let to = short(&forecast.to);
+    let from = forecast.from.short();
+    let to = forecast.to.short();
     let mut lines = vec![format!(
         "{} from {from} to {to}",
         count(forecast.commits, "commit")
@@ -64,7 +63,7 @@ fn lines(forecast: &Forecast) -> Vec<String> {
             event.outcome.to_string(),
             format!(
                 "at {} (+{}, {})",
-                short(&commit.id),
+                commit.id.short(),
                 event.distance,
                 commit.date
             ),

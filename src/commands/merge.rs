@@ -19,7 +19,6 @@ use crate::project::Project;
 use crate::runner::build::BuildReport;
 use crate::sys::fs;
 use crate::text::encoding;
-use crate::tree::short;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -92,7 +91,7 @@ impl Verified {
         if lock.trees.get(&features::label(&self.run.features)) != Some(&self.tree.digest) {
             let message = format!(
                 "these results are for another tree, {}",
-                short(&self.tree.digest)
+                self.tree.digest.short()
             );
             return Err(Diagnostic::finding(message).help(again));
         }

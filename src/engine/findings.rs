@@ -5,7 +5,6 @@ use crate::diagnostic::{Diagnostic, Place};
 use crate::model::fix::Fix;
 use crate::model::verdict::{Proof, Verdict};
 use crate::runner::build::BuildReport;
-use crate::tree::short;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Strictness {
@@ -23,7 +22,7 @@ pub fn of_build(build: &BuildReport, strictness: Strictness) -> Vec<Diagnostic> 
             finding = finding.note(format!("this line belongs to {owner}"));
         }
         if let Some(commit) = &error.likely_commit {
-            finding = finding.note(format!("likely cause: upstream's {}", short(commit)));
+            finding = finding.note(format!("likely cause: upstream's {}", commit.short()));
         }
         if let Some(path) = &error.path {
             finding = finding.at(Place {

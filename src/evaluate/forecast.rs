@@ -9,8 +9,9 @@ use super::failure::{Failure, Result};
 use super::pins;
 use super::ranges::{self, PinHistory};
 use crate::diagnostic::Diagnostic;
+use crate::model::CommitId;
 use crate::model::commit::Commit;
-use crate::model::lock::{Pins, SourceKind};
+use crate::model::lock::Pins;
 use crate::model::verdict::Outcome;
 use crate::project::Project;
 use crate::stack::history::CommitOutcomes;
@@ -29,9 +30,9 @@ pub struct Horizon<'a> {
 #[derive(Serialize)]
 pub struct Forecast {
     /// The furthest commit to which `bump` would not stop.
-    pub last_clean: String,
-    pub from: String,
-    pub to: String,
+    pub last_clean: CommitId,
+    pub from: CommitId,
+    pub to: CommitId,
     /// The number of commits on the first-parent line.
     pub commits: usize,
     pub clean_commits: usize,
@@ -92,23 +93,24 @@ fn history_ahead(
         Diagnostic::invalid("a forecast needs a git source, which has commits to follow")
             .help("use `fixstack bump TO --dry-run`")
     };
+    let end = |location: &str, branch: Option<&str>, from: &CommitId| {
+        let revision = horizon.to.or(branch).unwrap_or("HEAD");
+        evaluator.sources.resolve(location, revision, Some(from))
+    };
 
     let mut new = old.clone();
-    let (location, commit, branch) = if let Some(name) = horizon.layer {
+    let from;
+    if let Some(name) = horizon.layer {
         let (_, layer) = project.layer(name)?;
         let pin = new.layers.iter_mut().find(|pin| pin.name == name);
         let pin = pin.ok_or_else(no_commits)?;
-        (&pin.git, &mut pin.commit, &layer.branch)
-    } else if old.source.kind == SourceKind::Git {
-        let branch = &project.manifest.source.branch;
-        (&new.source.location, &mut new.source.pin, branch)
+        from = pin.commit.clone();
+        pin.commit = end(&pin.git, layer.branch.as_deref(), &from)?;
     } else {
-        return Err(no_commits().into());
-    };
-
-    let from = commit.clone();
-    let revision = horizon.to.or(branch.as_deref()).unwrap_or("HEAD");
-    *commit = evaluator.sources.resolve(location, revision, Some(&from))?;
+        let branch = project.manifest.source.branch.as_deref();
+        from = old.source.commit().ok_or_else(no_commits)?;
+        new.source.pin = end(&old.source.location, branch, &from)?.to_string();
+    }
 
     let mut histories = ranges::between(project, &evaluator.sources, old, &new)?;
     Ok(histories.pop().unwrap_or_else(|| PinHistory {

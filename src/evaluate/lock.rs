@@ -48,9 +48,9 @@ pub fn has_same_patches(project: &Project, lock: &Lock) -> bool {
 /// A digest of all that decides the project's trees, apart from its pins.
 pub fn patches_digest(project: &Project) -> Digest {
     let mut hasher = Hasher::default();
-    hasher.field(&project.layering);
+    hasher.digest(&project.layering);
     for fix in &project.fixes {
-        hasher.field(fix.id.to_le_bytes()).field(&fix.patch_digest);
+        hasher.field(fix.id.to_le_bytes()).digest(&fix.patch_digest);
     }
     hasher.finish()
 }

@@ -1,6 +1,7 @@
 //! What the manifest pins, and whether the lock agrees.
 
 use crate::diagnostic::{Diagnostic, Place, Result};
+use crate::model::CommitId;
 use crate::model::lock::{LayerPin, Lock, Pins, SourceKind, SourcePin};
 use crate::model::manifest::Layer;
 use crate::model::upstream::is_hash;
@@ -55,12 +56,12 @@ pub fn of_manifest(project: &Project, sources: &Sources) -> Result<Pins> {
     let mut layers = Vec::new();
     for (index, layer) in project.manifest.layers.iter().enumerate() {
         let mut pin = written_layer(layer, project.lock.as_ref());
-        if pin.commit.is_empty() {
+        if pin.commit.is_unknown() {
             pin.commit = sources
                 .resolve(&layer.git, &layer.rev, None)
                 .map_err(|error| at_key(&format!("layers.{index}.rev"), error))?;
         }
-        if pin.base.is_empty() {
+        if pin.base.is_unknown() {
             let base = match &layer.base {
                 Some(base) => sources.resolve(&layer.git, base, None),
                 None => merge_base(&source, &pin, sources),
@@ -81,7 +82,7 @@ pub fn offline(project: &Project, sources: &Sources) -> Pins {
     }
 
     if let Ok((_, digest)) = sources.scan_folder(&source.location) {
-        source.pin = digest;
+        source.pin = digest.to_string();
     } else if let Some(lock) = &project.lock
         && lock.source.location == source.location
     {
@@ -102,7 +103,7 @@ pub fn written(project: &Project) -> Pins {
 }
 
 /// The commit at which a layer's fork left the source.
-pub fn merge_base(source: &SourcePin, layer: &LayerPin, sources: &Sources) -> Result<String> {
+pub fn merge_base(source: &SourcePin, layer: &LayerPin, sources: &Sources) -> Result<CommitId> {
     let unrelated = || {
         Diagnostic::invalid(format!(
             "layer {} shares no history with the source",
@@ -110,14 +111,12 @@ pub fn merge_base(source: &SourcePin, layer: &LayerPin, sources: &Sources) -> Re
         ))
         .help("give its `base`: the commit from which the fork's own change starts")
     };
-    if source.kind != SourceKind::Git {
-        return Err(unrelated());
-    }
+    let pin = source.commit().ok_or_else(unrelated)?;
 
-    sources.resolve(&source.location, &source.pin, None)?;
-    sources.resolve(&layer.git, &layer.commit, None)?;
+    sources.resolve(&source.location, pin.as_str(), None)?;
+    sources.resolve(&layer.git, layer.commit.as_str(), None)?;
     sources
-        .merge_base(&layer.commit, &source.pin)?
+        .merge_base(&layer.commit, &pin)?
         .ok_or_else(unrelated)
 }
 
@@ -149,7 +148,7 @@ pub fn drift(project: &Project, pins: &Pins) -> Vec<Diagnostic> {
 }
 
 /// Whether a revision, as written, is the start of this commit's hash.
-pub fn abbreviates(written: &str, commit: &str) -> bool {
+pub fn abbreviates(written: &str, commit: &CommitId) -> bool {
     is_hash(written) && commit.starts_with(&written.to_lowercase())
 }
 
@@ -172,7 +171,7 @@ fn layer_has_moved(locked: &LayerPin) -> Diagnostic {
     let name = &locked.name;
     let message = format!(
         "layer {name} has moved from {}, and the stack has not been carried",
-        short(&locked.commit)
+        locked.commit.short()
     );
     Diagnostic::finding(message).help(format!(
         "run `fixstack bump --layer {name}`, or put the old commit back"
@@ -182,19 +181,15 @@ fn layer_has_moved(locked: &LayerPin) -> Diagnostic {
 fn look_up_source(project: &Project, source: &SourcePin, sources: &Sources) -> Result<String> {
     let Some(rev) = &source.rev else {
         let (_, digest) = sources.scan_folder(&source.location)?;
-        return Ok(digest);
+        return Ok(digest.to_string());
     };
-    let locked = project.lock.as_ref().map(|lock| &lock.source);
-    let related = locked.filter(|locked| locked.kind == SourceKind::Git);
-    sources.resolve(
-        &source.location,
-        rev,
-        related.map(|locked| locked.pin.as_str()),
-    )
+    let related = project.lock.as_ref().and_then(|lock| lock.source.commit());
+    let commit = sources.resolve(&source.location, rev, related.as_ref())?;
+    Ok(commit.to_string())
 }
 
 /// Whether a revision names the locked commit, as far as can be told without a repository.
-fn names_locked(written: &str, locked_as: Option<&str>, commit: &str) -> bool {
+fn names_locked(written: &str, locked_as: Option<&str>, commit: &CommitId) -> bool {
     Some(written) == locked_as || abbreviates(written, commit)
 }
 
@@ -211,7 +206,11 @@ fn written_source(project: &Project) -> SourcePin {
     } else if let Some(lock) = &project.lock
         && let Some(rev) = &project.rev
         && lock.source.kind == kind
-        && names_locked(rev, lock.source.rev.as_deref(), &lock.source.pin)
+        && names_locked(
+            rev,
+            lock.source.rev.as_deref(),
+            &CommitId::from_hex(&lock.source.pin),
+        )
     {
         lock.source.pin.clone()
     } else {
@@ -231,9 +230,9 @@ fn written_layer(layer: &Layer, lock: Option<&Lock>) -> LayerPin {
         name: layer.name.clone(),
         git: layer.git.clone(),
         rev: layer.rev.clone(),
-        commit: String::new(),
+        commit: CommitId::default(),
         base_rev: layer.base.clone().filter(|base| !is_hash(base)),
-        base: String::new(),
+        base: CommitId::default(),
     };
     let locked = lock.and_then(|lock| lock.layers.iter().find(|own| own.name == layer.name));
     let Some(locked) = locked else {

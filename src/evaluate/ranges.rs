@@ -1,9 +1,10 @@
 //! The commits between two sets of pins, and the fixes that upstream took in them.
 
 use crate::diagnostic::Result;
+use crate::model::CommitId;
 use crate::model::commit::{Commit, absorbing_commit};
 use crate::model::fix::Fix;
-use crate::model::lock::{Pins, SourceKind};
+use crate::model::lock::Pins;
 use crate::model::manifest::SOURCE;
 use crate::project::Project;
 use crate::source::Sources;
@@ -14,8 +15,8 @@ use crate::stack::history::{Absorption, CommitRange};
 pub struct PinHistory {
     /// `source`, or a layer's name.
     pub name: String,
-    pub from: String,
-    pub to: String,
+    pub from: CommitId,
+    pub to: CommitId,
     /// Every new commit, side branches included, oldest first.
     pub commits: Vec<Commit>,
     /// The first-parent line.
@@ -23,10 +24,9 @@ pub struct PinHistory {
 }
 
 /// A commit, and the repository that has it.
-#[derive(Clone, Copy)]
 struct Revision<'a> {
     location: &'a str,
-    commit: &'a str,
+    commit: CommitId,
 }
 
 /// One history for each git pin that moves: the source's first, then the layers'.
@@ -43,7 +43,7 @@ pub fn between(
             && let Some(to) = revision(new, name)
             && from.commit != to.commit
         {
-            histories.push(PinHistory::read(project, sources, name, from, to)?);
+            histories.push(PinHistory::read(project, sources, name, &from, &to)?);
         }
     }
     Ok(histories)
@@ -53,12 +53,12 @@ fn revision<'a>(pins: &'a Pins, name: &str) -> Option<Revision<'a>> {
     if name != SOURCE {
         return pins.layer(name).map(|layer| Revision {
             location: &layer.git,
-            commit: &layer.commit,
+            commit: layer.commit.clone(),
         });
     }
-    (pins.source.kind == SourceKind::Git).then_some(Revision {
+    Some(Revision {
         location: &pins.source.location,
-        commit: &pins.source.pin,
+        commit: pins.source.commit()?,
     })
 }
 
@@ -67,19 +67,19 @@ impl PinHistory {
         project: &Project,
         sources: &Sources,
         name: &str,
-        from: Revision<'_>,
-        to: Revision<'_>,
+        from: &Revision<'_>,
+        to: &Revision<'_>,
     ) -> Result<Self> {
-        sources.resolve(from.location, from.commit, None)?;
-        sources.resolve(to.location, to.commit, None)?;
-        let commits = sources.range(from.commit, to.commit)?;
+        sources.resolve(from.location, from.commit.as_str(), None)?;
+        sources.resolve(to.location, to.commit.as_str(), None)?;
+        let commits = sources.range(&from.commit, &to.commit)?;
         let mut history = Self {
             name: name.to_owned(),
-            from: from.commit.to_owned(),
-            to: to.commit.to_owned(),
+            from: from.commit.clone(),
+            to: to.commit.clone(),
             range: CommitRange {
                 layer: (name != SOURCE).then(|| name.to_owned()),
-                commits: sources.waypoints(from.commit, &commits)?,
+                commits: sources.waypoints(&from.commit, &commits)?,
                 ..CommitRange::default()
             },
             commits,
@@ -99,7 +99,7 @@ impl PinHistory {
         project: &Project,
         sources: &Sources,
         fix: &Fix,
-        to: Revision<'_>,
+        to: &Revision<'_>,
     ) -> Result<Option<Absorption>> {
         let is_destination = project.destination_of(fix) == self.name;
         let found = absorbing_commit(&fix.record.upstream, is_destination, &self.commits);
@@ -109,7 +109,7 @@ impl PinHistory {
 
         // If every file is as it was before the commit, it was reverted, whatever subjects say.
         let change = sources.change_of(commit).unwrap_or_default();
-        if !change.is_empty() && sources.git_tree(to.location, to.commit)?.fits(&change) {
+        if !change.is_empty() && sources.git_tree(to.location, &to.commit)?.fits(&change) {
             return Ok(None);
         }
 
@@ -126,7 +126,7 @@ impl PinHistory {
         }))
     }
 
-    pub fn commit(&self, id: &str) -> Option<&Commit> {
-        self.commits.iter().find(|commit| commit.id == id)
+    pub fn commit(&self, id: &CommitId) -> Option<&Commit> {
+        self.commits.iter().find(|commit| commit.id == *id)
     }
 }

@@ -8,21 +8,21 @@ use jiff::fmt::rfc2822;
 use jiff::tz::{Offset, TimeZone};
 use serde::{Deserialize, Serialize};
 
+use super::commit_id::CommitId;
 use super::upstream::Upstream;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::tree::short;
 
 /// A git commit. Reports show only its id, subject and date.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Commit {
-    pub id: String,
+    pub id: CommitId,
     pub subject: String,
     /// The day of the commit, in UTC.
     pub date: String,
     #[serde(skip)]
     pub body: String,
     #[serde(skip)]
-    pub parents: Vec<String>,
+    pub parents: Vec<CommitId>,
     #[serde(skip)]
     pub author: String,
     /// The author's date, as mail writes it.
@@ -130,7 +130,7 @@ pub fn absorbing_commit<'a>(
 
 /// Says how the commit is known to be the fix with this hash or pull request, if it is.
 fn evidence_of_fix(commit: &Commit, hash: Option<&str>, number: Option<u64>) -> Option<String> {
-    let id = short(&commit.id);
+    let id = commit.id.short();
     if hash.is_some_and(|hash| commit.id.starts_with(hash)) {
         return Some(format!("its commit {id} is an ancestor of the new pin"));
     }
@@ -229,7 +229,7 @@ mod tests {
 
     fn commit(subject: &str) -> Commit {
         Commit {
-            id: "0".repeat(40),
+            id: CommitId::from_hex("0".repeat(40)),
             subject: subject.to_owned(),
             ..Commit::default()
         }

@@ -63,7 +63,7 @@ impl Fix {
         let patch_digest = loader.hasher.finish();
         let digest = Hasher::default()
             .value(&record)
-            .field(&patch_digest)
+            .digest(&patch_digest)
             .finish();
         Ok(Self {
             id,

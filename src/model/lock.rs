@@ -6,6 +6,7 @@ use std::fmt;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use super::commit_id::CommitId;
 use super::fix_id::FixId;
 use super::format::FORMAT;
 use super::manifest::SOURCE;
@@ -65,11 +66,11 @@ pub struct LayerPin {
     pub git: String,
     /// The revision as the manifest writes it.
     pub rev: String,
-    pub commit: String,
+    pub commit: CommitId,
     /// The base as the manifest writes it, if that is a name.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub base_rev: Option<String>,
-    pub base: String,
+    pub base: CommitId,
 }
 
 /// What one fix came to when it was last applied.
@@ -203,10 +204,15 @@ impl Pins {
 }
 
 impl SourcePin {
+    /// The pinned commit, if the source is a git repository.
+    pub fn commit(&self) -> Option<CommitId> {
+        (self.kind == SourceKind::Git).then(|| CommitId::from_hex(&self.pin))
+    }
+
     /// A short name for the source and its version, for people.
     pub fn label(&self) -> String {
         match self.kind {
-            SourceKind::Git => commit_label(&self.location, &self.pin),
+            SourceKind::Git => commit_label(&self.location, &CommitId::from_hex(&self.pin)),
             SourceKind::Archive => {
                 let file_name = self.location.rsplit('/').next().unwrap_or_default();
                 format!("{file_name} ({})", short(&self.pin))
@@ -224,7 +230,7 @@ impl LayerPin {
 }
 
 /// Names a commit as `owner/name@1234abcd` for a URL, and as `name@1234abcd` for a path.
-pub fn commit_label(location: &str, commit: &str) -> String {
+pub fn commit_label(location: &str, commit: &CommitId) -> String {
     let bare = location
         .trim_end_matches('/')
         .trim_end_matches(".git")
@@ -233,5 +239,5 @@ pub fn commit_label(location: &str, commit: &str) -> String {
     let shown = if is_remote { 2 } else { 1 };
 
     let names = bare.split(['/', ':']).tail(shown).join("/");
-    format!("{names}@{}", short(commit))
+    format!("{names}@{}", commit.short())
 }

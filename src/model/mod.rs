@@ -2,6 +2,7 @@
 
 pub mod build;
 pub mod commit;
+mod commit_id;
 mod edit_spec;
 pub mod evidence;
 pub mod features;
@@ -26,4 +27,5 @@ mod yaml_errors;
 mod yaml_limits;
 mod yaml_positions;
 
+pub use self::commit_id::CommitId;
 pub use self::fix_id::FixId;

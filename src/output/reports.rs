@@ -3,10 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use crate::engine::verification::FixResults;
-use crate::model::FixId;
 use crate::model::fix::Fix;
 use crate::model::upstream::Status;
 use crate::model::verdict::Outcome;
+use crate::model::{CommitId, FixId};
 use crate::runner::proof::ProofReport;
 use crate::runner::test::TestReport;
 use crate::stack::conflict::{Conflict, ConflictKind};
@@ -29,7 +29,7 @@ pub struct LayerReport {
     pub conflicts: Vec<ConflictReport>,
     /// The commit at which the layer first needs a person, or null. Only a forecast has the field.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub breaks_at: Option<Option<String>>,
+    pub breaks_at: Option<Option<CommitId>>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -49,7 +49,7 @@ pub struct FixReport {
     pub proof: ProofReport,
     /// The commit at which the fix first needs a person, or null. Only a forecast has the field.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub breaks_at: Option<Option<String>>,
+    pub breaks_at: Option<Option<CommitId>>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -58,7 +58,7 @@ pub struct ConflictReport {
     pub kind: ConflictKind,
     pub hunks: usize,
     /// The upstream commit since which the conflict exists, if that is known.
-    pub caused_by: Option<String>,
+    pub caused_by: Option<CommitId>,
 }
 
 impl LayerReport {

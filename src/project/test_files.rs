@@ -48,7 +48,7 @@ impl Project {
         }
 
         let proof = Hasher::default()
-            .field(&fix.patch_digest)
+            .digest(&fix.patch_digest)
             .value(&tests)
             .finish();
         Ok(Fingerprints { proof, tests })

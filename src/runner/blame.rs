@@ -53,7 +53,7 @@ pub fn with_likely_commits(
             _ => None,
         };
         let commit = suspects.likely(&error.message, line, &error.related);
-        error.likely_commit = commit.map(str::to_owned);
+        error.likely_commit = commit.cloned();
     }
     Ok(errors)
 }

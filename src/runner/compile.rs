@@ -88,7 +88,7 @@ pub fn run(
 fn object_name(source: &str) -> String {
     let file_name = source.rsplit('/').next().unwrap_or(source);
     let file_name = file_name.trim_start_matches('-');
-    format!("{file_name}-{}.o", &sha256(source)[..8])
+    format!("{file_name}-{}.o", &sha256(source).as_str()[..8])
 }
 
 /// Returns how the compiler finished, or `None` if the object is up to date.
@@ -102,7 +102,7 @@ fn compile_if_stale(
     let depfile = unit.object.with_extension("d");
     let flags = flags_for(Language::of(unit.source), &job.flags);
     let command_digest = Hasher::default()
-        .field(&unit.compiler.identity)
+        .digest(&unit.compiler.identity)
         .value(&flags)
         .finish();
 

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
+use crate::model::CommitId;
 use crate::text::{encoding, fixed_regex};
 use crate::tree::{Tree, TreePath};
 
@@ -53,7 +54,7 @@ pub struct BuildError {
     /// The author of the line: `upstream`, `layer NAME` or `fix N`.
     pub owner: Option<String>,
     /// A guess at the commit that brought the error, from the names that the two share.
-    pub likely_commit: Option<String>,
+    pub likely_commit: Option<CommitId>,
     /// The files that the compiler's notes on the error point to.
     #[serde(skip)]
     pub(super) related: Vec<TreePath>,

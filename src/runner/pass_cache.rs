@@ -104,8 +104,8 @@ impl PassCache {
         }
 
         let key = Hasher::default()
-            .field(&self.surroundings)
-            .field(&job.digest)
+            .digest(&self.surroundings)
+            .digest(&job.digest)
             .value(&program)
             .finish();
         Some(key)
@@ -144,7 +144,7 @@ fn surroundings(folder: &BuildFolder<'_>, tree: &Tree, tree_digest: &Digest) -> 
     let setup = folder.setup;
     let mut hasher = Hasher::default();
     hasher
-        .field(tree_digest)
+        .digest(tree_digest)
         .value(&setup.steps)
         .value(setup.host)
         .value(setup.features);

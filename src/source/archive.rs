@@ -76,7 +76,7 @@ impl Archives {
     }
 
     fn obtain_and_unpack(&self, pin: &SourcePin, pack: &Path) -> Result<Vec<Member>> {
-        let archive = self.obtain(&pin.location, Some(&pin.pin))?;
+        let archive = self.obtain(&pin.location, Some(&Digest::from_hex(&pin.pin)))?;
         let task = format!("unpacking {}", pin.location);
         let unpacked = self
             .cache
@@ -95,7 +95,7 @@ impl Archives {
             return Ok(ArchiveFile { path, sha256 });
         }
         if let Some(digest) = expected {
-            let path = self.cache.path(CacheArea::Downloads, digest);
+            let path = self.cache.path(CacheArea::Downloads, digest.as_str());
             if let Ok(sha256) = checked_digest(&path, location, expected) {
                 return Ok(ArchiveFile { path, sha256 });
             }
@@ -129,7 +129,7 @@ impl Archives {
         }
         let sha256 = checked?;
 
-        let path = self.cache.path(CacheArea::Downloads, &sha256);
+        let path = self.cache.path(CacheArea::Downloads, sha256.as_str());
         fs::rename(&partial, &path).map_err(|error| fs::failed("write", &path, &error))?;
         Ok(ArchiveFile { path, sha256 })
     }

@@ -47,7 +47,9 @@ impl SourceCache {
 
     /// The path at which the entry for `key` is, or would be.
     pub fn path(&self, area: CacheArea, key: &str) -> PathBuf {
-        self.folder.join(area.as_ref()).join(&sha256(key)[..32])
+        self.folder
+            .join(area.as_ref())
+            .join(&sha256(key).as_str()[..32])
     }
 
     /// Locks an entry. Projects share the cache, so whoever fills an entry must hold its lock.

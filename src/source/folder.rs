@@ -74,7 +74,7 @@ impl Folders {
     /// The pinned version of a folder: the folder itself if it is unchanged, or else what was kept.
     pub fn tree(&self, pin: &SourcePin) -> Result<Tree> {
         let error = match self.scan(&pin.location) {
-            Ok(scanned) if scanned.digest == pin.pin => return Ok(scanned.tree),
+            Ok(scanned) if scanned.digest.as_str() == pin.pin => return Ok(scanned.tree),
             Ok(_) => changed_without_copy(pin),
             Err(error) => error,
         };
@@ -95,7 +95,7 @@ impl Folders {
 
         // The folder need not be scanned again when this digest is asked for as a pin.
         let digest = tree.digest();
-        let tree = self.cache.tree(&digest, || Ok(tree))?;
+        let tree = self.cache.tree(digest.as_str(), || Ok(tree))?;
         Ok(ScannedFolder { tree, digest })
     }
 

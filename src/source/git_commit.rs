@@ -5,11 +5,12 @@ use gix_object::CommitRef;
 
 use super::objects::{Objects, object_id};
 use crate::diagnostic::{Diagnostic, Result};
+use crate::model::CommitId;
 use crate::model::commit::{Commit, CommitTime};
 use crate::text::{encoding, lines};
 
 /// Reads the commit with this full hash.
-pub fn read(objects: &Objects, id: &str) -> Result<Commit> {
+pub fn read(objects: &Objects, id: &CommitId) -> Result<Commit> {
     let data = objects.find(&object_id(id)?)?;
     let parsed = parse(id, &data)?;
     let author = parsed.author().map_err(|_| malformed(id))?;
@@ -24,11 +25,14 @@ pub fn read(objects: &Objects, id: &str) -> Result<Commit> {
     let (subject, body) = message.trim().split_once("\n\n").unwrap_or((&message, ""));
 
     Ok(Commit {
-        id: id.to_owned(),
+        id: id.clone(),
         subject: lines::one_line(subject),
         date: committed.utc_day(),
         body: body.to_owned(),
-        parents: parsed.parents().map(|parent| parent.to_string()).collect(),
+        parents: parsed
+            .parents()
+            .map(|parent| CommitId::from_hex(parent.to_string()))
+            .collect(),
         author: format!("{} <{}>", author.name, author.email),
         authored: authored.mail_date(),
         committed: committed.mail_date(),
@@ -36,16 +40,16 @@ pub fn read(objects: &Objects, id: &str) -> Result<Commit> {
 }
 
 /// The id of the tree object for a commit's top folder.
-pub fn root_tree(objects: &Objects, id: &str) -> Result<ObjectId> {
+pub fn root_tree(objects: &Objects, id: &CommitId) -> Result<ObjectId> {
     let data = objects.find(&object_id(id)?)?;
     Ok(parse(id, &data)?.tree())
 }
 
-fn parse<'a>(id: &str, data: &'a [u8]) -> Result<CommitRef<'a>> {
+fn parse<'a>(id: &CommitId, data: &'a [u8]) -> Result<CommitRef<'a>> {
     CommitRef::from_bytes(data, Kind::Sha1).map_err(|_| malformed(id))
 }
 
-fn malformed(id: &str) -> Diagnostic {
+fn malformed(id: &CommitId) -> Diagnostic {
     Diagnostic::environment(format!("commit {id} is malformed"))
         .help("run `git fsck` in its repository")
 }

@@ -9,10 +9,11 @@ use gix_object::TreeRefIter;
 use super::git_commit::root_tree;
 use super::objects::Objects;
 use crate::diagnostic::{Diagnostic, Result};
+use crate::model::CommitId;
 use crate::tree::{Blob, BlobId, Change, Delta, Entry, Mode, Tree, TreePath, utf8_name};
 
 /// The files of a commit.
-pub fn read(objects: &Arc<Objects>, commit: &str) -> Result<Tree> {
+pub fn read(objects: &Arc<Objects>, commit: &CommitId) -> Result<Tree> {
     let files = changes(objects, None, commit)?
         .into_iter()
         .filter_map(|change| Some((change.path, change.after?)));
@@ -20,11 +21,11 @@ pub fn read(objects: &Arc<Objects>, commit: &str) -> Result<Tree> {
 }
 
 /// What changed between two commits. Without an `old` one, every file is new.
-pub fn diff(objects: &Arc<Objects>, old: Option<&str>, new: &str) -> Result<Delta> {
+pub fn diff(objects: &Arc<Objects>, old: Option<&CommitId>, new: &CommitId) -> Result<Delta> {
     Ok(changes(objects, old, new)?.into_iter().collect())
 }
 
-fn changes(objects: &Arc<Objects>, old: Option<&str>, new: &str) -> Result<Vec<Change>> {
+fn changes(objects: &Arc<Objects>, old: Option<&CommitId>, new: &CommitId) -> Result<Vec<Change>> {
     let old_root = old.map(|commit| root_tree(objects, commit)).transpose()?;
     let new_root = root_tree(objects, new)?;
 

@@ -8,13 +8,13 @@ use rayon::prelude::*;
 use super::objects::Objects;
 use super::{git_commit, git_tree};
 use crate::diagnostic::{Diagnostic, Result};
+use crate::model::CommitId;
 use crate::model::commit::Commit;
 use crate::stack::history::Waypoint;
 use crate::sys::git::Git;
-use crate::tree::short;
 
 /// The merge base of two commits. A shallow clone that finds none proves nothing, and is an error.
-pub fn merge_base(objects: &Objects, a: &str, b: &str) -> Result<Option<String>> {
+pub fn merge_base(objects: &Objects, a: &CommitId, b: &CommitId) -> Result<Option<CommitId>> {
     let git = repository_with(objects, a)?;
     let base = git.merge_base(a, b)?;
     if base.is_none() && (git.is_shallow() || repository_with(objects, b)?.is_shallow()) {
@@ -23,34 +23,40 @@ pub fn merge_base(objects: &Objects, a: &str, b: &str) -> Result<Option<String>>
     Ok(base)
 }
 
-pub fn is_ancestor(objects: &Objects, ancestor: &str, commit: &str) -> Result<bool> {
+pub fn is_ancestor(objects: &Objects, ancestor: &CommitId, commit: &CommitId) -> Result<bool> {
     if ancestor == commit {
         return Ok(true);
     }
     let base = merge_base(objects, commit, ancestor)?;
-    Ok(base.as_deref() == Some(ancestor))
+    Ok(base.as_ref() == Some(ancestor))
 }
 
 /// The commits of `old..new`, oldest first.
-pub fn range(objects: &Objects, old: &str, new: &str) -> Result<Vec<Commit>> {
+pub fn range(objects: &Objects, old: &CommitId, new: &CommitId) -> Result<Vec<Commit>> {
     let git = repository_with(objects, new)?;
     if git.is_shallow() && git.merge_base(old, new)?.is_none() {
         return Err(too_shallow(&git, old, new));
     }
 
-    let ids = git.list_commits(&["--topo-order", "--reverse", new, &format!("^{old}"), "--"])?;
+    let ids = git.list_commits(&[
+        "--topo-order",
+        "--reverse",
+        new.as_str(),
+        &format!("^{old}"),
+        "--",
+    ])?;
     read_commits(objects, &ids)
 }
 
 /// The latest commits that change something under `path`, or anywhere if it is empty.
-pub fn log(objects: &Objects, tip: &str, path: &str, most: usize) -> Result<Vec<Commit>> {
+pub fn log(objects: &Objects, tip: &CommitId, path: &str, most: usize) -> Result<Vec<Commit>> {
     let limit = format!("--max-count={most}");
     let mut arguments = vec![
         "--topo-order",
         "--reverse",
         "--no-merges",
         &limit,
-        tip,
+        tip.as_str(),
         "--",
     ];
     if !path.is_empty() {
@@ -64,7 +70,7 @@ pub fn log(objects: &Objects, tip: &str, path: &str, most: usize) -> Result<Vec<
 /// The steps from `old` to the last commit of `range`, along first parents.
 pub fn first_parent_changes(
     objects: &Arc<Objects>,
-    old: &str,
+    old: &CommitId,
     range: &[Commit],
 ) -> Result<Vec<Waypoint>> {
     let mut ids = first_parents_newest_first(range);
@@ -74,7 +80,7 @@ pub fn first_parent_changes(
     ids.par_windows(2)
         .map(|pair| {
             Ok(Waypoint {
-                commit: pair[1].to_owned(),
+                commit: pair[1].clone(),
                 delta: git_tree::diff(objects, Some(pair[0]), pair[1])?,
             })
         })
@@ -82,14 +88,14 @@ pub fn first_parent_changes(
 }
 
 /// Follows first parents from the last commit of `range` for as long as they lie in it.
-fn first_parents_newest_first(range: &[Commit]) -> Vec<&str> {
-    let by_id: HashMap<&String, &Commit> =
+fn first_parents_newest_first(range: &[Commit]) -> Vec<&CommitId> {
+    let by_id: HashMap<&CommitId, &Commit> =
         range.iter().map(|commit| (&commit.id, commit)).collect();
 
     let mut ids = Vec::new();
     let mut next = range.last();
     while let Some(commit) = next {
-        ids.push(commit.id.as_str());
+        ids.push(&commit.id);
         next = commit
             .parents
             .first()
@@ -99,24 +105,24 @@ fn first_parents_newest_first(range: &[Commit]) -> Vec<&str> {
     ids
 }
 
-fn read_commits(objects: &Objects, ids: &[String]) -> Result<Vec<Commit>> {
+fn read_commits(objects: &Objects, ids: &[CommitId]) -> Result<Vec<Commit>> {
     ids.par_iter()
         .map(|id| git_commit::read(objects, id))
         .collect()
 }
 
-fn repository_with(objects: &Objects, commit: &str) -> Result<Git> {
+fn repository_with(objects: &Objects, commit: &CommitId) -> Result<Git> {
     objects.repository_with(commit)?.ok_or_else(|| {
         Diagnostic::environment(format!("no repository at hand has commit {commit}"))
             .help("name one with --reference")
     })
 }
 
-fn too_shallow(git: &Git, a: &str, b: &str) -> Diagnostic {
+fn too_shallow(git: &Git, a: &CommitId, b: &CommitId) -> Diagnostic {
     let message = format!(
         "a shallow clone lacks the history between {} and {}",
-        short(a),
-        short(b)
+        a.short(),
+        b.short()
     );
     Diagnostic::environment(message)
         .in_file(git.folder.display())

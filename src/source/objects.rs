@@ -9,6 +9,7 @@ use gix_pack::cache::lru::MemoryCappedHashmap;
 
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
+use crate::model::CommitId;
 use crate::sys::fs;
 use crate::sys::git::Git;
 use crate::tree::{BlobId, BlobStore};
@@ -119,7 +120,7 @@ impl Objects {
 
     /// A repository that has the commit, set up to read the others' objects too. A complete one is
     /// preferred to a shallow one.
-    pub fn repository_with(&self, commit: &str) -> Result<Option<Git>> {
+    pub fn repository_with(&self, commit: &CommitId) -> Result<Option<Git>> {
         let id = object_id(commit)?;
         let databases = self.databases();
 
@@ -188,7 +189,8 @@ fn missing_object(id: &ObjectId, searched: &[Arc<ObjectDatabase>]) -> Diagnostic
 }
 
 /// Parses a commit's full hash.
-pub fn object_id(hash: &str) -> Result<ObjectId> {
+pub fn object_id(commit: &CommitId) -> Result<ObjectId> {
+    let hash = commit.as_str();
     if hash.len() == 40
         && let Ok(id) = ObjectId::from_hex(hash.as_bytes())
     {

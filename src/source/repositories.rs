@@ -8,6 +8,7 @@ use super::fetch::{fetch, is_full_hash};
 use super::location::{Network, is_remote, local_path};
 use super::objects::{Objects, RepositoryOwner};
 use crate::diagnostic::{Diagnostic, Result};
+use crate::model::CommitId;
 use crate::model::manifest::check_argument;
 use crate::model::upstream::is_hash;
 use crate::sys::git::Git;
@@ -42,7 +43,12 @@ impl Repositories {
     }
 
     /// The full hash of a revision, from the nearest place that has it.
-    pub fn resolve(&self, location: &str, rev: &str, related: Option<&str>) -> Result<String> {
+    pub fn resolve(
+        &self,
+        location: &str,
+        rev: &str,
+        related: Option<&CommitId>,
+    ) -> Result<CommitId> {
         check_argument(rev)?;
 
         let local = self.open_local(location)?;
@@ -63,7 +69,7 @@ impl Repositories {
     }
 
     /// The tip of `branch` in each local repository, or else wherever `resolve` finds it.
-    pub fn tips(&self, location: &str, branch: &str) -> Result<Vec<String>> {
+    pub fn tips(&self, location: &str, branch: &str) -> Result<Vec<CommitId>> {
         let mut tips = Vec::new();
         for git in self.open_local(location)? {
             if let Some(tip) = self.look_up(&[git], branch, None)? {
@@ -99,7 +105,7 @@ impl Repositories {
         Ok(repositories)
     }
 
-    fn look_up_in_cache(&self, location: &str, rev: &str) -> Result<Option<String>> {
+    fn look_up_in_cache(&self, location: &str, rev: &str) -> Result<Option<CommitId>> {
         let Some(git) = Git::open(&self.cache.path(CacheArea::Git, location))? else {
             return Ok(None);
         };
@@ -112,7 +118,7 @@ impl Repositories {
         self.look_up(&[git], rev, None)
     }
 
-    fn fetch_and_look_up(&self, location: &str, rev: &str) -> Result<Option<String>> {
+    fn fetch_and_look_up(&self, location: &str, rev: &str) -> Result<Option<CommitId>> {
         let folder = self.cache.path(CacheArea::Git, location);
         let _lock = self.cache.lock(&folder)?;
 
@@ -126,11 +132,14 @@ impl Repositories {
         &self,
         repositories: &[Git],
         rev: &str,
-        related: Option<&str>,
-    ) -> Result<Option<String>> {
+        related: Option<&CommitId>,
+    ) -> Result<Option<CommitId>> {
         // A full hash means the same everywhere, and is found without running git.
-        if is_full_hash(rev) && self.objects.repository_with(rev)?.is_some() {
-            return Ok(Some(rev.to_lowercase()));
+        if is_full_hash(rev) {
+            let commit = CommitId::from_hex(rev.to_lowercase());
+            if self.objects.repository_with(&commit)?.is_some() {
+                return Ok(Some(commit));
+            }
         }
 
         for git in repositories {
@@ -147,14 +156,14 @@ impl Repositories {
 
     /// Whether `rev` means in this repository what the caller means by it. A reference may be a
     /// clone of something else, with a `main` of its own, so it must also have the related commit.
-    fn is_trusted_for(&self, git: &Git, rev: &str, related: Option<&str>) -> Result<bool> {
+    fn is_trusted_for(&self, git: &Git, rev: &str, related: Option<&CommitId>) -> Result<bool> {
         let Some(related) = related else {
             return Ok(true);
         };
         if is_hash(rev) || !self.references.contains(git) {
             return Ok(true);
         }
-        Ok(git.resolve(related)?.is_some())
+        Ok(git.resolve(related.as_str())?.is_some())
     }
 
     /// The error for a revision that is nowhere, with the remedy for its likeliest cause.

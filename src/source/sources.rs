@@ -12,6 +12,7 @@ use super::objects::{Objects, RepositoryOwner};
 use super::repositories::Repositories;
 use super::{git_commit, git_tree, history};
 use crate::diagnostic::Result;
+use crate::model::CommitId;
 use crate::model::commit::Commit;
 use crate::model::lock::{SourceKind, SourcePin};
 use crate::stack::history::Waypoint;
@@ -56,7 +57,7 @@ impl Sources {
     /// The tree of a pinned source of any kind.
     pub fn tree(&self, pin: &SourcePin) -> Result<Tree> {
         match pin.kind {
-            SourceKind::Git => self.git_tree(&pin.location, &pin.pin),
+            SourceKind::Git => self.git_tree(&pin.location, &CommitId::from_hex(&pin.pin)),
             SourceKind::Archive => {
                 let key = format!("{} {:?}", pin.pin, pin.strip);
                 self.cache.tree(&key, || self.archives.tree(pin))
@@ -66,21 +67,26 @@ impl Sources {
     }
 
     /// The tree of a commit, which is fetched from `location` if need be.
-    pub fn git_tree(&self, location: &str, commit: &str) -> Result<Tree> {
-        self.cache.tree(commit, || {
-            let commit = self.resolve(location, commit, None)?;
+    pub fn git_tree(&self, location: &str, commit: &CommitId) -> Result<Tree> {
+        self.cache.tree(commit.as_str(), || {
+            let commit = self.resolve(location, commit.as_str(), None)?;
             git_tree::read(&self.objects, &commit)
         })
     }
 
     /// The full hash of a revision. In a reference, a name counts only if that clone also has the
     /// commit `related`.
-    pub fn resolve(&self, location: &str, rev: &str, related: Option<&str>) -> Result<String> {
+    pub fn resolve(
+        &self,
+        location: &str,
+        rev: &str,
+        related: Option<&CommitId>,
+    ) -> Result<CommitId> {
         self.repositories.resolve(location, rev, related)
     }
 
     /// Every commit that the repositories at hand know as the tip of `branch`.
-    pub fn tips(&self, location: &str, branch: &str) -> Result<Vec<String>> {
+    pub fn tips(&self, location: &str, branch: &str) -> Result<Vec<CommitId>> {
         self.repositories.tips(location, branch)
     }
 
@@ -89,38 +95,38 @@ impl Sources {
         self.objects.add(git, RepositoryOwner::User)
     }
 
-    pub fn commit(&self, id: &str) -> Result<Commit> {
+    pub fn commit(&self, id: &CommitId) -> Result<Commit> {
         git_commit::read(&self.objects, id)
     }
 
     /// What a commit changed, against its first parent.
     pub fn change_of(&self, commit: &Commit) -> Result<Delta> {
-        let parent = commit.parents.first().map(String::as_str);
+        let parent = commit.parents.first();
         git_tree::diff(&self.objects, parent, &commit.id)
     }
 
     /// The best common ancestor of two commits, or `None` if they are unrelated.
-    pub fn merge_base(&self, a: &str, b: &str) -> Result<Option<String>> {
+    pub fn merge_base(&self, a: &CommitId, b: &CommitId) -> Result<Option<CommitId>> {
         history::merge_base(&self.objects, a, b)
     }
 
     /// Whether `ancestor` is `commit` itself or one of its ancestors.
-    pub fn is_ancestor(&self, ancestor: &str, commit: &str) -> Result<bool> {
+    pub fn is_ancestor(&self, ancestor: &CommitId, commit: &CommitId) -> Result<bool> {
         history::is_ancestor(&self.objects, ancestor, commit)
     }
 
     /// The commits that `new` has and `old` lacks, oldest first.
-    pub fn range(&self, old: &str, new: &str) -> Result<Vec<Commit>> {
+    pub fn range(&self, old: &CommitId, new: &CommitId) -> Result<Vec<Commit>> {
         history::range(&self.objects, old, new)
     }
 
     /// The latest commits up to `tip` that change something under `path`, oldest first.
-    pub fn log(&self, tip: &str, path: &str, most: usize) -> Result<Vec<Commit>> {
+    pub fn log(&self, tip: &CommitId, path: &str, most: usize) -> Result<Vec<Commit>> {
         history::log(&self.objects, tip, path, most)
     }
 
     /// The change of each commit on the first-parent line of a range that starts at `old`.
-    pub fn waypoints(&self, old: &str, range: &[Commit]) -> Result<Vec<Waypoint>> {
+    pub fn waypoints(&self, old: &CommitId, range: &[Commit]) -> Result<Vec<Waypoint>> {
         history::first_parent_changes(&self.objects, old, range)
     }
 

@@ -11,13 +11,13 @@ use super::carry::{CarryInput, Decisions, carry};
 use super::item::{Item, ItemFile, ItemOutcome};
 use super::merge::Merger;
 use crate::diagnostic::Result;
-use crate::model::FixId;
 use crate::model::verdict::Outcome;
+use crate::model::{CommitId, FixId};
 use crate::tree::{Change, Delta, Tree, TreePath};
 
 /// A commit on the first-parent line, and what it changed.
 pub struct Waypoint {
-    pub commit: String,
+    pub commit: CommitId,
     pub delta: Delta,
 }
 
@@ -80,7 +80,7 @@ impl CommitRange {
         merger: &Merger,
         stack: &Stack,
         conflicts: &[ItemFile],
-    ) -> Result<BTreeMap<ItemFile, String>> {
+    ) -> Result<BTreeMap<ItemFile, CommitId>> {
         let mut items_by_path: BTreeMap<&TreePath, BTreeSet<&Item>> = BTreeMap::new();
         for ItemFile { item, path } in conflicts {
             items_by_path.entry(path).or_default().insert(item);
@@ -100,7 +100,7 @@ impl CommitRange {
         stack: &Stack,
         path: &TreePath,
         mut unexplained: BTreeSet<&Item>,
-    ) -> Result<BTreeMap<ItemFile, String>> {
+    ) -> Result<BTreeMap<ItemFile, CommitId>> {
         let in_file = |item: Item| ItemFile {
             item,
             path: path.clone(),

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use super::history::Waypoint;
 use crate::cxx::lexer::{Kind, Language, Source, is_word_byte};
 use crate::diagnostic::Result;
+use crate::model::CommitId;
 use crate::text::{diff, lines};
 use crate::tree::{Change, TreePath, content, line_start};
 
@@ -70,7 +71,7 @@ impl<'a> Suspects<'a> {
         message: &str,
         line: Option<FailingLine<'_>>,
         related: &[TreePath],
-    ) -> Option<&'a str> {
+    ) -> Option<&'a CommitId> {
         let wanted = names_in_error(message, line);
 
         let mut best = None;
@@ -112,14 +113,14 @@ impl<'a> Suspects<'a> {
 
 /// The names in the statements that one commit changed in one file.
 struct ChangedNames<'a> {
-    commit: &'a str,
+    commit: &'a CommitId,
     path: &'a TreePath,
     names: Names,
     declared_or_called: Names,
 }
 
 impl<'a> ChangedNames<'a> {
-    fn new(commit: &'a str, change: &'a Change) -> Result<Self> {
+    fn new(commit: &'a CommitId, change: &'a Change) -> Result<Self> {
         let old_text = content(change.before.as_ref())?;
         let new_text = content(change.after.as_ref())?;
         let old = Source::new(&old_text, Language::C);

@@ -7,6 +7,7 @@ use std::process::{Command, Output, Stdio};
 
 use super::fs;
 use crate::diagnostic::{Diagnostic, Result};
+use crate::model::CommitId;
 use crate::text::encoding;
 
 /// The variables by which git points a hook at its repository. We may be run from a hook.
@@ -110,26 +111,26 @@ impl Git {
     }
 
     /// The full hash of the commit that a name stands for.
-    pub fn resolve(&self, name: &str) -> Result<Option<String>> {
+    pub fn resolve(&self, name: &str) -> Result<Option<CommitId>> {
         let mut command = self.command();
         command.args(["rev-parse", "--verify", "--quiet", "--end-of-options"]);
         command.arg(format!("{name}^{{commit}}"));
-        ask(command)
+        Ok(ask(command)?.map(CommitId::from_hex))
     }
 
-    pub fn merge_base(&self, a: &str, b: &str) -> Result<Option<String>> {
+    pub fn merge_base(&self, a: &CommitId, b: &CommitId) -> Result<Option<CommitId>> {
         let mut command = self.command();
-        command.args(["merge-base", "--end-of-options", a, b]);
-        ask(command)
+        command.args(["merge-base", "--end-of-options", a.as_str(), b.as_str()]);
+        Ok(ask(command)?.map(CommitId::from_hex))
     }
 
     /// The full hashes that `rev-list` prints. The caller ensures that no revision starts with `-`.
-    pub fn list_commits(&self, arguments: &[&str]) -> Result<Vec<String>> {
+    pub fn list_commits(&self, arguments: &[&str]) -> Result<Vec<CommitId>> {
         let mut command = self.command();
         command.args(["--literal-pathspecs", "rev-list"]);
         command.args(arguments);
         let listed = run(command, "list the commits")?;
-        Ok(listed.lines().map(str::to_owned).collect())
+        Ok(listed.lines().map(CommitId::from_hex).collect())
     }
 
     pub fn fetch(&self, url: &str, refspecs: &[&str]) -> Result<()> {

@@ -33,7 +33,31 @@ impl fmt::Display for BlobId {
 }
 
 /// A SHA-256 in hexadecimal.
-pub type Digest = String;
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Digest(String);
+
+impl Digest {
+    /// Takes a digest that is already written in hexadecimal.
+    pub fn from_hex(hex: impl Into<String>) -> Self {
+        Self(hex.into())
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// The start of the digest, as people read it.
+    pub fn short(&self) -> &str {
+        short(&self.0)
+    }
+}
+
+impl fmt::Display for Digest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
 
 /// A builder of a [`Digest`] over several values.
 #[derive(Default)]
@@ -45,6 +69,11 @@ impl Hasher {
         let value = value.as_ref();
         self.0.update((value.len() as u64).to_le_bytes());
         self.raw(value)
+    }
+
+    /// Adds another digest, as the field of its hexadecimal text.
+    pub fn digest(&mut self, digest: &Digest) -> &mut Self {
+        self.field(digest.as_str())
     }
 
     /// Adds bytes without their length.
@@ -60,7 +89,7 @@ impl Hasher {
     }
 
     pub fn finish(&mut self) -> Digest {
-        hex(&self.0.finalize_reset())
+        Digest(hex(&self.0.finalize_reset()))
     }
 }
 

@@ -181,7 +181,7 @@ impl Worktree {
 fn state_file(folder: &Path, work: &Path) -> PathBuf {
     let name = match folder.strip_prefix(work) {
         Ok(inner) => inner.to_string_lossy().replace('/', "-"),
-        Err(_) => sha256(folder.to_string_lossy().as_bytes())[..32].to_owned(),
+        Err(_) => sha256(folder.to_string_lossy().as_bytes()).as_str()[..32].to_owned(),
     };
     work.join("state").join(name)
 }

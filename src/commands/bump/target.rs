@@ -5,11 +5,11 @@ use std::path::Path;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::Workspace;
 use crate::evaluate::pins;
+use crate::model::CommitId;
 use crate::model::lock::{LayerPin, Pins, SourceKind, SourcePin};
 use crate::project::Project;
 use crate::source::{Sources, is_remote};
 use crate::sys::fs;
-use crate::tree::short;
 
 /// What the command line asks to be moved.
 pub(super) struct Target<'a> {
@@ -65,12 +65,13 @@ struct PinMover<'a> {
 impl PinMover<'_> {
     fn move_source(&self, source: &mut SourcePin, to: &str) -> Result<()> {
         if source.kind == SourceKind::Git {
-            let old = &self.old.source;
-            let related = (old.kind == SourceKind::Git).then_some(old.pin.as_str());
-            let commit = self.sources.resolve(&source.location, to, related)?;
-            if commit != source.pin {
-                source.rev = Some(commit.clone());
-                source.pin = commit;
+            let related = self.old.source.commit();
+            let commit = self
+                .sources
+                .resolve(&source.location, to, related.as_ref())?;
+            if commit.as_str() != source.pin {
+                source.rev = Some(commit.to_string());
+                source.pin = commit.to_string();
             }
             return Ok(());
         }
@@ -82,11 +83,12 @@ impl PinMover<'_> {
         } else {
             from_root(root, &self.workspace.context.path(path))
         };
-        source.pin = if source.kind == SourceKind::Archive {
+        let digest = if source.kind == SourceKind::Archive {
             self.sources.archive_digest(&source.location)?
         } else {
             self.sources.scan_folder(&source.location)?.1
         };
+        source.pin = digest.to_string();
         Ok(())
     }
 
@@ -98,16 +100,16 @@ impl PinMover<'_> {
         if let Some(to) = to {
             layer.commit = self.sources.resolve(&layer.git, to, Some(&before.commit))?;
             if layer.commit != before.commit {
-                layer.rev.clone_from(&layer.commit);
+                layer.rev = layer.commit.to_string();
             }
         }
-        if source.kind != SourceKind::Git {
+        let Some(pin) = source.commit() else {
             return Ok(());
-        }
+        };
 
         if layer.commit != before.commit {
             let base = pins::merge_base(source, layer, self.sources)?;
-            self.refuse_newer_upstream(source, before, layer)?;
+            self.refuse_newer_upstream(&source.location, &pin, before, layer)?;
 
             // A base that the user has moved in the manifest stays as it is written.
             let (_, written) = self.project.layer(&layer.name)?;
@@ -117,9 +119,10 @@ impl PinMover<'_> {
                 layer.base_rev = None;
             }
         } else if source.pin != self.old.source.pin {
-            self.sources.resolve(&layer.git, &layer.base, None)?;
-            if layer.base != source.pin && self.sources.is_ancestor(&source.pin, &layer.base)? {
-                return Err(too_new(layer, &layer.base, source));
+            self.sources
+                .resolve(&layer.git, layer.base.as_str(), None)?;
+            if layer.base != pin && self.sources.is_ancestor(&pin, &layer.base)? {
+                return Err(too_new(layer, &layer.base, &pin));
             }
         }
         Ok(())
@@ -128,24 +131,25 @@ impl PinMover<'_> {
     /// Merging such a fork would bring upstream's later commits in as if they were the fork's own.
     fn refuse_newer_upstream(
         &self,
-        source: &SourcePin,
+        location: &str,
+        pin: &CommitId,
         before: &LayerPin,
         layer: &LayerPin,
     ) -> Result<()> {
         let sources = self.sources;
-        sources.resolve(&before.git, &before.commit, None)?;
+        sources.resolve(&before.git, before.commit.as_str(), None)?;
         let branch = self.project.manifest.source.branch.as_deref();
 
         let mut is_checked = false;
-        for tip in sources.tips(&source.location, branch.unwrap_or("HEAD"))? {
+        for tip in sources.tips(location, branch.unwrap_or("HEAD"))? {
             // A reference may be a clone of the fork. Its tip then shares the fork's own commits.
-            if self.merged_beyond(source, &before.commit, &tip)?.is_some()
-                || sources.merge_base(&tip, &source.pin)?.is_none()
+            if self.merged_beyond(pin, &before.commit, &tip)?.is_some()
+                || sources.merge_base(&tip, pin)?.is_none()
             {
                 continue;
             }
-            if let Some(merged) = self.merged_beyond(source, &layer.commit, &tip)? {
-                return Err(too_new(layer, &merged, source));
+            if let Some(merged) = self.merged_beyond(pin, &layer.commit, &tip)? {
+                return Err(too_new(layer, &merged, pin));
             }
             is_checked = true;
         }
@@ -165,9 +169,14 @@ impl PinMover<'_> {
     }
 
     /// The newest commit that `commit` shares with `tip`, if the pin does not have it.
-    fn merged_beyond(&self, source: &SourcePin, commit: &str, tip: &str) -> Result<Option<String>> {
+    fn merged_beyond(
+        &self,
+        pin: &CommitId,
+        commit: &CommitId,
+        tip: &CommitId,
+    ) -> Result<Option<CommitId>> {
         match self.sources.merge_base(commit, tip)? {
-            Some(base) if !self.sources.is_ancestor(&base, &source.pin)? => Ok(Some(base)),
+            Some(base) if !self.sources.is_ancestor(&base, pin)? => Ok(Some(base)),
             _ => Ok(None),
         }
     }
@@ -192,13 +201,13 @@ fn from_root(root: &Path, path: &Path) -> String {
     format!("{}{}", "../".repeat(climbed), fs::relative(common, path))
 }
 
-fn too_new(layer: &LayerPin, merged: &str, source: &SourcePin) -> Diagnostic {
+fn too_new(layer: &LayerPin, merged: &CommitId, pin: &CommitId) -> Diagnostic {
     Diagnostic::finding(format!(
         "layer {} at {} has merged upstream's {}, which is newer than the pin {}",
         layer.name,
-        short(&layer.commit),
-        short(merged),
-        short(&source.pin)
+        layer.commit.short(),
+        merged.short(),
+        pin.short()
     ))
     .help(format!(
         "bump the source first, with `fixstack bump {merged}`, or choose an older commit of the fork"

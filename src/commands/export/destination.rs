@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use super::selection::{Group, Staying};
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::evaluate::Evaluation;
-use crate::model::FixId;
-use crate::model::lock::{SourceKind, commit_label};
+use crate::model::lock::commit_label;
 use crate::model::verdict::Outcome;
+use crate::model::{CommitId, FixId};
 use crate::source::Sources;
 use crate::stack::merge::Merger;
 use crate::tree::{Delta, Tree};
@@ -16,7 +16,7 @@ pub(super) struct Destination {
     tree: Tree,
     pub label: String,
     pub location: String,
-    pub commit: Option<String>,
+    pub commit: Option<CommitId>,
 }
 
 /// A group's fixes on their destination.
@@ -39,8 +39,8 @@ impl Destination {
         if let Some(layer) = evaluation.pins.layer(name) {
             return Self::in_repository(sources, &layer.git, &layer.commit, onto);
         }
-        if source.kind == SourceKind::Git {
-            return Self::in_repository(sources, &source.location, &source.pin, onto);
+        if let Some(commit) = source.commit() {
+            return Self::in_repository(sources, &source.location, &commit, onto);
         }
 
         if onto.is_some() {
@@ -58,12 +58,12 @@ impl Destination {
     fn in_repository(
         sources: &Sources,
         location: &str,
-        pin: &str,
+        pin: &CommitId,
         onto: Option<&str>,
     ) -> Result<Self> {
         let commit = match onto {
             Some(rev) => sources.resolve(location, rev, Some(pin))?,
-            None => pin.to_owned(),
+            None => pin.clone(),
         };
         Ok(Self {
             tree: sources.git_tree(location, &commit)?,

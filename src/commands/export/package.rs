@@ -15,7 +15,7 @@ use crate::engine::verification::{self, FixResults};
 use crate::model::fix::Fix;
 use crate::model::test::Test;
 use crate::model::verdict::Verdict;
-use crate::model::yaml;
+use crate::model::{CommitId, yaml};
 use crate::patch::unified;
 use crate::render::entry::EntryView;
 use crate::runner::build::BuildReport;
@@ -37,7 +37,7 @@ pub(super) struct PackageView<'a> {
     name: String,
     target: String,
     location: String,
-    commit: Option<String>,
+    commit: Option<CommitId>,
     pub fixes: Vec<&'a EntryView>,
     pub needs: Vec<NeedView<'a>>,
     patches: Vec<String>,
@@ -171,7 +171,7 @@ impl Package<'_> {
     }
 
     fn patches(&self) -> Result<PackageFiles> {
-        let signature = Signature::new(self.workspace, self.destination.commit.as_deref())?;
+        let signature = Signature::new(self.workspace, self.destination.commit.as_ref())?;
         let mut files = Vec::new();
         for (fix, delta) in self.group.members.iter().zip(&self.transplant.deltas) {
             let signature = signature.for_fix(fix)?;

@@ -7,7 +7,6 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::Workspace;
 use crate::evaluate::{Context, Evaluation};
 use crate::model::FixId;
-use crate::model::lock::SourceKind;
 use crate::model::patch_header::status_line;
 use crate::render::mail::Mail;
 use crate::text::lines;
@@ -27,8 +26,8 @@ pub(super) fn export(
     format: Format,
 ) -> Result<Exported> {
     let Evaluation { pins, stack, .. } = evaluation;
-    let commit = (pins.source.kind == SourceKind::Git).then_some(pins.source.pin.as_str());
-    let signature = Signature::new(workspace, commit)?;
+    let commit = pins.source.commit();
+    let signature = Signature::new(workspace, commit.as_ref())?;
     let mut series = Series {
         context: &workspace.context,
         format,

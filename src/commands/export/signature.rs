@@ -2,6 +2,7 @@
 
 use crate::diagnostic::Result;
 use crate::engine::Workspace;
+use crate::model::CommitId;
 use crate::model::commit::mail_date;
 use crate::model::fix::Fix;
 use crate::render::mail::Mail;
@@ -19,7 +20,7 @@ pub(super) struct Signature {
 impl Signature {
     /// The project's own signature for patches that apply to this commit. It has the commit's
     /// date, so that the same input gives the same bytes.
-    pub fn new(workspace: &Workspace, commit: Option<&str>) -> Result<Self> {
+    pub fn new(workspace: &Workspace, commit: Option<&CommitId>) -> Result<Self> {
         let written = workspace.project()?.manifest.author.clone();
         let author = written.or_else(|| git::user(workspace.root()));
         let date = match commit {

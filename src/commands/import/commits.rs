@@ -13,7 +13,7 @@ use crate::model::patch_header::PatchHeader;
 use crate::patch::unified;
 use crate::source::{Sources, is_remote};
 use crate::stack::merge::{MergedDelta, Merger};
-use crate::tree::{Tree, short};
+use crate::tree::Tree;
 
 /// The two ends of a range, as the user wrote them.
 struct Range<'a> {
@@ -64,7 +64,7 @@ fn add_commit(
     merged: &MergedDelta,
     origin: String,
 ) -> diagnostic::Result<()> {
-    let id = short(&commit.id);
+    let id = commit.id.short();
     if !merged.conflicts.is_empty() {
         let files = listing(merged.conflict_paths());
         let message =
@@ -122,7 +122,7 @@ impl<'a> Range<'a> {
             return Err(error.help("write it as BASE..TIP, oldest first"));
         }
         if let Some(merge) = commits.iter().find(|commit| commit.parents.len() > 1) {
-            let message = format!("{} is a merge, which is no single fix", short(&merge.id));
+            let message = format!("{} is a merge, which is no single fix", merge.id.short());
             return Err(Diagnostic::invalid(message)
                 .help("rebase the branch first, or carry it as a layer"));
         }

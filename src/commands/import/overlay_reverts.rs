@@ -7,12 +7,11 @@ use std::path::Path;
 
 use super::importer::Importer;
 use crate::diagnostic::{Diagnostic, Place, Result};
-use crate::model::lock::SourceKind;
 use crate::stack::Stack;
 use crate::stack::attribute::{self, Attribution, Basis};
 use crate::stack::hunks::Hunk;
 use crate::sys::fs;
-use crate::tree::{Change, TreePath, content, short};
+use crate::tree::{Change, TreePath, content};
 
 /// How far back the history of each file is searched.
 const MOST_COMMITS: usize = 50;
@@ -70,16 +69,14 @@ fn upstream_changes(
     let source = &importer.pins.source;
     let mut changes = Vec::new();
 
-    if source.kind == SourceKind::Git && stack.pin.get(path).is_some() {
-        for commit in sources
-            .log(&source.pin, path, MOST_COMMITS)?
-            .into_iter()
-            .rev()
-        {
+    if let Some(pin) = source.commit()
+        && stack.pin.get(path).is_some()
+    {
+        for commit in sources.log(&pin, path, MOST_COMMITS)?.into_iter().rev() {
             let delta = sources.change_of(&commit).unwrap_or_default();
             if let Some(change) = delta.get(path) {
                 changes.push(UpstreamChange {
-                    description: format!("upstream's {} \"{}\"", short(&commit.id), commit.subject),
+                    description: format!("upstream's {} \"{}\"", commit.id.short(), commit.subject),
                     change: change.clone(),
                 });
             }

@@ -11,7 +11,7 @@ use crate::patch::unified::{self, Patch, Strictness};
 use crate::sys::fs;
 use crate::text::line_end::LineEnd;
 use crate::text::{encoding, lines};
-use crate::tree::{Delta, Tree, TreePath, sha256, short};
+use crate::tree::{Delta, Tree, TreePath, sha256};
 
 /// A line of the `series` file that names a patch.
 struct Listed<'a> {
@@ -60,7 +60,7 @@ fn import_patch(
     let context = importer.context;
     let bytes = fs::read_named(file, limits::PATCH_BYTES)
         .map_err(|error| error.or_at(|| listed.place.clone()))?;
-    let origin = format!("quilt:{}@{}", listed.name, short(&sha256(&bytes)));
+    let origin = format!("quilt:{}@{}", listed.name, sha256(&bytes).short());
     if importer.has_origin(&origin) {
         return Ok(Delta::default());
     }

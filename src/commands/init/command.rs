@@ -87,7 +87,7 @@ fn source_and_layers(context: &Context, args: &Args) -> diagnostic::Result<Strin
     let sources = context.sources(&context.folder, &[])?;
 
     if let Some(archive) = &args.archive {
-        let sum = quoted(&sources.archive_digest(archive)?);
+        let sum = quoted(sources.archive_digest(archive)?.as_str());
         return Ok(format!(
             "source:\n  archive: {}\n  sha256: {sum}\n",
             quoted(archive)
@@ -106,7 +106,7 @@ fn source_and_layers(context: &Context, args: &Args) -> diagnostic::Result<Strin
         return Ok(format!(
             "source:\n  git: {}\n  rev: {}\n",
             quoted(git),
-            quoted(&commit)
+            quoted(commit.as_str())
         ));
     }
 

@@ -12,7 +12,7 @@ use crate::engine::workspace::Workspace;
 use crate::evaluate::pins;
 use crate::limits;
 use crate::model::lock::{LayerPin, Pins, SourceKind, SourcePin};
-use crate::model::resolution;
+use crate::model::{CommitId, resolution};
 use crate::project::{Files, LOCK, Project};
 use crate::stack::Item;
 
@@ -104,7 +104,7 @@ fn names_source(written: &SourcePin, pin: &SourcePin) -> bool {
     let has_same_version = match written.kind {
         SourceKind::Git => {
             let rev = written.rev.as_deref().unwrap_or_default();
-            written.rev == pin.rev || pins::abbreviates(rev, &pin.pin)
+            written.rev == pin.rev || pins::abbreviates(rev, &CommitId::from_hex(&pin.pin))
         }
         SourceKind::Archive => written.pin == pin.pin,
         SourceKind::Path => true,

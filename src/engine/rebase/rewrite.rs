@@ -88,7 +88,7 @@ fn retired(carried: &CarriedFix, goal: &Goal, pass: &Pass) -> Result<Document> {
         format!("Absorbed by fix {id}, which now has its content.")
     } else {
         let history = by_history.or(pass.histories.first());
-        let pin = history.map_or(&goal.new.source.pin, |history| &history.to);
+        let pin = history.map_or(goal.new.source.pin.as_str(), |history| history.to.as_str());
         let evidence = carried.reason.as_deref().unwrap_or_default();
         format!("Absorbed at {}: {evidence}.", short(pin))
     };

@@ -9,7 +9,6 @@ use crate::output::reports::ConflictReport;
 use crate::stack::carried::{Carried, CarriedFix};
 use crate::stack::conflict::ConflictKind;
 use crate::stack::{Item, ItemOutcome};
-use crate::tree::short;
 
 /// One error for each item that a person can settle. `paused` is the command that waits for them,
 /// unless this is a dry run.
@@ -77,7 +76,7 @@ fn explain(pass: &Pass, conflict: &ConflictReport) -> String {
     if let Some(id) = &conflict.caused_by
         && let Some(commit) = pass.histories.iter().find_map(|history| history.commit(id))
     {
-        text += &format!(", since {} \"{}\"", short(&commit.id), commit.subject);
+        text += &format!(", since {} \"{}\"", commit.id.short(), commit.subject);
     }
     text
 }

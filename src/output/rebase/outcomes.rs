@@ -4,14 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::diagnostic::Result;
 use crate::engine::rebase::pass::{Combination, Pass};
-use crate::model::FixId;
+use crate::model::{CommitId, FixId};
 use crate::output::reports::{ConflictReport, FixReport, LayerReport};
 use crate::stack::merge::MergedDelta;
 use crate::stack::{Item, ItemFile};
 use crate::tree::TreePath;
 
 /// For each file in conflict, the upstream commit since which it is.
-type Causes = BTreeMap<ItemFile, String>;
+type Causes = BTreeMap<ItemFile, CommitId>;
 
 #[derive(Default)]
 pub(super) struct Outcomes {

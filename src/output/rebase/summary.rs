@@ -69,8 +69,8 @@ pub(super) fn moves(sources: &Sources, run: &Run) -> Result<Vec<PinMove>> {
     for history in &run.pass.histories {
         moves.push(PinMove {
             name: history.name.clone(),
-            from: history.from.clone(),
-            to: history.to.clone(),
+            from: history.from.to_string(),
+            to: history.to.to_string(),
             from_date: Some(sources.commit(&history.from)?.date),
             to_date: Some(sources.commit(&history.to)?.date),
             commits: Some(history.commits.len()),
