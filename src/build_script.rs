@@ -126,10 +126,10 @@ fn write_tree(context: &Context, folder: &Path) -> evaluate::Result<Written> {
 
 fn inputs(project: &Project, source: &SourcePin) -> Vec<PathBuf> {
     let mut inputs = Vec::new();
-    for (name, stat) in project.files.inputs() {
+    for input in project.files.inputs() {
         // Cargo takes a file that does not exist as always changed.
-        if stat.is_some() {
-            inputs.push(project.root().join(name));
+        if input.stat.is_some() {
+            inputs.push(project.root().join(input.name));
         }
     }
     if source.kind == SourceKind::Path {

@@ -8,7 +8,7 @@ use crate::model::yaml::Document;
 use crate::patch::anchored::{Edit, Operation};
 use crate::patch::unified::{self, Patch, Strictness};
 use crate::text::encoding;
-use crate::tree::{Delta, Entry, Mode, Tree, TreePath};
+use crate::tree::{Delta, Entry, FileContent, Mode, Tree, TreePath};
 
 const OPERATIONS: [Operation; 8] = [
     Operation::Include,
@@ -75,7 +75,10 @@ pub fn documents(data: &[u8]) {
         _ = document.warnings();
         _ = document.place("patch.0.with");
         _ = Fix::new(1, "fuzz", document, &|_| {
-            Ok((data.to_vec().into(), Mode::File))
+            Ok(FileContent {
+                mode: Mode::File,
+                bytes: data.to_vec().into(),
+            })
         });
     }
 }

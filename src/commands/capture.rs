@@ -16,7 +16,7 @@ use crate::model::fix::Fix;
 use crate::output::{self, Output};
 use crate::project::Project;
 use crate::tree::{Delta, Entry, Tree};
-use crate::worktree::{OnEdit, View, Worktree};
+use crate::worktree::{NewFiles, OnEdit, View, Worktree};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -180,7 +180,10 @@ fn edited_files(
             .into());
     }
     let mut paths: BTreeSet<_> = worktree.hand_edits()?.into_keys().collect();
-    let (added, mut products) = worktree.new_files()?;
+    let NewFiles {
+        added,
+        mut products,
+    } = worktree.new_files()?;
     paths.extend(added);
 
     for file in forced {

@@ -16,7 +16,7 @@ use crate::model::yaml::Document;
 use crate::model::{FixId, fix};
 use crate::output::Output;
 use crate::project::{Changes, FIXES, Files, PAGE, RecordFile, record_files};
-use crate::tree::Entry;
+use crate::tree::{Entry, FileContent};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -168,7 +168,7 @@ impl Records {
         if let PatchSpec::Diff(old) = Record::read(&document)?.patch
             && let new = old.replace(&old_stem, &new_stem)
             && !self.files.exists(&new)
-            && let Some((bytes, mode)) = self.files.read(&old, limits::PATCH_BYTES)?
+            && let Some(FileContent { mode, bytes }) = self.files.read(&old, limits::PATCH_BYTES)?
         {
             document.set("patch", new.as_str())?;
             changes.remove(old);
@@ -208,7 +208,7 @@ impl Records {
     }
 
     fn document(&self, record: &RecordFile) -> diagnostic::Result<Document> {
-        let (bytes, _) = self.files.require(&record.file, limits::YAML_BYTES)?;
+        let bytes = self.files.require(&record.file, limits::YAML_BYTES)?.bytes;
         Document::new(&record.file, &bytes)
     }
 }

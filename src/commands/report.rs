@@ -11,7 +11,7 @@ use crate::evaluate::forecast::{Forecast, Horizon};
 use crate::evaluate::{Context, Evaluation, Evaluator, Result, lock};
 use crate::model::FixId;
 use crate::output::Output;
-use crate::patch::unified;
+use crate::patch::unified::{self, LineCounts};
 use crate::project::Project;
 use crate::render::HTML_REPORT;
 use crate::render::entry::EntryView;
@@ -132,7 +132,7 @@ impl Effects {
 
     fn view(&self, mut entry: EntryView) -> diagnostic::Result<FixView> {
         let delta = self.deltas.get(&entry.id).cloned().unwrap_or_default();
-        let (added, removed) = unified::line_counts(&delta)?;
+        let LineCounts { added, removed } = unified::line_counts(&delta)?;
         let diff = unified::write(&delta)?;
 
         entry.needs = self

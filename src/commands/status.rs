@@ -64,7 +64,7 @@ pub fn run(context: &Context) -> Result<Output> {
             .collect(),
     };
     if worktree.is_written() {
-        status.new_files = worktree.new_files()?.0;
+        status.new_files = worktree.new_files()?.added;
     }
     if let Some(paused) = pause::load(workspace.root())? {
         status.tree = TreeStatus::Stopped;

@@ -10,10 +10,10 @@ use serde::{Deserialize, Serialize};
 use super::tree_state::TreeState;
 use super::workspace::Workspace;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::project::{self, StoredEntry, WORK};
+use crate::project::{self, WORK};
 use crate::sys::fs::{self, Stat};
 use crate::sys::sealed::{self, Layout};
-use crate::tree::{BlobId, Digest, TreePath, Version};
+use crate::tree::{BlobId, Digest, FileContent, TreePath, Version};
 
 /// The log keeps at most this many operations.
 const MOST_OPERATIONS: usize = 100;
@@ -55,7 +55,7 @@ pub enum Direction {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct ChangedFile {
     pub path: String,
-    pub(super) before: Option<StoredEntry>,
+    pub(super) before: Option<FileContent>,
     pub(super) after: Option<BlobId>,
 }
 

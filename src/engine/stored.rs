@@ -3,22 +3,22 @@
 use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::Result;
-use crate::project::StoredEntry;
-use crate::tree::{Delta, Entry, Tree, TreePath, Version};
+use crate::project::rescue::DisplacedFile;
+use crate::tree::{Delta, Entry, FileContent, Tree, TreePath, Version};
 use crate::worktree::Worktree;
 
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct StoredFile {
     pub path: TreePath,
     /// The content, or None for a file that is deleted.
-    content: Option<StoredEntry>,
+    content: Option<FileContent>,
 }
 
 impl StoredFile {
     pub fn new(path: &TreePath, entry: Option<&Entry>) -> Result<Self> {
         Ok(Self {
             path: path.clone(),
-            content: StoredEntry::new(entry)?,
+            content: FileContent::of(entry)?,
         })
     }
 
@@ -28,7 +28,7 @@ impl StoredFile {
     }
 
     pub fn entry(&self) -> Option<Entry> {
-        self.content.as_ref().map(StoredEntry::entry)
+        self.content.as_ref().map(FileContent::entry)
     }
 
     pub fn version(&self) -> Option<Version> {
@@ -54,10 +54,10 @@ pub fn changes_to(tree: &Tree, files: &[StoredFile]) -> Delta {
 }
 
 /// The files that have content, by their names, as `rescue` takes them.
-pub fn copies(files: &[StoredFile]) -> Vec<(String, Entry)> {
+pub fn copies(files: &[StoredFile]) -> Vec<DisplacedFile> {
     files
         .iter()
-        .filter_map(|file| Some((file.path.to_string(), file.entry()?)))
+        .filter_map(|file| Some(DisplacedFile::new(&file.path, file.entry()?)))
         .collect()
 }
 

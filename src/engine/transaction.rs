@@ -15,10 +15,11 @@ use crate::evaluate::{self, Evaluation, Failure, lock};
 use crate::limits;
 use crate::model::notes::GENERATED_MARK;
 use crate::project::journal::{self, Durability};
-use crate::project::{Changes, Files, LOCK, PAGE, Project, StoredEntry, WORK};
+use crate::project::rescue::DisplacedFile;
+use crate::project::{Changes, Files, LOCK, PAGE, Project, WORK};
 use crate::render::LOCAL_FIXES;
 use crate::sys::fs;
-use crate::tree::{Digest, Entry, Mode};
+use crate::tree::{Digest, Entry, FileContent, Mode};
 use crate::worktree::{OnEdit, View, Worktree};
 
 #[must_use = "a transaction changes nothing until it is committed"]
@@ -34,7 +35,7 @@ pub struct Transaction<'a> {
     pub(super) tree_update: TreeUpdate,
     pub(super) tree_before: TreeBefore,
     /// The user's files that the transaction replaces, of which it keeps a copy.
-    pub(super) displaced: Vec<(String, Entry)>,
+    pub(super) displaced: Vec<DisplacedFile>,
     written: Option<WrittenTree>,
     /// The hand edits that writing the tree has put back into it.
     put_back: Vec<StoredFile>,
@@ -92,7 +93,7 @@ impl<'a> Transaction<'a> {
             && !project.files.exists(LOCAL_FIXES.file)
         {
             let copy = Entry::new(Mode::File, old_page);
-            transaction.displaced.push((PAGE.to_owned(), copy));
+            transaction.displaced.push(DisplacedFile::new(PAGE, copy));
         }
         Ok(transaction)
     }
@@ -368,13 +369,13 @@ impl<'a> Transaction<'a> {
         // A write goes through a symbolic link, and a removal takes the link itself.
         let before = if after.is_some() {
             let found = self.files.read_from_disk(path, limits::FILE_BYTES)?;
-            found.map(|(bytes, mode)| Entry::new(mode, bytes))
+            found.map(|found| found.entry())
         } else {
             fs::read_entry(&self.workspace.root().join(path))?
         };
         Ok(ChangedFile {
             path: path.to_owned(),
-            before: StoredEntry::new(before.as_ref())?,
+            before: FileContent::of(before.as_ref())?,
             after: after.map(|entry| entry.blob.id()),
         })
     }

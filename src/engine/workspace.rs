@@ -10,10 +10,10 @@ use crate::evaluate::{self, Context, Evaluation, Evaluator};
 use crate::limits;
 use crate::model::evidence;
 use crate::project::access::{self, ProjectLock};
-use crate::project::rescue::rescue;
+use crate::project::rescue::{DisplacedFile, rescue};
 use crate::project::{self, Files, PAGE, Project, WORK};
 use crate::sys::progress::Silent;
-use crate::tree::{Entry, TreePath};
+use crate::tree::TreePath;
 use crate::worktree::Worktree;
 
 /// The project and its sources are read on first use, since some commands must work while the
@@ -113,7 +113,7 @@ impl Workspace {
     }
 
     /// Keeps a copy of the user's files that are about to be replaced, and says where.
-    pub(super) fn keep_copies(&self, files: &[(String, Entry)]) -> Result<()> {
+    pub(super) fn keep_copies(&self, files: &[DisplacedFile]) -> Result<()> {
         self.context.warnings.extend(rescue(&self.work(), files)?);
         Ok(())
     }

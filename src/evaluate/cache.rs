@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::Result;
 use crate::model::features::Features;
-use crate::project::{Files, LOCK, WORK};
+use crate::project::{Files, Input, LOCK, WORK};
 use crate::sys::fs::Stat;
 use crate::sys::sealed;
 use crate::tree::Digest;
@@ -35,13 +35,6 @@ struct CacheFile {
     result: Cached,
 }
 
-/// A file or folder that the evaluation looked at, found or not.
-#[derive(Serialize, Deserialize)]
-struct Input {
-    name: String,
-    stat: Option<Stat>,
-}
-
 /// The last evaluation, if it was for these features and none of its inputs has changed.
 pub fn look_up(root: &Path, features: &Features) -> Option<Cached> {
     let stored: CacheFile = sealed::load(&path(root)).intact()?;
@@ -57,14 +50,14 @@ pub fn look_up(root: &Path, features: &Features) -> Option<Cached> {
 /// Stores an evaluation of `files`. `started` is a moment before any of them was read.
 pub fn store(files: &Files, started: SystemTime, result: Cached) -> Result<()> {
     let mut inputs = Vec::new();
-    for (name, stat) in files.inputs() {
-        if name == LOCK {
+    for input in files.inputs() {
+        if input.name == LOCK {
             continue;
         }
-        if stat.is_some_and(|stat| !stat.was_settled_at(started)) {
+        if input.stat.is_some_and(|stat| !stat.was_settled_at(started)) {
             return Ok(());
         }
-        inputs.push(Input { name, stat });
+        inputs.push(input);
     }
 
     let stored = CacheFile {

@@ -101,7 +101,7 @@ fn history_ahead(
     let mut new = old.clone();
     let from;
     if let Some(name) = horizon.layer {
-        let (_, layer) = project.layer(name)?;
+        let layer = project.layer(name)?;
         let pin = new.layers.iter_mut().find(|pin| pin.name == name);
         let pin = pin.ok_or_else(no_commits)?;
         from = pin.commit.clone();

@@ -81,8 +81,8 @@ pub fn offline(project: &Project, sources: &Sources) -> Pins {
         return pins;
     }
 
-    if let Ok((_, digest)) = sources.scan_folder(&source.location) {
-        source.pin = digest.to_string();
+    if let Ok(scanned) = sources.scan_folder(&source.location) {
+        source.pin = scanned.digest.to_string();
     } else if let Some(lock) = &project.lock
         && lock.source.location == source.location
     {
@@ -180,8 +180,8 @@ fn layer_has_moved(locked: &LayerPin) -> Diagnostic {
 
 fn look_up_source(project: &Project, source: &SourcePin, sources: &Sources) -> Result<String> {
     let Some(rev) = &source.rev else {
-        let (_, digest) = sources.scan_folder(&source.location)?;
-        return Ok(digest.to_string());
+        let scanned = sources.scan_folder(&source.location)?;
+        return Ok(scanned.digest.to_string());
     };
     let related = project.lock.as_ref().and_then(|lock| lock.source.commit());
     let commit = sources.resolve(&source.location, rev, related.as_ref())?;

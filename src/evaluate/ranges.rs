@@ -2,7 +2,7 @@
 
 use crate::diagnostic::Result;
 use crate::model::CommitId;
-use crate::model::commit::{Commit, absorbing_commit};
+use crate::model::commit::{AbsorbingCommit, Commit, RangeOwner, absorbing_commit};
 use crate::model::fix::Fix;
 use crate::model::lock::Pins;
 use crate::model::manifest::SOURCE;
@@ -101,9 +101,13 @@ impl PinHistory {
         fix: &Fix,
         to: &Revision<'_>,
     ) -> Result<Option<Absorption>> {
-        let is_destination = project.destination_of(fix) == self.name;
-        let found = absorbing_commit(&fix.record.upstream, is_destination, &self.commits);
-        let Some((commit, evidence)) = found else {
+        let owner = if project.destination_of(fix) == self.name {
+            RangeOwner::Destination
+        } else {
+            RangeOwner::Other
+        };
+        let found = absorbing_commit(&fix.record.upstream, owner, &self.commits);
+        let Some(AbsorbingCommit { commit, evidence }) = found else {
             return Ok(None);
         };
 

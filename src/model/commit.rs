@@ -102,27 +102,38 @@ fn mentions_number(text: &str, number: u64) -> bool {
         .any(|rest| leading_digits(rest) == number.to_string())
 }
 
-/// Finds the commit by which upstream took a fix and kept it, and gives the evidence in words.
-///
-/// `range` is oldest first. A pull request's number counts only if the range is that of the fix's
-/// own destination.
+/// Whose history a range of commits is, as seen from one fix.
+#[derive(Clone, Copy)]
+pub enum RangeOwner {
+    /// The repository that the fix is sent to, which gave its pull request the number.
+    Destination,
+    Other,
+}
+
+/// The commit by which upstream took a fix.
+pub struct AbsorbingCommit<'a> {
+    pub commit: &'a Commit,
+    /// How the commit is known to be the fix, in words.
+    pub evidence: String,
+}
+
+/// Finds the commit by which upstream took a fix and kept it. `range` is oldest first.
 pub fn absorbing_commit<'a>(
     upstream: &Upstream,
-    is_destination: bool,
+    owner: RangeOwner,
     range: &'a [Commit],
-) -> Option<(&'a Commit, String)> {
+) -> Option<AbsorbingCommit<'a>> {
     let hash = upstream.commit.as_deref().map(str::to_lowercase);
-    let number = if is_destination {
-        upstream.pull_request()
-    } else {
-        None
+    let number = match owner {
+        RangeOwner::Destination => upstream.pull_request(),
+        RangeOwner::Other => None,
     };
 
     for (index, commit) in range.iter().enumerate() {
         if let Some(evidence) = evidence_of_fix(commit, hash.as_deref(), number)
             && !is_reverted_or_unmerged(&range[index..])
         {
-            return Some((commit, evidence));
+            return Some(AbsorbingCommit { commit, evidence });
         }
     }
     None
@@ -242,7 +253,7 @@ mod tests {
             ..Upstream::default()
         };
         let range: Vec<Commit> = subjects.iter().copied().map(commit).collect();
-        absorbing_commit(&upstream, true, &range).is_some()
+        absorbing_commit(&upstream, RangeOwner::Destination, &range).is_some()
     }
 
     #[test]

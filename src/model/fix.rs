@@ -2,8 +2,6 @@
 
 use std::fmt;
 
-use bytes::Bytes;
-
 use super::edit_spec::{EditRequest, EditSpec};
 use super::fix_id::FixId;
 use super::record::{PatchSpec, Record};
@@ -12,7 +10,7 @@ use crate::diagnostic::{Place, Result};
 use crate::patch::anchored::Edit;
 use crate::patch::unified::Patch;
 use crate::text::{encoding, lines};
-use crate::tree::{Digest, Entry, Hasher, Mode, TreePath};
+use crate::tree::{Digest, Entry, FileContent, Hasher, TreePath};
 
 /// One step of a fix's patch. `from` is a file of the project, and `to` a file of the tree.
 #[derive(Debug)]
@@ -45,7 +43,7 @@ pub struct Fix {
 }
 
 /// A function that reads a file of the project.
-pub type ReadFile<'a> = &'a dyn Fn(&TreePath) -> Result<(Bytes, Mode)>;
+pub type ReadFile<'a> = &'a dyn Fn(&TreePath) -> Result<FileContent>;
 
 impl Fix {
     /// Parses the record in `document`, and loads the files that its patch names.
@@ -203,7 +201,7 @@ impl<'a> PartLoader<'a> {
 
     fn load_diff(&mut self, file: &str) -> Result<Part> {
         let from = TreePath::new(file)?;
-        let (bytes, _) = (self.read)(&from)?;
+        let bytes = (self.read)(&from)?.bytes;
         self.hasher.field(encoding::canonical(&from, &bytes)?);
 
         let patch = Patch::parse(&from, &bytes, self.strip)?;
@@ -212,7 +210,7 @@ impl<'a> PartLoader<'a> {
 
     fn load_copy(&mut self, from: &str, to: &str) -> Result<Part> {
         let from = TreePath::new(from)?;
-        let (bytes, mode) = (self.read)(&from)?;
+        let FileContent { mode, bytes } = (self.read)(&from)?;
         self.hasher.field(mode.git()).field(&bytes);
 
         Ok(Part::Copy {

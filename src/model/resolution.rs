@@ -12,17 +12,23 @@ pub const FOLDER: &str = "fixes/resolutions";
 /// The sentence by which a file without hunks shows that it is meant to have none.
 const KEEPS_PIN: &str = "The pin's version is kept as it is.\n";
 
+/// The file of a layer that a resolution is for.
+pub struct LayerFile<'a> {
+    pub layer: &'a str,
+    pub path: TreePath,
+}
+
 /// The project's file for the resolution of one path of a layer.
 pub fn file(layer: &str, path: &TreePath) -> String {
     format!("{FOLDER}/{layer}/{path}.patch")
 }
 
 /// The layer and the path that a file of the resolutions folder is for.
-pub fn subject(file: &str) -> Option<(&str, TreePath)> {
+pub fn subject(file: &str) -> Option<LayerFile<'_>> {
     let within_folder = file.strip_prefix(FOLDER)?.strip_prefix('/')?;
     let (layer, patch_name) = within_folder.split_once('/')?;
     let path = TreePath::new(patch_name.strip_suffix(".patch")?).ok()?;
-    Some((layer, path))
+    Some(LayerFile { layer, path })
 }
 
 /// Parses a resolution. It may be empty only if it says so.

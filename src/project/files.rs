@@ -4,16 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use bytes::Bytes;
+use serde::{Deserialize, Serialize};
 
 use super::changes::Changes;
-use super::stored_entry::StoredEntry;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
 use crate::model::yaml::Document;
 use crate::sys::fs::{self, Stat};
 use crate::text::encoding;
-use crate::tree::{Entry, Mode};
+use crate::tree::FileContent;
 
 pub struct Files {
     root: PathBuf,
@@ -28,7 +27,14 @@ pub struct Files {
 #[derive(Clone, Default)]
 struct Seen {
     stat: Option<Stat>,
-    content: Option<(Bytes, Mode)>,
+    content: Option<FileContent>,
+}
+
+/// A file or folder that has been looked at, found or not.
+#[derive(Serialize, Deserialize)]
+pub struct Input {
+    pub name: String,
+    pub stat: Option<Stat>,
 }
 
 /// How far down a listing goes.
@@ -49,7 +55,7 @@ impl Files {
     }
 
     /// The files as a `snapshot` recorded them, whatever the disk has now.
-    pub fn from_snapshot(root: &Path, snapshot: &BTreeMap<String, StoredEntry>) -> Self {
+    pub fn from_snapshot(root: &Path, snapshot: &BTreeMap<String, FileContent>) -> Self {
         let mut files = Self::new(root);
         files.reads_disk = false;
         for (file, stored) in snapshot {
@@ -81,21 +87,24 @@ impl Files {
     }
 
     /// Every file that has been read from disk.
-    pub fn snapshot(&self) -> BTreeMap<String, StoredEntry> {
+    pub fn snapshot(&self) -> BTreeMap<String, FileContent> {
         let mut snapshot = BTreeMap::new();
         for (file, seen) in self.seen().iter() {
-            if let Some((bytes, mode)) = seen.content.clone() {
-                snapshot.insert(file.clone(), StoredEntry { mode, bytes });
+            if let Some(content) = seen.content.clone() {
+                snapshot.insert(file.clone(), content);
             }
         }
         snapshot
     }
 
     /// Every file and folder that has been looked at, found or not.
-    pub fn inputs(&self) -> Vec<(String, Option<Stat>)> {
+    pub fn inputs(&self) -> Vec<Input> {
         self.seen()
             .iter()
-            .map(|(file, seen)| (file.clone(), seen.stat))
+            .map(|(file, seen)| Input {
+                name: file.clone(),
+                stat: seen.stat,
+            })
             .collect()
     }
 
@@ -104,7 +113,7 @@ impl Files {
         let mut changed = Vec::new();
         for (file, planned) in &self.changes.0 {
             let found = self.read_from_disk(file, limits::FILE_BYTES)?;
-            if found.map(|(bytes, mode)| Entry::new(mode, bytes)) != *planned {
+            if found.map(|found| found.entry()) != *planned {
                 changed.push(file.as_str());
             }
         }
@@ -119,16 +128,16 @@ impl Files {
     }
 
     /// Reads a file as it will be once the changes are made.
-    pub fn read(&self, file: &str, limit: u64) -> Result<Option<(Bytes, Mode)>> {
+    pub fn read(&self, file: &str, limit: u64) -> Result<Option<FileContent>> {
         match self.changes.0.get(file) {
-            Some(Some(planned)) => Ok(Some((planned.blob.bytes()?, planned.mode))),
+            Some(Some(planned)) => FileContent::of(Some(planned)),
             None if self.reads_disk => self.read_from_disk(file, limit),
             Some(None) | None => Ok(None),
         }
     }
 
     /// Reads a file as it was when first read, whatever is planned for it.
-    pub fn read_from_disk(&self, file: &str, limit: u64) -> Result<Option<(Bytes, Mode)>> {
+    pub fn read_from_disk(&self, file: &str, limit: u64) -> Result<Option<FileContent>> {
         if let Some(seen) = self.seen().get(file) {
             return Ok(seen.content.clone());
         }
@@ -136,7 +145,10 @@ impl Files {
         let seen = match fs::read(&self.root.join(file), limit)? {
             Some((bytes, stat)) => Seen {
                 stat: Some(stat),
-                content: Some((bytes.into(), stat.mode())),
+                content: Some(FileContent {
+                    mode: stat.mode(),
+                    bytes: bytes.into(),
+                }),
             },
             None => Seen::default(),
         };
@@ -145,7 +157,7 @@ impl Files {
     }
 
     /// Reads a file that must exist.
-    pub fn require(&self, file: &str, limit: u64) -> Result<(Bytes, Mode)> {
+    pub fn require(&self, file: &str, limit: u64) -> Result<FileContent> {
         self.read(file, limit)?.ok_or_else(|| {
             Diagnostic::invalid(format!("{file} does not exist"))
                 .help("paths start at the project's root")
@@ -153,7 +165,7 @@ impl Files {
     }
 
     pub fn text(&self, file: &str) -> Result<Option<String>> {
-        let Some((bytes, _)) = self.read(file, limits::LOCK_BYTES)? else {
+        let Some(FileContent { bytes, .. }) = self.read(file, limits::LOCK_BYTES)? else {
             return Ok(None);
         };
         Ok(Some(encoding::decode(file, &bytes)?.text))
@@ -169,8 +181,8 @@ impl Files {
             (Some(_), Some(_)) => {
                 Err(Diagnostic::invalid(format!("both {file} and {twin} exist")).help("keep one"))
             }
-            (Some((bytes, _)), None) => Ok(Some(Document::new(file, &bytes)?)),
-            (None, Some((bytes, _))) => Ok(Some(Document::new(&twin, &bytes)?)),
+            (Some(found), None) => Ok(Some(Document::new(file, &found.bytes)?)),
+            (None, Some(found)) => Ok(Some(Document::new(&twin, &found.bytes)?)),
             (None, None) => Ok(None),
         }
     }

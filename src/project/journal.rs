@@ -9,15 +9,14 @@ use serde::{Deserialize, Serialize};
 
 use super::files::Files;
 use super::layout::WORK;
-use super::rescue::rescue;
-use super::stored_entry::StoredEntry;
+use super::rescue::{DisplacedFile, rescue};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
 use crate::sys::batch::{self, Batch, Owner};
 use crate::sys::fs;
 use crate::sys::lock::FolderLock;
 use crate::sys::sealed::{self, Loaded};
-use crate::tree::{BlobId, Entry};
+use crate::tree::{BlobId, Entry, FileContent};
 
 /// Whether a change must outlast a power cut.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,7 +32,7 @@ pub enum Durability {
 struct Write {
     file: String,
     before: Option<BlobId>,
-    after: Option<StoredEntry>,
+    after: Option<FileContent>,
 }
 
 fn path(root: &Path) -> PathBuf {
@@ -100,7 +99,7 @@ pub fn recover(root: &Path) -> Result<Option<Diagnostic>> {
         };
         let id = Some(found.blob.id());
         if id != write.before && id != after.as_ref().map(|after| after.blob.id()) {
-            edited.push((write.file.replace("../", ""), found));
+            edited.push(DisplacedFile::new(&write.file.replace("../", ""), found));
         }
     }
     let warning = rescue(&root.join(WORK), &edited)?;
@@ -119,7 +118,7 @@ fn planned_writes(files: &Files) -> Result<Vec<Write>> {
     let mut writes = Vec::new();
     for file in files.changed()? {
         let first_read = files.read_from_disk(file, limits::FILE_BYTES)?;
-        let before = first_read.map(|(bytes, _)| bytes);
+        let before = first_read.map(|found| found.bytes);
         let now = fs::read(&files.root().join(file), limits::FILE_BYTES)?;
         if before.as_deref() != now.as_ref().map(|(bytes, _)| bytes.as_slice()) {
             return Err(
@@ -132,7 +131,7 @@ fn planned_writes(files: &Files) -> Result<Vec<Write>> {
         writes.push(Write {
             file: file.to_owned(),
             before: before.map(|bytes| BlobId::of(&bytes)),
-            after: StoredEntry::new(files.changes.0[file].as_ref())?,
+            after: FileContent::of(files.changes.0[file].as_ref())?,
         });
     }
     Ok(writes)
@@ -141,7 +140,7 @@ fn planned_writes(files: &Files) -> Result<Vec<Write>> {
 fn entries(writes: &[Write]) -> Vec<Option<Entry>> {
     writes
         .iter()
-        .map(|write| write.after.as_ref().map(StoredEntry::entry))
+        .map(|write| write.after.as_ref().map(FileContent::entry))
         .collect()
 }
 

@@ -20,7 +20,7 @@ use crate::model::manifest::{Layer, Manifest, SOURCE, check_argument};
 use crate::model::yaml::Document;
 use crate::patch::unified::Patch;
 use crate::text::encoding;
-use crate::tree::{Digest, TreePath};
+use crate::tree::{Digest, FileContent, TreePath};
 
 pub struct Project {
     pub files: Files,
@@ -90,11 +90,16 @@ impl Project {
         })
     }
 
-    /// The layer of this name, with its index in the manifest.
-    pub fn layer(&self, name: &str) -> Result<(usize, &Layer)> {
+    /// The layer of this name.
+    pub fn layer(&self, name: &str) -> Result<&Layer> {
+        Ok(&self.manifest.layers[self.layer_index(name)?])
+    }
+
+    /// The position in the manifest of the layer of this name.
+    pub fn layer_index(&self, name: &str) -> Result<usize> {
         let layers = &self.manifest.layers;
-        if let Some(found) = layers.iter().find_position(|layer| layer.name == name) {
-            return Ok(found);
+        if let Some(index) = layers.iter().position(|layer| layer.name == name) {
+            return Ok(index);
         }
 
         let names = layers.iter().map(|layer| &layer.name).join(", ");
@@ -132,7 +137,7 @@ impl Project {
 }
 
 fn read_lock(files: &Files) -> Result<Option<Lock>> {
-    let Some((bytes, _)) = files.read(LOCK, limits::LOCK_BYTES)? else {
+    let Some(FileContent { bytes, .. }) = files.read(LOCK, limits::LOCK_BYTES)? else {
         return Ok(None);
     };
     let document = Document::new(LOCK, &bytes)?;
@@ -145,7 +150,7 @@ fn read_rev(files: &Files, manifest: &Manifest) -> Result<Option<String>> {
         return Ok(manifest.source.rev.clone());
     };
 
-    let (text, _) = files.require(&rev_from.file, limits::YAML_BYTES)?;
+    let text = files.require(&rev_from.file, limits::YAML_BYTES)?.bytes;
     let span = rev_from.find(&text)?;
     let rev = encoding::lossy(&text[span]).trim().to_owned();
     check_argument(&rev)?;

@@ -12,13 +12,11 @@ mod pages;
 mod records;
 pub mod rescue;
 mod resolutions;
-mod stored_entry;
 mod test_files;
 
 pub use self::changes::Changes;
-pub use self::files::Files;
+pub use self::files::{Files, Input};
 pub use self::host::read_host;
 pub use self::layout::{FIXES, HOST, LOCK, MANIFEST, PAGE, WORK, find_root};
 pub use self::loaded::Project;
 pub use self::records::{RecordFile, record_files};
-pub use self::stored_entry::StoredEntry;

@@ -11,11 +11,14 @@ use crate::model::notes;
 use crate::render::entry::EntryView;
 use crate::render::local_fixes::Page;
 use crate::render::{LOCAL_FIXES, Template};
+use crate::tree::FileContent;
 
 impl Project {
     /// The recorded results of `verify`, if there are any.
     pub fn evidence(&self) -> Result<Option<Evidence>> {
-        let Some((bytes, _)) = self.files.read(evidence::FILE, limits::LOCK_BYTES)? else {
+        let Some(FileContent { bytes, .. }) =
+            self.files.read(evidence::FILE, limits::LOCK_BYTES)?
+        else {
             return Ok(None);
         };
         Ok(Some(Evidence::read(&bytes)?))

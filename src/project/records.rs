@@ -15,7 +15,7 @@ use crate::model::lock::Lock;
 use crate::model::manifest::Manifest;
 use crate::model::yaml::Document;
 use crate::text::line_end;
-use crate::tree::TreePath;
+use crate::tree::{FileContent, TreePath};
 
 const VALID_IDS: Range<FixId> = 1..1_000_000_000;
 
@@ -117,7 +117,7 @@ fn check_numbers_are_unique(records: &[RecordFile]) -> Result<()> {
 }
 
 fn read_fix(files: &Files, record: &RecordFile) -> Result<Fix> {
-    let (bytes, _) = files.require(&record.file, limits::YAML_BYTES)?;
+    let bytes = files.require(&record.file, limits::YAML_BYTES)?.bytes;
     let document = Document::new(&record.file, &bytes)?;
     let read_file = |path: &TreePath| files.require(path, limits::PATCH_BYTES);
     Fix::new(record.id, &record.slug, document, &read_file)
@@ -147,8 +147,9 @@ fn check_references(fix: &Fix, manifest: &Manifest, records: &[RecordFile]) -> R
 /// Such a file may be meant to have CRLF, so the LF form is used only if the lock was made from it.
 pub fn undo_autocrlf(files: &Files, lock: &Lock, fixes: &mut [Arc<Fix>]) -> Result<()> {
     let read_with_lf = |path: &TreePath| {
-        let (bytes, mode) = files.require(path, limits::PATCH_BYTES)?;
-        Ok((line_end::undo_crlf(&bytes).into_owned().into(), mode))
+        let FileContent { mode, bytes } = files.require(path, limits::PATCH_BYTES)?;
+        let bytes = line_end::undo_crlf(&bytes).into_owned().into();
+        Ok(FileContent { mode, bytes })
     };
     let is_copy = |part: &Part| matches!(part, Part::Copy { .. });
 

@@ -6,8 +6,23 @@ use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::sys::batch::{Batch, Owner};
 use crate::tree::Entry;
 
+/// The user's version of a file that is about to be replaced.
+pub struct DisplacedFile {
+    pub name: String,
+    pub entry: Entry,
+}
+
+impl DisplacedFile {
+    pub fn new(name: &str, entry: Entry) -> Self {
+        Self {
+            name: name.to_owned(),
+            entry,
+        }
+    }
+}
+
 /// Copies the files, by their names, into a new folder under `work`. The warning says where.
-pub fn rescue(work: &Path, files: &[(String, Entry)]) -> Result<Option<Diagnostic>> {
+pub fn rescue(work: &Path, files: &[DisplacedFile]) -> Result<Option<Diagnostic>> {
     if files.is_empty() {
         return Ok(None);
     }
@@ -17,14 +32,14 @@ pub fn rescue(work: &Path, files: &[(String, Entry)]) -> Result<Option<Diagnosti
         root: &folder,
         files: files
             .iter()
-            .map(|(file, entry)| (file.trim_start_matches('/'), Some(entry)))
+            .map(|file| (file.name.trim_start_matches('/'), Some(&file.entry)))
             .collect(),
         owner: Owner::Us,
     };
     batch.write()?;
     batch.flush()?;
 
-    let names = listing(files.iter().map(|(file, _)| file));
+    let names = listing(files.iter().map(|file| &file.name));
     Ok(Some(Diagnostic::finding(format!(
         "your version of {names} was replaced, and is kept in {}",
         folder.display()

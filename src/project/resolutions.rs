@@ -26,10 +26,10 @@ impl Resolutions {
 
         let mut by_layer: BTreeMap<String, BTreeMap<TreePath, Patch>> = BTreeMap::new();
         for file in files.list_deep(resolution::FOLDER)? {
-            let Some((layer_name, path)) = resolution::subject(&file) else {
+            let Some(subject) = resolution::subject(&file) else {
                 continue;
             };
-            if !layers.iter().any(|layer| layer.name == layer_name) {
+            if !layers.iter().any(|layer| layer.name == subject.layer) {
                 let warning = Diagnostic::finding("this resolution belongs to no layer")
                     .in_file(&file)
                     .help("delete it, or move it to its layer's folder");
@@ -37,10 +37,10 @@ impl Resolutions {
                 continue;
             }
 
-            let (bytes, _) = files.require(&file, limits::PATCH_BYTES)?;
+            let bytes = files.require(&file, limits::PATCH_BYTES)?.bytes;
             hasher.field(&file).field(line_end::undo_crlf(&bytes));
-            let patches = by_layer.entry(layer_name.to_owned()).or_default();
-            patches.insert(path, resolution::read(&file, &bytes)?);
+            let patches = by_layer.entry(subject.layer.to_owned()).or_default();
+            patches.insert(subject.path, resolution::read(&file, &bytes)?);
         }
 
         Ok(Self {

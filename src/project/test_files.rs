@@ -8,7 +8,7 @@ use crate::model::fix::Fix;
 use crate::model::test::Test;
 use crate::render::entry::Fingerprints;
 use crate::text::{encoding, line_end};
-use crate::tree::{Entry, Hasher, Mode, TreePath};
+use crate::tree::{Entry, FileContent, Hasher, Mode, TreePath};
 
 const SCRIPT_EXTENSIONS: &[&str] = &[
     "sh", "bash", "py", "pl", "rb", "js", "cmake", "c", "cc", "cpp",
@@ -92,7 +92,7 @@ impl Project {
     }
 
     fn read_test_file(&self, file: &TreePath) -> Result<Entry> {
-        let (bytes, mode) = self.files.require(file, limits::PATCH_BYTES)?;
+        let FileContent { mode, bytes } = self.files.require(file, limits::PATCH_BYTES)?;
         Ok(Entry::new(mode, bytes))
     }
 }

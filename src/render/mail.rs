@@ -21,6 +21,15 @@ const BASE64_LINE_BYTES: usize = 57;
 /// The characters in one encoded word. At four bytes each, they still fit its limit of 75.
 const ENCODED_WORD_CHARACTERS: usize = 11;
 
+/// The tool that is to apply a mail.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum MailReader {
+    /// `git am`, which decodes a body in base64.
+    Git,
+    /// `patch` or quilt, which take the body as it stands.
+    Patch,
+}
+
 /// One change, with what becomes its commit's message.
 pub struct Mail<'a> {
     pub author: &'a str,
@@ -31,15 +40,14 @@ pub struct Mail<'a> {
 }
 
 impl Mail<'_> {
-    /// Writes the mail. Only git decodes a body, so for other tools `may_encode` is false.
-    pub fn to_bytes(&self, may_encode: bool) -> Result<Vec<u8>> {
+    pub fn to_bytes(&self, reader: MailReader) -> Result<Vec<u8>> {
         let mut body = quote_message(self.message).into_bytes();
         body.extend_from_slice(b"---\n");
         body.extend(unified::write(self.delta)?);
 
         // Splitting a mailbox drops each CR, unless it is encoded.
         let mut transfer_encoding = "8bit";
-        if may_encode && body.contains(&b'\r') {
+        if reader == MailReader::Git && body.contains(&b'\r') {
             transfer_encoding = "base64";
             body = base64_lines(&body).into_bytes();
         }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::archive::Archives;
 use super::cache::SourceCache;
-use super::folder::Folders;
+use super::folder::{Folders, ScannedFolder};
 use super::location::Network;
 use super::objects::{Objects, RepositoryOwner};
 use super::repositories::Repositories;
@@ -136,9 +136,8 @@ impl Sources {
     }
 
     /// A source folder as it is now, and its digest.
-    pub fn scan_folder(&self, location: &str) -> Result<(Tree, Digest)> {
-        let scanned = self.folders.scan(location)?;
-        Ok((scanned.tree, scanned.digest))
+    pub fn scan_folder(&self, location: &str) -> Result<ScannedFolder> {
+        self.folders.scan(location)
     }
 
     /// Keeps a folder's listing and its `watched` files, so that the source can be bumped after a

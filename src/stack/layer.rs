@@ -77,7 +77,7 @@ impl Layer {
                     resolved.insert(path.clone(), applied.delta);
                 }
                 Err(mut rejection) => {
-                    let (_, problem) = rejection.problems.swap_remove(0);
+                    let problem = rejection.problems.swap_remove(0).diagnostic;
                     return Err(problem.about(format!("layer {}", self.name)).help(
                         "restore the resolution, or delete it and run `fixstack bump` to resolve \
                          the file again",

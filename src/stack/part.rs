@@ -2,6 +2,7 @@
 
 use crate::diagnostic::{Diagnostic, Result};
 use crate::model::fix::Part;
+use crate::patch::FileProblem;
 use crate::patch::anchored::{Attempt, Edit, Operation, Removed};
 use crate::patch::unified::{Patch, Strictness};
 use crate::tree::{Delta, Entry, Mode, Tree, TreePath, sha256};
@@ -40,13 +41,6 @@ pub enum ApplyFailureKind {
     Mismatch,
 }
 
-/// One reason why a fix does not apply to a file.
-#[derive(Clone)]
-pub struct FileProblem {
-    pub path: TreePath,
-    pub diagnostic: Diagnostic,
-}
-
 pub fn apply_part(part: &Part, tree: &Tree) -> Result<PartResult> {
     match part {
         Part::Diff { patch, .. } => apply_diff(patch, tree),
@@ -68,11 +62,7 @@ fn apply_diff(patch: &Patch, tree: &Tree) -> Result<PartResult> {
             } else {
                 ApplyFailureKind::Mismatch
             };
-            let problems = rejection
-                .problems
-                .into_iter()
-                .map(|(path, diagnostic)| FileProblem { path, diagnostic })
-                .collect();
+            let problems = rejection.problems;
             Ok(PartResult::Failed(ApplyFailure { kind, problems }))
         }
     }

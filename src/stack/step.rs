@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::part::{AppliedPart, ApplyFailureKind, FileProblem, PartResult, apply_part};
+use super::part::{AppliedPart, ApplyFailureKind, PartResult, apply_part};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::model::fix::{Fix, Part};
 use crate::model::verdict::Outcome;
+use crate::patch::FileProblem;
 use crate::tree::{Delta, Tree, TreePath};
 
 /// What one fix did to a tree, or why it does not apply.

@@ -37,6 +37,13 @@ pub struct Git {
     alternates: OsString,
 }
 
+/// Where a folder lies in a repository's work tree.
+pub struct PathInRepository {
+    pub git: Git,
+    /// The way from the top to the folder, with a final slash. It is empty for the top itself.
+    pub prefix: String,
+}
+
 impl Git {
     fn at(folder: PathBuf) -> Self {
         Self {
@@ -67,7 +74,7 @@ impl Git {
     }
 
     /// Finds the repository whose work tree holds `path`, and the way from its top to there.
-    pub fn around(path: &Path) -> Result<Option<(Self, String)>> {
+    pub fn around(path: &Path) -> Result<Option<PathInRepository>> {
         let mut command = git();
         command.arg("-C").arg(path);
         command.args(["rev-parse", "--absolute-git-dir", "--show-prefix"]);
@@ -76,7 +83,10 @@ impl Git {
         };
 
         let (folder, prefix) = answer.split_once('\n').unwrap_or((&answer, ""));
-        Ok(Some((Self::at(folder.into()), prefix.to_owned())))
+        Ok(Some(PathInRepository {
+            git: Self::at(folder.into()),
+            prefix: prefix.to_owned(),
+        }))
     }
 
     pub fn create_bare(path: &Path) -> Result<Self> {

@@ -49,8 +49,22 @@ pub struct Entry {
     pub blob: Blob,
 }
 
+/// An entry with its content in memory, as it is read from disk and as state files hold it.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FileContent {
+    pub mode: Mode,
+    pub bytes: Bytes,
+}
+
 /// All that tells one version of a file from another.
-pub type Version = (Mode, BlobId);
+///
+/// It is serialised as a pair, since stored digests depend on that form.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "(Mode, BlobId)", into = "(Mode, BlobId)")]
+pub struct Version {
+    pub mode: Mode,
+    pub blob: BlobId,
+}
 
 impl Entry {
     pub fn new(mode: Mode, bytes: impl Into<Bytes>) -> Self {
@@ -61,7 +75,39 @@ impl Entry {
     }
 
     pub fn version(&self) -> Version {
-        (self.mode, self.blob.id())
+        Version {
+            mode: self.mode,
+            blob: self.blob.id(),
+        }
+    }
+}
+
+impl FileContent {
+    /// Loads the content of a file, if there is one.
+    pub fn of(entry: Option<&Entry>) -> Result<Option<Self>> {
+        let Some(entry) = entry else {
+            return Ok(None);
+        };
+        Ok(Some(Self {
+            mode: entry.mode,
+            bytes: entry.blob.bytes()?,
+        }))
+    }
+
+    pub fn entry(&self) -> Entry {
+        Entry::new(self.mode, self.bytes.clone())
+    }
+}
+
+impl From<(Mode, BlobId)> for Version {
+    fn from((mode, blob): (Mode, BlobId)) -> Self {
+        Self { mode, blob }
+    }
+}
+
+impl From<Version> for (Mode, BlobId) {
+    fn from(version: Version) -> Self {
+        (version.mode, version.blob)
     }
 }
 
@@ -70,5 +116,20 @@ pub fn content(entry: Option<&Entry>) -> Result<Bytes> {
     match entry {
         Some(entry) => entry.blob.bytes(),
         None => Ok(Bytes::new()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_version_is_serialised_as_a_pair() {
+        let version = Entry::new(Mode::Link, "target").version();
+        let pair = (version.mode, version.blob);
+
+        assert_eq!(serde_json::json!(version), serde_json::json!(pair));
+        let stored = postcard::to_stdvec(&pair).unwrap();
+        assert_eq!(postcard::from_bytes(&stored), Ok(version));
     }
 }

@@ -17,7 +17,7 @@ pub use self::blob::{Blob, BlobStore};
 pub use self::case::case_clashes;
 pub use self::delta::{Change, Delta};
 pub use self::digest::{BlobId, Digest, Hasher, sha256, short};
-pub use self::entry::{Entry, Mode, Version, content};
+pub use self::entry::{Entry, FileContent, Mode, Version, content};
 pub use self::file_tree::Tree;
 pub use self::filter::PathFilter;
 pub use self::join::join;

@@ -8,7 +8,7 @@ use std::path::Path;
 use super::synced::Synced;
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::limits;
-use crate::project::rescue::rescue;
+use crate::project::rescue::{DisplacedFile, rescue};
 use crate::sys::batch::{self, Batch, Owner};
 use crate::sys::fs;
 use crate::text::{encoding, line_end};
@@ -81,7 +81,7 @@ pub fn publish(
         if let Some(found) = found
             && !old_ledger.contains(&Line::new(path, &found)?)
         {
-            foreign.push((path.to_string(), found));
+            foreign.push(DisplacedFile::new(path, found));
         }
     }
 
@@ -106,8 +106,8 @@ pub fn publish(
     Ok(synced)
 }
 
-fn foreign_files_error(folder: &Path, files: &[(String, Entry)]) -> Diagnostic {
-    let names = listing(files.iter().map(|(path, _)| path));
+fn foreign_files_error(folder: &Path, files: &[DisplacedFile]) -> Diagnostic {
+    let names = listing(files.iter().map(|file| &file.name));
     let message = format!("these files are not as fixstack wrote them: {names}");
     Diagnostic::finding(message)
         .in_file(folder.display())

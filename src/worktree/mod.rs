@@ -14,4 +14,5 @@ mod view;
 pub use self::folder::Worktree;
 pub use self::hand_edits::hand_edit_error;
 pub use self::plan::OnEdit;
+pub use self::products::NewFiles;
 pub use self::view::{Editing, FirstView, View};

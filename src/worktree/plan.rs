@@ -4,7 +4,7 @@ use super::folder::{Origin, Worktree};
 use super::hand_edits::{HandEdits, hand_edit_error};
 use super::state::Tracked;
 use crate::diagnostic::{Diagnostic, Result, listing};
-use crate::project::rescue::rescue;
+use crate::project::rescue::{DisplacedFile, rescue};
 use crate::sys::{batch, fs};
 use crate::tree::{Entry, Tree, TreePath, join};
 
@@ -109,7 +109,7 @@ impl Worktree {
         self.origin = Origin::Intact;
         self.is_dirty = true;
 
-        let (unknown, _products) = self.new_files()?;
+        let unknown = self.new_files()?.added;
         if unknown.is_empty() {
             return Ok(None);
         }
@@ -206,7 +206,7 @@ impl Worktree {
             if let Some(entry) = self.read(&path)?
                 && on_edit == OnEdit::Rescue
             {
-                copies.push((path.to_string(), entry));
+                copies.push(DisplacedFile::new(&path, entry));
             }
 
             // A file that is neither wanted nor tracked has no update yet.

@@ -58,6 +58,15 @@ const PROGRAM_MAGIC: &[&[u8]] = &[
     b"!<arch>\n",
 ];
 
+/// The untracked files of a tree.
+#[derive(Default)]
+pub struct NewFiles {
+    /// The files that a person added.
+    pub added: Vec<TreePath>,
+    /// The files that a build or a tool left.
+    pub products: Vec<TreePath>,
+}
+
 impl Worktree {
     /// The files in the folder that we did not write.
     pub fn untracked(&self) -> Result<BTreeSet<TreePath>> {
@@ -84,15 +93,15 @@ impl Worktree {
     /// The files that a person has changed, deleted or added.
     pub fn uncaptured(&mut self) -> Result<BTreeSet<TreePath>> {
         let edited = self.hand_edits()?.into_keys();
-        let (added, _products) = self.new_files()?;
+        let added = self.new_files()?.added;
         Ok(edited.chain(added).collect())
     }
 
     /// Splits the untracked files into those that a person added, and the products.
-    pub fn new_files(&self) -> Result<(Vec<TreePath>, Vec<TreePath>)> {
+    pub fn new_files(&self) -> Result<NewFiles> {
         let untracked = self.untracked()?;
         if untracked.is_empty() {
-            return Ok(Default::default());
+            return Ok(NewFiles::default());
         }
         let rules = self.ignore_rules(&untracked);
         let build_folders: BTreeSet<&str> = untracked
@@ -115,7 +124,7 @@ impl Worktree {
                 added.push(path.clone());
             }
         }
-        Ok((added, products))
+        Ok(NewFiles { added, products })
     }
 
     /// The tree's own `.gitignore` files, innermost first, and then the usual products.

@@ -86,7 +86,7 @@ impl PinMover<'_> {
         let digest = if source.kind == SourceKind::Archive {
             self.sources.archive_digest(&source.location)?
         } else {
-            self.sources.scan_folder(&source.location)?.1
+            self.sources.scan_folder(&source.location)?.digest
         };
         source.pin = digest.to_string();
         Ok(())
@@ -112,7 +112,7 @@ impl PinMover<'_> {
             self.refuse_newer_upstream(&source.location, &pin, before, layer)?;
 
             // A base that the user has moved in the manifest stays as it is written.
-            let (_, written) = self.project.layer(&layer.name)?;
+            let written = self.project.layer(&layer.name)?;
             let is_chosen = written.base.is_some() && layer.base != before.base;
             if !is_chosen && layer.base != base {
                 layer.base = base;

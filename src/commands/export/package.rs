@@ -16,8 +16,9 @@ use crate::model::fix::Fix;
 use crate::model::test::Test;
 use crate::model::verdict::Verdict;
 use crate::model::{CommitId, yaml};
-use crate::patch::unified;
+use crate::patch::unified::{self, LineCounts};
 use crate::render::entry::EntryView;
+use crate::render::mail::MailReader;
 use crate::runner::build::BuildReport;
 use crate::runner::proof::ProofReport;
 use crate::runner::test::TestReport;
@@ -87,7 +88,7 @@ impl Package<'_> {
     /// The view of the package, without the entries of its fixes and of those that it needs.
     pub fn view<'v>(&self, trial: Option<&Trial>) -> Result<PackageView<'v>> {
         let whole = self.whole_change();
-        let (added, removed) = unified::line_counts(&whole)?;
+        let LineCounts { added, removed } = unified::line_counts(&whole)?;
         let test_files = self.test_files()?.into_iter().map(|(name, _)| name);
         let mut view = PackageView {
             name: self.group.name.clone(),
@@ -178,7 +179,7 @@ impl Package<'_> {
             let mail = signature.mail(&fix.record.title, &fix.record.rationale, delta);
             files.push((
                 patch_name(fix),
-                Entry::new(Mode::File, mail.to_bytes(true)?),
+                Entry::new(Mode::File, mail.to_bytes(MailReader::Git)?),
             ));
         }
         Ok(files)

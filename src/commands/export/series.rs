@@ -8,7 +8,7 @@ use crate::engine::Workspace;
 use crate::evaluate::{Context, Evaluation};
 use crate::model::FixId;
 use crate::model::patch_header::status_line;
-use crate::render::mail::Mail;
+use crate::render::mail::{Mail, MailReader};
 use crate::text::lines;
 use crate::tree::{Delta, content};
 
@@ -85,8 +85,12 @@ impl Series<'_> {
                 .warn(Diagnostic::finding(message).help("use --format git"));
         }
 
-        self.exported
-            .add_file(&file, mail.to_bytes(self.format == Format::Git)?)?;
+        let reader = if self.format == Format::Git {
+            MailReader::Git
+        } else {
+            MailReader::Patch
+        };
+        self.exported.add_file(&file, mail.to_bytes(reader)?)?;
         self.exported.packages.push(PackageSummary {
             name,
             fixes: fix.into_iter().collect(),

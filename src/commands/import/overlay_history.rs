@@ -8,7 +8,7 @@ use crate::model::FixId;
 use crate::model::notes::{NoteEntry, Notes};
 use crate::source::Sources;
 use crate::stack::attribute::Revision;
-use crate::sys::git::Git;
+use crate::sys::git::{Git, PathInRepository};
 use crate::text::encoding;
 use crate::tree::{Entry, TreePath, content};
 
@@ -25,17 +25,17 @@ pub(super) fn read(
     entries: &[NoteEntry],
 ) -> Result<History> {
     let mut history = History::new();
-    let Some((git, prefix)) = Git::around(overlay)? else {
+    let Some(PathInRepository { git, prefix }) = Git::around(overlay)? else {
         return Ok(history);
     };
-    let Some((notes_git, notes_folder)) = Git::around(notes.parent().unwrap_or(overlay))? else {
+    let Some(notes_folder) = Git::around(notes.parent().unwrap_or(overlay))? else {
         return Ok(history);
     };
-    let Some(head) = git.resolve("HEAD")?.filter(|_| git == notes_git) else {
+    let Some(head) = git.resolve("HEAD")?.filter(|_| git == notes_folder.git) else {
         return Ok(history);
     };
     sources.add_repository(&git)?;
-    let notes_path = notes_folder + &notes.file_name().unwrap_or_default().to_string_lossy();
+    let notes_path = notes_folder.prefix + &notes.file_name().unwrap_or_default().to_string_lossy();
 
     for commit in sources.log(&head, &prefix, MOST_COMMITS)? {
         // The oldest commit of a shallow clone has no parent to compare with.

@@ -31,7 +31,8 @@ pub(super) fn narrow(importer: &mut Importer<'_>, files: &BTreeMap<TreePath, Ent
             continue;
         }
 
-        let (index, layer) = importer.project.layer(&step.layer.name)?;
+        let index = importer.project.layer_index(&step.layer.name)?;
+        let layer = &importer.project.manifest.layers[index];
         let mut paths = layer.paths.to_vec();
         paths.extend(
             dropped

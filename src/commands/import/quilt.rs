@@ -72,7 +72,10 @@ fn import_patch(
         Patch::parse(&shown_name, &bytes, listed.strip)?
     };
     let applied = patch.apply(tree, Strictness::Lax)?.map_err(|rejection| {
-        let problems = rejection.problems.into_iter().map(|(_, problem)| problem);
+        let problems = rejection
+            .problems
+            .into_iter()
+            .map(|problem| problem.diagnostic);
         Failure::new(problems.collect()).note("nothing was imported")
     })?;
     let delta = applied.delta;

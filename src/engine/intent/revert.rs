@@ -9,9 +9,9 @@ use crate::engine::tree_state::{self, TreeState};
 use crate::engine::workspace::Workspace;
 use crate::evaluate::{Failure, Result, lock, pins};
 use crate::limits;
-use crate::project::{Changes, Files, LOCK, Project, StoredEntry};
+use crate::project::{Changes, Files, LOCK, Project};
 use crate::sys::fs;
-use crate::tree::BlobId;
+use crate::tree::{BlobId, FileContent};
 use crate::worktree::{OnEdit, View, Worktree};
 
 pub fn revert<'a>(
@@ -64,7 +64,7 @@ fn former_files(
         if !is_as_left(&files, file)? {
             edited.push(&file.path);
         }
-        changes.set(&file.path, file.before.as_ref().map(StoredEntry::entry));
+        changes.set(&file.path, file.before.as_ref().map(FileContent::entry));
     }
 
     let description = &operation.description;
@@ -94,7 +94,7 @@ fn is_as_left(files: &Files, file: &ChangedFile) -> diagnostic::Result<bool> {
         return Ok(true);
     }
     let content = files.read_from_disk(&file.path, limits::FILE_BYTES)?;
-    Ok(content.is_some_and(|(bytes, _)| Some(BlobId::of(&bytes)) == file.after))
+    Ok(content.is_some_and(|found| Some(BlobId::of(&found.bytes)) == file.after))
 }
 
 /// Fails if patches have been changed by other means since the operation, and apply only with it.

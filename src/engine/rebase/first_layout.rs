@@ -12,14 +12,14 @@ use crate::engine::tree_state::TreeState;
 use crate::model::FixId;
 use crate::model::features::Features;
 use crate::model::lock::Pins;
-use crate::project::StoredEntry;
+use crate::tree::FileContent;
 use crate::worktree::{FirstView, View};
 
 #[derive(Deserialize)]
 pub(super) struct FirstState {
     #[serde(with = "as_json")]
     goal: FirstGoal,
-    snapshot: BTreeMap<String, StoredEntry>,
+    snapshot: BTreeMap<String, FileContent>,
     progress: Progress,
     /// The edits that a capture took from the tree.
     captured: Vec<StoredFile>,

@@ -11,10 +11,10 @@ use crate::engine::edits::fold_edits;
 use crate::engine::stored::{self, StoredFile};
 use crate::model::FixId;
 use crate::model::verdict::Outcome;
-use crate::project::{Project, StoredEntry, WORK};
+use crate::project::{Project, WORK};
 use crate::stack::{Item, ItemOutcome};
 use crate::text::merge::leftover_marker;
-use crate::tree::{Digest, Entry, content};
+use crate::tree::{Digest, Entry, FileContent, content};
 use crate::worktree::View;
 
 /// Writes the conflicts into the tree, and saves what is needed to read the resolutions.
@@ -186,7 +186,7 @@ fn decision(waiting: &Waiting, files: &[Found<'_>]) -> Result<Decision> {
         changes.push(StoredChange {
             path: open.path.clone(),
             before: open.before.clone(),
-            after: StoredEntry::new(file.entry().as_ref())?,
+            after: FileContent::of(file.entry().as_ref())?,
         });
     }
     Ok(Decision {
@@ -202,7 +202,7 @@ fn leftover(rebase: &Rebase<'_>, found: &Found<'_>) -> Result<Option<Diagnostic>
         return Ok(None);
     };
     let text_of =
-        |side: &Option<StoredEntry>| content(side.as_ref().map(StoredEntry::entry).as_ref());
+        |side: &Option<FileContent>| content(side.as_ref().map(FileContent::entry).as_ref());
     let upstream = text_of(&sides.upstream)?;
     let local = text_of(&sides.local)?;
 

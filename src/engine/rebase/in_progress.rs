@@ -18,7 +18,7 @@ use crate::model::fix::{Fix, Part};
 use crate::project::Project;
 use crate::stack::Item;
 use crate::stack::carry::Decisions;
-use crate::tree::{Delta, Digest, Hasher, Tree};
+use crate::tree::{Delta, Digest, FileContent, Hasher, Tree};
 use crate::worktree::{OnEdit, View, Worktree};
 
 pub struct Rebase<'a> {
@@ -214,7 +214,9 @@ fn without_notes(project: &Project, fix: &Fix) -> Digest {
     for part in &fix.parts {
         match part {
             Part::Diff { from, patch } => {
-                if let Ok((bytes, _)) = project.files.require(from, limits::PATCH_BYTES) {
+                if let Ok(FileContent { bytes, .. }) =
+                    project.files.require(from, limits::PATCH_BYTES)
+                {
                     hasher.field(bytes.strip_prefix(&patch.header[..]).unwrap_or(&bytes));
                 }
             }

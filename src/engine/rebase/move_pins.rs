@@ -4,7 +4,7 @@ use crate::diagnostic::Result;
 use crate::limits;
 use crate::model::lock::{Pins, SourceKind};
 use crate::project::{Changes, Project};
-use crate::tree::Entry;
+use crate::tree::{Entry, FileContent};
 
 /// The changes to the manifest, and to the file that `rev-from` names.
 pub(super) fn changes(project: &Project, new: &Pins) -> Result<Changes> {
@@ -15,7 +15,8 @@ pub(super) fn changes(project: &Project, new: &Pins) -> Result<Changes> {
     match (source.kind, &project.manifest.source.rev_from) {
         (SourceKind::Git, _) if project.rev == source.rev => {}
         (SourceKind::Git, Some(from)) => {
-            let (text, mode) = project.files.require(&from.file, limits::YAML_BYTES)?;
+            let FileContent { mode, bytes: text } =
+                project.files.require(&from.file, limits::YAML_BYTES)?;
             let span = from.find(&text)?;
             let text = [
                 &text[..span.start],

@@ -10,17 +10,17 @@ use crate::engine::stored::StoredFile;
 use crate::engine::tree_state::TreeState;
 use crate::model::FixId;
 use crate::model::verdict::Outcome;
-use crate::project::StoredEntry;
+use crate::project::rescue::DisplacedFile;
 use crate::stack::Item;
 use crate::stack::carried::OpenFile;
-use crate::tree::{Change, Delta, Digest, Entry, TreePath, Version};
+use crate::tree::{Change, Delta, Digest, Entry, FileContent, TreePath, Version};
 
 #[derive(Serialize, Deserialize)]
 pub struct State {
     #[serde(with = "as_json")]
     pub goal: Goal,
     /// The project's files when the rebase began. The user may edit records to fit the new pin.
-    pub(super) snapshot: BTreeMap<String, StoredEntry>,
+    pub(super) snapshot: BTreeMap<String, FileContent>,
     pub(super) progress: Progress,
     /// The work tree when the rebase began, with the edits that a capture took from it.
     pub(super) tree_before: TreeState,
@@ -61,8 +61,8 @@ pub(super) struct Decision {
 #[derive(Serialize, Deserialize)]
 pub(super) struct StoredChange {
     pub path: TreePath,
-    pub before: Option<StoredEntry>,
-    pub after: Option<StoredEntry>,
+    pub before: Option<FileContent>,
+    pub after: Option<FileContent>,
 }
 
 /// A layer or fix that needs a person.
@@ -82,7 +82,7 @@ pub(super) struct Open {
     /// The file's path before it was renamed.
     pub origin: TreePath,
     /// The file without the item.
-    pub before: Option<StoredEntry>,
+    pub before: Option<FileContent>,
     /// The file as the user got it.
     pub shown: Option<Version>,
     /// The two sides, if the file has conflict markers.
@@ -91,8 +91,8 @@ pub(super) struct Open {
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct StoredSides {
-    pub upstream: Option<StoredEntry>,
-    pub local: Option<StoredEntry>,
+    pub upstream: Option<FileContent>,
+    pub local: Option<FileContent>,
 }
 
 impl State {
@@ -113,7 +113,7 @@ impl State {
     pub(super) fn resolved_files(
         &self,
         is_chosen: impl Fn(&Subject, &Decision) -> bool,
-    ) -> Vec<(String, Entry)> {
+    ) -> Vec<DisplacedFile> {
         let captured = self.goal.amended_id().map(Subject::fix);
         let mut files = BTreeMap::new();
         for (subject, decision) in &self.progress.decided {
@@ -126,7 +126,10 @@ impl State {
                 }
             }
         }
-        files.into_iter().collect()
+        files
+            .into_iter()
+            .map(|(name, entry)| DisplacedFile { name, entry })
+            .collect()
     }
 }
 
@@ -145,8 +148,8 @@ impl Decision {
         for change in delta {
             changes.push(StoredChange {
                 path: change.path.clone(),
-                before: StoredEntry::new(change.before.as_ref())?,
-                after: StoredEntry::new(change.after.as_ref())?,
+                before: FileContent::of(change.before.as_ref())?,
+                after: FileContent::of(change.after.as_ref())?,
             });
         }
         Ok(Self { patch, changes })
@@ -155,8 +158,8 @@ impl Decision {
     pub fn delta(&self) -> Delta {
         let changes = self.changes.iter().map(|change| Change {
             path: change.path.clone(),
-            before: change.before.as_ref().map(StoredEntry::entry),
-            after: change.after.as_ref().map(StoredEntry::entry),
+            before: change.before.as_ref().map(FileContent::entry),
+            after: change.after.as_ref().map(FileContent::entry),
         });
         changes.collect()
     }
@@ -166,8 +169,8 @@ impl Open {
     pub fn new(file: &OpenFile) -> Result<Self> {
         let sides = match &file.sides {
             Some(sides) => Some(StoredSides {
-                upstream: StoredEntry::new(sides.upstream.as_ref())?,
-                local: StoredEntry::new(sides.local.as_ref())?,
+                upstream: FileContent::of(sides.upstream.as_ref())?,
+                local: FileContent::of(sides.local.as_ref())?,
             }),
             None => None,
         };
@@ -175,7 +178,7 @@ impl Open {
             item: file.item.clone(),
             path: file.path.clone(),
             origin: file.origin.clone(),
-            before: StoredEntry::new(file.before.as_ref())?,
+            before: FileContent::of(file.before.as_ref())?,
             shown: file.shown.as_ref().map(Entry::version),
             sides,
         })

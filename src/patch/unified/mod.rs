@@ -13,4 +13,4 @@ mod write;
 
 pub use self::apply::Strictness;
 pub use self::patch::Patch;
-pub use self::write::{hunk_header, line_counts, write, write_hunks};
+pub use self::write::{LineCounts, hunk_header, line_counts, write, write_hunks};

@@ -15,10 +15,7 @@ fn patched_tree(patch: &[u8], tree: &Tree) -> Result<Tree, String> {
         Patch::parse("p", patch, 1).and_then(|patch| patch.apply(tree, Strictness::Strict));
     match outcome {
         Ok(Ok(applied)) => Ok(tree.with(&applied.delta)),
-        Ok(Err(rejection)) => {
-            let (_, problem) = &rejection.problems[0];
-            Err(problem.message.clone())
-        }
+        Ok(Err(rejection)) => Err(rejection.problems[0].diagnostic.message.clone()),
         Err(error) => Err(error.message.clone()),
     }
 }

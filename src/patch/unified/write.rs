@@ -164,8 +164,14 @@ pub fn hunk_header(region: &Region) -> String {
     format!("@@ -{} +{} @@", range(&region.old), range(&region.new))
 }
 
-/// The number of lines that the delta adds to text files, and the number that it removes.
-pub fn line_counts(delta: &Delta) -> Result<(usize, usize)> {
+/// The size of a change.
+pub struct LineCounts {
+    pub added: usize,
+    pub removed: usize,
+}
+
+/// Counts the lines that the delta adds to text files and removes from them.
+pub fn line_counts(delta: &Delta) -> Result<LineCounts> {
     let mut added = 0;
     let mut removed = 0;
     for change in delta {
@@ -179,5 +185,5 @@ pub fn line_counts(delta: &Delta) -> Result<(usize, usize)> {
             removed += region.old.len();
         }
     }
-    Ok((added, removed))
+    Ok(LineCounts { added, removed })
 }

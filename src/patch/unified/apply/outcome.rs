@@ -1,6 +1,7 @@
 //! What comes of applying a patch, and the tally that leads there.
 
 use crate::diagnostic::{Diagnostic, Place};
+use crate::patch::problem::FileProblem;
 use crate::patch::unified::patch::Patch;
 use crate::tree::{Delta, TreePath};
 
@@ -18,15 +19,15 @@ pub struct Applied {
 pub struct Rejection {
     /// Whether the tree already holds the whole change.
     pub is_present: bool,
-    /// A problem for each hunk or file that does not fit, with the path of its file.
-    pub problems: Vec<(TreePath, Diagnostic)>,
+    /// A problem for each hunk or file that does not fit.
+    pub problems: Vec<FileProblem>,
 }
 
 /// What has fitted so far, and what has not. Work goes on after a problem, to find them all.
 pub struct Tally<'a> {
     patch_name: &'a str,
     warnings: Vec<Diagnostic>,
-    problems: Vec<(TreePath, Diagnostic)>,
+    problems: Vec<FileProblem>,
     /// The number of problems that are changes which the tree has already.
     already_present: usize,
     /// Whether some hunk or file has fitted.
@@ -60,8 +61,10 @@ impl<'a> Tally<'a> {
 
     /// Notes that the change to `path` at this line of the patch does not fit.
     pub fn reject(&mut self, path: &TreePath, line: usize, problem: Diagnostic) {
-        let problem = problem.at(self.place(line));
-        self.problems.push((path.clone(), problem));
+        self.problems.push(FileProblem {
+            path: path.clone(),
+            diagnostic: problem.at(self.place(line)),
+        });
     }
 
     /// Notes that `path` already has the change that a message calls `what`.
