@@ -7,7 +7,7 @@ use crate::model::features::{self, Features};
 use crate::model::fix::Fix;
 use crate::model::upstream::Status;
 use crate::output::Output;
-use crate::project::{PAGE, Project};
+use crate::project::{LOCAL_FIXES_MD, Project};
 
 pub fn run(context: &Context) -> Result<Output> {
     let workspace = Workspace::to_read(context)?;
@@ -35,7 +35,7 @@ pub fn run(context: &Context) -> Result<Output> {
         return Ok(output.with_errors(errors));
     }
     let records = count(project.fixes.len(), "record");
-    Ok(output.with_message(format!("{records}, the lock and {PAGE} agree")))
+    Ok(output.with_message(format!("{records}, the lock and {LOCAL_FIXES_MD} agree")))
 }
 
 /// An error for a fix that nothing applies, or that only holds what an import could not explain.

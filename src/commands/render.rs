@@ -3,7 +3,7 @@
 use crate::engine::{Proposal, Workspace, intent};
 use crate::evaluate::{Context, Result, staleness};
 use crate::output::Output;
-use crate::project::PAGE;
+use crate::project::LOCAL_FIXES_MD;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,7 +23,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     if !output.errors.is_empty() {
         return Ok(output);
     }
-    Ok(output.with_message(format!("{PAGE} is up to date")))
+    Ok(output.with_message(format!("{LOCAL_FIXES_MD} is up to date")))
 }
 
 fn check(context: &Context) -> Result<Output> {

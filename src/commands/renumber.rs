@@ -15,7 +15,7 @@ use crate::model::record::{PatchSpec, Record};
 use crate::model::yaml::Document;
 use crate::model::{FixId, fix};
 use crate::output::Output;
-use crate::project::{Changes, FIXES, Files, PAGE, RecordFile, record_files};
+use crate::project::{Changes, FIXES, Files, LOCAL_FIXES_MD, RecordFile, record_files};
 use crate::tree::{Entry, FileContent};
 
 #[derive(clap::Args)]
@@ -116,7 +116,7 @@ impl Records {
     /// The records that must give up their numbers. A number stays with the record that
     /// LOCAL_FIXES.md already shows under it.
     fn duplicates(&self) -> diagnostic::Result<Vec<&RecordFile>> {
-        let page = self.files.text(PAGE)?.unwrap_or_default();
+        let page = self.files.text(LOCAL_FIXES_MD)?.unwrap_or_default();
         let is_shown = |record: &RecordFile| {
             let own = self
                 .document(record)

@@ -11,8 +11,8 @@ use super::tree_state::TreeState;
 use super::workspace::Workspace;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::project::{self, WORK};
+use crate::sys::checksummed::{self, Layout};
 use crate::sys::fs::{self, Stat};
-use crate::sys::sealed::{self, Layout};
 use crate::tree::{BlobId, Digest, FileContent, TreePath, Version};
 
 /// The log keeps at most this many operations.
@@ -177,7 +177,7 @@ pub(super) fn newest_id(root: &Path) -> Result<u64> {
 }
 
 pub(super) fn read(root: &Path, id: u64) -> Option<Operation> {
-    sealed::load(&root.join(file(id))).intact()
+    checksummed::load(&root.join(file(id))).intact()
 }
 
 /// The path of an operation's file, from the project's root.

@@ -16,7 +16,7 @@ use crate::limits;
 use crate::model::notes::GENERATED_MARK;
 use crate::project::journal::{self, Durability};
 use crate::project::rescue::DisplacedFile;
-use crate::project::{Changes, Files, LOCK, PAGE, Project, WORK};
+use crate::project::{Changes, Files, LOCAL_FIXES_MD, LOCK, Project, WORK};
 use crate::render::LOCAL_FIXES;
 use crate::sys::fs;
 use crate::tree::{Digest, Entry, FileContent, Mode};
@@ -81,11 +81,11 @@ impl<'a> Transaction<'a> {
         transaction.durability = Durability::Flushed;
 
         let page = project.local_fixes(&lock)?;
-        let old_page = project.files.text(PAGE)?;
+        let old_page = project.files.text(LOCAL_FIXES_MD)?;
         if old_page.as_ref() == Some(&page) {
             return Ok(transaction);
         }
-        transaction.files.changes.write(PAGE, page);
+        transaction.files.changes.write(LOCAL_FIXES_MD, page);
 
         // Only the project's own template can give a page of ours without our mark.
         if let Some(old_page) = old_page
@@ -93,7 +93,9 @@ impl<'a> Transaction<'a> {
             && !project.files.exists(LOCAL_FIXES.file)
         {
             let copy = Entry::new(Mode::File, old_page);
-            transaction.displaced.push(DisplacedFile::new(PAGE, copy));
+            transaction
+                .displaced
+                .push(DisplacedFile::new(LOCAL_FIXES_MD, copy));
         }
         Ok(transaction)
     }

@@ -11,7 +11,7 @@ use crate::limits;
 use crate::model::evidence;
 use crate::project::access::{self, ProjectLock};
 use crate::project::rescue::{DisplacedFile, rescue};
-use crate::project::{self, Files, PAGE, Project, WORK};
+use crate::project::{self, Files, LOCAL_FIXES_MD, Project, WORK};
 use crate::sys::progress::Silent;
 use crate::tree::TreePath;
 use crate::worktree::Worktree;
@@ -36,7 +36,7 @@ impl Workspace {
             // Each file is read once, so reading these now keeps them in step with the records.
             // An error comes again where the file is needed.
             let project = workspace.project()?;
-            for file in [PAGE, evidence::FILE] {
+            for file in [LOCAL_FIXES_MD, evidence::FILE] {
                 _ = project.files.read(file, limits::LOCK_BYTES);
             }
             Ok(())

@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use crate::diagnostic::Result;
 use crate::model::features::Features;
 use crate::project::{Files, Input, LOCK, WORK};
+use crate::sys::checksummed;
 use crate::sys::fs::Stat;
-use crate::sys::sealed;
 use crate::tree::Digest;
 
 /// What an evaluation came to.
@@ -37,7 +37,7 @@ struct CacheFile {
 
 /// The last evaluation, if it was for these features and none of its inputs has changed.
 pub fn look_up(root: &Path, features: &Features) -> Option<Cached> {
-    let stored: CacheFile = sealed::load(&path(root)).intact()?;
+    let stored: CacheFile = checksummed::load(&path(root)).intact()?;
     let is_unchanged = |input: &Input| Stat::of_target(&root.join(&input.name)) == input.stat;
 
     let is_valid = stored.program == program()
@@ -66,7 +66,7 @@ pub fn store(files: &Files, started: SystemTime, result: Cached) -> Result<()> {
         lock_checksum: lock_checksum(files.root()),
         result,
     };
-    sealed::save(&path(files.root()), &stored)
+    checksummed::save(&path(files.root()), &stored)
 }
 
 fn path(root: &Path) -> PathBuf {

@@ -79,7 +79,7 @@ impl PinHistory {
             to: to.commit.clone(),
             range: CommitRange {
                 layer: (name != SOURCE).then(|| name.to_owned()),
-                commits: sources.waypoints(&from.commit, &commits)?,
+                commits: sources.first_parent_commits(&from.commit, &commits)?,
                 ..CommitRange::default()
             },
             commits,

@@ -4,7 +4,7 @@ use super::pins;
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::model::features;
 use crate::model::lock::Lock;
-use crate::project::{LOCK, PAGE, Project};
+use crate::project::{LOCAL_FIXES_MD, LOCK, Project};
 use crate::source::Sources;
 
 const RELOCK: &str = "run `fixstack verify` or `fixstack render`, and commit the result";
@@ -26,9 +26,13 @@ pub fn findings(project: &Project, sources: &Sources) -> Result<Vec<Diagnostic>>
 /// A finding if LOCAL_FIXES.md is not what the records and this lock give.
 pub fn of_local_fixes(project: &Project, lock: &Lock) -> Result<Option<Diagnostic>> {
     let wanted = project.local_fixes(lock)?;
-    let Some(found) = project.files.text(PAGE)? else {
-        let finding = Diagnostic::finding(format!("{PAGE} is missing"));
-        return Ok(Some(finding.in_file(PAGE).help("run `fixstack render`")));
+    let Some(found) = project.files.text(LOCAL_FIXES_MD)? else {
+        let finding = Diagnostic::finding(format!("{LOCAL_FIXES_MD} is missing"));
+        return Ok(Some(
+            finding
+                .in_file(LOCAL_FIXES_MD)
+                .help("run `fixstack render`"),
+        ));
     };
     if wanted == found {
         return Ok(None);
@@ -36,8 +40,8 @@ pub fn of_local_fixes(project: &Project, lock: &Lock) -> Result<Option<Diagnosti
 
     let pairs = wanted.lines().zip(found.lines());
     let equal_lines = pairs.take_while(|(wanted, found)| wanted == found).count();
-    let finding = Diagnostic::finding(format!("{PAGE} is not what the records give"))
-        .at(Place::at(PAGE, equal_lines + 1, 1))
+    let finding = Diagnostic::finding(format!("{LOCAL_FIXES_MD} is not what the records give"))
+        .at(Place::at(LOCAL_FIXES_MD, equal_lines + 1, 1))
         .help("make the change in the record or in fixes/notes.md, then run `fixstack render`");
     Ok(Some(finding))
 }

@@ -13,9 +13,9 @@ use super::rescue::{DisplacedFile, rescue};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
 use crate::sys::batch::{self, Batch, Owner};
+use crate::sys::checksummed::{self, Loaded};
 use crate::sys::fs;
 use crate::sys::lock::FolderLock;
-use crate::sys::sealed::{self, Loaded};
 use crate::tree::{BlobId, Entry, FileContent};
 
 /// Whether a change must outlast a power cut.
@@ -54,7 +54,7 @@ pub fn commit(files: &Files, durability: Durability) -> Result<()> {
 
     let _readers_wait = FolderLock::exclusive(&root.join(WORK));
     let journal = path(root);
-    sealed::save(&journal, &writes)?;
+    checksummed::save(&journal, &writes)?;
 
     // Until a file is put in place, the change can still be given up whole.
     let entries = entries(&writes);
@@ -80,7 +80,7 @@ pub fn commit(files: &Files, durability: Durability) -> Result<()> {
 /// Finishes an interrupted change. A file that was edited since is saved first, with a warning.
 pub fn recover(root: &Path) -> Result<Option<Diagnostic>> {
     let journal = path(root);
-    let writes: Vec<Write> = match sealed::load(&journal) {
+    let writes: Vec<Write> = match checksummed::load(&journal) {
         Loaded::Missing => return Ok(None),
         Loaded::Intact(writes, _) => writes,
         Loaded::Damaged => {

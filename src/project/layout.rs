@@ -9,7 +9,7 @@ pub const LOCK: &str = "fixstack.lock";
 /// The settings of one machine, which are not committed.
 pub const HOST: &str = "fixstack.local.yaml";
 /// The generated page that describes the fixes.
-pub const PAGE: &str = "LOCAL_FIXES.md";
+pub const LOCAL_FIXES_MD: &str = "LOCAL_FIXES.md";
 /// The folder of records.
 pub const FIXES: &str = "fixes";
 /// The folder for all that is not committed.

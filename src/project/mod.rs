@@ -17,6 +17,6 @@ mod test_files;
 pub use self::changes::Changes;
 pub use self::files::{Files, Input};
 pub use self::host::read_host;
-pub use self::layout::{FIXES, HOST, LOCK, MANIFEST, PAGE, WORK, find_root};
+pub use self::layout::{FIXES, HOST, LOCAL_FIXES_MD, LOCK, MANIFEST, WORK, find_root};
 pub use self::loaded::Project;
 pub use self::records::{RecordFile, record_files};

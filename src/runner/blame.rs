@@ -3,7 +3,7 @@
 use super::errors::BuildError;
 use crate::diagnostic::Result;
 use crate::stack::Stack;
-use crate::stack::history::Waypoint;
+use crate::stack::history::FirstParentCommit;
 use crate::stack::suspects::{FailingLine, Suspects};
 use crate::tree::{Tree, TreePath, content};
 
@@ -33,13 +33,13 @@ fn owner(stack: &Stack, path: &TreePath, line: usize) -> Result<String> {
 pub fn with_likely_commits(
     errors: &[BuildError],
     tree: &Tree,
-    waypoints: &[Waypoint],
+    commits: &[FirstParentCommit],
 ) -> Result<Vec<BuildError>> {
     let paths: Vec<TreePath> = errors
         .iter()
         .filter_map(|error| error.path.clone())
         .collect();
-    let suspects = Suspects::new(waypoints, &paths)?;
+    let suspects = Suspects::new(commits, &paths)?;
 
     let mut errors = errors.to_vec();
     for error in &mut errors {

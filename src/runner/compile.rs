@@ -12,7 +12,7 @@ use super::stamp::Stamp;
 use crate::diagnostic::Result;
 use crate::limits;
 use crate::sys::process::{Exit, Finished};
-use crate::sys::{fs, sealed};
+use crate::sys::{checksummed, fs};
 use crate::text::encoding;
 use crate::tree::{Hasher, sha256};
 
@@ -106,7 +106,7 @@ fn compile_if_stale(
         .value(&flags)
         .finish();
 
-    let stamp: Option<Stamp> = sealed::load(&stamp_file).intact();
+    let stamp: Option<Stamp> = checksummed::load(&stamp_file).intact();
     if stamp.is_some_and(|stamp| stamp.is_current(folder, &command_digest, &unit.object)) {
         return Ok(None);
     }
@@ -127,7 +127,7 @@ fn compile_if_stale(
     {
         let rule = encoding::lossy(&rule);
         let stamp = Stamp::new(folder, command_digest, &unit.object, &rule);
-        sealed::save(&stamp_file, &stamp)?;
+        checksummed::save(&stamp_file, &stamp)?;
     }
     Ok(Some(finished))
 }

@@ -12,8 +12,8 @@ use super::test_job::TestJob;
 use super::test_run::TestRun;
 use crate::diagnostic::Result;
 use crate::model::verdict::Verdict;
+use crate::sys::checksummed;
 use crate::sys::fs::{self, Stat};
-use crate::sys::sealed;
 use crate::tree::{Digest, Hasher, Tree};
 
 /// The cache starts afresh when it holds more passes than this.
@@ -63,7 +63,7 @@ impl PassCache {
         let mut build_scripts = steps.iter().filter_map(|step| step.run.as_deref());
         Ok(Some(Self {
             surroundings: surroundings(folder, tree, digest)?,
-            passes: sealed::load(&file).intact().unwrap_or_default(),
+            passes: checksummed::load(&file).intact().unwrap_or_default(),
             file,
             may_reuse: matches!(reuse, Reuse::Allowed { .. }),
             build_reaches_out: build_scripts.any(reaches_out),
@@ -85,7 +85,7 @@ impl PassCache {
                 self.passes.remove(key);
             }
         }
-        sealed::save(&self.file, &self.passes)
+        checksummed::save(&self.file, &self.passes)
     }
 
     /// The key of a test's pass, or `None` if the test may depend on more than we can see.

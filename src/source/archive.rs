@@ -13,7 +13,7 @@ use super::unpack::unpack;
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::model::lock::SourcePin;
 use crate::model::manifest::check_argument;
-use crate::sys::{fs, sealed};
+use crate::sys::{checksummed, fs};
 use crate::tree::{Blob, Digest, Entry, Hasher, Tree, TreePath};
 
 /// Gets archives, and makes trees of them.
@@ -51,11 +51,11 @@ impl Archives {
         let pack = cache_entry.with_added_extension("pack");
         let _lock = self.cache.lock(&cache_entry)?;
 
-        let members = match sealed::load(&index).intact() {
+        let members = match checksummed::load(&index).intact() {
             Some(members) if pack.is_file() => members,
             _ => {
                 let members = self.obtain_and_unpack(pin, &pack)?;
-                sealed::save(&index, &members)?;
+                checksummed::save(&index, &members)?;
                 members
             }
         };

@@ -17,8 +17,8 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
 use crate::model::lock::SourcePin;
 use crate::project::WORK;
+use crate::sys::checksummed;
 use crate::sys::fs::{self, Stat};
-use crate::sys::sealed;
 use crate::tree::{Blob, BlobId, BlobStore, Digest, Entry, Mode, Tree, TreePath, short};
 
 const CHANGED_FOLDER_HELP: &str =
@@ -110,7 +110,7 @@ impl Folders {
                 .iter()
                 .map(|(path, entry)| ListedFile::new(path.clone(), entry))
                 .collect();
-            sealed::save(&self.kept_folder().join(&pin.pin), &files)?;
+            checksummed::save(&self.kept_folder().join(&pin.pin), &files)?;
         }
         Ok(())
     }
@@ -134,7 +134,8 @@ impl Folders {
         let index_path = self
             .cache
             .path(CacheArea::Folders, &folder.to_string_lossy());
-        let old_index: Vec<IndexedFile> = sealed::load(&index_path).intact().unwrap_or_default();
+        let old_index: Vec<IndexedFile> =
+            checksummed::load(&index_path).intact().unwrap_or_default();
 
         let now = SystemTime::now();
         let found: Vec<Option<IndexedFile>> = fs::walk(folder, &|inner| inner == WORK)?
@@ -147,7 +148,7 @@ impl Folders {
         if index != old_index
             && let Ok(_lock) = self.cache.lock(&index_path)
         {
-            _ = sealed::save(&index_path, &index);
+            _ = checksummed::save(&index_path, &index);
         }
         Ok(index)
     }
@@ -171,7 +172,7 @@ impl Folders {
     }
 
     fn load_kept_listing(&self, pin: &SourcePin) -> Option<Vec<ListedFile>> {
-        sealed::load(&self.kept_folder().join(&pin.pin)).intact()
+        checksummed::load(&self.kept_folder().join(&pin.pin)).intact()
     }
 
     fn keep_copy(&self, blob: &Blob) -> Result<()> {

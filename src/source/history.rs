@@ -10,7 +10,7 @@ use super::{git_commit, git_tree};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::model::CommitId;
 use crate::model::commit::Commit;
-use crate::stack::history::Waypoint;
+use crate::stack::history::FirstParentCommit;
 use crate::sys::git::Git;
 
 /// The merge base of two commits. A shallow clone that finds none proves nothing, and is an error.
@@ -68,18 +68,18 @@ pub fn log(objects: &Objects, tip: &CommitId, path: &str, most: usize) -> Result
 }
 
 /// The steps from `old` to the last commit of `range`, along first parents.
-pub fn first_parent_changes(
+pub fn first_parent_commits(
     objects: &Arc<Objects>,
     old: &CommitId,
     range: &[Commit],
-) -> Result<Vec<Waypoint>> {
+) -> Result<Vec<FirstParentCommit>> {
     let mut ids = first_parents_newest_first(range);
     ids.push(old);
     ids.reverse();
 
     ids.par_windows(2)
         .map(|pair| {
-            Ok(Waypoint {
+            Ok(FirstParentCommit {
                 commit: pair[1].clone(),
                 delta: git_tree::diff(objects, Some(pair[0]), pair[1])?,
             })

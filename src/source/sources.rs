@@ -15,7 +15,7 @@ use crate::diagnostic::Result;
 use crate::model::CommitId;
 use crate::model::commit::Commit;
 use crate::model::lock::{SourceKind, SourcePin};
-use crate::stack::history::Waypoint;
+use crate::stack::history::FirstParentCommit;
 use crate::sys::git::Git;
 use crate::sys::progress::Progress;
 use crate::tree::{Delta, Digest, Tree, TreePath};
@@ -126,8 +126,12 @@ impl Sources {
     }
 
     /// The change of each commit on the first-parent line of a range that starts at `old`.
-    pub fn waypoints(&self, old: &CommitId, range: &[Commit]) -> Result<Vec<Waypoint>> {
-        history::first_parent_changes(&self.objects, old, range)
+    pub fn first_parent_commits(
+        &self,
+        old: &CommitId,
+        range: &[Commit],
+    ) -> Result<Vec<FirstParentCommit>> {
+        history::first_parent_commits(&self.objects, old, range)
     }
 
     /// The sha256 of an archive that is about to be pinned.

@@ -16,7 +16,7 @@ use crate::model::{CommitId, FixId};
 use crate::tree::{Change, Delta, Tree, TreePath};
 
 /// A commit on the first-parent line, and what it changed.
-pub struct Waypoint {
+pub struct FirstParentCommit {
     pub commit: CommitId,
     pub delta: Delta,
 }
@@ -27,7 +27,7 @@ pub struct CommitRange {
     /// The layer whose fork moves, or None for the pin.
     pub layer: Option<String>,
     /// The first-parent commits, oldest first.
-    pub commits: Vec<Waypoint>,
+    pub commits: Vec<FirstParentCommit>,
     /// The fixes that upstream takes within the range.
     pub absorbed: BTreeMap<FixId, Absorption>,
 }
@@ -105,7 +105,7 @@ impl CommitRange {
             item,
             path: path.clone(),
         };
-        let changes_file = |commit: &Waypoint| commit.delta.get(path).is_some();
+        let changes_file = |commit: &FirstParentCommit| commit.delta.get(path).is_some();
 
         let mut causes = BTreeMap::new();
         let trees = self.trees(stack, BTreeSet::from([path.clone()]));

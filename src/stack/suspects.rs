@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::history::Waypoint;
+use super::history::FirstParentCommit;
 use crate::cxx::lexer::{Kind, Language, Source, is_word_byte};
 use crate::diagnostic::Result;
 use crate::model::CommitId;
@@ -43,9 +43,9 @@ pub struct Suspects<'a> {
 
 impl<'a> Suspects<'a> {
     /// Reads what the commits changed in headers, and in the files that fail.
-    pub fn new(commits: &'a [Waypoint], failing: &[TreePath]) -> Result<Self> {
+    pub fn new(commits: &'a [FirstParentCommit], failing: &[TreePath]) -> Result<Self> {
         let mut relevant = Vec::new();
-        for Waypoint { commit, delta } in commits {
+        for FirstParentCommit { commit, delta } in commits {
             for change in delta {
                 if is_header(&change.path) || failing.contains(&change.path) {
                     relevant.push((commit, change));

@@ -6,8 +6,8 @@ use super::state::{State, Tracked};
 use super::view::View;
 use crate::diagnostic::Result;
 use crate::sys::batch;
+use crate::sys::checksummed::Loaded;
 use crate::sys::fs::{self, Stat};
-use crate::sys::sealed::Loaded;
 use crate::tree::{Digest, Entry, Tree, TreePath, Version, join, sha256};
 
 /// What is known of how a folder came by its files.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::ledger::LEDGER;
 use crate::diagnostic::Result;
 use crate::model::evidence;
-use crate::project::{FIXES, HOST, LOCK, MANIFEST, PAGE, Project, WORK};
+use crate::project::{FIXES, HOST, LOCAL_FIXES_MD, LOCK, MANIFEST, Project, WORK};
 use crate::sys::fs;
 use crate::tree::{Entry, TreePath};
 
@@ -15,7 +15,7 @@ const RESERVED: [&str; 9] = [
     "UPSTREAM",
     "README.md",
     "CORE_RESIDUAL.diff",
-    PAGE,
+    LOCAL_FIXES_MD,
     LEDGER,
     MANIFEST,
     LOCK,

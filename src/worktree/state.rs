@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::view::{FirstView, View};
 use crate::diagnostic::Result;
+use crate::sys::checksummed::{Layout, Loaded};
 use crate::sys::fs::Stat;
-use crate::sys::sealed::{Layout, Loaded};
 use crate::tree::{Digest, Entry, TreePath, Version};
 
 /// A file that we wrote.

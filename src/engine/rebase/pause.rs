@@ -6,8 +6,8 @@ use super::first_layout::FirstState;
 use super::goal::Command;
 use super::state::State;
 use crate::diagnostic::{Diagnostic, Result};
+use crate::sys::checksummed::{Layout, Loaded};
 use crate::sys::fs;
-use crate::sys::sealed::{Layout, Loaded};
 
 /// The file's path from the project's root.
 pub(super) const FILE: &str = ".fixstack/state/session";

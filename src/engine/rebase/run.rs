@@ -213,7 +213,7 @@ impl Run {
             }
         }
 
-        let commits = sources.waypoints(from, &sources.range(from, &history.to)?)?;
+        let commits = sources.first_parent_commits(from, &sources.range(from, &history.to)?)?;
         runner::with_likely_commits(errors, &evaluation.stack.tree, &commits)
     }
 }
