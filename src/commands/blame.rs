@@ -23,11 +23,11 @@ pub struct Args {
 #[derive(Serialize)]
 struct Blame {
     path: TreePath,
-    lines: Vec<Line>,
+    lines: Vec<BlamedLine>,
 }
 
 #[derive(Serialize)]
-struct Line {
+struct BlamedLine {
     line: usize,
     /// `upstream`, `layer NAME` or `fix N`.
     owner: String,
@@ -51,16 +51,16 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     let text = entry.blob.bytes()?;
     let mut lines = Vec::new();
     for (owner, text) in stack.blame(&path)?.into_iter().zip(lines::split(&text)) {
-        lines.push(Line::new(lines.len() + 1, owner, text));
+        lines.push(BlamedLine::new(lines.len() + 1, owner, text));
     }
 
-    let rows: Vec<_> = lines.iter().map(Line::row).collect();
+    let rows: Vec<_> = lines.iter().map(BlamedLine::row).collect();
     Ok(output
         .with_detail("blame", &Blame { path, lines })
         .with_lines(table(&rows)))
 }
 
-impl Line {
+impl BlamedLine {
     fn new(number: usize, owner: Option<Item>, text: &[u8]) -> Self {
         Self {
             line: number,

@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use crate::diagnostic::{Diagnostic, listing};
 use crate::engine::edits::{fold_edits, refuse_markers, refuse_retired};
-use crate::engine::rebase::{self, Amended, Command, Goal, Rebase, RunOptions, State, pause};
+use crate::engine::rebase::{
+    self, Amended, Rebase, RebaseKind, RebaseState, Request, RunOptions, pause,
+};
 use crate::engine::stored::{self, StoredFile};
 use crate::engine::{Workspace, intent};
 use crate::evaluate::{Context, Result, pins};
@@ -41,8 +43,8 @@ pub struct Args {
 pub fn run(context: &Context, args: &Args) -> Result<Output> {
     let workspace = Workspace::to_write(context)?;
     if args.abort {
-        let tree = rebase::abort(&workspace, Command::Capture)?;
-        return Ok(output::rebase::aborted(Command::Capture, tree));
+        let tree = rebase::abort(&workspace, RebaseKind::Capture)?;
+        return Ok(output::rebase::aborted(RebaseKind::Capture, tree));
     }
 
     match pause::load(workspace.root())? {
@@ -83,17 +85,23 @@ fn begin(workspace: &Workspace, args: &Args) -> Result<Output> {
         );
     }
 
-    let own = stack.step(fix.id).map(|step| step.delta.clone());
+    let own_change = stack.step(fix.id).map(|step| step.delta.clone());
     let before = stack.before(fix.id);
-    let delta = fold_edits(fix.id, &edits, &shown, &before, &own.unwrap_or_default())?;
-    let goal = Goal {
+    let delta = fold_edits(
+        fix.id,
+        &edits,
+        &shown,
+        &before,
+        &own_change.unwrap_or_default(),
+    )?;
+    let request = Request {
         old: pins.clone(),
         new: pins,
         features: view.features.clone(),
         verify: None,
         amended: Some(Amended { id: fix.id, view }),
     };
-    let mut rebase = Rebase::new(workspace, goal)?;
+    let mut rebase = Rebase::new(workspace, request)?;
     rebase.capture(fix.id, &delta, files, &shown)?;
 
     let run = rebase::run(rebase, &RunOptions::default())?;
@@ -102,16 +110,16 @@ fn begin(workspace: &Workspace, args: &Args) -> Result<Output> {
 
 /// Resumes a stopped capture. A plain `capture` also gives the edits of a stopped bump's tree to a
 /// fix, which is how one mends a bump that does not build.
-fn go_on(workspace: &Workspace, state: State, args: &Args) -> Result<Output> {
+fn go_on(workspace: &Workspace, state: RebaseState, args: &Args) -> Result<Output> {
     let mut accepted = args.accept.clone();
     if args.resume || !accepted.is_empty() {
-        pause::require_owner(&state, Command::Capture)?;
+        pause::require_owner(&state, RebaseKind::Capture)?;
     } else if let Some(id) = chosen_fix(&*workspace.project()?, workspace.worktree().view(), args)?
-        && state.goal.amended_id() != Some(id)
+        && state.request.amended_id() != Some(id)
     {
         accepted.push(id.to_string());
     }
-    let is_bump = state.goal.command() == Command::Bump;
+    let is_bump = state.request.command() == RebaseKind::Bump;
     let report_file = is_bump.then(|| workspace.bump_report_file());
 
     let options = RunOptions {
@@ -126,7 +134,8 @@ fn go_on(workspace: &Workspace, state: State, args: &Args) -> Result<Output> {
     )?)
 }
 
-/// The fix that the arguments name, or else the one being edited, or else a new one without a patch.
+/// The fix that the arguments name, or else the one being edited, or else the last if it is a
+/// draft.
 fn chosen_fix(project: &Project, view: &View, args: &Args) -> Result<Option<FixId>> {
     if args.id.is_some() {
         return Ok(args.id);

@@ -15,25 +15,25 @@ use crate::sys::git::Git;
 
 static EXAMPLE: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/example");
 
-const STEPS: [Step; 5] = [
-    Step {
+const STEPS: [DemoStep; 5] = [
+    DemoStep {
         purpose: "Apply four fixes to release 1 of a small C++ library, build it, and run each \
             fix's tests",
         command: "verify",
     },
-    Step {
+    DemoStep {
         purpose: "Carry them to release 2",
         command: "bump v2",
     },
-    Step {
+    DemoStep {
         purpose: "Prove that each fix is still needed: its tests must fail without it",
         command: "verify --prove --record",
     },
-    Step {
+    DemoStep {
         purpose: "Package the candidates for upstream",
         command: "export --out packages",
     },
-    Step {
+    DemoStep {
         purpose: "Put it all on one page",
         command: "report --html report.html",
     },
@@ -59,7 +59,7 @@ pub struct Args {
     folder: Option<PathBuf>,
 }
 
-pub struct Step {
+pub struct DemoStep {
     pub purpose: &'static str,
     /// The command line, without the program's name.
     pub command: &'static str,
@@ -73,7 +73,7 @@ struct Release {
 }
 
 #[derive(Serialize)]
-struct Detail {
+struct DemoDetail {
     folder: String,
     steps: Vec<StepDetail>,
 }
@@ -88,7 +88,7 @@ struct StepDetail {
 pub fn run(
     context: &Context,
     args: &Args,
-    run_step: &dyn Fn(&Context, &Step) -> Answer,
+    run_step: &dyn Fn(&Context, &DemoStep) -> Answer,
 ) -> Result<Output> {
     let folder = new_folder(context, args)?;
     write_example(&folder)?;
@@ -110,20 +110,20 @@ pub fn run(
             report: serde_json::to_value(answer.envelope()).unwrap_or_default(),
         });
 
-        let own = answer.output;
-        if !own.errors.is_empty() {
-            output.errors = own.errors;
+        let result = answer.output;
+        if !result.errors.is_empty() {
+            output.errors = result.errors;
             break;
         }
         if step.command.starts_with("verify") {
-            if own.build.result == Verdict::NotRun {
-                let reason = own.build.reason.unwrap_or_default();
+            if result.build.result == Verdict::NotRun {
+                let reason = result.build.reason.unwrap_or_default();
                 let error = Diagnostic::environment(format!("the demo cannot build: {reason}"));
                 return Err(error.help("install a C++ compiler").into());
             }
-            output.fixes = own.fixes;
-            output.build = own.build;
-            output.tree = own.tree;
+            output.fixes = result.fixes;
+            output.build = result.build;
+            output.tree = result.tree;
         }
     }
 
@@ -133,7 +133,7 @@ pub fn run(
             "The project is in {folder}: read LOCAL_FIXES.md, fixes/ and packages/ there."
         )]);
     }
-    Ok(output.with_detail("demo", &Detail { folder, steps }))
+    Ok(output.with_detail("demo", &DemoDetail { folder, steps }))
 }
 
 fn new_folder(context: &Context, args: &Args) -> diagnostic::Result<PathBuf> {

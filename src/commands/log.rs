@@ -3,14 +3,14 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::engine::log::{self, Direction, Log, Operation};
+use crate::engine::log::{self, Direction, Operation, OperationLog};
 use crate::evaluate::{Context, Result};
 use crate::output::Output;
 use crate::output::table::table;
 use crate::project::access;
 
 #[derive(Serialize)]
-struct Entry<'a> {
+struct LogEntry<'a> {
     id: u64,
     description: String,
     /// The time, in RFC 3339.
@@ -22,7 +22,7 @@ struct Entry<'a> {
 pub fn run(context: &Context) -> Result<Output> {
     let root = log::find_root(&context.folder)?;
     let log = access::between_changes(&root, context.progress, &context.warnings, || {
-        Log::read(&root)
+        OperationLog::read(&root)
     })?;
     context.warnings.extend(log.damage());
 
@@ -31,7 +31,7 @@ pub fn run(context: &Context) -> Result<Output> {
     let mut rows = Vec::new();
     for operation in log.operations().into_iter().rev() {
         let time = Timestamp::from_second(operation.time).unwrap_or_default();
-        let entry = Entry::new(operation, time);
+        let entry = LogEntry::new(operation, time);
 
         let mark = if next_undone == Some(entry.id) {
             "*"
@@ -57,7 +57,7 @@ pub fn run(context: &Context) -> Result<Output> {
         .with_lines(lines))
 }
 
-impl<'a> Entry<'a> {
+impl<'a> LogEntry<'a> {
     fn new(operation: &'a Operation, time: Timestamp) -> Self {
         let description = match operation.direction() {
             Some(direction) => format!("{direction}: {}", operation.description),

@@ -14,7 +14,7 @@ use crate::model::features;
 use crate::model::lock::Lock;
 use crate::output::Output;
 use crate::output::reports::{FixReport, LayerReport, TreeReport};
-use crate::output::test_run::{ResultOptions, Shard, TestRun};
+use crate::output::run_summary::{ResultOptions, RunSummary, Shard};
 use crate::project::Project;
 use crate::runner::build::BuildReport;
 use crate::sys::fs;
@@ -36,7 +36,7 @@ struct Verified {
     fixes: Vec<FixReport>,
     build: BuildReport,
     tree: TreeReport,
-    run: TestRun,
+    run: RunSummary,
 }
 
 pub fn run(context: &Context, args: &Args) -> Result<Output> {
@@ -144,8 +144,8 @@ fn has_same_tests(project: &Project, report: &FixReport) -> diagnostic::Result<b
 }
 
 /// The run that the parts make together. Each host must have given all of its shards.
-fn joined_run(first: &Verified, parts: &[Verified]) -> diagnostic::Result<TestRun> {
-    let mut hosts: BTreeMap<String, Vec<&TestRun>> = BTreeMap::new();
+fn joined_run(first: &Verified, parts: &[Verified]) -> diagnostic::Result<RunSummary> {
+    let mut hosts: BTreeMap<String, Vec<&RunSummary>> = BTreeMap::new();
     for part in parts {
         hosts.entry(part.host()).or_default().push(&part.run);
     }
@@ -158,7 +158,7 @@ fn joined_run(first: &Verified, parts: &[Verified]) -> diagnostic::Result<TestRu
         }
     }
 
-    Ok(TestRun {
+    Ok(RunSummary {
         hosts: hosts.into_keys().collect(),
         features: first.run.features.clone(),
         shard: None,
@@ -171,7 +171,7 @@ fn joined_run(first: &Verified, parts: &[Verified]) -> diagnostic::Result<TestRu
     })
 }
 
-fn problem_with_shards(runs: &[&TestRun]) -> Option<String> {
+fn problem_with_shards(runs: &[&RunSummary]) -> Option<String> {
     let shards: Vec<Shard> = runs.iter().filter_map(|run| run.shard).collect();
     let count = shards.first()?.count;
     if shards.iter().any(|shard| shard.count != count) {
@@ -225,9 +225,9 @@ fn joined_output(first: &Verified, parts: &[Verified]) -> Output {
 }
 
 fn joined_fix(mut fix: FixReport, other: &FixReport) -> FixReport {
-    for (own, other) in fix.tests.iter_mut().zip(&other.tests) {
-        if other.result > own.result {
-            own.clone_from(other);
+    for (known, other) in fix.tests.iter_mut().zip(&other.tests) {
+        if other.result > known.result {
+            known.clone_from(other);
         }
     }
     if (other.proof.proof, other.proof.proof_level) > (fix.proof.proof, fix.proof.proof_level) {

@@ -116,7 +116,7 @@ fn dispatch(cli: &Cli, context: &Context) -> Result<Output> {
 }
 
 /// Runs one of the demo's command lines, and shows it as a terminal would.
-fn demo_step(cli: &Cli, context: &Context, step: &demo::Step) -> Answer {
+fn demo_step(cli: &Cli, context: &Context, step: &demo::DemoStep) -> Answer {
     // A failure to print is reported with the demo's own output.
     let show = |text: &str| {
         if cli.json {

@@ -118,10 +118,10 @@ impl Records {
     fn duplicates(&self) -> diagnostic::Result<Vec<&RecordFile>> {
         let page = self.files.text(LOCAL_FIXES_MD)?.unwrap_or_default();
         let is_shown = |record: &RecordFile| {
-            let own = self
+            let parsed = self
                 .document(record)
                 .and_then(|document| Record::read(&document));
-            own.is_ok_and(|own| page.contains(&format!("{}. **{}", record.id, own.title)))
+            parsed.is_ok_and(|parsed| page.contains(&format!("{}. **{}", record.id, parsed.title)))
         };
 
         let mut duplicates = Vec::new();

@@ -24,7 +24,7 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Detail {
+struct ShowDetail {
     file: String,
     record: String,
     /// What the fix does to the tree before it, or null if that cannot be worked out.
@@ -40,7 +40,7 @@ struct HunkView {
 }
 
 /// What applying a fix came to.
-struct Applied {
+struct AppliedFix {
     output: Output,
     delta: Delta,
 }
@@ -49,7 +49,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     let workspace = Workspace::to_read(context)?;
     let project = workspace.project()?;
     let fix = project.fix(args.id)?;
-    let mut detail = Detail {
+    let mut detail = ShowDetail {
         file: fix.document.file.clone(),
         record: fix.document.text.clone(),
         diff: None,
@@ -58,7 +58,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
 
     // The record is worth showing even where the fix cannot be applied.
     let mut output = match apply(&workspace, fix) {
-        Ok(Applied { output, delta }) => {
+        Ok(AppliedFix { output, delta }) => {
             detail.diff = Some(encoding::lossy(&unified::write(&delta)?).into_owned());
             detail.hunks = hunk_views(&delta)?;
             output
@@ -77,7 +77,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
 }
 
 /// Applies the stack for features that include the fix. Other fixes need not apply.
-fn apply(workspace: &Workspace, fix: &Fix) -> Result<Applied> {
+fn apply(workspace: &Workspace, fix: &Fix) -> Result<AppliedFix> {
     let project = workspace.project()?;
     let evaluator = workspace.evaluator()?;
     let features = features_including(&project, &workspace.context.features, fix)?;
@@ -99,7 +99,7 @@ fn apply(workspace: &Workspace, fix: &Fix) -> Result<Applied> {
         let evaluation = evaluator.accept(pins, &features, stack)?;
         output.updated = intent::store_missing_lock(workspace, &evaluation)?;
     }
-    Ok(Applied { output, delta })
+    Ok(AppliedFix { output, delta })
 }
 
 fn hunk_views(delta: &Delta) -> diagnostic::Result<Vec<HunkView>> {

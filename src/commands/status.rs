@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::engine::Workspace;
-use crate::engine::rebase::{Command, pause};
+use crate::engine::rebase::{RebaseKind, pause};
 use crate::evaluate::{Context, Result, lock, staleness};
 use crate::model::FixId;
 use crate::model::lock::Lock;
@@ -15,12 +15,12 @@ use crate::tree::TreePath;
 use crate::worktree::Worktree;
 
 #[derive(Serialize)]
-struct Status {
+struct StatusDetail {
     name: String,
     pins: Vec<String>,
     tree: TreeStatus,
     /// The command that has stopped, if one has.
-    stopped: Option<Command>,
+    stopped: Option<RebaseKind>,
     editing: Option<FixId>,
     hand_edits: Vec<TreePath>,
     new_files: Vec<TreePath>,
@@ -49,7 +49,7 @@ pub fn run(context: &Context) -> Result<Output> {
     let stale = staleness::findings(&project, &workspace.evaluator()?.sources)?;
     let mut worktree = workspace.worktree();
 
-    let mut status = Status {
+    let mut status = StatusDetail {
         name: project.manifest.name.clone(),
         pins: project.lock.as_ref().map(pin_lines).unwrap_or_default(),
         tree: TreeStatus::of(&project, &worktree),
@@ -68,7 +68,7 @@ pub fn run(context: &Context) -> Result<Output> {
     }
     if let Some(paused) = pause::load(workspace.root())? {
         status.tree = TreeStatus::Stopped;
-        status.stopped = Some(paused.goal.command());
+        status.stopped = Some(paused.request.command());
         status.waiting = paused.waiting_lines();
     }
 
@@ -105,7 +105,7 @@ impl TreeStatus {
     }
 }
 
-impl Status {
+impl StatusDetail {
     fn lines(&self, fixes: &[FixReport]) -> Vec<String> {
         let mut lines = vec![self.name.clone()];
         lines.extend(self.pins.iter().cloned());

@@ -1,7 +1,7 @@
 //! `undo` and `redo`: take back the last operation, or the last undo.
 
 use crate::diagnostic::Diagnostic;
-use crate::engine::log::{self, Direction, Log};
+use crate::engine::log::{self, Direction, OperationLog};
 use crate::engine::rebase::pause;
 use crate::engine::{Workspace, intent};
 use crate::evaluate::{Context, Result};
@@ -19,7 +19,7 @@ pub fn run(context: &Context, direction: Direction) -> Result<Output> {
         return Ok(Output::default().with_message(message));
     }
 
-    let log = Log::read(workspace.root())?;
+    let log = OperationLog::read(workspace.root())?;
     context.warnings.extend(log.damage());
     let Some(operation) = log.next(direction) else {
         pause::require_none(workspace.root())?;

@@ -6,14 +6,14 @@ use crate::diagnostic::Diagnostic;
 use crate::engine::build_options::BuildOptions;
 use crate::engine::evidence::HostResults;
 use crate::engine::rebase::pause;
-use crate::engine::verification::{self, Plan, Site};
+use crate::engine::verification::{self, BuildIn, Plan};
 use crate::engine::{Workspace, intent};
 use crate::evaluate::{Context, Failure, Result};
 use crate::model::FixId;
 use crate::model::features;
 use crate::model::host::Host;
 use crate::output::Output;
-use crate::output::test_run::{ResultOptions, Shard, TestRun};
+use crate::output::run_summary::{ResultOptions, RunSummary, Shard};
 use crate::project::Project;
 use crate::runner::Reuse;
 use crate::stack::Stack;
@@ -56,7 +56,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     let committed = transaction.commit(description)?;
 
     let host = host_name(&workspace.evaluator()?.host);
-    let run = TestRun {
+    let run = RunSummary {
         hosts: vec![host.clone()],
         features: context.features.clone(),
         shard: args.shard,
@@ -76,7 +76,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     } else {
         Reuse::Allowed { tree }
     };
-    let verification = verification::run(&workspace, &plan, Site::WorkTree(reuse))
+    let verification = verification::run(&workspace, &plan, BuildIn::WorkTree(reuse))
         .map_err(|error| Failure::from(error).with_stack(&evaluation.stack))?;
 
     let mut output = Output::of_commit(&committed).with_results(&verification.fixes);

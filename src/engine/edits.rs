@@ -63,11 +63,11 @@ pub fn fold_edits(
     edits: &Delta,
     shown: &Tree,
     before: &Tree,
-    own: &Delta,
+    own_change: &Delta,
 ) -> Result<Delta> {
-    let merged = Merger::default().merge(edits, shown, &before.with(own))?;
+    let merged = Merger::default().merge(edits, shown, &before.with(own_change))?;
     if merged.conflicts.is_empty() {
-        return Ok(own.iter().chain(&merged.delta).cloned().collect());
+        return Ok(own_change.iter().chain(&merged.delta).cloned().collect());
     }
 
     let files = listing(merged.conflict_paths());

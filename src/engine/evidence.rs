@@ -24,7 +24,7 @@ pub fn with_runs(
     runs: &[HostResults],
 ) -> Result<Changes> {
     let mut evidence = stored.unwrap_or_default();
-    let is_present = |tree: &Digest| lock.trees.values().any(|own| own == tree);
+    let is_present = |tree: &Digest| lock.trees.values().any(|locked| locked == tree);
 
     for HostResults { host, fixes } in runs {
         for results in fixes {

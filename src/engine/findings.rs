@@ -7,14 +7,14 @@ use crate::model::verdict::{Proof, Verdict};
 use crate::runner::build::BuildReport;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Strictness {
+pub enum NotRunPolicy {
     /// Only what has failed is an error.
-    Lenient,
+    Allow,
     /// What has not run is an error too.
-    Strict,
+    Fail,
 }
 
-pub fn of_build(build: &BuildReport, strictness: Strictness) -> Vec<Diagnostic> {
+pub fn of_build(build: &BuildReport, not_run: NotRunPolicy) -> Vec<Diagnostic> {
     let mut findings = Vec::new();
     for error in &build.errors {
         let mut finding = Diagnostic::finding(&error.message);
@@ -44,7 +44,7 @@ pub fn of_build(build: &BuildReport, strictness: Strictness) -> Vec<Diagnostic> 
         findings.push(finding.help(format!("its output is in {}", step.log)));
     }
 
-    if strictness == Strictness::Strict && build.result == Verdict::NotRun {
+    if not_run == NotRunPolicy::Fail && build.result == Verdict::NotRun {
         let reason = build.reason.as_deref().unwrap_or_default();
         findings.push(Diagnostic::finding(format!(
             "the build is not-run: {reason}"
@@ -53,10 +53,10 @@ pub fn of_build(build: &BuildReport, strictness: Strictness) -> Vec<Diagnostic> 
     findings
 }
 
-pub fn of_tests(fix: &Fix, results: &FixResults, strictness: Strictness) -> Vec<Diagnostic> {
+pub fn of_tests(fix: &Fix, results: &FixResults, not_run: NotRunPolicy) -> Vec<Diagnostic> {
     let mut findings = Vec::new();
     for (index, test) in results.tests.iter().enumerate() {
-        let is_missed = strictness == Strictness::Strict && test.result == Verdict::NotRun;
+        let is_missed = not_run == NotRunPolicy::Fail && test.result == Verdict::NotRun;
         if !test.result.is_failure() && !is_missed {
             continue;
         }
@@ -74,7 +74,7 @@ pub fn of_tests(fix: &Fix, results: &FixResults, strictness: Strictness) -> Vec<
     findings
 }
 
-pub fn of_proof(fix: &Fix, results: &FixResults, strictness: Strictness) -> Option<Diagnostic> {
+pub fn of_proof(fix: &Fix, results: &FixResults, not_run: NotRunPolicy) -> Option<Diagnostic> {
     let proof = results.proof.proof;
     let help = match proof {
         Proof::PassesWithout => format!(
@@ -82,9 +82,7 @@ pub fn of_proof(fix: &Fix, results: &FixResults, strictness: Strictness) -> Opti
              {}`",
             fix.id
         ),
-        Proof::NotRun | Proof::Unviable
-            if strictness == Strictness::Strict && !fix.is_retired() =>
-        {
+        Proof::NotRun | Proof::Unviable if not_run == NotRunPolicy::Fail && !fix.is_retired() => {
             "give it a test that runs here, and fails at run time without the fix".to_owned()
         }
         _ => return None,

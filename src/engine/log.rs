@@ -65,12 +65,12 @@ pub(super) struct PutBack {
     pub version: Option<Version>,
 }
 
-pub struct Log {
+pub struct OperationLog {
     /// The operations, oldest first. None stands for one whose file is damaged.
     entries: Vec<Option<Operation>>,
 }
 
-impl Log {
+impl OperationLog {
     pub fn read(root: &Path) -> Result<Self> {
         let entries = ids(root)?.into_iter().map(|id| read(root, id)).collect();
         Ok(Self { entries })
@@ -131,8 +131,8 @@ impl Operation {
     /// Takes in a later transaction of the same command.
     pub(super) fn join(mut self, later: Self) -> Self {
         for file in later.files {
-            match self.files.iter_mut().find(|own| own.path == file.path) {
-                Some(own) => own.after = file.after,
+            match self.files.iter_mut().find(|known| known.path == file.path) {
+                Some(known) => known.after = file.after,
                 None => self.files.push(file),
             }
         }

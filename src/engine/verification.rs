@@ -30,7 +30,7 @@ pub struct Plan<'a> {
 
 /// Where the stack is built.
 #[derive(Clone, Copy)]
-pub enum Site<'a> {
+pub enum BuildIn<'a> {
     /// In the user's tree, which holds the stack already.
     WorkTree(Reuse<'a>),
     Scratch,
@@ -51,7 +51,7 @@ pub struct FixResults {
     pub proof: ProofReport,
 }
 
-pub fn run(workspace: &Workspace, plan: &Plan<'_>, site: Site<'_>) -> Result<Verification> {
+pub fn run(workspace: &Workspace, plan: &Plan<'_>, build_in: BuildIn<'_>) -> Result<Verification> {
     let stack = &plan.evaluation.stack;
     let features = &plan.evaluation.features;
     let setup = setup(
@@ -72,28 +72,28 @@ pub fn run(workspace: &Workspace, plan: &Plan<'_>, site: Site<'_>) -> Result<Ver
     }
 
     let all_jobs = jobs.concat();
-    let Results { mut build, tests } = match site {
-        Site::Scratch => scratch.verify("bump", &stack.tree, &all_jobs, Building::Always)?,
-        Site::WorkTree(reuse) => in_work_tree(workspace, &setup, &stack.tree, &all_jobs, reuse)?,
+    let Results { mut build, tests } = match build_in {
+        BuildIn::Scratch => scratch.verify("bump", &stack.tree, &all_jobs, Building::Always)?,
+        BuildIn::WorkTree(reuse) => in_work_tree(workspace, &setup, &stack.tree, &all_jobs, reuse)?,
     };
     build.errors = runner::with_owners(&build.errors, stack)?;
 
     let mut remaining_tests = tests.into_iter();
     let mut results = Vec::new();
     for (fix, jobs) in fixes.iter().zip(&jobs) {
-        let mut own = FixResults {
+        let mut tested = FixResults {
             id: fix.id,
             tests: remaining_tests.by_ref().take(jobs.len()).collect(),
             proof: ProofReport::default(),
         };
         if plan.proves && build.result.is_failure() {
-            own.proof.proof_reason = Some("the build fails even with the fix".to_owned());
+            tested.proof.proof_reason = Some("the build fails even with the fix".to_owned());
         } else if plan.proves {
-            let proved = scratch.prove(stack, fix.id, jobs, &own.tests)?;
-            own.proof = proved.proof;
-            own.tests = proved.tests;
+            let proved = scratch.prove(stack, fix.id, jobs, &tested.tests)?;
+            tested.proof = proved.proof;
+            tested.tests = proved.tests;
         }
-        results.push(own);
+        results.push(tested);
     }
 
     Ok(Verification {

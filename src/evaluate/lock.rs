@@ -88,13 +88,13 @@ fn reworded(project: &Project) -> Option<Lock> {
 
 /// What a fix does, in the first combination of features that has it.
 #[derive(Default)]
-struct Effect {
+struct FixEffect {
     owner: Option<String>,
     files: Vec<TreePath>,
     removes: Vec<Digest>,
 }
 
-impl Effect {
+impl FixEffect {
     fn of(stack: &Stack, step: &Step) -> Self {
         let removed = step.parts.iter().filter_map(|part| part.removed.as_ref());
         Self {
@@ -141,7 +141,7 @@ fn from_every_combination(
         let effect = match effects.remove(&fix.id) {
             Some(effect) => effect,
             None if is_used => continue,
-            None => Effect::default(),
+            None => FixEffect::default(),
         };
         let entry = locked_fix(project, fix, effect);
         if removes_other_code(project, &known.pins, &entry) {
@@ -165,15 +165,15 @@ fn sound_stack(
     }
 }
 
-fn add_effects(effects: &mut BTreeMap<FixId, Effect>, stack: &Stack) {
+fn add_effects(effects: &mut BTreeMap<FixId, FixEffect>, stack: &Stack) {
     for step in &stack.steps {
         effects
             .entry(step.fix.id)
-            .or_insert_with(|| Effect::of(stack, step));
+            .or_insert_with(|| FixEffect::of(stack, step));
     }
 }
 
-fn locked_fix(project: &Project, fix: &Fix, effect: Effect) -> LockedFix {
+fn locked_fix(project: &Project, fix: &Fix, effect: FixEffect) -> LockedFix {
     // A retired fix has no files left to tell its destination by.
     let owner = if fix.is_retired() {
         let stored = project.lock.as_ref().and_then(|lock| lock.fix(fix.id));

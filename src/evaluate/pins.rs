@@ -234,7 +234,7 @@ fn written_layer(layer: &Layer, lock: Option<&Lock>) -> LayerPin {
         base_rev: layer.base.clone().filter(|base| !is_hash(base)),
         base: CommitId::default(),
     };
-    let locked = lock.and_then(|lock| lock.layers.iter().find(|own| own.name == layer.name));
+    let locked = lock.and_then(|lock| lock.layers.iter().find(|locked| locked.name == layer.name));
     let Some(locked) = locked else {
         return pin;
     };

@@ -24,7 +24,7 @@ pub struct PinHistory {
 }
 
 /// A commit, and the repository that has it.
-struct Revision<'a> {
+struct LocatedCommit<'a> {
     location: &'a str,
     commit: CommitId,
 }
@@ -49,14 +49,14 @@ pub fn between(
     Ok(histories)
 }
 
-fn revision<'a>(pins: &'a Pins, name: &str) -> Option<Revision<'a>> {
+fn revision<'a>(pins: &'a Pins, name: &str) -> Option<LocatedCommit<'a>> {
     if name != SOURCE {
-        return pins.layer(name).map(|layer| Revision {
+        return pins.layer(name).map(|layer| LocatedCommit {
             location: &layer.git,
             commit: layer.commit.clone(),
         });
     }
-    Some(Revision {
+    Some(LocatedCommit {
         location: &pins.source.location,
         commit: pins.source.commit()?,
     })
@@ -67,8 +67,8 @@ impl PinHistory {
         project: &Project,
         sources: &Sources,
         name: &str,
-        from: &Revision<'_>,
-        to: &Revision<'_>,
+        from: &LocatedCommit<'_>,
+        to: &LocatedCommit<'_>,
     ) -> Result<Self> {
         sources.resolve(from.location, from.commit.as_str(), None)?;
         sources.resolve(to.location, to.commit.as_str(), None)?;
@@ -99,7 +99,7 @@ impl PinHistory {
         project: &Project,
         sources: &Sources,
         fix: &Fix,
-        to: &Revision<'_>,
+        to: &LocatedCommit<'_>,
     ) -> Result<Option<Absorption>> {
         let owner = if project.destination_of(fix) == self.name {
             RangeOwner::Destination
@@ -123,7 +123,7 @@ impl PinHistory {
             .commits
             .iter()
             .skip_while(|other| other.id != commit.id)
-            .find_map(|later| line.iter().position(|own| own.commit == later.id));
+            .find_map(|later| line.iter().position(|on_line| on_line.commit == later.id));
         Ok(Some(Absorption {
             index: index.unwrap_or(0),
             evidence,

@@ -26,7 +26,7 @@ pub struct Envelope<'a> {
 
 #[derive(Clone, Copy, strum::Display)]
 #[strum(serialize_all = "lowercase")]
-enum Level {
+enum Severity {
     Warning,
     Error,
 }
@@ -83,7 +83,7 @@ impl Answer {
     /// The warnings and errors, for standard error.
     pub fn problems(&self) -> String {
         self.each_problem()
-            .map(|(level, problem)| printable(&format!("{level}: {problem}\n")))
+            .map(|(severity, problem)| printable(&format!("{severity}: {problem}\n")))
             .collect()
     }
 
@@ -91,8 +91,8 @@ impl Answer {
     /// the checkout's root, which is where a workflow runs.
     pub fn annotations(&self, project: &Path, checkout: &Path) -> String {
         let mut text = String::new();
-        for (level, problem) in self.each_problem() {
-            text += &format!("::{level}");
+        for (severity, problem) in self.each_problem() {
+            text += &format!("::{severity}");
             if let Some(place) = &problem.place {
                 let file = fs::relative(checkout, &project.join(&place.file));
                 let file = escape(&file).replace(':', "%3A").replace(',', "%2C");
@@ -109,9 +109,16 @@ impl Answer {
         text
     }
 
-    fn each_problem(&self) -> impl Iterator<Item = (Level, &Diagnostic)> {
-        let warnings = self.warnings.iter().map(|own| (Level::Warning, own));
-        let errors = self.output.errors.iter().map(|own| (Level::Error, own));
+    fn each_problem(&self) -> impl Iterator<Item = (Severity, &Diagnostic)> {
+        let warnings = self
+            .warnings
+            .iter()
+            .map(|problem| (Severity::Warning, problem));
+        let errors = self
+            .output
+            .errors
+            .iter()
+            .map(|problem| (Severity::Error, problem));
         warnings.chain(errors)
     }
 }

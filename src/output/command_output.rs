@@ -144,10 +144,10 @@ impl Output {
 
     /// Gives the fixes the results of their tests and proofs.
     pub fn with_results(mut self, results: &[FixResults]) -> Self {
-        for own in results {
-            if let Some(report) = self.fixes.iter_mut().find(|report| report.id == own.id) {
-                report.tests.clone_from(&own.tests);
-                report.proof = own.proof.clone();
+        for tested in results {
+            if let Some(report) = self.fixes.iter_mut().find(|report| report.id == tested.id) {
+                report.tests.clone_from(&tested.tests);
+                report.proof = tested.proof.clone();
             }
         }
         self
@@ -197,7 +197,9 @@ impl Output {
 
         let outcomes = self.fixes.iter().filter_map(|fix| fix.outcome);
         let mut applied = count(
-            outcomes.filter(|own| Outcome::is_carried(*own)).count(),
+            outcomes
+                .filter(|outcome| Outcome::is_carried(*outcome))
+                .count(),
             "fix",
         );
         if !self.layers.is_empty() {

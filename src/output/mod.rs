@@ -5,9 +5,9 @@ mod command_output;
 mod junit;
 pub mod rebase;
 pub mod reports;
+pub mod run_summary;
 pub mod table;
 mod terminal;
-pub mod test_run;
 
 pub use self::answer::Answer;
 pub use self::command_output::Output;

@@ -58,7 +58,7 @@ impl Progress for Terminal {
 
     fn finished(&self, task: &str) {
         self.update(|tasks| {
-            if let Some(index) = tasks.iter().position(|own| own == task) {
+            if let Some(index) = tasks.iter().position(|running| running == task) {
                 tasks.remove(index);
             }
         });

@@ -9,7 +9,7 @@ use crate::model::evidence::{self, Evidence};
 use crate::model::lock::Lock;
 use crate::model::notes;
 use crate::render::entry::EntryView;
-use crate::render::local_fixes::Page;
+use crate::render::local_fixes::LocalFixesView;
 use crate::render::{LOCAL_FIXES, Template};
 use crate::tree::FileContent;
 
@@ -48,7 +48,7 @@ impl Project {
         let prose = self.files.text(notes::FILE)?.unwrap_or_default();
         let has_evidence = self.files.exists(evidence::FILE);
 
-        let page = Page::new(&self.manifest, lock, &entries, &prose, has_evidence);
+        let page = LocalFixesView::new(&self.manifest, lock, &entries, &prose, has_evidence);
         self.render(LOCAL_FIXES, &page)
     }
 }

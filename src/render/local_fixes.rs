@@ -12,7 +12,7 @@ use crate::model::upstream::Status;
 
 /// The context of the template. Projects' own templates use these field names.
 #[derive(Serialize)]
-pub struct Page<'a> {
+pub struct LocalFixesView<'a> {
     name: &'a str,
     source: String,
     layers: Vec<LayerView<'a>>,
@@ -44,7 +44,7 @@ struct Candidates<'a> {
     fixes: Vec<&'a EntryView>,
 }
 
-impl<'a> Page<'a> {
+impl<'a> LocalFixesView<'a> {
     /// `prose` is the text of the notes file.
     pub fn new(
         manifest: &'a Manifest,

@@ -75,7 +75,7 @@ pub struct ItemConflict<'a> {
 
 impl Carried {
     pub fn needs_a_person(&self) -> bool {
-        self.outcomes().any(|own| own.outcome.needs_a_person())
+        self.outcomes().any(|item| item.outcome.needs_a_person())
     }
 
     /// The outcome of each layer and then of each fix.

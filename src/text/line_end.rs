@@ -26,8 +26,8 @@ impl LineEnd {
 
     /// The line end in use at `offset`: that of its line, or else that of the line above.
     pub fn at(text: &[u8], offset: usize) -> Self {
-        let own = memchr(b'\n', &text[offset..]).map(|distance| offset + distance);
-        match own.or_else(|| memrchr(b'\n', text)) {
+        let following = memchr(b'\n', &text[offset..]).map(|distance| offset + distance);
+        match following.or_else(|| memrchr(b'\n', text)) {
             Some(newline) => Self::before(text, newline),
             None => Self::Lf,
         }

@@ -6,7 +6,7 @@ use super::target::{self, Target};
 use crate::diagnostic::Diagnostic;
 use crate::engine::Workspace;
 use crate::engine::build_options::BuildOptions;
-use crate::engine::rebase::{self, Command, Goal, Rebase, RunOptions, pause};
+use crate::engine::rebase::{self, Rebase, RebaseKind, Request, RunOptions, pause};
 use crate::evaluate::{Context, Result, pins};
 use crate::output::{self, Output};
 
@@ -68,8 +68,8 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
         Workspace::to_write(context)?
     };
     if args.abort {
-        let tree = rebase::abort(&workspace, Command::Bump)?;
-        return Ok(output::rebase::aborted(Command::Bump, tree));
+        let tree = rebase::abort(&workspace, RebaseKind::Bump)?;
+        return Ok(output::rebase::aborted(RebaseKind::Bump, tree));
     }
     if args.resumes() && workspace.has_recovered() && !pause::exists(workspace.root()) {
         return Ok(Output::default().with_message("the interrupted bump has been finished"));
@@ -80,13 +80,13 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     } else {
         begin(&workspace, args)?
     };
-    let goal = rebase.goal_mut();
+    let request = rebase.request_mut();
     if !args.resumes() || args.verification().is_some() || args.no_verify {
-        goal.verify = args.verification();
+        request.verify = args.verification();
     }
     let report_file = match &args.report {
         Some(file) => Some(context.path(file)),
-        None if args.dry_run || goal.command() != Command::Bump => None,
+        None if args.dry_run || request.command() != RebaseKind::Bump => None,
         None => Some(workspace.bump_report_file()),
     };
 
@@ -120,20 +120,20 @@ fn begin<'a>(workspace: &'a Workspace, args: &Args) -> Result<Rebase<'a>> {
 
     // The same command again is how one recovers from a kill.
     if let Some(state) = paused {
-        if state.goal.command() != Command::Bump || state.goal.new != new {
-            return Err(pause::in_the_way(state.goal.command()).into());
+        if state.request.command() != RebaseKind::Bump || state.request.new != new {
+            return Err(pause::in_the_way(state.request.command()).into());
         }
         return Ok(rebase::resume(workspace, state)?);
     }
 
-    let goal = Goal {
+    let request = Request {
         old,
         new,
         features: workspace.context.features.clone(),
         verify: None,
         amended: None,
     };
-    Ok(Rebase::new(workspace, goal)?)
+    Ok(Rebase::new(workspace, request)?)
 }
 
 fn resume<'a>(workspace: &'a Workspace, args: &Args) -> Result<Rebase<'a>> {
@@ -144,7 +144,7 @@ fn resume<'a>(workspace: &'a Workspace, args: &Args) -> Result<Rebase<'a>> {
 
     // Scripts may settle a capture's conflict with `bump --accept`, which names what it means.
     if args.accept.is_empty() {
-        pause::require_owner(&state, Command::Bump)?;
+        pause::require_owner(&state, RebaseKind::Bump)?;
     }
     Ok(rebase::resume(workspace, state)?)
 }

@@ -210,6 +210,7 @@ fn too_new(layer: &LayerPin, merged: &CommitId, pin: &CommitId) -> Diagnostic {
         pin.short()
     ))
     .help(format!(
-        "bump the source first, with `fixstack bump {merged}`, or choose an older commit of the fork"
+        "bump the source first, with `fixstack bump {merged}`, or choose an older commit of the \
+         fork"
     ))
 }

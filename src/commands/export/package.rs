@@ -10,7 +10,7 @@ use super::signature::Signature;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::Workspace;
 use crate::engine::build_options::BuildOptions;
-use crate::engine::findings::{self, Strictness};
+use crate::engine::findings::{self, NotRunPolicy};
 use crate::engine::verification::{self, FixResults};
 use crate::model::fix::Fix;
 use crate::model::test::Test;
@@ -64,7 +64,7 @@ pub(super) struct NeedView<'a> {
 type PackageFiles = Vec<(String, Entry)>;
 
 /// A package's build and tests on its destination.
-pub(super) struct Trial {
+pub(super) struct PackageRun {
     pub build: BuildReport,
     pub results: Vec<FixResults>,
     pub errors: Vec<Diagnostic>,
@@ -86,7 +86,7 @@ impl Package<'_> {
     }
 
     /// The view of the package, without the entries of its fixes and of those that it needs.
-    pub fn view<'v>(&self, trial: Option<&Trial>) -> Result<PackageView<'v>> {
+    pub fn view<'v>(&self, run: Option<&PackageRun>) -> Result<PackageView<'v>> {
         let whole = self.whole_change();
         let LineCounts { added, removed } = unified::line_counts(&whole)?;
         let test_files = self.test_files()?.into_iter().map(|(name, _)| name);
@@ -108,21 +108,21 @@ impl Package<'_> {
             ..PackageView::default()
         };
 
-        if let Some(trial) = trial {
-            view.build = Some(trial.build.clone());
-            view.results = trial
+        if let Some(run) = run {
+            view.build = Some(run.build.clone());
+            view.results = run
                 .results
                 .iter()
-                .flat_map(|own| own.tests.clone())
+                .flat_map(|tested| tested.tests.clone())
                 .collect();
-            view.has_failed = !trial.errors.is_empty();
-            view.is_verified = trial.build.result == Verdict::Passed && !view.has_failed;
+            view.has_failed = !run.errors.is_empty();
+            view.is_verified = run.build.result == Verdict::Passed && !view.has_failed;
         }
         Ok(view)
     }
 
     /// Builds the destination with the package, and runs the members' tests there.
-    pub fn verify(&self, building: &BuildOptions) -> Result<Trial> {
+    pub fn verify(&self, building: &BuildOptions) -> Result<PackageRun> {
         let Self {
             workspace, group, ..
         } = self;
@@ -140,11 +140,11 @@ impl Package<'_> {
         let Results { build, tests } =
             scratch.verify(&group.name, &self.transplant.tree, &jobs, Building::Always)?;
 
-        let mut errors = findings::of_build(&build, Strictness::Lenient);
+        let mut errors = findings::of_build(&build, NotRunPolicy::Allow);
         let mut results = Vec::new();
         let mut remaining_tests = tests.into_iter();
         for fix in &group.members {
-            let own = FixResults {
+            let tested = FixResults {
                 id: fix.id,
                 tests: remaining_tests
                     .by_ref()
@@ -152,12 +152,12 @@ impl Package<'_> {
                     .collect(),
                 proof: ProofReport::default(),
             };
-            errors.extend(findings::of_tests(fix, &own, Strictness::Lenient));
-            results.push(own);
+            errors.extend(findings::of_tests(fix, &tested, NotRunPolicy::Allow));
+            results.push(tested);
         }
 
         let subject = format!("package {} on {}", group.name, self.destination.label);
-        Ok(Trial {
+        Ok(PackageRun {
             build,
             results,
             errors: errors

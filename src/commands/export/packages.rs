@@ -9,7 +9,7 @@ use super::args::Args;
 use super::destination::Destination;
 use super::exported::{Exported, LeftOut};
 use super::package::{NeedView, Package, PackageView};
-use super::selection::{Group, Selection, Selector, Staying};
+use super::selection::{FixSelector, Group, Selection, Staying};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::Workspace;
 use crate::evaluate::{Evaluation, lock};
@@ -38,10 +38,10 @@ pub(super) fn export(
     let evaluator = workspace.evaluator()?;
     let entries = project.entries(&lock::for_evaluation(evaluator, &project, evaluation)?)?;
     let entries: BTreeMap<FixId, EntryView> =
-        entries.into_iter().map(|own| (own.id, own)).collect();
+        entries.into_iter().map(|entry| (entry.id, entry)).collect();
 
     let merger = Merger::default();
-    let selector = Selector {
+    let selector = FixSelector {
         evaluator,
         project: &project,
         evaluation,
@@ -79,10 +79,10 @@ pub(super) fn export(
             transplant,
         };
         let verifies = args.verify || args.building.build.is_some();
-        let trial = verifies
+        let run = verifies
             .then(|| package.verify(&args.building))
             .transpose()?;
-        let mut view = package.view(trial.as_ref())?;
+        let mut view = package.view(run.as_ref())?;
         view.fixes = group.members.iter().map(|fix| &entries[&fix.id]).collect();
         view.needs = group
             .needs
@@ -97,11 +97,11 @@ pub(super) fn export(
         }
         let pull_request = project.render(PULL_REQUEST, &view)?;
         exported.add_file(&format!("{}/pr.md", group.name), pull_request)?;
-        if let Some(trial) = trial {
-            exported.results.extend(trial.results);
-            exported.errors.extend(trial.errors);
-            if trial.build.result >= exported.build.result {
-                exported.build = trial.build;
+        if let Some(run) = run {
+            exported.results.extend(run.results);
+            exported.errors.extend(run.errors);
+            if run.build.result >= exported.build.result {
+                exported.build = run.build;
             }
         }
         views.push(view);
@@ -125,7 +125,7 @@ pub(super) fn export(
 
 /// Why the group has to stay, if a fix that it needs should have left and could not.
 fn stranded(group: &Group, staying: &BTreeMap<FixId, Staying>) -> Option<Staying> {
-    let has_failed = |id: &&FixId| staying.get(id).is_some_and(|own| own.is_error);
+    let has_failed = |id: &&FixId| staying.get(id).is_some_and(|stays| stays.is_error);
     let id = group.needs.iter().find(has_failed)?;
     Some(Staying::as_error(format!(
         "It needs fix {id}, which is not exported."
@@ -149,7 +149,7 @@ fn checklist(
     let checklist = Checklist {
         name: &project.manifest.name,
         tracking: destinations
-            .filter_map(|own| own.tracking.as_ref())
+            .filter_map(|destination| destination.tracking.as_ref())
             .dedup()
             .collect(),
         packages,

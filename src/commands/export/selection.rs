@@ -58,7 +58,7 @@ enum PackageKey<'a> {
     Alone(FixId),
 }
 
-pub(super) struct Selector<'a> {
+pub(super) struct FixSelector<'a> {
     pub evaluator: &'a Evaluator,
     pub project: &'a Project,
     pub evaluation: &'a Evaluation,
@@ -95,7 +95,7 @@ impl Home {
     }
 }
 
-impl Selector<'_> {
+impl FixSelector<'_> {
     pub fn select(&self) -> Result<Selection> {
         let mut selection = Selection::default();
         let mut homes: BTreeMap<Features, Arc<Home>> = BTreeMap::new();

@@ -70,7 +70,7 @@ pub(super) fn export(
         let names = exported
             .packages
             .iter()
-            .map(|own| format!("{}.patch\n", own.name));
+            .map(|patch| format!("{}.patch\n", patch.name));
         exported.add_file("series", names.collect::<String>())?;
     }
     Ok(exported)

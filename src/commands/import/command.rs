@@ -14,11 +14,11 @@ use crate::output::table::tally;
 #[derive(clap::Args)]
 pub struct Args {
     #[command(subcommand)]
-    origin: Origin,
+    origin: ImportFrom,
 }
 
 #[derive(clap::Subcommand)]
-enum Origin {
+enum ImportFrom {
     /// A quilt series, with DEP-3 or Yocto headers
     Quilt {
         /// The folder with the `series` file, or one that has it in debian/patches or patches
@@ -51,9 +51,9 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
 
     let mut importer = Importer::new(workspace.evaluator()?, &project)?;
     let wanted = match &args.origin {
-        Origin::Quilt { folder } => quilt::import(&mut importer, &context.path(folder))?,
-        Origin::Git { repository, range } => commits::import(&mut importer, repository, range)?,
-        Origin::Overlay { folder, notes } => {
+        ImportFrom::Quilt { folder } => quilt::import(&mut importer, &context.path(folder))?,
+        ImportFrom::Git { repository, range } => commits::import(&mut importer, repository, range)?,
+        ImportFrom::Overlay { folder, notes } => {
             let notes = notes.as_ref().map(|notes| context.path(notes));
             overlay::import(&mut importer, &context.path(folder), notes.as_deref())?
         }
@@ -72,7 +72,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
         .with_lines(lines(imported)))
 }
 
-impl Origin {
+impl ImportFrom {
     fn name(&self) -> String {
         match self {
             Self::Quilt { folder } => format!("quilt {}", folder.display()),

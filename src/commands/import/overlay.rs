@@ -83,19 +83,19 @@ pub(super) fn import(
         overlay_reverts::call_out(importer, &stack, change, &mut attributions, folder)?;
 
         let mut hunks = Vec::new();
-        for own in attributions {
-            let fix = own
+        for attribution in attributions {
+            let fix = attribution
                 .owner
                 .map_or(numbering.leftover, |owner| owner.id + numbering.shift);
             importer.imported.hunks.push(HunkOwner {
                 path: change.path.clone(),
-                line: line_of(&own.hunk),
+                line: line_of(&attribution.hunk),
                 fix,
-                basis: own.owner.map(|owner| owner.basis),
+                basis: attribution.owner.map(|owner| owner.basis),
             });
             hunks.push(OwnedHunk {
                 fix,
-                hunk: own.hunk,
+                hunk: attribution.hunk,
             });
         }
         attributed.push(AttributedFile { change, hunks });
@@ -234,7 +234,7 @@ fn add_leftover(
 fn delta_of(id: FixId, attributed: &[AttributedFile<'_>]) -> diagnostic::Result<Delta> {
     let mut changes = Vec::new();
     for file in attributed {
-        if file.hunks.iter().any(|own| own.fix == id) {
+        if file.hunks.iter().any(|owned| owned.fix == id) {
             changes.push(Change {
                 path: file.change.path.clone(),
                 before: file.with_fixes_below(id)?,
@@ -247,8 +247,8 @@ fn delta_of(id: FixId, attributed: &[AttributedFile<'_>]) -> diagnostic::Result<
 
 impl AttributedFile<'_> {
     fn with_fixes_below(&self, limit: FixId) -> diagnostic::Result<Option<Entry>> {
-        let earlier = self.hunks.iter().filter(|own| own.fix < limit);
-        hunks::with_hunks(self.change, earlier.map(|own| &own.hunk))
+        let earlier = self.hunks.iter().filter(|owned| owned.fix < limit);
+        hunks::with_hunks(self.change, earlier.map(|owned| &owned.hunk))
     }
 }
 

@@ -1,6 +1,7 @@
 //! Finds the hunks of an overlay that only undo upstream.
 //!
-//! A copy that was not kept up to date takes upstream's later changes back, and no entry means that.
+//! A copy that was not kept up to date takes upstream's later changes back, and no entry means
+//! to do that.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -42,16 +43,16 @@ pub(super) fn call_out(
             continue;
         };
 
-        let hunks = attributions.iter().map(|own| &own.hunk);
+        let hunks = attributions.iter().map(|attribution| &attribution.hunk);
         for index in attribute::undoing(change, hunks, &older, &newer)? {
             if !called_out.insert(index) {
                 continue;
             }
-            let own = &mut attributions[index];
-            own.owner = own.owner.filter(|owner| owner.basis != Basis::File);
+            let attribution = &mut attributions[index];
+            attribution.owner = attribution.owner.filter(|owner| owner.basis != Basis::File);
             context.warn(
                 Diagnostic::finding(format!("this hunk only undoes {}", upstream.description))
-                    .at(Place::at(&file, line_of(&own.hunk), 1))
+                    .at(Place::at(&file, line_of(&attribution.hunk), 1))
                     .help("if that is not meant, take it out with `fixstack edit N` and `capture`"),
             );
         }
@@ -89,7 +90,7 @@ fn upstream_changes(
         });
     }
 
-    changes.retain(|own| own.change.before.is_some());
+    changes.retain(|upstream| upstream.change.before.is_some());
     Ok(changes)
 }
 

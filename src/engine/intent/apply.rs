@@ -75,7 +75,9 @@ fn check_part(workspace: &Workspace, part: &Stack, view: &View) -> Result<()> {
 
     let help = "the tree lacks this fix: make its change again, then run `fixstack capture`";
     let problems = edited.into_iter().flat_map(|step| step.problems);
-    let warnings: Vec<Diagnostic> = problems.map(|own| own.diagnostic.help(help)).collect();
+    let warnings: Vec<Diagnostic> = problems
+        .map(|problem| problem.diagnostic.help(help))
+        .collect();
     workspace.context.warnings.extend(warnings);
 
     Failure::unless_empty(needed.problems()).map_err(|failure| failure.with_stack(part))

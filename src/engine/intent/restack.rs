@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use crate::diagnostic::{Diagnostic, listing};
 use crate::engine::proposal::Proposal;
-use crate::engine::rebase::pass::{Combination, Pass, PassInput, Renumbered, Standing};
+use crate::engine::rebase::pass::{Combination, Pass, PassInput, PinnedProject, Renumbered};
 use crate::engine::rebase::rewrite;
 use crate::engine::workspace::Workspace;
 use crate::evaluate::{Failure, Result, pins};
@@ -70,7 +70,7 @@ impl<'a> Restack<'a> {
             let amended: BTreeSet<FixId> = self.decisions.fixes.keys().copied().collect();
             let changes = rewrite::patches(&workspace.context, &project, &pass, &amended)?;
             project = Arc::new(project.with(&changes)?);
-            let rewritten = Standing {
+            let rewritten = PinnedProject {
                 project: &project,
                 pins: &pins,
             };
@@ -101,11 +101,11 @@ impl<'a> Restack<'a> {
     /// Carries each combination that applied before. The others have nothing to merge from.
     fn pass(&self, pins: &Pins) -> Result<Pass> {
         let input = PassInput {
-            old: Standing {
+            old: PinnedProject {
                 project: self.old,
                 pins,
             },
-            new: Standing {
+            new: PinnedProject {
                 project: &self.new,
                 pins,
             },
@@ -126,9 +126,9 @@ impl<'a> Restack<'a> {
             let was_applied = self.old.fix(*id).is_ok_and(|fix| !fix.is_retired());
             was_applied && self.new.fix(*id).is_ok_and(|fix| fix.is_retired())
         };
-        let is_unmerged = |own: &&CarriedFix| match own.outcome {
-            Outcome::Absorbed => !self.decisions.fixes.contains_key(&own.fix.id),
-            Outcome::Merged => own.fix.record.needs.iter().any(is_taken_out),
+        let is_unmerged = |carried: &&CarriedFix| match carried.outcome {
+            Outcome::Absorbed => !self.decisions.fixes.contains_key(&carried.fix.id),
+            Outcome::Merged => carried.fix.record.needs.iter().any(is_taken_out),
             outcome => outcome.needs_a_person(),
         };
         combination
@@ -154,13 +154,15 @@ impl<'a> Restack<'a> {
             }
 
             if !stack.is_sound() || !self.decisions.fixes.is_empty() {
-                let errors = unmerged.iter().map(|own| conflict(own, combination));
+                let errors = unmerged
+                    .iter()
+                    .map(|carried| conflict(carried, combination));
                 return Err(Failure::new(errors.collect()).with_stack(&stack));
             }
-            for own in unmerged {
-                let message = format!("{} does not merge, and is applied as written", own.fix);
-                let help = format!("check its result with `fixstack show {}`", own.fix.id);
-                let warning = Diagnostic::finding(message).in_file(&own.fix.document.file);
+            for carried in unmerged {
+                let message = format!("{} does not merge, and is applied as written", carried.fix);
+                let help = format!("check its result with `fixstack show {}`", carried.fix.id);
+                let warning = Diagnostic::finding(message).in_file(&carried.fix.document.file);
                 self.workspace.context.warn(warning.help(help));
             }
             stacks.push(stack);

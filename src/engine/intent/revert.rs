@@ -23,7 +23,7 @@ pub fn revert<'a>(
     if let Some(state) = &paused
         && operation.id <= state.last_operation
     {
-        return Err(pause::in_the_way(state.goal.command()).into());
+        return Err(pause::in_the_way(state.request.command()).into());
     }
 
     let files = former_files(workspace, operation, direction)?;
@@ -161,7 +161,7 @@ impl<'a> TreePlan<'a> {
                 let file = StoredFile::read(&worktree, &path)?;
                 if put_back
                     .iter()
-                    .any(|own| own.path == path && own.version == file.version())
+                    .any(|edit| edit.path == path && edit.version == file.version())
                 {
                     ours.push(file);
                 } else if !state.bystanders.contains(&file) {
@@ -171,7 +171,7 @@ impl<'a> TreePlan<'a> {
         }
 
         // Any other edit that the operation left alone has been the user's to keep or drop since.
-        let is_ours = |file: &&StoredFile| ours.iter().any(|own| own.path == file.path);
+        let is_ours = |file: &&StoredFile| ours.iter().any(|edit| edit.path == file.path);
         let mut wanted = state.taken.clone();
         wanted.extend(state.bystanders.iter().filter(is_ours).cloned());
         Ok(Self {

@@ -1,8 +1,8 @@
 //! Drops a paused rebase, and puts the tree back.
 
-use super::goal::Command;
 use super::pause;
-use super::state::State;
+use super::request::RebaseKind;
+use super::state::RebaseState;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::checkout::{Checkout, WrittenTree};
 use crate::engine::stored;
@@ -14,7 +14,7 @@ use crate::worktree::{OnEdit, View};
 
 /// Whatever is wrong with the project or the source, the user must be able to get out, so a tree
 /// that cannot be put back is only a warning. Returns the tree, if it was written.
-pub fn abort(workspace: &Workspace, command: Command) -> Result<Option<WrittenTree>> {
+pub fn abort(workspace: &Workspace, command: RebaseKind) -> Result<Option<WrittenTree>> {
     let root = workspace.root();
     if !pause::exists(root) {
         let error = Diagnostic::invalid(format!("no {command} has stopped"));
@@ -45,11 +45,11 @@ pub fn abort(workspace: &Workspace, command: Command) -> Result<Option<WrittenTr
 
 /// Writes the tree as the rebase found it. The records of that time are in the state, so the
 /// present ones need not even load.
-fn restore(workspace: &Workspace, state: &State) -> Result<WrittenTree> {
+fn restore(workspace: &Workspace, state: &RebaseState) -> Result<WrittenTree> {
     let before = &state.tree_before;
     let began = Project::load(Files::from_snapshot(workspace.root(), &state.snapshot))?;
     let evaluator = workspace.evaluator()?;
-    let stack = evaluator.stack(&began, &state.goal.old, &before.view.features)?;
+    let stack = evaluator.stack(&began, &state.request.old, &before.view.features)?;
 
     let expected = before.view.tree_of(&stack);
     let edits = before.taken.clone();

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::goal::{Amended, Goal};
-use super::state::{Progress, State, as_json};
+use super::request::{Amended, Request};
+use super::state::{Progress, RebaseState, as_json};
 use crate::engine::build_options::BuildOptions;
 use crate::engine::stored::StoredFile;
 use crate::engine::tree_state::TreeState;
@@ -18,7 +18,7 @@ use crate::worktree::{FirstView, View};
 #[derive(Deserialize)]
 pub(super) struct FirstState {
     #[serde(with = "as_json")]
-    goal: FirstGoal,
+    request: FirstRequest,
     snapshot: BTreeMap<String, FileContent>,
     progress: Progress,
     /// The edits that a capture took from the tree.
@@ -26,7 +26,7 @@ pub(super) struct FirstState {
 }
 
 #[derive(Deserialize)]
-struct FirstGoal {
+struct FirstRequest {
     old: Pins,
     new: Pins,
     features: Features,
@@ -40,14 +40,14 @@ struct FirstAmended {
     view: FirstView,
 }
 
-impl From<FirstState> for State {
+impl From<FirstState> for RebaseState {
     fn from(first: FirstState) -> Self {
-        let goal = Goal {
-            old: first.goal.old,
-            new: first.goal.new,
-            features: first.goal.features,
-            verify: first.goal.verify,
-            amended: first.goal.amended.map(|amended| Amended {
+        let request = Request {
+            old: first.request.old,
+            new: first.request.new,
+            features: first.request.features,
+            verify: first.request.verify,
+            amended: first.request.amended.map(|amended| Amended {
                 id: amended.id,
                 view: amended.view.into(),
             }),
@@ -55,13 +55,13 @@ impl From<FirstState> for State {
 
         let mut tree_before = TreeState::default();
         tree_before.taken = first.captured;
-        tree_before.view = match &goal.amended {
+        tree_before.view = match &request.amended {
             Some(amended) => amended.view.clone(),
-            None => View::whole(&goal.features),
+            None => View::whole(&request.features),
         };
 
         Self {
-            goal,
+            request,
             snapshot: first.snapshot,
             progress: first.progress,
             tree_before,

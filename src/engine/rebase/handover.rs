@@ -73,7 +73,7 @@ impl Found<'_> {
 
 /// What the open files say.
 #[derive(Default)]
-struct Resolutions {
+struct TreeResolutions {
     decided: Vec<(Subject, Decision)>,
     /// Every open file that the user has changed.
     edited: Vec<StoredFile>,
@@ -136,7 +136,7 @@ fn item_named(project: &Project, name: &str) -> Result<Item> {
     project.layer(name).map(|_| Item::Layer(name.to_owned()))
 }
 
-fn read_resolutions(rebase: &Rebase<'_>, accepted: &BTreeSet<Item>) -> Result<Resolutions> {
+fn read_resolutions(rebase: &Rebase<'_>, accepted: &BTreeSet<Item>) -> Result<TreeResolutions> {
     let worktree = &rebase.worktree;
     let progress = &rebase.state.progress;
     let mut subjects: BTreeMap<Subject, Vec<Found<'_>>> = BTreeMap::new();
@@ -148,9 +148,13 @@ fn read_resolutions(rebase: &Rebase<'_>, accepted: &BTreeSet<Item>) -> Result<Re
             .push(Found { open, file });
     }
 
-    let mut resolutions = Resolutions::default();
+    let mut resolutions = TreeResolutions::default();
     for (subject, files) in subjects {
-        let Some(waiting) = progress.waiting.iter().find(|own| own.item == subject.item) else {
+        let Some(waiting) = progress
+            .waiting
+            .iter()
+            .find(|waiting| waiting.item == subject.item)
+        else {
             continue;
         };
         // A tree that has been deleted or written anew holds no answer to what was asked.
@@ -210,7 +214,7 @@ fn leftover(rebase: &Rebase<'_>, found: &Found<'_>) -> Result<Option<Diagnostic>
     let Some(line) = leftover_marker(&text, [&upstream, &local]) else {
         return Ok(None);
     };
-    let command = rebase.state.goal.command();
+    let command = rebase.state.request.command();
     Ok(Some(
         Diagnostic::finding(format!("{path} still has conflict markers, for {item}"))
             .at(Place::at(format!("{WORK}/tree/{path}"), line, 1))
@@ -243,21 +247,21 @@ fn take_other_edits(rebase: &mut Rebase<'_>, id: FixId) -> Result<()> {
     }
 
     let mut before = carried.base.clone();
-    for own in carried
+    for step in carried
         .fixes
         .iter()
-        .filter(|own| own.outcome <= Outcome::Review)
+        .filter(|step| step.outcome <= Outcome::Review)
     {
-        if own.fix.id == id {
+        if step.fix.id == id {
             let edits = stored::changes_to(&shown, &files);
             rebase.decide(
                 id,
-                &fold_edits(id, &edits, &shown, &before, &own.merged.delta)?,
+                &fold_edits(id, &edits, &shown, &before, &step.merged.delta)?,
             )?;
             rebase.state.progress.to_adopt.extend(files);
             break;
         }
-        before.apply(&own.merged.delta);
+        before.apply(&step.merged.delta);
     }
     Ok(())
 }

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::goal::Goal;
-use super::pass::{Pass, PassInput, Standing};
+use super::pass::{Pass, PassInput, PinnedProject};
 use super::pause;
-use super::state::{Decision, Progress, State, Subject};
+use super::request::Request;
+use super::state::{Decision, Progress, RebaseState, Subject};
 use crate::diagnostic::Result;
 use crate::engine::log;
 use crate::engine::stored::{self, StoredFile};
@@ -23,7 +23,7 @@ use crate::worktree::{OnEdit, View, Worktree};
 
 pub struct Rebase<'a> {
     pub(super) workspace: &'a Workspace,
-    pub(super) state: State,
+    pub(super) state: RebaseState,
     /// The project when the rebase began.
     pub(super) began: Arc<Project>,
     pub(super) project: Arc<Project>,
@@ -34,16 +34,16 @@ pub struct Rebase<'a> {
 
 impl<'a> Rebase<'a> {
     /// Begins a rebase that is only to be reported, or that has no edits to take from the tree.
-    pub fn new(workspace: &'a Workspace, goal: Goal) -> Result<Self> {
+    pub fn new(workspace: &'a Workspace, request: Request) -> Result<Self> {
         let project = workspace.project()?;
         let worktree = workspace.worktree();
 
         let mut tree_before = TreeState::of(&worktree);
         if !worktree.is_written() {
-            tree_before.view = View::whole(&goal.features);
+            tree_before.view = View::whole(&request.features);
         }
-        let state = State {
-            goal,
+        let state = RebaseState {
+            request,
             snapshot: BTreeMap::new(),
             progress: Progress::default(),
             tree_before,
@@ -77,8 +77,8 @@ impl<'a> Rebase<'a> {
         Ok(())
     }
 
-    pub fn goal_mut(&mut self) -> &mut Goal {
-        &mut self.state.goal
+    pub fn request_mut(&mut self) -> &mut Request {
+        &mut self.state.request
     }
 
     pub(super) fn decide(&mut self, id: FixId, delta: &Delta) -> Result<()> {
@@ -117,17 +117,17 @@ impl<'a> Rebase<'a> {
 
     /// Carries the stack, with all that has been decided so far.
     pub(super) fn pass(&self) -> Result<Pass> {
-        let goal = &self.state.goal;
+        let request = &self.state.request;
         let input = PassInput {
-            old: Standing {
+            old: PinnedProject {
                 project: &self.began,
-                pins: &goal.old,
+                pins: &request.old,
             },
-            new: Standing {
+            new: PinnedProject {
                 project: &self.project,
-                pins: &goal.new,
+                pins: &request.new,
             },
-            features: &goal.features,
+            features: &request.features,
             decisions: &self.decisions(),
             renumbered: &[],
         };
@@ -162,7 +162,7 @@ impl<'a> Rebase<'a> {
     /// Notes what an abort or an undo needs to know. It is called once, before the tree changes.
     pub(super) fn note_beginning(&mut self) -> Result<()> {
         let state = &mut self.state;
-        if state.goal.amended.is_none() {
+        if state.request.amended.is_none() {
             state
                 .tree_before
                 .compare_with(self.workspace, &self.began, &self.worktree)?;

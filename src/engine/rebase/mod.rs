@@ -2,20 +2,20 @@
 
 mod abort;
 mod first_layout;
-mod goal;
 mod handover;
 mod in_progress;
 mod move_pins;
 pub mod pass;
 pub mod pause;
+mod request;
 mod resume;
 pub(super) mod rewrite;
 mod run;
 mod state;
 
 pub use self::abort::abort;
-pub use self::goal::{Amended, Command, Goal};
 pub use self::in_progress::Rebase;
+pub use self::request::{Amended, RebaseKind, Request};
 pub use self::resume::resume;
-pub use self::run::{Ending, Run, RunOptions, run};
-pub use self::state::State;
+pub use self::run::{Conclusion, Run, RunOptions, run};
+pub use self::state::RebaseState;

@@ -18,15 +18,15 @@ use crate::tree::Tree;
 
 /// A project on a set of pins.
 #[derive(Clone, Copy)]
-pub struct Standing<'a> {
+pub struct PinnedProject<'a> {
     pub project: &'a Project,
     pub pins: &'a Pins,
 }
 
 /// What a pass carries, and where to.
 pub struct PassInput<'a> {
-    pub old: Standing<'a>,
-    pub new: Standing<'a>,
+    pub old: PinnedProject<'a>,
+    pub new: PinnedProject<'a>,
     /// The features in use.
     pub features: &'a Features,
     pub decisions: &'a Decisions,
@@ -57,7 +57,7 @@ pub struct Combination {
 
 impl Pass {
     pub fn new(evaluator: &Evaluator, input: &PassInput<'_>) -> Result<Self> {
-        let Standing { project, pins } = input.new;
+        let PinnedProject { project, pins } = input.new;
         let histories = ranges::between(project, &evaluator.sources, input.old.pins, pins)?;
         let absorbed = absorbed_by_history(&histories);
         let pin = evaluator.sources.tree(&pins.source)?;

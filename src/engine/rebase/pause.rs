@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::first_layout::FirstState;
-use super::goal::Command;
-use super::state::State;
+use super::request::RebaseKind;
+use super::state::RebaseState;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::sys::checksummed::{Layout, Loaded};
 use crate::sys::fs;
@@ -16,7 +16,7 @@ pub fn exists(root: &Path) -> bool {
     root.join(FILE).exists()
 }
 
-pub fn load(root: &Path) -> Result<Option<State>> {
+pub fn load(root: &Path) -> Result<Option<RebaseState>> {
     let path = root.join(FILE);
     match Layout::SECOND.load(&path) {
         Loaded::Missing => return Ok(None),
@@ -36,7 +36,7 @@ pub fn load(root: &Path) -> Result<Option<State>> {
     }
 }
 
-pub(super) fn save(root: &Path, state: &State) -> Result<()> {
+pub(super) fn save(root: &Path, state: &RebaseState) -> Result<()> {
     let path = root.join(FILE);
     Layout::SECOND.save(&path, state)?;
 
@@ -53,15 +53,15 @@ pub fn require_none(root: &Path) -> Result<()> {
         return Ok(());
     }
     let command = match load(root) {
-        Ok(Some(state)) => state.goal.command(),
-        _ => Command::Bump,
+        Ok(Some(state)) => state.request.command(),
+        _ => RebaseKind::Bump,
     };
     Err(in_the_way(command))
 }
 
 /// Fails if the paused rebase is another command's.
-pub fn require_owner(state: &State, command: Command) -> Result<()> {
-    let owner = state.goal.command();
+pub fn require_owner(state: &RebaseState, command: RebaseKind) -> Result<()> {
+    let owner = state.request.command();
     if owner == command || !state.has_owner {
         return Ok(());
     }
@@ -69,7 +69,7 @@ pub fn require_owner(state: &State, command: Command) -> Result<()> {
 }
 
 /// The error for work that has to wait for this command's paused rebase.
-pub fn in_the_way(command: Command) -> Diagnostic {
+pub fn in_the_way(command: RebaseKind) -> Diagnostic {
     Diagnostic::finding(format!("a {command} has stopped, and waits in the tree")).help(format!(
         "finish it with `fixstack {command} --continue`, or drop it with `fixstack {command} \
          --abort`"

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use super::in_progress::Rebase;
-use super::state::{State, Subject};
+use super::state::{RebaseState, Subject};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::workspace::Workspace;
 use crate::evaluate::pins;
@@ -16,7 +16,7 @@ use crate::model::{CommitId, resolution};
 use crate::project::{Files, LOCK, Project};
 use crate::stack::Item;
 
-pub fn resume<'a>(workspace: &'a Workspace, state: State) -> Result<Rebase<'a>> {
+pub fn resume<'a>(workspace: &'a Workspace, state: RebaseState) -> Result<Rebase<'a>> {
     let project = workspace.project()?;
     let began = Project::load(Files::from_snapshot(workspace.root(), &state.snapshot))?;
     let mut rebase = Rebase {
@@ -33,7 +33,7 @@ pub fn resume<'a>(workspace: &'a Workspace, state: State) -> Result<Rebase<'a>> 
         .and_then(|()| check_resolutions(&rebase))
         .and_then(|()| check_fixes(&rebase));
     if let Err(change) = checked {
-        let command = rebase.state.goal.command();
+        let command = rebase.state.request.command();
         return Err(change
             .about(format!("the stopped {command} cannot go on"))
             .help(format!(
@@ -43,7 +43,7 @@ pub fn resume<'a>(workspace: &'a Workspace, state: State) -> Result<Rebase<'a>> 
     }
 
     // Taking a layer out of the manifest is one way to settle its conflicts.
-    let layers = &mut rebase.state.goal.new.layers;
+    let layers = &mut rebase.state.request.new.layers;
     layers.retain(|pin| project.layer(&pin.name).is_ok());
     Ok(rebase)
 }
@@ -53,7 +53,7 @@ fn check_lock(rebase: &Rebase<'_>) -> Result<()> {
     let Some(lock) = &rebase.project.lock else {
         return Ok(());
     };
-    let old = &rebase.state.goal.old;
+    let old = &rebase.state.request.old;
     let moved = |what: &str, from: String, to: String| {
         let message = format!("{what} was locked at {from} when it began, and is now at {to}");
         Diagnostic::finding(message).in_file(LOCK)
@@ -81,7 +81,7 @@ fn check_manifest(rebase: &Rebase<'_>) -> Result<()> {
     let document = &rebase.project.document;
     let then = pins::written(&rebase.began);
     let now = pins::written(&rebase.project);
-    let heading_for = &rebase.state.goal.new;
+    let heading_for = &rebase.state.request.new;
 
     if !names_source(&now.source, &then.source) && !names_source(&now.source, &heading_for.source) {
         let error = Diagnostic::finding("the manifest's source has changed since it began");
@@ -160,7 +160,7 @@ fn check_fixes(rebase: &Rebase<'_>) -> Result<()> {
         }
     }
 
-    if let Some(id) = rebase.state.goal.amended_id()
+    if let Some(id) = rebase.state.request.amended_id()
         && let Some(captured) = progress.decided.get(&Subject::fix(id))
         && !rebase.still_has(&Item::Fix(id), &captured.patch)
     {

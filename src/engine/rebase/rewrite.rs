@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::goal::Goal;
-use super::pass::{Combination, Pass, Standing};
+use super::pass::{Combination, Pass, PinnedProject};
+use super::request::Request;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::evaluate::{Context, Evaluator};
 use crate::limits;
@@ -35,60 +35,62 @@ pub fn patches(
 
     for Combination { carried, .. } in &pass.combinations {
         let mut tree = carried.base.clone();
-        for own in &carried.fixes {
-            let has_patch = match own.outcome {
+        for step in &carried.fixes {
+            let has_patch = match step.outcome {
                 Outcome::Retired => false,
-                Outcome::Absorbed => amended.contains(&own.fix.id),
+                Outcome::Absorbed => amended.contains(&step.fix.id),
                 _ => true,
             };
-            if done.insert(own.fix.id) && has_patch {
+            if done.insert(step.fix.id) && has_patch {
                 let wanted = Wanted {
                     onto: &tree,
-                    delta: &own.merged.delta,
-                    renames: &own.merged.renames,
-                    spare_file: project.spare_patch_file(&own.fix.stem()),
+                    delta: &step.merged.delta,
+                    renames: &step.merged.renames,
+                    spare_file: project.spare_patch_file(&step.fix.stem()),
                 };
-                let refit = refit(&own.fix, &wanted)?;
+                let refit = refit(&step.fix, &wanted)?;
                 for file in refit.files {
                     changes.set(file.path, file.entry);
                 }
                 context.warnings.extend(refit.warnings);
             }
-            tree.apply(&own.merged.delta);
+            tree.apply(&step.merged.delta);
         }
     }
     Ok(changes)
 }
 
 /// The records of the absorbed fixes, each retired with its evidence.
-pub(super) fn retirements(goal: &Goal, pass: &Pass) -> Result<Vec<Document>> {
+pub(super) fn retirements(request: &Request, pass: &Pass) -> Result<Vec<Document>> {
     let mut documents = Vec::new();
     let mut done = BTreeSet::new();
-    for own in pass
+    for step in pass
         .combinations
         .iter()
         .flat_map(|each| &each.carried.fixes)
     {
-        if done.insert(own.fix.id)
-            && own.outcome == Outcome::Absorbed
-            && goal.amended_id() != Some(own.fix.id)
+        if done.insert(step.fix.id)
+            && step.outcome == Outcome::Absorbed
+            && request.amended_id() != Some(step.fix.id)
         {
-            documents.push(retired(own, goal, pass)?);
+            documents.push(retired(step, request, pass)?);
         }
     }
     Ok(documents)
 }
 
-fn retired(carried: &CarriedFix, goal: &Goal, pass: &Pass) -> Result<Document> {
+fn retired(carried: &CarriedFix, request: &Request, pass: &Pass) -> Result<Document> {
     let fix = &carried.fix;
     let mut histories = pass.histories.iter();
     let by_history = histories.find(|history| history.range.absorbed.contains_key(&fix.id));
 
-    let reason = if let Some(id) = goal.amended_id() {
+    let reason = if let Some(id) = request.amended_id() {
         format!("Absorbed by fix {id}, which now has its content.")
     } else {
         let history = by_history.or(pass.histories.first());
-        let pin = history.map_or(goal.new.source.pin.as_str(), |history| history.to.as_str());
+        let pin = history.map_or(request.new.source.pin.as_str(), |history| {
+            history.to.as_str()
+        });
         let evidence = carried.reason.as_deref().unwrap_or_default();
         format!("Absorbed at {}: {evidence}.", short(pin))
     };
@@ -147,7 +149,11 @@ fn is_stored(
 
 /// Applies the rewritten project from scratch, which must give the very trees that were carried.
 /// Returns one stack for each combination of the pass.
-pub fn reapply(evaluator: &Evaluator, rewritten: Standing<'_>, pass: &Pass) -> Result<Vec<Stack>> {
+pub fn reapply(
+    evaluator: &Evaluator,
+    rewritten: PinnedProject<'_>,
+    pass: &Pass,
+) -> Result<Vec<Stack>> {
     let mut stacks = Vec::new();
     for combination in &pass.combinations {
         let stack = evaluator.stack(rewritten.project, rewritten.pins, &combination.features)?;

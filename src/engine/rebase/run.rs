@@ -3,19 +3,19 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::goal::Goal;
 use super::handover;
 use super::in_progress::Rebase;
-use super::pass::{Pass, Standing};
+use super::pass::{Pass, PinnedProject};
+use super::request::Request;
 use super::{move_pins, pause, rewrite};
 use crate::diagnostic::{self, Diagnostic};
 use crate::engine::build_options::BuildOptions;
 use crate::engine::checkout::{Checkout, WrittenTree};
-use crate::engine::findings::{self, Strictness};
+use crate::engine::findings::{self, NotRunPolicy};
 use crate::engine::proposal::Proposal;
 use crate::engine::transaction::{Transaction, TreeBefore, TreeUpdate};
 use crate::engine::tree_state::TreeState;
-use crate::engine::verification::{self, Plan, Site, Verification};
+use crate::engine::verification::{self, BuildIn, Plan, Verification};
 use crate::evaluate::{Evaluation, Failure, Result, lock};
 use crate::model::features::Features;
 use crate::project::Project;
@@ -34,19 +34,19 @@ pub struct RunOptions<'a> {
 
 /// What a run of a rebase came to.
 pub struct Run {
-    pub goal: Goal,
+    pub request: Request,
     /// The project as the run found it.
     pub project: Arc<Project>,
     pub is_dry_run: bool,
     pub pass: Pass,
-    pub ending: Ending,
+    pub conclusion: Conclusion,
     pub tree: Option<WrittenTree>,
     pub verification: Option<Verification>,
     /// The committed files that changed.
     pub updated: Vec<String>,
 }
 
-pub enum Ending {
+pub enum Conclusion {
     /// The new stack is stored, or in a dry run it could have been.
     Finished,
     /// The pass has outcomes that a person must settle.
@@ -61,11 +61,11 @@ pub fn run(mut rebase: Rebase<'_>, options: &RunOptions<'_>) -> diagnostic::Resu
     }
 
     let mut run = Run {
-        goal: rebase.state.goal.clone(),
+        request: rebase.state.request.clone(),
         project: rebase.project.clone(),
         is_dry_run: options.is_dry_run,
         pass: rebase.pass()?,
-        ending: Ending::Finished,
+        conclusion: Conclusion::Finished,
         tree: None,
         verification: None,
         updated: Vec::new(),
@@ -75,13 +75,13 @@ pub fn run(mut rebase: Rebase<'_>, options: &RunOptions<'_>) -> diagnostic::Resu
     }
 
     if !markers.is_empty() {
-        run.ending = Ending::Failed(markers);
+        run.conclusion = Conclusion::Failed(markers);
     } else if run.pass.needs_a_person() {
-        run.ending = Ending::NeedsAPerson;
+        run.conclusion = Conclusion::NeedsAPerson;
         if !options.is_dry_run {
             match handover::hand_over(&mut rebase, &run.pass) {
                 Ok(tree) => run.tree = Some(tree),
-                Err(error) => run.ending = Ending::Failed(vec![error]),
+                Err(error) => run.conclusion = Conclusion::Failed(vec![error]),
             }
         }
     } else {
@@ -91,7 +91,7 @@ pub fn run(mut rebase: Rebase<'_>, options: &RunOptions<'_>) -> diagnostic::Resu
             run.finish(&mut rebase)
         };
         if let Err(failure) = finished {
-            run.ending = Ending::Failed(failure.errors);
+            run.conclusion = Conclusion::Failed(failure.errors);
         }
     }
     Ok(run)
@@ -102,7 +102,8 @@ impl Run {
         let proposal = propose(rebase, &self.pass)?;
         proposal.changes_lock(rebase.workspace)?;
 
-        let (Some(building), Some(evaluation)) = (self.goal.verify.clone(), &proposal.evaluation)
+        let (Some(building), Some(evaluation)) =
+            (self.request.verify.clone(), &proposal.evaluation)
         else {
             return Ok(());
         };
@@ -111,7 +112,7 @@ impl Run {
             &proposal.project,
             evaluation,
             &building,
-            Site::Scratch,
+            BuildIn::Scratch,
         )?;
         Failure::unless_empty(findings)
     }
@@ -139,19 +140,19 @@ impl Run {
         );
         self.tree = transaction.write_tree()?.cloned();
 
-        if let Some(building) = self.goal.verify.clone()
+        if let Some(building) = self.request.verify.clone()
             && let Some(evaluation) = transaction.evaluation()
         {
-            let site = Site::WorkTree(Reuse::Allowed {
+            let build_in = BuildIn::WorkTree(Reuse::Allowed {
                 tree: &evaluation.digest,
             });
-            let findings = self.verify(rebase, &project, evaluation, &building, site)?;
+            let findings = self.verify(rebase, &project, evaluation, &building, build_in)?;
             if !findings.is_empty() {
                 return Err(pause_unverified(rebase, findings)?);
             }
         }
 
-        self.updated = transaction.commit(&self.goal.description())?.updated;
+        self.updated = transaction.commit(&self.request.description())?.updated;
         Ok(())
     }
 
@@ -162,7 +163,7 @@ impl Run {
         project: &Project,
         evaluation: &Evaluation,
         building: &BuildOptions,
-        site: Site<'_>,
+        build_in: BuildIn<'_>,
     ) -> diagnostic::Result<Vec<Diagnostic>> {
         let workspace = rebase.workspace;
         let steps = &evaluation.stack.steps;
@@ -173,15 +174,15 @@ impl Run {
             proves: true,
             building,
         };
-        let mut verification = verification::run(workspace, &plan, site)?;
+        let mut verification = verification::run(workspace, &plan, build_in)?;
         verification.build.errors =
             self.with_likely_commits(rebase, evaluation, &verification.build.errors)?;
 
-        let mut errors = findings::of_build(&verification.build, Strictness::Lenient);
+        let mut errors = findings::of_build(&verification.build, NotRunPolicy::Allow);
         for results in &verification.fixes {
             let fix = project.fix(results.id)?;
-            errors.extend(findings::of_tests(fix, results, Strictness::Lenient));
-            if let Some(finding) = findings::of_proof(fix, results, Strictness::Lenient) {
+            errors.extend(findings::of_tests(fix, results, NotRunPolicy::Allow));
+            if let Some(finding) = findings::of_proof(fix, results, NotRunPolicy::Allow) {
                 workspace
                     .context
                     .warn(finding.about("this may no longer be needed"));
@@ -222,10 +223,10 @@ impl Run {
 fn propose(rebase: &Rebase<'_>, pass: &Pass) -> Result<Proposal> {
     let workspace = rebase.workspace;
     let project = &rebase.project;
-    let goal = &rebase.state.goal;
+    let request = &rebase.state.request;
 
-    let amended: BTreeSet<_> = goal.amended_id().into_iter().collect();
-    let mut changes = move_pins::changes(project, &goal.new)?;
+    let amended: BTreeSet<_> = request.amended_id().into_iter().collect();
+    let mut changes = move_pins::changes(project, &request.new)?;
     changes.extend(rewrite::patches(
         &workspace.context,
         project,
@@ -233,7 +234,7 @@ fn propose(rebase: &Rebase<'_>, pass: &Pass) -> Result<Proposal> {
         &amended,
     )?);
     changes.extend(rewrite::resolutions(project, pass)?);
-    for document in rewrite::retirements(goal, pass)? {
+    for document in rewrite::retirements(request, pass)? {
         changes.save(&document);
     }
     for fix in &project.fixes {
@@ -242,42 +243,46 @@ fn propose(rebase: &Rebase<'_>, pass: &Pass) -> Result<Proposal> {
     }
 
     let rewritten = Arc::new(project.with(&changes)?);
-    let standing = Standing {
+    let pinned = PinnedProject {
         project: &rewritten,
-        pins: &goal.new,
+        pins: &request.new,
     };
     let evaluator = workspace.evaluator()?;
-    let mut stack = rewrite::reapply(evaluator, standing, pass)?.swap_remove(0);
+    let mut stack = rewrite::reapply(evaluator, pinned, pass)?.swap_remove(0);
     let mut features = &pass.combinations[0].features;
 
     // The tree is the one that `apply` would write, even where no combination is without features.
-    if *features != goal.features
-        && let Some(in_use) = sound_stack(rebase, standing, &goal.features)
+    if *features != request.features
+        && let Some(in_use) = sound_stack(rebase, pinned, &request.features)
     {
         stack = in_use;
-        features = &goal.features;
+        features = &request.features;
     }
 
-    let evaluation = evaluator.accept(goal.new.clone(), features, stack)?;
+    let evaluation = evaluator.accept(request.new.clone(), features, stack)?;
     Proposal::with_evaluation(workspace, rewritten, evaluation)
 }
 
-fn sound_stack(rebase: &Rebase<'_>, standing: Standing<'_>, features: &Features) -> Option<Stack> {
+fn sound_stack(
+    rebase: &Rebase<'_>,
+    pinned: PinnedProject<'_>,
+    features: &Features,
+) -> Option<Stack> {
     let evaluator = rebase.workspace.evaluator().ok()?;
-    let stack = evaluator.stack(standing.project, standing.pins, features);
+    let stack = evaluator.stack(pinned.project, pinned.pins, features);
     stack.ok().filter(Stack::is_sound)
 }
 
 fn checkout(rebase: &Rebase<'_>, evaluation: &Evaluation) -> diagnostic::Result<Checkout> {
-    let goal = &rebase.state.goal;
+    let request = &rebase.state.request;
     let mut view = View::whole(&evaluation.features);
-    if let Some(id) = goal.amended_id() {
+    if let Some(id) = request.amended_id() {
         view.editing = Some(Editing::of(rebase.project.fix(id)?));
     }
 
     // A tree with hand edits in it would not verify the stack.
     let on_edit = match rebase.on_edit() {
-        OnEdit::Tolerate if goal.verify.is_some() => OnEdit::Refuse,
+        OnEdit::Tolerate if request.verify.is_some() => OnEdit::Refuse,
         on_edit => on_edit,
     };
     Ok(Checkout::of(
@@ -298,7 +303,7 @@ fn tree_before(rebase: &Rebase<'_>) -> diagnostic::Result<TreeBefore> {
 
     if lock::patches_digest(&rebase.began) != lock::patches_digest(&rebase.project) {
         let evaluator = rebase.workspace.evaluator()?;
-        let old_pins = &rebase.state.goal.old;
+        let old_pins = &rebase.state.request.old;
         let then = evaluator.stack(&rebase.began, old_pins, &state.view.features)?;
         let now = evaluator.stack(&rebase.project, old_pins, &state.view.features)?;
         state.follow_records(&state.view.tree_of(&then), &state.view.tree_of(&now))?;

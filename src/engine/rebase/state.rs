@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::goal::Goal;
+use super::request::Request;
 use crate::diagnostic::Result;
 use crate::engine::stored::StoredFile;
 use crate::engine::tree_state::TreeState;
@@ -16,9 +16,9 @@ use crate::stack::carried::OpenFile;
 use crate::tree::{Change, Delta, Digest, Entry, FileContent, TreePath, Version};
 
 #[derive(Serialize, Deserialize)]
-pub struct State {
+pub struct RebaseState {
     #[serde(with = "as_json")]
-    pub goal: Goal,
+    pub request: Request,
     /// The project's files when the rebase began. The user may edit records to fit the new pin.
     pub(super) snapshot: BTreeMap<String, FileContent>,
     pub(super) progress: Progress,
@@ -95,7 +95,7 @@ pub(super) struct StoredSides {
     pub local: Option<FileContent>,
 }
 
-impl State {
+impl RebaseState {
     /// One line for each layer or fix that needs a person, with the files that are open for it.
     pub fn waiting_lines(&self) -> Vec<String> {
         let mut lines = Vec::new();
@@ -114,7 +114,7 @@ impl State {
         &self,
         is_chosen: impl Fn(&Subject, &Decision) -> bool,
     ) -> Vec<DisplacedFile> {
-        let captured = self.goal.amended_id().map(Subject::fix);
+        let captured = self.request.amended_id().map(Subject::fix);
         let mut files = BTreeMap::new();
         for (subject, decision) in &self.progress.decided {
             if Some(subject) == captured.as_ref() || !is_chosen(subject, decision) {

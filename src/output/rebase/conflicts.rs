@@ -2,7 +2,7 @@
 
 use super::outcomes::Outcomes;
 use crate::diagnostic::{Diagnostic, count};
-use crate::engine::rebase::Command;
+use crate::engine::rebase::RebaseKind;
 use crate::engine::rebase::pass::Pass;
 use crate::model::verdict::Outcome;
 use crate::output::reports::ConflictReport;
@@ -15,7 +15,7 @@ use crate::stack::{Item, ItemOutcome};
 pub(super) fn findings(
     pass: &Pass,
     outcomes: &Outcomes,
-    paused: Option<Command>,
+    paused: Option<RebaseKind>,
 ) -> Vec<Diagnostic> {
     let carried = &pass.shown().carried;
     let mut findings = Vec::new();
@@ -28,15 +28,15 @@ pub(super) fn findings(
         let notes = outcomes
             .conflicts_of(&item)
             .iter()
-            .map(|own| explain(pass, own));
+            .map(|conflict| explain(pass, conflict));
         let mut finding = match carried
             .fixes
             .iter()
-            .find(|own| Item::Fix(own.fix.id) == item)
+            .find(|step| Item::Fix(step.fix.id) == item)
         {
-            Some(own) => {
-                let finding = Diagnostic::finding(format!("{}: {outcome}", own.fix));
-                with_problems(finding.notes(notes), own)
+            Some(step) => {
+                let finding = Diagnostic::finding(format!("{}: {outcome}", step.fix));
+                with_problems(finding.notes(notes), step)
             }
             None => Diagnostic::finding(format!("{item}: {outcome}")).notes(notes),
         };
@@ -57,7 +57,10 @@ fn with_problems(mut finding: Diagnostic, carried: &CarriedFix) -> Diagnostic {
             .notes(same[0].notes.clone());
     }
 
-    let place = carried.problems.iter().find_map(|own| own.place.clone());
+    let place = carried
+        .problems
+        .iter()
+        .find_map(|problem| problem.place.clone());
     finding.at(place.unwrap_or_else(|| carried.fix.document.place("patch")))
 }
 
@@ -81,7 +84,7 @@ fn explain(pass: &Pass, conflict: &ConflictReport) -> String {
     text
 }
 
-fn remedy(carried: &Carried, item: &Item, outcome: Outcome, command: Command) -> String {
+fn remedy(carried: &Carried, item: &Item, outcome: Outcome, command: RebaseKind) -> String {
     let name = match item {
         Item::Layer(name) => name.clone(),
         Item::Fix(id) => id.to_string(),

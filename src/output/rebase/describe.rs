@@ -10,14 +10,14 @@ use super::summary::{self, DeltaChange, PinMove, TouchingCommit};
 use crate::diagnostic::{Result, count, listing};
 use crate::engine::Workspace;
 use crate::engine::checkout::WrittenTree;
-use crate::engine::rebase::{Command, Ending, Run};
+use crate::engine::rebase::{Conclusion, RebaseKind, Run};
 use crate::model::FixId;
 use crate::model::features::{self, Features};
 use crate::model::verdict::{Outcome, Verdict};
 use crate::output::answer::Envelope;
 use crate::output::command_output::Output;
+use crate::output::run_summary::ResultsText;
 use crate::output::table::{table, tally};
-use crate::output::test_run::ResultsText;
 use crate::render::BUMP_REPORT;
 use crate::sys::fs;
 use crate::tree::short;
@@ -27,7 +27,7 @@ const MOST_FIXES_LISTED: usize = 40;
 
 /// The `bump` field of the JSON.
 #[derive(Serialize)]
-struct Detail {
+struct BumpDetail {
     dry_run: bool,
     /// Whether every layer and fix was carried or absorbed. That says nothing of the build.
     merged: bool,
@@ -48,11 +48,11 @@ struct Detail {
 /// The output of a run. It writes the report into `report_file`, if there is one.
 pub fn describe(workspace: &Workspace, run: &Run, report_file: Option<&Path>) -> Result<Output> {
     let outcomes = Outcomes::of(&run.pass)?;
-    let errors = match &run.ending {
-        Ending::Finished => Vec::new(),
-        Ending::Failed(errors) => errors.clone(),
-        Ending::NeedsAPerson => {
-            let paused = (!run.is_dry_run).then_some(run.goal.command());
+    let errors = match &run.conclusion {
+        Conclusion::Finished => Vec::new(),
+        Conclusion::Failed(errors) => errors.clone(),
+        Conclusion::NeedsAPerson => {
+            let paused = (!run.is_dry_run).then_some(run.request.command());
             conflicts::findings(&run.pass, &outcomes, paused)
         }
     };
@@ -65,7 +65,7 @@ pub fn describe(workspace: &Workspace, run: &Run, report_file: Option<&Path>) ->
         output = output.with_results(&verification.fixes);
     }
 
-    let detail = Detail::new(workspace, run, report_file)?;
+    let detail = BumpDetail::new(workspace, run, report_file)?;
     let lines = detail.lines(&output);
     let output = output
         .with_tree(run.tree.clone())
@@ -84,11 +84,11 @@ pub fn describe(workspace: &Workspace, run: &Run, report_file: Option<&Path>) ->
 }
 
 /// The output of `--abort`.
-pub fn aborted(command: Command, tree: Option<WrittenTree>) -> Output {
+pub fn aborted(command: RebaseKind, tree: Option<WrittenTree>) -> Output {
     let result = match command {
-        Command::Bump => "the pin has not moved",
-        Command::Capture if tree.is_some() => "your edits are back in the tree",
-        Command::Capture => "nothing was captured",
+        RebaseKind::Bump => "the pin has not moved",
+        RebaseKind::Capture if tree.is_some() => "your edits are back in the tree",
+        RebaseKind::Capture => "nothing was captured",
     };
     Output::default().with_tree(tree).with_message(format!(
         "dropped the {command}: {result}; records that you changed meanwhile stay as they are"
@@ -103,13 +103,13 @@ fn write_report(workspace: &Workspace, run: &Run, output: &Output, file: &Path) 
     fs::write(file, text.as_bytes())
 }
 
-impl Detail {
+impl BumpDetail {
     fn new(workspace: &Workspace, run: &Run, report_file: Option<&Path>) -> Result<Self> {
         let merged = !run.pass.needs_a_person();
-        let amended = run.goal.amended_id();
-        let has_succeeded = matches!(run.ending, Ending::Finished);
+        let amended = run.request.amended_id();
+        let has_succeeded = matches!(run.conclusion, Conclusion::Finished);
         let verification = run.verification.as_ref();
-        let has_built = verification.is_some_and(|own| own.build.result == Verdict::Passed);
+        let has_built = verification.is_some_and(|tried| tried.build.result == Verdict::Passed);
 
         let mut delta_changes = Vec::new();
         if merged && amended.is_none() {
@@ -119,7 +119,7 @@ impl Detail {
             dry_run: run.is_dry_run,
             merged,
             verified: has_built && has_succeeded,
-            built_features: verification.map(|own| own.features.clone()),
+            built_features: verification.map(|tried| tried.features.clone()),
             finished: has_succeeded && !run.is_dry_run,
             amended,
             moves: summary::moves(&workspace.evaluator()?.sources, run)?,
@@ -192,10 +192,10 @@ impl Detail {
                 return "not captured yet; your edits are kept, and `fixstack capture` goes on"
                     .to_owned();
             }
-            let own = output.fixes.iter().filter(|fix| fix.id == id);
+            let amended = output.fixes.iter().filter(|fix| fix.id == id);
             return format!(
                 "captured into fix {id}: {}",
-                listing(own.flat_map(|fix| &fix.files))
+                listing(amended.flat_map(|fix| &fix.files))
             );
         }
 

@@ -88,9 +88,9 @@ impl Outcomes {
 }
 
 fn causes(pass: &Pass, combination: &Combination) -> Result<Causes> {
-    let files = combination.carried.conflicts().map(|own| ItemFile {
-        item: own.item,
-        path: own.conflict.origin.clone(),
+    let files = combination.carried.conflicts().map(|found| ItemFile {
+        item: found.item,
+        path: found.conflict.origin.clone(),
     });
     let files: Vec<ItemFile> = files.collect();
 

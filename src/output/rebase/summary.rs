@@ -51,8 +51,8 @@ struct ChangedLines {
 }
 
 pub(super) fn moves(sources: &Sources, run: &Run) -> Result<Vec<PinMove>> {
-    let old = &run.goal.old.source;
-    let new = &run.goal.new.source;
+    let old = &run.request.old.source;
+    let new = &run.request.new.source;
     let has_history = old.kind == SourceKind::Git && new.kind == SourceKind::Git;
 
     let mut moves = Vec::new();
@@ -85,11 +85,11 @@ pub(super) fn touching_commits(pass: &Pass) -> Vec<TouchingCommit> {
 
     let mut touching = Vec::new();
     for history in &pass.histories {
-        for own in &history.range.commits {
-            let files = own.delta.paths().filter(|path| ours.contains(*path));
+        for on_line in &history.range.commits {
+            let files = on_line.delta.paths().filter(|path| ours.contains(*path));
             let files: Vec<TreePath> = files.cloned().collect();
             if !files.is_empty()
-                && let Some(commit) = history.commit(&own.commit)
+                && let Some(commit) = history.commit(&on_line.commit)
             {
                 let commit = commit.clone();
                 touching.push(TouchingCommit { commit, files });

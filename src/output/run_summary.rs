@@ -11,7 +11,7 @@ use super::junit::JunitFile;
 use super::reports::FixReport;
 use super::table::tally;
 use crate::diagnostic::{Diagnostic, Result, count, listing};
-use crate::engine::findings::{self, Strictness};
+use crate::engine::findings::{self, NotRunPolicy};
 use crate::evaluate::Context;
 use crate::model::FixId;
 use crate::model::features::Features;
@@ -38,7 +38,7 @@ pub struct ResultOptions {
 
 /// Where and what was run.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct TestRun {
+pub struct RunSummary {
     pub hosts: Vec<String>,
     pub features: Features,
     pub shard: Option<Shard>,
@@ -70,7 +70,7 @@ impl FromStr for Shard {
     }
 }
 
-impl TestRun {
+impl RunSummary {
     /// Completes an output that has the results, with their errors and their text. It writes the
     /// JUnit file if one is asked for.
     pub fn conclude(
@@ -120,19 +120,19 @@ impl TestRun {
         build: &BuildReport,
         fixes: &[&FixReport],
     ) -> Result<Vec<Diagnostic>> {
-        let strictness = if options.strict {
-            Strictness::Strict
+        let not_run = if options.strict {
+            NotRunPolicy::Fail
         } else {
-            Strictness::Lenient
+            NotRunPolicy::Allow
         };
 
-        let mut errors = findings::of_build(build, strictness);
+        let mut errors = findings::of_build(build, not_run);
         for report in fixes {
             let fix = project.fix(report.id)?;
             let results = report.results();
-            errors.extend(findings::of_tests(fix, &results, strictness));
+            errors.extend(findings::of_tests(fix, &results, not_run));
             if self.proved {
-                errors.extend(findings::of_proof(fix, &results, strictness));
+                errors.extend(findings::of_proof(fix, &results, not_run));
             }
         }
         Ok(errors)

@@ -9,7 +9,7 @@ use crate::model::lock::Pins;
 use crate::worktree::View;
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Goal {
+pub struct Request {
     pub old: Pins,
     pub new: Pins,
     pub features: Features,
@@ -30,16 +30,16 @@ pub struct Amended {
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-pub enum Command {
+pub enum RebaseKind {
     Bump,
     Capture,
 }
 
-impl Goal {
-    pub fn command(&self) -> Command {
+impl Request {
+    pub fn command(&self) -> RebaseKind {
         match self.amended {
-            Some(_) => Command::Capture,
-            None => Command::Bump,
+            Some(_) => RebaseKind::Capture,
+            None => RebaseKind::Bump,
         }
     }
 
@@ -47,7 +47,7 @@ impl Goal {
         self.amended.as_ref().map(|amended| amended.id)
     }
 
-    /// The goal in a line, for the log.
+    /// The request in a line, for the log.
     pub(super) fn description(&self) -> String {
         if let Some(id) = self.amended_id() {
             return format!("capture into fix {id}");
