@@ -3,14 +3,15 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use crate::diagnostic::{Diagnostic, count};
+use crate::diagnostic::{self, Diagnostic, count};
 use crate::engine::rebase::pause;
 use crate::engine::{Workspace, intent, log};
 use crate::evaluate::{Context, Failure, Result, features_including};
 use crate::model::FixId;
+use crate::model::fix::Fix;
 use crate::output::Output;
-use crate::stack::hunks;
 use crate::stack::step::Step;
+use crate::stack::{Stack, hunks};
 
 #[derive(clap::Args)]
 #[command(group(clap::ArgGroup::new("which").required(true).multiple(true)))]
@@ -44,12 +45,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     let before = workspace.evaluator()?.evaluate(&project, &features)?;
     let stack = &before.stack;
 
-    let can_take = from.id != to.id && !to.is_retired() && stack.step(to.id).is_some();
-    let Some(giver) = stack.step(from.id).filter(|_| can_take) else {
-        let error = Diagnostic::invalid(format!("{to} cannot take hunks from {from}"))
-            .help("name another fix that applies with the same features");
-        return Err(Failure::from(error).with_stack(stack));
-    };
+    let giver = giver(stack, from, to).map_err(|error| Failure::from(error).with_stack(stack))?;
     let chosen =
         chosen_hunks(&workspace, giver, args).map_err(|failure| failure.with_stack(stack))?;
 
@@ -71,6 +67,22 @@ impl Args {
             self.to
         )
     }
+}
+
+/// The step of the fix that has the hunks, if the other fix can take them.
+fn giver<'a>(stack: &'a Stack, from: &Fix, to: &Fix) -> diagnostic::Result<&'a Step> {
+    let help = if from.id == to.id {
+        "name another fix"
+    } else if to.is_retired() {
+        "name a fix that is not retired"
+    } else if let Some(step) = stack.step(from.id)
+        && stack.step(to.id).is_some()
+    {
+        return Ok(step);
+    } else {
+        "name another fix that applies with the same features"
+    };
+    Err(Diagnostic::invalid(format!("{to} cannot take hunks from {from}")).help(help))
 }
 
 /// The indices of the hunks that the arguments name, among those of the giver.

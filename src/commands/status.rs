@@ -54,7 +54,7 @@ pub fn run(context: &Context) -> Result<Output> {
         pins: project.lock.as_ref().map(pin_lines).unwrap_or_default(),
         tree: TreeStatus::of(&project, &worktree),
         stopped: None,
-        editing: worktree.view().editing_id(),
+        editing: fix_being_edited(&project, &worktree),
         hand_edits: worktree.hand_edits()?.into_keys().collect(),
         new_files: Vec::new(),
         waiting: Vec::new(),
@@ -75,6 +75,13 @@ pub fn run(context: &Context) -> Result<Output> {
     let output = Output::of_project(&project);
     let lines = status.lines(&output.fixes);
     Ok(output.with_detail("status", &status).with_lines(lines))
+}
+
+/// The fix that `new` or `edit` began, while `capture` can still write to it.
+fn fix_being_edited(project: &Project, worktree: &Worktree) -> Option<FixId> {
+    let editing = worktree.view().editing.as_ref()?;
+    let fix = project.fix(editing.id).ok()?;
+    (editing.is(fix) && !fix.is_retired()).then_some(fix.id)
 }
 
 fn pin_lines(lock: &Lock) -> Vec<String> {

@@ -5,6 +5,7 @@ use crate::engine::log::{self, Direction, OperationLog};
 use crate::engine::rebase::pause;
 use crate::engine::{Workspace, intent};
 use crate::evaluate::{Context, Result};
+use crate::model::features::{self, Features};
 use crate::output::Output;
 
 pub fn run(context: &Context, direction: Direction) -> Result<Output> {
@@ -25,15 +26,37 @@ pub fn run(context: &Context, direction: Direction) -> Result<Output> {
         pause::require_none(workspace.root())?;
         let error = Diagnostic::invalid(format!("there is nothing to {direction}"));
         return Err(error
-            .help("`fixstack log` shows the operations that are kept")
+            .help("`fixstack log` shows the operations that are kept; old ones are dropped")
             .into());
     };
 
     let description = &operation.description;
+    let view_before = workspace.worktree().view().clone();
     let committed = intent::revert(&workspace, operation, direction)?.commit(description)?;
-    let message = match direction {
+    let mut message = match direction {
         Direction::Undo => format!("undid `{description}`; `fixstack redo` brings it back"),
         Direction::Redo => format!("redid `{description}`"),
     };
+
+    let worktree = workspace.worktree();
+    let view = worktree.view();
+    if let Some(id) = view
+        .editing_id()
+        .filter(|_| view.editing != view_before.editing)
+    {
+        message += &format!("\n`fixstack capture` now writes to fix {id}");
+    }
+    if committed.tree.is_some() && view.features != view_before.features {
+        context.warn(features_warning(&view_before.features, &view.features));
+    }
     Ok(Output::of_commit(&committed).with_message(message))
+}
+
+fn features_warning(before: &Features, now: &Features) -> Diagnostic {
+    Diagnostic::finding(format!(
+        "the tree was for features `{}`, and is back at `{}`",
+        features::label(before),
+        features::label(now)
+    ))
+    .help("`fixstack apply` writes it for the --features that you give")
 }

@@ -13,7 +13,7 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::project::{self, WORK};
 use crate::sys::checksummed::{self, Layout};
 use crate::sys::fs::{self, Stat};
-use crate::tree::{BlobId, Digest, FileContent, TreePath, Version};
+use crate::tree::{Digest, FileContent, TreePath, Version};
 
 /// The log keeps at most this many operations.
 const MOST_OPERATIONS: usize = 100;
@@ -56,7 +56,7 @@ pub enum Direction {
 pub struct ChangedFile {
     pub path: String,
     pub(super) before: Option<FileContent>,
-    pub(super) after: Option<BlobId>,
+    pub(super) after: Option<Version>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

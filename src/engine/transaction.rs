@@ -10,9 +10,8 @@ use super::rebase::pause;
 use super::stored::StoredFile;
 use super::tree_state::{self, TreeState};
 use super::workspace::Workspace;
-use crate::diagnostic::Result;
+use crate::diagnostic::{Diagnostic, Kind, Result};
 use crate::evaluate::{self, Evaluation, Failure, lock};
-use crate::limits;
 use crate::model::notes::GENERATED_MARK;
 use crate::project::journal::{self, Durability};
 use crate::project::rescue::DisplacedFile;
@@ -31,6 +30,8 @@ pub struct Transaction<'a> {
     patches: Option<Digest>,
     evaluation: Option<Evaluation>,
     durability: Durability,
+    /// Whether the tree is written because the transaction changes what the fixes do.
+    is_restack: bool,
     pub(super) role: Role,
     pub(super) tree_update: TreeUpdate,
     pub(super) tree_before: TreeBefore,
@@ -124,6 +125,7 @@ impl<'a> Transaction<'a> {
         };
         Ok(Self {
             tree_update,
+            is_restack: true,
             ..Self::new(workspace, proposal)?
         })
     }
@@ -169,6 +171,7 @@ impl<'a> Transaction<'a> {
             patches,
             evaluation: None,
             durability: Durability::Flushed,
+            is_restack: false,
             role: Role::Change,
             tree_update: TreeUpdate::Nothing,
             tree_before,
@@ -237,7 +240,7 @@ impl<'a> Transaction<'a> {
             TreeUpdate::IfPossible(checkout) => match checkout.write(context) {
                 Ok(written) => self.written = Some(written),
                 Err(error) => {
-                    context.warn(error.about("the tree is not updated"));
+                    context.warn(self.tree_warning(error));
                     self.set_view(&checkout.view)?;
                 }
             },
@@ -247,6 +250,19 @@ impl<'a> Transaction<'a> {
             self.put_back = checkout.put_back;
         }
         Ok(self.written.as_ref())
+    }
+
+    /// The warning for a tree that cannot follow the records.
+    fn tree_warning(&self, error: Diagnostic) -> Diagnostic {
+        let warning = error.about("the tree is not updated");
+        if !self.is_restack || warning.kind != Kind::Finding {
+            return warning;
+        }
+        // Edits of a file that the records have changed since cannot be captured.
+        warning.help(
+            "to keep them, run `fixstack undo` and `fixstack capture`, and then this command \
+             again; `fixstack apply --force` sets them aside",
+        )
     }
 
     fn set_view(&self, view: &View) -> Result<()> {
@@ -367,18 +383,11 @@ impl<'a> Transaction<'a> {
 
     fn changed_file(&self, path: &str) -> Result<ChangedFile> {
         let after = self.files.changes.0[path].as_ref();
-
-        // A write goes through a symbolic link, and a removal takes the link itself.
-        let before = if after.is_some() {
-            let found = self.files.read_from_disk(path, limits::FILE_BYTES)?;
-            found.map(|found| found.entry())
-        } else {
-            fs::read_entry(&self.workspace.root().join(path))?
-        };
+        let before = fs::read_entry(&self.workspace.root().join(path))?;
         Ok(ChangedFile {
             path: path.to_owned(),
             before: FileContent::of(before.as_ref())?,
-            after: after.map(|entry| entry.blob.id()),
+            after: after.map(Entry::version),
         })
     }
 

@@ -60,9 +60,24 @@ impl Evidence {
         serde_json::from_str(&text).map_err(unreadable)
     }
 
+    /// Gives a fix's results to its new number.
+    pub fn renumber(&mut self, from: FixId, to: FixId) {
+        renumber(&mut self.tests, from, to);
+        renumber(&mut self.proofs, from, to);
+    }
+
     pub fn to_text(&self) -> String {
         serde_json::to_string_pretty(self).unwrap_or_default() + "\n"
     }
+}
+
+fn renumber<T: Ord>(list: &mut Vec<Observation<T>>, from: FixId, to: FixId) {
+    // A fix that had the number before has been deleted, and its results are not this one's.
+    list.retain(|seen| seen.fix != to);
+    for seen in list.iter_mut().filter(|seen| seen.fix == from) {
+        seen.fix = to;
+    }
+    list.sort();
 }
 
 fn unreadable(error: serde_json::Error) -> Diagnostic {

@@ -12,7 +12,8 @@ use crate::limits;
 use crate::model::yaml::Document;
 use crate::sys::fs::{self, Stat};
 use crate::text::encoding;
-use crate::tree::FileContent;
+
+use crate::tree::{FileContent, Mode};
 
 pub struct Files {
     root: PathBuf,
@@ -130,6 +131,12 @@ impl Files {
     /// Reads a file as it will be once the changes are made.
     pub fn read(&self, file: &str, limit: u64) -> Result<Option<FileContent>> {
         match self.changes.0.get(file) {
+            // An undo may bring back a symbolic link, which is followed like one on the disk.
+            Some(Some(link)) if link.mode == Mode::Link => {
+                let target = link.blob.bytes()?;
+                let target = Path::new(file).with_file_name(&*encoding::lossy(&target));
+                self.read_from_disk(&target.to_string_lossy(), limit)
+            }
             Some(Some(planned)) => FileContent::of(Some(planned)),
             None if self.reads_disk => self.read_from_disk(file, limit),
             Some(None) | None => Ok(None),

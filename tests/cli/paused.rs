@@ -115,6 +115,19 @@ fn a_resolution_does_not_go_to_another_fix_of_the_same_number() {
 }
 
 #[test]
+fn a_resolution_is_not_dropped_for_a_fix_that_has_another_number_now() {
+    let s = stopped_bump();
+    s.edit("a", &lines(&[(5, "both")]));
+    s.sh("mv fixes/0001-f.yaml fixes/0004-f.yaml");
+    let before = s.state();
+
+    s.exits(1, "bump --continue")
+        .says("it began with fix 1 (f), and that fix is now fix 4 (f)");
+
+    assert_eq!(s.state(), before);
+}
+
+#[test]
 fn a_bump_carries_a_fix_that_was_added_during_its_pause() {
     let s = stopped_bump();
     s.line_fix(3, "b", 25, "three", UNTESTED);

@@ -108,6 +108,35 @@ fn renumber_says_so_when_the_tree_changes() {
 }
 
 #[test]
+fn recorded_results_follow_a_renumbered_fix() {
+    let s = applied();
+    s.ok("verify --prove --record");
+    let proofs = s.read("LOCAL_FIXES.md").matches("proven at").count();
+
+    s.ok("renumber 1 3");
+
+    assert!(proofs >= 2);
+    assert_eq!(
+        s.read("LOCAL_FIXES.md").matches("proven at").count(),
+        proofs
+    );
+}
+
+#[test]
+fn the_way_to_keep_edits_that_a_retire_runs_into_works() {
+    let s = neighbours();
+    s.edit("a", &lines(&[(10, "one"), (13, "two"), (28, "mine")]));
+
+    s.ok("retire 1")
+        .says("run `fixstack undo` and `fixstack capture`, and then this command again");
+    s.ok("undo");
+    s.ok("capture");
+    s.ok("retire 1");
+
+    assert_eq!(s.tree("a"), lines(&[(13, "two"), (28, "mine")]));
+}
+
+#[test]
 fn capture_follows_a_renumbered_fix() {
     let s = neighbours();
     s.ok("edit 1");

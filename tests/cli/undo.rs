@@ -200,6 +200,65 @@ fn undo_refuses_to_break_a_fix_that_was_written_since() {
 }
 
 #[test]
+fn undo_does_not_send_later_work_to_another_fix() {
+    let s = applied();
+    s.ok("retire 2");
+    s.ok("edit 1");
+    s.edit("c", "for one\n");
+
+    s.ok("undo");
+    s.ok("capture");
+    assert_contains(&s.read("patches/1.patch"), "+for one");
+
+    // This undo would bring back edits for fix 1, beside those for fix 2.
+    s.ok("edit 2");
+    s.edit("d", "for two\n");
+    let before = s.state();
+    s.exits(1, "undo")
+        .says("your work on fix 2 is not captured");
+    assert_eq!(s.state(), before);
+}
+
+#[test]
+fn edits_for_a_fix_that_was_undone_need_another_named() {
+    let s = applied();
+    s.ok("new Third");
+    s.edit("c", "for three\n");
+
+    s.ok("undo");
+
+    s.exits(2, "capture").says("you were editing fix 3 (third)");
+    assert_eq!(s.tree("c"), "for three\n");
+}
+
+#[test]
+fn undo_says_so_when_the_tree_goes_back_to_other_features() {
+    let s = two_fixes();
+    s.line_fix(3, "b", 25, "gpu", &format!("when: [gpu]\n{UNTESTED}"));
+    s.ok("verify");
+    s.ok("retire 1");
+    s.ok("apply --features gpu");
+
+    s.ok("undo")
+        .says("the tree was for features `gpu`, and is back at `default`");
+}
+
+#[test]
+fn undo_restores_a_link_and_keeps_a_later_mode() {
+    let s = applied();
+    s.sh("mv fixes/0001-f.yaml real.yaml; ln -s ../real.yaml fixes/0001-f.yaml");
+    assert_reversible(&s, "retire 1");
+
+    let record = s.read("fixes/0002-f.yaml");
+    s.ok("retire 2");
+    s.sh("chmod +x fixes/0002-f.yaml");
+    s.ok("undo");
+
+    assert_eq!(s.read("fixes/0002-f.yaml"), record);
+    s.sh("test -x fixes/0002-f.yaml");
+}
+
+#[test]
 fn locked_forbids_an_undo_that_changes_the_lock() {
     let s = applied();
     s.ok("retire 1");

@@ -196,8 +196,8 @@ fn conflict(carried: &CarriedFix, combination: &Combination) -> Diagnostic {
     Diagnostic::finding(message)
         .at(fix.document.place("patch"))
         .help(format!(
-            "it builds on what you change: amend it first with `fixstack edit {0}`, or run \
-             `fixstack retire {0}`",
+            "its lines meet those that you change: run `fixstack retire {}` first, or make your \
+             change with `fixstack edit` and `capture`, which lets you resolve the conflict",
             fix.id
         ))
 }

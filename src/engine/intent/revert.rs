@@ -8,11 +8,10 @@ use crate::engine::transaction::{Transaction, TreeUpdate};
 use crate::engine::tree_state::{self, TreeState};
 use crate::engine::workspace::Workspace;
 use crate::evaluate::{Failure, Result, lock, pins};
-use crate::limits;
 use crate::project::{Changes, Files, LOCK, Project};
 use crate::sys::fs;
-use crate::tree::{BlobId, FileContent};
-use crate::worktree::{OnEdit, View, Worktree};
+use crate::tree::{Entry, Mode};
+use crate::worktree::{Editing, OnEdit, View, Worktree};
 
 pub fn revert<'a>(
     workspace: &'a Workspace,
@@ -61,10 +60,11 @@ fn former_files(
     let mut changes = Changes::default();
     let mut edited = Vec::new();
     for file in &operation.files {
-        if !is_as_left(&files, file)? {
+        let present = fs::read_entry(&workspace.root().join(&file.path))?;
+        if present.as_ref().map(|entry| entry.blob.id()) != file.after.map(|left| left.blob) {
             edited.push(&file.path);
         }
-        changes.set(&file.path, file.before.as_ref().map(FileContent::entry));
+        changes.set(&file.path, former_entry(file, present.as_ref()));
     }
 
     let description = &operation.description;
@@ -87,14 +87,16 @@ fn former_files(
     Ok(files.with(&changes))
 }
 
-/// Whether a file has the content that an operation gave it. That may be a symbolic link's target.
-fn is_as_left(files: &Files, file: &ChangedFile) -> diagnostic::Result<bool> {
-    let itself = fs::read_entry(&files.root().join(&file.path))?;
-    if itself.map(|entry| entry.blob.id()) == file.after {
-        return Ok(true);
+/// The file as it was before the operation. It keeps a mode that the user has given it since.
+fn former_entry(file: &ChangedFile, present: Option<&Entry>) -> Option<Entry> {
+    let mut former = file.before.as_ref()?.entry();
+    if let Some(present) = present
+        && file.after.is_some_and(|left| left.mode != present.mode)
+        && former.mode != Mode::Link
+    {
+        former.mode = present.mode;
     }
-    let content = files.read_from_disk(&file.path, limits::FILE_BYTES)?;
-    Ok(content.is_some_and(|found| Some(BlobId::of(&found.bytes)) == file.after))
+    Some(former)
 }
 
 /// Fails if patches have been changed by other means since the operation, and apply only with it.
@@ -111,7 +113,10 @@ fn check_later_fixes(
         return Ok(());
     }
 
-    let restored = restored.as_ref().map_err(Clone::clone)?;
+    // The error's place and remedy are those of files that the disk does not have.
+    let restored = restored.as_ref().map_err(|error| {
+        Diagnostic::finding(format!("the project would not load: {}", error.message))
+    })?;
     if gives_same_trees(&present, restored) {
         return Ok(());
     }
@@ -194,8 +199,6 @@ impl<'a> TreePlan<'a> {
         let workspace = self.workspace;
         let has_edits_to_move = !self.wanted.is_empty() || !self.ours.is_empty();
         let is_same_tree = self.worktree.digest() == self.state.digest.as_ref();
-        let mut state = self.state.clone();
-        state.view = self.view();
 
         let Some(restored) = restored else {
             transaction
@@ -206,6 +209,9 @@ impl<'a> TreePlan<'a> {
         if self.has_later_edits && !has_edits_to_move && self.keeps_trees(restored) {
             return Ok(());
         }
+
+        let mut state = self.state.clone();
+        state.view = self.view(restored)?;
         if !has_edits_to_move && (is_same_tree || !self.worktree.is_written()) {
             transaction.tree_update = TreeUpdate::View(state.view);
             return Ok(());
@@ -241,13 +247,37 @@ impl<'a> TreePlan<'a> {
     }
 
     /// The state's view, unless that would send the user's later edits to another fix.
-    fn view(&self) -> View {
-        let slug = |view: &View| view.editing.as_ref().map(|editing| editing.slug.clone());
-        let mut view = self.state.view.clone();
-        if self.has_later_edits && slug(&view) != slug(self.worktree.view()) {
-            view.editing = None;
+    fn view(&self, restored: &Project) -> diagnostic::Result<View> {
+        let former = &self.state.view;
+        let present = self.worktree.view();
+        let Some(editing) = present.editing.as_ref().filter(|_| self.has_later_edits) else {
+            return Ok(former.clone());
+        };
+        let is_kept = restored.fix(editing.id).is_ok_and(|fix| editing.is(fix));
+        let is_renumbered = |was: &Editing| was.slug == editing.slug && !is_kept;
+        if let Some(was) = &former.editing
+            && (was == editing || is_renumbered(was))
+        {
+            return Ok(former.clone());
         }
-        view
+
+        if !self.wanted.is_empty() {
+            let message = format!(
+                "your work on fix {} is not captured, and would be mixed with the edits that \
+                 come back",
+                editing.id
+            );
+            return Err(Diagnostic::finding(message)
+                .help("take it out of the tree first; `fixstack apply --force` keeps a copy"));
+        }
+        if is_kept {
+            return Ok(present.clone());
+        }
+        // The fix is gone, so `capture` will ask for another.
+        Ok(View {
+            editing: Some(editing.clone()),
+            ..former.clone()
+        })
     }
 
     fn keeps_trees(&self, restored: &Project) -> bool {

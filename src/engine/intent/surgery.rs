@@ -10,7 +10,7 @@ use crate::engine::rebase::pass::Renumbered;
 use crate::engine::transaction::Transaction;
 use crate::engine::workspace::Workspace;
 use crate::evaluate::{Evaluation, Result};
-use crate::model::FixId;
+use crate::model::{FixId, evidence};
 use crate::project::{Changes, Files, Project};
 use crate::tree::Delta;
 use crate::worktree::View;
@@ -77,7 +77,12 @@ pub struct Renumbering {
 
 /// Moves fixes to the places of their new numbers.
 pub fn renumber<'a>(workspace: &'a Workspace, renumbering: Renumbering) -> Result<Transaction<'a>> {
-    let new = Arc::new(workspace.evaluator()?.load(renumbering.files)?);
+    let mut new = workspace.evaluator()?.load(renumbering.files)?;
+    // Results that were recorded under a number used twice cannot be told apart.
+    if renumbering.duplicates.is_empty() {
+        new = with_evidence_renumbered(new, &renumbering.moves)?;
+    }
+    let new = Arc::new(new);
     if renumbering.moves.is_empty() {
         return Transaction::new(workspace, Proposal::new(workspace, new)?);
     }
@@ -100,6 +105,23 @@ pub fn renumber<'a>(workspace: &'a Workspace, renumbering: Renumbering) -> Resul
         }
     }
     Transaction::with_tree(workspace, restacked.proposal, view)
+}
+
+fn with_evidence_renumbered(project: Project, moves: &[Renumbered]) -> Result<Project> {
+    let Some(stored) = project.evidence()? else {
+        return Ok(project);
+    };
+    let mut renumbered = stored.clone();
+    for Renumbered { from, to } in moves {
+        renumbered.renumber(*from, *to);
+    }
+    if renumbered == stored {
+        return Ok(project);
+    }
+
+    let mut changes = Changes::default();
+    changes.write(evidence::FILE, renumbered.to_text());
+    Ok(project.with(&changes)?)
 }
 
 /// The view that shows and edits the same fix as before.

@@ -11,6 +11,7 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::workspace::Workspace;
 use crate::evaluate::pins;
 use crate::limits;
+use crate::model::fix::Fix;
 use crate::model::lock::{LayerPin, Pins, SourceKind, SourcePin};
 use crate::model::{CommitId, resolution};
 use crate::project::{Files, LOCK, Project};
@@ -152,11 +153,8 @@ fn check_fixes(rebase: &Rebase<'_>) -> Result<()> {
     for item in decided.chain(waiting) {
         if let Item::Fix(id) = item
             && let Ok(was) = rebase.began.fix(*id)
-            && let Ok(fix) = rebase.project.fix(*id)
-            && was.slug != fix.slug
         {
-            let message = format!("it began with {was}, and that number is now {fix}");
-            return Err(Diagnostic::finding(message).in_file(&fix.document.file));
+            check_number(rebase, was)?;
         }
     }
 
@@ -169,4 +167,25 @@ fn check_fixes(rebase: &Rebase<'_>) -> Result<()> {
         return Err(Diagnostic::finding(message).in_file(&fix.document.file));
     }
     Ok(())
+}
+
+/// A fix that is still there must have its number, and no other fix may have taken that.
+fn check_number(rebase: &Rebase<'_>, was: &Fix) -> Result<()> {
+    let changed = |what: &str, fix: &Fix| {
+        let message = format!("it began with {was}, and {what} is now {fix}");
+        Err(Diagnostic::finding(message).in_file(&fix.document.file))
+    };
+    if let Ok(fix) = rebase.project.fix(was.id) {
+        return if fix.slug == was.slug {
+            Ok(())
+        } else {
+            changed("that number", fix)
+        };
+    }
+
+    let mut fixes = rebase.project.fixes.iter();
+    match fixes.find(|fix| fix.patch_digest == was.patch_digest) {
+        Some(fix) => changed("that fix", fix),
+        None => Ok(()),
+    }
 }

@@ -49,7 +49,7 @@ fn retire_refuses_a_fix_that_another_builds_on() {
     error: fix 3 (f) would conflict in a
       --> fixes/0003-f.yaml:4:1
       with this change the stack would not apply, so nothing was changed
-      help: it builds on what you change: amend it first with `fixstack edit 3`, or run `fixstack retire 3`
+      help: its lines meet those that you change: run `fixstack retire 3` first, or make your change with `fixstack edit` and `capture`, which lets you resolve the conflict
     [exit 1]
     ");
 }

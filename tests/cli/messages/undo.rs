@@ -47,7 +47,7 @@ fn before_any_operation() {
     $ fixstack redo
     [stderr]
     error: there is nothing to redo
-      help: `fixstack log` shows the operations that are kept
+      help: `fixstack log` shows the operations that are kept; old ones are dropped
     [exit 2]
     ");
 }
