@@ -39,6 +39,7 @@ struct Summary {
 
 pub fn run(context: &Context, args: &Args) -> Result<Output> {
     let workspace = Workspace::to_write(context)?;
+    let started = SystemTime::now();
     let folder = target_folder(&workspace, args)?;
     let on_edit = if args.force {
         OnEdit::Rescue
@@ -57,7 +58,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     let output = match (args.upto, cached) {
         (Some(last), _) => apply_part(&workspace, worktree, last, on_edit)?,
         (None, Some(cached)) => repeat(context, worktree, cached)?,
-        (None, None) => apply_all(&workspace, worktree, on_edit)?,
+        (None, None) => apply_all(&workspace, worktree, on_edit, started)?,
     };
     if !output.errors.is_empty() {
         return Ok(output);
@@ -85,8 +86,12 @@ fn target_folder(workspace: &Workspace, args: &Args) -> Result<PathBuf> {
     Ok(folder)
 }
 
-fn apply_all(workspace: &Workspace, worktree: Worktree, on_edit: OnEdit) -> Result<Output> {
-    let started = SystemTime::now();
+fn apply_all(
+    workspace: &Workspace,
+    worktree: Worktree,
+    on_edit: OnEdit,
+    started: SystemTime,
+) -> Result<Output> {
     let earlier_warnings = workspace.context.warnings.to_vec().len();
 
     let project = workspace.project()?;
@@ -106,15 +111,17 @@ fn apply_all(workspace: &Workspace, worktree: Worktree, on_edit: OnEdit) -> Resu
             .iter()
             .all(|warning| warning.kind != Kind::Environment)
     {
-        let summary = Summary {
-            layers: output.layers.clone(),
-            fixes: output.fixes.clone(),
-            warnings,
-        };
-        let cached = Cached {
-            features: evaluation.features.clone(),
-            digest: evaluation.digest.clone(),
-            summary: serde_json::to_string(&summary).unwrap_or_default(),
+        let cached = || {
+            let summary = Summary {
+                layers: output.layers.clone(),
+                fixes: output.fixes.clone(),
+                warnings,
+            };
+            Cached {
+                features: evaluation.features.clone(),
+                digest: evaluation.digest.clone(),
+                summary: serde_json::to_string(&summary).unwrap_or_default(),
+            }
         };
         // The cache only saves time, so a failure to store it is none of the command's.
         _ = cache::store(&project.files, started, cached);

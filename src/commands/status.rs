@@ -96,7 +96,7 @@ impl TreeStatus {
     fn of(project: &Project, worktree: &Worktree) -> Self {
         let is_current = |lock: &Lock| {
             let mut trees = lock.trees.values();
-            lock::has_same_patches(project, lock)
+            lock::is_for_patches_of(lock, project)
                 && trees.any(|tree| Some(tree) == worktree.digest())
         };
 

@@ -3,6 +3,8 @@
 //! An intent plans a transaction in memory. Committing it writes the work tree, and then the
 //! records, the lock, LOCAL_FIXES.md and the log entry as one journalled change.
 
+use std::sync::Arc;
+
 use super::checkout::{Checkout, WrittenTree};
 use super::log::{self, ChangedFile, Operation, PutBack, Role};
 use super::proposal::Proposal;
@@ -18,7 +20,7 @@ use crate::project::rescue::DisplacedFile;
 use crate::project::{Changes, Files, LOCAL_FIXES_MD, LOCK, Project, WORK};
 use crate::render::LOCAL_FIXES;
 use crate::sys::fs;
-use crate::tree::{Digest, Entry, FileContent, Mode};
+use crate::tree::{Entry, FileContent, Mode};
 use crate::worktree::{OnEdit, View, Worktree};
 
 #[must_use = "a transaction changes nothing until it is committed"]
@@ -26,8 +28,8 @@ pub struct Transaction<'a> {
     workspace: &'a Workspace,
     /// The project's files, with all that is planned laid over them.
     files: Files,
-    /// The digest of the project's patches afterwards.
-    patches: Option<Digest>,
+    /// The project afterwards, if it loads.
+    project: Option<Arc<Project>>,
     evaluation: Option<Evaluation>,
     durability: Durability,
     /// Whether the tree is written because the transaction changes what the fixes do.
@@ -140,25 +142,24 @@ impl<'a> Transaction<'a> {
         proposal.keep_source_folder(workspace)?;
 
         let files = proposal.project.files.with(&changes);
-        let patches = lock::patches_digest(&proposal.project);
         Ok(Self {
             evaluation: proposal.evaluation,
             durability: Durability::Cached,
-            ..Self::of_files(workspace, files, Some(patches))
+            ..Self::of_files(workspace, files, Some(proposal.project))
         })
     }
 
     /// Stores a project's planned changes as they are, where no lock can be worked out for them.
-    pub(super) fn of_records(workspace: &'a Workspace, project: &Project) -> Self {
+    pub(super) fn of_records(workspace: &'a Workspace, project: Arc<Project>) -> Self {
         let files = project.files.with(&Changes::default());
-        Self::of_files(workspace, files, Some(lock::patches_digest(project)))
+        Self::of_files(workspace, files, Some(project))
     }
 
     /// Stores planned files that need not make a project.
     pub(super) fn of_files(
         workspace: &'a Workspace,
         files: Files,
-        patches: Option<Digest>,
+        project: Option<Arc<Project>>,
     ) -> Self {
         let tree_before = if pause::exists(workspace.root()) {
             TreeBefore::NotOurs
@@ -168,7 +169,7 @@ impl<'a> Transaction<'a> {
         Self {
             workspace,
             files,
-            patches,
+            project,
             evaluation: None,
             durability: Durability::Flushed,
             is_restack: false,
@@ -323,7 +324,8 @@ impl<'a> Transaction<'a> {
         // Where no patch changes, the stack that we have is the old one too.
         if let Some(evaluation) = &self.evaluation
             && evaluation.features == state.view.features
-            && self.patches == Some(lock::patches_digest(&before))
+            && let Some(after) = &self.project
+            && lock::have_same_patches(&before, after)
         {
             let expected = state.view.tree_of(&evaluation.stack);
             return state.store_outdated(worktree, &expected);
@@ -375,7 +377,7 @@ impl<'a> Transaction<'a> {
             time: jiff::Timestamp::now().as_second(),
             role: self.role,
             files,
-            patches: self.patches.clone(),
+            patches: self.project.as_deref().map(lock::patches_digest),
             tree,
             put_back: put_back.collect(),
         })

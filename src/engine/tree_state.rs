@@ -153,5 +153,5 @@ fn is_current(project: &Project, worktree: &Worktree) -> bool {
     view.upto.is_none()
         && locked.is_some()
         && locked == worktree.digest()
-        && lock::has_same_patches(project, lock)
+        && lock::is_for_patches_of(lock, project)
 }

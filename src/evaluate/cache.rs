@@ -47,8 +47,9 @@ pub fn look_up(root: &Path, features: &Features) -> Option<Cached> {
     is_valid.then_some(stored.result)
 }
 
-/// Stores an evaluation of `files`. `started` is a moment before any of them was read.
-pub fn store(files: &Files, started: SystemTime, result: Cached) -> Result<()> {
+/// Stores an evaluation of `files`, unless one of them changed too recently for its time to be
+/// trusted. `started` is a moment before any of them was read.
+pub fn store(files: &Files, started: SystemTime, result: impl FnOnce() -> Cached) -> Result<()> {
     let mut inputs = Vec::new();
     for input in files.inputs() {
         if input.name == LOCK {
@@ -64,7 +65,7 @@ pub fn store(files: &Files, started: SystemTime, result: Cached) -> Result<()> {
         program: program(),
         inputs,
         lock_checksum: lock_checksum(files.root()),
-        result,
+        result: result(),
     };
     checksummed::save(&path(files.root()), &stored)
 }

@@ -39,10 +39,17 @@ pub fn without_source(evaluator: &Evaluator, project: &Project) -> Option<Lock> 
 }
 
 /// Whether the stored lock was made from the patches and layers that the project has now.
-pub fn has_same_patches(project: &Project, lock: &Lock) -> bool {
+pub fn is_for_patches_of(lock: &Lock, project: &Project) -> bool {
     let locked = lock.fixes.iter().map(|fix| (fix.id, &fix.patch));
     let present = project.fixes.iter().map(|fix| (fix.id, &fix.patch_digest));
     lock.layering == project.layering && locked.eq(present)
+}
+
+/// Whether two projects agree in all that decides their trees, apart from their pins.
+pub fn have_same_patches(one: &Project, other: &Project) -> bool {
+    let ours = one.fixes.iter().map(|fix| (fix.id, &fix.patch_digest));
+    let theirs = other.fixes.iter().map(|fix| (fix.id, &fix.patch_digest));
+    one.layering == other.layering && ours.eq(theirs)
 }
 
 /// A digest of all that decides the project's trees, apart from its pins.
@@ -71,7 +78,7 @@ pub fn must_change(context: &Context, project: &Project, lock: &Lock) -> Result<
 fn reworded(project: &Project) -> Option<Lock> {
     let stored = project.lock.as_ref()?;
     let labels: BTreeSet<String> = project.combinations().iter().map(features::label).collect();
-    if !has_same_patches(project, stored) || !stored.trees.keys().eq(&labels) {
+    if !is_for_patches_of(stored, project) || !stored.trees.keys().eq(&labels) {
         return None;
     }
 

@@ -12,7 +12,6 @@ use crate::limits;
 use crate::model::yaml::Document;
 use crate::sys::fs::{self, Stat};
 use crate::text::encoding;
-
 use crate::tree::{FileContent, Mode};
 
 pub struct Files {
@@ -114,7 +113,7 @@ impl Files {
         let mut changed = Vec::new();
         for (file, planned) in &self.changes.0 {
             let found = self.read_from_disk(file, limits::FILE_BYTES)?;
-            if found.map(|found| found.entry()) != *planned {
+            if found != FileContent::of(planned.as_ref())? {
                 changed.push(file.as_str());
             }
         }

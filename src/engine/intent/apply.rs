@@ -60,7 +60,7 @@ pub fn write_part<'a>(
             Proposal::with_evaluation(workspace, project, evaluation)?,
         )?
     } else {
-        Transaction::of_records(workspace, &project)
+        Transaction::of_records(workspace, project)
     };
     transaction.tree_update = TreeUpdate::Required(Checkout::new(worktree, tree, view, on_edit));
     Ok(Partial { transaction, stack })

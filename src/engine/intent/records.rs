@@ -27,7 +27,7 @@ pub fn edit_records<'a>(workspace: &'a Workspace, changes: &Changes) -> Result<T
     let before = workspace.project()?;
     let after = Arc::new(before.with(changes)?);
     if pause::exists(workspace.root()) {
-        return Ok(Transaction::of_records(workspace, &after));
+        return Ok(Transaction::of_records(workspace, after));
     }
 
     let moves_later_fixes = changes_a_patch(&before, &after);
@@ -50,7 +50,7 @@ pub fn edit_records<'a>(workspace: &'a Workspace, changes: &Changes) -> Result<T
         Err(failure) => {
             let warning = failure.into_warning("the lock and LOCAL_FIXES.md are not updated");
             workspace.context.warn(warning);
-            Ok(Transaction::of_records(workspace, &after))
+            Ok(Transaction::of_records(workspace, after))
         }
     }
 }

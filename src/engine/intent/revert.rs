@@ -1,5 +1,7 @@
 //! Takes back an operation of the log: an undo, or the redo that takes back an undo.
 
+use std::sync::Arc;
+
 use crate::diagnostic::{self, Diagnostic, listing};
 use crate::engine::log::{self, ChangedFile, Direction, Operation, Role};
 use crate::engine::rebase::pause;
@@ -26,7 +28,7 @@ pub fn revert<'a>(
     }
 
     let files = former_files(workspace, operation, direction)?;
-    let restored = Project::load(files.with(&Changes::default()));
+    let restored = Project::load(files.with(&Changes::default())).map(Arc::new);
     if paused.is_none() {
         check_later_fixes(workspace, operation, &restored).map_err(|failure| {
             let note = "the records have changed since, and rest on it, so nothing was changed";
@@ -37,15 +39,15 @@ pub fn revert<'a>(
         })?;
     }
 
-    let patches = restored.as_ref().ok().map(lock::patches_digest);
-    let mut transaction = Transaction::of_files(workspace, files, patches);
+    let restored = restored.ok();
+    let mut transaction = Transaction::of_files(workspace, files, restored.clone());
     transaction.role = Role::Reverts(direction, operation.id);
 
     if let Some(state) = &operation.tree
         && paused.is_none()
     {
         let plan = TreePlan::new(workspace, state)?;
-        plan.add_to(&mut transaction, restored.ok().as_ref(), direction)?;
+        plan.add_to(&mut transaction, restored.as_deref(), direction)?;
     }
     Ok(transaction)
 }
@@ -103,7 +105,7 @@ fn former_entry(file: &ChangedFile, present: Option<&Entry>) -> Option<Entry> {
 fn check_later_fixes(
     workspace: &Workspace,
     operation: &Operation,
-    restored: &diagnostic::Result<Project>,
+    restored: &diagnostic::Result<Arc<Project>>,
 ) -> Result<()> {
     let Some(patches) = &operation.patches else {
         return Ok(());
@@ -135,7 +137,7 @@ fn check_later_fixes(
 }
 
 fn gives_same_trees(one: &Project, other: &Project) -> bool {
-    lock::patches_digest(one) == lock::patches_digest(other)
+    lock::have_same_patches(one, other)
         && pins::written(one) == pins::written(other)
         && one.lock.as_ref().map(|lock| lock.pins()) == other.lock.as_ref().map(|lock| lock.pins())
 }

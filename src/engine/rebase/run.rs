@@ -301,7 +301,7 @@ fn tree_before(rebase: &Rebase<'_>) -> diagnostic::Result<TreeBefore> {
         return Ok(TreeBefore::Known(state));
     }
 
-    if lock::patches_digest(&rebase.began) != lock::patches_digest(&rebase.project) {
+    if !lock::have_same_patches(&rebase.began, &rebase.project) {
         let evaluator = rebase.workspace.evaluator()?;
         let old_pins = &rebase.state.request.old;
         let then = evaluator.stack(&rebase.began, old_pins, &state.view.features)?;
