@@ -290,7 +290,7 @@ impl<'a> Transaction<'a> {
             _ => {
                 let mut worktree = self.workspace.worktree();
                 let mut state = TreeState::of(&worktree);
-                state.store_bystanders(&mut worktree)?;
+                state.bystanders = state.find_bystanders(&mut worktree)?;
                 return Ok(state);
             }
         };
@@ -311,7 +311,7 @@ impl<'a> Transaction<'a> {
         }
         // A plain `apply` has no time to search the tree for new files.
         if self.durability == Durability::Flushed {
-            state.store_bystanders(worktree)?;
+            state.bystanders = state.find_bystanders(worktree)?;
         }
         Ok(state)
     }

@@ -12,7 +12,7 @@ use crate::evaluate::{lock, pins};
 use crate::model::features;
 use crate::project::Project;
 use crate::sys::fs::Stat;
-use crate::tree::{Digest, Tree, TreePath};
+use crate::tree::{Digest, Tree};
 use crate::worktree::{OnEdit, View, Worktree};
 
 /// The largest hand edit to store, if the operation leaves it alone.
@@ -73,22 +73,20 @@ impl TreeState {
         }
     }
 
-    /// Stores the hand edits that are not taken.
-    pub fn store_bystanders(&mut self, worktree: &mut Worktree) -> Result<()> {
+    /// The hand edits that are not taken.
+    pub fn find_bystanders(&self, worktree: &mut Worktree) -> Result<Vec<StoredFile>> {
+        let mut bystanders = Vec::new();
         if !worktree.is_written() {
-            return Ok(());
+            return Ok(bystanders);
         }
         for path in worktree.uncaptured()? {
+            let is_taken = self.taken.iter().any(|file| file.path == path);
             let stat = Stat::of(&worktree.folder.join(path.as_str()));
-            if !self.has_taken(&path) && stat.is_none_or(|stat| stat.size <= LARGEST_BYSTANDER) {
-                self.bystanders.push(StoredFile::read(worktree, &path)?);
+            if !is_taken && stat.is_none_or(|stat| stat.size <= LARGEST_BYSTANDER) {
+                bystanders.push(StoredFile::read(worktree, &path)?);
             }
         }
-        Ok(())
-    }
-
-    pub fn has_taken(&self, path: &TreePath) -> bool {
-        self.taken.iter().any(|file| file.path == *path)
+        Ok(bystanders)
     }
 
     /// Keeps the state the same, for records that gave `then` and now give `now`.

@@ -33,7 +33,7 @@ pub struct Rebase<'a> {
 }
 
 impl<'a> Rebase<'a> {
-    /// Begins a rebase that is only to be reported, or that has no edits to take from the tree.
+    /// A rebase of the project as it is now. Nothing happens until it is run.
     pub fn new(workspace: &'a Workspace, request: Request) -> Result<Self> {
         let project = workspace.project()?;
         let worktree = workspace.worktree();
@@ -159,18 +159,27 @@ impl<'a> Rebase<'a> {
         decisions
     }
 
-    /// Notes what an abort or an undo needs to know. It is called once, before the tree changes.
-    pub(super) fn note_beginning(&mut self) -> Result<()> {
+    /// Makes the first pass, and notes what an abort or an undo needs to know.
+    pub(super) fn begin(&mut self) -> Result<Pass> {
+        // The pass does not look at the work tree, so that is searched meanwhile.
+        let mut worktree = self.workspace.worktree();
+        let mut bystanders = Ok(Vec::new());
+        let tree_before = &self.state.tree_before;
+        let pass = rayon::in_place_scope(|scope| {
+            scope.spawn(|_| bystanders = tree_before.find_bystanders(&mut worktree));
+            self.pass()
+        })?;
+
         let state = &mut self.state;
+        state.tree_before.bystanders = bystanders?;
         if state.request.amended.is_none() {
             state
                 .tree_before
-                .compare_with(self.workspace, &self.began, &self.worktree)?;
+                .compare_with(self.workspace, &self.began, &worktree)?;
         }
-        state.tree_before.store_bystanders(&mut self.worktree)?;
         state.snapshot = self.began.files.snapshot();
         state.last_operation = log::newest_id(self.workspace.root())?;
-        Ok(())
+        Ok(pass)
     }
 
     pub(super) fn save(&mut self) -> Result<()> {

@@ -14,7 +14,6 @@ use crate::engine::checkout::{Checkout, WrittenTree};
 use crate::engine::findings::{self, NotRunPolicy};
 use crate::engine::proposal::Proposal;
 use crate::engine::transaction::{Transaction, TreeBefore, TreeUpdate};
-use crate::engine::tree_state::TreeState;
 use crate::engine::verification::{self, BuildIn, Plan, Verification};
 use crate::evaluate::{Evaluation, Failure, Result, lock};
 use crate::model::features::Features;
@@ -60,19 +59,21 @@ pub fn run(mut rebase: Rebase<'_>, options: &RunOptions<'_>) -> diagnostic::Resu
         markers = handover::take_resolutions(&mut rebase, options.accepted)?;
     }
 
+    let pass = if rebase.is_paused || options.is_dry_run {
+        rebase.pass()?
+    } else {
+        rebase.begin()?
+    };
     let mut run = Run {
         request: rebase.state.request.clone(),
         project: rebase.project.clone(),
         is_dry_run: options.is_dry_run,
-        pass: rebase.pass()?,
+        pass,
         conclusion: Conclusion::Finished,
         tree: None,
         verification: None,
         updated: Vec::new(),
     };
-    if !rebase.is_paused && !options.is_dry_run {
-        rebase.note_beginning()?;
-    }
 
     if !markers.is_empty() {
         run.conclusion = Conclusion::Failed(markers);
@@ -296,7 +297,7 @@ fn checkout(rebase: &Rebase<'_>, evaluation: &Evaluation) -> diagnostic::Result<
 /// The tree that an undo goes back to. An undo restores the records as they are now, and they may
 /// have changed during the pause.
 fn tree_before(rebase: &Rebase<'_>) -> diagnostic::Result<TreeBefore> {
-    let mut state: TreeState = rebase.state.tree_before.clone();
+    let mut state = rebase.state.tree_before.clone();
     if !rebase.is_paused {
         return Ok(TreeBefore::Known(state));
     }
