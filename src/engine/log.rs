@@ -1,7 +1,7 @@
 //! The log of the operations that have changed a project's committed files.
 //!
 //! Each operation is one file in `.fixstack/log`, written in the same journal as the change that it
-//! describes. An undo or a redo is one more operation, so an entry never has to be changed.
+//! describes. An undo or a redo is one more operation, and leaves the earlier entries as they are.
 
 use std::path::{Path, PathBuf};
 

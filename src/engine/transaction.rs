@@ -151,7 +151,7 @@ impl<'a> Transaction<'a> {
 
     /// Stores a project's planned changes as they are, where no lock can be worked out for them.
     pub(super) fn of_records(workspace: &'a Workspace, project: Arc<Project>) -> Self {
-        let files = project.files.with(&Changes::default());
+        let files = project.files.clone();
         Self::of_files(workspace, files, Some(project))
     }
 

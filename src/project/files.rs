@@ -44,6 +44,12 @@ enum Depth {
     Recursive,
 }
 
+impl Clone for Files {
+    fn clone(&self) -> Self {
+        self.with(&Changes::default())
+    }
+}
+
 impl Files {
     pub fn new(root: &Path) -> Self {
         Self {

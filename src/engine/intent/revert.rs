@@ -28,7 +28,7 @@ pub fn revert<'a>(
     }
 
     let files = former_files(workspace, operation, direction)?;
-    let restored = Project::load(files.with(&Changes::default())).map(Arc::new);
+    let restored = Project::load(files.clone()).map(Arc::new);
     if paused.is_none() {
         check_later_fixes(workspace, operation, &restored).map_err(|failure| {
             let note = "the records have changed since, and rest on it, so nothing was changed";
@@ -148,7 +148,7 @@ struct TreePlan<'a> {
     state: &'a TreeState,
     worktree: Worktree,
     /// The edits that the last undo or redo put into the tree, and that nobody has touched since.
-    ours: Vec<StoredFile>,
+    put_back: Vec<StoredFile>,
     /// The edits that the state had, and that the tree may lack.
     wanted: Vec<StoredFile>,
     /// Whether the user has edited the tree since. Those edits stay as they are.
@@ -159,33 +159,34 @@ impl<'a> TreePlan<'a> {
     fn new(workspace: &'a Workspace, state: &'a TreeState) -> diagnostic::Result<Self> {
         let mut worktree = workspace.worktree();
         let newest = log::newest(workspace.root())?;
-        let put_back = newest.map(|newest| newest.put_back).unwrap_or_default();
+        let noted = newest.map(|newest| newest.put_back).unwrap_or_default();
 
-        let mut ours = Vec::new();
+        let mut put_back = Vec::new();
         let mut has_later_edits = false;
         if worktree.is_written() {
             for path in worktree.uncaptured()? {
                 let file = StoredFile::read(&worktree, &path)?;
-                if put_back
+                if noted
                     .iter()
                     .any(|edit| edit.path == path && edit.version == file.version())
                 {
-                    ours.push(file);
+                    put_back.push(file);
                 } else if !state.bystanders.contains(&file) {
                     has_later_edits = true;
                 }
             }
         }
 
-        // Any other edit that the operation left alone has been the user's to keep or drop since.
-        let is_ours = |file: &&StoredFile| ours.iter().any(|edit| edit.path == file.path);
+        // An edit that the operation left alone is restored only over what an undo or a redo put
+        // there. Otherwise the user has since chosen what to do with it.
+        let was_put_back = |file: &&StoredFile| put_back.iter().any(|edit| edit.path == file.path);
         let mut wanted = state.taken.clone();
-        wanted.extend(state.bystanders.iter().filter(is_ours).cloned());
+        wanted.extend(state.bystanders.iter().filter(was_put_back).cloned());
         Ok(Self {
             workspace,
             state,
             worktree,
-            ours,
+            put_back,
             wanted,
             has_later_edits,
         })
@@ -199,7 +200,7 @@ impl<'a> TreePlan<'a> {
         direction: Direction,
     ) -> diagnostic::Result<()> {
         let workspace = self.workspace;
-        let has_edits_to_move = !self.wanted.is_empty() || !self.ours.is_empty();
+        let has_edits_to_move = !self.wanted.is_empty() || !self.put_back.is_empty();
         let is_same_tree = self.worktree.digest() == self.state.digest.as_ref();
 
         let Some(restored) = restored else {
@@ -232,15 +233,16 @@ impl<'a> TreePlan<'a> {
             }
         };
 
-        // A redo takes the edits back into the records. An undo leaves them in the log alone.
+        // A redo takes these edits back into the records. After an undo no record has them, so
+        // it keeps a copy.
         if direction == Direction::Undo {
-            let mut dropped = self.ours.clone();
+            let mut dropped = self.put_back.clone();
             dropped.retain(|file| !self.wanted.contains(file));
             transaction.displaced.extend(stored::copies(&dropped));
         }
         let restoration = state.restoration(self.worktree, expected, self.wanted, OnEdit::Tolerate);
         let mut checkout = restoration.checkout;
-        checkout.taken = self.ours;
+        checkout.taken = self.put_back;
         transaction
             .displaced
             .extend(stored::copies(&restoration.stranded));
