@@ -10,6 +10,7 @@ upstreams:
     tracking: "example/host#12"
     policy: propose
 build:
-  - cc:
+  - name: tilekit
+    cc:
       files: ["tilekit/*.cpp"]
       flags: [-std=c++17]

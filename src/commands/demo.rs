@@ -27,7 +27,7 @@ const STEPS: [DemoStep; 5] = [
     },
     DemoStep {
         purpose: "Prove that each fix is still needed: its tests must fail without it",
-        command: "verify --prove --record",
+        command: "verify --prove --in-place --record",
     },
     DemoStep {
         purpose: "Package the candidates for upstream",

@@ -58,7 +58,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
 
     let run = joined_run(first, &parts)?;
     let mut output = joined_output(first, &parts);
-    if args.results.record {
+    if args.results.record && run.may_be_recorded() {
         let results: Vec<HostResults> = parts.iter().map(Verified::results).collect();
         let transaction =
             intent::record_evidence(&workspace, &project, &first.tree.digest, &results)?;
@@ -167,6 +167,11 @@ fn joined_run(first: &Verified, parts: &[Verified]) -> diagnostic::Result<RunSum
             .iter()
             .flat_map(|part| &part.run.selected)
             .copied()
+            .collect(),
+        unexplained: parts
+            .iter()
+            .flat_map(|part| &part.run.unexplained)
+            .cloned()
             .collect(),
     })
 }

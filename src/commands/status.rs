@@ -39,6 +39,8 @@ enum TreeStatus {
     /// The tree lacks the later fixes, after `edit` or `apply --upto`.
     Partial,
     Outdated,
+    /// A proof in place has taken a fix out, and is still at work.
+    Proving,
     /// A bump or a capture has stopped in the tree.
     Stopped,
 }
@@ -102,6 +104,8 @@ impl TreeStatus {
 
         if !worktree.is_written() {
             Self::Missing
+        } else if worktree.is_lent() {
+            Self::Proving
         } else if worktree.view().upto.is_some() {
             Self::Partial
         } else if project.lock.as_ref().is_some_and(is_current) {
@@ -151,6 +155,7 @@ impl StatusDetail {
             TreeStatus::Missing | TreeStatus::Outdated => {
                 format!("{}: run `fixstack apply`", self.tree)
             }
+            TreeStatus::Proving => "a running proof has taken a fix out for now".to_owned(),
             tree => tree.to_string(),
         }
     }

@@ -15,22 +15,25 @@ use crate::model::host::Host;
 use crate::output::Output;
 use crate::output::run_summary::{ResultOptions, RunSummary, Shard};
 use crate::project::Project;
-use crate::runner::Reuse;
 use crate::stack::Stack;
 use crate::worktree::View;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Also take each fix out, and see that its tests fail without it
+    /// Also take each fix out, leaving its tests, and see that they fail without it
     #[arg(long)]
     prove: bool,
+    /// Prove in the tree and the build that were just verified, and restore both; this saves a
+    /// second full build
+    #[arg(long, requires = "prove")]
+    in_place: bool,
     /// Test only these fixes; the whole stack is still applied
     #[arg(long, value_name = "N", value_delimiter = ',')]
     only: Vec<FixId>,
     /// Test only this share of the fixes, such as 2/3; `fixstack merge` joins the --json results
     #[arg(long, value_name = "I/N", conflicts_with = "only")]
     shard: Option<Shard>,
-    /// Run every test, even where an earlier pass could be reused
+    /// Build from nothing and run every test: trust no earlier object or pass
     #[arg(long)]
     fresh: bool,
     #[command(flatten)]
@@ -56,32 +59,35 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     let committed = transaction.commit(description)?;
 
     let host = host_name(&workspace.evaluator()?.host);
+    let selected = selected_fixes(&evaluation.stack, args);
+    let plan = Plan {
+        project: &project,
+        evaluation: &evaluation,
+        selected: &selected,
+        proves: args.prove,
+        is_fresh: args.fresh,
+        building: &args.building,
+    };
+    let build_in = if args.in_place {
+        BuildIn::WorkTreeWithProofs
+    } else {
+        BuildIn::WorkTree
+    };
+    let verification = verification::run(&workspace, &plan, build_in)
+        .map_err(|error| Failure::from(error).with_stack(&evaluation.stack))?;
+
     let run = RunSummary {
         hosts: vec![host.clone()],
         features: context.features.clone(),
         shard: args.shard,
         proved: args.prove,
-        selected: selected_fixes(&evaluation.stack, args),
+        selected,
+        unexplained: verification.unexplained,
     };
-    let plan = Plan {
-        project: &project,
-        evaluation: &evaluation,
-        selected: &run.selected,
-        proves: args.prove,
-        building: &args.building,
-    };
-    let tree = &evaluation.digest;
-    let reuse = if args.fresh {
-        Reuse::RecordOnly { tree }
-    } else {
-        Reuse::Allowed { tree }
-    };
-    let verification = verification::run(&workspace, &plan, BuildIn::WorkTree(reuse))
-        .map_err(|error| Failure::from(error).with_stack(&evaluation.stack))?;
-
     let mut output = Output::of_commit(&committed).with_results(&verification.fixes);
     output.build = verification.build;
-    if args.results.record {
+    if args.results.record && run.may_be_recorded() {
+        let tree = &evaluation.digest;
         let results = [HostResults {
             host,
             fixes: verification.fixes,

@@ -4,7 +4,7 @@ use super::verification::FixResults;
 use crate::diagnostic::Result;
 use crate::model::evidence::{self, Evidence, Observation};
 use crate::model::lock::Lock;
-use crate::model::verdict::{Proof, Verdict};
+use crate::model::verdict::{Proof, ProofGap, Verdict};
 use crate::project::{Changes, Project};
 use crate::tree::Digest;
 
@@ -46,6 +46,10 @@ pub fn with_runs(
                 evidence::record(&mut evidence.tests, seen, is_present);
             }
 
+            // That a fix has nothing to prove holds on every host.
+            if results.proof.proof_gap == Some(ProofGap::OnlyTests) {
+                evidence.proofs.retain(|seen| seen.fix != results.id);
+            }
             if results.proof.proof != Proof::NotRun {
                 let seen = Observation {
                     fix: results.id,

@@ -1,9 +1,9 @@
 //! The errors that follow from the results of a build, of tests and of proofs.
 
 use super::verification::FixResults;
-use crate::diagnostic::{Diagnostic, Place};
+use crate::diagnostic::{Diagnostic, Place, listing};
 use crate::model::fix::Fix;
-use crate::model::verdict::{Proof, Verdict};
+use crate::model::verdict::{Proof, ProofGap, Verdict};
 use crate::runner::build::BuildReport;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -75,23 +75,53 @@ pub fn of_tests(fix: &Fix, results: &FixResults, not_run: NotRunPolicy) -> Vec<D
 }
 
 pub fn of_proof(fix: &Fix, results: &FixResults, not_run: NotRunPolicy) -> Option<Diagnostic> {
-    let proof = results.proof.proof;
+    let report = &results.proof;
+    let proof = report.proof;
+    let has_something_to_prove = !fix.is_retired() && report.proof_gap != Some(ProofGap::OnlyTests);
     let help = match proof {
         Proof::PassesWithout => format!(
             "write a test that fails without the fix; if the defect is gone, run `fixstack retire \
              {}`",
             fix.id
         ),
-        Proof::NotRun | Proof::Unviable if not_run == NotRunPolicy::Fail && !fix.is_retired() => {
-            "give it a test that runs here, and fails at run time without the fix".to_owned()
+        Proof::NotRun | Proof::Unviable
+            if not_run == NotRunPolicy::Fail && has_something_to_prove =>
+        {
+            let general = "give it a test that runs here, and fails at run time without the fix";
+            report.proof_gap.map_or(general, remedy).to_owned()
         }
         _ => return None,
     };
 
-    let reason = results.proof.proof_reason.as_deref().unwrap_or_default();
-    Some(
-        Diagnostic::finding(format!("{fix} is not proven ({proof}): {reason}"))
-            .at(fix.document.place("tests"))
-            .help(help),
-    )
+    let reason = report.proof_reason.as_deref().unwrap_or_default();
+    let mut finding = Diagnostic::finding(format!("{fix} is not proven ({proof}): {reason}"));
+    if proof == Proof::PassesWithout && !report.kept.is_empty() {
+        finding = finding.note(format!(
+            "these stayed in place as test files; if one holds code, set `test-paths`: {}",
+            listing(&report.kept)
+        ));
+    }
+    Some(finding.at(fix.document.place("tests")).help(help))
+}
+
+/// What to do about a gap in a proof.
+pub fn remedy(gap: ProofGap) -> &'static str {
+    match gap {
+        ProofGap::OnlyTests => {
+            "if the change to these files is itself the fix, set `test-paths: []` in the record"
+        }
+        ProofGap::Inseparable => {
+            "put the test into a file of its own; where the fix only registers tests in a file, \
+             list that with the test files under the record's `test-paths`"
+        }
+        ProofGap::NoSuchTest => {
+            "list the files that hold and register the test under the record's `test-paths`"
+        }
+        ProofGap::BuildError | ProofGap::ImportError | ProofGap::MissingFile => {
+            "a test must start without the fix: list its files under `test-paths`, and have it use \
+             nothing that the fix adds; if this error is the defect, give a `run` test with \
+             `fails-with`"
+        }
+        ProofGap::OtherFailure => "if these lines show the defect, make `fails-with` match them",
+    }
 }

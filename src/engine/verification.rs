@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use itertools::izip;
+
 use super::build_options::BuildOptions;
 use super::workspace::Workspace;
 use crate::diagnostic::{Diagnostic, Result, listing};
@@ -11,12 +13,16 @@ use crate::model::build::{BuildStep, Symbols};
 use crate::model::features::{self, Features};
 use crate::model::fix::Fix;
 use crate::model::host::Host;
+use crate::model::test_paths;
+use crate::model::verdict::Proof;
 use crate::project::Project;
 use crate::runner::build::BuildReport;
-use crate::runner::proof::ProofReport;
+use crate::runner::proof::{InPlace, ProofReport, Prover, Subject};
 use crate::runner::test::TestReport;
 use crate::runner::{self, BuildFolder, Building, Results, Reuse, Scratch, Setup, TestJob};
-use crate::tree::{Tree, TreePath};
+use crate::stack::step::Step;
+use crate::tree::TreePath;
+use crate::worktree::Worktree;
 
 /// What is to be verified.
 pub struct Plan<'a> {
@@ -25,14 +31,18 @@ pub struct Plan<'a> {
     /// The fixes whose tests run.
     pub selected: &'a BTreeSet<FixId>,
     pub proves: bool,
+    /// Whether nothing that an earlier run built or found may be used.
+    pub is_fresh: bool,
     pub building: &'a BuildOptions,
 }
 
 /// Where the stack is built.
-#[derive(Clone, Copy)]
-pub enum BuildIn<'a> {
-    /// In the user's tree, which holds the stack already.
-    WorkTree(Reuse<'a>),
+#[derive(Clone, Copy, PartialEq)]
+pub enum BuildIn {
+    /// In the user's tree, which holds the stack already. Proofs are built apart.
+    WorkTree,
+    /// In the user's tree, proofs too.
+    WorkTreeWithProofs,
     Scratch,
 }
 
@@ -42,6 +52,8 @@ pub struct Verification {
     pub build: BuildReport,
     /// The results of each selected fix, in order of application.
     pub fixes: Vec<FixResults>,
+    /// The files of the tree that no record explains, and on which the results may rest.
+    pub unexplained: BTreeSet<TreePath>,
 }
 
 #[derive(Clone)]
@@ -51,68 +63,128 @@ pub struct FixResults {
     pub proof: ProofReport,
 }
 
-pub fn run(workspace: &Workspace, plan: &Plan<'_>, build_in: BuildIn<'_>) -> Result<Verification> {
+pub fn run(workspace: &Workspace, plan: &Plan<'_>, build_in: BuildIn) -> Result<Verification> {
     let stack = &plan.evaluation.stack;
     let features = &plan.evaluation.features;
-    let setup = setup(
-        workspace,
-        plan.project,
-        features,
-        stack.fixed_paths(),
-        plan.building,
-    )?;
+    let changed = stack.fixed_paths();
+    let setup = Setup {
+        is_fresh: plan.is_fresh,
+        ..setup(workspace, plan.project, features, changed, plan.building)?
+    };
     let work = workspace.work();
+    let folder = BuildFolder::new(&setup, work.clone());
     let scratch = Scratch::new(&setup, &work);
+    if plan.is_fresh {
+        scratch.clean()?;
+    }
 
-    let mut fixes = stack.fixes();
-    fixes.retain(|fix| plan.selected.contains(&fix.id));
+    let mut steps: Vec<&Step> = stack.steps.iter().collect();
+    steps.retain(|step| plan.selected.contains(&step.fix.id));
     let mut jobs = Vec::new();
-    for fix in &fixes {
-        jobs.push(test_jobs(plan.project, fix)?);
+    for step in &steps {
+        jobs.push(test_jobs(plan.project, &step.fix)?);
     }
 
     let all_jobs = jobs.concat();
-    let Results { mut build, tests } = match build_in {
-        BuildIn::Scratch => scratch.verify("bump", &stack.tree, &all_jobs, Building::Always)?,
-        BuildIn::WorkTree(reuse) => in_work_tree(workspace, &setup, &stack.tree, &all_jobs, reuse)?,
+    let mut unexplained = BTreeSet::new();
+    let Results { mut build, tests } = if build_in == BuildIn::Scratch {
+        scratch.verify("bump", &stack.tree, &all_jobs, Building::Always)?
+    } else {
+        let mut worktree = workspace.worktree();
+        let reuse = Reuse::OnTree(&plan.evaluation.digest);
+        let results = folder.verify(&mut worktree, &stack.tree, &all_jobs, reuse)?;
+        unexplained = warn_of_unexplained(workspace, &mut worktree)?;
+        results
     };
     build.errors = runner::with_owners(&build.errors, stack)?;
 
     let mut remaining_tests = tests.into_iter();
-    let mut results = Vec::new();
-    for (fix, jobs) in fixes.iter().zip(&jobs) {
-        let mut tested = FixResults {
-            id: fix.id,
+    let mut fixes = Vec::new();
+    for (step, jobs) in steps.iter().zip(&jobs) {
+        fixes.push(FixResults {
+            id: step.fix.id,
             tests: remaining_tests.by_ref().take(jobs.len()).collect(),
             proof: ProofReport::default(),
-        };
-        if plan.proves && build.result.is_failure() {
-            tested.proof.proof_reason = Some("the build fails even with the fix".to_owned());
-        } else if plan.proves {
-            let proved = scratch.prove(stack, fix.id, jobs, &tested.tests)?;
-            tested.proof = proved.proof;
-            tested.tests = proved.tests;
+        });
+    }
+
+    if plan.proves && build.result.is_failure() {
+        for fix in &mut fixes {
+            fix.proof = ProofReport::new(Proof::NotRun, "the build fails even with the fix");
         }
-        results.push(tested);
+    } else if plan.proves {
+        let in_place = build_in == BuildIn::WorkTreeWithProofs;
+        let prover = Prover {
+            stack,
+            scratch: &scratch,
+            in_place: in_place.then(|| InPlace::new(&folder, workspace.worktree(), &stack.tree)),
+            progress: setup.progress,
+        };
+        fixes = prove(&prover, plan.project, &steps, &jobs, &fixes)?;
     }
 
     Ok(Verification {
         features: features.clone(),
         build,
-        fixes: results,
+        fixes,
+        unexplained,
     })
 }
 
-fn in_work_tree(
+/// The results with their proofs. The three lists have one item for each selected fix.
+fn prove(
+    prover: &Prover<'_>,
+    project: &Project,
+    steps: &[&Step],
+    jobs: &[Vec<TestJob<'_>>],
+    tested: &[FixResults],
+) -> Result<Vec<FixResults>> {
+    let of_manifest = project.manifest.test_paths.as_ref();
+    let shared_paths = test_paths::filter(of_manifest)?;
+
+    let mut subjects = Vec::new();
+    for (step, jobs, tested) in izip!(steps, jobs, tested) {
+        let test_paths = match &step.fix.record.test_paths {
+            Some(globs) => test_paths::filter(Some(globs))?,
+            None => shared_paths.clone(),
+        };
+        subjects.push(Subject {
+            step,
+            test_paths,
+            jobs,
+            baseline: &tested.tests,
+        });
+    }
+
+    let proved = prover.prove_all(&subjects)?;
+    let results = tested
+        .iter()
+        .zip(proved)
+        .map(|(tested, proved)| FixResults {
+            id: tested.id,
+            tests: proved.tests,
+            proof: proved.proof,
+        });
+    Ok(results.collect())
+}
+
+/// Names the files that the build and the tests could read, and that no record explains.
+fn warn_of_unexplained(
     workspace: &Workspace,
-    setup: &Setup<'_>,
-    tree: &Tree,
-    jobs: &[TestJob<'_>],
-    reuse: Reuse<'_>,
-) -> Result<Results> {
-    let mut worktree = workspace.worktree();
-    let folder = BuildFolder::new(setup, workspace.work());
-    let results = worktree.noting_products(|| folder.verify(tree, jobs, reuse))?;
+    worktree: &mut Worktree,
+) -> Result<BTreeSet<TreePath>> {
+    let mut unexplained = worktree.unexplained()?;
+    if !unexplained.is_empty() {
+        let message = format!(
+            "the results may rest on files of the tree that no record explains: {}",
+            listing(&unexplained)
+        );
+        let help = "make them part of a fix with `fixstack capture`, or delete them; \
+            `fixstack verify --fresh` clears away what another build has left";
+        workspace
+            .context
+            .warn(Diagnostic::finding(message).help(help));
+    }
 
     let altered = worktree.hand_edits()?;
     if !altered.is_empty() {
@@ -125,7 +197,8 @@ fn in_work_tree(
             .context
             .warn(Diagnostic::finding(message).help(help));
     }
-    Ok(results)
+    unexplained.extend(altered.into_keys());
+    Ok(unexplained)
 }
 
 /// How this machine builds a tree for these features, in which fixes have changed these files.
@@ -143,6 +216,8 @@ pub fn setup<'a>(
         steps: build_steps(project, host, features, options),
         features,
         changed,
+        is_fresh: false,
+        warnings: &workspace.context.warnings,
         jobs: workspace.context.jobs(),
         progress: workspace.context.progress,
         compilers: Default::default(),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::diagnostic::Result;
+use crate::diagnostic::{Diagnostic, Result};
 use crate::evaluate::{self, Context, Evaluation, Evaluator};
 use crate::limits;
 use crate::model::evidence;
@@ -14,7 +14,7 @@ use crate::project::rescue::{DisplacedFile, rescue};
 use crate::project::{self, Files, LOCAL_FIXES_MD, Project, WORK};
 use crate::sys::progress::Silent;
 use crate::tree::TreePath;
-use crate::worktree::Worktree;
+use crate::worktree::{self, Worktree};
 
 /// The project and its sources are read on first use, since some commands must work while the
 /// project does not load.
@@ -41,6 +41,15 @@ impl Workspace {
             }
             Ok(())
         })?;
+
+        // If the lock is free, the proof that has the tree was killed.
+        let warnings = &context.warnings;
+        if worktree::is_lent(&workspace.tree_folder(), &workspace.work())
+            && let Ok(_lock) =
+                ProjectLock::acquire(&workspace.root, Duration::ZERO, &Silent, warnings)
+        {
+            workspace.recall_tree()?;
+        }
         Ok(workspace)
     }
 
@@ -53,10 +62,22 @@ impl Workspace {
     pub fn to_write_at(context: &Context, root: PathBuf) -> Result<Self> {
         let patience = ProjectLock::PATIENCE;
         let lock = ProjectLock::acquire(&root, patience, context.progress, &context.warnings)?;
-        Ok(Self {
+        let workspace = Self {
             lock: OnceCell::from(lock),
             ..Self::new(context, root)
-        })
+        };
+        workspace.recall_tree()?;
+        Ok(workspace)
+    }
+
+    /// Puts back what a killed proof had taken out of the tree. The caller holds the lock.
+    fn recall_tree(&self) -> Result<()> {
+        if worktree::is_lent(&self.tree_folder(), &self.work()) {
+            let displaced = self.worktree().recall()?;
+            self.context.warn(Diagnostic::finding(worktree::RECALLED));
+            self.context.warnings.extend(displaced);
+        }
+        Ok(())
     }
 
     fn new(context: &Context, root: PathBuf) -> Self {

@@ -48,7 +48,7 @@ pub struct Cc {
     pub defines: Vec<String>,
     #[serde(default)]
     pub flags: Strings,
-    /// In place of `$CC` or `$CXX`.
+    /// A command, in place of `$CC` or `$CXX`.
     pub compiler: Option<String>,
 }
 

@@ -10,6 +10,7 @@ use super::build::{self, BuildStep};
 use super::features;
 use super::scalars::{self, Strings};
 use super::test::regex;
+use super::test_paths;
 use super::yaml::Document;
 use super::yaml_errors::spelling_help;
 use crate::diagnostic::{Diagnostic, Result};
@@ -37,6 +38,9 @@ pub struct Manifest {
     pub upstreams: BTreeMap<String, Destination>,
     #[serde(default)]
     pub build: Vec<BuildStep>,
+    /// Globs of the tree's test files, which a proof leaves in place; in place of the default ones.
+    #[serde(rename = "test-paths")]
+    pub test_paths: Option<Strings>,
     // A line break in a doc comment would show in the schema.
     #[doc = "The combinations of features that are built; by default none, and those that each \
              `when` asks for."]
@@ -127,6 +131,7 @@ impl Manifest {
         }
         document.locate("patches", TreePath::new(manifest.patches()))?;
         build::validate(&manifest.build, document)?;
+        test_paths::validate(manifest.test_paths.as_ref(), document)?;
         Ok(manifest)
     }
 

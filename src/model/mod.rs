@@ -19,6 +19,7 @@ pub mod resolution;
 pub mod scalars;
 mod status_phrases;
 pub mod test;
+pub mod test_paths;
 pub mod upstream;
 pub mod verdict;
 pub mod yaml;

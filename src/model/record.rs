@@ -13,6 +13,7 @@ use super::fix_id::FixId;
 use super::manifest::check_when;
 use super::scalars::Strings;
 use super::test::Test;
+use super::test_paths;
 use super::upstream::Upstream;
 use super::yaml::Document;
 use crate::diagnostic::Result;
@@ -55,6 +56,9 @@ pub struct Record {
     pub strip: Option<usize>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tests: Vec<Test>,
+    /// Globs of the tree's test files, which a proof leaves in place; in place of the manifest's.
+    #[serde(rename = "test-paths", skip_serializing_if = "Option::is_none")]
+    pub test_paths: Option<Strings>,
     /// Why there is no test.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub untested: Option<String>,
@@ -121,6 +125,7 @@ impl Record {
 
         record.validate_prose(document)?;
         record.validate_tests(document)?;
+        test_paths::validate(record.test_paths.as_ref(), document)?;
         document.locate("upstream", record.upstream.validate())?;
         if let Some(date) = &record.date {
             document.locate("date", mail_date(date))?;

@@ -53,6 +53,9 @@ pub struct Test {
     /// Files of the project that the test reads: part of its digest, and of its export.
     #[serde(default, skip_serializing_if = "Strings::is_empty")]
     pub files: Strings,
+    /// A regular expression that the output must match without the fix, for that to be a proof.
+    #[serde(rename = "fails-with", skip_serializing_if = "Option::is_none")]
+    pub fails_with: Option<String>,
     /// Seconds; by default 600.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub timeout: Option<f64>,
@@ -156,6 +159,18 @@ impl Test {
         if let Some(pattern) = &self.present {
             document.locate(&subkey("present"), regex(pattern))?;
         }
+        if let Some(pattern) = &self.fails_with
+            && document
+                .locate(&subkey("fails-with"), regex(pattern))?
+                .is_match(b"")
+        {
+            return Err(document
+                .invalid(
+                    &subkey("fails-with"),
+                    "`fails-with` matches even an empty output",
+                )
+                .help("give words that the test prints only when it meets the defect"));
+        }
         document.locate(&subkey("in"), PathFilter::new(&self.within))?;
         document.locate(&subkey("sources"), PathFilter::new(&self.sources))?;
         for file in self.own_files() {
@@ -201,6 +216,9 @@ impl Test {
         }
         if !self.cases.is_empty() && self.cc.is_none() {
             return Err(misplaced("cases", "`cc`"));
+        }
+        if self.fails_with.is_some() && self.reads_tree_only() {
+            return Err(misplaced("fails-with", "`cc`, `run` or `runner`"));
         }
         if !self.args.is_empty() && self.runner.is_none() {
             return Err(misplaced("args", "`runner`"));

@@ -42,8 +42,24 @@ pub enum Proof {
     /// The attempt shows nothing, as when the tree does not build without the fix.
     Unviable,
     PassesWithout,
-    /// A test fails without the fix.
+    /// A test fails on the defect without the fix.
     Proven,
+}
+
+/// What stands in the way of a proof.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ProofGap {
+    /// The fix changes nothing but test files.
+    OnlyTests,
+    /// Tests went out with the code.
+    Inseparable,
+    BuildError,
+    NoSuchTest,
+    MissingFile,
+    ImportError,
+    /// The test failed, and its `fails-with` does not match.
+    OtherFailure,
 }
 
 /// What became of a layer or a fix, from best to worst.

@@ -48,7 +48,9 @@ impl JunitFile<'_> {
                 Proof::PassesWithout => Verdict::Failed,
                 Proof::NotRun | Proof::Unviable => Verdict::NotRun,
             };
-            let status = status(verdict, fix.proof.proof_reason.as_deref(), &[]);
+            let failure = fix.proof.proof_failure.as_ref();
+            let lines = failure.map_or(&[][..], |failure| &failure.lines);
+            let status = status(verdict, fix.proof.proof_reason.as_deref(), lines);
             suite.add_test_case(case(&name, "proof", status));
         }
         suite

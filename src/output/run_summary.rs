@@ -20,6 +20,7 @@ use crate::project::Project;
 use crate::runner::build::BuildReport;
 use crate::runner::proof::ProofReport;
 use crate::sys::fs;
+use crate::tree::TreePath;
 
 const MOST_SHARDS: usize = 10_000;
 
@@ -44,6 +45,9 @@ pub struct RunSummary {
     pub shard: Option<Shard>,
     pub proved: bool,
     pub selected: BTreeSet<FixId>,
+    /// The files of the tree that no record explains.
+    #[serde(default)]
+    pub unexplained: BTreeSet<TreePath>,
 }
 
 /// One share of the fixes.
@@ -106,6 +110,11 @@ impl RunSummary {
             .with_lines(lines))
     }
 
+    /// Whether the results are those of the records, and of nothing else in the tree.
+    pub fn may_be_recorded(&self) -> bool {
+        self.unexplained.is_empty()
+    }
+
     pub fn selected_of<'a>(&self, fixes: &'a [FixReport]) -> Vec<&'a FixReport> {
         fixes
             .iter()
@@ -134,6 +143,15 @@ impl RunSummary {
             if self.proved {
                 errors.extend(findings::of_proof(fix, &results, not_run));
             }
+        }
+
+        if options.record && !self.may_be_recorded() {
+            let message = format!(
+                "nothing is recorded, since the tree had files that no record explains: {}",
+                listing(&self.unexplained)
+            );
+            let help = "capture or delete them, and verify again";
+            errors.push(Diagnostic::finding(message).help(help));
         }
         Ok(errors)
     }
@@ -180,6 +198,11 @@ impl ResultsText<'_> {
         }
         if self.has_proofs && !fix.is_retired() {
             lines.push(proof_line(&fix.proof));
+            lines.extend(
+                grounds(&fix.proof)
+                    .iter()
+                    .map(|line| format!("        {line}")),
+            );
         }
         lines
     }
@@ -215,6 +238,33 @@ fn proof_line(proof: &ProofReport) -> String {
         line += &format!(" (taken out with fix {})", listing(&proof.taken_out_with));
     }
     line + &because(&proof.proof_reason)
+}
+
+/// What a person needs to judge a proof, or to get one.
+fn grounds(proof: &ProofReport) -> Vec<String> {
+    let mut lines = Vec::new();
+    if !proof.kept.is_empty() {
+        lines.push(format!(
+            "test files left in place: {}",
+            listing(&proof.kept)
+        ));
+    }
+
+    if let Some(failure) = &proof.proof_failure {
+        lines.push(format!(
+            "without the fix, {}: {}",
+            failure.test, failure.reason
+        ));
+        lines.extend(failure.lines.iter().map(|line| format!("| {line}")));
+        if let Some(log) = failure.log.as_ref().filter(|_| !failure.lines.is_empty()) {
+            lines.push(format!("its output is in {log}"));
+        }
+    }
+
+    if let Some(gap) = proof.proof_gap {
+        lines.push(format!("help: {}", findings::remedy(gap)));
+    }
+    lines
 }
 
 fn because(reason: &Option<String>) -> String {

@@ -1,4 +1,4 @@
-//! Live progress, on a terminal only.
+//! Progress on standard error: live on a terminal, and a line for each main step in a log.
 
 use std::io::{IsTerminal, Write};
 use std::sync::{Mutex, OnceLock, PoisonError};
@@ -7,6 +7,7 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::sys::progress::Progress;
+use crate::text::{encoding, lines};
 
 pub struct Terminal {
     is_live: bool,
@@ -17,8 +18,11 @@ pub struct Terminal {
 
 impl Terminal {
     pub fn new() -> Self {
+        // Some CI services give their jobs a terminal, and keep what it shows as a log.
+        let is_ci = std::env::var("CI").is_ok_and(|value| !["", "0", "false"].contains(&&*value));
+        let is_live = std::io::stderr().is_terminal() && !is_ci;
         Self {
-            is_live: std::io::stderr().is_terminal(),
+            is_live,
             spinner: OnceLock::new(),
             tasks: Mutex::default(),
         }
@@ -62,6 +66,27 @@ impl Progress for Terminal {
                 tasks.remove(index);
             }
         });
+    }
+
+    fn step(&self, task: &str) {
+        if !self.is_live {
+            self.notice(&lines::printable(task));
+        }
+    }
+
+    fn printed(&self, output: &[u8]) {
+        let Some(spinner) = self.spinner.get() else {
+            return;
+        };
+        let text = encoding::without_colour(output);
+        if let Some(last) = text
+            .rsplit(['\n', '\r'])
+            .find(|line| !line.trim().is_empty())
+        {
+            let tasks = self.tasks.lock().unwrap_or_else(PoisonError::into_inner);
+            let last = lines::printable(last.trim());
+            spinner.set_message(format!("{} · {last}", tasks.join(" · ")));
+        }
     }
 
     fn notice(&self, text: &str) {

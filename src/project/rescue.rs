@@ -27,7 +27,7 @@ pub fn rescue(work: &Path, files: &[DisplacedFile]) -> Result<Option<Diagnostic>
         return Ok(None);
     }
 
-    let folder = unused_folder(&work.join("rescued"));
+    let folder = unused_folder(work);
     let batch = Batch {
         root: &folder,
         files: files
@@ -46,7 +46,9 @@ pub fn rescue(work: &Path, files: &[DisplacedFile]) -> Result<Option<Diagnostic>
     ))))
 }
 
-fn unused_folder(parent: &Path) -> PathBuf {
+/// The folder under `work` for the next files that are rescued.
+pub fn unused_folder(work: &Path) -> PathBuf {
+    let parent = work.join("rescued");
     let mut number = 1;
     while parent.join(number.to_string()).exists() {
         number += 1;

@@ -47,10 +47,18 @@ impl Project {
             tests.push(hasher.value(test).finish());
         }
 
-        let proof = Hasher::default()
-            .digest(&fix.patch_digest)
-            .value(&tests)
-            .finish();
+        let mut hasher = Hasher::default();
+        hasher.digest(&fix.patch_digest).value(&tests);
+        // Stored evidence holds this digest, so it must stay the same where no globs are given.
+        if let Some(globs) = fix
+            .record
+            .test_paths
+            .as_ref()
+            .or(self.manifest.test_paths.as_ref())
+        {
+            hasher.value(globs);
+        }
+        let proof = hasher.finish();
         Ok(Fingerprints { proof, tests })
     }
 

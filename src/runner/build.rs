@@ -1,8 +1,11 @@
 //! Runs the build steps.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::build_folder::BuildFolder;
+use super::cmake_cache::CmakeCache;
 use super::ending::{Ending, StepEnding};
 use super::errors::{self, BuildError};
 use super::log::{Log, Logging};
@@ -31,6 +34,9 @@ pub struct StepReport {
     pub compiled: Vec<String>,
     /// The end of the output, if the step failed.
     pub output: Vec<String>,
+    /// All that the step printed, without colour.
+    #[serde(skip)]
+    pub(super) printed: Arc<str>,
 }
 
 impl BuildReport {
@@ -79,7 +85,7 @@ impl NumberedStep<'_> {
         self.step.name.as_deref().unwrap_or(of_kind).to_owned()
     }
 
-    fn run(&self, folder: &BuildFolder<'_>, tree: &Tree, log: &Log) -> Result<StepEnding> {
+    fn run(&self, folder: &BuildFolder<'_>, tree: &Tree, log: &Log<'_>) -> Result<StepEnding> {
         let timeout = self.step.timeout;
         match self.kind {
             StepKind::Run(script) => {
@@ -95,7 +101,7 @@ impl NumberedStep<'_> {
 
 impl BuildFolder<'_> {
     /// Runs the build steps. The folder must hold `tree` already.
-    pub fn build(&self, tree: &Tree) -> Result<BuildReport> {
+    pub(super) fn build(&self, tree: &Tree) -> Result<BuildReport> {
         fs::create_folder(&self.products())?;
         if self.setup.steps.is_empty() {
             return Ok(BuildReport::not_run(
@@ -103,6 +109,16 @@ impl BuildFolder<'_> {
             ));
         }
 
+        let Some(cache) = CmakeCache::of(self, tree) else {
+            return self.run_steps(tree);
+        };
+        cache.drop_if_stale()?;
+        let report = self.run_steps(tree)?;
+        cache.vouch()?;
+        Ok(report)
+    }
+
+    fn run_steps(&self, tree: &Tree) -> Result<BuildReport> {
         let mut report = BuildReport {
             result: Verdict::Passed,
             reason: None,
@@ -119,27 +135,31 @@ impl BuildFolder<'_> {
 
             // Only compiling goes on after a failure, to show every error in one run.
             let may_run = report.result == Verdict::Passed || matches!(step.kind, StepKind::Cc(_));
-            let task = format!("building: {name}");
             let StepEnding {
                 ending,
                 compiled,
                 undefined,
-            } = self.setup.progress.during(&task, || {
-                if may_run {
-                    step.run(self, tree, &log)
-                } else {
-                    Ok(Ending::not_run("an earlier step did not pass").into())
-                }
-            })?;
+            } = if may_run {
+                let task = format!("building: {name}");
+                self.setup
+                    .progress
+                    .during_step(&task, || step.run(self, tree, &log))?
+            } else {
+                Ending::not_run("an earlier step did not pass").into()
+            };
 
-            let printed_errors = errors::parse(&ending.output, &self.tree(), tree);
-            report.errors.extend(printed_errors);
+            if ending.result.is_failure() {
+                report
+                    .errors
+                    .extend(errors::parse(&ending.output, self, tree));
+            }
             for symbol in &undefined {
                 report.errors.push(BuildError::undefined(symbol));
             }
 
             let step_report = StepReport {
                 output: ending.last_lines(),
+                printed: ending.output.into(),
                 name,
                 result: ending.result,
                 reason: ending.reason,

@@ -10,7 +10,7 @@ use super::log::Log;
 use super::setup::Setup;
 use super::test_job::TestJob;
 use crate::diagnostic::Result;
-use crate::sys::fs;
+use crate::sys::{fs, git};
 
 /// The variables that are set to the host file's `launcher`.
 const LAUNCHER_VARIABLES: [&str; 5] = [
@@ -66,11 +66,18 @@ impl<'a> BuildFolder<'a> {
         self.path.join("state").join("passes")
     }
 
-    pub(super) fn create_log(&self, name: &str) -> Result<Log> {
+    /// Removes all that was built outside the tree, and the memory of passes.
+    pub(super) fn remove_products(&self) -> Result<()> {
+        fs::remove(&self.pass_cache_file())?;
+        fs::remove(&self.path.join("tests"))?;
+        fs::remove(&self.products())
+    }
+
+    pub(super) fn create_log(&self, name: &str) -> Result<Log<'a>> {
         let logs = self.path.join("logs");
         fs::create_folder(&logs)?;
         let path = logs.join(format!("{}{name}.log", self.log_prefix));
-        Log::create(path, self.setup.root)
+        Log::create(path, self.setup.root, self.setup.progress)
     }
 
     /// A command that runs in the tree, with the `FIXSTACK_*` variables set.
@@ -85,7 +92,11 @@ impl<'a> BuildFolder<'a> {
             .env("FIXSTACK_ROOT", setup.root)
             .env("FIXSTACK_JOBS", setup.jobs.to_string())
             .env("FIXSTACK_FEATURES", setup.features.iter().join(","));
+        git::confine(&mut command, &self.path);
 
+        if setup.is_fresh {
+            command.envs([("CCACHE_RECACHE", "1"), ("SCCACHE_RECACHE", "1")]);
+        }
         if let Some(launcher) = &setup.host.launcher {
             for name in LAUNCHER_VARIABLES {
                 command.env(name, launcher);

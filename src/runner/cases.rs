@@ -18,12 +18,12 @@ use crate::text::encoding;
 /// The most characters of an output that a reason quotes.
 const QUOTED_CHARACTERS: usize = 200;
 
-/// Runs every case, and returns the ending of the first of the worst.
+/// Runs every case, and returns the ending of the first of the worst, with the output of all those.
 pub fn run(
     folder: &BuildFolder<'_>,
     job: &TestJob<'_>,
     program: &Path,
-    log: &Log,
+    log: &Log<'_>,
 ) -> Result<Ending> {
     let timeout = Duration::from_secs_f64(job.timeout_seconds());
     let run_case = |case: &Case, label: &str| -> Result<Ending> {
@@ -50,6 +50,8 @@ pub fn run(
         }
         if severity(ending.result) > severity(worst.result) {
             worst = ending;
+        } else if ending.result == worst.result {
+            worst.output += &ending.output;
         }
     }
 
@@ -89,8 +91,8 @@ fn execute(
         .map_err(|error| fs::failed("run", program, &error))
 }
 
-fn judge(case: &Case, label: &str, mut finished: Finished) -> Ending {
-    match finished.exit {
+fn judge(case: &Case, label: &str, finished: Finished) -> Ending {
+    let ending = match finished.exit {
         Exit::Code(code) if code == case.exit => {
             let on_stdout = difference("stdout", &finished.output, case.stdout.as_deref());
             let on_stderr = difference("stderr", &finished.errors, case.stderr.as_deref());
@@ -101,10 +103,14 @@ fn judge(case: &Case, label: &str, mut finished: Finished) -> Ending {
         }
         Exit::Code(0) => Ending::failed(format!("{label} exited with 0, expected {}", case.exit)),
         SKIPPED => Ending::not_run(format!("{label} skipped itself")),
-        _ => {
-            finished.output.append(&mut finished.errors);
-            Ending::of_command(label, finished)
+        exit @ (Exit::TimedOut | Exit::Flooded) => {
+            Ending::new(Verdict::TimedOut, format!("{label} {exit}"))
         }
+        exit => Ending::failed(format!("{label} {exit}")),
+    };
+    Ending {
+        output: encoding::without_colour(&[finished.output, finished.errors].concat()),
+        ..ending
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::build_folder::BuildFolder;
 use super::compile::{self, CompileJob};
-use super::compiler::{self, is_unit};
+use super::compiler::{self, is_gpu_unit, is_unit};
 use super::ending::{Ending, StepEnding};
 use super::log::{Log, Logging};
 use crate::diagnostic::{Result, count, listing};
@@ -13,6 +13,7 @@ use crate::model::record::slug;
 use crate::model::verdict::Verdict;
 use crate::sys::fs;
 use crate::sys::process::{Exit, Finished};
+use crate::text::encoding;
 use crate::tree::{PathFilter, Tree, TreePath};
 
 /// The word in `files` that stands for the units that fixes touch.
@@ -25,7 +26,7 @@ pub fn run(
     step: &BuildStep,
     number: usize,
     tree: &Tree,
-    log: &Log,
+    log: &Log<'_>,
 ) -> Result<StepEnding> {
     let files = FileChoice::new(cc, &folder.setup.changed)?;
     let units = files.units(tree);
@@ -38,10 +39,11 @@ pub fn run(
         return Ok(ending.into());
     }
 
+    let compiler = cc.compiler.as_ref().map(|command| folder.expand(command));
     let job = CompileJob {
         units,
         flags: flags(folder, cc),
-        compiler: cc.compiler.as_deref(),
+        compiler: compiler.as_deref(),
         objects: folder.products().join(format!("cc-{number}")),
         timeout: step.timeout,
         jobs: folder.setup.jobs,
@@ -57,12 +59,17 @@ pub fn run(
     fs::remove(&archive)?;
 
     let mut ending = if compilation.failures.is_empty() {
-        let mut command = folder.command(compiler::archiver());
-        command.arg("crs").arg(&archive).args(&compilation.objects);
+        let mut archiver = compiler::archiver().into_iter();
+        let mut command = folder.command(archiver.next().unwrap_or_default());
+        command
+            .args(archiver)
+            .arg("crs")
+            .arg(&archive)
+            .args(&compilation.objects);
         let archived = log.run(command, step.timeout, Logging::AtEnd)?;
         Ending::of_command("the archiver", archived)
     } else {
-        failed_to_compile(compilation.failures, job.units.len())
+        failed_to_compile(&compilation.failures, job.units.len())
     };
     if ending.result == Verdict::Passed {
         ending.reason = Some(summary(compilation.compiled.len(), &job.units, &files));
@@ -81,10 +88,11 @@ struct FileChoice<'a> {
     has_including_glob: bool,
     /// The paths that fixes touch, if `files` asks for them.
     changed: Option<&'a BTreeSet<TreePath>>,
+    compiler: &'a str,
 }
 
 impl<'a> FileChoice<'a> {
-    fn new(cc: &Cc, changed: &'a BTreeSet<TreePath>) -> Result<Self> {
+    fn new(cc: &'a Cc, changed: &'a BTreeSet<TreePath>) -> Result<Self> {
         let wants_changed = cc.files.iter().any(|word| word == CHANGED);
         let mut globs = cc.files.to_vec();
         globs.retain(|word| word != CHANGED);
@@ -93,6 +101,7 @@ impl<'a> FileChoice<'a> {
             has_including_glob: globs.iter().any(|glob| !glob.starts_with('!')),
             globs,
             changed: wants_changed.then_some(changed),
+            compiler: cc.compiler.as_deref().unwrap_or_default(),
         })
     }
 
@@ -104,15 +113,14 @@ impl<'a> FileChoice<'a> {
     }
 
     fn includes(&self, path: &TreePath) -> bool {
-        let is_changed_unit =
-            is_unit(path) && self.changed.is_some_and(|changed| changed.contains(path));
+        let is_unit = is_unit(path) || is_gpu_unit(path, self.compiler);
+        let is_changed_unit = is_unit && self.changed.is_some_and(|changed| changed.contains(path));
         if !self.has_including_glob {
             return is_changed_unit && self.filter.matches(path);
         }
 
-        // Another language, such as CUDA or assembly, is compiled only if a glob names its
-        // extension.
-        let is_compilable = is_unit(path) || self.names_extension_of(path);
+        // Another language, such as assembly, is compiled only if a glob names its extension.
+        let is_compilable = is_unit || self.names_extension_of(path);
         is_changed_unit || (is_compilable && self.filter.matches(path))
     }
 
@@ -134,7 +142,7 @@ fn flags(folder: &BuildFolder<'_>, cc: &Cc) -> Vec<String> {
         .collect()
 }
 
-fn failed_to_compile(failures: Vec<Finished>, unit_count: usize) -> Ending {
+fn failed_to_compile(failures: &[Finished], unit_count: usize) -> Ending {
     let result = if failures.iter().any(|unit| unit.exit == Exit::TimedOut) {
         Verdict::TimedOut
     } else {
@@ -144,7 +152,10 @@ fn failed_to_compile(failures: Vec<Finished>, unit_count: usize) -> Ending {
     Ending {
         result,
         reason: Some(format!("{} of {units} did not compile", failures.len())),
-        output: failures.into_iter().flat_map(|unit| unit.output).collect(),
+        output: failures
+            .iter()
+            .map(|unit| encoding::without_colour(&unit.output))
+            .collect(),
     }
 }
 

@@ -6,14 +6,13 @@ use super::compile::{self, CompileJob};
 use super::compiler::{Language, is_unit};
 use super::ending::Ending;
 use super::log::{Log, Logging};
-use super::pass_cache::{self, PassCache};
+use super::pass_cache::PassCache;
 use super::test_job::TestJob;
 use super::test_run::TestRun;
 use crate::diagnostic::Result;
-use crate::limits;
-use crate::model::verdict::Verdict;
+use crate::model::verdict::{ProofGap, Verdict};
 use crate::sys::fs;
-use crate::tree::{PathFilter, Tree, sha256};
+use crate::tree::{PathFilter, Tree};
 
 /// A test's own time-out is for running it; a slow compiler must not use it up.
 const COMPILE_SECONDS: f64 = 1800.0;
@@ -24,14 +23,14 @@ pub fn run(
     job: &TestJob<'_>,
     file: &str,
     tree: &Tree,
-    log: &Log,
+    log: &Log<'_>,
     cache: Option<&PassCache>,
 ) -> Result<TestRun> {
     let test = job.test;
     let mut units = matching_units(&test.sources, tree)?;
     if units.is_empty() && !test.sources.is_empty() {
         let ending = Ending::failed("`sources` matches no C or C++ unit");
-        return Ok(TestRun::unviable(ending));
+        return Ok(TestRun::unviable(ProofGap::MissingFile, ending));
     }
     let own_unit = folder.setup.root.join(file);
     units.insert(0, own_unit.to_string_lossy().into_owned());
@@ -51,7 +50,7 @@ pub fn run(
     };
     if let Some(failure) = compilation.failures.into_iter().next() {
         let ending = Ending::of_command("the compiler", failure);
-        return Ok(TestRun::unviable(ending));
+        return Ok(TestRun::unviable(ProofGap::BuildError, ending));
     }
 
     let language = link_language(&compile_job.units);
@@ -70,13 +69,14 @@ pub fn run(
     let finished = log.run(link, compile_job.timeout, Logging::AtEnd)?;
     let linked = Ending::of_command("the linker", finished);
     if linked.result != Verdict::Passed {
-        return Ok(TestRun::unviable(linked));
+        return Ok(TestRun::unviable(ProofGap::BuildError, linked));
     }
 
-    let digest = sha256(fs::read_named(&program, limits::FILE_BYTES)?);
-    pass_cache::reuse_or_run(cache, job, Some(&digest), || {
-        Ok(cases::run(folder, job, &program, log)?.into())
-    })
+    let run_cases = || Ok(cases::run(folder, job, &program, log)?.into());
+    match cache {
+        Some(cache) => cache.reuse_or_run(folder, job, &program, run_cases),
+        None => run_cases(),
+    }
 }
 
 /// The units of the tree that the globs match. Without globs there are none.

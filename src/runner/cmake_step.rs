@@ -1,8 +1,7 @@
 //! The `cmake` build step: configures, then builds past errors.
 
-use std::path::Path;
-
 use super::build_folder::BuildFolder;
+use super::cmake_cache;
 use super::ending::Ending;
 use super::log::{Log, Logging, NOT_FOUND};
 use crate::diagnostic::Result;
@@ -13,7 +12,7 @@ pub fn run(
     folder: &BuildFolder<'_>,
     cmake: &Cmake,
     timeout: Option<f64>,
-    log: &Log,
+    log: &Log<'_>,
 ) -> Result<Ending> {
     let products = folder.products();
 
@@ -37,16 +36,16 @@ pub fn run(
     for target in cmake.targets.iter() {
         build.args(["--target", target]);
     }
-    build.args(keep_going_arguments(&products));
+    build.args(keep_going_arguments(&cmake_cache::generator(folder)?));
     let built = log.run(build, timeout, Logging::Live)?;
     Ok(Ending::of_command("the build", built))
 }
 
 /// The arguments that make the generated build go on after an error.
-fn keep_going_arguments(products: &Path) -> &'static [&'static str] {
-    if products.join("build.ninja").exists() {
+fn keep_going_arguments(generator: &str) -> &'static [&'static str] {
+    if generator.contains("Ninja") {
         &["--", "-k", "0"]
-    } else if products.join("Makefile").exists() {
+    } else if generator.contains("Makefiles") {
         &["--", "-k"]
     } else {
         &[]

@@ -6,22 +6,31 @@ use std::sync::Arc;
 
 use super::build_folder::BuildFolder;
 use super::compiler::{Compiler, Language, MissingCompiler};
+use super::include_search::{self, IncludeSearch};
 use super::log::{Log, Logging};
 use super::parallel;
-use super::stamp::Stamp;
+use super::stamp::{Invocation, Stamp};
 use crate::diagnostic::Result;
 use crate::limits;
+use crate::sys::checksummed::Layout;
+use crate::sys::fs;
 use crate::sys::process::{Exit, Finished};
-use crate::sys::{checksummed, fs};
 use crate::text::encoding;
 use crate::tree::{Hasher, sha256};
+
+/// The variables from which nvcc and hipcc take further flags.
+const GPU_FLAG_VARIABLES: [&str; 3] = [
+    "NVCC_PREPEND_FLAGS",
+    "NVCC_APPEND_FLAGS",
+    "HIPCC_COMPILE_FLAGS_APPEND",
+];
 
 pub struct CompileJob<'a> {
     /// The units of the tree are given from its root, so that a compiler cache serves another
     /// checkout too. Others are absolute.
     pub units: Vec<String>,
     pub flags: Vec<String>,
-    /// The program to use in place of `$CC` or `$CXX`.
+    /// The command to use in place of `$CC` or `$CXX`.
     pub compiler: Option<&'a str>,
     /// The folder for the object files.
     pub objects: PathBuf,
@@ -40,6 +49,8 @@ pub struct Compilation {
 }
 
 struct Unit<'a> {
+    /// Its place among the job's units, from 1.
+    number: usize,
     source: &'a str,
     object: PathBuf,
     compiler: Arc<Compiler>,
@@ -49,16 +60,17 @@ struct Unit<'a> {
 pub fn run(
     folder: &BuildFolder<'_>,
     job: &CompileJob<'_>,
-    log: &Log,
+    log: &Log<'_>,
 ) -> Result<std::result::Result<Compilation, MissingCompiler>> {
     let compilers = &folder.setup.compilers;
     let mut units = Vec::new();
-    for source in &job.units {
+    for (number, source) in (1..).zip(&job.units) {
         let compiler = match compilers.get(Language::of(source), job.compiler) {
             Ok(compiler) => compiler,
             Err(missing) => return Ok(Err(missing)),
         };
         units.push(Unit {
+            number,
             source,
             object: job.objects.join(object_name(source)),
             compiler,
@@ -96,18 +108,15 @@ fn compile_if_stale(
     folder: &BuildFolder<'_>,
     job: &CompileJob<'_>,
     unit: &Unit<'_>,
-    log: &Log,
+    log: &Log<'_>,
 ) -> Result<Option<Finished>> {
     let stamp_file = unit.object.with_extension("stamp");
     let depfile = unit.object.with_extension("d");
     let flags = flags_for(Language::of(unit.source), &job.flags);
-    let command_digest = Hasher::default()
-        .digest(&unit.compiler.identity)
-        .value(&flags)
-        .finish();
+    let invocation = invocation(folder, &unit.compiler, &flags);
 
-    let stamp: Option<Stamp> = checksummed::load(&stamp_file).intact();
-    if stamp.is_some_and(|stamp| stamp.is_current(folder, &command_digest, &unit.object)) {
+    let stamp: Option<Stamp> = Layout::SECOND.load(&stamp_file).intact();
+    if stamp.is_some_and(|stamp| stamp.is_current(folder, &invocation, &unit.object)) {
         return Ok(None);
     }
     fs::remove(&stamp_file)?;
@@ -118,7 +127,7 @@ fn compile_if_stale(
     command.args(["-MD", "-MF"]).arg(&depfile);
     command.arg("-o").arg(&unit.object);
     command.arg("-c").arg(as_operand(unit.source));
-    let task = format!("compiling {}", unit.source);
+    let task = format!("{} ({} of {})", unit.source, unit.number, job.units.len());
     let progress = folder.setup.progress;
     let finished = progress.during(&task, || log.run(command, job.timeout, Logging::AtEnd))?;
 
@@ -126,10 +135,28 @@ fn compile_if_stale(
         && finished.exit == Exit::Code(0)
     {
         let rule = encoding::lossy(&rule);
-        let stamp = Stamp::new(folder, command_digest, &unit.object, &rule);
-        checksummed::save(&stamp_file, &stamp)?;
+        let stamp = Stamp::new(folder, &invocation, &unit.object, &rule);
+        Layout::SECOND.save(&stamp_file, &stamp)?;
     }
     Ok(Some(finished))
+}
+
+fn invocation(folder: &BuildFolder<'_>, compiler: &Compiler, flags: &[&String]) -> Invocation {
+    let arguments = compiler.arguments.iter().chain(flags.iter().copied());
+
+    let mut hasher = Hasher::default();
+    hasher.digest(&compiler.identity).value(&flags);
+    for variable in include_search::VARIABLES.iter().chain(&GPU_FLAG_VARIABLES) {
+        hasher.value(&std::env::var(variable).ok());
+    }
+    for response_file in arguments.clone().filter_map(|flag| flag.strip_prefix('@')) {
+        hasher.field(std::fs::read(folder.tree().join(response_file)).unwrap_or_default());
+    }
+
+    Invocation {
+        digest: hasher.finish(),
+        search: IncludeSearch::new(&folder.tree(), arguments),
+    }
 }
 
 /// The flags without any `-std=` that is for the other language.
@@ -152,9 +179,7 @@ fn as_operand(path: &str) -> String {
 
 /// The compiler's command, behind the launcher (such as ccache) if there is one.
 fn launched_command(folder: &BuildFolder<'_>, compiler: &Compiler) -> Command {
-    let of_host = folder.setup.host.launcher.as_deref();
-    let launcher = of_host.or(compiler.wrapper.as_deref()).unwrap_or_default();
-
+    let launcher = folder.setup.host.launcher.as_deref().unwrap_or_default();
     let mut words = launcher.split_whitespace();
     let mut command = match words.next() {
         Some(program) => {

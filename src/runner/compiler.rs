@@ -1,12 +1,16 @@
-//! Finds the C and C++ toolchain, by way of the `cc` crate.
+//! Finds the compilers and the archiver.
 
 use std::collections::HashMap;
-use std::ffi::OsString;
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::env;
+use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use crate::sys::fs::Stat;
+use crate::text::encoding;
 use crate::tree::{Digest, Hasher};
+
+/// With these, a test can link the objects into a shared library, or have unused code dropped.
+const DEFAULT_FLAGS: [&str; 3] = ["-fPIC", "-ffunction-sections", "-fdata-sections"];
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Language {
@@ -24,11 +28,24 @@ impl Language {
         }
     }
 
-    /// The environment variable that names the language's compiler.
-    fn variable(self) -> &'static str {
+    fn compiler_variable(self) -> &'static str {
         match self {
             Self::C => "CC",
             Self::Cpp => "CXX",
+        }
+    }
+
+    fn flags_variable(self) -> &'static str {
+        match self {
+            Self::C => "CFLAGS",
+            Self::Cpp => "CXXFLAGS",
+        }
+    }
+
+    fn default_compiler(self) -> &'static str {
+        match self {
+            Self::C => "cc",
+            Self::Cpp => "c++",
         }
     }
 }
@@ -39,13 +56,20 @@ pub fn is_unit(path: &str) -> bool {
         .is_some_and(|(_, extension)| matches!(extension, "c" | "cc" | "cpp" | "cxx" | "c++" | "C"))
 }
 
+/// Whether the path is that of a unit in the GPU language of this compiler.
+pub fn is_gpu_unit(path: &str, compiler: &str) -> bool {
+    let is_cuda = path.ends_with(".cu");
+    if compiler.contains("hipcc") {
+        return is_cuda || path.ends_with(".hip");
+    }
+    is_cuda && compiler.contains("nvcc")
+}
+
 pub struct Compiler {
-    pub program: PathBuf,
-    /// The arguments for this target, and the user's `CFLAGS` or `CXXFLAGS`.
-    pub arguments: Vec<OsString>,
-    /// A program such as ccache, which the environment puts before the compiler.
-    pub wrapper: Option<String>,
-    /// A digest of the program's path, version and arguments.
+    pub program: String,
+    /// The rest of its command line: further words, our defaults, and `CFLAGS` or `CXXFLAGS`.
+    pub arguments: Vec<String>,
+    /// A digest of the command line, the program's file and its version.
     pub identity: Digest,
 }
 
@@ -60,7 +84,7 @@ type Lookup = Result<Arc<Compiler>, MissingCompiler>;
 #[derive(PartialEq, Eq, Hash)]
 struct Request {
     language: Language,
-    program: Option<String>,
+    command: Option<String>,
 }
 
 /// The compilers that have been asked for, each looked up only once.
@@ -70,84 +94,85 @@ pub struct Compilers {
 }
 
 impl Compilers {
-    /// The compiler for a language. `program` takes the place of `$CC` or `$CXX`.
-    pub(super) fn get(&self, language: Language, program: Option<&str>) -> Lookup {
+    /// The compiler for a language. `command` takes the place of `$CC` or `$CXX`.
+    pub(super) fn get(&self, language: Language, command: Option<&str>) -> Lookup {
         let request = Request {
             language,
-            program: program.map(str::to_owned),
+            command: command.map(str::to_owned),
         };
         let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
         known
             .entry(request)
-            .or_insert_with(|| find(language, program).map(Arc::new))
+            .or_insert_with(|| find(language, command).map(Arc::new))
             .clone()
     }
 }
 
-fn find(language: Language, program: Option<&str>) -> Result<Compiler, MissingCompiler> {
-    let mut build = configuration();
-    build.cpp(language == Language::Cpp);
-    if let Some(program) = program {
-        build.compiler(program);
-    }
-    let tool = build.try_get_compiler().map_err(|error| MissingCompiler {
-        reason: format!("no compiler was found: {error}"),
-    })?;
-    let path = tool.path();
-
-    let version = match Command::new(path).arg("--version").output() {
-        Ok(output) if output.status.success() => output.stdout,
-        _ => {
-            let variable = language.variable();
-            let path = path.display();
-            return Err(MissingCompiler {
-                reason: format!("the compiler `{path}` is missing; set {variable}"),
-            });
+fn find(language: Language, of_step: Option<&str>) -> Result<Compiler, MissingCompiler> {
+    let of_environment = setting(language.compiler_variable());
+    let command = of_step
+        .or(of_environment.as_deref())
+        .unwrap_or(language.default_compiler());
+    let missing = || {
+        let remedy = match of_step {
+            Some(_) => "check the step's `compiler`".to_owned(),
+            None => format!("set {}", language.compiler_variable()),
+        };
+        MissingCompiler {
+            reason: format!("the compiler `{command}` is missing; {remedy}"),
         }
     };
 
-    // Without warnings the crate adds `-w`, which would silence a step's own `-Werror`.
-    let mut arguments = tool.args().to_vec();
-    arguments.retain(|argument| argument != "-w");
+    let mut arguments = words(command);
+    let named = arguments.first().ok_or_else(missing)?;
+    let program = which::which(named).map_err(|_| missing())?;
+    arguments.remove(0);
+
+    let mut probe = std::process::Command::new(&program);
+    let version = match probe.args(&arguments).arg("--version").output() {
+        Ok(output) if output.status.success() => encoding::lossy(&output.stdout).into_owned(),
+        _ => return Err(missing()),
+    };
+
+    // nvcc refuses the host compiler's options, and has variables of its own for the user's.
+    if command.contains("nvcc") || version.starts_with("nvcc") {
+        for flag in DEFAULT_FLAGS {
+            arguments.extend(["-Xcompiler", flag].map(str::to_owned));
+        }
+    } else {
+        arguments.extend(DEFAULT_FLAGS.map(str::to_owned));
+        arguments.extend(words(
+            &setting(language.flags_variable()).unwrap_or_default(),
+        ));
+    }
 
     let identity = Hasher::default()
         .field(version)
-        .field(format!("{path:?} {arguments:?}"))
+        .value(&Stat::of_target(&program))
+        .value(&arguments)
         .finish();
-    let wrapper = tool
-        .to_command()
-        .get_program()
-        .to_str()
-        .filter(|first_word| Path::new(first_word) != path)
-        .map(str::to_owned);
     Ok(Compiler {
-        program: path.to_owned(),
+        program: program.to_string_lossy().into_owned(),
         arguments,
-        wrapper,
         identity,
     })
 }
 
-pub fn archiver() -> OsString {
-    match configuration().try_get_archiver() {
-        Ok(command) => command.get_program().to_owned(),
-        Err(_) => "ar".into(),
-    }
+/// The archiver's command line, from `$AR`.
+pub fn archiver() -> Vec<String> {
+    words(setting("AR").as_deref().unwrap_or("ar"))
 }
 
-/// The `cc` crate's settings for use outside a build script, where Cargo sets nothing.
-fn configuration() -> cc::Build {
-    let mut build = cc::Build::new();
-    build
-        .target(env!("FIXSTACK_TARGET"))
-        .host(env!("FIXSTACK_TARGET"))
-        .opt_level(0)
-        .debug(false)
-        .warnings(false)
-        .cargo_metadata(false)
-        .cargo_warnings(false)
-        .cargo_output(false)
-        .emit_rerun_if_env_changed(false)
-        .inherit_rustflags(false);
-    build
+fn setting(variable: &str) -> Option<String> {
+    env::var(variable)
+        .ok()
+        .filter(|value| !value.trim().is_empty())
+}
+
+/// Splits a command as a shell does, unless all of it is a program's path.
+fn words(command: &str) -> Vec<String> {
+    if Path::new(command).is_file() {
+        return vec![command.to_owned()];
+    }
+    shlex::split(command).unwrap_or_else(|| vec![command.to_owned()])
 }

@@ -5,15 +5,14 @@ use crate::sys::process::{Exit, Finished};
 use crate::text::encoding;
 
 /// A message quotes at most this much of the end of a command's output.
-const TAIL_BYTES: usize = 4000;
 const TAIL_LINES: usize = 8;
 const TAIL_COLUMNS: usize = 300;
 
 pub struct Ending {
     pub result: Verdict,
     pub reason: Option<String>,
-    /// The output of the commands that did not pass.
-    pub output: Vec<u8>,
+    /// What the commands printed, without colour.
+    pub output: String,
 }
 
 impl Ending {
@@ -21,7 +20,7 @@ impl Ending {
         Self {
             result,
             reason: Some(reason.into()),
-            output: Vec::new(),
+            output: String::new(),
         }
     }
 
@@ -29,7 +28,7 @@ impl Ending {
         Self {
             result: Verdict::Passed,
             reason: None,
-            output: Vec::new(),
+            output: String::new(),
         }
     }
 
@@ -44,21 +43,26 @@ impl Ending {
     /// Judges a command by its exit. `subject` names it in the reason, as in "the linker".
     pub fn of_command(subject: &str, finished: Finished) -> Self {
         let result = match finished.exit {
-            Exit::Code(0) => return Self::passed(),
+            Exit::Code(0) => Verdict::Passed,
             Exit::TimedOut | Exit::Flooded => Verdict::TimedOut,
             Exit::Code(_) | Exit::Signal(_) => Verdict::Failed,
         };
         Self {
             result,
-            reason: Some(format!("{subject} {}", finished.exit)),
-            output: finished.output,
+            reason: result
+                .is_failure()
+                .then(|| format!("{subject} {}", finished.exit)),
+            output: encoding::without_colour(&finished.output),
         }
     }
 
-    /// The end of the output, for a message.
+    /// The end of the output of a failure, for a message.
     pub fn last_lines(&self) -> Vec<String> {
-        let start = self.output.len().saturating_sub(TAIL_BYTES);
-        let mut lines: Vec<String> = encoding::lossy(&self.output[start..])
+        if !self.result.is_failure() {
+            return Vec::new();
+        }
+        let mut lines: Vec<String> = self
+            .output
             .lines()
             .rev()
             .filter(|line| !line.trim().is_empty())

@@ -1,48 +1,16 @@
 //! Reads the errors of compilers and linkers out of a build's output.
 
-use std::path::Path;
-use std::sync::LazyLock;
+use std::path::{Component, Path, PathBuf};
 
-use regex::Regex;
 use serde::{Deserialize, Serialize};
 
+use super::build_folder::BuildFolder;
+use super::compiler_messages::{self, Located, Severity};
 use crate::model::CommitId;
-use crate::text::{encoding, fixed_regex};
 use crate::tree::{Tree, TreePath};
 
 /// The most errors that are kept of one output.
 const MOST_ERRORS: usize = 1000;
-
-/// A compiler's line that starts with a place: an error, a note, or context for the next error.
-static LOCATED: LazyLock<Regex> = LazyLock::new(|| {
-    fixed_regex(concat!(
-        r"^(?:In file included from|\s+from)? ?",
-        r"(?<file>[^:\s][^:]*):(?<line>\d+)(?::\d+)?[:,] ?",
-        r"(?:(?:fatal )?(?<kind>error|note): )?",
-        r"(?<message>.*)$",
-    ))
-});
-
-/// An undefined symbol, in the words of GNU ld, of lld and of Apple's linker.
-static UNDEFINED: LazyLock<Regex> = LazyLock::new(|| {
-    fixed_regex(concat!(
-        r"undefined reference to [`‘](.+)['’]",
-        r"|undefined symbol: (.+)",
-        r#"|^\s+"(.+)", referenced from"#,
-    ))
-});
-
-/// The signs that a C compiler, Cargo or a linker has failed.
-static BUILD_FAILURE: LazyLock<Regex> = LazyLock::new(|| {
-    fixed_regex(concat!(
-        r"(?m):\d+:\d+: (fatal )?error: ",
-        r"|^error: could not compile",
-        r"|^error\[E\d+\]",
-        r"|^error: failed to run custom build",
-        r"|ld returned \d+ exit",
-        r"|linker command failed",
-    ))
-});
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct BuildError {
@@ -89,66 +57,95 @@ struct TreeLine {
     line: usize,
 }
 
-impl TreeLine {
-    /// The line that a compiler names, unless it is outside the tree, which lies in `folder`.
-    fn find(file: &str, line: &str, folder: &Path, tree: &Tree) -> Option<Self> {
-        let relative = match Path::new(file).strip_prefix(folder) {
-            Ok(relative) => relative.to_str()?,
-            // This is how a compiler that runs in `build/` sees the tree.
-            Err(_) => file.strip_prefix("../tree/").unwrap_or(file),
-        };
-        let path = TreePath::new(relative).ok()?;
-        tree.get(&path)?;
-        Some(Self {
-            path,
-            line: line.parse().ok()?,
-        })
+/// Follows the folder that a build is in, from which its compilers name files.
+struct Whereabouts<'a> {
+    tree: &'a Tree,
+    tree_folder: PathBuf,
+    products: PathBuf,
+    /// The folders that make or ninja has entered and not yet left.
+    entered: Vec<PathBuf>,
+}
+
+impl Whereabouts<'_> {
+    fn follow(&mut self, line: &str) {
+        let folder = |quoted: &str| self.tree_folder.join(quoted.trim_matches(['`', '\'']));
+        if let Some((_, quoted)) = line.split_once(": Entering directory ") {
+            self.entered.push(folder(quoted));
+        } else if let Some((_, quoted)) = line.split_once(": Leaving directory ") {
+            let left = folder(quoted);
+            self.entered.retain(|entered| *entered != left);
+        }
+    }
+
+    /// The line that a compiler names, unless it is outside the tree.
+    fn find(&self, located: &Located<'_>) -> Option<TreeLine> {
+        let usual = [&self.tree_folder, &self.products];
+        for folder in self.entered.iter().rev().chain(usual) {
+            let file = without_dots(&folder.join(located.file));
+            if let Ok(inner) = file.strip_prefix(&self.tree_folder)
+                && let Ok(path) = TreePath::new(&inner.to_string_lossy())
+                && self.tree.get(&path).is_some()
+            {
+                let line = located.line;
+                return Some(TreeLine { path, line });
+            }
+        }
+        None
     }
 }
 
-/// Whether a test's output shows that what it meant to run could not be built.
-pub(super) fn shows_build_failure(output: &[u8]) -> bool {
-    BUILD_FAILURE.is_match(&encoding::lossy(output))
+fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for component in path.components() {
+        if component == Component::ParentDir {
+            plain.pop();
+        } else {
+            plain.push(component);
+        }
+    }
+    plain
 }
 
-/// The distinct errors in the output of building `tree`, which lies in `folder`.
-pub(super) fn parse(output: &[u8], folder: &Path, tree: &Tree) -> Vec<BuildError> {
+/// The distinct errors in the output of building `tree` in `folder`.
+pub(super) fn parse(output: &str, folder: &BuildFolder<'_>, tree: &Tree) -> Vec<BuildError> {
+    let mut whereabouts = Whereabouts {
+        tree,
+        tree_folder: folder.tree(),
+        products: folder.products(),
+        entered: Vec::new(),
+    };
     let mut errors = Vec::new();
     // An error inside a system header belongs to the line of the tree that led there.
     let mut context = None;
-    for line in encoding::lossy(output).lines() {
-        if let Some(symbol) = undefined_symbol(line) {
+
+    let previous_lines = std::iter::once("").chain(output.lines());
+    for (line, previous) in output.lines().zip(previous_lines) {
+        whereabouts.follow(line);
+        if let Some(symbol) = compiler_messages::undefined_symbol(line) {
             add_if_new(&mut errors, BuildError::undefined(symbol));
             continue;
         }
-        let Some(groups) = LOCATED.captures(line) else {
+        let Some(located) = compiler_messages::located(line, previous) else {
             continue;
         };
 
-        let location = TreeLine::find(&groups["file"], &groups["line"], folder, tree);
-        match groups.name("kind").map(|kind| kind.as_str()) {
-            Some("error") => {
+        let location = whereabouts.find(&located);
+        match located.severity {
+            Severity::Error => {
                 let location = location.or(context.take());
-                add_if_new(&mut errors, BuildError::at(location, &groups["message"]));
+                add_if_new(&mut errors, BuildError::at(location, located.message));
             }
-            Some(_note) => {
+            Severity::Note => {
                 if let Some(error) = errors.last_mut()
                     && let Some(location) = location
                 {
                     error.related.push(location.path);
                 }
             }
-            None => context = location.or(context),
+            Severity::Context => context = location.or(context),
         }
     }
     errors
-}
-
-fn undefined_symbol(line: &str) -> Option<&str> {
-    let groups = UNDEFINED.captures(line)?;
-    // Each linker's wording has a group of its own, and only one of them has matched.
-    let symbol = groups.iter().skip(1).flatten().next()?;
-    Some(symbol.as_str())
 }
 
 fn add_if_new(errors: &mut Vec<BuildError>, error: BuildError) {

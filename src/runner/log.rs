@@ -10,13 +10,15 @@ use itertools::Itertools;
 
 use crate::diagnostic::Result;
 use crate::sys::fs;
-use crate::sys::process::{self, Exit, Finished, Streams};
+use crate::sys::process::{self, Exit, Finished, LiveOutput, Streams};
+use crate::sys::progress::Progress;
 use crate::text::encoding;
 
 /// The shell's exit code for a program that is not there.
 pub const NOT_FOUND: Exit = Exit::Code(127);
 
-pub struct Log {
+pub struct Log<'a> {
+    progress: &'a dyn Progress,
     file: File,
     path: PathBuf,
     /// The path from the project's root, as reports show it.
@@ -32,10 +34,11 @@ pub enum Logging {
     AtEnd,
 }
 
-impl Log {
-    pub fn create(path: PathBuf, project_root: &Path) -> Result<Self> {
+impl<'a> Log<'a> {
+    pub fn create(path: PathBuf, project_root: &Path, progress: &'a dyn Progress) -> Result<Self> {
         let file = File::create(&path).map_err(|error| fs::failed("write", &path, &error))?;
         Ok(Self {
+            progress,
             file,
             name: fs::relative(project_root, &path),
             path,
@@ -64,7 +67,10 @@ impl Log {
         let streams = match logging {
             Logging::Live => {
                 self.line(&heading)?;
-                Streams::Together(Some(&self.file))
+                Streams::Together(Some(LiveOutput {
+                    log: &self.file,
+                    progress: self.progress,
+                }))
             }
             Logging::AtEnd => Streams::Together(None),
         };

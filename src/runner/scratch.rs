@@ -4,9 +4,10 @@ use std::path::Path;
 
 use super::build::BuildReport;
 use super::build_folder::BuildFolder;
+use super::build_state::FullBuild;
 use super::pass_cache::Reuse;
 use super::setup::Setup;
-use super::test::{Results, names_products};
+use super::test::{Results, uses_build};
 use super::test_job::TestJob;
 use crate::diagnostic::Result;
 use crate::sys::fs;
@@ -14,7 +15,7 @@ use crate::tree::Tree;
 use crate::worktree::{OnEdit, View, Worktree};
 
 pub struct Scratch<'a> {
-    pub(super) folder: BuildFolder<'a>,
+    folder: BuildFolder<'a>,
     /// The project's work folder.
     work: &'a Path,
 }
@@ -24,6 +25,12 @@ pub struct Scratch<'a> {
 pub enum Building {
     Always,
     IfTestsNeedIt,
+}
+
+impl Building {
+    pub(super) fn is_due(self, jobs: &[TestJob<'_>]) -> bool {
+        self == Self::Always || jobs.iter().any(|job| uses_build(job.test))
+    }
 }
 
 impl<'a> Scratch<'a> {
@@ -43,8 +50,14 @@ impl<'a> Scratch<'a> {
         building: Building,
     ) -> Result<Results> {
         let folder = self.folder.labelled(label);
-        let needs_build = |job: &TestJob<'_>| job.test.needs_build() || names_products(job.test);
-        let builds = building == Building::Always || jobs.iter().any(needs_build);
+        let builds = building.is_due(jobs);
+        if builds {
+            match folder.full_build() {
+                Some(FullBuild::First) => self.start_over(&FullBuild::FirstInScratch)?,
+                Some(cause) => self.start_over(&cause)?,
+                None => {}
+            }
+        }
 
         let needs_files = builds || jobs.iter().any(|job| !job.test.reads_tree_only());
         if needs_files {
@@ -61,9 +74,22 @@ impl<'a> Scratch<'a> {
         Ok(Results { build, tests })
     }
 
+    /// Whether the next build here starts from nothing.
+    pub(super) fn starts_clean(&self) -> bool {
+        let cause = self.folder.full_build();
+        cause.is_some_and(|cause| matches!(cause, FullBuild::First) || cause.discards_products())
+    }
+
+    pub(super) fn start_over(&self, cause: &FullBuild) -> Result<()> {
+        if cause.discards_products() {
+            self.clean()?;
+        }
+        self.folder.begin_full_build(cause)
+    }
+
     /// Removes the tree and all that was built from it.
-    pub(super) fn clean(&self) -> Result<()> {
-        fs::remove(&self.folder.products())?;
-        fs::remove(&self.folder.tree())
+    pub fn clean(&self) -> Result<()> {
+        fs::remove(&self.folder.tree())?;
+        self.folder.remove_products()
     }
 }

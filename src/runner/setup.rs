@@ -8,6 +8,7 @@ use crate::model::build::BuildStep;
 use crate::model::features::Features;
 use crate::model::host::Host;
 use crate::sys::progress::Progress;
+use crate::sys::warnings::Warnings;
 use crate::tree::TreePath;
 
 /// The settings that are the same in whichever folder a tree is built.
@@ -19,8 +20,11 @@ pub struct Setup<'a> {
     pub features: &'a Features,
     /// The paths that `files: changed` chooses from.
     pub changed: BTreeSet<TreePath>,
+    /// Whether nothing that an earlier run built may be used.
+    pub is_fresh: bool,
     /// The most commands that run at a time.
     pub jobs: usize,
     pub progress: &'a dyn Progress,
+    pub warnings: &'a Warnings,
     pub compilers: Compilers,
 }

@@ -4,6 +4,7 @@ use super::ending::Ending;
 use super::test_run::TestRun;
 use crate::diagnostic::{Result, count, listing};
 use crate::model::test::{Test, regex};
+use crate::model::verdict::ProofGap;
 use crate::text::lines;
 use crate::tree::{PathFilter, Tree};
 
@@ -17,7 +18,7 @@ pub fn run(test: &Test, pattern: &str, tree: &Tree) -> Result<TestRun> {
     // A glob that matches nothing would let `absent` pass for ever.
     if let Some(glob) = unmatched_glob(&test.within, &filter, tree)? {
         return Ok(TestRun {
-            is_unviable: test.absent.is_some(),
+            unviable: test.absent.is_some().then_some(ProofGap::MissingFile),
             ..Ending::failed(format!("`{glob}` matches no file")).into()
         });
     }

@@ -5,40 +5,75 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::build_folder::BuildFolder;
+use super::include_search::{self, IncludeSearch};
 use crate::sys::fs::Stat;
 use crate::tree::{BlobId, Digest};
 
+/// All that decides a unit's object, apart from the files that it reads.
+pub struct Invocation {
+    /// A digest of the compiler, its flags and its variables.
+    pub digest: Digest,
+    pub search: IncludeSearch,
+}
+
 #[derive(Serialize, Deserialize)]
 pub struct Stamp {
-    /// A digest of the compiler and its flags.
-    command: Digest,
+    invocation: Digest,
     object: Option<Stat>,
     inputs: Vec<Input>,
+    /// The names that the project's inputs ask for with `__has_include`.
+    probed_names: Vec<PathBuf>,
+    /// A digest of the files that an `#include` could have found. A new one may hide an input.
+    candidates: Digest,
 }
 
 impl Stamp {
     /// The stamp of an object that was just compiled. `make_rule` is the compiler's depfile.
-    pub fn new(folder: &BuildFolder<'_>, command: Digest, object: &Path, make_rule: &str) -> Self {
+    pub fn new(
+        folder: &BuildFolder<'_>,
+        invocation: &Invocation,
+        object: &Path,
+        make_rule: &str,
+    ) -> Self {
+        let root = folder.setup.root;
         let mut inputs = Vec::new();
+        let mut probed_names = Vec::new();
         for name in prerequisites(make_rule) {
             let path = folder.tree().join(name);
-            let version = InputVersion::of(&path, folder.setup.root);
+            if path.starts_with(root) {
+                probed_names.extend(include_search::probed_names(&path));
+            }
+            let version = InputVersion::of(&path, root);
             inputs.push(Input { path, version });
         }
+
         Self {
-            command,
+            invocation: invocation.digest.clone(),
             object: Stat::of(object),
+            candidates: candidates(invocation, &inputs, &probed_names),
             inputs,
+            probed_names,
         }
     }
 
-    pub fn is_current(&self, folder: &BuildFolder<'_>, command: &Digest, object: &Path) -> bool {
+    pub fn is_current(
+        &self,
+        folder: &BuildFolder<'_>,
+        invocation: &Invocation,
+        object: &Path,
+    ) -> bool {
         let is_unchanged =
             |input: &Input| input.version == InputVersion::of(&input.path, folder.setup.root);
-        self.command == *command
+        self.invocation == invocation.digest
             && self.object == Stat::of(object)
             && self.inputs.iter().all(is_unchanged)
+            && self.candidates == candidates(invocation, &self.inputs, &self.probed_names)
     }
+}
+
+fn candidates(invocation: &Invocation, inputs: &[Input], probed_names: &[PathBuf]) -> Digest {
+    let read: Vec<&Path> = inputs.iter().map(|input| input.path.as_path()).collect();
+    invocation.search.candidates(&read, probed_names)
 }
 
 /// A file that the compiler read.

@@ -1,20 +1,24 @@
 //! Runs the tests that records link.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::build::BuildReport;
 use super::build_folder::BuildFolder;
+use super::build_state::FullBuild;
 use super::ending::Ending;
 use super::log::Log;
-use super::pass_cache::{self, PassCache, Reuse};
+use super::pass_cache::{PassCache, Reuse};
 use super::setup::Setup;
 use super::test_job::TestJob;
 use super::test_run::TestRun;
 use super::{cc_test, parallel, shell_test, source_test};
-use crate::diagnostic::Result;
+use crate::diagnostic::{Result, count};
 use crate::model::test::{Test, TestKind};
-use crate::model::verdict::{Level, Verdict};
+use crate::model::verdict::{Level, ProofGap, Verdict};
 use crate::tree::{Digest, Tree};
+use crate::worktree::Worktree;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct TestReport {
@@ -35,9 +39,12 @@ pub struct TestReport {
     /// The test's result without the fix, or `unviable`. Only `--prove` sets it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub without: Option<String>,
-    /// Whether the test failed because it could not be built or started.
+    /// Why the test did not start, if that is certain.
     #[serde(skip)]
-    pub is_unviable: bool,
+    pub(super) unviable: Option<ProofGap>,
+    /// All that the test printed, without colour.
+    #[serde(skip)]
+    pub(super) printed: Arc<str>,
 }
 
 impl TestReport {
@@ -52,7 +59,8 @@ impl TestReport {
             output: Vec::new(),
             digest: None,
             without: None,
-            is_unviable: false,
+            unviable: None,
+            printed: Arc::default(),
         }
     }
 }
@@ -65,11 +73,32 @@ pub struct Results {
 }
 
 impl BuildFolder<'_> {
-    /// Builds, then runs the tests. The folder must hold `tree` already.
-    pub fn verify(&self, tree: &Tree, jobs: &[TestJob<'_>], reuse: Reuse<'_>) -> Result<Results> {
-        let build = self.build(tree)?;
-        let tests = self.test(tree, &build, jobs, reuse)?;
-        Ok(Results { build, tests })
+    /// Builds, then runs the tests. The work tree is this folder's, and must hold `tree` already.
+    pub fn verify(
+        &self,
+        worktree: &mut Worktree,
+        tree: &Tree,
+        jobs: &[TestJob<'_>],
+        reuse: Reuse<'_>,
+    ) -> Result<Results> {
+        let full_build = if self.setup.is_fresh {
+            Some(FullBuild::Fresh)
+        } else {
+            self.full_build()
+        };
+        if let Some(cause) = full_build {
+            self.start_over(worktree, &cause)?;
+        }
+
+        worktree.noting_products(|| {
+            let build = self.build(tree)?;
+            if !build.steps.is_empty() && !jobs.is_empty() {
+                let task = format!("running {}", count(jobs.len(), "test"));
+                self.setup.progress.step(&task);
+            }
+            let tests = self.test(tree, &build, jobs, reuse)?;
+            Ok(Results { build, tests })
+        })
     }
 
     /// Runs the tests after `build`. The reports are in the order of the jobs.
@@ -80,7 +109,7 @@ impl BuildFolder<'_> {
         jobs: &[TestJob<'_>],
         reuse: Reuse<'_>,
     ) -> Result<Vec<TestReport>> {
-        let cache = PassCache::load(self, tree, jobs, reuse)?;
+        let cache = PassCache::load(self, jobs, reuse);
         let tester = Tester {
             folder: self,
             tree,
@@ -113,7 +142,8 @@ impl LoggedRun {
             reused: run.was_reused,
             log,
             digest: Some(job.digest.clone()),
-            is_unviable: run.is_unviable,
+            unviable: run.unviable,
+            printed: run.ending.output.into(),
             ..TestReport::not_run(job.test)
         }
     }
@@ -158,8 +188,9 @@ impl Tester<'_> {
         let folder = self.folder;
         let test = job.test;
         if let Some(reason) = obstacle(test, folder.setup, self.build) {
+            let lacks_build = uses_build(test) && self.build.result == Verdict::Failed;
             let run = TestRun {
-                is_unviable: test.needs_build() && self.build.result == Verdict::Failed,
+                unviable: lacks_build.then_some(ProofGap::BuildError),
                 ..Ending::not_run(reason).into()
             };
             return Ok(LoggedRun { run, log: None });
@@ -167,7 +198,7 @@ impl Tester<'_> {
 
         // A test that runs no command has no log, and leaves that of an earlier run alone.
         let mut log_name = None;
-        let mut create_log = || -> Result<Log> {
+        let mut create_log = || -> Result<Log<'_>> {
             let log = folder.create_log(&format!("test-{}", job.file_stem()))?;
             log_name = Some(log.name.clone());
             Ok(log)
@@ -179,9 +210,7 @@ impl Tester<'_> {
             TestKind::Cc(file) => {
                 cc_test::run(folder, job, file, self.tree, &create_log()?, self.cache)?
             }
-            TestKind::Run(command) => pass_cache::reuse_or_run(self.cache, job, None, || {
-                shell_test::run(folder, job, command, &create_log()?)
-            })?,
+            TestKind::Run(command) => shell_test::run(folder, job, command, &create_log()?)?,
             TestKind::Runner(name) => {
                 let command = shell_test::runner_command(folder.setup.host, name, &test.args);
                 shell_test::run(folder, job, &command, &create_log()?)?
@@ -213,8 +242,13 @@ fn obstacle(test: &Test, setup: &Setup<'_>, build: &BuildReport) -> Option<Strin
     None
 }
 
+/// Whether the test may use what the build steps make.
+pub(super) fn uses_build(test: &Test) -> bool {
+    test.needs_build() || names_products(test)
+}
+
 /// Whether the test's command or flags name the folder of the build's products.
-pub(super) fn names_products(test: &Test) -> bool {
+fn names_products(test: &Test) -> bool {
     let mut texts = test.run.iter().chain(test.flags.iter());
     texts.any(|text| text.contains("FIXSTACK_BUILD"))
 }

@@ -1,6 +1,7 @@
 //! What one run of a test comes to, whatever its kind.
 
 use super::ending::Ending;
+use crate::model::verdict::ProofGap;
 use crate::sys::process::Exit;
 use crate::tree::Digest;
 
@@ -9,8 +10,8 @@ pub const SKIPPED: Exit = Exit::Code(77);
 
 pub struct TestRun {
     pub ending: Ending,
-    /// Whether the test could not be built or started.
-    pub is_unviable: bool,
+    /// Why the test did not start, if that is certain.
+    pub unviable: Option<ProofGap>,
     /// Whether an earlier pass stood in for the run.
     pub was_reused: bool,
     /// The key under which a pass is cached, if it can be.
@@ -18,9 +19,9 @@ pub struct TestRun {
 }
 
 impl TestRun {
-    pub fn unviable(ending: Ending) -> Self {
+    pub fn unviable(gap: ProofGap, ending: Ending) -> Self {
         Self {
-            is_unviable: true,
+            unviable: Some(gap),
             ..ending.into()
         }
     }
@@ -30,7 +31,7 @@ impl From<Ending> for TestRun {
     fn from(ending: Ending) -> Self {
         Self {
             ending,
-            is_unviable: false,
+            unviable: None,
             was_reused: false,
             cache_key: None,
         }

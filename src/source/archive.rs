@@ -5,6 +5,8 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::cache::{CacheArea, SourceCache};
 use super::download::download;
 use super::location::{Network, local_path};
@@ -13,8 +15,9 @@ use super::unpack::unpack;
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::model::lock::SourcePin;
 use crate::model::manifest::check_argument;
-use crate::sys::{checksummed, fs};
-use crate::tree::{Blob, Digest, Entry, Hasher, Tree, TreePath};
+use crate::sys::checksummed::Layout;
+use crate::sys::fs;
+use crate::tree::{ArchiveOrder, Blob, Digest, Entry, Hasher, Tree, TreePath};
 
 /// Gets archives, and makes trees of them.
 pub struct Archives {
@@ -51,23 +54,33 @@ impl Archives {
         let pack = cache_entry.with_added_extension("pack");
         let _lock = self.cache.lock(&cache_entry)?;
 
-        let members = match checksummed::load(&index).intact() {
+        let members = match Layout::SECOND.load::<Vec<Member>>(&index).intact() {
             Some(members) if pack.is_file() => members,
             _ => {
                 let members = self.obtain_and_unpack(pin, &pack)?;
-                checksummed::save(&index, &members)?;
+                Layout::SECOND.save(&index, &members)?;
                 members
             }
         };
         let store = Arc::new(PackStore::open(&pack, index, &members)?);
 
+        let archive = crc32fast::hash(pin.pin.as_bytes());
+        let times: Vec<u64> = members
+            .iter()
+            .map(|member| member.modified)
+            .sorted()
+            .dedup()
+            .collect();
+
         let strip = pin.strip.unwrap_or_else(|| default_strip(&members));
         let mut files = Vec::with_capacity(members.len());
         for member in &members {
             if let Some(path) = strip_folders(&member.path, strip) {
+                let rank = times.partition_point(|time| *time < member.modified) as u32;
+                let order = ArchiveOrder { archive, rank };
                 let entry = Entry {
                     mode: member.mode,
-                    blob: Blob::stored(member.id, store.clone()),
+                    blob: Blob::stored_in_order(member.id, store.clone(), Some(order)),
                 };
                 files.push((TreePath::new(path)?, entry));
             }

@@ -20,6 +20,8 @@ pub struct Member {
     pub mode: Mode,
     pub id: BlobId,
     pub span: PackSpan,
+    /// A number that grows with the time of modification.
+    pub modified: u64,
 }
 
 /// Where a file's content lies in the pack.

@@ -81,6 +81,14 @@ fn unpack_through(archive: &Path, partial: &Path, pack: &Path) -> Result<Vec<Mem
     Ok(writer.members)
 }
 
+/// What an archive states of a file.
+#[derive(Clone, Copy)]
+struct FileHeader {
+    mode: Mode,
+    size: u64,
+    modified: u64,
+}
+
 /// Copies the files of an archive into a pack, and lists them.
 struct PackWriter<'a> {
     /// The pack's final path, for messages.
@@ -136,25 +144,28 @@ impl<'a> PackWriter<'a> {
                 .help("pack it again without --sparse"));
         }
 
+        let modified = entry.header().mtime().unwrap_or_default();
         match entry.header().entry_type() {
             // Old archives mark a folder only by the slash at the end of its name.
             EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse
                 if !name.ends_with(b"/") =>
             {
                 let permissions = entry.header().mode().map_err(unreadable)? & 0o777;
-                self.add_file(
-                    &name,
-                    Mode::from_unix(permissions),
-                    entry.size(),
-                    &mut entry,
-                )
+                let header = FileHeader {
+                    mode: Mode::from_unix(permissions),
+                    size: entry.size(),
+                    modified,
+                };
+                self.add_file(&name, header, &mut entry)
             }
-            EntryType::Symlink => self.add_file(
-                &name,
-                Mode::Link,
-                target.len() as u64,
-                &mut target.as_slice(),
-            ),
+            EntryType::Symlink => {
+                let header = FileHeader {
+                    mode: Mode::Link,
+                    size: target.len() as u64,
+                    modified,
+                };
+                self.add_file(&name, header, &mut target.as_slice())
+            }
             EntryType::Link => self.add_hard_link(&name, &target),
             _ => Ok(()),
         }
@@ -170,20 +181,24 @@ impl<'a> PackWriter<'a> {
                 continue;
             }
 
-            let mode = entry.unix_mode().map_or(Mode::File, Mode::from_unix);
-            self.add_file(name.as_bytes(), mode, entry.size(), &mut entry)?;
+            let time = entry.last_modified().unwrap_or_default();
+            let header = FileHeader {
+                mode: entry.unix_mode().map_or(Mode::File, Mode::from_unix),
+                size: entry.size(),
+                modified: u64::from(time.datepart()) << 16 | u64::from(time.timepart()),
+            };
+            self.add_file(name.as_bytes(), header, &mut entry)?;
         }
         Ok(())
     }
 
-    /// Adds a file or a symbolic link, whose header states that it has `size` bytes.
-    fn add_file(
-        &mut self,
-        name: &[u8],
-        mode: Mode,
-        size: u64,
-        content: &mut dyn Read,
-    ) -> Result<()> {
+    /// Adds a file or a symbolic link.
+    fn add_file(&mut self, name: &[u8], header: FileHeader, content: &mut dyn Read) -> Result<()> {
+        let FileHeader {
+            mode,
+            size,
+            modified,
+        } = header;
         self.check_member_count()?;
         let Some(path) = member_path(name)? else {
             return Ok(());
@@ -215,6 +230,7 @@ impl<'a> PackWriter<'a> {
             mode,
             id,
             span,
+            modified,
         });
         Ok(())
     }

@@ -12,7 +12,7 @@ use crate::cxx::lexer::Language;
 use crate::diagnostic::Result;
 use crate::model::FixId;
 use crate::text::lines;
-use crate::tree::{Change, Delta, Entry, Tree, TreePath, content};
+use crate::tree::{Change, Delta, Entry, PathFilter, Tree, TreePath, content};
 
 /// A stack's tree with some fixes left out.
 pub struct Reduced {
@@ -21,15 +21,53 @@ pub struct Reduced {
     pub dependents: BTreeSet<FixId>,
 }
 
+/// The tests that stay when a fix's code goes out.
+struct StayingTests<'a> {
+    tests: &'a Delta,
+    test_paths: &'a PathFilter,
+}
+
+impl StayingTests<'_> {
+    fn covers(&self, delta: &Delta) -> bool {
+        !delta.is_empty() && delta.paths().all(|path| self.test_paths.matches(path))
+    }
+}
+
 impl Stack {
     /// The tree without these fixes, and without those that depend on them.
     ///
     /// A fix depends on another if it says so in `needs`, includes a header that the other
     /// creates, or cannot be carried without it.
     pub fn without(&self, merger: &Merger, left_out: &BTreeSet<FixId>) -> Result<Reduced> {
+        self.reduce(merger, left_out, None)
+    }
+
+    /// The same as `without` for one fix, of which the change to its `tests` stays. So does a later
+    /// fix that needs it, and changes nothing outside `test_paths`.
+    pub fn without_code(
+        &self,
+        merger: &Merger,
+        id: FixId,
+        tests: &Delta,
+        test_paths: &PathFilter,
+    ) -> Result<Reduced> {
+        let staying = StayingTests { tests, test_paths };
+        self.reduce(merger, &BTreeSet::from([id]), Some(&staying))
+    }
+
+    fn reduce(
+        &self,
+        merger: &Merger,
+        left_out: &BTreeSet<FixId>,
+        staying: Option<&StayingTests<'_>>,
+    ) -> Result<Reduced> {
         let first = left_out.first().copied().unwrap_or(FixId::MAX);
         let mut was = self.before(first);
         let mut tree = was.clone();
+        if let Some(staying) = staying {
+            tree.apply(staying.tests);
+        }
+
         let mut dependents = BTreeSet::new();
         let mut lost_headers = Vec::new();
         for step in &self.steps {
@@ -38,9 +76,11 @@ impl Stack {
                 continue;
             }
 
-            let is_out = |id: &FixId| left_out.contains(id) || dependents.contains(id);
-            let mut is_kept = !is_out(&fix.id)
-                && !fix.record.needs.iter().any(is_out)
+            let is_only_tests = staying.is_some_and(|staying| staying.covers(&step.delta));
+            let is_lacking =
+                |id: &FixId| dependents.contains(id) || (left_out.contains(id) && !is_only_tests);
+            let mut is_kept = !left_out.contains(&fix.id)
+                && !fix.record.needs.iter().any(is_lacking)
                 && !includes_any(&step.delta, &lost_headers)?;
             if is_kept {
                 // `review` does not count: an edit that removes other code than before has met a
@@ -53,7 +93,8 @@ impl Stack {
             }
 
             if !is_kept {
-                lost_headers.extend(created_c_files(&step.delta));
+                let is_lost = |path: &&TreePath| tree.get(path).is_none();
+                lost_headers.extend(created_c_files(&step.delta).filter(is_lost));
                 if !left_out.contains(&fix.id) {
                     dependents.insert(fix.id);
                 }

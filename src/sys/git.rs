@@ -18,6 +18,12 @@ const HOOK_VARIABLES: &[&str] = &[
     "GIT_OBJECT_DIRECTORY",
     "GIT_COMMON_DIR",
     "GIT_NAMESPACE",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_QUARANTINE_PATH",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_PREFIX",
+    "GIT_GRAFT_FILE",
+    "GIT_SHALLOW_FILE",
 ];
 
 const FETCH_SETTINGS: &[&str] = &[
@@ -194,6 +200,23 @@ fn setting(folder: &Path, key: &str) -> Option<String> {
     let mut command = git();
     command.arg("-C").arg(folder).args(["config", "--get", key]);
     ask(command).ok().flatten()
+}
+
+/// Keeps any git that `command` starts below `folder` from finding a repository above, and from
+/// taking a hook's repository for its own.
+pub fn confine(command: &mut Command, folder: &Path) {
+    for name in HOOK_VARIABLES {
+        command.env_remove(name);
+    }
+    // This holds the `-c` options of the git command that runs the hook.
+    command.env_remove("GIT_CONFIG_PARAMETERS");
+
+    let mut ceilings = folder.as_os_str().to_owned();
+    if let Some(others) = std::env::var_os("GIT_CEILING_DIRECTORIES") {
+        ceilings.push(":");
+        ceilings.push(others);
+    }
+    command.env("GIT_CEILING_DIRECTORIES", ceilings);
 }
 
 fn git() -> Command {

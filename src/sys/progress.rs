@@ -5,6 +5,12 @@ pub trait Progress: Sync {
 
     fn finished(&self, _task: &str) {}
 
+    /// Names a main step of a long command, for a log that shows no live progress.
+    fn step(&self, _task: &str) {}
+
+    /// What a running command has just printed.
+    fn printed(&self, _output: &[u8]) {}
+
     /// Something that a person should know now, and not only at the end.
     fn notice(&self, _text: &str) {}
 }
@@ -19,5 +25,11 @@ impl dyn Progress + '_ {
         let result = work();
         self.finished(task);
         result
+    }
+
+    /// The same as `during`, for a task that gets a line in a log too.
+    pub fn during_step<T>(&self, task: &str, work: impl FnOnce() -> T) -> T {
+        self.step(task);
+        self.during(task, work)
     }
 }

@@ -86,6 +86,11 @@ pub fn lossy(bytes: &[u8]) -> Cow<'_, str> {
     bytes.to_str_lossy()
 }
 
+/// What a program printed, as text without a terminal's escape sequences.
+pub fn without_colour(output: &[u8]) -> String {
+    anstream::adapter::strip_str(&lossy(output)).to_string()
+}
+
 fn not_utf8(file: &str, bytes: &[u8], offset: usize) -> Diagnostic {
     let line = lines::number_at(bytes, offset);
     let column = offset - lines::start_of_line(bytes, offset) + 1;

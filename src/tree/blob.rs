@@ -14,6 +14,15 @@ pub trait BlobStore: Send + Sync {
     fn read(&self, id: BlobId) -> Result<Bytes>;
 }
 
+/// Where a file stands among those of its archive, by their times of modification.
+#[derive(Clone, Copy)]
+pub struct ArchiveOrder {
+    /// A number that tells this archive from another.
+    pub archive: u32,
+    /// The number of earlier times in the archive.
+    pub rank: u32,
+}
+
 /// The bytes of a blob and their id. One is known from the start, and the other found on demand.
 enum BlobContent {
     Memory {
@@ -24,6 +33,7 @@ enum BlobContent {
         store: Arc<dyn BlobStore>,
         id: BlobId,
         rope: OnceLock<Rope>,
+        order: Option<ArchiveOrder>,
     },
 }
 
@@ -43,8 +53,30 @@ impl Blob {
 
     /// A blob that is read from `store` when its bytes are first needed.
     pub fn stored(id: BlobId, store: Arc<dyn BlobStore>) -> Self {
+        Self::stored_in_order(id, store, None)
+    }
+
+    /// The same as `stored`, for a file that may have a place in an archive's order.
+    pub fn stored_in_order(
+        id: BlobId,
+        store: Arc<dyn BlobStore>,
+        order: Option<ArchiveOrder>,
+    ) -> Self {
         let rope = OnceLock::new();
-        Self(Arc::new(BlobContent::Stored { store, id, rope }))
+        Self(Arc::new(BlobContent::Stored {
+            store,
+            id,
+            rope,
+            order,
+        }))
+    }
+
+    /// The file's place in its archive, if this is the content that an archive gave it.
+    pub fn archive_order(&self) -> Option<ArchiveOrder> {
+        match &*self.0 {
+            BlobContent::Memory { .. } => None,
+            BlobContent::Stored { order, .. } => *order,
+        }
     }
 
     pub fn id(&self) -> BlobId {
@@ -65,7 +97,9 @@ impl Blob {
     pub fn read_once(&self) -> Result<Bytes> {
         match &*self.0 {
             BlobContent::Memory { rope, .. } => Ok(rope.to_bytes()),
-            BlobContent::Stored { store, id, rope } => match rope.get() {
+            BlobContent::Stored {
+                store, id, rope, ..
+            } => match rope.get() {
                 Some(rope) => Ok(rope.to_bytes()),
                 None => store.read(*id),
             },
@@ -76,7 +110,9 @@ impl Blob {
     pub fn rope(&self) -> Result<&Rope> {
         match &*self.0 {
             BlobContent::Memory { rope, .. } => Ok(rope),
-            BlobContent::Stored { store, id, rope } => {
+            BlobContent::Stored {
+                store, id, rope, ..
+            } => {
                 if let Some(rope) = rope.get() {
                     return Ok(rope);
                 }

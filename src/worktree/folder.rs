@@ -159,6 +159,11 @@ impl Worktree {
         self.state.save(&self.state_file)
     }
 
+    /// A further file of state for this folder, which is of use only to some commands.
+    pub(super) fn side_file(&self, extension: &str) -> PathBuf {
+        self.state_file.with_added_extension(extension)
+    }
+
     pub(super) fn stat(&self, path: &str) -> Option<Stat> {
         Stat::of(&self.folder.join(path))
     }
@@ -178,7 +183,7 @@ impl Worktree {
 }
 
 /// The file for a folder's state. A folder outside `work` goes by a digest of its path.
-fn state_file(folder: &Path, work: &Path) -> PathBuf {
+pub(super) fn state_file(folder: &Path, work: &Path) -> PathBuf {
     let name = match folder.strip_prefix(work) {
         Ok(inner) => inner.to_string_lossy().replace('/', "-"),
         Err(_) => sha256(folder.to_string_lossy().as_bytes()).as_str()[..32].to_owned(),

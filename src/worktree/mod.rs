@@ -1,11 +1,14 @@
 //! A tree on disk, and the record of what we wrote there, which tells a hand edit from our work.
 
+mod file_times;
 mod folder;
 mod hand_edits;
 pub mod ledger;
+mod loan;
 pub mod overlay;
 mod plan;
 mod products;
+mod provenance;
 mod state;
 mod sync;
 mod synced;
@@ -13,6 +16,7 @@ mod view;
 
 pub use self::folder::Worktree;
 pub use self::hand_edits::hand_edit_error;
+pub use self::loan::{RECALLED, is_lent};
 pub use self::plan::OnEdit;
 pub use self::products::NewFiles;
 pub use self::view::{Editing, FirstView, View};

@@ -2,6 +2,8 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
 use ignore::Match;
@@ -10,10 +12,10 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use super::folder::Worktree;
 use crate::diagnostic::Result;
 use crate::sys::{batch, fs};
-use crate::tree::{TreePath, content};
+use crate::tree::{Mode, TreePath};
 
-/// What builds and editors commonly leave behind, in the syntax of `.gitignore`.
-const USUAL_PRODUCTS: &[&str] = &[
+/// What compilers commonly leave behind, in the syntax of `.gitignore`.
+const USUAL_OBJECTS: &[&str] = &[
     "*.o",
     "*.obj",
     "*.a",
@@ -33,6 +35,12 @@ const USUAL_PRODUCTS: &[&str] = &[
     "*.dSYM/",
     "CMakeFiles/",
     "__pycache__/",
+];
+
+/// What editors and other tools commonly leave behind, and no result rests on.
+const USUAL_LITTER: &[&str] = &[
+    "__pycache__/",
+    ".pytest_cache/",
     ".cache/",
     ".idea/",
     ".vscode/",
@@ -57,6 +65,7 @@ const PROGRAM_MAGIC: &[&[u8]] = &[
     b"\xca\xfe\xba\xbe",
     b"!<arch>\n",
 ];
+const LONGEST_MAGIC: u64 = 8;
 
 /// The untracked files of a tree.
 #[derive(Default)]
@@ -75,21 +84,6 @@ impl Worktree {
         Ok(paths.into_iter().collect())
     }
 
-    /// Runs a build or tests, and remembers the files that appear meanwhile.
-    pub fn noting_products<T>(&mut self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        let before = self.untracked()?;
-        let result = work();
-
-        let mut products = self.untracked()?;
-        products.retain(|path| !before.contains(path) || self.state.products.contains(path));
-        if self.state.products != products {
-            self.state.products = products;
-            self.is_dirty = true;
-        }
-        self.save()?;
-        result
-    }
-
     /// The files that a person has changed, deleted or added.
     pub fn uncaptured(&mut self) -> Result<BTreeSet<TreePath>> {
         let edited = self.hand_edits()?.into_keys();
@@ -104,20 +98,14 @@ impl Worktree {
             return Ok(NewFiles::default());
         }
         let rules = self.ignore_rules(&untracked);
-        let build_folders: BTreeSet<&str> = untracked
-            .iter()
-            .filter(|path| is_build_folder_mark(path))
-            .filter_map(|path| path.folders().next_back())
-            .collect();
+        let built = self.built(&untracked);
 
         let mut added = Vec::new();
         let mut products = Vec::new();
         for path in &untracked {
             let is_product = self.state.products.contains(path)
-                || is_build_folder_mark(path)
-                || path.folders().any(|folder| build_folders.contains(folder))
-                || is_ignored(&rules, &self.folder.join(path.as_str()))
-                || self.is_compiled(path)?;
+                || built.contains(path)
+                || is_ignored(&rules, &self.folder.join(path.as_str()));
             if is_product {
                 products.push(path.clone());
             } else {
@@ -125,6 +113,55 @@ impl Worktree {
             }
         }
         Ok(NewFiles { added, products })
+    }
+
+    /// Those of the files that lie in a build folder, or that a compiler has made.
+    fn built(&self, files: &BTreeSet<TreePath>) -> BTreeSet<TreePath> {
+        let build_folders: BTreeSet<&str> = files
+            .iter()
+            .filter(|path| is_build_folder_mark(path))
+            .filter_map(|path| path.folders().next_back())
+            .collect();
+
+        let mut built = BTreeSet::new();
+        for path in files {
+            if is_build_folder_mark(path)
+                || path.folders().any(|folder| build_folders.contains(folder))
+                || self.is_compiled(path)
+            {
+                built.insert(path.clone());
+            }
+        }
+        built
+    }
+
+    /// Those of the files that are built, or have the usual names of such files.
+    pub(super) fn objects(&self, files: &BTreeSet<TreePath>) -> BTreeSet<TreePath> {
+        let mut objects = self.built(files);
+        objects.extend(self.matching(files, USUAL_OBJECTS));
+        objects
+    }
+
+    pub(super) fn without_litter(&self, files: &BTreeSet<TreePath>) -> BTreeSet<TreePath> {
+        files - &self.matching(files, USUAL_LITTER)
+    }
+
+    fn matching(&self, files: &BTreeSet<TreePath>, patterns: &[&str]) -> BTreeSet<TreePath> {
+        if files.is_empty() {
+            return BTreeSet::new();
+        }
+        let rules = self.rules(patterns);
+        let matches =
+            |path: &&TreePath| is_ignored(rules.as_slice(), &self.folder.join(path.as_str()));
+        files.iter().filter(matches).cloned().collect()
+    }
+
+    fn rules(&self, patterns: &[&str]) -> Option<Gitignore> {
+        let mut builder = GitignoreBuilder::new(&self.folder);
+        for line in patterns {
+            _ = builder.add_line(None, line);
+        }
+        builder.build().ok()
     }
 
     /// The tree's own `.gitignore` files, innermost first, and then the usual products.
@@ -137,19 +174,23 @@ impl Worktree {
             }
         }
 
-        let mut usual = GitignoreBuilder::new(&self.folder);
-        for line in USUAL_PRODUCTS {
-            _ = usual.add_line(None, line);
-        }
-        rules.extend(usual.build());
+        rules.extend(self.rules(&[USUAL_OBJECTS, USUAL_LITTER].concat()));
 
         rules.sort_by_key(|rules| Reverse(rules.path().as_os_str().len()));
         rules
     }
 
-    fn is_compiled(&self, path: &TreePath) -> Result<bool> {
-        let bytes = content(self.read(path)?.as_ref())?;
-        Ok(PROGRAM_MAGIC.iter().any(|magic| bytes.starts_with(magic)))
+    fn is_compiled(&self, path: &TreePath) -> bool {
+        // Only the start is read, since a product may be very large.
+        let mut start = Vec::new();
+        if self
+            .stat(path)
+            .is_some_and(|stat| stat.mode() != Mode::Link)
+            && let Ok(file) = File::open(self.folder.join(path.as_str()))
+        {
+            _ = file.take(LONGEST_MAGIC).read_to_end(&mut start);
+        }
+        PROGRAM_MAGIC.iter().any(|magic| start.starts_with(magic))
     }
 }
 

@@ -28,6 +28,7 @@ impl Worktree {
         if !plan.updates.is_empty() {
             self.save_as_pending(&plan.updates)?;
             self.write(&plan.updates)?;
+            self.follow_archive(tree, &plan.updates)?;
         }
         for Update { path, entry } in plan.updates {
             synced.record(path, entry);
@@ -51,7 +52,7 @@ impl Worktree {
     }
 
     /// Saves what is about to be written, so that after a kill it does not pass for hand edits.
-    fn save_as_pending(&mut self, updates: &[Update<'_>]) -> Result<()> {
+    pub(super) fn save_as_pending(&mut self, updates: &[Update<'_>]) -> Result<()> {
         self.state.pending = updates
             .iter()
             .map(|update| (update.path.clone(), update.entry.map(Entry::version)))
@@ -61,7 +62,7 @@ impl Worktree {
         self.save()
     }
 
-    fn write(&mut self, updates: &[Update<'_>]) -> Result<()> {
+    pub(super) fn write(&mut self, updates: &[Update<'_>]) -> Result<()> {
         let batch = Batch {
             root: &self.folder,
             files: updates

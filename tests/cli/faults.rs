@@ -130,6 +130,7 @@ fn scenarios() -> Vec<Scenario> {
         Scenario::new(with_hand_edits(), "capture", 0),
         Scenario::new(with_quilt_series(), "import quilt ../q", 0),
         Scenario::new(project(), "verify --prove --record", 0),
+        Scenario::new(project(), "verify --prove --in-place --record", 0),
         Scenario::new(project(), "retire 1", 0),
         Scenario::new(after_a_capture(), "undo", 0),
         Scenario::new(after_an_undo(), "redo", 0),

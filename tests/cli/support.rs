@@ -28,8 +28,7 @@ pub fn backport_of(commit: &str) -> String {
     format!("untested: x\nupstream: {{status: backport, commit: '{commit}'}}\n")
 }
 
-/// A folder for the PATH that holds just the program. The program's own folder changes while
-/// tests build, and a change to a folder on the PATH forbids the reuse of results.
+/// A folder for the PATH that holds just the program.
 static PROGRAMS: LazyLock<PathBuf> = LazyLock::new(|| {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(PROGRAM.replace(['/', ':'], "_"));
     fs::create_dir_all(&folder).unwrap();
@@ -368,6 +367,23 @@ impl Sandbox {
     /// Writes a record whose diff replaces one of a file's numbered `lines`.
     pub fn line_fix(&self, id: u32, file: &str, number: usize, text: &str, rest: &str) {
         self.diff_fix(id, file, &lines(&[]), &lines(&[(number, text)]), rest);
+    }
+
+    /// Writes a record whose diff, made by git, gives these files on top of the fixes so far.
+    pub fn files_fix(&self, id: u32, files: &[(&str, &str)], rest: &str) {
+        self.sh(
+            "rm -rf ../diff; fixstack apply --force --out ../diff/a; cp -R ../diff/a ../diff/b",
+        );
+        for (name, text) in files {
+            self.write(&format!("../diff/b/{name}"), text);
+        }
+        let diff = self.sh("cd ../diff; git diff --no-index --no-prefix a b || true");
+
+        let patch = format!("patches/{id}.patch");
+        // For a new file, git names the new side twice.
+        let diff = diff.replace("diff --git b/", "diff --git a/");
+        self.write(&patch, diff + "\n");
+        self.record(id, &format!("patch: {patch}\n{rest}"));
     }
 
     /// Writes a record that copies the project's file `source` to `file` in the tree.

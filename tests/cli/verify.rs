@@ -72,30 +72,6 @@ fn independent_tests_run_at_once() {
     assert_eq!(s.ok("verify --jobs 2").results(), "passed passed");
 }
 
-#[test]
-fn a_pass_is_reused_only_while_nothing_has_changed() {
-    // The second test reaches outside the tree, so what it depends on is unknown.
-    let s = with_tests(&[
-        "{name: closed, run: grep -qi five a}",
-        "{name: open, run: test -d $FIXSTACK_ROOT}",
-    ]);
-    let reused = |arguments: &str| -> Vec<bool> {
-        let run = s.ok(arguments);
-        let tests = items(&run.json["fixes"][0]["tests"]);
-        tests.iter().map(|test| test["reused"] == true).collect()
-    };
-
-    assert_eq!(reused("verify"), [false, false]);
-    assert_eq!(reused("verify"), [true, false]);
-    assert_eq!(reused("verify --fresh"), [false, false]);
-
-    s.replace("patches/1.patch", "five", "FIVE");
-    assert_eq!(reused("verify"), [false, false]);
-
-    s.replace("fixes/0001-f.yaml", "-qi", "-iq");
-    assert_eq!(reused("verify"), [false, false]);
-}
-
 /// Prints `N` and the variable `V`, and exits with the number of its arguments.
 const TEST_PROGRAM: &str = r#"#include <cstdio>
 #include <cstdlib>

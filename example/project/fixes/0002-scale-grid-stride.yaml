@@ -5,9 +5,12 @@ rationale: |
   as it was. Each thread now strides across the array, as in the other kernels.
 patch: patches/0002-scale-grid-stride.patch
 tests:
+  # The patch brings this regression test. A proof takes out the code, and leaves the test.
   - name: scales-past-the-grid
-    cc: tests/scale_large.cpp
-    sources: [tilekit/elementwise.cpp, tilekit/device.cpp]
+    run: |
+      ${CXX:-c++} -std=c++17 -I. tests/scale_large.cpp "$FIXSTACK_BUILD/libtilekit.a" \
+        -o "$FIXSTACK_BUILD/scale_large" && "$FIXSTACK_BUILD/scale_large"
+    fails-with: 'element \d+ of \d+ is 1'
   # A host that does not declare `gpu` reports this test as not-run, never as passed.
   - name: scales-on-a-device
     run: tilekit-device-check scale --count 1000000

@@ -18,8 +18,8 @@ use crate::engine::verification::{self, BuildIn, Plan, Verification};
 use crate::evaluate::{Evaluation, Failure, Result, lock};
 use crate::model::features::Features;
 use crate::project::Project;
+use crate::runner;
 use crate::runner::errors::BuildError;
-use crate::runner::{self, Reuse};
 use crate::stack::Stack;
 use crate::worktree::{Editing, OnEdit, View};
 
@@ -144,10 +144,8 @@ impl Run {
         if let Some(building) = self.request.verify.clone()
             && let Some(evaluation) = transaction.evaluation()
         {
-            let build_in = BuildIn::WorkTree(Reuse::Allowed {
-                tree: &evaluation.digest,
-            });
-            let findings = self.verify(rebase, &project, evaluation, &building, build_in)?;
+            let findings =
+                self.verify(rebase, &project, evaluation, &building, BuildIn::WorkTree)?;
             if !findings.is_empty() {
                 return Err(pause_unverified(rebase, findings)?);
             }
@@ -164,7 +162,7 @@ impl Run {
         project: &Project,
         evaluation: &Evaluation,
         building: &BuildOptions,
-        build_in: BuildIn<'_>,
+        build_in: BuildIn,
     ) -> diagnostic::Result<Vec<Diagnostic>> {
         let workspace = rebase.workspace;
         let steps = &evaluation.stack.steps;
@@ -173,6 +171,7 @@ impl Run {
             evaluation,
             selected: &steps.iter().map(|step| step.fix.id).collect(),
             proves: true,
+            is_fresh: false,
             building,
         };
         let mut verification = verification::run(workspace, &plan, build_in)?;

@@ -11,6 +11,6 @@ pub use self::path::{absolute, relative};
 pub use self::read::{is_empty_folder, read, read_entry, read_named, walk};
 pub use self::stat::Stat;
 pub use self::write::{
-    create, create_folder, flush, flush_with_folder, remove, rename, require_writable, write,
-    write_state,
+    create, create_folder, flush, flush_with_folder, remove, rename, require_writable,
+    set_modified, write, write_state,
 };

@@ -24,7 +24,7 @@ pub struct Stat {
     pub size: u64,
     inode: u64,
     mode: u32,
-    modified: i64,
+    pub modified: i64,
     /// The file's ctime, which no tool can set back.
     pub changed: i64,
 }

@@ -6,8 +6,11 @@ use std::io::{self, ErrorKind, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{OpenOptionsExt, symlink};
 use std::path::Path;
+use std::time::{SystemTime, UNIX_EPOCH};
 
-use rustix::fs::{Access, CWD, RenameFlags, renameat_with};
+use rustix::fs::{
+    Access, AtFlags, CWD, RenameFlags, Timespec, Timestamps, renameat_with, utimensat,
+};
 
 use super::error::{failed, optional};
 use super::stat::Stat;
@@ -96,6 +99,18 @@ fn swap_into_place(from: &Path, to: &Path) -> io::Result<()> {
         // There is nothing to swap with, or the file system cannot swap.
         Err(_) => fs::rename(from, to),
     }
+}
+
+/// Sets the time of modification of a file, or of a link itself.
+pub fn set_modified(path: &Path, time: SystemTime) -> Result<()> {
+    let since_epoch = time.duration_since(UNIX_EPOCH).unwrap_or_default();
+    let time = Timespec::try_from(since_epoch).unwrap_or_default();
+    let times = Timestamps {
+        last_access: time,
+        last_modification: time,
+    };
+    utimensat(CWD, path, &times, AtFlags::SYMLINK_NOFOLLOW)
+        .map_err(|error| failed("write", path, &error.into()))
 }
 
 /// Waits until a file, or the names in a folder, are on the disk.

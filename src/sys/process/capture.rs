@@ -8,23 +8,31 @@ use std::time::Duration;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use crate::limits;
+use crate::sys::progress::Progress;
+
+/// Where output goes as it comes.
+#[derive(Clone, Copy)]
+pub struct LiveOutput<'a> {
+    pub log: &'a File,
+    pub progress: &'a dyn Progress,
+}
 
 /// The start and the end of one stream. The middle of a long one is left out.
 #[derive(Default)]
 pub struct Capture<'a> {
     /// The pipe, until the stream ends.
     pipe: Option<PipeReader>,
-    log: Option<&'a File>,
+    live: Option<LiveOutput<'a>>,
     head: Vec<u8>,
     tail: VecDeque<u8>,
     total_bytes: u64,
 }
 
 impl<'a> Capture<'a> {
-    pub fn new(pipe: PipeReader, log: Option<&'a File>) -> Self {
+    pub fn new(pipe: PipeReader, live: Option<LiveOutput<'a>>) -> Self {
         Self {
             pipe: Some(pipe),
-            log,
+            live,
             ..Self::default()
         }
     }
@@ -56,8 +64,9 @@ impl<'a> Capture<'a> {
         self.tail.drain(..excess);
 
         // The tail is logged only once it is known to be the end.
-        if let Some(log) = &mut self.log {
-            log.write_all(head)?;
+        if let Some(live) = &mut self.live {
+            live.log.write_all(head)?;
+            live.progress.printed(&buffer[..length]);
         }
         Ok(())
     }
@@ -73,8 +82,8 @@ impl<'a> Capture<'a> {
         }
         kept.extend(self.tail);
 
-        if let Some(mut log) = self.log {
-            log.write_all(&kept[logged..])?;
+        if let Some(mut live) = self.live {
+            live.log.write_all(&kept[logged..])?;
         }
         Ok(kept)
     }

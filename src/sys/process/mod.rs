@@ -6,6 +6,7 @@ mod group;
 mod quote;
 mod run;
 
+pub use self::capture::LiveOutput;
 pub use self::exit::Exit;
 pub use self::quote::quote;
 pub use self::run::{Finished, Streams, run};

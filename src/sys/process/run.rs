@@ -1,14 +1,13 @@
 //! Starts a command, and watches it until it ends or must be ended.
 
-use std::fs::File;
 use std::io;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-use super::capture::{Capture, read_ready};
+use super::capture::{Capture, LiveOutput, read_ready};
 use super::exit::Exit;
 use super::group::ProcessGroup;
-use crate::sys::fault;
+use crate::sys::{fault, interrupt};
 
 const BUFFER_BYTES: usize = 1 << 16;
 const SHORTEST_WAIT: Duration = Duration::from_micros(100);
@@ -19,8 +18,8 @@ const FINAL_READS: usize = 64;
 /// What becomes of a command's standard output and standard error.
 pub enum Streams<'a> {
     Apart,
-    /// Both go into one stream, and into the log as they come.
-    Together(Option<&'a File>),
+    /// Both go into one stream, which may be followed live.
+    Together(Option<LiveOutput<'a>>),
 }
 
 pub struct Finished {
@@ -70,10 +69,10 @@ fn connect<'a>(command: &mut Command, streams: &Streams<'a>) -> io::Result<[Capt
             command.stdout(output_writer).stderr(errors_writer);
             Ok([Capture::new(output, None), Capture::new(errors, None)])
         }
-        Streams::Together(log) => {
+        Streams::Together(live) => {
             command.stderr(output_writer.try_clone()?);
             command.stdout(output_writer);
-            Ok([Capture::new(output, *log), Capture::default()])
+            Ok([Capture::new(output, *live), Capture::default()])
         }
     }
 }
@@ -94,6 +93,9 @@ fn watch(
             std::thread::sleep((start.elapsed() / 50).clamp(SHORTEST_WAIT, LONGEST_WAIT));
         }
 
+        if interrupt::is_pending() {
+            return Err(io::ErrorKind::Interrupted.into());
+        }
         if let Some(status) = child.try_wait()? {
             return Ok(status.into());
         }

@@ -191,14 +191,27 @@ fn a_verified_bump() {
     fix 1 (f)
         passed     host    runs
         proof: proven at host level
+            without the fix, runs: the command exited with 1
     fix 2 (f)
         passed     source  reads
         proof: proven at source level
+            without the fix, reads: 0 matches in 2 files, expected at least 1
     tests: 2 passed
     proofs: 2 proven
     merged and verified: 2 clean
     the report is in .fixstack/bump-report.md
     updated LOCAL_FIXES.md, fixstack.lock, fixstack.yaml
+    [stderr]
+    a full build is coming, in .fixstack/build: nothing has been built there yet
+    building: run
+    running 2 tests
+    proving fix 1 (1 of 2): without it
+    a full build is coming, in .fixstack/scratch/build: other trees are built apart from yours; `verify --prove --in-place` proves in yours
+    building: run
+    proving fix 1 (1 of 2): with it back
+    building: run
+    proving fix 2 (2 of 2): without it
+    proving fix 2 (2 of 2): with it back
     [exit 0]
     ");
 }
@@ -227,6 +240,9 @@ fn no_verify_finishes_a_bump_whose_build_fails() {
     merged, not verified; no committed file has changed
     the report is in .fixstack/bump-report.md
     [stderr]
+    a full build is coming, in .fixstack/build: nothing has been built there yet
+    building: run
+    running 2 tests
     error: build step `run` failed: the command exited with 1
       help: its output is in .fixstack/logs/build-1.log
     error: the stack has merged, and is not verified: the pin has not moved

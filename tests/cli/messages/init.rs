@@ -50,13 +50,13 @@ fn init_needs_a_source_within_reach() {
 fn the_demo_explains_each_step() {
     let s = Sandbox::empty();
 
-    assert_snapshot!(s.transcript("demo d"), @"
+    assert_snapshot!(s.transcript("demo d"), @r#"
     $ fixstack demo d
     # Apply four fixes to release 1 of a small C++ library, build it, and run each fix's tests
     $ fixstack verify
-    applied 4 fixes to d/.fixstack/tree: 12 files written, 0 removed
+    applied 4 fixes to d/.fixstack/tree: 13 files written, 0 removed
     build passed
-        cc: 5 of 5 units compiled
+        tilekit: 5 of 5 units compiled
     fix 1 (gemm-scales-leak)
         passed     source  no-heap-pair
         passed     host    nothing-left-allocated
@@ -83,22 +83,33 @@ fn the_demo_explains_each_step() {
     updated LOCAL_FIXES.md, fixes/0004-tile-count-round-up.yaml, fixstack.lock, fixstack.yaml, patches/0002-scale-grid-stride.patch
 
     # Prove that each fix is still needed: its tests must fail without it
-    $ fixstack verify --prove --record
+    $ fixstack verify --prove --in-place --record
     applied 3 fixes to d/.fixstack/tree: 0 files written, 0 removed
     build passed
-        cc: 2 of 5 units compiled
+        tilekit: 2 of 5 units compiled
     fix 1 (gemm-scales-leak)
         passed     source  no-heap-pair
         passed     host    nothing-left-allocated
         proof: proven at host level
+            without the fix, nothing-left-allocated: the program exited with 1
+            | arrays leaked by one gemm: 1
+            its output is in .fixstack/logs/without-1-test-0001-2-nothing-left-allocated.log
     fix 2 (scale-grid-stride)
         passed     host    scales-past-the-grid
         not-run    device  scales-on-a-device: needs gpu, which the host file does not list under `capabilities`
         proof: proven at host level
+            test files left in place: tests/scale_large.cpp
+            without the fix, scales-past-the-grid: the command exited with 1
+            | element 2048 of 4101 is 1, expected 3
+            its output is in .fixstack/logs/without-2-test-0002-1-scales-past-the-grid.log
     fix 3 (env-int-range)
         passed     source  old-parser-gone
         passed     host    settings-stay-in-range
         proof: proven at host level
+            without the fix, settings-stay-in-range: case would wrap to zero printed "0" on stdout, expected "16" (2 cases failed)
+            | 0
+            | -2147483648
+            its output is in .fixstack/logs/without-3-test-0003-2-settings-stay-in-range.log
     fix 4 (tile-count-round-up), retired
         passed     host    covers-partial-tiles
     tests: 1 not-run, 6 passed
@@ -118,8 +129,22 @@ fn the_demo_explains_each_step() {
     wrote report.html
 
     The project is in [sandbox]/project/d: read LOCAL_FIXES.md, fixes/ and packages/ there.
+    [stderr]
+    a full build is coming, in .fixstack/build: nothing has been built there yet
+    building: tilekit
+    running 7 tests
+    building: tilekit
+    running 7 tests
+    proving fix 1 (1 of 3): without it
+    proving fix 1 (1 of 3): with it back
+    proving fix 2 (2 of 3): without it
+    building: tilekit
+    proving fix 2 (2 of 3): with it back
+    building: tilekit
+    proving fix 3 (3 of 3): without it
+    proving fix 3 (3 of 3): with it back
     [exit 0]
-    ");
+    "#);
     assert_snapshot!(s.transcript("demo d"), @"
     $ fixstack demo d
     [stderr]

@@ -3,6 +3,7 @@
 use insta::assert_snapshot;
 
 use crate::fixtures::*;
+use crate::support::*;
 
 #[test]
 fn tests_that_pass() {
@@ -27,6 +28,10 @@ fn tests_that_pass() {
     fix 1 (f)
         passed     host    runs
     tests: 1 passed
+    [stderr]
+    a full build is coming, in .fixstack/build: --fresh trusts no earlier object
+    building: run
+    running 1 test
     [exit 0]
     ");
 }
@@ -34,6 +39,8 @@ fn tests_that_pass() {
 #[test]
 fn a_reused_pass() {
     let s = applied();
+    s.write("t.c", "int main(void) { return 0; }\n");
+    s.replace("fixes/0001-f.yaml", "run: grep -q one a", "cc: t.c");
     s.ok("verify");
 
     assert_snapshot!(s.transcript("verify"), @"
@@ -91,6 +98,9 @@ fn a_build_that_fails() {
         passed     source  reads
     tests: 1 not-run, 1 passed
     [stderr]
+    a full build is coming, in .fixstack/build: nothing has been built there yet
+    building: run
+    running 2 tests
     error: no such thing
       --> a:5
       this line belongs to fix 1
@@ -138,12 +148,19 @@ fn proofs() {
     fix 1 (f)
         passed     host    runs
         proof: proven at host level
+            without the fix, runs: the command exited with 1
     fix 2 (f)
         passed     source  reads
         proof: proven at source level
+            without the fix, reads: 0 matches in 2 files, expected at least 1
     tests: 2 passed
     proofs: 2 proven
     updated LOCAL_FIXES.md, fixstack.evidence.json
+    [stderr]
+    proving fix 1 (1 of 2): without it
+    proving fix 1 (1 of 2): with it back
+    proving fix 2 (2 of 2): without it
+    proving fix 2 (2 of 2): with it back
     [exit 0]
     ");
 }
@@ -163,14 +180,67 @@ fn a_test_that_passes_without_its_fix() {
     fix 2 (f)
         passed     source  reads
         proof: proven at source level
+            without the fix, reads: 0 matches in 2 files, expected at least 1
     tests: 2 passed
     proofs: 1 passes-without, 1 proven
     updated LOCAL_FIXES.md, fixstack.lock
     [stderr]
+    proving fix 1 (1 of 2): without it
+    proving fix 2 (2 of 2): without it
+    proving fix 2 (2 of 2): with it back
     error: fix 1 (f) is not proven (passes-without): its tests pass without it: they are vacuous, or upstream has fixed the defect another way
       --> fixes/0001-f.yaml:5:1
       help: write a test that fails without the fix; if the defect is gone, run `fixstack retire 1`
     [exit 1]
+    ");
+}
+
+#[test]
+fn a_proof_with_the_fix_s_own_test_and_one_that_cannot_start() {
+    let s = no_fixes();
+    let check = "grep -q one a || { echo 'line 5: expected one'; exit 1; }\n";
+    let files = [("a", &*lines(&[(5, "one")])), ("tests/a.sh", check)];
+    s.files_fix(1, &files, &tested("{name: own, run: sh tests/a.sh}"));
+    let files = [("b", &*lines(&[(5, "two")])), ("data", "x\n")];
+    s.files_fix(
+        2,
+        &files,
+        &tested("{name: reads, run: 'test -f data || { echo no data; false; }'}"),
+    );
+    s.ok("verify --build true");
+
+    assert_snapshot!(s.transcript("verify --prove --in-place --build true"), @"
+    $ fixstack verify --prove --in-place --build true
+    applied 2 fixes to .fixstack/tree: 0 files written, 0 removed
+    build passed
+    fix 1 (f)
+        passed     host    own
+        proof: proven at host level
+            test files left in place: tests/a.sh
+            without the fix, own: the command exited with 1
+            | line 5: expected one
+            its output is in .fixstack/logs/without-1-test-0001-1-own.log
+    fix 2 (f)
+        passed     host    reads
+        proof: unviable: without the fix reads misses a file, which proves nothing
+            without the fix, reads: the command exited with 1
+            | no data
+            its output is in .fixstack/logs/without-2-test-0002-1-reads.log
+            help: a test must start without the fix: list its files under `test-paths`, and have it use nothing that the fix adds; if this error is the defect, give a `run` test with `fails-with`
+    tests: 2 passed
+    proofs: 1 unviable, 1 proven
+    [stderr]
+    building: run
+    running 2 tests
+    proving fix 1 (1 of 2): without it
+    building: run
+    proving fix 1 (1 of 2): with it back
+    building: run
+    proving fix 2 (2 of 2): without it
+    building: run
+    proving fix 2 (2 of 2): restoring the tree and the build
+    building: run
+    [exit 0]
     ");
 }
 

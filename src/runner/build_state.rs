@@ -1,0 +1,157 @@
+//! What a build folder was last built for, and when that makes the next build a full one.
+
+use std::env;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::build_folder::BuildFolder;
+use crate::diagnostic::Result;
+use crate::model::FixId;
+use crate::model::build::BuildStep;
+use crate::model::features::{self, Features};
+use crate::sys::{checksummed, fs};
+use crate::tree::{Digest, Hasher};
+use crate::worktree::Worktree;
+
+/// The variables by which build tools choose a toolchain. CMake reads them only once.
+const TOOLCHAIN_VARIABLES: [&str; 14] = [
+    "CC",
+    "CXX",
+    "FC",
+    "ASM",
+    "CUDACXX",
+    "CUDAHOSTCXX",
+    "CUDAARCHS",
+    "HIPCXX",
+    "CFLAGS",
+    "CXXFLAGS",
+    "CUDAFLAGS",
+    "HIPFLAGS",
+    "LDFLAGS",
+    "PKG_CONFIG_PATH",
+];
+
+/// It lies among the products, so that it goes when they do.
+const STATE_FILE: &str = ".fixstack-build";
+
+#[derive(Serialize, Deserialize)]
+struct BuildState {
+    folder: PathBuf,
+    features: Features,
+    /// A digest of the steps and the toolchain, unless there was no step.
+    recipe: Option<Digest>,
+}
+
+/// Why a build cannot count on what an earlier one left.
+pub enum FullBuild {
+    First,
+    FirstInScratch,
+    OtherRecipe,
+    Fresh,
+    Moved,
+    OtherFeatures(Features),
+    /// A fix's tests gave no proof on an incremental build.
+    Confirming(FixId),
+    /// A proof in place has left a product that the build does not remake.
+    Repairing,
+}
+
+impl FullBuild {
+    /// Whether earlier products could give a wrong result, as opposed to just being of little use.
+    pub fn discards_products(&self) -> bool {
+        !matches!(self, Self::First | Self::OtherRecipe)
+    }
+
+    fn reason(&self) -> String {
+        match self {
+            Self::First => "nothing has been built there yet".to_owned(),
+            Self::FirstInScratch => {
+                "other trees are built apart from yours; `verify --prove --in-place` proves in yours"
+                    .to_owned()
+            }
+            Self::OtherRecipe => "the build steps or the toolchain have changed".to_owned(),
+            Self::Fresh => "--fresh trusts no earlier object".to_owned(),
+            Self::Moved => "the project has moved since the last one".to_owned(),
+            Self::OtherFeatures(last) => {
+                format!("the last one was for other features ({})", features::label(last))
+            }
+            Self::Confirming(id) => {
+                format!("the tests of fix {id} gave no proof, and a stale object could be why")
+            }
+            Self::Repairing => "the incremental build did not take a fix back in".to_owned(),
+        }
+    }
+}
+
+impl BuildFolder<'_> {
+    /// Why the next build is a full one, if it is.
+    pub(super) fn full_build(&self) -> Option<FullBuild> {
+        let Some(last) = checksummed::load::<BuildState>(&self.state_file()).intact() else {
+            return Some(FullBuild::First);
+        };
+
+        if last.folder != self.products() {
+            Some(FullBuild::Moved)
+        } else if last.features != *self.setup.features {
+            Some(FullBuild::OtherFeatures(last.features))
+        } else if self.setup.steps.is_empty() || last.recipe == self.recipe() {
+            None
+        } else if last.recipe.is_none() {
+            Some(FullBuild::First)
+        } else {
+            Some(FullBuild::OtherRecipe)
+        }
+    }
+
+    /// Readies a work tree for a full build, by clearing away what that must not use.
+    pub(super) fn start_over(&self, worktree: &mut Worktree, cause: &FullBuild) -> Result<()> {
+        if cause.discards_products() {
+            self.setup.warnings.extend(worktree.clear_products()?);
+            self.remove_products()?;
+        }
+        self.begin_full_build(cause)
+    }
+
+    /// Says that a full build is coming and why, and notes what it is for.
+    pub(super) fn begin_full_build(&self, cause: &FullBuild) -> Result<()> {
+        let setup = self.setup;
+        if !setup.steps.is_empty() {
+            let folder = fs::relative(setup.root, &self.products());
+            let notice = format!("a full build is coming, in {folder}: {}", cause.reason());
+            setup.progress.notice(&notice);
+        }
+
+        let state = BuildState {
+            folder: self.products(),
+            features: setup.features.clone(),
+            recipe: self.recipe(),
+        };
+        checksummed::save(&self.state_file(), &state)
+    }
+
+    /// A digest of the steps and of what chooses the toolchain, unless there is no step.
+    pub(super) fn recipe(&self) -> Option<Digest> {
+        let makes_products = |step: &&BuildStep| step.symbols.is_none();
+        let steps: Vec<_> = self.setup.steps.iter().filter(makes_products).collect();
+        if steps.is_empty() {
+            return None;
+        }
+
+        let mut variables: Vec<_> = env::vars_os().collect();
+        variables.sort();
+        let mut hasher = Hasher::default();
+        for (name, value) in variables {
+            let name = name.to_string_lossy();
+            if name.starts_with("CMAKE_") || TOOLCHAIN_VARIABLES.contains(&&*name) {
+                hasher.field(&*name).field(value.as_encoded_bytes());
+            }
+        }
+        let launcher = &self.setup.host.launcher;
+        Some(hasher.value(&steps).value(launcher).finish())
+    }
+
+    fn state_file(&self) -> PathBuf {
+        self.products().join(STATE_FILE)
+    }
+}

@@ -1,0 +1,86 @@
+//! Recognises a change to tests in a file that is no test file.
+//!
+//! The rules lean towards seeing tests. A false alarm only asks for better evidence, while a miss
+//! could advise retiring a fix that is needed.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::diagnostic::Result;
+use crate::model::test::Test;
+use crate::text::{diff, encoding, fixed_regex, lines};
+use crate::tree::{Change, Delta, content};
+
+/// Where a file's tests begin. By custom they reach to its end.
+static START_OF_TESTS: LazyLock<Regex> = LazyLock::new(|| {
+    fixed_regex(
+        r#"(?mx)
+        ^\s*\#\[(?:\w+::)*(?:test|rstest|test_case)\b | ^\s*mod\ \w*tests?\ \{        # Rust
+        | ^\s*(?:TEST|TEST_[FP]|TEST_CASE\w*|SCENARIO|BOOST_\w+_TEST_CASE)\s*\(       # C and C++
+        | ^\s*\#\s*if(?:def\ |\ defined|\ )[^!\n]*TEST
+        | ^\s*(?:async\ )?def\ test_ | ^class\ .*TestCase | ^assert\b                 # Python
+        | ^if\ __name__.*\n(?:.*\n)*?\s+assert\b
+        | ^test\ ["{] | ^\s*unittest\s*\{ | ^\s*@Test\b                               # Zig, D, Java
+        "#,
+    )
+});
+
+/// A line that defines, calls or registers a test, or that is an example in a docstring.
+static TEST_LINE: LazyLock<Regex> = LazyLock::new(|| {
+    fixed_regex(
+        r"(?x)
+        (?:^|[^.\w])(?:(?i:\w*_test|test_\w+|\w+_tests)|test)\s*\(
+        | ^\s*(?:>>>\ | //[/!]\s*assert | mod\ \w*tests?; | (?:check|test)[\w-]*:)
+        | \b(?:TESTS|check_PROGRAMS)\b",
+    )
+});
+
+/// A line that checks something, in a file that a test's command names.
+static CHECK: LazyLock<Regex> = LazyLock::new(|| fixed_regex(r"(?i)assert|expect|check|test|fail"));
+
+/// Whether the change adds or alters tests, or wires in those of the `kept` files.
+pub fn are_changed_by(change: &Change, test: &Test, kept: &Delta) -> Result<bool> {
+    let before = content(change.before.as_ref())?;
+    let after = content(change.after.as_ref())?;
+    if lines::is_binary(&after) {
+        return Ok(false);
+    }
+    let new_lines = lines::split(&after);
+    let regions = diff::regions(&lines::split(&before), &new_lines);
+
+    let text = encoding::lossy(&after);
+    if let Some(start) = START_OF_TESTS.find(&text) {
+        let blanks = start.len() - start.as_str().trim_start().len();
+        let lines_of_code = lines::count_newlines(text[..start.start() + blanks].as_bytes());
+        if regions.iter().any(|region| region.new.end > lines_of_code) {
+            return Ok(true);
+        }
+    }
+
+    let mut words = test.run.iter().chain(test.args.iter());
+    let is_named = words.any(|word| word.contains(change.path.file_name()));
+    for index in regions.into_iter().flat_map(|region| region.new) {
+        let line = encoding::lossy(new_lines[index]);
+        let is_example_result = index > 0 && new_lines[index - 1].trim_ascii().starts_with(b">>>");
+        if is_example_result
+            || TEST_LINE.is_match(&line)
+            || (is_named && CHECK.is_match(&line))
+            || names_new_file(&line, kept)
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// Whether the line names one of the files that the delta adds, as a list of tests would.
+fn names_new_file(line: &str, delta: &Delta) -> bool {
+    let mut added = delta.iter().filter(|change| change.before.is_none());
+    added.any(|change| {
+        let name = change.path.file_name();
+        let stem = name.split('.').next().unwrap_or(name);
+        // Any other stem may be the name of the very function that is fixed.
+        line.contains(name) || (stem.to_lowercase().contains("test") && line.contains(stem))
+    })
+}

@@ -1,0 +1,140 @@
+//! The places in which a proof can build and test its trees.
+
+use std::cell::{Cell, RefCell};
+
+use crate::diagnostic::Result;
+use crate::model::FixId;
+use crate::runner::build::BuildReport;
+use crate::runner::build_folder::BuildFolder;
+use crate::runner::build_state::FullBuild;
+use crate::runner::pass_cache::Reuse;
+use crate::runner::scratch::{Building, Scratch};
+use crate::runner::test::Results;
+use crate::runner::test_job::TestJob;
+use crate::sys::interrupt::HeldInterrupts;
+use crate::tree::Tree;
+use crate::worktree::{RECALLED, Worktree};
+
+pub trait Site {
+    /// Runs tests on a tree, after building it if they need that. `label` starts the logs' names.
+    fn run(&self, label: &str, tree: &Tree, jobs: &[TestJob<'_>]) -> Result<Results>;
+}
+
+impl Site for Scratch<'_> {
+    fn run(&self, label: &str, tree: &Tree, jobs: &[TestJob<'_>]) -> Result<Results> {
+        self.verify(label, tree, jobs, Building::IfTestsNeedIt)
+    }
+}
+
+/// The scratch folder, emptied before each tree, to confirm what was seen of the fix `id`.
+pub struct CleanScratch<'a> {
+    pub scratch: &'a Scratch<'a>,
+    pub id: FixId,
+}
+
+impl Site for CleanScratch<'_> {
+    fn run(&self, label: &str, tree: &Tree, jobs: &[TestJob<'_>]) -> Result<Results> {
+        self.scratch.start_over(&FullBuild::Confirming(self.id))?;
+        self.scratch.run(label, tree, jobs)
+    }
+}
+
+/// The user's own tree and build, on loan to the proofs.
+pub struct InPlace<'a> {
+    folder: &'a BuildFolder<'a>,
+    worktree: RefCell<Worktree>,
+    /// The tree with every fix, which the folder holds between proofs.
+    whole: &'a Tree,
+    /// Whether the last build was of another tree than the whole.
+    has_other_build: Cell<bool>,
+    /// A field is dropped after `drop` has run, so Ctrl-C ends the program once the tree is back.
+    _interrupts: HeldInterrupts,
+}
+
+impl<'a> InPlace<'a> {
+    /// The folder must hold `whole`, and its build.
+    pub fn new(folder: &'a BuildFolder<'a>, worktree: Worktree, whole: &'a Tree) -> Self {
+        Self {
+            folder,
+            worktree: RefCell::new(worktree),
+            whole,
+            has_other_build: Cell::new(false),
+            _interrupts: HeldInterrupts::new(),
+        }
+    }
+
+    /// Whether the tree lacks something.
+    pub(super) fn is_lent(&self) -> bool {
+        self.worktree.borrow().is_lent()
+    }
+
+    /// Brings back the whole tree, and its build.
+    pub(super) fn restore(&self, label: &str) -> Result<()> {
+        self.run(label, self.whole, &[])?;
+        Ok(())
+    }
+
+    /// Builds the whole tree from nothing.
+    pub(super) fn repair(&self, label: &str) -> Result<()> {
+        let mut worktree = self.worktree.borrow_mut();
+        self.folder
+            .start_over(&mut worktree, &FullBuild::Repairing)?;
+        drop(worktree);
+
+        self.has_other_build.set(true);
+        self.restore(label)
+    }
+}
+
+impl Site for InPlace<'_> {
+    fn run(&self, label: &str, tree: &Tree, jobs: &[TestJob<'_>]) -> Result<Results> {
+        let folder = self.folder.labelled(label);
+        let mut worktree = self.worktree.borrow_mut();
+        let is_whole = self.whole.diff(tree).is_empty();
+
+        // Tests that only search the tree do so in memory.
+        let needs_files = jobs.iter().any(|job| !job.test.reads_tree_only());
+        if worktree.is_lent() || (needs_files && !is_whole) {
+            let warning = worktree.lend(self.whole, tree)?;
+            folder.setup.warnings.extend(warning);
+        }
+
+        let builds =
+            Building::IfTestsNeedIt.is_due(jobs) || (is_whole && self.has_other_build.get());
+        let results = worktree.noting_products(|| {
+            let build = if builds {
+                folder.build(tree)?
+            } else {
+                BuildReport::default()
+            };
+            let tests = folder.test(tree, &build, jobs, Reuse::Never)?;
+            Ok(Results { build, tests })
+        })?;
+
+        if builds {
+            self.has_other_build.set(!is_whole);
+        }
+        // The loan covers the build too: after a kill, its files must be built once more.
+        if is_whole {
+            worktree.end_loan()?;
+        }
+        Ok(results)
+    }
+}
+
+impl Drop for InPlace<'_> {
+    /// After an error or Ctrl-C the tree is still lent. If it cannot be put back now, the next
+    /// command does that.
+    fn drop(&mut self) {
+        let worktree = self.worktree.get_mut();
+        if worktree.is_lent()
+            && let Ok(warning) = worktree.recall()
+        {
+            let progress = self.folder.setup.progress;
+            progress.notice(RECALLED);
+            if let Some(warning) = warning {
+                progress.notice(&warning.message);
+            }
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! The trees that a proof compares, and what goes missing with the fix.
+
+use std::collections::BTreeSet;
+
+use super::inline_tests;
+use crate::diagnostic::Result;
+use crate::model::FixId;
+use crate::model::test::Test;
+use crate::stack::Stack;
+use crate::stack::merge::Merger;
+use crate::stack::step::Step;
+use crate::tree::{Delta, PathFilter, Tree, TreePath};
+
+/// A fix's change, parted into its tests and the rest.
+pub struct PartedFix {
+    pub tests: Delta,
+    pub code: Delta,
+}
+
+impl PartedFix {
+    pub fn new(stack: &Stack, step: &Step, test_paths: &PathFilter) -> Self {
+        let tests = step.delta.filtered(|path| test_paths.matches(path));
+
+        // A test file may have taken the name of a folder that comes back, or the reverse.
+        if !stack.before(step.fix.id).fits(&tests) {
+            return Self {
+                tests: Delta::default(),
+                code: step.delta.clone(),
+            };
+        }
+        let code = step.delta.filtered(|path| !test_paths.matches(path));
+        Self { tests, code }
+    }
+}
+
+pub struct TakenOut {
+    /// The tree without the fix's code and without its dependents.
+    pub without_fix: Tree,
+    /// The tree without the dependents. The fix alone must make the difference.
+    pub with_fix: Tree,
+    pub dependents: BTreeSet<FixId>,
+    /// The test files that the dependents change, and so take with them.
+    pub tests_of_dependents: BTreeSet<TreePath>,
+    parted: PartedFix,
+}
+
+impl TakenOut {
+    pub fn new(
+        stack: &Stack,
+        id: FixId,
+        parted: PartedFix,
+        test_paths: &PathFilter,
+    ) -> Result<Self> {
+        let merger = Merger::default();
+        let reduced = stack.without_code(&merger, id, &parted.tests, test_paths)?;
+        let with_fix = if reduced.dependents.is_empty() {
+            stack.tree.clone()
+        } else {
+            stack.without(&merger, &reduced.dependents)?.tree
+        };
+
+        let steps = reduced.dependents.iter().filter_map(|id| stack.step(*id));
+        let changed = steps.flat_map(|step| step.delta.paths());
+        let tests = changed.filter(|path| test_paths.matches(path));
+        Ok(Self {
+            without_fix: reduced.tree,
+            with_fix,
+            tests_of_dependents: tests.cloned().collect(),
+            dependents: reduced.dependents,
+            parted,
+        })
+    }
+
+    /// The files that only the fix provides.
+    pub fn missing_files(&self) -> Vec<&TreePath> {
+        let mut paths: Vec<_> = self.parted.code.paths().collect();
+        paths.retain(|path| self.without_fix.get(path).is_none());
+        paths.retain(|path| self.with_fix.get(path).is_some());
+        paths
+    }
+
+    /// The tree without the fix's edits, but with the files that it adds.
+    pub fn with_missing_files(&self) -> Option<Tree> {
+        let missing = self.missing_files();
+        let difference = self.without_fix.diff(&self.with_fix);
+        let added = difference.filtered(|path| missing.contains(&path));
+
+        let is_between = added != difference && self.without_fix.fits(&added);
+        is_between.then(|| self.without_fix.with(&added))
+    }
+
+    /// The files in which the fix changes tests that go out with its code.
+    pub fn files_with_inline_tests(&self, test: &Test) -> Result<Vec<&TreePath>> {
+        let mut paths = Vec::new();
+        for change in &self.parted.code {
+            if inline_tests::are_changed_by(change, test, &self.parted.tests)? {
+                paths.push(&change.path);
+            }
+        }
+        Ok(paths)
+    }
+}
