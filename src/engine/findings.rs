@@ -79,6 +79,9 @@ pub fn of_proof(fix: &Fix, results: &FixResults, not_run: NotRunPolicy) -> Optio
     let proof = report.proof;
     let has_something_to_prove = !fix.is_retired() && report.proof_gap != Some(ProofGap::OnlyTests);
     let help = match proof {
+        Proof::PassesWithout if report.proof_gap == Some(ProofGap::Replaced) => {
+            remedy(ProofGap::Replaced).to_owned()
+        }
         Proof::PassesWithout => format!(
             "write a test that fails without the fix; if the defect is gone, run `fixstack retire \
              {}`",
@@ -95,7 +98,7 @@ pub fn of_proof(fix: &Fix, results: &FixResults, not_run: NotRunPolicy) -> Optio
 
     let reason = report.proof_reason.as_deref().unwrap_or_default();
     let mut finding = Diagnostic::finding(format!("{fix} is not proven ({proof}): {reason}"));
-    if proof == Proof::PassesWithout && !report.kept.is_empty() {
+    if proof == Proof::PassesWithout && report.proof_gap.is_none() && !report.kept.is_empty() {
         finding = finding.note(format!(
             "these stayed in place as test files; if one holds code, set `test-paths`: {}",
             listing(&report.kept)
@@ -110,6 +113,9 @@ pub fn remedy(gap: ProofGap) -> &'static str {
         ProofGap::OnlyTests => {
             "if the change to these files is itself the fix, set `test-paths: []` in the record"
         }
+        ProofGap::Replaced => {
+            "it can be retired, once `fixstack move` has given any tests in its patch to the later fix"
+        }
         ProofGap::Inseparable => {
             "put the test into a file of its own; where the fix only registers tests in a file, \
              list that with the test files under the record's `test-paths`"
@@ -117,10 +123,12 @@ pub fn remedy(gap: ProofGap) -> &'static str {
         ProofGap::NoSuchTest => {
             "list the files that hold and register the test under the record's `test-paths`"
         }
-        ProofGap::BuildError | ProofGap::ImportError | ProofGap::MissingFile => {
-            "a test must start without the fix: list its files under `test-paths`, and have it use \
-             nothing that the fix adds; if this error is the defect, give a `run` test with \
-             `fails-with`"
+        ProofGap::BuildError => {
+            "the build and the test must compile without the fix: use nothing that the fix adds"
+        }
+        ProofGap::ImportError | ProofGap::MissingFile => {
+            "list the test's own files under `test-paths`; if this failure is the defect, have the \
+             test print it, and match that with `fails-with`"
         }
         ProofGap::OtherFailure => "if these lines show the defect, make `fails-with` match them",
     }

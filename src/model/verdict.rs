@@ -52,6 +52,8 @@ pub enum Proof {
 pub enum ProofGap {
     /// The fix changes nothing but test files.
     OnlyTests,
+    /// Later fixes have replaced all of its code.
+    Replaced,
     /// Tests went out with the code.
     Inseparable,
     BuildError,

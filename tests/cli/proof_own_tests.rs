@@ -218,3 +218,22 @@ fn a_test_that_goes_out_with_a_dependent_is_no_ground_for_retiring() {
     assert_eq!(run.each("taken_out_with"), "[2] []");
     assert_eq!(run.each("proof_gap"), "inseparable null");
 }
+
+#[test]
+fn a_fix_that_a_later_one_has_replaced_takes_no_build() {
+    let s = Sandbox::new(&[("a", &lines(&[]))]);
+    let guarded = lines(&[(20, "20\nguard")]);
+    s.files_fix(
+        1,
+        &[("a", &guarded)],
+        &tested("{name: t, run: grep -q guard a}"),
+    );
+    s.files_fix(2, &[("a", &lines(&[(2, "2\nguard")]))], UNTESTED);
+    s.ok("verify --build true");
+
+    let run = s.exits(1, "verify --prove --build true");
+
+    assert_eq!(run.each("proof"), "passes-without not-run");
+    run.says("fix 2 has replaced all of its code");
+    assert_lacks(&run.stderr, "full build");
+}

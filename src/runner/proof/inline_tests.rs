@@ -18,7 +18,7 @@ static START_OF_TESTS: LazyLock<Regex> = LazyLock::new(|| {
         r#"(?mx)
         ^\s*\#\[(?:\w+::)*(?:test|rstest|test_case)\b | ^\s*mod\ \w*tests?\ \{        # Rust
         | ^\s*(?:TEST|TEST_[FP]|TEST_CASE\w*|SCENARIO|BOOST_\w+_TEST_CASE)\s*\(       # C and C++
-        | ^\s*\#\s*if(?:def\ |\ defined|\ )[^!\n]*TEST
+        | ^\s*\#\s*if(?:def\ |\ defined|\ )[^!\n]*(?:\b|_)(?:SELF|UNIT)?TEST
         | ^\s*(?:async\ )?def\ test_ | ^class\ .*TestCase | ^assert\b                 # Python
         | ^if\ __name__.*\n(?:.*\n)*?\s+assert\b
         | ^test\ ["{] | ^\s*unittest\s*\{ | ^\s*@Test\b                               # Zig, D, Java
@@ -37,7 +37,8 @@ static TEST_LINE: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// A line that checks something, in a file that a test's command names.
-static CHECK: LazyLock<Regex> = LazyLock::new(|| fixed_regex(r"(?i)assert|expect|check|test|fail"));
+static CHECK: LazyLock<Regex> =
+    LazyLock::new(|| fixed_regex(r"(?i)assert|expect|check|test|fail|exit 1"));
 
 /// Whether the change adds or alters tests, or wires in those of the `kept` files.
 pub fn are_changed_by(change: &Change, test: &Test, kept: &Delta) -> Result<bool> {

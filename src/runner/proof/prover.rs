@@ -62,10 +62,23 @@ impl Prover<'_> {
     ) -> Result<ProofResults> {
         let id = subject.step.fix.id;
         let kept = parted.tests.paths().cloned().collect();
+        let taken_out = TakenOut::new(self.stack, id, parted, &subject.test_paths)?;
+        if let Some(later) = taken_out.replacing_fixes(self.stack, id) {
+            self.progress
+                .step(&format!("{task}: none of its code is left"));
+            return Ok(ProofResults {
+                proof: ProofReport {
+                    kept,
+                    ..subject.replaced_by(&later)
+                },
+                tests: subject.baseline.to_vec(),
+            });
+        }
+
         let experiment = Experiment {
             id,
             subject,
-            taken_out: TakenOut::new(self.stack, id, parted, &subject.test_paths)?,
+            taken_out,
             task,
             progress: self.progress,
         };

@@ -3,6 +3,7 @@
 use super::report::ProofReport;
 use super::taken_out::PartedFix;
 use crate::diagnostic::listing;
+use crate::model::FixId;
 use crate::model::verdict::{Proof, ProofGap, Verdict};
 use crate::runner::test::TestReport;
 use crate::runner::test_job::TestJob;
@@ -42,6 +43,23 @@ impl Subject<'_> {
             return None;
         };
         Some(ProofReport::new(Proof::NotRun, reason))
+    }
+
+    /// The report of a fix without which the tree is the same. The baseline is its run without it.
+    pub(super) fn replaced_by(&self, later: &[FixId]) -> ProofReport {
+        let passed = self
+            .baseline
+            .iter()
+            .filter(|test| test.result == Verdict::Passed);
+        let reason = format!(
+            "fix {} has replaced all of its code, so the tree is the same without it",
+            listing(later)
+        );
+        ProofReport {
+            proof_level: passed.map(|test| test.level).max(),
+            proof_gap: Some(ProofGap::Replaced),
+            ..ProofReport::new(Proof::PassesWithout, reason)
+        }
     }
 
     pub(super) fn skipped_names(&self) -> Vec<&str> {

@@ -71,6 +71,24 @@ impl TakenOut {
         })
     }
 
+    /// The later fixes that change the files of the fix's code, if they have left none of it.
+    pub fn replacing_fixes(&self, stack: &Stack, id: FixId) -> Option<Vec<FixId>> {
+        if !self.without_fix.diff(&stack.tree).is_empty() {
+            return None;
+        }
+        let shares_a_file = |step: &&Step| {
+            let mut paths = step.delta.paths();
+            paths.any(|path| self.parted.code.get(path).is_some())
+        };
+        let later = stack.steps.iter().filter(|step| step.fix.id > id);
+        Some(
+            later
+                .filter(shares_a_file)
+                .map(|step| step.fix.id)
+                .collect(),
+        )
+    }
+
     /// The files that only the fix provides.
     pub fn missing_files(&self) -> Vec<&TreePath> {
         let mut paths: Vec<_> = self.parted.code.paths().collect();

@@ -161,9 +161,7 @@ fn unviable(trial: &Trial<'_>, taken_out: &TakenOut) -> Result<Option<ProofRepor
         ProofGap::ImportError => "cannot import or load something".to_owned(),
         ProofGap::MissingFile => "misses a file".to_owned(),
         ProofGap::OtherFailure => "fails, but not with its `fails-with`".to_owned(),
-        ProofGap::NoSuchTest | ProofGap::Inseparable | ProofGap::OnlyTests => {
-            "finds no test to run".to_owned()
-        }
+        _ => "finds no test to run".to_owned(),
     };
     let reason = format!("without the fix {name} {happening}, which proves nothing");
     Ok(report(gap, reason))
