@@ -1,5 +1,6 @@
 //! Runs the tests that records link.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -45,6 +46,9 @@ pub struct TestReport {
     /// All that the test printed, without colour.
     #[serde(skip)]
     pub(super) printed: Arc<str>,
+    /// The folder of the tree in which it ran.
+    #[serde(skip)]
+    pub(super) tree_folder: PathBuf,
 }
 
 impl TestReport {
@@ -61,6 +65,7 @@ impl TestReport {
             without: None,
             unviable: None,
             printed: Arc::default(),
+            tree_folder: PathBuf::new(),
         }
     }
 }
@@ -122,7 +127,9 @@ impl BuildFolder<'_> {
             cache.save(runs.iter().map(|logged| &logged.run))?;
         }
         let reports = runs.into_iter().zip(jobs);
-        Ok(reports.map(|(run, job)| run.into_report(job)).collect())
+        Ok(reports
+            .map(|(run, job)| run.into_report(job, self))
+            .collect())
     }
 }
 
@@ -133,7 +140,7 @@ struct LoggedRun {
 }
 
 impl LoggedRun {
-    fn into_report(self, job: &TestJob<'_>) -> TestReport {
+    fn into_report(self, job: &TestJob<'_>, folder: &BuildFolder<'_>) -> TestReport {
         let Self { run, log } = self;
         TestReport {
             output: run.ending.last_lines(),
@@ -144,6 +151,7 @@ impl LoggedRun {
             digest: Some(job.digest.clone()),
             unviable: run.unviable,
             printed: run.ending.output.into(),
+            tree_folder: folder.tree(),
             ..TestReport::not_run(job.test)
         }
     }

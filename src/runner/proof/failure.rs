@@ -156,13 +156,17 @@ impl Diagnosis {
             None => with_words.len().saturating_sub(EXCERPT_LINES),
         };
 
+        // Files are named from the tree's root, as a person knows them.
+        let tree_prefix = format!("{}/", without.tree_folder.display());
+        let shorten = |line: &str| {
+            let line = line.trim_end().replace(&tree_prefix, "");
+            line.chars().take(EXCERPT_COLUMNS).collect()
+        };
         let excerpt = with_words[start..].iter().take(EXCERPT_LINES);
         FailureReport {
             test: without.name.clone(),
             reason: without.reason.clone().unwrap_or_default(),
-            lines: excerpt
-                .map(|(_, line)| line.trim_end().chars().take(EXCERPT_COLUMNS).collect())
-                .collect(),
+            lines: excerpt.map(|(_, line)| shorten(line)).collect(),
             log: without.log.clone(),
         }
     }

@@ -226,7 +226,7 @@ fn a_proof_with_the_fix_s_own_test_and_one_that_cannot_start() {
             without the fix, reads: the command exited with 1
             | no data
             its output is in .fixstack/logs/without-2-test-0002-1-reads.log
-            help: a test must start without the fix: list its files under `test-paths`, and have it use nothing that the fix adds; if this error is the defect, give a `run` test with `fails-with`
+            help: list the test's own files under `test-paths`; if this failure is the defect, have the test print it, and match that with `fails-with`
     tests: 2 passed
     proofs: 1 unviable, 1 proven
     [stderr]
