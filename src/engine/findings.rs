@@ -114,7 +114,8 @@ pub fn remedy(gap: ProofGap) -> &'static str {
             "if the change to these files is itself the fix, set `test-paths: []` in the record"
         }
         ProofGap::Replaced => {
-            "it can be retired, once `fixstack move` has given any tests in its patch to the later fix"
+            "it can be retired, once `fixstack move` has given any tests in its patch to the later \
+             fix"
         }
         ProofGap::Inseparable => {
             "put the test into a file of its own; where the fix only registers tests in a file, \

@@ -13,6 +13,7 @@ pub mod schema;
 pub mod stored;
 mod transaction;
 mod tree_state;
+mod unexplained;
 pub mod verification;
 mod workspace;
 

@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use itertools::izip;
 
 use super::build_options::BuildOptions;
+use super::unexplained::Unexplained;
 use super::workspace::Workspace;
-use crate::diagnostic::{Diagnostic, Result, listing};
+use crate::diagnostic::Result;
 use crate::evaluate::Evaluation;
 use crate::model::FixId;
 use crate::model::build::{BuildStep, Symbols};
@@ -22,7 +23,6 @@ use crate::runner::test::TestReport;
 use crate::runner::{self, BuildFolder, Building, Results, Reuse, Scratch, Setup, TestJob};
 use crate::stack::step::Step;
 use crate::tree::TreePath;
-use crate::worktree::Worktree;
 
 /// What is to be verified.
 pub struct Plan<'a> {
@@ -86,14 +86,14 @@ pub fn run(workspace: &Workspace, plan: &Plan<'_>, build_in: BuildIn) -> Result<
     }
 
     let all_jobs = jobs.concat();
-    let mut unexplained = BTreeSet::new();
+    let mut unexplained = Unexplained::default();
     let Results { mut build, tests } = if build_in == BuildIn::Scratch {
         scratch.verify("bump", &stack.tree, &all_jobs, Building::Always)?
     } else {
         let mut worktree = workspace.worktree();
         let reuse = Reuse::OnTree(&plan.evaluation.digest);
         let results = folder.verify(&mut worktree, &stack.tree, &all_jobs, reuse)?;
-        unexplained = warn_of_unexplained(workspace, &mut worktree)?;
+        unexplained.search(&mut worktree)?;
         results
     };
     build.errors = runner::with_owners(&build.errors, stack)?;
@@ -121,13 +121,17 @@ pub fn run(workspace: &Workspace, plan: &Plan<'_>, build_in: BuildIn) -> Result<
             progress: setup.progress,
         };
         fixes = prove(&prover, plan.project, &steps, &jobs, &fixes)?;
+        if in_place {
+            unexplained.search(&mut workspace.worktree())?;
+        }
     }
+    workspace.context.warnings.extend(unexplained.warnings());
 
     Ok(Verification {
         features: features.clone(),
         build,
         fixes,
-        unexplained,
+        unexplained: unexplained.into_paths(),
     })
 }
 
@@ -166,39 +170,6 @@ fn prove(
             proof: proved.proof,
         });
     Ok(results.collect())
-}
-
-/// Names the files that the build and the tests could read, and that no record explains.
-fn warn_of_unexplained(
-    workspace: &Workspace,
-    worktree: &mut Worktree,
-) -> Result<BTreeSet<TreePath>> {
-    let mut unexplained = worktree.unexplained()?;
-    if !unexplained.is_empty() {
-        let message = format!(
-            "the results may rest on files of the tree that no record explains: {}",
-            listing(&unexplained)
-        );
-        let help = "make them part of a fix with `fixstack capture`, or delete them; \
-            `fixstack verify --fresh` clears away what another build has left";
-        workspace
-            .context
-            .warn(Diagnostic::finding(message).help(help));
-    }
-
-    let altered = worktree.hand_edits()?;
-    if !altered.is_empty() {
-        let message = format!(
-            "files of the tree changed during the build or the tests: {}",
-            listing(altered.keys())
-        );
-        let help = "they now count as hand edits; let builds write to $FIXSTACK_BUILD";
-        workspace
-            .context
-            .warn(Diagnostic::finding(message).help(help));
-    }
-    unexplained.extend(altered.into_keys());
-    Ok(unexplained)
 }
 
 /// How this machine builds a tree for these features, in which fixes have changed these files.

@@ -67,14 +67,18 @@ impl FullBuild {
         match self {
             Self::First => "nothing has been built there yet".to_owned(),
             Self::FirstInScratch => {
-                "other trees are built apart from yours; `verify --prove --in-place` proves in yours"
+                "other trees are built apart from yours; `verify --prove --in-place` proves in \
+                 yours"
                     .to_owned()
             }
             Self::OtherRecipe => "the build steps or the toolchain have changed".to_owned(),
             Self::Fresh => "--fresh trusts no earlier object".to_owned(),
             Self::Moved => "the project has moved since the last one".to_owned(),
             Self::OtherFeatures(last) => {
-                format!("the last one was for other features ({})", features::label(last))
+                format!(
+                    "the last one was for other features ({})",
+                    features::label(last)
+                )
             }
             Self::Confirming(id) => {
                 format!("the tests of fix {id} gave no proof, and a stale object could be why")

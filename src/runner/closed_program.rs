@@ -28,11 +28,13 @@ static CLOSED_IMPORT: LazyLock<Regex> = LazyLock::new(|| {
             # Starting, ending and exceptions.
             __libc_start_main | __gmon_start__ | _ITM_\w+ | __cxa_\w+ | __gxx_personality_v0
             | _Unwind_Resume | __stack_chk_fail | __assert_fail | abort | _?exit
-            | __libc_single_threaded | std::terminate | std::__throw_\w+ | (?:typeinfo|vtable)\ for\ .*
+            | __libc_single_threaded | std::terminate | std::__throw_\w+
+            | (?:typeinfo|vtable)\ for\ .*
             | std::(?:exception | bad_alloc | \w+_error | invalid_argument | out_of_range)::.*
             # Memory, text and numbers.
             | malloc | calloc | realloc | free | operator\ (?:new|delete)(?:\[\])?
-            | __errno_location | __ctype_\w+ | getenv | qsort | is(?:al\w+|digit|space|upper|lower) | to(?:lower|upper)
+            | __errno_location | __ctype_\w+ | getenv | qsort
+            | is(?:al\w+|digit|space|upper|lower) | to(?:lower|upper)
             | mem(?:chr|cmp|cpy|move|set) | str(?:n?cmp|n?cpy|n?len|n?cat|r?chr|str|dup)
             | (?:__isoc\d+_)?(?:strto[a-z]+|sscanf) | ato[filt]+
             | (?:sqrt|pow|exp2?|log2?|log10|a?sin|a?cos|a?tan2?|tanh|floor|ceil|round|fmod)f?

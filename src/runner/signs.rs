@@ -16,7 +16,8 @@ static BUILD_ERROR: LazyLock<Regex> = LazyLock::new(|| {
             (?:-[\d.]+)?:\ (?:fatal\ )?error:
         | \bld(?:\.\w+)?:\ cannot\ find | multiple\ definition\ of | linker\ command\ failed
         | \b(?:nvcc|nvlink|ptxas)\ +(?:error|fatal)
-        | \d\ errors?\ (?:generated|detected\ in\ the\ compilation) | compilation\ (?:terminated|aborted)
+        | \d\ errors?\ (?:generated|detected\ in\ the\ compilation)
+        | compilation\ (?:terminated|aborted)
         | error\[E\d+\] | error:\ (?:could\ not\ compile|aborting\ due\ to|linking\ with)
         | error:\ failed\ to\ (?:run\ custom\ build|parse\ manifest) | Couldn't\ compile\ the\ test
         | \[(?:build|setup)\ failed\] | Configuring\ incomplete | ^ninja:\ error:

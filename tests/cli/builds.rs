@@ -141,7 +141,8 @@ fn gpu_compilers_get_their_own_units_and_options() {
 #[test]
 fn a_template_s_symbol_is_under_its_own_namespace_and_not_its_return_type_s() {
     let source = "\
-namespace lib { struct Box {}; template <class T> T* scale(T); template <class T> int put(T) { return 0; } }
+namespace lib { struct Box {}; template <class T> T* scale(T); }
+namespace lib { template <class T> int put(T) { return 0; } }
 namespace other { template <class T> lib::Box make(T); }
 void use() { lib::scale(1.0f); lib::put(1); other::make(1); }
 ";
@@ -162,15 +163,22 @@ fn a_build_sees_neither_the_host_s_repository_nor_a_hook_s_variables() {
     let s = with_build(&[("a", "a\n")], &step);
     s.write(".git-hooks/pre-commit", "#!/bin/sh\nexec fixstack verify\n");
 
-    s.sh("git init -q; git add fixstack.yaml; git commit -qm One; chmod +x .git-hooks/pre-commit
-        git --git-dir=$PWD/.git --work-tree=$PWD -c core.hooksPath=.git-hooks commit -qam Two --allow-empty");
+    s.sh(
+        "git init -q; git add fixstack.yaml; git commit -qm One; chmod +x .git-hooks/pre-commit
+        git config core.hooksPath .git-hooks
+        git --git-dir=$PWD/.git --work-tree=$PWD commit -qam Two --allow-empty",
+    );
 
     assert_eq!(s.read(".fixstack/build/seen"), "none\nnone\n[]\n");
 }
 
 /// Packs a release in which `generated` is newer than its two sources, and `stale` is older.
 fn pack_release(s: &Sandbox, name: &str, source: &str) {
-    let makefile = "all: generated stale\ngenerated stale: m4/source z\n\t@echo $@ >> $(FIXSTACK_ROOT)/remade\n";
+    let makefile = "\
+all: generated stale
+generated stale: m4/source z
+\t@echo $@ >> $(FIXSTACK_ROOT)/remade
+";
     s.write("../p/Makefile", makefile);
     s.write("../p/m4/source", source);
     s.sh(&format!(

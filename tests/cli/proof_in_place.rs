@@ -11,7 +11,7 @@ const MAKEFILE: &str = "\
 all: $(FIXSTACK_BUILD)/a.o $(FIXSTACK_BUILD)/b.o $(FIXSTACK_BUILD)/c.o
 $(FIXSTACK_BUILD)/%.o: %
 \tcp $< $@; echo $< >> $(FIXSTACK_ROOT)/made
-\tif [ -f $(FIXSTACK_ROOT)/hang ] && grep -q old a; then touch $(FIXSTACK_ROOT)/hanging; sleep 600; fi
+\tif [ -f ../../hang ] && grep -q old a; then touch ../../hanging; sleep 600; fi
 ";
 
 fn project() -> Sandbox {
@@ -159,4 +159,16 @@ fn a_signal_that_can_be_caught_puts_the_tree_back_at_once() {
         assert_eq!(s.tree("a"), "new\n");
         assert_eq!(s.ok("verify").results(), "passed passed");
     }
+}
+
+#[test]
+fn a_build_that_a_proof_has_broken_is_made_anew() {
+    let s = project();
+    let poisons_itself = "'cat a >> $FIXSTACK_BUILD/a.o; ! grep -q old $FIXSTACK_BUILD/a.o'";
+    s.replace("fixstack.yaml", "make -s", poisons_itself);
+
+    let run = s.ok("verify --prove --in-place --only 1");
+
+    assert_eq!(run.each("proof_gap"), "build-error null");
+    assert_eq!(s.read(".fixstack/build/a.o"), "new\n");
 }

@@ -42,6 +42,7 @@ fn own_project() -> Sandbox {
         "fixstack.yaml",
         "fixstack.lock",
         "LOCAL_FIXES.md",
+        "fixstack.evidence.json",
         "fixes",
         "patches-rocm",
     ] {
@@ -145,7 +146,7 @@ fn the_stack_goes_out_as_an_overlay_and_comes_back() {
     let before = offline(&s, 0, "apply");
 
     offline(&s, 0, "overlay --out ../overlay");
-    s.sh("rm -r fixes patches-rocm fixstack.lock; mv LOCAL_FIXES.md ../overlay");
+    s.sh("rm -r fixes patches-rocm fixstack.lock *.json; mv LOCAL_FIXES.md ../overlay");
     let after = offline(
         &s,
         0,

@@ -29,6 +29,11 @@ pub struct ProofResults {
     pub tests: Vec<TestReport>,
 }
 
+struct Findings<'a> {
+    trials: Vec<Trial<'a>>,
+    proof: ProofReport,
+}
+
 impl Prover<'_> {
     /// Tries to prove each fix. The results are in the order of the subjects.
     pub fn prove_all(&self, subjects: &[Subject<'_>]) -> Result<Vec<ProofResults>> {
@@ -83,32 +88,7 @@ impl Prover<'_> {
             progress: self.progress,
         };
 
-        let starts_clean = self.in_place.is_none() && self.scratch.starts_clean();
-        let mut trials = self.incremental_trials(&experiment)?;
-        let mut proof = experiment.judge(&trials)?;
-
-        // `passes-without` has people delete the fix, so it must not rest on a stale object.
-        let fails_once_restored = trials.iter().any(Trial::fails_once_restored);
-        let is_in_doubt = match proof.proof {
-            Proof::PassesWithout => !starts_clean,
-            Proof::NotRun => fails_once_restored,
-            Proof::Proven | Proof::Unviable => false,
-        };
-        if is_in_doubt && trials.iter().any(Trial::could_be_stale) {
-            trials = experiment.trials(&CleanScratch {
-                scratch: self.scratch,
-                id,
-            })?;
-            proof = experiment.judge(&trials)?;
-
-            if proof.proof == Proof::Proven {
-                let reason = "it took clean builds: the incremental build misses a dependency";
-                proof.proof_reason = Some(reason.to_owned());
-                if let Some(in_place) = self.in_place.as_ref().filter(|_| fails_once_restored) {
-                    in_place.repair(&format!("repaired-{id}"))?;
-                }
-            }
-        }
+        let Findings { trials, mut proof } = self.investigate(&experiment)?;
 
         let mut tests = subject.baseline.to_vec();
         for trial in &trials {
@@ -119,6 +99,41 @@ impl Prover<'_> {
         Ok(ProofResults { proof, tests })
     }
 
+    /// Tries the fix on incremental builds, and again on clean ones if those leave a doubt.
+    fn investigate<'a>(&self, experiment: &Experiment<'a>) -> Result<Findings<'a>> {
+        let id = experiment.id;
+        let starts_clean = self.in_place.is_none() && self.scratch.starts_clean();
+        let mut trials = self.incremental_trials(experiment)?;
+        let mut proof = experiment.judge(&trials)?;
+
+        // `passes-without` has people delete the fix, so it must not rest on a stale object.
+        let fails_once_restored = trials.iter().any(Trial::fails_once_restored);
+        let is_in_doubt = match proof.proof {
+            Proof::PassesWithout => !starts_clean,
+            Proof::NotRun => fails_once_restored,
+            Proof::Proven | Proof::Unviable => false,
+        };
+        let mut has_stale_product = false;
+        if is_in_doubt && trials.iter().any(Trial::could_be_stale) {
+            let scratch = self.scratch;
+            trials = experiment.trials(&CleanScratch { scratch, id })?;
+            proof = experiment.judge(&trials)?;
+
+            if proof.proof == Proof::Proven {
+                let reason = "it took clean builds: the incremental build misses a dependency";
+                proof.proof_reason = Some(reason.to_owned());
+                has_stale_product = fails_once_restored;
+            }
+        }
+
+        if let Some(in_place) = &self.in_place
+            && (has_stale_product || in_place.is_broken())
+        {
+            in_place.repair(&format!("repaired-{id}"))?;
+        }
+        Ok(Findings { trials, proof })
+    }
+
     fn incremental_trials<'a>(&self, experiment: &Experiment<'a>) -> Result<Vec<Trial<'a>>> {
         let Some(in_place) = &self.in_place else {
             return experiment.trials(self.scratch);
@@ -127,9 +142,11 @@ impl Prover<'_> {
         let trials = experiment.trials(in_place)?;
         if in_place.is_lent() {
             let task = format!("{}: restoring the tree and the build", experiment.task);
+            let jobs = trials.iter().map(|trial| trial.job.clone());
+            let jobs: Vec<_> = jobs.filter(|job| job.test.needs_build()).collect();
             let label = format!("restored-{}", experiment.id);
             self.progress
-                .during_step(&task, || in_place.restore(&label))?;
+                .during_step(&task, || in_place.restore(&label, &jobs))?;
         }
         Ok(trials)
     }

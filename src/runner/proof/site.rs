@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 
-use crate::diagnostic::Result;
+use crate::diagnostic::{Diagnostic, Result};
 use crate::model::FixId;
 use crate::runner::build::BuildReport;
 use crate::runner::build_folder::BuildFolder;
@@ -45,10 +45,17 @@ pub struct InPlace<'a> {
     worktree: RefCell<Worktree>,
     /// The tree with every fix, which the folder holds between proofs.
     whole: &'a Tree,
-    /// Whether the last build was of another tree than the whole.
-    has_other_build: Cell<bool>,
+    last_build: Cell<LastBuild>,
     /// A field is dropped after `drop` has run, so Ctrl-C ends the program once the tree is back.
     _interrupts: HeldInterrupts,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum LastBuild {
+    OfWholeTree,
+    OfOtherTree,
+    /// The whole tree built before the proofs, and no longer does.
+    Broken,
 }
 
 impl<'a> InPlace<'a> {
@@ -58,7 +65,7 @@ impl<'a> InPlace<'a> {
             folder,
             worktree: RefCell::new(worktree),
             whole,
-            has_other_build: Cell::new(false),
+            last_build: Cell::new(LastBuild::OfWholeTree),
             _interrupts: HeldInterrupts::new(),
         }
     }
@@ -68,21 +75,29 @@ impl<'a> InPlace<'a> {
         self.worktree.borrow().is_lent()
     }
 
-    /// Brings back the whole tree, and its build.
-    pub(super) fn restore(&self, label: &str) -> Result<()> {
-        self.run(label, self.whole, &[])?;
+    pub(super) fn is_broken(&self) -> bool {
+        self.last_build.get() == LastBuild::Broken
+    }
+
+    /// Brings back the whole tree and its build. The tests run too, since they may build as well.
+    pub(super) fn restore(&self, label: &str, jobs: &[TestJob<'_>]) -> Result<()> {
+        self.run(label, self.whole, jobs)?;
         Ok(())
     }
 
     /// Builds the whole tree from nothing.
     pub(super) fn repair(&self, label: &str) -> Result<()> {
-        let mut worktree = self.worktree.borrow_mut();
+        let cause = FullBuild::Repairing;
         self.folder
-            .start_over(&mut worktree, &FullBuild::Repairing)?;
-        drop(worktree);
+            .start_over(&mut self.worktree.borrow_mut(), &cause)?;
+        self.last_build.set(LastBuild::OfOtherTree);
+        self.restore(label, &[])?;
 
-        self.has_other_build.set(true);
-        self.restore(label)
+        if self.is_broken() {
+            let error = Diagnostic::finding("the tree has every fix again, but no longer builds");
+            return Err(error.help("run `fixstack verify` to see its errors"));
+        }
+        Ok(())
     }
 }
 
@@ -99,8 +114,8 @@ impl Site for InPlace<'_> {
             folder.setup.warnings.extend(warning);
         }
 
-        let builds =
-            Building::IfTestsNeedIt.is_due(jobs) || (is_whole && self.has_other_build.get());
+        let is_build_behind = is_whole && self.last_build.get() != LastBuild::OfWholeTree;
+        let builds = is_build_behind || Building::IfTestsNeedIt.is_due(jobs);
         let results = worktree.noting_products(|| {
             let build = if builds {
                 folder.build(tree)?
@@ -112,7 +127,13 @@ impl Site for InPlace<'_> {
         })?;
 
         if builds {
-            self.has_other_build.set(!is_whole);
+            self.last_build.set(if !is_whole {
+                LastBuild::OfOtherTree
+            } else if results.build.result.is_failure() {
+                LastBuild::Broken
+            } else {
+                LastBuild::OfWholeTree
+            });
         }
         // The loan covers the build too: after a kill, its files must be built once more.
         if is_whole {
