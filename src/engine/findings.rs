@@ -98,11 +98,17 @@ pub fn of_proof(fix: &Fix, results: &FixResults, not_run: NotRunPolicy) -> Optio
 
     let reason = report.proof_reason.as_deref().unwrap_or_default();
     let mut finding = Diagnostic::finding(format!("{fix} is not proven ({proof}): {reason}"));
-    if proof == Proof::PassesWithout && report.proof_gap.is_none() && !report.kept.is_empty() {
+    if proof == Proof::PassesWithout && report.proof_gap.is_none() {
         finding = finding.note(format!(
-            "these stayed in place as test files; if one holds code, set `test-paths`: {}",
-            listing(&report.kept)
+            "these went out as code; if one holds a test or its data, set `test-paths`: {}",
+            listing(&report.taken_out)
         ));
+        if !report.kept.is_empty() {
+            finding = finding.note(format!(
+                "these stayed as test files; if one holds code, set `test-paths`: {}",
+                listing(&report.kept)
+            ));
+        }
     }
     Some(finding.at(fix.document.place("tests")).help(help))
 }
@@ -111,7 +117,8 @@ pub fn of_proof(fix: &Fix, results: &FixResults, not_run: NotRunPolicy) -> Optio
 pub fn remedy(gap: ProofGap) -> &'static str {
     match gap {
         ProofGap::OnlyTests => {
-            "if the change to these files is itself the fix, set `test-paths: []` in the record"
+            "if the fix itself lies in one of these files, leave that out of the record's \
+             `test-paths`; `[]` leaves out all"
         }
         ProofGap::Replaced => {
             "it can be retired, once `fixstack move` has given any tests in its patch to the later \
@@ -122,10 +129,12 @@ pub fn remedy(gap: ProofGap) -> &'static str {
              list that with the test files under the record's `test-paths`"
         }
         ProofGap::NoSuchTest => {
-            "list the files that hold and register the test under the record's `test-paths`"
+            "list the files that hold and register the test under the record's `test-paths`, and \
+             see that it does not skip itself without the fix"
         }
         ProofGap::BuildError => {
-            "the build and the test must compile without the fix: use nothing that the fix adds"
+            "the build and the test must compile without the fix; if a `run` test prints this error \
+             as part of the defect, have `fails-with` match the error's own line"
         }
         ProofGap::ImportError | ProofGap::MissingFile => {
             "list the test's own files under `test-paths`; if this failure is the defect, have the \

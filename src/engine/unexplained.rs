@@ -39,7 +39,8 @@ impl Unexplained {
                 "files of the tree changed during the build or the tests: {}",
                 listing(&self.altered)
             );
-            let help = "they now count as hand edits; let builds write to $FIXSTACK_BUILD";
+            let help = "they now count as hand edits; let builds write to $FIXSTACK_BUILD, or \
+                `fixstack capture` what a fix makes the build regenerate";
             warnings.push(Diagnostic::finding(message).help(help));
         }
         warnings

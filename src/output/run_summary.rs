@@ -252,7 +252,7 @@ fn grounds(proof: &ProofReport) -> Vec<String> {
 
     if let Some(failure) = &proof.proof_failure {
         lines.push(format!(
-            "without the fix, {}: {}",
+            "without the fix, `{}`: {}",
             failure.test, failure.reason
         ));
         lines.extend(failure.lines.iter().map(|line| format!("| {line}")));

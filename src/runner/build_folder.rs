@@ -1,15 +1,18 @@
 //! The folder in which a tree is built and tested, and the environment of commands that run there.
 
 use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::process::Command;
 
+use bstr::ByteSlice;
 use itertools::Itertools;
 
 use super::log::Log;
 use super::setup::Setup;
 use super::test_job::TestJob;
 use crate::diagnostic::Result;
+use crate::project::WORK;
 use crate::sys::{fs, git};
 
 /// The variables that are set to the host file's `launcher`.
@@ -84,6 +87,7 @@ impl<'a> BuildFolder<'a> {
     pub(super) fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let setup = self.setup;
         let mut command = Command::new(program);
+        self.redirect_variables(&mut command);
         command
             .current_dir(self.tree())
             .env("PWD", self.tree())
@@ -104,6 +108,24 @@ impl<'a> BuildFolder<'a> {
             command.env("CCACHE_BASEDIR", &self.path);
         }
         command
+    }
+
+    /// Has a variable that names the user's tree or build, as `PYTHONPATH` may, name this folder's.
+    fn redirect_variables(&self, command: &mut Command) {
+        let work = self.setup.root.join(WORK);
+        for (name, value) in std::env::vars_os() {
+            let mut redirected = value.as_bytes().to_vec();
+            for inner in ["tree", "build"] {
+                let ours = self.path.join(inner);
+                redirected = redirected.replace(
+                    work.join(inner).as_os_str().as_bytes(),
+                    ours.as_os_str().as_bytes(),
+                );
+            }
+            if redirected != value.as_bytes() {
+                command.env(name, OsStr::from_bytes(&redirected));
+            }
+        }
     }
 
     pub(super) fn shell(&self, script: &str) -> Command {

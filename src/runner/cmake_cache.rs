@@ -13,7 +13,7 @@ use crate::tree::{Digest, Hasher, Tree, TreePath};
 pub struct CmakeCache {
     file: PathBuf,
     stamp_file: PathBuf,
-    /// A digest of the steps, the toolchain and the tree's CMake files.
+    /// A digest of the steps, the toolchain, the PATH and the tree's CMake files.
     inputs: Digest,
 }
 
@@ -29,6 +29,9 @@ impl CmakeCache {
         for (path, entry) in tree.iter().filter(|(path, _)| is_cmake_file(path)) {
             inputs.field(path.as_bytes()).value(&entry.version());
         }
+        // The cache also holds the programs that were found.
+        inputs.value(&std::env::var("PATH").ok());
+
         Some(Self {
             file: cache_file(folder),
             stamp_file: folder.products().join(".fixstack-cmake"),

@@ -7,7 +7,7 @@ use regex::Regex;
 use crate::text::fixed_regex;
 
 /// The forms of a line that starts with a place. Without a `kind` it is context for the next error.
-static LOCATED: LazyLock<[Regex; 4]> = LazyLock::new(|| {
+static LOCATED: LazyLock<[Regex; 5]> = LazyLock::new(|| {
     [
         // nvcc's front end: `a.cu(3): error: ...`
         concat!(
@@ -19,6 +19,8 @@ static LOCATED: LazyLock<[Regex; 4]> = LazyLock::new(|| {
             r"^(?<file>[^:\s][^:]*):(?<line>\d+)(?::\d+)?: ",
             r"(?:fatal )?(?<kind>[Ee]rror|note)(?:\[E\d+\])?: (?<message>.*)$",
         ),
+        // Go, which has no word for an error: `./a.go:3:1: ...`
+        r"^(?<file>\S+\.go):(?<line>\d+):\d+: (?<kind>)(?<message>.*)$",
         // CMake: `CMake Error at a.cmake:3 (command):`
         r"^(?<message>CMake (?<kind>Error) at (?<file>[^:]+):(?<line>\d+).*?):?$",
         // Context: `In file included from a.c:3,` and `a.c:3:1:   required from here`

@@ -2,12 +2,14 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use bstr::ByteSlice;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::build_folder::BuildFolder;
 use super::compiler_messages::{self, Located, Severity};
 use crate::model::CommitId;
-use crate::tree::{Tree, TreePath};
+use crate::tree::{Tree, TreePath, content};
 
 /// The most errors that are kept of one output.
 const MOST_ERRORS: usize = 1000;
@@ -77,6 +79,37 @@ impl Whereabouts<'_> {
         }
     }
 
+    /// The line of an error. A command may have changed its folder without a word, so of the files
+    /// that the name could mean, the one counts that has the line which the compiler `quoted`.
+    fn find_quoted(&self, located: &Located<'_>, quoted: &str) -> Option<TreeLine> {
+        let has_line = |path: &TreePath| {
+            let text = content(self.tree.get(path)).unwrap_or_default();
+            let line = located
+                .line
+                .checked_sub(1)
+                .and_then(|index| text.lines().nth(index));
+            let line = line.unwrap_or_default().trim_ascii();
+            !line.is_empty() && quoted.trim_end().as_bytes().ends_with(line)
+        };
+
+        let named = self.find(located);
+        if named.as_ref().is_some_and(|named| has_line(&named.path)) {
+            return named;
+        }
+        let name = format!("/{}", located.file.trim_start_matches("./"));
+        let paths = self.tree.iter().map(|(path, _)| path);
+        match paths
+            .filter(|path| path.ends_with(&name) && has_line(path))
+            .exactly_one()
+        {
+            Ok(path) => Some(TreeLine {
+                path: path.clone(),
+                line: located.line,
+            }),
+            Err(_) => named,
+        }
+    }
+
     /// The line that a compiler names, unless it is outside the tree.
     fn find(&self, located: &Located<'_>) -> Option<TreeLine> {
         let usual = [&self.tree_folder, &self.products];
@@ -118,8 +151,8 @@ pub(super) fn parse(output: &str, folder: &BuildFolder<'_>, tree: &Tree) -> Vec<
     // An error inside a system header belongs to the line of the tree that led there.
     let mut context = None;
 
-    let previous_lines = std::iter::once("").chain(output.lines());
-    for (line, previous) in output.lines().zip(previous_lines) {
+    let padded = [""].into_iter().chain(output.lines()).chain([""]);
+    for (previous, line, next) in padded.tuple_windows() {
         whereabouts.follow(line);
         if let Some(symbol) = compiler_messages::undefined_symbol(line) {
             add_if_new(&mut errors, BuildError::undefined(symbol));
@@ -129,20 +162,19 @@ pub(super) fn parse(output: &str, folder: &BuildFolder<'_>, tree: &Tree) -> Vec<
             continue;
         };
 
-        let location = whereabouts.find(&located);
         match located.severity {
             Severity::Error => {
-                let location = location.or(context.take());
+                let location = whereabouts.find_quoted(&located, next).or(context.take());
                 add_if_new(&mut errors, BuildError::at(location, located.message));
             }
             Severity::Note => {
                 if let Some(error) = errors.last_mut()
-                    && let Some(location) = location
+                    && let Some(location) = whereabouts.find(&located)
                 {
                     error.related.push(location.path);
                 }
             }
-            Severity::Context => context = location.or(context),
+            Severity::Context => context = whereabouts.find(&located).or(context),
         }
     }
     errors

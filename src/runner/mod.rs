@@ -28,6 +28,7 @@ mod signs;
 mod source_test;
 mod stamp;
 mod symbols_step;
+mod tally;
 pub mod test;
 mod test_job;
 mod test_run;

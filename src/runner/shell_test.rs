@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::build_folder::BuildFolder;
 use super::ending::Ending;
 use super::log::{Log, Logging, NOT_FOUND};
-use super::signs;
+use super::tally;
 use super::test_job::TestJob;
 use super::test_run::{SKIPPED, TestRun};
 use crate::diagnostic::Result;
@@ -25,6 +25,10 @@ pub fn run(
     let mut shell = folder.shell(command);
     // CTest hides what a test prints, and that is what tells a defect from a missing file.
     shell.env("CTEST_OUTPUT_ON_FAILURE", "1");
+    // So does Automake. Other builds take this variable for a wish to see every command.
+    if folder.tree().join("Makefile.am").exists() {
+        shell.env("VERBOSE", "1");
+    }
     // Python takes cached bytecode for current if the source kept its size within one second.
     shell.env("PYTHONDONTWRITEBYTECODE", "1");
     let finished = log.run(shell, Some(job.timeout_seconds()), Logging::Live)?;
@@ -39,14 +43,11 @@ pub fn run(
         NOT_FOUND | NOT_EXECUTABLE if job.test.fails_with.is_none() => {
             TestRun::unviable(ProofGap::MissingFile, ending)
         }
-        Exit::Code(0) => match signs::empty_run(&ending.output) {
-            Some(line) => {
-                let not_run = Ending::not_run(format!("the command ran no test: {line}"));
-                let output = ending.output;
-                TestRun::unviable(ProofGap::NoSuchTest, Ending { output, ..not_run })
-            }
-            None => ending.into(),
-        },
+        Exit::Code(0) if tally::passed(&ending.output) == Some(0) => {
+            let not_run = Ending::not_run("the command found no test, or skipped them all");
+            let output = ending.output;
+            TestRun::unviable(ProofGap::NoSuchTest, Ending { output, ..not_run })
+        }
         _ => ending.into(),
     })
 }

@@ -5,13 +5,14 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::compiler_messages::{self, Severity};
+use super::tally;
 use crate::model::verdict::ProofGap;
 use crate::text::fixed_regex;
 
 /// A failure to compile, link or parse, apart from the messages that name a place.
 static BUILD_ERROR: LazyLock<Regex> = LazyLock::new(|| {
     fixed_regex(
-        r"(?x)
+        r#"(?x)
         \b(?:cc1\w*|g?cc|[cg]\+\+|clang(?:\+\+)?|hipcc|collect2|ld(?:\.\w+)?|lld|mold|zig)
             (?:-[\d.]+)?:\ (?:fatal\ )?error:
         | \bld(?:\.\w+)?:\ cannot\ find | multiple\ definition\ of | linker\ command\ failed
@@ -21,7 +22,8 @@ static BUILD_ERROR: LazyLock<Regex> = LazyLock::new(|| {
         | error\[E\d+\] | error:\ (?:could\ not\ compile|aborting\ due\ to|linking\ with)
         | error:\ failed\ to\ (?:run\ custom\ build|parse\ manifest) | Couldn't\ compile\ the\ test
         | \[(?:build|setup)\ failed\] | Configuring\ incomplete | ^ninja:\ error:
-        | ^(?:E\ +)?(?:Syntax|Indentation)Error:",
+        | ^(?:E\ +)?(?:Syntax|Indentation)Error: | :\ [Ss]yntax\ error(?::|\ near)
+        | \*\*\*\ missing\ separator | "kind":\ "(?:fatal\ )?error""#,
     )
 });
 
@@ -37,34 +39,6 @@ static IMPORT_ERROR: LazyLock<Regex> = LazyLock::new(|| {
         | Can't\ locate\ \S+\ in\ @INC | cannot\ load\ such\ file | module\ '\S+'\ not\ found
         | ClassNotFoundException | NoClassDefFoundError
         | error\ while\ loading\ shared\ libraries | symbol\ lookup\ error",
-    )
-});
-
-/// A test framework's word that it has nothing to run.
-static NO_TEST: LazyLock<Regex> = LazyLock::new(|| {
-    fixed_regex(
-        r"(?x)
-        ^(?:No\ tests\ were\ found | No\ test\ configuration\ file\ found)      # CTest
-        | ^\[doctest\]\ test\ cases:\ +0\ \|
-        | ^\[=+\]\ 0\ tests\ from | ^Running\ 0\ tests                          # GoogleTest
-        | ^No\ test\ cases\ matched | ^No\ tests\ ran                           # Catch2
-        | ^running\ 0\ tests                                                    # Cargo
-        | ^Ran\ 0\ tests                                                        # unittest
-        | ^=*\ ?no\ tests\ ran | ^=*\ ?\d+\ deselected\ in                      # pytest
-        | \[no\ tests\ to\ run\] | \[no\ test\ files\] | warning:\ no\ tests\ to\ run   # Go
-        | ^No\ (?:suitable\ )?tests\ (?:defined|found)                          # Meson, Jest
-        ",
-    )
-});
-
-/// A test framework's word that it has run something. One that has several suites says both.
-static SOME_TEST: LazyLock<Regex> = LazyLock::new(|| {
-    fixed_regex(
-        r"(?mx)
-        tests\ failed\ out\ of\ [1-9] | ^\[doctest\]\ test\ cases:\ +[1-9]
-        | ^\[=+\]\ [1-9]\d*\ tests?\ from | ^All\ tests\ passed | ^test\ cases:\ +[1-9]
-        | ^(?:running|Ran)\ [1-9]\d*\ test | \b[1-9]\d*\ (?:passed|failed)\b
-        | ^ok\s+\S+\s+(?:[\d.]+s|\(cached\))(?:\s+coverage.*)?$ | ^\s*---\ (?:PASS|FAIL)",
     )
 });
 
@@ -88,6 +62,16 @@ static MISSING_FILE: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
+/// An interpreter's word that a name is unknown. Exactly one group matches.
+static UNKNOWN_NAME: LazyLock<Regex> = LazyLock::new(|| {
+    fixed_regex(
+        r"(?x)
+        (?:NameError:\ name | has\ no\ attribute | KeyError: | unexpected\ keyword\ argument
+            | undefined\ (?:local\ variable\ or\ )?method)\ [`'](\w+)
+        | Error:\ (?:\S+\.)?(\w+)\ is\ not\ (?:a\ function|a\ constructor|defined)",
+    )
+});
+
 /// A failed check, or a crash. Either shows that the test got as far as running.
 static FAILED_CHECK: LazyLock<Regex> = LazyLock::new(|| {
     fixed_regex(
@@ -108,14 +92,14 @@ pub struct Sign {
 }
 
 pub fn find(output: &str) -> Vec<Sign> {
-    let has_run_a_test = SOME_TEST.is_match(output);
+    let no_test = tally::found_no_test(output);
     let previous_lines = std::iter::once("").chain(output.lines());
 
     let mut signs = Vec::new();
     for (index, (line, previous)) in output.lines().zip(previous_lines).enumerate() {
         let gap = if shows_build_error(line, previous) {
             ProofGap::BuildError
-        } else if UNKNOWN_TEST.is_match(line) || (!has_run_a_test && NO_TEST.is_match(line)) {
+        } else if UNKNOWN_TEST.is_match(line) || no_test == Some(index) {
             ProofGap::NoSuchTest
         } else if IMPORT_ERROR.is_match(line) {
             ProofGap::ImportError
@@ -138,13 +122,13 @@ fn shows_build_error(line: &str, previous: &str) -> bool {
         || BUILD_ERROR.is_match(line)
 }
 
-/// The line in which a test framework says that it had nothing to run, unless it ran something too.
-pub fn empty_run(output: &str) -> Option<&str> {
-    let line = output.lines().find(|line| NO_TEST.is_match(line))?;
-    (!SOME_TEST.is_match(output)).then_some(line.trim())
-}
-
 /// The place of the first line that reports a failed check or a crash, from 0.
 pub fn failed_check(output: &str) -> Option<usize> {
     output.lines().position(|line| FAILED_CHECK.is_match(line))
+}
+
+/// The name that a line reports as unknown. That may well be the defect.
+pub fn unknown_name(line: &str) -> Option<&str> {
+    let groups = UNKNOWN_NAME.captures(line)?;
+    Some(groups.iter().skip(1).flatten().next()?.as_str())
 }

@@ -95,7 +95,7 @@ impl BuildFolder<'_> {
             self.start_over(worktree, &cause)?;
         }
 
-        worktree.noting_products(|| {
+        let results = worktree.noting_products(|| {
             let build = self.build(tree)?;
             if !build.steps.is_empty() && !jobs.is_empty() {
                 let task = format!("running {}", count(jobs.len(), "test"));
@@ -103,7 +103,9 @@ impl BuildFolder<'_> {
             }
             let tests = self.test(tree, &build, jobs, reuse)?;
             Ok(Results { build, tests })
-        })
+        })?;
+        self.setup.warnings.extend(worktree.settle_old_products()?);
+        Ok(results)
     }
 
     /// Runs the tests after `build`. The reports are in the order of the jobs.

@@ -1,5 +1,6 @@
 //! An archive as a source. It is checked against its sha256, and unpacked once into the cache.
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -10,14 +11,14 @@ use itertools::Itertools;
 use super::cache::{CacheArea, SourceCache};
 use super::download::download;
 use super::location::{Network, local_path};
-use super::pack::{Member, PackStore};
+use super::pack::{Index, Member, PackStore};
 use super::unpack::unpack;
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::model::lock::SourcePin;
 use crate::model::manifest::check_argument;
 use crate::sys::checksummed::Layout;
 use crate::sys::fs;
-use crate::tree::{ArchiveOrder, Blob, Digest, Entry, Hasher, Tree, TreePath};
+use crate::tree::{ArchiveLayout, ArchiveOrder, Blob, Digest, Entry, Hasher, Tree, TreePath};
 
 /// Gets archives, and makes trees of them.
 pub struct Archives {
@@ -54,17 +55,16 @@ impl Archives {
         let pack = cache_entry.with_added_extension("pack");
         let _lock = self.cache.lock(&cache_entry)?;
 
-        let members = match Layout::SECOND.load::<Vec<Member>>(&index).intact() {
-            Some(members) if pack.is_file() => members,
+        let Index { members, folders } = match Layout::SECOND.load(&index).intact() {
+            Some(listed) if pack.is_file() => listed,
             _ => {
-                let members = self.obtain_and_unpack(pin, &pack)?;
-                Layout::SECOND.save(&index, &members)?;
-                members
+                let listed = self.obtain_and_unpack(pin, &pack)?;
+                Layout::SECOND.save(&index, &listed)?;
+                listed
             }
         };
         let store = Arc::new(PackStore::open(&pack, index, &members)?);
 
-        let archive = crc32fast::hash(pin.pin.as_bytes());
         let times: Vec<u64> = members
             .iter()
             .map(|member| member.modified)
@@ -73,11 +73,19 @@ impl Archives {
             .collect();
 
         let strip = pin.strip.unwrap_or_else(|| default_strip(&members));
+        let archive = Arc::new(ArchiveLayout {
+            pin: pin.pin.clone(),
+            empty_folders: empty_folders(&folders, &members, strip),
+        });
+
         let mut files = Vec::with_capacity(members.len());
         for member in &members {
             if let Some(path) = strip_folders(&member.path, strip) {
                 let rank = times.partition_point(|time| *time < member.modified) as u32;
-                let order = ArchiveOrder { archive, rank };
+                let order = ArchiveOrder {
+                    archive: archive.clone(),
+                    rank,
+                };
                 let entry = Entry {
                     mode: member.mode,
                     blob: Blob::stored_in_order(member.id, store.clone(), Some(order)),
@@ -88,7 +96,7 @@ impl Archives {
         Tree::new(files).map_err(|error| error.in_file(&pin.location))
     }
 
-    fn obtain_and_unpack(&self, pin: &SourcePin, pack: &Path) -> Result<Vec<Member>> {
+    fn obtain_and_unpack(&self, pin: &SourcePin, pack: &Path) -> Result<Index> {
         let archive = self.obtain(&pin.location, Some(&Digest::from_hex(&pin.pin)))?;
         let task = format!("unpacking {}", pin.location);
         let unpacked = self
@@ -157,6 +165,19 @@ fn default_strip(members: &[Member]) -> usize {
     } else {
         0
     }
+}
+
+/// The folders with no file in them, by their paths in the tree.
+fn empty_folders(folders: &[TreePath], members: &[Member], strip: usize) -> Vec<TreePath> {
+    let filled: HashSet<&str> = members
+        .iter()
+        .flat_map(|member| member.path.folders())
+        .collect();
+    folders
+        .iter()
+        .filter(|folder| !filled.contains(folder.as_str()))
+        .filter_map(|folder| TreePath::new(strip_folders(folder, strip)?).ok())
+        .collect()
 }
 
 /// The path without its first `count` folders, or `None` if it does not have that many.

@@ -13,6 +13,13 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::sys::fs;
 use crate::tree::{BlobId, BlobStore, Mode, TreePath};
 
+#[derive(Default, Serialize, Deserialize)]
+pub struct Index {
+    pub members: Vec<Member>,
+    /// The folders that the archive lists.
+    pub folders: Vec<TreePath>,
+}
+
 /// A file of an archive, as the index stores it.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Member {

@@ -10,7 +10,7 @@ use flate2::bufread::MultiGzDecoder;
 use lzma_rust2::XzReader;
 use tar::EntryType;
 
-use super::pack::{Member, PackSpan};
+use super::pack::{Index, Member, PackSpan};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
 use crate::sys::fault::{self, Change};
@@ -47,7 +47,7 @@ impl ArchiveFormat {
 }
 
 /// Writes the content of an archive's files to `pack`, which appears whole or not at all.
-pub fn unpack(archive: &Path, pack: &Path) -> Result<Vec<Member>> {
+pub fn unpack(archive: &Path, pack: &Path) -> Result<Index> {
     let partial = pack.with_added_extension("part");
     let unpacked = unpack_through(archive, &partial, pack);
     if unpacked.is_err() {
@@ -56,7 +56,7 @@ pub fn unpack(archive: &Path, pack: &Path) -> Result<Vec<Member>> {
     unpacked
 }
 
-fn unpack_through(archive: &Path, partial: &Path, pack: &Path) -> Result<Vec<Member>> {
+fn unpack_through(archive: &Path, partial: &Path, pack: &Path) -> Result<Index> {
     let mut file = File::open(archive).map_err(|error| fs::failed("read", archive, &error))?;
     let format = ArchiveFormat::detect(&mut file).map_err(unreadable)?;
     let archive_size = file.metadata().map_err(unreadable)?.len();
@@ -78,7 +78,10 @@ fn unpack_through(archive: &Path, partial: &Path, pack: &Path) -> Result<Vec<Mem
 
     writer.output.flush().map_err(cannot_write)?;
     fs::rename(partial, pack).map_err(cannot_write)?;
-    Ok(writer.members)
+    Ok(Index {
+        members: writer.members,
+        folders: writer.folders,
+    })
 }
 
 /// What an archive states of a file.
@@ -98,6 +101,7 @@ struct PackWriter<'a> {
     /// The size to which the archive may expand.
     allowed_bytes: u64,
     members: Vec<Member>,
+    folders: Vec<TreePath>,
     /// Each path's index in `members`, for the targets of hard links.
     by_path: HashMap<TreePath, usize>,
 }
@@ -113,6 +117,7 @@ impl<'a> PackWriter<'a> {
             written_bytes: 0,
             allowed_bytes,
             members: Vec::new(),
+            folders: Vec::new(),
             by_path: HashMap::new(),
         }
     }
@@ -166,6 +171,10 @@ impl<'a> PackWriter<'a> {
                 };
                 self.add_file(&name, header, &mut target.as_slice())
             }
+            EntryType::Directory | EntryType::Regular => {
+                self.add_folder(&name);
+                Ok(())
+            }
             EntryType::Link => self.add_hard_link(&name, &target),
             _ => Ok(()),
         }
@@ -177,7 +186,11 @@ impl<'a> PackWriter<'a> {
             let mut entry = archive.by_index(index).map_err(unreadable)?;
             // Some Windows tools write their own separator.
             let name = entry.name().map_err(unreadable)?.replace('\\', "/");
-            if name.ends_with('/') || name.starts_with("__MACOSX/") {
+            if name.starts_with("__MACOSX/") {
+                continue;
+            }
+            if name.ends_with('/') {
+                self.add_folder(name.as_bytes());
                 continue;
             }
 
@@ -233,6 +246,15 @@ impl<'a> PackWriter<'a> {
             modified,
         });
         Ok(())
+    }
+
+    fn add_folder(&mut self, name: &[u8]) {
+        // A name that no tree can hold, such as `./`, is an error only once a file bears it.
+        if let Ok(Some(path)) = member_path(name.strip_suffix(b"/").unwrap_or(name))
+            && self.folders.len() < limits::ARCHIVE_ENTRIES
+        {
+            self.folders.push(path);
+        }
     }
 
     /// Adds a second name for content that the pack has already.

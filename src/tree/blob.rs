@@ -4,8 +4,10 @@ use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
+use serde::{Deserialize, Serialize};
 
 use super::digest::BlobId;
+use super::path::TreePath;
 use super::rope::Rope;
 use crate::diagnostic::Result;
 
@@ -14,11 +16,17 @@ pub trait BlobStore: Send + Sync {
     fn read(&self, id: BlobId) -> Result<Bytes>;
 }
 
+/// What an archive has beyond its files' content and modes, and a build may count on.
+#[derive(PartialEq, Serialize, Deserialize)]
+pub struct ArchiveLayout {
+    /// The archive's sha256.
+    pub pin: String,
+    pub empty_folders: Vec<TreePath>,
+}
+
 /// Where a file stands among those of its archive, by their times of modification.
-#[derive(Clone, Copy)]
 pub struct ArchiveOrder {
-    /// A number that tells this archive from another.
-    pub archive: u32,
+    pub archive: Arc<ArchiveLayout>,
     /// The number of earlier times in the archive.
     pub rank: u32,
 }
@@ -72,10 +80,10 @@ impl Blob {
     }
 
     /// The file's place in its archive, if this is the content that an archive gave it.
-    pub fn archive_order(&self) -> Option<ArchiveOrder> {
+    pub fn archive_order(&self) -> Option<&ArchiveOrder> {
         match &*self.0 {
             BlobContent::Memory { .. } => None,
-            BlobContent::Stored { order, .. } => *order,
+            BlobContent::Stored { order, .. } => order.as_ref(),
         }
     }
 

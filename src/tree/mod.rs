@@ -13,7 +13,7 @@ mod rope;
 #[cfg(test)]
 pub mod testing;
 
-pub use self::blob::{ArchiveOrder, Blob, BlobStore};
+pub use self::blob::{ArchiveLayout, ArchiveOrder, Blob, BlobStore};
 pub use self::case::case_clashes;
 pub use self::delta::{Change, Delta};
 pub use self::digest::{BlobId, Digest, Hasher, sha256, short};

@@ -1,6 +1,6 @@
 //! A tree on disk, and the record of what we wrote there, which tells a hand edit from our work.
 
-mod file_times;
+mod archive_layout;
 mod folder;
 mod hand_edits;
 pub mod ledger;

@@ -41,7 +41,7 @@ const USUAL_OBJECTS: &[&str] = &[
 const USUAL_LITTER: &[&str] = &[
     "__pycache__/",
     ".pytest_cache/",
-    ".cache/",
+    "**/.cache/clangd/",
     ".idea/",
     ".vscode/",
     "compile_commands.json",
@@ -174,7 +174,7 @@ impl Worktree {
             }
         }
 
-        rules.extend(self.rules(&[USUAL_OBJECTS, USUAL_LITTER].concat()));
+        rules.extend(self.rules(&[USUAL_OBJECTS, USUAL_LITTER, &[".cache/"]].concat()));
 
         rules.sort_by_key(|rules| Reverse(rules.path().as_os_str().len()));
         rules

@@ -66,50 +66,77 @@ impl Worktree {
         Ok(paths)
     }
 
-    /// Moves out of the tree all that a build has left there. Returns a warning if some of it is
-    /// not known to come from a build of ours.
+    /// Takes out of the tree all that a build has left there. Returns a warning if some of it is not
+    /// known to come from a build of ours.
     pub fn clear_products(&mut self) -> Result<Option<Diagnostic>> {
         let untracked = self.untracked()?;
         let unexplained = self.unexplained()?;
-        let mut products = self.objects(&untracked);
-        products.extend(untracked.intersection(&self.state.products).cloned());
+        let objects = self.objects(&untracked);
+        let products = &objects | &(&untracked & &self.state.products);
 
-        // A file that a person added during a build passes for a product, so none is deleted yet.
-        let recent = self.work.join("old-products");
         let rescued = rescue::unused_folder(&self.work);
-        if !products.is_empty() {
-            fs::remove(&recent)?;
-        }
         for path in &products {
-            let is_ours = !unexplained.contains(path);
-            self.move_out(path, if is_ours { &recent } else { &rescued })?;
-        }
+            if unexplained.contains(path) {
+                move_file(path, &self.folder, &rescued)?;
+            } else if objects.contains(path) {
+                fs::remove(&self.folder.join(path.as_str()))?;
+            } else {
+                // A file that a person added during a build passes for a product.
+                move_file(path, &self.folder, &self.old_products())?;
+            }
 
-        let foreign: Vec<_> = products.intersection(&unexplained).collect();
-        if foreign.is_empty() {
-            return Ok(None);
+            for folder in path.folders().rev() {
+                // This fails unless the folder is now empty.
+                _ = std::fs::remove_dir(self.folder.join(folder));
+            }
         }
-        Ok(Some(Diagnostic::finding(format!(
-            "a clean build cannot use {}, which are now in {}",
-            listing(foreign),
-            rescued.display()
-        ))))
+        self.create_empty_folders();
+
+        let foreign = &products & &unexplained;
+        Ok((!foreign.is_empty()).then(|| {
+            Diagnostic::finding(format!(
+                "a clean build cannot use {}, which are now in {}",
+                listing(&foreign),
+                rescued.display()
+            ))
+        }))
     }
 
-    fn move_out(&self, path: &TreePath, destination: &Path) -> Result<()> {
-        let file = self.folder.join(path.as_str());
-        let target = destination.join(path.as_str());
-        fs::create_folder(target.parent().unwrap_or(destination))?;
-        fs::rename(&file, &target).map_err(|error| fs::failed("move", &file, &error))?;
+    /// Drops the cleared files that the build has made again. Returns a warning that says where the
+    /// others are kept.
+    pub fn settle_old_products(&self) -> Result<Option<Diagnostic>> {
+        let old_products = self.old_products();
+        let mut not_remade = fs::walk(&old_products, &|_| false)?;
+        not_remade.retain(|path| self.stat(path).is_none());
 
-        for folder in path.folders().rev() {
-            // This fails unless the folder is now empty.
-            _ = std::fs::remove_dir(self.folder.join(folder));
+        let rescued = rescue::unused_folder(&self.work);
+        for path in &not_remade {
+            move_file(path, &old_products, &rescued)?;
         }
-        Ok(())
+        fs::remove(&old_products)?;
+
+        Ok((!not_remade.is_empty()).then(|| {
+            Diagnostic::finding(format!(
+                "these files had appeared during an earlier build, and the clean one has not made \
+                 them, so they are now in {}: {}",
+                rescued.display(),
+                listing(&not_remade)
+            ))
+        }))
+    }
+
+    fn old_products(&self) -> PathBuf {
+        self.work.join("old-products")
     }
 
     fn last_run_file(&self) -> PathBuf {
         self.side_file("products")
     }
+}
+
+fn move_file(path: &TreePath, from: &Path, to: &Path) -> Result<()> {
+    let file = from.join(path.as_str());
+    let target = to.join(path.as_str());
+    fs::create_folder(target.parent().unwrap_or(to))?;
+    fs::rename(&file, &target).map_err(|error| fs::failed("move", &file, &error))
 }

@@ -63,6 +63,7 @@ impl Worktree {
     }
 
     pub(super) fn write(&mut self, updates: &[Update<'_>]) -> Result<()> {
+        self.make_room_for(updates);
         let batch = Batch {
             root: &self.folder,
             files: updates

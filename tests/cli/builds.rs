@@ -231,3 +231,31 @@ fn an_error_has_its_owner_whatever_the_compiler_or_colour() {
         assert_eq!(errors[0]["message"], "bad", "{output}");
     }
 }
+
+#[test]
+fn an_error_in_a_folder_that_the_build_entered_in_silence_finds_its_file() {
+    let s = Sandbox::new(&[("e.c", "int top;\n"), ("sub/e.c", "int sub;\n")]);
+    s.diff_fix(1, "sub/e.c", "int sub;\n", "int sub = nope;\n", UNTESTED);
+
+    let run = s.exits(1, "verify --build 'cd sub && cc -fsyntax-only e.c'");
+
+    let error = &run.json["build"]["errors"][0];
+    assert_eq!(error["path"], "sub/e.c");
+    assert_eq!(error["owner"], "fix 1");
+}
+
+#[test]
+fn a_tarball_s_empty_folders_are_there_until_a_file_takes_their_name() {
+    let s = Sandbox::empty();
+    s.sh("cd ..; mkdir -p p/obj/deep; echo a > p/a; tar cf 1.tar p
+        rm -r p/obj; echo file > p/obj; tar cf 2.tar p");
+    s.ok("init --archive ../1.tar");
+
+    for arguments in ["verify", "verify --fresh"] {
+        s.ok(&format!("{arguments} --build 'touch obj/deep/a.o'"));
+    }
+
+    s.sh("rm .fixstack/tree/obj/deep/a.o");
+    s.ok("bump ../2.tar");
+    assert_eq!(s.tree("obj"), "file\n");
+}

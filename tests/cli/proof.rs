@@ -120,3 +120,34 @@ fn a_test_that_only_misses_a_file_of_the_fix_proves_nothing() {
         assert_eq!(s.ok("verify --prove").each("proof"), "unviable", "{test}");
     }
 }
+
+#[test]
+fn a_variable_that_names_the_tree_follows_the_proof() {
+    let s = Sandbox::new(&[("a", "old\n")]);
+    s.diff_fix(
+        1,
+        "a",
+        "old\n",
+        "new\n",
+        &tested("{name: t, run: grep -q new $LIB/a}"),
+    );
+
+    let output = s.sh("LIB=$(pwd -P)/.fixstack/tree fixstack verify --prove");
+
+    assert_contains(&output, "proofs: 1 proven");
+}
+
+#[test]
+fn automake_is_asked_for_the_output_of_its_tests() {
+    let s = Sandbox::new(&[("a", "old\n"), ("Makefile.am", "\n")]);
+    let command = "grep -q new a || { echo ${VERBOSE:+t.c:1:1: error: bad}; false; }";
+    s.diff_fix(
+        1,
+        "a",
+        "old\n",
+        "new\n",
+        &tested(&format!("{{name: t, run: '{command}'}}")),
+    );
+
+    assert_eq!(s.ok("verify --prove").each("proof_gap"), "build-error");
+}

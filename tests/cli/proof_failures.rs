@@ -179,7 +179,13 @@ fn a_command_that_runs_no_test_has_not_passed() {
             "running 0 tests\ntest result: ok. 0 passed; 0 failed",
             "not-run",
         ),
-        ("running 2 tests\nrunning 0 tests", "passed"),
+        ("test result: ok. 2 passed\nrunning 0 tests", "passed"),
+        ("1/1 Test #1: a ....***Skipped   0.00 sec", "not-run"),
+        ("Ran 1 test in 0.000s\n\nOK (skipped=1)", "not-run"),
+        ("Ran 2 tests in 0.000s\n\nOK (skipped=1)", "passed"),
+        ("1 skipped in 0.01s", "not-run"),
+        ("--- SKIP: TestA (0.00s)\nok  \tlib/a\t0.1s", "not-run"),
+        ("# pass 0\n# skipped 1", "not-run"),
         ("ok  \tlib/a\t0.1s [no tests to run]", "not-run"),
         ("ok  \tlib/a\t0.1s\n?   \tlib/b\t[no test files]", "passed"),
     ] {
@@ -198,4 +204,45 @@ fn a_build_that_fails_without_the_fix_shows_its_errors() {
 
     assert_eq!(run.each("proof_gap"), "build-error");
     assert_contains(&run.each("proof_failure"), "a.c:1:9: error");
+}
+
+#[test]
+fn a_pass_with_fewer_tests_is_no_ground_for_retiring() {
+    for (with, without) in [
+        ("2 passed in 0.1s", "1 passed, 1 skipped in 0.1s"),
+        (
+            "Test #1: a ... Passed 0 sec\nTest #2: b ... Passed 0 sec",
+            "Test #1: a ... Passed 0 sec",
+        ),
+        ("[  PASSED  ] 2 tests.", "[  PASSED  ] 1 test."),
+    ] {
+        let before = format!("{without}\n");
+        let s = Sandbox::new(&[("a", &before)]);
+        s.diff_fix(
+            1,
+            "a",
+            &before,
+            &format!("{with}\n"),
+            &tested("{name: t, run: cat *}"),
+        );
+
+        let run = s.ok("verify --prove");
+
+        assert_eq!(run.each("proof_gap"), "no-such-test", "{with}");
+    }
+}
+
+#[test]
+fn an_unknown_name_is_the_defect_unless_the_fix_adds_it() {
+    assert_gap(
+        "import-error",
+        &[
+            "NameError: name 'new' is not defined",
+            "AttributeError: 'A' object has no attribute 'new'",
+            "TypeError: lib.new is not a function\n    at main (t.js:1:1)",
+        ],
+    );
+
+    let typo = "NameError: name 'old' is not defined";
+    assert_eq!(prove("", typo, "").each("proof"), "proven");
 }

@@ -237,3 +237,42 @@ fn a_fix_that_a_later_one_has_replaced_takes_no_build() {
     run.says("fix 2 has replaced all of its code");
     assert_lacks(&run.stderr, "full build");
 }
+
+#[test]
+fn what_may_be_a_test_that_went_out_is_no_ground_for_retiring() {
+    for (file, line) in [
+        ("CMakeLists.txt", "list(APPEND CASES odd)\n"),
+        ("cases.txt", "3 2\n"),
+        ("testlib.c", "half(3);\n"),
+    ] {
+        let s = fixed(
+            &[("lib.sh", LIBRARY), (file, "old\n")],
+            &[
+                ("lib.sh", FIXED_LIBRARY),
+                ("tests/odd.sh", NEW_CHECK),
+                (file, line),
+            ],
+            "{name: t, run: 'true'}",
+        );
+
+        assert_eq!(
+            s.ok("verify --prove").each("proof_gap"),
+            "inseparable",
+            "{file}"
+        );
+    }
+}
+
+#[test]
+fn taking_out_only_the_news_shows_nothing() {
+    let s = fixed(
+        &[("pkg/test/client.sh", LIBRARY)],
+        &[
+            ("pkg/test/client.sh", FIXED_LIBRARY),
+            ("NEWS", "Rounds up.\n"),
+        ],
+        "{name: t, run: 'true'}",
+    );
+
+    assert_eq!(s.ok("verify --prove").each("proof_gap"), "only-tests");
+}

@@ -162,7 +162,7 @@ fn fresh_moves_a_foreign_object_aside_and_leaves_other_files() {
 
 #[test]
 fn a_file_that_no_record_explains_keeps_results_out_of_the_evidence() {
-    for file in ["new.h", "ignored.h", "prebuilt.o"] {
+    for file in ["new.h", "ignored.h", "prebuilt.o", ".cache/x"] {
         let s = with_test(&[(".gitignore", "ignored.h\n")], "{name: t, run: 'true'}");
         s.ok("apply");
         s.edit(file, "x\n");
@@ -199,4 +199,17 @@ fn a_test_that_rewrites_a_source_is_not_recorded() {
     let s = with_test(&[("a", "a\n")], "{name: t, run: echo b > a}");
 
     s.exits(1, "verify --record").says("nothing is recorded");
+}
+
+#[test]
+fn fresh_keeps_a_file_that_was_saved_during_a_build() {
+    let s = with_test(&[("a", "a\n")], "{name: t, run: 'true'}");
+    s.ok("verify --build 'echo mine > saved.c; touch generated.c'");
+
+    for _ in 0..2 {
+        s.ok("verify --fresh --build 'touch generated.c'");
+    }
+
+    assert_eq!(s.files(".fixstack/rescued"), ["1/saved.c"]);
+    assert_eq!(s.read(".fixstack/rescued/1/saved.c"), "mine\n");
 }

@@ -84,11 +84,9 @@ impl<'a> Experiment<'a> {
                 with: &self.subject.baseline[job.index],
                 without: &without,
             };
-            let has_failed = without.result == Verdict::Failed || without.unviable.is_some();
-            let diagnosis = has_failed.then(|| runs.diagnose(&self.taken_out));
             trials.push(Trial {
                 job,
-                diagnosis: diagnosis.transpose()?,
+                diagnosis: runs.diagnose(&self.taken_out)?,
                 without,
                 restored: None,
             });

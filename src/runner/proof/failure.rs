@@ -1,19 +1,29 @@
 //! Decides whether a test that did not pass without the fix failed on the defect.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::report::FailureReport;
 use super::taken_out::TakenOut;
 use crate::diagnostic::Result;
 use crate::model::test::{Test, regex};
-use crate::model::verdict::ProofGap;
+use crate::model::verdict::{ProofGap, Verdict};
 use crate::runner::signs::{self, Sign};
+use crate::runner::tally;
 use crate::runner::test::TestReport;
-use crate::text::lines;
+use crate::text::{fixed_regex, lines};
 use crate::tree::TreePath;
 
 /// An excerpt has this many lines, of which the first few come before the telling one.
 const EXCERPT_LINES: usize = 6;
 const LEADING_LINES: usize = 2;
 const EXCERPT_COLUMNS: usize = 300;
+
+/// The lines that would fill an excerpt and tell nothing: make's unwinding, and stack frames.
+static CHATTER: LazyLock<Regex> = LazyLock::new(|| {
+    fixed_regex(r"^g?make(?:\[\d+\])?: (?:\*\*\* \[|Leaving|Entering)|^\s+at .*:\d+\)?$")
+});
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Cause {
@@ -38,7 +48,20 @@ pub struct Runs<'a> {
 }
 
 impl Runs<'_> {
-    pub fn diagnose(&self, taken_out: &TakenOut) -> Result<Diagnosis> {
+    /// Why the test failed without the fix, or did not run as it does with it. Returns none if it
+    /// did neither.
+    pub fn diagnose(&self, taken_out: &TakenOut) -> Result<Option<Diagnosis>> {
+        if self.without.result == Verdict::Failed || self.without.unviable.is_some() {
+            return self.diagnose_failure(taken_out).map(Some);
+        }
+
+        // The test that would have failed may be the one that is missing, or that skips itself.
+        let is_partial = self.without.result == Verdict::Passed
+            && tally::passed(&self.without.printed) < tally::passed(&self.with.printed);
+        Ok(is_partial.then(|| Diagnosis::new(Cause::Other(ProofGap::NoSuchTest), None)))
+    }
+
+    fn diagnose_failure(&self, taken_out: &TakenOut) -> Result<Diagnosis> {
         let signs = self.new_signs();
         if let Some(gap) = self.without.unviable {
             let line = signs.first().map(|sign| sign.line);
@@ -103,6 +126,15 @@ impl Runs<'_> {
             return Ok(Diagnosis::new(cause, Some(line)));
         }
 
+        for (line, text) in self.without.printed.lines().enumerate() {
+            if let Some(name) = signs::unknown_name(text)
+                && taken_out.introduces(name)?
+            {
+                let cause = Cause::Other(ProofGap::ImportError);
+                return Ok(Diagnosis::new(cause, Some(line)));
+            }
+        }
+
         let check = signs::failed_check(&self.without.printed);
         // A `cc` test is a program of the project's, and we have started it ourselves.
         if self.test.cc.is_some() {
@@ -148,6 +180,7 @@ impl Diagnosis {
         let numbered = without.printed.lines().enumerate();
         let with_words: Vec<_> = numbered
             .filter(|(_, line)| line.contains(char::is_alphanumeric))
+            .filter(|(index, line)| self.line == Some(*index) || !CHATTER.is_match(line))
             .collect();
         let start = match self.line {
             Some(telling) => with_words
@@ -165,7 +198,10 @@ impl Diagnosis {
         let excerpt = with_words[start..].iter().take(EXCERPT_LINES);
         FailureReport {
             test: without.name.clone(),
-            reason: without.reason.clone().unwrap_or_default(),
+            reason: without
+                .reason
+                .clone()
+                .unwrap_or_else(|| without.result.to_string()),
             lines: excerpt.map(|(_, line)| shorten(line)).collect(),
             log: without.log.clone(),
         }

@@ -10,7 +10,7 @@ use regex::Regex;
 use crate::diagnostic::Result;
 use crate::model::test::Test;
 use crate::text::{diff, encoding, fixed_regex, lines};
-use crate::tree::{Change, Delta, content};
+use crate::tree::{Change, Delta, TreePath, content};
 
 /// Where a file's tests begin. By custom they reach to its end.
 static START_OF_TESTS: LazyLock<Regex> = LazyLock::new(|| {
@@ -40,6 +40,17 @@ static TEST_LINE: LazyLock<Regex> = LazyLock::new(|| {
 static CHECK: LazyLock<Regex> =
     LazyLock::new(|| fixed_regex(r"(?i)assert|expect|check|test|fail|exit 1"));
 
+static TEST_NAME: LazyLock<Regex> = LazyLock::new(|| {
+    fixed_regex(
+        r"(?ix) (?:^|[/_.-]|run|self|unit)
+        (?:test | (?:checks?|cases|expected|fixtures?|golden)(?:$|[/_.-]))",
+    )
+});
+
+static BUILD_FILE: LazyLock<Regex> = LazyLock::new(|| {
+    fixed_regex(r"^(?:CMakeLists\.txt|meson\.build|BUILD|(?:GNUm|[Mm])akefile)|\.(?:cmake|mk)$")
+});
+
 /// Whether the change adds or alters tests, or wires in those of the `kept` files.
 pub fn are_changed_by(change: &Change, test: &Test, kept: &Delta) -> Result<bool> {
     let before = content(change.before.as_ref())?;
@@ -67,7 +78,7 @@ pub fn are_changed_by(change: &Change, test: &Test, kept: &Delta) -> Result<bool
         if is_example_result
             || TEST_LINE.is_match(&line)
             || (is_named && CHECK.is_match(&line))
-            || names_new_file(&line, kept)
+            || names_new_file(&line, &change.path, kept)
         {
             return Ok(true);
         }
@@ -75,13 +86,21 @@ pub fn are_changed_by(change: &Change, test: &Test, kept: &Delta) -> Result<bool
     Ok(false)
 }
 
-/// Whether the line names one of the files that the delta adds, as a list of tests would.
-fn names_new_file(line: &str, delta: &Delta) -> bool {
+/// Whether a file's name suggests tests or their data, though no glob has taken it for such.
+pub fn is_named_like_a_test(path: &TreePath) -> bool {
+    TEST_NAME.is_match(path)
+}
+
+/// Whether a line of `file` names one of the files that the delta adds, as a list of tests would.
+fn names_new_file(line: &str, file: &TreePath, delta: &Delta) -> bool {
+    let is_build_file = BUILD_FILE.is_match(file.file_name());
     let mut added = delta.iter().filter(|change| change.before.is_none());
     added.any(|change| {
         let name = change.path.file_name();
         let stem = name.split('.').next().unwrap_or(name);
-        // Any other stem may be the name of the very function that is fixed.
-        line.contains(name) || (stem.to_lowercase().contains("test") && line.contains(stem))
+        // In code, any other stem may be the name of the very function that is fixed.
+        let is_telling = is_build_file || stem.to_lowercase().contains("test");
+        let mut words = line.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c));
+        line.contains(name) || (is_telling && !stem.is_empty() && words.any(|word| word == stem))
     })
 }

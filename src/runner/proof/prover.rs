@@ -95,6 +95,7 @@ impl Prover<'_> {
             tests[trial.job.index].without = Some(trial.result_without());
         }
         proof.kept = kept;
+        proof.taken_out = experiment.taken_out.files().cloned().collect();
         proof.taken_out_with = experiment.taken_out.dependents.clone();
         Ok(ProofResults { proof, tests })
     }

@@ -24,6 +24,9 @@ pub struct ProofReport {
     /// The fix's test files, which stayed as they are with the fix.
     #[serde(default)]
     pub kept: Vec<TreePath>,
+    /// The fix's other files, whose changes were taken out.
+    #[serde(default)]
+    pub taken_out: Vec<TreePath>,
 }
 
 /// How a test ended without the fix.
@@ -56,6 +59,7 @@ impl Default for ProofReport {
             proof_failure: None,
             taken_out_with: BTreeSet::new(),
             kept: Vec::new(),
+            taken_out: Vec::new(),
         }
     }
 }

@@ -9,7 +9,7 @@ use crate::model::test::Test;
 use crate::stack::Stack;
 use crate::stack::merge::Merger;
 use crate::stack::step::Step;
-use crate::tree::{Delta, PathFilter, Tree, TreePath};
+use crate::tree::{Delta, PathFilter, Tree, TreePath, content};
 
 /// A fix's change, parted into its tests and the rest.
 pub struct PartedFix {
@@ -87,6 +87,38 @@ impl TakenOut {
                 .map(|step| step.fix.id)
                 .collect(),
         )
+    }
+
+    /// The files of the fix that went out.
+    pub fn files(&self) -> impl Iterator<Item = &TreePath> {
+        self.parted.code.paths()
+    }
+
+    /// Whether tests stayed, and nothing went out but prose.
+    pub fn is_only_documentation(&self) -> bool {
+        let is_prose = |path: &TreePath| {
+            let name = path.file_name().to_lowercase();
+            let starts = ["news", "changelog", "changes", "readme", "authors"];
+            let is_plain = matches!(path.extension(), "" | "txt");
+            matches!(path.extension(), "md" | "rst" | "adoc")
+                || (is_plain && starts.iter().any(|start| name.starts_with(start)))
+        };
+        !self.parted.tests.is_empty() && self.files().all(is_prose)
+    }
+
+    /// Whether the fix brings this word into a file that did not have it.
+    pub fn introduces(&self, word: &str) -> Result<bool> {
+        let has_word = |text: &[u8]| {
+            let mut words = text.split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_');
+            words.any(|other| other == word.as_bytes())
+        };
+        for change in &self.parted.code {
+            let before = content(change.before.as_ref())?;
+            if has_word(&content(change.after.as_ref())?) && !has_word(&before) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// The files that only the fix provides.

@@ -1,6 +1,7 @@
 //! From the trials of a fix's tests to the word that is said of the fix.
 
 use super::failure::{Cause, Diagnosis};
+use super::inline_tests::is_named_like_a_test;
 use super::report::{FailureReport, ProofReport};
 use super::taken_out::TakenOut;
 use crate::diagnostic::{Result, listing};
@@ -79,7 +80,7 @@ pub fn judge(trials: &[Trial<'_>], skipped: &[&str], taken_out: &TakenOut) -> Re
 
     if let Some(trial) = trials.iter().find(|trial| trial.notices()) {
         let name = &trial.without.name;
-        let reason = format!("{name} fails without the fix, but also once it is back");
+        let reason = format!("`{name}` fails without the fix, but also once it is back");
         return Ok(ProofReport {
             proof_failure: trial.failure(),
             ..ProofReport::new(Proof::NotRun, reason)
@@ -94,7 +95,7 @@ pub fn judge(trials: &[Trial<'_>], skipped: &[&str], taken_out: &TakenOut) -> Re
     if let Some(trial) = trials.iter().find(|trial| !trial.passes_without()) {
         let name = &trial.without.name;
         let reason =
-            format!("without the fix {name} timed out or did not run, which proves nothing");
+            format!("without the fix `{name}` timed out or did not run, which proves nothing");
         return Ok(ProofReport::new(Proof::NotRun, reason));
     }
     if !skipped.is_empty() {
@@ -102,6 +103,14 @@ pub fn judge(trials: &[Trial<'_>], skipped: &[&str], taken_out: &TakenOut) -> Re
         let reason =
             format!("the tests that ran pass without the fix, and {skipped} could not run");
         return Ok(ProofReport::new(Proof::NotRun, reason));
+    }
+
+    if taken_out.is_only_documentation() {
+        let reason = "it changes only test files and documentation, so there is nothing to prove";
+        return Ok(ProofReport {
+            proof_gap: Some(ProofGap::OnlyTests),
+            ..ProofReport::new(Proof::NotRun, reason)
+        });
     }
 
     let reason = "its tests pass without it: \
@@ -130,7 +139,10 @@ fn unviable(trial: &Trial<'_>, taken_out: &TakenOut) -> Result<Option<ProofRepor
             Some(ProofGap::NoSuchTest | ProofGap::Inseparable)
         );
     if may_be_gone && !trial.job.test.reads_tree_only() {
-        let mixed = taken_out.files_with_inline_tests(trial.job.test)?;
+        let mut mixed = taken_out.files_with_inline_tests(trial.job.test)?;
+        if mixed.is_empty() {
+            mixed.extend(taken_out.files().filter(|path| is_named_like_a_test(path)));
+        }
         if !mixed.is_empty() {
             let reason = format!(
                 "tests and code cannot be parted: the fix changes tests in {}, which went out with \
@@ -158,11 +170,11 @@ fn unviable(trial: &Trial<'_>, taken_out: &TakenOut) -> Result<Option<ProofRepor
             format!("may just miss {files}")
         }
         ProofGap::BuildError => "cannot be built".to_owned(),
-        ProofGap::ImportError => "cannot import or load something".to_owned(),
-        ProofGap::MissingFile => "misses a file".to_owned(),
+        ProofGap::ImportError => "misses a module, a name or a library".to_owned(),
+        ProofGap::MissingFile => "misses a file or a command".to_owned(),
         ProofGap::OtherFailure => "fails, but not with its `fails-with`".to_owned(),
-        _ => "finds no test to run".to_owned(),
+        _ => "misses or skips a test".to_owned(),
     };
-    let reason = format!("without the fix {name} {happening}, which proves nothing");
+    let reason = format!("without the fix `{name}` {happening}, which proves nothing");
     Ok(report(gap, reason))
 }

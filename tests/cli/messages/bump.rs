@@ -191,11 +191,11 @@ fn a_verified_bump() {
     fix 1 (f)
         passed     host    runs
         proof: proven at host level
-            without the fix, runs: the command exited with 1
+            without the fix, `runs`: the command exited with 1
     fix 2 (f)
         passed     source  reads
         proof: proven at source level
-            without the fix, reads: 0 matches in 2 files, expected at least 1
+            without the fix, `reads`: 0 matches in 2 files, expected at least 1
     tests: 2 passed
     proofs: 2 proven
     merged and verified: 2 clean

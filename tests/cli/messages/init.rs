@@ -91,7 +91,7 @@ fn the_demo_explains_each_step() {
         passed     source  no-heap-pair
         passed     host    nothing-left-allocated
         proof: proven at host level
-            without the fix, nothing-left-allocated: the program exited with 1
+            without the fix, `nothing-left-allocated`: the program exited with 1
             | arrays leaked by one gemm: 1
             its output is in .fixstack/logs/without-1-test-0001-2-nothing-left-allocated.log
     fix 2 (scale-grid-stride)
@@ -99,14 +99,14 @@ fn the_demo_explains_each_step() {
         not-run    device  scales-on-a-device: needs gpu, which the host file does not list under `capabilities`
         proof: proven at host level
             test files left in place: tests/scale_large.cpp
-            without the fix, scales-past-the-grid: the command exited with 1
+            without the fix, `scales-past-the-grid`: the command exited with 1
             | element 2048 of 4101 is 1, expected 3
             its output is in .fixstack/logs/without-2-test-0002-1-scales-past-the-grid.log
     fix 3 (env-int-range)
         passed     source  old-parser-gone
         passed     host    settings-stay-in-range
         proof: proven at host level
-            without the fix, settings-stay-in-range: case would wrap to zero printed "0" on stdout, expected "16" (2 cases failed)
+            without the fix, `settings-stay-in-range`: case would wrap to zero printed "0" on stdout, expected "16" (2 cases failed)
             | 0
             | -2147483648
             its output is in .fixstack/logs/without-3-test-0003-2-settings-stay-in-range.log

@@ -148,11 +148,11 @@ fn proofs() {
     fix 1 (f)
         passed     host    runs
         proof: proven at host level
-            without the fix, runs: the command exited with 1
+            without the fix, `runs`: the command exited with 1
     fix 2 (f)
         passed     source  reads
         proof: proven at source level
-            without the fix, reads: 0 matches in 2 files, expected at least 1
+            without the fix, `reads`: 0 matches in 2 files, expected at least 1
     tests: 2 passed
     proofs: 2 proven
     updated LOCAL_FIXES.md, fixstack.evidence.json
@@ -180,7 +180,7 @@ fn a_test_that_passes_without_its_fix() {
     fix 2 (f)
         passed     source  reads
         proof: proven at source level
-            without the fix, reads: 0 matches in 2 files, expected at least 1
+            without the fix, `reads`: 0 matches in 2 files, expected at least 1
     tests: 2 passed
     proofs: 1 passes-without, 1 proven
     updated LOCAL_FIXES.md, fixstack.lock
@@ -190,6 +190,7 @@ fn a_test_that_passes_without_its_fix() {
     proving fix 2 (2 of 2): with it back
     error: fix 1 (f) is not proven (passes-without): its tests pass without it: they are vacuous, or upstream has fixed the defect another way
       --> fixes/0001-f.yaml:5:1
+      these went out as code; if one holds a test or its data, set `test-paths`: a
       help: write a test that fails without the fix; if the defect is gone, run `fixstack retire 1`
     [exit 1]
     ");
@@ -217,13 +218,13 @@ fn a_proof_with_the_fix_s_own_test_and_one_that_cannot_start() {
         passed     host    own
         proof: proven at host level
             test files left in place: tests/a.sh
-            without the fix, own: the command exited with 1
+            without the fix, `own`: the command exited with 1
             | line 5: expected one
             its output is in .fixstack/logs/without-1-test-0001-1-own.log
     fix 2 (f)
         passed     host    reads
-        proof: unviable: without the fix reads misses a file, which proves nothing
-            without the fix, reads: the command exited with 1
+        proof: unviable: without the fix `reads` misses a file or a command, which proves nothing
+            without the fix, `reads`: the command exited with 1
             | no data
             its output is in .fixstack/logs/without-2-test-0002-1-reads.log
             help: list the test's own files under `test-paths`; if this failure is the defect, have the test print it, and match that with `fails-with`
