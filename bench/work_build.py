@@ -77,6 +77,13 @@ def build(bench: Bench) -> Section:
             lambda output: all(fix["proof"] == "proven" for fix in json.loads(output)["fixes"]),
             built_without_scratch,
         ),
+        Contender(
+            "in place",
+            project,
+            [*verify, "--prove", "--in-place"],
+            lambda output: all(fix["proof"] == "proven" for fix in json.loads(output)["fixes"]),
+            built_without_scratch,
+        ),
     ]
     few_runs = Bench(bench.folder, bench.binary, min(bench.runs, 3), False)
     cost = {name: own.seconds for name, own in race(few_runs, "builds and proofs", contenders).items()}
@@ -92,6 +99,13 @@ def build(bench: Bench) -> Section:
             f"Prove {FIXES} fixes, with no scratch build yet",
             seconds,
             cost["prove"],
+            (f"{FIXES} clean verifies", FIXES * cost["clean"]),
+            None,
+        ),
+        Row.of(
+            f"Prove {FIXES} fixes in place",
+            seconds,
+            cost["in place"],
             (f"{FIXES} clean verifies", FIXES * cost["clean"]),
             None,
         ),

@@ -15,6 +15,7 @@ use crate::model::host::Host;
 use crate::output::Output;
 use crate::output::run_summary::{ResultOptions, RunSummary, Shard};
 use crate::project::Project;
+use crate::runner::Trust;
 use crate::stack::Stack;
 use crate::worktree::View;
 
@@ -65,7 +66,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
         evaluation: &evaluation,
         selected: &selected,
         proves: args.prove,
-        is_fresh: args.fresh,
+        trust: trust(args),
         building: &args.building,
     };
     let build_in = if args.in_place {
@@ -100,6 +101,16 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
         };
     }
     Ok(run.conclude(context, &project, &args.results, output)?)
+}
+
+fn trust(args: &Args) -> Trust {
+    if args.fresh {
+        Trust::Nothing
+    } else if args.results.record {
+        Trust::ForEvidence
+    } else {
+        Trust::Incremental
+    }
 }
 
 fn check_only(context: &Context, project: &Project, only: &[FixId]) -> Result<()> {

@@ -20,7 +20,7 @@ use crate::project::Project;
 use crate::runner::build::BuildReport;
 use crate::runner::proof::{InPlace, ProofReport, Prover, Subject};
 use crate::runner::test::TestReport;
-use crate::runner::{self, BuildFolder, Building, Results, Reuse, Scratch, Setup, TestJob};
+use crate::runner::{self, BuildFolder, Building, Results, Reuse, Scratch, Setup, TestJob, Trust};
 use crate::stack::step::Step;
 use crate::tree::TreePath;
 
@@ -31,8 +31,7 @@ pub struct Plan<'a> {
     /// The fixes whose tests run.
     pub selected: &'a BTreeSet<FixId>,
     pub proves: bool,
-    /// Whether nothing that an earlier run built or found may be used.
-    pub is_fresh: bool,
+    pub trust: Trust,
     pub building: &'a BuildOptions,
 }
 
@@ -67,14 +66,16 @@ pub fn run(workspace: &Workspace, plan: &Plan<'_>, build_in: BuildIn) -> Result<
     let stack = &plan.evaluation.stack;
     let features = &plan.evaluation.features;
     let changed = stack.fixed_paths();
+    let applied = stack.steps.iter().filter(|step| !step.delta.is_empty());
     let setup = Setup {
-        is_fresh: plan.is_fresh,
+        applied: applied.map(|step| step.fix.id).collect(),
+        trust: plan.trust,
         ..setup(workspace, plan.project, features, changed, plan.building)?
     };
     let work = workspace.work();
     let folder = BuildFolder::new(&setup, work.clone());
     let scratch = Scratch::new(&setup, &work);
-    if plan.is_fresh {
+    if plan.trust == Trust::Nothing {
         scratch.clean()?;
     }
 
@@ -187,7 +188,8 @@ pub fn setup<'a>(
         steps: build_steps(project, host, features, options),
         features,
         changed,
-        is_fresh: false,
+        applied: BTreeSet::new(),
+        trust: Trust::Incremental,
         warnings: &workspace.context.warnings,
         jobs: workspace.context.jobs(),
         progress: workspace.context.progress,

@@ -9,7 +9,7 @@ use bstr::ByteSlice;
 use itertools::Itertools;
 
 use super::log::Log;
-use super::setup::Setup;
+use super::setup::{Setup, Trust};
 use super::test_job::TestJob;
 use crate::diagnostic::Result;
 use crate::project::WORK;
@@ -98,7 +98,7 @@ impl<'a> BuildFolder<'a> {
             .env("FIXSTACK_FEATURES", setup.features.iter().join(","));
         git::confine(&mut command, &self.path);
 
-        if setup.is_fresh {
+        if setup.trust == Trust::Nothing {
             command.envs([("CCACHE_RECACHE", "1"), ("SCCACHE_RECACHE", "1")]);
         }
         if let Some(launcher) = &setup.host.launcher {

@@ -1,11 +1,13 @@
 //! What a build folder was last built for, and when that makes the next build a full one.
 
+use std::collections::BTreeSet;
 use std::env;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
 use super::build_folder::BuildFolder;
+use super::setup::Trust;
 use crate::diagnostic::Result;
 use crate::model::FixId;
 use crate::model::build::BuildStep;
@@ -41,6 +43,8 @@ struct BuildState {
     features: Features,
     /// A digest of the steps and the toolchain, unless there was no step.
     recipe: Option<Digest>,
+    /// Every fix that a build has had since the products were last discarded.
+    fixes: BTreeSet<FixId>,
 }
 
 /// Why a build cannot count on what an earlier one left.
@@ -51,6 +55,8 @@ pub enum FullBuild {
     Fresh,
     Moved,
     OtherFeatures(Features),
+    /// This fix is no longer applied, and the results are to be recorded.
+    FixRemoved(FixId),
     /// A fix's tests gave no proof on an incremental build.
     Confirming(FixId),
     /// A proof in place has left a product that the build does not remake.
@@ -80,6 +86,9 @@ impl FullBuild {
                     features::label(last)
                 )
             }
+            Self::FixRemoved(id) => {
+                format!("evidence must not rest on what fix {id} has left there")
+            }
             Self::Confirming(id) => {
                 format!("the tests of fix {id} gave no proof, and a stale object could be why")
             }
@@ -91,7 +100,7 @@ impl FullBuild {
 impl BuildFolder<'_> {
     /// Why the next build is a full one, if it is.
     pub(super) fn full_build(&self) -> Option<FullBuild> {
-        let Some(last) = checksummed::load::<BuildState>(&self.state_file()).intact() else {
+        let Some(last) = self.last_state() else {
             return Some(FullBuild::First);
         };
 
@@ -99,6 +108,8 @@ impl BuildFolder<'_> {
             Some(FullBuild::Moved)
         } else if last.features != *self.setup.features {
             Some(FullBuild::OtherFeatures(last.features))
+        } else if let Some(id) = self.removed_fix(&last) {
+            Some(FullBuild::FixRemoved(id))
         } else if self.setup.steps.is_empty() || last.recipe == self.recipe() {
             None
         } else if last.recipe.is_none() {
@@ -106,6 +117,35 @@ impl BuildFolder<'_> {
         } else {
             Some(FullBuild::OtherRecipe)
         }
+    }
+
+    /// A fix whose products could get into the evidence. No build tool removes what it no longer
+    /// knows of, while a `cc` step makes its archive anew.
+    fn removed_fix(&self, last: &BuildState) -> Option<FixId> {
+        let setup = self.setup;
+        let leaves_products = |step: &BuildStep| step.run.is_some() || step.cmake.is_some();
+        if setup.trust != Trust::ForEvidence || !setup.steps.iter().any(leaves_products) {
+            return None;
+        }
+        last.fixes.difference(&setup.applied).next().copied()
+    }
+
+    /// Readies the user's work tree for its next build.
+    pub(super) fn prepare(&self, worktree: &mut Worktree) -> Result<()> {
+        if self.setup.trust == Trust::Nothing {
+            return self.start_over(worktree, &FullBuild::Fresh);
+        }
+        if let Some(cause) = self.full_build() {
+            return self.start_over(worktree, &cause);
+        }
+
+        if let Some(mut state) = self.last_state()
+            && !state.fixes.is_superset(&self.setup.applied)
+        {
+            state.fixes.extend(&self.setup.applied);
+            checksummed::save(&self.state_file(), &state)?;
+        }
+        Ok(())
     }
 
     /// Readies a work tree for a full build, by clearing away what that must not use.
@@ -126,10 +166,12 @@ impl BuildFolder<'_> {
             setup.progress.notice(&notice);
         }
 
+        let earlier_fixes = self.last_state().map(|last| last.fixes).unwrap_or_default();
         let state = BuildState {
             folder: self.products(),
             features: setup.features.clone(),
             recipe: self.recipe(),
+            fixes: &earlier_fixes | &setup.applied,
         };
         checksummed::save(&self.state_file(), &state)
     }
@@ -153,6 +195,10 @@ impl BuildFolder<'_> {
         }
         let launcher = &self.setup.host.launcher;
         Some(hasher.value(&steps).value(launcher).finish())
+    }
+
+    fn last_state(&self) -> Option<BuildState> {
+        checksummed::load(&self.state_file()).intact()
     }
 
     fn state_file(&self) -> PathBuf {

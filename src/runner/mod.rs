@@ -37,6 +37,6 @@ pub use self::blame::{with_likely_commits, with_owners};
 pub use self::build_folder::BuildFolder;
 pub use self::pass_cache::Reuse;
 pub use self::scratch::{Building, Scratch};
-pub use self::setup::Setup;
+pub use self::setup::{Setup, Trust};
 pub use self::test::Results;
 pub use self::test_job::TestJob;

@@ -4,12 +4,22 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::compiler::Compilers;
+use crate::model::FixId;
 use crate::model::build::BuildStep;
 use crate::model::features::Features;
 use crate::model::host::Host;
 use crate::sys::progress::Progress;
 use crate::sys::warnings::Warnings;
 use crate::tree::TreePath;
+
+/// How far a run counts on what earlier ones built.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Trust {
+    Incremental,
+    /// The results are to be recorded, so they must not rest on what a removed fix has made.
+    ForEvidence,
+    Nothing,
+}
 
 /// The settings that are the same in whichever folder a tree is built.
 pub struct Setup<'a> {
@@ -20,8 +30,9 @@ pub struct Setup<'a> {
     pub features: &'a Features,
     /// The paths that `files: changed` chooses from.
     pub changed: BTreeSet<TreePath>,
-    /// Whether nothing that an earlier run built may be used.
-    pub is_fresh: bool,
+    /// The fixes that the tree has.
+    pub applied: BTreeSet<FixId>,
+    pub trust: Trust,
     /// The most commands that run at a time.
     pub jobs: usize,
     pub progress: &'a dyn Progress,

@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 
 use super::build::BuildReport;
 use super::build_folder::BuildFolder;
-use super::build_state::FullBuild;
 use super::ending::Ending;
 use super::log::Log;
 use super::pass_cache::{PassCache, Reuse};
@@ -86,14 +85,7 @@ impl BuildFolder<'_> {
         jobs: &[TestJob<'_>],
         reuse: Reuse<'_>,
     ) -> Result<Results> {
-        let full_build = if self.setup.is_fresh {
-            Some(FullBuild::Fresh)
-        } else {
-            self.full_build()
-        };
-        if let Some(cause) = full_build {
-            self.start_over(worktree, &cause)?;
-        }
+        self.prepare(worktree)?;
 
         let results = worktree.noting_products(|| {
             let build = self.build(tree)?;

@@ -213,3 +213,28 @@ fn fresh_keeps_a_file_that_was_saved_during_a_build() {
     assert_eq!(s.files(".fixstack/rescued"), ["1/saved.c"]);
     assert_eq!(s.read(".fixstack/rescued/1/saved.c"), "mine\n");
 }
+
+#[test]
+fn no_evidence_rests_on_what_a_retired_fix_has_built() {
+    let s = with_test(
+        &[("build.sh", "true\n")],
+        "{name: t, run: test -f $FIXSTACK_BUILD/made}",
+    );
+    s.append("fixstack.yaml", "build: [{run: sh build.sh}]\n");
+    s.diff_fix(
+        2,
+        "build.sh",
+        "true\n",
+        "touch $FIXSTACK_BUILD/made\n",
+        UNTESTED,
+    );
+    s.ok("verify --record");
+    s.ok("retire 2 --reason gone");
+    s.ok("verify");
+
+    let run = s.exits(1, "verify --record");
+
+    run.says("evidence must not rest on what fix 2 has left there");
+    assert_eq!(run.results(), "failed");
+    assert_lacks(&s.exits(1, "verify --record").stderr, "full build");
+}

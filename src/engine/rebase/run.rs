@@ -18,8 +18,8 @@ use crate::engine::verification::{self, BuildIn, Plan, Verification};
 use crate::evaluate::{Evaluation, Failure, Result, lock};
 use crate::model::features::Features;
 use crate::project::Project;
-use crate::runner;
 use crate::runner::errors::BuildError;
+use crate::runner::{self, Trust};
 use crate::stack::Stack;
 use crate::worktree::{Editing, OnEdit, View};
 
@@ -171,7 +171,7 @@ impl Run {
             evaluation,
             selected: &steps.iter().map(|step| step.fix.id).collect(),
             proves: true,
-            is_fresh: false,
+            trust: Trust::Incremental,
             building,
         };
         let mut verification = verification::run(workspace, &plan, build_in)?;
