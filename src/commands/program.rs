@@ -19,6 +19,7 @@ use crate::evaluate::{Context, Result};
 use crate::output::{Answer, Output, Terminal};
 use crate::project::find_root;
 use crate::sys::fs;
+use crate::sys::progress::{Progress, Silent};
 
 static TERMINAL: LazyLock<Terminal> = LazyLock::new(Terminal::new);
 
@@ -46,10 +47,13 @@ pub fn main() -> ExitCode {
 }
 
 fn context(cli: &Cli) -> Context {
-    let mut context = Context::new(
-        cli.directory.as_deref().unwrap_or(Path::new(".")),
-        &*TERMINAL,
-    );
+    // After `--json 2>&1`, a line of progress would spoil the JSON.
+    let progress: &dyn Progress = if cli.json && TERMINAL.shares_standard_output() {
+        &Silent
+    } else {
+        &*TERMINAL
+    };
+    let mut context = Context::new(cli.directory.as_deref().unwrap_or(Path::new(".")), progress);
     context.is_offline = cli.offline;
     context.is_locked = cli.locked;
     context.jobs = cli.jobs;

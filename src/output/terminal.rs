@@ -5,6 +5,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
+use rustix::fs::fstat;
 
 use crate::sys::progress::Progress;
 use crate::text::{encoding, lines};
@@ -26,6 +27,14 @@ impl Terminal {
             spinner: OnceLock::new(),
             tasks: Mutex::default(),
         }
+    }
+
+    /// Whether lines of progress would end up in the same pipe or file as the result.
+    pub fn shares_standard_output(&self) -> bool {
+        let (Ok(output), Ok(errors)) = (fstat(std::io::stdout()), fstat(std::io::stderr())) else {
+            return false;
+        };
+        !self.is_live && output.st_dev == errors.st_dev && output.st_ino == errors.st_ino
     }
 
     /// Changes the list of running tasks, and shows it.

@@ -259,3 +259,13 @@ fn a_tarball_s_empty_folders_are_there_until_a_file_takes_their_name() {
     s.ok("bump ../2.tar");
     assert_eq!(s.tree("obj"), "file\n");
 }
+
+#[test]
+fn progress_stays_out_of_json_that_shares_its_stream() {
+    let s = with_build(&[("a", "a\n")], "{run: 'true'}");
+
+    let printed = s.sh("fixstack --json verify 2>&1");
+
+    assert!(printed.starts_with('{'), "{printed}");
+    s.ok("verify").says("building: run");
+}

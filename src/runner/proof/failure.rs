@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::inline_tests::names_file;
 use super::report::FailureReport;
 use super::taken_out::TakenOut;
 use crate::diagnostic::Result;
@@ -156,13 +157,8 @@ impl Runs<'_> {
 
     /// The place of the first line of the output that names one of the files.
     fn first_mention(&self, files: &[&TreePath]) -> Option<usize> {
-        let ends_name = |c: char| !c.is_alphanumeric() && !"._-+".contains(c);
-        let is_file = |word: &str| {
-            let word = word.trim_end_matches('.');
-            files.iter().any(|file| file.file_name() == word)
-        };
         let mut printed = self.without.printed.lines();
-        printed.position(|line| line.split(ends_name).any(is_file))
+        printed.position(|line| files.iter().any(|file| names_file(line, file)))
     }
 }
 

@@ -70,8 +70,8 @@ pub fn are_changed_by(change: &Change, test: &Test, kept: &Delta) -> Result<bool
         }
     }
 
-    let mut words = test.run.iter().chain(test.args.iter());
-    let is_named = words.any(|word| word.contains(change.path.file_name()));
+    let mut command = test.run.iter().chain(test.args.iter());
+    let is_named = command.any(|text| names_file(text, &change.path));
     for index in regions.into_iter().flat_map(|region| region.new) {
         let line = encoding::lossy(new_lines[index]);
         let is_example_result = index > 0 && new_lines[index - 1].trim_ascii().starts_with(b">>>");
@@ -84,6 +84,12 @@ pub fn are_changed_by(change: &Change, test: &Test, kept: &Delta) -> Result<bool
         }
     }
     Ok(false)
+}
+
+/// Whether the file's name stands in the text as a whole word.
+pub fn names_file(text: &str, file: &TreePath) -> bool {
+    let mut words = text.split(|c: char| !c.is_alphanumeric() && !"._-+".contains(c));
+    words.any(|word| word.trim_end_matches('.') == file.file_name())
 }
 
 /// Whether a file's name suggests tests or their data, though no glob has taken it for such.
@@ -101,6 +107,7 @@ fn names_new_file(line: &str, file: &TreePath, delta: &Delta) -> bool {
         // In code, any other stem may be the name of the very function that is fixed.
         let is_telling = is_build_file || stem.to_lowercase().contains("test");
         let mut words = line.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c));
-        line.contains(name) || (is_telling && !stem.is_empty() && words.any(|word| word == stem))
+        names_file(line, &change.path)
+            || (is_telling && !stem.is_empty() && words.any(|word| word == stem))
     })
 }
