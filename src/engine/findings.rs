@@ -133,8 +133,8 @@ pub fn remedy(gap: ProofGap) -> &'static str {
              see that it does not skip itself without the fix"
         }
         ProofGap::BuildError => {
-            "the build and the test must compile without the fix; if a `run` test prints this error \
-             as part of the defect, have `fails-with` match the error's own line"
+            "the build and the test must compile without the fix; if a `run` test prints this \
+             error as part of the defect, have `fails-with` match the error's own line"
         }
         ProofGap::ImportError | ProofGap::MissingFile => {
             "list the test's own files under `test-paths`; if this failure is the defect, have the \

@@ -15,8 +15,8 @@ use crate::sys::{checksummed, fs};
 use crate::tree::{ArchiveLayout, Entry, Tree, TreePath};
 
 impl Worktree {
-    /// Completes a sync that has `written` these files, if the tree comes from an archive. An archive that
-    /// is new to the folder has its own order, which concerns the unchanged files too.
+    /// Completes a sync that has `written` these files, if the tree comes from an archive. An
+    /// archive that is new to the folder has its own order, which concerns the unchanged files too.
     pub(super) fn follow_archive(&mut self, tree: &Tree, written: &[Update<'_>]) -> Result<()> {
         let Some(order) = tree
             .iter()

@@ -66,8 +66,8 @@ impl Worktree {
         Ok(paths)
     }
 
-    /// Takes out of the tree all that a build has left there. Returns a warning if some of it is not
-    /// known to come from a build of ours.
+    /// Takes out of the tree all that a build has left there. Returns a warning if some of it is
+    /// not known to come from a build of ours.
     pub fn clear_products(&mut self) -> Result<Option<Diagnostic>> {
         let untracked = self.untracked()?;
         let unexplained = self.unexplained()?;
