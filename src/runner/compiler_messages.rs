@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::text::fixed_regex;
+use crate::text::{fixed_regex, matched_group};
 
 /// The forms of a line that starts with a place. Without a `kind` it is context for the next error.
 static LOCATED: LazyLock<[Regex; 5]> = LazyLock::new(|| {
@@ -91,8 +91,5 @@ pub fn located<'a>(line: &'a str, previous: &'a str) -> Option<Located<'a>> {
 }
 
 pub fn undefined_symbol(line: &str) -> Option<&str> {
-    let groups = UNDEFINED.captures(line)?;
-    // Each linker's wording has a group of its own, and only one of them has matched.
-    let symbol = groups.iter().skip(1).flatten().next()?;
-    Some(symbol.as_str())
+    matched_group(&UNDEFINED.captures(line)?)
 }

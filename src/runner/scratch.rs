@@ -2,12 +2,10 @@
 
 use std::path::Path;
 
-use super::build::BuildReport;
 use super::build_folder::BuildFolder;
 use super::build_state::FullBuild;
-use super::pass_cache::Reuse;
 use super::setup::Setup;
-use super::test::{Results, uses_build};
+use super::test::{Building, Results};
 use super::test_job::TestJob;
 use crate::diagnostic::Result;
 use crate::sys::fs;
@@ -18,19 +16,6 @@ pub struct Scratch<'a> {
     folder: BuildFolder<'a>,
     /// The project's work folder.
     work: &'a Path,
-}
-
-/// When the build steps run.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Building {
-    Always,
-    IfTestsNeedIt,
-}
-
-impl Building {
-    pub(super) fn is_due(self, jobs: &[TestJob<'_>]) -> bool {
-        self == Self::Always || jobs.iter().any(|job| uses_build(job.test))
-    }
 }
 
 impl<'a> Scratch<'a> {
@@ -65,13 +50,7 @@ impl<'a> Scratch<'a> {
             worktree.sync(tree, &tree.digest(), &View::default(), OnEdit::Discard)?;
         }
 
-        let build = if builds {
-            folder.build(tree)?
-        } else {
-            BuildReport::default()
-        };
-        let tests = folder.test(tree, &build, jobs, Reuse::Never)?;
-        Ok(Results { build, tests })
+        folder.try_tree(tree, jobs, building)
     }
 
     /// Whether the next build here starts from nothing.

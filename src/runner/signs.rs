@@ -7,7 +7,7 @@ use regex::Regex;
 use super::compiler_messages::{self, Severity};
 use super::tally;
 use crate::model::verdict::ProofGap;
-use crate::text::fixed_regex;
+use crate::text::{fixed_regex, matched_group};
 
 /// A failure to compile, link or parse, apart from the messages that name a place.
 static BUILD_ERROR: LazyLock<Regex> = LazyLock::new(|| {
@@ -129,6 +129,5 @@ pub fn failed_check(output: &str) -> Option<usize> {
 
 /// The name that a line reports as unknown. That may well be the defect.
 pub fn unknown_name(line: &str) -> Option<&str> {
-    let groups = UNKNOWN_NAME.captures(line)?;
-    Some(groups.iter().skip(1).flatten().next()?.as_str())
+    matched_group(&UNKNOWN_NAME.captures(line)?)
 }

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::text::fixed_regex;
+use crate::text::{fixed_regex, matched_group};
 
 /// A number of tests that passed. Exactly one group matches.
 static PASSED: LazyLock<Regex> = LazyLock::new(|| {
@@ -60,10 +60,9 @@ static SOME_FAILED: LazyLock<Regex> = LazyLock::new(|| {
 /// The number of tests that passed, if a known framework has reported.
 pub fn passed(output: &str) -> Option<usize> {
     let sum = |numbers: &Regex| {
-        let groups = numbers.captures_iter(output);
-        let found = groups.filter_map(|groups| groups.iter().skip(1).flatten().next());
-        found
-            .filter_map(|number| number.as_str().parse().ok())
+        numbers
+            .captures_iter(output)
+            .filter_map(|groups| matched_group(&groups)?.parse().ok())
             .fold(0, usize::saturating_add)
     };
     let has_skipped = SKIPPED.is_match(output);

@@ -76,6 +76,19 @@ pub struct Results {
     pub tests: Vec<TestReport>,
 }
 
+/// When the build steps run.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Building {
+    Always,
+    IfTestsNeedIt,
+}
+
+impl Building {
+    pub(super) fn is_due(self, jobs: &[TestJob<'_>]) -> bool {
+        self == Self::Always || jobs.iter().any(|job| uses_build(job.test))
+    }
+}
+
 impl BuildFolder<'_> {
     /// Builds, then runs the tests. The work tree is this folder's, and must hold `tree` already.
     pub fn verify(
@@ -100,8 +113,24 @@ impl BuildFolder<'_> {
         Ok(results)
     }
 
+    /// Builds and tests a tree that the folder holds only for a while, so no pass is cached.
+    pub(super) fn try_tree(
+        &self,
+        tree: &Tree,
+        jobs: &[TestJob<'_>],
+        building: Building,
+    ) -> Result<Results> {
+        let build = if building.is_due(jobs) {
+            self.build(tree)?
+        } else {
+            BuildReport::default()
+        };
+        let tests = self.test(tree, &build, jobs, Reuse::Never)?;
+        Ok(Results { build, tests })
+    }
+
     /// Runs the tests after `build`. The reports are in the order of the jobs.
-    pub(super) fn test(
+    fn test(
         &self,
         tree: &Tree,
         build: &BuildReport,

@@ -8,4 +8,4 @@ pub mod merge;
 mod regexes;
 mod slide;
 
-pub use self::regexes::fixed_regex;
+pub use self::regexes::{fixed_regex, matched_group};

@@ -4,12 +4,10 @@ use std::cell::{Cell, RefCell};
 
 use crate::diagnostic::{Diagnostic, Result};
 use crate::model::FixId;
-use crate::runner::build::BuildReport;
 use crate::runner::build_folder::BuildFolder;
 use crate::runner::build_state::FullBuild;
-use crate::runner::pass_cache::Reuse;
-use crate::runner::scratch::{Building, Scratch};
-use crate::runner::test::Results;
+use crate::runner::scratch::Scratch;
+use crate::runner::test::{Building, Results};
 use crate::runner::test_job::TestJob;
 use crate::sys::interrupt::HeldInterrupts;
 use crate::tree::Tree;
@@ -114,19 +112,14 @@ impl Site for InPlace<'_> {
             folder.setup.warnings.extend(warning);
         }
 
-        let is_build_behind = is_whole && self.last_build.get() != LastBuild::OfWholeTree;
-        let builds = is_build_behind || Building::IfTestsNeedIt.is_due(jobs);
-        let results = worktree.noting_products(|| {
-            let build = if builds {
-                folder.build(tree)?
-            } else {
-                BuildReport::default()
-            };
-            let tests = folder.test(tree, &build, jobs, Reuse::Never)?;
-            Ok(Results { build, tests })
-        })?;
+        let building = if is_whole && self.last_build.get() != LastBuild::OfWholeTree {
+            Building::Always
+        } else {
+            Building::IfTestsNeedIt
+        };
+        let results = worktree.noting_products(|| folder.try_tree(tree, jobs, building))?;
 
-        if builds {
+        if building.is_due(jobs) {
             self.last_build.set(if !is_whole {
                 LastBuild::OfOtherTree
             } else if results.build.result.is_failure() {

@@ -132,33 +132,9 @@ fn unviable(trial: &Trial<'_>, taken_out: &TakenOut) -> Result<Option<ProofRepor
         })
     };
 
-    // A test that is no longer there is not found, or else passes.
-    let may_be_gone = trial.passes_without()
-        || matches!(
-            trial.gap(),
-            Some(ProofGap::NoSuchTest | ProofGap::Inseparable)
-        );
-    if may_be_gone && !trial.job.test.reads_tree_only() {
-        let mut mixed = taken_out.files_with_inline_tests(trial.job.test)?;
-        if mixed.is_empty() {
-            mixed.extend(taken_out.files().filter(|path| is_named_like_a_test(path)));
-        }
-        if !mixed.is_empty() {
-            let reason = format!(
-                "tests and code cannot be parted: the fix changes tests in {}, which went out with \
-                 its code",
-                listing(mixed)
-            );
-            return Ok(report(ProofGap::Inseparable, reason));
-        }
-        if !taken_out.tests_of_dependents.is_empty() {
-            let reason = format!(
-                "tests and code cannot be parted: the fixes that went out with it took their tests \
-                 in {}",
-                listing(&taken_out.tests_of_dependents)
-            );
-            return Ok(report(ProofGap::Inseparable, reason));
-        }
+    if let Some(loss) = lost_tests(trial, taken_out)? {
+        let reason = format!("tests and code cannot be parted: {loss}");
+        return Ok(report(ProofGap::Inseparable, reason));
     }
 
     let Some(gap) = trial.gap() else {
@@ -177,4 +153,34 @@ fn unviable(trial: &Trial<'_>, taken_out: &TakenOut) -> Result<Option<ProofRepor
     };
     let reason = format!("without the fix `{name}` {happening}, which proves nothing");
     Ok(report(gap, reason))
+}
+
+/// Says which tests went out with the code, if that could explain how the trial ended.
+fn lost_tests(trial: &Trial<'_>, taken_out: &TakenOut) -> Result<Option<String>> {
+    // A test that is no longer there is not found, or else passes.
+    let is_not_found = matches!(
+        trial.gap(),
+        Some(ProofGap::NoSuchTest | ProofGap::Inseparable)
+    );
+    let may_be_gone = is_not_found || trial.passes_without();
+    if !may_be_gone || trial.job.test.reads_tree_only() {
+        return Ok(None);
+    }
+
+    let mut mixed = taken_out.files_with_inline_tests(trial.job.test)?;
+    if mixed.is_empty() {
+        mixed.extend(taken_out.files().filter(|path| is_named_like_a_test(path)));
+    }
+    if !mixed.is_empty() {
+        let files = listing(mixed);
+        let loss = format!("the fix changes tests in {files}, which went out with its code");
+        return Ok(Some(loss));
+    }
+
+    if taken_out.tests_of_dependents.is_empty() {
+        return Ok(None);
+    }
+    let files = listing(&taken_out.tests_of_dependents);
+    let loss = format!("the fixes that went out with it took their tests in {files}");
+    Ok(Some(loss))
 }
