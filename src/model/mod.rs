@@ -15,6 +15,7 @@ pub mod manifest;
 pub mod notes;
 pub mod patch_header;
 pub mod record;
+pub mod repository;
 pub mod resolution;
 pub mod scalars;
 mod status_phrases;

@@ -11,6 +11,7 @@ mod history;
 mod location;
 mod objects;
 mod pack;
+mod remotes;
 mod repositories;
 mod sources;
 mod unpack;

@@ -7,9 +7,11 @@ use super::cache::{CacheArea, SourceCache};
 use super::fetch::{fetch, is_full_hash};
 use super::location::{Network, is_remote, local_path};
 use super::objects::{Objects, RepositoryOwner};
+use super::remotes::Remotes;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::model::CommitId;
 use crate::model::manifest::check_argument;
+use crate::model::repository::RepositoryName;
 use crate::model::upstream::is_hash;
 use crate::sys::git::Git;
 
@@ -83,6 +85,17 @@ impl Repositories {
             tips.push(tip);
         }
         Ok(tips)
+    }
+
+    /// The location's own name, or the names of the remotes of the repository at a local path.
+    pub fn names(&self, location: &str) -> Vec<RepositoryName> {
+        let Some(path) = local_path(location) else {
+            return RepositoryName::of(location).into_iter().collect();
+        };
+        let Ok(Some(git)) = Git::open(&self.root.join(path)) else {
+            return Vec::new();
+        };
+        Remotes::of(&git).map_or_else(|_| Vec::new(), |remotes| remotes.names())
     }
 
     fn can_fetch(&self, location: &str) -> bool {

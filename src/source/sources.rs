@@ -15,6 +15,7 @@ use crate::diagnostic::Result;
 use crate::model::CommitId;
 use crate::model::commit::Commit;
 use crate::model::lock::{SourceKind, SourcePin};
+use crate::model::repository::RepositoryName;
 use crate::stack::history::FirstParentCommit;
 use crate::sys::git::Git;
 use crate::sys::progress::Progress;
@@ -88,6 +89,13 @@ impl Sources {
     /// Every commit that the repositories at hand know as the tip of `branch`.
     pub fn tips(&self, location: &str, branch: &str) -> Result<Vec<CommitId>> {
         self.repositories.tips(location, branch)
+    }
+
+    /// The names by which a location is known: its own if it is remote, or else those of the
+    /// remotes of the repository at that path.
+    #[allow(dead_code)]
+    pub fn repository_names(&self, location: &str) -> Vec<RepositoryName> {
+        self.repositories.names(location)
     }
 
     /// Makes the commits of one more repository readable.

@@ -50,6 +50,21 @@ pub struct PathInRepository {
     pub prefix: String,
 }
 
+/// One line of git's configuration.
+pub struct Setting {
+    /// The key, with its first and last part in lower case.
+    key: String,
+    pub value: String,
+}
+
+impl Setting {
+    /// The middle of the key, if that is `<section>.<middle>.<variable>`.
+    pub fn subsection(&self, section: &str, variable: &str) -> Option<&str> {
+        let rest = self.key.strip_prefix(section)?.strip_prefix('.')?;
+        rest.strip_suffix(variable)?.strip_suffix('.')
+    }
+}
+
 impl Git {
     fn at(folder: PathBuf) -> Self {
         Self {
@@ -132,6 +147,23 @@ impl Git {
         command.args(["rev-parse", "--verify", "--quiet", "--end-of-options"]);
         command.arg(format!("{name}^{{commit}}"));
         Ok(ask(command)?.map(CommitId::from_hex))
+    }
+
+    /// The settings in force in this repository whose keys match a regular expression.
+    pub fn settings(&self, keys: &str) -> Result<Vec<Setting>> {
+        let mut command = self.command();
+        command.args(["config", "--null", "--get-regexp", keys]);
+        let listed = ask(command)?.unwrap_or_default();
+
+        let mut settings = Vec::new();
+        for entry in listed.split_terminator('\0') {
+            let (key, value) = entry.split_once('\n').unwrap_or((entry, ""));
+            settings.push(Setting {
+                key: key.to_owned(),
+                value: value.to_owned(),
+            });
+        }
+        Ok(settings)
     }
 
     pub fn merge_base(&self, a: &CommitId, b: &CommitId) -> Result<Option<CommitId>> {
