@@ -17,6 +17,7 @@ mod import;
 mod input;
 mod messages;
 mod paused;
+mod placement;
 mod proof;
 mod proof_failures;
 mod proof_in_place;

@@ -41,6 +41,26 @@ impl Hunk {
     pub fn has_context_on_both_sides(&self) -> bool {
         self.leading > 0 && self.trailing > 0
     }
+
+    /// Whether the context above is cut short, as the start of a file cuts it.
+    pub fn shows_start_of_file(&self) -> bool {
+        self.old.start == 0 && self.leading < self.trailing
+    }
+
+    /// Whether the context below is cut short, as the end of a file cuts it.
+    pub fn shows_end_of_file(&self) -> bool {
+        self.trailing < self.leading
+    }
+
+    /// Whether all that the hunk does is add lines above its context.
+    pub fn only_prepends(&self) -> bool {
+        self.leading == 0 && self.trailing == self.old.lines
+    }
+
+    /// Whether all that the hunk does is add lines below its context.
+    pub fn only_appends(&self) -> bool {
+        self.trailing == 0 && self.leading == self.old.lines
+    }
 }
 
 /// The lines of a hunk before its change, or after it.

@@ -128,11 +128,11 @@ impl FileApplier<'_> {
             Some(entry) => entry.blob.rope()?,
             None => &Rope::default(),
         };
+        let is_original = || self.is_original();
         let placer = HunkPlacer {
             path: self.path,
-            haystack: Haystack::new(rope),
+            haystack: Haystack::new(rope, &is_original),
             strictness: self.strictness,
-            is_original: &|| self.is_original(),
         };
         let splices = placer.splices(&file.hunks, tally);
         Ok(splices.map(|splices| Blob::from_rope(rope.spliced(&splices))))

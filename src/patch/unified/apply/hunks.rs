@@ -1,28 +1,32 @@
 //! Applies the hunks of one file, or notes why each does not fit.
 
-use std::borrow::Cow;
-
 use itertools::Itertools;
 
+use super::candidates::Candidate;
+use super::edges::Edge;
+use super::neighbours::Witness;
 use super::outcome::Tally;
-use super::search::{Haystack, Placement};
+use super::placement::{PlacedHunk, Placement, place_together};
+use super::search::Haystack;
 use super::strictness::Strictness;
-use crate::diagnostic::{Diagnostic, listing};
+use crate::diagnostic::{Diagnostic, count, listing};
 use crate::patch::unified::hunk::Hunk;
-use crate::text::line_end::LineEnd;
 use crate::tree::{Splice, TreePath};
+
+const CORRECT_THE_LINES: &str =
+    "correct the lines in this file's `@@` headers, or give the hunk more context";
+const CONFIRM_THE_PLACE: &str = "if that is the place, correct the lines in this file's `@@` \
+    headers; if not, make the change again";
 
 /// A file in which hunks are to be placed.
 pub struct HunkPlacer<'a> {
     pub path: &'a TreePath,
     pub haystack: Haystack<'a>,
     pub strictness: Strictness,
-    /// Says whether this is the very file that the patch was made from. Asking may hash the file.
-    pub is_original: &'a dyn Fn() -> bool,
 }
 
 /// The change of a hunk that has found its place.
-struct PlacedHunk {
+struct HunkSplice {
     splice: Splice,
     /// The hunk's line in the patch file.
     patch_line: usize,
@@ -48,71 +52,58 @@ impl HunkPlacer<'_> {
     }
 
     /// Places each hunk that fits, and rejects the others.
-    fn place_all(&self, hunks: &[Hunk], tally: &mut Tally<'_>) -> Vec<PlacedHunk> {
+    fn place_all(&self, hunks: &[Hunk], tally: &mut Tally<'_>) -> Vec<HunkSplice> {
         let path = self.path;
         let mut placed = Vec::new();
         // The distance of the previous hunk from its stated line.
         let mut drift = 0;
 
-        for (number, written) in (1..).zip(hunks) {
-            let mut hunk = Cow::Borrowed(written);
-            let mut placement = self.place(written);
-            if let Some(line_end) = self.line_end_to_adopt(written, &placement) {
-                hunk = Cow::Owned(written.with_line_end(line_end));
-                placement = self.place(&hunk);
-            }
-
+        for (number, found) in (1..).zip(place_together(hunks, &self.haystack)) {
+            let PlacedHunk {
+                hunk,
+                mut placement,
+            } = found;
             if self.strictness == Strictness::Lax
                 && let expected = hunk.old.start.saturating_add_signed(drift)
                 && let Some(line) = self.haystack.nearest_line(&hunk, expected)
-                && placement != Placement::At(line)
+                && !matches!(placement, Placement::At(strict) if strict == line)
             {
                 tally.warn(hunk.line, self.placed_by_nearness(line));
                 placement = Placement::At(line);
             }
 
-            match placement {
+            let problem = match placement {
                 Placement::At(line) => {
                     drift = line as isize - hunk.old.start as isize;
                     tally.any_fits = true;
                     tally.any_moved |= drift != 0;
-                    placed.push(PlacedHunk {
+                    placed.push(HunkSplice {
                         splice: hunk.splice(line),
                         patch_line: hunk.line,
                     });
+                    continue;
                 }
                 Placement::AlreadyApplied => {
                     tally.reject_as_present(path, hunk.line, &format!("hunk {number}"));
+                    continue;
                 }
-                Placement::Ambiguous(lines) => {
-                    tally.reject(path, hunk.line, self.ambiguous(number, &lines));
+                Placement::Ambiguous { candidates, moved } => {
+                    let shift = moved.map(|witness| shift_note(witness, hunks));
+                    self.ambiguous(number, &candidates, shift)
                 }
-                Placement::Nowhere => tally.reject(path, hunk.line, self.unmatched(number, &hunk)),
-            }
+                Placement::WithoutContext(witness) => self
+                    .without_context(number)
+                    .note(shift_note(witness, hunks)),
+                Placement::OffEdge { edge, line } => self.off_edge(number, edge, line),
+                Placement::OutOfOrder { line, other } => {
+                    self.out_of_order(number, line, number_at(other, hunks))
+                }
+                Placement::LookAlike(line) => self.look_alike(number, line),
+                Placement::Nowhere => self.unmatched(number, &hunk),
+            };
+            tally.reject(path, hunk.line, problem);
         }
         placed
-    }
-
-    fn place(&self, hunk: &Hunk) -> Placement {
-        let placement = self.haystack.place(hunk);
-        // On the file that the patch was made from, repeated lines are what its author meant.
-        if let Placement::At(line) = placement
-            && self.haystack.would_add_twice(hunk, line)
-            && !(self.is_original)()
-        {
-            return Placement::AlreadyApplied;
-        }
-        placement
-    }
-
-    /// The file's line end, if the hunk's own may be the doing of an editor or a checkout: the hunk
-    /// matches nowhere, or has no old line to match.
-    fn line_end_to_adopt(&self, hunk: &Hunk, placement: &Placement) -> Option<LineEnd> {
-        if *placement == Placement::Nowhere || (hunk.old.lines == 0 && !(self.is_original)()) {
-            LineEnd::uniform(self.haystack.whole())
-        } else {
-            None
-        }
     }
 
     fn placed_by_nearness(&self, line: usize) -> String {
@@ -124,14 +115,72 @@ impl HunkPlacer<'_> {
         )
     }
 
-    fn ambiguous(&self, number: usize, lines: &[usize]) -> Diagnostic {
+    /// `shift` says why the stated line does not count, if the hunk fits there.
+    fn ambiguous(
+        &self,
+        number: usize,
+        candidates: &[Candidate],
+        shift: Option<String>,
+    ) -> Diagnostic {
+        let path = self.path;
+        let place = |candidate: &Candidate| {
+            let remark = if candidate.is_applied {
+                " (already changed)"
+            } else {
+                ""
+            };
+            format!("{path}:{}{remark}", candidate.line + 1)
+        };
+        let found = format!("found at {}", listing(candidates.iter().map(place)));
+
+        if candidates.iter().all(|candidate| candidate.shift != 0) {
+            let message =
+                format!("hunk {number} is not at its line, and fits {path} in several places");
+            return Diagnostic::finding(message)
+                .note(found)
+                .help(CORRECT_THE_LINES);
+        }
+        let problem =
+            Diagnostic::finding(format!("hunk {number} fits {path} in several places")).note(found);
+        match shift {
+            Some(shift) => problem.note(shift).help(CORRECT_THE_LINES),
+            None => problem
+                .note("its line says one, and its short context says the end of the file")
+                .help("correct the line in its `@@` header, or give it more context"),
+        }
+    }
+
+    fn without_context(&self, number: usize) -> Diagnostic {
+        let message = format!(
+            "hunk {number} has no context, and {} has shifted",
+            self.path
+        );
+        Diagnostic::finding(message).help(CORRECT_THE_LINES)
+    }
+
+    fn off_edge(&self, number: usize, edge: Edge, line: usize) -> Diagnostic {
         let path = self.path;
         let message =
-            format!("hunk {number} is not at its line, and fits {path} in several places");
-        let places = listing(lines.iter().map(|line| format!("{path}:{}", line + 1)));
+            format!("hunk {number} was made at the {edge} of {path}, and does not fit there");
         Diagnostic::finding(message)
-            .note(format!("found at {places}"))
-            .help("correct the line in its `@@` header, or give it more context")
+            .note(format!("found at {path}:{}", line + 1))
+            .help(CONFIRM_THE_PLACE)
+    }
+
+    fn out_of_order(&self, number: usize, line: usize, other: usize) -> Diagnostic {
+        let path = self.path;
+        let message = format!("hunk {number} fits {path} only on the other side of hunk {other}");
+        Diagnostic::finding(message)
+            .note(format!("found at {path}:{}", line + 1))
+            .help(CONFIRM_THE_PLACE)
+    }
+
+    fn look_alike(&self, number: usize, line: usize) -> Diagnostic {
+        let path = self.path;
+        let message = format!("hunk {number} fits {path} in several places, but not near its line");
+        Diagnostic::finding(message)
+            .note(format!("the only match in order is at {path}:{}", line + 1))
+            .help(CONFIRM_THE_PLACE)
     }
 
     fn unmatched(&self, number: usize, hunk: &Hunk) -> Diagnostic {
@@ -146,8 +195,24 @@ impl HunkPlacer<'_> {
     }
 }
 
+/// Says which neighbour shows that a hunk's stated line is out of date.
+fn shift_note(witness: Witness, hunks: &[Hunk]) -> String {
+    let number = number_at(witness.patch_line, hunks);
+    let distance = match witness.shift {
+        Some(shift) if shift < 0 => format!(" up {}", count(shift.unsigned_abs(), "line")),
+        Some(shift) => format!(" down {}", count(shift.unsigned_abs(), "line")),
+        None => String::new(),
+    };
+    format!("its stated line does not count, since hunk {number} has moved{distance}")
+}
+
+/// The number, from 1, of the hunk at this line of the patch file.
+fn number_at(patch_line: usize, hunks: &[Hunk]) -> usize {
+    hunks.iter().filter(|hunk| hunk.line <= patch_line).count()
+}
+
 /// The first of these sorted hunks that starts before the one above it ends.
-fn first_overlap(sorted: &[PlacedHunk]) -> Option<&PlacedHunk> {
+fn first_overlap(sorted: &[HunkSplice]) -> Option<&HunkSplice> {
     for (above, below) in sorted.iter().tuple_windows() {
         if above.splice.lines.end > below.splice.lines.start {
             return Some(below);

@@ -33,7 +33,7 @@ impl Patch {
                 continue;
             };
 
-            let haystack = Haystack::new(entry.blob.rope()?);
+            let haystack = Haystack::new(entry.blob.rope()?, &|| false);
             for hunk in &file.hunks {
                 if !hunk.has_context_on_both_sides() || haystack.fitting_lines(hunk).len() != 1 {
                     return Ok(false);

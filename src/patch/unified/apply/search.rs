@@ -1,6 +1,8 @@
 //! Finds the lines of a file at which a hunk fits.
 
 use std::cell::OnceCell;
+use std::collections::HashMap;
+use std::ops::Range;
 
 use bstr::{ByteSlice, Finder};
 use bytes::Bytes;
@@ -9,27 +11,23 @@ use crate::patch::unified::hunk::{Hunk, Side};
 use crate::text::lines;
 use crate::tree::{Rope, count_lines};
 
-/// Where a hunk goes. Lines are counted from 0.
-#[derive(Debug, PartialEq, Eq)]
-pub enum Placement {
-    At(usize),
-    AlreadyApplied,
-    Ambiguous(Vec<usize>),
-    Nowhere,
-}
+/// A search stops at this many matches: enough to know that a hunk is ambiguous, and to list where.
+pub const MOST_MATCHES: usize = 200;
 
 /// The text in which hunks are searched for.
 pub struct Haystack<'a> {
     rope: &'a Rope,
     /// The text in one piece, for the rare hunk that is not at its line.
     whole: OnceCell<Bytes>,
+    is_original: &'a dyn Fn() -> bool,
 }
 
 impl<'a> Haystack<'a> {
-    pub fn new(rope: &'a Rope) -> Self {
+    pub fn new(rope: &'a Rope, is_original: &'a dyn Fn() -> bool) -> Self {
         Self {
             rope,
             whole: OnceCell::new(),
+            is_original,
         }
     }
 
@@ -37,27 +35,13 @@ impl<'a> Haystack<'a> {
         self.whole.get_or_init(|| self.rope.to_bytes())
     }
 
-    /// Places a hunk at its stated line, or at the only one that fits. Nearness does not count.
-    pub fn place(&self, hunk: &Hunk) -> Placement {
-        if self.fits(hunk, hunk.old.start) {
-            return Placement::At(hunk.old.start);
-        }
-        if hunk.new.lines > 0
-            && shows_change(hunk)
-            && self.rope.holds(hunk.new.start, &hunk.new.text)
-        {
-            return Placement::AlreadyApplied;
-        }
+    pub fn line_count(&self) -> usize {
+        self.rope.line_count()
+    }
 
-        let lines = self.fitting_lines(hunk);
-        match lines[..] {
-            [] if shows_change(hunk) && !self.find(&hunk.new).is_empty() => {
-                Placement::AlreadyApplied
-            }
-            [] => Placement::Nowhere,
-            [only] => Placement::At(only),
-            _ => Placement::Ambiguous(lines),
-        }
+    /// Whether this is the very file that the patch was made from. Asking may hash the file.
+    pub fn is_original(&self) -> bool {
+        (self.is_original)()
     }
 
     /// The line that GNU patch chooses: the nearest to `expected`, and the later of two as near.
@@ -86,19 +70,78 @@ impl<'a> Haystack<'a> {
         lines
     }
 
-    /// Whether the lines that the hunk would add at `line` stand there already. With context on one
-    /// side only, the old side still matches once they do.
-    pub fn would_add_twice(&self, hunk: &Hunk, line: usize) -> bool {
+    /// The line at which the hunk covers the file's last lines, if it fits there.
+    pub fn line_at_end(&self, hunk: &Hunk) -> Option<usize> {
+        let line = self.line_count().checked_sub(hunk.old.lines)?;
+        self.fits(hunk, line).then_some(line)
+    }
+
+    /// Every line at which the hunk's new side stands, if that shows the change to be made.
+    pub fn applied_lines(&self, hunk: &Hunk) -> Vec<usize> {
+        if !shows_change(hunk) {
+            return Vec::new();
+        }
+        self.find(&hunk.new)
+    }
+
+    pub fn is_applied_as_stated(&self, hunk: &Hunk) -> bool {
+        hunk.new.lines > 0 && shows_change(hunk) && self.rope.holds(hunk.new.start, &hunk.new.text)
+    }
+
+    /// The line of the new side, if the lines that the hunk would add at `line` stand there
+    /// already. With context on one side only, the old side still matches once they do.
+    pub fn added_already(&self, hunk: &Hunk, line: usize) -> Option<usize> {
         if hunk.new.lines <= hunk.old.lines {
-            return false;
+            return None;
         }
         let has_new_side_at = |line: usize| self.rope.holds(line, &hunk.new.text);
-
-        if hunk.trailing == 0 && has_new_side_at(line) {
-            return true;
-        }
         let added = hunk.new.lines - hunk.old.lines;
-        hunk.leading == 0 && hunk.old.lines > 0 && line >= added && has_new_side_at(line - added)
+
+        let start = if hunk.trailing == 0 && has_new_side_at(line) {
+            line
+        } else if hunk.leading == 0 && hunk.old.lines > 0 {
+            line.checked_sub(added)
+                .filter(|start| has_new_side_at(*start))?
+        } else {
+            return None;
+        };
+        // On the file that the patch was made from, repeated lines are what its author meant.
+        (!self.is_original()).then_some(start)
+    }
+
+    /// Whether some stretch within these lines, as long as the hunk's old side, holds at least half
+    /// of that side's lines that have a word. A likeness never places a hunk. It shows that the
+    /// hunk's own place may have been edited, which casts doubt on a match elsewhere.
+    pub fn has_likeness(&self, hunk: &Hunk, within: Range<usize>) -> bool {
+        let text = lines::split(self.whole());
+        let Some(text) = text.get(within).filter(|text| !text.is_empty()) else {
+            return false;
+        };
+        let mut wanted = lines::split(&hunk.old.text);
+        wanted.retain(|line| line.iter().any(u8::is_ascii_alphanumeric));
+
+        // The stretch slides down, and this is how many more times it would need each line.
+        let mut missing: HashMap<&[u8], isize> = HashMap::new();
+        for line in &wanted {
+            *missing.entry(line).or_default() += 1;
+        }
+        let mut held = 0;
+        for (index, line) in text.iter().enumerate() {
+            if let Some(count) = missing.get_mut(line) {
+                held += usize::from(*count > 0);
+                *count -= 1;
+            }
+            if let Some(left) = index.checked_sub(hunk.old.lines)
+                && let Some(count) = missing.get_mut(text[left])
+            {
+                *count += 1;
+                held -= usize::from(*count > 0);
+            }
+            if held * 2 >= wanted.len() {
+                return true;
+            }
+        }
+        false
     }
 
     /// Whether the hunk would match but for white space, which mail and editors change.
@@ -107,7 +150,7 @@ impl<'a> Haystack<'a> {
         !old.is_empty() && without_white_space(self.whole()).contains_str(old)
     }
 
-    fn fits(&self, hunk: &Hunk, line: usize) -> bool {
+    pub fn fits(&self, hunk: &Hunk, line: usize) -> bool {
         if !self.rope.holds(line, &hunk.old.text) {
             return false;
         }
@@ -123,9 +166,6 @@ impl<'a> Haystack<'a> {
 
     /// The lines at which the text of a side stands as whole lines.
     fn find(&self, side: &Side) -> Vec<usize> {
-        // This is enough to know that a hunk is ambiguous, and to list where.
-        const MOST_MATCHES: usize = 200;
-
         if side.lines == 0 {
             return Vec::new();
         }

@@ -3,7 +3,8 @@
 /// Whether anything may be guessed when a patch is applied.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Strictness {
-    /// A hunk goes to its stated line or to the only place that fits, and a doubt is an error.
+    /// A hunk goes to the only place that its text, its line and its neighbours leave, and a doubt
+    /// is an error.
     Strict,
     /// The rules are those of dpkg-source: take the nearest match, pass over doubts and drop empty
     /// files. Each time there is a warning.
