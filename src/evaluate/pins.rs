@@ -6,7 +6,7 @@ use crate::model::lock::{LayerPin, Lock, Pins, SourceKind, SourcePin};
 use crate::model::manifest::Layer;
 use crate::model::upstream::is_hash;
 use crate::project::Project;
-use crate::source::Sources;
+use crate::source::{Family, Member, Sources};
 use crate::tree::short;
 
 /// The pins to compute the tree from. One that has moved since the lock is an error: that takes
@@ -31,6 +31,7 @@ pub fn locked(project: &Project, sources: &Sources) -> Result<Pins> {
         return of_manifest(project, sources);
     };
     let mut pins = lock.pins();
+    sources.set_family(family(project));
 
     let layers = &project.manifest.layers;
     if layers.iter().any(|layer| pins.layer(&layer.name).is_none()) {
@@ -47,6 +48,7 @@ pub fn locked(project: &Project, sources: &Sources) -> Result<Pins> {
 pub fn of_manifest(project: &Project, sources: &Sources) -> Result<Pins> {
     let at_key = |key: &str, error: Diagnostic| error.or_at(|| project.document.place(key));
 
+    sources.set_family(family(project));
     let mut source = written_source(project);
     if source.pin.is_empty() {
         source.pin =
@@ -176,6 +178,34 @@ fn layer_has_moved(locked: &LayerPin) -> Diagnostic {
     Diagnostic::finding(message).help(format!(
         "run `fixstack bump --layer {name}`, or put the old commit back"
     ))
+}
+
+/// The manifest's repositories, each with the commit that the lock has for it.
+fn family(project: &Project) -> Family {
+    let source = &project.manifest.source;
+    let Some(location) = &source.git else {
+        return Family::default();
+    };
+    let locked = project.lock.as_ref().map(Lock::pins);
+
+    let mut forks = Vec::new();
+    for layer in &project.manifest.layers {
+        let pin = locked.as_ref().and_then(|pins| pins.layer(&layer.name));
+        forks.push(Member {
+            location: layer.git.clone(),
+            commit: pin.map(|pin| pin.commit.clone()),
+            base: pin.map(|pin| pin.base.clone()),
+        });
+    }
+    Family {
+        source: Member {
+            location: location.clone(),
+            commit: locked.and_then(|pins| pins.source.commit()),
+            base: None,
+        },
+        source_branch: source.branch.clone(),
+        forks,
+    }
 }
 
 fn look_up_source(project: &Project, source: &SourcePin, sources: &Sources) -> Result<String> {

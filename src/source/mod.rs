@@ -3,6 +3,7 @@
 mod archive;
 mod cache;
 mod download;
+mod family;
 mod fetch;
 mod folder;
 mod git_commit;
@@ -10,11 +11,15 @@ mod git_tree;
 mod history;
 mod location;
 mod objects;
+mod offline_names;
 mod pack;
+mod reference;
 mod remotes;
 mod repositories;
+mod revision;
 mod sources;
 mod unpack;
 
+pub use self::family::{Family, Member};
 pub use self::location::{Network, is_remote};
 pub use self::sources::Sources;

@@ -1,17 +1,26 @@
 //! What a repository's settings say of the repositories that it was fetched from.
 
+use std::path::{Path, PathBuf};
+
+use super::location::local_path;
+use super::revision::BRANCHES;
 use crate::diagnostic::Result;
 use crate::model::repository::RepositoryName;
+use crate::sys::fs;
 use crate::sys::git::Git;
 
 /// The remotes of one repository.
 pub struct Remotes {
-    list: Vec<Remote>,
+    pub list: Vec<Remote>,
     rewrites: Vec<UrlRewrite>,
+    /// The folder at which a remote's relative path starts.
+    top: PathBuf,
 }
 
-struct Remote {
-    url: String,
+pub struct Remote {
+    pub name: String,
+    pub url: String,
+    refspecs: Vec<String>,
 }
 
 /// One `url.<replacement>.insteadOf = <prefix>`.
@@ -20,19 +29,40 @@ struct UrlRewrite {
     replacement: String,
 }
 
+/// What a URL or a path points at, apart from its spelling.
+#[derive(PartialEq)]
+enum Address {
+    Hosted(RepositoryName),
+    Local(PathBuf),
+}
+
 impl Remotes {
     pub fn of(git: &Git) -> Result<Self> {
+        let settings = git.settings(r"^(remote|url)\.")?;
         let mut remotes = Self {
             list: Vec::new(),
             rewrites: Vec::new(),
+            top: without_dot_git(&git.folder).to_owned(),
         };
-        for setting in git.settings(r"^(remote|url)\.")? {
-            if setting.subsection("remote", "url").is_some() {
-                remotes.list.push(Remote { url: setting.value });
-            } else if let Some(replacement) = setting.subsection("url", "insteadof") {
+
+        for setting in &settings {
+            if let Some(replacement) = setting.subsection("url", "insteadof") {
                 remotes.rewrites.push(UrlRewrite {
+                    prefix: setting.value.clone(),
                     replacement: replacement.to_owned(),
-                    prefix: setting.value,
+                });
+            }
+            // Git fetches from a remote's first URL. Any further ones are only pushed to.
+            if let Some(name) = setting.subsection("remote", "url")
+                && remotes.list.iter().all(|remote| remote.name != name)
+            {
+                let refspecs = settings
+                    .iter()
+                    .filter(|other| other.subsection("remote", "fetch") == Some(name));
+                remotes.list.push(Remote {
+                    name: name.to_owned(),
+                    url: setting.value.clone(),
+                    refspecs: refspecs.map(|other| other.value.clone()).collect(),
                 });
             }
         }
@@ -42,16 +72,56 @@ impl Remotes {
     /// The names of the remotes that are on other machines.
     pub fn names(&self) -> Vec<RepositoryName> {
         let mut names = Vec::new();
-        for remote in &self.list {
-            for url in [&remote.url, &self.rewritten(&remote.url)] {
-                if let Some(name) = RepositoryName::of(url)
-                    && !names.contains(&name)
-                {
-                    names.push(name);
-                }
+        for address in self.addresses_of_all() {
+            if let Address::Hosted(name) = address
+                && !names.contains(&name)
+            {
+                names.push(name);
             }
         }
         names
+    }
+
+    /// The folders of the remotes that are on this machine.
+    pub fn folders(&self) -> Vec<PathBuf> {
+        let mut folders = Vec::new();
+        for address in self.addresses_of_all() {
+            if let Address::Local(folder) = address {
+                folders.push(folder);
+            }
+        }
+        folders
+    }
+
+    /// The remotes that are the repository at `location`, which starts at `root` if it is relative.
+    pub fn at(&self, location: &str, root: &Path) -> Vec<&Remote> {
+        let wanted = self.addresses(location, root);
+        let is_wanted = |remote: &&Remote| {
+            let addresses = self.addresses(&remote.url, &self.top);
+            addresses.iter().any(|address| wanted.contains(address))
+        };
+        self.list.iter().filter(is_wanted).collect()
+    }
+
+    /// Whether git is told to use this very repository in place of `location`.
+    pub fn stands_in_for(&self, location: &str, root: &Path) -> bool {
+        let own = Address::Local(real_folder(&self.top));
+        self.addresses(location, root).contains(&own)
+    }
+
+    fn addresses_of_all(&self) -> impl Iterator<Item = Address> {
+        let remotes = self.list.iter();
+        remotes.flat_map(|remote| self.addresses(&remote.url, &self.top))
+    }
+
+    /// What a URL points at as it is written, and as git would rewrite it.
+    fn addresses(&self, url: &str, start: &Path) -> Vec<Address> {
+        let address = |url: &str| match local_path(url) {
+            Some(path) => Some(Address::Local(real_folder(&start.join(path)))),
+            None => RepositoryName::of(url).map(Address::Hosted),
+        };
+        let both = [address(url), address(&self.rewritten(url))];
+        both.into_iter().flatten().collect()
     }
 
     /// The URL that git would use for this one. The longest prefix counts.
@@ -62,5 +132,49 @@ impl Remotes {
             Some(rewrite) => format!("{}{}", rewrite.replacement, &url[rewrite.prefix.len()..]),
             None => url.to_owned(),
         }
+    }
+}
+
+impl Remote {
+    /// The refs in which the clone keeps one of this remote's.
+    pub fn tracking_refs(&self, name: &str) -> Vec<String> {
+        if name == "HEAD" {
+            let branch = format!("{BRANCHES}any");
+            let is_mirrored = self.tracking_refs(&branch).contains(&branch);
+            let own_head = is_mirrored.then(|| name.to_owned());
+            let remote_head = format!("refs/remotes/{}/HEAD", self.name);
+            return [remote_head].into_iter().chain(own_head).collect();
+        }
+        // `git clone --bare` writes no refspec, and copies each branch to its own name.
+        if self.refspecs.is_empty() {
+            return vec![name.to_owned()];
+        }
+        let refspecs = self.refspecs.iter();
+        refspecs
+            .filter_map(|refspec| destination(refspec, name))
+            .collect()
+    }
+}
+
+/// The ref to which a refspec fetches `name`, if it covers that.
+fn destination(refspec: &str, name: &str) -> Option<String> {
+    let (from, to) = refspec.trim_start_matches('+').split_once(':')?;
+    let Some((prefix, suffix)) = from.split_once('*') else {
+        return (from == name).then(|| to.to_owned());
+    };
+    let matched = name.strip_prefix(prefix)?.strip_suffix(suffix)?;
+    Some(to.replacen('*', matched, 1))
+}
+
+/// A repository's top folder, with links followed if it exists.
+fn real_folder(path: &Path) -> PathBuf {
+    let real = path.canonicalize().unwrap_or_else(|_| fs::absolute(path));
+    without_dot_git(&real).to_owned()
+}
+
+fn without_dot_git(folder: &Path) -> &Path {
+    match folder.parent() {
+        Some(top) if folder.ends_with(".git") => top,
+        _ => folder,
     }
 }

@@ -1,19 +1,33 @@
-//! Finds a commit: in a local repository, a reference, the cache, and last on the network.
+//! Finds the commit that a revision means.
+//!
+//! A hash means the same everywhere, so it is taken from the nearest repository that has it. A name
+//! belongs to one repository, which is asked if it can be.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::cache::{CacheArea, SourceCache};
-use super::fetch::{fetch, is_full_hash};
+use super::family::Family;
+use super::fetch::{CachedRemote, cached_name, with_network_help};
 use super::location::{Network, is_remote, local_path};
 use super::objects::{Objects, RepositoryOwner};
+use super::offline_names::OfflineNames;
+use super::reference::Reference;
 use super::remotes::Remotes;
+use super::revision::{Revision, is_full_hash};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::model::CommitId;
 use crate::model::manifest::check_argument;
 use crate::model::repository::RepositoryName;
 use crate::model::upstream::is_hash;
-use crate::sys::git::Git;
+use crate::sys::git::{Git, RemoteRefs};
+
+/// The commits that are known as the tip of a branch.
+pub struct Tips {
+    pub commits: Vec<CommitId>,
+    /// The reason that the remote could not be asked, so that the commits may be out of date.
+    pub unreachable: Option<Diagnostic>,
+}
 
 /// Resolves revisions. Each repository that it opens on the way is added to `objects`.
 pub struct Repositories {
@@ -21,6 +35,7 @@ pub struct Repositories {
     root: PathBuf,
     /// The user's own clones, which may be of any project.
     references: Vec<Git>,
+    family: Mutex<Family>,
     network: Network,
     cache: Arc<SourceCache>,
     objects: Arc<Objects>,
@@ -38,13 +53,18 @@ impl Repositories {
         Ok(Self {
             root: root.to_owned(),
             references: references.collect::<Result<_>>()?,
+            family: Mutex::default(),
             network,
             cache: Arc::clone(cache),
             objects: Arc::clone(objects),
         })
     }
 
-    /// The full hash of a revision, from the nearest place that has it.
+    pub fn set_family(&self, family: Family) {
+        *self.family.lock().unwrap_or_else(PoisonError::into_inner) = family;
+    }
+
+    /// The full hash of a revision of the repository at `location`.
     pub fn resolve(
         &self,
         location: &str,
@@ -52,38 +72,44 @@ impl Repositories {
         related: Option<&CommitId>,
     ) -> Result<CommitId> {
         check_argument(rev)?;
+        let revision = Revision::parse(rev);
+        let own = self.open_local(location)?;
 
-        let local = self.open_local(location)?;
-        if let Some(commit) = self.look_up(&local, rev, related)? {
-            return Ok(commit);
+        let Some(base) = self.resolve_base(location, own.as_ref(), &revision, related)? else {
+            return Err(self.not_found(location, own.as_ref(), rev)?);
+        };
+        if revision.suffix.is_empty() {
+            return Ok(base);
         }
-        if let Some(commit) = self.look_up_in_cache(location, rev)? {
-            return Ok(commit);
-        }
-        if self.can_fetch(location) {
-            let task = format!("fetching {location}");
-            let work = || self.fetch_and_look_up(location, rev);
-            if let Some(commit) = self.cache.progress.during(&task, work)? {
-                return Ok(commit);
-            }
-        }
-        Err(self.not_found(location, rev, &local))
+
+        let Some(git) = self.objects.repository_with(&base)? else {
+            return Err(self.not_found(location, own.as_ref(), rev)?);
+        };
+        let commit = git.resolve(&format!("{base}{}", revision.suffix))?;
+        commit.ok_or_else(|| leads_nowhere(&git, location, rev))
     }
 
-    /// The tip of `branch` in each local repository, or else wherever `resolve` finds it.
-    pub fn tips(&self, location: &str, branch: &str) -> Result<Vec<CommitId>> {
-        let mut tips = Vec::new();
-        for git in self.open_local(location)? {
-            if let Some(tip) = self.look_up(&[git], branch, None)? {
-                tips.push(tip);
+    /// The remote's tip of `branch` if it can be asked, or else each that is known on this machine.
+    pub fn tips(&self, location: &str, branch: &str) -> Result<Tips> {
+        let own = self.open_local(location)?;
+        let mut tips = Tips {
+            commits: Vec::new(),
+            unreachable: None,
+        };
+
+        if let Some(git) = &own {
+            tips.commits.extend(resolve_own_name(git, branch)?);
+        } else if self.can_fetch(location) {
+            match self.ask_remote(location, branch, None) {
+                Ok(tip) => {
+                    tips.commits.extend(tip);
+                    return Ok(tips);
+                }
+                Err(error) => tips.unreachable = Some(error),
             }
         }
-
-        if tips.is_empty()
-            && let Ok(tip) = self.resolve(location, branch, None)
-        {
-            tips.push(tip);
-        }
+        let known = self.offline_names(location)?.every_answer(branch)?;
+        tips.commits.extend(known);
         Ok(tips)
     }
 
@@ -102,94 +128,222 @@ impl Repositories {
         is_remote(location) && self.network == Network::Online
     }
 
-    /// The repository that the location names on this machine, if any, and then the references.
-    fn open_local(&self, location: &str) -> Result<Vec<Git>> {
-        let mut repositories = Vec::new();
-        if let Some(path) = local_path(location)
-            && let Some(git) = Git::open(&self.root.join(path))?
-        {
-            repositories.push(git);
-        }
-        repositories.extend_from_slice(&self.references);
-
-        for git in &repositories {
+    /// Opens the references, and returns the repository that the location names on this machine.
+    fn open_local(&self, location: &str) -> Result<Option<Git>> {
+        let own = match local_path(location) {
+            Some(path) => Git::open(&self.root.join(path))?,
+            None => None,
+        };
+        for git in own.iter().chain(&self.references) {
             self.objects.add(git, RepositoryOwner::User)?;
         }
-        Ok(repositories)
+        Ok(own)
     }
 
-    fn look_up_in_cache(&self, location: &str, rev: &str) -> Result<Option<CommitId>> {
-        let Some(git) = Git::open(&self.cache.path(CacheArea::Git, location))? else {
-            return Ok(None);
-        };
-        self.objects.add(&git, RepositoryOwner::Cache)?;
-
-        // A name may have moved since it was cached, so the remote is asked if it can be.
-        if !is_hash(rev) && self.can_fetch(location) {
-            return Ok(None);
+    fn open_cache(&self, location: &str) -> Result<Option<Git>> {
+        let cache = Git::open(&self.cache.path(CacheArea::Git, location))?;
+        if let Some(git) = &cache {
+            self.objects.add(git, RepositoryOwner::Cache)?;
         }
-        self.look_up(&[git], rev, None)
+        Ok(cache)
     }
 
-    fn fetch_and_look_up(&self, location: &str, rev: &str) -> Result<Option<CommitId>> {
-        let folder = self.cache.path(CacheArea::Git, location);
-        let _lock = self.cache.lock(&folder)?;
-
-        let git = fetch(&folder, location, rev)?;
-        self.objects.add(&git, RepositoryOwner::Cache)?;
-        self.look_up(&[git], rev, None)
+    fn offline_names<'a>(&'a self, location: &'a str) -> Result<OfflineNames<'a>> {
+        let references = self.references.iter();
+        let references = references.map(|git| Reference::new(git, location, &self.root));
+        let family = self
+            .family
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone();
+        Ok(OfflineNames {
+            location,
+            references: references.collect::<Result<_>>()?,
+            cache: self.open_cache(location)?,
+            family,
+            objects: &self.objects,
+        })
     }
 
-    /// Resolves a revision in the first of the repositories that knows it.
-    fn look_up(
+    /// The commit at which a revision starts. `own` is the location itself, if it is at hand.
+    fn resolve_base(
         &self,
-        repositories: &[Git],
-        rev: &str,
+        location: &str,
+        own: Option<&Git>,
+        revision: &Revision<'_>,
         related: Option<&CommitId>,
     ) -> Result<Option<CommitId>> {
-        // A full hash means the same everywhere, and is found without running git.
-        if is_full_hash(rev) {
-            let commit = CommitId::from_hex(rev.to_lowercase());
+        let base = revision.base;
+        if is_hash(base)
+            && let Some(commit) = self.find_hash(location, own, base)?
+        {
+            return Ok(Some(commit));
+        }
+
+        let named = if let Some(git) = own {
+            resolve_own_name(git, base)?
+        } else if !self.can_fetch(location) {
+            self.offline_names(location)?.resolve(base, related)?
+        } else if is_full_hash(base) {
+            None
+        } else {
+            self.ask_remote(location, base, related)?
+        };
+        let (None, Some(hash)) = (&named, revision.hash()) else {
+            return Ok(named);
+        };
+
+        let found = self.find_hash(location, own, hash)?;
+        if found.is_some() || !self.can_fetch(location) {
+            return Ok(found);
+        }
+        self.fetch_hash(location, hash)?;
+        self.find_hash(location, own, hash)
+    }
+
+    /// Finds a commit by its hash, or the start of it, on this machine.
+    fn find_hash(&self, location: &str, own: Option<&Git>, hash: &str) -> Result<Option<CommitId>> {
+        let users: Vec<&Git> = own.into_iter().chain(&self.references).collect();
+        if let Some(commit) = self.find_hash_in(&users, hash)? {
+            return Ok(Some(commit));
+        }
+        match self.open_cache(location)? {
+            Some(cache) => self.find_hash_in(&[&cache], hash),
+            None => Ok(None),
+        }
+    }
+
+    fn find_hash_in(&self, repositories: &[&Git], hash: &str) -> Result<Option<CommitId>> {
+        let hash = hash.to_lowercase();
+
+        // A full hash is found without running git.
+        if is_full_hash(&hash) {
+            let commit = CommitId::from_hex(&hash);
             if self.objects.repository_with(&commit)?.is_some() {
                 return Ok(Some(commit));
             }
         }
 
         for git in repositories {
-            for name in [rev, &format!("origin/{rev}")] {
-                if let Some(commit) = git.resolve(name)?
-                    && self.is_trusted_for(git, rev, related)?
-                {
-                    return Ok(Some(commit));
-                }
+            // A tag such as 20260101 only looks like a hash.
+            if let Some(commit) = git.resolve(&hash)?
+                && (commit.starts_with(&hash) || !git.is_ref(&hash)?)
+            {
+                return Ok(Some(commit));
             }
         }
         Ok(None)
     }
 
-    /// Whether `rev` means in this repository what the caller means by it. A reference may be a
-    /// clone of something else, with a `main` of its own, so it must also have the related commit.
-    fn is_trusted_for(&self, git: &Git, rev: &str, related: Option<&CommitId>) -> Result<bool> {
-        let Some(related) = related else {
-            return Ok(true);
-        };
-        if is_hash(rev) || !self.references.contains(git) {
-            return Ok(true);
+    /// Asks the remote what a name means now, and fetches that commit unless a reference has it.
+    fn ask_remote(
+        &self,
+        location: &str,
+        name: &str,
+        related: Option<&CommitId>,
+    ) -> Result<Option<CommitId>> {
+        let names = self.offline_names(location)?;
+        let listed = self.list_remote(location).map_err(|error| {
+            error.help(format!(
+                "check the location and the network, or run with --offline to take `{name}` as a \
+                 reference or the cache last saw it"
+            ))
+        })?;
+        let mut remote_refs = names.remote_refs(name).into_iter();
+        let wanted = remote_refs.find(|name| listed.refs.contains_key(name));
+
+        // A cache that exists is kept current, since it answers offline. None is made needlessly.
+        if names.cache.is_none() {
+            let Some(commit) = wanted.as_ref().and_then(|name| listed.commit(name)) else {
+                return Ok(None);
+            };
+            if self.is_in_reference(&commit)? {
+                return Ok(Some(commit));
+            }
         }
-        Ok(git.resolve(related.as_str())?.is_some())
+
+        self.with_cache(location, |cache| {
+            let seeds = || names.seeds(name, related);
+            cache.update(&listed.refs, wanted.as_deref(), seeds)?;
+            match &wanted {
+                Some(wanted) => cache.git.resolve(&cached_name(wanted)),
+                None => Ok(None),
+            }
+        })
+    }
+
+    fn is_in_reference(&self, commit: &CommitId) -> Result<bool> {
+        for git in &self.references {
+            if !git.is_shallow() && git.resolve(commit.as_str())?.is_some() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn fetch_hash(&self, location: &str, hash: &str) -> Result<()> {
+        self.with_cache(location, |cache| {
+            if is_full_hash(hash) && cache.fetch_commit(hash).is_ok() {
+                return Ok(());
+            }
+            let listed =
+                Git::list_remote(&cache.git.folder, location).map_err(with_network_help)?;
+            cache.update(&listed.refs, None, || Ok(Vec::new()))
+        })
+    }
+
+    fn list_remote(&self, location: &str) -> Result<RemoteRefs> {
+        let folder = self.cache.path(CacheArea::Git, location);
+        let list = || Git::list_remote(&folder, location);
+        self.cache
+            .progress
+            .during(&format!("asking {location}"), list)
+    }
+
+    /// Lets `work` fetch into the location's cache, which is locked meanwhile.
+    fn with_cache<T>(
+        &self,
+        location: &str,
+        work: impl FnOnce(&CachedRemote<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let folder = self.cache.path(CacheArea::Git, location);
+        self.cache
+            .progress
+            .during(&format!("fetching {location}"), || {
+                let _lock = self.cache.lock(&folder)?;
+                let cache = CachedRemote::open(&folder, location)?;
+                let result = work(&cache)?;
+                self.objects.add(&cache.git, RepositoryOwner::Cache)?;
+                Ok(result)
+            })
     }
 
     /// The error for a revision that is nowhere, with the remedy for its likeliest cause.
-    fn not_found(&self, location: &str, rev: &str, local: &[Git]) -> Diagnostic {
+    fn not_found(&self, location: &str, own: Option<&Git>, rev: &str) -> Result<Diagnostic> {
         let message = format!("cannot find `{rev}` of {location}");
-        let has_only_references = local.len() == self.references.len();
+        let base = Revision::parse(rev).base;
 
-        let error = if local.iter().any(Git::is_shallow) {
+        // A name is not looked for in references if its own repository can be asked.
+        let has_asked_owner = !is_hash(base) && (own.is_some() || self.can_fetch(location));
+        let references = self.references.iter().filter(|_| !has_asked_owner);
+        let searched: Vec<&Git> = own.into_iter().chain(references).collect();
+        let doubts = if has_asked_owner || is_hash(base) {
+            Vec::new()
+        } else {
+            self.offline_names(location)?.doubts(base)?
+        };
+
+        let error = if !doubts.is_empty() {
+            Diagnostic::environment(message).notes(doubts).help(format!(
+                "give the commit's hash, or name a clone with --reference that has fetched \
+                 {location} as a remote"
+            ))
+        } else if searched.iter().any(|git| git.is_shallow()) {
             Diagnostic::environment(message).help("deepen the clone with `git fetch --unshallow`")
         } else if is_remote(location) && self.network == Network::Offline {
             Diagnostic::environment(message)
                 .help("name a clone that has it with --reference, or run without --offline")
-        } else if !is_remote(location) && has_only_references {
+        } else if !is_remote(location) && own.is_none() {
             Diagnostic::environment(message).help(
                 "there is no git repository at that path: \
                  correct it, or name a clone with --reference",
@@ -200,8 +354,27 @@ impl Repositories {
         } else {
             Diagnostic::invalid(message).help("check the revision's spelling")
         };
-        error.notes(local.iter().map(searched_note))
+        Ok(error.notes(searched.into_iter().map(searched_note)))
     }
+}
+
+/// Resolves a name in the repository that it belongs to. A clone may have it only from its origin.
+fn resolve_own_name(git: &Git, name: &str) -> Result<Option<CommitId>> {
+    match git.resolve(name)? {
+        Some(commit) => Ok(Some(commit)),
+        None => git.resolve(&format!("origin/{name}")),
+    }
+}
+
+/// The error for a suffix such as `~2` that leads to no commit from where it starts in `git`.
+fn leads_nowhere(git: &Git, location: &str, rev: &str) -> Diagnostic {
+    let message = format!("cannot find `{rev}` of {location}");
+    if git.is_shallow() {
+        return Diagnostic::environment(message)
+            .note(searched_note(git))
+            .help("deepen the clone with `git fetch --unshallow`");
+    }
+    Diagnostic::invalid(message).help("check the revision's spelling")
 }
 
 fn open_reference(path: &Path) -> Result<Git> {

@@ -6,10 +6,11 @@ use std::sync::Arc;
 
 use super::archive::Archives;
 use super::cache::SourceCache;
+use super::family::Family;
 use super::folder::{Folders, ScannedFolder};
 use super::location::Network;
 use super::objects::{Objects, RepositoryOwner};
-use super::repositories::Repositories;
+use super::repositories::{Repositories, Tips};
 use super::{git_commit, git_tree, history};
 use crate::diagnostic::Result;
 use crate::model::CommitId;
@@ -75,8 +76,13 @@ impl Sources {
         })
     }
 
-    /// The full hash of a revision. In a reference, a name counts only if that clone also has the
-    /// commit `related`.
+    /// Says which repositories the project has, so that one's name is not taken for another's.
+    pub fn set_family(&self, family: Family) {
+        self.repositories.set_family(family);
+    }
+
+    /// The full hash of a revision. Online, a name is asked of the remote. Offline, a reference of
+    /// unknown origin answers for it only if it also has the commit `related`.
     pub fn resolve(
         &self,
         location: &str,
@@ -86,8 +92,8 @@ impl Sources {
         self.repositories.resolve(location, rev, related)
     }
 
-    /// Every commit that the repositories at hand know as the tip of `branch`.
-    pub fn tips(&self, location: &str, branch: &str) -> Result<Vec<CommitId>> {
+    /// The remote's tip of `branch`, or else every commit that is known here as that tip.
+    pub fn tips(&self, location: &str, branch: &str) -> Result<Tips> {
         self.repositories.tips(location, branch)
     }
 

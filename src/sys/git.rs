@@ -1,5 +1,6 @@
 //! Every call of the `git` program. Only plumbing is used, so the user's settings change no result.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -48,6 +49,25 @@ pub struct PathInRepository {
     pub git: Git,
     /// The way from the top to the folder, with a final slash. It is empty for the top itself.
     pub prefix: String,
+}
+
+/// The hash that each ref holds, by the ref's full name.
+pub type Refs = BTreeMap<String, String>;
+
+/// What a remote says of its refs.
+#[derive(Default)]
+pub struct RemoteRefs {
+    pub refs: Refs,
+    /// What each annotated tag points at.
+    peeled: Refs,
+}
+
+impl RemoteRefs {
+    /// The commit that a ref stands for.
+    pub fn commit(&self, name: &str) -> Option<CommitId> {
+        let hash = self.peeled.get(name).or(self.refs.get(name))?;
+        Some(CommitId::from_hex(hash))
+    }
 }
 
 /// One line of git's configuration.
@@ -181,12 +201,56 @@ impl Git {
         Ok(listed.lines().map(CommitId::from_hex).collect())
     }
 
-    pub fn fetch(&self, url: &str, refspecs: &[&str]) -> Result<()> {
+    /// Whether a name is that of a ref, and not a hash.
+    pub fn is_ref(&self, name: &str) -> Result<bool> {
         let mut command = self.command();
-        for setting in FETCH_SETTINGS {
-            command.args(["-c", setting]);
+        command.args(["rev-parse", "--verify", "--quiet", "--symbolic-full-name"]);
+        command.args(["--end-of-options", name]);
+        Ok(ask(command)?.is_some_and(|full_name| !full_name.is_empty()))
+    }
+
+    pub fn refs(&self) -> Result<Refs> {
+        let mut command = self.command();
+        command.args(["for-each-ref", "--format=%(objectname)%09%(refname)"]);
+        Ok(parse_refs(&run(command, "list the refs")?))
+    }
+
+    /// Sets some refs and deletes others, all at once.
+    pub fn update_refs(&self, set: &Refs, deleted: &[&str]) -> Result<()> {
+        let mut input = String::new();
+        for (name, hash) in set {
+            input += &format!("update {name} {hash}\n");
         }
-        command.args(["fetch", "--quiet", "--no-tags"]);
+        for name in deleted {
+            input += &format!("delete {name}\n");
+        }
+
+        let mut command = self.fetch_command();
+        command.args(["update-ref", "--no-deref", "--stdin"]);
+        run_with_input(command, input.as_bytes(), "update the refs")
+    }
+
+    /// Asks a remote for its refs, with the settings of the repository at `folder`. That need not
+    /// exist: naming it keeps out the settings of any repository around the current folder.
+    pub fn list_remote(folder: &Path, url: &str) -> Result<RemoteRefs> {
+        let mut command = Self::at(folder.to_owned()).fetch_command();
+        command.args(["ls-remote", "--", url]);
+        let listing = run(command, &format!("fetch from {url}"))?;
+
+        let mut listed = RemoteRefs::default();
+        for (name, hash) in parse_refs(&listing) {
+            match name.strip_suffix("^{}") {
+                Some(tag) => listed.peeled.insert(tag.to_owned(), hash),
+                None => listed.refs.insert(name, hash),
+            };
+        }
+        Ok(listed)
+    }
+
+    pub fn fetch(&self, url: &str, refspecs: &[&str]) -> Result<()> {
+        let mut command = self.fetch_command();
+        // The user's `fetch.prune` would have git delete refs by its own rules.
+        command.args(["fetch", "--quiet", "--no-tags", "--no-prune"]);
         command.args(["--no-write-fetch-head", "--no-recurse-submodules"]);
         command.args(["--", url]).args(refspecs);
         run(command, &format!("fetch from {url}"))?;
@@ -195,22 +259,17 @@ impl Git {
 
     /// Writes commits from a stream in the format of `git fast-import`.
     pub fn import(&self, stream: &[u8]) -> Result<()> {
-        let mut child = self
-            .command()
-            .args(["fast-import", "--quiet"])
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .map_err(cannot_run)?;
+        let mut command = self.command();
+        command.args(["fast-import", "--quiet"]);
+        run_with_input(command, stream, "write the commits")
+    }
 
-        if let Some(mut input) = child.stdin.take() {
-            // If git has given up, its own message says why.
-            _ = input.write_all(stream);
+    fn fetch_command(&self) -> Command {
+        let mut command = self.command();
+        for setting in FETCH_SETTINGS {
+            command.args(["-c", setting]);
         }
-
-        let output = child.wait_with_output().map_err(cannot_run)?;
-        require_success(&output, "write the commits")
+        command
     }
 
     fn command(&self) -> Command {
@@ -278,6 +337,31 @@ fn run(mut command: Command, action: &str) -> Result<String> {
     let output = command.output().map_err(cannot_run)?;
     require_success(&output, action)?;
     Ok(encoding::lossy(&output.stdout).into_owned())
+}
+
+fn run_with_input(mut command: Command, input: &[u8], action: &str) -> Result<()> {
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .map_err(cannot_run)?;
+
+    if let Some(mut stdin) = child.stdin.take() {
+        // If git has given up, its own message says why.
+        _ = stdin.write_all(input);
+    }
+
+    let output = child.wait_with_output().map_err(cannot_run)?;
+    require_success(&output, action)
+}
+
+/// Reads lines that each hold a hash, a tab and a ref's name.
+fn parse_refs(listing: &str) -> Refs {
+    let pairs = listing.lines().filter_map(|line| line.split_once('\t'));
+    pairs
+        .map(|(hash, name)| (name.to_owned(), hash.to_owned()))
+        .collect()
 }
 
 fn require_success(output: &Output, action: &str) -> Result<()> {

@@ -16,6 +16,7 @@ mod fixtures;
 mod import;
 mod input;
 mod messages;
+mod names;
 mod paused;
 mod placement;
 mod proof;

@@ -139,9 +139,10 @@ impl PinMover<'_> {
         let sources = self.sources;
         sources.resolve(&before.git, before.commit.as_str(), None)?;
         let branch = self.project.manifest.source.branch.as_deref();
+        let tips = sources.tips(location, branch.unwrap_or("HEAD"))?;
 
         let mut is_checked = false;
-        for tip in sources.tips(location, branch.unwrap_or("HEAD"))? {
+        for tip in tips.commits {
             // A reference may be a clone of the fork. Its tip then shares the fork's own commits.
             if self.merged_beyond(pin, &before.commit, &tip)?.is_some()
                 || sources.merge_base(&tip, pin)?.is_none()
@@ -164,6 +165,14 @@ impl PinMover<'_> {
             self.workspace
                 .context
                 .warn(Diagnostic::finding(message).help(help));
+        } else if let Some(cause) = tips.unreachable {
+            let message = format!(
+                "layer {} was checked against upstream's branch as it was last fetched",
+                layer.name
+            );
+            let help = "check the network, or run with --offline";
+            let warning = Diagnostic::finding(message).note(cause.message.clone());
+            self.workspace.context.warn(warning.help(help));
         }
         Ok(())
     }
