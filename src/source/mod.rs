@@ -10,6 +10,7 @@ mod git_commit;
 mod git_tree;
 mod history;
 mod location;
+mod not_found;
 mod objects;
 mod offline_names;
 mod pack;

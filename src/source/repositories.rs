@@ -10,6 +10,7 @@ use super::cache::{CacheArea, SourceCache};
 use super::family::Family;
 use super::fetch::{CachedRemote, cached_name, with_network_help};
 use super::location::{Network, is_remote, local_path};
+use super::not_found::{FailedSearch, leads_nowhere};
 use super::objects::{Objects, RepositoryOwner};
 use super::offline_names::OfflineNames;
 use super::reference::Reference;
@@ -318,43 +319,28 @@ impl Repositories {
             })
     }
 
-    /// The error for a revision that is nowhere, with the remedy for its likeliest cause.
+    /// The error for a revision that is nowhere, with the places that were searched.
     fn not_found(&self, location: &str, own: Option<&Git>, rev: &str) -> Result<Diagnostic> {
-        let message = format!("cannot find `{rev}` of {location}");
         let base = Revision::parse(rev).base;
 
         // A name is not looked for in references if its own repository can be asked.
         let has_asked_owner = !is_hash(base) && (own.is_some() || self.can_fetch(location));
         let references = self.references.iter().filter(|_| !has_asked_owner);
-        let searched: Vec<&Git> = own.into_iter().chain(references).collect();
         let doubts = if has_asked_owner || is_hash(base) {
             Vec::new()
         } else {
             self.offline_names(location)?.doubts(base)?
         };
 
-        let error = if !doubts.is_empty() {
-            Diagnostic::environment(message).notes(doubts).help(format!(
-                "give the commit's hash, or name a clone with --reference that has fetched \
-                 {location} as a remote"
-            ))
-        } else if searched.iter().any(|git| git.is_shallow()) {
-            Diagnostic::environment(message).help("deepen the clone with `git fetch --unshallow`")
-        } else if is_remote(location) && self.network == Network::Offline {
-            Diagnostic::environment(message)
-                .help("name a clone that has it with --reference, or run without --offline")
-        } else if !is_remote(location) && own.is_none() {
-            Diagnostic::environment(message).help(
-                "there is no git repository at that path: \
-                 correct it, or name a clone with --reference",
-            )
-        } else if is_full_hash(rev) {
-            Diagnostic::environment(message)
-                .help("check the hash, and that the repository has fetched the commit")
-        } else {
-            Diagnostic::invalid(message).help("check the revision's spelling")
+        let search = FailedSearch {
+            location,
+            rev,
+            network: self.network,
+            own,
+            references: references.collect(),
+            doubts,
         };
-        Ok(error.notes(searched.into_iter().map(searched_note)))
+        Ok(search.into_error())
     }
 }
 
@@ -366,30 +352,10 @@ fn resolve_own_name(git: &Git, name: &str) -> Result<Option<CommitId>> {
     }
 }
 
-/// The error for a suffix such as `~2` that leads to no commit from where it starts in `git`.
-fn leads_nowhere(git: &Git, location: &str, rev: &str) -> Diagnostic {
-    let message = format!("cannot find `{rev}` of {location}");
-    if git.is_shallow() {
-        return Diagnostic::environment(message)
-            .note(searched_note(git))
-            .help("deepen the clone with `git fetch --unshallow`");
-    }
-    Diagnostic::invalid(message).help("check the revision's spelling")
-}
-
 fn open_reference(path: &Path) -> Result<Git> {
     Git::open(path)?.ok_or_else(|| {
         let message = format!("the reference {} is not a git repository", path.display());
         Diagnostic::environment(message)
             .help("name the top folder of a clone, or a bare repository")
     })
-}
-
-fn searched_note(git: &Git) -> String {
-    let folder = git.folder.display();
-    if git.is_shallow() {
-        format!("searched {folder}, a shallow clone")
-    } else {
-        format!("searched {folder}")
-    }
 }
