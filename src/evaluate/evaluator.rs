@@ -65,6 +65,11 @@ impl Evaluator {
         pins: &Pins,
         features: &Features,
     ) -> diagnostic::Result<Vec<Arc<Layer>>> {
+        let is_locked = project
+            .lock
+            .as_ref()
+            .is_some_and(|lock| lock.layering == project.layering && lock.pins() == *pins);
+
         let mut layers = Vec::new();
         for layer in &project.manifest.layers {
             let Some(pin) = pins.layer(&layer.name) else {
@@ -78,13 +83,15 @@ impl Evaluator {
             let base = self.sources.git_tree(&pin.git, &pin.base)?;
             let filter = PathFilter::new(&layer.paths)?;
             let resolutions = project.resolutions.get(&layer.name).cloned();
-            layers.push(Arc::new(Layer::new(
+            let mut layer = Layer::new(
                 &layer.name,
                 base,
                 head,
                 filter,
                 resolutions.unwrap_or_default(),
-            )));
+            );
+            layer.is_locked = is_locked;
+            layers.push(Arc::new(layer));
         }
         Ok(layers)
     }

@@ -34,9 +34,11 @@ impl LayerCarry<'_> {
                 continue;
             };
 
-            // A resolution is dropped once a plain merge gives the same file.
+            // A resolution is dropped once a plain merge gives the same file on new pins.
             let plain = self.merge_files(|other| other == path)?;
-            let is_redundant = plain.conflicts.is_empty() && plain.delta == resolved.delta;
+            let is_redundant = !self.layer.is_locked
+                && plain.conflicts.is_empty()
+                && plain.delta == resolved.delta;
             if resolved.conflicts.is_empty() && !is_redundant {
                 resolutions.insert(path.clone(), resolved.delta.clone());
             }

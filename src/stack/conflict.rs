@@ -20,6 +20,10 @@ pub enum ConflictKind {
     FileAndFolder,
     /// The patch as written does not apply.
     Patch,
+    /// One side renamed the file, and the other deleted it or gave it another name.
+    Renamed,
+    /// One side added the file, and the other left no one folder in the place of its folder.
+    FolderSplit,
 }
 
 /// A file on which upstream and a layer or fix disagree, with both versions.

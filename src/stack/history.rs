@@ -8,12 +8,13 @@ use rayon::prelude::*;
 use super::applied::Stack;
 use super::carried::Carried;
 use super::carry::{CarryInput, Decisions, carry};
+use super::folder_rename::innermost_folder;
 use super::item::{Item, ItemFile, ItemOutcome};
 use super::merge::Merger;
 use crate::diagnostic::Result;
 use crate::model::verdict::Outcome;
 use crate::model::{CommitId, FixId};
-use crate::tree::{Change, Delta, Tree, TreePath};
+use crate::tree::{Change, Delta, Tree, TreePath, is_inside};
 
 /// A commit on the first-parent line, and what it changed.
 pub struct FirstParentCommit {
@@ -150,7 +151,7 @@ impl CommitRange {
 
         let mut trees = Vec::new();
         for (index, commit) in self.commits.iter().enumerate() {
-            watch_renames(&commit.delta, &mut watched);
+            watch_renames(&commit.delta, &tree, &mut watched);
             let relevant = commit.delta.filtered(|path| watched.contains(path));
             if !relevant.is_empty() || self.absorbed.values().any(|fix| fix.index == index) {
                 tree.apply(&relevant);
@@ -192,10 +193,17 @@ impl CommitRange {
     }
 }
 
-/// If the delta deletes a watched file, watches every file that could be part of its rename.
-fn watch_renames(delta: &Delta, watched: &mut BTreeSet<TreePath>) {
-    let deletes_watched =
-        |change: &Change| change.after.is_none() && watched.contains(&change.path);
+/// If the delta deletes a watched file, or one beside a file that the stack adds to `tree`, watches
+/// every file that could be part of its rename.
+fn watch_renames(delta: &Delta, tree: &Tree, watched: &mut BTreeSet<TreePath>) {
+    let is_beside_added = |path: &TreePath| {
+        let added = watched.iter().filter(|added| tree.get(added).is_none());
+        let mut folders = added.filter_map(|added| innermost_folder(added, tree));
+        folders.any(|folder| is_inside(path, folder))
+    };
+    let deletes_watched = |change: &Change| {
+        change.after.is_none() && (watched.contains(&change.path) || is_beside_added(&change.path))
+    };
     if !delta.iter().any(deletes_watched) {
         return;
     }

@@ -1,14 +1,13 @@
 //! Three-way merge of a delta onto another tree, following renames on either side.
 
-use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
 use super::conflict::{Conflict, ConflictKind};
-use super::merge_file::{FileMerge, FileVersions, MergeCache, merge_file};
-use super::rename;
+use super::match_files::{FileToMerge, MatchedFiles, match_files};
+use super::merge_file::{FileMerge, MergeCache, MergeRules, merge_file};
 use crate::diagnostic::Result;
 use crate::model::verdict::Outcome;
 use crate::text::merge::{Merged, Side};
@@ -97,18 +96,29 @@ impl MergedDelta {
 /// versions of a file at commit after commit.
 #[derive(Default)]
 pub struct Merger {
+    rules: MergeRules,
     cache: MergeCache,
 }
 
 impl Merger {
+    pub(super) fn with_rules(rules: MergeRules) -> Self {
+        Self {
+            rules,
+            ..Self::default()
+        }
+    }
+
     /// Brings `delta`, which was made on `was`, onto `onto`.
     pub fn merge(&self, delta: &Delta, was: &Tree, onto: &Tree) -> Result<MergedDelta> {
-        let mut result = MergedDelta::default();
-        let (ours_only, contested): (Vec<_>, Vec<_>) =
-            match_files(delta, was, onto, &mut result.renames)?
-                .into_values()
-                .partition(|file| file.versions.base == file.versions.upstream);
-        result.was_merged = !contested.is_empty();
+        let MatchedFiles { files, renames } = match_files(delta, was, onto, self.rules)?;
+        let (ours_only, contested): (Vec<_>, Vec<_>) = files.into_values().partition(|file| {
+            file.dispute.is_none() && file.versions.base == file.versions.upstream
+        });
+        let mut result = MergedDelta {
+            renames,
+            was_merged: !contested.is_empty(),
+            ..MergedDelta::default()
+        };
 
         let mut changes: Vec<Change> = ours_only
             .iter()
@@ -116,13 +126,16 @@ impl Merger {
             .collect();
         let merges: Vec<Result<FileMerge>> = contested
             .par_iter()
-            .map(|file| merge_file(file.versions, &self.cache))
+            .map(|file| match file.dispute {
+                Some(kind) => Ok(FileMerge::Conflict { kind, text: None }),
+                None => merge_file(file.versions, self.rules, &self.cache),
+            })
             .collect();
         for (file, merge) in contested.iter().zip(merges) {
             match merge? {
                 FileMerge::Clean(entry) => changes.push(onto.change(&file.path, entry)),
                 FileMerge::Conflict { kind, text } => {
-                    result.conflicts.push(file.conflict(kind, text, onto));
+                    result.conflicts.push(conflict(file, kind, text, onto));
                 }
             }
         }
@@ -133,87 +146,22 @@ impl Merger {
     }
 }
 
-/// The three versions of one file, and where their merge goes.
-struct FileToMerge<'a> {
-    path: TreePath,
-    /// The file's path in the tree that the delta was made on.
-    origin: &'a TreePath,
-    versions: FileVersions<'a>,
-}
-
-impl FileToMerge<'_> {
-    fn conflict(&self, kind: ConflictKind, text: Option<Arc<Merged>>, onto: &Tree) -> Conflict {
-        let local = self.versions.local.map(|local| Entry {
-            mode: self.versions.merged_mode().unwrap_or(local.mode),
-            blob: local.blob.clone(),
-        });
-        Conflict {
-            path: self.path.clone(),
-            origin: self.origin.clone(),
-            kind,
-            upstream: onto.get(&self.path).cloned(),
-            local,
-            text,
-        }
+fn conflict(
+    file: &FileToMerge<'_>,
+    kind: ConflictKind,
+    text: Option<Arc<Merged>>,
+    onto: &Tree,
+) -> Conflict {
+    let local = file.versions.local.map(|local| Entry {
+        mode: file.versions.merged_mode().unwrap_or(local.mode),
+        blob: local.blob.clone(),
+    });
+    Conflict {
+        path: file.path.clone(),
+        origin: file.origin.clone(),
+        kind,
+        upstream: onto.get(&file.path).cloned(),
+        local,
+        text,
     }
-}
-
-/// Finds upstream's version of each file that the delta changes, and notes in `renames` the files
-/// that upstream renamed.
-fn match_files<'a>(
-    delta: &'a Delta,
-    was: &Tree,
-    onto: &'a Tree,
-    renames: &mut BTreeMap<TreePath, TreePath>,
-) -> Result<BTreeMap<TreePath, FileToMerge<'a>>> {
-    // Comparing whole trees is needed only when a file has gone.
-    let upstream_change = LazyCell::new(|| was.diff(onto));
-    let mut files = BTreeMap::new();
-    let mut renamed_locally = Vec::new();
-    for change in delta {
-        let origin = &change.path;
-        let mut path = origin.clone();
-        let mut versions = FileVersions {
-            base: change.before.as_ref(),
-            upstream: onto.get(origin),
-            local: change.after.as_ref(),
-        };
-
-        if versions.base.is_some() && versions.upstream.is_none() {
-            if let Some(new) = rename::successor(&upstream_change, origin)?
-                && delta.get(&new).is_none()
-            {
-                // Upstream renamed the file, so our change goes with it.
-                renames.insert(origin.clone(), new.clone());
-                versions.upstream = onto.get(&new);
-                path = new;
-            }
-        } else if versions.local.is_none()
-            && versions.upstream != versions.base
-            && let Some(new) = rename::successor(delta, origin)?
-            && onto.get(&new).is_none()
-        {
-            // We renamed the file, so upstream's change goes with it, and the old path just goes.
-            let local = delta.get(&new).and_then(|added| added.after.as_ref());
-            renamed_locally.push(FileToMerge {
-                path: new,
-                origin,
-                versions: FileVersions { local, ..versions },
-            });
-            versions.base = versions.upstream;
-        }
-
-        let file = FileToMerge {
-            path,
-            origin,
-            versions,
-        };
-        files.insert(file.path.clone(), file);
-    }
-
-    // Each of these replaces what the loop took for a file that we add.
-    for file in renamed_locally {
-        files.insert(file.path.clone(), file);
-    }
-    Ok(files)
 }

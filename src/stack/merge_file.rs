@@ -5,9 +5,21 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::conflict::ConflictKind;
 use crate::diagnostic::Result;
+use crate::text::Alignment;
+use crate::text::line_end::LineEnd;
 use crate::text::lines::is_binary;
 use crate::text::merge::{Merged, Side};
 use crate::tree::{Blob, BlobId, Entry, Mode, content};
+
+/// The rules by which a merge tells a clean result from a conflict.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum MergeRules {
+    /// What `git merge-tree` does.
+    #[default]
+    Git,
+    /// The looser rules under which a lock of format 1 may have been written.
+    Format1,
+}
 
 /// The three versions of one file. Each is None where the file does not exist.
 #[derive(Clone, Copy)]
@@ -62,13 +74,37 @@ enum LineMerge {
 }
 
 impl LineMerge {
-    fn new(base: &[u8], upstream: &[u8], local: &[u8]) -> Self {
-        let merged = Merged::new(base, upstream, local);
+    fn new(base: &[u8], upstream: &[u8], local: &[u8], rules: MergeRules) -> Self {
+        let alignment = match rules {
+            MergeRules::Git => Alignment::Histogram,
+            MergeRules::Format1 => Alignment::Myers,
+        };
+        let mut merged = Merged::new(base, upstream, local, alignment);
+
+        // A side that converts the line ends changes every line, and means none of them.
+        if merged.conflicts() > 0
+            && let Some(line_end) = new_line_end(base, [upstream, local])
+        {
+            let [base, upstream, local] =
+                [base, upstream, local].map(|text| line_end.convert(text));
+            merged = Merged::new(&base, &upstream, &local, alignment);
+        }
+
         if merged.conflicts() == 0 {
             Self::Clean(Blob::new(merged.text(Side::Local)))
         } else {
             Self::Conflict(Arc::new(merged))
         }
+    }
+}
+
+/// The line end to which a side has converted the whole file, unless the other has its own idea.
+fn new_line_end(base: &[u8], sides: [&[u8]; 2]) -> Option<LineEnd> {
+    let old = LineEnd::uniform(base);
+    match sides.map(LineEnd::uniform) {
+        [upstream, local] if base.is_empty() || (upstream == old && local == old) => None,
+        [new, other] | [other, new] if other == old || other == new => new,
+        _ => None,
     }
 }
 
@@ -94,7 +130,11 @@ impl MergeCache {
 }
 
 /// Merges a file that both sides have changed.
-pub fn merge_file(file: FileVersions<'_>, cache: &MergeCache) -> Result<FileMerge> {
+pub fn merge_file(
+    file: FileVersions<'_>,
+    rules: MergeRules,
+    cache: &MergeCache,
+) -> Result<FileMerge> {
     if file.upstream == file.local {
         return Ok(FileMerge::Clean(file.local.cloned()));
     }
@@ -130,7 +170,7 @@ pub fn merge_file(file: FileVersions<'_>, cache: &MergeCache) -> Result<FileMerg
         return Ok(UNMERGEABLE);
     }
 
-    match cache.get_or_merge(file, || LineMerge::new(&old, &theirs, &ours)) {
+    match cache.get_or_merge(file, || LineMerge::new(&old, &theirs, &ours, rules)) {
         LineMerge::Clean(blob) => clean(blob),
         LineMerge::Conflict(text) => Ok(FileMerge::Conflict {
             kind: match file.base {

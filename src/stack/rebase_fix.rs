@@ -1,5 +1,6 @@
 //! Brings one fix onto another tree, in the way that suits its kind of patch.
 
+use super::folder_rename::lost_folder;
 use super::merge::Merger;
 use super::rebase_diff::rebase_diff;
 use super::rebase_parts::rebase_parts;
@@ -7,7 +8,7 @@ use super::rebased::RebasedFix;
 use super::step::Step;
 use crate::diagnostic::Result;
 use crate::model::fix::Part;
-use crate::tree::Tree;
+use crate::tree::{Delta, Tree, TreePath};
 
 /// Brings `step`, which was applied to `was`, onto `onto`.
 pub fn rebase_fix(merger: &Merger, step: &Step, was: &Tree, onto: &Tree) -> Result<RebasedFix> {
@@ -18,7 +19,10 @@ pub fn rebase_fix(merger: &Merger, step: &Step, was: &Tree, onto: &Tree) -> Resu
 
     let paths = step.fix.paths();
     let is_untouched = paths.iter().all(|path| was.get(path) == onto.get(path));
-    if is_untouched && onto.check_room_for(&step.delta).is_ok() {
+    if is_untouched
+        && !may_meet_a_renamed_folder(&step.delta, was, onto)
+        && onto.check_room_for(&step.delta).is_ok()
+    {
         return Ok(RebasedFix::with_delta(step.outcome, step.delta.clone()));
     }
 
@@ -26,4 +30,23 @@ pub fn rebase_fix(merger: &Merger, step: &Step, was: &Tree, onto: &Tree) -> Resu
         [Part::Diff { patch, .. }] => rebase_diff(merger, Some(patch), &step.delta, was, onto),
         _ => rebase_parts(merger, step, was, onto),
     }
+}
+
+/// Whether one side may have added a file to a folder that the other has renamed.
+fn may_meet_a_renamed_folder(delta: &Delta, was: &Tree, onto: &Tree) -> bool {
+    delta
+        .iter()
+        .any(|change| match (&change.before, &change.after) {
+            (None, _) => lost_folder(&change.path, was, onto).is_some(),
+            (_, None) => has_gained_a_neighbour(&change.path, was, onto),
+            _ => false,
+        })
+}
+
+/// Whether `onto` has a new file in the folder of `path`.
+fn has_gained_a_neighbour(path: &TreePath, was: &Tree, onto: &Tree) -> bool {
+    let Some(folder) = path.folders().next_back() else {
+        return false;
+    };
+    onto.files_in(folder).any(|other| was.get(other).is_none())
 }

@@ -3,8 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use similar::{Algorithm, DiffTag};
-
+use super::align::Alignment;
 use super::lines;
 use super::slide::RunCursor;
 
@@ -17,13 +16,16 @@ pub struct Region {
 
 /// The regions in which two lists of lines differ, in order, and placed as git places them.
 pub fn regions(old: &[&[u8]], new: &[&[u8]]) -> Vec<Region> {
+    aligned_regions(old, new, Alignment::Myers)
+}
+
+/// The regions in which two lists of lines differ, when their lines are paired in this way.
+pub fn aligned_regions(old: &[&[u8]], new: &[&[u8]], alignment: Alignment) -> Vec<Region> {
     let mut removed = vec![true; old.len()];
     let mut added = vec![true; new.len()];
-    for operation in similar::capture_diff_slices(Algorithm::Myers, old, new) {
-        if operation.tag() == DiffTag::Equal {
-            removed[operation.old_range()].fill(false);
-            added[operation.new_range()].fill(false);
-        }
+    for run in alignment.common_runs(old, new) {
+        removed[run.old].fill(false);
+        added[run.new].fill(false);
     }
 
     RunCursor::new(old, &mut removed).settle(RunCursor::new(new, &mut added));

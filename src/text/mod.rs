@@ -1,5 +1,6 @@
 //! Lines, their differences and their merges, all on bytes.
 
+mod align;
 pub mod diff;
 pub mod encoding;
 pub mod line_end;
@@ -8,4 +9,5 @@ pub mod merge;
 mod regexes;
 mod slide;
 
+pub use self::align::Alignment;
 pub use self::regexes::{fixed_regex, matched_group};

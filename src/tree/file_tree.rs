@@ -128,14 +128,15 @@ impl Tree {
     /// The files that would have to be a folder above `path`, or that lie in a folder of its name.
     pub fn in_the_way<'a>(&'a self, path: &'a TreePath) -> impl Iterator<Item = &'a str> {
         let above = path.folders().filter(|folder| self.get(folder).is_some());
+        above.chain(self.files_in(path).map(TreePath::as_str))
+    }
 
-        let prefix = format!("{path}/");
-        let below = self
-            .iter_from(&prefix)
-            .map(|(inner, _)| inner.as_str())
-            .take_while(move |inner| inner.starts_with(&prefix));
-
-        above.chain(below)
+    /// The files in a folder and its subfolders.
+    pub fn files_in<'a>(&'a self, folder: &str) -> impl Iterator<Item = &'a TreePath> + use<'a> {
+        let prefix = format!("{folder}/");
+        self.iter_from(&prefix)
+            .map(|(inner, _)| inner)
+            .take_while(move |inner| inner.starts_with(&prefix))
     }
 
     /// Refuses a delta that would put a file under another file, or through a symbolic link.

@@ -72,6 +72,8 @@ fn explain(pass: &Pass, conflict: &ConflictReport) -> String {
         ConflictKind::DeletedLocally => "we delete it, and upstream changed it",
         ConflictKind::Unmergeable => "both sides changed its mode, link or binary content",
         ConflictKind::FileAndFolder => "one side has a file where the other has a folder",
+        ConflictKind::Renamed => "one side renamed it, and the other renamed or deleted it",
+        ConflictKind::FolderSplit => "it is new, and the other side has split or moved its folder",
         ConflictKind::Patch => "the patch does not apply",
     };
     let mut text = format!("{}: {what}", conflict.path);

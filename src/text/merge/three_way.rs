@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::markers;
 use crate::text::diff::{self, Region};
-use crate::text::lines;
+use crate::text::{Alignment, lines};
 use crate::tree::count_lines;
 
 /// A stretch of a merged text.
@@ -33,10 +33,10 @@ pub struct Merged {
 impl Merged {
     /// Merges as git does: changes of the two sides that overlap or touch are one conflict, unless
     /// they are the same.
-    pub fn new(base: &[u8], upstream: &[u8], local: &[u8]) -> Self {
+    pub fn new(base: &[u8], upstream: &[u8], local: &[u8], alignment: Alignment) -> Self {
         let base = lines::split(base);
-        let mut upstream = SideChanges::new(&base, upstream);
-        let mut local = SideChanges::new(&base, local);
+        let mut upstream = SideChanges::new(&base, upstream, alignment);
+        let mut local = SideChanges::new(&base, local, alignment);
 
         let mut merged = Self::default();
         let mut merged_upto = 0;
@@ -152,10 +152,12 @@ struct SideChanges<'a> {
 }
 
 impl<'a> SideChanges<'a> {
-    fn new(base: &[&[u8]], text: &'a [u8]) -> Self {
+    fn new(base: &[&[u8]], text: &'a [u8], alignment: Alignment) -> Self {
         let lines = lines::split(text);
         Self {
-            pending: diff::regions(base, &lines).into_iter().peekable(),
+            pending: diff::aligned_regions(base, &lines, alignment)
+                .into_iter()
+                .peekable(),
             lines,
             taken: None,
         }
@@ -213,7 +215,12 @@ mod tests {
 
     #[test]
     fn markers_hold_only_what_differs() {
-        let merged = Merged::new(b"a\nb\nz", b"a\nsame\nup\nz", b"a\nsame\nmine\nz");
+        let merged = Merged::new(
+            b"a\nb\nz",
+            b"a\nsame\nup\nz",
+            b"a\nsame\nmine\nz",
+            Alignment::Histogram,
+        );
         let marked = merged.text(Side::Marked("fix 1"));
         assert_eq!(
             marked,
