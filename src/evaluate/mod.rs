@@ -5,6 +5,7 @@ mod context;
 mod evaluator;
 mod failure;
 pub mod forecast;
+mod landings;
 pub mod lock;
 pub mod pins;
 pub mod ranges;

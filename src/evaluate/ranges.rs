@@ -1,14 +1,14 @@
-//! The commits between two sets of pins, and the fixes that upstream took in them.
+//! The commits between two sets of pins, and those of them that records name.
 
+use super::landings::LandingSearch;
 use crate::diagnostic::Result;
 use crate::model::CommitId;
-use crate::model::commit::{AbsorbingCommit, Commit, RangeOwner, absorbing_commit};
-use crate::model::fix::Fix;
+use crate::model::commit::Commit;
 use crate::model::lock::Pins;
 use crate::model::manifest::SOURCE;
 use crate::project::Project;
 use crate::source::Sources;
-use crate::stack::history::{Absorption, CommitRange};
+use crate::stack::history::CommitRange;
 
 /// The history between the old and the new commit of one git pin.
 #[derive(Default)]
@@ -43,7 +43,18 @@ pub fn between(
             && let Some(to) = revision(new, name)
             && from.commit != to.commit
         {
-            histories.push(PinHistory::read(project, sources, name, &from, &to)?);
+            let mut history = PinHistory::read(sources, name, &from, &to)?;
+            let search = LandingSearch {
+                project,
+                sources,
+                name,
+                location: to.location,
+                source_pin: new.source.commit(),
+                commits: &history.commits,
+                line: &history.range.commits,
+            };
+            history.range.landings = search.run()?;
+            histories.push(history);
         }
     }
     Ok(histories)
@@ -64,7 +75,6 @@ fn revision<'a>(pins: &'a Pins, name: &str) -> Option<LocatedCommit<'a>> {
 
 impl PinHistory {
     fn read(
-        project: &Project,
         sources: &Sources,
         name: &str,
         from: &LocatedCommit<'_>,
@@ -73,7 +83,7 @@ impl PinHistory {
         sources.resolve(from.location, from.commit.as_str(), None)?;
         sources.resolve(to.location, to.commit.as_str(), None)?;
         let commits = sources.range(&from.commit, &to.commit)?;
-        let mut history = Self {
+        Ok(Self {
             name: name.to_owned(),
             from: from.commit.clone(),
             to: to.commit.clone(),
@@ -83,51 +93,7 @@ impl PinHistory {
                 ..CommitRange::default()
             },
             commits,
-        };
-
-        for fix in &project.fixes {
-            if let Some(absorption) = history.absorption(project, sources, fix, to)? {
-                history.range.absorbed.insert(fix.id, absorption);
-            }
-        }
-        Ok(history)
-    }
-
-    /// Where upstream took the fix, if it did so in this history.
-    fn absorption(
-        &self,
-        project: &Project,
-        sources: &Sources,
-        fix: &Fix,
-        to: &LocatedCommit<'_>,
-    ) -> Result<Option<Absorption>> {
-        let owner = if project.destination_of(fix) == self.name {
-            RangeOwner::Destination
-        } else {
-            RangeOwner::Other
-        };
-        let found = absorbing_commit(&fix.record.upstream, owner, &self.commits);
-        let Some(AbsorbingCommit { commit, evidence }) = found else {
-            return Ok(None);
-        };
-
-        // If every file is as it was before the commit, it was reverted, whatever subjects say.
-        let change = sources.change_of(commit).unwrap_or_default();
-        if !change.is_empty() && sources.git_tree(to.location, &to.commit)?.fits(&change) {
-            return Ok(None);
-        }
-
-        // A commit from a side branch arrives with the next one on the first-parent line.
-        let line = &self.range.commits;
-        let index = self
-            .commits
-            .iter()
-            .skip_while(|other| other.id != commit.id)
-            .find_map(|later| line.iter().position(|on_line| on_line.commit == later.id));
-        Ok(Some(Absorption {
-            index: index.unwrap_or(0),
-            evidence,
-        }))
+        })
     }
 
     pub fn commit(&self, id: &CommitId) -> Option<&Commit> {

@@ -14,6 +14,7 @@ pub mod lock;
 pub mod manifest;
 pub mod notes;
 pub mod patch_header;
+pub mod pull_request;
 pub mod record;
 pub mod repository;
 pub mod resolution;

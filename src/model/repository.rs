@@ -39,7 +39,6 @@ impl RepositoryName {
     }
 
     /// The name without its host: `owner/name`, with any further groups between the two.
-    #[allow(dead_code)]
     pub fn path(&self) -> &str {
         &self.path
     }

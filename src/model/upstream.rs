@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::manifest::{Destination, Policy};
+use super::pull_request::PullRequest;
 use super::scalars;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::text::lines;
@@ -43,6 +44,14 @@ pub enum Status {
     /// Imported, and not yet decided
     #[default]
     Unknown,
+}
+
+impl Status {
+    /// Whether the record's `url` and `commit` are the fix itself. With another status they may be
+    /// only where it was discussed or turned down.
+    pub fn can_land(self) -> bool {
+        matches!(self, Self::Submitted | Self::Merged | Self::Backport)
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -102,11 +111,19 @@ impl Upstream {
         }
     }
 
-    /// The number of the pull request that the URL names.
-    pub fn pull_request(&self) -> Option<u64> {
-        let url = self.url.as_ref()?.trim_end_matches('/');
-        let (_, number) = url.rsplit_once("/pull/")?;
-        number.parse().ok()
+    /// The pull request that the URL names.
+    pub fn pull_request(&self) -> Option<PullRequest> {
+        PullRequest::of(self.url.as_ref()?)
+    }
+
+    /// The hash, in lower case, that `commit` gives or that the URL of a commit's page ends in.
+    pub fn hash(&self) -> Option<String> {
+        let from_url = || {
+            let (_, page) = self.url.as_ref()?.rsplit_once("/commit/")?;
+            let hash = page.split(|c: char| !c.is_ascii_alphanumeric()).next()?;
+            is_hash(hash).then_some(hash)
+        };
+        Some(self.commit.as_deref().or_else(from_url)?.to_lowercase())
     }
 
     /// The URL and the commit, whichever are known, on one line.

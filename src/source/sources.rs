@@ -99,7 +99,6 @@ impl Sources {
 
     /// The names by which a location is known: its own if it is remote, or else those of the
     /// remotes of the repository at that path.
-    #[allow(dead_code)]
     pub fn repository_names(&self, location: &str) -> Vec<RepositoryName> {
         self.repositories.names(location)
     }

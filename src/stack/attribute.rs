@@ -8,7 +8,7 @@ use serde::Serialize;
 pub use super::authors::Revision;
 use super::authors::{AuthoredRegion, Authors};
 use super::hunks::{self, Hunk};
-use super::mentions::{Mentions, has_word, identifiers, phrases};
+use super::mentions::{Mentions, identifiers, phrases};
 use crate::cxx::lexer::{Language, Source};
 use crate::cxx::outline;
 use crate::diagnostic::Result;
@@ -231,7 +231,10 @@ pub fn undoing<'a>(
         };
         let removed = &before[region.old.clone()];
         let added = &after[region.new.clone()];
-        let says_something = removed.iter().chain(added).any(|line| has_word(line));
+        let says_something = removed
+            .iter()
+            .chain(added)
+            .any(|line| lines::has_word(line));
         let is_same = |revert: &Region| {
             newer[revert.old.clone()] == *removed && older[revert.new.clone()] == *added
         };

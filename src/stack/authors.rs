@@ -5,7 +5,6 @@ use std::collections::{BTreeSet, HashMap};
 use bytes::Bytes;
 use itertools::Itertools;
 
-use super::mentions::has_word;
 use crate::model::FixId;
 use crate::text::diff::{self, Region};
 use crate::text::lines;
@@ -58,7 +57,7 @@ impl<'a> Authors<'a> {
 
     /// Splits a region where the author changes. A line without a word goes with the line above.
     pub fn split(&self, region: &Region, old: &[&[u8]], new: &[&[u8]]) -> Vec<AuthoredRegion<'a>> {
-        let mut worded_lines = region.new.clone().filter(|line| has_word(new[*line]));
+        let mut worded_lines = region.new.clone().filter(|line| lines::has_word(new[*line]));
         let Some(first) = worded_lines.next() else {
             return vec![AuthoredRegion {
                 region: region.clone(),
@@ -100,7 +99,7 @@ impl<'a> Authors<'a> {
     fn sole_author(&self, region: &Region, old: &[&[u8]]) -> &'a [FixId] {
         let removers = old[region.old.clone()]
             .iter()
-            .filter(|line| has_word(line))
+            .filter(|line| lines::has_word(line))
             .filter_map(|line| self.removed.get(line).copied());
         let adders = self.added[region.new.clone()].iter().copied();
         let authors: BTreeSet<&[FixId]> = removers.chain(adders).collect();

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use super::conflict::Conflict;
 use super::item::{Item, ItemOutcome};
 use super::merge::MergedDelta;
+use super::rebased::RebasedFix;
 use crate::diagnostic::Diagnostic;
+use crate::model::CommitId;
 use crate::model::fix::Fix;
 use crate::model::verdict::Outcome;
 use crate::tree::{Delta, Entry, Tree, TreePath};
@@ -39,10 +41,32 @@ pub struct CarriedFix {
     pub fix: Arc<Fix>,
     pub outcome: Outcome,
     pub merged: MergedDelta,
-    /// Why the fix is absorbed or blocked.
+    /// Why the fix is absorbed or blocked, or what is left of it.
     pub reason: Option<String>,
+    /// The commit that its record names, if that has absorbed it.
+    pub absorbed_by: Option<CommitId>,
     /// Why the fix needs a person.
     pub problems: Vec<Diagnostic>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl CarriedFix {
+    pub(super) fn new(fix: &Arc<Fix>, rebased: RebasedFix) -> Self {
+        Self {
+            fix: fix.clone(),
+            outcome: rebased.outcome,
+            merged: rebased.merged,
+            reason: None,
+            absorbed_by: None,
+            problems: rebased.problems,
+            warnings: Vec::new(),
+        }
+    }
+
+    pub(super) fn because(mut self, reason: impl Into<String>) -> Self {
+        self.reason = Some(reason.into());
+        self
+    }
 }
 
 /// A file that the user may edit to settle an item.

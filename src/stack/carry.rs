@@ -3,11 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use super::absorption::{self, HistoryVerdict};
 use super::applied::Stack;
 use super::carried::{Carried, CarriedFix, CarriedLayer, ConflictSides, OpenFile};
 use super::carry_layer::LayerCarry;
 use super::conflict::Conflict;
 use super::item::Item;
+use super::landing::{FixOnNewTree, Landings};
 use super::layer::Layer;
 use super::merge::Merger;
 use super::rebase_fix::rebase_fix;
@@ -35,8 +37,8 @@ pub struct CarryInput<'a> {
     pub pin: &'a Tree,
     pub layers: &'a [Arc<Layer>],
     pub fixes: &'a [Arc<Fix>],
-    /// The fixes that history shows upstream to have taken, with the evidence.
-    pub absorbed: &'a BTreeMap<FixId, String>,
+    /// The new commits that records name.
+    pub landings: &'a Landings,
     pub decisions: &'a Decisions,
     /// For each fix that has changed places, the tree that it was written for.
     pub written_for: &'a BTreeMap<FixId, Tree>,
@@ -54,6 +56,7 @@ pub fn carry(merger: &Merger, old: &Stack, input: &CarryInput<'_>) -> Result<Car
         waiting: BTreeMap::new(),
         stopped: BTreeSet::new(),
         open: Vec::new(),
+        has_new_base: false,
     };
 
     let mut layers = Vec::new();
@@ -61,6 +64,7 @@ pub fn carry(merger: &Merger, old: &Stack, input: &CarryInput<'_>) -> Result<Car
         layers.push(carrier.carry_layer(layer)?);
     }
     let base = carrier.tree.clone();
+    carrier.has_new_base = !old.base.diff(&base).is_empty();
 
     // The old base also has the layers that have been taken out since.
     carrier.was = old.base.clone();
@@ -103,6 +107,8 @@ struct Carrier<'a> {
     /// The fixes that `tree` lacks because they need a person.
     stopped: BTreeSet<FixId>,
     open: Vec<OpenFile>,
+    /// Whether the pin or a layer has changed, rather than only some fixes.
+    has_new_base: bool,
 }
 
 impl Carrier<'_> {
@@ -160,35 +166,64 @@ impl Carrier<'_> {
 
     /// Decides what becomes of a fix, given what became of the items before it.
     fn judge(&self, fix: &Arc<Fix>, old_step: Option<&Step>) -> Result<CarriedFix> {
-        let carried = |rebased: RebasedFix, reason: Option<String>| CarriedFix {
-            fix: fix.clone(),
-            outcome: rebased.outcome,
-            merged: rebased.merged,
-            reason,
-            problems: rebased.problems,
-        };
         if fix.is_retired() {
-            return Ok(carried(RebasedFix::empty(Outcome::Retired), None));
-        }
-        if let Some(evidence) = self.input.absorbed.get(&fix.id) {
-            let reason = Some(evidence.clone());
-            return Ok(carried(RebasedFix::empty(Outcome::Absorbed), reason));
+            return Ok(CarriedFix::new(fix, RebasedFix::empty(Outcome::Retired)));
         }
 
         let rebased = self.rebase(fix, old_step, &self.tree)?;
+        let warnings = match self.ask_history(fix, old_step, &rebased)? {
+            HistoryVerdict::Absorbed(carried) => return Ok(carried),
+            HistoryVerdict::Kept(warnings) => warnings,
+        };
         if let Some(blocker) = self.blocker(fix, old_step, &rebased)? {
-            let reason = Some(format!("waits on {blocker}"));
-            return Ok(carried(RebasedFix::empty(Outcome::Blocked), reason));
+            let blocked = CarriedFix::new(fix, RebasedFix::empty(Outcome::Blocked));
+            return Ok(blocked.because(format!("waits on {blocker}")));
         }
 
-        let reason = if rebased.outcome != Outcome::Absorbed {
-            None
-        } else if self.input.decisions.fixes.contains_key(&fix.id) {
-            Some("its resolution leaves the pin as it is".to_owned())
-        } else {
-            Some("the new pin has its content".to_owned())
+        let is_decided = self.input.decisions.fixes.contains_key(&fix.id);
+        let mut carried = CarriedFix::new(fix, rebased);
+        if carried.outcome == Outcome::Absorbed {
+            return Ok(carried.because(if is_decided {
+                "its resolution leaves the pin as it is"
+            } else {
+                "the new pin has its content"
+            }));
+        }
+
+        carried.warnings = warnings;
+        match old_step {
+            Some(old) if carried.outcome == Outcome::Merged && self.has_new_base => {
+                absorption::with_remainder(carried, &old.delta)
+            }
+            _ => Ok(carried),
+        }
+    }
+
+    fn ask_history(
+        &self,
+        fix: &Arc<Fix>,
+        old_step: Option<&Step>,
+        rebased: &RebasedFix,
+    ) -> Result<HistoryVerdict> {
+        let Some(landings) = self.input.landings.get(&fix.id) else {
+            return Ok(HistoryVerdict::Kept(Vec::new()));
         };
-        Ok(carried(rebased, reason))
+        // What the user has made of the fix in the tree is not overruled.
+        if self.input.decisions.fixes.contains_key(&fix.id) {
+            return Ok(HistoryVerdict::Kept(Vec::new()));
+        }
+
+        let old = match old_step {
+            Some(step) => step.delta.clone(),
+            None => Step::new(fix, &self.was)?.delta,
+        };
+        let on_new_tree = FixOnNewTree {
+            was: &self.was,
+            old: &old,
+            onto: &self.tree,
+            rebased,
+        };
+        absorption::by_history(fix, landings, &on_new_tree)
     }
 
     /// Brings a fix, or the user's decision on it, onto a tree.

@@ -10,10 +10,11 @@ use super::carried::Carried;
 use super::carry::{CarryInput, Decisions, carry};
 use super::folder_rename::innermost_folder;
 use super::item::{Item, ItemFile, ItemOutcome};
+use super::landing::Landings;
 use super::merge::Merger;
 use crate::diagnostic::Result;
+use crate::model::CommitId;
 use crate::model::verdict::Outcome;
-use crate::model::{CommitId, FixId};
 use crate::tree::{Change, Delta, Tree, TreePath, is_inside};
 
 /// A commit on the first-parent line, and what it changed.
@@ -29,15 +30,7 @@ pub struct CommitRange {
     pub layer: Option<String>,
     /// The first-parent commits, oldest first.
     pub commits: Vec<FirstParentCommit>,
-    /// The fixes that upstream takes within the range.
-    pub absorbed: BTreeMap<FixId, Absorption>,
-}
-
-/// Where in a range upstream takes a fix.
-pub struct Absorption {
-    /// The index of the first-parent commit that brings the fix.
-    pub index: usize,
-    pub evidence: String,
+    pub landings: Landings,
 }
 
 /// The outcomes at one commit of a range. They hold until the next commit that has outcomes.
@@ -140,8 +133,8 @@ impl CommitRange {
         Ok(causes)
     }
 
-    /// The moving tree at each commit that changes a watched file or absorbs a fix. Other files
-    /// keep their old content, which costs nothing to carry.
+    /// The moving tree at each commit that changes a watched file. Other files keep
+    /// their old content, which costs nothing to carry.
     fn trees(&self, stack: &Stack, mut watched: BTreeSet<TreePath>) -> Vec<CommitTree> {
         let moving_layer = self.layer.as_ref().and_then(|name| stack.layer_step(name));
         let mut tree = match moving_layer {
@@ -153,7 +146,7 @@ impl CommitRange {
         for (index, commit) in self.commits.iter().enumerate() {
             watch_renames(&commit.delta, &tree, &mut watched);
             let relevant = commit.delta.filtered(|path| watched.contains(path));
-            if !relevant.is_empty() || self.absorbed.values().any(|fix| fix.index == index) {
+            if !relevant.is_empty() {
                 tree.apply(&relevant);
                 let tree = tree.clone();
                 trees.push(CommitTree { index, tree });
@@ -174,18 +167,16 @@ impl CommitRange {
             }
             None => &at.tree,
         };
-        let absorbed_so_far = self
-            .absorbed
-            .iter()
-            .filter(|(_, absorption)| absorption.index <= at.index)
-            .map(|(id, absorption)| (*id, absorption.evidence.clone()))
-            .collect();
+        let mut landed = self.landings.clone();
+        for landings in landed.values_mut() {
+            landings.retain(|landing| landing.index <= at.index);
+        }
 
         let input = CarryInput {
             pin,
             layers: &layers,
             fixes: &stack.fixes(),
-            absorbed: &absorbed_so_far,
+            landings: &landed,
             decisions: &Decisions::default(),
             written_for: &BTreeMap::new(),
         };

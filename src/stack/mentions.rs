@@ -78,11 +78,6 @@ pub fn identifiers(text: &[u8]) -> impl Iterator<Item = &[u8]> {
         .filter(|word| word.len() >= 3 && !word[0].is_ascii_digit())
 }
 
-/// Whether a line says something, unlike a blank one or a lone `}`.
-pub fn has_word(line: &[u8]) -> bool {
-    line.iter().any(|byte| is_word_byte(*byte))
-}
-
 /// Each run of words that is too long to recur by chance, in lower case.
 pub fn phrases(text: &[u8]) -> BTreeSet<String> {
     let text = encoding::lossy(text).to_lowercase();

@@ -101,11 +101,12 @@ impl LineMerge {
 /// The line end to which a side has converted the whole file, unless the other has its own idea.
 fn new_line_end(base: &[u8], sides: [&[u8]; 2]) -> Option<LineEnd> {
     let old = LineEnd::uniform(base);
-    match sides.map(LineEnd::uniform) {
-        [upstream, local] if base.is_empty() || (upstream == old && local == old) => None,
-        [new, other] | [other, new] if other == old || other == new => new,
-        _ => None,
-    }
+    let mut converted = sides
+        .map(LineEnd::uniform)
+        .into_iter()
+        .filter(|end| *end != old);
+    let new = converted.next()??;
+    (!base.is_empty() && converted.all(|other| other == Some(new))).then_some(new)
 }
 
 /// The ids of the base, upstream and local blobs.

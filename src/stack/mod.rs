@@ -1,5 +1,6 @@
 //! Layers and fixes over a tree: what each did, and what becomes of it on another tree.
 
+mod absorption;
 mod applied;
 pub mod attribute;
 mod authors;
@@ -13,18 +14,21 @@ mod folder_rename;
 pub mod history;
 pub mod hunks;
 mod item;
+pub mod landing;
 pub mod layer;
 mod match_files;
 mod mentions;
 pub mod merge;
 mod merge_file;
 mod move_hunks;
+mod own_place;
 pub mod part;
 mod rebase_diff;
 mod rebase_fix;
 mod rebase_parts;
 pub mod rebased;
 pub mod refit;
+mod remainder;
 mod rename;
 pub mod step;
 pub mod suspects;

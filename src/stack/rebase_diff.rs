@@ -79,11 +79,15 @@ fn retry_as_written(
 ) -> Result<RebasedFix> {
     let renamed_back = with_old_names(onto, &merged);
     let target = renamed_back.as_ref().unwrap_or(onto);
+
+    // Where upstream has moved the code within its file, a merge sees a deletion. Where it has
+    // other code in that place, whatever matches elsewhere is a look-alike.
+    if !merged.conflicts.iter().all(Conflict::is_over_deleted_lines) {
+        return Ok(RebasedFix::new(Outcome::Conflict, merged));
+    }
     Ok(match patch.apply(target, Strictness::Strict) {
-        // Upstream moved the code within its file, which a merge sees as a deletion.
         Ok(Ok(applied))
             if renamed_back.is_none()
-                && merged.conflicts.iter().all(Conflict::is_over_deleted_lines)
                 && patch.is_unambiguous_on(was)?
                 && patch.is_unambiguous_on(onto)? =>
         {
@@ -91,7 +95,9 @@ fn retry_as_written(
         }
         // Looking applied shows nothing if the patch looked so on the old tree too.
         Ok(Err(rejection)) if rejection.is_present && !patch.seems_applied_to(was)? => {
-            RebasedFix::empty(Outcome::Absorbed)
+            let mut absorbed = RebasedFix::empty(Outcome::Absorbed);
+            absorbed.merged.renames = merged.renames;
+            absorbed
         }
         _ => RebasedFix::new(Outcome::Conflict, merged),
     })

@@ -2,6 +2,7 @@
 
 use super::folder_rename::lost_folder;
 use super::merge::Merger;
+use super::own_place;
 use super::rebase_diff::rebase_diff;
 use super::rebase_parts::rebase_parts;
 use super::rebased::RebasedFix;
@@ -26,10 +27,12 @@ pub fn rebase_fix(merger: &Merger, step: &Step, was: &Tree, onto: &Tree) -> Resu
         return Ok(RebasedFix::with_delta(step.outcome, step.delta.clone()));
     }
 
-    match &step.fix.parts[..] {
+    let mut rebased = match &step.fix.parts[..] {
         [Part::Diff { patch, .. }] => rebase_diff(merger, Some(patch), &step.delta, was, onto),
         _ => rebase_parts(merger, step, was, onto),
-    }
+    }?;
+    own_place::check(&mut rebased, &step.delta, onto)?;
+    Ok(rebased)
 }
 
 /// Whether one side may have added a file to a folder that the other has renamed.
@@ -43,9 +46,9 @@ fn may_meet_a_renamed_folder(delta: &Delta, was: &Tree, onto: &Tree) -> bool {
         })
 }
 
-/// Whether `onto` has a new file in the folder of `path`.
+/// Whether `onto` has a new file under the top folder of `path`.
 fn has_gained_a_neighbour(path: &TreePath, was: &Tree, onto: &Tree) -> bool {
-    let Some(folder) = path.folders().next_back() else {
+    let Some(folder) = path.folders().next() else {
         return false;
     };
     onto.files_in(folder).any(|other| was.get(other).is_none())

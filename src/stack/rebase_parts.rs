@@ -205,7 +205,7 @@ impl PartsRebase<'_> {
 
         let is_intact = counts.missing == 0 && counts.broken == 0;
         if is_intact && counts.present > 0 && result.merged.delta.is_empty() {
-            return RebasedFix::empty(Outcome::Absorbed);
+            return RebasedFix::new(Outcome::Absorbed, result.merged);
         }
         if self.failed_files.is_empty() {
             return result;

@@ -51,6 +51,12 @@ impl RebasedFix {
         rebased
     }
 
+    /// Asks a person to look at a fix that applies.
+    pub(super) fn review(&mut self, message: String) {
+        self.outcome = self.outcome.max(Outcome::Review);
+        self.problems.push(Diagnostic::finding(message));
+    }
+
     /// Makes sure that the file counts as in conflict, even where its text would merge.
     pub(super) fn mark_failed(&mut self, path: &TreePath, onto: &Tree) {
         let merged = &mut self.merged;

@@ -75,6 +75,29 @@ pub fn track<T: Clone>(values: &[T], regions: &[Region], fresh: &T) -> Vec<T> {
     tracked
 }
 
+/// Whether two runs of lines overlap or touch, as those of a conflict do.
+pub fn touches(one: &Range<usize>, other: &Range<usize>) -> bool {
+    one.start <= other.end && other.start <= one.end
+}
+
+/// Follows some lines of the old text through a change. The result is widened by each of the
+/// regions that touches them.
+pub fn follow(lines: &Range<usize>, regions: &[Region]) -> Region {
+    let first = regions.partition_point(|region| region.old.end < lines.start);
+    let past = regions.partition_point(|region| region.old.start <= lines.end);
+
+    let mut old = lines.clone();
+    for region in &regions[first..past] {
+        old = old.start.min(region.old.start)..old.end.max(region.old.end);
+    }
+    let shifted = |line: usize, earlier: &[Region]| match earlier.last() {
+        Some(region) => region.new.end + (line - region.old.end),
+        None => line,
+    };
+    let new = shifted(old.start, &regions[..first])..shifted(old.end, &regions[..past]);
+    Region { old, new }
+}
+
 /// The old text with only some of its regions changed.
 pub fn with_regions<'a>(
     old: &[&[u8]],

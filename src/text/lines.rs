@@ -79,6 +79,21 @@ pub fn is_blank(text: &[u8]) -> bool {
     text.iter().all(u8::is_ascii_whitespace)
 }
 
+/// Whether a line says something, unlike a blank one or a lone `}`.
+pub fn has_word(line: &[u8]) -> bool {
+    line.iter().any(is_letter)
+}
+
+/// The words of a line. Each sign is a word of its own.
+pub fn words(line: &[u8]) -> impl Iterator<Item = &[u8]> {
+    line.chunk_by(|a, b| is_letter(a) && is_letter(b))
+        .filter(|word| !is_blank(word))
+}
+
+fn is_letter(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii()
+}
+
 /// Whether git would call the content binary: it has a NUL byte near its start.
 pub fn is_binary(text: &[u8]) -> bool {
     const SEARCHED_BYTES: usize = 8000;

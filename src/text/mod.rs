@@ -3,10 +3,12 @@
 mod align;
 pub mod diff;
 pub mod encoding;
+pub mod fate;
 pub mod line_end;
 pub mod lines;
 pub mod merge;
 mod regexes;
+pub mod scopes;
 mod slide;
 
 pub use self::align::Alignment;

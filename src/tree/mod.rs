@@ -21,5 +21,5 @@ pub use self::entry::{Entry, FileContent, Mode, Version, content};
 pub use self::file_tree::Tree;
 pub use self::filter::PathFilter;
 pub use self::join::join;
-pub use self::path::{TreePath, is_git_folder, utf8_name};
+pub use self::path::{TreePath, is_git_folder, is_inside, utf8_name};
 pub use self::rope::{Rope, Splice, count_lines, line_start};

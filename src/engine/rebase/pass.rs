@@ -12,6 +12,7 @@ use crate::project::Project;
 use crate::stack::Stack;
 use crate::stack::carried::Carried;
 use crate::stack::carry::{CarryInput, Decisions, carry};
+use crate::stack::landing::Landings;
 use crate::stack::merge::Merger;
 use crate::stack::step::Step;
 use crate::tree::Tree;
@@ -59,7 +60,7 @@ impl Pass {
     pub fn new(evaluator: &Evaluator, input: &PassInput<'_>) -> Result<Self> {
         let PinnedProject { project, pins } = input.new;
         let histories = ranges::between(project, &evaluator.sources, input.old.pins, pins)?;
-        let absorbed = absorbed_by_history(&histories);
+        let landings = landings(&histories);
         let pin = evaluator.sources.tree(&pins.source)?;
         let merger = Merger::default();
 
@@ -70,7 +71,7 @@ impl Pass {
                 pin: &pin,
                 layers: &evaluator.layers(project, pins, &features)?,
                 fixes: &project.active_fixes(&features),
-                absorbed: &absorbed,
+                landings: &landings,
                 decisions: input.decisions,
                 written_for: &former_trees(input, &old)?,
             };
@@ -102,13 +103,12 @@ impl Pass {
     }
 }
 
-/// The fixes that upstream has taken, each with the evidence.
-fn absorbed_by_history(histories: &[PinHistory]) -> BTreeMap<FixId, String> {
-    histories
-        .iter()
-        .flat_map(|history| &history.range.absorbed)
-        .map(|(id, absorption)| (*id, absorption.evidence.clone()))
-        .collect()
+fn landings(histories: &[PinHistory]) -> Landings {
+    let mut all = Landings::new();
+    for (id, landings) in histories.iter().flat_map(|history| &history.range.landings) {
+        all.entry(*id).or_default().extend_from_slice(landings);
+    }
+    all
 }
 
 fn combinations_to_carry(project: &Project, in_use: &Features) -> Vec<Features> {

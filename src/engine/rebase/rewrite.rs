@@ -81,8 +81,10 @@ pub(super) fn retirements(request: &Request, pass: &Pass) -> Result<Vec<Document
 
 fn retired(carried: &CarriedFix, request: &Request, pass: &Pass) -> Result<Document> {
     let fix = &carried.fix;
-    let mut histories = pass.histories.iter();
-    let by_history = histories.find(|history| history.range.absorbed.contains_key(&fix.id));
+    let by_history = carried.absorbed_by.as_ref().and_then(|commit| {
+        let mut histories = pass.histories.iter();
+        histories.find(|history| history.commit(commit).is_some())
+    });
 
     let reason = if let Some(id) = request.amended_id() {
         format!("Absorbed by fix {id}, which now has its content.")

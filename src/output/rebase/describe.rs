@@ -48,6 +48,14 @@ struct BumpDetail {
 /// The output of a run. It writes the report into `report_file`, if there is one.
 pub fn describe(workspace: &Workspace, run: &Run, report_file: Option<&Path>) -> Result<Output> {
     let outcomes = Outcomes::of(&run.pass)?;
+    for combination in &run.pass.combinations {
+        let warnings = combination
+            .carried
+            .fixes
+            .iter()
+            .flat_map(|fix| &fix.warnings);
+        workspace.context.warnings.extend(warnings.cloned());
+    }
     let errors = match &run.conclusion {
         Conclusion::Finished => Vec::new(),
         Conclusion::Failed(errors) => errors.clone(),

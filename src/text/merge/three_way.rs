@@ -4,8 +4,9 @@ use std::iter::Peekable;
 use std::ops::Range;
 
 use super::markers;
+use crate::text::align::Alignment;
 use crate::text::diff::{self, Region};
-use crate::text::{Alignment, lines};
+use crate::text::lines;
 use crate::tree::count_lines;
 
 /// A stretch of a merged text.

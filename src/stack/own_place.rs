@@ -1,0 +1,172 @@
+//! Checks that a carried fix still changes the functions that it was written for.
+//!
+//! A merge pairs lines, and a look-alike's lines pair just as well. The fix may then land in the
+//! wrong function, or seem to be there already.
+
+use std::collections::BTreeSet;
+
+use super::rebased::RebasedFix;
+use crate::cxx::lexer::{Language, Source};
+use crate::diagnostic::{Diagnostic, Result, listing};
+use crate::model::verdict::Outcome;
+use crate::text::fate::{occurrences, without};
+use crate::text::scopes::{Scope, Scopes};
+use crate::text::{diff, lines};
+use crate::tree::{Change, Delta, Tree, TreePath, content};
+
+/// Worsens the outcome of a fix that made `old` where it was written, unless it is at home on
+/// `onto` too.
+pub fn check(rebased: &mut RebasedFix, old: &Delta, onto: &Tree) -> Result<()> {
+    if rebased.outcome > Outcome::Review {
+        return Ok(());
+    }
+
+    for change in old {
+        let path = rebased.merged.renamed(&change.path).clone();
+        let upstream = onto.get(&path);
+        if upstream == change.before.as_ref() {
+            continue;
+        }
+        let result = match rebased.merged.delta.get(&path) {
+            Some(new) => new.after.as_ref(),
+            None => upstream,
+        };
+
+        let [before, after] = texts(change)?;
+        let upstream = content(upstream)?;
+        let result = content(result)?;
+        let versions = Versions {
+            path: &path,
+            before: Scopes::new(&before),
+            after: Scopes::new(&after),
+            upstream: Scopes::new(&upstream),
+            result: Scopes::new(&result),
+        };
+        versions.judge(rebased, onto);
+    }
+    Ok(())
+}
+
+fn texts(change: &Change) -> Result<[bytes::Bytes; 2]> {
+    Ok([
+        content(change.before.as_ref())?,
+        content(change.after.as_ref())?,
+    ])
+}
+
+/// One file without and with the fix, on the old tree and on the new.
+struct Versions<'a> {
+    path: &'a TreePath,
+    before: Scopes<'a>,
+    after: Scopes<'a>,
+    upstream: Scopes<'a>,
+    result: Scopes<'a>,
+}
+
+impl Versions<'_> {
+    fn judge(&self, rebased: &mut RebasedFix, onto: &Tree) {
+        let path = self.path;
+        let meant = changed_scopes(&self.before, &self.after);
+        let mut missed = meant.clone();
+        missed.retain(|scope| self.is_missed(scope));
+        let meant: BTreeSet<&str> = meant.iter().map(|scope| scope.name.as_str()).collect();
+        let mut reached = changed_scopes(&self.upstream, &self.result);
+        reached.retain(|scope| !meant.contains(scope.name.as_str()) || self.is_overload(scope));
+
+        if !missed.is_empty() && reached.is_empty() {
+            let names = names(&missed);
+            let message = format!("{path} has the fix's lines, but not in {names}");
+            rebased.problems.push(Diagnostic::finding(message));
+            rebased.mark_failed(path, onto);
+            rebased.outcome = Outcome::Conflict;
+            return;
+        }
+
+        // Where a function has given its code to another, the fix rightly goes along.
+        missed.retain(|scope| self.has_kept_its_code(scope));
+        if !missed.is_empty() {
+            rebased.review(format!(
+                "it was written for {} in {path}, and now changes {} instead",
+                names(&missed),
+                names(&reached)
+            ));
+        }
+
+        let mut doubled: Vec<&Scope> = self.result.iter().collect();
+        doubled.retain(|scope| self.is_doubled(scope));
+        if !doubled.is_empty() {
+            let names = names(&doubled);
+            rebased.review(format!(
+                "upstream has added {names} too, so {path} has it twice"
+            ));
+        }
+    }
+
+    /// Whether upstream still has the scope, without the fix's change, and the fix leaves it so.
+    fn is_missed(&self, scope: &Scope) -> bool {
+        let upstream = self.upstream.lines_of(scope);
+        if upstream.is_empty() || upstream != self.result.lines_of(scope) {
+            return false;
+        }
+
+        let language = Language::of(self.path);
+        let texts = [&self.before, &self.after, &self.upstream]
+            .map(|version| version.lines_of(scope).concat());
+        let [before, after, upstream] = texts.each_ref().map(|text| Source::new(text, language));
+        !has_change(&upstream, &before, &after)
+    }
+
+    /// Whether the scope is a namesake of one that the fix changed, and is not that one.
+    fn is_overload(&self, scope: &Scope) -> bool {
+        let is_other = |other: &Scope| other.name == scope.name && other != scope;
+        self.upstream.iter().any(is_other)
+            && (self.before.count(scope) == 0
+                || self.before.lines_of(scope) == self.after.lines_of(scope))
+    }
+
+    /// Whether upstream's version of the scope still has most of its old lines.
+    fn has_kept_its_code(&self, scope: &Scope) -> bool {
+        let [old, new] = [&self.before, &self.upstream].map(|version| {
+            let mut lines = version.lines_of(scope);
+            lines.retain(|line| lines::has_word(line));
+            lines
+        });
+        without(&old, &new).len() * 2 < old.len()
+    }
+
+    /// Whether the fix and upstream have each added this function, and the result has both.
+    fn is_doubled(&self, scope: &Scope) -> bool {
+        scope.is_function
+            && self.before.count(scope) == 0
+            && self.upstream.count(scope) == 1
+            && self.after.count(scope) == 1
+            && self.result.count(scope) > 1
+    }
+}
+
+/// The scopes whose lines differ between two versions of a file.
+fn changed_scopes<'s>(old: &'s Scopes<'_>, new: &'s Scopes<'_>) -> Vec<&'s Scope> {
+    let all: BTreeSet<&Scope> = old.iter().chain(new.iter()).collect();
+    all.into_iter()
+        .filter(|scope| old.lines_of(scope) != new.lines_of(scope))
+        .collect()
+}
+
+/// Whether each run of tokens in which `after` differs from `before` stands in `text`, between the
+/// same neighbours.
+fn has_change(text: &Source<'_>, before: &Source<'_>, after: &Source<'_>) -> bool {
+    let keys = [text, before, after].map(Source::keys);
+    let [text, old, new] = keys
+        .each_ref()
+        .map(|keys| keys.iter().map(AsRef::as_ref).collect::<Vec<&[u8]>>());
+
+    diff::regions(&old, &new).iter().all(|region| {
+        let start = region.new.start.saturating_sub(1);
+        let end = new.len().min(region.new.end + 1);
+        occurrences(&text, &new[start..end]) > 0
+    })
+}
+
+fn names(scopes: &[&Scope]) -> String {
+    listing(scopes.iter().map(|scope| format!("`{}`", scope.name)))
+}
