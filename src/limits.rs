@@ -47,3 +47,5 @@ pub fn too_large(what: impl Display, limit: u64) -> Diagnostic {
     ))
     .help("check that this is the file that you meant; if it is, split it")
 }
+/// How far back from the pin, along first parents, commits are searched for those that are undone.
+pub const SEARCHED_COMMITS: usize = 5000;

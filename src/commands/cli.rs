@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use clap::{Parser, Subcommand};
 
 use super::{
-    apply, blame, bump, capture, completions, demo, edit, export, forecast, import, init, man,
-    mark, merge, move_hunks, new, overlay, render, renumber, report, retire, schema, show, verify,
+    apply, audit, blame, bump, capture, completions, demo, edit, export, forecast, import, init,
+    man, mark, merge, move_hunks, new, overlay, render, renumber, report, retire, schema, show,
+    verify,
 };
 
 /// Carry local fixes on someone else's source: apply, test, prove, bump and export them
@@ -76,6 +77,8 @@ pub enum Command {
     Bump(bump::Args),
     /// Find the commit at which each layer and fix first breaks; changes nothing
     Forecast(forecast::Args),
+    /// List the upstream commits that the stack undoes, or put one back
+    Audit(audit::Args),
     /// Begin a fix
     New(new::Args),
     /// Show the tree as of a fix, to amend it

@@ -1,12 +1,10 @@
 //! `edit`: shows the tree as of a fix, so that the user can amend it.
 
-use crate::engine::edits::{refuse_retired, refuse_uncaptured};
 use crate::engine::rebase::pause;
 use crate::engine::{Workspace, intent};
-use crate::evaluate::{Context, Result, features_including};
+use crate::evaluate::{Context, Result};
 use crate::model::FixId;
 use crate::output::Output;
-use crate::worktree::{Editing, OnEdit, View};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,16 +19,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     pause::require_none(workspace.root())?;
 
     let fix = project.fix(args.id)?;
-    let mut worktree = workspace.worktree();
-    refuse_retired(fix)?;
-    refuse_uncaptured(&mut worktree, fix.id)?;
-
-    let view = View {
-        features: features_including(&project, &context.features, fix)?,
-        upto: Some(fix.id),
-        editing: Some(Editing::of(fix)),
-    };
-    let partial = intent::write_part(&workspace, worktree, view, OnEdit::Refuse)?;
+    let partial = intent::begin_edit(&workspace, fix)?;
     let committed = partial.transaction.commit(&format!("edit {fix}"))?;
 
     Ok(Output::of_stack(&partial.stack)

@@ -3,6 +3,7 @@
 //! A command has its `Args` and its `run`, which returns an `Output`. No command imports another.
 
 mod apply;
+mod audit;
 mod blame;
 mod bump;
 mod capture;

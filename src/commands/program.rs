@@ -9,8 +9,8 @@ use clap::{CommandFactory, Parser};
 
 use super::cli::{Cli, Command};
 use super::{
-    apply, blame, bump, capture, check, completions, demo, edit, export, forecast, import, init,
-    list, log, man, mark, merge, move_hunks, new, overlay, render, renumber, report, retire,
+    apply, audit, blame, bump, capture, check, completions, demo, edit, export, forecast, import,
+    init, list, log, man, mark, merge, move_hunks, new, overlay, render, renumber, report, retire,
     schema, show, status, undo, verify,
 };
 use crate::diagnostic::Diagnostic;
@@ -85,6 +85,7 @@ fn dispatch(cli: &Cli, context: &Context) -> Result<Output> {
 
     match &cli.command {
         Command::Apply(args) => apply::run(context, args),
+        Command::Audit(args) => audit::run(context, args),
         Command::Blame(args) => blame::run(context, args),
         Command::Bump(args) => bump::run(context, args),
         Command::Capture(args) => capture::run(context, args),

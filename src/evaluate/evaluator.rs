@@ -110,6 +110,17 @@ impl Evaluator {
         )
     }
 
+    /// The stack for each combination of features, and for those in use. All of each must apply.
+    pub fn sound_stacks(&self, project: &Project, pins: &Pins) -> Result<Vec<Stack>> {
+        let mut stacks = Vec::new();
+        for features in project.combinations_with(&self.context.features) {
+            let stack = self.stack(project, pins, &features)?;
+            Failure::unless_sound(&stack)?;
+            stacks.push(stack);
+        }
+        Ok(stacks)
+    }
+
     /// The stack on the manifest's pins, which must be the lock's. All of it must apply.
     pub fn evaluate(&self, project: &Project, features: &Features) -> Result<Evaluation> {
         let pins = pins::settled(project, &self.sources)?;

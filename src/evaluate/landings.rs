@@ -39,10 +39,7 @@ impl LandingSearch<'_> {
 
             for commit in self.commits {
                 let id = commit.id.short();
-                let landing = if hash
-                    .as_ref()
-                    .is_some_and(|hash| commit.id.starts_with(hash))
-                {
+                let landing = if hash.is_some_and(|hash| commit.id.is_named_by(hash)) {
                     let evidence = format!("its commit {id} is an ancestor of the new pin");
                     self.landing(fix, commit, evidence, Identity::Certain)?
                 } else if let Some(request) = &request

@@ -1,5 +1,6 @@
 //! From a project and its features to the stack, the tree and the lock. It changes no project.
 
+pub mod audit;
 pub mod cache;
 mod context;
 mod evaluator;
@@ -10,6 +11,7 @@ pub mod lock;
 pub mod pins;
 pub mod ranges;
 pub mod staleness;
+pub mod undone;
 
 pub use self::context::Context;
 pub use self::evaluator::{Evaluation, Evaluator, case_warnings, features_including};

@@ -4,10 +4,11 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::diagnostic::{Diagnostic, Result};
 use crate::tree::short;
 
 /// A commit's full hash in hexadecimal. The default is empty, for a commit that is not known yet.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct CommitId(String);
 
@@ -30,6 +31,11 @@ impl CommitId {
         self.0.is_empty()
     }
 
+    /// Whether a hash as a user writes it, whole or abbreviated, is this one.
+    pub fn is_named_by(&self, hash: &str) -> bool {
+        self.starts_with(&hash.to_lowercase())
+    }
+
     pub fn starts_with(&self, prefix: &str) -> bool {
         self.0.starts_with(prefix)
     }
@@ -38,5 +44,21 @@ impl CommitId {
 impl fmt::Display for CommitId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&self.0)
+    }
+}
+
+/// Whether the text can be a commit's hash, whole or abbreviated.
+pub fn is_hash(text: &str) -> bool {
+    (7..=40).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+/// Refuses any text that cannot be a commit's hash.
+pub fn check_hashes(texts: &[String]) -> Result<()> {
+    match texts.iter().find(|text| !is_hash(text)) {
+        Some(text) => Err(
+            Diagnostic::invalid(format!("`{text}` is not a commit's hash"))
+                .help("give 7 to 40 hexadecimal digits"),
+        ),
+        None => Ok(()),
     }
 }

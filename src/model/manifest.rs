@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::build::{self, BuildStep};
+use super::commit_id::check_hashes;
 use super::features;
 use super::scalars::{self, Strings};
 use super::test::regex;
@@ -89,6 +90,9 @@ pub struct Layer {
     /// Globs; the last that matches decides, and `!` excludes.
     #[serde(default)]
     pub paths: Strings,
+    /// Upstream commits that the layer's resolutions undo on purpose.
+    #[serde(default)]
+    pub reverts: Strings,
     /// The features that the layer is for.
     #[serde(default)]
     pub when: Strings,
@@ -187,6 +191,7 @@ impl Layer {
         check_argument_at(self.base.as_deref(), document, &subkey("base"))?;
         check_argument_at(self.branch.as_deref(), document, &subkey("branch"))?;
         document.locate(&subkey("paths"), PathFilter::new(&self.paths))?;
+        document.locate(&subkey("reverts"), check_hashes(&self.reverts))?;
         check_when(&self.when, document, &subkey("when"))
     }
 }

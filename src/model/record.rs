@@ -8,6 +8,7 @@ use serde::de::{Error, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::commit::mail_date;
+use super::commit_id::check_hashes;
 use super::edit_spec::EditSpec;
 use super::fix_id::FixId;
 use super::manifest::check_when;
@@ -47,6 +48,9 @@ pub struct Record {
     /// Earlier fixes that this one needs, where the text alone does not show it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub needs: Vec<FixId>,
+    /// Upstream commits that the fix undoes on purpose.
+    #[serde(default, skip_serializing_if = "Strings::is_empty")]
+    pub reverts: Strings,
     /// The features that the fix is for.
     #[serde(default, skip_serializing_if = "Strings::is_empty")]
     pub when: Strings,
@@ -127,6 +131,7 @@ impl Record {
         record.validate_tests(document)?;
         test_paths::validate(record.test_paths.as_ref(), document)?;
         document.locate("upstream", record.upstream.validate())?;
+        document.locate("reverts", check_hashes(&record.reverts))?;
         if let Some(date) = &record.date {
             document.locate("date", mail_date(date))?;
         }

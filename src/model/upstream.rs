@@ -4,6 +4,8 @@ use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::commit_id::check_hashes;
+pub use super::commit_id::is_hash;
 use super::manifest::{Destination, Policy};
 use super::pull_request::PullRequest;
 use super::scalars;
@@ -87,13 +89,7 @@ impl Upstream {
             let message = format!("the status `{}` needs {missing}", self.status);
             return Err(Diagnostic::invalid(message).help("add it beside the status"));
         }
-        if let Some(commit) = &self.commit
-            && !is_hash(commit)
-        {
-            let message = format!("`{commit}` is not a commit's hash");
-            return Err(Diagnostic::invalid(message).help("give 7 to 40 hexadecimal digits"));
-        }
-        Ok(())
+        check_hashes(self.commit.as_slice())
     }
 
     fn missing_detail(&self) -> Option<&'static str> {
@@ -116,14 +112,14 @@ impl Upstream {
         PullRequest::of(self.url.as_ref()?)
     }
 
-    /// The hash, in lower case, that `commit` gives or that the URL of a commit's page ends in.
-    pub fn hash(&self) -> Option<String> {
+    /// The hash that `commit` gives or that the URL of a commit's page ends in.
+    pub fn hash(&self) -> Option<&str> {
         let from_url = || {
             let (_, page) = self.url.as_ref()?.rsplit_once("/commit/")?;
             let hash = page.split(|c: char| !c.is_ascii_alphanumeric()).next()?;
             is_hash(hash).then_some(hash)
         };
-        Some(self.commit.as_deref().or_else(from_url)?.to_lowercase())
+        self.commit.as_deref().or_else(from_url)
     }
 
     /// The URL and the commit, whichever are known, on one line.
@@ -159,9 +155,4 @@ impl Upstream {
 
 fn has_text(value: Option<&str>) -> bool {
     value.is_some_and(|text| !text.trim().is_empty())
-}
-
-/// Whether the text can be a commit's hash, whole or abbreviated.
-pub fn is_hash(text: &str) -> bool {
-    (7..=40).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }

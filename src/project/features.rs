@@ -25,6 +25,16 @@ impl Project {
         combinations.into_iter().collect()
     }
 
+    /// The combinations, with the features in use first, and added if they are not one of them.
+    pub fn combinations_with(&self, in_use: &Features) -> Vec<Features> {
+        let mut all = self.combinations();
+        if !all.contains(in_use) && !in_use.is_empty() {
+            all.push(in_use.clone());
+        }
+        all.sort_by_key(|features| features != in_use);
+        all
+    }
+
     /// Fails if a wanted feature is one that the project never mentions.
     pub fn check_features(&self, wanted: &Features) -> Result<()> {
         let known = self.known_features();

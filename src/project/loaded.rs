@@ -90,6 +90,16 @@ impl Project {
         })
     }
 
+    /// The hashes under `reverts`, of every layer and fix.
+    pub fn all_reverts(&self) -> Vec<&String> {
+        let of_layers = self.manifest.layers.iter().map(|layer| &layer.reverts);
+        let of_fixes = self.fixes.iter().map(|fix| &fix.record.reverts);
+        of_layers
+            .chain(of_fixes)
+            .flat_map(|hashes| hashes.iter())
+            .collect()
+    }
+
     /// The layer of this name.
     pub fn layer(&self, name: &str) -> Result<&Layer> {
         Ok(&self.manifest.layers[self.layer_index(name)?])

@@ -27,6 +27,7 @@ pub struct LocalFixesView<'a> {
 struct LayerView<'a> {
     name: &'a str,
     label: String,
+    reverts: &'a [String],
 }
 
 /// A heading, with the project's prose and the fixes that stand under it.
@@ -69,9 +70,16 @@ impl<'a> LocalFixesView<'a> {
             }
         }
 
-        let layers = lock.layers.iter().map(|layer| LayerView {
-            name: &layer.name,
-            label: layer.label(),
+        let layers = lock.layers.iter().map(|layer| {
+            let written = manifest
+                .layers
+                .iter()
+                .find(|written| written.name == layer.name);
+            LayerView {
+                name: &layer.name,
+                label: layer.label(),
+                reverts: written.map_or(&[], |written| &written.reverts),
+            }
         });
         Self {
             name: &manifest.name,

@@ -1,6 +1,6 @@
 //! Commits between two pins, and how pins relate. The `git` program walks the history.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -8,10 +8,14 @@ use rayon::prelude::*;
 use super::objects::Objects;
 use super::{git_commit, git_tree};
 use crate::diagnostic::{Diagnostic, Result};
+use crate::limits;
 use crate::model::CommitId;
 use crate::model::commit::Commit;
 use crate::stack::history::FirstParentCommit;
 use crate::sys::git::Git;
+use crate::tree::TreePath;
+
+const DEEPEN: &str = "deepen it with `git fetch --unshallow`";
 
 /// The merge base of two commits. A shallow clone that finds none proves nothing, and is an error.
 pub fn merge_base(objects: &Objects, a: &CommitId, b: &CommitId) -> Result<Option<CommitId>> {
@@ -65,6 +69,50 @@ pub fn log(objects: &Objects, tip: &CommitId, path: &str, most: usize) -> Result
 
     let ids = repository_with(objects, tip)?.list_commits(&arguments)?;
     read_commits(objects, &ids)
+}
+
+/// The commits that change some files.
+pub struct FileLog {
+    /// They come oldest first, without merges.
+    pub commits: Vec<Commit>,
+    /// Why there may be more.
+    pub gap: Option<Diagnostic>,
+}
+
+/// The commits up to `tip` that may change one of the files: those after `base`, or else those
+/// within the limit of a search.
+pub fn log_of_files(
+    objects: &Objects,
+    tip: &CommitId,
+    base: Option<&CommitId>,
+    paths: &BTreeSet<&TreePath>,
+) -> Result<FileLog> {
+    // More paths than this could be too many for a command line, and slow git down.
+    const MOST_PATHS: usize = 200;
+
+    let git = repository_with(objects, tip)?;
+    let base = match base {
+        Some(base) => Some(base.clone()),
+        None => git.resolve(&format!("{tip}~{}", limits::SEARCHED_COMMITS))?,
+    };
+    let after_base = base.as_ref().map(|base| format!("^{base}"));
+
+    let mut arguments = vec!["--topo-order", "--reverse", "--no-merges", tip.as_str()];
+    arguments.extend(after_base.as_deref());
+    let mut gap = None;
+    if base.is_none() && git.is_shallow() {
+        // Its oldest commits have no parents at hand to be compared with.
+        arguments.push("--min-parents=1");
+        let error = Diagnostic::environment("a shallow clone lacks the older commits");
+        gap = Some(error.in_file(git.folder.display()).help(DEEPEN));
+    }
+    arguments.push("--");
+    if paths.len() <= MOST_PATHS {
+        arguments.extend(paths.iter().map(|path| path.as_str()));
+    }
+
+    let commits = read_commits(objects, &git.list_commits(&arguments)?)?;
+    Ok(FileLog { commits, gap })
 }
 
 /// The steps from `old` to the last commit of `range`, along first parents.
@@ -126,5 +174,5 @@ fn too_shallow(git: &Git, a: &CommitId, b: &CommitId) -> Diagnostic {
     );
     Diagnostic::environment(message)
         .in_file(git.folder.display())
-        .help("deepen it with `git fetch --unshallow`")
+        .help(DEEPEN)
 }

@@ -8,6 +8,7 @@ use super::archive::Archives;
 use super::cache::SourceCache;
 use super::family::Family;
 use super::folder::{Folders, ScannedFolder};
+use super::history::FileLog;
 use super::location::Network;
 use super::objects::{Objects, RepositoryOwner};
 use super::repositories::{Repositories, Tips};
@@ -136,6 +137,16 @@ impl Sources {
     /// The latest commits up to `tip` that change something under `path`, oldest first.
     pub fn log(&self, tip: &CommitId, path: &str, most: usize) -> Result<Vec<Commit>> {
         history::log(&self.objects, tip, path, most)
+    }
+
+    /// The commits up to `tip`, and after `base` if that is given, that may change these files.
+    pub fn log_of_files(
+        &self,
+        tip: &CommitId,
+        base: Option<&CommitId>,
+        paths: &BTreeSet<&TreePath>,
+    ) -> Result<FileLog> {
+        history::log_of_files(&self.objects, tip, base, paths)
     }
 
     /// The change of each commit on the first-parent line of a range that starts at `old`.

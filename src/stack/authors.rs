@@ -57,7 +57,10 @@ impl<'a> Authors<'a> {
 
     /// Splits a region where the author changes. A line without a word goes with the line above.
     pub fn split(&self, region: &Region, old: &[&[u8]], new: &[&[u8]]) -> Vec<AuthoredRegion<'a>> {
-        let mut worded_lines = region.new.clone().filter(|line| lines::has_word(new[*line]));
+        let mut worded_lines = region
+            .new
+            .clone()
+            .filter(|line| lines::has_word(new[*line]));
         let Some(first) = worded_lines.next() else {
             return vec![AuthoredRegion {
                 region: region.clone(),

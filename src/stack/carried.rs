@@ -34,6 +34,8 @@ pub struct CarriedLayer {
     pub merged: MergedDelta,
     /// The resolutions that the layer needs on the new pin.
     pub resolutions: BTreeMap<TreePath, Delta>,
+    /// The files outside its `paths` that the fork has changed anew.
+    pub left_out: Vec<TreePath>,
 }
 
 /// What became of one fix.

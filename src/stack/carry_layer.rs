@@ -58,7 +58,25 @@ impl LayerCarry<'_> {
             outcome: self.outcome(&merged),
             merged,
             resolutions,
+            left_out: self.left_out(),
         })
+    }
+
+    /// What the fork only took over from upstream is not its own change, and is not listed.
+    fn left_out(&self) -> Vec<TreePath> {
+        let Some(old) = self.old else {
+            return Vec::new();
+        };
+        let Layer {
+            base, head, filter, ..
+        } = self.layer;
+        let is_own = |path: &TreePath| base.get(path) != head.get(path);
+
+        let moved = old.layer.head.diff(head);
+        let paths = moved
+            .paths()
+            .filter(|path| !filter.matches(path) && is_own(path));
+        paths.cloned().collect()
     }
 
     fn merge_files(&self, is_chosen: impl Fn(&TreePath) -> bool) -> Result<MergedDelta> {

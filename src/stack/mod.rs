@@ -32,6 +32,7 @@ mod remainder;
 mod rename;
 pub mod step;
 pub mod suspects;
+pub mod undoing;
 
 pub use self::applied::Stack;
 pub use self::item::{Item, ItemFile, ItemOutcome};

@@ -16,6 +16,7 @@ mod fixtures;
 mod import;
 mod input;
 mod messages;
+mod mlx_merges;
 mod names;
 mod paused;
 mod placement;

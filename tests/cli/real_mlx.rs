@@ -14,10 +14,10 @@ use crate::support::*;
 
 const PIN: &str = "39886de4";
 const FORK: &str = "75915908dfe5028335d318b10340313744fd3a8d";
-const TIP: &str = "846d176227a0ac13d2667e58d2bb68b322109ab0";
+pub const TIP: &str = "846d176227a0ac13d2667e58d2bb68b322109ab0";
 
 /// An empty project, beside a clone `../up` that borrows the objects of the user's clone.
-fn beside_mlx() -> Sandbox {
+pub fn beside_mlx() -> Sandbox {
     let reference = std::env::var("FIXSTACK_REFERENCE").unwrap_or_default();
     assert!(
         !reference.is_empty(),

@@ -59,14 +59,18 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
         }
     };
 
-    let imported = &importer.imported;
     let description = format!(
         "import {}: {}",
         args.origin.name(),
-        count(imported.ids.len(), "record")
+        count(importer.imported.ids.len(), "record")
     );
     let committed =
         intent::append_fixes(&workspace, &importer.changes, &wanted)?.commit(&description)?;
+    if let Some(evaluation) = &committed.evaluation {
+        importer.note_undone(evaluation)?;
+    }
+
+    let imported = &importer.imported;
     Ok(Output::of_commit(&committed)
         .with_detail("import", imported)
         .with_lines(lines(imported)))

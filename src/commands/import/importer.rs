@@ -1,12 +1,14 @@
 //! Collects the records that an import is to add.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
 use crate::diagnostic::Result;
 use crate::engine::schema;
-use crate::evaluate::{self, Context, Evaluator, Failure, pins};
+use crate::evaluate::audit::Audit;
+use crate::evaluate::undone::{self, AuditEntry};
+use crate::evaluate::{self, Context, Evaluation, Evaluator, Failure, pins};
 use crate::model::lock::Pins;
 use crate::model::patch_header::PatchHeader;
 use crate::model::record::{PatchSpec, Record, slug};
@@ -15,8 +17,8 @@ use crate::model::upstream::Status;
 use crate::model::{FixId, fix, yaml};
 use crate::project::{Changes, FIXES, Project};
 use crate::source::Sources;
-use crate::stack::Stack;
 use crate::stack::attribute::Basis;
+use crate::stack::{Item, Stack};
 use crate::tree::TreePath;
 
 pub(super) struct Importer<'a> {
@@ -38,6 +40,8 @@ pub(super) struct Imported {
     pub statuses: BTreeMap<Status, usize>,
     /// For an overlay: where each hunk went, and on what grounds.
     pub hunks: Vec<HunkOwner>,
+    /// The upstream commits that the import undoes.
+    pub undone: Vec<AuditEntry>,
     /// The records that have no patch.
     pub without_changes: Vec<FixId>,
     pub resolutions: Vec<TreePath>,
@@ -77,6 +81,29 @@ impl<'a> Importer<'a> {
         let stack = self.stack()?;
         Failure::unless_sound(&stack)?;
         Ok(stack)
+    }
+
+    /// Warns of each upstream commit that the imported fixes and resolutions undo in this stack.
+    pub fn note_undone(&mut self, evaluation: &Evaluation) -> Result<()> {
+        let project = self.project.with(&self.changes)?;
+        let mut items: BTreeSet<Item> = self.imported.ids.iter().copied().map(Item::Fix).collect();
+        if !self.imported.resolutions.is_empty() {
+            let layers = evaluation.pins.layers.iter();
+            items.extend(layers.map(|layer| Item::Layer(layer.name.clone())));
+        }
+
+        let audit = Audit {
+            project: &project,
+            sources: self.sources,
+            pins: &evaluation.pins,
+            items: Some(&items),
+            suspects: &BTreeSet::new(),
+        };
+        let entries = undone::entries(&audit.run([&evaluation.stack]).undone, &project);
+        let warnings = entries.iter().filter_map(|entry| entry.finding(&project));
+        self.context.warnings.extend(warnings);
+        self.imported.undone = entries;
+        Ok(())
     }
 
     /// Whether an earlier import has made a record from this patch or commit.

@@ -6,8 +6,7 @@ use std::path::Path;
 
 use super::importer::{HunkOwner, Importer};
 use super::overlay_history::{self, History};
-use super::overlay_layers;
-use super::overlay_reverts::{self, line_of};
+use super::{overlay_layers, overlay_reverts};
 use crate::diagnostic::{self, Diagnostic, count};
 use crate::engine::edits::refuse_markers;
 use crate::evaluate::Result;
@@ -80,7 +79,7 @@ pub(super) fn import(
     for change in &rest {
         let revisions = history.get(&change.path).map_or(&[][..], Vec::as_slice);
         let mut attributions = attributor.attribute(change, revisions)?;
-        overlay_reverts::call_out(importer, &stack, change, &mut attributions, folder)?;
+        overlay_reverts::disown(importer, change, &mut attributions)?;
 
         let mut hunks = Vec::new();
         for attribution in attributions {
@@ -112,6 +111,13 @@ pub(super) fn import(
     }
     add_leftover(importer, numbering.leftover, &attributed)?;
     Ok(wanted)
+}
+
+/// The line of the overlay's file at which a hunk starts.
+fn line_of(hunk: &Hunk) -> usize {
+    hunk.region
+        .as_ref()
+        .map_or(1, |region| region.new.start + 1)
 }
 
 fn read_notes(file: &Path) -> diagnostic::Result<Notes> {

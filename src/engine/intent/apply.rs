@@ -2,14 +2,16 @@
 
 use crate::diagnostic::Diagnostic;
 use crate::engine::checkout::Checkout;
+use crate::engine::edits::{refuse_retired, refuse_uncaptured};
 use crate::engine::proposal::Proposal;
 use crate::engine::stored::StoredFile;
 use crate::engine::transaction::{Transaction, TreeUpdate};
 use crate::engine::workspace::Workspace;
-use crate::evaluate::{Evaluation, Failure, Result, lock, pins};
+use crate::evaluate::{Evaluation, Failure, Result, features_including, lock, pins};
 use crate::model::FixId;
+use crate::model::fix::Fix;
 use crate::stack::Stack;
-use crate::worktree::{OnEdit, View, Worktree};
+use crate::worktree::{Editing, OnEdit, View, Worktree};
 
 /// Writes the whole stack into a folder, and stores the lock.
 pub fn write_tree<'a>(
@@ -64,6 +66,20 @@ pub fn write_part<'a>(
     };
     transaction.tree_update = TreeUpdate::Required(Checkout::new(worktree, tree, view, on_edit));
     Ok(Partial { transaction, stack })
+}
+
+/// Writes the stack as of a fix, for the user to amend it.
+pub fn begin_edit<'a>(workspace: &'a Workspace, fix: &Fix) -> Result<Partial<'a>> {
+    let mut worktree = workspace.worktree();
+    refuse_retired(fix)?;
+    refuse_uncaptured(&mut worktree, fix.id)?;
+
+    let view = View {
+        features: features_including(&*workspace.project()?, &workspace.context.features, fix)?,
+        upto: Some(fix.id),
+        editing: Some(Editing::of(fix)),
+    };
+    write_part(workspace, worktree, view, OnEdit::Refuse)
 }
 
 /// All of the part must apply, except the fix that is about to be edited.

@@ -6,7 +6,9 @@ mod restack;
 mod revert;
 mod surgery;
 
-pub use self::apply::{render, store_missing_lock, write_and_render, write_part, write_tree};
+pub use self::apply::{
+    begin_edit, render, store_missing_lock, write_and_render, write_part, write_tree,
+};
 pub use self::records::{append_fixes, begin_fix, create, edit_records, record_evidence};
 pub use self::revert::revert;
-pub use self::surgery::{Renumbering, redistribute, renumber};
+pub use self::surgery::{Renumbering, amend, redistribute, renumber};

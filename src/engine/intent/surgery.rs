@@ -1,4 +1,4 @@
-//! Rearranges a stack whose trees are meant to stay as they are.
+//! Gives fixes other changes or other places, and rebases the rest.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -14,6 +14,16 @@ use crate::model::{FixId, evidence};
 use crate::project::{Changes, Files, Project};
 use crate::tree::Delta;
 use crate::worktree::View;
+
+/// Gives fixes other deltas, and the tree the result.
+pub fn amend(workspace: &Workspace, deltas: BTreeMap<FixId, Delta>) -> Result<Transaction<'_>> {
+    let project = workspace.project()?;
+    let mut restack = Restack::new(workspace, &project, project.clone());
+    restack.decisions.fixes = deltas;
+
+    let view = workspace.worktree().view().clone();
+    Transaction::with_tree(workspace, restack.run()?.proposal, view)
+}
 
 /// Gives fixes of an evaluation other deltas, which together make the same tree.
 pub fn redistribute<'a>(

@@ -12,6 +12,7 @@ mod resume;
 pub(super) mod rewrite;
 mod run;
 mod state;
+mod undone;
 
 pub use self::abort::abort;
 pub use self::in_progress::Rebase;

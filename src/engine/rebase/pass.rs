@@ -65,7 +65,7 @@ impl Pass {
         let merger = Merger::default();
 
         let mut combinations = Vec::new();
-        for features in combinations_to_carry(project, input.features) {
+        for features in project.combinations_with(input.features) {
             let old = evaluator.stack(input.old.project, input.old.pins, &features)?;
             let carry_input = CarryInput {
                 pin: &pin,
@@ -108,15 +108,6 @@ fn landings(histories: &[PinHistory]) -> Landings {
     for (id, landings) in histories.iter().flat_map(|history| &history.range.landings) {
         all.entry(*id).or_default().extend_from_slice(landings);
     }
-    all
-}
-
-fn combinations_to_carry(project: &Project, in_use: &Features) -> Vec<Features> {
-    let mut all = project.combinations();
-    if !all.contains(in_use) && !in_use.is_empty() {
-        all.push(in_use.clone());
-    }
-    all.sort_by_key(|features| features != in_use);
     all
 }
 

@@ -7,7 +7,7 @@ use super::handover;
 use super::in_progress::Rebase;
 use super::pass::{Pass, PinnedProject};
 use super::request::Request;
-use super::{move_pins, pause, rewrite};
+use super::{move_pins, pause, rewrite, undone};
 use crate::diagnostic::{self, Diagnostic};
 use crate::engine::build_options::BuildOptions;
 use crate::engine::checkout::{Checkout, WrittenTree};
@@ -15,9 +15,10 @@ use crate::engine::findings::{self, NotRunPolicy};
 use crate::engine::proposal::Proposal;
 use crate::engine::transaction::{Transaction, TreeBefore, TreeUpdate};
 use crate::engine::verification::{self, BuildIn, Plan, Verification};
+use crate::evaluate::undone::AuditEntry;
 use crate::evaluate::{Evaluation, Failure, Result, lock};
 use crate::model::features::Features;
-use crate::project::Project;
+use crate::project::{Changes, Project};
 use crate::runner::errors::BuildError;
 use crate::runner::{self, Trust};
 use crate::stack::Stack;
@@ -43,6 +44,8 @@ pub struct Run {
     pub verification: Option<Verification>,
     /// The committed files that changed.
     pub updated: Vec<String>,
+    /// The upstream commits that the new stack undoes, and the old one did not.
+    pub undone: Vec<AuditEntry>,
 }
 
 pub enum Conclusion {
@@ -73,6 +76,7 @@ pub fn run(mut rebase: Rebase<'_>, options: &RunOptions<'_>) -> diagnostic::Resu
         tree: None,
         verification: None,
         updated: Vec::new(),
+        undone: Vec::new(),
     };
 
     if !markers.is_empty() {
@@ -99,8 +103,42 @@ pub fn run(mut rebase: Rebase<'_>, options: &RunOptions<'_>) -> diagnostic::Resu
 }
 
 impl Run {
+    /// The project with its new pins, patches and resolutions, checked against the pass.
+    fn propose(&mut self, rebase: &Rebase<'_>) -> Result<Proposal> {
+        let workspace = rebase.workspace;
+        let request = &self.request;
+        let rewritten = Arc::new(rebase.project.with(&rewrites(rebase, &self.pass)?)?);
+        let pinned = PinnedProject {
+            project: &rewritten,
+            pins: &request.new,
+        };
+        let evaluator = workspace.evaluator()?;
+        let mut stacks = rewrite::reapply(evaluator, pinned, &self.pass)?;
+
+        self.undone = undone::newly_undone(rebase, &self.pass, &rewritten, &stacks)?;
+        let warnings = self
+            .undone
+            .iter()
+            .filter_map(|entry| entry.finding(&rewritten));
+        workspace.context.warnings.extend(warnings);
+
+        // The tree is the one that `apply` would write, even where no combination is without
+        // features.
+        let mut stack = stacks.swap_remove(0);
+        let mut features = &self.pass.combinations[0].features;
+        if *features != request.features
+            && let Some(in_use) = sound_stack(rebase, pinned, &request.features)
+        {
+            stack = in_use;
+            features = &request.features;
+        }
+
+        let evaluation = evaluator.accept(request.new.clone(), features, stack)?;
+        Proposal::with_evaluation(workspace, rewritten, evaluation)
+    }
+
     fn preview(&mut self, rebase: &Rebase<'_>) -> Result<()> {
-        let proposal = propose(rebase, &self.pass)?;
+        let proposal = self.propose(rebase)?;
         proposal.changes_lock(rebase.workspace)?;
 
         let (Some(building), Some(evaluation)) =
@@ -120,7 +158,7 @@ impl Run {
 
     fn finish(&mut self, rebase: &mut Rebase<'_>) -> Result<()> {
         let workspace = rebase.workspace;
-        let proposal = propose(rebase, &self.pass)?;
+        let proposal = self.propose(rebase)?;
         let project = proposal.project.clone();
         let mut transaction = Transaction::new(workspace, proposal)?;
 
@@ -219,8 +257,8 @@ impl Run {
     }
 }
 
-/// The project with its new pins, patches and resolutions, checked against the pass.
-fn propose(rebase: &Rebase<'_>, pass: &Pass) -> Result<Proposal> {
+/// The changes to the pins, patches, resolutions and records that give what the pass carried.
+fn rewrites(rebase: &Rebase<'_>, pass: &Pass) -> Result<Changes> {
     let workspace = rebase.workspace;
     let project = &rebase.project;
     let request = &rebase.state.request;
@@ -241,26 +279,7 @@ fn propose(rebase: &Rebase<'_>, pass: &Pass) -> Result<Proposal> {
         let warning = rewrite::needed_again(project, fix, &pass.combinations[0]);
         workspace.context.warnings.extend(warning);
     }
-
-    let rewritten = Arc::new(project.with(&changes)?);
-    let pinned = PinnedProject {
-        project: &rewritten,
-        pins: &request.new,
-    };
-    let evaluator = workspace.evaluator()?;
-    let mut stack = rewrite::reapply(evaluator, pinned, pass)?.swap_remove(0);
-    let mut features = &pass.combinations[0].features;
-
-    // The tree is the one that `apply` would write, even where no combination is without features.
-    if *features != request.features
-        && let Some(in_use) = sound_stack(rebase, pinned, &request.features)
-    {
-        stack = in_use;
-        features = &request.features;
-    }
-
-    let evaluation = evaluator.accept(request.new.clone(), features, stack)?;
-    Proposal::with_evaluation(workspace, rewritten, evaluation)
+    Ok(changes)
 }
 
 fn sound_stack(

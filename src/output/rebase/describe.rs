@@ -6,11 +6,12 @@ use serde::Serialize;
 
 use super::conflicts;
 use super::outcomes::Outcomes;
-use super::summary::{self, DeltaChange, PinMove, TouchingCommit};
+use super::summary::{self, DeltaChange, LeftOut, PinMove, TouchingCommit};
 use crate::diagnostic::{Result, count, listing};
 use crate::engine::Workspace;
 use crate::engine::checkout::WrittenTree;
 use crate::engine::rebase::{Conclusion, RebaseKind, Run};
+use crate::evaluate::undone::AuditEntry;
 use crate::model::FixId;
 use crate::model::features::{self, Features};
 use crate::model::verdict::{Outcome, Verdict};
@@ -39,7 +40,10 @@ struct BumpDetail {
     finished: bool,
     /// The fix that `capture` wrote to.
     amended: Option<FixId>,
+    /// The upstream commits that the new stack undoes, and the old one did not.
+    undone: Vec<AuditEntry>,
     moves: Vec<PinMove>,
+    left_out: Vec<LeftOut>,
     commits: Vec<TouchingCommit>,
     delta_changes: Vec<DeltaChange>,
     report: Option<String>,
@@ -130,6 +134,8 @@ impl BumpDetail {
             built_features: verification.map(|tried| tried.features.clone()),
             finished: has_succeeded && !run.is_dry_run,
             amended,
+            undone: run.undone.clone(),
+            left_out: summary::left_out(&run.pass),
             moves: summary::moves(&workspace.evaluator()?.sources, run)?,
             commits: summary::touching_commits(&run.pass),
             delta_changes,
@@ -140,6 +146,7 @@ impl BumpDetail {
     fn lines(&self, output: &Output) -> Vec<String> {
         let mut lines: Vec<String> = self.moves.iter().map(move_line).collect();
         lines.extend(self.outcome_table(output));
+        lines.extend(self.left_out.iter().map(left_out_line));
 
         let mut tests = output.fixes.iter().flat_map(|fix| &fix.tests);
         if !output.build.steps.is_empty() || tests.any(|test| test.digest.is_some()) {
@@ -245,4 +252,12 @@ fn move_line(moved: &PinMove) -> String {
         line += &format!(", {}", count(commits, "new commit"));
     }
     line
+}
+
+fn left_out_line(left_out: &LeftOut) -> String {
+    format!(
+        "layer {}: `paths` leaves out the fork's changes to {}",
+        left_out.layer,
+        listing(&left_out.paths)
+    )
 }

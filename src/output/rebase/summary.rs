@@ -34,6 +34,13 @@ pub(super) struct TouchingCommit {
     files: Vec<TreePath>,
 }
 
+/// The files outside a layer's `paths` that its fork has changed since the old pins.
+#[derive(Serialize)]
+pub(super) struct LeftOut {
+    pub layer: String,
+    pub paths: Vec<TreePath>,
+}
+
 /// A file whose difference from the pin is not what it was.
 #[derive(Serialize)]
 pub(super) struct DeltaChange {
@@ -97,6 +104,22 @@ pub(super) fn touching_commits(pass: &Pass) -> Vec<TouchingCommit> {
         }
     }
     touching
+}
+
+pub(super) fn left_out(pass: &Pass) -> Vec<LeftOut> {
+    let mut all: Vec<LeftOut> = Vec::new();
+    for combination in &pass.combinations {
+        for carried in &combination.carried.layers {
+            let is_known = all.iter().any(|known| known.layer == carried.name);
+            if !is_known && !carried.left_out.is_empty() {
+                all.push(LeftOut {
+                    layer: carried.name.clone(),
+                    paths: carried.left_out.clone(),
+                });
+            }
+        }
+    }
+    all
 }
 
 pub(super) fn delta_changes(pass: &Pass) -> Result<Vec<DeltaChange>> {

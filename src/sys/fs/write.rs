@@ -27,7 +27,7 @@ pub fn create_folder(path: &Path) -> Result<()> {
     fs::create_dir_all(path).map_err(|error| failed("create", path, &error))
 }
 
-/// Creates a file that does not exist, or replaces a stale temporary one.
+/// Creates a file that does not exist, or takes the old one away first.
 pub fn create(path: &Path, mode: Mode, bytes: &[u8]) -> io::Result<()> {
     fault::checkpoint(Change::Create)?;
     match create_new(path, mode, bytes) {

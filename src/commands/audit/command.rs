@@ -1,0 +1,107 @@
+//! The arguments of `audit`, and how its list reads.
+
+use std::collections::BTreeSet;
+
+use super::restore;
+use crate::diagnostic::{Diagnostic, count, listing};
+use crate::engine::Workspace;
+use crate::evaluate::audit::Audit;
+use crate::evaluate::undone::{self, AuditEntry};
+use crate::evaluate::{Context, Result, pins};
+use crate::output::Output;
+use crate::output::table::table;
+use crate::project::Project;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Put all of this upstream commit back into the fixes that undo it
+    #[arg(long, value_name = "COMMIT")]
+    restore: Option<String>,
+}
+
+pub fn run(context: &Context, args: &Args) -> Result<Output> {
+    if let Some(commit) = &args.restore {
+        return restore::run(context, commit);
+    }
+
+    let workspace = Workspace::to_read(context)?;
+    let project = workspace.project()?;
+    let evaluator = workspace.evaluator()?;
+    let pins = pins::settled(&project, &evaluator.sources)?;
+    if pins.source.commit().is_none() && pins.layers.is_empty() {
+        let error = Diagnostic::invalid("an audit needs a git source, which has commits to search")
+            .at(project.document.place("source"))
+            .help("pin the source's repository, in a copy of the project if need be");
+        return Err(error.into());
+    }
+
+    let stacks = evaluator.sound_stacks(&project, &pins)?;
+    let audit = Audit {
+        project: &project,
+        sources: &evaluator.sources,
+        pins: &pins,
+        items: None,
+        suspects: &BTreeSet::new(),
+    };
+    let result = audit.run(&stacks);
+    let entries = undone::entries(&result.undone, &project);
+
+    let is_complete = result.gaps.is_empty();
+    if is_complete {
+        context.warnings.extend(needless_marks(&project, &entries));
+    }
+    let findings = entries.iter().filter_map(|entry| entry.finding(&project));
+    Ok(Output::of_project(&project)
+        .with_errors(findings.chain(result.gaps))
+        .with_detail("audit", &entries)
+        .with_lines(lines(&entries, is_complete)))
+}
+
+/// A warning for each commit under a record's `reverts` that its fix does not undo.
+fn needless_marks(project: &Project, entries: &[AuditEntry]) -> Vec<Diagnostic> {
+    let mut warnings = Vec::new();
+    for fix in project.fixes.iter().filter(|fix| !fix.is_retired()) {
+        for hash in fix.record.reverts.iter() {
+            let is_undone = |entry: &AuditEntry| {
+                entry.commit.is_named_by(hash) && entry.fixes.contains(&fix.id)
+            };
+            if !entries.iter().any(is_undone) {
+                let message = format!("{fix} says that it reverts {hash}, and is not seen to");
+                let warning = Diagnostic::finding(message).at(fix.document.place("reverts"));
+                warnings.push(warning.help("check the hash, or take it out"));
+            }
+        }
+    }
+    warnings
+}
+
+fn lines(entries: &[AuditEntry], is_complete: bool) -> Vec<String> {
+    let mut rows = Vec::new();
+    for entry in entries {
+        let state = if entry.intended { "intended" } else { "undone" };
+        rows.push([
+            entry.commit.short().to_owned(),
+            state.to_owned(),
+            entry.subject.clone(),
+        ]);
+
+        let by = format!("by {} in {}", listing(entry.items()), listing(&entry.paths));
+        rows.push([String::new(), String::new(), by]);
+    }
+
+    let intended = entries.iter().filter(|entry| entry.intended).count();
+    let mut summary = match entries.len() {
+        0 => "found no upstream commit that the stack undoes".to_owned(),
+        all => format!(
+            "the stack undoes {}, {intended} on purpose",
+            count(all, "upstream commit")
+        ),
+    };
+    if !is_complete {
+        summary += "; part of the history was not searched";
+    }
+
+    let mut lines = table(&rows);
+    lines.push(summary);
+    lines
+}

@@ -1,0 +1,298 @@
+//! Finds, in one file, the upstream commits that a change takes back.
+
+use std::cell::OnceCell;
+use std::collections::{BTreeSet, HashSet};
+use std::ops::Range;
+
+use crate::diagnostic::Result;
+use crate::model::CommitId;
+use crate::text::Alignment;
+use crate::text::diff::{self, Region, likeness};
+use crate::text::fate::{Fate, LaterText, without};
+use crate::text::lines::{self, has_word, is_binary};
+use crate::text::merge::Merged;
+use crate::tree::{Change, Entry, content};
+
+/// The likeness, in percent, from which a new file is one that upstream deleted.
+const SAME_FILE: usize = 50;
+
+/// What one upstream commit did to the file.
+#[derive(Clone)]
+pub struct FileCommit {
+    pub commit: CommitId,
+    pub change: Change,
+    /// Whether there is other cause to look at the commit. Its added lines then count as undone
+    /// even where our own stand in their place, which any rewrite of old code would also give.
+    pub is_suspect: bool,
+}
+
+/// One layer's or fix's change to a file, within its stack.
+pub struct OwnChange<'a> {
+    pub change: &'a Change,
+    /// The file as upstream has it, which may have taken a commit back itself.
+    pub upstream: Option<&'a Entry>,
+    /// The file with the whole stack, in which a later fix may have put a commit back.
+    pub result: Option<&'a Entry>,
+}
+
+/// For each of the changes, the commits that it undoes. `history` is oldest first.
+pub fn undone_commits<'h>(
+    changes: &[OwnChange<'_>],
+    history: &'h [FileCommit],
+) -> Result<Vec<Vec<&'h FileCommit>>> {
+    let mut texts = Vec::new();
+    for own in changes {
+        texts.push(OwnTexts::read(own)?);
+    }
+    let mut auditors: Vec<Auditor<'_>> = texts.iter().map(Auditor::new).collect();
+
+    let mut undone = vec![Vec::new(); changes.len()];
+    for commit in history {
+        let before = content(commit.change.before.as_ref())?;
+        let after = content(commit.change.after.as_ref())?;
+        let upstream = UpstreamChange::new(&before, &after, commit.is_suspect);
+
+        for (index, own) in changes.iter().enumerate() {
+            let is_undone = match undoes_whole_file(own, &commit.change)? {
+                Some(is_undone) => is_undone,
+                None => auditors[index].undoes(&upstream),
+            };
+            if is_undone {
+                undone[index].push(commit);
+            }
+        }
+    }
+    Ok(undone)
+}
+
+/// The answer for a change that has no lines to go by.
+fn undoes_whole_file(own: &OwnChange<'_>, theirs: &Change) -> Result<Option<bool>> {
+    let ours = own.change;
+    // To delete a file, or to edit one, is not to undo the commit that added it.
+    let (Some(old), Some(new)) = (&theirs.before, &ours.after) else {
+        return Ok(Some(false));
+    };
+
+    let old_text = old.blob.bytes()?;
+    if theirs.after.is_none() || ours.before.is_none() {
+        let is_back = theirs.after.is_none()
+            && ours.before.is_none()
+            && own.upstream.is_none()
+            && own.result.is_some();
+        return Ok(Some(
+            is_back && likeness(&old_text, &new.blob.bytes()?) >= SAME_FILE,
+        ));
+    }
+    if is_binary(&old_text) {
+        let has_old = |entry: Option<&Entry>| entry.is_some_and(|entry| entry.blob == old.blob);
+        return Ok(Some(
+            has_old(Some(new)) && has_old(own.result) && !has_old(own.upstream),
+        ));
+    }
+    Ok(None)
+}
+
+/// The fix's file with all of the commit's change put back, where the fix has touched that.
+pub fn restored(ours: &Change, theirs: &Change) -> Result<Merged> {
+    let texts = [&theirs.before, &theirs.after, &ours.before, &ours.after];
+    let [parent, landed, before, after] = texts.map(|entry| content(entry.as_ref()));
+    let texts = [parent?, landed?, before?, after?];
+    let [parent, landed, before, after] = texts.each_ref().map(|text| lines::split(text));
+
+    let hunks = diff::regions(&before, &after);
+    let drift = diff::regions(&landed, &before);
+    let since_parent = diff::regions(&parent, &after);
+    let later = LaterText::new(&parent, &landed, &after);
+    let mut lost = diff::regions(&parent, &landed);
+    lost.retain(|region| {
+        let place = diff::follow(&region.new, &drift).new;
+        let is_as_before = !since_parent
+            .iter()
+            .any(|other| diff::touches(&other.old, &region.old));
+        hunks.iter().any(|hunk| diff::touches(&hunk.old, &place))
+            && (is_as_before || later.fate(region) != Fate::Stands)
+    });
+
+    let with_lost = diff::with_regions(&parent, &landed, &lost);
+    Ok(Merged::new(
+        &texts[0],
+        &with_lost,
+        &texts[3],
+        Alignment::Histogram,
+    ))
+}
+
+/// The versions of the file that an `OwnChange` names.
+struct OwnTexts {
+    before: bytes::Bytes,
+    after: bytes::Bytes,
+    upstream: bytes::Bytes,
+    result: bytes::Bytes,
+}
+
+impl OwnTexts {
+    fn read(own: &OwnChange<'_>) -> Result<Self> {
+        Ok(Self {
+            before: content(own.change.before.as_ref())?,
+            after: content(own.change.after.as_ref())?,
+            upstream: content(own.upstream)?,
+            result: content(own.result)?,
+        })
+    }
+}
+
+/// One commit's change to the file, by lines.
+struct UpstreamChange<'a> {
+    before: Vec<&'a [u8]>,
+    after: Vec<&'a [u8]>,
+    regions: Vec<Region>,
+    is_suspect: bool,
+}
+
+impl<'a> UpstreamChange<'a> {
+    fn new(before: &'a [u8], after: &'a [u8], is_suspect: bool) -> Self {
+        let before = lines::split(before);
+        let after = lines::split(after);
+        Self {
+            regions: diff::regions(&before, &after),
+            before,
+            after,
+            is_suspect,
+        }
+    }
+}
+
+/// Holds one change against the file's commits, from the oldest on.
+struct Auditor<'a> {
+    before: Vec<&'a [u8]>,
+    after: Vec<&'a [u8]>,
+    upstream: Vec<&'a [u8]>,
+    result: Vec<&'a [u8]>,
+    hunks: Vec<Region>,
+    added: HashSet<&'a [u8]>,
+    /// The lines of which fewer are left. One that the change only moves is not among them.
+    dropped: HashSet<&'a [u8]>,
+    /// The indexes of the hunks that go back to before some commit.
+    going_back: BTreeSet<usize>,
+}
+
+impl<'a> Auditor<'a> {
+    fn new(texts: &'a OwnTexts) -> Self {
+        let before = lines::split(&texts.before);
+        let after = lines::split(&texts.after);
+        let hunks = diff::regions(&before, &after);
+        let added = hunks.iter().flat_map(|hunk| &after[hunk.new.clone()]);
+
+        Self {
+            added: added.copied().collect(),
+            dropped: without(&before, &after).into_iter().collect(),
+            upstream: lines::split(&texts.upstream),
+            result: lines::split(&texts.result),
+            before,
+            after,
+            hunks,
+            going_back: BTreeSet::new(),
+        }
+    }
+
+    fn undoes(&mut self, commit: &UpstreamChange<'_>) -> bool {
+        let versions = [&self.after, &self.result, &self.before, &self.upstream];
+        let [after, result, before, upstream] = versions.map(|text| SinceParent::new(commit, text));
+        let mut found = BTreeSet::new();
+        let mut is_undone = false;
+
+        for region in &commit.regions {
+            let old = worded(&commit.before[region.old.clone()]);
+            let new = worded(&commit.after[region.new.clone()]);
+            let drops_new = !new.is_empty() && new.iter().all(|line| self.dropped.contains(line));
+            let could_be = drops_new || old.iter().any(|line| self.added.contains(line));
+
+            if could_be
+                && after.lacks(region)
+                && result.lacks(region)
+                && !before.lacks(region)
+                && !upstream.lacks(region)
+            {
+                let place = diff::follow(&region.old, after.regions()).new;
+                found.extend(self.hunks_where(|hunk| diff::touches(&hunk.new, &place)));
+            } else if drops_new {
+                // A hunk that goes back past an earlier commit takes the later ones with it.
+                is_undone |= self.going_back.iter().any(|index| {
+                    without(&new, &self.before[self.hunks[*index].old.clone()]).is_empty()
+                });
+            }
+        }
+
+        is_undone |= !found.is_empty();
+        self.going_back.extend(found);
+        is_undone
+    }
+
+    fn hunks_where(&self, is_chosen: impl Fn(&Region) -> bool) -> Vec<usize> {
+        let indexes = 0..self.hunks.len();
+        indexes
+            .filter(|index| is_chosen(&self.hunks[*index]))
+            .collect()
+    }
+}
+
+/// A later version of the file, held against the one before a commit.
+struct SinceParent<'a> {
+    commit: &'a UpstreamChange<'a>,
+    text: &'a [&'a [u8]],
+    /// Most commits are ruled out without this diff.
+    regions: OnceCell<Vec<Region>>,
+}
+
+impl<'a> SinceParent<'a> {
+    fn new(commit: &'a UpstreamChange<'a>, text: &'a [&'a [u8]]) -> Self {
+        Self {
+            commit,
+            text,
+            regions: OnceCell::new(),
+        }
+    }
+
+    fn regions(&self) -> &[Region] {
+        self.regions
+            .get_or_init(|| diff::regions(&self.commit.before, self.text))
+    }
+
+    /// Whether the text is, at one of the commit's regions, as it was before the commit.
+    fn lacks(&self, region: &Region) -> bool {
+        let commit = self.commit;
+        let touching = || {
+            let regions = self.regions().iter();
+            regions.filter(|other| diff::touches(&other.old, &region.old))
+        };
+        let mut instead = Vec::new();
+        for other in touching() {
+            instead.extend(worded(&self.text[other.new.clone()]));
+        }
+
+        let old = worded(&commit.before[region.old.clone()]);
+        let new = without(&worded(&commit.after[region.new.clone()]), &old);
+        let has_new = new.iter().any(|line| instead.contains(line));
+        if old.is_empty() && !commit.is_suspect {
+            return instead.is_empty();
+        }
+
+        let has_old = touching().all(|other| {
+            let shared = overlap(&other.old, &region.old);
+            worded(&commit.before[shared]).is_empty()
+        });
+        has_old && !has_new
+    }
+}
+
+fn overlap(one: &Range<usize>, other: &Range<usize>) -> Range<usize> {
+    one.start.max(other.start)..one.end.min(other.end)
+}
+
+fn worded<'a>(lines: &[&'a [u8]]) -> Vec<&'a [u8]> {
+    lines
+        .iter()
+        .copied()
+        .filter(|line| has_word(line))
+        .collect()
+}
