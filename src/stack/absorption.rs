@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::carried::CarriedFix;
-use super::landing::{FixOnNewTree, Judgement, Landing};
+use super::landing::{FixOnNewTree, Judgement, Landing, Losses};
 use super::rebased::RebasedFix;
 use super::remainder::Remainder;
 use crate::diagnostic::{Diagnostic, Result, listing};
@@ -21,8 +21,8 @@ pub fn by_history(
     for landing in landings {
         match landing.judge(on_new_tree)? {
             Judgement::Kept(reason) => warnings.push(kept_warning(fix, landing, &reason)),
-            Judgement::Absorbed { untaken } => {
-                return Ok(HistoryVerdict::Absorbed(absorbed(fix, landing, &untaken)));
+            Judgement::Absorbed(losses) => {
+                return Ok(HistoryVerdict::Absorbed(absorbed(fix, landing, &losses)));
             }
         }
     }
@@ -36,23 +36,33 @@ pub enum HistoryVerdict {
     Kept(Vec<Diagnostic>),
 }
 
-fn absorbed(fix: &Arc<Fix>, landing: &Landing, untaken: &[String]) -> CarriedFix {
+fn absorbed(fix: &Arc<Fix>, landing: &Landing, losses: &Losses) -> CarriedFix {
+    let mut lost = Vec::new();
+    if !losses.untaken.is_empty() {
+        lost.push(format!(
+            "did not take its change at {}",
+            listing(&losses.untaken)
+        ));
+    }
+    if !losses.rewritten.is_empty() {
+        lost.push(format!(
+            "has since rewritten {}",
+            listing(&losses.rewritten)
+        ));
+    }
+
     let mut carried = CarriedFix::new(fix, RebasedFix::empty(Outcome::Absorbed));
     carried.absorbed_by = Some(landing.commit.clone());
-    if untaken.is_empty() {
+    if lost.is_empty() {
         return carried.because(&landing.evidence);
     }
 
-    let places = listing(untaken);
-    let message = format!("{fix} is absorbed, but upstream did not take its change at {places}");
-    let warning = Diagnostic::finding(message)
+    let but = format!("but upstream {}", lost.join(", and "));
+    let warning = Diagnostic::finding(format!("{fix} is absorbed, {but}"))
         .at(fix.document.place("patch"))
         .help("its patch stays in the project: if you need that part, make it a new fix");
     carried.warnings.push(warning);
-    carried.because(format!(
-        "{}, without the change at {places}",
-        landing.evidence
-    ))
+    carried.because(format!("{}, {but}", landing.evidence))
 }
 
 fn kept_warning(fix: &Fix, landing: &Landing, reason: &str) -> Diagnostic {

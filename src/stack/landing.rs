@@ -13,6 +13,10 @@ use crate::text::fate::{Fate, LaterText};
 use crate::text::lines;
 use crate::tree::{Change, Delta, Tree, TreePath, content};
 
+/// The share of a commit's regions, in percent, that upstream may have rewritten since. Some of any
+/// large change soon is.
+const MOST_REWRITTEN: usize = 25;
+
 /// For each fix, the commits that its record names, oldest first.
 pub type Landings = BTreeMap<FixId, Vec<Landing>>;
 
@@ -43,8 +47,16 @@ pub enum Identity {
 pub enum Judgement {
     /// The fix stays, for this reason.
     Kept(String),
-    /// The commit stands in for the fix, but for these places of the fix.
-    Absorbed { untaken: Vec<String> },
+    Absorbed(Losses),
+}
+
+/// The places at which the new tree lacks what an absorbed fix did.
+#[derive(Default)]
+pub struct Losses {
+    /// Those that the commit left alone.
+    pub untaken: Vec<String>,
+    /// Those that it changed, and that upstream has rewritten since.
+    pub rewritten: Vec<String>,
 }
 
 /// A fix on the new tree, with the change that it made on the old one.
@@ -55,25 +67,21 @@ pub struct FixOnNewTree<'a> {
     pub rebased: &'a RebasedFix,
 }
 
-/// How one file of a fix compares with the commit's change to it.
+/// How a fix compares with the commit's change to its files.
 #[derive(Default)]
 struct Comparison {
     /// The fates of the commit's regions that meet the fix's lines.
     meeting: Vec<Fate>,
     /// The fates of its other regions.
     elsewhere: Vec<Fate>,
-    /// The places of the fix that the commit does not meet, and that the new tree lacks.
-    untaken: Vec<String>,
+    losses: Losses,
 }
 
 impl Landing {
     pub fn judge(&self, fix: &FixOnNewTree<'_>) -> Result<Judgement> {
         let mut all = Comparison::default();
         for ours in fix.old {
-            let file = self.compare(ours, fix)?;
-            all.meeting.extend(file.meeting);
-            all.elsewhere.extend(file.elsewhere);
-            all.untaken.extend(file.untaken);
+            self.compare(ours, fix, &mut all)?;
         }
 
         let meets_the_fix = !all.meeting.is_empty();
@@ -91,9 +99,7 @@ impl Landing {
             return kept(reason);
         }
         if fix.rebased.outcome == Outcome::Absorbed {
-            return Ok(Judgement::Absorbed {
-                untaken: Vec::new(),
-            });
+            return Ok(Judgement::Absorbed(Losses::default()));
         }
 
         if !meets_the_fix && self.identity == Identity::Likely {
@@ -102,19 +108,23 @@ impl Landing {
         if fates.contains(&Fate::Reverted) {
             return kept("the new pin no longer has that change");
         }
-        if fates.contains(&Fate::Rewritten) {
+        let rewritten = fates.iter().filter(|fate| **fate == Fate::Rewritten);
+        if rewritten.count() * 100 > fates.len() * MOST_REWRITTEN {
             return kept("upstream has since rewritten that change");
         }
         // What is left of the fix merges, so nothing has to be dropped.
         if meets_the_fix && fix.rebased.outcome.is_carried() {
             return kept("upstream did not take all of the fix");
         }
-        Ok(Judgement::Absorbed {
-            untaken: all.untaken,
-        })
+        Ok(Judgement::Absorbed(all.losses))
     }
 
-    fn compare(&self, ours: &Change, fix: &FixOnNewTree<'_>) -> Result<Comparison> {
+    fn compare(
+        &self,
+        ours: &Change,
+        fix: &FixOnNewTree<'_>,
+        comparison: &mut Comparison,
+    ) -> Result<()> {
         let path = fix.path_now(&ours.path)?;
         let edits = |change: &&Change| change.after.is_some() || ours.after.is_none();
         let theirs = self.change.get(&ours.path).filter(edits);
@@ -139,11 +149,14 @@ impl Landing {
         let their_regions = diff::regions(&parent, &landed);
         let meet = |place: &Range<usize>, theirs: &Region| diff::touches(place, &theirs.old);
 
-        let mut comparison = Comparison::default();
         let since_landing = LaterText::new(&parent, &landed, &now);
         for region in &their_regions {
             let fate = since_landing.fate(region);
             if our_places.iter().any(|place| meet(place, region)) {
+                if fate == Fate::Rewritten {
+                    let line = since_landing.place_of(region).start + 1;
+                    comparison.losses.rewritten.push(format!("{path}:{line}"));
+                }
                 comparison.meeting.push(fate);
             } else {
                 comparison.elsewhere.push(fate);
@@ -155,10 +168,13 @@ impl Landing {
             let is_met = their_regions.iter().any(|theirs| meet(place, theirs));
             if !is_met && since_fix.fate(region) != Fate::Stands {
                 let line = region.new.start + 1;
-                comparison.untaken.push(format!("{}:{line}", ours.path));
+                comparison
+                    .losses
+                    .untaken
+                    .push(format!("{}:{line}", ours.path));
             }
         }
-        Ok(comparison)
+        Ok(())
     }
 }
 

@@ -170,7 +170,7 @@ struct Auditor<'a> {
     result: Vec<&'a [u8]>,
     hunks: Vec<Region>,
     added: HashSet<&'a [u8]>,
-    /// The lines of which fewer are left. One that the change only moves is not among them.
+    /// The lines, trimmed, of which fewer are left. Those only moved or indented are not among them.
     dropped: HashSet<&'a [u8]>,
     /// The indexes of the hunks that go back to before some commit.
     going_back: BTreeSet<usize>,
@@ -185,7 +185,9 @@ impl<'a> Auditor<'a> {
 
         Self {
             added: added.copied().collect(),
-            dropped: without(&before, &after).into_iter().collect(),
+            dropped: without(&trimmed(&before), &trimmed(&after))
+                .into_iter()
+                .collect(),
             upstream: lines::split(&texts.upstream),
             result: lines::split(&texts.result),
             before,
@@ -204,7 +206,10 @@ impl<'a> Auditor<'a> {
         for region in &commit.regions {
             let old = worded(&commit.before[region.old.clone()]);
             let new = worded(&commit.after[region.new.clone()]);
-            let drops_new = !new.is_empty() && new.iter().all(|line| self.dropped.contains(line));
+            let drops_new = !new.is_empty()
+                && new
+                    .iter()
+                    .all(|line| self.dropped.contains(line.trim_ascii()));
             let could_be = drops_new || old.iter().any(|line| self.added.contains(line));
 
             if could_be
@@ -277,6 +282,10 @@ impl<'a> SinceParent<'a> {
             return instead.is_empty();
         }
 
+        // The first line of a call is not the old code if other arguments follow it.
+        if is_fragment(&old) && !instead.is_empty() {
+            return false;
+        }
         let has_old = touching().all(|other| {
             let shared = overlap(&other.old, &region.old);
             worded(&commit.before[shared]).is_empty()
@@ -295,4 +304,20 @@ fn worded<'a>(lines: &[&'a [u8]]) -> Vec<&'a [u8]> {
         .copied()
         .filter(|line| has_word(line))
         .collect()
+}
+
+fn trimmed<'a>(lines: &[&'a [u8]]) -> Vec<&'a [u8]> {
+    lines.iter().map(|line| line.trim_ascii()).collect()
+}
+
+/// Whether the lines open or close a parenthesis that they do not pair.
+fn is_fragment(lines: &[&[u8]]) -> bool {
+    let count = |sign: u8| {
+        lines
+            .concat()
+            .into_iter()
+            .filter(|byte| *byte == sign)
+            .count()
+    };
+    count(b'(') != count(b')')
 }

@@ -1,6 +1,7 @@
 //! Tells by content whether a later version of a text still has an earlier change.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use super::diff::{self, Region};
 use super::lines;
@@ -33,6 +34,11 @@ impl<'a> LaterText<'a> {
             later,
             since: diff::regions(after, later),
         }
+    }
+
+    /// The lines of the later text that stand where a changed region did.
+    pub fn place_of(&self, change: &Region) -> Range<usize> {
+        diff::follow(&change.new, &self.since).new
     }
 
     /// The fate of a region in which `after` differs from `before`. Layout does not count.
