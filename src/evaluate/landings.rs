@@ -74,17 +74,17 @@ impl LandingSearch<'_> {
             return None;
         }
 
-        if repositories.contains(&request.repository) {
+        let named = request.repository.as_ref();
+        if named.is_some_and(|named| repositories.contains(named)) {
             return Some(Identity::Certain);
         }
         if self.project.destination_of(fix) != self.name {
             return None;
         }
-        Some(match repositories.first() {
+        Some(match repositories.first().zip(named) {
             None => Identity::Likely,
-            Some(ours) => Identity::Doubtful(format!(
-                "that is the one of {ours}, and the fix's `url` is in {}",
-                request.repository
+            Some((ours, named)) => Identity::Doubtful(format!(
+                "that is the one of {ours}, and the fix's `url` is in {named}"
             )),
         })
     }

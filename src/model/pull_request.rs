@@ -12,8 +12,8 @@ use crate::text::fixed_regex;
 /// A pull request of GitHub or Gitea, or a merge request of GitLab.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PullRequest {
-    /// The repository that gave it its number.
-    pub repository: RepositoryName,
+    /// The repository that gave it its number, if the URL shows one.
+    pub repository: Option<RepositoryName>,
     number: u64,
     is_merge_request: bool,
 }
@@ -28,14 +28,14 @@ impl PullRequest {
 
         if let Some(short) = SHORT.captures(url.trim()) {
             return Some(Self {
-                repository: RepositoryName::of(&format!("https://github.com/{}", &short[1]))?,
+                repository: RepositoryName::of(&format!("https://github.com/{}", &short[1])),
                 number: short[2].parse().ok()?,
                 is_merge_request: false,
             });
         }
         let page = PAGE.captures(url.trim())?;
         Some(Self {
-            repository: RepositoryName::of(&format!("https://{}", &page[1]))?,
+            repository: RepositoryName::of(&format!("https://{}", &page[1])),
             number: page[3].parse().ok()?,
             is_merge_request: page[2].eq_ignore_ascii_case("merge_requests"),
         })
@@ -68,8 +68,8 @@ impl PullRequest {
             return false;
         };
         let project = reference.strip_suffix(&format!("!{}", self.number));
-        let is_ours =
-            |path: &str| path.is_empty() || path.eq_ignore_ascii_case(self.repository.path());
+        let ours = self.repository.as_ref().map_or("", RepositoryName::path);
+        let is_ours = |path: &str| path.is_empty() || path.eq_ignore_ascii_case(ours);
         project.is_some_and(is_ours) || Self::of(reference).as_ref() == Some(self)
     }
 

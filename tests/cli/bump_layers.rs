@@ -106,9 +106,25 @@ fn an_overlay_gives_its_resolution_and_has_its_stale_lines_called_out() {
     // The overlay settles line 5, and lacks upstream's mending of line 12.
     s.write("../ov/a", lines(&[(5, "both"), (25, "fix")]));
     s.write("../ov/gpu/k", "kernel \n");
-    s.ok("import overlay ../ov").says("only undoes upstream's");
+    s.ok("import overlay ../ov")
+        .says("fix 1 undoes all or part of upstream's");
 
     assert_contains(&s.read("fixes/resolutions/fork/a.patch"), "+both");
     assert_eq!(items(&s.ok("show 1").json["show"]["hunks"]).len(), 2);
     s.ok("overlay --out ../ov --check");
+}
+
+#[test]
+fn a_bump_of_the_layer_lists_the_forks_changes_that_paths_leave_out() {
+    let s = forked();
+    let fork = commit_in_fork(&s, &[("gpu/k", "new\n"), ("docs/y", "y\n")]);
+
+    let bump = s.ok(&format!("bump {fork} --layer fork"));
+
+    let left_out = serde_json::json!([{"layer": "fork", "paths": ["docs/y"]}]);
+    assert_eq!(bump.json["bump"]["left_out"], left_out);
+    assert_contains(
+        &s.read(".fixstack/bump-report.md"),
+        "leaves out\n\n- `docs/y`\n",
+    );
 }

@@ -1,7 +1,9 @@
 //! Tests of the built program, in one binary.
 
+mod absorbed;
 mod apply;
 mod architecture;
+mod audit;
 mod authoring;
 mod build_script;
 mod builds;
@@ -15,6 +17,7 @@ mod faults;
 mod fixtures;
 mod import;
 mod input;
+mod merges;
 mod messages;
 mod mlx_merges;
 mod names;

@@ -1,0 +1,236 @@
+//! What it takes for a fix to be `absorbed`, by content and by history.
+
+use crate::support::*;
+
+const PULL: &str = "https://github.com/acme/lib/pull/12";
+
+fn with_status(status: &str, url: &str) -> String {
+    format!("untested: x\nupstream: {{status: {status}, reason: x, url: '{url}'}}\n")
+}
+
+/// A fix of line 5 of `a`, submitted at this URL.
+fn submitted(url: &str) -> Sandbox {
+    let s = Sandbox::new(&[("a", &lines(&[])), ("README", "x\n")]);
+    s.line_fix(1, "a", 5, "mine", &with_status("submitted", url));
+    s
+}
+
+/// Upstream changes the fix's line in a way of its own.
+fn merge_reworked(s: &Sandbox, message: &str) -> String {
+    s.commit(message, &[("a", &lines(&[(5, "reworked")]))])
+}
+
+#[track_caller]
+fn assert_kept(s: &Sandbox, outcome: &str, reason: &str) {
+    let bump = s.run("bump main --dry-run");
+    assert_eq!(bump.each("outcome"), outcome);
+    bump.says("is not absorbed")
+        .says(reason)
+        .says("fixstack retire 1");
+}
+
+#[test]
+fn a_pull_request_that_changed_in_review_absorbs_its_fix() {
+    let s = submitted(&format!("{PULL}/files#diff-1"));
+    let commit = merge_reworked(&s, "Fix (#12) (#15)");
+
+    let bump = s.ok("bump main");
+
+    let evidence = format!("pull request #12 was merged as {}", &commit[..8]);
+    assert_eq!(bump.each("reason"), evidence);
+    assert_eq!(bump.stderr, "");
+    assert_contains(&s.read("fixes/0001-f.yaml"), "status: merged");
+}
+
+#[test]
+fn gitlabs_merge_commit_and_a_commits_url_count_too() {
+    let s = submitted("https://gitlab.com/acme/lib/-/merge_requests/12");
+    merge_reworked(&s, "Merge branch\n\nSee merge request acme/lib!12");
+    assert_eq!(s.ok("bump main").each("outcome"), "absorbed");
+
+    let s = submitted(PULL);
+    let commit = merge_reworked(&s, "Fix");
+    s.replace("fixes/0001-f.yaml", "pull/12", &format!("commit/{commit}"));
+    assert_eq!(s.ok("bump main").each("outcome"), "absorbed");
+}
+
+#[test]
+fn a_commit_that_leaves_the_fixs_files_or_lines_alone_is_not_the_fix() {
+    let s = submitted(PULL);
+    s.commit("Mend a typo (#12)", &[("README", "y\n")]);
+    assert_kept(&s, "clean", "changes none of the fix's files");
+
+    let s = submitted(PULL);
+    s.commit("Other (#12)", &[("a", &lines(&[(25, "other")]))]);
+    assert_kept(&s, "clean", "changes none of the fix's lines");
+}
+
+#[test]
+fn the_number_must_be_that_of_the_same_repository() {
+    let s = submitted("https://github.com/someone/fork/pull/12");
+    s.sh("git -C ../up remote add origin git@github.com:Acme/lib.git");
+    merge_reworked(&s, "Fix (#12)");
+    assert_kept(
+        &s,
+        "conflict",
+        "the fix's `url` is in github.com/someone/fork",
+    );
+
+    s.replace("fixes/0001-f.yaml", "someone/fork", "acme/lib");
+    assert_eq!(s.ok("bump main").each("outcome"), "absorbed");
+}
+
+#[test]
+fn a_status_can_rule_it_out() {
+    for status in ["rejected", "local", "candidate"] {
+        let s = submitted(PULL);
+        s.replace("fixes/0001-f.yaml", "submitted", status);
+        merge_reworked(&s, "Fix (#12)");
+
+        assert_kept(&s, "conflict", &format!("status is `{status}`"));
+    }
+}
+
+#[test]
+fn a_revert_is_told_by_content_whatever_it_is_called() {
+    let s = submitted(PULL);
+    merge_reworked(&s, "Fix (#12)");
+    s.commit("Tidy up", &[("a", &lines(&[(25, "other")]))]);
+    assert_kept(&s, "clean", "the new pin no longer has that change");
+
+    // This says that it reverts, and brings the change back.
+    merge_reworked(&s, "Revert \"Fix (#12)\" (#13)");
+    assert_eq!(s.ok("bump main --dry-run").each("outcome"), "absorbed");
+
+    s.commit("Rewrite", &[("a", &lines(&[(5, "quite different")]))]);
+    assert_kept(&s, "conflict", "has since rewritten that change");
+}
+
+#[test]
+fn a_merged_pull_request_is_followed_through_a_rename() {
+    let s = submitted(PULL);
+    merge_reworked(&s, "Fix (#12)");
+    s.sh("git -C ../up mv a b");
+    s.commit("Rename", &[]);
+
+    assert_eq!(s.ok("bump main").each("outcome"), "absorbed");
+}
+
+/// A submitted fix of line 5 in both `a` and `b`.
+fn in_two_files() -> Sandbox {
+    let s = Sandbox::new(&[("a", &lines(&[])), ("b", &lines(&[]))]);
+    let fixed = lines(&[(5, "mine")]);
+    s.files_fix(
+        1,
+        &[("a", &fixed), ("b", &fixed)],
+        &with_status("submitted", PULL),
+    );
+    s
+}
+
+#[test]
+fn what_upstream_did_not_take_stays_if_it_merges() {
+    let s = in_two_files();
+    s.commit("Fix a (#12)", &[("a", &lines(&[(5, "mine")]))]);
+
+    let bump = s.ok("bump main");
+
+    bump.says("upstream did not take all of the fix");
+    assert_eq!(
+        bump.each("reason"),
+        "the pin has part of it, but not its change at b:5"
+    );
+    assert_eq!(s.tree("b"), lines(&[(5, "mine")]));
+}
+
+#[test]
+fn what_upstream_did_not_take_is_named_if_the_rest_was_reworked() {
+    let s = in_two_files();
+    merge_reworked(&s, "Fix a (#12)");
+
+    let bump = s.ok("bump main");
+
+    assert_eq!(bump.each("outcome"), "absorbed");
+    bump.says("is absorbed, but upstream did not take its change at b:5");
+    assert_contains(
+        &s.read("fixes/0001-f.yaml"),
+        "did not take its change at b:5",
+    );
+}
+
+#[test]
+fn a_fix_of_which_only_comments_remain_says_so() {
+    let s = Sandbox::new(&[("a.c", &lines(&[]))]);
+    let fixed = lines(&[(1, "// Patched.\n1"), (20, "fixed")]);
+    s.diff_fix(1, "a.c", &lines(&[]), &fixed, UNTESTED);
+    s.commit("Fix", &[("a.c", &lines(&[(20, "fixed")]))]);
+
+    let bump = s.ok("bump main");
+
+    assert_eq!(bump.each("outcome"), "merged");
+    assert_eq!(
+        bump.each("reason"),
+        "only comments remain: `fixstack retire 1` drops them"
+    );
+    assert_eq!(s.tree("a.c"), fixed);
+}
+
+const BUG: &str = "n / 8";
+const FIXED: &str = "(n + 7) / 8";
+
+fn function(heading: &str, value: &str) -> String {
+    format!(
+        "int {heading} {{\n  int a = 1;\n  int b = 2;\n  int c = 3;\n  int t = {value};\n  \
+         use(a);\n  use(b);\n  use(c);\n  return t;\n}}\n"
+    )
+}
+
+/// A bump of the fix of `tiles`, as a diff and as an anchored edit, to this version of its file.
+fn bumps_to(upstream: &str) -> [Run; 2] {
+    let old = function("tiles(int n)", BUG);
+    let s = Sandbox::new(&[("a.c", &old)]);
+    s.commit("Change", &[("a.c", upstream)]);
+
+    s.diff_fix(1, "a.c", &old, &function("tiles(int n)", FIXED), UNTESTED);
+    let of_diff = s.run("bump main --dry-run");
+    let edit = format!("{{file: a.c, replace: '{BUG}', with: '{FIXED}'}}");
+    s.record(1, &format!("patch: [{edit}]\n{UNTESTED}"));
+    [of_diff, s.run("bump main --dry-run")]
+}
+
+#[test]
+fn a_look_alike_with_the_fixs_form_does_not_absorb_it() {
+    let own = function("tiles(int n)", "n / TILE");
+    for heading in ["tiles_ceil(int n)", "tiles(long n)"] {
+        let twin = function(heading, FIXED);
+
+        for upstream in [format!("{own}\n{twin}"), format!("{twin}\n{own}")] {
+            for bump in bumps_to(&upstream) {
+                assert_eq!(bump.each("outcome"), "conflict", "{upstream}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_fix_that_lands_in_a_look_alike_is_for_review() {
+    let own = function("tiles(int n)", "n / TILE");
+    let twin = function("rows(int n)", BUG);
+
+    let [_, of_edit] = bumps_to(&format!("{twin}\n{own}"));
+
+    assert_eq!(of_edit.each("outcome"), "review");
+    of_edit.says("written for `tiles` in a.c, and now changes `rows` instead");
+}
+
+#[test]
+fn a_function_that_is_renamed_or_gives_its_code_away_is_still_the_fixs_place() {
+    for bump in bumps_to(&function("count_tiles(long n)", FIXED)) {
+        assert_eq!(bump.each("outcome"), "absorbed");
+    }
+
+    let caller = "int tiles(int n) {\n  return helper(n);\n}\n";
+    for bump in bumps_to(&(function("helper(int n)", BUG) + caller)) {
+        assert_eq!(bump.each("outcome"), "clean");
+    }
+}
