@@ -14,6 +14,7 @@ rejected:
   - option: A table of interned pairs
     why: It bounds the leak, and keeps the false premise.
 revisit: If `launch_kernel` ever defers its functor. The note in `use_hip_graphs` says so.
+reverts: [82fb6809, 0fc27fc1]   # the fork's two ways to make the scalars outlive the call
 links: ["lablup/mlxcel#2243"]
 patch:
   - file: mlx/backend/rocm/gemms/hipblaslt_gemm.cpp

@@ -23,6 +23,7 @@ rationale: |
   `MLX_GRIDX_MULT` is taken in 64 bits. The `size_t`, boolean and presence parsers and the `MLX_GRAPH_*` variables
   are out of scope. `MLX_ROCM_WMMA_QMM_MAX_M` (1..INT_MAX) exists only on top of another mlxcel fix, not in the
   fork, so it is not routed here.
+reverts: [7c800305]   # only the parser that it added to qmm.hip
 links: ["lablup/mlxcel#2152"]
 patch:
   - {file: mlx/backend/rocm/env_int.h, copy: patches-rocm/env_int.h}

@@ -71,7 +71,14 @@ impl Context {
         } else {
             Network::Online
         };
-        Sources::new(root, &self.cache, &references, network, self.progress)
+        Sources::new(
+            root,
+            &self.cache,
+            &references,
+            network,
+            self.progress,
+            &self.warnings,
+        )
     }
 
     pub fn jobs(&self) -> usize {

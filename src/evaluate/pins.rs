@@ -2,9 +2,9 @@
 
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::model::CommitId;
+use crate::model::is_hash;
 use crate::model::lock::{LayerPin, Lock, Pins, SourceKind, SourcePin};
 use crate::model::manifest::Layer;
-use crate::model::upstream::is_hash;
 use crate::project::Project;
 use crate::source::{Family, Member, Sources};
 use crate::tree::short;

@@ -30,5 +30,5 @@ mod yaml_errors;
 mod yaml_limits;
 mod yaml_positions;
 
-pub use self::commit_id::CommitId;
+pub use self::commit_id::{CommitId, is_hash};
 pub use self::fix_id::FixId;

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
+use super::commit_id::is_hash;
 use super::fix_id::FixId;
 use super::record::Rejected;
 use super::status_phrases::read_status;
@@ -57,6 +58,7 @@ pub struct NoteEntry {
     pub rejected: Vec<Rejected>,
     pub revisit: Option<String>,
     pub links: Vec<String>,
+    pub reverts: Vec<String>,
     pub retired: Option<String>,
     pub upstream: Upstream,
 }
@@ -315,6 +317,10 @@ impl NoteEntry {
                 }
             }
             "Revisit" => self.revisit = Some(value),
+            "Reverts" => {
+                let hashes = value.split([',', '`', ' ']).filter(|word| is_hash(word));
+                self.reverts = hashes.map(str::to_owned).collect();
+            }
             "Retired" => self.retired = Some(value),
             "Links" => self.links = value.split(", ").map(str::to_owned).collect(),
             _ => {}

@@ -2,7 +2,8 @@
 //! `Upstream-Status`.
 
 use super::commit::mail_date;
-use super::upstream::{Status, Upstream, is_hash};
+use super::commit_id::is_hash;
+use super::upstream::{Status, Upstream};
 use crate::text::{encoding, lines};
 
 /// What a patch's header gives to a record.

@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use strum::IntoEnumIterator;
 
-use super::upstream::{Status, Upstream, is_hash};
+use super::commit_id::is_hash;
+use super::upstream::{Status, Upstream};
 use crate::text::fixed_regex;
 use crate::text::lines::one_line;
 

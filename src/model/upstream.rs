@@ -4,8 +4,7 @@ use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::commit_id::check_hashes;
-pub use super::commit_id::is_hash;
+use super::commit_id::{check_hashes, is_hash};
 use super::manifest::{Destination, Policy};
 use super::pull_request::PullRequest;
 use super::scalars;

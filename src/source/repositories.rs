@@ -18,10 +18,11 @@ use super::remotes::Remotes;
 use super::revision::{Revision, is_full_hash};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::model::CommitId;
+use crate::model::is_hash;
 use crate::model::manifest::check_argument;
 use crate::model::repository::RepositoryName;
-use crate::model::upstream::is_hash;
 use crate::sys::git::{Git, RemoteRefs};
+use crate::sys::warnings::Warnings;
 
 /// The commits that are known as the tip of a branch.
 pub struct Tips {
@@ -40,6 +41,7 @@ pub struct Repositories {
     network: Network,
     cache: Arc<SourceCache>,
     objects: Arc<Objects>,
+    warnings: Arc<Warnings>,
 }
 
 impl Repositories {
@@ -49,6 +51,7 @@ impl Repositories {
         network: Network,
         cache: &Arc<SourceCache>,
         objects: &Arc<Objects>,
+        warnings: &Arc<Warnings>,
     ) -> Result<Self> {
         let references = references.iter().map(|path| open_reference(path));
         Ok(Self {
@@ -58,6 +61,7 @@ impl Repositories {
             network,
             cache: Arc::clone(cache),
             objects: Arc::clone(objects),
+            warnings: Arc::clone(warnings),
         })
     }
 
@@ -188,7 +192,8 @@ impl Repositories {
         } else if is_full_hash(base) {
             None
         } else {
-            self.ask_remote(location, base, related)?
+            self.ask_remote(location, base, related)
+                .or_else(|error| self.as_last_seen(location, base, related, error))?
         };
         let (None, Some(hash)) = (&named, revision.hash()) else {
             return Ok(named);
@@ -271,6 +276,31 @@ impl Repositories {
                 None => Ok(None),
             }
         })
+    }
+
+    /// What the user's references know of a name whose remote could not be asked, with a warning.
+    fn as_last_seen(
+        &self,
+        location: &str,
+        name: &str,
+        related: Option<&CommitId>,
+        error: Diagnostic,
+    ) -> Result<Option<CommitId>> {
+        if self.references.is_empty() {
+            return Err(error);
+        }
+        let Some(commit) = self.offline_names(location)?.resolve(name, related)? else {
+            return Err(error);
+        };
+
+        let message = format!(
+            "`{name}` is taken as last seen, at {}, and may have moved",
+            commit.short()
+        );
+        let warning = Diagnostic::environment(message).note(&error.message);
+        self.warnings
+            .push(warning.help("check the location and the network, or run with --offline"));
+        Ok(Some(commit))
     }
 
     fn is_in_reference(&self, commit: &CommitId) -> Result<bool> {

@@ -1,6 +1,6 @@
 //! The parts of a revision such as `main~2`, and the refs that a name may stand for.
 
-use crate::model::upstream::is_hash;
+use crate::model::is_hash;
 
 pub const BRANCHES: &str = "refs/heads/";
 pub const TAGS: &str = "refs/tags/";

@@ -21,6 +21,7 @@ use crate::model::repository::RepositoryName;
 use crate::stack::history::FirstParentCommit;
 use crate::sys::git::Git;
 use crate::sys::progress::Progress;
+use crate::sys::warnings::Warnings;
 use crate::tree::{Delta, Digest, Tree, TreePath};
 
 /// A project's access to repositories, archives and folders.
@@ -44,12 +45,13 @@ impl Sources {
         references: &[PathBuf],
         network: Network,
         progress: &'static dyn Progress,
+        warnings: &Arc<Warnings>,
     ) -> Result<Self> {
         let cache = Arc::new(SourceCache::new(cache, progress));
         let objects = Arc::new(Objects::default());
 
         Ok(Self {
-            repositories: Repositories::new(root, references, network, &cache, &objects)?,
+            repositories: Repositories::new(root, references, network, &cache, &objects, warnings)?,
             archives: Archives::new(root, network, &cache),
             folders: Folders::new(root, &cache),
             cache,

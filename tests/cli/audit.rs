@@ -53,7 +53,7 @@ fn each_undone_commit_is_one_entry_until_it_is_marked() {
     assert_eq!(s.ok("audit").json["audit"][0]["intended"], true);
 
     s.ok("render");
-    let shown = format!("*Reverts upstream's:* `{}`", &commit[..8]);
+    let shown = format!("*Reverts:* `{}`", &commit[..8]);
     assert_contains(&s.read("LOCAL_FIXES.md"), &shown);
 }
 

@@ -20,6 +20,7 @@ mod input;
 mod merges;
 mod messages;
 mod mlx_merges;
+mod mlxcel;
 mod names;
 mod paused;
 mod placement;

@@ -184,14 +184,16 @@ fn a_cache_with_a_frozen_branch_heals() {
 }
 
 #[test]
-fn an_unreachable_remote_is_an_error_for_a_name_and_not_for_a_hash() {
+fn an_unreachable_remote_is_reported_for_a_name_and_not_for_a_hash() {
     let served = Served::new();
     let s = &served.s;
     let tip = s.commit("Next", &[("a", "2\n")]);
     served.clone("", "up", "clone");
     s.sh("mv ../up ../gone");
 
-    s.exits(3, "bump main --reference ../clone")
+    s.ok("bump main --dry-run --reference ../clone")
+        .says(&format!("`main` is taken as last seen, at {}", &tip[..8]));
+    s.exits(3, "bump main")
         .says("git cannot fetch from")
         .says("run with --offline");
 

@@ -53,7 +53,7 @@ fn own_project() -> Sandbox {
 
 /// Runs the program with the clone as its only source of commits.
 #[track_caller]
-fn offline(s: &Sandbox, code: i32, arguments: &str) -> Run {
+pub fn offline(s: &Sandbox, code: i32, arguments: &str) -> Run {
     s.exits(code, &format!("--offline --reference ../up {arguments}"))
 }
 
@@ -119,6 +119,20 @@ fn bumps_of_the_fork_have_the_known_outcomes() {
 
     let bump = offline(&s, 1, "bump eef0ca42 --layer rocm-fork --dry-run");
     assert_eq!(bump.json["fixes"][0]["outcome"], "conflict");
+}
+
+#[test]
+#[ignore = "needs a clone of MLX in FIXSTACK_REFERENCE"]
+fn the_fixes_undo_only_commits_of_the_fork_and_say_so() {
+    let s = own_project();
+
+    let audit = offline(&s, 0, "audit");
+
+    let entries = items(&audit.json["audit"]).iter();
+    let commits: Vec<&str> = entries.map(|entry| short_hash(&entry["commit"])).collect();
+    assert_eq!(commits, ["0fc27fc1", "82fb6809", "7c800305"]);
+    let of_the_fork = s.sh(&format!("git -C ../up rev-list {TIP}..{FORK}"));
+    assert!(commits.iter().all(|commit| of_the_fork.contains(commit)));
 }
 
 #[test]

@@ -266,6 +266,7 @@ fn record_of(entry: NoteEntry) -> Record {
         rejected: entry.rejected,
         revisit: entry.revisit,
         links: Strings(entry.links),
+        reverts: Strings(entry.reverts),
         retired: entry.retired,
         upstream: entry.upstream,
         ..Record::default()
