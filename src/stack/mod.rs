@@ -30,6 +30,7 @@ pub mod rebased;
 pub mod refit;
 mod remainder;
 mod rename;
+pub mod restore;
 pub mod step;
 pub mod suspects;
 pub mod undoing;

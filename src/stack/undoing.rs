@@ -2,15 +2,12 @@
 
 use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashSet};
-use std::ops::Range;
 
 use crate::diagnostic::Result;
 use crate::model::CommitId;
-use crate::text::Alignment;
 use crate::text::diff::{self, Region, likeness};
-use crate::text::fate::{Fate, LaterText, without};
+use crate::text::fate::without;
 use crate::text::lines::{self, has_word, is_binary};
-use crate::text::merge::Merged;
 use crate::tree::{Change, Entry, content};
 
 /// The likeness, in percent, from which a new file is one that upstream deleted.
@@ -92,36 +89,6 @@ fn undoes_whole_file(own: &OwnChange<'_>, theirs: &Change) -> Result<Option<bool
     Ok(None)
 }
 
-/// The fix's file with all of the commit's change put back, where the fix has touched that.
-pub fn restored(ours: &Change, theirs: &Change) -> Result<Merged> {
-    let texts = [&theirs.before, &theirs.after, &ours.before, &ours.after];
-    let [parent, landed, before, after] = texts.map(|entry| content(entry.as_ref()));
-    let texts = [parent?, landed?, before?, after?];
-    let [parent, landed, before, after] = texts.each_ref().map(|text| lines::split(text));
-
-    let hunks = diff::regions(&before, &after);
-    let drift = diff::regions(&landed, &before);
-    let since_parent = diff::regions(&parent, &after);
-    let later = LaterText::new(&parent, &landed, &after);
-    let mut lost = diff::regions(&parent, &landed);
-    lost.retain(|region| {
-        let place = diff::follow(&region.new, &drift).new;
-        let is_as_before = !since_parent
-            .iter()
-            .any(|other| diff::touches(&other.old, &region.old));
-        hunks.iter().any(|hunk| diff::touches(&hunk.old, &place))
-            && (is_as_before || later.fate(region) != Fate::Stands)
-    });
-
-    let with_lost = diff::with_regions(&parent, &landed, &lost);
-    Ok(Merged::new(
-        &texts[0],
-        &with_lost,
-        &texts[3],
-        Alignment::Histogram,
-    ))
-}
-
 /// The versions of the file that an `OwnChange` names.
 struct OwnTexts {
     before: bytes::Bytes,
@@ -200,6 +167,7 @@ impl<'a> Auditor<'a> {
     fn undoes(&mut self, commit: &UpstreamChange<'_>) -> bool {
         let versions = [&self.after, &self.result, &self.before, &self.upstream];
         let [after, result, before, upstream] = versions.map(|text| SinceParent::new(commit, text));
+        let drift = OnceCell::new();
         let mut found = BTreeSet::new();
         let mut is_undone = false;
 
@@ -220,11 +188,12 @@ impl<'a> Auditor<'a> {
             {
                 let place = diff::follow(&region.old, after.regions()).new;
                 found.extend(self.hunks_where(|hunk| diff::touches(&hunk.new, &place)));
-            } else if drops_new {
+            } else if drops_new && !self.going_back.is_empty() {
                 // A hunk that goes back past an earlier commit takes the later ones with it.
-                is_undone |= self.going_back.iter().any(|index| {
-                    without(&new, &self.before[self.hunks[*index].old.clone()]).is_empty()
-                });
+                let drift = drift.get_or_init(|| diff::regions(&commit.after, &self.before));
+                let place = diff::follow(&region.new, drift).new;
+                let mut hunks = self.going_back.iter().map(|index| &self.hunks[*index]);
+                is_undone |= hunks.any(|hunk| !diff::overlap(&hunk.old, &place).is_empty());
             }
         }
 
@@ -287,15 +256,11 @@ impl<'a> SinceParent<'a> {
             return false;
         }
         let has_old = touching().all(|other| {
-            let shared = overlap(&other.old, &region.old);
+            let shared = diff::overlap(&other.old, &region.old);
             worded(&commit.before[shared]).is_empty()
         });
         has_old && !has_new
     }
-}
-
-fn overlap(one: &Range<usize>, other: &Range<usize>) -> Range<usize> {
-    one.start.max(other.start)..one.end.min(other.end)
 }
 
 fn worded<'a>(lines: &[&'a [u8]]) -> Vec<&'a [u8]> {

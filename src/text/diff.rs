@@ -80,6 +80,12 @@ pub fn touches(one: &Range<usize>, other: &Range<usize>) -> bool {
     one.start <= other.end && other.start <= one.end
 }
 
+/// The lines that two runs share, which may be none.
+pub fn overlap(one: &Range<usize>, other: &Range<usize>) -> Range<usize> {
+    let start = one.start.max(other.start);
+    start..one.end.min(other.end).max(start)
+}
+
 /// Follows some lines of the old text through a change. The result is widened by each of the
 /// regions that touches them.
 pub fn follow(lines: &Range<usize>, regions: &[Region]) -> Region {

@@ -17,7 +17,7 @@ use crate::model::lock::Pins;
 use crate::output::Output;
 use crate::source::Sources;
 use crate::stack::step::Step;
-use crate::stack::{Item, Stack, undoing};
+use crate::stack::{Item, Stack, restore};
 use crate::sys::fs;
 use crate::text::lines::is_binary;
 use crate::text::merge::Side;
@@ -137,7 +137,7 @@ impl<'a> RestoredFix<'a> {
 
             let has_lines = theirs.after.is_some() && !is_binary(&content(Some(after))?);
             let restored = if has_lines {
-                let merged = undoing::restored(ours, theirs)?;
+                let merged = restore::restored(ours, theirs)?;
                 if merged.conflicts() > 0 {
                     conflicts.push(ours.path.clone());
                 }
