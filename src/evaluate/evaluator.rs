@@ -7,10 +7,11 @@ use super::context::Context;
 use super::failure::{Failure, Result};
 use super::pins;
 use crate::diagnostic::{self, Diagnostic};
+use crate::model::FixId;
 use crate::model::features::{self, Features};
 use crate::model::fix::Fix;
 use crate::model::host::Host;
-use crate::model::lock::Pins;
+use crate::model::lock::{Lock, Pins};
 use crate::project::{self, Files, Project};
 use crate::source::Sources;
 use crate::stack::Stack;
@@ -65,10 +66,7 @@ impl Evaluator {
         pins: &Pins,
         features: &Features,
     ) -> diagnostic::Result<Vec<Arc<Layer>>> {
-        let is_locked = project
-            .lock
-            .as_ref()
-            .is_some_and(|lock| lock.layering == project.layering && lock.pins() == *pins);
+        let is_locked = lock_of_base(project, pins).is_some();
 
         let mut layers = Vec::new();
         for layer in &project.manifest.layers {
@@ -107,6 +105,7 @@ impl Evaluator {
             self.sources.tree(&pins.source)?,
             &self.layers(project, pins, features)?,
             &project.active_fixes(features),
+            last_locked_fix(project, pins),
         )
     }
 
@@ -137,6 +136,7 @@ impl Evaluator {
             || case_warnings(stack.tree.iter().map(|(path, _)| path)),
         );
         self.context.warnings.extend(warnings);
+        self.context.warnings.extend(waived_problems(&stack));
         Ok(Evaluation {
             pins,
             features: features.clone(),
@@ -144,6 +144,32 @@ impl Evaluator {
             digest,
         })
     }
+}
+
+/// The project's lock, if that was made on these pins and with the layers as they are.
+fn lock_of_base<'a>(project: &'a Project, pins: &Pins) -> Option<&'a Lock> {
+    let lock = project.lock.as_ref()?;
+    (lock.layering == project.layering && lock.pins() == *pins).then_some(lock)
+}
+
+/// The last fix up to which nothing has changed since the lock was made.
+fn last_locked_fix(project: &Project, pins: &Pins) -> Option<FixId> {
+    let pairs = lock_of_base(project, pins)?
+        .fixes
+        .iter()
+        .zip(&project.fixes);
+    pairs
+        .take_while(|(locked, fix)| locked.id == fix.id && locked.patch == fix.patch_digest)
+        .last()
+        .map(|(locked, _)| locked.id)
+}
+
+fn waived_problems(stack: &Stack) -> impl Iterator<Item = Diagnostic> {
+    let waived = stack.steps.iter().flat_map(|step| &step.waived);
+    waived.map(|problem| {
+        let note = "it is applied as the lock has it: check the result with `fixstack show`";
+        problem.diagnostic.clone().note(note)
+    })
 }
 
 fn clone_path(root: &Path, clone: &str) -> PathBuf {

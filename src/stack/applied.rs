@@ -28,8 +28,14 @@ pub struct Stack {
 }
 
 impl Stack {
-    /// Applies everything, going on past what does not apply; `problems` lists that.
-    pub fn new(pin: Tree, layers: &[Arc<Layer>], fixes: &[Arc<Fix>]) -> Result<Self> {
+    /// Applies everything, going on past what does not apply; `problems` lists that. `locked` is
+    /// the last fix up to which the lock has this very stack.
+    pub fn new(
+        pin: Tree,
+        layers: &[Arc<Layer>],
+        fixes: &[Arc<Fix>],
+        locked: Option<FixId>,
+    ) -> Result<Self> {
         let merger = Merger::default();
         let mut base = pin.clone();
         let mut layer_steps = Vec::new();
@@ -41,7 +47,7 @@ impl Stack {
 
         let mut tree = base.clone();
         let (steps, ()) = rayon::join(
-            || apply_in_order(fixes, &mut tree),
+            || apply_in_order(fixes, locked, &mut tree),
             || read_ahead(fixes, &base),
         );
 
@@ -128,11 +134,15 @@ impl Stack {
     }
 }
 
-fn apply_in_order(fixes: &[Arc<Fix>], tree: &mut Tree) -> Result<Vec<Step>> {
+fn apply_in_order(fixes: &[Arc<Fix>], locked: Option<FixId>, tree: &mut Tree) -> Result<Vec<Step>> {
     let mut steps = Vec::with_capacity(fixes.len());
     let mut failed: Vec<&Fix> = Vec::new();
     for fix in fixes {
-        let mut step = Step::new(fix, tree)?;
+        let mut step = if Some(fix.id) <= locked {
+            Step::locked(fix, tree)?
+        } else {
+            Step::new(fix, tree)?
+        };
         if !fix.is_retired()
             && let Some(cause) = failed.iter().find(|earlier| waits_on(&step, earlier))
         {

@@ -41,16 +41,16 @@ pub enum ApplyFailureKind {
     Mismatch,
 }
 
-pub fn apply_part(part: &Part, tree: &Tree) -> Result<PartResult> {
+pub fn apply_part(part: &Part, tree: &Tree, strictness: Strictness) -> Result<PartResult> {
     match part {
-        Part::Diff { patch, .. } => apply_diff(patch, tree),
+        Part::Diff { patch, .. } => apply_diff(patch, tree, strictness),
         Part::Copy { to, entry, .. } => apply_copy(entry, to, tree),
         Part::Edit(edit) => apply_edit(edit, &edit.file, tree),
     }
 }
 
-fn apply_diff(patch: &Patch, tree: &Tree) -> Result<PartResult> {
-    match patch.apply(tree, Strictness::Strict)? {
+fn apply_diff(patch: &Patch, tree: &Tree, strictness: Strictness) -> Result<PartResult> {
+    match patch.apply(tree, strictness)? {
         Ok(applied) => Ok(PartResult::Applied(AppliedPart {
             delta: applied.delta,
             moved: applied.moved,

@@ -8,6 +8,7 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::model::fix::{Fix, Part};
 use crate::model::verdict::Outcome;
 use crate::patch::FileProblem;
+use crate::patch::unified::Strictness;
 use crate::tree::{Delta, Tree, TreePath};
 
 /// What one fix did to a tree, or why it does not apply.
@@ -20,11 +21,33 @@ pub struct Step {
     /// What each of the fix's parts did. Like `delta`, it is empty if there are problems.
     pub parts: Vec<AppliedPart>,
     pub problems: Vec<FileProblem>,
+    /// The problems that were let pass, because the lock has this very result.
+    pub waived: Vec<FileProblem>,
 }
 
 impl Step {
     /// Tries each part of the fix on the result of those before it.
     pub fn new(fix: &Arc<Fix>, tree: &Tree) -> Result<Self> {
+        Self::with_strictness(fix, tree, Strictness::Strict)
+    }
+
+    /// Applies a fix that the lock has on this very tree. A stored project keeps its result, even
+    /// where the place of a hunk is now in doubt.
+    pub(super) fn locked(fix: &Arc<Fix>, tree: &Tree) -> Result<Self> {
+        let strict = Self::new(fix, tree)?;
+        if strict.outcome != Outcome::Conflict {
+            return Ok(strict);
+        }
+
+        let mut as_locked = Self::with_strictness(fix, tree, Strictness::Format1)?;
+        if !as_locked.problems.is_empty() {
+            return Ok(strict);
+        }
+        as_locked.waived = strict.problems;
+        Ok(as_locked)
+    }
+
+    fn with_strictness(fix: &Arc<Fix>, tree: &Tree, strictness: Strictness) -> Result<Self> {
         let mut step = Self::empty(fix, Outcome::Clean);
         let mut tree = Cow::Borrowed(tree);
         let mut is_already_applied = true;
@@ -37,7 +60,9 @@ impl Step {
                 continue;
             }
 
-            match apply_part(part, &tree).map_err(|error| about_part(error, fix, index))? {
+            match apply_part(part, &tree, strictness)
+                .map_err(|error| about_part(error, fix, index))?
+            {
                 PartResult::Applied(applied) => {
                     is_already_applied &= applied.delta.is_empty();
                     // Most fixes have one part, and so never copy the tree.
@@ -73,6 +98,7 @@ impl Step {
             delta: Delta::default(),
             parts: Vec::new(),
             problems: Vec::new(),
+            waived: Vec::new(),
         }
     }
 
@@ -103,6 +129,7 @@ impl Step {
             delta: parts.iter().flat_map(|part| &part.delta).cloned().collect(),
             parts,
             problems: Vec::new(),
+            waived: Vec::new(),
         }
     }
 

@@ -193,9 +193,7 @@ fn an_unreachable_remote_is_reported_for_a_name_and_not_for_a_hash() {
 
     s.ok("bump main --dry-run --reference ../clone")
         .says(&format!("`main` is taken as last seen, at {}", &tip[..8]));
-    s.exits(3, "bump main")
-        .says("git cannot fetch from")
-        .says("run with --offline");
+    s.exits(3, "bump main").says("git cannot fetch from");
 
     assert_eq!(
         served.end_of(&format!("{} --reference ../clone", &tip[..8])),

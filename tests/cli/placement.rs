@@ -84,3 +84,27 @@ fn a_first_line_is_not_put_below_what_the_file_has_gained() {
         .says("hunk 1 was made at the start of x.c, and does not fit there")
         .says("found at x.c:2");
 }
+
+#[test]
+fn a_locked_patch_keeps_its_result_with_a_warning_until_it_is_rewritten() {
+    let functions = |step: &str| function("writer", step) + &function("reader", "step");
+    let old = functions("step") + &lines(&[]) + &setting(1);
+    let new = functions("safe_step") + &lines(&[]) + &setting(2);
+    let s = with_stored_patch(&old, &new, &old);
+    s.ok("apply");
+
+    // This stands for the lock of a release that bumped to here, and left the patch as it was.
+    let shifted = |text: &str| text.replace("15\n", "15\nmore\n");
+    let old_pin = s.sh("git -C ../up rev-parse HEAD");
+    let pin = s.commit("Add a line", &[("x.c", &shifted(&old))]);
+    s.replace("fixstack.yaml", &old_pin, &pin);
+    s.replace("fixstack.lock", &old_pin, &pin);
+
+    s.ok("apply").says("it is applied as the lock has it");
+    assert_eq!(s.tree("x.c"), shifted(&new));
+
+    s.commit("Add a file", &[("y", "y\n")]);
+    s.ok("bump main");
+    assert_eq!(s.ok("apply --force").stderr, "");
+    assert_eq!(s.tree("x.c"), shifted(&new));
+}

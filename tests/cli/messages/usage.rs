@@ -36,6 +36,7 @@ fn help_lists_the_commands() {
       blame        Show who wrote each line of a file: upstream, a layer or a fix
       bump         Carry the fixes to a new pin, all or nothing
       forecast     Find the commit at which each layer and fix first breaks; changes nothing
+      audit        List the upstream commits that the stack undoes, or put one back
       new          Begin a fix
       edit         Show the tree as of a fix, to amend it
       capture      Turn your edits of the tree into a fix's patch, and restack the later fixes

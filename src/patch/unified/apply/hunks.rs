@@ -72,6 +72,12 @@ impl HunkPlacer<'_> {
                 placement = Placement::At(line);
             }
 
+            if self.strictness == Strictness::Format1
+                && let Some(line) = self.line_by_itself(&hunk)
+            {
+                placement = Placement::At(line);
+            }
+
             let problem = match placement {
                 Placement::At(line) => {
                     drift = line as isize - hunk.old.start as isize;
@@ -104,6 +110,17 @@ impl HunkPlacer<'_> {
             tally.reject(path, hunk.line, problem);
         }
         placed
+    }
+
+    fn line_by_itself(&self, hunk: &Hunk) -> Option<usize> {
+        if self.haystack.fits(hunk, hunk.old.start) {
+            return Some(hunk.old.start);
+        }
+        self.haystack
+            .fitting_lines(hunk)
+            .into_iter()
+            .exactly_one()
+            .ok()
     }
 
     fn placed_by_nearness(&self, line: usize) -> String {

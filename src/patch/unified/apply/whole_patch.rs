@@ -17,7 +17,7 @@ impl Patch {
         tree: &Tree,
         strictness: Strictness,
     ) -> Result<std::result::Result<Applied, Rejection>> {
-        if strictness == Strictness::Strict
+        if strictness != Strictness::Lax
             && let Some(doubt) = self.doubts.first()
         {
             return Err(doubt.clone());
