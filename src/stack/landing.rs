@@ -53,7 +53,7 @@ pub enum Judgement {
 /// The places at which the new tree lacks what an absorbed fix did.
 #[derive(Default)]
 pub struct Losses {
-    /// Those that the commit left alone.
+    /// Those that the commit left as they were.
     pub untaken: Vec<String>,
     /// Those that it changed, and that upstream has rewritten since.
     pub rewritten: Vec<String>,
@@ -166,7 +166,12 @@ impl Landing {
         let since_fix = LaterText::new(&base, &fixed, &now);
         for (region, place) in our_regions.iter().zip(&our_places) {
             let is_met = their_regions.iter().any(|theirs| meet(place, theirs));
-            if !is_met && since_fix.fate(region) != Fate::Stands {
+            let is_untaken = match since_fix.fate(region) {
+                Fate::Stands => false,
+                Fate::Reverted => true,
+                Fate::Rewritten => !is_met,
+            };
+            if is_untaken {
                 let line = region.new.start + 1;
                 comparison
                     .losses
