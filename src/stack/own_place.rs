@@ -12,7 +12,7 @@ use crate::model::verdict::Outcome;
 use crate::text::fate::{occurrences, without};
 use crate::text::scopes::{Scope, Scopes};
 use crate::text::{diff, lines};
-use crate::tree::{Change, Delta, Tree, TreePath, content};
+use crate::tree::{Delta, Tree, TreePath, content};
 
 /// Worsens the outcome of a fix that made `old` where it was written, unless it is at home on
 /// `onto` too.
@@ -24,7 +24,8 @@ pub fn check(rebased: &mut RebasedFix, old: &Delta, onto: &Tree) -> Result<()> {
     for change in old {
         let path = rebased.merged.renamed(&change.path).clone();
         let upstream = onto.get(&path);
-        if upstream == change.before.as_ref() {
+        // A new file is a place of its own.
+        if change.before.is_none() || upstream == change.before.as_ref() {
             continue;
         }
         let result = match rebased.merged.delta.get(&path) {
@@ -32,7 +33,8 @@ pub fn check(rebased: &mut RebasedFix, old: &Delta, onto: &Tree) -> Result<()> {
             None => upstream,
         };
 
-        let [before, after] = texts(change)?;
+        let before = content(change.before.as_ref())?;
+        let after = content(change.after.as_ref())?;
         let upstream = content(upstream)?;
         let result = content(result)?;
         let versions = Versions {
@@ -47,13 +49,6 @@ pub fn check(rebased: &mut RebasedFix, old: &Delta, onto: &Tree) -> Result<()> {
     Ok(())
 }
 
-fn texts(change: &Change) -> Result<[bytes::Bytes; 2]> {
-    Ok([
-        content(change.before.as_ref())?,
-        content(change.after.as_ref())?,
-    ])
-}
-
 /// One file without and with the fix, on the old tree and on the new.
 struct Versions<'a> {
     path: &'a TreePath,
@@ -66,12 +61,11 @@ struct Versions<'a> {
 impl Versions<'_> {
     fn judge(&self, rebased: &mut RebasedFix, onto: &Tree) {
         let path = self.path;
-        let meant = changed_scopes(&self.before, &self.after);
-        let mut missed = meant.clone();
-        missed.retain(|scope| self.is_missed(scope));
-        let meant: BTreeSet<&str> = meant.iter().map(|scope| scope.name.as_str()).collect();
+        let mut missed = changed_scopes(&self.before, &self.after);
+        let meant: BTreeSet<&str> = missed.iter().map(|scope| scope.name.as_str()).collect();
         let mut reached = changed_scopes(&self.upstream, &self.result);
         reached.retain(|scope| !meant.contains(scope.name.as_str()) || self.is_overload(scope));
+        missed.retain(|scope| self.is_missed(scope) && !self.has_handed_over(scope, &reached));
 
         if !missed.is_empty() && reached.is_empty() {
             let names = names(&missed);
@@ -79,12 +73,7 @@ impl Versions<'_> {
             rebased.problems.push(Diagnostic::finding(message));
             rebased.mark_failed(path, onto);
             rebased.outcome = Outcome::Conflict;
-            return;
-        }
-
-        // Where a function has given its code to another, the fix rightly goes along.
-        missed.retain(|scope| self.has_kept_its_code(scope));
-        if !missed.is_empty() {
+        } else if !missed.is_empty() {
             rebased.review(format!(
                 "it was written for {} in {path}, and now changes {} instead",
                 names(&missed),
@@ -105,15 +94,21 @@ impl Versions<'_> {
     /// Whether upstream still has the scope, without the fix's change, and the fix leaves it so.
     fn is_missed(&self, scope: &Scope) -> bool {
         let upstream = self.upstream.lines_of(scope);
-        if upstream.is_empty() || upstream != self.result.lines_of(scope) {
-            return false;
-        }
+        !upstream.is_empty()
+            && upstream == self.result.lines_of(scope)
+            && !self.has_change_of(scope, &upstream)
+    }
 
+    /// Whether these lines have the change that the fix made to the scope.
+    fn has_change_of(&self, scope: &Scope, lines: &[&[u8]]) -> bool {
+        let texts = [
+            lines.concat(),
+            self.before.lines_of(scope).concat(),
+            self.after.lines_of(scope).concat(),
+        ];
         let language = Language::of(self.path);
-        let texts = [&self.before, &self.after, &self.upstream]
-            .map(|version| version.lines_of(scope).concat());
-        let [before, after, upstream] = texts.each_ref().map(|text| Source::new(text, language));
-        !has_change(&upstream, &before, &after)
+        let [text, before, after] = texts.each_ref().map(|text| Source::new(text, language));
+        has_change(&text, &before, &after)
     }
 
     /// Whether the scope is a namesake of one that the fix changed, and is not that one.
@@ -124,14 +119,24 @@ impl Versions<'_> {
                 || self.before.lines_of(scope) == self.after.lines_of(scope))
     }
 
-    /// Whether upstream's version of the scope still has most of its old lines.
-    fn has_kept_its_code(&self, scope: &Scope) -> bool {
-        let [old, new] = [&self.before, &self.upstream].map(|version| {
-            let mut lines = version.lines_of(scope);
-            lines.retain(|line| lines::has_word(line));
-            lines
-        });
-        without(&old, &new).len() * 2 < old.len()
+    /// Whether most of the scope's code has gone to a function that it now calls, and the fix with
+    /// it. `reached` are the other scopes that the fix now changes.
+    fn has_handed_over(&self, scope: &Scope, reached: &[&Scope]) -> bool {
+        let mut old = self.before.lines_of(scope);
+        old.retain(|line| lines::has_word(line));
+        let new = self.upstream.lines_of(scope);
+        if without(&old, &new).len() * 2 < old.len() {
+            return false;
+        }
+
+        let body = new.iter().skip(1).flat_map(|line| lines::words(line));
+        let mentioned: BTreeSet<&[u8]> = body.collect();
+        self.upstream.iter().any(|other| {
+            let own_name = other.name.rsplit([':', '.']).next().unwrap_or_default();
+            mentioned.contains(own_name.as_bytes())
+                && (reached.contains(&other)
+                    || self.has_change_of(scope, &self.upstream.lines_of(other)))
+        })
     }
 
     /// Whether the fix and upstream have each added this function, and the result has both.

@@ -233,4 +233,13 @@ fn a_function_that_is_renamed_or_gives_its_code_away_is_still_the_fixs_place() {
     for bump in bumps_to(&(function("helper(int n)", BUG) + caller)) {
         assert_eq!(bump.each("outcome"), "clean");
     }
+    for bump in bumps_to(&(function("helper(int n)", FIXED) + caller)) {
+        assert_eq!(bump.each("outcome"), "absorbed");
+    }
+
+    // This one has been rewritten, and does not call the look-alike.
+    let rewritten = "int tiles(int n) {\n  return n / TILE;\n}\n";
+    for bump in bumps_to(&(function("rows(int n)", BUG) + rewritten)) {
+        assert_eq!(bump.each("outcome"), "review");
+    }
 }

@@ -3,7 +3,7 @@
 //! It takes some minutes, and needs git 2.40 and a clone that has the pull requests:
 //!
 //! ```sh
-//! FIXSTACK_REFERENCE=/path/to/mlx cargo test --release --test cli mlx_merges -- --ignored --nocapture
+//! FIXSTACK_REFERENCE=/path/to/mlx cargo test --test cli mlx_merges -- --ignored --nocapture
 //! ```
 
 use std::collections::BTreeMap;
@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use crate::real_mlx::{TIP, beside_mlx};
 use crate::support::*;
 
-/// Every so manieth pull request is bumped.
+/// One pull request in this many is bumped.
 const STRIDE: usize = 4;
 /// How many commits each bump goes, in turn. The short ones mostly end before the pull request was
 /// merged, and the long ones after it.
@@ -31,14 +31,8 @@ struct Bump {
 enum Comparison {
     SameTree,
     BothStop,
-    /// Git is clean, and defines a function twice or puts the fix into another function.
-    WeAskForReview,
-    /// Git is clean and changes nothing, but the lines that the fix deletes are still in the file.
-    DeletedLinesHaveMoved,
-    /// Git asks whether a new file is to go with its renamed folder, and suggests our tree.
-    WeFollowTheFolder,
-    /// Git sees a deletion, and each hunk fits in one place, with its whole context.
-    WeFollowMovedCode,
+    /// Git is clean, and its tree has a function twice.
+    GitDoublesAFunction,
     Unexplained(String),
 }
 
@@ -140,32 +134,16 @@ fn compare(clone: &Sandbox, bump: &Bump) -> Comparison {
         ));
         differences.is_empty()
     };
-    let only_asks_for_folders = conflicts
-        .iter()
-        .all(|line| line.contains("(file location)"));
 
     match (outcome.as_str(), conflicts.is_empty()) {
         ("conflict" | "gone" | "review", false) => Comparison::BothStop,
-        ("review", true) => Comparison::WeAskForReview,
-        ("gone", true) => Comparison::DeletedLinesHaveMoved,
-        (_, true) if ours.code == 0 && has_gits_tree() => Comparison::SameTree,
-        (_, false) if ours.code == 0 && only_asks_for_folders && has_gits_tree() => {
-            Comparison::WeFollowTheFolder
+        ("review", true) if ours.stderr.contains("has it twice") && has_gits_tree() => {
+            Comparison::GitDoublesAFunction
         }
-        ("moved", false) if applies_with_git(&s, &git, to) => Comparison::WeFollowMovedCode,
+        (_, true) if ours.code == 0 && has_gits_tree() => Comparison::SameTree,
         _ => Comparison::Unexplained(format!(
             "{from}..{to} {outcome}: {conflicts:?} {}",
             ours.stderr
         )),
     }
-}
-
-/// Whether `git apply` takes the patch, as it is now stored, on this commit.
-fn applies_with_git(s: &Sandbox, git: &str, commit: &str) -> bool {
-    let answer = s.sh(&format!(
-        "export GIT_INDEX_FILE=\"$PWD/index\"
-        {git} read-tree {commit}
-        {git} apply --cached \"$PWD/1.patch\" && echo yes || true"
-    ));
-    answer == "yes"
 }
