@@ -12,7 +12,7 @@ use super::item::Item;
 use super::landing::{FixOnNewTree, Landings};
 use super::layer::Layer;
 use super::merge::Merger;
-use super::rebase_fix::rebase_fix;
+use super::rebase_fix::rebase_onto_new_code;
 use super::rebased::RebasedFix;
 use super::step::Step;
 use crate::diagnostic::Result;
@@ -240,9 +240,9 @@ impl Carrier<'_> {
         }
 
         let rebased = if let Some(was) = self.input.written_for.get(&fix.id) {
-            rebase_fix(self.merger, &Step::new(fix, was)?, was, onto)?
+            rebase_onto_new_code(self.merger, &Step::new(fix, was)?, was, onto)?
         } else if let Some(old_step) = old_step {
-            rebase_fix(self.merger, old_step, &self.was, onto)?
+            rebase_onto_new_code(self.merger, old_step, &self.was, onto)?
         } else {
             self.rebase_edited(fix, onto)?
         };
@@ -265,7 +265,7 @@ impl Carrier<'_> {
                 return Ok(RebasedFix::as_written(step, onto));
             }
         }
-        rebase_fix(self.merger, &Step::new(fix, &self.was)?, &self.was, onto)
+        rebase_onto_new_code(self.merger, &Step::new(fix, &self.was)?, &self.was, onto)
     }
 
     /// The earlier item without which this fix cannot be judged.

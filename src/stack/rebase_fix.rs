@@ -11,6 +11,18 @@ use crate::diagnostic::Result;
 use crate::model::fix::Part;
 use crate::tree::{Delta, Tree, TreePath};
 
+/// Does as `rebase_fix`, where `onto` may have look-alikes of the fix's code that `was` has not.
+pub fn rebase_onto_new_code(
+    merger: &Merger,
+    step: &Step,
+    was: &Tree,
+    onto: &Tree,
+) -> Result<RebasedFix> {
+    let mut rebased = rebase_fix(merger, step, was, onto)?;
+    own_place::check(&mut rebased, &step.delta, onto)?;
+    Ok(rebased)
+}
+
 /// Brings `step`, which was applied to `was`, onto `onto`.
 pub fn rebase_fix(merger: &Merger, step: &Step, was: &Tree, onto: &Tree) -> Result<RebasedFix> {
     // A fix that did not apply has no result to merge.
@@ -27,12 +39,10 @@ pub fn rebase_fix(merger: &Merger, step: &Step, was: &Tree, onto: &Tree) -> Resu
         return Ok(RebasedFix::with_delta(step.outcome, step.delta.clone()));
     }
 
-    let mut rebased = match &step.fix.parts[..] {
+    match &step.fix.parts[..] {
         [Part::Diff { patch, .. }] => rebase_diff(merger, Some(patch), &step.delta, was, onto),
         _ => rebase_parts(merger, step, was, onto),
-    }?;
-    own_place::check(&mut rebased, &step.delta, onto)?;
-    Ok(rebased)
+    }
 }
 
 /// Whether one side may have added a file to a folder that the other has renamed.

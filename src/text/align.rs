@@ -50,9 +50,10 @@ struct Window {
 /// What a window offers to split it at.
 enum Anchor {
     Found(CommonRun),
+    /// These are all the lines that the sides share, so no split is needed.
+    InOrder(Vec<CommonRun>),
     /// The two sides share only lines that occur too often.
     TooCommon,
-    NothingShared,
 }
 
 fn histogram_runs(old: &[&[u8]], new: &[&[u8]], whole: Window) -> Vec<CommonRun> {
@@ -74,7 +75,7 @@ fn histogram_runs(old: &[&[u8]], new: &[&[u8]], whole: Window) -> Vec<CommonRun>
                 runs.push(run);
             }
             Anchor::TooCommon => runs.extend(myers_runs(old, new, &window)),
-            Anchor::NothingShared => {}
+            Anchor::InOrder(all) => runs.extend(all),
         }
     }
     runs
@@ -127,25 +128,44 @@ impl Histogram {
         for line in window.old.clone() {
             self.occurrences[self.old[line]].push(line);
         }
-        let anchor = self.search(window);
+        let anchor = match self.runs_in_order(window) {
+            Some(runs) => Anchor::InOrder(runs),
+            None => self.search(window),
+        };
         for line in window.old.clone() {
             self.occurrences[self.old[line]].clear();
         }
         anchor
     }
 
+    /// The shared lines, if each is unique and they come in one order. Every choice of anchors then
+    /// pairs them all, and to search would take a pass over the text for each change.
+    fn runs_in_order(&self, window: &Window) -> Option<Vec<CommonRun>> {
+        let mut runs: Vec<CommonRun> = Vec::new();
+        for new_line in window.new.clone() {
+            let paired_upto = runs.last().map_or(0, |run| run.old.end);
+            match self.occurrences[self.new[new_line]][..] {
+                [] => {}
+                [old_line] if old_line >= paired_upto => runs.push(CommonRun {
+                    old: old_line..old_line + 1,
+                    new: new_line..new_line + 1,
+                }),
+                _ => return None,
+            }
+        }
+        Some(runs)
+    }
+
     /// Goes through the new side, and keeps each run that is longer or rarer than the last kept.
     fn search(&self, window: &Window) -> Anchor {
         let mut best: Option<CommonRun> = None;
         let mut best_rarity = MOST_OCCURRENCES + 1;
-        let mut shares_a_line = false;
 
         let mut next = window.new.start;
         while next < window.new.end {
             let new_line = next;
             next += 1;
             let old_lines = &self.occurrences[self.new[new_line]];
-            shares_a_line |= !old_lines.is_empty();
             if old_lines.len() > best_rarity {
                 continue;
             }
@@ -170,8 +190,7 @@ impl Histogram {
 
         match best {
             Some(run) if best_rarity <= MOST_OCCURRENCES => Anchor::Found(run),
-            _ if shares_a_line => Anchor::TooCommon,
-            _ => Anchor::NothingShared,
+            _ => Anchor::TooCommon,
         }
     }
 
