@@ -55,7 +55,15 @@ pub fn anchored(data: &[u8]) {
     let with = encoding::lossy(with);
     let count = 1 + data.len() % 2;
 
-    for name in ["f.cpp", "CMakeLists.txt"] {
+    for name in [
+        "f.cpp",
+        "CMakeLists.txt",
+        "f.py",
+        "f.rs",
+        "f.ts",
+        "f.sh",
+        "f.txt",
+    ] {
         let file = TreePath::new(name).unwrap();
         for operation in OPERATIONS {
             if let Ok(edit) = Edit::new(file.clone(), operation, &subject, within, &with, count) {

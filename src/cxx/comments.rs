@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use super::lexer::{Source, is_word_byte};
+use super::lexer::{Source, Syntax, is_word_byte};
 use crate::text::lines;
 
 /// One `/* */` comment, one comment after code, or line comments on successive lines.
@@ -29,6 +29,7 @@ pub fn blocks(source: &Source<'_>) -> Vec<CommentBlock> {
         if is_whole_line
             && previous_is_whole_line
             && let Some(block) = blocks.last_mut()
+            && !is_shebang(text, &block.span)
             && lines::on_next_line(text, block.span.end, comment.start)
         {
             block.span.end = comment.end;
@@ -47,6 +48,25 @@ pub fn is_enclosed(text: &[u8], comment: &Range<usize>) -> bool {
     text[comment.clone()].starts_with(b"/*")
 }
 
+fn is_shebang(text: &[u8], comment: &Range<usize>) -> bool {
+    comment.start == 0 && text.starts_with(b"#!")
+}
+
+/// Whether a comment belongs to its file or module, whatever stands below it: a `#!` line, Python's
+/// encoding, or an inner doc comment of Rust.
+pub fn is_about_file(source: &Source<'_>, comment: &Range<usize>) -> bool {
+    const LAST_ENCODING_LINE: usize = 2;
+
+    let content = &source.text[comment.clone()];
+    match source.syntax {
+        Syntax::Rust => content.starts_with(b"//!") || content.starts_with(b"/*!"),
+        Syntax::Python if content.contains_str("coding:") || content.contains_str("coding=") => {
+            lines::number_at(source.text, comment.start) <= LAST_ENCODING_LINE
+        }
+        _ => is_shebang(source.text, comment),
+    }
+}
+
 /// Extends `span` over the comments on the lines directly above it.
 pub fn with_leading_comment(source: &Source<'_>, span: Range<usize>) -> Range<usize> {
     let comments_before = source
@@ -57,12 +77,26 @@ pub fn with_leading_comment(source: &Source<'_>, span: Range<usize>) -> Range<us
     for comment in source.comments[..comments_before].iter().rev() {
         let is_directly_above = lines::starts_its_line(source.text, comment.start)
             && lines::on_next_line(source.text, comment.end, start);
-        if !is_directly_above {
+        if !is_directly_above || is_about_file(source, comment) {
             break;
         }
         start = comment.start;
     }
     start..span.end
+}
+
+/// The offset of the first of Rust's doc comments before a token, or else that of the token. They
+/// belong to it even across blank lines.
+pub fn start_of_doc_comments(source: &Source<'_>, token: usize) -> usize {
+    let gap = source.gap_before(token);
+    let is_doc = |comment: &&Range<usize>| {
+        gap.contains(&comment.start)
+            && matches!(marker(&source.text[comment.start..]), b"///" | b"/**")
+    };
+    match source.comments.iter().find(is_doc) {
+        Some(comment) if source.syntax == Syntax::Rust => comment.start,
+        _ => gap.end,
+    }
 }
 
 /// The marker that opens a line of a comment: `//`, `///`, `#`, `/**` or `*`.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::lexer::{Kind, Source};
+use super::lexer::{Kind, Source, Syntax};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
 
@@ -27,14 +27,24 @@ impl PatternElement {
 #[derive(Clone, Debug)]
 pub struct TokenMatch {
     pub tokens: Range<usize>,
-    /// The captures, in the order of the text.
-    pub captures: Vec<CapturedRun>,
+    /// What each wildcard stands for, in the order of the text.
+    pub wildcards: Vec<WildcardRun>,
 }
 
-/// The tokens that a `$name` stands for.
+impl TokenMatch {
+    /// The tokens that a `$name` stands for, where it first occurs.
+    pub fn capture(&self, name: &str) -> Option<&Range<usize>> {
+        let mut runs = self.wildcards.iter();
+        let run = runs.find(|run| run.name.as_deref() == Some(name))?;
+        Some(&run.tokens)
+    }
+}
+
+/// The tokens that a wildcard stands for.
 #[derive(Clone, Debug)]
-pub struct CapturedRun<Name = String> {
-    pub name: Name,
+pub struct WildcardRun<Name = String> {
+    /// The name of a capture, where it first occurs.
+    pub name: Option<Name>,
     pub tokens: Range<usize>,
 }
 
@@ -52,8 +62,8 @@ pub struct Matcher<'a> {
     /// The index of the first token that no match may take.
     end: usize,
     extent: Extent,
-    /// The captures of the present attempt. They borrow their names, since most are given up.
-    captures: Vec<CapturedRun<&'a str>>,
+    /// The wildcards of the present attempt. They borrow their names, since most are given up.
+    runs: Vec<WildcardRun<&'a str>>,
     steps: usize,
 }
 
@@ -69,25 +79,25 @@ impl<'a> Matcher<'a> {
             source,
             end,
             extent,
-            captures: Vec::new(),
+            runs: Vec::new(),
             steps: 0,
         }
     }
 
     /// The match that starts at the token `start`, if there is one.
     pub fn match_at(&mut self, start: usize) -> Result<Option<TokenMatch>> {
-        self.captures.clear();
+        self.runs.clear();
         let Some(end) = self.match_elements(self.pattern, start)? else {
             return Ok(None);
         };
 
-        let captures = self.captures.iter().map(|run| CapturedRun {
-            name: run.name.to_owned(),
+        let wildcards = self.runs.iter().map(|run| WildcardRun {
+            name: run.name.map(str::to_owned),
             tokens: run.tokens.clone(),
         });
         Ok(Some(TokenMatch {
             tokens: start..end,
-            captures: captures.collect(),
+            wildcards: wildcards.collect(),
         }))
     }
 
@@ -133,8 +143,7 @@ impl<'a> Matcher<'a> {
     fn match_skip(&mut self, after: &'a [PatternElement], start: usize) -> Result<Option<usize>> {
         let mut next = Some(start);
         while let Some(run_end) = next {
-            self.spend(1)?;
-            if let Some(end) = self.match_elements(after, run_end)? {
+            if let Some(end) = self.match_after_run(None, start..run_end, after)? {
                 return Ok(Some(end));
             }
             next = self.step_over(run_end);
@@ -149,31 +158,54 @@ impl<'a> Matcher<'a> {
         after: &'a [PatternElement],
         start: usize,
     ) -> Result<Option<usize>> {
-        if let Some(earlier) = self.captures.iter().find(|run| run.name == name) {
+        if let Some(earlier) = self.runs.iter().find(|run| run.name == Some(name)) {
             return self.match_repeat(earlier.tokens.clone(), after, start);
         }
 
         // A capture that starts inside a statement stays inside it.
-        let may_span_statements =
-            start == 0 || matches!(self.source.raw_before(start), b";" | b"{" | b"}" | b"(");
-        let earlier_captures = self.captures.len();
+        let may_span_statements = start == 0
+            || matches!(self.source.raw_before(start), b";" | b"{" | b"}" | b"(")
+            || self.starts_python_statement(start)
+            || (self.source.syntax == Syntax::Python && self.source.raw_before(start) == b":");
 
         let mut run_end = start;
         while let Some(next) = self.step_over(run_end) {
             run_end = next;
-            self.spend(1)?;
-            let tokens = start..run_end;
-            self.captures.push(CapturedRun { name, tokens });
-            if let Some(end) = self.match_elements(after, run_end)? {
+            if let Some(end) = self.match_after_run(Some(name), start..run_end, after)? {
                 return Ok(Some(end));
             }
 
-            self.captures.truncate(earlier_captures);
-            if !may_span_statements && self.source.raw_before(run_end) == b";" {
+            let ends_statement =
+                self.source.raw_before(run_end) == b";" || self.starts_python_statement(run_end);
+            if ends_statement && !may_span_statements {
                 break;
             }
         }
         Ok(None)
+    }
+
+    fn starts_python_statement(&self, at: usize) -> bool {
+        let token = self.source.tokens.get(at);
+        token.is_some_and(|token| token.starts_statement)
+    }
+
+    /// Lets a wildcard stand for these tokens, if the elements `after` then match.
+    fn match_after_run(
+        &mut self,
+        name: Option<&'a str>,
+        tokens: Range<usize>,
+        after: &'a [PatternElement],
+    ) -> Result<Option<usize>> {
+        self.spend(1)?;
+        let earlier_runs = self.runs.len();
+        let run_end = tokens.end;
+        self.runs.push(WildcardRun { name, tokens });
+
+        let end = self.match_elements(after, run_end)?;
+        if end.is_none() {
+            self.runs.truncate(earlier_runs);
+        }
+        Ok(end)
     }
 
     /// Matches the tokens of an earlier capture again, and then the elements `after`.
@@ -190,7 +222,7 @@ impl<'a> Matcher<'a> {
         if end > self.end || pairs.any(|(a, b)| self.source.key(a) != self.source.key(b)) {
             return Ok(None);
         }
-        self.match_elements(after, end)
+        self.match_after_run(None, start..end, after)
     }
 
     /// The index past one token, or past one pair of brackets with all that it holds.

@@ -1,7 +1,12 @@
 //! Just enough understanding of source text to name code without quoting it.
 
 pub mod comments;
+pub mod conditionals;
+pub mod controls;
+pub mod grammar;
 pub mod lexer;
+pub mod likeness;
+pub mod logical_lines;
 pub mod matcher;
 pub mod outline;
 pub mod pattern;

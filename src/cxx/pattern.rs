@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::lexer::{Language, Source};
+use super::lexer::{Source, Syntax};
+use super::logical_lines::LogicalLines;
 use super::matcher::{Extent, Matcher, PatternElement, TokenMatch};
 use super::wildcards::{self, Piece};
 use crate::diagnostic::{Diagnostic, Result};
@@ -12,6 +13,15 @@ use crate::limits;
 #[derive(Clone, Debug)]
 pub struct Pattern {
     elements: Vec<PatternElement>,
+    /// The elements that start a line, if the pattern is Python that shows blocks by indenting.
+    indented: Vec<IndentedElement>,
+}
+
+#[derive(Clone, Debug)]
+struct IndentedElement {
+    index: usize,
+    /// The number of the pattern's blocks that hold the element.
+    depth: usize,
 }
 
 /// A wildcard, and its bytes in the text of its pattern.
@@ -22,8 +32,8 @@ struct WildcardSpan {
 
 impl Pattern {
     /// Reads a pattern, and refuses one that names no code or has too many wildcards.
-    pub fn new(text: &str, language: Language) -> Result<Self> {
-        let pattern = Self::from_pieces(&wildcards::split(text), language);
+    pub fn new(text: &str, syntax: Syntax) -> Result<Self> {
+        let pattern = Self::from_pieces(&wildcards::split(text), syntax);
         if pattern.is_vague() {
             let message = format!("the pattern `{text}` names no code");
             return Err(Diagnostic::invalid(message).help(
@@ -46,7 +56,7 @@ impl Pattern {
 
     /// Makes a pattern without checking it. Wildcards count between tokens only: inside a string or
     /// a comment they are plain text.
-    pub fn from_pieces(pieces: &[Piece], language: Language) -> Self {
+    pub fn from_pieces(pieces: &[Piece], syntax: Syntax) -> Self {
         let mut text = String::new();
         let mut wildcards = Vec::new();
         for piece in pieces {
@@ -61,10 +71,67 @@ impl Pattern {
             wildcards.push(WildcardSpan { span, element });
         }
 
-        let source = Source::new(text.as_bytes(), language);
-        Self {
-            elements: elements(&source, &wildcards),
+        Self::from_source(&Source::new(text.as_bytes(), syntax), &wildcards)
+    }
+
+    /// Takes the tokens of a pattern's text, with each wildcard in the place of those that spell it.
+    fn from_source(source: &Source<'_>, wildcards: &[WildcardSpan]) -> Self {
+        let lines = LogicalLines::new(source);
+        let shows_blocks = lines.shows_blocks();
+        let mut elements = Vec::new();
+        let mut indented = Vec::new();
+        let mut wildcard_end = 0;
+
+        for (index, token) in source.tokens.iter().enumerate() {
+            if token.span.start < wildcard_end {
+                continue;
+            }
+            if shows_blocks && token.starts_statement {
+                indented.push(IndentedElement {
+                    index: elements.len(),
+                    depth: lines.depth_at(index),
+                });
+            }
+            match wildcards.binary_search_by_key(&token.span.start, |found| found.span.start) {
+                Ok(found) => {
+                    elements.push(wildcards[found].element.clone());
+                    wildcard_end = wildcards[found].span.end;
+                }
+                Err(_) => elements.push(PatternElement::Token(source.key(index).into_owned())),
+            }
         }
+        Self { elements, indented }
+    }
+
+    /// The tokens that the pattern spells out.
+    pub fn tokens(&self) -> impl Iterator<Item = &[u8]> {
+        self.elements.iter().filter_map(|element| match element {
+            PatternElement::Token(key) => Some(&key[..]),
+            _ => None,
+        })
+    }
+
+    /// The first matched token that stands in another block than the pattern's indentation shows.
+    pub fn misplaced_token(&self, found: &TokenMatch, lines: &LogicalLines) -> Option<usize> {
+        let base = lines.depth_at(found.tokens.start);
+        let mut runs = found.wildcards.iter();
+        let mut at = found.tokens.start;
+
+        for (index, element) in self.elements.iter().enumerate() {
+            let end = if element.is_wildcard() {
+                runs.next()?.tokens.end
+            } else {
+                at + 1
+            };
+            if let Some(shown) = self.indented.iter().find(|shown| shown.index == index)
+                && at < end
+                && lines.depth_at(at) != base + shown.depth
+            {
+                return Some(at);
+            }
+            at = end;
+        }
+        None
     }
 
     /// Whether the pattern has no token of its own, and so would match anything.
@@ -105,24 +172,4 @@ impl Pattern {
         let mut matcher = Matcher::new(&self.elements, source, tokens.end, Extent::Whole);
         Ok(matcher.match_at(tokens.start)?.is_some())
     }
-}
-
-/// The tokens of a pattern's text, with each wildcard in the place of the tokens that spell it.
-fn elements(source: &Source<'_>, wildcards: &[WildcardSpan]) -> Vec<PatternElement> {
-    let mut elements = Vec::new();
-    let mut wildcard_end = 0;
-
-    for (index, token) in source.tokens.iter().enumerate() {
-        if token.span.start < wildcard_end {
-            continue;
-        }
-        match wildcards.binary_search_by_key(&token.span.start, |wildcard| wildcard.span.start) {
-            Ok(found) => {
-                elements.push(wildcards[found].element.clone());
-                wildcard_end = wildcards[found].span.end;
-            }
-            Err(_) => elements.push(PatternElement::Token(source.key(index).into_owned())),
-        }
-    }
-    elements
 }

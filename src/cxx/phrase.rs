@@ -39,6 +39,12 @@ impl Phrase {
         }
     }
 
+    /// The words that the phrase spells out.
+    pub fn words(&self) -> impl Iterator<Item = &[u8]> {
+        let words = self.runs.iter().flat_map(|run| &run.words);
+        words.map(Vec::as_slice)
+    }
+
     /// Each place of the phrase in a block, as a range of the block's words.
     pub fn find_all(&self, text: &[u8], block: &CommentBlock) -> Vec<Range<usize>> {
         let mut places = Vec::new();

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::{Diagnostic, Result};
-use crate::patch::anchored::{Edit, Operation};
+use crate::patch::anchored::{Balance, Edit, Operation, Pairing};
 use crate::tree::TreePath;
 
 /// `file` and exactly one operation, or `diff` alone.
@@ -63,7 +63,28 @@ pub enum EditRequest<'a> {
 }
 
 impl EditSpec {
-    pub fn request(&self) -> Result<EditRequest<'_>> {
+    /// What the item at `index` of a record's list asks for.
+    pub fn request(list: &[Self], index: usize) -> Result<EditRequest<'_>> {
+        let mut request = list[index].request_alone()?;
+        if let EditRequest::Anchored(edit) = &mut request {
+            let is_same_file = |other: &&Self| other.file == list[index].file;
+            let of_file = list.iter().filter(is_same_file);
+            let balances: Vec<Balance> = of_file.map(|spec| spec.balance(&edit.file)).collect();
+            edit.pairing =
+                Pairing::of(&balances, list[..index].iter().filter(is_same_file).count());
+        }
+        Ok(request)
+    }
+
+    fn balance(&self, file: &TreePath) -> Balance {
+        let with = self.with.as_deref().unwrap_or_default();
+        let count = self.count.unwrap_or(1);
+        self.operations()
+            .map(|given| Balance::of_edit(file, given.operation, given.subject, with, count))
+            .sum()
+    }
+
+    fn request_alone(&self) -> Result<EditRequest<'_>> {
         let Ok(operation) = self.operations().at_most_one() else {
             return Err(not_one_operation());
         };

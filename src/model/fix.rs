@@ -182,17 +182,18 @@ impl<'a> PartLoader<'a> {
             }
             PatchSpec::Edits(edits) => {
                 let mut parts = Vec::with_capacity(edits.len());
-                for (index, edit) in edits.iter().enumerate() {
+                for index in 0..edits.len() {
                     let place = || document.place(&format!("patch.{index}"));
-                    parts.push(self.load_edit(edit).map_err(|error| error.or_at(place))?);
+                    let part = self.load_edit(edits, index);
+                    parts.push(part.map_err(|error| error.or_at(place))?);
                 }
                 Ok(parts)
             }
         }
     }
 
-    fn load_edit(&mut self, edit: &EditSpec) -> Result<Part> {
-        match edit.request()? {
+    fn load_edit(&mut self, edits: &[EditSpec], index: usize) -> Result<Part> {
+        match EditSpec::request(edits, index)? {
             EditRequest::Diff(file) => self.load_diff(file),
             EditRequest::Copy { from, to } => self.load_copy(from, to),
             EditRequest::Anchored(edit) => Ok(Part::Edit(edit)),

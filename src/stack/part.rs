@@ -37,7 +37,7 @@ pub enum ApplyFailureKind {
     AlreadyApplied,
     /// The file or the code that an edit names is not there.
     TargetMissing,
-    /// A hunk does not fit, or an edit matches the wrong number of times.
+    /// A hunk does not fit, or an edit matches the wrong number of times or is refused.
     Mismatch,
 }
 
@@ -125,7 +125,9 @@ pub fn apply_edit(edit: &Edit, path: &TreePath, tree: &Tree) -> Result<PartResul
         }
         Attempt::Done => already_applied(path, edit.operation.key()),
         Attempt::Missing(problem) => failed(ApplyFailureKind::TargetMissing, path, problem),
-        Attempt::Miscounted(problem) => failed(ApplyFailureKind::Mismatch, path, problem),
+        Attempt::Miscounted(problem) | Attempt::Refused(problem) => {
+            failed(ApplyFailureKind::Mismatch, path, problem)
+        }
     })
 }
 

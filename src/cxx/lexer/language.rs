@@ -8,7 +8,8 @@ const C_LIKE_EXTENSIONS: &[&str] = &[
     "rs", "swift", "tcc", "tpp", "ts",
 ];
 
-/// The families of syntax that the lexer knows.
+/// The families of syntax that the lexer knows. The digests in a lock are taken over their tokens,
+/// so what they make of a file must not change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
     /// C, C++, and the languages that share their comments and brackets.

@@ -20,7 +20,7 @@ pub struct Lexeme {
 }
 
 impl Lexeme {
-    fn new(kind: Kind, length: usize) -> Self {
+    pub fn new(kind: Kind, length: usize) -> Self {
         Self { kind, length }
     }
 }

@@ -4,28 +4,36 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::language::Language;
-use super::token::Token;
-use super::{brackets, scan};
-use crate::text::encoding;
+use super::syntax::Syntax;
+use super::token::{Kind, Token};
+use super::{brackets, dialect, scan};
+use crate::text::{encoding, lines};
 
 /// A lexed text. Tokens are addressed by their index, and bytes by their offset.
 pub struct Source<'a> {
     pub text: &'a [u8],
-    pub language: Language,
+    pub syntax: Syntax,
     pub tokens: Vec<Token>,
     /// The bytes of each comment, in order.
     pub comments: Vec<Range<usize>>,
+    /// The bytes of each literal, in order. Strings that join into one token are apart here.
+    pub literals: Vec<Range<usize>>,
+    /// The index of the `#` of each directive, in order.
+    pub directives: Vec<usize>,
 }
 
 impl<'a> Source<'a> {
-    pub fn new(text: &'a [u8], language: Language) -> Self {
+    /// Lexes a text by its `Syntax`, or only by its `Language`.
+    pub fn new(text: &'a [u8], syntax: impl Into<Syntax>) -> Self {
         const BYTES_PER_TOKEN: usize = 5;
 
         let mut source = Self {
             text,
-            language,
+            syntax: syntax.into(),
             tokens: Vec::with_capacity(text.len() / BYTES_PER_TOKEN),
             comments: Vec::new(),
+            literals: Vec::new(),
+            directives: Vec::new(),
         };
         source.tokenize();
         brackets::pair(text, &mut source.tokens);
@@ -33,44 +41,71 @@ impl<'a> Source<'a> {
     }
 
     fn tokenize(&mut self) {
-        let mut at = encoding::utf8_bom_length(self.text);
-        let mut directive = None;
-        let mut line_has_token = false;
+        let Self { text, syntax, .. } = *self;
+        let mut at = encoding::utf8_bom_length(text);
+        let mut line = LineState::default();
+        let mut previous: &[u8] = b"";
 
-        while let Some(&byte) = self.text.get(at) {
-            let rest = &self.text[at..];
+        while let Some(&byte) = text.get(at) {
+            let rest = &text[at..];
             if byte == b'\n' {
-                directive = None;
-                line_has_token = false;
+                if let Some(word) = line.here_document.take()
+                    && let Some(length) = dialect::here_document_length(rest, word)
+                {
+                    self.push(Kind::Quoted, at..at + length, &line);
+                    at += length;
+                    continue;
+                }
+                line.directive = None;
+                line.has_token = line.open_brackets > 0;
                 at += 1;
             } else if byte.is_ascii_whitespace() {
                 at += 1;
             } else if let Some(length) = scan::continuation_length(rest) {
                 at += length;
-            } else if let Some(length) = scan::comment_length(self.text, at, self.language) {
+            } else if let Some(length) = dialect::comment_length(text, at, syntax) {
                 self.comments.push(at..at + length);
                 at += length;
             } else {
-                if byte == b'#' && !line_has_token && self.language == Language::C {
-                    directive = Some(at);
+                let lexeme = dialect::token(rest, previous, syntax);
+                previous = &rest[..lexeme.length];
+                if byte == b'#' && !line.has_token && syntax.has_directives() {
+                    line.directive = Some(at);
+                    self.directives.push(self.tokens.len());
                 }
-                let lexeme = scan::token(rest, self.language);
-                self.push(Token {
-                    kind: lexeme.kind,
-                    span: at..at + lexeme.length,
-                    directive,
-                    partner: None,
-                    is_joined: false,
-                });
-                line_has_token = true;
+                self.push(lexeme.kind, at..at + lexeme.length, &line);
+
+                match (syntax, lexeme.kind) {
+                    (Syntax::Python, Kind::Open) => line.open_brackets += 1,
+                    (Syntax::Python, Kind::Close) if line.open_brackets > 0 => {
+                        line.open_brackets -= 1;
+                    }
+                    (Syntax::Shell, Kind::Sign) if line.here_document.is_none() => {
+                        line.here_document = dialect::here_document_word(text, at);
+                    }
+                    _ => {}
+                }
+                line.has_token = true;
                 at += lexeme.length;
             }
         }
     }
 
-    /// Adds a token. A string literal joins the one before it.
-    fn push(&mut self, token: Token) {
-        if self.language == Language::C
+    /// Adds a token. In C, a string literal joins the one before it.
+    fn push(&mut self, kind: Kind, span: Range<usize>, line: &LineState<'_>) {
+        if kind == Kind::Quoted {
+            self.literals.push(span.clone());
+        }
+        let token = Token {
+            kind,
+            span,
+            directive: line.directive,
+            partner: None,
+            is_joined: false,
+            starts_statement: self.syntax == Syntax::Python && !line.has_token,
+        };
+
+        if self.syntax == Syntax::C
             && token.is_string(self.text)
             && let Some(last) = self.tokens.last_mut()
             && last.is_string(self.text)
@@ -81,6 +116,47 @@ impl<'a> Source<'a> {
         } else {
             self.tokens.push(token);
         }
+    }
+
+    /// The literal that holds the byte at `offset`.
+    pub fn literal_at(&self, offset: usize) -> Option<&Range<usize>> {
+        range_at(&self.literals, offset)
+    }
+
+    /// The comment that holds the byte at `offset`.
+    pub fn comment_at(&self, offset: usize) -> Option<&Range<usize>> {
+        range_at(&self.comments, offset)
+    }
+
+    /// The class of a token, unless the index is out of range.
+    pub fn kind(&self, index: usize) -> Option<Kind> {
+        self.tokens.get(index).map(|token| token.kind)
+    }
+
+    /// The bytes between a token and the one before it, or the start of the text.
+    pub fn gap_before(&self, index: usize) -> Range<usize> {
+        let previous = self.tokens[..index.min(self.tokens.len())].last();
+        previous.map_or(0, |token| token.span.end)..self.start_of(index)
+    }
+
+    /// The number of line ends between a token and the one before it.
+    pub fn newlines_before(&self, index: usize) -> usize {
+        lines::count_newlines(&self.text[self.gap_before(index)])
+    }
+
+    /// Whether a token is the first of the text or of a line.
+    pub fn starts_line(&self, index: usize) -> bool {
+        index == 0 || self.newlines_before(index) > 0
+    }
+
+    /// The index of the `#` of the directive that holds a token.
+    pub fn directive_of(&self, index: usize) -> Option<usize> {
+        Some(self.token_from(self.tokens.get(index)?.directive?))
+    }
+
+    /// The last token before this one that is in no directive.
+    pub fn code_before(&self, index: usize) -> Option<usize> {
+        (0..index).rfind(|at| self.tokens[*at].directive.is_none())
     }
 
     /// The directive's name, if the token is the `#` that starts one.
@@ -157,6 +233,23 @@ impl<'a> Source<'a> {
     pub fn tokens_in(&self, bytes: &Range<usize>) -> Range<usize> {
         self.token_from(bytes.start)..self.token_from(bytes.end)
     }
+}
+
+/// What the lexer knows of the line that it is in.
+#[derive(Default)]
+struct LineState<'a> {
+    has_token: bool,
+    /// The offset of the `#`, if the line is a directive.
+    directive: Option<usize>,
+    /// In Python, a line goes on while a bracket is open.
+    open_brackets: usize,
+    /// The last word of the here-document that starts below the line.
+    here_document: Option<&'a [u8]>,
+}
+
+fn range_at(sorted: &[Range<usize>], offset: usize) -> Option<&Range<usize>> {
+    let index = sorted.partition_point(|range| range.end <= offset);
+    sorted.get(index).filter(|range| range.start <= offset)
 }
 
 /// Writes C's adjacent string literals as one, without the space and comments between them.

@@ -28,7 +28,9 @@ pub struct Token {
     pub partner: Option<usize>,
     /// Whether this is several string literals in a row. A formatter splits them at will, so they
     /// count as one.
-    pub(super) is_joined: bool,
+    pub is_joined: bool,
+    /// Whether this is the first token of a logical line of Python.
+    pub starts_statement: bool,
 }
 
 impl Token {

@@ -1,12 +1,14 @@
-//! Tells where the definition of a C or C++ function starts and ends, without parsing it.
+//! Tells where the definition of a function of C, C++, C# or Java starts and ends, without parsing it.
 
 use std::ops::Range;
 
-use crate::cxx::lexer::{Kind, Source};
+use super::definition::{Definition, Doubt, Role};
+use super::template_arguments;
+use super::{c_prefix, owners};
+use crate::cxx::conditionals;
+use crate::cxx::lexer::{Kind, Source, Syntax};
 use crate::text::lines;
 
-/// How far to look for the other end of `<...>`, which may turn out to be a comparison.
-pub const TEMPLATE_TOKENS: usize = 64;
 /// How far to look for a body after the parameters.
 const SIGNATURE_TOKENS: usize = 2000;
 
@@ -19,8 +21,9 @@ pub fn functions_at<'a>(source: &Source<'a>, offset: usize) -> Vec<&'a [u8]> {
     for name in 0..past_line {
         if source.tokens[name].kind == Kind::Word
             && let Some(parameters) = source.bracketed(name + 1, b"(")
-            && let Some(end) = body_end(source, parameters.end)
-            && first_of_line < end
+            && let Some(opener) = body_opener(source, parameters.end)
+            && let Some(closer) = source.tokens[opener].partner
+            && first_of_line <= closer
         {
             names.push(source.raw(name));
         }
@@ -28,61 +31,139 @@ pub fn functions_at<'a>(source: &Source<'a>, offset: usize) -> Vec<&'a [u8]> {
     names
 }
 
-/// The tokens of the definition with this name and these parameters, if they are a definition's.
-pub fn definition(
-    source: &Source<'_>,
-    name: usize,
-    parameters: &Range<usize>,
-) -> Option<Range<usize>> {
-    if !can_name_definition(source, name) {
+/// Every function, and every call or statement that has the shape of one.
+pub fn definitions(source: &Source<'_>) -> Vec<Definition> {
+    let mut found: Vec<Definition> = Vec::new();
+    let mut outer_body = 0..0;
+
+    for (at, token) in source.tokens.iter().enumerate() {
+        if token.kind != Kind::Word || token.directive.is_some() {
+            continue;
+        }
+        let Some(mut definition) = definition(source, at) else {
+            continue;
+        };
+
+        // Inside a function, a name without a type is a macro's, as in `for_each(x) {...}`.
+        if outer_body.contains(&at) {
+            let has_type = definition.signature_start < definition.name.start
+                && !matches!(source.raw_before(at), b"else" | b"do" | b")" | b":");
+            if definition.role == Role::Function
+                && !has_type
+                && !is_special_member(source, &definition)
+            {
+                definition.role = Role::Call;
+            }
+        } else if definition.role == Role::Function {
+            let closer = &source.tokens[definition.tokens.end - 1];
+            outer_body = closer.partner.unwrap_or(at)..definition.tokens.end;
+        }
+        found.push(definition);
+    }
+    found
+}
+
+/// The definition whose name starts with the word at `word`, if there is one.
+fn definition(source: &Source<'_>, word: usize) -> Option<Definition> {
+    let name = name_at(source, word)?;
+    let parameters = source.bracketed(template_arguments::skip(source, name.end), b"(")?;
+    let opener = body_opener(source, parameters.end)?;
+
+    if is_control_keyword(source.raw(word)) {
+        let tokens = word..conditionals::closing_brace(source, opener)? + 1;
+        let mut statement = Definition::function(name, Some(parameters), tokens);
+        statement.role = Role::Call;
+        return Some(statement);
+    }
+    let qualified = owners::start_of_qualifiers(source, name.start);
+    if !can_name_definition(source, qualified) {
         return None;
     }
 
-    // The handlers of a function-try-block belong to the function.
-    let mut end = body_end(source, parameters.end)?;
+    let prefix = c_prefix::of(source, qualified);
+    let end = end_with_handlers(source, opener);
+    let paired_end = source.tokens[opener]
+        .partner
+        .map_or(source.tokens.len(), |closer| closer + 1);
+    let tokens = prefix.start..end.unwrap_or(paired_end);
+    let mut definition = Definition::function(name, Some(parameters), tokens);
+    definition.signature_start = prefix.signature_start;
+
+    if end.is_none() {
+        definition.doubt(Doubt::End);
+    } else if !conditionals::unmatched(source, &definition.tokens).is_empty() {
+        definition.doubt(Doubt::Entangled);
+    } else if !prefix.is_certain || (prefix.may_be_type && !is_special_member(source, &definition))
+    {
+        definition.doubt(Doubt::Start);
+    }
+    Some(definition)
+}
+
+/// The tokens of a function's own name: a word, `~Class`, or `operator` and what follows it.
+fn name_at(source: &Source<'_>, word: usize) -> Option<Range<usize>> {
+    const LONGEST_OPERATOR: usize = 16;
+
+    if source.raw(word) == b"operator" && source.syntax != Syntax::Java {
+        // The first token may be the bracket of `operator()`.
+        let end = (word + 2..word + LONGEST_OPERATOR)
+            .find(|at| matches!(source.raw(*at), b"(" | b";"))?;
+        return Some(word..end);
+    }
+    if !matches!(source.raw(word + 1), b"(" | b"<") {
+        return None;
+    }
+    let is_destructor = source.raw_before(word) == b"~";
+    Some(word - usize::from(is_destructor)..word + 1)
+}
+
+/// Whether a word is followed by brackets and a block without naming a function.
+pub fn is_control_keyword(word: &[u8]) -> bool {
+    matches!(word, b"if" | b"for" | b"while" | b"switch" | b"catch")
+}
+
+/// Whether a definition is a constructor, a destructor or an operator, which need no type.
+fn is_special_member(source: &Source<'_>, definition: &Definition) -> bool {
+    let name = source.raw(definition.name.start);
+    matches!(name, b"~" | b"operator") || owners::names(source, definition).first() == Some(&name)
+}
+
+/// The index past a body and, in a function-try-block, past its handlers.
+fn end_with_handlers(source: &Source<'_>, opener: usize) -> Option<usize> {
+    let mut end = conditionals::closing_brace(source, opener)? + 1;
     while source.raw(end) == b"catch"
         && let Some(caught) = source.bracketed(end + 1, b"(")
+        && source.raw(caught.end) == b"{"
     {
-        end = source.bracketed(caught.end, b"{")?.end;
+        end = conditionals::closing_brace(source, caught.end)? + 1;
     }
-    Some(declaration_start(source, name)..end)
+    Some(end)
 }
 
 /// Whether the tokens before a name allow it to be that of a function that is being defined.
 fn can_name_definition(source: &Source<'_>, name: usize) -> bool {
-    if source.tokens[name].directive.is_some() {
-        return false;
-    }
-    match source.raw_before(name) {
+    let is_keyword = matches!(
+        source.raw(name),
+        b"constexpr" | b"decltype" | b"noexcept" | b"requires" | b"throw" | b"__attribute__"
+    );
+    let Some(before) = source.code_before(name) else {
+        return !is_keyword;
+    };
+    match source.raw(before) {
         // Any other colon starts a constructor's initialisers.
-        b":" => ends_access_label(source, name - 1),
-        b"," | b"." | b"->" | b"~" | b"(" | b"=" => false,
-        _ => true,
+        b":" => c_prefix::ends_label(source, before),
+        b"," | b"->" | b"(" | b"=" | b"@" | b"case" | b"return" | b"operator" => false,
+        // Prose under `#if 0` may end in these.
+        b"." | b"?" if before + 1 < name => !is_keyword,
+        b"." => false,
+        b"new" => source.syntax == Syntax::C && !is_keyword,
+        _ => !is_keyword,
     }
 }
 
-/// The index past the `<...>` that starts at `start`, or `start` if none does.
-pub fn skip_template_arguments(source: &Source<'_>, start: usize) -> usize {
-    if source.raw(start) != b"<" {
-        return start;
-    }
-
-    let mut depth = 0;
-    for at in start..start + TEMPLATE_TOKENS {
-        match source.raw(at) {
-            b"<" => depth += 1,
-            b">" if depth == 1 => return at + 1,
-            b">" => depth -= 1,
-            b";" | b"{" | b"}" => break,
-            _ => {}
-        }
-    }
-    start
-}
-
-/// The index past the body, if what follows the parameters is a definition's, and not a call's or a
-/// declaration's.
-fn body_end(source: &Source<'_>, after_parameters: usize) -> Option<usize> {
+/// The brace that opens the body, if what follows the parameters is a definition's, and not a call's
+/// or a declaration's.
+fn body_opener(source: &Source<'_>, after_parameters: usize) -> Option<usize> {
     let mut in_initialisers = false;
     // A trailing return type or a `requires` clause may hold any word.
     let mut in_trailer = false;
@@ -97,9 +178,12 @@ fn body_end(source: &Source<'_>, after_parameters: usize) -> Option<usize> {
 
         match (token.kind, source.raw(at)) {
             // Among the initialisers, `name{...}` gives a member its value.
-            (Kind::Open, b"{") if !(in_initialisers && follows_name(source, at)) => {
-                return Some(token.partner? + 1);
+            (Kind::Open, b"{") if in_initialisers && follows_name(source, at) => {
+                at = token.partner?
             }
+            (Kind::Open, b"{") if !c_prefix::opens_requirements(source, at) => return Some(at),
+            (_, b"throws" | b"where") if source.syntax != Syntax::C => in_trailer = true,
+            (_, b"." | b":") if in_trailer && source.syntax != Syntax::C => {}
             (Kind::Open, _) => at = token.partner?,
             (Kind::Close, _) | (_, b";" | b"=" | b"." | b"?") => return None,
             (_, b":") => in_initialisers = true,
@@ -134,53 +218,5 @@ fn is_function_qualifier(token: &[u8]) -> bool {
         b"&&",
     ];
 
-    QUALIFIERS.contains(&token) || is_macro_name(token) || token.starts_with(b"__")
-}
-
-/// Whether a word is in capitals, as the names of macros are by custom.
-fn is_macro_name(word: &[u8]) -> bool {
-    let is_capital = |byte: &u8| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_');
-    word.len() > 1 && word.iter().all(is_capital)
-}
-
-/// Whether the token is the colon of `public:` or its like.
-fn ends_access_label(source: &Source<'_>, at: usize) -> bool {
-    source.raw(at) == b":" && matches!(source.raw_before(at), b"public" | b"private" | b"protected")
-}
-
-/// The first token of the declaration that holds the token `inside`.
-pub fn declaration_start(source: &Source<'_>, inside: usize) -> usize {
-    let mut start = inside;
-    while let Some(earlier) = extend_declaration(source, start) {
-        start = earlier;
-    }
-    start
-}
-
-/// The start of the token or the pair of brackets before `start`, if it is of the same declaration.
-fn extend_declaration(source: &Source<'_>, start: usize) -> Option<usize> {
-    let last = start.checked_sub(1)?;
-    let token = &source.tokens[last];
-    let is_boundary = token.directive.is_some()
-        || matches!(source.raw(last), b";" | b"}")
-        || ends_access_label(source, last);
-    if is_boundary {
-        return None;
-    }
-
-    // A macro that needs no semicolon is a declaration of its own, unless it is plainly an
-    // attribute: on the same line or, if it has no arguments, on the line above.
-    let newlines = lines::count_newlines(&source.text[token.span.end..source.start_of(start)]);
-    match token.kind {
-        Kind::Open => None,
-        Kind::Close => {
-            let opener = token.partner?;
-            let stands_alone = newlines > 0 && is_macro_name(source.raw_before(opener));
-            (!stands_alone).then_some(opener)
-        }
-        _ => {
-            let stands_alone = newlines > 1 && is_macro_name(source.raw(last));
-            (!stands_alone).then_some(last)
-        }
-    }
+    QUALIFIERS.contains(&token) || c_prefix::is_macro_name(token) || token.starts_with(b"__")
 }

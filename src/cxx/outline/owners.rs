@@ -1,15 +1,20 @@
-//! Finds the classes and namespaces that a C++ function belongs to.
+//! Finds the classes and namespaces that a function belongs to, in a language of braces.
 
-use super::c::{self, TEMPLATE_TOKENS};
-use crate::cxx::lexer::{Kind, Source};
+use super::definition::Definition;
+use super::{c_prefix, template_arguments};
+use crate::cxx::lexer::{Kind, Language, Source, Syntax};
 
-/// The qualifiers before a function's name, then the classes and namespaces around its definition,
-/// which starts at the token `start`. The innermost comes first.
-pub fn names<'a>(source: &Source<'a>, start: usize, name: usize) -> Vec<&'a [u8]> {
+/// The qualifiers before a function's name, then the classes and namespaces around its definition.
+/// The innermost comes first.
+pub fn names<'a>(source: &Source<'a>, definition: &Definition) -> Vec<&'a [u8]> {
     let mut names = Vec::new();
+    if source.syntax.language() != Language::C {
+        return names;
+    }
+    let name = definition.name.start;
     push_qualifiers(source, name, &mut names);
 
-    for opener in (0..start).rev() {
+    for opener in (0..definition.tokens.start).rev() {
         if let Some(body) = source.bracketed(opener, b"{")
             && body.end > name
             && let Some(owner) = scope_name(source, opener)
@@ -19,6 +24,15 @@ pub fn names<'a>(source: &Source<'a>, start: usize, name: usize) -> Vec<&'a [u8]
         }
     }
     names
+}
+
+/// The token `A`, for the last name of `A::B<T>::name`.
+pub fn start_of_qualifiers(source: &Source<'_>, name: usize) -> usize {
+    let mut start = name;
+    while let Some(owner) = qualifier(source, start) {
+        start = owner;
+    }
+    start
 }
 
 /// Adds `B` and then `A`, for the last name of `A::B<T>::name`.
@@ -36,20 +50,24 @@ fn qualifier(source: &Source<'_>, name: usize) -> Option<usize> {
         return None;
     }
     let colons = name - 1;
-    (colons.saturating_sub(TEMPLATE_TOKENS)..colons).rfind(|word| {
+    (colons.saturating_sub(template_arguments::MOST_TOKENS)..colons).rfind(|word| {
         source.tokens[*word].kind == Kind::Word
-            && c::skip_template_arguments(source, word + 1) == colons
+            && template_arguments::skip(source, word + 1) == colons
     })
 }
 
 /// The name of the class or namespace whose body a brace opens.
 fn scope_name(source: &Source<'_>, brace: usize) -> Option<usize> {
-    let keyword = (c::declaration_start(source, brace)..brace).rfind(|at| {
-        matches!(
-            source.raw(*at),
-            b"class" | b"struct" | b"union" | b"namespace"
-        )
-    })?;
+    let is_c = source.syntax == Syntax::C;
+    let keyword =
+        (c_prefix::run_start(source, brace)..brace).rfind(|at| match source.raw(*at) {
+            b"class" | b"struct" | b"union" | b"namespace" => true,
+            b"actor" | b"enum" | b"extension" | b"interface" | b"object" | b"record" => !is_c,
+            _ => false,
+        })?;
+    if !is_c {
+        return Some(keyword + 1);
+    }
 
     // Attributes may come before the name, and base classes after it.
     (keyword + 1..brace)

@@ -4,38 +4,54 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use super::layout;
+use super::layout::{self, Margin};
 use super::operation::Operation;
+use super::python_layout;
+use super::reach::Reach;
+use super::refusal::Tried;
 use super::replacement::Replacement;
+use super::template::Template;
 use crate::cxx::comments;
-use crate::cxx::lexer::Source;
+use crate::cxx::lexer::{Source, Syntax};
 use crate::cxx::matcher::TokenMatch;
+use crate::cxx::outline::{self, Outline};
 use crate::cxx::pattern::Pattern;
 use crate::cxx::phrase::Phrase;
-use crate::cxx::wildcards::{self, Piece};
-use crate::diagnostic::Result;
 use crate::text::{line_end, lines};
 
 /// What the operation does at each match of the pattern among the tokens of `scope`.
 pub fn replacements(
-    source: &Source<'_>,
+    outline: &Outline<'_>,
     scope: &Range<usize>,
     pattern: &Pattern,
     operation: Operation,
     with: &str,
-) -> Result<Vec<Replacement>> {
-    let editor = CodeEditor::new(source, scope, with)?;
+) -> Tried<Vec<Replacement>> {
+    let source = &outline.source;
+    let template = Template::new(with);
+    // A `$name` inside a literal of the pattern captures only when literals are searched.
+    if !template.captures().all(|name| pattern.captures(name)) {
+        return Ok(Vec::new());
+    }
+    let editor = CodeEditor::new(outline, scope, with, &template)?;
+    let lone_statements = &template.lone_statements(source.syntax);
 
     let mut replacements: Vec<Replacement> = Vec::new();
-    for found in pattern.find_all(source, scope)? {
+    for found in &pattern.find_all(source, scope)? {
         let mut replacement = match operation {
-            Operation::InsertBefore => editor.insert_before(&found),
-            Operation::InsertAfter => editor.insert_after(&found),
-            _ => editor.replace(&found),
+            Operation::InsertBefore => editor.insert_before(found),
+            Operation::InsertAfter => editor.insert_after(found),
+            _ => editor.replace(found),
         };
-        if is_in_macro(source, found.tokens.start) {
-            replacement.text = with_continuations(&replacement.text);
-        }
+        replacement.matched = source.span(&found.tokens);
+        replacement.text = continued_in_directive(source, found.tokens.start, replacement.text);
+        let reach = Reach {
+            outline,
+            pattern,
+            found,
+            lone_statements,
+        };
+        reach.check(operation, &replacement)?;
 
         // Two erased neighbours may both claim the space between them.
         let previous_end = replacements.last().map_or(0, |previous| previous.span.end);
@@ -48,10 +64,12 @@ pub fn replacements(
 
 /// The text that an edit writes, and the source that it is written into.
 struct CodeEditor<'a> {
+    outline: &'a Outline<'a>,
     source: &'a Source<'a>,
     with: &'a str,
-    /// `with`, split at its captures.
-    pieces: Vec<Piece>,
+    template: &'a Template,
+    /// `with` on its own.
+    added: Outline<'a>,
     /// Whether `with` has tokens of its own, and not only comments and captures.
     writes_code: bool,
     /// The places at which those tokens stand already.
@@ -59,9 +77,14 @@ struct CodeEditor<'a> {
 }
 
 impl<'a> CodeEditor<'a> {
-    fn new(source: &'a Source<'a>, scope: &Range<usize>, with: &'a str) -> Result<Self> {
-        let pieces = wildcards::split_replacement(with);
-        let result = Pattern::from_pieces(&pieces, source.language);
+    fn new(
+        outline: &'a Outline<'a>,
+        scope: &Range<usize>,
+        with: &'a str,
+        template: &'a Template,
+    ) -> Tried<Self> {
+        let source = &outline.source;
+        let result = Pattern::from_pieces(&template.pieces, source.syntax);
         let writes_code = !result.is_vague();
         let existing = if writes_code {
             result.find_all(source, scope)?
@@ -70,9 +93,11 @@ impl<'a> CodeEditor<'a> {
         };
 
         Ok(Self {
+            outline,
             source,
             with,
-            pieces,
+            template,
+            added: template.lex(source.syntax),
             writes_code,
             existing,
         })
@@ -86,26 +111,32 @@ impl<'a> CodeEditor<'a> {
         });
 
         let span = self.source.span(tokens);
+        let margin = Margin::at(self.source.text, span.start);
+        let code = self
+            .template
+            .expand(self.outline, tokens.start, &margin, Some(found));
         Replacement {
             removed: self.removed_bytes(found),
             is_done,
-            ..layout::replace_code(self.source, &span, self.expand(found))
+            ..layout::replace_code(self.source, &span, code)
         }
     }
 
     /// Inserts before the match, on a line of its own if the match starts its line.
     fn insert_before(&self, found: &TokenMatch) -> Replacement {
         let source = self.source;
-        let first = found.tokens.start;
-        let start = source.start_of(first);
-        let gap = source.span(&(0..first)).end..start;
+        let start = self.start_above_decorators(found.tokens.start);
+        let first = source.token_from(start);
+        let gap = source.gap_before(first);
         let is_done = self.existing().any(|result| result.end == first) || self.is_comment_in(&gap);
 
-        let mut code = self.expand(found);
-        if lines::starts_its_line(source.text, start)
-            || layout::must_end_line(&code, source.language)
+        let margin = Margin::at(source.text, start);
+        let mut code = self
+            .template
+            .expand(self.outline, first, &margin, Some(found));
+        if lines::starts_its_line(source.text, start) || layout::must_end_line(&code, source.syntax)
         {
-            code.extend(layout::line_break(source.text, start));
+            code.extend(margin.line_break());
         } else {
             code.push(b' ');
         }
@@ -115,23 +146,66 @@ impl<'a> CodeEditor<'a> {
         }
     }
 
+    /// The offset at which to insert before a token. Whole statements go above the decorators,
+    /// attributes and doc comments of what the token starts, which would otherwise become theirs.
+    fn start_above_decorators(&self, token: usize) -> usize {
+        let source = self.source;
+        let added = &self.added.source;
+        let mut first = token;
+
+        match source.syntax {
+            Syntax::Python => {
+                let is_decorator = |source: &Source<'_>, first: usize| source.raw(first) == b"@";
+                let last_added = self.added.lines.lines.last();
+                if last_added.is_some_and(|line| !is_decorator(added, line.tokens.start)) {
+                    while let Some(above) = first
+                        .checked_sub(1)
+                        .and_then(|at| self.outline.lines.at(at))
+                        && above.tokens.end == first
+                        && is_decorator(source, above.tokens.start)
+                    {
+                        first = above.tokens.start;
+                    }
+                }
+                source.start_of(first)
+            }
+            Syntax::Rust if matches!(added.raw_before(added.tokens.len()), b";" | b"}") => {
+                while let Some(attribute) = outline::attribute_before(source, first) {
+                    first = attribute;
+                }
+                comments::start_of_doc_comments(source, first)
+            }
+            _ => source.start_of(token),
+        }
+    }
+
     /// Inserts after the match. If that ends its line, the code goes on a line of its own, past any
     /// comment there.
     fn insert_after(&self, found: &TokenMatch) -> Replacement {
         let source = self.source;
-        let next = found.tokens.end;
-        let span = source.span(&found.tokens);
-        let gap = span.end..source.start_of(next);
-        let is_done =
-            self.existing().any(|result| result.start == next) || self.is_comment_in(&gap);
+        let mut next = found.tokens.end;
+        let mut margin = Margin::at(source.text, source.start_of(found.tokens.start));
+        if !self.template.is_indented()
+            && let Some(line) = python_layout::line_after(self.outline, &found.tokens, &self.added)
+        {
+            next = line.position;
+            margin.indentation = line.indentation;
+        }
 
-        let code = self.expand(found);
-        let line_end = lines::end_of_content(source.text, span.end);
+        let gap = source.gap_before(next);
+        let is_done = self.is_comment_in(&gap)
+            || self
+                .existing()
+                .any(|result| result.start == next || result.start == found.tokens.end);
+
+        let code = self
+            .template
+            .expand(self.outline, next, &margin, Some(found));
+        let line_end = lines::end_of_content(source.text, gap.start);
         let replacement = if gap.end >= line_end && can_add_line_at(source, line_end) {
-            let line_break = layout::line_break(source.text, span.start);
-            Replacement::insertion(line_end, [line_break, code].concat())
+            Replacement::insertion(line_end, [margin.line_break(), code].concat())
         } else {
-            layout::replace_code(source, &(span.end..span.end), [b" ", &code[..]].concat())
+            layout::replace_code(source, &(gap.start..gap.start), [b" ", &code[..]].concat())
         };
         Replacement {
             is_done,
@@ -156,32 +230,18 @@ impl<'a> CodeEditor<'a> {
             .any(|block| !phrase.find_all(self.source.text, block).is_empty())
     }
 
-    /// The text to write for a match: indented like it, and with its captures filled in.
-    fn expand(&self, found: &TokenMatch) -> Vec<u8> {
-        let source = self.source;
-        let offset = source.start_of(found.tokens.start);
-
-        let mut code = Vec::new();
-        for piece in &self.pieces {
-            if let Piece::Text(literal) = piece {
-                code.extend(layout::fitted(source.text, offset, literal));
-            } else if let Piece::Capture(name) = piece
-                && let Some(run) = found.captures.iter().find(|run| run.name == *name)
-            {
-                code.extend_from_slice(&source.text[source.span(&run.tokens)]);
-            }
-        }
-        code
-    }
-
     /// The bytes of a match apart from the captures that are written back.
     fn removed_bytes(&self, found: &TokenMatch) -> Vec<Range<usize>> {
         let whole = self.source.span(&found.tokens);
 
         let mut removed = Vec::new();
         let mut at = whole.start;
-        for run in &found.captures {
-            if self.pieces.contains(&Piece::Capture(run.name.clone())) {
+        for run in &found.wildcards {
+            if self
+                .template
+                .captures()
+                .any(|name| run.name.as_deref() == Some(name))
+            {
                 let kept = self.source.span(&run.tokens);
                 removed.push(at..kept.start);
                 at = kept.end;
@@ -201,25 +261,40 @@ fn can_add_line_at(source: &Source<'_>, offset: usize) -> bool {
     !is_in_comment && !source.text[..offset].ends_with(b"\\")
 }
 
-/// Whether a token lies in a `#define`, after its `#`.
-fn is_in_macro(source: &Source<'_>, token: usize) -> bool {
-    let Some(offset) = source.tokens[token].directive else {
-        return false;
+/// The code with the backslashes that it needs to stay in the directive of `token`, if any.
+fn continued_in_directive(source: &Source<'_>, token: usize, code: Vec<u8>) -> Vec<u8> {
+    let Some(hash) = source.directive_of(token).filter(|hash| *hash < token) else {
+        return code;
     };
-    let hash = source.token_from(offset);
-    hash < token && source.directive_name(hash) == Some(b"define")
+    let own = Source::new(&code, source.syntax);
+
+    match source.raw(hash + 1) {
+        b"define" => with_continuations(&own, |_| true),
+        // A new line may be meant to follow the condition, unless an operator joins it.
+        b"if" | b"elif" => with_continuations(&own, |line_end| {
+            let next = own.token_from(line_end);
+            let joins = |token: &[u8]| matches!(token, b"&&" | b"||");
+            joins(own.raw_before(next)) || joins(own.raw(next))
+        }),
+        _ => code,
+    }
 }
 
-/// The code with a backslash before each line end, as a macro needs.
-fn with_continuations(code: &[u8]) -> Vec<u8> {
-    let mut continued = Vec::with_capacity(code.len());
-    for line in code.lines_with_terminator() {
+/// The code with a backslash before each line end that is wanted and that lies in no literal.
+fn with_continuations(code: &Source<'_>, is_wanted: impl Fn(usize) -> bool) -> Vec<u8> {
+    let mut continued = Vec::with_capacity(code.text.len());
+    let mut at = 0;
+    for line in code.text.lines_with_terminator() {
         let (content, end) = line.split_at(line_end::chomp(line).len());
+        let line_end = at + content.len();
         continued.extend_from_slice(content);
-        if !end.is_empty() && !content.ends_with(b"\\") {
+
+        let is_open = !end.is_empty() && !content.ends_with(b"\\");
+        if is_open && code.literal_at(line_end).is_none() && is_wanted(line_end) {
             continued.extend_from_slice(b" \\");
         }
         continued.extend_from_slice(end);
+        at += line.len();
     }
     continued
 }

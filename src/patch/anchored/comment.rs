@@ -25,7 +25,7 @@ pub fn replacements(
     operation: Operation,
     with: &str,
 ) -> Vec<Replacement> {
-    let prose = prose_lines(with, source.language);
+    let prose = prose_lines(with, source.syntax.language());
     let result = Phrase::literal(&prose.join("\n"));
 
     let mut replacements = Vec::new();

@@ -1,17 +1,19 @@
 //! One anchored edit: reading it, trying it on a file, and recognising its result.
 
-use std::ops::Range;
-
+use super::anchor::Anchor;
 use super::operation::Operation;
+use super::pairing::Pairing;
+use super::refusal::{Failure, Refusal, Tried};
 use super::removed::Removed;
 use super::replacement::{self, Replacement};
-use super::{code, comment, function, include};
+use super::template::Template;
+use super::within::{Lookup, Scope};
+use super::{check, code, comment, function, in_literals, include, nearest, python_layout};
 use crate::cxx::comments;
-use crate::cxx::lexer::{Language, Source};
-use crate::cxx::outline::Selector;
+use crate::cxx::lexer::{Language, Source, Syntax};
+use crate::cxx::outline::{Outline, Selector};
 use crate::cxx::pattern::Pattern;
 use crate::cxx::phrase::Phrase;
-use crate::cxx::wildcards::{self, Piece};
 use crate::diagnostic::{self, Diagnostic, Result};
 use crate::text::{diff, lines};
 use crate::tree::TreePath;
@@ -21,30 +23,15 @@ use crate::tree::TreePath;
 pub struct Edit {
     pub file: TreePath,
     pub operation: Operation,
+    pub pairing: Pairing,
     /// The value of the operation's key, as the record has it.
     subject: String,
-    anchor: Anchor,
-    within: Option<Box<Within>>,
+    /// The function to which the edit is confined.
+    within: Option<String>,
     /// The text that the edit writes.
     with: String,
     /// The number of matches that there must be.
     count: usize,
-}
-
-/// The subject of an edit, in the form in which it is searched for.
-#[derive(Clone, Debug)]
-enum Anchor {
-    Header,
-    Function(Selector),
-    Code(Pattern),
-    Comment(Phrase),
-}
-
-/// The function to which an edit is confined.
-#[derive(Clone, Debug)]
-struct Within {
-    name: String,
-    selector: Selector,
 }
 
 /// The outcome of trying an edit on a file.
@@ -62,6 +49,8 @@ pub enum Attempt {
     Missing(Diagnostic),
     /// What the edit names exists, but not as often as the edit says.
     Miscounted(Diagnostic),
+    /// The result would be wrong, or cannot be known to be right.
+    Refused(Diagnostic),
 }
 
 impl Edit {
@@ -74,22 +63,21 @@ impl Edit {
         with: &str,
         count: usize,
     ) -> Result<Self> {
-        let language = Language::of(&file);
-        let anchor = Anchor::new(operation, subject, language)?;
-        if let Anchor::Code(pattern) = &anchor {
-            check_captures(pattern, with)?;
+        // The exact language may depend on the file's first line, so the anchor is read again then.
+        let family = Syntax::from(Language::of(&file));
+        if let Anchor::Code(pattern) = Anchor::new(operation, subject, family)? {
+            check_captures(&pattern, with)?;
         }
-        let within = match within {
-            Some(name) => Some(Box::new(Within::new(name, language)?)),
-            None => None,
-        };
+        if let Some(name) = within {
+            Selector::new(name, family)?;
+        }
 
         Ok(Self {
             file,
             operation,
+            pairing: Pairing::Alone,
             subject: subject.to_owned(),
-            anchor,
-            within,
+            within: within.map(str::to_owned),
             with: with.trim_end().to_owned(),
             count,
         })
@@ -100,214 +88,240 @@ impl Edit {
         self.operation != Operation::Include && !self.with.is_empty()
     }
 
-    /// Matches the edit in `text`, the content of the file at `path`.
+    /// Matches the edit in `text`, the content of the file at `path`, and checks the result.
     pub fn attempt(&self, path: &TreePath, text: &[u8]) -> Result<Attempt> {
-        let source = self.lex(text);
-        let scope = match &self.within {
-            None => source.all_tokens(),
-            Some(within) => match within.find_all(&source)?.as_slice() {
-                [only] => only.clone(),
-                [] => return Ok(Attempt::Missing(within.missing(path))),
-                several => {
-                    return Ok(Attempt::Miscounted(
-                        within.ambiguous(path, &source, several),
-                    ));
-                }
-            },
+        let outline = self.outline(text);
+        let refusal = match self.attempt_with(path, &outline, &self.with) {
+            Ok(attempt) => return Ok(attempt),
+            Err(Failure::Invalid(error)) => return Err(error),
+            Err(Failure::Refused(refusal)) => refusal,
         };
 
-        let replacements = self.replacements(&source, &scope)?;
-        let starts: Vec<usize> = replacements.iter().map(|found| found.span.start).collect();
-        let done = replacements.iter().filter(|found| found.is_done).count();
-        if done > 0 && done == replacements.len() {
-            return Ok(Attempt::Done);
+        // Python's new lines may have to line up with a block that is indented by other steps.
+        if let Some(with) = python_layout::in_steps_of_file(&outline, &self.with)
+            && let Ok(attempt) = self.attempt_with(path, &outline, &with)
+        {
+            return Ok(attempt);
         }
-        if replacements.len() != self.count || done > 0 || replacement::any_overlap(&replacements) {
-            return Ok(self.mismatch(path, text, &starts));
-        }
-
-        Ok(Attempt::Applied {
-            text: replacement::apply(text, &replacements),
-            removed: Removed::by(&replacements, &source),
-            lines: starts
-                .iter()
-                .map(|at| lines::number_at(text, *at))
-                .collect(),
-        })
+        Ok(Attempt::Refused(self.explain(path, text, &refusal)))
     }
 
     /// Whether `text` has the change by which the edit turned `before` into `after`: as often, and
     /// between the same tokens.
     pub fn is_traced_in(&self, text: &[u8], before: &[u8], after: &[u8]) -> Result<bool> {
-        let text = self.lex(text);
-        let before = self.lex(before);
-        let after = self.lex(after);
+        let text = self.outline(text);
+        let before = self.outline(before);
+        let after = self.outline(after);
 
         let expected = self.count_results(&after)?;
         Ok(expected > self.count_results(&before)?
             && self.count_results(&text)? >= expected
-            && has_changes_in_context(&text, &before, &after))
+            && has_changes_in_context(&text.source, &before.source, &after.source))
     }
 
-    fn lex<'a>(&self, text: &'a [u8]) -> Source<'a> {
-        Source::new(text, Language::of(&self.file))
+    fn outline<'a>(&self, text: &'a [u8]) -> Outline<'a> {
+        Outline::new(text, Syntax::of(&self.file, text))
     }
 
-    /// What the edit would do at each of its matches among the tokens of `scope`.
-    fn replacements(&self, source: &Source<'_>, scope: &Range<usize>) -> Result<Vec<Replacement>> {
-        let Self {
-            operation, with, ..
-        } = self;
-        match &self.anchor {
-            Anchor::Header => Ok(vec![include::replacement(source, &self.subject)]),
+    fn attempt_with(&self, path: &TreePath, outline: &Outline<'_>, with: &str) -> Tried<Attempt> {
+        let source = &outline.source;
+        let anchor = Anchor::new(self.operation, &self.subject, source.syntax)?;
+        let scope = match Scope::find(path, outline, self.within.as_deref(), self.pairing)? {
+            Lookup::Found(scope) => scope,
+            Lookup::Missing(problem) => return Ok(Attempt::Missing(problem)),
+            Lookup::Ambiguous(problem) => return Ok(Attempt::Miscounted(problem)),
+            Lookup::Refused(problem) => return Ok(Attempt::Refused(problem)),
+        };
+
+        let mut replacements = self.search(outline, &anchor, &scope, with)?;
+        let done = replacements.iter().filter(|found| found.is_done).count();
+        if done > 0 && done == replacements.len() {
+            return Ok(Attempt::Done);
+        }
+        if replacements.is_empty() {
+            let nearest =
+                nearest::to_anchor(path, outline, &anchor, &scope.with_decorators(source).bytes);
+            return Ok(Attempt::Missing(self.missing(path, &anchor, nearest)));
+        }
+        let starts: Vec<usize> = replacements.iter().map(|found| found.span.start).collect();
+        if replacements.len() != self.count || done > 0 || replacement::any_overlap(&replacements) {
+            return Ok(Attempt::Miscounted(self.miscount(
+                path,
+                source.text,
+                &anchor,
+                &starts,
+            )));
+        }
+
+        python_layout::fill_emptied_blocks(outline, &mut replacements);
+        let text = replacement::apply(source.text, &replacements);
+        check::result(outline, &replacements, &text, self.operation, self.pairing)?;
+
+        Ok(Attempt::Applied {
+            text,
+            removed: Removed::by(&replacements, source),
+            lines: starts
+                .iter()
+                .map(|at| lines::number_at(source.text, *at))
+                .collect(),
+        })
+    }
+
+    /// What the edit would do at each of its matches. While there are too few, the search widens:
+    /// to the function's decorators, and then to the inside of literals.
+    fn search(
+        &self,
+        outline: &Outline<'_>,
+        anchor: &Anchor,
+        scope: &Scope,
+        with: &str,
+    ) -> Tried<Vec<Replacement>> {
+        let source = &outline.source;
+        let mut found = self.replacements(outline, anchor, scope, with)?;
+
+        let wider = scope.with_decorators(source);
+        if found.len() < self.count && wider.tokens != scope.tokens {
+            found = self.replacements(outline, anchor, &wider, with)?;
+        }
+
+        let family = Syntax::from(source.syntax.language());
+        if found.len() < self.count
+            && source.syntax != family
+            && in_literals::are_searched(anchor, source.syntax)
+        {
+            let coarse = Outline::new(source.text, family);
+            let anchor = Anchor::new(self.operation, &self.subject, family)?;
+            let all =
+                self.replacements(&coarse, &anchor, &scope.in_source(&coarse.source), with)?;
+            if all.len() > found.len() && in_literals::are_meant(outline, &anchor, &found, &all) {
+                return Ok(all);
+            }
+        }
+        Ok(found)
+    }
+
+    fn replacements(
+        &self,
+        outline: &Outline<'_>,
+        anchor: &Anchor,
+        scope: &Scope,
+        with: &str,
+    ) -> Tried<Vec<Replacement>> {
+        let operation = self.operation;
+        match anchor {
+            Anchor::Header => Ok(vec![include::replacement(outline, &self.subject)?]),
             Anchor::Function(selector) => {
-                let functions = selector.find_all(source, scope)?;
-                Ok(function::replacements(source, &functions, with))
+                function::replacements(outline, &scope.tokens, selector, with)
             }
-            Anchor::Code(pattern) => code::replacements(source, scope, pattern, *operation, with),
-            Anchor::Comment(phrase) => {
-                let bytes = self.scope_bytes(source, scope);
-                Ok(comment::replacements(
-                    source, &bytes, phrase, *operation, with,
-                ))
+            Anchor::Code(pattern) => {
+                code::replacements(outline, &scope.tokens, pattern, operation, with)
             }
+            Anchor::Comment(phrase) => Ok(comment::replacements(
+                &outline.source,
+                &scope.bytes,
+                phrase,
+                operation,
+                with,
+            )),
         }
     }
 
     /// How often what the edit writes stands in its scope.
-    fn count_results(&self, source: &Source<'_>) -> Result<usize> {
-        let scope = match &self.within {
-            None => source.all_tokens(),
-            Some(within) => match within.find_all(source)?.as_slice() {
-                [only] => only.clone(),
-                _ => return Ok(0),
-            },
+    fn count_results(&self, outline: &Outline<'_>) -> Result<usize> {
+        let source = &outline.source;
+        let lookup = Scope::find(&self.file, outline, self.within.as_deref(), self.pairing)?;
+        let Lookup::Found(scope) = lookup else {
+            return Ok(0);
         };
+        let scope = scope.with_decorators(source);
 
-        let code = Pattern::from_pieces(&wildcards::split_replacement(&self.with), source.language);
-        let writes_code = !matches!(self.anchor, Anchor::Comment(_)) && !code.is_vague();
-        if writes_code {
-            return Ok(code.find_all(source, &scope)?.len());
+        let code = Pattern::from_pieces(&Template::new(&self.with).pieces, source.syntax);
+        if !self.operation.is_on_comments() && !code.is_vague() {
+            return Ok(code.find_all(source, &scope.tokens)?.len());
         }
 
         let phrase = Phrase::literal(&self.with);
-        let bytes = self.scope_bytes(source, &scope);
         Ok(comments::blocks(source)
             .iter()
-            .filter(|block| bytes.contains(&block.span.start))
+            .filter(|block| scope.bytes.contains(&block.span.start))
             .map(|block| phrase.find_all(source.text, block).len())
             .sum())
     }
+}
 
-    /// The bytes in which comments are searched. A function's leading comment counts as within it.
-    fn scope_bytes(&self, source: &Source<'_>, scope: &Range<usize>) -> Range<usize> {
-        if self.within.is_some() {
-            comments::with_leading_comment(source, source.span(scope))
-        } else {
-            0..source.text.len()
-        }
+/// The messages of an edit that does not apply.
+impl Edit {
+    fn title(&self) -> String {
+        format!(
+            "`{}: {}`",
+            self.operation.key(),
+            lines::one_line(&self.subject)
+        )
+    }
+
+    fn matches(&self, anchor: &Anchor, found: usize) -> String {
+        format!(
+            "{} matches {}",
+            self.title(),
+            diagnostic::count(found, anchor.noun())
+        )
+    }
+
+    fn missing(&self, path: &TreePath, anchor: &Anchor, nearest: Option<String>) -> Diagnostic {
+        let searched = match &self.within {
+            Some(name) => format!("searched {path}, within {name}"),
+            None => format!("searched {path}"),
+        };
+        Diagnostic::finding(format!(
+            "{}, expected {}",
+            self.matches(anchor, 0),
+            self.count
+        ))
+        .note(searched)
+        .notes(nearest)
+        .help("name the code as it now stands, or retire the fix")
     }
 
     /// Explains why the matches that start at these offsets will not do.
-    fn mismatch(&self, path: &TreePath, text: &[u8], starts: &[usize]) -> Attempt {
-        let key = self.operation.key();
-        let subject = lines::one_line(&self.subject);
-        let found = diagnostic::count(starts.len(), self.anchor.noun());
-        let matches = format!("`{key}: {subject}` matches {found}");
-        let miscount = Diagnostic::finding(format!("{matches}, expected {}", self.count));
+    fn miscount(
+        &self,
+        path: &TreePath,
+        text: &[u8],
+        anchor: &Anchor,
+        starts: &[usize],
+    ) -> Diagnostic {
+        let matches = self.matches(anchor, starts.len());
+        let narrow = anchor.how_to_narrow();
 
-        if starts.is_empty() {
-            let searched = match &self.within {
-                Some(within) => format!("searched {path}, within {}", within.name),
-                None => format!("searched {path}"),
-            };
-            let help = "name the code as it now stands, or retire the fix";
-            return Attempt::Missing(miscount.note(searched).help(help));
-        }
-
-        let narrow = self.anchor.how_to_narrow();
         let problem = if starts.len() == self.count {
             let message = format!("{matches}, but some overlap or have its result already");
             Diagnostic::finding(message).help(narrow)
         } else {
-            miscount.help(format!("set `count: {}`, or {narrow}", starts.len()))
+            Diagnostic::finding(format!("{matches}, expected {}", self.count))
+                .help(format!("set `count: {}`, or {narrow}", starts.len()))
         };
-        Attempt::Miscounted(problem.note(found_at(path, text, starts.iter().copied())))
-    }
-}
-
-impl Anchor {
-    fn new(operation: Operation, subject: &str, language: Language) -> Result<Self> {
-        Ok(match operation {
-            Operation::Include => Self::Header,
-            Operation::DeleteFunction => Self::Function(Selector::new(subject, language)?),
-            Operation::Replace | Operation::InsertBefore | Operation::InsertAfter => {
-                Self::Code(Pattern::new(subject, language)?)
-            }
-            Operation::ReplaceComment | Operation::RewordComment | Operation::AppendComment => {
-                Self::Comment(Phrase::new(subject)?)
-            }
-        })
+        problem.note(nearest::found_at(path, text, starts.iter().copied()))
     }
 
-    /// What a message calls one match.
-    fn noun(&self) -> &'static str {
-        match self {
-            Self::Function(_) => "function",
-            Self::Comment(_) => "comment",
-            Self::Header | Self::Code(_) => "place",
-        }
-    }
-
-    /// The remedy for too many matches.
-    fn how_to_narrow(&self) -> &'static str {
-        match self {
-            Self::Function(_) => "pick one by its parameters",
-            Self::Comment(_) => "quote more words",
-            Self::Header | Self::Code(_) => "narrow it with `within` or more tokens",
-        }
-    }
-}
-
-impl Within {
-    fn new(name: &str, language: Language) -> Result<Self> {
-        Ok(Self {
-            name: name.to_owned(),
-            selector: Selector::new(name, language)?,
-        })
-    }
-
-    /// The tokens of each function of that name.
-    fn find_all(&self, source: &Source<'_>) -> Result<Vec<Range<usize>>> {
-        self.selector.find_all(source, &source.all_tokens())
-    }
-
-    fn missing(&self, path: &TreePath) -> Diagnostic {
-        let name = &self.name;
-        Diagnostic::finding(format!("`within: {name}` matches no function in {path}"))
-            .help("check the function's name and parameters")
-    }
-
-    fn ambiguous(
-        &self,
-        path: &TreePath,
-        source: &Source<'_>,
-        found: &[Range<usize>],
-    ) -> Diagnostic {
-        let message = format!("`within: {}` matches {} functions", self.name, found.len());
-        let starts = found.iter().map(|tokens| source.start_of(tokens.start));
-        Diagnostic::finding(message)
-            .note(found_at(path, source.text, starts))
-            .help("pick one by its class or parameters, as in `name(const Grid& ...)`")
+    fn explain(&self, path: &TreePath, text: &[u8], refusal: &Refusal) -> Diagnostic {
+        let place = if self.operation == Operation::Include && refusal.offset == 0 {
+            format!("refused for {path}")
+        } else {
+            format!(
+                "refused for {}",
+                nearest::quote_line(path, text, refusal.offset)
+            )
+        };
+        Diagnostic::finding(format!("{} {}", self.title(), refusal.reason))
+            .note(place)
+            .help(refusal.help)
     }
 }
 
 /// Refuses a `with` that uses a name which the pattern does not capture.
 fn check_captures(pattern: &Pattern, with: &str) -> Result<()> {
-    for piece in wildcards::split(with) {
-        if let Piece::Capture(name) = piece
-            && !pattern.captures(&name)
-        {
+    for name in Template::new(with).captures() {
+        if !pattern.captures(name) {
             let message = format!("`with` uses `${name}`, which the pattern does not capture");
             return Err(Diagnostic::invalid(message).help("write `$$` for a dollar sign"));
         }
@@ -333,15 +347,4 @@ fn has_changes_in_context(text: &Source<'_>, before: &Source<'_>, after: &Source
         let wanted = &new[start..end];
         wanted.is_empty() || found.windows(wanted.len()).any(|window| window == wanted)
     })
-}
-
-/// A note that lists the lines of these offsets.
-fn found_at(path: &TreePath, text: &[u8], offsets: impl Iterator<Item = usize>) -> String {
-    // Each line number is counted from the top of the file.
-    const MOST_PLACES: usize = 100;
-
-    let places = offsets
-        .take(MOST_PLACES)
-        .map(|offset| format!("{path}:{}", lines::number_at(text, offset)));
-    format!("found at {}", diagnostic::listing(places))
 }

@@ -1,9 +1,12 @@
 //! Adds an include line, outside any `#if` and before any code.
 
+use super::layout::{insert_line, next_line_outside_comments};
+use super::refusal::Refusal;
 use super::replacement::Replacement;
+use super::{python_import, rust_use};
 use crate::cxx::comments;
-use crate::cxx::lexer::{Language, Source};
-use crate::text::line_end::LineEnd;
+use crate::cxx::lexer::{Source, Syntax};
+use crate::cxx::outline::Outline;
 use crate::text::{encoding, lines};
 
 /// The index of the `#` of an include guard's `#ifndef X`.
@@ -11,29 +14,21 @@ const GUARD_IFNDEF: usize = 0;
 /// The index of the `#` of its `#define X`.
 const GUARD_DEFINE: usize = 3;
 
-/// The insertion of a line that includes a C header or a CMake module.
-pub fn replacement(source: &Source<'_>, header: &str) -> Replacement {
-    let insertion = match source.language {
-        Language::C => c_include(source, header),
-        Language::Words => cmake_include(source, header),
+/// The insertion of a line that includes a C header or a CMake module, or that imports a name.
+pub fn replacement(outline: &Outline<'_>, subject: &str) -> Result<Replacement, Refusal> {
+    let source = &outline.source;
+    let insertion = match source.syntax {
+        Syntax::C => c_include(source, subject),
+        Syntax::CMake => cmake_include(source, subject),
+        Syntax::Python => python_import::insertion(outline, subject)?,
+        Syntax::Rust => rust_use::insertion(source, subject)?,
+        _ => {
+            let reason = "knows only the C family, CMake, Python and Rust";
+            let help = "write the line with `insert-before` or `insert-after`";
+            return Err(Refusal::new(0, reason, help));
+        }
     };
-    insertion.unwrap_or_else(|| Replacement {
-        is_done: true,
-        ..Replacement::default()
-    })
-}
-
-/// Inserts a whole line at `offset`, which is the start of a line or the end of the text.
-fn insert_line(text: &[u8], offset: usize, line: &str) -> Replacement {
-    let line_end = LineEnd::at(text, offset);
-
-    let mut inserted = Vec::new();
-    if offset == text.len() && !text.is_empty() && !text.ends_with(b"\n") {
-        inserted.extend_from_slice(line_end.as_bytes());
-    }
-    inserted.extend_from_slice(line.as_bytes());
-    inserted.extend_from_slice(line_end.as_bytes());
-    Replacement::insertion(offset, inserted)
+    Ok(insertion.unwrap_or_else(Replacement::done))
 }
 
 /// Inserts an `#include`, unless the file has it.
@@ -202,15 +197,4 @@ fn after_heading(source: &Source<'_>) -> usize {
         }
     }
     encoding::utf8_bom_length(text)
-}
-
-/// The start of the first line below that of `offset` that does not start inside a comment.
-fn next_line_outside_comments(source: &Source<'_>, offset: usize) -> usize {
-    let mut start = lines::end_of_line(source.text, offset);
-    for comment in &source.comments {
-        if comment.start < start && start < comment.end {
-            start = lines::end_of_line(source.text, comment.end);
-        }
-    }
-    start
 }

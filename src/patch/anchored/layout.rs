@@ -4,38 +4,69 @@ use std::ops::Range;
 
 use super::replacement::Replacement;
 use crate::cxx::comments;
-use crate::cxx::lexer::{Language, Source, is_word_byte};
-use crate::text::line_end::LineEnd;
-use crate::text::lines;
+use crate::cxx::lexer::{Language, Source, Syntax, is_word_byte};
+use crate::text::line_end::{self, LineEnd};
+use crate::text::{encoding, lines};
+
+/// How new lines are ended and indented.
+pub struct Margin<'a> {
+    pub line_end: LineEnd,
+    pub indentation: &'a [u8],
+}
+
+impl<'a> Margin<'a> {
+    /// The margin of the line that holds `offset`.
+    pub fn at(text: &'a [u8], offset: usize) -> Self {
+        Self {
+            line_end: LineEnd::at(text, offset),
+            indentation: lines::indentation(text, offset),
+        }
+    }
+
+    pub fn line_break(&self) -> Vec<u8> {
+        [self.line_end.as_bytes(), self.indentation].concat()
+    }
+
+    /// `new` with this margin on each line after its first. A line is not indented if
+    /// `is_verbatim` holds for the offset of the newline before it.
+    pub fn fit(&self, new: &str, is_verbatim: impl Fn(usize) -> bool) -> Vec<u8> {
+        let mut result = Vec::new();
+        for (at, byte) in new.bytes().enumerate() {
+            if byte != b'\n' {
+                result.push(byte);
+                continue;
+            }
+            result.extend_from_slice(self.line_end.as_bytes());
+            // An empty line is not indented, unless it is the last, which other text continues.
+            if !new[at + 1..].starts_with('\n') && !is_verbatim(at) {
+                result.extend_from_slice(self.indentation);
+            }
+        }
+        result
+    }
+}
 
 /// A line end, and the indentation of the line at `offset`.
 pub fn line_break(text: &[u8], offset: usize) -> Vec<u8> {
-    [
-        LineEnd::at(text, offset).as_bytes(),
-        lines::indentation(text, offset),
-    ]
-    .concat()
+    Margin::at(text, offset).line_break()
 }
 
-/// `new` with each line after its first indented and ended like the line at `offset`.
-pub fn fitted(text: &[u8], offset: usize, new: &str) -> Vec<u8> {
-    let Some((first, others)) = new.split_once('\n') else {
-        return new.into();
-    };
-    let line_end = LineEnd::at(text, offset);
-    let indentation = lines::indentation(text, offset);
+/// Prose with each line after its first indented and ended like the line at `offset`.
+pub fn fitted(text: &[u8], offset: usize, prose: &str) -> Vec<u8> {
+    Margin::at(text, offset).fit(prose, |_| false)
+}
 
-    let mut result = Vec::from(first);
-    let mut others = others.split('\n').peekable();
-    while let Some(line) = others.next() {
-        result.extend_from_slice(line_end.as_bytes());
-        // An empty line is not indented, unless it is the last, which other text continues.
-        if !line.is_empty() || others.peek().is_none() {
-            result.extend_from_slice(indentation);
-        }
-        result.extend_from_slice(line.as_bytes());
+/// Inserts a whole line at `offset`, which is the start of a line or the end of the text.
+pub fn insert_line(text: &[u8], offset: usize, line: &str) -> Replacement {
+    let line_end = LineEnd::at(text, offset);
+
+    let mut inserted = Vec::new();
+    if offset == text.len() && !text.is_empty() && !text.ends_with(b"\n") {
+        inserted.extend_from_slice(line_end.as_bytes());
     }
-    result
+    inserted.extend(line_end.convert(line.as_bytes()));
+    inserted.extend_from_slice(line_end.as_bytes());
+    Replacement::insertion(offset, inserted)
 }
 
 /// The bytes to take away so that `span` goes without a trace.
@@ -68,6 +99,23 @@ fn erasure_of_lines(text: &[u8], span: &Range<usize>) -> Range<usize> {
     start..end
 }
 
+/// The bytes to take away if `span` is the last line of a macro or a command. The backslash above
+/// it goes too, since it would join the next line to what is left.
+fn erasure_of_continuation(source: &Source<'_>, span: &Range<usize>) -> Option<Range<usize>> {
+    let text = source.text;
+    let above =
+        line_end::chomp(&text[..lines::start_of_line(text, span.start)]).strip_suffix(b"\\")?;
+    let below = lines::end_of_line(text, span.end);
+
+    let is_whole_line =
+        lines::starts_its_line(text, span.start) && lines::ends_its_line(text, span.end);
+    let is_harmless = below < text.len() && lines::ends_its_line(text, below);
+    if !is_whole_line || is_harmless || source.comment_at(above.len()).is_some() {
+        return None;
+    }
+    Some(above.len() - count_spaces(above.iter().rev())..span.end)
+}
+
 fn count_spaces<'a>(bytes: impl Iterator<Item = &'a u8>) -> usize {
     bytes.take_while(|byte| lines::is_space(**byte)).count()
 }
@@ -75,42 +123,48 @@ fn count_spaces<'a>(bytes: impl Iterator<Item = &'a u8>) -> usize {
 /// Puts `code` in the place of `span`, with the white space that keeps the meaning of both the code
 /// and its neighbours. Empty code erases the span.
 pub fn replace_code(source: &Source<'_>, span: &Range<usize>, mut code: Vec<u8>) -> Replacement {
-    let Source { text, language, .. } = *source;
+    let Source { text, syntax, .. } = *source;
+    let matched = span.clone();
     let span = if code.is_empty() {
-        erasure(text, span)
+        erasure_of_continuation(source, span).unwrap_or_else(|| erasure(text, span))
     } else {
         span.clone()
     };
 
-    if must_end_line(&code, language) && !lines::ends_its_line(text, span.end) {
+    if must_end_line(&code, syntax) && !lines::ends_its_line(text, span.end) {
         code.extend(line_break(text, span.start));
     }
-    if starts_with_directive(&code, language) && !lines::starts_its_line(text, span.start) {
+    if starts_with_directive(&code, syntax) && !lines::starts_its_line(text, span.start) {
         code.splice(..0, line_break(text, span.start));
     }
 
     let before = text[..span.start].last();
-    if would_fuse(code.last().or(before), text.get(span.end)) {
+    if would_fuse(code.last().or(before), text.get(span.end), syntax) {
         code.push(b' ');
     }
-    if would_fuse(before, code.first()) {
+    if would_fuse(before, code.first(), syntax) {
         code.insert(0, b' ');
     }
-    Replacement::new(span, code)
+    Replacement {
+        matched,
+        ..Replacement::new(span, code)
+    }
 }
 
 /// Whether two bytes would run together: two words, two signs such as `-` and `-`, or a `/*`.
-fn would_fuse(left: Option<&u8>, right: Option<&u8>) -> bool {
+fn would_fuse(left: Option<&u8>, right: Option<&u8>, syntax: Syntax) -> bool {
     let (Some(&left), Some(&right)) = (left, right) else {
         return false;
     };
     (is_word_byte(left) && is_word_byte(right))
         || matches!(&[left, right], b"++" | b"--" | b"&&" | b"||" | b"/*")
+        || (syntax.language() == Language::C && [left, right] == *b"//")
 }
 
-/// Whether the code ends in a line comment or a directive, which would swallow what follows.
-pub fn must_end_line(code: &[u8], language: Language) -> bool {
-    let source = Source::new(code, language);
+/// Whether the code ends in a line comment, a directive or a here-document, which would swallow
+/// what follows.
+pub fn must_end_line(code: &[u8], syntax: Syntax) -> bool {
+    let source = Source::new(code, syntax);
     let ends_in_directive = source
         .tokens
         .last()
@@ -119,16 +173,59 @@ pub fn must_end_line(code: &[u8], language: Language) -> bool {
         .comments
         .last()
         .is_some_and(|comment| comment.end == code.len() && !comments::is_enclosed(code, comment));
-    ends_in_directive || ends_in_line_comment
+    let ends_in_here_document = source
+        .literals
+        .last()
+        .is_some_and(|literal| literal.end == code.len() && code[literal.start] == b'\n');
+    ends_in_directive || ends_in_line_comment || ends_in_here_document
 }
 
 /// Whether the code starts with a directive. In a macro, `#name` is none.
-fn starts_with_directive(code: &[u8], language: Language) -> bool {
+fn starts_with_directive(code: &[u8], syntax: Syntax) -> bool {
     const PREFIXES: &[&[u8]] = &[
-        b"if", b"el", b"endif", b"define", b"undef", b"include", b"pragma",
+        b"if", b"el", b"endif", b"define", b"undef", b"include", b"pragma", b"error", b"warning",
     ];
 
-    Source::new(code, language)
+    Source::new(code, syntax)
         .directive_name(0)
         .is_some_and(|name| PREFIXES.iter().any(|prefix| name.starts_with(prefix)))
+}
+
+/// The start of the first line below that of `offset` that does not start inside a comment.
+pub fn next_line_outside_comments(source: &Source<'_>, offset: usize) -> usize {
+    let mut start = lines::end_of_line(source.text, offset);
+    for comment in &source.comments {
+        if comment.start < start && start < comment.end {
+            start = lines::end_of_line(source.text, comment.end);
+        }
+    }
+    start
+}
+
+/// The offset past the comments that are about the whole file: a `#!` line and its like, and the
+/// first block that a blank line sets apart, such as a licence.
+pub fn after_file_comments(source: &Source<'_>) -> usize {
+    let text = source.text;
+    let first_token = source.start_of(0);
+    let mut offset = encoding::utf8_bom_length(text);
+
+    let blocks = comments::blocks(source);
+    let mut lines_below = blocks
+        .iter()
+        .map(|block| lines::end_of_line(text, block.span.end));
+    if let Some(blank) =
+        lines_below.find(|below| *below <= first_token && lines::ends_its_line(text, *below))
+    {
+        offset = lines::end_of_line(text, blank);
+    }
+    for comment in source
+        .comments
+        .iter()
+        .take_while(|comment| comment.start < first_token)
+    {
+        if comments::is_about_file(source, comment) {
+            offset = offset.max(lines::end_of_line(text, comment.end));
+        }
+    }
+    offset
 }

@@ -14,6 +14,13 @@ pub enum Operation {
 }
 
 impl Operation {
+    pub fn is_on_comments(self) -> bool {
+        matches!(
+            self,
+            Self::ReplaceComment | Self::RewordComment | Self::AppendComment
+        )
+    }
+
     /// The key that names the operation in a record.
     pub fn key(self) -> &'static str {
         match self {

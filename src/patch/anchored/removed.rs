@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::replacement::Replacement;
 use crate::cxx::comments;
-use crate::cxx::lexer::Source;
+use crate::cxx::lexer::{Source, Syntax};
 use crate::text::lines;
 use crate::tree::{Digest, Hasher};
 
@@ -20,6 +20,12 @@ pub struct Removed {
 impl Removed {
     /// What the replacements remove from the source, if anything.
     pub(super) fn by(replacements: &[Replacement], source: &Source<'_>) -> Option<Self> {
+        // Locks hold these digests, so they are over the tokens of the language's family.
+        let family = Syntax::from(source.syntax.language());
+        if source.syntax != family {
+            return Self::by(replacements, &Source::new(source.text, family));
+        }
+
         let mut hasher = Hasher::default();
         let mut text = Vec::new();
 

@@ -7,6 +7,8 @@ use std::ops::Range;
 pub struct Replacement {
     pub span: Range<usize>,
     pub text: Vec<u8>,
+    /// The bytes that the edit's subject names, without the white space that goes with them.
+    pub matched: Range<usize>,
     /// The bytes that the edit does away with. What it captures and puts back is not among them.
     pub removed: Vec<Range<usize>>,
     /// Whether the edit's result stands here already.
@@ -16,6 +18,7 @@ pub struct Replacement {
 impl Replacement {
     pub fn new(span: Range<usize>, text: Vec<u8>) -> Self {
         Self {
+            matched: span.clone(),
             span,
             text,
             ..Self::default()
@@ -24,6 +27,14 @@ impl Replacement {
 
     pub fn insertion(offset: usize, text: Vec<u8>) -> Self {
         Self::new(offset..offset, text)
+    }
+
+    /// The outcome at a place that has the edit's result already.
+    pub fn done() -> Self {
+        Self {
+            is_done: true,
+            ..Self::default()
+        }
     }
 
     /// Notes bytes that the edit does away with.

@@ -4,65 +4,12 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use super::edit::{Attempt, Edit};
-use super::operation::Operation::{self, *};
+use super::support::{TestEdit, edit};
 use crate::cxx::lexer::{Language, Source};
-use crate::diagnostic::Result;
+use crate::patch::anchored::edit::Attempt;
+use crate::patch::anchored::operation::Operation::*;
+use crate::tree::Digest;
 use crate::tree::testing::seeded;
-use crate::tree::{Digest, TreePath};
-
-/// An edit that expects one match, without its file.
-#[derive(Clone, Copy, Debug)]
-struct TestEdit {
-    operation: Operation,
-    subject: &'static str,
-    within: Option<&'static str>,
-    with: &'static str,
-}
-
-fn edit(operation: Operation, subject: &'static str, with: &'static str) -> TestEdit {
-    TestEdit {
-        operation,
-        subject,
-        within: None,
-        with,
-    }
-}
-
-impl TestEdit {
-    fn within(mut self, function: &'static str) -> Self {
-        self.within = Some(function);
-        self
-    }
-
-    fn attempt(self, file: &str, text: &str) -> Result<Attempt> {
-        let path = TreePath::new(file).unwrap();
-        let edit = Edit::new(
-            path.clone(),
-            self.operation,
-            self.subject,
-            self.within,
-            self.with,
-            1,
-        );
-        edit.unwrap().attempt(&path, text.as_bytes())
-    }
-
-    /// The edited text, `done`, or the message that says why the edit does not apply.
-    fn outcome(self, file: &str, text: &str) -> String {
-        match self.attempt(file, text).unwrap() {
-            Attempt::Applied { text, .. } => String::from_utf8(text).unwrap(),
-            Attempt::Done => "done".to_owned(),
-            Attempt::Missing(problem) | Attempt::Miscounted(problem) => problem.message.clone(),
-        }
-    }
-
-    /// Checks the outcome on a C++ file.
-    #[track_caller]
-    fn check(self, text: &str, expected: &str) {
-        assert_eq!(self.outcome("x.cpp", text), expected, "{self:?}");
-    }
-}
 
 #[test]
 fn a_capture_takes_a_balanced_run() {

@@ -1,0 +1,48 @@
+//! The subject of an edit, in the form in which it is searched for.
+
+use super::operation::Operation;
+use crate::cxx::lexer::Syntax;
+use crate::cxx::outline::Selector;
+use crate::cxx::pattern::Pattern;
+use crate::cxx::phrase::Phrase;
+use crate::diagnostic::Result;
+
+pub enum Anchor {
+    Header,
+    Function(Selector),
+    Code(Pattern),
+    Comment(Phrase),
+}
+
+impl Anchor {
+    pub fn new(operation: Operation, subject: &str, syntax: Syntax) -> Result<Self> {
+        Ok(match operation {
+            Operation::Include => Self::Header,
+            Operation::DeleteFunction => Self::Function(Selector::new(subject, syntax)?),
+            Operation::Replace | Operation::InsertBefore | Operation::InsertAfter => {
+                Self::Code(Pattern::new(subject, syntax)?)
+            }
+            Operation::ReplaceComment | Operation::RewordComment | Operation::AppendComment => {
+                Self::Comment(Phrase::new(subject)?)
+            }
+        })
+    }
+
+    /// What a message calls one match.
+    pub fn noun(&self) -> &'static str {
+        match self {
+            Self::Function(_) => "function",
+            Self::Comment(_) => "comment",
+            Self::Header | Self::Code(_) => "place",
+        }
+    }
+
+    /// The remedy for too many matches.
+    pub fn how_to_narrow(&self) -> &'static str {
+        match self {
+            Self::Function(_) => "pick one by its parameters",
+            Self::Comment(_) => "quote more words",
+            Self::Header | Self::Code(_) => "narrow it with `within` or more tokens",
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! Compares a file with an edit's result, and refuses one that changes more than the edit says.
+
+mod balance;
+mod blocks;
+mod comparison;
+mod controls;
+mod directives;
+mod functions;
+mod lexing;
+mod result;
+
+pub use self::result::result;

@@ -1,0 +1,107 @@
+//! Recognises edits that balance only together, such as one that adds `#if` and one `#endif`.
+
+use std::iter::Sum;
+
+use super::operation::Operation;
+use crate::cxx::lexer::{Language, Source};
+use crate::tree::TreePath;
+
+/// How many more of `(`, `[`, `{` and `#if` some code opens than it closes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Balance {
+    pub parentheses: i64,
+    pub squares: i64,
+    pub braces: i64,
+    conditionals: i64,
+}
+
+impl Balance {
+    /// The balance of these tokens.
+    pub fn of(source: &Source<'_>, tokens: impl Iterator<Item = usize>) -> Self {
+        let mut balance = Self::default();
+        for at in tokens {
+            match source.raw(at) {
+                b"(" => balance.parentheses += 1,
+                b")" => balance.parentheses -= 1,
+                b"[" => balance.squares += 1,
+                b"]" => balance.squares -= 1,
+                b"{" => balance.braces += 1,
+                b"}" => balance.braces -= 1,
+                b"if" | b"ifdef" | b"ifndef" if source.raw_before(at) == b"#" => {
+                    balance.conditionals += 1
+                }
+                b"endif" if source.raw_before(at) == b"#" => balance.conditionals -= 1,
+                _ => {}
+            }
+        }
+        balance
+    }
+
+    /// What an edit does to the balance of its file, as far as its own text tells.
+    pub fn of_edit(
+        file: &TreePath,
+        operation: Operation,
+        subject: &str,
+        with: &str,
+        count: usize,
+    ) -> Self {
+        let of_text = |text: &str| {
+            let source = Source::new(text.as_bytes(), Language::of(file));
+            Self::of(&source, source.all_tokens())
+        };
+        let at_each_match = match operation {
+            Operation::Replace => of_text(with).plus(of_text(subject), -1),
+            Operation::InsertBefore | Operation::InsertAfter | Operation::DeleteFunction => {
+                of_text(with)
+            }
+            _ => Self::default(),
+        };
+        Self::default().plus(at_each_match, i64::try_from(count).unwrap_or(i64::MAX))
+    }
+
+    fn plus(self, other: Self, times: i64) -> Self {
+        let add = |own: i64, added: i64| own.saturating_add(added.saturating_mul(times));
+        Self {
+            parentheses: add(self.parentheses, other.parentheses),
+            squares: add(self.squares, other.squares),
+            braces: add(self.braces, other.braces),
+            conditionals: add(self.conditionals, other.conditionals),
+        }
+    }
+}
+
+impl Sum for Balance {
+    fn sum<I: Iterator<Item = Self>>(balances: I) -> Self {
+        balances.fold(Self::default(), |sum, balance| sum.plus(balance, 1))
+    }
+}
+
+/// The place of an edit among those of its fix that change the same file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Pairing {
+    /// The edit must leave the file whole.
+    #[default]
+    Alone,
+    /// After the edit something is open, which a later edit closes.
+    Open,
+    /// The edit closes the last of what earlier edits opened.
+    Closing,
+}
+
+impl Pairing {
+    /// The pairing of the edit at `index` among a file's edits, which have these balances.
+    pub fn of(balances: &[Balance], index: usize) -> Self {
+        let is_even =
+            |edits: &[Balance]| edits.iter().copied().sum::<Balance>() == Balance::default();
+
+        if !is_even(balances) {
+            Self::Alone
+        } else if !is_even(&balances[..=index]) {
+            Self::Open
+        } else if !is_even(&balances[..index]) {
+            Self::Closing
+        } else {
+            Self::Alone
+        }
+    }
+}
