@@ -45,6 +45,9 @@ pub fn apply_part(part: &Part, tree: &Tree, strictness: Strictness) -> Result<Pa
     match part {
         Part::Diff { patch, .. } => apply_diff(patch, tree, strictness),
         Part::Copy { to, entry, .. } => apply_copy(entry, to, tree),
+        Part::Edit(edit) if strictness == Strictness::Format1 => {
+            apply_edit(&edit.unchecked(), &edit.file, tree)
+        }
         Part::Edit(edit) => apply_edit(edit, &edit.file, tree),
     }
 }

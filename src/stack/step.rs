@@ -32,7 +32,7 @@ impl Step {
     }
 
     /// Applies a fix that the lock has on this very tree. A stored project keeps its result, even
-    /// where the place of a hunk is now in doubt.
+    /// where the place of a hunk is now in doubt, or an edit would now be refused.
     pub(super) fn locked(fix: &Arc<Fix>, tree: &Tree) -> Result<Self> {
         let strict = Self::new(fix, tree)?;
         if strict.outcome != Outcome::Conflict {

@@ -117,3 +117,30 @@ fn removed_code_has_the_digests_of_the_last_release() {
         assert_contains(&lock, digest);
     }
 }
+
+#[test]
+fn a_locked_edit_keeps_its_result_with_a_warning_until_the_pin_moves() {
+    let s = with_edits(
+        &[("a.c", "void g(int a) {\n  log();\n}\n")],
+        "{file: a.c, insert-after: 'log();', with: 'flush();'}",
+    );
+    s.ok("apply");
+
+    // This stands for the lock of a release that bumped to here, and checked nothing.
+    let guarded = "void g(int a) {\n  if (a) log();\n}\n";
+    let old_pin = s.sh("git -C ../up rev-parse HEAD");
+    let pin = s.commit("Guard", &[("a.c", guarded)]);
+    s.replace("fixstack.yaml", &old_pin, &pin);
+    s.replace("fixstack.lock", &old_pin, &pin);
+
+    s.ok("apply")
+        .says("would write a second statement outside an unbraced `if`")
+        .says("it is applied as the lock has it");
+    let expected = "void g(int a) {\n  if (a) log();\n  flush();\n}\n";
+    assert_eq!(s.tree("a.c"), expected);
+
+    s.commit("Add a file", &[("y", "y\n")]);
+    s.ok("bump main").says("now has a diff for a.c");
+    assert_eq!(s.ok("apply --force").stderr, "");
+    assert_eq!(s.tree("a.c"), expected);
+}

@@ -51,7 +51,7 @@ pub fn replacements(
             found,
             lone_statements,
         };
-        reach.check(operation, &replacement)?;
+        replacement.doubt = reach.check(operation, &replacement).err();
 
         // Two erased neighbours may both claim the space between them.
         let previous_end = replacements.last().map_or(0, |previous| previous.span.end);

@@ -3,7 +3,7 @@
 use super::anchor::Anchor;
 use super::operation::Operation;
 use super::pairing::Pairing;
-use super::refusal::{Failure, Refusal, Tried};
+use super::refusal::{Checks, Failure, Refusal, Tried};
 use super::removed::Removed;
 use super::replacement::{self, Replacement};
 use super::template::Template;
@@ -32,6 +32,7 @@ pub struct Edit {
     with: String,
     /// The number of matches that there must be.
     count: usize,
+    checks: Checks,
 }
 
 /// The outcome of trying an edit on a file.
@@ -80,7 +81,16 @@ impl Edit {
             within: within.map(str::to_owned),
             with: with.trim_end().to_owned(),
             count,
+            checks: Checks::Made,
         })
+    }
+
+    /// The same edit, made wherever it matches.
+    pub fn unchecked(&self) -> Self {
+        Self {
+            checks: Checks::Waived,
+            ..self.clone()
+        }
     }
 
     /// Whether the edit leaves anything of its own behind, by which it could be recognised.
@@ -123,10 +133,15 @@ impl Edit {
         Outline::new(text, Syntax::of(&self.file, text))
     }
 
+    fn scope(&self, path: &TreePath, outline: &Outline<'_>) -> Result<Lookup> {
+        let within = self.within.as_deref();
+        Scope::find(path, outline, within, self.pairing, self.checks)
+    }
+
     fn attempt_with(&self, path: &TreePath, outline: &Outline<'_>, with: &str) -> Tried<Attempt> {
         let source = &outline.source;
         let anchor = Anchor::new(self.operation, &self.subject, source.syntax)?;
-        let scope = match Scope::find(path, outline, self.within.as_deref(), self.pairing)? {
+        let scope = match self.scope(path, outline)? {
             Lookup::Found(scope) => scope,
             Lookup::Missing(problem) => return Ok(Attempt::Missing(problem)),
             Lookup::Ambiguous(problem) => return Ok(Attempt::Miscounted(problem)),
@@ -155,7 +170,12 @@ impl Edit {
 
         python_layout::fill_emptied_blocks(outline, &mut replacements);
         let text = replacement::apply(source.text, &replacements);
-        check::result(outline, &replacements, &text, self.operation, self.pairing)?;
+        if self.checks == Checks::Made {
+            if let Some(doubt) = replacements.iter_mut().find_map(|found| found.doubt.take()) {
+                return Err(doubt.into());
+            }
+            check::result(outline, &replacements, &text, self.operation, self.pairing)?;
+        }
 
         Ok(Attempt::Applied {
             text,
@@ -229,8 +249,7 @@ impl Edit {
     /// How often what the edit writes stands in its scope.
     fn count_results(&self, outline: &Outline<'_>) -> Result<usize> {
         let source = &outline.source;
-        let lookup = Scope::find(&self.file, outline, self.within.as_deref(), self.pairing)?;
-        let Lookup::Found(scope) = lookup else {
+        let Lookup::Found(scope) = self.scope(&self.file, outline)? else {
             return Ok(0);
         };
         let scope = scope.with_decorators(source);

@@ -30,7 +30,6 @@ pub fn replacements(
 
     let mut replacements: Vec<Replacement> = Vec::new();
     for function in &functions {
-        check_certain(source, function)?;
         let span = whole_span(source, &function.tokens);
         let text = if replacements.is_empty() {
             let margin = Margin::at(source.text, span.start);
@@ -40,6 +39,7 @@ pub fn replacements(
         };
 
         let mut replacement = layout::replace_code(source, &span, text).removing(span);
+        replacement.doubt = check_certain(source, function).err();
         // Two erased neighbours may both claim the space between them.
         if let Some(previous) = replacements.last() {
             replacement.span.start = replacement.span.start.max(previous.span.end);

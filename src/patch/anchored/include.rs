@@ -25,7 +25,16 @@ pub fn replacement(outline: &Outline<'_>, subject: &str) -> Result<Replacement, 
         _ => {
             let reason = "knows only the C family, CMake, Python and Rust";
             let help = "write the line with `insert-before` or `insert-after`";
-            return Err(Refusal::new(0, reason, help));
+            let refusal = Refusal::new(0, reason, help);
+            if source.syntax != Syntax::Text {
+                return Err(refusal);
+            }
+
+            // It may be CMake under another name, which is what a lock of format 1 took it for.
+            cmake_include(source, subject).map(|insertion| Replacement {
+                doubt: Some(refusal),
+                ..insertion
+            })
         }
     };
     Ok(insertion.unwrap_or_else(Replacement::done))

@@ -5,6 +5,14 @@ use crate::diagnostic::Diagnostic;
 /// The remedy that is always there.
 pub const USE_A_DIFF: &str = "make the change in the tree, and `fixstack capture` it as a diff";
 
+/// Whether an edit that matches may still be refused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Checks {
+    Made,
+    /// A lock of format 1 may hold the result of an edit that nothing checked.
+    Waived,
+}
+
 /// The reason why an edit's result would be wrong, or cannot be known to be right.
 #[derive(Debug)]
 pub struct Refusal {

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use super::refusal::Refusal;
+
 /// Bytes of a file, and the text that takes their place.
 #[derive(Default)]
 pub struct Replacement {
@@ -13,6 +15,8 @@ pub struct Replacement {
     pub removed: Vec<Range<usize>>,
     /// Whether the edit's result stands here already.
     pub is_done: bool,
+    /// Why the match itself may not be what the edit means.
+    pub doubt: Option<Refusal>,
 }
 
 impl Replacement {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::pairing::Pairing;
-use super::refusal::{Refusal, USE_A_DIFF};
+use super::refusal::{Checks, Refusal, USE_A_DIFF};
 use super::{function, nearest};
 use crate::cxx::comments;
 use crate::cxx::lexer::Source;
@@ -37,6 +37,7 @@ impl Scope {
         outline: &Outline<'_>,
         within: Option<&str>,
         pairing: Pairing,
+        checks: Checks,
     ) -> Result<Lookup> {
         let source = &outline.source;
         let Some(name) = within else {
@@ -65,7 +66,7 @@ impl Scope {
                     up_to_next_function(outline, only),
                     only.tokens.start,
                 )),
-                [only] if only.doubt == Some(Doubt::End) => {
+                [only] if only.doubt == Some(Doubt::End) && checks == Checks::Made => {
                     let offset = source.start_of(only.name.start);
                     refused(Refusal::new(
                         offset,

@@ -7,7 +7,8 @@ pub enum Strictness {
     /// is an error.
     Strict,
     /// The rules under which a lock of format 1 may have been written: a hunk that fits at its
-    /// stated line, or in only one place, goes there whatever its neighbours do.
+    /// stated line, or in only one place, goes there whatever its neighbours do. An anchored edit
+    /// is not checked.
     Format1,
     /// The rules are those of dpkg-source: take the nearest match, pass over doubts and drop empty
     /// files. Each time there is a warning.
