@@ -23,6 +23,7 @@ fn imported() -> Sandbox {
     ));
     offline(&s, 0, "init --git ../up --rev b7c3dd6d");
     offline(&s, 0, "import overlay ../overlay");
+    offline(&s, 0, "apply");
     s
 }
 
