@@ -20,6 +20,7 @@ pub fn blocks(source: &Source<'_>) -> Vec<CommentBlock> {
     let text = source.text;
     let mut blocks: Vec<CommentBlock> = Vec::new();
     let mut previous_is_whole_line = false;
+    let mut previous_purpose = Purpose::Prose;
 
     for comment in &source.comments {
         let is_whole_line =
@@ -29,7 +30,7 @@ pub fn blocks(source: &Source<'_>) -> Vec<CommentBlock> {
         if is_whole_line
             && previous_is_whole_line
             && let Some(block) = blocks.last_mut()
-            && !is_shebang(text, &block.span)
+            && purpose(source, comment) == previous_purpose
             && lines::on_next_line(text, block.span.end, comment.start)
         {
             block.span.end = comment.end;
@@ -39,8 +40,30 @@ pub fn blocks(source: &Source<'_>) -> Vec<CommentBlock> {
             blocks.push(CommentBlock { span, words });
         }
         previous_is_whole_line = is_whole_line;
+        previous_purpose = purpose(source, comment);
     }
     blocks
+}
+
+/// Who reads a comment. Lines for different readers are different blocks.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Purpose {
+    Prose,
+    /// Rust's `///`.
+    ItemDocs,
+    AboutFile,
+    /// Go's `//go:noinline` and its like.
+    Directive,
+}
+
+fn purpose(source: &Source<'_>, comment: &Range<usize>) -> Purpose {
+    let content = &source.text[comment.clone()];
+    match source.syntax {
+        _ if is_about_file(source, comment) => Purpose::AboutFile,
+        Syntax::Rust if marker(content) == b"///" => Purpose::ItemDocs,
+        Syntax::Go if content.starts_with(b"//go:") => Purpose::Directive,
+        _ => Purpose::Prose,
+    }
 }
 
 /// Whether a comment is of the `/* */` kind.
@@ -73,16 +96,56 @@ pub fn with_leading_comment(source: &Source<'_>, span: Range<usize>) -> Range<us
         .comments
         .partition_point(|comment| comment.end <= span.start);
 
+    let opens_file = span.start <= source.start_of(0);
+    let end_of_licence = if opens_file {
+        end_of_licence(source)
+    } else {
+        0
+    };
+
     let mut start = span.start;
     for comment in source.comments[..comments_before].iter().rev() {
         let is_directly_above = lines::starts_its_line(source.text, comment.start)
             && lines::on_next_line(source.text, comment.end, start);
-        if !is_directly_above || is_about_file(source, comment) {
+        if !is_directly_above
+            || comment.start < end_of_licence
+            || is_about_file(source, comment)
+            || belongs_to_code_above(source, comment, span.start)
+        {
             break;
         }
         start = comment.start;
     }
     start..span.end
+}
+
+/// The offset past the copyright notice that comes before the file's code, or else 0.
+fn end_of_licence(source: &Source<'_>) -> usize {
+    let is_notice = |block: &CommentBlock| {
+        let prose = source.text[block.span.clone()].to_ascii_lowercase();
+        block.span.start < source.start_of(0)
+            && (prose.contains_str("copyright") || prose.contains_str("spdx-license"))
+    };
+    let notice = blocks(source).into_iter().find(is_notice);
+    notice.map_or(0, |block| block.span.end)
+}
+
+/// Whether a comment is indented further than the code at `below`, and so ends the Python block
+/// above it, or goes on with the comment beside the code above.
+fn belongs_to_code_above(source: &Source<'_>, comment: &Range<usize>, below: usize) -> bool {
+    let text = source.text;
+    let column = |offset: usize| offset - lines::start_of_line(text, offset);
+    if column(comment.start) <= lines::indentation(text, below).len() {
+        return false;
+    }
+
+    let gap = source.gap_before(source.token_from(comment.start));
+    let beside_code = source
+        .comments
+        .iter()
+        .find(|other| other.start >= gap.start);
+    source.syntax == Syntax::Python
+        || beside_code.is_some_and(|other| !lines::starts_its_line(text, other.start))
 }
 
 /// The offset of the first of Rust's doc comments before a token, or else that of the token. They

@@ -197,6 +197,9 @@ impl<'a> Matcher<'a> {
         after: &'a [PatternElement],
     ) -> Result<Option<usize>> {
         self.spend(1)?;
+        if self.splits_argument(&tokens) {
+            return Ok(None);
+        }
         let earlier_runs = self.runs.len();
         let run_end = tokens.end;
         self.runs.push(WildcardRun { name, tokens });
@@ -206,6 +209,16 @@ impl<'a> Matcher<'a> {
             self.runs.truncate(earlier_runs);
         }
         Ok(end)
+    }
+
+    /// Whether a run would start within an argument of CMake, so that `a ...` matched `a-static`.
+    fn splits_argument(&self, run: &Range<usize>) -> bool {
+        let source = self.source;
+        source.syntax == Syntax::CMake
+            && !run.is_empty()
+            && source.gap_before(run.start).is_empty()
+            && source.kind(run.start.wrapping_sub(1)) == Some(Kind::Word)
+            && source.kind(run.start) == Some(Kind::Sign)
     }
 
     /// Matches the tokens of an earlier capture again, and then the elements `after`.

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use super::lexer::{Source, Syntax};
+use super::lexer::{Language, Source, Syntax};
 use super::logical_lines::LogicalLines;
 use super::matcher::{Extent, Matcher, PatternElement, TokenMatch};
+use super::statements;
 use super::wildcards::{self, Piece};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
@@ -15,6 +16,8 @@ pub struct Pattern {
     elements: Vec<PatternElement>,
     /// The elements that start a line, if the pattern is Python that shows blocks by indenting.
     indented: Vec<IndentedElement>,
+    /// Whether a wildcard at the end takes all of the value or the block that it starts.
+    is_open_ended: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -33,7 +36,11 @@ struct WildcardSpan {
 impl Pattern {
     /// Reads a pattern, and refuses one that names no code or has too many wildcards.
     pub fn new(text: &str, syntax: Syntax) -> Result<Self> {
-        let pattern = Self::from_pieces(&wildcards::split(text), syntax);
+        let mut pattern = Self::from_pieces(&wildcards::split(text), syntax);
+        pattern.is_open_ended = pattern
+            .elements
+            .last()
+            .is_some_and(PatternElement::is_wildcard);
         if pattern.is_vague() {
             let message = format!("the pattern `{text}` names no code");
             return Err(Diagnostic::invalid(message).help(
@@ -100,7 +107,11 @@ impl Pattern {
                 Err(_) => elements.push(PatternElement::Token(source.key(index).into_owned())),
             }
         }
-        Self { elements, indented }
+        Self {
+            elements,
+            indented,
+            is_open_ended: false,
+        }
     }
 
     /// The tokens that the pattern spells out.
@@ -161,6 +172,9 @@ impl Pattern {
             if self.elements[0].is_wildcard() {
                 found = matcher.with_latest_start(found)?;
             }
+            if self.is_open_ended {
+                extend_last_wildcard(source, &mut found, scope.end);
+            }
             start = found.tokens.end.max(start + 1);
             matches.push(found);
         }
@@ -171,5 +185,35 @@ impl Pattern {
     pub fn covers(&self, source: &Source<'_>, tokens: &Range<usize>) -> Result<bool> {
         let mut matcher = Matcher::new(&self.elements, source, tokens.end, Extent::Whole);
         Ok(matcher.match_at(tokens.start)?.is_some())
+    }
+}
+
+/// Lets the wildcard that ends a match take all of a value, as in `x = $v`, or of a Python block.
+/// The shortest run would be one token, since nothing has to match after it.
+fn extend_last_wildcard(source: &Source<'_>, found: &mut TokenMatch, limit: usize) {
+    let Some(last) = found.wildcards.last_mut() else {
+        return;
+    };
+    let start = last.tokens.start;
+    let is_python = source.syntax == Syntax::Python;
+    let has_expressions = is_python || source.syntax.language() == Language::C;
+
+    let end = if has_expressions && statements::introduces_value(source.raw_before(start)) {
+        statements::end_of_expression(source, start)
+    } else if is_python && source.raw_before(start) == b":" {
+        let lines = LogicalLines::new(source);
+        let header = lines.index_at(start - 1);
+        let line = &lines.lines[header];
+        if line.tokens.end != start && line.inline_body(source) != Some(start) {
+            return;
+        }
+        lines.end_of_block(header)
+    } else {
+        return;
+    };
+
+    if last.tokens.end < end && end <= limit {
+        last.tokens.end = end;
+        found.tokens.end = end;
     }
 }

@@ -22,13 +22,16 @@ pub fn for_evaluation(
     project: &Project,
     evaluation: &Evaluation,
 ) -> Result<Lock> {
-    if let Some(lock) = reworded(project) {
+    if let Some(lock) = reworded(project).filter(|lock| lock.pins() == evaluation.pins) {
         let locked_tree = lock.trees.get(&features::label(&evaluation.features));
-        if lock.pins() == evaluation.pins
-            && locked_tree.is_none_or(|digest| *digest == evaluation.digest)
-        {
+        if locked_tree.is_none_or(|digest| *digest == evaluation.digest) {
             return Ok(lock);
         }
+
+        let message = "the same pins and patches now give another tree than the lock has";
+        let help = "if an earlier release wrote the lock, check the result with `fixstack show`";
+        let warning = Diagnostic::finding(message).in_file(LOCK).help(help);
+        evaluator.context.warnings.extend([warning]);
     }
     from_every_combination(evaluator, project, evaluation)
 }

@@ -144,3 +144,31 @@ fn a_locked_edit_keeps_its_result_with_a_warning_until_the_pin_moves() {
     assert_eq!(s.ok("apply --force").stderr, "");
     assert_eq!(s.tree("a.c"), expected);
 }
+
+/// Never change this project: release c838208 wrote its lock.
+#[test]
+fn edits_that_the_last_release_locked_give_its_tree() {
+    let s = Sandbox::empty();
+    s.sh(&format!(
+        "cp -R '{REPOSITORY}/tests/data/edits-by-c838208/.' ."
+    ));
+
+    let run = s.ok("apply --locked");
+
+    let digest = run.json["tree"]["digest"].as_str().unwrap();
+    assert_contains(&s.read("fixstack.lock"), digest);
+    assert_eq!(s.tree("l.rs"), "fn g() {}\n");
+}
+
+#[test]
+fn a_tree_that_is_not_the_locked_one_gets_a_warning() {
+    let s = with_edits(&[("a.c", "int a;\n")], "{file: a.c, replace: a, with: b}");
+    let run = s.ok("apply");
+    let digest = run.json["tree"]["digest"].as_str().unwrap();
+    s.replace("fixstack.lock", digest, &"a".repeat(64));
+
+    s.ok("apply")
+        .says("now give another tree than the lock has");
+
+    assert_contains(&s.read("fixstack.lock"), digest);
+}

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use super::definition::{Definition, Doubt, Role};
-use super::template_arguments;
 use super::{c_prefix, owners};
 use crate::cxx::conditionals;
 use crate::cxx::lexer::{Kind, Source, Syntax};
+use crate::cxx::template_arguments;
 use crate::text::lines;
 
 /// How far to look for a body after the parameters.

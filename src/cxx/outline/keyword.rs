@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use super::c;
 use super::definition::{Definition, Doubt, Role};
-use super::{c, template_arguments};
 use crate::cxx::conditionals;
 use crate::cxx::lexer::{Kind, Source, Syntax};
+use crate::cxx::template_arguments;
 
 /// How far to look for a body after the parameters.
 const SIGNATURE_TOKENS: usize = 200;

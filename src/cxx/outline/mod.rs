@@ -10,10 +10,8 @@ mod python;
 mod rust;
 mod script;
 mod selector;
-mod template_arguments;
 
 pub use self::c::functions_at;
 pub use self::definition::{Definition, Doubt, Role};
 pub use self::file::Outline;
-pub use self::rust::attribute_before;
 pub use self::selector::Selector;

@@ -1,8 +1,9 @@
 //! Finds the classes and namespaces that a function belongs to, in a language of braces.
 
+use super::c_prefix;
 use super::definition::Definition;
-use super::{c_prefix, template_arguments};
 use crate::cxx::lexer::{Kind, Language, Source, Syntax};
+use crate::cxx::template_arguments;
 
 /// The qualifiers before a function's name, then the classes and namespaces around its definition.
 /// The innermost comes first.

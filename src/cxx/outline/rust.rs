@@ -3,8 +3,8 @@
 use tree_sitter::{Node, Tree};
 
 use super::definition::{Definition, Doubt};
-use crate::cxx::grammar;
 use crate::cxx::lexer::{Kind, Source, Syntax};
+use crate::cxx::{grammar, heads};
 
 /// Macros within macros are parsed to this depth.
 const DEEPEST_MACRO: usize = 8;
@@ -17,15 +17,6 @@ pub fn definitions(source: &Source<'_>, tree: &Tree) -> Vec<Definition> {
         depth: 0,
     };
     whole.definitions(tree)
-}
-
-/// The first token of the outer attribute that ends just before `token`, if one does.
-pub fn attribute_before(source: &Source<'_>, token: usize) -> Option<usize> {
-    if source.raw_before(token) != b"]" {
-        return None;
-    }
-    let opener = source.tokens[token - 1].partner?;
-    (source.raw_before(opener) == b"#").then(|| opener - 1)
 }
 
 /// A stretch of the source that has a syntax tree of its own: all of it, or a macro's tokens.
@@ -73,9 +64,7 @@ impl Fragment<'_> {
             source.bracketed(parameters, b"("),
             self.first_token(node)..body.end,
         );
-        while let Some(attribute) = attribute_before(source, definition.tokens.start) {
-            definition.tokens.start = attribute;
-        }
+        definition.tokens.start = heads::first_before(source, definition.tokens.start);
         definition.owner_paths = self.owner_paths(ancestors);
 
         // The grammar recovers from errors by guessing, so the brackets must tell the same.

@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use super::definition::{Definition, Role};
 use super::file::Outline;
-use super::template_arguments;
 use crate::cxx::lexer::{Language, Source, Syntax};
 use crate::cxx::likeness;
 use crate::cxx::pattern::Pattern;
+use crate::cxx::template_arguments;
 use crate::diagnostic::{Diagnostic, Result};
 
 /// The name of a function, such as `Plan::tile`, or `tile(const Grid& ...)` to pick an overload.

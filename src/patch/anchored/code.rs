@@ -8,15 +8,15 @@ use super::layout::{self, Margin};
 use super::operation::Operation;
 use super::python_layout;
 use super::reach::Reach;
-use super::refusal::Tried;
+use super::refusal::{Refusal, Tried};
 use super::replacement::Replacement;
 use super::template::Template;
-use crate::cxx::comments;
 use crate::cxx::lexer::{Source, Syntax};
 use crate::cxx::matcher::TokenMatch;
-use crate::cxx::outline::{self, Outline};
+use crate::cxx::outline::Outline;
 use crate::cxx::pattern::Pattern;
 use crate::cxx::phrase::Phrase;
+use crate::cxx::{comments, heads};
 use crate::text::{line_end, lines};
 
 /// What the operation does at each match of the pattern among the tokens of `scope`.
@@ -52,6 +52,11 @@ pub fn replacements(
             lone_statements,
         };
         replacement.doubt = reach.check(operation, &replacement).err();
+        if operation == Operation::Replace && editor.has_form_of_result(pattern, found) {
+            let reason = "matches code that has the form of its result already";
+            let help = "retire the fix if that is the result, or else spell the code out";
+            replacement.doubt = Some(Refusal::new(replacement.matched.start, reason, help));
+        }
 
         // Two erased neighbours may both claim the space between them.
         let previous_end = replacements.last().map_or(0, |previous| previous.span.end);
@@ -70,6 +75,8 @@ struct CodeEditor<'a> {
     template: &'a Template,
     /// `with` on its own.
     added: Outline<'a>,
+    /// `with` as a pattern.
+    result: Pattern,
     /// Whether `with` has tokens of its own, and not only comments and captures.
     writes_code: bool,
     /// The places at which those tokens stand already.
@@ -98,6 +105,7 @@ impl<'a> CodeEditor<'a> {
             with,
             template,
             added: template.lex(source.syntax),
+            result,
             writes_code,
             existing,
         })
@@ -122,10 +130,17 @@ impl<'a> CodeEditor<'a> {
         }
     }
 
+    /// Whether the match is also one of `with`, which says more: `f($x)` matches the result of
+    /// `f(g($x))`.
+    fn has_form_of_result(&self, pattern: &Pattern, found: &TokenMatch) -> bool {
+        self.result.tokens().count() > pattern.tokens().count()
+            && self.existing().any(|result| *result == found.tokens)
+    }
+
     /// Inserts before the match, on a line of its own if the match starts its line.
     fn insert_before(&self, found: &TokenMatch) -> Replacement {
         let source = self.source;
-        let start = self.start_above_decorators(found.tokens.start);
+        let start = self.start_above_heads(found.tokens.start);
         let first = source.token_from(start);
         let gap = source.gap_before(first);
         let is_done = self.existing().any(|result| result.end == first) || self.is_comment_in(&gap);
@@ -147,8 +162,8 @@ impl<'a> CodeEditor<'a> {
     }
 
     /// The offset at which to insert before a token. Whole statements go above the decorators,
-    /// attributes and doc comments of what the token starts, which would otherwise become theirs.
-    fn start_above_decorators(&self, token: usize) -> usize {
+    /// heads and doc comments of what the token starts, which would otherwise become theirs.
+    fn start_above_heads(&self, token: usize) -> usize {
         let source = self.source;
         let added = &self.added.source;
         let mut first = token;
@@ -169,11 +184,8 @@ impl<'a> CodeEditor<'a> {
                 }
                 source.start_of(first)
             }
-            Syntax::Rust if matches!(added.raw_before(added.tokens.len()), b";" | b"}") => {
-                while let Some(attribute) = outline::attribute_before(source, first) {
-                    first = attribute;
-                }
-                comments::start_of_doc_comments(source, first)
+            _ if heads::ends_item(added, &added.all_tokens()) => {
+                comments::start_of_doc_comments(source, heads::first_before(source, token))
             }
             _ => source.start_of(token),
         }

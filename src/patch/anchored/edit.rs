@@ -85,7 +85,7 @@ impl Edit {
         })
     }
 
-    /// The same edit, made wherever it matches.
+    /// The same edit as a lock of format 1 has it: made wherever it matches.
     pub fn unchecked(&self) -> Self {
         Self {
             checks: Checks::Waived,
@@ -100,6 +100,16 @@ impl Edit {
 
     /// Matches the edit in `text`, the content of the file at `path`, and checks the result.
     pub fn attempt(&self, path: &TreePath, text: &[u8]) -> Result<Attempt> {
+        // Format 1 knew only the families of languages.
+        if self.checks == Checks::Waived {
+            let coarse = Outline::new(text, Language::of(&self.file).into());
+            if let Ok(applied @ Attempt::Applied { .. }) =
+                self.attempt_with(path, &coarse, &self.with)
+            {
+                return Ok(applied);
+            }
+        }
+
         let outline = self.outline(text);
         let refusal = match self.attempt_with(path, &outline, &self.with) {
             Ok(attempt) => return Ok(attempt),

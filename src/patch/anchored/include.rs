@@ -65,6 +65,8 @@ struct IncludePreamble<'a> {
     lines: Vec<IncludeLine<'a>>,
     /// The offset of the line below the include guard or `#pragma once`.
     after_guard: Option<usize>,
+    /// The offset of the line below the macros that headers read, and any `#if` around them.
+    after_feature_macros: Option<usize>,
 }
 
 struct IncludeLine<'a> {
@@ -79,6 +81,9 @@ impl<'a> IncludePreamble<'a> {
         let text = source.text;
         let mut lines = Vec::new();
         let mut after_guard = None;
+        let mut after_feature_macros = None;
+        let mut has_feature_macro = false;
+        let mut has_code = false;
         let mut depth = 0;
         if has_guard(source) {
             after_guard = Some(lines::end_of_line(text, source.start_of(GUARD_DEFINE)));
@@ -90,15 +95,20 @@ impl<'a> IncludePreamble<'a> {
             if depth == 0 && token.directive.is_none() {
                 break;
             }
+            has_code |= token.directive.is_none();
             let Some(directive) = source.directive_name(index) else {
                 continue;
             };
             depth += depth_change(directive);
+            has_feature_macro |= directive == b"define" && is_feature_macro(source.raw(index + 2));
             if depth != 0 {
                 continue;
             }
 
             let offset = token.span.start;
+            if std::mem::take(&mut has_feature_macro) && !has_code {
+                after_feature_macros = Some(next_line_outside_comments(source, offset));
+            }
             let from_name = &text[source.start_of(index + 2)..];
             if matches!(directive, b"include" | b"import") {
                 lines.push(IncludeLine { from_name, offset });
@@ -106,7 +116,11 @@ impl<'a> IncludePreamble<'a> {
                 after_guard = Some(lines::end_of_line(text, offset));
             }
         }
-        Self { lines, after_guard }
+        Self {
+            lines,
+            after_guard,
+            after_feature_macros,
+        }
     }
 
     fn includes(&self, name: &[u8]) -> bool {
@@ -130,8 +144,17 @@ impl<'a> IncludePreamble<'a> {
         if let Some(last) = alike.last().copied().or(self.lines.last()) {
             return next_line_outside_comments(source, last.offset);
         }
-        self.after_guard.unwrap_or_else(|| after_heading(source))
+        let after_preamble = self.after_guard.max(self.after_feature_macros);
+        after_preamble.unwrap_or_else(|| after_heading(source))
     }
+}
+
+/// Whether a macro changes what the system's headers declare, as `_GNU_SOURCE` does.
+fn is_feature_macro(name: &[u8]) -> bool {
+    let is_reserved = name.starts_with(b"_");
+    (is_reserved && (name.ends_with(b"_SOURCE") || name.ends_with(b"_BITS")))
+        || name.starts_with(b"__STDC_")
+        || matches!(name, b"_USE_MATH_DEFINES" | b"_WIN32_WINNT" | b"NOMINMAX")
 }
 
 /// How a directive changes the number of open conditions.

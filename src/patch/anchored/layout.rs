@@ -151,13 +151,16 @@ pub fn replace_code(source: &Source<'_>, span: &Range<usize>, mut code: Vec<u8>)
     }
 }
 
-/// Whether two bytes would run together: two words, two signs such as `-` and `-`, or a `/*`.
+/// Whether two bytes would run together: two words, or two signs such as `-` and `-`.
 fn would_fuse(left: Option<&u8>, right: Option<&u8>, syntax: Syntax) -> bool {
     let (Some(&left), Some(&right)) = (left, right) else {
         return false;
     };
-    (is_word_byte(left) && is_word_byte(right))
-        || matches!(&[left, right], b"++" | b"--" | b"&&" | b"||" | b"/*")
+    (is_word_byte(left) && is_word_byte(right)) || would_make_one_sign(left, right, syntax)
+}
+
+pub fn would_make_one_sign(left: u8, right: u8, syntax: Syntax) -> bool {
+    matches!(&[left, right], b"++" | b"--" | b"&&" | b"||" | b"/*")
         || (syntax.language() == Language::C && [left, right] == *b"//")
 }
 

@@ -3,15 +3,16 @@
 use std::iter::Sum;
 
 use super::operation::Operation;
-use crate::cxx::lexer::{Language, Source};
+use crate::cxx::lexer::{Source, Syntax};
 use crate::tree::TreePath;
 
-/// How many more of `(`, `[`, `{` and `#if` some code opens than it closes.
+/// How many more of `(`, `[`, `{`, `#if` and blocks of a script some code opens than it closes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Balance {
     pub parentheses: i64,
     pub squares: i64,
     pub braces: i64,
+    pub blocks: i64,
     conditionals: i64,
 }
 
@@ -31,7 +32,7 @@ impl Balance {
                     balance.conditionals += 1
                 }
                 b"endif" if source.raw_before(at) == b"#" => balance.conditionals -= 1,
-                _ => {}
+                _ => balance.blocks += change_of_blocks(source, at),
             }
         }
         balance
@@ -45,8 +46,12 @@ impl Balance {
         with: &str,
         count: usize,
     ) -> Self {
+        let syntax = match Syntax::of(file, b"") {
+            script @ (Syntax::CMake | Syntax::Shell) => script,
+            other => other.language().into(),
+        };
         let of_text = |text: &str| {
-            let source = Source::new(text.as_bytes(), Language::of(file));
+            let source = Source::new(text.as_bytes(), syntax);
             Self::of(&source, source.all_tokens())
         };
         let at_each_match = match operation {
@@ -65,9 +70,43 @@ impl Balance {
             parentheses: add(self.parentheses, other.parentheses),
             squares: add(self.squares, other.squares),
             braces: add(self.braces, other.braces),
+            blocks: add(self.blocks, other.blocks),
             conditionals: add(self.conditionals, other.conditionals),
         }
     }
+}
+
+/// 1 for a keyword that opens a block of CMake or the shell, and -1 for one that ends it.
+fn change_of_blocks(source: &Source<'_>, at: usize) -> i64 {
+    match source.syntax {
+        Syntax::CMake if source.raw(at + 1) == b"(" => {
+            let command = source.raw(at).to_ascii_lowercase();
+            let opening = command.strip_prefix(b"end").unwrap_or(&command);
+            match opening {
+                b"if" | b"foreach" | b"while" | b"function" | b"macro" | b"block" => {
+                    if opening == command { 1 } else { -1 }
+                }
+                _ => 0,
+            }
+        }
+        Syntax::Shell if is_command_word(source, at) => match source.raw(at) {
+            b"if" | b"case" | b"for" | b"while" | b"until" | b"select" => 1,
+            b"fi" | b"esac" | b"done" => -1,
+            _ => 0,
+        },
+        _ => 0,
+    }
+}
+
+/// Whether a token is a whole word, at a place where the shell reads a command.
+fn is_command_word(source: &Source<'_>, at: usize) -> bool {
+    let is_first = source.starts_line(at)
+        || matches!(
+            source.raw_before(at),
+            b";" | b"&" | b"|" | b"&&" | b"||" | b"(" | b"{" | b"then" | b"else" | b"do"
+        );
+    let next = source.text.get(source.tokens[at].span.end);
+    is_first && next.is_none_or(|byte| byte.is_ascii_whitespace() || b";)".contains(byte))
 }
 
 impl Sum for Balance {

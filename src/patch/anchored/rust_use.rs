@@ -5,9 +5,9 @@ use std::ops::Range;
 use super::layout;
 use super::refusal::Refusal;
 use super::replacement::Replacement;
-use crate::cxx::comments;
 use crate::cxx::lexer::{Source, Syntax};
-use crate::cxx::outline::{self, Outline};
+use crate::cxx::outline::Outline;
+use crate::cxx::{comments, heads};
 use crate::text::encoding;
 
 /// A `use` at the top level of a file.
@@ -144,7 +144,7 @@ fn declaration(source: &Source<'_>, keyword: usize) -> Option<Declaration> {
     }
     let is_public = source.raw_before(start) == b"pub";
     start -= usize::from(is_public);
-    while let Some(attribute) = outline::attribute_before(source, start) {
+    while let Some(attribute) = heads::before(source, start) {
         start = attribute;
     }
 

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::layout::Margin;
+use super::layout::{self, Margin};
 use super::python_layout;
 use crate::cxx::controls;
-use crate::cxx::lexer::{Source, Syntax};
+use crate::cxx::lexer::{Language, Source, Syntax};
 use crate::cxx::matcher::TokenMatch;
 use crate::cxx::outline::Outline;
 use crate::cxx::wildcards::{self, Piece};
@@ -151,9 +151,18 @@ impl Writer<'_> {
         if std::mem::take(&mut self.is_in_directive) && !lines::ends_its_line(text, 0) {
             self.code.extend(self.margin.line_break());
             self.code.extend_from_slice(text.trim_ascii_start());
-        } else {
-            self.code.extend_from_slice(text);
+            return;
         }
+
+        // In `-$x` a capture's own `-` must not make a `--`. Words may be meant to join.
+        let syntax = self.outline.source.syntax;
+        if syntax.language() == Language::C
+            && let Some(&last) = self.code.last()
+            && layout::would_make_one_sign(last, text[0], syntax)
+        {
+            self.code.push(b' ');
+        }
+        self.code.extend_from_slice(text);
     }
 
     fn write_capture(&mut self, tokens: &Range<usize>) {

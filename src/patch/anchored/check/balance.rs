@@ -1,4 +1,4 @@
-//! Checks that brackets balance as they did.
+//! Checks that brackets, and the blocks of scripts, balance as they did.
 
 use std::ops::Range;
 
@@ -20,8 +20,8 @@ pub fn check(comparison: &Comparison<'_>) -> Result<(), Refusal> {
     if has_unpaired(&comparison.old.source) && !has_unpaired(&comparison.new.source) {
         return Ok(());
     }
-    let help = "open and close in `with` as many brackets as the pattern does";
-    Err(splice.refusal("would leave brackets unbalanced", help))
+    let help = "open and close in `with` as many brackets and blocks as the pattern does";
+    Err(splice.refusal("would leave brackets or blocks unbalanced", help))
 }
 
 fn is_balanced(comparison: &Comparison<'_>, splice: &Splice) -> bool {
@@ -37,6 +37,7 @@ fn is_balanced(comparison: &Comparison<'_>, splice: &Splice) -> bool {
         // A `)` stands alone in the shell's `case`, and in prose.
         let has_lone_parentheses = matches!(old.syntax, Syntax::Shell | Syntax::Text);
         before.braces == after.braces
+            && before.blocks == after.blocks
             && before.squares == after.squares
             && (has_lone_parentheses
                 || (before.parentheses == after.parentheses && !has_crossing(new, &written)))

@@ -2,7 +2,7 @@
 
 use super::comparison::{Comparison, Splice};
 use crate::cxx::controls::{self, Control};
-use crate::cxx::lexer::{Source, Syntax};
+use crate::cxx::lexer::Source;
 use crate::patch::anchored::refusal::Refusal;
 use crate::text::encoding;
 
@@ -11,12 +11,6 @@ const WRITE_BRACES: &str =
 
 pub fn check(comparison: &Comparison<'_>) -> Result<(), Refusal> {
     let old = &comparison.old.source;
-    if old.syntax == Syntax::Shell {
-        return comparison
-            .splices
-            .iter()
-            .try_for_each(|splice| check_shell_list(comparison, splice));
-    }
     if !controls::has_optional_braces(old.syntax) {
         return Ok(());
     }
@@ -123,30 +117,6 @@ fn check_else(comparison: &Comparison<'_>, splice: &Splice) -> Result<(), Refusa
     {
         let help = "match the whole statement, as in `if (...) {...} else {...}`";
         return Err(splice.refusal("would part an `else` from its `if`", help));
-    }
-    Ok(())
-}
-
-/// Checks that a deletion leaves a command between `then` and `fi`, and their like.
-fn check_shell_list(comparison: &Comparison<'_>, splice: &Splice) -> Result<(), Refusal> {
-    let new = &comparison.new.source;
-    let written = comparison.written_tokens(splice);
-
-    let is_emptied = written.is_empty()
-        && !comparison.removed_tokens(splice).is_empty()
-        && matches!(
-            new.raw_before(written.start),
-            b"then" | b"else" | b"do" | b"{"
-        )
-        && matches!(
-            new.raw(written.start),
-            b"fi" | b"else" | b"elif" | b"done" | b"}" | b";"
-        );
-    if is_emptied {
-        return Err(splice.refusal(
-            "would leave a list without a command",
-            "write `with: \":\"`",
-        ));
     }
     Ok(())
 }

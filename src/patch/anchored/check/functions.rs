@@ -1,8 +1,8 @@
-//! Checks that the functions around an edit keep their extent, and items their attributes.
+//! Checks that the functions around an edit keep their extent.
 
 use super::comparison::{Comparison, Splice};
 use crate::cxx::lexer::Syntax;
-use crate::cxx::outline::{self, Definition, Doubt};
+use crate::cxx::outline::{Definition, Doubt};
 use crate::patch::anchored::refusal::Refusal;
 use crate::text::encoding;
 
@@ -26,13 +26,7 @@ pub fn check(comparison: &Comparison<'_>) -> Result<(), Refusal> {
             return Err(comparison.refusal_at(function.name.start, &reason, MATCH_WHOLE));
         }
     }
-    match splices
-        .iter()
-        .find(|splice| hands_on_attribute(comparison, splice))
-    {
-        Some(splice) => Err(splice.refusal("would hand an attribute to other code", MATCH_WHOLE)),
-        None => Ok(()),
-    }
+    Ok(())
 }
 
 /// Whether a function starts and ends where it did, or in text that the edit wrote.
@@ -54,21 +48,4 @@ fn keeps_its_extent(comparison: &Comparison<'_>, before: &Definition) -> bool {
     let last = after.tokens.end - 1;
     keeps_start
         && (is_touched || is_written(last) || comparison.token(before.tokens.end - 1) == Some(last))
-}
-
-/// Whether a splice removes what an attribute of Rust is for, or puts another item in between.
-fn hands_on_attribute(comparison: &Comparison<'_>, splice: &Splice) -> bool {
-    let old = &comparison.old.source;
-    let removed = comparison.removed_tokens(splice);
-    let written = comparison.written_tokens(splice);
-    if old.syntax != Syntax::Rust || outline::attribute_before(old, removed.start).is_none() {
-        return false;
-    }
-
-    let last = match (removed.is_empty(), written.is_empty()) {
-        (false, true) => old.raw_before(removed.end),
-        (true, false) => comparison.new.source.raw_before(written.end),
-        _ => return false,
-    };
-    matches!(last, b";" | b"}" | b",")
 }

@@ -2,12 +2,9 @@
 
 use std::ops::Range;
 
-use bstr::ByteSlice;
-
 use super::comparison::{Comparison, Splice};
-use crate::cxx::lexer::{Kind, Language, Source, Syntax};
+use crate::cxx::lexer::{Kind, Source, Syntax};
 use crate::patch::anchored::refusal::Refusal;
-use crate::text::{line_end, lines};
 
 const CLOSE_IT: &str = "close each string and comment that `with` opens";
 
@@ -15,7 +12,6 @@ pub fn check(comparison: &Comparison<'_>) -> Result<(), Refusal> {
     check_kept(comparison)?;
     for splice in &comparison.splices {
         check_written(comparison, splice)?;
-        check_continued_line(comparison, splice)?;
     }
     Ok(())
 }
@@ -119,39 +115,6 @@ fn check_written(comparison: &Comparison<'_>, splice: &Splice) -> Result<(), Ref
         {
             let reason = "would end a `//` comment in a backslash, which swallows the next line";
             return Err(splice.refusal(reason, "write the comment as `/* ... */`"));
-        }
-    }
-    Ok(())
-}
-
-/// Checks that no line end cuts a command of the shell or of `make` that backslashes hold together.
-fn check_continued_line(comparison: &Comparison<'_>, splice: &Splice) -> Result<(), Refusal> {
-    let old = &comparison.old.source;
-    let new = &comparison.new.source;
-    if old.syntax.language() != Language::Words || old.syntax == Syntax::Python {
-        return Ok(());
-    }
-
-    let above = &old.text[..lines::start_of_line(old.text, splice.old.start)];
-    let is_continued_below =
-        old.text[..lines::end_of_content(old.text, splice.old.end)].ends_with(b"\\");
-    let is_continued = line_end::chomp(above).ends_with(b"\\")
-        || (is_continued_below && !lines::starts_its_line(old.text, splice.old.start));
-    if !is_continued || lines::ends_its_line(old.text, splice.old.end) {
-        return Ok(());
-    }
-
-    let mut at = splice.new.start;
-    for line in new.text[splice.new.clone()].lines_with_terminator() {
-        at += line.len();
-        let goes_on = matches!(line.trim_ascii_end().last(), Some(b'\\' | b'&' | b'|'));
-        if line.ends_with(b"\n")
-            && !goes_on
-            && new.literal_at(at - 1).is_none()
-            && !line.trim_ascii().starts_with(b"#")
-        {
-            let help = "end each line of `with` in a backslash";
-            return Err(splice.refusal("would cut a continued line in two", help));
         }
     }
     Ok(())

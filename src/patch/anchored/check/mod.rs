@@ -8,5 +8,7 @@ mod directives;
 mod functions;
 mod lexing;
 mod result;
+mod scripts;
+mod statements;
 
 pub use self::result::result;

@@ -1,7 +1,7 @@
 //! Runs the checks that an edit's result must pass.
 
 use super::comparison::Comparison;
-use super::{balance, blocks, controls, directives, functions, lexing};
+use super::{balance, blocks, controls, directives, functions, lexing, scripts, statements};
 use crate::cxx::outline::Outline;
 use crate::patch::anchored::operation::Operation;
 use crate::patch::anchored::pairing::Pairing;
@@ -24,6 +24,7 @@ pub fn result(
     if operation.is_on_comments() {
         return lexing::check_same_tokens(&comparison);
     }
+    scripts::check(&comparison)?;
     match pairing {
         Pairing::Open => return Ok(()),
         Pairing::Closing => return directives::check_conditionals(&comparison),
@@ -35,6 +36,7 @@ pub fn result(
     controls::check(&comparison)?;
     blocks::check(&comparison)?;
     functions::check(&comparison)?;
+    statements::check(&comparison)?;
 
     if new.count_errors() > 0 && new.count_errors() > old.count_errors() {
         let help = "check `with`, and that the pattern matches all of what it replaces";

@@ -202,8 +202,8 @@ fn a_captured_directive_keeps_its_own_line() {
 #[test]
 fn brackets_and_conditionals_stay_balanced() {
     let text = "void g() {\n  a();\n#if X\n  b();\n#else\n  c();\n#endif\n}\n";
-    edit(Replace, "a();", "if (x) { a(1);").refuses(text, "brackets unbalanced");
-    edit(Replace, "a();", "a([)];").refuses(text, "brackets unbalanced");
+    edit(Replace, "a();", "if (x) { a(1);").refuses(text, "brackets or blocks unbalanced");
+    edit(Replace, "a();", "a([)];").refuses(text, "brackets or blocks unbalanced");
     edit(InsertBefore, "a();", "#if Y").refuses(text, "`#endif` unbalanced");
     edit(InsertAfter, "c();", "#else").refuses(text, "`#endif` unbalanced");
     edit(Replace, "b(); ... c();", "d();").refuses(text, "an `#if` that it does not name");
@@ -236,6 +236,6 @@ fn nothing_is_swallowed_by_a_comment_or_a_string() {
 fn other_functions_stay_as_they_are() {
     let text = "template <class T>\nvoid f() { a(); }\nvoid g() { b(); }\nvoid h() { c(); }\n";
     edit(Replace, "void f() {...}", "").refuses(text, "what belongs to `g`");
-    edit(InsertBefore, "void f", "int n;").refuses(text, "what belongs to `f`");
+    edit(InsertBefore, "void f", "int n;").check(text, &format!("int n;\n{text}"));
     edit(Replace, "void f() ... void h()", "void h()").refuses(text, "`g`, which it does not name");
 }

@@ -4,6 +4,7 @@ mod any_input;
 mod basics;
 mod c_family;
 mod nearest;
+mod neighbours;
 mod other_languages;
 mod python;
 mod rust;

@@ -61,7 +61,7 @@ fn a_call_or_a_string_is_no_definition() {
 #[test]
 fn an_attribute_stays_with_its_item() {
     let text = "/// Doc.\n#[derive(Clone)]\nstruct A;\nstruct B;\n";
-    rs(Replace, "struct A;", "").refuses(text, "hand an attribute to other code");
+    rs(Replace, "struct A;", "").refuses(text, "or a pragma to other code");
     rs(InsertBefore, "struct A", "fn g() {}").check(text, &format!("fn g() {{}}\n{text}"));
     rs(InsertBefore, "struct A", "#[repr(C)]")
         .check(text, &text.replace("struct A", "#[repr(C)]\nstruct A"));
