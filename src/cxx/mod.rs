@@ -7,6 +7,7 @@ pub mod grammar;
 pub mod heads;
 pub mod lexer;
 pub mod likeness;
+pub mod live;
 pub mod logical_lines;
 pub mod matcher;
 pub mod outline;

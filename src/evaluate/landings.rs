@@ -1,6 +1,7 @@
 //! Finds the commits of a range that records name. Whether one absorbs its fix is left to the carry.
 
 use std::cell::LazyCell;
+use std::sync::Arc;
 
 use crate::diagnostic::Result;
 use crate::model::CommitId;
@@ -76,7 +77,16 @@ impl LandingSearch<'_> {
 
         let named = request.repository.as_ref();
         if named.is_some_and(|named| repositories.contains(named)) {
-            return Some(Identity::Certain);
+            // A clone may have a fork among its remotes, and one pull request may hold several
+            // fixes. Then only the fix's own lines tell.
+            let has_request =
+                |other: &&Arc<Fix>| other.record.upstream.pull_request().as_ref() == Some(request);
+            let is_shared = self.project.fixes.iter().filter(has_request).count() > 1;
+            return Some(if repositories.len() > 1 || is_shared {
+                Identity::Likely
+            } else {
+                Identity::Certain
+            });
         }
         if self.project.destination_of(fix) != self.name {
             return None;

@@ -34,8 +34,9 @@ impl PullRequest {
             });
         }
         let page = PAGE.captures(url.trim())?;
+        let repository = page[1].replace("patch-diff.githubusercontent.com/raw/", "github.com/");
         Some(Self {
-            repository: RepositoryName::of(&format!("https://{}", &page[1])),
+            repository: RepositoryName::of(&format!("https://{repository}")),
             number: page[3].parse().ok()?,
             is_merge_request: page[2].eq_ignore_ascii_case("merge_requests"),
         })
@@ -50,7 +51,9 @@ impl PullRequest {
         let sign = self.sign();
         let subject = commit.subject.trim_end();
         let trailing = TRAILING.find(subject).map_or("", |found| found.as_str());
-        if trailing.contains(&format!("({sign}{number})")) {
+        let own = format!("({sign}{number})");
+        // A revert quotes the number of what it takes back, before its own.
+        if trailing.ends_with(&own) || (trailing.contains(&own) && !subject.starts_with("Revert")) {
             return true;
         }
 
@@ -125,6 +128,7 @@ mod tests {
             " <http://www.GitHub.com/O/r/pull/12> ",
             "github.com/o/r/pull/12",
             "o/r#12",
+            "https://patch-diff.githubusercontent.com/raw/o/r/pull/12.patch",
         ] {
             assert_eq!(PullRequest::of(url), plain);
         }
@@ -151,6 +155,7 @@ mod tests {
         assert!(!is_named(GITHUB, "Merge pull request #120 from a/b", ""));
         assert!(!is_named(GITHUB, "Follow up on (#12) a bit", ""));
         assert!(!is_named(GITHUB, "Revert \"Fix it (#12)\" (#13)", ""));
+        assert!(!is_named(GITHUB, "Revert the fix (#12) (#13)", ""));
         assert!(!is_named(GITLAB, "Close an issue (#12)", ""));
         assert!(!is_named(
             GITLAB,

@@ -1,6 +1,9 @@
 //! Where a fix stands with the people who own the code.
 
+use std::sync::LazyLock;
+
 use itertools::Itertools;
+use regex::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -9,7 +12,7 @@ use super::manifest::{Destination, Policy};
 use super::pull_request::PullRequest;
 use super::scalars;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::text::lines;
+use crate::text::{fixed_regex, lines};
 
 #[derive(
     Clone,
@@ -113,9 +116,13 @@ impl Upstream {
 
     /// The hash that `commit` gives or that the URL of a commit's page ends in.
     pub fn hash(&self) -> Option<&str> {
+        // The pages of GitHub, GitLab and Gitea, of cgit, of gitweb, and of Gitiles.
+        static PAGE: LazyLock<Regex> = LazyLock::new(|| {
+            fixed_regex(r"(?:/commit/|/(?:commit|patch)/\?(?:\S*&)?id=|a=commit\w*;h=|/\+/)(\w+)")
+        });
+
         let from_url = || {
-            let (_, page) = self.url.as_ref()?.rsplit_once("/commit/")?;
-            let hash = page.split(|c: char| !c.is_ascii_alphanumeric()).next()?;
+            let hash = PAGE.captures(self.url.as_ref()?)?.get(1)?.as_str();
             is_hash(hash).then_some(hash)
         };
         self.commit.as_deref().or_else(from_url)

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use super::carried::CarriedFix;
-use super::landing::{FixOnNewTree, Judgement, Landing, Losses};
+use super::landing::{FixOnNewTree, Judgement, Landing};
 use super::rebased::RebasedFix;
 use super::remainder::Remainder;
+use super::taken::Losses;
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::model::fix::Fix;
 use crate::model::verdict::Outcome;
@@ -44,11 +45,8 @@ fn absorbed(fix: &Arc<Fix>, landing: &Landing, losses: &Losses) -> CarriedFix {
             listing(&losses.untaken)
         ));
     }
-    if !losses.rewritten.is_empty() {
-        lost.push(format!(
-            "has since rewritten {}",
-            listing(&losses.rewritten)
-        ));
+    if !losses.changed.is_empty() {
+        lost.push(format!("has since changed {}", listing(&losses.changed)));
     }
 
     let mut carried = CarriedFix::new(fix, RebasedFix::empty(Outcome::Absorbed));

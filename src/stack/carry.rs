@@ -183,6 +183,7 @@ impl Carrier<'_> {
         let is_decided = self.input.decisions.fixes.contains_key(&fix.id);
         let mut carried = CarriedFix::new(fix, rebased);
         if carried.outcome == Outcome::Absorbed {
+            carried.is_given_up = is_decided;
             return Ok(carried.because(if is_decided {
                 "its resolution leaves the pin as it is"
             } else {

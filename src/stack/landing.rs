@@ -1,17 +1,15 @@
 //! Decides by content whether a commit that history names as a fix has really absorbed it.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 
 use super::rebased::RebasedFix;
 use super::rename;
-use crate::diagnostic::Result;
+use super::taken::{self, Comparison, FileVersions, Losses};
+use crate::diagnostic::{Result, listing};
 use crate::model::verdict::Outcome;
 use crate::model::{CommitId, FixId};
-use crate::text::diff::{self, Region};
-use crate::text::fate::{Fate, LaterText};
-use crate::text::lines;
-use crate::tree::{Change, Delta, Tree, TreePath, content};
+use crate::text::fate::Fate;
+use crate::tree::{Change, Delta, Tree, TreePath};
 
 /// The share of a commit's regions, in percent, that upstream may have rewritten since. Some of any
 /// large change soon is.
@@ -37,7 +35,7 @@ pub struct Landing {
 #[derive(Clone, PartialEq)]
 pub enum Identity {
     Certain,
-    /// The number fits, but nothing says which repository this is.
+    /// The number fits, but it may be another repository's, or stand for another fix.
     Likely,
     /// The record speaks against it, for this reason.
     Doubtful(String),
@@ -50,15 +48,6 @@ pub enum Judgement {
     Absorbed(Losses),
 }
 
-/// The places at which the new tree lacks what an absorbed fix did.
-#[derive(Default)]
-pub struct Losses {
-    /// Those that the commit left as they were.
-    pub untaken: Vec<String>,
-    /// Those that it changed, and that upstream has rewritten since.
-    pub rewritten: Vec<String>,
-}
-
 /// A fix on the new tree, with the change that it made on the old one.
 pub struct FixOnNewTree<'a> {
     pub was: &'a Tree,
@@ -67,33 +56,24 @@ pub struct FixOnNewTree<'a> {
     pub rebased: &'a RebasedFix,
 }
 
-/// How a fix compares with the commit's change to its files.
-#[derive(Default)]
-struct Comparison {
-    /// The fates of the commit's regions that meet the fix's lines.
-    meeting: Vec<Fate>,
-    /// The fates of its other regions.
-    elsewhere: Vec<Fate>,
-    losses: Losses,
-}
-
 impl Landing {
     pub fn judge(&self, fix: &FixOnNewTree<'_>) -> Result<Judgement> {
-        let mut all = Comparison::default();
-        for ours in fix.old {
-            self.compare(ours, fix, &mut all)?;
-        }
-
+        let all = self.compare(fix)?;
         let meets_the_fix = !all.meeting.is_empty();
         let fates = if meets_the_fix {
-            all.meeting
+            &all.meeting
         } else {
-            all.elsewhere
+            &all.elsewhere
         };
         let kept = |reason: &str| Ok(Judgement::Kept(reason.to_owned()));
 
         if fates.is_empty() {
-            return kept("that commit changes none of the fix's files");
+            let is_edited = |ours: &Change| self.change.get(&ours.path).is_some();
+            return kept(if fix.old.iter().any(is_edited) {
+                "that commit changes none of the fix's lines"
+            } else {
+                "that commit changes none of the fix's files"
+            });
         }
         if let Identity::Doubtful(reason) = &self.identity {
             return kept(reason);
@@ -116,70 +96,49 @@ impl Landing {
         if meets_the_fix && fix.rebased.outcome.is_carried() {
             return kept("upstream did not take all of the fix");
         }
+        // A commit that leaves all of the faulty code alone may have taken only a test.
+        let leaves_the_fault = !all.removals_met.is_empty() && !all.removals_met.contains(&true);
+        let is_only_a_part = !all.is_reworked || leaves_the_fault;
+        if meets_the_fix && is_only_a_part && !all.losses.untaken.is_empty() {
+            let places = listing(&all.losses.untaken);
+            return kept(&format!("upstream did not take its change at {places}"));
+        }
+        // In review, the heart of the fix may have gone to another file.
+        if all.is_reworked
+            && let Some(path) = self.reverted_file(fix.onto)?
+        {
+            return kept(&format!("the new pin no longer has its change to {path}"));
+        }
         Ok(Judgement::Absorbed(all.losses))
     }
 
-    fn compare(
-        &self,
-        ours: &Change,
-        fix: &FixOnNewTree<'_>,
-        comparison: &mut Comparison,
-    ) -> Result<()> {
-        let path = fix.path_now(&ours.path)?;
-        let edits = |change: &&Change| change.after.is_some() || ours.after.is_none();
-        let theirs = self.change.get(&ours.path).filter(edits);
-        let theirs = theirs.or(self.change.get(&path));
-
-        let texts = [
-            content(ours.before.as_ref())?,
-            content(ours.after.as_ref())?,
-            content(theirs.and_then(|change| change.before.as_ref()))?,
-            content(theirs.and_then(|change| change.after.as_ref()))?,
-            content(fix.onto.get(&path))?,
-        ];
-        let [base, fixed, parent, landed, now] = texts.each_ref().map(|text| lines::split(text));
-
-        // The fix's regions, and where their lines stood when the commit was made.
-        let our_regions = diff::regions(&base, &fixed);
-        let drift = diff::regions(&base, &parent);
-        let our_places: Vec<Range<usize>> = our_regions
-            .iter()
-            .map(|region| diff::follow(&region.old, &drift).new)
-            .collect();
-        let their_regions = diff::regions(&parent, &landed);
-        let meet = |place: &Range<usize>, theirs: &Region| diff::touches(place, &theirs.old);
-
-        let since_landing = LaterText::new(&parent, &landed, &now);
-        for region in &their_regions {
-            let fate = since_landing.fate(region);
-            if our_places.iter().any(|place| meet(place, region)) {
-                if fate == Fate::Rewritten {
-                    let line = since_landing.place_of(region).start + 1;
-                    comparison.losses.rewritten.push(format!("{path}:{line}"));
-                }
-                comparison.meeting.push(fate);
-            } else {
-                comparison.elsewhere.push(fate);
+    /// A file that the commit changed, and in which all of that has been taken back since.
+    fn reverted_file(&self, onto: &Tree) -> Result<Option<&TreePath>> {
+        for theirs in self.change.iter().filter(|change| change.before.is_some()) {
+            if let Some(now) = onto.get(&theirs.path)
+                && theirs.after.as_ref() != Some(now)
+                && taken::is_reverted(theirs, now)?
+            {
+                return Ok(Some(&theirs.path));
             }
         }
+        Ok(None)
+    }
 
-        let since_fix = LaterText::new(&base, &fixed, &now);
-        for (region, place) in our_regions.iter().zip(&our_places) {
-            let is_met = their_regions.iter().any(|theirs| meet(place, theirs));
-            let is_untaken = match since_fix.fate(region) {
-                Fate::Stands => false,
-                Fate::Reverted => true,
-                Fate::Rewritten => !is_met,
-            };
-            if is_untaken {
-                let line = region.new.start + 1;
-                comparison
-                    .losses
-                    .untaken
-                    .push(format!("{}:{line}", ours.path));
-            }
+    fn compare(&self, fix: &FixOnNewTree<'_>) -> Result<Comparison> {
+        let mut comparison = Comparison::default();
+        for ours in fix.old {
+            let path_now = &fix.path_now(&ours.path)?;
+            let edits = |change: &&Change| change.after.is_some() || ours.after.is_none();
+            let theirs = self.change.get(&ours.path).filter(edits);
+            comparison.add(&FileVersions {
+                ours,
+                theirs: theirs.or(self.change.get(path_now)),
+                path_now,
+                now: fix.onto.get(path_now),
+            })?;
         }
-        Ok(())
+        Ok(comparison)
     }
 }
 

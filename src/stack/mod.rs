@@ -21,6 +21,7 @@ mod mentions;
 pub mod merge;
 mod merge_file;
 mod move_hunks;
+mod moved_away;
 mod own_place;
 pub mod part;
 mod rebase_diff;
@@ -37,3 +38,4 @@ pub mod undoing;
 
 pub use self::applied::Stack;
 pub use self::item::{Item, ItemFile, ItemOutcome};
+mod taken;

@@ -3,24 +3,28 @@
 //! A merge pairs lines, and a look-alike's lines pair just as well. The fix may then land in the
 //! wrong function, or seem to be there already.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
+use super::moved_away::FixedFunction;
 use super::rebased::RebasedFix;
 use crate::cxx::lexer::{Language, Source};
-use crate::diagnostic::{Diagnostic, Result, listing};
+use crate::cxx::live;
+use crate::diagnostic::{Result, listing};
 use crate::model::verdict::Outcome;
 use crate::text::fate::{occurrences, without};
 use crate::text::scopes::{Scope, Scopes};
 use crate::text::{diff, lines};
 use crate::tree::{Delta, Tree, TreePath, content};
 
-/// Worsens the outcome of a fix that made `old` where it was written, unless it is at home on
-/// `onto` too.
-pub fn check(rebased: &mut RebasedFix, old: &Delta, onto: &Tree) -> Result<()> {
+/// Worsens the outcome of a fix that made `old` on `was`, unless it is at home on `onto` too.
+pub fn check(rebased: &mut RebasedFix, old: &Delta, was: &Tree, onto: &Tree) -> Result<()> {
     if rebased.outcome > Outcome::Review {
         return Ok(());
     }
 
+    let is_absorbed = rebased.outcome == Outcome::Absorbed;
+    let upstream_change = LazyCell::new(|| was.diff(onto));
     for change in old {
         let path = rebased.merged.renamed(&change.path).clone();
         let upstream = onto.get(&path);
@@ -33,18 +37,30 @@ pub fn check(rebased: &mut RebasedFix, old: &Delta, onto: &Tree) -> Result<()> {
             None => upstream,
         };
 
-        let before = content(change.before.as_ref())?;
-        let after = content(change.after.as_ref())?;
-        let upstream = content(upstream)?;
-        let result = content(result)?;
+        let mut texts = [
+            content(change.before.as_ref())?,
+            content(change.after.as_ref())?,
+            content(upstream)?,
+            content(result)?,
+        ];
+        // Code that is switched off absorbs nothing.
+        if is_absorbed {
+            texts = texts.map(|text| live::text(&path, &text).into());
+        }
+        let [before, after, upstream, result] = texts.each_ref().map(|text| Scopes::new(text));
         let versions = Versions {
             path: &path,
-            before: Scopes::new(&before),
-            after: Scopes::new(&after),
-            upstream: Scopes::new(&upstream),
-            result: Scopes::new(&result),
+            before,
+            after,
+            upstream,
+            result,
         };
+
         versions.judge(rebased, onto);
+        if is_absorbed && let Some(place) = versions.unfixed_copy(&upstream_change) {
+            let message = format!("{path} has the fix's result, but {place} has not");
+            rebased.conflict(&path, onto, message);
+        }
     }
     Ok(())
 }
@@ -70,9 +86,7 @@ impl Versions<'_> {
         if !missed.is_empty() && reached.is_empty() {
             let names = names(&missed);
             let message = format!("{path} has the fix's lines, but not in {names}");
-            rebased.problems.push(Diagnostic::finding(message));
-            rebased.mark_failed(path, onto);
-            rebased.outcome = Outcome::Conflict;
+            rebased.conflict(path, onto, message);
         } else if !missed.is_empty() {
             rebased.review(format!(
                 "it was written for {} in {path}, and now changes {} instead",
@@ -83,12 +97,41 @@ impl Versions<'_> {
 
         let mut doubled: Vec<&Scope> = self.result.iter().collect();
         doubled.retain(|scope| self.is_doubled(scope));
+        doubled.dedup_by(|one, other| one.name == other.name);
         if !doubled.is_empty() {
             let names = names(&doubled);
             rebased.review(format!(
                 "upstream has added {names} too, so {path} has it twice"
             ));
         }
+    }
+
+    /// The place, in words, at which upstream has a changed function's code once more, without the
+    /// fix: in another branch of an `#if`, or in another file.
+    fn unfixed_copy(
+        &self,
+        upstream_change: &LazyCell<Delta, impl FnOnce() -> Delta>,
+    ) -> Option<String> {
+        let mut changed = changed_scopes(&self.before, &self.after);
+        changed.retain(|scope| scope.is_function && self.before.count(scope) == 1);
+
+        changed.into_iter().find_map(|scope| {
+            let function = FixedFunction {
+                path: self.path,
+                scope,
+                before: self.before.lines_of(scope),
+                after: self.after.lines_of(scope),
+                upstream: self.upstream.lines_of(scope),
+            };
+            let copies = self.upstream.count(scope);
+            if copies > 1
+                && !function.after.is_empty()
+                && self.count_changes(scope, &function.upstream) < copies
+            {
+                return Some(format!("one of its definitions of `{}`", scope.name));
+            }
+            function.unfixed_in(upstream_change)
+        })
     }
 
     /// Whether upstream still has the scope, without the fix's change, and the fix leaves it so.
@@ -101,6 +144,11 @@ impl Versions<'_> {
 
     /// Whether these lines have the change that the fix made to the scope.
     fn has_change_of(&self, scope: &Scope, lines: &[&[u8]]) -> bool {
+        self.count_changes(scope, lines) > 0
+    }
+
+    /// How often they have it.
+    fn count_changes(&self, scope: &Scope, lines: &[&[u8]]) -> usize {
         let texts = [
             lines.concat(),
             self.before.lines_of(scope).concat(),
@@ -108,7 +156,7 @@ impl Versions<'_> {
         ];
         let language = Language::of(self.path);
         let [text, before, after] = texts.each_ref().map(|text| Source::new(text, language));
-        has_change(&text, &before, &after)
+        count_change(&text, &before, &after)
     }
 
     /// Whether the scope is a namesake of one that the fix changed, and is not that one.
@@ -132,20 +180,29 @@ impl Versions<'_> {
         let body = new.iter().skip(1).flat_map(|line| lines::words(line));
         let mentioned: BTreeSet<&[u8]> = body.collect();
         self.upstream.iter().any(|other| {
-            let own_name = other.name.rsplit([':', '.']).next().unwrap_or_default();
-            mentioned.contains(own_name.as_bytes())
+            mentioned.contains(other.own_name().as_bytes())
                 && (reached.contains(&other)
                     || self.has_change_of(scope, &self.upstream.lines_of(other)))
         })
     }
 
-    /// Whether the fix and upstream have each added this function, and the result has both.
+    /// Whether the fix and upstream have each added this function, and the result has both. If the
+    /// name is new, the parameters may differ.
     fn is_doubled(&self, scope: &Scope) -> bool {
+        let is_twice_added = |count: fn(&Scopes<'_>, &Scope) -> usize| {
+            let [before, after, upstream, result] =
+                [&self.before, &self.after, &self.upstream, &self.result]
+                    .map(|version| count(version, scope));
+            before == 0 && after == 1 && upstream == 1 && result > 1
+        };
+        // In a build script, what looks like a function is mostly a call.
+        let has_definitions =
+            Language::of(self.path) == Language::C || self.path.extension() == "py";
+
         scope.is_function
-            && self.before.count(scope) == 0
-            && self.upstream.count(scope) == 1
-            && self.after.count(scope) == 1
-            && self.result.count(scope) > 1
+            && (is_twice_added(|version, scope| version.count(scope))
+                || (has_definitions
+                    && is_twice_added(|version, scope| version.count_namesakes(scope))))
     }
 }
 
@@ -157,19 +214,20 @@ fn changed_scopes<'s>(old: &'s Scopes<'_>, new: &'s Scopes<'_>) -> Vec<&'s Scope
         .collect()
 }
 
-/// Whether each run of tokens in which `after` differs from `before` stands in `text`, between the
-/// same neighbours.
-fn has_change(text: &Source<'_>, before: &Source<'_>, after: &Source<'_>) -> bool {
+/// How often each run of tokens in which `after` differs from `before` stands in `text`, at least,
+/// between the same neighbours.
+fn count_change(text: &Source<'_>, before: &Source<'_>, after: &Source<'_>) -> usize {
     let keys = [text, before, after].map(Source::keys);
     let [text, old, new] = keys
         .each_ref()
         .map(|keys| keys.iter().map(AsRef::as_ref).collect::<Vec<&[u8]>>());
 
-    diff::regions(&old, &new).iter().all(|region| {
+    let counts = diff::regions(&old, &new).into_iter().map(|region| {
         let start = region.new.start.saturating_sub(1);
         let end = new.len().min(region.new.end + 1);
-        occurrences(&text, &new[start..end]) > 0
-    })
+        occurrences(&text, &new[start..end])
+    });
+    counts.min().unwrap_or(usize::MAX)
 }
 
 fn names(scopes: &[&Scope]) -> String {

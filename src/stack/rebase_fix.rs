@@ -19,7 +19,7 @@ pub fn rebase_onto_new_code(
     onto: &Tree,
 ) -> Result<RebasedFix> {
     let mut rebased = rebase_fix(merger, step, was, onto)?;
-    own_place::check(&mut rebased, &step.delta, onto)?;
+    own_place::check(&mut rebased, &step.delta, was, onto)?;
     Ok(rebased)
 }
 

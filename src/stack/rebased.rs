@@ -57,6 +57,13 @@ impl RebasedFix {
         self.problems.push(Diagnostic::finding(message));
     }
 
+    /// Stops a fix at a file that merges without markers.
+    pub(super) fn conflict(&mut self, path: &TreePath, onto: &Tree, message: String) {
+        self.outcome = Outcome::Conflict;
+        self.problems.push(Diagnostic::finding(message));
+        self.mark_failed(path, onto);
+    }
+
     /// Makes sure that the file counts as in conflict, even where its text would merge.
     pub(super) fn mark_failed(&mut self, path: &TreePath, onto: &Tree) {
         let merged = &mut self.merged;

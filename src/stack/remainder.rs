@@ -1,6 +1,6 @@
 //! What is left of a fix once upstream has taken part of it.
 
-use crate::cxx::lexer::{Language, Source};
+use crate::cxx::live;
 use crate::diagnostic::Result;
 use crate::text::{diff, lines};
 use crate::tree::{Change, Delta, content};
@@ -65,32 +65,16 @@ fn is_in_comments(change: &Change) -> Result<bool> {
     let (Some(before), Some(after)) = (&change.before, &change.after) else {
         return Ok(false);
     };
-    // In prose, `#` starts a heading.
-    let is_prose = matches!(change.path.extension(), "md" | "markdown" | "rst");
-    if is_prose || before.mode != after.mode {
+    if before.mode != after.mode {
         return Ok(false);
     }
 
-    let language = Language::of(&change.path);
-    Ok(code_lines(&before.blob.bytes()?, language) == code_lines(&after.blob.bytes()?, language))
+    let before = live::text(&change.path, &before.blob.bytes()?);
+    let after = live::text(&change.path, &after.blob.bytes()?);
+    Ok(filled_lines(&before).eq(filled_lines(&after)))
 }
 
-/// The lines of a text without its comments, and without those that are then blank.
-fn code_lines(text: &[u8], language: Language) -> Vec<Vec<u8>> {
-    let mut code = Vec::new();
-    let mut at = 0;
-    for comment in Source::new(text, language).comments {
-        // A script's first line chooses its interpreter.
-        if !text[comment.clone()].starts_with(b"#!") {
-            code.extend_from_slice(&text[at..comment.start]);
-            at = comment.end;
-        }
-    }
-    code.extend_from_slice(&text[at..]);
-
-    let lines = lines::split(&code).into_iter().map(<[u8]>::trim_ascii_end);
-    lines
-        .filter(|line| !line.is_empty())
-        .map(<[u8]>::to_vec)
-        .collect()
+fn filled_lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let all = lines::split(text).into_iter();
+    all.filter(|line| !lines::is_blank(line))
 }

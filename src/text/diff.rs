@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use bstr::ByteSlice;
+
 use super::align::Alignment;
-use super::lines;
 use super::slide::RunCursor;
 
 /// Lines of the old text, and the lines of the new text that stand in their place.
@@ -122,22 +123,25 @@ pub fn with_regions<'a>(
 }
 
 /// The share of the larger text, in percent, that both have. This is git's measure for renames,
-/// taken by lines.
+/// taken by lines, whose ends do not count.
 pub fn likeness(a: &[u8], b: &[u8]) -> usize {
+    let [a, b] = [a, b].map(|text| text.lines().collect::<Vec<&[u8]>>());
+    let size = |lines: &[&[u8]]| lines.iter().map(|line| line.len() + 1).sum::<usize>();
+
     let mut unmatched: HashMap<&[u8], usize> = HashMap::new();
-    for line in lines::split(a) {
+    for line in &a {
         *unmatched.entry(line).or_default() += 1;
     }
 
     let mut shared_bytes = 0;
-    for line in lines::split(b) {
+    for line in &b {
         if let Some(left) = unmatched.get_mut(line)
             && *left > 0
         {
             *left -= 1;
-            shared_bytes += line.len();
+            shared_bytes += line.len() + 1;
         }
     }
 
-    shared_bytes * 100 / a.len().max(b.len()).max(1)
+    shared_bytes * 100 / size(&a).max(size(&b)).max(1)
 }

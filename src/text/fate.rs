@@ -77,6 +77,13 @@ impl<'a> LaterText<'a> {
         fate_by_words(&old, &new, &without(&now, &around.concat()))
     }
 
+    /// Whether the later text has a region's new code word for word, wherever it is.
+    pub fn has_verbatim(&self, change: &Region) -> bool {
+        let new = words(&self.after[change.new.clone()]);
+        let now = words(&self.later[self.place_of(change)]);
+        new.is_empty() || occurrences(&now, &new) > 0 || self.has_moved(&new)
+    }
+
     /// Whether the later text has these words in more places than the text before the change.
     fn has_moved(&self, new: &[&[u8]]) -> bool {
         !new.is_empty()

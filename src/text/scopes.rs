@@ -118,7 +118,7 @@ impl<'a> Scopes<'a> {
             return;
         };
         match &last.scope {
-            Some(scope) if has_body => {
+            Some(scope) if has_body || (scope.is_function && is_whole_function(last.text)) => {
                 *self.blocks.entry(scope.clone()).or_default() += 1;
                 self.add(Some(scope), last.text);
             }
@@ -145,12 +145,22 @@ impl<'a> Scopes<'a> {
         self.blocks.get(scope).copied().unwrap_or_default()
     }
 
+    /// The number of blocks with this scope's name, whatever their headings.
+    pub fn count_namesakes(&self, scope: &Scope) -> usize {
+        let namesakes = self.namesakes(scope);
+        namesakes.map(|(other, _)| self.count(other)).sum()
+    }
+
     /// The lines of a scope of another text in this one: by its heading, or else by its name.
     pub fn lines_of(&self, scope: &Scope) -> Vec<&'a [u8]> {
         if let Some(lines) = self.lines.get(scope) {
             return lines.clone();
         }
+        let namesakes = self.namesakes(scope);
+        namesakes.flat_map(|(_, lines)| lines).copied().collect()
+    }
 
+    fn namesakes(&self, scope: &Scope) -> impl Iterator<Item = (&Scope, &Vec<&'a [u8]>)> {
         let first = Scope {
             name: scope.name.clone(),
             heading: String::new(),
@@ -159,13 +169,15 @@ impl<'a> Scopes<'a> {
         self.lines
             .range(first..)
             .take_while(|(other, _)| other.name == scope.name)
-            .flat_map(|(_, lines)| lines)
-            .copied()
-            .collect()
     }
 }
 
 impl Scope {
+    /// Its name without those of the blocks around it.
+    pub fn own_name(&self) -> &str {
+        self.name.rsplit([':', '.']).next().unwrap_or_default()
+    }
+
     /// The scope that a line would open within `outer`. All that lies in a function is its own.
     fn headed_by(line: &[u8], outer: Option<&Self>) -> Option<Self> {
         if outer.is_some_and(|outer| outer.is_function) {
@@ -191,6 +203,11 @@ impl Scope {
             is_function: function.is_some(),
         })
     }
+}
+
+/// Whether a heading has its body on its own line.
+fn is_whole_function(line: &[u8]) -> bool {
+    line.contains(&b'{') && line.trim_ascii_end().ends_with(b"}")
 }
 
 /// Whether the line is Java's `public int f() {` or its like, rather than C++'s `public:`.

@@ -243,3 +243,191 @@ fn a_function_that_is_renamed_or_gives_its_code_away_is_still_the_fixs_place() {
         assert_eq!(bump.each("outcome"), "review");
     }
 }
+
+const UNGUARDED: &str = "int f(int *p) {\n  use(p);\n  return *p;\n}\n";
+const GUARD: &str = "  if (!p) return 0;\n";
+
+fn with_guard(guard: &str) -> String {
+    UNGUARDED.replace("  return", &format!("{guard}  return"))
+}
+
+/// A submitted fix that adds these lines to `f`.
+fn submitted_guard(guard: &str) -> Sandbox {
+    let s = Sandbox::new(&[("a.c", UNGUARDED)]);
+    let rest = with_status("submitted", PULL);
+    s.diff_fix(1, "a.c", UNGUARDED, &with_guard(guard), &rest);
+    s
+}
+
+#[test]
+fn a_change_that_upstream_has_switched_off_is_not_there() {
+    for disabled in [format!("  //{GUARD}"), format!("#if 0\n{GUARD}#endif\n")] {
+        let s = submitted_guard(GUARD);
+        s.commit("Guard (#12)", &[("a.c", &with_guard(GUARD))]);
+        s.commit("Disable", &[("a.c", &with_guard(&disabled))]);
+
+        assert_kept(&s, "conflict", "the new pin no longer has that change");
+    }
+
+    let dead = format!("#if 0\n{}#endif\n", function("tiles(int n)", FIXED));
+    for bump in bumps_to(&(dead + "int tiles(int m) {\n  return fast(m);\n}\n")) {
+        assert_eq!(bump.each("outcome"), "conflict");
+    }
+}
+
+#[test]
+fn a_later_edit_of_the_merged_lines_is_named() {
+    let s = submitted_guard(GUARD);
+    s.commit("Guard (#12)", &[("a.c", &with_guard(GUARD))]);
+    s.commit(
+        "Edit",
+        &[("a.c", &with_guard("  if (on && !p) return 0;\n"))],
+    );
+
+    s.ok("bump main")
+        .says("is absorbed, but upstream has since changed a.c:3");
+}
+
+#[test]
+fn a_hunk_of_which_upstream_took_some_lines_stays() {
+    let s = submitted_guard(&format!("{GUARD}  check(p);\n"));
+    s.commit("Guard (#12)", &[("a.c", &with_guard(GUARD))]);
+    assert_kept(&s, "conflict", "did not take its change at a.c:3");
+
+    let s = Sandbox::new(&[("a", &lines(&[]))]);
+    let fixed = lines(&[(5, "five"), (6, "six")]);
+    s.diff_fix(1, "a", &lines(&[]), &fixed, &with_status("submitted", PULL));
+    s.commit("Fix (#12)", &[("a", &lines(&[(5, "five")]))]);
+    assert_kept(&s, "conflict", "did not take its change at a:5");
+}
+
+#[test]
+fn a_pull_request_that_came_down_to_a_comment_or_a_test_is_not_the_fix() {
+    let s = submitted_guard(GUARD);
+    s.commit("Explain (#12)", &[("a.c", &with_guard("  // Not null.\n"))]);
+    assert_kept(&s, "conflict", "changes none of the fix's lines");
+
+    let s = Sandbox::new(&[("a", &lines(&[])), ("test", "first\n")]);
+    let files = [("a", &lines(&[(5, "mine")])[..]), ("test", "first\nnew\n")];
+    s.files_fix(1, &files, &with_status("submitted", PULL));
+    s.commit("Test (#12)", &[("test", "first\nnew, expected to fail\n")]);
+    assert_kept(&s, "conflict", "did not take its change at a:5");
+}
+
+#[test]
+fn a_revert_in_a_file_that_the_fix_lacks_counts() {
+    let s = submitted(PULL);
+    s.commit("Add a helper", &[("helper", "old\n")]);
+    let reworked = lines(&[(5, "call the helper")]);
+    s.commit("Fix (#12)", &[("a", &reworked), ("helper", "mended\n")]);
+    s.commit("Tidy up", &[("helper", "old\n")]);
+
+    assert_kept(&s, "conflict", "no longer has its change to helper");
+}
+
+#[test]
+fn a_number_that_is_ambiguous_needs_the_fixs_own_lines() {
+    let with_origin = || {
+        let s = submitted(PULL);
+        s.sh("git -C ../up remote add origin https://github.com/acme/lib");
+        s.commit("Other (#12)", &[("a", &lines(&[(25, "other")]))]);
+        s
+    };
+
+    let s = with_origin();
+    s.sh("git -C ../up remote add parent https://github.com/parent/lib");
+    assert_kept(&s, "clean", "changes none of the fix's lines");
+
+    let s = with_origin();
+    s.line_fix(2, "a", 25, "other", &with_status("submitted", PULL));
+    assert_eq!(s.ok("bump main").each("outcome"), "clean absorbed");
+}
+
+#[test]
+fn a_commits_url_is_read_from_any_forge() {
+    let s = submitted(PULL);
+    let commit = merge_reworked(&s, "Fix");
+
+    for page in [
+        "lib.git/commit/?id=",
+        "?p=lib.git;a=commitdiff;h=",
+        "lib/+/",
+    ] {
+        let url = format!("https://example.org/{page}{commit}");
+        s.line_fix(1, "a", 5, "mine", &with_status("backport", &url));
+
+        assert_eq!(s.ok("bump main --dry-run").each("outcome"), "absorbed");
+    }
+}
+
+#[test]
+fn a_function_that_is_unfixed_in_another_branch_or_file_is_not_absorbed() {
+    let fixed = function("tiles(int n)", FIXED);
+    let other = function("tiles(int n)", "n / TILE");
+    let [of_diff, _] = bumps_to(&format!("#ifdef A\n{fixed}#else\n{other}#endif\n"));
+    assert_eq!(of_diff.each("outcome"), "conflict");
+    of_diff.says("one of its definitions of `tiles` has not");
+
+    let old = function("tiles(int n)", BUG);
+    let s = Sandbox::new(&[("a.c", &old)]);
+    s.diff_fix(1, "a.c", &old, &fixed, UNTESTED);
+    let twin = function("blocks(int n)", FIXED);
+    s.commit("Move", &[("a.c", &twin), ("tiles.c", &old)]);
+    s.exits(1, "bump main").says("`tiles` in tiles.c has not");
+
+    let s = Sandbox::new(&[("a.c", &with_guard(GUARD))]);
+    s.diff_fix(1, "a.c", &with_guard(GUARD), UNGUARDED, UNTESTED);
+    let callee = format!("int use(int *p) {{\n{GUARD}}}\n");
+    s.commit("Move", &[("a.c", UNGUARDED), ("use.c", &callee)]);
+    s.exits(1, "bump main").says("`use` in use.c has not");
+}
+
+#[test]
+fn a_function_that_both_sides_add_is_for_review_whatever_its_parameters() {
+    for (file, ours, theirs) in [
+        ("a.py", "def n(x):\n  pass\n", "def n(x, y=0):\n  pass\n"),
+        (
+            "a.c",
+            "int n(int x) { return 1; }\n",
+            "int n(int y) { return 1; }\n",
+        ),
+    ] {
+        let old = lines(&[]);
+        let s = Sandbox::new(&[(file, &old)]);
+        s.diff_fix(1, file, &old, &format!("{ours}{old}"), UNTESTED);
+        s.commit("Add", &[(file, &format!("{old}{theirs}"))]);
+
+        s.exits(1, "bump main").says("upstream has added `n` too");
+    }
+}
+
+#[test]
+fn what_only_looks_like_a_comment_is_code() {
+    for (file, old, new) in [
+        ("a.go", "//go:build linux\n", "//go:build linux && !arm\n"),
+        (
+            "a.py",
+            "K = \"\"\"\n# a\n\"\"\"\n",
+            "K = \"\"\"\n# b\n\"\"\"\n",
+        ),
+    ] {
+        let text = |head: &str, line: &str| head.to_owned() + &lines(&[(20, line)]);
+        let s = Sandbox::new(&[(file, &text(old, "bug"))]);
+        s.diff_fix(1, file, &text(old, "bug"), &text(new, "fixed"), UNTESTED);
+        s.commit("Fix", &[(file, &text(old, "fixed"))]);
+
+        assert_contains(&s.ok("bump main").each("reason"), "the pin has part of it");
+    }
+}
+
+#[test]
+fn a_fix_that_the_user_gives_up_is_not_recorded_as_absorbed() {
+    let s = submitted(PULL);
+    s.sh("git -C ../up rm -q a");
+    s.commit("Delete", &[]);
+    s.exits(1, "bump main");
+
+    s.ok("bump --continue --accept 1");
+
+    assert_contains(&s.read("fixes/0001-f.yaml"), "Given up at ");
+}

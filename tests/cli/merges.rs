@@ -259,3 +259,15 @@ fn a_change_of_line_ends_is_followed() {
     s.exits(1, "bump main").says("1 hunk in conflict");
     assert_contains(&s.tree("a"), "4\n<<<<<<< upstream\ntheirs\n=======\nmine\n");
 }
+
+#[test]
+fn a_file_is_followed_through_a_rename_that_converts_its_line_ends() {
+    let s = Sandbox::new(&[("a", &lines(&[]))]);
+    s.line_fix(1, "a", 5, "mine", UNTESTED);
+    s.sh("git -C ../up rm -q a");
+    s.commit("Rename", &[("b", &lines(&[]).replace('\n', "\r\n"))]);
+
+    s.ok("bump main");
+
+    assert_eq!(s.tree("b"), lines(&[(5, "mine")]).replace('\n', "\r\n"));
+}

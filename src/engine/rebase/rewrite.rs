@@ -94,7 +94,12 @@ fn retired(carried: &CarriedFix, request: &Request, pass: &Pass) -> Result<Docum
             history.to.as_str()
         });
         let evidence = carried.reason.as_deref().unwrap_or_default();
-        format!("Absorbed at {}: {evidence}.", short(pin))
+        let verdict = if carried.is_given_up {
+            "Given up"
+        } else {
+            "Absorbed"
+        };
+        format!("{verdict} at {}: {evidence}.", short(pin))
     };
 
     let mut document = fix.document.clone();
