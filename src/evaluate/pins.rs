@@ -160,7 +160,7 @@ fn source_has_moved(project: &Project, locked: &SourcePin, source: &SourcePin) -
         short(&locked.pin),
         source.rev.clone().unwrap_or_else(|| source.label())
     );
-    let place = match &project.manifest.source.rev_from {
+    let place = match project.manifest.source.pin_places().first() {
         Some(from) => Place::file(&from.file),
         None => project.document.place("source"),
     };

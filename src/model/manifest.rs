@@ -1,7 +1,6 @@
 //! `fixstack.yaml`: the source, its layers, and how to build it.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -9,17 +8,21 @@ use serde::{Deserialize, Serialize};
 use super::build::{self, BuildStep};
 use super::commit_id::check_hashes;
 use super::features;
+use super::overlay::Overlay;
+use super::rev_from::{PinPlaces, RevFrom};
 use super::scalars::{self, Strings};
-use super::test::regex;
 use super::test_paths;
 use super::yaml::Document;
 use super::yaml_errors::spelling_help;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::text::lines;
 use crate::tree::{PathFilter, TreePath};
 
 /// The name of the pinned source as a destination.
 pub const SOURCE: &str = "source";
+/// The folder for diffs and whole files, unless the manifest names one.
+pub const PATCHES: &str = "patches";
+/// The one that is taken where the host has that name for an overlay.
+pub const SPARE_PATCHES: &str = "fixes/patches";
 
 /// A fixstack project.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -32,7 +35,10 @@ pub struct Manifest {
     pub source: Source,
     #[serde(default)]
     pub layers: Vec<Layer>,
-    /// The folder for diffs and whole files; by default `patches`.
+    /// In the order in which the host copies them.
+    #[serde(default)]
+    pub overlays: Vec<Overlay>,
+    /// The folder for diffs and whole files: `patches`, or `fixes/patches` if that is an overlay.
     patches: Option<String>,
     /// Keyed by a layer's name, or `source`.
     #[serde(default, deserialize_with = "scalars::unique_keys")]
@@ -57,7 +63,7 @@ pub struct Source {
     pub git: Option<String>,
     pub branch: Option<String>,
     pub rev: Option<String>,
-    pub rev_from: Option<RevFrom>,
+    pub rev_from: Option<PinPlaces>,
     /// A URL or a local path of a tar.gz, tar.xz or zip file.
     pub archive: Option<String>,
     pub sha256: Option<String>,
@@ -65,16 +71,6 @@ pub struct Source {
     pub strip: Option<usize>,
     /// A folder.
     pub path: Option<String>,
-}
-
-/// The pin stands in a file of the host project.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct RevFrom {
-    pub file: String,
-    /// A regular expression whose first group is the revision.
-    #[serde(rename = "match")]
-    pub pattern: String,
 }
 
 /// A fork's own change, `base..rev`, merged onto the pin.
@@ -133,7 +129,16 @@ impl Manifest {
                 manifest.check_destination(name),
             )?;
         }
+        for (index, overlay) in manifest.overlays.iter().enumerate() {
+            let earlier = &manifest.overlays[..index];
+            overlay.validate(earlier, document, &format!("overlays.{index}"))?;
+        }
         document.locate("patches", TreePath::new(manifest.patches()))?;
+        if manifest.is_in_an_overlay(manifest.patches()) {
+            return Err(document
+                .invalid("patches", "the host would copy the patches with an overlay")
+                .help(format!("name another folder, such as `{SPARE_PATCHES}`")));
+        }
         build::validate(&manifest.build, document)?;
         test_paths::validate(manifest.test_paths.as_ref(), document)?;
         Ok(manifest)
@@ -141,8 +146,15 @@ impl Manifest {
 
     /// The project's folder for diffs and whole files.
     pub fn patches(&self) -> &str {
-        let folder = self.patches.as_deref().unwrap_or("patches");
-        folder.trim_start_matches("./").trim_end_matches('/')
+        match &self.patches {
+            Some(folder) => folder.trim_start_matches("./").trim_end_matches('/'),
+            None if self.is_in_an_overlay(PATCHES) => SPARE_PATCHES,
+            None => PATCHES,
+        }
+    }
+
+    fn is_in_an_overlay(&self, folder: &str) -> bool {
+        self.overlays.iter().any(|overlay| overlay.overlaps(folder))
     }
 
     /// Refuses a name that is neither a layer's nor `source`.
@@ -197,6 +209,11 @@ impl Layer {
 }
 
 impl Source {
+    /// The places of the pin in the host's files. The first decides, and the rest are copies.
+    pub fn pin_places(&self) -> &[RevFrom] {
+        self.rev_from.as_deref().unwrap_or_default()
+    }
+
     fn validate(&self, document: &Document) -> Result<()> {
         if let Some(problem) = self.problem_with_kind() {
             return Err(document
@@ -236,40 +253,6 @@ impl Source {
 
 fn is_sha256(text: &str) -> bool {
     text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
-}
-
-impl RevFrom {
-    /// Finds the one place where the revision stands in the text of the host's file.
-    pub fn find(&self, text: &[u8]) -> Result<Range<usize>> {
-        let found: Vec<Range<usize>> = regex(&self.pattern)?
-            .captures_iter(text)
-            .filter_map(|groups| groups.get(1))
-            .map(|revision| revision.range())
-            .collect();
-
-        match &found[..] {
-            [only] => Ok(only.clone()),
-            [] => {
-                let message = format!("`match` captures nothing in {}", self.file);
-                Err(Diagnostic::invalid(message)
-                    .help("put the revision in the pattern's first (group)"))
-            }
-            several => Err(self.ambiguous(text, several)),
-        }
-    }
-
-    fn ambiguous(&self, text: &[u8], found: &[Range<usize>]) -> Diagnostic {
-        const SHOWN: usize = 10;
-
-        let file = &self.file;
-        let places = found.iter().take(SHOWN).map(|span| {
-            let line = lines::number_at(text, span.start);
-            format!("found at {file}:{line}")
-        });
-        Diagnostic::invalid(format!("`match` fits {file} in {} places", found.len()))
-            .notes(places)
-            .help("make the pattern longer, so that it fits this source's pin alone")
-    }
 }
 
 /// Checks a revision or a URL that goes to another program, which must never take it for an

@@ -69,10 +69,12 @@ impl Project {
         known
     }
 
-    /// The `when:` of each layer and of each fix.
+    /// The `when:` of each layer and of each fix, and the `features:` of each overlay.
     fn conditions(&self) -> impl Iterator<Item = &[String]> {
         let of_layers = self.manifest.layers.iter().map(|layer| &layer.when[..]);
         let of_fixes = self.fixes.iter().map(|fix| &fix.record.when[..]);
-        of_layers.chain(of_fixes)
+        let overlays = self.manifest.overlays.iter();
+        let of_overlays = overlays.map(|overlay| &overlay.features[..]);
+        of_layers.chain(of_fixes).chain(of_overlays)
     }
 }

@@ -156,7 +156,7 @@ fn read_lock(files: &Files) -> Result<Option<Lock>> {
 
 /// Reads the pinned revision from the manifest, or from the file that its `rev-from` names.
 fn read_rev(files: &Files, manifest: &Manifest) -> Result<Option<String>> {
-    let Some(rev_from) = &manifest.source.rev_from else {
+    let Some(rev_from) = manifest.source.pin_places().first() else {
         return Ok(manifest.source.rev.clone());
     };
 

@@ -12,7 +12,7 @@ pub(super) fn changes(project: &Project, new: &Pins) -> Result<Changes> {
     let mut manifest = project.document.clone();
 
     let source = &new.source;
-    match (source.kind, &project.manifest.source.rev_from) {
+    match (source.kind, project.manifest.source.pin_places().first()) {
         (SourceKind::Git, _) if project.rev == source.rev => {}
         (SourceKind::Git, Some(from)) => {
             let FileContent { mode, bytes: text } =
