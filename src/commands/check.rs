@@ -1,7 +1,8 @@
-//! `check`: the offline gate, which tells whether records, lock and LOCAL_FIXES.md agree.
+//! `check`: the offline gate, which tells whether records, lock, overlays and LOCAL_FIXES.md agree.
 
 use crate::diagnostic::{Diagnostic, count, listing};
 use crate::engine::Workspace;
+use crate::engine::overlays::{self, Difference};
 use crate::evaluate::{Context, Result, case_warnings, staleness};
 use crate::model::features::{self, Features};
 use crate::model::fix::Fix;
@@ -13,6 +14,12 @@ pub fn run(context: &Context) -> Result<Output> {
     let workspace = Workspace::to_read(context)?;
     let project = workspace.project()?;
     let mut errors = staleness::findings(&project, &workspace.evaluator()?.sources)?;
+
+    errors.extend(
+        overlays::differences(&project)?
+            .iter()
+            .map(Difference::finding),
+    );
 
     let combinations = project.combinations();
     for fix in project.fixes.iter().filter(|fix| !fix.is_retired()) {
@@ -35,7 +42,11 @@ pub fn run(context: &Context) -> Result<Output> {
         return Ok(output.with_errors(errors));
     }
     let records = count(project.fixes.len(), "record");
-    Ok(output.with_message(format!("{records}, the lock and {LOCAL_FIXES_MD} agree")))
+    let generated = match project.manifest.overlays.len() {
+        0 => "the lock".to_owned(),
+        overlays => format!("the lock, {}", count(overlays, "overlay")),
+    };
+    Ok(output.with_message(format!("{records}, {generated} and {LOCAL_FIXES_MD} agree")))
 }
 
 /// An error for a fix that nothing applies, or that only holds what an import could not explain.

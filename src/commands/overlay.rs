@@ -4,19 +4,21 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use crate::diagnostic::{Diagnostic, count, listing};
-use crate::engine::{Workspace, intent};
-use crate::evaluate::{Context, Failure, Result};
+use crate::engine::overlays::{self, Difference};
+use crate::engine::{Proposal, Workspace, intent};
+use crate::evaluate::{Context, Failure, Result, pin_copies};
 use crate::output::Output;
+use crate::project::MANIFEST;
 use crate::stack::Stack;
 use crate::sys::fs;
 use crate::tree::{Entry, TreePath, join};
-use crate::worktree::{ledger, overlay};
+use crate::worktree::{OnEdit, ledger, overlay};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The overlay's folder
+    /// A folder that the manifest does not declare; by default all that it does
     #[arg(long, value_name = "DIR")]
-    out: PathBuf,
+    out: Option<PathBuf>,
     /// Write nothing, and fail on any byte there that no record explains
     #[arg(long)]
     check: bool,
@@ -40,7 +42,56 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     } else {
         Workspace::to_write(context)?
     };
-    let folder = context.path(&args.out);
+    let project = workspace.project()?;
+    let is_declared = |folder: &PathBuf| {
+        let mut declared = project.manifest.overlays.iter();
+        declared.any(|overlay| fs::absolute(&project.root().join(overlay.folder())) == *folder)
+    };
+
+    match args.out.as_ref().map(|folder| context.path(folder)) {
+        Some(folder) if !is_declared(&folder) => one_folder(&workspace, &folder, args),
+        None if project.manifest.overlays.is_empty() => {
+            let error = Diagnostic::invalid("the manifest declares no overlay").in_file(MANIFEST);
+            let help = "add `overlays: [{dir: FOLDER}]` to it, or name a folder with --out";
+            Err(error.help(help).into())
+        }
+        _ => declared(&workspace, args),
+    }
+}
+
+fn declared(workspace: &Workspace, args: &Args) -> Result<Output> {
+    let mut output = Output::default();
+    if !args.check {
+        let on_edit = if args.force {
+            OnEdit::Rescue
+        } else {
+            OnEdit::Tolerate
+        };
+        output = Output::of_commit(&intent::write_overlays(workspace, on_edit)?.commit("overlay")?);
+    }
+
+    let Proposal { project, lock, .. } = Proposal::new(workspace, workspace.project()?)?;
+    let differences = overlays::survey(&project, &lock)?;
+    if args.check {
+        output
+            .errors
+            .extend(differences.iter().map(Difference::finding));
+        output
+            .errors
+            .extend(pin_copies::findings(&project, &lock.pins())?);
+    }
+    if !differences.is_empty() || !output.errors.is_empty() {
+        return Ok(output);
+    }
+
+    let files = count(lock.overlays.iter().map(|it| it.files.len()).sum(), "file");
+    Ok(output.with_message(format!(
+        "the overlays have {files}, as the records give them"
+    )))
+}
+
+fn one_folder(workspace: &Workspace, folder: &Path, args: &Args) -> Result<Output> {
+    let context = &workspace.context;
     if folder.starts_with(workspace.tree_folder()) {
         let error = Diagnostic::invalid("the overlay cannot lie in the work tree");
         return Err(error.help("name a folder of its own").into());
@@ -48,7 +99,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
 
     let evaluation = workspace.evaluate()?;
     let stack = &evaluation.stack;
-    let updated = intent::store_missing_lock(&workspace, &evaluation)?;
+    let updated = intent::store_missing_lock(workspace, &evaluation)?;
     let copies = Copies::of(stack);
     context.warnings.extend(copies.reserved_warning());
     let mut output = Output::of_stack(stack)
@@ -58,17 +109,18 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     if args.check {
         output
             .errors
-            .extend(differences(&workspace, &folder, &copies)?);
+            .extend(differences(workspace, folder, &copies)?);
     } else {
+        let owner = &workspace.project()?.manifest.name;
         let rescue = args.force.then(|| workspace.work());
-        let synced = ledger::publish(&folder, &copies.files, rescue.as_deref())
+        let synced = ledger::publish(folder, owner, &copies.files, rescue.as_deref())
             .map_err(|error| Failure::from(error).with_stack(stack))?;
         output.written = synced.written;
         output.removed = synced.removed;
         context.warnings.extend(synced.warnings);
         context
             .warnings
-            .extend(differences(&workspace, &folder, &copies)?);
+            .extend(differences(workspace, folder, &copies)?);
     }
 
     if !output.errors.is_empty() {

@@ -1,8 +1,9 @@
-//! `render`: writes LOCAL_FIXES.md, and brings the lock up to date.
+//! `render`: writes LOCAL_FIXES.md, and brings the lock and the overlays up to date, also after a
+//! merge of two branches.
 
-use crate::engine::{Proposal, Workspace, intent};
+use crate::engine::{Proposal, Workspace, branches, intent};
 use crate::evaluate::{Context, Result, staleness};
-use crate::output::Output;
+use crate::output::{self, Output};
 use crate::project::LOCAL_FIXES_MD;
 
 #[derive(clap::Args)]
@@ -17,6 +18,9 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
         check(context)?
     } else {
         let workspace = Workspace::to_write(context)?;
+        if let Some(settled) = branches::settle(&workspace)? {
+            return Ok(output::rebase::settled(&workspace, &settled)?);
+        }
         Output::of_commit(&intent::render(&workspace)?.commit("render")?)
     };
 

@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 use super::tree_state::TreeState;
 use super::workspace::Workspace;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::project::{self, WORK};
+use crate::model::lock::Lock;
+use crate::project::{self, LOCK, WORK};
 use crate::sys::checksummed::{self, Layout};
 use crate::sys::fs::{self, Stat};
 use crate::tree::{Digest, FileContent, TreePath, Version};
@@ -83,6 +84,15 @@ impl OperationLog {
         let mut operations: Vec<&Operation> = newest_first.collect();
         operations.reverse();
         operations
+    }
+
+    /// The locks that operations have replaced.
+    pub fn earlier_locks(&self) -> Vec<Lock> {
+        let files = self.entries.iter().flatten().flat_map(|it| &it.files);
+        files
+            .filter(|file| file.path == LOCK)
+            .filter_map(|file| Lock::from_bytes(&file.before.as_ref()?.bytes))
+            .collect()
     }
 
     /// A warning if some operations cannot be read.

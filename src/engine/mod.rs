@@ -1,15 +1,21 @@
 //! All that changes a project: transactions, the log that undoes them, and rebases that can pause.
 
+pub mod branches;
 pub mod build_options;
 pub mod checkout;
+pub mod draft;
 pub mod edits;
 pub mod evidence;
 pub mod findings;
+mod host_history;
 pub mod intent;
 pub mod log;
+pub mod overlays;
 mod proposal;
 pub mod rebase;
+pub mod record_files;
 pub mod schema;
+mod sides;
 pub mod stored;
 mod transaction;
 mod tree_state;

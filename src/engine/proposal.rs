@@ -7,7 +7,7 @@ use crate::evaluate::{Evaluation, Failure, Result, lock};
 use crate::model::lock::{Lock, SourceKind};
 use crate::project::Project;
 use crate::tree::Tree;
-use crate::worktree::View;
+use crate::worktree::{OnEdit, View};
 
 pub struct Proposal {
     /// The project, with the planned changes laid over its files.
@@ -15,6 +15,8 @@ pub struct Proposal {
     pub lock: Lock,
     /// The stack, unless the lock could be told without the source.
     pub evaluation: Option<Evaluation>,
+    /// What becomes of hand edits in the overlays.
+    pub on_edited_copy: OnEdit,
 }
 
 impl Proposal {
@@ -25,6 +27,7 @@ impl Proposal {
                 project,
                 lock,
                 evaluation: None,
+                on_edited_copy: OnEdit::Tolerate,
             }),
             None => {
                 let features = &workspace.context.features;
@@ -46,6 +49,7 @@ impl Proposal {
             project,
             lock,
             evaluation: Some(evaluation),
+            on_edited_copy: OnEdit::Tolerate,
         })
     }
 

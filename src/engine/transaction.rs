@@ -1,12 +1,13 @@
 //! The one way to change a project's committed files.
 //!
 //! An intent plans a transaction in memory. Committing it writes the work tree, and then the
-//! records, the lock, LOCAL_FIXES.md and the log entry as one journalled change.
+//! records, the lock, the overlays, LOCAL_FIXES.md and the log entry as one journalled change.
 
 use std::sync::Arc;
 
 use super::checkout::{Checkout, WrittenTree};
 use super::log::{self, ChangedFile, Operation, PutBack, Role};
+use super::overlays;
 use super::proposal::Proposal;
 use super::rebase::pause;
 use super::stored::StoredFile;
@@ -132,12 +133,15 @@ impl<'a> Transaction<'a> {
         })
     }
 
-    /// Stores the lock alone. That can be made again, so it does not wait for the disk.
+    /// Stores the lock and the overlays. Those can be made again, so it does not wait for the disk.
     pub(super) fn of_lock(workspace: &'a Workspace, proposal: Proposal) -> evaluate::Result<Self> {
         let mut changes = Changes::default();
         if proposal.changes_lock(workspace)? {
             changes.write(LOCK, proposal.lock.to_text()?);
         }
+
+        let overlays = overlays::update(workspace, &proposal)?;
+        changes.extend(overlays.changes);
 
         proposal.keep_source_folder(workspace)?;
 
@@ -145,6 +149,7 @@ impl<'a> Transaction<'a> {
         Ok(Self {
             evaluation: proposal.evaluation,
             durability: Durability::Cached,
+            displaced: overlays.displaced,
             ..Self::of_files(workspace, files, Some(proposal.project))
         })
     }

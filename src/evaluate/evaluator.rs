@@ -109,6 +109,20 @@ impl Evaluator {
         )
     }
 
+    /// The same as `stack`, but the first problem is an error.
+    pub fn sound_stack(
+        &self,
+        project: &Project,
+        pins: &Pins,
+        features: &Features,
+    ) -> diagnostic::Result<Stack> {
+        let stack = self.stack(project, pins, features)?;
+        match stack.problems().into_iter().next() {
+            Some(problem) => Err(problem),
+            None => Ok(stack),
+        }
+    }
+
     /// The stack for each combination of features, and for those in use. All of each must apply.
     pub fn sound_stacks(&self, project: &Project, pins: &Pins) -> Result<Vec<Stack>> {
         let mut stacks = Vec::new();

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::context::Context;
 use super::evaluator::{Evaluation, Evaluator};
-use super::pins;
+use super::{overlays, pins};
 use crate::diagnostic::{Diagnostic, Kind, Result};
 use crate::model::FixId;
-use crate::model::features::{self, Features};
+use crate::model::features;
 use crate::model::fix::Fix;
 use crate::model::lock::{Lock, LockedFix, Pins};
 use crate::project::{LOCK, Project};
@@ -81,12 +81,16 @@ pub fn must_change(context: &Context, project: &Project, lock: &Lock) -> Result<
 fn reworded(project: &Project) -> Option<Lock> {
     let stored = project.lock.as_ref()?;
     let labels: BTreeSet<String> = project.combinations().iter().map(features::label).collect();
-    if !is_for_patches_of(stored, project) || !stored.trees.keys().eq(&labels) {
+    if !is_for_patches_of(stored, project)
+        || !stored.trees.keys().eq(&labels)
+        || !stored.is_for_overlays(&project.manifest.overlays)
+    {
         return None;
     }
 
     let mut lock = Lock::new(&stored.pins(), stored.layering.clone());
     lock.trees = stored.trees.clone();
+    lock.overlays = stored.overlays.clone();
     for (locked, fix) in stored.fixes.iter().zip(&project.fixes) {
         lock.fixes.push(LockedFix {
             digest: fix.digest.clone(),
@@ -123,6 +127,7 @@ fn from_every_combination(
 ) -> Result<Lock> {
     let mut lock = Lock::new(&known.pins, project.layering.clone());
     let mut effects = BTreeMap::new();
+    let mut trees = BTreeMap::new();
     let combinations = project.combinations();
 
     for features in &combinations {
@@ -130,18 +135,29 @@ fn from_every_combination(
         if *features == known.features {
             lock.trees.insert(label, known.digest.clone());
             add_effects(&mut effects, &known.stack);
+            trees.insert(features.clone(), known.stack.tree.clone());
             continue;
         }
-        match sound_stack(evaluator, project, &known.pins, features) {
+        match evaluator.sound_stack(project, &known.pins, features) {
             Ok(stack) => {
                 lock.trees.insert(label, stack.tree.digest());
                 add_effects(&mut effects, &stack);
+                trees.insert(features.clone(), stack.tree);
             }
             Err(problem) if problem.kind == Kind::Invalid => return Err(problem),
             Err(problem) => evaluator
                 .context
                 .warn(problem.about(format!("with features `{label}`"))),
         }
+    }
+
+    if trees.len() == combinations.len() {
+        for copies in overlays::copies(evaluator, project, &known.pins, trees)? {
+            lock.overlays.push(copies.locked()?);
+        }
+    } else if let Some(stored) = &project.lock {
+        // The overlays cannot be worked out, so their files stay as they are.
+        lock.overlays.clone_from(&stored.overlays);
     }
 
     for fix in &project.fixes {
@@ -160,19 +176,6 @@ fn from_every_combination(
         lock.fixes.push(entry);
     }
     Ok(lock)
-}
-
-fn sound_stack(
-    evaluator: &Evaluator,
-    project: &Project,
-    pins: &Pins,
-    features: &Features,
-) -> Result<Stack> {
-    let stack = evaluator.stack(project, pins, features)?;
-    match stack.problems().into_iter().next() {
-        Some(problem) => Err(problem),
-        None => Ok(stack),
-    }
 }
 
 fn add_effects(effects: &mut BTreeMap<FixId, FixEffect>, stack: &Stack) {

@@ -8,6 +8,8 @@ mod failure;
 pub mod forecast;
 mod landings;
 pub mod lock;
+pub mod overlays;
+pub mod pin_copies;
 pub mod pins;
 pub mod ranges;
 pub mod staleness;

@@ -1,6 +1,6 @@
 //! Tells, with no source at hand, whether the lock and LOCAL_FIXES.md still go with the records.
 
-use super::pins;
+use super::{pin_copies, pins};
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::model::features;
 use crate::model::lock::Lock;
@@ -17,8 +17,13 @@ pub fn findings(project: &Project, sources: &Sources) -> Result<Vec<Diagnostic>>
     };
 
     let mut findings = of_pins(project, lock, sources);
+    // While the pin has moved without a bump, its copies are not the trouble.
+    if findings.is_empty() {
+        findings = pin_copies::findings(project, &lock.pins())?;
+    }
     findings.extend(of_records(project, lock));
     findings.extend(of_combinations(project, lock));
+    findings.extend(of_overlays(project, lock));
     findings.extend(of_local_fixes(project, lock)?);
     Ok(findings)
 }
@@ -93,4 +98,13 @@ fn of_combinations(project: &Project, lock: &Lock) -> Vec<Diagnostic> {
         }
     }
     findings
+}
+
+fn of_overlays(project: &Project, lock: &Lock) -> Option<Diagnostic> {
+    if lock.is_for_overlays(&project.manifest.overlays) {
+        return None;
+    }
+    let finding = Diagnostic::finding("the overlays have changed since the lock was written");
+    let help = "run `fixstack overlay`; `fixstack import overlay` adopts the files that they have";
+    Some(finding.at(project.document.place("overlays")).help(help))
 }

@@ -10,6 +10,7 @@ use super::commit_id::CommitId;
 use super::fix_id::FixId;
 use super::format::FORMAT;
 use super::manifest::SOURCE;
+use super::overlay::Overlay;
 use super::yaml::{self, Document};
 use crate::diagnostic::Result;
 use crate::tree::{Digest, TreePath, short};
@@ -25,6 +26,8 @@ pub struct Lock {
     pub layering: Digest,
     /// The tree's digest for each combination of features in which everything applies.
     pub trees: BTreeMap<String, Digest>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub overlays: Vec<LockedOverlay>,
     /// The fixes, sorted by number. `to_text` writes them itself.
     #[serde(default, skip_serializing)]
     pub fixes: Vec<LockedFix>,
@@ -73,6 +76,14 @@ pub struct LayerPin {
     pub base: CommitId,
 }
 
+/// What one overlay holds.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LockedOverlay {
+    pub declared: Overlay,
+    /// The digest of each file, by its name in the overlay.
+    pub files: BTreeMap<TreePath, Digest>,
+}
+
 /// What one fix came to when it was last applied.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 pub struct LockedFix {
@@ -104,6 +115,11 @@ impl Lock {
         })
     }
 
+    /// Reads an earlier version of the file, of which nobody could mend an error.
+    pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        Self::read(&Document::new("", bytes).ok()?).ok()
+    }
+
     /// A lock with no trees and no fixes yet.
     pub fn new(pins: &Pins, layering: Digest) -> Self {
         let Pins { source, layers } = pins.clone();
@@ -113,6 +129,7 @@ impl Lock {
             layers,
             layering,
             trees: BTreeMap::new(),
+            overlays: Vec::new(),
             fixes: Vec::new(),
         }
     }
@@ -140,6 +157,18 @@ impl Lock {
     pub fn fix(&self, id: FixId) -> Option<&LockedFix> {
         let index = self.fixes.binary_search_by_key(&id, |fix| fix.id).ok()?;
         Some(&self.fixes[index])
+    }
+
+    /// Whether the lock was made for just these overlays.
+    pub fn is_for_overlays(&self, overlays: &[Overlay]) -> bool {
+        self.overlays.iter().map(|it| &it.declared).eq(overlays)
+    }
+
+    /// The digest of a file in an overlay's folder.
+    pub fn copy(&self, overlay: &Overlay, name: &TreePath) -> Option<&Digest> {
+        let mut overlays = self.overlays.iter();
+        let locked = overlays.find(|it| it.declared.folder() == overlay.folder())?;
+        locked.files.get(name)
     }
 
     /// The name of the layer that owns a fix's files, or else that of the source.

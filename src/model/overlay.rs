@@ -11,6 +11,32 @@ use super::yaml::Document;
 use crate::diagnostic::Result;
 use crate::tree::{PathFilter, TreePath, is_inside};
 
+/// The file at an overlay's top that says, in lines of `key: value`, where its files come from.
+pub const UPSTREAM: &str = "UPSTREAM";
+
+/// The keys of that file which name a commit.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum UpstreamKey {
+    /// The fork's commit, or without a fork the pin.
+    Commit,
+    MergeBase,
+    Pin,
+}
+
+impl UpstreamKey {
+    pub fn of(key: &str) -> Option<Self> {
+        if key == "commit" {
+            Some(Self::Commit)
+        } else if key.ends_with("merge_base") {
+            Some(Self::MergeBase)
+        } else if key.starts_with("retargeted") || key.ends_with("pin") {
+            Some(Self::Pin)
+        } else {
+            None
+        }
+    }
+}
+
 /// A folder of whole files that the host's build copies over the pin.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

@@ -48,7 +48,9 @@ fn explain_whole_file(file: &str, text: &str) -> Option<Diagnostic> {
     if let Some(line) = merge::leftover_marker(text.as_bytes(), [b"", b""]) {
         let error = Diagnostic::invalid("the file holds conflict markers")
             .at(Place::at(file, line, 1))
-            .help("finish the merge; in the lock, keep either side and run `fixstack apply`");
+            .help(
+                "resolve them; for the lock, run `fixstack render`, or else keep either side first",
+            );
         return Some(error);
     }
     if text.trim().is_empty() {

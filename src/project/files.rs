@@ -62,12 +62,20 @@ impl Files {
 
     /// The files as a `snapshot` recorded them, whatever the disk has now.
     pub fn from_snapshot(root: &Path, snapshot: &BTreeMap<String, FileContent>) -> Self {
-        let mut files = Self::new(root);
-        files.reads_disk = false;
+        let mut all = Changes::default();
         for (file, stored) in snapshot {
-            files.changes.set(file, Some(stored.entry()));
+            all.set(file, Some(stored.entry()));
         }
-        files
+        Self::detached(root, all)
+    }
+
+    /// Just these files, whatever the disk has.
+    pub fn detached(root: &Path, all: Changes) -> Self {
+        Self {
+            changes: all,
+            reads_disk: false,
+            ..Self::new(root)
+        }
     }
 
     /// The files as they will be once `more` changes are made too.

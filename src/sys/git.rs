@@ -169,6 +169,14 @@ impl Git {
         Ok(ask(command)?.map(CommitId::from_hex))
     }
 
+    /// The content of a file of a commit, by its path from the top.
+    pub fn read_file(&self, commit: &CommitId, path: &str) -> Result<Option<Vec<u8>>> {
+        let mut command = self.command();
+        command.args(["cat-file", "blob", &format!("{commit}:{path}")]);
+        let output = command.output().map_err(cannot_run)?;
+        Ok(output.status.success().then_some(output.stdout))
+    }
+
     /// The settings in force in this repository whose keys match a regular expression.
     pub fn settings(&self, keys: &str) -> Result<Vec<Setting>> {
         let mut command = self.command();

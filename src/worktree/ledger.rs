@@ -11,12 +11,14 @@ use crate::limits;
 use crate::project::rescue::{DisplacedFile, rescue};
 use crate::sys::batch::{self, Batch, Owner};
 use crate::sys::fs;
-use crate::text::{encoding, line_end};
+use crate::text::{encoding, line_end, lines};
 use crate::tree::{BlobId, Entry, TreePath};
 
 pub const LEDGER: &str = ".fixstack-files";
 
 const HEADING: &str = "# The files here that fixstack wrote, and may replace or remove.\n";
+/// What starts the line that names the project whose files they are.
+const OWNER: &str = "# project: ";
 const BLOB_ID_DIGITS: usize = 40;
 
 /// A line of the ledger: one version of one file.
@@ -50,14 +52,23 @@ impl Line {
 
 /// Makes the folder hold `files`, and drops those of ours that are no longer wanted.
 ///
-/// A file that someone else wrote or edited is refused, unless `rescue_into` names a work folder
-/// to keep a copy in.
+/// A file that anyone but the project `owner` wrote or edited is refused, unless `rescue_into`
+/// names a work folder to keep a copy in.
 pub fn publish(
     folder: &Path,
+    owner: &str,
     files: &BTreeMap<TreePath, Entry>,
     rescue_into: Option<&Path>,
 ) -> Result<Synced> {
-    let old_ledger = read(folder)?;
+    let owner = lines::one_line(owner);
+    let old_text = read(folder)?;
+    let other_owner = old_text.lines().filter_map(|line| line.strip_prefix(OWNER));
+    if let Some(other) = other_owner.last().filter(|other| *other != owner)
+        && rescue_into.is_none()
+    {
+        return Err(other_project_error(folder, other));
+    }
+    let old_ledger: BTreeSet<Line> = old_text.lines().filter_map(Line::parse).collect();
     let mut paths: BTreeSet<&TreePath> = files.keys().collect();
     paths.extend(old_ledger.iter().map(|line| &line.path));
     batch::sweep(folder, paths.iter().map(|path| path.as_str()));
@@ -97,13 +108,23 @@ pub fn publish(
     }
     if !batch.files.is_empty() {
         // While the files change, both versions count as ours.
-        write(folder, old_ledger.union(&new_ledger))?;
+        write(folder, &text_of(&owner, old_ledger.union(&new_ledger)))?;
         batch.write()?;
     }
-    if !batch.files.is_empty() || old_ledger != new_ledger {
-        write(folder, &new_ledger)?;
+    let new_text = text_of(&owner, &new_ledger);
+    let is_unused = old_text.is_empty() && new_ledger.is_empty();
+    if !batch.files.is_empty() || !(is_unused || old_text.lines().eq(new_text.lines())) {
+        write(folder, &new_text)?;
     }
     Ok(synced)
+}
+
+fn other_project_error(folder: &Path, other: &str) -> Diagnostic {
+    Diagnostic::finding(format!(
+        "this folder holds the files of the project `{other}`"
+    ))
+    .in_file(folder.display())
+    .help("give each project a folder of its own; if it was only renamed, use --force")
 }
 
 fn foreign_files_error(folder: &Path, files: &[DisplacedFile]) -> Diagnostic {
@@ -114,18 +135,21 @@ fn foreign_files_error(folder: &Path, files: &[DisplacedFile]) -> Diagnostic {
         .help("make the change in a fix; --force overwrites them, and keeps a copy of each")
 }
 
-fn read(folder: &Path) -> Result<BTreeSet<Line>> {
-    let Some((bytes, _)) = fs::read(&folder.join(LEDGER), limits::LOCK_BYTES)? else {
-        return Ok(BTreeSet::new());
-    };
-    let text = encoding::lossy(&bytes);
-    Ok(text.lines().filter_map(Line::parse).collect())
+fn read(folder: &Path) -> Result<String> {
+    let found = fs::read(&folder.join(LEDGER), limits::LOCK_BYTES)?;
+    Ok(found.map_or_else(String::new, |(bytes, _)| {
+        encoding::lossy(&bytes).into_owned()
+    }))
 }
 
-fn write<'a>(folder: &Path, lines: impl IntoIterator<Item = &'a Line>) -> Result<()> {
-    let mut text = HEADING.to_owned();
+fn text_of<'a>(owner: &str, lines: impl IntoIterator<Item = &'a Line>) -> String {
+    let mut text = format!("{HEADING}{OWNER}{owner}\n");
     for Line { path, blob_id } in lines {
         text += &format!("{blob_id} {path}\n");
     }
+    text
+}
+
+fn write(folder: &Path, text: &str) -> Result<()> {
     fs::write(&folder.join(LEDGER), text.as_bytes())
 }

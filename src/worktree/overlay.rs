@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 use super::ledger::LEDGER;
 use crate::diagnostic::Result;
 use crate::model::evidence;
+use crate::model::overlay::UPSTREAM;
 use crate::project::{FIXES, HOST, LOCAL_FIXES_MD, LOCK, MANIFEST, Project, WORK};
 use crate::sys::fs;
-use crate::tree::{Entry, TreePath};
+use crate::tree::{Digest, Entry, Hasher, Mode, TreePath, sha256};
 
 /// The files at the top of an overlay that are about it, and no part of it.
 const RESERVED: [&str; 9] = [
-    "UPSTREAM",
+    UPSTREAM,
     "README.md",
     "CORE_RESIDUAL.diff",
     LOCAL_FIXES_MD,
@@ -26,6 +27,28 @@ const RESERVED: [&str; 9] = [
 /// Whether a file of this name in an overlay stands for no file of the tree.
 pub fn is_reserved(path: &str) -> bool {
     RESERVED.contains(&path) || path.ends_with(".DS_Store")
+}
+
+/// Whether an editor or a merge tool has left this file beside a copy.
+pub fn is_backup(path: &TreePath) -> bool {
+    let name = path.file_name();
+    let is_swap_file = name.starts_with('.') && path.extension().starts_with("sw");
+    is_swap_file
+        || name.starts_with(".#")
+        || name.ends_with(['~', '#'])
+        || matches!(path.extension(), "orig" | "rej" | "bak")
+}
+
+/// The digest by which the lock knows a copy. For a plain file it is what `sha256sum` prints.
+pub fn copy_digest(entry: &Entry) -> Result<Digest> {
+    let content = sha256(entry.blob.bytes()?);
+    Ok(match entry.mode {
+        Mode::File => content,
+        mode => Hasher::default()
+            .field(mode.git())
+            .digest(&content)
+            .finish(),
+    })
 }
 
 /// The overlay's own files. It may share its folder with the project, or with its patches.
@@ -46,7 +69,7 @@ pub fn read(project: &Project, folder: &Path) -> Result<BTreeMap<TreePath, Entry
 }
 
 /// The files and folders that are the project's own.
-fn project_paths(project: &Project) -> BTreeSet<PathBuf> {
+pub fn project_paths(project: &Project) -> BTreeSet<PathBuf> {
     let root = project.root();
     let fixed = [FIXES, WORK, "templates", ".gitignore", ".gitattributes"];
     let mut paths = BTreeSet::from(fixed.map(|name| root.join(name)));

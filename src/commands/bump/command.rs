@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use super::target::{self, Target};
 use crate::diagnostic::Diagnostic;
-use crate::engine::Workspace;
 use crate::engine::build_options::BuildOptions;
+use crate::engine::overlays::{self, Difference};
 use crate::engine::rebase::{self, Rebase, RebaseKind, Request, RunOptions, pause};
-use crate::evaluate::{Context, Result, pins};
+use crate::engine::{Workspace, branches};
+use crate::evaluate::{Context, Failure, Result, pins};
 use crate::output::{self, Output};
 
 #[derive(clap::Args)]
@@ -75,6 +76,14 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
         return Ok(Output::default().with_message("the interrupted bump has been finished"));
     }
 
+    let is_plain = args.to.is_none() && !args.dry_run && args.verification().is_none();
+    if is_plain
+        && !args.resumes()
+        && let Some(settled) = branches::settle(&workspace)?
+    {
+        return Ok(output::rebase::settled(&workspace, &settled)?);
+    }
+
     let mut rebase = if args.resumes() {
         resume(&workspace, args)?
     } else {
@@ -124,6 +133,13 @@ fn begin<'a>(workspace: &'a Workspace, args: &Args) -> Result<Rebase<'a>> {
             return Err(pause::in_the_way(state.request.command()).into());
         }
         return Ok(rebase::resume(workspace, state)?);
+    }
+
+    // The bump would carry the records, and leave such a copy behind on the old pin.
+    if !args.dry_run && new != old {
+        let differences = overlays::differences(&project)?;
+        let hand_made = differences.iter().filter(|found| found.is_hand_made());
+        Failure::unless_empty(hand_made.map(Difference::finding).collect())?;
     }
 
     let request = Request {

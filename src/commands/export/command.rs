@@ -40,8 +40,9 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     output.build = exported.build.clone();
 
     let folder = context.path(&args.out);
+    let owner = &workspace.project()?.manifest.name;
     let rescue = args.force.then(|| workspace.work());
-    let synced = match ledger::publish(&folder, &exported.files, rescue.as_deref()) {
+    let synced = match ledger::publish(&folder, owner, &exported.files, rescue.as_deref()) {
         Ok(synced) => synced,
         Err(error) => return Ok(output.with_errors([error])),
     };

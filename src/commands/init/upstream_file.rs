@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::evaluate::Context;
 use crate::limits;
+use crate::model::overlay::UpstreamKey;
 use crate::model::record::slug;
 use crate::model::yaml_edit::{flow, quoted};
 use crate::project::{MANIFEST, WORK};
@@ -40,8 +41,8 @@ impl UpstreamFile {
     ) -> Result<String> {
         let fork = self.require("source")?;
         let commit = self.require("commit")?;
-        let base = self.find(|key| key.ends_with("merge_base"));
-        let written_pin = self.find(|key| key.starts_with("retargeted") || key.ends_with("pin"));
+        let base = self.find(|key| UpstreamKey::of(key) == Some(UpstreamKey::MergeBase));
+        let written_pin = self.find(|key| UpstreamKey::of(key) == Some(UpstreamKey::Pin));
 
         // With no pin of upstream's, the fork itself is the source.
         let Some(pin) = rev.or(written_pin).or(base) else {

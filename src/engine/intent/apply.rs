@@ -57,10 +57,16 @@ pub fn write_part<'a>(
     let tree = view.tree_of(&whole);
     let mut transaction = if whole.is_sound() {
         let evaluation = evaluator.accept(pins, &view.features, whole)?;
-        Transaction::of_lock(
-            workspace,
-            Proposal::with_evaluation(workspace, project, evaluation)?,
-        )?
+        match Proposal::with_evaluation(workspace, project.clone(), evaluation) {
+            Ok(proposal) => Transaction::of_lock(workspace, proposal)?,
+            // A fix that no overlay can hold has to be mended in this very tree.
+            Err(failure) if view.editing.is_some() && !project.manifest.overlays.is_empty() => {
+                let warning = failure.into_warning("the lock is not updated");
+                workspace.context.warn(warning);
+                Transaction::of_records(workspace, project)
+            }
+            Err(failure) => return Err(failure),
+        }
     } else {
         Transaction::of_records(workspace, project)
     };
@@ -99,9 +105,16 @@ fn check_part(workspace: &Workspace, part: &Stack, view: &View) -> Result<()> {
     Failure::unless_empty(needed.problems()).map_err(|failure| failure.with_stack(part))
 }
 
-/// Stores the lock and LOCAL_FIXES.md.
+/// Stores the lock, the overlays and LOCAL_FIXES.md.
 pub fn render(workspace: &Workspace) -> Result<Transaction<'_>> {
-    Transaction::new(workspace, Proposal::new(workspace, workspace.project()?)?)
+    write_overlays(workspace, OnEdit::Tolerate)
+}
+
+/// The same as `render`, with a say in what becomes of hand edits in the overlays.
+pub fn write_overlays(workspace: &Workspace, on_edit: OnEdit) -> Result<Transaction<'_>> {
+    let mut proposal = Proposal::new(workspace, workspace.project()?)?;
+    proposal.on_edited_copy = on_edit;
+    Transaction::new(workspace, proposal)
 }
 
 /// Writes the view of the stack into the work tree, and stores the lock and LOCAL_FIXES.md. The

@@ -16,7 +16,7 @@ use crate::project::{Changes, Files, Project};
 use crate::tree::{Digest, Tree};
 use crate::worktree::{Editing, OnEdit, View};
 
-/// Writes the first files of a project.
+/// Writes files that need not make a project yet.
 pub fn create<'a>(workspace: &'a Workspace, changes: &Changes) -> Transaction<'a> {
     Transaction::of_files(workspace, Files::new(workspace.root()).with(changes), None)
 }
@@ -99,6 +99,13 @@ pub fn begin_fix<'a>(
             .warn(failure.into_warning("the tree is not updated")),
     }
     Ok(transaction)
+}
+
+/// Stores the record of a fix that has no patch yet, and leaves the rest to the capture that
+/// follows.
+pub fn add_draft<'a>(workspace: &'a Workspace, changes: &Changes) -> Result<Transaction<'a>> {
+    let project = Arc::new(workspace.project()?.with(changes)?);
+    Ok(Transaction::of_records(workspace, project))
 }
 
 /// Adds fixes on top of the stack, if they give the wanted tree for the features in use.

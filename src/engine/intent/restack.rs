@@ -112,6 +112,7 @@ impl<'a> Restack<'a> {
             features: self.features,
             decisions: &self.decisions,
             renumbered: self.renumbered,
+            sides: &[],
         };
         let mut pass = Pass::new(self.workspace.evaluator()?, &input)?;
         pass.combinations

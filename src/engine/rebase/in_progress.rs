@@ -9,6 +9,7 @@ use super::request::Request;
 use super::state::{Decision, Progress, RebaseState, Subject};
 use crate::diagnostic::Result;
 use crate::engine::log;
+use crate::engine::sides::{self, Side};
 use crate::engine::stored::{self, StoredFile};
 use crate::engine::tree_state::TreeState;
 use crate::engine::workspace::Workspace;
@@ -27,6 +28,8 @@ pub struct Rebase<'a> {
     /// The project when the rebase began.
     pub(super) began: Arc<Project>,
     pub(super) project: Arc<Project>,
+    /// The branches that the project was merged from, if the lock does not have both yet.
+    pub(super) sides: Vec<Side>,
     pub(super) worktree: Worktree,
     /// Whether the state is on disk.
     pub(super) is_paused: bool,
@@ -54,6 +57,7 @@ impl<'a> Rebase<'a> {
             workspace,
             state,
             began: project.clone(),
+            sides: sides::ahead_of_lock(workspace, &project)?,
             project,
             worktree,
             is_paused: false,
@@ -130,6 +134,7 @@ impl<'a> Rebase<'a> {
             features: &request.features,
             decisions: &self.decisions(),
             renumbered: &[],
+            sides: &self.sides,
         };
         Pass::new(self.workspace.evaluator()?, &input)
     }

@@ -1,37 +1,27 @@
 //! Writes new pins wherever the old ones stand.
 
 use crate::diagnostic::Result;
-use crate::limits;
+use crate::evaluate::pin_copies;
 use crate::model::lock::{Pins, SourceKind};
 use crate::project::{Changes, Project};
-use crate::tree::{Entry, FileContent};
 
-/// The changes to the manifest, and to the file that `rev-from` names.
+/// The changes to the manifest, and to the files that `rev-from` names.
 pub(super) fn changes(project: &Project, new: &Pins) -> Result<Changes> {
     let mut changes = Changes::default();
     let mut manifest = project.document.clone();
 
     let source = &new.source;
-    match (source.kind, project.manifest.source.pin_places().first()) {
-        (SourceKind::Git, _) if project.rev == source.rev => {}
-        (SourceKind::Git, Some(from)) => {
-            let FileContent { mode, bytes: text } =
-                project.files.require(&from.file, limits::YAML_BYTES)?;
-            let span = from.find(&text)?;
-            let text = [
-                &text[..span.start],
-                source.pin.as_bytes(),
-                &text[span.end..],
-            ]
-            .concat();
-            changes.set(&from.file, Some(Entry::new(mode, text)));
+    match source.kind {
+        SourceKind::Git if project.manifest.source.rev_from.is_some() => {
+            changes = pin_copies::moved_to(project, source)?;
         }
-        (SourceKind::Git, None) => manifest.set("source.rev", source.pin.as_str())?,
-        (SourceKind::Archive, _) => {
+        SourceKind::Git if project.rev == source.rev => {}
+        SourceKind::Git => manifest.set("source.rev", source.pin.as_str())?,
+        SourceKind::Archive => {
             manifest.set("source.archive", source.location.as_str())?;
             manifest.set("source.sha256", source.pin.as_str())?;
         }
-        (SourceKind::Path, _) => manifest.set("source.path", source.location.as_str())?,
+        SourceKind::Path => manifest.set("source.path", source.location.as_str())?,
     }
 
     for (index, layer) in project.manifest.layers.iter().enumerate() {

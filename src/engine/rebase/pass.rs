@@ -1,12 +1,17 @@
 //! One pass of a rebase over every combination of features, in memory.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use crate::diagnostic::Result;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::engine::sides::Side;
 use crate::evaluate::Evaluator;
 use crate::evaluate::ranges::{self, PinHistory};
+use crate::limits;
 use crate::model::FixId;
 use crate::model::features::Features;
+use crate::model::fix::{Fix, Part};
 use crate::model::lock::Pins;
 use crate::project::Project;
 use crate::stack::Stack;
@@ -15,7 +20,7 @@ use crate::stack::carry::{CarryInput, Decisions, carry};
 use crate::stack::landing::Landings;
 use crate::stack::merge::Merger;
 use crate::stack::step::Step;
-use crate::tree::Tree;
+use crate::tree::{FileContent, Tree};
 
 /// A project on a set of pins.
 #[derive(Clone, Copy)]
@@ -34,6 +39,8 @@ pub struct PassInput<'a> {
     /// The fixes that have changed places, in their former order. The old project lacks them if
     /// they shared their numbers with others.
     pub renumbered: &'a [Renumbered],
+    /// The branches that the fixes come from, if those have just been merged.
+    pub sides: &'a [Side],
 }
 
 #[derive(Clone, Copy)]
@@ -67,13 +74,15 @@ impl Pass {
         let mut combinations = Vec::new();
         for features in project.combinations_with(input.features) {
             let old = evaluator.stack(input.old.project, input.old.pins, &features)?;
+            let mut written_for = former_trees(input, &old)?;
+            written_for.extend(trees_on_branches(evaluator, input, &features)?);
             let carry_input = CarryInput {
                 pin: &pin,
                 layers: &evaluator.layers(project, pins, &features)?,
                 fixes: &project.active_fixes(&features),
                 landings: &landings,
                 decisions: input.decisions,
-                written_for: &former_trees(input, &old)?,
+                written_for: &written_for,
             };
             let carried = carry(&merger, &old, &carry_input)?;
             combinations.push(Combination {
@@ -128,4 +137,43 @@ fn former_trees(input: &PassInput<'_>, old: &Stack) -> Result<BTreeMap<FixId, Tr
         }
     }
     Ok(trees)
+}
+
+/// For each fix that a merged branch has as it is, the tree that it applied to there. A branch that
+/// is on the new pins comes first.
+fn trees_on_branches(
+    evaluator: &Evaluator,
+    input: &PassInput<'_>,
+    features: &Features,
+) -> Result<BTreeMap<FixId, Tree>> {
+    let mut sides: Vec<&Side> = input.sides.iter().collect();
+    sides.sort_by_key(|side| side.pins != *input.new.pins);
+
+    let mut trees = BTreeMap::new();
+    for side in sides {
+        let stack = LazyCell::new(|| evaluator.stack(&side.project, &side.pins, features));
+        for fix in &input.new.project.fixes {
+            let diff = only_diff(input.new.project, fix);
+            let is_same = |own: &&Arc<Fix>| {
+                // A new number changes the diff's name, and so the digest.
+                own.slug == fix.slug
+                    && (own.patch_digest == fix.patch_digest
+                        || (diff.is_some() && diff == only_diff(&side.project, own)))
+            };
+            if !trees.contains_key(&fix.id)
+                && let Some(own) = side.project.fixes.iter().find(is_same)
+            {
+                let stack = stack.as_ref().map_err(Diagnostic::clone)?;
+                trees.insert(fix.id, stack.before(own.id));
+            }
+        }
+    }
+    Ok(trees)
+}
+
+fn only_diff(project: &Project, fix: &Fix) -> Option<FileContent> {
+    match &fix.parts[..] {
+        [Part::Diff { from, .. }] => project.files.read(from, limits::PATCH_BYTES).ok()?,
+        _ => None,
+    }
 }

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use super::in_progress::Rebase;
 use super::state::{RebaseState, Subject};
 use crate::diagnostic::{Diagnostic, Result};
+use crate::engine::sides;
 use crate::engine::workspace::Workspace;
 use crate::evaluate::pins;
 use crate::limits;
@@ -25,6 +26,7 @@ pub fn resume<'a>(workspace: &'a Workspace, state: RebaseState) -> Result<Rebase
         state,
         began: Arc::new(began),
         project: project.clone(),
+        sides: sides::ahead_of_lock(workspace, &project)?,
         worktree: workspace.worktree(),
         is_paused: true,
     };

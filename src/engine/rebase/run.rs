@@ -158,7 +158,11 @@ impl Run {
 
     fn finish(&mut self, rebase: &mut Rebase<'_>) -> Result<()> {
         let workspace = rebase.workspace;
-        let proposal = self.propose(rebase)?;
+        let mut proposal = self.propose(rebase)?;
+        // No capture can take an edited copy now, and git may have merged one by itself.
+        if rebase.is_paused || !rebase.sides.is_empty() {
+            proposal.on_edited_copy = OnEdit::Rescue;
+        }
         let project = proposal.project.clone();
         let mut transaction = Transaction::new(workspace, proposal)?;
 
@@ -264,7 +268,10 @@ fn rewrites(rebase: &Rebase<'_>, pass: &Pass) -> Result<Changes> {
     let request = &rebase.state.request;
 
     let amended: BTreeSet<_> = request.amended_id().into_iter().collect();
-    let mut changes = move_pins::changes(project, &request.new)?;
+    let mut changes = Changes::default();
+    if request.amended.is_none() {
+        changes = move_pins::changes(project, &request.new)?;
+    }
     changes.extend(rewrite::patches(
         &workspace.context,
         project,

@@ -9,6 +9,7 @@ use super::outcomes::Outcomes;
 use super::summary::{self, DeltaChange, LeftOut, PinMove, TouchingCommit};
 use crate::diagnostic::{Result, count, listing};
 use crate::engine::Workspace;
+use crate::engine::branches::Settled;
 use crate::engine::checkout::WrittenTree;
 use crate::engine::rebase::{Conclusion, RebaseKind, Run};
 use crate::evaluate::undone::AuditEntry;
@@ -49,8 +50,24 @@ struct BumpDetail {
     report: Option<String>,
 }
 
+/// The output for two branches that have been made one stack.
+pub fn settled(workspace: &Workspace, settled: &Settled) -> Result<Output> {
+    let moves = settled.renumbered.iter();
+    let lines = moves.map(|(file, id)| format!("{file} is now fix {id}"));
+    describe_after(lines.collect(), workspace, &settled.run, None)
+}
+
 /// The output of a run. It writes the report into `report_file`, if there is one.
 pub fn describe(workspace: &Workspace, run: &Run, report_file: Option<&Path>) -> Result<Output> {
+    describe_after(Vec::new(), workspace, run, report_file)
+}
+
+fn describe_after(
+    mut lines: Vec<String>,
+    workspace: &Workspace,
+    run: &Run,
+    report_file: Option<&Path>,
+) -> Result<Output> {
     let outcomes = Outcomes::of(&run.pass)?;
     for combination in &run.pass.combinations {
         let warnings = combination
@@ -78,10 +95,10 @@ pub fn describe(workspace: &Workspace, run: &Run, report_file: Option<&Path>) ->
     }
 
     let detail = BumpDetail::new(workspace, run, report_file)?;
-    let lines = detail.lines(&output);
+    let output = output.with_updated(run.updated.clone());
+    lines.extend(detail.lines(&output));
     let output = output
         .with_tree(run.tree.clone())
-        .with_updated(run.updated.clone())
         .with_errors(errors)
         .with_detail("bump", &detail)
         .with_lines(lines);
@@ -197,6 +214,9 @@ impl BumpDetail {
     fn conclusion(&self, output: &Output) -> String {
         if !self.merged && self.dry_run {
             return "the bump would stop; nothing was changed".to_owned();
+        }
+        if !self.merged && !output.updated.is_empty() {
+            return "stopped".to_owned();
         }
         if !self.merged {
             return "stopped; no committed file has changed".to_owned();

@@ -5,4 +5,4 @@ mod describe;
 mod outcomes;
 mod summary;
 
-pub use self::describe::{aborted, describe};
+pub use self::describe::{aborted, describe, settled};

@@ -1,9 +1,10 @@
-//! `capture`: turns edits of the tree into a fix's patch, and rebases the later fixes.
+//! The arguments of `capture`, and how it takes edits from the tree.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::from_overlay::{self, Target};
 use crate::diagnostic::{Diagnostic, listing};
 use crate::engine::edits::{fold_edits, refuse_markers, refuse_retired};
 use crate::engine::rebase::{
@@ -28,6 +29,12 @@ pub struct Args {
     /// Take this new file although it looks like a build product
     #[arg(long, value_name = "FILE")]
     add: Vec<PathBuf>,
+    /// Take the edits of the declared overlays' copies, not the tree's; with no N, as a new fix
+    #[arg(long, conflicts_with_all = ["add", "resume", "accept", "abort"])]
+    from_overlay: bool,
+    /// With --from-overlay: what the new fix does, in a line
+    #[arg(long, requires = "from_overlay")]
+    title: Option<String>,
     /// Go on after resolving the conflicts of later fixes
     #[arg(long = "continue")]
     resume: bool,
@@ -47,6 +54,9 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
         return Ok(output::rebase::aborted(RebaseKind::Capture, tree));
     }
 
+    if args.from_overlay {
+        return begin_from_overlay(&workspace, args);
+    }
     match pause::load(workspace.root())? {
         Some(state) => go_on(&workspace, state, args),
         None if args.accept.is_empty() => begin(&workspace, args),
@@ -55,6 +65,18 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
             Err(error.help("leave out --accept").into())
         }
     }
+}
+
+fn begin_from_overlay(workspace: &Workspace, args: &Args) -> Result<Output> {
+    pause::require_none(workspace.root())?;
+    let target = Target {
+        id: args.id,
+        title: args.title.as_deref(),
+    };
+    Ok(match from_overlay::run(workspace, &target)? {
+        Some(run) => output::rebase::describe(workspace, &run, None)?,
+        None => Output::default().with_message("nothing to capture: no copy has been edited"),
+    })
 }
 
 fn begin(workspace: &Workspace, args: &Args) -> Result<Output> {

@@ -1,0 +1,85 @@
+//! Makes one stack of the records of two branches.
+
+use super::numbers;
+use crate::diagnostic;
+use crate::engine::intent;
+use crate::engine::rebase::{self, Rebase, Request, Run, RunOptions, pause};
+use crate::engine::record_files::Records;
+use crate::engine::sides::{self, Side};
+use crate::engine::workspace::Workspace;
+use crate::evaluate::{Result, pins};
+use crate::limits;
+use crate::model::{FixId, evidence};
+use crate::project::{Changes, Files, LOCK, Project};
+use crate::text::merge;
+use crate::tree::FileContent;
+
+/// What became of a merge.
+pub struct Settled {
+    /// The former file and the new number of each record that has one.
+    pub renumbered: Vec<(String, FixId)>,
+    pub run: Run,
+}
+
+/// If two branches have just been merged, gives each fix a number of its own, and carries it from
+/// its branch's tree onto the merged one. That stops at a conflict, as a bump does.
+pub fn settle(workspace: &Workspace) -> Result<Option<Settled>> {
+    if pause::exists(workspace.root()) || workspace.context.is_locked {
+        return Ok(None);
+    }
+    let sides = sides::of_unsettled_merge(workspace)?;
+    if sides.is_empty() {
+        return Ok(None);
+    }
+
+    let records = Records::read(workspace.root())?;
+    let moves = numbers::without_clashes(&records, &sides)?;
+    let mut changes = moves.changes;
+    let side = side_with_the_pins(workspace, &records.files.with(&changes), &sides)?;
+    changes.extend(taken_from(side, LOCK)?);
+    let results = records.files.read(evidence::FILE, limits::LOCK_BYTES)?;
+    if results.is_some_and(|file| merge::new_conflict(&file.bytes, b"").is_some()) {
+        changes.extend(taken_from(side, evidence::FILE)?);
+    }
+    let prepared = intent::create(workspace, &changes).commit("merge two branches")?;
+
+    let project = workspace.project()?;
+    let sources = &workspace.evaluator()?.sources;
+    let request = Request {
+        old: pins::locked(&project, sources)?,
+        new: pins::of_manifest(&project, sources)?,
+        features: workspace.context.features.clone(),
+        verify: None,
+        amended: None,
+    };
+    let mut run = rebase::run(Rebase::new(workspace, request)?, &RunOptions::default())?;
+    run.updated.extend(prepared.updated);
+    run.updated.sort();
+    run.updated.dedup();
+
+    let renumbered = moves.numbers;
+    Ok(Some(Settled { renumbered, run }))
+}
+
+/// The side whose lock is closest to the pins of the merged manifest: the one that has bumped.
+fn side_with_the_pins<'s>(
+    workspace: &Workspace,
+    files: &Files,
+    sides: &'s [Side],
+) -> diagnostic::Result<&'s Side> {
+    let sources = &workspace.evaluator()?.sources;
+    let mut moved_pins = Vec::new();
+    for side in sides {
+        let project = Project::load(files.with(&taken_from(side, LOCK)?))?;
+        moved_pins.push(pins::drift(&project, &pins::offline(&project, sources)).len());
+    }
+    Ok(&sides[usize::from(moved_pins[1] < moved_pins[0])])
+}
+
+/// The change that makes a file what it is on one side.
+fn taken_from(side: &Side, file: &str) -> diagnostic::Result<Changes> {
+    let found = side.project.files.read(file, limits::LOCK_BYTES)?;
+    let mut changes = Changes::default();
+    changes.set(file, found.as_ref().map(FileContent::entry));
+    Ok(changes)
+}

@@ -1,0 +1,135 @@
+//! Earlier versions of a project, from the git repository that it is committed in.
+
+use std::path::{Path, PathBuf};
+
+use crate::diagnostic::Result;
+use crate::model::CommitId;
+use crate::model::lock::Lock;
+use crate::project::{Changes, Files, LOCK};
+use crate::source::Sources;
+use crate::sys::git::{Git, PathInRepository};
+
+/// What git calls the commit that is being merged, rebased or picked.
+const INCOMING: [&str; 3] = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD"];
+/// The usual names of the branch that the others are merged into.
+const MAIN_BRANCHES: [&str; 5] = ["origin/HEAD", "origin/main", "main", "master", "HEAD"];
+
+pub struct HostHistory {
+    git: Git,
+    root: PathBuf,
+    /// The way from the repository's top to the project's root.
+    prefix: String,
+}
+
+impl HostHistory {
+    /// There is none outside a repository, or without git.
+    pub fn of(root: &Path) -> Option<Self> {
+        let PathInRepository { git, prefix } = Git::around(root).ok()??;
+        let root = root.to_owned();
+        Some(Self { git, root, prefix })
+    }
+
+    /// The locks that the last commits of any branch have had.
+    pub fn recent_locks(&self) -> Result<Vec<Lock>> {
+        let file = format!("{}{LOCK}", self.prefix);
+        let mut arguments = vec!["--max-count=50", "--ignore-missing", "--all"];
+        arguments.extend(INCOMING);
+        arguments.extend(["--", &file]);
+
+        let mut locks = Vec::new();
+        for commit in self.git.list_commits(&arguments)? {
+            locks.extend(self.lock_at(&commit)?);
+        }
+        Ok(locks)
+    }
+
+    /// The lock of a commit, if that has one which can be read.
+    pub fn lock_at(&self, commit: &CommitId) -> Result<Option<Lock>> {
+        let bytes = self
+            .git
+            .read_file(commit, &format!("{}{LOCK}", self.prefix))?;
+        Ok(bytes.and_then(|bytes| Lock::from_bytes(&bytes)))
+    }
+
+    /// The lock that two commits started from.
+    pub fn common_lock(&self, one: &CommitId, other: &CommitId) -> Result<Option<Lock>> {
+        match self.git.merge_base(one, other)? {
+            Some(base) => self.lock_at(&base),
+            None => Ok(None),
+        }
+    }
+
+    /// The two sides of the merge that is under way, or else those of the last one.
+    pub fn merged_commits(&self) -> Result<Vec<CommitId>> {
+        for name in INCOMING {
+            if let Some(incoming) = self.git.resolve(name)? {
+                return Ok(self
+                    .git
+                    .resolve("HEAD")?
+                    .into_iter()
+                    .chain([incoming])
+                    .collect());
+            }
+        }
+
+        let last = ["--ignore-missing", "--merges", "--max-count=1", "HEAD"];
+        let Some(merge) = self.git.list_commits(&last)?.pop() else {
+            return Ok(Vec::new());
+        };
+        let mut parents = Vec::new();
+        for number in [1, 2] {
+            parents.extend(self.git.resolve(&format!("{merge}^{number}"))?);
+        }
+        Ok(parents)
+    }
+
+    /// The project's files as a commit has them.
+    pub fn files_at(&self, sources: &Sources, commit: &CommitId) -> Result<Files> {
+        let tree = sources.git_tree(&self.git.folder.to_string_lossy(), commit)?;
+
+        let mut files = Changes::default();
+        for (path, entry) in tree.iter() {
+            files.set(self.way_to(path), Some(entry.clone()));
+        }
+        Ok(Files::detached(&self.root, files))
+    }
+
+    /// The way from the project's root to a file of the repository.
+    fn way_to(&self, path: &str) -> String {
+        let mut folder = self.prefix.as_str();
+        let mut way = String::new();
+        while !path.starts_with(folder) {
+            let parent = folder.trim_end_matches('/').rfind('/');
+            folder = &folder[..parent.map_or(0, |slash| slash + 1)];
+            way += "../";
+        }
+        way + &path[folder.len()..]
+    }
+
+    /// The index of the one of these files that came to the main branch before the others.
+    pub fn first_on_main(&self, files: &[&str]) -> Result<Option<usize>> {
+        let paths: Vec<String> = files
+            .iter()
+            .map(|file| format!("{}{file}", self.prefix))
+            .collect();
+
+        for branch in MAIN_BRANCHES {
+            let mut arguments = vec!["--ignore-missing", "--first-parent", branch, "--"];
+            arguments.extend(paths.iter().map(String::as_str));
+            let Some(oldest) = self.git.list_commits(&arguments)?.pop() else {
+                continue;
+            };
+
+            let mut present = Vec::new();
+            for (index, path) in paths.iter().enumerate() {
+                if self.git.read_file(&oldest, path)?.is_some() {
+                    present.push(index);
+                }
+            }
+            if let [only] = present[..] {
+                return Ok(Some(only));
+            }
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,8 @@
+//! Keeps the folders of the declared overlays in step with the lock.
+
+mod attributes;
+mod survey;
+mod update;
+
+pub use self::survey::{Difference, State, differences, survey};
+pub(super) use self::update::update;

@@ -1,0 +1,62 @@
+//! The project as each of two merged branches had it.
+
+use super::host_history::HostHistory;
+use super::workspace::Workspace;
+use crate::diagnostic::Result;
+use crate::evaluate::lock;
+use crate::limits;
+use crate::model::lock::{Lock, Pins};
+use crate::project::{Files, LOCK, Project};
+
+/// One branch's project, with the pins that its patches were written for.
+pub struct Side {
+    pub project: Project,
+    pub pins: Pins,
+}
+
+/// The same as `of_unsettled_merge`, but git is asked only if the lock lacks some patch.
+pub fn ahead_of_lock(workspace: &Workspace, project: &Project) -> Result<Vec<Side>> {
+    match &project.lock {
+        Some(stored) if !lock::is_for_patches_of(stored, project) => of_unsettled_merge(workspace),
+        _ => Ok(Vec::new()),
+    }
+}
+
+/// Both sides of a merge in which each has changed the lock, while the lock on disk is still one of
+/// theirs, or in conflict. Otherwise there are none.
+pub fn of_unsettled_merge(workspace: &Workspace) -> Result<Vec<Side>> {
+    let Some(history) = HostHistory::of(workspace.root()) else {
+        return Ok(Vec::new());
+    };
+    let commits = history.merged_commits()?;
+    let [ours, theirs] = &commits[..] else {
+        return Ok(Vec::new());
+    };
+
+    let (Some(our_lock), Some(their_lock)) = (history.lock_at(ours)?, history.lock_at(theirs)?)
+    else {
+        return Ok(Vec::new());
+    };
+    let locks = [our_lock, their_lock];
+    let stored = Files::new(workspace.root()).read(LOCK, limits::LOCK_BYTES)?;
+    let stored = stored.and_then(|file| Lock::from_bytes(&file.bytes));
+    if locks[0] == locks[1] || stored.is_some_and(|stored| !locks.contains(&stored)) {
+        return Ok(Vec::new());
+    }
+    if history
+        .common_lock(ours, theirs)?
+        .is_some_and(|common| locks.contains(&common))
+    {
+        return Ok(Vec::new());
+    }
+
+    let mut sides = Vec::new();
+    for (commit, lock) in commits.iter().zip(locks) {
+        let files = history.files_at(&workspace.evaluator()?.sources, commit)?;
+        let project =
+            Project::load(files).map_err(|error| error.about(format!("in {}", commit.short())))?;
+        let pins = lock.pins();
+        sides.push(Side { project, pins });
+    }
+    Ok(sides)
+}

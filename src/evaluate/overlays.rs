@@ -1,0 +1,136 @@
+//! Works out which files each declared overlay must hold.
+
+use std::collections::BTreeMap;
+
+use super::evaluator::Evaluator;
+use crate::diagnostic::{Diagnostic, Result, listing};
+use crate::model::features::{self, Features};
+use crate::model::lock::{LockedOverlay, Pins};
+use crate::model::overlay::Overlay;
+use crate::project::Project;
+use crate::tree::{Change, Entry, Mode, PathFilter, Tree, TreePath};
+use crate::worktree::overlay::{self, copy_digest};
+
+/// What one overlay must hold.
+pub struct Copies {
+    pub overlay: Overlay,
+    /// The files, by their names in the overlay.
+    pub files: BTreeMap<TreePath, Entry>,
+    /// The tree over which the host copies them: the pin with the earlier overlays.
+    pub beneath: Tree,
+}
+
+/// The files of each overlay. `trees` are those of the project's trees that are known already.
+pub fn copies(
+    evaluator: &Evaluator,
+    project: &Project,
+    pins: &Pins,
+    mut trees: BTreeMap<Features, Tree>,
+) -> Result<Vec<Copies>> {
+    let overlays = &project.manifest.overlays;
+    if overlays.is_empty() {
+        return Ok(Vec::new());
+    }
+
+    let combinations = project.combinations();
+    let of_overlays = overlays.iter().map(Overlay::features);
+    for features in combinations.iter().cloned().chain(of_overlays) {
+        if !trees.contains_key(&features) {
+            let tree = evaluator.sound_stack(project, pins, &features)?.tree;
+            trees.insert(features, tree);
+        }
+    }
+
+    let pin = evaluator.sources.tree(&pins.source)?;
+    let mut all: Vec<Copies> = Vec::new();
+    for overlay in overlays {
+        let features = overlay.features();
+        let beneath = as_the_host_has_it(&pin, &all, &features)?;
+        all.push(Copies::new(project, overlay, beneath, &trees[&features])?);
+    }
+
+    for features in &combinations {
+        let unheld = as_the_host_has_it(&pin, &all, features)?.diff(&trees[features]);
+        if !unheld.is_empty() {
+            let error = unheld_error(unheld.iter().collect(), features);
+            return Err(error.at(project.document.place("overlays")));
+        }
+    }
+    Ok(all)
+}
+
+impl Copies {
+    fn new(project: &Project, overlay: &Overlay, beneath: Tree, tree: &Tree) -> Result<Self> {
+        let filter = PathFilter::new(&overlay.paths)?;
+        let of_project = overlay::project_paths(project);
+
+        let mut files = BTreeMap::new();
+        for change in &beneath.diff(tree) {
+            if let Some(entry) = change.after.as_ref().filter(|it| it.mode != Mode::Link)
+                && filter.matches(&change.path)
+                && let Some(name) = overlay.name_of(&change.path)
+                && !overlay::is_reserved(name)
+            {
+                let place = project.root().join(overlay.file(name));
+                if !of_project.iter().any(|own| place.starts_with(own)) {
+                    files.insert(TreePath::new(name)?, entry.clone());
+                }
+            }
+        }
+        Ok(Self {
+            overlay: overlay.clone(),
+            files,
+            beneath,
+        })
+    }
+
+    pub fn locked(&self) -> Result<LockedOverlay> {
+        let mut files = BTreeMap::new();
+        for (name, entry) in &self.files {
+            files.insert(name.clone(), copy_digest(entry)?);
+        }
+        Ok(LockedOverlay {
+            declared: self.overlay.clone(),
+            files,
+        })
+    }
+}
+
+/// The pin, after a build with these features has copied the overlays over it.
+fn as_the_host_has_it(pin: &Tree, overlays: &[Copies], features: &Features) -> Result<Tree> {
+    let mut tree = pin.clone();
+    for copies in overlays {
+        if copies.overlay.is_copied_for(features) {
+            for (name, entry) in &copies.files {
+                tree.set(copies.overlay.tree_path(name)?, Some(entry.clone()));
+            }
+        }
+    }
+    Ok(tree)
+}
+
+fn unheld_error(changes: Vec<&Change>, features: &Features) -> Diagnostic {
+    let is_no_file =
+        |change: &&Change| change.after.as_ref().is_none_or(|it| it.mode == Mode::Link);
+    let (uncopyable, files): (Vec<&Change>, Vec<&Change>) =
+        changes.into_iter().partition(is_no_file);
+    let paths = |changes: &[&Change]| listing(changes.iter().map(|change| &change.path));
+
+    let error = if uncopyable.is_empty() {
+        Diagnostic::finding(format!("no overlay can hold {}", paths(&files))).help(
+            "declare an overlay whose `features`, `prefix` and `paths` allow it, or give the fix \
+             the `when` of one that does; names such as README.md and UPSTREAM at an overlay's top \
+             are its own",
+        )
+    } else {
+        let message = format!(
+            "no overlay can delete {}, or make it a link",
+            paths(&uncopyable)
+        );
+        Diagnostic::finding(message).help("a host only copies files: empty it in the fix instead")
+    };
+    if features.is_empty() {
+        return error;
+    }
+    error.note(format!("with features `{}`", features::label(features)))
+}

@@ -1,0 +1,139 @@
+//! Two branches of a host that have each changed the project, after `git merge`.
+
+use crate::support::*;
+
+/// What the user does with the generated files that git could not merge.
+const KEPT: [&str; 3] = ["--ours", "--theirs", "--merge"];
+
+/// A host on `main` with one fix of line 3, an overlay, and a branch `topic` at the same commit.
+fn host() -> Sandbox {
+    let s = Sandbox::new(&[("a", &lines(&[]))]);
+    s.append("fixstack.yaml", "overlays: [{dir: copies}]\n");
+    s.write(".gitignore", ".fixstack\n");
+    s.sh("git init -q -b main");
+    add_fix(&s, "First", 3);
+    s.sh("git branch topic");
+    s
+}
+
+/// Commits a fix that writes its title on a line.
+fn add_fix(s: &Sandbox, title: &str, line: usize) {
+    s.sh(&format!(
+        "fixstack apply; fixstack new {title}
+        sed '{line}s/.*/{title}/' .fixstack/tree/a > ../a; cp ../a .fixstack/tree/a
+        fixstack capture; git add -A; git commit -qm {title}"
+    ));
+}
+
+fn bump(s: &Sandbox) {
+    s.sh("fixstack bump main; git add -A; git commit -qm Bump");
+}
+
+/// Merges `other` into `branch`, which must conflict.
+fn merge(s: &Sandbox, branch: &str, other: &str, kept: &str) {
+    s.sh(&format!(
+        "git checkout -q {branch}
+        if git merge {other}; then exit 1; fi
+        git checkout {kept} fixstack.lock LOCAL_FIXES.md"
+    ));
+}
+
+#[test]
+fn the_main_branchs_fix_keeps_its_number_and_the_others_their_order() {
+    let start = host();
+    add_fix(&start, "Zebra", 10);
+    start.sh("git checkout -q topic");
+    add_fix(&start, "Ant", 20);
+    add_fix(&start, "Bee", 20);
+    start.append("fixes/0003-bee.yaml", "needs: [2]\n");
+    start.sh("fixstack render; git commit -qam Needs");
+
+    for (branch, other) in [("main", "topic"), ("topic", "main")] {
+        for (kept, command) in KEPT.iter().zip(["render", "renumber", "bump"]) {
+            let s = start.copy();
+            merge(&s, branch, other, kept);
+
+            assert_eq!(s.ok(command).each("slug"), "first zebra ant bee");
+
+            s.ok("check");
+            let wanted = lines(&[(3, "First"), (10, "Zebra"), (20, "Bee")]);
+            assert_eq!(s.read("copies/a"), wanted);
+            assert_contains(&s.read("fixes/0004-bee.yaml"), "needs: [3]");
+        }
+    }
+}
+
+#[test]
+fn a_fix_is_carried_through_the_other_branchs_bump() {
+    let start = host();
+    start.commit("Change", &[("a", &lines(&[(1, "up"), (8, "up")]))]);
+    bump(&start);
+    start.sh("git checkout -q topic");
+    add_fix(&start, "Second", 5);
+    let wanted = lines(&[(1, "up"), (3, "First"), (5, "Second"), (8, "up")]);
+
+    for (branch, other) in [("main", "topic"), ("topic", "main")] {
+        for kept in KEPT {
+            let s = start.copy();
+            merge(&s, branch, other, kept);
+
+            assert_eq!(s.ok("render").each("outcome"), "clean merged");
+
+            s.ok("check");
+            assert_eq!(s.read("copies/a"), wanted);
+            assert_eq!(s.tree("a"), wanted);
+        }
+    }
+}
+
+#[test]
+fn a_merge_that_is_committed_already_is_settled_too_and_can_be_undone() {
+    let s = host();
+    s.sh("git -C ../up mv a b");
+    s.commit("Rename", &[]);
+    bump(&s);
+    s.sh("git checkout -q topic");
+    add_fix(&s, "Second", 20);
+    merge(&s, "main", "topic", "--theirs");
+    s.sh("git add -A; git commit -qm Merge");
+    let merged = s.snapshot("");
+
+    s.ok("render");
+
+    s.ok("check");
+    assert_eq!(s.files("copies"), ["b"]);
+    assert_eq!(s.read("copies/b"), lines(&[(3, "First"), (20, "Second")]));
+    s.ok("undo");
+    assert_eq!(s.snapshot(""), merged);
+}
+
+#[test]
+fn fixes_that_conflict_stop_with_markers() {
+    let s = host();
+    add_fix(&s, "Ours", 10);
+    s.sh("git checkout -q topic");
+    add_fix(&s, "Theirs", 10);
+    merge(&s, "main", "topic", "--merge");
+
+    assert_eq!(s.exits(1, "render").each("outcome"), "clean clean conflict");
+    assert_contains(&s.tree("a"), "<<<<<<<");
+
+    let resolved = lines(&[(3, "First"), (10, "Both")]);
+    s.edit("a", &resolved);
+    s.ok("bump --continue");
+    s.ok("check");
+    assert_eq!(s.read("copies/a"), resolved);
+}
+
+#[test]
+fn a_rebase_of_the_branch_is_settled_like_a_merge() {
+    let s = host();
+    add_fix(&s, "Zebra", 10);
+    s.sh("git checkout -q topic");
+    add_fix(&s, "Ant", 20);
+    s.sh("if git rebase main; then exit 1; fi");
+
+    assert_eq!(s.ok("render").each("slug"), "first zebra ant");
+
+    s.sh("git add -A; GIT_EDITOR=true git rebase --continue; fixstack check");
+}
