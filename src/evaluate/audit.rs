@@ -1,18 +1,21 @@
 //! Finds the upstream commits that a stack undoes, in the history of its pins.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use itertools::Itertools;
 use rayon::prelude::*;
 
+use super::file_history::FileHistories;
 use super::undone::{UndoneCommit, UndoneCommits};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::model::CommitId;
-use crate::model::commit::Commit;
 use crate::model::lock::Pins;
 use crate::project::Project;
 use crate::source::Sources;
-use crate::stack::undoing::{FileCommit, OwnChange, undone_commits};
+use crate::stack::arrivals::Arrivals;
+use crate::stack::layer::LayerStep;
+use crate::stack::undoing::{OwnChange, undone_commits};
 use crate::stack::{Item, Stack};
 use crate::tree::{Change, Delta, Tree, TreePath};
 
@@ -41,20 +44,27 @@ struct Search<'a> {
     base: Option<&'a CommitId>,
     /// The tree that the commits have led to.
     upstream: &'a Tree,
-    changes: Vec<ItemChange<'a>>,
+    changes: Vec<ItemChange>,
 }
 
 #[derive(Clone)]
-struct ItemChange<'a> {
+struct ItemChange {
     item: Item,
-    change: &'a Change,
+    change: Change,
+    /// The file's path in the commits that are searched.
+    name: TreePath,
+    arrivals: Arc<Arrivals>,
 }
 
 impl Audit<'_> {
     pub fn run<'s>(&self, stacks: impl IntoIterator<Item = &'s Stack>) -> AuditResult {
         let mut result = AuditResult::default();
         for stack in stacks {
-            for search in self.searches(stack) {
+            let searches = self.searches(stack).unwrap_or_else(|gap| {
+                result.gaps.push(gap);
+                Vec::new()
+            });
+            for search in searches {
                 if let Err(gap) = self.search(&search, stack, &mut result) {
                     result.gaps.push(gap);
                 }
@@ -65,11 +75,11 @@ impl Audit<'_> {
     }
 
     /// A fix can undo the source or a fork. A fork's own change is what its authors meant, so a
-    /// layer can undo only by its resolutions, and only what is newer than its base.
-    fn searches<'s>(&'s self, stack: &'s Stack) -> Vec<Search<'s>> {
+    /// layer can undo only by its resolutions, and only what either side did since its base.
+    fn searches<'s>(&'s self, stack: &'s Stack) -> Result<Vec<Search<'s>>> {
         let mut of_fixes = Vec::new();
         for step in &stack.steps {
-            of_fixes.extend(self.changes(Item::Fix(step.fix.id), [&step.delta]));
+            of_fixes.extend(self.changes(Item::Fix(step.fix.id), &step.delta)?);
         }
 
         let mut searches = Vec::new();
@@ -82,7 +92,10 @@ impl Audit<'_> {
                 changes: of_fixes.clone(),
             });
         }
+        let mut below = stack.pin.clone();
         for step in &stack.layers {
+            let overruled = self.overruled(step, &below)?;
+            below.apply(&step.delta);
             let Some(pin) = self.pins.layer(&step.layer.name) else {
                 continue;
             };
@@ -95,104 +108,98 @@ impl Audit<'_> {
                 changes: in_layer,
             });
 
+            searches.push(Search {
+                tip: pin.commit.clone(),
+                base: Some(&pin.base),
+                upstream: &step.layer.head,
+                changes: overruled,
+            });
+
             if let Some(tip) = &source {
+                let resolved = step.resolved.values().flatten().cloned().collect();
                 searches.push(Search {
                     tip: tip.clone(),
                     base: Some(&pin.base),
                     upstream: &stack.pin,
-                    changes: self.changes(Item::Layer(pin.name.clone()), step.resolved.values()),
+                    changes: self.changes(Item::Layer(pin.name.clone()), &resolved)?,
                 });
             }
         }
         searches.retain(|search| !search.changes.is_empty());
-        searches
+        Ok(searches)
     }
 
-    fn changes<'s>(
-        &self,
-        item: Item,
-        deltas: impl IntoIterator<Item = &'s Delta>,
-    ) -> Vec<ItemChange<'s>> {
-        if self.items.is_some_and(|items| !items.contains(&item)) {
-            return Vec::new();
+    fn looks_at(&self, item: &Item) -> bool {
+        self.items.is_none_or(|items| items.contains(item))
+    }
+
+    fn changes(&self, item: Item, delta: &Delta) -> Result<Vec<ItemChange>> {
+        if !self.looks_at(&item) {
+            return Ok(Vec::new());
         }
-        let changes = deltas.into_iter().flatten();
-        changes
-            .map(|change| ItemChange {
-                item: item.clone(),
-                change,
-            })
-            .collect()
+
+        let arrivals = Arc::new(Arrivals::of(delta)?);
+        let changes = delta.iter().map(|change| ItemChange {
+            item: item.clone(),
+            change: change.clone(),
+            name: change.path.clone(),
+            arrivals: arrivals.clone(),
+        });
+        Ok(changes.collect())
+    }
+
+    /// What a layer's resolutions changed in the fork's work. `below` is the tree before the layer.
+    fn overruled(&self, step: &LayerStep, below: &Tree) -> Result<Vec<ItemChange>> {
+        let item = Item::Layer(step.layer.name.clone());
+        if !self.looks_at(&item) {
+            return Ok(Vec::new());
+        }
+
+        let mut changes = Vec::new();
+        for path in step.resolved.keys() {
+            for mut own in self.changes(item.clone(), &step.overruled(path, below)?)? {
+                // The source may have renamed the file, which the fork's commits do not know.
+                own.name = path.clone();
+                changes.push(own);
+            }
+        }
+        Ok(changes)
     }
 
     fn search(&self, search: &Search<'_>, stack: &Stack, result: &mut AuditResult) -> Result<()> {
-        let by_path = search
-            .changes
-            .iter()
-            .into_group_map_by(|own| &own.change.path);
-        let paths: BTreeSet<&TreePath> = by_path.keys().copied().collect();
-        let log = self
-            .sources
-            .log_of_files(&search.tip, search.base, &paths)?;
-        result.gaps.extend(log.gap);
-        let histories = self.file_histories(&log.commits, &paths)?;
+        let by_name = search.changes.iter().into_group_map_by(|own| &own.name);
+        let names = by_name.keys().copied();
+        let mut histories = FileHistories::read(self.sources, &search.tip, search.base, names)?;
+        result.gaps.extend(histories.gap);
 
-        let found = histories.par_iter().map(|(path, history)| {
-            let changes = by_path[path].iter().map(|own| OwnChange {
-                change: own.change,
-                upstream: search.upstream.get(path),
-                result: stack.tree.get(path),
+        let marked = self.project.all_reverts();
+        for file in histories.by_path.values_mut().flatten() {
+            file.is_suspect = self.suspects.contains(&file.commit)
+                || marked.iter().any(|hash| file.commit.is_named_by(hash));
+        }
+
+        let found = histories.by_path.par_iter().map(|(name, history)| {
+            let changes = by_name[name].iter().map(|own| OwnChange {
+                change: &own.change,
+                upstream: search.upstream.get(name),
+                result: stack.tree.get(&own.change.path),
+                arrivals: &own.arrivals,
             });
             undone_commits(&changes.collect::<Vec<_>>(), history)
         });
         let found = found.collect::<Result<Vec<_>>>()?;
 
-        for (path, per_item) in histories.keys().zip(found) {
-            for (own, commits) in by_path[path].iter().zip(per_item) {
+        for (name, per_item) in histories.by_path.keys().zip(found) {
+            for (own, commits) in by_name[name].iter().zip(per_item) {
                 for undone in commits {
                     let commit = self.sources.commit(&undone.commit)?;
                     let entry = result.undone.entry(commit.id.clone());
                     entry
                         .or_insert_with(|| UndoneCommit::new(commit))
-                        .add(&own.item, path);
+                        .add(&own.item, &own.change.path);
                 }
             }
         }
         Ok(())
-    }
-
-    /// What the commits did to each of the files, oldest first.
-    fn file_histories(
-        &self,
-        commits: &[Commit],
-        paths: &BTreeSet<&TreePath>,
-    ) -> Result<BTreeMap<TreePath, Vec<FileCommit>>> {
-        // A first commit only adds files.
-        let commits: Vec<&Commit> = commits
-            .iter()
-            .filter(|commit| !commit.parents.is_empty())
-            .collect();
-        let deltas = commits
-            .par_iter()
-            .map(|commit| self.sources.change_of(commit));
-        let deltas = deltas.collect::<Result<Vec<_>>>()?;
-        let marked = self.project.all_reverts();
-
-        let mut histories: BTreeMap<TreePath, Vec<FileCommit>> = BTreeMap::new();
-        for (commit, delta) in commits.into_iter().zip(deltas) {
-            let is_suspect = self.suspects.contains(&commit.id)
-                || marked.iter().any(|hash| commit.id.is_named_by(hash));
-            for change in delta.iter().filter(|change| paths.contains(&change.path)) {
-                histories
-                    .entry(change.path.clone())
-                    .or_default()
-                    .push(FileCommit {
-                        commit: commit.id.clone(),
-                        change: change.clone(),
-                        is_suspect,
-                    });
-            }
-        }
-        Ok(histories)
     }
 }

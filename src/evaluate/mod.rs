@@ -5,6 +5,7 @@ pub mod cache;
 mod context;
 mod evaluator;
 mod failure;
+pub mod file_history;
 pub mod forecast;
 mod landings;
 pub mod lock;

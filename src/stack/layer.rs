@@ -10,7 +10,7 @@ use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::model::verdict::Outcome;
 use crate::patch::unified::{Patch, Strictness};
 use crate::text::merge::Side;
-use crate::tree::{Delta, PathFilter, Tree, TreePath};
+use crate::tree::{Change, Delta, PathFilter, Tree, TreePath};
 
 /// What a fork changed between the commit that it branched from and its head.
 #[derive(Clone)]
@@ -142,6 +142,24 @@ impl LayerStep {
             resolved,
             conflicts: merged.conflicts,
         })
+    }
+
+    /// What the resolution of a file changed in the fork's work: the change from a merge in which
+    /// the fork wins each conflict. `onto` is the tree before the layer.
+    pub fn overruled(&self, path: &TreePath, onto: &Tree) -> Result<Delta> {
+        let is_chosen = |other: &TreePath| other == path;
+        let merged = self
+            .layer
+            .merge_files(&Merger::default(), onto, is_chosen)?;
+        let resolved = onto.with(&self.delta);
+
+        let plain = merged.taking(Side::Local);
+        let changes = plain.iter().map(|change| Change {
+            path: change.path.clone(),
+            before: change.after.clone(),
+            after: resolved.get(&change.path).cloned(),
+        });
+        Ok(changes.collect())
     }
 
     /// The finding that lists the layer's conflicts, if it has any.

@@ -2,6 +2,7 @@
 
 mod absorption;
 mod applied;
+pub mod arrivals;
 pub mod attribute;
 mod authors;
 mod blame;
@@ -10,6 +11,7 @@ pub mod carry;
 mod carry_layer;
 pub mod conflict;
 pub mod dependencies;
+pub mod file_commit;
 mod folder_rename;
 pub mod history;
 pub mod hunks;
@@ -32,6 +34,7 @@ pub mod refit;
 mod remainder;
 mod rename;
 pub mod restore;
+mod restore_lines;
 pub mod step;
 pub mod suspects;
 pub mod undoing;

@@ -3,25 +3,19 @@
 use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashSet};
 
+use bytes::Bytes;
+
+use super::arrivals::{self, Arrivals, worded};
+use super::file_commit::FileCommit;
 use crate::diagnostic::Result;
-use crate::model::CommitId;
 use crate::text::diff::{self, Region, likeness};
 use crate::text::fate::without;
-use crate::text::lines::{self, has_word, is_binary};
+use crate::text::line_end::LineEnd;
+use crate::text::lines::{self, is_binary};
 use crate::tree::{Change, Entry, content};
 
 /// The likeness, in percent, from which a new file is one that upstream deleted.
 const SAME_FILE: usize = 50;
-
-/// What one upstream commit did to the file.
-#[derive(Clone)]
-pub struct FileCommit {
-    pub commit: CommitId,
-    pub change: Change,
-    /// Whether there is other cause to look at the commit. Its added lines then count as undone
-    /// even where our own stand in their place, which any rewrite of old code would also give.
-    pub is_suspect: bool,
-}
 
 /// One layer's or fix's change to a file, within its stack.
 pub struct OwnChange<'a> {
@@ -30,6 +24,8 @@ pub struct OwnChange<'a> {
     pub upstream: Option<&'a Entry>,
     /// The file with the whole stack, in which a later fix may have put a commit back.
     pub result: Option<&'a Entry>,
+    /// The lines that the same layer or fix has brought into its other files.
+    pub arrivals: &'a Arrivals,
 }
 
 /// For each of the changes, the commits that it undoes. `history` is oldest first.
@@ -45,8 +41,8 @@ pub fn undone_commits<'h>(
 
     let mut undone = vec![Vec::new(); changes.len()];
     for commit in history {
-        let before = content(commit.change.before.as_ref())?;
-        let after = content(commit.change.after.as_ref())?;
+        let before = text_of(commit.change.before.as_ref())?;
+        let after = text_of(commit.change.after.as_ref())?;
         let upstream = UpstreamChange::new(&before, &after, commit.is_suspect);
 
         for (index, own) in changes.iter().enumerate() {
@@ -83,27 +79,41 @@ fn undoes_whole_file(own: &OwnChange<'_>, theirs: &Change) -> Result<Option<bool
     if is_binary(&old_text) {
         let has_old = |entry: Option<&Entry>| entry.is_some_and(|entry| entry.blob == old.blob);
         return Ok(Some(
-            has_old(Some(new)) && has_old(own.result) && !has_old(own.upstream),
+            has_old(Some(new))
+                && has_old(own.result)
+                && !has_old(own.upstream)
+                && !has_old(theirs.after.as_ref()),
         ));
     }
     Ok(None)
 }
 
-/// The versions of the file that an `OwnChange` names.
-struct OwnTexts {
-    before: bytes::Bytes,
-    after: bytes::Bytes,
-    upstream: bytes::Bytes,
-    result: bytes::Bytes,
+/// A file's text with LF ends, so that a copy with other line ends is still the same code.
+fn text_of(entry: Option<&Entry>) -> Result<Bytes> {
+    let text = content(entry)?;
+    if text.contains(&b'\r') {
+        return Ok(LineEnd::Lf.convert(&text).into());
+    }
+    Ok(text)
 }
 
-impl OwnTexts {
-    fn read(own: &OwnChange<'_>) -> Result<Self> {
+/// The versions of the file that an `OwnChange` names.
+struct OwnTexts<'a> {
+    before: Bytes,
+    after: Bytes,
+    upstream: Bytes,
+    result: Bytes,
+    arrivals: &'a Arrivals,
+}
+
+impl<'a> OwnTexts<'a> {
+    fn read(own: &OwnChange<'a>) -> Result<Self> {
         Ok(Self {
-            before: content(own.change.before.as_ref())?,
-            after: content(own.change.after.as_ref())?,
-            upstream: content(own.upstream)?,
-            result: content(own.result)?,
+            before: text_of(own.change.before.as_ref())?,
+            after: text_of(own.change.after.as_ref())?,
+            upstream: text_of(own.upstream)?,
+            result: text_of(own.result)?,
+            arrivals: own.arrivals,
         })
     }
 }
@@ -137,24 +147,29 @@ struct Auditor<'a> {
     result: Vec<&'a [u8]>,
     hunks: Vec<Region>,
     added: HashSet<&'a [u8]>,
-    /// The lines, trimmed, of which fewer are left. Those only moved or indented are not among them.
     dropped: HashSet<&'a [u8]>,
+    arrivals: &'a Arrivals,
     /// The indexes of the hunks that go back to before some commit.
     going_back: BTreeSet<usize>,
 }
 
 impl<'a> Auditor<'a> {
-    fn new(texts: &'a OwnTexts) -> Self {
+    fn new(texts: &'a OwnTexts<'_>) -> Self {
         let before = lines::split(&texts.before);
         let after = lines::split(&texts.after);
-        let hunks = diff::regions(&before, &after);
+
+        // Of two lines that change places, a diff may move either. Taken from the older order to
+        // the newer, as a commit's is, it moves the one that the commit moved.
+        let mut hunks = diff::regions(&after, &before);
+        for hunk in &mut hunks {
+            std::mem::swap(&mut hunk.old, &mut hunk.new);
+        }
         let added = hunks.iter().flat_map(|hunk| &after[hunk.new.clone()]);
 
         Self {
             added: added.copied().collect(),
-            dropped: without(&trimmed(&before), &trimmed(&after))
-                .into_iter()
-                .collect(),
+            dropped: arrivals::dropped(&before, &after),
+            arrivals: texts.arrivals,
             upstream: lines::split(&texts.upstream),
             result: lines::split(&texts.result),
             before,
@@ -177,7 +192,8 @@ impl<'a> Auditor<'a> {
             let drops_new = !new.is_empty()
                 && new
                     .iter()
-                    .all(|line| self.dropped.contains(line.trim_ascii()));
+                    .all(|line| self.dropped.contains(line.trim_ascii()))
+                && !self.arrivals.has_most_of(&new);
             let could_be = drops_new || old.iter().any(|line| self.added.contains(line));
 
             if could_be
@@ -186,8 +202,14 @@ impl<'a> Auditor<'a> {
                 && !before.lacks(region)
                 && !upstream.lacks(region)
             {
-                let place = diff::follow(&region.old, after.regions()).new;
-                found.extend(self.hunks_where(|hunk| diff::touches(&hunk.new, &place)));
+                let was = diff::follow(&region.old, before.regions()).new;
+                let is = diff::follow(&region.old, after.regions()).new;
+                // A hunk that only adds leaves upstream's lines standing, however much it looks
+                // like those that they replaced.
+                let must_remove = !new.is_empty() && !worded(&self.before[was]).is_empty();
+                found.extend(self.hunks_where(|hunk| {
+                    diff::touches(&hunk.new, &is) && !(must_remove && hunk.old.is_empty())
+                }));
             } else if drops_new && !self.going_back.is_empty() {
                 // A hunk that goes back past an earlier commit takes the later ones with it.
                 let drift = drift.get_or_init(|| diff::regions(&commit.after, &self.before));
@@ -261,18 +283,6 @@ impl<'a> SinceParent<'a> {
         });
         has_old && !has_new
     }
-}
-
-fn worded<'a>(lines: &[&'a [u8]]) -> Vec<&'a [u8]> {
-    lines
-        .iter()
-        .copied()
-        .filter(|line| has_word(line))
-        .collect()
-}
-
-fn trimmed<'a>(lines: &[&'a [u8]]) -> Vec<&'a [u8]> {
-    lines.iter().map(|line| line.trim_ascii()).collect()
 }
 
 /// Whether the lines open or close a parenthesis that they do not pair.

@@ -1,11 +1,11 @@
-//! Upstream commits that a stack undoes: finding them, marking them, and putting them back.
+//! Upstream commits that a stack undoes: finding them and marking them.
 
 use serde_json::json;
 
 use crate::support::*;
 
 /// A project pinned after these commits, each with its version of `a`. Returns their hashes too.
-fn after_commits(commits: &[(&str, String)]) -> (Sandbox, Vec<String>) {
+pub fn after_commits(commits: &[(&str, String)]) -> (Sandbox, Vec<String>) {
     let s = Sandbox::new(&[("a", &lines(&[])), ("b", &lines(&[]))]);
     let commit = |(subject, text): &(&str, String)| s.commit(subject, &[("a", text)]);
     let hashes = commits.iter().map(commit).collect();
@@ -14,7 +14,7 @@ fn after_commits(commits: &[(&str, String)]) -> (Sandbox, Vec<String>) {
 }
 
 /// Captures this version of `a` as a new fix.
-fn capture(s: &Sandbox, text: &str) -> Run {
+pub fn capture(s: &Sandbox, text: &str) -> Run {
     s.ok("new Fix");
     s.edit("a", text);
     s.ok("capture")
@@ -92,6 +92,117 @@ fn to_change_move_or_indent_upstreams_lines_is_not_to_undo_them() {
     assert_eq!(s.ok("audit").json["audit"], json!([]));
 }
 
+const OPEN: &str = "int open(T *t) {\n  lock(t);\n  return t->id;\n}\n";
+const GUARDED: &str = "int open(T *t) {\n  lock(t);\n  if (!t) return -1;\n  return t->id;\n}\n";
+const CLOSE: &str = "\nint close(T *t) {\n  flush(t);\n  unlock(t);\n  return 0;\n}\n";
+
+#[test]
+fn to_move_a_function_to_another_file_is_not_to_undo_it() {
+    let (s, _) = after_commits(&[("Open", OPEN.into()), ("Close", format!("{OPEN}{CLOSE}"))]);
+    s.ok("new Move");
+    s.edit("a", OPEN);
+
+    let other = s.copy();
+    other.edit("c", "int mine(void) {\n  return 0;\n}\n");
+    other.ok("capture");
+    assert_eq!(undone(&other), ["Close"]);
+
+    s.edit("c", &format!("#include <t.h>\n{CLOSE}"));
+    assert_eq!(s.ok("capture").stderr, "");
+    assert!(undone(&s).is_empty());
+}
+
+#[test]
+fn a_lost_line_has_not_moved_to_a_new_function_that_has_the_same() {
+    let (s, _) = after_commits(&[("Open", OPEN.into()), ("Guard", GUARDED.into())]);
+    let mine = "\nint mine(T *t) {\n  if (!t) return -1;\n  return 7;\n}\n";
+
+    capture(&s, &format!("{OPEN}{mine}"));
+
+    assert_eq!(undone(&s), ["Guard"]);
+}
+
+#[test]
+fn to_add_a_look_alike_of_old_code_is_not_to_undo_its_replacement() {
+    let old = "  begin();\n  use(count);\n  end();\n";
+    let function = |name: &str, body: &str| format!("void {name}() {{\n{body}}}\n");
+    let latest = function("fill", "  fill_all();\n");
+    let (s, _) = after_commits(&[
+        ("Add", function("fill", old)),
+        ("Resize", function("fill", &old.replace("count", "length"))),
+        ("Rewrite", latest.clone()),
+    ]);
+
+    capture(&s, &(latest + &function("mine", old)));
+
+    assert!(undone(&s).is_empty());
+}
+
+#[test]
+fn a_stale_copy_undoes_a_change_of_order() {
+    let (s, _) = after_commits(&[("Swap", lines(&[(5, "6"), (6, "5")]))]);
+
+    capture(&s, &lines(&[(20, "mine")]));
+
+    assert_eq!(undone(&s), ["Swap"]);
+}
+
+#[test]
+fn line_ends_neither_hide_an_undo_nor_make_one() {
+    let (s, _) = after_commits(&[
+        ("Kept", lines(&[(10, "10\ncheck")])),
+        ("Lost", lines(&[(5, "guard"), (10, "10\ncheck")])),
+    ]);
+
+    capture(&s, &lines(&[(10, "10\ncheck")]).replace('\n', "\r\n"));
+
+    assert_eq!(undone(&s), ["Lost"]);
+}
+
+#[test]
+fn a_file_is_followed_to_its_former_names() {
+    let s = Sandbox::new(&[("a", &lines(&[]))]);
+    s.line_fix(1, "a", 5, "mine", UNTESTED);
+    s.commit("Guard", &[("a", &lines(&[(20, "guard")]))]);
+    s.sh("git -C ../up mv a b");
+    s.commit("Move", &[("b", &lines(&[(5, "up"), (20, "guard")]))]);
+    s.sh("git -C ../up mv b c");
+    s.commit("Move again", &[]);
+    s.exits(1, "bump main");
+
+    s.edit("c", &lines(&[(5, "mine")]));
+    let bump = s.ok("bump --continue");
+
+    assert_eq!(bump.json["bump"]["undone"][0]["subject"], "Guard");
+    assert_eq!(bump.json["bump"]["undone"][0]["paths"], json!(["c"]));
+    assert_eq!(undone(&s), ["Guard"]);
+}
+
+#[test]
+fn a_layers_resolution_can_undo_a_commit_of_the_fork() {
+    let s = Sandbox::new(&[("a", &lines(&[]))]);
+    s.sh("git -C ../up checkout -q -b fork");
+    let fork = s.commit("Fork", &[("a", &lines(&[(5, "fork")]))]);
+    s.commit("Guard", &[("a", &lines(&[(5, "fork"), (20, "guard")]))]);
+    s.commit("Again", &[("a", &lines(&[(5, "again"), (20, "guard")]))]);
+    s.sh("git -C ../up checkout -q main");
+    let layer = format!("layers: [{{name: fork, git: ../up, rev: '{fork}'}}]\n");
+    s.append("fixstack.yaml", &layer);
+    s.ok("render");
+
+    s.commit("Clash", &[("a", &lines(&[(5, "up")]))]);
+    s.exits(1, "bump main");
+    s.edit("a", &lines(&[(5, "up and fork")]));
+    let transcript = s.transcript("bump --continue");
+    assert_contains(&transcript, "merged, not verified\n");
+    assert_lacks(&transcript, "undoes");
+
+    s.exits(1, "bump fork --layer fork");
+    s.edit("a", &lines(&[(5, "up and again")]));
+    s.ok("bump --continue").says("layer fork undoes");
+    assert_eq!(undone(&s), ["Guard"]);
+}
+
 #[test]
 fn what_upstream_or_a_later_fix_has_settled_is_not_listed() {
     let (s, _) = after_commits(&[("Try", lines(&[(5, "up")])), ("Give up", lines(&[]))]);
@@ -141,6 +252,8 @@ fn a_resolution_that_undoes_upstream_leads_the_report() {
             .unwrap()
             .starts_with("**This bump undoes")
     );
+    assert_contains(&report, "audit --restore");
+    assert_lacks(&report, "fixes/resolutions/");
     assert_contains(
         &report,
         &format!("- {} Apart: by fix 1 in `a`\n", &apart[..8]),
@@ -155,6 +268,10 @@ fn a_layers_resolution_is_audited_and_can_be_marked() {
     s.exits(1, "bump main");
     s.edit("a", &lines(&[(15, "both")]));
     s.ok("bump --continue").says("layer fork undoes");
+
+    let report = s.read(".fixstack/bump-report.md");
+    assert_contains(&report, "delete it from `fixes/resolutions/`");
+    assert_lacks(&report, "--restore");
 
     assert_eq!(
         s.exits(1, "audit").json["audit"][0]["layers"],
@@ -189,62 +306,11 @@ fn a_file_that_upstream_deleted_is_undone_by_bringing_it_back() {
     let commit = s.commit("Delete", &[]);
     s.ok("bump main");
 
-    capture(&s, &lines(&[(5, "mine")])).says("\"Delete\"");
+    capture(&s, &lines(&[])).says("\"Delete\"");
 
     s.ok(&format!("audit --restore {commit}"))
         .says("now changes nothing");
     assert_eq!(s.files(".fixstack/tree"), ["b"]);
-}
-
-#[test]
-fn a_commit_is_restored_whole_and_the_fixs_own_change_stays() {
-    let (s, hashes) = after_commits(&[
-        (
-            "Guard",
-            lines(&[(5, "guard"), (10, "10\ncheck"), (20, "b")]),
-        ),
-        (
-            "Later",
-            lines(&[(5, "guard"), (10, "10\ncheck"), (20, "c")]),
-        ),
-    ]);
-    capture(&s, &lines(&[(15, "mine"), (20, "c")]));
-    capture(&s, &lines(&[(7, "next"), (15, "mine"), (20, "c")]));
-    let before = s.state();
-
-    s.ok(&format!("audit --restore {}", &hashes[0][..8]));
-
-    let restored = [
-        (5, "guard"),
-        (7, "next"),
-        (10, "10\ncheck"),
-        (15, "mine"),
-        (20, "c"),
-    ];
-    assert_eq!(s.tree("a"), lines(&restored));
-    s.ok("audit");
-    s.exits(2, &format!("audit --restore {}", hashes[0]))
-        .says("no fix undoes");
-    s.ok("undo");
-    assert_eq!(s.state(), before);
-}
-
-#[test]
-fn where_the_fix_builds_on_the_old_code_a_restore_stops_with_markers() {
-    let (s, hashes) = after_commits(&[("Rename", lines(&[(5, "declare new"), (20, "use new")]))]);
-    capture(&s, &lines(&[(20, "twice 20")]));
-    let committed = s.snapshot("");
-
-    s.exits(1, &format!("audit --restore {}", hashes[0]))
-        .says("conflicts with fix 1");
-
-    assert_eq!(s.snapshot(""), committed);
-    let conflict = "<<<<<<< upstream\nuse new\n=======\ntwice 20\n>>>>>>> fix 1 (fix)";
-    assert_eq!(s.tree("a"), lines(&[(5, "declare new"), (20, conflict)]));
-    s.exits(1, "capture").says("conflict markers");
-    s.edit("a", &lines(&[(5, "declare new"), (20, "twice new")]));
-    s.ok("capture");
-    s.ok("audit");
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod absorbed;
 mod apply;
 mod architecture;
 mod audit;
+mod audit_restore;
 mod authoring;
 mod branches;
 mod build_script;

@@ -8,6 +8,7 @@ use crate::diagnostic::{self, Diagnostic, listing};
 use crate::engine::rebase::pause;
 use crate::engine::{Workspace, intent};
 use crate::evaluate::audit::Audit;
+use crate::evaluate::file_history::FileHistories;
 use crate::evaluate::{Context, Result, pins};
 use crate::model::FixId;
 use crate::model::commit::Commit;
@@ -16,20 +17,11 @@ use crate::model::is_hash;
 use crate::model::lock::Pins;
 use crate::output::Output;
 use crate::source::Sources;
+use crate::stack::restore::{CommitFiles, RestoredFix};
 use crate::stack::step::Step;
-use crate::stack::{Item, Stack, restore};
+use crate::stack::{Item, Stack};
 use crate::sys::fs;
-use crate::text::lines::is_binary;
-use crate::text::merge::Side;
-use crate::tree::{Change, Delta, Entry, TreePath, content};
-
-/// One fix with the commit put back.
-struct RestoredFix<'a> {
-    step: &'a Step,
-    /// The change to the fix's result. A file in conflict has markers.
-    edits: Delta,
-    conflicts: Vec<TreePath>,
-}
+use crate::tree::Delta;
 
 pub(super) fn run(context: &Context, hash: &str) -> Result<Output> {
     let workspace = Workspace::to_write(context)?;
@@ -56,10 +48,10 @@ pub(super) fn run(context: &Context, hash: &str) -> Result<Output> {
         .flat_map(|undone| undone.by.into_keys())
         .collect();
 
-    let change = sources.change_of(&commit)?;
     let mut restored = Vec::new();
     for step in steps_to_restore(&stacks, &items, &commit) {
-        restored.push(RestoredFix::new(step, &change)?);
+        let files = commit_files(sources, &pins, &commit, step)?;
+        restored.push(RestoredFix::new(step, &files)?);
     }
     if restored.is_empty() {
         return Err(result
@@ -126,45 +118,34 @@ fn nothing_to_restore(commit: &Commit, items: &[Item]) -> Diagnostic {
     }
 }
 
-impl<'a> RestoredFix<'a> {
-    fn new(step: &'a Step, commit: &Delta) -> diagnostic::Result<Self> {
-        let mut edits = Vec::new();
-        let mut conflicts = Vec::new();
-        for ours in &step.delta {
-            let (Some(theirs), Some(after)) = (commit.get(&ours.path), &ours.after) else {
-                continue;
-            };
-
-            let has_lines = theirs.after.is_some() && !is_binary(&content(Some(after))?);
-            let restored = if has_lines {
-                let merged = restore::restored(ours, theirs)?;
-                if merged.conflicts() > 0 {
-                    conflicts.push(ours.path.clone());
-                }
-                let text = merged.text(Side::Marked(&step.fix.to_string()));
-                Some(Entry::new(after.mode, text))
-            } else {
-                ours.before.clone()
-            };
-            edits.push(Change {
-                path: ours.path.clone(),
-                before: Some(after.clone()),
-                after: restored,
-            });
+/// What the commit did to the fix's files, which upstream may have renamed since.
+fn commit_files(
+    sources: &Sources,
+    pins: &Pins,
+    commit: &Commit,
+    step: &Step,
+) -> diagnostic::Result<CommitFiles> {
+    let forks = pins.layers.iter().map(|layer| layer.commit.clone());
+    let mut files = CommitFiles::new();
+    for tip in pins.source.commit().into_iter().chain(forks) {
+        let histories = FileHistories::read(sources, &tip, None, step.delta.paths())?;
+        for (path, history) in histories.by_path {
+            if let Some(file) = history.into_iter().find(|file| file.commit == commit.id) {
+                files.insert(path, file);
+            }
         }
-
-        Ok(Self {
-            step,
-            edits: edits.into_iter().collect(),
-            conflicts,
-        })
+        if !files.is_empty() {
+            break;
+        }
     }
+    Ok(files)
 }
 
 fn store(workspace: &Workspace, restored: &[RestoredFix<'_>], commit: &Commit) -> Result<Output> {
     let mut deltas: BTreeMap<FixId, Delta> = BTreeMap::new();
-    for RestoredFix { step, edits, .. } in restored {
-        let delta: Delta = step.delta.iter().chain(edits).cloned().collect();
+    for restored in restored {
+        let step = restored.step;
+        let delta = restored.delta();
         if delta.is_empty() {
             let fix = &step.fix;
             let warning = Diagnostic::finding(format!("{fix} now changes nothing"));
@@ -191,13 +172,17 @@ fn hand_over(workspace: &Workspace, restored: &RestoredFix<'_>, commit: &Commit)
     let partial = intent::begin_edit(workspace, fix)?;
     let committed = partial.transaction.commit(&format!("edit {fix}"))?;
 
-    for change in &restored.edits {
-        let file = workspace.tree_folder().join(change.path.as_str());
-        match &change.after {
-            Some(entry) => fs::create(&file, entry.mode, &entry.blob.bytes()?)
-                .map_err(|error| fs::failed("write", &file, &error))?,
-            None => fs::remove(&file)?,
+    for (path, entry) in restored.files() {
+        let file = workspace.tree_folder().join(path.as_str());
+        let Some(entry) = entry else {
+            fs::remove(&file)?;
+            continue;
+        };
+        if let Some(folder) = file.parent() {
+            fs::create_folder(folder)?;
         }
+        fs::create(&file, entry.mode, &entry.blob.bytes()?)
+            .map_err(|error| fs::failed("write", &file, &error))?;
     }
 
     let message = format!(

@@ -241,6 +241,9 @@ impl BumpDetail {
             return "no pin has moved: name a revision, or change the pin in the manifest"
                 .to_owned();
         }
+        if output.fixes.is_empty() {
+            return self.state();
+        }
         let outcomes = output.fixes.iter().filter_map(|fix| fix.outcome);
         format!("{}: {}", self.state(), tally(outcomes))
     }
