@@ -39,11 +39,18 @@ pub fn undone_commits<'h>(
     }
     let mut auditors: Vec<Auditor<'_>> = texts.iter().map(Auditor::new).collect();
 
+    let mut versions = Vec::new();
+    for FileCommit { change, .. } in history {
+        versions.push([
+            text_of(change.before.as_ref())?,
+            text_of(change.after.as_ref())?,
+        ]);
+    }
+
     let mut undone = vec![Vec::new(); changes.len()];
-    for commit in history {
-        let before = text_of(commit.change.before.as_ref())?;
-        let after = text_of(commit.change.after.as_ref())?;
-        let upstream = UpstreamChange::new(&before, &after, commit.is_suspect);
+    for (position, commit) in history.iter().enumerate() {
+        let later = &versions[position + 1..];
+        let upstream = UpstreamChange::new(&versions[position], later, commit.is_suspect);
 
         for (index, own) in changes.iter().enumerate() {
             let is_undone = match undoes_whole_file(own, &commit.change)? {
@@ -124,10 +131,12 @@ struct UpstreamChange<'a> {
     after: Vec<&'a [u8]>,
     regions: Vec<Region>,
     is_suspect: bool,
+    /// The texts before and after each later commit.
+    later: &'a [[Bytes; 2]],
 }
 
 impl<'a> UpstreamChange<'a> {
-    fn new(before: &'a [u8], after: &'a [u8], is_suspect: bool) -> Self {
+    fn new([before, after]: &'a [Bytes; 2], later: &'a [[Bytes; 2]], is_suspect: bool) -> Self {
         let before = lines::split(before);
         let after = lines::split(after);
         Self {
@@ -135,7 +144,24 @@ impl<'a> UpstreamChange<'a> {
             before,
             after,
             is_suspect,
+            later,
         }
+    }
+
+    /// Those of the regions that upstream has never taken back. Old code that it has brought back
+    /// itself goes, if at all, by a later commit, and that is the one to name.
+    fn lasting<'r>(&self, mut regions: Vec<&'r Region>) -> Vec<&'r Region> {
+        for [before, after] in self.later {
+            if regions.is_empty() {
+                break;
+            }
+            let before = lines::split(before);
+            let after = lines::split(after);
+            let before = SinceParent::new(self, &before);
+            let after = SinceParent::new(self, &after);
+            regions.retain(|region| !after.lacks(region) || before.lacks(region));
+        }
+        regions
     }
 }
 
@@ -183,7 +209,7 @@ impl<'a> Auditor<'a> {
         let versions = [&self.after, &self.result, &self.before, &self.upstream];
         let [after, result, before, upstream] = versions.map(|text| SinceParent::new(commit, text));
         let drift = OnceCell::new();
-        let mut found = BTreeSet::new();
+        let mut lacking = Vec::new();
         let mut is_undone = false;
 
         for region in &commit.regions {
@@ -202,14 +228,7 @@ impl<'a> Auditor<'a> {
                 && !before.lacks(region)
                 && !upstream.lacks(region)
             {
-                let was = diff::follow(&region.old, before.regions()).new;
-                let is = diff::follow(&region.old, after.regions()).new;
-                // A hunk that only adds leaves upstream's lines standing, however much it looks
-                // like those that they replaced.
-                let must_remove = !new.is_empty() && !worded(&self.before[was]).is_empty();
-                found.extend(self.hunks_where(|hunk| {
-                    diff::touches(&hunk.new, &is) && !(must_remove && hunk.old.is_empty())
-                }));
+                lacking.push(region);
             } else if drops_new && !self.going_back.is_empty() {
                 // A hunk that goes back past an earlier commit takes the later ones with it.
                 let drift = drift.get_or_init(|| diff::regions(&commit.after, &self.before));
@@ -217,6 +236,19 @@ impl<'a> Auditor<'a> {
                 let mut hunks = self.going_back.iter().map(|index| &self.hunks[*index]);
                 is_undone |= hunks.any(|hunk| !diff::overlap(&hunk.old, &place).is_empty());
             }
+        }
+
+        let mut found = BTreeSet::new();
+        for region in commit.lasting(lacking) {
+            let was = diff::follow(&region.old, before.regions()).new;
+            let is = diff::follow(&region.old, after.regions()).new;
+            // A hunk that only adds leaves upstream's lines standing, however much it looks like
+            // those that they replaced.
+            let must_remove = !worded(&commit.after[region.new.clone()]).is_empty()
+                && !worded(&self.before[was]).is_empty();
+            found.extend(self.hunks_where(|hunk| {
+                diff::touches(&hunk.new, &is) && !(must_remove && hunk.old.is_empty())
+            }));
         }
 
         is_undone |= !found.is_empty();

@@ -216,6 +216,19 @@ fn what_upstream_or_a_later_fix_has_settled_is_not_listed() {
 }
 
 #[test]
+fn old_code_that_upstream_brought_back_is_held_against_its_last_removal() {
+    let (s, _) = after_commits(&[
+        ("Try", lines(&[(5, "one way")])),
+        ("Give up", lines(&[])),
+        ("Replace", lines(&[(5, "another")])),
+    ]);
+
+    capture(&s, &lines(&[]));
+
+    assert_eq!(undone(&s), ["Replace"]);
+}
+
+#[test]
 fn capture_and_import_warn_once_of_what_they_newly_undo() {
     let (s, hashes) = after_commits(&[("Guard", lines(&[(5, "guard"), (20, "guard")]))]);
     let warning = format!(
