@@ -49,7 +49,7 @@ fn every_transaction_rewrites_them_and_an_undo_takes_that_back() {
     assert_eq!(s.read(COPY), lines(&[(5, "one"), (25, "upstream")]));
 
     s.ok("retire 2 --reason x");
-    assert!(s.files("copies-gpu").is_empty());
+    assert!(!s.path(GPU_COPY).exists());
     s.ok("check");
 
     s.ok("undo");
