@@ -73,6 +73,7 @@ impl Apply {
         context.is_offline = self.is_offline;
         context.is_locked = true;
         let folder = fs::absolute(folder.as_ref());
+        context.spare_cache = Some(folder.join("cache"));
 
         let mut result = write_tree(&context, &folder);
         if result.as_ref().is_err_and(Failure::is_worth_a_retry) {

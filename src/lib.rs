@@ -11,19 +11,29 @@
 //!     Ok(())
 //! }
 //! ```
+//!
+//! Depend on it with `default-features = false`, which leaves the program out.
+
+// The groups that both use hold helpers for the program too. The full build finds what is dead.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 mod build_script;
+#[cfg(feature = "cli")]
 mod commands;
 mod cxx;
 mod diagnostic;
+#[cfg(feature = "cli")]
 mod engine;
 mod evaluate;
 mod limits;
 mod model;
+#[cfg(feature = "cli")]
 mod output;
 mod patch;
 mod project;
+#[cfg(feature = "cli")]
 mod render;
+#[cfg(feature = "cli")]
 mod runner;
 mod source;
 mod stack;
@@ -36,5 +46,6 @@ mod worktree;
 pub mod fuzzing;
 
 pub use build_script::{Apply, Error};
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use commands::main;

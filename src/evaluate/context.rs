@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::model::features::Features;
 use crate::project::WORK;
-use crate::source::{Network, Sources};
+use crate::source::{CacheFolders, Network, Sources};
 use crate::sys::fs;
 use crate::sys::progress::Progress;
 use crate::sys::warnings::Warnings;
@@ -18,7 +18,10 @@ pub struct Context {
     pub folder: PathBuf,
     /// Local git repositories to read before the network.
     pub references: Vec<PathBuf>,
-    pub cache: PathBuf,
+    /// The user's cache, if the environment names a place for one.
+    pub cache: Option<PathBuf>,
+    /// The cache to fill if the user's cannot be written. By default it is in the work folder.
+    pub spare_cache: Option<PathBuf>,
     pub is_offline: bool,
     /// Whether a lock that would have to change is an error.
     pub is_locked: bool,
@@ -35,7 +38,8 @@ impl Context {
         let folder = fs::absolute(folder);
         Self {
             references: references_from_environment(),
-            cache: cache_folder(&folder),
+            cache: users_cache(),
+            spare_cache: None,
             folder,
             is_offline: false,
             is_locked: false,
@@ -71,9 +75,15 @@ impl Context {
         } else {
             Network::Online
         };
+        let spare = self.spare_cache.clone();
+        let cache = CacheFolders {
+            shared: self.cache.clone(),
+            spare: spare.unwrap_or_else(|| root.join(WORK).join("cache")),
+        };
+
         Sources::new(
             root,
-            &self.cache,
+            cache,
             &references,
             network,
             self.progress,
@@ -101,12 +111,10 @@ fn references_from_environment() -> Vec<PathBuf> {
         .collect()
 }
 
-fn cache_folder(project: &Path) -> PathBuf {
-    if let Some(cache) = variable("XDG_CACHE_HOME") {
-        fs::absolute(&Path::new(&cache).join("fixstack"))
-    } else if let Some(home) = variable("HOME") {
-        fs::absolute(&Path::new(&home).join(".cache/fixstack"))
-    } else {
-        project.join(WORK).join("cache")
-    }
+fn users_cache() -> Option<PathBuf> {
+    let caches = match variable("XDG_CACHE_HOME") {
+        Some(caches) => PathBuf::from(caches),
+        None => Path::new(&variable("HOME")?).join(".cache"),
+    };
+    Some(fs::absolute(&caches.join("fixstack")))
 }

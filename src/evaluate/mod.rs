@@ -13,6 +13,7 @@ pub mod overlays;
 pub mod pin_copies;
 pub mod pins;
 pub mod ranges;
+#[cfg(feature = "cli")]
 pub mod staleness;
 pub mod undone;
 

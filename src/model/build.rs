@@ -1,6 +1,5 @@
 //! The steps of a build, as the manifest or the host file lists them.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::scalars::{self, Strings};
@@ -9,7 +8,8 @@ use crate::diagnostic::Result;
 use crate::tree::PathFilter;
 
 /// One step of the build: exactly one of `run`, `cmake`, `cc` and `symbols`.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub struct BuildStep {
     pub name: Option<String>,
@@ -26,17 +26,19 @@ pub struct BuildStep {
 }
 
 /// Configures and builds with CMake, going on past errors.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub struct Cmake {
     #[serde(deserialize_with = "scalars::defines")]
-    #[schemars(schema_with = "scalars::defines_schema")]
+    #[cfg_attr(feature = "cli", schemars(schema_with = "super::schemas::defines"))]
     pub defines: Vec<String>,
     pub targets: Strings,
 }
 
 /// Compiles files of the tree into a static archive.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Cc {
     /// Globs. The word `changed` stands for the C and C++ units that fixes touch.
@@ -44,7 +46,7 @@ pub struct Cc {
     #[serde(default)]
     pub include: Strings,
     #[serde(default, deserialize_with = "scalars::defines")]
-    #[schemars(schema_with = "scalars::defines_schema")]
+    #[cfg_attr(feature = "cli", schemars(schema_with = "super::schemas::defines"))]
     pub defines: Vec<String>,
     #[serde(default)]
     pub flags: Strings,
@@ -53,7 +55,8 @@ pub struct Cc {
 }
 
 /// Fails on symbols that the static archives use and nowhere define.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Symbols {
     /// Of the demangled name, such as `lib::`.

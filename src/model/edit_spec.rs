@@ -1,7 +1,6 @@
 //! One item of a record's list of edits, and which of its keys go together.
 
 use itertools::Itertools;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::{Diagnostic, Result};
@@ -9,7 +8,8 @@ use crate::patch::anchored::{Balance, Edit, Operation, Pairing};
 use crate::tree::TreePath;
 
 /// `file` and exactly one operation, or `diff` alone.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default, rename_all = "kebab-case")]
 pub struct EditSpec {
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::build::{self, BuildStep};
@@ -25,7 +24,8 @@ pub const PATCHES: &str = "patches";
 pub const SPARE_PATCHES: &str = "fixes/patches";
 
 /// A fixstack project.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Manifest {
     pub format: u32,
@@ -56,7 +56,8 @@ pub struct Manifest {
 }
 
 /// One of: `git` with `rev` or `rev-from`; `archive` with `sha256`; `path`.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default, rename_all = "kebab-case")]
 pub struct Source {
     /// A URL or a local path.
@@ -74,7 +75,8 @@ pub struct Source {
 }
 
 /// A fork's own change, `base..rev`, merged onto the pin.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Layer {
     pub name: String,
@@ -94,7 +96,8 @@ pub struct Layer {
     pub when: Strings,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub struct Destination {
     /// What sentences call it, such as `the fork`.
@@ -105,7 +108,8 @@ pub struct Destination {
     pub policy: Policy,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Policy {
     #[default]

@@ -12,6 +12,7 @@ mod format;
 pub mod host;
 pub mod lock;
 pub mod manifest;
+#[cfg(feature = "cli")]
 pub mod notes;
 pub mod overlay;
 pub mod patch_header;
@@ -21,12 +22,16 @@ pub mod repository;
 pub mod resolution;
 pub mod rev_from;
 pub mod scalars;
+#[cfg(feature = "cli")]
+mod schemas;
+#[cfg(feature = "cli")]
 mod status_phrases;
 pub mod test;
 pub mod test_paths;
 pub mod upstream;
 pub mod verdict;
 pub mod yaml;
+#[cfg(feature = "cli")]
 pub mod yaml_edit;
 mod yaml_errors;
 mod yaml_limits;

@@ -2,7 +2,6 @@
 
 use std::path::{Component, Path};
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::features::{self, Features};
@@ -38,7 +37,8 @@ impl UpstreamKey {
 }
 
 /// A folder of whole files that the host's build copies over the pin.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Overlay {
     /// The folder, from the project's root.

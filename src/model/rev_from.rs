@@ -1,10 +1,8 @@
 //! The places in the host's own files at which the pin is written.
 
-use std::borrow::Cow;
 use std::fmt;
 use std::ops::{Deref, Range};
 
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{Error, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
@@ -14,7 +12,8 @@ use crate::diagnostic::{self, Diagnostic};
 use crate::text::lines;
 
 /// The pin stands in a file of the host project.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct RevFrom {
     pub file: String,
@@ -72,17 +71,6 @@ impl Deref for PinPlaces {
 impl<'de> Deserialize<'de> for PinPlaces {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_any(PlacesVisitor).map(Self)
-    }
-}
-
-impl JsonSchema for PinPlaces {
-    fn schema_name() -> Cow<'static, str> {
-        "PinPlaces".into()
-    }
-
-    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        let one = generator.subschema_for::<RevFrom>();
-        json_schema!({"anyOf": [one, {"type": "array", "items": one, "minItems": 1}]})
     }
 }
 

@@ -1,12 +1,10 @@
 //! YAML values that people write in more than one way.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::Deref;
 
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::value::SeqAccessDeserializer;
 use serde::de::{DeserializeOwned, Error, IntoDeserializer, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
@@ -35,19 +33,6 @@ impl<'de> Deserialize<'de> for Strings {
     }
 }
 
-impl JsonSchema for Strings {
-    fn schema_name() -> Cow<'static, str> {
-        "Strings".into()
-    }
-
-    fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({
-            "type": ["array", "string"],
-            "items": {"type": ["string", "number", "boolean"]}
-        })
-    }
-}
-
 struct StringsVisitor;
 
 impl<'de> Visitor<'de> for StringsVisitor {
@@ -73,11 +58,6 @@ impl<'de> Visitor<'de> for StringsVisitor {
 /// Reads `{NAME: value}` or `[NAME=value]` as the latter.
 pub fn defines<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
     deserializer.deserialize_any(DefinesVisitor)
-}
-
-/// The schema of what `defines` reads.
-pub fn defines_schema(_: &mut SchemaGenerator) -> Schema {
-    json_schema!({"type": ["object", "array"]})
 }
 
 /// Takes all that `StringsVisitor` takes, and a map as well.
@@ -167,3 +147,15 @@ pub fn empty_as_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default
     let value = Option::<T>::deserialize(deserializer)?;
     Ok(Some(value.unwrap_or_default()))
 }
+
+/// Has enums without fields show the word that serde stores for each variant.
+macro_rules! display_as_stored {
+    ($($name:ty),+) => {$(
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                serde::Serialize::serialize(self, f)
+            }
+        }
+    )+};
+}
+pub(super) use display_as_stored;

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use regex::bytes::{Regex, RegexBuilder};
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::build::validate_timeout;
@@ -16,7 +15,8 @@ use crate::limits;
 use crate::tree::{PathFilter, TreePath};
 
 /// Exactly one of `absent`, `present`, `cc`, `run` and `runner`.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Test {
     pub name: String,
@@ -68,7 +68,8 @@ pub struct Test {
 }
 
 /// One run of a `cc` program.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub struct Case {
     pub name: Option<String>,
@@ -83,8 +84,8 @@ pub struct Case {
 }
 
 /// What a test does, with its pattern, file, command or runner's name.
-#[derive(strum::IntoStaticStr)]
-#[strum(serialize_all = "kebab-case")]
+#[cfg_attr(feature = "cli", derive(strum::IntoStaticStr))]
+#[cfg_attr(feature = "cli", strum(serialize_all = "kebab-case"))]
 pub enum TestKind<'a> {
     Absent(&'a str),
     Present(&'a str),

@@ -4,7 +4,6 @@ use std::sync::LazyLock;
 
 use itertools::Itertools;
 use regex::Regex;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::commit_id::{check_hashes, is_hash};
@@ -14,24 +13,12 @@ use super::scalars;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::text::{fixed_regex, lines};
 
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    JsonSchema,
-    clap::ValueEnum,
-    strum::Display,
-    strum::EnumIter,
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(
+    feature = "cli",
+    derive(schemars::JsonSchema, clap::ValueEnum, strum::EnumIter)
 )]
 #[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
 pub enum Status {
     /// Never leaves this project; needs a reason
     Local,
@@ -50,6 +37,8 @@ pub enum Status {
     Unknown,
 }
 
+scalars::display_as_stored!(Status);
+
 impl Status {
     /// Whether the record's `url` and `commit` are the fix itself. With another status they may be
     /// only where it was discussed or turned down.
@@ -58,7 +47,8 @@ impl Status {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Upstream {
     #[serde(deserialize_with = "scalars::any_case")]

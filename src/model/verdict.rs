@@ -1,12 +1,14 @@
 //! The words in which results are reported.
 
 use serde::{Deserialize, Serialize};
-use strum::Display;
+
+use super::scalars::display_as_stored;
+
+display_as_stored!(Level, Verdict, Proof, Outcome);
 
 /// How much of the real thing a test exercises, from least to most.
-#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
 pub enum Level {
     /// The test only reads the tree.
     Source,
@@ -17,9 +19,8 @@ pub enum Level {
 }
 
 /// The result of a test.
-#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
 pub enum Verdict {
     NotRun,
     Passed,
@@ -34,9 +35,8 @@ impl Verdict {
 }
 
 /// The result of running a fix's tests without the fix.
-#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
 pub enum Proof {
     NotRun,
     /// The attempt shows nothing, as when the tree does not build without the fix.
@@ -65,9 +65,8 @@ pub enum ProofGap {
 }
 
 /// What became of a layer or a fix, from best to worst.
-#[derive(Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
 pub enum Outcome {
     Retired,
     Clean,

@@ -8,10 +8,12 @@ mod host;
 pub mod journal;
 mod layout;
 mod loaded;
+#[cfg(feature = "cli")]
 mod pages;
 mod records;
 pub mod rescue;
 mod resolutions;
+#[cfg(feature = "cli")]
 mod test_files;
 
 pub use self::changes::Changes;

@@ -116,7 +116,9 @@ impl Archives {
             return Ok(ArchiveFile { path, sha256 });
         }
         if let Some(digest) = expected {
-            let path = self.cache.path(CacheArea::Downloads, digest.as_str());
+            let path = self
+                .cache
+                .path_to_read(CacheArea::Downloads, digest.as_str());
             if let Ok(sha256) = checked_digest(&path, location, expected) {
                 return Ok(ArchiveFile { path, sha256 });
             }

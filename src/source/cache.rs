@@ -3,10 +3,11 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
 use crate::diagnostic::Result;
+use crate::sys::fs;
 use crate::sys::lock::FileLock;
 use crate::sys::progress::Progress;
 use crate::tree::{Tree, sha256};
@@ -15,8 +16,7 @@ use crate::tree::{Tree, sha256};
 const LOCK_TIMEOUT: Duration = Duration::from_secs(3600);
 
 /// The folders of the cache on disk.
-#[derive(Clone, Copy, strum::AsRefStr)]
-#[strum(serialize_all = "lowercase")]
+#[derive(Clone, Copy)]
 pub enum CacheArea {
     /// Bare repositories, by location.
     Git,
@@ -28,8 +28,29 @@ pub enum CacheArea {
     Folders,
 }
 
+impl CacheArea {
+    fn folder(self) -> &'static str {
+        match self {
+            Self::Git => "git",
+            Self::Downloads => "downloads",
+            Self::Archives => "archives",
+            Self::Folders => "folders",
+        }
+    }
+}
+
+/// Where the cache on disk may be.
+pub struct CacheFolders {
+    /// The user's cache, which all projects share.
+    pub shared: Option<PathBuf>,
+    /// What is filled instead where that cannot be written, as in a sandboxed build.
+    pub spare: PathBuf,
+}
+
 pub struct SourceCache {
-    folder: PathBuf,
+    folders: CacheFolders,
+    /// The one of the folders that this run fills.
+    writable: OnceLock<PathBuf>,
     /// Who is told when the cache is being filled, or waited for.
     pub progress: &'static dyn Progress,
     /// The trees that this run has loaded, by commit or digest.
@@ -37,19 +58,32 @@ pub struct SourceCache {
 }
 
 impl SourceCache {
-    pub fn new(folder: &Path, progress: &'static dyn Progress) -> Self {
+    pub fn new(folders: CacheFolders, progress: &'static dyn Progress) -> Self {
         Self {
-            folder: folder.to_owned(),
+            folders,
+            writable: OnceLock::new(),
             progress,
             trees: Mutex::default(),
         }
     }
 
-    /// The path at which the entry for `key` is, or would be.
+    /// The path at which the entry for `key` is written.
     pub fn path(&self, area: CacheArea, key: &str) -> PathBuf {
-        self.folder
-            .join(area.as_ref())
-            .join(&sha256(key).as_str()[..32])
+        let folder = self.writable.get_or_init(|| match &self.folders.shared {
+            Some(shared) if takes_files(shared) => shared.clone(),
+            _ => self.folders.spare.clone(),
+        });
+        entry(folder, area, key)
+    }
+
+    /// The path at which to look for an entry. A shared cache serves even if it is read-only.
+    pub fn path_to_read(&self, area: CacheArea, key: &str) -> PathBuf {
+        match &self.folders.shared {
+            Some(shared) if !entry(&self.folders.spare, area, key).exists() => {
+                entry(shared, area, key)
+            }
+            _ => self.path(area, key),
+        }
     }
 
     /// Locks an entry. Projects share the cache, so whoever fills an entry must hold its lock.
@@ -73,4 +107,13 @@ impl SourceCache {
     fn trees(&self) -> MutexGuard<'_, HashMap<String, Tree>> {
         self.trees.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+fn entry(cache: &Path, area: CacheArea, key: &str) -> PathBuf {
+    cache.join(area.folder()).join(&sha256(key).as_str()[..32])
+}
+
+/// Whether a file can be made in a folder. Its permissions do not tell what a sandbox allows.
+fn takes_files(folder: &Path) -> bool {
+    fs::create_folder(folder).is_ok() && tempfile::tempfile_in(folder).is_ok()
 }

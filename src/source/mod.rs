@@ -21,6 +21,7 @@ mod revision;
 mod sources;
 mod unpack;
 
+pub use self::cache::CacheFolders;
 pub use self::family::{Family, Member};
 pub use self::location::{Network, is_remote};
 pub use self::sources::Sources;

@@ -5,7 +5,6 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
 use bytes::Bytes;
 use gix_hash::{Kind, ObjectId};
 use gix_object::Find;
-use gix_pack::cache::lru::MemoryCappedHashmap;
 
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
@@ -76,9 +75,15 @@ impl ObjectDatabase {
         if let Some(handle) = self.idle_handles().pop() {
             return handle;
         }
-        self.store
-            .to_cache_arc()
-            .with_pack_cache(|| Box::new(MemoryCappedHashmap::new(DELTA_CACHE_BYTES)))
+
+        let handle = self.store.to_cache_arc();
+        // The cache pays when history is walked. A build script reads each file once.
+        #[cfg(feature = "cli")]
+        let handle = handle.with_pack_cache(|| {
+            let cache = gix_pack::cache::lru::MemoryCappedHashmap::new(DELTA_CACHE_BYTES);
+            Box::new(cache)
+        });
+        handle
     }
 
     fn idle_handles(&self) -> MutexGuard<'_, Vec<OdbHandle>> {

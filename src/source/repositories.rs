@@ -146,7 +146,7 @@ impl Repositories {
     }
 
     fn open_cache(&self, location: &str) -> Result<Option<Git>> {
-        let cache = Git::open(&self.cache.path(CacheArea::Git, location))?;
+        let cache = Git::open(&self.cache.path_to_read(CacheArea::Git, location))?;
         if let Some(git) = &cache {
             self.objects.add(git, RepositoryOwner::Cache)?;
         }

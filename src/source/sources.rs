@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::archive::Archives;
-use super::cache::SourceCache;
+use super::cache::{CacheFolders, SourceCache};
 use super::family::Family;
 use super::folder::{Folders, ScannedFolder};
 use super::history::FileLog;
@@ -41,7 +41,7 @@ impl Sources {
     /// before the cache and the network.
     pub fn new(
         root: &Path,
-        cache: &Path,
+        cache: CacheFolders,
         references: &[PathBuf],
         network: Network,
         progress: &'static dyn Progress,

@@ -3,6 +3,7 @@
 mod absorption;
 mod applied;
 pub mod arrivals;
+#[cfg(feature = "cli")]
 pub mod attribute;
 mod authors;
 mod blame;
@@ -19,6 +20,7 @@ mod item;
 pub mod landing;
 pub mod layer;
 mod match_files;
+#[cfg(feature = "cli")]
 mod mentions;
 pub mod merge;
 mod merge_file;
@@ -30,6 +32,7 @@ mod rebase_diff;
 mod rebase_fix;
 mod rebase_parts;
 pub mod rebased;
+#[cfg(feature = "cli")]
 pub mod refit;
 mod remainder;
 mod rename;

@@ -5,8 +5,10 @@ pub mod checksummed;
 pub mod fault;
 pub mod fs;
 pub mod git;
+#[cfg(feature = "cli")]
 pub mod interrupt;
 pub mod lock;
+#[cfg(feature = "cli")]
 pub mod process;
 pub mod progress;
 pub mod warnings;

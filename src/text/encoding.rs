@@ -87,6 +87,7 @@ pub fn lossy(bytes: &[u8]) -> Cow<'_, str> {
 }
 
 /// What a program printed, as text without a terminal's escape sequences.
+#[cfg(feature = "cli")]
 pub fn without_colour(output: &[u8]) -> String {
     anstream::adapter::strip_str(&lossy(output)).to_string()
 }

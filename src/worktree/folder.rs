@@ -1,5 +1,6 @@
 //! A folder that holds a tree, together with its state.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::state::{State, Tracked};
@@ -110,6 +111,13 @@ impl Worktree {
             }
         }
         paths
+    }
+
+    /// The files in the folder that we did not write.
+    pub fn untracked(&self) -> Result<BTreeSet<TreePath>> {
+        let mut paths = fs::walk(&self.folder, &|_| false)?;
+        paths.retain(|path| !self.is_tracked(path) && !batch::is_temporary(path.file_name()));
+        Ok(paths.into_iter().collect())
     }
 
     /// Reads what is on disk. Whatever lies behind a symbolic link is not in the tree.

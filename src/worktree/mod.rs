@@ -7,7 +7,9 @@ pub mod ledger;
 mod loan;
 pub mod overlay;
 mod plan;
+#[cfg(feature = "cli")]
 mod products;
+#[cfg(feature = "cli")]
 mod provenance;
 mod state;
 mod sync;
@@ -18,5 +20,6 @@ pub use self::folder::Worktree;
 pub use self::hand_edits::hand_edit_error;
 pub use self::loan::{RECALLED, is_lent};
 pub use self::plan::OnEdit;
+#[cfg(feature = "cli")]
 pub use self::products::NewFiles;
 pub use self::view::{Editing, FirstView, View};

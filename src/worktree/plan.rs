@@ -109,7 +109,7 @@ impl Worktree {
         self.origin = Origin::Intact;
         self.is_dirty = true;
 
-        let unknown = self.new_files()?.added;
+        let unknown = self.strays()?;
         if unknown.is_empty() {
             return Ok(None);
         }
@@ -118,6 +118,14 @@ impl Worktree {
             listing(unknown)
         ));
         Ok(Some(warning.help("delete them, unless they are yours")))
+    }
+
+    /// The files that we did not write, and that no build is known to have left.
+    fn strays(&self) -> Result<Vec<TreePath>> {
+        cfg_select! {
+            feature = "cli" => Ok(self.new_files()?.added),
+            _ => Ok(self.untracked()?.into_iter().collect()),
+        }
     }
 
     fn forget_rebuilt_state(&mut self) {

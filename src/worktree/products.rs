@@ -11,7 +11,6 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::folder::Worktree;
 use crate::diagnostic::Result;
-use crate::sys::{batch, fs};
 use crate::tree::{Mode, TreePath};
 
 /// What compilers commonly leave behind, in the syntax of `.gitignore`.
@@ -77,13 +76,6 @@ pub struct NewFiles {
 }
 
 impl Worktree {
-    /// The files in the folder that we did not write.
-    pub fn untracked(&self) -> Result<BTreeSet<TreePath>> {
-        let mut paths = fs::walk(&self.folder, &|_| false)?;
-        paths.retain(|path| !self.is_tracked(path) && !batch::is_temporary(path.file_name()));
-        Ok(paths.into_iter().collect())
-    }
-
     /// The files that a person has changed, deleted or added.
     pub fn uncaptured(&mut self) -> Result<BTreeSet<TreePath>> {
         let edited = self.hand_edits()?.into_keys();

@@ -8,8 +8,7 @@ use super::neighbours::Neighbours;
 use super::search::Haystack;
 use crate::patch::unified::hunk::Hunk;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
-#[strum(serialize_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Edge {
     Start,
     End,

@@ -176,6 +176,10 @@ impl HunkPlacer<'_> {
     }
 
     fn off_edge(&self, number: usize, edge: Edge, line: usize) -> Diagnostic {
+        let edge = match edge {
+            Edge::Start => "start",
+            Edge::End => "end",
+        };
         let path = self.path;
         let message =
             format!("hunk {number} was made at the {edge} of {path}, and does not fit there");
