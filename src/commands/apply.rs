@@ -24,7 +24,7 @@ pub struct Args {
     /// Stop after fix N; 0 is the pin with its layers
     #[arg(long, value_name = "N")]
     upto: Option<FixId>,
-    /// Overwrite hand edits, keeping a copy of each in .fixstack/rescued
+    /// Overwrite hand edits, or take over a folder, keeping what is replaced in .fixstack/rescued
     #[arg(long)]
     force: bool,
 }

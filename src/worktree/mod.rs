@@ -5,6 +5,7 @@ mod folder;
 mod hand_edits;
 pub mod ledger;
 mod loan;
+mod on_edit;
 pub mod overlay;
 mod plan;
 #[cfg(feature = "cli")]
@@ -12,6 +13,7 @@ mod products;
 #[cfg(feature = "cli")]
 mod provenance;
 mod state;
+mod stateless;
 mod sync;
 mod synced;
 mod view;
@@ -19,7 +21,7 @@ mod view;
 pub use self::folder::Worktree;
 pub use self::hand_edits::hand_edit_error;
 pub use self::loan::{RECALLED, is_lent};
-pub use self::plan::OnEdit;
+pub use self::on_edit::OnEdit;
 #[cfg(feature = "cli")]
 pub use self::products::NewFiles;
 pub use self::view::{Editing, FirstView, View};

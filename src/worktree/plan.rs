@@ -2,36 +2,17 @@
 
 use super::folder::{Origin, Worktree};
 use super::hand_edits::{HandEdits, hand_edit_error};
+use super::on_edit::OnEdit;
 use super::state::Tracked;
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::project::rescue::{DisplacedFile, rescue};
-use crate::sys::{batch, fs};
+use crate::sys::fs;
 use crate::tree::{Entry, Tree, TreePath, join};
 
 const LOST_STATE: &str = "the record of what fixstack wrote there is lost or damaged, so your \
     edits cannot be told from its own";
 const LOST_STATE_REMEDY: &str = "`fixstack apply --force` writes the tree anew, and keeps a copy \
     of each file that differs in .fixstack/rescued: make your edits again from those";
-const FOREIGN_FOLDER_REMEDY: &str = "name an empty or new folder; --force takes this one over, \
-    and keeps a copy of each file that it replaces";
-
-/// What a sync does when it meets a hand edit.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum OnEdit {
-    Refuse,
-    /// The sync leaves the edit alone if the file need not change, and refuses otherwise.
-    Tolerate,
-    /// The sync overwrites the edit, and keeps a copy.
-    Rescue,
-    /// The sync overwrites the edit. This is for a scratch tree, where nobody edits by hand.
-    Discard,
-}
-
-impl OnEdit {
-    fn overwrites(self) -> bool {
-        matches!(self, Self::Rescue | Self::Discard)
-    }
-}
 
 #[derive(Default)]
 pub struct SyncPlan<'a> {
@@ -60,16 +41,13 @@ struct Comparison<'a> {
 impl Worktree {
     /// Works out what makes the folder equal to `tree`, and rescues the edits that this overwrites.
     pub(super) fn plan<'a>(&mut self, tree: &'a Tree, on_edit: OnEdit) -> Result<SyncPlan<'a>> {
-        if self.origin == Origin::Foreign && on_edit != OnEdit::Rescue {
-            let folder = self.folder.display();
-            let message = format!("{folder} is not empty, and fixstack did not fill it");
-            return Err(Diagnostic::finding(message).help(FOREIGN_FOLDER_REMEDY));
-        }
-
         let mut plan = SyncPlan::default();
         let was_lost = self.is_lost();
-        if was_lost {
-            plan.warnings.extend(self.rebuild_state(tree)?);
+        let mut leftovers = HandEdits::new();
+        if self.origin != Origin::Intact {
+            let takeover = self.take_in(tree, on_edit)?;
+            leftovers = takeover.leftovers;
+            plan.warnings.extend(takeover.warning);
         }
 
         let edits = self.hand_edits()?;
@@ -80,7 +58,8 @@ impl Worktree {
             return Err(error.note(LOST_STATE).help(LOST_STATE_REMEDY));
         }
 
-        let comparison = self.compare(tree, edits, on_edit)?;
+        let mut comparison = self.compare(tree, edits, on_edit)?;
+        comparison.obstacles.extend(leftovers);
         plan.updates = comparison.updates;
         for Update { path, entry } in comparison.already_made {
             self.track(path, entry.map(Tracked::unverified));
@@ -94,38 +73,6 @@ impl Worktree {
         }
         self.take_over(comparison.obstacles, tree, on_edit, &mut plan)?;
         Ok(plan)
-    }
-
-    /// Rebuilds a lost state from `tree`, so that a file that differs counts as a hand edit.
-    ///
-    /// Returns a warning if the folder has files that the tree does not explain.
-    fn rebuild_state(&mut self, tree: &Tree) -> Result<Option<Diagnostic>> {
-        self.state.files = tree
-            .iter()
-            .filter(|(path, _)| self.stat(path).is_some())
-            .map(|(path, entry)| (path.clone(), Tracked::unverified(entry)))
-            .collect();
-        batch::sweep(&self.folder, tree.iter().map(|(path, _)| path.as_str()));
-        self.origin = Origin::Intact;
-        self.is_dirty = true;
-
-        let unknown = self.strays()?;
-        if unknown.is_empty() {
-            return Ok(None);
-        }
-        let warning = Diagnostic::finding(format!(
-            "the tree's state was lost and has been rebuilt; these files are in no fix: {}",
-            listing(unknown)
-        ));
-        Ok(Some(warning.help("delete them, unless they are yours")))
-    }
-
-    /// The files that we did not write, and that no build is known to have left.
-    fn strays(&self) -> Result<Vec<TreePath>> {
-        cfg_select! {
-            feature = "cli" => Ok(self.new_files()?.added),
-            _ => Ok(self.untracked()?.into_iter().collect()),
-        }
     }
 
     fn forget_rebuilt_state(&mut self) {

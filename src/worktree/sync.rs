@@ -1,7 +1,8 @@
 //! Makes a folder equal to a tree, writing only what differs.
 
 use super::folder::Worktree;
-use super::plan::{OnEdit, Update};
+use super::on_edit::OnEdit;
+use super::plan::Update;
 use super::state::Tracked;
 use super::synced::Synced;
 use super::view::View;
