@@ -8,7 +8,7 @@ use crate::model::features::{self, Features};
 use crate::model::fix::Fix;
 use crate::model::upstream::Status;
 use crate::output::Output;
-use crate::project::{LOCAL_FIXES_MD, Project};
+use crate::project::{LOCAL_FIXES_MD, Project, ignored};
 
 pub fn run(context: &Context) -> Result<Output> {
     let workspace = Workspace::to_read(context)?;
@@ -32,6 +32,7 @@ pub fn run(context: &Context) -> Result<Output> {
     }
 
     context.warnings.extend(unknown_statuses(&project));
+    context.warnings.extend(ignored::warning(&project.files));
     if let Some(lock) = &project.lock {
         let files = lock.fixes.iter().flat_map(|fix| &fix.files);
         context.warnings.extend(case_warnings(files));

@@ -213,6 +213,9 @@ impl<'a> Transaction<'a> {
 
     /// Returns the committed files that changed.
     fn write(&mut self, description: &str) -> Result<Vec<String>> {
+        if matches!(self.role, Role::Change) {
+            crate::project::ignored::plan_exceptions(&mut self.files)?;
+        }
         self.write_tree()?;
 
         let updated = self.updated()?;

@@ -5,6 +5,7 @@ mod changes;
 mod features;
 mod files;
 mod host;
+pub mod ignored;
 pub mod journal;
 mod layout;
 mod loaded;

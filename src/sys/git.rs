@@ -318,7 +318,7 @@ pub fn confine(command: &mut Command, folder: &Path) {
     command.env("GIT_CEILING_DIRECTORIES", ceilings);
 }
 
-fn git() -> Command {
+pub(super) fn git() -> Command {
     let mut command = Command::new("git");
     for name in HOOK_VARIABLES {
         command.env_remove(name);
@@ -332,7 +332,7 @@ fn git() -> Command {
 }
 
 /// Runs a command whose failure means that there is no answer.
-fn ask(mut command: Command) -> Result<Option<String>> {
+pub(super) fn ask(mut command: Command) -> Result<Option<String>> {
     let output = command.output().map_err(cannot_run)?;
     if !output.status.success() {
         return Ok(None);

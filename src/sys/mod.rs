@@ -5,6 +5,7 @@ pub mod checksummed;
 pub mod fault;
 pub mod fs;
 pub mod git;
+pub mod git_ignore;
 #[cfg(feature = "cli")]
 pub mod interrupt;
 pub mod lock;

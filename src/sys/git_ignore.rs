@@ -1,0 +1,40 @@
+//! Asks git which files it ignores, since only git knows all the places that rules come from.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use super::git::{ask, git};
+
+/// Whether a rule counts against a file that git has already.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum TrackedFiles {
+    AreNotIgnored,
+    MayBeIgnored,
+}
+
+/// Those of the paths in `folder` that an ignore rule covers. Without git, there are none.
+pub fn ignored<'a>(folder: &Path, paths: &[&'a str], tracked: TrackedFiles) -> Vec<&'a str> {
+    const PATHS_PER_CALL: usize = 1000;
+    // A path that starts with a colon would be read as a pattern.
+    let argument = |path: &&str| format!("./{path}");
+
+    let mut ignored = Vec::new();
+    for paths in paths.chunks(PATHS_PER_CALL) {
+        let mut command = git();
+        command.arg("-C").arg(folder);
+        command.args(["-c", "core.quotePath=false", "check-ignore"]);
+        if tracked == TrackedFiles::MayBeIgnored {
+            command.arg("--no-index");
+        }
+        command.args(paths.iter().map(argument));
+
+        let answer = ask(command).ok().flatten().unwrap_or_default();
+        let listed: BTreeSet<&str> = answer.lines().collect();
+        ignored.extend(
+            paths
+                .iter()
+                .filter(|path| listed.contains(&*argument(path))),
+        );
+    }
+    ignored
+}
