@@ -8,6 +8,7 @@ use std::process::Command;
 use bstr::ByteSlice;
 use itertools::Itertools;
 
+use super::host_workspace;
 use super::log::Log;
 use super::setup::{Setup, Trust};
 use super::test_job::TestJob;
@@ -97,6 +98,7 @@ impl<'a> BuildFolder<'a> {
             .env("FIXSTACK_JOBS", setup.jobs.to_string())
             .env("FIXSTACK_FEATURES", setup.features.iter().join(","));
         git::confine(&mut command, &self.path);
+        host_workspace::hide(&mut command, &self.tree());
 
         if setup.trust == Trust::Nothing {
             command.envs([("CCACHE_RECACHE", "1"), ("SCCACHE_RECACHE", "1")]);

@@ -16,6 +16,7 @@ mod compiler;
 mod compiler_messages;
 mod ending;
 pub mod errors;
+mod host_workspace;
 mod include_search;
 mod log;
 mod parallel;
