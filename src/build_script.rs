@@ -2,18 +2,14 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use crate::diagnostic::Diagnostic;
-use crate::evaluate::{self, Context, Evaluator, Failure, lock};
+use crate::evaluate::host_build::write_tree;
+use crate::evaluate::{Context, Failure};
 use crate::model::features::Features;
-use crate::model::lock::{SourceKind, SourcePin};
-use crate::project::{self, Files, Project, access};
 use crate::sys::fs;
-use crate::sys::lock::FileLock;
 use crate::sys::progress::Silent;
 use crate::text::lines::printable;
-use crate::worktree::{OnEdit, View, Worktree};
 
 /// Applies a project's layers and fixes into a folder. It never writes to the project, so the
 /// project's lock must be up to date.
@@ -28,12 +24,6 @@ pub struct Apply {
 
 /// Why a project could not be applied, in the words that the program would print.
 pub struct Error(String);
-
-/// A tree on disk, and the files that it came from.
-struct Written {
-    tree: PathBuf,
-    inputs: Vec<PathBuf>,
-}
 
 impl Apply {
     /// `project` is the folder with `fixstack.yaml`.
@@ -73,7 +63,6 @@ impl Apply {
         context.is_offline = self.is_offline;
         context.is_locked = true;
         let folder = fs::absolute(folder.as_ref());
-        context.spare_cache = Some(folder.join("cache"));
 
         let mut result = write_tree(&context, &folder);
         if result.as_ref().is_err_and(Failure::is_worth_a_retry) {
@@ -86,57 +75,17 @@ impl Apply {
             Err(failure) => return Err(Error(warnings + &describe("error", &failure.errors))),
         };
         println!("cargo:rerun-if-env-changed=FIXSTACK_REFERENCE");
-        for input in written.inputs {
-            println!("cargo:rerun-if-changed={}", input.display());
+        for input in written.inputs.iter().chain(&written.source_folder) {
+            // Cargo takes a file that does not exist as always changed.
+            if input.exists() {
+                println!("cargo:rerun-if-changed={}", input.display());
+            }
         }
         for line in warnings.lines() {
             println!("cargo:warning={line}");
         }
-        Ok(written.tree)
+        Ok(written.folder)
     }
-}
-
-fn write_tree(context: &Context, folder: &Path) -> evaluate::Result<Written> {
-    let root = project::find_root(&context.folder)?;
-    let files = Files::new(&root);
-    let evaluator = Evaluator::new(context, &files)?;
-    let project = access::between_changes(&root, context.progress, &context.warnings, || {
-        evaluator.load(files)
-    })?;
-
-    let evaluation = evaluator.evaluate(&project, &context.features)?;
-    let wanted_lock = lock::for_evaluation(&evaluator, &project, &evaluation)?;
-    lock::must_change(context, &project, &wanted_lock)?;
-
-    let patience = Duration::from_secs(3600);
-    let _lock = FileLock::acquire(&folder.join("lock"), patience, context.progress)?;
-    let mut worktree = Worktree::open(&folder.join("tree"), folder);
-    let synced = worktree.sync(
-        &evaluation.stack.tree,
-        &evaluation.digest,
-        &View::whole(&context.features),
-        OnEdit::Rescue,
-    )?;
-    context.warnings.extend(synced.warnings);
-
-    Ok(Written {
-        tree: worktree.folder,
-        inputs: inputs(&project, &evaluation.pins.source),
-    })
-}
-
-fn inputs(project: &Project, source: &SourcePin) -> Vec<PathBuf> {
-    let mut inputs = Vec::new();
-    for input in project.files.inputs() {
-        // Cargo takes a file that does not exist as always changed.
-        if input.stat.is_some() {
-            inputs.push(project.root().join(input.name));
-        }
-    }
-    if source.kind == SourceKind::Path {
-        inputs.push(project.root().join(&source.location));
-    }
-    inputs
 }
 
 fn describe(level: &str, problems: &[Diagnostic]) -> String {

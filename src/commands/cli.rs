@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use clap::{Parser, Subcommand};
 
 use super::{
-    apply, audit, blame, bump, capture, completions, demo, edit, export, forecast, import, init,
-    man, mark, merge, move_hunks, new, overlay, render, renumber, report, retire, schema, show,
-    verify,
+    apply, audit, blame, bump, capture, cmake, completions, demo, edit, export, forecast, import,
+    init, man, mark, merge, move_hunks, new, overlay, render, renumber, report, retire, schema,
+    show, verify,
 };
 
 /// Carry local fixes on someone else's source: apply, test, prove, bump and export them
@@ -103,6 +103,8 @@ pub enum Command {
     Export(export::Args),
     /// Write each file that differs from the pin, whole, for a build that copies files
     Overlay(overlay::Args),
+    /// Print the CMake module with which a host's build applies a project
+    Cmake(cmake::Args),
     /// Write one HTML page with each fix's status, evidence and diff
     Report(report::Args),
     /// Print a JSON Schema

@@ -9,6 +9,7 @@ mod bump;
 mod capture;
 mod check;
 mod cli;
+mod cmake;
 mod completions;
 mod demo;
 mod edit;

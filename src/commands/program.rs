@@ -9,9 +9,9 @@ use clap::{CommandFactory, Parser};
 
 use super::cli::{Cli, Command};
 use super::{
-    apply, audit, blame, bump, capture, check, completions, demo, edit, export, forecast, import,
-    init, list, log, man, mark, merge, move_hunks, new, overlay, render, renumber, report, retire,
-    schema, show, status, undo, verify,
+    apply, audit, blame, bump, capture, check, cmake, completions, demo, edit, export, forecast,
+    import, init, list, log, man, mark, merge, move_hunks, new, overlay, render, renumber, report,
+    retire, schema, show, status, undo, verify,
 };
 use crate::diagnostic::Diagnostic;
 use crate::engine::log::Direction;
@@ -90,6 +90,7 @@ fn dispatch(cli: &Cli, context: &Context) -> Result<Output> {
         Command::Bump(args) => bump::run(context, args),
         Command::Capture(args) => capture::run(context, args),
         Command::Check => check::run(context),
+        Command::Cmake(args) => cmake::run(context, args),
         Command::Completions(args) => Ok(completions::run(Cli::command(), args)),
         Command::Demo(args) => demo::run(context, args, &|context, step| {
             demo_step(cli, context, step)

@@ -7,6 +7,7 @@ mod evaluator;
 mod failure;
 pub mod file_history;
 pub mod forecast;
+pub mod host_build;
 mod landings;
 pub mod lock;
 pub mod overlays;

@@ -136,7 +136,7 @@ fn sources() -> BTreeMap<String, String> {
     let mut sources = BTreeMap::new();
     for file in snapshot(&root).into_keys() {
         let module = file.trim_end_matches(".rs").trim_end_matches("/mod");
-        if module != "lib" && module != "main" {
+        if file.ends_with(".rs") && module != "lib" && module != "main" {
             let text = std::fs::read_to_string(root.join(&file)).unwrap();
             sources.insert(module.replace('/', "::"), text);
         }

@@ -49,6 +49,7 @@ fn help_lists_the_commands() {
       redo         Take back the last undo
       export       Write a package for each upstreaming candidate, or the whole stack for quilt or git
       overlay      Write each file that differs from the pin, whole, for a build that copies files
+      cmake        Print the CMake module with which a host's build applies a project
       report       Write one HTML page with each fix's status, evidence and diff
       schema       Print a JSON Schema
       completions  Print completions for a shell
