@@ -1,43 +1,68 @@
-# Copy to .github/workflows/. Fails a pull request whose records, lock, LOCAL_FIXES.md or tests are not in order.
+# Copy to .github/workflows/.
+# Fails a pull request whose records, lock, LOCAL_FIXES.md, overlays or tests are not in order.
 name: fixstack gate
 
-on: pull_request
+on:
+  pull_request:
+  merge_group:
+  # A pull request can read the caches of the branch that it targets, and these runs fill them.
+  push:
+    branches: [main, master]
+  workflow_dispatch:
+
+concurrency:
+  group: ${{ github.workflow }}-${{ github.event.pull_request.number || github.sha }}
+  cancel-in-progress: true
 
 permissions:
   contents: read
 
-# Set both as repository variables: fixstack's git URL, and a full commit hash there.
+# These are written out, since a fork's pull request gets no repository variables and no secrets.
 env:
-  FIXSTACK_GIT: ${{ vars.FIXSTACK_GIT }}
-  FIXSTACK_REV: ${{ vars.FIXSTACK_REV }}
+  # Set these two: the git URL that you install fixstack from, and a full commit hash there.
+  FIXSTACK_GIT: ""
+  FIXSTACK_REV: ""
+  # The folder that has fixstack.yaml.
+  PROJECT: .
 
 jobs:
   gate:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       # A release build takes minutes, so the binary is kept for as long as its revision stands.
-      - uses: actions/cache@v4
+      - uses: actions/cache/restore@v6
         id: binary
         with:
           path: ~/.cargo/bin/fixstack
           key: fixstack-binary-${{ runner.os }}-${{ runner.arch }}-${{ env.FIXSTACK_REV }}
       - name: Install fixstack
         if: steps.binary.outputs.cache-hit != 'true'
-        run: cargo install --locked --git "$FIXSTACK_GIT" --rev "$FIXSTACK_REV" fixstack
+        # Outside the checkout, whose rust-toolchain.toml may name an older Rust.
+        working-directory: ${{ runner.temp }}
+        run: |
+          cargo install --locked fixstack \
+            --git "${FIXSTACK_GIT:?set it at the top of this workflow}" \
+            --rev "${FIXSTACK_REV:?set it at the top of this workflow}"
+      # Saved now, since a job that fails saves nothing at its end.
+      - uses: actions/cache/save@v6
+        if: steps.binary.outputs.cache-hit != 'true'
+        with:
+          path: ~/.cargo/bin/fixstack
+          key: ${{ steps.binary.outputs.cache-primary-key }}
       # First, because it needs no source, and because verify would rewrite a stale LOCAL_FIXES.md.
-      - run: fixstack check --annotate
+      - run: fixstack -C "$PROJECT" check --annotate
       # The pinned sources. After a bump, the older download leaves little to fetch.
-      - uses: actions/cache@v4
+      - uses: actions/cache@v6
         with:
           path: ~/.cache/fixstack
-          key: fixstack-sources-${{ hashFiles('fixstack.lock') }}
+          key: fixstack-sources-${{ hashFiles('**/fixstack.lock') }}
           restore-keys: fixstack-sources-
-      # Install what your build needs before this step. Add --strict to fail on a test that could not run.
-      - run: fixstack verify --locked --annotate --junit "$RUNNER_TEMP/junit.xml"
-      - uses: actions/upload-artifact@v4
+      # Install what your build needs before this step. --strict fails on a test that cannot run.
+      - run: fixstack -C "$PROJECT" verify --locked --annotate --junit "$RUNNER_TEMP/junit.xml"
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: junit
