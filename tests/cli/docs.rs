@@ -2,6 +2,8 @@
 
 use crate::support::*;
 
+const FIXED_TILES: &str = "int tiles(int n) { return (n + 7) / 8; }\n";
+
 fn committed(file: &str) -> String {
     let text = std::fs::read_to_string(format!("{REPOSITORY}/{file}")).unwrap();
     text.replace("\r\n", "\n")
@@ -62,4 +64,51 @@ fn the_walk_from_an_overlay_to_a_first_bump_works_as_written() {
     assert_eq!(plan.matches("/* upstream */").count(), 1);
     let page = s.read("host/LOCAL_FIXES.md");
     assert_contains(&page, "2. **Free the scratch buffer.**");
+}
+
+/// Runs the commands of docs/hosts.md: the first section's, and then those under these headings.
+fn walk_through_hosts(headings: &[&str]) -> Sandbox {
+    let page = committed("docs/hosts.md");
+    let sections: Vec<&str> = page.split("\n## ").collect();
+    let mut script = shell_blocks(sections[0]);
+    for heading in headings {
+        let section = sections.iter().find(|text| text.starts_with(heading));
+        script += &shell_blocks(section.unwrap());
+    }
+
+    // Cargo keeps to this repository's locked crates, and shares what it has compiled.
+    let s = Sandbox::empty();
+    let target = concat!(env!("CARGO_TARGET_TMPDIR"), "/..");
+    let output = s.sh(&format!(
+        "export FIXSTACK_CHECKOUT='{REPOSITORY}' CARGO_TARGET_DIR='{target}'
+        export CARGO_NET_OFFLINE=true CARGO_PROFILE_DEV_DEBUG=false
+        mkdir -p host; cp '{REPOSITORY}/Cargo.lock' host
+        {script}"
+    ));
+    s.write("output", output);
+    s
+}
+
+#[test]
+fn the_page_on_hosts_works_as_written_for_an_overlay_and_for_cargo() {
+    let s = walk_through_hosts(&[
+        "A copied overlay",
+        "A build script",
+        "A crate under `[patch]`",
+        "Several dependencies",
+    ]);
+
+    let output = s.read("output");
+    assert_contains(&output, "tiles: 2\n");
+    assert_contains(&output, "greeting: hello\n");
+    assert_eq!(output.matches("1 record, the lock").count(), 3);
+    assert_eq!(s.read("host/build/tiles/tiles.c"), FIXED_TILES);
+}
+
+#[test]
+#[ignore = "needs cmake"]
+fn the_page_on_hosts_works_as_written_for_cmake() {
+    let s = walk_through_hosts(&["CMake"]);
+
+    assert!(s.read("output").ends_with("tiles: 2"));
 }
