@@ -2,16 +2,26 @@
 
 use std::path::PathBuf;
 
+use itertools::Itertools;
+use serde_json::json;
+
+use super::cmake_source::{self, CmakeSource, SourceKeys, archive_keys, git_keys};
+use super::overlay_option;
+use super::pin_copies::PinCopy;
 use super::upstream_file::UpstreamFile;
-use crate::diagnostic::{self, Diagnostic};
+use crate::diagnostic::{self, Diagnostic, listing};
 use crate::engine::{Workspace, intent, schema};
 use crate::evaluate::{Context, Result};
-use crate::model::manifest::Manifest;
+use crate::model::manifest::{Manifest, SPARE_PATCHES};
+use crate::model::overlay::Overlay;
 use crate::model::resolution;
 use crate::model::yaml::Document;
 use crate::model::yaml_edit::quoted;
 use crate::output::Output;
-use crate::project::{FIXES, Files, HOST, MANIFEST, WORK};
+use crate::project::{FIXES, Files, HOST, LOCAL_FIXES_MD, LOCK, MANIFEST, WORK};
+use crate::sys::fs;
+
+const CMAKE_LISTS: &str = "CMakeLists.txt";
 
 #[derive(clap::Args)]
 #[command(group(clap::ArgGroup::new("source").args(["git", "archive", "path"])))]
@@ -28,10 +38,19 @@ pub struct Args {
     /// The source is this folder
     #[arg(long, value_name = "DIR")]
     path: Option<String>,
-    /// Take the fork and the pin from an overlay's UPSTREAM file; one in this folder is used
-    /// unasked
+    /// Take the source from an overlay's UPSTREAM file, or from a CMake file with
+    /// FetchContent_Declare; an UPSTREAM or a CMakeLists.txt in this folder is used unasked
     #[arg(long, value_name = "FILE", conflicts_with_all = ["archive", "path"])]
     from: Option<PathBuf>,
+    /// Which of the CMake file's dependencies is the source, if it declares several
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["archive", "path"])]
+    dependency: Option<String>,
+    /// A folder that the host's build copies over the source: `DIR[,feature=NAME][,prefix=DIR]`.
+    /// Repeat it in the order of copying. With `--overlay patches --overlay
+    /// patches-gpu,feature=gpu,prefix=src`, patches/ mirrors the tree, and patches-gpu/ goes to
+    /// src/ in builds with the feature gpu
+    #[arg(long = "overlay", value_name = "OVERLAY", value_parser = overlay_option::parse)]
+    overlays: Vec<Overlay>,
     /// The project's name; by default the folder's
     #[arg(long)]
     name: Option<String>,
@@ -47,82 +66,165 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
             .into());
     }
 
+    let source = source_and_layers(context, args)?;
+    let text = manifest(context, args, &source.text)?;
+    let manifest = read(&text)?;
     let mut changes = schema::files();
-    changes.write(MANIFEST, manifest(context, args)?);
+    changes.write(MANIFEST, text);
 
     let ignored = [format!("/{WORK}"), format!("/{HOST}")];
     changes.write(".gitignore", with_lines(&files, ".gitignore", &ignored)?);
 
     // A patch that holds CRLF lines must not be converted on its way into version control.
-    let exact = ["patches", resolution::FOLDER].map(|folder| format!("/{folder}/** -text"));
-    changes.write(
-        ".gitattributes",
-        with_lines(&files, ".gitattributes", &exact)?,
-    );
+    let exact = [manifest.patches(), resolution::FOLDER].map(|name| format!("/{name}/** -text"));
+    let generated = [LOCAL_FIXES_MD, LOCK].map(|name| format!("/{name} linguist-generated"));
+    let attributes = with_lines(&files, ".gitattributes", &[exact, generated].concat())?;
+    changes.write(".gitattributes", attributes);
 
     let workspace = Workspace::to_write_at(context, root.clone())?;
     let committed = intent::create(&workspace, &changes).commit("init")?;
-    Ok(Output::of_commit(&committed).with_message(
-        "next: `fixstack import` adopts existing fixes, and `fixstack new TITLE` begins one",
-    ))
+    Ok(Output::of_commit(&committed)
+        .with_detail("init", &json!({"pins": source.pins}))
+        .with_lines(lines(&source.pins, &manifest)))
 }
 
-fn manifest(context: &Context, args: &Args) -> diagnostic::Result<String> {
-    let folder_name = context
-        .folder
-        .file_name()
-        .unwrap_or_default()
-        .to_string_lossy();
+fn lines(pins: &[PinCopy], manifest: &Manifest) -> Vec<String> {
+    let place = |pin: &PinCopy| format!("{}:{}", pin.file, pin.line);
+    let mut lines = Vec::new();
+    for pin in pins.iter().filter(|pin| pin.left.is_none()) {
+        lines.push(format!("linked the pin at {}", place(pin)));
+    }
+    for reason in pins.iter().filter_map(|pin| pin.left).unique() {
+        let left = pins.iter().filter(|pin| pin.left == Some(reason));
+        lines.push(format!("left {}: {reason}", listing(left.map(place))));
+    }
+
+    let next = if manifest.overlays.is_empty() {
+        "next: `fixstack import` adopts existing fixes, and `fixstack new TITLE` begins one"
+    } else {
+        "next: `fixstack import overlay --history` makes records of what the overlays change"
+    };
+    lines.push(next.to_owned());
+    lines
+}
+
+fn manifest(context: &Context, args: &Args, source: &str) -> diagnostic::Result<String> {
+    let root = &context.folder;
+    let folder_name = root.file_name().unwrap_or_default().to_string_lossy();
     let name = args.name.as_deref().unwrap_or(&folder_name);
 
     let mut text = format!("# yaml-language-server: $schema={FIXES}/schema/manifest.json\n");
-    text += &format!("format: 1\nname: {}\n", quoted(name));
-    text += &source_and_layers(context, args)?;
+    text += &format!("format: 1\nname: {}\n{source}", quoted(name));
 
-    Manifest::read(&Document::new(MANIFEST, text.as_bytes())?)?;
+    if !args.overlays.is_empty() {
+        text += "overlays:\n";
+    }
+    for overlay in &args.overlays {
+        if !root.join(overlay.folder()).is_dir() {
+            let message = format!("the overlay {} is not a folder", overlay.dir);
+            return Err(Diagnostic::invalid(message)
+                .help("give the way to it from the project's root, or make the folder first"));
+        }
+        text += &overlay_option::as_item(overlay);
+    }
+
+    // A folder that has files is the host's, and its build may copy all that lies there.
+    if !fs::is_empty_folder(&root.join(read(&text)?.patches())) {
+        text += &format!("patches: {}\n", spare_folder(root));
+    }
     Ok(text)
 }
 
-fn source_and_layers(context: &Context, args: &Args) -> diagnostic::Result<String> {
+fn read(text: &str) -> diagnostic::Result<Manifest> {
+    Manifest::read(&Document::new(MANIFEST, text.as_bytes())?)
+}
+
+fn spare_folder(root: &Path) -> String {
+    let mut folder = SPARE_PATCHES.to_owned();
+    let mut attempt = 1;
+    while !fs::is_empty_folder(&root.join(&folder)) {
+        attempt += 1;
+        folder = format!("{SPARE_PATCHES}-{attempt}");
+    }
+    folder
+}
+
+fn source_and_layers(context: &Context, args: &Args) -> diagnostic::Result<SourceKeys> {
     let sources = context.sources(&context.folder, &[])?;
 
     if let Some(archive) = &args.archive {
-        let sum = quoted(sources.archive_digest(archive)?.as_str());
-        return Ok(format!(
-            "source:\n  archive: {}\n  sha256: {sum}\n",
-            quoted(archive)
-        ));
+        return Ok(archive_keys(archive, sources.archive_digest(archive)?.as_str()).into());
     }
     if let Some(path) = &args.path {
         sources.scan_folder(path)?;
-        return Ok(format!("source:\n  path: {}\n", quoted(path)));
-    }
-    if let Some(file) = upstream_file(context, args) {
-        let upstream = UpstreamFile::read(file)?;
-        return upstream.as_manifest(context, args.git.as_deref(), args.rev.as_deref());
-    }
-    if let Some(git) = &args.git {
-        let commit = sources.resolve(git, args.rev.as_deref().unwrap_or("HEAD"), None)?;
-        return Ok(format!(
-            "source:\n  git: {}\n  rev: {}\n",
-            quoted(git),
-            quoted(commit.as_str())
-        ));
+        return Ok(format!("source:\n  path: {}\n", quoted(path)).into());
     }
 
-    Err(Diagnostic::invalid("the project needs a source")
-        .help("give --git URL, --archive URL, --path DIR, or --from OVERLAY/UPSTREAM"))
+    let git = args.git.as_deref();
+    match (host_file(context, args), git) {
+        (Some(HostFile::Upstream(file)), _) => {
+            let upstream = UpstreamFile::read(file)?;
+            Ok(upstream
+                .as_manifest(context, git, args.rev.as_deref())?
+                .into())
+        }
+        (Some(HostFile::Cmake(file)), _) if args.rev.is_some() => Err(Diagnostic::invalid(
+            "--rev and the CMake file both name the pin",
+        )
+        .in_file(fs::relative(&context.folder, &file))
+        .help("leave out --rev, or else --from and --dependency")),
+        (Some(HostFile::Cmake(file)), _) => {
+            let source = CmakeSource {
+                context,
+                path: &file,
+                dependency: args.dependency.as_deref(),
+                git,
+                overlays: &args.overlays,
+            };
+            source.keys()
+        }
+        (None, Some(git)) => {
+            let commit = sources.resolve(git, args.rev.as_deref().unwrap_or("HEAD"), None)?;
+            Ok(git_keys(git, commit.as_str()).into())
+        }
+        (None, None) => Err(Diagnostic::invalid("the project needs a source").help(
+            "give --git URL, --archive URL, --path DIR, or --from an UPSTREAM or CMake file",
+        )),
+    }
 }
 
-fn upstream_file(context: &Context, args: &Args) -> Option<PathBuf> {
-    let Some(from) = &args.from else {
-        return Some(context.folder.join("UPSTREAM")).filter(|file| file.is_file());
-    };
-    let path = context.path(from);
-    if path.is_dir() {
-        return Some(path.join("UPSTREAM"));
+/// A file of the host's that names the source.
+enum HostFile {
+    Upstream(PathBuf),
+    Cmake(PathBuf),
+}
+
+fn host_file(context: &Context, args: &Args) -> Option<HostFile> {
+    let named = args.from.as_deref().map(|from| context.path(from));
+    if let Some(file) = named.clone().filter(|path| !path.is_dir()) {
+        let is_cmake = file.ends_with(CMAKE_LISTS)
+            || file.extension().is_some_and(|end| end == "cmake")
+            || cmake_source::declares_dependencies(&file);
+        if is_cmake {
+            return Some(HostFile::Cmake(file));
+        }
+        return Some(HostFile::Upstream(file));
     }
-    Some(path)
+
+    let folder = named.as_ref().unwrap_or(&context.folder);
+    let upstream = folder.join("UPSTREAM");
+    let cmake = folder.join(CMAKE_LISTS);
+    // With --git alone, the source need be none of the dependencies that CMake fetches.
+    let may_be_cmake = named.is_some() || args.git.is_none();
+    if args.dependency.is_some() {
+        Some(HostFile::Cmake(cmake))
+    } else if upstream.is_file() {
+        Some(HostFile::Upstream(upstream))
+    } else if may_be_cmake && cmake_source::declares_dependencies(&cmake) {
+        Some(HostFile::Cmake(cmake))
+    } else {
+        named.map(|_| HostFile::Upstream(upstream))
+    }
 }
 
 /// One of git's lists of patterns, with those of these lines added that it lacks. Each line starts
@@ -131,7 +233,9 @@ fn with_lines(files: &Files, file: &str, lines: &[String]) -> diagnostic::Result
     let old = files.text(file)?.unwrap_or_default();
     let mut text: String = old.lines().flat_map(|line| [line, "\n"]).collect();
     for line in lines {
-        if !old.contains(line.trim_start_matches('/')) {
+        let bare = line.trim_start_matches('/');
+        let says_it = |old: &str| old.trim_start_matches('/').starts_with(bare);
+        if !old.lines().any(says_it) {
             text += &format!("{line}\n");
         }
     }

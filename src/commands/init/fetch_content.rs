@@ -1,0 +1,200 @@
+//! The source of a dependency that a host's CMake file declares with FetchContent.
+
+use std::ops::Range;
+
+use itertools::Itertools;
+
+use super::cmake::{self, Argument, Call};
+use crate::diagnostic::{Diagnostic, Place, Result, listing};
+use crate::text::lines;
+
+const DECLARE: &str = "FetchContent_Declare";
+/// More variables than this in one value can only come of one that refers to itself.
+const MOST_VARIABLES: usize = 32;
+const NAME_THE_SOURCE: &str = "or name the source with --git URL --rev REV, or --archive URL";
+
+pub(super) struct CmakeFile<'a> {
+    /// The way to the file from the project's root.
+    name: &'a str,
+    text: &'a str,
+    calls: Vec<Call<'a>>,
+}
+
+/// One `FetchContent_Declare`.
+pub(super) struct Dependency<'a> {
+    pub name: String,
+    file: &'a CmakeFile<'a>,
+    call: &'a Call<'a>,
+}
+
+/// The value of `GIT_TAG`.
+pub(super) struct GitTag {
+    pub rev: String,
+    /// Where it is written. One that is put together from several parts has no such place.
+    pub span: Option<Range<usize>>,
+    /// The variable that holds it, if one does.
+    pub variable: Option<String>,
+}
+
+impl<'a> CmakeFile<'a> {
+    pub fn new(name: &'a str, text: &'a str) -> Self {
+        let calls = cmake::calls(text);
+        Self { name, text, calls }
+    }
+
+    pub fn has_dependencies(&self) -> bool {
+        self.calls.iter().any(|call| call.is(DECLARE))
+    }
+
+    /// The dependency of this name, or else the only one.
+    pub fn dependency(&self, wanted: Option<&str>) -> Result<Dependency<'_>> {
+        let mut all = Vec::new();
+        for call in self.calls.iter().filter(|call| call.is(DECLARE)) {
+            if let Some(name) = call.arguments.first() {
+                all.push(Dependency {
+                    name: self.expand(*name).unwrap_or_else(|_| name.text.to_owned()),
+                    file: self,
+                    call,
+                });
+            }
+        }
+        let names = all.iter().map(|dependency| &dependency.name).unique();
+        let names = names.cloned().collect::<Vec<_>>();
+        let refuse = |message: String| Diagnostic::invalid(message).in_file(self.name);
+
+        let choices = format!("pick one with --dependency NAME: {}", names.join(", "));
+        match (wanted, names.len()) {
+            (_, 0) => {
+                return Err(refuse(format!("the file has no {DECLARE}"))
+                    .help(format!("give --from the file that has, {NAME_THE_SOURCE}")));
+            }
+            (Some(wanted), _) => {
+                all.retain(|dependency| dependency.name.eq_ignore_ascii_case(wanted));
+                if all.is_empty() {
+                    let message = format!("the file declares no dependency `{wanted}`");
+                    return Err(refuse(message).help(choices));
+                }
+            }
+            (None, 1) => {}
+            (None, number) => {
+                let message = format!("the file declares {number} dependencies");
+                return Err(refuse(message).help(choices));
+            }
+        }
+
+        all.into_iter().exactly_one().map_err(|several| {
+            let places = listing(several.map(|dependency| dependency.place()));
+            refuse("the dependency is declared more than once".to_owned())
+                .note(format!("found at {places}"))
+                .help(format!("declare it once, {NAME_THE_SOURCE}"))
+        })
+    }
+
+    /// The argument, with the value of each `${VARIABLE}` in its place.
+    fn expand(&self, argument: Argument<'_>) -> Result<String> {
+        let mut text = argument.text.to_owned();
+        for _ in 0..MOST_VARIABLES {
+            // The last reference holds no other.
+            let Some((before, rest)) = text.rsplit_once("${") else {
+                return Ok(text);
+            };
+            let Some((variable, after)) = rest.split_once('}') else {
+                break;
+            };
+            let value = match variable {
+                "CMAKE_CURRENT_SOURCE_DIR" | "CMAKE_CURRENT_LIST_DIR" => self.folder(),
+                _ => self.value_of(variable, argument)?.text,
+            };
+            text = format!("{before}{value}{after}");
+        }
+
+        let message = format!("the variables in `{}` do not give a value", argument.text);
+        Err(Diagnostic::invalid(message)
+            .at(self.place(argument.start))
+            .help(format!("write the value out, {NAME_THE_SOURCE}")))
+    }
+
+    /// What the file sets a variable to, which must be one value whichever branches are taken.
+    fn value_of(&self, variable: &str, used_in: Argument<'_>) -> Result<Argument<'a>> {
+        let mut values = Vec::new();
+        for call in self.calls.iter().filter(|call| call.is("set")) {
+            if let [name, value, ..] = call.arguments[..]
+                && name.text == variable
+            {
+                values.push(value);
+            }
+        }
+
+        let error = match values[..] {
+            [] => Diagnostic::invalid(format!("this file does not set `{variable}`")),
+            [first, ..] if values.iter().all(|value| value.text == first.text) => return Ok(first),
+            _ => {
+                let places = listing(values.iter().map(|value| self.place(value.start)));
+                Diagnostic::invalid(format!("`{variable}` is set to several values"))
+                    .note(format!("found at {places}"))
+            }
+        };
+        Err(error
+            .at(self.place(used_in.start))
+            .help(format!("set it once in this file, {NAME_THE_SOURCE}")))
+    }
+
+    fn folder(&self) -> &'a str {
+        self.name.rsplit_once('/').map_or(".", |(folder, _)| folder)
+    }
+
+    fn place(&self, offset: usize) -> Place {
+        let line = lines::number_at(self.text.as_bytes(), offset);
+        let on_line = self.text[..offset].rsplit('\n').next().unwrap_or_default();
+        Place::at(self.name, line, on_line.chars().count() + 1)
+    }
+}
+
+impl<'a> Dependency<'a> {
+    /// The value that follows a keyword such as `URL`.
+    pub fn value(&self, keyword: &str) -> Result<Option<String>> {
+        let argument = self.argument(keyword);
+        argument.map(|found| self.file.expand(found)).transpose()
+    }
+
+    pub fn git_tag(&self) -> Result<GitTag> {
+        let Some(mut argument) = self.argument("GIT_TAG") else {
+            return Err(self.lacks("GIT_TAG"));
+        };
+        // This also refuses variables that go in a circle.
+        let rev = self.file.expand(argument)?;
+
+        let mut variable = None;
+        while let Some(name) = sole_variable(argument.text) {
+            argument = self.file.value_of(name, argument)?;
+            variable = Some(name.to_owned());
+        }
+        Ok(GitTag {
+            span: (argument.text == rev).then(|| argument.span()),
+            rev,
+            variable,
+        })
+    }
+
+    pub fn lacks(&self, keyword: &str) -> Diagnostic {
+        Diagnostic::invalid(format!("dependency {} has no {keyword}", self.name))
+            .at(self.place())
+            .help(format!("add it, {NAME_THE_SOURCE}"))
+    }
+
+    pub fn place(&self) -> Place {
+        self.file.place(self.call.start)
+    }
+
+    fn argument(&self, keyword: &str) -> Option<Argument<'a>> {
+        let mut pairs = self.call.arguments.iter().skip(1).tuple_windows();
+        let (_, value) = pairs.find(|(key, _)| key.text.eq_ignore_ascii_case(keyword))?;
+        Some(*value)
+    }
+}
+
+/// The name in a text that is just `${NAME}`.
+fn sole_variable(text: &str) -> Option<&str> {
+    let name = text.strip_prefix("${")?.strip_suffix('}')?;
+    (!name.contains(['$', '}'])).then_some(name)
+}
