@@ -20,6 +20,20 @@ pub fn read(objects: &Arc<Objects>, commit: &CommitId) -> Result<Tree> {
     Tree::new(files.collect())
 }
 
+/// One file of a commit. Only the folders on the way to it are read.
+pub fn file(objects: &Arc<Objects>, commit: &CommitId, path: &str) -> Result<Option<Entry>> {
+    let walk = GitTreeWalk {
+        objects,
+        changes: Vec::new(),
+    };
+    let mut item = Some(GitTreeItem::Folder(root_tree(objects, commit)?));
+    for name in path.split('/') {
+        let folder = item.and_then(GitTreeItem::as_folder);
+        item = walk.read_folder(folder)?.remove(name.as_bytes());
+    }
+    Ok(item.and_then(|item| walk.file_entry(item)))
+}
+
 /// What changed between two commits. Without an `old` one, every file is new.
 pub fn diff(objects: &Arc<Objects>, old: Option<&CommitId>, new: &CommitId) -> Result<Delta> {
     Ok(changes(objects, old, new)?.into_iter().collect())

@@ -22,7 +22,7 @@ use crate::stack::history::FirstParentCommit;
 use crate::sys::git::Git;
 use crate::sys::progress::Progress;
 use crate::sys::warnings::Warnings;
-use crate::tree::{Delta, Digest, Tree, TreePath};
+use crate::tree::{Delta, Digest, Entry, Tree, TreePath};
 
 /// A project's access to repositories, archives and folders.
 ///
@@ -119,6 +119,11 @@ impl Sources {
     pub fn change_of(&self, commit: &Commit) -> Result<Delta> {
         let parent = commit.parents.first();
         git_tree::diff(&self.objects, parent, &commit.id)
+    }
+
+    /// One file of a commit, if it has one at that path.
+    pub fn file_at(&self, commit: &CommitId, path: &str) -> Result<Option<Entry>> {
+        git_tree::file(&self.objects, commit, path)
     }
 
     /// The best common ancestor of two commits, or `None` if they are unrelated.

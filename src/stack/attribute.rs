@@ -18,7 +18,7 @@ use crate::text::diff::{self, Region};
 use crate::text::lines;
 use crate::tree::{Change, TreePath, content};
 
-/// The evidence on which a hunk goes to an entry.
+/// The evidence on which a hunk goes to a record.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -31,6 +31,10 @@ pub enum Basis {
     Symbol,
     /// The entry has a run of the hunk's new words, as when it quotes a comment.
     Quotation,
+    /// The record is that of the host's commit which wrote the hunk.
+    Commit,
+    /// The hunk only undoes the commit of upstream's that the record names.
+    Undoing,
 }
 
 /// A hunk, and the entry that explains it if one does.
@@ -64,36 +68,59 @@ impl Attributor {
 
     /// Attributes each hunk of one file. A hunk that several commits of `history` wrote is split.
     pub fn attribute(&self, change: &Change, history: &[Revision]) -> Result<Vec<Attribution>> {
+        let old_text = content(change.before.as_ref())?;
+        let new_text = content(change.after.as_ref())?;
+        let old = lines::split(&old_text);
+        let new = lines::split(&new_text);
+        let authors = Authors::new(&old, history, &new);
+
+        let mut pieces = Vec::new();
+        for hunk in hunks::of_change(change)? {
+            let Some(region) = &hunk.region else {
+                pieces.push((hunk, history.last().map_or(&[][..], |last| &last.entries)));
+                continue;
+            };
+            for AuthoredRegion { region, entries } in authors.split(region, &old, &new) {
+                let piece = Hunk {
+                    path: change.path.clone(),
+                    region: Some(region),
+                };
+                pieces.push((piece, entries));
+            }
+        }
+
+        let owners = self.explain(change, pieces.iter().map(|(hunk, ids)| (hunk, *ids)))?;
+        let pairs = pieces.into_iter().zip(owners);
+        Ok(pairs
+            .map(|((hunk, _), owner)| Attribution { hunk, owner })
+            .collect())
+    }
+
+    /// The entry, if any, for each of these hunks of one file. Each comes with the entries that its
+    /// commit wrote.
+    pub fn explain<'a>(
+        &self,
+        change: &Change,
+        hunks: impl Iterator<Item = (&'a Hunk, &'a [FixId])>,
+    ) -> Result<Vec<Option<OwningEntry>>> {
         let path = &change.path;
         let old_text = content(change.before.as_ref())?;
         let new_text = content(change.after.as_ref())?;
         let old = lines::split(&old_text);
         let new = lines::split(&new_text);
         let source = Source::new(&new_text, Language::of(path));
-        let authors = Authors::new(&old, history, &new);
 
-        let mut attributions = Vec::new();
-        for hunk in hunks::of_change(change)? {
+        let mut owners = Vec::new();
+        for (hunk, by_history) in hunks {
             let Some(region) = &hunk.region else {
-                let by_history = history.last().map_or(&[][..], |last| &last.entries);
-                let owner = self.choose(path, by_history, &HunkSymbols::default());
-                attributions.push(Attribution { hunk, owner });
+                owners.push(self.choose(path, by_history, &HunkSymbols::default()));
                 continue;
             };
-
-            for AuthoredRegion { region, entries } in authors.split(region, &old, &new) {
-                let symbols = HunkSymbols::new(&region, &old, &new, &source);
-                let owner = self
-                    .choose(path, entries, &symbols)
-                    .or_else(|| self.quoting(path, &new[region.new.clone()].concat()));
-                let hunk = Hunk {
-                    path: path.clone(),
-                    region: Some(region),
-                };
-                attributions.push(Attribution { hunk, owner });
-            }
+            let symbols = HunkSymbols::new(region, &old, &new, &source);
+            let owner = self.choose(path, by_history, &symbols);
+            owners.push(owner.or_else(|| self.quoting(path, &new[region.new.clone()].concat())));
         }
-        Ok(attributions)
+        Ok(owners)
     }
 
     /// Chooses among the entries that history allows: by the hunk's file, and then by its symbols.

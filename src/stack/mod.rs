@@ -28,6 +28,8 @@ mod move_hunks;
 mod moved_away;
 mod own_place;
 pub mod part;
+pub mod pieces;
+pub mod provenance;
 mod rebase_diff;
 mod rebase_fix;
 mod rebase_parts;

@@ -1,6 +1,6 @@
 //! Every call of the `git` program. Only plumbing is used, so the user's settings change no result.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -49,6 +49,13 @@ pub struct PathInRepository {
     pub git: Git,
     /// The way from the top to the folder, with a final slash. It is empty for the top itself.
     pub prefix: String,
+}
+
+/// A commit in a history from which others are left out.
+pub struct GraphNode {
+    pub commit: CommitId,
+    /// Its nearest ancestors that are not left out.
+    pub parents: Vec<CommitId>,
 }
 
 /// The hash that each ref holds, by the ref's full name.
@@ -209,6 +216,27 @@ impl Git {
         Ok(listed.lines().map(CommitId::from_hex).collect())
     }
 
+    /// The commits up to `tip` that change one of the paths, parents first. An empty path is the
+    /// top.
+    pub fn commit_graph(&self, tip: &CommitId, paths: &BTreeSet<String>) -> Result<Vec<GraphNode>> {
+        let mut command = self.command();
+        command.args(["--literal-pathspecs", "rev-list", "--parents"]);
+        command.args(["--date-order", "--reverse", tip.as_str(), "--"]);
+        if !paths.contains("") {
+            command.args(paths);
+        }
+
+        let mut nodes = Vec::new();
+        for line in run(command, "list the commits")?.lines() {
+            let mut hashes = line.split(' ').map(CommitId::from_hex);
+            nodes.push(GraphNode {
+                commit: hashes.next().unwrap_or_default(),
+                parents: hashes.collect(),
+            });
+        }
+        Ok(nodes)
+    }
+
     /// Whether a name is that of a ref, and not a hash.
     pub fn is_ref(&self, name: &str) -> Result<bool> {
         let mut command = self.command();
@@ -286,6 +314,15 @@ impl Git {
         command.env("GIT_ALTERNATE_OBJECT_DIRECTORIES", &self.alternates);
         command
     }
+}
+
+/// The files in the index of the repository whose work tree starts at `top`.
+pub fn tracked_files(top: &Path) -> Result<Vec<String>> {
+    let mut command = git();
+    command.arg("-C").arg(top);
+    command.args(["ls-files", "-z"]);
+    let listed = run(command, "list the tracked files")?;
+    Ok(listed.split_terminator('\0').map(str::to_owned).collect())
 }
 
 /// The user as `Name <address>`, from git's settings for this folder.

@@ -1,5 +1,6 @@
 //! The arguments of `import`, and how its result reads.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::importer::{Imported, Importer};
@@ -10,6 +11,7 @@ use crate::engine::{Workspace, intent};
 use crate::evaluate::{Context, Result};
 use crate::output::Output;
 use crate::output::table::tally;
+use crate::tree::Tree;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,14 +36,7 @@ enum ImportFrom {
         range: String,
     },
     /// A folder of whole files that is copied over the pin
-    Overlay {
-        /// The overlay
-        #[arg(value_name = "DIR")]
-        folder: PathBuf,
-        /// Its hand-written list of fixes, with entries like `3. **Title.** prose`
-        #[arg(long, value_name = "FILE")]
-        notes: Option<PathBuf>,
-    },
+    Overlay(overlay::Args),
 }
 
 pub fn run(context: &Context, args: &Args) -> Result<Output> {
@@ -50,13 +45,15 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     pause::require_none(workspace.root())?;
 
     let mut importer = Importer::new(workspace.evaluator()?, &project)?;
+    let in_use = |tree: Tree| BTreeMap::from([(context.features.clone(), tree)]);
     let wanted = match &args.origin {
-        ImportFrom::Quilt { folder } => quilt::import(&mut importer, &context.path(folder))?,
-        ImportFrom::Git { repository, range } => commits::import(&mut importer, repository, range)?,
-        ImportFrom::Overlay { folder, notes } => {
-            let notes = notes.as_ref().map(|notes| context.path(notes));
-            overlay::import(&mut importer, &context.path(folder), notes.as_deref())?
+        ImportFrom::Quilt { folder } => {
+            in_use(quilt::import(&mut importer, &context.path(folder))?)
         }
+        ImportFrom::Git { repository, range } => {
+            in_use(commits::import(&mut importer, repository, range)?)
+        }
+        ImportFrom::Overlay(args) => overlay::import(&mut importer, args)?,
     };
 
     let description = format!(
@@ -66,9 +63,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     );
     let committed =
         intent::append_fixes(&workspace, &importer.changes, &wanted)?.commit(&description)?;
-    if let Some(evaluation) = &committed.evaluation {
-        importer.note_undone(evaluation)?;
-    }
+    importer.note_undone(wanted.keys())?;
 
     let imported = &importer.imported;
     Ok(Output::of_commit(&committed)
@@ -81,7 +76,10 @@ impl ImportFrom {
         match self {
             Self::Quilt { folder } => format!("quilt {}", folder.display()),
             Self::Git { range, .. } => format!("git {range}"),
-            Self::Overlay { folder, .. } => format!("overlay {}", folder.display()),
+            Self::Overlay(args) => match &args.folder {
+                Some(folder) => format!("overlay {}", folder.display()),
+                None => "overlays".to_owned(),
+            },
         }
     }
 }

@@ -8,8 +8,10 @@ use super::importer::{Importer, record_of};
 use crate::diagnostic::{self, Diagnostic, listing};
 use crate::evaluate::Result;
 use crate::model::commit::Commit;
+use crate::model::features::Features;
 use crate::model::lock::{SourceKind, SourcePin};
 use crate::model::patch_header::PatchHeader;
+use crate::model::record::Record;
 use crate::patch::unified;
 use crate::source::{Sources, is_remote};
 use crate::stack::merge::{MergedDelta, Merger};
@@ -36,7 +38,7 @@ pub(super) fn import(importer: &mut Importer<'_>, repository: &str, range: &str)
     };
     let source = importer.pins.source.clone();
     let range = Range::parse(range, &source)?;
-    let mut tree = importer.sound_stack()?.tree;
+    let mut tree = importer.sound_stack(&importer.context.features)?.tree;
     let commits = range.commits(sources, &location)?;
 
     // Each commit is merged from its own parent's tree onto ours.
@@ -47,10 +49,9 @@ pub(super) fn import(importer: &mut Importer<'_>, repository: &str, range: &str)
     };
     for commit in &commits {
         let delta = sources.change_of(commit)?;
-        let origin = format!("git:{}", commit.id);
-        if !importer.has_origin(&origin) {
+        if !importer.has_origin(&origin(commit)) {
             let merged = merger.merge(&delta, &parent_tree, &tree)?;
-            add_commit(importer, commit, &merged, origin)?;
+            add_commit(importer, commit, &merged)?;
             tree.apply(&merged.delta);
         }
         parent_tree.apply(&delta);
@@ -62,7 +63,6 @@ fn add_commit(
     importer: &mut Importer<'_>,
     commit: &Commit,
     merged: &MergedDelta,
-    origin: String,
 ) -> diagnostic::Result<()> {
     let id = commit.id.short();
     if !merged.conflicts.is_empty() {
@@ -73,6 +73,16 @@ fn add_commit(
             .help("pin the source to the range's base, import, then bump"));
     }
 
+    let mut patch = None;
+    if !merged.delta.is_empty() {
+        patch = Some(unified::write(&merged.delta)?);
+    }
+    let record = record(commit, &importer.context.features);
+    importer.add(importer.next_id(), &commit.subject, record, patch)
+}
+
+/// The record for a commit, in builds with these features.
+pub(super) fn record(commit: &Commit, features: &Features) -> Record {
     let mut prose = commit
         .body
         .lines()
@@ -84,16 +94,11 @@ fn add_commit(
         date: Some(commit.authored.clone()),
         ..PatchHeader::read(commit.body.as_bytes())
     };
-    let mut patch = None;
-    if !merged.delta.is_empty() {
-        patch = Some(unified::write(&merged.delta)?);
-    }
-    importer.add(
-        importer.next_id(),
-        &commit.subject,
-        record_of(header, id, origin),
-        patch,
-    )
+    record_of(header, commit.id.short(), origin(commit), features)
+}
+
+fn origin(commit: &Commit) -> String {
+    format!("git:{}", commit.id)
 }
 
 impl<'a> Range<'a> {

@@ -8,7 +8,8 @@ use crate::diagnostic::Result;
 use crate::engine::schema;
 use crate::evaluate::audit::Audit;
 use crate::evaluate::undone::{self, AuditEntry};
-use crate::evaluate::{self, Context, Evaluation, Evaluator, Failure, pins};
+use crate::evaluate::{self, Context, Evaluator, Failure, pins};
+use crate::model::features::Features;
 use crate::model::lock::Pins;
 use crate::model::patch_header::PatchHeader;
 use crate::model::record::{PatchSpec, Record, slug};
@@ -70,36 +71,38 @@ impl<'a> Importer<'a> {
     }
 
     /// The stack with what has been planned so far, whether or not all of it applies.
-    pub fn stack(&self) -> Result<Stack> {
+    pub fn stack(&self, features: &Features) -> Result<Stack> {
         let project = self.project.with(&self.changes)?;
-        self.evaluator
-            .stack(&project, &self.pins, &self.context.features)
+        self.evaluator.stack(&project, &self.pins, features)
     }
 
     /// The stack that new fixes go on top of. All of it must apply.
-    pub fn sound_stack(&self) -> evaluate::Result<Stack> {
-        let stack = self.stack()?;
+    pub fn sound_stack(&self, features: &Features) -> evaluate::Result<Stack> {
+        let stack = self.stack(features)?;
         Failure::unless_sound(&stack)?;
         Ok(stack)
     }
 
-    /// Warns of each upstream commit that the imported fixes and resolutions undo in this stack.
-    pub fn note_undone(&mut self, evaluation: &Evaluation) -> Result<()> {
+    /// Warns of each upstream commit that the imported fixes and resolutions undo with these
+    /// features.
+    pub fn note_undone<'f>(&mut self, sets: impl Iterator<Item = &'f Features>) -> Result<()> {
         let project = self.project.with(&self.changes)?;
+        let stacks = sets.map(|features| self.evaluator.stack(&project, &self.pins, features));
+        let stacks = stacks.collect::<Result<Vec<_>>>()?;
         let mut items: BTreeSet<Item> = self.imported.ids.iter().copied().map(Item::Fix).collect();
         if !self.imported.resolutions.is_empty() {
-            let layers = evaluation.pins.layers.iter();
+            let layers = self.pins.layers.iter();
             items.extend(layers.map(|layer| Item::Layer(layer.name.clone())));
         }
 
         let audit = Audit {
             project: &project,
             sources: self.sources,
-            pins: &evaluation.pins,
+            pins: &self.pins,
             items: Some(&items),
             suspects: &BTreeSet::new(),
         };
-        let entries = undone::entries(&audit.run([&evaluation.stack]).undone, &project);
+        let entries = undone::entries(&audit.run(&stacks).undone, &project);
         let warnings = entries.iter().filter_map(|entry| entry.finding(&project));
         self.context.warnings.extend(warnings);
         self.imported.undone = entries;
@@ -138,7 +141,6 @@ impl<'a> Importer<'a> {
             None => self.imported.without_changes.push(id),
         }
 
-        record.when = Strings(self.context.features.iter().cloned().collect());
         record.untested = Some("Imported without a test.".to_owned());
         if record.rationale.trim().is_empty() {
             record.rationale.clone_from(&record.title);
@@ -158,9 +160,15 @@ impl<'a> Importer<'a> {
     }
 }
 
-/// The record for a patch or a commit with this header.
-pub(super) fn record_of(header: PatchHeader, fallback_title: &str, origin: String) -> Record {
+/// The record for a patch or a commit with this header, in builds with these features.
+pub(super) fn record_of(
+    header: PatchHeader,
+    fallback_title: &str,
+    origin: String,
+    features: &Features,
+) -> Record {
     Record {
+        when: Strings(features.iter().cloned().collect()),
         title: header.title.unwrap_or_else(|| fallback_title.to_owned()),
         rationale: header.description,
         links: Strings(header.links),

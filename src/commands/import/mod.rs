@@ -2,10 +2,18 @@
 
 mod command;
 mod commits;
+mod host_blame;
+mod host_history;
+mod host_pins;
+mod host_requests;
 mod importer;
 mod overlay;
+mod overlay_folders;
 mod overlay_history;
 mod overlay_layers;
+mod overlay_owners;
+mod overlay_prefix;
+mod overlay_records;
 mod overlay_reverts;
 mod quilt;
 

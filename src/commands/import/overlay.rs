@@ -1,123 +1,93 @@
-//! Imports a whole-file overlay. What is left of it after subtracting the pin and the layers goes
-//! to the entries that explain it.
+//! Imports whole-file overlays. What is left of them after subtracting the pin and the layers goes
+//! to the entries and the commits that explain it.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::importer::{HunkOwner, Importer};
-use super::overlay_history::{self, History};
-use super::{overlay_layers, overlay_reverts};
-use crate::diagnostic::{self, Diagnostic, count};
+use super::host_blame::{CopiedFile, HostBlame};
+use super::importer::Importer;
+use super::overlay_folders::{self, Copies, OverlayFolder, copies_for};
+use super::overlay_records::RecordWriter;
+use super::{overlay_layers, overlay_owners, overlay_prefix};
+use crate::diagnostic;
 use crate::engine::edits::refuse_markers;
 use crate::evaluate::Result;
 use crate::limits;
-use crate::model::FixId;
-use crate::model::notes::{self, NoteEntry, Notes};
-use crate::model::record::Record;
-use crate::model::scalars::Strings;
-use crate::patch::unified;
+use crate::model::features::Features;
+use crate::model::notes::{self, Notes};
 use crate::stack::Stack;
-use crate::stack::attribute::Attributor;
-use crate::stack::hunks::{self, Hunk};
 use crate::sys::fs;
 use crate::text::encoding;
-use crate::tree::{Change, Delta, Entry, Tree, TreePath};
+use crate::tree::{Delta, Tree};
 use crate::worktree::overlay;
 
-/// The numbers that the entries get as fixes.
-struct Numbering {
-    /// How much each entry's number is raised by.
-    shift: FixId,
-    /// The fix for the hunks that no entry explains.
-    leftover: FixId,
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// The overlay; by default all that the manifest declares
+    #[arg(value_name = "DIR")]
+    pub folder: Option<PathBuf>,
+    /// Its hand-written list of fixes, with entries like `3. **Title.** prose`
+    #[arg(long, value_name = "FILE")]
+    notes: Option<PathBuf>,
+    /// Make a record of each commit of the host's repository whose change is still there
+    #[arg(long)]
+    history: bool,
 }
 
-/// The overlay's change to one file, with the fix that each hunk goes to.
-struct AttributedFile<'a> {
-    change: &'a Change,
-    hunks: Vec<OwnedHunk>,
-}
+/// Adds the records, and returns the tree that they must give for each overlay's features.
+pub(super) fn import(importer: &mut Importer<'_>, args: &Args) -> Result<BTreeMap<Features, Tree>> {
+    let context = importer.context;
+    let folder = args.folder.as_deref().map(|folder| context.path(folder));
+    let notes_file = args.notes.as_deref().map(|file| context.path(file));
+    let notes_file = notes_file.as_deref();
+    let overlays = overlay_folders::read(importer, folder.as_deref())?;
 
-struct OwnedHunk {
-    fix: FixId,
-    hunk: Hunk,
-}
-
-/// Adds a record for each entry of the notes, and returns the tree that they must give.
-pub(super) fn import(
-    importer: &mut Importer<'_>,
-    folder: &Path,
-    notes_file: Option<&Path>,
-) -> Result<Tree> {
-    if !folder.is_dir() {
-        let error = Diagnostic::invalid(format!("{} is not a folder", folder.display()));
-        return Err(error
-            .help("name the folder that mirrors the source's tree")
-            .into());
-    }
     let mut notes = notes_file.map(read_notes).transpose()?.unwrap_or_default();
-    let files = overlay::read(importer.project, folder)?;
-
-    overlay_layers::narrow(importer, &files)?;
-    overlay_layers::resolve_conflicts(importer, &files)?;
-    let stack = importer.sound_stack()?;
-    let wanted = wanted_tree(&stack, &files, folder)?;
-    let rest = stack.tree.diff(&wanted);
-
     notes.entries.retain(|entry| {
         let fix = importer.project.fix(entry.number);
         !fix.is_ok_and(|fix| fix.record.title == entry.title)
     });
-    let numbering = Numbering::new(importer, &notes.entries);
-    let history = match notes_file {
-        Some(file) => overlay_history::read(importer.sources, folder, file, &notes.entries)?,
-        None => History::new(),
+    let entries = &notes.entries;
+
+    let all: Copies = overlays.iter().flat_map(|one| one.files.clone()).collect();
+    let stacks = fit_layers(importer, &overlays, &all)?;
+    let deltas = deltas(&overlays, &stacks, &all)?;
+    let mut files = Vec::new();
+    for (index, (overlay, delta)) in overlays.iter().zip(&deltas).enumerate() {
+        let stack = &stacks[&overlay.declared.features()];
+        let misplaced = overlay_prefix::warnings(overlay, &stack.tree)?;
+        context.warnings.extend(misplaced);
+        files.extend(delta.iter().map(|change| CopiedFile {
+            overlay: index,
+            stack,
+            change,
+        }));
+    }
+
+    let mut blame = None;
+    if args.history {
+        blame = Some(HostBlame::new(importer, &overlays, notes_file)?);
+    }
+    let owned = match &blame {
+        Some(blame) => overlay_owners::by_history(blame, &files, entries)?,
+        None => overlay_owners::by_entries(importer, &overlays, &files, notes_file, entries)?,
     };
 
-    let attributor = Attributor::new(&notes.entries, rest.paths());
-    let mut attributed = Vec::new();
-    for change in &rest {
-        let revisions = history.get(&change.path).map_or(&[][..], Vec::as_slice);
-        let mut attributions = attributor.attribute(change, revisions)?;
-        overlay_reverts::disown(importer, change, &mut attributions)?;
-
-        let mut hunks = Vec::new();
-        for attribution in attributions {
-            let fix = attribution
-                .owner
-                .map_or(numbering.leftover, |owner| owner.id + numbering.shift);
-            importer.imported.hunks.push(HunkOwner {
-                path: change.path.clone(),
-                line: line_of(&attribution.hunk),
-                fix,
-                basis: attribution.owner.map(|owner| owner.basis),
-            });
-            hunks.push(OwnedHunk {
-                fix,
-                hunk: attribution.hunk,
-            });
-        }
-        attributed.push(AttributedFile { change, hunks });
-    }
-
     add_prose(importer, &notes)?;
-    for entry in notes.entries {
-        add_record(
-            importer,
-            entry.number + numbering.shift,
-            record_of(entry),
-            &attributed,
-        )?;
-    }
-    add_leftover(importer, numbering.leftover, &attributed)?;
-    Ok(wanted)
-}
+    let writer = RecordWriter {
+        overlays: &overlays,
+        files: &owned,
+        entries,
+        blame: blame.as_ref(),
+    };
+    writer.write(importer)?;
 
-/// The line of the overlay's file at which a hunk starts.
-fn line_of(hunk: &Hunk) -> usize {
-    hunk.region
-        .as_ref()
-        .map_or(1, |region| region.new.start + 1)
+    let mut wanted = BTreeMap::new();
+    for (features, stack) in &stacks {
+        let tree = wanted_tree(stack, &copies_for(&overlays, features), &all);
+        wanted.insert(features.clone(), tree);
+    }
+    Ok(wanted)
 }
 
 fn read_notes(file: &Path) -> diagnostic::Result<Notes> {
@@ -126,45 +96,69 @@ fn read_notes(file: &Path) -> diagnostic::Result<Notes> {
     Notes::read(&name, &encoding::decode(&name, &bytes)?.text)
 }
 
-/// The pin with the overlay's files, and with what the stack does and an overlay cannot say.
-fn wanted_tree(
-    stack: &Stack,
-    files: &BTreeMap<TreePath, Entry>,
-    folder: &Path,
-) -> diagnostic::Result<Tree> {
+/// Fits the layers to the overlays, and returns the stack for each overlay's features.
+fn fit_layers(
+    importer: &mut Importer<'_>,
+    overlays: &[OverlayFolder],
+    all: &Copies,
+) -> Result<BTreeMap<Features, Stack>> {
+    let mut stacks = BTreeMap::new();
+    for features in overlays.iter().map(|overlay| overlay.declared.features()) {
+        if stacks.contains_key(&features) {
+            continue;
+        }
+        overlay_layers::narrow(importer, &features, all)?;
+        overlay_layers::resolve_conflicts(importer, &features, &copies_for(overlays, &features))?;
+        let stack = importer.sound_stack(&features)?;
+        stacks.insert(features, stack);
+    }
+    Ok(stacks)
+}
+
+/// What each overlay changes, beyond the stack and the overlays that are copied before it.
+fn deltas(
+    overlays: &[OverlayFolder],
+    stacks: &BTreeMap<Features, Stack>,
+    all: &Copies,
+) -> diagnostic::Result<Vec<Delta>> {
+    let mut deltas: Vec<Delta> = Vec::new();
+    for (index, overlay) in overlays.iter().enumerate() {
+        let features = overlay.declared.features();
+        let stack = &stacks[&features];
+        refuse_markers(&laid_over(&stack.pin, &overlay.files), &overlay.path)?;
+
+        let mut below = stack.tree.clone();
+        for (earlier, delta) in overlays.iter().zip(&deltas) {
+            if earlier.is_copied_with(overlay) {
+                below.apply(delta);
+            }
+        }
+        let wanted = wanted_tree(stack, &copies_for(&overlays[..=index], &features), all);
+        stack.pin.check_room_for(&stack.pin.diff(&wanted))?;
+        deltas.push(below.diff(&wanted));
+    }
+    Ok(deltas)
+}
+
+/// The pin with these copies, and with what the stack does and they cannot say. `all` are the files
+/// of every overlay.
+fn wanted_tree(stack: &Stack, copies: &Copies, all: &Copies) -> Tree {
     // An overlay cannot delete, keeps some names for itself, and need not know of our fixes.
     let fixed = stack.fixed_paths();
     let unsaid = stack.pin.diff(&stack.tree).filtered(|path| {
-        overlay::is_reserved(path) || stack.tree.get(path).is_none() || fixed.contains(path)
+        overlay::is_reserved(path)
+            || stack.tree.get(path).is_none()
+            || fixed.contains(path)
+            || all.contains_key(path)
     });
-    let copies: Delta = files
-        .iter()
-        .map(|(path, entry)| stack.pin.change(path, Some(entry.clone())))
-        .collect();
-    refuse_markers(&copies, folder)?;
-
-    let wanted = stack.pin.with(&unsaid).with(&copies);
-    stack.pin.check_room_for(&stack.pin.diff(&wanted))?;
-    Ok(wanted)
+    stack.pin.with(&unsaid).with(&laid_over(&stack.pin, copies))
 }
 
-impl Numbering {
-    /// Entries keep their numbers, unless the project's own fixes are in the way.
-    fn new(importer: &Importer<'_>, entries: &[NoteEntry]) -> Self {
-        let next = importer.project.next_id();
-        let mut shift = 0;
-        if entries.first().is_some_and(|first| first.number < next) {
-            shift = next - 1;
-        }
-        if shift > 0 {
-            importer.context.warn(Diagnostic::finding(format!(
-                "the project has fixes already, so each entry's number is raised by {shift}"
-            )));
-        }
-
-        let leftover = entries.last().map_or(next, |last| last.number + shift + 1);
-        Self { shift, leftover }
-    }
+fn laid_over(tree: &Tree, copies: &Copies) -> Delta {
+    copies
+        .iter()
+        .map(|(path, entry)| tree.change(path, Some(entry.clone())))
+        .collect()
 }
 
 /// Keeps the notes' text that belongs to no entry.
@@ -184,91 +178,4 @@ fn add_prose(importer: &mut Importer<'_>, notes: &Notes) -> diagnostic::Result<(
     }
     importer.changes.write(notes::FILE, text + &prose);
     Ok(())
-}
-
-fn add_record(
-    importer: &mut Importer<'_>,
-    id: FixId,
-    mut record: Record,
-    attributed: &[AttributedFile<'_>],
-) -> diagnostic::Result<()> {
-    let delta = delta_of(id, attributed)?;
-    let mut patch = None;
-    if !delta.is_empty() {
-        patch = Some(unified::write(&delta)?);
-        // Whatever its entry says, the overlay still has this fix.
-        record.retired = None;
-    }
-    importer.add(id, &record.title.clone(), record, patch)
-}
-
-/// Adds a record for the hunks that no entry explains, if there are any.
-fn add_leftover(
-    importer: &mut Importer<'_>,
-    id: FixId,
-    attributed: &[AttributedFile<'_>],
-) -> diagnostic::Result<()> {
-    let hunks = importer.imported.hunks.iter();
-    let unexplained = hunks.filter(|hunk| hunk.basis.is_none()).count();
-    if unexplained == 0 {
-        return Ok(());
-    }
-
-    let message = format!(
-        "fix {id} holds {} that no entry explains, and `check` fails until that is settled",
-        count(unexplained, "hunk")
-    );
-    importer
-        .context
-        .warn(Diagnostic::finding(message).help(format!(
-        "list them with `fixstack show {id} --hunks`, and give each to its fix with `fixstack move \
-         {id} N --hunk K`"
-    )));
-
-    let rationale = "No entry explains these changes of the overlay. Move each to the fix that it \
-        belongs to; or describe them here, and remove `unattributed`.";
-    let record = Record {
-        title: "Unattributed changes".to_owned(),
-        rationale: rationale.to_owned(),
-        unattributed: true,
-        ..Record::default()
-    };
-    add_record(importer, id, record, attributed)
-}
-
-/// What a fix does, after the fixes with lower numbers have done their part.
-fn delta_of(id: FixId, attributed: &[AttributedFile<'_>]) -> diagnostic::Result<Delta> {
-    let mut changes = Vec::new();
-    for file in attributed {
-        if file.hunks.iter().any(|owned| owned.fix == id) {
-            changes.push(Change {
-                path: file.change.path.clone(),
-                before: file.with_fixes_below(id)?,
-                after: file.with_fixes_below(id + 1)?,
-            });
-        }
-    }
-    Ok(changes.into_iter().collect())
-}
-
-impl AttributedFile<'_> {
-    fn with_fixes_below(&self, limit: FixId) -> diagnostic::Result<Option<Entry>> {
-        let earlier = self.hunks.iter().filter(|owned| owned.fix < limit);
-        hunks::with_hunks(self.change, earlier.map(|owned| &owned.hunk))
-    }
-}
-
-fn record_of(entry: NoteEntry) -> Record {
-    Record {
-        title: entry.title,
-        section: entry.section,
-        rationale: entry.rationale,
-        rejected: entry.rejected,
-        revisit: entry.revisit,
-        links: Strings(entry.links),
-        reverts: Strings(entry.reverts),
-        retired: entry.retired,
-        upstream: entry.upstream,
-        ..Record::default()
-    }
 }

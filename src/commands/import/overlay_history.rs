@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use super::overlay_folders::OverlayFolder;
 use crate::diagnostic::Result;
 use crate::model::FixId;
 use crate::model::notes::{NoteEntry, Notes};
@@ -10,7 +11,7 @@ use crate::source::Sources;
 use crate::stack::attribute::Revision;
 use crate::sys::git::{Git, PathInRepository};
 use crate::text::encoding;
-use crate::tree::{Entry, TreePath, content};
+use crate::tree::{Change, Entry, TreePath, content};
 
 const MOST_COMMITS: usize = 5000;
 
@@ -20,15 +21,15 @@ pub(super) type History = BTreeMap<TreePath, Vec<Revision>>;
 /// The history is empty if the overlay and its notes are not in one repository.
 pub(super) fn read(
     sources: &Sources,
-    overlay: &Path,
+    overlay: &OverlayFolder,
     notes: &Path,
     entries: &[NoteEntry],
 ) -> Result<History> {
     let mut history = History::new();
-    let Some(PathInRepository { git, prefix }) = Git::around(overlay)? else {
+    let Some(PathInRepository { git, prefix }) = Git::around(&overlay.path)? else {
         return Ok(history);
     };
-    let Some(notes_folder) = Git::around(notes.parent().unwrap_or(overlay))? else {
+    let Some(notes_folder) = Git::around(notes.parent().unwrap_or(&overlay.path))? else {
         return Ok(history);
     };
     let Some(head) = git.resolve("HEAD")?.filter(|_| git == notes_folder.git) else {
@@ -44,14 +45,13 @@ pub(super) fn read(
         };
         let mut written = Vec::new();
         if let Some(change) = delta.get(&notes_path) {
-            let before = entries_in(&notes_path, change.before.as_ref())?;
-            let after = entries_in(&notes_path, change.after.as_ref())?;
-            written = written_entries(&before, &after, entries);
+            let Change { before, after, .. } = change;
+            written = entries_written(&notes_path, before.as_ref(), after.as_ref(), entries)?;
         }
 
         for change in &delta {
             if let Some(inner) = change.path.strip_prefix(&prefix)
-                && let Ok(path) = TreePath::new(inner)
+                && let Ok(path) = overlay.declared.tree_path(inner)
             {
                 history.entry(path).or_default().push(Revision {
                     text: content(change.after.as_ref())?,
@@ -72,10 +72,19 @@ fn entries_in(name: &str, version: Option<&Entry>) -> Result<Vec<NoteEntry>> {
 }
 
 /// The entries that a commit added, or else those that it reworded, by their numbers today.
-fn written_entries(before: &[NoteEntry], after: &[NoteEntry], today: &[NoteEntry]) -> Vec<FixId> {
+/// `before` and `after` are its two versions of the notes.
+pub(super) fn entries_written(
+    name: &str,
+    before: Option<&Entry>,
+    after: Option<&Entry>,
+    today: &[NoteEntry],
+) -> Result<Vec<FixId>> {
+    let before = entries_in(name, before)?;
+    let after = entries_in(name, after)?;
+
     let mut added = Vec::new();
     let mut reworded = Vec::new();
-    for entry in after {
+    for entry in &after {
         let is_same = |old: &&NoteEntry| {
             old.title == entry.title || (old.number == entry.number && old.text == entry.text)
         };
@@ -87,10 +96,10 @@ fn written_entries(before: &[NoteEntry], after: &[NoteEntry], today: &[NoteEntry
     }
 
     let written = if added.is_empty() { reworded } else { added };
-    written
+    Ok(written
         .into_iter()
         .filter_map(|entry| number_today(entry, today))
-        .collect()
+        .collect())
 }
 
 fn number_today(entry: &NoteEntry, today: &[NoteEntry]) -> Option<FixId> {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::importer::Importer;
 use crate::diagnostic::{Diagnostic, Result, count, listing};
+use crate::model::features::Features;
 use crate::model::resolution;
 use crate::stack::conflict::Conflict;
 use crate::stack::hunks::{self, Hunk};
@@ -13,10 +14,14 @@ use crate::worktree::overlay;
 
 /// A file of the fork that the overlay does not carry is no part of the build, and so it is taken
 /// out of the layer's `paths`.
-pub(super) fn narrow(importer: &mut Importer<'_>, files: &BTreeMap<TreePath, Entry>) -> Result<()> {
-    let stack = importer.stack()?;
+pub(super) fn narrow(
+    importer: &mut Importer<'_>,
+    features: &Features,
+    files: &BTreeMap<TreePath, Entry>,
+) -> Result<()> {
+    let stack = importer.stack(features)?;
     let fixed = stack.fixed_paths();
-    let mut manifest = importer.project.document.clone();
+    let mut manifest = importer.project.with(&importer.changes)?.document;
 
     for step in &stack.layers {
         let mut dropped = Vec::new();
@@ -58,11 +63,12 @@ pub(super) fn narrow(importer: &mut Importer<'_>, files: &BTreeMap<TreePath, Ent
 /// Where a layer conflicts with the pin, the overlay's lines there are the resolution.
 pub(super) fn resolve_conflicts(
     importer: &mut Importer<'_>,
+    features: &Features,
     files: &BTreeMap<TreePath, Entry>,
 ) -> Result<()> {
     // A layer's conflicts depend on how those of the layers before it are resolved.
     for index in 0..importer.project.manifest.layers.len() {
-        let Some(step) = importer.stack()?.layers.into_iter().nth(index) else {
+        let Some(step) = importer.stack(features)?.layers.into_iter().nth(index) else {
             break;
         };
         for conflict in &step.conflicts {

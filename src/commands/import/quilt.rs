@@ -27,7 +27,7 @@ pub(super) fn import(importer: &mut Importer<'_>, folder: &Path) -> Result<Tree>
     let bytes = fs::read_named(&series, limits::YAML_BYTES)?;
     let text = encoding::prose(&encoding::without_bom("series", &bytes)?);
 
-    let mut tree = importer.sound_stack()?.tree;
+    let mut tree = importer.sound_stack(&importer.context.features)?.tree;
     for (number, line) in (1..).zip(text.lines()) {
         if let Some(listed) = Listed::parse(line, Place::at(series.display(), number, 1))? {
             let name =
@@ -80,7 +80,8 @@ fn import_patch(
     })?;
     let delta = applied.delta;
 
-    let mut record = record_of(PatchHeader::read(&patch.header), listed.stem(), origin);
+    let header = PatchHeader::read(&patch.header);
+    let mut record = record_of(header, listed.stem(), origin, &importer.context.features);
     let strictly = patch.apply(tree, Strictness::Strict);
     let stored = if delta.is_empty() {
         let message = format!(

@@ -1,5 +1,6 @@
 //! Starts a project, adds records to it, and edits them.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::restack::Restack;
@@ -12,6 +13,7 @@ use crate::engine::transaction::{Transaction, TreeUpdate};
 use crate::engine::workspace::Workspace;
 use crate::evaluate::Result;
 use crate::model::FixId;
+use crate::model::features::Features;
 use crate::project::{Changes, Files, Project};
 use crate::tree::{Digest, Tree};
 use crate::worktree::{Editing, OnEdit, View};
@@ -108,24 +110,31 @@ pub fn add_draft<'a>(workspace: &'a Workspace, changes: &Changes) -> Result<Tran
     Ok(Transaction::of_records(workspace, project))
 }
 
-/// Adds fixes on top of the stack, if they give the wanted tree for the features in use.
+/// Adds fixes on top of the stack, if they give the wanted tree for each set of features.
 pub fn append_fixes<'a>(
     workspace: &'a Workspace,
     changes: &Changes,
-    wanted: &Tree,
+    wanted: &BTreeMap<Features, Tree>,
 ) -> Result<Transaction<'a>> {
     let project = Arc::new(workspace.project()?.with(changes)?);
-    let evaluation = workspace
-        .evaluator()?
-        .evaluate(&project, &workspace.context.features)?;
+    let evaluator = workspace.evaluator()?;
+    let evaluation = evaluator.evaluate(&project, &workspace.context.features)?;
 
-    if let Some(path) = evaluation.stack.tree.diff(wanted).paths().next() {
-        let message = format!(
-            "the imported records would not give {path} as it should be, so nothing was imported"
-        );
-        return Err(Diagnostic::finding(message)
-            .help("please report this")
-            .into());
+    for (features, wanted) in wanted {
+        let tree = if *features == evaluation.features {
+            evaluation.stack.tree.clone()
+        } else {
+            evaluator.evaluate(&project, features)?.stack.tree
+        };
+        if let Some(path) = tree.diff(wanted).paths().next() {
+            let message = format!(
+                "the imported records would not give {path} as it should be, so nothing was \
+                 imported"
+            );
+            return Err(Diagnostic::finding(message)
+                .help("please report this")
+                .into());
+        }
     }
 
     let proposal = Proposal::with_evaluation(workspace, project, evaluation)?;

@@ -1,0 +1,104 @@
+//! The overlays that an import reads, with their files.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::importer::Importer;
+use crate::diagnostic::{Diagnostic, Result, listing};
+use crate::model::features::Features;
+use crate::model::overlay::Overlay;
+use crate::model::scalars::Strings;
+use crate::project::MANIFEST;
+use crate::sys::fs;
+use crate::tree::{Entry, TreePath};
+use crate::worktree::overlay;
+
+pub(super) type Copies = BTreeMap<TreePath, Entry>;
+
+pub(super) struct OverlayFolder {
+    /// As the manifest has it. One that it lacks has the features in use, and no prefix.
+    pub declared: Overlay,
+    pub path: PathBuf,
+    /// The files, by their paths in the tree.
+    pub files: Copies,
+}
+
+impl OverlayFolder {
+    /// Whether each build that copies the other overlay copies this one too.
+    pub fn is_copied_with(&self, other: &Self) -> bool {
+        self.declared.is_copied_for(&other.declared.features())
+    }
+
+    fn read(importer: &Importer<'_>, declared: Overlay, path: PathBuf) -> Result<Self> {
+        if !path.is_dir() {
+            let error = Diagnostic::invalid(format!("{} is not a folder", path.display()));
+            return Err(error.help("name the folder that mirrors the source's tree"));
+        }
+
+        let mut files = Copies::new();
+        for (name, entry) in overlay::read(importer.project, &path)? {
+            files.insert(declared.tree_path(&name)?, entry);
+        }
+        Ok(Self {
+            declared,
+            path,
+            files,
+        })
+    }
+}
+
+/// The named folder, or else all that the manifest declares, in the order of copying.
+pub(super) fn read(importer: &Importer<'_>, named: Option<&Path>) -> Result<Vec<OverlayFolder>> {
+    let root = importer.project.root();
+    let mut overlays = Vec::new();
+    for declared in &importer.project.manifest.overlays {
+        let path = fs::absolute(&root.join(declared.folder()));
+        if named.is_none_or(|named| named == path) {
+            overlays.push(OverlayFolder::read(importer, declared.clone(), path)?);
+        }
+    }
+
+    if overlays.is_empty() {
+        let Some(path) = named else {
+            return Err(Diagnostic::invalid("the manifest declares no overlay")
+                .in_file(MANIFEST)
+                .help("name the folder, or list it there, as in `overlays: [{dir: patches}]`"));
+        };
+        let declared = Overlay {
+            dir: fs::relative(root, path),
+            features: Strings(importer.context.features.iter().cloned().collect()),
+            ..Overlay::default()
+        };
+        overlays.push(OverlayFolder::read(importer, declared, path.to_owned())?);
+    }
+
+    drop_overwritten(importer, &mut overlays);
+    Ok(overlays)
+}
+
+/// The files that a build with these features has from the overlays.
+pub(super) fn copies_for(overlays: &[OverlayFolder], features: &Features) -> Copies {
+    let copied = overlays
+        .iter()
+        .filter(|overlay| overlay.declared.is_copied_for(features));
+    copied.flat_map(|overlay| overlay.files.clone()).collect()
+}
+
+/// A file that a later overlay replaces in every build is part of no tree.
+fn drop_overwritten(importer: &Importer<'_>, overlays: &mut [OverlayFolder]) {
+    for index in 0..overlays.len() {
+        let later = copies_for(&overlays[index + 1..], &overlays[index].declared.features());
+        let overlay = &mut overlays[index];
+        let overwritten = overlay
+            .files
+            .extract_if(.., |path, _| later.contains_key(path));
+        let paths = listing(overwritten.map(|(path, _)| path));
+
+        if !paths.is_empty() {
+            let message = format!("a later overlay always replaces {paths}, so no record has it");
+            let warning = Diagnostic::finding(message).in_file(&overlay.declared.dir);
+            let help = "if that is not meant, run `fixstack undo`, and reorder `overlays`";
+            importer.context.warn(warning.help(help));
+        }
+    }
+}
