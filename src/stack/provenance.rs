@@ -30,6 +30,15 @@ pub struct Event {
     pub moves_pin: bool,
 }
 
+impl Event {
+    /// A step of which nothing is known, such as an edit that is not committed.
+    pub const ANONYMOUS: Self = Self {
+        author: Cause::Unknown,
+        drift: Cause::Unknown,
+        moves_pin: false,
+    };
+}
+
 /// The two files at one time.
 #[derive(Clone)]
 pub struct Provenance {
@@ -170,8 +179,8 @@ fn mark_removed(
             Descent::Shared if new.has_changed => event.author,
             Descent::Shared => event.drift,
             Descent::New(_) if keeps_old_lines => event.drift,
-            Descent::New(Some(earlier)) => earlier.cause,
-            Descent::New(None) => writer.unwrap_or(event.drift),
+            Descent::New(Some(earlier)) if earlier.cause != Cause::Unknown => earlier.cause,
+            Descent::New(_) => writer.unwrap_or(event.drift),
         });
     }
 }

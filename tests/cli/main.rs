@@ -1,6 +1,8 @@
 //! Tests of the built program, in one binary.
 
 mod absorbed;
+mod adoption;
+mod adoption_history;
 mod apply;
 mod architecture;
 mod audit;

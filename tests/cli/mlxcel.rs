@@ -8,14 +8,18 @@
 use crate::real_mlx::{beside_mlx, offline};
 use crate::support::*;
 
-/// A project that has imported mlxcel's `patches/`.
-fn imported() -> Sandbox {
+fn clone() -> String {
     let clone = std::env::var("FIXSTACK_MLXCEL").unwrap_or_default();
     assert!(
         !clone.is_empty(),
         "set FIXSTACK_MLXCEL to a clone of chiuchris/mlxcel"
     );
+    clone
+}
 
+/// A project that has imported mlxcel's `patches/`.
+fn imported() -> Sandbox {
+    let clone = clone();
     let s = beside_mlx();
     s.sh(&format!(
         "mkdir ../overlay
@@ -49,4 +53,76 @@ fn the_audit_names_seven_commits_and_a_restore_brings_a_lost_function_back() {
 
     assert_eq!(undone(&s), seven[..6]);
     assert_contains(&s.tree("mlx/backend/cuda/matmul.cpp"), "BlockMaskedMM");
+}
+
+/// Adopts both overlays in a clone that is at this commit, and returns the import's answer.
+fn adopt_at(commit: &str) -> (Sandbox, Run) {
+    const PROJECT: &str = "-C src/lib/mlx-cpp";
+
+    let s = beside_mlx();
+    let clone = clone();
+    s.sh(&format!(
+        "git clone -q --shared --no-checkout '{clone}' .; git checkout -q {commit}"
+    ));
+    let up = s.path("../up");
+    let run = |arguments: &str| {
+        let reference = up.display();
+        s.ok(&format!(
+            "{PROJECT} --offline --reference '{reference}' {arguments}"
+        ))
+    };
+
+    let init = run("init --overlay patches --overlay patches-cuda,feature=cuda,prefix=mlx");
+    let import = run("import overlay --history");
+    run("check");
+
+    let pins = items(&init.json["init"]["pins"]).iter();
+    let linked = pins.filter(|pin| pin["left"].is_null());
+    assert_eq!(
+        linked.map(|pin| &pin["file"]).collect::<Vec<_>>(),
+        [
+            "CMakeLists.txt",
+            "../../../.github/workflows/release.yml",
+            "../mlxcel-core/build.rs"
+        ]
+    );
+    let hunks = items(&import.json["import"]["hunks"]);
+    assert!(hunks.iter().all(|hunk| !hunk["basis"].is_null()));
+    assert_eq!(
+        s.sh("git status --porcelain 'src/lib/mlx-cpp/patches*'"),
+        ""
+    );
+    (s, import)
+}
+
+#[test]
+#[ignore = "needs clones of mlxcel and MLX in FIXSTACK_MLXCEL and FIXSTACK_REFERENCE"]
+fn two_commands_adopt_both_overlays_and_the_three_pins() {
+    let (s, import) = adopt_at("2582f6ef");
+
+    let mut undone = Vec::new();
+    let subjects = s.sh("git log --format=%s -- 'src/lib/mlx-cpp/patches*'");
+    for fix in items(&import.json["fixes"]) {
+        let title = fix["title"].as_str().unwrap();
+        match title.strip_prefix("Undo upstream's ") {
+            Some(rest) => undone.push(&rest[..8]),
+            None => assert_contains(&subjects, title),
+        }
+    }
+    assert_eq!(
+        undone,
+        [
+            "0ff1115a", "66f58032", "d142de6a", "0778926a", "790be8aa", "b5404c99"
+        ]
+    );
+
+    // This commit moved the pin, and undid two of upstream's on purpose.
+    let revert = s.sh("grep -l git:a9cc0c3 src/lib/mlx-cpp/fixes/*.yaml");
+    assert_contains(&s.read(&revert), "#829");
+}
+
+#[test]
+#[ignore = "needs clones of mlxcel and MLX in FIXSTACK_MLXCEL and FIXSTACK_REFERENCE"]
+fn the_same_commands_adopt_an_earlier_state() {
+    adopt_at("2546fcb^");
 }

@@ -4,16 +4,15 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use bytes::Bytes;
-
+use super::grain::Grain;
 use super::host_history::HostHistory;
 use super::host_pins::{self, HostPin, TrackedPlace};
 use super::importer::Importer;
 use super::overlay_folders::OverlayFolder;
 use super::overlay_history;
 use super::overlay_records::Owner;
+use super::upstream_blame::UpstreamBlame;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::model::commit::Commit;
 use crate::model::notes::NoteEntry;
 use crate::model::{CommitId, FixId};
 use crate::source::Sources;
@@ -22,14 +21,7 @@ use crate::stack::hunks::{self, Hunk};
 use crate::stack::pieces::{self, Piece};
 use crate::stack::provenance::{Cause, Event, Provenance};
 use crate::text::diff::Region;
-use crate::tree::{Change, Entry, TreePath, content};
-
-/// What is not committed has no author.
-const UNCOMMITTED: Event = Event {
-    author: Cause::Unknown,
-    drift: Cause::Unknown,
-    moves_pin: false,
-};
+use crate::tree::{Change, Entry, TreePath};
 
 pub(super) struct HostBlame<'a> {
     sources: &'a Sources,
@@ -49,19 +41,6 @@ pub(super) struct CopiedFile<'a> {
     pub overlay: usize,
     pub stack: &'a Stack,
     pub change: &'a Change,
-}
-
-/// How a file is compared: by its lines, or as one line that stands for all of it.
-#[derive(Clone, Copy)]
-enum Grain {
-    Lines,
-    Whole,
-}
-
-/// The copy as it is now, held against each version that upstream has had.
-struct UpstreamBlame {
-    commits: Vec<Commit>,
-    provenance: Provenance,
 }
 
 impl<'a> HostBlame<'a> {
@@ -202,7 +181,7 @@ impl<'a> HostBlame<'a> {
         // The pin may have moved since the last commit.
         let event = Event {
             drift: Cause::Stale,
-            ..UNCOMMITTED
+            ..Event::ANONYMOUS
         };
         grain.now(states.pop().flatten(), file.change, event)
     }
@@ -259,34 +238,7 @@ impl<'a> HostBlame<'a> {
             let paths = BTreeSet::from([&change.path]);
             commits = self.sources.log_of_files(pin, first_pin, &paths)?.commits;
         }
-
-        let copy = grain.text(change.after.as_ref())?;
-        let version = |commit: &CommitId| {
-            let file = self.sources.file_at(commit, &change.path)?;
-            grain.text(file.as_ref())
-        };
-        let mut state = None;
-        if let Some(start) = commits.first().and_then(|first| first.parents.first())
-            && self.sources.file_at(start, &change.path)?.is_some()
-        {
-            let original = version(start)?;
-            state = Some(Provenance::after(&[], original, copy.clone(), UNCOMMITTED));
-        }
-        for (index, commit) in commits.iter().enumerate() {
-            let event = Event {
-                drift: Cause::Commit(index),
-                ..UNCOMMITTED
-            };
-            let parents: Vec<&Provenance> = state.iter().collect();
-            let original = version(&commit.id)?;
-            state = Some(Provenance::after(&parents, original, copy.clone(), event));
-        }
-
-        let provenance = grain.now(state, change, UNCOMMITTED)?;
-        Ok(UpstreamBlame {
-            commits,
-            provenance,
-        })
+        UpstreamBlame::new(self.sources, commits, change, grain)
     }
 
     /// Gives a piece to the host's commit, or its parts to the commits that they undo.
@@ -313,39 +265,5 @@ impl<'a> HostBlame<'a> {
             return parts;
         }
         vec![(piece.region, owner)]
-    }
-}
-
-impl UpstreamBlame {
-    fn owners(&self, region: &Region) -> Vec<(Region, Owner)> {
-        let mut owners = Vec::new();
-        for Piece { region, cause } in pieces::split(&self.provenance, region) {
-            let owner = match cause {
-                Cause::Commit(index) => Owner::Undone {
-                    date: self.commits[index].date.clone(),
-                    commit: self.commits[index].id.clone(),
-                },
-                Cause::Stale | Cause::Unknown => Owner::Nobody,
-            };
-            owners.push((region, owner));
-        }
-        owners
-    }
-}
-
-impl Grain {
-    fn text(self, file: Option<&Entry>) -> Result<Bytes> {
-        match self {
-            Self::Lines => content(file),
-            Self::Whole => Ok(format!("{:?}\n", file.map(Entry::version)).into()),
-        }
-    }
-
-    /// The step from the last known state to the files as they are now.
-    fn now(self, last: Option<Provenance>, change: &Change, event: Event) -> Result<Provenance> {
-        let parents: Vec<&Provenance> = last.iter().collect();
-        let original = self.text(change.before.as_ref())?;
-        let copy = self.text(change.after.as_ref())?;
-        Ok(Provenance::after(&parents, original, copy, event))
     }
 }

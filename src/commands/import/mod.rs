@@ -2,6 +2,7 @@
 
 mod command;
 mod commits;
+mod grain;
 mod host_blame;
 mod host_history;
 mod host_pins;
@@ -16,5 +17,6 @@ mod overlay_prefix;
 mod overlay_records;
 mod overlay_reverts;
 mod quilt;
+mod upstream_blame;
 
 pub use self::command::{Args, run};

@@ -35,9 +35,13 @@ impl OverlayFolder {
             return Err(error.help("name the folder that mirrors the source's tree"));
         }
 
+        let pin = importer.sources.tree(&importer.pins.source)?;
         let mut files = Copies::new();
         for (name, entry) in overlay::read(importer.project, &path)? {
-            files.insert(declared.tree_path(&name)?, entry);
+            let file = declared.tree_path(&name)?;
+            if !overlay::is_backup(&name) || pin.get(&file).is_some() {
+                files.insert(file, entry);
+            }
         }
         Ok(Self {
             declared,

@@ -1,6 +1,6 @@
 //! The arguments of `init`, and the files that it writes.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use serde_json::json;

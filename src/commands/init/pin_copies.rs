@@ -54,7 +54,7 @@ pub(super) enum Reason {
     Patch,
     #[strum(to_string = "in a lock, or in another project's manifest")]
     Lock,
-    #[strum(to_string = "abbreviated")]
+    #[strum(to_string = "abbreviated, within other text")]
     Abbreviated,
     #[strum(to_string = "the line does not name the dependency")]
     Unrelated,
@@ -205,10 +205,14 @@ impl PinSearch<'_> {
             || before
                 .to_lowercase()
                 .contains(&self.dependency.to_lowercase());
+        // Within a sentence, a short hash tells of the past.
+        let after = written.text[written.span.end..].lines().next();
+        let is_value = before.trim_end().ends_with(['=', ':', '"', '\''])
+            && after.is_none_or(|rest| rest.is_empty() || rest.starts_with(['"', '\'']));
 
         if is_comment {
             Some(Reason::Comment)
-        } else if written.span.len() < self.pin().len() {
+        } else if written.span.len() < self.pin().len() && !is_value {
             Some(Reason::Abbreviated)
         } else if is_ours {
             None

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
+use crate::model::is_hash;
 use crate::model::rev_from::RevFrom;
 
 /// Any hash, tag or branch.
@@ -66,7 +67,23 @@ impl WrittenPin<'_> {
             let squeezed = characters.dedup_by(|a, b| *a == ' ' && *b == ' ');
             regex::escape(&squeezed.collect::<String>()).replace(' ', r"\s+")
         };
-        context.split(self.pin()).map(literal).join(REVISION)
+        let has_pin = |word: &str| {
+            let pin = self.pin();
+            is_hash(word) && (word.starts_with(pin) || pin.starts_with(word))
+        };
+
+        // A hash may stand there in another length.
+        let words = context.split_inclusive(|c: char| !c.is_alphanumeric());
+        let uniform = words.map(|piece| {
+            let word = piece.trim_end_matches(|c: char| !c.is_alphanumeric());
+            if has_pin(word) {
+                piece.replace(word, self.pin())
+            } else {
+                piece.to_owned()
+            }
+        });
+        let uniform: String = uniform.collect();
+        uniform.split(self.pin()).map(literal).join(REVISION)
     }
 
     /// Whether the pattern finds this place alone, now and after a bump.
