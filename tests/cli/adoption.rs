@@ -62,7 +62,8 @@ fn a_bump_moves_the_pin_however_cmake_spells_it() {
         assert_eq!(s.tree("a"), "v1.0", "{cmake}");
 
         s.ok("bump v2.0");
-        assert_eq!(s.read("CMakeLists.txt"), cmake.replace("v1.0", "v2.0"));
+        let new = s.sh("git -C ../up rev-parse v2.0");
+        assert_eq!(s.read("CMakeLists.txt"), cmake.replace("v1.0", &new));
         s.ok("check");
     }
 }
@@ -71,7 +72,14 @@ fn a_bump_moves_the_pin_however_cmake_spells_it() {
 fn one_of_several_dependencies_is_picked_by_name() {
     let s = with_releases(&(declare("fmt", "v2.0") + &declare("lib", "v1.0")));
 
-    assert_snapshot!(s.transcript("init"), @"");
+    assert_snapshot!(s.transcript("init"), @"
+    $ fixstack init
+    [stderr]
+    error: the file declares 2 dependencies
+      --> CMakeLists.txt
+      help: pick one with --dependency NAME: fmt, lib
+    [exit 2]
+    ");
     s.exits(2, "init --dependency other").says("fmt, lib");
 
     s.ok("init --dependency lib");
@@ -86,7 +94,13 @@ fn from_names_a_cmake_file_elsewhere_and_git_replaces_its_url() {
 
     s.ok("init --from ../cmake/deps.cmake --git https://example.org/lib");
 
-    assert_snapshot!(source(&s), @"");
+    assert_snapshot!(source(&s), @r#"
+    source:
+      git: "https://example.org/lib"
+      rev-from:
+        - file: ../cmake/deps.cmake
+          match: '\(\s*lib\s[^)]*GIT_TAG\s+"?([\w.+/-]+)'
+    "#);
 }
 
 #[test]
@@ -112,7 +126,11 @@ fn a_url_with_its_hash_is_an_archive() {
 
     s.ok("init --offline");
 
-    assert_snapshot!(source(&s), @"");
+    assert_snapshot!(source(&s), @r#"
+    source:
+      archive: "https://example.org/lib-1.2.tar.gz"
+      sha256: abababababababababababababababababababababababababababababababab
+    "#);
 }
 
 #[test]
@@ -185,7 +203,24 @@ fn copies_of_a_hash_are_linked_and_mentions_are_left() {
     s.sh("git add -A");
     s.write("untracked.sh", at(&old, "PIN=@\n"));
 
-    assert_snapshot!(s.transcript("-C dep init --overlay copies"), @"");
+    assert_snapshot!(s.transcript("-C dep init --overlay copies"), @"
+    $ fixstack -C dep init --overlay copies
+    linked the pin at CMakeLists.txt:3
+    linked the pin at ../build.rs:1
+    linked the pin at ../build.rs:2
+    linked the pin at ../ci.yml:2
+    linked the pin at ../ci.yml:4
+    linked the pin at ../get.sh:1
+    linked the pin at ../get.sh:1
+    linked the pin at ../pin.txt:1
+    left ../CHANGELOG.md:1: prose
+    left ../a.patch:1, copies/a:1: in a patch or an overlay
+    left ../main.c:1: in a comment
+    left ../main.c:2: abbreviated, within other text
+    next: `fixstack import overlay --history` makes records of what the overlays change
+    updated .gitattributes, .gitignore, fixes/schema/manifest.json, fixes/schema/record.json, fixstack.yaml
+    [exit 0]
+    ");
 
     s.ok("-C dep import overlay");
     s.ok("-C dep retire 1 --reason unneeded");
@@ -203,7 +238,15 @@ fn a_copy_of_a_tag_is_linked_only_where_it_names_the_dependency() {
     s.write("env", "LIB_TAG=v1.0\nFMT_TAG=v1.0\nLIB_NEXT=v1.0.1\n");
     s.sh("git add -A");
 
-    assert_snapshot!(s.transcript("init"), @"");
+    assert_snapshot!(s.transcript("init"), @"
+    $ fixstack init
+    linked the pin at CMakeLists.txt:3
+    linked the pin at env:1
+    left env:2: the line does not name the dependency
+    next: `fixstack import` adopts existing fixes, and `fixstack new TITLE` begins one
+    updated .gitattributes, .gitignore, fixes/schema/manifest.json, fixes/schema/record.json, fixstack.yaml
+    [exit 0]
+    ");
 }
 
 #[test]

@@ -92,7 +92,13 @@ fn each_commit_whose_change_survives_is_a_record() {
     );
     s.ok("init --overlay ov");
 
-    assert_snapshot!(s.transcript(IMPORT), @"");
+    assert_snapshot!(s.transcript(IMPORT), @"
+    $ fixstack import overlay --history
+    imported 2 records: 2 unknown
+    hunks: 3 by commit
+    updated .gitattributes, LOCAL_FIXES.md, fixes/0001-mend-five-12.yaml, fixes/0002-settle.yaml, fixstack.lock, patches/0001-mend-five-12.patch, patches/0002-settle.patch
+    [exit 0]
+    ");
 
     assert_eq!(
         records(&s),
@@ -285,7 +291,14 @@ fn a_shallow_clone_or_no_repository_is_refused() {
     s.sh("git clone -q --depth 1 \"file://$PWD\" ../shallow");
     s.ok("-C ../shallow init --overlay ov");
 
-    assert_snapshot!(s.transcript("-C ../shallow import overlay --history"), @"");
+    assert_snapshot!(s.transcript("-C ../shallow import overlay --history"), @"
+    $ fixstack -C ../shallow import overlay --history
+    [stderr]
+    error: a shallow clone lacks the commits that wrote the overlay
+      --> [sandbox]/shallow/.git
+      help: deepen it with `git fetch --unshallow`, or leave out --history
+    [exit 3]
+    ");
 
     s.sh("rm -rf ../shallow/.git");
     s.exits(2, &format!("-C ../shallow {IMPORT}"))
@@ -370,7 +383,17 @@ fn a_forgotten_prefix_is_pointed_out_and_its_remedy_works() {
     copy(&s, "Fix", "ov/a", &[(5, "five")]);
     s.ok("init --overlay ov");
 
-    assert_snapshot!(s.transcript(IMPORT), @"");
+    assert_snapshot!(s.transcript(IMPORT), @"
+    $ fixstack import overlay --history
+    imported 1 record: 1 unknown
+    hunks: 2 by commit
+    updated .gitattributes, LOCAL_FIXES.md, fixes/0001-fix.yaml, fixstack.lock, patches/0001-fix.patch
+    [stderr]
+    warning: the source has no a (it has src/a)
+      --> ov
+      help: unless the file is new, run `fixstack undo`, give the overlay `prefix: src` under `overlays:`, and import again
+    [exit 0]
+    ");
 
     s.ok("undo");
     s.replace("fixstack.yaml", "{dir: ov}", "{dir: ov, prefix: src}");

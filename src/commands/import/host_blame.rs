@@ -10,7 +10,7 @@ use super::host_pins::{self, HostPin, TrackedPlace};
 use super::importer::Importer;
 use super::overlay_folders::OverlayFolder;
 use super::overlay_history;
-use super::overlay_records::Owner;
+use super::owner::Owner;
 use super::upstream_blame::UpstreamBlame;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::model::notes::NoteEntry;
@@ -154,24 +154,35 @@ impl<'a> HostBlame<'a> {
         let path = &file.change.path;
         let names = self.names(file.overlay, path);
         let mut states: Vec<Option<Provenance>> = Vec::new();
+        let mut ages: Vec<Option<usize>> = Vec::new();
 
         for (index, host) in self.history.commits.iter().enumerate() {
-            let Some(copy) = self.history.file(&host.commit.id, &names)? else {
+            let copy = self.history.file(&host.commit.id, &names)?;
+            ages.push(copy.as_ref().map(|copy| copy.age));
+            let Some(copy) = copy else {
                 states.push(None);
                 continue;
             };
-            let original = self.original(file, index, copy.name)?;
-            let parents = host.parents.iter();
+
+            let parents = || host.parents.iter().copied();
+            let moves_pin = parents().any(|parent| self.pins[parent].rev != self.pins[index].rev);
+            let is_moved = parents().all(|parent| ages[parent] != ages[index]);
+            let author = Cause::Commit(index);
             let event = Event {
-                author: Cause::Commit(index),
-                drift: Cause::Stale,
-                moves_pin: parents
-                    .clone()
-                    .any(|parent| self.pins[*parent].rev != self.pins[index].rev),
+                author,
+                // Whoever lays a copy over another file answers for the difference.
+                drift: if is_moved && !moves_pin {
+                    author
+                } else {
+                    Cause::Stale
+                },
+                moves_pin,
             };
-            let parents: Vec<&Provenance> = parents.flat_map(|parent| &states[*parent]).collect();
+
+            let original = self.original(file, index, &names[..=copy.age])?;
+            let earlier: Vec<&Provenance> = parents().flat_map(|parent| &states[parent]).collect();
             states.push(Some(Provenance::after(
-                &parents,
+                &earlier,
                 grain.text(original.as_ref())?,
                 grain.text(Some(&copy.entry))?,
                 event,
@@ -186,17 +197,23 @@ impl<'a> HostBlame<'a> {
         grain.now(states.pop().flatten(), file.change, event)
     }
 
-    /// The file that the copy replaced at the commit with this index, when it had that `name`.
-    fn original(&self, file: &CopiedFile<'_>, index: usize, name: &str) -> Result<Option<Entry>> {
+    /// The file that the copy replaced at the commit with this index. `names` are those that
+    /// the copy has had since, the latest first.
+    fn original(
+        &self,
+        file: &CopiedFile<'_>,
+        index: usize,
+        names: &[String],
+    ) -> Result<Option<Entry>> {
         let path = &file.change.path;
         let overlay = &self.overlays[file.overlay];
         let commit = &self.history.commits[index].commit.id;
 
         for (earlier, below) in self.overlays[..file.overlay].iter().enumerate().rev() {
             if below.is_copied_with(overlay) && below.files.contains_key(path) {
-                let names = self.names(earlier, path);
-                if let Some(copy) = self.history.file(commit, &names)?
-                    && copy.name != name
+                let its_names = self.names(earlier, path);
+                if let Some(copy) = self.history.file(commit, &its_names)?
+                    && names.last() != its_names.get(copy.age)
                 {
                     return Ok(Some(copy.entry));
                 }
@@ -209,9 +226,11 @@ impl<'a> HostBlame<'a> {
 
         // A copy moves when upstream moves its file.
         let pin = &self.pins[index].tree;
-        let former = name.strip_prefix(&self.folders[file.overlay]);
-        let former = former.and_then(|name| overlay.declared.tree_path(name).ok());
-        Ok(pin.get(path).or_else(|| pin.get(&former?)).cloned())
+        let in_overlay = names
+            .iter()
+            .filter_map(|name| name.strip_prefix(&self.folders[file.overlay]));
+        let mut paths = in_overlay.filter_map(|name| overlay.declared.tree_path(name).ok());
+        Ok(paths.find_map(|path| pin.get(&path)).cloned())
     }
 
     /// The paths in the repository that an overlay's copy of a file has had.

@@ -113,14 +113,10 @@ impl<'a> HostHistory<'a> {
     }
 
     /// A file as a commit has it, under the first of its `names` that is there.
-    pub fn file<'n>(
-        &self,
-        commit: &CommitId,
-        names: &'n [String],
-    ) -> Result<Option<NamedFile<'n>>> {
-        for name in names {
+    pub fn file(&self, commit: &CommitId, names: &[String]) -> Result<Option<FormerFile>> {
+        for (age, name) in names.iter().enumerate() {
             if let Some(entry) = self.sources.file_at(commit, name)? {
-                return Ok(Some(NamedFile { name, entry }));
+                return Ok(Some(FormerFile { age, entry }));
             }
         }
         Ok(None)
@@ -141,8 +137,9 @@ impl<'a> HostHistory<'a> {
     }
 }
 
-pub(super) struct NamedFile<'a> {
-    pub name: &'a str,
+pub(super) struct FormerFile {
+    /// The index of the name that it had.
+    pub age: usize,
     pub entry: Entry,
 }
 

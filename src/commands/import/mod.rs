@@ -16,6 +16,7 @@ mod overlay_owners;
 mod overlay_prefix;
 mod overlay_records;
 mod overlay_reverts;
+mod owner;
 mod quilt;
 mod upstream_blame;
 

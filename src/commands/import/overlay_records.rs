@@ -7,6 +7,7 @@ use super::host_blame::{CopiedFile, HostBlame};
 use super::host_requests::HostRequests;
 use super::importer::{HunkOwner, Importer};
 use super::overlay_folders::OverlayFolder;
+use super::owner::Owner;
 use crate::diagnostic::{Diagnostic, Result, count};
 use crate::model::features::Features;
 use crate::model::notes::NoteEntry;
@@ -18,21 +19,6 @@ use crate::patch::unified;
 use crate::stack::attribute::Basis;
 use crate::stack::hunks::{self, Hunk};
 use crate::tree::{Change, Delta};
-
-/// Whom a hunk goes to. Records are made in this order.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Owner {
-    /// The entry of the notes with this number.
-    Entry(FixId),
-    /// The commit with this index in the host's history.
-    Commit(usize),
-    /// The commit of upstream's that the hunk undoes.
-    Undone {
-        date: String,
-        commit: CommitId,
-    },
-    Nobody,
-}
 
 /// An overlay's change to one file, with the owner of each hunk.
 pub(super) struct OwnedFile<'a> {

@@ -1,7 +1,7 @@
 //! Tells which of upstream's commits a copy lacks at each place.
 
 use super::grain::Grain;
-use super::overlay_records::Owner;
+use super::owner::Owner;
 use crate::diagnostic::Result;
 use crate::model::CommitId;
 use crate::model::commit::Commit;

@@ -34,7 +34,7 @@ fn init_needs_a_source_within_reach() {
     $ fixstack init
     [stderr]
     error: the project needs a source
-      help: give --git URL, --archive URL, --path DIR, or --from OVERLAY/UPSTREAM
+      help: give --git URL, --archive URL, --path DIR, or --from an UPSTREAM or CMake file
     [exit 2]
     ");
     assert_snapshot!(s.transcript("init --git ../no-such-repository --offline"), @"
