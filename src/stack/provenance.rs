@@ -3,6 +3,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
+use std::sync::Arc;
 
 use bytes::Bytes;
 use itertools::Itertools;
@@ -50,7 +51,7 @@ pub struct Provenance {
 #[derive(Clone)]
 pub(super) struct MarkedText {
     pub text: Bytes,
-    pub causes: Vec<Option<Cause>>,
+    pub causes: Arc<[Option<Cause>]>,
 }
 
 /// Where a line that differs now comes from.
@@ -116,11 +117,11 @@ impl Provenance {
         Self {
             original: MarkedText {
                 text: original,
-                causes: removed,
+                causes: removed.into(),
             },
             copy: MarkedText {
                 text: copy,
-                causes: added,
+                causes: added.into(),
             },
         }
     }
@@ -216,7 +217,7 @@ impl<'a> Lineage<'a> {
         let regions = diff::regions(&earlier, &self.lines);
         let numbers: Vec<Option<usize>> = (0..earlier.len()).map(Some).collect();
 
-        let mut unclaimed = parent.causes.clone();
+        let mut unclaimed = parent.causes.to_vec();
         for (line, was) in diff::track(&numbers, &regions, &None).iter().enumerate() {
             if let Some(was) = was.filter(|_| differs[line]) {
                 self.descents[line] = match (self.descents[line], unclaimed[was].take()) {

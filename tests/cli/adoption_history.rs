@@ -389,7 +389,7 @@ fn a_forgotten_prefix_is_pointed_out_and_its_remedy_works() {
     hunks: 2 by commit
     updated .gitattributes, LOCAL_FIXES.md, fixes/0001-fix.yaml, fixstack.lock, patches/0001-fix.patch
     [stderr]
-    warning: the source has no a (it has src/a)
+    warning: a copy lands where the source has nothing: a (not on src/a)
       --> ov
       help: unless the file is new, run `fixstack undo`, give the overlay `prefix: src` under `overlays:`, and import again
     [exit 0]
@@ -407,4 +407,53 @@ fn with_no_folder_the_manifest_must_declare_one() {
     s.ok("init");
 
     s.exits(2, "import overlay").says("declares no overlay");
+}
+
+#[test]
+fn a_copy_that_changes_nothing_is_removed_with_a_warning() {
+    let s = host();
+    s.write("ov/src/b", lines(&[]));
+    copy(&s, "Fix", "ov/src/a", &[(5, "five")]);
+    s.ok("init --overlay ov");
+
+    s.ok(IMPORT).says("equals the pin's file is removed: src/b");
+
+    assert_eq!(s.files("ov"), ["src/a"]);
+    s.ok("check");
+}
+
+#[test]
+fn a_host_that_moved_its_cmake_file_keeps_its_old_pins() {
+    let s = host();
+    copy(&s, "Fix", "ov/src/a", &[(5, "five")]);
+    let stale = bump(&s, "Upstream", &[(15, "new")]);
+    commit(&s, "Bump");
+    s.sh("mkdir deps; git mv ov CMakeLists.txt deps");
+    s.replace("deps/CMakeLists.txt", "../up", "../../up");
+    commit(&s, "Move");
+
+    s.ok("-C deps init --overlay ov");
+    let run = s.ok(&format!("-C deps {IMPORT}"));
+
+    assert_eq!(
+        run.each("title"),
+        format!("Fix Undo upstream's {stale}: Upstream")
+    );
+}
+
+#[test]
+fn a_fork_in_a_declared_overlay_is_no_ones_change() {
+    let s = host();
+    let base = s.sh("git -C ../up rev-parse HEAD");
+    let fork = s.commit("Port", &[("src/gpu", &lines(&[]))]);
+    let keys = format!("source: ../up\nbranch: gpu\ncommit: {fork}\nmerge_base: {base}\n");
+    s.write("ov/UPSTREAM", keys);
+    copy(&s, "Vendor the fork", "ov/src/gpu", &[]);
+    copy(&s, "Fix", "ov/src/gpu", &[(5, "five")]);
+
+    s.ok("init --from ov --git ../up --features gpu --overlay ov,feature=gpu");
+    s.ok(IMPORT);
+
+    assert_eq!(records(&s), ["Fix: -5 +five"]);
+    s.ok("check");
 }

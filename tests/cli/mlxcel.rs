@@ -88,17 +88,18 @@ fn adopt_at(commit: &str) -> (Sandbox, Run) {
     );
     let hunks = items(&import.json["import"]["hunks"]);
     assert!(hunks.iter().all(|hunk| !hunk["basis"].is_null()));
-    assert_eq!(
-        s.sh("git status --porcelain 'src/lib/mlx-cpp/patches*'"),
-        ""
-    );
     (s, import)
+}
+
+fn changed_copies(s: &Sandbox) -> String {
+    s.sh("git status --porcelain 'src/lib/mlx-cpp/patches*'")
 }
 
 #[test]
 #[ignore = "needs clones of mlxcel and MLX in FIXSTACK_MLXCEL and FIXSTACK_REFERENCE"]
 fn two_commands_adopt_both_overlays_and_the_three_pins() {
     let (s, import) = adopt_at("2582f6ef");
+    assert_eq!(changed_copies(&s), "");
 
     let mut undone = Vec::new();
     let subjects = s.sh("git log --format=%s -- 'src/lib/mlx-cpp/patches*'");
@@ -124,5 +125,12 @@ fn two_commands_adopt_both_overlays_and_the_three_pins() {
 #[test]
 #[ignore = "needs clones of mlxcel and MLX in FIXSTACK_MLXCEL and FIXSTACK_REFERENCE"]
 fn the_same_commands_adopt_an_earlier_state() {
-    adopt_at("2546fcb^");
+    let (s, import) = adopt_at("2546fcb^");
+
+    let needless = "mlx/backend/metal/kernels/scaled_dot_product_attention.metal";
+    import.says(&format!("is removed: {needless}"));
+    assert_eq!(
+        changed_copies(&s),
+        format!("D src/lib/mlx-cpp/patches/{needless}")
+    );
 }

@@ -9,7 +9,7 @@ use super::importer::Importer;
 use super::overlay_folders::{self, Copies, OverlayFolder, copies_for};
 use super::overlay_records::RecordWriter;
 use super::{overlay_layers, overlay_owners, overlay_prefix};
-use crate::diagnostic;
+use crate::diagnostic::{self, Diagnostic, listing};
 use crate::engine::edits::refuse_markers;
 use crate::evaluate::Result;
 use crate::limits;
@@ -57,6 +57,9 @@ pub(super) fn import(importer: &mut Importer<'_>, args: &Args) -> Result<BTreeMa
         let stack = &stacks[&overlay.declared.features()];
         let misplaced = overlay_prefix::warnings(overlay, &stack.tree)?;
         context.warnings.extend(misplaced);
+        context
+            .warnings
+            .extend(needless(importer, overlay, stack, delta));
         files.extend(delta.iter().map(|change| CopiedFile {
             overlay: index,
             stack,
@@ -138,6 +141,41 @@ fn deltas(
         deltas.push(below.diff(&wanted));
     }
     Ok(deltas)
+}
+
+/// The warning for the copies of a declared overlay that change nothing. They are removed, since
+/// the next bump would leave them stale.
+fn needless(
+    importer: &Importer<'_>,
+    overlay: &OverlayFolder,
+    stack: &Stack,
+    delta: &Delta,
+) -> Option<Diagnostic> {
+    let is_declared = importer
+        .project
+        .manifest
+        .overlays
+        .contains(&overlay.declared);
+    let mut names = Vec::new();
+    for (path, copy) in &overlay.files {
+        if delta.get(path).is_none()
+            && [&stack.pin, &stack.tree]
+                .iter()
+                .all(|tree| tree.get(path) == Some(copy))
+        {
+            names.extend(overlay.declared.name_of(path));
+        }
+    }
+    if names.is_empty() || !is_declared {
+        return None;
+    }
+
+    let message = format!(
+        "a copy that equals the pin's file is removed: {}",
+        listing(names)
+    );
+    let warning = Diagnostic::finding(message).in_file(&overlay.declared.dir);
+    Some(warning.help("if the host's build lists that file by name, take it off the list"))
 }
 
 /// The pin with these copies, and with what the stack does and they cannot say. `all` are the files

@@ -20,7 +20,7 @@ pub(super) fn warnings(overlay: &OverlayFolder, tree: &Tree) -> Result<Vec<Diagn
             && !overlay.files.contains_key(original)
         {
             let pairs = by_prefix.entry(prefix_of(original, name)).or_default();
-            pairs.push(format!("{path} (it has {original})"));
+            pairs.push(format!("{path} (not on {original})"));
         }
     }
 
@@ -31,7 +31,10 @@ pub(super) fn warnings(overlay: &OverlayFolder, tree: &Tree) -> Result<Vec<Diagn
             Some(prefix) => format!("give the overlay `prefix: {prefix}` under `overlays:`"),
             None => "move the file in the overlay".to_owned(),
         };
-        let message = format!("the source has no {}", listing(pairs));
+        let message = format!(
+            "a copy lands where the source has nothing: {}",
+            listing(pairs)
+        );
         warnings.push(
             Diagnostic::finding(message)
                 .in_file(&overlay.declared.dir)

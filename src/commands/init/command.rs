@@ -83,12 +83,21 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
 
     let workspace = Workspace::to_write_at(context, root.clone())?;
     let committed = intent::create(&workspace, &changes).commit("init")?;
+
+    let next = if manifest.overlays.is_empty() {
+        "next: `fixstack import` adopts existing fixes, and `fixstack new TITLE` begins one"
+    } else {
+        "next: `fixstack import overlay --history` makes records of what the overlays change"
+    };
+    let mut lines = pin_lines(&source.pins);
+    lines.push(next.to_owned());
     Ok(Output::of_commit(&committed)
         .with_detail("init", &json!({"pins": source.pins}))
-        .with_lines(lines(&source.pins, &manifest)))
+        .with_message(next)
+        .with_lines(lines))
 }
 
-fn lines(pins: &[PinCopy], manifest: &Manifest) -> Vec<String> {
+fn pin_lines(pins: &[PinCopy]) -> Vec<String> {
     let place = |pin: &PinCopy| format!("{}:{}", pin.file, pin.line);
     let mut lines = Vec::new();
     for pin in pins.iter().filter(|pin| pin.left.is_none()) {
@@ -99,12 +108,6 @@ fn lines(pins: &[PinCopy], manifest: &Manifest) -> Vec<String> {
         lines.push(format!("left {}: {reason}", listing(left.map(place))));
     }
 
-    let next = if manifest.overlays.is_empty() {
-        "next: `fixstack import` adopts existing fixes, and `fixstack new TITLE` begins one"
-    } else {
-        "next: `fixstack import overlay --history` makes records of what the overlays change"
-    };
-    lines.push(next.to_owned());
     lines
 }
 
