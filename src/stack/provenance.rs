@@ -169,9 +169,13 @@ fn mark_removed(
     let present: HashSet<Cause> = worded().filter_map(|line| added[line]).collect();
     let keeps_old_lines = worded().any(|line| new.descents[line] == Descent::Shared);
     let writer = new.new_lines(&region.new).find_map(|line| added[line]);
+    let is_layout = !region.old.clone().any(|line| has_word(old.lines[line]));
+    let catches_up = new.has_changed && old.ended.contains(&Cause::Stale);
 
     for line in region.old.clone() {
         removed[line] = Some(match old.descents[line] {
+            // Blank lines that a catching up leaves out undo nothing.
+            Descent::Marked(Cause::Stale) if is_layout && catches_up => event.author,
             // Whoever replaces all that stood in the place of a line takes its removal over.
             Descent::Marked(cause) if new.ended.contains(&cause) && !present.contains(&cause) => {
                 writer.unwrap_or(cause)

@@ -134,6 +134,17 @@ fn a_url_with_its_hash_is_an_archive() {
 }
 
 #[test]
+fn an_archive_without_a_sha256_is_pinned_as_it_is() {
+    let s = with_releases("FetchContent_Declare(lib URL ../lib.tar.gz URL_HASH MD5=00)");
+    s.sh("git -C ../up archive --prefix=lib/ -o ../lib.tar.gz v1.0");
+
+    s.ok("init").says("write `URL_HASH SHA256=");
+
+    s.ok("apply");
+    assert_eq!(s.tree("a"), "v1.0");
+}
+
+#[test]
 fn a_pin_in_several_pieces_is_copied_with_a_warning() {
     let s = with_cmake(&format!("set(V 1.0)\n{}", declare("lib", "v${V}")));
 

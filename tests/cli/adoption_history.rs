@@ -457,3 +457,21 @@ fn a_fork_in_a_declared_overlay_is_no_ones_change() {
     assert_eq!(records(&s), ["Fix: -5 +five"]);
     s.ok("check");
 }
+
+#[test]
+fn a_blank_line_that_a_late_sync_leaves_out_undoes_no_commit() {
+    let s = host();
+    copy(&s, "Fix", "ov/src/a", &[(5, "five")]);
+    bump(&s, "Upstream", &[(15, "15\nnew\n\nnewer")]);
+    commit(&s, "Bump");
+    copy(
+        &s,
+        "Sync",
+        "ov/src/a",
+        &[(5, "five"), (15, "15\nnew\nnewer")],
+    );
+
+    adopt(&s, "");
+
+    assert_eq!(records(&s), ["Fix: -5 +five", "Sync: -"]);
+}

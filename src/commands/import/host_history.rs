@@ -163,7 +163,9 @@ fn moves(delta: &Delta, watched: &BTreeSet<String>) -> Result<Vec<Move>> {
         let mut best = None;
         for old in &deleted {
             let has_same_name = old.path.file_name() == new.path.file_name();
-            let score = if old.before == new.after {
+            // The file of the pin may have little in it besides the line that changes.
+            let is_named = has_same_name && watched.contains(new.path.as_str());
+            let score = if old.before == new.after || is_named {
                 100
             } else if has_same_name || is_watched(&old.path, watched) {
                 likeness(
