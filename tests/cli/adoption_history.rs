@@ -1,14 +1,14 @@
-//! `import overlay` of declared overlays, and with the history of their host.
+//! `import overlay --history`: which commit each change goes to.
 
 use insta::assert_snapshot;
 use itertools::Itertools;
 
 use crate::support::*;
 
-const IMPORT: &str = "import overlay --history";
+pub const IMPORT: &str = "import overlay --history";
 
 /// A host that pins an upstream with `src/a` and `src/b`, and has no overlay yet.
-fn host() -> Sandbox {
+pub fn host() -> Sandbox {
     let s = Sandbox::empty();
     s.sh("git init -q -b main ../up; git init -q -b main .");
     let first = s.commit("Start", &[("src/a", &lines(&[])), ("src/b", &lines(&[]))]);
@@ -27,7 +27,7 @@ fn commit(s: &Sandbox, message: &str) {
 }
 
 /// Commits a copy that has these of its numbered lines replaced.
-fn copy(s: &Sandbox, message: &str, file: &str, changes: &[(usize, &str)]) {
+pub fn copy(s: &Sandbox, message: &str, file: &str, changes: &[(usize, &str)]) {
     s.write(file, lines(changes));
     commit(s, message);
 }
@@ -49,7 +49,7 @@ fn adopt(s: &Sandbox, options: &str) -> Run {
 }
 
 /// Each record's title, with the lines that its patch removes and adds.
-fn records(s: &Sandbox) -> Vec<String> {
+pub fn records(s: &Sandbox) -> Vec<String> {
     let mut records = Vec::new();
     for file in s.files("fixes").iter().filter(|file| file.starts_with('0')) {
         let record = record(s, &file[..4]);
@@ -64,7 +64,7 @@ fn records(s: &Sandbox) -> Vec<String> {
     records
 }
 
-fn record(s: &Sandbox, number: &str) -> serde_json::Value {
+pub fn record(s: &Sandbox, number: &str) -> serde_json::Value {
     serde_yaml::from_str(&s.sh(&format!("cat fixes/{number}-*.yaml"))).unwrap()
 }
 
@@ -335,94 +335,6 @@ fn entries_keep_their_numbers_and_commits_take_the_rest() {
 }
 
 #[test]
-fn all_declared_overlays_are_imported_with_their_features_and_prefix() {
-    let s = host();
-    s.write("gpu/b", lines(&[(7, "gpu")]));
-    copy(&s, "Both", "ov/src/a", &[(5, "five")]);
-    copy(&s, "On top", "gpu/a", &[(5, "five"), (6, "gpu")]);
-    s.write("gpu/a", lines(&[(5, "five"), (6, "gpu"), (8, "eight")]));
-    copy(&s, "Below", "ov/src/a", &[(5, "five"), (8, "eight")]);
-    s.ok("init --overlay ov --overlay gpu,feature=gpu,prefix=src");
-
-    s.ok(IMPORT);
-
-    assert_eq!(
-        records(&s),
-        [
-            "Both: -5 +five",
-            "Both: -7 +gpu",
-            "Below: -8 +eight",
-            "On top: -6 +gpu"
-        ]
-    );
-    let when = ["0001", "0002", "0003", "0004"].map(|id| record(&s, id)["when"].to_string());
-    assert_eq!(when, ["null", "[\"gpu\"]", "null", "[\"gpu\"]"]);
-    assert_eq!(s.sh("git status --porcelain ov gpu"), "");
-    assert_eq!(items(&s.ok("log").json["log"]).len(), 2);
-    s.ok("check");
-}
-
-#[test]
-fn a_named_folder_has_its_declaration() {
-    let s = host();
-    copy(&s, "Fix", "gpu/a", &[(5, "five")]);
-    s.ok("init --overlay gpu,feature=gpu,prefix=src");
-
-    s.ok("import overlay ./gpu/");
-
-    s.ok("apply --features gpu");
-    assert_eq!(s.tree("src/a"), lines(&[(5, "five")]));
-    s.ok("apply");
-    assert_eq!(s.tree("src/a"), lines(&[]));
-}
-
-#[test]
-fn a_forgotten_prefix_is_pointed_out_and_its_remedy_works() {
-    let s = host();
-    s.write("ov/new", "new\n");
-    copy(&s, "Fix", "ov/a", &[(5, "five")]);
-    s.ok("init --overlay ov");
-
-    assert_snapshot!(s.transcript(IMPORT), @"
-    $ fixstack import overlay --history
-    imported 1 record: 1 unknown
-    hunks: 2 by commit
-    updated .gitattributes, LOCAL_FIXES.md, fixes/0001-fix.yaml, fixstack.lock, patches/0001-fix.patch
-    [stderr]
-    warning: a copy lands where the source has nothing: a (not on src/a)
-      --> ov
-      help: unless the file is new, run `fixstack undo`, give the overlay `prefix: src` under `overlays:`, and import again
-    [exit 0]
-    ");
-
-    s.ok("undo");
-    s.replace("fixstack.yaml", "{dir: ov}", "{dir: ov, prefix: src}");
-    assert_eq!(s.ok(IMPORT).stderr, "");
-    assert_eq!(records(&s), ["Fix: -5 +five +new"]);
-}
-
-#[test]
-fn with_no_folder_the_manifest_must_declare_one() {
-    let s = host();
-    s.ok("init");
-
-    s.exits(2, "import overlay").says("declares no overlay");
-}
-
-#[test]
-fn a_copy_that_changes_nothing_is_removed_with_a_warning() {
-    let s = host();
-    s.write("ov/src/b", lines(&[]));
-    copy(&s, "Fix", "ov/src/a", &[(5, "five")]);
-    s.ok("init --overlay ov");
-
-    s.ok(IMPORT).says("equals the pin's file is removed: src/b");
-
-    assert_eq!(s.files("ov"), ["src/a"]);
-    s.ok("check");
-}
-
-#[test]
 fn a_host_that_moved_its_cmake_file_keeps_its_old_pins() {
     let s = host();
     copy(&s, "Fix", "ov/src/a", &[(5, "five")]);
@@ -439,23 +351,6 @@ fn a_host_that_moved_its_cmake_file_keeps_its_old_pins() {
         run.each("title"),
         format!("Fix Undo upstream's {stale}: Upstream")
     );
-}
-
-#[test]
-fn a_fork_in_a_declared_overlay_is_no_ones_change() {
-    let s = host();
-    let base = s.sh("git -C ../up rev-parse HEAD");
-    let fork = s.commit("Port", &[("src/gpu", &lines(&[]))]);
-    let keys = format!("source: ../up\nbranch: gpu\ncommit: {fork}\nmerge_base: {base}\n");
-    s.write("ov/UPSTREAM", keys);
-    copy(&s, "Vendor the fork", "ov/src/gpu", &[]);
-    copy(&s, "Fix", "ov/src/gpu", &[(5, "five")]);
-
-    s.ok("init --from ov --git ../up --features gpu --overlay ov,feature=gpu");
-    s.ok(IMPORT);
-
-    assert_eq!(records(&s), ["Fix: -5 +five"]);
-    s.ok("check");
 }
 
 #[test]

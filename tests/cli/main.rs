@@ -3,6 +3,7 @@
 mod absorbed;
 mod adoption;
 mod adoption_history;
+mod adoption_overlays;
 mod apply;
 mod architecture;
 mod audit;
