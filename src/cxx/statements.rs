@@ -27,9 +27,11 @@ pub fn is_inside(source: &Source<'_>, token: usize) -> bool {
     // A macro may need no semicolon, so only the layout tells whether it is complete.
     let indentation = |at: usize| lines::indentation(source.text, source.start_of(at)).len();
     let line_above = source.tokens[previous].partner.unwrap_or(previous);
+    let is_bare_macro = source.kind(previous) == Some(Kind::Word)
+        && !source.raw(previous).iter().any(u8::is_ascii_lowercase);
     !source.starts_line(token)
         || is_operator(source, previous)
-        || indentation(token) > indentation(line_above)
+        || (indentation(token) > indentation(line_above) && !is_bare_macro)
 }
 
 /// The token that the compiler reads before this one: none of a directive or of another branch.

@@ -1,6 +1,6 @@
 //! Works out which files each declared overlay must hold.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::evaluator::Evaluator;
 use crate::diagnostic::{Diagnostic, Result, listing};
@@ -8,7 +8,7 @@ use crate::model::features::{self, Features};
 use crate::model::lock::{LockedOverlay, Pins};
 use crate::model::overlay::Overlay;
 use crate::project::Project;
-use crate::tree::{Change, Entry, Mode, PathFilter, Tree, TreePath};
+use crate::tree::{Change, Delta, Entry, Mode, PathFilter, Tree, TreePath};
 use crate::worktree::overlay::{self, copy_digest};
 
 /// What one overlay must hold.
@@ -34,11 +34,11 @@ pub fn copies(
 
     let combinations = project.combinations();
     let of_overlays = overlays.iter().map(Overlay::features);
-    for features in combinations.iter().cloned().chain(of_overlays) {
-        if !trees.contains_key(&features) {
-            let tree = evaluator.sound_stack(project, pins, &features)?.tree;
-            trees.insert(features, tree);
-        }
+    let mut unknown: BTreeSet<Features> = combinations.iter().cloned().chain(of_overlays).collect();
+    unknown.retain(|features| !trees.contains_key(features));
+    for features in unknown {
+        let tree = evaluator.sound_stack(project, pins, &features)?.tree;
+        trees.insert(features, tree);
     }
 
     let pin = evaluator.sources.tree(&pins.source)?;
@@ -52,7 +52,7 @@ pub fn copies(
     for features in &combinations {
         let unheld = as_the_host_has_it(&pin, &all, features)?.diff(&trees[features]);
         if !unheld.is_empty() {
-            let error = unheld_error(unheld.iter().collect(), features);
+            let error = unheld_error(&unheld, features);
             return Err(error.at(project.document.place("overlays")));
         }
     }
@@ -109,11 +109,10 @@ fn as_the_host_has_it(pin: &Tree, overlays: &[Copies], features: &Features) -> R
     Ok(tree)
 }
 
-fn unheld_error(changes: Vec<&Change>, features: &Features) -> Diagnostic {
+fn unheld_error(changes: &Delta, features: &Features) -> Diagnostic {
     let is_no_file =
         |change: &&Change| change.after.as_ref().is_none_or(|it| it.mode == Mode::Link);
-    let (uncopyable, files): (Vec<&Change>, Vec<&Change>) =
-        changes.into_iter().partition(is_no_file);
+    let (uncopyable, files): (Vec<&Change>, Vec<&Change>) = changes.iter().partition(is_no_file);
     let paths = |changes: &[&Change]| listing(changes.iter().map(|change| &change.path));
 
     let error = if uncopyable.is_empty() {

@@ -62,8 +62,8 @@ pub fn publish(
 ) -> Result<Synced> {
     let owner = lines::one_line(owner);
     let old_text = read(folder)?;
-    let other_owner = old_text.lines().filter_map(|line| line.strip_prefix(OWNER));
-    if let Some(other) = other_owner.last().filter(|other| *other != owner)
+    let last_owner = old_text.lines().find_map(|line| line.strip_prefix(OWNER));
+    if let Some(other) = last_owner.filter(|other| *other != owner)
         && rescue_into.is_none()
     {
         return Err(other_project_error(folder, other));

@@ -100,11 +100,13 @@ fn change_of_blocks(source: &Source<'_>, at: usize) -> i64 {
 
 /// Whether a token is a whole word, at a place where the shell reads a command.
 fn is_command_word(source: &Source<'_>, at: usize) -> bool {
+    const BEFORE_COMMANDS: &str = "; & | && || ( ) { ! if elif then else while until do";
+
+    let previous = source.raw_before(at);
     let is_first = source.starts_line(at)
-        || matches!(
-            source.raw_before(at),
-            b";" | b"&" | b"|" | b"&&" | b"||" | b"(" | b"{" | b"then" | b"else" | b"do"
-        );
+        || BEFORE_COMMANDS
+            .split(' ')
+            .any(|word| word.as_bytes() == previous);
     let next = source.text.get(source.tokens[at].span.end);
     is_first && next.is_none_or(|byte| byte.is_ascii_whitespace() || b";)".contains(byte))
 }

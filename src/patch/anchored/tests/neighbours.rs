@@ -34,6 +34,8 @@ fn a_statement_is_not_put_into_another() {
         .of("x.py")
         .refuses("def f():\n    return g(1)\n", IN_THE_MIDDLE);
 
+    edit(InsertBefore, "int a;", "int b;")
+        .check("BEGIN_LIB\n  int a;\n", "BEGIN_LIB\n  int b;\n  int a;\n");
     edit(Replace, "g(1);", "h(1); log();").check(
         "void f() { r = g(1); }\n",
         "void f() { r = h(1); log(); }\n",
@@ -163,6 +165,11 @@ fn a_script_keeps_its_blocks_lists_and_arguments() {
     let cmake = |subject, with| edit(Replace, subject, with).of("CMakeLists.txt");
 
     shell("if a; then", "").refuses("if a; then\n  b\nfi\n", "unbalanced");
+    delete("f").of("x.sh").removes(
+        "",
+        "f() {\n  if case a in b) c ;; esac; then d; fi\n}\n",
+        "g\n",
+    );
     shell("done", "ok").check("echo done\n", "echo ok\n");
     cmake("endif()", "").refuses("if(A)\n  b()\nendif()\n", "unbalanced");
 
