@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 
 use crate::diagnostic::{Diagnostic, count, listing};
 use crate::engine::overlays::{self, Difference};
-use crate::engine::{Proposal, Workspace, intent};
+use crate::engine::{OnEditedCopy, Proposal, Workspace, intent};
 use crate::evaluate::{Context, Failure, Result, pin_copies};
 use crate::output::Output;
 use crate::project::MANIFEST;
 use crate::stack::Stack;
 use crate::sys::fs;
 use crate::tree::{Entry, TreePath, join};
-use crate::worktree::{OnEdit, ledger, overlay};
+use crate::worktree::{ledger, overlay};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -63,9 +63,9 @@ fn declared(workspace: &Workspace, args: &Args) -> Result<Output> {
     let mut output = Output::default();
     if !args.check {
         let on_edit = if args.force {
-            OnEdit::Rescue
+            OnEditedCopy::Force
         } else {
-            OnEdit::Tolerate
+            OnEditedCopy::Refuse
         };
         output = Output::of_commit(&intent::write_overlays(workspace, on_edit)?.commit("overlay")?);
     }

@@ -86,10 +86,12 @@ impl OperationLog {
         operations
     }
 
-    /// The locks that operations have replaced.
+    /// The locks that operations have replaced. What an undo took back is no earlier state.
     pub fn earlier_locks(&self) -> Vec<Lock> {
-        let files = self.entries.iter().flatten().flat_map(|it| &it.files);
-        files
+        let operations = self.entries.iter().flatten();
+        operations
+            .filter(|operation| operation.direction() != Some(Direction::Undo))
+            .flat_map(|operation| &operation.files)
             .filter(|file| file.path == LOCK)
             .filter_map(|file| Lock::from_bytes(&file.before.as_ref()?.bytes))
             .collect()

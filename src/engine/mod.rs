@@ -23,6 +23,6 @@ mod unexplained;
 pub mod verification;
 mod workspace;
 
-pub use self::proposal::Proposal;
+pub use self::proposal::{OnEditedCopy, Proposal};
 pub use self::transaction::Committed;
 pub use self::workspace::Workspace;

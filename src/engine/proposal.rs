@@ -7,7 +7,7 @@ use crate::evaluate::{Evaluation, Failure, Result, lock};
 use crate::model::lock::{Lock, SourceKind};
 use crate::project::Project;
 use crate::tree::Tree;
-use crate::worktree::{OnEdit, View};
+use crate::worktree::View;
 
 pub struct Proposal {
     /// The project, with the planned changes laid over its files.
@@ -15,8 +15,20 @@ pub struct Proposal {
     pub lock: Lock,
     /// The stack, unless the lock could be told without the source.
     pub evaluation: Option<Evaluation>,
-    /// What becomes of hand edits in the overlays.
-    pub on_edited_copy: OnEdit,
+    pub on_edited_copy: OnEditedCopy,
+}
+
+/// What becomes of a copy that has been edited by hand.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OnEditedCopy {
+    /// It stays, and is an error if the copy has to change.
+    Refuse,
+    /// It stays, since it has the change already.
+    Keep,
+    /// It is set aside if the copy has to change.
+    Yield,
+    /// It is set aside.
+    Force,
 }
 
 impl Proposal {
@@ -27,7 +39,7 @@ impl Proposal {
                 project,
                 lock,
                 evaluation: None,
-                on_edited_copy: OnEdit::Tolerate,
+                on_edited_copy: OnEditedCopy::Refuse,
             }),
             None => {
                 let features = &workspace.context.features;
@@ -49,7 +61,7 @@ impl Proposal {
             project,
             lock,
             evaluation: Some(evaluation),
-            on_edited_copy: OnEdit::Tolerate,
+            on_edited_copy: OnEditedCopy::Refuse,
         })
     }
 

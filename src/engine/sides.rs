@@ -23,7 +23,7 @@ pub fn ahead_of_lock(workspace: &Workspace, project: &Project) -> Result<Vec<Sid
 }
 
 /// Both sides of a merge in which each has changed the lock, while the lock on disk is still one of
-/// theirs, or in conflict. Otherwise there are none.
+/// theirs, a mix of the two, or in conflict. Otherwise there are none.
 pub fn of_unsettled_merge(workspace: &Workspace) -> Result<Vec<Side>> {
     let Some(history) = HostHistory::of(workspace.root()) else {
         return Ok(Vec::new());
@@ -40,7 +40,7 @@ pub fn of_unsettled_merge(workspace: &Workspace) -> Result<Vec<Side>> {
     let locks = [our_lock, their_lock];
     let stored = Files::new(workspace.root()).read(LOCK, limits::LOCK_BYTES)?;
     let stored = stored.and_then(|file| Lock::from_bytes(&file.bytes));
-    if locks[0] == locks[1] || stored.is_some_and(|stored| !locks.contains(&stored)) {
+    if locks[0] == locks[1] || stored.is_some_and(|stored| !is_made_of(&stored, &locks)) {
         return Ok(Vec::new());
     }
     if history
@@ -59,4 +59,11 @@ pub fn of_unsettled_merge(workspace: &Workspace) -> Result<Vec<Side>> {
         sides.push(Side { project, pins });
     }
     Ok(sides)
+}
+
+/// Whether a lock has no tree of its own, as one that was made for the merged records would.
+fn is_made_of(stored: &Lock, sides: &[Lock]) -> bool {
+    let is_inherited = |(label, tree)| sides.iter().any(|side| side.trees.get(label) == Some(tree));
+    let is_sealed = stored.seal.is_some() && stored.seal == stored.fitting_seal();
+    sides.contains(stored) || (!is_sealed && stored.trees.iter().all(is_inherited))
 }

@@ -18,7 +18,7 @@ use crate::evaluate::{self, Evaluation, Failure, lock};
 use crate::model::notes::GENERATED_MARK;
 use crate::project::journal::{self, Durability};
 use crate::project::rescue::DisplacedFile;
-use crate::project::{Changes, Files, LOCAL_FIXES_MD, LOCK, Project, WORK};
+use crate::project::{Changes, Files, LOCAL_FIXES_MD, LOCK, Project, WORK, ignored};
 use crate::render::LOCAL_FIXES;
 use crate::sys::fs;
 use crate::tree::{Entry, FileContent, Mode};
@@ -214,7 +214,7 @@ impl<'a> Transaction<'a> {
     /// Returns the committed files that changed.
     fn write(&mut self, description: &str) -> Result<Vec<String>> {
         if matches!(self.role, Role::Change) {
-            crate::project::ignored::plan_exceptions(&mut self.files)?;
+            ignored::plan_exceptions(&mut self.files)?;
         }
         self.write_tree()?;
 

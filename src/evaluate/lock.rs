@@ -29,7 +29,7 @@ pub fn for_evaluation(
         }
 
         let message = "the same pins and patches now give another tree than the lock has";
-        let help = "if an earlier release wrote the lock, check the result with `fixstack show`";
+        let help = "if a merge or an earlier release wrote the lock, check the result with `fixstack show`";
         let warning = Diagnostic::finding(message).in_file(LOCK).help(help);
         evaluator.context.warnings.extend([warning]);
     }
@@ -84,6 +84,7 @@ fn reworded(project: &Project) -> Option<Lock> {
     if !is_for_patches_of(stored, project)
         || !stored.trees.keys().eq(&labels)
         || !stored.is_for_overlays(&project.manifest.overlays)
+        || stored.seal != stored.fitting_seal()
     {
         return None;
     }
@@ -91,6 +92,7 @@ fn reworded(project: &Project) -> Option<Lock> {
     let mut lock = Lock::new(&stored.pins(), stored.layering.clone());
     lock.trees = stored.trees.clone();
     lock.overlays = stored.overlays.clone();
+    lock.seal = stored.seal.clone();
     for (locked, fix) in stored.fixes.iter().zip(&project.fixes) {
         lock.fixes.push(LockedFix {
             digest: fix.digest.clone(),
@@ -175,6 +177,7 @@ fn from_every_combination(
         }
         lock.fixes.push(entry);
     }
+    lock.seal = lock.fitting_seal();
     Ok(lock)
 }
 

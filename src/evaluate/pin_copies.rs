@@ -12,7 +12,7 @@ use crate::model::repository::RepositoryName;
 use crate::model::rev_from::RevFrom;
 use crate::model::{CommitId, features, is_hash};
 use crate::project::{Changes, Files, Project};
-use crate::text::{encoding, lines};
+use crate::text::{encoding, lines, merge};
 use crate::tree::{Entry, FileContent};
 
 /// One finding for each place that does not name the pins.
@@ -52,18 +52,21 @@ pub fn moved_to(project: &Project, source: &SourcePin) -> Result<Changes> {
         let written = WrittenPin::read(&project.files.with(&changes), place)?;
         let rev = source.rev.as_deref().unwrap_or(&source.pin);
 
-        let new = if index == 0 {
-            rev
-        } else if written.names(source) {
+        let is_current = if index == 0 {
+            project.rev == source.rev
+        } else {
+            written.names(source)
+        };
+        if is_current {
             continue;
-        } else if is_hash(&written.text) {
+        }
+        let is_copied_hash = index > 0 && is_hash(&written.text);
+        let new = if is_copied_hash {
             &source.pin[..written.text.len()]
         } else {
             rev
         };
-        if new != written.text {
-            changes.set(&place.file, Some(written.replaced_by(new, place)?));
-        }
+        changes.set(&place.file, Some(written.replaced_by(new, place)?));
     }
     Ok(changes)
 }
@@ -123,6 +126,11 @@ pub fn true_upstream_files(project: &Project, pins: &Pins) -> Result<Changes> {
         else {
             continue;
         };
+        if let Some(line) = merge::new_conflict(&bytes, b"") {
+            return Err(Diagnostic::finding("the file holds conflict markers")
+                .at(Place::at(file, line, 1))
+                .help("keep either side, and run `fixstack render`"));
+        }
         let Some(old) = encoding::strict(&bytes) else {
             continue;
         };

@@ -122,6 +122,11 @@ pub fn merge_base(source: &SourcePin, layer: &LayerPin, sources: &Sources) -> Re
         .ok_or_else(unrelated)
 }
 
+/// Whether the manifest has other pins than the lock, as far as can be told offline.
+pub fn has_moved(project: &Project, sources: &Sources) -> bool {
+    !drift(project, &offline(project, sources)).is_empty()
+}
+
 /// One finding for each pin that is not the lock's.
 pub fn drift(project: &Project, pins: &Pins) -> Vec<Diagnostic> {
     let Some(lock) = &project.lock else {

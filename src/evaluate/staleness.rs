@@ -101,6 +101,11 @@ fn of_combinations(project: &Project, lock: &Lock) -> Vec<Diagnostic> {
 }
 
 fn of_overlays(project: &Project, lock: &Lock) -> Option<Diagnostic> {
+    if lock.seal != lock.fitting_seal() {
+        let message =
+            "the lock has been edited, or merged line by line, so the overlays may be stale";
+        return Some(Diagnostic::finding(message).in_file(LOCK).help(RELOCK));
+    }
     if lock.is_for_overlays(&project.manifest.overlays) {
         return None;
     }

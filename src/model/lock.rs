@@ -13,7 +13,7 @@ use super::manifest::SOURCE;
 use super::overlay::Overlay;
 use super::yaml::{self, Document};
 use crate::diagnostic::Result;
-use crate::tree::{Digest, TreePath, short};
+use crate::tree::{Digest, Hasher, TreePath, short};
 
 /// The exact inputs of the stack, and digests of what they produce.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,6 +28,10 @@ pub struct Lock {
     pub trees: BTreeMap<String, Digest>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub overlays: Vec<LockedOverlay>,
+    /// With overlays, a digest of them and of all that they were made from. It shows a lock that
+    /// git has put together from two.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seal: Option<Digest>,
     /// The fixes, sorted by number. `to_text` writes them itself.
     #[serde(default, skip_serializing)]
     pub fixes: Vec<LockedFix>,
@@ -130,6 +134,7 @@ impl Lock {
             layering,
             trees: BTreeMap::new(),
             overlays: Vec::new(),
+            seal: None,
             fixes: Vec::new(),
         }
     }
@@ -157,6 +162,19 @@ impl Lock {
     pub fn fix(&self, id: FixId) -> Option<&LockedFix> {
         let index = self.fixes.binary_search_by_key(&id, |fix| fix.id).ok()?;
         Some(&self.fixes[index])
+    }
+
+    /// The seal that goes with the rest of the lock. The records' prose does not count.
+    pub fn fitting_seal(&self) -> Option<Digest> {
+        if self.overlays.is_empty() {
+            return None;
+        }
+        let mut hasher = Hasher::default();
+        hasher.value(&(self.pins(), &self.layering, &self.trees, &self.overlays));
+        for fix in &self.fixes {
+            hasher.field(fix.id.to_le_bytes()).digest(&fix.patch);
+        }
+        Some(hasher.finish())
     }
 
     /// Whether the lock was made for just these overlays.

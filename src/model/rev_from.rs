@@ -8,8 +8,8 @@ use serde::de::{Error, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 use super::test::regex;
-use crate::diagnostic::{self, Diagnostic};
-use crate::text::lines;
+use crate::diagnostic::{self, Diagnostic, Place};
+use crate::text::{lines, merge};
 
 /// The pin stands in a file of the host project.
 #[derive(Clone, Debug, Deserialize)]
@@ -46,6 +46,12 @@ impl RevFrom {
         const SHOWN: usize = 10;
 
         let file = &self.file;
+        if let Some(line) = merge::new_conflict(text, b"") {
+            return Diagnostic::invalid("the pin is in conflict")
+                .at(Place::at(file, line, 1))
+                .help("keep one side, and run the command again");
+        }
+
         let places = found.iter().take(SHOWN).map(|span| {
             let line = lines::number_at(text, span.start);
             format!("found at {file}:{line}")

@@ -162,7 +162,9 @@ fn read_rev(files: &Files, manifest: &Manifest) -> Result<Option<String>> {
 
     let text = files.require(&rev_from.file, limits::YAML_BYTES)?.bytes;
     let span = rev_from.find(&text)?;
-    let rev = encoding::lossy(&text[span]).trim().to_owned();
+    let written = encoding::lossy(&text[span]);
+    // CMake's advice is to name a branch as its own clone does.
+    let rev = written.trim().trim_start_matches("origin/").to_owned();
     check_argument(&rev)?;
     Ok(Some(rev))
 }

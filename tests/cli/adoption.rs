@@ -246,14 +246,17 @@ fn copies_of_a_hash_are_linked_and_mentions_are_left() {
 #[test]
 fn a_copy_of_a_tag_is_linked_only_where_it_names_the_dependency() {
     let s = with_releases(&declare("lib", "v1.0"));
-    s.write("env", "LIB_TAG=v1.0\nFMT_TAG=v1.0\nLIB_NEXT=v1.0.1\n");
+    s.write(
+        "env",
+        "LIB_TAG=v1.0\nFMT_TAG=v1.0\nLIB_NEXT=v1.0.1\nzlib==v1.0\n",
+    );
     s.sh("git add -A");
 
     assert_snapshot!(s.transcript("init"), @"
     $ fixstack init
     linked the pin at CMakeLists.txt:3
     linked the pin at env:1
-    left env:2: the line does not name the dependency
+    left env:2, env:4: the line does not name the dependency
     next: `fixstack import` adopts existing fixes, and `fixstack new TITLE` begins one
     updated .gitattributes, .gitignore, fixes/schema/manifest.json, fixes/schema/record.json, fixstack.yaml
     [exit 0]

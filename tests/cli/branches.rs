@@ -137,3 +137,46 @@ fn a_rebase_of_the_branch_is_settled_like_a_merge() {
 
     s.sh("git add -A; GIT_EDITOR=true git rebase --continue; fixstack check");
 }
+
+#[test]
+fn a_lock_that_git_has_put_together_from_both_fails_check_and_is_settled() {
+    let start = host();
+    start.commit("Change", &[("a", &lines(&[(28, "up")]))]);
+    bump(&start);
+    start.sh("git checkout -q topic");
+    add_fix(&start, "Second", 20);
+
+    for side in ["ours", "theirs"] {
+        let s = start.copy();
+        s.sh(&format!(
+            "git checkout -q main; git merge -q --no-edit -X {side} topic"
+        ));
+        s.exits(1, "check").says("merged line by line");
+
+        s.ok("render");
+
+        s.ok("check");
+        assert_eq!(
+            s.read("copies/a"),
+            lines(&[(3, "First"), (20, "Second"), (28, "up")])
+        );
+    }
+}
+
+#[test]
+fn a_merge_leaves_an_unrelated_edit_of_a_copy_and_sets_one_of_the_tree_aside() {
+    let s = host();
+    s.write("copies/own", "x\n");
+    s.sh("fixstack capture --from-overlay; git add -A; git commit -qm Own; git branch -f topic");
+    s.append("copies/own", "edit\n");
+    add_fix(&s, "Ours", 10);
+    s.sh("git checkout -q topic");
+    add_fix(&s, "Theirs", 20);
+    s.edit("a", "a leftover\n");
+    merge(&s, "main", "topic", "--merge");
+
+    s.ok("render").says("your version of a was replaced");
+
+    assert_eq!(s.read("copies/own"), "x\nedit\n");
+    s.exits(1, "check").says("copies/own has been edited");
+}

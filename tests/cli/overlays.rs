@@ -139,7 +139,7 @@ fn an_edit_of_a_copy_goes_into_an_old_fix_and_leaves_the_others_alone() {
     s.append(GPU_COPY, "edit\n");
 
     s.ok("capture 1 --from-overlay")
-        .says("left for a fix with other features: copies-gpu/b");
+        .says("copies-gpu/b has been edited");
 
     assert_contains(&s.read("patches/1.patch"), "+one, mended\n");
     assert_eq!(
@@ -149,7 +149,7 @@ fn an_edit_of_a_copy_goes_into_an_old_fix_and_leaves_the_others_alone() {
     assert_eq!(s.read(COPY), edited);
     assert_eq!(s.tree("lib/a"), edited);
     s.exits(2, "capture 1 --from-overlay")
-        .says("is not for the builds that copy copies-gpu/b");
+        .says("is not for the builds that copy copies-gpu");
 }
 
 #[test]
@@ -331,4 +331,98 @@ fn an_undeclared_folder_keeps_its_list_sound_and_belongs_to_one_project() {
     s.replace("fixstack.yaml", "name: test", "name: other");
     s.exits(1, "overlay --out out")
         .says("holds the files of the project `test`");
+}
+
+#[test]
+fn an_edit_whose_capture_is_undone_is_an_edit_again() {
+    let s = project();
+    s.append(COPY, "edit\n");
+    s.sh("fixstack capture --from-overlay; fixstack undo; fixstack render");
+
+    s.exits(1, "check").says("has been edited");
+}
+
+#[test]
+fn both_copies_of_one_file_may_be_edited() {
+    for (last_line, fixes) in [("30", 4), ("for gpu", 5)] {
+        let s = project();
+        s.line_fix(3, "lib/a", 12, "three", &format!("when: [gpu]\n{UNTESTED}"));
+        s.ok("render");
+        s.write(COPY, lines(&[(5, "one"), (20, "edit")]));
+        let for_gpu = lines(&[(5, "one"), (12, "three"), (20, "edit"), (30, last_line)]);
+        s.write("copies-gpu/a", &for_gpu);
+
+        s.sh("fixstack capture --from-overlay; fixstack capture --from-overlay");
+
+        assert_eq!(items(&s.ok("check").json["fixes"]).len(), fixes);
+        assert_eq!(s.read("copies-gpu/a"), for_gpu);
+    }
+}
+
+#[test]
+fn a_copy_that_is_edited_back_to_the_pins_file_leaves_its_fix() {
+    let s = project();
+    let files = [("lib/b", &lines(&[(20, "three")])[..]), ("top", "x\n")];
+    s.files_fix(3, &files, UNTESTED);
+    s.ok("render");
+    s.write("copies/top", lines(&[]));
+
+    s.ok("capture 3 --from-overlay");
+
+    assert_eq!(s.files("copies"), ["lib/a", "lib/b"]);
+    s.ok("check");
+}
+
+#[test]
+fn an_edit_that_is_saved_with_other_line_ends_is_only_that_edit() {
+    let s = project();
+    let edited = lines(&[(5, "one"), (20, "edit")]);
+    s.write(COPY, edited.replace('\n', "\r\n"));
+
+    s.ok("capture 1 --from-overlay");
+
+    assert_eq!(s.read(COPY), edited);
+}
+
+#[test]
+fn a_copy_with_the_name_of_a_backup_goes_with_its_fix() {
+    let s = project();
+    s.files_fix(3, &[("Cargo.toml.orig", "x\n")], UNTESTED);
+    s.ok("render");
+
+    s.ok("retire 3 --reason x");
+
+    assert_eq!(s.files("copies"), ["lib/a"]);
+}
+
+#[test]
+fn a_bump_that_was_begun_by_hand_is_finished() {
+    let s = project();
+    let old = s.sh("git -C ../up rev-parse HEAD");
+    s.replace("fixstack.yaml", &old, &upstream_changes_a(&s));
+    s.write(COPY, lines(&[(5, "one"), (25, "upstream")]));
+
+    assert_eq!(s.ok("bump").stderr, "");
+
+    s.ok("check");
+}
+
+#[test]
+fn copies_of_a_tag_get_the_new_tag() {
+    let s = project();
+    let old = s.sh("git -C ../up tag v1; git -C ../up rev-parse HEAD");
+    s.write("pins", "tag v1\nversion v1\n");
+    s.replace(
+        "fixstack.yaml",
+        &format!("rev: \"{old}\""),
+        r"rev-from: [{file: pins, match: 'tag (\w+)'}, {file: pins, match: 'version (\w+)'}]",
+    );
+    s.ok("render");
+    upstream_changes_a(&s);
+    s.sh("git -C ../up tag v2");
+
+    s.ok("bump v2");
+
+    assert_eq!(s.read("pins"), "tag v2\nversion v2\n");
+    s.ok("check");
 }

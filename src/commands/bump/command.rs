@@ -7,7 +7,7 @@ use crate::diagnostic::Diagnostic;
 use crate::engine::build_options::BuildOptions;
 use crate::engine::overlays::{self, Difference};
 use crate::engine::rebase::{self, Rebase, RebaseKind, Request, RunOptions, pause};
-use crate::engine::{Workspace, branches};
+use crate::engine::{OnEditedCopy, Workspace, branches};
 use crate::evaluate::{Context, Failure, Result, pins};
 use crate::output::{self, Output};
 
@@ -135,8 +135,10 @@ fn begin<'a>(workspace: &'a Workspace, args: &Args) -> Result<Rebase<'a>> {
         return Ok(rebase::resume(workspace, state)?);
     }
 
-    // The bump would carry the records, and leave such a copy behind on the old pin.
-    if !args.dry_run && new != old {
+    // The bump would carry the records, and leave an edited copy behind on the old pin. Once the
+    // pin has been moved by hand, no capture can take that edit any more.
+    let has_moved = pins::has_moved(&project, &workspace.evaluator()?.sources);
+    if !args.dry_run && new != old && !has_moved {
         let differences = overlays::differences(&project)?;
         let hand_made = differences.iter().filter(|found| found.is_hand_made());
         Failure::unless_empty(hand_made.map(Difference::finding).collect())?;
@@ -149,7 +151,11 @@ fn begin<'a>(workspace: &'a Workspace, args: &Args) -> Result<Rebase<'a>> {
         verify: None,
         amended: None,
     };
-    Ok(Rebase::new(workspace, request)?)
+    let mut rebase = Rebase::new(workspace, request)?;
+    if has_moved {
+        rebase.on_edited_copy = OnEditedCopy::Yield;
+    }
+    Ok(rebase)
 }
 
 fn resume<'a>(workspace: &'a Workspace, args: &Args) -> Result<Rebase<'a>> {

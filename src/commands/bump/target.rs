@@ -5,8 +5,8 @@ use std::path::Path;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::Workspace;
 use crate::evaluate::pins;
-use crate::model::CommitId;
 use crate::model::lock::{LayerPin, Pins, SourceKind, SourcePin};
+use crate::model::{CommitId, is_hash};
 use crate::project::Project;
 use crate::source::{Sources, is_remote};
 use crate::sys::fs;
@@ -70,7 +70,12 @@ impl PinMover<'_> {
                 .sources
                 .resolve(&source.location, to, related.as_ref())?;
             if commit.as_str() != source.pin {
-                source.rev = Some(commit.to_string());
+                let keeps_name = self.is_tag_for_copies(source, to, &commit);
+                source.rev = Some(if keeps_name {
+                    to.to_owned()
+                } else {
+                    commit.to_string()
+                });
                 source.pin = commit.to_string();
             }
             return Ok(());
@@ -90,6 +95,18 @@ impl PinMover<'_> {
         };
         source.pin = digest.to_string();
         Ok(())
+    }
+
+    /// Whether the host writes the pin as a name in several places, and `to` is a tag. There a hash
+    /// may not do.
+    fn is_tag_for_copies(&self, source: &SourcePin, to: &str, commit: &CommitId) -> bool {
+        let as_tag = || {
+            self.sources
+                .resolve(&source.location, &format!("refs/tags/{to}"), Some(commit))
+        };
+        self.project.manifest.source.pin_places().len() > 1
+            && source.rev.as_deref().is_some_and(|rev| !is_hash(rev))
+            && as_tag().is_ok_and(|tagged| tagged == *commit)
     }
 
     /// Moves a layer to `to` if that is given, and fits its base to the new source.

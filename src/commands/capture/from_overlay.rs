@@ -3,18 +3,26 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use crate::diagnostic::{self, Diagnostic, listing};
 use crate::engine::edits::{fold_edits, refuse_retired};
 use crate::engine::overlays::{self, Difference, State};
 use crate::engine::rebase::{self, Amended, Rebase, Request, Run, RunOptions};
-use crate::engine::{Workspace, draft, intent};
-use crate::evaluate::{Failure, Result, pins};
+use crate::engine::{OnEditedCopy, Workspace, draft, intent};
+use crate::evaluate::{Evaluator, Failure, Result, pins};
 use crate::model::FixId;
 use crate::model::features;
 use crate::model::fix::Fix;
+use crate::model::lock::Pins;
 use crate::model::overlay::Overlay;
 use crate::project::{Changes, Project};
-use crate::tree::{Delta, Tree};
+use crate::stack::Stack;
+use crate::stack::merge::Merger;
+use crate::text::line_end::{self, LineEnd};
+use crate::text::lines;
+use crate::tree::{Delta, Entry, Tree};
+use crate::worktree::OnEdit;
 
 /// The fix that is to have the edits.
 pub(super) struct Target<'a> {
@@ -27,42 +35,49 @@ pub(super) struct Target<'a> {
 pub(super) fn run(workspace: &Workspace, target: &Target<'_>) -> Result<Option<Run>> {
     let project = workspace.project()?;
     let existing = existing_fix(&project, target)?;
-    let mut edited = edited_copies(&project)?;
+    let edited = edited_copies(&project)?;
     if edited.is_empty() {
         return Ok(None);
     }
 
-    // One fix is for one set of builds.
-    let overlay = match existing.filter(|fix| !fix.is_draft()) {
-        Some(fix) => overlay_for(&project, fix, &edited)?,
-        None => edited[0].overlay.clone(),
-    };
-    let is_for_other_builds = |copy: &mut Difference| copy.overlay.features() != overlay.features();
-    let left: Vec<Difference> = edited.extract_if(.., is_for_other_builds).collect();
-
     let evaluator = workspace.evaluator()?;
     let pins = pins::settled(&project, &evaluator.sources)?;
-    let stack = evaluator.sound_stack(&project, &pins, &overlay.features())?;
-    let edits = as_edits(&edited, &stack.tree)?;
+    let builds = edits_by_build(evaluator, &project, &pins, &edited)?;
+    if builds.is_empty() {
+        return Ok(None);
+    }
+    let chosen = choose(&project, existing, &builds)?;
+    let BuildEdits {
+        overlay,
+        stack,
+        edits,
+    } = chosen;
+
     let id = existing.map_or(project.next_id(), |fix| fix.id);
     let own_change = stack.step(id).map(|step| step.delta.clone());
     let before = stack.before(id);
     let delta = fold_edits(
         id,
-        &edits,
+        edits,
         &stack.tree,
         &before,
         &own_change.unwrap_or_default(),
     )?;
 
+    // All that can be refused comes before the first change.
+    let mut worktree = workspace.worktree();
+    let view = worktree.view().clone();
+    let shown = view.tree_of(&evaluator.stack(&project, &pins, &view.features)?);
+    worktree.check(&shown, OnEdit::Refuse)?;
+
+    let mut changes = passed_on(chosen, &builds)?;
     match existing {
         Some(fix) if !fix.is_draft() => {}
-        Some(fix) => fit_draft(workspace, fix, &overlay)?,
-        None => begin_fix(workspace, target, &edits, &overlay)?,
+        Some(fix) => changes.extend(with_features(fix, overlay)?),
+        None => changes.extend(new_record(id, target, chosen)?),
     }
+    intent::create(workspace, &changes).commit(&format!("capture into fix {id}"))?;
 
-    let view = workspace.worktree().view().clone();
-    let shown = view.tree_of(&evaluator.stack(&*workspace.project()?, &pins, &view.features)?);
     let request = Request {
         old: pins.clone(),
         new: pins,
@@ -71,16 +86,101 @@ pub(super) fn run(workspace: &Workspace, target: &Target<'_>) -> Result<Option<R
         amended: Some(Amended { id, view }),
     };
     let mut rebase = Rebase::new(workspace, request)?;
+    rebase.on_edited_copy = OnEditedCopy::Keep;
     rebase.capture(id, &delta, Vec::new(), &shown)?;
 
-    if !left.is_empty() {
-        let files = listing(left.iter().map(Difference::file));
-        let warning = Diagnostic::finding(format!("left for a fix with other features: {files}"));
-        workspace
-            .context
-            .warn(warning.help("run `fixstack capture --from-overlay` again"));
-    }
     Ok(Some(rebase::run(rebase, &RunOptions::default())?))
+}
+
+/// The edited copies of the overlays with one set of features. One fix takes one such set.
+struct BuildEdits {
+    overlay: Overlay,
+    stack: Stack,
+    edits: Delta,
+}
+
+fn edits_by_build(
+    evaluator: &Evaluator,
+    project: &Project,
+    pins: &Pins,
+    edited: &[Difference],
+) -> diagnostic::Result<Vec<BuildEdits>> {
+    let mut builds = Vec::new();
+    for overlay in edited
+        .iter()
+        .map(|copy| &copy.overlay)
+        .unique_by(|it| it.features())
+    {
+        let stack = evaluator.sound_stack(project, pins, &overlay.features())?;
+        let own = edited
+            .iter()
+            .filter(|copy| copy.overlay.features() == overlay.features());
+        let edits = as_edits(own, &stack.tree)?;
+        if !edits.is_empty() {
+            let overlay = overlay.clone();
+            builds.push(BuildEdits {
+                overlay,
+                stack,
+                edits,
+            });
+        }
+    }
+    Ok(builds)
+}
+
+/// The edits for just the builds that have the fix. For a new fix, they are the first.
+fn choose<'b>(
+    project: &Project,
+    fix: Option<&Fix>,
+    builds: &'b [BuildEdits],
+) -> diagnostic::Result<&'b BuildEdits> {
+    let Some(fix) = fix.filter(|fix| !fix.is_draft()) else {
+        return Ok(&builds[0]);
+    };
+
+    let combinations = project.combinations();
+    let is_for_same_builds = |build: &&BuildEdits| {
+        combinations.iter().all(|features| {
+            features::holds(&fix.record.when, features) == build.overlay.is_copied_for(features)
+        })
+    };
+    builds.iter().find(is_for_same_builds).ok_or_else(|| {
+        let folders = listing(builds.iter().map(|build| &build.overlay.dir));
+        let error = Diagnostic::invalid(format!("{fix} is not for the builds that copy {folders}"));
+        error.at(fix.document.place("when")).help(
+            "name a fix whose `when` is that overlay's `features`, or leave out the number for a \
+             new fix",
+        )
+    })
+}
+
+/// The changes that bring the edits into other edited copies of the same files, which are laid over
+/// them. Those could not be rewritten from the records without losing their own edits.
+fn passed_on(own: &BuildEdits, builds: &[BuildEdits]) -> diagnostic::Result<Changes> {
+    let mut changes = Changes::default();
+    for other in builds {
+        if other.overlay == own.overlay || !own.overlay.is_copied_for(&other.overlay.features()) {
+            continue;
+        }
+
+        let shared = own.edits.filtered(|path| other.edits.get(path).is_some());
+        let as_edited = other.stack.tree.with(&other.edits);
+        let merged = Merger::default().merge(&shared, &own.stack.tree, &as_edited)?;
+        if !merged.conflicts.is_empty() {
+            let files = listing(merged.conflict_paths());
+            let folders = format!("{} and {}", own.overlay.dir, other.overlay.dir);
+            return Err(Diagnostic::finding(format!(
+                "{folders} have conflicting edits of {files}"
+            ))
+            .help("make those lines agree, and capture; then edit the second copy again"));
+        }
+        for change in &merged.delta {
+            if let Some(name) = other.overlay.name_of(&change.path) {
+                changes.set(other.overlay.file(name), change.after.clone());
+            }
+        }
+    }
+    Ok(changes)
 }
 
 /// The fix that the target names, or else the last one if that has no patch yet.
@@ -92,7 +192,12 @@ fn existing_fix<'p>(
         Some(id) if id == project.next_id() => return Ok(None),
         Some(id) => project.fix(id)?,
         None => match project.fixes.last() {
-            Some(last) if last.is_draft() && target.title.is_none() => last,
+            // The same command again, as after a refusal, must not make a second record.
+            Some(last)
+                if last.is_draft() && target.title.is_none_or(|it| it == last.record.title) =>
+            {
+                return Ok(Some(last));
+            }
             _ => return Ok(None),
         },
     };
@@ -146,62 +251,50 @@ fn edited_copies(project: &Project) -> Result<Vec<Difference>> {
     Ok(differences)
 }
 
-/// The first overlay with edits that is copied in just the builds that have the fix.
-fn overlay_for(project: &Project, fix: &Fix, edited: &[Difference]) -> diagnostic::Result<Overlay> {
-    let combinations = project.combinations();
-    let is_for_same_builds = |copy: &&Difference| {
-        combinations.iter().all(|features| {
-            features::holds(&fix.record.when, features) == copy.overlay.is_copied_for(features)
-        })
-    };
-    if let Some(copy) = edited.iter().find(is_for_same_builds) {
-        return Ok(copy.overlay.clone());
-    }
-
-    let files = listing(edited.iter().map(Difference::file));
-    let error = Diagnostic::invalid(format!("{fix} is not for the builds that copy {files}"));
-    Err(error.at(fix.document.place("when")).help(
-        "name a fix whose `when` is that overlay's `features`, or leave out the number for a new fix",
-    ))
-}
-
 /// The change to the tree that the copies stand for.
-fn as_edits(copies: &[Difference], tree: &Tree) -> diagnostic::Result<Delta> {
+fn as_edits<'d>(
+    copies: impl Iterator<Item = &'d Difference>,
+    tree: &Tree,
+) -> diagnostic::Result<Delta> {
     let mut changes = Vec::new();
     for copy in copies {
-        changes.push(tree.change(&copy.overlay.tree_path(&copy.name)?, copy.found.clone()));
+        let path = copy.overlay.tree_path(&copy.name)?;
+        let mut edited = copy.found.clone();
+
+        // An editor that converts the line ends has not changed every line.
+        if let (Some(old), Some(new)) = (tree.get(&path), &edited) {
+            let text = new.blob.bytes()?;
+            if let Some(line_end) = LineEnd::uniform(&old.blob.bytes()?)
+                && LineEnd::uniform(&text).is_some()
+                && !lines::is_binary(&text)
+            {
+                edited = Some(Entry::new(
+                    new.mode,
+                    line_end.convert(&line_end::undo_crlf(&text)),
+                ));
+            }
+        }
+        changes.push(tree.change(&path, edited));
     }
     let edits = Delta::from_iter(changes);
     tree.check_room_for(&edits)?;
     Ok(edits)
 }
 
-fn begin_fix(
-    workspace: &Workspace,
-    target: &Target<'_>,
-    edits: &Delta,
-    overlay: &Overlay,
-) -> Result<()> {
-    let names: BTreeSet<&str> = edits.paths().map(|path| path.file_name()).collect();
+fn new_record(id: FixId, target: &Target<'_>, build: &BuildEdits) -> diagnostic::Result<Changes> {
+    let names: BTreeSet<&str> = build.edits.paths().map(|path| path.file_name()).collect();
     let default_title = format!("Change {}", listing(names));
     let title = draft::title(target.title.unwrap_or(&default_title))?;
-
-    let id = workspace.project()?.next_id();
-    let changes = draft::files(id, &title, None, &overlay.features());
-    intent::add_draft(workspace, &changes)?.commit(&format!("new fix {id}: {title}"))?;
-    Ok(())
+    Ok(draft::files(id, &title, None, &build.overlay.features()))
 }
 
 /// Gives a fix that has no patch yet the features of the overlay.
-fn fit_draft(workspace: &Workspace, fix: &Fix, overlay: &Overlay) -> Result<()> {
-    if fix.record.when == overlay.features {
-        return Ok(());
-    }
-    let mut document = fix.document.clone();
-    document.set("when", overlay.features.to_vec())?;
-
+fn with_features(fix: &Fix, overlay: &Overlay) -> diagnostic::Result<Changes> {
     let mut changes = Changes::default();
-    changes.save(&document);
-    intent::add_draft(workspace, &changes)?.commit(&format!("capture into fix {}", fix.id))?;
-    Ok(())
+    if fix.record.when != overlay.features {
+        let mut document = fix.document.clone();
+        document.set("when", overlay.features.to_vec())?;
+        changes.save(&document);
+    }
+    Ok(changes)
 }

@@ -201,10 +201,7 @@ impl PinSearch<'_> {
             || before.contains(" # ")
             || before.contains(" // ");
         // Any other dependency may have a version of the same number.
-        let is_ours = is_hash(self.pin())
-            || before
-                .to_lowercase()
-                .contains(&self.dependency.to_lowercase());
+        let is_ours = is_hash(self.pin()) || has_word(before, self.dependency);
         // Within a sentence, a short hash tells of the past.
         let after = written.text[written.span.end..].lines().next();
         let is_value = before.trim_end().ends_with(['=', ':', '"', '\''])
@@ -234,4 +231,17 @@ pub(super) fn way_to(folder: &Path, path: &Path) -> String {
         }
     }
     path.display().to_string()
+}
+
+/// Whether a line has this name, in any case, and not as a part of another: `json` is in
+/// `JSON_TAG` and `jsonTag`, but not in `orjson` or `jsoncpp`.
+fn has_word(line: &str, name: &str) -> bool {
+    let lowercase = line.to_ascii_lowercase();
+    lowercase
+        .match_indices(&name.to_ascii_lowercase())
+        .any(|(start, _)| {
+            let goes_on = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
+            !line[..start].ends_with(char::is_alphabetic)
+                && !line[start + name.len()..].starts_with(goes_on)
+        })
 }

@@ -3,6 +3,7 @@
 use super::numbers;
 use crate::diagnostic;
 use crate::engine::intent;
+use crate::engine::proposal::OnEditedCopy;
 use crate::engine::rebase::{self, Rebase, Request, Run, RunOptions, pause};
 use crate::engine::record_files::Records;
 use crate::engine::sides::{self, Side};
@@ -52,7 +53,11 @@ pub fn settle(workspace: &Workspace) -> Result<Option<Settled>> {
         verify: None,
         amended: None,
     };
-    let mut run = rebase::run(Rebase::new(workspace, request)?, &RunOptions::default())?;
+    let mut rebase = Rebase::new(workspace, request)?;
+    // Git may have merged a copy by itself.
+    rebase.on_edited_copy = OnEditedCopy::Yield;
+
+    let mut run = rebase::run(rebase, &RunOptions::default())?;
     run.updated.extend(prepared.updated);
     run.updated.sort();
     run.updated.dedup();

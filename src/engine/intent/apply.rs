@@ -3,7 +3,7 @@
 use crate::diagnostic::Diagnostic;
 use crate::engine::checkout::Checkout;
 use crate::engine::edits::{refuse_retired, refuse_uncaptured};
-use crate::engine::proposal::Proposal;
+use crate::engine::proposal::{OnEditedCopy, Proposal};
 use crate::engine::stored::StoredFile;
 use crate::engine::transaction::{Transaction, TreeUpdate};
 use crate::engine::workspace::Workspace;
@@ -107,11 +107,11 @@ fn check_part(workspace: &Workspace, part: &Stack, view: &View) -> Result<()> {
 
 /// Stores the lock, the overlays and LOCAL_FIXES.md.
 pub fn render(workspace: &Workspace) -> Result<Transaction<'_>> {
-    write_overlays(workspace, OnEdit::Tolerate)
+    write_overlays(workspace, OnEditedCopy::Refuse)
 }
 
 /// The same as `render`, with a say in what becomes of hand edits in the overlays.
-pub fn write_overlays(workspace: &Workspace, on_edit: OnEdit) -> Result<Transaction<'_>> {
+pub fn write_overlays(workspace: &Workspace, on_edit: OnEditedCopy) -> Result<Transaction<'_>> {
     let mut proposal = Proposal::new(workspace, workspace.project()?)?;
     proposal.on_edited_copy = on_edit;
     Transaction::new(workspace, proposal)

@@ -10,8 +10,6 @@ pub use self::apply::{
     begin_edit, render, store_missing_lock, write_and_render, write_overlays, write_part,
     write_tree,
 };
-pub use self::records::{
-    add_draft, append_fixes, begin_fix, create, edit_records, record_evidence,
-};
+pub use self::records::{append_fixes, begin_fix, create, edit_records, record_evidence};
 pub use self::revert::revert;
 pub use self::surgery::{Renumbering, amend, redistribute, renumber};

@@ -18,7 +18,7 @@ use crate::project::{Changes, Files, Project};
 use crate::tree::{Digest, Tree};
 use crate::worktree::{Editing, OnEdit, View};
 
-/// Writes files that need not make a project yet.
+/// Writes files as they are: a project's first, or those that a rebase is about to work on.
 pub fn create<'a>(workspace: &'a Workspace, changes: &Changes) -> Transaction<'a> {
     Transaction::of_files(workspace, Files::new(workspace.root()).with(changes), None)
 }
@@ -101,13 +101,6 @@ pub fn begin_fix<'a>(
             .warn(failure.into_warning("the tree is not updated")),
     }
     Ok(transaction)
-}
-
-/// Stores the record of a fix that has no patch yet, and leaves the rest to the capture that
-/// follows.
-pub fn add_draft<'a>(workspace: &'a Workspace, changes: &Changes) -> Result<Transaction<'a>> {
-    let project = Arc::new(workspace.project()?.with(changes)?);
-    Ok(Transaction::of_records(workspace, project))
 }
 
 /// Adds fixes on top of the stack, if they give the wanted tree for each set of features.

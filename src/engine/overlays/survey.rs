@@ -18,6 +18,7 @@ pub struct Difference {
     /// The file's name in the overlay.
     pub name: TreePath,
     pub found: Option<Entry>,
+    pub digest: Option<Digest>,
     /// The digest that the lock has for it.
     pub wanted: Option<Digest>,
     pub state: State,
@@ -58,7 +59,12 @@ pub fn survey(project: &Project, lock: &Lock) -> Result<Vec<Difference>> {
 
         for (name, found, wanted) in join(found.iter(), locked.files.iter()) {
             let digest = found.map(copy_digest).transpose()?;
-            if digest.as_ref() == wanted || (wanted.is_none() && overlay::is_backup(name)) {
+            let was_locked = project
+                .lock
+                .iter()
+                .any(|it| it.copy(overlay, name).is_some());
+            let is_known_name = wanted.is_some() || was_locked;
+            if digest.as_ref() == wanted || (!is_known_name && overlay::is_backup(name)) {
                 continue;
             }
 
@@ -76,17 +82,14 @@ pub fn survey(project: &Project, lock: &Lock) -> Result<Vec<Difference>> {
                         Some(stored) => vec![stored],
                         None => earlier.iter().filter(has_it).collect(),
                     };
-                    let was_locked = project
-                        .lock
-                        .iter()
-                        .any(|it| it.copy(overlay, name).is_some());
-                    State::of_version(lock, &had_it, wanted.is_some() || was_locked)
+                    State::of_version(lock, &had_it, is_known_name)
                 }
             };
             differences.push(Difference {
                 overlay: overlay.clone(),
                 name: name.clone(),
                 found: found.cloned(),
+                digest,
                 wanted: wanted.cloned(),
                 state,
             });

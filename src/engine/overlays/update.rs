@@ -1,17 +1,17 @@
 //! Plans the changes that bring the overlays' folders to a proposal's lock.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use super::attributes;
 use super::survey::{Difference, State, survey};
 use crate::diagnostic::{Diagnostic, Result, listing};
-use crate::engine::proposal::Proposal;
+use crate::engine::proposal::{OnEditedCopy, Proposal};
 use crate::engine::workspace::Workspace;
 use crate::evaluate::overlays::{self, Copies};
 use crate::evaluate::pin_copies;
 use crate::project::Changes;
 use crate::project::rescue::DisplacedFile;
-use crate::worktree::OnEdit;
 
 #[derive(Default)]
 pub struct Update {
@@ -20,8 +20,6 @@ pub struct Update {
     pub displaced: Vec<DisplacedFile>,
 }
 
-/// A hand edit of a copy stays while that copy need not change. Otherwise the proposal says
-/// whether it is refused or set aside.
 pub fn update(workspace: &Workspace, proposal: &Proposal) -> Result<Update> {
     let Proposal { project, lock, .. } = proposal;
     let mut update = Update::default();
@@ -33,47 +31,46 @@ pub fn update(workspace: &Workspace, proposal: &Proposal) -> Result<Update> {
         .changes
         .extend(attributes::for_new_overlays(project)?);
 
-    let mut outdated = Vec::new();
+    // While every copy is right, or only edited, the source is not needed.
+    let all = LazyCell::new(|| wanted_copies(workspace, proposal));
     let mut left = Vec::new();
     for difference in survey(project, lock)? {
         let stored = project.lock.as_ref();
         let locked = stored.and_then(|stored| stored.copy(&difference.overlay, &difference.name));
         let must_change = locked != difference.wanted.as_ref();
+        let is_needless = difference.wanted.is_none()
+            && all
+                .as_ref()
+                .is_ok_and(|all| changes_nothing(&difference, all));
 
-        match (difference.state, proposal.on_edited_copy) {
-            (State::Extra, _) => left.push(difference),
-            (State::Edited, OnEdit::Rescue) | (State::Unmerged, _) => {
-                // A copy of an overlay outside the root must stay inside the rescue folder.
-                let name = difference.file().replace("../", "");
-                let found = difference.found.clone();
-                update
-                    .displaced
-                    .extend(found.map(|entry| DisplacedFile::new(&name, entry)));
-                outdated.push(difference);
+        let keeps_a_copy = match (difference.state, proposal.on_edited_copy) {
+            _ if is_needless => false,
+            (State::Edited, OnEditedCopy::Refuse) if must_change => {
+                let note = "this copy has to change, so nothing was done";
+                return Err(difference.finding().note(note));
             }
-            (State::Edited, _) if must_change => {
-                return Err(difference
-                    .finding()
-                    .note("its copy has to change, so nothing was done"));
+            (State::Edited, OnEditedCopy::Yield) if must_change => true,
+            (State::Edited, OnEditedCopy::Force) => true,
+            (State::Edited | State::Extra, _) => {
+                left.push(difference);
+                continue;
             }
-            (State::Edited, _) => left.push(difference),
-            _ => outdated.push(difference),
-        }
-    }
+            (State::Unmerged, _) => true,
+            // Someone may have gone back to an earlier version on purpose.
+            (State::Stale, _) => difference.digest.as_ref() != locked,
+            (State::Missing | State::OfOtherPins | State::Converted, _) => false,
+        };
 
-    // Without a stack at hand, the source is not fetched just to look at extra files.
-    let has_extra = left
-        .iter()
-        .any(|difference| difference.state == State::Extra);
-    if !outdated.is_empty() || (has_extra && proposal.evaluation.is_some()) {
-        let all = wanted_copies(workspace, proposal)?;
-        outdated.extend(left.extract_if(.., |difference| changes_nothing(difference, &all)));
-        for difference in &outdated {
-            let copies = all
-                .iter()
-                .find(|copies| copies.overlay == difference.overlay);
-            let wanted = copies.and_then(|copies| copies.files.get(&difference.name));
-            update.changes.set(difference.file(), wanted.cloned());
+        let all = all.as_ref().map_err(Diagnostic::clone)?;
+        let copies = all
+            .iter()
+            .find(|copies| copies.overlay == difference.overlay);
+        let wanted = copies.and_then(|copies| copies.files.get(&difference.name));
+        update.changes.set(difference.file(), wanted.cloned());
+        if keeps_a_copy && let Some(found) = difference.found.clone() {
+            // A copy of an overlay outside the root must stay inside the rescue folder.
+            let name = difference.file().replace("../", "");
+            update.displaced.push(DisplacedFile::new(&name, found));
         }
     }
 
@@ -90,7 +87,7 @@ fn wanted_copies(workspace: &Workspace, proposal: &Proposal) -> Result<Vec<Copie
     overlays::copies(workspace.evaluator()?, &proposal.project, &pins, trees)
 }
 
-/// Whether an extra file is just what it is copied over. The next bump would leave it stale.
+/// Whether a file is just what it is copied over. The next bump would leave it stale.
 fn changes_nothing(difference: &Difference, all: &[Copies]) -> bool {
     let path = difference.overlay.tree_path(&difference.name);
     let copies = all
@@ -99,7 +96,7 @@ fn changes_nothing(difference: &Difference, all: &[Copies]) -> bool {
     let beneath = copies
         .zip(path.ok())
         .and_then(|(copies, path)| copies.beneath.get(&path));
-    difference.state == State::Extra && beneath == difference.found.as_ref()
+    beneath == difference.found.as_ref()
 }
 
 fn warning(left: &[Difference]) -> Option<Diagnostic> {

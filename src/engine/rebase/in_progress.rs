@@ -9,6 +9,7 @@ use super::request::Request;
 use super::state::{Decision, Progress, RebaseState, Subject};
 use crate::diagnostic::Result;
 use crate::engine::log;
+use crate::engine::proposal::OnEditedCopy;
 use crate::engine::sides::{self, Side};
 use crate::engine::stored::{self, StoredFile};
 use crate::engine::tree_state::TreeState;
@@ -33,6 +34,7 @@ pub struct Rebase<'a> {
     pub(super) worktree: Worktree,
     /// Whether the state is on disk.
     pub(super) is_paused: bool,
+    pub on_edited_copy: OnEditedCopy,
 }
 
 impl<'a> Rebase<'a> {
@@ -61,6 +63,7 @@ impl<'a> Rebase<'a> {
             project,
             worktree,
             is_paused: false,
+            on_edited_copy: OnEditedCopy::Refuse,
         })
     }
 
@@ -209,9 +212,9 @@ impl<'a> Rebase<'a> {
 
     /// What becomes of the hand edits that are no part of the rebase.
     pub(super) fn on_edit(&self) -> OnEdit {
-        if !self.is_paused {
+        if !self.is_paused && self.sides.is_empty() {
             OnEdit::Refuse
-        } else if self.worktree.is_lost() {
+        } else if !self.is_paused || self.worktree.is_lost() {
             // No other command may write the tree now, so a refusal would be a dead end.
             OnEdit::Rescue
         } else {

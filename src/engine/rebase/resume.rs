@@ -8,6 +8,7 @@ use std::sync::Arc;
 use super::in_progress::Rebase;
 use super::state::{RebaseState, Subject};
 use crate::diagnostic::{Diagnostic, Result};
+use crate::engine::proposal::OnEditedCopy;
 use crate::engine::sides;
 use crate::engine::workspace::Workspace;
 use crate::evaluate::pins;
@@ -29,6 +30,8 @@ pub fn resume<'a>(workspace: &'a Workspace, state: RebaseState) -> Result<Rebase
         sides: sides::ahead_of_lock(workspace, &project)?,
         worktree: workspace.worktree(),
         is_paused: true,
+        // No capture can take such an edit now, so a refusal would be a dead end.
+        on_edited_copy: OnEditedCopy::Yield,
     };
 
     let checked = check_lock(&rebase)

@@ -159,10 +159,7 @@ impl Run {
     fn finish(&mut self, rebase: &mut Rebase<'_>) -> Result<()> {
         let workspace = rebase.workspace;
         let mut proposal = self.propose(rebase)?;
-        // No capture can take an edited copy now, and git may have merged one by itself.
-        if rebase.is_paused || !rebase.sides.is_empty() {
-            proposal.on_edited_copy = OnEdit::Rescue;
-        }
+        proposal.on_edited_copy = rebase.on_edited_copy;
         let project = proposal.project.clone();
         let mut transaction = Transaction::new(workspace, proposal)?;
 

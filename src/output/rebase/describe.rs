@@ -215,7 +215,7 @@ impl BumpDetail {
         if !self.merged && self.dry_run {
             return "the bump would stop; nothing was changed".to_owned();
         }
-        if !self.merged && !output.updated.is_empty() {
+        if !self.finished && !output.updated.is_empty() {
             return "stopped".to_owned();
         }
         if !self.merged {
@@ -237,7 +237,7 @@ impl BumpDetail {
         if !self.finished {
             return format!("{}; no committed file has changed", self.state());
         }
-        if self.moves.is_empty() {
+        if self.moves.is_empty() && output.updated.is_empty() {
             return "no pin has moved: name a revision, or change the pin in the manifest"
                 .to_owned();
         }
