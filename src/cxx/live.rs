@@ -32,12 +32,13 @@ pub fn text(path: &TreePath, text: &[u8]) -> Vec<u8> {
             *byte = b' ';
         }
     }
-    blanked
-        .lines()
-        .flat_map(|line| [line.trim_ascii_end(), b"\n"])
-        .flatten()
-        .copied()
-        .collect()
+
+    let mut trimmed = Vec::with_capacity(blanked.len());
+    for line in blanked.lines() {
+        trimmed.extend_from_slice(line.trim_ascii_end());
+        trimmed.push(b'\n');
+    }
+    trimmed
 }
 
 /// The bytes from each `#if 0` to its `#else`, or past its `#endif`.

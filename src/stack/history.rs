@@ -133,15 +133,16 @@ impl CommitRange {
         Ok(causes)
     }
 
+    /// The tree that moves, as it is before the first commit.
+    fn start<'s>(&self, stack: &'s Stack) -> &'s Tree {
+        let moving_layer = self.layer.as_ref().and_then(|name| stack.layer_step(name));
+        moving_layer.map_or(&stack.pin, |step| &step.layer.head)
+    }
+
     /// The moving tree at each commit that changes a watched file. Other files keep
     /// their old content, which costs nothing to carry.
     fn trees(&self, stack: &Stack, mut watched: BTreeSet<TreePath>) -> Vec<CommitTree> {
-        let moving_layer = self.layer.as_ref().and_then(|name| stack.layer_step(name));
-        let mut tree = match moving_layer {
-            Some(step) => step.layer.head.clone(),
-            None => stack.pin.clone(),
-        };
-
+        let mut tree = self.start(stack).clone();
         let mut trees = Vec::new();
         for (index, commit) in self.commits.iter().enumerate() {
             watch_renames(&commit.delta, &tree, &mut watched);
@@ -167,7 +168,16 @@ impl CommitRange {
             }
             None => &at.tree,
         };
+
+        // To judge a landing is costly, and none absorbs a fix whose files are as they were.
+        let start = self.start(stack);
+        let has_moved = |path: &TreePath| start.get(path) != at.tree.get(path);
         let mut landed = self.landings.clone();
+        landed.retain(|id, _| {
+            stack
+                .step(*id)
+                .is_some_and(|step| step.fix.paths().into_iter().any(has_moved))
+        });
         for landings in landed.values_mut() {
             landings.retain(|landing| landing.index <= at.index);
         }

@@ -58,22 +58,10 @@ pub struct FixOnNewTree<'a> {
 
 impl Landing {
     pub fn judge(&self, fix: &FixOnNewTree<'_>) -> Result<Judgement> {
-        let all = self.compare(fix)?;
-        let meets_the_fix = !all.meeting.is_empty();
-        let fates = if meets_the_fix {
-            &all.meeting
-        } else {
-            &all.elsewhere
-        };
         let kept = |reason: &str| Ok(Judgement::Kept(reason.to_owned()));
-
-        if fates.is_empty() {
-            let is_edited = |ours: &Change| self.change.get(&ours.path).is_some();
-            return kept(if fix.old.iter().any(is_edited) {
-                "that commit changes none of the fix's lines"
-            } else {
-                "that commit changes none of the fix's files"
-            });
+        let files = self.files_of(fix)?;
+        if files.iter().all(|file| file.theirs.is_none()) {
+            return kept("that commit changes none of the fix's files");
         }
         if let Identity::Doubtful(reason) = &self.identity {
             return kept(reason);
@@ -82,7 +70,17 @@ impl Landing {
             return Ok(Judgement::Absorbed(Losses::default()));
         }
 
-        if !meets_the_fix && self.identity == Identity::Likely {
+        let mut all = Comparison::default();
+        for file in &files {
+            all.add(file)?;
+        }
+        let meets_the_fix = !all.meeting.is_empty();
+        let fates = if meets_the_fix {
+            &all.meeting
+        } else {
+            &all.elsewhere
+        };
+        if fates.is_empty() || (!meets_the_fix && self.identity == Identity::Likely) {
             return kept("that commit changes none of the fix's lines");
         }
         if fates.contains(&Fate::Reverted) {
@@ -125,20 +123,20 @@ impl Landing {
         Ok(None)
     }
 
-    fn compare(&self, fix: &FixOnNewTree<'_>) -> Result<Comparison> {
-        let mut comparison = Comparison::default();
+    fn files_of<'a>(&'a self, fix: &FixOnNewTree<'a>) -> Result<Vec<FileVersions<'a>>> {
+        let mut files = Vec::new();
         for ours in fix.old {
-            let path_now = &fix.path_now(&ours.path)?;
+            let path_now = fix.path_now(&ours.path)?;
             let edits = |change: &&Change| change.after.is_some() || ours.after.is_none();
             let theirs = self.change.get(&ours.path).filter(edits);
-            comparison.add(&FileVersions {
+            files.push(FileVersions {
                 ours,
-                theirs: theirs.or(self.change.get(path_now)),
+                theirs: theirs.or(self.change.get(&path_now)),
+                now: fix.onto.get(&path_now),
                 path_now,
-                now: fix.onto.get(path_now),
-            })?;
+            });
         }
-        Ok(comparison)
+        Ok(files)
     }
 }
 

@@ -37,17 +37,20 @@ pub fn check(rebased: &mut RebasedFix, old: &Delta, was: &Tree, onto: &Tree) -> 
             None => upstream,
         };
 
-        let mut texts = [
-            content(change.before.as_ref())?,
-            content(change.after.as_ref())?,
-            content(upstream)?,
-            content(result)?,
-        ];
+        let before = content(change.before.as_ref())?;
+        let after = content(change.after.as_ref())?;
+        let mut upstream = content(upstream)?;
+        let mut result = content(result)?;
         // Code that is switched off absorbs nothing.
         if is_absorbed {
-            texts = texts.map(|text| live::text(&path, &text).into());
+            upstream = live::text(&path, &upstream).into();
+            result = upstream.clone();
         }
-        let [before, after, upstream, result] = texts.each_ref().map(|text| Scopes::new(text));
+
+        let ((before, after), (upstream, result)) = rayon::join(
+            || (Scopes::new(&before), Scopes::new(&after)),
+            || (Scopes::new(&upstream), Scopes::new(&result)),
+        );
         let versions = Versions {
             path: &path,
             before,

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use rayon::prelude::*;
+
 use crate::cxx::live;
 use crate::diagnostic::Result;
 use crate::text::diff::{self, Region};
@@ -37,7 +39,7 @@ pub struct FileVersions<'a> {
     pub ours: &'a Change,
     /// What the commit did to it.
     pub theirs: Option<&'a Change>,
-    pub path_now: &'a TreePath,
+    pub path_now: TreePath,
     pub now: Option<&'a Entry>,
 }
 
@@ -53,7 +55,9 @@ impl Comparison {
         ];
 
         // Code that is switched off does not count, unless comments or layout are all of the fix.
-        let live = texts.each_ref().map(|text| live::text(file.path_now, text));
+        let mut live: [Vec<u8>; 5] = Default::default();
+        let pairs = live.par_iter_mut().zip(&texts);
+        pairs.for_each(|(live, text)| *live = live::text(&file.path_now, text));
         let live = live.each_ref().map(|text| lines::split(text));
         let ours_in_code = regions_with_code(&live[0], &live[1]);
         let is_about_code = !ours_in_code.is_empty();
@@ -105,8 +109,7 @@ impl Comparison {
                 self.removals_met.push(!taken.is_empty());
             }
 
-            let is_there = !wanted.added.is_empty() && since_fix.has_verbatim(region);
-            if is_untaken(&wanted, &taken, since_fix.fate(region), is_there) {
+            if is_untaken(&wanted, &taken, &since_fix, region) {
                 let line = region.new.start + 1;
                 self.losses.untaken.push(format!("{}:{line}", ours.path));
             }
@@ -119,9 +122,10 @@ impl Comparison {
 fn is_untaken(
     wanted: &ChangedLines<'_>,
     taken: &ChangedLines<'_>,
-    fate: Fate,
-    is_there: bool,
+    since_fix: &LaterText<'_>,
+    region: &Region,
 ) -> bool {
+    let fate = since_fix.fate(region);
     if fate == Fate::Reverted {
         return true;
     }
@@ -135,7 +139,8 @@ fn is_untaken(
     } else {
         without(&wanted.removed, &taken.removed).is_empty()
     };
-    !is_whole && !is_there
+    // A later commit may have brought the rest.
+    !is_whole && (wanted.added.is_empty() || !since_fix.has_verbatim(region))
 }
 
 /// Whether all that a commit did to a file's code has been taken back in `now`.

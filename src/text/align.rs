@@ -4,9 +4,9 @@
 //! So merges use the histogram diff with git's own choices. Those of the libraries trim the texts
 //! first and break ties in other ways.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
+use foldhash::{HashMap, HashMapExt};
 use similar::{Algorithm, DiffTag};
 
 /// A line that occurs more often than this is no anchor.

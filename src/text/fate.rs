@@ -1,5 +1,6 @@
 //! Tells by content whether a later version of a text still has an earlier change.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -24,6 +25,8 @@ pub struct LaterText<'a> {
     later: &'a [&'a [u8]],
     /// What has changed between `after` and `later`.
     since: Vec<Region>,
+    /// All the words of `before` and of `later`, once a region has needed them.
+    words: OnceCell<[Vec<&'a [u8]>; 2]>,
 }
 
 impl<'a> LaterText<'a> {
@@ -33,6 +36,7 @@ impl<'a> LaterText<'a> {
             after,
             later,
             since: diff::regions(after, later),
+            words: OnceCell::new(),
         }
     }
 
@@ -86,8 +90,13 @@ impl<'a> LaterText<'a> {
 
     /// Whether the later text has these words in more places than the text before the change.
     fn has_moved(&self, new: &[&[u8]]) -> bool {
-        !new.is_empty()
-            && occurrences(&words(self.later), new) > occurrences(&words(self.before), new)
+        if new.is_empty() {
+            return false;
+        }
+        let [before, later] = self
+            .words
+            .get_or_init(|| [self.before, self.later].map(words));
+        occurrences(later, new) > occurrences(before, new)
     }
 }
 
