@@ -151,7 +151,8 @@ impl LogicalLines {
         Some(head)
     }
 
-    /// The number of places that Python refuses for their indentation, or because a line is cut off.
+    /// The number of places that Python refuses for their indentation, or because a line is cut
+    /// off.
     pub fn count_faults(&self, source: &Source<'_>) -> usize {
         let ends_in_header = self.lines.last().is_some_and(|line| line.is_header);
         let incomplete = (0..self.lines.len()).filter(|index| self.is_incomplete(source, *index));

@@ -81,7 +81,8 @@ impl Pattern {
         Self::from_source(&Source::new(text.as_bytes(), syntax), &wildcards)
     }
 
-    /// Takes the tokens of a pattern's text, with each wildcard in the place of those that spell it.
+    /// Takes the tokens of a pattern's text, with each wildcard in the place of those that spell
+    /// it.
     fn from_source(source: &Source<'_>, wildcards: &[WildcardSpan]) -> Self {
         let lines = LogicalLines::new(source);
         let shows_blocks = lines.shows_blocks();

@@ -7,7 +7,7 @@ pub mod draft;
 pub mod edits;
 pub mod evidence;
 pub mod findings;
-mod host_history;
+mod host_repository;
 pub mod intent;
 pub mod log;
 pub mod overlays;

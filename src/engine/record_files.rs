@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use super::host_history::HostHistory;
+use super::host_repository::HostRepository;
 use crate::diagnostic::Result;
 use crate::limits;
 use crate::model::record::{PatchSpec, Record};
@@ -44,8 +44,8 @@ impl Records {
             .filter(|same| same.len() > 1)
         {
             let files: Vec<&str> = same.iter().map(|record| record.file.as_str()).collect();
-            let on_main = match HostHistory::of(self.files.root()) {
-                Some(history) => history.first_on_main(&files)?,
+            let on_main = match HostRepository::of(self.files.root()) {
+                Some(host) => host.first_on_main(&files)?,
                 None => None,
             };
 

@@ -1,6 +1,6 @@
 //! The project as each of two merged branches had it.
 
-use super::host_history::HostHistory;
+use super::host_repository::HostRepository;
 use super::workspace::Workspace;
 use crate::diagnostic::Result;
 use crate::evaluate::lock;
@@ -9,13 +9,13 @@ use crate::model::lock::{Lock, Pins};
 use crate::project::{Files, LOCK, Project};
 
 /// One branch's project, with the pins that its patches were written for.
-pub struct Side {
+pub struct Branch {
     pub project: Project,
     pub pins: Pins,
 }
 
 /// The same as `of_unsettled_merge`, but git is asked only if the lock lacks some patch.
-pub fn ahead_of_lock(workspace: &Workspace, project: &Project) -> Result<Vec<Side>> {
+pub fn ahead_of_lock(workspace: &Workspace, project: &Project) -> Result<Vec<Branch>> {
     match &project.lock {
         Some(stored) if !lock::is_for_patches_of(stored, project) => of_unsettled_merge(workspace),
         _ => Ok(Vec::new()),
@@ -24,17 +24,16 @@ pub fn ahead_of_lock(workspace: &Workspace, project: &Project) -> Result<Vec<Sid
 
 /// Both sides of a merge in which each has changed the lock, while the lock on disk is still one of
 /// theirs, a mix of the two, or in conflict. Otherwise there are none.
-pub fn of_unsettled_merge(workspace: &Workspace) -> Result<Vec<Side>> {
-    let Some(history) = HostHistory::of(workspace.root()) else {
+pub fn of_unsettled_merge(workspace: &Workspace) -> Result<Vec<Branch>> {
+    let Some(host) = HostRepository::of(workspace.root()) else {
         return Ok(Vec::new());
     };
-    let commits = history.merged_commits()?;
+    let commits = host.merged_commits()?;
     let [ours, theirs] = &commits[..] else {
         return Ok(Vec::new());
     };
 
-    let (Some(our_lock), Some(their_lock)) = (history.lock_at(ours)?, history.lock_at(theirs)?)
-    else {
+    let (Some(our_lock), Some(their_lock)) = (host.lock_at(ours)?, host.lock_at(theirs)?) else {
         return Ok(Vec::new());
     };
     let locks = [our_lock, their_lock];
@@ -43,7 +42,7 @@ pub fn of_unsettled_merge(workspace: &Workspace) -> Result<Vec<Side>> {
     if locks[0] == locks[1] || stored.is_some_and(|stored| !is_made_of(&stored, &locks)) {
         return Ok(Vec::new());
     }
-    if history
+    if host
         .common_lock(ours, theirs)?
         .is_some_and(|common| locks.contains(&common))
     {
@@ -52,11 +51,11 @@ pub fn of_unsettled_merge(workspace: &Workspace) -> Result<Vec<Side>> {
 
     let mut sides = Vec::new();
     for (commit, lock) in commits.iter().zip(locks) {
-        let files = history.files_at(&workspace.evaluator()?.sources, commit)?;
+        let files = host.files_at(&workspace.evaluator()?.sources, commit)?;
         let project =
             Project::load(files).map_err(|error| error.about(format!("in {}", commit.short())))?;
         let pins = lock.pins();
-        sides.push(Side { project, pins });
+        sides.push(Branch { project, pins });
     }
     Ok(sides)
 }

@@ -1,4 +1,5 @@
-//! Finds the commits of a range that records name. Whether one absorbs its fix is left to the carry.
+//! Finds the commits of a range that records name. Whether one absorbs its fix is left to the
+//! carry.
 
 use std::cell::LazyCell;
 use std::sync::Arc;

@@ -29,7 +29,7 @@ pub fn for_evaluation(
         }
 
         let message = "the same pins and patches now give another tree than the lock has";
-        let help = "if a merge or an earlier release wrote the lock, check the result with `fixstack show`";
+        let help = "a merge or an earlier release may have written it: check `fixstack show`";
         let warning = Diagnostic::finding(message).in_file(LOCK).help(help);
         evaluator.context.warnings.extend([warning]);
     }

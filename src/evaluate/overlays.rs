@@ -12,7 +12,7 @@ use crate::tree::{Change, Delta, Entry, Mode, PathFilter, Tree, TreePath};
 use crate::worktree::overlay::{self, copy_digest};
 
 /// What one overlay must hold.
-pub struct Copies {
+pub struct OverlayFiles {
     pub overlay: Overlay,
     /// The files, by their names in the overlay.
     pub files: BTreeMap<TreePath, Entry>,
@@ -26,7 +26,7 @@ pub fn copies(
     project: &Project,
     pins: &Pins,
     mut trees: BTreeMap<Features, Tree>,
-) -> Result<Vec<Copies>> {
+) -> Result<Vec<OverlayFiles>> {
     let overlays = &project.manifest.overlays;
     if overlays.is_empty() {
         return Ok(Vec::new());
@@ -42,11 +42,16 @@ pub fn copies(
     }
 
     let pin = evaluator.sources.tree(&pins.source)?;
-    let mut all: Vec<Copies> = Vec::new();
+    let mut all: Vec<OverlayFiles> = Vec::new();
     for overlay in overlays {
         let features = overlay.features();
         let beneath = as_the_host_has_it(&pin, &all, &features)?;
-        all.push(Copies::new(project, overlay, beneath, &trees[&features])?);
+        all.push(OverlayFiles::new(
+            project,
+            overlay,
+            beneath,
+            &trees[&features],
+        )?);
     }
 
     for features in &combinations {
@@ -59,7 +64,7 @@ pub fn copies(
     Ok(all)
 }
 
-impl Copies {
+impl OverlayFiles {
     fn new(project: &Project, overlay: &Overlay, beneath: Tree, tree: &Tree) -> Result<Self> {
         let filter = PathFilter::new(&overlay.paths)?;
         let of_project = overlay::project_paths(project);
@@ -97,7 +102,7 @@ impl Copies {
 }
 
 /// The pin, after a build with these features has copied the overlays over it.
-fn as_the_host_has_it(pin: &Tree, overlays: &[Copies], features: &Features) -> Result<Tree> {
+fn as_the_host_has_it(pin: &Tree, overlays: &[OverlayFiles], features: &Features) -> Result<Tree> {
     let mut tree = pin.clone();
     for copies in overlays {
         if copies.overlay.is_copied_for(features) {

@@ -22,7 +22,7 @@ pub fn findings(project: &Project, pins: &Pins) -> Result<Vec<Diagnostic>> {
     let places = project.manifest.source.pin_places();
     for (index, place) in places.iter().enumerate().skip(1) {
         let key = format!("source.rev-from.{index}");
-        let written = WrittenPin::read(&project.files, place)
+        let written = PinText::read(&project.files, place)
             .map_err(|error| error.or_at(|| project.document.place(&key)))?;
         if !written.names(&pins.source) {
             let message = format!(
@@ -32,7 +32,8 @@ pub fn findings(project: &Project, pins: &Pins) -> Result<Vec<Diagnostic>> {
                 pins.source.rev.as_deref().unwrap_or_default()
             );
             findings.push(Diagnostic::finding(message).at(written.place).help(
-                "`fixstack bump REVISION` moves every copy; with no revision, it puts this one back",
+                "`fixstack bump REVISION` moves every copy; with no revision, it \
+                 puts this one back",
             ));
         }
     }
@@ -49,7 +50,7 @@ pub fn moved_to(project: &Project, source: &SourcePin) -> Result<Changes> {
     let mut changes = Changes::default();
     for (index, place) in project.manifest.source.pin_places().iter().enumerate() {
         // Two places may be in one file.
-        let written = WrittenPin::read(&project.files.with(&changes), place)?;
+        let written = PinText::read(&project.files.with(&changes), place)?;
         let rev = source.rev.as_deref().unwrap_or(&source.pin);
 
         let is_current = if index == 0 {
@@ -72,14 +73,14 @@ pub fn moved_to(project: &Project, source: &SourcePin) -> Result<Changes> {
 }
 
 /// The pin as one of the host's files has it.
-struct WrittenPin {
+struct PinText {
     file: FileContent,
     span: Range<usize>,
     text: String,
     place: Place,
 }
 
-impl WrittenPin {
+impl PinText {
     fn read(files: &Files, place: &RevFrom) -> Result<Self> {
         let file = files.require(&place.file, limits::YAML_BYTES)?;
         let span = place.find(&file.bytes)?;

@@ -49,8 +49,8 @@ fn explain_whole_file(file: &str, text: &str) -> Option<Diagnostic> {
         let error = Diagnostic::invalid("the file holds conflict markers")
             .at(Place::at(file, line, 1))
             .help(
-                "resolve them. For the lock, `fixstack render` does that after a merge or a rebase; \
-                 after a squash or a revert, keep either side and run `fixstack bump`",
+                "resolve them. For the lock, `fixstack render` does that after a merge or a \
+                 rebase; after a squash or a revert, keep either side and run `fixstack bump`",
             );
         return Some(error);
     }

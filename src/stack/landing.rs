@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::rebased::RebasedFix;
 use super::rename;
-use super::taken::{self, Comparison, FileVersions, Losses};
+use super::taken::{self, LandedFile, LandingComparison, Losses};
 use crate::diagnostic::{Result, listing};
 use crate::model::verdict::Outcome;
 use crate::model::{CommitId, FixId};
@@ -70,7 +70,7 @@ impl Landing {
             return Ok(Judgement::Absorbed(Losses::default()));
         }
 
-        let mut all = Comparison::default();
+        let mut all = LandingComparison::default();
         for file in &files {
             all.add(file)?;
         }
@@ -123,13 +123,13 @@ impl Landing {
         Ok(None)
     }
 
-    fn files_of<'a>(&'a self, fix: &FixOnNewTree<'a>) -> Result<Vec<FileVersions<'a>>> {
+    fn files_of<'a>(&'a self, fix: &FixOnNewTree<'a>) -> Result<Vec<LandedFile<'a>>> {
         let mut files = Vec::new();
         for ours in fix.old {
             let path_now = fix.path_now(&ours.path)?;
             let edits = |change: &&Change| change.after.is_some() || ours.after.is_none();
             let theirs = self.change.get(&ours.path).filter(edits);
-            files.push(FileVersions {
+            files.push(LandedFile {
                 ours,
                 theirs: theirs.or(self.change.get(&path_now)),
                 now: fix.onto.get(&path_now),

@@ -13,7 +13,7 @@ use crate::tree::{Change, Entry, TreePath, content};
 
 /// How a fix compares with the commit's change to its files.
 #[derive(Default)]
-pub struct Comparison {
+pub struct LandingComparison {
     /// The fates of the commit's regions that meet the fix's lines.
     pub meeting: Vec<Fate>,
     /// The fates of its other regions.
@@ -35,7 +35,7 @@ pub struct Losses {
 }
 
 /// One file of a fix.
-pub struct FileVersions<'a> {
+pub struct LandedFile<'a> {
     pub ours: &'a Change,
     /// What the commit did to it.
     pub theirs: Option<&'a Change>,
@@ -43,9 +43,9 @@ pub struct FileVersions<'a> {
     pub now: Option<&'a Entry>,
 }
 
-impl Comparison {
-    pub fn add(&mut self, file: &FileVersions<'_>) -> Result<()> {
-        let FileVersions { ours, theirs, .. } = file;
+impl LandingComparison {
+    pub fn add(&mut self, file: &LandedFile<'_>) -> Result<()> {
+        let LandedFile { ours, theirs, .. } = file;
         let texts = [
             content(ours.before.as_ref())?,
             content(ours.after.as_ref())?,
@@ -102,8 +102,8 @@ impl Comparison {
         let since_fix = LaterText::new(&base, &fixed, &now);
         for (region, place) in our_regions.iter().zip(&our_places) {
             let meeting = their_regions.iter().filter(|theirs| meet(place, theirs));
-            let taken = ChangedLines::of(&parent, &landed, meeting);
-            let wanted = ChangedLines::of(&base, &fixed, [region]);
+            let taken = RegionLines::of(&parent, &landed, meeting);
+            let wanted = RegionLines::of(&base, &fixed, [region]);
             self.is_reworked |= !taken.is_part_of(&wanted);
             if !wanted.removed.is_empty() {
                 self.removals_met.push(!taken.is_empty());
@@ -120,8 +120,8 @@ impl Comparison {
 
 /// Whether the new tree lacks some of a region of the fix, because the commit did not take it.
 fn is_untaken(
-    wanted: &ChangedLines<'_>,
-    taken: &ChangedLines<'_>,
+    wanted: &RegionLines<'_>,
+    taken: &RegionLines<'_>,
     since_fix: &LaterText<'_>,
     region: &Region,
 ) -> bool {
@@ -162,18 +162,18 @@ pub fn is_reverted(theirs: &Change, now: &Entry) -> Result<bool> {
 /// The regions of a diff that are more than blank lines.
 fn regions_with_code(old: &[&[u8]], new: &[&[u8]]) -> Vec<Region> {
     let mut regions = diff::regions(old, new);
-    regions.retain(|region| !ChangedLines::of(old, new, [region]).is_empty());
+    regions.retain(|region| !RegionLines::of(old, new, [region]).is_empty());
     regions
 }
 
 /// The lines that some regions take out and put in, apart from blank ones.
 #[derive(Default)]
-struct ChangedLines<'a> {
+struct RegionLines<'a> {
     removed: Vec<&'a [u8]>,
     added: Vec<&'a [u8]>,
 }
 
-impl<'a> ChangedLines<'a> {
+impl<'a> RegionLines<'a> {
     fn of<'r>(
         old: &[&'a [u8]],
         new: &[&'a [u8]],

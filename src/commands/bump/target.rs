@@ -86,7 +86,8 @@ impl PinMover<'_> {
         source.location = if is_remote(to) || (path.is_absolute() && !path.starts_with(root)) {
             to.to_owned()
         } else {
-            from_root(root, &self.workspace.context.path(path))
+            // The manifest must hold on another machine too.
+            fs::way_to(root, &self.workspace.context.path(path))
         };
         let digest = if source.kind == SourceKind::Archive {
             self.sources.archive_digest(&source.location)?
@@ -217,14 +218,6 @@ fn check_sum(source: &SourcePin, sum: &str) -> Result<()> {
         source.location, source.pin
     );
     Err(Diagnostic::environment(message).help("get the archive again"))
-}
-
-/// A path from the root, with `..` where needed, so that the manifest holds on another machine.
-fn from_root(root: &Path, path: &Path) -> String {
-    let mut ancestors = root.ancestors().enumerate();
-    let common = ancestors.find(|(_, folder)| path.starts_with(folder));
-    let (climbed, common) = common.unwrap_or((0, root));
-    format!("{}{}", "../".repeat(climbed), fs::relative(common, path))
 }
 
 fn too_new(layer: &LayerPin, merged: &CommitId, pin: &CommitId) -> Diagnostic {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::from_overlay::{self, Target};
+use super::from_overlay::{self, ReceivingFix};
 use crate::diagnostic::{Diagnostic, listing};
 use crate::engine::edits::{fold_edits, refuse_markers, refuse_retired};
 use crate::engine::rebase::{
@@ -69,7 +69,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
 
 fn begin_from_overlay(workspace: &Workspace, args: &Args) -> Result<Output> {
     pause::require_none(workspace.root())?;
-    let target = Target {
+    let target = ReceivingFix {
         id: args.id,
         title: args.title.as_deref(),
     };

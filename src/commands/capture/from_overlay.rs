@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use crate::diagnostic::{self, Diagnostic, listing};
 use crate::engine::edits::{fold_edits, refuse_retired};
-use crate::engine::overlays::{self, Difference, State};
+use crate::engine::overlays::{self, CopyState, Difference};
 use crate::engine::rebase::{self, Amended, Rebase, Request, Run, RunOptions};
 use crate::engine::{OnEditedCopy, Workspace, draft, intent};
 use crate::evaluate::{Evaluator, Failure, Result, pins};
@@ -25,14 +25,14 @@ use crate::tree::{Delta, Entry, Tree};
 use crate::worktree::OnEdit;
 
 /// The fix that is to have the edits.
-pub(super) struct Target<'a> {
+pub(super) struct ReceivingFix<'a> {
     /// Without a number, or with the next free one, it is a new fix.
     pub id: Option<FixId>,
     pub title: Option<&'a str>,
 }
 
 /// Returns nothing if no copy has been edited.
-pub(super) fn run(workspace: &Workspace, target: &Target<'_>) -> Result<Option<Run>> {
+pub(super) fn run(workspace: &Workspace, target: &ReceivingFix<'_>) -> Result<Option<Run>> {
     let project = workspace.project()?;
     let existing = existing_fix(&project, target)?;
     let edited = edited_copies(&project)?;
@@ -186,7 +186,7 @@ fn passed_on(own: &BuildEdits, builds: &[BuildEdits]) -> diagnostic::Result<Chan
 /// The fix that the target names, or else the last one if that has no patch yet.
 fn existing_fix<'p>(
     project: &'p Project,
-    target: &Target<'_>,
+    target: &ReceivingFix<'_>,
 ) -> diagnostic::Result<Option<&'p Fix>> {
     let fix = match target.id {
         Some(id) if id == project.next_id() => return Ok(None),
@@ -237,7 +237,8 @@ fn edited_copies(project: &Project) -> Result<Vec<Difference>> {
     }
 
     let mut differences = overlays::differences(project)?;
-    let is_unsafe = |copy: &&Difference| matches!(copy.state, State::OfOtherPins | State::Unmerged);
+    let is_unsafe =
+        |copy: &&Difference| matches!(copy.state, CopyState::OfOtherPins | CopyState::Unmerged);
     Failure::unless_empty(
         differences
             .iter()
@@ -247,7 +248,7 @@ fn edited_copies(project: &Project) -> Result<Vec<Difference>> {
     )?;
 
     // To take back one's own last edit also gives a copy that an earlier lock had.
-    differences.retain(|copy| copy.is_hand_made() || copy.state == State::Stale);
+    differences.retain(|copy| copy.is_hand_made() || copy.state == CopyState::Stale);
     Ok(differences)
 }
 
@@ -281,7 +282,11 @@ fn as_edits<'d>(
     Ok(edits)
 }
 
-fn new_record(id: FixId, target: &Target<'_>, build: &BuildEdits) -> diagnostic::Result<Changes> {
+fn new_record(
+    id: FixId,
+    target: &ReceivingFix<'_>,
+    build: &BuildEdits,
+) -> diagnostic::Result<Changes> {
     let names: BTreeSet<&str> = build.edits.paths().map(|path| path.file_name()).collect();
     let default_title = format!("Change {}", listing(names));
     let title = draft::title(target.title.unwrap_or(&default_title))?;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::fetch_content::{CmakeFile, Dependency, GitTag};
-use super::pin_copies::{PinCopy, PinSearch, way_to};
+use super::pin_copies::{PinCopy, PinSearch};
 use super::pin_pattern::WrittenPin;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::evaluate::Context;
@@ -61,7 +61,7 @@ fn read(path: &Path) -> Result<String> {
 
 impl CmakeSource<'_> {
     pub fn keys(&self) -> Result<SourceKeys> {
-        let name = way_to(&self.context.folder, self.path);
+        let name = fs::way_to(&self.context.folder, self.path);
         let text = read(self.path)?;
         let file = CmakeFile::new(&name, &text);
         let dependency = file.dependency(self.dependency)?;

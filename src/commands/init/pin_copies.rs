@@ -106,7 +106,7 @@ impl PinSearch<'_> {
         let tracked = git::tracked_files(&top)?;
         let ways = tracked
             .iter()
-            .map(|file| way_to(self.root, &top.join(file)));
+            .map(|file| fs::way_to(self.root, &top.join(file)));
         // A file in conflict is listed once for each side.
         Ok(ways.dedup().collect())
     }
@@ -221,16 +221,6 @@ impl PinSearch<'_> {
     fn pin(&self) -> &str {
         &self.first.text[self.first.span.clone()]
     }
-}
-
-/// The shortest way from a folder to a path. Both are absolute.
-pub(super) fn way_to(folder: &Path, path: &Path) -> String {
-    for (steps_up, ancestor) in folder.ancestors().enumerate() {
-        if let Ok(down) = path.strip_prefix(ancestor) {
-            return format!("{}{}", "../".repeat(steps_up), down.display());
-        }
-    }
-    path.display().to_string()
 }
 
 /// Whether a line has this name, in any case, and not as a part of another: `json` is in

@@ -1,4 +1,5 @@
-//! Tells where the definition of a function of C, C++, C# or Java starts and ends, without parsing it.
+//! Tells where the definition of a function of C, C++, C# or Java starts and ends, without parsing
+//! it.
 
 use std::ops::Range;
 
@@ -161,8 +162,8 @@ fn can_name_definition(source: &Source<'_>, name: usize) -> bool {
     }
 }
 
-/// The brace that opens the body, if what follows the parameters is a definition's, and not a call's
-/// or a declaration's.
+/// The brace that opens the body, if what follows the parameters is a definition's, and not a
+/// call's or a declaration's.
 fn body_opener(source: &Source<'_>, after_parameters: usize) -> Option<usize> {
     let mut in_initialisers = false;
     // A trailing return type or a `requires` clause may hold any word.

@@ -1,4 +1,5 @@
-//! Finds the functions of Go, JavaScript, Kotlin and Swift, in which a line end may end a statement.
+//! Finds the functions of Go, JavaScript, Kotlin and Swift, in which a line end may end a
+//! statement.
 
 use std::ops::Range;
 

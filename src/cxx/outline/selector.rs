@@ -92,7 +92,8 @@ impl Selector {
         Ok(found)
     }
 
-    /// The first token in `scope` at which the function's own name stands and no definition is known.
+    /// The first token in `scope` at which the function's own name stands and no definition is
+    /// known.
     pub fn find_mention(
         &self,
         outline: &Outline<'_>,

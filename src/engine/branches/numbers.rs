@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::diagnostic::Result;
 use crate::engine::record_files::Records;
-use crate::engine::sides::Side;
+use crate::engine::sides::Branch;
 use crate::model::FixId;
 use crate::model::record::Record;
 use crate::project::{Changes, RecordFile};
@@ -17,13 +17,13 @@ pub(super) struct Moves {
 }
 
 /// That branch's new fixes move together from the first clash on, and so keep their order.
-pub(super) fn without_clashes(records: &Records, sides: &[Side]) -> Result<Moves> {
+pub(super) fn without_clashes(records: &Records, sides: &[Branch]) -> Result<Moves> {
     let mut moves = Moves::default();
     let Some(first) = records.duplicates()?.first().copied() else {
         return Ok(moves);
     };
 
-    let has = |side: &Side, record: &RecordFile| {
+    let has = |side: &Branch, record: &RecordFile| {
         let mut fixes = side.project.fixes.iter();
         fixes.any(|fix| fix.document.file == record.file)
     };

@@ -6,7 +6,7 @@ use crate::engine::intent;
 use crate::engine::proposal::OnEditedCopy;
 use crate::engine::rebase::{self, Rebase, Request, Run, RunOptions, pause};
 use crate::engine::record_files::Records;
-use crate::engine::sides::{self, Side};
+use crate::engine::sides::{self, Branch};
 use crate::engine::workspace::Workspace;
 use crate::evaluate::{Result, pins};
 use crate::limits;
@@ -70,8 +70,8 @@ pub fn settle(workspace: &Workspace) -> Result<Option<Settled>> {
 fn side_with_the_pins<'s>(
     workspace: &Workspace,
     files: &Files,
-    sides: &'s [Side],
-) -> diagnostic::Result<&'s Side> {
+    sides: &'s [Branch],
+) -> diagnostic::Result<&'s Branch> {
     let sources = &workspace.evaluator()?.sources;
     let mut moved_pins = Vec::new();
     for side in sides {
@@ -82,7 +82,7 @@ fn side_with_the_pins<'s>(
 }
 
 /// The change that makes a file what it is on one side.
-fn taken_from(side: &Side, file: &str) -> diagnostic::Result<Changes> {
+fn taken_from(side: &Branch, file: &str) -> diagnostic::Result<Changes> {
     let found = side.project.files.read(file, limits::LOCK_BYTES)?;
     let mut changes = Changes::default();
     changes.set(file, found.as_ref().map(FileContent::entry));

@@ -4,5 +4,5 @@ mod attributes;
 mod survey;
 mod update;
 
-pub use self::survey::{Difference, State, differences, survey};
+pub use self::survey::{CopyState, Difference, differences, survey};
 pub(super) use self::update::update;

@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 
 use crate::diagnostic::{Diagnostic, Result};
-use crate::engine::host_history::HostHistory;
+use crate::engine::host_repository::HostRepository;
 use crate::engine::log::OperationLog;
 use crate::model::lock::Lock;
 use crate::model::overlay::Overlay;
@@ -21,11 +21,11 @@ pub struct Difference {
     pub digest: Option<Digest>,
     /// The digest that the lock has for it.
     pub wanted: Option<Digest>,
-    pub state: State,
+    pub state: CopyState,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum State {
+pub enum CopyState {
     Missing,
     /// It is what an earlier lock had, on the same pins.
     Stale,
@@ -70,10 +70,10 @@ pub fn survey(project: &Project, lock: &Lock) -> Result<Vec<Difference>> {
 
             let has_it = |other: &&Lock| other.copy(overlay, name) == digest.as_ref();
             let state = match found {
-                None => State::Missing,
-                Some(found) if wanted == Some(&without_crlf(found)?) => State::Converted,
+                None => CopyState::Missing,
+                Some(found) if wanted == Some(&without_crlf(found)?) => CopyState::Converted,
                 Some(found) if merge::new_conflict(&found.blob.bytes()?, b"").is_some() => {
-                    State::Unmerged
+                    CopyState::Unmerged
                 }
                 Some(_) => {
                     // The stored lock is at hand, and mostly spares the search.
@@ -82,7 +82,7 @@ pub fn survey(project: &Project, lock: &Lock) -> Result<Vec<Difference>> {
                         Some(stored) => vec![stored],
                         None => earlier.iter().filter(has_it).collect(),
                     };
-                    State::of_version(lock, &had_it, is_known_name)
+                    CopyState::of_version(lock, &had_it, is_known_name)
                 }
             };
             differences.push(Difference {
@@ -98,7 +98,7 @@ pub fn survey(project: &Project, lock: &Lock) -> Result<Vec<Difference>> {
     Ok(differences)
 }
 
-impl State {
+impl CopyState {
     /// The state of a file that these other locks have as it is.
     fn of_version(lock: &Lock, had_it: &[&Lock], is_known_name: bool) -> Self {
         if had_it.iter().any(|other| other.pins() == lock.pins()) {
@@ -121,27 +121,27 @@ impl Difference {
 
     /// Whether the file holds someone's work, which no record has.
     pub fn is_hand_made(&self) -> bool {
-        matches!(self.state, State::Edited | State::Extra)
+        matches!(self.state, CopyState::Edited | CopyState::Extra)
     }
 
     pub fn finding(&self) -> Diagnostic {
         const REWRITE: &str = "run `fixstack overlay`, and commit the result";
 
         let (problem, help) = match self.state {
-            State::Missing => ("is missing from the overlay", REWRITE),
-            State::Stale => ("is stale: it is the copy of earlier records", REWRITE),
-            State::OfOtherPins => ("is stale: it is the copy for another pin", REWRITE),
-            State::Unmerged => ("has conflict markers", "run `fixstack render`"),
-            State::Converted => (
+            CopyState::Missing => ("is missing from the overlay", REWRITE),
+            CopyState::Stale => ("is stale: it is the copy of earlier records", REWRITE),
+            CopyState::OfOtherPins => ("is stale: it is the copy for another pin", REWRITE),
+            CopyState::Unmerged => ("has conflict markers", "run `fixstack render`"),
+            CopyState::Converted => (
                 "has had its line ends converted",
                 "run `fixstack overlay`, and mark the folder `-text` in .gitattributes",
             ),
-            State::Edited => (
+            CopyState::Edited => (
                 "has been edited, and no record has the change",
                 "record it with `fixstack capture --from-overlay`, or with `fixstack capture N \
                  --from-overlay` in fix N; `fixstack overlay --force` sets it aside",
             ),
-            State::Extra => (
+            CopyState::Extra => (
                 "is an extra file in the overlay, which no record explains",
                 "delete it, or record it with `fixstack capture --from-overlay`; `fixstack import \
                  overlay` adopts a whole overlay",
@@ -164,8 +164,8 @@ fn without_crlf(entry: &Entry) -> Result<Digest> {
 fn earlier_locks(project: &Project) -> Vec<Lock> {
     let log = OperationLog::read(project.root());
     let mut locks = log.map(|log| log.earlier_locks()).unwrap_or_default();
-    if let Some(history) = HostHistory::of(project.root()) {
-        locks.extend(history.recent_locks().unwrap_or_default());
+    if let Some(host) = HostRepository::of(project.root()) {
+        locks.extend(host.recent_locks().unwrap_or_default());
     }
     locks
 }

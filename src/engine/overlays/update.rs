@@ -4,11 +4,11 @@ use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use super::attributes;
-use super::survey::{Difference, State, survey};
+use super::survey::{CopyState, Difference, survey};
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::engine::proposal::{OnEditedCopy, Proposal};
 use crate::engine::workspace::Workspace;
-use crate::evaluate::overlays::{self, Copies};
+use crate::evaluate::overlays::{self, OverlayFiles};
 use crate::evaluate::pin_copies;
 use crate::project::Changes;
 use crate::project::rescue::DisplacedFile;
@@ -45,20 +45,20 @@ pub fn update(workspace: &Workspace, proposal: &Proposal) -> Result<Update> {
 
         let keeps_a_copy = match (difference.state, proposal.on_edited_copy) {
             _ if is_needless => false,
-            (State::Edited, OnEditedCopy::Refuse) if must_change => {
+            (CopyState::Edited, OnEditedCopy::Refuse) if must_change => {
                 let note = "this copy has to change, so nothing was done";
                 return Err(difference.finding().note(note));
             }
-            (State::Edited, OnEditedCopy::Yield) if must_change => true,
-            (State::Edited, OnEditedCopy::Force) => true,
-            (State::Edited | State::Extra, _) => {
+            (CopyState::Edited, OnEditedCopy::Yield) if must_change => true,
+            (CopyState::Edited, OnEditedCopy::Force) => true,
+            (CopyState::Edited | CopyState::Extra, _) => {
                 left.push(difference);
                 continue;
             }
-            (State::Unmerged, _) => true,
+            (CopyState::Unmerged, _) => true,
             // Someone may have gone back to an earlier version on purpose.
-            (State::Stale, _) => difference.digest.as_ref() != locked,
-            (State::Missing | State::OfOtherPins | State::Converted, _) => false,
+            (CopyState::Stale, _) => difference.digest.as_ref() != locked,
+            (CopyState::Missing | CopyState::OfOtherPins | CopyState::Converted, _) => false,
         };
 
         let all = all.as_ref().map_err(Diagnostic::clone)?;
@@ -78,7 +78,7 @@ pub fn update(workspace: &Workspace, proposal: &Proposal) -> Result<Update> {
     Ok(update)
 }
 
-fn wanted_copies(workspace: &Workspace, proposal: &Proposal) -> Result<Vec<Copies>> {
+fn wanted_copies(workspace: &Workspace, proposal: &Proposal) -> Result<Vec<OverlayFiles>> {
     let known = proposal.evaluation.iter();
     let trees: BTreeMap<_, _> = known
         .map(|evaluation| (evaluation.features.clone(), evaluation.stack.tree.clone()))
@@ -88,7 +88,7 @@ fn wanted_copies(workspace: &Workspace, proposal: &Proposal) -> Result<Vec<Copie
 }
 
 /// Whether a file is just what it is copied over. The next bump would leave it stale.
-fn changes_nothing(difference: &Difference, all: &[Copies]) -> bool {
+fn changes_nothing(difference: &Difference, all: &[OverlayFiles]) -> bool {
     let path = difference.overlay.tree_path(&difference.name);
     let copies = all
         .iter()

@@ -10,7 +10,7 @@ use super::state::{Decision, Progress, RebaseState, Subject};
 use crate::diagnostic::Result;
 use crate::engine::log;
 use crate::engine::proposal::OnEditedCopy;
-use crate::engine::sides::{self, Side};
+use crate::engine::sides::{self, Branch};
 use crate::engine::stored::{self, StoredFile};
 use crate::engine::tree_state::TreeState;
 use crate::engine::workspace::Workspace;
@@ -30,7 +30,7 @@ pub struct Rebase<'a> {
     pub(super) began: Arc<Project>,
     pub(super) project: Arc<Project>,
     /// The branches that the project was merged from, if the lock does not have both yet.
-    pub(super) sides: Vec<Side>,
+    pub(super) sides: Vec<Branch>,
     pub(super) worktree: Worktree,
     /// Whether the state is on disk.
     pub(super) is_paused: bool,

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::diagnostic::{Diagnostic, Result};
-use crate::engine::sides::Side;
+use crate::engine::sides::Branch;
 use crate::evaluate::Evaluator;
 use crate::evaluate::ranges::{self, PinHistory};
 use crate::limits;
@@ -40,7 +40,7 @@ pub struct PassInput<'a> {
     /// they shared their numbers with others.
     pub renumbered: &'a [Renumbered],
     /// The branches that the fixes come from, if those have just been merged.
-    pub sides: &'a [Side],
+    pub sides: &'a [Branch],
 }
 
 #[derive(Clone, Copy)]
@@ -146,7 +146,7 @@ fn trees_on_branches(
     input: &PassInput<'_>,
     features: &Features,
 ) -> Result<BTreeMap<FixId, Tree>> {
-    let mut sides: Vec<&Side> = input.sides.iter().collect();
+    let mut sides: Vec<&Branch> = input.sides.iter().collect();
     sides.sort_by_key(|side| side.pins != *input.new.pins);
 
     let mut trees = BTreeMap::new();

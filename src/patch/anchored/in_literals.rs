@@ -73,7 +73,8 @@ fn holds_code_in_literals(syntax: Syntax) -> bool {
 
 /// Whether a pattern has a call, an assignment or a statement of the language.
 fn reads_as_code(pattern: &Pattern, syntax: Syntax) -> bool {
-    // Python ends no statement with a semicolon, so such code is what a string holds for a compiler.
+    // Python ends no statement with a semicolon, so such code is what a string holds for a
+    // compiler.
     if syntax == Syntax::Python && pattern.tokens().last() == Some(b";") {
         return false;
     }

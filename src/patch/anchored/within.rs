@@ -120,8 +120,8 @@ impl Scope {
     }
 }
 
-/// A function's tokens while an earlier edit has left a bracket or an `#if` open in it. They end, at
-/// the latest, where a function starts that is indented no further.
+/// A function's tokens while an earlier edit has left a bracket or an `#if` open in it. They end,
+/// at the latest, where a function starts that is indented no further.
 fn up_to_next_function(outline: &Outline<'_>, own: &Definition) -> Range<usize> {
     let source = &outline.source;
     let indentation = |function: &Definition| {

@@ -20,3 +20,13 @@ pub fn relative(root: &Path, path: &Path) -> String {
     let shown = path.strip_prefix(root).unwrap_or(path);
     shown.display().to_string()
 }
+
+/// The shortest way from a folder to a path. Both start at the same place.
+pub fn way_to(folder: &Path, path: &Path) -> String {
+    for (steps_up, ancestor) in folder.ancestors().enumerate() {
+        if let Ok(down) = path.strip_prefix(ancestor) {
+            return format!("{}{}", "../".repeat(steps_up), down.display());
+        }
+    }
+    path.display().to_string()
+}

@@ -25,7 +25,8 @@ pub fn check_same_tokens(comparison: &Comparison<'_>) -> Result<(), Refusal> {
     Ok(())
 }
 
-/// Checks the literals and comments of both texts against each other. Then the rest is code in both.
+/// Checks the literals and comments of both texts against each other. Then the rest is code in
+/// both.
 fn check_kept(comparison: &Comparison<'_>) -> Result<(), Refusal> {
     let old = &comparison.old.source;
     let new = &comparison.new.source;

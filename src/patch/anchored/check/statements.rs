@@ -16,7 +16,7 @@ pub fn check(comparison: &Comparison<'_>) -> Result<(), Refusal> {
     }
 
     for splice in &comparison.splices {
-        let change = Change {
+        let change = SpliceTokens {
             old: &comparison.old.source,
             new: &comparison.new.source,
             matched: comparison.old.source.tokens_in(&splice.matched),
@@ -32,7 +32,7 @@ pub fn check(comparison: &Comparison<'_>) -> Result<(), Refusal> {
 }
 
 /// The tokens of one splice.
-struct Change<'a> {
+struct SpliceTokens<'a> {
     old: &'a Source<'a>,
     new: &'a Source<'a>,
     matched: Range<usize>,
@@ -40,7 +40,7 @@ struct Change<'a> {
     written: Range<usize>,
 }
 
-impl Change<'_> {
+impl SpliceTokens<'_> {
     fn fault(&self) -> Option<&'static str> {
         let adds_or_drops_whole = self.drops_whole() || self.adds_whole();
         if adds_or_drops_whole && heads::before(self.old, self.removed.start).is_some() {
@@ -116,7 +116,7 @@ impl Change<'_> {
 }
 
 /// Rust's doc comments are attributes, which the next item would take.
-fn check_doc_comment(change: &Change<'_>, splice: &Splice) -> Result<(), Refusal> {
+fn check_doc_comment(change: &SpliceTokens<'_>, splice: &Splice) -> Result<(), Refusal> {
     let docs = comments::start_of_doc_comments(change.old, change.removed.start);
     if change.drops_whole() && docs < splice.old.start {
         let help = "delete the comment first, with `replace-comment` and `with: \"\"`";

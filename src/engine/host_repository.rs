@@ -7,6 +7,7 @@ use crate::model::CommitId;
 use crate::model::lock::Lock;
 use crate::project::{Changes, Files, LOCK};
 use crate::source::Sources;
+use crate::sys::fs;
 use crate::sys::git::{Git, PathInRepository};
 
 /// What git calls the commit that is being merged, rebased or picked.
@@ -14,14 +15,14 @@ const INCOMING: [&str; 3] = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD"];
 /// The usual names of the branch that the others are merged into.
 const MAIN_BRANCHES: [&str; 5] = ["origin/HEAD", "origin/main", "main", "master", "HEAD"];
 
-pub struct HostHistory {
+pub struct HostRepository {
     git: Git,
     root: PathBuf,
     /// The way from the repository's top to the project's root.
     prefix: String,
 }
 
-impl HostHistory {
+impl HostRepository {
     /// There is none outside a repository, or without git.
     pub fn of(root: &Path) -> Option<Self> {
         let PathInRepository { git, prefix } = Git::around(root).ok()??;
@@ -89,21 +90,10 @@ impl HostHistory {
 
         let mut files = Changes::default();
         for (path, entry) in tree.iter() {
-            files.set(self.way_to(path), Some(entry.clone()));
+            let way = fs::way_to(Path::new(&self.prefix), Path::new(path.as_str()));
+            files.set(way, Some(entry.clone()));
         }
         Ok(Files::detached(&self.root, files))
-    }
-
-    /// The way from the project's root to a file of the repository.
-    fn way_to(&self, path: &str) -> String {
-        let mut folder = self.prefix.as_str();
-        let mut way = String::new();
-        while !path.starts_with(folder) {
-            let parent = folder.trim_end_matches('/').rfind('/');
-            folder = &folder[..parent.map_or(0, |slash| slash + 1)];
-            way += "../";
-        }
-        way + &path[folder.len()..]
     }
 
     /// The index of the one of these files that came to the main branch before the others.
