@@ -6,6 +6,8 @@
 use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
+use rayon::prelude::*;
+
 use super::moved_away::FixedFunction;
 use super::rebased::RebasedFix;
 use crate::cxx::lexer::{Language, Source};
@@ -37,19 +39,23 @@ pub fn check(rebased: &mut RebasedFix, old: &Delta, was: &Tree, onto: &Tree) -> 
             None => upstream,
         };
 
-        let before = content(change.before.as_ref())?;
-        let after = content(change.after.as_ref())?;
-        let mut upstream = content(upstream)?;
-        let mut result = content(result)?;
-        // Code that is switched off absorbs nothing.
+        let mut texts = [
+            content(change.before.as_ref())?,
+            content(change.after.as_ref())?,
+            content(upstream)?,
+            content(result)?,
+        ];
+        // Code that is switched off absorbs nothing. The result is then upstream's text.
         if is_absorbed {
-            upstream = live::text(&path, &upstream).into();
-            result = upstream.clone();
+            let own = texts[..3].par_iter_mut();
+            own.for_each(|text| *text = live::text(&path, text).into());
+            texts[3] = texts[2].clone();
         }
 
+        let [before, after, upstream, result] = &texts;
         let ((before, after), (upstream, result)) = rayon::join(
-            || (Scopes::new(&before), Scopes::new(&after)),
-            || (Scopes::new(&upstream), Scopes::new(&result)),
+            || (Scopes::new(before), Scopes::new(after)),
+            || (Scopes::new(upstream), Scopes::new(result)),
         );
         let versions = Versions {
             path: &path,
@@ -116,7 +122,13 @@ impl Versions<'_> {
         upstream_change: &LazyCell<Delta, impl FnOnce() -> Delta>,
     ) -> Option<String> {
         let mut changed = changed_scopes(&self.before, &self.after);
-        changed.retain(|scope| scope.is_function && self.before.count(scope) == 1);
+        // A function that the fix itself moves or overloads may well stand elsewhere.
+        changed.retain(|scope| {
+            scope.is_function
+                && self.has_definitions()
+                && self.before.count(scope) == 1
+                && self.after.count(scope) == 1
+        });
 
         changed.into_iter().find_map(|scope| {
             let function = FixedFunction {
@@ -127,14 +139,16 @@ impl Versions<'_> {
                 upstream: self.upstream.lines_of(scope),
             };
             let copies = self.upstream.count(scope);
-            if copies > 1
-                && !function.after.is_empty()
-                && self.count_changes(scope, &function.upstream) < copies
-            {
+            if copies > 1 && self.count_changes(scope, &function.upstream) < copies {
                 return Some(format!("one of its definitions of `{}`", scope.name));
             }
             function.unfixed_in(upstream_change)
         })
+    }
+
+    /// In a build script, what looks like a function is mostly a call.
+    fn has_definitions(&self) -> bool {
+        Language::of(self.path) == Language::C || self.path.extension() == "py"
     }
 
     /// Whether upstream still has the scope, without the fix's change, and the fix leaves it so.
@@ -198,13 +212,10 @@ impl Versions<'_> {
                     .map(|version| count(version, scope));
             before == 0 && after == 1 && upstream == 1 && result > 1
         };
-        // In a build script, what looks like a function is mostly a call.
-        let has_definitions =
-            Language::of(self.path) == Language::C || self.path.extension() == "py";
 
         scope.is_function
             && (is_twice_added(|version, scope| version.count(scope))
-                || (has_definitions
+                || (self.has_definitions()
                     && is_twice_added(|version, scope| version.count_namesakes(scope))))
     }
 }

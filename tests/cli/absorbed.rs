@@ -431,3 +431,13 @@ fn a_fix_that_the_user_gives_up_is_not_recorded_as_absorbed() {
 
     assert_contains(&s.read("fixes/0001-f.yaml"), "Given up at ");
 }
+
+#[test]
+fn a_fix_that_itself_moves_a_function_is_absorbed() {
+    let moved = function("tiles(int n)", BUG);
+    let s = Sandbox::new(&[("a.c", &(lines(&[]) + &moved))]);
+    s.files_fix(1, &[("a.c", &lines(&[])), ("b.c", &moved)], UNTESTED);
+    s.commit("Move", &[("a.c", &lines(&[(5, "other")])), ("b.c", &moved)]);
+
+    assert_eq!(s.ok("bump main").each("outcome"), "absorbed");
+}
