@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use clap::{Parser, Subcommand};
 
 use super::{
-    apply, audit, blame, bump, capture, cmake, completions, demo, edit, export, forecast, import,
-    init, man, mark, merge, move_hunks, new, overlay, render, renumber, report, retire, schema,
-    show, verify,
+    apply, audit, bisect, blame, bump, capture, cmake, completions, demo, diff, drop, edit, export,
+    fold, forecast, import, init, man, mark, merge, move_hunks, new, overlay, pick, render,
+    renumber, reorder, report, restore, retire, schema, show, verify,
 };
 
 /// Carry local fixes on someone else's source: apply, test, prove, bump and export them
@@ -85,6 +85,20 @@ pub enum Command {
     Edit(edit::Args),
     /// Turn your edits of the tree into a fix's patch, and restack the later fixes
     Capture(capture::Args),
+    /// Find the fix, or the upstream commit, at which a command begins to fail
+    Bisect(bisect::Args),
+    /// Print the edits of the tree that are not captured
+    Diff(diff::Args),
+    /// Bring in commits, pull requests or patch files as fixes
+    Pick(pick::Args),
+    /// Move a fix to another place in the stack; every number stays
+    Reorder(reorder::Args),
+    /// Join one fix to another, with its change, prose and tests
+    Fold(fold::Args),
+    /// Delete a fix: its record and its patch
+    Drop(drop::Args),
+    /// Apply a retired fix again
+    Restore(restore::Args),
     /// Move hunks from one fix to another
     Move(move_hunks::Args),
     /// Set a fix's upstream status

@@ -9,9 +9,9 @@ use clap::{CommandFactory, Parser};
 
 use super::cli::{Cli, Command};
 use super::{
-    apply, audit, blame, bump, capture, check, cmake, completions, demo, edit, export, forecast,
-    import, init, list, log, man, mark, merge, move_hunks, new, overlay, render, renumber, report,
-    retire, schema, show, status, undo, verify,
+    apply, audit, bisect, blame, bump, capture, check, cmake, completions, demo, diff, drop, edit,
+    export, fold, forecast, import, init, list, log, man, mark, merge, move_hunks, new, overlay,
+    pick, render, renumber, reorder, report, restore, retire, schema, show, status, undo, verify,
 };
 use crate::diagnostic::Diagnostic;
 use crate::engine::log::Direction;
@@ -86,6 +86,7 @@ fn dispatch(cli: &Cli, context: &Context) -> Result<Output> {
     match &cli.command {
         Command::Apply(args) => apply::run(context, args),
         Command::Audit(args) => audit::run(context, args),
+        Command::Bisect(args) => bisect::run(context, args),
         Command::Blame(args) => blame::run(context, args),
         Command::Bump(args) => bump::run(context, args),
         Command::Capture(args) => capture::run(context, args),
@@ -95,8 +96,11 @@ fn dispatch(cli: &Cli, context: &Context) -> Result<Output> {
         Command::Demo(args) => demo::run(context, args, &|context, step| {
             demo_step(cli, context, step)
         }),
+        Command::Diff(args) => diff::run(context, args),
+        Command::Drop(args) => drop::run(context, args),
         Command::Edit(args) => edit::run(context, args),
         Command::Export(args) => export::run(context, args),
+        Command::Fold(args) => fold::run(context, args),
         Command::Forecast(args) => forecast::run(context, args),
         Command::Import(args) => import::run(context, args),
         Command::Init(args) => init::run(context, args),
@@ -108,10 +112,13 @@ fn dispatch(cli: &Cli, context: &Context) -> Result<Output> {
         Command::Move(args) => move_hunks::run(context, args),
         Command::New(args) => new::run(context, args),
         Command::Overlay(args) => overlay::run(context, args),
+        Command::Pick(args) => pick::run(context, args),
         Command::Redo => undo::run(context, Direction::Redo),
         Command::Render(args) => render::run(context, args),
         Command::Renumber(args) => renumber::run(context, args),
+        Command::Reorder(args) => reorder::run(context, args),
         Command::Report(args) => report::run(context, args),
+        Command::Restore(args) => restore::run(context, args),
         Command::Retire(args) => retire::run(context, args),
         Command::Schema(args) => Ok(schema::run(args)),
         Command::Show(args) => show::run(context, args),

@@ -95,6 +95,11 @@ impl Stack {
         tree
     }
 
+    /// The tree with this fix and all that come before it.
+    pub fn through(&self, id: FixId) -> Tree {
+        self.before(id.saturating_add(1))
+    }
+
     /// The name of the last layer that changes a file which the fix changes.
     pub fn owner(&self, step: &Step) -> Option<&str> {
         let owner = self.layers.iter().rfind(|layer| {

@@ -37,7 +37,7 @@ impl View {
     /// The tree that this view shows of a stack.
     pub fn tree_of(&self, stack: &Stack) -> Tree {
         match self.upto {
-            Some(last) => stack.before(last.saturating_add(1)),
+            Some(last) => stack.through(last),
             None => stack.tree.clone(),
         }
     }

@@ -1,0 +1,12 @@
+//! `pick`.
+
+use crate::diagnostic::Diagnostic;
+use crate::evaluate::{Context, Result};
+use crate::output::Output;
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_context: &Context, _args: &Args) -> Result<Output> {
+    Err(Diagnostic::invalid("`pick` is not built yet").into())
+}

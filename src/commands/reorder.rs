@@ -1,0 +1,12 @@
+//! `reorder`.
+
+use crate::diagnostic::Diagnostic;
+use crate::evaluate::{Context, Result};
+use crate::output::Output;
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_context: &Context, _args: &Args) -> Result<Output> {
+    Err(Diagnostic::invalid("`reorder` is not built yet").into())
+}

@@ -1,0 +1,1 @@
+//! The bump report and the HTML report.

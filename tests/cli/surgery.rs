@@ -1,0 +1,1 @@
+//! Reordering, folding, dropping and splitting fixes.

@@ -1,0 +1,1 @@
+//! Work that is not captured yet.
