@@ -1,15 +1,21 @@
 //! `move`: gives hunks of one fix to another. The tree stays the same.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::path::PathBuf;
 
-use crate::diagnostic::{self, Diagnostic, count};
+use itertools::Itertools;
+
+use crate::diagnostic::{self, Diagnostic, count, listing};
 use crate::engine::rebase::pause;
 use crate::engine::{Workspace, intent, log};
 use crate::evaluate::{Context, Failure, Result, features_including};
 use crate::model::FixId;
 use crate::model::fix::Fix;
 use crate::output::Output;
+use crate::project::Changes;
+use crate::stack::hunk_lines::{HunkLine, lines_of};
+use crate::stack::hunk_names::HunkName;
 use crate::stack::step::Step;
 use crate::stack::{Stack, hunks};
 
@@ -20,9 +26,10 @@ pub struct Args {
     from: FixId,
     /// The fix that is to have them
     to: FixId,
-    /// A hunk's number, as `show FROM --hunks` lists it
+    /// A hunk's name or number, as `show FROM --hunks` lists it; K:2 or K:2-5 splits off those
+    /// lines, as `show FROM --lines` counts them
     #[arg(long, value_name = "K", value_delimiter = ',', group = "which")]
-    hunk: Vec<usize>,
+    hunk: Vec<String>,
     /// Every hunk of this file
     #[arg(long, value_name = "FILE", group = "which")]
     file: Vec<PathBuf>,
@@ -46,12 +53,20 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     let stack = &before.stack;
 
     let giver = giver(stack, from, to).map_err(|error| Failure::from(error).with_stack(stack))?;
-    let chosen =
-        chosen_hunks(&workspace, giver, args).map_err(|failure| failure.with_stack(stack))?;
+    let chosen = chosen_lines(&workspace, stack, giver, args)
+        .map_err(|failure| failure.with_stack(stack))?;
 
-    let deltas = stack.with_hunks_moved(from.id, to.id, &|index, _| chosen.contains(&index))?;
-    let committed = intent::redistribute(&workspace, &before, deltas)?.commit(&description)?;
-    let hunks = count(chosen.len(), "hunk");
+    let deltas = stack.with_hunks_moved(from.id, to.id, &chosen)?;
+    let transaction = intent::redistribute(&workspace, &before, deltas, Changes::default())?;
+    let committed = transaction.commit(&description)?;
+
+    let mut hunks = count(
+        chosen.iter().dedup_by(|a, b| a.hunk == b.hunk).count(),
+        "hunk",
+    );
+    if args.hunk.iter().any(|typed| typed.contains(':')) {
+        hunks = format!("{} of {hunks}", count(chosen.len(), "line"));
+    }
     Ok(Output::of_commit(&committed).with_message(format!("moved {hunks} from {from} to {to}")))
 }
 
@@ -85,30 +100,72 @@ fn giver<'a>(stack: &'a Stack, from: &Fix, to: &Fix) -> diagnostic::Result<&'a S
     Err(Diagnostic::invalid(format!("{to} cannot take hunks from {from}")).help(help))
 }
 
-/// The indices of the hunks that the arguments name, among those of the giver.
-fn chosen_hunks(workspace: &Workspace, giver: &Step, args: &Args) -> Result<BTreeSet<usize>> {
+/// The lines that the arguments name, among those of the giver's hunks.
+fn chosen_lines(
+    workspace: &Workspace,
+    stack: &Stack,
+    giver: &Step,
+    args: &Args,
+) -> Result<BTreeSet<HunkLine>> {
     let all = hunks::of_delta(&giver.delta)?;
-    let lacks = |what: String| {
+    let names = stack.hunk_names(giver)?;
+    let lacks = |what: String, option: &str| {
         let error = Diagnostic::invalid(format!("{} has no {what}", giver.fix));
-        Failure::from(error.help(format!(
-            "`fixstack show {} --hunks` lists them",
+        error.help(format!(
+            "`fixstack show {} {option}` lists them",
             giver.fix.id
-        )))
+        ))
     };
 
     let mut chosen = BTreeSet::new();
-    for number in &args.hunk {
-        if !(1..=all.len()).contains(number) {
-            return Err(lacks(format!("hunk {number}")));
+    for typed in &args.hunk {
+        let mut parts = typed.splitn(2, ':');
+        let name = parts.next().unwrap_or_default();
+        let Some(index) = hunk_named(&names, name)? else {
+            return Err(lacks(format!("hunk {name}"), "--hunks").into());
+        };
+
+        let mut lines: Vec<HunkLine> = lines_of(index, &all[index]).collect();
+        if let Some(range) = parts.next() {
+            let Some(some) = line_range(range).and_then(|range| lines.get(range)) else {
+                return Err(lacks(format!("lines `{range}` in hunk {name}"), "--lines").into());
+            };
+            lines = some.to_vec();
         }
-        chosen.insert(number - 1);
+        chosen.extend(lines);
     }
+
     for file in &args.file {
         let path = workspace.tree_path(file)?;
         if giver.delta.get(&path).is_none() {
-            return Err(lacks(format!("hunk in {path}")));
+            return Err(lacks(format!("hunk in {path}"), "--hunks").into());
         }
-        chosen.extend((0..all.len()).filter(|index| all[*index].path == path));
+        for (index, hunk) in all.iter().enumerate().filter(|(_, hunk)| hunk.path == path) {
+            chosen.extend(lines_of(index, hunk));
+        }
     }
     Ok(chosen)
+}
+
+/// The index of the hunk with this name, or with this number from 1.
+fn hunk_named(names: &[HunkName], typed: &str) -> diagnostic::Result<Option<usize>> {
+    if let Ok(number) = typed.parse::<usize>() {
+        return Ok(number.checked_sub(1).filter(|index| *index < names.len()));
+    }
+
+    let matching: Vec<usize> = names.iter().positions(|name| name.matches(typed)).collect();
+    if matching.len() > 1 {
+        let full_names = listing(matching.iter().map(|index| &names[*index]));
+        let error = Diagnostic::invalid(format!("several hunks are named {typed}"));
+        return Err(error.help(format!("choose among {full_names}")));
+    }
+    Ok(matching.first().copied())
+}
+
+/// Reads `2` or `2-5`, which count from 1, as a range of indexes.
+fn line_range(text: &str) -> Option<Range<usize>> {
+    let (first, last) = text.split_once('-').unwrap_or((text, text));
+    let start = first.parse::<usize>().ok()?.checked_sub(1)?;
+    let end = last.parse().ok()?;
+    (start < end).then_some(start..end)
 }

@@ -1,8 +1,11 @@
 //! `new`: begins a fix.
 
 use crate::engine::edits::refuse_uncaptured;
+use crate::engine::placing::{self, Beside};
+use crate::engine::rebase::pause;
 use crate::engine::{Workspace, draft, intent, schema};
 use crate::evaluate::{Context, Result};
+use crate::model::FixId;
 use crate::output::Output;
 
 #[derive(clap::Args)]
@@ -12,14 +15,21 @@ pub struct Args {
     /// The section of LOCAL_FIXES.md
     #[arg(long, value_name = "NAME")]
     section: Option<String>,
+    /// Put it directly after this fix, not at the end; the tree then stands as of that place
+    #[arg(long, value_name = "N")]
+    after: Option<FixId>,
+    /// Put it directly before this fix
+    #[arg(long, value_name = "N", conflicts_with = "after")]
+    before: Option<FixId>,
 }
 
 pub fn run(context: &Context, args: &Args) -> Result<Output> {
     let workspace = Workspace::to_write(context)?;
     let project = workspace.project()?;
+    pause::require_no_pick(workspace.root())?;
     let title = draft::title(&args.title)?;
 
-    let (id, changes) = match project.fixes.last() {
+    let (id, mut changes) = match project.newest_fix() {
         // The same command again, as after a kill, must not make a second record.
         Some(last) if last.is_draft() && last.record.title == title => (last.id, schema::files()),
         _ => {
@@ -28,6 +38,10 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
             (id, draft::files(id, &title, section, &context.features))
         }
     };
+    if let Some(place) = Beside::of(args.before, args.after) {
+        project.fix(place.neighbour())?;
+        changes.extend(placing::moved(&project.with(&changes)?, id, place)?);
+    }
     refuse_uncaptured(&mut workspace.worktree(), id)?;
 
     let transaction = intent::begin_fix(&workspace, &changes, id)?;

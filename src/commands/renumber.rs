@@ -59,7 +59,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     let mut description = "renumber".to_owned();
     for (record, id) in chosen.into_iter().zip(first_id..) {
         changes.extend(records.rename(record, records.document(record)?, id)?);
-        changes.extend(follow_needs(&records, context, record, id)?);
+        changes.extend(follow_references(&records, context, record, id)?);
         moves.push(Renumbered {
             from: record.id,
             to: id,
@@ -116,9 +116,9 @@ fn free_number(records: &Records, wanted: Option<FixId>) -> diagnostic::Result<F
     Ok(wanted)
 }
 
-/// Gives the new number to each record that needs the renumbered one. Where the old number was
-/// used twice, only the user knows which fix was meant.
-fn follow_needs(
+/// Gives the new number to each record that needs or follows the renumbered one. Where the old
+/// number was used twice, only the user knows which fix was meant.
+fn follow_references(
     records: &Records,
     context: &Context,
     record: &RecordFile,
@@ -127,19 +127,27 @@ fn follow_needs(
     let mut changes = Changes::default();
     for other in records.all.iter().filter(|other| other.file != record.file) {
         let mut document = records.document(other)?;
-        let needs = Record::read(&document)?.needs;
-        if !needs.contains(&record.id) {
+        let Record { needs, after, .. } = Record::read(&document)?;
+        let is_needed = needs.contains(&record.id);
+        let is_followed = after == Some(record.id);
+        if !is_needed && !is_followed {
             continue;
         }
 
         if records.shares_number(record) {
+            let key = if is_needed { "needs" } else { "after" };
             let message = format!("this may have meant what is now fix {id}");
-            context.warn(document.invalid("needs", message).help("check the number"));
-        } else {
+            context.warn(document.invalid(key, message).help("check the number"));
+            continue;
+        }
+        if is_needed {
             let renumber = |needed: &FixId| if *needed == record.id { id } else { *needed };
             document.set("needs", needs.iter().map(renumber).collect::<Vec<_>>())?;
-            changes.save(&document);
         }
+        if is_followed {
+            document.set("after", id)?;
+        }
+        changes.save(&document);
     }
     Ok(changes)
 }

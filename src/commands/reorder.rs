@@ -1,12 +1,49 @@
-//! `reorder`.
+//! `reorder`: moves a fix to another place in the stack. Every number stays, and so does the tree.
 
 use crate::diagnostic::Diagnostic;
+use crate::engine::Workspace;
+use crate::engine::placing::{self, Beside};
+use crate::engine::rebase::{self, RebaseKind, StopOptions, Surgery};
 use crate::evaluate::{Context, Result};
-use crate::output::Output;
+use crate::model::FixId;
+use crate::output::{self, Output};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The fix to move
+    #[arg(value_name = "N", required_unless_present = "stopped")]
+    #[arg(conflicts_with = "stopped", requires = "place")]
+    id: Option<FixId>,
+    /// Put it directly before this fix
+    #[arg(long, value_name = "M", group = "place", conflicts_with = "stopped")]
+    before: Option<FixId>,
+    /// Put it directly after this fix
+    #[arg(long, value_name = "M", group = "place", conflicts_with = "stopped")]
+    after: Option<FixId>,
+    #[command(flatten)]
+    stopped: StopOptions,
+}
 
-pub fn run(_context: &Context, _args: &Args) -> Result<Output> {
-    Err(Diagnostic::invalid("`reorder` is not built yet").into())
+pub fn run(context: &Context, args: &Args) -> Result<Output> {
+    let workspace = Workspace::to_write(context)?;
+    if let Some(resumed) = args.stopped.resume(&workspace, RebaseKind::Reorder)? {
+        return Ok(output::rebase::resumed(
+            &workspace,
+            RebaseKind::Reorder,
+            resumed,
+        )?);
+    }
+    let (Some(id), Some(place)) = (args.id, Beside::of(args.before, args.after)) else {
+        let error = Diagnostic::invalid("a fix and its new place are needed");
+        return Err(error.help("as in `fixstack reorder 3 --before 1`").into());
+    };
+
+    let project = workspace.project()?;
+    if placing::order_with(&project, id, place)? == project.ids() {
+        let message = format!("{} comes directly {place} already", project.fix(id)?);
+        return Ok(Output::of_project(&project).with_message(message));
+    }
+
+    let run = rebase::operate(&workspace, Surgery::Reorder { id, place })?;
+    Ok(output::rebase::describe(&workspace, &run, None)?)
 }

@@ -9,6 +9,7 @@ use crate::model::FixId;
 use crate::model::fix::Fix;
 use crate::output::Output;
 use crate::patch::unified;
+use crate::stack::hunk_names::HunkName;
 use crate::stack::hunks;
 use crate::text::{encoding, line_end, lines};
 use crate::tree::{Delta, TreePath, content};
@@ -18,9 +19,12 @@ pub struct Args {
     /// The fix
     #[arg(value_name = "N")]
     id: FixId,
-    /// Print only its hunks, numbered for `fixstack move`
+    /// Print only its hunks, numbered and named for `fixstack move`
     #[arg(long)]
     hunks: bool,
+    /// The same as --hunks, with a number for each line, by which a hunk is split
+    #[arg(long)]
+    lines: bool,
 }
 
 #[derive(Serialize)]
@@ -35,6 +39,8 @@ struct ShowDetail {
 #[derive(Serialize)]
 struct HunkView {
     number: usize,
+    /// Unlike the number, it stays the same while other hunks move.
+    name: String,
     path: TreePath,
     text: String,
 }
@@ -43,6 +49,7 @@ struct HunkView {
 struct AppliedFix {
     output: Output,
     delta: Delta,
+    names: Vec<HunkName>,
 }
 
 pub fn run(context: &Context, args: &Args) -> Result<Output> {
@@ -58,9 +65,13 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
 
     // The record is worth showing even where the fix cannot be applied.
     let mut output = match apply(&workspace, fix) {
-        Ok(AppliedFix { output, delta }) => {
+        Ok(AppliedFix {
+            output,
+            delta,
+            names,
+        }) => {
             detail.diff = Some(encoding::lossy(&unified::write(&delta)?).into_owned());
-            detail.hunks = hunk_views(&delta)?;
+            detail.hunks = hunk_views(&delta, &names)?;
             output
         }
         Err(failure) => Output::from(failure),
@@ -68,9 +79,9 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     output.fixes.retain(|report| report.id == fix.id);
     let output = output.with_detail("show", &detail);
 
-    if args.hunks {
-        let line = |hunk: &HunkView| format!("hunk {}: {} {}", hunk.number, hunk.path, hunk.text);
-        return Ok(output.with_lines(detail.hunks.iter().map(line).collect()));
+    if args.hunks || args.lines {
+        let texts = detail.hunks.iter().map(|hunk| hunk.to_text(args));
+        return Ok(output.with_lines(texts.collect()));
     }
     let diff = detail.diff.unwrap_or_default();
     Ok(output.with_verbatim(format!("# {}\n{}\n{diff}", detail.file, detail.record)))
@@ -85,6 +96,7 @@ fn apply(workspace: &Workspace, fix: &Fix) -> Result<AppliedFix> {
     let stack = evaluator.stack(&project, &pins, &features)?;
 
     let mut delta = Delta::default();
+    let mut names = Vec::new();
     if let Some(step) = stack.step(fix.id) {
         let problems = step
             .problems
@@ -92,6 +104,7 @@ fn apply(workspace: &Workspace, fix: &Fix) -> Result<AppliedFix> {
             .map(|problem| problem.diagnostic.clone());
         Failure::unless_empty(problems.collect()).map_err(|failure| failure.with_stack(&stack))?;
         delta = step.delta.clone();
+        names = stack.hunk_names(step)?;
     }
 
     let mut output = Output::of_stack(&stack);
@@ -99,10 +112,32 @@ fn apply(workspace: &Workspace, fix: &Fix) -> Result<AppliedFix> {
         let evaluation = evaluator.accept(pins, &features, stack)?;
         output.updated = intent::store_missing_lock(workspace, &evaluation)?;
     }
-    Ok(AppliedFix { output, delta })
+    Ok(AppliedFix {
+        output,
+        delta,
+        names,
+    })
 }
 
-fn hunk_views(delta: &Delta) -> diagnostic::Result<Vec<HunkView>> {
+impl HunkView {
+    fn to_text(&self, args: &Args) -> String {
+        let mut lines = self.text.lines();
+        let heading = lines.next().unwrap_or_default();
+        let mut text = format!(
+            "hunk {}: {} {heading} ({})\n",
+            self.number, self.path, self.name
+        );
+        for (number, line) in (1..).zip(lines) {
+            if args.lines {
+                text += &format!("{number:>4} ");
+            }
+            text += &format!("{line}\n");
+        }
+        text
+    }
+}
+
+fn hunk_views(delta: &Delta, names: &[HunkName]) -> diagnostic::Result<Vec<HunkView>> {
     let mut views = Vec::new();
     for change in delta {
         let old_text = content(change.before.as_ref())?;
@@ -122,6 +157,7 @@ fn hunk_views(delta: &Delta) -> diagnostic::Result<Vec<HunkView>> {
             };
             views.push(HunkView {
                 number: views.len() + 1,
+                name: names[views.len()].to_string(),
                 path: hunk.path,
                 text,
             });

@@ -9,10 +9,11 @@ use crate::model::{FixId, fix};
 use crate::project::{Changes, FIXES};
 use crate::text::lines::one_line;
 
-/// What follows the title in a new record.
-const PLACEHOLDERS: &str = r#"rationale: |
-  TODO: what is wrong, who meets it, and why this fix.
-patch: []
+/// What stands in a new record until its author writes one.
+pub const RATIONALE: &str = "TODO: what is wrong, who meets it, and why this fix.";
+
+/// What follows the rationale in a new record.
+const PLACEHOLDERS: &str = r#"patch: []
 # Link a test in its place, such as
 #   tests: [{name: old-call-gone, absent: 'old_call\(', in: ["src/**"]}]
 untested: No test has been written yet.
@@ -48,5 +49,6 @@ fn record(title: &str, section: Option<&str>, features: &Features) -> String {
     if !features.is_empty() {
         text += &format!("when: {}\n", flow(&features.iter().cloned().collect()));
     }
+    text += &format!("rationale: |\n  {RATIONALE}\n");
     text + PLACEHOLDERS
 }

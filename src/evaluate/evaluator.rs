@@ -105,6 +105,7 @@ impl Evaluator {
             self.sources.tree(&pins.source)?,
             &self.layers(project, pins, features)?,
             &project.active_fixes(features),
+            project.order(),
             last_locked_fix(project, pins),
         )
     }

@@ -11,6 +11,7 @@ pub mod host_build;
 mod landings;
 pub mod lock;
 pub mod overlays;
+pub mod patch_base;
 pub mod pin_copies;
 pub mod pins;
 pub mod ranges;

@@ -1,5 +1,7 @@
 //! `fixstack.evidence.json`: results by digest, from any number of hosts.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::fix_id::FixId;
@@ -64,6 +66,25 @@ impl Evidence {
     pub fn renumber(&mut self, from: FixId, to: FixId) {
         renumber(&mut self.tests, from, to);
         renumber(&mut self.proofs, from, to);
+    }
+
+    /// Gives the results of these tests to the fix that has them now.
+    pub fn hand_over(&mut self, from: FixId, to: FixId, names: &BTreeSet<String>) {
+        // Any result under such a name is of a test that the fix has since lost.
+        self.tests
+            .retain(|seen| seen.fix != to || !names.contains(&seen.name));
+        for seen in &mut self.tests {
+            if seen.fix == from && names.contains(&seen.name) {
+                seen.fix = to;
+            }
+        }
+        self.tests.sort();
+    }
+
+    /// Removes the results of a fix.
+    pub fn forget(&mut self, id: FixId) {
+        self.tests.retain(|seen| seen.fix != id);
+        self.proofs.retain(|seen| seen.fix != id);
     }
 
     pub fn to_text(&self) -> String {

@@ -56,7 +56,6 @@ impl Fix {
         } else {
             loader.load_patch(&record.patch, &document)?
         };
-        check_needs(id, &record, &document)?;
 
         let patch_digest = loader.hasher.finish();
         let digest = Hasher::default()
@@ -111,6 +110,15 @@ impl Fix {
         paths
     }
 
+    /// Whether the record copies this file of the project whole into the tree.
+    pub fn copies(&self, file: &TreePath) -> bool {
+        let PatchSpec::Edits(edits) = &self.record.patch else {
+            return false;
+        };
+        let mut copied = edits.iter().filter_map(|edit| edit.copy.as_deref());
+        copied.any(|name| TreePath::new(name).is_ok_and(|name| name == *file))
+    }
+
     /// The files of the project that hold the patch, even if it is retired.
     pub fn patch_files(&self) -> Vec<TreePath> {
         let names = match &self.record.patch {
@@ -137,17 +145,6 @@ impl fmt::Display for Fix {
 /// The name of a fix's files, without their extension.
 pub fn stem(id: FixId, slug: &str) -> String {
     format!("{id:04}-{slug}")
-}
-
-/// Refuses a record that needs a fix that is not applied before it.
-fn check_needs(id: FixId, record: &Record, document: &Document) -> Result<()> {
-    let Some(later) = record.needs.iter().find(|needed| **needed >= id) else {
-        return Ok(());
-    };
-    let message = format!("fix {id} needs fix {later}, which does not come before it");
-    Err(document
-        .invalid("needs", message)
-        .help("fixes apply in the order of their numbers: `fixstack renumber` changes one"))
 }
 
 /// Loads the parts of a patch, and takes the patch's digest as it reads.

@@ -32,7 +32,7 @@ pub struct Lock {
     /// git has put together from two.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub seal: Option<Digest>,
-    /// The fixes, sorted by number. `to_text` writes them itself.
+    /// The fixes, in order of application. `to_text` writes them itself.
     #[serde(default, skip_serializing)]
     pub fixes: Vec<LockedFix>,
 }
@@ -160,8 +160,11 @@ impl Lock {
     }
 
     pub fn fix(&self, id: FixId) -> Option<&LockedFix> {
-        let index = self.fixes.binary_search_by_key(&id, |fix| fix.id).ok()?;
-        Some(&self.fixes[index])
+        // The quick search can miss only where fixes have been reordered.
+        match self.fixes.binary_search_by_key(&id, |fix| fix.id) {
+            Ok(index) => Some(&self.fixes[index]),
+            Err(_) => self.fixes.iter().find(|fix| fix.id == id),
+        }
     }
 
     /// The seal that goes with the rest of the lock. The records' prose does not count.

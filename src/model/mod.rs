@@ -14,6 +14,7 @@ pub mod lock;
 pub mod manifest;
 #[cfg(feature = "cli")]
 pub mod notes;
+pub mod order;
 pub mod overlay;
 pub mod patch_header;
 pub mod pull_request;
@@ -24,6 +25,7 @@ pub mod rev_from;
 pub mod scalars;
 #[cfg(feature = "cli")]
 mod schemas;
+pub mod series;
 #[cfg(feature = "cli")]
 mod status_phrases;
 pub mod test;

@@ -1,8 +1,11 @@
 //! What the text above a diff says about it: mail headers, DEP-3 fields and Yocto's
 //! `Upstream-Status`.
 
-use super::commit::mail_date;
+use super::commit::{Commit, mail_date};
 use super::commit_id::is_hash;
+use super::features::Features;
+use super::record::Record;
+use super::scalars::Strings;
 use super::upstream::{Status, Upstream};
 use crate::text::{encoding, lines};
 
@@ -64,6 +67,36 @@ impl PatchHeader {
             upstream: upstream
                 .filter(|upstream| upstream.validate().is_ok())
                 .unwrap_or_default(),
+        }
+    }
+
+    /// What a commit's message and author say.
+    pub fn of_commit(commit: &Commit) -> Self {
+        let lines = commit.body.lines();
+        let prose: Vec<&str> = lines
+            .filter(|line| !line.starts_with("Upstream-Status:"))
+            .collect();
+        Self {
+            title: Some(commit.subject.clone()).filter(|subject| !subject.is_empty()),
+            description: prose.join("\n").trim().to_owned(),
+            author: Some(commit.author.clone()),
+            date: Some(commit.authored.clone()),
+            ..Self::read(commit.body.as_bytes())
+        }
+    }
+
+    /// The record for a change with this header, in builds with these features. It has no patch yet.
+    pub fn into_record(self, fallback_title: &str, origin: String, features: &Features) -> Record {
+        Record {
+            when: Strings(features.iter().cloned().collect()),
+            title: self.title.unwrap_or_else(|| fallback_title.to_owned()),
+            rationale: self.description,
+            links: Strings(self.links),
+            author: self.author,
+            date: self.date,
+            origin: Some(origin),
+            upstream: self.upstream,
+            ..Record::default()
         }
     }
 }

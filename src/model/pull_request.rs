@@ -42,6 +42,36 @@ impl PullRequest {
         })
     }
 
+    /// Reads `#12`, or GitLab's `!12`.
+    pub fn of_number(text: &str) -> Option<Self> {
+        Some(Self {
+            repository: None,
+            number: text.strip_prefix(['#', '!'])?.parse().ok()?,
+            is_merge_request: text.starts_with('!'),
+        })
+    }
+
+    /// One of the refs that a forge keeps for it: `head` or `merge`.
+    pub fn git_ref(&self, name: &str) -> String {
+        let folder = if self.is_merge_request {
+            "merge-requests"
+        } else {
+            "pull"
+        };
+        format!("refs/{folder}/{}/{name}", self.number)
+    }
+
+    /// Its page, in the repository with this address.
+    pub fn url_at(&self, repository: &str) -> String {
+        let folder = if self.is_merge_request {
+            "-/merge_requests"
+        } else {
+            "pull"
+        };
+        let repository = repository.trim_end_matches('/');
+        format!("{repository}/{folder}/{}", self.number)
+    }
+
     /// Whether the commit's message is the one that a forge writes for this number.
     pub fn is_named_by(&self, commit: &Commit) -> bool {
         // A backport's subject ends in two numbers, of which the first is the original's.

@@ -45,6 +45,9 @@ pub struct Record {
     /// Where an import found it; importing that again adds nothing.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub origin: Option<String>,
+    /// The fix that this one directly follows, or 0 to come first; by default it applies by number.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub after: Option<FixId>,
     /// Earlier fixes that this one needs, where the text alone does not show it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub needs: Vec<FixId>,

@@ -90,3 +90,9 @@ pub fn to_text(value: &impl Serialize) -> Result<String> {
     serde_yaml::to_string(value)
         .map_err(|error| Diagnostic::invalid(format!("cannot write YAML: {error}")))
 }
+
+/// One of our own values, as a part of a document.
+pub fn to_value(value: &impl Serialize) -> Result<serde_yaml::Value> {
+    serde_yaml::to_value(value)
+        .map_err(|error| Diagnostic::invalid(format!("cannot write YAML: {error}")))
+}

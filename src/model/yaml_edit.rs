@@ -3,10 +3,10 @@
 use std::str::FromStr;
 
 use itertools::Itertools;
-use serde_yaml::Value;
+use serde_yaml::{Mapping, Value};
 use yaml_edit::{YamlFile, YamlNode};
 
-use super::yaml::Document;
+use super::yaml::{self, Document};
 use crate::diagnostic::Result;
 
 /// What is done to a key.
@@ -20,6 +20,21 @@ impl Document {
     /// Sets a dotted key such as `layers.0.rev`.
     pub fn set(&mut self, key: &str, value: impl Into<Value>) -> Result<()> {
         self.edit(key, &KeyChange::Set(value.into()))
+    }
+
+    /// Sets a key of the top level on as many lines as it takes, as a person would write prose or
+    /// a list of tests. Where the file's layout does not allow that, it goes on one line.
+    pub fn set_block(&mut self, key: &str, value: impl Into<Value>) -> Result<()> {
+        let value = value.into();
+        let block = yaml::to_text(&Mapping::from_iter([(key.into(), value.clone())]))?;
+        let text = with_block(&self.text, key, &block);
+
+        let wanted = edit_value(self.parse()?, &[key], &KeyChange::Set(value.clone()));
+        if !wanted.is_some_and(|wanted| parses_as(&text, &wanted)) {
+            return self.set(key, value);
+        }
+        self.text = text;
+        Ok(())
     }
 
     /// Removes a key from its mapping, or an item from its list.
@@ -55,6 +70,24 @@ impl Document {
             .invalid(key, message)
             .help("write this part without anchors and aliases, then run the command again"))
     }
+}
+
+/// The text with a block in place of a key's lines, or at its end if it has no such key.
+fn with_block(text: &str, key: &str, block: &str) -> String {
+    let mut lines: Vec<&str> = text.lines().collect();
+    let start = lines
+        .iter()
+        .position(|line| line.starts_with(&format!("{key}:")))
+        .unwrap_or(lines.len());
+
+    let continues = |line: &&&str| line.is_empty() || line.starts_with([' ', '-']);
+    let mut end = start + lines.iter().skip(start + 1).take_while(continues).count();
+    while end > start && lines[end].is_empty() {
+        end -= 1;
+    }
+
+    lines.splice(start..lines.len().min(end + 1), block.lines());
+    lines.join("\n") + "\n"
 }
 
 fn parses_as(text: &str, value: &Value) -> bool {

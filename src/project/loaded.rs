@@ -17,6 +17,7 @@ use crate::model::FixId;
 use crate::model::fix::Fix;
 use crate::model::lock::Lock;
 use crate::model::manifest::{Layer, Manifest, SOURCE, check_argument};
+use crate::model::order::Order;
 use crate::model::yaml::Document;
 use crate::patch::unified::Patch;
 use crate::text::encoding;
@@ -30,7 +31,7 @@ pub struct Project {
     /// The revision that the manifest pins, wherever it is written.
     pub rev: Option<String>,
     pub lock: Option<Lock>,
-    /// The fixes, in order of their numbers.
+    /// The fixes, in order of application.
     pub fixes: Vec<Arc<Fix>>,
     /// The stored resolutions of conflicts, by layer and then by file.
     pub resolutions: BTreeMap<String, BTreeMap<TreePath, Patch>>,
@@ -119,7 +120,28 @@ impl Project {
 
     /// The number for a new fix. Numbers are never used twice, so it follows the highest.
     pub fn next_id(&self) -> FixId {
-        self.fixes.last().map_or(1, |fix| fix.id + 1)
+        let highest = self.fixes.iter().map(|fix| fix.id).max();
+        highest.map_or(1, |id| id + 1)
+    }
+
+    /// The fix with the highest number, which was added last.
+    pub fn newest_fix(&self) -> Option<&Arc<Fix>> {
+        self.fixes.iter().max_by_key(|fix| fix.id)
+    }
+
+    /// The numbers of the fixes, in order of application.
+    pub fn ids(&self) -> Vec<FixId> {
+        self.fixes.iter().map(|fix| fix.id).collect()
+    }
+
+    /// Puts things that belong to fixes into the order of application.
+    pub fn sort_by_position<T>(&self, items: &mut [T], id_of: impl Fn(&T) -> FixId) {
+        let positions: BTreeMap<FixId, usize> = self.ids().into_iter().zip(0..).collect();
+        items.sort_by_key(|item| positions.get(&id_of(item)).copied());
+    }
+
+    pub fn order(&self) -> Order {
+        Order::of(&self.fixes)
     }
 
     /// A name for a fix's diff that no other file has.

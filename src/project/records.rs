@@ -13,6 +13,7 @@ use crate::model::FixId;
 use crate::model::fix::{Fix, Part};
 use crate::model::lock::Lock;
 use crate::model::manifest::Manifest;
+use crate::model::order::{self, Order};
 use crate::model::yaml::Document;
 use crate::text::line_end;
 use crate::tree::{FileContent, TreePath};
@@ -75,7 +76,7 @@ fn record_stem(name: &str) -> Option<&str> {
     matches!(extension.to_lowercase().as_str(), "yaml" | "yml").then_some(stem)
 }
 
-/// Reads every record, with the patches that it names.
+/// Reads every record, with the patches that it names. They come in order of application.
 pub fn load(
     files: &Files,
     manifest: &Manifest,
@@ -94,8 +95,11 @@ pub fn load(
         })
         .collect();
     let fixes: Vec<Arc<Fix>> = results.into_iter().collect::<Result<_>>()?;
+    let fixes = order::arrange(fixes)?;
 
+    let order = Order::of(&fixes);
     for fix in &fixes {
+        check_needs(fix, &order)?;
         warnings.extend(fix.document.warnings());
     }
     Ok(fixes)
@@ -131,15 +135,29 @@ fn check_references(fix: &Fix, manifest: &Manifest, records: &[RecordFile]) -> R
             .map_err(|error| error.at(fix.document.place("upstream.to")))?;
     }
 
-    for needed in &fix.record.needs {
-        let position = records.binary_search_by_key(needed, |record| record.id);
+    let needed = fix.record.needs.iter().map(|id| ("needs", *id));
+    let leader = fix.record.after.filter(|id| *id != order::START);
+    for (key, id) in needed.chain(leader.map(|id| ("after", id))) {
+        let position = records.binary_search_by_key(&id, |record| record.id);
         if position.is_err() {
-            let message = format!("there is no fix {needed}");
-            let error = fix.document.invalid("needs", message);
+            let error = fix.document.invalid(key, format!("there is no fix {id}"));
             return Err(error.help("correct the number"));
         }
     }
     Ok(())
+}
+
+/// Refuses a record that needs a fix that is not applied before it.
+fn check_needs(fix: &Fix, order: &Order) -> Result<()> {
+    let mut needs = fix.record.needs.iter();
+    let Some(later) = needs.find(|needed| !order.precedes(**needed, fix.id)) else {
+        return Ok(());
+    };
+    let id = fix.id;
+    let message = format!("fix {id} needs fix {later}, which does not come before it");
+    Err(fix.document.invalid("needs", message).help(format!(
+        "correct the number; or take it out, and run `fixstack reorder {id} --after {later}` first"
+    )))
 }
 
 /// Takes back the CRLF that a checkout gave to the whole files that fixes copy into the tree.

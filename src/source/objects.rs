@@ -3,8 +3,8 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
 
 use bytes::Bytes;
-use gix_hash::{Kind, ObjectId};
-use gix_object::Find;
+use gix_hash::{Kind, ObjectId, Prefix};
+use gix_object::{Find, FindHeader};
 
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
@@ -69,6 +69,14 @@ impl ObjectDatabase {
         Ok(self
             .find(id)?
             .is_some_and(|data| data.starts_with(b"tree ")))
+    }
+
+    fn blob_with_prefix(&self, prefix: Prefix) -> Option<ObjectId> {
+        let handle = self.take_handle();
+        let id = handle.lookup_prefix(prefix, None).ok()??.ok()?;
+        let is_blob = handle.try_header(&id).ok()??.kind.is_blob();
+        self.idle_handles().push(handle);
+        is_blob.then_some(id)
     }
 
     fn take_handle(&self) -> OdbHandle {
@@ -162,6 +170,16 @@ impl Objects {
             return Err(only.handle_damage(format!("object {id} is missing")));
         }
         Err(missing_object(id, &databases))
+    }
+
+    /// The one file whose id starts with these digits, in the first repository that has one.
+    pub fn blob_with_prefix(&self, digits: &str) -> Option<BlobId> {
+        let prefix = Prefix::from_hex(digits).ok()?;
+        let databases = self.databases();
+        let id = databases
+            .iter()
+            .find_map(|it| it.blob_with_prefix(prefix))?;
+        Some(BlobId(id.as_bytes().try_into().ok()?))
     }
 
     /// A copy of the list, so that no lock is held while objects are read.

@@ -22,7 +22,7 @@ use crate::stack::history::FirstParentCommit;
 use crate::sys::git::Git;
 use crate::sys::progress::Progress;
 use crate::sys::warnings::Warnings;
-use crate::tree::{Delta, Digest, Entry, Tree, TreePath};
+use crate::tree::{Blob, Delta, Digest, Entry, Tree, TreePath};
 
 /// A project's access to repositories, archives and folders.
 ///
@@ -124,6 +124,12 @@ impl Sources {
     /// One file of a commit, if it has one at that path.
     pub fn file_at(&self, commit: &CommitId, path: &str) -> Result<Option<Entry>> {
         git_tree::file(&self.objects, commit, path)
+    }
+
+    /// The version of a file that a patch names by the start of its id, if a repository has it.
+    pub fn blob(&self, digits: &str) -> Option<Blob> {
+        let id = self.objects.blob_with_prefix(digits)?;
+        Some(Blob::stored(id, self.objects.clone()))
     }
 
     /// The best common ancestor of two commits, or `None` if they are unrelated.

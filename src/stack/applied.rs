@@ -11,6 +11,7 @@ use super::step::Step;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::model::FixId;
 use crate::model::fix::Fix;
+use crate::model::order::Order;
 use crate::model::verdict::Outcome;
 use crate::tree::{Tree, TreePath};
 
@@ -25,6 +26,8 @@ pub struct Stack {
     pub steps: Vec<Step>,
     /// The base with every fix that applies.
     pub tree: Tree,
+    /// The order of the project's fixes, those for other features among them.
+    pub order: Order,
 }
 
 impl Stack {
@@ -34,8 +37,10 @@ impl Stack {
         pin: Tree,
         layers: &[Arc<Layer>],
         fixes: &[Arc<Fix>],
+        order: Order,
         locked: Option<FixId>,
     ) -> Result<Self> {
+        let is_locked = |id: FixId| locked.is_some_and(|last| !order.precedes(last, id));
         let merger = Merger::default();
         let mut base = pin.clone();
         let mut layer_steps = Vec::new();
@@ -47,7 +52,7 @@ impl Stack {
 
         let mut tree = base.clone();
         let (steps, ()) = rayon::join(
-            || apply_in_order(fixes, locked, &mut tree),
+            || apply_in_order(fixes, is_locked, &mut tree),
             || read_ahead(fixes, &base),
         );
 
@@ -57,6 +62,7 @@ impl Stack {
             base,
             steps: steps?,
             tree,
+            order,
         })
     }
 
@@ -86,18 +92,36 @@ impl Stack {
         self.layers.iter().find(|step| step.layer.name == name)
     }
 
-    /// The tree with the fixes whose numbers are below `id`.
+    /// The number of steps that come before a fix, which need not be among them.
+    pub fn count_before(&self, id: FixId) -> usize {
+        let steps = self.steps.iter();
+        steps
+            .take_while(|step| self.order.precedes(step.fix.id, id))
+            .count()
+    }
+
+    /// The number of steps up to a fix, with its own if it has one.
+    pub fn count_through(&self, id: FixId) -> usize {
+        self.count_before(id) + usize::from(self.step(id).is_some())
+    }
+
+    /// The tree with the fixes that come before this one.
     pub fn before(&self, id: FixId) -> Tree {
-        let mut tree = self.base.clone();
-        for step in self.steps.iter().take_while(|step| step.fix.id < id) {
-            tree.apply(&step.delta);
-        }
-        tree
+        self.with_steps(self.count_before(id))
     }
 
     /// The tree with this fix and all that come before it.
     pub fn through(&self, id: FixId) -> Tree {
-        self.before(id.saturating_add(1))
+        self.with_steps(self.count_through(id))
+    }
+
+    /// The tree with this many of the first steps.
+    pub fn with_steps(&self, count: usize) -> Tree {
+        let mut tree = self.base.clone();
+        for step in &self.steps[..count] {
+            tree.apply(&step.delta);
+        }
+        tree
     }
 
     /// The name of the last layer that changes a file which the fix changes.
@@ -139,11 +163,15 @@ impl Stack {
     }
 }
 
-fn apply_in_order(fixes: &[Arc<Fix>], locked: Option<FixId>, tree: &mut Tree) -> Result<Vec<Step>> {
+fn apply_in_order(
+    fixes: &[Arc<Fix>],
+    is_locked: impl Fn(FixId) -> bool,
+    tree: &mut Tree,
+) -> Result<Vec<Step>> {
     let mut steps = Vec::with_capacity(fixes.len());
     let mut failed: Vec<&Fix> = Vec::new();
     for fix in fixes {
-        let mut step = if Some(fix.id) <= locked {
+        let mut step = if is_locked(fix.id) {
             Step::locked(fix, tree)?
         } else {
             Step::new(fix, tree)?

@@ -40,7 +40,7 @@ pub struct CarryInput<'a> {
     /// The new commits that records name.
     pub landings: &'a Landings,
     pub decisions: &'a Decisions,
-    /// For each fix that has changed places, the tree that it was written for.
+    /// For each fix that the old stack cannot account for, the tree that it was written for.
     pub written_for: &'a BTreeMap<FixId, Tree>,
 }
 
@@ -51,6 +51,7 @@ pub fn carry(merger: &Merger, old: &Stack, input: &CarryInput<'_>) -> Result<Car
         old,
         input,
         was: old.pin.clone(),
+        steps_in_was: 0,
         tree: input.pin.clone(),
         assumed: input.pin.clone(),
         waiting: BTreeMap::new(),
@@ -68,17 +69,13 @@ pub fn carry(merger: &Merger, old: &Stack, input: &CarryInput<'_>) -> Result<Car
 
     // The old base also has the layers that have been taken out since.
     carrier.was = old.base.clone();
-    let mut old_steps = old.steps.iter().peekable();
     let mut fixes = Vec::new();
     for fix in input.fixes {
-        while let Some(earlier) = old_steps.next_if(|step| step.fix.id < fix.id) {
-            carrier.was.apply(&earlier.delta);
-        }
         // The old step says nothing about a patch that has been edited since.
-        let old_step = old_steps
-            .peek()
-            .filter(|step| step.fix.id == fix.id && step.fix.patch_digest == fix.patch_digest);
-        fixes.push(carrier.carry_fix(fix, old_step.copied())?);
+        let old_step = carrier
+            .go_to_old_place(fix.id)
+            .filter(|step| step.fix.patch_digest == fix.patch_digest);
+        fixes.push(carrier.carry_fix(fix, old_step)?);
     }
 
     Ok(Carried {
@@ -98,6 +95,8 @@ struct Carrier<'a> {
     input: &'a CarryInput<'a>,
     /// The old pin with the items so far.
     was: Tree,
+    /// How many of the old stack's steps `was` has.
+    steps_in_was: usize,
     /// The new pin with those of the items so far that could be carried.
     tree: Tree,
     /// What `tree` would be, had every conflict gone our way. It tells `blocked` from `conflict`.
@@ -111,7 +110,25 @@ struct Carrier<'a> {
     has_new_base: bool,
 }
 
-impl Carrier<'_> {
+impl<'a> Carrier<'a> {
+    /// Makes `was` the tree that the old stack had before this fix, and returns its step there.
+    fn go_to_old_place(&mut self, id: FixId) -> Option<&'a Step> {
+        let old = self.old;
+        let precedes = |step: &Step| old.order.precedes(step.fix.id, id);
+
+        // A fix that has been moved down the stack lies behind us.
+        if !old.steps[..self.steps_in_was].last().is_none_or(precedes) {
+            self.was = old.base.clone();
+            self.steps_in_was = 0;
+        }
+        while let Some(step) = old.steps.get(self.steps_in_was).filter(|it| precedes(it)) {
+            self.was.apply(&step.delta);
+            self.steps_in_was += 1;
+        }
+        let next = old.steps.get(self.steps_in_was);
+        next.filter(|step| step.fix.id == id)
+    }
+
     fn carry_layer(&mut self, layer: &Layer) -> Result<CarriedLayer> {
         let old_step = self.old.layer_step(&layer.name);
         let layer_carry = LayerCarry {
@@ -241,7 +258,12 @@ impl Carrier<'_> {
         }
 
         let rebased = if let Some(was) = self.input.written_for.get(&fix.id) {
-            rebase_onto_new_code(self.merger, &Step::new(fix, was)?, was, onto)?
+            let step = Step::new(fix, was)?;
+            if step.problems.is_empty() {
+                rebase_onto_new_code(self.merger, &step, was, onto)?
+            } else {
+                RebasedFix::in_part(Step::new(fix, onto)?, onto)
+            }
         } else if let Some(old_step) = old_step {
             rebase_onto_new_code(self.merger, old_step, &self.was, onto)?
         } else {
@@ -326,11 +348,11 @@ impl Carrier<'_> {
     /// The last stopped fix that shares a file with this one, and that it needed in the old stack.
     fn stopped_dependency(&self, fix: &Fix) -> Result<Option<FixId>> {
         let paths = fix.paths();
-        for &id in self.stopped.iter().rev() {
-            let Some(stopped) = self.old.step(id) else {
-                continue;
-            };
-            if paths.iter().all(|path| stopped.delta.get(path).is_none()) {
+        for step in self.old.steps.iter().rev() {
+            let id = step.fix.id;
+            if !self.stopped.contains(&id)
+                || paths.iter().all(|path| step.delta.get(path).is_none())
+            {
                 continue;
             }
             let reduced = self.old.without(self.merger, &BTreeSet::from([id]))?;

@@ -61,8 +61,9 @@ impl Stack {
         left_out: &BTreeSet<FixId>,
         staying: Option<&StayingTests<'_>>,
     ) -> Result<Reduced> {
-        let first = left_out.first().copied().unwrap_or(FixId::MAX);
-        let mut was = self.before(first);
+        let positions = left_out.iter().map(|id| self.count_before(*id));
+        let first = positions.min().unwrap_or(self.steps.len());
+        let mut was = self.with_steps(first);
         let mut tree = was.clone();
         if let Some(staying) = staying {
             tree.apply(staying.tests);
@@ -70,9 +71,9 @@ impl Stack {
 
         let mut dependents = BTreeSet::new();
         let mut lost_headers = Vec::new();
-        for step in &self.steps {
+        for step in &self.steps[first..] {
             let fix = &step.fix;
-            if fix.id < first || fix.is_retired() {
+            if fix.is_retired() {
                 continue;
             }
 

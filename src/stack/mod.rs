@@ -15,6 +15,8 @@ pub mod dependencies;
 pub mod file_commit;
 mod folder_rename;
 pub mod history;
+pub mod hunk_lines;
+pub mod hunk_names;
 pub mod hunks;
 mod item;
 pub mod landing;

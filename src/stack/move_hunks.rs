@@ -1,137 +1,198 @@
-//! Moves hunks from one fix to another, past the fixes in between.
+//! Moves hunks from one fix to another, or a whole fix, past the fixes in between.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use super::applied::Stack;
-use super::hunks::{self, Hunk};
-use super::step::Step;
+use super::hunk_lines::{self, HunkLine};
+use super::hunks;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::model::FixId;
+use crate::model::order::START;
 use crate::text::diff::{self, Region};
 use crate::text::lines;
 use crate::tree::{Change, Delta, Entry, Tree, TreePath, content};
 
+/// The new delta of each fix that a move concerns. The final tree stays the same.
+pub type MovedDeltas = BTreeMap<FixId, Delta>;
+
 impl Stack {
-    /// The new delta of each fix from `from` to `to`, once the chosen hunks of `from` have gone to
-    /// `to`. The final tree stays the same. `is_chosen` gets each hunk with its index.
+    /// Gives the chosen lines of the hunks of `from` to `to`.
     pub fn with_hunks_moved(
         &self,
         from: FixId,
         to: FixId,
-        is_chosen: &dyn Fn(usize, &Hunk) -> bool,
-    ) -> Result<BTreeMap<FixId, Delta>> {
-        let mut span = FixSpan::new(self, from, to);
-        let Some(giver) = self.step(from) else {
-            return Ok(span.into_deltas());
-        };
+        chosen: &BTreeSet<HunkLine>,
+    ) -> Result<MovedDeltas> {
+        let giver = self.count_before(from);
+        let taker = self.count_before(to);
+        let mut span = FixSpan::new(self, giver.min(taker)..giver.max(taker) + 1);
 
-        let all_hunks = hunks::of_delta(&giver.delta)?;
-        for change in &giver.delta {
-            let (chosen, others): (Vec<_>, Vec<_>) = all_hunks
+        let delta = &self.steps[giver].delta;
+        let all_hunks = hunks::of_delta(delta)?;
+        for change in delta {
+            if chosen
                 .iter()
-                .enumerate()
-                .filter(|(_, hunk)| hunk.path == change.path)
-                .partition(|(index, hunk)| is_chosen(*index, hunk));
-            if chosen.is_empty() {
+                .all(|line| all_hunks[line.hunk].path != change.path)
+            {
                 continue;
             }
 
             // Moving later takes the hunks out of the versions in between; moving earlier puts
             // them in.
-            let is_later = from < to;
+            let is_later = giver < taker;
             let base = if is_later {
                 &change.after
             } else {
                 &change.before
             };
-            let kept = if is_later { others } else { chosen };
-            let altered = hunks::with_hunks(change, kept.into_iter().map(|(_, hunk)| hunk))?;
-            span.alter_file(&change.path, base.as_ref(), altered.as_ref())?;
+            let stays_in_between = |line: HunkLine| chosen.contains(&line) != is_later;
+            let altered = hunk_lines::with_lines(change, &all_hunks, stays_in_between)?;
+            if !span.alter_file(&change.path, base.as_ref(), altered.as_ref())? {
+                return Err(cannot_pass(&change.path, from, to));
+            }
         }
         Ok(span.into_deltas())
     }
+
+    /// Gives the whole change of `from` to `to`.
+    pub fn with_all_hunks_moved(&self, from: FixId, to: FixId) -> Result<MovedDeltas> {
+        let all_hunks = hunks::of_delta(&self.steps[self.count_before(from)].delta)?;
+        let numbered = all_hunks.iter().enumerate();
+        let lines = numbered.flat_map(|(index, hunk)| hunk_lines::lines_of(index, hunk));
+        self.with_hunks_moved(from, to, &lines.collect())
+    }
+
+    /// Puts a fix before the step that is at `position` now. None if it would have to pass a fix
+    /// that changes the same lines.
+    pub fn with_fix_moved(&self, id: FixId, position: usize) -> Result<Option<MovedDeltas>> {
+        let Some(step) = self.step(id) else {
+            return Ok(None);
+        };
+        let own = self.count_before(id);
+        let is_later = own < position;
+        let mut span = FixSpan::new(self, own.min(position)..position.max(own + 1));
+
+        // An empty fix stands at the new place, and takes all of the change.
+        let place = if is_later { span.fixes.len() } else { 0 };
+        span.fixes
+            .insert(place, SpannedFix::new(START, &Delta::default()));
+        for Change {
+            path,
+            before,
+            after,
+        } in &step.delta
+        {
+            // No fix can change a file before it is made, or after it is deleted.
+            if (before.is_none() || after.is_none()) && span.changers_of(path) > 1 {
+                return Ok(None);
+            }
+            let [base, altered] = if is_later {
+                [after, before]
+            } else {
+                [before, after]
+            };
+            if !span.alter_file(path, base.as_ref(), altered.as_ref())? {
+                return Ok(None);
+            }
+        }
+
+        let mut deltas = span.into_deltas();
+        let moved = deltas.remove(&START).unwrap_or_default();
+        deltas.insert(id, moved);
+        Ok(Some(deltas))
+    }
 }
 
-/// The two fixes of a move and those between them, with the changes that each is to have.
-struct FixSpan<'a> {
-    from: FixId,
-    to: FixId,
+fn cannot_pass(path: &TreePath, from: FixId, to: FixId) -> Diagnostic {
+    Diagnostic::finding(format!(
+        "a hunk of {path} cannot pass the fixes between {from} and {to}, which change the same \
+         lines"
+    ))
+    .help("move their hunks first, or choose a nearer fix")
+}
+
+/// The two fixes of a move and those between them.
+struct FixSpan {
     /// The tree before the first of the fixes.
     start: Tree,
-    steps: Vec<&'a Step>,
-    /// For each step, its changes as they stand so far.
-    changes: Vec<Vec<Change>>,
+    fixes: Vec<SpannedFix>,
 }
 
-impl<'a> FixSpan<'a> {
-    fn new(stack: &'a Stack, from: FixId, to: FixId) -> Self {
-        let ids = from.min(to)..=from.max(to);
-        let steps: Vec<&Step> = stack
-            .steps
-            .iter()
-            .filter(|step| ids.contains(&step.fix.id))
-            .collect();
-        let changes = steps
-            .iter()
-            .map(|step| step.delta.iter().cloned().collect())
-            .collect();
+struct SpannedFix {
+    id: FixId,
+    original: Delta,
+    /// Its changes as they stand so far.
+    changes: Vec<Change>,
+}
+
+impl SpannedFix {
+    fn new(id: FixId, delta: &Delta) -> Self {
         Self {
-            from,
-            to,
-            start: stack.before(*ids.start()),
-            steps,
-            changes,
+            id,
+            original: delta.clone(),
+            changes: delta.iter().cloned().collect(),
+        }
+    }
+}
+
+impl FixSpan {
+    fn new(stack: &Stack, positions: Range<usize>) -> Self {
+        let start = stack.with_steps(positions.start);
+        let steps = stack.steps[positions].iter();
+        let fixes = steps.map(|step| SpannedFix::new(step.fix.id, &step.delta));
+        Self {
+            start,
+            fixes: fixes.collect(),
         }
     }
 
+    fn changers_of(&self, path: &TreePath) -> usize {
+        let fixes = self.fixes.iter();
+        fixes.filter(|fix| fix.original.get(path).is_some()).count()
+    }
+
     /// Repeats the change from `base` to `altered` in the version of the file that each fix
-    /// leaves. The last fix leaves the file as it did, and so makes up the difference.
+    /// leaves, and tells whether that could be done. The last fix leaves the file as it did, and so
+    /// makes up the difference.
     fn alter_file(
         &mut self,
         path: &TreePath,
         base: Option<&Entry>,
         altered: Option<&Entry>,
-    ) -> Result<()> {
-        let mut original = self.start.get(path);
-        let mut before = original.cloned();
-        for (index, step) in self.steps.iter().enumerate() {
-            if let Some(change) = step.delta.get(path) {
-                original = change.after.as_ref();
+    ) -> Result<bool> {
+        let last = self.fixes.len() - 1;
+        let mut original = self.start.get(path).cloned();
+        let mut before = original.clone();
+        for (index, fix) in self.fixes.iter_mut().enumerate() {
+            if let Some(change) = fix.original.get(path) {
+                original.clone_from(&change.after);
             }
-            let after = if index + 1 == self.steps.len() {
-                original.cloned()
+            let after = if index == last {
+                original.clone()
             } else {
-                match graft(base, altered, original)? {
+                match graft(base, altered, original.as_ref())? {
                     Graft::Done(file) => file,
-                    Graft::Impossible => return Err(self.cannot_pass(path)),
+                    Graft::Impossible => return Ok(false),
                 }
             };
 
-            let changes = &mut self.changes[index];
-            changes.retain(|change| change.path != *path);
-            changes.push(Change {
+            fix.changes.retain(|change| change.path != *path);
+            fix.changes.push(Change {
                 path: path.clone(),
                 before,
                 after: after.clone(),
             });
             before = after;
         }
-        Ok(())
+        Ok(true)
     }
 
-    fn cannot_pass(&self, path: &TreePath) -> Diagnostic {
-        let Self { from, to, .. } = self;
-        Diagnostic::finding(format!(
-            "a hunk of {path} cannot pass the fixes between {from} and {to}, which change the \
-             same lines"
-        ))
-        .help("move their hunks first, or choose a nearer fix")
-    }
-
-    fn into_deltas(self) -> BTreeMap<FixId, Delta> {
-        let ids = self.steps.iter().map(|step| step.fix.id);
-        let deltas = self.changes.into_iter().map(Delta::from_iter);
-        ids.zip(deltas).collect()
+    fn into_deltas(self) -> MovedDeltas {
+        let fixes = self.fixes.into_iter();
+        fixes
+            .map(|fix| (fix.id, Delta::from_iter(fix.changes)))
+            .collect()
     }
 }
 
@@ -147,7 +208,10 @@ fn graft(base: Option<&Entry>, altered: Option<&Entry>, onto: Option<&Entry>) ->
     if onto == base {
         return Ok(Graft::Done(altered.cloned()));
     }
-    let Some(mode) = onto.or(altered).map(|entry| entry.mode) else {
+    // A change of mode goes along, and any other leaves the mode alone.
+    let mode_of = |entry: Option<&Entry>| entry.map(|entry| entry.mode);
+    let new_mode = mode_of(altered).filter(|mode| Some(*mode) != mode_of(base));
+    let Some(mode) = new_mode.or(mode_of(onto)).or(mode_of(altered)) else {
         return Ok(Graft::Impossible);
     };
     let texts = [content(base)?, content(altered)?, content(onto)?];

@@ -4,6 +4,7 @@ use super::conflict::{Conflict, ConflictKind};
 use super::merge::MergedDelta;
 use super::step::Step;
 use crate::diagnostic::Diagnostic;
+use crate::model::fix::Part;
 use crate::model::verdict::Outcome;
 use crate::tree::{Delta, Tree, TreePath};
 
@@ -49,6 +50,16 @@ impl RebasedFix {
             }
         }
         rebased
+    }
+
+    /// The same as `as_written`, and the user gets those hunks of a diff applied that fit.
+    pub(super) fn in_part(step: Step, onto: &Tree) -> Self {
+        let (Outcome::Conflict, [Part::Diff { patch, .. }]) = (step.outcome, &step.fix.parts[..])
+        else {
+            return Self::as_written(step, onto);
+        };
+        let delta = patch.fitting_change(onto);
+        Self::as_written(Step { delta, ..step }, onto)
     }
 
     /// Asks a person to look at a fix that applies.

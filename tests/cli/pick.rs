@@ -1,1 +1,339 @@
-//! `pick`.
+//! `pick`: commits, ranges, pull requests and patch files.
+
+use crate::fixtures::*;
+use crate::support::*;
+
+/// The applied project, after three more commits upstream: on lines 10, 12 and 25 of `a`.
+fn with_later_commits() -> (Sandbox, [String; 3]) {
+    let s = applied();
+    let changes = [(10, "ten"), (12, "twelve"), (25, "last")];
+    let commits = [1, 2, 3].map(|count| {
+        let message = format!("Change {count}\n\nReason {count}.");
+        s.commit(&message, &[("a", &lines(&changes[..count]))])
+    });
+    (s, commits)
+}
+
+fn record(s: &Sandbox, id: u32) -> String {
+    s.sh(&format!("cat fixes/{id:04}-*"))
+}
+
+#[test]
+fn one_commit_is_one_fix_which_a_later_bump_absorbs() {
+    let (s, commits) = with_later_commits();
+
+    let run = s.ok("pick main~1");
+
+    assert_eq!(run.list("picked"), "3");
+    assert_eq!(s.tree("a"), lines(&[(5, "one"), (12, "twelve")]));
+    insta::assert_snapshot!(record(&s, 3).replace(&commits[1], "HASH"), @"");
+    s.ok("check");
+
+    let again = s.ok(&format!("pick {}", commits[1]));
+    assert_eq!(
+        again.json["skipped"][0]["reason"],
+        "it is fix 3 (change-2) already"
+    );
+    assert_eq!(s.ok("bump main").each("outcome"), "clean clean absorbed");
+}
+
+#[test]
+fn a_range_gives_a_fix_for_each_commit_that_the_tree_lacks() {
+    let (s, _) = with_later_commits();
+    s.line_fix(3, "a", 10, "ten", UNTESTED);
+
+    let run = s.ok("pick main~3..main");
+
+    assert_eq!(run.list("picked"), "4 5");
+    assert_eq!(run.json["skipped"][0]["reason"], "the tree has its change");
+    let all = [(5, "one"), (10, "ten"), (12, "twelve"), (25, "last")];
+    assert_eq!(s.tree("a"), lines(&all));
+
+    s.ok("undo");
+    assert_eq!(s.ok("list").each("id"), "1 2 3");
+}
+
+#[test]
+fn a_commit_that_the_pin_has_is_not_picked() {
+    let (s, commits) = with_later_commits();
+    s.commit("Rework", &[("a", &lines(&[(10, "reworked")]))]);
+    s.ok("bump main");
+    let before = s.state();
+
+    let run = s.ok(&format!("pick {}", commits[0]));
+
+    assert_contains(&run.json["skipped"].to_string(), "the pin has that commit");
+    assert_eq!(s.state(), before);
+    s.ok(&format!("pick {}", commits[2]))
+        .says("has lost its change");
+}
+
+#[test]
+fn a_conflict_stops_the_pick_and_changes_no_committed_file() {
+    let s = with_upstream_clash();
+    s.commit("Follow", &[("a", &lines(&[(5, "theirs"), (20, "more")]))]);
+    let before = s.state();
+
+    s.exits(1, "pick main~2..main")
+        .says("fixstack pick --continue");
+    assert_eq!(s.state().committed, before.committed);
+    assert_contains(&s.tree("a"), "<<<<<<<");
+    s.exits(1, "new Other").says("a pick has stopped");
+    s.exits(1, "pick main").says("a pick has stopped");
+    s.exits(1, "pick --continue").says("conflict markers");
+    s.ok("pick --abort");
+    assert_eq!(s.state(), before);
+
+    s.exits(1, "pick main~2..main");
+    s.edit("a", &lines(&[(5, "both")]));
+    s.ok("pick --continue");
+    assert_eq!(s.tree("a"), lines(&[(5, "both"), (20, "more")]));
+    s.ok("check");
+    s.ok("undo");
+    assert_eq!(s.state(), before);
+}
+
+#[test]
+fn a_pick_that_is_resolved_to_nothing_gets_no_record() {
+    let s = with_upstream_clash();
+    s.exits(1, "pick main");
+
+    s.edit("a", &lines(&[(5, "one")]));
+
+    assert_eq!(s.ok("pick --continue").each("id"), "1 2");
+    assert_eq!(s.files("patches"), ["1.patch", "2.patch"]);
+    s.ok("check");
+}
+
+#[test]
+fn a_record_that_takes_the_number_meanwhile_is_not_overwritten() {
+    let s = with_upstream_clash();
+    s.exits(1, "pick main");
+
+    s.line_fix(3, "b", 20, "mine", UNTESTED);
+
+    s.exits(1, "pick --continue").says("has taken the number");
+    s.ok("pick --abort");
+}
+
+#[test]
+fn a_pick_follows_a_file_that_upstream_has_renamed_since_the_pin() {
+    let s = applied();
+    s.sh("git -C ../up mv a renamed");
+    s.commit("Rename", &[]);
+    s.commit("Mend", &[("renamed", &lines(&[(20, "mended")]))]);
+
+    s.ok("pick main");
+
+    assert_eq!(s.tree("a"), lines(&[(5, "one"), (20, "mended")]));
+    assert_eq!(s.files(".fixstack/tree"), ["a", "b"]);
+}
+
+#[test]
+fn a_commit_comes_from_another_repository() {
+    let s = applied();
+    s.sh("git clone -q ../up ../fork; cd ../fork; echo new > c; git add c; git commit -qm Add");
+
+    s.ok("pick main --from ../fork");
+
+    assert_eq!(s.tree("c"), "new\n");
+}
+
+/// The applied project, and pull request 7: two commits on `b`, on top of a later commit on `a`.
+fn with_pull_request() -> Sandbox {
+    let s = applied();
+    s.commit("Not of the request", &[("a", &lines(&[(20, "main")]))]);
+    s.sh("git -C ../up checkout -q -b topic");
+    s.commit("Begin", &[("b", &lines(&[(15, "begun")]))]);
+    s.commit("End", &[("b", &lines(&[(15, "begun"), (25, "ended")]))]);
+    s.sh("cd ../up; git update-ref refs/pull/7/head topic; git checkout -q main");
+    s.commit("Later", &[("c", "later\n")]);
+    s
+}
+
+#[track_caller]
+fn assert_has_just_the_request(s: &Sandbox) {
+    assert_eq!(s.ok("list").each("id"), "1 2 3");
+    assert_eq!(s.tree("a"), lines(&[(5, "one")]));
+    assert_eq!(
+        s.tree("b"),
+        lines(&[(5, "two"), (15, "begun"), (25, "ended")])
+    );
+}
+
+const SQUASH: &str = "cd ../up; git merge -q --squash topic; git commit -qm 'The title (#7)'";
+
+#[test]
+fn an_open_pull_request_is_one_fix_which_its_merge_absorbs() {
+    let s = with_pull_request();
+
+    s.ok("pick '#7'");
+
+    assert_has_just_the_request(&s);
+    assert_contains(&record(&s, 3), "status: submitted");
+    assert_contains(&record(&s, 3), "up/pull/7");
+    s.sh(SQUASH);
+    assert_contains(
+        &s.ok("bump main").each("reason"),
+        "pull request #7 was merged",
+    );
+}
+
+#[test]
+fn a_merged_pull_request_has_its_title_and_its_landing() {
+    let merge = "cd ../up; git merge -q topic -m 'Merge pull request #7 from a/b\n\nThe title'";
+    for script in [SQUASH, merge] {
+        let s = with_pull_request();
+        s.sh(script);
+        let landing = s.sh("git -C ../up rev-parse main");
+        s.commit("Even later", &[("c", "even later\n")]);
+        s.sh("git -C ../up remote add origin git@example.org:owner/lib.git");
+
+        s.ok("--offline pick https://example.org/owner/lib/pull/7/files");
+
+        assert_has_just_the_request(&s);
+        let record = record(&s, 3);
+        assert_contains(&record, "title: The title\n");
+        assert_contains(&record, "status: backport");
+        assert_contains(&record, "url: https://example.org/owner/lib/pull/7\n");
+        assert_contains(&record, &landing);
+    }
+}
+
+#[test]
+fn a_merge_request_is_found_under_its_own_ref() {
+    let s = with_pull_request();
+    s.sh("git -C ../up update-ref refs/merge-requests/9/head topic");
+
+    assert_ne!(s.run("pick '#9'").says("refs/pull/9/head").code, 0);
+    s.ok("pick '!9'");
+
+    assert_has_just_the_request(&s);
+}
+
+#[test]
+fn a_pull_request_whose_start_git_does_not_show_is_refused() {
+    let s = with_pull_request();
+    s.sh("git -C ../up reset -q --hard topic");
+
+    s.exits(1, "pick '#7'").says("fast-forward");
+}
+
+#[test]
+fn a_mailbox_and_a_folder_give_a_fix_for_each_patch() {
+    for what in ["../all.mbox", "../out"] {
+        let (s, commits) = with_later_commits();
+        s.sh("cd ../up
+            git format-patch -3 --stdout > ../all.mbox
+            git format-patch -q -3 --cover-letter -o ../out");
+
+        let run = s.ok(&format!("pick {what}"));
+
+        assert_eq!(run.each("title"), "Fix 1 Fix 2 Change 1 Change 2 Change 3");
+        let all = [(5, "one"), (10, "ten"), (12, "twelve"), (25, "last")];
+        assert_eq!(s.tree("a"), lines(&all));
+        assert_contains(&record(&s, 4), &commits[1]);
+        assert_contains(&record(&s, 4), "status: backport");
+        s.ok("check");
+    }
+}
+
+/// Writes a diff of `a` with no `index` line, as `diff -u` does.
+fn plain_diff(s: &Sandbox, file: &str, old: &str, new: &str) {
+    s.write("../old", old);
+    s.write("../new", new);
+    s.write(
+        file,
+        s.sh("diff -u -L a/a -L b/a ../old ../new || true") + "\n",
+    );
+}
+
+#[test]
+fn the_patches_of_a_folder_go_by_their_numbers() {
+    let s = applied();
+    let first = lines(&[(20, "first")]);
+    plain_diff(&s, "../in/9-first.diff", &lines(&[]), &first);
+    plain_diff(
+        &s,
+        "../in/10-second.patch",
+        &first,
+        &lines(&[(20, "second")]),
+    );
+    s.write("../in/README", "x");
+
+    s.ok("pick ../in").says("not picked: README");
+
+    assert_eq!(s.tree("a"), lines(&[(5, "one"), (20, "second")]));
+}
+
+#[test]
+fn a_plain_diff_is_merged_from_the_version_that_it_fits() {
+    let s = applied();
+    s.commit("Nearby", &[("a", &lines(&[(22, "theirs")]))]);
+    s.ok("bump main");
+    plain_diff(
+        &s,
+        "../pin.diff",
+        &lines(&[]),
+        &lines(&[(7, "for the pin")]),
+    );
+    plain_diff(
+        &s,
+        "../old.diff",
+        &lines(&[]),
+        &lines(&[(20, "for the old pin")]),
+    );
+
+    s.ok("pick ../pin.diff ../old.diff");
+
+    let all = [
+        (5, "one"),
+        (7, "for the pin"),
+        (20, "for the old pin"),
+        (22, "theirs"),
+    ];
+    assert_eq!(s.tree("a"), lines(&all));
+}
+
+#[test]
+fn a_git_diff_is_merged_from_the_version_that_it_names() {
+    let (s, _) = with_later_commits();
+
+    s.sh("git -C ../up diff main~2 main~1 | fixstack pick -");
+
+    assert_eq!(s.tree("a"), lines(&[(5, "one"), (12, "twelve")]));
+}
+
+#[test]
+fn a_patch_that_fits_no_version_stops_with_its_other_hunks_applied() {
+    let s = applied();
+    let old = lines(&[(27, "unknown")]);
+    let new = lines(&[(15, "fits"), (26, "misfit"), (27, "unknown")]);
+    plain_diff(&s, "../x.diff", &old, &new);
+
+    s.exits(1, "pick ../x.diff").says("../x.diff:12");
+    assert_eq!(s.tree("a"), lines(&[(5, "one"), (15, "fits")]));
+    s.exits(1, "pick --continue");
+
+    let by_hand = lines(&[(5, "one"), (15, "fits"), (26, "misfit")]);
+    s.edit("a", &by_hand);
+    s.ok("pick --continue");
+    s.ok("apply --out ../fresh");
+    assert_eq!(s.read("../fresh/a"), by_hand);
+}
+
+#[test]
+fn what_cannot_be_read_picks_nothing() {
+    let (s, _) = with_later_commits();
+    s.write("../prose.patch", "No diff here.\n");
+    let before = s.state();
+
+    s.exits(2, "pick main ../prose.patch").says("no hunks");
+    s.exits(2, "pick main..main~1").says("no commits");
+    s.exits(2, "pick --continue").says("no pick has stopped");
+    s.exits(2, "--offline pick https://example.org/x.patch")
+        .says("download");
+    assert_ne!(s.run("pick nowhere").says("nowhere").code, 0);
+
+    assert_eq!(s.state(), before);
+}

@@ -150,6 +150,7 @@ fn begin<'a>(workspace: &'a Workspace, args: &Args) -> Result<Rebase<'a>> {
         features: workspace.context.features.clone(),
         verify: None,
         amended: None,
+        surgery: None,
     };
     let mut rebase = Rebase::new(workspace, request)?;
     if has_moved {

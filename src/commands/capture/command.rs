@@ -122,6 +122,7 @@ fn begin(workspace: &Workspace, args: &Args) -> Result<Output> {
         features: view.features.clone(),
         verify: None,
         amended: Some(Amended { id: fix.id, view }),
+        surgery: None,
     };
     let mut rebase = Rebase::new(workspace, request)?;
     rebase.capture(fix.id, &delta, files, &shown)?;
@@ -177,7 +178,7 @@ fn chosen_fix(project: &Project, view: &View, args: &Args) -> Result<Option<FixI
         return Err(Diagnostic::invalid(message).help(help).into());
     }
 
-    let last = project.fixes.last();
+    let last = project.newest_fix();
     Ok(last.filter(|fix| fix.is_draft()).map(|fix| fix.id))
 }
 

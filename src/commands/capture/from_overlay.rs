@@ -84,6 +84,7 @@ pub(super) fn run(workspace: &Workspace, target: &ReceivingFix<'_>) -> Result<Op
         features: view.features.clone(),
         verify: None,
         amended: Some(Amended { id, view }),
+        surgery: None,
     };
     let mut rebase = Rebase::new(workspace, request)?;
     rebase.on_edited_copy = OnEditedCopy::Keep;
@@ -191,7 +192,7 @@ fn existing_fix<'p>(
     let fix = match target.id {
         Some(id) if id == project.next_id() => return Ok(None),
         Some(id) => project.fix(id)?,
-        None => match project.fixes.last() {
+        None => match project.newest_fix() {
             // The same command again, as after a refusal, must not make a second record.
             Some(last)
                 if last.is_draft() && target.title.is_none_or(|it| it == last.record.title) =>

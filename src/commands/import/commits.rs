@@ -2,9 +2,7 @@
 
 use std::path::Path;
 
-use itertools::Itertools;
-
-use super::importer::{Importer, record_of};
+use super::importer::Importer;
 use crate::diagnostic::{self, Diagnostic, listing};
 use crate::evaluate::Result;
 use crate::model::commit::Commit;
@@ -83,18 +81,7 @@ fn add_commit(
 
 /// The record for a commit, in builds with these features.
 pub(super) fn record(commit: &Commit, features: &Features) -> Record {
-    let mut prose = commit
-        .body
-        .lines()
-        .filter(|line| !line.starts_with("Upstream-Status:"));
-    let header = PatchHeader {
-        title: Some(commit.subject.clone()).filter(|subject| !subject.is_empty()),
-        description: prose.join("\n").trim().to_owned(),
-        author: Some(commit.author.clone()),
-        date: Some(commit.authored.clone()),
-        ..PatchHeader::read(commit.body.as_bytes())
-    };
-    record_of(header, commit.id.short(), origin(commit), features)
+    PatchHeader::of_commit(commit).into_record(commit.id.short(), origin(commit), features)
 }
 
 fn origin(commit: &Commit) -> String {

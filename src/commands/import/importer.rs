@@ -11,9 +11,7 @@ use crate::evaluate::undone::{self, AuditEntry};
 use crate::evaluate::{self, Context, Evaluator, Failure, pins};
 use crate::model::features::Features;
 use crate::model::lock::Pins;
-use crate::model::patch_header::PatchHeader;
 use crate::model::record::{PatchSpec, Record, slug};
-use crate::model::scalars::Strings;
 use crate::model::upstream::Status;
 use crate::model::{FixId, fix, yaml};
 use crate::project::{Changes, FIXES, Project};
@@ -157,25 +155,5 @@ impl<'a> Importer<'a> {
                 .or_default() += 1;
         }
         Ok(())
-    }
-}
-
-/// The record for a patch or a commit with this header, in builds with these features.
-pub(super) fn record_of(
-    header: PatchHeader,
-    fallback_title: &str,
-    origin: String,
-    features: &Features,
-) -> Record {
-    Record {
-        when: Strings(features.iter().cloned().collect()),
-        title: header.title.unwrap_or_else(|| fallback_title.to_owned()),
-        rationale: header.description,
-        links: Strings(header.links),
-        author: header.author,
-        date: header.date,
-        origin: Some(origin),
-        upstream: header.upstream,
-        ..Record::default()
     }
 }

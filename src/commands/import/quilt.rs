@@ -2,40 +2,29 @@
 
 use std::path::{Path, PathBuf};
 
-use super::importer::{Importer, record_of};
-use crate::diagnostic::{self, Diagnostic, Place};
+use super::importer::Importer;
+use crate::diagnostic::{self, Diagnostic};
 use crate::evaluate::{Failure, Result};
 use crate::limits;
 use crate::model::patch_header::PatchHeader;
+use crate::model::series::{self, SeriesEntry};
 use crate::patch::unified::{self, Patch, Strictness};
 use crate::sys::fs;
 use crate::text::line_end::LineEnd;
-use crate::text::{encoding, lines};
-use crate::tree::{Delta, Tree, TreePath, sha256};
-
-/// A line of the `series` file that names a patch.
-struct Listed<'a> {
-    name: &'a str,
-    /// How many folders to strip from the patch's paths.
-    strip: usize,
-    place: Place,
-}
+use crate::text::lines;
+use crate::tree::{Delta, Tree, sha256};
 
 /// Adds a record for each patch, and returns the tree that they must give.
 pub(super) fn import(importer: &mut Importer<'_>, folder: &Path) -> Result<Tree> {
     let series = find_series(folder)?;
     let bytes = fs::read_named(&series, limits::YAML_BYTES)?;
-    let text = encoding::prose(&encoding::without_bom("series", &bytes)?);
+    let entries = series::parse(series.display(), &bytes)?;
 
     let mut tree = importer.sound_stack(&importer.context.features)?.tree;
-    for (number, line) in (1..).zip(text.lines()) {
-        if let Some(listed) = Listed::parse(line, Place::at(series.display(), number, 1))? {
-            let name =
-                TreePath::new(listed.name).map_err(|error| error.at(listed.place.clone()))?;
-            let file = series.with_file_name("").join(name.as_str());
-            let delta = import_patch(importer, &listed, &file, &tree)?;
-            tree.apply(&delta);
-        }
+    for listed in &entries {
+        let file = series.with_file_name("").join(listed.name.as_str());
+        let delta = import_patch(importer, listed, &file, &tree)?;
+        tree.apply(&delta);
     }
     Ok(tree)
 }
@@ -53,7 +42,7 @@ fn find_series(folder: &Path) -> diagnostic::Result<PathBuf> {
 /// Adds the record for one patch, and returns its change to the tree.
 fn import_patch(
     importer: &mut Importer<'_>,
-    listed: &Listed<'_>,
+    listed: &SeriesEntry,
     file: &Path,
     tree: &Tree,
 ) -> Result<Delta> {
@@ -81,7 +70,8 @@ fn import_patch(
     let delta = applied.delta;
 
     let header = PatchHeader::read(&patch.header);
-    let mut record = record_of(header, listed.stem(), origin, &importer.context.features);
+    let stem = series::stem(listed.name.file_name());
+    let mut record = header.into_record(stem, origin, &importer.context.features);
     let strictly = patch.apply(tree, Strictness::Strict);
     let stored = if delta.is_empty() {
         let message = format!(
@@ -103,56 +93,9 @@ fn import_patch(
     }
     importer.add(
         importer.next_id(),
-        without_number(listed.stem()),
+        series::without_number(stem),
         record,
         stored,
     )?;
     Ok(delta)
-}
-
-/// A name without the `0001-` that `git format-patch` puts before it.
-fn without_number(stem: &str) -> &str {
-    match stem.split_once('-') {
-        Some((number, rest)) if number.len() == 4 && number.parse::<u32>().is_ok() => rest,
-        _ => stem,
-    }
-}
-
-impl<'a> Listed<'a> {
-    /// Returns None for a comment or an empty line.
-    fn parse(line: &'a str, place: Place) -> diagnostic::Result<Option<Self>> {
-        let mut words = line
-            .split_whitespace()
-            .take_while(|word| !word.starts_with('#'));
-        let Some(name) = words.next() else {
-            return Ok(None);
-        };
-
-        let mut strip = 1;
-        while let Some(option) = words.next() {
-            let level = match option.strip_prefix("-p") {
-                Some("") => words.next(),
-                level => level,
-            };
-            // For quilt, `-p ab` is level 1 with the prefixes a/ and b/.
-            let level = level.map(|level| if level == "ab" { Ok(1) } else { level.parse() });
-            let Some(Ok(level)) = level else {
-                return Err(
-                    Diagnostic::invalid(format!("the option `{option}` is not supported"))
-                        .at(place)
-                        .help("only -pN is: rewrite the patch so that it needs no other"),
-                );
-            };
-            strip = level;
-        }
-        Ok(Some(Self { name, strip, place }))
-    }
-
-    /// The patch's name, without its folder and its extension.
-    fn stem(&self) -> &'a str {
-        let file_name = self.name.rsplit('/').next().unwrap_or(self.name);
-        file_name
-            .trim_end_matches(".patch")
-            .trim_end_matches(".diff")
-    }
 }

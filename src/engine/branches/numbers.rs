@@ -45,7 +45,10 @@ pub(super) fn without_clashes(records: &Records, sides: &[Branch]) -> Result<Mov
         .collect();
     for record in moving {
         let mut document = records.document(record)?;
-        let needs = Record::read(&document)?.needs;
+        let Record { needs, after, .. } = Record::read(&document)?;
+        if let Some(leader) = after.and_then(|leader| new_ids.get(&leader)) {
+            document.set("after", *leader)?;
+        }
         if needs.iter().any(|needed| new_ids.contains_key(needed)) {
             let renumbered = needs
                 .iter()

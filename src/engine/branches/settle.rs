@@ -52,6 +52,7 @@ pub fn settle(workspace: &Workspace) -> Result<Option<Settled>> {
         features: workspace.context.features.clone(),
         verify: None,
         amended: None,
+        surgery: None,
     };
     let mut rebase = Rebase::new(workspace, request)?;
     // Git may have merged a copy by itself.

@@ -16,7 +16,7 @@ use crate::model::FixId;
 use crate::model::features::Features;
 use crate::project::{Changes, Files, Project};
 use crate::tree::{Digest, Tree};
-use crate::worktree::{Editing, OnEdit, View};
+use crate::worktree::{Editing, OnEdit, View, Worktree};
 
 /// Writes files as they are: a project's first, or those that a rebase is about to work on.
 pub fn create<'a>(workspace: &'a Workspace, changes: &Changes) -> Transaction<'a> {
@@ -58,7 +58,9 @@ pub fn edit_records<'a>(workspace: &'a Workspace, changes: &Changes) -> Result<T
 }
 
 fn changes_a_patch(before: &Project, after: &Project) -> bool {
-    let mut pairs = before.fixes.iter().zip(&after.fixes);
+    let first_new = before.next_id();
+    let existing = after.fixes.iter().filter(|fix| fix.id < first_new);
+    let mut pairs = before.fixes.iter().zip(existing);
     pairs.any(|(old, new)| old.patch_digest != new.patch_digest)
 }
 
@@ -72,7 +74,7 @@ pub fn begin_fix<'a>(
     let editing = Some(Editing::of(project.fix(id)?));
     let mut transaction = edit_records(workspace, changes)?;
 
-    let worktree = workspace.worktree();
+    let mut worktree = workspace.worktree();
     transaction.tree_update = TreeUpdate::View(View {
         editing: editing.clone(),
         ..worktree.view().clone()
@@ -88,8 +90,12 @@ pub fn begin_fix<'a>(
     };
     match evaluation {
         Ok(evaluation) => {
+            // Edits that are there already were made on the whole stack, and stay on it.
+            let is_last = project.fixes.last().is_some_and(|last| last.id == id);
+            let hides_later_fixes = !is_last && !has_edits(&mut worktree)?;
             let view = View {
                 editing,
+                upto: hides_later_fixes.then_some(id),
                 ..View::whole(features)
             };
             let checkout = Checkout::of(worktree, &evaluation, view, OnEdit::Tolerate);
@@ -101,6 +107,10 @@ pub fn begin_fix<'a>(
             .warn(failure.into_warning("the tree is not updated")),
     }
     Ok(transaction)
+}
+
+fn has_edits(worktree: &mut Worktree) -> Result<bool> {
+    Ok(worktree.is_written() && !worktree.uncaptured()?.is_empty())
 }
 
 /// Adds fixes on top of the stack, if they give the wanted tree for each set of features.

@@ -113,6 +113,7 @@ impl<'a> Restack<'a> {
             decisions: &self.decisions,
             renumbered: self.renumbered,
             sides: &[],
+            surgery: None,
         };
         let mut pass = Pass::new(self.workspace.evaluator()?, &input)?;
         pass.combinations

@@ -7,6 +7,7 @@ use super::restack::Restack;
 use crate::diagnostic::Diagnostic;
 use crate::engine::proposal::Proposal;
 use crate::engine::rebase::pass::Renumbered;
+use crate::engine::removal;
 use crate::engine::transaction::Transaction;
 use crate::engine::workspace::Workspace;
 use crate::evaluate::{Evaluation, Result};
@@ -25,33 +26,33 @@ pub fn amend(workspace: &Workspace, deltas: BTreeMap<FixId, Delta>) -> Result<Tr
     Transaction::with_tree(workspace, restack.run()?.proposal, view)
 }
 
-/// Gives fixes of an evaluation other deltas, which together make the same tree.
+/// Gives fixes of an evaluation other deltas, which together make the same tree. `records` are the
+/// changes that go with that.
 pub fn redistribute<'a>(
     workspace: &'a Workspace,
     before: &Evaluation,
     deltas: BTreeMap<FixId, Delta>,
+    records: Changes,
 ) -> Result<Transaction<'a>> {
     let project = workspace.project()?;
-    let mut removals = Changes::default();
+    let mut new = project.with(&records)?;
     let mut changed = BTreeMap::new();
     for (id, delta) in deltas {
         let fix = project.fix(id)?;
         if fix.record.unattributed && delta.is_empty() {
             // That record was only there to hold these hunks.
-            removals.remove(&fix.document.file);
-            for file in fix.patch_files() {
-                removals.remove(file.as_str());
-            }
-        } else if before
-            .stack
-            .step(id)
-            .is_some_and(|step| step.delta != delta)
+            new = new.with(&removal::changes(&new, fix)?)?;
+        } else if new.fix(id)?.patch_digest != fix.patch_digest
+            || before
+                .stack
+                .step(id)
+                .is_some_and(|step| step.delta != delta)
         {
             changed.insert(id, delta);
         }
     }
 
-    let mut restack = Restack::new(workspace, &project, Arc::new(project.with(&removals)?));
+    let mut restack = Restack::new(workspace, &project, Arc::new(new));
     restack.features = &before.features;
     restack.decisions.fixes = changed;
     let restacked = restack.run()?;
@@ -69,11 +70,14 @@ pub fn redistribute<'a>(
     for tree in changed_trees {
         workspace.context.warn(tree.warning("the move"));
     }
-    Transaction::with_tree(
-        workspace,
-        restacked.proposal,
-        workspace.worktree().view().clone(),
-    )
+
+    // A view as of a fix that is gone would show some other part of the stack.
+    let mut view = workspace.worktree().view().clone();
+    let is_gone = |id: FixId| restacked.proposal.project.fix(id).is_err();
+    if view.upto.is_some_and(is_gone) || view.editing_id().is_some_and(is_gone) {
+        view = View::whole(&view.features);
+    }
+    Transaction::with_tree(workspace, restacked.proposal, view)
 }
 
 /// Records under new numbers.

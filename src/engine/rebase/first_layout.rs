@@ -51,6 +51,7 @@ impl From<FirstState> for RebaseState {
                 id: amended.id,
                 view: amended.view.into(),
             }),
+            surgery: None,
         };
 
         let mut tree_before = TreeState::default();

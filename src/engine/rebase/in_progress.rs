@@ -28,6 +28,9 @@ pub struct Rebase<'a> {
     pub(super) state: RebaseState,
     /// The project when the rebase began.
     pub(super) began: Arc<Project>,
+    /// The project as its files are now.
+    pub(super) stored: Arc<Project>,
+    /// The stored project with the request's surgery, if it has one.
     pub(super) project: Arc<Project>,
     /// The branches that the project was merged from, if the lock does not have both yet.
     pub(super) sides: Vec<Branch>,
@@ -55,16 +58,26 @@ impl<'a> Rebase<'a> {
             last_operation: 0,
             has_owner: true,
         };
-        Ok(Self {
+        let mut rebase = Self {
             workspace,
             state,
             began: project.clone(),
+            stored: project.clone(),
             sides: sides::ahead_of_lock(workspace, &project)?,
             project,
             worktree,
             is_paused: false,
             on_edited_copy: OnEditedCopy::Refuse,
-        })
+        };
+        rebase.plan_surgery()?;
+        Ok(rebase)
+    }
+
+    pub(super) fn plan_surgery(&mut self) -> Result<()> {
+        if let Some(surgery) = &self.state.request.surgery {
+            self.project = Arc::new(self.stored.with(&surgery.changes(&self.stored)?)?);
+        }
+        Ok(())
     }
 
     /// Gives a fix a new change, which is made of these edits of a tree that showed `shown`.
@@ -138,6 +151,7 @@ impl<'a> Rebase<'a> {
             decisions: &self.decisions(),
             renumbered: &[],
             sides: &self.sides,
+            surgery: request.surgery.as_ref(),
         };
         Pass::new(self.workspace.evaluator()?, &input)
     }

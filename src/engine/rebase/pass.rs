@@ -4,15 +4,18 @@ use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::surgery::Surgery;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::sides::Branch;
 use crate::evaluate::Evaluator;
+use crate::evaluate::patch_base::BaseSearch;
 use crate::evaluate::ranges::{self, PinHistory};
 use crate::limits;
 use crate::model::FixId;
 use crate::model::features::Features;
 use crate::model::fix::{Fix, Part};
 use crate::model::lock::Pins;
+use crate::model::verdict::Outcome;
 use crate::project::Project;
 use crate::stack::Stack;
 use crate::stack::carried::Carried;
@@ -41,6 +44,8 @@ pub struct PassInput<'a> {
     pub renumbered: &'a [Renumbered],
     /// The branches that the fixes come from, if those have just been merged.
     pub sides: &'a [Branch],
+    /// The surgery that has made the new project of the old one.
+    pub surgery: Option<&'a Surgery>,
 }
 
 #[derive(Clone, Copy)]
@@ -76,6 +81,15 @@ impl Pass {
             let old = evaluator.stack(input.old.project, input.old.pins, &features)?;
             let mut written_for = former_trees(input, &old)?;
             written_for.extend(trees_on_branches(evaluator, input, &features)?);
+            if let Some(surgery) = input.surgery {
+                let search = BaseSearch {
+                    sources: &evaluator.sources,
+                    stack: &old,
+                    pin: pins.source.commit(),
+                };
+                written_for.extend(surgery.bases(&search, project)?);
+            }
+
             let carry_input = CarryInput {
                 pin: &pin,
                 layers: &evaluator.layers(project, pins, &features)?,
@@ -101,6 +115,19 @@ impl Pass {
 
     pub fn needs_a_person(&self) -> bool {
         self.shown().carried.needs_a_person()
+    }
+
+    /// What became of a fix, in the first combination that has it.
+    pub fn outcome(&self, id: FixId) -> Option<Outcome> {
+        let mut fixes = self
+            .combinations
+            .iter()
+            .flat_map(|each| &each.carried.fixes);
+        Some(fixes.find(|carried| carried.fix.id == id)?.outcome)
+    }
+
+    pub fn is_absorbed(&self, id: FixId) -> bool {
+        self.outcome(id) == Some(Outcome::Absorbed)
     }
 
     /// The combination that the tree shows: the first that needs a person, or else the first.

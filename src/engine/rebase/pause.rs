@@ -59,6 +59,16 @@ pub fn require_none(root: &Path) -> Result<()> {
     Err(in_the_way(command))
 }
 
+/// Fails while a pick is paused, which has given out the next numbers.
+pub fn require_no_pick(root: &Path) -> Result<()> {
+    match load(root) {
+        Ok(Some(state)) if state.request.command() == RebaseKind::Pick => {
+            Err(in_the_way(RebaseKind::Pick))
+        }
+        _ => Ok(()),
+    }
+}
+
 /// Fails if the paused rebase is another command's.
 pub fn require_owner(state: &RebaseState, command: RebaseKind) -> Result<()> {
     let owner = state.request.command();

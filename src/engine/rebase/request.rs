@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::surgery::Surgery;
 use crate::engine::build_options::BuildOptions;
 use crate::model::FixId;
 use crate::model::features::Features;
@@ -17,6 +18,9 @@ pub struct Request {
     pub verify: Option<BuildOptions>,
     /// The fix that a capture writes to. No pin moves then.
     pub amended: Option<Amended>,
+    /// The change that is made to the stack. No pin moves then either.
+    #[serde(default)]
+    pub surgery: Option<Surgery>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -33,12 +37,20 @@ pub struct Amended {
 pub enum RebaseKind {
     Bump,
     Capture,
+    Pick,
+    Reorder,
+    Drop,
+    Restore,
 }
 
 impl Request {
     pub fn command(&self) -> RebaseKind {
-        match self.amended {
-            Some(_) => RebaseKind::Capture,
+        match self.surgery {
+            Some(Surgery::Pick(_)) => RebaseKind::Pick,
+            Some(Surgery::Reorder { .. }) => RebaseKind::Reorder,
+            Some(Surgery::Drop(_)) => RebaseKind::Drop,
+            Some(Surgery::Restore(_)) => RebaseKind::Restore,
+            None if self.amended.is_some() => RebaseKind::Capture,
             None => RebaseKind::Bump,
         }
     }
@@ -49,6 +61,9 @@ impl Request {
 
     /// The request in a line, for the log.
     pub(super) fn description(&self) -> String {
+        if let Some(surgery) = &self.surgery {
+            return surgery.description();
+        }
         if let Some(id) = self.amended_id() {
             return format!("capture into fix {id}");
         }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use super::in_progress::Rebase;
 use super::state::{RebaseState, Subject};
+use super::surgery::Surgery;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::proposal::OnEditedCopy;
 use crate::engine::sides;
@@ -26,6 +27,7 @@ pub fn resume<'a>(workspace: &'a Workspace, state: RebaseState) -> Result<Rebase
         workspace,
         state,
         began: Arc::new(began),
+        stored: project.clone(),
         project: project.clone(),
         sides: sides::ahead_of_lock(workspace, &project)?,
         worktree: workspace.worktree(),
@@ -37,6 +39,8 @@ pub fn resume<'a>(workspace: &'a Workspace, state: RebaseState) -> Result<Rebase
     let checked = check_lock(&rebase)
         .and_then(|()| check_manifest(&rebase))
         .and_then(|()| check_resolutions(&rebase))
+        .and_then(|()| check_operand(&rebase))
+        .and_then(|()| rebase.plan_surgery())
         .and_then(|()| check_fixes(&rebase));
     if let Err(change) = checked {
         let command = rebase.state.request.command();
@@ -147,6 +151,16 @@ fn check_resolutions(rebase: &Rebase<'_>) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// A surgery must be made on the fix that it was meant for.
+fn check_operand(rebase: &Rebase<'_>) -> Result<()> {
+    match rebase.state.request.surgery {
+        Some(Surgery::Reorder { id, .. } | Surgery::Drop(id) | Surgery::Restore(id)) => {
+            check_number(rebase, rebase.began.fix(id)?)
+        }
+        Some(Surgery::Pick(_)) | None => Ok(()),
+    }
 }
 
 /// The user's work must go to the fixes that it was meant for.

@@ -88,6 +88,13 @@ fn retired(carried: &CarriedFix, request: &Request, pass: &Pass) -> Result<Docum
 
     let reason = if let Some(id) = request.amended_id() {
         format!("Absorbed by fix {id}, which now has its content.")
+    } else if let Some(surgery) = &request.surgery {
+        let verdict = if carried.is_given_up {
+            "Given up in"
+        } else {
+            "Left with nothing to change by"
+        };
+        format!("{verdict} `{}`.", surgery.description())
     } else {
         let history = by_history.or(pass.histories.first());
         let pin = history.map_or(request.new.source.pin.as_str(), |history| {

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::handover;
 use super::in_progress::Rebase;
 use super::pass::{Pass, PinnedProject};
-use super::request::Request;
-use super::{move_pins, pause, rewrite, undone};
+use super::request::{RebaseKind, Request};
+use super::{move_pins, pause, rewrite, surgery_result, undone};
 use crate::diagnostic::{self, Diagnostic};
 use crate::engine::build_options::BuildOptions;
 use crate::engine::checkout::{Checkout, WrittenTree};
@@ -107,6 +107,10 @@ impl Run {
     fn propose(&mut self, rebase: &Rebase<'_>) -> Result<Proposal> {
         let workspace = rebase.workspace;
         let request = &self.request;
+        if let Some(surgery) = &request.surgery {
+            surgery_result::check(rebase, surgery, &self.pass)?;
+        }
+
         let rewritten = Arc::new(rebase.project.with(&rewrites(rebase, &self.pass)?)?);
         let pinned = PinnedProject {
             project: &rewritten,
@@ -266,7 +270,7 @@ fn rewrites(rebase: &Rebase<'_>, pass: &Pass) -> Result<Changes> {
 
     let amended: BTreeSet<_> = request.amended_id().into_iter().collect();
     let mut changes = Changes::default();
-    if request.amended.is_none() {
+    if request.command() == RebaseKind::Bump {
         changes = move_pins::changes(project, &request.new)?;
     }
     changes.extend(rewrite::patches(
@@ -278,6 +282,11 @@ fn rewrites(rebase: &Rebase<'_>, pass: &Pass) -> Result<Changes> {
     changes.extend(rewrite::resolutions(project, pass)?);
     for document in rewrite::retirements(request, pass)? {
         changes.save(&document);
+    }
+
+    if let Some(surgery) = &request.surgery {
+        changes.extend(surgery_result::without_empty_picks(surgery, pass));
+        return Ok(changes);
     }
     for fix in &project.fixes {
         let warning = rewrite::needed_again(project, fix, &pass.combinations[0]);
@@ -301,6 +310,16 @@ fn checkout(rebase: &Rebase<'_>, evaluation: &Evaluation) -> diagnostic::Result<
     let mut view = View::whole(&evaluation.features);
     if let Some(id) = request.amended_id() {
         view.editing = Some(Editing::of(rebase.project.fix(id)?));
+    } else if request.surgery.is_some() {
+        // A fix that has been begun still waits for its change.
+        let is_draft = |it: &Editing| rebase.project.fix(it.id).is_ok_and(|fix| fix.is_draft());
+        view.editing = rebase
+            .state
+            .tree_before
+            .view
+            .editing
+            .clone()
+            .filter(is_draft);
     }
 
     // A tree with hand edits in it would not verify the stack.
@@ -324,11 +343,11 @@ fn tree_before(rebase: &Rebase<'_>) -> diagnostic::Result<TreeBefore> {
         return Ok(TreeBefore::Known(state));
     }
 
-    if !lock::have_same_patches(&rebase.began, &rebase.project) {
+    if !lock::have_same_patches(&rebase.began, &rebase.stored) {
         let evaluator = rebase.workspace.evaluator()?;
         let old_pins = &rebase.state.request.old;
         let then = evaluator.stack(&rebase.began, old_pins, &state.view.features)?;
-        let now = evaluator.stack(&rebase.project, old_pins, &state.view.features)?;
+        let now = evaluator.stack(&rebase.stored, old_pins, &state.view.features)?;
         state.follow_records(&state.view.tree_of(&then), &state.view.tree_of(&now))?;
     }
     Ok(TreeBefore::Paused(state))

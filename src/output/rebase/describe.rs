@@ -4,14 +4,14 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::conflicts;
 use super::outcomes::Outcomes;
 use super::summary::{self, DeltaChange, LeftOut, PinMove, TouchingCommit};
+use super::{conflicts, surgery};
 use crate::diagnostic::{Result, count, listing};
 use crate::engine::Workspace;
 use crate::engine::branches::Settled;
 use crate::engine::checkout::WrittenTree;
-use crate::engine::rebase::{Conclusion, RebaseKind, Run};
+use crate::engine::rebase::{Conclusion, RebaseKind, Resumed, Run};
 use crate::evaluate::undone::AuditEntry;
 use crate::model::FixId;
 use crate::model::features::{self, Features};
@@ -62,7 +62,8 @@ pub fn describe(workspace: &Workspace, run: &Run, report_file: Option<&Path>) ->
     describe_after(Vec::new(), workspace, run, report_file)
 }
 
-fn describe_after(
+/// The same as `describe`, with these lines before the rest.
+pub fn describe_after(
     mut lines: Vec<String>,
     workspace: &Workspace,
     run: &Run,
@@ -77,6 +78,10 @@ fn describe_after(
             .flat_map(|fix| &fix.warnings);
         workspace.context.warnings.extend(warnings.cloned());
     }
+    if let Some(made) = &run.request.surgery {
+        return Ok(surgery::describe(lines, run, made, outcomes));
+    }
+
     let errors = match &run.conclusion {
         Conclusion::Finished => Vec::new(),
         Conclusion::Failed(errors) => errors.clone(),
@@ -89,6 +94,8 @@ fn describe_after(
     let mut output = Output::default();
     output.layers = outcomes.layers;
     output.fixes = outcomes.fixes.into_values().collect();
+    run.project
+        .sort_by_position(&mut output.fixes, |fix| fix.id);
     if let Some(verification) = &run.verification {
         output.build = verification.build.clone();
         output = output.with_results(&verification.fixes);
@@ -112,12 +119,28 @@ fn describe_after(
     Ok(output)
 }
 
+/// The output of a surgery's `--continue` or `--abort`.
+pub fn resumed(workspace: &Workspace, command: RebaseKind, resumed: Resumed) -> Result<Output> {
+    match resumed {
+        Resumed::Ran(run) => describe(workspace, &run, None),
+        Resumed::Aborted(tree) => Ok(aborted(command, tree)),
+        Resumed::Recovered => {
+            let message = format!("the interrupted {command} has been finished");
+            Ok(Output::default().with_message(message))
+        }
+    }
+}
+
 /// The output of `--abort`.
 pub fn aborted(command: RebaseKind, tree: Option<WrittenTree>) -> Output {
     let result = match command {
         RebaseKind::Bump => "the pin has not moved",
         RebaseKind::Capture if tree.is_some() => "your edits are back in the tree",
         RebaseKind::Capture => "nothing was captured",
+        RebaseKind::Pick => "nothing was picked",
+        RebaseKind::Reorder => "the order is as it was",
+        RebaseKind::Drop => "the fix stays",
+        RebaseKind::Restore => "the fix stays retired",
     };
     Output::default().with_tree(tree).with_message(format!(
         "dropped the {command}: {result}; records that you changed meanwhile stay as they are"

@@ -1,8 +1,9 @@
-//! How a bump or a capture is reported.
+//! How a bump, a capture or a surgery is reported.
 
 mod conflicts;
 mod describe;
 mod outcomes;
 mod summary;
+mod surgery;
 
-pub use self::describe::{aborted, describe, settled};
+pub use self::describe::{aborted, describe, describe_after, resumed, settled};

@@ -4,6 +4,7 @@ mod apply;
 mod base85;
 mod binary;
 mod hunk;
+mod parts;
 mod patch;
 mod quoting;
 mod read;
@@ -12,5 +13,7 @@ mod tests;
 mod write;
 
 pub use self::apply::Strictness;
+pub use self::parts::FilePart;
 pub use self::patch::Patch;
+pub use self::read::split_mailbox;
 pub use self::write::{LineCounts, hunk_header, line_counts, write, write_hunks};

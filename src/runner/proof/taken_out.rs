@@ -80,7 +80,7 @@ impl TakenOut {
             let mut paths = step.delta.paths();
             paths.any(|path| self.parted.code.get(path).is_some())
         };
-        let later = stack.steps.iter().filter(|step| step.fix.id > id);
+        let later = stack.steps[stack.count_through(id)..].iter();
         Some(
             later
                 .filter(shares_a_file)

@@ -34,7 +34,7 @@ pub fn decode(text: &[u8]) -> Result<Cow<'_, [u8]>> {
 }
 
 /// The messages of a mailbox. Any other text is one message.
-fn split_mailbox(text: &[u8]) -> Vec<&[u8]> {
+pub fn split_mailbox(text: &[u8]) -> Vec<&[u8]> {
     let mut messages = Vec::new();
     let mut start = 0;
     for newline in text.find_iter("\nFrom ") {

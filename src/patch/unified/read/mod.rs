@@ -12,3 +12,5 @@ mod reader;
 mod stray_lines;
 mod svn_properties;
 mod unified_hunks;
+
+pub use self::mail::split_mailbox;

@@ -1,0 +1,240 @@
+//! The arguments of `pick`, and which of the changes that they name become fixes.
+
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::commits;
+use super::offer::Offer;
+use super::patch_files::{PatchReader, has_patch_extension};
+use super::pull_request::RequestSearch;
+use super::repository::RepositoryChoice;
+use crate::diagnostic::{self, Diagnostic};
+use crate::engine::Workspace;
+use crate::engine::rebase::{self, RebaseKind, StopOptions, Surgery};
+use crate::evaluate::{Context, Evaluation, Result};
+use crate::model::fix::Fix;
+use crate::model::pull_request::PullRequest;
+use crate::model::repository::RepositoryName;
+use crate::model::upstream::Upstream;
+use crate::model::verdict::Outcome;
+use crate::output::{self, Output};
+use crate::project::Project;
+use crate::source::Sources;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A commit or its URL; a range A..B; a pull request, as '#12' or its URL; a patch file or a
+    /// mailbox, with - for standard input; or a folder of patches
+    #[arg(value_name = "WHAT", required_unless_present = "stopped")]
+    #[arg(conflicts_with = "stopped")]
+    what: Vec<String>,
+    /// The repository that has the commits, or a layer's name; by default the source
+    #[arg(long, value_name = "REPO", conflicts_with = "stopped")]
+    from: Option<String>,
+    /// Folders to drop from the names in a patch file
+    #[arg(short = 'p', long, value_name = "N", default_value_t = 1)]
+    strip: usize,
+    #[command(flatten)]
+    stopped: StopOptions,
+}
+
+/// A change that was named, and does not become a fix.
+#[derive(Serialize)]
+struct Skipped {
+    what: String,
+    reason: String,
+}
+
+pub fn run(context: &Context, args: &Args) -> Result<Output> {
+    let workspace = Workspace::to_write(context)?;
+    if let Some(resumed) = args.stopped.resume(&workspace, RebaseKind::Pick)? {
+        return Ok(output::rebase::resumed(
+            &workspace,
+            RebaseKind::Pick,
+            resumed,
+        )?);
+    }
+
+    let project = workspace.project()?;
+    let evaluation = workspace.evaluate()?;
+    let sources = &workspace.evaluator()?.sources;
+    let from = args.from.as_deref();
+    let repositories = RepositoryChoice::new(context, sources, &project, &evaluation.pins, from)?;
+    let patches = PatchReader {
+        context,
+        sources,
+        strip: args.strip,
+    };
+    let mut offers = Vec::new();
+    for what in &args.what {
+        offers.extend(read(what, &repositories, patches)?);
+    }
+
+    let mut skipped = Vec::new();
+    let offers = without_known(&project, offers, &mut skipped);
+    let offers = without_present(&workspace, &evaluation, offers, &mut skipped)?;
+    let line = |it: &Skipped| format!("{} is not picked: {}", it.what, it.reason);
+    let lines: Vec<String> = skipped.iter().map(line).collect();
+
+    let output = if offers.is_empty() {
+        Output::of_stack(&evaluation.stack)
+            .with_detail("picked", &[(); 0])
+            .with_lines(lines)
+    } else {
+        let run = rebase::operate(&workspace, surgery(&project, &offers)?)?;
+        output::rebase::describe_after(lines, &workspace, &run, None)?
+    };
+    Ok(output.with_detail("skipped", &skipped))
+}
+
+/// The changes that one argument names.
+fn read(
+    what: &str,
+    repositories: &RepositoryChoice<'_>,
+    patches: PatchReader<'_>,
+) -> diagnostic::Result<Vec<Offer>> {
+    let PatchReader {
+        context, sources, ..
+    } = patches;
+    let path = context.path(Path::new(what));
+    if what == "-" {
+        return patches.standard_input();
+    }
+    if path.is_dir() && !what.is_empty() {
+        return patches.folder(&path);
+    }
+    if path.is_file() {
+        return patches.file(&path);
+    }
+
+    if let Some(request) = PullRequest::of_number(what).or_else(|| PullRequest::of(what)) {
+        let repository = match &request.repository {
+            Some(name) => repositories.hosted(name),
+            None => repositories.usual()?,
+        };
+        let search = RequestSearch {
+            sources,
+            repository: &repository,
+            request: &request,
+        };
+        return Ok(vec![search.offer(context)?]);
+    }
+    if what.contains("://") {
+        return commit_at_url(what, repositories, patches);
+    }
+    if has_patch_extension(&path) {
+        return patches.file(&path);
+    }
+    commits::offers(context, sources, &repositories.usual()?, what)
+}
+
+fn commit_at_url(
+    url: &str,
+    repositories: &RepositoryChoice<'_>,
+    patches: PatchReader<'_>,
+) -> diagnostic::Result<Vec<Offer>> {
+    let page = Upstream {
+        url: Some(url.to_owned()),
+        ..Upstream::default()
+    };
+    let front = url.split_once("/commit/").map(|(front, _)| front);
+    let name = front.and_then(|front| RepositoryName::of(front.trim_end_matches("/-")));
+    let (Some(hash), Some(name)) = (page.hash(), name) else {
+        let error = Diagnostic::invalid(format!("{url} is no commit's or pull request's page"));
+        return Err(error.help("download the patch and pick the file, or give the commit's hash"));
+    };
+
+    let repository = repositories.hosted(&name);
+    let mut offers = commits::offers(patches.context, patches.sources, &repository, hash)?;
+    for offer in &mut offers {
+        offer.record.upstream.url.get_or_insert(url.to_owned());
+    }
+    Ok(offers)
+}
+
+/// Leaves out what is empty, what is named twice, and what a record was made from.
+fn without_known(project: &Project, offers: Vec<Offer>, skipped: &mut Vec<Skipped>) -> Vec<Offer> {
+    let mut kept: Vec<Offer> = Vec::new();
+    for offer in offers {
+        let origin = &offer.record.origin;
+        let mut fixes = project.fixes.iter();
+        let reason = match fixes.find(|fix| fix.record.origin == *origin) {
+            Some(fix) => already_picked(fix),
+            None if offer.patch.is_empty() => "it changes no file".to_owned(),
+            None if kept.iter().any(|other| other.record.origin == *origin) => continue,
+            None => {
+                kept.push(offer);
+                continue;
+            }
+        };
+        let what = offer.label;
+        skipped.push(Skipped { what, reason });
+    }
+    kept
+}
+
+fn already_picked(fix: &Fix) -> String {
+    if fix.is_retired() {
+        return format!(
+            "it is {fix}, which `fixstack restore {}` applies again",
+            fix.id
+        );
+    }
+    format!("it is {fix} already")
+}
+
+/// Leaves out what the tree has, so that the new numbers have no gap.
+fn without_present(
+    workspace: &Workspace,
+    evaluation: &Evaluation,
+    offers: Vec<Offer>,
+    skipped: &mut Vec<Skipped>,
+) -> diagnostic::Result<Vec<Offer>> {
+    if offers.is_empty() {
+        return Ok(offers);
+    }
+    let project = workspace.project()?;
+    let sources = &workspace.evaluator()?.sources;
+    let pass = rebase::rehearse(workspace, surgery(&project, &offers)?)?;
+
+    let mut kept = Vec::new();
+    for (offer, id) in offers.into_iter().zip(project.next_id()..) {
+        let outcome = pass.outcome(id).unwrap_or(Outcome::Clean);
+        let reason = if outcome == Outcome::Absorbed {
+            "the tree has its change"
+        } else if !is_in_the_pin(sources, evaluation, &offer) {
+            kept.push(offer);
+            continue;
+        } else if outcome.needs_a_person() {
+            "the pin has that commit, and its lines have changed since"
+        } else {
+            let message = format!("the pin has {}, but has lost its change", offer.label);
+            let help = "it is picked again: see with `git log` whether upstream meant that";
+            workspace
+                .context
+                .warn(Diagnostic::finding(message).help(help));
+            kept.push(offer);
+            continue;
+        };
+        skipped.push(Skipped {
+            what: offer.label,
+            reason: reason.to_owned(),
+        });
+    }
+    Ok(kept)
+}
+
+/// Whether the source's pin descends from the offer's commit. History that is not at hand says no.
+fn is_in_the_pin(sources: &Sources, evaluation: &Evaluation, offer: &Offer) -> bool {
+    let (Some(commit), Some(pin)) = (&offer.commit, evaluation.pins.source.commit()) else {
+        return false;
+    };
+    sources.is_ancestor(commit, &pin).unwrap_or(false)
+}
+
+fn surgery(project: &Project, offers: &[Offer]) -> diagnostic::Result<Surgery> {
+    let numbered = offers.iter().zip(project.next_id()..);
+    let picks = numbered.map(|(offer, id)| offer.as_fix(project, id));
+    Ok(Surgery::Pick(picks.collect::<diagnostic::Result<_>>()?))
+}

@@ -1,0 +1,91 @@
+//! Picks one commit, or each commit of a range.
+
+use super::offer::Offer;
+use super::repository::PickRepository;
+use crate::diagnostic::{Diagnostic, Result, listing};
+use crate::engine::rebase::PickedFrom;
+use crate::evaluate::Context;
+use crate::model::commit::Commit;
+use crate::model::patch_header::PatchHeader;
+use crate::model::upstream::{Status, Upstream};
+use crate::patch::unified;
+use crate::source::Sources;
+
+/// The commits that a revision or a range `A..B` names, oldest first. A merge that is named by
+/// itself stands for all that it brought in.
+pub(super) fn offers(
+    context: &Context,
+    sources: &Sources,
+    repository: &PickRepository,
+    text: &str,
+) -> Result<Vec<Offer>> {
+    let commits = match text.split_once("..") {
+        Some((_, tip)) if tip.starts_with('.') => {
+            let error = Diagnostic::invalid(format!("`{text}` is not a range"));
+            return Err(error.help("write it with two dots, as BASE..TIP"));
+        }
+        Some((base, tip)) => range(context, sources, repository, [base, tip])?,
+        None => vec![sources.commit(&repository.resolve(sources, text)?)?],
+    };
+    let offer = |commit: &Commit| offer(context, sources, repository, commit);
+    commits.iter().map(offer).collect()
+}
+
+fn range(
+    context: &Context,
+    sources: &Sources,
+    repository: &PickRepository,
+    [base, tip]: [&str; 2],
+) -> Result<Vec<Commit>> {
+    let resolve =
+        |rev: &str| repository.resolve(sources, if rev.is_empty() { "HEAD" } else { rev });
+    let all = sources.range(&resolve(base)?, &resolve(tip)?)?;
+    if all.is_empty() {
+        let error = Diagnostic::invalid(format!("the range {base}..{tip} has no commits"));
+        return Err(error.help("write it as BASE..TIP, oldest first; BASE is not picked"));
+    }
+
+    let (merges, commits): (Vec<Commit>, Vec<Commit>) =
+        all.into_iter().partition(|commit| commit.parents.len() > 1);
+    if !merges.is_empty() {
+        let ids = listing(merges.iter().map(|merge| merge.id.short()));
+        let warning = Diagnostic::finding(format!("merges are not picked: {ids}"));
+        context.warn(warning.help(
+            "their commits are, but not what a merge itself resolved; name a merge alone to have \
+             all that it brought in as one fix",
+        ));
+    }
+    Ok(commits)
+}
+
+fn offer(
+    context: &Context,
+    sources: &Sources,
+    repository: &PickRepository,
+    commit: &Commit,
+) -> Result<Offer> {
+    let mut record = PatchHeader::of_commit(commit).into_record(
+        commit.id.short(),
+        format!("git:{}", commit.id),
+        &context.features,
+    );
+    // A commit of some other repository may say itself where it stands with upstream.
+    if repository.pin.is_some() || record.upstream.status == Status::Unknown {
+        record.upstream = Upstream {
+            to: repository.layer.clone(),
+            commit: Some(commit.id.to_string()),
+            ..Upstream::with_status(Status::Backport)
+        };
+    }
+
+    Ok(Offer {
+        label: format!("commit {}", commit.id.short()),
+        record,
+        patch: unified::write(&sources.change_of(commit)?)?,
+        from: PickedFrom::Commits {
+            location: repository.location.clone(),
+            parent: commit.parents.first().cloned(),
+        },
+        commit: Some(commit.id.clone()),
+    })
+}

@@ -1,0 +1,133 @@
+//! The repository in which commits and pull requests are looked for.
+
+use std::path::Path;
+
+use crate::diagnostic::{Diagnostic, Result};
+use crate::evaluate::Context;
+use crate::model::CommitId;
+use crate::model::lock::Pins;
+use crate::model::manifest::check_argument;
+use crate::model::repository::RepositoryName;
+use crate::project::Project;
+use crate::source::{Sources, is_remote};
+
+#[derive(Clone)]
+pub(super) struct PickRepository {
+    pub location: String,
+    /// The branch that pull requests are made against, if the manifest names it.
+    pub branch: Option<String>,
+    /// The project's pin in this repository, if it has one.
+    pub pin: Option<CommitId>,
+    /// The layer that comes from it, if one does.
+    pub layer: Option<String>,
+}
+
+impl PickRepository {
+    fn at(location: String) -> Self {
+        Self {
+            location,
+            branch: None,
+            pin: None,
+            layer: None,
+        }
+    }
+
+    pub fn resolve(&self, sources: &Sources, rev: &str) -> Result<CommitId> {
+        sources.resolve(&self.location, rev, self.pin.as_ref())
+    }
+}
+
+/// Chooses among the project's repositories and the one that `--from` names.
+pub(super) struct RepositoryChoice<'a> {
+    context: &'a Context,
+    sources: &'a Sources,
+    /// The source, if it is a git repository, and then the layers.
+    own: Vec<PickRepository>,
+    named: Option<PickRepository>,
+}
+
+impl<'a> RepositoryChoice<'a> {
+    pub fn new(
+        context: &'a Context,
+        sources: &'a Sources,
+        project: &Project,
+        pins: &Pins,
+        from: Option<&str>,
+    ) -> Result<Self> {
+        let mut own = Vec::new();
+        if let Some(pin) = pins.source.commit() {
+            own.push(PickRepository {
+                branch: project.manifest.source.branch.clone(),
+                pin: Some(pin),
+                ..PickRepository::at(pins.source.location.clone())
+            });
+        }
+        for pin in &pins.layers {
+            own.push(PickRepository {
+                location: pin.git.clone(),
+                branch: project.layer(&pin.name)?.branch.clone(),
+                pin: Some(pin.commit.clone()),
+                layer: Some(pin.name.clone()),
+            });
+        }
+
+        let mut choice = Self {
+            context,
+            sources,
+            own,
+            named: None,
+        };
+        if let Some(from) = from {
+            check_argument(from)?;
+            choice.named = Some(choice.by_argument(from));
+        }
+        Ok(choice)
+    }
+
+    /// The repository for an argument that does not name one itself.
+    pub fn usual(&self) -> Result<PickRepository> {
+        let chosen = self.named.as_ref().or(self.own.first());
+        chosen.cloned().ok_or_else(|| {
+            Diagnostic::invalid("the source is no git repository, so it has no commits")
+                .help("name upstream's repository with --from, or pick a patch file")
+        })
+    }
+
+    /// The repository for the URL of one of its pages.
+    pub fn hosted(&self, name: &RepositoryName) -> PickRepository {
+        if let Some(known) = self.named.as_ref().or_else(|| self.own_named(name)) {
+            return known.clone();
+        }
+
+        // A plain folder does not tell where it is published.
+        if let Some(local) = self.own.first()
+            && self.sources.repository_names(&local.location).is_empty()
+        {
+            let message = format!("{} is taken for a copy of {name}", local.location);
+            let help = "if it is not, name the right repository with --from";
+            self.context.warn(Diagnostic::finding(message).help(help));
+            return local.clone();
+        }
+        PickRepository::at(format!("https://{name}"))
+    }
+
+    fn own_named(&self, name: &RepositoryName) -> Option<&PickRepository> {
+        let mut own = self.own.iter();
+        own.find(|it| self.sources.repository_names(&it.location).contains(name))
+    }
+
+    /// `--from` takes a layer's name, a URL or a path.
+    fn by_argument(&self, from: &str) -> PickRepository {
+        let mut own = self.own.iter();
+        if let Some(layer) = own.find(|it| it.layer.as_deref() == Some(from)) {
+            return layer.clone();
+        }
+        if !is_remote(from) {
+            let folder = self.context.path(Path::new(from));
+            return PickRepository::at(folder.display().to_string());
+        }
+
+        let known = RepositoryName::of(from).and_then(|name| self.own_named(&name));
+        known.map_or_else(|| PickRepository::at(from.to_owned()), Clone::clone)
+    }
+}

@@ -1,0 +1,125 @@
+//! A fix that a pick is to add. Its files are written only when the pick finishes.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::diagnostic::{Diagnostic, Place, Result};
+use crate::engine::schema;
+use crate::evaluate::patch_base::BaseSearch;
+use crate::model::fix::Part;
+use crate::model::{CommitId, FixId};
+use crate::patch::unified::Strictness;
+use crate::project::{Changes, Project};
+use crate::tree::Tree;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct PickedFix {
+    pub id: FixId,
+    pub record_file: String,
+    pub record: String,
+    pub patch_file: String,
+    #[serde(with = "as_base64")]
+    pub patch: Vec<u8>,
+    pub from: PickedFrom,
+}
+
+/// What tells the tree that a picked change was made on.
+#[derive(Clone, Serialize, Deserialize)]
+pub enum PickedFrom {
+    Commits {
+        location: String,
+        /// The commit before the change. A repository's first commit has none.
+        parent: Option<CommitId>,
+    },
+    File {
+        name: String,
+        /// The lines of the file above this patch, as in a mailbox.
+        lines_above: usize,
+    },
+}
+
+impl PickedFix {
+    /// Points a problem at the file that the user has, since ours is not written yet.
+    pub fn relocate(&self, problem: Diagnostic) -> Diagnostic {
+        let PickedFrom::File { name, lines_above } = &self.from else {
+            return problem;
+        };
+        match problem.place.clone() {
+            Some(place) if place.file == self.patch_file => problem.at(Place {
+                file: name.clone(),
+                line: place.line.map(|line| line + lines_above),
+                ..place
+            }),
+            _ => problem,
+        }
+    }
+}
+
+/// The records and patches, which must not replace any that the project has.
+pub(super) fn files(project: &Project, picks: &[PickedFix]) -> Result<Changes> {
+    let mut changes = schema::files();
+    for picked in picks {
+        if let Ok(holder) = project.fix(picked.id) {
+            let message = format!("{holder} has taken the number of a fix that is being picked");
+            return Err(Diagnostic::finding(message).in_file(&holder.document.file));
+        }
+        if project.files.exists(&picked.patch_file) {
+            let message = "this file has taken the name of a patch that is being picked";
+            return Err(Diagnostic::finding(message).in_file(&picked.patch_file));
+        }
+        changes.write(&picked.record_file, picked.record.clone());
+        changes.write(&picked.patch_file, picked.patch.clone());
+    }
+    Ok(changes)
+}
+
+/// For each picked fix, the tree that it was written for. `project` has the picked fixes.
+pub(super) fn bases(
+    search: &BaseSearch<'_>,
+    project: &Project,
+    picks: &[PickedFix],
+) -> Result<BTreeMap<FixId, Tree>> {
+    let mut bases = BTreeMap::new();
+    // Each patch of a series is written for what the one before it left.
+    let mut latest = search.stack.tree.clone();
+
+    for picked in picks {
+        let [Part::Diff { patch, .. }] = &project.fix(picked.id)?.parts[..] else {
+            continue;
+        };
+        let base = match &picked.from {
+            PickedFrom::Commits { parent: None, .. } => Tree::default(),
+            PickedFrom::Commits {
+                location,
+                parent: Some(parent),
+            } => search.sources.git_tree(location, parent)?,
+            PickedFrom::File { .. } => {
+                let base = search.base_of(patch, &latest)?;
+                let result = patch.apply(&base, Strictness::Strict);
+                if let Ok(applied) = result.map_err(|error| picked.relocate(error))? {
+                    latest = base.with(&applied.delta);
+                }
+                base
+            }
+        };
+        bases.insert(picked.id, base);
+    }
+    Ok(bases)
+}
+
+/// A request is stored as JSON, which has no type for bytes.
+mod as_base64 {
+    use base64::prelude::{BASE64_STANDARD, Engine};
+    use serde::de::Error as _;
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    pub fn serialize<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&BASE64_STANDARD.encode(bytes))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u8>, D::Error> {
+        let text = String::deserialize(deserializer)?;
+        BASE64_STANDARD.decode(text).map_err(D::Error::custom)
+    }
+}

@@ -1,0 +1,83 @@
+//! Takes a patch apart by file and by hunk, for where it does not apply whole.
+
+use super::apply::Strictness;
+use super::patch::{FilePatch, Patch, Relation};
+use crate::tree::{Delta, Tree, TreePath};
+
+/// What a patch does to one file.
+pub struct FilePart<'a> {
+    patch: &'a Patch,
+    file: &'a FilePatch,
+}
+
+impl Patch {
+    pub fn file_parts(&self) -> impl Iterator<Item = FilePart<'_>> {
+        self.files.iter().map(|file| FilePart { patch: self, file })
+    }
+
+    /// What those files and hunks do to the tree that fit it exactly.
+    pub fn fitting_change(&self, tree: &Tree) -> Delta {
+        let mut result = tree.clone();
+        for part in self.file_parts() {
+            if let Some(delta) = part.apply(&result).or_else(|| part.fitting_hunks(&result)) {
+                result.apply(&delta);
+            }
+        }
+        tree.diff(&result)
+    }
+
+    fn apply_only(&self, file: FilePatch, tree: &Tree) -> Option<Delta> {
+        let alone = Self {
+            name: self.name.clone(),
+            header: self.header.clone(),
+            files: vec![file],
+            doubts: Vec::new(),
+        };
+        let applied = alone.apply(tree, Strictness::Strict).ok()?.ok()?;
+        Some(applied.delta)
+    }
+}
+
+impl FilePart<'_> {
+    /// The file that the part starts from, or creates.
+    pub fn path(&self, tree: &Tree) -> Option<&TreePath> {
+        let FilePatch { old, new, .. } = self.file;
+        let has_old = old.as_ref().is_some_and(|old| tree.get(old).is_some());
+        // The old name may be a backup's, such as `x.orig`.
+        if self.file.relation == Relation::Same && !has_old {
+            return new.as_ref().or(old.as_ref());
+        }
+        old.as_ref().or(new.as_ref())
+    }
+
+    pub fn creates(&self) -> bool {
+        self.file.old.is_none()
+    }
+
+    /// The start of git's id for the version that the part was made from.
+    pub fn original_id(&self) -> Option<&str> {
+        Some(&self.file.index.as_ref()?.old_id)
+    }
+
+    /// The part's change to the tree, if all of it fits exactly.
+    pub fn apply(&self, tree: &Tree) -> Option<Delta> {
+        self.patch.apply_only(self.file.clone(), tree)
+    }
+
+    fn fitting_hunks(&self, tree: &Tree) -> Option<Delta> {
+        let mut fitting = FilePatch {
+            hunks: Vec::new(),
+            index: None,
+            ..self.file.clone()
+        };
+        let mut change = None;
+        for hunk in &self.file.hunks {
+            fitting.hunks.push(hunk.clone());
+            match self.patch.apply_only(fitting.clone(), tree) {
+                Some(delta) => change = Some(delta),
+                None => _ = fitting.hunks.pop(),
+            }
+        }
+        change
+    }
+}
