@@ -26,7 +26,19 @@ fn one_commit_is_one_fix_which_a_later_bump_absorbs() {
 
     assert_eq!(run.list("picked"), "3");
     assert_eq!(s.tree("a"), lines(&[(5, "one"), (12, "twelve")]));
-    insta::assert_snapshot!(record(&s, 3).replace(&commits[1], "HASH"), @"");
+    insta::assert_snapshot!(record(&s, 3).replace(&commits[1], "HASH"), @r"
+    # yaml-language-server: $schema=schema/record.json
+    title: Change 2
+    rationale: Reason 2.
+    author: test <test@example.org>
+    date: Thu, 1 Jan 2026 00:00:00 +0000
+    origin: git:HASH
+    patch: patches/0003-change-2.patch
+    untested: Picked without a test.
+    upstream:
+      status: backport
+      commit: HASH
+    ");
     s.ok("check");
 
     let again = s.ok(&format!("pick {}", commits[1]));

@@ -182,7 +182,21 @@ fn a_fold_joins_change_prose_tests_and_results() {
     assert_eq!(s.state().tree, before.tree);
     assert!(!s.path("patches/2.patch").exists());
     assert_contains(&s.read("fixes/0003-f.yaml"), "needs: [1]");
-    insta::assert_snapshot!(s.read("fixes/0001-f.yaml"), @"");
+    insta::assert_snapshot!(s.read("fixes/0001-f.yaml"), @r"
+    # kept
+    title: Fix 1
+    rationale: |
+      Because.
+
+      Fix 2.
+
+      First.
+
+      Second.
+    patch: patches/1.patch
+    tests: [{name: runs, run: grep -q one a}, {name: reads, present: two}]
+    upstream: {status: candidate}
+    ");
     assert_lacks(&s.read("fixstack.evidence.json"), "\"fix\": 2");
     assert_contains(&s.read("fixstack.evidence.json"), "reads");
     s.ok("check");
@@ -350,7 +364,15 @@ fn a_hunk_is_split_by_its_lines() {
     let both = lines(&[(5, "one"), (6, "two")]);
     s.diff_fix(1, "a", &lines(&[]), &both, UNTESTED);
     s.ok("new Taker");
-    insta::assert_snapshot!(s.transcript("show 1 --lines"), @"");
+    insta::assert_snapshot!(s.transcript("show 1 --lines"), @r"
+    $ fixstack show 1 --lines
+    hunk 1: a @@ -5,2 +5,2 @@ (ttqxw)
+       1 -5
+       2 -6
+       3 +one
+       4 +two
+    [exit 0]
+    ");
 
     s.exits(2, "move 1 2 --hunk 1:4-5").says("no lines");
     s.ok("move 1 2 --hunk 1:1,1:3");
@@ -373,7 +395,7 @@ proptest! {
     fn any_surgery_leaves_each_fix_its_own_lines(
         steps in prop::collection::vec((0..6u8, 0..6usize, 0..6usize), 7)
     ) {
-        let changes: Vec<(usize, &str)> = (11..17).map(|line| (line, "changed")).collect();
+        let changes: Vec<(usize, &str)> = (11..).zip(["a", "b", "c", "d", "e", "f"]).collect();
         let s = stack_of(&changes);
         let mut model: Vec<(usize, Vec<(usize, &str)>)> =
             (1..).zip(changes.iter().map(|change| vec![*change])).collect();
