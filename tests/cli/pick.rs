@@ -213,6 +213,18 @@ fn a_merged_pull_request_has_its_title_and_its_landing() {
 }
 
 #[test]
+fn a_pull_request_that_was_rebased_is_known_as_merged() {
+    let s = with_pull_request();
+    s.sh("git -C ../up cherry-pick topic~1 topic");
+
+    s.ok("pick '#7'");
+
+    assert_has_just_the_request(&s);
+    assert_contains(&record(&s, 3), "status: backport");
+    assert_eq!(s.ok("bump main").each("outcome"), "clean clean absorbed");
+}
+
+#[test]
 fn a_merge_request_is_found_under_its_own_ref() {
     let s = with_pull_request();
     s.sh("git -C ../up update-ref refs/merge-requests/9/head topic");

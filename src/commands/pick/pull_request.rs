@@ -44,7 +44,8 @@ impl RequestSearch<'_> {
 
         let label = self.request.to_string();
         let origin = format!("git:{head}");
-        let mut record = header(&branching).into_record(&label, origin, &context.features);
+        let mut record =
+            header(self.request, &branching).into_record(&label, origin, &context.features);
         let landing = branching.landing.map(|commit| commit.id);
         record.upstream = Upstream {
             to: self.repository.layer.clone(),
@@ -82,10 +83,15 @@ impl RequestSearch<'_> {
     fn url(&self) -> String {
         let location = &self.repository.location;
         let names = self.sources.repository_names(location);
-        match self.request.repository.as_ref().or(names.first()) {
-            Some(name) => self.request.url_at(&format!("https://{name}")),
-            None => self.request.url_at(location),
-        }
+        let Some(name) = self.request.repository.as_ref().or(names.first()) else {
+            return self.request.url_at(location);
+        };
+
+        // A name is in lower case, so the manifest's spelling is preferred.
+        let address = format!("https://{name}");
+        let written = location.get(..address.len());
+        let written = written.filter(|written| written.eq_ignore_ascii_case(&address));
+        self.request.url_at(written.unwrap_or(&address))
     }
 
     /// Without a forge's API, only the branch tells where a pull request begins. Of all that is
@@ -141,8 +147,7 @@ impl RequestSearch<'_> {
             }
             Some(merge)
         } else {
-            let mut later = sources.range(&base, tip)?.into_iter();
-            later.find(|commit| self.request.is_named_by(commit))
+            self.rewritten_landing(&sources.commit(head)?, sources.range(&base, tip)?)
         };
 
         let mut commits = sources.range(&base, head)?;
@@ -152,6 +157,17 @@ impl RequestSearch<'_> {
             commits,
             landing,
         }))
+    }
+
+    /// The commit as which a request was squashed, or its head was rebased, among the `later` ones.
+    fn rewritten_landing(&self, head: &Commit, later: Vec<Commit>) -> Option<Commit> {
+        let is_rebased_head = |commit: &Commit| {
+            commit.authored == head.authored
+                && commit.author == head.author
+                && commit.subject == head.subject
+        };
+        let mut later = later.into_iter();
+        later.find(|commit| self.request.is_named_by(commit) || is_rebased_head(commit))
     }
 
     /// The first commit on the branch's own line that descends from `head`.
@@ -171,7 +187,7 @@ impl RequestSearch<'_> {
 }
 
 /// The title, prose and author. A forge keeps the request's title only in the commit that lands it.
-fn header(branching: &Branching) -> PatchHeader {
+fn header(request: &PullRequest, branching: &Branching) -> PatchHeader {
     let mut header = match branching.commits.first() {
         Some(first) => PatchHeader::of_commit(first),
         None => PatchHeader::default(),
@@ -182,7 +198,11 @@ fn header(branching: &Branching) -> PatchHeader {
         let messages = branching.commits.iter().map(message);
         header.description = messages.map(|text| text.trim().to_owned()).join("\n\n");
     }
-    if let Some(title) = branching.landing.as_ref().and_then(request_title) {
+    let landing = branching.landing.as_ref();
+    if let Some(title) = landing
+        .filter(|it| request.is_named_by(it))
+        .and_then(request_title)
+    {
         header.title = Some(title);
     }
     header
