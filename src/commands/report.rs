@@ -73,6 +73,7 @@ fn write_page(workspace: &Workspace, evaluation: &Evaluation, args: &Args) -> Re
     let updated = intent::store_missing_lock(workspace, evaluation)?;
 
     let effects = Effects::new(evaluator, &project, evaluation)?;
+    let order: Vec<FixId> = project.fixes.iter().map(|fix| fix.id).collect();
     let mut page = PageView {
         name: &project.manifest.name,
         source: lock.source.label(),
@@ -82,11 +83,11 @@ fn write_page(workspace: &Workspace, evaluation: &Evaluation, args: &Args) -> Re
             .map(|layer| [layer.name.clone(), layer.label()])
             .collect(),
         fixes: Vec::new(),
-        graph: Graph::new(&effects.needs),
+        graph: Graph::new(&effects.needs, &order),
         forecast: None,
     };
     for entry in project.entries(&lock)? {
-        page.fixes.push(effects.view(entry)?);
+        page.fixes.push(effects.view(entry, &order)?);
     }
     if let Some(to) = &args.forecast {
         let horizon = Horizon {
@@ -130,18 +131,17 @@ impl Effects {
         Ok(effects)
     }
 
-    fn view(&self, mut entry: EntryView) -> diagnostic::Result<FixView> {
+    /// `order` is the order of application.
+    fn view(&self, mut entry: EntryView, order: &[FixId]) -> diagnostic::Result<FixView> {
         let delta = self.deltas.get(&entry.id).cloned().unwrap_or_default();
         let LineCounts { added, removed } = unified::line_counts(&delta)?;
         let diff = unified::write(&delta)?;
 
-        entry.needs = self
+        let needs = self.needs.get(&entry.id);
+        entry.needs = order.to_vec();
+        entry
             .needs
-            .get(&entry.id)
-            .into_iter()
-            .flatten()
-            .copied()
-            .collect();
+            .retain(|id| needs.is_some_and(|needs| needs.contains(id)));
         Ok(FixView {
             entry,
             diff: encoding::lossy(&diff).lines().map(str::to_owned).collect(),

@@ -33,10 +33,12 @@ struct GraphEdge(GraphNode, GraphNode);
 type TransitiveNeeds = BTreeMap<FixId, BTreeSet<FixId>>;
 
 impl Graph {
-    /// Takes each fix's full set of needs, and draws only the direct ones.
-    pub fn new(needs: &TransitiveNeeds) -> Self {
+    /// Takes each fix's full set of needs, and draws only the direct ones. `order` is the order
+    /// of application.
+    pub fn new(needs: &TransitiveNeeds, order: &[FixId]) -> Self {
+        let drawn = order.iter().filter(|id| needs.contains_key(id));
         let (linked, unlinked): (Vec<FixId>, Vec<FixId>) =
-            needs.keys().partition(|id| is_linked(**id, needs));
+            drawn.partition(|id| is_linked(**id, needs));
 
         let mut graph = Self {
             columns: 0,
@@ -58,7 +60,8 @@ impl Graph {
             });
         }
 
-        graph.nodes.sort_by_key(|node| node.id);
+        let position = |node: &GraphNode| order.iter().position(|id| *id == node.id);
+        graph.nodes.sort_by_cached_key(position);
         graph
     }
 
@@ -101,4 +104,20 @@ impl Graph {
 /// Whether the fix needs another, or another needs it.
 fn is_linked(id: FixId, needs: &TransitiveNeeds) -> bool {
     !needs[&id].is_empty() || needs.values().any(|needed| needed.contains(&id))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_fix_stands_right_of_one_that_it_needs_and_that_has_a_higher_number() {
+        let needs = TransitiveNeeds::from([(1, BTreeSet::from([2])), (2, BTreeSet::new())]);
+
+        let graph = Graph::new(&needs, &[2, 1]);
+
+        let columns: Vec<_> = graph.nodes.iter().map(|at| (at.id, at.column)).collect();
+        assert_eq!(columns, [(2, 0), (1, 1)]);
+        assert_eq!(graph.edges.len(), 1);
+    }
 }

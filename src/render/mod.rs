@@ -2,9 +2,11 @@
 
 pub mod entry;
 pub mod graph;
+mod html;
 pub mod local_fixes;
 pub mod mail;
 mod markdown;
+pub mod range_diff;
 mod template;
 mod verification;
 

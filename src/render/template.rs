@@ -2,10 +2,10 @@
 
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
-use minijinja::{AutoEscape, Environment, UndefinedBehavior};
+use minijinja::{AutoEscape, Environment, UndefinedBehavior, Value};
 use serde::Serialize;
 
-use super::markdown;
+use super::{html, markdown};
 use crate::diagnostic::{Diagnostic, Place, Result, count};
 use crate::limits;
 use crate::text::encoding;
@@ -77,10 +77,18 @@ fn environment() -> std::result::Result<Environment<'static>, minijinja::Error> 
     environment.add_filter("cell", markdown::cell);
     environment.add_filter("prose", markdown::prose);
     environment.add_filter("code", markdown::code);
+    environment.add_filter("fenced", markdown::fenced);
     environment.add_filter("sentence", markdown::sentence);
     environment.add_filter("short", |hash: &str| short(hash).to_owned());
     environment.add_filter("counted", count);
     environment.add_test("paragraph", markdown::starts_with_paragraph);
+
+    let as_html =
+        |render: fn(&str) -> String| move |text: &str| Value::from_safe_string(render(text));
+    environment.add_filter("html_blocks", as_html(html::blocks));
+    environment.add_filter("html_phrase", as_html(html::phrase));
+    environment.add_filter("html_title", as_html(html::title));
+    environment.add_test("web_address", html::is_web_address);
     Ok(environment)
 }
 

@@ -21,6 +21,7 @@ mod include_search;
 mod log;
 mod parallel;
 mod pass_cache;
+pub mod probe;
 pub mod proof;
 mod scratch;
 mod setup;

@@ -1,5 +1,7 @@
 //! Tests that are a shell command: their own (`run`) or one of the host file's (`runner`).
 
+use std::process::Command;
+
 use itertools::Itertools;
 
 use super::build_folder::BuildFolder;
@@ -14,7 +16,7 @@ use crate::model::verdict::ProofGap;
 use crate::sys::process::{self, Exit};
 
 /// The shell's exit code for a program that cannot be executed.
-const NOT_EXECUTABLE: Exit = Exit::Code(126);
+pub const NOT_EXECUTABLE: Exit = Exit::Code(126);
 
 pub fn run(
     folder: &BuildFolder<'_>,
@@ -22,15 +24,7 @@ pub fn run(
     command: &str,
     log: &Log<'_>,
 ) -> Result<TestRun> {
-    let mut shell = folder.shell(command);
-    // CTest hides what a test prints, and that is what tells a defect from a missing file.
-    shell.env("CTEST_OUTPUT_ON_FAILURE", "1");
-    // So does Automake. Other builds take this variable for a wish to see every command.
-    if folder.tree().join("Makefile.am").exists() {
-        shell.env("VERBOSE", "1");
-    }
-    // Python takes cached bytecode for current if the source kept its size within one second.
-    shell.env("PYTHONDONTWRITEBYTECODE", "1");
+    let shell = self::command(folder, command);
     let finished = log.run(shell, Some(job.timeout_seconds()), Logging::Live)?;
 
     let exit = finished.exit;
@@ -50,6 +44,20 @@ pub fn run(
         }
         _ => ending.into(),
     })
+}
+
+/// A shell that runs `script` in the tree, with the variables that a test has.
+pub fn command(folder: &BuildFolder<'_>, script: &str) -> Command {
+    let mut shell = folder.shell(script);
+    // CTest hides what a test prints, and that is what tells a defect from a missing file.
+    shell.env("CTEST_OUTPUT_ON_FAILURE", "1");
+    // So does Automake. Other builds take this variable for a wish to see every command.
+    if folder.tree().join("Makefile.am").exists() {
+        shell.env("VERBOSE", "1");
+    }
+    // Python takes cached bytecode for current if the source kept its size within one second.
+    shell.env("PYTHONDONTWRITEBYTECODE", "1");
+    shell
 }
 
 /// The command of the host file's runner `name`, with a test's arguments.

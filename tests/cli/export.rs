@@ -154,3 +154,68 @@ fn an_include_of_a_local_header_is_a_need_and_a_tests_own_header_goes_along() {
     s.ok("export --out ../out");
     assert!(s.path("../out/0002-f/tests/t.h").is_file());
 }
+
+/// Fix 1 is as `new` left it, fix 2 needs it, and fix 3 stands alone. All are candidates.
+fn stack_with_a_draft() -> Sandbox {
+    let s = Sandbox::new(&[("a", "one\n"), ("b", "b\n")]);
+    s.sh("fixstack new Draft; echo two > .fixstack/tree/a; fixstack capture");
+    s.ok("mark 1 candidate");
+    s.diff_fix(2, "a", "two\n", "three\n", UNTESTED);
+    s.diff_fix(3, "b", "b\n", "c\n", UNTESTED);
+    s
+}
+
+#[test]
+fn a_fix_with_a_placeholder_for_a_rationale_stays_with_those_that_need_it() {
+    let s = stack_with_a_draft();
+
+    s.exits(1, "export --out ../out")
+        .says("Its rationale is a placeholder.\n  --> fixes/0001-draft.yaml:3:1")
+        .says("It needs fix 1, which is not exported");
+    assert_eq!(s.sh("ls ../out | xargs"), "0003-f README.md");
+
+    s.replace("fixes/0001-draft.yaml", "  TODO", "  It leaks.\n  TODO");
+    s.exits(1, "export 1 --out ../out").says("it says: TODO");
+
+    s.sh("grep -v TODO fixes/0001-draft.yaml > ../record; mv ../record fixes/0001-draft.yaml");
+    s.ok("export --out ../out");
+}
+
+#[test]
+fn a_reminder_is_a_placeholder_and_a_mention_of_one_is_not() {
+    let s = stack_with_a_draft();
+    let record = s.read("fixes/0003-f.yaml");
+
+    for (rationale, code) in [
+        ("TODO", 1),
+        ("TODO write this", 1),
+        ("FIXME(me): why", 1),
+        ("tbd.", 1),
+        (
+            "No entry explains these changes of the overlay. Move each.",
+            1,
+        ),
+        ("Does what the TODO asks for.", 0),
+        ("Todo lists are lost.", 0),
+        ("TODO_LIMIT is too low.", 0),
+        ("It leaks.\\nTODO: the other backends.", 0),
+    ] {
+        let record = record.replace("Because.", &format!("\"{rationale}\""));
+        s.write("fixes/0003-f.yaml", record);
+        assert_eq!(s.run("export 3 --out ../out").code, code, "{rationale}");
+    }
+}
+
+#[test]
+fn a_series_keeps_such_a_fix_and_leaves_its_placeholder_out() {
+    let s = stack_with_a_draft();
+
+    for format in ["quilt", "git"] {
+        s.ok(&format!("export --format {format} --out ../{format}"))
+            .says("fix 1 (draft) has a placeholder for a rationale");
+        assert_lacks(&s.read(&format!("../{format}/0001-draft.patch")), "TODO");
+    }
+
+    s.sh("cd ../up; git am -q ../git/*.patch");
+    assert_eq!(s.read("../up/a"), "three\n");
+}

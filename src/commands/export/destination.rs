@@ -1,13 +1,11 @@
 //! The tree that a package is made for, and what its fixes do there.
 
-use std::collections::BTreeSet;
-
 use super::selection::{Group, Staying};
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::evaluate::Evaluation;
+use crate::model::CommitId;
 use crate::model::lock::commit_label;
 use crate::model::verdict::Outcome;
-use crate::model::{CommitId, FixId};
 use crate::source::Sources;
 use crate::stack::merge::Merger;
 use crate::tree::{Delta, Tree};
@@ -79,8 +77,8 @@ impl Destination {
         group: &Group,
         merger: &Merger,
     ) -> Result<std::result::Result<Transplant, Staying>> {
-        let mut ids: BTreeSet<FixId> = group.needs.clone();
-        ids.extend(group.members.iter().map(|fix| fix.id));
+        let in_order = group.home.stack.steps.iter().map(|step| step.fix.id);
+        let ids = in_order.filter(|id| group.has(*id) || group.needs.contains(id));
 
         let label = &self.label;
         let mut tree = self.tree.clone();

@@ -1,10 +1,11 @@
 //! One package: patches made on the destination's own tree, the tests, and their results there.
 
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 use serde::Serialize;
 
 use super::destination::{Destination, Transplant};
 use super::exported::PackageSummary;
+use super::order;
 use super::selection::Group;
 use super::signature::Signature;
 use crate::diagnostic::{Diagnostic, Result};
@@ -12,7 +13,6 @@ use crate::engine::Workspace;
 use crate::engine::build_options::BuildOptions;
 use crate::engine::findings::{self, NotRunPolicy};
 use crate::engine::verification::{self, FixResults};
-use crate::model::fix::Fix;
 use crate::model::test::Test;
 use crate::model::verdict::Verdict;
 use crate::model::{CommitId, yaml};
@@ -95,12 +95,7 @@ impl Package<'_> {
             target: self.destination.label.clone(),
             location: self.destination.location.clone(),
             commit: self.destination.commit.clone(),
-            patches: self
-                .group
-                .members
-                .iter()
-                .map(|fix| patch_name(fix))
-                .collect(),
+            patches: self.patch_names(),
             files: whole.paths().cloned().collect(),
             added,
             removed,
@@ -171,14 +166,20 @@ impl Package<'_> {
         self.transplant.deltas.iter().flatten().cloned().collect()
     }
 
+    fn patch_names(&self) -> Vec<String> {
+        let members = self.group.members.iter();
+        order::sortable(members.map(|fix| format!("{}.patch", fix.stem())).collect())
+    }
+
     fn patches(&self) -> Result<PackageFiles> {
         let signature = Signature::new(self.workspace, self.destination.commit.as_ref())?;
         let mut files = Vec::new();
-        for (fix, delta) in self.group.members.iter().zip(&self.transplant.deltas) {
+        let members = &self.group.members;
+        for (fix, delta, name) in izip!(members, &self.transplant.deltas, self.patch_names()) {
             let signature = signature.for_fix(fix)?;
             let mail = signature.mail(&fix.record.title, &fix.record.rationale, delta);
             files.push((
-                patch_name(fix),
+                name,
                 Entry::new(Mode::File, mail.to_bytes(MailReader::Git)?),
             ));
         }
@@ -199,10 +200,6 @@ impl Package<'_> {
         }
         Ok(files)
     }
-}
-
-fn patch_name(fix: &Fix) -> String {
-    format!("{}.patch", fix.stem())
 }
 
 impl PackageView<'_> {

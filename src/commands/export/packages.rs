@@ -10,7 +10,7 @@ use super::destination::Destination;
 use super::exported::{Exported, LeftOut};
 use super::package::{NeedView, Package, PackageView};
 use super::selection::{FixSelector, Group, Selection, Staying};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::Result;
 use crate::engine::Workspace;
 use crate::evaluate::{Evaluation, lock};
 use crate::model::FixId;
@@ -84,10 +84,12 @@ pub(super) fn export(
             .transpose()?;
         let mut view = package.view(run.as_ref())?;
         view.fixes = group.members.iter().map(|fix| &entries[&fix.id]).collect();
-        view.needs = group
-            .needs
+        let needs = project
+            .fixes
             .iter()
-            .map(|id| need_view(&entries[id], &groups))
+            .filter(|fix| group.needs.contains(&fix.id));
+        view.needs = needs
+            .map(|fix| need_view(&entries[&fix.id], &groups))
             .collect();
 
         for (name, entry) in package.files()? {
@@ -107,12 +109,10 @@ pub(super) fn export(
         views.push(view);
     }
 
-    for (id, Staying { reason, is_error }) in staying {
-        let fix = project.fix(id)?;
-        exported.leave_out(fix, &reason);
-        if is_error {
-            let error = Diagnostic::finding(format!("{fix} is not exported. {reason}"));
-            exported.errors.push(error.in_file(&fix.document.file));
+    for fix in &project.fixes {
+        if let Some(stays) = staying.get(&fix.id) {
+            exported.leave_out(fix, &stays.reason);
+            exported.errors.extend(stays.error(fix));
         }
     }
     exported.packages = views.iter().map(PackageView::summary).collect();

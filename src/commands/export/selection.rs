@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::args::Args;
+use super::placeholder::Rationale;
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::evaluate::{Evaluation, Evaluator, features_including};
 use crate::model::features::Features;
@@ -47,6 +48,8 @@ pub(super) struct Staying {
     pub reason: String,
     /// Whether the user would have expected the fix to leave.
     pub is_error: bool,
+    /// Whether the reason lies in the fix's rationale.
+    pub is_for_rationale: bool,
 }
 
 /// What decides which package a fix shares.
@@ -72,6 +75,7 @@ impl Staying {
         Self {
             reason,
             is_error: false,
+            is_for_rationale: false,
         }
     }
 
@@ -79,7 +83,25 @@ impl Staying {
         Self {
             reason,
             is_error: true,
+            is_for_rationale: false,
         }
+    }
+
+    fn for_placeholder() -> Self {
+        Self {
+            is_for_rationale: true,
+            ..Self::as_error("Its rationale is a placeholder.".to_owned())
+        }
+    }
+
+    /// The error for the fix that stays, if the user would have expected it to leave.
+    pub fn error(&self, fix: &Fix) -> Option<Diagnostic> {
+        let message = format!("{fix} is not exported. {}", self.reason);
+        if self.is_for_rationale {
+            return Some(Rationale::of(fix).finding(message));
+        }
+        self.is_error
+            .then(|| Diagnostic::finding(message).in_file(&fix.document.file))
     }
 }
 
@@ -118,6 +140,10 @@ impl FixSelector<'_> {
                 selection.staying.insert(id, Staying::as_error(reason));
                 continue;
             }
+            if Rationale::of(fix).has_placeholder() {
+                selection.staying.insert(id, Staying::for_placeholder());
+                continue;
+            }
             queue.extend(
                 needs
                     .iter()
@@ -144,7 +170,7 @@ impl FixSelector<'_> {
 
         let mut free = Vec::new();
         let mut held = Vec::new();
-        for entry in self.entries.values() {
+        for entry in self.project.fixes.iter().map(|fix| &self.entries[&fix.id]) {
             if entry.status != Status::Candidate || entry.retired.is_some() {
                 continue;
             }
@@ -212,10 +238,13 @@ impl FixSelector<'_> {
         None
     }
 
-    fn groups(&self, chosen: BTreeMap<FixId, Arc<Home>>) -> Result<Vec<Group>> {
+    fn groups(&self, mut chosen: BTreeMap<FixId, Arc<Home>>) -> Result<Vec<Group>> {
         let mut groups: Vec<Group> = Vec::new();
-        for (id, home) in chosen {
-            let fix = self.project.fix(id)?;
+        for fix in &self.project.fixes {
+            let id = fix.id;
+            let Some(home) = chosen.remove(&id) else {
+                continue;
+            };
             let key = self.package_key(fix);
             let mut needs = home.needs_of(id);
 
@@ -242,8 +271,9 @@ impl FixSelector<'_> {
             });
         }
 
-        // Whatever a fix needs has a lower number than it.
-        groups.sort_by_key(|group| group.members.last().map(|fix| fix.id));
+        // Whatever a fix needs comes before it in the stack.
+        let fixes = &self.project.fixes;
+        groups.sort_by_cached_key(|group| fixes.iter().rposition(|fix| group.has(fix.id)));
         Ok(groups)
     }
 

@@ -2,6 +2,8 @@
 
 use super::args::Format;
 use super::exported::{Exported, PackageSummary};
+use super::order;
+use super::placeholder::Rationale;
 use super::signature::Signature;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::Workspace;
@@ -17,7 +19,14 @@ struct Series<'a> {
     format: Format,
     /// The pin that the series applies to.
     target: String,
-    exported: Exported,
+    patches: Vec<SeriesPatch>,
+}
+
+struct SeriesPatch {
+    /// The name of its file, without the extension.
+    name: String,
+    fix: Option<FixId>,
+    bytes: Vec<u8>,
 }
 
 pub(super) fn export(
@@ -32,8 +41,9 @@ pub(super) fn export(
         context: &workspace.context,
         format,
         target: pins.source.label(),
-        exported: Exported::default(),
+        patches: Vec::new(),
     };
+    let mut exported = Exported::default();
 
     for (index, step) in stack.layers.iter().enumerate() {
         let name = &step.layer.name;
@@ -51,11 +61,19 @@ pub(super) fn export(
         let record = &fix.record;
         if step.delta.is_empty() {
             let reason = record.retired.as_deref().unwrap_or("It changes nothing.");
-            series.exported.leave_out(fix, reason);
+            exported.leave_out(fix, reason);
             continue;
         }
+
+        // A series that lacked a fix would not give the tree, so only the placeholder stays behind.
+        let rationale = Rationale::of(fix);
+        if rationale.has_placeholder() {
+            let message = format!("{fix} has a placeholder for a rationale, which is left out");
+            workspace.context.warn(rationale.finding(message));
+        }
+
         let status = status_line(&record.upstream).unwrap_or_default();
-        let message = format!("{}\n\n{status}", record.rationale.trim());
+        let message = format!("{}\n\n{status}", rationale.written());
         let signature = signature.for_fix(fix)?;
         let mail = signature.mail(&record.title, &message, &step.delta);
         series.add(
@@ -65,14 +83,7 @@ pub(super) fn export(
         )?;
     }
 
-    let mut exported = series.exported;
-    if format == Format::Quilt {
-        let names = exported
-            .packages
-            .iter()
-            .map(|patch| format!("{}.patch\n", patch.name));
-        exported.add_file("series", names.collect::<String>())?;
-    }
+    series.write_into(&mut exported)?;
     Ok(exported)
 }
 
@@ -90,13 +101,30 @@ impl Series<'_> {
         } else {
             MailReader::Patch
         };
-        self.exported.add_file(&file, mail.to_bytes(reader)?)?;
-        self.exported.packages.push(PackageSummary {
-            name,
-            fixes: fix.into_iter().collect(),
-            needs: Vec::new(),
-            target: self.target.clone(),
-        });
+        let bytes = mail.to_bytes(reader)?;
+        self.patches.push(SeriesPatch { name, fix, bytes });
+        Ok(())
+    }
+
+    fn write_into(self, exported: &mut Exported) -> Result<()> {
+        let patches = self.patches.iter();
+        let mut names: Vec<String> = patches.map(|patch| patch.name.clone()).collect();
+        if self.format == Format::Quilt {
+            let lines = names.iter().map(|name| format!("{name}.patch\n"));
+            exported.add_file("series", lines.collect::<String>())?;
+        } else {
+            names = order::sortable(names);
+        }
+
+        for (name, patch) in names.into_iter().zip(self.patches) {
+            exported.add_file(&format!("{name}.patch"), patch.bytes)?;
+            exported.packages.push(PackageSummary {
+                name,
+                fixes: patch.fix.into_iter().collect(),
+                needs: Vec::new(),
+                target: self.target.clone(),
+            });
+        }
         Ok(())
     }
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::outcomes::Outcomes;
+use super::patch_changes::{self, PatchChange};
 use super::summary::{self, DeltaChange, LeftOut, PinMove, TouchingCommit};
 use super::{conflicts, surgery};
 use crate::diagnostic::{Result, count, listing};
@@ -47,6 +48,7 @@ struct BumpDetail {
     left_out: Vec<LeftOut>,
     commits: Vec<TouchingCommit>,
     delta_changes: Vec<DeltaChange>,
+    patch_changes: Vec<PatchChange>,
     report: Option<String>,
 }
 
@@ -179,6 +181,7 @@ impl BumpDetail {
             moves: summary::moves(&workspace.evaluator()?.sources, run)?,
             commits: summary::touching_commits(&run.pass),
             delta_changes,
+            patch_changes: patch_changes::of(run)?,
             report: report_file.map(|file| fs::relative(workspace.root(), file)),
         })
     }

@@ -3,6 +3,7 @@
 mod conflicts;
 mod describe;
 mod outcomes;
+mod patch_changes;
 mod summary;
 mod surgery;
 
