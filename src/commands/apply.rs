@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::{Diagnostic, Kind};
 use crate::engine::rebase::pause;
-use crate::engine::{Workspace, intent};
+use crate::engine::{Workspace, intent, tree_history};
 use crate::evaluate::cache::{self, Cached};
 use crate::evaluate::{Context, Result};
 use crate::model::FixId;
@@ -27,6 +27,9 @@ pub struct Args {
     /// Overwrite hand edits, or take over a folder, keeping what is replaced in .fixstack/rescued
     #[arg(long)]
     force: bool,
+    /// Give git in the tree a commit for each fix, however long the stack or large the tree
+    #[arg(long, conflicts_with = "out")]
+    history: bool,
 }
 
 /// What the cache keeps, so that a run with nothing to do can say the same as the last one.
@@ -53,7 +56,9 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
         || Worktree::open(&folder, &work),
         || cache::look_up(root, &context.features),
     );
-    let cached = cached.filter(|cached| worktree.digest() == Some(&cached.digest) && !args.force);
+    let cached = cached.filter(|cached| {
+        worktree.digest() == Some(&cached.digest) && !args.force && has_git(&workspace, &worktree)
+    });
 
     let output = match (args.upto, cached) {
         (Some(last), _) => apply_part(&workspace, worktree, last, on_edit)?,
@@ -63,8 +68,18 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     if !output.errors.is_empty() {
         return Ok(output);
     }
+    if args.history {
+        tree_history::follow_stored(&workspace, None);
+    }
     let lines = output.tree_line().into_iter().collect();
     Ok(output.with_lines(lines))
+}
+
+/// Whether the folder needs nothing done for git, as it does after an upgrade or a killed run.
+fn has_git(workspace: &Workspace, worktree: &Worktree) -> bool {
+    let repository = tree_history::repository(workspace);
+    worktree.folder != workspace.tree_folder()
+        || (repository.is_current(worktree) && repository.hide_from_host().is_ok())
 }
 
 fn target_folder(workspace: &Workspace, args: &Args) -> Result<PathBuf> {

@@ -57,7 +57,7 @@ pub fn run(context: &Context) -> Result<Output> {
         tree: TreeStatus::of(&project, &worktree),
         stopped: None,
         editing: fix_being_edited(&project, &worktree),
-        hand_edits: worktree.hand_edits()?.into_keys().collect(),
+        hand_edits: worktree.changed_files()?.edited,
         new_files: Vec::new(),
         waiting: Vec::new(),
         stale: stale

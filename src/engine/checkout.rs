@@ -1,10 +1,14 @@
 //! Writes a tree into a folder, as one step of a transaction.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::stored::{self, StoredFile};
 use crate::diagnostic::Result;
 use crate::evaluate::{Context, Evaluation};
+use crate::project::Project;
+use crate::stack::Stack;
+use crate::stack::step::Step;
 use crate::tree::{Digest, Tree, TreePath};
 use crate::worktree::{OnEdit, View, Worktree};
 
@@ -89,4 +93,17 @@ impl Checkout {
             removed: synced.removed,
         })
     }
+}
+
+/// The first steps of a stack, as far as a view goes. Its last fix may be for other features.
+pub fn steps_shown<'s>(project: &Project, view: &View, stack: &'s Stack) -> &'s [Step] {
+    let Some(last) = view.upto else {
+        return &stack.steps;
+    };
+    let position = project.fixes.iter().position(|fix| fix.id == last);
+    let shown = &project.fixes[..position.map_or(0, |position| position + 1)];
+    let shown: BTreeSet<_> = shown.iter().map(|fix| fix.id).collect();
+
+    let steps = &stack.steps;
+    &steps[..steps.partition_point(|step| shown.contains(&step.fix.id))]
 }

@@ -10,7 +10,9 @@ use super::log::{self, ChangedFile, Operation, PutBack, Role};
 use super::overlays;
 use super::proposal::Proposal;
 use super::rebase::pause;
+use super::shelf;
 use super::stored::StoredFile;
+use super::tree_history::{self, Pace, TreeChange};
 use super::tree_state::{self, TreeState};
 use super::workspace::Workspace;
 use crate::diagnostic::{Diagnostic, Kind, Result};
@@ -38,6 +40,7 @@ pub struct Transaction<'a> {
     pub(super) role: Role,
     pub(super) tree_update: TreeUpdate,
     pub(super) tree_before: TreeBefore,
+    pub(super) history_pace: Pace,
     /// The user's files that the transaction replaces, of which it keeps a copy.
     pub(super) displaced: Vec<DisplacedFile>,
     written: Option<WrittenTree>,
@@ -181,6 +184,7 @@ impl<'a> Transaction<'a> {
             role: Role::Change,
             tree_update: TreeUpdate::Nothing,
             tree_before,
+            history_pace: Pace::Thorough,
             displaced: Vec::new(),
             written: None,
             put_back: Vec::new(),
@@ -226,6 +230,10 @@ impl<'a> Transaction<'a> {
             }
             return Err(error);
         }
+
+        if !pause::exists(self.workspace.root()) {
+            shelf::put_back(self.workspace)?;
+        }
         Ok(updated)
     }
 
@@ -255,10 +263,31 @@ impl<'a> Transaction<'a> {
             },
         }
 
+        if !matches!(update, TreeUpdate::Nothing) {
+            self.update_history();
+        }
         if let TreeUpdate::Required(checkout) = update {
             self.put_back = checkout.put_back;
         }
         Ok(self.written.as_ref())
+    }
+
+    /// Has git in the work tree follow, unless that tree is not this transaction's.
+    fn update_history(&self) {
+        let workspace = self.workspace;
+        let is_ours = match &self.written {
+            Some(tree) => tree.folder == workspace.tree_folder(),
+            None => !pause::exists(workspace.root()),
+        };
+        if is_ours {
+            let change = TreeChange {
+                project: self.project.as_deref(),
+                evaluation: self.evaluation.as_ref(),
+                written: self.written.as_ref(),
+                pace: self.history_pace,
+            };
+            tree_history::follow(workspace, &change);
+        }
     }
 
     /// The warning for a tree that cannot follow the records.
@@ -422,7 +451,8 @@ impl<'a> Transaction<'a> {
             .restoration(workspace.worktree(), expected, edits, OnEdit::Tolerate)
             .checkout;
         checkout.taken.clone_from(&self.put_back);
-        checkout.write(&workspace.context)?;
+        let written = checkout.write(&workspace.context)?;
+        tree_history::follow_stored(workspace, Some(&written));
         Ok(())
     }
 }

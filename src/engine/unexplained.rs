@@ -12,13 +12,24 @@ pub struct Unexplained {
     added: BTreeSet<TreePath>,
     /// The files of the records that changed during the run.
     altered: BTreeSet<TreePath>,
+    /// The edits that the user has asked to build, which need no warning.
+    edits: BTreeSet<TreePath>,
 }
 
 impl Unexplained {
+    pub fn beside(edits: impl Iterator<Item = TreePath>) -> Self {
+        Self {
+            edits: edits.collect(),
+            ..Self::default()
+        }
+    }
+
     /// Adds what the work tree has now.
     pub fn search(&mut self, worktree: &mut Worktree) -> Result<()> {
-        self.added.extend(worktree.unexplained()?);
-        self.altered.extend(worktree.hand_edits()?.into_keys());
+        self.added.extend(&worktree.unexplained()? - &self.edits);
+        let altered = worktree.hand_edits()?.into_keys();
+        self.altered
+            .extend(altered.filter(|path| !self.edits.contains(path)));
         Ok(())
     }
 
@@ -40,13 +51,13 @@ impl Unexplained {
                 listing(&self.altered)
             );
             let help = "they now count as hand edits; let builds write to $FIXSTACK_BUILD, or \
-                `fixstack capture` what a fix makes the build regenerate";
+                `fixstack capture --add` what a fix makes the build regenerate";
             warnings.push(Diagnostic::finding(message).help(help));
         }
         warnings
     }
 
     pub fn into_paths(self) -> BTreeSet<TreePath> {
-        &self.added | &self.altered
+        &(&self.added | &self.altered) | &self.edits
     }
 }

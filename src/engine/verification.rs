@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use itertools::izip;
 
 use super::build_options::BuildOptions;
+use super::stored::{self, StoredFile};
 use super::unexplained::Unexplained;
 use super::workspace::Workspace;
 use crate::diagnostic::Result;
@@ -42,6 +43,8 @@ pub enum BuildIn {
     WorkTree,
     /// In the user's tree, proofs too.
     WorkTreeWithProofs,
+    /// In the user's tree, with the edits that it has on top of the stack.
+    EditedWorkTree,
     Scratch,
 }
 
@@ -65,10 +68,18 @@ pub struct FixResults {
 pub fn run(workspace: &Workspace, plan: &Plan<'_>, build_in: BuildIn) -> Result<Verification> {
     let stack = &plan.evaluation.stack;
     let features = &plan.evaluation.features;
-    let changed = stack.fixed_paths();
+    let edits = edits_to_build(workspace, build_in)?;
+    let tree = stored::laid_over(&stack.tree, &edits);
+
+    let mut changed = stack.fixed_paths();
+    changed.extend(edits.iter().map(|file| file.path.clone()));
     let applied = stack.steps.iter().filter(|step| !step.delta.is_empty());
+    let mut applied: BTreeSet<FixId> = applied.map(|step| step.fix.id).collect();
+    if !edits.is_empty() {
+        applied.insert(runner::UNCAPTURED);
+    }
     let setup = Setup {
-        applied: applied.map(|step| step.fix.id).collect(),
+        applied,
         trust: plan.trust,
         ..setup(workspace, plan.project, features, changed, plan.building)?
     };
@@ -87,17 +98,24 @@ pub fn run(workspace: &Workspace, plan: &Plan<'_>, build_in: BuildIn) -> Result<
     }
 
     let all_jobs = jobs.concat();
-    let mut unexplained = Unexplained::default();
+    let mut unexplained = Unexplained::beside(edits.iter().map(|file| file.path.clone()));
     let Results { mut build, tests } = if build_in == BuildIn::Scratch {
         scratch.verify("bump", &stack.tree, &all_jobs, Building::Always)?
     } else {
         let mut worktree = workspace.worktree();
-        let reuse = Reuse::OnTree(&plan.evaluation.digest);
-        let results = folder.verify(&mut worktree, &stack.tree, &all_jobs, reuse)?;
+        let digest = if edits.is_empty() {
+            plan.evaluation.digest.clone()
+        } else {
+            tree.digest()
+        };
+        let results = folder.verify(&mut worktree, &tree, &all_jobs, Reuse::OnTree(&digest))?;
         unexplained.search(&mut worktree)?;
         results
     };
-    build.errors = runner::with_owners(&build.errors, stack)?;
+    // Edits shift lines, so the stack cannot tell whose they are.
+    if edits.is_empty() {
+        build.errors = runner::with_owners(&build.errors, stack)?;
+    }
 
     let mut remaining_tests = tests.into_iter();
     let mut fixes = Vec::new();
@@ -134,6 +152,19 @@ pub fn run(workspace: &Workspace, plan: &Plan<'_>, build_in: BuildIn) -> Result<
         fixes,
         unexplained: unexplained.into_paths(),
     })
+}
+
+/// The files in which the tree is to differ from the stack.
+fn edits_to_build(workspace: &Workspace, build_in: BuildIn) -> Result<Vec<StoredFile>> {
+    if build_in != BuildIn::EditedWorkTree {
+        return Ok(Vec::new());
+    }
+    let mut worktree = workspace.worktree();
+    let mut paths = worktree.uncaptured()?;
+    paths.extend(worktree.changed_files()?.rewritten);
+
+    let files = paths.iter().map(|path| StoredFile::read(&worktree, path));
+    files.collect()
 }
 
 /// The results with their proofs. The three lists have one item for each selected fix.

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::build_folder::BuildFolder;
-use super::setup::Trust;
+use super::setup::{Trust, UNCAPTURED};
 use crate::diagnostic::Result;
 use crate::model::FixId;
 use crate::model::build::BuildStep;
@@ -85,6 +85,9 @@ impl FullBuild {
                     "the last one was for other features ({})",
                     features::label(last)
                 )
+            }
+            Self::FixRemoved(UNCAPTURED) => {
+                "evidence must not rest on what uncaptured edits have left there".to_owned()
             }
             Self::FixRemoved(id) => {
                 format!("evidence must not rest on what fix {id} has left there")

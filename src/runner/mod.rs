@@ -39,6 +39,6 @@ pub use self::blame::{with_likely_commits, with_owners};
 pub use self::build_folder::BuildFolder;
 pub use self::pass_cache::Reuse;
 pub use self::scratch::Scratch;
-pub use self::setup::{Setup, Trust};
+pub use self::setup::{Setup, Trust, UNCAPTURED};
 pub use self::test::{Building, Results};
 pub use self::test_job::TestJob;

@@ -12,6 +12,9 @@ use crate::sys::progress::Progress;
 use crate::sys::warnings::Warnings;
 use crate::tree::TreePath;
 
+/// What stands for uncaptured edits among the fixes that a build has seen. No fix has this number.
+pub const UNCAPTURED: FixId = 0;
+
 /// How far a run counts on what earlier ones built.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Trust {

@@ -11,6 +11,7 @@ use crate::diagnostic::Diagnostic;
 use crate::model::CommitId;
 use crate::model::fix::Fix;
 use crate::model::verdict::Outcome;
+use crate::text::merge::{ConflictStyle, Side};
 use crate::tree::{Delta, Entry, Tree, TreePath};
 
 /// A stack on its new pin, with an outcome for every layer and fix.
@@ -131,6 +132,37 @@ impl Carried {
             .iter()
             .flat_map(|carried| conflicts_of(Item::Fix(carried.fix.id), &carried.merged));
         layers.chain(fixes)
+    }
+
+    /// The conflict for which a file is open, if it has one.
+    pub fn conflict_in(&self, file: &OpenFile) -> Option<&Conflict> {
+        let mut conflicts = self.conflicts();
+        let found = conflicts.find(|it| it.item == file.item && it.conflict.path == file.path)?;
+        Some(found.conflict)
+    }
+
+    /// Writes the markers of the open files in another style.
+    pub fn mark_conflicts(&mut self, style: ConflictStyle) {
+        let mut open = std::mem::take(&mut self.open);
+        for file in open.iter_mut().filter(|file| file.sides.is_some()) {
+            if let Some(conflict) = self.conflict_in(file)
+                && let Some(text) = &conflict.text
+                && let Some(shown) = &mut file.shown
+            {
+                let label = self.label(&file.item);
+                *shown = Entry::new(shown.mode, text.text_in_style(Side::Marked(&label), style));
+            }
+        }
+        self.open = open;
+    }
+
+    /// How markers name a layer or fix.
+    fn label(&self, item: &Item) -> String {
+        let mut fixes = self.fixes.iter().map(|carried| &carried.fix);
+        match fixes.find(|fix| Item::Fix(fix.id) == *item) {
+            Some(fix) => fix.to_string(),
+            None => item.to_string(),
+        }
     }
 
     /// The tree for the user. An open file lacks the changes of later items, so that an edit of it

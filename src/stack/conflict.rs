@@ -33,6 +33,8 @@ pub struct Conflict {
     /// The file's path before it was renamed.
     pub origin: TreePath,
     pub kind: ConflictKind,
+    /// The version that both sides started from.
+    pub base: Option<Entry>,
     pub upstream: Option<Entry>,
     pub local: Option<Entry>,
     /// The merge by lines, if the file is text.

@@ -150,7 +150,7 @@ pub fn merge_file(
             None => ConflictKind::DeletedUpstream,
             Some(_) => ConflictKind::DeletedLocally,
         };
-        let text = is_text.then(|| Arc::new(Merged::whole_file(&theirs, &ours)));
+        let text = is_text.then(|| Arc::new(Merged::whole_file_from(&old, &theirs, &ours)));
         return Ok(FileMerge::Conflict { kind, text });
     };
     if is_link(upstream) != is_link(local) {

@@ -92,6 +92,7 @@ impl RebasedFix {
             path: path.clone(),
             origin: path.clone(),
             kind: ConflictKind::Patch,
+            base: None,
             upstream,
             local,
             text: None,

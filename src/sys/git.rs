@@ -332,6 +332,17 @@ pub fn user(folder: &Path) -> Option<String> {
     Some(format!("{name} <{address}>"))
 }
 
+/// The user's `merge.conflictStyle` for this folder. One in the file `nearer` takes precedence.
+pub fn conflict_style(folder: &Path, nearer: &Path) -> Option<String> {
+    let mut include = OsString::from("include.path=");
+    include.push(nearer);
+
+    let mut command = git();
+    command.arg("-C").arg(folder).arg("-c").arg(include);
+    command.args(["config", "--get", "merge.conflictStyle"]);
+    ask(command).ok().flatten()
+}
+
 fn setting(folder: &Path, key: &str) -> Option<String> {
     let mut command = git();
     command.arg("-C").arg(folder).args(["config", "--get", key]);

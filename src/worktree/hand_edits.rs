@@ -96,9 +96,12 @@ impl Worktree {
 
 /// The refusal to overwrite these edits.
 pub fn hand_edit_error(worktree: &Worktree, edits: &HandEdits) -> Diagnostic {
+    let rewritten = worktree.by_author(edits).rewritten;
     let mut names = Vec::new();
     for (path, found) in edits {
-        if found.is_none() {
+        if rewritten.contains(path) {
+            names.push(format!("{path} (by a build)"));
+        } else if found.is_none() {
             names.push(format!("{path} (deleted)"));
         } else if !worktree.is_tracked(path) {
             names.push(format!("{path} (in the way)"));
@@ -108,10 +111,14 @@ pub fn hand_edit_error(worktree: &Worktree, edits: &HandEdits) -> Diagnostic {
     }
 
     let how_many = count(edits.len(), "hand edit");
+    let help = if rewritten.len() == edits.len() {
+        "set them aside with `fixstack apply --force`, or make one part of a fix with \
+         `fixstack capture --add FILE`"
+    } else {
+        "make them part of a fix with `fixstack capture`, or set them aside with \
+         `fixstack apply --force`"
+    };
     Diagnostic::finding(format!("the tree has {how_many}: {}", listing(names)))
         .in_file(worktree.folder.display())
-        .help(
-            "make them part of a fix with `fixstack capture`, or set them aside with \
-             `fixstack apply --force`",
-        )
+        .help(help)
 }

@@ -3,6 +3,8 @@
 mod archive_layout;
 mod folder;
 mod hand_edits;
+#[cfg(feature = "cli")]
+mod ignore_rules;
 pub mod ledger;
 mod loan;
 mod on_edit;
@@ -12,6 +14,9 @@ mod plan;
 mod products;
 #[cfg(feature = "cli")]
 mod provenance;
+#[cfg(feature = "cli")]
+pub mod repository;
+mod rewritten;
 mod state;
 mod stateless;
 mod sync;
@@ -24,4 +29,5 @@ pub use self::loan::{RECALLED, is_lent};
 pub use self::on_edit::OnEdit;
 #[cfg(feature = "cli")]
 pub use self::products::NewFiles;
+pub use self::rewritten::ChangedFiles;
 pub use self::view::{Editing, FirstView, View};

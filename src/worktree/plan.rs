@@ -58,11 +58,27 @@ impl Worktree {
             return Err(error.note(LOST_STATE).help(LOST_STATE_REMEDY));
         }
 
+        let rewritten = self.by_author(&edits).rewritten;
         let mut comparison = self.compare(tree, edits, on_edit)?;
         comparison.obstacles.extend(leftovers);
         plan.updates = comparison.updates;
         for Update { path, entry } in comparison.already_made {
             self.track(path, entry.map(Tracked::unverified));
+        }
+
+        // What a build has rewritten is no work to wait for, and the next build makes it again.
+        let mut on_edit = on_edit;
+        if on_edit == OnEdit::Tolerate {
+            comparison
+                .tolerated
+                .retain(|path| !rewritten.contains(path));
+            if comparison
+                .obstacles
+                .keys()
+                .all(|path| rewritten.contains(path))
+            {
+                on_edit = OnEdit::Rescue;
+            }
         }
         if !comparison.tolerated.is_empty() {
             plan.warnings.push(tolerated_warning(&comparison.tolerated));

@@ -1,58 +1,14 @@
 //! Tells the files that a person added to the tree from those that a build or an editor left there.
 
-use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
-
-use ignore::Match;
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::folder::Worktree;
+use super::ignore_rules::{IgnoreRules, USUAL_LITTER, USUAL_OBJECTS};
 use crate::diagnostic::Result;
+use crate::project::WORK;
 use crate::tree::{Mode, TreePath};
-
-/// What compilers commonly leave behind, in the syntax of `.gitignore`.
-const USUAL_OBJECTS: &[&str] = &[
-    "*.o",
-    "*.obj",
-    "*.a",
-    "*.so",
-    "*.so.*",
-    "*.dylib",
-    "*.lo",
-    "*.la",
-    "*.d",
-    "!*.d/",
-    "*.gch",
-    "*.pch",
-    "*.gcda",
-    "*.gcno",
-    "*.pyc",
-    "*.class",
-    "*.dSYM/",
-    "CMakeFiles/",
-    "__pycache__/",
-];
-
-/// What editors and other tools commonly leave behind, and no result rests on.
-const USUAL_LITTER: &[&str] = &[
-    "__pycache__/",
-    ".pytest_cache/",
-    "**/.cache/clangd/",
-    ".idea/",
-    ".vscode/",
-    "compile_commands.json",
-    "*~",
-    ".*.sw?",
-    "\\#*#",
-    ".#*",
-    "*.orig",
-    "*.rej",
-    "*.bak",
-    ".DS_Store",
-];
 
 /// A folder that holds one of these is a build folder.
 const BUILD_FOLDER_MARKS: &[&str] = &["CMakeCache.txt", "build.ninja", "CACHEDIR.TAG"];
@@ -71,14 +27,14 @@ const LONGEST_MAGIC: u64 = 8;
 pub struct NewFiles {
     /// The files that a person added.
     pub added: Vec<TreePath>,
-    /// The files that a build or a tool left.
+    /// The files that a build or a tool left, or that an ignore rule covers.
     pub products: Vec<TreePath>,
 }
 
 impl Worktree {
     /// The files that a person has changed, deleted or added.
     pub fn uncaptured(&mut self) -> Result<BTreeSet<TreePath>> {
-        let edited = self.hand_edits()?.into_keys();
+        let edited = self.changed_files()?.edited.into_iter();
         let added = self.new_files()?.added;
         Ok(edited.chain(added).collect())
     }
@@ -95,9 +51,8 @@ impl Worktree {
         let mut added = Vec::new();
         let mut products = Vec::new();
         for path in &untracked {
-            let is_product = self.state.products.contains(path)
-                || built.contains(path)
-                || is_ignored(&rules, &self.folder.join(path.as_str()));
+            let is_product =
+                self.state.products.contains(path) || built.contains(path) || rules.cover(path);
             if is_product {
                 products.push(path.clone());
             } else {
@@ -142,33 +97,19 @@ impl Worktree {
         if files.is_empty() {
             return BTreeSet::new();
         }
-        let rules = self.rules(patterns);
-        let matches =
-            |path: &&TreePath| is_ignored(rules.as_slice(), &self.folder.join(path.as_str()));
-        files.iter().filter(matches).cloned().collect()
+        let rules = IgnoreRules::of_patterns(&self.folder, patterns);
+        let matching = files.iter().filter(|path| rules.cover(path));
+        matching.cloned().collect()
     }
 
-    fn rules(&self, patterns: &[&str]) -> Option<Gitignore> {
-        let mut builder = GitignoreBuilder::new(&self.folder);
-        for line in patterns {
-            _ = builder.add_line(None, line);
+    fn ignore_rules(&self, untracked: &BTreeSet<TreePath>) -> IgnoreRules<'_> {
+        let paths = self.state.files.keys().chain(untracked);
+        let mut rules = IgnoreRules::of_tree(&self.folder, paths);
+        if let Some(root) = self.work.parent()
+            && self.folder == root.join(WORK).join("tree")
+        {
+            rules.add_outer_rules(root);
         }
-        builder.build().ok()
-    }
-
-    /// The tree's own `.gitignore` files, innermost first, and then the usual products.
-    fn ignore_rules(&self, untracked: &BTreeSet<TreePath>) -> Vec<Gitignore> {
-        let mut rules = Vec::new();
-        for path in self.state.files.keys().chain(untracked) {
-            if path.file_name() == ".gitignore" {
-                let (valid_lines, _error) = Gitignore::new(self.folder.join(path.as_str()));
-                rules.push(valid_lines);
-            }
-        }
-
-        rules.extend(self.rules(&[USUAL_OBJECTS, USUAL_LITTER, &[".cache/"]].concat()));
-
-        rules.sort_by_key(|rules| Reverse(rules.path().as_os_str().len()));
         rules
     }
 
@@ -188,19 +129,4 @@ impl Worktree {
 
 fn is_build_folder_mark(path: &TreePath) -> bool {
     BUILD_FOLDER_MARKS.contains(&path.file_name())
-}
-
-/// Whether the first of the rules that says anything about a file ignores it.
-fn is_ignored(rules: &[Gitignore], file: &Path) -> bool {
-    for gitignore in rules {
-        if !file.starts_with(gitignore.path()) {
-            continue;
-        }
-        match gitignore.matched_path_or_any_parents(file, false) {
-            Match::Ignore(_) => return true,
-            Match::Whitelist(_) => return false,
-            Match::None => {}
-        }
-    }
-    false
 }

@@ -22,11 +22,13 @@ enum LastRun {
 }
 
 impl Worktree {
-    /// Runs a build or tests, and remembers the files that appear meanwhile.
+    /// Runs a build or tests, and remembers the files that appear or change meanwhile.
     pub fn noting_products<T>(&mut self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let unexplained = self.unexplained()?;
         checksummed::save(&self.last_run_file(), &LastRun::Begun(unexplained.clone()))?;
+        let edited = self.changed_files()?.edited;
         let result = work();
+        self.note_rewrites(&edited)?;
 
         let mut untracked = self.untracked()?;
         let mut products = BTreeMap::new();

@@ -42,6 +42,7 @@ impl Worktree {
             self.is_dirty = true;
         }
         self.set_view(view);
+        self.forget_undone_rewrites()?;
         self.save()?;
         Ok(synced)
     }

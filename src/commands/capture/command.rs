@@ -1,6 +1,5 @@
 //! The arguments of `capture`, and how it takes edits from the tree.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -11,7 +10,8 @@ use crate::engine::rebase::{
     self, Amended, Rebase, RebaseKind, RebaseState, Request, RunOptions, pause,
 };
 use crate::engine::stored::{self, StoredFile};
-use crate::engine::{Workspace, intent};
+use crate::engine::uncaptured::{self, PathSelection, Uncaptured};
+use crate::engine::{Workspace, intent, tree_history};
 use crate::evaluate::{Context, Result, pins};
 use crate::model::FixId;
 use crate::model::features;
@@ -19,14 +19,21 @@ use crate::model::fix::Fix;
 use crate::output::{self, Output};
 use crate::project::Project;
 use crate::tree::{Delta, Entry, Tree};
-use crate::worktree::{NewFiles, OnEdit, View, Worktree};
+use crate::worktree::{OnEdit, View, Worktree};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The fix to write to; by default the one that `new` or `edit` began
     #[arg(value_name = "N")]
     id: Option<FixId>,
-    /// Take this new file although it looks like a build product
+    /// Take only the edits of these files or folders; the others stay in the tree
+    #[arg(
+        value_name = "PATH",
+        last = true,
+        conflicts_with_all = ["from_overlay", "resume", "accept", "abort"]
+    )]
+    paths: Vec<PathBuf>,
+    /// Take this file although it is ignored, or a build has made or rewritten it
     #[arg(long, value_name = "FILE")]
     add: Vec<PathBuf>,
     /// Take the edits of the declared overlays' copies, not the tree's; with no N, as a new fix
@@ -58,6 +65,9 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
         return begin_from_overlay(&workspace, args);
     }
     match pause::load(workspace.root())? {
+        Some(state) if !args.paths.is_empty() => {
+            Err(pause::in_the_way(state.request.command()).into())
+        }
         Some(state) => go_on(&workspace, state, args),
         None if args.accept.is_empty() => begin(&workspace, args),
         None => {
@@ -94,14 +104,18 @@ fn begin(workspace: &Workspace, args: &Args) -> Result<Output> {
         worktree.save()?;
     }
 
-    let files = edited_files(workspace, &mut worktree, &args.add)?;
+    let files = edited_files(workspace, &mut worktree, args)?;
+    if !files.is_empty() {
+        tree_history::repository(workspace).require_head_on_stack()?;
+    }
     let edits = stored::changes_to(&shown, &files);
     check_edits(&worktree, &shown, &edits)?;
     if edits.is_empty() {
         let evaluation = evaluator.accept(pins, &view.features, stack)?;
-        let whole = View { upto: None, ..view };
+        let upto = view.upto.filter(|_| !args.paths.is_empty());
+        let view = View { upto, ..view };
         let committed =
-            intent::write_and_render(workspace, evaluation, whole, files)?.commit("capture")?;
+            intent::settle_edits(workspace, evaluation, view, files)?.commit("capture")?;
         return Ok(
             Output::of_commit(&committed).with_message("nothing to capture: the tree has no edits")
         );
@@ -199,47 +213,56 @@ fn fix_to_amend<'p>(project: &'p Project, view: &View, args: &Args) -> Result<&'
     Ok(fix)
 }
 
-/// Each file of the tree that is not as we wrote it, except build products that are not `forced`.
+/// The uncaptured files that the arguments choose.
 fn edited_files(
     workspace: &Workspace,
     worktree: &mut Worktree,
-    forced: &[PathBuf],
+    args: &Args,
 ) -> Result<Vec<StoredFile>> {
-    if !worktree.is_written() {
-        let error = Diagnostic::invalid("there is no tree to capture from");
-        return Err(error
-            .help("run `fixstack apply`, and edit .fixstack/tree")
-            .into());
-    }
-    let mut paths: BTreeSet<_> = worktree.hand_edits()?.into_keys().collect();
-    let NewFiles {
-        added,
-        mut products,
-    } = worktree.new_files()?;
-    paths.extend(added);
+    uncaptured::require_tree(worktree, "capture from")?;
+    let selection = PathSelection::new(workspace, &args.paths)?;
+    let mut found = Uncaptured::find(worktree, &selection)?;
 
-    for file in forced {
-        let path = workspace.tree_path(file)?;
-        if !matches!(worktree.read(&path), Ok(Some(_))) {
+    for path in PathSelection::new(workspace, &args.add)?.named() {
+        if !matches!(worktree.read(path), Ok(Some(_))) && worktree.written(path).is_none() {
             let error = Diagnostic::invalid(format!("the tree has no file {path}"));
             return Err(error.help("give the path from the tree's root").into());
         }
-        paths.insert(path);
+        found.take_in(path.clone());
     }
+    workspace.context.warnings.extend(build_warnings(&found));
 
-    products.retain(|path| !paths.contains(path));
-    if !products.is_empty() {
-        let message = format!("left out as build products: {}", listing(&products));
-        workspace
-            .context
-            .warn(Diagnostic::finding(message).help("`--add FILE` takes one in"));
+    for path in selection.named() {
+        if !found.paths.iter().any(|file| uncaptured::is_at(file, path)) {
+            let error = Diagnostic::invalid(format!("the tree has no edits at {path}"));
+            return Err(error
+                .help("`fixstack status` lists the edited files")
+                .into());
+        }
     }
+    Ok(found.read(worktree)?)
+}
 
-    let mut files = Vec::new();
-    for path in &paths {
-        files.push(StoredFile::read(worktree, path)?);
+/// Says what is left out, and which edits are made on top of a build's.
+fn build_warnings(found: &Uncaptured) -> Vec<Diagnostic> {
+    let mut warnings = Vec::new();
+    if !found.products.is_empty() {
+        let names = listing(&found.products);
+        let warning = Diagnostic::finding(format!("left out as build products: {names}"));
+        warnings.push(warning.help("ignored files count as such; `--add FILE` takes one in"));
     }
-    Ok(files)
+    if !found.rewritten.is_empty() {
+        let names = listing(&found.rewritten);
+        let message = format!("left out, since a build rewrote them: {names}");
+        warnings.push(Diagnostic::finding(message).help("`--add FILE` takes one in"));
+    }
+    if !found.mixed.is_empty() {
+        let names = listing(&found.mixed);
+        let message = format!("a build rewrote {names} before your edit, and that is captured too");
+        let help = "`fixstack show` prints the patch, and `fixstack undo` takes it back";
+        warnings.push(Diagnostic::finding(message).help(help));
+    }
+    warnings
 }
 
 /// The edits must have been made on what the records give now, and must make a valid tree.

@@ -1,15 +1,16 @@
 //! Brings what is generated up to date with the records: the tree, the lock and LOCAL_FIXES.md.
 
 use crate::diagnostic::Diagnostic;
-use crate::engine::checkout::Checkout;
+use crate::engine::checkout::{Checkout, steps_shown};
 use crate::engine::edits::{refuse_retired, refuse_uncaptured};
 use crate::engine::proposal::{OnEditedCopy, Proposal};
 use crate::engine::stored::StoredFile;
 use crate::engine::transaction::{Transaction, TreeUpdate};
+use crate::engine::tree_history::Pace;
 use crate::engine::workspace::Workspace;
 use crate::evaluate::{Evaluation, Failure, Result, features_including, lock, pins};
-use crate::model::FixId;
 use crate::model::fix::Fix;
+use crate::model::lock::Pins;
 use crate::stack::Stack;
 use crate::worktree::{Editing, OnEdit, View, Worktree};
 
@@ -26,6 +27,7 @@ pub fn write_tree<'a>(
     let proposal = Proposal::with_evaluation(workspace, workspace.project()?, evaluation)?;
     let mut transaction = Transaction::of_lock(workspace, proposal)?;
     transaction.tree_update = TreeUpdate::Required(checkout);
+    transaction.history_pace = Pace::Hurried;
     Ok(transaction)
 }
 
@@ -34,6 +36,7 @@ pub struct Partial<'a> {
     pub transaction: Transaction<'a>,
     /// The stack without the fixes that the tree is to lack.
     pub stack: Stack,
+    pub pins: Pins,
 }
 
 /// Writes the stack as far as the view goes. Later fixes need not apply: this is how one gets a
@@ -50,11 +53,14 @@ pub fn write_part<'a>(
     let whole = evaluator.stack(&project, &pins, &view.features)?;
 
     let mut stack = whole.clone();
-    let last = view.upto.unwrap_or(FixId::MAX);
-    stack.steps.retain(|step| step.fix.id <= last);
+    stack
+        .steps
+        .truncate(steps_shown(&project, &view, &whole).len());
     check_part(workspace, &stack, &view)?;
 
     let tree = view.tree_of(&whole);
+    stack.tree = tree.clone();
+    let shown_pins = pins.clone();
     let mut transaction = if whole.is_sound() {
         let evaluation = evaluator.accept(pins, &view.features, whole)?;
         match Proposal::with_evaluation(workspace, project.clone(), evaluation) {
@@ -70,8 +76,15 @@ pub fn write_part<'a>(
     } else {
         Transaction::of_records(workspace, project)
     };
+    if view.editing.is_none() {
+        transaction.history_pace = Pace::Hurried;
+    }
     transaction.tree_update = TreeUpdate::Required(Checkout::new(worktree, tree, view, on_edit));
-    Ok(Partial { transaction, stack })
+    Ok(Partial {
+        transaction,
+        stack,
+        pins: shown_pins,
+    })
 }
 
 /// Writes the stack as of a fix, for the user to amend it.
@@ -117,17 +130,34 @@ pub fn write_overlays(workspace: &Workspace, on_edit: OnEditedCopy) -> Result<Tr
     Transaction::new(workspace, proposal)
 }
 
-/// Writes the view of the stack into the work tree, and stores the lock and LOCAL_FIXES.md. The
-/// `settled` files are hand edits that the records have anyway.
+/// Writes the view of the stack into the work tree, and stores the lock and LOCAL_FIXES.md.
 pub fn write_and_render<'a>(
+    workspace: &'a Workspace,
+    evaluation: Evaluation,
+    view: View,
+) -> Result<Transaction<'a>> {
+    let checkout = Checkout::of(workspace.worktree(), &evaluation, view, OnEdit::Refuse);
+    render_with(workspace, evaluation, checkout)
+}
+
+/// Ends a capture that has found nothing to take. The `settled` files are hand edits that the
+/// records have anyway, and any others stay.
+pub fn settle_edits<'a>(
     workspace: &'a Workspace,
     evaluation: Evaluation,
     view: View,
     settled: Vec<StoredFile>,
 ) -> Result<Transaction<'a>> {
-    let mut checkout = Checkout::of(workspace.worktree(), &evaluation, view, OnEdit::Refuse);
+    let mut checkout = Checkout::of(workspace.worktree(), &evaluation, view, OnEdit::Tolerate);
     checkout.taken = settled;
+    render_with(workspace, evaluation, checkout)
+}
 
+fn render_with(
+    workspace: &Workspace,
+    evaluation: Evaluation,
+    checkout: Checkout,
+) -> Result<Transaction<'_>> {
     let proposal = Proposal::with_evaluation(workspace, workspace.project()?, evaluation)?;
     let mut transaction = Transaction::new(workspace, proposal)?;
     transaction.tree_update = TreeUpdate::Required(checkout);

@@ -7,8 +7,8 @@ mod revert;
 mod surgery;
 
 pub use self::apply::{
-    begin_edit, render, store_missing_lock, write_and_render, write_overlays, write_part,
-    write_tree,
+    begin_edit, render, settle_edits, store_missing_lock, write_and_render, write_overlays,
+    write_part, write_tree,
 };
 pub use self::records::{append_fixes, begin_fix, create, edit_records, record_evidence};
 pub use self::revert::revert;

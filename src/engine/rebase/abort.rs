@@ -1,8 +1,8 @@
 //! Drops a paused rebase, and puts the tree back.
 
-use super::pause;
 use super::request::RebaseKind;
 use super::state::RebaseState;
+use super::{handover, pause};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::checkout::{Checkout, WrittenTree};
 use crate::engine::stored;
@@ -26,7 +26,7 @@ pub fn abort(workspace: &Workspace, command: RebaseKind) -> Result<Option<Writte
         Some(state) => {
             pause::require_owner(state, command)?;
             workspace.keep_copies(&state.resolved_files(|_, _| true))?;
-            restore(workspace, state)
+            handover::before_abort(workspace, state).and_then(|()| restore(workspace, state))
         }
         None => write_present_stack(workspace),
     };
@@ -40,6 +40,7 @@ pub fn abort(workspace: &Workspace, command: RebaseKind) -> Result<Option<Writte
     }
 
     fs::remove(&root.join(pause::FILE))?;
+    handover::after_abort(workspace, restored.as_ref().ok())?;
     Ok(restored.ok())
 }
 

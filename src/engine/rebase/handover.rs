@@ -4,24 +4,34 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::in_progress::Rebase;
 use super::pass::Pass;
-use super::state::{Decision, Open, StoredChange, Subject, Waiting};
-use crate::diagnostic::{Diagnostic, Place, Result};
+use super::state::{Decision, Open, RebaseState, StoredChange, Subject, Waiting};
+use crate::diagnostic::{Diagnostic, Place, Result, listing};
 use crate::engine::checkout::{Checkout, WrittenTree};
+use crate::engine::commits::CommitLine;
 use crate::engine::edits::fold_edits;
 use crate::engine::stored::{self, StoredFile};
+use crate::engine::workspace::Workspace;
+use crate::engine::{shelf, tree_history};
 use crate::model::FixId;
 use crate::model::verdict::Outcome;
 use crate::project::{Project, WORK};
+use crate::stack::carried::Carried;
 use crate::stack::{Item, ItemOutcome};
-use crate::text::merge::leftover_marker;
-use crate::tree::{Digest, Entry, FileContent, content};
+use crate::sys::git;
+use crate::text::merge::{ConflictStyle, leftover_marker};
+use crate::tree::{Digest, Entry, FileContent, TreePath, content};
 use crate::worktree::View;
 
 /// Writes the conflicts into the tree, and saves what is needed to read the resolutions.
-pub(super) fn hand_over(rebase: &mut Rebase<'_>, pass: &Pass) -> Result<WrittenTree> {
+pub(super) fn hand_over(rebase: &mut Rebase<'_>, pass: &mut Pass) -> Result<WrittenTree> {
     rebase.adopt_edits()?;
+    let style = conflict_style(rebase.workspace);
+    for combination in &mut pass.combinations {
+        combination.carried.mark_conflicts(style);
+    }
 
     let shown = pass.shown();
+    shelve_edits_in_the_way(rebase, &shown.carried)?;
     let worktree = rebase.workspace.worktree();
     let view = View::whole(&shown.features);
     let mut checkout = Checkout::new(worktree, shown.carried.shown(), view, rebase.on_edit());
@@ -56,7 +66,83 @@ pub(super) fn hand_over(rebase: &mut Rebase<'_>, pass: &Pass) -> Result<WrittenT
         .map(Open::new)
         .collect::<Result<_>>()?;
     rebase.save()?;
+
+    let pins = &rebase.state.request.new;
+    let line = CommitLine::new(rebase.workspace, &rebase.project, pins, &shown.carried.pin);
+    tree_history::follow_conflicts(rebase.workspace, line, &shown.carried);
     Ok(written)
+}
+
+fn conflict_style(workspace: &Workspace) -> ConflictStyle {
+    let in_tree = tree_history::repository(workspace).config_file();
+    let name = git::conflict_style(workspace.root(), &in_tree);
+    name.and_then(|name| ConflictStyle::named(&name))
+        .unwrap_or_default()
+}
+
+/// Takes out of the tree the edits that a capture leaves out, where they would be overwritten or
+/// pass for a resolution.
+fn shelve_edits_in_the_way(rebase: &mut Rebase<'_>, carried: &Carried) -> Result<()> {
+    let worktree = &mut rebase.worktree;
+    if rebase.state.request.amended.is_none() || !rebase.is_paused || worktree.is_lost() {
+        return Ok(());
+    }
+
+    let shown = carried.shown();
+    let mut paths: Vec<_> = worktree.hand_edits()?.into_keys().collect();
+    paths.extend(worktree.new_files()?.added);
+    paths.retain(|path| {
+        carried.open.iter().any(|file| file.path == *path)
+            || shown.get(path).map(Entry::version) != worktree.written(path)
+    });
+    if paths.is_empty() {
+        return Ok(());
+    }
+
+    shelf::put_away(rebase.workspace, worktree, &paths)?;
+    let message = format!(
+        "your other edits of {} are put away, since the conflict needs those files",
+        listing(&paths)
+    );
+    let help = "they come back with `--continue` or `--abort`";
+    let warning = Diagnostic::finding(message).help(help);
+    rebase.workspace.context.warn(warning);
+    Ok(())
+}
+
+/// The view that the tree has after a rebase. A capture that leaves edits out stays where they were
+/// made, since the later fixes may change their files.
+pub(super) fn final_view(state: &RebaseState, whole: View) -> View {
+    match &state.request.amended {
+        Some(amended) if !state.tree_before.bystanders.is_empty() => View {
+            features: whole.features,
+            upto: amended.view.upto,
+            editing: amended.view.editing.clone().or(whole.editing),
+        },
+        _ => whole,
+    }
+}
+
+/// Keeps the edits that a capture has left in the tree from the abort, which writes the tree anew.
+pub(super) fn before_abort(workspace: &Workspace, state: &RebaseState) -> Result<()> {
+    let mut worktree = workspace.worktree();
+    let mut paths: Vec<_> = worktree.hand_edits()?.into_keys().collect();
+    paths.retain(|path| is_left_out(state, path));
+    shelf::put_away(workspace, &mut worktree, &paths)
+}
+
+/// Gives the tree back to the user, once the paused state is gone.
+pub(super) fn after_abort(workspace: &Workspace, written: Option<&WrittenTree>) -> Result<()> {
+    tree_history::follow_stored(workspace, written);
+    shelf::put_back(workspace)
+}
+
+/// Whether a file has an edit that a capture left out, and that has stayed in the tree.
+fn is_left_out(state: &RebaseState, path: &TreePath) -> bool {
+    let bystanders = &state.tree_before.bystanders;
+    state.request.amended.is_some()
+        && bystanders.iter().any(|file| file.path == *path)
+        && state.progress.open.iter().all(|open| open.path != *path)
 }
 
 /// An open file, and what the user has left in its place.
@@ -89,6 +175,7 @@ pub(super) fn take_resolutions(
     rebase: &mut Rebase<'_>,
     accepted: &[String],
 ) -> Result<Vec<Diagnostic>> {
+    tree_history::repository(rebase.workspace).require_head_on_stack()?;
     rebase.adopt_edits()?;
     let accepted: BTreeSet<Item> = accepted
         .iter()
@@ -232,6 +319,7 @@ fn take_other_edits(rebase: &mut Rebase<'_>, id: FixId) -> Result<()> {
     for open in &rebase.state.progress.open {
         paths.remove(&open.path);
     }
+    paths.retain(|path| !is_left_out(&rebase.state, path));
     if paths.is_empty() {
         return Ok(());
     }

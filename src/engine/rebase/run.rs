@@ -84,7 +84,7 @@ pub fn run(mut rebase: Rebase<'_>, options: &RunOptions<'_>) -> diagnostic::Resu
     } else if run.pass.needs_a_person() {
         run.conclusion = Conclusion::NeedsAPerson;
         if !options.is_dry_run {
-            match handover::hand_over(&mut rebase, &run.pass) {
+            match handover::hand_over(&mut rebase, &mut run.pass) {
                 Ok(tree) => run.tree = Some(tree),
                 Err(error) => run.conclusion = Conclusion::Failed(vec![error]),
             }
@@ -330,7 +330,7 @@ fn checkout(rebase: &Rebase<'_>, evaluation: &Evaluation) -> diagnostic::Result<
     Ok(Checkout::of(
         rebase.workspace.worktree(),
         evaluation,
-        view,
+        handover::final_view(&rebase.state, view),
         on_edit,
     ))
 }

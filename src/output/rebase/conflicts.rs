@@ -1,14 +1,16 @@
 //! Explains why a rebase needs a person, and how to go on.
 
 use super::outcomes::Outcomes;
-use crate::diagnostic::{Diagnostic, count};
+use crate::diagnostic::{Diagnostic, Place, count};
 use crate::engine::rebase::RebaseKind;
 use crate::engine::rebase::pass::Pass;
 use crate::model::verdict::Outcome;
 use crate::output::reports::ConflictReport;
-use crate::stack::carried::{Carried, CarriedFix};
+use crate::project::WORK;
+use crate::stack::carried::{Carried, CarriedFix, OpenFile};
 use crate::stack::conflict::ConflictKind;
 use crate::stack::{Item, ItemOutcome};
+use crate::text::merge::first_conflict;
 
 /// One error for each item that a person can settle. `paused` is the command that waits for them,
 /// unless this is a dry run.
@@ -41,11 +43,40 @@ pub(super) fn findings(
             None => Diagnostic::finding(format!("{item}: {outcome}")).notes(notes),
         };
         if let Some(command) = paused {
+            finding = in_tree(finding, carried, &item);
             finding = finding.help(remedy(carried, &item, outcome, command));
         }
         findings.push(finding);
     }
     findings
+}
+
+/// Points to the item's first conflict in the tree, and to that of each further file.
+fn in_tree(finding: Diagnostic, carried: &Carried, item: &Item) -> Diagnostic {
+    // Where the patch itself is at fault, the record is the place to look.
+    let is_in_conflict = |file: &&OpenFile| {
+        let conflict = carried.conflict_in(file);
+        file.item == *item
+            && file.shown.is_some()
+            && conflict.is_some_and(|conflict| conflict.kind != ConflictKind::Patch)
+    };
+    let mut places = carried.open.iter().filter(is_in_conflict).map(place_of);
+
+    let Some(first) = places.next() else {
+        return finding;
+    };
+    let others = places.map(|place| format!("also at {place}"));
+    finding.at(first).notes(others)
+}
+
+fn place_of(file: &OpenFile) -> Place {
+    let name = format!("{WORK}/tree/{}", file.path);
+    let marked = file.shown.as_ref().filter(|_| file.sides.is_some());
+    let text = marked.and_then(|entry| entry.blob.bytes().ok());
+    match text.and_then(|text| first_conflict(&text)) {
+        Some(line) => Place::at(name, line, 1),
+        None => Place::file(name),
+    }
 }
 
 /// Adds what is wrong with a fix's own patch, and points to it.

@@ -12,5 +12,5 @@ pub use self::read::{is_empty_folder, read, read_entry, read_named, walk};
 pub use self::stat::Stat;
 pub use self::write::{
     create, create_folder, flush, flush_with_folder, remove, rename, require_writable,
-    set_modified, write, write_state,
+    set_modified, swap_into_place, write, write_state,
 };

@@ -92,7 +92,8 @@ fn write_with(
     Ok(())
 }
 
-fn swap_into_place(from: &Path, to: &Path) -> io::Result<()> {
+/// Does as `rename`, without making ext4 put the file on disk at once.
+pub fn swap_into_place(from: &Path, to: &Path) -> io::Result<()> {
     fault::checkpoint(Change::Rename)?;
     match renameat_with(CWD, from, CWD, to, RenameFlags::EXCHANGE) {
         Ok(()) => fs::remove_file(from).or_else(|_| fs::remove_dir_all(from)),

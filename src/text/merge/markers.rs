@@ -7,16 +7,77 @@ use crate::text::line_end::LineEnd;
 /// The markers that git writes. The last opens the base's lines in its `diff3` style.
 const MARKERS: [&[u8]; 4] = [b"<<<<<<<", b"=======", b">>>>>>>", b"|||||||"];
 
-/// Appends both sides of a conflict, between markers. `label` names the local side.
-pub fn write_conflict(text: &mut Vec<u8>, upstream: &[u8], local: &[u8], label: &str) {
-    let sample = if upstream.is_empty() { local } else { upstream };
-    let line_end = LineEnd::at(sample, 0);
+/// How a conflict is written. The names are those of git's `merge.conflictStyle`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ConflictStyle {
+    /// The lines in which the two sides differ.
+    #[default]
+    Merge,
+    /// All that each side has in the place of the base's lines, and those lines too.
+    Diff3,
+    /// The lines in which the two sides differ, and the base's lines.
+    Zdiff3,
+}
 
-    write_marker(text, "<<<<<<< upstream", line_end);
-    text.extend_from_slice(upstream);
-    write_marker(text, "=======", line_end);
-    text.extend_from_slice(local);
-    write_marker(text, &format!(">>>>>>> {label}"), line_end);
+impl ConflictStyle {
+    pub fn named(name: &str) -> Option<Self> {
+        match name {
+            "merge" => Some(Self::Merge),
+            "diff3" => Some(Self::Diff3),
+            "zdiff3" => Some(Self::Zdiff3),
+            _ => None,
+        }
+    }
+}
+
+/// A place at which the two sides have changed the base in different ways.
+#[derive(Clone, Debug, Default)]
+pub struct ConflictLines {
+    pub base: Vec<u8>,
+    /// The lines with which both sides start.
+    pub head: Vec<u8>,
+    pub upstream: Vec<u8>,
+    pub local: Vec<u8>,
+    /// The lines with which both sides end.
+    pub tail: Vec<u8>,
+}
+
+impl ConflictLines {
+    /// One side's lines, between those that both have.
+    pub fn around(&self, side: &[u8]) -> Vec<u8> {
+        [&self.head, side, &self.tail].concat()
+    }
+
+    /// Appends the conflict, between markers. `label` names the local side.
+    pub fn write(&self, text: &mut Vec<u8>, label: &str, style: ConflictStyle) {
+        if style == ConflictStyle::Diff3 {
+            let whole = Self {
+                base: self.base.clone(),
+                upstream: self.around(&self.upstream),
+                local: self.around(&self.local),
+                ..Self::default()
+            };
+            return whole.write(text, label, ConflictStyle::Zdiff3);
+        }
+        let sample = if self.upstream.is_empty() {
+            &self.local
+        } else {
+            &self.upstream
+        };
+        let line_end = LineEnd::at(sample, 0);
+
+        text.extend_from_slice(&self.head);
+        write_marker(text, "<<<<<<< upstream", line_end);
+        text.extend_from_slice(&self.upstream);
+        if style == ConflictStyle::Zdiff3 {
+            write_marker(text, "||||||| base", line_end);
+            text.extend_from_slice(&self.base);
+        }
+        write_marker(text, "=======", line_end);
+        text.extend_from_slice(&self.local);
+        write_marker(text, &format!(">>>>>>> {label}"), line_end);
+        text.extend_from_slice(&self.tail);
+    }
 }
 
 /// Appends a marker on a line of its own.
@@ -26,6 +87,12 @@ fn write_marker(text: &mut Vec<u8>, marker: &str, line_end: LineEnd) {
     }
     text.extend_from_slice(marker.as_bytes());
     text.extend_from_slice(line_end.as_bytes());
+}
+
+/// The line, from 1, at which the first conflict that we have written into `text` starts.
+pub fn first_conflict(text: &[u8]) -> Option<usize> {
+    let index = text.lines().position(|line| line == b"<<<<<<< upstream")?;
+    Some(index + 1)
 }
 
 /// The line, from 1, of a whole conflict in `text` beyond those that `before` has as content.

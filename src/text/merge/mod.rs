@@ -3,5 +3,5 @@
 mod markers;
 mod three_way;
 
-pub use self::markers::{leftover_marker, new_conflict};
+pub use self::markers::{ConflictStyle, first_conflict, leftover_marker, new_conflict};
 pub use self::three_way::{Merged, Side};

@@ -3,7 +3,7 @@
 use std::iter::Peekable;
 use std::ops::Range;
 
-use super::markers;
+use super::markers::{ConflictLines, ConflictStyle};
 use crate::text::align::Alignment;
 use crate::text::diff::{self, Region};
 use crate::text::lines;
@@ -13,7 +13,7 @@ use crate::tree::count_lines;
 #[derive(Clone, Debug)]
 enum Segment {
     Settled(Vec<u8>),
-    Conflict { upstream: Vec<u8>, local: Vec<u8> },
+    Conflict(ConflictLines),
 }
 
 /// The lines to take where the two sides disagree.
@@ -47,7 +47,9 @@ impl Merged {
                 upstream.take_version(&changed),
                 local.take_version(&changed),
             ) {
-                (Some(upstream), Some(local)) => merged.push_conflict(upstream, local),
+                (Some(upstream), Some(local)) => {
+                    merged.push_conflict(&base[changed.clone()], upstream, local);
+                }
                 (upstream, local) => merged.push_settled(upstream.or(local).unwrap_or_default()),
             }
             merged_upto = changed.end;
@@ -58,10 +60,17 @@ impl Merged {
 
     /// One conflict over a whole file, as when one side deleted it.
     pub fn whole_file(upstream: &[u8], local: &[u8]) -> Self {
-        let conflict = Segment::Conflict {
+        Self::whole_file_from(b"", upstream, local)
+    }
+
+    /// The same as `whole_file`, where the file had this content before.
+    pub fn whole_file_from(base: &[u8], upstream: &[u8], local: &[u8]) -> Self {
+        let conflict = Segment::Conflict(ConflictLines {
+            base: base.to_vec(),
             upstream: upstream.to_vec(),
             local: local.to_vec(),
-        };
+            ..ConflictLines::default()
+        });
         Self {
             segments: vec![conflict],
         }
@@ -77,26 +86,28 @@ impl Merged {
         }
     }
 
-    /// Adds a conflict. Lines with which both sides start or end are no part of it.
-    fn push_conflict(&mut self, upstream: &[&[u8]], local: &[&[u8]]) {
+    /// Adds a conflict, unless both sides have made the same change.
+    fn push_conflict(&mut self, base: &[&[u8]], upstream: &[&[u8]], local: &[&[u8]]) {
+        if upstream == local {
+            return self.push_settled(upstream);
+        }
+
         let head = count_equal(upstream.iter(), local.iter());
         let tail = count_equal(upstream[head..].iter().rev(), local[head..].iter().rev());
-
-        self.push_settled(&upstream[..head]);
-        if upstream != local {
-            self.segments.push(Segment::Conflict {
-                upstream: upstream[head..upstream.len() - tail].concat(),
-                local: local[head..local.len() - tail].concat(),
-            });
-        }
-        self.push_settled(&upstream[upstream.len() - tail..]);
+        self.segments.push(Segment::Conflict(ConflictLines {
+            base: base.concat(),
+            head: upstream[..head].concat(),
+            upstream: upstream[head..upstream.len() - tail].concat(),
+            local: local[head..local.len() - tail].concat(),
+            tail: upstream[upstream.len() - tail..].concat(),
+        }));
     }
 
     /// The number of conflicts.
     pub fn conflicts(&self) -> usize {
         self.segments
             .iter()
-            .filter(|segment| matches!(segment, Segment::Conflict { .. }))
+            .filter(|segment| matches!(segment, Segment::Conflict(_)))
             .count()
     }
 
@@ -104,22 +115,25 @@ impl Merged {
     pub fn has_no_upstream_lines(&self) -> bool {
         self.segments.iter().all(|segment| match segment {
             Segment::Settled(_) => true,
-            Segment::Conflict { upstream, .. } => upstream.is_empty(),
+            Segment::Conflict(lines) => lines.upstream.is_empty(),
         })
     }
 
     /// The merged text, with `side` in the place of each conflict.
     pub fn text(&self, side: Side<'_>) -> Vec<u8> {
+        self.text_in_style(side, ConflictStyle::default())
+    }
+
+    /// The same as `text`, with a say in how conflicts are marked.
+    pub fn text_in_style(&self, side: Side<'_>, style: ConflictStyle) -> Vec<u8> {
         let mut text = Vec::new();
         for segment in &self.segments {
             match segment {
                 Segment::Settled(lines) => text.extend_from_slice(lines),
-                Segment::Conflict { upstream, local } => match side {
-                    Side::Upstream => text.extend_from_slice(upstream),
-                    Side::Local => text.extend_from_slice(local),
-                    Side::Marked(label) => {
-                        markers::write_conflict(&mut text, upstream, local, label);
-                    }
+                Segment::Conflict(lines) => match side {
+                    Side::Upstream => text.extend(lines.around(&lines.upstream)),
+                    Side::Local => text.extend(lines.around(&lines.local)),
+                    Side::Marked(label) => lines.write(&mut text, label, style),
                 },
             }
         }
@@ -133,10 +147,11 @@ impl Merged {
         for segment in &self.segments {
             match segment {
                 Segment::Settled(text) => line += count_lines(text),
-                Segment::Conflict { local, .. } => {
-                    let end = line + count_lines(local);
-                    ranges.push(line..end);
-                    line = end;
+                Segment::Conflict(lines) => {
+                    let start = line + count_lines(&lines.head);
+                    let end = start + count_lines(&lines.local);
+                    ranges.push(start..end);
+                    line = end + count_lines(&lines.tail);
                 }
             }
         }
@@ -213,6 +228,7 @@ fn count_equal<T: PartialEq>(a: impl Iterator<Item = T>, b: impl Iterator<Item =
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::text::merge::markers;
 
     #[test]
     fn markers_hold_only_what_differs() {

@@ -1,7 +1,8 @@
-//! `verify`: applies the stack, builds it, runs the tests, and renders LOCAL_FIXES.md.
+//! The arguments of `verify`, and how it runs and records the tests.
 
 use std::collections::BTreeSet;
 
+use super::prepare::{Prepared, TreeRequest};
 use crate::diagnostic::Diagnostic;
 use crate::engine::build_options::BuildOptions;
 use crate::engine::evidence::HostResults;
@@ -34,6 +35,12 @@ pub struct Args {
     /// Test only this share of the fixes, such as 2/3; `fixstack merge` joins the --json results
     #[arg(long, value_name = "I/N", conflicts_with = "only")]
     shard: Option<Shard>,
+    /// Build and test the tree as it is, with the edits that are not captured; never recorded
+    #[arg(long, conflicts_with_all = ["record", "prove", "shard"])]
+    dirty: bool,
+    /// Apply and test the stack only as far as fix N; 0 is the pin with its layers; never recorded
+    #[arg(long, value_name = "N", conflicts_with_all = ["record", "shard"])]
+    upto: Option<FixId>,
     /// Build from nothing and run every test: trust no earlier object or pass
     #[arg(long)]
     fresh: bool,
@@ -47,17 +54,25 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     let workspace = Workspace::to_write(context)?;
     let project = workspace.project()?;
     pause::require_none(workspace.root())?;
-    check_only(context, &project, &args.only)?;
 
-    let evaluation = workspace.evaluate()?;
-    let view = View::whole(&context.features);
-    let transaction = intent::write_and_render(&workspace, evaluation.clone(), view, Vec::new())?;
     let description = if args.results.record {
         "verify --record"
     } else {
         "verify"
     };
-    let committed = transaction.commit(description)?;
+    let request = TreeRequest {
+        workspace: &workspace,
+        is_dirty: args.dirty,
+        upto: args.upto,
+        tested: &args.only,
+        description,
+    };
+    let view = request.view()?;
+    check_only(&project, &view, &args.only)?;
+    let Prepared {
+        evaluation,
+        committed,
+    } = request.write(view)?;
 
     let host = host_name(&workspace.evaluator()?.host);
     let selected = selected_fixes(&evaluation.stack, args);
@@ -71,6 +86,8 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     };
     let build_in = if args.in_place {
         BuildIn::WorkTreeWithProofs
+    } else if args.dirty {
+        BuildIn::EditedWorkTree
     } else {
         BuildIn::WorkTree
     };
@@ -79,13 +96,16 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
 
     let run = RunSummary {
         hosts: vec![host.clone()],
-        features: context.features.clone(),
+        features: evaluation.features.clone(),
         shard: args.shard,
         proved: args.prove,
         selected,
         unexplained: verification.unexplained,
     };
-    let mut output = Output::of_commit(&committed).with_results(&verification.fixes);
+    let mut output = Output::of_stack(&evaluation.stack)
+        .with_tree(committed.tree)
+        .with_updated(committed.updated)
+        .with_results(&verification.fixes);
     output.build = verification.build;
     if args.results.record && run.may_be_recorded() {
         let tree = &evaluation.digest;
@@ -113,9 +133,9 @@ fn trust(args: &Args) -> Trust {
     }
 }
 
-fn check_only(context: &Context, project: &Project, only: &[FixId]) -> Result<()> {
+fn check_only(project: &Project, view: &View, only: &[FixId]) -> Result<()> {
     for id in only {
-        if !features::holds(&project.fix(*id)?.record.when, &context.features) {
+        if !features::holds(&project.fix(*id)?.record.when, &view.features) {
             let error = Diagnostic::invalid(format!("fix {id} is for other features"));
             return Err(error.help("pass its `when` as --features").into());
         }

@@ -1,0 +1,85 @@
+//! Where the user has taken HEAD and our branch, by a commit, a checkout or a reset.
+
+use super::setup::Repository;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::model::CommitId;
+use crate::project::WORK;
+use crate::sys::git::Git;
+
+pub const BRANCH: &str = "refs/heads/fixstack";
+pub const HEAD_ON_BRANCH: &str = "ref: refs/heads/fixstack\n";
+/// The last commit of our history, wherever the user moves the branch.
+pub const APPLIED: &str = "refs/applied";
+/// The first commit, which holds the pin.
+pub const UPSTREAM: &str = "refs/upstream";
+
+/// What the user has done since we last set the branch.
+#[derive(Default)]
+pub struct Moves {
+    /// HEAD, if it lacks some of our history. Its files then take those fixes back.
+    pub astray: Option<CommitId>,
+    /// The user's commits that nothing would name once HEAD and the branch are set again.
+    pub own_commits: Vec<CommitId>,
+}
+
+impl Repository {
+    /// Fails if the tree's files come from a commit that lacks some of the stack.
+    pub fn require_head_on_stack(&self) -> Result<()> {
+        let Some(head) = self.moves()?.astray else {
+            return Ok(());
+        };
+        let message = format!(
+            "git in {WORK}/tree is at {}, which is not on top of the fixes",
+            head.short()
+        );
+        Err(Diagnostic::finding(message)
+            .note("the fixes that it lacks would pass for your edits, and be taken back")
+            .help(
+                "go back with `git checkout --merge -B fixstack applied`; or, if the files are \
+                 as you want them, run `git reset applied`",
+            ))
+    }
+
+    pub(super) fn moves(&self) -> Result<Moves> {
+        // A run that was killed has set the ref, and not yet the stamp.
+        let stamped = self.stamp().commit;
+        let applied = CommitId::from_hex(self.read(APPLIED).trim_end());
+        let is_ours = |commit: &CommitId| Some(commit) == stamped.as_ref() || *commit == applied;
+
+        // Nearly always nothing has moved, which shows without running git.
+        let head_text = self.read("HEAD");
+        let tip = CommitId::from_hex(self.read(BRANCH).trim_end());
+        let is_packed = self.folder.join("packed-refs").exists();
+        let is_on_branch = head_text == HEAD_ON_BRANCH && !tip.as_str().is_empty();
+        let is_unborn = stamped.is_none() && tip.as_str().is_empty() && !is_packed;
+        if is_unborn || (is_on_branch && is_ours(&tip)) {
+            return Ok(Moves::default());
+        }
+        let Some(git) = Git::open(&self.work)? else {
+            return Ok(Moves::default());
+        };
+
+        let head = git.resolve("HEAD")?;
+        let is_detached = !head_text.starts_with("ref:");
+        let detached = head.clone().filter(|_| is_detached);
+        let common = |commit: &CommitId| match &stamped {
+            Some(ours) => git.merge_base(ours, commit),
+            None => Ok(None),
+        };
+
+        let mut moves = Moves::default();
+        for commit in git.resolve(BRANCH)?.into_iter().chain(detached) {
+            if !is_ours(&commit) && common(&commit)?.as_ref() != Some(&commit) {
+                moves.own_commits.push(commit);
+            }
+        }
+        moves.own_commits.dedup();
+        if let Some(head) = head
+            && !is_ours(&head)
+            && common(&head)? != stamped
+        {
+            moves.astray = Some(head);
+        }
+        Ok(moves)
+    }
+}
