@@ -57,7 +57,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     let rows: Vec<_> = lines.iter().map(BlamedLine::row).collect();
     Ok(output
         .with_detail("blame", &Blame { path, lines })
-        .with_lines(table(&rows)))
+        .with_blame(table(&rows)))
 }
 
 impl BlamedLine {

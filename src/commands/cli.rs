@@ -2,24 +2,27 @@
 
 use std::path::PathBuf;
 
-use clap::{Parser, Subcommand};
+use clap::{ColorChoice, Parser, Subcommand};
 
 use super::{
     apply, audit, bisect, blame, bump, capture, cmake, completions, demo, diff, drop, edit, export,
     fold, forecast, import, init, man, mark, merge, move_hunks, new, overlay, pick, render,
     renumber, reorder, report, restore, retire, schema, show, verify,
 };
+use crate::output::help::CommandGroup;
+use crate::output::styles;
 
-/// Carry local fixes on someone else's source: apply, test, prove, bump and export them
+/// Carry local fixes on someone else's source: apply, test, prove, bump, export
 #[derive(Parser)]
 #[command(name = "fixstack", version, max_term_width = 110, after_help = EXIT_CODES)]
+#[command(styles = styles::USAGE)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
     /// Run as if started in DIR
     #[arg(short = 'C', value_name = "DIR", global = true, help_heading = GLOBAL)]
     pub directory: Option<PathBuf>,
-    /// Print one JSON object on standard output, on failure too
+    /// Print one JSON object, on failure too
     #[arg(long, global = true, help_heading = GLOBAL)]
     pub json: bool,
     /// Never use the network
@@ -37,15 +40,59 @@ pub struct Cli {
     /// How many compilers or tests run at once; by default one for each core
     #[arg(short, long, value_name = "N", global = true, help_heading = GLOBAL)]
     pub jobs: Option<usize>,
-    /// Also print each problem as a GitHub Actions annotation
+    /// Also print problems as GitHub Actions annotations
     #[arg(long, global = true, help_heading = GLOBAL)]
     pub annotate: bool,
+    /// When to use colour; `auto` heeds NO_COLOR and CLICOLOR_FORCE
+    #[arg(long, value_name = "WHEN", default_value = "auto", global = true, help_heading = GLOBAL)]
+    pub color: ColorChoice,
+    /// Print long output directly, not through FIXSTACK_PAGER, PAGER or `less`
+    #[arg(long, global = true, help_heading = GLOBAL)]
+    pub no_pager: bool,
 }
 
 const GLOBAL: &str = "Options of every command";
 const EXIT_CODES: &str = "Exit codes: 0 fine; 1 a finding, such as a conflict, a failed test or a \
     hand edit; 2 bad usage or invalid input; 3 the environment, such as a source out of reach or \
     a busy project.";
+
+/// The commands as `--help` lists them.
+pub const GROUPS: &[CommandGroup] = &[
+    CommandGroup {
+        heading: "Start",
+        commands: &["demo", "init", "import"],
+    },
+    CommandGroup {
+        heading: "Look at the stack",
+        commands: &["status", "list", "show", "diff", "blame", "log"],
+    },
+    CommandGroup {
+        heading: "Write a fix",
+        commands: &["new", "pick", "edit", "capture", "mark"],
+    },
+    CommandGroup {
+        heading: "Rearrange the stack",
+        commands: &[
+            "reorder", "fold", "move", "retire", "restore", "drop", "renumber", "undo", "redo",
+        ],
+    },
+    CommandGroup {
+        heading: "Build and test",
+        commands: &["apply", "verify", "bisect", "merge", "check", "render"],
+    },
+    CommandGroup {
+        heading: "Follow upstream",
+        commands: &["forecast", "bump", "audit"],
+    },
+    CommandGroup {
+        heading: "Hand on",
+        commands: &["export", "report", "overlay", "cmake"],
+    },
+    CommandGroup {
+        heading: "Set up your tools",
+        commands: &["completions", "schema", "man", "help"],
+    },
+];
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -55,7 +102,7 @@ pub enum Command {
     Init(init::Args),
     /// Adopt an overlay, a quilt series or a range of commits
     Import(import::Args),
-    /// Compute the tree from the pin, the layers and the fixes, and write only what differs
+    /// Write the tree that the pin, the layers and the fixes give
     Apply(apply::Args),
     /// Apply, build, run each fix's tests, and render LOCAL_FIXES.md
     Verify(verify::Args),
@@ -63,9 +110,9 @@ pub enum Command {
     Merge(merge::Args),
     /// Write LOCAL_FIXES.md, and bring the lock up to date
     Render(render::Args),
-    /// Check that records, lock and LOCAL_FIXES.md agree; needs no source
+    /// Check, offline, that records, lock and LOCAL_FIXES.md agree
     Check,
-    /// List the fixes
+    /// List the fixes, with their recorded results and conflicts
     List,
     /// Print a fix's record, and the diff that it makes
     Show(show::Args),
@@ -75,7 +122,7 @@ pub enum Command {
     Blame(blame::Args),
     /// Carry the fixes to a new pin, all or nothing
     Bump(bump::Args),
-    /// Find the commit at which each layer and fix first breaks; changes nothing
+    /// Find the commit at which each layer and fix would first break
     Forecast(forecast::Args),
     /// List the upstream commits that the stack undoes, or put one back
     Audit(audit::Args),
@@ -83,9 +130,9 @@ pub enum Command {
     New(new::Args),
     /// Show the tree as of a fix, to amend it
     Edit(edit::Args),
-    /// Turn your edits of the tree into a fix's patch, and restack the later fixes
+    /// Turn your edits of the tree into a fix's patch, and restack
     Capture(capture::Args),
-    /// Find the fix, or the upstream commit, at which a command begins to fail
+    /// Find the fix or upstream commit that makes a command fail
     Bisect(bisect::Args),
     /// Print the edits of the tree that are not captured
     Diff(diff::Args),
@@ -105,19 +152,19 @@ pub enum Command {
     Mark(mark::Args),
     /// Stop applying a fix; its number, entry and tests stay
     Retire(retire::Args),
-    /// Give a record another number, as when two branches took the same one
+    /// Give a record another number, as when two branches took one
     Renumber(renumber::Args),
     /// List the operations that changed the project, newest first
     Log,
-    /// Put the committed files and the tree back as they were before the last operation
+    /// Take back the last operation, in the committed files and tree
     Undo,
     /// Take back the last undo
     Redo,
-    /// Write a package for each upstreaming candidate, or the whole stack for quilt or git
+    /// Package each candidate for upstream, or all for quilt or git
     Export(export::Args),
-    /// Write each file that differs from the pin, whole, for a build that copies files
+    /// Write whole copies of the files that differ from the pin
     Overlay(overlay::Args),
-    /// Print the CMake module with which a host's build applies a project
+    /// Print the CMake module by which a host's build gets the tree
     Cmake(cmake::Args),
     /// Write one HTML page with each fix's status, evidence and diff
     Report(report::Args),
@@ -127,4 +174,24 @@ pub enum Command {
     Completions(completions::Args),
     /// Print the manual page
     Man(man::Args),
+}
+
+impl Command {
+    /// Whether long output goes through a pager. A command that does work never waits for a key.
+    pub fn is_paged(&self) -> bool {
+        matches!(
+            self,
+            Self::Audit(_)
+                | Self::Blame(_)
+                | Self::Cmake(_)
+                | Self::Diff(_)
+                | Self::Forecast(_)
+                | Self::List
+                | Self::Log
+                | Self::Man(_)
+                | Self::Schema(_)
+                | Self::Show(_)
+                | Self::Status
+        )
+    }
 }

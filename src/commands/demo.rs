@@ -17,8 +17,7 @@ static EXAMPLE: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/example");
 
 const STEPS: [DemoStep; 5] = [
     DemoStep {
-        purpose: "Apply four fixes to release 1 of a small C++ library, build it, and run each \
-            fix's tests",
+        purpose: "Apply four fixes to release 1 of a small C++ library, build it, and test them",
         command: "verify",
     },
     DemoStep {

@@ -1,10 +1,15 @@
 //! `forecast`: where each layer and fix first breaks on the way to a revision.
 
+use serde::Serialize;
+
 use crate::diagnostic::{Diagnostic, count};
 use crate::engine::Workspace;
 use crate::evaluate::forecast::{Event, Forecast, Horizon};
 use crate::evaluate::{Context, Result};
+use crate::model::CommitId;
+use crate::model::manifest::SOURCE;
 use crate::output::Output;
+use crate::output::pin_tags::PinTags;
 use crate::output::table::table;
 
 #[derive(clap::Args)]
@@ -20,6 +25,14 @@ pub struct Args {
     strict: bool,
 }
 
+/// The tags of the forecast's commits, where they have any.
+#[derive(Serialize)]
+struct ForecastTags {
+    from_tag: Option<String>,
+    to_tag: Option<String>,
+    last_clean_tag: Option<String>,
+}
+
 pub fn run(context: &Context, args: &Args) -> Result<Output> {
     let workspace = Workspace::to_read(context)?;
     let project = workspace.project()?;
@@ -29,13 +42,25 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     };
     let forecast = Forecast::new(workspace.evaluator()?, &project, &horizon)?;
 
+    let pin_tags = PinTags::of_workspace(&workspace);
+    let tag = |commit: &CommitId| pin_tags.tag(horizon.layer.unwrap_or(SOURCE), commit.as_str());
+    let tags = ForecastTags {
+        from_tag: tag(&forecast.from),
+        to_tag: tag(&forecast.to),
+        last_clean_tag: tag(&forecast.last_clean),
+    };
+
     let mut output = Output::of_forecast(&project, &forecast);
     if args.strict {
         output
             .errors
             .extend(forecast.events.iter().filter_map(breakage));
     }
-    Ok(output.with_fields(&forecast).with_lines(lines(&forecast)))
+    let lines = lines(&forecast, &tags, args);
+    Ok(output
+        .with_fields(&forecast)
+        .with_fields(&tags)
+        .with_lines(lines))
 }
 
 fn breakage(event: &Event) -> Option<Diagnostic> {
@@ -47,17 +72,25 @@ fn breakage(event: &Event) -> Option<Diagnostic> {
         .then(|| Diagnostic::finding(message))
 }
 
-fn lines(forecast: &Forecast) -> Vec<String> {
-    let from = forecast.from.short();
-    let to = forecast.to.short();
-    let mut lines = vec![format!(
-        "{} from {from} to {to}",
-        count(forecast.commits, "commit")
-    )];
+fn lines(forecast: &Forecast, tags: &ForecastTags, args: &Args) -> Vec<String> {
+    let from = tags.from_tag.as_deref().unwrap_or(forecast.from.short());
+    let to = tags.to_tag.as_deref().unwrap_or(forecast.to.short());
+    let commits = count(forecast.commits, "commit");
+    let mut lines = vec![if tags.from_tag.is_some() || tags.to_tag.is_some() {
+        format!("{from} → {to}, {commits}")
+    } else {
+        format!("{commits} from {from} to {to}")
+    }];
 
     let mut rows = Vec::new();
     for event in &forecast.events {
         let commit = &event.commit;
+        let is_told_as_error = args.strict && event.outcome.needs_a_person();
+        let subject = if is_told_as_error {
+            ""
+        } else {
+            &commit.subject
+        };
         rows.push([
             format!("  {}", event.item),
             event.outcome.to_string(),
@@ -67,7 +100,7 @@ fn lines(forecast: &Forecast) -> Vec<String> {
                 event.distance,
                 commit.date
             ),
-            commit.subject.clone(),
+            subject.to_owned(),
         ]);
     }
     lines.extend(table(&rows));
@@ -76,10 +109,9 @@ fn lines(forecast: &Forecast) -> Vec<String> {
     if clean == forecast.commits {
         lines.push(format!("a bump to {to} would not stop"));
     } else {
-        lines.push(format!(
-            "the furthest clean pin is {} (+{clean})",
-            forecast.last_clean
-        ));
+        let pin = tags.last_clean_tag.as_deref();
+        let pin = pin.unwrap_or(forecast.last_clean.as_str());
+        lines.push(format!("the furthest clean pin is {pin} (+{clean})"));
     }
     lines
 }

@@ -3,9 +3,11 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
+use crate::engine::Workspace;
 use crate::engine::log::{self, Direction, Operation, OperationLog};
 use crate::evaluate::{Context, Result};
 use crate::output::Output;
+use crate::output::pin_tags::PinTags;
 use crate::output::table::table;
 use crate::project::access;
 
@@ -26,6 +28,10 @@ pub fn run(context: &Context) -> Result<Output> {
     })?;
     context.warnings.extend(log.damage());
 
+    // The log is worth reading most when the project no longer opens.
+    let tags = Workspace::to_read(context).map(|workspace| PinTags::of_workspace(&workspace));
+    let tags = tags.unwrap_or_default();
+
     let next_undone = log.next(Direction::Undo).map(|operation| operation.id);
     let mut entries = Vec::new();
     let mut rows = Vec::new();
@@ -41,7 +47,7 @@ pub fn run(context: &Context) -> Result<Output> {
         rows.push([
             format!("{mark}{:>4}", entry.id),
             time.strftime("%F %R UTC").to_string(),
-            entry.description.clone(),
+            tags.add_to_labels(&entry.description),
         ]);
         entries.push(entry);
     }

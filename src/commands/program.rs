@@ -3,11 +3,11 @@
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
-use clap::{CommandFactory, Parser};
+use clap::{ColorChoice, CommandFactory, FromArgMatches, Parser, ValueEnum};
 
-use super::cli::{Cli, Command};
+use super::cli::{Cli, Command, GROUPS};
 use super::{
     apply, audit, bisect, blame, bump, capture, check, cmake, completions, demo, diff, drop, edit,
     export, fold, forecast, import, init, list, log, man, mark, merge, move_hunks, new, overlay,
@@ -16,42 +16,70 @@ use super::{
 use crate::diagnostic::Diagnostic;
 use crate::engine::log::Direction;
 use crate::evaluate::{Context, Result};
-use crate::output::{Answer, Output, Terminal};
+use crate::output::{Answer, Output, Pager, Screen, Terminal, help};
 use crate::project::find_root;
 use crate::sys::fs;
 use crate::sys::progress::{Progress, Silent};
 
-static TERMINAL: LazyLock<Terminal> = LazyLock::new(Terminal::new);
+static TERMINAL: OnceLock<Terminal> = OnceLock::new();
 
 pub fn main() -> ExitCode {
-    let cli = match Cli::try_parse() {
+    let cli = match parse() {
         Ok(cli) => cli,
         Err(error) => return usage_error(&error),
     };
     let context = context(&cli);
     let mut answer = Answer::of(&context, |context| dispatch(&cli, context));
 
-    let text = if cli.json {
-        answer.to_json()
+    let printed = if cli.json {
+        print(answer.to_json().as_bytes())
     } else {
-        answer.output.to_text()
+        print_text(&cli, &answer.output)
     };
-    answer.output.errors.extend(print(&text).err());
+    answer.output.errors.extend(printed.err());
 
-    print_aside(&answer.problems());
+    // These come last, so that they are in sight after a pager too.
+    print_aside(answer.problems(&Screen::of(&io::stderr(), cli.color)));
     if cli.annotate {
         let root = find_root(&context.folder).unwrap_or_default();
-        print_aside(&answer.annotations(&root, &fs::absolute(Path::new("."))));
+        print_aside(answer.annotations(&root, &fs::absolute(Path::new("."))));
     }
     ExitCode::from(answer.exit_code())
 }
 
+fn parse() -> std::result::Result<Cli, clap::Error> {
+    let colour = colour_argument();
+    let screen = Screen::of(&io::stdout(), colour);
+    let mut program = help::with_groups(Cli::command().color(colour), GROUPS, &screen);
+
+    let matches = program.try_get_matches_from_mut(std::env::args_os())?;
+    Cli::from_arg_matches(&matches).map_err(|error| error.format(&mut program))
+}
+
+/// The value of `--color`, which help and usage errors need before the arguments are parsed.
+fn colour_argument() -> ColorChoice {
+    let mut arguments = std::env::args_os()
+        .map(|argument| argument.to_string_lossy().into_owned())
+        .take_while(|argument| argument != "--");
+
+    while let Some(argument) = arguments.next() {
+        let value = match argument.split_once('=') {
+            Some(("--color", value)) => value.to_owned(),
+            None if argument == "--color" => arguments.next().unwrap_or_default(),
+            _ => continue,
+        };
+        return ValueEnum::from_str(&value, false).unwrap_or_default();
+    }
+    ColorChoice::Auto
+}
+
 fn context(cli: &Cli) -> Context {
+    let terminal = TERMINAL.get_or_init(|| Terminal::new(cli.color));
     // After `--json 2>&1`, a line of progress would spoil the JSON.
-    let progress: &dyn Progress = if cli.json && TERMINAL.shares_standard_output() {
+    let progress: &dyn Progress = if cli.json && terminal.shares_standard_output() {
         &Silent
     } else {
-        &*TERMINAL
+        terminal
     };
     let mut context = Context::new(cli.directory.as_deref().unwrap_or(Path::new(".")), progress);
     context.is_offline = cli.offline;
@@ -130,25 +158,29 @@ fn dispatch(cli: &Cli, context: &Context) -> Result<Output> {
 
 /// Runs one of the demo's command lines, and shows it as a terminal would.
 fn demo_step(cli: &Cli, context: &Context, step: &demo::DemoStep) -> Answer {
+    let screen = if cli.json {
+        Screen::of(&io::stderr(), cli.color)
+    } else {
+        Screen::of(&io::stdout(), cli.color)
+    };
     // A failure to print is reported with the demo's own output.
-    let show = |text: &str| {
+    let show = |text: &[u8]| {
         if cli.json {
             print_aside(text);
         } else {
             _ = print(text);
         }
     };
-    show(&format!(
-        "# {}\n$ fixstack {}\n",
-        step.purpose, step.command
-    ));
+    let heading = format!("# {}\n$ fixstack {}", step.purpose, step.command);
+    show(screen.prose(&heading).as_bytes());
 
     let words = ["fixstack"].into_iter().chain(step.command.split(' '));
     let answer = match Cli::try_parse_from(words) {
         Ok(parsed) => Answer::of(context, |context| dispatch(&parsed, context)),
         Err(error) => Answer::of_error(as_diagnostic(&error)),
     };
-    show(&(answer.output.to_text() + "\n"));
+    show(&answer.output.to_text(&screen));
+    show(b"\n");
     answer
 }
 
@@ -156,7 +188,7 @@ fn demo_step(cli: &Cli, context: &Context, step: &demo::DemoStep) -> Answer {
 fn usage_error(error: &clap::Error) -> ExitCode {
     _ = error.print();
     if error.use_stderr() && std::env::args_os().any(|argument| argument == "--json") {
-        _ = print(&Answer::of_error(as_diagnostic(error)).to_json());
+        _ = print(Answer::of_error(as_diagnostic(error)).to_json().as_bytes());
     }
     ExitCode::from(error.exit_code() as u8)
 }
@@ -167,13 +199,21 @@ fn as_diagnostic(error: &clap::Error) -> Diagnostic {
     Diagnostic::invalid(first_line.trim_start_matches("error: ")).help("see `fixstack --help`")
 }
 
+fn print_text(cli: &Cli, output: &Output) -> std::result::Result<(), Diagnostic> {
+    let screen = Screen::of(&io::stdout(), cli.color);
+    let text = output.to_text(&screen);
+
+    let wants_pager = !cli.no_pager && cli.command.is_paged() && screen.is_overflowed_by(&text);
+    if wants_pager && Pager::of_user().is_some_and(|pager| pager.show(&text)) {
+        return Ok(());
+    }
+    print(&text)
+}
+
 /// Prints to standard output. A reader that has gone, as `head` does, is no error of ours.
-fn print(text: &str) -> std::result::Result<(), Diagnostic> {
+fn print(text: &[u8]) -> std::result::Result<(), Diagnostic> {
     let mut stdout = io::stdout();
-    match stdout
-        .write_all(text.as_bytes())
-        .and_then(|()| stdout.flush())
-    {
+    match stdout.write_all(text).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             let message = format!("cannot write to standard output: {error}");
             Err(Diagnostic::environment(message)
@@ -184,6 +224,6 @@ fn print(text: &str) -> std::result::Result<(), Diagnostic> {
 }
 
 /// Prints to standard error, where a failure has no place left to be told.
-fn print_aside(text: &str) {
-    _ = io::stderr().write_all(text.as_bytes());
+fn print_aside(text: impl AsRef<[u8]>) {
+    _ = io::stderr().write_all(text.as_ref());
 }

@@ -64,13 +64,15 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     };
 
     // The record is worth showing even where the fix cannot be applied.
+    let mut diff = Vec::new();
     let mut output = match apply(&workspace, fix) {
         Ok(AppliedFix {
             output,
             delta,
             names,
         }) => {
-            detail.diff = Some(encoding::lossy(&unified::write(&delta)?).into_owned());
+            diff = unified::write(&delta)?;
+            detail.diff = Some(encoding::lossy(&diff).into_owned());
             detail.hunks = hunk_views(&delta, &names)?;
             output
         }
@@ -83,8 +85,8 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
         let texts = detail.hunks.iter().map(|hunk| hunk.to_text(args));
         return Ok(output.with_lines(texts.collect()));
     }
-    let diff = detail.diff.unwrap_or_default();
-    Ok(output.with_verbatim(format!("# {}\n{}\n{diff}", detail.file, detail.record)))
+    let record = format!("# {}\n{}\n", detail.file, detail.record);
+    Ok(output.with_diff([record.into_bytes(), diff].concat()))
 }
 
 /// Applies the stack for features that include the fix. Other fixes need not apply.

@@ -1,5 +1,7 @@
 //! `status`: the pins, the state of the tree, and what is left to do.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 use crate::engine::Workspace;
@@ -7,7 +9,9 @@ use crate::engine::rebase::{RebaseKind, pause};
 use crate::evaluate::{Context, Result, lock, staleness};
 use crate::model::FixId;
 use crate::model::lock::Lock;
+use crate::model::manifest::SOURCE;
 use crate::output::Output;
+use crate::output::pin_tags::PinTags;
 use crate::output::reports::FixReport;
 use crate::output::table::tally;
 use crate::project::Project;
@@ -18,6 +22,8 @@ use crate::worktree::Worktree;
 struct StatusDetail {
     name: String,
     pins: Vec<String>,
+    /// The tag of each pin that has one, by `source` or the layer's name.
+    tags: BTreeMap<String, String>,
     tree: TreeStatus,
     /// The command that has stopped, if one has.
     stopped: Option<RebaseKind>,
@@ -48,12 +54,16 @@ enum TreeStatus {
 pub fn run(context: &Context) -> Result<Output> {
     let workspace = Workspace::to_read(context)?;
     let project = workspace.project()?;
-    let stale = staleness::findings(&project, &workspace.evaluator()?.sources)?;
+    let sources = &workspace.evaluator()?.sources;
+    let stale = staleness::findings(&project, sources)?;
+    let lock = project.lock.as_ref();
+    let tags = lock.map_or_else(PinTags::default, |lock| PinTags::of(sources, &lock.pins()));
     let mut worktree = workspace.worktree();
 
     let mut status = StatusDetail {
         name: project.manifest.name.clone(),
-        pins: project.lock.as_ref().map(pin_lines).unwrap_or_default(),
+        pins: lock.map(pin_lines).unwrap_or_default(),
+        tags: lock.map(|lock| tags_of(lock, &tags)).unwrap_or_default(),
         tree: TreeStatus::of(&project, &worktree),
         stopped: None,
         editing: fix_being_edited(&project, &worktree),
@@ -75,7 +85,7 @@ pub fn run(context: &Context) -> Result<Output> {
     }
 
     let output = Output::of_project(&project);
-    let lines = status.lines(&output.fixes);
+    let lines = status.lines(&output.fixes, &tags);
     Ok(output.with_detail("status", &status).with_lines(lines))
 }
 
@@ -92,6 +102,15 @@ fn pin_lines(lock: &Lock) -> Vec<String> {
         lines.push(format!("layer {} {}", layer.name, layer.label()));
     }
     lines
+}
+
+fn tags_of(lock: &Lock, tags: &PinTags) -> BTreeMap<String, String> {
+    let layers = lock.layers.iter();
+    let layers = layers.map(|layer| (layer.name.as_str(), layer.commit.as_str()));
+    layers
+        .chain([(SOURCE, lock.source.pin.as_str())])
+        .filter_map(|(name, hash)| Some((name.to_owned(), tags.tag(name, hash)?)))
+        .collect()
 }
 
 impl TreeStatus {
@@ -117,9 +136,9 @@ impl TreeStatus {
 }
 
 impl StatusDetail {
-    fn lines(&self, fixes: &[FixReport]) -> Vec<String> {
+    fn lines(&self, fixes: &[FixReport], tags: &PinTags) -> Vec<String> {
         let mut lines = vec![self.name.clone()];
-        lines.extend(self.pins.iter().cloned());
+        lines.extend(self.pins.iter().map(|pin| tags.add_to_labels(pin)));
         lines.push(format!(
             "fixes: {}",
             tally(fixes.iter().map(FixReport::standing))

@@ -7,6 +7,7 @@ use crate::engine::{Workspace, intent};
 use crate::evaluate::{Context, Result};
 use crate::model::features::{self, Features};
 use crate::output::Output;
+use crate::output::pin_tags::PinTags;
 
 pub fn run(context: &Context, direction: Direction) -> Result<Output> {
     let workspace = Workspace::to_write_at(context, log::find_root(&context.folder)?)?;
@@ -33,6 +34,7 @@ pub fn run(context: &Context, direction: Direction) -> Result<Output> {
     let description = &operation.description;
     let view_before = workspace.worktree().view().clone();
     let committed = intent::revert(&workspace, operation, direction)?.commit(description)?;
+    let description = PinTags::of_workspace(&workspace).add_to_labels(description);
     let mut message = match direction {
         Direction::Undo => format!("undid `{description}`; `fixstack redo` brings it back"),
         Direction::Redo => format!("redid `{description}`"),

@@ -2,13 +2,18 @@
 
 use std::path::Path;
 
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::command_output::Output;
-use crate::diagnostic::Diagnostic;
+use super::screen::{Screen, Severity};
+use crate::diagnostic::{Diagnostic, count};
 use crate::evaluate::{Context, Result};
 use crate::sys::fs;
 use crate::text::lines::printable;
+
+/// How many of a compiler's errors a terminal gets. Hundreds would push the first out of sight.
+const MOST_BUILD_ERRORS: usize = 5;
 
 pub struct Answer {
     pub output: Output,
@@ -22,13 +27,6 @@ pub struct Envelope<'a> {
     #[serde(flatten)]
     output: &'a Output,
     warnings: &'a [Diagnostic],
-}
-
-#[derive(Clone, Copy, strum::Display)]
-#[strum(serialize_all = "lowercase")]
-enum Severity {
-    Warning,
-    Error,
 }
 
 impl<'a> Envelope<'a> {
@@ -77,14 +75,46 @@ impl Answer {
     }
 
     pub fn to_json(&self) -> String {
-        serde_json::to_string_pretty(&self.envelope()).unwrap_or_default() + "\n"
+        let json = serde_json::to_string_pretty(&self.envelope()).unwrap_or_default();
+
+        // JSON lets the control characters above ASCII stand, and a terminal obeys some of them.
+        let mut escaped = String::with_capacity(json.len() + 1);
+        for character in json.chars() {
+            match character {
+                '\u{7f}'..='\u{9f}' => escaped += &format!("\\u{:04x}", u32::from(character)),
+                _ => escaped.push(character),
+            }
+        }
+        escaped + "\n"
     }
 
     /// The warnings and errors, for standard error.
-    pub fn problems(&self) -> String {
-        self.each_problem()
-            .map(|(severity, problem)| printable(&format!("{severity}: {problem}\n")))
-            .collect()
+    pub fn problems(&self, screen: &Screen) -> String {
+        let build_errors = &self.output.build.errors;
+        let is_of_build = |problem: &Diagnostic| {
+            let mut messages = build_errors.iter().map(|error| &error.message);
+            messages.contains(&problem.message)
+        };
+
+        let mut shown = Vec::new();
+        let mut of_build = 0;
+        for (severity, problem) in self.each_problem() {
+            if screen.is_terminal() && is_of_build(problem) {
+                of_build += 1;
+                if of_build == MOST_BUILD_ERRORS + 1 {
+                    let rest = build_errors.len().saturating_sub(MOST_BUILD_ERRORS);
+                    let rest = count(rest, "more error");
+                    shown.push(screen.prose(&format!("the build's log and `--json` have {rest}")));
+                }
+                if of_build > MOST_BUILD_ERRORS {
+                    continue;
+                }
+            }
+            shown.push(screen.problem(severity, problem));
+        }
+
+        let gap = if screen.is_terminal() { "\n" } else { "" };
+        shown.iter().unique().join(gap)
     }
 
     /// The warnings and errors as GitHub Actions annotations. GitHub wants each file's path from
@@ -106,7 +136,7 @@ impl Answer {
             lines.extend(problem.help.as_deref());
             text += &format!("::{}\n", escape(&lines.join("\n")));
         }
-        text
+        printable(&text)
     }
 
     fn each_problem(&self) -> impl Iterator<Item = (Severity, &Diagnostic)> {

@@ -1,11 +1,14 @@
 //! The result of one command.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use serde::Serialize;
 use serde_json::{Map, Value};
 
+use super::highlight;
 use super::reports::{FixReport, LayerReport, TreeReport};
+use super::screen::Screen;
 use crate::diagnostic::{Diagnostic, count, listing};
 use crate::engine::Committed;
 use crate::engine::checkout::WrittenTree;
@@ -17,7 +20,6 @@ use crate::project::Project;
 use crate::runner::build::BuildReport;
 use crate::stack::{Item, Stack};
 use crate::sys::fs;
-use crate::text::lines::printable;
 use crate::tree::TreePath;
 
 /// What a command found and did. `--json` prints its fields, so they are a promise.
@@ -44,9 +46,14 @@ pub struct Output {
 
 /// What a person reads.
 enum Text {
+    /// Messages, and rows of tables.
     Lines(Vec<String>),
-    /// The text is a file's content, which is printed as it is.
+    /// Rows that each hold an owner, a number and a line of source.
+    Blame(Vec<String>),
+    /// A file's content, which a pipe gets as it is.
     Verbatim(String),
+    /// A document that holds a diff, in any encoding.
+    Diff(Vec<u8>),
 }
 
 impl Default for Text {
@@ -180,11 +187,24 @@ impl Output {
             .with_lines(vec![message])
     }
 
+    /// Sets the text. A terminal gets it wrapped, with results and commands in colour.
     pub fn with_lines(mut self, lines: Vec<String>) -> Self {
         self.text = Text::Lines(lines);
         self
     }
 
+    pub fn with_blame(mut self, rows: Vec<String>) -> Self {
+        self.text = Text::Blame(rows);
+        self
+    }
+
+    /// Sets a text that a pipe gets byte for byte. A terminal gets the diff in it in colour.
+    pub fn with_diff(mut self, text: impl Into<Vec<u8>>) -> Self {
+        self.text = Text::Diff(text.into());
+        self
+    }
+
+    /// Sets a text that is neither wrapped nor coloured.
     pub fn with_verbatim(mut self, text: String) -> Self {
         self.text = Text::Verbatim(text);
         self
@@ -213,18 +233,20 @@ impl Output {
     }
 
     /// What goes to standard output, unless JSON is asked for.
-    pub fn to_text(&self) -> String {
-        let mut lines = match &self.text {
-            Text::Verbatim(text) => return text.clone(),
-            Text::Lines(lines) => lines.clone(),
+    pub fn to_text(&self, screen: &Screen) -> Cow<'_, [u8]> {
+        let mut text: String = match &self.text {
+            Text::Verbatim(text) => return screen.document(text.as_bytes()),
+            Text::Diff(bytes) => return screen.diff(bytes),
+            Text::Lines(lines) => lines.iter().map(|line| screen.prose(line)).collect(),
+            Text::Blame(rows) => rows
+                .iter()
+                .map(|row| screen.lines(row, highlight::blamed_line))
+                .collect(),
         };
         if !self.updated.is_empty() {
-            lines.push(format!("updated {}", listing(&self.updated)));
+            text += &screen.prose(&format!("updated {}", listing(&self.updated)));
         }
-        lines
-            .iter()
-            .map(|line| printable(line.trim_end()) + "\n")
-            .collect()
+        text.into_bytes().into()
     }
 }
 

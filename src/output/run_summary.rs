@@ -102,6 +102,7 @@ impl RunSummary {
             build: &output.build,
             fixes,
             has_proofs: self.proved,
+            problems: &errors,
         };
         lines.extend(results.lines());
         Ok(output
@@ -162,12 +163,23 @@ pub(super) struct ResultsText<'a> {
     pub build: &'a BuildReport,
     pub fixes: Vec<&'a FixReport>,
     pub has_proofs: bool,
+    /// The errors and warnings that follow the results. What they explain is not said twice.
+    pub problems: &'a [Diagnostic],
 }
 
 impl ResultsText<'_> {
     pub fn lines(&self) -> Vec<String> {
         let build = self.build;
-        let mut lines = vec![format!("build {}{}", build.result, because(&build.reason))];
+        let has_step_error = build.steps.iter().any(|step| {
+            let subject = format!("build step `{}` ", step.name);
+            self.has_problem(&subject)
+        });
+        let mut line = format!("build {}", build.result);
+        if !has_step_error && !self.has_problem("the build is not-run: ") {
+            line += &because(&build.reason);
+        }
+
+        let mut lines = vec![line];
         for step in &build.steps {
             if step.result == Verdict::Passed && step.reason.is_some() {
                 lines.push(format!("    {}{}", step.name, because(&step.reason)));
@@ -183,11 +195,14 @@ impl ResultsText<'_> {
 
     fn lines_of(&self, fix: &FixReport) -> Vec<String> {
         let retired = if fix.is_retired() { ", retired" } else { "" };
-        let mut lines = vec![format!("fix {} ({}){retired}", fix.id, fix.slug)];
+        let name = format!("fix {} ({})", fix.id, fix.slug);
+        let mut lines = vec![format!("{name}{retired}")];
 
         for test in &fix.tests {
             let note = if test.reused {
                 ": reused, nothing has changed".to_owned()
+            } else if self.has_problem(&format!("{name}: test `{}` ", test.name)) {
+                String::new()
             } else {
                 because(&test.reason)
             };
@@ -197,14 +212,22 @@ impl ResultsText<'_> {
             ));
         }
         if self.has_proofs && !fix.is_retired() {
-            lines.push(proof_line(&fix.proof));
-            lines.extend(
-                grounds(&fix.proof)
-                    .iter()
-                    .map(|line| format!("        {line}")),
-            );
+            let mut line = proof_line(&fix.proof);
+            let mut grounds = grounds(&fix.proof);
+            if !self.has_problem(&format!("{name} is not proven")) {
+                line += &because(&fix.proof.proof_reason);
+                let remedy = fix.proof.proof_gap.map(findings::remedy);
+                grounds.extend(remedy.map(|remedy| format!("help: {remedy}")));
+            }
+            lines.push(line);
+            lines.extend(grounds.iter().map(|line| format!("        {line}")));
         }
         lines
+    }
+
+    fn has_problem(&self, subject: &str) -> bool {
+        let mut problems = self.problems.iter();
+        problems.any(|problem| problem.message.contains(subject))
     }
 
     fn totals(&self) -> Vec<String> {
@@ -237,10 +260,10 @@ fn proof_line(proof: &ProofReport) -> String {
     if !proof.taken_out_with.is_empty() {
         line += &format!(" (taken out with fix {})", listing(&proof.taken_out_with));
     }
-    line + &because(&proof.proof_reason)
+    line
 }
 
-/// What a person needs to judge a proof, or to get one.
+/// What a person needs to judge a proof.
 fn grounds(proof: &ProofReport) -> Vec<String> {
     let mut lines = Vec::new();
     if !proof.kept.is_empty() {
@@ -259,10 +282,6 @@ fn grounds(proof: &ProofReport) -> Vec<String> {
         if let Some(log) = failure.log.as_ref().filter(|_| !failure.lines.is_empty()) {
             lines.push(format!("its output is in {log}"));
         }
-    }
-
-    if let Some(gap) = proof.proof_gap {
-        lines.push(format!("help: {}", findings::remedy(gap)));
     }
     lines
 }

@@ -4,23 +4,29 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use itertools::Itertools;
+use textwrap::core::display_width;
 
 use crate::diagnostic::listing;
+use crate::text::lines::printable;
 
-/// One line for each row, with every column but the last padded to one width.
+/// One line for each row, with its cells in columns. A column that is empty throughout is left out.
 pub fn table<const COLUMNS: usize>(rows: &[[String; COLUMNS]]) -> Vec<String> {
+    let width_of = |cell: &str| display_width(&printable(cell));
+
     let mut widths = [0; COLUMNS];
     for row in rows {
-        for (width, cell) in widths.iter_mut().zip(row).take(COLUMNS - 1) {
-            *width = cell.chars().count().max(*width);
+        for (width, cell) in widths.iter_mut().zip(row) {
+            *width = width_of(cell).max(*width);
         }
     }
+    let last = widths.iter().rposition(|width| *width > 0).unwrap_or(0);
 
     let line = |row: &[String; COLUMNS]| {
-        let cells = row.iter().zip(widths);
-        cells
-            .map(|(cell, width)| format!("{cell:width$}"))
-            .join("  ")
+        let columns = row.iter().zip(widths).take(last);
+        let padded = columns
+            .filter(|(_, width)| *width > 0)
+            .map(|(cell, width)| cell.clone() + &" ".repeat(width - width_of(cell)));
+        padded.chain([row[last].clone()]).join("  ")
     };
     rows.iter().map(line).collect()
 }

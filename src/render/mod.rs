@@ -8,7 +8,7 @@ pub mod mail;
 mod markdown;
 pub mod range_diff;
 mod template;
-mod verification;
+pub mod verification;
 
 pub use self::template::{
     BUMP_REPORT, EXPORT_CHECKLIST, HTML_REPORT, LOCAL_FIXES, PULL_REQUEST, Template,

@@ -41,8 +41,13 @@ impl<'a, T: Copy + Ord> Observations<'a, T> {
         Self { fresh, has_stale }
     }
 
+    /// Whether something was seen, and none of it is fresh.
+    pub fn is_stale(&self) -> bool {
+        self.has_stale && self.fresh.is_empty()
+    }
+
     /// Whether any host has a fresh observation with this result.
-    fn include(&self, result: T) -> bool {
+    pub fn include(&self, result: T) -> bool {
         self.fresh.iter().any(|seen| seen.result == result)
     }
 }

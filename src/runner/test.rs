@@ -268,7 +268,12 @@ fn obstacle(test: &Test, setup: &Setup<'_>, build: &BuildReport) -> Option<Strin
 
     let waits_for_build = names_products(test) || (test.needs_build() && !setup.steps.is_empty());
     if waits_for_build && build.result != Verdict::Passed {
-        return Some(format!("the build is {}", build.result));
+        let verb = if build.result.is_failure() {
+            "has"
+        } else {
+            "is"
+        };
+        return Some(format!("the build {verb} {}", build.result));
     }
     None
 }

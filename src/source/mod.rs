@@ -19,9 +19,11 @@ mod remotes;
 mod repositories;
 mod revision;
 mod sources;
+mod tags;
 mod unpack;
 
 pub use self::cache::CacheFolders;
 pub use self::family::{Family, Member};
 pub use self::location::{Network, is_remote};
 pub use self::sources::Sources;
+pub use self::tags::Tags;

@@ -3,6 +3,7 @@
 //! A hash means the same everywhere, so it is taken from the nearest repository that has it. A name
 //! belongs to one repository, which is asked if it can be.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -13,9 +14,10 @@ use super::location::{Network, is_remote, local_path};
 use super::not_found::{FailedSearch, leads_nowhere};
 use super::objects::{Objects, RepositoryOwner};
 use super::offline_names::OfflineNames;
-use super::reference::Reference;
+use super::reference::{Kinship, Reference};
 use super::remotes::Remotes;
 use super::revision::{Revision, is_full_hash};
+use super::tags::Tags;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::model::CommitId;
 use crate::model::is_hash;
@@ -38,6 +40,8 @@ pub struct Repositories {
     /// The user's own clones, which may be of any project.
     references: Vec<Git>,
     family: Mutex<Family>,
+    /// What this run has learnt of the tags of each location.
+    seen_tags: Mutex<BTreeMap<String, Tags>>,
     network: Network,
     cache: Arc<SourceCache>,
     objects: Arc<Objects>,
@@ -58,6 +62,7 @@ impl Repositories {
             root: root.to_owned(),
             references: references.collect::<Result<_>>()?,
             family: Mutex::default(),
+            seen_tags: Mutex::default(),
             network,
             cache: Arc::clone(cache),
             objects: Arc::clone(objects),
@@ -79,6 +84,7 @@ impl Repositories {
         check_argument(rev)?;
         let revision = Revision::parse(rev);
         let own = self.open_local(location)?;
+        self.with_seen_tags(location, |tags| tags.prefer(revision.base));
 
         let Some(base) = self.resolve_base(location, own.as_ref(), &revision, related)? else {
             return Err(self.not_found(location, own.as_ref(), rev)?);
@@ -127,6 +133,34 @@ impl Repositories {
             return Vec::new();
         };
         Remotes::of(&git).map_or_else(|_| Vec::new(), |remotes| remotes.names())
+    }
+
+    /// The tags of the location itself, or else those of the cache and of the user's clones.
+    pub fn tags(&self, location: &str) -> Result<Tags> {
+        let mut tags = self.with_seen_tags(location, |tags| tags.clone());
+        if tags.is_from_remote {
+            return Ok(tags);
+        }
+        if let Some(own) = self.open_local(location)? {
+            tags.commits = own.tags()?;
+            return Ok(tags);
+        }
+
+        let names = self.offline_names(location)?;
+        let clones = names.references.iter();
+        let clones = clones.filter(|reference| reference.kinship != Kinship::Foreign);
+        for git in names.cache.iter().chain(clones.map(|clone| clone.git)) {
+            tags.commits.extend(git.tags()?);
+        }
+        Ok(tags)
+    }
+
+    fn with_seen_tags<T>(&self, location: &str, work: impl FnOnce(&mut Tags) -> T) -> T {
+        let mut seen = self
+            .seen_tags
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        work(seen.entry(location.to_owned()).or_default())
     }
 
     fn can_fetch(&self, location: &str) -> bool {
@@ -326,9 +360,14 @@ impl Repositories {
     fn list_remote(&self, location: &str) -> Result<RemoteRefs> {
         let folder = self.cache.path(CacheArea::Git, location);
         let list = || Git::list_remote(&folder, location);
-        self.cache
-            .progress
-            .during(&format!("asking {location}"), list)
+        let task = format!("asking {}", without_password(location));
+        let listed = self.cache.progress.during_prompts(&task, list)?;
+
+        self.with_seen_tags(location, |tags| {
+            tags.commits = listed.tags();
+            tags.is_from_remote = true;
+        });
+        Ok(listed)
     }
 
     /// Lets `work` fetch into the location's cache, which is locked meanwhile.
@@ -338,15 +377,14 @@ impl Repositories {
         work: impl FnOnce(&CachedRemote<'_>) -> Result<T>,
     ) -> Result<T> {
         let folder = self.cache.path(CacheArea::Git, location);
-        self.cache
-            .progress
-            .during(&format!("fetching {location}"), || {
-                let _lock = self.cache.lock(&folder)?;
-                let cache = CachedRemote::open(&folder, location)?;
-                let result = work(&cache)?;
-                self.objects.add(&cache.git, RepositoryOwner::Cache)?;
-                Ok(result)
-            })
+        let task = format!("fetching {}", without_password(location));
+        self.cache.progress.during_prompts(&task, || {
+            let _lock = self.cache.lock(&folder)?;
+            let cache = CachedRemote::open(&folder, location)?;
+            let result = work(&cache)?;
+            self.objects.add(&cache.git, RepositoryOwner::Cache)?;
+            Ok(result)
+        })
     }
 
     /// The error for a revision that is nowhere, with the places that were searched.
@@ -380,6 +418,11 @@ fn resolve_own_name(git: &Git, name: &str) -> Result<Option<CommitId>> {
         Some(commit) => Ok(Some(commit)),
         None => git.resolve(&format!("origin/{name}")),
     }
+}
+
+/// A location for a line that stays on the screen.
+fn without_password(location: &str) -> String {
+    RepositoryName::of(location).map_or(location.to_owned(), |name| name.to_string())
 }
 
 fn open_reference(path: &Path) -> Result<Git> {

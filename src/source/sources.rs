@@ -12,6 +12,7 @@ use super::history::FileLog;
 use super::location::Network;
 use super::objects::{Objects, RepositoryOwner};
 use super::repositories::{Repositories, Tips};
+use super::tags::Tags;
 use super::{git_commit, git_tree, history};
 use crate::diagnostic::Result;
 use crate::model::CommitId;
@@ -98,6 +99,12 @@ impl Sources {
     /// The remote's tip of `branch`, or else every commit that is known here as that tip.
     pub fn tips(&self, location: &str, branch: &str) -> Result<Tips> {
         self.repositories.tips(location, branch)
+    }
+
+    /// The tags that are known for a location without asking the network. They only help a reader,
+    /// so a repository that cannot be read has none.
+    pub fn tags(&self, location: &str) -> Tags {
+        self.repositories.tags(location).unwrap_or_default()
     }
 
     /// The names by which a location is known: its own if it is remote, or else those of the

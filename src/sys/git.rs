@@ -70,6 +70,26 @@ pub struct RemoteRefs {
 }
 
 impl RemoteRefs {
+    fn parse(listing: &str) -> Self {
+        let mut listed = Self::default();
+        for (name, hash) in parse_refs(listing) {
+            match name.strip_suffix("^{}") {
+                Some(tag) => listed.peeled.insert(tag.to_owned(), hash),
+                None => listed.refs.insert(name, hash),
+            };
+        }
+        listed
+    }
+
+    /// The commit of each tag, by the tag's short name.
+    pub fn tags(&self) -> BTreeMap<String, CommitId> {
+        let tag = |name: &String| {
+            let short_name = name.strip_prefix("refs/tags/")?;
+            Some((short_name.to_owned(), self.commit(name)?))
+        };
+        self.refs.keys().filter_map(tag).collect()
+    }
+
     /// The commit that a ref stands for.
     pub fn commit(&self, name: &str) -> Option<CommitId> {
         let hash = self.peeled.get(name).or(self.refs.get(name))?;
@@ -251,6 +271,14 @@ impl Git {
         Ok(parse_refs(&run(command, "list the refs")?))
     }
 
+    /// The commit of each tag, by the tag's short name.
+    pub fn tags(&self) -> Result<BTreeMap<String, CommitId>> {
+        let mut command = self.command();
+        command.args(["show-ref", "--tags", "--dereference"]);
+        let listed = ask(command)?.unwrap_or_default();
+        Ok(RemoteRefs::parse(&listed.replace(' ', "\t")).tags())
+    }
+
     /// Sets some refs and deletes others, all at once.
     pub fn update_refs(&self, set: &Refs, deleted: &[&str]) -> Result<()> {
         let mut input = String::new();
@@ -272,15 +300,7 @@ impl Git {
         let mut command = Self::at(folder.to_owned()).fetch_command();
         command.args(["ls-remote", "--", url]);
         let listing = run(command, &format!("fetch from {url}"))?;
-
-        let mut listed = RemoteRefs::default();
-        for (name, hash) in parse_refs(&listing) {
-            match name.strip_suffix("^{}") {
-                Some(tag) => listed.peeled.insert(tag.to_owned(), hash),
-                None => listed.refs.insert(name, hash),
-            };
-        }
-        Ok(listed)
+        Ok(RemoteRefs::parse(&listing))
     }
 
     pub fn fetch(&self, url: &str, refspecs: &[&str]) -> Result<()> {

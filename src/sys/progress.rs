@@ -5,6 +5,11 @@ pub trait Progress: Sync {
 
     fn finished(&self, _task: &str) {}
 
+    /// Names a task once, and draws nothing more until `take_terminal_back`.
+    fn lend_terminal(&self, _task: &str) {}
+
+    fn take_terminal_back(&self) {}
+
     /// Names a main step of a long command, for a log that shows no live progress.
     fn step(&self, _task: &str) {}
 
@@ -24,6 +29,15 @@ impl dyn Progress + '_ {
         self.started(task);
         let result = work();
         self.finished(task);
+        result
+    }
+
+    /// The same as `during`, for a program that may ask on the terminal for a password, a
+    /// passphrase or trust in a host's key. Whether it does cannot be seen from here.
+    pub fn during_prompts<T>(&self, task: &str, work: impl FnOnce() -> T) -> T {
+        self.lend_terminal(task);
+        let result = work();
+        self.take_terminal_back();
         result
     }
 

@@ -4,6 +4,7 @@ mod align;
 pub mod diff;
 pub mod encoding;
 pub mod fate;
+pub mod headings;
 pub mod line_end;
 pub mod lines;
 pub mod merge;

@@ -179,7 +179,7 @@ impl Scope {
     }
 
     /// The scope that a line would open within `outer`. All that lies in a function is its own.
-    fn headed_by(line: &[u8], outer: Option<&Self>) -> Option<Self> {
+    pub(super) fn headed_by(line: &[u8], outer: Option<&Self>) -> Option<Self> {
         if outer.is_some_and(|outer| outer.is_function) {
             return None;
         }
@@ -254,7 +254,7 @@ fn can_head_a_block(line: &[u8], last: Option<&OpenLine<'_>>) -> bool {
     !is_remark && !is_label && !is_bracket_line(line)
 }
 
-fn is_bracket_line(line: &[u8]) -> bool {
+pub(super) fn is_bracket_line(line: &[u8]) -> bool {
     matches!(line.trim_ascii(), [b'{'] | [b')' | b']' | b'}', ..])
 }
 

@@ -18,6 +18,7 @@ mod state;
 mod surgery;
 mod surgery_result;
 mod undone;
+mod waiting;
 
 pub use self::abort::abort;
 pub use self::in_progress::Rebase;

@@ -8,7 +8,7 @@ use super::outcomes::Outcomes;
 use super::patch_changes::{self, PatchChange};
 use super::summary::{self, DeltaChange, LeftOut, PinMove, TouchingCommit};
 use super::{conflicts, surgery};
-use crate::diagnostic::{Result, count, listing};
+use crate::diagnostic::{Diagnostic, Result, count, listing};
 use crate::engine::Workspace;
 use crate::engine::branches::Settled;
 use crate::engine::checkout::WrittenTree;
@@ -19,9 +19,11 @@ use crate::model::features::{self, Features};
 use crate::model::verdict::{Outcome, Verdict};
 use crate::output::answer::Envelope;
 use crate::output::command_output::Output;
+use crate::output::pin_tags::PinTags;
 use crate::output::run_summary::ResultsText;
 use crate::output::table::{table, tally};
 use crate::render::BUMP_REPORT;
+use crate::source::Sources;
 use crate::sys::fs;
 use crate::tree::short;
 
@@ -44,12 +46,20 @@ struct BumpDetail {
     amended: Option<FixId>,
     /// The upstream commits that the new stack undoes, and the old one did not.
     undone: Vec<AuditEntry>,
-    moves: Vec<PinMove>,
+    moves: Vec<TaggedMove>,
     left_out: Vec<LeftOut>,
     commits: Vec<TouchingCommit>,
     delta_changes: Vec<DeltaChange>,
     patch_changes: Vec<PatchChange>,
     report: Option<String>,
+}
+
+#[derive(Serialize)]
+struct TaggedMove {
+    #[serde(flatten)]
+    pin: PinMove,
+    from_tag: Option<String>,
+    to_tag: Option<String>,
 }
 
 /// The output for two branches that have been made one stack.
@@ -104,11 +114,10 @@ pub fn describe_after(
     }
 
     let detail = BumpDetail::new(workspace, run, report_file)?;
-    let output = output.with_updated(run.updated.clone());
-    lines.extend(detail.lines(&output));
+    let output = output.with_updated(run.updated.clone()).with_errors(errors);
+    lines.extend(detail.lines(&output, &workspace.context.warnings.to_vec()));
     let output = output
         .with_tree(run.tree.clone())
-        .with_errors(errors)
         .with_detail("bump", &detail)
         .with_lines(lines);
 
@@ -178,7 +187,7 @@ impl BumpDetail {
             amended,
             undone: run.undone.clone(),
             left_out: summary::left_out(&run.pass),
-            moves: summary::moves(&workspace.evaluator()?.sources, run)?,
+            moves: tagged_moves(&workspace.evaluator()?.sources, run)?,
             commits: summary::touching_commits(&run.pass),
             delta_changes,
             patch_changes: patch_changes::of(run)?,
@@ -186,7 +195,7 @@ impl BumpDetail {
         })
     }
 
-    fn lines(&self, output: &Output) -> Vec<String> {
+    fn lines(&self, output: &Output, warnings: &[Diagnostic]) -> Vec<String> {
         let mut lines: Vec<String> = self.moves.iter().map(move_line).collect();
         lines.extend(self.outcome_table(output));
         lines.extend(self.left_out.iter().map(left_out_line));
@@ -197,6 +206,7 @@ impl BumpDetail {
                 build: &output.build,
                 fixes: output.fixes.iter().collect(),
                 has_proofs: true,
+                problems: &[warnings, &output.errors].concat(),
             };
             lines.extend(results.lines());
         }
@@ -288,17 +298,37 @@ impl BumpDetail {
     }
 }
 
-fn move_line(moved: &PinMove) -> String {
-    let dated = |pin: &str, date: &Option<String>| match date {
-        Some(date) => format!("{} ({date})", short(pin)),
-        None => pin.to_owned(),
-    };
-    let from = dated(&moved.from, &moved.from_date);
-    let to = dated(&moved.to, &moved.to_date);
+fn tagged_moves(sources: &Sources, run: &Run) -> Result<Vec<TaggedMove>> {
+    let moves = summary::moves(sources, run)?;
+    if moves.is_empty() {
+        return Ok(Vec::new());
+    }
 
-    let mut line = format!("{}: {from} -> {to}", moved.name);
-    if let Some(commits) = moved.commits {
+    let tags = PinTags::of(sources, &run.request.old);
+    let tagged = |pin: PinMove| TaggedMove {
+        from_tag: tags.tag(&pin.name, &pin.from),
+        to_tag: tags.tag(&pin.name, &pin.to),
+        pin,
+    };
+    Ok(moves.into_iter().map(tagged).collect())
+}
+
+fn move_line(moved: &TaggedMove) -> String {
+    let pin = &moved.pin;
+    let name = |version: &str, tag: &Option<String>, date: &Option<String>| match (tag, date) {
+        (Some(tag), _) => tag.clone(),
+        (None, Some(date)) => format!("{} ({date})", short(version)),
+        (None, None) => version.to_owned(),
+    };
+    let from = name(&pin.from, &moved.from_tag, &pin.from_date);
+    let to = name(&pin.to, &moved.to_tag, &pin.to_date);
+
+    let mut line = format!("{}: {from} → {to}", pin.name);
+    if let Some(commits) = pin.commits {
         line += &format!(", {}", count(commits, "new commit"));
+    }
+    if moved.from_tag.is_some() || moved.to_tag.is_some() {
+        line += &format!(" ({}..{})", short(&pin.from), short(&pin.to));
     }
     line
 }

@@ -6,6 +6,7 @@ use super::binary;
 use super::quoting::quote;
 use crate::diagnostic::Result;
 use crate::text::diff::{self, Region};
+use crate::text::headings::Headings;
 use crate::text::lines;
 use crate::tree::{Delta, Entry, Mode, TreePath, content};
 
@@ -115,14 +116,28 @@ pub fn write_hunks(old: &[u8], new: &[u8]) -> Vec<u8> {
     let new = lines::split(new);
     let share_context = |a: &Region, b: &Region| b.old.start - a.old.end <= 2 * CONTEXT_LINES;
 
+    let mut headings = Headings::new(&old);
     let mut out = Vec::new();
     for regions in diff::regions(&old, &new).chunk_by(share_context) {
-        write_hunk(&old, &new, regions, &mut out);
+        let first = &regions[0];
+        let changed = if first.old.is_empty() {
+            &new[first.new.clone()]
+        } else {
+            &old[first.old.clone()]
+        };
+        let heading = headings.of_change(first.old.start, changed);
+        write_hunk(&old, &new, regions, heading, &mut out);
     }
     out
 }
 
-fn write_hunk(old: &[&[u8]], new: &[&[u8]], regions: &[Region], out: &mut Vec<u8>) {
+fn write_hunk(
+    old: &[&[u8]],
+    new: &[&[u8]],
+    regions: &[Region],
+    heading: Option<&str>,
+    out: &mut Vec<u8>,
+) {
     let first = &regions[0];
     let last = &regions[regions.len() - 1];
     let leading = first.old.start.min(CONTEXT_LINES);
@@ -132,6 +147,9 @@ fn write_hunk(old: &[&[u8]], new: &[&[u8]], regions: &[Region], out: &mut Vec<u8
         new: first.new.start - leading..last.new.end + trailing,
     };
     out.extend(hunk_header(&whole).bytes());
+    if let Some(heading) = heading {
+        out.extend(format!(" {heading}").bytes());
+    }
     out.push(b'\n');
 
     let mut context_start = whole.old.start;

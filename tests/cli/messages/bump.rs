@@ -14,7 +14,7 @@ fn a_bump_that_goes_through() {
 
     assert_snapshot!(s.transcript("bump main --dry-run"), @"
     $ fixstack bump main --dry-run
-    source: a68b1df1 (2026-01-01) -> 839edad6 (2026-01-01), 2 new commits
+    source: a68b1df1 (2026-01-01) → 839edad6 (2026-01-01), 2 new commits
       fix 1 (f)  merged
       fix 2 (f)  absorbed  the new pin has its content
     merged, not verified; no committed file has changed
@@ -22,7 +22,7 @@ fn a_bump_that_goes_through() {
     ");
     assert_snapshot!(s.transcript("bump main"), @"
     $ fixstack bump main
-    source: a68b1df1 (2026-01-01) -> 839edad6 (2026-01-01), 2 new commits
+    source: a68b1df1 (2026-01-01) → 839edad6 (2026-01-01), 2 new commits
       fix 1 (f)  merged
       fix 2 (f)  absorbed  the new pin has its content
     merged, not verified: 1 absorbed, 1 merged
@@ -47,7 +47,7 @@ fn a_bump_of_a_layer() {
 
     assert_snapshot!(s.transcript("bump fork --layer fork"), @"
     $ fixstack bump fork --layer fork
-    fork: 56836578 (2026-01-01) -> 1dcd59b3 (2026-01-01), 1 new commit
+    fork: 56836578 (2026-01-01) → 1dcd59b3 (2026-01-01), 1 new commit
       layer fork  clean
       fix 1 (f)   clean
       fix 2 (f)   clean
@@ -81,7 +81,7 @@ fn a_conflict_stops_the_bump() {
 
     assert_snapshot!(s.transcript("bump main --dry-run"), @r#"
     $ fixstack bump main --dry-run
-    source: a68b1df1 (2026-01-01) -> 324d1d72 (2026-01-01), 1 new commit
+    source: a68b1df1 (2026-01-01) → 324d1d72 (2026-01-01), 1 new commit
       fix 1 (f)  conflict
       fix 2 (f)  clean
     the bump would stop; nothing was changed
@@ -93,7 +93,7 @@ fn a_conflict_stops_the_bump() {
     "#);
     assert_snapshot!(s.transcript("bump main"), @r#"
     $ fixstack bump main
-    source: a68b1df1 (2026-01-01) -> 324d1d72 (2026-01-01), 1 new commit
+    source: a68b1df1 (2026-01-01) → 324d1d72 (2026-01-01), 1 new commit
       fix 1 (f)  conflict
       fix 2 (f)  clean
     stopped; no committed file has changed
@@ -127,7 +127,7 @@ fn continue_needs_the_conflict_resolved() {
 
     assert_snapshot!(s.transcript("bump --continue"), @"
     $ fixstack bump --continue
-    source: a68b1df1 (2026-01-01) -> 324d1d72 (2026-01-01), 1 new commit
+    source: a68b1df1 (2026-01-01) → 324d1d72 (2026-01-01), 1 new commit
       fix 1 (f)  conflict
       fix 2 (f)  clean
     stopped; no committed file has changed
@@ -142,7 +142,7 @@ fn continue_needs_the_conflict_resolved() {
     s.edit("a", &lines(&[(5, "both")]));
     assert_snapshot!(s.transcript("bump --continue"), @"
     $ fixstack bump --continue
-    source: a68b1df1 (2026-01-01) -> 324d1d72 (2026-01-01), 1 new commit
+    source: a68b1df1 (2026-01-01) → 324d1d72 (2026-01-01), 1 new commit
       fix 1 (f)  merged
       fix 2 (f)  clean
     merged, not verified: 1 clean, 1 merged
@@ -184,7 +184,7 @@ fn a_verified_bump() {
 
     assert_snapshot!(s.transcript("bump main --verify --build true"), @"
     $ fixstack bump main --verify --build true
-    source: a68b1df1 (2026-01-01) -> e1c1af9a (2026-01-01), 1 new commit
+    source: a68b1df1 (2026-01-01) → e1c1af9a (2026-01-01), 1 new commit
       fix 1 (f)  clean
       fix 2 (f)  clean
     build passed
@@ -225,12 +225,12 @@ fn no_verify_finishes_a_bump_whose_build_fails() {
 
     assert_snapshot!(s.transcript("bump main --verify --build 'echo >> $FIXSTACK_ROOT/../builds; false'"), @"
     $ fixstack bump main --verify --build 'echo >> $FIXSTACK_ROOT/../builds; false'
-    source: a68b1df1 (2026-01-01) -> e1c1af9a (2026-01-01), 1 new commit
+    source: a68b1df1 (2026-01-01) → e1c1af9a (2026-01-01), 1 new commit
       fix 1 (f)  clean
       fix 2 (f)  clean
-    build failed: step 1 (run): the command exited with 1
+    build failed
     fix 1 (f)
-        not-run    host    runs: the build is failed
+        not-run    host    runs: the build has failed
         proof: not-run: the build fails even with the fix
     fix 2 (f)
         passed     source  reads
@@ -255,7 +255,7 @@ fn no_verify_finishes_a_bump_whose_build_fails() {
 
     assert_snapshot!(s.transcript("bump --continue --no-verify"), @"
     $ fixstack bump --continue --no-verify
-    source: a68b1df1 (2026-01-01) -> e1c1af9a (2026-01-01), 1 new commit
+    source: a68b1df1 (2026-01-01) → e1c1af9a (2026-01-01), 1 new commit
       fix 1 (f)  clean
       fix 2 (f)  clean
     merged, not verified: 2 clean
@@ -307,7 +307,7 @@ fn sha256_accepts_the_archive_that_has_it() {
 
     assert_snapshot!(name_checksums(&s, transcript), @"
     $ fixstack bump ../2.tar.gz --sha256 [sum 2]
-    source: 1.tar.gz ([sum 1]) -> 2.tar.gz ([sum 2])
+    source: 1.tar.gz ([sum 1]) → 2.tar.gz ([sum 2])
       fix 1 (f)  clean
       fix 2 (f)  clean
     merged, not verified: 2 clean
@@ -365,7 +365,7 @@ fn a_forecast_names_the_commit_that_breaks_a_fix() {
     assert_snapshot!(s.transcript("forecast --strict"), @"
     $ fixstack forecast --strict
     2 commits from a68b1df1 to 83b0a77b
-      fix 1  conflict  at 324d1d72 (+1, 2026-01-01)  Clash
+      fix 1  conflict  at 324d1d72 (+1, 2026-01-01)
     the furthest clean pin is a68b1df161dd6e6accc2fbaa05ddceb92f93be32 (+0)
     [stderr]
     error: fix 1 breaks at 324d1d72916e78bd2034738051c65cc60be56454: Clash

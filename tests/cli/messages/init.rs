@@ -52,7 +52,7 @@ fn the_demo_explains_each_step() {
 
     assert_snapshot!(s.transcript("demo d"), @r#"
     $ fixstack demo d
-    # Apply four fixes to release 1 of a small C++ library, build it, and run each fix's tests
+    # Apply four fixes to release 1 of a small C++ library, build it, and test them
     $ fixstack verify
     applied 4 fixes to d/.fixstack/tree: 13 files written, 0 removed
     build passed
@@ -73,7 +73,7 @@ fn the_demo_explains_each_step() {
 
     # Carry them to release 2
     $ fixstack bump v2
-    source: 7274371e (2026-01-01) -> 5794c698 (2026-03-01), 1 new commit
+    source: v1 → v2, 1 new commit (7274371e..5794c698)
       fix 1 (gemm-scales-leak)     moved
       fix 2 (scale-grid-stride)    merged
       fix 3 (env-int-range)        clean

@@ -12,6 +12,7 @@ mod read;
 mod records;
 mod render;
 mod status;
+mod tags;
 mod undo;
 mod usage;
 mod verify;

@@ -20,6 +20,121 @@ fn list_has_a_row_for_each_fix() {
 }
 
 #[test]
+fn list_shows_recorded_results_without_the_source() {
+    let s = with_dependent_fix();
+    s.replace("fixes/0002-f.yaml", "present: two", "present: three");
+    s.replace(
+        "fixes/0001-f.yaml",
+        "}]",
+        "}, {name: far, run: x, requires: [gpu]}]",
+    );
+    s.exits(1, "verify --prove --record");
+    s.sh("rm -rf ../up ../cache .fixstack");
+
+    assert_snapshot!(s.transcript("list"), @"
+    $ fixstack list
+      1  candidate  1 file  1/2 passed  proven  Fix 1
+      2  local      1 file  1/1 failed          Fix 2
+      3  candidate  1 file  0 tests             Fix 3
+    [exit 0]
+    ");
+    let evidence = &s.ok("list").json["list"]["evidence"];
+    assert_eq!(evidence[0]["proof"], "proven");
+    assert_eq!(evidence[1]["failed"], 1);
+}
+
+#[test]
+fn list_calls_results_stale_once_a_test_a_patch_or_the_pin_has_changed() {
+    let recorded = applied();
+    recorded.ok("verify --prove --record");
+    let next = recorded.commit("Far", &[("a", &lines(&[(25, "far")]))]);
+
+    let s = recorded.copy();
+    s.replace("fixes/0001-f.yaml", "grep -q one a", "grep one a");
+    assert_snapshot!(s.transcript("list"), @"
+    $ fixstack list
+      1  candidate  1 file  1/1 stale   stale   Fix 1
+      2  local      1 file  1/1 passed  proven  Fix 2
+    `fixstack verify --prove --record` renews stale results
+    [exit 0]
+    ");
+
+    let pin = recorded.sh("git -C ../up rev-parse HEAD~");
+    for change in [
+        "fixstack bump main".to_owned(),
+        "sed -i.old s/^+one/+uno/ patches/1.patch".to_owned(),
+        format!("sed -i.old s/{pin}/{next}/ fixstack.yaml"),
+    ] {
+        let s = recorded.copy();
+        s.sh(&change);
+        assert_eq!(
+            s.transcript("list").matches("1/1 stale  stale").count(),
+            2,
+            "{change}"
+        );
+    }
+}
+
+#[test]
+fn list_shows_what_a_stopped_command_waits_for() {
+    let s = stopped_bump();
+    s.sh("rm -rf ../up");
+
+    assert_snapshot!(s.transcript("list"), @"
+    $ fixstack list
+      1  candidate  1 file  1 test  conflict  Fix 1
+      2  local      1 file  1 test            Fix 2
+    a bump has stopped: finish it with `fixstack bump --continue`, or drop it with `--abort`
+      waiting: fix 1: conflict a
+    [exit 0]
+    ");
+    assert_eq!(s.ok("list").each("outcome"), "conflict null");
+}
+
+#[test]
+fn list_warns_of_evidence_that_it_cannot_read() {
+    let s = applied();
+    s.write("fixstack.evidence.json", "{");
+
+    let run = s.ok("list");
+
+    assert_eq!(run.says("the evidence cannot be read").each("id"), "1 2");
+}
+
+#[test]
+fn a_hunk_names_its_function_and_a_stored_patch_is_not_rewritten_for_that() {
+    let function = |changes| {
+        format!(
+            "int parse(void)\n{{\n{}}}\n",
+            textwrap::indent(&lines(changes), "  ")
+        )
+    };
+    let s = Sandbox::new(&[("a.c", &function(&[]))]);
+    s.diff_fix(
+        1,
+        "a.c",
+        &function(&[]),
+        &function(&[(10, "one")]),
+        UNTESTED,
+    );
+    s.replace("patches/1.patch", " int parse(void)", "");
+    let stored = s.read("patches/1.patch");
+
+    assert_contains(&s.transcript("show 1"), " @@ int parse(void)\n");
+
+    s.ok("new Second");
+    s.edit("a.c", &function(&[(10, "one"), (25, "two")]));
+    s.ok("capture");
+    s.commit("Elsewhere", &[("b", "b\n")]);
+    s.ok("bump main");
+    assert_contains(
+        &s.read("patches/0002-second.patch"),
+        " @@ int parse(void)\n",
+    );
+    assert_eq!(s.read("patches/1.patch"), stored);
+}
+
+#[test]
 fn list_without_fixes() {
     let s = no_fixes();
 

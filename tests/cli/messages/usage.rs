@@ -17,64 +17,107 @@ fn help_lists_the_commands() {
 
     assert_snapshot!(s.transcript("--help"), @"
     $ fixstack --help
-    Carry local fixes on someone else's source: apply, test, prove, bump and export them
+    Carry local fixes on someone else's source: apply, test, prove, bump, export
 
     Usage: fixstack [OPTIONS] <COMMAND>
 
-    Commands:
+    Start:
       demo         Write the built-in example and run the whole job on it, offline
       init         Start a project in this folder
       import       Adopt an overlay, a quilt series or a range of commits
-      apply        Compute the tree from the pin, the layers and the fixes, and write only what differs
-      verify       Apply, build, run each fix's tests, and render LOCAL_FIXES.md
-      merge        Join the results of shards and hosts into one
-      render       Write LOCAL_FIXES.md, and bring the lock up to date
-      check        Check that records, lock and LOCAL_FIXES.md agree; needs no source
-      list         List the fixes
-      show         Print a fix's record, and the diff that it makes
+
+    Look at the stack:
       status       Show the pins, the state of the tree, and what is left to do
+      list         List the fixes, with their recorded results and conflicts
+      show         Print a fix's record, and the diff that it makes
+      diff         Print the edits of the tree that are not captured
       blame        Show who wrote each line of a file: upstream, a layer or a fix
-      bump         Carry the fixes to a new pin, all or nothing
-      forecast     Find the commit at which each layer and fix first breaks; changes nothing
-      audit        List the upstream commits that the stack undoes, or put one back
-      new          Begin a fix
-      edit         Show the tree as of a fix, to amend it
-      capture      Turn your edits of the tree into a fix's patch, and restack the later fixes
-      move         Move hunks from one fix to another
-      mark         Set a fix's upstream status
-      retire       Stop applying a fix; its number, entry and tests stay
-      renumber     Give a record another number, as when two branches took the same one
       log          List the operations that changed the project, newest first
-      undo         Put the committed files and the tree back as they were before the last operation
+
+    Write a fix:
+      new          Begin a fix
+      pick         Bring in commits, pull requests or patch files as fixes
+      edit         Show the tree as of a fix, to amend it
+      capture      Turn your edits of the tree into a fix's patch, and restack
+      mark         Set a fix's upstream status
+
+    Rearrange the stack:
+      reorder      Move a fix to another place in the stack; every number stays
+      fold         Join one fix to another, with its change, prose and tests
+      move         Move hunks from one fix to another
+      retire       Stop applying a fix; its number, entry and tests stay
+      restore      Apply a retired fix again
+      drop         Delete a fix: its record and its patch
+      renumber     Give a record another number, as when two branches took one
+      undo         Take back the last operation, in the committed files and tree
       redo         Take back the last undo
-      export       Write a package for each upstreaming candidate, or the whole stack for quilt or git
-      overlay      Write each file that differs from the pin, whole, for a build that copies files
-      cmake        Print the CMake module with which a host's build applies a project
+
+    Build and test:
+      apply        Write the tree that the pin, the layers and the fixes give
+      verify       Apply, build, run each fix's tests, and render LOCAL_FIXES.md
+      bisect       Find the fix or upstream commit that makes a command fail
+      merge        Join the results of shards and hosts into one
+      check        Check, offline, that records, lock and LOCAL_FIXES.md agree
+      render       Write LOCAL_FIXES.md, and bring the lock up to date
+
+    Follow upstream:
+      forecast     Find the commit at which each layer and fix would first break
+      bump         Carry the fixes to a new pin, all or nothing
+      audit        List the upstream commits that the stack undoes, or put one back
+
+    Hand on:
+      export       Package each candidate for upstream, or all for quilt or git
       report       Write one HTML page with each fix's status, evidence and diff
-      schema       Print a JSON Schema
+      overlay      Write whole copies of the files that differ from the pin
+      cmake        Print the CMake module by which a host's build gets the tree
+
+    Set up your tools:
       completions  Print completions for a shell
+      schema       Print a JSON Schema
       man          Print the manual page
-      help         Print this message or the help of the given subcommand(s)
+      help         Print the help of a command
 
     Options:
-      -h, --help     Print help
-      -V, --version  Print version
-
-    Options of every command:
       -C <DIR>                 Run as if started in DIR
-          --json               Print one JSON object on standard output, on failure too
+          --json               Print one JSON object, on failure too
           --offline            Never use the network
           --locked             Fail rather than change fixstack.lock
           --reference <CLONE>  A local git repository to read before the network; repeatable, also
                                FIXSTACK_REFERENCE
           --features <A,B>     Switch on the layers and fixes whose `when` names these features
       -j, --jobs <N>           How many compilers or tests run at once; by default one for each core
-          --annotate           Also print each problem as a GitHub Actions annotation
+          --annotate           Also print problems as GitHub Actions annotations
+          --color <WHEN>       When to use colour; `auto` heeds NO_COLOR and CLICOLOR_FORCE [default:
+                               auto] [possible values: auto, always, never]
+          --no-pager           Print long output directly, not through FIXSTACK_PAGER, PAGER or `less`
+      -h, --help               Print help
+      -V, --version            Print version
 
     Exit codes: 0 fine; 1 a finding, such as a conflict, a failed test or a hand edit; 2 bad usage or
     invalid input; 3 the environment, such as a source out of reach or a busy project.
     [exit 0]
     ");
+}
+
+#[test]
+fn help_leaves_no_command_out_and_makes_none_up() {
+    let s = Sandbox::empty();
+    let names = |pattern: &str, page: String| {
+        let pattern = regex::Regex::new(pattern).unwrap();
+        let found = pattern.captures_iter(&page);
+        let mut names: Vec<String> = found.map(|name| name[1].to_owned()).collect();
+        names.sort();
+        names
+    };
+
+    let listed = names(r"(?m)^  ([a-z]+)  ", s.sh("fixstack --help"));
+    let known = names(
+        r#"needs_command" -f -a "([a-z]+)""#,
+        s.sh("fixstack completions fish"),
+    );
+
+    assert!(known.contains(&"bump".to_owned()));
+    assert_eq!(listed, known);
 }
 
 #[test]

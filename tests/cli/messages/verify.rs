@@ -70,7 +70,7 @@ fn a_test_that_fails() {
     applied 2 fixes to .fixstack/tree: 0 files written, 0 removed
     build not-run: no build step is set: pass --build 'CMD', or add `build:` to fixstack.local.yaml
     fix 1 (f)
-        failed     host    runs: the command exited with 4
+        failed     host    runs
     fix 2 (f)
         passed     source  reads
     tests: 1 passed, 1 failed
@@ -85,15 +85,34 @@ fn a_test_that_fails() {
 }
 
 #[test]
+fn the_cause_of_a_failure_is_told_once() {
+    for (test, arguments, cause) in [
+        ("exit 4", "", "exited with 4"),
+        ("'true'", "", "they are vacuous"),
+        ("'true'", "--build 'exit 5'", "exited with 5"),
+    ] {
+        for command in ["verify --prove", "bump main --verify"] {
+            let s = applied();
+            s.replace("fixes/0001-f.yaml", "grep -q one a", test);
+            s.commit("Far", &[("a", &lines(&[(25, "far")]))]);
+
+            let transcript = s.transcript(&format!("{command} {arguments}"));
+
+            assert_eq!(transcript.matches(cause).count(), 1, "{transcript}");
+        }
+    }
+}
+
+#[test]
 fn a_build_that_fails() {
     let s = applied();
 
     assert_snapshot!(s.transcript("verify --build 'echo a:5:1: error: no such thing; exit 1'"), @"
     $ fixstack verify --build 'echo a:5:1: error: no such thing; exit 1'
     applied 2 fixes to .fixstack/tree: 0 files written, 0 removed
-    build failed: step 1 (run): the command exited with 1
+    build failed
     fix 1 (f)
-        not-run    host    runs: the build is failed
+        not-run    host    runs: the build has failed
     fix 2 (f)
         passed     source  reads
     tests: 1 not-run, 1 passed
@@ -122,9 +141,9 @@ fn strict_refuses_what_was_not_run() {
     assert_snapshot!(s.transcript("verify --strict"), @"
     $ fixstack verify --strict
     applied 2 fixes to .fixstack/tree: 0 files written, 0 removed
-    build not-run: no build step is set: pass --build 'CMD', or add `build:` to fixstack.local.yaml
+    build not-run
     fix 1 (f)
-        not-run    device  runs: needs gpu, which the host file does not list under `capabilities`
+        not-run    device  runs
     fix 2 (f)
         passed     source  reads
     tests: 1 not-run, 1 passed
@@ -176,7 +195,7 @@ fn a_test_that_passes_without_its_fix() {
     build not-run: no build step is set: pass --build 'CMD', or add `build:` to fixstack.local.yaml
     fix 1 (f)
         passed     host    runs
-        proof: passes-without: its tests pass without it: they are vacuous, or upstream has fixed the defect another way
+        proof: passes-without
     fix 2 (f)
         passed     source  reads
         proof: proven at source level

@@ -1,0 +1,118 @@
+//! What the committed evidence says of each fix, in few words.
+
+use std::iter;
+
+use serde::Serialize;
+
+use crate::diagnostic::{Result, count};
+use crate::evaluate::{lock, pins};
+use crate::model::FixId;
+use crate::model::evidence::Evidence;
+use crate::model::fix::Fix;
+use crate::model::lock::{Lock, SourceKind};
+use crate::model::verdict::{Proof, Verdict};
+use crate::project::Project;
+use crate::render::verification::Observations;
+
+/// The recorded results of one fix. A stale result counts as nothing else.
+#[derive(Default, Serialize)]
+pub(super) struct FixEvidence {
+    fix: FixId,
+    tests: usize,
+    passed: usize,
+    /// The tests that fail or time out on any host.
+    failed: usize,
+    stale: usize,
+    proof: Option<Proof>,
+    proof_is_stale: bool,
+}
+
+/// The recorded results, and the lock whose trees they must have been seen on.
+pub(super) struct RecordedResults {
+    evidence: Evidence,
+    lock: Lock,
+}
+
+impl RecordedResults {
+    pub fn of(project: &Project) -> Result<Option<Self>> {
+        let Some(evidence) = project.evidence()? else {
+            return Ok(None);
+        };
+        let written = pins::written(project);
+        let unlocked = || Lock::new(&written, project.layering.clone());
+        let mut lock = project.lock.clone().unwrap_or_else(unlocked);
+
+        // A lock that has fallen behind has the trees of other patches, or of another pin. Only a
+        // folder's own files could tell whether it has moved.
+        let has_moved =
+            written.source.kind != SourceKind::Path && !pins::drift(project, &written).is_empty();
+        if has_moved || !lock::is_for_patches_of(&lock, project) {
+            lock.trees.clear();
+        }
+        Ok(Some(Self { evidence, lock }))
+    }
+
+    pub fn of_fix(&self, project: &Project, fix: &Fix) -> Result<FixEvidence> {
+        let Self { evidence, lock } = self;
+        let fingerprints = project.fingerprints(fix)?;
+        let mut found = FixEvidence::none(fix);
+
+        for (test, digest) in iter::zip(&fix.record.tests, &fingerprints.tests) {
+            let seen = Observations::select(&evidence.tests, fix.id, &test.name, digest, lock);
+            if seen.include(Verdict::Failed) || seen.include(Verdict::TimedOut) {
+                found.failed += 1;
+            } else if seen.include(Verdict::Passed) {
+                found.passed += 1;
+            } else if seen.is_stale() {
+                found.stale += 1;
+            }
+        }
+
+        // As in LOCAL_FIXES.md, one host's proof is enough, and a failure outweighs it.
+        if !fix.is_retired() && found.failed == 0 {
+            let seen =
+                Observations::select(&evidence.proofs, fix.id, "", &fingerprints.proof, lock);
+            let mut proofs = [Proof::Proven, Proof::PassesWithout, Proof::Unviable].into_iter();
+            found.proof = proofs.find(|proof| seen.include(*proof));
+            found.proof_is_stale = seen.is_stale();
+        }
+        Ok(found)
+    }
+}
+
+impl FixEvidence {
+    /// The evidence of a fix for which nothing is recorded.
+    pub fn none(fix: &Fix) -> Self {
+        Self {
+            fix: fix.id,
+            tests: fix.record.tests.len(),
+            ..Self::default()
+        }
+    }
+
+    pub fn has_stale(&self) -> bool {
+        self.stale > 0 || self.proof_is_stale
+    }
+
+    /// The worst news of the tests, such as `1/2 failed`, or else just their number.
+    pub fn tests_cell(&self) -> String {
+        let tests = self.tests;
+        if self.failed > 0 {
+            format!("{}/{tests} failed", self.failed)
+        } else if self.stale > 0 {
+            format!("{}/{tests} stale", self.stale)
+        } else if self.passed > 0 {
+            format!("{}/{tests} passed", self.passed)
+        } else {
+            count(tests, "test")
+        }
+    }
+
+    pub fn proof_cell(&self) -> String {
+        match self.proof {
+            Some(proof) => proof.to_string(),
+            None if self.proof_is_stale => "stale".to_owned(),
+            None => String::new(),
+        }
+    }
+}

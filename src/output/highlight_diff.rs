@@ -1,0 +1,66 @@
+//! Colours a diff as git does, and the record that may stand above it.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::styles::{self, paint};
+use crate::text::fixed_regex;
+
+/// The part of the text that a line is in. It decides what a line such as `--- a` means.
+#[derive(Clone, Copy)]
+enum DiffSection {
+    Preamble,
+    FileHeader,
+    Hunk,
+}
+
+pub fn diff(text: &str) -> String {
+    // A hunk may have a label before its `@@`. No line within a hunk starts with a letter.
+    static HUNK_HEADER: LazyLock<Regex> =
+        LazyLock::new(|| fixed_regex(r"^(hunk .*?)?(@@ -[0-9,]+ \+[0-9,]+ @@)(.*)$"));
+
+    let mut painted = String::new();
+    let mut section = DiffSection::Preamble;
+    for whole_line in text.split_inclusive('\n') {
+        let line = whole_line.trim_end_matches('\n');
+        if line.starts_with("diff --git ") {
+            section = DiffSection::FileHeader;
+        }
+
+        if let Some(header) = HUNK_HEADER.captures(line) {
+            section = DiffSection::Hunk;
+            let label = header.get(1).map_or("", |label| label.as_str());
+            painted += &paint(styles::STRONG, label);
+            painted += &paint(styles::HUNK, &header[2]);
+            painted += &header[3];
+        } else {
+            painted += &match section {
+                DiffSection::Preamble => record_line(line),
+                DiffSection::FileHeader => paint(styles::STRONG, line),
+                DiffSection::Hunk => hunk_line(line),
+            };
+        }
+        painted += &whole_line[line.len()..];
+    }
+    painted
+}
+
+fn record_line(line: &str) -> String {
+    static KEY: LazyLock<Regex> = LazyLock::new(|| fixed_regex(r"^[a-z-]+:"));
+
+    if line.starts_with('#') {
+        return paint(styles::FAINT, line);
+    }
+    let key_length = KEY.find(line).map_or(0, |key| key.end());
+    paint(styles::STRONG, &line[..key_length]) + &line[key_length..]
+}
+
+fn hunk_line(line: &str) -> String {
+    match line.chars().next() {
+        Some('+') => paint(styles::ADDED, line),
+        Some('-') => paint(styles::REMOVED, line),
+        Some('\\') => paint(styles::FAINT, line),
+        _ => line.to_owned(),
+    }
+}
