@@ -16,7 +16,7 @@ use crate::project::Project;
 use crate::render::HTML_REPORT;
 use crate::render::entry::EntryView;
 use crate::render::graph::Graph;
-use crate::stack::merge::Merger;
+use crate::stack::dependencies::Dependencies;
 use crate::sys::fs;
 use crate::text::encoding;
 use crate::tree::Delta;
@@ -123,7 +123,7 @@ impl Effects {
                 evaluator.stack(project, &evaluation.pins, &features)?
             };
 
-            effects.needs.extend(stack.needs(&Merger::default())?);
+            effects.needs.extend(Dependencies::new(&stack)?.needs()?);
             for step in stack.steps {
                 effects.deltas.insert(step.fix.id, step.delta);
             }

@@ -1,5 +1,6 @@
 //! Carries a whole stack onto a new pin in one pass, giving every layer and fix an outcome.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -8,6 +9,7 @@ use super::applied::Stack;
 use super::carried::{Carried, CarriedFix, CarriedLayer, ConflictSides, OpenFile};
 use super::carry_layer::LayerCarry;
 use super::conflict::Conflict;
+use super::dependencies::Dependencies;
 use super::item::Item;
 use super::landing::{FixOnNewTree, Landings};
 use super::layer::Layer;
@@ -15,7 +17,7 @@ use super::merge::Merger;
 use super::rebase_fix::rebase_onto_new_code;
 use super::rebased::RebasedFix;
 use super::step::Step;
-use crate::diagnostic::Result;
+use crate::diagnostic::{Diagnostic, Result};
 use crate::model::FixId;
 use crate::model::fix::{Fix, Part};
 use crate::model::verdict::Outcome;
@@ -58,6 +60,7 @@ pub fn carry(merger: &Merger, old: &Stack, input: &CarryInput<'_>) -> Result<Car
         stopped: BTreeSet::new(),
         open: Vec::new(),
         has_new_base: false,
+        dependencies: OnceCell::new(),
     };
 
     let mut layers = Vec::new();
@@ -108,6 +111,8 @@ struct Carrier<'a> {
     open: Vec<OpenFile>,
     /// Whether the pin or a layer has changed, rather than only some fixes.
     has_new_base: bool,
+    /// Those of the old stack, which matter only once a fix has stopped.
+    dependencies: OnceCell<Result<Dependencies<'a>>>,
 }
 
 impl<'a> Carrier<'a> {
@@ -355,8 +360,11 @@ impl<'a> Carrier<'a> {
             {
                 continue;
             }
-            let reduced = self.old.without(self.merger, &BTreeSet::from([id]))?;
-            if reduced.dependents.contains(&fix.id) {
+            let dependencies = self
+                .dependencies
+                .get_or_init(|| Dependencies::new(self.old));
+            let dependencies = dependencies.as_ref().map_err(Diagnostic::clone)?;
+            if dependencies.dependents(id)?.contains(&fix.id) {
                 return Ok(Some(id));
             }
         }

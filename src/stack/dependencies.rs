@@ -1,4 +1,4 @@
-//! Which fixes need which: by `needs`, and by trying without.
+//! Which fixes need which: by `needs`, by the lines that they share, and in doubt by trying without.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,6 +8,7 @@ use super::applied::Stack;
 use super::merge::Merger;
 use super::rebase_fix::rebase_fix;
 use super::rebased::RebasedFix;
+use super::shared_lines::{self, Contact, Contacts};
 use crate::cxx::lexer::Language;
 use crate::diagnostic::Result;
 use crate::model::FixId;
@@ -33,89 +34,80 @@ impl StayingTests<'_> {
     }
 }
 
-impl Stack {
+/// Tells what goes out of a stack with a fix.
+///
+/// A fix depends on another if it says so in `needs`, includes a header that the other creates, or
+/// cannot be carried without it.
+pub struct Dependencies<'a> {
+    stack: &'a Stack,
+    /// For each step, the earlier ones that it meets.
+    contacts: Vec<Contacts>,
+}
+
+/// What is asked of a reduction.
+#[derive(Clone, Copy)]
+struct LeftOutFixes<'a> {
+    ids: &'a BTreeSet<FixId>,
+    staying: Option<&'a StayingTests<'a>>,
+}
+
+/// Which of the later fixes are merged one by one.
+#[derive(Clone, Copy, PartialEq)]
+enum Scrutiny {
+    /// Those whose lines leave a doubt. The others are merged together, if a tree is needed at all.
+    InDoubt,
+    Each,
+}
+
+impl<'a> Dependencies<'a> {
+    pub fn new(stack: &'a Stack) -> Result<Self> {
+        let contacts = shared_lines::contacts(stack)?;
+        Ok(Self { stack, contacts })
+    }
+
     /// The tree without these fixes, and without those that depend on them.
-    ///
-    /// A fix depends on another if it says so in `needs`, includes a header that the other
-    /// creates, or cannot be carried without it.
-    pub fn without(&self, merger: &Merger, left_out: &BTreeSet<FixId>) -> Result<Reduced> {
-        self.reduce(merger, left_out, None)
+    pub fn without(&self, ids: &BTreeSet<FixId>) -> Result<Reduced> {
+        self.reduce(LeftOutFixes { ids, staying: None })
     }
 
     /// The same as `without` for one fix, of which the change to its `tests` stays. So does a later
     /// fix that needs it, and changes nothing outside `test_paths`.
     pub fn without_code(
         &self,
-        merger: &Merger,
         id: FixId,
         tests: &Delta,
         test_paths: &PathFilter,
     ) -> Result<Reduced> {
-        let staying = StayingTests { tests, test_paths };
-        self.reduce(merger, &BTreeSet::from([id]), Some(&staying))
+        self.reduce(LeftOutFixes {
+            ids: &BTreeSet::from([id]),
+            staying: Some(&StayingTests { tests, test_paths }),
+        })
     }
 
-    fn reduce(
-        &self,
-        merger: &Merger,
-        left_out: &BTreeSet<FixId>,
-        staying: Option<&StayingTests<'_>>,
-    ) -> Result<Reduced> {
-        let positions = left_out.iter().map(|id| self.count_before(*id));
-        let first = positions.min().unwrap_or(self.steps.len());
-        let mut was = self.with_steps(first);
-        let mut tree = was.clone();
-        if let Some(staying) = staying {
-            tree.apply(staying.tests);
+    /// The fixes that depend on this one, directly or not.
+    pub fn dependents(&self, id: FixId) -> Result<BTreeSet<FixId>> {
+        let ids = &BTreeSet::from([id]);
+        let left_out = LeftOutFixes { ids, staying: None };
+        let mut reduction = Reduction::new(self, left_out, Scrutiny::InDoubt);
+        reduction.decide()?;
+        if reduction.has_missed_a_contact {
+            return Ok(Reduction::new(self, left_out, Scrutiny::Each)
+                .finish()?
+                .dependents);
         }
-
-        let mut dependents = BTreeSet::new();
-        let mut lost_headers = Vec::new();
-        for step in &self.steps[first..] {
-            let fix = &step.fix;
-            if fix.is_retired() {
-                continue;
-            }
-
-            let is_only_tests = staying.is_some_and(|staying| staying.covers(&step.delta));
-            let is_lacking =
-                |id: &FixId| dependents.contains(id) || (left_out.contains(id) && !is_only_tests);
-            let mut is_kept = !left_out.contains(&fix.id)
-                && !fix.record.needs.iter().any(is_lacking)
-                && !includes_any(&step.delta, &lost_headers)?;
-            if is_kept {
-                // `review` does not count: an edit that removes other code than before has met a
-                // tree that it was not written for.
-                let rebased = rebase_fix(merger, step, &was, &tree)?;
-                is_kept = rebased.outcome.is_carried();
-                if is_kept {
-                    tree.apply(&rebased.merged.delta);
-                }
-            }
-
-            if !is_kept {
-                let is_lost = |path: &&TreePath| tree.get(path).is_none();
-                lost_headers.extend(created_c_files(&step.delta).filter(is_lost));
-                if !left_out.contains(&fix.id) {
-                    dependents.insert(fix.id);
-                }
-            }
-            was.apply(&step.delta);
-        }
-        Ok(Reduced { tree, dependents })
+        Ok(reduction.dependents)
     }
 
     /// For each fix, all the earlier ones that it needs, directly or not.
-    pub fn needs(&self, merger: &Merger) -> Result<BTreeMap<FixId, BTreeSet<FixId>>> {
-        let live: Vec<FixId> = self
-            .steps
-            .iter()
-            .filter(|step| !step.fix.is_retired())
-            .map(|step| step.fix.id)
+    pub fn needs(&self) -> Result<BTreeMap<FixId, BTreeSet<FixId>>> {
+        let fixes = self.stack.steps.iter().map(|step| &step.fix);
+        let live: Vec<FixId> = fixes
+            .filter(|fix| !fix.is_retired())
+            .map(|fix| fix.id)
             .collect();
         let dependents = live
             .par_iter()
-            .map(|id| Ok(self.without(merger, &BTreeSet::from([*id]))?.dependents))
+            .map(|id| self.dependents(*id))
             .collect::<Result<Vec<_>>>()?;
 
         let mut needs: BTreeMap<FixId, BTreeSet<FixId>> =
@@ -128,6 +120,169 @@ impl Stack {
         Ok(needs)
     }
 
+    fn reduce(&self, left_out: LeftOutFixes<'_>) -> Result<Reduced> {
+        let mut reduction = Reduction::new(self, left_out, Scrutiny::InDoubt).finish()?;
+        if reduction.has_missed_a_contact {
+            reduction = Reduction::new(self, left_out, Scrutiny::Each).finish()?;
+        }
+        Ok(Reduced {
+            tree: reduction.tree,
+            dependents: reduction.dependents,
+        })
+    }
+}
+
+/// One walk up the stack, from the first fix that is left out.
+struct Reduction<'a> {
+    dependencies: &'a Dependencies<'a>,
+    left_out: LeftOutFixes<'a>,
+    scrutiny: Scrutiny,
+    merger: Merger,
+    /// For each step so far, whether it stays.
+    is_kept: Vec<bool>,
+    dependents: BTreeSet<FixId>,
+    lost_headers: Vec<&'a TreePath>,
+    /// How many steps the two trees account for. They are brought up only when they are needed.
+    merged_steps: usize,
+    was: Tree,
+    tree: Tree,
+    /// Whether fixes with no contact have failed to merge, as lines that repeat can bring about.
+    has_missed_a_contact: bool,
+}
+
+impl<'a> Reduction<'a> {
+    fn new(
+        dependencies: &'a Dependencies<'a>,
+        left_out: LeftOutFixes<'a>,
+        scrutiny: Scrutiny,
+    ) -> Self {
+        let stack = dependencies.stack;
+        let positions = left_out.ids.iter().map(|id| stack.count_before(*id));
+        let first = positions.min().unwrap_or(stack.steps.len());
+
+        let was = stack.with_steps(first);
+        let mut tree = was.clone();
+        if let Some(staying) = left_out.staying {
+            tree.apply(staying.tests);
+        }
+        Self {
+            dependencies,
+            left_out,
+            scrutiny,
+            merger: Merger::default(),
+            is_kept: vec![true; first],
+            dependents: BTreeSet::new(),
+            lost_headers: Vec::new(),
+            merged_steps: first,
+            was,
+            tree,
+            has_missed_a_contact: false,
+        }
+    }
+
+    fn finish(mut self) -> Result<Self> {
+        self.decide()?;
+        self.catch_up()?;
+        Ok(self)
+    }
+
+    /// Finds out which of the later steps stay.
+    fn decide(&mut self) -> Result<()> {
+        let steps = &self.dependencies.stack.steps;
+        for (position, step) in steps.iter().enumerate().skip(self.is_kept.len()) {
+            let is_left_out = self.left_out.ids.contains(&step.fix.id);
+            let is_kept = step.fix.is_retired() || (!is_left_out && self.can_stay(position)?);
+            self.is_kept.push(is_kept);
+            if is_kept {
+                continue;
+            }
+
+            if !is_left_out {
+                self.dependents.insert(step.fix.id);
+            }
+            for header in created_c_files(&step.delta) {
+                self.catch_up()?;
+                if self.tree.get(header).is_none() {
+                    self.lost_headers.push(header);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn can_stay(&mut self, position: usize) -> Result<bool> {
+        let step = &self.dependencies.stack.steps[position];
+        let LeftOutFixes { ids, staying } = self.left_out;
+        let is_only_tests = staying.is_some_and(|staying| staying.covers(&step.delta));
+        let is_lacking =
+            |id: &FixId| self.dependents.contains(id) || (ids.contains(id) && !is_only_tests);
+        if step.fix.record.needs.iter().any(is_lacking)
+            || includes_any(&step.delta, &self.lost_headers)?
+        {
+            return Ok(false);
+        }
+
+        match self.contact_with_the_lost(position) {
+            None => Ok(true),
+            Some(Contact::Certain) => Ok(false),
+            Some(Contact::Possible) => {
+                self.catch_up()?;
+                // `review` does not count: an edit that removes other code than before has met a
+                // tree that it was not written for.
+                let rebased = rebase_fix(&self.merger, step, &self.was, &self.tree)?;
+                let is_carried = rebased.outcome.is_carried();
+                if is_carried {
+                    self.tree.apply(&rebased.merged.delta);
+                }
+                self.was.apply(&step.delta);
+                self.merged_steps += 1;
+                Ok(is_carried)
+            }
+        }
+    }
+
+    /// The closest contact that a step has with any that is out.
+    fn contact_with_the_lost(&self, position: usize) -> Option<Contact> {
+        if self.scrutiny == Scrutiny::Each {
+            return Some(Contact::Possible);
+        }
+
+        let Dependencies { stack, contacts } = self.dependencies;
+        let mut closest = None;
+        for (&earlier, &contact) in contacts[position].iter().rev() {
+            if self.is_kept[earlier] {
+                continue;
+            }
+            // The shared lines may be those of the tests that stay.
+            let has_left_tests = self.left_out.staying.is_some_and(|it| !it.tests.is_empty())
+                && self.left_out.ids.contains(&stack.steps[earlier].fix.id);
+            if contact == Contact::Certain && !has_left_tests {
+                return Some(contact);
+            }
+            closest = Some(Contact::Possible);
+        }
+        closest
+    }
+
+    /// Brings the trees up to the steps that are decided, with one merge for each run that stays.
+    fn catch_up(&mut self) -> Result<()> {
+        let steps = &self.dependencies.stack.steps;
+        for run in self.is_kept[self.merged_steps..].chunk_by(|a, b| a == b) {
+            let steps = &steps[self.merged_steps..][..run.len()];
+            let delta: Delta = steps.iter().flat_map(|step| &step.delta).cloned().collect();
+            if run[0] {
+                let merged = self.merger.merge(&delta, &self.was, &self.tree)?;
+                self.has_missed_a_contact |= !merged.conflicts.is_empty();
+                self.tree.apply(&merged.delta);
+            }
+            self.was.apply(&delta);
+            self.merged_steps += run.len();
+        }
+        Ok(())
+    }
+}
+
+impl Stack {
     /// Brings one fix onto a tree of another origin, such as the bare fork. None if the stack has
     /// no such fix.
     pub fn transplant(
@@ -191,4 +346,78 @@ fn included_name(line: &[u8]) -> Option<&[u8]> {
 fn may_name(name: &[u8], header: &TreePath) -> bool {
     let folder = header.as_bytes().strip_suffix(name);
     folder.is_some_and(|folder| folder.is_empty() || folder.ends_with(b"/"))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::model::fix::Fix;
+    use crate::model::order::Order;
+    use crate::model::yaml::Document;
+    use crate::patch::unified;
+    use crate::tree::testing::seeded;
+    use crate::tree::{FileContent, Mode};
+
+    /// At a line, how many lines go and how many come.
+    type Splice = (usize, usize, usize);
+
+    /// A fix for each splice of one file, in which no two lines are the same.
+    fn stack_of(splices: &[Splice]) -> Stack {
+        let path = TreePath::new("f").unwrap();
+        let file = |lines: &[String]| Entry::new(Mode::File, lines.concat());
+        let mut lines: Vec<String> = (0..40).map(|line| format!("line {line}\n")).collect();
+        let pin = Tree::new(vec![(path.clone(), file(&lines))]).unwrap();
+
+        let mut tree = pin.clone();
+        let mut fixes = Vec::new();
+        for (id, &(at, removed, added)) in (1..).zip(splices) {
+            let at = at % (lines.len() - removed);
+            let added = added.max(usize::from(removed == 0));
+            let new = (0..added).map(|line| format!("fix {id}, line {line}\n"));
+            lines.splice(at..at + removed, new);
+            let delta = Delta::from_iter([tree.change(&path, Some(file(&lines)))]);
+            tree.apply(&delta);
+
+            let record =
+                "{title: t, rationale: r, patch: p, untested: u, upstream: {status: unknown}}";
+            let document = Document::new("r.yaml", record.as_bytes()).unwrap();
+            let read = |_: &TreePath| {
+                let bytes = unified::write(&delta)?.into();
+                Ok(FileContent {
+                    mode: Mode::File,
+                    bytes,
+                })
+            };
+            fixes.push(Arc::new(Fix::new(id, "f", document, &read).unwrap()));
+        }
+        Stack::new(pin, &[], &fixes, Order::default(), None).unwrap()
+    }
+
+    proptest! {
+        #![proptest_config(seeded(150))]
+
+        #[test]
+        fn shared_lines_tell_what_merging_each_fix_would(
+            splices in prop::collection::vec((0..40usize, 0..3usize, 0..3usize), 2..9)
+        ) {
+            let stack = stack_of(&splices);
+            let dependencies = Dependencies::new(&stack).unwrap();
+
+            for id in 1..=splices.len() as FixId {
+                let ids = &BTreeSet::from([id]);
+                let left_out = LeftOutFixes { ids, staying: None };
+                let merged = Reduction::new(&dependencies, left_out, Scrutiny::Each);
+                let merged = merged.finish().unwrap();
+
+                let reduced = dependencies.without(ids).unwrap();
+                prop_assert_eq!(&reduced.dependents, &merged.dependents);
+                prop_assert_eq!(dependencies.dependents(id).unwrap(), merged.dependents);
+                prop_assert_eq!(reduced.tree.digest(), merged.tree.digest());
+            }
+        }
+    }
 }

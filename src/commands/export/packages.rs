@@ -47,7 +47,6 @@ pub(super) fn export(
         evaluation,
         entries: &entries,
         args,
-        merger: &merger,
     };
     let Selection {
         groups,

@@ -16,7 +16,7 @@ use crate::model::{FixId, fix};
 use crate::project::Project;
 use crate::render::entry::EntryView;
 use crate::stack::Stack;
-use crate::stack::merge::Merger;
+use crate::stack::dependencies::Dependencies;
 
 #[derive(Default)]
 pub(super) struct Selection {
@@ -67,7 +67,6 @@ pub(super) struct FixSelector<'a> {
     pub evaluation: &'a Evaluation,
     pub entries: &'a BTreeMap<FixId, EntryView>,
     pub args: &'a Args,
-    pub merger: &'a Merger,
 }
 
 impl Staying {
@@ -207,7 +206,7 @@ impl FixSelector<'_> {
         }
         Ok(Home {
             features: features.clone(),
-            needs: stack.needs(self.merger)?,
+            needs: Dependencies::new(&stack)?.needs()?,
             stack,
         })
     }

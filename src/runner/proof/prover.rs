@@ -11,6 +11,7 @@ use crate::model::verdict::Proof;
 use crate::runner::scratch::Scratch;
 use crate::runner::test::TestReport;
 use crate::stack::Stack;
+use crate::stack::dependencies::Dependencies;
 use crate::sys::progress::Progress;
 
 /// Proves the fixes of one stack.
@@ -42,6 +43,7 @@ impl Prover<'_> {
         let is_provable = |subject: &&Subject<'_>| subject.obstacle(&part(subject)).is_none();
         let total = subjects.iter().filter(is_provable).count();
 
+        let dependencies = Dependencies::new(self.stack)?;
         let mut results = Vec::new();
         let mut number = 0;
         for subject in subjects {
@@ -54,7 +56,7 @@ impl Prover<'_> {
 
             number += 1;
             let task = format!("proving fix {} ({number} of {total})", subject.step.fix.id);
-            results.push(self.prove(subject, parted, task)?);
+            results.push(self.prove(subject, &dependencies, parted, task)?);
         }
         Ok(results)
     }
@@ -62,12 +64,13 @@ impl Prover<'_> {
     fn prove(
         &self,
         subject: &Subject<'_>,
+        dependencies: &Dependencies<'_>,
         parted: PartedFix,
         task: String,
     ) -> Result<ProofResults> {
         let id = subject.step.fix.id;
         let kept = parted.tests.paths().cloned().collect();
-        let taken_out = TakenOut::new(self.stack, id, parted, &subject.test_paths)?;
+        let taken_out = TakenOut::new(self.stack, dependencies, id, parted, &subject.test_paths)?;
         if let Some(later) = taken_out.replacing_fixes(self.stack, id) {
             self.progress
                 .step(&format!("{task}: none of its code is left"));

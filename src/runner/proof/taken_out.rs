@@ -7,7 +7,7 @@ use crate::diagnostic::Result;
 use crate::model::FixId;
 use crate::model::test::Test;
 use crate::stack::Stack;
-use crate::stack::merge::Merger;
+use crate::stack::dependencies::Dependencies;
 use crate::stack::step::Step;
 use crate::tree::{Delta, PathFilter, Tree, TreePath, content};
 
@@ -47,16 +47,16 @@ pub struct TakenOut {
 impl TakenOut {
     pub fn new(
         stack: &Stack,
+        dependencies: &Dependencies<'_>,
         id: FixId,
         parted: PartedFix,
         test_paths: &PathFilter,
     ) -> Result<Self> {
-        let merger = Merger::default();
-        let reduced = stack.without_code(&merger, id, &parted.tests, test_paths)?;
+        let reduced = dependencies.without_code(id, &parted.tests, test_paths)?;
         let with_fix = if reduced.dependents.is_empty() {
             stack.tree.clone()
         } else {
-            stack.without(&merger, &reduced.dependents)?.tree
+            dependencies.without(&reduced.dependents)?.tree
         };
 
         let steps = reduced.dependents.iter().filter_map(|id| stack.step(*id));

@@ -24,7 +24,7 @@ fn a_new_fix_is_captured() {
     updated LOCAL_FIXES.md, fixes/0003-mend-line-25.yaml, fixstack.lock, patches/0003-mend-line-25.patch
     [stderr]
     warning: left out as build products: a.o
-      help: `--add FILE` takes one in
+      help: ignored files count as such; `--add FILE` takes one in
     [exit 0]
     ");
 }
@@ -96,7 +96,7 @@ fn a_conflict_in_a_later_fix_stops_the_capture() {
     stopped; no committed file has changed
     [stderr]
     error: fix 3 (f): conflict
-      --> fixes/0003-f.yaml:4:1
+      --> .fixstack/tree/a:5:1
       a: 1 hunk in conflict
       help: edit the conflict markers in .fixstack/tree, then run `fixstack capture --continue`
     [exit 1]
@@ -139,13 +139,13 @@ fn move_takes_a_hunk_by_its_number() {
 
     assert_snapshot!(s.transcript("show 1 --hunks"), @"
     $ fixstack show 1 --hunks
-    hunk 1: a @@ -5 +5 @@
+    hunk 1: a @@ -5 +5 @@ (szkvs)
     -5
     +one
-    hunk 2: b @@ -15 +15 @@
+    hunk 2: b @@ -15 +15 @@ (wqxlk)
     -15
     +x
-    hunk 3: b @@ -25 +25 @@
+    hunk 3: b @@ -25 +25 @@ (zwopo)
     -25
     +y
     [exit 0]

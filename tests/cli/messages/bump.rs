@@ -100,7 +100,7 @@ fn a_conflict_stops_the_bump() {
     the report is in .fixstack/bump-report.md
     [stderr]
     error: fix 1 (f): conflict
-      --> fixes/0001-f.yaml:4:1
+      --> .fixstack/tree/a:5:1
       a: 1 hunk in conflict, since 324d1d72 "Clash"
       help: edit the conflict markers in .fixstack/tree, then run `fixstack bump --continue`
     [exit 1]

@@ -191,7 +191,7 @@ fn show_prints_the_record_and_its_diff() {
     ");
     assert_snapshot!(s.transcript("show 1 --hunks"), @"
     $ fixstack show 1 --hunks
-    hunk 1: a @@ -5 +5 @@
+    hunk 1: a @@ -5 +5 @@ (szkvs)
     -5
     +one
     [exit 0]
