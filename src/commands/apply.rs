@@ -5,15 +5,16 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use crate::diagnostic::{Diagnostic, Kind};
+use crate::diagnostic::{self, Diagnostic, Kind};
 use crate::engine::rebase::pause;
 use crate::engine::{Workspace, intent, tree_history};
 use crate::evaluate::cache::{self, Cached};
-use crate::evaluate::{Context, Result};
+use crate::evaluate::{Context, Evaluation, Result};
 use crate::model::FixId;
 use crate::model::lock::SourceKind;
 use crate::output::Output;
 use crate::output::reports::{FixReport, LayerReport, TreeReport};
+use crate::project::Files;
 use crate::worktree::{OnEdit, View, Worktree, hand_edit_error};
 
 #[derive(clap::Args)]
@@ -119,32 +120,47 @@ fn apply_all(
     let committed = transaction.commit("apply")?;
     let output = Output::of_commit(&committed);
 
-    // A folder can change, and a source can come within reach, while the project stays the same.
-    if let Some(evaluation) = &committed.evaluation
-        && evaluation.pins.source.kind != SourceKind::Path
-        && warnings
-            .iter()
-            .all(|warning| warning.kind != Kind::Environment)
-    {
-        let cached = || {
-            let summary = Summary {
-                layers: output.layers.clone(),
-                fixes: output.fixes.clone(),
-                warnings,
-            };
-            Cached {
-                features: evaluation.features.clone(),
-                digest: evaluation.digest.clone(),
-                summary: serde_json::to_string(&summary).unwrap_or_default(),
-            }
-        };
-        // The cache only saves time, so a failure to store it is none of the command's.
-        _ = cache::store(&project.files, started, cached);
+    // The caches only save time, so a failure to store them is none of the command's.
+    if let Some(evaluation) = &committed.evaluation {
+        let root = workspace.root();
+        let is_long = tree_history::are_one_commit_in_a_hurry(&evaluation.stack.steps);
+        _ = rayon::join(
+            || store_answer(&project.files, started, evaluation, &output, warnings),
+            || is_long.then(|| cache::remember(root, evaluation)),
+        );
     }
 
     // The program is about to end, and freeing a large stack takes as long as writing it.
     std::mem::forget((committed, project));
     Ok(output)
+}
+
+/// Keeps what a run with nothing to do is to say.
+fn store_answer(
+    files: &Files,
+    started: SystemTime,
+    evaluation: &Evaluation,
+    output: &Output,
+    warnings: Vec<Diagnostic>,
+) -> diagnostic::Result<()> {
+    // A folder can change, and a source can come within reach, while the project stays the same.
+    let is_of_environment = |warning: &Diagnostic| warning.kind == Kind::Environment;
+    if evaluation.pins.source.kind == SourceKind::Path || warnings.iter().any(is_of_environment) {
+        return Ok(());
+    }
+
+    cache::store(files, started, || {
+        let summary = Summary {
+            layers: output.layers.clone(),
+            fixes: output.fixes.clone(),
+            warnings,
+        };
+        Cached {
+            features: evaluation.features.clone(),
+            digest: evaluation.digest.clone(),
+            summary: serde_json::to_string(&summary).unwrap_or_default(),
+        }
+    })
 }
 
 fn apply_part(

@@ -14,6 +14,7 @@ use crate::project::{Project, WORK};
 use crate::stack::Stack;
 use crate::stack::carried::Carried;
 use crate::stack::conflict::ConflictKind;
+use crate::stack::step::Step;
 use crate::text::merge::Side;
 use crate::tree::{Delta, Tree};
 use crate::worktree::Worktree;
@@ -48,6 +49,12 @@ pub struct TreeChange<'a> {
 
 pub fn repository(workspace: &Workspace) -> Repository {
     Repository::in_work_folder(&workspace.work())
+}
+
+/// Whether a plain `apply` makes one commit of these steps, and so needs no version on the way.
+pub fn are_one_commit_in_a_hurry(steps: &[Step]) -> bool {
+    let changes: usize = steps.iter().map(|step| step.delta.iter().len()).sum();
+    changes > MOST_CHANGES_IN_A_HURRY
 }
 
 /// Shows the stack that the tree holds.
@@ -197,8 +204,7 @@ impl RepositoryUpdate<'_> {
             line.add_layer(&step.layer.name, &step.delta);
         }
         let steps = steps_shown(project, worktree.view(), stack);
-        let changes: usize = steps.iter().map(|step| step.delta.iter().len()).sum();
-        if !is_hurried || changes <= MOST_CHANGES_IN_A_HURRY {
+        if !is_hurried || !are_one_commit_in_a_hurry(steps) {
             for step in steps {
                 line.add_fix(&step.fix, &step.delta);
             }

@@ -1,5 +1,5 @@
 //! Remembers the last evaluation, so that an `apply` with nothing to do reads no record: if no
-//! input has changed, neither has the tree.
+//! input has changed, neither has the tree. If some have, the other files need no new work.
 
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -7,9 +7,11 @@ use std::time::SystemTime;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::evaluator::Evaluation;
 use crate::diagnostic::Result;
 use crate::model::features::Features;
 use crate::project::{Files, Input, LOCK, WORK};
+use crate::stack::memory::StackMemory;
 use crate::sys::checksummed;
 use crate::sys::fs::Stat;
 use crate::tree::Digest;
@@ -68,6 +70,33 @@ pub fn store(files: &Files, started: SystemTime, result: impl FnOnce() -> Cached
         result: result(),
     };
     checksummed::save(&path(files.root()), &stored)
+}
+
+#[derive(Serialize, Deserialize)]
+struct MemoryFile {
+    program: Option<Stat>,
+    tree: Digest,
+    memory: StackMemory,
+}
+
+/// What was remembered of the stack that gave this tree.
+pub fn recall(root: &Path, tree: &Digest) -> Option<StackMemory> {
+    let stored: MemoryFile = checksummed::load(&memory_path(root)).intact()?;
+    (stored.program == program() && stored.tree == *tree).then_some(stored.memory)
+}
+
+pub fn remember(root: &Path, evaluation: &Evaluation) -> Result<()> {
+    let stack = &evaluation.stack;
+    let stored = MemoryFile {
+        program: program(),
+        tree: evaluation.digest.clone(),
+        memory: StackMemory::new(&stack.base, &stack.steps, &stack.tree),
+    };
+    checksummed::save(&memory_path(root), &stored)
+}
+
+fn memory_path(root: &Path) -> PathBuf {
+    root.join(WORK).join("state/stack")
 }
 
 fn path(root: &Path) -> PathBuf {

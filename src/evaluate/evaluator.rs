@@ -14,8 +14,9 @@ use crate::model::host::Host;
 use crate::model::lock::{Lock, Pins};
 use crate::project::{self, Files, Project};
 use crate::source::Sources;
-use crate::stack::Stack;
 use crate::stack::layer::Layer;
+use crate::stack::memory::StackMemory;
+use crate::stack::{Precedent, Stack};
 use crate::tree::{Digest, PathFilter, TreePath, case_clashes};
 
 /// A machine's means to evaluate a project: its host file, and the sources that it can reach.
@@ -101,12 +102,27 @@ impl Evaluator {
         pins: &Pins,
         features: &Features,
     ) -> diagnostic::Result<Stack> {
+        self.recalled_stack(project, pins, features, None)
+    }
+
+    /// The same as `stack`, with the work spared that an earlier evaluation has done.
+    pub fn recalled_stack(
+        &self,
+        project: &Project,
+        pins: &Pins,
+        features: &Features,
+        memory: Option<&StackMemory>,
+    ) -> diagnostic::Result<Stack> {
+        let precedent = Precedent {
+            last_locked: last_locked_fix(project, pins),
+            memory,
+        };
         Stack::new(
             self.sources.tree(&pins.source)?,
             &self.layers(project, pins, features)?,
             &project.active_fixes(features),
             project.order(),
-            last_locked_fix(project, pins),
+            precedent,
         )
     }
 

@@ -59,7 +59,11 @@ impl Evidence {
             check_format(format).map_err(|error| error.in_file(FILE))?;
         }
 
-        serde_json::from_str(&text).map_err(unreadable)
+        // A merge of two branches may have left the lists out of order.
+        let mut evidence: Self = serde_json::from_str(&text).map_err(unreadable)?;
+        evidence.tests.sort_by_key(|seen| seen.fix);
+        evidence.proofs.sort_by_key(|seen| seen.fix);
+        Ok(evidence)
     }
 
     /// Gives a fix's results to its new number.

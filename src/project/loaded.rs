@@ -85,6 +85,10 @@ impl Project {
     }
 
     pub fn fix(&self, id: FixId) -> Result<&Arc<Fix>> {
+        // The quick search can miss only where fixes have been reordered.
+        if let Ok(index) = self.fixes.binary_search_by_key(&id, |fix| fix.id) {
+            return Ok(&self.fixes[index]);
+        }
         self.fixes.iter().find(|fix| fix.id == id).ok_or_else(|| {
             Diagnostic::invalid(format!("there is no fix {id}"))
                 .help("`fixstack list` shows the fixes")

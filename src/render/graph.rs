@@ -21,6 +21,8 @@ pub struct Graph {
 #[derive(Clone, Copy, Serialize)]
 struct GraphNode {
     id: FixId,
+    /// The fix's place in the order of application, from 0.
+    position: usize,
     column: usize,
     row: usize,
 }
@@ -36,9 +38,11 @@ impl Graph {
     /// Takes each fix's full set of needs, and draws only the direct ones. `order` is the order
     /// of application.
     pub fn new(needs: &TransitiveNeeds, order: &[FixId]) -> Self {
-        let drawn = order.iter().filter(|id| needs.contains_key(id));
-        let (linked, unlinked): (Vec<FixId>, Vec<FixId>) =
-            drawn.partition(|id| is_linked(**id, needs));
+        let needed: BTreeSet<&FixId> = needs.values().flatten().collect();
+        let is_linked = |id: &FixId| !needs[id].is_empty() || needed.contains(id);
+        let fixes = order.iter().copied().enumerate();
+        let drawn = fixes.filter(|(_, id)| needs.contains_key(id));
+        let (linked, unlinked): (Vec<_>, Vec<_>) = drawn.partition(|(_, id)| is_linked(id));
 
         let mut graph = Self {
             columns: 0,
@@ -46,27 +50,27 @@ impl Graph {
             nodes: Vec::new(),
             edges: Vec::new(),
         };
-        for id in linked {
-            graph.add_linked(id, needs);
+        for (position, id) in linked {
+            graph.add_linked(position, id, needs);
         }
 
         // The other fixes fill rows of their own, below.
         let first_row = graph.rows;
-        for (index, id) in unlinked.into_iter().enumerate() {
+        for (index, (position, id)) in unlinked.into_iter().enumerate() {
             graph.add(GraphNode {
                 id,
+                position,
                 column: index % UNLINKED_PER_ROW,
                 row: first_row + index / UNLINKED_PER_ROW,
             });
         }
 
-        let position = |node: &GraphNode| order.iter().position(|id| *id == node.id);
-        graph.nodes.sort_by_cached_key(position);
+        graph.nodes.sort_by_key(|node| node.position);
         graph
     }
 
     /// Puts a fix in the first column after all that it needs, and draws the arrows to it.
-    fn add_linked(&mut self, id: FixId, needs: &TransitiveNeeds) {
+    fn add_linked(&mut self, position: usize, id: FixId, needs: &TransitiveNeeds) {
         let own_needs = &needs[&id];
         let needed: Vec<GraphNode> = self
             .nodes
@@ -81,12 +85,19 @@ impl Graph {
             .iter()
             .filter(|node| node.column == column)
             .count();
-        let node = GraphNode { id, column, row };
+        let node = GraphNode {
+            id,
+            position,
+            column,
+            row,
+        };
         self.add(node);
 
         for from in &needed {
+            // The latest need is the likeliest to have the others among its own.
             let is_implied = needed
                 .iter()
+                .rev()
                 .any(|other| needs[&other.id].contains(&from.id));
             if !is_implied {
                 self.edges.push(GraphEdge(*from, node));
@@ -99,11 +110,6 @@ impl Graph {
         self.rows = self.rows.max(node.row + 1);
         self.nodes.push(node);
     }
-}
-
-/// Whether the fix needs another, or another needs it.
-fn is_linked(id: FixId, needs: &TransitiveNeeds) -> bool {
-    !needs[&id].is_empty() || needs.values().any(|needed| needed.contains(&id))
 }
 
 #[cfg(test)]

@@ -18,7 +18,7 @@ pub struct Observations<'a, T> {
 }
 
 impl<'a, T: Copy + Ord> Observations<'a, T> {
-    /// Picks from `all` those for one test, whose present digest is `digest`.
+    /// Picks from `all`, which are in order of their fixes, those for one test, whose present digest is `digest`.
     pub fn select(
         all: &'a [Observation<T>],
         fix: FixId,
@@ -28,10 +28,9 @@ impl<'a, T: Copy + Ord> Observations<'a, T> {
     ) -> Self {
         let mut fresh = Vec::new();
         let mut has_stale = false;
-        for seen in all
-            .iter()
-            .filter(|seen| seen.fix == fix && seen.name == name)
-        {
+        let from_fix = all[all.partition_point(|seen| seen.fix < fix)..].iter();
+        let of_fix = from_fix.take_while(|seen| seen.fix == fix);
+        for seen in of_fix.filter(|seen| seen.name == name) {
             if seen.test == *digest && lock.trees.values().contains(&seen.tree) {
                 fresh.push(seen);
             } else {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::layer::{Layer, LayerStep};
+use super::memory::StackMemory;
 use super::merge::Merger;
 use super::step::Step;
 use crate::diagnostic::{Diagnostic, Result};
@@ -30,16 +31,24 @@ pub struct Stack {
     pub order: Order,
 }
 
+/// What is known of earlier evaluations.
+#[derive(Clone, Copy, Default)]
+pub struct Precedent<'a> {
+    /// The last fix up to which the lock has this very stack.
+    pub last_locked: Option<FixId>,
+    pub memory: Option<&'a StackMemory>,
+}
+
 impl Stack {
-    /// Applies everything, going on past what does not apply; `problems` lists that. `locked` is
-    /// the last fix up to which the lock has this very stack.
+    /// Applies everything, going on past what does not apply; `problems` lists that.
     pub fn new(
         pin: Tree,
         layers: &[Arc<Layer>],
         fixes: &[Arc<Fix>],
         order: Order,
-        locked: Option<FixId>,
+        precedent: Precedent<'_>,
     ) -> Result<Self> {
+        let locked = precedent.last_locked;
         let is_locked = |id: FixId| locked.is_some_and(|last| !order.precedes(last, id));
         let merger = Merger::default();
         let mut base = pin.clone();
@@ -51,16 +60,20 @@ impl Stack {
         }
 
         let mut tree = base.clone();
-        let (steps, ()) = rayon::join(
-            || apply_in_order(fixes, is_locked, &mut tree),
-            || read_ahead(fixes, &base),
-        );
+        let steps = match precedent.memory.and_then(|it| it.recall(fixes, &mut tree)) {
+            Some(steps) => steps,
+            None => {
+                tree = base.clone();
+                let apply = || apply_in_order(fixes, is_locked, &mut tree);
+                rayon::join(apply, || read_ahead(fixes, &base)).0?
+            }
+        };
 
         Ok(Self {
             pin,
             layers: layer_steps,
             base,
-            steps: steps?,
+            steps,
             tree,
             order,
         })

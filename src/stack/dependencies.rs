@@ -5,10 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use rayon::prelude::*;
 
 use super::applied::Stack;
+use super::isolated::IsolatedFixes;
 use super::merge::Merger;
 use super::rebase_fix::rebase_fix;
 use super::rebased::RebasedFix;
-use super::shared_lines::{self, Contact, Contacts};
+use super::shared_lines::{Contact, Contacts, SharedLines};
 use crate::cxx::lexer::Language;
 use crate::diagnostic::Result;
 use crate::model::FixId;
@@ -42,6 +43,9 @@ pub struct Dependencies<'a> {
     stack: &'a Stack,
     /// For each step, the earlier ones that it meets.
     contacts: Vec<Contacts>,
+    isolated: IsolatedFixes,
+    /// The fixes that a later one meets, names in `needs`, or could include a header of.
+    suspects: BTreeSet<FixId>,
 }
 
 /// What is asked of a reduction.
@@ -61,8 +65,24 @@ enum Scrutiny {
 
 impl<'a> Dependencies<'a> {
     pub fn new(stack: &'a Stack) -> Result<Self> {
-        let contacts = shared_lines::contacts(stack)?;
-        Ok(Self { stack, contacts })
+        let SharedLines { contacts, isolated } = SharedLines::of(stack)?;
+
+        let met = contacts.iter().flat_map(Contacts::keys);
+        let mut suspects: BTreeSet<FixId> = met.map(|at| stack.steps[*at].fix.id).collect();
+        for step in &stack.steps {
+            suspects.extend(&step.fix.record.needs);
+            suspects.extend(created_c_files(&step.delta).map(|_| step.fix.id));
+        }
+        Ok(Self {
+            stack,
+            contacts,
+            isolated,
+            suspects,
+        })
+    }
+
+    pub fn into_isolated(self) -> IsolatedFixes {
+        self.isolated
     }
 
     /// The tree without these fixes, and without those that depend on them.
@@ -78,6 +98,12 @@ impl<'a> Dependencies<'a> {
         tests: &Delta,
         test_paths: &PathFilter,
     ) -> Result<Reduced> {
+        if !self.suspects.contains(&id)
+            && let Some(tree) = self.isolated.without(id, &self.stack.tree, tests)?
+        {
+            let dependents = BTreeSet::new();
+            return Ok(Reduced { tree, dependents });
+        }
         self.reduce(LeftOutFixes {
             ids: &BTreeSet::from([id]),
             staying: Some(&StayingTests { tests, test_paths }),
@@ -86,6 +112,9 @@ impl<'a> Dependencies<'a> {
 
     /// The fixes that depend on this one, directly or not.
     pub fn dependents(&self, id: FixId) -> Result<BTreeSet<FixId>> {
+        if !self.suspects.contains(&id) {
+            return Ok(BTreeSet::new());
+        }
         let ids = &BTreeSet::from([id]);
         let left_out = LeftOutFixes { ids, staying: None };
         let mut reduction = Reduction::new(self, left_out, Scrutiny::InDoubt);
@@ -247,7 +276,9 @@ impl<'a> Reduction<'a> {
             return Some(Contact::Possible);
         }
 
-        let Dependencies { stack, contacts } = self.dependencies;
+        let Dependencies {
+            stack, contacts, ..
+        } = self.dependencies;
         let mut closest = None;
         for (&earlier, &contact) in contacts[position].iter().rev() {
             if self.is_kept[earlier] {
@@ -350,19 +381,17 @@ fn may_name(name: &[u8], header: &TreePath) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use std::sync::Arc;
-
     use proptest::prelude::*;
 
     use super::*;
-    use crate::model::fix::Fix;
     use crate::model::order::Order;
-    use crate::model::yaml::Document;
     use crate::patch::unified;
+    use crate::stack::applied::Precedent;
+    use crate::stack::testing::fix_with_patch;
+    use crate::tree::Mode;
     use crate::tree::testing::seeded;
-    use crate::tree::{FileContent, Mode};
 
-    /// At a line, how many lines go and how many come.
+    /// At a line, how many lines go and how many come. Where neither, a fix undoes the one before.
     type Splice = (usize, usize, usize);
 
     /// A fix for each splice of one file, in which no two lines are the same.
@@ -373,32 +402,27 @@ mod tests {
         let pin = Tree::new(vec![(path.clone(), file(&lines))]).unwrap();
 
         let mut tree = pin.clone();
+        let mut earlier = lines[1..].to_vec();
         let mut fixes = Vec::new();
         for (id, &(at, removed, added)) in (1..).zip(splices) {
             let at = at % (lines.len() - removed);
-            let added = added.max(usize::from(removed == 0));
             let new = (0..added).map(|line| format!("fix {id}, line {line}\n"));
-            lines.splice(at..at + removed, new);
+            if removed + added == 0 {
+                std::mem::swap(&mut lines, &mut earlier);
+            } else {
+                earlier.clone_from(&lines);
+                lines.splice(at..at + removed, new);
+            }
             let delta = Delta::from_iter([tree.change(&path, Some(file(&lines)))]);
             tree.apply(&delta);
 
-            let record =
-                "{title: t, rationale: r, patch: p, untested: u, upstream: {status: unknown}}";
-            let document = Document::new("r.yaml", record.as_bytes()).unwrap();
-            let read = |_: &TreePath| {
-                let bytes = unified::write(&delta)?.into();
-                Ok(FileContent {
-                    mode: Mode::File,
-                    bytes,
-                })
-            };
-            fixes.push(Arc::new(Fix::new(id, "f", document, &read).unwrap()));
+            fixes.push(fix_with_patch(id, unified::write(&delta).unwrap()).unwrap());
         }
-        Stack::new(pin, &[], &fixes, Order::default(), None).unwrap()
+        Stack::new(pin, &[], &fixes, Order::default(), Precedent::default()).unwrap()
     }
 
     proptest! {
-        #![proptest_config(seeded(150))]
+        #![proptest_config(seeded(400))]
 
         #[test]
         fn shared_lines_tell_what_merging_each_fix_would(
@@ -413,7 +437,13 @@ mod tests {
                 let merged = Reduction::new(&dependencies, left_out, Scrutiny::Each);
                 let merged = merged.finish().unwrap();
 
-                let reduced = dependencies.without(ids).unwrap();
+                let alone = dependencies.isolated.alone_on(id, &stack.pin).unwrap();
+                if let Some(alone) = alone {
+                    let by_merge = stack.transplant(&Merger::default(), id, &stack.pin);
+                    prop_assert_eq!(alone, by_merge.unwrap().unwrap().merged.delta);
+                }
+                let no_paths = PathFilter::new(&["none".to_owned()]).unwrap();
+                let reduced = dependencies.without_code(id, &Delta::default(), &no_paths).unwrap();
                 prop_assert_eq!(&reduced.dependents, &merged.dependents);
                 prop_assert_eq!(dependencies.dependents(id).unwrap(), merged.dependents);
                 prop_assert_eq!(reduced.tree.digest(), merged.tree.digest());

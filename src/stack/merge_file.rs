@@ -8,7 +8,7 @@ use crate::diagnostic::Result;
 use crate::text::Alignment;
 use crate::text::line_end::LineEnd;
 use crate::text::lines::is_binary;
-use crate::text::merge::{Merged, Side};
+use crate::text::merge::Merged;
 use crate::tree::{Blob, BlobId, Entry, Mode, content};
 
 /// The rules by which a merge tells a clean result from a conflict.
@@ -90,10 +90,9 @@ impl LineMerge {
             merged = Merged::new(&base, &upstream, &local, alignment);
         }
 
-        if merged.conflicts() == 0 {
-            Self::Clean(Blob::new(merged.text(Side::Local)))
-        } else {
-            Self::Conflict(Arc::new(merged))
+        match merged.into_clean_text() {
+            Ok(text) => Self::Clean(Blob::new(text)),
+            Err(merged) => Self::Conflict(Arc::new(merged)),
         }
     }
 }

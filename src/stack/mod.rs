@@ -18,10 +18,12 @@ pub mod history;
 pub mod hunk_lines;
 pub mod hunk_names;
 pub mod hunks;
+pub mod isolated;
 mod item;
 pub mod landing;
 pub mod layer;
 mod match_files;
+pub mod memory;
 #[cfg(feature = "cli")]
 mod mentions;
 pub mod merge;
@@ -45,8 +47,10 @@ mod restore_lines;
 mod shared_lines;
 pub mod step;
 pub mod suspects;
+#[cfg(test)]
+mod testing;
 pub mod undoing;
 
-pub use self::applied::Stack;
+pub use self::applied::{Precedent, Stack};
 pub use self::item::{Item, ItemFile, ItemOutcome};
 mod taken;

@@ -52,7 +52,7 @@ pub fn apply_part(part: &Part, tree: &Tree, strictness: Strictness) -> Result<Pa
     }
 }
 
-fn apply_diff(patch: &Patch, tree: &Tree, strictness: Strictness) -> Result<PartResult> {
+pub(super) fn apply_diff(patch: &Patch, tree: &Tree, strictness: Strictness) -> Result<PartResult> {
     match patch.apply(tree, strictness)? {
         Ok(applied) => Ok(PartResult::Applied(AppliedPart {
             delta: applied.delta,

@@ -3,55 +3,76 @@
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
+use bstr::ByteSlice;
+use bytes::Bytes;
+use foldhash::HashSet;
 use rayon::prelude::*;
 
 use super::applied::Stack;
+use super::isolated::{IsolatedChange, IsolatedFixes};
 use super::step::Step;
 use crate::diagnostic::Result;
 use crate::model::fix::Part;
 use crate::text::diff::{self, Region};
+use crate::text::differences::{self, Difference};
 use crate::text::lines;
-use crate::tree::{Change, Entry, Mode, Tree, TreePath, content};
+use crate::tree::{Change, Entry, Mode, Splice, Tree, TreePath, content};
 
 /// How a fix stands to an earlier one. Fixes with no contact merge past each other.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Contact {
     /// Only a merge can tell whether it does without the other.
     Possible,
-    /// It is a diff, and changes lines that the other wrote or that adjoin those.
+    /// It is a diff, and puts new text in or next to lines that the other wrote. Text that the file
+    /// has had before may just take the other's change back, which merges.
     Certain,
 }
 
 /// One fix's contacts, by the position of the earlier step.
 pub(super) type Contacts = BTreeMap<usize, Contact>;
 
-/// The contacts of each of the stack's steps.
-pub(super) fn contacts(stack: &Stack) -> Result<Vec<Contacts>> {
-    let of_step = |step: &Step| step.delta.iter().map(Footprint::of).collect();
-    let footprints: Vec<Vec<Footprint>> =
-        stack.steps.par_iter().map(of_step).collect::<Result<_>>()?;
+/// Which of a stack's fixes meet, and which meet no other.
+pub(super) struct SharedLines {
+    /// The contacts of each step.
+    pub contacts: Vec<Contacts>,
+    pub isolated: IsolatedFixes,
+}
 
-    let mut survey = LineSurvey {
-        files: HashMap::new(),
-        deleters: Vec::new(),
-        origins: stack.base.clone(),
-    };
-    let mut all = Vec::new();
-    for (position, (step, footprints)) in stack.steps.iter().zip(footprints).enumerate() {
-        all.push(survey.add(position, step, footprints)?);
+impl SharedLines {
+    pub fn of(stack: &Stack) -> Result<Self> {
+        let of_step = |step: &Step| step.delta.iter().map(Footprint::of).collect();
+        let footprints: Vec<Vec<Footprint>> =
+            stack.steps.par_iter().map(of_step).collect::<Result<_>>()?;
+
+        let mut survey = LineSurvey {
+            files: HashMap::new(),
+            deleters: Vec::new(),
+            origins: stack.base.clone(),
+        };
+        let mut contacts = Vec::new();
+        for (position, (step, footprints)) in stack.steps.iter().zip(footprints).enumerate() {
+            contacts.push(survey.add(position, step, footprints)?);
+        }
+
+        let isolated = survey.isolated(stack, &contacts);
+        Ok(Self { contacts, isolated })
     }
-    Ok(all)
 }
 
 /// Where a change lies in its file.
 enum Footprint {
     /// The file is made or deleted, or has no lines.
     WholeFile,
-    Lines {
-        regions: Vec<Region>,
-        /// For each region, how many lines it could as well stand further up or down.
-        slack: Vec<usize>,
-    },
+    Lines(Vec<ChangedLines>),
+}
+
+/// One region of a change.
+struct ChangedLines {
+    region: Region,
+    /// How many lines it could as well stand further up or down.
+    slack: usize,
+    old_text: Bytes,
+    new_text: Bytes,
 }
 
 impl Footprint {
@@ -70,25 +91,28 @@ impl Footprint {
             return Ok(Self::WholeFile);
         }
 
-        let old = lines::split(&old_text);
-        let new = lines::split(&new_text);
-        let regions = diff::regions(&old, &new);
-        let slack = |region: &Region| slack(&old, &region.old).max(slack(&new, &region.new));
-        Ok(Self::Lines {
-            slack: regions.iter().map(slack).collect(),
-            regions,
-        })
+        let changed = |Difference { lines, bytes }| ChangedLines {
+            region: lines,
+            slack: slack(&old_text, &bytes.old).max(slack(&new_text, &bytes.new)),
+            old_text: Bytes::copy_from_slice(&old_text[bytes.old]),
+            new_text: Bytes::copy_from_slice(&new_text[bytes.new]),
+        };
+        let differences = differences::between(&old_text, &new_text);
+        Ok(Self::Lines(differences.into_iter().map(changed).collect()))
     }
 }
 
 /// By how many lines a run could slide, up or down, because lines around it repeat its own.
-fn slack(text: &[&[u8]], run: &Range<usize>) -> usize {
+fn slack(text: &[u8], run: &Range<usize>) -> usize {
     if run.is_empty() {
         return 0;
     }
-    let is_repeated = |(one, other): &(usize, usize)| text[*one] == text[*other];
-    let up = (0..run.start).rev().zip((0..run.end).rev());
-    let down = (run.end..text.len()).zip(run.start..);
+    let above = |offset: usize| text[..offset].lines_with_terminator().rev();
+    let below = |offset: usize| text[offset..].lines_with_terminator();
+    let up = above(run.start).zip(above(run.end));
+    let down = below(run.start).zip(below(run.end));
+
+    let is_repeated = |(one, other): &(&[u8], &[u8])| one == other;
     let up = up.take_while(is_repeated).count();
     up.max(down.take_while(is_repeated).count())
 }
@@ -97,9 +121,18 @@ fn slack(text: &[&[u8]], run: &Range<usize>) -> usize {
 struct WrittenLines {
     position: usize,
     lines: Range<usize>,
-    slack: usize,
+    change: ChangedLines,
     /// Whether no later step has changed any of them.
     is_intact: bool,
+}
+
+impl WrittenLines {
+    fn undoing(&self) -> Splice {
+        Splice {
+            lines: self.lines.clone(),
+            with: self.change.old_text.clone(),
+        }
+    }
 }
 
 /// What the steps so far have done to one file.
@@ -110,6 +143,10 @@ struct FileMarks {
     whole: Vec<usize>,
     /// The positions of all steps that changed it.
     changers: Vec<usize>,
+    /// For each step that changed lines of it, the diff that leads back.
+    ways_back: BTreeMap<usize, Vec<Region>>,
+    /// Every line that it has had.
+    known_lines: HashSet<Bytes>,
 }
 
 struct LineSurvey<'a> {
@@ -144,14 +181,18 @@ impl<'a> LineSurvey<'a> {
                 Footprint::WholeFile => {
                     possible.extend(&file.changers);
                     file.written.clear();
+                    file.known_lines.clear();
                     file.whole.clone_from(&file.changers);
                     file.whole.push(position);
                     self.origins.set(change.path.clone(), change.after.clone());
                 }
-                Footprint::Lines { regions, slack } => {
+                Footprint::Lines(changed) => {
                     possible.extend(&file.whole);
-                    file.meet(&regions, &slack, &mut contacts);
-                    file.write(position, &regions, &slack);
+                    if file.written.is_empty() {
+                        file.learn_lines(&content(change.before.as_ref())?);
+                    }
+                    file.meet(&changed, &mut contacts);
+                    file.write(position, changed);
                 }
             }
             file.changers.push(position);
@@ -165,6 +206,40 @@ impl<'a> LineSurvey<'a> {
             contacts.entry(earlier).or_insert(Contact::Possible);
         }
         Ok(contacts)
+    }
+
+    /// The diffs that change only lines, and have no contact with an earlier or a later step.
+    fn isolated(&self, stack: &Stack, contacts: &[Contacts]) -> IsolatedFixes {
+        let is_candidate = |(step, contacts): (&Step, &Contacts)| {
+            contacts.is_empty() && matches!(step.fix.parts[..], [Part::Diff { .. }])
+        };
+        let steps = stack.steps.iter().zip(contacts);
+        let mut is_isolated: Vec<bool> = steps.map(is_candidate).collect();
+        let met = contacts.iter().flat_map(Contacts::keys);
+        let whole = self.files.values().flat_map(|file| &file.whole);
+        for position in met.chain(whole) {
+            is_isolated[*position] = false;
+        }
+
+        let mut isolated = IsolatedFixes::default();
+        for (path, file) in &self.files {
+            let Some(base) = stack.base.get(path) else {
+                continue;
+            };
+            for written in file.written.chunk_by(|a, b| a.position == b.position) {
+                let position = written[0].position;
+                if is_isolated[position] {
+                    let change = IsolatedChange {
+                        path: (*path).clone(),
+                        base: base.clone(),
+                        into_base: written.iter().map(|it| file.in_base(it)).collect(),
+                        out_of_tree: written.iter().map(WrittenLines::undoing).collect(),
+                    };
+                    isolated.add(stack.steps[position].fix.id, change);
+                }
+            }
+        }
+        isolated
     }
 
     /// An anchored edit may name code far from the lines that it changes. If it matches without any
@@ -188,15 +263,32 @@ impl<'a> LineSurvey<'a> {
 }
 
 impl FileMarks {
-    /// Notes whose lines these regions meet, and follows all lines through them.
-    fn meet(&mut self, regions: &[Region], slack: &[usize], contacts: &mut Contacts) {
-        let most_slack = slack.iter().copied().max().unwrap_or(0);
+    fn learn_lines(&mut self, text: &Bytes) {
+        let lines = lines::split(text).into_iter();
+        self.known_lines
+            .extend(lines.map(|line| text.slice_ref(line)));
+    }
+
+    /// Notes whose lines a change meets, and follows all lines through it.
+    fn meet(&mut self, changed: &[ChangedLines], contacts: &mut Contacts) {
+        let most_slack = changed.iter().map(|it| it.slack).max().unwrap_or(0);
+        let mut regions = Vec::new();
+        let mut with_new_text = Vec::new();
+        for change in changed {
+            regions.push(change.region.clone());
+            let mut added = change.new_text.lines_with_terminator();
+            if !added.all(|line| self.known_lines.contains(line)) {
+                with_new_text.push(change.region.clone());
+            }
+        }
+
+        let regions = &regions;
         for written in &mut self.written {
             let Range { start, end } = written.lines;
-            let reach = written.slack + most_slack;
+            let reach = written.change.slack + most_slack;
             let is_touched = touches_any(start..end, regions);
 
-            if is_touched && written.is_intact {
+            if written.is_intact && touches_any(start..end, &with_new_text) {
                 contacts.insert(written.position, Contact::Certain);
             } else if touches_any(start.saturating_sub(reach)..end + reach, regions) {
                 contacts
@@ -208,14 +300,30 @@ impl FileMarks {
         }
     }
 
-    fn write(&mut self, position: usize, regions: &[Region], slack: &[usize]) {
-        for (region, slack) in regions.iter().zip(slack) {
+    fn write(&mut self, position: usize, changed: Vec<ChangedLines>) {
+        let way_back = changed.iter().map(|change| change.region.reversed());
+        self.ways_back.insert(position, way_back.collect());
+
+        for change in changed {
+            self.learn_lines(&change.new_text);
             self.written.push(WrittenLines {
                 position,
-                lines: region.new.clone(),
-                slack: *slack,
+                lines: change.region.new.clone(),
+                change,
                 is_intact: true,
             });
+        }
+    }
+
+    /// A change that has met no earlier one, as it would be made without them.
+    fn in_base(&self, written: &WrittenLines) -> Splice {
+        let mut lines = written.change.region.old.clone();
+        for (_, way_back) in self.ways_back.range(..written.position).rev() {
+            lines = diff::follow(&lines, way_back).new;
+        }
+        Splice {
+            lines,
+            with: written.change.new_text.clone(),
         }
     }
 }

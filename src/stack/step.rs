@@ -115,7 +115,7 @@ impl Step {
         Self::failed(fix, Outcome::Blocked, problems)
     }
 
-    fn applied(fix: &Arc<Fix>, parts: Vec<AppliedPart>) -> Self {
+    pub(super) fn applied(fix: &Arc<Fix>, parts: Vec<AppliedPart>) -> Self {
         let outcome = if fix.is_retired() {
             Outcome::Retired
         } else if parts.iter().any(|part| part.moved) {
@@ -123,10 +123,14 @@ impl Step {
         } else {
             Outcome::Clean
         };
+        let delta = match &parts[..] {
+            [only] => only.delta.clone(),
+            _ => parts.iter().flat_map(|part| &part.delta).cloned().collect(),
+        };
         Self {
             fix: fix.clone(),
             outcome,
-            delta: parts.iter().flat_map(|part| &part.delta).cloned().collect(),
+            delta,
             parts,
             problems: Vec::new(),
             waived: Vec::new(),

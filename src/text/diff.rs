@@ -15,6 +15,24 @@ pub struct Region {
     pub new: Range<usize>,
 }
 
+impl Region {
+    /// All the bytes of two texts.
+    pub(super) fn whole(old: &[u8], new: &[u8]) -> Self {
+        Self {
+            old: 0..old.len(),
+            new: 0..new.len(),
+        }
+    }
+
+    /// The same region in the diff that leads back.
+    pub fn reversed(&self) -> Self {
+        Self {
+            old: self.new.clone(),
+            new: self.old.clone(),
+        }
+    }
+}
+
 /// The regions in which two lists of lines differ, in order, and placed as git places them.
 pub fn regions(old: &[&[u8]], new: &[&[u8]]) -> Vec<Region> {
     aligned_regions(old, new, Alignment::Myers)

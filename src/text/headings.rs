@@ -3,37 +3,39 @@
 //! Git takes the last line that starts with a letter, which may be a label, a class or the function
 //! before. Going by indentation finds the function itself, in any language.
 
+use bstr::ByteSlice;
+
 use super::lines;
-use super::scopes::{Scope, is_bracket_line};
+use super::scopes::{Scope, is_bracket_line, is_label};
 
 /// Git cuts a heading to as many bytes.
 const LONGEST_HEADING: usize = 80;
 
-/// Reads a text once, from its start, however many headings are asked for.
+/// Goes through a text once, however many headings are asked for.
 pub struct Headings<'a> {
-    lines: &'a [&'a [u8]],
-    /// The number of lines that have been read.
+    text: &'a [u8],
+    /// The number of bytes that have been read.
     read: usize,
     /// The last line read, and each before it that is indented less than all that follow it.
     open: Vec<&'a [u8]>,
 }
 
 impl<'a> Headings<'a> {
-    pub fn new(lines: &'a [&'a [u8]]) -> Self {
+    pub fn new(text: &'a [u8]) -> Self {
         Self {
-            lines,
+            text,
             read: 0,
             open: Vec::new(),
         }
     }
 
-    /// The heading for a change at the line `index`, which removes or adds the lines `changed`.
+    /// The heading for a change at `offset`, which removes or adds the lines `changed`.
     /// Changes must come in order.
-    pub fn of_change(&mut self, index: usize, changed: &[&[u8]]) -> Option<&'a str> {
-        self.read_up_to(index);
+    pub fn of_change(&mut self, offset: usize, changed: &[u8]) -> Option<&'a str> {
+        self.read_up_to(offset);
 
-        let first_code = changed.iter().find(|line| is_code(line));
-        let depth = first_code.map_or(usize::MAX, |line| indentation(line));
+        let first_code = changed.lines().find(|line| is_code(line));
+        let depth = first_code.map_or(usize::MAX, indentation);
         let mut around = self.open.iter().filter(|line| indentation(line) < depth);
         let function = around.find(|line| heads_a_function(line));
         let outermost = self.open.first().filter(|line| starts_with_name(line));
@@ -42,7 +44,16 @@ impl<'a> Headings<'a> {
     }
 
     fn read_up_to(&mut self, end: usize) {
-        for line in &self.lines[self.read..end] {
+        // Nothing stays open past a line that is not indented.
+        let mut unread = Vec::new();
+        for line in self.text[self.read..end].lines_with_terminator().rev() {
+            unread.push(line);
+            if indentation(line) == 0 && is_code(line) && !is_label(line) && !is_where(line) {
+                break;
+            }
+        }
+
+        for line in unread.into_iter().rev() {
             let depth = indentation(line);
             if !is_code(line) || self.is_within_heading_or_body(line) {
                 continue;
@@ -56,11 +67,13 @@ impl<'a> Headings<'a> {
 
     /// Whether a line is a label or the like, which may stand level with its function's heading.
     fn is_within_heading_or_body(&self, line: &[u8]) -> bool {
-        let line = line.trim_ascii();
-        let is_label = line.ends_with(b":") && !line.contains(&b' ');
         let has_brackets = |open: &&[u8]| open.contains(&b'(');
-        line == b"where" || (is_label && self.open.iter().any(has_brackets))
+        is_where(line) || (is_label(line) && self.open.iter().any(has_brackets))
     }
+}
+
+fn is_where(line: &[u8]) -> bool {
+    line.trim_ascii() == b"where"
 }
 
 fn indentation(line: &[u8]) -> usize {
@@ -100,10 +113,9 @@ mod tests {
 
     /// The heading for a change of the line that holds `HERE`.
     fn heading(text: &[u8]) -> Option<String> {
-        let lines = lines::split(text);
-        let is_marked = |line: &&[u8]| line.windows(4).any(|word| word == b"HERE");
-        let index = lines.iter().position(is_marked).unwrap();
-        let heading = Headings::new(&lines).of_change(index, &lines[index..=index]);
+        let mark = text.find("HERE").unwrap();
+        let start = lines::start_of_line(text, mark);
+        let heading = Headings::new(text).of_change(start, &text[start..]);
         heading.map(str::to_owned)
     }
 

@@ -77,8 +77,10 @@ impl LineEnd {
 
 /// A line without its end.
 pub fn chomp(line: &[u8]) -> &[u8] {
-    let line = line.strip_suffix(b"\n").unwrap_or(line);
-    line.strip_suffix(b"\r").unwrap_or(line)
+    match line {
+        [rest @ .., b'\r', b'\n'] | [rest @ .., b'\n' | b'\r'] => rest,
+        _ => line,
+    }
 }
 
 /// The length of the line end with which `text` starts, if it starts with one.

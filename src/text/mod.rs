@@ -2,7 +2,9 @@
 
 mod align;
 pub mod diff;
+pub mod differences;
 pub mod encoding;
+mod excerpts;
 pub mod fate;
 pub mod headings;
 pub mod line_end;

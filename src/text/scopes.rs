@@ -4,8 +4,10 @@
 //! it claims nothing.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
+use std::ops::Range;
+use std::sync::{Arc, LazyLock};
 
+use bstr::ByteSlice;
 use regex::Regex;
 
 use super::regexes::fixed_regex;
@@ -50,17 +52,25 @@ pub struct Scope {
 
 /// The scopes of one text, each with its own lines. Those of a scope within it are not among them.
 pub struct Scopes<'a> {
-    lines: BTreeMap<Scope, Vec<&'a [u8]>>,
-    /// How many blocks make up each scope.
-    blocks: BTreeMap<Scope, usize>,
+    text: &'a [u8],
+    extents: BTreeMap<Arc<Scope>, Extent>,
+}
+
+/// Where a scope stands in the text.
+#[derive(Default)]
+struct Extent {
+    /// The bytes of each run of its lines.
+    runs: Vec<Range<usize>>,
+    /// How many blocks make it up.
+    blocks: usize,
 }
 
 /// A line that heads a block if the next is indented further.
-struct OpenLine<'a> {
-    text: &'a [u8],
+struct OpenLine {
+    bytes: Range<usize>,
     indentation: usize,
     /// The scope of the lines below it.
-    scope: Option<Scope>,
+    scope: Option<Arc<Scope>>,
     /// Whether it heads a scope of its own, and no line of that has come yet.
     awaits_body: bool,
 }
@@ -68,18 +78,21 @@ struct OpenLine<'a> {
 impl<'a> Scopes<'a> {
     pub fn new(text: &'a [u8]) -> Self {
         let mut scopes = Self {
-            lines: BTreeMap::new(),
-            blocks: BTreeMap::new(),
+            text,
+            extents: BTreeMap::new(),
         };
-        let mut open: Vec<OpenLine<'a>> = Vec::new();
+        let mut open: Vec<OpenLine> = Vec::new();
 
-        for line in lines::split(text) {
+        let mut bytes = 0..0;
+        let mut all_lines = text.lines_with_terminator().peekable();
+        while let Some(line) = all_lines.next() {
+            bytes = bytes.end..bytes.end + line.len();
             let indentation = lines::indentation(line, 0).len();
             if !can_head_a_block(line, open.last()) {
                 // A bracket stands level with its heading.
                 let reach = indentation + usize::from(is_bracket_line(line));
                 let holder = open.iter().rfind(|open| open.indentation < reach);
-                scopes.add(holder.and_then(|open| open.scope.as_ref()), line);
+                scopes.add(holder.and_then(|open| open.scope.as_ref()), &bytes);
                 continue;
             }
 
@@ -91,84 +104,96 @@ impl<'a> Scopes<'a> {
             open.truncate(open.partition_point(|open| open.indentation < indentation));
 
             let outer = open.last().and_then(|open| open.scope.as_ref());
-            let own = Scope::headed_by(line, outer);
+            let own = match all_lines.peek() {
+                Some(next) if plainly_heads_nothing(line, next) => None,
+                _ => Scope::headed_by(line, outer.map(Arc::as_ref)),
+            };
             if own.is_none() {
-                scopes.add(outer, line);
+                scopes.add(outer, &bytes);
             }
             open.push(OpenLine {
-                text: line,
+                bytes: bytes.clone(),
                 indentation,
                 awaits_body: own.is_some(),
-                scope: own.or(outer.cloned()),
+                scope: own.map(Arc::new).or(outer.cloned()),
             });
         }
 
         if open.last().is_some_and(|last| last.awaits_body) {
             scopes.settle_heading(&open, false);
         }
-        scopes
-            .lines
-            .retain(|scope, _| scopes.blocks.contains_key(scope));
+        scopes.extents.retain(|_, extent| extent.blocks > 0);
         scopes
     }
 
     /// Gives the last open line to its own scope if that has a body, and else to the one around it.
-    fn settle_heading(&mut self, open: &[OpenLine<'a>], has_body: bool) {
+    fn settle_heading(&mut self, open: &[OpenLine], has_body: bool) {
         let Some((last, outer)) = open.split_last() else {
             return;
         };
+        let heading = &self.text[last.bytes.clone()];
         match &last.scope {
-            Some(scope) if has_body || (scope.is_function && is_whole_function(last.text)) => {
-                *self.blocks.entry(scope.clone()).or_default() += 1;
-                self.add(Some(scope), last.text);
+            Some(scope) if has_body || (scope.is_function && is_whole_function(heading)) => {
+                self.extents.entry(scope.clone()).or_default().blocks += 1;
+                self.add(Some(scope), &last.bytes);
             }
-            _ => self.add(outer.last().and_then(|open| open.scope.as_ref()), last.text),
+            _ => {
+                let around = outer.last().and_then(|open| open.scope.as_ref());
+                self.add(around, &last.bytes);
+            }
         }
     }
 
-    fn add(&mut self, scope: Option<&Scope>, line: &'a [u8]) {
+    fn add(&mut self, scope: Option<&Arc<Scope>>, line: &Range<usize>) {
         let Some(scope) = scope else {
             return;
         };
-        match self.lines.get_mut(scope) {
-            Some(lines) => lines.push(line),
-            None => _ = self.lines.insert(scope.clone(), vec![line]),
+        let runs = &mut self.extents.entry(scope.clone()).or_default().runs;
+        match runs.last_mut() {
+            Some(run) if run.end == line.start => run.end = line.end,
+            _ => {
+                // Most scopes are one run, and a long text has many.
+                runs.reserve_exact(usize::from(runs.is_empty()));
+                runs.push(line.clone());
+            }
         }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Scope> {
-        self.lines.keys()
+        self.extents.keys().map(Arc::as_ref)
     }
 
     /// The number of blocks with this very heading.
     pub fn count(&self, scope: &Scope) -> usize {
-        self.blocks.get(scope).copied().unwrap_or_default()
+        self.extents.get(scope).map_or(0, |extent| extent.blocks)
     }
 
     /// The number of blocks with this scope's name, whatever their headings.
     pub fn count_namesakes(&self, scope: &Scope) -> usize {
-        let namesakes = self.namesakes(scope);
-        namesakes.map(|(other, _)| self.count(other)).sum()
+        self.namesakes(scope).map(|extent| extent.blocks).sum()
     }
 
     /// The lines of a scope of another text in this one: by its heading, or else by its name.
     pub fn lines_of(&self, scope: &Scope) -> Vec<&'a [u8]> {
-        if let Some(lines) = self.lines.get(scope) {
-            return lines.clone();
-        }
-        let namesakes = self.namesakes(scope);
-        namesakes.flat_map(|(_, lines)| lines).copied().collect()
+        let extents: Vec<&Extent> = match self.extents.get(scope) {
+            Some(extent) => vec![extent],
+            None => self.namesakes(scope).collect(),
+        };
+        let runs = extents.into_iter().flat_map(|extent| &extent.runs);
+        runs.flat_map(|run| self.text[run.clone()].lines_with_terminator())
+            .collect()
     }
 
-    fn namesakes(&self, scope: &Scope) -> impl Iterator<Item = (&Scope, &Vec<&'a [u8]>)> {
+    fn namesakes(&self, scope: &Scope) -> impl Iterator<Item = &Extent> {
         let first = Scope {
             name: scope.name.clone(),
             heading: String::new(),
             is_function: false,
         };
-        self.lines
-            .range(first..)
+        self.extents
+            .range::<Scope, _>(first..)
             .take_while(|(other, _)| other.name == scope.name)
+            .map(|(_, extent)| extent)
     }
 }
 
@@ -203,6 +228,14 @@ impl Scope {
             is_function: function.is_some(),
         })
     }
+}
+
+/// Whether the next line shows that a line has no body. That spares working out its name.
+fn plainly_heads_nothing(line: &[u8], next: &[u8]) -> bool {
+    lines::indentation(next, 0).len() <= lines::indentation(line, 0).len()
+        && !is_whole_function(line)
+        && !is_label(next)
+        && can_head_a_block(next, None)
 }
 
 /// Whether a heading has its body on its own line.
@@ -243,15 +276,19 @@ fn block_name(line: &str) -> &str {
 }
 
 /// Comments, directives, labels and brackets stand at any depth, and end no block.
-fn can_head_a_block(line: &[u8], last: Option<&OpenLine<'_>>) -> bool {
+fn can_head_a_block(line: &[u8], last: Option<&OpenLine>) -> bool {
     let line = line.trim_ascii();
     let is_in_function = last
         .and_then(|open| open.scope.as_ref())
         .is_some_and(|scope| scope.is_function);
-    let is_label = is_in_function && line.ends_with(b":") && !line.contains(&b' ');
-
     let is_remark = matches!(line, [] | [b'#' | b'*', ..] | [b'/', b'/' | b'*', ..]);
-    !is_remark && !is_label && !is_bracket_line(line)
+    let is_in_body = is_in_function && is_label(line);
+    !is_remark && !is_in_body && !is_bracket_line(line)
+}
+
+pub(super) fn is_label(line: &[u8]) -> bool {
+    let line = line.trim_ascii();
+    line.ends_with(b":") && !line.contains(&b' ')
 }
 
 pub(super) fn is_bracket_line(line: &[u8]) -> bool {

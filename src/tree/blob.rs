@@ -43,6 +43,11 @@ enum BlobContent {
         rope: OnceLock<Rope>,
         order: Option<ArchiveOrder>,
     },
+    Deferred {
+        make: Box<dyn Fn() -> Result<Blob> + Send + Sync>,
+        id: Option<BlobId>,
+        made: OnceLock<Result<Blob>>,
+    },
 }
 
 /// The content of a file. Copies share it, and share the work of reading and hashing it.
@@ -79,10 +84,22 @@ impl Blob {
         }))
     }
 
+    /// A blob that is worked out when its bytes are first needed, or its id if that is not given.
+    pub fn deferred(
+        id: Option<BlobId>,
+        make: impl Fn() -> Result<Self> + Send + Sync + 'static,
+    ) -> Self {
+        Self(Arc::new(BlobContent::Deferred {
+            make: Box::new(make),
+            id,
+            made: OnceLock::new(),
+        }))
+    }
+
     /// The file's place in its archive, if this is the content that an archive gave it.
     pub fn archive_order(&self) -> Option<&ArchiveOrder> {
         match &*self.0 {
-            BlobContent::Memory { .. } => None,
+            BlobContent::Memory { .. } | BlobContent::Deferred { .. } => None,
             BlobContent::Stored { order, .. } => order.as_ref(),
         }
     }
@@ -92,7 +109,12 @@ impl Blob {
             BlobContent::Memory { rope, id } => {
                 *id.get_or_init(|| BlobId::of_pieces(rope.byte_count(), rope.chunks()))
             }
-            BlobContent::Stored { id, .. } => *id,
+            BlobContent::Stored { id, .. } | BlobContent::Deferred { id: Some(id), .. } => *id,
+            // No file has the null id, and to read this one gives the error.
+            BlobContent::Deferred { make, made, .. } => made
+                .get_or_init(make)
+                .as_ref()
+                .map_or(BlobId([0; 20]), Self::id),
         }
     }
 
@@ -111,6 +133,7 @@ impl Blob {
                 Some(rope) => Ok(rope.to_bytes()),
                 None => store.read(*id),
             },
+            BlobContent::Deferred { .. } => self.bytes(),
         }
     }
 
@@ -127,14 +150,29 @@ impl Blob {
                 let bytes = store.read(*id)?;
                 Ok(rope.get_or_init(|| Rope::new(bytes)))
             }
+            BlobContent::Deferred { make, made, .. } => made
+                .get_or_init(make)
+                .as_ref()
+                .map_err(Clone::clone)?
+                .rope(),
         }
     }
 
-    /// The length of the content, if that is in memory.
-    fn known_length(&self) -> Option<usize> {
+    /// The content, if it is in memory.
+    fn known_rope(&self) -> Option<&Rope> {
         match &*self.0 {
-            BlobContent::Memory { rope, .. } => Some(rope.byte_count()),
-            BlobContent::Stored { rope, .. } => rope.get().map(Rope::byte_count),
+            BlobContent::Memory { rope, .. } => Some(rope),
+            BlobContent::Stored { rope, .. } => rope.get(),
+            BlobContent::Deferred { .. } => None,
+        }
+    }
+
+    /// The id, if it takes no hashing.
+    fn known_id(&self) -> Option<BlobId> {
+        match &*self.0 {
+            BlobContent::Memory { id, .. } => id.get().copied(),
+            BlobContent::Stored { id, .. } => Some(*id),
+            BlobContent::Deferred { id, .. } => *id,
         }
     }
 }
@@ -144,14 +182,13 @@ impl PartialEq for Blob {
         if Arc::ptr_eq(&self.0, &other.0) {
             return true;
         }
-        // Lengths settle most comparisons without hashing.
-        if let Some(length) = self.known_length()
-            && let Some(other_length) = other.known_length()
-            && length != other_length
-        {
-            return false;
+        if let (Some(id), Some(other_id)) = (self.known_id(), other.known_id()) {
+            return id == other_id;
         }
-        self.id() == other.id()
+        match (self.known_rope(), other.known_rope()) {
+            (Some(rope), Some(other_rope)) => rope == other_rope,
+            _ => self.id() == other.id(),
+        }
     }
 }
 

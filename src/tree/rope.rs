@@ -9,6 +9,10 @@ use memchr::{memchr, memchr_iter};
 /// counting from the top.
 const CHUNK_BYTES: usize = 8 << 10;
 
+/// A rope that splices have cut into so many more chunks than a new one would have is joined again.
+/// Each version lists its chunks, so a long run of fixes in one file would otherwise cost its square.
+const MOST_SPARE_CHUNKS: usize = 200;
+
 /// A run of whole lines. Only a rope's last chunk may lack its final newline.
 #[derive(Clone, Debug)]
 struct Chunk {
@@ -138,7 +142,39 @@ impl Rope {
         while let Some(kept) = old.next_before(usize::MAX) {
             result.chunks.push(kept);
         }
+
+        let is_fragmented = result.chunks.len() > MOST_SPARE_CHUNKS
+            && result.chunks.len() > MOST_SPARE_CHUNKS + 2 * result.byte_count() / CHUNK_BYTES;
+        if is_fragmented {
+            return Self::new(result.to_bytes());
+        }
         result
+    }
+}
+
+impl PartialEq for Rope {
+    fn eq(&self, other: &Self) -> bool {
+        if self.byte_count() != other.byte_count() {
+            return false;
+        }
+
+        let mut other_chunks = other.chunks();
+        let mut theirs: &[u8] = &[];
+        for mut ours in self.chunks() {
+            while !ours.is_empty() {
+                if theirs.is_empty() {
+                    theirs = other_chunks.next().unwrap_or_default();
+                }
+                let length = ours.len().min(theirs.len());
+                // Versions of one file share most of their chunks.
+                if ours.as_ptr() != theirs.as_ptr() && ours[..length] != theirs[..length] {
+                    return false;
+                }
+                ours = &ours[length..];
+                theirs = &theirs[length..];
+            }
+        }
+        true
     }
 }
 

@@ -108,7 +108,7 @@ fn an_overlay_is_committed_whole_though_the_host_ignores_its_folders() {
     s.append("dep/fixstack.yaml", "overlays: [{dir: overlay}]\n");
 
     s.sh("cd dep; fixstack new Two; mkdir .fixstack/tree/build
-        echo x > '.fixstack/tree/build/a [b]'; fixstack capture
+        echo x > '.fixstack/tree/build/a [b]'; fixstack capture --add 'build/a [b]'
         cd ..; git add -A; git commit -qm Fix; git clone -q . ../clone");
 
     assert_eq!(s.read("../clone/dep/overlay/build/a [b]"), "x\n");

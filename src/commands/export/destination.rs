@@ -84,6 +84,11 @@ impl Destination {
         let mut tree = self.tree.clone();
         let mut deltas = Vec::new();
         for id in ids {
+            if let Some(delta) = group.home.isolated.alone_on(id, &tree)? {
+                tree.apply(&delta);
+                deltas.extend(group.has(id).then_some(delta));
+                continue;
+            }
             let Some(rebased) = group.home.stack.transplant(merger, id, &tree)? else {
                 continue;
             };

@@ -17,6 +17,7 @@ use crate::project::Project;
 use crate::render::entry::EntryView;
 use crate::stack::Stack;
 use crate::stack::dependencies::Dependencies;
+use crate::stack::isolated::IsolatedFixes;
 
 #[derive(Default)]
 pub(super) struct Selection {
@@ -38,6 +39,7 @@ pub(super) struct Group {
 pub(super) struct Home {
     pub features: Features,
     pub stack: Stack,
+    pub isolated: IsolatedFixes,
     /// For each fix, the earlier ones that it needs.
     needs: BTreeMap<FixId, BTreeSet<FixId>>,
 }
@@ -204,9 +206,11 @@ impl FixSelector<'_> {
         if let Some(problem) = stack.problems().into_iter().next() {
             return Err(problem);
         }
+        let dependencies = Dependencies::new(&stack)?;
         Ok(Home {
             features: features.clone(),
-            needs: Dependencies::new(&stack)?.needs()?,
+            needs: dependencies.needs()?,
+            isolated: dependencies.into_isolated(),
             stack,
         })
     }

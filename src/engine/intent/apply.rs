@@ -8,7 +8,7 @@ use crate::engine::stored::StoredFile;
 use crate::engine::transaction::{Transaction, TreeUpdate};
 use crate::engine::tree_history::Pace;
 use crate::engine::workspace::Workspace;
-use crate::evaluate::{Evaluation, Failure, Result, features_including, lock, pins};
+use crate::evaluate::{Evaluation, Failure, Result, cache, features_including, lock, pins};
 use crate::model::fix::Fix;
 use crate::model::lock::Pins;
 use crate::stack::Stack;
@@ -20,11 +20,21 @@ pub fn write_tree<'a>(
     worktree: Worktree,
     on_edit: OnEdit,
 ) -> Result<Transaction<'a>> {
-    let evaluation = workspace.evaluate()?;
+    // Only the files that are already in the folder can do without their content.
+    let written = worktree.digest().filter(|_| on_edit == OnEdit::Refuse);
+    let memory = written.and_then(|tree| cache::recall(workspace.root(), tree));
+
+    let project = workspace.project()?;
+    let evaluator = workspace.evaluator()?;
+    let features = &workspace.context.features;
+    let pins = pins::settled(&project, &evaluator.sources)?;
+    let stack = evaluator.recalled_stack(&project, &pins, features, memory.as_ref())?;
+    let evaluation = evaluator.accept(pins, features, stack)?;
+
     let view = View::whole(&evaluation.features);
     let checkout = Checkout::of(worktree, &evaluation, view, on_edit);
 
-    let proposal = Proposal::with_evaluation(workspace, workspace.project()?, evaluation)?;
+    let proposal = Proposal::with_evaluation(workspace, project, evaluation)?;
     let mut transaction = Transaction::of_lock(workspace, proposal)?;
     transaction.tree_update = TreeUpdate::Required(checkout);
     transaction.history_pace = Pace::Hurried;

@@ -12,7 +12,8 @@ use crate::model::commit::Commit;
 use crate::model::lock::SourceKind;
 use crate::model::manifest::SOURCE;
 use crate::source::Sources;
-use crate::text::{diff, lines};
+use crate::text::differences::{self, Difference};
+use crate::text::lines;
 use crate::tree::{Change, TreePath, content};
 
 #[derive(Serialize)]
@@ -169,18 +170,13 @@ impl ChangedLines {
         let Some(change) = change else {
             return Ok(changed);
         };
-        let old_text = content(change.before.as_ref())?;
-        let new_text = content(change.after.as_ref())?;
-        let old = lines::split(&old_text);
-        let new = lines::split(&new_text);
+        let old = content(change.before.as_ref())?;
+        let new = content(change.after.as_ref())?;
 
-        for region in diff::regions(&old, &new) {
-            changed
-                .added
-                .extend(new[region.new].iter().map(|line| line.to_vec()));
-            changed
-                .removed
-                .extend(old[region.old].iter().map(|line| line.to_vec()));
+        let owned_lines = |text| lines::split(text).into_iter().map(<[u8]>::to_vec);
+        for Difference { bytes, .. } in differences::between(&old, &new) {
+            changed.added.extend(owned_lines(&new[bytes.new]));
+            changed.removed.extend(owned_lines(&old[bytes.old]));
         }
         changed.added.sort_unstable();
         changed.removed.sort_unstable();

@@ -30,6 +30,24 @@ impl Patch {
             .iter()
             .flat_map(|file| file.old.iter().chain(&file.new))
     }
+
+    /// The old and the new name of each file that has two.
+    pub fn paired_paths(&self) -> impl Iterator<Item = [&TreePath; 2]> {
+        let names = self.files.iter();
+        let pairs = names.filter_map(|file| Some([file.old.as_ref()?, file.new.as_ref()?]));
+        pairs.filter(|[old, new]| old != new)
+    }
+
+    /// The patch with only those files that have a name which `keep` accepts.
+    pub fn only(&self, keep: impl Fn(&TreePath) -> bool) -> Self {
+        let is_kept = |file: &&FilePatch| file.old.iter().chain(&file.new).any(&keep);
+        Self {
+            name: self.name.clone(),
+            header: self.header.clone(),
+            files: self.files.iter().filter(is_kept).cloned().collect(),
+            doubts: self.doubts.clone(),
+        }
+    }
 }
 
 /// The part of a patch that changes one file.

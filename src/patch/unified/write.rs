@@ -2,10 +2,13 @@
 
 use std::ops::Range;
 
+use bstr::ByteSlice;
+
 use super::binary;
 use super::quoting::quote;
 use crate::diagnostic::Result;
-use crate::text::diff::{self, Region};
+use crate::text::diff::Region;
+use crate::text::differences::{self, Difference};
 use crate::text::headings::Headings;
 use crate::text::lines;
 use crate::tree::{Delta, Entry, Mode, TreePath, content};
@@ -112,39 +115,41 @@ fn name_line(marker: &str, name: Option<&str>) -> String {
 
 /// The hunks that turn one text into another, without the lines that name the file.
 pub fn write_hunks(old: &[u8], new: &[u8]) -> Vec<u8> {
-    let old = lines::split(old);
-    let new = lines::split(new);
-    let share_context = |a: &Region, b: &Region| b.old.start - a.old.end <= 2 * CONTEXT_LINES;
+    let share_context =
+        |a: &Difference, b: &Difference| b.lines.old.start - a.lines.old.end <= 2 * CONTEXT_LINES;
 
-    let mut headings = Headings::new(&old);
+    let mut headings = Headings::new(old);
     let mut out = Vec::new();
-    for regions in diff::regions(&old, &new).chunk_by(share_context) {
-        let first = &regions[0];
+    for differences in differences::between(old, new).chunk_by(share_context) {
+        let first = &differences[0].bytes;
         let changed = if first.old.is_empty() {
             &new[first.new.clone()]
         } else {
             &old[first.old.clone()]
         };
         let heading = headings.of_change(first.old.start, changed);
-        write_hunk(&old, &new, regions, heading, &mut out);
+        write_hunk(old, new, differences, heading, &mut out);
     }
     out
 }
 
 fn write_hunk(
-    old: &[&[u8]],
-    new: &[&[u8]],
-    regions: &[Region],
+    old: &[u8],
+    new: &[u8],
+    differences: &[Difference],
     heading: Option<&str>,
     out: &mut Vec<u8>,
 ) {
-    let first = &regions[0];
-    let last = &regions[regions.len() - 1];
-    let leading = first.old.start.min(CONTEXT_LINES);
-    let trailing = (old.len() - last.old.end).min(CONTEXT_LINES);
+    let first = &differences[0];
+    let last = &differences[differences.len() - 1];
+    let above = old[..first.bytes.old.start].lines_with_terminator().rev();
+    let above: Vec<&[u8]> = above.take(CONTEXT_LINES).collect();
+    let below = old[last.bytes.old.end..].lines_with_terminator();
+    let below: Vec<&[u8]> = below.take(CONTEXT_LINES).collect();
+
     let whole = Region {
-        old: first.old.start - leading..last.old.end + trailing,
-        new: first.new.start - leading..last.new.end + trailing,
+        old: first.lines.old.start - above.len()..last.lines.old.end + below.len(),
+        new: first.lines.new.start - above.len()..last.lines.new.end + below.len(),
     };
     out.extend(hunk_header(&whole).bytes());
     if let Some(heading) = heading {
@@ -152,18 +157,18 @@ fn write_hunk(
     }
     out.push(b'\n');
 
-    let mut context_start = whole.old.start;
-    for region in regions {
-        write_lines(b' ', &old[context_start..region.old.start], out);
-        write_lines(b'-', &old[region.old.clone()], out);
-        write_lines(b'+', &new[region.new.clone()], out);
-        context_start = region.old.end;
+    let mut context_start = first.bytes.old.start - above.concat().len();
+    for Difference { bytes, .. } in differences {
+        write_lines(b' ', &old[context_start..bytes.old.start], out);
+        write_lines(b'-', &old[bytes.old.clone()], out);
+        write_lines(b'+', &new[bytes.new.clone()], out);
+        context_start = bytes.old.end;
     }
-    write_lines(b' ', &old[context_start..whole.old.end], out);
+    write_lines(b' ', &below.concat(), out);
 }
 
-fn write_lines(sign: u8, lines: &[&[u8]], out: &mut Vec<u8>) {
-    for line in lines {
+fn write_lines(sign: u8, text: &[u8], out: &mut Vec<u8>) {
+    for line in text.lines_with_terminator() {
         out.push(sign);
         out.extend_from_slice(line);
         if !line.ends_with(b"\n") {
@@ -198,9 +203,9 @@ pub fn line_counts(delta: &Delta) -> Result<LineCounts> {
         if lines::is_binary(&old) || lines::is_binary(&new) {
             continue;
         }
-        for region in diff::regions(&lines::split(&old), &lines::split(&new)) {
-            added += region.new.len();
-            removed += region.old.len();
+        for Difference { lines, .. } in differences::between(&old, &new) {
+            added += lines.new.len();
+            removed += lines.old.len();
         }
     }
     Ok(LineCounts { added, removed })

@@ -22,7 +22,7 @@ impl PartedFix {
         let tests = step.delta.filtered(|path| test_paths.matches(path));
 
         // A test file may have taken the name of a folder that comes back, or the reverse.
-        if !stack.before(step.fix.id).fits(&tests) {
+        if !tests.is_empty() && !stack.before(step.fix.id).fits(&tests) {
             return Self {
                 tests: Delta::default(),
                 code: step.delta.clone(),

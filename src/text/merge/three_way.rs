@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use super::markers::{ConflictLines, ConflictStyle};
 use crate::text::align::Alignment;
-use crate::text::diff::{self, Region};
+use crate::text::diff::Region;
+use crate::text::differences::{self, Difference};
 use crate::text::lines;
 use crate::tree::count_lines;
 
@@ -35,11 +36,13 @@ impl Merged {
     /// Merges as git does: changes of the two sides that overlap or touch are one conflict, unless
     /// they are the same.
     pub fn new(base: &[u8], upstream: &[u8], local: &[u8], alignment: Alignment) -> Self {
-        let base = lines::split(base);
-        let mut upstream = SideChanges::new(&base, upstream, alignment);
-        let mut local = SideChanges::new(&base, local, alignment);
+        let likely_length = (upstream.len() + local.len()).saturating_sub(base.len());
+        let mut upstream = SideChanges::new(base, upstream, alignment);
+        let mut local = SideChanges::new(base, local, alignment);
 
-        let mut merged = Self::default();
+        let mut merged = Self {
+            segments: vec![Segment::Settled(Vec::with_capacity(likely_length))],
+        };
         let mut merged_upto = 0;
         while let Some(changed) = next_changed_lines(&mut upstream, &mut local) {
             merged.push_settled(&base[merged_upto..changed.start]);
@@ -76,26 +79,25 @@ impl Merged {
         }
     }
 
-    fn push_settled(&mut self, lines: &[&[u8]]) {
-        let Some(Segment::Settled(text)) = self.segments.last_mut() else {
-            self.segments.push(Segment::Settled(lines.concat()));
-            return;
-        };
-        for line in lines {
-            text.extend_from_slice(line);
+    fn push_settled(&mut self, lines: &[u8]) {
+        match self.segments.last_mut() {
+            Some(Segment::Settled(text)) => text.extend_from_slice(lines),
+            _ => self.segments.push(Segment::Settled(lines.to_vec())),
         }
     }
 
     /// Adds a conflict, unless both sides have made the same change.
-    fn push_conflict(&mut self, base: &[&[u8]], upstream: &[&[u8]], local: &[&[u8]]) {
+    fn push_conflict(&mut self, base: &[u8], upstream: &[u8], local: &[u8]) {
         if upstream == local {
             return self.push_settled(upstream);
         }
 
+        let upstream = lines::split(upstream);
+        let local = lines::split(local);
         let head = count_equal(upstream.iter(), local.iter());
         let tail = count_equal(upstream[head..].iter().rev(), local[head..].iter().rev());
         self.segments.push(Segment::Conflict(ConflictLines {
-            base: base.concat(),
+            base: base.to_vec(),
             head: upstream[..head].concat(),
             upstream: upstream[head..upstream.len() - tail].concat(),
             local: local[head..local.len() - tail].concat(),
@@ -117,6 +119,14 @@ impl Merged {
             Segment::Settled(_) => true,
             Segment::Conflict(lines) => lines.upstream.is_empty(),
         })
+    }
+
+    /// The merged text if there is no conflict, and else the merge itself.
+    pub fn into_clean_text(mut self) -> Result<Vec<u8>, Self> {
+        match &mut self.segments[..] {
+            [Segment::Settled(text)] => Ok(std::mem::take(text)),
+            _ => Err(self),
+        }
     }
 
     /// The merged text, with `side` in the place of each conflict.
@@ -159,50 +169,49 @@ impl Merged {
     }
 }
 
-/// What one side changed in the base, taken in order as the merge advances.
+/// What one side changed in the base, taken in order as the merge advances. Places are in bytes.
 struct SideChanges<'a> {
-    lines: Vec<&'a [u8]>,
-    pending: Peekable<std::vec::IntoIter<Region>>,
+    text: &'a [u8],
+    pending: Peekable<std::vec::IntoIter<Difference>>,
     /// The changes within the lines that are being merged, as one region.
     taken: Option<Region>,
 }
 
 impl<'a> SideChanges<'a> {
-    fn new(base: &[&[u8]], text: &'a [u8], alignment: Alignment) -> Self {
-        let lines = lines::split(text);
+    fn new(base: &[u8], text: &'a [u8], alignment: Alignment) -> Self {
+        let differences = differences::to_merge(base, text, alignment);
         Self {
-            pending: diff::aligned_regions(base, &lines, alignment)
-                .into_iter()
-                .peekable(),
-            lines,
+            text,
+            pending: differences.into_iter().peekable(),
             taken: None,
         }
     }
 
-    /// The line of the base at which the next change starts.
+    /// The place in the base at which the next change starts.
     fn next_start(&mut self) -> Option<usize> {
-        self.pending.peek().map(|region| region.old.start)
+        self.pending.peek().map(|next| next.bytes.old.start)
     }
 
-    /// Takes the next change if it starts at or before `line` of the base, and returns its end.
-    fn take_touching(&mut self, line: usize) -> Option<usize> {
-        let region = self.pending.next_if(|region| region.old.start <= line)?;
+    /// Takes the next change if it starts at or before `offset` in the base, and returns its end.
+    fn take_touching(&mut self, offset: usize) -> Option<usize> {
+        let is_touching = |next: &Difference| next.bytes.old.start <= offset;
+        let region = self.pending.next_if(is_touching)?.bytes;
         let taken = self.taken.get_or_insert_with(|| region.clone());
         taken.old.end = region.old.end;
         taken.new.end = region.new.end;
         Some(region.old.end)
     }
 
-    /// Hands over this side's version of these lines of the base, if it changed any of them.
-    fn take_version(&mut self, base_lines: &Range<usize>) -> Option<&[&'a [u8]]> {
+    /// Hands over this side's version of this part of the base, if it changed any of it.
+    fn take_version(&mut self, in_base: &Range<usize>) -> Option<&'a [u8]> {
         let taken = self.taken.take()?;
-        let unchanged_before = taken.old.start - base_lines.start;
-        let unchanged_after = base_lines.end - taken.old.end;
-        Some(&self.lines[taken.new.start - unchanged_before..taken.new.end + unchanged_after])
+        let unchanged_before = taken.old.start - in_base.start;
+        let unchanged_after = in_base.end - taken.old.end;
+        Some(&self.text[taken.new.start - unchanged_before..taken.new.end + unchanged_after])
     }
 }
 
-/// Takes the next change, with all that overlap or touch it, and returns their lines of the base.
+/// Takes the next change, with all that overlap or touch it, and returns their part of the base.
 fn next_changed_lines(
     upstream: &mut SideChanges<'_>,
     local: &mut SideChanges<'_>,
@@ -229,6 +238,22 @@ fn count_equal<T: PartialEq>(a: impl Iterator<Item = T>, b: impl Iterator<Item =
 mod tests {
     use super::*;
     use crate::text::merge::markers;
+
+    #[test]
+    fn a_text_that_is_compared_by_excerpts_merges_and_conflicts_like_any_other() {
+        let text = |marked: &[usize]| {
+            let mark = |line| if marked.contains(&line) { "!" } else { "" };
+            let lines = (0..50_000).map(|line| format!("{line:099}{}\n", mark(line)));
+            lines.collect::<String>().into_bytes()
+        };
+        let base = text(&[]);
+        let local = text(&[0, 25_000, 49_999]);
+        let merge = |marked| Merged::new(&base, &text(marked), &local, Alignment::Histogram);
+
+        let clean = merge(&[2, 40_000]).into_clean_text().ok();
+        assert!(clean == Some(text(&[0, 2, 25_000, 40_000, 49_999])));
+        assert_eq!(merge(&[2, 25_001]).conflicts(), 1);
+    }
 
     #[test]
     fn markers_hold_only_what_differs() {

@@ -81,7 +81,8 @@ fn read_lines(reader: &mut Reader<'_>, header: &HunkHeader) -> Option<HunkBuilde
     let mut old_left = header.old.count;
     let mut new_left = header.new.count;
     while old_left + new_left > 0 && !reader.is_done() {
-        let kind = match reader.line().first() {
+        let line = reader.line();
+        let kind = match line.first() {
             None | Some(b' ') => LineKind::Context,
             Some(b'-') => LineKind::Removed,
             Some(b'+') => LineKind::Added,
@@ -95,7 +96,7 @@ fn read_lines(reader: &mut Reader<'_>, header: &HunkHeader) -> Option<HunkBuilde
         }
 
         // A blank line of context may have lost its leading space.
-        let sign_width = if reader.line().is_empty() { 0 } else { 1 };
+        let sign_width = if line.is_empty() { 0 } else { 1 };
         builder.push(kind, reader.take_hunk_line().without_prefix(sign_width));
     }
 
