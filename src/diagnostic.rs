@@ -108,6 +108,11 @@ impl Diagnostic {
         self
     }
 
+    pub fn without_place(mut self) -> Self {
+        self.0.place = None;
+        self
+    }
+
     pub fn in_file(self, file: impl fmt::Display) -> Self {
         self.at(Place::file(file))
     }

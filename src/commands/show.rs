@@ -83,7 +83,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
 
     if args.hunks || args.lines {
         let texts = detail.hunks.iter().map(|hunk| hunk.to_text(args));
-        return Ok(output.with_lines(texts.collect()));
+        return Ok(output.with_diff(texts.collect::<String>()));
     }
     let record = format!("# {}\n{}\n", detail.file, detail.record);
     Ok(output.with_diff([record.into_bytes(), diff].concat()))

@@ -15,7 +15,7 @@ pub fn refuse_retired(fix: &Fix) -> Result<()> {
         return Ok(());
     }
     let error = fix.document.invalid("retired", format!("{fix} is retired"));
-    Err(error.help("take `retired:` out of its record first"))
+    Err(error.help(format!("run `fixstack restore {}` first", fix.id)))
 }
 
 /// Fails if a change adds conflict markers to a file. The files lie in `folder`.

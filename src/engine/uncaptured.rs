@@ -1,7 +1,7 @@
 //! The edits of the work tree that no fix has yet.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::stored::StoredFile;
 use super::workspace::Workspace;
@@ -20,9 +20,10 @@ impl PathSelection {
         let mut paths = Vec::new();
         let mut is_whole = arguments.is_empty();
         for argument in arguments {
-            match path_in_tree(workspace, argument)? {
-                Some(path) => paths.push(path),
-                None => is_whole = true,
+            if workspace.names_tree_root(argument) {
+                is_whole = true;
+            } else {
+                paths.push(workspace.tree_path(argument)?);
             }
         }
         Ok(Self {
@@ -43,23 +44,6 @@ impl PathSelection {
 /// Whether a file is the one that is named, or lies in a folder of that name.
 pub fn is_at(file: &TreePath, named: &TreePath) -> bool {
     file == named || is_inside(file, named)
-}
-
-/// The file or folder that an argument names, as the shell finds it or else from the tree's root.
-/// The root itself has no path.
-fn path_in_tree(workspace: &Workspace, argument: &Path) -> Result<Option<TreePath>> {
-    // A link is meant itself, so only the folders above the last name are resolved.
-    let full = match (argument.parent(), argument.file_name()) {
-        (Some(folder), Some(name)) => workspace.context.path(folder).join(name),
-        _ => workspace.context.path(argument),
-    };
-    let tree = workspace.context.path(&workspace.tree_folder());
-    let inside = full.strip_prefix(tree).unwrap_or(argument);
-
-    if inside == Path::new("") || inside == Path::new(".") {
-        return Ok(None);
-    }
-    TreePath::new(&inside.to_string_lossy()).map(Some)
 }
 
 /// What a selection of the tree holds beyond what we wrote there.

@@ -180,8 +180,21 @@ impl Workspace {
 
     /// The file that an argument names: from the tree's root, or as the shell finds it.
     pub fn tree_path(&self, argument: &Path) -> Result<TreePath> {
-        let full = self.context.folder.join(argument);
-        let inside = full.strip_prefix(self.tree_folder()).unwrap_or(argument);
-        TreePath::new(&inside.to_string_lossy())
+        TreePath::new(&self.way_from_tree_root(argument).to_string_lossy())
+    }
+
+    pub fn names_tree_root(&self, argument: &Path) -> bool {
+        let way = self.way_from_tree_root(argument);
+        way == Path::new("") || way == Path::new(".")
+    }
+
+    fn way_from_tree_root(&self, argument: &Path) -> PathBuf {
+        // A link is meant itself, so only the folders above the last name are resolved.
+        let full = match (argument.parent(), argument.file_name()) {
+            (Some(folder), Some(name)) => self.context.path(folder).join(name),
+            _ => self.context.path(argument),
+        };
+        let tree = self.context.path(&self.tree_folder());
+        full.strip_prefix(tree).unwrap_or(argument).to_owned()
     }
 }

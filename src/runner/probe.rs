@@ -99,11 +99,14 @@ impl<'a> ProbeFolder<'a> {
 
         fs::write(&self.unfinished_mark(), b"")?;
         let build = folder.build(tree)?;
+        let built = worktree.untracked()?;
         let probe = match Probe::of_build(&build) {
             Some(unbuilt) => unbuilt,
             None => run(&folder, command)?,
         };
 
+        // A log or a lock file from a bad tree could make a good one fail.
+        worktree.remove_leftovers(&built)?;
         self.outwait_products()?;
         fs::remove(&self.unfinished_mark())?;
         Ok(probe)

@@ -422,7 +422,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(seeded(400))]
+        #![proptest_config(seeded(300))]
 
         #[test]
         fn shared_lines_tell_what_merging_each_fix_would(

@@ -331,7 +331,7 @@ mod tests {
 
     #[test]
     fn only_the_files_of_a_changed_fix_are_touched_and_those_made_from_them() {
-        let last = vec![(1, 0, 3), (4, 1, 0)];
+        let last = vec![(4, 1, 0), (1, 0, 3)];
         let old = sound_fixes(&[vec![(4, 0, 1), (4, 2, 1)], vec![(2, 0, 0)], last.clone()]);
         let new = sound_fixes(&[vec![(4, 0, 1), (4, 2, 1)], vec![(4, 0, 0)], last]);
         let memory = memory_of(&old);

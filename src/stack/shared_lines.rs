@@ -122,8 +122,9 @@ struct WrittenLines {
     position: usize,
     lines: Range<usize>,
     change: ChangedLines,
-    /// Whether no later step has changed any of them.
-    is_intact: bool,
+    /// Whether the file must differ here without the step: it may not have taken an earlier change
+    /// back, and no later one has changed the lines.
+    is_lasting: bool,
 }
 
 impl WrittenLines {
@@ -269,6 +270,11 @@ impl FileMarks {
             .extend(lines.map(|line| text.slice_ref(line)));
     }
 
+    fn has_new_text(&self, change: &ChangedLines) -> bool {
+        let mut added = change.new_text.lines_with_terminator();
+        !added.all(|line| self.known_lines.contains(line))
+    }
+
     /// Notes whose lines a change meets, and follows all lines through it.
     fn meet(&mut self, changed: &[ChangedLines], contacts: &mut Contacts) {
         let most_slack = changed.iter().map(|it| it.slack).max().unwrap_or(0);
@@ -276,8 +282,7 @@ impl FileMarks {
         let mut with_new_text = Vec::new();
         for change in changed {
             regions.push(change.region.clone());
-            let mut added = change.new_text.lines_with_terminator();
-            if !added.all(|line| self.known_lines.contains(line)) {
+            if self.has_new_text(change) {
                 with_new_text.push(change.region.clone());
             }
         }
@@ -288,7 +293,7 @@ impl FileMarks {
             let reach = written.change.slack + most_slack;
             let is_touched = touches_any(start..end, regions);
 
-            if written.is_intact && touches_any(start..end, &with_new_text) {
+            if written.is_lasting && touches_any(start..end, &with_new_text) {
                 contacts.insert(written.position, Contact::Certain);
             } else if touches_any(start.saturating_sub(reach)..end + reach, regions) {
                 contacts
@@ -296,7 +301,7 @@ impl FileMarks {
                     .or_insert(Contact::Possible);
             }
             written.lines = diff::follow(&written.lines, regions).new;
-            written.is_intact &= !is_touched;
+            written.is_lasting &= !is_touched;
         }
     }
 
@@ -304,13 +309,17 @@ impl FileMarks {
         let way_back = changed.iter().map(|change| change.region.reversed());
         self.ways_back.insert(position, way_back.collect());
 
+        let earlier = self.written.len();
         for change in changed {
+            let meets = |other: &WrittenLines| diff::touches(&other.lines, &change.region.new);
+            let is_lasting =
+                self.has_new_text(&change) || !self.written[..earlier].iter().any(meets);
             self.learn_lines(&change.new_text);
             self.written.push(WrittenLines {
                 position,
                 lines: change.region.new.clone(),
                 change,
-                is_intact: true,
+                is_lasting,
             });
         }
     }

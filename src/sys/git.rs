@@ -196,6 +196,13 @@ impl Git {
         Ok(ask(command)?.map(CommitId::from_hex))
     }
 
+    /// The id of a file in the index, unless it is missing there or unmerged.
+    pub fn staged(&self, path: &str) -> Result<Option<String>> {
+        let mut command = self.command();
+        command.args(["rev-parse", "--verify", "--quiet", &format!(":0:{path}")]);
+        ask(command)
+    }
+
     /// The content of a file of a commit, by its path from the top.
     pub fn read_file(&self, commit: &CommitId, path: &str) -> Result<Option<Vec<u8>>> {
         let mut command = self.command();

@@ -8,6 +8,7 @@ use super::folder::Worktree;
 use super::ignore_rules::{IgnoreRules, USUAL_LITTER, USUAL_OBJECTS};
 use crate::diagnostic::Result;
 use crate::project::WORK;
+use crate::sys::batch::{Batch, Owner};
 use crate::tree::{Mode, TreePath};
 
 /// A folder that holds one of these is a build folder.
@@ -87,6 +88,18 @@ impl Worktree {
         let mut objects = self.built(files);
         objects.extend(self.matching(files, USUAL_OBJECTS));
         objects
+    }
+
+    /// Removes the untracked files that are not among `known`, unless a compiler has made them.
+    pub fn remove_leftovers(&self, known: &BTreeSet<TreePath>) -> Result<()> {
+        let new = &self.untracked()? - known;
+        let leftovers = &new - &self.objects(&new);
+        let batch = Batch {
+            root: &self.folder,
+            files: leftovers.iter().map(|path| (path.as_str(), None)).collect(),
+            owner: Owner::Us,
+        };
+        batch.write()
     }
 
     pub(super) fn without_litter(&self, files: &BTreeSet<TreePath>) -> BTreeSet<TreePath> {

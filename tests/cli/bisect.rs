@@ -431,3 +431,15 @@ fn a_fresh_checkout_gains_nothing_that_git_would_show() {
 
     assert_eq!(s.sh("git status --porcelain"), "");
 }
+
+#[test]
+fn a_file_that_the_command_leaves_does_not_reach_the_next_try() {
+    let s = project();
+    advance(&s, 1, 8);
+    let command = "test $(cat n) -lt 6 || echo bad >> errors.log; test ! -s errors.log";
+
+    for _ in 0..2 {
+        let run = s.ok(&format!("bisect --to main --run '{command}'"));
+        assert_eq!(run.json["bisect"]["commit"], hash(&s, "c6"));
+    }
+}

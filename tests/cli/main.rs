@@ -47,6 +47,7 @@ mod real_mlx_deletions;
 mod release;
 mod reports;
 mod reuse;
+mod second_apply;
 mod sources;
 mod stopped_by_release;
 mod support;

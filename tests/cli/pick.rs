@@ -361,3 +361,105 @@ fn what_cannot_be_read_picks_nothing() {
 
     assert_eq!(s.state(), before);
 }
+
+#[test]
+fn a_change_to_a_file_that_the_pin_lacks_has_a_way_out() {
+    let s = applied();
+    s.commit("Add", &[("new", "1\n")]);
+    s.commit("Change", &[("new", "2\n")]);
+
+    insta::assert_snapshot!(s.transcript("pick main"), @"
+    $ fixstack pick main
+      fix 3 (change)  gone
+    stopped; no committed file has changed
+    [stderr]
+    error: fix 3 (change): gone
+      new: the stack below this fix has no such file
+      help: run `fixstack pick --abort`, and pick what adds the file first; or leave this one out with `fixstack pick --continue --accept 3`
+    [exit 1]
+    ");
+
+    assert_eq!(s.ok("pick --continue --accept 3").list("picked"), "");
+    assert_eq!(s.ok("pick main~2..main").list("picked"), "3 4");
+}
+
+#[test]
+fn mergetool_keeps_a_file_that_the_picked_commit_deletes() {
+    let s = applied();
+    s.sh("cd ../up; git rm -q a; echo c > c; git add c; git commit -qm Delete");
+    s.exits(1, "pick main")
+        .says("this fix deletes it, and the stack below has changed it");
+    s.exits(1, "pick --continue")
+        .says("still has conflict markers");
+
+    s.sh("cd .fixstack/tree; echo m | git -c mergetool.x.cmd=true mergetool -t x; echo n > new");
+    let run = s.ok("pick --continue");
+
+    assert_eq!(s.tree("a"), lines(&[(5, "one")]));
+    assert_eq!(s.tree("c"), "c\n");
+    run.says("new in the tree, and in no fix yet: new");
+}
+
+#[test]
+fn what_git_show_prints_is_one_fix_and_a_longer_log_is_refused() {
+    let (s, _) = with_later_commits();
+    s.sh("git -C ../up show > one.patch; git -C ../up log -p -2 > two.patch");
+
+    s.exits(2, "pick two.patch").says("in no known order");
+    s.ok("pick one.patch");
+
+    assert_contains(
+        &record(&s, 3),
+        "title: Change 3\nrationale: Reason 3.\nauthor: test <",
+    );
+}
+
+#[test]
+fn a_cover_letter_among_the_named_files_is_passed_over() {
+    let (s, _) = with_later_commits();
+    s.sh("git -C ../up format-patch -q --cover-letter -1 -o ../out");
+
+    let run = s.ok("pick ../out/0000-cover-letter.patch ../out/0001-Change-3.patch");
+
+    assert_eq!(run.list("picked"), "3");
+}
+
+#[test]
+fn a_request_that_has_grown_names_its_earlier_fix() {
+    let s = applied();
+    let push = |changes: &[(usize, &str)]| {
+        s.sh("git -C ../up checkout -q topic");
+        s.commit("Topic", &[("a", &lines(changes))]);
+        s.sh("cd ../up; git update-ref refs/pull/7/head topic; git checkout -q main");
+    };
+    s.sh("git -C ../up branch topic");
+    push(&[(10, "ten")]);
+    s.ok("pick '#7'");
+    push(&[(10, "ten"), (20, "twenty")]);
+
+    s.ok("pick '#7'").says("`fixstack fold 4 3` makes one fix");
+
+    s.ok("fold 4 3");
+    assert_eq!(
+        s.tree("a"),
+        lines(&[(5, "one"), (10, "ten"), (20, "twenty")])
+    );
+}
+
+#[test]
+fn a_commit_that_a_layer_has_and_has_changed_since_is_passed_over() {
+    let s = applied();
+    s.sh("git -C ../up checkout -qb fork");
+    s.commit("First", &[("a", &lines(&[(20, "x")]))]);
+    s.commit("Second", &[("a", &lines(&[(20, "y")]))]);
+    s.append(
+        "fixstack.yaml",
+        "layers: [{name: fork, git: ../up, rev: fork}]\n",
+    );
+    s.ok("bump --no-verify");
+
+    let run = s.ok("pick fork~1 --from fork");
+
+    let reason = "layer fork has that commit, and its lines have changed since";
+    assert_eq!(run.json["skipped"][0]["reason"], reason);
+}

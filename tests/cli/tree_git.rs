@@ -370,3 +370,61 @@ fn markers_are_those_of_git_in_each_style_and_the_error_points_at_them() {
         assert_eq!(s.tree("a").trim(), of_git, "{style}");
     }
 }
+
+#[test]
+fn an_amended_commit_is_kept_and_the_first_remedy_captures_it() {
+    let s = three_fixes();
+    in_tree(
+        &s,
+        "echo precious >> lib/c; git commit -qa --amend --no-edit",
+    );
+    let amended = in_tree(&s, "git rev-parse HEAD");
+
+    s.exits(1, "capture 3")
+        .says("as after an amend, run `git reset applied`");
+    in_tree(&s, "git reset -q applied");
+    s.ok("capture 3");
+
+    assert_contains(&s.sh("fixstack show 3"), "+precious");
+    let kept = format!("git rev-parse kept/{}", &amended[..8]);
+    assert_eq!(in_tree(&s, &kept), amended);
+}
+
+#[test]
+fn a_conflict_under_one_feature_names_it_and_an_earlier_place_avoids_it() {
+    let s = Sandbox::new(&[("a", &lines(&[]))]);
+    s.line_fix(1, "a", 20, "gpu", &format!("when: [gpu]\n{UNTESTED}"));
+    s.ok("new Plain");
+    s.edit("a", &lines(&[(21, "plain")]));
+
+    s.exits(1, "capture")
+        .says("that is with features `gpu`; with `default` it merges");
+
+    s.ok("capture --abort");
+    s.edit("a", &lines(&[]));
+    s.ok("reorder 2 --before 1");
+    s.ok("edit 2");
+    s.edit("a", &lines(&[(21, "plain")]));
+    s.exits(1, "capture").says("edit the conflict markers");
+    s.edit("a", &lines(&[(20, "gpu"), (21, "plain")]));
+    s.ok("capture --continue");
+    assert_eq!(s.tree("a"), lines(&[(21, "plain")]));
+}
+
+#[test]
+fn a_path_is_found_from_a_folder_of_the_tree() {
+    let s = three_fixes();
+
+    let blame = in_tree(&s, "cd lib; fixstack blame ../a");
+
+    assert_eq!(blame, s.sh("fixstack blame a"));
+}
+
+#[test]
+fn a_new_fix_in_the_middle_says_why_the_tree_keeps_the_later_ones() {
+    let s = three_fixes();
+    s.edit("lib/c", "edited\n");
+
+    s.ok("new Middle --after 1")
+        .says("it keeps the later fixes too");
+}

@@ -13,6 +13,7 @@ use crate::diagnostic::{self, Diagnostic};
 use crate::engine::Workspace;
 use crate::engine::rebase::{self, RebaseKind, StopOptions, Surgery};
 use crate::evaluate::{Context, Evaluation, Result};
+use crate::model::CommitId;
 use crate::model::fix::Fix;
 use crate::model::pull_request::PullRequest;
 use crate::model::repository::RepositoryName;
@@ -74,6 +75,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     let mut skipped = Vec::new();
     let offers = without_known(&project, offers, &mut skipped);
     let offers = without_present(&workspace, &evaluation, offers, &mut skipped)?;
+    context.warnings.extend(earlier_states(&project, &offers));
     let line = |it: &Skipped| format!("{} is not picked: {}", it.what, it.reason);
     let lines: Vec<String> = skipped.iter().map(line).collect();
 
@@ -174,6 +176,23 @@ fn without_known(project: &Project, offers: Vec<Offer>, skipped: &mut Vec<Skippe
     kept
 }
 
+/// Warns of each pull request that has gained commits since it was picked.
+fn earlier_states(project: &Project, offers: &[Offer]) -> Vec<Diagnostic> {
+    let mut warnings = Vec::new();
+    for (offer, id) in offers.iter().zip(project.next_id()..) {
+        let Some(url) = &offer.record.upstream.url else {
+            continue;
+        };
+        let mut fixes = project.fixes.iter().filter(|fix| !fix.is_retired());
+        if let Some(fix) = fixes.find(|fix| fix.record.upstream.url.as_ref() == Some(url)) {
+            let message = format!("{fix} is from {url} too");
+            let help = format!("`fixstack fold {id} {}` makes one fix of the two", fix.id);
+            warnings.push(Diagnostic::finding(message).help(help));
+        }
+    }
+    warnings
+}
+
 fn already_picked(fix: &Fix) -> String {
     if fix.is_retired() {
         return format!(
@@ -203,6 +222,10 @@ fn without_present(
         let outcome = pass.outcome(id).unwrap_or(Outcome::Clean);
         let reason = if outcome == Outcome::Absorbed {
             "the tree has its change"
+        } else if outcome.needs_a_person()
+            && let Some(layer) = layer_with(sources, evaluation, &offer)
+        {
+            &format!("layer {layer} has that commit, and its lines have changed since")
         } else if !is_in_the_pin(sources, evaluation, &offer) {
             kept.push(offer);
             continue;
@@ -231,6 +254,17 @@ fn is_in_the_pin(sources: &Sources, evaluation: &Evaluation, offer: &Offer) -> b
         return false;
     };
     sources.is_ancestor(commit, &pin).unwrap_or(false)
+}
+
+/// The name of a layer that brings the offer's commit.
+fn layer_with<'a>(sources: &Sources, evaluation: &'a Evaluation, offer: &Offer) -> Option<&'a str> {
+    let commit = offer.commit.as_ref()?;
+    let has = |tip: &CommitId| sources.is_ancestor(commit, tip).unwrap_or(false);
+    let mut layers = evaluation.pins.layers.iter();
+    let layer = layers.find(|pin| {
+        evaluation.stack.layer_step(&pin.name).is_some() && has(&pin.commit) && !has(&pin.base)
+    })?;
+    Some(&layer.name)
 }
 
 fn surgery(project: &Project, offers: &[Offer]) -> diagnostic::Result<Surgery> {

@@ -2,6 +2,7 @@
 
 mod command;
 mod commits;
+mod git_log;
 mod offer;
 mod patch_files;
 mod pull_request;

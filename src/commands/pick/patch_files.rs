@@ -3,6 +3,7 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use super::git_log;
 use super::offer::Offer;
 use crate::diagnostic::{Diagnostic, Place, Result, listing};
 use crate::engine::rebase::PickedFrom;
@@ -46,6 +47,10 @@ impl PatchReader<'_> {
 
     pub fn file(self, file: &Path) -> Result<Vec<Offer>> {
         let bytes = fs::read_named(file, limits::PATCH_BYTES)?;
+        // `git format-patch` writes this beside the patches.
+        if file.to_string_lossy().ends_with("0000-cover-letter.patch") {
+            return Ok(Vec::new());
+        }
         self.messages(&fs::way_to(&self.context.folder, file), &bytes)
     }
 
@@ -58,10 +63,7 @@ impl PatchReader<'_> {
 
         let mut offers = Vec::new();
         for file in self.patches_in(folder)? {
-            // `git format-patch` writes a cover letter beside the patches.
-            if !file.to_string_lossy().ends_with("0000-cover-letter.patch") {
-                offers.extend(self.file(&file)?);
-            }
+            offers.extend(self.file(&file)?);
         }
         if offers.is_empty() {
             let error = Diagnostic::invalid(format!("{} has no patches", folder.display()));
@@ -116,6 +118,7 @@ impl PatchReader<'_> {
         // Read whole, a damaged file is refused at its own lines.
         Patch::parse(name, bytes, self.strip)?;
         let text = encoding::without_bom(name, bytes)?;
+        git_log::refuse_several(name, &text)?;
 
         let mut offers = Vec::new();
         let mut lines_above = 0;
@@ -137,7 +140,8 @@ impl PatchReader<'_> {
         let path = Path::new(&start.file);
         let file_name = path.file_name().unwrap_or_default().to_string_lossy();
         let origin = format!("patch:{file_name}@{}", sha256(message).short());
-        let mut record = PatchHeader::read(&patch.header).into_record(
+        let header = git_log::as_mail(&patch.header).unwrap_or(patch.header.to_vec());
+        let mut record = PatchHeader::read(&header).into_record(
             series::without_number(series::stem(&file_name)),
             origin,
             &self.context.features,

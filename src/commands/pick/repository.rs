@@ -108,6 +108,11 @@ impl<'a> RepositoryChoice<'a> {
             self.context.warn(Diagnostic::finding(message).help(help));
             return local.clone();
         }
+
+        let message = format!("{name} is neither the source nor a layer of this project");
+        let help = "check that the change is the one you meant: offline, a reference clone that \
+                    has no remote answers for any repository";
+        self.context.warn(Diagnostic::finding(message).help(help));
         PickRepository::at(format!("https://{name}"))
     }
 

@@ -93,6 +93,13 @@ pub fn begin_fix<'a>(
             // Edits that are there already were made on the whole stack, and stay on it.
             let is_last = project.fixes.last().is_some_and(|last| last.id == id);
             let hides_later_fixes = !is_last && !has_edits(&mut worktree)?;
+            if !is_last && !hides_later_fixes {
+                let message = "the tree has edits, so it keeps the later fixes too";
+                let help = format!("`fixstack capture` merges the edits down to fix {id}");
+                workspace
+                    .context
+                    .warn(Diagnostic::finding(message).help(help));
+            }
             let view = View {
                 editing,
                 upto: hides_later_fixes.then_some(id),

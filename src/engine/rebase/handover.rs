@@ -17,6 +17,7 @@ use crate::model::verdict::Outcome;
 use crate::project::{Project, WORK};
 use crate::stack::carried::Carried;
 use crate::stack::{Item, ItemOutcome};
+use crate::sys::batch::{Batch, Owner};
 use crate::sys::git;
 use crate::text::merge::{ConflictStyle, leftover_marker};
 use crate::tree::{Digest, Entry, FileContent, TreePath, content};
@@ -123,6 +124,20 @@ pub(super) fn final_view(state: &RebaseState, whole: View) -> View {
     }
 }
 
+/// Names the files that the user has added, and that the finished rebase has not taken.
+pub(super) fn warn_of_new_files(rebase: &Rebase<'_>) -> Result<()> {
+    if !rebase.is_paused {
+        return Ok(());
+    }
+    let added = rebase.workspace.worktree().new_files()?.added;
+    if !added.is_empty() {
+        let message = format!("new in the tree, and in no fix yet: {}", listing(added));
+        let warning = Diagnostic::finding(message).help("`fixstack capture N` adds them to fix N");
+        rebase.workspace.context.warn(warning);
+    }
+    Ok(())
+}
+
 /// Keeps the edits that a capture has left in the tree from the abort, which writes the tree anew.
 pub(super) fn before_abort(workspace: &Workspace, state: &RebaseState) -> Result<()> {
     let mut worktree = workspace.worktree();
@@ -182,6 +197,7 @@ pub(super) fn take_resolutions(
         .map(|name| item_named(&rebase.project, name))
         .collect::<Result<_>>()?;
 
+    unwrap_kept_files(rebase)?;
     let resolutions = read_resolutions(rebase, &accepted)?;
     if !resolutions.markers.is_empty() {
         return Ok(resolutions.markers);
@@ -213,6 +229,30 @@ pub(super) fn take_resolutions(
     rebase.save()?;
     rebase.adopt_edits()?;
     Ok(Vec::new())
+}
+
+/// Where one side has deleted a file, the other's stands between markers. To keep it, `git
+/// mergetool` just stages it, so the markers are taken off here.
+fn unwrap_kept_files(rebase: &Rebase<'_>) -> Result<()> {
+    let worktree = &rebase.worktree;
+    let repository = tree_history::repository(rebase.workspace);
+    for open in &rebase.state.progress.open {
+        if let Some(sides) = &open.sides
+            && let Some(kept) = sides.upstream.as_ref().xor(sides.local.as_ref())
+            && let Some(found) = worktree.read(&open.path)?
+            && Some(found.version()) == open.shown
+            && repository.has_staged(&open.path, found.blob.id())?
+        {
+            let kept = kept.entry();
+            let batch = Batch {
+                root: &worktree.folder,
+                files: vec![(open.path.as_str(), Some(&kept))],
+                owner: Owner::Us,
+            };
+            batch.write()?;
+        }
+    }
+    Ok(())
 }
 
 /// The fix with this number, or the layer with this name.

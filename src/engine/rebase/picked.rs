@@ -42,15 +42,20 @@ pub enum PickedFrom {
 impl PickedFix {
     /// Points a problem at the file that the user has, since ours is not written yet.
     pub fn relocate(&self, problem: Diagnostic) -> Diagnostic {
-        let PickedFrom::File { name, lines_above } = &self.from else {
+        let Some(place) = problem.place.clone() else {
             return problem;
         };
-        match problem.place.clone() {
-            Some(place) if place.file == self.patch_file => problem.at(Place {
-                file: name.clone(),
-                line: place.line.map(|line| line + lines_above),
-                ..place
-            }),
+        match &self.from {
+            PickedFrom::File { name, lines_above } if place.file == self.patch_file => {
+                problem.at(Place {
+                    file: name.clone(),
+                    line: place.line.map(|line| line + lines_above),
+                    ..place
+                })
+            }
+            _ if place.file == self.patch_file || place.file == self.record_file => {
+                problem.without_place()
+            }
             _ => problem,
         }
     }

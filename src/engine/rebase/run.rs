@@ -195,7 +195,7 @@ impl Run {
         }
 
         self.updated = transaction.commit(&self.request.description())?.updated;
-        Ok(())
+        Ok(handover::warn_of_new_files(rebase)?)
     }
 
     /// Builds, tests and proves the carried stack, and returns what speaks against it.

@@ -4,6 +4,7 @@ use super::outcomes::Outcomes;
 use crate::diagnostic::{Diagnostic, Place, count};
 use crate::engine::rebase::RebaseKind;
 use crate::engine::rebase::pass::Pass;
+use crate::model::features::{self, Features};
 use crate::model::verdict::Outcome;
 use crate::output::reports::ConflictReport;
 use crate::project::WORK;
@@ -30,7 +31,7 @@ pub(super) fn findings(
         let notes = outcomes
             .conflicts_of(&item)
             .iter()
-            .map(|conflict| explain(pass, conflict));
+            .map(|conflict| explain(pass, conflict, paused));
         let mut finding = match carried
             .fixes
             .iter()
@@ -44,11 +45,45 @@ pub(super) fn findings(
         };
         if let Some(command) = paused {
             finding = in_tree(finding, carried, &item);
-            finding = finding.help(remedy(carried, &item, outcome, command));
+            finding = match features_that_merge(pass, &item) {
+                Some(other) if outcome == Outcome::Conflict => {
+                    for_some_features(finding, pass, other, command)
+                }
+                _ => finding.help(remedy(carried, &item, outcome, command)),
+            };
         }
         findings.push(finding);
     }
     findings
+}
+
+/// Other features than those shown, with which a fix is carried.
+fn features_that_merge<'a>(pass: &'a Pass, item: &Item) -> Option<&'a Features> {
+    let is_carried = |fix: &CarriedFix| Item::Fix(fix.fix.id) == *item && fix.outcome.is_carried();
+    let mut combinations = pass.combinations.iter();
+    let merging = combinations.find(|other| other.carried.fixes.iter().any(is_carried))?;
+    Some(&merging.features)
+}
+
+/// A resolution beside lines that differ by feature would only move the conflict to the other stack.
+fn for_some_features(
+    finding: Diagnostic,
+    pass: &Pass,
+    merging: &Features,
+    command: RebaseKind,
+) -> Diagnostic {
+    let shown = features::label(&pass.shown().features);
+    let merging = features::label(merging);
+    finding
+        .note(format!(
+            "that is with features `{shown}`; with `{merging}` it merges, and one patch must serve \
+             both"
+        ))
+        .help(format!(
+            "resolve it in .fixstack/tree, clear of the lines that differ by feature, and run \
+             `fixstack {command} --continue`; or `--abort`, and give the fix a `when:` or a place \
+             before the fix that changes those lines"
+        ))
 }
 
 /// Points to the item's first conflict in the tree, and to that of each further file.
@@ -95,12 +130,16 @@ fn with_problems(mut finding: Diagnostic, carried: &CarriedFix) -> Diagnostic {
     finding.at(place.unwrap_or_else(|| carried.fix.document.place("patch")))
 }
 
-fn explain(pass: &Pass, conflict: &ConflictReport) -> String {
+fn explain(pass: &Pass, conflict: &ConflictReport, paused: Option<RebaseKind>) -> String {
+    // Only in a bump is the other side upstream's doing.
+    let is_bump = matches!(paused, None | Some(RebaseKind::Bump));
     let what = match conflict.kind {
         ConflictKind::Content => &format!("{} in conflict", count(conflict.hunks, "hunk")),
         ConflictKind::BothAdded => "both sides added it",
-        ConflictKind::DeletedUpstream => "upstream deleted it",
-        ConflictKind::DeletedLocally => "we delete it, and upstream changed it",
+        ConflictKind::DeletedUpstream if is_bump => "upstream deleted it",
+        ConflictKind::DeletedUpstream => "the stack below this fix has no such file",
+        ConflictKind::DeletedLocally if is_bump => "we delete it, and upstream changed it",
+        ConflictKind::DeletedLocally => "this fix deletes it, and the stack below has changed it",
         ConflictKind::Unmergeable => "both sides changed its mode, link or binary content",
         ConflictKind::FileAndFolder => "one side has a file where the other has a folder",
         ConflictKind::Renamed => "one side renamed it, and the other renamed or deleted it",
@@ -136,14 +175,21 @@ fn remedy(carried: &Carried, item: &Item, outcome: Outcome, command: RebaseKind)
         )
     } else if open.is_empty() {
         "it shares a file with an earlier item: settle that first".to_owned()
+    } else if outcome == Outcome::Gone && command == RebaseKind::Pick {
+        format!(
+            "run `fixstack pick --abort`, and pick what adds the file first; or leave this one out \
+             with `{go_on} --accept {name}`"
+        )
     } else if outcome == Outcome::Gone {
         format!("run `fixstack retire {name}`, or point the record at the new code; then `{go_on}`")
     } else if open.iter().any(|file| file.sides.is_some()) {
         format!("edit the conflict markers in .fixstack/tree, then run `{go_on}`")
     } else {
-        format!(
-            "edit the record or .fixstack/tree, then run `{go_on}`; `--accept {name}` takes the \
-             tree as it is"
-        )
+        // A picked fix has no record yet.
+        let places = match command {
+            RebaseKind::Pick => ".fixstack/tree",
+            _ => "the record or .fixstack/tree",
+        };
+        format!("edit {places}, then run `{go_on}`; `--accept {name}` takes the tree as it is")
     }
 }

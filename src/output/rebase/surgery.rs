@@ -13,7 +13,6 @@ use crate::output::table::table;
 /// `lines` go before the rest of the text.
 pub(super) fn describe(
     mut lines: Vec<String>,
-
     run: &Run,
     surgery: &Surgery,
     outcomes: Outcomes,

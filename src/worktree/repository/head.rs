@@ -1,10 +1,11 @@
 //! Where the user has taken HEAD and our branch, by a commit, a checkout or a reset.
 
 use super::setup::Repository;
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::model::CommitId;
 use crate::project::WORK;
 use crate::sys::git::Git;
+use crate::tree::{BlobId, TreePath};
 
 pub const BRANCH: &str = "refs/heads/fixstack";
 pub const HEAD_ON_BRANCH: &str = "ref: refs/heads/fixstack\n";
@@ -25,19 +26,45 @@ pub struct Moves {
 impl Repository {
     /// Fails if the tree's files come from a commit that lacks some of the stack.
     pub fn require_head_on_stack(&self) -> Result<()> {
-        let Some(head) = self.moves()?.astray else {
+        let moves = self.moves()?;
+        let Some(head) = moves.astray else {
             return Ok(());
         };
         let message = format!(
             "git in {WORK}/tree is at {}, which is not on top of the fixes",
             head.short()
         );
-        Err(Diagnostic::finding(message)
-            .note("the fixes that it lacks would pass for your edits, and be taken back")
-            .help(
+        let error = Diagnostic::finding(message)
+            .note("the fixes that it lacks would pass for your edits, and be taken back");
+        if moves.own_commits.is_empty() {
+            return Err(error.help(
                 "go back with `git checkout --merge -B fixstack applied`; or, if the files are \
                  as you want them, run `git reset applied`",
-            ))
+            ));
+        }
+
+        // Either remedy takes the branch away from the user's commits.
+        let kept = moves.own_commits.iter().map(|commit| self.keep(commit));
+        let kept = listing(kept.collect::<Result<Vec<_>>>()?);
+        Err(error.note(format!("what you committed is on the branch {kept}")).help(
+            "if the files are as you want them, as after an amend, run `git reset applied`; or go \
+             back without your commits, with `git checkout --merge -B fixstack applied`",
+        ))
+    }
+
+    /// Gives a commit of the user's a branch of its own, and returns the name.
+    pub(super) fn keep(&self, commit: &CommitId) -> Result<String> {
+        let branch = format!("kept/{}", commit.short());
+        self.write(&format!("refs/heads/{branch}"), format!("{commit}\n"))?;
+        Ok(branch)
+    }
+
+    /// Whether the user has run `git add` on a file in conflict while it had this content.
+    pub fn has_staged(&self, path: &TreePath, content: BlobId) -> Result<bool> {
+        let Some(git) = Git::open(&self.work)? else {
+            return Ok(false);
+        };
+        Ok(git.staged(path)? == Some(content.to_string()))
     }
 
     pub(super) fn moves(&self) -> Result<Moves> {

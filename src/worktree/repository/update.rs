@@ -66,8 +66,7 @@ impl Repository {
         let moves = self.moves()?;
         let mut warnings = Vec::new();
         for commit in &moves.own_commits {
-            let branch = format!("kept/{}", commit.short());
-            self.write(&format!("refs/heads/{branch}"), format!("{commit}\n"))?;
+            let branch = self.keep(commit)?;
             if !has_tree(&objects, commit, commits.top_tree) {
                 warnings.push(kept_warning(&branch));
             }

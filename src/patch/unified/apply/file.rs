@@ -226,7 +226,9 @@ impl FileApplier<'_> {
 
         for (other, _) in self.tree.iter() {
             if ends_with_path(other, name) || ends_with_path(name, other) {
-                return problem.help(format!("if it means {other}, set `strip:` in the record"));
+                return problem.help(format!(
+                    "if it means {other}, set `strip:` in the record, or `pick -p`"
+                ));
             }
         }
         problem.help("check the path, and that the layer or fix that adds the file comes first")

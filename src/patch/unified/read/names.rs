@@ -67,7 +67,7 @@ pub fn to_path(reader: &Reader<'_>, name: &[u8], strip: usize) -> Result<TreePat
         let message = format!("`{name}` has too few folders to strip {strip}");
         return Err(Diagnostic::invalid(message)
             .at(place())
-            .help("set `strip:` in the record; svn and --no-prefix need 0"));
+            .help("set `strip:` in the record, or `pick -p`; svn and --no-prefix need 0: `-p0`"));
     };
     TreePath::from_bytes(rest).map_err(|error| error.at(place()))
 }
