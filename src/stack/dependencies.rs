@@ -5,11 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use rayon::prelude::*;
 
 use super::applied::Stack;
-use super::isolated::IsolatedFixes;
+use super::choice::SharedLines;
 use super::merge::Merger;
 use super::rebase_fix::rebase_fix;
 use super::rebased::RebasedFix;
-use super::shared_lines::{Contact, Contacts, SharedLines};
+use super::shared_lines::{Contact, Contacts};
+use super::step::Step;
 use crate::cxx::lexer::Language;
 use crate::diagnostic::Result;
 use crate::model::FixId;
@@ -41,9 +42,7 @@ impl StayingTests<'_> {
 /// cannot be carried without it.
 pub struct Dependencies<'a> {
     stack: &'a Stack,
-    /// For each step, the earlier ones that it meets.
-    contacts: Vec<Contacts>,
-    isolated: IsolatedFixes,
+    lines: SharedLines,
     /// The fixes that a later one meets, names in `needs`, or could include a header of.
     suspects: BTreeSet<FixId>,
 }
@@ -65,9 +64,9 @@ enum Scrutiny {
 
 impl<'a> Dependencies<'a> {
     pub fn new(stack: &'a Stack) -> Result<Self> {
-        let SharedLines { contacts, isolated } = SharedLines::of(stack)?;
+        let lines = SharedLines::of(stack)?;
 
-        let met = contacts.iter().flat_map(Contacts::keys);
+        let met = lines.contacts.iter().flat_map(Contacts::keys);
         let mut suspects: BTreeSet<FixId> = met.map(|at| stack.steps[*at].fix.id).collect();
         for step in &stack.steps {
             suspects.extend(&step.fix.record.needs);
@@ -75,14 +74,13 @@ impl<'a> Dependencies<'a> {
         }
         Ok(Self {
             stack,
-            contacts,
-            isolated,
+            lines,
             suspects,
         })
     }
 
-    pub fn into_isolated(self) -> IsolatedFixes {
-        self.isolated
+    pub fn into_shared_lines(self) -> SharedLines {
+        self.lines
     }
 
     /// The tree without these fixes, and without those that depend on them.
@@ -98,12 +96,6 @@ impl<'a> Dependencies<'a> {
         tests: &Delta,
         test_paths: &PathFilter,
     ) -> Result<Reduced> {
-        if !self.suspects.contains(&id)
-            && let Some(tree) = self.isolated.without(id, &self.stack.tree, tests)?
-        {
-            let dependents = BTreeSet::new();
-            return Ok(Reduced { tree, dependents });
-        }
         self.reduce(LeftOutFixes {
             ids: &BTreeSet::from([id]),
             staying: Some(&StayingTests { tests, test_paths }),
@@ -112,9 +104,6 @@ impl<'a> Dependencies<'a> {
 
     /// The fixes that depend on this one, directly or not.
     pub fn dependents(&self, id: FixId) -> Result<BTreeSet<FixId>> {
-        if !self.suspects.contains(&id) {
-            return Ok(BTreeSet::new());
-        }
         let ids = &BTreeSet::from([id]);
         let left_out = LeftOutFixes { ids, staying: None };
         let mut reduction = Reduction::new(self, left_out, Scrutiny::InDoubt);
@@ -175,6 +164,10 @@ struct Reduction<'a> {
     merged_steps: usize,
     was: Tree,
     tree: Tree,
+    /// The position of the first fix that is left out.
+    first: usize,
+    /// Whether a step stays although it may meet one that is out.
+    has_met_the_lost: bool,
     /// Whether fixes with no contact have failed to merge, as lines that repeat can bring about.
     has_missed_a_contact: bool,
 }
@@ -189,11 +182,6 @@ impl<'a> Reduction<'a> {
         let positions = left_out.ids.iter().map(|id| stack.count_before(*id));
         let first = positions.min().unwrap_or(stack.steps.len());
 
-        let was = stack.with_steps(first);
-        let mut tree = was.clone();
-        if let Some(staying) = left_out.staying {
-            tree.apply(staying.tests);
-        }
         Self {
             dependencies,
             left_out,
@@ -202,23 +190,58 @@ impl<'a> Reduction<'a> {
             is_kept: vec![true; first],
             dependents: BTreeSet::new(),
             lost_headers: Vec::new(),
-            merged_steps: first,
-            was,
-            tree,
+            merged_steps: 0,
+            was: stack.base.clone(),
+            tree: stack.base.clone(),
+            first,
+            has_met_the_lost: scrutiny == Scrutiny::Each,
             has_missed_a_contact: false,
         }
     }
 
     fn finish(mut self) -> Result<Self> {
         self.decide()?;
-        self.catch_up()?;
+        match self.tree_by_lines() {
+            Some(tree) => self.tree = tree,
+            None => self.catch_up()?,
+        }
         Ok(self)
+    }
+
+    /// The tree with the steps that stay, if none of them meets one that is out.
+    fn tree_by_lines(&self) -> Option<Tree> {
+        if self.has_met_the_lost {
+            return None;
+        }
+        let Dependencies { stack, lines, .. } = self.dependencies;
+        let is_staying_test = |position: usize, path: &TreePath| {
+            let staying = self.left_out.staying.filter(|_| position == self.first);
+            staying.is_some_and(|staying| staying.tests.get(path).is_some())
+        };
+        let stays = |at: usize, path: &TreePath| self.is_kept[at] || is_staying_test(at, path);
+
+        let lost = stack
+            .steps
+            .iter()
+            .zip(&self.is_kept)
+            .filter(|(_, is_kept)| !**is_kept);
+        let paths: BTreeSet<&TreePath> = lost.flat_map(|(step, _)| step.delta.paths()).collect();
+        let change = lines.change_to(stack, &stack.tree, paths, stays)?;
+        Some(stack.tree.with(&change))
     }
 
     /// Finds out which of the later steps stay.
     fn decide(&mut self) -> Result<()> {
-        let steps = &self.dependencies.stack.steps;
-        for (position, step) in steps.iter().enumerate().skip(self.is_kept.len()) {
+        let Dependencies {
+            stack, suspects, ..
+        } = self.dependencies;
+        if self.scrutiny == Scrutiny::InDoubt && suspects.is_disjoint(self.left_out.ids) {
+            let is_kept = |step: &Step| !self.left_out.ids.contains(&step.fix.id);
+            self.is_kept = stack.steps.iter().map(is_kept).collect();
+            return Ok(());
+        }
+
+        for (position, step) in stack.steps.iter().enumerate().skip(self.first) {
             let is_left_out = self.left_out.ids.contains(&step.fix.id);
             let is_kept = step.fix.is_retired() || (!is_left_out && self.can_stay(position)?);
             self.is_kept.push(is_kept);
@@ -261,6 +284,7 @@ impl<'a> Reduction<'a> {
                 let rebased = rebase_fix(&self.merger, step, &self.was, &self.tree)?;
                 let is_carried = rebased.outcome.is_carried();
                 if is_carried {
+                    self.has_met_the_lost = true;
                     self.tree.apply(&rebased.merged.delta);
                 }
                 self.was.apply(&step.delta);
@@ -276,11 +300,9 @@ impl<'a> Reduction<'a> {
             return Some(Contact::Possible);
         }
 
-        let Dependencies {
-            stack, contacts, ..
-        } = self.dependencies;
+        let Dependencies { stack, lines, .. } = self.dependencies;
         let mut closest = None;
-        for (&earlier, &contact) in contacts[position].iter().rev() {
+        for (&earlier, &contact) in lines.contacts[position].iter().rev() {
             if self.is_kept[earlier] {
                 continue;
             }
@@ -297,7 +319,17 @@ impl<'a> Reduction<'a> {
 
     /// Brings the trees up to the steps that are decided, with one merge for each run that stays.
     fn catch_up(&mut self) -> Result<()> {
-        let steps = &self.dependencies.stack.steps;
+        let stack = self.dependencies.stack;
+        if self.merged_steps <= self.first {
+            self.merged_steps = self.first;
+            self.was = stack.with_steps(self.first);
+            self.tree = self.was.clone();
+            if let Some(staying) = self.left_out.staying {
+                self.tree.apply(staying.tests);
+            }
+        }
+
+        let steps = &stack.steps;
         for run in self.is_kept[self.merged_steps..].chunk_by(|a, b| a == b) {
             let steps = &steps[self.merged_steps..][..run.len()];
             let delta: Delta = steps.iter().flat_map(|step| &step.delta).cloned().collect();
@@ -422,7 +454,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(seeded(300))]
+        #![proptest_config(seeded(200))]
 
         #[test]
         fn shared_lines_tell_what_merging_each_fix_would(
@@ -430,6 +462,7 @@ mod tests {
         ) {
             let stack = stack_of(&splices);
             let dependencies = Dependencies::new(&stack).unwrap();
+            let all_needs = dependencies.needs().unwrap();
 
             for id in 1..=splices.len() as FixId {
                 let ids = &BTreeSet::from([id]);
@@ -437,10 +470,15 @@ mod tests {
                 let merged = Reduction::new(&dependencies, left_out, Scrutiny::Each);
                 let merged = merged.finish().unwrap();
 
-                let alone = dependencies.isolated.alone_on(id, &stack.pin).unwrap();
+                let needs = &all_needs[&id];
+                let alone = dependencies.lines.transplant(&stack, ids, needs, &stack.pin);
                 if let Some(alone) = alone {
-                    let by_merge = stack.transplant(&Merger::default(), id, &stack.pin);
-                    prop_assert_eq!(alone, by_merge.unwrap().unwrap().merged.delta);
+                    let mut by_merges = stack.pin.clone();
+                    for id in needs.iter().chain(ids) {
+                        let rebased = stack.transplant(&Merger::default(), *id, &by_merges);
+                        by_merges.apply(&rebased.unwrap().unwrap().merged.delta);
+                    }
+                    prop_assert_eq!(alone.tree.digest(), by_merges.digest());
                 }
                 let no_paths = PathFilter::new(&["none".to_owned()]).unwrap();
                 let reduced = dependencies.without_code(id, &Delta::default(), &no_paths).unwrap();

@@ -10,6 +10,7 @@ mod blame;
 pub mod carried;
 pub mod carry;
 mod carry_layer;
+pub mod choice;
 pub mod conflict;
 pub mod dependencies;
 pub mod file_commit;
@@ -18,7 +19,6 @@ pub mod history;
 pub mod hunk_lines;
 pub mod hunk_names;
 pub mod hunks;
-pub mod isolated;
 mod item;
 pub mod landing;
 pub mod layer;
@@ -50,6 +50,7 @@ pub mod suspects;
 #[cfg(test)]
 mod testing;
 pub mod undoing;
+mod weave;
 
 pub use self::applied::{Precedent, Stack};
 pub use self::item::{Item, ItemFile, ItemOutcome};

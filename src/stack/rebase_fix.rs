@@ -46,7 +46,7 @@ pub fn rebase_fix(merger: &Merger, step: &Step, was: &Tree, onto: &Tree) -> Resu
 }
 
 /// Whether one side may have added a file to a folder that the other has renamed.
-fn may_meet_a_renamed_folder(delta: &Delta, was: &Tree, onto: &Tree) -> bool {
+pub(super) fn may_meet_a_renamed_folder(delta: &Delta, was: &Tree, onto: &Tree) -> bool {
     delta
         .iter()
         .any(|change| match (&change.before, &change.after) {

@@ -9,14 +9,15 @@ use foldhash::HashSet;
 use rayon::prelude::*;
 
 use super::applied::Stack;
-use super::isolated::{IsolatedChange, IsolatedFixes};
+use super::choice::{SharedLines, WovenFile};
 use super::step::Step;
+use super::weave::Weave;
 use crate::diagnostic::Result;
 use crate::model::fix::Part;
 use crate::text::diff::{self, Region};
 use crate::text::differences::{self, Difference};
 use crate::text::lines;
-use crate::tree::{Change, Entry, Mode, Splice, Tree, TreePath, content};
+use crate::tree::{Change, Entry, Mode, Tree, TreePath, content};
 
 /// How a fix stands to an earlier one. Fixes with no contact merge past each other.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,15 +32,8 @@ pub(super) enum Contact {
 /// One fix's contacts, by the position of the earlier step.
 pub(super) type Contacts = BTreeMap<usize, Contact>;
 
-/// Which of a stack's fixes meet, and which meet no other.
-pub(super) struct SharedLines {
-    /// The contacts of each step.
-    pub contacts: Vec<Contacts>,
-    pub isolated: IsolatedFixes,
-}
-
 impl SharedLines {
-    pub fn of(stack: &Stack) -> Result<Self> {
+    pub(super) fn of(stack: &Stack) -> Result<Self> {
         let of_step = |step: &Step| step.delta.iter().map(Footprint::of).collect();
         let footprints: Vec<Vec<Footprint>> =
             stack.steps.par_iter().map(of_step).collect::<Result<_>>()?;
@@ -54,8 +48,16 @@ impl SharedLines {
             contacts.push(survey.add(position, step, footprints)?);
         }
 
-        let isolated = survey.isolated(stack, &contacts);
-        Ok(Self { contacts, isolated })
+        let mut files = HashMap::new();
+        for (path, file) in survey.files {
+            let woven = WovenFile {
+                changers: file.changers,
+                unwoven: file.whole.len(),
+                weave: file.weave,
+            };
+            files.insert(path.clone(), woven);
+        }
+        Ok(Self { contacts, files })
     }
 }
 
@@ -71,7 +73,6 @@ struct ChangedLines {
     region: Region,
     /// How many lines it could as well stand further up or down.
     slack: usize,
-    old_text: Bytes,
     new_text: Bytes,
 }
 
@@ -94,7 +95,6 @@ impl Footprint {
         let changed = |Difference { lines, bytes }| ChangedLines {
             region: lines,
             slack: slack(&old_text, &bytes.old).max(slack(&new_text, &bytes.new)),
-            old_text: Bytes::copy_from_slice(&old_text[bytes.old]),
             new_text: Bytes::copy_from_slice(&new_text[bytes.new]),
         };
         let differences = differences::between(&old_text, &new_text);
@@ -121,19 +121,10 @@ fn slack(text: &[u8], run: &Range<usize>) -> usize {
 struct WrittenLines {
     position: usize,
     lines: Range<usize>,
-    change: ChangedLines,
+    slack: usize,
     /// Whether the file must differ here without the step: it may not have taken an earlier change
     /// back, and no later one has changed the lines.
     is_lasting: bool,
-}
-
-impl WrittenLines {
-    fn undoing(&self) -> Splice {
-        Splice {
-            lines: self.lines.clone(),
-            with: self.change.old_text.clone(),
-        }
-    }
 }
 
 /// What the steps so far have done to one file.
@@ -144,8 +135,7 @@ struct FileMarks {
     whole: Vec<usize>,
     /// The positions of all steps that changed it.
     changers: Vec<usize>,
-    /// For each step that changed lines of it, the diff that leads back.
-    ways_back: BTreeMap<usize, Vec<Region>>,
+    weave: Weave,
     /// Every line that it has had.
     known_lines: HashSet<Bytes>,
 }
@@ -190,7 +180,9 @@ impl<'a> LineSurvey<'a> {
                 Footprint::Lines(changed) => {
                     possible.extend(&file.whole);
                     if file.written.is_empty() {
-                        file.learn_lines(&content(change.before.as_ref())?);
+                        let text = content(change.before.as_ref())?;
+                        file.learn_lines(&text);
+                        file.weave = Weave::new(text);
                     }
                     file.meet(&changed, &mut contacts);
                     file.write(position, changed);
@@ -207,40 +199,6 @@ impl<'a> LineSurvey<'a> {
             contacts.entry(earlier).or_insert(Contact::Possible);
         }
         Ok(contacts)
-    }
-
-    /// The diffs that change only lines, and have no contact with an earlier or a later step.
-    fn isolated(&self, stack: &Stack, contacts: &[Contacts]) -> IsolatedFixes {
-        let is_candidate = |(step, contacts): (&Step, &Contacts)| {
-            contacts.is_empty() && matches!(step.fix.parts[..], [Part::Diff { .. }])
-        };
-        let steps = stack.steps.iter().zip(contacts);
-        let mut is_isolated: Vec<bool> = steps.map(is_candidate).collect();
-        let met = contacts.iter().flat_map(Contacts::keys);
-        let whole = self.files.values().flat_map(|file| &file.whole);
-        for position in met.chain(whole) {
-            is_isolated[*position] = false;
-        }
-
-        let mut isolated = IsolatedFixes::default();
-        for (path, file) in &self.files {
-            let Some(base) = stack.base.get(path) else {
-                continue;
-            };
-            for written in file.written.chunk_by(|a, b| a.position == b.position) {
-                let position = written[0].position;
-                if is_isolated[position] {
-                    let change = IsolatedChange {
-                        path: (*path).clone(),
-                        base: base.clone(),
-                        into_base: written.iter().map(|it| file.in_base(it)).collect(),
-                        out_of_tree: written.iter().map(WrittenLines::undoing).collect(),
-                    };
-                    isolated.add(stack.steps[position].fix.id, change);
-                }
-            }
-        }
-        isolated
     }
 
     /// An anchored edit may name code far from the lines that it changes. If it matches without any
@@ -290,7 +248,7 @@ impl FileMarks {
         let regions = &regions;
         for written in &mut self.written {
             let Range { start, end } = written.lines;
-            let reach = written.change.slack + most_slack;
+            let reach = written.slack + most_slack;
             let is_touched = touches_any(start..end, regions);
 
             if written.is_lasting && touches_any(start..end, &with_new_text) {
@@ -306,8 +264,8 @@ impl FileMarks {
     }
 
     fn write(&mut self, position: usize, changed: Vec<ChangedLines>) {
-        let way_back = changed.iter().map(|change| change.region.reversed());
-        self.ways_back.insert(position, way_back.collect());
+        let splices = changed.iter().map(|it| (&it.region, &it.new_text));
+        self.weave.add(position, splices);
 
         let earlier = self.written.len();
         for change in changed {
@@ -318,21 +276,9 @@ impl FileMarks {
             self.written.push(WrittenLines {
                 position,
                 lines: change.region.new.clone(),
-                change,
+                slack: change.slack,
                 is_lasting,
             });
-        }
-    }
-
-    /// A change that has met no earlier one, as it would be made without them.
-    fn in_base(&self, written: &WrittenLines) -> Splice {
-        let mut lines = written.change.region.old.clone();
-        for (_, way_back) in self.ways_back.range(..written.position).rev() {
-            lines = diff::follow(&lines, way_back).new;
-        }
-        Splice {
-            lines,
-            with: written.change.new_text.clone(),
         }
     }
 }

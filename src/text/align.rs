@@ -12,6 +12,12 @@ use similar::{Algorithm, DiffTag};
 /// A line that occurs more often than this is no anchor.
 const MOST_OCCURRENCES: usize = 64;
 
+/// Each anchor costs a pass over its window, so thousands of changes in one text cost their square.
+/// Once the passes have read so many lines, and so many more for each of the text's, the remaining
+/// windows are first cut at their unique lines.
+const MOST_LINES_READ: usize = 4_000_000;
+const MOST_READS_OF_A_LINE: usize = 8;
+
 /// The way in which lines are paired.
 #[derive(Clone, Copy)]
 pub enum Alignment {
@@ -47,6 +53,28 @@ struct Window {
     new: Range<usize>,
 }
 
+impl Window {
+    /// The windows that these runs, which are in order, leave. The first is last.
+    fn between(&self, runs: &[CommonRun]) -> Vec<Self> {
+        let mut windows = Vec::new();
+        let mut old_end = self.old.end;
+        let mut new_end = self.new.end;
+        for run in runs.iter().rev() {
+            windows.push(Self {
+                old: run.old.end..old_end,
+                new: run.new.end..new_end,
+            });
+            old_end = run.old.start;
+            new_end = run.new.start;
+        }
+        windows.push(Self {
+            old: self.old.start..old_end,
+            new: self.new.start..new_end,
+        });
+        windows
+    }
+}
+
 /// What a window offers to split it at.
 enum Anchor {
     Found(CommonRun),
@@ -60,18 +88,22 @@ fn histogram_runs(old: &[&[u8]], new: &[&[u8]], whole: Window) -> Vec<CommonRun>
     let mut histogram = Histogram::new(old, new);
     let mut runs = Vec::new();
     let mut pending = vec![whole];
+    let mut allowance = MOST_LINES_READ + MOST_READS_OF_A_LINE * (old.len() + new.len());
 
     while let Some(window) = pending.pop() {
+        allowance = allowance.saturating_sub(window.old.len() + window.new.len());
+        if allowance == 0 {
+            let unique = histogram.unique_runs(&window);
+            if !unique.is_empty() {
+                pending.extend(window.between(&unique));
+                runs.extend(unique);
+                continue;
+            }
+        }
+
         match histogram.anchor(&window) {
             Anchor::Found(run) => {
-                pending.push(Window {
-                    old: run.old.end..window.old.end,
-                    new: run.new.end..window.new.end,
-                });
-                pending.push(Window {
-                    old: window.old.start..run.old.start,
-                    new: window.new.start..run.new.start,
-                });
+                pending.extend(window.between(std::slice::from_ref(&run)));
                 runs.push(run);
             }
             Anchor::TooCommon => runs.extend(myers_runs(old, new, &window)),
@@ -136,6 +168,40 @@ impl Histogram {
             self.occurrences[self.old[line]].clear();
         }
         anchor
+    }
+
+    /// The most lines that each side has once and that come in one order, as in the patience diff.
+    fn unique_runs(&self, window: &Window) -> Vec<CommonRun> {
+        let old_places = only_places(&self.old, &window.old);
+        let new_places = only_places(&self.new, &window.new);
+        let pair = |new_line: usize| {
+            let number = &self.new[new_line];
+            new_places[number]
+                .and(*old_places.get(number)?)
+                .map(|old_line| (old_line, new_line))
+        };
+        let pairs: Vec<(usize, usize)> = window.new.clone().filter_map(pair).collect();
+
+        // For each length, the pair that ends a rising chain of it soonest.
+        let mut ends: Vec<usize> = Vec::new();
+        let mut previous = Vec::new();
+        for (index, (old_line, _)) in pairs.iter().enumerate() {
+            let length = ends.partition_point(|end| pairs[*end].0 < *old_line);
+            previous.push(ends[..length].last().copied());
+            match ends.get_mut(length) {
+                Some(end) => *end = index,
+                None => ends.push(index),
+            }
+        }
+
+        let chain = std::iter::successors(ends.last().copied(), |index| previous[*index]);
+        let run = |(old_line, new_line)| CommonRun {
+            old: old_line..old_line + 1,
+            new: new_line..new_line + 1,
+        };
+        let mut runs: Vec<CommonRun> = chain.map(|index| run(pairs[index])).collect();
+        runs.reverse();
+        runs
     }
 
     /// The shared lines, if each is unique and they come in one order. Every choice of anchors then
@@ -217,5 +283,39 @@ impl Histogram {
         let numbers = self.old[run.old.clone()].iter();
         let counts = numbers.map(|number| self.occurrences[*number].len());
         counts.min().unwrap_or(usize::MAX)
+    }
+}
+
+/// For each number within these lines, its line if it has just one.
+fn only_places(numbers: &[usize], lines: &Range<usize>) -> HashMap<usize, Option<usize>> {
+    let mut places = HashMap::new();
+    for line in lines.clone() {
+        let place = places.entry(numbers[line]);
+        place
+            .and_modify(|place| *place = None)
+            .or_insert(Some(line));
+    }
+    places
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::text::{diff, lines};
+
+    #[test]
+    fn thousands_of_changes_among_repeated_lines_are_each_found() {
+        let text = |value: u8| {
+            let function = |number| format!("f{number}() {{\n  a;\n  r = {value};\n  b;\n}}\n\n");
+            (0..3000).map(function).collect::<String>()
+        };
+        let [old, new] = [text(0), text(1)];
+        let [old, new] = [&old, &new].map(|text| lines::split(text.as_bytes()));
+
+        let regions = diff::aligned_regions(&old, &new, Alignment::Histogram);
+
+        let expected = (0..3000).map(|number| 6 * number + 2..6 * number + 3);
+        assert!(regions.iter().map(|it| it.new.clone()).eq(expected.clone()));
+        assert!(regions.into_iter().map(|it| it.old).eq(expected));
     }
 }

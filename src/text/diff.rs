@@ -23,14 +23,6 @@ impl Region {
             new: 0..new.len(),
         }
     }
-
-    /// The same region in the diff that leads back.
-    pub fn reversed(&self) -> Self {
-        Self {
-            old: self.new.clone(),
-            new: self.old.clone(),
-        }
-    }
 }
 
 /// The regions in which two lists of lines differ, in order, and placed as git places them.

@@ -1,28 +1,21 @@
 //! The tree that a package is made for, and what its fixes do there.
 
-use super::selection::{Group, Staying};
+use super::selection::{Group, Home, Staying};
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::evaluate::Evaluation;
 use crate::model::CommitId;
 use crate::model::lock::commit_label;
 use crate::model::verdict::Outcome;
 use crate::source::Sources;
+use crate::stack::choice::Transplant;
 use crate::stack::merge::Merger;
-use crate::tree::{Delta, Tree};
+use crate::tree::Tree;
 
 pub(super) struct Destination {
     tree: Tree,
     pub label: String,
     pub location: String,
     pub commit: Option<CommitId>,
-}
-
-/// A group's fixes on their destination.
-pub(super) struct Transplant {
-    /// The destination's tree with the members, and with what they need.
-    pub tree: Tree,
-    /// What each member does there.
-    pub deltas: Vec<Delta>,
 }
 
 impl Destination {
@@ -77,19 +70,20 @@ impl Destination {
         group: &Group,
         merger: &Merger,
     ) -> Result<std::result::Result<Transplant, Staying>> {
-        let in_order = group.home.stack.steps.iter().map(|step| step.fix.id);
+        let Home { stack, lines, .. } = &*group.home;
+        let members = group.members.iter().map(|fix| fix.id).collect();
+        if let Some(by_lines) = lines.transplant(stack, &members, &group.needs, &self.tree) {
+            return Ok(Ok(by_lines));
+        }
+
+        let in_order = stack.steps.iter().map(|step| step.fix.id);
         let ids = in_order.filter(|id| group.has(*id) || group.needs.contains(id));
 
         let label = &self.label;
         let mut tree = self.tree.clone();
         let mut deltas = Vec::new();
         for id in ids {
-            if let Some(delta) = group.home.isolated.alone_on(id, &tree)? {
-                tree.apply(&delta);
-                deltas.extend(group.has(id).then_some(delta));
-                continue;
-            }
-            let Some(rebased) = group.home.stack.transplant(merger, id, &tree)? else {
+            let Some(rebased) = stack.transplant(merger, id, &tree)? else {
                 continue;
             };
             let outcome = rebased.outcome;

@@ -3,7 +3,7 @@
 use itertools::{Itertools, izip};
 use serde::Serialize;
 
-use super::destination::{Destination, Transplant};
+use super::destination::Destination;
 use super::exported::PackageSummary;
 use super::order;
 use super::selection::Group;
@@ -23,6 +23,7 @@ use crate::runner::build::BuildReport;
 use crate::runner::proof::ProofReport;
 use crate::runner::test::TestReport;
 use crate::runner::{Building, Results, Scratch};
+use crate::stack::choice::Transplant;
 use crate::tree::{Delta, Entry, Mode, TreePath};
 
 pub(super) struct Package<'a> {

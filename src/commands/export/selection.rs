@@ -16,8 +16,8 @@ use crate::model::{FixId, fix};
 use crate::project::Project;
 use crate::render::entry::EntryView;
 use crate::stack::Stack;
+use crate::stack::choice::SharedLines;
 use crate::stack::dependencies::Dependencies;
-use crate::stack::isolated::IsolatedFixes;
 
 #[derive(Default)]
 pub(super) struct Selection {
@@ -39,7 +39,7 @@ pub(super) struct Group {
 pub(super) struct Home {
     pub features: Features,
     pub stack: Stack,
-    pub isolated: IsolatedFixes,
+    pub lines: SharedLines,
     /// For each fix, the earlier ones that it needs.
     needs: BTreeMap<FixId, BTreeSet<FixId>>,
 }
@@ -210,7 +210,7 @@ impl FixSelector<'_> {
         Ok(Home {
             features: features.clone(),
             needs: dependencies.needs()?,
-            isolated: dependencies.into_isolated(),
+            lines: dependencies.into_shared_lines(),
             stack,
         })
     }
