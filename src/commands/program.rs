@@ -16,7 +16,7 @@ use super::{
 use crate::diagnostic::Diagnostic;
 use crate::engine::log::Direction;
 use crate::evaluate::{Context, Result};
-use crate::output::{Answer, Output, Pager, Screen, Terminal, help};
+use crate::output::{Answer, Output, Pager, Screen, Terminal, help, workflow};
 use crate::project::find_root;
 use crate::sys::fs;
 use crate::sys::progress::{Progress, Silent};
@@ -39,7 +39,12 @@ pub fn main() -> ExitCode {
     answer.output.errors.extend(printed.err());
 
     // These come last, so that they are in sight after a pager too.
-    print_aside(answer.problems(&Screen::of(&io::stderr(), cli.color)));
+    let problems = answer.problems(&Screen::of(&io::stderr(), cli.color));
+    if cli.annotate || workflow::is_running() {
+        print_aside(workflow::as_text(problems.as_bytes()));
+    } else {
+        print_aside(problems);
+    }
     if cli.annotate {
         let root = find_root(&context.folder).unwrap_or_default();
         print_aside(answer.annotations(&root, &fs::absolute(Path::new("."))));
@@ -202,6 +207,9 @@ fn as_diagnostic(error: &clap::Error) -> Diagnostic {
 fn print_text(cli: &Cli, output: &Output) -> std::result::Result<(), Diagnostic> {
     let screen = Screen::of(&io::stdout(), cli.color);
     let text = output.to_text(&screen);
+    if cli.annotate || (workflow::is_running() && !output.is_document()) {
+        return print(&workflow::as_text(&text));
+    }
 
     let wants_pager = !cli.no_pager && cli.command.is_paged() && screen.is_overflowed_by(&text);
     if wants_pager && Pager::of_user().is_some_and(|pager| pager.show(&text)) {

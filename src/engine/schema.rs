@@ -3,6 +3,7 @@
 use crate::model::host::Host;
 use crate::model::manifest::Manifest;
 use crate::model::record::Record;
+use crate::model::schema_rules;
 use crate::project::{Changes, FIXES};
 
 /// The first line of a new record, which points an editor to the schema.
@@ -21,11 +22,12 @@ pub enum Schema {
 impl Schema {
     pub fn text(self) -> String {
         let generator = schemars::generate::SchemaSettings::draft07().into_generator();
-        let schema = match self {
+        let mut schema = match self {
             Self::Record => generator.into_root_schema_for::<Record>(),
             Self::Manifest => generator.into_root_schema_for::<Manifest>(),
             Self::Host => generator.into_root_schema_for::<Host>(),
         };
+        schema_rules::complete(&mut schema);
         serde_json::to_string_pretty(&schema).unwrap_or_default() + "\n"
     }
 }

@@ -39,7 +39,7 @@ pub fn of_local_fixes(project: &Project, lock: &Lock) -> Result<Option<Diagnosti
                 .help("run `fixstack render`"),
         ));
     };
-    if wanted == found {
+    if wanted == found || project.local_fixes_of_first_release(lock)? == found {
         return Ok(None);
     }
 

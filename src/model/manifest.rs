@@ -65,7 +65,7 @@ pub struct Source {
     pub branch: Option<String>,
     pub rev: Option<String>,
     pub rev_from: Option<PinPlaces>,
-    /// A URL or a local path of a tar.gz, tar.xz or zip file.
+    /// A URL or a local path of a tar, tar.gz, tar.bz2, tar.xz, tar.zst or zip file.
     pub archive: Option<String>,
     pub sha256: Option<String>,
     /// Folders to drop from the archive's names; by default one, if all files lie in it.

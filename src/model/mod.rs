@@ -24,8 +24,11 @@ pub mod resolution;
 pub mod rev_from;
 pub mod scalars;
 #[cfg(feature = "cli")]
+pub mod schema_rules;
+#[cfg(feature = "cli")]
 mod schemas;
 pub mod series;
+pub mod status_fields;
 #[cfg(feature = "cli")]
 mod status_phrases;
 pub mod test;

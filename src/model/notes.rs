@@ -131,6 +131,8 @@ impl Notes {
             if is_generated {
                 entry.undo_template();
             }
+            // A title is plain text, and the page is Markdown, whoever wrote it.
+            entry.title = unescape_inline(&entry.title);
             if entry.rationale.is_empty() {
                 entry.rationale.clone_from(&entry.title);
             }
@@ -296,8 +298,8 @@ impl NoteEntry {
     fn undo_template(&mut self) {
         let text = std::mem::take(&mut self.rationale);
         let (rationale, details) = text.split_once("<!-- details -->").unwrap_or((&text, ""));
-        self.title = unescape_inline(&self.title);
         self.rationale = rationale.trim().replace("\\<", "<");
+        self.upstream.reason = self.upstream.reason.as_deref().map(unescape_inline);
 
         for item in details.lines().filter_map(|line| line.strip_prefix("- *")) {
             if let Some((label, value)) = item.split_once(":* ") {
@@ -338,9 +340,10 @@ fn without_final_stop(title: &str) -> &str {
 
 /// Undoes the escapes of the templates' `inline` filter.
 fn unescape_inline(text: &str) -> String {
-    text.replace("\\<", "<")
-        .replace("\\*", "*")
-        .replace("\\[", "[")
+    // A backslash in a code span, or in a link in angle brackets, is no escape.
+    static ESCAPE: LazyLock<Regex> =
+        LazyLock::new(|| fixed_regex(r"\\([[:punct:]])|(``.+?``|`[^`]+`)|<(https?://[^\s<>]+)>"));
+    ESCAPE.replace_all(text, "$1$2$3").into_owned()
 }
 
 #[cfg(test)]

@@ -2,11 +2,11 @@
 //! `Upstream-Status`.
 
 use super::commit::{Commit, mail_date};
-use super::commit_id::is_hash;
 use super::features::Features;
 use super::record::Record;
 use super::scalars::Strings;
-use super::upstream::{Status, Upstream};
+use super::status_fields;
+use super::upstream::Upstream;
 use crate::text::{encoding, lines};
 
 /// What a patch's header gives to a record.
@@ -43,6 +43,9 @@ const FIELD_KEYS: &[&str] = &[
 /// The fixed date that ends the `From` line with which `git format-patch` starts a mail.
 const MAILBOX_DATE: &str = " Mon Sep 17 00:00:00 2001";
 
+/// What dpatch, and the packages that once used it, put before each line of a description.
+const DPATCH_MARK: &str = "# DP:";
+
 impl PatchHeader {
     /// Reads what it can. A date or a status that a record could not hold is left out.
     pub fn read(header: &[u8]) -> Self {
@@ -51,10 +54,7 @@ impl PatchHeader {
         let title = header.subject().or_else(|| first_line(&description));
         let author = header.get("from").or(header.get("author"));
         let date = header.get("date").or(header.get("last-update"));
-        let upstream = match header.get("upstream-status") {
-            Some(value) => yocto_status(value),
-            None => dep3_status(&header),
-        };
+        let upstream = status_fields::read(&|key| header.get(key));
 
         Self {
             title: title.filter(|title| !title.is_empty()),
@@ -75,6 +75,7 @@ impl PatchHeader {
         let lines = commit.body.lines();
         let prose: Vec<&str> = lines
             .filter(|line| !line.starts_with("Upstream-Status:"))
+            .filter(|line| !line.starts_with("Applied-Upstream:"))
             .collect();
         Self {
             title: Some(commit.subject.clone()).filter(|subject| !subject.is_empty()),
@@ -140,17 +141,23 @@ struct HeaderFields {
 
 impl HeaderFields {
     fn parse(text: &str) -> Self {
-        let lines = text
+        let lines: Vec<&str> = text
             .lines()
             .take_while(|line| line.trim_end() != "---")
-            .filter(|line| !line.ends_with(MAILBOX_DATE))
-            .map(uncomment);
+            .filter(|line| !(line.starts_with("From ") && line.ends_with(MAILBOX_DATE)))
+            .collect();
+        let is_comment = is_written_as_comment(&lines);
 
         let mut header = Self::default();
         let mut in_field = false;
         for line in lines {
+            let line = if is_comment || line.starts_with(DPATCH_MARK) {
+                uncomment(line)
+            } else {
+                line
+            };
             let is_continuation = line.starts_with([' ', '\t']) && !line.trim().is_empty();
-            if let Some(field) = HeaderField::parse(line) {
+            if let Some(field) = HeaderField::parse(line).filter(|field| header.takes(field)) {
                 header.fields.push(field);
                 in_field = true;
             } else if in_field
@@ -165,6 +172,18 @@ impl HeaderFields {
             }
         }
         header
+    }
+
+    /// Whether a line is a field here. Among the prose, one that says again what the header has
+    /// said is a part of the text, as in a quoted mail.
+    fn takes(&self, field: &HeaderField) -> bool {
+        let is_link = field.key.starts_with("bug");
+        if is_link && field.value.contains("://") {
+            return true;
+        }
+        let is_repeated = self.get(&field.key).is_some();
+        let is_of_mail = field.key == "description" && self.get("subject").is_some();
+        self.prose.trim().is_empty() || !(is_link || is_repeated || is_of_mail)
     }
 
     /// The first value of this key that is not empty.
@@ -186,7 +205,7 @@ impl HeaderFields {
     fn subject(&self) -> Option<String> {
         let subject = decode_words(self.get("subject")?);
         let untagged = match subject.split_once(']') {
-            Some((tag, rest)) if tag.starts_with("[PATCH") => rest,
+            Some((tag, rest)) if tag.starts_with('[') && tag.contains("PATCH") => rest,
             _ => &subject,
         };
         Some(untagged.trim().to_owned())
@@ -201,9 +220,21 @@ impl HeaderFields {
     }
 }
 
+/// Whether the whole header stands behind `#`. In any other, such a line is text: `#include`.
+fn is_written_as_comment(lines: &[&str]) -> bool {
+    let is_field = |line: &str| HeaderField::parse(line).is_some();
+    if lines.iter().any(|line| is_field(line)) {
+        return false;
+    }
+    let first = lines.iter().find(|line| !line.trim().is_empty());
+    let first_word = first.and_then(|line| line.split_whitespace().next());
+    first_word.is_some_and(|word| word.trim_start_matches('#').is_empty() || word.starts_with("#!"))
+        || lines.iter().any(|line| is_field(uncomment(line)))
+}
+
 /// Takes off the `#`, or dpatch's `# DP:`, behind which some patches keep their header.
 fn uncomment(line: &str) -> &str {
-    match line.strip_prefix("# DP:").or(line.strip_prefix('#')) {
+    match line.strip_prefix(DPATCH_MARK).or(line.strip_prefix('#')) {
         Some(rest) => rest.strip_prefix(' ').unwrap_or(rest),
         None => line,
     }
@@ -221,137 +252,5 @@ fn decode_words(value: &str) -> String {
     match mailparse::parse_header(format!("Key: {value}").as_bytes()) {
         Ok((header, _)) => header.get_value(),
         Err(_) => value,
-    }
-}
-
-/// Reads the value of `Upstream-Status`, such as `Submitted [where]`.
-fn yocto_status(value: &str) -> Option<Upstream> {
-    let (word, rest) = value.split_once([' ', '[', '\n']).unwrap_or((value, ""));
-    let rest = rest.trim();
-    let rest = rest.strip_prefix('[').unwrap_or(rest);
-    let rest = rest.strip_suffix(']').unwrap_or(rest);
-    let detail = if rest.is_empty() { value } else { rest };
-
-    match word.to_lowercase().as_str() {
-        "pending" => Some(Upstream::with_status(Status::Candidate)),
-        "submitted" => Some(with_reference(Status::Submitted, detail)),
-        "accepted" => Some(with_reference(Status::Merged, detail)),
-        "backport" => Some(with_reference(Status::Backport, detail)),
-        "denied" => Some(with_reason(Status::Rejected, detail)),
-        "inappropriate" | "inactive-upstream" => Some(with_reason(Status::Local, detail)),
-        _ => None,
-    }
-}
-
-/// Reads DEP-3's `Origin`, `Applied-Upstream` and `Forwarded`. The first that tells decides.
-fn dep3_status(header: &HeaderFields) -> Option<Upstream> {
-    if let Some(origin) = header.get("origin") {
-        let category = origin.to_lowercase();
-        if category.starts_with("upstream") || category.starts_with("backport") {
-            return Some(with_reference(Status::Backport, origin));
-        }
-    }
-    if let Some(applied) = header.get("applied-upstream") {
-        return Some(with_reference(Status::Merged, applied));
-    }
-
-    let forwarded = header.get("forwarded")?;
-    let first_word = forwarded
-        .split(|c: char| c.is_whitespace() || c == ',')
-        .next()?;
-    let upstream = match first_word.to_lowercase().as_str() {
-        "no" => Upstream::with_status(Status::Candidate),
-        "not-needed" => {
-            let reason = format!("its header says `Forwarded: {forwarded}`");
-            with_reason(Status::Local, &reason)
-        }
-        _ if forwarded.contains("://") => with_reference(Status::Submitted, forwarded),
-        // `Forwarded: yes` leaves it to the `Bug` field to say where.
-        _ => with_reference(Status::Submitted, header.get("bug").unwrap_or(forwarded)),
-    };
-    Some(upstream)
-}
-
-fn with_reason(status: Status, reason: &str) -> Upstream {
-    Upstream {
-        reason: Some(lines::one_line(reason)),
-        ..Upstream::with_status(status)
-    }
-}
-
-/// Takes the URL and the commit out of free text. With neither, the text itself stands as the URL.
-fn with_reference(status: Status, text: &str) -> Upstream {
-    let mut upstream = Upstream::with_status(status);
-    upstream.url = find_url(text).map(str::to_owned);
-    // What is only submitted has no commit upstream yet.
-    if status != Status::Submitted {
-        upstream.commit = find_commit(text).map(str::to_owned);
-    }
-
-    if upstream.url.is_none() && upstream.commit.is_none() {
-        upstream.url = Some(lines::one_line(text));
-    }
-    upstream
-}
-
-fn find_url(text: &str) -> Option<&str> {
-    text.split([' ', ',', '\n', '[', ']', '<', '>'])
-        .find(|word| word.contains("://"))
-}
-
-/// Finds a hash. A short one could be any number, so it must stand alone or be called a commit.
-fn find_commit(text: &str) -> Option<&str> {
-    text.split(|c: char| !c.is_ascii_alphanumeric())
-        .filter(|word| is_hash(word))
-        .find(|hash| hash.len() == 40 || *hash == text || text.contains("commit"))
-}
-
-/// The `Upstream-Status` line that reads back as this status.
-pub fn status_line(upstream: &Upstream) -> Option<String> {
-    let reference = upstream.reference();
-    let reason = lines::one_line(upstream.reason.as_deref().unwrap_or_default());
-
-    let value = match upstream.status {
-        Status::Unknown => return None,
-        Status::Candidate => "Pending".to_owned(),
-        Status::Local => format!("Inappropriate [{reason}]"),
-        Status::Rejected => format!("Denied [{reason}]"),
-        Status::Submitted => format!("Submitted [{reference}]"),
-        Status::Merged => format!("Accepted [{reference}]"),
-        Status::Backport => format!("Backport [{reference}]"),
-    };
-    Some(format!("Upstream-Status: {value}"))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn headers_map_to_statuses_and_back() {
-        let cases = [
-            ("Forwarded: no", Status::Candidate),
-            ("Forwarded: not-needed", Status::Local),
-            ("Forwarded: https://example.org/pull/4", Status::Submitted),
-            (
-                "Origin: backport, https://example.org/commit/0123abcd\nForwarded: not-needed",
-                Status::Backport,
-            ),
-            ("Applied-Upstream: 1.2, commit:0123abcd", Status::Merged),
-            ("Origin: vendor", Status::Unknown),
-            ("Upstream-Status: Pending", Status::Candidate),
-            ("Upstream-Status: Inappropriate [packaging]", Status::Local),
-            ("Upstream-Status: Denied", Status::Rejected),
-        ];
-        for (fields, status) in cases {
-            let text = format!("Description: Title\n More.\n{fields}\n");
-            let header = PatchHeader::read(text.as_bytes());
-            assert_eq!(header.title.as_deref(), Some("Title"), "{fields}");
-            assert_eq!(header.upstream.status, status, "{fields}");
-
-            let line = status_line(&header.upstream).unwrap_or_default();
-            let read_back = PatchHeader::read(line.as_bytes());
-            assert_eq!(read_back.upstream, header.upstream, "{line}");
-        }
     }
 }

@@ -14,8 +14,8 @@ impl JsonSchema for Strings {
 
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
         json_schema!({
-            "type": ["array", "string"],
-            "items": {"type": ["string", "number", "boolean"]}
+            "type": ["array", "string", "null"],
+            "items": {"type": "string"}
         })
     }
 }
@@ -33,5 +33,9 @@ impl JsonSchema for PinPlaces {
 
 /// The schema of what `scalars::defines` reads.
 pub fn defines(_: &mut SchemaGenerator) -> Schema {
-    json_schema!({"type": ["object", "array"]})
+    json_schema!({
+        "type": ["object", "array", "string", "null"],
+        "items": {"type": "string"},
+        "additionalProperties": {"type": "string"}
+    })
 }

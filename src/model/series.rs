@@ -2,13 +2,15 @@
 
 use std::fmt::Display;
 
+use itertools::Itertools;
+
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::text::encoding;
-use crate::tree::TreePath;
 
 /// A line of the file that names a patch.
 pub struct SeriesEntry {
-    pub name: TreePath,
+    /// The patch's path from the folder of the `series` file. It may lead out of that folder.
+    pub name: String,
     /// How many folders to strip from the patch's paths.
     pub strip: usize,
     pub place: Place,
@@ -16,6 +18,7 @@ pub struct SeriesEntry {
 
 pub fn parse(file: impl Display, bytes: &[u8]) -> Result<Vec<SeriesEntry>> {
     let text = encoding::prose(&encoding::without_bom("series", bytes)?);
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let mut entries = Vec::new();
     for (number, line) in (1..).zip(text.lines()) {
         entries.extend(SeriesEntry::parse(line, Place::at(&file, number, 1))?);
@@ -51,7 +54,15 @@ impl SeriesEntry {
             strip = level;
         }
 
-        let name = TreePath::new(name).map_err(|error| error.at(place.clone()))?;
+        if name.starts_with('/') {
+            return Err(Diagnostic::invalid(format!("`{name}` is an absolute path"))
+                .at(place)
+                .help("name the patch from the folder of the `series` file"));
+        }
+        let name = name
+            .split('/')
+            .filter(|part| !matches!(*part, "" | "."))
+            .join("/");
         Ok(Some(Self { name, strip, place }))
     }
 }

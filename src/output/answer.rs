@@ -85,7 +85,8 @@ impl Answer {
                 _ => escaped.push(character),
             }
         }
-        escaped + "\n"
+        // GitHub Actions takes this for a command wherever it stands. It can only be in a string.
+        escaped.replace("##[", "##\\u005b") + "\n"
     }
 
     /// The warnings and errors, for standard error.

@@ -232,6 +232,11 @@ impl Output {
         ))
     }
 
+    /// Whether the text is a file's content, which may be on its way to a file.
+    pub fn is_document(&self) -> bool {
+        matches!(self.text, Text::Verbatim(_) | Text::Diff(_))
+    }
+
     /// What goes to standard output, unless JSON is asked for.
     pub fn to_text(&self, screen: &Screen) -> Cow<'_, [u8]> {
         let mut text: String = match &self.text {

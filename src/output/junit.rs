@@ -18,7 +18,7 @@ pub(super) struct JunitFile<'a> {
 
 impl JunitFile<'_> {
     pub fn to_xml(&self) -> Result<String> {
-        let mut junit = quick_junit::Report::new(self.project);
+        let mut junit = quick_junit::Report::new(xml_text(self.project));
 
         let mut build = TestSuite::new("build");
         let status = status(self.build.result, self.build.reason.as_deref(), &[]);
@@ -35,8 +35,8 @@ impl JunitFile<'_> {
 
     fn suite(&self, fix: &FixReport) -> TestSuite {
         let name = stem(fix.id, &fix.slug);
-        let mut suite = TestSuite::new(&name);
-        suite.add_property(("title", fix.title.as_str()));
+        let mut suite = TestSuite::new(xml_text(&name));
+        suite.add_property(("title", xml_text(&fix.title).as_str()));
 
         for test in &fix.tests {
             let status = status(test.result, test.reason.as_deref(), &test.output);
@@ -64,13 +64,20 @@ fn status(verdict: Verdict, reason: Option<&str>, output: &[String]) -> TestCase
         Verdict::Failed | Verdict::TimedOut => TestCaseStatus::non_success(NonSuccessKind::Failure),
     };
     status
-        .set_message(reason.unwrap_or_default())
-        .set_description(output.join("\n"));
+        .set_message(xml_text(reason.unwrap_or_default()))
+        .set_description(xml_text(&output.join("\n")));
     status
 }
 
 fn case(suite: &str, name: &str, status: TestCaseStatus) -> TestCase {
-    let mut case = TestCase::new(name, status);
-    case.set_classname(suite);
+    let mut case = TestCase::new(xml_text(name), status);
+    case.set_classname(xml_text(suite));
     case
+}
+
+/// Replaces the two characters that XML forbids and the library lets through. Tabs become spaces,
+/// since the library would drop them with the control characters, and join two words.
+fn xml_text(text: &str) -> String {
+    text.replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
+        .replace('\t', "    ")
 }

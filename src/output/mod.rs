@@ -15,6 +15,7 @@ mod screen;
 pub mod styles;
 pub mod table;
 mod terminal;
+pub mod workflow;
 mod wrap;
 
 pub use self::answer::Answer;

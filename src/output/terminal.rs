@@ -9,6 +9,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use rustix::fs::fstat;
 
 use super::screen::Screen;
+use super::workflow;
 use crate::sys::progress::Progress;
 use crate::text::{encoding, lines};
 
@@ -136,7 +137,8 @@ impl Progress for Terminal {
     }
 
     fn notice(&self, text: &str) {
-        let print = || _ = std::io::stderr().write_all(self.screen.prose(text).as_bytes());
+        let shown = self.screen.prose(text);
+        let print = || _ = std::io::stderr().write_all(&workflow::as_text(shown.as_bytes()));
         match self.spinner.get() {
             Some(spinner) => spinner.suspend(print),
             None => print(),

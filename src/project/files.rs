@@ -37,13 +37,6 @@ pub struct Input {
     pub stat: Option<Stat>,
 }
 
-/// How far down a listing goes.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Depth {
-    OneFolder,
-    Recursive,
-}
-
 impl Clone for Files {
     fn clone(&self) -> Self {
         self.with(&Changes::default())
@@ -207,37 +200,28 @@ impl Files {
         }
     }
 
-    /// Lists the files that are directly in a folder.
-    pub fn list(&self, folder: &str) -> Result<BTreeSet<String>> {
-        self.list_to(Depth::OneFolder, folder)
-    }
-
     /// Lists the files in a folder and in all below it.
     pub fn list_deep(&self, folder: &str) -> Result<BTreeSet<String>> {
-        self.list_to(Depth::Recursive, folder)
-    }
-
-    fn list_to(&self, depth: Depth, folder: &str) -> Result<BTreeSet<String>> {
         let mut found = BTreeSet::new();
         if self.reads_disk {
-            found = self.list_on_disk(depth, folder)?;
+            found = self.list_on_disk(folder)?;
         }
 
         let prefix = format!("{folder}/");
         for (file, planned) in &self.changes.0 {
-            let Some(inner) = file.strip_prefix(&prefix) else {
+            if !file.starts_with(&prefix) {
                 continue;
-            };
+            }
             if planned.is_none() {
                 found.remove(file);
-            } else if depth == Depth::Recursive || !inner.contains('/') {
+            } else {
                 found.insert(file.clone());
             }
         }
         Ok(found)
     }
 
-    fn list_on_disk(&self, depth: Depth, top: &str) -> Result<BTreeSet<String>> {
+    fn list_on_disk(&self, top: &str) -> Result<BTreeSet<String>> {
         let mut found = BTreeSet::new();
         let mut folders = vec![top.to_owned()];
 
@@ -259,7 +243,7 @@ impl Files {
                 let is_folder = item.file_type().is_ok_and(|kind| kind.is_dir());
                 if !is_folder {
                     found.insert(name);
-                } else if depth == Depth::Recursive {
+                } else {
                     folders.push(name);
                 }
             }

@@ -50,9 +50,11 @@ impl RecordFile {
 /// Lists the records in order of their numbers, which may not yet be unique.
 pub fn record_files(files: &Files, warnings: &mut Vec<Diagnostic>) -> Result<Vec<RecordFile>> {
     let mut records = Vec::new();
-    for file in files.list(FIXES)? {
+    for file in files.list_deep(FIXES)? {
         let name = &file[FIXES.len() + 1..];
-        if let Some(stem) = record_stem(name) {
+        if name.contains('/') {
+            warnings.extend(in_subfolder(&file));
+        } else if let Some(stem) = record_stem(name) {
             records.push(RecordFile::from_stem(&file, stem)?);
         } else if name.to_lowercase().ends_with(".yaml.txt") {
             let warning = Diagnostic::invalid("this file is not read as a record")
@@ -64,6 +66,22 @@ pub fn record_files(files: &Files, warnings: &mut Vec<Diagnostic>) -> Result<Vec
 
     records.sort_by_key(|record| record.id);
     Ok(records)
+}
+
+/// A warning for a file in a subfolder, if it is named like a record.
+fn in_subfolder(file: &str) -> Option<Diagnostic> {
+    let (folder, name) = file.rsplit_once('/')?;
+    RecordFile::from_stem(file, record_stem(name)?).ok()?;
+    if folder.contains("/.") {
+        return None;
+    }
+
+    let warning =
+        Diagnostic::invalid("a record in a subfolder is not read, so its fix is left out");
+    Some(warning.in_file(file).help(format!(
+        "move it to {FIXES}/{name}, and group it with `section:`; if it is not meant to apply, \
+         move it out of {FIXES}/"
+    )))
 }
 
 /// A file's name without its extension, if the file is a record.

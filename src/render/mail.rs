@@ -1,19 +1,33 @@
 //! Patches as `git format-patch` writes them.
 
+use std::sync::LazyLock;
+
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use itertools::Itertools;
+use regex::Regex;
 
 use crate::diagnostic::Result;
 use crate::patch::unified;
-use crate::text::lines::one_line;
+use crate::text::fixed_regex;
+use crate::text::lines::{one_line, printable};
 use crate::tree::Delta;
 
-/// The starts of a body's first line that `git am` would take for a header.
-const HEADER_STARTS: &[&str] = &["From:", "Subject:", "Date:", "[PATCH"];
+/// A first line of a body that `git am` would take for a header.
+static BODY_HEADER: LazyLock<Regex> =
+    LazyLock::new(|| fixed_regex(r"^(?:(?i:From|Subject|Date):|\[PATCH|>From\s)"));
 
-/// The starts of a line that `git am` or `patch` would take for a part of the diff.
-const DIFF_STARTS: &[&str] = &["---", "diff -", "Index: ", "@@ -", "+++ ", "*** "];
+/// A line that would start the next mail, or that `git am` or `patch` would take for a part of
+/// the diff. `patch` also finds a diff that is indented, and one in the oldest form, as in `3c3`.
+static NOT_PROSE: LazyLock<Regex> = LazyLock::new(|| {
+    fixed_regex(concat!(
+        r"^From .*\d.:\d\d|",
+        r"^[\sX]*(?:---|diff -|Index:|Prereq:|@@ -|\+\+\+ |\*\*\* |\d[\d,]*[acd][\d,]*$)"
+    ))
+});
+
+/// Dashes and scissors, with the gaps after them.
+static PERFORATION: LazyLock<Regex> = LazyLock::new(|| fixed_regex(r"(?:(?:-|>[8%]|[8%]<)\s*)+"));
 
 /// The bytes that make a line of 76 characters in base64, the longest that MIME allows.
 const BASE64_LINE_BYTES: usize = 57;
@@ -26,8 +40,34 @@ const ENCODED_WORD_CHARACTERS: usize = 11;
 pub enum MailReader {
     /// `git am`, which decodes a body in base64.
     Git,
+    /// `git am -k`, which also leaves the subject as it is.
+    GitKeepingSubject,
     /// `patch` or quilt, which take the body as it stands.
     Patch,
+}
+
+impl MailReader {
+    /// The form of `git am` that gives every one of these titles to its commit. Without `-k` it
+    /// drops a leading `[tag]`, `Re:` or colon.
+    pub fn git_for<'a>(titles: impl IntoIterator<Item = &'a str>) -> Self {
+        let loses_its_start = |title: &str| {
+            let title = one_line(title).to_lowercase();
+            title.starts_with(['[', ':']) || title.starts_with("re:")
+        };
+        if titles.into_iter().any(loses_its_start) {
+            Self::GitKeepingSubject
+        } else {
+            Self::Git
+        }
+    }
+
+    pub fn command(self) -> &'static str {
+        match self {
+            Self::Git => "git am",
+            Self::GitKeepingSubject => "git am -k",
+            Self::Patch => "patch -p1",
+        }
+    }
 }
 
 /// One change, with what becomes its commit's message.
@@ -47,27 +87,31 @@ impl Mail<'_> {
 
         // Splitting a mailbox drops each CR, unless it is encoded.
         let mut transfer_encoding = "8bit";
-        if reader == MailReader::Git && body.contains(&b'\r') {
+        if reader != MailReader::Patch && body.contains(&b'\r') {
             transfer_encoding = "base64";
             body = base64_lines(&body).into_bytes();
         }
 
-        let mut mail = self.headers(transfer_encoding).into_bytes();
+        let mut mail = self.headers(reader, transfer_encoding).into_bytes();
         mail.extend(body);
         Ok(mail)
     }
 
     /// The headers, with the empty line that ends them.
-    fn headers(&self, transfer_encoding: &str) -> String {
+    fn headers(&self, reader: MailReader, transfer_encoding: &str) -> String {
         let no_commit = "0".repeat(40);
         let from = mailbox(self.author);
         let date = self.date;
         let subject = header_text(&one_line(self.title));
+        let tag = match reader {
+            MailReader::GitKeepingSubject => "",
+            MailReader::Git | MailReader::Patch => "[PATCH] ",
+        };
         format!(
             "From {no_commit} Mon Sep 17 00:00:00 2001\n\
              From: {from}\n\
              Date: {date}\n\
-             Subject: [PATCH] {subject}\n\
+             Subject: {tag}{subject}\n\
              MIME-Version: 1.0\n\
              Content-Type: text/plain; charset=UTF-8\n\
              Content-Transfer-Encoding: {transfer_encoding}\n\n"
@@ -77,20 +121,32 @@ impl Mail<'_> {
 
 /// Puts `> ` before each line of a message that a tool would not take for prose.
 fn quote_message(message: &str) -> String {
+    let message = printable(&message.replace("\r\n", "\n").replace('\r', "\n"));
+    let lines = message.trim_end().lines().map(str::trim_end);
+
     let mut quoted = String::new();
-    for (index, line) in message.trim().lines().enumerate() {
-        let looks_like_header = index == 0 && starts_with_any(line, HEADER_STARTS);
-        if looks_like_header || starts_with_any(line.trim_start(), DIFF_STARTS) {
-            quoted.push_str("> ");
+    for (index, line) in lines.skip_while(|line| line.is_empty()).enumerate() {
+        if (index == 0 && BODY_HEADER.is_match(line)) || NOT_PROSE.is_match(line) {
+            quoted += &without_scissors(&format!("> {line}"));
+        } else {
+            quoted += &without_scissors(line);
         }
-        quoted.push_str(line.trim_end());
         quoted.push('\n');
     }
     quoted
 }
 
-fn starts_with_any(line: &str, starts: &[&str]) -> bool {
-    starts.iter().any(|start| line.starts_with(start))
+/// Opens the scissors in a line such as `-- >8 --`. With `mailinfo.scissors` set, `git am` drops
+/// all that stands above a line of which a third is perforation, quoted or not.
+fn without_scissors(line: &str) -> String {
+    let perforation: usize = PERFORATION.find_iter(line).map(|run| run.len()).sum();
+    if 3 * perforation < line.trim().len() {
+        return line.to_owned();
+    }
+    line.replace(">8", "> 8")
+        .replace("8<", "8 <")
+        .replace(">%", "> %")
+        .replace("%<", "% <")
 }
 
 fn base64_lines(bytes: &[u8]) -> String {

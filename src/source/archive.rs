@@ -43,27 +43,19 @@ impl Archives {
         }
     }
 
-    /// The sha256 of the archive that is at `location` now.
+    /// The sha256 of the archive that is at `location` now. One that cannot be read is refused
+    /// here, before it is pinned.
     pub fn digest(&self, location: &str) -> Result<Digest> {
-        Ok(self.obtain(location, None)?.sha256)
+        let sha256 = self.obtain(location, None)?.sha256;
+        self.unpacked(location, &sha256)?;
+        Ok(sha256)
     }
 
     /// The tree of a pinned archive. Once that is unpacked, the archive itself is not needed.
     pub fn tree(&self, pin: &SourcePin) -> Result<Tree> {
-        let cache_entry = self.cache.path(CacheArea::Archives, &pin.pin);
-        let index = cache_entry.with_added_extension("index");
-        let pack = cache_entry.with_added_extension("pack");
-        let _lock = self.cache.lock(&cache_entry)?;
-
-        let Index { members, folders } = match Layout::SECOND.load(&index).intact() {
-            Some(listed) if pack.is_file() => listed,
-            _ => {
-                let listed = self.obtain_and_unpack(pin, &pack)?;
-                Layout::SECOND.save(&index, &listed)?;
-                listed
-            }
-        };
-        let store = Arc::new(PackStore::open(&pack, index, &members)?);
+        let (Index { members, folders }, store) =
+            self.unpacked(&pin.location, &Digest::from_hex(&pin.pin))?;
+        let store = Arc::new(store);
 
         let times: Vec<u64> = members
             .iter()
@@ -96,14 +88,33 @@ impl Archives {
         Tree::new(files).map_err(|error| error.in_file(&pin.location))
     }
 
-    fn obtain_and_unpack(&self, pin: &SourcePin, pack: &Path) -> Result<Index> {
-        let archive = self.obtain(&pin.location, Some(&Digest::from_hex(&pin.pin)))?;
-        let task = format!("unpacking {}", pin.location);
+    /// The listing and the content of an archive, which is unpacked unless the cache has it.
+    fn unpacked(&self, location: &str, sha256: &Digest) -> Result<(Index, PackStore)> {
+        let cache_entry = self.cache.path(CacheArea::Archives, sha256.as_str());
+        let index = cache_entry.with_added_extension("index");
+        let pack = cache_entry.with_added_extension("pack");
+        let _lock = self.cache.lock(&cache_entry)?;
+
+        let listed: Index = match Layout::SECOND.load(&index).intact() {
+            Some(listed) if pack.is_file() => listed,
+            _ => {
+                let listed = self.obtain_and_unpack(location, sha256, &pack)?;
+                Layout::SECOND.save(&index, &listed)?;
+                listed
+            }
+        };
+        let store = PackStore::open(&pack, index, &listed.members)?;
+        Ok((listed, store))
+    }
+
+    fn obtain_and_unpack(&self, location: &str, sha256: &Digest, pack: &Path) -> Result<Index> {
+        let archive = self.obtain(location, Some(sha256))?;
+        let task = format!("unpacking {location}");
         let unpacked = self
             .cache
             .progress
             .during(&task, || unpack(&archive.path, pack));
-        unpacked.map_err(|error| error.or_at(|| Place::file(&pin.location)))
+        unpacked.map_err(|error| error.or_at(|| Place::file(location)))
     }
 
     /// Finds the archive at its own path or among earlier downloads, or else downloads it.

@@ -1,6 +1,7 @@
 //! Where trees come from: git commits, archives and folders.
 
 mod archive;
+mod archive_format;
 mod cache;
 mod download;
 mod family;
@@ -21,6 +22,7 @@ mod revision;
 mod sources;
 mod tags;
 mod unpack;
+mod zstd;
 
 pub use self::cache::CacheFolders;
 pub use self::family::{Family, Member};

@@ -3,14 +3,17 @@
 use std::collections::HashMap;
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
 use std::path::Path;
 
+use bzip2::bufread::MultiBzDecoder;
 use flate2::bufread::MultiGzDecoder;
 use lzma_rust2::XzReader;
 use tar::EntryType;
 
+use super::archive_format::{ArchiveFormat, READABLE, START_BYTES, is_tar_header};
 use super::pack::{Index, Member, PackSpan};
+use super::zstd::ZstdReader;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
 use crate::sys::fault::{self, Change};
@@ -21,30 +24,6 @@ const XZ_MEMORY_KIB: u32 = 256 << 10;
 
 /// The start of an AppleDouble file, which macOS packs beside a file to hold its attributes.
 const APPLE_DOUBLE_MAGIC: &[u8] = &[0, 5, 0x16, 7];
-
-#[derive(Clone, Copy)]
-enum ArchiveFormat {
-    Tar,
-    TarGz,
-    TarXz,
-    Zip,
-}
-
-impl ArchiveFormat {
-    /// Tells the format by the file's first bytes, and leaves the file at its start.
-    fn detect(file: &mut File) -> io::Result<Self> {
-        let mut magic = [0; 6];
-        file.read_exact(&mut magic)?;
-        file.rewind()?;
-
-        Ok(match magic {
-            [0x1f, 0x8b, ..] => Self::TarGz,
-            [0xfd, b'7', b'z', b'X', b'Z', 0] => Self::TarXz,
-            [b'P', b'K', ..] => Self::Zip,
-            _ => Self::Tar,
-        })
-    }
-}
 
 /// Writes the content of an archive's files to `pack`, which appears whole or not at all.
 pub fn unpack(archive: &Path, pack: &Path) -> Result<Index> {
@@ -58,7 +37,8 @@ pub fn unpack(archive: &Path, pack: &Path) -> Result<Index> {
 
 fn unpack_through(archive: &Path, partial: &Path, pack: &Path) -> Result<Index> {
     let mut file = File::open(archive).map_err(|error| fs::failed("read", archive, &error))?;
-    let format = ArchiveFormat::detect(&mut file).map_err(unreadable)?;
+    let format = ArchiveFormat::of(&read_start(&mut file)?)?;
+    file.rewind().map_err(unreadable)?;
     let archive_size = file.metadata().map_err(unreadable)?.len();
     let input = BufReader::with_capacity(64 << 10, file);
 
@@ -73,6 +53,8 @@ fn unpack_through(archive: &Path, partial: &Path, pack: &Path) -> Result<Index> 
         ArchiveFormat::TarXz => {
             writer.add_tar(XzReader::new_mem_limit(input, true, XZ_MEMORY_KIB))?;
         }
+        ArchiveFormat::TarBz2 => writer.add_tar_bz2(input)?,
+        ArchiveFormat::TarZst => writer.add_tar_zst(input)?,
         ArchiveFormat::Zip => writer.add_zip(input)?,
     }
 
@@ -122,7 +104,44 @@ impl<'a> PackWriter<'a> {
         }
     }
 
-    fn add_tar(&mut self, input: impl Read) -> Result<()> {
+    fn add_tar_bz2(&mut self, input: impl BufRead) -> Result<()> {
+        let mut decoder = MultiBzDecoder::new(input);
+        self.add_tar(&mut decoder)?;
+
+        // As for bzip2 itself, padding after the last stream is no damage.
+        let is_padding = |error: &io::Error| {
+            let cause = error.get_ref().and_then(|cause| cause.downcast_ref());
+            cause == Some(&bzip2::Error::DataMagic)
+        };
+        match self.read_to_checksum(decoder) {
+            Err(error) if !is_padding(&error) => Err(unreadable(error)),
+            _ => Ok(()),
+        }
+    }
+
+    fn add_tar_zst(&mut self, input: impl BufRead) -> Result<()> {
+        let mut decoder = ZstdReader::new(input, self.allowed_bytes);
+        let added = self
+            .add_tar(&mut decoder)
+            .and_then(|()| self.read_to_checksum(&mut decoder).map_err(unreadable));
+        if decoder.is_over_limit() {
+            return Err(self.expands_too_much());
+        }
+        added
+    }
+
+    /// Reads what follows the tar's last file, since a decoder finds damage only at the end.
+    fn read_to_checksum(&self, decoder: impl Read) -> io::Result<()> {
+        io::copy(&mut decoder.take(self.allowed_bytes), &mut io::sink()).map(drop)
+    }
+
+    fn add_tar(&mut self, mut input: impl Read) -> Result<()> {
+        let start = read_start(&mut input)?;
+        if !start.is_empty() && !is_tar_header(&start) {
+            return Err(unreadable("what it compresses is not a tar archive"));
+        }
+        let input = start.as_slice().chain(input);
+
         // Headers and long names expand too, so the limit is on the whole stream.
         let mut archive = tar::Archive::new(input.take(self.allowed_bytes + 1));
         let added = self.add_tar_entries(&mut archive);
@@ -294,6 +313,14 @@ impl<'a> PackWriter<'a> {
     }
 }
 
+/// The bytes by which a format is told.
+fn read_start(input: impl Read) -> Result<Vec<u8>> {
+    let mut start = Vec::new();
+    let mut input = input.take(START_BYTES as u64);
+    input.read_to_end(&mut start).map_err(unreadable)?;
+    Ok(start)
+}
+
 /// Whether the entry is a sparse file in the form that the tar library does not expand.
 fn is_pax_sparse(entry: &mut tar::Entry<'_, impl Read>) -> Result<bool> {
     let Some(extensions) = entry.pax_extensions().map_err(unreadable)? else {
@@ -330,5 +357,5 @@ fn read_exactly(content: &mut dyn Read, size: u64, path: &TreePath) -> Result<Ve
 
 fn unreadable(problem: impl Display) -> Diagnostic {
     Diagnostic::invalid(format!("the archive cannot be read: {problem}"))
-        .help("it must be a whole tar, tar.gz, tar.xz or zip file")
+        .help(format!("it must be a whole {READABLE} file"))
 }

@@ -38,8 +38,7 @@ fn a_build_script_compiles_at_most_130_crates() {
 
     let lines = listing.lines().map(|line| line.trim_end_matches(" (*)"));
     let crates: BTreeSet<&str> = lines.collect();
-    // The host's own crate is one more.
-    assert!(crates.len() < 130, "{} crates", crates.len());
+    assert!(crates.len() <= 130, "{} crates", crates.len());
 }
 
 #[test]

@@ -120,9 +120,11 @@ fn an_archive_cannot_leave_the_tree_or_grow_without_end() {
     ] {
         let s = Sandbox::empty();
         s.write("a.tar.gz", gzip(&archive));
-        s.ok("init --archive a.tar.gz");
 
-        s.exits(code, "apply").says(cause);
+        let init = s.run("init --archive a.tar.gz");
+        let refusal = if code == 2 { init } else { s.run("apply") };
+
+        assert_eq!(refusal.says(cause).code, code);
 
         assert_eq!(s.sh("find .. -name evil"), "");
     }
@@ -139,7 +141,7 @@ fn a_cut_or_wrong_download_leaves_nothing_that_is_trusted() {
     ]);
     let s = Sandbox::empty();
     s.write("a.tgz", &right);
-    s.ok("init --archive a.tgz");
+    s.sh("fixstack init --archive a.tgz; rm -r ../cache");
     s.replace("fixstack.yaml", "a.tgz", &format!("http://{address}/a.tgz"));
 
     s.exits(3, "apply").says("cannot download");

@@ -220,6 +220,7 @@ impl Sandbox {
             .env_remove("FIXSTACK_REFERENCE")
             .env_remove("CLICOLOR_FORCE")
             .env_remove("COLUMNS")
+            .env_remove("GITHUB_ACTIONS")
             .env("PATH", path)
             .env("XDG_CACHE_HOME", self.path("../cache"))
             .env("GIT_CONFIG_GLOBAL", "/dev/null")

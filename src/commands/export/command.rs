@@ -72,5 +72,10 @@ fn lines(exported: &Exported) -> Vec<String> {
     }
     let packages = count(exported.packages.len(), "package");
     lines.push(format!("wrote {packages} to {}", exported.folder));
+    if let Some(command) = exported.apply_command {
+        lines.push(format!(
+            "apply them with `{command}`, which keeps each title whole"
+        ));
+    }
     lines
 }

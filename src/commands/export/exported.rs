@@ -19,6 +19,9 @@ pub(super) struct Exported {
     /// The packages, in the order in which to submit them.
     pub packages: Vec<PackageSummary>,
     pub left_out: Vec<LeftOut>,
+    /// The command for a series whose titles a plain `git am` would cut.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub apply_command: Option<&'static str>,
     /// The files for the output folder.
     #[serde(skip)]
     pub files: BTreeMap<TreePath, Entry>,

@@ -42,6 +42,7 @@ pub(super) struct PackageView<'a> {
     pub fixes: Vec<&'a EntryView>,
     pub needs: Vec<NeedView<'a>>,
     patches: Vec<String>,
+    apply_command: &'static str,
     files: Vec<TreePath>,
     added: usize,
     removed: usize,
@@ -96,6 +97,7 @@ impl Package<'_> {
             location: self.destination.location.clone(),
             commit: self.destination.commit.clone(),
             patches: self.patch_names(),
+            apply_command: self.reader().command(),
             files: whole.paths().cloned().collect(),
             added,
             removed,
@@ -166,6 +168,11 @@ impl Package<'_> {
         self.transplant.deltas.iter().flatten().cloned().collect()
     }
 
+    fn reader(&self) -> MailReader {
+        let members = self.group.members.iter();
+        MailReader::git_for(members.map(|fix| fix.record.title.as_str()))
+    }
+
     fn patch_names(&self) -> Vec<String> {
         let members = self.group.members.iter();
         order::sortable(members.map(|fix| format!("{}.patch", fix.stem())).collect())
@@ -178,10 +185,7 @@ impl Package<'_> {
         for (fix, delta, name) in izip!(members, &self.transplant.deltas, self.patch_names()) {
             let signature = signature.for_fix(fix)?;
             let mail = signature.mail(&fix.record.title, &fix.record.rationale, delta);
-            files.push((
-                name,
-                Entry::new(Mode::File, mail.to_bytes(MailReader::Git)?),
-            ));
+            files.push((name, Entry::new(Mode::File, mail.to_bytes(self.reader())?)));
         }
         Ok(files)
     }

@@ -9,14 +9,15 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::Workspace;
 use crate::evaluate::{Context, Evaluation};
 use crate::model::FixId;
-use crate::model::patch_header::status_line;
+use crate::model::status_fields::{self, StatusFields};
+use crate::model::upstream::{Status, Upstream};
 use crate::render::mail::{Mail, MailReader};
 use crate::text::lines;
 use crate::tree::{Delta, content};
 
 struct Series<'a> {
     context: &'a Context,
-    format: Format,
+    reader: MailReader,
     /// The pin that the series applies to.
     target: String,
     patches: Vec<SeriesPatch>,
@@ -37,9 +38,15 @@ pub(super) fn export(
     let Evaluation { pins, stack, .. } = evaluation;
     let commit = pins.source.commit();
     let signature = Signature::new(workspace, commit.as_ref())?;
+    let reader = if format == Format::Quilt {
+        MailReader::Patch
+    } else {
+        let steps = stack.steps.iter().filter(|step| !step.delta.is_empty());
+        MailReader::git_for(steps.map(|step| step.fix.record.title.as_str()))
+    };
     let mut series = Series {
         context: &workspace.context,
-        format,
+        reader,
         target: pins.source.label(),
         patches: Vec::new(),
     };
@@ -51,7 +58,11 @@ pub(super) fn export(
             continue;
         };
         let title = format!("Layer {name}");
-        let message = format!("The change of {}.", pin.label());
+        let upstream = Upstream {
+            reason: Some("the change of a fork".to_owned()),
+            ..Upstream::with_status(Status::Local)
+        };
+        let message = series.message(&format!("The change of {}.", pin.label()), &upstream);
         let mail = signature.mail(&title, &message, &step.delta);
         series.add(format!("0000-{index}-{name}"), &mail, None)?;
     }
@@ -72,8 +83,7 @@ pub(super) fn export(
             workspace.context.warn(rationale.finding(message));
         }
 
-        let status = status_line(&record.upstream).unwrap_or_default();
-        let message = format!("{}\n\n{status}", rationale.written());
+        let message = series.message(&rationale.written(), &record.upstream);
         let signature = signature.for_fix(fix)?;
         let mail = signature.mail(&record.title, &message, &step.delta);
         series.add(
@@ -83,25 +93,32 @@ pub(super) fn export(
         )?;
     }
 
+    if reader == MailReader::GitKeepingSubject {
+        exported.apply_command = Some(reader.command());
+    }
     series.write_into(&mut exported)?;
     Ok(exported)
 }
 
 impl Series<'_> {
+    /// The prose, and then the status for Yocto and, in a quilt series, for Debian.
+    fn message(&self, prose: &str, upstream: &Upstream) -> String {
+        let fields = match self.reader {
+            MailReader::Patch => StatusFields::YoctoAndDep3,
+            MailReader::Git | MailReader::GitKeepingSubject => StatusFields::Yocto,
+        };
+        status_fields::append(prose, upstream, fields)
+    }
+
     fn add(&mut self, name: String, mail: &Mail<'_>, fix: Option<FixId>) -> Result<()> {
         let file = format!("{name}.patch");
-        if self.format == Format::Quilt && has_binary(mail.delta)? {
+        if self.reader == MailReader::Patch && has_binary(mail.delta)? {
             let message = format!("{file} changes a binary file, which quilt cannot apply");
             self.context
                 .warn(Diagnostic::finding(message).help("use --format git"));
         }
 
-        let reader = if self.format == Format::Git {
-            MailReader::Git
-        } else {
-            MailReader::Patch
-        };
-        let bytes = mail.to_bytes(reader)?;
+        let bytes = mail.to_bytes(self.reader)?;
         self.patches.push(SeriesPatch { name, fix, bytes });
         Ok(())
     }
@@ -109,7 +126,7 @@ impl Series<'_> {
     fn write_into(self, exported: &mut Exported) -> Result<()> {
         let patches = self.patches.iter();
         let mut names: Vec<String> = patches.map(|patch| patch.name.clone()).collect();
-        if self.format == Format::Quilt {
+        if self.reader == MailReader::Patch {
             let lines = names.iter().map(|name| format!("{name}.patch\n"));
             exported.add_file("series", lines.collect::<String>())?;
         } else {

@@ -19,6 +19,12 @@ pub(super) fn import(importer: &mut Importer<'_>, folder: &Path) -> Result<Tree>
     let series = find_series(folder)?;
     let bytes = fs::read_named(&series, limits::YAML_BYTES)?;
     let entries = series::parse(series.display(), &bytes)?;
+    if entries.is_empty() {
+        let warning = Diagnostic::finding("the series names no patch")
+            .in_file(fs::relative(&importer.context.folder, &series))
+            .help("list the patches in it, one on each line");
+        importer.context.warn(warning);
+    }
 
     let mut tree = importer.sound_stack(&importer.context.features)?.tree;
     for listed in &entries {
@@ -70,7 +76,8 @@ fn import_patch(
     let delta = applied.delta;
 
     let header = PatchHeader::read(&patch.header);
-    let stem = series::stem(listed.name.file_name());
+    let file_name = file.file_name().unwrap_or_default().to_string_lossy();
+    let stem = series::stem(&file_name);
     let mut record = header.into_record(stem, origin, &importer.context.features);
     let strictly = patch.apply(tree, Strictness::Strict);
     let stored = if delta.is_empty() {

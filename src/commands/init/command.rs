@@ -32,7 +32,7 @@ pub struct Args {
     /// The commit to pin; by default the repository's HEAD
     #[arg(long, requires = "git")]
     rev: Option<String>,
-    /// The source is this tar.gz, tar.xz or zip file
+    /// The source is this tar, tar.gz, tar.bz2, tar.xz, tar.zst or zip file
     #[arg(long, value_name = "URL")]
     archive: Option<String>,
     /// The source is this folder

@@ -4,6 +4,7 @@ use bstr::ByteSlice;
 
 use super::reader::Reader;
 use super::stray_lines::{self, Surroundings};
+use super::translated::ComparedFolders;
 use super::{git_file, mail, plain_file, svn_properties};
 use crate::diagnostic::Result;
 use crate::patch::unified::patch::FilePatch;
@@ -14,6 +15,7 @@ pub fn read_all(reader: &mut Reader<'_>) -> Result<Vec<FilePatch>> {
     let mut message = 0;
     let mut surroundings = Surroundings {
         is_recursive_diff: reader.upcoming().any(is_diff_command),
+        folders: ComparedFolders::of(reader),
         is_after_a_file: false,
         is_in_log: false,
     };

@@ -11,6 +11,7 @@ mod plain_file;
 mod reader;
 mod stray_lines;
 mod svn_properties;
+mod translated;
 mod unified_hunks;
 
 pub use self::mail::split_mailbox;

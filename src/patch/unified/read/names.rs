@@ -138,9 +138,18 @@ fn starts_with_date(text: &[u8]) -> bool {
 /// Whether a date is the start of 1970, which `diff -N` gives to a missing file.
 fn is_epoch(date: &str) -> bool {
     if let Ok(time) = jiff::Timestamp::strptime("%Y-%m-%d %H:%M:%S%.f %z", date) {
-        return time.is_zero();
+        // Liberia's zone was -00:44:30, of which diff prints no seconds.
+        return time.is_zero() || (date.ends_with("-0044") && time.as_second() == -30);
     }
-    // A context diff has the local time, without its zone.
-    (date.starts_with("Thu Jan  1 ") && date.ends_with(" 1970"))
-        || (date.starts_with("Wed Dec 31 ") && date.ends_with(" 1969"))
+
+    // BSD's diff, and any context diff, has the local time without its zone.
+    let words: Vec<&str> = date.split_whitespace().collect();
+    match words[..] {
+        ["1970-01-01" | "1969-12-31", time, ..] => {
+            let seconds = time.splitn(3, ':').nth(2).unwrap_or_default();
+            seconds.parse() == Ok(0.0) || time.starts_with("23:15:30")
+        }
+        ["Thu", "Jan", "1" | "01", .., "1970"] | ["Wed", "Dec", "31", .., "1969"] => true,
+        _ => false,
+    }
 }

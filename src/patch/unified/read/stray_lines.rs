@@ -4,14 +4,16 @@ use bstr::ByteSlice;
 
 use super::binary_block;
 use super::reader::Reader;
+use super::translated::ComparedFolders;
 use crate::diagnostic::Result;
 use crate::text::encoding;
 
 /// What is known of the text around a line. It tells a program's output from a person's prose.
 #[derive(Clone, Copy)]
-pub struct Surroundings {
+pub struct Surroundings<'a> {
     /// Whether the patch holds the commands that `diff -r` prints.
     pub is_recursive_diff: bool,
+    pub folders: Option<ComparedFolders<'a>>,
     pub is_after_a_file: bool,
     /// Whether the line is among the commits of `git log`, whose messages are indented and may
     /// quote a diff.
@@ -19,7 +21,7 @@ pub struct Surroundings {
 }
 
 /// Notes a doubt if the current line stands for a change, and refuses a combined diff.
-pub fn check(reader: &mut Reader<'_>, surroundings: Surroundings) -> Result<()> {
+pub fn check(reader: &mut Reader<'_>, surroundings: Surroundings<'_>) -> Result<()> {
     let line = reader.line();
     if line.starts_with(b"diff --cc ") || line.starts_with(b"diff --combined ") {
         return Err(reader
@@ -27,7 +29,7 @@ pub fn check(reader: &mut Reader<'_>, surroundings: Surroundings) -> Result<()> 
             .help("diff the merge against one parent"));
     }
 
-    if names_binary_file(line) {
+    if names_binary_file(line, reader.peek(1)) {
         binary_block::doubt_missing(reader);
     } else if surroundings.is_recursive_diff
         && line.starts_with(b"Only in ")
@@ -42,6 +44,13 @@ pub fn check(reader: &mut Reader<'_>, surroundings: Surroundings) -> Result<()> 
             "the diff names a change here that it does not spell out",
             help,
         );
+    } else if let Some(file) = file_in_translated_message(reader, surroundings) {
+        let file = encoding::lossy(file);
+        reader.doubt(
+            &format!("the diff names {file} here, as it does a binary file, without its change"),
+            "make it again with `git diff --no-index --binary`, or delete this line if the file \
+             does not matter",
+        );
     } else if surroundings.is_after_a_file && line.starts_with(b"@@ -") {
         reader.doubt(
             "this hunk belongs to no file: other text stands before it",
@@ -52,13 +61,41 @@ pub fn check(reader: &mut Reader<'_>, surroundings: Surroundings) -> Result<()> 
 }
 
 /// Whether this is what diff or svn prints in place of a binary file's change.
-fn names_binary_file(line: &[u8]) -> bool {
+fn names_binary_file(line: &[u8], next: &[u8]) -> bool {
     (line.starts_with(b"Binary files ") && line.ends_with(b" differ"))
         || line.starts_with(b"Cannot display: file marked as a binary")
+        || next.starts_with(b"svn:mime-type = ")
+}
+
+/// The file that the current line names, if diff printed the line in place of a change.
+fn file_in_translated_message<'a>(
+    reader: &Reader<'a>,
+    surroundings: Surroundings<'_>,
+) -> Option<&'a [u8]> {
+    const SEARCHED_LINES: usize = 1000;
+
+    let folders = surroundings.folders?;
+    let is_command = |line: &[u8]| line.starts_with(b"diff ");
+    let line = reader.line();
+    let is_harmless = is_command(line)
+        || line.starts_with(b"Common subdirectories: ")
+        || line.ends_with(b" are identical");
+    let file = folders.file_in_both(line).filter(|_| !is_harmless)?;
+
+    // A person's header may name both files too, but diff's own lines reach down to the first file.
+    let mut following = reader.upcoming().take(SEARCHED_LINES);
+    let next_other =
+        following.find(|line| is_command(line) || folders.file_in_both(line).is_none());
+    let is_above_a_file =
+        next_other.is_none_or(|line| is_command(line) || line.starts_with(b"--- "));
+    (surroundings.is_after_a_file || is_above_a_file).then_some(file)
 }
 
 /// The remedy, if the current line stands for a change that no hunk carries.
-fn remedy_for_omission(reader: &Reader<'_>, surroundings: Surroundings) -> Option<&'static str> {
+fn remedy_for_omission(
+    reader: &Reader<'_>,
+    surroundings: Surroundings<'_>,
+) -> Option<&'static str> {
     if is_empty_svn_entry(reader) {
         return Some(
             "for a copied or moved file use `svn diff --show-copies-as-adds`; for an empty one, \

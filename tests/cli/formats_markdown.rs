@@ -1,0 +1,192 @@
+//! The Markdown that we write, as a Markdown parser reads it.
+
+use itertools::Itertools;
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::strategy::ValueTree;
+use proptest::test_runner::TestRunner;
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+use serde_json::json;
+
+use crate::support::*;
+
+/// Signs that are markup somewhere, and words to put between them.
+const SIGNS: &str = "a b 1 é _ __ * ** ~ ~~ # > - + . ) [ ] ( ! < <b> </b> <!-- --> & &amp; | \\ $ \
+    = : https://e.org/_a_ 1. ---";
+const BLOCKS: &[&str] = &[
+    "\n", "\n", "\n\n", "\r", "\t", "    ", "```", "````", "~~~", "`", "- ", "> ", "<pre>",
+    "[r]: x",
+];
+
+/// Seeded texts of signs, and of these further pieces.
+fn texts(count: usize, more: &[&'static str]) -> Vec<String> {
+    let mut pieces = SIGNS.split(' ').chain([" "; 6]).collect_vec();
+    pieces.extend(more.repeat(3));
+    let text = prop::collection::vec(select(pieces), 1..14)
+        .prop_map(|pieces| pieces.concat())
+        .prop_filter("a record's text is not blank", |text| {
+            !text.trim().is_empty()
+        });
+
+    let mut runner = TestRunner::deterministic();
+    (0..count)
+        .map(|_| text.new_tree(&mut runner).unwrap().current())
+        .collect()
+}
+
+/// The text of each heading, table cell and paragraph or tight item, in order. Markup shows in
+/// braces, but for links to themselves.
+fn passages(page: &str) -> Vec<String> {
+    let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_MATH;
+    let mut passages = vec![String::new()];
+    for event in Parser::new_ext(page, options) {
+        let passage = passages.last_mut().unwrap();
+        match event {
+            Event::Text(text) => passage.push_str(&text),
+            Event::Code(text) => passage.push_str(&format!("{{code {text}}}")),
+            Event::Html(text) | Event::InlineHtml(text) => {
+                passage.push_str(&format!("{{html {}}}", text.trim()));
+            }
+            Event::Start(Tag::Link { .. }) | Event::End(TagEnd::Link) => {}
+            Event::Start(Tag::Strong | Tag::Emphasis | Tag::Strikethrough) => passage.push('{'),
+            Event::End(TagEnd::Strong | TagEnd::Emphasis | TagEnd::Strikethrough) => {
+                passage.push('}')
+            }
+            Event::Start(Tag::Heading { .. }) => passages.push("{heading}".to_owned()),
+            Event::Start(Tag::CodeBlock(_)) => passages.push("{block}".to_owned()),
+            _ => passages.push(String::new()),
+        }
+    }
+    passages.retain(|passage| !passage.is_empty());
+    passages
+}
+
+/// A project with a fix for each title and rationale.
+fn project(texts: &[(String, String)]) -> Sandbox {
+    let s = Sandbox::new(&[("a", "1\n")]);
+    s.write("new", "x\n");
+    for (id, (title, rationale)) in (1..).zip(texts) {
+        let record = json!({
+            "title": title,
+            "rationale": rationale,
+            "rejected": [{"option": title, "why": title}],
+            "patch": [{"file": format!("f{id}"), "copy": "new"}],
+            "untested": "x",
+            "upstream": {"status": "candidate"},
+        });
+        s.write(&format!("fixes/{id:04}-f.yaml"), record.to_string());
+    }
+    s
+}
+
+#[track_caller]
+fn assert_has(passages: &[String], wanted: &str) {
+    assert!(passages.iter().any(|it| it == wanted), "no {wanted:?}");
+}
+
+#[test]
+fn any_title_reads_as_it_was_written() {
+    // An address in angle brackets is a link, whose brackets do not show.
+    let mut titles = texts(400, &[]);
+    titles.retain(|title| !title.contains("<https"));
+    titles.push("a ` b".to_owned());
+    let s = project(
+        &titles
+            .iter()
+            .map(|title| (title.clone(), "Why.".into()))
+            .collect_vec(),
+    );
+
+    s.ok("render");
+    s.ok("export --out ../out");
+    s.commit("Next", &[("a", "2\n")]);
+    s.ok("bump main");
+
+    let page = passages(&s.read("LOCAL_FIXES.md"));
+    let report = passages(&s.read(".fixstack/bump-report.md"));
+    for (id, title) in (1..).zip(&titles) {
+        let title = title.split_whitespace().join(" ");
+        let stop = if title.ends_with(['.', '!']) { "" } else { "." };
+        assert_has(&page, &title);
+        assert_has(&page, &format!("{{{title}{stop}}} Why."));
+        assert_has(&page, &format!("{{Rejected:}} {title} — {title}"));
+        assert_has(&report, &format!("Fix {id}: {title}"));
+
+        let request = passages(&s.read(&format!("../out/{id:04}-f/pr.md")));
+        assert_eq!(request[0], format!("{{heading}}{title}"));
+        assert_has(&request, &format!("{title} — {title}"));
+    }
+}
+
+#[test]
+fn no_rationale_brings_html_or_reaches_beyond_its_end() {
+    let rationales = texts(600, BLOCKS);
+    let s = project(
+        &rationales
+            .iter()
+            .map(|text| ("T".into(), text.clone()))
+            .collect_vec(),
+    );
+
+    s.ok("render");
+    s.ok("export --out ../out");
+
+    let page = s.read("LOCAL_FIXES.md");
+    for (id, rationale) in (1..).zip(&rationales) {
+        let start = page.find(&format!("\n{id}. **T.**")).unwrap();
+        let length = page[start..].find("to be proposed there.").unwrap();
+        let entry = passages(&page[start..start + length]);
+        let html = entry.iter().filter(|passage| passage.contains("{html"));
+        assert_eq!(
+            html.collect_vec(),
+            ["{html <!-- details -->}"],
+            "{rationale:?}"
+        );
+        assert_eq!(entry[entry.len() - 2], "{Untested:} x", "{rationale:?}");
+
+        let request = passages(&s.read(&format!("../out/{id:04}-f/pr.md")));
+        assert!(!request.concat().contains("{html"), "{rationale:?}");
+        assert!(
+            request.contains(&"{heading}Rejected options".into()),
+            "{rationale:?}"
+        );
+    }
+}
+
+#[test]
+fn an_open_block_is_closed_if_it_is_code_and_is_text_if_not() {
+    let s = project(&[
+        ("Call `v<T> | _a_`".into(), "Says:\n\n~~~~~^~~".into()),
+        ("T".into(), "Run:\n\n~~~~ sh\nmake".into()),
+    ]);
+    s.write("fixes/notes.md", "<b>Ours</b>\n\n<!-- to do\n");
+
+    s.ok("render");
+
+    let page = passages(&s.read("LOCAL_FIXES.md"));
+    assert_has(&page, "Call {code v<T> | _a_}");
+    assert_has(&page, "~~~~~^~~");
+    assert_has(&page, "{block}make\n");
+    assert_has(&page, "{html <b>}Ours{html </b>}");
+    assert_has(&page, "<!-- to do");
+}
+
+#[test]
+fn a_page_with_the_escapes_of_the_first_release_passes_check() {
+    let s = project(&[("Mark __device__ ~x".into(), "Says:\n\n~~~".into())]);
+    s.ok("render");
+    let current = s.read("LOCAL_FIXES.md");
+    assert_contains(&current, r"Mark \_\_device\_\_ \~x");
+
+    let first = current
+        .replace('\\', "")
+        .replace("   ~~~\n   ~~~", "   ~~~");
+    s.write("LOCAL_FIXES.md", first);
+    s.ok("check");
+    s.ok("render --check");
+
+    s.replace("LOCAL_FIXES.md", "Says", "Said");
+    s.exits(1, "check").says("is not what the records give");
+    s.ok("render");
+    assert_eq!(s.read("LOCAL_FIXES.md"), current);
+}
