@@ -3,7 +3,7 @@
 use crate::diagnostic::{Diagnostic, count, listing};
 use crate::engine::Workspace;
 use crate::engine::overlays::{self, Difference};
-use crate::evaluate::{Context, Result, case_warnings, staleness};
+use crate::evaluate::{Context, Result, case_warnings, pins, staleness};
 use crate::model::features::{self, Features};
 use crate::model::fix::Fix;
 use crate::model::upstream::Status;
@@ -13,7 +13,13 @@ use crate::project::{LOCAL_FIXES_MD, Project, ignored};
 pub fn run(context: &Context) -> Result<Output> {
     let workspace = Workspace::to_read(context)?;
     let project = workspace.project()?;
-    let mut errors = staleness::findings(&project, &workspace.evaluator()?.sources)?;
+    let sources = &workspace.evaluator()?.sources;
+    let mut errors = staleness::findings(&project, sources)?;
+    if let Some(folder) = &project.manifest.source.path
+        && !pins::has_moved(&project, sources)
+    {
+        context.warnings.extend(sources.folder_warnings(folder));
+    }
 
     errors.extend(
         overlays::differences(&project)?

@@ -20,8 +20,23 @@ pub fn settled(project: &Project, sources: &Sources) -> Result<Pins> {
         Err(_) => drift(project, &offline(project, sources)),
     };
     match moved.into_iter().next() {
-        Some(finding) => Err(finding),
+        Some(finding) => Err(with_cause(project, sources, finding)),
         None => resolved,
+    }
+}
+
+/// Adds the files and their cause to the first finding of `drift`, if the pinned folder has changed.
+pub fn with_cause(project: &Project, sources: &Sources, finding: Diagnostic) -> Diagnostic {
+    let found = offline(project, sources).source;
+    match project.lock.as_ref().map(|lock| &lock.source) {
+        Some(locked)
+            if locked.kind == SourceKind::Path
+                && locked.location == found.location
+                && locked.pin != found.pin =>
+        {
+            sources.explain_changed_folder(locked, finding)
+        }
+        _ => finding,
     }
 }
 

@@ -53,7 +53,10 @@ pub fn of_local_fixes(project: &Project, lock: &Lock) -> Result<Option<Diagnosti
 
 fn of_pins(project: &Project, lock: &Lock, sources: &Sources) -> Vec<Diagnostic> {
     let pins = pins::offline(project, sources);
-    let moved = pins::drift(project, &pins);
+    let mut moved = pins::drift(project, &pins);
+    if let Some(first) = moved.first_mut() {
+        *first = pins::with_cause(project, sources, first.clone());
+    }
     if !moved.is_empty() || (pins == lock.pins() && project.layering == lock.layering) {
         return moved;
     }

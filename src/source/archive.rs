@@ -18,6 +18,7 @@ use crate::model::lock::SourcePin;
 use crate::model::manifest::check_argument;
 use crate::sys::checksummed::Layout;
 use crate::sys::fs;
+use crate::sys::shell_word::quote;
 use crate::tree::{ArchiveLayout, ArchiveOrder, Blob, Digest, Entry, Hasher, Tree, TreePath};
 
 /// Gets archives, and makes trees of them.
@@ -208,7 +209,10 @@ fn checked_digest(path: &Path, location: &str, expected: Option<&Digest>) -> Res
         return Err(Diagnostic::environment(message)
             .note(format!("expected sha256 {expected}"))
             .note(format!("found           {found}"))
-            .help("get the pinned file again; to move to this one, run `fixstack bump` with it"));
+            .help(format!(
+                "get the pinned file again; if this one is to be trusted, run `fixstack bump {}`",
+                quote(location)
+            )));
     }
     Ok(found)
 }

@@ -13,11 +13,12 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::cache::{CacheArea, SourceCache};
+use super::folder_changes::{self, ChangedFolder};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
 use crate::model::lock::SourcePin;
 use crate::project::WORK;
-use crate::sys::checksummed;
+use crate::sys::{checksummed, git_folder};
 use crate::sys::fs::{self, Stat};
 use crate::tree::{Blob, BlobId, BlobStore, Digest, Entry, Mode, Tree, TreePath, short};
 
@@ -81,8 +82,38 @@ impl Folders {
 
         match self.load_kept_listing(pin) {
             Some(files) => self.tree_of(&self.root.join(&pin.location), files),
-            None => Err(error),
+            None => Err(self.explain_change(pin, error)),
         }
+    }
+
+    /// Adds to an error how the folder differs from its pin, as far as that can be found out.
+    pub fn explain_change(&self, pin: &SourcePin, error: Diagnostic) -> Diagnostic {
+        let explained = || {
+            let folder = self.root.join(&pin.location);
+            let committed = git_folder::committed(&folder).into_iter().map(|file| ListedFile {
+                path: file.path,
+                mode: file.mode,
+                id: file.id,
+            });
+            let kept = self.load_kept_listing(pin);
+
+            let changed = ChangedFolder {
+                pin,
+                found: &self.scan(&pin.location)?.tree,
+                committed: self.tree_of(&folder, committed.collect())?,
+                kept: kept.map(|files| self.tree_of(&folder, files)).transpose()?,
+            };
+            changed.explain(error.clone())
+        };
+        explained().unwrap_or(error)
+    }
+
+    /// Warns of what git will not give to a clone as the folder has it now.
+    pub fn clone_warnings(&self, location: &str) -> Vec<Diagnostic> {
+        let Ok(scanned) = self.scan(location) else {
+            return Vec::new();
+        };
+        folder_changes::clone_warnings(location, &self.root.join(location), &scanned.tree)
     }
 
     pub fn scan(&self, location: &str) -> Result<ScannedFolder> {

@@ -7,6 +7,7 @@ mod download;
 mod family;
 mod fetch;
 mod folder;
+mod folder_changes;
 mod git_commit;
 mod git_tree;
 mod history;

@@ -14,7 +14,7 @@ use super::objects::{Objects, RepositoryOwner};
 use super::repositories::{Repositories, Tips};
 use super::tags::Tags;
 use super::{git_commit, git_tree, history};
-use crate::diagnostic::Result;
+use crate::diagnostic::{Diagnostic, Result};
 use crate::model::CommitId;
 use crate::model::commit::Commit;
 use crate::model::lock::{SourceKind, SourcePin};
@@ -186,6 +186,16 @@ impl Sources {
     /// A source folder as it is now, and its digest.
     pub fn scan_folder(&self, location: &str) -> Result<ScannedFolder> {
         self.folders.scan(location)
+    }
+
+    /// Adds to an error how a source folder differs from its pin.
+    pub fn explain_changed_folder(&self, pin: &SourcePin, error: Diagnostic) -> Diagnostic {
+        self.folders.explain_change(pin, error)
+    }
+
+    /// Warns of the files of a source folder that a clone would lack, or get in another form.
+    pub fn folder_warnings(&self, location: &str) -> Vec<Diagnostic> {
+        self.folders.clone_warnings(location)
     }
 
     /// Keeps a folder's listing and its `watched` files, so that the source can be bumped after a

@@ -5,6 +5,7 @@ pub mod checksummed;
 pub mod fault;
 pub mod fs;
 pub mod git;
+pub mod git_folder;
 pub mod git_ignore;
 #[cfg(feature = "cli")]
 pub mod interrupt;
@@ -12,4 +13,5 @@ pub mod lock;
 #[cfg(feature = "cli")]
 pub mod process;
 pub mod progress;
+pub mod shell_word;
 pub mod warnings;

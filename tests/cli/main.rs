@@ -62,4 +62,5 @@ mod transactions;
 mod tree_git;
 mod uncaptured;
 mod undo;
+mod vendored;
 mod verify;

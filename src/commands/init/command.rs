@@ -20,6 +20,7 @@ use crate::model::yaml_edit::quoted;
 use crate::output::Output;
 use crate::project::{FIXES, Files, HOST, LOCAL_FIXES_MD, LOCK, MANIFEST, WORK};
 use crate::sys::fs;
+use crate::tree::TreePath;
 
 const CMAKE_LISTS: &str = "CMakeLists.txt";
 
@@ -78,7 +79,9 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     // A patch that holds CRLF lines must not be converted on its way into version control.
     let exact = [manifest.patches(), resolution::FOLDER].map(|name| format!("/{name}/** -text"));
     let generated = [LOCAL_FIXES_MD, LOCK].map(|name| format!("/{name} linguist-generated"));
-    let attributes = with_lines(&files, ".gitattributes", &[exact, generated].concat())?;
+    let mut attributes = [exact, generated].concat();
+    attributes.extend(args.path.as_deref().and_then(folder_attribute));
+    let attributes = with_lines(&files, ".gitattributes", &attributes)?;
     changes.write(".gitattributes", attributes);
 
     let workspace = Workspace::to_write_at(context, root.clone())?;
@@ -95,6 +98,13 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
         .with_detail("init", &json!({"pins": source.pins}))
         .with_message(next)
         .with_lines(lines))
+}
+
+/// The rule that keeps a checkout from converting a source folder, if that lies in the project.
+fn folder_attribute(location: &str) -> Option<String> {
+    let folder = TreePath::new(location.trim_end_matches('/')).ok()?;
+    let pattern = globset::escape(&folder).replace(' ', "[[:space:]]");
+    Some(format!("/{pattern}/** -text"))
 }
 
 fn pin_lines(pins: &[PinCopy]) -> Vec<String> {
@@ -160,6 +170,7 @@ fn source_and_layers(context: &Context, args: &Args) -> diagnostic::Result<Sourc
     }
     if let Some(path) = &args.path {
         sources.scan_folder(path)?;
+        context.warnings.extend(sources.folder_warnings(path));
         return Ok(format!("source:\n  path: {}\n", quoted(path)).into());
     }
 

@@ -3,10 +3,9 @@
 mod capture;
 mod exit;
 mod group;
-mod quote;
 mod run;
 
 pub use self::capture::LiveOutput;
 pub use self::exit::Exit;
-pub use self::quote::quote;
+pub use super::shell_word::quote;
 pub use self::run::{Finished, Streams, run};
