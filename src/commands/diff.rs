@@ -67,7 +67,9 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     let patch = as_text(context, &unified::write(&delta)?);
     if !delta.is_empty() {
         let repository = tree_history::repository(&workspace);
-        context.warnings.extend(repository.require_head_on_stack().err());
+        context
+            .warnings
+            .extend(repository.require_head_on_stack().err());
     }
 
     let files: diagnostic::Result<_> = delta.iter().map(FileDiff::new).collect();

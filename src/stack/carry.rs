@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::absorption::{self, HistoryVerdict};
 use super::applied::Stack;
+use super::as_written::LostPin;
 use super::carried::{Carried, CarriedFix, CarriedLayer, ConflictSides, OpenFile};
 use super::carry_layer::LayerCarry;
 use super::conflict::Conflict;
@@ -32,6 +33,8 @@ pub struct Decisions {
     pub fixes: BTreeMap<FixId, Delta>,
     /// The fixes whose outcome `review` the user has accepted.
     pub reviewed: BTreeSet<FixId>,
+    /// Set if the user has chosen to do without the old pin.
+    pub lost_pin: Option<LostPin>,
 }
 
 /// What the new stack is to be made from.
@@ -260,6 +263,10 @@ impl<'a> Carrier<'a> {
                 merged.outcome().max(Outcome::Merged)
             };
             return Ok(RebasedFix::new(outcome, merged));
+        }
+
+        if let Some(lost_pin) = &decisions.lost_pin {
+            return lost_pin.rebase(fix, onto, decisions.reviewed.contains(&fix.id));
         }
 
         let rebased = if let Some(was) = self.input.written_for.get(&fix.id) {

@@ -3,6 +3,7 @@
 mod absorption;
 mod applied;
 pub mod arrivals;
+pub mod as_written;
 #[cfg(feature = "cli")]
 pub mod attribute;
 mod authors;

@@ -27,6 +27,7 @@ mod fixtures;
 mod hosts;
 mod import;
 mod input;
+mod lost_pin;
 mod merges;
 mod messages;
 mod mlx_merges;

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::old_pins;
 use super::target::{self, Target};
 use crate::diagnostic::Diagnostic;
 use crate::engine::build_options::BuildOptions;
@@ -22,6 +23,9 @@ pub struct Args {
     /// The checksum that the archive TO must have
     #[arg(long, value_name = "SUM", requires = "to")]
     sha256: Option<String>,
+    /// Apply the records as they are written, since the old pin cannot be had any more
+    #[arg(long, conflicts_with_all = ["resume", "accept", "abort"])]
+    without_old_pin: bool,
     /// Report every outcome, and change nothing
     #[arg(long)]
     dry_run: bool,
@@ -78,6 +82,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
 
     let is_plain = args.to.is_none() && !args.dry_run && args.verification().is_none();
     if is_plain
+        && !args.without_old_pin
         && !args.resumes()
         && let Some(settled) = branches::settle(&workspace)?
     {
@@ -124,7 +129,11 @@ fn begin<'a>(workspace: &'a Workspace, args: &Args) -> Result<Rebase<'a>> {
         to: args.to.as_deref(),
         layer: args.layer.as_deref(),
         sha256: args.sha256.as_deref(),
+        is_without_old_pin: args.without_old_pin,
     };
+    if !args.without_old_pin && paused.is_none() {
+        old_pins::require(&project, &workspace.evaluator()?.sources, &old, &target)?;
+    }
     let new = target::new_pins(workspace, &old, &target)?;
 
     // The same command again is how one recovers from a kill.
@@ -151,6 +160,7 @@ fn begin<'a>(workspace: &'a Workspace, args: &Args) -> Result<Rebase<'a>> {
         verify: None,
         amended: None,
         surgery: None,
+        is_without_old_pin: args.without_old_pin,
     };
     let mut rebase = Rebase::new(workspace, request)?;
     if has_moved {

@@ -1,6 +1,7 @@
 //! `bump`: carries the stack to a new pin, all or nothing.
 
 mod command;
+mod old_pins;
 mod target;
 
 pub use self::command::{Args, run};

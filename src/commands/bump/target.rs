@@ -18,6 +18,7 @@ pub(super) struct Target<'a> {
     /// The layer that `to` is for, if it is not for the source.
     pub layer: Option<&'a str>,
     pub sha256: Option<&'a str>,
+    pub is_without_old_pin: bool,
 }
 
 /// The manifest's pins, with the source or one layer moved to the target.
@@ -28,6 +29,7 @@ pub(super) fn new_pins(workspace: &Workspace, old: &Pins, target: &Target<'_>) -
         project: &project,
         sources: &workspace.evaluator()?.sources,
         old,
+        is_without_old_pin: target.is_without_old_pin,
     };
     if let Some(name) = target.layer {
         project.layer(name)?;
@@ -60,6 +62,7 @@ struct PinMover<'a> {
     project: &'a Project,
     sources: &'a Sources,
     old: &'a Pins,
+    is_without_old_pin: bool,
 }
 
 impl PinMover<'_> {
@@ -155,16 +158,23 @@ impl PinMover<'_> {
         layer: &LayerPin,
     ) -> Result<()> {
         let sources = self.sources;
-        sources.resolve(&before.git, before.commit.as_str(), None)?;
+        // A commit that the fork had before tells its clones from upstream's.
+        let known = if self.is_without_old_pin {
+            None
+        } else {
+            Some(sources.resolve(&before.git, before.commit.as_str(), None)?)
+        };
         let branch = self.project.manifest.source.branch.as_deref();
         let tips = sources.tips(location, branch.unwrap_or("HEAD"))?;
 
         let mut is_checked = false;
         for tip in tips.commits {
             // A reference may be a clone of the fork. Its tip then shares the fork's own commits.
-            if self.merged_beyond(pin, &before.commit, &tip)?.is_some()
-                || sources.merge_base(&tip, pin)?.is_none()
-            {
+            let is_of_fork = match &known {
+                Some(known) => self.merged_beyond(pin, known, &tip)?.is_some(),
+                None => sources.is_ancestor(&layer.commit, &tip)?,
+            };
+            if is_of_fork || sources.merge_base(&tip, pin)?.is_none() {
                 continue;
             }
             if let Some(merged) = self.merged_beyond(pin, &layer.commit, &tip)? {

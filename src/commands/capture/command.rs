@@ -137,6 +137,7 @@ fn begin(workspace: &Workspace, args: &Args) -> Result<Output> {
         verify: None,
         amended: Some(Amended { id: fix.id, view }),
         surgery: None,
+        is_without_old_pin: false,
     };
     let mut rebase = Rebase::new(workspace, request)?;
     rebase.capture(fix.id, &delta, files, &shown)?;

@@ -85,6 +85,7 @@ pub(super) fn run(workspace: &Workspace, target: &ReceivingFix<'_>) -> Result<Op
         verify: None,
         amended: Some(Amended { id, view }),
         surgery: None,
+        is_without_old_pin: false,
     };
     let mut rebase = Rebase::new(workspace, request)?;
     rebase.on_edited_copy = OnEditedCopy::Keep;

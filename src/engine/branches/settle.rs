@@ -53,6 +53,7 @@ pub fn settle(workspace: &Workspace) -> Result<Option<Settled>> {
         verify: None,
         amended: None,
         surgery: None,
+        is_without_old_pin: false,
     };
     let mut rebase = Rebase::new(workspace, request)?;
     // Git may have merged a copy by itself.

@@ -50,7 +50,8 @@ fn restore(workspace: &Workspace, state: &RebaseState) -> Result<WrittenTree> {
     let before = &state.tree_before;
     let began = Project::load(Files::from_snapshot(workspace.root(), &state.snapshot))?;
     let evaluator = workspace.evaluator()?;
-    let stack = evaluator.stack(&began, &state.request.old, &before.view.features)?;
+    let pins = state.request.starting_pins();
+    let stack = evaluator.stack(&began, pins, &before.view.features)?;
 
     let expected = before.view.tree_of(&stack);
     let edits = before.taken.clone();

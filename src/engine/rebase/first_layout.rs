@@ -52,6 +52,7 @@ impl From<FirstState> for RebaseState {
                 view: amended.view.into(),
             }),
             surgery: None,
+            is_without_old_pin: false,
         };
 
         let mut tree_before = TreeState::default();

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::pass::{Pass, PassInput, PinnedProject};
-use super::pause;
 use super::request::Request;
 use super::state::{Decision, Progress, RebaseState, Subject};
+use super::{lost_pin, pause};
 use crate::diagnostic::Result;
 use crate::engine::log;
 use crate::engine::proposal::OnEditedCopy;
@@ -141,7 +141,7 @@ impl<'a> Rebase<'a> {
         let input = PassInput {
             old: PinnedProject {
                 project: &self.began,
-                pins: &request.old,
+                pins: request.starting_pins(),
             },
             new: PinnedProject {
                 project: &self.project,
@@ -160,6 +160,7 @@ impl<'a> Rebase<'a> {
         let progress = &self.state.progress;
         let mut decisions = Decisions {
             reviewed: progress.reviewed.clone(),
+            lost_pin: lost_pin::of(self),
             ..Decisions::default()
         };
 
@@ -194,7 +195,16 @@ impl<'a> Rebase<'a> {
 
         let state = &mut self.state;
         state.tree_before.bystanders = bystanders?;
-        if state.request.amended.is_none() {
+        if state.request.is_without_old_pin {
+            // No record can give this tree again, so an abort needs its files.
+            let evaluator = self.workspace.evaluator()?;
+            let view = &state.tree_before.view;
+            let stack = evaluator.stack(&self.began, &state.request.new, &view.features)?;
+            let expected = view.tree_of(&stack);
+            if worktree.is_written() {
+                state.tree_before.store_outdated(&worktree, &expected)?;
+            }
+        } else if state.request.amended.is_none() {
             state
                 .tree_before
                 .compare_with(self.workspace, &self.began, &worktree)?;

@@ -5,6 +5,7 @@ mod abort;
 mod first_layout;
 mod handover;
 mod in_progress;
+mod lost_pin;
 mod move_pins;
 mod operate;
 pub mod pass;

@@ -91,6 +91,7 @@ fn begin(workspace: &Workspace, surgery: Surgery) -> Result<Rebase<'_>> {
         verify: None,
         amended: None,
         surgery: Some(surgery),
+        is_without_old_pin: false,
     };
     Rebase::new(workspace, request)
 }

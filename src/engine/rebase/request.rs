@@ -21,6 +21,9 @@ pub struct Request {
     /// The change that is made to the stack. No pin moves then either.
     #[serde(default)]
     pub surgery: Option<Surgery>,
+    /// Whether the old pins cannot be had, so that the records are applied as they are written.
+    #[serde(default)]
+    pub is_without_old_pin: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -52,6 +55,15 @@ impl Request {
             Some(Surgery::Restore(_)) => RebaseKind::Restore,
             None if self.amended.is_some() => RebaseKind::Capture,
             None => RebaseKind::Bump,
+        }
+    }
+
+    /// The pins on which the old stack is worked out. The new ones stand in for any that are lost.
+    pub(super) fn starting_pins(&self) -> &Pins {
+        if self.is_without_old_pin {
+            &self.new
+        } else {
+            &self.old
         }
     }
 

@@ -7,7 +7,7 @@ use super::handover;
 use super::in_progress::Rebase;
 use super::pass::{Pass, PinnedProject};
 use super::request::{RebaseKind, Request};
-use super::{move_pins, pause, rewrite, surgery_result, undone};
+use super::{lost_pin, move_pins, pause, rewrite, surgery_result, undone};
 use crate::diagnostic::{self, Diagnostic};
 use crate::engine::build_options::BuildOptions;
 use crate::engine::checkout::{Checkout, WrittenTree};
@@ -67,6 +67,9 @@ pub fn run(mut rebase: Rebase<'_>, options: &RunOptions<'_>) -> diagnostic::Resu
     } else {
         rebase.begin()?
     };
+    let warnings = &rebase.workspace.context.warnings;
+    warnings.extend(lost_pin::warnings(&rebase));
+
     let mut run = Run {
         request: rebase.state.request.clone(),
         project: rebase.project.clone(),
@@ -345,7 +348,7 @@ fn tree_before(rebase: &Rebase<'_>) -> diagnostic::Result<TreeBefore> {
 
     if !lock::have_same_patches(&rebase.began, &rebase.stored) {
         let evaluator = rebase.workspace.evaluator()?;
-        let old_pins = &rebase.state.request.old;
+        let old_pins = rebase.state.request.starting_pins();
         let then = evaluator.stack(&rebase.began, old_pins, &state.view.features)?;
         let now = evaluator.stack(&rebase.stored, old_pins, &state.view.features)?;
         state.follow_records(&state.view.tree_of(&then), &state.view.tree_of(&now))?;

@@ -31,7 +31,7 @@ pub(super) fn newly_undone(
     let mut found = audit.run(stacks).undone;
     if !found.is_empty() {
         let earlier = Audit {
-            pins: &request.old,
+            pins: request.starting_pins(),
             ..audit
         };
         let old_stacks = pass.combinations.iter().map(|combination| &combination.old);

@@ -9,7 +9,6 @@ use crate::diagnostic::Result;
 use crate::engine::rebase::Run;
 use crate::engine::rebase::pass::{Combination, Pass};
 use crate::model::commit::Commit;
-use crate::model::lock::SourceKind;
 use crate::model::manifest::SOURCE;
 use crate::source::Sources;
 use crate::text::{diff, lines};
@@ -24,6 +23,19 @@ pub(super) struct PinMove {
     pub from_date: Option<String>,
     pub to_date: Option<String>,
     pub commits: Option<usize>,
+}
+
+impl PinMove {
+    fn without_history(name: &str, from: String, to: String) -> Self {
+        Self {
+            name: name.to_owned(),
+            from,
+            to,
+            from_date: None,
+            to_date: None,
+            commits: None,
+        }
+    }
 }
 
 /// An upstream commit, with those of its files that we change too.
@@ -60,18 +72,24 @@ struct ChangedLines {
 pub(super) fn moves(sources: &Sources, run: &Run) -> Result<Vec<PinMove>> {
     let old = &run.request.old.source;
     let new = &run.request.new.source;
-    let has_history = old.kind == SourceKind::Git && new.kind == SourceKind::Git;
+    let has_history = run.pass.histories.iter().any(|it| it.name == SOURCE);
 
     let mut moves = Vec::new();
-    if !has_history && old != new {
-        moves.push(PinMove {
-            name: SOURCE.to_owned(),
-            from: old.label(),
-            to: new.label(),
-            from_date: None,
-            to_date: None,
-            commits: None,
-        });
+    let is_same_commit = old.commit().is_some() && old.commit() == new.commit();
+    if !has_history && !is_same_commit && old != new {
+        moves.push(PinMove::without_history(SOURCE, old.label(), new.label()));
+    }
+    for layer in &run.request.new.layers {
+        if let Some(old) = run.request.old.layer(&layer.name)
+            && run.request.is_without_old_pin
+            && old.commit != layer.commit
+        {
+            moves.push(PinMove::without_history(
+                &layer.name,
+                old.label(),
+                layer.label(),
+            ));
+        }
     }
     for history in &run.pass.histories {
         moves.push(PinMove {
