@@ -33,6 +33,7 @@ mod formats_schema;
 mod hosts;
 mod import;
 mod input;
+mod lost_pin;
 mod merges;
 mod messages;
 mod mlx_merges;
