@@ -18,8 +18,8 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
 use crate::model::lock::SourcePin;
 use crate::project::WORK;
-use crate::sys::{checksummed, git_folder};
 use crate::sys::fs::{self, Stat};
+use crate::sys::{checksummed, git_folder};
 use crate::tree::{Blob, BlobId, BlobStore, Digest, Entry, Mode, Tree, TreePath, short};
 
 const CHANGED_FOLDER_HELP: &str =
@@ -90,11 +90,13 @@ impl Folders {
     pub fn explain_change(&self, pin: &SourcePin, error: Diagnostic) -> Diagnostic {
         let explained = || {
             let folder = self.root.join(&pin.location);
-            let committed = git_folder::committed(&folder).into_iter().map(|file| ListedFile {
-                path: file.path,
-                mode: file.mode,
-                id: file.id,
-            });
+            let committed = git_folder::committed(&folder)
+                .into_iter()
+                .map(|file| ListedFile {
+                    path: file.path,
+                    mode: file.mode,
+                    id: file.id,
+                });
             let kept = self.load_kept_listing(pin);
 
             let changed = ChangedFolder {

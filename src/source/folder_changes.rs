@@ -39,7 +39,11 @@ impl Difference {
         if pinned.blob.id() != found.blob.id() {
             let with_lf = BlobId::of(&line_end::undo_crlf(&found.blob.bytes()?));
             let is_converted = with_lf == pinned.blob.id();
-            return Ok(if is_converted { Self::LineEnds } else { Self::Edited });
+            return Ok(if is_converted {
+                Self::LineEnds
+            } else {
+                Self::Edited
+            });
         }
         Ok(match (pinned.mode, found.mode) {
             (Mode::Link, _) => Self::LostLink,
@@ -132,13 +136,21 @@ impl ChangedFolder<'_> {
                 continue;
             }
             let is_script = bytes.starts_with(b"#!");
-            let mode = if is_script { Mode::Executable } else { entry.mode };
+            let mode = if is_script {
+                Mode::Executable
+            } else {
+                entry.mode
+            };
             let with_lf = match line_end::undo_crlf(&bytes) {
-                converted if converted == *bytes => entry.blob.clone(),
+                converted if *converted == *bytes => entry.blob.clone(),
                 converted => Blob::new(converted.into_owned()),
             };
 
-            let versions = [(entry.mode, &with_lf), (mode, &entry.blob), (mode, &with_lf)];
+            let versions = [
+                (entry.mode, &with_lf),
+                (mode, &entry.blob),
+                (mode, &with_lf),
+            ];
             for (guess, (mode, blob)) in guesses.iter_mut().zip(versions) {
                 let blob = blob.clone();
                 guess.set(path.clone(), Some(Entry { mode, blob }));
@@ -154,7 +166,10 @@ impl ChangedFolder<'_> {
             is_as_committed &= Difference::of(change)?.git_settings().is_some();
         }
         if !is_as_committed {
-            return Ok(error.help(format!("put the pinned folder back; or {}", self.way_to_pin_it())));
+            return Ok(error.help(format!(
+                "put the pinned folder back; or {}",
+                self.way_to_pin_it()
+            )));
         }
 
         let mut error = error.note(
@@ -164,8 +179,14 @@ impl ChangedFolder<'_> {
         for (path, entry) in self.found.iter() {
             if path.file_name() == ".gitignore" {
                 let text = encoding::lossy(&entry.blob.bytes()?).into_owned();
-                let rules = text.lines().filter(|line| !line.is_empty() && !line.starts_with(['#', '!']));
-                error = error.note(format!("{} leaves out: {}", self.name(path), listing(rules)));
+                let rules = text
+                    .lines()
+                    .filter(|line| !line.is_empty() && !line.starts_with(['#', '!']));
+                error = error.note(format!(
+                    "{} leaves out: {}",
+                    self.name(path),
+                    listing(rules)
+                ));
             }
         }
         Ok(error.help(format!(
@@ -217,7 +238,10 @@ pub fn clone_warnings(location: &str, path: &Path, tree: &Tree) -> Vec<Diagnosti
         if file.changes_line_ends {
             converted.push(file.path.to_string());
         }
-        if tree.get(&file.path).is_some_and(|entry| entry.mode != file.mode) {
+        if tree
+            .get(&file.path)
+            .is_some_and(|entry| entry.mode != file.mode)
+        {
             with_other_mode.push(file.path.to_string());
         }
     }
@@ -232,8 +256,8 @@ pub fn clone_warnings(location: &str, path: &Path, tree: &Tree) -> Vec<Diagnosti
             converted,
             "git changes the line ends of",
             format!(
-                "give the folder the attributes `-text -eol` in a .gitattributes, after any \
-                 other rule for its files, and run `git add --renormalize {folder}`"
+                "let `-text` be the last rule for them in .gitattributes, and run `git add \
+                 --renormalize {folder}`; if that edit is in the folder, run `fixstack bump` too"
             ),
         ),
         (

@@ -34,7 +34,10 @@ pub fn committed(folder: &Path) -> Vec<CommittedFile> {
             id: BlobId(id.as_bytes().try_into().ok()?),
         })
     };
-    rows(folder, &["ls-tree", "-z", "-r", "HEAD"]).iter().filter_map(parse).collect()
+    rows(folder, &["ls-tree", "-z", "-r", "HEAD"])
+        .iter()
+        .filter_map(parse)
+        .collect()
 }
 
 pub fn tracked(folder: &Path) -> Vec<TrackedFile> {
@@ -54,12 +57,24 @@ pub fn tracked(folder: &Path) -> Vec<TrackedFile> {
             changes_line_ends,
         })
     };
-    rows(folder, &["ls-files", "-z", "--stage", "--eol"]).iter().filter_map(parse).collect()
+    rows(folder, &["ls-files", "-z", "--stage", "--eol"])
+        .iter()
+        .filter_map(parse)
+        .collect()
 }
 
 /// The files that `git add` would leave out.
 pub fn ignored(folder: &Path) -> Vec<String> {
-    rows(folder, &["ls-files", "-z", "--others", "--ignored", "--exclude-standard"])
+    rows(
+        folder,
+        &[
+            "ls-files",
+            "-z",
+            "--others",
+            "--ignored",
+            "--exclude-standard",
+        ],
+    )
 }
 
 fn parse_mode(octal: &str) -> Option<Mode> {

@@ -27,7 +27,9 @@ fn clone(s: &Sandbox, options: &str) {
 fn follow(s: &Sandbox, run: &Run, program: &str) {
     let help = run.stderr.split_once("help: ").unwrap().1;
     let mut commands = help.split('`').skip(1).step_by(2);
-    s.sh(commands.find(|command| command.starts_with(program)).unwrap());
+    s.sh(commands
+        .find(|command| command.starts_with(program))
+        .unwrap());
 }
 
 #[test]
@@ -42,9 +44,21 @@ fn init_keeps_autocrlf_away_from_the_folder() {
 #[test]
 fn what_a_checkout_has_changed_is_named_and_can_be_undone() {
     for (options, damage, cause) in [
-        ("-c core.autocrlf=true", "", "with CRLF line ends in place of LF: lib/a, lib/run\n"),
-        ("-c core.symlinks=false", "", "a plain file in place of a link: lib/link\n"),
-        ("-c core.fileMode=false", "chmod -x lib/run; git status", "no longer executable: lib/run\n"),
+        (
+            "-c core.autocrlf=true",
+            "",
+            "with CRLF line ends in place of LF: lib/a, lib/run\n",
+        ),
+        (
+            "-c core.symlinks=false",
+            "",
+            "a plain file in place of a link: lib/link\n",
+        ),
+        (
+            "-c core.fileMode=false",
+            "chmod -x lib/run; git status",
+            "no longer executable: lib/run\n",
+        ),
     ] {
         let s = vendored("");
         s.sh("grep -v /lib/ .gitattributes > x; mv x .gitattributes; git commit -qam Older");
@@ -79,8 +93,16 @@ fn a_copy_without_git_is_explained_too() {
 #[test]
 fn what_git_would_not_keep_is_warned_of_with_a_remedy() {
     for (prepare, after_init, warning) in [
-        ("echo stamp > lib/.gitignore; touch lib/stamp", "", "git ignores lib/stamp,"),
-        ("git config core.fileMode false", "", "git has another mode for lib/run,"),
+        (
+            "echo stamp > lib/.gitignore; touch lib/stamp",
+            "",
+            "git ignores lib/stamp,",
+        ),
+        (
+            "git config core.fileMode false",
+            "",
+            "git has another mode for lib/run,",
+        ),
         (
             "printf 'x\\r\\n' > lib/b.bat; echo '*.bat text' > .gitattributes; git add .",
             "git rm -q --cached lib/b.bat; git update-index --add --cacheinfo \
@@ -101,6 +123,22 @@ fn what_git_would_not_keep_is_warned_of_with_a_remedy() {
 }
 
 #[test]
+fn a_folders_own_rule_for_line_ends_is_warned_of() {
+    let s = vendored("echo 'a text eol=crlf' > lib/.gitattributes");
+    let run = s.ok("check");
+    run.says("git changes the line ends of lib/a,");
+
+    s.append("lib/.gitattributes", "* -text\n");
+    follow(&s, &run, "git");
+    follow(&s, &run, "fixstack");
+
+    assert_eq!(s.ok("check").stderr, "");
+    s.sh("git add -A; git commit -qm Mend");
+    clone(&s, "");
+    s.ok("apply --locked");
+}
+
+#[test]
 fn a_clone_that_lacks_an_ignored_file_can_pin_what_it_has() {
     let s = Sandbox::empty();
     s.write("lib/a", lines(&[]));
@@ -111,7 +149,11 @@ fn a_clone_that_lacks_an_ignored_file_can_pin_what_it_has() {
     clone(&s, "");
 
     let run = s.exits(1, "apply");
-    follow(&s, run.says("lib/.gitignore leaves out: stamp\n"), "fixstack bump");
+    follow(
+        &s,
+        run.says("lib/.gitignore leaves out: stamp\n"),
+        "fixstack bump",
+    );
 
     s.ok("check");
     assert_eq!(s.tree("a"), lines(&[(5, "mine")]));

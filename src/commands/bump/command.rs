@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::old_pins;
 use super::target::{self, Target};
+use super::{old_pins, recompressed};
 use crate::diagnostic::Diagnostic;
 use crate::engine::build_options::BuildOptions;
 use crate::engine::overlays::{self, Difference};
@@ -124,7 +124,7 @@ fn begin<'a>(workspace: &'a Workspace, args: &Args) -> Result<Rebase<'a>> {
         pause::load(workspace.root())?
     };
 
-    let old = pins::locked(&project, &workspace.evaluator()?.sources)?;
+    let mut old = pins::locked(&project, &workspace.evaluator()?.sources)?;
     let target = Target {
         to: args.to.as_deref(),
         layer: args.layer.as_deref(),
@@ -132,6 +132,7 @@ fn begin<'a>(workspace: &'a Workspace, args: &Args) -> Result<Rebase<'a>> {
         is_without_old_pin: args.without_old_pin,
     };
     if !args.without_old_pin && paused.is_none() {
+        old = recompressed::old_pins(workspace, old, &target)?;
         old_pins::require(&project, &workspace.evaluator()?.sources, &old, &target)?;
     }
     let new = target::new_pins(workspace, &old, &target)?;

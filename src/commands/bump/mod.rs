@@ -2,6 +2,7 @@
 
 mod command;
 mod old_pins;
+mod recompressed;
 mod target;
 
 pub use self::command::{Args, run};

@@ -7,5 +7,5 @@ mod run;
 
 pub use self::capture::LiveOutput;
 pub use self::exit::Exit;
-pub use super::shell_word::quote;
 pub use self::run::{Finished, Streams, run};
+pub use super::shell_word::quote;
