@@ -128,6 +128,11 @@ fn edit() -> Vec<Value> {
     vec![
         json!({"type": "object"}),
         one_of(&operations.concat()),
+        each(&["include", "delete-function"], &json!({"pattern": r"\S"})),
+        each(
+            &[ADDITIONS, REPLACEMENTS].concat(),
+            &json!({"pattern": r"\S"}),
+        ),
         one_of(&["file", "diff"]),
         implies(one_of(&WITHOUT_OPTIONS), json!({"not": has_option})),
         implies(one_of(&ADDITIONS), has_text("with")),

@@ -51,6 +51,11 @@ fn a_binary_file_is_refused_by_name_in_any_language() {
         }
     }
 
+    for line in ["Nur in new/img: a.png.", "只在 new：a.png"] {
+        s.write("p", format!("{CHANGE}{line}\n"));
+        s.exits(2, "apply").says("a file that only one side has");
+    }
+
     for header in [
         "Compare old/a with new/a.\n",
         "Common subdirectories: old/d and new/d",

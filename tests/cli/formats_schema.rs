@@ -78,7 +78,7 @@ fn assert_agree(s: &Sandbox, schema: &str, file: &str, sound: &str, keys: &[&str
     for variant in variants(&sound, keys) {
         // An editor sees null for a key that has no value.
         let yaml = serde_yaml::to_string(&variant).unwrap();
-        s.write(file, yaml.replace(" null\n", "\n"));
+        s.write(file, yaml.replace("null\n", "\n"));
         let run = s.run("list");
 
         let message = run.json["errors"][0]["message"]

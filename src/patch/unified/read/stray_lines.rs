@@ -31,10 +31,7 @@ pub fn check(reader: &mut Reader<'_>, surroundings: Surroundings<'_>) -> Result<
 
     if names_binary_file(line, reader.peek(1)) {
         binary_block::doubt_missing(reader);
-    } else if surroundings.is_recursive_diff
-        && line.starts_with(b"Only in ")
-        && line.contains(&b':')
-    {
+    } else if names_file_of_one_side(reader, surroundings) {
         reader.doubt(
             "the diff names a file that only one side has, and leaves its content out",
             "make it again with `diff -ruN`, or delete this line if the file does not matter",
@@ -65,6 +62,20 @@ fn names_binary_file(line: &[u8], next: &[u8]) -> bool {
     (line.starts_with(b"Binary files ") && line.ends_with(b" differ"))
         || line.starts_with(b"Cannot display: file marked as a binary")
         || next.starts_with(b"svn:mime-type = ")
+}
+
+/// Whether the current line is the `Only in` of `diff -r`. In another language it is known only
+/// after a file, where no person's prose stands.
+fn names_file_of_one_side(reader: &Reader<'_>, surroundings: Surroundings<'_>) -> bool {
+    let line = reader.line();
+    let is_translated = surroundings.is_after_a_file
+        && !line.starts_with(b"diff ")
+        && (reader.lines_left() == 1 || reader.peek(1).starts_with(b"diff "))
+        && surroundings
+            .folders
+            .is_some_and(|folders| folders.is_in_one(line));
+    let is_english = line.starts_with(b"Only in ") && line.contains(&b':');
+    surroundings.is_recursive_diff && (is_english || is_translated)
 }
 
 /// The file that the current line names, if diff printed the line in place of a change.

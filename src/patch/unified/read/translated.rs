@@ -65,6 +65,17 @@ impl<'a> ComparedFolders<'a> {
         }
         None
     }
+
+    /// Whether a line has the form of `Only in old/folder: name`.
+    pub fn is_in_one(self, line: &[u8]) -> bool {
+        let ends_in_colon = |rest: &[u8]| {
+            let end = rest.find_byte(b':').or_else(|| rest.find("："));
+            end.is_some_and(|end| rest.starts_with(b"/") || rest[..end].trim_ascii().is_empty())
+        };
+        after(line, self.old)
+            .chain(after(line, self.new))
+            .any(ends_in_colon)
+    }
 }
 
 /// The text after each mention of a folder that does not start within another name.
