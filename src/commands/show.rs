@@ -111,7 +111,7 @@ fn apply(workspace: &Workspace, fix: &Fix) -> Result<AppliedFix> {
 
     let mut output = Output::of_stack(&stack);
     if stack.is_sound() && project.lock.is_none() {
-        let evaluation = evaluator.accept(pins, &features, stack)?;
+        let evaluation = evaluator.accept(&project, pins, &features, stack)?;
         output.updated = intent::store_missing_lock(workspace, &evaluation)?;
     }
     Ok(AppliedFix {

@@ -86,7 +86,9 @@ impl HostRepository {
 
     /// The project's files as a commit has them.
     pub fn files_at(&self, sources: &Sources, commit: &CommitId) -> Result<Files> {
-        let tree = sources.git_tree(&self.git.folder.to_string_lossy(), commit)?;
+        let tree = sources
+            .as_stored()
+            .tree(&self.git.folder.to_string_lossy(), commit)?;
 
         let mut files = Changes::default();
         for (path, entry) in tree.iter() {

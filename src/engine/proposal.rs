@@ -102,6 +102,6 @@ impl Proposal {
             watched.extend(fix.paths().into_iter().cloned());
         }
         let sources = &workspace.evaluator()?.sources;
-        Ok(sources.keep_folder(&pins.source, &stack.pin, &watched)?)
+        Ok(sources.keep_folder(&pins.source, &watched)?)
     }
 }

@@ -169,7 +169,8 @@ impl Audit<'_> {
     fn search(&self, search: &Search<'_>, stack: &Stack, result: &mut AuditResult) -> Result<()> {
         let by_name = search.changes.iter().into_group_map_by(|own| &own.name);
         let names = by_name.keys().copied();
-        let mut histories = FileHistories::read(self.sources, &search.tip, search.base, names)?;
+        let view = self.sources.view(self.pins);
+        let mut histories = FileHistories::read(&view, &search.tip, search.base, names)?;
         result.gaps.extend(histories.gap);
 
         let marked = self.project.all_reverts();

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::context::Context;
 use super::failure::{Failure, Result};
-use super::pins;
+use super::{omissions, pins};
 use crate::diagnostic::{self, Diagnostic};
 use crate::model::FixId;
 use crate::model::features::{self, Features};
@@ -77,8 +77,9 @@ impl Evaluator {
                 continue;
             }
 
-            let head = self.sources.git_tree(&pin.git, &pin.commit)?;
-            let base = self.sources.git_tree(&pin.git, &pin.base)?;
+            let view = self.sources.view(pins);
+            let head = view.tree(&pin.git, &pin.commit)?;
+            let base = view.tree_before(&pin.git, &pin.base)?;
             let filter = PathFilter::new(&layer.paths)?;
             let resolutions = project.resolutions.get(&layer.name).cloned();
             let mut layer = Layer::new(
@@ -138,12 +139,19 @@ impl Evaluator {
     /// The stack on the manifest's pins, which must be the lock's. All of it must apply.
     pub fn evaluate(&self, project: &Project, features: &Features) -> Result<Evaluation> {
         let pins = pins::settled(project, &self.sources)?;
-        let stack = self.stack(project, &pins, features)?;
-        self.accept(pins, features, stack)
+        let stack = self.stack(project, &pins, features);
+        let stack = stack.map_err(|error| pins::with_way_out(error, project, &self.context))?;
+        self.accept(project, pins, features, stack)
     }
 
     /// Makes an evaluation of a stack, if all of it applies.
-    pub fn accept(&self, pins: Pins, features: &Features, stack: Stack) -> Result<Evaluation> {
+    pub fn accept(
+        &self,
+        project: &Project,
+        pins: Pins,
+        features: &Features,
+        stack: Stack,
+    ) -> Result<Evaluation> {
         Failure::unless_sound(&stack)?;
 
         let (digest, warnings) = rayon::join(
@@ -152,6 +160,8 @@ impl Evaluator {
         );
         self.context.warnings.extend(warnings);
         self.context.warnings.extend(waived_problems(&stack));
+        let omitted = omissions::warnings(project, &self.sources, &pins, &stack)?;
+        self.context.warnings.extend(omitted);
         Ok(Evaluation {
             pins,
             features: features.clone(),

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::model::CommitId;
 use crate::model::commit::Commit;
-use crate::source::Sources;
+use crate::source::SourceView;
 use crate::stack::file_commit::FileCommit;
 use crate::tree::TreePath;
 
@@ -34,7 +34,7 @@ struct NamedFile {
 impl FileHistories {
     /// Reads the commits up to `tip`: those after `base`, or else as far back as any search goes.
     pub fn read<'a>(
-        sources: &Sources,
+        view: &SourceView<'_>,
         tip: &CommitId,
         base: Option<&CommitId>,
         paths: impl IntoIterator<Item = &'a TreePath>,
@@ -50,7 +50,7 @@ impl FileHistories {
 
         let mut histories = Self::default();
         while let Some(stretch) = pending.pop() {
-            pending.extend(histories.read_stretch(sources, &stretch, base)?);
+            pending.extend(histories.read_stretch(view, &stretch, base)?);
         }
         for history in histories.by_path.values_mut() {
             history.reverse();
@@ -62,18 +62,18 @@ impl FileHistories {
     /// before those renames.
     fn read_stretch(
         &mut self,
-        sources: &Sources,
+        view: &SourceView<'_>,
         stretch: &Stretch,
         base: Option<&CommitId>,
     ) -> Result<Vec<Stretch>> {
         let names: BTreeSet<&TreePath> = stretch.files.iter().map(|file| &file.name).collect();
-        let log = sources.log_of_files(&stretch.tip, base, &names)?;
+        let log = view.log_of_files(&stretch.tip, base, &names)?;
         self.gap = self.gap.take().or(log.gap);
 
         // A first commit only adds files.
         let mut commits: Vec<Commit> = log.commits;
         commits.retain(|commit| !commit.parents.is_empty());
-        let deltas = commits.par_iter().map(|commit| sources.change_of(commit));
+        let deltas = commits.par_iter().map(|commit| view.change_of(commit));
         let deltas = deltas.collect::<Result<Vec<_>>>()?;
 
         let mut renamed: BTreeMap<&CommitId, Vec<NamedFile>> = BTreeMap::new();

@@ -12,7 +12,7 @@ use crate::model::manifest::SOURCE;
 use crate::model::pull_request::PullRequest;
 use crate::model::repository::RepositoryName;
 use crate::project::Project;
-use crate::source::Sources;
+use crate::source::{SourceView, Sources};
 use crate::stack::history::FirstParentCommit;
 use crate::stack::landing::{Identity, Landing, Landings};
 
@@ -20,6 +20,7 @@ use crate::stack::landing::{Identity, Landing, Landings};
 pub(super) struct LandingSearch<'a> {
     pub project: &'a Project,
     pub sources: &'a Sources,
+    pub view: &'a SourceView<'a>,
     /// `source`, or a layer's name.
     pub name: &'a str,
     pub location: &'a str,
@@ -127,7 +128,7 @@ impl LandingSearch<'_> {
             index: on_line.next().unwrap_or(0),
             evidence,
             identity,
-            change: self.sources.change_of(commit)?,
+            change: self.view.change_of(commit)?,
         })
     }
 }

@@ -8,13 +8,14 @@ use super::file_history::FileHistories;
 use crate::diagnostic::Result;
 use crate::model::CommitId;
 use crate::patch::unified::{FilePart, Patch};
-use crate::source::Sources;
+use crate::source::{SourceView, Sources};
 use crate::stack::Stack;
 use crate::tree::{Entry, Mode, Tree, TreePath};
 
 /// Where earlier versions of a file may be found.
 pub struct BaseSearch<'a> {
     pub sources: &'a Sources,
+    pub view: SourceView<'a>,
     pub stack: &'a Stack,
     /// The commit from which upstream's history is searched, if the source has one.
     pub pin: Option<CommitId>,
@@ -86,7 +87,7 @@ impl BaseSearch<'_> {
         let Some(pin) = &self.pin else {
             return Ok(Vec::new());
         };
-        let mut histories = FileHistories::read(self.sources, pin, None, [path])?;
+        let mut histories = FileHistories::read(&self.view, pin, None, [path])?;
         let commits = histories.by_path.remove(path).unwrap_or_default();
         let newest_first = commits.into_iter().rev();
         Ok(newest_first.filter_map(|it| it.change.before).collect())

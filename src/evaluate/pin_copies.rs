@@ -61,7 +61,12 @@ pub fn moved_to(project: &Project, source: &SourcePin) -> Result<Changes> {
         if is_current {
             continue;
         }
-        let is_copied_hash = index > 0 && is_hash(&written.text);
+        // A tag such as 20240115 only looks like a hash.
+        let is_the_old_tag = project.lock.as_ref().is_some_and(|lock| {
+            lock.source.rev.as_ref() == Some(&written.text)
+                && !lock.source.pin.starts_with(&written.text.to_lowercase())
+        });
+        let is_copied_hash = index > 0 && is_hash(&written.text) && !is_the_old_tag;
         let new = if is_copied_hash {
             &source.pin[..written.text.len()]
         } else {

@@ -1,13 +1,15 @@
 //! What the manifest pins, and whether the lock agrees.
 
+use super::context::Context;
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::model::CommitId;
 use crate::model::is_hash;
 use crate::model::lock::{LayerPin, Lock, Pins, SourceKind, SourcePin};
 use crate::model::manifest::Layer;
+use crate::model::shape::{Eol, TreeShape};
 use crate::project::Project;
-use crate::source::{Family, Member, Sources};
-use crate::tree::short;
+use crate::source::{Family, Member, Sources, is_remote};
+use crate::tree::{TreePath, short};
 
 /// The pins to compute the tree from. One that has moved since the lock is an error: that takes
 /// a bump.
@@ -54,6 +56,9 @@ pub fn of_manifest(project: &Project, sources: &Sources) -> Result<Pins> {
         source.pin =
             look_up_source(project, &source, sources).map_err(|error| at_key("source", error))?;
     }
+    if project.lock.is_none() && wants_crlf(project, &source, sources)? {
+        source.shape.eol = Eol::Checkout;
+    }
 
     let mut layers = Vec::new();
     for (index, layer) in project.manifest.layers.iter().enumerate() {
@@ -69,10 +74,17 @@ pub fn of_manifest(project: &Project, sources: &Sources) -> Result<Pins> {
                 None => merge_base(&source, &pin, sources),
             };
             pin.base = base.map_err(|error| at_key(&format!("layers.{index}.base"), error))?;
+            pin.base_rev = base_name(layer, &pin.base);
         }
         layers.push(pin);
     }
     Ok(Pins { source, layers })
+}
+
+/// Whether the manifest leaves the line ends to us, and a checkout of this pin converts some. Only
+/// then does the lock say so, which keeps the locks of all other projects as they are.
+pub fn wants_crlf(project: &Project, source: &SourcePin, sources: &Sources) -> Result<bool> {
+    Ok(project.manifest.source.eol.is_none() && !sources.converted_files(source)?.is_empty())
 }
 
 /// The manifest's pins as far as they can be told offline. A folder that is at hand is read.
@@ -122,6 +134,29 @@ pub fn merge_base(source: &SourcePin, layer: &LayerPin, sources: &Sources) -> Re
         .ok_or_else(unrelated)
 }
 
+/// Adds the way out to an error that says that a locked commit is not in its own repository.
+pub fn with_way_out(error: Diagnostic, project: &Project, context: &Context) -> Diagnostic {
+    let Some(lock) = &project.lock else {
+        return error;
+    };
+    let is_lost = |location: &str, commit: &str| {
+        let was_asked = !context.is_offline || !is_remote(location);
+        was_asked && error.message == format!("cannot find `{commit}` of {location}")
+    };
+
+    let mut layers = lock.layers.iter();
+    let option = match layers.find(|layer| is_lost(&layer.git, layer.commit.as_str())) {
+        Some(layer) => format!(" --layer {}", layer.name),
+        None if is_lost(&lock.source.location, &lock.source.pin) => String::new(),
+        None => return error,
+    };
+    let help = format!(
+        "{}; if it is gone for good, run `fixstack bump REVISION{option} --without-old-pin`",
+        error.help.as_deref().unwrap_or_default()
+    );
+    error.help(help)
+}
+
 /// Whether the manifest has other pins than the lock, as far as can be told offline.
 pub fn has_moved(project: &Project, sources: &Sources) -> bool {
     !drift(project, &offline(project, sources)).is_empty()
@@ -140,6 +175,11 @@ pub fn drift(project: &Project, pins: &Pins) -> Vec<Diagnostic> {
         || source.strip != lock.source.strip
     {
         findings.push(source_has_moved(project, &lock.source, source));
+    } else if let Some(key) = source.shape.differing_keys(&lock.source.shape).first() {
+        let message = format!("`{key}` has changed, and the stack has not been carried");
+        let finding =
+            Diagnostic::finding(message).at(project.document.place(&format!("source.{key}")));
+        findings.push(finding.help("run `fixstack bump`, or put the old value back"));
     }
 
     for (index, layer) in pins.layers.iter().enumerate() {
@@ -256,8 +296,29 @@ fn written_source(project: &Project) -> SourcePin {
         location,
         rev: project.rev.clone(),
         strip: source.strip,
+        shape: written_shape(project),
         pin,
     }
+}
+
+fn written_shape(project: &Project) -> TreeShape {
+    let source = &project.manifest.source;
+    let lock = project.lock.as_ref().filter(|_| source.git.is_some());
+    let locked_eol = lock.map(|lock| lock.source.shape.eol);
+    TreeShape {
+        subdir: source
+            .subdir
+            .as_deref()
+            .and_then(|it| TreePath::new(it).ok()),
+        submodules: source.submodules == Some(true),
+        eol: source.eol.or(locked_eol).unwrap_or_default(),
+    }
+}
+
+/// A layer's `base` if that is a name. A tag such as 20240115 only looks like a hash, so it takes
+/// the commit to tell.
+fn base_name(layer: &Layer, commit: &CommitId) -> Option<String> {
+    layer.base.clone().filter(|base| !abbreviates(base, commit))
 }
 
 fn written_layer(layer: &Layer, lock: Option<&Lock>) -> LayerPin {
@@ -266,7 +327,7 @@ fn written_layer(layer: &Layer, lock: Option<&Lock>) -> LayerPin {
         git: layer.git.clone(),
         rev: layer.rev.clone(),
         commit: CommitId::default(),
-        base_rev: layer.base.clone().filter(|base| !is_hash(base)),
+        base_rev: None,
         base: CommitId::default(),
     };
     let locked = lock.and_then(|lock| lock.layers.iter().find(|locked| locked.name == layer.name));
@@ -284,6 +345,7 @@ fn written_layer(layer: &Layer, lock: Option<&Lock>) -> LayerPin {
     }
     if has_same_base {
         pin.base.clone_from(&locked.base);
+        pin.base_rev = base_name(layer, &pin.base);
     }
     pin
 }

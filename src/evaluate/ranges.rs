@@ -44,9 +44,15 @@ pub fn between(
             && from.commit != to.commit
         {
             let mut history = PinHistory::read(sources, name, &from, &to)?;
+            let view = sources.view(new).at(to.location);
+            if starts_alike(sources, old, new)? {
+                history.range.commits =
+                    view.first_parent_commits(&from.commit, &history.commits)?;
+            }
             let search = LandingSearch {
                 project,
                 sources,
+                view: &view,
                 name,
                 location: to.location,
                 source_pin: new.source.commit(),
@@ -58,6 +64,18 @@ pub fn between(
         }
     }
     Ok(histories)
+}
+
+/// Whether the old pin gives its tree in the new shape too. If not, no commit can be blamed for what
+/// differs between the two trees.
+fn starts_alike(sources: &Sources, old: &Pins, new: &Pins) -> Result<bool> {
+    Ok(
+        match old.source.shape.differing_keys(&new.source.shape)[..] {
+            [] => true,
+            ["eol"] => sources.converted_files(&old.source)?.is_empty(),
+            _ => false,
+        },
+    )
 }
 
 fn revision<'a>(pins: &'a Pins, name: &str) -> Option<LocatedCommit<'a>> {
@@ -89,7 +107,6 @@ impl PinHistory {
             to: to.commit.clone(),
             range: CommitRange {
                 layer: (name != SOURCE).then(|| name.to_owned()),
-                commits: sources.first_parent_commits(&from.commit, &commits)?,
                 ..CommitRange::default()
             },
             commits,

@@ -11,6 +11,7 @@ use super::fix_id::FixId;
 use super::format::FORMAT;
 use super::manifest::SOURCE;
 use super::overlay::Overlay;
+use super::shape::TreeShape;
 use super::yaml::{self, Document};
 use crate::diagnostic::Result;
 use crate::tree::{Digest, Hasher, TreePath, short};
@@ -62,6 +63,8 @@ pub struct SourcePin {
     pub rev: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub strip: Option<usize>,
+    #[serde(flatten)]
+    pub shape: TreeShape,
     /// The full commit, the archive's sha256, or the digest of the folder's files.
     pub pin: String,
 }

@@ -10,6 +10,7 @@ use super::features;
 use super::overlay::Overlay;
 use super::rev_from::{PinPlaces, RevFrom};
 use super::scalars::{self, Strings};
+use super::shape::Eol;
 use super::test_paths;
 use super::yaml::Document;
 use super::yaml_errors::spelling_help;
@@ -72,6 +73,12 @@ pub struct Source {
     pub strip: Option<usize>,
     /// A folder.
     pub path: Option<String>,
+    /// The one folder of the source that is the tree.
+    pub subdir: Option<String>,
+    /// Whether the tree has a git source's submodules. Without this key, they get a warning.
+    pub submodules: Option<bool>,
+    /// By default `checkout`, unless the project was locked with such files as `stored`.
+    pub eol: Option<Eol>,
 }
 
 /// A fork's own change, `base..rev`, merged onto the pin.
@@ -228,6 +235,24 @@ impl Source {
             return Err(document
                 .invalid("source.sha256", "this is not 64 hexadecimal digits")
                 .help("take it from `shasum -a 256 FILE`"));
+        }
+
+        if let Some(subdir) = &self.subdir {
+            document.locate("source.subdir", TreePath::new(subdir))?;
+        }
+        let git_keys = [
+            ("submodules", self.submodules == Some(true)),
+            ("eol", self.eol.is_some()),
+        ];
+        for (key, is_given) in git_keys {
+            if is_given && self.git.is_none() {
+                return Err(document
+                    .invalid(
+                        &format!("source.{key}"),
+                        format!("`{key}` needs a git source"),
+                    )
+                    .help("take it out: an archive or a folder gives its files as they are"));
+            }
         }
 
         check_argument_at(self.git.as_deref(), document, "source.git")?;

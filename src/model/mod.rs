@@ -26,6 +26,7 @@ pub mod scalars;
 #[cfg(feature = "cli")]
 mod schemas;
 pub mod series;
+pub mod shape;
 #[cfg(feature = "cli")]
 mod status_phrases;
 pub mod test;

@@ -115,8 +115,7 @@ impl<'a> CachedRemote<'a> {
 
         // What a partial or damaged clone cannot give is downloaded.
         if !refspecs.is_empty() && !seed.git.is_shallow() {
-            let folder = seed.git.folder.display().to_string();
-            _ = self.git.fetch(&folder, &refspecs);
+            _ = self.git.copy_from(&seed.git, &refspecs);
         }
     }
 }

@@ -1,155 +1,337 @@
-//! Turns git's tree objects into trees and deltas. No file's content is read until it is needed.
+//! Turns git's tree objects into the files of a tree of some shape, and into changes to those. No
+//! file's content is read until it is needed, unless its line ends are to be converted.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use bytes::Bytes;
 use gix_hash::{Kind, ObjectId};
 use gix_object::TreeRefIter;
 
+use super::attributes::{self, Attributes};
 use super::git_commit::root_tree;
-use super::objects::Objects;
+use super::submodules::{self, MountedCommit, RepositoryOrigin, Submodules};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::model::CommitId;
-use crate::tree::{Blob, BlobId, Change, Delta, Entry, Mode, Tree, TreePath, utf8_name};
-
-/// The files of a commit.
-pub fn read(objects: &Arc<Objects>, commit: &CommitId) -> Result<Tree> {
-    let files = changes(objects, None, commit)?
-        .into_iter()
-        .filter_map(|change| Some((change.path, change.after?)));
-    Tree::new(files.collect())
-}
-
-/// One file of a commit. Only the folders on the way to it are read.
-pub fn file(objects: &Arc<Objects>, commit: &CommitId, path: &str) -> Result<Option<Entry>> {
-    let walk = GitTreeWalk {
-        objects,
-        changes: Vec::new(),
-    };
-    let mut item = Some(GitTreeItem::Folder(root_tree(objects, commit)?));
-    for name in path.split('/') {
-        let folder = item.and_then(GitTreeItem::as_folder);
-        item = walk.read_folder(folder)?.remove(name.as_bytes());
-    }
-    Ok(item.and_then(|item| walk.file_entry(item)))
-}
-
-/// What changed between two commits. Without an `old` one, every file is new.
-pub fn diff(objects: &Arc<Objects>, old: Option<&CommitId>, new: &CommitId) -> Result<Delta> {
-    Ok(changes(objects, old, new)?.into_iter().collect())
-}
-
-fn changes(objects: &Arc<Objects>, old: Option<&CommitId>, new: &CommitId) -> Result<Vec<Change>> {
-    let old_root = old.map(|commit| root_tree(objects, commit)).transpose()?;
-    let new_root = root_tree(objects, new)?;
-
-    let mut walk = GitTreeWalk {
-        objects,
-        changes: Vec::new(),
-    };
-    walk.compare_folders("", old_root, Some(new_root))?;
-    Ok(walk.changes)
-}
+use crate::model::shape::{Eol, TreeShape};
+use crate::text::line_end::LineEnd;
+use crate::tree::{Blob, BlobId, BlobStore, Change, Entry, Mode, TreePath, utf8_name};
 
 /// What a name in a git tree stands for.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum GitTreeItem {
+pub enum GitTreeItem {
     File { mode: Mode, id: ObjectId },
     Folder(ObjectId),
+    Submodule(ObjectId),
 }
 
-impl GitTreeItem {
-    fn as_folder(self) -> Option<ObjectId> {
-        match self {
-            Self::Folder(id) => Some(id),
-            Self::File { .. } => None,
+/// A folder of a commit that has been read.
+pub struct GitFolder {
+    pub items: BTreeMap<Vec<u8>, GitTreeItem>,
+    /// The way to it from the source's top, with a final slash.
+    pub path: String,
+    pub repository: Arc<MountedCommit>,
+    /// Those that hold for its files.
+    pub attributes: Attributes,
+}
+
+/// What lies behind a name that may be a folder's.
+pub enum Entered {
+    Folder(GitFolder),
+    /// A submodule that the tree does not have.
+    LeftOut(WhyLeftOut),
+    /// A submodule that the tree should have.
+    Unreadable(Diagnostic),
+    Nothing,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum WhyLeftOut {
+    NotAsked,
+    /// `.gitmodules` has no URL for it.
+    Undeclared,
+    /// `.gitmodules` says `update = none`.
+    Skipped,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct LeftOutSubmodule {
+    pub path: TreePath,
+    pub why: WhyLeftOut,
+}
+
+/// How two versions of the tree differ.
+#[derive(Default)]
+pub struct Comparison {
+    pub changes: Vec<Change>,
+    /// The submodules that differ, and that `changes` leaves out on purpose.
+    pub left_out: Vec<LeftOutSubmodule>,
+    /// An error for each submodule that `changes` should have, and lacks.
+    pub unreadable: Vec<Diagnostic>,
+}
+
+/// Reads the commits of the source and its forks.
+pub struct GitTrees<'a> {
+    pub submodules: Submodules<'a>,
+    pub shape: &'a TreeShape,
+    /// The places at which the relative URLs of submodules start.
+    pub locations: &'a [String],
+}
+
+impl GitTrees<'_> {
+    pub fn top(&self, commit: &CommitId) -> Result<GitFolder> {
+        let origin = RepositoryOrigin::Project(self.locations.to_vec());
+        self.mount(commit.clone(), String::new(), origin)
+    }
+
+    /// Follows a path from a commit's top. Only the folders on the way are read.
+    pub fn descend(&self, commit: &CommitId, path: &str) -> Result<Entered> {
+        let mut folder = self.top(commit)?;
+        for name in path.split_terminator('/') {
+            match self.enter(&folder, name)? {
+                Entered::Folder(inner) => folder = inner,
+                other => return Ok(other),
+            }
+        }
+        Ok(Entered::Folder(folder))
+    }
+
+    /// One file of a commit, by its path from the top.
+    pub fn file(&self, commit: &CommitId, path: &str) -> Result<Option<Entry>> {
+        let (way, name) = path.rsplit_once('/').unwrap_or(("", path));
+        match self.descend(commit, way)? {
+            Entered::Folder(folder) => self.entry(&folder, name),
+            _ => Ok(None),
         }
     }
-}
 
-/// Walks two trees side by side, and reads only the folders that differ.
-struct GitTreeWalk<'a> {
-    objects: &'a Arc<Objects>,
-    changes: Vec<Change>,
-}
+    /// What changed in the tree between two commits. Without an `old` one, every file is new. A
+    /// commit without the tree's folder has no files.
+    pub fn compare(&self, old: Option<&CommitId>, new: &CommitId) -> Result<Comparison> {
+        let prefix = self.shape.prefix();
+        let old = match old {
+            Some(old) => self.descend(old, &prefix)?,
+            None => Entered::Nothing,
+        };
 
-impl GitTreeWalk<'_> {
-    /// Compares two versions of the folder whose path, with its final slash, is `prefix`.
-    fn compare_folders(
-        &mut self,
+        let mut comparison = Comparison::default();
+        self.compare_folders("", old, self.descend(new, &prefix)?, &mut comparison)?;
+        Ok(comparison)
+    }
+
+    /// Compares two versions of the folder whose path in the tree, with its slash, is `prefix`.
+    pub fn compare_folders(
+        &self,
         prefix: &str,
-        old: Option<ObjectId>,
-        new: Option<ObjectId>,
+        old: Entered,
+        new: Entered,
+        comparison: &mut Comparison,
     ) -> Result<()> {
-        let mut old_items = self.read_folder(old)?;
-        let new_items = self.read_folder(new)?;
+        let (old, new) = match (old, new) {
+            (_, Entered::Unreadable(error)) | (Entered::Unreadable(error), _) => {
+                comparison.unreadable.push(error);
+                return Ok(());
+            }
+            (old, new) => (old.into_folder(), new.into_folder()),
+        };
 
-        for (name, after) in new_items {
-            let before = old_items.remove(&name);
-            self.compare_items(prefix, &name, before, Some(after))?;
-        }
-        for (name, removed) in old_items {
-            self.compare_items(prefix, &name, Some(removed), None)?;
+        // The same object gives the same files, unless the rules for reading it have changed.
+        let has_same_rules = match (&old, &new) {
+            (Some(old), Some(new)) => self.has_same_rules(old, new),
+            _ => false,
+        };
+        let sides = [old.as_ref(), new.as_ref()];
+        let removed = old.iter().flat_map(|old| old.items.keys());
+        let removed = removed.filter(|name| item(new.as_ref(), name).is_none());
+
+        for name in new.iter().flat_map(|new| new.items.keys()).chain(removed) {
+            let items = sides.map(|side| item(side, name));
+            if items[0] != items[1] || !has_same_rules {
+                self.compare_items(prefix, utf8_name(name)?, sides, items, comparison)?;
+            }
         }
         Ok(())
     }
 
+    /// A name may be a folder on one side and a file on the other, so both steps can apply.
     fn compare_items(
-        &mut self,
+        &self,
         prefix: &str,
-        name: &[u8],
-        before: Option<GitTreeItem>,
-        after: Option<GitTreeItem>,
+        name: &str,
+        sides: [Option<&GitFolder>; 2],
+        items: [Option<GitTreeItem>; 2],
+        comparison: &mut Comparison,
     ) -> Result<()> {
-        if before == after {
-            return Ok(());
-        }
-        let path = TreePath::new(&format!("{prefix}{}", utf8_name(name)?))?;
+        let path = TreePath::new(&format!("{prefix}{name}"))?;
+        let is_file = |item: &GitTreeItem| matches!(item, GitTreeItem::File { .. });
 
-        // A name may be a folder on one side and a file on the other, so both steps can apply.
-        let old_folder = before.and_then(GitTreeItem::as_folder);
-        let new_folder = after.and_then(GitTreeItem::as_folder);
-        if old_folder.is_some() || new_folder.is_some() {
-            self.compare_folders(&format!("{path}/"), old_folder, new_folder)?;
-        }
-
-        let before = before.and_then(|item| self.file_entry(item));
-        let after = after.and_then(|item| self.file_entry(item));
-        if before.is_some() || after.is_some() {
-            self.changes.push(Change {
-                path,
-                before,
-                after,
+        if !items.iter().flatten().all(is_file) {
+            let [old, new] = sides.map(|side| match side {
+                Some(folder) => self.enter(folder, name),
+                None => Ok(Entered::Nothing),
             });
+            let (old, new) = (old?, new?);
+            if let (_, Entered::LeftOut(why)) | (Entered::LeftOut(why), _) = (&old, &new)
+                && items[0] != items[1]
+            {
+                let path = path.clone();
+                comparison
+                    .left_out
+                    .push(LeftOutSubmodule { path, why: *why });
+            }
+            self.compare_folders(&format!("{path}/"), old, new, comparison)?;
+        }
+
+        let entry = |side: usize| match sides[side].zip(items[side]) {
+            Some((folder, item)) => self.entry_of(folder, name, item),
+            None => Ok(None),
+        };
+        let change = Change {
+            path,
+            before: entry(0)?,
+            after: entry(1)?,
+        };
+        if change.before != change.after {
+            comparison.changes.push(change);
         }
         Ok(())
     }
 
-    fn file_entry(&self, item: GitTreeItem) -> Option<Entry> {
+    fn has_same_rules(&self, old: &GitFolder, new: &GitFolder) -> bool {
+        (self.shape.eol == Eol::Stored || old.attributes == new.attributes)
+            && (!self.shape.submodules || old.repository.modules == new.repository.modules)
+    }
+
+    fn converts_in(&self, folder: &GitFolder) -> bool {
+        self.shape.eol == Eol::Checkout && folder.attributes.mention_crlf()
+    }
+
+    pub fn enter(&self, folder: &GitFolder, name: &str) -> Result<Entered> {
+        let path = format!("{}{name}", folder.path);
+        match item(Some(folder), name.as_bytes()) {
+            Some(GitTreeItem::Folder(id)) => {
+                let mut inner = GitFolder {
+                    items: self.read_items(id)?,
+                    path: path + "/",
+                    repository: folder.repository.clone(),
+                    attributes: folder.attributes.clone(),
+                };
+                self.add_attributes(&mut inner)?;
+                Ok(Entered::Folder(inner))
+            }
+            Some(GitTreeItem::Submodule(id)) if self.shape.submodules => {
+                let commit = CommitId::from_hex(id.to_string());
+                let entered = self.enter_submodule(&folder.repository, path, commit);
+                Ok(entered.unwrap_or_else(Entered::Unreadable))
+            }
+            Some(GitTreeItem::Submodule(_)) => Ok(Entered::LeftOut(WhyLeftOut::NotAsked)),
+            Some(GitTreeItem::File { .. }) | None => Ok(Entered::Nothing),
+        }
+    }
+
+    fn enter_submodule(
+        &self,
+        parent: &Arc<MountedCommit>,
+        path: String,
+        commit: CommitId,
+    ) -> Result<Entered> {
+        let declared = self
+            .submodules
+            .declaration(parent, &path)?
+            .unwrap_or_default();
+        let Some(url) = declared.url.clone() else {
+            return Ok(Entered::LeftOut(WhyLeftOut::Undeclared));
+        };
+        if declared.is_skipped {
+            return Ok(Entered::LeftOut(WhyLeftOut::Skipped));
+        }
+
+        self.submodules.open(parent, &declared, &commit)?;
+        let parent = parent.clone();
+        let origin = RepositoryOrigin::Submodule { parent, url };
+        Ok(Entered::Folder(self.mount(commit, path + "/", origin)?))
+    }
+
+    /// The top folder of a commit. The attributes of a repository around it do not reach in.
+    fn mount(&self, commit: CommitId, path: String, origin: RepositoryOrigin) -> Result<GitFolder> {
+        let items = self.read_items(root_tree(self.submodules.objects, &commit)?)?;
+        let modules = match items.get(submodules::FILE.as_bytes()) {
+            Some(GitTreeItem::File { id, mode }) if *mode != Mode::Link => Some(*id),
+            _ => None,
+        };
+        let repository = MountedCommit {
+            commit,
+            mount: path.clone(),
+            modules,
+            origin,
+        };
+
+        let mut folder = GitFolder {
+            items,
+            path,
+            repository: Arc::new(repository),
+            attributes: Attributes::default(),
+        };
+        self.add_attributes(&mut folder)?;
+        Ok(folder)
+    }
+
+    /// Attributes matter for line ends, and above the tree, where nothing else could read them.
+    fn add_attributes(&self, folder: &mut GitFolder) -> Result<()> {
+        let subdir = self.shape.subdir.as_ref();
+        let is_above = subdir.is_some_and(|subdir| subdir.starts_with(&folder.path));
+        if (is_above || self.shape.eol == Eol::Checkout)
+            && let Some(item) = item(Some(folder), attributes::FILE.as_bytes())
+            && let Some(file) = self.stored_entry(item)
+        {
+            folder.attributes.add(&folder.path, &file)?;
+        }
+        Ok(())
+    }
+
+    pub fn entry(&self, folder: &GitFolder, name: &str) -> Result<Option<Entry>> {
+        match item(Some(folder), name.as_bytes()) {
+            Some(item) => self.entry_of(folder, name, item),
+            None => Ok(None),
+        }
+    }
+
+    fn entry_of(&self, folder: &GitFolder, name: &str, item: GitTreeItem) -> Result<Option<Entry>> {
+        let Some(mut entry) = self.stored_entry(item) else {
+            return Ok(None);
+        };
+        if self.converts_in(folder)
+            && entry.mode != Mode::Link
+            && let Some(rule) = folder
+                .attributes
+                .crlf_rule(&format!("{}{name}", folder.path))
+        {
+            let stored = entry.blob.read_once()?;
+            if rule.converts(&stored) {
+                let id = BlobId::of(&LineEnd::CrLf.convert(&stored));
+                entry.blob = Blob::stored(id, Arc::new(WithCrlf(entry.blob)));
+            }
+        }
+        Ok(Some(entry))
+    }
+
+    pub fn stored_entry(&self, item: GitTreeItem) -> Option<Entry> {
         let GitTreeItem::File { mode, id } = item else {
             return None;
         };
         let id = BlobId(id.as_bytes().try_into().ok()?);
-        let blob = Blob::stored(id, self.objects.clone());
+        let blob = Blob::stored(id, self.submodules.objects.clone());
         Some(Entry { mode, blob })
     }
 
-    /// The items of a folder by name. A folder that does not exist has none.
-    fn read_folder(&self, id: Option<ObjectId>) -> Result<BTreeMap<Vec<u8>, GitTreeItem>> {
+    fn read_items(&self, id: ObjectId) -> Result<BTreeMap<Vec<u8>, GitTreeItem>> {
         let mut items = BTreeMap::new();
-        let Some(id) = id else {
-            return Ok(items);
-        };
-
-        let data = self.objects.find(&id)?;
+        let data = self.submodules.objects.find(&id)?;
         for entry in TreeRefIter::from_bytes(&data, Kind::Sha1) {
             let entry = entry.map_err(|_| malformed(&id))?;
-            // Submodules are other repositories, and are left out.
-            if entry.mode.is_commit() {
-                continue;
-            }
-
-            let item = if entry.mode.is_tree() {
+            let item = if entry.mode.is_commit() {
+                GitTreeItem::Submodule(entry.oid.to_owned())
+            } else if entry.mode.is_tree() {
                 GitTreeItem::Folder(entry.oid.to_owned())
             } else {
                 GitTreeItem::File {
@@ -160,6 +342,28 @@ impl GitTreeWalk<'_> {
             items.insert(entry.filename.to_vec(), item);
         }
         Ok(items)
+    }
+}
+
+impl Entered {
+    fn into_folder(self) -> Option<GitFolder> {
+        match self {
+            Self::Folder(folder) => Some(folder),
+            _ => None,
+        }
+    }
+}
+
+pub fn item(folder: Option<&GitFolder>, name: &[u8]) -> Option<GitTreeItem> {
+    folder?.items.get(name).copied()
+}
+
+/// Converts a stored file anew when it is read, so that a tree need not hold its content.
+struct WithCrlf(Blob);
+
+impl BlobStore for WithCrlf {
+    fn read(&self, _: BlobId) -> Result<Bytes> {
+        Ok(LineEnd::CrLf.convert(&self.0.read_once()?).into())
     }
 }
 

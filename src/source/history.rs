@@ -1,28 +1,24 @@
 //! Commits between two pins, and how pins relate. The `git` program walks the history.
 
 use std::collections::{BTreeSet, HashMap};
-use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::git_commit;
 use super::objects::Objects;
-use super::{git_commit, git_tree};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
 use crate::model::CommitId;
 use crate::model::commit::Commit;
-use crate::stack::history::FirstParentCommit;
 use crate::sys::git::Git;
-use crate::tree::TreePath;
-
-const DEEPEN: &str = "deepen it with `git fetch --unshallow`";
+use crate::sys::warnings::Warnings;
 
 /// The merge base of two commits. A shallow clone that finds none proves nothing, and is an error.
 pub fn merge_base(objects: &Objects, a: &CommitId, b: &CommitId) -> Result<Option<CommitId>> {
     let git = repository_with(objects, a)?;
     let base = git.merge_base(a, b)?;
     if base.is_none() && (git.is_shallow() || repository_with(objects, b)?.is_shallow()) {
-        return Err(too_shallow(&git, a, b));
+        return Err(too_shallow(objects, &git, a, b));
     }
     Ok(base)
 }
@@ -36,10 +32,20 @@ pub fn is_ancestor(objects: &Objects, ancestor: &CommitId, commit: &CommitId) ->
 }
 
 /// The commits of `old..new`, oldest first.
-pub fn range(objects: &Objects, old: &CommitId, new: &CommitId) -> Result<Vec<Commit>> {
+pub fn range(
+    objects: &Objects,
+    old: &CommitId,
+    new: &CommitId,
+    warnings: &Warnings,
+) -> Result<Vec<Commit>> {
     let git = repository_with(objects, new)?;
     if git.is_shallow() && git.merge_base(old, new)?.is_none() {
-        return Err(too_shallow(&git, old, new));
+        // The user can deepen a clone, but not a server.
+        let gap = too_shallow(objects, &git, old, new);
+        if !objects.is_cache(&git) {
+            return Err(gap);
+        }
+        warnings.push(gap.note("the oldest commit at hand counts for all that came before it"));
     }
 
     let ids = git.list_commits(&[
@@ -85,7 +91,7 @@ pub fn log_of_files(
     objects: &Objects,
     tip: &CommitId,
     base: Option<&CommitId>,
-    paths: &BTreeSet<&TreePath>,
+    paths: &BTreeSet<String>,
 ) -> Result<FileLog> {
     // More paths than this could be too many for a command line, and slow git down.
     const MOST_PATHS: usize = 200;
@@ -103,40 +109,19 @@ pub fn log_of_files(
     if base.is_none() && git.is_shallow() {
         // Its oldest commits have no parents at hand to be compared with.
         arguments.push("--min-parents=1");
-        let error = Diagnostic::environment("a shallow clone lacks the older commits");
-        gap = Some(error.in_file(git.folder.display()).help(DEEPEN));
+        gap = Some(shallow(objects, &git, "the older commits"));
     }
     arguments.push("--");
     if paths.len() <= MOST_PATHS {
-        arguments.extend(paths.iter().map(|path| path.as_str()));
+        arguments.extend(paths.iter().map(String::as_str));
     }
 
     let commits = read_commits(objects, &git.list_commits(&arguments)?)?;
     Ok(FileLog { commits, gap })
 }
 
-/// The steps from `old` to the last commit of `range`, along first parents.
-pub fn first_parent_commits(
-    objects: &Arc<Objects>,
-    old: &CommitId,
-    range: &[Commit],
-) -> Result<Vec<FirstParentCommit>> {
-    let mut ids = first_parents_newest_first(range);
-    ids.push(old);
-    ids.reverse();
-
-    ids.par_windows(2)
-        .map(|pair| {
-            Ok(FirstParentCommit {
-                commit: pair[1].clone(),
-                delta: git_tree::diff(objects, Some(pair[0]), pair[1])?,
-            })
-        })
-        .collect()
-}
-
-/// Follows first parents from the last commit of `range` for as long as they lie in it.
-fn first_parents_newest_first(range: &[Commit]) -> Vec<&CommitId> {
+/// The first-parent line that leads to the last commit of `range`, as far as it lies in that.
+pub fn first_parents(range: &[Commit]) -> Vec<&CommitId> {
     let by_id: HashMap<&CommitId, &Commit> =
         range.iter().map(|commit| (&commit.id, commit)).collect();
 
@@ -150,6 +135,7 @@ fn first_parents_newest_first(range: &[Commit]) -> Vec<&CommitId> {
             .and_then(|parent| by_id.get(parent))
             .copied();
     }
+    ids.reverse();
     ids
 }
 
@@ -166,13 +152,17 @@ fn repository_with(objects: &Objects, commit: &CommitId) -> Result<Git> {
     })
 }
 
-fn too_shallow(git: &Git, a: &CommitId, b: &CommitId) -> Diagnostic {
-    let message = format!(
-        "a shallow clone lacks the history between {} and {}",
-        a.short(),
-        b.short()
-    );
-    Diagnostic::environment(message)
+fn too_shallow(objects: &Objects, git: &Git, a: &CommitId, b: &CommitId) -> Diagnostic {
+    let lacking = format!("the history between {} and {}", a.short(), b.short());
+    shallow(objects, git, &lacking)
+}
+
+fn shallow(objects: &Objects, git: &Git, lacking: &str) -> Diagnostic {
+    if objects.is_cache(git) {
+        let message = format!("the server has a shallow clone, which lacks {lacking}");
+        return Diagnostic::environment(message).help("name a complete clone with --reference");
+    }
+    Diagnostic::environment(format!("a shallow clone lacks {lacking}"))
         .in_file(git.folder.display())
-        .help(DEEPEN)
+        .help("deepen it with `git fetch --unshallow`")
 }

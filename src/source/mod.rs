@@ -1,6 +1,7 @@
 //! Where trees come from: git commits, archives and folders.
 
 mod archive;
+mod attributes;
 mod cache;
 mod download;
 mod family;
@@ -18,12 +19,22 @@ mod reference;
 mod remotes;
 mod repositories;
 mod revision;
+mod snapshot;
 mod sources;
+mod submodule_url;
+mod submodules;
 mod tags;
 mod unpack;
+#[cfg(feature = "cli")]
+mod upstream_change;
+mod view;
 
 pub use self::cache::CacheFolders;
 pub use self::family::{Family, Member};
+pub use self::git_tree::{LeftOutSubmodule, WhyLeftOut};
 pub use self::location::{Network, is_remote};
 pub use self::sources::Sources;
 pub use self::tags::Tags;
+#[cfg(feature = "cli")]
+pub use self::upstream_change::OwningSubmodule;
+pub use self::view::SourceView;

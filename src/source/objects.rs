@@ -154,6 +154,26 @@ impl Objects {
         Ok(Some(best.borrowing(&all)))
     }
 
+    /// The user's own repositories that have the commit.
+    pub fn clones_with(&self, commit: &CommitId) -> Result<Vec<Git>> {
+        let id = object_id(commit)?;
+        let mut clones = Vec::new();
+        for database in self.databases() {
+            if database.owner == RepositoryOwner::User && database.has_commit(&id)? {
+                clones.push(database.git.clone());
+            }
+        }
+        Ok(clones)
+    }
+
+    pub fn is_cache(&self, git: &Git) -> bool {
+        let databases = self.databases();
+        let mut caches = databases
+            .iter()
+            .filter(|it| it.owner == RepositoryOwner::Cache);
+        caches.any(|cache| cache.git.folder == git.folder)
+    }
+
     /// The content of an object, from the first repository that has it.
     pub fn find(&self, id: &ObjectId) -> Result<Vec<u8>> {
         let databases = self.databases();

@@ -82,6 +82,15 @@ impl Remotes {
         names
     }
 
+    /// Where each remote is. A relative path is made absolute.
+    pub fn urls(&self) -> Vec<String> {
+        let url = |remote: &Remote| match local_path(&remote.url) {
+            Some(path) => fs::absolute(&self.top.join(path)).display().to_string(),
+            None => remote.url.clone(),
+        };
+        self.list.iter().map(url).collect()
+    }
+
     /// The folders of the remotes that are on this machine.
     pub fn folders(&self) -> Vec<PathBuf> {
         let mut folders = Vec::new();

@@ -135,6 +135,14 @@ impl Repositories {
         Remotes::of(&git).map_or_else(|_| Vec::new(), |remotes| remotes.names())
     }
 
+    /// The URLs that the repository at a local path was cloned or fetches from.
+    pub fn remote_urls(&self, location: &str) -> Result<Vec<String>> {
+        match self.open_local(location)? {
+            Some(git) => Ok(Remotes::of(&git)?.urls()),
+            None => Ok(Vec::new()),
+        }
+    }
+
     /// The tags of the location itself, or else those of the cache and of the user's clones.
     pub fn tags(&self, location: &str) -> Result<Tags> {
         let mut tags = self.with_seen_tags(location, |tags| tags.clone());
@@ -243,6 +251,19 @@ impl Repositories {
 
     /// Finds a commit by its hash, or the start of it, on this machine.
     fn find_hash(&self, location: &str, own: Option<&Git>, hash: &str) -> Result<Option<CommitId>> {
+        // The pins of a plain `apply` are found without running git.
+        if is_full_hash(hash) {
+            let commit = CommitId::from_hex(hash.to_lowercase());
+            let is_at_hand = || {
+                self.objects
+                    .repository_with(&commit)
+                    .map(|git| git.is_some())
+            };
+            if is_at_hand()? || (self.open_cache(location)?.is_some() && is_at_hand()?) {
+                return Ok(Some(commit));
+            }
+        }
+
         let users: Vec<&Git> = own.into_iter().chain(&self.references).collect();
         if let Some(commit) = self.find_hash_in(&users, hash)? {
             return Ok(Some(commit));
@@ -255,15 +276,6 @@ impl Repositories {
 
     fn find_hash_in(&self, repositories: &[&Git], hash: &str) -> Result<Option<CommitId>> {
         let hash = hash.to_lowercase();
-
-        // A full hash is found without running git.
-        if is_full_hash(&hash) {
-            let commit = CommitId::from_hex(&hash);
-            if self.objects.repository_with(&commit)?.is_some() {
-                return Ok(Some(commit));
-            }
-        }
-
         for git in repositories {
             // A tag such as 20260101 only looks like a hash.
             if let Some(commit) = git.resolve(&hash)?

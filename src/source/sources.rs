@@ -8,26 +8,28 @@ use super::archive::Archives;
 use super::cache::{CacheFolders, SourceCache};
 use super::family::Family;
 use super::folder::{Folders, ScannedFolder};
-use super::history::FileLog;
 use super::location::Network;
 use super::objects::{Objects, RepositoryOwner};
 use super::repositories::{Repositories, Tips};
+use super::snapshot::Snapshot;
+use super::submodules::{Declarations, Submodules};
 use super::tags::Tags;
-use super::{git_commit, git_tree, history};
+use super::view::{Snapshots, SourceView};
+use super::{git_commit, history};
 use crate::diagnostic::Result;
 use crate::model::CommitId;
 use crate::model::commit::Commit;
-use crate::model::lock::{SourceKind, SourcePin};
+use crate::model::lock::{Pins, SourceKind, SourcePin};
 use crate::model::repository::RepositoryName;
-use crate::stack::history::FirstParentCommit;
+use crate::model::shape::TreeShape;
 use crate::sys::git::Git;
 use crate::sys::progress::Progress;
 use crate::sys::warnings::Warnings;
-use crate::tree::{Blob, Delta, Digest, Entry, Tree, TreePath};
+use crate::tree::{Blob, Digest, Tree, TreePath};
 
 /// A project's access to repositories, archives and folders.
 ///
-/// A commit can be read once `resolve`, `git_tree` or `add_repository` has opened a repository
+/// A commit can be read once `resolve`, a view's `tree` or `add_repository` has opened a repository
 /// that has it.
 pub struct Sources {
     cache: Arc<SourceCache>,
@@ -35,6 +37,9 @@ pub struct Sources {
     repositories: Repositories,
     archives: Archives,
     folders: Folders,
+    snapshots: Snapshots,
+    declarations: Declarations,
+    warnings: Arc<Warnings>,
 }
 
 impl Sources {
@@ -55,6 +60,9 @@ impl Sources {
             repositories: Repositories::new(root, references, network, &cache, &objects, warnings)?,
             archives: Archives::new(root, network, &cache),
             folders: Folders::new(root, &cache),
+            snapshots: Snapshots::default(),
+            declarations: Declarations::default(),
+            warnings: Arc::clone(warnings),
             cache,
             objects,
         })
@@ -62,22 +70,64 @@ impl Sources {
 
     /// The tree of a pinned source of any kind.
     pub fn tree(&self, pin: &SourcePin) -> Result<Tree> {
-        match pin.kind {
-            SourceKind::Git => self.git_tree(&pin.location, &CommitId::from_hex(&pin.pin)),
-            SourceKind::Archive => {
-                let key = format!("{} {:?}", pin.pin, pin.strip);
-                self.cache.tree(&key, || self.archives.tree(pin))
-            }
-            SourceKind::Path => self.cache.tree(&pin.pin, || self.folders.tree(pin)),
+        Ok(self.snapshot(pin)?.tree.clone())
+    }
+
+    pub fn snapshot(&self, pin: &SourcePin) -> Result<Arc<Snapshot>> {
+        if let Some(commit) = pin.commit() {
+            return self.view_of(&pin.shape).snapshot(&pin.location, &commit);
+        }
+        let snapshot = Snapshot::of_files(self.all_files(pin)?, &pin.shape, &pin.label())?;
+        Ok(Arc::new(snapshot))
+    }
+
+    /// The files of an archive or a folder, whatever the shape of the tree.
+    fn all_files(&self, pin: &SourcePin) -> Result<Tree> {
+        if pin.kind == SourceKind::Archive {
+            let key = format!("{} {:?}", pin.pin, pin.strip);
+            return self.cache.tree(&key, || self.archives.tree(pin));
+        }
+        self.cache.tree(&pin.pin, || self.folders.tree(pin))
+    }
+
+    /// Upstream's commits as a tree on these pins has them.
+    pub fn view(&self, pins: &Pins) -> SourceView<'_> {
+        let source = &pins.source;
+        let own = source.commit().map(|_| source.location.clone());
+        let forks = pins.layers.iter().map(|layer| layer.git.clone());
+        SourceView {
+            locations: own.into_iter().chain(forks).collect(),
+            ..self.view_of(&source.shape)
         }
     }
 
-    /// The tree of a commit, which is fetched from `location` if need be.
-    pub fn git_tree(&self, location: &str, commit: &CommitId) -> Result<Tree> {
-        self.cache.tree(commit.as_str(), || {
-            let commit = self.resolve(location, commit.as_str(), None)?;
-            git_tree::read(&self.objects, &commit)
-        })
+    pub fn view_of(&self, shape: &TreeShape) -> SourceView<'_> {
+        SourceView {
+            submodules: Submodules {
+                objects: &self.objects,
+                repositories: &self.repositories,
+                declarations: &self.declarations,
+            },
+            snapshots: &self.snapshots,
+            warnings: &self.warnings,
+            shape: shape.clone(),
+            locations: Vec::new(),
+        }
+    }
+
+    /// The commits of any repository, such as the host's, with their files as git stores them.
+    pub fn as_stored(&self) -> SourceView<'_> {
+        self.view_of(&TreeShape::default())
+    }
+
+    /// The files of a pinned git source to which a checkout gives other line ends than git stores.
+    pub fn converted_files(&self, pin: &SourcePin) -> Result<Vec<TreePath>> {
+        match pin.commit() {
+            Some(commit) => self
+                .view_of(&pin.shape)
+                .converted_files(&pin.location, &commit),
+            None => Ok(Vec::new()),
+        }
     }
 
     /// Says which repositories the project has, so that one's name is not taken for another's.
@@ -122,17 +172,6 @@ impl Sources {
         git_commit::read(&self.objects, id)
     }
 
-    /// What a commit changed, against its first parent.
-    pub fn change_of(&self, commit: &Commit) -> Result<Delta> {
-        let parent = commit.parents.first();
-        git_tree::diff(&self.objects, parent, &commit.id)
-    }
-
-    /// One file of a commit, if it has one at that path.
-    pub fn file_at(&self, commit: &CommitId, path: &str) -> Result<Option<Entry>> {
-        git_tree::file(&self.objects, commit, path)
-    }
-
     /// The version of a file that a patch names by the start of its id, if a repository has it.
     pub fn blob(&self, digits: &str) -> Option<Blob> {
         let id = self.objects.blob_with_prefix(digits)?;
@@ -151,31 +190,12 @@ impl Sources {
 
     /// The commits that `new` has and `old` lacks, oldest first.
     pub fn range(&self, old: &CommitId, new: &CommitId) -> Result<Vec<Commit>> {
-        history::range(&self.objects, old, new)
+        history::range(&self.objects, old, new, &self.warnings)
     }
 
     /// The latest commits up to `tip` that change something under `path`, oldest first.
     pub fn log(&self, tip: &CommitId, path: &str, most: usize) -> Result<Vec<Commit>> {
         history::log(&self.objects, tip, path, most)
-    }
-
-    /// The commits up to `tip`, and after `base` if that is given, that may change these files.
-    pub fn log_of_files(
-        &self,
-        tip: &CommitId,
-        base: Option<&CommitId>,
-        paths: &BTreeSet<&TreePath>,
-    ) -> Result<FileLog> {
-        history::log_of_files(&self.objects, tip, base, paths)
-    }
-
-    /// The change of each commit on the first-parent line of a range that starts at `old`.
-    pub fn first_parent_commits(
-        &self,
-        old: &CommitId,
-        range: &[Commit],
-    ) -> Result<Vec<FirstParentCommit>> {
-        history::first_parent_commits(&self.objects, old, range)
     }
 
     /// The sha256 of an archive that is about to be pinned.
@@ -190,12 +210,9 @@ impl Sources {
 
     /// Keeps a folder's listing and its `watched` files, so that the source can be bumped after a
     /// change in place.
-    pub fn keep_folder(
-        &self,
-        pin: &SourcePin,
-        tree: &Tree,
-        watched: &BTreeSet<TreePath>,
-    ) -> Result<()> {
-        self.folders.keep(pin, tree, watched)
+    pub fn keep_folder(&self, pin: &SourcePin, watched: &BTreeSet<TreePath>) -> Result<()> {
+        let watched = watched.iter().map(|path| pin.shape.source_path(path));
+        let watched = watched.collect::<Result<_>>()?;
+        self.folders.keep(pin, &self.all_files(pin)?, &watched)
     }
 }

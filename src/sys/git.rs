@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
+use std::sync::LazyLock;
 
 use super::fs;
 use crate::diagnostic::{Diagnostic, Result};
@@ -26,6 +27,12 @@ const HOOK_VARIABLES: &[&str] = &[
     "GIT_GRAFT_FILE",
     "GIT_SHALLOW_FILE",
 ];
+
+/// The first release whose `rev-parse` takes `--end-of-options`.
+const OLDEST_VERSION: [u32; 2] = [2, 30];
+
+/// Lists the transports that git may use, whatever its settings say.
+const ALLOWED_PROTOCOLS: &str = "GIT_ALLOW_PROTOCOL";
 
 const FETCH_SETTINGS: &[&str] = &[
     "protocol.ext.allow=never",
@@ -158,6 +165,7 @@ impl Git {
     }
 
     pub fn create_bare(path: &Path) -> Result<Self> {
+        require_version()?;
         let mut command = git();
         command.args(["init", "--quiet", "--bare", "--template="]);
         command.args(["--object-format=sha1", "--initial-branch=main"]);
@@ -190,7 +198,7 @@ impl Git {
 
     /// The full hash of the commit that a name stands for.
     pub fn resolve(&self, name: &str) -> Result<Option<CommitId>> {
-        let mut command = self.command();
+        let mut command = self.command()?;
         command.args(["rev-parse", "--verify", "--quiet", "--end-of-options"]);
         command.arg(format!("{name}^{{commit}}"));
         Ok(ask(command)?.map(CommitId::from_hex))
@@ -198,7 +206,7 @@ impl Git {
 
     /// The content of a file of a commit, by its path from the top.
     pub fn read_file(&self, commit: &CommitId, path: &str) -> Result<Option<Vec<u8>>> {
-        let mut command = self.command();
+        let mut command = self.command()?;
         command.args(["cat-file", "blob", &format!("{commit}:{path}")]);
         let output = command.output().map_err(cannot_run)?;
         Ok(output.status.success().then_some(output.stdout))
@@ -206,30 +214,34 @@ impl Git {
 
     /// The settings in force in this repository whose keys match a regular expression.
     pub fn settings(&self, keys: &str) -> Result<Vec<Setting>> {
-        let mut command = self.command();
+        let mut command = self.command()?;
         command.args(["config", "--null", "--get-regexp", keys]);
-        let listed = ask(command)?.unwrap_or_default();
+        Ok(parse_settings(&ask(command)?.unwrap_or_default()))
+    }
 
-        let mut settings = Vec::new();
-        for entry in listed.split_terminator('\0') {
-            let (key, value) = entry.split_once('\n').unwrap_or((entry, ""));
-            settings.push(Setting {
-                key: key.to_owned(),
-                value: value.to_owned(),
-            });
-        }
-        Ok(settings)
+    /// The settings in a stored file, such as a commit's `.gitmodules`.
+    pub fn settings_in(&self, blob: &str) -> Result<Vec<Setting>> {
+        let mut command = self.command()?;
+        command.args([
+            "config",
+            "--no-includes",
+            "--null",
+            "--list",
+            "--blob",
+            blob,
+        ]);
+        Ok(parse_settings(&run(command, "read the file")?))
     }
 
     pub fn merge_base(&self, a: &CommitId, b: &CommitId) -> Result<Option<CommitId>> {
-        let mut command = self.command();
+        let mut command = self.command()?;
         command.args(["merge-base", "--end-of-options", a.as_str(), b.as_str()]);
         Ok(ask(command)?.map(CommitId::from_hex))
     }
 
     /// The full hashes that `rev-list` prints. The caller ensures that no revision starts with `-`.
     pub fn list_commits(&self, arguments: &[&str]) -> Result<Vec<CommitId>> {
-        let mut command = self.command();
+        let mut command = self.command()?;
         command.args(["--literal-pathspecs", "rev-list"]);
         command.args(arguments);
         let listed = run(command, "list the commits")?;
@@ -239,7 +251,7 @@ impl Git {
     /// The commits up to `tip` that change one of the paths, parents first. An empty path is the
     /// top.
     pub fn commit_graph(&self, tip: &CommitId, paths: &BTreeSet<String>) -> Result<Vec<GraphNode>> {
-        let mut command = self.command();
+        let mut command = self.command()?;
         command.args(["--literal-pathspecs", "rev-list", "--parents"]);
         command.args(["--date-order", "--reverse", tip.as_str(), "--"]);
         if !paths.contains("") {
@@ -259,21 +271,21 @@ impl Git {
 
     /// Whether a name is that of a ref, and not a hash.
     pub fn is_ref(&self, name: &str) -> Result<bool> {
-        let mut command = self.command();
+        let mut command = self.command()?;
         command.args(["rev-parse", "--verify", "--quiet", "--symbolic-full-name"]);
         command.args(["--end-of-options", name]);
         Ok(ask(command)?.is_some_and(|full_name| !full_name.is_empty()))
     }
 
     pub fn refs(&self) -> Result<Refs> {
-        let mut command = self.command();
+        let mut command = self.command()?;
         command.args(["for-each-ref", "--format=%(objectname)%09%(refname)"]);
         Ok(parse_refs(&run(command, "list the refs")?))
     }
 
     /// The commit of each tag, by the tag's short name.
     pub fn tags(&self) -> Result<BTreeMap<String, CommitId>> {
-        let mut command = self.command();
+        let mut command = self.command()?;
         command.args(["show-ref", "--tags", "--dereference"]);
         let listed = ask(command)?.unwrap_or_default();
         Ok(RemoteRefs::parse(&listed.replace(' ', "\t")).tags())
@@ -289,7 +301,7 @@ impl Git {
             input += &format!("delete {name}\n");
         }
 
-        let mut command = self.fetch_command();
+        let mut command = self.fetch_command()?;
         command.args(["update-ref", "--no-deref", "--stdin"]);
         run_with_input(command, input.as_bytes(), "update the refs")
     }
@@ -297,43 +309,89 @@ impl Git {
     /// Asks a remote for its refs, with the settings of the repository at `folder`. That need not
     /// exist: naming it keeps out the settings of any repository around the current folder.
     pub fn list_remote(folder: &Path, url: &str) -> Result<RemoteRefs> {
-        let mut command = Self::at(folder.to_owned()).fetch_command();
+        let mut command = Self::at(folder.to_owned()).fetch_command()?;
         command.args(["ls-remote", "--", url]);
         let listing = run(command, &format!("fetch from {url}"))?;
         Ok(RemoteRefs::parse(&listing))
     }
 
     pub fn fetch(&self, url: &str, refspecs: &[&str]) -> Result<()> {
-        let mut command = self.fetch_command();
+        // A shallow copy takes whatever history the server has gained.
+        let depth = if self.is_shallow() {
+            "--unshallow"
+        } else {
+            "--update-shallow"
+        };
+        Self::run_fetch(self.fetch_command()?, depth, url, refspecs)
+    }
+
+    /// Fetches from a repository on this machine. If that is a partial clone, it may not download.
+    pub fn copy_from(&self, other: &Self, refspecs: &[&str]) -> Result<()> {
+        let mut command = self.fetch_command()?;
+        command.env(ALLOWED_PROTOCOLS, "file");
+        let folder = other.folder.display().to_string();
+        Self::run_fetch(command, "--update-shallow", &folder, refspecs)
+    }
+
+    /// Unless `depth` lets it, git refuses the refs of a shallow server, and yet succeeds.
+    fn run_fetch(mut command: Command, depth: &str, url: &str, refspecs: &[&str]) -> Result<()> {
         // The user's `fetch.prune` would have git delete refs by its own rules.
         command.args(["fetch", "--quiet", "--no-tags", "--no-prune"]);
         command.args(["--no-write-fetch-head", "--no-recurse-submodules"]);
-        command.args(["--", url]).args(refspecs);
+        command.args([depth, "--", url]).args(refspecs);
         run(command, &format!("fetch from {url}"))?;
         Ok(())
     }
 
     /// Writes commits from a stream in the format of `git fast-import`.
     pub fn import(&self, stream: &[u8]) -> Result<()> {
-        let mut command = self.command();
+        let mut command = self.command()?;
         command.args(["fast-import", "--quiet"]);
         run_with_input(command, stream, "write the commits")
     }
 
-    fn fetch_command(&self) -> Command {
-        let mut command = self.command();
+    fn fetch_command(&self) -> Result<Command> {
+        let mut command = self.command()?;
         for setting in FETCH_SETTINGS {
             command.args(["-c", setting]);
         }
-        command
+        match std::env::var_os(ALLOWED_PROTOCOLS) {
+            Some(users_own) => command.env(ALLOWED_PROTOCOLS, users_own),
+            None => command.env_remove(ALLOWED_PROTOCOLS),
+        };
+        Ok(command)
     }
 
-    fn command(&self) -> Command {
+    fn command(&self) -> Result<Command> {
+        require_version()?;
         let mut command = git();
         command.arg("--git-dir").arg(&self.folder);
         command.env("GIT_ALTERNATE_OBJECT_DIRECTORIES", &self.alternates);
-        command
+        Ok(command)
     }
+}
+
+/// Refuses a git that is too old, whose failures would read as "no such commit". It is asked once,
+/// and only by a run that needs it for a repository.
+fn require_version() -> Result<()> {
+    static CHECKED: LazyLock<Result<()>> = LazyLock::new(|| {
+        let mut command = git();
+        command.arg("version");
+        check_version(&ask(command)?.unwrap_or_default())
+    });
+    CHECKED.clone()
+}
+
+fn check_version(printed: &str) -> Result<()> {
+    let version = printed.split_whitespace().nth(2).unwrap_or_default();
+    let numbers: Vec<u32> = version.split('.').map_while(|it| it.parse().ok()).collect();
+    if numbers.len() < 2 || numbers[..] >= OLDEST_VERSION[..] {
+        return Ok(());
+    }
+
+    let [major, minor] = OLDEST_VERSION;
+    let error = Diagnostic::environment(format!("git {version} is too old"));
+    Err(error.help(format!("put git {major}.{minor} or later on the PATH")))
 }
 
 /// The files in the index of the repository whose work tree starts at `top`.
@@ -391,8 +449,10 @@ pub(super) fn git() -> Command {
     for name in HOOK_VARIABLES {
         command.env_remove(name);
     }
+    // A partial clone downloads what it lacks. In an older git, only a ban on transports stops it.
     command
         .env("GIT_NO_LAZY_FETCH", "1")
+        .env(ALLOWED_PROTOCOLS, "none")
         .env("GIT_NO_REPLACE_OBJECTS", "1")
         .env("GIT_OPTIONAL_LOCKS", "0")
         .stdin(Stdio::null());
@@ -430,6 +490,18 @@ fn run_with_input(mut command: Command, input: &[u8], action: &str) -> Result<()
 
     let output = child.wait_with_output().map_err(cannot_run)?;
     require_success(&output, action)
+}
+
+fn parse_settings(listing: &str) -> Vec<Setting> {
+    let mut settings = Vec::new();
+    for entry in listing.split_terminator('\0') {
+        let (key, value) = entry.split_once('\n').unwrap_or((entry, ""));
+        settings.push(Setting {
+            key: key.to_owned(),
+            value: value.to_owned(),
+        });
+    }
+    settings
 }
 
 /// Reads lines that each hold a hash, a tab and a ref's name.

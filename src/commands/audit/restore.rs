@@ -128,7 +128,7 @@ fn commit_files(
     let forks = pins.layers.iter().map(|layer| layer.commit.clone());
     let mut files = CommitFiles::new();
     for tip in pins.source.commit().into_iter().chain(forks) {
-        let histories = FileHistories::read(sources, &tip, None, step.delta.paths())?;
+        let histories = FileHistories::read(&sources.view(pins), &tip, None, step.delta.paths())?;
         for (path, history) in histories.by_path {
             if let Some(file) = history.into_iter().find(|file| file.commit == commit.id) {
                 files.insert(path, file);

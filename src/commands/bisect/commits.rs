@@ -13,7 +13,7 @@ use crate::model::commit::Commit;
 use crate::model::lock::Pins;
 use crate::model::verdict::Outcome;
 use crate::project::Project;
-use crate::source::Sources;
+use crate::source::{SourceView, Sources};
 use crate::stack::Stack;
 use crate::stack::carried::Carried;
 use crate::stack::carry::{CarryInput, Decisions, carry};
@@ -24,6 +24,7 @@ use crate::tree::Tree;
 
 pub(super) struct UpstreamCommits<'a> {
     sources: &'a Sources,
+    view: SourceView<'a>,
     stack: &'a Stack,
     merger: Merger,
     pin: MovingPin<'a>,
@@ -151,6 +152,7 @@ impl<'a> UpstreamCommits<'a> {
 
         let mut commits = Self {
             sources,
+            view: sources.view(pins).at(pin.location),
             stack,
             merger: Merger::default(),
             pin,
@@ -201,16 +203,8 @@ impl<'a> UpstreamCommits<'a> {
 
     /// The tree of a commit. It is told from the locked one, which spares the cache a listing.
     fn tree_of(&self, id: &CommitId) -> Result<Tree> {
-        let commit = [self.sources.commit(id)?];
-        let steps = self
-            .sources
-            .first_parent_commits(&self.pin.locked, &commit)?;
-
-        let mut tree = self.pin.tree.clone();
-        for step in &steps {
-            tree.apply(&step.delta);
-        }
-        Ok(tree)
+        let delta = self.view.change_between(&self.pin.locked, id)?;
+        Ok(self.pin.tree.with(&delta))
     }
 
     /// The tree of `start` with what a commit adds to it, or None if the two do not merge.
@@ -316,6 +310,10 @@ impl BisectHistory for UpstreamCommits<'_> {
             let notes = Vec::new();
             return Ok(PointTree::Ready { tree, notes });
         };
+        // A commit may lack the tree's folder, or record a submodule's commit that is lost.
+        if let Err(error) = self.tree_of(&commit.id) {
+            return Ok(PointTree::Conflict(error.message.clone()));
+        }
         let Some(moved) = self.with_start(&commit.id)? else {
             let reason = "its branch does not merge with the pin";
             return Ok(PointTree::Conflict(reason.to_owned()));

@@ -5,8 +5,9 @@ use std::path::Path;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::Workspace;
 use crate::evaluate::pins;
+use crate::model::CommitId;
 use crate::model::lock::{LayerPin, Pins, SourceKind, SourcePin};
-use crate::model::{CommitId, is_hash};
+use crate::model::shape::Eol;
 use crate::project::Project;
 use crate::source::{Sources, is_remote};
 use crate::sys::fs;
@@ -39,7 +40,9 @@ pub(super) fn new_pins(workspace: &Workspace, old: &Pins, target: &Target<'_>) -
     // The folder that the manifest still names may be gone already.
     let leaves_a_folder = source_to.is_some() && old.source.kind == SourceKind::Path;
     let mut new = if leaves_a_folder && project.manifest.layers.is_empty() {
-        old.clone()
+        let mut new = old.clone();
+        new.source.shape = pins::written(&project).source.shape;
+        new
     } else {
         pins::of_manifest(&project, mover.sources)?
     };
@@ -49,6 +52,9 @@ pub(super) fn new_pins(workspace: &Workspace, old: &Pins, target: &Target<'_>) -
     }
     if let Some(sum) = target.sha256 {
         check_sum(&new.source, sum)?;
+    }
+    if mover.gains_crlf(&new.source)? {
+        new.source.shape.eol = Eol::Checkout;
     }
     for layer in &mut new.layers {
         let to = target.to.filter(|_| target.layer == Some(&layer.name));
@@ -101,6 +107,17 @@ impl PinMover<'_> {
         Ok(())
     }
 
+    /// Whether the new source is the first with files that a checkout converts. A project that has
+    /// had such files unconverted keeps them so.
+    fn gains_crlf(&self, source: &SourcePin) -> Result<bool> {
+        let old = &self.old.source;
+        Ok(source != old
+            && !self.is_without_old_pin
+            && source.shape.eol.is_stored()
+            && pins::wants_crlf(self.project, source, self.sources)?
+            && !pins::wants_crlf(self.project, old, self.sources)?)
+    }
+
     /// Whether the host writes the pin as a name in several places, and `to` is a tag. There a hash
     /// may not do.
     fn is_tag_for_copies(&self, source: &SourcePin, to: &str, commit: &CommitId) -> bool {
@@ -109,7 +126,10 @@ impl PinMover<'_> {
                 .resolve(&source.location, &format!("refs/tags/{to}"), Some(commit))
         };
         self.project.manifest.source.pin_places().len() > 1
-            && source.rev.as_deref().is_some_and(|rev| !is_hash(rev))
+            && source
+                .rev
+                .as_deref()
+                .is_some_and(|rev| !pins::abbreviates(rev, &CommitId::from_hex(&source.pin)))
             && as_tag().is_ok_and(|tagged| tagged == *commit)
     }
 

@@ -111,7 +111,7 @@ fn begin(workspace: &Workspace, args: &Args) -> Result<Output> {
     let edits = stored::changes_to(&shown, &files);
     check_edits(&worktree, &shown, &edits)?;
     if edits.is_empty() {
-        let evaluation = evaluator.accept(pins, &view.features, stack)?;
+        let evaluation = evaluator.accept(&project, pins, &view.features, stack)?;
         let upto = view.upto.filter(|_| !args.paths.is_empty());
         let view = View { upto, ..view };
         let committed =

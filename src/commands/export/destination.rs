@@ -6,7 +6,7 @@ use crate::evaluate::Evaluation;
 use crate::model::CommitId;
 use crate::model::lock::commit_label;
 use crate::model::verdict::Outcome;
-use crate::source::Sources;
+use crate::source::{SourceView, Sources};
 use crate::stack::merge::Merger;
 use crate::tree::{Delta, Tree};
 
@@ -34,11 +34,12 @@ impl Destination {
         onto: Option<&str>,
     ) -> Result<Self> {
         let source = &evaluation.pins.source;
+        let view = sources.view(&evaluation.pins);
         if let Some(layer) = evaluation.pins.layer(name) {
-            return Self::in_repository(sources, &layer.git, &layer.commit, onto);
+            return Self::in_repository(sources, &view, &layer.git, &layer.commit, onto);
         }
         if let Some(commit) = source.commit() {
-            return Self::in_repository(sources, &source.location, &commit, onto);
+            return Self::in_repository(sources, &view, &source.location, &commit, onto);
         }
 
         if onto.is_some() {
@@ -55,6 +56,7 @@ impl Destination {
 
     fn in_repository(
         sources: &Sources,
+        view: &SourceView<'_>,
         location: &str,
         pin: &CommitId,
         onto: Option<&str>,
@@ -64,7 +66,7 @@ impl Destination {
             None => pin.clone(),
         };
         Ok(Self {
-            tree: sources.git_tree(location, &commit)?,
+            tree: view.tree(location, &commit)?,
             label: commit_label(location, &commit),
             location: location.to_owned(),
             commit: Some(commit),

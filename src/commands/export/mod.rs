@@ -11,6 +11,7 @@ mod placeholder;
 mod selection;
 mod series;
 mod signature;
+mod upstream;
 
 pub use self::args::Args;
 pub use self::command::run;

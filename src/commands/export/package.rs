@@ -30,6 +30,8 @@ pub(super) struct Package<'a> {
     pub group: &'a Group,
     pub destination: Destination,
     pub transplant: Transplant,
+    /// What each member does in the destination's repository.
+    pub changes: Vec<Delta>,
 }
 
 /// What the templates are given.
@@ -87,7 +89,7 @@ impl Package<'_> {
 
     /// The view of the package, without the entries of its fixes and of those that it needs.
     pub fn view<'v>(&self, run: Option<&PackageRun>) -> Result<PackageView<'v>> {
-        let whole = self.whole_change();
+        let whole: Delta = self.changes.iter().flatten().cloned().collect();
         let LineCounts { added, removed } = unified::line_counts(&whole)?;
         let test_files = self.test_files()?.into_iter().map(|(name, _)| name);
         let mut view = PackageView {
@@ -175,7 +177,7 @@ impl Package<'_> {
         let signature = Signature::new(self.workspace, self.destination.commit.as_ref())?;
         let mut files = Vec::new();
         let members = &self.group.members;
-        for (fix, delta, name) in izip!(members, &self.transplant.deltas, self.patch_names()) {
+        for (fix, delta, name) in izip!(members, &self.changes, self.patch_names()) {
             let signature = signature.for_fix(fix)?;
             let mail = signature.mail(&fix.record.title, &fix.record.rationale, delta);
             files.push((

@@ -10,6 +10,7 @@ use super::destination::Destination;
 use super::exported::{Exported, LeftOut};
 use super::package::{NeedView, Package, PackageView};
 use super::selection::{FixSelector, Group, Selection, Staying};
+use super::upstream::for_package;
 use crate::diagnostic::Result;
 use crate::engine::Workspace;
 use crate::evaluate::{Evaluation, lock};
@@ -57,14 +58,22 @@ pub(super) fn export(
     let mut views = Vec::new();
     for group in &groups {
         let to = &entries[&group.members[0].id].to;
-        let destination =
+        let mut destination =
             Destination::new(&evaluator.sources, evaluation, to, args.onto.as_deref())?;
         let transplant = match stranded(group, &staying) {
             Some(reason) => Err(reason),
             None => destination.transplant(group, &merger)?,
         };
+        let upstream = evaluator
+            .sources
+            .view(&evaluation.pins)
+            .at(&destination.location);
         let transplant = match transplant {
-            Ok(transplant) => transplant,
+            Ok(it) => for_package(&upstream, &mut destination, &it.deltas)?.map(|own| (it, own)),
+            Err(reason) => Err(reason),
+        };
+        let (transplant, changes) = match transplant {
+            Ok(both) => both,
             Err(reason) => {
                 staying.extend(group.members.iter().map(|fix| (fix.id, reason.clone())));
                 continue;
@@ -76,6 +85,7 @@ pub(super) fn export(
             group,
             destination,
             transplant,
+            changes,
         };
         let verifies = args.verify || args.building.build.is_some();
         let run = verifies

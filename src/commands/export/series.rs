@@ -2,9 +2,9 @@
 
 use super::args::Format;
 use super::exported::{Exported, PackageSummary};
-use super::order;
 use super::placeholder::Rationale;
 use super::signature::Signature;
+use super::{order, upstream};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::Workspace;
 use crate::evaluate::{Context, Evaluation};
@@ -44,6 +44,7 @@ pub(super) fn export(
         patches: Vec::new(),
     };
     let mut exported = Exported::default();
+    let sources = &workspace.evaluator()?.sources;
 
     for (index, step) in stack.layers.iter().enumerate() {
         let name = &step.layer.name;
@@ -52,14 +53,16 @@ pub(super) fn export(
         };
         let title = format!("Layer {name}");
         let message = format!("The change of {}.", pin.label());
-        let mail = signature.mail(&title, &message, &step.delta);
+        let delta = upstream::for_series(sources, pins, format, &title, &step.delta)?;
+        let mail = signature.mail(&title, &message, &delta);
         series.add(format!("0000-{index}-{name}"), &mail, None)?;
     }
 
     for step in &stack.steps {
         let fix = &step.fix;
         let record = &fix.record;
-        if step.delta.is_empty() {
+        let delta = upstream::for_series(sources, pins, format, fix, &step.delta)?;
+        if delta.is_empty() {
             let reason = record.retired.as_deref().unwrap_or("It changes nothing.");
             exported.leave_out(fix, reason);
             continue;
@@ -75,7 +78,7 @@ pub(super) fn export(
         let status = status_line(&record.upstream).unwrap_or_default();
         let message = format!("{}\n\n{status}", rationale.written());
         let signature = signature.for_fix(fix)?;
-        let mail = signature.mail(&record.title, &message, &step.delta);
+        let mail = signature.mail(&record.title, &message, &delta);
         series.add(
             fix.stem().replace(char::is_whitespace, "-"),
             &mail,

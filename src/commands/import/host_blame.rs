@@ -15,7 +15,7 @@ use super::upstream_blame::UpstreamBlame;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::model::notes::NoteEntry;
 use crate::model::{CommitId, FixId};
-use crate::source::Sources;
+use crate::source::SourceView;
 use crate::stack::Stack;
 use crate::stack::hunks::{self, Hunk};
 use crate::stack::pieces::{self, Piece};
@@ -24,7 +24,7 @@ use crate::text::diff::Region;
 use crate::tree::{Change, Entry, TreePath};
 
 pub(super) struct HostBlame<'a> {
-    sources: &'a Sources,
+    view: SourceView<'a>,
     pub history: HostHistory<'a>,
     pins: Vec<HostPin>,
     /// The commit that is pinned now, if the source has commits.
@@ -80,7 +80,7 @@ impl<'a> HostBlame<'a> {
         history.follow(watched)?;
 
         Ok(Self {
-            sources: importer.sources,
+            view: importer.view(),
             pins: host_pins::read(importer, &history, &places)?,
             pin: importer.pins.source.commit(),
             history,
@@ -255,9 +255,9 @@ impl<'a> HostBlame<'a> {
         if let Some(pin) = &self.pin {
             let first_pin = self.pins.first().and_then(|first| first.commit.as_ref());
             let paths = BTreeSet::from([&change.path]);
-            commits = self.sources.log_of_files(pin, first_pin, &paths)?.commits;
+            commits = self.view.log_of_files(pin, first_pin, &paths)?.commits;
         }
-        UpstreamBlame::new(self.sources, commits, change, grain)
+        UpstreamBlame::new(&self.view, commits, change, grain)
     }
 
     /// Gives a piece to the host's commit, or its parts to the commits that they undo.

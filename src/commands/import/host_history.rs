@@ -80,7 +80,10 @@ impl<'a> HostHistory<'a> {
             let mut former = BTreeSet::new();
             for HostCommit { commit, .. } in &self.commits {
                 if !deltas.contains_key(&commit.id) {
-                    deltas.insert(commit.id.clone(), self.sources.change_of(commit)?);
+                    deltas.insert(
+                        commit.id.clone(),
+                        self.sources.as_stored().change_of(commit)?,
+                    );
                 }
                 for Move { from, to } in moves(&deltas[&commit.id], &watched)? {
                     if !is_watched(&from, &watched) {
@@ -115,7 +118,7 @@ impl<'a> HostHistory<'a> {
     /// A file as a commit has it, under the first of its `names` that is there.
     pub fn file(&self, commit: &CommitId, names: &[String]) -> Result<Option<FormerFile>> {
         for (age, name) in names.iter().enumerate() {
-            if let Some(entry) = self.sources.file_at(commit, name)? {
+            if let Some(entry) = self.sources.as_stored().file_at(commit, name)? {
                 return Ok(Some(FormerFile { age, entry }));
             }
         }

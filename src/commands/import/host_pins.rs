@@ -44,12 +44,17 @@ pub(super) fn read(
     let mut pins = Vec::new();
     for host in history.commits.iter().rev() {
         let rev = written_rev(history, &host.commit.id, places)?;
-        let commit = rev.as_ref().and_then(|rev| {
+        let mut commit = rev.as_ref().and_then(|rev| {
             let known = found.entry(rev.clone());
             known.or_insert_with(|| look_up(importer, rev)).clone()
         });
-        if let Some(commit) = &commit {
-            tree = importer.sources.git_tree(&source.location, commit)?;
+        // An old pin may lack the tree's folder, or a submodule's commit.
+        match commit
+            .as_ref()
+            .map(|it| importer.view().tree(&source.location, it))
+        {
+            Some(Ok(found)) => tree = found,
+            Some(Err(_)) | None => commit = None,
         }
         pins.push(HostPin {
             rev,

@@ -15,7 +15,7 @@ use crate::model::record::{PatchSpec, Record, slug};
 use crate::model::upstream::Status;
 use crate::model::{FixId, fix, yaml};
 use crate::project::{Changes, FIXES, Project};
-use crate::source::Sources;
+use crate::source::{SourceView, Sources};
 use crate::stack::attribute::Basis;
 use crate::stack::{Item, Stack};
 use crate::tree::TreePath;
@@ -66,6 +66,11 @@ impl<'a> Importer<'a> {
             changes: schema::files(),
             imported: Imported::default(),
         })
+    }
+
+    /// Upstream's commits as the project's tree has them.
+    pub fn view(&self) -> SourceView<'a> {
+        self.sources.view(&self.pins)
     }
 
     /// The stack with what has been planned so far, whether or not all of it applies.

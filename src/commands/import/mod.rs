@@ -12,6 +12,7 @@ mod overlay;
 mod overlay_folders;
 mod overlay_history;
 mod overlay_layers;
+mod overlay_line_ends;
 mod overlay_owners;
 mod overlay_prefix;
 mod overlay_records;

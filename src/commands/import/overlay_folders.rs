@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::importer::Importer;
+use super::overlay_line_ends;
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::model::features::Features;
 use crate::model::overlay::Overlay;
@@ -43,6 +44,7 @@ impl OverlayFolder {
                 files.insert(file, entry);
             }
         }
+        overlay_line_ends::fit(importer, &declared, &mut files)?;
         Ok(Self {
             declared,
             path,

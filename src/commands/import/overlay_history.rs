@@ -40,7 +40,7 @@ pub(super) fn read(
 
     for commit in sources.log(&head, &prefix, MOST_COMMITS)? {
         // The oldest commit of a shallow clone has no parent to compare with.
-        let Ok(delta) = sources.change_of(&commit) else {
+        let Ok(delta) = sources.as_stored().change_of(&commit) else {
             continue;
         };
         let mut written = Vec::new();

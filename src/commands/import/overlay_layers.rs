@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 
 use super::importer::Importer;
+use super::overlay_line_ends;
 use crate::diagnostic::{Diagnostic, Result, count, listing};
 use crate::model::features::Features;
 use crate::model::resolution;
 use crate::stack::conflict::Conflict;
 use crate::stack::hunks::{self, Hunk};
+use crate::stack::layer::LayerStep;
 use crate::text::merge::Side;
 use crate::tree::{Change, Delta, Entry, TreePath};
 use crate::worktree::overlay;
@@ -71,15 +73,37 @@ pub(super) fn resolve_conflicts(
         let Some(step) = importer.stack(features)?.layers.into_iter().nth(index) else {
             break;
         };
+        importer.context.warnings.extend(brought_back(&step, files));
         for conflict in &step.conflicts {
             let resolved = match files.get(&conflict.path) {
-                Some(copy) => resolved(conflict, copy)?,
+                Some(copy) => {
+                    let warning = overlay_line_ends::of_conflict(conflict, copy)?;
+                    importer.context.warnings.extend(warning);
+                    resolved(conflict, copy)?
+                }
                 None => conflict.upstream.clone(),
             };
             add_resolution(importer, &step.layer.name, conflict, resolved)?;
         }
     }
     Ok(())
+}
+
+/// The warning for the copies of files that a layer deletes, or renames away.
+fn brought_back(step: &LayerStep, files: &BTreeMap<TreePath, Entry>) -> Option<Diagnostic> {
+    let deleted = step.delta.iter().filter(|change| change.after.is_none());
+    let paths = deleted.map(|change| &change.path);
+    let paths = listing(paths.filter(|path| files.contains_key(*path)));
+    if paths.is_empty() {
+        return None;
+    }
+
+    let name = &step.layer.name;
+    let message = format!("layer {name} deletes {paths}, and the overlay's copy brings it back");
+    Some(Diagnostic::finding(message).help(
+        "if the copy is only left over, run `fixstack undo`, delete it, and import again; to keep \
+         upstream's file, exclude it in the layer's `paths`",
+    ))
 }
 
 fn add_resolution(

@@ -28,11 +28,11 @@ pub(super) fn disown(
         return Ok(());
     }
 
-    let sources = importer.sources;
-    let log = sources.log_of_files(&pin, None, &BTreeSet::from([&change.path]))?;
+    let view = importer.view();
+    let log = view.log_of_files(&pin, None, &BTreeSet::from([&change.path]))?;
     for commit in &log.commits {
         // A partial clone may lack old versions, and then there is nothing to compare with.
-        let delta = sources.change_of(commit).unwrap_or_default();
+        let delta = view.change_of(commit).unwrap_or_default();
         let Some(upstream) = delta.get(&change.path).filter(|edit| edit.before.is_some()) else {
             continue;
         };

@@ -5,7 +5,7 @@ use super::owner::Owner;
 use crate::diagnostic::Result;
 use crate::model::CommitId;
 use crate::model::commit::Commit;
-use crate::source::Sources;
+use crate::source::SourceView;
 use crate::stack::pieces::{self, Piece};
 use crate::stack::provenance::{Cause, Event, Provenance};
 use crate::text::diff::Region;
@@ -20,19 +20,19 @@ pub(super) struct UpstreamBlame {
 impl UpstreamBlame {
     /// `commits` are upstream's that change the file, oldest first.
     pub fn new(
-        sources: &Sources,
+        view: &SourceView<'_>,
         commits: Vec<Commit>,
         change: &Change,
         grain: Grain,
     ) -> Result<Self> {
         let copy = grain.text(change.after.as_ref())?;
         let version = |commit: &CommitId| {
-            let file = sources.file_at(commit, &change.path)?;
+            let file = view.file_at(commit, &change.path)?;
             grain.text(file.as_ref())
         };
         let mut state = None;
         if let Some(start) = commits.first().and_then(|first| first.parents.first())
-            && sources.file_at(start, &change.path)?.is_some()
+            && view.file_at(start, &change.path)?.is_some()
         {
             let original = version(start)?;
             state = Some(Provenance::after(

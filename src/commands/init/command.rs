@@ -11,15 +11,16 @@ use super::pin_copies::PinCopy;
 use super::upstream_file::UpstreamFile;
 use crate::diagnostic::{self, Diagnostic, listing};
 use crate::engine::{Workspace, intent, schema};
-use crate::evaluate::{Context, Result};
+use crate::evaluate::{Context, Evaluator, Result, pins};
 use crate::model::manifest::{Manifest, SPARE_PATCHES};
 use crate::model::overlay::Overlay;
 use crate::model::resolution;
 use crate::model::yaml::Document;
 use crate::model::yaml_edit::quoted;
 use crate::output::Output;
-use crate::project::{FIXES, Files, HOST, LOCAL_FIXES_MD, LOCK, MANIFEST, WORK};
+use crate::project::{FIXES, Files, HOST, LOCAL_FIXES_MD, LOCK, MANIFEST, Project, WORK};
 use crate::sys::fs;
+use crate::tree::TreePath;
 
 const CMAKE_LISTS: &str = "CMakeLists.txt";
 
@@ -38,6 +39,12 @@ pub struct Args {
     /// The source is this folder
     #[arg(long, value_name = "DIR")]
     path: Option<String>,
+    /// Only this folder of the source is the tree
+    #[arg(long, value_name = "DIR")]
+    subdir: Option<String>,
+    /// Bring the repository's submodules into the tree
+    #[arg(long, conflicts_with_all = ["archive", "path"])]
+    submodules: bool,
     /// Take the source from an overlay's UPSTREAM file, or from a CMake file with
     /// FetchContent_Declare; an UPSTREAM or a CMakeLists.txt in this folder is used unasked
     #[arg(long, value_name = "FILE", conflicts_with_all = ["archive", "path"])]
@@ -67,10 +74,13 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     }
 
     let source = source_and_layers(context, args)?;
-    let text = manifest(context, args, &source.text)?;
+    let text = manifest(context, args, &with_shape(&source.text, args)?)?;
     let manifest = read(&text)?;
     let mut changes = schema::files();
     changes.write(MANIFEST, text);
+    if args.subdir.is_some() || args.submodules {
+        check_tree(context, Files::new(root).with(&changes))?;
+    }
 
     let ignored = [format!("/{WORK}"), format!("/{HOST}")];
     changes.write(".gitignore", with_lines(&files, ".gitignore", &ignored)?);
@@ -95,6 +105,30 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
         .with_detail("init", &json!({"pins": source.pins}))
         .with_message(next)
         .with_lines(lines))
+}
+
+/// Adds `subdir` and `submodules` to the manifest's text, at the end of `source`.
+fn with_shape(keys: &str, args: &Args) -> diagnostic::Result<String> {
+    let mut added = String::new();
+    if let Some(subdir) = &args.subdir {
+        added += &format!("  subdir: {}\n", quoted(&TreePath::new(subdir)?));
+    }
+    if args.submodules {
+        added += "  submodules: true\n";
+    }
+
+    let end = keys
+        .find("\nlayers:")
+        .map_or(keys.len(), |newline| newline + 1);
+    Ok(format!("{}{added}{}", &keys[..end], &keys[end..]))
+}
+
+/// Refuses a folder or a submodule that cannot be had, before anything is written.
+fn check_tree(context: &Context, files: Files) -> diagnostic::Result<()> {
+    let evaluator = Evaluator::new(context, &files)?;
+    let project = Project::load(files)?;
+    let pins = pins::of_manifest(&project, &evaluator.sources)?;
+    evaluator.sources.tree(&pins.source).map(drop)
 }
 
 fn pin_lines(pins: &[PinCopy]) -> Vec<String> {

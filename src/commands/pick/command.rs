@@ -64,6 +64,9 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     let patches = PatchReader {
         context,
         sources,
+        view: &sources.view(&evaluation.pins),
+        subdir: evaluation.pins.source.shape.subdir.as_ref(),
+        tree: &evaluation.stack.tree,
         strip: args.strip,
     };
     let mut offers = Vec::new();
@@ -95,7 +98,10 @@ fn read(
     patches: PatchReader<'_>,
 ) -> diagnostic::Result<Vec<Offer>> {
     let PatchReader {
-        context, sources, ..
+        context,
+        sources,
+        view,
+        ..
     } = patches;
     let path = context.path(Path::new(what));
     if what == "-" {
@@ -115,6 +121,7 @@ fn read(
         };
         let search = RequestSearch {
             sources,
+            view,
             repository: &repository,
             request: &request,
         };
@@ -126,7 +133,7 @@ fn read(
     if has_patch_extension(&path) {
         return patches.file(&path);
     }
-    commits::offers(context, sources, &repositories.usual()?, what)
+    commits::offers(context, sources, view, &repositories.usual()?, what)
 }
 
 fn commit_at_url(
@@ -146,7 +153,13 @@ fn commit_at_url(
     };
 
     let repository = repositories.hosted(&name);
-    let mut offers = commits::offers(patches.context, patches.sources, &repository, hash)?;
+    let mut offers = commits::offers(
+        patches.context,
+        patches.sources,
+        patches.view,
+        &repository,
+        hash,
+    )?;
     for offer in &mut offers {
         offer.record.upstream.url.get_or_insert(url.to_owned());
     }

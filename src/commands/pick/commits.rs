@@ -9,13 +9,14 @@ use crate::model::commit::Commit;
 use crate::model::patch_header::PatchHeader;
 use crate::model::upstream::{Status, Upstream};
 use crate::patch::unified;
-use crate::source::Sources;
+use crate::source::{SourceView, Sources};
 
 /// The commits that a revision or a range `A..B` names, oldest first. A merge that is named by
 /// itself stands for all that it brought in.
 pub(super) fn offers(
     context: &Context,
     sources: &Sources,
+    view: &SourceView<'_>,
     repository: &PickRepository,
     text: &str,
 ) -> Result<Vec<Offer>> {
@@ -27,7 +28,7 @@ pub(super) fn offers(
         Some((base, tip)) => range(context, sources, repository, [base, tip])?,
         None => vec![sources.commit(&repository.resolve(sources, text)?)?],
     };
-    let offer = |commit: &Commit| offer(context, sources, repository, commit);
+    let offer = |commit: &Commit| offer(context, view, repository, commit);
     commits.iter().map(offer).collect()
 }
 
@@ -60,7 +61,7 @@ fn range(
 
 fn offer(
     context: &Context,
-    sources: &Sources,
+    view: &SourceView<'_>,
     repository: &PickRepository,
     commit: &Commit,
 ) -> Result<Offer> {
@@ -78,10 +79,13 @@ fn offer(
         };
     }
 
+    let label = format!("commit {}", commit.id.short());
+    let view = view.at(&repository.location);
+    let change = view.change_to_import(commit.parents.first(), &commit.id, &label)?;
     Ok(Offer {
-        label: format!("commit {}", commit.id.short()),
+        label,
         record,
-        patch: unified::write(&sources.change_of(commit)?)?,
+        patch: unified::write(&change)?,
         from: PickedFrom::Commits {
             location: repository.location.clone(),
             parent: commit.parents.first().cloned(),

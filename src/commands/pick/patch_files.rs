@@ -3,6 +3,8 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
+
 use super::offer::Offer;
 use crate::diagnostic::{Diagnostic, Place, Result, listing};
 use crate::engine::rebase::PickedFrom;
@@ -13,10 +15,10 @@ use crate::model::series::{self, SeriesEntry};
 use crate::model::upstream::Status;
 use crate::model::{CommitId, is_hash};
 use crate::patch::unified::{self, Patch};
-use crate::source::Sources;
+use crate::source::{SourceView, Sources};
 use crate::sys::fs;
 use crate::text::{encoding, lines};
-use crate::tree::{TreePath, sha256};
+use crate::tree::{Tree, TreePath, is_inside, sha256};
 
 const EXTENSIONS: [&str; 4] = ["patch", "diff", "mbox", "eml"];
 
@@ -31,6 +33,10 @@ pub(super) fn has_patch_extension(path: &Path) -> bool {
 pub(super) struct PatchReader<'a> {
     pub context: &'a Context,
     pub sources: &'a Sources,
+    pub view: &'a SourceView<'a>,
+    /// The source's folder that is the `tree`.
+    pub subdir: Option<&'a TreePath>,
+    pub tree: &'a Tree,
     /// How many folders to drop from the names in a diff.
     pub strip: usize,
 }
@@ -126,11 +132,39 @@ impl PatchReader<'_> {
                 let warning = Diagnostic::finding("this message has no diff, and is not picked");
                 self.context.warn(warning.at(place));
             } else {
-                offers.push(self.offer(&place, message, &patch));
+                let strip = self.strip + self.folders_above_tree(&patch, &place)?;
+                offers.push(Self { strip, ..self }.offer(&place, message, &patch));
             }
             lines_above += lines::count_newlines(message);
         }
         Ok(offers)
+    }
+
+    /// How many of the folders in a patch's paths lead from the source's top to the tree.
+    fn folders_above_tree(self, patch: &Patch, place: &Place) -> Result<usize> {
+        // A patch that was made in the tree may name a folder there that is called like `subdir`.
+        let is_in_tree = |path: &TreePath| self.tree.get(path).is_some();
+        let Some(subdir) = self.subdir else {
+            return Ok(0);
+        };
+        let (inside, outside): (Vec<_>, Vec<_>) = patch
+            .paths()
+            .unique()
+            .partition(|path| is_inside(path, subdir));
+        if inside.is_empty() || inside.into_iter().any(is_in_tree) {
+            return Ok(0);
+        }
+
+        if !outside.is_empty() {
+            let message = format!(
+                "the patch also changes files outside {subdir}: {}",
+                listing(outside)
+            );
+            return Err(Diagnostic::invalid(message)
+                .at(place.clone())
+                .help("take those parts out of the patch, or pick its commit"));
+        }
+        Ok(subdir.split('/').count())
     }
 
     fn offer(self, start: &Place, message: &[u8], patch: &Patch) -> Offer {

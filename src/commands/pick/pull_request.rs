@@ -15,11 +15,12 @@ use crate::model::patch_header::PatchHeader;
 use crate::model::pull_request::PullRequest;
 use crate::model::upstream::{Status, Upstream};
 use crate::patch::unified;
-use crate::source::Sources;
+use crate::source::{SourceView, Sources};
 
 /// A pull request, and the repository that has it.
 pub(super) struct RequestSearch<'a> {
     pub sources: &'a Sources,
+    pub view: &'a SourceView<'a>,
     pub repository: &'a PickRepository,
     pub request: &'a PullRequest,
 }
@@ -39,10 +40,10 @@ impl RequestSearch<'_> {
         let head = self.head()?;
         let branching = self.branching(&head)?;
         let location = &self.repository.location;
-        let before = self.sources.git_tree(location, &branching.base)?;
-        let after = self.sources.git_tree(location, &head)?;
-
         let label = self.request.to_string();
+        let view = self.view.at(location);
+        let change = view.change_to_import(Some(&branching.base), &head, &label)?;
+
         let origin = format!("git:{head}");
         let mut record =
             header(self.request, &branching).into_record(&label, origin, &context.features);
@@ -60,7 +61,7 @@ impl RequestSearch<'_> {
         Ok(Offer {
             label,
             record,
-            patch: unified::write(&before.diff(&after))?,
+            patch: unified::write(&change)?,
             from: PickedFrom::Commits {
                 location: location.clone(),
                 parent: Some(branching.base),

@@ -62,7 +62,7 @@ pub fn write_part<'a>(
     stack.tree = tree.clone();
     let shown_pins = pins.clone();
     let mut transaction = if whole.is_sound() {
-        let evaluation = evaluator.accept(pins, &view.features, whole)?;
+        let evaluation = evaluator.accept(&project, pins, &view.features, whole)?;
         match Proposal::with_evaluation(workspace, project.clone(), evaluation) {
             Ok(proposal) => Transaction::of_lock(workspace, proposal)?,
             // A fix that no overlay can hold has to be mended in this very tree.

@@ -89,7 +89,7 @@ impl<'a> Restack<'a> {
         }
 
         let evaluation = match in_use {
-            Some(stack) => evaluator.accept(pins, self.features, stack)?,
+            Some(stack) => evaluator.accept(&self.new, pins, self.features, stack)?,
             None => evaluator.evaluate(&project, self.features)?,
         };
         Ok(Restacked {

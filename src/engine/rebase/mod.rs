@@ -7,6 +7,7 @@ mod handover;
 mod in_progress;
 mod lost_pin;
 mod move_pins;
+mod new_top;
 mod operate;
 pub mod pass;
 pub mod pause;

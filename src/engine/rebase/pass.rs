@@ -4,6 +4,7 @@ use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::new_top;
 use super::surgery::Surgery;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::sides::Branch;
@@ -71,9 +72,9 @@ pub struct Combination {
 impl Pass {
     pub fn new(evaluator: &Evaluator, input: &PassInput<'_>) -> Result<Self> {
         let PinnedProject { project, pins } = input.new;
+        let pin = evaluator.sources.tree(&pins.source)?;
         let histories = ranges::between(project, &evaluator.sources, input.old.pins, pins)?;
         let landings = landings(&histories);
-        let pin = evaluator.sources.tree(&pins.source)?;
         let merger = Merger::default();
 
         let mut combinations = Vec::new();
@@ -84,18 +85,21 @@ impl Pass {
             if let Some(surgery) = input.surgery {
                 let search = BaseSearch {
                     sources: &evaluator.sources,
+                    view: evaluator.sources.view(pins),
                     stack: &old,
                     pin: pins.source.commit(),
                 };
                 written_for.extend(surgery.bases(&search, project)?);
             }
 
+            let decisions =
+                new_top::decisions(input.decisions, &old, project, [input.old.pins, pins])?;
             let carry_input = CarryInput {
                 pin: &pin,
                 layers: &evaluator.layers(project, pins, &features)?,
                 fixes: &project.active_fixes(&features),
                 landings: &landings,
-                decisions: input.decisions,
+                decisions: &decisions,
                 written_for: &written_for,
             };
             let carried = carry(&merger, &old, &carry_input)?;

@@ -93,7 +93,7 @@ pub(super) fn bases(
             PickedFrom::Commits {
                 location,
                 parent: Some(parent),
-            } => search.sources.git_tree(location, parent)?,
+            } => search.view.tree_before(location, parent)?,
             PickedFrom::File { .. } => {
                 let base = search.base_of(patch, &latest)?;
                 let result = patch.apply(&base, Strictness::Strict);

@@ -82,8 +82,12 @@ impl Request {
 
         let mut moves = Vec::new();
         if self.old.source != self.new.source {
-            let from = self.old.source.label();
-            moves.push(format!("source from {from} to {}", self.new.source.label()));
+            let [from, to] = [&self.old, &self.new].map(|pins| pins.source.label());
+            let keys = self.old.source.shape.differing_keys(&self.new.source.shape);
+            moves.push(match keys.first() {
+                Some(key) if from == to => format!("source to its new `{key}`"),
+                _ => format!("source from {from} to {to}"),
+            });
         }
         for layer in &self.new.layers {
             if let Some(old) = self.old.layer(&layer.name)

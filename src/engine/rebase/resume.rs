@@ -123,6 +123,7 @@ fn names_source(written: &SourcePin, pin: &SourcePin) -> bool {
         && written.kind == pin.kind
         && written.location == pin.location
         && written.strip == pin.strip
+        && written.shape == pin.shape
 }
 
 fn names_layer(written: &LayerPin, pins: &Pins) -> bool {

@@ -140,7 +140,7 @@ impl Run {
             features = &request.features;
         }
 
-        let evaluation = evaluator.accept(request.new.clone(), features, stack)?;
+        let evaluation = evaluator.accept(&rewritten, request.new.clone(), features, stack)?;
         Proposal::with_evaluation(workspace, rewritten, evaluation)
     }
 
@@ -260,7 +260,10 @@ impl Run {
             }
         }
 
-        let commits = sources.first_parent_commits(from, &sources.range(from, &history.to)?)?;
+        let range = sources.range(from, &history.to)?;
+        let commits = sources
+            .view(&evaluation.pins)
+            .first_parent_commits(from, &range)?;
         runner::with_likely_commits(errors, &evaluation.stack.tree, &commits)
     }
 }

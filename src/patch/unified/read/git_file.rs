@@ -208,9 +208,10 @@ fn parse_mode(reader: &Reader<'_>, octal: &[u8]) -> Result<Mode> {
     const SUBMODULE: u32 = 0o160_000;
 
     match u32::from_str_radix(&encoding::lossy(octal.trim_ascii()), 8) {
-        Ok(SUBMODULE) => Err(reader
-            .error("the patch changes a submodule")
-            .help("carry the submodule as a project of its own")),
+        Ok(SUBMODULE) => Err(reader.error("the patch changes a submodule").help(
+            "take that part out; with `submodules: true`, a patch can change the submodule's \
+                 files, and `git diff --submodule=diff` writes one",
+        )),
         Ok(bits) => Ok(Mode::from_unix(bits)),
         Err(_) => Err(reader
             .error("this mode is not an octal number")

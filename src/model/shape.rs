@@ -1,0 +1,61 @@
+//! The choices by which a version of the source becomes a tree.
+
+use serde::{Deserialize, Serialize};
+
+use crate::diagnostic::Result;
+use crate::tree::TreePath;
+
+/// The default takes every file of one repository, as it is stored there.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(default)]
+pub struct TreeShape {
+    /// The folder of the source that is the tree.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub subdir: Option<TreePath>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub submodules: bool,
+    #[serde(skip_serializing_if = "Eol::is_stored")]
+    pub eol: Eol,
+}
+
+/// The line ends of the files that `.gitattributes` marks with `eol=crlf`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum Eol {
+    /// LF, as git stores them.
+    #[default]
+    Stored,
+    /// CRLF, as git checks them out.
+    Checkout,
+}
+
+impl Eol {
+    pub fn is_stored(&self) -> bool {
+        *self == Self::Stored
+    }
+}
+
+impl TreeShape {
+    /// The way from the source's top to the tree, with a final slash. It is empty for the top.
+    pub fn prefix(&self) -> String {
+        let subdir = self.subdir.as_ref();
+        subdir.map_or_else(String::new, |subdir| format!("{subdir}/"))
+    }
+
+    /// The path from the source's top to a file of the tree.
+    pub fn source_path(&self, path: &str) -> Result<TreePath> {
+        TreePath::new(&format!("{}{path}", self.prefix()))
+    }
+
+    /// The manifest's keys in which two shapes differ.
+    pub fn differing_keys(&self, other: &Self) -> Vec<&'static str> {
+        let keys = [
+            ("subdir", self.subdir != other.subdir),
+            ("submodules", self.submodules != other.submodules),
+            ("eol", self.eol != other.eol),
+        ];
+        let differing = keys.into_iter().filter(|(_, differs)| *differs);
+        differing.map(|(key, _)| key).collect()
+    }
+}

@@ -1,0 +1,110 @@
+//! Files that git stores with LF, and checks out with CRLF.
+
+use crate::support::*;
+
+const ATTRIBUTES: (&str, &str) = (".gitattributes", "*.bat text eol=crlf\n");
+
+fn crlf(changes: &[(usize, &str)]) -> String {
+    lines(changes).replace('\n', "\r\n")
+}
+
+fn project() -> Sandbox {
+    Sandbox::new(&[ATTRIBUTES, ("r.bat", &lines(&[]))])
+}
+
+/// The project as the last release has locked it, which knew no `eol`.
+fn locked_as_stored() -> Sandbox {
+    let s = project();
+    s.append("fixstack.yaml", "  eol: stored\n");
+    s.ok("render");
+    s.replace("fixstack.yaml", "  eol: stored\n", "");
+    assert_lacks(&s.read("fixstack.lock"), "eol");
+    s
+}
+
+#[test]
+fn the_tree_is_that_of_a_checkout() {
+    let rules = "[attr]dos text eol=crlf\n*.bat eol=crlf\n/top.* dos\nauto/* text=auto eol=crlf\n\
+                 raw.bat binary\nunix.bat eol=lf\nd/**/deep !eol\nd/** dos\n\"a b\" dos\n{x,y} dos\n";
+    let mut files = vec![
+        (".gitattributes", rules),
+        ("lib/.gitattributes", "*.bat -text\n*.cmd eol=crlf\n"),
+        ("auto/binary", "a\0\n"),
+    ];
+    let names = "r.bat s/r.bat top.x s/top.x auto/t auto/s/t raw.bat unix.bat d/e/deep x {x,y} \
+                 lib/r.bat lib/s/r.cmd r.cmd";
+    files.extend(names.split(' ').chain(["a b"]).map(|name| (name, "a\nb\n")));
+    let s = Sandbox::new(&files);
+    s.sh("git clone -q ../up ../clone");
+
+    s.ok("apply");
+    assert_eq!(s.tree("r.bat"), "a\r\nb\r\n");
+    assert_eq!(s.snapshot(".fixstack/tree"), s.snapshot("../clone"));
+
+    s.sh("rm -rf .fixstack fixstack.*; fixstack init --git ../up --subdir s; fixstack apply");
+    assert_eq!(s.snapshot(".fixstack/tree"), s.snapshot("../clone/s"));
+}
+
+#[test]
+fn a_locked_project_keeps_its_tree_until_it_asks() {
+    let s = locked_as_stored();
+    s.line_fix(1, "r.bat", 5, "one", UNTESTED);
+    s.commit("Later", &[("other", "x\n")]);
+    s.sh("fixstack render; fixstack bump main; fixstack check");
+    assert_eq!(s.tree("r.bat"), lines(&[(5, "one")]));
+
+    s.append("fixstack.yaml", "  eol: checkout\n");
+    s.exits(1, "check").says("`eol` has changed");
+    s.sh("fixstack bump; fixstack check");
+    assert_eq!(s.tree("r.bat"), crlf(&[(5, "one")]));
+}
+
+#[test]
+fn an_attribute_that_upstream_adds_is_honoured_from_that_bump_on() {
+    let s = Sandbox::new(&[("r.bat", &lines(&[]))]);
+    s.line_fix(1, "r.bat", 5, "one", UNTESTED);
+    s.ok("render");
+    s.commit("Attributes", &[ATTRIBUTES]);
+
+    s.sh("fixstack bump main; fixstack check");
+    assert_eq!(s.tree("r.bat"), crlf(&[(5, "one")]));
+}
+
+#[test]
+fn patches_from_git_and_from_a_checkout_apply_and_are_exported_for_git_am() {
+    let s = project();
+    s.line_fix(1, "r.bat", 5, "one", UNTESTED);
+    let [old, new] = [crlf(&[]), crlf(&[(20, "two")])];
+    s.diff_fix(2, "r.bat", &old, &new, UNTESTED);
+    s.ok("new Third");
+    s.edit("new.bat", "a\r\nb\r\n");
+    s.ok("capture");
+    assert_eq!(s.tree("r.bat"), crlf(&[(5, "one"), (20, "two")]));
+
+    s.ok("export --format git --out ../out");
+    s.sh("git clone -q ../up ../clone; cd ../clone; git am -q ../out/*.patch");
+    assert_eq!(s.snapshot("../clone"), s.snapshot(".fixstack/tree"));
+    assert_eq!(s.sh("git -C ../clone show HEAD:new.bat"), "a\nb");
+}
+
+#[test]
+fn a_picked_commit_and_its_mail_fit_the_tree() {
+    for what in ["main", "../0001-Change.patch"] {
+        let s = project();
+        s.commit("Change", &[("r.bat", &lines(&[(9, "new")]))]);
+        s.sh("git -C ../up format-patch -q -1 -o ..");
+
+        s.ok(&format!("pick {what}"));
+        assert_eq!(s.tree("r.bat"), crlf(&[(9, "new")]));
+        assert_eq!(s.ok("bump main").each("outcome"), "absorbed");
+    }
+}
+
+#[test]
+fn an_edit_of_one_line_of_a_checkout_is_imported_as_that() {
+    for s in [project(), locked_as_stored()] {
+        s.write("../overlay/r.bat", crlf(&[(5, "one")]));
+        s.ok("import overlay ../overlay");
+        assert_eq!(s.sh("cat patches/*.patch | grep -c '^-[0-9]'"), "1");
+    }
+}
