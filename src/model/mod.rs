@@ -28,6 +28,7 @@ pub mod schema_rules;
 #[cfg(feature = "cli")]
 mod schemas;
 pub mod series;
+pub mod shape;
 pub mod status_fields;
 #[cfg(feature = "cli")]
 mod status_phrases;

@@ -149,12 +149,18 @@ fn source() -> Vec<Value> {
         json!({"if": has("git"), "then": one_of(&["rev", "rev-from"]), "else": {"not": has_rev}}),
         json!({"if": has("archive"), "then": has("sha256"), "else": {"not": has("sha256")}}),
         each(&["sha256"], &sum),
+        implies(has("eol"), has("git")),
+        json!({"anyOf": [has("git"), each(&["submodules"], &json!({"not": {"const": true}}))]}),
         each(&["git", "rev", "branch", "archive"], &argument()),
     ]
 }
 
 fn layer() -> Vec<Value> {
-    let name = json!({"pattern": "^[0-9A-Za-z][-_.+0-9A-Za-z]*$", "minimum": 0, "not": {"const": "source"}});
+    let name = json!({
+        "pattern": "^[0-9A-Za-z][-_.+0-9A-Za-z]*$",
+        "minimum": 0,
+        "not": {"const": "source"},
+    });
     vec![
         json!({"allOf": (["name", "git", "rev"].map(has))}),
         each(&["name"], &name),

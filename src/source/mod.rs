@@ -2,6 +2,7 @@
 
 mod archive;
 mod archive_format;
+mod attributes;
 mod cache;
 mod download;
 mod family;
@@ -20,13 +21,23 @@ mod reference;
 mod remotes;
 mod repositories;
 mod revision;
+mod snapshot;
 mod sources;
+mod submodule_url;
+mod submodules;
 mod tags;
 mod unpack;
+#[cfg(feature = "cli")]
+mod upstream_change;
+mod view;
 mod zstd;
 
 pub use self::cache::CacheFolders;
 pub use self::family::{Family, Member};
+pub use self::git_tree::{LeftOutSubmodule, WhyLeftOut};
 pub use self::location::{Network, is_remote};
 pub use self::sources::Sources;
 pub use self::tags::Tags;
+#[cfg(feature = "cli")]
+pub use self::upstream_change::OwningSubmodule;
+pub use self::view::SourceView;

@@ -11,8 +11,8 @@ use serde_json::json;
 use crate::support::*;
 
 /// Signs that are markup somewhere, and words to put between them.
-const SIGNS: &str = "a b 1 é _ __ * ** ~ ~~ # > - + . ) [ ] ( ! < <b> </b> <!-- --> & &amp; | \\ $ \
-    = : https://e.org/_a_ 1. ---";
+const SIGNS: &str = "a b 1 é _ __ * ** ~ ~~ # > - + . ) [ ] ( ! < <b> </b> <!-- --> & &amp; \
+    | \\ $ = : https://e.org/_a_ 1. ---";
 const BLOCKS: &[&str] = &[
     "\n", "\n", "\n\n", "\r", "\t", "    ", "```", "````", "~~~", "`", "- ", "> ", "<pre>",
     "[r]: x",

@@ -64,8 +64,11 @@ fn a_binary_file_is_refused_by_name_in_any_language() {
         assert_eq!(s.ok("apply").stderr, "");
     }
 
-    s.sh("mkdir ../old ../new; cd ..; echo 1 > old/a; printf '\\0' > old/b
-        echo 2 > new/a; printf '\\0x' > new/b; git diff --no-index --binary old new > project/p || true");
+    s.sh(
+        "mkdir ../old ../new; cd ..; echo 1 > old/a; printf '\\0' > old/b
+        echo 2 > new/a; printf '\\0x' > new/b
+        git diff --no-index --binary old new > project/p || true",
+    );
     s.replace("fixes/0001-f.yaml", "patch: p", "patch: p\nstrip: 2");
     s.replace(
         "fixstack.yaml",

@@ -121,7 +121,7 @@ fn the_schemas_of_the_manifest_and_the_host_file_agree_with_the_program() {
     assert_agree(&s, "host", "fixstack.local.yaml", host, &keys);
 
     s.sh("rm fixstack.local.yaml");
-    let manifest = "{format: 1, name: n, source: {git: ../up, rev: main},
+    let manifest = "{format: 1, name: n, source: {git: ../up, rev: main, submodules: true},
         layers: [{name: l, git: ../up, rev: main}], upstreams: {source: {policy: hold}},
         build: [{cmake: {defines: {A: b}}}, {cc: {files: [a], defines: [A]}}], features: [[a]]}";
     assert_agree(&s, "manifest", "fixstack.yaml", manifest, &keys);

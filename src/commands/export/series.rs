@@ -2,9 +2,9 @@
 
 use super::args::Format;
 use super::exported::{Exported, PackageSummary};
-use super::order;
 use super::placeholder::Rationale;
 use super::signature::Signature;
+use super::{order, upstream};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::Workspace;
 use crate::evaluate::{Context, Evaluation};
@@ -51,6 +51,7 @@ pub(super) fn export(
         patches: Vec::new(),
     };
     let mut exported = Exported::default();
+    let sources = &workspace.evaluator()?.sources;
 
     for (index, step) in stack.layers.iter().enumerate() {
         let name = &step.layer.name;
@@ -58,19 +59,21 @@ pub(super) fn export(
             continue;
         };
         let title = format!("Layer {name}");
-        let upstream = Upstream {
+        let status = Upstream {
             reason: Some("the change of a fork".to_owned()),
             ..Upstream::with_status(Status::Local)
         };
-        let message = series.message(&format!("The change of {}.", pin.label()), &upstream);
-        let mail = signature.mail(&title, &message, &step.delta);
+        let message = series.message(&format!("The change of {}.", pin.label()), &status);
+        let delta = upstream::for_series(sources, pins, format, &title, &step.delta)?;
+        let mail = signature.mail(&title, &message, &delta);
         series.add(format!("0000-{index}-{name}"), &mail, None)?;
     }
 
     for step in &stack.steps {
         let fix = &step.fix;
         let record = &fix.record;
-        if step.delta.is_empty() {
+        let delta = upstream::for_series(sources, pins, format, fix, &step.delta)?;
+        if delta.is_empty() {
             let reason = record.retired.as_deref().unwrap_or("It changes nothing.");
             exported.leave_out(fix, reason);
             continue;
@@ -85,7 +88,7 @@ pub(super) fn export(
 
         let message = series.message(&rationale.written(), &record.upstream);
         let signature = signature.for_fix(fix)?;
-        let mail = signature.mail(&record.title, &message, &step.delta);
+        let mail = signature.mail(&record.title, &message, &delta);
         series.add(
             fix.stem().replace(char::is_whitespace, "-"),
             &mail,

@@ -43,11 +43,11 @@ pub fn closed(text: &str) -> String {
 /// Whether the text can go on in a line that has begun, as a list or a code block cannot.
 pub fn starts_with_paragraph(text: &str) -> bool {
     let shown = prose(text);
+    let Some((first, span)) = parser(&shown).into_offset_iter().next() else {
+        return false;
+    };
     // The definition of a link gives no event, and shows only by the room that it takes.
-    matches!(
-        parser(&shown).into_offset_iter().next(),
-        Some((Event::Start(Tag::Paragraph), span)) if shown[..span.start].trim_matches(' ').is_empty()
-    )
+    first == Event::Start(Tag::Paragraph) && shown[..span.start].trim_matches(' ').is_empty()
 }
 
 pub(super) fn parser(text: &str) -> Parser<'_> {

@@ -42,7 +42,7 @@ impl<'a> ComparedFolders<'a> {
     }
 
     /// The path that a line names in both folders, as `Binary files` does.
-    pub fn file_in_both<'t>(self, line: &'t [u8]) -> Option<&'t [u8]> {
+    pub fn file_in_both(self, line: &[u8]) -> Option<&[u8]> {
         let old_paths = || after(line, self.old).filter_map(|rest| rest.strip_prefix(b"/"));
         let new_paths = || after(line, self.new).filter_map(|rest| rest.strip_prefix(b"/"));
 
