@@ -47,7 +47,8 @@ const SKIPPABLE_FRAME: &[u8] = b"\x50\x2a\x4d\x18\x02\0\0\0xx";
 
 #[test]
 fn a_fix_is_carried_through_every_form_of_bzip2_and_zstd() {
-    let forms: [fn(&[u8]) -> Vec<u8>; 6] = [
+    type Compress = fn(&[u8]) -> Vec<u8>;
+    let forms: [Compress; 6] = [
         bzip2,
         |tar| tar.chunks(300).flat_map(bzip2).collect(),
         |tar| [bzip2(tar), vec![0; 100]].concat(),
