@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::target::{self, Target};
+use super::{old_pins, recompressed};
 use crate::diagnostic::Diagnostic;
 use crate::engine::build_options::BuildOptions;
 use crate::engine::overlays::{self, Difference};
@@ -22,6 +23,9 @@ pub struct Args {
     /// The checksum that the archive TO must have
     #[arg(long, value_name = "SUM", requires = "to")]
     sha256: Option<String>,
+    /// Apply the records as they are written, since the old pin cannot be had any more
+    #[arg(long, conflicts_with_all = ["resume", "accept", "abort"])]
+    without_old_pin: bool,
     /// Report every outcome, and change nothing
     #[arg(long)]
     dry_run: bool,
@@ -78,6 +82,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
 
     let is_plain = args.to.is_none() && !args.dry_run && args.verification().is_none();
     if is_plain
+        && !args.without_old_pin
         && !args.resumes()
         && let Some(settled) = branches::settle(&workspace)?
     {
@@ -119,12 +124,17 @@ fn begin<'a>(workspace: &'a Workspace, args: &Args) -> Result<Rebase<'a>> {
         pause::load(workspace.root())?
     };
 
-    let old = pins::locked(&project, &workspace.evaluator()?.sources)?;
+    let mut old = pins::locked(&project, &workspace.evaluator()?.sources)?;
     let target = Target {
         to: args.to.as_deref(),
         layer: args.layer.as_deref(),
         sha256: args.sha256.as_deref(),
+        is_without_old_pin: args.without_old_pin,
     };
+    if !args.without_old_pin && paused.is_none() {
+        old = recompressed::old_pins(workspace, old, &target)?;
+        old_pins::require(&project, &workspace.evaluator()?.sources, &old, &target)?;
+    }
     let new = target::new_pins(workspace, &old, &target)?;
 
     // The same command again is how one recovers from a kill.
@@ -151,6 +161,7 @@ fn begin<'a>(workspace: &'a Workspace, args: &Args) -> Result<Rebase<'a>> {
         verify: None,
         amended: None,
         surgery: None,
+        is_without_old_pin: args.without_old_pin,
     };
     let mut rebase = Rebase::new(workspace, request)?;
     if has_moved {

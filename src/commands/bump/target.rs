@@ -5,8 +5,9 @@ use std::path::Path;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::Workspace;
 use crate::evaluate::pins;
+use crate::model::CommitId;
 use crate::model::lock::{LayerPin, Pins, SourceKind, SourcePin};
-use crate::model::{CommitId, is_hash};
+use crate::model::shape::Eol;
 use crate::project::Project;
 use crate::source::{Sources, is_remote};
 use crate::sys::fs;
@@ -18,6 +19,7 @@ pub(super) struct Target<'a> {
     /// The layer that `to` is for, if it is not for the source.
     pub layer: Option<&'a str>,
     pub sha256: Option<&'a str>,
+    pub is_without_old_pin: bool,
 }
 
 /// The manifest's pins, with the source or one layer moved to the target.
@@ -28,6 +30,7 @@ pub(super) fn new_pins(workspace: &Workspace, old: &Pins, target: &Target<'_>) -
         project: &project,
         sources: &workspace.evaluator()?.sources,
         old,
+        is_without_old_pin: target.is_without_old_pin,
     };
     if let Some(name) = target.layer {
         project.layer(name)?;
@@ -37,7 +40,9 @@ pub(super) fn new_pins(workspace: &Workspace, old: &Pins, target: &Target<'_>) -
     // The folder that the manifest still names may be gone already.
     let leaves_a_folder = source_to.is_some() && old.source.kind == SourceKind::Path;
     let mut new = if leaves_a_folder && project.manifest.layers.is_empty() {
-        old.clone()
+        let mut new = old.clone();
+        new.source.shape = pins::written(&project).source.shape;
+        new
     } else {
         pins::of_manifest(&project, mover.sources)?
     };
@@ -47,6 +52,9 @@ pub(super) fn new_pins(workspace: &Workspace, old: &Pins, target: &Target<'_>) -
     }
     if let Some(sum) = target.sha256 {
         check_sum(&new.source, sum)?;
+    }
+    if mover.gains_crlf(&new.source)? {
+        new.source.shape.eol = Eol::Checkout;
     }
     for layer in &mut new.layers {
         let to = target.to.filter(|_| target.layer == Some(&layer.name));
@@ -60,6 +68,7 @@ struct PinMover<'a> {
     project: &'a Project,
     sources: &'a Sources,
     old: &'a Pins,
+    is_without_old_pin: bool,
 }
 
 impl PinMover<'_> {
@@ -98,6 +107,17 @@ impl PinMover<'_> {
         Ok(())
     }
 
+    /// Whether the new source is the first with files that a checkout converts. A project that has
+    /// had such files unconverted keeps them so.
+    fn gains_crlf(&self, source: &SourcePin) -> Result<bool> {
+        let old = &self.old.source;
+        Ok(source != old
+            && !self.is_without_old_pin
+            && source.shape.eol.is_stored()
+            && pins::wants_crlf(self.project, source, self.sources)?
+            && !pins::wants_crlf(self.project, old, self.sources)?)
+    }
+
     /// Whether the host writes the pin as a name in several places, and `to` is a tag. There a hash
     /// may not do.
     fn is_tag_for_copies(&self, source: &SourcePin, to: &str, commit: &CommitId) -> bool {
@@ -106,7 +126,10 @@ impl PinMover<'_> {
                 .resolve(&source.location, &format!("refs/tags/{to}"), Some(commit))
         };
         self.project.manifest.source.pin_places().len() > 1
-            && source.rev.as_deref().is_some_and(|rev| !is_hash(rev))
+            && source
+                .rev
+                .as_deref()
+                .is_some_and(|rev| !pins::abbreviates(rev, &CommitId::from_hex(&source.pin)))
             && as_tag().is_ok_and(|tagged| tagged == *commit)
     }
 
@@ -155,16 +178,23 @@ impl PinMover<'_> {
         layer: &LayerPin,
     ) -> Result<()> {
         let sources = self.sources;
-        sources.resolve(&before.git, before.commit.as_str(), None)?;
+        // A commit that the fork had before tells its clones from upstream's.
+        let known = if self.is_without_old_pin {
+            None
+        } else {
+            Some(sources.resolve(&before.git, before.commit.as_str(), None)?)
+        };
         let branch = self.project.manifest.source.branch.as_deref();
         let tips = sources.tips(location, branch.unwrap_or("HEAD"))?;
 
         let mut is_checked = false;
         for tip in tips.commits {
             // A reference may be a clone of the fork. Its tip then shares the fork's own commits.
-            if self.merged_beyond(pin, &before.commit, &tip)?.is_some()
-                || sources.merge_base(&tip, pin)?.is_none()
-            {
+            let is_of_fork = match &known {
+                Some(known) => self.merged_beyond(pin, known, &tip)?.is_some(),
+                None => sources.is_ancestor(&layer.commit, &tip)?,
+            };
+            if is_of_fork || sources.merge_base(&tip, pin)?.is_none() {
                 continue;
             }
             if let Some(merged) = self.merged_beyond(pin, &layer.commit, &tip)? {

@@ -31,6 +31,8 @@ pub(super) struct Package<'a> {
     pub group: &'a Group,
     pub destination: Destination,
     pub transplant: Transplant,
+    /// What each member does in the destination's repository.
+    pub changes: Vec<Delta>,
 }
 
 /// What the templates are given.
@@ -43,6 +45,7 @@ pub(super) struct PackageView<'a> {
     pub fixes: Vec<&'a EntryView>,
     pub needs: Vec<NeedView<'a>>,
     patches: Vec<String>,
+    apply_command: &'static str,
     files: Vec<TreePath>,
     added: usize,
     removed: usize,
@@ -88,7 +91,7 @@ impl Package<'_> {
 
     /// The view of the package, without the entries of its fixes and of those that it needs.
     pub fn view<'v>(&self, run: Option<&PackageRun>) -> Result<PackageView<'v>> {
-        let whole = self.whole_change();
+        let whole: Delta = self.changes.iter().flatten().cloned().collect();
         let LineCounts { added, removed } = unified::line_counts(&whole)?;
         let test_files = self.test_files()?.into_iter().map(|(name, _)| name);
         let mut view = PackageView {
@@ -97,6 +100,7 @@ impl Package<'_> {
             location: self.destination.location.clone(),
             commit: self.destination.commit.clone(),
             patches: self.patch_names(),
+            apply_command: self.reader().command(),
             files: whole.paths().cloned().collect(),
             added,
             removed,
@@ -167,6 +171,11 @@ impl Package<'_> {
         self.transplant.deltas.iter().flatten().cloned().collect()
     }
 
+    fn reader(&self) -> MailReader {
+        let members = self.group.members.iter();
+        MailReader::git_for(members.map(|fix| fix.record.title.as_str()))
+    }
+
     fn patch_names(&self) -> Vec<String> {
         let members = self.group.members.iter();
         order::sortable(members.map(|fix| format!("{}.patch", fix.stem())).collect())
@@ -176,13 +185,10 @@ impl Package<'_> {
         let signature = Signature::new(self.workspace, self.destination.commit.as_ref())?;
         let mut files = Vec::new();
         let members = &self.group.members;
-        for (fix, delta, name) in izip!(members, &self.transplant.deltas, self.patch_names()) {
+        for (fix, delta, name) in izip!(members, &self.changes, self.patch_names()) {
             let signature = signature.for_fix(fix)?;
             let mail = signature.mail(&fix.record.title, &fix.record.rationale, delta);
-            files.push((
-                name,
-                Entry::new(Mode::File, mail.to_bytes(MailReader::Git)?),
-            ));
+            files.push((name, Entry::new(Mode::File, mail.to_bytes(self.reader())?)));
         }
         Ok(files)
     }

@@ -11,15 +11,16 @@ use super::pin_copies::PinCopy;
 use super::upstream_file::UpstreamFile;
 use crate::diagnostic::{self, Diagnostic, listing};
 use crate::engine::{Workspace, intent, schema};
-use crate::evaluate::{Context, Result};
+use crate::evaluate::{Context, Evaluator, Result, pins};
 use crate::model::manifest::{Manifest, SPARE_PATCHES};
 use crate::model::overlay::Overlay;
 use crate::model::resolution;
 use crate::model::yaml::Document;
 use crate::model::yaml_edit::quoted;
 use crate::output::Output;
-use crate::project::{FIXES, Files, HOST, LOCAL_FIXES_MD, LOCK, MANIFEST, WORK};
+use crate::project::{FIXES, Files, HOST, LOCAL_FIXES_MD, LOCK, MANIFEST, Project, WORK};
 use crate::sys::fs;
+use crate::tree::TreePath;
 
 const CMAKE_LISTS: &str = "CMakeLists.txt";
 
@@ -32,12 +33,18 @@ pub struct Args {
     /// The commit to pin; by default the repository's HEAD
     #[arg(long, requires = "git")]
     rev: Option<String>,
-    /// The source is this tar.gz, tar.xz or zip file
+    /// The source is this tar, tar.gz, tar.bz2, tar.xz, tar.zst or zip file
     #[arg(long, value_name = "URL")]
     archive: Option<String>,
     /// The source is this folder
     #[arg(long, value_name = "DIR")]
     path: Option<String>,
+    /// Only this folder of the source is the tree
+    #[arg(long, value_name = "DIR")]
+    subdir: Option<String>,
+    /// Bring the repository's submodules into the tree
+    #[arg(long, conflicts_with_all = ["archive", "path"])]
+    submodules: bool,
     /// Take the source from an overlay's UPSTREAM file, or from a CMake file with
     /// FetchContent_Declare; an UPSTREAM or a CMakeLists.txt in this folder is used unasked
     #[arg(long, value_name = "FILE", conflicts_with_all = ["archive", "path"])]
@@ -67,10 +74,13 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     }
 
     let source = source_and_layers(context, args)?;
-    let text = manifest(context, args, &source.text)?;
+    let text = manifest(context, args, &with_shape(&source.text, args)?)?;
     let manifest = read(&text)?;
     let mut changes = schema::files();
     changes.write(MANIFEST, text);
+    if args.subdir.is_some() || args.submodules {
+        check_tree(context, Files::new(root).with(&changes))?;
+    }
 
     let ignored = [format!("/{WORK}"), format!("/{HOST}")];
     changes.write(".gitignore", with_lines(&files, ".gitignore", &ignored)?);
@@ -78,7 +88,9 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     // A patch that holds CRLF lines must not be converted on its way into version control.
     let exact = [manifest.patches(), resolution::FOLDER].map(|name| format!("/{name}/** -text"));
     let generated = [LOCAL_FIXES_MD, LOCK].map(|name| format!("/{name} linguist-generated"));
-    let attributes = with_lines(&files, ".gitattributes", &[exact, generated].concat())?;
+    let mut attributes = [exact, generated].concat();
+    attributes.extend(args.path.as_deref().and_then(folder_attribute));
+    let attributes = with_lines(&files, ".gitattributes", &attributes)?;
     changes.write(".gitattributes", attributes);
 
     let workspace = Workspace::to_write_at(context, root.clone())?;
@@ -95,6 +107,37 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
         .with_detail("init", &json!({"pins": source.pins}))
         .with_message(next)
         .with_lines(lines))
+}
+
+/// The rule that keeps a checkout from converting a source folder, if that lies in the project.
+fn folder_attribute(location: &str) -> Option<String> {
+    let folder = TreePath::new(location.trim_end_matches('/')).ok()?;
+    let pattern = globset::escape(&folder).replace(' ', "[[:space:]]");
+    Some(format!("/{pattern}/** -text"))
+}
+
+/// Adds `subdir` and `submodules` to the manifest's text, at the end of `source`.
+fn with_shape(keys: &str, args: &Args) -> diagnostic::Result<String> {
+    let mut added = String::new();
+    if let Some(subdir) = &args.subdir {
+        added += &format!("  subdir: {}\n", quoted(&TreePath::new(subdir)?));
+    }
+    if args.submodules {
+        added += "  submodules: true\n";
+    }
+
+    let end = keys
+        .find("\nlayers:")
+        .map_or(keys.len(), |newline| newline + 1);
+    Ok(format!("{}{added}{}", &keys[..end], &keys[end..]))
+}
+
+/// Refuses a folder or a submodule that cannot be had, before anything is written.
+fn check_tree(context: &Context, files: Files) -> diagnostic::Result<()> {
+    let evaluator = Evaluator::new(context, &files)?;
+    let project = Project::load(files)?;
+    let pins = pins::of_manifest(&project, &evaluator.sources)?;
+    evaluator.sources.tree(&pins.source).map(drop)
 }
 
 fn pin_lines(pins: &[PinCopy]) -> Vec<String> {
@@ -160,6 +203,7 @@ fn source_and_layers(context: &Context, args: &Args) -> diagnostic::Result<Sourc
     }
     if let Some(path) = &args.path {
         sources.scan_folder(path)?;
+        context.warnings.extend(sources.folder_warnings(path));
         return Ok(format!("source:\n  path: {}\n", quoted(path)).into());
     }
 

@@ -21,6 +21,9 @@ pub struct Request {
     /// The change that is made to the stack. No pin moves then either.
     #[serde(default)]
     pub surgery: Option<Surgery>,
+    /// Whether the old pins cannot be had, so that the records are applied as they are written.
+    #[serde(default)]
+    pub is_without_old_pin: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -55,6 +58,15 @@ impl Request {
         }
     }
 
+    /// The pins on which the old stack is worked out. The new ones stand in for any that are lost.
+    pub(super) fn starting_pins(&self) -> &Pins {
+        if self.is_without_old_pin {
+            &self.new
+        } else {
+            &self.old
+        }
+    }
+
     pub fn amended_id(&self) -> Option<FixId> {
         self.amended.as_ref().map(|amended| amended.id)
     }
@@ -70,8 +82,12 @@ impl Request {
 
         let mut moves = Vec::new();
         if self.old.source != self.new.source {
-            let from = self.old.source.label();
-            moves.push(format!("source from {from} to {}", self.new.source.label()));
+            let [from, to] = [&self.old, &self.new].map(|pins| pins.source.label());
+            let keys = self.old.source.shape.differing_keys(&self.new.source.shape);
+            moves.push(match keys.first() {
+                Some(key) if from == to => format!("source to its new `{key}`"),
+                _ => format!("source from {from} to {to}"),
+            });
         }
         for layer in &self.new.layers {
             if let Some(old) = self.old.layer(&layer.name)

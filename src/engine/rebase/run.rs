@@ -7,7 +7,7 @@ use super::handover;
 use super::in_progress::Rebase;
 use super::pass::{Pass, PinnedProject};
 use super::request::{RebaseKind, Request};
-use super::{move_pins, pause, rewrite, surgery_result, undone};
+use super::{lost_pin, move_pins, pause, rewrite, surgery_result, undone};
 use crate::diagnostic::{self, Diagnostic};
 use crate::engine::build_options::BuildOptions;
 use crate::engine::checkout::{Checkout, WrittenTree};
@@ -67,6 +67,9 @@ pub fn run(mut rebase: Rebase<'_>, options: &RunOptions<'_>) -> diagnostic::Resu
     } else {
         rebase.begin()?
     };
+    let warnings = &rebase.workspace.context.warnings;
+    warnings.extend(lost_pin::warnings(&rebase));
+
     let mut run = Run {
         request: rebase.state.request.clone(),
         project: rebase.project.clone(),
@@ -137,7 +140,7 @@ impl Run {
             features = &request.features;
         }
 
-        let evaluation = evaluator.accept(request.new.clone(), features, stack)?;
+        let evaluation = evaluator.accept(&rewritten, request.new.clone(), features, stack)?;
         Proposal::with_evaluation(workspace, rewritten, evaluation)
     }
 
@@ -257,7 +260,10 @@ impl Run {
             }
         }
 
-        let commits = sources.first_parent_commits(from, &sources.range(from, &history.to)?)?;
+        let range = sources.range(from, &history.to)?;
+        let commits = sources
+            .view(&evaluation.pins)
+            .first_parent_commits(from, &range)?;
         runner::with_likely_commits(errors, &evaluation.stack.tree, &commits)
     }
 }
@@ -345,7 +351,7 @@ fn tree_before(rebase: &Rebase<'_>) -> diagnostic::Result<TreeBefore> {
 
     if !lock::have_same_patches(&rebase.began, &rebase.stored) {
         let evaluator = rebase.workspace.evaluator()?;
-        let old_pins = &rebase.state.request.old;
+        let old_pins = rebase.state.request.starting_pins();
         let then = evaluator.stack(&rebase.began, old_pins, &state.view.features)?;
         let now = evaluator.stack(&rebase.stored, old_pins, &state.view.features)?;
         state.follow_records(&state.view.tree_of(&then), &state.view.tree_of(&now))?;
