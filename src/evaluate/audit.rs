@@ -1,6 +1,6 @@
 //! Finds the upstream commits that a stack undoes, in the history of its pins.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -35,6 +35,8 @@ pub struct AuditResult {
     pub undone: UndoneCommits,
     /// Why part of the history could not be searched.
     pub gaps: Vec<Diagnostic>,
+    /// The commits that move a submodule to or from a commit that is not at hand.
+    pub passed_over: BTreeMap<CommitId, Diagnostic>,
 }
 
 /// The commits of the source or of one fork, and the changes to hold against them.
@@ -172,6 +174,7 @@ impl Audit<'_> {
         let view = self.sources.view(self.pins);
         let mut histories = FileHistories::read(&view, &search.tip, search.base, names)?;
         result.gaps.extend(histories.gap);
+        result.passed_over.extend(histories.passed_over);
 
         let marked = self.project.all_reverts();
         for file in histories.by_path.values_mut().flatten() {

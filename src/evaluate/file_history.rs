@@ -17,6 +17,8 @@ pub struct FileHistories {
     pub by_path: BTreeMap<TreePath, Vec<FileCommit>>,
     /// Why there may be more.
     pub gap: Option<Diagnostic>,
+    /// The commits that move a submodule to or from a commit that is not at hand.
+    pub passed_over: BTreeMap<CommitId, Diagnostic>,
 }
 
 /// A part of the history that is still to be read.
@@ -73,8 +75,14 @@ impl FileHistories {
         // A first commit only adds files.
         let mut commits: Vec<Commit> = log.commits;
         commits.retain(|commit| !commit.parents.is_empty());
-        let deltas = commits.par_iter().map(|commit| view.change_of(commit));
-        let deltas = deltas.collect::<Result<Vec<_>>>()?;
+        let changes = commits.par_iter().map(|commit| view.past_change(commit));
+        let mut deltas = Vec::new();
+        for (commit, change) in commits.iter().zip(changes.collect::<Result<Vec<_>>>()?) {
+            deltas.push(change.delta);
+            if let Some(error) = change.unreadable {
+                self.passed_over.insert(commit.id.clone(), error);
+            }
+        }
 
         let mut renamed: BTreeMap<&CommitId, Vec<NamedFile>> = BTreeMap::new();
         for file in &stretch.files {

@@ -107,6 +107,7 @@ impl Sources {
                 objects: &self.objects,
                 repositories: &self.repositories,
                 declarations: &self.declarations,
+                may_fetch: true,
             },
             snapshots: &self.snapshots,
             warnings: &self.warnings,

@@ -55,6 +55,8 @@ pub struct Submodules<'a> {
     pub objects: &'a Arc<Objects>,
     pub repositories: &'a Repositories,
     pub declarations: &'a Declarations,
+    /// Whether a commit that is not at hand is looked for at the submodule's URL.
+    pub may_fetch: bool,
 }
 
 impl Submodules<'_> {
@@ -134,19 +136,16 @@ impl Submodules<'_> {
             return Ok(());
         }
 
-        let mut errors = Vec::new();
-        for location in self.locations_of(&parent.origin, url)? {
-            match self.repositories.resolve(&location, commit.as_str(), None) {
-                Ok(found) if found == *commit => return Ok(()),
-                Ok(_) => {}
-                Err(error) => errors.push(error),
+        let mut error = Diagnostic::environment(format!("cannot find `{commit}` of {url}"));
+        if self.may_fetch {
+            error = error.note("that URL leads away from the parent's server, and is not followed");
+            for location in self.locations_of(&parent.origin, url)? {
+                match self.repositories.resolve(&location, commit.as_str(), None) {
+                    Ok(_) => return Ok(()),
+                    Err(failure) => error = failure,
+                }
             }
         }
-        let error = errors.pop().unwrap_or_else(|| {
-            Diagnostic::environment(format!("cannot find `{commit}` of {url}")).note(
-                "that URL leads away from the server that has the parent, and is not followed",
-            )
-        });
         if error.retry {
             return Err(error);
         }

@@ -23,6 +23,12 @@ use crate::tree::{Delta, Entry, Tree, TreePath, is_inside};
 #[derive(Default)]
 pub struct Snapshots(Mutex<BTreeMap<(CommitId, TreeShape), Arc<Snapshot>>>);
 
+pub struct PastChange {
+    pub delta: Delta,
+    /// The error for a submodule whose change is missing, since its commit is not at hand.
+    pub unreadable: Option<Diagnostic>,
+}
+
 #[derive(Clone)]
 pub struct SourceView<'a> {
     pub(super) submodules: Submodules<'a>,
@@ -167,12 +173,20 @@ impl SourceView<'_> {
 
     /// What a commit of the history changed, against its first parent.
     pub fn change_of(&self, commit: &Commit) -> Result<Delta> {
-        let comparison = self.trees().compare(commit.parents.first(), &commit.id)?;
-        for error in comparison.unreadable {
-            self.warnings
-                .push(error.about("part of the history is not searched"));
-        }
-        Ok(comparison.changes.into_iter().collect())
+        Ok(self.past_change(commit)?.delta)
+    }
+
+    /// The same as `change_of`, and tells what is missing from it.
+    pub fn past_change(&self, commit: &Commit) -> Result<PastChange> {
+        // A pin's submodules came with their history. What that lacks, the server lacks as well.
+        let mut trees = self.trees();
+        trees.submodules.may_fetch = false;
+
+        let mut comparison = trees.compare(commit.parents.first(), &commit.id)?;
+        Ok(PastChange {
+            unreadable: comparison.unreadable.pop(),
+            delta: comparison.changes.into_iter().collect(),
+        })
     }
 
     /// The change that is to become a fix, with a warning for each part that no fix can hold.

@@ -282,6 +282,7 @@ fn audit_names_the_commit_that_moved_the_submodule() {
     let s = repositories();
     let old = "int f() {\n  return unsafe_read(buffer);\n}\n";
     let new = "int f() {\n  return checked_read(buffer, length);\n}\n";
+    record_dep(&s, &"1".repeat(40), "Never pushed");
     let mut moved = String::new();
     for text in [old, new] {
         s.write("../dep/f.c", text);
@@ -291,7 +292,9 @@ fn audit_names_the_commit_that_moved_the_submodule() {
     s.ok("init --git ../up --submodules");
     s.diff_fix(1, "third/dep/f.c", new, old, UNTESTED);
 
-    assert_eq!(s.exits(1, "audit").json["audit"][0]["commit"], *moved);
+    let run = s.exits(1, "audit");
+    assert_eq!(run.json["audit"][0]["commit"], *moved);
+    run.says("not searched in full");
 }
 
 #[test]

@@ -46,7 +46,17 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     let result = audit.run(&stacks);
     let entries = undone::entries(&result.undone, &project);
 
-    let is_complete = result.gaps.is_empty();
+    // Such a commit is often lost for good, so an error would be one for ever.
+    if let Some(cause) = result.passed_over.values().next() {
+        let commits = listing(result.passed_over.keys().map(|commit| commit.short()));
+        context.warn(
+            cause
+                .clone()
+                .about(format!("not searched in full: {commits}")),
+        );
+    }
+
+    let is_complete = result.gaps.is_empty() && result.passed_over.is_empty();
     if is_complete {
         context.warnings.extend(needless_marks(&project, &entries));
     }

@@ -160,7 +160,7 @@ impl<'a> Rebase<'a> {
         let progress = &self.state.progress;
         let mut decisions = Decisions {
             reviewed: progress.reviewed.clone(),
-            lost_pin: lost_pin::of(self),
+            lost_pin: lost_pin::of(&self.state.request, &self.began),
             ..Decisions::default()
         };
 

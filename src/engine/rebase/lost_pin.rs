@@ -1,23 +1,23 @@
 //! What a bump without its old pins has to go by, and what it cannot vouch for.
 
-use super::in_progress::Rebase;
+use super::request::Request;
 use crate::diagnostic::{Diagnostic, listing};
 use crate::model::resolution;
+use crate::project::Project;
 use crate::stack::as_written::LostPin;
 
 /// What the lock tells of the old pin, if the rebase has to do without that.
-pub(super) fn of(rebase: &Rebase<'_>) -> Option<LostPin> {
-    if !rebase.state.request.is_without_old_pin {
+pub(super) fn of(request: &Request, began: &Project) -> Option<LostPin> {
+    if !request.is_without_old_pin {
         return None;
     }
-    let locked = rebase.began.lock.iter().flat_map(|lock| &lock.fixes);
+    let locked = began.lock.iter().flat_map(|lock| &lock.fixes);
     Some(LostPin {
         removes: locked.map(|fix| (fix.id, fix.removes.clone())).collect(),
     })
 }
 
-pub(super) fn warnings(rebase: &Rebase<'_>) -> Vec<Diagnostic> {
-    let request = &rebase.state.request;
+pub(super) fn warnings(request: &Request, project: &Project) -> Vec<Diagnostic> {
     if !request.is_without_old_pin {
         return Vec::new();
     }
@@ -29,7 +29,7 @@ pub(super) fn warnings(rebase: &Rebase<'_>) -> Vec<Diagnostic> {
             .help("`fixstack verify --prove` shows whether each fix is still needed"),
     ];
 
-    for (name, resolutions) in &rebase.project.resolutions {
+    for (name, resolutions) in &project.resolutions {
         let [old, new] = [&request.old, &request.new].map(|pins| pins.layer(name));
         if old.map(|pin| &pin.commit) != new.map(|pin| &pin.commit) && !resolutions.is_empty() {
             let message = format!(

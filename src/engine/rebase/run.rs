@@ -68,7 +68,7 @@ pub fn run(mut rebase: Rebase<'_>, options: &RunOptions<'_>) -> diagnostic::Resu
         rebase.begin()?
     };
     let warnings = &rebase.workspace.context.warnings;
-    warnings.extend(lost_pin::warnings(&rebase));
+    warnings.extend(lost_pin::warnings(&rebase.state.request, &rebase.project));
 
     let mut run = Run {
         request: rebase.state.request.clone(),
