@@ -66,8 +66,8 @@ pub fn between(
     Ok(histories)
 }
 
-/// Whether the old pin gives its tree in the new shape too. If not, no commit can be blamed for what
-/// differs between the two trees.
+/// Whether the old pin gives its tree in the new shape too. If not, no commit can be blamed for
+/// what differs between the two trees.
 fn starts_alike(sources: &Sources, old: &Pins, new: &Pins) -> Result<bool> {
     Ok(
         match old.source.shape.differing_keys(&new.source.shape)[..] {

@@ -21,8 +21,8 @@ pub enum CrlfRule {
 }
 
 impl CrlfRule {
-    /// Whether a checkout changes these stored bytes. A file that is stored with a CR is left alone,
-    /// so that the change can always be taken back.
+    /// Whether a checkout changes these stored bytes. A file that is stored with a CR is left
+    /// alone, so that the change can always be taken back.
     pub fn converts(self, stored: &[u8]) -> bool {
         stored.contains(&b'\n')
             && !stored.contains(&b'\r')

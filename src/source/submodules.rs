@@ -1,6 +1,6 @@
 //! Finds the commits that a repository records for its submodules.
 
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use gix_hash::ObjectId;
@@ -70,8 +70,8 @@ impl Submodules<'_> {
             .0
             .lock()
             .unwrap_or_else(PoisonError::into_inner);
-        if !known.contains_key(&blob) {
-            known.insert(blob, self.read_declarations(parent, blob)?);
+        if let Entry::Vacant(slot) = known.entry(blob) {
+            slot.insert(self.read_declarations(parent, blob)?);
         }
 
         let inner = path.strip_prefix(&parent.mount).unwrap_or(path);

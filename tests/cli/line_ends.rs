@@ -25,7 +25,8 @@ fn locked_as_stored() -> Sandbox {
 #[test]
 fn the_tree_is_that_of_a_checkout() {
     let rules = "[attr]dos text eol=crlf\n*.bat eol=crlf\n/top.* dos\nauto/* text=auto eol=crlf\n\
-                 raw.bat binary\nunix.bat eol=lf\nd/**/deep !eol\nd/** dos\n\"a b\" dos\n{x,y} dos\n";
+                 raw.bat binary\nunix.bat eol=lf\nd/**/deep !eol\nd/** dos\n\
+                 \"a b\" dos\n{x,y} dos\n";
     let mut files = vec![
         (".gitattributes", rules),
         ("lib/.gitattributes", "*.bat -text\n*.cmd eol=crlf\n"),

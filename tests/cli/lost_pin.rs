@@ -17,7 +17,8 @@ fn the_command_that_the_error_names_moves_the_pin() {
     let s = applied();
     force_push(&s, &[("a", &format!("0\n{}", lines(&[])))]);
 
-    s.exits(3, "verify")
+    s.sh("rm -rf .fixstack");
+    s.exits(3, "apply")
         .says("`fixstack bump REVISION --without-old-pin`");
     s.exits(3, "bump main")
         .says("run `fixstack bump main --without-old-pin` if the old pin is gone");

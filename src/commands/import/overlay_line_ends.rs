@@ -9,8 +9,8 @@ use crate::stack::conflict::Conflict;
 use crate::text::line_end::LineEnd;
 use crate::tree::{Entry, TreePath, content};
 
-/// Looks at the copies of files that git stores with LF and checks out with CRLF. Where the tree has
-/// them as stored, a copy from a checkout is taken as `git add` would take it.
+/// Looks at the copies of files that git stores with LF and checks out with CRLF. Where the tree
+/// has them as stored, a copy from a checkout is taken as `git add` would take it.
 pub(super) fn fit(
     importer: &Importer<'_>,
     overlay: &Overlay,

@@ -1,5 +1,5 @@
-//! Carries the stack onto other pins, or over an amended fix or a surgery, and pauses where a person
-//! is needed.
+//! Carries the stack onto other pins, or over an amended fix or a surgery, and pauses where a
+//! person is needed.
 
 mod abort;
 mod first_layout;

@@ -42,9 +42,11 @@ fn moved(step: &Step, from: &str, to: &str) -> Result<Delta> {
         let Some(path) = in_source.strip_prefix(to) else {
             let fix = &step.fix;
             let message = format!("{fix} changes {in_source}, which is outside the new `subdir`");
-            return Err(Diagnostic::finding(message).in_file(&fix.document.file).help(
-                "put the old `subdir` back, and first take that change out of the fix, or retire it",
-            ));
+            return Err(Diagnostic::finding(message)
+                .in_file(&fix.document.file)
+                .help(
+                    "put the old `subdir` back, and first retire the fix or take that change out",
+                ));
         };
         changes.push(Change {
             path: TreePath::new(path)?,
