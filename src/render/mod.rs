@@ -11,5 +11,5 @@ mod template;
 pub mod verification;
 
 pub use self::template::{
-    BUMP_REPORT, EXPORT_CHECKLIST, HTML_REPORT, LOCAL_FIXES, PULL_REQUEST, Template,
+    BUMP_REPORT, EXPORT_CHECKLIST, HTML_REPORT, LOCAL_FIXES, PULL_REQUEST, SharedView, Template,
 };

@@ -35,6 +35,16 @@ pub const PULL_REQUEST: Template = template!("pr.md.j2");
 pub const EXPORT_CHECKLIST: Template = template!("export-README.md.j2");
 pub const HTML_REPORT: Template = template!("report.html.j2");
 
+/// A value that is converted for templates once, however many pages and lists it is in.
+#[derive(Clone, Serialize)]
+pub struct SharedView(Value);
+
+impl SharedView {
+    pub fn new(view: &impl Serialize) -> Self {
+        Self(Value::from(Serde(view)))
+    }
+}
+
 impl Template {
     /// Renders the project's override if there is one, and else the built-in text. The result ends
     /// in exactly one newline.

@@ -206,7 +206,7 @@ impl Git {
 
     /// The id of a file in the index, unless it is missing there or unmerged.
     pub fn staged(&self, path: &str) -> Result<Option<String>> {
-        let mut command = self.command();
+        let mut command = self.command()?;
         command.args(["rev-parse", "--verify", "--quiet", &format!(":0:{path}")]);
         ask(command)
     }

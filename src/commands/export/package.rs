@@ -17,6 +17,7 @@ use crate::model::test::Test;
 use crate::model::verdict::Verdict;
 use crate::model::{CommitId, yaml};
 use crate::patch::unified::{self, LineCounts};
+use crate::render::SharedView;
 use crate::render::entry::EntryView;
 use crate::render::mail::MailReader;
 use crate::runner::build::BuildReport;
@@ -43,7 +44,8 @@ pub(super) struct PackageView<'a> {
     location: String,
     commit: Option<CommitId>,
     pub fixes: Vec<&'a EntryView>,
-    pub needs: Vec<NeedView<'a>>,
+    /// A `NeedView` of each fix that the package needs.
+    pub needs: Vec<SharedView>,
     patches: Vec<String>,
     apply_command: &'static str,
     files: Vec<TreePath>,

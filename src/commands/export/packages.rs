@@ -17,7 +17,7 @@ use crate::evaluate::{Evaluation, lock};
 use crate::model::FixId;
 use crate::project::Project;
 use crate::render::entry::EntryView;
-use crate::render::{EXPORT_CHECKLIST, PULL_REQUEST};
+use crate::render::{EXPORT_CHECKLIST, PULL_REQUEST, SharedView};
 use crate::stack::merge::Merger;
 use crate::tree::TreePath;
 
@@ -54,6 +54,7 @@ pub(super) fn export(
         mut staying,
     } = selector.select()?;
 
+    let need_views = need_views(&entries, &groups);
     let mut exported = Exported::default();
     let mut views = Vec::new();
     for group in &groups {
@@ -97,9 +98,7 @@ pub(super) fn export(
             .fixes
             .iter()
             .filter(|fix| group.needs.contains(&fix.id));
-        view.needs = needs
-            .map(|fix| need_view(&entries[&fix.id], &groups))
-            .collect();
+        view.needs = needs.map(|fix| need_views[&fix.id].clone()).collect();
 
         for (name, entry) in package.files()? {
             exported
@@ -141,12 +140,22 @@ fn stranded(group: &Group, staying: &BTreeMap<FixId, Staying>) -> Option<Staying
     )))
 }
 
-fn need_view<'a>(needed: &'a EntryView, groups: &[Group]) -> NeedView<'a> {
-    let group = groups.iter().find(|group| group.has(needed.id));
-    NeedView {
-        fix: needed,
-        package: group.map(|group| group.name.clone()),
+/// What a template is told of each fix that some group needs.
+fn need_views(
+    entries: &BTreeMap<FixId, EntryView>,
+    groups: &[Group],
+) -> BTreeMap<FixId, SharedView> {
+    let mut views = BTreeMap::new();
+    for id in groups.iter().flat_map(|group| &group.needs) {
+        views.entry(*id).or_insert_with(|| {
+            let group = groups.iter().find(|group| group.has(*id));
+            SharedView::new(&NeedView {
+                fix: &entries[id],
+                package: group.map(|group| group.name.clone()),
+            })
+        });
     }
+    views
 }
 
 fn checklist(

@@ -29,7 +29,7 @@ pub fn write_tree<'a>(
     let features = &workspace.context.features;
     let pins = pins::settled(&project, &evaluator.sources)?;
     let stack = evaluator.recalled_stack(&project, &pins, features, memory.as_ref())?;
-    let evaluation = evaluator.accept(pins, features, stack)?;
+    let evaluation = evaluator.accept(&project, pins, features, stack)?;
 
     let view = View::whole(&evaluation.features);
     let checkout = Checkout::of(worktree, &evaluation, view, on_edit);
