@@ -53,10 +53,10 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     exported.folder = fs::relative(&context.folder, &folder);
     Ok(output
         .with_detail("export", &exported)
-        .with_lines(lines(&exported)))
+        .with_lines(lines(&exported, args.format)))
 }
 
-fn lines(exported: &Exported) -> Vec<String> {
+fn lines(exported: &Exported, format: Format) -> Vec<String> {
     let mut rows = Vec::new();
     for package in &exported.packages {
         let mut purpose = format!("for {}", package.target);
@@ -70,8 +70,12 @@ fn lines(exported: &Exported) -> Vec<String> {
     for fix in &exported.left_out {
         lines.push(format!("  fix {} stays. {}", fix.id, fix.reason));
     }
-    let packages = count(exported.packages.len(), "package");
-    lines.push(format!("wrote {packages} to {}", exported.folder));
+    let noun = match format {
+        Format::Packages => "package",
+        _ => "patch",
+    };
+    let written = count(exported.packages.len(), noun);
+    lines.push(format!("wrote {written} to {}", exported.folder));
     if let Some(command) = exported.apply_command {
         lines.push(format!(
             "apply them with `{command}`, which keeps each title whole"

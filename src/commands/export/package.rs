@@ -15,7 +15,7 @@ use crate::engine::findings::{self, NotRunPolicy};
 use crate::engine::verification::{self, FixResults};
 use crate::model::test::Test;
 use crate::model::verdict::Verdict;
-use crate::model::{CommitId, yaml};
+use crate::model::{CommitId, FixId, yaml};
 use crate::patch::unified::{self, LineCounts};
 use crate::render::SharedView;
 use crate::render::entry::EntryView;
@@ -46,6 +46,8 @@ pub(super) struct PackageView<'a> {
     pub fixes: Vec<&'a EntryView>,
     /// A `NeedView` of each fix that the package needs.
     pub needs: Vec<SharedView>,
+    #[serde(skip)]
+    pub needed_ids: Vec<FixId>,
     patches: Vec<String>,
     apply_command: &'static str,
     files: Vec<TreePath>,
@@ -216,7 +218,7 @@ impl PackageView<'_> {
         PackageSummary {
             name: self.name.clone(),
             fixes: self.fixes.iter().map(|fix| fix.id).collect(),
-            needs: self.needs.iter().map(|need| need.fix.id).collect(),
+            needs: self.needed_ids.clone(),
             target: self.target.clone(),
         }
     }

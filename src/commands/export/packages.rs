@@ -94,11 +94,10 @@ pub(super) fn export(
             .transpose()?;
         let mut view = package.view(run.as_ref())?;
         view.fixes = group.members.iter().map(|fix| &entries[&fix.id]).collect();
-        let needs = project
-            .fixes
-            .iter()
-            .filter(|fix| group.needs.contains(&fix.id));
-        view.needs = needs.map(|fix| need_views[&fix.id].clone()).collect();
+        view.needed_ids = project.ids();
+        view.needed_ids.retain(|id| group.needs.contains(id));
+        let needs = view.needed_ids.iter().map(|id| need_views[id].clone());
+        view.needs = needs.collect();
 
         for (name, entry) in package.files()? {
             exported
