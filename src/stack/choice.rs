@@ -44,6 +44,7 @@ impl SharedLines {
         onto: &Tree,
     ) -> Option<Transplant> {
         let mut is_chosen = vec![false; stack.steps.len()];
+        let mut first_out = None;
         let mut behind = BTreeSet::new();
         let mut tree = onto.clone();
         let mut deltas = Vec::new();
@@ -51,11 +52,13 @@ impl SharedLines {
         for (position, step) in stack.steps.iter().enumerate() {
             let is_asked_for = fixes.contains(&step.fix.id);
             if !is_asked_for && !needs.contains(&step.fix.id) {
+                first_out.get_or_insert(position);
                 continue;
             }
             let has_base = |path: &TreePath| onto.get(path) == stack.base.get(path);
+            let mut met = self.contacts[position].range(first_out.unwrap_or(position)..);
             let is_plain = matches!(step.fix.parts[..], [Part::Diff { .. }])
-                && self.contacts[position].keys().all(|met| is_chosen[*met])
+                && met.all(|(earlier, _)| is_chosen[*earlier])
                 && step.delta.paths().all(has_base)
                 && !may_meet_a_renamed_folder(&step.delta, &stack.base, onto);
             if !is_plain {

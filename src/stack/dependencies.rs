@@ -179,8 +179,9 @@ impl<'a> Reduction<'a> {
         scrutiny: Scrutiny,
     ) -> Self {
         let stack = dependencies.stack;
-        let positions = left_out.ids.iter().map(|id| stack.count_before(*id));
-        let first = positions.min().unwrap_or(stack.steps.len());
+        let is_left_out = |step: &Step| left_out.ids.contains(&step.fix.id);
+        let first = stack.steps.iter().position(is_left_out);
+        let first = first.unwrap_or(stack.steps.len());
 
         Self {
             dependencies,

@@ -104,7 +104,7 @@ impl Versions<'_> {
             ));
         }
 
-        let mut doubled: Vec<&Scope> = self.result.iter().collect();
+        let mut doubled = self.result.with_shared_names();
         doubled.retain(|scope| self.is_doubled(scope));
         doubled.dedup_by(|one, other| one.name == other.name);
         if !doubled.is_empty() {
@@ -178,8 +178,7 @@ impl Versions<'_> {
 
     /// Whether the scope is a namesake of one that the fix changed, and is not that one.
     fn is_overload(&self, scope: &Scope) -> bool {
-        let is_other = |other: &Scope| other.name == scope.name && other != scope;
-        self.upstream.iter().any(is_other)
+        self.upstream.count_namesakes(scope) > self.upstream.count(scope)
             && (self.before.count(scope) == 0
                 || self.before.lines_of(scope) == self.after.lines_of(scope))
     }
@@ -222,10 +221,9 @@ impl Versions<'_> {
 
 /// The scopes whose lines differ between two versions of a file.
 fn changed_scopes<'s>(old: &'s Scopes<'_>, new: &'s Scopes<'_>) -> Vec<&'s Scope> {
-    let all: BTreeSet<&Scope> = old.iter().chain(new.iter()).collect();
-    all.into_iter()
-        .filter(|scope| old.lines_of(scope) != new.lines_of(scope))
-        .collect()
+    let mut changed = old.unequal_in(new);
+    changed.retain(|scope| old.lines_of(scope) != new.lines_of(scope));
+    changed
 }
 
 /// How often each run of tokens in which `after` differs from `before` stands in `text`, at least,

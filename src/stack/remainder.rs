@@ -2,7 +2,8 @@
 
 use crate::cxx::live;
 use crate::diagnostic::Result;
-use crate::text::{diff, lines};
+use crate::text::differences::{self, Difference};
+use crate::text::lines;
 use crate::tree::{Change, Delta, content};
 
 pub enum Remainder {
@@ -42,7 +43,7 @@ impl ChangedLines {
         for change in delta {
             let before = content(change.before.as_ref())?;
             let after = content(change.after.as_ref())?;
-            for region in diff::regions(&lines::split(&before), &lines::split(&after)) {
+            for Difference { lines: region, .. } in differences::between(&before, &after) {
                 changed.count += region.old.len() + region.new.len();
                 let line = region.new.start + 1;
                 changed.places.push(format!("{}:{line}", change.path));

@@ -33,6 +33,11 @@ pub fn undone_commits<'h>(
     changes: &[OwnChange<'_>],
     history: &'h [FileCommit],
 ) -> Result<Vec<Vec<&'h FileCommit>>> {
+    // To change a file is not to undo the commit that added it.
+    if history.iter().all(|commit| commit.change.before.is_none()) {
+        return Ok(vec![Vec::new(); changes.len()]);
+    }
+
     let mut texts = Vec::new();
     for own in changes {
         texts.push(OwnTexts::read(own)?);

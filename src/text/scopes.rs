@@ -3,11 +3,11 @@
 //! It knows no language. That is enough to tell two look-alikes apart, and where it finds no block
 //! it claims nothing.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 use bstr::ByteSlice;
+use itertools::{EitherOrBoth, Itertools};
 use regex::Regex;
 
 use super::regexes::fixed_regex;
@@ -53,12 +53,13 @@ pub struct Scope {
 /// The scopes of one text, each with its own lines. Those of a scope within it are not among them.
 pub struct Scopes<'a> {
     text: &'a [u8],
-    extents: BTreeMap<Arc<Scope>, Extent>,
+    /// They are in the order of their scopes.
+    extents: Vec<Extent>,
 }
 
 /// Where a scope stands in the text.
-#[derive(Default)]
 struct Extent {
+    scope: Scope,
     /// The bytes of each run of its lines.
     runs: Vec<Range<usize>>,
     /// How many blocks make it up.
@@ -69,8 +70,8 @@ struct Extent {
 struct OpenLine {
     bytes: Range<usize>,
     indentation: usize,
-    /// The scope of the lines below it.
-    scope: Option<Arc<Scope>>,
+    /// The index of the extent that the lines below it belong to.
+    extent: Option<usize>,
     /// Whether it heads a scope of its own, and no line of that has come yet.
     awaits_body: bool,
 }
@@ -79,7 +80,7 @@ impl<'a> Scopes<'a> {
     pub fn new(text: &'a [u8]) -> Self {
         let mut scopes = Self {
             text,
-            extents: BTreeMap::new(),
+            extents: Vec::new(),
         };
         let mut open: Vec<OpenLine> = Vec::new();
 
@@ -88,11 +89,11 @@ impl<'a> Scopes<'a> {
         while let Some(line) = all_lines.next() {
             bytes = bytes.end..bytes.end + line.len();
             let indentation = lines::indentation(line, 0).len();
-            if !can_head_a_block(line, open.last()) {
+            if !can_head_a_block(line, scopes.scope_below(open.last())) {
                 // A bracket stands level with its heading.
                 let reach = indentation + usize::from(is_bracket_line(line));
                 let holder = open.iter().rfind(|open| open.indentation < reach);
-                scopes.add(holder.and_then(|open| open.scope.as_ref()), &bytes);
+                scopes.add(holder.and_then(|open| open.extent), &bytes);
                 continue;
             }
 
@@ -103,11 +104,12 @@ impl<'a> Scopes<'a> {
             }
             open.truncate(open.partition_point(|open| open.indentation < indentation));
 
-            let outer = open.last().and_then(|open| open.scope.as_ref());
             let own = match all_lines.peek() {
                 Some(next) if plainly_heads_nothing(line, next) => None,
-                _ => Scope::headed_by(line, outer.map(Arc::as_ref)),
+                _ => Scope::headed_by(line, scopes.scope_below(open.last())),
             };
+            let own = own.map(|scope| scopes.begin(scope));
+            let outer = open.last().and_then(|open| open.extent);
             if own.is_none() {
                 scopes.add(outer, &bytes);
             }
@@ -115,15 +117,29 @@ impl<'a> Scopes<'a> {
                 bytes: bytes.clone(),
                 indentation,
                 awaits_body: own.is_some(),
-                scope: own.map(Arc::new).or(outer.cloned()),
+                extent: own.or(outer),
             });
         }
 
         if open.last().is_some_and(|last| last.awaits_body) {
             scopes.settle_heading(&open, false);
         }
-        scopes.extents.retain(|_, extent| extent.blocks > 0);
+        scopes.join_blocks();
         scopes
+    }
+
+    fn scope_below(&self, line: Option<&OpenLine>) -> Option<&Scope> {
+        Some(&self.extents[line?.extent?].scope)
+    }
+
+    /// Adds an extent with no lines yet, and returns its index.
+    fn begin(&mut self, scope: Scope) -> usize {
+        self.extents.push(Extent {
+            scope,
+            runs: Vec::with_capacity(1),
+            blocks: 0,
+        });
+        self.extents.len() - 1
     }
 
     /// Gives the last open line to its own scope if that has a body, and else to the one around it.
@@ -132,68 +148,100 @@ impl<'a> Scopes<'a> {
             return;
         };
         let heading = &self.text[last.bytes.clone()];
-        match &last.scope {
-            Some(scope) if has_body || (scope.is_function && is_whole_function(heading)) => {
-                self.extents.entry(scope.clone()).or_default().blocks += 1;
-                self.add(Some(scope), &last.bytes);
+        match last.extent.map(|index| &mut self.extents[index]) {
+            Some(own) if has_body || (own.scope.is_function && is_whole_function(heading)) => {
+                own.blocks = 1;
+                self.add(last.extent, &last.bytes);
             }
-            _ => {
-                let around = outer.last().and_then(|open| open.scope.as_ref());
-                self.add(around, &last.bytes);
-            }
+            _ => self.add(outer.last().and_then(|open| open.extent), &last.bytes),
         }
     }
 
-    fn add(&mut self, scope: Option<&Arc<Scope>>, line: &Range<usize>) {
-        let Some(scope) = scope else {
+    fn add(&mut self, extent: Option<usize>, line: &Range<usize>) {
+        let Some(index) = extent else {
             return;
         };
-        let runs = &mut self.extents.entry(scope.clone()).or_default().runs;
+        let runs = &mut self.extents[index].runs;
         match runs.last_mut() {
             Some(run) if run.end == line.start => run.end = line.end,
-            _ => {
-                // Most scopes are one run, and a long text has many.
-                runs.reserve_exact(usize::from(runs.is_empty()));
-                runs.push(line.clone());
-            }
+            _ => runs.push(line.clone()),
         }
+    }
+
+    /// Leaves one extent for each scope that has a block.
+    fn join_blocks(&mut self) {
+        self.extents.sort_by(|a, b| a.scope.cmp(&b.scope));
+        self.extents.dedup_by(|later, first| {
+            let is_same = later.scope == first.scope;
+            if is_same {
+                first.runs.append(&mut later.runs);
+                first.blocks += later.blocks;
+            }
+            is_same
+        });
+        self.extents.retain(|extent| extent.blocks > 0);
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Scope> {
-        self.extents.keys().map(Arc::as_ref)
+        self.extents.iter().map(|extent| &extent.scope)
+    }
+
+    /// The scopes whose name more than one block has.
+    pub fn with_shared_names(&self) -> Vec<&Scope> {
+        let by_name = self.extents.chunk_by(|a, b| a.scope.name == b.scope.name);
+        let shared = by_name.filter(|same| same.len() > 1 || same[0].blocks > 1);
+        shared.flatten().map(|extent| &extent.scope).collect()
+    }
+
+    /// The scopes of either text, but for those that have the same bytes in both.
+    pub fn unequal_in<'s>(&'s self, other: &'s Scopes<'_>) -> Vec<&'s Scope> {
+        let pairs = self
+            .extents
+            .iter()
+            .merge_join_by(&other.extents, |a, b| a.scope.cmp(&b.scope));
+        let unequal = pairs.filter(|pair| match pair {
+            EitherOrBoth::Both(ours, theirs) => !self.runs_of(ours).eq(other.runs_of(theirs)),
+            _ => true,
+        });
+        unequal.map(|pair| &pair.into_left().scope).collect()
     }
 
     /// The number of blocks with this very heading.
     pub fn count(&self, scope: &Scope) -> usize {
-        self.extents.get(scope).map_or(0, |extent| extent.blocks)
+        self.find(scope).map_or(0, |extent| extent.blocks)
     }
 
     /// The number of blocks with this scope's name, whatever their headings.
     pub fn count_namesakes(&self, scope: &Scope) -> usize {
-        self.namesakes(scope).map(|extent| extent.blocks).sum()
+        let namesakes = self.namesakes(scope).iter();
+        namesakes.map(|extent| extent.blocks).sum()
     }
 
     /// The lines of a scope of another text in this one: by its heading, or else by its name.
     pub fn lines_of(&self, scope: &Scope) -> Vec<&'a [u8]> {
-        let extents: Vec<&Extent> = match self.extents.get(scope) {
-            Some(extent) => vec![extent],
-            None => self.namesakes(scope).collect(),
+        let extents = match self.find(scope) {
+            Some(extent) => std::slice::from_ref(extent),
+            None => self.namesakes(scope),
         };
-        let runs = extents.into_iter().flat_map(|extent| &extent.runs);
-        runs.flat_map(|run| self.text[run.clone()].lines_with_terminator())
-            .collect()
+        let runs = extents.iter().flat_map(|extent| self.runs_of(extent));
+        runs.flat_map(ByteSlice::lines_with_terminator).collect()
     }
 
-    fn namesakes(&self, scope: &Scope) -> impl Iterator<Item = &Extent> {
-        let first = Scope {
-            name: scope.name.clone(),
-            heading: String::new(),
-            is_function: false,
-        };
-        self.extents
-            .range::<Scope, _>(first..)
-            .take_while(|(other, _)| other.name == scope.name)
-            .map(|(_, extent)| extent)
+    fn runs_of(&self, extent: &Extent) -> impl Iterator<Item = &'a [u8]> {
+        extent.runs.iter().map(|run| &self.text[run.clone()])
+    }
+
+    fn find(&self, scope: &Scope) -> Option<&Extent> {
+        let index = self.extents.binary_search_by(|it| it.scope.cmp(scope));
+        Some(&self.extents[index.ok()?])
+    }
+
+    fn namesakes(&self, scope: &Scope) -> &[Extent] {
+        let first = self
+            .extents
+            .partition_point(|it| it.scope.name < scope.name);
+        let rest = &self.extents[first..];
+        &rest[..rest.partition_point(|it| it.scope.name == scope.name)]
     }
 }
 
@@ -276,11 +324,9 @@ fn block_name(line: &str) -> &str {
 }
 
 /// Comments, directives, labels and brackets stand at any depth, and end no block.
-fn can_head_a_block(line: &[u8], last: Option<&OpenLine>) -> bool {
+fn can_head_a_block(line: &[u8], within: Option<&Scope>) -> bool {
     let line = line.trim_ascii();
-    let is_in_function = last
-        .and_then(|open| open.scope.as_ref())
-        .is_some_and(|scope| scope.is_function);
+    let is_in_function = within.is_some_and(|scope| scope.is_function);
     let is_remark = matches!(line, [] | [b'#' | b'*', ..] | [b'/', b'/' | b'*', ..]);
     let is_in_body = is_in_function && is_label(line);
     !is_remark && !is_in_body && !is_bracket_line(line)

@@ -95,6 +95,18 @@ impl Rope {
         }
     }
 
+    /// The text of some lines.
+    pub fn lines(&self, range: Range<usize>) -> Vec<u8> {
+        let mut cursor = ChunkCursor::new(&self.chunks);
+        cursor.skip_to(range.start);
+
+        let mut text = Vec::new();
+        while let Some(chunk) = cursor.next_before(range.end) {
+            text.extend_from_slice(&chunk.bytes);
+        }
+        text
+    }
+
     /// Whether exactly these whole lines stand at `line`.
     pub fn holds(&self, line: usize, text: &[u8]) -> bool {
         let mut lines_to_skip = line;

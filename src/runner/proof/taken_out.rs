@@ -59,7 +59,8 @@ impl TakenOut {
             dependencies.without(&reduced.dependents)?.tree
         };
 
-        let steps = reduced.dependents.iter().filter_map(|id| stack.step(*id));
+        let steps = stack.steps.iter();
+        let steps = steps.filter(|step| reduced.dependents.contains(&step.fix.id));
         let changed = steps.flat_map(|step| step.delta.paths());
         let tests = changed.filter(|path| test_paths.matches(path));
         Ok(Self {

@@ -58,14 +58,14 @@ fn the_whole_stack() {
     $ fixstack export --format quilt --out ../quilt
       0001-f  for up@a68b1df1
       0002-f  for up@a68b1df1
-    wrote 2 packages to [sandbox]/quilt
+    wrote 2 patches to [sandbox]/quilt
     [exit 0]
     ");
     assert_snapshot!(s.transcript("export --format git --out ../git"), @"
     $ fixstack export --format git --out ../git
       0001-f  for up@a68b1df1
       0002-f  for up@a68b1df1
-    wrote 2 packages to [sandbox]/git
+    wrote 2 patches to [sandbox]/git
     [exit 0]
     ");
 }

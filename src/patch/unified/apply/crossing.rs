@@ -1,8 +1,36 @@
 //! Tells a hunk whose code was moved past another's from one that has met a look-alike there.
 
-use super::candidates::Candidate;
+use std::collections::BTreeSet;
+
+use super::candidates::{Candidate, Candidates};
 use super::search::Haystack;
 use crate::patch::unified::hunk::Hunk;
+
+/// The indexes of all hunks that have one place left, and may have passed another such.
+pub fn out_of_order(hunks: &[Candidates<'_>]) -> Vec<usize> {
+    let mut settled = Vec::new();
+    for (index, candidates) in hunks.iter().enumerate() {
+        let place = candidates.only();
+        settled.extend(place.map(|place| (index, place.changed_lines(&candidates.hunk))));
+    }
+
+    let mut crossed = BTreeSet::new();
+    let mut lowest_start = None;
+    for (index, lines) in &settled {
+        if lowest_start >= Some(lines.end) {
+            crossed.insert(*index);
+        }
+        lowest_start = lowest_start.max(Some(lines.start));
+    }
+    let mut highest_end = usize::MAX;
+    for (index, lines) in settled.iter().rev() {
+        if highest_end <= lines.start {
+            crossed.insert(*index);
+        }
+        highest_end = highest_end.min(lines.end);
+    }
+    crossed.into_iter().collect()
+}
 
 /// A hunk with the one place that is left for it.
 #[derive(Clone, Copy)]

@@ -18,6 +18,9 @@ const CORRECT_THE_LINES: &str =
 const CONFIRM_THE_PLACE: &str = "if that is the place, correct the lines in this file's `@@` \
     headers; if not, make the change again";
 
+/// So many of a patch's failures are searched for a cause.
+const MOST_EXAMINED_HUNKS: usize = 50;
+
 /// A file in which hunks are to be placed.
 pub struct HunkPlacer<'a> {
     pub path: &'a TreePath,
@@ -105,7 +108,11 @@ impl HunkPlacer<'_> {
                     self.out_of_order(number, line, number_at(other, hunks))
                 }
                 Placement::LookAlike(line) => self.look_alike(number, line),
-                Placement::Nowhere => self.unmatched(number, &hunk),
+                Placement::Nowhere => {
+                    // Each look reads the whole file, and mail changes every hunk alike.
+                    let is_early = tally.problem_count() < MOST_EXAMINED_HUNKS;
+                    self.unmatched(number, is_early.then_some(&hunk))
+                }
             };
             tally.reject(path, hunk.line, problem);
         }
@@ -204,8 +211,8 @@ impl HunkPlacer<'_> {
             .help(CONFIRM_THE_PLACE)
     }
 
-    fn unmatched(&self, number: usize, hunk: &Hunk) -> Diagnostic {
-        let help = if self.haystack.differs_in_white_space(hunk) {
+    fn unmatched(&self, number: usize, examined: Option<&Hunk>) -> Diagnostic {
+        let help = if examined.is_some_and(|hunk| self.haystack.differs_in_white_space(hunk)) {
             "it matches but for white space, which mail or an editor may have changed: get the \
              original patch"
         } else {

@@ -5,6 +5,7 @@ mod crossing;
 mod edges;
 mod file;
 mod hunks;
+mod line_index;
 mod neighbours;
 mod outcome;
 mod placement;

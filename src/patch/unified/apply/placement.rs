@@ -4,12 +4,11 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::candidates::{Candidate, Candidates};
-use super::crossing::Settled;
+use super::crossing::{self, Settled};
 use super::edges::{self, Edge};
 use super::neighbours::{Neighbours, Witness};
 use super::search::Haystack;
 use crate::patch::unified::hunk::Hunk;
-use crate::text::line_end::LineEnd;
 
 /// Where a hunk goes, or why it goes nowhere. Lines are counted from 0.
 pub enum Placement {
@@ -86,7 +85,7 @@ fn stands_as_stated(hunk: &Hunk, haystack: &Haystack<'_>) -> bool {
 fn without_context_adapted<'a>(hunk: &'a Hunk, haystack: &Haystack<'_>) -> Cow<'a, Hunk> {
     if hunk.old.lines == 0
         && !haystack.is_original()
-        && let Some(line_end) = LineEnd::uniform(haystack.whole())
+        && let Some(line_end) = haystack.line_end()
     {
         return Cow::Owned(hunk.with_line_end(line_end));
     }
@@ -98,7 +97,7 @@ fn without_context_adapted<'a>(hunk: &'a Hunk, haystack: &Haystack<'_>) -> Cow<'
 fn search<'a>(hunk: &'a Hunk, haystack: &Haystack<'_>) -> Candidates<'a> {
     let found = Candidates::find(without_context_adapted(hunk, haystack), haystack);
     if found.list.is_empty()
-        && let Some(line_end) = LineEnd::uniform(haystack.whole())
+        && let Some(line_end) = haystack.line_end()
     {
         return Candidates::find(Cow::Owned(hunk.with_line_end(line_end)), haystack);
     }
@@ -111,6 +110,8 @@ struct Layout<'a, 'h, 'f> {
     neighbours: Vec<Neighbours>,
     /// Whether each hunk's text alone left it no choice.
     was_unique: Vec<bool>,
+    /// The hunks that stand above an earlier one or below a later one, once all are narrowed.
+    crossed: Vec<usize>,
     haystack: &'h Haystack<'f>,
 }
 
@@ -119,6 +120,7 @@ impl<'a, 'h, 'f> Layout<'a, 'h, 'f> {
         Self {
             neighbours: Neighbours::of_each(&hunks),
             was_unique: hunks.iter().map(|hunk| hunk.only().is_some()).collect(),
+            crossed: Vec::new(),
             hunks,
             haystack,
         }
@@ -134,6 +136,7 @@ impl<'a, 'h, 'f> Layout<'a, 'h, 'f> {
             }
         }
         self.narrow_by_order();
+        self.crossed = crossing::out_of_order(&self.hunks);
 
         let placements: Vec<Placement> = (0..self.hunks.len())
             .map(|index| self.placement(index))
@@ -256,11 +259,12 @@ impl<'a, 'h, 'f> Layout<'a, 'h, 'f> {
 
     /// The line in the patch file of a hunk that this one has passed without trading places.
     fn wrongly_passed(&self, index: usize, place: Candidate) -> Option<usize> {
+        self.crossed.binary_search(&index).ok()?;
         let own = Settled {
             hunk: &self.hunks[index].hunk,
             place,
         };
-        for candidates in &self.hunks {
+        for candidates in self.crossed.iter().map(|other| &self.hunks[*other]) {
             let hunk = &*candidates.hunk;
             let Some(place) = candidates.only().filter(|_| hunk.old.lines > 0) else {
                 continue;

@@ -1,24 +1,32 @@
 //! Finds the lines of a file at which a hunk fits.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::collections::HashMap;
 use std::ops::Range;
 
 use bstr::{ByteSlice, Finder};
 use bytes::Bytes;
 
+use super::line_index::LineIndex;
 use crate::patch::unified::hunk::{Hunk, Side};
+use crate::text::line_end::LineEnd;
 use crate::text::lines;
 use crate::tree::{Rope, count_lines};
 
 /// A search stops at this many matches: enough to know that a hunk is ambiguous, and to list where.
 pub const MOST_MATCHES: usize = 200;
 
+/// After so many searches through the whole text, an index of its lines costs less.
+const MOST_PLAIN_SEARCHES: usize = 64;
+
 /// The text in which hunks are searched for.
 pub struct Haystack<'a> {
     rope: &'a Rope,
     /// The text in one piece, for the rare hunk that is not at its line.
     whole: OnceCell<Bytes>,
+    line_end: OnceCell<Option<LineEnd>>,
+    searches: Cell<usize>,
+    index: OnceCell<LineIndex>,
     is_original: &'a dyn Fn() -> bool,
 }
 
@@ -27,12 +35,20 @@ impl<'a> Haystack<'a> {
         Self {
             rope,
             whole: OnceCell::new(),
+            line_end: OnceCell::new(),
+            searches: Cell::new(0),
+            index: OnceCell::new(),
             is_original,
         }
     }
 
-    pub fn whole(&self) -> &[u8] {
+    fn whole(&self) -> &Bytes {
         self.whole.get_or_init(|| self.rope.to_bytes())
+    }
+
+    /// The line end that all lines share, if they do.
+    pub fn line_end(&self) -> Option<LineEnd> {
+        *self.line_end.get_or_init(|| LineEnd::uniform(self.whole()))
     }
 
     pub fn line_count(&self) -> usize {
@@ -113,10 +129,11 @@ impl<'a> Haystack<'a> {
     /// of that side's lines that have a word. A likeness never places a hunk. It shows that the
     /// hunk's own place may have been edited, which casts doubt on a match elsewhere.
     pub fn has_likeness(&self, hunk: &Hunk, within: Range<usize>) -> bool {
-        let text = lines::split(self.whole());
-        let Some(text) = text.get(within).filter(|text| !text.is_empty()) else {
+        if within.is_empty() || within.end > self.line_count() {
             return false;
-        };
+        }
+        let text = self.rope.lines(within);
+        let text = lines::split(&text);
         let mut wanted = lines::split(&hunk.old.text);
         wanted.retain(|line| line.iter().any(u8::is_ascii_alphanumeric));
 
@@ -170,6 +187,12 @@ impl<'a> Haystack<'a> {
             return Vec::new();
         }
         let text = self.whole();
+        self.searches.set(self.searches.get() + 1);
+        if self.searches.get() > MOST_PLAIN_SEARCHES {
+            let index = self.index.get_or_init(|| LineIndex::new(text.clone()));
+            return index.find(&side.text).take(MOST_MATCHES).collect();
+        }
+
         let finder = Finder::new(&side.text);
 
         let mut found = Vec::new();

@@ -72,16 +72,12 @@ fn starts_log_entry(line: &[u8]) -> bool {
 /// The number of lines at the start of a mail that are known to be its commit message. They are
 /// skipped, since a message may quote a diff.
 fn lines_of_prose(reader: &Reader<'_>) -> usize {
-    let length = reader
-        .upcoming()
-        .take_while(|line| !mail::starts_message(line))
-        .count();
-    if let Some(separator) = find_diffstat_separator(reader, length) {
+    if let Some(separator) = find_diffstat_separator(reader) {
         return separator;
     }
 
     // With no separator of any kind, the message ends at git's first header.
-    for (ahead, line) in reader.upcoming().take(length).enumerate() {
+    for (ahead, line) in rest_of_message(reader).enumerate() {
         if line == b"---" {
             break;
         }
@@ -92,10 +88,15 @@ fn lines_of_prose(reader: &Reader<'_>) -> usize {
     0
 }
 
-/// The distance to the `---` above a diffstat or notes, if that is among the next `length` lines.
-fn find_diffstat_separator(reader: &Reader<'_>, length: usize) -> Option<usize> {
+fn rest_of_message<'a>(reader: &Reader<'a>) -> impl Iterator<Item = &'a [u8]> {
+    let lines = reader.upcoming();
+    lines.take_while(|line| !mail::starts_message(line))
+}
+
+/// The distance to the `---` above a diffstat or notes, if the message has one.
+fn find_diffstat_separator(reader: &Reader<'_>) -> Option<usize> {
     let mut has_seen_diff = false;
-    for (ahead, line) in reader.upcoming().take(length).enumerate() {
+    for (ahead, line) in rest_of_message(reader).enumerate() {
         has_seen_diff |= line.starts_with(git_file::START);
         if line != b"---" {
             continue;

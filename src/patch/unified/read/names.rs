@@ -118,7 +118,7 @@ impl NameLine {
 fn start_of_label(field: &[u8]) -> usize {
     const SVN_LABELS: [&[u8]; 3] = [b" (revision ", b" (working copy)", b" (nonexistent)"];
 
-    for offset in 0..field.len() {
+    for offset in memchr::memchr_iter(b' ', field) {
         let rest = &field[offset..];
         if starts_with_date(rest) || SVN_LABELS.iter().any(|label| rest.starts_with(label)) {
             return offset;
