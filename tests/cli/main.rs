@@ -67,6 +67,7 @@ mod surgery;
 mod terminal;
 mod transactions;
 mod tree_git;
+mod tutorial;
 mod uncaptured;
 mod undo;
 mod vendored;
