@@ -1,29 +1,13 @@
 //! The files of a stack with only some of its fixes, where no merge is needed to tell them.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use super::applied::Stack;
 use super::rebase_fix::may_meet_a_renamed_folder;
-use super::shared_lines::Contacts;
-use super::weave::Weave;
+use super::shared_lines::SharedLines;
 use crate::model::FixId;
 use crate::model::fix::Part;
 use crate::tree::{Delta, Entry, Tree, TreePath};
-
-/// Which of a stack's fixes meet, and the lines of each. Steps are named by their positions.
-pub struct SharedLines {
-    /// For each step, the earlier ones that it meets.
-    pub(super) contacts: Vec<Contacts>,
-    pub(super) files: HashMap<TreePath, WovenFile>,
-}
-
-pub(super) struct WovenFile {
-    /// The steps that change the file.
-    pub changers: Vec<usize>,
-    /// How many of those it had when one last changed it as a whole. The weave starts there.
-    pub unwoven: usize,
-    pub weave: Weave,
-}
 
 /// Some fixes on a tree of their own.
 pub struct Transplant {

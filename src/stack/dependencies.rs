@@ -5,11 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use rayon::prelude::*;
 
 use super::applied::Stack;
-use super::choice::SharedLines;
 use super::merge::Merger;
 use super::rebase_fix::rebase_fix;
 use super::rebased::RebasedFix;
-use super::shared_lines::{Contact, Contacts};
+use super::shared_lines::{Contact, Contacts, SharedLines};
 use super::step::Step;
 use crate::cxx::lexer::Language;
 use crate::diagnostic::Result;

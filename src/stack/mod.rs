@@ -45,7 +45,7 @@ mod remainder;
 mod rename;
 pub mod restore;
 mod restore_lines;
-mod shared_lines;
+pub mod shared_lines;
 pub mod step;
 pub mod suspects;
 #[cfg(test)]

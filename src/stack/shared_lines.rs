@@ -9,7 +9,6 @@ use foldhash::HashSet;
 use rayon::prelude::*;
 
 use super::applied::Stack;
-use super::choice::{SharedLines, WovenFile};
 use super::step::Step;
 use super::weave::Weave;
 use crate::diagnostic::Result;
@@ -31,6 +30,21 @@ pub(super) enum Contact {
 
 /// One fix's contacts, by the position of the earlier step.
 pub(super) type Contacts = BTreeMap<usize, Contact>;
+
+/// Which of a stack's fixes meet, and the lines of each. Steps are named by their positions.
+pub struct SharedLines {
+    /// For each step, the earlier ones that it meets.
+    pub(super) contacts: Vec<Contacts>,
+    pub(super) files: HashMap<TreePath, WovenFile>,
+}
+
+pub(super) struct WovenFile {
+    /// The steps that change the file.
+    pub changers: Vec<usize>,
+    /// How many of those it had when one last changed it as a whole. The weave starts there.
+    pub unwoven: usize,
+    pub weave: Weave,
+}
 
 impl SharedLines {
     pub(super) fn of(stack: &Stack) -> Result<Self> {
