@@ -115,6 +115,11 @@ impl Pattern {
         }
     }
 
+    /// Makes a wildcard at the end as short as any other.
+    pub fn close_end(&mut self) {
+        self.is_open_ended = false;
+    }
+
     /// The tokens that the pattern spells out.
     pub fn tokens(&self) -> impl Iterator<Item = &[u8]> {
         self.elements.iter().filter_map(|element| match element {

@@ -7,11 +7,10 @@ use super::context::Context;
 use super::failure::{Failure, Result};
 use super::{omissions, pins};
 use crate::diagnostic::{self, Diagnostic};
-use crate::model::FixId;
 use crate::model::features::{self, Features};
 use crate::model::fix::Fix;
 use crate::model::host::Host;
-use crate::model::lock::{Lock, Pins};
+use crate::model::lock::{Lock, LockedFix, Pins};
 use crate::project::{self, Files, Project};
 use crate::source::Sources;
 use crate::stack::layer::Layer;
@@ -115,7 +114,7 @@ impl Evaluator {
         memory: Option<&StackMemory>,
     ) -> diagnostic::Result<Stack> {
         let precedent = Precedent {
-            last_locked: last_locked_fix(project, pins),
+            locked: locked_fixes(project, pins),
             memory,
         };
         Stack::new(
@@ -193,16 +192,15 @@ fn lock_of_base<'a>(project: &'a Project, pins: &Pins) -> Option<&'a Lock> {
     (lock.layering == project.layering && lock.pins() == *pins).then_some(lock)
 }
 
-/// The last fix up to which nothing has changed since the lock was made.
-fn last_locked_fix(project: &Project, pins: &Pins) -> Option<FixId> {
-    let pairs = lock_of_base(project, pins)?
-        .fixes
-        .iter()
-        .zip(&project.fixes);
-    pairs
-        .take_while(|(locked, fix)| locked.id == fix.id && locked.patch == fix.patch_digest)
-        .last()
-        .map(|(locked, _)| locked.id)
+/// The lock's first fixes, up to which nothing has changed since it was made.
+fn locked_fixes<'a>(project: &'a Project, pins: &Pins) -> &'a [LockedFix] {
+    let Some(lock) = lock_of_base(project, pins) else {
+        return &[];
+    };
+    let pairs = lock.fixes.iter().zip(&project.fixes);
+    let same =
+        pairs.take_while(|(locked, fix)| locked.id == fix.id && locked.patch == fix.patch_digest);
+    &lock.fixes[..same.count()]
 }
 
 fn waived_problems(stack: &Stack) -> impl Iterator<Item = Diagnostic> {

@@ -112,11 +112,10 @@ struct FixEffect {
 
 impl FixEffect {
     fn of(stack: &Stack, step: &Step) -> Self {
-        let removed = step.parts.iter().filter_map(|part| part.removed.as_ref());
         Self {
             owner: stack.owner(step).map(str::to_owned),
             files: step.delta.paths().cloned().collect(),
-            removes: removed.map(|removed| removed.digest.clone()).collect(),
+            removes: step.removes(),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! A stack: layers and then fixes, applied as written to a pinned tree.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -12,6 +12,7 @@ use super::step::Step;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::model::FixId;
 use crate::model::fix::Fix;
+use crate::model::lock::LockedFix;
 use crate::model::order::Order;
 use crate::model::verdict::Outcome;
 use crate::tree::{Tree, TreePath};
@@ -34,8 +35,8 @@ pub struct Stack {
 /// What is known of earlier evaluations.
 #[derive(Clone, Copy, Default)]
 pub struct Precedent<'a> {
-    /// The last fix up to which the lock has this very stack.
-    pub last_locked: Option<FixId>,
+    /// The lock's first fixes, up to which it has this very stack.
+    pub locked: &'a [LockedFix],
     pub memory: Option<&'a StackMemory>,
 }
 
@@ -48,8 +49,10 @@ impl Stack {
         order: Order,
         precedent: Precedent<'_>,
     ) -> Result<Self> {
-        let locked = precedent.last_locked;
-        let is_locked = |id: FixId| locked.is_some_and(|last| !order.precedes(last, id));
+        let locked: HashMap<FixId, &LockedFix> =
+            precedent.locked.iter().map(|fix| (fix.id, fix)).collect();
+        let step =
+            |fix: &Arc<Fix>, tree: &Tree| Step::as_locked(fix, tree, locked.get(&fix.id).copied());
         let merger = Merger::default();
         let mut base = pin.clone();
         let mut layer_steps = Vec::new();
@@ -60,11 +63,14 @@ impl Stack {
         }
 
         let mut tree = base.clone();
-        let steps = match precedent.memory.and_then(|it| it.recall(fixes, &mut tree)) {
+        let steps = match precedent
+            .memory
+            .and_then(|it| it.recall(fixes, &mut tree, step))
+        {
             Some(steps) => steps,
             None => {
                 tree = base.clone();
-                let apply = || apply_in_order(fixes, is_locked, &mut tree);
+                let apply = || apply_in_order(fixes, step, &mut tree);
                 rayon::join(apply, || read_ahead(fixes, &base)).0?
             }
         };
@@ -178,17 +184,13 @@ impl Stack {
 
 fn apply_in_order(
     fixes: &[Arc<Fix>],
-    is_locked: impl Fn(FixId) -> bool,
+    apply: impl Fn(&Arc<Fix>, &Tree) -> Result<Step>,
     tree: &mut Tree,
 ) -> Result<Vec<Step>> {
     let mut steps = Vec::with_capacity(fixes.len());
     let mut failed: Vec<&Fix> = Vec::new();
     for fix in fixes {
-        let mut step = if is_locked(fix.id) {
-            Step::locked(fix, tree)?
-        } else {
-            Step::new(fix, tree)?
-        };
+        let mut step = apply(fix, tree)?;
         if !fix.is_retired()
             && let Some(cause) = failed.iter().find(|earlier| waits_on(&step, earlier))
         {

@@ -72,9 +72,15 @@ impl StackMemory {
         Self { files }
     }
 
-    /// The steps of these fixes, which it applies to `tree`. None if one of them does not apply:
+    /// The steps of these fixes, which it makes in `tree`. `apply` makes any that is not one diff.
+    /// None if one of them does not apply:
     /// only a whole evaluation can say why.
-    pub(super) fn recall(&self, fixes: &[Arc<Fix>], tree: &mut Tree) -> Option<Vec<Step>> {
+    pub(super) fn recall(
+        &self,
+        fixes: &[Arc<Fix>],
+        tree: &mut Tree,
+        apply: impl Fn(&Arc<Fix>, &Tree) -> Result<Step>,
+    ) -> Option<Vec<Step>> {
         let mut recall = Recall {
             untouched: self.untouched_files(fixes, tree),
             replay: Arc::new(Replay {
@@ -88,7 +94,7 @@ impl StackMemory {
         for (position, fix) in fixes.iter().enumerate() {
             let step = match only_diff(fix) {
                 Some(patch) => recall.step(position, fix, patch, tree)?,
-                None => Step::new(fix, tree).ok()?,
+                None => apply(fix, tree).ok()?,
             };
             if !step.problems.is_empty() {
                 return None;
@@ -318,7 +324,7 @@ mod tests {
 
     fn stack(fixes: &[Arc<Fix>], memory: Option<&StackMemory>) -> Result<Stack> {
         let precedent = Precedent {
-            last_locked: None,
+            locked: &[],
             memory,
         };
         Stack::new(pin(), &[], fixes, Order::default(), precedent)

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use super::part::{AppliedPart, ApplyFailureKind, PartResult, apply_part};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::model::fix::{Fix, Part};
+use crate::model::lock::LockedFix;
 use crate::model::verdict::Outcome;
 use crate::patch::FileProblem;
 use crate::patch::unified::Strictness;
-use crate::tree::{Delta, Tree, TreePath};
+use crate::tree::{Delta, Digest, Tree, TreePath};
 
 /// What one fix did to a tree, or why it does not apply.
 #[derive(Clone)]
@@ -31,20 +32,57 @@ impl Step {
         Self::with_strictness(fix, tree, Strictness::Strict)
     }
 
-    /// Applies a fix that the lock has on this very tree. A stored project keeps its result, even
-    /// where the place of a hunk is now in doubt, or an edit would now be refused.
-    pub(super) fn locked(fix: &Arc<Fix>, tree: &Tree) -> Result<Self> {
+    /// Applies a fix, which the lock may have on this very tree. A stored project keeps its result,
+    /// even where the place of a hunk is now in doubt, or an edit would now be refused or take more.
+    pub(super) fn as_locked(
+        fix: &Arc<Fix>,
+        tree: &Tree,
+        locked: Option<&LockedFix>,
+    ) -> Result<Self> {
         let strict = Self::new(fix, tree)?;
-        if strict.outcome != Outcome::Conflict {
+        let Some(locked) = locked else {
+            return Ok(strict);
+        };
+        let is_refused = strict.outcome == Outcome::Conflict;
+        let takes_other_code = strict.problems.is_empty() && strict.removes() != locked.removes;
+        if !is_refused && !takes_other_code {
             return Ok(strict);
         }
 
-        let mut as_locked = Self::with_strictness(fix, tree, Strictness::Format1)?;
-        if !as_locked.problems.is_empty() {
+        let mut former = Self::with_strictness(fix, tree, Strictness::Format1)?;
+        if !former.problems.is_empty() || (takes_other_code && former.removes() != locked.removes) {
             return Ok(strict);
         }
-        as_locked.waived = strict.problems;
-        Ok(as_locked)
+        former.waived = if is_refused {
+            strict.problems
+        } else {
+            former.edits_that_differ(&strict)
+        };
+        Ok(former)
+    }
+
+    /// A digest of what each part takes out, as the lock lists them.
+    pub fn removes(&self) -> Vec<Digest> {
+        let removed = self.parts.iter().filter_map(|part| part.removed.as_ref());
+        removed.map(|removed| removed.digest.clone()).collect()
+    }
+
+    fn edits_that_differ(&self, strict: &Self) -> Vec<FileProblem> {
+        let digest = |part: &AppliedPart| Some(part.removed.as_ref()?.digest.clone());
+        let mut problems = Vec::new();
+        for (index, part) in self.fix.parts.iter().enumerate() {
+            if let Part::Edit(edit) = part
+                && digest(&self.parts[index]) != digest(&strict.parts[index])
+            {
+                let problem = Diagnostic::finding("this edit would now match other code")
+                    .help("spell out what it is to match, with no wildcard at its end");
+                problems.push(FileProblem {
+                    path: edit.file.clone(),
+                    diagnostic: about_part(problem, &self.fix, index),
+                });
+            }
+        }
+        problems
     }
 
     fn with_strictness(fix: &Arc<Fix>, tree: &Tree, strictness: Strictness) -> Result<Self> {

@@ -172,3 +172,26 @@ fn a_tree_that_is_not_the_locked_one_gets_a_warning() {
 
     assert_contains(&s.read("fixstack.lock"), digest);
 }
+
+/// Never change this project: release c838208 wrote its lock.
+#[test]
+fn a_final_wildcard_that_the_last_release_locked_stays_short() {
+    let s = Sandbox::empty();
+    s.sh(&format!(
+        "cp -R '{REPOSITORY}/tests/data/wildcard-by-c838208/.' ."
+    ));
+
+    s.ok("apply --locked")
+        .says("this edit would now match other code");
+    assert_eq!(s.tree("d.c"), "int size = 8 * k;\n");
+
+    s.record(
+        2,
+        &format!("patch: [{{file: d.c, replace: k, with: n}}]\n{UNTESTED}"),
+    );
+    for _ in 0..2 {
+        s.ok("render");
+        s.ok("apply");
+        assert_eq!(s.tree("d.c"), "int size = 8 * n;\n");
+    }
+}

@@ -85,7 +85,8 @@ impl Edit {
         })
     }
 
-    /// The same edit as a lock of format 1 has it: made wherever it matches.
+    /// The same edit as a lock of format 1 has it: made wherever it matches, with every wildcard
+    /// as short as it can be.
     pub fn unchecked(&self) -> Self {
         Self {
             checks: Checks::Waived,
@@ -150,7 +151,12 @@ impl Edit {
 
     fn attempt_with(&self, path: &TreePath, outline: &Outline<'_>, with: &str) -> Tried<Attempt> {
         let source = &outline.source;
-        let anchor = Anchor::new(self.operation, &self.subject, source.syntax)?;
+        let mut anchor = Anchor::new(self.operation, &self.subject, source.syntax)?;
+        if self.checks == Checks::Waived
+            && let Anchor::Code(pattern) = &mut anchor
+        {
+            pattern.close_end();
+        }
         let scope = match self.scope(path, outline)? {
             Lookup::Found(scope) => scope,
             Lookup::Missing(problem) => return Ok(Attempt::Missing(problem)),
