@@ -42,7 +42,8 @@ def adopt(bench: Bench, project: Path, repository: Path, base: str, patches: Pat
 def rewind(bench: Bench, project: Path) -> None:
     """Back to the pristine tree, with no memo that could spare the next `apply` its work."""
     bench.fixstack(project, "apply", "--upto", "0")
-    (project / ".fixstack/state/memo").unlink(missing_ok=True)
+    for memo in ["memo", "stack"]:
+        (project / ".fixstack/state" / memo).unlink(missing_ok=True)
 
 
 def of(bench: Bench, history: History) -> Series:

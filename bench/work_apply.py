@@ -70,7 +70,7 @@ def pristine(bench: Bench, history: History) -> Section:
     notes = [stack.note]
     if "rapidquilt" in costs:
         notes.append("rapidquilt writes a new symbolic link as a plain file; its check allows for that.")
-    return Section(against(work, costs, {"git apply": 0.25, "rapidquilt": 1}), notes)
+    return Section(against(work, costs, {"git apply": 0.2, "rapidquilt": 0.9}), notes)
 
 
 def unchanged(bench: Bench, history: History) -> Section:

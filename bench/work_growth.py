@@ -2,7 +2,8 @@
 
 import json
 import shutil
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
 import shell
@@ -16,8 +17,8 @@ HUNKS = 2000
 RECORDS = 500
 MOST_GROWTH = 15
 MOST_GROWTH_OF_CHECK = 12
-# Enough blocks for a file of 46 MB.
-HUGE_BLOCKS = 418_000
+# Enough rows for a file of 46 MB.
+HUGE_ROWS = 1_750_000
 MOST_BYTES_FOR_HUGE = 400e6
 
 # The value of a block, by its number from 1.
@@ -26,12 +27,17 @@ Workload = Callable[[Bench, int], Contender]
 
 
 def source(blocks: int, value: Values, tail: Values = lambda _: "") -> str:
-    """Blocks of eight lines. Fixes change the fourth, and upstream may change the last."""
+    """Functions of eight lines, of which most repeat. Fixes change the fourth, and upstream may add to the last."""
     return "".join(
-        f"int a{n};\nint b{n};\nint c{n};\nint v{n} = {value(n)};\n"
-        f"int d{n};\nint e{n};\nint f{n};\nint g{n}{tail(n)};\n"
+        f"int f{n}(int a) {{\n  int r = 0;\n  check(a);\n  v{n} = {value(n)};\n  log(r);\n  return r;\n}}\n{tail(n)}\n"
         for n in range(1, blocks + 1)
     )
+
+
+def array(rows: int, marked: Container[int]) -> str:
+    """One large array, as a generator writes it."""
+    lines = (f"  {{{n}, {'MARKED' if n in marked else n * n}}},\n" for n in range(1, rows + 1))
+    return "".join(["struct row rows[] = {\n", *lines, "};\n"])
 
 
 def commit(folder: Path, text: str) -> None:
@@ -40,9 +46,9 @@ def commit(folder: Path, text: str) -> None:
     git(folder / "upstream", "commit", "-qm", "Change")
 
 
-def start(bench: Bench, folder: Path, blocks: int) -> Path:
+def start(bench: Bench, folder: Path, text: str) -> Path:
     git(folder, "init", "-qb", "main", "upstream")
-    commit(folder, source(blocks, lambda _: "0"))
+    commit(folder, text)
     project = folder / "project"
     (project / "patches").mkdir(parents=True)
     bench.fixstack(project, "init", "--git", "../upstream")
@@ -53,7 +59,7 @@ def start(bench: Bench, folder: Path, blocks: int) -> Path:
 
 def add_fix(project: Path, number: int, blocks: Iterable[int]) -> None:
     hunks = (
-        f"@@ -{8 * n - 5},3 +{8 * n - 5},3 @@\n int c{n};\n-int v{n} = 0;\n+int v{n} = 1;\n int d{n};\n" for n in blocks
+        f"@@ -{8 * n - 5},3 +{8 * n - 5},3 @@\n   check(a);\n-  v{n} = 0;\n+  v{n} = 1;\n   log(r);\n" for n in blocks
     )
     (project / f"patches/{number}.patch").write_text("--- a/a.c\n+++ b/a.c\n" + "".join(hunks))
     (project / f"fixes/{number:04}-set.yaml").write_text(
@@ -64,7 +70,7 @@ def add_fix(project: Path, number: int, blocks: Iterable[int]) -> None:
 
 def fixes_in_one_file(bench: Bench, count: int) -> Path:
     def make(folder: Path) -> None:
-        project = start(bench, folder, count)
+        project = start(bench, folder, source(count, lambda _: "0"))
         for number in range(1, count + 1):
             add_fix(project, number, [number])
         bench.fixstack(project, "verify", "--record")
@@ -79,7 +85,7 @@ def report(bench: Bench, count: int) -> Contender:
         f"{count:,} fixes",
         project,
         bench.command("report", "--html", page),
-        is_right=lambda _: f"+int v{count} = 1;" in page.read_text(),
+        is_right=lambda _: f"+  v{count} = 1;" in page.read_text(),
         set_up=lambda: page.unlink(missing_ok=True),
     )
 
@@ -118,39 +124,59 @@ def check(bench: Bench, count: int) -> Contender:
     )
 
 
-def bump(bench: Bench, name: str, blocks: int, changed: range, upstream: str, wanted: str | None) -> Contender:
-    """Bumps one fix to the text `upstream`. Nothing is `wanted` where every hunk is to conflict."""
+@dataclass(frozen=True)
+class Versions:
+    """One file at the pin, with the fix, and upstream. Nothing is `merged` where every hunk is to conflict."""
 
+    pinned: str
+    fixed: str
+    upstream: str
+    merged: str | None
+
+
+def bump(bench: Bench, name: str, hunks: int, versions: Versions) -> Contender:
     def make(folder: Path) -> None:
-        project = start(bench, folder, blocks)
-        add_fix(project, 1, changed)
-        bench.fixstack(project, "render")
-        commit(folder, upstream)
+        project = start(bench, folder, versions.pinned)
+        bench.fixstack(project, "new", "Set the values")
+        (project / TREE / "a.c").write_text(versions.fixed)
+        bench.fixstack(project, "capture")
+        commit(folder, versions.upstream)
 
-    folder = bench.made(f"{name}-{blocks}", make)
+    folder = bench.made(f"{name}-{hunks}", make)
     copy = folder / "copy"
 
     def rewind() -> None:
         shutil.rmtree(copy, ignore_errors=True)
-        shutil.copytree(folder / "project", copy)
+        shutil.copytree(folder / "project", copy, ignore=shutil.ignore_patterns(".fixstack"))
         bench.fixstack(copy, "apply")
 
     def is_right(_: str) -> bool:
         text = (copy / TREE / "a.c").read_text()
-        return text.count("<<<<<<<") == len(changed) if wanted is None else text == wanted
+        return text.count("<<<<<<<") == hunks if versions.merged is None else text == versions.merged
 
-    exits = (1,) if wanted is None else (0,)
-    return Contender(f"{len(changed):,} hunks", copy, bench.command("bump", "main"), is_right, rewind, exits)
+    exits = (1,) if versions.merged is None else (0,)
+    return Contender(f"{hunks:,} hunks", copy, bench.command("bump", "main"), is_right, rewind, exits)
 
 
 def clean_bump(bench: Bench, count: int) -> Contender:
-    upstream = source(count, lambda _: "0", lambda _: " = 2")
-    wanted = source(count, lambda _: "1", lambda _: " = 2")
-    return bump(bench, "clean", count, range(1, count + 1), upstream, wanted)
+    """Upstream adds a line to every function, so no hunk stays at its line."""
+    versions = Versions(
+        pinned=source(count, lambda _: "0"),
+        fixed=source(count, lambda _: "1"),
+        upstream=source(count, lambda _: "0", lambda _: "\n// Next."),
+        merged=source(count, lambda _: "1", lambda _: "\n// Next."),
+    )
+    return bump(bench, "clean", count, versions)
 
 
 def conflicting_bump(bench: Bench, count: int) -> Contender:
-    return bump(bench, "conflicting", count, range(1, count + 1), source(count, lambda _: "2"), None)
+    versions = Versions(
+        pinned=source(count, lambda _: "0"),
+        fixed=source(count, lambda _: "1"),
+        upstream=source(count, lambda _: "2"),
+        merged=None,
+    )
+    return bump(bench, "conflicting", count, versions)
 
 
 def growth(bench: Bench, work: str, workload: Workload, size: int, goal: float) -> list[Row]:
@@ -169,14 +195,17 @@ def growth(bench: Bench, work: str, workload: Workload, size: int, goal: float) 
 
 
 def huge_file(bench: Bench) -> Row:
-    def tail(block: int) -> str:
-        return " = 2" if block == HUGE_BLOCKS else ""
-
-    upstream = source(HUGE_BLOCKS, lambda _: "0", tail)
-    wanted = source(HUGE_BLOCKS, lambda block: "1" if block == 1 else "0", tail)
-    work = f"`bump` of a file of {megabytes(len(upstream))}"
+    ours = {1, HUGE_ROWS // 2}
+    theirs = {HUGE_ROWS // 3, HUGE_ROWS}
+    versions = Versions(
+        pinned=array(HUGE_ROWS, ()),
+        fixed=array(HUGE_ROWS, ours),
+        upstream=array(HUGE_ROWS, theirs),
+        merged=array(HUGE_ROWS, ours | theirs),
+    )
+    work = f"`bump` of a file of {megabytes(len(versions.pinned))}"
     shell.say(f"timing {work}")
-    cost = once(bump(bench, "huge", HUGE_BLOCKS, range(1, 2), upstream, wanted))
+    cost = once(bump(bench, "huge", len(ours), versions))
     return Row(
         work,
         f"{seconds(cost.seconds)}, {megabytes(cost.peak_bytes)}",
@@ -195,5 +224,5 @@ def tenfold(bench: Bench) -> Section:
         *growth(bench, "`check`", check, RECORDS, MOST_GROWTH_OF_CHECK),
         huge_file(bench),
     ]
-    note = "In the growth rows all fixes and hunks are in one file, which has eight lines for each of them."
+    note = "In the growth rows all fixes and hunks are in one file, which has a function of eight lines for each."
     return Section(rows, [note])
