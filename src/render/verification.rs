@@ -18,7 +18,8 @@ pub struct Observations<'a, T> {
 }
 
 impl<'a, T: Copy + Ord> Observations<'a, T> {
-    /// Picks from `all`, which are in order of their fixes, those for one test, whose present digest is `digest`.
+    /// Picks from `all`, which are in order of their fixes, those for one test, whose present
+    /// digest is `digest`.
     pub fn select(
         all: &'a [Observation<T>],
         fix: FixId,

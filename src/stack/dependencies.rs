@@ -1,20 +1,19 @@
-//! Which fixes need which: by `needs`, by the lines that they share, and in doubt by trying without.
+//! Which fixes need which: by `needs`, by the lines that they share, and in doubt by a trial.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 
 use super::applied::Stack;
+use super::includes::{created_c_files, includes_any};
 use super::merge::Merger;
 use super::rebase_fix::rebase_fix;
 use super::rebased::RebasedFix;
 use super::shared_lines::{Contact, Contacts, SharedLines};
 use super::step::Step;
-use crate::cxx::lexer::Language;
 use crate::diagnostic::Result;
 use crate::model::FixId;
-use crate::text::lines;
-use crate::tree::{Change, Delta, Entry, PathFilter, Tree, TreePath, content};
+use crate::tree::{Delta, PathFilter, Tree, TreePath};
 
 /// A stack's tree with some fixes left out.
 pub struct Reduced {
@@ -361,56 +360,6 @@ impl Stack {
     }
 }
 
-fn is_c_file(change: &Change) -> bool {
-    Language::of(&change.path) == Language::C
-}
-
-/// The C and C++ files that the delta adds, any of which a later fix may include.
-fn created_c_files(delta: &Delta) -> impl Iterator<Item = &TreePath> {
-    delta
-        .iter()
-        .filter(|change| change.before.is_none() && is_c_file(change))
-        .map(|change| &change.path)
-}
-
-/// Whether the delta adds an `#include` of one of the headers.
-fn includes_any(delta: &Delta, headers: &[&TreePath]) -> Result<bool> {
-    if headers.is_empty() {
-        return Ok(false);
-    }
-    for change in delta.iter().filter(|change| is_c_file(change)) {
-        let after = count_includes(change.after.as_ref(), headers)?;
-        let before = count_includes(change.before.as_ref(), headers)?;
-        if after > before {
-            return Ok(true);
-        }
-    }
-    Ok(false)
-}
-
-/// The number of lines in the file that include one of the headers.
-fn count_includes(file: Option<&Entry>, headers: &[&TreePath]) -> Result<usize> {
-    let text = content(file)?;
-    let count = lines::split(&text)
-        .into_iter()
-        .filter_map(included_name)
-        .filter(|name| headers.iter().any(|header| may_name(name, header)))
-        .count();
-    Ok(count)
-}
-
-/// What stands between the quotes or angle brackets of an `#include` line.
-fn included_name(line: &[u8]) -> Option<&[u8]> {
-    let rest = line.trim_ascii_start().strip_prefix(b"#include")?;
-    rest.split(|byte| b"\"<>".contains(byte)).nth(1)
-}
-
-/// Whether an included name leads to the header from some folder on the include path.
-fn may_name(name: &[u8], header: &TreePath) -> bool {
-    let folder = header.as_bytes().strip_suffix(name);
-    folder.is_some_and(|folder| folder.is_empty() || folder.ends_with(b"/"))
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -420,8 +369,8 @@ mod tests {
     use crate::patch::unified;
     use crate::stack::applied::Precedent;
     use crate::stack::testing::fix_with_patch;
-    use crate::tree::Mode;
     use crate::tree::testing::seeded;
+    use crate::tree::{Entry, Mode};
 
     /// At a line, how many lines go and how many come. Where neither, a fix undoes the one before.
     type Splice = (usize, usize, usize);

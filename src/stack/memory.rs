@@ -299,7 +299,8 @@ mod tests {
             2 => header(name) + "old mode 100644\nnew mode 100755\n",
             3 => format!("--- /dev/null\n+++ b/{name}\n@@ -0,0 +1 @@\n+line {other}\n"),
             _ => format!(
-                "--- a/{name}\n+++ b/{name}\n@@ -{0} +{0},2 @@\n-line {other}\n+line {other}.\n+new\n",
+                "--- a/{name}\n+++ b/{name}\n@@ -{0} +{0},2 @@\n\
+                 -line {other}\n+line {other}.\n+new\n",
                 other + 1
             ),
         }

@@ -20,6 +20,7 @@ pub mod history;
 pub mod hunk_lines;
 pub mod hunk_names;
 pub mod hunks;
+mod includes;
 mod item;
 pub mod landing;
 pub mod layer;

@@ -33,7 +33,7 @@ impl Step {
     }
 
     /// Applies a fix, which the lock may have on this very tree. A stored project keeps its result,
-    /// even where the place of a hunk is now in doubt, or an edit would now be refused or take more.
+    /// even where the place of a hunk is now in doubt, or an edit would be refused or take more.
     pub(super) fn as_locked(
         fix: &Arc<Fix>,
         tree: &Tree,

@@ -12,7 +12,7 @@ pub struct Difference {
     pub bytes: Region,
 }
 
-/// The same as `diff::regions` for two texts, at a cost that follows their change and not their length.
+/// The same as `diff::regions` for two texts, at a cost that follows their change.
 pub fn between(old: &[u8], new: &[u8]) -> Vec<Difference> {
     let excerpts = excerpts::around_changes(old, new);
     within(&excerpts, old, new, Alignment::Myers)

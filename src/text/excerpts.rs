@@ -1,6 +1,6 @@
 //! Finds the parts of two texts that are worth comparing by lines.
 //!
-//! To pass over equal bytes is a hundred times faster than to pair their lines, and takes no memory.
+//! To pass over equal bytes is many times faster than to pair their lines, and takes no memory.
 
 use std::ops::Range;
 

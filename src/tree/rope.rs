@@ -10,7 +10,7 @@ use memchr::{memchr, memchr_iter};
 const CHUNK_BYTES: usize = 8 << 10;
 
 /// A rope that splices have cut into so many more chunks than a new one would have is joined again.
-/// Each version lists its chunks, so a long run of fixes in one file would otherwise cost its square.
+/// Each version lists its chunks, so many fixes in one file would otherwise cost their square.
 const MOST_SPARE_CHUNKS: usize = 200;
 
 /// A run of whole lines. Only a rope's last chunk may lack its final newline.

@@ -65,7 +65,7 @@ fn features_that_merge<'a>(pass: &'a Pass, item: &Item) -> Option<&'a Features> 
     Some(&merging.features)
 }
 
-/// A resolution beside lines that differ by feature would only move the conflict to the other stack.
+/// A resolution beside lines that differ by feature only moves the conflict to the other stack.
 fn for_some_features(
     finding: Diagnostic,
     pass: &Pass,
