@@ -12,6 +12,7 @@ mod host_repository;
 pub mod intent;
 pub mod log;
 pub mod overlays;
+pub mod patch_paths;
 pub mod placing;
 mod proposal;
 pub mod rebase;

@@ -320,7 +320,9 @@ fn written_shape(project: &Project) -> TreeShape {
     let source = &project.manifest.source;
     let lock = project.lock.as_ref().filter(|_| source.git.is_some());
     let locked_eol = lock.map(|lock| lock.source.shape.eol);
+    let former_subdirs = source.former_subdirs.iter();
     TreeShape {
+        former_subdirs: former_subdirs.flat_map(|it| TreePath::new(it)).collect(),
         subdir: source
             .subdir
             .as_deref()

@@ -152,6 +152,7 @@ struct PartLoader<'a> {
     read: ReadFile<'a>,
     hasher: Hasher,
     strip: usize,
+    directory: Option<String>,
 }
 
 impl<'a> PartLoader<'a> {
@@ -160,11 +161,15 @@ impl<'a> PartLoader<'a> {
         let is_retired = record.retired.is_some();
         let mut hasher = Hasher::default();
         hasher.value(&(&record.patch, record.strip, &record.when, is_retired));
+        if let Some(directory) = &record.directory {
+            hasher.field(directory);
+        }
 
         Self {
             read,
             hasher,
             strip: record.strip.unwrap_or(1),
+            directory: record.directory.clone(),
         }
     }
 
@@ -202,7 +207,10 @@ impl<'a> PartLoader<'a> {
         let bytes = (self.read)(&from)?.bytes;
         self.hasher.field(encoding::canonical(&from, &bytes)?);
 
-        let patch = Patch::parse(&from, &bytes, self.strip)?;
+        let mut patch = Patch::parse(&from, &bytes, self.strip)?;
+        if let Some(directory) = &self.directory {
+            patch.move_into(&TreePath::new(directory)?)?;
+        }
         Ok(Part::Diff { from, patch })
     }
 

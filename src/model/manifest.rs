@@ -75,6 +75,8 @@ pub struct Source {
     pub path: Option<String>,
     /// The one folder of the source that is the tree.
     pub subdir: Option<String>,
+    /// Where that folder was before upstream moved it, for layers that still have it there.
+    pub former_subdirs: Vec<String>,
     /// Whether the tree has a git source's submodules. Without this key, they get a warning.
     pub submodules: Option<bool>,
     /// By default `checkout`, unless the project was locked with such files as `stored`.
@@ -240,7 +242,11 @@ impl Source {
         if let Some(subdir) = &self.subdir {
             document.locate("source.subdir", TreePath::new(subdir))?;
         }
+        for subdir in &self.former_subdirs {
+            document.locate("source.former-subdirs", TreePath::new(subdir))?;
+        }
         let git_keys = [
+            ("former-subdirs", !self.former_subdirs.is_empty()),
             ("submodules", self.submodules == Some(true)),
             ("eol", self.eol.is_some()),
         ];

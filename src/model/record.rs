@@ -61,6 +61,9 @@ pub struct Record {
     /// Folders to drop from the names in the diff; by default 1.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub strip: Option<usize>,
+    /// The folder of the tree at which the names in the diff start; by default its top.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub directory: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tests: Vec<Test>,
     /// Globs of the tree's test files, which a proof leaves in place; in place of the manifest's.

@@ -12,6 +12,9 @@ pub struct TreeShape {
     /// The folder of the source that is the tree.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub subdir: Option<TreePath>,
+    /// Where that folder is in the commits that lack `subdir`, such as an older fork's.
+    #[serde(rename = "former-subdirs", skip_serializing_if = "Vec::is_empty")]
+    pub former_subdirs: Vec<TreePath>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub submodules: bool,
     #[serde(skip_serializing_if = "Eol::is_stored")]
@@ -48,10 +51,20 @@ impl TreeShape {
         TreePath::new(&format!("{}{path}", self.prefix()))
     }
 
+    /// Whether one tree is a part of the other.
+    pub fn is_wider_or_narrower_than(&self, other: &Self) -> bool {
+        let [own, other] = [self, other].map(Self::prefix);
+        own != other && (own.starts_with(&other) || other.starts_with(&own))
+    }
+
     /// The manifest's keys in which two shapes differ.
     pub fn differing_keys(&self, other: &Self) -> Vec<&'static str> {
         let keys = [
             ("subdir", self.subdir != other.subdir),
+            (
+                "former-subdirs",
+                self.former_subdirs != other.former_subdirs,
+            ),
             ("submodules", self.submodules != other.submodules),
             ("eol", self.eol != other.eol),
         ];

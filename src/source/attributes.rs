@@ -43,7 +43,11 @@ fn seems_binary(bytes: &[u8]) -> bool {
 
 /// Some `.gitattributes` files, each after those of the folders above it.
 #[derive(Clone, Default, PartialEq)]
-pub struct Attributes(Vec<Arc<AttributesFile>>);
+pub struct Attributes {
+    /// The way to their repository from the source's top, with a final slash.
+    top: String,
+    files: Vec<Arc<AttributesFile>>,
+}
 
 struct AttributesFile {
     /// The way to its folder from the source's top, with a final slash.
@@ -75,10 +79,17 @@ enum Value<'a> {
 }
 
 impl Attributes {
+    pub fn of_repository_at(top: &str) -> Self {
+        Self {
+            top: top.to_owned(),
+            files: Vec::new(),
+        }
+    }
+
     /// Adds the file that lies in `folder`. Git does not follow a link there.
     pub fn add(&mut self, folder: &str, file: &Entry) -> Result<()> {
         if file.mode != Mode::Link {
-            self.0.push(Arc::new(AttributesFile {
+            self.files.push(Arc::new(AttributesFile {
                 folder: folder.to_owned(),
                 id: file.blob.id(),
                 text: encoding::lossy(&file.blob.bytes()?).into_owned(),
@@ -89,11 +100,13 @@ impl Attributes {
     }
 
     pub fn mention_crlf(&self) -> bool {
-        self.0.iter().any(|file| file.text.contains("eol=crlf"))
+        self.files.iter().any(|file| file.text.contains("eol=crlf"))
     }
 
     pub fn mention_lfs(&self) -> bool {
-        self.0.iter().any(|file| file.text.contains("filter=lfs"))
+        self.files
+            .iter()
+            .any(|file| file.text.contains("filter=lfs"))
     }
 
     /// The rule by which a checkout gives CRLF to the file at this path from the source's top.
@@ -115,7 +128,7 @@ impl Attributes {
 
     fn of(&self, path: &str) -> State<'_> {
         let mut state = State::default();
-        for file in &self.0 {
+        for file in &self.files {
             let Some(inner) = path.strip_prefix(&file.folder) else {
                 continue;
             };
@@ -132,10 +145,10 @@ impl Attributes {
         state
     }
 
-    /// The words that a macro stands for.
+    /// The words that a macro stands for. Git takes macros only from a repository's top folder.
     fn meaning_of(&self, word: &str) -> Vec<&str> {
-        let mut files = self.0.iter();
-        match files.find_map(|file| file.rules().macros.get(word)) {
+        let at_top = self.files.first().filter(|file| file.folder == self.top);
+        match at_top.and_then(|file| file.rules().macros.get(word)) {
             Some(words) => words.iter().map(String::as_str).collect(),
             None if word == "binary" => vec!["-text"],
             None => Vec::new(),

@@ -101,6 +101,7 @@ impl Folders {
 
             let changed = ChangedFolder {
                 pin,
+                path: &folder,
                 found: &self.scan(&pin.location)?.tree,
                 committed: self.tree_of(&folder, committed.collect())?,
                 kept: kept.map(|files| self.tree_of(&folder, files)).transpose()?,
@@ -115,7 +116,7 @@ impl Folders {
         let Ok(scanned) = self.scan(location) else {
             return Vec::new();
         };
-        folder_changes::clone_warnings(location, &self.root.join(location), &scanned.tree)
+        folder_changes::clone_warnings(&self.root, location, &scanned.tree)
     }
 
     pub fn scan(&self, location: &str) -> Result<ScannedFolder> {

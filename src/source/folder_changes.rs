@@ -10,6 +10,7 @@ use itertools::Itertools;
 
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::model::lock::SourcePin;
+use crate::sys::git::Git;
 use crate::sys::git_folder;
 use crate::sys::shell_word::quote;
 use crate::text::{encoding, line_end, lines};
@@ -79,6 +80,7 @@ impl Difference {
 /// A folder whose digest is not the pin's.
 pub struct ChangedFolder<'a> {
     pub pin: &'a SourcePin,
+    pub path: &'a Path,
     pub found: &'a Tree,
     /// The folder as git's last commit has it.
     pub committed: Tree,
@@ -198,13 +200,29 @@ impl ChangedFolder<'_> {
     fn check_out_again(&self, settings: &[&str]) -> String {
         let folder = quote(&self.pin.location);
         let settings = settings.iter().unique().join(" ");
+        let first = self.overrule_attributes().unwrap_or_default();
         // Git rewrites only the files that its index does not take for current.
         format!(
             "git has the pinned files, so check them out unchanged, from the project's root: \
-             `git -C {folder} rm -rq --cached . && git -C {folder} {settings} checkout HEAD -- .`; \
-             or {}",
+             `{first}git -C {folder} rm -rq --cached . && git -C {folder} {settings} checkout \
+             HEAD -- .`; or {}",
             self.way_to_pin_it()
         )
+    }
+
+    /// The start of a command, if the folder's attributes ask for CRLF. No setting outranks those,
+    /// but the clone's own attributes file does.
+    fn overrule_attributes(&self) -> Option<String> {
+        if !git_folder::asks_for_crlf(self.path) {
+            return None;
+        }
+        let prefix = Git::around(self.path).ok()??.prefix;
+        let pattern = globset::escape(&prefix).replace(' ', "[[:space:]]");
+        Some(format!(
+            "(cd {} && echo {} >> \"$(git rev-parse --git-path info/attributes)\") && ",
+            quote(&self.pin.location),
+            quote(&format!("/{pattern}** -text"))
+        ))
     }
 
     fn way_to_pin_it(&self) -> &'static str {
@@ -221,7 +239,13 @@ impl ChangedFolder<'_> {
 }
 
 /// Warns of the files of a folder that a clone of its repository will not get as they are.
-pub fn clone_warnings(location: &str, path: &Path, tree: &Tree) -> Vec<Diagnostic> {
+pub fn clone_warnings(root: &Path, location: &str, tree: &Tree) -> Vec<Diagnostic> {
+    let clones = git_folder::nested_clones(root, location.trim_end_matches('/'));
+    if !clones.is_empty() {
+        return clones.iter().map(|path| nested_clone(path)).collect();
+    }
+
+    let path = &root.join(location);
     let name = |file: &str| format!("{}/{file}", location.trim_end_matches('/'));
     let folder = quote(location);
 
@@ -261,6 +285,14 @@ pub fn clone_warnings(location: &str, path: &Path, tree: &Tree) -> Vec<Diagnosti
             ),
         ),
         (
+            git_folder::untracked_to_convert(path),
+            "git will change the line ends of",
+            format!(
+                "before you add them, end the nearest .gitattributes with `* -text`; if that is in \
+                 {folder}, run `fixstack bump` too"
+            ),
+        ),
+        (
             with_other_mode,
             "git has another mode for",
             format!("run `git -c core.fileMode=true -c core.symlinks=true add {folder}`"),
@@ -274,4 +306,15 @@ pub fn clone_warnings(location: &str, path: &Path, tree: &Tree) -> Vec<Diagnosti
             Diagnostic::finding(message).help(help)
         })
         .collect()
+}
+
+fn nested_clone(path: &str) -> Diagnostic {
+    let message = format!(
+        "{path} is a git repository of its own, so a clone will have an empty folder there"
+    );
+    let path = quote(path);
+    Diagnostic::finding(message).help(format!(
+        "move {path}/.git out of the project, and run `git rm -rqf --cached --ignore-unmatch \
+         {path} && git add {path}`; or make it a submodule, or a `git` source"
+    ))
 }

@@ -96,6 +96,31 @@ impl GitTrees<'_> {
         Ok(Entered::Folder(folder))
     }
 
+    /// The way from a commit's top to the tree, with a final slash. A commit from before upstream
+    /// moved that folder has it at a former path.
+    pub fn prefix_in(&self, commit: &CommitId) -> Result<String> {
+        let prefix = self.shape.prefix();
+        let former = &self.shape.former_subdirs;
+        if !former.is_empty() && !self.has(commit, &prefix)? {
+            for subdir in former {
+                if self.has(commit, subdir)? {
+                    return Ok(format!("{subdir}/"));
+                }
+            }
+        }
+        Ok(prefix)
+    }
+
+    /// Whether a commit has a folder or a submodule at this path from its top.
+    pub fn has(&self, commit: &CommitId, path: &str) -> Result<bool> {
+        Ok(!matches!(self.descend(commit, path)?, Entered::Nothing))
+    }
+
+    /// The folder of a commit that is the tree.
+    pub fn tree_folder(&self, commit: &CommitId) -> Result<Entered> {
+        self.descend(commit, &self.prefix_in(commit)?)
+    }
+
     /// One file of a commit, by its path from the top.
     pub fn file(&self, commit: &CommitId, path: &str) -> Result<Option<Entry>> {
         let (way, name) = path.rsplit_once('/').unwrap_or(("", path));
@@ -108,14 +133,13 @@ impl GitTrees<'_> {
     /// What changed in the tree between two commits. Without an `old` one, every file is new. A
     /// commit without the tree's folder has no files.
     pub fn compare(&self, old: Option<&CommitId>, new: &CommitId) -> Result<Comparison> {
-        let prefix = self.shape.prefix();
         let old = match old {
-            Some(old) => self.descend(old, &prefix)?,
+            Some(old) => self.tree_folder(old)?,
             None => Entered::Nothing,
         };
 
         let mut comparison = Comparison::default();
-        self.compare_folders("", old, self.descend(new, &prefix)?, &mut comparison)?;
+        self.compare_folders("", old, self.tree_folder(new)?, &mut comparison)?;
         Ok(comparison)
     }
 
@@ -268,9 +292,9 @@ impl GitTrees<'_> {
 
         let mut folder = GitFolder {
             items,
+            attributes: Attributes::of_repository_at(&path),
             path,
             repository: Arc::new(repository),
-            attributes: Attributes::default(),
         };
         self.add_attributes(&mut folder)?;
         Ok(folder)

@@ -4,6 +4,8 @@ mod archive;
 mod archive_format;
 mod attributes;
 mod cache;
+#[cfg(feature = "cli")]
+mod commit_home;
 mod download;
 mod family;
 mod fetch;

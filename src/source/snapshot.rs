@@ -5,10 +5,12 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 use super::attributes::{self, Attributes};
-use super::git_tree::LeftOutSubmodule;
+use super::git_tree::{LeftOutSubmodule, WhyLeftOut};
+use super::submodules;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::model::shape::TreeShape;
 use crate::project::MANIFEST;
+use crate::text::encoding;
 use crate::tree::{ArchiveLayout, ArchiveOrder, Blob, BlobId, BlobStore, Entry, Tree, TreePath};
 
 const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
@@ -27,7 +29,7 @@ impl Snapshot {
     pub(super) fn of_files(whole: Tree, shape: &TreeShape, label: &str) -> Result<Self> {
         let mut snapshot = Self {
             tree: whole.clone(),
-            left_out: Vec::new(),
+            left_out: empty_submodules(&whole, &shape.prefix()),
             prefix: shape.prefix(),
             outer_attributes: Attributes::default(),
         };
@@ -96,6 +98,36 @@ pub fn no_folder(subdir: &str, label: &str) -> Diagnostic {
     Diagnostic::finding(format!("{label} has no folder {subdir}"))
         .in_file(MANIFEST)
         .help("give `subdir` as the folder's path from the top of this version of the source")
+}
+
+/// The submodules below `prefix` that a `.gitmodules` names, and of which there is no file. A forge
+/// makes its archives so.
+fn empty_submodules(whole: &Tree, prefix: &str) -> Vec<LeftOutSubmodule> {
+    let mut empty = Vec::new();
+    let mut repositories = vec![String::new()];
+    while let Some(top) = repositories.pop() {
+        let file = whole.get(&format!("{top}{}", submodules::FILE));
+        let Some(bytes) = file.and_then(|file| file.blob.bytes().ok()) else {
+            continue;
+        };
+
+        // Only a warning depends on this, so git is not needed to read it.
+        let text = encoding::lossy(&bytes);
+        let settings = text.lines().filter_map(|line| line.split_once('='));
+        for (_, value) in settings.filter(|(key, _)| key.trim() == "path") {
+            let Ok(inner) = TreePath::new(value.trim().trim_matches('"')) else {
+                continue;
+            };
+            let folder = format!("{top}{inner}");
+            if whole.files_in(&folder).next().is_some() {
+                repositories.push(folder + "/");
+            } else if let Some(Ok(path)) = folder.strip_prefix(prefix).map(TreePath::new) {
+                let why = WhyLeftOut::NotAsked;
+                empty.push(LeftOutSubmodule { path, why });
+            }
+        }
+    }
+    empty
 }
 
 /// The files whose paths start with `prefix`, without that.

@@ -75,10 +75,34 @@ impl Sources {
 
     pub fn snapshot(&self, pin: &SourcePin) -> Result<Arc<Snapshot>> {
         if let Some(commit) = pin.commit() {
-            return self.view_of(&pin.shape).snapshot(&pin.location, &commit);
+            // The pin itself must have the folder where `subdir` says.
+            let shape = TreeShape {
+                former_subdirs: Vec::new(),
+                ..pin.shape.clone()
+            };
+            return self.view_of(&shape).snapshot(&pin.location, &commit);
         }
         let snapshot = Snapshot::of_files(self.all_files(pin)?, &pin.shape, &pin.label())?;
         Ok(Arc::new(snapshot))
+    }
+
+    /// The files of a pinned source from its top, as they are stored, and without submodules.
+    pub fn whole_tree(&self, pin: &SourcePin) -> Result<Tree> {
+        self.tree(&SourcePin {
+            shape: TreeShape::default(),
+            ..pin.clone()
+        })
+    }
+
+    /// Whether a pinned source has the folder that is the tree of this shape.
+    pub fn has_folder_of(&self, pin: &SourcePin, shape: &TreeShape) -> Result<bool> {
+        let Some(subdir) = &shape.subdir else {
+            return Ok(true);
+        };
+        match pin.commit() {
+            Some(commit) => self.view_of(shape).has_path(&pin.location, &commit, subdir),
+            None => Ok(self.all_files(pin)?.files_in(subdir).next().is_some()),
+        }
     }
 
     /// The files of an archive or a folder, whatever the shape of the tree.
@@ -97,6 +121,7 @@ impl Sources {
         let forks = pins.layers.iter().map(|layer| layer.git.clone());
         SourceView {
             locations: own.into_iter().chain(forks).collect(),
+            pin: source.commit(),
             ..self.view_of(&source.shape)
         }
     }
@@ -113,6 +138,7 @@ impl Sources {
             warnings: &self.warnings,
             shape: shape.clone(),
             locations: Vec::new(),
+            pin: None,
         }
     }
 

@@ -35,9 +35,10 @@ impl SourceView<'_> {
         delta: &Delta,
     ) -> Result<Vec<UpstreamChange>> {
         let mut parts: Vec<(Option<OwningSubmodule>, Vec<Change>)> = Vec::new();
+        let prefix = self.prefix_in(commit)?;
         for change in delta {
             let mut change = Change {
-                path: self.shape.source_path(&change.path)?,
+                path: TreePath::new(&format!("{prefix}{}", change.path))?,
                 ..change.clone()
             };
             let mut owner = None;
@@ -58,6 +59,14 @@ impl SourceView<'_> {
                 delta: changes.into_iter().collect(),
             });
         Ok(parts.collect())
+    }
+
+    /// The way from the source's top to the tree in this commit, with a final slash.
+    pub fn prefix_in(&self, commit: Option<&CommitId>) -> Result<String> {
+        match commit {
+            Some(commit) => self.trees().prefix_in(commit),
+            None => Ok(self.shape.prefix()),
+        }
     }
 
     /// Gives a change the path and the line ends that it has in its own repository.

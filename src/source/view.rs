@@ -37,6 +37,8 @@ pub struct SourceView<'a> {
     pub(super) shape: TreeShape,
     /// The repositories that the commits may come from.
     pub(super) locations: Vec<String>,
+    /// The source's commit, which tells what submodules there are.
+    pub(super) pin: Option<CommitId>,
 }
 
 impl SourceView<'_> {
@@ -47,7 +49,7 @@ impl SourceView<'_> {
         view
     }
 
-    fn with_shape(&self, shape: TreeShape) -> Self {
+    pub(super) fn with_shape(&self, shape: TreeShape) -> Self {
         Self {
             shape,
             ..self.clone()
@@ -77,14 +79,16 @@ impl SourceView<'_> {
     /// The same as `tree`, for the commit before a change. That need not have the tree's folder.
     pub fn tree_before(&self, location: &str, commit: &CommitId) -> Result<Tree> {
         let found = self.resolve(location, commit)?;
-        match self
-            .at(location)
-            .trees()
-            .descend(&found, &self.shape.prefix())?
-        {
+        match self.at(location).trees().tree_folder(&found)? {
             Entered::Nothing => Ok(Tree::default()),
             _ => self.tree(location, commit),
         }
+    }
+
+    /// Whether a commit has a folder at this path from the source's top.
+    pub fn has_path(&self, location: &str, commit: &CommitId, path: &str) -> Result<bool> {
+        let commit = self.resolve(location, commit)?;
+        self.at(location).trees().has(&commit, path)
     }
 
     pub fn snapshot(&self, location: &str, commit: &CommitId) -> Result<Arc<Snapshot>> {
@@ -104,14 +108,14 @@ impl SourceView<'_> {
         Ok(known().entry(key).or_insert(snapshot).clone())
     }
 
-    fn resolve(&self, location: &str, commit: &CommitId) -> Result<CommitId> {
+    pub(super) fn resolve(&self, location: &str, commit: &CommitId) -> Result<CommitId> {
         let repositories = self.submodules.repositories;
         repositories.resolve(location, commit.as_str(), None)
     }
 
     fn read(&self, commit: &CommitId) -> Result<Snapshot> {
         let trees = self.trees();
-        let prefix = self.shape.prefix();
+        let prefix = trees.prefix_in(commit)?;
         let top = trees.descend(commit, &prefix)?;
         let outer_attributes = match &top {
             Entered::Folder(folder) => folder.attributes.clone(),
@@ -148,7 +152,7 @@ impl SourceView<'_> {
         if self.shape.subdir.is_none() {
             return Ok(true);
         }
-        let top = self.trees().descend(commit, &self.shape.prefix())?;
+        let top = self.trees().tree_folder(commit)?;
         Ok(!matches!(top, Entered::Nothing))
     }
 
@@ -189,8 +193,8 @@ impl SourceView<'_> {
         })
     }
 
-    /// The change that is to become a fix, with a warning for each part that no fix can hold.
-    pub fn change_to_import(
+    /// A change of the tree, with a warning for each part that no fix can hold.
+    pub(super) fn change_with_warnings(
         &self,
         old: Option<&CommitId>,
         new: &CommitId,
@@ -214,7 +218,8 @@ impl SourceView<'_> {
             self.warnings.push(Diagnostic::finding(message).help(help));
         }
 
-        if let Some(subdir) = &self.shape.subdir {
+        let prefix = self.trees().prefix_in(new)?;
+        if let Some(subdir) = prefix.strip_suffix('/') {
             let all = self
                 .with_shape(TreeShape::default())
                 .trees()
@@ -222,13 +227,14 @@ impl SourceView<'_> {
             let files = all.changes.iter().map(|change| &change.path);
             let outside: Vec<&TreePath> = files
                 .chain(all.left_out.iter().map(|submodule| &submodule.path))
-                .filter(|path| !is_inside(path, subdir) && !is_inside(&self.shape.prefix(), path))
+                .filter(|path| !is_inside(path, subdir) && !is_inside(&prefix, path))
                 .collect();
             if !outside.is_empty() {
                 let paths = listing(outside);
                 let message =
                     format!("{label} is taken without its changes outside {subdir}: {paths}");
-                let help = "if the fix needs those, set a wider `subdir`, and run `fixstack bump`";
+                let help = "to have those too, run `fixstack undo` if a fix was made, set a wider \
+                            `subdir`, run `fixstack bump`, and take it again";
                 self.warnings.push(Diagnostic::finding(message).help(help));
             }
         }
@@ -237,8 +243,8 @@ impl SourceView<'_> {
 
     /// One file of a commit, if it has one at that path.
     pub fn file_at(&self, commit: &CommitId, path: &str) -> Result<Option<Entry>> {
-        self.trees()
-            .file(commit, &format!("{}{path}", self.shape.prefix()))
+        let trees = self.trees();
+        trees.file(commit, &format!("{}{path}", trees.prefix_in(commit)?))
     }
 
     /// The commits up to `tip`, and after `base` if that is given, that may change these files. A
@@ -251,6 +257,9 @@ impl SourceView<'_> {
     ) -> Result<FileLog> {
         let mut in_source = BTreeSet::new();
         for path in paths {
+            let former = self.shape.former_subdirs.iter();
+            in_source.extend(former.map(|subdir| format!("{subdir}/{path}")));
+
             let mut path = self.shape.source_path(path)?.to_string();
             if self.shape.submodules {
                 path = self.outermost_submodule(tip, &path)?.unwrap_or(path);

@@ -70,6 +70,7 @@ pub fn refit(fix: &Arc<Fix>, wanted: &Wanted<'_>) -> Result<Refit> {
 
     // A diff that we write has git's `a/` and `b/`, which is the default.
     rewriter.document.remove("strip")?;
+    rewriter.document.remove("directory")?;
     rewriter.rename_in_tests()?;
     rewriter.update_patch_key(diff_file)?;
     Ok(rewriter.finish())

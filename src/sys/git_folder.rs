@@ -63,6 +63,50 @@ pub fn tracked(folder: &Path) -> Vec<TrackedFile> {
         .collect()
 }
 
+/// The files that git does not track yet, and whose attributes will give a clone other line ends.
+pub fn untracked_to_convert(folder: &Path) -> Vec<String> {
+    let converted = |row: &String| {
+        let (line_ends, path) = row.split_once('\t')?;
+        let has = |word: &str| line_ends.split(' ').any(|given| given == word);
+        let lost = if has("eol=crlf") { "w/lf" } else { "w/crlf" };
+        let is_text = has("attr/text") || has("attr/text=auto");
+        (is_text && (has(lost) || has("w/mixed"))).then(|| path.to_owned())
+    };
+    let arguments = ["ls-files", "-z", "--others", "--exclude-standard", "--eol"];
+    rows(folder, &arguments)
+        .iter()
+        .filter_map(converted)
+        .collect()
+}
+
+/// Whether attributes make a checkout give CRLF to some file, whatever git's settings are.
+pub fn asks_for_crlf(folder: &Path) -> bool {
+    let asks = |row: &String| {
+        row.split('\t')
+            .next()
+            .is_some_and(|it| it.contains("eol=crlf"))
+    };
+    rows(folder, &["ls-files", "-z", "--eol"]).iter().any(asks)
+}
+
+/// The repositories at or below `path` that the one around `root` takes as a commit's hash alone,
+/// and that are not its submodules. All paths start at `root`.
+pub fn nested_clones(root: &Path, path: &str) -> Vec<String> {
+    let list = |options: &[&str]| {
+        let command = ["--literal-pathspecs", "ls-files", "-z"];
+        rows(root, &[&command[..], options, &["--", path]].concat())
+    };
+    let untracked = list(&["--others", "--exclude-standard"]);
+    let untracked = untracked.iter().filter_map(|row| row.strip_suffix('/'));
+
+    let staged = list(&["--stage"]);
+    let links = staged.iter().filter(|row| row.starts_with("160000 "));
+    let links = links.filter_map(|row| Some(row.split_once('\t')?.1));
+    let undeclared =
+        links.filter(|link| rows(root, &["submodule", "status", "--", link]).is_empty());
+    untracked.chain(undeclared).map(str::to_owned).collect()
+}
+
 /// The files that `git add` would leave out.
 pub fn ignored(folder: &Path) -> Vec<String> {
     rows(

@@ -61,3 +61,24 @@ fn a_crlf_copy_of_a_file_in_conflict_gets_a_warning() {
     assert_lacks(&run.stderr, "CRLF");
     assert_eq!(items(&run.json["import"]["imported"]).len(), 1);
 }
+
+#[test]
+fn a_declared_overlay_keeps_a_file_that_the_layer_deletes() {
+    for copy in [None, Some(lines(&[])), Some(lines(&[(5, "mine")]))] {
+        let s = no_fixes();
+        s.sh("cd ../up; git checkout -q -b fork; git rm -q b; git commit -qm Fork");
+        s.sh("mkdir ov");
+        s.append(
+            "fixstack.yaml",
+            "layers: [{name: f, git: ../up, rev: fork}]\noverlays: [{dir: ov}]\n",
+        );
+        if let Some(copy) = &copy {
+            s.write("ov/b", copy);
+        }
+
+        s.ok("import overlay")
+            .says("layer f deletes b, which no overlay can do");
+        s.ok("apply --locked");
+        assert_eq!(s.tree("b"), copy.unwrap_or(lines(&[])));
+    }
+}

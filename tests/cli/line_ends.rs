@@ -109,3 +109,16 @@ fn an_edit_of_one_line_of_a_checkout_is_imported_as_that() {
         assert_eq!(s.sh("cat patches/*.patch | grep -c '^-[0-9]'"), "1");
     }
 }
+
+#[test]
+fn only_the_top_attributes_file_defines_macros() {
+    let s = Sandbox::new(&[
+        (".gitattributes", "[attr]top eol=crlf\n"),
+        ("d/.gitattributes", "[attr]inner eol=crlf\na top\nb inner\n"),
+        ("d/a", "a\n"),
+        ("d/b", "b\n"),
+    ]);
+
+    s.ok("apply");
+    assert_eq!([s.tree("d/a"), s.tree("d/b")], ["a\r\n", "b\n"]);
+}

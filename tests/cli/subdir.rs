@@ -174,3 +174,200 @@ fn a_subdir_stays_inside_the_source() {
     s.replace("fixstack.yaml", "libs/one", "../one");
     s.exits(2, "apply").says("leads outside the tree");
 }
+
+#[test]
+fn a_patch_for_the_top_never_changes_the_folders_file_of_that_name() {
+    let s = with_fix();
+    s.commit("Top", &[("a", &lines(&[(20, "top")]))]);
+    s.sh("git -C ../up format-patch -1 --stdout > ../known.patch
+          git -C ../up diff HEAD~ > ../plain.patch
+          grep -v ^index ../plain.patch > ../bare.patch");
+    let before = s.state();
+
+    for file in ["known", "plain"] {
+        s.exits(2, &format!("pick ../{file}.patch"))
+            .says("changes only files outside libs/one: a");
+    }
+    s.exits(2, "pick ../bare.patch")
+        .says("may mean libs/one/a or the source's own a")
+        .says("with a/libs/one/ and b/libs/one/ in front");
+    assert_eq!(s.state(), before);
+
+    s.sh("sed -E 's, ([ab])/a, \\1/libs/one/a,g' ../bare.patch > ../named.patch");
+    s.ok("pick ../named.patch");
+    assert_eq!(s.tree("a"), lines(&[(5, "one"), (20, "top")]));
+}
+
+#[test]
+fn a_patch_with_the_trees_paths_is_known_by_its_files() {
+    let s = with_fix();
+    s.commit("Inside", &[("libs/one/b", "new\n")]);
+    s.commit("Add", &[("libs/one/c", "c\n")]);
+    s.sh("cd ../up; git format-patch -q -2 --relative=libs/one -o ../mails");
+
+    s.ok("pick ../mails")
+        .says("the patch is taken to mean files in libs/one/: c\n");
+    assert_eq!([s.tree("b"), s.tree("c")], ["new\n", "c\n"]);
+}
+
+#[test]
+fn the_way_to_a_commits_other_files_works() {
+    let s = with_fix();
+    s.commit("Both", &[("a", "top\n"), ("libs/one/b", "new\n")]);
+    s.ok("pick main")
+        .says("run `fixstack undo` if a fix was made");
+
+    s.ok("undo");
+    s.replace("fixstack.yaml", "  subdir:", "  # subdir:");
+    s.sh("fixstack bump; fixstack pick main");
+    assert_eq!([s.tree("a"), s.tree("libs/one/b")], ["top\n", "new\n"]);
+}
+
+#[test]
+fn a_quilt_export_can_be_imported_again() {
+    let s = with_fix();
+    s.sh("fixstack export --format quilt --out ../out; fixstack drop 1");
+
+    s.ok("import quilt ../out");
+    s.ok("apply");
+    assert_eq!(s.tree("a"), lines(&[(5, "one")]));
+}
+
+#[test]
+fn a_package_names_the_targets_paths() {
+    let s = with_fix();
+    let rest = "tests: [{name: t, present: one, in: [a]}]\nupstream: {status: candidate}\n";
+    s.line_fix(1, "a", 5, "one", rest);
+
+    s.ok("export --out ../out");
+    let text = s.read("../out/0001-f/pr.md");
+    assert_contains(&text, "is the target's folder `libs/one/`.\n");
+    assert_contains(&text, "\n- Search `libs/one/a` for `one`:");
+}
+
+#[test]
+fn retired_fixes_keep_their_files_in_a_wider_or_narrower_folder() {
+    let s = with_fix();
+    s.write("patches/b", "copy\n");
+    s.copy_fix(2, "b", "patches/b", UNTESTED);
+    s.sh("fixstack retire 1 --reason Later; fixstack retire 2 --reason Later");
+    s.replace("fixstack.yaml", "  subdir:", "  # subdir:");
+    s.ok("bump");
+    let narrowed = s.copy();
+
+    s.sh("fixstack restore 1; fixstack restore 2; fixstack check");
+    assert_eq!(s.tree("a"), lines(&[]));
+    assert_eq!(s.tree("libs/one/a"), lines(&[(5, "one")]));
+    assert_eq!(s.tree("libs/one/b"), "copy\n");
+
+    let s = narrowed;
+    s.line_fix(3, "libs/one/a", 20, "three", UNTESTED);
+    s.line_fix(4, "a", 20, "top", UNTESTED);
+    s.sh("fixstack retire 3 --reason Later; fixstack retire 4 --reason Later");
+    s.replace("fixstack.yaml", "  # subdir:", "  subdir:");
+    s.exits(1, "bump").says("run `fixstack drop 4`");
+    s.replace("fixstack.yaml", "  subdir:", "  # subdir:");
+    s.ok("drop 4");
+    s.replace("fixstack.yaml", "  # subdir:", "  subdir:");
+    s.sh("fixstack bump; for id in 1 2 3; do fixstack restore $id; done");
+    assert_eq!(s.tree("a"), lines(&[(5, "one"), (20, "three")]));
+    assert_eq!(s.tree("b"), "copy\n");
+}
+
+/// Adds the layer `f`, which is the branch `fork` with one commit.
+fn add_layer(s: &Sandbox, files: &[(&str, &str)]) {
+    s.sh("git -C ../up checkout -q -b fork");
+    s.commit("Fork", files);
+    s.sh("git -C ../up checkout -q main");
+    s.append(
+        "fixstack.yaml",
+        "layers: [{name: f, git: ../up, rev: fork}]\n",
+    );
+    s.ok("apply");
+}
+
+#[test]
+fn a_resolution_keeps_its_file_in_a_wider_or_narrower_folder() {
+    let s = with_fix();
+    let forked = lines(&[(20, "fork")]);
+    add_layer(&s, &[("a", &forked), ("libs/one/a", &forked)]);
+    s.commit("Clash", &[("libs/one/a", &lines(&[(20, "up")]))]);
+    s.exits(1, "bump main");
+    s.edit("a", &lines(&[(20, "resolved")]));
+    s.ok("bump --continue");
+    let resolved = lines(&[(5, "one"), (20, "resolved")]);
+
+    s.replace("fixstack.yaml", "  subdir:", "  # subdir:");
+    s.ok("bump");
+    assert_eq!([s.tree("a"), s.tree("libs/one/a")], [&*forked, &resolved]);
+    assert_eq!(s.files("fixes/resolutions"), ["f/libs/one/a.patch"]);
+
+    s.replace("fixstack.yaml", "  # subdir:", "  subdir:");
+    s.ok("bump");
+    assert_eq!(s.tree("a"), resolved);
+    assert_eq!(s.files("fixes/resolutions"), ["f/a.patch"]);
+}
+
+#[test]
+fn a_layer_from_before_the_folder_moved_is_still_read() {
+    let s = with_fix();
+    add_layer(&s, &[("libs/one/b", &lines(&[(5, "fork")]))]);
+    s.sh("git -C ../up mv libs/one uno");
+    s.commit("Move", &[("uno/b", &lines(&[(20, "new")]))]);
+
+    s.replace("fixstack.yaml", "libs/one", "uno");
+    s.ok("bump main");
+    assert_contains(&s.read("fixstack.yaml"), "  former-subdirs: [libs/one]\n");
+    s.sh("fixstack check; rm -r .fixstack fixstack.lock");
+    s.sh("fixstack apply; git -C ../up mv uno ein");
+    s.commit("Move again", &[]);
+    s.replace("fixstack.yaml", "subdir: uno", "subdir: ein");
+    s.ok("bump main");
+    assert_eq!(s.tree("a"), lines(&[(5, "one")]));
+    assert_eq!(s.tree("b"), lines(&[(5, "fork"), (20, "new")]));
+
+    s.sh("git -C ../up checkout -q fork");
+    s.commit("More", &[("libs/one/c", "c\n")]);
+    s.sh("git -C ../up checkout -q main; fixstack bump --layer f fork");
+    assert_eq!(s.tree("c"), "c\n");
+}
+
+#[test]
+fn a_layer_that_has_both_folders_must_merge_the_move() {
+    let s = with_fix();
+    s.commit("Other", &[("uno/x", "x\n")]);
+    s.ok("bump main");
+    add_layer(&s, &[("libs/one/b", "fork\n")]);
+    s.sh("git -C ../up mv libs/one/a libs/one/b uno");
+    s.commit("Move", &[]);
+    s.replace("fixstack.yaml", "libs/one", "uno");
+    s.exits(1, "bump main").says("layer f cannot follow");
+
+    s.sh(
+        "cd ../up; git checkout -qb merged fork; git merge -q --no-edit main; git checkout -q main",
+    );
+    s.replace("fixstack.yaml", "rev: fork", "rev: merged");
+    s.ok("bump main");
+    assert_eq!(
+        [s.tree("a"), s.tree("b")],
+        [&lines(&[(5, "one")]), "fork\n"]
+    );
+}
+
+#[test]
+fn the_pin_moves_in_one_bump_and_the_tree_widens_in_another() {
+    let s = with_fix();
+    s.commit("New", &[("libs/one/b", "new\n")]);
+    s.replace("fixstack.yaml", "  subdir:", "  # subdir:");
+    for options in ["", "--without-old-pin"] {
+        s.exits(1, &format!("bump main {options}"))
+            .says("cannot both move the pin and widen");
+    }
+
+    s.replace("fixstack.yaml", "  # subdir:", "  subdir:");
+    s.ok("bump main");
+    s.replace("fixstack.yaml", "  subdir:", "  # subdir:");
+    s.ok("bump");
+    assert_eq!(s.tree("a"), lines(&[]));
+    assert_eq!(s.tree("libs/one/a"), lines(&[(5, "one")]));
+}

@@ -306,3 +306,110 @@ fn the_trees_folder_may_be_a_submodule() {
     s.ok("apply");
     assert_eq!(s.files(".fixstack/tree"), [".gitmodules", "d", "leaf/l"]);
 }
+
+/// `../dep` gets a commit of `d` and a new file. The parent has a `d` too.
+fn with_commit_in_dep() -> Sandbox {
+    let s = repositories();
+    s.write("../up/d", lines(&[]));
+    s.write("../dep/new", "new\n");
+    s.sh("git -C ../up add d; git -C ../up commit -qm Twin; git -C ../dep add new");
+    commit_dep(&s, &[(20, "picked")]);
+    s.sh(
+        "cd ../dep; git format-patch -1 --stdout > ../dep.patch; git branch -f topic
+          git update-ref refs/pull/1/head topic; git update-ref refs/heads/main topic~",
+    );
+    s
+}
+
+#[test]
+fn a_submodules_own_commit_lands_in_the_submodule() {
+    for command in [
+        "pick --from ../dep topic",
+        "pick --from ../dep '#1'",
+        "pick ../dep.patch",
+        "import git ../dep main..topic",
+    ] {
+        for (subdir, dep) in [("", "third/dep/"), ("third", "dep/"), ("third/dep", "")] {
+            let s = with_commit_in_dep();
+            s.ok("init --git ../up --submodules");
+            if !subdir.is_empty() {
+                s.append("fixstack.yaml", &format!("  subdir: {subdir}\n"));
+            }
+            s.line_fix(1, &format!("{dep}d"), 18, "one", UNTESTED);
+
+            s.sh(&format!(
+                "fixstack {command}; fixstack apply; fixstack check"
+            ));
+            let expected = lines(&[(18, "one"), (20, "picked")]);
+            assert_eq!(s.tree(&format!("{dep}d")), expected, "{command}");
+            assert_eq!(s.tree(&format!("{dep}new")), "new\n");
+            if subdir.is_empty() {
+                assert_eq!(s.tree("d"), lines(&[]));
+            }
+        }
+    }
+}
+
+#[test]
+fn a_commit_of_a_submodule_that_is_left_out_is_refused() {
+    let s = with_commit_in_dep();
+    s.ok("init --git ../up");
+    s.exits(1, "pick --from ../dep topic")
+        .says("belongs to submodule third/dep, which the tree leaves out");
+
+    s.append("fixstack.yaml", "  submodules: true\n");
+    s.sh("fixstack bump; fixstack pick --from ../dep topic");
+    assert_eq!(s.tree("third/dep/d"), lines(&[(20, "picked")]));
+}
+
+#[test]
+fn a_submodules_package_names_its_own_paths() {
+    let s = with_fix();
+    let rest = "tests: [{name: t, present: one, in: [third/dep/d]}]\nupstream: {status: candidate}";
+    s.line_fix(1, "third/dep/d", 5, "one", rest);
+
+    s.ok("export --out ../out");
+    let text = s.read("../out/0001-f/pr.md");
+    assert_contains(&text, "has the target as its submodule `third/dep/`.\n");
+    assert_contains(&text, "\n- Search `d` for `one`:");
+}
+
+#[test]
+fn leaving_submodules_out_is_not_upstreams_deletion() {
+    let s = with_fix();
+    s.replace("fixstack.yaml", "submodules: true", "submodules: false");
+
+    s.exits(1, "bump")
+        .says("third/dep/d: it is in a submodule that the tree leaves out\n");
+}
+
+#[test]
+fn an_archive_without_its_submodule_gets_a_warning() {
+    let s = repositories();
+    s.sh("git -C ../up archive --prefix=up/ HEAD -o ../up.tar; fixstack init --archive ../up.tar");
+    s.ok("apply")
+        .says("submodule third/dep is left out of the tree");
+
+    s.append("fixstack.yaml", "  submodules: false\n");
+    assert_eq!(s.ok("apply").stderr, "");
+}
+
+#[test]
+fn a_commit_of_a_submodule_that_the_tree_has_twice_needs_a_patch() {
+    let s = with_commit_in_dep();
+    s.append(
+        "../up/.gitmodules",
+        "[submodule \"n\"]\npath = again\nurl = ../dep\n",
+    );
+    s.sh("cd ../up; git add .gitmodules
+          git update-index --add --cacheinfo 160000,$(git -C ../dep rev-parse main),again
+          git commit -qm Again");
+    s.ok("init --git ../up --submodules");
+
+    let run = s.exits(1, "pick --from ../dep topic");
+    run.says("belongs to several submodules: again, third/dep");
+    let command = run.stderr.split('`').nth(1).unwrap();
+    s.sh(&format!("(cd ../dep; {command}) | fixstack pick -"));
+    assert_eq!(s.tree("again/d"), lines(&[(20, "picked")]));
+    assert_eq!(s.tree("third/dep/d"), lines(&[]));
+}

@@ -183,3 +183,58 @@ fn a_recompressed_archive_is_known_by_the_tree_that_it_gives() {
     follow(&s, &s.exits(3, "bump p.tgz"), "fixstack");
     assert_eq!(s.files(".fixstack/tree"), ["a", "b"]);
 }
+
+#[test]
+fn a_checkout_by_the_folders_own_rule_can_be_undone() {
+    let s = vendored("echo 'a text eol=crlf' > lib/.gitattributes");
+    clone(&s, "");
+
+    follow(&s, &s.exits(1, "apply"), "(cd lib");
+
+    s.ok("apply --locked");
+    assert_eq!(s.tree("a"), lines(&[(5, "mine")]));
+    assert_eq!(s.sh("git status --porcelain"), "");
+}
+
+#[test]
+fn init_warns_of_the_line_ends_that_git_is_going_to_convert() {
+    let s = Sandbox::empty();
+    s.write("lib/w", "w\r\n");
+    s.sh("git init -q; echo '* text=auto' > .gitattributes");
+    assert_eq!(s.copy().ok("init --path lib").stderr, "");
+
+    s.write("lib/.gitattributes", "* text=auto\n");
+    s.ok("init --path lib")
+        .says("git will change the line ends of lib/w,");
+
+    s.append("lib/.gitattributes", "* -text\n");
+    s.sh("fixstack bump; git add -A; git commit -qm Start");
+    clone(&s, "");
+    s.ok("apply --locked");
+    assert_eq!(s.tree("w"), "w\r\n");
+}
+
+#[test]
+fn a_repository_in_the_folder_is_warned_of() {
+    for folder in ["lib", "lib/inner"] {
+        let s = Sandbox::new(&[("a", "a\n")]);
+        s.sh(&format!(
+            "rm fixstack.yaml; git init -q; git clone -q ../up {folder}"
+        ));
+        let warning = format!("{folder} is a git repository of its own");
+        s.ok("init --path lib").says(&warning);
+        s.sh("fixstack render; git add -A; git commit -qm Start");
+        let as_submodule = s.copy();
+
+        let run = s.ok("check");
+        s.sh(&format!("mv {folder}/.git ../away"));
+        follow(&s, run.says(&warning), "git");
+        s.sh("git commit -qm Mend");
+        clone(&s, "");
+        s.ok("apply --locked");
+
+        let modules = format!("[submodule \"m\"]\npath = {folder}\nurl = ../up\n");
+        as_submodule.write(".gitmodules", modules);
+        assert_eq!(as_submodule.ok("check").stderr, "");
+    }
+}

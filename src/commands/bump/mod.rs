@@ -3,6 +3,7 @@
 mod command;
 mod old_pins;
 mod recompressed;
+mod subdir;
 mod target;
 
 pub use self::command::{Args, run};

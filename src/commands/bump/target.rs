@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::subdir;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::Workspace;
 use crate::evaluate::pins;
@@ -60,6 +61,7 @@ pub(super) fn new_pins(workspace: &Workspace, old: &Pins, target: &Target<'_>) -
         let to = target.to.filter(|_| target.layer == Some(&layer.name));
         mover.move_layer(&new.source, layer, to)?;
     }
+    subdir::follow(mover.sources, old, &mut new, target)?;
     Ok(new)
 }
 

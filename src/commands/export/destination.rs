@@ -1,6 +1,7 @@
 //! The tree that a package is made for, and what its fixes do there.
 
 use super::selection::{Group, Home, Staying};
+use super::upstream::TreePlace;
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::evaluate::Evaluation;
 use crate::model::CommitId;
@@ -16,6 +17,7 @@ pub(super) struct Destination {
     pub label: String,
     pub location: String,
     pub commit: Option<CommitId>,
+    pub tree_place: TreePlace,
 }
 
 impl Destination {
@@ -44,6 +46,7 @@ impl Destination {
             label: source.label(),
             location: source.location.clone(),
             commit: None,
+            tree_place: TreePlace::default(),
         })
     }
 
@@ -63,6 +66,7 @@ impl Destination {
             label: commit_label(location, &commit),
             location: location.to_owned(),
             commit: Some(commit),
+            tree_place: TreePlace::default(),
         })
     }
 

@@ -1,5 +1,7 @@
 //! One package: patches made on the destination's own tree, the tests, and their results there.
 
+use std::collections::BTreeMap;
+
 use itertools::{Itertools, izip};
 use serde::Serialize;
 
@@ -8,6 +10,7 @@ use super::exported::PackageSummary;
 use super::order;
 use super::selection::Group;
 use super::signature::Signature;
+use super::upstream::TreePlace;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::Workspace;
 use crate::engine::build_options::BuildOptions;
@@ -43,6 +46,9 @@ pub(super) struct PackageView<'a> {
     target: String,
     location: String,
     commit: Option<CommitId>,
+    tree_place: TreePlace,
+    /// Each `in` of the tests, as the target has it.
+    target_paths: BTreeMap<String, String>,
     pub fixes: Vec<&'a EntryView>,
     /// A `NeedView` of each fix that the package needs.
     pub needs: Vec<SharedView>,
@@ -98,7 +104,12 @@ impl Package<'_> {
         let whole: Delta = self.changes.iter().flatten().cloned().collect();
         let LineCounts { added, removed } = unified::line_counts(&whole)?;
         let test_files = self.test_files()?.into_iter().map(|(name, _)| name);
+        let place = &self.destination.tree_place;
+        let tests = self.group.members.iter().flat_map(|fix| &fix.record.tests);
+        let globs = tests.flat_map(|test| test.within.iter());
         let mut view = PackageView {
+            tree_place: place.clone(),
+            target_paths: globs.map(|it| (it.clone(), place.in_target(it))).collect(),
             name: self.group.name.clone(),
             target: self.destination.label.clone(),
             location: self.destination.location.clone(),

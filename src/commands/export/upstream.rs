@@ -1,5 +1,7 @@
 //! Puts changes of the tree as upstream's repositories have their files.
 
+use serde::Serialize;
+
 use super::args::Format;
 use super::destination::Destination;
 use super::selection::Staying;
@@ -7,6 +9,33 @@ use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::model::lock::{Pins, commit_label};
 use crate::source::{OwningSubmodule, SourceView, Sources};
 use crate::tree::{Change, Delta};
+
+/// How the tree lies to the repository that a package is for. Both paths have a final slash, and at
+/// most one is not empty.
+#[derive(Clone, Default, Serialize)]
+pub(super) struct TreePlace {
+    /// The folder of that repository which is the tree.
+    subdir: String,
+    /// The folder of the tree which is that repository.
+    submodule: String,
+}
+
+impl TreePlace {
+    /// A path or a glob of the tree as that repository has it, if it does.
+    pub fn in_target(&self, glob: &str) -> String {
+        if self.subdir.is_empty() && self.submodule.is_empty() {
+            return glob.to_owned();
+        }
+        if let Some(excluded) = glob.strip_prefix('!') {
+            return format!("!{}", self.in_target(excluded));
+        }
+        match format!("{glob}/").strip_prefix(&self.submodule) {
+            Some("") => "**".to_owned(),
+            Some(inner) => format!("{}{}", self.subdir, inner.trim_end_matches('/')),
+            None => glob.to_owned(),
+        }
+    }
+}
 
 /// One patch of a series. For quilt it is for a checkout with its submodules. `git am` works on
 /// what one repository stores.
@@ -53,6 +82,7 @@ pub(super) fn for_package(
         }
     }
 
+    let prefix = view.prefix_in(destination.commit.as_ref())?;
     let name = |owner: &Option<OwningSubmodule>| match owner {
         Some(submodule) => format!("submodule {}", submodule.path),
         None => destination.label.clone(),
@@ -61,14 +91,22 @@ pub(super) fn for_package(
         [] | [None] if patches.iter().any(Delta::is_empty) => {
             "It changes only line ends, which git does not store.".to_owned()
         }
-        [] | [None] => return Ok(Ok(patches)),
+        [] | [None] => {
+            destination.tree_place.subdir = prefix;
+            return Ok(Ok(patches));
+        }
         [
             Some(OwningSubmodule {
+                path,
                 location,
                 commit: Some(commit),
-                ..
             }),
         ] => {
+            let path = format!("{path}/");
+            destination.tree_place = TreePlace {
+                subdir: prefix.strip_prefix(&path).unwrap_or_default().to_owned(),
+                submodule: path.strip_prefix(&prefix).unwrap_or_default().to_owned(),
+            };
             destination.label = commit_label(location, commit);
             destination.location.clone_from(location);
             destination.commit = Some(commit.clone());

@@ -41,14 +41,14 @@ pub(super) fn import(importer: &mut Importer<'_>, repository: &str, range: &str)
 
     // Each commit is merged from its own parent's tree onto ours.
     let merger = Merger::default();
-    let view = importer.view().at(&location);
+    let home = importer.view().home_of(&location, &commits[0].id)?;
     let mut parent_tree = match commits[0].parents.first() {
-        Some(parent) => view.tree_before(&location, parent)?,
+        Some(parent) => home.tree_before(parent)?,
         None => Tree::default(),
     };
     for commit in &commits {
         let label = format!("commit {}", commit.id.short());
-        let delta = view.change_to_import(commit.parents.first(), &commit.id, &label)?;
+        let delta = home.change_to_import(commit.parents.first(), &commit.id, &label)?;
         if !importer.has_origin(&origin(commit)) {
             let merged = merger.merge(&delta, &parent_tree, &tree)?;
             add_commit(importer, commit, &merged)?;

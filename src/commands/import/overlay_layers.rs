@@ -15,7 +15,7 @@ use crate::tree::{Change, Delta, Entry, TreePath};
 use crate::worktree::overlay;
 
 /// A file of the fork that the overlay does not carry is no part of the build, and so it is taken
-/// out of the layer's `paths`.
+/// out of the layer's `paths`. So is a deletion that a declared overlay would have to make.
 pub(super) fn narrow(
     importer: &mut Importer<'_>,
     features: &Features,
@@ -25,16 +25,30 @@ pub(super) fn narrow(
     let fixed = stack.fixed_paths();
     let mut manifest = importer.project.with(&importer.changes)?.document;
 
+    let is_overlaid = |path: &TreePath| {
+        let mut declared = importer.project.manifest.overlays.iter();
+        declared.any(|it| it.is_copied_for(features) && it.name_of(path).is_some())
+    };
+
     for step in &stack.layers {
         let mut dropped = Vec::new();
+        let mut kept = Vec::new();
         for Change { path, after, .. } in &step.delta {
             let is_explained =
                 files.contains_key(path) || overlay::is_reserved(path) || fixed.contains(path);
             if after.is_some() && !is_explained && step.layer.delta.get(path).is_some() {
                 dropped.push(path);
             }
+            if after.is_none()
+                && stack.pin.get(path).is_some()
+                && step.layer.delta.get(path).is_some()
+                && !fixed.contains(path)
+                && is_overlaid(path)
+            {
+                kept.push(path);
+            }
         }
-        if dropped.is_empty() {
+        if dropped.is_empty() && kept.is_empty() {
             continue;
         }
 
@@ -44,11 +58,24 @@ pub(super) fn narrow(
         paths.extend(
             dropped
                 .iter()
+                .chain(&kept)
                 .map(|path| format!("!{}", globset::escape(path))),
         );
         manifest.set(&format!("layers.{index}.paths"), paths)?;
         importer.changes.save(&manifest);
 
+        if !kept.is_empty() {
+            let message = format!(
+                "layer {} deletes {}, which no overlay can do: that is now excluded in its `paths`",
+                layer.name,
+                listing(kept)
+            );
+            let warning = Diagnostic::finding(message).in_file(&manifest.file);
+            importer.context.warn(warning);
+        }
+        if dropped.is_empty() {
+            continue;
+        }
         let message = format!(
             "the overlay lacks {} of layer {}, now excluded in its `paths`: {}",
             count(dropped.len(), "file"),

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::importer::Importer;
 use crate::diagnostic::{self, Diagnostic};
+use crate::engine::patch_paths::PatchPaths;
 use crate::evaluate::{Failure, Result};
 use crate::limits;
 use crate::model::patch_header::PatchHeader;
@@ -61,11 +62,21 @@ fn import_patch(
     }
 
     let shown_name = fs::relative(&context.folder, file);
-    let patch = if lines::is_blank(&bytes) {
+    let mut patch = if lines::is_blank(&bytes) {
         Patch::parse_even_empty(&shown_name, &bytes, listed.strip)?
     } else {
         Patch::parse(&shown_name, &bytes, listed.strip)?
     };
+    let paths = PatchPaths {
+        context,
+        sources: importer.sources,
+        pins: &importer.pins,
+        tree,
+    };
+    let strip = listed.strip + paths.start(&patch, None, &listed.place)?.strip;
+    if strip != listed.strip {
+        patch = Patch::parse(&shown_name, &bytes, strip)?;
+    }
     let applied = patch.apply(tree, Strictness::Lax)?.map_err(|rejection| {
         let problems = rejection
             .problems
@@ -88,7 +99,7 @@ fn import_patch(
         context.warn(Diagnostic::finding(message).at(listed.place.clone()));
         None
     } else if matches!(strictly, Ok(Ok(strict)) if strict.delta == delta) {
-        record.strip = (listed.strip != 1).then_some(listed.strip);
+        record.strip = (strip != 1).then_some(strip);
         Some(bytes)
     } else {
         Some([LineEnd::Lf.convert(&patch.header), unified::write(&delta)?].concat())

@@ -95,6 +95,11 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
 
     let workspace = Workspace::to_write_at(context, root.clone())?;
     let committed = intent::create(&workspace, &changes).commit("init")?;
+    // What git does to the folder depends on the attributes that have just been written.
+    if let Some(path) = &args.path {
+        let warnings = context.sources(root, &[])?.folder_warnings(path);
+        context.warnings.extend(warnings);
+    }
 
     let next = if manifest.overlays.is_empty() {
         "next: `fixstack import` adopts existing fixes, and `fixstack new TITLE` begins one"
@@ -203,7 +208,6 @@ fn source_and_layers(context: &Context, args: &Args) -> diagnostic::Result<Sourc
     }
     if let Some(path) = &args.path {
         sources.scan_folder(path)?;
-        context.warnings.extend(sources.folder_warnings(path));
         return Ok(format!("source:\n  path: {}\n", quoted(path)).into());
     }
 

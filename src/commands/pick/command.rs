@@ -11,6 +11,7 @@ use super::pull_request::RequestSearch;
 use super::repository::RepositoryChoice;
 use crate::diagnostic::{self, Diagnostic};
 use crate::engine::Workspace;
+use crate::engine::patch_paths::PatchPaths;
 use crate::engine::rebase::{self, RebaseKind, StopOptions, Surgery};
 use crate::evaluate::{Context, Evaluation, Result};
 use crate::model::CommitId;
@@ -66,8 +67,12 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
         context,
         sources,
         view: &sources.view(&evaluation.pins),
-        subdir: evaluation.pins.source.shape.subdir.as_ref(),
-        tree: &evaluation.stack.tree,
+        paths: PatchPaths {
+            context,
+            sources,
+            pins: &evaluation.pins,
+            tree: &evaluation.stack.tree,
+        },
         strip: args.strip,
     };
     let mut offers = Vec::new();

@@ -80,8 +80,8 @@ fn offer(
     }
 
     let label = format!("commit {}", commit.id.short());
-    let view = view.at(&repository.location);
-    let change = view.change_to_import(commit.parents.first(), &commit.id, &label)?;
+    let home = view.home_of(&repository.location, &commit.id)?;
+    let change = home.change_to_import(commit.parents.first(), &commit.id, &label)?;
     Ok(Offer {
         label,
         record,

@@ -3,11 +3,10 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use itertools::Itertools;
-
 use super::git_log;
 use super::offer::Offer;
 use crate::diagnostic::{Diagnostic, Place, Result, listing};
+use crate::engine::patch_paths::PatchPaths;
 use crate::engine::rebase::PickedFrom;
 use crate::evaluate::Context;
 use crate::limits;
@@ -19,7 +18,7 @@ use crate::patch::unified::{self, Patch};
 use crate::source::{SourceView, Sources};
 use crate::sys::fs;
 use crate::text::{encoding, lines};
-use crate::tree::{Tree, TreePath, is_inside, sha256};
+use crate::tree::{TreePath, sha256};
 
 const EXTENSIONS: [&str; 4] = ["patch", "diff", "mbox", "eml"];
 
@@ -35,9 +34,7 @@ pub(super) struct PatchReader<'a> {
     pub context: &'a Context,
     pub sources: &'a Sources,
     pub view: &'a SourceView<'a>,
-    /// The source's folder that is the `tree`.
-    pub subdir: Option<&'a TreePath>,
-    pub tree: &'a Tree,
+    pub paths: PatchPaths<'a>,
     /// How many folders to drop from the names in a diff.
     pub strip: usize,
 }
@@ -135,42 +132,14 @@ impl PatchReader<'_> {
                 let warning = Diagnostic::finding("this message has no diff, and is not picked");
                 self.context.warn(warning.at(place));
             } else {
-                let strip = self.strip + self.folders_above_tree(&patch, &place)?;
-                offers.push(Self { strip, ..self }.offer(&place, message, &patch));
+                offers.push(self.offer(&place, message, &patch)?);
             }
             lines_above += lines::count_newlines(message);
         }
         Ok(offers)
     }
 
-    /// How many of the folders in a patch's paths lead from the source's top to the tree.
-    fn folders_above_tree(self, patch: &Patch, place: &Place) -> Result<usize> {
-        // A patch that was made in the tree may name a folder there that is called like `subdir`.
-        let is_in_tree = |path: &TreePath| self.tree.get(path).is_some();
-        let Some(subdir) = self.subdir else {
-            return Ok(0);
-        };
-        let (inside, outside): (Vec<_>, Vec<_>) = patch
-            .paths()
-            .unique()
-            .partition(|path| is_inside(path, subdir));
-        if inside.is_empty() || inside.into_iter().any(is_in_tree) {
-            return Ok(0);
-        }
-
-        if !outside.is_empty() {
-            let message = format!(
-                "the patch also changes files outside {subdir}: {}",
-                listing(outside)
-            );
-            return Err(Diagnostic::invalid(message)
-                .at(place.clone())
-                .help("take those parts out of the patch, or pick its commit"));
-        }
-        Ok(subdir.split('/').count())
-    }
-
-    fn offer(self, start: &Place, message: &[u8], patch: &Patch) -> Offer {
+    fn offer(self, start: &Place, message: &[u8], patch: &Patch) -> Result<Offer> {
         let path = Path::new(&start.file);
         let file_name = path.file_name().unwrap_or_default().to_string_lossy();
         let origin = format!("patch:{file_name}@{}", sha256(message).short());
@@ -180,13 +149,12 @@ impl PatchReader<'_> {
             origin,
             &self.context.features,
         );
-        record.strip = (self.strip != 1).then_some(self.strip);
 
         // A mail names the commit that it was made from, which may be anyone's.
         let made_from = mailed_commit(message);
         let commit = made_from
-            .clone()
-            .filter(|id| self.sources.commit(id).is_ok());
+            .as_ref()
+            .and_then(|id| self.sources.commit(id).ok());
         if record.upstream.status == Status::Unknown && made_from.is_some() {
             record.upstream.commit = made_from.map(|id| id.to_string());
             if commit.is_some() {
@@ -194,8 +162,12 @@ impl PatchReader<'_> {
             }
         }
 
+        let paths = self.paths.start(patch, commit.as_ref(), start)?;
+        record.strip = Some(self.strip + paths.strip).filter(|strip| *strip != 1);
+        record.directory = paths.directory.map(|folder| folder.to_string());
+
         let lines_above = start.line.unwrap_or(1) - 1;
-        Offer {
+        Ok(Offer {
             label: match lines_above {
                 0 => start.file.clone(),
                 _ => format!("{}:{}", start.file, lines_above + 1),
@@ -206,8 +178,8 @@ impl PatchReader<'_> {
                 name: start.file.clone(),
                 lines_above,
             },
-            commit,
-        }
+            commit: commit.map(|commit| commit.id),
+        })
     }
 }
 

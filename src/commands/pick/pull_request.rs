@@ -41,8 +41,8 @@ impl RequestSearch<'_> {
         let branching = self.branching(&head)?;
         let location = &self.repository.location;
         let label = self.request.to_string();
-        let view = self.view.at(location);
-        let change = view.change_to_import(Some(&branching.base), &head, &label)?;
+        let home = self.view.home_of(location, &head)?;
+        let change = home.change_to_import(Some(&branching.base), &head, &label)?;
 
         let origin = format!("git:{head}");
         let mut record =

@@ -24,6 +24,16 @@ pub(super) fn changes(project: &Project, new: &Pins) -> Result<Changes> {
         SourceKind::Path => manifest.set("source.path", source.location.as_str())?,
     }
 
+    let former = source.shape.former_subdirs.iter();
+    let former: Vec<&str> = former.map(|subdir| subdir.as_str()).collect();
+    if former != project.manifest.source.former_subdirs {
+        if former.is_empty() {
+            manifest.remove("source.former-subdirs")?;
+        } else {
+            manifest.set("source.former-subdirs", former)?;
+        }
+    }
+
     for (index, layer) in project.manifest.layers.iter().enumerate() {
         let Some(pin) = new.layer(&layer.name) else {
             continue;

@@ -1,10 +1,11 @@
 //! One pass of a rebase over every combination of features, in memory.
 
+use std::borrow::Cow;
 use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::new_top;
+use super::new_top::NewTop;
 use super::surgery::Surgery;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::sides::Branch;
@@ -18,6 +19,7 @@ use crate::model::fix::{Fix, Part};
 use crate::model::lock::Pins;
 use crate::model::verdict::Outcome;
 use crate::project::Project;
+use crate::source::LeftOutSubmodule;
 use crate::stack::Stack;
 use crate::stack::carried::Carried;
 use crate::stack::carry::{CarryInput, Decisions, carry};
@@ -60,6 +62,8 @@ pub struct Pass {
     pub combinations: Vec<Combination>,
     pub histories: Vec<PinHistory>,
     pub merger: Merger,
+    /// The submodules of the new pin that the tree does not have.
+    pub left_out: Vec<LeftOutSubmodule>,
 }
 
 /// The stack for one combination of features, before and after.
@@ -72,14 +76,14 @@ pub struct Combination {
 impl Pass {
     pub fn new(evaluator: &Evaluator, input: &PassInput<'_>) -> Result<Self> {
         let PinnedProject { project, pins } = input.new;
-        let pin = evaluator.sources.tree(&pins.source)?;
+        let pin = evaluator.sources.snapshot(&pins.source)?;
         let histories = ranges::between(project, &evaluator.sources, input.old.pins, pins)?;
         let landings = landings(&histories);
         let merger = Merger::default();
 
         let mut combinations = Vec::new();
         for features in project.combinations_with(input.features) {
-            let old = evaluator.stack(input.old.project, input.old.pins, &features)?;
+            let mut old = evaluator.stack(input.old.project, input.old.pins, &features)?;
             let mut written_for = former_trees(input, &old)?;
             written_for.extend(trees_on_branches(evaluator, input, &features)?);
             if let Some(surgery) = input.surgery {
@@ -92,10 +96,13 @@ impl Pass {
                 written_for.extend(surgery.bases(&search, project)?);
             }
 
-            let decisions =
-                new_top::decisions(input.decisions, &old, project, [input.old.pins, pins])?;
+            let mut decisions = Cow::Borrowed(input.decisions);
+            if let Some(new_top) = NewTop::between(input.old.pins, pins) {
+                new_top.decide_fixes(decisions.to_mut(), &old, project)?;
+                new_top.decide_layers(decisions.to_mut(), &mut old, [input.old.pins, pins]);
+            }
             let carry_input = CarryInput {
-                pin: &pin,
+                pin: &pin.tree,
                 layers: &evaluator.layers(project, pins, &features)?,
                 fixes: &project.active_fixes(&features),
                 landings: &landings,
@@ -114,6 +121,7 @@ impl Pass {
             combinations,
             histories,
             merger,
+            left_out: pin.left_out.clone(),
         })
     }
 

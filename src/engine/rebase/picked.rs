@@ -98,7 +98,7 @@ pub(super) fn bases(
             PickedFrom::Commits {
                 location,
                 parent: Some(parent),
-            } => search.view.tree_before(location, parent)?,
+            } => search.view.home_of(location, parent)?.tree_before(parent)?,
             PickedFrom::File { .. } => {
                 let base = search.base_of(patch, &latest)?;
                 let result = patch.apply(&base, Strictness::Strict);

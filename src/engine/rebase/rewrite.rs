@@ -1,13 +1,12 @@
 //! Rewrites records and resolutions, so that applied as written they give what a pass carried.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
+use super::new_top;
 use super::pass::{Combination, Pass, PinnedProject};
 use super::request::Request;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::evaluate::{Context, Evaluator};
-use crate::limits;
 use crate::model::features;
 use crate::model::fix::Fix;
 use crate::model::upstream::Status;
@@ -208,10 +207,7 @@ pub(super) fn needed_again(
     if !fix.is_retired() {
         return None;
     }
-    let mut document = fix.document.clone();
-    document.remove("retired").ok()?;
-    let read = |path: &TreePath| project.files.require(path, limits::PATCH_BYTES);
-    let revived = Arc::new(Fix::new(fix.id, &fix.slug, document, &read).ok()?);
+    let revived = new_top::revived(project, fix)?;
 
     let applies = |tree: &Tree| Step::new(&revived, tree).is_ok_and(|step| !step.delta.is_empty());
     if !applies(&combination.carried.tree) || applies(&combination.old.tree) {

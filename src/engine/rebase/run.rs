@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::handover;
 use super::in_progress::Rebase;
+use super::new_top::NewTop;
 use super::pass::{Pass, PinnedProject};
 use super::request::{RebaseKind, Request};
 use super::{lost_pin, move_pins, pause, rewrite, surgery_result, undone};
@@ -292,6 +293,10 @@ fn rewrites(rebase: &Rebase<'_>, pass: &Pass) -> Result<Changes> {
 
     if let Some(surgery) = &request.surgery {
         changes.extend(surgery_result::without_empty_picks(surgery, pass));
+        return Ok(changes);
+    }
+    if let Some(new_top) = NewTop::between(&request.old, &request.new) {
+        changes.extend(new_top.retired_records(project)?);
         return Ok(changes);
     }
     for fix in &project.fixes {

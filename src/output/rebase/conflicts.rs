@@ -12,6 +12,7 @@ use crate::stack::carried::{Carried, CarriedFix, OpenFile};
 use crate::stack::conflict::ConflictKind;
 use crate::stack::{Item, ItemOutcome};
 use crate::text::merge::first_conflict;
+use crate::tree::is_inside;
 
 /// One error for each item that a person can settle. `paused` is the command that waits for them,
 /// unless this is a dry run.
@@ -133,7 +134,12 @@ fn with_problems(mut finding: Diagnostic, carried: &CarriedFix) -> Diagnostic {
 fn explain(pass: &Pass, conflict: &ConflictReport, paused: Option<RebaseKind>) -> String {
     // Only in a bump is the other side upstream's doing.
     let is_bump = matches!(paused, None | Some(RebaseKind::Bump));
+    let mut left_out = pass.left_out.iter().map(|submodule| &submodule.path);
+    let is_left_out = left_out.any(|submodule| is_inside(&conflict.path, submodule));
     let what = match conflict.kind {
+        ConflictKind::DeletedUpstream if is_left_out => {
+            "it is in a submodule that the tree leaves out"
+        }
         ConflictKind::Content => &format!("{} in conflict", count(conflict.hunks, "hunk")),
         ConflictKind::BothAdded => "both sides added it",
         ConflictKind::DeletedUpstream if is_bump => "upstream deleted it",

@@ -4,7 +4,7 @@ use bytes::Bytes;
 
 use super::binary::BinaryPatch;
 use super::hunk::Hunk;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Result};
 use crate::tree::{Mode, TreePath};
 
 /// The content of one patch file, which may be a mailbox of several commits.
@@ -36,6 +36,17 @@ impl Patch {
         let names = self.files.iter();
         let pairs = names.filter_map(|file| Some([file.old.as_ref()?, file.new.as_ref()?]));
         pairs.filter(|[old, new]| old != new)
+    }
+
+    /// Puts a folder in front of every path.
+    pub fn move_into(&mut self, folder: &TreePath) -> Result<()> {
+        for file in &mut self.files {
+            let names = [&mut file.old, &mut file.new, &mut file.truncated_name];
+            for path in names.into_iter().flatten() {
+                *path = TreePath::new(&format!("{folder}/{path}"))?;
+            }
+        }
+        Ok(())
     }
 
     /// The patch with only those files that have a name which `keep` accepts.
