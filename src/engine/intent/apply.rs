@@ -28,7 +28,8 @@ pub fn write_tree<'a>(
     let evaluator = workspace.evaluator()?;
     let features = &workspace.context.features;
     let pins = pins::settled(&project, &evaluator.sources)?;
-    let stack = evaluator.recalled_stack(&project, &pins, features, memory.as_ref())?;
+    let stack = evaluator.recalled_stack(&project, &pins, features, memory.as_ref());
+    let stack = stack.map_err(|error| pins::with_way_out(error, &project, &workspace.context))?;
     let evaluation = evaluator.accept(&project, pins, features, stack)?;
 
     let view = View::whole(&evaluation.features);
