@@ -1,6 +1,5 @@
 //! Tells a folder that upstream has moved from a wider or narrower tree, when `subdir` has changed.
 
-use super::target::Target;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::model::lock::{LayerPin, Pins};
 use crate::project::MANIFEST;
@@ -13,7 +12,7 @@ pub(super) fn follow(
     sources: &Sources,
     old: &Pins,
     new: &mut Pins,
-    target: &Target<'_>,
+    is_without_old_pin: bool,
 ) -> Result<()> {
     let [from, to] = [&old.source, &new.source];
     if from.shape.subdir == to.shape.subdir {
@@ -23,10 +22,10 @@ pub(super) fn follow(
     let has_new_pin = from.pin != to.pin;
     let is_move = has_new_pin
         && (!sources.has_folder_of(to, &from.shape)?
-            || (!target.is_without_old_pin && !sources.has_folder_of(from, &to.shape)?));
+            || (!is_without_old_pin && !sources.has_folder_of(from, &to.shape)?));
     if !is_move
         && from.shape.is_wider_or_narrower_than(&to.shape)
-        && (has_new_pin || target.is_without_old_pin)
+        && (has_new_pin || is_without_old_pin)
     {
         let message = "one bump cannot both move the pin and widen or narrow `subdir`";
         return Err(Diagnostic::finding(message).in_file(MANIFEST).help(

@@ -61,7 +61,7 @@ pub(super) fn new_pins(workspace: &Workspace, old: &Pins, target: &Target<'_>) -
         let to = target.to.filter(|_| target.layer == Some(&layer.name));
         mover.move_layer(&new.source, layer, to)?;
     }
-    subdir::follow(mover.sources, old, &mut new, target)?;
+    subdir::follow(mover.sources, old, &mut new, target.is_without_old_pin)?;
     Ok(new)
 }
 
