@@ -1,7 +1,7 @@
 //! The tree that a package is made for, and what its fixes do there.
 
 use super::selection::{Group, Home, Staying};
-use super::upstream::TreePlace;
+use super::tree_place::TreePlace;
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::evaluate::Evaluation;
 use crate::model::CommitId;

@@ -11,6 +11,7 @@ mod placeholder;
 mod selection;
 mod series;
 mod signature;
+mod tree_place;
 mod upstream;
 
 pub use self::args::Args;

@@ -10,7 +10,7 @@ use super::exported::PackageSummary;
 use super::order;
 use super::selection::Group;
 use super::signature::Signature;
-use super::upstream::TreePlace;
+use super::tree_place::TreePlace;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::Workspace;
 use crate::engine::build_options::BuildOptions;

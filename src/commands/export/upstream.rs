@@ -1,41 +1,13 @@
 //! Puts changes of the tree as upstream's repositories have their files.
 
-use serde::Serialize;
-
 use super::args::Format;
 use super::destination::Destination;
 use super::selection::Staying;
+use super::tree_place::TreePlace;
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::model::lock::{Pins, commit_label};
 use crate::source::{OwningSubmodule, SourceView, Sources};
 use crate::tree::{Change, Delta};
-
-/// How the tree lies to the repository that a package is for. Both paths have a final slash, and at
-/// most one is not empty.
-#[derive(Clone, Default, Serialize)]
-pub(super) struct TreePlace {
-    /// The folder of that repository which is the tree.
-    subdir: String,
-    /// The folder of the tree which is that repository.
-    submodule: String,
-}
-
-impl TreePlace {
-    /// A path or a glob of the tree as that repository has it, if it does.
-    pub fn in_target(&self, glob: &str) -> String {
-        if self.subdir.is_empty() && self.submodule.is_empty() {
-            return glob.to_owned();
-        }
-        if let Some(excluded) = glob.strip_prefix('!') {
-            return format!("!{}", self.in_target(excluded));
-        }
-        match format!("{glob}/").strip_prefix(&self.submodule) {
-            Some("") => "**".to_owned(),
-            Some(inner) => format!("{}{}", self.subdir, inner.trim_end_matches('/')),
-            None => glob.to_owned(),
-        }
-    }
-}
 
 /// One patch of a series. For quilt it is for a checkout with its submodules. `git am` works on
 /// what one repository stores.
