@@ -3,6 +3,7 @@
 use super::args::Format;
 use super::destination::Destination;
 use super::selection::Staying;
+use super::tree_place::TreePlace;
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::model::lock::{Pins, commit_label};
 use crate::source::{OwningSubmodule, SourceView, Sources};
@@ -53,6 +54,7 @@ pub(super) fn for_package(
         }
     }
 
+    let prefix = view.prefix_in(destination.commit.as_ref())?;
     let name = |owner: &Option<OwningSubmodule>| match owner {
         Some(submodule) => format!("submodule {}", submodule.path),
         None => destination.label.clone(),
@@ -61,14 +63,22 @@ pub(super) fn for_package(
         [] | [None] if patches.iter().any(Delta::is_empty) => {
             "It changes only line ends, which git does not store.".to_owned()
         }
-        [] | [None] => return Ok(Ok(patches)),
+        [] | [None] => {
+            destination.tree_place.subdir = prefix;
+            return Ok(Ok(patches));
+        }
         [
             Some(OwningSubmodule {
+                path,
                 location,
                 commit: Some(commit),
-                ..
             }),
         ] => {
+            let path = format!("{path}/");
+            destination.tree_place = TreePlace {
+                subdir: prefix.strip_prefix(&path).unwrap_or_default().to_owned(),
+                submodule: path.strip_prefix(&prefix).unwrap_or_default().to_owned(),
+            };
             destination.label = commit_label(location, commit);
             destination.location.clone_from(location);
             destination.commit = Some(commit.clone());
