@@ -34,7 +34,10 @@ impl Step {
     /// Applies a fix that the lock has on this very tree. A stored project keeps its result, even
     /// where the place of a hunk is now in doubt, or an edit would now be refused.
     pub(super) fn locked(fix: &Arc<Fix>, tree: &Tree) -> Result<Self> {
-        let strict = Self::new(fix, tree)?;
+        let strict = match Self::new(fix, tree) {
+            Ok(strict) => strict,
+            Err(doubt) => return Self::in_spite_of(doubt, fix, tree),
+        };
         if strict.outcome != Outcome::Conflict {
             return Ok(strict);
         }
@@ -45,6 +48,19 @@ impl Step {
         }
         as_locked.waived = strict.problems;
         Ok(as_locked)
+    }
+
+    /// Applies a locked fix whose patch is refused for a reason that the first release missed.
+    fn in_spite_of(doubt: Diagnostic, fix: &Arc<Fix>, tree: &Tree) -> Result<Self> {
+        let mut step = Self::with_strictness(fix, tree, Strictness::Format1)?;
+        let Some(path) = step.delta.paths().next().cloned() else {
+            return Err(doubt);
+        };
+        step.waived.push(FileProblem {
+            path,
+            diagnostic: doubt,
+        });
+        Ok(step)
     }
 
     fn with_strictness(fix: &Arc<Fix>, tree: &Tree, strictness: Strictness) -> Result<Self> {

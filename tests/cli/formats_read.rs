@@ -130,3 +130,58 @@ fn a_record_in_a_subfolder_is_warned_of_until_it_is_moved() {
     assert_eq!(s.ok("apply").stderr, "");
     assert_eq!(s.tree("a"), lines(&[(5, "five")]));
 }
+
+#[test]
+fn a_translated_only_in_is_refused_above_the_first_file_and_prose_is_not() {
+    let s = Sandbox::new(&[("a", "1\n")]);
+    s.record(1, &format!("patch: p\n{UNTESTED}"));
+
+    for notices in [
+        "Nur in new: A.c.",
+        "Seulement dans old/sub: A.c\nSeulement dans new: B.c",
+        "Только в new: A.c",
+        "new/sub のみに存在: A.c",
+        "只在 new 存在：A.c",
+        "Само в „new“: A.c",
+        "Yalnızca new'da: A.c",
+    ] {
+        for patch in [
+            format!("{notices}\n{CHANGE}"),
+            format!("Subject: T\n\nWhy.\n{notices}\n{CHANGE}"),
+            format!("{CHANGE}{notices}\n"),
+        ] {
+            s.write("p", patch);
+            s.exits(2, "apply").says("a file that only one side has");
+        }
+    }
+
+    for prose in [
+        "Changes in new: a faster loop",
+        "Subject: new: a faster loop",
+        "Исправлено в new/a: цикл",
+        "Nur in newlib: ein Fehler",
+        "Nur in new: so stand es da.\nDas ist behoben.",
+    ] {
+        s.write("p", format!("{prose}\n{CHANGE}"));
+        assert_eq!(s.ok("apply").stderr, "", "{prose}");
+    }
+}
+
+/// Never change this project: release c838208 wrote its lock and its LOCAL_FIXES.md.
+#[test]
+fn patches_that_were_locked_with_translated_notices_keep_their_tree_and_page() {
+    let s = Sandbox::empty();
+    s.sh(&format!(
+        "cp -R '{REPOSITORY}/tests/data/notices-by-c838208/.' ."
+    ));
+
+    s.ok("check");
+    s.ok("apply --locked")
+        .says("a file that only one side has")
+        .says("the diff names b here")
+        .says("it is applied as the lock has it");
+    assert_eq!(s.tree("a"), "3\n");
+
+    s.replace("patches/1.patch", "A.c", "B.c");
+    s.exits(2, "apply").says("a file that only one side has");
+}

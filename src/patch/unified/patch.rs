@@ -16,7 +16,16 @@ pub struct Patch {
     pub header: Bytes,
     pub(super) files: Vec<FilePatch>,
     /// Signs that the patch does not say all that its author meant. Other tools pass over them.
-    pub(super) doubts: Vec<Diagnostic>,
+    pub(super) doubts: Vec<Doubt>,
+}
+
+/// A sign that a patch is damaged or incomplete.
+#[derive(Clone, Debug)]
+pub struct Doubt {
+    pub diagnostic: Diagnostic,
+    /// Whether it is a notice of diff's in another language than English. A lock of format 1 may
+    /// have been written in spite of one.
+    pub is_translated: bool,
 }
 
 impl Patch {

@@ -41,7 +41,11 @@ impl<'a> Tally<'a> {
     pub fn new(patch: &'a Patch) -> Self {
         Self {
             patch_name: &patch.name,
-            warnings: patch.doubts.clone(),
+            warnings: patch
+                .doubts
+                .iter()
+                .map(|doubt| doubt.diagnostic.clone())
+                .collect(),
             problems: Vec::new(),
             already_present: 0,
             any_fits: false,

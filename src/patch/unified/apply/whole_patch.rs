@@ -17,10 +17,13 @@ impl Patch {
         tree: &Tree,
         strictness: Strictness,
     ) -> Result<std::result::Result<Applied, Rejection>> {
-        if strictness != Strictness::Lax
-            && let Some(doubt) = self.doubts.first()
-        {
-            return Err(doubt.clone());
+        let refusal = self.doubts.iter().find(|doubt| match strictness {
+            Strictness::Strict => true,
+            Strictness::Format1 => !doubt.is_translated,
+            Strictness::Lax => false,
+        });
+        if let Some(doubt) = refusal {
+            return Err(doubt.diagnostic.clone());
         }
 
         let mut applier = PatchApplier {

@@ -2,6 +2,7 @@
 
 use crate::diagnostic::{Diagnostic, Place};
 use crate::patch::unified::hunk::HunkLine;
+use crate::patch::unified::patch::Doubt;
 use crate::text::line_end::{self, LineEnd};
 use crate::text::lines;
 
@@ -17,7 +18,7 @@ pub struct Reader<'a> {
     /// The line end of the current file's header. If that is CRLF, each line of the file's hunks
     /// has one CR too many.
     line_end: LineEnd,
-    doubts: Vec<Diagnostic>,
+    doubts: Vec<Doubt>,
 }
 
 impl<'a> Reader<'a> {
@@ -110,16 +111,27 @@ impl<'a> Reader<'a> {
 
     /// Notes that the current line is a sign of a damaged or incomplete patch.
     pub fn doubt(&mut self, message: &str, help: &str) {
-        self.doubts.push(self.error(message).help(help));
+        self.doubt_at(self.line_number().min(self.lines.len()), message, help);
+    }
+
+    /// Notes that the current line is a translated notice of a change that the patch lacks.
+    pub fn doubt_translated(&mut self, message: &str, help: &str) {
+        self.doubts.push(Doubt {
+            diagnostic: self.error(message).help(help),
+            is_translated: true,
+        });
     }
 
     /// Notes a doubt about an earlier line.
     pub fn doubt_at(&mut self, line_number: usize, message: &str, help: &str) {
         let doubt = Diagnostic::invalid(message).at(self.place_of(line_number));
-        self.doubts.push(doubt.help(help));
+        self.doubts.push(Doubt {
+            diagnostic: doubt.help(help),
+            is_translated: false,
+        });
     }
 
-    pub fn into_doubts(self) -> Vec<Diagnostic> {
+    pub fn into_doubts(self) -> Vec<Doubt> {
         self.doubts
     }
 }

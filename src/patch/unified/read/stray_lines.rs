@@ -8,6 +8,13 @@ use super::translated::ComparedFolders;
 use crate::diagnostic::Result;
 use crate::text::encoding;
 
+const ONE_SIDED: &str = "the diff names a file that only one side has, and leaves its content out";
+const ONE_SIDED_HELP: &str =
+    "make it again with `diff -ruN`, or delete this line if the file does not matter";
+
+/// How far to look for the end of diff's notices.
+const SEARCHED_LINES: usize = 1000;
+
 /// What is known of the text around a line. It tells a program's output from a person's prose.
 #[derive(Clone, Copy)]
 pub struct Surroundings<'a> {
@@ -31,11 +38,10 @@ pub fn check(reader: &mut Reader<'_>, surroundings: Surroundings<'_>) -> Result<
 
     if names_binary_file(line, reader.peek(1)) {
         binary_block::doubt_missing(reader);
-    } else if names_file_of_one_side(reader, surroundings) {
-        reader.doubt(
-            "the diff names a file that only one side has, and leaves its content out",
-            "make it again with `diff -ruN`, or delete this line if the file does not matter",
-        );
+    } else if surroundings.is_recursive_diff && is_only_in(line) {
+        reader.doubt(ONE_SIDED, ONE_SIDED_HELP);
+    } else if surroundings.is_recursive_diff && is_translated_only_in(reader, surroundings) {
+        reader.doubt_translated(ONE_SIDED, ONE_SIDED_HELP);
     } else if let Some(help) = remedy_for_omission(reader, surroundings) {
         reader.doubt(
             "the diff names a change here that it does not spell out",
@@ -43,7 +49,7 @@ pub fn check(reader: &mut Reader<'_>, surroundings: Surroundings<'_>) -> Result<
         );
     } else if let Some(file) = file_in_translated_message(reader, surroundings) {
         let file = encoding::lossy(file);
-        reader.doubt(
+        reader.doubt_translated(
             &format!("the diff names {file} here, as it does a binary file, without its change"),
             "make it again with `git diff --no-index --binary`, or delete this line if the file \
              does not matter",
@@ -64,18 +70,33 @@ fn names_binary_file(line: &[u8], next: &[u8]) -> bool {
         || next.starts_with(b"svn:mime-type = ")
 }
 
-/// Whether the current line is the `Only in` of `diff -r`. In another language it is known only
-/// after a file, where no person's prose stands.
-fn names_file_of_one_side(reader: &Reader<'_>, surroundings: Surroundings<'_>) -> bool {
+fn is_only_in(line: &[u8]) -> bool {
+    line.starts_with(b"Only in ") && line.contains(&b':')
+}
+
+/// Whether the current line is the `Only in` of `diff -r` in another language. After a file, its
+/// form tells. Above the first, a person's prose may have that form, so its words must be diff's,
+/// and nothing but diff's notices may stand between it and the file.
+fn is_translated_only_in(reader: &Reader<'_>, surroundings: Surroundings<'_>) -> bool {
+    let Some(folders) = surroundings.folders else {
+        return false;
+    };
     let line = reader.line();
-    let is_translated = surroundings.is_after_a_file
-        && !line.starts_with(b"diff ")
-        && (reader.lines_left() == 1 || reader.peek(1).starts_with(b"diff "))
-        && surroundings
-            .folders
-            .is_some_and(|folders| folders.is_in_one(line));
-    let is_english = line.starts_with(b"Only in ") && line.contains(&b':');
-    surroundings.is_recursive_diff && (is_english || is_translated)
+    let is_command = |line: &[u8]| line.starts_with(b"diff ");
+
+    if surroundings.is_after_a_file {
+        let is_last_notice = reader.lines_left() == 1 || is_command(reader.peek(1));
+        return folders.says_only_in(line)
+            || (!is_command(line) && is_last_notice && folders.is_in_one(line));
+    }
+
+    let is_notice =
+        |line: &[u8]| folders.says_only_in(line) || folders.file_in_both(line).is_some();
+    let mut following = reader.upcoming().take(SEARCHED_LINES);
+    folders.says_only_in(line)
+        && following
+            .find(|line| is_command(line) || !is_notice(line))
+            .is_none_or(is_command)
 }
 
 /// The file that the current line names, if diff printed the line in place of a change.
@@ -83,8 +104,6 @@ fn file_in_translated_message<'a>(
     reader: &Reader<'a>,
     surroundings: Surroundings<'_>,
 ) -> Option<&'a [u8]> {
-    const SEARCHED_LINES: usize = 1000;
-
     let folders = surroundings.folders?;
     let is_command = |line: &[u8]| line.starts_with(b"diff ");
     let line = reader.line();

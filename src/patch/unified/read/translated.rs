@@ -8,6 +8,15 @@ use bstr::ByteSlice;
 use super::git_file;
 use super::reader::Reader;
 
+/// The words that come before the folder in the translations of GNU diff's `Only in`.
+const ONLY_IN: &str = "Само в|Només a|Pouze v|Kun i|Nur in|Μόνο στο|Nur en|Sólo en|Solo en|\
+    Vain hakemistossa|Seulement dans|Só en|Samo u|Csak ebben:|Hanya dalam|Solo in|Tikai iekš|\
+    Bare i|Alleen in|Tylko w|Só em|Somente em|Doar în|Только в|Само у|Endast i|Yalnızca|Лише у|\
+    Chỉ trong|只在";
+
+/// The same, for the languages that put those words after the folder.
+const ONLY_IN_AFTER: [&str; 3] = ["のみに存在:", "だけに発見:", " amháin:"];
+
 /// The two folders that diff compared, without a final slash.
 #[derive(Clone, Copy)]
 pub struct ComparedFolders<'a> {
@@ -64,6 +73,23 @@ impl<'a> ComparedFolders<'a> {
             }
         }
         None
+    }
+
+    /// Whether a line has the words of `Only in` in a known language, and one of the folders.
+    pub fn says_only_in(self, line: &[u8]) -> bool {
+        let is_notice = |folder: &[u8], rest: &[u8]| {
+            let lead = &line[..line.len() - rest.len() - folder.len()];
+            let lead = lead.trim_end_with(|sign| " '\"„".contains(sign));
+            let has_words = ONLY_IN.split('|').any(|words| lead == words.as_bytes())
+                || (matches!(lead, b"" | b"I")
+                    && ONLY_IN_AFTER.iter().any(|words| rest.contains_str(words)));
+
+            let name_goes_on = rest.first().is_some_and(u8::is_ascii_alphanumeric);
+            has_words && !name_goes_on && (rest.contains(&b':') || rest.contains_str("："))
+        };
+        [self.old, self.new]
+            .into_iter()
+            .any(|folder| after(line, folder).any(|rest| is_notice(folder, rest)))
     }
 
     /// Whether a line has the form of `Only in old/folder: name`.
