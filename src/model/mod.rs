@@ -19,6 +19,7 @@ pub mod overlay;
 pub mod patch_header;
 pub mod pull_request;
 pub mod record;
+mod references;
 pub mod repository;
 pub mod resolution;
 pub mod rev_from;

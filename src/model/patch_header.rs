@@ -1,9 +1,12 @@
 //! What the text above a diff says about it: mail headers, DEP-3 fields and Yocto's
 //! `Upstream-Status`.
 
+use itertools::Itertools;
+
 use super::commit::{Commit, mail_date};
 use super::features::Features;
 use super::record::Record;
+use super::references::starts_with_url;
 use super::scalars::Strings;
 use super::status_fields;
 use super::upstream::Upstream;
@@ -52,15 +55,14 @@ impl PatchHeader {
         let header = HeaderFields::parse(&encoding::prose(header));
         let description = header.description();
         let title = header.subject().or_else(|| first_line(&description));
-        let author = header.get("from").or(header.get("author"));
-        let date = header.get("date").or(header.get("last-update"));
         let upstream = status_fields::read(&|key| header.get(key));
 
         Self {
             title: title.filter(|title| !title.is_empty()),
             description,
-            author: author.map(decode_words),
-            date: date
+            author: header.author(),
+            date: header
+                .date()
                 .filter(|date| mail_date(date).is_ok())
                 .map(str::to_owned),
             links: header.bug_links(),
@@ -72,11 +74,17 @@ impl PatchHeader {
 
     /// What a commit's message and author say.
     pub fn of_commit(commit: &Commit) -> Self {
-        let lines = commit.body.lines();
-        let prose: Vec<&str> = lines
-            .filter(|line| !line.starts_with("Upstream-Status:"))
-            .filter(|line| !line.starts_with("Applied-Upstream:"))
-            .collect();
+        let lines: Vec<&str> = commit.body.lines().collect();
+        let mut rest = &lines[..];
+        let mut prose = Vec::new();
+        while let Some(&line) = rest.split_off_first() {
+            if let Some(value) = line.strip_prefix("Upstream-Status:") {
+                take_wrapped_status(value.trim(), &mut rest);
+            } else if !line.starts_with("Applied-Upstream:") {
+                prose.push(line);
+            }
+        }
+
         Self {
             title: Some(commit.subject.clone()).filter(|subject| !subject.is_empty()),
             description: prose.join("\n").trim().to_owned(),
@@ -124,7 +132,9 @@ impl HeaderField {
     }
 
     fn continue_with(&mut self, line: &str) {
-        self.value.push('\n');
+        if !self.value.is_empty() {
+            self.value.push('\n');
+        }
         // In DEP-3 a lone full stop stands for an empty line.
         if line.trim() != "." {
             self.value.push_str(line.trim());
@@ -137,6 +147,8 @@ impl HeaderField {
 struct HeaderFields {
     fields: Vec<HeaderField>,
     prose: String,
+    /// Whether the prose, or the body of a mail, has begun.
+    is_in_text: bool,
 }
 
 impl HeaderFields {
@@ -148,16 +160,29 @@ impl HeaderFields {
             .collect();
         let is_comment = is_written_as_comment(&lines);
 
+        let lines: Vec<&str> = lines
+            .into_iter()
+            .map(|line| {
+                if is_comment || line.starts_with(DPATCH_MARK) {
+                    uncomment(line)
+                } else {
+                    line
+                }
+            })
+            .collect();
+
         let mut header = Self::default();
         let mut in_field = false;
-        for line in lines {
-            let line = if is_comment || line.starts_with(DPATCH_MARK) {
-                uncomment(line)
-            } else {
-                line
-            };
+        let mut rest = &lines[..];
+        while let Some(&line) = rest.split_off_first() {
             let is_continuation = line.starts_with([' ', '\t']) && !line.trim().is_empty();
-            if let Some(field) = HeaderField::parse(line).filter(|field| header.takes(field)) {
+            let field = HeaderField::parse(line).filter(|field| header.takes(field, in_field));
+            if let Some(mut field) = field {
+                if field.key == "upstream-status" {
+                    for line in take_wrapped_status(&field.value, &mut rest) {
+                        field.continue_with(line);
+                    }
+                }
                 header.fields.push(field);
                 in_field = true;
             } else if in_field
@@ -168,29 +193,61 @@ impl HeaderFields {
             } else {
                 header.prose.push_str(line);
                 header.prose.push('\n');
+                header.is_in_text |= !line.trim().is_empty() || header.get("subject").is_some();
                 in_field = false;
             }
         }
         header
     }
 
-    /// Whether a line is a field here. Among the prose, one that says again what the header has
-    /// said is a part of the text, as in a quoted mail.
-    fn takes(&self, field: &HeaderField) -> bool {
-        let is_link = field.key.starts_with("bug");
-        if is_link && field.value.contains("://") {
+    /// Whether a line is a field here. Once the text has begun, it is one only if it tells what
+    /// the header has not yet told. Any other line is a part of the text, as in a quoted mail.
+    fn takes(&self, field: &HeaderField, follows_field: bool) -> bool {
+        if !self.is_in_text {
             return true;
         }
-        let is_repeated = self.get(&field.key).is_some();
-        let is_of_mail = field.key == "description" && self.get("subject").is_some();
-        self.prose.trim().is_empty() || !(is_link || is_repeated || is_of_mail)
+
+        let is_new = self.get(&field.key).is_none();
+        match field.key.as_str() {
+            // `git send-email` repeats these at the top of the body.
+            "from" | "date" | "subject" if self.prose.trim().is_empty() => true,
+            "from" | "author" => self.author().is_none(),
+            "date" | "last-update" | "last-updated" => {
+                self.date().is_none() && mail_date(&field.value).is_ok()
+            }
+            "description" => is_new && self.get("subject").is_none(),
+            "patch-name" => is_new && !field.value.contains(' '),
+            "content-transfer-encoding" | "content-type" | "message-id" | "mime-version" => {
+                is_new && follows_field
+            }
+            key if key.starts_with("bug") => starts_with_url(&field.value),
+            _ => is_new,
+        }
+    }
+
+    /// The sender, or else every `Author`, since DEP-3 repeats that field for each person.
+    fn author(&self) -> Option<String> {
+        if let Some(sender) = self.get("from") {
+            return Some(decode_words(sender));
+        }
+        let authors = self.values("author").map(decode_words).join(", ");
+        Some(authors).filter(|authors| !authors.is_empty())
+    }
+
+    fn date(&self) -> Option<&str> {
+        let keys = ["date", "last-update", "last-updated"];
+        keys.into_iter().find_map(|key| self.get(key))
     }
 
     /// The first value of this key that is not empty.
     fn get(&self, key: &str) -> Option<&str> {
+        self.values(key).next()
+    }
+
+    fn values<'a>(&'a self, key: &str) -> impl Iterator<Item = &'a str> {
         self.fields
             .iter()
-            .find(|field| field.key == key && !field.value.is_empty())
+            .filter(move |field| field.key == key && !field.value.is_empty())
             .map(|field| field.value.as_str())
     }
 
@@ -218,6 +275,15 @@ impl HeaderFields {
             .map(|field| lines::one_line(&field.value))
             .collect()
     }
+}
+
+/// Takes from `rest` the lines onto which this value of `Upstream-Status` was wrapped.
+fn take_wrapped_status<'a, 'b>(value: &str, rest: &mut &'a [&'b str]) -> &'a [&'b str] {
+    let paragraph = rest
+        .iter()
+        .take_while(|line| !line.trim().is_empty() && HeaderField::parse(line).is_none());
+    let length = status_fields::wrapped_lines(value, &rest[..paragraph.count()]);
+    rest.split_off(..length).unwrap_or_default()
 }
 
 /// Whether the whole header stands behind `#`. In any other, such a line is text: `#include`.

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::commit_id::is_hash;
+use super::references::{find_commit, find_url, starts_with_url};
 use super::upstream::{Status, Upstream};
 use crate::text::lines;
 
@@ -11,6 +11,12 @@ const KEYS: [&str; 4] = ["upstream-status", "forwarded", "origin", "applied-upst
 
 /// Yocto has one word for `candidate` and `unknown`, and this remark tells them apart.
 const UNDECIDED: &str = "not yet decided";
+
+/// The first words with which people deny what a field's key says. `n` is that of `n/a`.
+const DENIALS: &[&str] = &[
+    "no", "not", "none", "nope", "never", "false", "n", "na", "pending", "unknown", "todo", "tbd",
+    "rejected", "declined",
+];
 
 /// Whose fields a header is to have.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,10 +35,72 @@ pub fn read(field: Lookup<'_>) -> Option<Upstream> {
     };
     let mut upstream = yocto_status(value)?;
     // Yocto also has one word for what we took from upstream and what it took from us.
-    if upstream.status == Status::Backport && field("applied-upstream").is_some() {
+    if upstream.status == Status::Backport && affirmed(field, "applied-upstream").is_some() {
         upstream.status = Status::Merged;
     }
+    // `Denied` has room only for the reason.
+    if upstream.status == Status::Rejected
+        && let Some(place) = affirmed(field, "forwarded")
+    {
+        let is_bare_yes = words(place) == ["yes"];
+        upstream.url = with_reference(Status::Submitted, place)
+            .url
+            .filter(|_| !is_bare_yes);
+    }
     Some(upstream)
+}
+
+/// How many of the `following` lines belong to this value of `Upstream-Status`. People wrap it
+/// without the indentation that continues any other field.
+pub fn wrapped_lines(value: &str, following: &[&str]) -> usize {
+    let Some(next) = following.first().map(|line| line.trim()) else {
+        return 0;
+    };
+    if value.is_empty() {
+        return match yocto_status(next) {
+            Some(_) => 1 + wrapped_lines(next, &following[1..]),
+            None => 0,
+        };
+    }
+    if value.contains('[') {
+        return lines_to_closing_bracket(value, following).unwrap_or(0);
+    }
+
+    let bracketed = if next.starts_with('[') {
+        lines_to_closing_bracket(next, &following[1..]).map(|more| 1 + more)
+    } else {
+        None
+    };
+    match yocto_status(value).map(|upstream| upstream.status) {
+        Some(Status::Local | Status::Rejected) => bracketed.unwrap_or(0),
+        Some(status) if status.can_land() && find_url(value).is_none() => {
+            // A bracket that names no place is a remark, as in `[AB: refreshed for 1.2]`.
+            let length = bracketed.unwrap_or(usize::from(starts_with_url(next)));
+            let detail = following[..length].join(" ");
+            let detail = detail.trim().trim_matches(['[', ']']);
+            let names_place = find_url(detail).or(find_commit(detail)).is_some();
+            if names_place { length } else { 0 }
+        }
+        _ => 0,
+    }
+}
+
+/// How many more lines it takes to close the brackets that `first` opens, if they are closed.
+fn lines_to_closing_bracket(first: &str, following: &[&str]) -> Option<usize> {
+    let mut open = first.matches('[').count();
+    let mut closed = first.matches(']').count();
+    if closed >= open || first.ends_with(']') {
+        return Some(0);
+    }
+
+    for (index, line) in following.iter().enumerate() {
+        open += line.matches('[').count();
+        closed += line.matches(']').count();
+        if closed >= open {
+            return Some(index + 1);
+        }
+    }
+    None
 }
 
 /// The prose, followed by the fields that read back as this status. A line of the prose that
@@ -48,7 +116,12 @@ pub fn append(prose: &str, upstream: &Upstream, fields: StatusFields) -> String 
     });
 
     let mut status = vec![format!("Upstream-Status: {}", yocto_value(upstream))];
-    if fields == StatusFields::YoctoAndDep3 || upstream.status == Status::Merged {
+    let is_more_than_yocto_says = match upstream.status {
+        Status::Merged => true,
+        Status::Rejected => upstream.url.is_some(),
+        _ => false,
+    };
+    if fields == StatusFields::YoctoAndDep3 || is_more_than_yocto_says {
         status.extend(dep3_field(upstream));
     }
     format!("{}\n\n{}", quoted.format("\n"), status.join("\n"))
@@ -89,12 +162,11 @@ fn dep3_field(upstream: &Upstream) -> Option<String> {
 
 /// Reads the value of `Upstream-Status`, such as `Submitted [where]`.
 fn yocto_status(value: &str) -> Option<Upstream> {
-    let (word, rest) = value
-        .split_once([' ', '\t', '[', ':', ',', '\n'])
-        .unwrap_or((value, ""));
-    let rest = rest.trim();
-    let rest = rest.strip_prefix('[').unwrap_or(rest);
-    let rest = rest.strip_suffix(']').unwrap_or(rest);
+    let end = value.find([' ', '\t', '[', ':', ',', '\n']);
+    let (word, rest) = value.split_at(end.unwrap_or(value.len()));
+    let rest = rest.trim_start_matches([':', ',']).trim();
+    let inside = rest.strip_prefix('[').and_then(|it| it.strip_suffix(']'));
+    let rest = inside.unwrap_or(rest).trim();
     let detail = if rest.is_empty() { value } else { rest };
 
     match word.to_lowercase().as_str() {
@@ -117,26 +189,44 @@ fn dep3_status(field: Lookup<'_>) -> Option<Upstream> {
             return Some(with_reference(Status::Backport, origin));
         }
     }
-    if let Some(applied) = field("applied-upstream") {
+    if let Some(applied) = affirmed(field, "applied-upstream") {
         return Some(with_reference(Status::Merged, applied));
     }
 
     // Without the field, a patch counts as forwarded if it names a bug in upstream's tracker.
     let bug = field("bug").filter(|bug| find_url(bug).is_some());
     let forwarded = field("forwarded").or(bug)?;
-    let lowercase = forwarded.to_lowercase();
-    let words: Vec<&str> = lowercase.split(|c: char| !c.is_alphanumeric()).collect();
-    let upstream = match words[..] {
-        ["no", ..] | ["not", "yet", ..] => Upstream::with_status(Status::Candidate),
-        ["not", "needed", ..] => {
+    let upstream = match &words(forwarded)[..] {
+        [first, second, ..] if first == "not" && second == "needed" => {
             let reason = format!("its header says `Forwarded: {forwarded}`");
             with_reason(Status::Local, &reason)
         }
+        _ if is_denial(forwarded) => Upstream::with_status(Status::Candidate),
         _ if forwarded.contains("://") => with_reference(Status::Submitted, forwarded),
         // `Forwarded: yes` leaves it to the `Bug` field to say where.
         _ => with_reference(Status::Submitted, field("bug").unwrap_or(forwarded)),
     };
     Some(upstream)
+}
+
+/// The value of a field, unless it says no.
+fn affirmed<'a>(field: Lookup<'a>, key: &str) -> Option<&'a str> {
+    field(key).filter(|value| !is_denial(value))
+}
+
+fn is_denial(value: &str) -> bool {
+    words(value)
+        .first()
+        .is_none_or(|word| DENIALS.contains(&word.as_str()))
+}
+
+/// The words of a value, in lower case.
+fn words(value: &str) -> Vec<String> {
+    let words = value.split(|c: char| !c.is_alphanumeric());
+    words
+        .filter(|word| !word.is_empty())
+        .map(str::to_lowercase)
+        .collect()
 }
 
 fn with_reason(status: Status, reason: &str) -> Upstream {
@@ -159,16 +249,4 @@ fn with_reference(status: Status, text: &str) -> Upstream {
         upstream.url = Some(lines::one_line(text));
     }
     upstream
-}
-
-fn find_url(text: &str) -> Option<&str> {
-    text.split([' ', ',', '\n', '[', ']', '<', '>'])
-        .find(|word| word.contains("://"))
-}
-
-/// Finds a hash. A short one could be any number, so it must stand alone or be called a commit.
-fn find_commit(text: &str) -> Option<&str> {
-    text.split(|c: char| !c.is_ascii_alphanumeric())
-        .filter(|word| is_hash(word))
-        .find(|hash| hash.len() == 40 || *hash == text || text.contains("commit"))
 }

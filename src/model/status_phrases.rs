@@ -56,7 +56,10 @@ static PHRASES: LazyLock<[StatusPhrases; 6]> = LazyLock::new(|| {
 
 /// A URL, an `owner/name#12`, or a commit's hash.
 static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
-    fixed_regex(r"https?://[^\s)>`]+[^\s)>`.,;]|[\w.-]+/[\w.-]+#\d+|\b[0-9a-f]{7,40}\b")
+    fixed_regex(concat!(
+        r"https?://(?:[^\s()>`]|\([^\s()]*\))*(?:[^\s()>`.,;]|\([^\s()]*\))",
+        r"|[\w.-]+/[\w.-]+#\d+|\b[0-9a-f]{7,40}\b"
+    ))
 });
 
 /// A status, and a pattern for any of its phrases in any letter case.
