@@ -72,6 +72,9 @@ pub struct Details {
     /// now.
     #[serde(skip)]
     pub retry: bool,
+    /// Whether the place is a file of the patched tree, and not one of the project.
+    #[serde(skip)]
+    pub is_in_tree: bool,
 }
 
 /// An error or a warning. It is boxed, so that a `Result` stays small.
@@ -88,6 +91,7 @@ impl Diagnostic {
             notes: Vec::new(),
             help: None,
             retry: false,
+            is_in_tree: false,
         }))
     }
 
@@ -110,6 +114,12 @@ impl Diagnostic {
 
     pub fn without_place(mut self) -> Self {
         self.0.place = None;
+        self
+    }
+
+    /// Says that the place is a file of the patched tree.
+    pub fn in_tree(mut self) -> Self {
+        self.0.is_in_tree = true;
         self
     }
 

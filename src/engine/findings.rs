@@ -25,7 +25,7 @@ pub fn of_build(build: &BuildReport, not_run: NotRunPolicy) -> Vec<Diagnostic> {
             finding = finding.note(format!("likely cause: upstream's {}", commit.short()));
         }
         if let Some(path) = &error.path {
-            finding = finding.at(Place {
+            finding = finding.in_tree().at(Place {
                 file: path.to_string(),
                 line: error.line,
                 column: None,

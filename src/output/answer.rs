@@ -124,7 +124,11 @@ impl Answer {
         let mut text = String::new();
         for (severity, problem) in self.each_problem() {
             text += &format!("::{severity}");
-            if let Some(place) = &problem.place {
+            let mut message = problem.message.clone();
+            if let Some(place) = problem.place.as_ref().filter(|_| problem.is_in_tree) {
+                // The checkout has no such file, or has one of its own by that name.
+                message = format!("{place} in the patched tree: {message}");
+            } else if let Some(place) = &problem.place {
                 let file = fs::relative(checkout, &project.join(&place.file));
                 let file = escape(&file).replace(':', "%3A").replace(',', "%2C");
                 let line = place.line.unwrap_or(1);
@@ -132,7 +136,7 @@ impl Answer {
                 text += &format!(" file={file},line={line},col={column}");
             }
 
-            let mut lines = vec![problem.message.as_str()];
+            let mut lines = vec![message.as_str()];
             lines.extend(problem.notes.iter().map(String::as_str));
             lines.extend(problem.help.as_deref());
             text += &format!("::{}\n", escape(&lines.join("\n")));

@@ -21,7 +21,8 @@ impl JunitFile<'_> {
         let mut junit = quick_junit::Report::new(xml_text(self.project));
 
         let mut build = TestSuite::new("build");
-        let status = status(self.build.result, self.build.reason.as_deref(), &[]);
+        let output = failure_output(self.build);
+        let status = status(self.build.result, self.build.reason.as_deref(), &output);
         build.add_test_case(case("build", "build", status));
         junit.add_test_suite(build);
 
@@ -55,6 +56,26 @@ impl JunitFile<'_> {
         }
         suite
     }
+}
+
+/// The end of each failed step's output, after those errors that came too early to be in it.
+fn failure_output(build: &BuildReport) -> Vec<String> {
+    let failed = build.steps.iter().filter(|step| step.result.is_failure());
+    let printed: Vec<String> = failed.flat_map(|step| step.output.clone()).collect();
+
+    let mut lines = Vec::new();
+    for error in &build.errors {
+        let message = &error.message;
+        if printed.iter().any(|line| line.contains(message)) {
+            continue;
+        }
+        lines.push(match (&error.path, error.line) {
+            (Some(path), Some(line)) => format!("{path}:{line}: {message}"),
+            _ => message.clone(),
+        });
+    }
+    lines.extend(printed);
+    lines
 }
 
 fn status(verdict: Verdict, reason: Option<&str>, output: &[String]) -> TestCaseStatus {

@@ -84,3 +84,22 @@ fn only_our_own_annotations_are_workflow_commands() {
     );
     assert_contains(&s.run("verify").json.to_string(), "x ##[error]three");
 }
+
+#[test]
+fn a_failed_build_has_its_output_in_junit_and_annotates_no_file_of_the_host() {
+    let s = Sandbox::new(&[("CMakeLists.txt", "1\n")]);
+    s.write("CMakeLists.txt", "the host's\n");
+
+    let log = s.sh("fixstack verify --annotate --junit j.xml \
+        --build 'echo CMakeLists.txt:1:1: error: boom; exit 1' 2>&1 || true");
+
+    assert_eq!(
+        commands(&log)[0],
+        "::error::CMakeLists.txt:1 in the patched tree: boom%0Athis line belongs to upstream"
+    );
+    let xml = s.read("j.xml");
+    let document = roxmltree::Document::parse(&xml).unwrap();
+    let mut nodes = document.descendants();
+    let failure = nodes.find(|node| node.has_tag_name("failure")).unwrap();
+    assert_eq!(failure.text(), Some("CMakeLists.txt:1:1: error: boom"));
+}
