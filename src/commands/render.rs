@@ -27,7 +27,12 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     if !output.errors.is_empty() {
         return Ok(output);
     }
-    Ok(output.with_message(format!("{LOCAL_FIXES_MD} is up to date")))
+    let message = format!("{LOCAL_FIXES_MD} is up to date");
+    if output.updated.iter().any(|file| file == LOCAL_FIXES_MD) {
+        // The list of updated files already says it to a person.
+        return Ok(output.with_detail("message", &message));
+    }
+    Ok(output.with_message(message))
 }
 
 fn check(context: &Context) -> Result<Output> {

@@ -298,7 +298,7 @@ impl NoteEntry {
     fn undo_template(&mut self) {
         let text = std::mem::take(&mut self.rationale);
         let (rationale, details) = text.split_once("<!-- details -->").unwrap_or((&text, ""));
-        self.rationale = rationale.trim().replace("\\<", "<");
+        self.rationale = rationale.trim().replace("\\<", "<").replace("\\://", "://");
         self.upstream.reason = self.upstream.reason.as_deref().map(unescape_inline);
 
         for item in details.lines().filter_map(|line| line.strip_prefix("- *")) {
@@ -343,7 +343,12 @@ fn unescape_inline(text: &str) -> String {
     // A backslash in a code span, or in a link in angle brackets, is no escape.
     static ESCAPE: LazyLock<Regex> =
         LazyLock::new(|| fixed_regex(r"\\([[:punct:]])|(``.+?``|`[^`]+`)|<(https?://[^\s<>]+)>"));
-    ESCAPE.replace_all(text, "$1$2$3").into_owned()
+    // An address without a scheme is written as a link to itself.
+    static WWW_LINK: LazyLock<Regex> =
+        LazyLock::new(|| fixed_regex(r"\[(www\.\S+?)\]\(http://www\.(?:\\.|[^\s\\)])+\)"));
+
+    let text = WWW_LINK.replace_all(text, "$1");
+    ESCAPE.replace_all(&text, "$1$2$3").into_owned()
 }
 
 #[cfg(test)]

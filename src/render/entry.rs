@@ -15,6 +15,7 @@ use crate::model::record::Rejected;
 use crate::model::test::{Test, TestKind};
 use crate::model::upstream::Status;
 use crate::model::verdict::Level;
+use crate::text::lines::one_line;
 use crate::tree::{Digest, TreePath};
 
 /// A record, with what the lock and the evidence add to it. Projects' own templates use these
@@ -146,4 +147,9 @@ impl TestView {
             verified,
         }
     }
+}
+
+/// Whether a rationale says only what the title says, as that of a commit without a body does.
+pub fn repeats_title(rationale: &str, title: &str) -> bool {
+    one_line(rationale).trim_end_matches('.') == one_line(title).trim_end_matches('.')
 }

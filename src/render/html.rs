@@ -26,7 +26,7 @@ pub fn phrase(markdown: &str) -> String {
     }
 }
 
-/// Renders a title, in which only code spans are markup.
+/// Renders a title or a reason, in which only code spans are markup.
 pub fn title(text: &str) -> String {
     let text = one_line(text);
     let mut events = Vec::new();

@@ -7,6 +7,7 @@ use base64::engine::general_purpose::STANDARD;
 use itertools::Itertools;
 use regex::Regex;
 
+use super::authors::Author;
 use crate::diagnostic::Result;
 use crate::patch::unified;
 use crate::text::fixed_regex;
@@ -28,6 +29,9 @@ static NOT_PROSE: LazyLock<Regex> = LazyLock::new(|| {
 
 /// Dashes and scissors, with the gaps after them.
 static PERFORATION: LazyLock<Regex> = LazyLock::new(|| fixed_regex(r"(?:(?:-|>[8%]|[8%]<)\s*)+"));
+
+/// A line such as `Signed-off-by: A`.
+static TRAILER: LazyLock<Regex> = LazyLock::new(|| fixed_regex(r"^[A-Za-z-]+: "));
 
 /// The bytes that make a line of 76 characters in base64, the longest that MIME allows.
 const BASE64_LINE_BYTES: usize = 57;
@@ -81,7 +85,9 @@ pub struct Mail<'a> {
 
 impl Mail<'_> {
     pub fn to_bytes(&self, reader: MailReader) -> Result<Vec<u8>> {
-        let mut body = quote_message(self.message).into_bytes();
+        let authors = Author::list(self.author);
+        let message = with_co_authors(quote_message(self.message), &authors[1..]);
+        let mut body = message.into_bytes();
         body.extend_from_slice(b"---\n");
         body.extend(unified::write(self.delta)?);
 
@@ -92,15 +98,17 @@ impl Mail<'_> {
             body = base64_lines(&body).into_bytes();
         }
 
-        let mut mail = self.headers(reader, transfer_encoding).into_bytes();
+        let mut mail = self
+            .headers(&authors[0], reader, transfer_encoding)
+            .into_bytes();
         mail.extend(body);
         Ok(mail)
     }
 
     /// The headers, with the empty line that ends them.
-    fn headers(&self, reader: MailReader, transfer_encoding: &str) -> String {
+    fn headers(&self, author: &Author, reader: MailReader, transfer_encoding: &str) -> String {
         let no_commit = "0".repeat(40);
-        let from = mailbox(self.author);
+        let from = format!("{} <{}>", display_name(&author.name), author.address());
         let date = self.date;
         let subject = header_text(&one_line(self.title));
         let tag = match reader {
@@ -136,6 +144,24 @@ fn quote_message(message: &str) -> String {
     quoted
 }
 
+/// Names further authors in trailers, since a commit has only one author.
+fn with_co_authors(mut message: String, others: &[Author]) -> String {
+    for author in others {
+        let trailer = format!("Co-authored-by: {} <{}>\n", author.name, author.address());
+        if message.contains(&trailer) {
+            continue;
+        }
+
+        // Git looks for trailers only in a last paragraph of their own.
+        let last_paragraph = message.rsplit("\n\n").next().unwrap_or_default();
+        if !last_paragraph.lines().all(|line| TRAILER.is_match(line)) {
+            message.push('\n');
+        }
+        message += &trailer;
+    }
+    message
+}
+
 /// Opens the scissors in a line such as `-- >8 --`. With `mailinfo.scissors` set, `git am` drops
 /// all that stands above a line of which a third is perforation, quoted or not.
 fn without_scissors(line: &str) -> String {
@@ -156,22 +182,6 @@ fn base64_lines(bytes: &[u8]) -> String {
         encoded.push('\n');
     }
     encoded
-}
-
-/// Writes an author as `Name <address>`, and makes up whichever of the two is missing.
-fn mailbox(author: &str) -> String {
-    let author = one_line(author);
-    if let Some((name, rest)) = author.split_once('<')
-        && let Some((address, _)) = rest.split_once('>')
-    {
-        return format!("{} <{address}>", display_name(name.trim()));
-    }
-    if let Some((user, _)) = author.split_once('@')
-        && !author.contains(' ')
-    {
-        return format!("{} <{author}>", display_name(user));
-    }
-    format!("{} <unknown@example.invalid>", display_name(&author))
 }
 
 /// Quotes or encodes a person's name as a header needs it.

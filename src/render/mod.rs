@@ -1,5 +1,6 @@
 //! Documents and patches for people, from templates.
 
+pub mod authors;
 pub mod entry;
 pub mod graph;
 mod html;

@@ -6,7 +6,7 @@ use minijinja::{AutoEscape, Environment, UndefinedBehavior, Value};
 use serde::Serialize;
 
 use super::markdown::first_release;
-use super::{html, markdown};
+use super::{entry, html, markdown};
 use crate::diagnostic::{Diagnostic, Place, Result, count};
 use crate::limits;
 use crate::text::encoding;
@@ -65,6 +65,7 @@ impl Template {
             environment.add_filter("code", first_release::code);
             environment.add_filter("closed", |text: String| text);
             environment.add_test("paragraph", first_release::starts_with_paragraph);
+            environment.add_test("repeating", |_: &str, _: &str| false);
             environment
         });
         self.render_in(environment, override_text, context)
@@ -121,6 +122,7 @@ fn environment() -> std::result::Result<Environment<'static>, minijinja::Error> 
     environment.add_filter("short", |hash: &str| short(hash).to_owned());
     environment.add_filter("counted", count);
     environment.add_test("paragraph", markdown::starts_with_paragraph);
+    environment.add_test("repeating", entry::repeats_title);
 
     let as_html =
         |render: fn(&str) -> String| move |text: &str| Value::from_safe_string(render(text));

@@ -410,10 +410,11 @@ pub fn tracked_files(top: &Path) -> Result<Vec<String>> {
     Ok(listed.split_terminator('\0').map(str::to_owned).collect())
 }
 
-/// The user as `Name <address>`, from git's settings for this folder.
+/// The user as `Name <address>`, from git's variables or its settings for this folder.
 pub fn user(folder: &Path) -> Option<String> {
-    let name = setting(folder, "user.name")?;
-    let address = setting(folder, "user.email")?;
+    let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
+    let name = variable("GIT_AUTHOR_NAME").or_else(|| setting(folder, "user.name"))?;
+    let address = variable("GIT_AUTHOR_EMAIL").or_else(|| setting(folder, "user.email"))?;
     Some(format!("{name} <{address}>"))
 }
 

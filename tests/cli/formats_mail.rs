@@ -117,6 +117,20 @@ fn every_status_is_written_for_yocto_and_debian_and_read_back() {
             "Denied [slow]\nForwarded: yes",
         ),
         (
+            "status: rejected, reason: 'a[i is slow', url: https://e.org/5",
+            "Denied [a[i is slow]\nForwarded: https://e.org/5",
+        ),
+        (
+            "status: submitted, url: 'https://e.org/#/c/12,3/a_(b)?x[]'",
+            "Submitted [https://e.org/#/c/12,3/a_(b)?x[]]\n\
+             Forwarded: https://e.org/#/c/12,3/a_(b)?x[]",
+        ),
+        (
+            "status: backport, url: https://e.org/1234567, commit: 0123abcd",
+            "Backport [https://e.org/1234567, commit 0123abcd]\n\
+             Origin: backport, https://e.org/1234567",
+        ),
+        (
             "status: submitted, url: https://e.org/1",
             "Submitted [https://e.org/1]\nForwarded: https://e.org/1",
         ),
@@ -217,4 +231,259 @@ fn headers_are_read_as_dep3_defines_them() {
         assert_eq!(record["upstream"]["status"], status, "{header}");
         assert_eq!(record["rationale"], rationale, "{header}");
     }
+}
+
+/// Headers below the text `Why.`, each with its status and what is left for the rationale.
+const STATUS_HEADERS: &[(&str, &str, &str)] = &[
+    (
+        "Forwarded: no\nApplied-Upstream: no",
+        "status: candidate",
+        "",
+    ),
+    ("Applied-Upstream: Not yet.", "status: unknown", ""),
+    (
+        "Forwarded: https://e.org/1\nApplied-Upstream: n/a",
+        "status: submitted, url: https://e.org/1",
+        "",
+    ),
+    (
+        "Upstream-Status: Backport [0123abcd]\nApplied-Upstream: no",
+        "status: backport, commit: 0123abcd",
+        "",
+    ),
+    (
+        "Applied-Upstream: 1.2, https://e.org/a,b.",
+        "status: merged, url: 'https://e.org/a,b'",
+        "",
+    ),
+    (
+        "Forwarded: yes (https://e.org/1,https://e.org/2)",
+        "status: submitted, url: https://e.org/1",
+        "",
+    ),
+    (
+        "Upstream-Status: Submitted\n[https://e.org/1]\nCVE: 1",
+        "status: submitted, url: https://e.org/1",
+        "CVE: 1",
+    ),
+    (
+        "Upstream-Status: Submitted\nhttps://e.org/1",
+        "status: submitted, url: https://e.org/1",
+        "",
+    ),
+    (
+        "Upstream-Status:\nInappropriate [only\nours]",
+        "status: local, reason: only ours",
+        "",
+    ),
+    (
+        "Upstream-Status: Denied\n[too slow]",
+        "status: rejected, reason: too slow",
+        "",
+    ),
+    (
+        "Upstream-Status: Pending\n[AB: refreshed]",
+        "status: candidate",
+        "[AB: refreshed]",
+    ),
+    (
+        "Upstream-Status: Backport [from https://e.org/x_20200101.tar\n\
+         Upstream commit https://e.org/commit/0123abcd]",
+        "status: backport, url: https://e.org/x_20200101.tar, commit: 0123abcd",
+        "",
+    ),
+    (
+        "Upstream-Status: Submitted [https://e.org/1\nSigned-off-by: A [x]",
+        "status: submitted, url: https://e.org/1",
+        "Signed-off-by: A [x]",
+    ),
+];
+
+#[test]
+fn a_status_is_read_whole_however_it_is_wrapped_or_denied() {
+    let s = Sandbox::new(&[("a", "1\n")]);
+    for (id, (header, ..)) in (1..).zip(STATUS_HEADERS) {
+        let diff = format!("--- /dev/null\n+++ b/{id}\n@@ -0,0 +1 @@\n+x\n");
+        let patch = format!("Subject: T\n\nWhy.\n{header}\n{diff}");
+        s.write(&format!("../q/p{id}.patch"), patch);
+    }
+    let names = (1..=STATUS_HEADERS.len()).map(|id| format!("p{id}.patch\n"));
+    s.write("../q/series", names.collect::<String>());
+
+    s.ok("import quilt ../q");
+
+    for (id, (header, status, rest)) in (1..).zip(STATUS_HEADERS) {
+        let record = record(&s, &format!("{id:04}-p{id}"));
+        let status: serde_yaml::Value = serde_yaml::from_str(&format!("{{{status}}}")).unwrap();
+        assert_eq!(record["upstream"], status, "{header}");
+        assert_eq!(
+            record["rationale"],
+            format!("Why.\n{rest}").trim(),
+            "{header}"
+        );
+    }
+}
+
+#[test]
+fn a_picked_commit_gives_its_wrapped_status_and_says_its_title_once() {
+    let s = Sandbox::new(&[("a", "1\n")]);
+    let commit = s.commit(
+        "Count on\n\nUpstream-Status: Backport\n[https://e.org/1]",
+        &[("a", "2\n")],
+    );
+    s.ok(&format!("pick {commit}"));
+
+    s.ok("export --format git --out ../git");
+
+    assert_eq!(record(&s, "0001-count-on")["rationale"], "Count on");
+    assert_contains(
+        &s.read("LOCAL_FIXES.md"),
+        "\n1. **Count on.**\n\n   <!-- details",
+    );
+    assert_contains(
+        &s.read("../git/0001-count-on.patch"),
+        "8bit\n\nUpstream-Status: Backport",
+    );
+}
+
+#[test]
+fn lines_that_look_like_fields_stay_in_the_rationale() {
+    let rationale = "Description: is cut.\nAuthor: is empty,\n  and more.\n\
+        Last-Update: 2020-01-01\n\
+        Content-Type: is wrong\nMessage-Id: too\nPatch-Name: has spaces\nBug: see https://e.org/1";
+    let s = Sandbox::new(&[("a", &lines(&[]))]);
+    fix(
+        &s,
+        1,
+        "T",
+        rationale,
+        "status: rejected, reason: slow, url: https://e.org/5",
+    );
+
+    s.ok("export --format quilt --out ../quilt");
+    s.ok("export --format git --out ../git");
+    s.write("../git/series", "0001-f.patch\n");
+
+    for folder in ["quilt", "git"] {
+        s.sh("rm -r fixes patches fixstack.lock");
+        s.ok(&format!("import quilt ../{folder}"));
+
+        let record = record(&s, "0001-f");
+        assert_eq!(record["rationale"], rationale);
+        assert_eq!(record["author"], "Zoë Ö <z@example.org>");
+        assert_eq!(record["upstream"]["url"], "https://e.org/5");
+    }
+}
+
+#[test]
+fn every_author_reaches_the_commit() {
+    for (author, signed) in [
+        (
+            "A B <a@e.org>, C D <c@e.org>",
+            "A B <a@e.org> C D <c@e.org>",
+        ),
+        (
+            "a@e.org and Doe, Jo <c@e.org>",
+            "a <a@e.org> Doe, Jo <c@e.org>",
+        ),
+        ("a@e.org (Ann B)", "Ann B <a@e.org>"),
+        ("Doe, Jo <c@e.org>", "Doe, Jo <c@e.org>"),
+    ] {
+        let s = Sandbox::new(&[("a", &lines(&[]))]);
+        s.line_fix(1, "a", 5, "x", &format!("author: {author}\n{UNTESTED}"));
+
+        assert_eq!(s.ok("export --out ../out").stderr, "");
+
+        let log = s.sh("cd ../up; git am -q ../out/0001-f/*.patch
+            git log -1 --format='%an <%ae> %(trailers:key=Co-authored-by,valueonly)'");
+        assert_eq!(log.trim(), signed);
+    }
+}
+
+#[test]
+fn an_address_is_made_up_only_with_a_warning() {
+    let s = Sandbox::new(&[("a", &lines(&[]))]);
+    s.line_fix(1, "a", 5, "x", UNTESTED);
+    let export = "unset GIT_AUTHOR_NAME; fixstack export --format git --out ../git 2>&1";
+
+    s.ok("export --format git --out ../git");
+    assert_contains(
+        &s.read("../git/0001-f.patch"),
+        "\nFrom: test <test@example.org>\n",
+    );
+    assert_contains(
+        &s.sh(export),
+        "warning: a patch is signed `Unknown author <unknown@example.invalid>`",
+    );
+
+    s.append("fixstack.yaml", "author: Ann <a@e.org>\n");
+    assert_lacks(&s.sh(export), "warning");
+
+    s.append("fixes/0001-f.yaml", "\nauthor: Bob\n");
+    assert_contains(
+        &s.sh(export),
+        "signed `Bob <unknown@example.invalid>`\n  --> fixes/0001-f.yaml",
+    );
+}
+
+/// A project with one fix, which these commands make in the tree.
+fn captured(commands: &str) -> Sandbox {
+    let s = Sandbox::new(&[("a b", "1\n"), ("e f", ""), ("d/x", "1\n")]);
+    s.ok("new T");
+    s.sh(&format!("cd .fixstack/tree; {commands}"));
+    s.ok("capture");
+    s.replace("fixes/0001-t.yaml", "TODO: what", "What");
+    s
+}
+
+#[test]
+fn patch_and_git_read_a_name_with_a_space_that_has_no_hunk() {
+    let s = captured("chmod +x 'a b'; rm 'e f'; : > 'n f'");
+
+    assert_eq!(s.ok("export --format quilt --out ../q").stderr, "");
+
+    s.sh(
+        "cp -R ../up ../plain; patch -d ../plain -s -p1 -f < ../q/0001-t.patch
+        git -C ../up am -q ../q/0001-t.patch",
+    );
+    assert_eq!(s.snapshot("../plain"), s.snapshot(".fixstack/tree"));
+    assert_eq!(s.snapshot("../up"), s.snapshot(".fixstack/tree"));
+}
+
+#[test]
+fn a_file_that_trades_places_with_a_folder_is_for_git_and_not_for_quilt() {
+    for (commands, what) in [
+        (
+            "rm 'a b'; mkdir 'a b'; echo 1 > 'a b/x'",
+            "the file a b into a folder",
+        ),
+        ("rm -r d; echo 1 > d", "the folder d into a file"),
+    ] {
+        let s = captured(commands);
+
+        s.ok("export --format quilt --out ../q").says(&format!(
+            "0001-t.patch turns {what}, which quilt cannot apply"
+        ));
+
+        assert_eq!(s.ok("export --format git --out ../g").stderr, "");
+        s.sh("git -C ../up am -q ../g/0001-t.patch");
+        assert_eq!(s.snapshot("../up"), s.snapshot(".fixstack/tree"));
+    }
+}
+
+#[test]
+fn a_quilt_series_warns_if_a_checkout_has_other_line_ends_than_the_tree() {
+    let s = Sandbox::new(&[("a", &lines(&[])), (".gitattributes", "a eol=crlf\n")]);
+    s.append("fixstack.yaml", "  eol: stored\n");
+    s.line_fix(1, "a", 5, "x", UNTESTED);
+
+    s.ok("export --format quilt --out ../q")
+        .says("0001-f.patch does not apply to a checkout, where a has CRLF");
+
+    s.replace("fixstack.yaml", "eol: stored", "eol: checkout");
+    s.ok("bump");
+    assert_eq!(s.ok("export --format quilt --out ../q").stderr, "");
+    s.ok("apply");
+    s.sh("git clone -q ../up ../clone; patch -d ../clone -s -p1 -f < ../q/0001-f.patch");
+    assert_eq!(s.read("../clone/a"), s.tree("a"));
 }

@@ -15,7 +15,7 @@ const SIGNS: &str = "a b 1 é _ __ * ** ~ ~~ # > - + . ) [ ] ( ! < <b> </b> <!--
     | \\ $ = : https://e.org/_a_ 1. ---";
 const BLOCKS: &[&str] = &[
     "\n", "\n", "\n\n", "\r", "\t", "    ", "```", "````", "~~~", "`", "- ", "> ", "<pre>",
-    "[r]: x",
+    "[r]: x", "[r]",
 ];
 
 /// Seeded texts of signs, and of these further pieces.
@@ -189,4 +189,51 @@ fn a_page_with_the_escapes_of_the_first_release_passes_check() {
     s.exits(1, "check").says("is not what the records give");
     s.ok("render");
     assert_eq!(s.read("LOCAL_FIXES.md"), current);
+}
+
+#[test]
+fn no_bare_address_swallows_an_escape() {
+    let title = "GET https://e.org/<id>, www.e.org/_a_ or www.<host>";
+    let rationale = "GET https://e.org/<id>, www.e.org/`<b>` or https://e.org/1 <b>";
+    let s = project(&[(title.into(), rationale.into())]);
+
+    s.ok("render");
+
+    assert_contains(
+        &s.read("LOCAL_FIXES.md"),
+        concat!(
+            r"1. **GET <https://e.org/>\<id>, [www.e.org/\_a\_](http://www.e.org/\_a\_) or ",
+            r"www\.\<host>.** GET https\://e.org/\<id>, www\.e.org/`<b>` or https://e.org/1 \<b>"
+        ),
+    );
+}
+
+#[test]
+fn each_rationale_keeps_its_own_link_targets() {
+    let rationales = [
+        "See [1], [it][1] and [1][].\n\n[1]: https://e.org/one",
+        "[1]: <https://e.org/t(w)o> 'Two'\n[2]: https://e.org/unused\n\nSee [1] in `a[1]`.",
+        "Reads a[1] and a[2].",
+    ];
+    let s = project(&rationales.map(|text| ("T".into(), text.into())));
+
+    s.ok("render");
+
+    let page = s.read("LOCAL_FIXES.md");
+    let targets = Parser::new(&page).filter_map(|event| match event {
+        Event::Start(Tag::Link {
+            dest_url, title, ..
+        }) => Some(format!("{dest_url}{title}")),
+        _ => None,
+    });
+    let one = "https://e.org/one";
+    assert_eq!(
+        targets.collect_vec(),
+        [one, one, one, "https://e.org/t(w)oTwo"]
+    );
+    let page = passages(&page);
+    assert_has(&page, "{T.} See 1, it and 1.");
+    assert_has(&page, "{T.} [2]: https://e.org/unused");
+    assert_has(&page, "See 1 in {code a[1]}.");
+    assert_has(&page, "{T.} Reads a[1] and a[2].");
 }

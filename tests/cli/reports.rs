@@ -176,6 +176,22 @@ links: [https://example.org/1, "[two](https://example.org/2)"]"#,
 }
 
 #[test]
+fn the_html_report_keeps_a_reason_as_text() {
+    let s = Sandbox::new(&[("a", "1\n")]);
+    let reasons = "untested: a*b*c\nupstream: {status: local, reason: '__init__ of `v<T>`'}";
+    s.record(1, &format!("patch: []\n{reasons}"));
+
+    s.ok("report --html ../r.html");
+
+    let page = s.read("../r.html");
+    assert_contains(&page, "Untested:</span> a*b*c</div>");
+    assert_contains(
+        &page,
+        "Kept local: __init__ of <code>v&lt;T&gt;</code>.</div>",
+    );
+}
+
+#[test]
 fn no_prose_brings_a_tag_a_script_or_a_load_into_the_html_report() {
     let text = r#"<script>x</script>
 

@@ -8,6 +8,7 @@ mod order;
 mod package;
 mod packages;
 mod placeholder;
+mod quilt_limits;
 mod selection;
 mod series;
 mod signature;

@@ -6,6 +6,7 @@ use serde::Serialize;
 use super::destination::Destination;
 use super::exported::PackageSummary;
 use super::order;
+use super::placeholder::Rationale;
 use super::selection::Group;
 use super::signature::Signature;
 use crate::diagnostic::{Diagnostic, Result};
@@ -191,7 +192,8 @@ impl Package<'_> {
         let members = &self.group.members;
         for (fix, delta, name) in izip!(members, &self.changes, self.patch_names()) {
             let signature = signature.for_fix(fix)?;
-            let mail = signature.mail(&fix.record.title, &fix.record.rationale, delta);
+            let message = Rationale::of(fix).written();
+            let mail = signature.mail(&fix.record.title, &message, delta);
             files.push((name, Entry::new(Mode::File, mail.to_bytes(self.reader())?)));
         }
         Ok(files)

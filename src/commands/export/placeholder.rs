@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use crate::diagnostic::Diagnostic;
 use crate::model::fix::Fix;
+use crate::render::entry::repeats_title;
 
 /// How the texts begin that `new` writes, and that `import overlay` gives to unexplained changes.
 const OUR_PLACEHOLDERS: [&str; 2] = [
@@ -47,9 +48,13 @@ impl<'a> Rationale<'a> {
         !self.placeholders.is_empty()
     }
 
-    /// The text without its placeholders.
+    /// What goes below the title in a mail: the text without its placeholders, if it says more.
     pub fn written(&self) -> String {
-        self.written.iter().join("\n")
+        let text = self.written.iter().join("\n");
+        if repeats_title(&text, &self.fix.record.title) {
+            return String::new();
+        }
+        text
     }
 
     /// A finding that points at the rationale, and quotes its placeholders.

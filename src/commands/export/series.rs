@@ -3,21 +3,23 @@
 use super::args::Format;
 use super::exported::{Exported, PackageSummary};
 use super::placeholder::Rationale;
+use super::quilt_limits::QuiltLimits;
 use super::signature::Signature;
 use super::{order, upstream};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::Result;
 use crate::engine::Workspace;
 use crate::evaluate::{Context, Evaluation};
 use crate::model::FixId;
 use crate::model::status_fields::{self, StatusFields};
 use crate::model::upstream::{Status, Upstream};
 use crate::render::mail::{Mail, MailReader};
-use crate::text::lines;
-use crate::tree::{Delta, content};
+use crate::tree::Delta;
 
 struct Series<'a> {
     context: &'a Context,
     reader: MailReader,
+    /// What to warn of, if the series is for quilt.
+    limits: Option<QuiltLimits>,
     /// The pin that the series applies to.
     target: String,
     patches: Vec<SeriesPatch>,
@@ -44,14 +46,16 @@ pub(super) fn export(
         let steps = stack.steps.iter().filter(|step| !step.delta.is_empty());
         MailReader::git_for(steps.map(|step| step.fix.record.title.as_str()))
     };
+    let sources = &workspace.evaluator()?.sources;
+    let limits = (format == Format::Quilt).then(|| QuiltLimits::new(sources, &pins.source));
     let mut series = Series {
         context: &workspace.context,
         reader,
+        limits: limits.transpose()?,
         target: pins.source.label(),
         patches: Vec::new(),
     };
     let mut exported = Exported::default();
-    let sources = &workspace.evaluator()?.sources;
 
     for (index, step) in stack.layers.iter().enumerate() {
         let name = &step.layer.name;
@@ -66,7 +70,7 @@ pub(super) fn export(
         let message = series.message(&format!("The change of {}.", pin.label()), &status);
         let delta = upstream::for_series(sources, pins, format, &title, &step.delta)?;
         let mail = signature.mail(&title, &message, &delta);
-        series.add(format!("0000-{index}-{name}"), &mail, None)?;
+        series.add(format!("0000-{index}-{name}"), &mail, &step.delta, None)?;
     }
 
     for step in &stack.steps {
@@ -92,6 +96,7 @@ pub(super) fn export(
         series.add(
             fix.stem().replace(char::is_whitespace, "-"),
             &mail,
+            &step.delta,
             Some(fix.id),
         )?;
     }
@@ -113,12 +118,17 @@ impl Series<'_> {
         status_fields::append(prose, upstream, fields)
     }
 
-    fn add(&mut self, name: String, mail: &Mail<'_>, fix: Option<FixId>) -> Result<()> {
-        let file = format!("{name}.patch");
-        if self.reader == MailReader::Patch && has_binary(mail.delta)? {
-            let message = format!("{file} changes a binary file, which quilt cannot apply");
-            self.context
-                .warn(Diagnostic::finding(message).help("use --format git"));
+    /// Adds a mail. `in_tree` is its change with the paths and line ends of the tree.
+    fn add(
+        &mut self,
+        name: String,
+        mail: &Mail<'_>,
+        in_tree: &Delta,
+        fix: Option<FixId>,
+    ) -> Result<()> {
+        if let Some(limits) = &self.limits {
+            let warnings = limits.warnings(&format!("{name}.patch"), in_tree)?;
+            self.context.warnings.extend(warnings);
         }
 
         let bytes = mail.to_bytes(self.reader)?;
@@ -147,16 +157,4 @@ impl Series<'_> {
         }
         Ok(())
     }
-}
-
-fn has_binary(delta: &Delta) -> Result<bool> {
-    for entry in delta
-        .iter()
-        .flat_map(|change| [&change.before, &change.after])
-    {
-        if lines::is_binary(&content(entry.as_ref())?) {
-            return Ok(true);
-        }
-    }
-    Ok(false)
 }

@@ -44,7 +44,10 @@ pub fn quote(name: &str) -> String {
     if !name.contains(needs_escape) && !name.ends_with(' ') {
         return name.to_owned();
     }
+    in_quotes(name)
+}
 
+pub fn in_quotes(name: &str) -> String {
     let mut quoted = String::from('"');
     for c in name.chars() {
         if needs_escape(c) {

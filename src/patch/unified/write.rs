@@ -5,7 +5,7 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 use super::binary;
-use super::quoting::quote;
+use super::quoting::{in_quotes, quote};
 use crate::diagnostic::Result;
 use crate::text::diff::Region;
 use crate::text::differences::{self, Difference};
@@ -48,6 +48,12 @@ fn write_file(
     let old = content(before)?;
     let new = content(after)?;
     let is_binary = lines::is_binary(&old) || lines::is_binary(&new);
+    // With no `---` line to name the file, GNU patch reads a space in its name only in quotes.
+    let quote = if old == new && path.contains(' ') {
+        in_quotes
+    } else {
+        quote
+    };
     let old_name = quote(&format!("a/{path}"));
     let new_name = quote(&format!("b/{path}"));
 

@@ -1,11 +1,25 @@
 //! Rationales and notes: Markdown of their author's, which must not reach beyond its own end.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use itertools::Itertools;
-use pulldown_cmark::{CodeBlockKind, Event, LinkType, Options, Parser, Tag};
+use pulldown_cmark::{CodeBlockKind, Event, LinkType, Tag};
+use regex::Regex;
 
-/// Keeps Markdown as it is, but escapes HTML and closes a code fence that was left open.
+use super::parse::parser;
+use super::references::without_definitions;
+use crate::text::fixed_regex;
+
+/// The start of what GitHub takes for a link. The group is the sign that makes it one.
+static BARE_ADDRESS: LazyLock<Regex> =
+    LazyLock::new(|| fixed_regex(r"(?i:https?|ftp)(:)//|www(\.)"));
+
+/// The definition of one of GitHub's footnotes. The group is its first sign.
+static FOOTNOTE: LazyLock<Regex> = LazyLock::new(|| fixed_regex(r"(?m)^[ >]*(\[)\^[^\]\s]+\]:"));
+
+/// Keeps Markdown as it is, but escapes HTML, closes a code fence that was left open, and leaves
+/// no definition that would hold for the rest of the page.
 pub fn prose(text: &str) -> String {
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let text = without_leading_tabs(text.trim_end().trim_start_matches('\n'));
@@ -13,7 +27,8 @@ pub fn prose(text: &str) -> String {
     // Escaped HTML can bring a fence to light, and an escaped fence can bring HTML to light.
     let mut shown = text;
     loop {
-        let safer = closed(&escape(&shown, &['<']));
+        let safer = escape(&without_definitions(&shown), &['<']);
+        let safer = escape_extensions(&closed(&safer));
         if safer == shown {
             return shown;
         }
@@ -48,10 +63,6 @@ pub fn starts_with_paragraph(text: &str) -> bool {
     };
     // The definition of a link gives no event, and shows only by the room that it takes.
     first == Event::Start(Tag::Paragraph) && shown[..span.start].trim_matches(' ').is_empty()
-}
-
-pub(super) fn parser(text: &str) -> Parser<'_> {
-    Parser::new_ext(text, Options::ENABLE_TABLES)
 }
 
 /// The offset of the fence or the tag that opens a block which a further paragraph would join.
@@ -114,6 +125,31 @@ pub(super) fn escape(text: &str, signs: &[char]) -> String {
         }
         escaped.push(character);
         is_already_escaped = character == '\\' && !is_already_escaped;
+    }
+    escaped
+}
+
+/// Turns two of GitHub's extensions into text. A footnote's label would be shared with every other
+/// rationale. A bare address would swallow the backslash or backtick that keeps HTML text.
+fn escape_extensions(text: &str) -> String {
+    let runs_into_markup = |start: &usize| {
+        let word = text[*start..].split_ascii_whitespace().next();
+        word.is_some_and(|word| word.contains(['<', '`']))
+    };
+    let signs = |pattern: &Regex| {
+        let groups = pattern.captures_iter(text);
+        let signs = groups.filter_map(|groups| groups.iter().skip(1).flatten().next());
+        signs.map(|sign| sign.start()).collect_vec()
+    };
+    let mut offsets = signs(&FOOTNOTE);
+    offsets.extend(signs(&BARE_ADDRESS).into_iter().filter(runs_into_markup));
+
+    let untouched = spans_to_keep(text);
+    let mut escaped = text.to_owned();
+    for offset in offsets.into_iter().sorted().rev() {
+        if !untouched.iter().any(|span| span.contains(&offset)) {
+            escaped.insert(offset, '\\');
+        }
     }
     escaped
 }

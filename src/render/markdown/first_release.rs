@@ -2,7 +2,8 @@
 
 use pulldown_cmark::{Event, Tag};
 
-use super::blocks::{escape, parser};
+use super::blocks::escape;
+use super::parse::parser;
 use crate::text::lines::one_line;
 
 pub fn prose(text: &str) -> String {

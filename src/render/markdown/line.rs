@@ -9,8 +9,14 @@ use crate::text::lines::one_line;
 
 /// A web address, with or without angle brackets. Signs that end a sentence are not a part of it.
 static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
-    fixed_regex(r#"^(?:<https?://[^\s<>`|]+>|https?://[^\s<>`|]*[^\s<>`|.,;:!?'")\]])"#)
+    fixed_regex(concat!(
+        r"^(?:<https?://[^\s<>`|]+>|",
+        r#"(?:(?i:https?|ftp)://|www\.)[^\s<>`|]*[^\s<>`|.,;:!?'")\]])"#
+    ))
 });
+
+/// The signs that may follow a bare address, and are known not to be a part of it.
+const PUNCTUATION: &str = ".,;:!?'\")]";
 
 /// A character reference, such as `&amp;`.
 static ENTITY: LazyLock<Regex> = LazyLock::new(|| fixed_regex(r"^&#?[[:alnum:]]+;"));
@@ -31,9 +37,13 @@ pub fn inline(text: &str) -> String {
         let piece = if let Some(span) = code_span(rest) {
             shown.push_str(span);
             span
-        } else if let Some(address) = ADDRESS.find(rest) {
-            shown.push_str(&link(address.as_str()));
-            address.as_str()
+        } else if let Some(address) = address(before, rest) {
+            shown.push_str(&link(address, &rest[address.len()..]));
+            address
+        } else if rest.starts_with("www.") && !ends_word(&rest["www.".len()..]) {
+            // GitHub would start a link here, and take the next backslash into it.
+            shown.push_str("www\\.");
+            "www."
         } else {
             let run = first_run(rest);
             if is_markup(before, run, &rest[run.len()..]) {
@@ -113,17 +123,41 @@ fn is_markup(before: &str, run: &str, after: &str) -> bool {
     }
 }
 
-/// An address as a link. A backslash would become a part of it, so brackets protect its signs.
-fn link(address: &str) -> String {
-    let needs_brackets = !address.starts_with('<')
-        && address.char_indices().any(|(offset, sign)| {
-            let (before, rest) = address.split_at(offset);
-            let (run, after) = rest.split_at(sign.len_utf8());
-            is_markup(before, run, after)
-        });
-    if needs_brackets {
-        format!("<{address}>")
-    } else {
-        address.to_owned()
+/// The address with which `rest` starts. One without a scheme counts only where GitHub links it.
+fn address<'a>(before: &str, rest: &'a str) -> Option<&'a str> {
+    let address = ADDRESS.find(rest)?.as_str();
+    let starts_word = before.is_empty() || before.ends_with([' ', '*', '_', '~', '(']);
+    (starts_word || !address.starts_with("www.")).then_some(address)
+}
+
+/// Whether nothing but punctuation is left of the current word.
+fn ends_word(after: &str) -> bool {
+    let mut word = after.chars().take_while(|sign| *sign != ' ');
+    word.all(|sign| PUNCTUATION.contains(sign))
+}
+
+/// An address as a link. A backslash in it or right after it would become a part of it, so
+/// brackets protect its signs and mark its end.
+fn link(address: &str, after: &str) -> String {
+    let has_markup = address.char_indices().any(|(offset, sign)| {
+        let (before, rest) = address.split_at(offset);
+        let (run, after) = rest.split_at(sign.len_utf8());
+        is_markup(before, run, after)
+    });
+    if address.starts_with('<') || (!has_markup && ends_word(after)) {
+        return address.to_owned();
     }
+    if !address.starts_with("www.") {
+        return format!("<{address}>");
+    }
+
+    // Angle brackets make a link only of an address with a scheme.
+    let mut escaped = String::new();
+    for sign in address.chars() {
+        if r"\[]()*_~$&".contains(sign) {
+            escaped.push('\\');
+        }
+        escaped.push(sign);
+    }
+    format!("[{escaped}](http://{escaped})")
 }

@@ -4,6 +4,8 @@ mod blocks;
 mod code;
 pub mod first_release;
 mod line;
+mod parse;
+mod references;
 
 pub use self::blocks::{closed, prose, starts_with_paragraph};
 pub use self::code::{code, fenced};

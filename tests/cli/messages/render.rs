@@ -10,7 +10,6 @@ fn render_writes_once() {
 
     assert_snapshot!(s.transcript("render"), @"
     $ fixstack render
-    LOCAL_FIXES.md is up to date
     updated LOCAL_FIXES.md, fixstack.lock
     [exit 0]
     ");
