@@ -14,7 +14,7 @@ use super::setup::{Setup, Trust};
 use super::test_job::TestJob;
 use crate::diagnostic::Result;
 use crate::project::WORK;
-use crate::sys::{fs, git};
+use crate::sys::{fs, git_program};
 
 /// The variables that are set to the host file's `launcher`.
 const LAUNCHER_VARIABLES: [&str; 5] = [
@@ -97,7 +97,7 @@ impl<'a> BuildFolder<'a> {
             .env("FIXSTACK_ROOT", setup.root)
             .env("FIXSTACK_JOBS", setup.jobs.to_string())
             .env("FIXSTACK_FEATURES", setup.features.iter().join(","));
-        git::confine(&mut command, &self.path);
+        git_program::confine(&mut command, &self.path);
         host_workspace::hide(&mut command, &self.tree());
 
         if setup.trust == Trust::Nothing {

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
@@ -81,14 +81,14 @@ impl StackMemory {
         tree: &mut Tree,
         apply: impl Fn(&Arc<Fix>, &Tree) -> Result<Step>,
     ) -> Option<Vec<Step>> {
-        let mut recall = Recall {
-            untouched: self.untouched_files(fixes, tree),
-            replay: Arc::new(Replay {
-                fixes: fixes.to_vec(),
-                base: tree.clone(),
-                steps: OnceLock::new(),
-            }),
-        };
+        let untouched = self.untouched_files(fixes, tree);
+        let replay = Arc::new(Replay {
+            fixes: fixes.to_vec(),
+            base: tree.clone(),
+            paths: untouched.keys().copied().cloned().collect(),
+            deltas: OnceLock::new(),
+        });
+        let mut recall = Recall { untouched, replay };
 
         let mut steps = Vec::with_capacity(fixes.len());
         for (position, fix) in fixes.iter().enumerate() {
@@ -229,19 +229,18 @@ impl Recall<'_> {
     }
 }
 
-/// The whole stack, which is applied only if someone needs the content of a recalled file.
+/// The recalled part of the stack, which is applied only if someone needs a file's content.
 struct Replay {
     fixes: Vec<Arc<Fix>>,
     base: Tree,
-    steps: OnceLock<Result<Vec<Step>>>,
+    paths: HashSet<TreePath>,
+    deltas: OnceLock<Result<Vec<Delta>>>,
 }
 
 impl Replay {
     fn written(&self, position: usize, path: &TreePath) -> Result<Blob> {
-        let steps = self.steps.get_or_init(|| self.apply_all());
-        let change = steps.as_ref().map_err(Clone::clone)?[position]
-            .delta
-            .get(path);
+        let deltas = self.deltas.get_or_init(|| self.apply_all());
+        let change = deltas.as_ref().map_err(Clone::clone)?[position].get(path);
         match change.and_then(|change| change.after.as_ref()) {
             Some(entry) => Ok(entry.blob.clone()),
             None => {
@@ -251,15 +250,21 @@ impl Replay {
         }
     }
 
-    fn apply_all(&self) -> Result<Vec<Step>> {
+    fn apply_all(&self) -> Result<Vec<Delta>> {
         let mut tree = self.base.clone();
-        let mut steps = Vec::new();
+        let mut deltas = Vec::new();
         for fix in &self.fixes {
-            let step = Step::new(fix, &tree)?;
-            tree.apply(&step.delta);
-            steps.push(step);
+            let mut delta = Delta::default();
+            if let Some(patch) = only_diff(fix)
+                && let recalled = patch.only(|path| self.paths.contains(path))
+                && let Ok(applied) = recalled.apply(&tree, Strictness::Strict)?
+            {
+                delta = applied.delta;
+            }
+            tree.apply(&delta);
+            deltas.push(delta);
         }
-        Ok(steps)
+        Ok(deltas)
     }
 }
 

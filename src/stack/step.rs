@@ -39,10 +39,14 @@ impl Step {
         tree: &Tree,
         locked: Option<&LockedFix>,
     ) -> Result<Self> {
-        let strict = Self::new(fix, tree)?;
         let Some(locked) = locked else {
-            return Ok(strict);
+            return Self::new(fix, tree);
         };
+        let strict = match Self::new(fix, tree) {
+            Ok(strict) => strict,
+            Err(doubt) => return Self::in_spite_of(doubt, fix, tree),
+        };
+
         let is_refused = strict.outcome == Outcome::Conflict;
         let takes_other_code = strict.problems.is_empty() && strict.removes() != locked.removes;
         if !is_refused && !takes_other_code {
@@ -83,6 +87,19 @@ impl Step {
             }
         }
         problems
+    }
+
+    /// Applies a locked fix whose patch is refused for a reason that the first release missed.
+    fn in_spite_of(doubt: Diagnostic, fix: &Arc<Fix>, tree: &Tree) -> Result<Self> {
+        let mut step = Self::with_strictness(fix, tree, Strictness::Format1)?;
+        let Some(path) = step.delta.paths().next().cloned() else {
+            return Err(doubt);
+        };
+        step.waived.push(FileProblem {
+            path,
+            diagnostic: doubt,
+        });
+        Ok(step)
     }
 
     fn with_strictness(fix: &Arc<Fix>, tree: &Tree, strictness: Strictness) -> Result<Self> {

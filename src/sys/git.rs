@@ -1,38 +1,16 @@
-//! Every call of the `git` program. Only plumbing is used, so the user's settings change no result.
+//! What is asked of git repositories. Only plumbing is used, so the user's settings change no result.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
-use std::sync::LazyLock;
+use std::process::Command;
 
 use super::fs;
-use crate::diagnostic::{Diagnostic, Result};
+use super::git_program::{
+    ALLOWED_PROTOCOLS, ask, cannot_run, git, require_version, run, run_with_input,
+};
+use crate::diagnostic::Result;
 use crate::model::CommitId;
-use crate::text::encoding;
-
-/// The variables by which git points a hook at its repository. We may be run from a hook.
-const HOOK_VARIABLES: &[&str] = &[
-    "GIT_DIR",
-    "GIT_WORK_TREE",
-    "GIT_INDEX_FILE",
-    "GIT_OBJECT_DIRECTORY",
-    "GIT_COMMON_DIR",
-    "GIT_NAMESPACE",
-    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
-    "GIT_QUARANTINE_PATH",
-    "GIT_IMPLICIT_WORK_TREE",
-    "GIT_PREFIX",
-    "GIT_GRAFT_FILE",
-    "GIT_SHALLOW_FILE",
-];
-
-/// The first release whose `rev-parse` takes `--end-of-options`.
-const OLDEST_VERSION: [u32; 2] = [2, 30];
-
-/// Lists the transports that git may use, whatever its settings say.
-const ALLOWED_PROTOCOLS: &str = "GIT_ALLOW_PROTOCOL";
 
 const FETCH_SETTINGS: &[&str] = &[
     "protocol.ext.allow=never",
@@ -378,29 +356,6 @@ impl Git {
     }
 }
 
-/// Refuses a git that is too old, whose failures would read as "no such commit". It is asked once,
-/// and only by a run that needs it for a repository.
-fn require_version() -> Result<()> {
-    static CHECKED: LazyLock<Result<()>> = LazyLock::new(|| {
-        let mut command = git();
-        command.arg("version");
-        check_version(&ask(command)?.unwrap_or_default())
-    });
-    CHECKED.clone()
-}
-
-fn check_version(printed: &str) -> Result<()> {
-    let version = printed.split_whitespace().nth(2).unwrap_or_default();
-    let numbers: Vec<u32> = version.split('.').map_while(|it| it.parse().ok()).collect();
-    if numbers.len() < 2 || numbers[..] >= OLDEST_VERSION[..] {
-        return Ok(());
-    }
-
-    let [major, minor] = OLDEST_VERSION;
-    let error = Diagnostic::environment(format!("git {version} is too old"));
-    Err(error.help(format!("put git {major}.{minor} or later on the PATH")))
-}
-
 /// The files in the index of the repository whose work tree starts at `top`.
 pub fn tracked_files(top: &Path) -> Result<Vec<String>> {
     let mut command = git();
@@ -410,10 +365,11 @@ pub fn tracked_files(top: &Path) -> Result<Vec<String>> {
     Ok(listed.split_terminator('\0').map(str::to_owned).collect())
 }
 
-/// The user as `Name <address>`, from git's settings for this folder.
+/// The user as `Name <address>`, from git's variables or its settings for this folder.
 pub fn user(folder: &Path) -> Option<String> {
-    let name = setting(folder, "user.name")?;
-    let address = setting(folder, "user.email")?;
+    let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
+    let name = variable("GIT_AUTHOR_NAME").or_else(|| setting(folder, "user.name"))?;
+    let address = variable("GIT_AUTHOR_EMAIL").or_else(|| setting(folder, "user.email"))?;
     Some(format!("{name} <{address}>"))
 }
 
@@ -434,71 +390,6 @@ fn setting(folder: &Path, key: &str) -> Option<String> {
     ask(command).ok().flatten()
 }
 
-/// Keeps any git that `command` starts below `folder` from finding a repository above, and from
-/// taking a hook's repository for its own.
-pub fn confine(command: &mut Command, folder: &Path) {
-    for name in HOOK_VARIABLES {
-        command.env_remove(name);
-    }
-    // This holds the `-c` options of the git command that runs the hook.
-    command.env_remove("GIT_CONFIG_PARAMETERS");
-
-    let mut ceilings = folder.as_os_str().to_owned();
-    if let Some(others) = std::env::var_os("GIT_CEILING_DIRECTORIES") {
-        ceilings.push(":");
-        ceilings.push(others);
-    }
-    command.env("GIT_CEILING_DIRECTORIES", ceilings);
-}
-
-pub(super) fn git() -> Command {
-    let mut command = Command::new("git");
-    for name in HOOK_VARIABLES {
-        command.env_remove(name);
-    }
-    // A partial clone downloads what it lacks. In an older git, only a ban on transports stops it.
-    command
-        .env("GIT_NO_LAZY_FETCH", "1")
-        .env(ALLOWED_PROTOCOLS, "none")
-        .env("GIT_NO_REPLACE_OBJECTS", "1")
-        .env("GIT_OPTIONAL_LOCKS", "0")
-        .stdin(Stdio::null());
-    command
-}
-
-/// Runs a command whose failure means that there is no answer.
-pub(super) fn ask(mut command: Command) -> Result<Option<String>> {
-    let output = command.output().map_err(cannot_run)?;
-    if !output.status.success() {
-        return Ok(None);
-    }
-    Ok(Some(encoding::lossy(&output.stdout).trim_end().to_owned()))
-}
-
-/// Runs a command that must succeed, and returns what it printed.
-fn run(mut command: Command, action: &str) -> Result<String> {
-    let output = command.output().map_err(cannot_run)?;
-    require_success(&output, action)?;
-    Ok(encoding::lossy(&output.stdout).into_owned())
-}
-
-fn run_with_input(mut command: Command, input: &[u8], action: &str) -> Result<()> {
-    let mut child = command
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .map_err(cannot_run)?;
-
-    if let Some(mut stdin) = child.stdin.take() {
-        // If git has given up, its own message says why.
-        _ = stdin.write_all(input);
-    }
-
-    let output = child.wait_with_output().map_err(cannot_run)?;
-    require_success(&output, action)
-}
-
 fn parse_settings(listing: &str) -> Vec<Setting> {
     let mut settings = Vec::new();
     for entry in listing.split_terminator('\0') {
@@ -517,17 +408,4 @@ fn parse_refs(listing: &str) -> Refs {
     pairs
         .map(|(hash, name)| (name.to_owned(), hash.to_owned()))
         .collect()
-}
-
-fn require_success(output: &Output, action: &str) -> Result<()> {
-    if output.status.success() {
-        return Ok(());
-    }
-    let reason = encoding::lossy(&output.stderr);
-    Err(Diagnostic::environment(format!("git cannot {action}")).note(reason.trim()))
-}
-
-fn cannot_run(error: io::Error) -> Diagnostic {
-    Diagnostic::environment(format!("cannot run git: {error}"))
-        .help("install git, and put it on the PATH")
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::git::{ask, git};
+use super::git_program::{ask, git};
 use crate::tree::{BlobId, Mode, TreePath};
 
 /// A file as a commit has it.

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::git::{Git, ask, git};
+use super::git::Git;
+use super::git_program::{ask, git};
 
 /// Whether a rule counts against a file that git has already.
 #[derive(Clone, Copy, PartialEq, Eq)]

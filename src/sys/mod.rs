@@ -7,6 +7,7 @@ pub mod fs;
 pub mod git;
 pub mod git_folder;
 pub mod git_ignore;
+pub mod git_program;
 #[cfg(feature = "cli")]
 pub mod interrupt;
 pub mod lock;
