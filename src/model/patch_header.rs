@@ -94,7 +94,7 @@ impl PatchHeader {
         }
     }
 
-    /// The record for a change with this header, in builds with these features. It has no patch yet.
+    /// The record, still without a patch, for a change with this header and these features.
     pub fn into_record(self, fallback_title: &str, origin: String, features: &Features) -> Record {
         Record {
             when: Strings(features.iter().cloned().collect()),

@@ -1,4 +1,4 @@
-//! What is asked of git repositories. Only plumbing is used, so the user's settings change no result.
+//! What is asked of git repositories. Only plumbing is used, so no user setting changes a result.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;

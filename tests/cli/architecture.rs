@@ -84,7 +84,7 @@ fn effects_stay_in_their_places() {
             "{module} prints"
         );
         assert!(
-            module == "sys::git" || !uses(&["Command::new(\"git\")"]),
+            module == "sys::git_program" || !uses(&["Command::new(\"git\")"]),
             "{module} runs git"
         );
         assert!(

@@ -267,6 +267,8 @@ fn apply_makes_a_lost_repository_again() {
 fn no_attribute_setting_or_variable_changes_what_git_sees() {
     let attributes = "* text=auto eol=crlf ident\n";
     let s = Sandbox::new(&[("dos", "a\r\n"), ("unix", "$Id: x $\n")]);
+    // The tree then has LF where these attributes would make git write CRLF.
+    s.append("fixstack.yaml", "  eol: stored\n");
     s.write("../up/.gitattributes", attributes);
     s.sh("cd ../up; git add .gitattributes; git commit -qm Attributes; git init -q ../other");
     s.write(
