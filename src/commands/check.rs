@@ -38,7 +38,7 @@ pub fn run(context: &Context) -> Result<Output> {
     }
 
     context.warnings.extend(unknown_statuses(&project));
-    context.warnings.extend(ignored::warning(&project.files));
+    context.warnings.extend(ignored::warning(&project.files)?);
     if let Some(lock) = &project.lock {
         let files = lock.fixes.iter().flat_map(|fix| &fix.files);
         context.warnings.extend(case_warnings(files));

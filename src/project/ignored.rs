@@ -8,18 +8,27 @@ use super::layout::{HOST, WORK};
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::limits;
 use crate::model::evidence;
-use crate::sys::git_ignore::{self, TrackedFiles};
+use crate::sys::git_folder;
+use crate::sys::git_ignore::{self, IgnoreRules};
 use crate::text::encoding;
 use crate::tree::TreePath;
 
-const GITIGNORE: &str = ".gitignore";
+const GITIGNORE: &str = git_ignore::FILE;
+
+/// Files of the project that belong in git, and that `git add` would leave out.
+#[derive(Default)]
+struct Ignored {
+    files: Vec<TreePath>,
+    /// The ignored folders above them, each with a final slash.
+    folders: BTreeSet<String>,
+}
 
 /// Plans an exception in the project's .gitignore for each planned file that git would ignore.
 pub fn plan_exceptions(files: &mut Files) -> Result<()> {
     let mut written = files.changed()?;
     // Whether evidence is committed is the user's choice.
     written.retain(|file| files.exists(file) && *file != evidence::FILE);
-    let wanted = exceptions(files.root(), &ignored(files.root(), written));
+    let wanted = Ignored::among(files.root(), written)?.exceptions();
     if wanted.is_empty() {
         return Ok(());
     }
@@ -41,36 +50,55 @@ pub fn plan_exceptions(files: &mut Files) -> Result<()> {
 }
 
 /// A warning if git ignores a file that has been read, such as a patch that was put there by hand.
-pub fn warning(files: &Files) -> Option<Diagnostic> {
+pub fn warning(files: &Files) -> Result<Option<Diagnostic>> {
     let read = files.snapshot();
-    let ignored = ignored(files.root(), read.keys().map(String::as_str).collect());
-    if ignored.is_empty() {
-        return None;
+    let ignored = Ignored::among(files.root(), read.keys().map(String::as_str).collect())?;
+    if ignored.files.is_empty() {
+        return Ok(None);
     }
 
-    let message = format!("git ignores {}, which a clone needs", listing(&ignored));
-    let lines = exceptions(files.root(), &ignored);
-    Some(Diagnostic::finding(message).help(format!(
+    let message = format!(
+        "git ignores {}, which a clone needs",
+        listing(&ignored.files)
+    );
+    Ok(Some(Diagnostic::finding(message).help(format!(
         "use `git add --force`, or add these lines to the project's {GITIGNORE}: {}",
-        lines.join(" ")
-    )))
+        ignored.exceptions().join(" ")
+    ))))
 }
 
-/// Those of the files that belong in git, and that `git add` would leave out.
-fn ignored(root: &Path, files: Vec<&str>) -> Vec<TreePath> {
-    let Some(top) = root.ancestors().find(|top| top.join(".git").exists()) else {
-        return Vec::new();
-    };
-    let candidates: Vec<&str> = files.into_iter().filter(|file| is_shared(file)).collect();
-    let ignored = git_ignore::ignored(root, &candidates, TrackedFiles::AreNotIgnored);
+impl Ignored {
+    fn among(root: &Path, mut files: Vec<&str>) -> Result<Self> {
+        files.retain(|file| is_shared(file));
+        let Some(top) = git_ignore::host_top(root).filter(|_| !files.is_empty()) else {
+            return Ok(Self::default());
+        };
+        let prefix = git_ignore::prefix(top, root);
+        let from_top = |path: &str| format!("{prefix}{path}");
+        let paths: Vec<String> = files.iter().map(|file| from_top(file)).collect();
+        let rules = IgnoreRules::of_repository(top, paths.iter().map(String::as_str))?;
 
-    // A project that is ignored as a whole is not meant for that repository.
-    let is_left_out = || !git_ignore::ignored(root, &["."], TrackedFiles::MayBeIgnored).is_empty();
-    if ignored.is_empty() || (top != root && is_left_out()) {
-        return Vec::new();
+        // A project that is ignored as a whole is not meant for that repository.
+        files.retain(|file| rules.cover(&from_top(file)));
+        if files.is_empty() || (top != root && rules.cover(&prefix)) {
+            return Ok(Self::default());
+        }
+        let tracked = git_folder::tracked_names(root);
+        files.retain(|file| !tracked.contains(*file));
+
+        let files: Vec<TreePath> = files.into_iter().flat_map(TreePath::new).collect();
+        let folders = files.iter().flat_map(TreePath::folders);
+        let mut folders: BTreeSet<String> = folders.map(|folder| format!("{folder}/")).collect();
+        folders.retain(|folder| rules.cover(&from_top(folder)));
+        Ok(Self { files, folders })
     }
-    let paths = ignored.into_iter().map(TreePath::new);
-    paths.flatten().collect()
+
+    /// The lines that let the files in. Git does not look into an ignored folder, so those come too.
+    fn exceptions(&self) -> Vec<String> {
+        let folders = self.folders.iter().map(|folder| escaped(folder));
+        let patterns: BTreeSet<String> = folders.chain(self.files.iter().map(pattern)).collect();
+        patterns.iter().map(|path| format!("!/{path}")).collect()
+    }
 }
 
 /// Whether a file lies in the project, and is not for this machine alone.
@@ -79,18 +107,6 @@ fn is_shared(file: &str) -> bool {
     TreePath::new(file).is_ok()
         && !path.starts_with(WORK)
         && path.with_extension("yaml") != Path::new(HOST)
-}
-
-/// The lines that let these files in. Git does not look into an ignored folder, so those come too.
-fn exceptions(root: &Path, files: &[TreePath]) -> Vec<String> {
-    let folders = files.iter().flat_map(TreePath::folders);
-    let folders: BTreeSet<String> = folders.map(|folder| format!("{folder}/")).collect();
-    let folders: Vec<&str> = folders.iter().map(String::as_str).collect();
-
-    let ignored_folders = git_ignore::ignored(root, &folders, TrackedFiles::MayBeIgnored);
-    let mut patterns: BTreeSet<String> = ignored_folders.into_iter().map(escaped).collect();
-    patterns.extend(files.iter().map(pattern));
-    patterns.iter().map(|path| format!("!/{path}")).collect()
 }
 
 /// A pattern for a file and its like, so that two branches that each add a fix add the same line.

@@ -5,6 +5,7 @@ mod changes;
 mod features;
 mod files;
 mod host;
+#[cfg(feature = "cli")]
 pub mod ignored;
 pub mod journal;
 mod layout;

@@ -1,13 +1,16 @@
 //! What `.gitattributes` files say of line ends and of Git LFS.
 
-use std::collections::BTreeMap;
+use std::io;
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use bstr::ByteSlice;
-use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use bytes::Bytes;
+use gix_attributes::glob::pattern::Case;
+use gix_attributes::search::{MetadataCollection, Outcome};
+use gix_attributes::{Search, State, StateRef};
 
-use crate::diagnostic::Result;
-use crate::text::encoding;
+use crate::diagnostic::{Diagnostic, Result};
 use crate::tree::{BlobId, Entry, Mode};
 
 pub const FILE: &str = ".gitattributes";
@@ -42,47 +45,33 @@ fn seems_binary(bytes: &[u8]) -> bool {
 }
 
 /// Some `.gitattributes` files, each after those of the folders above it.
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default)]
 pub struct Attributes {
     /// The way to their repository from the source's top, with a final slash.
     top: String,
     files: Vec<Arc<AttributesFile>>,
+    /// Most files say nothing that matters here, so they are parsed only once a path is looked up.
+    rules: Arc<OnceLock<Result<Rules>>>,
 }
 
 struct AttributesFile {
     /// The way to its folder from the source's top, with a final slash.
     folder: String,
     id: BlobId,
-    text: String,
-    /// Most files say nothing that matters here, and are never parsed.
-    rules: OnceLock<Rules>,
+    bytes: Bytes,
 }
 
-#[derive(Default)]
+/// The patterns of all the files, and the attributes and macros that they name.
 struct Rules {
-    patterns: GlobSet,
-    /// The words after each pattern.
-    words: Vec<Vec<String>>,
-    /// What each `[attr]NAME` stands for.
-    macros: BTreeMap<String, Vec<String>>,
-}
-
-/// The attributes of one path, so far.
-#[derive(Default)]
-struct State<'a>(BTreeMap<&'a str, Value<'a>>);
-
-#[derive(Clone, Copy, PartialEq)]
-enum Value<'a> {
-    Set,
-    Unset,
-    Text(&'a str),
+    search: Search,
+    names: MetadataCollection,
 }
 
 impl Attributes {
     pub fn of_repository_at(top: &str) -> Self {
         Self {
             top: top.to_owned(),
-            files: Vec::new(),
+            ..Self::default()
         }
     }
 
@@ -92,142 +81,105 @@ impl Attributes {
             self.files.push(Arc::new(AttributesFile {
                 folder: folder.to_owned(),
                 id: file.blob.id(),
-                text: encoding::lossy(&file.blob.bytes()?).into_owned(),
-                rules: OnceLock::new(),
+                bytes: file.blob.bytes()?,
             }));
+            self.rules = Arc::default();
         }
         Ok(())
     }
 
     pub fn mention_crlf(&self) -> bool {
-        self.files.iter().any(|file| file.text.contains("eol=crlf"))
+        self.mention("eol=crlf")
     }
 
     pub fn mention_lfs(&self) -> bool {
-        self.files
-            .iter()
-            .any(|file| file.text.contains("filter=lfs"))
+        self.mention("filter=lfs")
+    }
+
+    fn mention(&self, word: &str) -> bool {
+        self.files.iter().any(|file| file.bytes.contains_str(word))
     }
 
     /// The rule by which a checkout gives CRLF to the file at this path from the source's top.
-    pub fn crlf_rule(&self, path: &str) -> Option<CrlfRule> {
-        let State(state) = self.of(path);
-        if state.get("eol") != Some(&Value::Text("crlf")) {
-            return None;
+    pub fn crlf_rule(&self, path: &str) -> Result<Option<CrlfRule>> {
+        let [eol, text, crlf] = self.look_up(path, ["eol", "text", "crlf"])?;
+        if !has_value(&eol, "crlf") {
+            return Ok(None);
         }
-        match state.get("text").or(state.get("crlf")) {
-            Some(Value::Unset) => None,
-            Some(Value::Text("auto")) => Some(CrlfRule::UnlessBinary),
-            _ => Some(CrlfRule::Always),
-        }
-    }
 
-    pub fn is_lfs(&self, path: &str) -> bool {
-        self.of(path).0.get("filter") == Some(&Value::Text("lfs"))
-    }
-
-    fn of(&self, path: &str) -> State<'_> {
-        let mut state = State::default();
-        for file in &self.files {
-            let Some(inner) = path.strip_prefix(&file.folder) else {
-                continue;
-            };
-            let rules = file.rules();
-            for index in rules.patterns.matches(inner) {
-                for word in &rules.words[index] {
-                    state.set(word);
-                    for meant in self.meaning_of(word) {
-                        state.set(meant);
-                    }
-                }
+        // `crlf` is the old name of `text`, and counts only where `text` says nothing.
+        for state in [text, crlf] {
+            if state == State::Unset {
+                return Ok(None);
+            } else if has_value(&state, "auto") {
+                return Ok(Some(CrlfRule::UnlessBinary));
+            } else if state == State::Set || has_value(&state, "input") {
+                break;
             }
         }
-        state
+        Ok(Some(CrlfRule::Always))
     }
 
-    /// The words that a macro stands for. Git takes macros only from a repository's top folder.
-    fn meaning_of(&self, word: &str) -> Vec<&str> {
-        let at_top = self.files.first().filter(|file| file.folder == self.top);
-        match at_top.and_then(|file| file.rules().macros.get(word)) {
-            Some(words) => words.iter().map(String::as_str).collect(),
-            None if word == "binary" => vec!["-text"],
-            None => Vec::new(),
+    pub fn is_lfs(&self, path: &str) -> Result<bool> {
+        let [filter] = self.look_up(path, ["filter"])?;
+        Ok(has_value(&filter, "lfs"))
+    }
+
+    /// The states of the named attributes for a file, as `git check-attr` gives them.
+    fn look_up<const N: usize>(&self, path: &str, names: [&str; N]) -> Result<[State; N]> {
+        let rules = self.rules.get_or_init(|| {
+            self.parse()
+                .map_err(|error| Diagnostic::invalid(format!("cannot read {FILE}: {error}")))
+        });
+        let rules = rules.as_ref().map_err(Diagnostic::clone)?;
+
+        let mut outcome = Outcome::default();
+        outcome.initialize_with_selection(&rules.names, names);
+        let is_folder = Some(false);
+        let search = &rules.search;
+        search.pattern_matching_relative_path(
+            path.into(),
+            Case::Sensitive,
+            is_folder,
+            &mut outcome,
+        );
+
+        let mut states = [const { State::Unspecified }; N];
+        for (state, found) in states.iter_mut().zip(outcome.iter_selected()) {
+            *state = found.assignment.state.to_owned();
         }
+        Ok(states)
+    }
+
+    fn parse(&self) -> io::Result<Rules> {
+        // The user's own attribute files are left out, since the tree must be the same for all.
+        let users_files: [&Path; 0] = [];
+        let mut names = MetadataCollection::default();
+        let mut search = Search::new_globals(users_files, &mut Vec::new(), &mut names)?;
+
+        for file in &self.files {
+            let path = format!("{}{FILE}", file.folder).into();
+            let root = Some(Path::new(""));
+            // Git takes macros only from a repository's top folder.
+            let takes_macros = file.folder == self.top;
+            search.add_patterns_buffer(&file.bytes, path, root, &mut names, takes_macros)?;
+        }
+        Ok(Rules { search, names })
     }
 }
 
-impl<'a> State<'a> {
-    fn set(&mut self, word: &'a str) {
-        if let Some(name) = word.strip_prefix('!') {
-            self.0.remove(name);
-        } else if let Some(name) = word.strip_prefix('-') {
-            self.0.insert(name, Value::Unset);
-        } else if let Some((name, value)) = word.split_once('=') {
-            self.0.insert(name, Value::Text(value));
-        } else {
-            self.0.insert(word, Value::Set);
-        }
+fn has_value(state: &State, value: &str) -> bool {
+    matches!(state.as_ref(), StateRef::Value(found) if found.as_bstr() == value)
+}
+
+impl PartialEq for Attributes {
+    fn eq(&self, other: &Self) -> bool {
+        self.top == other.top && self.files == other.files
     }
 }
 
 impl PartialEq for AttributesFile {
     fn eq(&self, other: &Self) -> bool {
         self.id == other.id && self.folder == other.folder
-    }
-}
-
-impl AttributesFile {
-    fn rules(&self) -> &Rules {
-        self.rules.get_or_init(|| Rules::parse(&self.text))
-    }
-}
-
-impl Rules {
-    /// Like git, this passes over a line that it cannot read.
-    fn parse(text: &str) -> Self {
-        let mut rules = Self::default();
-        let mut patterns = GlobSetBuilder::new();
-
-        for line in text.trim_start_matches('\u{feff}').lines() {
-            let Some((pattern, rest)) = split_pattern(line.trim()) else {
-                continue;
-            };
-            let words = rest.split_whitespace().map(str::to_owned).collect();
-            if let Some(name) = pattern.strip_prefix("[attr]") {
-                rules.macros.insert(name.to_owned(), words);
-                continue;
-            }
-
-            let glob = as_glob(pattern);
-            if let Ok(glob) = GlobBuilder::new(&glob).literal_separator(true).build() {
-                patterns.add(glob);
-                rules.words.push(words);
-            }
-        }
-        rules.patterns = patterns.build().unwrap_or_default();
-        rules
-    }
-}
-
-fn split_pattern(line: &str) -> Option<(&str, &str)> {
-    if line.starts_with(['#', '!']) {
-        return None;
-    }
-    match line.strip_prefix('"') {
-        Some(quoted) => quoted.split_once('"'),
-        None => line.split_once([' ', '\t']),
-    }
-}
-
-/// A pattern without a slash matches at any depth, and braces mean nothing to git.
-fn as_glob(pattern: &str) -> String {
-    let literal = pattern
-        .replace('{', "\\{")
-        .replace('}', "\\}")
-        .replace("[[:space:]]", " ");
-    if pattern.contains('/') {
-        literal.trim_start_matches('/').to_owned()
-    } else {
-        format!("**/{literal}")
     }
 }

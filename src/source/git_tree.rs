@@ -328,7 +328,7 @@ impl GitTrees<'_> {
             && entry.mode != Mode::Link
             && let Some(rule) = folder
                 .attributes
-                .crlf_rule(&format!("{}{name}", folder.path))
+                .crlf_rule(&format!("{}{name}", folder.path))?
         {
             let stored = entry.blob.read_once()?;
             if rule.converts(&stored) {

@@ -84,7 +84,7 @@ impl Snapshot {
 
         for (path, entry) in tree.iter() {
             if pointers.len() < most
-                && attributes.is_lfs(&format!("{}{path}", self.prefix))
+                && attributes.is_lfs(&format!("{}{path}", self.prefix))?
                 && entry.blob.read_once()?.starts_with(LFS_POINTER)
             {
                 pointers.push(path);

@@ -106,7 +106,7 @@ impl SourceView<'_> {
 
     /// Does what `git add` does. `folder` is the last that exists on the way to the file.
     fn take_crlf_back(&self, folder: &GitFolder, change: &mut Change) -> Result<()> {
-        let Some(rule) = folder.attributes.crlf_rule(&change.path) else {
+        let Some(rule) = folder.attributes.crlf_rule(&change.path)? else {
             return Ok(());
         };
         let name = &change.path[folder.path.len()..];

@@ -1,5 +1,6 @@
 //! Asks git what it has of a folder in a work tree. Without git or a repository, it has nothing.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::git_program::{ask, git};
@@ -61,6 +62,11 @@ pub fn tracked(folder: &Path) -> Vec<TrackedFile> {
         .iter()
         .filter_map(parse)
         .collect()
+}
+
+/// The names of the folder's files in the index. No ignore rule counts against those.
+pub fn tracked_names(folder: &Path) -> BTreeSet<String> {
+    rows(folder, &["ls-files", "-z"]).into_iter().collect()
 }
 
 /// The files that git does not track yet, and whose attributes will give a clone other line ends.

@@ -6,6 +6,7 @@ pub mod fault;
 pub mod fs;
 pub mod git;
 pub mod git_folder;
+#[cfg(feature = "cli")]
 pub mod git_ignore;
 pub mod git_program;
 #[cfg(feature = "cli")]

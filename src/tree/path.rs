@@ -5,6 +5,7 @@ use std::fmt;
 use std::ops::Deref;
 use std::sync::Arc;
 
+use gix_validate::path::component;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
@@ -107,17 +108,13 @@ pub fn utf8_name(bytes: &[u8]) -> Result<&str> {
 
 /// Whether a name is `.git` on some file system. macOS ignores case and some invisible characters.
 pub fn is_git_folder(name: &str) -> bool {
-    name.chars()
-        .filter(|c| !is_ignored_by_macos(*c))
-        .map(|c| c.to_ascii_lowercase())
-        .eq(".git".chars())
-}
-
-fn is_ignored_by_macos(c: char) -> bool {
-    matches!(
-        c,
-        '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}'
-    )
+    const UNIX_AND_MACOS: component::Options = component::Options {
+        protect_hfs: true,
+        protect_ntfs: false,
+        protect_windows: false,
+    };
+    let checked = component(name.into(), None, UNIX_AND_MACOS);
+    matches!(checked, Err(component::Error::DotGitDir))
 }
 
 impl TryFrom<String> for TreePath {

@@ -1,14 +1,18 @@
-//! The ignore rules that cover a tree: its own, the usual ones, the host's and the user's.
+//! Which new files no fix takes unasked.
+//!
+//! A file is ignored if `git check-ignore` in the tree says so. Where git there has no pattern for
+//! a file or one of its folders, the host's rules decide, since they too name what the user does
+//! not want committed.
 
-use std::cmp::Reverse;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::LazyLock;
 
-use ignore::Match;
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
-
-use crate::sys::git_ignore;
-use crate::text::encoding;
-use crate::tree::TreePath;
+use crate::diagnostic::Result;
+use crate::project::WORK;
+use crate::sys::fs;
+use crate::sys::git_folder;
+use crate::sys::git_ignore::{self, IgnoreRules, Level};
+use crate::tree::{Entry, Mode, TreePath};
 
 /// What compilers commonly leave behind, in the syntax of `.gitignore`.
 pub const USUAL_OBJECTS: &[&str] = &[
@@ -33,21 +37,17 @@ pub const USUAL_OBJECTS: &[&str] = &[
     "__pycache__/",
 ];
 
-/// What editors and other tools commonly leave behind, and no result rests on.
-pub const USUAL_LITTER: &[&str] = &[
+/// What an editor or a merge tool leaves beside a file.
+const BACKUPS: &[&str] = &["*~", ".*.sw?", "\\#*#", ".#*", "*.orig", "*.rej", "*.bak"];
+
+/// What other tools commonly leave behind.
+const TOOL_FILES: &[&str] = &[
     "__pycache__/",
     ".pytest_cache/",
     "**/.cache/clangd/",
     ".idea/",
     ".vscode/",
     "compile_commands.json",
-    "*~",
-    ".*.sw?",
-    "\\#*#",
-    ".#*",
-    "*.orig",
-    "*.rej",
-    "*.bak",
     ".DS_Store",
     "._*",
     // The versions that `git mergetool` hands to its tool, named with a process id.
@@ -57,100 +57,156 @@ pub const USUAL_LITTER: &[&str] = &[
     "*_REMOTE_[0-9]*",
 ];
 
+/// The patterns for files that no result rests on.
+pub fn usual_litter() -> Vec<&'static str> {
+    [TOOL_FILES, BACKUPS].concat()
+}
+
 /// The patterns that hold in every tree.
 pub fn usual() -> Vec<&'static str> {
-    [USUAL_OBJECTS, USUAL_LITTER, &[".cache/"]].concat()
+    [USUAL_OBJECTS, &usual_litter(), &[".cache/"]].concat()
 }
 
-/// Lists of patterns for the files of one tree. The first list that names a file decides.
-pub struct IgnoreRules<'a> {
-    tree: &'a Path,
-    lists: Vec<Gitignore>,
+pub fn is_backup(path: &TreePath) -> bool {
+    static RULES: LazyLock<IgnoreRules> = LazyLock::new(|| IgnoreRules::of_patterns(BACKUPS));
+    RULES.cover(path)
 }
 
-impl<'a> IgnoreRules<'a> {
-    pub fn of_patterns(tree: &'a Path, patterns: &[&str]) -> Self {
-        let lists = vec![parse(tree, patterns)];
-        Self { tree, lists }
+/// The rules for the new files of a tree on disk.
+pub struct TreeRules {
+    in_tree: IgnoreRules,
+    host: Option<HostRules>,
+}
+
+impl TreeRules {
+    /// The rules that bear on these files of the tree in `folder`. The host's count only for the
+    /// work tree, which lies in the project's `work` folder.
+    pub fn read(work: &Path, folder: &Path, files: &[&str]) -> Result<Self> {
+        let root = work.parent().filter(|_| folder == work.join("tree"));
+        let (in_tree, host) = rayon::join(
+            || below_gitignore_files(work),
+            || {
+                root.map(|root| HostRules::read(root, folder, &[]))
+                    .transpose()
+            },
+        );
+        let mut in_tree = in_tree?;
+        in_tree.add_gitignore_files(folder, files.iter().copied())?;
+        Ok(Self {
+            in_tree,
+            host: host?,
+        })
     }
 
-    /// The `.gitignore` files among the tree's paths, innermost first, and then the usual patterns.
-    pub fn of_tree<'p>(tree: &'a Path, paths: impl Iterator<Item = &'p TreePath>) -> Self {
-        let mut lists = Vec::new();
-        for path in paths.filter(|path| path.file_name() == ".gitignore") {
-            let (valid_lines, _error) = Gitignore::new(tree.join(path.as_str()));
-            lists.push(valid_lines);
-        }
-        lists.sort_by_key(|list| Reverse(list.path().as_os_str().len()));
-        lists.push(parse(tree, &usual()));
-        Self { tree, lists }
-    }
-
-    /// Adds the rules from outside the tree of the project at `root`, in git's order.
-    pub fn add_outer_rules(&mut self, root: &Path) {
-        let tree = self.tree;
-        self.add_file(Some(tree.with_file_name(".git/info/exclude")), tree);
-
-        let top = git_ignore::host_top(root);
-        for folder in root.ancestors() {
-            if folder.starts_with(top.unwrap_or(root)) {
-                self.add_file(Some(folder.join(".gitignore")), folder);
-            }
-        }
-        if let Some(top) = top {
-            self.add_file(git_ignore::exclude_file(top), top);
-        }
-        self.add_file(git_ignore::users_file(root), tree);
-    }
-
-    /// Adds a file of patterns that start at `folder`.
-    fn add_file(&mut self, file: Option<PathBuf>, folder: &Path) {
-        let Some(bytes) = file.and_then(|file| std::fs::read(file).ok()) else {
-            return;
-        };
-        let text = encoding::lossy(&bytes);
-        let mut patterns: Vec<&str> = text.lines().map(str::trim_end).collect();
-
-        // A pattern such as `*` or `.fixstack/**` hides the tree, and says nothing of its files.
-        let any_file = self.tree.join("any name");
-        loop {
-            let list = parse(folder, &patterns);
-            let count = patterns.len();
-            if let Match::Ignore(glob) = list.matched(&any_file, false) {
-                patterns.retain(|pattern| *pattern != glob.original());
-            }
-            if patterns.len() == count {
-                self.lists.push(list);
-                return;
-            }
-        }
-    }
-
-    /// Whether a file is ignored, or a folder of the tree that holds it.
     pub fn cover(&self, path: &TreePath) -> bool {
-        let file = self.tree.join(path.as_str());
-        for list in &self.lists {
-            let is_within = |place: &&Path| {
-                let folder = place.parent().unwrap_or(place);
-                folder.starts_with(self.tree) && folder.starts_with(list.path())
-            };
-            for place in file.ancestors().take_while(is_within) {
-                match list.matched(place, place != file) {
-                    Match::Ignore(_) => return true,
-                    Match::Whitelist(_) => return false,
-                    Match::None => {}
-                }
-            }
-        }
-        false
+        git_ignore::levels(path).any(|level| {
+            let by_host = || self.host.as_ref()?.verdict(level);
+            self.in_tree.verdict(level).or_else(by_host) == Some(true)
+        })
     }
 }
 
-/// Like git, it passes over a pattern that is malformed.
-fn parse(folder: &Path, patterns: &[&str]) -> Gitignore {
-    let mut builder = GitignoreBuilder::new(folder);
-    for line in patterns {
-        _ = builder.add_line(None, line);
+/// A file of an overlay that would be new in the tree.
+#[derive(Clone)]
+pub struct NewCopy {
+    /// Its name in the overlay.
+    pub name: TreePath,
+    /// Its path in the tree.
+    pub path: TreePath,
+}
+
+/// Those of the new files in an overlay's `folder` that git would ignore, in the tree or where they
+/// lie. A file that the host has committed or staged is never among them. `in_tree` gives the files
+/// of the tree, with the overlay laid over it.
+pub fn ignored_copies<'a>(
+    root: &Path,
+    folder: &Path,
+    mut copies: Vec<NewCopy>,
+    in_tree: impl Fn(&str) -> Option<&'a Entry>,
+) -> Result<Vec<NewCopy>> {
+    if copies.is_empty() {
+        return Ok(copies);
     }
-    builder.build().unwrap_or_else(|_| Gitignore::empty())
+
+    let mut rules = below_gitignore_files(&root.join(WORK))?;
+    for above in git_ignore::folders_above(copies.iter().map(|copy| copy.path.as_str())) {
+        let file = Path::new(above).join(git_ignore::FILE);
+        if let Some(file) = in_tree(&file.to_string_lossy())
+            && file.mode != Mode::Link
+        {
+            rules.add(above, &file.blob.bytes()?)?;
+        }
+    }
+
+    let folder = fs::absolute(folder);
+    let names: Vec<&str> = copies.iter().map(|copy| copy.name.as_str()).collect();
+    let host = HostRules::read(&fs::absolute(root), &folder, &names)?;
+    let host_covers =
+        |name: &TreePath| git_ignore::levels(name).any(|level| host.verdict(level) == Some(true));
+
+    let tracked = git_folder::tracked_names(&folder);
+    copies.retain(|copy| {
+        !tracked.contains(copy.name.as_str())
+            && (rules.cover(&copy.path) || host_covers(&copy.name))
+    });
+    Ok(copies)
+}
+
+/// The rules of the work tree's repository that its `.gitignore` files outrank.
+fn below_gitignore_files(work: &Path) -> Result<IgnoreRules> {
+    let mut rules = IgnoreRules::of_settings(&work.join("tree"))?;
+    // `info/exclude` starts as these patterns, but the repository may not have been made yet.
+    rules.add("", usual().join("\n").as_bytes())?;
+    rules.add_file("", &work.join(".git/info/exclude"))?;
+    Ok(rules)
+}
+
+/// What the host's rules say of the files in one of its folders.
+struct HostRules {
+    rules: IgnoreRules,
+    /// The way from the host's top to the folder.
+    prefix: String,
+}
+
+impl HostRules {
+    /// Reads the rules above `folder`, and those above the `names` in it. Without a repository, the
+    /// project at `root` is the host.
+    fn read(root: &Path, folder: &Path, names: &[&str]) -> Result<Self> {
+        // The work folder is the top of the tree's own repository, which is not the host's.
+        let work = root.join(WORK);
+        let outside = if folder.starts_with(&work) {
+            root
+        } else {
+            folder
+        };
+        let repository = git_ignore::host_top(outside);
+        let top = repository.unwrap_or(if outside.starts_with(root) {
+            root
+        } else {
+            outside
+        });
+
+        let above = git_ignore::prefix(top, outside);
+        let mut paths: Vec<String> = names.iter().map(|name| format!("{above}{name}")).collect();
+        paths.push(above);
+        let paths = paths.iter().map(String::as_str);
+        let mut rules = match repository {
+            Some(top) => IgnoreRules::of_repository(top, paths)?,
+            None => {
+                let mut rules = IgnoreRules::of_patterns(&[]);
+                rules.add_gitignore_files(top, paths)?;
+                rules
+            }
+        };
+
+        // A pattern such as `*` or `.fixstack/**` hides the folder, and says nothing of its files.
+        let prefix = git_ignore::prefix(top, folder);
+        rules.drop_patterns_for(&format!("{prefix}any name"));
+        Ok(Self { rules, prefix })
+    }
+
+    fn verdict(&self, level: Level<'_>) -> Option<bool> {
+        let path = &format!("{}{}", self.prefix, level.path);
+        self.rules.verdict(Level { path, ..level })
+    }
 }

@@ -4,7 +4,7 @@ mod archive_layout;
 mod folder;
 mod hand_edits;
 #[cfg(feature = "cli")]
-mod ignore_rules;
+pub mod ignore_rules;
 pub mod ledger;
 mod loan;
 mod on_edit;

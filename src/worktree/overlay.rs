@@ -29,16 +29,6 @@ pub fn is_reserved(path: &str) -> bool {
     RESERVED.contains(&path) || path.ends_with(".DS_Store")
 }
 
-/// Whether an editor or a merge tool has left this file beside a copy.
-pub fn is_backup(path: &TreePath) -> bool {
-    let name = path.file_name();
-    let is_swap_file = name.starts_with('.') && path.extension().starts_with("sw");
-    is_swap_file
-        || name.starts_with(".#")
-        || name.ends_with(['~', '#'])
-        || matches!(path.extension(), "orig" | "rej" | "bak")
-}
-
 /// The digest by which the lock knows a copy. For a plain file it is what `sha256sum` prints.
 pub fn copy_digest(entry: &Entry) -> Result<Digest> {
     let content = sha256(entry.blob.bytes()?);

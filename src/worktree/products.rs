@@ -5,10 +5,10 @@ use std::fs::File;
 use std::io::Read;
 
 use super::folder::Worktree;
-use super::ignore_rules::{IgnoreRules, USUAL_LITTER, USUAL_OBJECTS};
+use super::ignore_rules::{TreeRules, USUAL_OBJECTS, usual_litter};
 use crate::diagnostic::Result;
-use crate::project::WORK;
 use crate::sys::batch::{Batch, Owner};
+use crate::sys::git_ignore::IgnoreRules;
 use crate::tree::{Mode, TreePath};
 
 /// A folder that holds one of these is a build folder.
@@ -46,7 +46,8 @@ impl Worktree {
         if untracked.is_empty() {
             return Ok(NewFiles::default());
         }
-        let rules = self.ignore_rules(&untracked);
+        let names: Vec<&str> = untracked.iter().map(TreePath::as_str).collect();
+        let rules = TreeRules::read(&self.work, &self.folder, &names)?;
         let built = self.built(&untracked);
 
         let mut added = Vec::new();
@@ -86,7 +87,7 @@ impl Worktree {
     /// Those of the files that are built, or have the usual names of such files.
     pub(super) fn objects(&self, files: &BTreeSet<TreePath>) -> BTreeSet<TreePath> {
         let mut objects = self.built(files);
-        objects.extend(self.matching(files, USUAL_OBJECTS));
+        objects.extend(matching(files, USUAL_OBJECTS));
         objects
     }
 
@@ -103,27 +104,7 @@ impl Worktree {
     }
 
     pub(super) fn without_litter(&self, files: &BTreeSet<TreePath>) -> BTreeSet<TreePath> {
-        files - &self.matching(files, USUAL_LITTER)
-    }
-
-    fn matching(&self, files: &BTreeSet<TreePath>, patterns: &[&str]) -> BTreeSet<TreePath> {
-        if files.is_empty() {
-            return BTreeSet::new();
-        }
-        let rules = IgnoreRules::of_patterns(&self.folder, patterns);
-        let matching = files.iter().filter(|path| rules.cover(path));
-        matching.cloned().collect()
-    }
-
-    fn ignore_rules(&self, untracked: &BTreeSet<TreePath>) -> IgnoreRules<'_> {
-        let paths = self.state.files.keys().chain(untracked);
-        let mut rules = IgnoreRules::of_tree(&self.folder, paths);
-        if let Some(root) = self.work.parent()
-            && self.folder == root.join(WORK).join("tree")
-        {
-            rules.add_outer_rules(root);
-        }
-        rules
+        files - &matching(files, &usual_litter())
     }
 
     fn is_compiled(&self, path: &TreePath) -> bool {
@@ -142,4 +123,10 @@ impl Worktree {
 
 fn is_build_folder_mark(path: &TreePath) -> bool {
     BUILD_FOLDER_MARKS.contains(&path.file_name())
+}
+
+fn matching(files: &BTreeSet<TreePath>, patterns: &[&str]) -> BTreeSet<TreePath> {
+    let rules = IgnoreRules::of_patterns(patterns);
+    let matching = files.iter().filter(|path| rules.cover(path));
+    matching.cloned().collect()
 }

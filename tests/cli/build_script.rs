@@ -30,7 +30,7 @@ fn a_host_crate_compiles_the_patched_example_and_follows_its_records() {
 }
 
 #[test]
-fn a_build_script_compiles_at_most_130_crates() {
+fn a_build_script_compiles_at_most_150_crates() {
     let listing = Sandbox::empty().sh(&format!(
         "'{CARGO}' tree --offline --manifest-path '{REPOSITORY}/Cargo.toml' \
             --no-default-features -e normal,build --prefix none"
@@ -38,7 +38,7 @@ fn a_build_script_compiles_at_most_130_crates() {
 
     let lines = listing.lines().map(|line| line.trim_end_matches(" (*)"));
     let crates: BTreeSet<&str> = lines.collect();
-    assert!(crates.len() <= 130, "{} crates", crates.len());
+    assert!(crates.len() <= 150, "{} crates", crates.len());
 }
 
 #[test]

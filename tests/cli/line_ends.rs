@@ -1,5 +1,12 @@
 //! Files that git stores with LF, and checks out with CRLF.
 
+use itertools::Itertools;
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::strategy::ValueTree;
+use proptest::test_runner::TestRunner;
+
 use crate::support::*;
 
 const ATTRIBUTES: (&str, &str) = (".gitattributes", "*.bat text eol=crlf\n");
@@ -121,4 +128,64 @@ fn only_the_top_attributes_file_defines_macros() {
 
     s.ok("apply");
     assert_eq!([s.tree("d/a"), s.tree("d/b")], ["a\r\n", "b\n"]);
+}
+
+/// The text of a `.gitattributes`.
+fn any_attributes() -> impl Strategy<Value = String> {
+    #[rustfmt::skip]
+    const PATTERNS: [&str; 14] = [
+        "*", "*.bat", "/r.bat", "s/*", "s/", "**/r.*", "\"q\\101\"", "\"a b\"", "a[[:space:]]b",
+        "[[:lower:]][[:upper:]]", "!r.bat", "[attr]dos", "[attr]script", "[attr]binary",
+    ];
+    #[rustfmt::skip]
+    const WORDS: [&str; 16] = [
+        "eol=crlf", "eol=crlf", "eol=crlf", "eol=lf", "!eol", "text", "-text", "text=auto",
+        "text=odd", "-crlf", "dos", "-dos", "script", "binary", "-binary", "in/valid",
+    ];
+    let line = (select(&PATTERNS[..]), vec(select(&WORDS[..]), 1..3));
+    let line = line.prop_map(|(pattern, words)| format!("{pattern} {}\n", words.join(" ")));
+    let start = select(
+        &[
+            "",
+            "\u{feff}# A comment.\n",
+            "[attr]dos text eol=crlf\n[attr]script dos\n",
+        ][..],
+    );
+    (start, vec(line, 1..7)).prop_map(|(start, lines)| start.to_owned() + &lines.concat())
+}
+
+#[test]
+fn any_attributes_give_the_line_ends_of_a_clone() {
+    let s = project();
+    for (folder, name) in ["", "s/", "s/t/"]
+        .iter()
+        .cartesian_product(["r.bat", "qA", "a b"])
+    {
+        s.write(&format!("../up/{folder}{name}"), "a\nb\n");
+    }
+    s.write("../up/s/odd.bat", "\x01\x02\n");
+    let mut runner = TestRunner::deterministic();
+    let mut rounds_with_crlf = 0;
+
+    for _ in 0..40 {
+        let rules = vec(any_attributes(), 2)
+            .new_tree(&mut runner)
+            .unwrap()
+            .current();
+        let files = [
+            (".gitattributes", &*rules[0]),
+            ("s/.gitattributes", &*rules[1]),
+        ];
+        s.commit("Change the rules", &files);
+
+        s.sh("rm -rf .fixstack fixstack.* ../clone
+            git clone -q ../up ../clone
+            fixstack init --git ../up
+            fixstack apply");
+
+        let tree = s.snapshot(".fixstack/tree");
+        assert_eq!(tree, s.snapshot("../clone"), "{rules:?}");
+        rounds_with_crlf += usize::from(tree.values().any(|file| file.contains("\\r")));
+    }
+    assert!(rounds_with_crlf > 10);
 }

@@ -32,6 +32,7 @@ mod formats_read;
 mod formats_schema;
 mod git_servers;
 mod hosts;
+mod ignored;
 mod import;
 mod input;
 mod left_out;

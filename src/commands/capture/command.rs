@@ -37,7 +37,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     add: Vec<PathBuf>,
     /// Take the edits of the declared overlays' copies, not the tree's; with no N, as a new fix
-    #[arg(long, conflicts_with_all = ["add", "resume", "accept", "abort"])]
+    #[arg(long, conflicts_with_all = ["resume", "accept", "abort"])]
     from_overlay: bool,
     /// With --from-overlay: what the new fix does, in a line
     #[arg(long, requires = "from_overlay")]
@@ -83,10 +83,13 @@ fn begin_from_overlay(workspace: &Workspace, args: &Args) -> Result<Output> {
         id: args.id,
         title: args.title.as_deref(),
     };
-    Ok(match from_overlay::run(workspace, &target)? {
-        Some(run) => output::rebase::describe(workspace, &run, None)?,
-        None => Output::default().with_message("nothing to capture: no copy has been edited"),
-    })
+    let added = PathSelection::new(workspace, &args.add)?;
+    Ok(
+        match from_overlay::run(workspace, &target, added.named())? {
+            Some(run) => output::rebase::describe(workspace, &run, None)?,
+            None => Output::default().with_message("nothing to capture: no copy has been edited"),
+        },
+    )
 }
 
 fn begin(workspace: &Workspace, args: &Args) -> Result<Output> {

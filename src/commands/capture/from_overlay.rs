@@ -1,6 +1,6 @@
 //! Captures the edits that were made in the overlays' copies, rather than in the tree.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -21,8 +21,9 @@ use crate::stack::Stack;
 use crate::stack::merge::Merger;
 use crate::text::line_end::{self, LineEnd};
 use crate::text::lines;
-use crate::tree::{Delta, Entry, Tree};
+use crate::tree::{Delta, Entry, Tree, TreePath};
 use crate::worktree::OnEdit;
+use crate::worktree::ignore_rules::{NewCopy, ignored_copies};
 
 /// The fix that is to have the edits.
 pub(super) struct ReceivingFix<'a> {
@@ -31,18 +32,29 @@ pub(super) struct ReceivingFix<'a> {
     pub title: Option<&'a str>,
 }
 
-/// Returns nothing if no copy has been edited.
-pub(super) fn run(workspace: &Workspace, target: &ReceivingFix<'_>) -> Result<Option<Run>> {
+/// Returns nothing if no copy has been edited. The `added` files are taken even if they are ignored.
+pub(super) fn run(
+    workspace: &Workspace,
+    target: &ReceivingFix<'_>,
+    added: &[TreePath],
+) -> Result<Option<Run>> {
     let project = workspace.project()?;
     let existing = existing_fix(&project, target)?;
     let edited = edited_copies(&project)?;
+    if let Some(path) = added
+        .iter()
+        .find(|path| !edited.iter().any(|copy| is_named(copy, path)))
+    {
+        let error = Diagnostic::invalid(format!("no overlay has a new or edited file {path}"));
+        return Err(error.help("give the path from the tree's root").into());
+    }
     if edited.is_empty() {
         return Ok(None);
     }
 
     let evaluator = workspace.evaluator()?;
     let pins = pins::settled(&project, &evaluator.sources)?;
-    let builds = edits_by_build(evaluator, &project, &pins, &edited)?;
+    let builds = edits_by_build(evaluator, &project, &pins, &edited, added)?;
     if builds.is_empty() {
         return Ok(None);
     }
@@ -106,6 +118,7 @@ fn edits_by_build(
     project: &Project,
     pins: &Pins,
     edited: &[Difference],
+    added: &[TreePath],
 ) -> diagnostic::Result<Vec<BuildEdits>> {
     let mut builds = Vec::new();
     for overlay in edited
@@ -114,10 +127,14 @@ fn edits_by_build(
         .unique_by(|it| it.features())
     {
         let stack = evaluator.sound_stack(project, pins, &overlay.features())?;
-        let own = edited
+        let mut own: Vec<&Difference> = edited
             .iter()
-            .filter(|copy| copy.overlay.features() == overlay.features());
-        let edits = as_edits(own, &stack.tree)?;
+            .filter(|copy| copy.overlay.features() == overlay.features())
+            .collect();
+        let warning = leave_out_ignored(project, &stack.tree, &mut own, added)?;
+        evaluator.context.warnings.extend(warning);
+
+        let edits = as_edits(own.into_iter(), &stack.tree)?;
         if !edits.is_empty() {
             let overlay = overlay.clone();
             builds.push(BuildEdits {
@@ -128,6 +145,49 @@ fn edits_by_build(
         }
     }
     Ok(builds)
+}
+
+/// Whether `--add` names a copy: by its path in the tree, or from the project's root.
+fn is_named(copy: &Difference, named: &TreePath) -> bool {
+    copy.overlay.tree_path(&copy.name).as_ref() == Ok(named) || copy.file() == named.as_str()
+}
+
+/// Drops the new copies that git would ignore, and returns a warning that names them.
+fn leave_out_ignored(
+    project: &Project,
+    tree: &Tree,
+    copies: &mut Vec<&Difference>,
+    added: &[TreePath],
+) -> diagnostic::Result<Option<Diagnostic>> {
+    let mut copied = BTreeMap::new();
+    let mut new_by_overlay: BTreeMap<&str, (&Overlay, Vec<NewCopy>)> = BTreeMap::new();
+    for copy in copies.iter() {
+        let path = copy.overlay.tree_path(&copy.name)?;
+        copied.extend(copy.found.as_ref().map(|found| (path.clone(), found)));
+        if tree.get(&path).is_none() && !added.iter().any(|named| is_named(copy, named)) {
+            let name = copy.name.clone();
+            let of_overlay = new_by_overlay.entry(&copy.overlay.dir);
+            let (_, new) = of_overlay.or_insert((&copy.overlay, Vec::new()));
+            new.push(NewCopy { name, path });
+        }
+    }
+
+    let root = project.root();
+    let in_tree = |path: &str| copied.get(path).copied().or_else(|| tree.get(path));
+    let mut left_out = BTreeSet::new();
+    for (overlay, new) in new_by_overlay.into_values() {
+        let ignored = ignored_copies(root, &root.join(overlay.folder()), new, in_tree)?;
+        left_out.extend(ignored.iter().map(|copy| overlay.file(&copy.name)));
+    }
+    if left_out.is_empty() {
+        return Ok(None);
+    }
+
+    copies.retain(|copy| !left_out.contains(&copy.file()));
+    let message = format!("left out, since git ignores them: {}", listing(left_out));
+    Ok(Some(
+        Diagnostic::finding(message).help("`--add FILE` takes one in"),
+    ))
 }
 
 /// The edits for just the builds that have the fix. For a new fix, they are the first.

@@ -1,6 +1,6 @@
 //! The overlays that an import reads, with their files.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::importer::Importer;
@@ -12,6 +12,7 @@ use crate::model::scalars::Strings;
 use crate::project::MANIFEST;
 use crate::sys::fs;
 use crate::tree::{Entry, TreePath};
+use crate::worktree::ignore_rules::{self, NewCopy};
 use crate::worktree::overlay;
 
 pub(super) type Copies = BTreeMap<TreePath, Entry>;
@@ -40,10 +41,11 @@ impl OverlayFolder {
         let mut files = Copies::new();
         for (name, entry) in overlay::read(importer.project, &path)? {
             let file = declared.tree_path(&name)?;
-            if !overlay::is_backup(&name) || pin.get(&file).is_some() {
+            if !ignore_rules::is_backup(&name) || pin.get(&file).is_some() {
                 files.insert(file, entry);
             }
         }
+        leave_out_ignored(importer, &declared, &path, &mut files)?;
         overlay_line_ends::fit(importer, &declared, &mut files)?;
         Ok(Self {
             declared,
@@ -51,6 +53,54 @@ impl OverlayFolder {
             files,
         })
     }
+}
+
+/// Drops the files that git would ignore, unless the pin, a layer or a fix has a file there.
+fn leave_out_ignored(
+    importer: &Importer<'_>,
+    overlay: &Overlay,
+    folder: &Path,
+    files: &mut Copies,
+) -> Result<()> {
+    let mut trees = vec![importer.sources.tree(&importer.pins.source)?];
+    for layer in &importer.pins.layers {
+        let view = importer.sources.view(&importer.pins);
+        trees.push(view.tree(&layer.git, &layer.commit)?);
+    }
+    let upstream = |path: &str| trees.iter().rev().find_map(|tree| tree.get(path));
+    let fixes = importer.project.fixes.iter();
+    let fixed: BTreeSet<&TreePath> = fixes.flat_map(|fix| fix.paths()).collect();
+
+    let mut new = Vec::new();
+    for path in files.keys() {
+        if upstream(path).is_none()
+            && !fixed.contains(path)
+            && let Some(name) = overlay.name_of(path)
+        {
+            new.push(NewCopy {
+                name: TreePath::new(name)?,
+                path: path.clone(),
+            });
+        }
+    }
+
+    let in_tree = |path: &str| files.get(path).or_else(|| upstream(path));
+    let ignored = ignore_rules::ignored_copies(importer.project.root(), folder, new, in_tree)?;
+    if ignored.is_empty() {
+        return Ok(());
+    }
+    for copy in &ignored {
+        files.remove(&copy.path);
+    }
+
+    let names = listing(ignored.iter().map(|copy| &copy.name));
+    let warning = Diagnostic::finding(format!("left out, since git ignores them: {names}"));
+    importer.context.warn(
+        warning
+            .in_file(&overlay.dir)
+            .help("to have one in a fix, `git add --force` it in the host, and import again"),
+    );
+    Ok(())
 }
 
 /// The named folder, or else all that the manifest declares, in the order of copying.

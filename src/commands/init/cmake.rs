@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::text::encoding;
+
 /// One call, such as `set(NAME value)`.
 pub(super) struct Call<'a> {
     pub name: &'a str,
@@ -38,7 +40,10 @@ enum Token<'a> {
 
 /// The calls of a file, in order. One that is never closed is left out.
 pub(super) fn calls(text: &str) -> Vec<Call<'_>> {
-    let mut scanner = Scanner { text, at: 0 };
+    let mut scanner = Scanner {
+        text,
+        at: encoding::utf8_bom_length(text.as_bytes()),
+    };
     let mut calls = Vec::new();
     let mut name = None;
     let mut arguments = Vec::new();
@@ -55,7 +60,7 @@ pub(super) fn calls(text: &str) -> Vec<Call<'_>> {
                 let arguments = std::mem::take(&mut arguments);
                 if let Some(name) = name.take() {
                     calls.push(Call {
-                        name: name.text.trim_start_matches('\u{feff}'),
+                        name: name.text,
                         start: name.start,
                         arguments,
                     });

@@ -10,6 +10,7 @@ use crate::model::overlay::Overlay;
 use crate::project::Project;
 use crate::text::{line_end, merge};
 use crate::tree::{Digest, Entry, TreePath, join};
+use crate::worktree::ignore_rules::is_backup;
 use crate::worktree::overlay::{self, copy_digest};
 
 /// A file of an overlay that is not as the lock has it.
@@ -64,7 +65,7 @@ pub fn survey(project: &Project, lock: &Lock) -> Result<Vec<Difference>> {
                 .iter()
                 .any(|it| it.copy(overlay, name).is_some());
             let is_known_name = wanted.is_some() || was_locked;
-            if digest.as_ref() == wanted || (!is_known_name && overlay::is_backup(name)) {
+            if digest.as_ref() == wanted || (!is_known_name && is_backup(name)) {
                 continue;
             }
 

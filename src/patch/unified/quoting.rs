@@ -9,33 +9,13 @@ pub struct Unquoted<'a> {
 
 /// Reads the quoted name with which `text` starts, if it starts with one.
 pub fn unquote(text: &[u8]) -> Option<Unquoted<'_>> {
-    let mut rest = text.strip_prefix(b"\"")?;
-    let mut name = Vec::new();
-    loop {
-        match *rest.split_off_first()? {
-            b'"' => return Some(Unquoted { name, rest }),
-            b'\\' => name.push(take_escape(&mut rest)?),
-            byte => name.push(byte),
-        }
+    if !text.starts_with(b"\"") {
+        return None;
     }
-}
-
-/// Takes what follows a backslash, and returns the byte that it stands for.
-fn take_escape(rest: &mut &[u8]) -> Option<u8> {
-    if let [b'0'..=b'3', b'0'..=b'7', b'0'..=b'7', ..] = rest {
-        let digits = rest.split_off(..3)?;
-        return Some(digits.iter().fold(0, |sum, digit| sum * 8 + (digit - b'0')));
-    }
-
-    Some(match *rest.split_off_first()? {
-        b'a' => 0x07,
-        b'b' => 0x08,
-        b't' => b'\t',
-        b'n' => b'\n',
-        b'v' => 0x0b,
-        b'f' => 0x0c,
-        b'r' => b'\r',
-        other => other,
+    let (name, length) = gix_quote::ansi_c::undo(text.into()).ok()?;
+    Some(Unquoted {
+        name: name.to_vec(),
+        rest: &text[length..],
     })
 }
 
