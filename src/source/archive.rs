@@ -21,6 +21,10 @@ use crate::sys::fs;
 use crate::sys::shell_word::quote;
 use crate::tree::{ArchiveLayout, ArchiveOrder, Blob, Digest, Entry, Hasher, Tree, TreePath};
 
+/// An index of this layout vouches that its archive was read to its checksum. With any other, the
+/// archive is unpacked again.
+const INDEX_LAYOUT: Layout = Layout::THIRD;
+
 /// Gets archives, and makes trees of them.
 pub struct Archives {
     /// The folder at which relative locations start.
@@ -96,11 +100,11 @@ impl Archives {
         let pack = cache_entry.with_added_extension("pack");
         let _lock = self.cache.lock(&cache_entry)?;
 
-        let listed: Index = match Layout::SECOND.load(&index).intact() {
+        let listed: Index = match INDEX_LAYOUT.load(&index).intact() {
             Some(listed) if pack.is_file() => listed,
             _ => {
                 let listed = self.obtain_and_unpack(location, sha256, &pack)?;
-                Layout::SECOND.save(&index, &listed)?;
+                INDEX_LAYOUT.save(&index, &listed)?;
                 listed
             }
         };

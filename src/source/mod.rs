@@ -13,6 +13,7 @@ mod folder;
 mod folder_changes;
 mod git_commit;
 mod git_tree;
+mod gzip;
 mod history;
 mod location;
 mod not_found;

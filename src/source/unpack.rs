@@ -7,11 +7,11 @@ use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
 use std::path::Path;
 
 use bzip2::bufread::MultiBzDecoder;
-use flate2::bufread::MultiGzDecoder;
 use lzma_rust2::XzReader;
 use tar::EntryType;
 
 use super::archive_format::{ArchiveFormat, READABLE, START_BYTES, is_tar_header};
+use super::gzip::{GzipReader, TrailingBytes};
 use super::pack::{Index, Member, PackSpan};
 use super::zstd::ZstdReader;
 use crate::diagnostic::{Diagnostic, Result};
@@ -49,11 +49,11 @@ fn unpack_through(archive: &Path, partial: &Path, pack: &Path) -> Result<Index> 
 
     match format {
         ArchiveFormat::Tar => writer.add_tar(input)?,
-        ArchiveFormat::TarGz => writer.add_tar(MultiGzDecoder::new(input))?,
+        ArchiveFormat::TarGz => writer.add_tar(GzipReader::new(input))?,
         ArchiveFormat::TarXz => {
             writer.add_tar(XzReader::new_mem_limit(input, true, XZ_MEMORY_KIB))?;
         }
-        ArchiveFormat::TarBz2 => writer.add_tar_bz2(input)?,
+        ArchiveFormat::TarBz2 => writer.add_tar(MultiBzDecoder::new(input))?,
         ArchiveFormat::TarZst => writer.add_tar_zst(input)?,
         ArchiveFormat::Zip => writer.add_zip(input)?,
     }
@@ -104,35 +104,13 @@ impl<'a> PackWriter<'a> {
         }
     }
 
-    fn add_tar_bz2(&mut self, input: impl BufRead) -> Result<()> {
-        let mut decoder = MultiBzDecoder::new(input);
-        self.add_tar(&mut decoder)?;
-
-        // As for bzip2 itself, padding after the last stream is no damage.
-        let is_padding = |error: &io::Error| {
-            let cause = error.get_ref().and_then(|cause| cause.downcast_ref());
-            cause == Some(&bzip2::Error::DataMagic)
-        };
-        match self.read_to_checksum(decoder) {
-            Err(error) if !is_padding(&error) => Err(unreadable(error)),
-            _ => Ok(()),
-        }
-    }
-
     fn add_tar_zst(&mut self, input: impl BufRead) -> Result<()> {
         let mut decoder = ZstdReader::new(input, self.allowed_bytes);
-        let added = self
-            .add_tar(&mut decoder)
-            .and_then(|()| self.read_to_checksum(&mut decoder).map_err(unreadable));
+        let added = self.add_tar(&mut decoder);
         if decoder.is_over_limit() {
             return Err(self.expands_too_much());
         }
         added
-    }
-
-    /// Reads what follows the tar's last file, since a decoder finds damage only at the end.
-    fn read_to_checksum(&self, decoder: impl Read) -> io::Result<()> {
-        io::copy(&mut decoder.take(self.allowed_bytes), &mut io::sink()).map(drop)
     }
 
     fn add_tar(&mut self, mut input: impl Read) -> Result<()> {
@@ -143,11 +121,13 @@ impl<'a> PackWriter<'a> {
         let input = start.as_slice().chain(input);
 
         // Headers and long names expand too, so the limit is on the whole stream.
-        let mut archive = tar::Archive::new(input.take(self.allowed_bytes + 1));
-        let added = self.add_tar_entries(&mut archive);
+        let mut input = input.take(self.allowed_bytes + 1);
+        let added = self
+            .add_tar_entries(&mut tar::Archive::new(&mut input))
+            .and_then(|()| read_to_checksum(&mut input));
 
         // A stream that was cut off at the limit looks damaged, but the limit is the cause.
-        if archive.into_inner().limit() == 0 {
+        if input.limit() == 0 {
             return Err(self.expands_too_much());
         }
         added
@@ -319,6 +299,22 @@ fn read_start(input: impl Read) -> Result<Vec<u8>> {
     let mut input = input.take(START_BYTES as u64);
     input.read_to_end(&mut start).map_err(unreadable)?;
     Ok(start)
+}
+
+/// Reads what follows the tar's last file, since a decoder finds damage only at the end.
+fn read_to_checksum(mut decoder: impl Read) -> Result<()> {
+    match io::copy(&mut decoder, &mut io::sink()) {
+        Err(error) if !is_padding(&error) => Err(unreadable(error)),
+        _ => Ok(()),
+    }
+}
+
+/// Whether a decoder has met other bytes after a whole stream. The gzip and bzip2 programs pass
+/// over those too, since `tar` pads what it writes to a pipe.
+fn is_padding(error: &io::Error) -> bool {
+    error.get_ref().is_some_and(|cause| {
+        cause.is::<TrailingBytes>() || cause.downcast_ref() == Some(&bzip2::Error::DataMagic)
+    })
 }
 
 /// Whether the entry is a sparse file in the form that the tar library does not expand.

@@ -91,7 +91,6 @@ impl<R: BufRead> Read for ZstdReader<R> {
 }
 
 /// Refuses a frame that was damaged before it was pinned.
-#[cfg(feature = "cli")]
 fn check_sum(frame: &FrameDecoder) -> io::Result<()> {
     match frame.get_checksum_from_data() {
         Some(stated) if Some(stated) != frame.get_calculated_checksum() => {
@@ -99,10 +98,4 @@ fn check_sum(frame: &FrameDecoder) -> io::Result<()> {
         }
         _ => Ok(()),
     }
-}
-
-/// Only the program pins an archive. For the library the sha256 is enough, which saves a crate.
-#[cfg(not(feature = "cli"))]
-fn check_sum(_: &FrameDecoder) -> io::Result<()> {
-    Ok(())
 }

@@ -33,6 +33,7 @@ impl<T> Loaded<T> {
 impl Layout {
     pub const FIRST: Self = Self(b"fixstack state 1\n");
     pub const SECOND: Self = Self(b"fixstack state 2\n");
+    pub const THIRD: Self = Self(b"fixstack state 3\n");
 
     pub fn load<T: DeserializeOwned>(self, path: &Path) -> Loaded<T> {
         match fs::read(path, u64::MAX) {

@@ -3,6 +3,8 @@
 use std::io::Write;
 
 use bzip2::write::BzEncoder;
+use flate2::write::GzEncoder;
+use lzma_rust2::{XzOptions, XzWriter};
 use ruzstd::encoding::{CompressionLevel, compress_to_vec};
 
 use crate::support::*;
@@ -22,6 +24,28 @@ fn bzip2(bytes: &[u8]) -> Vec<u8> {
     let mut encoder = BzEncoder::new(Vec::new(), bzip2::Compression::fast());
     encoder.write_all(bytes).unwrap();
     encoder.finish().unwrap()
+}
+
+/// Without compression, so that a changed byte of the content is found only by the checksum.
+fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), flate2::Compression::none());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+fn xz(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = XzWriter::new(Vec::new(), XzOptions::with_preset(0)).unwrap();
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+fn zip(name: &str, content: &str) -> Vec<u8> {
+    let mut writer = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    let options = zip::write::SimpleFileOptions::default();
+    let stored = options.compression_method(zip::CompressionMethod::Stored);
+    writer.start_file(name, stored).unwrap();
+    writer.write_all(content.as_bytes()).unwrap();
+    writer.finish().unwrap().into_inner()
 }
 
 fn zstd(bytes: &[u8]) -> Vec<u8> {
@@ -46,9 +70,14 @@ fn zstd_with_long_window(bytes: &[u8], blocks_of_zeros: usize) -> Vec<u8> {
 const SKIPPABLE_FRAME: &[u8] = b"\x50\x2a\x4d\x18\x02\0\0\0xx";
 
 #[test]
-fn a_fix_is_carried_through_every_form_of_bzip2_and_zstd() {
+fn a_fix_is_carried_through_every_form_of_compression() {
     type Compress = fn(&[u8]) -> Vec<u8>;
-    let forms: [Compress; 6] = [
+    let forms: [Compress; 11] = [
+        gzip,
+        |tar| tar.chunks(300).flat_map(gzip).collect(),
+        |tar| [gzip(tar), vec![0; 100]].concat(),
+        |tar| tar.chunks(300).flat_map(xz).collect(),
+        |tar| [xz(tar), vec![0; 100]].concat(),
         bzip2,
         |tar| tar.chunks(300).flat_map(bzip2).collect(),
         |tar| [bzip2(tar), vec![0; 100]].concat(),
@@ -127,4 +156,77 @@ fn init_refuses_by_name_what_it_cannot_read() {
 
         assert_eq!(s.files(""), ["a.bin"]);
     }
+}
+
+#[track_caller]
+fn assert_refused(s: &Sandbox, archive: Vec<u8>) {
+    s.write("a.bin", archive);
+    s.exits(2, "init --archive a.bin")
+        .says("the archive cannot be read")
+        .says("--> a.bin");
+    assert_eq!(s.files(""), ["a.bin"]);
+}
+
+#[test]
+fn damage_is_found_though_it_lies_behind_the_last_file() {
+    let s = Sandbox::empty();
+    // The zeros keep a decoder that reads ahead from reaching the end by chance.
+    let padded = [tar("p/a", &lines(&[])), vec![0; 200_000]].concat();
+    let (files, zeros) = padded.split_at(4096);
+
+    // Each with the distance from a stream's end to a byte of its content's checksum.
+    type Compress = fn(&[u8]) -> Vec<u8>;
+    let formats: [(Compress, usize); 4] = [(gzip, 6), (xz, 26), (bzip2, 3), (zstd, 2)];
+    for (compress, distance) in formats {
+        for sound in [
+            compress(&padded),
+            [compress(files), compress(zeros)].concat(),
+        ] {
+            let mut flipped = sound.clone();
+            flipped[sound.len() - distance] ^= 1;
+            assert_refused(&s, flipped);
+            assert_refused(&s, sound[..sound.len() - 2].to_vec());
+        }
+    }
+}
+
+#[test]
+fn a_changed_byte_of_a_file_is_found_by_the_checksum() {
+    let s = Sandbox::empty();
+    for mut archive in [gzip(&tar("p/a", "right\n")), zip("p/a", "right\n")] {
+        let start = archive.windows(5).position(|it| it == b"right").unwrap();
+        archive[start] = b'l';
+        assert_refused(&s, archive);
+    }
+}
+
+#[test]
+fn a_damaged_start_of_a_later_member_does_not_pass_for_padding() {
+    let s = Sandbox::empty();
+    let first_file = &tar("p/a", "a\n")[..1024];
+    for compress in [gzip, bzip2] {
+        let mut rest = compress(&tar("p/b", "b\n"));
+        rest[0] = 0;
+        assert_refused(&s, [compress(first_file), rest].concat());
+    }
+}
+
+#[test]
+fn a_cache_that_was_filled_without_the_checksum_is_not_trusted() {
+    let s = Sandbox::empty();
+    s.write("wrong.tgz", gzip(&tar("p/a", "wrong\n")));
+    s.write("right.tgz", gzip(&tar("p/a", "right\n")));
+    s.sh("fixstack init --archive wrong.tgz
+        mv ../cache/fixstack/archives ../wrong
+        rm fixstack.yaml
+        fixstack init --archive right.tgz");
+
+    // The second layout is that of an index whose archive was read only to its last file.
+    s.sh("cd ../cache/fixstack/archives
+        index=$(echo *.index)
+        { echo 'fixstack state 2'; tail -c +18 ../../../wrong/*.index; } > $index
+        cp ../../../wrong/*.pack *.pack");
+
+    s.ok("apply");
+    assert_eq!(s.tree("a"), "right\n");
 }

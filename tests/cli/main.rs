@@ -21,6 +21,7 @@ mod bump_traps;
 mod ci_examples;
 mod cmake;
 mod docs;
+mod downloads;
 mod edits;
 mod export;
 mod faults;

@@ -134,11 +134,11 @@ fn an_archive_cannot_leave_the_tree_or_grow_without_end() {
 fn a_cut_or_wrong_download_leaves_nothing_that_is_trusted() {
     let right = gzip(&tar(&[("p/a", "right\n")]));
     let wrong = gzip(&tar(&[("p/a", "wrong\n")]));
-    let address = serve(vec![
-        response(right.len(), &right[..20]),
-        response(wrong.len(), &wrong),
-        response(right.len(), &right),
-    ]);
+    // A cut transfer is tried four times.
+    let mut responses = vec![response(right.len(), &right[..20]); 4];
+    responses.push(response(wrong.len(), &wrong));
+    responses.push(response(right.len(), &right));
+    let address = serve(responses);
     let s = Sandbox::empty();
     s.write("a.tgz", &right);
     s.sh("fixstack init --archive a.tgz; rm -r ../cache");
