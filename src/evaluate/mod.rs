@@ -10,7 +10,7 @@ pub mod forecast;
 pub mod host_build;
 mod landings;
 pub mod lock;
-mod omissions;
+pub mod omissions;
 pub mod overlays;
 pub mod patch_base;
 pub mod pin_copies;

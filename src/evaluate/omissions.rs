@@ -1,5 +1,8 @@
 //! Warns of what a checkout of the source would have, and the tree has not.
 
+use std::cell::LazyCell;
+use std::collections::BTreeSet;
+
 use itertools::Itertools;
 
 use crate::diagnostic::{Diagnostic, Result, listing};
@@ -7,6 +10,8 @@ use crate::model::lock::Pins;
 use crate::project::Project;
 use crate::source::{LeftOutSubmodule, Sources, WhyLeftOut};
 use crate::stack::Stack;
+use crate::text::encoding;
+use crate::tree::{Mode, Tree, TreePath};
 
 pub(super) fn warnings(
     project: &Project,
@@ -50,7 +55,42 @@ pub(super) fn warnings(
              checkout with `git lfs pull` done as a `path` source",
         ));
     }
+    warnings.extend(of_links(project, &stack.tree, || stack.fixed_paths())?);
     Ok(warnings)
+}
+
+/// Names the links that lead out of the `subdir`, since the tree lacks what they point to. A link
+/// that a fix has made or changed is as its author wants it.
+pub fn of_links(
+    project: &Project,
+    tree: &Tree,
+    fixed_paths: impl FnOnce() -> BTreeSet<TreePath>,
+) -> Result<Option<Diagnostic>> {
+    let Some(subdir) = &project.manifest.source.subdir else {
+        return Ok(None);
+    };
+
+    let fixed = LazyCell::new(fixed_paths);
+    let mut notes = Vec::new();
+    for (path, entry) in tree.iter() {
+        if entry.mode == Mode::Link && tree.link_leads_out(path)? && !fixed.contains(path) {
+            let target = entry.blob.bytes()?;
+            notes.push(format!("{path} -> {}", encoding::lossy(&target)));
+        }
+    }
+
+    let message = match notes.len() {
+        0 => return Ok(None),
+        1 => format!("a symbolic link leads out of {subdir}, which is all that the tree has"),
+        links => {
+            format!("{links} symbolic links lead out of {subdir}, which is all that the tree has")
+        }
+    };
+    let warning = Diagnostic::finding(message).at(project.document.place("source.subdir"));
+    Ok(Some(warning.notes(notes).help(
+        "make a fix that puts the file in the link's place, or that deletes the link; or widen \
+         `subdir`, and run `fixstack bump`",
+    )))
 }
 
 fn of_submodules(project: &Project, pins: &Pins, all: &[LeftOutSubmodule]) -> Vec<Diagnostic> {

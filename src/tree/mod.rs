@@ -8,6 +8,7 @@ mod entry;
 mod file_tree;
 mod filter;
 mod join;
+mod link;
 mod path;
 mod rope;
 #[cfg(test)]

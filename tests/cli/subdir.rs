@@ -371,3 +371,37 @@ fn the_pin_moves_in_one_bump_and_the_tree_widens_in_another() {
     assert_eq!(s.tree("a"), lines(&[]));
     assert_eq!(s.tree("libs/one/a"), lines(&[(5, "one")]));
 }
+
+#[test]
+fn the_links_that_leave_the_folder_are_named_until_a_fix_takes_them() {
+    let s = Sandbox::new(&[("TERMS", "terms\n"), ("core/d/a", "a\n")]);
+    s.sh("cd ../up/core
+        ln -s ../TERMS terms; ln -s ../terms d/chained; ln -s /absent absolute
+        ln -s ../core/d/a around; ln -s .. d/top; ln -s d/top/../TERMS by-folder
+        ln -s ../d/a d/inside; ln -s loop loop; ln -s missing dangling");
+    s.commit("Add links", &[]);
+    s.sh("cd ..; git -C up archive --prefix=p/ -o ../up.tar HEAD; tar xf up.tar");
+    let named = |run: Run| -> Vec<String> {
+        let lines = run.stderr.lines().filter(|line| line.contains(" -> "));
+        lines.map(|line| line.trim().to_owned()).collect()
+    };
+    let all = [
+        "absolute -> /absent",
+        "around -> ../core/d/a",
+        "by-folder -> d/top/../TERMS",
+        "d/chained -> ../terms",
+        "terms -> ../TERMS",
+    ];
+
+    for source in ["--archive ../up.tar", "--path ../p", "--git ../up"] {
+        s.sh("rm -rf .fixstack fixstack.*");
+        assert_eq!(named(s.ok(&format!("init {source} --subdir core"))), all);
+        assert_eq!(named(s.ok("apply")), all);
+    }
+
+    s.ok("new 'Take the links'");
+    s.sh("cd .fixstack/tree; rm terms absolute around; echo terms > terms");
+    s.ok("capture");
+    s.commit("Next", &[("core/d/a", "b\n")]);
+    assert_eq!(named(s.ok("bump main")), ["by-folder -> d/top/../TERMS"]);
+}

@@ -1,5 +1,6 @@
 //! The arguments of `init`, and the files that it writes.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
@@ -11,7 +12,7 @@ use super::pin_copies::PinCopy;
 use super::upstream_file::UpstreamFile;
 use crate::diagnostic::{self, Diagnostic, listing};
 use crate::engine::{Workspace, intent, schema};
-use crate::evaluate::{Context, Evaluator, Result, pins};
+use crate::evaluate::{Context, Evaluator, Result, omissions, pins};
 use crate::model::manifest::{Manifest, SPARE_PATCHES};
 use crate::model::overlay::Overlay;
 use crate::model::resolution;
@@ -142,7 +143,11 @@ fn check_tree(context: &Context, files: Files) -> diagnostic::Result<()> {
     let evaluator = Evaluator::new(context, &files)?;
     let project = Project::load(files)?;
     let pins = pins::of_manifest(&project, &evaluator.sources)?;
-    evaluator.sources.tree(&pins.source).map(drop)
+    let tree = evaluator.sources.tree(&pins.source)?;
+
+    let links = omissions::of_links(&project, &tree, BTreeSet::new)?;
+    context.warnings.extend(links);
+    Ok(())
 }
 
 fn pin_lines(pins: &[PinCopy]) -> Vec<String> {
