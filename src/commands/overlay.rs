@@ -1,6 +1,7 @@
 //! `overlay`: each file that differs from the pin, whole, for a host build that copies files.
 
 use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use crate::diagnostic::{Diagnostic, count, listing};
@@ -113,8 +114,14 @@ fn one_folder(workspace: &Workspace, folder: &Path, args: &Args) -> Result<Outpu
     } else {
         let owner = &workspace.project()?.manifest.name;
         let rescue = args.force.then(|| workspace.work());
-        let synced = ledger::publish(folder, owner, &copies.files, rescue.as_deref())
-            .map_err(|error| Failure::from(error).with_stack(stack))?;
+        let synced = ledger::publish(
+            folder,
+            owner,
+            &copies.files,
+            &BTreeSet::new(),
+            rescue.as_deref(),
+        )
+        .map_err(|error| Failure::from(error).with_stack(stack))?;
         output.written = synced.written;
         output.removed = synced.removed;
         context.warnings.extend(synced.warnings);

@@ -50,7 +50,18 @@ impl Line {
     }
 }
 
-/// Makes the folder hold `files`, and drops those of ours that are no longer wanted.
+/// The files that the project `owner` has written into the folder, and that are still there.
+pub fn published(folder: &Path, owner: &str) -> Result<BTreeSet<TreePath>> {
+    let text = read(folder)?;
+    if other_owner(&text, owner).is_some() {
+        return Ok(BTreeSet::new());
+    }
+    let paths = text.lines().filter_map(Line::parse).map(|line| line.path);
+    let is_there = |path: &TreePath| fs::Stat::of(&folder.join(path.as_str())).is_some();
+    Ok(paths.filter(is_there).collect())
+}
+
+/// Makes the folder hold `files`, leaves the `kept` ones as they are, and drops the rest of ours.
 ///
 /// A file that anyone but the project `owner` wrote or edited is refused, unless `rescue_into`
 /// names a work folder to keep a copy in.
@@ -58,12 +69,12 @@ pub fn publish(
     folder: &Path,
     owner: &str,
     files: &BTreeMap<TreePath, Entry>,
+    kept: &BTreeSet<TreePath>,
     rescue_into: Option<&Path>,
 ) -> Result<Synced> {
     let owner = lines::one_line(owner);
     let old_text = read(folder)?;
-    let last_owner = old_text.lines().find_map(|line| line.strip_prefix(OWNER));
-    if let Some(other) = last_owner.filter(|other| *other != owner)
+    if let Some(other) = other_owner(&old_text, &owner)
         && rescue_into.is_none()
     {
         return Err(other_project_error(folder, other));
@@ -71,6 +82,7 @@ pub fn publish(
     let old_ledger: BTreeSet<Line> = old_text.lines().filter_map(Line::parse).collect();
     let mut paths: BTreeSet<&TreePath> = files.keys().collect();
     paths.extend(old_ledger.iter().map(|line| &line.path));
+    paths.retain(|path| !kept.contains(*path));
     batch::sweep(folder, paths.iter().map(|path| path.as_str()));
 
     let mut synced = Synced::default();
@@ -102,7 +114,8 @@ pub fn publish(
         return Err(foreign_files_error(folder, &foreign));
     }
 
-    let mut new_ledger = BTreeSet::new();
+    let mut new_ledger = old_ledger.clone();
+    new_ledger.retain(|line| kept.contains(&line.path));
     for (path, entry) in files {
         new_ledger.insert(Line::new(path, entry)?);
     }
@@ -117,6 +130,12 @@ pub fn publish(
         write(folder, &new_text)?;
     }
     Ok(synced)
+}
+
+/// The project that a ledger names, unless that is `owner`.
+fn other_owner<'a>(ledger: &'a str, owner: &str) -> Option<&'a str> {
+    let named = ledger.lines().find_map(|line| line.strip_prefix(OWNER))?;
+    (named != lines::one_line(owner)).then_some(named)
 }
 
 fn other_project_error(folder: &Path, other: &str) -> Diagnostic {

@@ -48,7 +48,7 @@ rationale: "Why.\n---\ndiff --git a/a b/a""#;
 
     s.exits(1, "export 1 --out ../out")
         .says("fix 1 (f) is not exported. Kept local: ours.");
-    assert_eq!(s.sh("ls ../out"), "README.md");
+    assert_eq!(s.sh("ls ../out"), "0002-f\n0003-f\nREADME.md");
 }
 
 #[test]
@@ -218,4 +218,58 @@ fn a_series_keeps_such_a_fix_and_leaves_its_placeholder_out() {
 
     s.sh("cd ../up; git am -q ../git/*.patch");
     assert_eq!(s.read("../up/a"), "three\n");
+}
+
+/// Three candidates in files of their own, all exported to `../out`.
+fn exported_apart() -> Sandbox {
+    let plain = lines(&[]);
+    let s = Sandbox::new(&[("a", &plain), ("b", &plain), ("c", &plain)]);
+    for (id, file) in (1..).zip(["a", "b", "c"]) {
+        s.line_fix(id, file, 5, "mine", UNTESTED);
+    }
+    s.ok("export --out ../out");
+    s
+}
+
+#[test]
+fn an_export_of_one_fix_leaves_the_other_packages_and_lists_them() {
+    let s = exported_apart();
+    s.append("../out/0002-f/pr.md", "A word of my own.\n");
+    s.sh("rm -r ../out/0003-f");
+    s.line_fix(1, "a", 5, "changed", UNTESTED);
+    s.line_fix(2, "b", 5, "changed", UNTESTED);
+    let second = s.snapshot("../out/0002-f");
+
+    let run = s.ok("export 1 --out ../out");
+
+    assert_contains(&s.read("../out/0001-f/0001-f.patch"), "+changed");
+    assert_eq!(s.snapshot("../out/0002-f"), second);
+    let kept = serde_json::json!([{"name": "0002-f", "fixes": [2]}]);
+    assert_eq!(run.json["export"]["kept"], kept);
+    let checklist = s.read("../out/README.md");
+    let (_, rest) = checklist.split_once("up to date.\n\n").unwrap();
+    assert_eq!(
+        rest,
+        "- [ ] `0002-f`: Fix 2 (fix 2)\n\n## Left out\n\n\
+         - Fix 3: Fix 3. Not named in this export.\n"
+    );
+
+    // The kept files are still ours to replace, but for the one that was edited.
+    s.exits(1, "export --out ../out")
+        .says("as fixstack wrote them: 0002-f/pr.md\n");
+}
+
+#[test]
+fn an_earlier_package_goes_once_its_fixes_are_in_another() {
+    let s = exported_apart();
+    let packages = || s.sh("cd ../out; echo */*.patch");
+
+    s.ok("export 1 2 --group --out ../out");
+    let grouped = "0001-f/0001-f.patch 0001-f/0002-f.patch 0003-f/0003-f.patch";
+    assert_eq!(packages(), grouped);
+
+    s.sh("mv fixes/0003-f.yaml fixes/0003-g.yaml");
+    s.ok("export 1 3 --out ../out")
+        .says("package 0001-f no longer has fix 2");
+    assert_eq!(packages(), "0001-f/0001-f.patch 0003-g/0003-g.patch");
 }

@@ -42,7 +42,8 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     let folder = context.path(&args.out);
     let owner = &workspace.project()?.manifest.name;
     let rescue = args.force.then(|| workspace.work());
-    let synced = match ledger::publish(&folder, owner, &exported.files, rescue.as_deref()) {
+    let (files, kept) = (&exported.files, &exported.kept_files);
+    let synced = match ledger::publish(&folder, owner, files, kept, rescue.as_deref()) {
         Ok(synced) => synced,
         Err(error) => return Ok(output.with_errors([error])),
     };
@@ -63,6 +64,11 @@ fn lines(exported: &Exported, format: Format) -> Vec<String> {
         if !package.needs.is_empty() {
             purpose += &format!(", after fix {}", listing(&package.needs));
         }
+        rows.push([format!("  {}", package.name), purpose]);
+    }
+
+    for package in &exported.kept {
+        let purpose = "kept from an earlier export".to_owned();
         rows.push([format!("  {}", package.name), purpose]);
     }
 

@@ -1,6 +1,6 @@
 //! What an export has made.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use bytes::Bytes;
 use serde::Serialize;
@@ -18,6 +18,9 @@ pub(super) struct Exported {
     pub folder: String,
     /// The packages, in the order in which to submit them.
     pub packages: Vec<PackageSummary>,
+    /// The packages of earlier exports that stay in the folder.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub kept: Vec<KeptPackage>,
     pub left_out: Vec<LeftOut>,
     /// The command for a series whose titles a plain `git am` would cut.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -25,6 +28,9 @@ pub(super) struct Exported {
     /// The files for the output folder.
     #[serde(skip)]
     pub files: BTreeMap<TreePath, Entry>,
+    /// The files of the kept packages.
+    #[serde(skip)]
+    pub kept_files: BTreeSet<TreePath>,
     /// The worst of the packages' builds.
     #[serde(skip)]
     pub build: BuildReport,
@@ -40,6 +46,13 @@ pub(super) struct PackageSummary {
     pub fixes: Vec<FixId>,
     pub needs: Vec<FixId>,
     pub target: String,
+}
+
+#[derive(Serialize)]
+pub(super) struct KeptPackage {
+    pub name: String,
+    /// Those of its fixes that the project still has.
+    pub fixes: Vec<FixId>,
 }
 
 #[derive(Serialize)]

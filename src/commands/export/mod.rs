@@ -3,6 +3,7 @@
 mod args;
 mod command;
 mod destination;
+mod earlier;
 mod exported;
 mod order;
 mod package;

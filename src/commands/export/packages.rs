@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::args::Args;
 use super::destination::Destination;
+use super::earlier;
 use super::exported::{Exported, LeftOut};
 use super::package::{NeedView, Package, PackageView};
 use super::selection::{FixSelector, Group, Selection, Staying};
@@ -15,6 +16,7 @@ use crate::diagnostic::Result;
 use crate::engine::Workspace;
 use crate::evaluate::{Evaluation, lock};
 use crate::model::FixId;
+use crate::model::upstream::Status;
 use crate::project::Project;
 use crate::render::entry::EntryView;
 use crate::render::{EXPORT_CHECKLIST, PULL_REQUEST, SharedView};
@@ -27,7 +29,15 @@ struct Checklist<'a> {
     name: &'a str,
     tracking: Vec<&'a String>,
     packages: &'a [PackageView<'a>],
+    kept: Vec<KeptView<'a>>,
     left_out: &'a [LeftOut],
+}
+
+/// A package of an earlier export.
+#[derive(Serialize)]
+struct KeptView<'a> {
+    name: &'a str,
+    fixes: Vec<&'a EntryView>,
 }
 
 pub(super) fn export(
@@ -116,17 +126,33 @@ pub(super) fn export(
         views.push(view);
     }
 
+    exported.packages = views.iter().map(PackageView::summary).collect();
+    if !args.ids.is_empty() {
+        let folder = workspace.context.path(&args.out);
+        let warnings = earlier::keep(&project, &folder, &mut exported)?;
+        workspace.context.warnings.extend(warnings);
+    }
+
     for fix in &project.fixes {
-        if let Some(stays) = staying.get(&fix.id) {
+        let Some(stays) = staying.get(&fix.id) else {
+            continue;
+        };
+        // A candidate with a package is not left out, unless this export has found a reason.
+        let has_package = exported
+            .kept
+            .iter()
+            .any(|kept| kept.fixes.contains(&fix.id));
+        let is_only_unnamed = entries[&fix.id].status == Status::Candidate
+            && !fix.is_retired()
+            && !stays.is_error
+            && !args.ids.contains(&fix.id);
+        if !(has_package && is_only_unnamed) {
             exported.leave_out(fix, &stays.reason);
             exported.errors.extend(stays.error(fix));
         }
     }
-    exported.packages = views.iter().map(PackageView::summary).collect();
-    exported.add_file(
-        "README.md",
-        checklist(&project, &views, &exported.left_out)?,
-    )?;
+    let checklist = checklist(&project, &entries, &views, &exported)?;
+    exported.add_file("README.md", checklist)?;
     Ok(exported)
 }
 
@@ -159,9 +185,14 @@ fn need_views(
 
 fn checklist(
     project: &Project,
+    entries: &BTreeMap<FixId, EntryView>,
     packages: &[PackageView<'_>],
-    left_out: &[LeftOut],
+    exported: &Exported,
 ) -> Result<String> {
+    let kept = exported.kept.iter().map(|package| KeptView {
+        name: &package.name,
+        fixes: package.fixes.iter().map(|id| &entries[id]).collect(),
+    });
     let destinations = project.manifest.upstreams.values();
     let checklist = Checklist {
         name: &project.manifest.name,
@@ -170,7 +201,8 @@ fn checklist(
             .dedup()
             .collect(),
         packages,
-        left_out,
+        kept: kept.collect(),
+        left_out: &exported.left_out,
     };
     project.render(EXPORT_CHECKLIST, &checklist)
 }
