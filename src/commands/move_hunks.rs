@@ -57,7 +57,9 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
         .map_err(|failure| failure.with_stack(stack))?;
 
     let deltas = stack.with_hunks_moved(from.id, to.id, &chosen)?;
-    let transaction = intent::redistribute(&workspace, &before, deltas, Changes::default())?;
+    let no_prose = |_: &_| Ok(Changes::default());
+    let transaction =
+        intent::redistribute(&workspace, &before, deltas, Changes::default(), no_prose)?;
     let committed = transaction.commit(&description)?;
 
     let mut hunks = count(

@@ -427,3 +427,51 @@ proptest! {
         }
     }
 }
+
+/// Fixes 1 and 2 of one file, with these notes above their diffs.
+fn with_notes(first: &str, second: &str) -> Sandbox {
+    let s = Sandbox::new(&[("a", &lines(&[]))]);
+    s.line_fix(1, "a", 5, "one", UNTESTED);
+    s.line_fix(2, "a", 25, "two", UNTESTED);
+    s.replace("patches/1.patch", "A header.\n\n", first);
+    s.replace("patches/2.patch", "A header.\n\n", second);
+    s
+}
+
+#[test]
+fn a_fold_keeps_both_notes_above_the_diff() {
+    let mail = |subject: &str| {
+        format!(
+            "From {} Mon Sep 17 00:00:00 2001\nFrom: A <a@example.org>\nSubject: {subject}\n\n\
+             Why.\n---\n a | 2 +-\n 1 file changed\n\n",
+            "1".repeat(40)
+        )
+    };
+    let (one, two) = (mail("One"), mail("Two"));
+    for (first, second, both) in [
+        ("First.\n\n", "Second.\n", "First.\n\nSecond.\n\n"),
+        ("", "Second.\r\n\r\n", "Second.\n\n"),
+        ("Same.\n\n", "Same.\n", "Same.\n\n"),
+        (&one, &two, &format!("{one}{two}")),
+    ] {
+        let s = with_notes(first, second);
+        s.ok("apply");
+
+        s.ok("fold 2 1");
+
+        let patch = s.read("patches/1.patch");
+        assert_eq!(patch.split_once("diff --git").unwrap().0, both);
+        s.ok("check");
+        assert_eq!(s.tree("a"), lines(&[(5, "one"), (25, "two")]));
+    }
+}
+
+#[test]
+fn a_fold_that_leaves_no_diff_keeps_the_notes_in_the_rationale() {
+    let s = with_notes("First.\n", "");
+    s.diff_fix(2, "a", &lines(&[(5, "one")]), &lines(&[]), UNTESTED);
+
+    s.ok("fold 2 1");
+
+    assert_contains(&s.read("fixes/0001-f.yaml"), "  First.\n\n  A header.\n");
+}

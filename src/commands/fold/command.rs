@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::notes;
 use super::record::JoinedRecord;
 use crate::diagnostic::{self, Diagnostic};
 use crate::engine::edits::refuse_retired;
@@ -53,7 +54,12 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     deltas.remove(&from.id);
 
     let changes = records(&project, from, into)?;
-    let transaction = intent::redistribute(&workspace, &before, deltas, changes)?;
+    let notes: Vec<_> = [into, from]
+        .into_iter()
+        .flat_map(|fix| notes::of(fix))
+        .collect();
+    let keep_notes = |folded: &Project| notes::give_to(folded, into.id, &notes);
+    let transaction = intent::redistribute(&workspace, &before, deltas, changes, keep_notes)?;
     let committed = transaction.commit(&description)?;
 
     let upstream = &into.record.upstream;

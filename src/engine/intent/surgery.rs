@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::restack::Restack;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{self, Diagnostic};
 use crate::engine::proposal::Proposal;
 use crate::engine::rebase::pass::Renumbered;
 use crate::engine::removal;
@@ -27,12 +27,13 @@ pub fn amend(workspace: &Workspace, deltas: BTreeMap<FixId, Delta>) -> Result<Tr
 }
 
 /// Gives fixes of an evaluation other deltas, which together make the same tree. `records` are the
-/// changes that go with that.
+/// changes that go with that. `add_prose` may add text to the project once its patches are rewritten.
 pub fn redistribute<'a>(
     workspace: &'a Workspace,
     before: &Evaluation,
     deltas: BTreeMap<FixId, Delta>,
     records: Changes,
+    add_prose: impl FnOnce(&Project) -> diagnostic::Result<Changes>,
 ) -> Result<Transaction<'a>> {
     let project = workspace.project()?;
     let mut new = project.with(&records)?;
@@ -71,13 +72,19 @@ pub fn redistribute<'a>(
         workspace.context.warn(tree.warning("the move"));
     }
 
+    let mut proposal = restacked.proposal;
+    let prose = add_prose(&proposal.project)?;
+    if !prose.0.is_empty() {
+        proposal = Proposal::new(workspace, Arc::new(proposal.project.with(&prose)?))?;
+    }
+
     // A view as of a fix that is gone would show some other part of the stack.
     let mut view = workspace.worktree().view().clone();
-    let is_gone = |id: FixId| restacked.proposal.project.fix(id).is_err();
+    let is_gone = |id: FixId| proposal.project.fix(id).is_err();
     if view.upto.is_some_and(is_gone) || view.editing_id().is_some_and(is_gone) {
         view = View::whole(&view.features);
     }
-    Transaction::with_tree(workspace, restacked.proposal, view)
+    Transaction::with_tree(workspace, proposal, view)
 }
 
 /// Records under new numbers.
