@@ -4,7 +4,7 @@
 use std::path::Path;
 
 use super::host_repository::HostRepository;
-use crate::diagnostic::Result;
+use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
 use crate::model::record::{PatchSpec, Record};
 use crate::model::yaml::Document;
@@ -80,13 +80,26 @@ impl Records {
             && !self.files.exists(&new)
             && let Some(FileContent { mode, bytes }) = self.files.read(&old, limits::PATCH_BYTES)?
         {
+            self.refuse_link(&old)?;
             document.set("patch", new.as_str())?;
             changes.remove(old);
             changes.set(new, Some(Entry::new(mode, bytes)));
         }
+        self.refuse_link(&record.file)?;
         changes.remove(&record.file);
         changes.write(format!("{FIXES}/{new_stem}.yaml"), document.to_bytes());
         Ok(changes)
+    }
+
+    /// Under its new name the file would be a plain one, and the link's target would be left behind.
+    fn refuse_link(&self, file: &str) -> Result<()> {
+        let Some(target) = self.files.link_target(file) else {
+            return Ok(());
+        };
+        let message = format!("{file} is a symbolic link to {target}, and cannot be renamed");
+        Err(Diagnostic::finding(message)
+            .in_file(file)
+            .help("put a copy of its target in its place; nothing was changed"))
     }
 
     pub fn document(&self, record: &RecordFile) -> Result<Document> {

@@ -3,11 +3,11 @@
 //! An intent plans a transaction in memory. Committing it writes the work tree, and then the
 //! records, the lock, the overlays, LOCAL_FIXES.md and the log entry as one journalled change.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::checkout::{Checkout, WrittenTree};
 use super::log::{self, ChangedFile, Operation, PutBack, Role};
-use super::overlays;
 use super::proposal::Proposal;
 use super::rebase::pause;
 use super::shelf;
@@ -15,6 +15,7 @@ use super::stored::StoredFile;
 use super::tree_history::{self, Pace, TreeChange};
 use super::tree_state::{self, TreeState};
 use super::workspace::Workspace;
+use super::{links, overlays, size_limits};
 use crate::diagnostic::{Diagnostic, Kind, Result};
 use crate::evaluate::{self, Evaluation, Failure, lock};
 use crate::model::notes::GENERATED_MARK;
@@ -31,6 +32,8 @@ pub struct Transaction<'a> {
     workspace: &'a Workspace,
     /// The project's files, with all that is planned laid over them.
     files: Files,
+    /// Those of the planned files that are copies in an overlay.
+    copies: BTreeSet<String>,
     /// The project afterwards, if it loads.
     project: Option<Arc<Project>>,
     evaluation: Option<Evaluation>,
@@ -89,13 +92,16 @@ impl<'a> Transaction<'a> {
 
         let page = project.local_fixes(&lock)?;
         let old_page = project.files.text(LOCAL_FIXES_MD)?;
-        if old_page.as_ref() == Some(&page) {
-            return Ok(transaction);
+        let is_new = old_page.as_ref() != Some(&page);
+        if is_new {
+            transaction.files.changes.write(LOCAL_FIXES_MD, page);
         }
-        transaction.files.changes.write(LOCAL_FIXES_MD, page);
+        // A capture saves its state before it commits, and a refusal must come sooner than that.
+        transaction.check_files()?;
 
         // Only the project's own template can give a page of ours without our mark.
-        if let Some(old_page) = old_page
+        if is_new
+            && let Some(old_page) = old_page
             && !old_page.contains(GENERATED_MARK)
             && !project.files.exists(LOCAL_FIXES.file)
         {
@@ -152,6 +158,7 @@ impl<'a> Transaction<'a> {
         Ok(Self {
             evaluation: proposal.evaluation,
             durability: Durability::Cached,
+            copies: overlays.copies,
             displaced: overlays.displaced,
             ..Self::of_files(workspace, files, Some(proposal.project))
         })
@@ -177,6 +184,7 @@ impl<'a> Transaction<'a> {
         Self {
             workspace,
             files,
+            copies: BTreeSet::new(),
             project,
             evaluation: None,
             durability: Durability::Flushed,
@@ -239,6 +247,7 @@ impl<'a> Transaction<'a> {
 
     /// The first half of a commit, for a caller that tests the tree before the rest.
     pub(super) fn write_tree(&mut self) -> Result<Option<&WrittenTree>> {
+        self.check_files()?;
         let changes_files = !self.updated()?.is_empty();
         if changes_files {
             fs::require_writable(self.workspace.root())?;
@@ -270,6 +279,16 @@ impl<'a> Transaction<'a> {
             self.put_back = checkout.put_back;
         }
         Ok(self.written.as_ref())
+    }
+
+    /// Refuses what could not be read again, and finds the real place of each planned file. An undo
+    /// or a redo needs neither, since it restores what the log has seen at real places.
+    fn check_files(&mut self) -> Result<()> {
+        if !matches!(self.role, Role::Change) {
+            return Ok(());
+        }
+        size_limits::check(&self.files, self.project.as_deref(), &self.copies)?;
+        links::follow(self.workspace, &mut self.files, &self.copies)
     }
 
     /// Has git in the work tree follow, unless that tree is not this transaction's.

@@ -12,7 +12,7 @@ use crate::evaluate::{lock, pins};
 use crate::model::features;
 use crate::project::Project;
 use crate::sys::fs::Stat;
-use crate::tree::{Digest, Tree};
+use crate::tree::{Digest, Tree, TreePath};
 use crate::worktree::{OnEdit, View, Worktree};
 
 /// The largest hand edit to store, if the operation leaves it alone.
@@ -81,8 +81,7 @@ impl TreeState {
         }
         for path in worktree.uncaptured()? {
             let is_taken = self.taken.iter().any(|file| file.path == path);
-            let stat = Stat::of(&worktree.folder.join(path.as_str()));
-            if !is_taken && stat.is_none_or(|stat| stat.size <= LARGEST_BYSTANDER) {
+            if !is_taken && too_large_to_store(worktree, &path).is_none() {
                 bystanders.push(StoredFile::read(worktree, &path)?);
             }
         }
@@ -131,6 +130,11 @@ impl TreeState {
             stranded: Vec::new(),
         }
     }
+}
+
+/// The metadata of a hand edit that is too large to be stored as a bystander.
+pub fn too_large_to_store(worktree: &Worktree, path: &TreePath) -> Option<Stat> {
+    Stat::of(&worktree.folder.join(path.as_str())).filter(|stat| stat.size > LARGEST_BYSTANDER)
 }
 
 /// The tree that a project gives for a view, on its locked pins, whether or not all of it applies.

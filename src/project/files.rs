@@ -115,16 +115,60 @@ impl Files {
             .collect()
     }
 
-    /// The files whose planned content differs from what the disk had.
+    /// The files whose planned content differs from what the disk had. A link counts as itself.
     pub fn changed(&self) -> Result<Vec<&str>> {
         let mut changed = Vec::new();
         for (file, planned) in &self.changes.0 {
-            let found = self.read_from_disk(file, limits::FILE_BYTES)?;
-            if found != FileContent::of(planned.as_ref())? {
+            if self.replaced_by_writing(file)? != FileContent::of(planned.as_ref())? {
                 changed.push(file.as_str());
             }
         }
         Ok(changed)
+    }
+
+    /// What a write to this very path replaces: a link, or else the file as it was first read.
+    pub(super) fn replaced_by_writing(&self, file: &str) -> Result<Option<FileContent>> {
+        let path = self.root.join(file);
+        if path.is_symlink() {
+            return FileContent::of(fs::read_entry(&path)?.as_ref());
+        }
+        self.read_from_disk(file, limits::FILE_BYTES)
+    }
+
+    /// If the file is a symbolic link, the way from the root to where that leads in the end.
+    pub fn link_target(&self, file: &str) -> Option<String> {
+        let path = self.root.join(file);
+        if !path.is_symlink() {
+            return None;
+        }
+        let target = fs::behind_links(&path)?;
+        Some(fs::way_to(&fs::absolute(&self.root), &target))
+    }
+
+    /// Plans for a link's target what was planned for the link, which then stays as it is.
+    pub fn write_through(&mut self, link: &str, target: &str) -> Result<()> {
+        let Some(planned) = self.changes.0.remove(link) else {
+            return Ok(());
+        };
+        if self
+            .changes
+            .0
+            .get(target)
+            .is_some_and(|other| *other != planned)
+        {
+            let message = format!("{link} and {target} are one file, and need different content");
+            return Err(Diagnostic::finding(message)
+                .in_file(link)
+                .help("put a copy of the file in the link's place; nothing was changed"));
+        }
+
+        // An edit of the target since it was read through the link must still be noticed.
+        let first_read = self.seen().get(link).cloned();
+        if let Some(first_read) = first_read {
+            self.seen().insert(target.to_owned(), first_read);
+        }
+        self.changes.set(target, planned);
+        Ok(())
     }
 
     pub fn exists(&self, file: &str) -> bool {
@@ -140,13 +184,25 @@ impl Files {
             // An undo may bring back a symbolic link, which is followed like one on the disk.
             Some(Some(link)) if link.mode == Mode::Link => {
                 let target = link.blob.bytes()?;
-                let target = Path::new(file).with_file_name(&*encoding::lossy(&target));
+                let target = fs::link_destination(&self.root.join(file), &encoding::lossy(&target));
                 self.read_from_disk(&target.to_string_lossy(), limit)
             }
             Some(Some(planned)) => FileContent::of(Some(planned)),
-            None if self.reads_disk => self.read_from_disk(file, limit),
+            None if self.reads_disk => match self.planned_target(file) {
+                Some(target) => self.read(&target, limit),
+                None => self.read_from_disk(file, limit),
+            },
             Some(None) | None => Ok(None),
         }
+    }
+
+    /// The target of a link, if a change is planned for that.
+    pub fn planned_target(&self, link: &str) -> Option<String> {
+        if self.changes.0.is_empty() {
+            return None;
+        }
+        let target = self.link_target(link)?;
+        self.changes.0.contains_key(&target).then_some(target)
     }
 
     /// Reads a file as it was when first read, whatever is planned for it.

@@ -11,7 +11,6 @@ use super::files::Files;
 use super::layout::WORK;
 use super::rescue::{DisplacedFile, rescue};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::limits;
 use crate::sys::batch::{self, Batch, Owner};
 use crate::sys::checksummed::{self, Loaded};
 use crate::sys::fs;
@@ -117,10 +116,10 @@ pub fn recover(root: &Path) -> Result<Option<Diagnostic>> {
 fn planned_writes(files: &Files) -> Result<Vec<Write>> {
     let mut writes = Vec::new();
     for file in files.changed()? {
-        let first_read = files.read_from_disk(file, limits::FILE_BYTES)?;
-        let before = first_read.map(|found| found.bytes);
-        let now = fs::read(&files.root().join(file), limits::FILE_BYTES)?;
-        if before.as_deref() != now.as_ref().map(|(bytes, _)| bytes.as_slice()) {
+        let first_read = files.replaced_by_writing(file)?;
+        let before = first_read.map(|found| BlobId::of(&found.bytes));
+        let now = fs::read_entry(&files.root().join(file))?;
+        if before != now.map(|found| found.blob.id()) {
             return Err(
                 Diagnostic::finding("this file changed while fixstack was at work")
                     .in_file(file)
@@ -130,7 +129,7 @@ fn planned_writes(files: &Files) -> Result<Vec<Write>> {
 
         writes.push(Write {
             file: file.to_owned(),
-            before: before.map(|bytes| BlobId::of(&bytes)),
+            before,
             after: FileContent::of(files.changes.0[file].as_ref())?,
         });
     }

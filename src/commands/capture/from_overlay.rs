@@ -9,7 +9,7 @@ use crate::diagnostic::{self, Diagnostic, listing};
 use crate::engine::edits::{fold_edits, refuse_retired};
 use crate::engine::overlays::{self, CopyState, Difference};
 use crate::engine::rebase::{self, Amended, Rebase, Request, Run, RunOptions};
-use crate::engine::{OnEditedCopy, Workspace, draft, intent};
+use crate::engine::{OnEditedCopy, Workspace, draft, intent, size_limits};
 use crate::evaluate::{Evaluator, Failure, Result, pins};
 use crate::model::FixId;
 use crate::model::features;
@@ -81,6 +81,9 @@ pub(super) fn run(
     let view = worktree.view().clone();
     let shown = view.tree_of(&evaluator.stack(&project, &pins, &view.features)?);
     worktree.check(&shown, OnEdit::Refuse)?;
+    if existing.is_none_or(Fix::is_draft) {
+        size_limits::check_patch(&project, &format!("patch of fix {id}"), &delta)?;
+    }
 
     let mut changes = passed_on(chosen, &builds)?;
     match existing {

@@ -43,8 +43,13 @@ impl PatchReader<'_> {
     pub fn standard_input(self) -> Result<Vec<Offer>> {
         let name = "standard input";
         let mut bytes = Vec::new();
-        let read = std::io::stdin().read_to_end(&mut bytes);
+        let read = std::io::stdin()
+            .take(limits::PATCH_BYTES + 1)
+            .read_to_end(&mut bytes);
         read.map_err(|error| fs::failed("read", Path::new(name), &error))?;
+        if bytes.len() as u64 > limits::PATCH_BYTES {
+            return Err(limits::too_large(name, limits::PATCH_BYTES));
+        }
         self.messages(name, &bytes)
     }
 

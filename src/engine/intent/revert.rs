@@ -10,6 +10,7 @@ use crate::engine::transaction::{Transaction, TreeUpdate};
 use crate::engine::tree_state::{self, TreeState};
 use crate::engine::workspace::Workspace;
 use crate::evaluate::{Failure, Result, lock, pins};
+use crate::limits;
 use crate::project::{Changes, Files, LOCK, Project};
 use crate::sys::fs;
 use crate::tree::{Entry, Mode};
@@ -46,7 +47,7 @@ pub fn revert<'a>(
     if let Some(state) = &operation.tree
         && paused.is_none()
     {
-        let plan = TreePlan::new(workspace, state)?;
+        let plan = TreePlan::new(workspace, state, operation.time)?;
         plan.add_to(&mut transaction, restored.as_deref(), direction)?;
     }
     Ok(transaction)
@@ -80,13 +81,15 @@ fn former_files(
              nothing was changed",
         ));
     }
-    if workspace.context.is_locked && changes.0.contains_key(LOCK) {
+    let files = files.with(&changes);
+    let changes_lock = changes.0.contains_key(LOCK) || files.planned_target(LOCK).is_some();
+    if workspace.context.is_locked && changes_lock {
         let message = format!("`{description}` changed the lock, and --locked forbids writing it");
         return Err(Diagnostic::finding(message)
             .in_file(LOCK)
             .help("leave out --locked"));
     }
-    Ok(files.with(&changes))
+    Ok(files)
 }
 
 /// The file as it was before the operation. It keeps a mode that the user has given it since.
@@ -110,7 +113,12 @@ fn check_later_fixes(
     let Some(patches) = &operation.patches else {
         return Ok(());
     };
-    let present = workspace.project()?;
+    let present = match workspace.project() {
+        Ok(present) => present,
+        // The operation itself has made the project unreadable, and this is the way back.
+        Err(_) if restored.is_ok() => return Ok(()),
+        Err(error) => return Err(error.into()),
+    };
     if lock::patches_digest(&present) == *patches {
         return Ok(());
     }
@@ -156,7 +164,8 @@ struct TreePlan<'a> {
 }
 
 impl<'a> TreePlan<'a> {
-    fn new(workspace: &'a Workspace, state: &'a TreeState) -> diagnostic::Result<Self> {
+    /// `time` is that of the operation, in seconds since 1970.
+    fn new(workspace: &'a Workspace, state: &'a TreeState, time: i64) -> diagnostic::Result<Self> {
         let mut worktree = workspace.worktree();
         let newest = log::newest(workspace.root())?;
         let noted = newest.map(|newest| newest.put_back).unwrap_or_default();
@@ -165,6 +174,15 @@ impl<'a> TreePlan<'a> {
         let mut has_later_edits = false;
         if worktree.is_written() {
             for path in worktree.uncaptured()? {
+                // The log has no content to compare a large file with, so its time has to tell. One
+                // beyond the limit is no work that a fix could ever take.
+                if !noted.iter().any(|edit| edit.path == path)
+                    && let Some(stat) = tree_state::too_large_to_store(&worktree, &path)
+                {
+                    has_later_edits |= stat.size <= limits::FILE_BYTES && stat.changed_after(time);
+                    continue;
+                }
+
                 let file = StoredFile::read(&worktree, &path)?;
                 if noted
                     .iter()

@@ -1,7 +1,7 @@
 //! Plans the changes that bring the overlays' folders to a proposal's lock.
 
 use std::cell::LazyCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::attributes;
 use super::survey::{CopyState, Difference, survey};
@@ -16,6 +16,8 @@ use crate::project::rescue::DisplacedFile;
 #[derive(Default)]
 pub struct Update {
     pub changes: Changes,
+    /// Those of the changed files that stand for files of the tree.
+    pub copies: BTreeSet<String>,
     /// The hand edits that the changes overwrite.
     pub displaced: Vec<DisplacedFile>,
 }
@@ -67,6 +69,7 @@ pub fn update(workspace: &Workspace, proposal: &Proposal) -> Result<Update> {
             .find(|copies| copies.overlay == difference.overlay);
         let wanted = copies.and_then(|copies| copies.files.get(&difference.name));
         update.changes.set(difference.file(), wanted.cloned());
+        update.copies.insert(difference.file());
         if keeps_a_copy && let Some(found) = difference.found.clone() {
             // A copy of an overlay outside the root must stay inside the rescue folder.
             let name = difference.file().replace("../", "");

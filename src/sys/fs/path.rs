@@ -1,6 +1,6 @@
 //! The forms in which paths are compared and shown.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 /// Makes a path absolute, and resolves its links as far as it exists.
 pub fn absolute(path: &Path) -> PathBuf {
@@ -13,6 +13,40 @@ pub fn absolute(path: &Path) -> PathBuf {
         (Some(folder), Some(name)) => absolute(folder).join(name),
         _ => path,
     }
+}
+
+/// Where the file at `path` really is, or would be made: behind every link, even a dangling one.
+/// There is no such place if the links form a loop, or go by way of a folder that is missing.
+pub fn behind_links(path: &Path) -> Option<PathBuf> {
+    const MOST_LINKS: usize = 40;
+
+    let mut path = path.to_owned();
+    for _ in 0..MOST_LINKS {
+        match std::fs::read_link(&path) {
+            Ok(target) => path.set_file_name(target),
+            Err(_) => return in_real_folder(&path),
+        }
+    }
+    None
+}
+
+/// Where a link with this target would lead from `link`, even if its folder is not there yet.
+pub fn link_destination(link: &Path, target: &str) -> PathBuf {
+    let mut folder = absolute(link.parent().unwrap_or(link));
+    let mut rest = target;
+    while let Some(below) = rest.strip_prefix("../") {
+        folder.pop();
+        rest = below.trim_start_matches('/');
+    }
+    folder.join(rest)
+}
+
+/// The path with the links among its folders resolved. Its last name stays, even if that is a link.
+pub fn in_real_folder(path: &Path) -> Option<PathBuf> {
+    let folder = absolute(path.parent()?);
+    let is_resolved = !folder.ancestors().any(Path::is_symlink)
+        && !folder.components().any(|name| name == Component::ParentDir);
+    is_resolved.then_some(folder.join(path.file_name()?))
 }
 
 /// A path as messages and the manifest write it: from the project's root, if it lies below that.

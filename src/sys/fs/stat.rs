@@ -60,6 +60,11 @@ impl Stat {
         Mode::from_unix(self.mode)
     }
 
+    /// Whether the file has changed in a later second than this one since the epoch.
+    pub fn changed_after(&self, second: i64) -> bool {
+        self.changed / NANOSECONDS_PER_SECOND > second
+    }
+
     /// Whether any edit after `moment` must show in the file's times.
     ///
     /// File times move in ticks, so an edit within the tick of the last one leaves them unchanged.
