@@ -91,7 +91,8 @@ impl Records {
         Ok(changes)
     }
 
-    /// Under its new name the file would be a plain one, and the link's target would be left behind.
+    /// Under its new name the file would be a plain one, and the link's target would be left
+    /// behind.
     fn refuse_link(&self, file: &str) -> Result<()> {
         let Some(target) = self.files.link_target(file) else {
             return Ok(());

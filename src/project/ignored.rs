@@ -93,7 +93,8 @@ impl Ignored {
         Ok(Self { files, folders })
     }
 
-    /// The lines that let the files in. Git does not look into an ignored folder, so those come too.
+    /// The lines that let the files in. Git does not look into an ignored folder, so those come
+    /// too.
     fn exceptions(&self) -> Vec<String> {
         let folders = self.folders.iter().map(|folder| escaped(folder));
         let patterns: BTreeSet<String> = folders.chain(self.files.iter().map(pattern)).collect();

@@ -51,7 +51,8 @@ pub fn download(url: &str, to: &Path) -> Result<()> {
 /// Makes one attempt. The output is the HTTP status.
 fn run_curl(url: &str, to: &Path) -> io::Result<Output> {
     let mut curl = Command::new("curl")
-        // This must come first. A `.curlrc` could change the bytes, as `compressed` and `include` do.
+        // This must come first. A `.curlrc` could change the bytes, as `compressed` and `include`
+        // do.
         .arg("--disable")
         .args(["--fail", "--silent", "--show-error"])
         .args(["--location", "--globoff", "--netrc-optional"])

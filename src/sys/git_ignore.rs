@@ -115,7 +115,8 @@ impl IgnoreRules {
         }
     }
 
-    /// Whether the pattern that decides on this very path ignores it. With none, there is no answer.
+    /// Whether the pattern that decides on this very path ignores it. With none, there is no
+    /// answer.
     pub fn verdict(&self, level: Level<'_>) -> Option<bool> {
         let is_folder = Some(level.is_folder);
         let search = &self.search;

@@ -32,7 +32,8 @@ pub(super) struct ReceivingFix<'a> {
     pub title: Option<&'a str>,
 }
 
-/// Returns nothing if no copy has been edited. The `added` files are taken even if they are ignored.
+/// Returns nothing if no copy has been edited. The `added` files are taken even if they are
+/// ignored.
 pub(super) fn run(
     workspace: &Workspace,
     target: &ReceivingFix<'_>,

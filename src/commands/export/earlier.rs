@@ -11,8 +11,8 @@ use crate::project::Project;
 use crate::tree::TreePath;
 use crate::worktree::ledger;
 
-/// Notes in `exported` the earlier packages in `folder` that stay. One goes if a new package has its
-/// name, or if all its fixes have been exported anew.
+/// Notes in `exported` the earlier packages in `folder` that stay. One goes if a new package has
+/// its name, or if all its fixes have been exported anew.
 ///
 /// Returns a warning for each that goes with a fix that no package has any more.
 pub(super) fn keep(
@@ -51,8 +51,8 @@ pub(super) fn keep(
     Ok(warnings)
 }
 
-/// The fixes of a package. Its name starts with the first one's number, and each has a patch that is
-/// named after it.
+/// The fixes of a package. Its name starts with the first one's number, and each has a patch that
+/// is named after it.
 fn fixes_in(project: &Project, name: &str, files: &[TreePath]) -> Vec<FixId> {
     let first = name
         .split('-')

@@ -27,7 +27,8 @@ pub fn amend(workspace: &Workspace, deltas: BTreeMap<FixId, Delta>) -> Result<Tr
 }
 
 /// Gives fixes of an evaluation other deltas, which together make the same tree. `records` are the
-/// changes that go with that. `add_prose` may add text to the project once its patches are rewritten.
+/// changes that go with that. `add_prose` may add text to the project once its patches are
+/// rewritten.
 pub fn redistribute<'a>(
     workspace: &'a Workspace,
     before: &Evaluation,
