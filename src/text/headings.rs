@@ -1,7 +1,8 @@
 //! Finds the line that heads the function around a change, for a hunk's header.
 //!
 //! Git takes the last line that starts with a letter, which may be a label, a class or the function
-//! before. Going by indentation finds the function itself, in any language.
+//! before. Going by indentation finds the function itself, in any language. [`Headings`] finds the
+//! heading to write, and [`Surroundings`] holds a heading that was read against a place.
 
 use bstr::ByteSlice;
 
@@ -34,8 +35,7 @@ impl<'a> Headings<'a> {
     pub fn of_change(&mut self, offset: usize, changed: &[u8]) -> Option<&'a str> {
         self.read_up_to(offset);
 
-        let first_code = changed.lines().find(|line| is_code(line));
-        let depth = first_code.map_or(usize::MAX, indentation);
+        let depth = depth_of_change(changed);
         let mut around = self.open.iter().filter(|line| indentation(line) < depth);
         let function = around.find(|line| heads_a_function(line));
         let outermost = self.open.first().filter(|line| starts_with_name(line));
@@ -72,6 +72,64 @@ impl<'a> Headings<'a> {
     }
 }
 
+/// The lines that a heading for one change could name, whichever tool wrote that heading.
+pub struct Surroundings<'a> {
+    /// The lines that hold the change by indentation, innermost first.
+    pub open: Vec<OpenLine<'a>>,
+    /// The heading that git and GNU diff write by default.
+    pub by_git: Option<&'a [u8]>,
+}
+
+/// A line that holds a change by indentation.
+#[derive(Clone, Copy)]
+pub struct OpenLine<'a> {
+    pub text: &'a [u8],
+    /// The number of lines between this line and the change.
+    pub distance: usize,
+}
+
+impl<'a> Surroundings<'a> {
+    /// Reads the lines `above` a change, nearest first, of which `context` belong to its hunk.
+    /// `changed` is what the change removes or adds.
+    pub fn new(above: impl Iterator<Item = &'a [u8]>, context: usize, changed: &[u8]) -> Self {
+        let mut depth = depth_of_change(changed);
+        let mut open = Vec::new();
+        let mut by_git = None;
+
+        for (distance, text) in above.enumerate() {
+            if indentation(text) < depth && is_code(text) && !is_label(text) && !is_where(text) {
+                depth = indentation(text);
+                open.push(OpenLine { text, distance });
+            }
+            if by_git.is_none() && distance >= context && starts_with_name(text) {
+                by_git = Some(text);
+            }
+            if depth == 0 && by_git.is_some() {
+                break;
+            }
+        }
+        Self { open, by_git }
+    }
+
+    /// The head of the function that holds the change. Nested functions count as a part of it.
+    pub fn function(&self) -> Option<OpenLine<'a>> {
+        let mut outermost_first = self.open.iter().rev().copied();
+        outermost_first.find(|line| heads_a_function(line.text))
+    }
+}
+
+/// The name of the function that a line heads, if it heads one.
+pub fn function_name(line: &[u8]) -> Option<String> {
+    let is_statement = line.trim_ascii_end().ends_with(b";");
+    let scope = Scope::headed_by(line, None).filter(|_| !is_statement)?;
+    scope.is_function.then_some(scope.name)
+}
+
+fn depth_of_change(changed: &[u8]) -> usize {
+    let first_code = changed.lines().find(|line| is_code(line));
+    first_code.map_or(usize::MAX, indentation)
+}
+
 fn is_where(line: &[u8]) -> bool {
     line.trim_ascii() == b"where"
 }
@@ -90,8 +148,7 @@ fn is_code(line: &[u8]) -> bool {
 }
 
 fn heads_a_function(line: &[u8]) -> bool {
-    let is_statement = line.trim_ascii_end().ends_with(b";");
-    !is_statement && Scope::headed_by(line, None).is_some_and(|scope| scope.is_function)
+    function_name(line).is_some()
 }
 
 fn starts_with_name(line: &[u8]) -> bool {

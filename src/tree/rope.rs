@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use bstr::ByteSlice;
 use bytes::Bytes;
 use memchr::{memchr, memchr_iter};
 
@@ -105,6 +106,22 @@ impl Rope {
             text.extend_from_slice(&chunk.bytes);
         }
         text
+    }
+
+    /// The lines before `line`, the nearest first.
+    pub fn lines_above(&self, line: usize) -> impl Iterator<Item = &[u8]> {
+        let mut above = Vec::new();
+        let mut lines_left = line;
+        for chunk in &self.chunks {
+            if lines_left < chunk.lines {
+                above.push(&chunk.bytes[..line_start(&chunk.bytes, lines_left)]);
+                break;
+            }
+            above.push(&chunk.bytes[..]);
+            lines_left -= chunk.lines;
+        }
+        let chunks = above.into_iter().rev();
+        chunks.flat_map(|chunk| chunk.lines_with_terminator().rev())
     }
 
     /// Whether exactly these whole lines stand at `line`.

@@ -12,6 +12,8 @@ pub struct Hunk {
     pub line: usize,
     pub old: Side,
     pub new: Side,
+    /// The text after the header's line numbers, which usually names the function. It may be empty.
+    pub heading: Bytes,
     /// The number of context lines before the first change.
     pub leading: usize,
     /// The number of context lines after the last change.
@@ -34,6 +36,7 @@ impl Hunk {
         Self {
             old: self.old.with_line_end(line_end),
             new: self.new.with_line_end(line_end),
+            heading: self.heading.clone(),
             ..*self
         }
     }
@@ -189,10 +192,12 @@ impl HunkBuilder {
         }
     }
 
-    /// Takes the hunk's line in the patch file, and the two line numbers that its header states.
-    pub fn finish(self, line: usize, old_start: usize, new_start: usize) -> Hunk {
+    /// Takes the hunk's line in the patch file, and the line numbers and the heading that its
+    /// header states.
+    pub fn finish(self, line: usize, old_start: usize, new_start: usize, heading: &[u8]) -> Hunk {
         Hunk {
             line,
+            heading: Bytes::copy_from_slice(heading.trim_ascii()),
             old: Side::new(self.old, old_start),
             new: Side::new(self.new, new_start),
             leading: self.leading,

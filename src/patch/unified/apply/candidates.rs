@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use super::heading::other_function;
 use super::search::{Haystack, MOST_MATCHES};
 use crate::patch::unified::hunk::{Hunk, Side};
 
@@ -68,6 +69,8 @@ pub struct Candidates<'a> {
     pub list: Vec<Candidate>,
     /// Whether the search went to the end of the file, and did not stop at its limit.
     pub is_complete: bool,
+    /// The first line at which the hunk's text fits, but in another function than it names.
+    pub in_other_function: Option<usize>,
 }
 
 impl<'a> Candidates<'a> {
@@ -78,6 +81,7 @@ impl<'a> Candidates<'a> {
         let mut found = Self {
             list: Vec::new(),
             is_complete: lines.len() < MOST_MATCHES,
+            in_other_function: None,
             hunk,
         };
         let hunk = &*found.hunk;
@@ -92,12 +96,19 @@ impl<'a> Candidates<'a> {
         }
 
         for line in lines {
+            if other_function(hunk, line, haystack).is_some() {
+                found.in_other_function.get_or_insert(line);
+                continue;
+            }
             found.list.push(match haystack.added_already(hunk, line) {
                 Some(line) => Candidate::applied(hunk, line),
                 None => Candidate::to_change(hunk, line),
             });
         }
-        if !fits_as_stated && haystack.is_applied_as_stated(hunk) {
+        if !fits_as_stated
+            && haystack.is_applied_as_stated(hunk)
+            && !is_applied_elsewhere(hunk, hunk.new.start, haystack)
+        {
             found.list.push(Candidate::applied(hunk, hunk.new.start));
         }
         if found.list.is_empty() {
@@ -153,6 +164,7 @@ impl<'a> Candidates<'a> {
     fn applied_places(&self, haystack: &Haystack<'_>) -> Vec<Candidate> {
         let lines = haystack.applied_lines(&self.hunk).into_iter();
         lines
+            .filter(|line| !is_applied_elsewhere(&self.hunk, *line, haystack))
             .map(|line| Candidate::applied(&self.hunk, line))
             .collect()
     }
@@ -170,6 +182,12 @@ impl<'a> Candidates<'a> {
             .sort_by_key(|candidate| (candidate.line, candidate.is_applied));
         self.list.dedup();
     }
+}
+
+/// Whether the new side at this line is a look-alike's. If the heading is gone, another hunk of the
+/// same patch may have renamed the function.
+fn is_applied_elsewhere(hunk: &Hunk, line: usize, haystack: &Haystack<'_>) -> bool {
+    other_function(hunk, line, haystack).is_some() && haystack.has_line_starting(&hunk.heading)
 }
 
 fn distance(from: usize, to: usize) -> isize {

@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::candidates::Candidate;
 use super::edges::Edge;
+use super::heading::other_function;
 use super::neighbours::Witness;
 use super::outcome::Tally;
 use super::placement::{PlacedHunk, Placement, place_together};
@@ -11,6 +12,7 @@ use super::search::Haystack;
 use super::strictness::Strictness;
 use crate::diagnostic::{Diagnostic, count, listing};
 use crate::patch::unified::hunk::Hunk;
+use crate::text::encoding;
 use crate::tree::{Splice, TreePath};
 
 const CORRECT_THE_LINES: &str =
@@ -108,6 +110,7 @@ impl HunkPlacer<'_> {
                     self.out_of_order(number, line, number_at(other, hunks))
                 }
                 Placement::LookAlike(line) => self.look_alike(number, line),
+                Placement::InOtherFunction(line) => self.in_other_function(number, &hunk, line),
                 Placement::Nowhere => {
                     // Each look reads the whole file, and mail changes every hunk alike.
                     let is_early = tally.problem_count() < MOST_EXAMINED_HUNKS;
@@ -209,6 +212,19 @@ impl HunkPlacer<'_> {
         Diagnostic::finding(message)
             .note(format!("the only match in order is at {path}:{}", line + 1))
             .help(CONFIRM_THE_PLACE)
+    }
+
+    fn in_other_function(&self, number: usize, hunk: &Hunk, line: usize) -> Diagnostic {
+        let path = self.path;
+        let head = other_function(hunk, line, &self.haystack).unwrap_or_default();
+        let [named, head] = [&hunk.heading[..], head.trim_ascii()].map(encoding::lossy);
+        let message = format!("hunk {number} is for `{named}`, and does not fit there in {path}");
+        Diagnostic::finding(message)
+            .note(format!("found at {path}:{}, in `{head}`", line + 1))
+            .help(
+                "if that is the place, correct the name in its `@@` header; if not, make the \
+                 change again",
+            )
     }
 
     fn unmatched(&self, number: usize, examined: Option<&Hunk>) -> Diagnostic {

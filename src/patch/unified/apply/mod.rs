@@ -4,6 +4,7 @@ mod candidates;
 mod crossing;
 mod edges;
 mod file;
+mod heading;
 mod hunks;
 mod line_index;
 mod neighbours;

@@ -6,6 +6,7 @@ use std::ops::Range;
 use super::candidates::{Candidate, Candidates};
 use super::crossing::{self, Settled};
 use super::edges::{self, Edge};
+use super::heading::other_function;
 use super::neighbours::{Neighbours, Witness};
 use super::search::Haystack;
 use crate::patch::unified::hunk::Hunk;
@@ -33,6 +34,8 @@ pub enum Placement {
     },
     /// Order leaves only this line, but a likeness of the hunk is nearer to where it belongs.
     LookAlike(usize),
+    /// The hunk fits at this line, and nowhere in the function that its header names.
+    InOtherFunction(usize),
     Nowhere,
 }
 
@@ -75,7 +78,10 @@ fn all_as_stated<'a>(hunks: &'a [Hunk], haystack: &Haystack<'_>) -> Option<Vec<P
 /// Whether the hunk fits at its stated line, and nothing that takes no search speaks against it.
 fn stands_as_stated(hunk: &Hunk, haystack: &Haystack<'_>) -> bool {
     let line = hunk.old.start;
-    if !haystack.fits(hunk, line) || haystack.added_already(hunk, line).is_some() {
+    if !haystack.fits(hunk, line)
+        || haystack.added_already(hunk, line).is_some()
+        || other_function(hunk, line, haystack).is_some()
+    {
         return false;
     }
     !hunk.shows_end_of_file() || haystack.line_at_end(hunk).is_none_or(|end| end == line)
@@ -97,6 +103,7 @@ fn without_context_adapted<'a>(hunk: &'a Hunk, haystack: &Haystack<'_>) -> Cow<'
 fn search<'a>(hunk: &'a Hunk, haystack: &Haystack<'_>) -> Candidates<'a> {
     let found = Candidates::find(without_context_adapted(hunk, haystack), haystack);
     if found.list.is_empty()
+        && found.in_other_function.is_none()
         && let Some(line_end) = haystack.line_end()
     {
         return Candidates::find(Cow::Owned(hunk.with_line_end(line_end)), haystack);
@@ -209,7 +216,8 @@ impl<'a, 'h, 'f> Layout<'a, 'h, 'f> {
         let moved = self.neighbours[index].moved();
 
         if candidates.list.is_empty() {
-            return Placement::Nowhere;
+            let elsewhere = candidates.in_other_function;
+            return elsewhere.map_or(Placement::Nowhere, Placement::InOtherFunction);
         }
         let Some(place) = candidates.only() else {
             return Placement::Ambiguous {

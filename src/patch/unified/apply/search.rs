@@ -55,6 +55,18 @@ impl<'a> Haystack<'a> {
         self.rope.line_count()
     }
 
+    /// The lines before `line`, the nearest first.
+    pub fn lines_above(&self, line: usize) -> impl Iterator<Item = &'a [u8]> + use<'a> {
+        self.rope.lines_above(line)
+    }
+
+    /// Whether some line starts with this text, after its indentation.
+    pub fn has_line_starting(&self, start: &[u8]) -> bool {
+        let text = self.whole();
+        let mut found = text.find_iter(start);
+        found.any(|offset| lines::is_blank(&text[lines::start_of_line(text, offset)..offset]))
+    }
+
     /// Whether this is the very file that the patch was made from. Asking may hash the file.
     pub fn is_original(&self) -> bool {
         (self.is_original)()

@@ -59,6 +59,8 @@ pub fn read(reader: &mut Reader<'_>) -> Result<Vec<Hunk>> {
 
 fn read_hunk(reader: &mut Reader<'_>) -> Result<Hunk> {
     let header_line = reader.line_number();
+    let mut header = reader.line().splitn(2, |byte| *byte == b' ');
+    let heading = header.nth(1).unwrap_or_default();
     reader.advance(1);
     let mut old = read_half(reader, &OLD_HALF)?;
     let mut new = read_half(reader, &NEW_HALF)?;
@@ -72,7 +74,7 @@ fn read_hunk(reader: &mut Reader<'_>) -> Result<Hunk> {
     }
 
     match interleave(&old, &new) {
-        Some(builder) => Ok(builder.finish(header_line, old.start, new.start)),
+        Some(builder) => Ok(builder.finish(header_line, old.start, new.start, heading)),
         None => Err(reader
             .error("the two halves of this hunk disagree on their context")
             .help("make the patch again")),

@@ -33,18 +33,20 @@ impl LineRange {
     }
 }
 
-/// A line such as `@@ -1,7 +1 @@`.
-struct HunkHeader {
+/// A line such as `@@ -1,7 +1 @@ int main()`.
+struct HunkHeader<'a> {
     old: LineRange,
     new: LineRange,
+    heading: &'a [u8],
 }
 
-impl HunkHeader {
-    fn parse(line: &[u8]) -> Option<Self> {
-        let mut fields = line.strip_prefix(b"@@ ")?.split(|byte| *byte == b' ');
+impl<'a> HunkHeader<'a> {
+    fn parse(line: &'a [u8]) -> Option<Self> {
+        let mut fields = line.strip_prefix(b"@@ ")?.splitn(4, |byte| *byte == b' ');
         Some(Self {
             old: LineRange::parse(fields.next()?, '-')?,
             new: LineRange::parse(fields.next()?, '+')?,
+            heading: fields.nth(1).unwrap_or_default(),
         })
     }
 }
@@ -61,7 +63,12 @@ fn read_hunk(reader: &mut Reader<'_>) -> Result<Hunk> {
     let Some(builder) = read_lines(reader, &header) else {
         return Err(broken_hunk(reader, header_line));
     };
-    let hunk = builder.finish(header_line, header.old.start, header.new.start);
+    let hunk = builder.finish(
+        header_line,
+        header.old.start,
+        header.new.start,
+        header.heading,
+    );
 
     if hunk.old.text == hunk.new.text {
         reader.doubt_at(
@@ -74,7 +81,7 @@ fn read_hunk(reader: &mut Reader<'_>) -> Result<Hunk> {
 }
 
 /// Reads the lines that the header counts, or stops at the first that cannot be one of them.
-fn read_lines(reader: &mut Reader<'_>, header: &HunkHeader) -> Option<HunkBuilder> {
+fn read_lines(reader: &mut Reader<'_>, header: &HunkHeader<'_>) -> Option<HunkBuilder> {
     const MOST_TRIMMED_LINES: usize = 3;
 
     let mut builder = HunkBuilder::default();
