@@ -4,8 +4,8 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use crate::diagnostic::Diagnostic;
-use crate::evaluate::host_build::write_tree;
 use crate::evaluate::{Context, Failure};
+use crate::host_build::write_tree;
 use crate::model::features::Features;
 use crate::sys::fs;
 use crate::sys::progress::Silent;

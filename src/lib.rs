@@ -25,7 +25,9 @@ mod diagnostic;
 #[cfg(feature = "cli")]
 mod engine;
 mod evaluate;
+mod host_build;
 mod limits;
+mod migrate;
 mod model;
 #[cfg(feature = "cli")]
 mod output;

@@ -11,7 +11,7 @@ use crate::engine::{Workspace, intent, tree_history};
 use crate::evaluate::cache::{self, Cached};
 use crate::evaluate::{Context, Evaluation, Result};
 use crate::model::FixId;
-use crate::model::lock::SourceKind;
+use crate::model::pins::SourceKind;
 use crate::output::Output;
 use crate::output::reports::{FixReport, LayerReport, TreeReport};
 use crate::project::Files;

@@ -71,7 +71,7 @@ impl BlamedLine {
                 Some(Item::Fix(id)) => Some(id),
                 _ => None,
             },
-            text: encoding::prose(line_end::chomp(text)),
+            text: encoding::lossy(line_end::chomp(text)).into_owned(),
         }
     }
 

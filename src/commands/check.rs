@@ -12,7 +12,7 @@ use crate::project::{LOCAL_FIXES_MD, Project, ignored};
 
 pub fn run(context: &Context) -> Result<Output> {
     let workspace = Workspace::to_read(context)?;
-    let project = workspace.project()?;
+    let project = workspace.stored_project()?;
     let sources = &workspace.evaluator()?.sources;
     let mut errors = staleness::findings(&project, sources)?;
     if let Some(folder) = &project.manifest.source.path
@@ -34,6 +34,13 @@ pub fn run(context: &Context) -> Result<Output> {
         } else if fix.record.rationale.starts_with("TODO") {
             let warning = about(fix, "rationale", "has no rationale yet");
             context.warn(warning.help("say what is wrong, who meets it, and why this fix"));
+        }
+        if let Some(reason) = &fix.record.review {
+            let warning = about(fix, "review", "waits for a review").note(reason);
+            context.warn(warning.help(format!(
+                "look at `fixstack show {}`, and then take `review` out of the record",
+                fix.id
+            )));
         }
     }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use crate::diagnostic::{self, Diagnostic, listing};
-use crate::engine::evidence::HostResults;
+use crate::engine::evidence::{HostResults, TestedTree};
 use crate::engine::{Proposal, Workspace, intent};
 use crate::evaluate::{Context, Result};
 use crate::limits;
@@ -60,8 +60,11 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     let mut output = joined_output(first, &parts);
     if args.results.record && run.may_be_recorded() {
         let results: Vec<HostResults> = parts.iter().map(Verified::results).collect();
-        let transaction =
-            intent::record_evidence(&workspace, &project, &first.tree.digest, &results)?;
+        let tree = TestedTree {
+            tree: &first.tree.digest,
+            stack: &first.run.stack,
+        };
+        let transaction = intent::record_evidence(&workspace, &project, tree, &results)?;
         output.updated = transaction.commit("merge --record")?.updated;
     }
     Ok(run.conclude(context, &project, &args.results, output)?)
@@ -88,7 +91,8 @@ impl Verified {
     /// The results must be for the tree, the fixes and the tests that the project has now.
     fn check_project(&self, project: &Project, lock: &Lock) -> diagnostic::Result<()> {
         let again = "run that shard again, on this commit of the project";
-        if lock.trees.get(&features::label(&self.run.features)) != Some(&self.tree.digest) {
+        let locked = lock.stack_digest(&features::label(&self.run.features));
+        if locked.is_none_or(|it| it != self.run.stack && it != self.tree.digest) {
             let message = format!(
                 "these results are for another tree, {}",
                 self.tree.digest.short()
@@ -161,6 +165,7 @@ fn joined_run(first: &Verified, parts: &[Verified]) -> diagnostic::Result<RunSum
     Ok(RunSummary {
         hosts: hosts.into_keys().collect(),
         features: first.run.features.clone(),
+        stack: first.run.stack.clone(),
         shard: None,
         proved: parts.iter().any(|part| part.run.proved),
         selected: parts

@@ -85,7 +85,7 @@ fn declared(workspace: &Workspace, args: &Args) -> Result<Output> {
         return Ok(output);
     }
 
-    let files = count(lock.overlays.iter().map(|it| it.files.len()).sum(), "file");
+    let files = count(lock.copies().iter().map(|it| it.files.len()).sum(), "file");
     Ok(output.with_message(format!(
         "the overlays have {files}, as the records give them"
     )))

@@ -12,7 +12,7 @@ use crate::evaluate::{Context, Result};
 use crate::model::FixId;
 use crate::model::record::Record;
 use crate::output::{self, Output};
-use crate::project::{Changes, RecordFile};
+use crate::project::{Changes, Files, RecordFile};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -45,7 +45,11 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
         return Ok(output::rebase::settled(&workspace, &settled)?);
     }
 
-    let records = Records::read(workspace.root())?;
+    // A project in which two records share a number does not load.
+    let records = Records::of(match workspace.project() {
+        Ok(project) => project.files.clone(),
+        Err(_) => Files::new(workspace.root()),
+    })?;
     let chosen = match &args.record {
         Some(name) => vec![named(&records, name)?],
         None => records.duplicates()?,

@@ -171,6 +171,6 @@ fn hunk_views(delta: &Delta, names: &[HunkName]) -> diagnostic::Result<Vec<HunkV
 fn signed(sign: char, lines: &[&[u8]]) -> String {
     lines
         .iter()
-        .map(|line| format!("{sign}{}\n", encoding::prose(line_end::chomp(line))))
+        .map(|line| format!("{sign}{}\n", encoding::lossy(line_end::chomp(line))))
         .collect()
 }

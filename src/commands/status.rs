@@ -53,7 +53,7 @@ enum TreeStatus {
 
 pub fn run(context: &Context) -> Result<Output> {
     let workspace = Workspace::to_read(context)?;
-    let project = workspace.project()?;
+    let project = workspace.stored_project()?;
     let sources = &workspace.evaluator()?.sources;
     let stale = staleness::findings(&project, sources)?;
     let lock = project.lock.as_ref();
@@ -116,9 +116,9 @@ fn tags_of(lock: &Lock, tags: &PinTags) -> BTreeMap<String, String> {
 impl TreeStatus {
     fn of(project: &Project, worktree: &Worktree) -> Self {
         let is_current = |lock: &Lock| {
-            let mut trees = lock.trees.values();
+            let mut labels = lock.bases.keys();
             lock::is_for_patches_of(lock, project)
-                && trees.any(|tree| Some(tree) == worktree.digest())
+                && labels.any(|label| worktree.has_locked_tree(lock, label))
         };
 
         if !worktree.is_written() {

@@ -7,7 +7,7 @@ use crate::diagnostic::count;
 use crate::model::CommitId;
 use crate::model::commit::mail_date;
 use crate::model::fix::Fix;
-use crate::model::lock::{Pins, SourceKind};
+use crate::model::pins::{Pins, SourceKind};
 use crate::project::Project;
 use crate::tree::{Delta, Tree};
 use crate::worktree::repository::{Description, History, Identity, Revision};

@@ -14,17 +14,27 @@ pub struct HostResults {
     pub fixes: Vec<FixResults>,
 }
 
+/// The digest of a tree on which tests ran, and that of its stack.
+#[derive(Clone, Copy)]
+pub struct TestedTree<'a> {
+    pub tree: &'a Digest,
+    pub stack: &'a Digest,
+}
+
 /// The evidence file with these runs of the `tested` project's tree added. What did not run leaves
 /// older evidence standing.
 pub fn with_runs(
     stored: Option<Evidence>,
     tested: &Project,
     lock: &Lock,
-    tree: &Digest,
+    on: TestedTree<'_>,
     runs: &[HostResults],
 ) -> Result<Changes> {
     let mut evidence = stored.unwrap_or_default();
-    let is_present = |tree: &Digest| lock.trees.values().any(|locked| locked == tree);
+    let TestedTree { tree, stack } = on;
+    evidence.link(tree, stack);
+    let present = evidence.present_trees(lock);
+    let is_present = |tree: &Digest| present.contains(tree);
 
     for HostResults { host, fixes } in runs {
         for results in fixes {

@@ -52,6 +52,10 @@ impl HostRepository {
         Ok(bytes.and_then(|bytes| Lock::from_bytes(&bytes)))
     }
 
+    pub fn head(&self) -> Result<Option<CommitId>> {
+        self.git.resolve("HEAD")
+    }
+
     /// The lock that two commits started from.
     pub fn common_lock(&self, one: &CommitId, other: &CommitId) -> Result<Option<Lock>> {
         match self.git.merge_base(one, other)? {

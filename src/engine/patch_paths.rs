@@ -9,7 +9,7 @@ use itertools::Itertools;
 use crate::diagnostic::{Diagnostic, Place, Result, listing};
 use crate::evaluate::Context;
 use crate::model::commit::Commit;
-use crate::model::lock::Pins;
+use crate::model::pins::Pins;
 use crate::patch::unified::{FilePart, Patch};
 use crate::source::Sources;
 use crate::tree::{Tree, TreePath};

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::workspace::Workspace;
 use crate::evaluate::{Evaluation, Failure, Result, lock};
-use crate::model::lock::{Lock, SourceKind};
+use crate::model::lock::Lock;
+use crate::model::pins::SourceKind;
 use crate::project::Project;
 use crate::tree::Tree;
 use crate::worktree::View;

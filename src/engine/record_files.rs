@@ -1,8 +1,6 @@
 //! The records as files. That is all there is while two share a number, and the project does not
 //! load.
 
-use std::path::Path;
-
 use super::host_repository::HostRepository;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
@@ -19,8 +17,7 @@ pub struct Records {
 }
 
 impl Records {
-    pub fn read(root: &Path) -> Result<Self> {
-        let files = Files::new(root);
+    pub fn of(files: Files) -> Result<Self> {
         // Loading the renumbered project gives the warnings.
         let all = record_files(&files, &mut Vec::new())?;
         Ok(Self { files, all })

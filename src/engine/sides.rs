@@ -1,17 +1,23 @@
 //! The project as each of two merged branches had it.
 
+use std::collections::BTreeSet;
+
 use super::host_repository::HostRepository;
 use super::workspace::Workspace;
 use crate::diagnostic::Result;
 use crate::evaluate::lock;
-use crate::limits;
-use crate::model::lock::{Lock, Pins};
+use crate::model::lock::Lock;
+use crate::model::pins::Pins;
 use crate::project::{Files, LOCK, Project};
+use crate::tree::Digest;
+use crate::{limits, migrate};
 
 /// One branch's project, with the pins that its patches were written for.
 pub struct Branch {
     pub project: Project,
     pub pins: Pins,
+    /// The files as the branch has them, without any migration.
+    pub committed: Files,
 }
 
 /// The same as `of_unsettled_merge`, but git is asked only if the lock lacks some patch.
@@ -39,7 +45,7 @@ pub fn of_unsettled_merge(workspace: &Workspace) -> Result<Vec<Branch>> {
     let locks = [our_lock, their_lock];
     let stored = Files::new(workspace.root()).read(LOCK, limits::LOCK_BYTES)?;
     let stored = stored.and_then(|file| Lock::from_bytes(&file.bytes));
-    if locks[0] == locks[1] || stored.is_some_and(|stored| !is_made_of(&stored, &locks)) {
+    if locks[0] == locks[1] {
         return Ok(Vec::new());
     }
     if host
@@ -49,20 +55,55 @@ pub fn of_unsettled_merge(workspace: &Workspace) -> Result<Vec<Branch>> {
         return Ok(Vec::new());
     }
 
+    if let Some(stored) = stored
+        && !locks.contains(&stored)
+        && (!is_made_of(&stored, &locks) || fits_the_merge(&stored, workspace, &host)?)
+    {
+        return Ok(Vec::new());
+    }
+
+    let evaluator = workspace.evaluator()?;
     let mut sides = Vec::new();
-    for (commit, lock) in commits.iter().zip(locks) {
-        let files = host.files_at(&workspace.evaluator()?.sources, commit)?;
-        let project =
-            Project::load(files).map_err(|error| error.about(format!("in {}", commit.short())))?;
-        let pins = lock.pins();
-        sides.push(Branch { project, pins });
+    for (commit, lock) in commits.iter().zip(&locks) {
+        let committed = host.files_at(&evaluator.sources, commit)?;
+        let project = migrate::open(evaluator, committed.clone())
+            .map_err(|error| error.about(format!("in {}", commit.short())))?;
+        let pins = project.lock.as_ref().unwrap_or(lock).pins();
+        sides.push(Branch {
+            project,
+            pins,
+            committed,
+        });
     }
     Ok(sides)
 }
 
-/// Whether a lock has no tree of its own, as one that was made for the merged records would.
+/// Whether a lock has nothing of its own, as one that was made for the merged records would.
 fn is_made_of(stored: &Lock, sides: &[Lock]) -> bool {
-    let is_inherited = |(label, tree)| sides.iter().any(|side| side.trees.get(label) == Some(tree));
-    let is_sealed = stored.seal.is_some() && stored.seal == stored.fitting_seal();
-    sides.contains(stored) || (!is_sealed && stored.trees.iter().all(is_inherited))
+    let inherited: BTreeSet<&Digest> = sides.iter().flat_map(digests).collect();
+    digests(stored).all(|digest| inherited.contains(digest))
+}
+
+fn digests(lock: &Lock) -> impl Iterator<Item = &Digest> {
+    let seals = lock.results().map(|file| &file.seal);
+    lock.bases.values().chain(&lock.seal).chain(seals)
+}
+
+/// Whether git has merged the lock rightly: it fits the records as they are, or as they were
+/// committed. Format 1 cannot show that.
+fn fits_the_merge(stored: &Lock, workspace: &Workspace, host: &HostRepository) -> Result<bool> {
+    let fits = |files: Files| {
+        let project = Project::load(files);
+        project.is_ok_and(|project| lock::is_for_patches_of(stored, &project))
+    };
+    if stored.is_format_1() {
+        return Ok(false);
+    }
+    if fits(Files::new(workspace.root())) {
+        return Ok(true);
+    }
+    match host.head()? {
+        Some(head) => Ok(fits(host.files_at(&workspace.evaluator()?.sources, &head)?)),
+        None => Ok(false),
+    }
 }

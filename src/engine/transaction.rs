@@ -87,7 +87,7 @@ impl<'a> Transaction<'a> {
     pub(super) fn new(workspace: &'a Workspace, proposal: Proposal) -> evaluate::Result<Self> {
         let project = proposal.project.clone();
         let lock = proposal.lock.clone();
-        let mut transaction = Self::of_lock(workspace, proposal)?;
+        let mut transaction = Self::without_page(workspace, proposal)?;
         transaction.durability = Durability::Flushed;
 
         let page = project.local_fixes(&lock)?;
@@ -144,6 +144,14 @@ impl<'a> Transaction<'a> {
 
     /// Stores the lock and the overlays. Those can be made again, so it does not wait for the disk.
     pub(super) fn of_lock(workspace: &'a Workspace, proposal: Proposal) -> evaluate::Result<Self> {
+        // A migration may rewrite records, which cannot be made again.
+        if !workspace.migration().0.is_empty() && !workspace.context.is_locked {
+            return Self::new(workspace, proposal);
+        }
+        Self::without_page(workspace, proposal)
+    }
+
+    fn without_page(workspace: &'a Workspace, proposal: Proposal) -> evaluate::Result<Self> {
         let mut changes = Changes::default();
         if proposal.changes_lock(workspace)? {
             changes.write(LOCK, proposal.lock.to_text()?);
@@ -173,9 +181,16 @@ impl<'a> Transaction<'a> {
     /// Stores planned files that need not make a project.
     pub(super) fn of_files(
         workspace: &'a Workspace,
-        files: Files,
+        mut files: Files,
         project: Option<Arc<Project>>,
     ) -> Self {
+        // Under `--locked` the lock keeps its format, and so the migration stays in memory.
+        if workspace.context.is_locked {
+            let migration = workspace.migration();
+            let planned = &mut files.changes.0;
+            planned.retain(|file, entry| migration.0.get(file) != Some(entry));
+        }
+
         let tree_before = if pause::exists(workspace.root()) {
             TreeBefore::NotOurs
         } else {

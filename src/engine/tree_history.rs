@@ -8,7 +8,7 @@ use super::commits::{self, CommitLine};
 use super::workspace::Workspace;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::evaluate::{Evaluation, pins};
-use crate::model::lock::Pins;
+use crate::model::pins::Pins;
 use crate::model::verdict::Outcome;
 use crate::project::{Project, WORK};
 use crate::stack::Stack;

@@ -150,10 +150,8 @@ fn is_current(project: &Project, worktree: &Worktree) -> bool {
         return false;
     };
     let view = worktree.view();
-    let locked = lock.trees.get(&features::label(&view.features));
 
     view.upto.is_none()
-        && locked.is_some()
-        && locked == worktree.digest()
+        && worktree.has_locked_tree(lock, &features::label(&view.features))
         && lock::is_for_patches_of(lock, project)
 }

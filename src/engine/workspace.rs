@@ -7,14 +7,14 @@ use std::time::Duration;
 
 use crate::diagnostic::{Diagnostic, Result};
 use crate::evaluate::{self, Context, Evaluation, Evaluator};
-use crate::limits;
 use crate::model::evidence;
 use crate::project::access::{self, ProjectLock};
 use crate::project::rescue::{DisplacedFile, rescue};
-use crate::project::{self, Files, LOCAL_FIXES_MD, Project, WORK};
+use crate::project::{self, Changes, Files, LOCAL_FIXES_MD, Project, WORK};
 use crate::sys::progress::Silent;
 use crate::tree::TreePath;
 use crate::worktree::{self, Worktree};
+use crate::{limits, migrate};
 
 /// The project and its sources are read on first use, since some commands must work while the
 /// project does not load.
@@ -23,6 +23,7 @@ pub struct Workspace {
     root: PathBuf,
     lock: OnceCell<ProjectLock>,
     evaluator: OnceCell<Evaluator>,
+    stored_project: RefCell<Option<Arc<Project>>>,
     project: RefCell<Option<Arc<Project>>>,
     /// The log entry that this command has made. Its later transactions join that entry.
     pub(super) logged: Cell<Option<u64>>,
@@ -35,7 +36,7 @@ impl Workspace {
         access::between_changes(&workspace.root, context.progress, &context.warnings, || {
             // Each file is read once, so reading these now keeps them in step with the records.
             // An error comes again where the file is needed.
-            let project = workspace.project()?;
+            let project = workspace.stored_project()?;
             for file in [LOCAL_FIXES_MD, evidence::FILE] {
                 _ = project.files.read(file, limits::LOCK_BYTES);
             }
@@ -86,6 +87,7 @@ impl Workspace {
             root,
             lock: OnceCell::new(),
             evaluator: OnceCell::new(),
+            stored_project: RefCell::new(None),
             project: RefCell::new(None),
             logged: Cell::new(None),
         }
@@ -153,6 +155,20 @@ impl Workspace {
             return Ok(project.clone());
         }
 
+        let stored = self.stored_project()?;
+        let upgraded = migrate::upgrade(self.evaluator()?, &stored)?;
+        let project = upgraded.map_or(stored, Arc::new);
+        self.project.replace(Some(project.clone()));
+        Ok(project)
+    }
+
+    /// The same as `project`, for a command that must not touch the source. Its lock may have
+    /// format 1, so it is not to be evaluated.
+    pub fn stored_project(&self) -> Result<Arc<Project>> {
+        if let Some(project) = &*self.stored_project.borrow() {
+            return Ok(project.clone());
+        }
+
         let files = Files::new(&self.root);
         let evaluator = match self.evaluator.get() {
             Some(evaluator) => evaluator,
@@ -162,13 +178,24 @@ impl Workspace {
                 self.evaluator.get_or_init(|| evaluator)
             }
         };
-        let project = Arc::new(evaluator.load(files)?);
-        self.project.replace(Some(project.clone()));
+        let project = Arc::new(migrate::load(files)?);
+        evaluator.admit(&project)?;
+        self.stored_project.replace(Some(project.clone()));
         Ok(project)
+    }
+
+    /// The changes that opening a project of format 1 has planned.
+    pub(super) fn migration(&self) -> Changes {
+        let project = self.project.borrow();
+        let changes = project
+            .as_ref()
+            .map(|project| project.files.changes.clone());
+        changes.unwrap_or_default()
     }
 
     /// Makes the next call of `project` read the disk again.
     pub(super) fn forget_project(&self) {
+        self.stored_project.take();
         self.project.take();
     }
 

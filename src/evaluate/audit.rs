@@ -10,7 +10,7 @@ use super::file_history::FileHistories;
 use super::undone::{UndoneCommit, UndoneCommits};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::model::CommitId;
-use crate::model::lock::Pins;
+use crate::model::pins::Pins;
 use crate::project::Project;
 use crate::source::Sources;
 use crate::stack::arrivals::Arrivals;

@@ -10,12 +10,12 @@ use crate::diagnostic::{self, Diagnostic};
 use crate::model::features::{self, Features};
 use crate::model::fix::Fix;
 use crate::model::host::Host;
-use crate::model::lock::{Lock, LockedFix, Pins};
+use crate::model::pins::Pins;
 use crate::project::{self, Files, Project};
 use crate::source::Sources;
+use crate::stack::Stack;
 use crate::stack::layer::Layer;
 use crate::stack::memory::StackMemory;
-use crate::stack::{Precedent, Stack};
 use crate::tree::{Digest, PathFilter, TreePath, case_clashes};
 
 /// A machine's means to evaluate a project: its host file, and the sources that it can reach.
@@ -49,14 +49,13 @@ impl Evaluator {
         })
     }
 
-    /// Reads a project, and passes its warnings on.
-    pub fn load(&self, files: Files) -> diagnostic::Result<Project> {
-        let project = Project::load(files)?;
+    /// Checks the features in use against a project, and passes its warnings on.
+    pub fn admit(&self, project: &Project) -> diagnostic::Result<()> {
         project.check_features(&self.context.features)?;
         self.context
             .warnings
             .extend(project.warnings.iter().cloned());
-        Ok(project)
+        Ok(())
     }
 
     /// The layers that these features switch on, as of these pins.
@@ -66,8 +65,6 @@ impl Evaluator {
         pins: &Pins,
         features: &Features,
     ) -> diagnostic::Result<Vec<Arc<Layer>>> {
-        let is_locked = lock_of_base(project, pins).is_some();
-
         let mut layers = Vec::new();
         for layer in &project.manifest.layers {
             let Some(pin) = pins.layer(&layer.name) else {
@@ -82,14 +79,13 @@ impl Evaluator {
             let base = view.tree_before(&pin.git, &pin.base)?;
             let filter = PathFilter::new(&layer.paths)?;
             let resolutions = project.resolutions.get(&layer.name).cloned();
-            let mut layer = Layer::new(
+            let layer = Layer::new(
                 &layer.name,
                 base,
                 head,
                 filter,
                 resolutions.unwrap_or_default(),
             );
-            layer.is_locked = is_locked;
             layers.push(Arc::new(layer));
         }
         Ok(layers)
@@ -113,16 +109,12 @@ impl Evaluator {
         features: &Features,
         memory: Option<&StackMemory>,
     ) -> diagnostic::Result<Stack> {
-        let precedent = Precedent {
-            locked: locked_fixes(project, pins),
-            memory,
-        };
         Stack::new(
             self.sources.tree(&pins.source)?,
             &self.layers(project, pins, features)?,
             &project.active_fixes(features),
             project.order(),
-            precedent,
+            memory,
         )
     }
 
@@ -174,7 +166,6 @@ impl Evaluator {
             || case_warnings(stack.tree.iter().map(|(path, _)| path)),
         );
         self.context.warnings.extend(warnings);
-        self.context.warnings.extend(waived_problems(&stack));
         let omitted = omissions::warnings(project, &self.sources, &pins, &stack)?;
         self.context.warnings.extend(omitted);
         Ok(Evaluation {
@@ -184,31 +175,6 @@ impl Evaluator {
             digest,
         })
     }
-}
-
-/// The project's lock, if that was made on these pins and with the layers as they are.
-fn lock_of_base<'a>(project: &'a Project, pins: &Pins) -> Option<&'a Lock> {
-    let lock = project.lock.as_ref()?;
-    (lock.layering == project.layering && lock.pins() == *pins).then_some(lock)
-}
-
-/// The lock's first fixes, up to which nothing has changed since it was made.
-fn locked_fixes<'a>(project: &'a Project, pins: &Pins) -> &'a [LockedFix] {
-    let Some(lock) = lock_of_base(project, pins) else {
-        return &[];
-    };
-    let pairs = lock.fixes.iter().zip(&project.fixes);
-    let same =
-        pairs.take_while(|(locked, fix)| locked.id == fix.id && locked.patch == fix.patch_digest);
-    &lock.fixes[..same.count()]
-}
-
-fn waived_problems(stack: &Stack) -> impl Iterator<Item = Diagnostic> {
-    let waived = stack.steps.iter().flat_map(|step| &step.waived);
-    waived.map(|problem| {
-        let note = "it is applied as the lock has it: check the result with `fixstack show`";
-        problem.diagnostic.clone().note(note)
-    })
 }
 
 fn clone_path(root: &Path, clone: &str) -> PathBuf {

@@ -11,7 +11,7 @@ use super::ranges::{self, PinHistory};
 use crate::diagnostic::Diagnostic;
 use crate::model::CommitId;
 use crate::model::commit::Commit;
-use crate::model::lock::Pins;
+use crate::model::pins::Pins;
 use crate::model::verdict::Outcome;
 use crate::project::Project;
 use crate::stack::history::CommitOutcomes;

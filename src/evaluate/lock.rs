@@ -4,12 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::context::Context;
 use super::evaluator::{Evaluation, Evaluator};
-use super::{overlays, pins};
+use super::{overlays, pins, seals};
 use crate::diagnostic::{Diagnostic, Kind, Result};
 use crate::model::FixId;
-use crate::model::features;
+use crate::model::features::{self, Features};
 use crate::model::fix::Fix;
-use crate::model::lock::{Lock, LockedFix, Pins};
+use crate::model::lock::{Lock, LockedFix, LockedOverlay};
+use crate::model::locked_file::{LockedFile, VersionChange};
+use crate::model::pins::Pins;
 use crate::project::{LOCK, Project};
 use crate::stack::Stack;
 use crate::stack::step::Step;
@@ -23,17 +25,19 @@ pub fn for_evaluation(
     evaluation: &Evaluation,
 ) -> Result<Lock> {
     if let Some(lock) = reworded(project).filter(|lock| lock.pins() == evaluation.pins) {
-        let locked_tree = lock.trees.get(&features::label(&evaluation.features));
-        if locked_tree.is_none_or(|digest| *digest == evaluation.digest) {
+        let locked = lock.stack_digest(&features::label(&evaluation.features));
+        if locked.is_none_or(|it| it == evaluation.digest || it == evaluation.stack.digest()) {
             return Ok(lock);
         }
-
-        let message = "the same pins and patches now give another tree than the lock has";
-        let help = "a merge or an earlier release may have written it: check `fixstack show`";
-        let warning = Diagnostic::finding(message).in_file(LOCK).help(help);
-        evaluator.context.warnings.extend([warning]);
+        evaluator.context.warn(other_tree_warning());
     }
-    from_every_combination(evaluator, project, evaluation)
+    from_every_combination(evaluator, project, &evaluation.pins, Some(evaluation))
+}
+
+pub fn other_tree_warning() -> Diagnostic {
+    let message = "the same pins and patches now give another tree than the lock has";
+    let help = "a merge or an earlier release may have written it: check `fixstack show`";
+    Diagnostic::finding(message).in_file(LOCK).help(help)
 }
 
 /// The lock, if it can be told without the source: only the records' prose has changed.
@@ -41,11 +45,22 @@ pub fn without_source(evaluator: &Evaluator, project: &Project) -> Option<Lock> 
     reworded(project).filter(|lock| lock.pins() == pins::offline(project, &evaluator.sources))
 }
 
-/// Whether the stored lock was made from the patches and layers that the project has now.
+/// Whether all of the lock was made from the patches and layers that the project has now.
 pub fn is_for_patches_of(lock: &Lock, project: &Project) -> bool {
     let locked = lock.fixes.iter().map(|fix| (fix.id, &fix.patch));
     let present = project.fixes.iter().map(|fix| (fix.id, &fix.patch_digest));
-    lock.layering == project.layering && locked.eq(present)
+    lock.layering == project.layering
+        && locked.eq(present)
+        && lock.seal == lock.fitting_seal()
+        && seals::broken(lock, project).is_empty()
+}
+
+/// Whether the lock has every tree and every overlay of the project, as long as the pins are its.
+pub fn has_trees_of(lock: &Lock, project: &Project) -> bool {
+    let labels: BTreeSet<String> = project.combinations().iter().map(features::label).collect();
+    lock.bases.keys().eq(&labels)
+        && lock.is_for_overlays(&project.manifest.overlays)
+        && is_for_patches_of(lock, project)
 }
 
 /// Whether two projects agree in all that decides their trees, apart from their pins.
@@ -79,27 +94,16 @@ pub fn must_change(context: &Context, project: &Project, lock: &Lock) -> Result<
 
 /// The stored lock with the records' new digests, if nothing that decides a tree has changed.
 fn reworded(project: &Project) -> Option<Lock> {
-    let stored = project.lock.as_ref()?;
-    let labels: BTreeSet<String> = project.combinations().iter().map(features::label).collect();
-    if !is_for_patches_of(stored, project)
-        || !stored.trees.keys().eq(&labels)
-        || !stored.is_for_overlays(&project.manifest.overlays)
-        || stored.seal != stored.fitting_seal()
-    {
-        return None;
+    let stored = project
+        .lock
+        .as_ref()
+        .filter(|it| has_trees_of(it, project))?;
+    let mut lock = stored.clone();
+    for (locked, fix) in lock.fixes.iter_mut().zip(&project.fixes) {
+        locked.digest.clone_from(&fix.digest);
     }
-
-    let mut lock = Lock::new(&stored.pins(), stored.layering.clone());
-    lock.trees = stored.trees.clone();
-    lock.overlays = stored.overlays.clone();
-    lock.seal = stored.seal.clone();
-    for (locked, fix) in stored.fixes.iter().zip(&project.fixes) {
-        lock.fixes.push(LockedFix {
-            digest: fix.digest.clone(),
-            ..locked.clone()
-        });
-    }
-    Some(lock)
+    // Format 1 is only read. What replaces it takes the source to work out.
+    (!lock.is_format_1() || lock == *stored).then_some(lock)
 }
 
 /// What a fix does, in the first combination of features that has it.
@@ -120,47 +124,52 @@ impl FixEffect {
     }
 }
 
-/// A combination that does not apply is left out with a warning, so that `check` fails.
-fn from_every_combination(
+/// The lock for these pins. A combination that does not apply is left out with a warning, so that
+/// `check` fails.
+pub fn from_every_combination(
     evaluator: &Evaluator,
     project: &Project,
-    known: &Evaluation,
+    pins: &Pins,
+    known: Option<&Evaluation>,
 ) -> Result<Lock> {
-    let mut lock = Lock::new(&known.pins, project.layering.clone());
-    let mut effects = BTreeMap::new();
-    let mut trees = BTreeMap::new();
     let combinations = project.combinations();
-
+    let mut evaluated = BTreeMap::new();
+    let mut stacks: BTreeMap<Features, &Stack> = BTreeMap::new();
     for features in &combinations {
-        let label = features::label(features);
-        if *features == known.features {
-            lock.trees.insert(label, known.digest.clone());
-            add_effects(&mut effects, &known.stack);
-            trees.insert(features.clone(), known.stack.tree.clone());
+        if let Some(known) = known.filter(|known| known.features == *features) {
+            stacks.insert(features.clone(), &known.stack);
             continue;
         }
-        match evaluator.sound_stack(project, &known.pins, features) {
-            Ok(stack) => {
-                lock.trees.insert(label, stack.tree.digest());
-                add_effects(&mut effects, &stack);
-                trees.insert(features.clone(), stack.tree);
-            }
+        match evaluator.sound_stack(project, pins, features) {
+            Ok(stack) => _ = evaluated.insert(features.clone(), stack),
             Err(problem) if problem.kind == Kind::Invalid => return Err(problem),
-            Err(problem) => evaluator
-                .context
-                .warn(problem.about(format!("with features `{label}`"))),
+            Err(problem) => {
+                let subject = format!("with features `{}`", features::label(features));
+                evaluator.context.warn(problem.about(subject));
+            }
         }
     }
+    stacks.extend(evaluated.iter().map(|(it, stack)| (it.clone(), stack)));
 
-    if trees.len() == combinations.len() {
-        for copies in overlays::copies(evaluator, project, &known.pins, trees)? {
-            lock.overlays.push(copies.locked()?);
-        }
-    } else if let Some(stored) = &project.lock {
+    let mut lock = Lock::new(pins, project.layering.clone());
+    let mut effects = BTreeMap::new();
+    for (features, stack) in &stacks {
+        let label = features::label(features);
+        lock.bases.insert(label, stack.base.digest());
+        add_effects(&mut effects, stack);
+    }
+
+    let copies = if stacks.len() == combinations.len() {
+        let locked = overlays::locked(evaluator, project, pins, &stacks)?;
+        lock.overlays = locked.without_fixes;
+        locked.with_fixes
+    } else {
         // The overlays cannot be worked out, so their files stay as they are.
-        lock.overlays.clone_from(&stored.overlays);
-    }
+        lock.overlays = project.lock.iter().flat_map(Lock::copies).collect();
+        lock.overlays.clone()
+    };
 
+    let mut named = BTreeSet::new();
     for fix in &project.fixes {
         let is_used = combinations
             .iter()
@@ -170,13 +179,18 @@ fn from_every_combination(
             None if is_used => continue,
             None => FixEffect::default(),
         };
-        let entry = locked_fix(project, fix, effect);
-        if removes_other_code(project, &known.pins, &entry) {
+        let mut entry = locked_fix(project, fix, effect);
+        if removes_other_code(project, pins, &entry) {
             evaluator.context.warn(removal_warning(fix));
+        }
+
+        let paths: BTreeSet<&TreePath> = fix.paths().into_iter().collect();
+        for path in paths.into_iter().filter(|path| named.insert(*path)) {
+            entry.results.push(locked_file(path, &stacks, &copies));
         }
         lock.fixes.push(entry);
     }
-    lock.seal = lock.fitting_seal();
+    seals::seal(&mut lock, project);
     Ok(lock)
 }
 
@@ -185,6 +199,32 @@ fn add_effects(effects: &mut BTreeMap<FixId, FixEffect>, stack: &Stack) {
         effects
             .entry(step.fix.id)
             .or_insert_with(|| FixEffect::of(stack, step));
+    }
+}
+
+/// A file's entry, still without its seal.
+fn locked_file(
+    path: &TreePath,
+    stacks: &BTreeMap<Features, &Stack>,
+    overlays: &[LockedOverlay],
+) -> LockedFile {
+    let mut changes = BTreeMap::new();
+    for (features, stack) in stacks {
+        let change = VersionChange::new(stack.base.get(path), stack.tree.get(path));
+        changes.insert(features::label(features), change);
+    }
+
+    let mut copies = BTreeMap::new();
+    for LockedOverlay { declared, files } in overlays {
+        if let Some(digest) = declared.name_of(path).and_then(|name| files.get(name)) {
+            copies.insert(declared.folder().to_owned(), digest.clone());
+        }
+    }
+    LockedFile {
+        path: path.clone(),
+        seal: Digest::default(),
+        changes,
+        copies,
     }
 }
 
@@ -203,6 +243,7 @@ fn locked_fix(project: &Project, fix: &Fix, effect: FixEffect) -> LockedFix {
         owner,
         files: effect.files,
         removes: effect.removes,
+        results: Vec::new(),
     }
 }
 

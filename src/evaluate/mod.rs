@@ -7,7 +7,6 @@ mod evaluator;
 mod failure;
 pub mod file_history;
 pub mod forecast;
-pub mod host_build;
 mod landings;
 pub mod lock;
 pub mod omissions;
@@ -16,6 +15,7 @@ pub mod patch_base;
 pub mod pin_copies;
 pub mod pins;
 pub mod ranges;
+pub mod seals;
 #[cfg(feature = "cli")]
 pub mod staleness;
 pub mod undone;

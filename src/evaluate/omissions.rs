@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use crate::diagnostic::{Diagnostic, Result, listing};
-use crate::model::lock::Pins;
+use crate::model::pins::Pins;
 use crate::project::Project;
 use crate::source::{LeftOutSubmodule, Sources, WhyLeftOut};
 use crate::stack::Stack;

@@ -2,12 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
+
 use super::evaluator::Evaluator;
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::model::features::{self, Features};
-use crate::model::lock::{LockedOverlay, Pins};
+use crate::model::lock::LockedOverlay;
 use crate::model::overlay::Overlay;
+use crate::model::pins::Pins;
 use crate::project::Project;
+use crate::stack::Stack;
 use crate::tree::{Change, Delta, Entry, Mode, PathFilter, Tree, TreePath};
 use crate::worktree::overlay::{self, copy_digest};
 
@@ -42,24 +46,71 @@ pub fn copies(
     }
 
     let pin = evaluator.sources.tree(&pins.source)?;
-    let mut all: Vec<OverlayFiles> = Vec::new();
-    for overlay in overlays {
-        let features = overlay.features();
-        let beneath = as_the_host_has_it(&pin, &all, &features)?;
-        all.push(OverlayFiles::new(
-            project,
-            overlay,
-            beneath,
-            &trees[&features],
-        )?);
-    }
-
+    let all = holding(project, &pin, &trees)?;
     for features in &combinations {
         let unheld = as_the_host_has_it(&pin, &all, features)?.diff(&trees[features]);
         if !unheld.is_empty() {
             let error = unheld_error(&unheld, features);
             return Err(error.at(project.document.place("overlays")));
         }
+    }
+    Ok(all)
+}
+
+/// The digests of the overlays' files.
+#[derive(Default)]
+pub struct LockedCopies {
+    pub with_fixes: Vec<LockedOverlay>,
+    pub without_fixes: Vec<LockedOverlay>,
+}
+
+/// What the lock holds of the overlays. `stacks` are those of the project's combinations.
+pub fn locked(
+    evaluator: &Evaluator,
+    project: &Project,
+    pins: &Pins,
+    stacks: &BTreeMap<Features, &Stack>,
+) -> Result<LockedCopies> {
+    if project.manifest.overlays.is_empty() {
+        return Ok(LockedCopies::default());
+    }
+
+    let mut trees = BTreeMap::new();
+    let mut bases = BTreeMap::new();
+    let of_overlays = project.manifest.overlays.iter().map(Overlay::features);
+    for features in stacks.keys().cloned().chain(of_overlays) {
+        let stack = match stacks.get(&features) {
+            Some(stack) => *stack,
+            None => &evaluator.sound_stack(project, pins, &features)?,
+        };
+        trees.insert(features.clone(), stack.tree.clone());
+        bases.insert(features, stack.base.clone());
+    }
+
+    let pin = evaluator.sources.tree(&pins.source)?;
+    let digests = |all: Vec<OverlayFiles>| all.iter().map(OverlayFiles::locked).try_collect();
+    Ok(LockedCopies {
+        with_fixes: digests(copies(evaluator, project, pins, trees)?)?,
+        without_fixes: digests(holding(project, &pin, &bases)?)?,
+    })
+}
+
+/// The files by which each overlay comes as close as it can to the tree for its features.
+fn holding(
+    project: &Project,
+    pin: &Tree,
+    trees: &BTreeMap<Features, Tree>,
+) -> Result<Vec<OverlayFiles>> {
+    let mut all = Vec::new();
+    for overlay in &project.manifest.overlays {
+        let features = overlay.features();
+        let beneath = as_the_host_has_it(pin, &all, &features)?;
+        all.push(OverlayFiles::new(
+            project,
+            overlay,
+            beneath,
+            &trees[&features],
+        )?);
     }
     Ok(all)
 }
@@ -89,7 +140,7 @@ impl OverlayFiles {
         })
     }
 
-    pub fn locked(&self) -> Result<LockedOverlay> {
+    fn locked(&self) -> Result<LockedOverlay> {
         let mut files = BTreeMap::new();
         for (name, entry) in &self.files {
             files.insert(name.clone(), copy_digest(entry)?);

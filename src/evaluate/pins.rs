@@ -4,8 +4,9 @@ use super::context::Context;
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::model::CommitId;
 use crate::model::is_hash;
-use crate::model::lock::{LayerPin, Lock, Pins, SourceKind, SourcePin};
+use crate::model::lock::Lock;
 use crate::model::manifest::Layer;
+use crate::model::pins::{LayerPin, Pins, SourceKind, SourcePin};
 use crate::model::shape::{Eol, TreeShape};
 use crate::project::Project;
 use crate::source::{Family, Member, Sources, is_remote};
@@ -71,9 +72,6 @@ pub fn of_manifest(project: &Project, sources: &Sources) -> Result<Pins> {
         source.pin =
             look_up_source(project, &source, sources).map_err(|error| at_key("source", error))?;
     }
-    if project.lock.is_none() && wants_crlf(project, &source, sources)? {
-        source.shape.eol = Eol::Checkout;
-    }
 
     let mut layers = Vec::new();
     for (index, layer) in project.manifest.layers.iter().enumerate() {
@@ -96,10 +94,13 @@ pub fn of_manifest(project: &Project, sources: &Sources) -> Result<Pins> {
     Ok(Pins { source, layers })
 }
 
-/// Whether the manifest leaves the line ends to us, and a checkout of this pin converts some. Only
-/// then does the lock say so, which keeps the locks of all other projects as they are.
-pub fn wants_crlf(project: &Project, source: &SourcePin, sources: &Sources) -> Result<bool> {
-    Ok(project.manifest.source.eol.is_none() && !sources.converted_files(source)?.is_empty())
+/// The line ends that the manifest asks for. Only a git source has attributes that could differ.
+pub fn eol(project: &Project) -> Eol {
+    let source = &project.manifest.source;
+    match source.git {
+        Some(_) => source.eol.unwrap_or(Eol::Checkout),
+        None => Eol::Stored,
+    }
 }
 
 /// The manifest's pins as far as they can be told offline. A folder that is at hand is read.
@@ -318,8 +319,13 @@ fn written_source(project: &Project) -> SourcePin {
 
 fn written_shape(project: &Project) -> TreeShape {
     let source = &project.manifest.source;
-    let lock = project.lock.as_ref().filter(|_| source.git.is_some());
-    let locked_eol = lock.map(|lock| lock.source.shape.eol);
+    // Until it is migrated, a project of format 1 has this choice in its lock alone.
+    let eol = match &project.lock {
+        Some(lock) if lock.is_format_1() && source.git.is_some() && source.eol.is_none() => {
+            lock.source.shape.eol
+        }
+        _ => eol(project),
+    };
     let former_subdirs = source.former_subdirs.iter();
     TreeShape {
         former_subdirs: former_subdirs.flat_map(|it| TreePath::new(it)).collect(),
@@ -328,7 +334,7 @@ fn written_shape(project: &Project) -> TreeShape {
             .as_deref()
             .and_then(|it| TreePath::new(it).ok()),
         submodules: source.submodules == Some(true),
-        eol: source.eol.or(locked_eol).unwrap_or_default(),
+        eol,
     }
 }
 

@@ -1,7 +1,7 @@
 //! Tells, with no source at hand, whether the lock and LOCAL_FIXES.md still go with the records.
 
-use super::{pin_copies, pins};
-use crate::diagnostic::{Diagnostic, Place, Result};
+use super::{pin_copies, pins, seals};
+use crate::diagnostic::{Diagnostic, Place, Result, listing};
 use crate::model::features;
 use crate::model::lock::Lock;
 use crate::project::{LOCAL_FIXES_MD, LOCK, Project};
@@ -22,6 +22,10 @@ pub fn findings(project: &Project, sources: &Sources) -> Result<Vec<Diagnostic>>
         findings = pin_copies::findings(project, &lock.pins())?;
     }
     findings.extend(of_records(project, lock));
+    // Whatever has changed since the lock was written breaks its seals too.
+    if findings.is_empty() {
+        findings.extend(of_seals(project, lock));
+    }
     findings.extend(of_combinations(project, lock));
     findings.extend(of_overlays(project, lock));
     findings.extend(of_local_fixes(project, lock)?);
@@ -39,7 +43,7 @@ pub fn of_local_fixes(project: &Project, lock: &Lock) -> Result<Option<Diagnosti
                 .help("run `fixstack render`"),
         ));
     };
-    if wanted == found || project.local_fixes_of_first_release(lock)? == found {
+    if wanted == found {
         return Ok(None);
     }
 
@@ -92,7 +96,7 @@ fn of_records(project: &Project, lock: &Lock) -> Vec<Diagnostic> {
 fn of_combinations(project: &Project, lock: &Lock) -> Vec<Diagnostic> {
     let mut findings = Vec::new();
     for label in project.combinations().iter().map(features::label) {
-        if !lock.trees.contains_key(&label) {
+        if !lock.bases.contains_key(&label) {
             let message = format!("the stack is not known to apply with features `{label}`");
             let finding = Diagnostic::finding(message)
                 .in_file(LOCK)
@@ -103,12 +107,24 @@ fn of_combinations(project: &Project, lock: &Lock) -> Vec<Diagnostic> {
     findings
 }
 
+fn of_seals(project: &Project, lock: &Lock) -> Option<Diagnostic> {
+    let unknown = if lock.seal == lock.fitting_seal() {
+        let files = seals::broken(lock, project);
+        if files.is_empty() {
+            return None;
+        }
+        format!(
+            "the fixes are not known to fit together in {}",
+            listing(files)
+        )
+    } else {
+        "its trees may not be those of its pins".to_owned()
+    };
+    let message = format!("the lock has been edited, or merged line by line: {unknown}");
+    Some(Diagnostic::finding(message).in_file(LOCK).help(RELOCK))
+}
+
 fn of_overlays(project: &Project, lock: &Lock) -> Option<Diagnostic> {
-    if lock.seal != lock.fitting_seal() {
-        let message =
-            "the lock has been edited, or merged line by line, so the overlays may be stale";
-        return Some(Diagnostic::finding(message).in_file(LOCK).help(RELOCK));
-    }
     if lock.is_for_overlays(&project.manifest.overlays) {
         return None;
     }

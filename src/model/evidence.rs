@@ -1,11 +1,12 @@
 //! `fixstack.evidence.json`: results by digest, from any number of hosts.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
 use super::fix_id::FixId;
 use super::format::{FORMAT, check_format};
+use super::lock::Lock;
 use super::verdict::{Level, Proof, Verdict};
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::text::encoding;
@@ -21,6 +22,9 @@ pub struct Evidence {
     pub tests: Vec<Observation<Verdict>>,
     #[serde(default)]
     pub proofs: Vec<Observation<Proof>>,
+    /// For the digest of each tree above, the digest of its stack, by which the lock knows it.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    stacks: BTreeMap<Digest, Digest>,
 }
 
 /// What one host saw of one test or proof, on one tree.
@@ -44,6 +48,7 @@ impl Default for Evidence {
             format: FORMAT,
             tests: Vec::new(),
             proofs: Vec::new(),
+            stacks: BTreeMap::new(),
         }
     }
 }
@@ -56,7 +61,7 @@ impl Evidence {
         let untyped: serde_json::Value = serde_json::from_str(&text).map_err(unreadable)?;
         if let Some(format) = untyped["format"].as_u64() {
             let format = u32::try_from(format).unwrap_or(u32::MAX);
-            check_format(format).map_err(|error| error.in_file(FILE))?;
+            check_format(format, FORMAT).map_err(|error| error.in_file(FILE))?;
         }
 
         // A merge of two branches may have left the lists out of order.
@@ -64,6 +69,22 @@ impl Evidence {
         evidence.tests.sort_by_key(|seen| seen.fix);
         evidence.proofs.sort_by_key(|seen| seen.fix);
         Ok(evidence)
+    }
+
+    /// Notes that a tree is that of a stack.
+    pub fn link(&mut self, tree: &Digest, stack: &Digest) {
+        self.stacks.insert(tree.clone(), stack.clone());
+    }
+
+    /// The digests of the trees that the lock has, as far as results can be for them.
+    pub fn present_trees(&self, lock: &Lock) -> BTreeSet<Digest> {
+        let labels = lock.bases.keys();
+        let locked: BTreeSet<Digest> = labels.filter_map(|it| lock.stack_digest(it)).collect();
+        let linked = self.stacks.iter().filter(|(_, it)| locked.contains(it));
+
+        // A stack that changes nothing has the digest of its tree.
+        let trees = linked.map(|(tree, _)| tree).chain(&locked);
+        trees.cloned().collect()
     }
 
     /// Gives a fix's results to its new number.
@@ -91,8 +112,15 @@ impl Evidence {
         self.proofs.retain(|seen| seen.fix != id);
     }
 
+    /// The content of the file. It leaves out the stacks of trees that no result is for.
     pub fn to_text(&self) -> String {
-        serde_json::to_string_pretty(self).unwrap_or_default() + "\n"
+        let tested = self.tests.iter().map(|seen| &seen.tree);
+        let proved = self.proofs.iter().map(|seen| &seen.tree);
+        let seen: BTreeSet<&Digest> = tested.chain(proved).collect();
+        let mut written = self.clone();
+        written.stacks.retain(|tree, _| seen.contains(tree));
+
+        serde_json::to_string_pretty(&written).unwrap_or_default() + "\n"
     }
 }
 

@@ -68,6 +68,12 @@ pub fn label(features: &Features) -> String {
     }
 }
 
+/// The combination that has this `label`.
+pub fn of_label(label: &str) -> Features {
+    let names = label.split(',').filter(|name| *name != "default");
+    names.map(str::to_owned).collect()
+}
+
 /// Whether this can name a feature or a layer, and so a folder.
 pub fn is_name(name: &str) -> bool {
     let is_allowed = |c: char| c.is_ascii_alphanumeric() || "-_.+".contains(c);

@@ -13,7 +13,7 @@ use crate::text::{encoding, lines};
 use crate::tree::{Digest, Entry, FileContent, Hasher, TreePath};
 
 /// One step of a fix's patch. `from` is a file of the project, and `to` a file of the tree.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Part {
     Diff {
         from: TreePath,
@@ -28,7 +28,7 @@ pub enum Part {
 }
 
 /// A fix, with its patch loaded and parsed.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Fix {
     pub id: FixId,
     pub slug: String,

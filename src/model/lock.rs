@@ -1,4 +1,8 @@
 //! `fixstack.lock`: what the records came to, so that `check` and `render` need no source.
+//!
+//! The lock confirms a tree, and never decides one: the same pins and records give the same tree
+//! without it. It is laid out for git's merge. All that a fix changes stands in that fix's own
+//! lines, and the lines at the top change only with the pins, the layers and the overlays.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -6,17 +10,19 @@ use std::fmt;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::commit_id::CommitId;
 use super::fix_id::FixId;
-use super::format::FORMAT;
+use super::format::LOCK_FORMAT;
+use super::locked_file::{LockedFile, VersionChange, stack_digest};
 use super::manifest::SOURCE;
 use super::overlay::Overlay;
-use super::shape::TreeShape;
+use super::pins::{LayerPin, Pins, SourcePin};
 use super::yaml::{self, Document};
 use crate::diagnostic::Result;
-use crate::tree::{Digest, Hasher, TreePath, short};
+use crate::tree::{Digest, Hasher, TreePath, Version, tree_digest};
 
 /// The exact inputs of the stack, and digests of what they produce.
+///
+/// A lock of format 1 reads as one whose bases are the whole trees, and whose fixes have no results.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Lock {
     pub format: u32,
@@ -25,62 +31,19 @@ pub struct Lock {
     pub layers: Vec<LayerPin>,
     /// A digest of the layers' paths, features and resolutions.
     pub layering: Digest,
-    /// The tree's digest for each combination of features in which everything applies.
-    pub trees: BTreeMap<String, Digest>,
+    /// The digest of the pin with its layers, for each combination of features in which everything
+    /// applies.
+    #[serde(alias = "trees")]
+    pub bases: BTreeMap<String, Digest>,
+    /// What the overlays would hold without the fixes. `copies` gives what they do hold.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub overlays: Vec<LockedOverlay>,
-    /// With overlays, a digest of them and of all that they were made from. It shows a lock that
-    /// git has put together from two.
+    /// A digest of the fields above. It shows a lock that git has put together from two.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub seal: Option<Digest>,
     /// The fixes, in order of application. `to_text` writes them itself.
     #[serde(default, skip_serializing)]
     pub fixes: Vec<LockedFix>,
-}
-
-/// The exact versions of the source and of each layer.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Pins {
-    pub source: SourcePin,
-    pub layers: Vec<LayerPin>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum SourceKind {
-    Git,
-    Archive,
-    Path,
-}
-
-/// The exact version of the source, beside what the manifest asked for.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct SourcePin {
-    pub kind: SourceKind,
-    pub location: String,
-    /// The revision as the manifest writes it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub rev: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub strip: Option<usize>,
-    #[serde(flatten)]
-    pub shape: TreeShape,
-    /// The full commit, the archive's sha256, or the digest of the folder's files.
-    pub pin: String,
-}
-
-/// The commits between which a layer's change lies, beside what the manifest asked for.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct LayerPin {
-    pub name: String,
-    pub git: String,
-    /// The revision as the manifest writes it.
-    pub rev: String,
-    pub commit: CommitId,
-    /// The base as the manifest writes it, if that is a name.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub base_rev: Option<String>,
-    pub base: CommitId,
 }
 
 /// What one overlay holds.
@@ -105,11 +68,15 @@ pub struct LockedFix {
     /// For each edit that removes something: the digest of those tokens and comment words.
     #[serde(default)]
     pub removes: Vec<Digest>,
+    /// The files that this fix is the first to name. In one sorted list for all fixes, two branches
+    /// that each add a file would often add it at the same line.
+    #[serde(default)]
+    pub results: Vec<LockedFile>,
 }
 
 impl Lock {
     pub fn read(document: &Document) -> Result<Self> {
-        let parsed = document.parse_versioned(|lock: &Self| lock.format);
+        let parsed = document.parse_versioned(LOCK_FORMAT, |lock: &Self| lock.format);
         parsed.map_err(|error| {
             // A newer format and an unfinished merge have remedies of their own. For the rest,
             // the usual advice is to edit the file, which is wrong for a generated one.
@@ -131,15 +98,19 @@ impl Lock {
     pub fn new(pins: &Pins, layering: Digest) -> Self {
         let Pins { source, layers } = pins.clone();
         Self {
-            format: FORMAT,
+            format: LOCK_FORMAT,
             source,
             layers,
             layering,
-            trees: BTreeMap::new(),
+            bases: BTreeMap::new(),
             overlays: Vec::new(),
             seal: None,
             fixes: Vec::new(),
         }
+    }
+
+    pub fn is_format_1(&self) -> bool {
+        self.format == 1
     }
 
     /// The content of the lock file.
@@ -170,17 +141,53 @@ impl Lock {
         }
     }
 
-    /// The seal that goes with the rest of the lock. The records' prose does not count.
-    pub fn fitting_seal(&self) -> Option<Digest> {
-        if self.overlays.is_empty() {
-            return None;
+    /// The entry of each file that a fix names.
+    pub fn results(&self) -> impl Iterator<Item = &LockedFile> {
+        self.fixes.iter().flat_map(|fix| &fix.results)
+    }
+
+    /// What the fixes do to each file that they name, in the combination with this label.
+    fn changes(&self, label: &str) -> BTreeMap<&TreePath, VersionChange> {
+        self.results()
+            .filter_map(|file| Some((&file.path, *file.changes.get(label)?)))
+            .collect()
+    }
+
+    /// The [`stack_digest`] of the combination with this label, if that is known to apply.
+    pub fn stack_digest(&self, label: &str) -> Option<Digest> {
+        let base = self.bases.get(label)?;
+        Some(stack_digest(base, self.changes(label).into_iter()))
+    }
+
+    /// Whether just these files are the tree of the combination with this label.
+    pub fn has_tree<'a>(
+        &'a self,
+        label: &str,
+        files: impl Iterator<Item = (&'a TreePath, Version)>,
+    ) -> bool {
+        let mut base: BTreeMap<&TreePath, Version> = files.collect();
+        for (path, change) in self.changes(label) {
+            if base.remove(path) != change.after {
+                return false;
+            }
+            base.extend(change.before.map(|before| (path, before)));
         }
+        self.bases.get(label) == Some(&tree_digest(base.into_iter()))
+    }
+
+    /// The seal that goes with the fields above it.
+    pub fn fitting_seal(&self) -> Option<Digest> {
         let mut hasher = Hasher::default();
-        hasher.value(&(self.pins(), &self.layering, &self.trees, &self.overlays));
+        hasher.value(&(self.pins(), &self.layering, &self.bases, &self.overlays));
+        if !self.is_format_1() {
+            return Some(hasher.finish());
+        }
+
+        // Format 1 has a seal only with overlays, and that one covers the patches too.
         for fix in &self.fixes {
             hasher.field(fix.id.to_le_bytes()).digest(&fix.patch);
         }
-        Some(hasher.finish())
+        (!self.overlays.is_empty()).then(|| hasher.finish())
     }
 
     /// Whether the lock was made for just these overlays.
@@ -188,11 +195,34 @@ impl Lock {
         self.overlays.iter().map(|it| &it.declared).eq(overlays)
     }
 
+    /// What each overlay holds, with the fixes.
+    pub fn copies(&self) -> Vec<LockedOverlay> {
+        let mut all = self.overlays.clone();
+        for LockedOverlay { declared, files } in &mut all {
+            for file in self.results() {
+                let name = declared.name_of(&file.path);
+                let Some(name) = name.and_then(|name| TreePath::new(name).ok()) else {
+                    continue;
+                };
+                match file.copies.get(declared.folder()) {
+                    Some(digest) => files.insert(name, digest.clone()),
+                    None => files.remove(&name),
+                };
+            }
+        }
+        all
+    }
+
     /// The digest of a file in an overlay's folder.
     pub fn copy(&self, overlay: &Overlay, name: &TreePath) -> Option<&Digest> {
         let mut overlays = self.overlays.iter();
         let locked = overlays.find(|it| it.declared.folder() == overlay.folder())?;
-        locked.files.get(name)
+
+        let is_copied = |file: &&LockedFile| locked.declared.name_of(&file.path) == Some(name);
+        match self.results().find(is_copied) {
+            Some(file) => file.copies.get(overlay.folder()),
+            None => locked.files.get(name),
+        }
     }
 
     /// The name of the layer that owns a fix's files, or else that of the source.
@@ -231,8 +261,38 @@ impl fmt::Display for LockedFixYaml<'_> {
                 writeln!(f, "  - {digest}")?;
             }
         }
+
+        if !fix.results.is_empty() {
+            writeln!(f, "  results:")?;
+            for file in &fix.results {
+                write_result(file, f)?;
+            }
+        }
         Ok(())
     }
+}
+
+fn write_result(file: &LockedFile, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    writeln!(f, "  - path: {}", yaml_string(&file.path))?;
+    writeln!(f, "    seal: {}", file.seal)?;
+    write_map("changes", &file.changes, f)?;
+    write_map("copies", &file.copies, f)?;
+    // Git merges the changes to two entries only if an unchanged line stands between them.
+    writeln!(f)
+}
+
+fn write_map(
+    key: &str,
+    map: &BTreeMap<String, impl fmt::Display>,
+    f: &mut fmt::Formatter<'_>,
+) -> fmt::Result {
+    if !map.is_empty() {
+        writeln!(f, "    {key}:")?;
+    }
+    for (name, value) in map {
+        writeln!(f, "      {}: {value}", yaml_string(name))?;
+    }
+    Ok(())
 }
 
 /// Puts text in quotes, unless YAML could not take it for anything but a string.
@@ -248,49 +308,4 @@ fn yaml_string(text: &str) -> String {
     } else {
         serde_json::to_string(text).unwrap_or_default()
     }
-}
-
-impl Pins {
-    pub fn layer(&self, name: &str) -> Option<&LayerPin> {
-        self.layers.iter().find(|layer| layer.name == name)
-    }
-}
-
-impl SourcePin {
-    /// The pinned commit, if the source is a git repository.
-    pub fn commit(&self) -> Option<CommitId> {
-        (self.kind == SourceKind::Git).then(|| CommitId::from_hex(&self.pin))
-    }
-
-    /// A short name for the source and its version, for people.
-    pub fn label(&self) -> String {
-        match self.kind {
-            SourceKind::Git => commit_label(&self.location, &CommitId::from_hex(&self.pin)),
-            SourceKind::Archive => {
-                let file_name = self.location.rsplit('/').next().unwrap_or_default();
-                format!("{file_name} ({})", short(&self.pin))
-            }
-            SourceKind::Path => format!("{} ({})", self.location, short(&self.pin)),
-        }
-    }
-}
-
-impl LayerPin {
-    /// A short name for the layer's repository and commit, for people.
-    pub fn label(&self) -> String {
-        commit_label(&self.git, &self.commit)
-    }
-}
-
-/// Names a commit as `owner/name@1234abcd` for a URL, and as `name@1234abcd` for a path.
-pub fn commit_label(location: &str, commit: &CommitId) -> String {
-    let bare = location
-        .trim_end_matches('/')
-        .trim_end_matches(".git")
-        .trim_end_matches('/');
-    let is_remote = location.contains(':') && !location.starts_with("file:");
-    let shown = if is_remote { 2 } else { 1 };
-
-    let names = bare.split(['/', ':']).tail(shown).join("/");
-    format!("{names}@{}", commit.short())
 }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::build::{self, BuildStep};
 use super::commit_id::check_hashes;
 use super::features;
+use super::format::FORMAT;
 use super::overlay::Overlay;
 use super::rev_from::{PinPlaces, RevFrom};
 use super::scalars::{self, Strings};
@@ -79,7 +80,7 @@ pub struct Source {
     pub former_subdirs: Vec<String>,
     /// Whether the tree has a git source's submodules. Without this key, they get a warning.
     pub submodules: Option<bool>,
-    /// By default `checkout`, unless the project was locked with such files as `stored`.
+    /// The line ends of files that are marked `eol=crlf`; by default `checkout`.
     pub eol: Option<Eol>,
 }
 
@@ -129,7 +130,7 @@ pub enum Policy {
 impl Manifest {
     /// Parses the manifest, and checks all that can be checked without another file.
     pub fn read(document: &Document) -> Result<Self> {
-        let manifest = document.parse_versioned(|manifest: &Self| manifest.format)?;
+        let manifest = document.parse_versioned(FORMAT, |manifest: &Self| manifest.format)?;
 
         manifest.source.validate(document)?;
         for (index, layer) in manifest.layers.iter().enumerate() {

@@ -11,12 +11,14 @@ mod fix_id;
 mod format;
 pub mod host;
 pub mod lock;
+pub mod locked_file;
 pub mod manifest;
 #[cfg(feature = "cli")]
 pub mod notes;
 pub mod order;
 pub mod overlay;
 pub mod patch_header;
+pub mod pins;
 pub mod pull_request;
 pub mod record;
 mod references;
@@ -38,7 +40,6 @@ pub mod test_paths;
 pub mod upstream;
 pub mod verdict;
 pub mod yaml;
-#[cfg(feature = "cli")]
 pub mod yaml_edit;
 mod yaml_errors;
 mod yaml_limits;

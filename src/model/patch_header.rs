@@ -52,7 +52,13 @@ const DPATCH_MARK: &str = "# DP:";
 impl PatchHeader {
     /// Reads what it can. A date or a status that a record could not hold is left out.
     pub fn read(header: &[u8]) -> Self {
-        let header = HeaderFields::parse(&encoding::prose(header));
+        let charset = HeaderFields::parse(&encoding::lossy(header)).charset();
+        let text = encoding::as_declared(charset.as_deref().map(str::as_bytes), header);
+        Self::of_text(&text)
+    }
+
+    fn of_text(text: &str) -> Self {
+        let header = HeaderFields::parse(text);
         let description = header.description();
         let title = header.subject().or_else(|| first_line(&description));
         let upstream = status_fields::read(&|key| header.get(key));
@@ -90,7 +96,7 @@ impl PatchHeader {
             description: prose.join("\n").trim().to_owned(),
             author: Some(commit.author.clone()),
             date: Some(commit.authored.clone()),
-            ..Self::read(commit.body.as_bytes())
+            ..Self::of_text(&commit.body)
         }
     }
 
@@ -223,6 +229,12 @@ impl HeaderFields {
             key if key.starts_with("bug") => starts_with_url(&field.value),
             _ => is_new,
         }
+    }
+
+    /// The encoding that a mail declares for its text.
+    fn charset(&self) -> Option<String> {
+        let content_type = mailparse::parse_content_type(self.get("content-type")?);
+        content_type.params.get("charset").cloned()
     }
 
     /// The sender, or else every `Author`, since DEP-3 repeats that field for each person.

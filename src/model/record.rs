@@ -76,6 +76,9 @@ pub struct Record {
     /// Why the patch is no longer applied. The number, the entry and the tests stay.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub retired: Option<String>,
+    /// Why a person should look at the patch; `check` warns until the key is taken out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub review: Option<String>,
     /// Holds imported changes that no entry explains; `check` fails until they are moved.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub unattributed: bool,

@@ -17,7 +17,8 @@ pub struct SeriesEntry {
 }
 
 pub fn parse(file: impl Display, bytes: &[u8]) -> Result<Vec<SeriesEntry>> {
-    let text = encoding::prose(&encoding::without_bom("series", bytes)?);
+    let text = encoding::without_bom("series", bytes)?;
+    let text = encoding::lossy(&text);
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let mut entries = Vec::new();
     for (number, line) in (1..).zip(text.lines()) {

@@ -48,7 +48,11 @@ impl Document {
 
     /// Parses a file that has a `format` key. A newer format is reported in place of any error
     /// about the keys that it brought.
-    pub fn parse_versioned<T: DeserializeOwned>(&self, format_of: impl Fn(&T) -> u32) -> Result<T> {
+    pub fn parse_versioned<T: DeserializeOwned>(
+        &self,
+        newest: u32,
+        format_of: impl Fn(&T) -> u32,
+    ) -> Result<T> {
         let parsed = self.parse::<T>();
         let format = match &parsed {
             Ok(value) => Some(format_of(value)),
@@ -56,7 +60,7 @@ impl Document {
         };
 
         if let Some(format) = format {
-            self.locate("format", check_format(format))?;
+            self.locate("format", check_format(format, newest))?;
         }
         parsed
     }

@@ -8,8 +8,8 @@ use regex::{Captures, Regex};
 use crate::engine::Workspace;
 use crate::evaluate::pins;
 use crate::model::CommitId;
-use crate::model::lock::{Pins, SourceKind, commit_label};
 use crate::model::manifest::SOURCE;
+use crate::model::pins::{Pins, SourceKind, commit_label};
 use crate::source::{Sources, Tags};
 use crate::text::fixed_regex;
 
@@ -45,7 +45,8 @@ impl PinTags {
 
     /// The tags for the project as it is now. One that does not load has none.
     pub fn of_workspace(workspace: &Workspace) -> Self {
-        let (Ok(project), Ok(evaluator)) = (workspace.project(), workspace.evaluator()) else {
+        let (Ok(project), Ok(evaluator)) = (workspace.stored_project(), workspace.evaluator())
+        else {
             return Self::default();
         };
         Self::of(&evaluator.sources, &pins::written(&project))

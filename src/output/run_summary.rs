@@ -20,7 +20,7 @@ use crate::project::Project;
 use crate::runner::build::BuildReport;
 use crate::runner::proof::ProofReport;
 use crate::sys::fs;
-use crate::tree::TreePath;
+use crate::tree::{Digest, TreePath};
 
 const MOST_SHARDS: usize = 10_000;
 
@@ -42,6 +42,9 @@ pub struct ResultOptions {
 pub struct RunSummary {
     pub hosts: Vec<String>,
     pub features: Features,
+    /// The digest by which the lock knows the tree.
+    #[serde(default)]
+    pub stack: Digest,
     pub shard: Option<Shard>,
     pub proved: bool,
     pub selected: BTreeSet<FixId>,

@@ -9,8 +9,8 @@ use itertools::Itertools;
 use super::changes::Changes;
 use super::files::Files;
 use super::layout::{LOCK, MANIFEST};
-use super::records;
 use super::resolutions::Resolutions;
+use super::{copied_files, records};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
 use crate::model::FixId;
@@ -54,8 +54,9 @@ impl Project {
         );
         let lock = lock?;
         let mut fixes = fixes?;
-        if let Some(lock) = &lock {
-            records::undo_autocrlf(&files, lock, &mut fixes)?;
+        copied_files::undo_autocrlf(&files, &mut fixes)?;
+        if let Some(lock) = lock.as_ref().filter(|lock| !lock.is_format_1()) {
+            copied_files::refuse_converted(lock, &files, &fixes)?;
         }
 
         let rev = read_rev(&files, &manifest)

@@ -2,6 +2,7 @@
 
 pub mod access;
 mod changes;
+pub mod copied_files;
 mod features;
 mod files;
 mod host;

@@ -27,10 +27,11 @@ impl Project {
     /// Each fix as templates see it.
     pub fn entries(&self, lock: &Lock) -> Result<Vec<EntryView>> {
         let evidence = self.evidence()?.unwrap_or_default();
+        let trees = evidence.present_trees(lock);
         let mut entries = Vec::new();
         for fix in &self.fixes {
             let fingerprints = self.fingerprints(fix)?;
-            let entry = EntryView::new(fix, &fingerprints, &self.manifest, lock, &evidence);
+            let entry = EntryView::new(fix, &fingerprints, &self.manifest, lock, &evidence, &trees);
             entries.push(entry);
         }
         Ok(entries)
@@ -44,28 +45,11 @@ impl Project {
 
     /// The text of LOCAL_FIXES.md.
     pub fn local_fixes(&self, lock: &Lock) -> Result<String> {
-        self.render_local_fixes(lock, |own_version, page| {
-            LOCAL_FIXES.render(own_version, page)
-        })
-    }
-
-    /// The text that the first release wrote for the same records.
-    pub fn local_fixes_of_first_release(&self, lock: &Lock) -> Result<String> {
-        self.render_local_fixes(lock, |own_version, page| {
-            LOCAL_FIXES.render_as_first_release(own_version, page)
-        })
-    }
-
-    fn render_local_fixes(
-        &self,
-        lock: &Lock,
-        render: impl Fn(Option<&str>, &LocalFixesView<'_>) -> Result<String>,
-    ) -> Result<String> {
         let entries = self.entries(lock)?;
         let prose = self.files.text(notes::FILE)?.unwrap_or_default();
         let has_evidence = self.files.exists(evidence::FILE);
 
         let page = LocalFixesView::new(&self.manifest, lock, &entries, &prose, has_evidence);
-        render(self.files.text(LOCAL_FIXES.file)?.as_deref(), &page)
+        self.render(LOCAL_FIXES, &page)
     }
 }

@@ -10,13 +10,11 @@ use super::layout::FIXES;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
 use crate::model::FixId;
-use crate::model::fix::{Fix, Part};
-use crate::model::lock::Lock;
+use crate::model::fix::Fix;
 use crate::model::manifest::Manifest;
 use crate::model::order::{self, Order};
 use crate::model::yaml::Document;
-use crate::text::line_end;
-use crate::tree::{FileContent, TreePath};
+use crate::tree::TreePath;
 
 const VALID_IDS: Range<FixId> = 1..1_000_000_000;
 
@@ -176,31 +174,4 @@ fn check_needs(fix: &Fix, order: &Order) -> Result<()> {
     Err(fix.document.invalid("needs", message).help(format!(
         "correct the number; or take it out, and run `fixstack reorder {id} --after {later}` first"
     )))
-}
-
-/// Takes back the CRLF that a checkout gave to the whole files that fixes copy into the tree.
-///
-/// Such a file may be meant to have CRLF, so the LF form is used only if the lock was made from it.
-pub fn undo_autocrlf(files: &Files, lock: &Lock, fixes: &mut [Arc<Fix>]) -> Result<()> {
-    let read_with_lf = |path: &TreePath| {
-        let FileContent { mode, bytes } = files.require(path, limits::PATCH_BYTES)?;
-        let bytes = line_end::undo_crlf(&bytes).into_owned().into();
-        Ok(FileContent { mode, bytes })
-    };
-    let is_copy = |part: &Part| matches!(part, Part::Copy { .. });
-
-    for fix in fixes {
-        let Some(locked) = lock.fix(fix.id) else {
-            continue;
-        };
-        if locked.patch == fix.patch_digest || !fix.parts.iter().any(is_copy) {
-            continue;
-        }
-
-        let with_lf = Fix::new(fix.id, &fix.slug, fix.document.clone(), &read_with_lf)?;
-        if with_lf.patch_digest == locked.patch {
-            *fix = Arc::new(with_lf);
-        }
-    }
-    Ok(())
 }

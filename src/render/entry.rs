@@ -1,5 +1,6 @@
 //! One fix as templates see it.
 
+use std::collections::BTreeSet;
 use std::iter;
 
 use itertools::Itertools;
@@ -79,15 +80,23 @@ impl EntryView {
         manifest: &Manifest,
         lock: &Lock,
         evidence: &Evidence,
+        present_trees: &BTreeSet<Digest>,
     ) -> Self {
         let mut tests = Vec::new();
         let mut verdicts = Vec::new();
         for (test, digest) in iter::zip(&fix.record.tests, &fingerprints.tests) {
-            let seen = Observations::select(&evidence.tests, fix.id, &test.name, digest, lock);
+            let seen =
+                Observations::select(&evidence.tests, fix.id, &test.name, digest, present_trees);
             tests.push(TestView::new(test, describe_test(&seen)));
             verdicts.push(seen);
         }
-        let proofs = Observations::select(&evidence.proofs, fix.id, "", &fingerprints.proof, lock);
+        let proofs = Observations::select(
+            &evidence.proofs,
+            fix.id,
+            "",
+            &fingerprints.proof,
+            present_trees,
+        );
 
         let record = fix.record.clone();
         let to = record.upstream.to.as_deref().unwrap_or(lock.owner(fix.id));

@@ -5,7 +5,6 @@ use minijinja::value::Serde;
 use minijinja::{AutoEscape, Environment, UndefinedBehavior, Value};
 use serde::Serialize;
 
-use super::markdown::first_release;
 use super::{entry, html, markdown};
 use crate::diagnostic::{Diagnostic, Place, Result, count};
 use crate::limits;
@@ -49,38 +48,10 @@ impl Template {
     /// Renders the project's override if there is one, and else the built-in text. The result ends
     /// in exactly one newline.
     pub fn render(self, override_text: Option<&str>, context: &impl Serialize) -> Result<String> {
-        self.render_in(environment(), override_text, context)
-    }
-
-    /// Renders with the fewer escapes of the first release.
-    pub fn render_as_first_release(
-        self,
-        override_text: Option<&str>,
-        context: &impl Serialize,
-    ) -> Result<String> {
-        let environment = environment().map(|mut environment| {
-            environment.add_filter("inline", first_release::inline);
-            environment.add_filter("cell", first_release::cell);
-            environment.add_filter("prose", first_release::prose);
-            environment.add_filter("code", first_release::code);
-            environment.add_filter("closed", |text: String| text);
-            environment.add_test("paragraph", first_release::starts_with_paragraph);
-            environment.add_test("repeating", |_: &str, _: &str| false);
-            environment
-        });
-        self.render_in(environment, override_text, context)
-    }
-
-    fn render_in(
-        self,
-        environment: std::result::Result<Environment<'_>, minijinja::Error>,
-        override_text: Option<&str>,
-        context: &impl Serialize,
-    ) -> Result<String> {
         let text = override_text.unwrap_or(self.text);
         let text = encoding::decode(self.file, text.as_bytes())?.text;
 
-        let environment = environment.map_err(|error| self.explain(&error))?;
+        let environment = environment().map_err(|error| self.explain(&error))?;
         let rendered = environment
             .render_named_str(self.file, &text, Serde(context))
             .map_err(|error| self.explain(&error))?;

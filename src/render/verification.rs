@@ -6,7 +6,6 @@ use itertools::Itertools;
 
 use crate::model::FixId;
 use crate::model::evidence::Observation;
-use crate::model::lock::Lock;
 use crate::model::verdict::{Proof, Verdict};
 use crate::tree::Digest;
 
@@ -25,14 +24,14 @@ impl<'a, T: Copy + Ord> Observations<'a, T> {
         fix: FixId,
         name: &str,
         digest: &Digest,
-        lock: &Lock,
+        present_trees: &BTreeSet<Digest>,
     ) -> Self {
         let mut fresh = Vec::new();
         let mut has_stale = false;
         let from_fix = all[all.partition_point(|seen| seen.fix < fix)..].iter();
         let of_fix = from_fix.take_while(|seen| seen.fix == fix);
         for seen in of_fix.filter(|seen| seen.name == name) {
-            if seen.test == *digest && lock.trees.values().contains(&seen.tree) {
+            if seen.test == *digest && present_trees.contains(&seen.tree) {
                 fresh.push(seen);
             } else {
                 has_stale = true;

@@ -16,7 +16,7 @@ use super::cache::{CacheArea, SourceCache};
 use super::folder_changes::{self, ChangedFolder};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
-use crate::model::lock::SourcePin;
+use crate::model::pins::SourcePin;
 use crate::project::WORK;
 use crate::sys::fs::{self, Stat};
 use crate::sys::{checksummed, git_folder};

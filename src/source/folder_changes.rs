@@ -9,7 +9,7 @@ use std::path::Path;
 use itertools::Itertools;
 
 use crate::diagnostic::{Diagnostic, Result, listing};
-use crate::model::lock::SourcePin;
+use crate::model::pins::SourcePin;
 use crate::sys::git::Git;
 use crate::sys::git_folder;
 use crate::sys::shell_word::quote;

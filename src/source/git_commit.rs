@@ -21,7 +21,9 @@ pub fn read(objects: &Objects, id: &CommitId) -> Result<Commit> {
         let time = person.time().unwrap_or_default();
         CommitTime::new(time.seconds, time.offset)
     });
-    let message = encoding::prose(parsed.message);
+    let label = parsed.encoding.map(AsRef::as_ref);
+    let decode = |text| encoding::as_declared(label, text);
+    let message = decode(parsed.message);
     let (subject, body) = message.trim().split_once("\n\n").unwrap_or((&message, ""));
 
     Ok(Commit {
@@ -33,7 +35,7 @@ pub fn read(objects: &Objects, id: &CommitId) -> Result<Commit> {
             .parents()
             .map(|parent| CommitId::from_hex(parent.to_string()))
             .collect(),
-        author: format!("{} <{}>", author.name, author.email),
+        author: format!("{} <{}>", decode(author.name), decode(author.email)),
         authored: authored.mail_date(),
         committed: committed.mail_date(),
     })

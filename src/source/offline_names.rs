@@ -6,7 +6,7 @@ use super::family::Family;
 use super::fetch::{Seed, cached_name};
 use super::objects::Objects;
 use super::reference::{Kinship, Reference};
-use super::revision::{BRANCHES, full_names, tracked_ref};
+use super::revision::{full_names, tracked_ref};
 use crate::diagnostic::Result;
 use crate::model::CommitId;
 use crate::sys::git::Git;
@@ -112,11 +112,7 @@ impl OfflineNames<'_> {
             return Ok(None);
         };
         for remote_ref in self.remote_refs(name) {
-            let mut commit = git.resolve(&cached_name(&remote_ref))?;
-            // An older cache keeps a branch that was asked for in full under that very name.
-            if commit.is_none() && remote_ref.starts_with(BRANCHES) {
-                commit = git.resolve(&remote_ref)?;
-            }
+            let commit = git.resolve(&cached_name(&remote_ref))?;
             if commit.is_some() {
                 return Ok(commit);
             }

@@ -19,7 +19,7 @@ use super::{git_commit, history};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::model::CommitId;
 use crate::model::commit::Commit;
-use crate::model::lock::{Pins, SourceKind, SourcePin};
+use crate::model::pins::{Pins, SourceKind, SourcePin};
 use crate::model::repository::RepositoryName;
 use crate::model::shape::TreeShape;
 use crate::sys::git::Git;

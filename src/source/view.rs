@@ -13,7 +13,7 @@ use super::submodules::Submodules;
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::model::CommitId;
 use crate::model::commit::Commit;
-use crate::model::lock::commit_label;
+use crate::model::pins::commit_label;
 use crate::model::shape::{Eol, TreeShape};
 use crate::stack::history::FirstParentCommit;
 use crate::sys::warnings::Warnings;

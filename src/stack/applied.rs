@@ -1,6 +1,6 @@
 //! A stack: layers and then fixes, applied as written to a pinned tree.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -12,10 +12,10 @@ use super::step::Step;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::model::FixId;
 use crate::model::fix::Fix;
-use crate::model::lock::LockedFix;
+use crate::model::locked_file::{VersionChange, stack_digest};
 use crate::model::order::Order;
 use crate::model::verdict::Outcome;
-use crate::tree::{Tree, TreePath};
+use crate::tree::{Digest, Tree, TreePath};
 
 /// A pinned tree, and what each layer and fix did to it.
 #[derive(Clone)]
@@ -32,14 +32,6 @@ pub struct Stack {
     pub order: Order,
 }
 
-/// What is known of earlier evaluations.
-#[derive(Clone, Copy, Default)]
-pub struct Precedent<'a> {
-    /// The lock's first fixes, up to which it has this very stack.
-    pub locked: &'a [LockedFix],
-    pub memory: Option<&'a StackMemory>,
-}
-
 impl Stack {
     /// Applies everything, going on past what does not apply; `problems` lists that.
     pub fn new(
@@ -47,12 +39,8 @@ impl Stack {
         layers: &[Arc<Layer>],
         fixes: &[Arc<Fix>],
         order: Order,
-        precedent: Precedent<'_>,
+        memory: Option<&StackMemory>,
     ) -> Result<Self> {
-        let locked: HashMap<FixId, &LockedFix> =
-            precedent.locked.iter().map(|fix| (fix.id, fix)).collect();
-        let step =
-            |fix: &Arc<Fix>, tree: &Tree| Step::as_locked(fix, tree, locked.get(&fix.id).copied());
         let merger = Merger::default();
         let mut base = pin.clone();
         let mut layer_steps = Vec::new();
@@ -63,14 +51,11 @@ impl Stack {
         }
 
         let mut tree = base.clone();
-        let steps = match precedent
-            .memory
-            .and_then(|it| it.recall(fixes, &mut tree, step))
-        {
+        let steps = match memory.and_then(|it| it.recall(fixes, &mut tree)) {
             Some(steps) => steps,
             None => {
                 tree = base.clone();
-                let apply = || apply_in_order(fixes, step, &mut tree);
+                let apply = || apply_in_order(fixes, &mut tree);
                 rayon::join(apply, || read_ahead(fixes, &base)).0?
             }
         };
@@ -94,6 +79,16 @@ impl Stack {
             .flat_map(|step| &step.problems)
             .map(|problem| problem.diagnostic.clone());
         of_layers.chain(of_fixes).collect()
+    }
+
+    /// The name by which the lock knows the tree: see [`stack_digest`].
+    pub fn digest(&self) -> Digest {
+        let delta = self.base.diff(&self.tree);
+        let changes = delta.iter().map(|change| {
+            let versions = VersionChange::new(change.before.as_ref(), change.after.as_ref());
+            (&change.path, versions)
+        });
+        stack_digest(&self.base.digest(), changes)
     }
 
     /// Whether every layer and fix applies.
@@ -182,15 +177,11 @@ impl Stack {
     }
 }
 
-fn apply_in_order(
-    fixes: &[Arc<Fix>],
-    apply: impl Fn(&Arc<Fix>, &Tree) -> Result<Step>,
-    tree: &mut Tree,
-) -> Result<Vec<Step>> {
+fn apply_in_order(fixes: &[Arc<Fix>], tree: &mut Tree) -> Result<Vec<Step>> {
     let mut steps = Vec::with_capacity(fixes.len());
     let mut failed: Vec<&Fix> = Vec::new();
     for fix in fixes {
-        let mut step = apply(fix, tree)?;
+        let mut step = Step::new(fix, tree)?;
         if !fix.is_retired()
             && let Some(cause) = failed.iter().find(|earlier| waits_on(&step, earlier))
         {

@@ -36,9 +36,8 @@ impl LayerCarry<'_> {
 
             // A resolution is dropped once a plain merge gives the same file on new pins.
             let plain = self.merge_files(|other| other == path)?;
-            let is_redundant = !self.layer.is_locked
-                && plain.conflicts.is_empty()
-                && plain.delta == resolved.delta;
+            let is_redundant =
+                plain.conflicts.is_empty() && plain.delta == resolved.delta && self.has_moved();
             if resolved.conflicts.is_empty() && !is_redundant {
                 resolutions.insert(path.clone(), resolved.delta.clone());
             }
@@ -60,6 +59,12 @@ impl LayerCarry<'_> {
             resolutions,
             left_out: self.left_out(),
         })
+    }
+
+    /// Whether the layer's change, or the tree beneath it, is another than before.
+    fn has_moved(&self) -> bool {
+        let is_same_change = |old: &LayerStep| old.layer.delta == self.layer.delta;
+        !self.old.is_some_and(is_same_change) || !self.was.diff(self.onto).is_empty()
     }
 
     /// What the fork only took over from upstream is not its own change, and is not listed.

@@ -367,7 +367,6 @@ mod tests {
     use super::*;
     use crate::model::order::Order;
     use crate::patch::unified;
-    use crate::stack::applied::Precedent;
     use crate::stack::testing::fix_with_patch;
     use crate::tree::testing::seeded;
     use crate::tree::{Entry, Mode};
@@ -399,7 +398,7 @@ mod tests {
 
             fixes.push(fix_with_patch(id, unified::write(&delta).unwrap()).unwrap());
         }
-        Stack::new(pin, &[], &fixes, Order::default(), Precedent::default()).unwrap()
+        Stack::new(pin, &[], &fixes, Order::default(), None).unwrap()
     }
 
     proptest! {

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use super::conflict::Conflict;
 use super::merge::{MergedDelta, Merger};
-use super::merge_file::MergeRules;
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::model::verdict::Outcome;
 use crate::patch::unified::{Patch, Strictness};
@@ -23,8 +22,6 @@ pub struct Layer {
     pub delta: Delta,
     /// For each file whose conflict the user has resolved, the patch that replaces its merge.
     pub resolutions: BTreeMap<TreePath, Patch>,
-    /// Whether the lock has this very layer on this very pin, so that it has merged before.
-    pub is_locked: bool,
 }
 
 impl Layer {
@@ -43,7 +40,6 @@ impl Layer {
             filter,
             delta,
             resolutions,
-            is_locked: false,
         }
     }
 
@@ -59,25 +55,13 @@ impl Layer {
     }
 
     /// Merges the layer's change to the chosen files onto a tree, ignoring the resolutions.
-    pub(super) fn merge_files(
+    pub fn merge_files(
         &self,
         merger: &Merger,
         onto: &Tree,
         is_chosen: impl Fn(&TreePath) -> bool,
     ) -> Result<MergedDelta> {
-        let delta = self.delta.filtered(is_chosen);
-        let merged = merger.merge(&delta, &self.base, onto)?;
-        if merged.conflicts.is_empty() || !self.is_locked {
-            return Ok(merged);
-        }
-
-        // A stored project keeps its tree. The stricter rules hold from its next bump on.
-        let as_locked = Merger::with_rules(MergeRules::Format1).merge(&delta, &self.base, onto)?;
-        Ok(if as_locked.conflicts.is_empty() {
-            as_locked
-        } else {
-            merged
-        })
+        merger.merge(&self.delta.filtered(is_chosen), &self.base, onto)
     }
 
     /// What each resolution does to the tree. Those for files that the fork no longer changes are

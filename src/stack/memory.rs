@@ -44,11 +44,8 @@ impl StackMemory {
     /// more than one diff with each hunk at its line, so those are always worked out.
     pub fn new(base: &Tree, steps: &[Step], tree: &Tree) -> Self {
         let fixes: Vec<&Fix> = steps.iter().map(|step| &*step.fix).collect();
-        let is_plain = |step: &Step| {
-            step.outcome == Outcome::Clean
-                && step.waived.is_empty()
-                && only_diff(&step.fix).is_some()
-        };
+        let is_plain =
+            |step: &Step| step.outcome == Outcome::Clean && only_diff(&step.fix).is_some();
 
         let mut files = Vec::new();
         for (path, positions) in positions_by_path(&fixes) {
@@ -72,15 +69,9 @@ impl StackMemory {
         Self { files }
     }
 
-    /// The steps of these fixes, which it makes in `tree`. `apply` makes any that is not one diff.
-    /// None if one of them does not apply:
+    /// The steps of these fixes, which it makes in `tree`. None if one of them does not apply:
     /// only a whole evaluation can say why.
-    pub(super) fn recall(
-        &self,
-        fixes: &[Arc<Fix>],
-        tree: &mut Tree,
-        apply: impl Fn(&Arc<Fix>, &Tree) -> Result<Step>,
-    ) -> Option<Vec<Step>> {
+    pub(super) fn recall(&self, fixes: &[Arc<Fix>], tree: &mut Tree) -> Option<Vec<Step>> {
         let untouched = self.untouched_files(fixes, tree);
         let replay = Arc::new(Replay {
             fixes: fixes.to_vec(),
@@ -94,7 +85,7 @@ impl StackMemory {
         for (position, fix) in fixes.iter().enumerate() {
             let step = match only_diff(fix) {
                 Some(patch) => recall.step(position, fix, patch, tree)?,
-                None => apply(fix, tree).ok()?,
+                None => Step::new(fix, tree).ok()?,
             };
             if !step.problems.is_empty() {
                 return None;
@@ -275,7 +266,6 @@ mod tests {
     use super::*;
     use crate::model::order::Order;
     use crate::stack::Stack;
-    use crate::stack::applied::Precedent;
     use crate::stack::testing::fix_with_patch;
     use crate::tree::testing::seeded;
 
@@ -329,11 +319,7 @@ mod tests {
     }
 
     fn stack(fixes: &[Arc<Fix>], memory: Option<&StackMemory>) -> Result<Stack> {
-        let precedent = Precedent {
-            locked: &[],
-            memory,
-        };
-        Stack::new(pin(), &[], fixes, Order::default(), precedent)
+        Stack::new(pin(), &[], fixes, Order::default(), memory)
     }
 
     fn memory_of(fixes: &[Arc<Fix>]) -> StackMemory {

@@ -102,7 +102,7 @@ pub struct Merger {
 }
 
 impl Merger {
-    pub(super) fn with_rules(rules: MergeRules) -> Self {
+    pub fn with_rules(rules: MergeRules) -> Self {
         Self {
             rules,
             ..Self::default()

@@ -29,7 +29,7 @@ pub mod memory;
 #[cfg(feature = "cli")]
 mod mentions;
 pub mod merge;
-mod merge_file;
+pub mod merge_file;
 mod move_hunks;
 mod moved_away;
 mod own_place;
@@ -40,7 +40,6 @@ mod rebase_diff;
 mod rebase_fix;
 mod rebase_parts;
 pub mod rebased;
-#[cfg(feature = "cli")]
 pub mod refit;
 mod remainder;
 mod rename;
@@ -54,6 +53,6 @@ mod testing;
 pub mod undoing;
 mod weave;
 
-pub use self::applied::{Precedent, Stack};
+pub use self::applied::Stack;
 pub use self::item::{Item, ItemFile, ItemOutcome};
 mod taken;

@@ -20,6 +20,8 @@ pub struct Wanted<'a> {
     pub delta: &'a Delta,
     /// The files that have been renamed, from the old path to the new.
     pub renames: &'a BTreeMap<TreePath, TreePath>,
+    /// The files for which no edit or copy is kept, even if it applies.
+    pub as_diff: &'a BTreeSet<TreePath>,
     /// Where to put a diff if the record has none yet.
     pub spare_file: String,
 }
@@ -108,6 +110,7 @@ impl RecordRewriter<'_> {
             if let Some(change) = wanted.delta.get(path)
                 && let Some(result) = &change.after
                 && result.mode != Mode::Link
+                && !wanted.as_diff.contains(path)
             {
                 self.keep_parts_of_file(path, &indexes, result)?;
             }

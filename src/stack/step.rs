@@ -6,7 +6,6 @@ use std::sync::Arc;
 use super::part::{AppliedPart, ApplyFailureKind, PartResult, apply_part};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::model::fix::{Fix, Part};
-use crate::model::lock::LockedFix;
 use crate::model::verdict::Outcome;
 use crate::patch::FileProblem;
 use crate::patch::unified::Strictness;
@@ -22,8 +21,6 @@ pub struct Step {
     /// What each of the fix's parts did. Like `delta`, it is empty if there are problems.
     pub parts: Vec<AppliedPart>,
     pub problems: Vec<FileProblem>,
-    /// The problems that were let pass, because the lock has this very result.
-    pub waived: Vec<FileProblem>,
 }
 
 impl Step {
@@ -32,77 +29,14 @@ impl Step {
         Self::with_strictness(fix, tree, Strictness::Strict)
     }
 
-    /// Applies a fix, which the lock may have on this very tree. A stored project keeps its result,
-    /// even where the place of a hunk is now in doubt, or an edit would be refused or take more.
-    pub(super) fn as_locked(
-        fix: &Arc<Fix>,
-        tree: &Tree,
-        locked: Option<&LockedFix>,
-    ) -> Result<Self> {
-        let Some(locked) = locked else {
-            return Self::new(fix, tree);
-        };
-        let strict = match Self::new(fix, tree) {
-            Ok(strict) => strict,
-            Err(doubt) => return Self::in_spite_of(doubt, fix, tree),
-        };
-
-        let is_refused = strict.outcome == Outcome::Conflict;
-        let takes_other_code = strict.problems.is_empty() && strict.removes() != locked.removes;
-        if !is_refused && !takes_other_code {
-            return Ok(strict);
-        }
-
-        let mut former = Self::with_strictness(fix, tree, Strictness::Format1)?;
-        if !former.problems.is_empty() || (takes_other_code && former.removes() != locked.removes) {
-            return Ok(strict);
-        }
-        former.waived = if is_refused {
-            strict.problems
-        } else {
-            former.edits_that_differ(&strict)
-        };
-        Ok(former)
-    }
-
     /// A digest of what each part takes out, as the lock lists them.
     pub fn removes(&self) -> Vec<Digest> {
         let removed = self.parts.iter().filter_map(|part| part.removed.as_ref());
         removed.map(|removed| removed.digest.clone()).collect()
     }
 
-    fn edits_that_differ(&self, strict: &Self) -> Vec<FileProblem> {
-        let digest = |part: &AppliedPart| Some(part.removed.as_ref()?.digest.clone());
-        let mut problems = Vec::new();
-        for (index, part) in self.fix.parts.iter().enumerate() {
-            if let Part::Edit(edit) = part
-                && digest(&self.parts[index]) != digest(&strict.parts[index])
-            {
-                let problem = Diagnostic::finding("this edit would now match other code")
-                    .help("spell out what it is to match, with no wildcard at its end");
-                problems.push(FileProblem {
-                    path: edit.file.clone(),
-                    diagnostic: about_part(problem, &self.fix, index),
-                });
-            }
-        }
-        problems
-    }
-
-    /// Applies a locked fix whose patch is refused for a reason that the first release missed.
-    fn in_spite_of(doubt: Diagnostic, fix: &Arc<Fix>, tree: &Tree) -> Result<Self> {
-        let mut step = Self::with_strictness(fix, tree, Strictness::Format1)?;
-        let Some(path) = step.delta.paths().next().cloned() else {
-            return Err(doubt);
-        };
-        step.waived.push(FileProblem {
-            path,
-            diagnostic: doubt,
-        });
-        Ok(step)
-    }
-
-    fn with_strictness(fix: &Arc<Fix>, tree: &Tree, strictness: Strictness) -> Result<Self> {
+    /// The same as `new`, by other rules than the usual ones.
+    pub fn with_strictness(fix: &Arc<Fix>, tree: &Tree, strictness: Strictness) -> Result<Self> {
         let mut step = Self::empty(fix, Outcome::Clean);
         let mut tree = Cow::Borrowed(tree);
         let mut is_already_applied = true;
@@ -153,7 +87,6 @@ impl Step {
             delta: Delta::default(),
             parts: Vec::new(),
             problems: Vec::new(),
-            waived: Vec::new(),
         }
     }
 
@@ -188,7 +121,6 @@ impl Step {
             delta,
             parts,
             problems: Vec::new(),
-            waived: Vec::new(),
         }
     }
 

@@ -5,6 +5,7 @@ pub mod checksummed;
 pub mod fault;
 pub mod fs;
 pub mod git;
+pub mod git_checkout;
 pub mod git_folder;
 #[cfg(feature = "cli")]
 pub mod git_ignore;

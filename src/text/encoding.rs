@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 
 use bstr::ByteSlice;
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{Encoding, UTF_8};
+use itertools::Itertools;
 
 use super::line_end::{self, LineEnd};
 use super::lines;
@@ -32,14 +33,15 @@ pub fn decode(file: &str, bytes: &[u8]) -> Result<Decoded> {
 /// Drops a byte order mark, and turns UTF-16 into UTF-8. Other bytes pass unchanged, since a
 /// patch may be for a file in any encoding.
 pub fn without_bom<'a>(file: &str, bytes: &'a [u8]) -> Result<Cow<'a, [u8]>> {
-    let (encoding, mark_length) = match bytes {
-        // Stored projects may hold UTF-16 without a mark, and must keep opening.
-        [1..=127, 0, 1..=127, 0, ..] => (UTF_16LE, 0),
-        [0, 1..=127, 0, 1..=127, ..] => (UTF_16BE, 0),
-        _ => Encoding::for_bom(bytes).unwrap_or((UTF_8, 0)),
-    };
+    let (encoding, mark_length) = Encoding::for_bom(bytes).unwrap_or((UTF_8, 0));
     let body = &bytes[mark_length..];
     if encoding == UTF_8 {
+        if body.iter().take(2).contains(&0) {
+            let message = "the file starts with a NUL, as UTF-16 without a byte order mark does";
+            return Err(Diagnostic::invalid(message)
+                .in_file(file)
+                .help("save it as UTF-8"));
+        }
         return Ok(body.into());
     }
 
@@ -71,13 +73,14 @@ pub fn canonical(file: &str, bytes: &[u8]) -> Result<Vec<u8>> {
     Ok(line_end::undo_crlf(&without_bom(file, bytes)?).into_owned())
 }
 
-/// Reads prose of unknown encoding, such as an old patch's header: as UTF-8 if it is valid, and
-/// otherwise as Latin-1.
-pub fn prose(bytes: &[u8]) -> String {
-    match str::from_utf8(bytes) {
-        Ok(text) => text.to_owned(),
-        Err(_) => encoding_rs::mem::decode_latin1(bytes).into_owned(),
-    }
+/// Reads prose in the encoding that its commit or mail declares, and by default as UTF-8. A byte
+/// that is not valid there becomes U+FFFD.
+pub fn as_declared<'a>(label: Option<&[u8]>, bytes: &'a [u8]) -> Cow<'a, str> {
+    let declared = label.and_then(Encoding::for_label_no_replacement);
+    declared
+        .unwrap_or(UTF_8)
+        .decode_without_bom_handling(bytes)
+        .0
 }
 
 /// Reads a program's output, or code that is only shown or searched. It is never written back, so

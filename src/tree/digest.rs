@@ -15,6 +15,11 @@ impl BlobId {
         Self::of_pieces(bytes.len(), [bytes])
     }
 
+    pub fn from_hex(hex: &str) -> Option<Self> {
+        let id = gix_hash::ObjectId::from_hex(hex.as_bytes()).ok()?;
+        Some(Self(id.as_bytes().try_into().ok()?))
+    }
+
     /// The id of content that comes in pieces, `length` bytes in all.
     pub fn of_pieces<'a>(length: usize, pieces: impl IntoIterator<Item = &'a [u8]>) -> Self {
         let mut hasher = Sha1::new();

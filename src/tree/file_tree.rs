@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::delta::{Change, Delta};
 use super::digest::{Digest, Hasher};
-use super::entry::{Entry, Mode};
+use super::entry::{Entry, Mode, Version};
 use super::join::join;
 use super::path::TreePath;
 use crate::diagnostic::{Diagnostic, Result};
@@ -192,14 +192,12 @@ impl Tree {
     pub fn digest(&self) -> Digest {
         self.hash_changed_files();
 
-        let mut hasher = Hasher::default();
-        for (path, entry) in self.iter() {
-            hasher
-                .field(path.as_bytes())
-                .raw(entry.mode.git().as_bytes())
-                .raw(&entry.blob.id().0);
-        }
-        hasher.finish()
+        tree_digest(self.versions())
+    }
+
+    /// The version of each file, in the order of the paths.
+    pub fn versions(&self) -> impl Iterator<Item = (&TreePath, Version)> {
+        self.iter().map(|(path, entry)| (path, entry.version()))
     }
 
     /// Computes the ids of the changed files in parallel. Each blob remembers its own.
@@ -210,4 +208,16 @@ impl Tree {
             }
         });
     }
+}
+
+/// The digest of the tree with these files, which come in the order of their paths.
+pub fn tree_digest<'a>(files: impl Iterator<Item = (&'a TreePath, Version)>) -> Digest {
+    let mut hasher = Hasher::default();
+    for (path, version) in files {
+        hasher
+            .field(path.as_bytes())
+            .raw(version.mode.git().as_bytes())
+            .raw(&version.blob.0);
+    }
+    hasher.finish()
 }

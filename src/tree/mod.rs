@@ -19,7 +19,7 @@ pub use self::case::case_clashes;
 pub use self::delta::{Change, Delta};
 pub use self::digest::{BlobId, Digest, Hasher, sha256, short};
 pub use self::entry::{Entry, FileContent, Mode, Version, content};
-pub use self::file_tree::Tree;
+pub use self::file_tree::{Tree, tree_digest};
 pub use self::filter::PathFilter;
 pub use self::join::join;
 pub use self::path::{TreePath, is_git_folder, is_inside, utf8_name};

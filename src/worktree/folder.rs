@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::state::{State, Tracked};
 use super::view::View;
 use crate::diagnostic::Result;
+use crate::model::lock::Lock;
 use crate::sys::batch;
 use crate::sys::checksummed::Loaded;
 use crate::sys::fs::{self, Stat};
@@ -100,6 +101,13 @@ impl Worktree {
     /// The version that we last wrote at a path.
     pub fn written(&self, path: &str) -> Option<Version> {
         self.state.files.get(path).map(|tracked| tracked.version)
+    }
+
+    /// Whether the tree that was last written whole is the lock's, for the features with this label.
+    pub fn has_locked_tree(&self, lock: &Lock, label: &str) -> bool {
+        let files = self.state.files.iter();
+        let versions = files.map(|(path, tracked)| (path, tracked.version));
+        self.digest().is_some() && lock.has_tree(label, versions)
     }
 
     /// The paths at which what we wrote differs from `tree`.

@@ -24,6 +24,8 @@ const GROUPS: &[&str] = &[
     "worktree",
     "runner",
     "evaluate",
+    "migrate",
+    "host_build",
     "build_script",
     "engine",
     "output",

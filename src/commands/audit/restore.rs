@@ -14,7 +14,7 @@ use crate::model::FixId;
 use crate::model::commit::Commit;
 use crate::model::fix::Fix;
 use crate::model::is_hash;
-use crate::model::lock::Pins;
+use crate::model::pins::Pins;
 use crate::output::Output;
 use crate::source::Sources;
 use crate::stack::restore::{CommitFiles, RestoredFix};

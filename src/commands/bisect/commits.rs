@@ -10,7 +10,7 @@ use crate::evaluate::forecast::Horizon;
 use crate::evaluate::{Evaluator, ranges};
 use crate::model::CommitId;
 use crate::model::commit::Commit;
-use crate::model::lock::Pins;
+use crate::model::pins::Pins;
 use crate::model::verdict::Outcome;
 use crate::project::Project;
 use crate::source::{SourceView, Sources};

@@ -2,7 +2,7 @@
 
 use super::target::Target;
 use crate::diagnostic::{Diagnostic, Kind, Result};
-use crate::model::lock::{Pins, SourceKind};
+use crate::model::pins::{Pins, SourceKind};
 use crate::project::Project;
 use crate::source::Sources;
 

@@ -5,7 +5,7 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::Workspace;
 use crate::evaluate::lock;
 use crate::model::features;
-use crate::model::lock::{Pins, SourceKind};
+use crate::model::pins::{Pins, SourceKind};
 
 /// The pins to bump from. If the old archive is gone and the new one gives every tree of the
 /// lock, the new one stands in for it.
@@ -16,7 +16,7 @@ pub(super) fn old_pins(workspace: &Workspace, old: Pins, target: &Target<'_>) ->
         return Ok(old);
     };
     if old.source.kind != SourceKind::Archive
-        || locked.trees.is_empty()
+        || locked.bases.is_empty()
         || !lock::is_for_patches_of(locked, &project)
         || evaluator.sources.tree(&old.source).is_ok()
     {
@@ -30,8 +30,8 @@ pub(super) fn old_pins(workspace: &Workspace, old: Pins, target: &Target<'_>) ->
     };
     for combination in project.combinations() {
         let stack = evaluator.sound_stack(&project, &stand_in, &combination);
-        let wanted = locked.trees.get(&features::label(&combination));
-        if !stack.is_ok_and(|stack| Some(&stack.tree.digest()) == wanted) {
+        let label = features::label(&combination);
+        if !stack.is_ok_and(|stack| locked.has_tree(&label, stack.tree.versions())) {
             return Ok(old);
         }
     }

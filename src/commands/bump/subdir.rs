@@ -1,7 +1,7 @@
 //! Tells a folder that upstream has moved from a wider or narrower tree, when `subdir` has changed.
 
 use crate::diagnostic::{Diagnostic, Result};
-use crate::model::lock::{LayerPin, Pins};
+use crate::model::pins::{LayerPin, Pins};
 use crate::project::MANIFEST;
 use crate::source::Sources;
 use crate::tree::TreePath;

@@ -7,8 +7,7 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::Workspace;
 use crate::evaluate::pins;
 use crate::model::CommitId;
-use crate::model::lock::{LayerPin, Pins, SourceKind, SourcePin};
-use crate::model::shape::Eol;
+use crate::model::pins::{LayerPin, Pins, SourceKind, SourcePin};
 use crate::project::Project;
 use crate::source::{Sources, is_remote};
 use crate::sys::fs;
@@ -54,9 +53,8 @@ pub(super) fn new_pins(workspace: &Workspace, old: &Pins, target: &Target<'_>) -
     if let Some(sum) = target.sha256 {
         check_sum(&new.source, sum)?;
     }
-    if mover.gains_crlf(&new.source)? {
-        new.source.shape.eol = Eol::Checkout;
-    }
+    // A lock of format 1 whose pin is lost cannot be migrated, and passes its line ends on to none.
+    new.source.shape.eol = pins::eol(&project);
     for layer in &mut new.layers {
         let to = target.to.filter(|_| target.layer == Some(&layer.name));
         mover.move_layer(&new.source, layer, to)?;
@@ -107,17 +105,6 @@ impl PinMover<'_> {
         };
         source.pin = digest.to_string();
         Ok(())
-    }
-
-    /// Whether the new source is the first with files that a checkout converts. A project that has
-    /// had such files unconverted keeps them so.
-    fn gains_crlf(&self, source: &SourcePin) -> Result<bool> {
-        let old = &self.old.source;
-        Ok(source != old
-            && !self.is_without_old_pin
-            && source.shape.eol.is_stored()
-            && pins::wants_crlf(self.project, source, self.sources)?
-            && !pins::wants_crlf(self.project, old, self.sources)?)
     }
 
     /// Whether the host writes the pin as a name in several places, and `to` is a tag. There a hash

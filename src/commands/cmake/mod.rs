@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use crate::diagnostic::Diagnostic;
 use crate::engine::checkout::WrittenTree;
-use crate::evaluate::host_build::{self, HostTree};
 use crate::evaluate::{Context, Result};
+use crate::host_build::{self, HostTree};
 use crate::output::Output;
 use crate::project::{self, WORK};
 use crate::sys::fs;

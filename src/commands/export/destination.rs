@@ -5,7 +5,7 @@ use super::tree_place::TreePlace;
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::evaluate::Evaluation;
 use crate::model::CommitId;
-use crate::model::lock::commit_label;
+use crate::model::pins::commit_label;
 use crate::model::verdict::Outcome;
 use crate::source::{SourceView, Sources};
 use crate::stack::choice::Transplant;

@@ -1,7 +1,7 @@
 //! The changes that quilt and `patch` cannot make to a checkout of the pin.
 
 use crate::diagnostic::{Diagnostic, Result};
-use crate::model::lock::SourcePin;
+use crate::model::pins::SourcePin;
 use crate::source::Sources;
 use crate::text::lines;
 use crate::tree::{Change, Delta, Entry, TreePath, content};

@@ -5,7 +5,7 @@ use super::destination::Destination;
 use super::selection::Staying;
 use super::tree_place::TreePlace;
 use crate::diagnostic::{Diagnostic, Result, listing};
-use crate::model::lock::{Pins, commit_label};
+use crate::model::pins::{Pins, commit_label};
 use crate::source::{OwningSubmodule, SourceView, Sources};
 use crate::tree::{Change, Delta};
 

@@ -10,7 +10,7 @@ use crate::evaluate::audit::Audit;
 use crate::evaluate::undone::{self, AuditEntry};
 use crate::evaluate::{self, Context, Evaluator, Failure, pins};
 use crate::model::features::Features;
-use crate::model::lock::Pins;
+use crate::model::pins::Pins;
 use crate::model::record::{PatchSpec, Record, slug};
 use crate::model::upstream::Status;
 use crate::model::{FixId, fix, yaml};

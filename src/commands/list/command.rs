@@ -27,7 +27,7 @@ struct ListDetail {
 
 pub fn run(context: &Context) -> Result<Output> {
     let workspace = Workspace::to_read(context)?;
-    let project = workspace.project()?;
+    let project = workspace.stored_project()?;
     let mut output = Output::of_project(&project);
     let mut detail = ListDetail {
         evidence: evidence(context, &project),

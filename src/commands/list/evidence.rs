@@ -1,5 +1,6 @@
 //! What the committed evidence says of each fix, in few words.
 
+use std::collections::BTreeSet;
 use std::iter;
 
 use serde::Serialize;
@@ -9,10 +10,11 @@ use crate::evaluate::{lock, pins};
 use crate::model::FixId;
 use crate::model::evidence::Evidence;
 use crate::model::fix::Fix;
-use crate::model::lock::{Lock, SourceKind};
+use crate::model::pins::SourceKind;
 use crate::model::verdict::{Proof, Verdict};
 use crate::project::Project;
 use crate::render::verification::Observations;
+use crate::tree::Digest;
 
 /// The recorded results of one fix. A stale result counts as nothing else.
 #[derive(Default, Serialize)]
@@ -27,10 +29,10 @@ pub(super) struct FixEvidence {
     proof_is_stale: bool,
 }
 
-/// The recorded results, and the lock whose trees they must have been seen on.
+/// The recorded results, and the trees that they must have been seen on.
 pub(super) struct RecordedResults {
     evidence: Evidence,
-    lock: Lock,
+    trees: BTreeSet<Digest>,
 }
 
 impl RecordedResults {
@@ -39,26 +41,27 @@ impl RecordedResults {
             return Ok(None);
         };
         let written = pins::written(project);
-        let unlocked = || Lock::new(&written, project.layering.clone());
-        let mut lock = project.lock.clone().unwrap_or_else(unlocked);
 
         // A lock that has fallen behind has the trees of other patches, or of another pin. Only a
         // folder's own files could tell whether it has moved.
         let has_moved =
             written.source.kind != SourceKind::Path && !pins::drift(project, &written).is_empty();
-        if has_moved || !lock::is_for_patches_of(&lock, project) {
-            lock.trees.clear();
-        }
-        Ok(Some(Self { evidence, lock }))
+        let trees = match &project.lock {
+            Some(lock) if !has_moved && lock::is_for_patches_of(lock, project) => {
+                evidence.present_trees(lock)
+            }
+            _ => BTreeSet::new(),
+        };
+        Ok(Some(Self { evidence, trees }))
     }
 
     pub fn of_fix(&self, project: &Project, fix: &Fix) -> Result<FixEvidence> {
-        let Self { evidence, lock } = self;
+        let Self { evidence, trees } = self;
         let fingerprints = project.fingerprints(fix)?;
         let mut found = FixEvidence::none(fix);
 
         for (test, digest) in iter::zip(&fix.record.tests, &fingerprints.tests) {
-            let seen = Observations::select(&evidence.tests, fix.id, &test.name, digest, lock);
+            let seen = Observations::select(&evidence.tests, fix.id, &test.name, digest, trees);
             if seen.include(Verdict::Failed) || seen.include(Verdict::TimedOut) {
                 found.failed += 1;
             } else if seen.include(Verdict::Passed) {
@@ -71,7 +74,7 @@ impl RecordedResults {
         // As in LOCAL_FIXES.md, one host's proof is enough, and a failure outweighs it.
         if !fix.is_retired() && found.failed == 0 {
             let seen =
-                Observations::select(&evidence.proofs, fix.id, "", &fingerprints.proof, lock);
+                Observations::select(&evidence.proofs, fix.id, "", &fingerprints.proof, trees);
             let mut proofs = [Proof::Proven, Proof::PassesWithout, Proof::Unviable].into_iter();
             found.proof = proofs.find(|proof| seen.include(*proof));
             found.proof_is_stale = seen.is_stale();

@@ -30,7 +30,7 @@ pub(super) fn refuse_several(name: &str, text: &[u8]) -> Result<()> {
 
 /// The author and the message of a log's entry, as a mail has them. None for any other header.
 pub(super) fn as_mail(header: &[u8]) -> Option<Vec<u8>> {
-    let text = encoding::prose(header);
+    let text = encoding::lossy(header);
     if !starts_entry(text.as_bytes()) {
         return None;
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::prepare::{Prepared, TreeRequest};
 use crate::diagnostic::Diagnostic;
 use crate::engine::build_options::BuildOptions;
-use crate::engine::evidence::HostResults;
+use crate::engine::evidence::{HostResults, TestedTree};
 use crate::engine::rebase::pause;
 use crate::engine::verification::{self, BuildIn, Plan};
 use crate::engine::{Workspace, intent};
@@ -97,6 +97,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     let run = RunSummary {
         hosts: vec![host.clone()],
         features: evaluation.features.clone(),
+        stack: evaluation.stack.digest(),
         shard: args.shard,
         proved: args.prove,
         selected,
@@ -108,7 +109,10 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
         .with_results(&verification.fixes);
     output.build = verification.build;
     if args.results.record && run.may_be_recorded() {
-        let tree = &evaluation.digest;
+        let tree = TestedTree {
+            tree: &evaluation.digest,
+            stack: &run.stack,
+        };
         let results = [HostResults {
             host,
             fixes: verification.fixes,

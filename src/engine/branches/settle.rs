@@ -9,11 +9,11 @@ use crate::engine::record_files::Records;
 use crate::engine::sides::{self, Branch};
 use crate::engine::workspace::Workspace;
 use crate::evaluate::{Result, pins};
-use crate::limits;
 use crate::model::{FixId, evidence};
-use crate::project::{Changes, Files, LOCK, Project};
+use crate::project::{Changes, Files, LOCK};
 use crate::text::merge;
 use crate::tree::FileContent;
+use crate::{limits, migrate};
 
 /// What became of a merge.
 pub struct Settled {
@@ -33,7 +33,7 @@ pub fn settle(workspace: &Workspace) -> Result<Option<Settled>> {
         return Ok(None);
     }
 
-    let records = Records::read(workspace.root())?;
+    let records = Records::of(Files::new(workspace.root()))?;
     let moves = numbers::without_clashes(&records, &sides)?;
     let mut changes = moves.changes;
     let side = side_with_the_pins(workspace, &records.files.with(&changes), &sides)?;
@@ -77,7 +77,7 @@ fn side_with_the_pins<'s>(
     let sources = &workspace.evaluator()?.sources;
     let mut moved_pins = Vec::new();
     for side in sides {
-        let project = Project::load(files.with(&taken_from(side, LOCK)?))?;
+        let project = migrate::load(files.with(&taken_from(side, LOCK)?))?;
         moved_pins.push(pins::drift(&project, &pins::offline(&project, sources)).len());
     }
     Ok(&sides[usize::from(moved_pins[1] < moved_pins[0])])
@@ -85,7 +85,7 @@ fn side_with_the_pins<'s>(
 
 /// The change that makes a file what it is on one side.
 fn taken_from(side: &Branch, file: &str) -> diagnostic::Result<Changes> {
-    let found = side.project.files.read(file, limits::LOCK_BYTES)?;
+    let found = side.committed.read(file, limits::LOCK_BYTES)?;
     let mut changes = Changes::default();
     changes.set(file, found.as_ref().map(FileContent::entry));
     Ok(changes)

@@ -10,7 +10,7 @@ use crate::engine::tree_history::Pace;
 use crate::engine::workspace::Workspace;
 use crate::evaluate::{Evaluation, Failure, Result, cache, features_including, lock, pins};
 use crate::model::fix::Fix;
-use crate::model::lock::Pins;
+use crate::model::pins::Pins;
 use crate::stack::Stack;
 use crate::worktree::{Editing, OnEdit, View, Worktree};
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::restack::Restack;
 use crate::diagnostic::Diagnostic;
 use crate::engine::checkout::Checkout;
-use crate::engine::evidence::{self, HostResults};
+use crate::engine::evidence::{self, HostResults, TestedTree};
 use crate::engine::proposal::Proposal;
 use crate::engine::rebase::pause;
 use crate::engine::transaction::{Transaction, TreeUpdate};
@@ -15,7 +15,7 @@ use crate::evaluate::Result;
 use crate::model::FixId;
 use crate::model::features::Features;
 use crate::project::{Changes, Files, Project};
-use crate::tree::{Digest, Tree};
+use crate::tree::Tree;
 use crate::worktree::{Editing, OnEdit, View, Worktree};
 
 /// Writes files as they are: a project's first, or those that a rebase is about to work on.
@@ -155,7 +155,7 @@ pub fn append_fixes<'a>(
 pub fn record_evidence<'a>(
     workspace: &'a Workspace,
     tested: &Project,
-    tree: &Digest,
+    tree: TestedTree<'_>,
     runs: &[HostResults],
 ) -> Result<Transaction<'a>> {
     let project = workspace.project()?;

@@ -12,7 +12,7 @@ use crate::engine::workspace::Workspace;
 use crate::evaluate::{Failure, Result, pins};
 use crate::model::FixId;
 use crate::model::features::{self, Features};
-use crate::model::lock::Pins;
+use crate::model::pins::Pins;
 use crate::model::verdict::Outcome;
 use crate::project::Project;
 use crate::stack::Stack;

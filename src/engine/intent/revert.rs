@@ -10,11 +10,11 @@ use crate::engine::transaction::{Transaction, TreeUpdate};
 use crate::engine::tree_state::{self, TreeState};
 use crate::engine::workspace::Workspace;
 use crate::evaluate::{Failure, Result, lock, pins};
-use crate::limits;
 use crate::project::{Changes, Files, LOCK, Project};
 use crate::sys::fs;
 use crate::tree::{Entry, Mode};
 use crate::worktree::{Editing, OnEdit, View, Worktree};
+use crate::{limits, migrate};
 
 pub fn revert<'a>(
     workspace: &'a Workspace,
@@ -29,7 +29,10 @@ pub fn revert<'a>(
     }
 
     let files = former_files(workspace, operation, direction)?;
-    let restored = Project::load(files.clone()).map(Arc::new);
+    let restored = workspace
+        .evaluator()
+        .and_then(|it| migrate::open(it, files.clone()))
+        .map(Arc::new);
     if paused.is_none() {
         check_later_fixes(workspace, operation, &restored).map_err(|failure| {
             let note = "the records have changed since, and rest on it, so nothing was changed";

@@ -11,6 +11,7 @@ use crate::engine::removal;
 use crate::engine::transaction::Transaction;
 use crate::engine::workspace::Workspace;
 use crate::evaluate::{Evaluation, Result};
+use crate::migrate;
 use crate::model::{FixId, evidence};
 use crate::project::{Changes, Files, Project};
 use crate::tree::Delta;
@@ -99,7 +100,9 @@ pub struct Renumbering {
 
 /// Moves fixes to the places of their new numbers.
 pub fn renumber<'a>(workspace: &'a Workspace, renumbering: Renumbering) -> Result<Transaction<'a>> {
-    let mut new = workspace.evaluator()?.load(renumbering.files)?;
+    let evaluator = workspace.evaluator()?;
+    let mut new = migrate::open(evaluator, renumbering.files)?;
+    evaluator.admit(&new)?;
     // Results that were recorded under a number used twice cannot be told apart.
     if renumbering.duplicates.is_empty() {
         new = with_evidence_renumbered(new, &renumbering.moves)?;
@@ -114,7 +117,10 @@ pub fn renumber<'a>(workspace: &'a Workspace, renumbering: Renumbering) -> Resul
     for file in &renumbering.duplicates {
         without_duplicates.remove(file);
     }
-    let old = Project::load(Files::new(workspace.root()).with(&without_duplicates))?;
+    let old = migrate::open(
+        evaluator,
+        Files::new(workspace.root()).with(&without_duplicates),
+    )?;
     let view = renumbered_view(workspace.worktree().view(), &new, &renumbering.moves);
 
     let mut restack = Restack::new(workspace, &old, new);

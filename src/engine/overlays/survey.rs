@@ -54,18 +54,21 @@ pub fn survey(project: &Project, lock: &Lock) -> Result<Vec<Difference>> {
     let earlier = LazyCell::new(|| earlier_locks(project));
 
     let mut differences = Vec::new();
-    for locked in &lock.overlays {
+    for locked in &lock.copies() {
         let overlay = &locked.declared;
         let found = overlay::read(project, &project.root().join(overlay.folder()))?;
 
         for (name, found, wanted) in join(found.iter(), locked.files.iter()) {
             let digest = found.map(copy_digest).transpose()?;
+            if digest.as_ref() == wanted {
+                continue;
+            }
             let was_locked = project
                 .lock
                 .iter()
                 .any(|it| it.copy(overlay, name).is_some());
             let is_known_name = wanted.is_some() || was_locked;
-            if digest.as_ref() == wanted || (!is_known_name && is_backup(name)) {
+            if !is_known_name && is_backup(name) {
                 continue;
             }
 

@@ -8,7 +8,8 @@ use crate::engine::checkout::{Checkout, WrittenTree};
 use crate::engine::stored;
 use crate::engine::tree_state;
 use crate::engine::workspace::Workspace;
-use crate::project::{Files, Project};
+use crate::migrate;
+use crate::project::Files;
 use crate::sys::fs;
 use crate::worktree::{OnEdit, View};
 
@@ -48,8 +49,11 @@ pub fn abort(workspace: &Workspace, command: RebaseKind) -> Result<Option<Writte
 /// present ones need not even load.
 fn restore(workspace: &Workspace, state: &RebaseState) -> Result<WrittenTree> {
     let before = &state.tree_before;
-    let began = Project::load(Files::from_snapshot(workspace.root(), &state.snapshot))?;
     let evaluator = workspace.evaluator()?;
+    let began = migrate::open(
+        evaluator,
+        Files::from_snapshot(workspace.root(), &state.snapshot),
+    )?;
     let pins = state.request.starting_pins();
     let stack = evaluator.stack(&began, pins, &before.view.features)?;
 

@@ -11,7 +11,7 @@ use crate::engine::stored::StoredFile;
 use crate::engine::tree_state::TreeState;
 use crate::model::FixId;
 use crate::model::features::Features;
-use crate::model::lock::Pins;
+use crate::model::pins::Pins;
 use crate::tree::FileContent;
 use crate::worktree::{FirstView, View};
 
@@ -68,7 +68,6 @@ impl From<FirstState> for RebaseState {
             progress: first.progress,
             tree_before,
             last_operation: 0,
-            has_owner: false,
         }
     }
 }

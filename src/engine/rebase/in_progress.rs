@@ -56,7 +56,6 @@ impl<'a> Rebase<'a> {
             progress: Progress::default(),
             tree_before,
             last_operation: 0,
-            has_owner: true,
         };
         let mut rebase = Self {
             workspace,

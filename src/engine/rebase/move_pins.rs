@@ -2,7 +2,7 @@
 
 use crate::diagnostic::Result;
 use crate::evaluate::pin_copies;
-use crate::model::lock::{Pins, SourceKind};
+use crate::model::pins::{Pins, SourceKind};
 use crate::project::{Changes, Project};
 
 /// The changes to the manifest, and to the files that `rev-from` names.

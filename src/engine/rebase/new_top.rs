@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
 use crate::model::fix::{Fix, Part};
-use crate::model::lock::Pins;
+use crate::model::pins::Pins;
 use crate::model::yaml::Document;
 use crate::project::{Changes, Project};
 use crate::stack::Stack;

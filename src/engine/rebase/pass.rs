@@ -16,7 +16,7 @@ use crate::limits;
 use crate::model::FixId;
 use crate::model::features::Features;
 use crate::model::fix::{Fix, Part};
-use crate::model::lock::Pins;
+use crate::model::pins::Pins;
 use crate::model::verdict::Outcome;
 use crate::project::Project;
 use crate::source::LeftOutSubmodule;

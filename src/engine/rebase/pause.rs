@@ -72,7 +72,7 @@ pub fn require_no_pick(root: &Path) -> Result<()> {
 /// Fails if the paused rebase is another command's.
 pub fn require_owner(state: &RebaseState, command: RebaseKind) -> Result<()> {
     let owner = state.request.command();
-    if owner == command || !state.has_owner {
+    if owner == command {
         return Ok(());
     }
     Err(in_the_way(owner))

@@ -6,7 +6,7 @@ use super::surgery::Surgery;
 use crate::engine::build_options::BuildOptions;
 use crate::model::FixId;
 use crate::model::features::Features;
-use crate::model::lock::Pins;
+use crate::model::pins::Pins;
 use crate::worktree::View;
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -13,16 +13,20 @@ use crate::engine::proposal::OnEditedCopy;
 use crate::engine::sides;
 use crate::engine::workspace::Workspace;
 use crate::evaluate::pins;
-use crate::limits;
 use crate::model::fix::Fix;
-use crate::model::lock::{LayerPin, Pins, SourceKind, SourcePin};
+use crate::model::pins::{LayerPin, Pins, SourceKind, SourcePin};
 use crate::model::{CommitId, resolution};
 use crate::project::{Files, LOCK, Project};
 use crate::stack::Item;
+use crate::{limits, migrate};
 
-pub fn resume<'a>(workspace: &'a Workspace, state: RebaseState) -> Result<Rebase<'a>> {
+pub fn resume<'a>(workspace: &'a Workspace, mut state: RebaseState) -> Result<Rebase<'a>> {
     let project = workspace.project()?;
-    let began = Project::load(Files::from_snapshot(workspace.root(), &state.snapshot))?;
+    let mut began = migrate::load(Files::from_snapshot(workspace.root(), &state.snapshot))?;
+    if let Some(upgraded) = migrate::upgrade(workspace.evaluator()?, &began)? {
+        follow_migration(&mut state, &began, &upgraded);
+        began = upgraded;
+    }
     let mut rebase = Rebase {
         workspace,
         state,
@@ -56,6 +60,30 @@ pub fn resume<'a>(workspace: &'a Workspace, state: RebaseState) -> Result<Rebase
     let layers = &mut rebase.state.request.new.layers;
     layers.retain(|pin| project.layer(&pin.name).is_ok());
     Ok(rebase)
+}
+
+/// Makes a state that began on a project of format 1 speak of the migrated one, so that the user's
+/// resolutions still count for the fixes whose patches the migration has rewritten.
+fn follow_migration(state: &mut RebaseState, stored: &Project, upgraded: &Project) {
+    let progress = &mut state.progress;
+    let decided = progress.decided.iter_mut();
+    let decided = decided.map(|(subject, decision)| (&subject.item, &mut decision.patch));
+    let waiting = progress.waiting.iter_mut();
+    for (item, patch) in decided.chain(waiting.map(|it| (&it.item, &mut it.patch))) {
+        if let Item::Fix(id) = item
+            && let (Ok(old), Ok(new)) = (stored.fix(*id), upgraded.fix(*id))
+            && old.patch_digest == *patch
+        {
+            patch.clone_from(&new.patch_digest);
+        }
+    }
+
+    let [old, new] = [stored, upgraded].map(|it| pins::written(it).source.shape.eol);
+    for pins in [&mut state.request.old, &mut state.request.new] {
+        if pins.source.shape.eol == old {
+            pins.source.shape.eol = new;
+        }
+    }
 }
 
 /// The lock's pins must be those that the rebase carries the stack from.

@@ -45,6 +45,7 @@ pub fn patches(
                     onto: &tree,
                     delta: &step.merged.delta,
                     renames: &step.merged.renames,
+                    as_diff: &BTreeSet::new(),
                     spare_file: project.spare_patch_file(&step.fix.stem()),
                 };
                 let refit = refit(&step.fix, &wanted)?;

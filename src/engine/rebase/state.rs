@@ -26,9 +26,6 @@ pub struct RebaseState {
     pub(super) tree_before: TreeState,
     /// The id of the log's newest operation when the rebase began.
     pub(in crate::engine) last_operation: u64,
-    /// Whether only its own command may go on with the rebase. The remedies that come with a
-    /// state of the first layout name `bump` for a capture too.
-    pub(super) has_owner: bool,
 }
 
 /// How far the user has got. The first layout has the same fields, in the same order.

@@ -162,12 +162,12 @@ impl CommentEditor<'_> {
         let indentation = lines::indentation(text, bytes.start);
         let start = lines::start_of_line(text, bytes.start) + indentation.len();
         let end = lines::end_of_content(text, bytes.end);
-        encoding::strict(&text[start..end])?;
 
         let marker = comments::marker(&text[start..bytes.start]);
-        let before = &text[start + marker.len()..bytes.start];
-        let after = &text[bytes.end..end];
-        let prose = encoding::prose(&[before, with.as_bytes(), after].concat());
+        encoding::strict(&text[start..end])?;
+        let before = encoding::strict(&text[start + marker.len()..bytes.start])?;
+        let after = encoding::strict(&text[bytes.end..end])?;
+        let prose = [before, with, after].concat();
         let comment = line_comments(text, start, marker, &[lines::one_line(&prose)]);
         Some(Replacement::new(start..end, comment))
     }

@@ -2,7 +2,8 @@
 
 use super::apply::Strictness;
 use super::patch::{FilePatch, Patch, Relation};
-use crate::tree::{Delta, Tree, TreePath};
+use crate::text::line_end;
+use crate::tree::{Delta, Mode, Tree, TreePath};
 
 /// What a patch does to one file.
 pub struct FilePart<'a> {
@@ -38,7 +39,7 @@ impl Patch {
     }
 }
 
-impl FilePart<'_> {
+impl<'a> FilePart<'a> {
     /// The file that the part starts from, or creates.
     pub fn path(&self, tree: &Tree) -> Option<&TreePath> {
         let FilePatch { old, new, .. } = self.file;
@@ -48,6 +49,36 @@ impl FilePart<'_> {
             return new.as_ref().or(old.as_ref());
         }
         old.as_ref().or(new.as_ref())
+    }
+
+    /// The file's old and new path, as far as it has them.
+    pub fn paths(&self) -> impl Iterator<Item = &'a TreePath> + use<'a> {
+        self.file.old.iter().chain(&self.file.new)
+    }
+
+    /// A checksum of what the part does, whichever line ends the patch was saved with.
+    pub fn checksum(&self) -> u32 {
+        let file = self.file;
+        let mut sum = crc32fast::Hasher::new();
+        let relation = file.relation as u8;
+        sum.update(&[
+            relation,
+            file.old.is_some().into(),
+            file.new.is_some().into(),
+        ]);
+        sum.update(file.mode.map_or("", Mode::git).as_bytes());
+        sum.update(self.original_id().unwrap_or_default().as_bytes());
+        if let Some(binary) = &file.binary {
+            sum.update(&binary.compressed);
+        }
+        for hunk in &file.hunks {
+            sum.update(&hunk.heading);
+            for side in [&hunk.old, &hunk.new] {
+                sum.update(&(side.start as u64).to_le_bytes());
+                sum.update(&line_end::undo_crlf(&side.text));
+            }
+        }
+        sum.finalize()
     }
 
     pub fn creates(&self) -> bool {

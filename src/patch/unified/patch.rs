@@ -58,6 +58,15 @@ impl Patch {
         Ok(())
     }
 
+    /// The patch as it would be if no hunk's header named a function.
+    pub fn without_headings(&self) -> Self {
+        let mut patch = self.clone();
+        for hunk in patch.files.iter_mut().flat_map(|file| &mut file.hunks) {
+            hunk.heading.clear();
+        }
+        patch
+    }
+
     /// The patch with only those files that have a name which `keep` accepts.
     pub fn only(&self, keep: impl Fn(&TreePath) -> bool) -> Self {
         let is_kept = |file: &&FilePatch| file.old.iter().chain(&file.new).any(&keep);

@@ -2,7 +2,6 @@
 
 mod blocks;
 mod code;
-pub mod first_release;
 mod line;
 mod parse;
 mod references;

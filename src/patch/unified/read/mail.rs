@@ -85,17 +85,25 @@ fn decode_message(message: &[u8]) -> Result<Vec<u8>> {
     }
     let mail = mailparse::parse_mail(message).map_err(undecodable)?;
 
+    let is_plain =
+        |part: &&ParsedMail<'_>| part.subparts.is_empty() && part.ctype.mimetype != "text/html";
+    let parts: Vec<&ParsedMail<'_>> = mail.parts().filter(is_plain).collect();
+
+    // The text keeps its bytes, since the diff needs them. So the headers stay encoded, and one of
+    // them says what the bytes mean.
     let mut decoded = envelope.to_vec();
     for key in ["From", "Date", "Subject"] {
-        if let Some(value) = mail.headers.get_first_value(key) {
-            decoded.extend(format!("{key}: {value}\n").bytes());
+        if let Some(header) = mail.headers.get_first_header(key) {
+            let value = LineEnd::Lf.convert(header.get_value_raw());
+            decoded.extend([key.as_bytes(), b": ", &value, b"\n"].concat());
         }
     }
-    for part in mail.parts() {
-        if part.subparts.is_empty() && part.ctype.mimetype != "text/html" {
-            decoded.push(b'\n');
-            decoded.extend(decode_part(part)?);
-        }
+    if let Some(charset) = parts.first().and_then(|it| it.ctype.params.get("charset")) {
+        decoded.extend(format!("Content-Type: text/plain; charset={charset}\n").bytes());
+    }
+    for part in parts {
+        decoded.push(b'\n');
+        decoded.extend(decode_part(part)?);
     }
     Ok(decoded)
 }

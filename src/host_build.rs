@@ -3,12 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::context::Context;
-use super::evaluator::{Evaluation, Evaluator};
-use super::failure::Result;
-use super::lock;
 use crate::diagnostic::Diagnostic;
-use crate::model::lock::SourceKind;
+use crate::evaluate::{Context, Evaluation, Evaluator, Result, lock};
+use crate::migrate;
+use crate::model::pins::SourceKind;
 use crate::project::{self, Files, LOCK, access};
 use crate::sys::lock::FileLock;
 use crate::tree::TreePath;
@@ -39,8 +37,10 @@ pub fn write_tree(context: &Context, folder: &Path) -> Result<HostTree> {
     let files = Files::new(&root);
     let evaluator = Evaluator::new(context, &files)?;
     let project = access::between_changes(&root, context.progress, &context.warnings, || {
-        evaluator.load(files)
+        migrate::load(files)
     })?;
+    evaluator.admit(&project)?;
+    let project = migrate::upgrade(&evaluator, &project)?.unwrap_or(project);
 
     let evaluation = evaluator.evaluate(&project, &context.features)?;
     let wanted_lock = lock::for_evaluation(&evaluator, &project, &evaluation)?;

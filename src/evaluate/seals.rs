@@ -1,0 +1,160 @@
+//! Tells, with no source at hand, whether the entries of a lock belong together.
+//!
+//! Git merges two locks line by line, and cannot know whether the result is true. What becomes of a
+//! file depends only on the tree without fixes and on those parts of the patches that name the
+//! file. So each file's entry is sealed with a digest of just that, and [`broken`] works the seals
+//! out again from the merged records.
+//!
+//! If one branch amends a fix of `a.c` and the other a fix of `b.c`, both seals hold. If both
+//! change what happens to `a.c`, the seal of neither branch does.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use crate::model::features::{self, Features};
+use crate::model::fix::{Fix, Part};
+use crate::model::lock::Lock;
+use crate::model::locked_file::LockedFile;
+use crate::model::record::PatchSpec;
+use crate::project::Project;
+use crate::tree::{Digest, Hasher, TreePath};
+
+/// Seals a lock that has been made from this project.
+pub fn seal(lock: &mut Lock, project: &Project) {
+    lock.seal = lock.fitting_seal();
+    let sealer = Sealer::new(lock, project);
+    for file in lock.fixes.iter_mut().flat_map(|fix| &mut fix.results) {
+        file.seal = sealer.seal_of(file);
+    }
+}
+
+/// The files whose entry is missing, or was not made from the project's patches on the lock's pins.
+pub fn broken(lock: &Lock, project: &Project) -> BTreeSet<TreePath> {
+    if lock.is_format_1() {
+        return BTreeSet::new();
+    }
+    let sealer = Sealer::new(lock, project);
+    let mut unsealed: BTreeSet<&TreePath> =
+        project.fixes.iter().flat_map(|fix| fix.paths()).collect();
+
+    let mut broken = BTreeSet::new();
+    for file in lock.results() {
+        if !unsealed.remove(&file.path) || file.seal != sealer.seal_of(file) {
+            broken.insert(file.path.clone());
+        }
+    }
+    broken.extend(unsealed.into_iter().cloned());
+    broken
+}
+
+/// One part of a fix, as far as it concerns one file. A renamed or copied file has two paths.
+struct FileInput<'a> {
+    paths: Vec<&'a str>,
+    checksum: u32,
+}
+
+/// For each file, a digest of all that the fixes do to it in one combination of features.
+type InputDigests<'a> = BTreeMap<&'a str, Digest>;
+
+struct Sealer<'a> {
+    /// The seal of the pins, the bases and the overlays.
+    top: Digest,
+    by_combination: Vec<InputDigests<'a>>,
+}
+
+impl<'a> Sealer<'a> {
+    fn new(lock: &Lock, project: &'a Project) -> Self {
+        let of_trees = lock.bases.keys().map(|label| features::of_label(label));
+        let of_overlays = lock.overlays.iter().map(|it| it.declared.features());
+        let combinations: BTreeSet<Features> = of_trees.chain(of_overlays).collect();
+
+        let fixes = &project.fixes;
+        let inputs: Vec<Vec<FileInput<'a>>> = fixes.par_iter().map(|fix| inputs_of(fix)).collect();
+        let digests_for = |features: &Features| {
+            let with_inputs = fixes.iter().zip(&inputs);
+            let active = with_inputs.filter(|(fix, _)| features::holds(&fix.record.when, features));
+            input_digests(active.flat_map(|(_, inputs)| inputs))
+        };
+        Self {
+            top: lock.fitting_seal().unwrap_or_default(),
+            by_combination: combinations.iter().map(digests_for).collect(),
+        }
+    }
+
+    fn seal_of(&self, file: &LockedFile) -> Digest {
+        let mut hasher = Hasher::default();
+        hasher.digest(&self.top).field(file.path.as_bytes());
+        for digests in &self.by_combination {
+            hasher.field(digests.get(file.path.as_str()).map_or("", Digest::as_str));
+        }
+        for (label, change) in &file.changes {
+            hasher.field(label).field(change.to_string());
+        }
+        for (folder, digest) in &file.copies {
+            hasher.field(folder).digest(digest);
+        }
+        hasher.finish()
+    }
+}
+
+fn inputs_of(fix: &Fix) -> Vec<FileInput<'_>> {
+    let mut inputs = Vec::new();
+    for (index, part) in fix.parts.iter().enumerate() {
+        match part {
+            Part::Diff { patch, .. } => inputs.extend(patch.file_parts().map(|part| FileInput {
+                paths: part.paths().map(TreePath::as_str).dedup().collect(),
+                checksum: part.checksum(),
+            })),
+            Part::Copy { to, entry, .. } => inputs.push(FileInput {
+                paths: vec![to.as_str()],
+                checksum: checksum_of(&entry.version()),
+            }),
+            Part::Edit(edit) => {
+                if let PatchSpec::Edits(written) = &fix.record.patch {
+                    inputs.push(FileInput {
+                        paths: vec![edit.file.as_str()],
+                        checksum: checksum_of(&written[index]),
+                    });
+                }
+            }
+        }
+    }
+    inputs
+}
+
+fn checksum_of(value: &impl serde::Serialize) -> u32 {
+    crc32fast::hash(&serde_json::to_vec(value).unwrap_or_default())
+}
+
+fn input_digests<'a: 'i, 'i>(inputs: impl Iterator<Item = &'i FileInput<'a>>) -> InputDigests<'a> {
+    let mut digests = InputDigests::new();
+    for input in inputs {
+        join(&mut digests, &input.paths, input.checksum);
+    }
+
+    // A file needs the files out of its way that stand where it has a folder, and the reverse.
+    let paths: Vec<&str> = digests.keys().copied().collect();
+    for path in paths {
+        for (slash, _) in path.match_indices('/') {
+            let folder = &path[..slash];
+            if digests.contains_key(folder) {
+                join(&mut digests, &[folder, path], 0);
+            }
+        }
+    }
+    digests
+}
+
+/// Gives each of the paths one digest, of the checksum and of what each had so far.
+fn join<'a>(digests: &mut InputDigests<'a>, paths: &[&'a str], checksum: u32) {
+    let mut hasher = Hasher::default();
+    hasher.raw(&checksum.to_le_bytes());
+    for path in paths {
+        let so_far = digests.get(path).map_or("", Digest::as_str);
+        hasher.field(path).field(so_far);
+    }
+    let digest = hasher.finish();
+    digests.extend(paths.iter().map(|path| (*path, digest.clone())));
+}
