@@ -155,6 +155,13 @@ impl Diagnostic {
         self
     }
 
+    /// Passes the message and each note through a function.
+    pub fn reworded(mut self, reword: impl Fn(&str) -> String) -> Self {
+        self.0.message = reword(&self.0.message);
+        self.0.notes = self.0.notes.iter().map(|note| reword(note)).collect();
+        self
+    }
+
     /// Marks the failed work as worth one more try.
     pub fn retryable(mut self) -> Self {
         self.0.retry = true;

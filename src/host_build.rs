@@ -8,6 +8,7 @@ use crate::evaluate::{Context, Evaluation, Evaluator, Result, lock};
 use crate::migrate;
 use crate::model::pins::SourceKind;
 use crate::project::{self, Files, LOCK, access};
+use crate::sys::fs;
 use crate::sys::lock::FileLock;
 use crate::tree::TreePath;
 use crate::worktree::{OnEdit, View, Worktree};
@@ -46,7 +47,7 @@ pub fn write_tree(context: &Context, folder: &Path) -> Result<HostTree> {
     let wanted_lock = lock::for_evaluation(&evaluator, &project, &evaluation)?;
     if lock::must_change(context, &project, &wanted_lock)? {
         let message = "the lock is missing or out of date, and a build does not write it";
-        let warning = Diagnostic::finding(message).in_file(root.join(LOCK).display());
+        let warning = Diagnostic::finding(message).in_file(fs::shown(&root.join(LOCK)));
         context.warn(warning.help("run `fixstack render` before you commit"));
     }
 
@@ -67,7 +68,8 @@ pub fn write_tree(context: &Context, folder: &Path) -> Result<HostTree> {
         written: synced.written,
         removed: synced.removed,
         inputs: inputs.map(|input| root.join(input.name)).collect(),
-        source_folder: (source.kind == SourceKind::Path).then(|| root.join(&source.location)),
+        source_folder: (source.kind == SourceKind::Path)
+            .then(|| root.join(source.location.as_written())),
         evaluation,
     })
 }

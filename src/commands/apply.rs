@@ -15,6 +15,7 @@ use crate::model::pins::SourceKind;
 use crate::output::Output;
 use crate::output::reports::{FixReport, LayerReport, TreeReport};
 use crate::project::Files;
+use crate::sys::fs;
 use crate::worktree::{OnEdit, View, Worktree, hand_edit_error};
 
 #[derive(clap::Args)]
@@ -90,7 +91,7 @@ fn target_folder(workspace: &Workspace, args: &Args) -> Result<PathBuf> {
         None => tree.clone(),
     };
     if workspace.root().starts_with(&folder) || folder == workspace.work() {
-        let error = Diagnostic::invalid(format!("{} holds the project itself", folder.display()));
+        let error = Diagnostic::invalid(format!("{} holds the project itself", fs::shown(&folder)));
         return Err(error.help("name a folder of its own").into());
     }
 

@@ -145,7 +145,7 @@ fn new_folder(context: &Context, args: &Args) -> diagnostic::Result<PathBuf> {
 
     let folder = context.path(folder);
     if !fs::is_empty_folder(&folder) {
-        let error = Diagnostic::invalid(format!("{} is not empty", folder.display()));
+        let error = Diagnostic::invalid(format!("{} is not empty", fs::shown(&folder)));
         return Err(error.help("name a new folder, or none to get a temporary one"));
     }
     Ok(folder)

@@ -3,6 +3,7 @@
 use crate::engine::{Workspace, intent};
 use crate::evaluate::{Context, Result};
 use crate::model::FixId;
+use crate::model::Location;
 use crate::model::upstream::{Status, Upstream};
 use crate::output::Output;
 use crate::project::Changes;
@@ -75,10 +76,14 @@ fn marked(mut old: Upstream, args: &Args) -> Upstream {
         old.commit = None;
     }
 
+    let url = args
+        .url
+        .as_ref()
+        .map(|url| Location::new(url).without_login());
     Upstream {
         status: args.status,
         reason: args.reason.clone().or(old.reason),
-        url: args.url.clone().or(old.url),
+        url: url.or(old.url),
         commit: args.commit.clone().or(old.commit),
         to: args.to.clone().or(old.to),
         package: old.package,

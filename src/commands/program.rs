@@ -112,7 +112,7 @@ fn context(cli: &Cli) -> Context {
 
 fn dispatch(cli: &Cli, context: &Context) -> Result<Output> {
     if !context.folder.is_dir() && !matches!(cli.command, Command::Init(_)) {
-        let error = Diagnostic::invalid(format!("{} is not a folder", context.folder.display()));
+        let error = Diagnostic::invalid(format!("{} is not a folder", fs::shown(&context.folder)));
         return Err(error.help("check the path after -C").into());
     }
 

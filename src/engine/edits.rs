@@ -6,6 +6,7 @@ use crate::diagnostic::{Diagnostic, Place, Result, listing};
 use crate::model::FixId;
 use crate::model::fix::Fix;
 use crate::stack::merge::Merger;
+use crate::sys::fs;
 use crate::text::merge::new_conflict;
 use crate::tree::{Delta, Tree, content};
 use crate::worktree::Worktree;
@@ -27,7 +28,7 @@ pub fn refuse_markers(delta: &Delta, folder: &Path) -> Result<()> {
             let file = folder.join(change.path.as_str());
             return Err(
                 Diagnostic::finding(format!("{} has conflict markers", change.path))
-                    .at(Place::at(file.display(), line, 1))
+                    .at(Place::at(fs::shown(&file), line, 1))
                     .help("resolve them, then run the command again"),
             );
         }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::diagnostic::Result;
 use crate::model::CommitId;
+use crate::model::Location;
 use crate::model::lock::Lock;
 use crate::project::{Changes, Files, LOCK};
 use crate::source::Sources;
@@ -92,7 +93,7 @@ impl HostRepository {
     pub fn files_at(&self, sources: &Sources, commit: &CommitId) -> Result<Files> {
         let tree = sources
             .as_stored()
-            .tree(&self.git.folder.to_string_lossy(), commit)?;
+            .tree(&Location::of_path(&self.git.folder), commit)?;
 
         let mut files = Changes::default();
         for (path, entry) in tree.iter() {

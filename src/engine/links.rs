@@ -135,6 +135,6 @@ fn leads_outside(file: &str, link: &str, place: &Path) -> Diagnostic {
     let message = format!("{file} is not written, since a symbolic link leads out of the checkout");
     Diagnostic::finding(message)
         .in_file(link)
-        .note(format!("the file would be {}", place.display()))
+        .note(format!("the file would be {}", fs::shown(place)))
         .help("delete the link, or put a copy of its target in its place; nothing was changed")
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::diagnostic::{Diagnostic, Result};
+use crate::model::Location;
 use crate::model::features::Features;
 use crate::project::WORK;
 use crate::source::{CacheFolders, Network, Sources};
@@ -65,6 +66,15 @@ impl Context {
     /// The absolute path that an argument names.
     pub fn path(&self, argument: &Path) -> PathBuf {
         fs::absolute(&self.folder.join(argument))
+    }
+
+    /// The repository that an argument names. A path starts where other arguments do.
+    pub fn location(&self, argument: &str) -> Location {
+        let given = Location::new(argument);
+        match given.local_path() {
+            Some(path) => Location::of_path(&self.path(Path::new(path))),
+            None => given,
+        }
     }
 
     /// The sources that a project at `root` can reach. `clones` are searched after the references.

@@ -10,6 +10,7 @@ use super::pins;
 use super::ranges::{self, PinHistory};
 use crate::diagnostic::Diagnostic;
 use crate::model::CommitId;
+use crate::model::Location;
 use crate::model::commit::Commit;
 use crate::model::pins::Pins;
 use crate::model::verdict::Outcome;
@@ -93,7 +94,7 @@ fn history_ahead(
         Diagnostic::invalid("a forecast needs a git source, which has commits to follow")
             .help("use `fixstack bump TO --dry-run`")
     };
-    let end = |location: &str, branch: Option<&str>, from: &CommitId| {
+    let end = |location: &Location, branch: Option<&str>, from: &CommitId| {
         let revision = horizon.to.or(branch).unwrap_or("HEAD");
         evaluator.sources.resolve(location, revision, Some(from))
     };

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use crate::diagnostic::Result;
 use crate::model::CommitId;
+use crate::model::Location;
 use crate::model::commit::Commit;
 use crate::model::fix::Fix;
 use crate::model::manifest::SOURCE;
@@ -23,7 +24,7 @@ pub(super) struct LandingSearch<'a> {
     pub view: &'a SourceView<'a>,
     /// `source`, or a layer's name.
     pub name: &'a str,
-    pub location: &'a str,
+    pub location: &'a Location,
     pub source_pin: Option<CommitId>,
     /// Every commit, oldest first.
     pub commits: &'a [Commit],

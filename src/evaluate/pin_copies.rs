@@ -6,6 +6,7 @@ use std::ops::Range;
 use super::pins::abbreviates;
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::limits;
+use crate::model::Location;
 use crate::model::overlay::{Overlay, UPSTREAM, UpstreamKey};
 use crate::model::pins::{LayerPin, Pins, SourcePin};
 use crate::model::repository::RepositoryName;
@@ -161,10 +162,12 @@ fn fork_of<'p>(
     text: &str,
 ) -> Option<&'p LayerPin> {
     let source = text.lines().find_map(|line| line.strip_prefix("source:"));
-    let is_source = |location: &str| {
+    let is_source = |location: &Location| {
         source.is_some_and(|source| {
-            let name = RepositoryName::of(source);
-            source.trim() == location || (name.is_some() && name == RepositoryName::of(location))
+            let source = Location::new(source.trim());
+            let name = RepositoryName::of(&source);
+            source.is_same_place(location)
+                || (name.is_some() && name == RepositoryName::of(location))
         })
     };
 

@@ -3,13 +3,14 @@
 use super::context::Context;
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::model::CommitId;
+use crate::model::Location;
 use crate::model::is_hash;
 use crate::model::lock::Lock;
 use crate::model::manifest::Layer;
 use crate::model::pins::{LayerPin, Pins, SourceKind, SourcePin};
 use crate::model::shape::{Eol, TreeShape};
 use crate::project::Project;
-use crate::source::{Family, Member, Sources, is_remote};
+use crate::source::{Family, Member, Sources};
 use crate::tree::{TreePath, short};
 
 /// The pins to compute the tree from. One that has moved since the lock is an error: that takes
@@ -155,8 +156,8 @@ pub fn with_way_out(error: Diagnostic, project: &Project, context: &Context) -> 
     let Some(lock) = &project.lock else {
         return error;
     };
-    let is_lost = |location: &str, commit: &str| {
-        let was_asked = !context.is_offline || !is_remote(location);
+    let is_lost = |location: &Location, commit: &str| {
+        let was_asked = !context.is_offline || !location.is_remote();
         was_asked && error.message == format!("cannot find `{commit}` of {location}")
     };
 

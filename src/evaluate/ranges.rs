@@ -3,6 +3,7 @@
 use super::landings::LandingSearch;
 use crate::diagnostic::Result;
 use crate::model::CommitId;
+use crate::model::Location;
 use crate::model::commit::Commit;
 use crate::model::manifest::SOURCE;
 use crate::model::pins::Pins;
@@ -25,7 +26,7 @@ pub struct PinHistory {
 
 /// A commit, and the repository that has it.
 struct LocatedCommit<'a> {
-    location: &'a str,
+    location: &'a Location,
     commit: CommitId,
 }
 

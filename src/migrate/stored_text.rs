@@ -6,9 +6,10 @@ use crate::diagnostic::Result;
 use crate::limits;
 use crate::model::evidence;
 use crate::model::lock::Lock;
+use crate::model::yaml::Document;
 use crate::project::{Changes, FIXES, Files, LOCAL_FIXES_MD, LOCK, Project, copied_files};
 use crate::text::{fixed_regex, line_end};
-use crate::tree::{Entry, FileContent};
+use crate::tree::{Entry, FileContent, Hasher};
 
 /// A project's own template for LOCAL_FIXES.md.
 const PAGE_TEMPLATE: &str = "templates/LOCAL_FIXES.md.j2";
@@ -51,7 +52,31 @@ pub fn load(mut files: Files) -> Result<Project> {
     {
         changes.write(LOCAL_FIXES_MD, page);
     }
+    if let Some(stored) = files.with(&changes).text(LOCK)? {
+        let mut document = Document::new(LOCK, stored.as_bytes())?;
+        if has_broken_seal(&Lock::read(&document)?) {
+            document.set("trees", serde_yaml::Mapping::new())?;
+            changes.save(&document);
+        }
+    }
     project.with(&changes)
+}
+
+/// Whether git has put a lock together from two, so that its trees and overlays mean nothing. The
+/// seal covers the locations as they are written, and only a lock with overlays has one.
+fn has_broken_seal(lock: &Lock) -> bool {
+    let mut pins = serde_json::json!(lock.pins());
+    pins["source"]["location"] = lock.source.location.as_written().into();
+    for (index, layer) in lock.layers.iter().enumerate() {
+        pins["layers"][index]["git"] = layer.git.as_written().into();
+    }
+
+    let mut hasher = Hasher::default();
+    hasher.value(&(pins, &lock.layering, &lock.bases, &lock.overlays));
+    for fix in &lock.fixes {
+        hasher.field(fix.id.to_le_bytes()).digest(&fix.patch);
+    }
+    !lock.overlays.is_empty() && lock.seal != Some(hasher.finish())
 }
 
 fn has_format_1(files: &Files) -> bool {

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::fix_id::FixId;
 use super::format::LOCK_FORMAT;
 use super::locked_file::{LockedFile, VersionChange, stack_digest};
-use super::manifest::SOURCE;
+use super::manifest::{Manifest, SOURCE};
 use super::overlay::Overlay;
 use super::pins::{LayerPin, Pins, SourcePin};
 use super::yaml::{self, Document};
@@ -126,6 +126,14 @@ impl Lock {
         Ok(text)
     }
 
+    /// See [`Pins::take_access_from`].
+    pub fn take_access_from(&mut self, manifest: &Manifest) {
+        let mut pins = self.pins();
+        pins.take_access_from(manifest);
+        self.source = pins.source;
+        self.layers = pins.layers;
+    }
+
     pub fn pins(&self) -> Pins {
         Pins {
             source: self.source.clone(),
@@ -175,19 +183,13 @@ impl Lock {
         self.bases.get(label) == Some(&tree_digest(base.into_iter()))
     }
 
-    /// The seal that goes with the fields above it.
+    /// The seal that goes with the fields above it. That of format 1 is for `migrate` to check.
     pub fn fitting_seal(&self) -> Option<Digest> {
-        let mut hasher = Hasher::default();
-        hasher.value(&(self.pins(), &self.layering, &self.bases, &self.overlays));
-        if !self.is_format_1() {
-            return Some(hasher.finish());
+        if self.is_format_1() {
+            return self.seal.clone();
         }
-
-        // Format 1 has a seal only with overlays, and that one covers the patches too.
-        for fix in &self.fixes {
-            hasher.field(fix.id.to_le_bytes()).digest(&fix.patch);
-        }
-        (!self.overlays.is_empty()).then(|| hasher.finish())
+        let fields = (self.pins(), &self.layering, &self.bases, &self.overlays);
+        Some(Hasher::default().value(&fields).finish())
     }
 
     /// Whether the lock was made for just these overlays.

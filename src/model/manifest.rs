@@ -8,6 +8,7 @@ use super::build::{self, BuildStep};
 use super::commit_id::check_hashes;
 use super::features;
 use super::format::FORMAT;
+use super::location::{Location, check_argument};
 use super::overlay::Overlay;
 use super::rev_from::{PinPlaces, RevFrom};
 use super::scalars::{self, Strings};
@@ -63,17 +64,20 @@ pub struct Manifest {
 #[serde(deny_unknown_fields, default, rename_all = "kebab-case")]
 pub struct Source {
     /// A URL or a local path.
-    pub git: Option<String>,
+    #[cfg_attr(feature = "cli", schemars(with = "Option<String>"))]
+    pub git: Option<Location>,
     pub branch: Option<String>,
     pub rev: Option<String>,
     pub rev_from: Option<PinPlaces>,
     /// A URL or a local path of a tar, tar.gz, tar.bz2, tar.xz, tar.zst or zip file.
-    pub archive: Option<String>,
+    #[cfg_attr(feature = "cli", schemars(with = "Option<String>"))]
+    pub archive: Option<Location>,
     pub sha256: Option<String>,
     /// Folders to drop from the archive's names; by default one, if all files lie in it.
     pub strip: Option<usize>,
     /// A folder.
-    pub path: Option<String>,
+    #[cfg_attr(feature = "cli", schemars(with = "Option<String>"))]
+    pub path: Option<Location>,
     /// The one folder of the source that is the tree.
     pub subdir: Option<String>,
     /// Where that folder was before upstream moved it, for layers that still have it there.
@@ -90,7 +94,8 @@ pub struct Source {
 #[serde(deny_unknown_fields)]
 pub struct Layer {
     pub name: String,
-    pub git: String,
+    #[cfg_attr(feature = "cli", schemars(with = "String"))]
+    pub git: Location,
     pub branch: Option<String>,
     pub rev: String,
     /// By default the merge base of `rev` and the pin.
@@ -212,7 +217,7 @@ impl Layer {
             ));
         }
 
-        check_argument_at(Some(&self.git), document, &subkey("git"))?;
+        document.locate(&subkey("git"), self.git.check())?;
         check_argument_at(Some(&self.rev), document, &subkey("rev"))?;
         check_argument_at(self.base.as_deref(), document, &subkey("base"))?;
         check_argument_at(self.branch.as_deref(), document, &subkey("branch"))?;
@@ -223,6 +228,12 @@ impl Layer {
 }
 
 impl Source {
+    /// Where the source is, whatever its kind.
+    pub fn location(&self) -> Location {
+        let mut given = [&self.git, &self.archive, &self.path].into_iter().flatten();
+        given.next().cloned().unwrap_or_default()
+    }
+
     /// The places of the pin in the host's files. The first decides, and the rest are copies.
     pub fn pin_places(&self) -> &[RevFrom] {
         self.rev_from.as_deref().unwrap_or_default()
@@ -262,10 +273,11 @@ impl Source {
             }
         }
 
-        check_argument_at(self.git.as_deref(), document, "source.git")?;
+        for (key, location) in [("source.git", &self.git), ("source.archive", &self.archive)] {
+            document.locate(key, location.iter().try_for_each(Location::check))?;
+        }
         check_argument_at(self.rev.as_deref(), document, "source.rev")?;
-        check_argument_at(self.branch.as_deref(), document, "source.branch")?;
-        check_argument_at(self.archive.as_deref(), document, "source.archive")
+        check_argument_at(self.branch.as_deref(), document, "source.branch")
     }
 
     /// Says why the keys do not make exactly one kind of source, if they do not.
@@ -289,17 +301,6 @@ impl Source {
 
 fn is_sha256(text: &str) -> bool {
     text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
-}
-
-/// Checks a revision or a URL that goes to another program, which must never take it for an
-/// option.
-pub fn check_argument(value: &str) -> Result<()> {
-    if value.is_empty() || value.starts_with('-') || value.contains(char::is_control) {
-        let message = format!("{value:?} is neither a revision nor a location");
-        return Err(Diagnostic::invalid(message)
-            .help("it may not be empty or start with `-`; write a path as ./-name"));
-    }
-    Ok(())
 }
 
 fn check_argument_at(value: Option<&str>, document: &Document, key: &str) -> Result<()> {

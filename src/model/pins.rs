@@ -1,9 +1,10 @@
 //! The exact versions of the source and of its layers.
 
-use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::commit_id::CommitId;
+use super::location::Location;
+use super::manifest::Manifest;
 use super::shape::TreeShape;
 use crate::tree::short;
 
@@ -26,7 +27,7 @@ pub enum SourceKind {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SourcePin {
     pub kind: SourceKind,
-    pub location: String,
+    pub location: Location,
     /// The revision as the manifest writes it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rev: Option<String>,
@@ -42,7 +43,7 @@ pub struct SourcePin {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LayerPin {
     pub name: String,
-    pub git: String,
+    pub git: Location,
     /// The revision as the manifest writes it.
     pub rev: String,
     pub commit: CommitId,
@@ -53,6 +54,17 @@ pub struct LayerPin {
 }
 
 impl Pins {
+    /// Gives pins that were stored in their public form the logins and folders of the manifest.
+    pub fn take_access_from(&mut self, manifest: &Manifest) {
+        let source = &mut self.source;
+        source.location = source.location.with_access_of(&manifest.source.location());
+        for pin in &mut self.layers {
+            if let Some(layer) = manifest.layers.iter().find(|layer| layer.name == pin.name) {
+                pin.git = pin.git.with_access_of(&layer.git);
+            }
+        }
+    }
+
     pub fn layer(&self, name: &str) -> Option<&LayerPin> {
         self.layers.iter().find(|layer| layer.name == name)
     }
@@ -68,10 +80,7 @@ impl SourcePin {
     pub fn label(&self) -> String {
         match self.kind {
             SourceKind::Git => commit_label(&self.location, &CommitId::from_hex(&self.pin)),
-            SourceKind::Archive => {
-                let file_name = self.location.rsplit('/').next().unwrap_or_default();
-                format!("{file_name} ({})", short(&self.pin))
-            }
+            SourceKind::Archive => format!("{} ({})", self.location.file_name(), short(&self.pin)),
             SourceKind::Path => format!("{} ({})", self.location, short(&self.pin)),
         }
     }
@@ -85,14 +94,6 @@ impl LayerPin {
 }
 
 /// Names a commit as `owner/name@1234abcd` for a URL, and as `name@1234abcd` for a path.
-pub fn commit_label(location: &str, commit: &CommitId) -> String {
-    let bare = location
-        .trim_end_matches('/')
-        .trim_end_matches(".git")
-        .trim_end_matches('/');
-    let is_remote = location.contains(':') && !location.starts_with("file:");
-    let shown = if is_remote { 2 } else { 1 };
-
-    let names = bare.split(['/', ':']).tail(shown).join("/");
-    format!("{names}@{}", commit.short())
+pub fn commit_label(location: &Location, commit: &CommitId) -> String {
+    format!("{}@{}", location.short_name(), commit.short())
 }

@@ -6,39 +6,51 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::commit::Commit;
+use super::location::Location;
 use super::repository::RepositoryName;
 use crate::text::fixed_regex;
 
 /// A pull request of GitHub or Gitea, or a merge request of GitLab.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct PullRequest {
     /// The repository that gave it its number, if the URL shows one.
     pub repository: Option<RepositoryName>,
+    /// Where that repository is, with the scheme, the port and the spelling of the URL.
+    pub location: Option<Location>,
+    /// The request's own page, if a URL has named it.
+    pub page: Option<String>,
     number: u64,
     is_merge_request: bool,
+}
+
+/// Two URLs of one request may be spelled differently.
+impl PartialEq for PullRequest {
+    fn eq(&self, other: &Self) -> bool {
+        self.repository == other.repository
+            && self.number == other.number
+            && self.is_merge_request == other.is_merge_request
+    }
 }
 
 impl PullRequest {
     /// Reads the URL of any of its pages, or GitHub's short form `owner/name#12`.
     pub fn of(url: &str) -> Option<Self> {
         static PAGE: LazyLock<Regex> = LazyLock::new(|| {
-            fixed_regex(r"(?i)^<?(?:https?://)?(\S+?)/(?:-/)?(pulls?|merge_requests)/(\d+)\b")
+            fixed_regex(r"(?i)^<?(https?://)?(\S+?)(/(?:-/)?(pulls?|merge_requests)/(\d+))\b")
         });
         static SHORT: LazyLock<Regex> = LazyLock::new(|| fixed_regex(r"^([\w.-]+/[\w.-]+)#(\d+)$"));
 
-        if let Some(short) = SHORT.captures(url.trim()) {
-            return Some(Self {
-                repository: RepositoryName::of(&format!("https://github.com/{}", &short[1])),
-                number: short[2].parse().ok()?,
-                is_merge_request: false,
-            });
-        }
-        let page = PAGE.captures(url.trim())?;
-        let repository = page[1].replace("patch-diff.githubusercontent.com/raw/", "github.com/");
+        let url = SHORT.replace(url.trim(), "https://github.com/$1/pull/$2");
+        let parts = PAGE.captures(&url)?;
+        let scheme = parts.get(1).map_or("https://", |scheme| scheme.as_str());
+        let address = parts[2].replace("patch-diff.githubusercontent.com/raw/", "github.com/");
+        let location = Location::new(scheme.to_lowercase() + &address);
         Some(Self {
-            repository: RepositoryName::of(&format!("https://{repository}")),
-            number: page[3].parse().ok()?,
-            is_merge_request: page[2].eq_ignore_ascii_case("merge_requests"),
+            repository: RepositoryName::of(&location),
+            page: Some(format!("{location}{}", &parts[3])),
+            location: Some(location),
+            number: parts[5].parse().ok()?,
+            is_merge_request: parts[4].eq_ignore_ascii_case("merge_requests"),
         })
     }
 
@@ -46,6 +58,8 @@ impl PullRequest {
     pub fn of_number(text: &str) -> Option<Self> {
         Some(Self {
             repository: None,
+            location: None,
+            page: None,
             number: text.strip_prefix(['#', '!'])?.parse().ok()?,
             is_merge_request: text.starts_with('!'),
         })

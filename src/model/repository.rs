@@ -2,8 +2,10 @@
 
 use std::fmt;
 
+use super::location::Location;
+
 /// A repository on another machine, in lower case.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct RepositoryName {
     host: String,
     path: String,
@@ -11,25 +13,15 @@ pub struct RepositoryName {
 
 impl RepositoryName {
     /// The repository at a URL, or at `user@host:path`. A path on this machine has no such name.
-    pub fn of(url: &str) -> Option<Self> {
-        let url = url.trim().to_lowercase();
-        let (host, path) = match url.split_once("://") {
-            Some(("file", _)) => return None,
-            Some((scheme, rest)) if !scheme.contains('/') => {
-                let (authority, path) = rest.split_once('/')?;
-                (split_host(authority)?.0, path)
-            }
-            _ => {
-                let (host, rest) = split_host(&url)?;
-                (host, rest.strip_prefix(':')?)
-            }
-        };
+    pub fn of(location: &Location) -> Option<Self> {
+        let (host, path) = location.host_and_path()?;
+        let [host, path] = [host, &path].map(str::to_lowercase);
 
-        let host = host.strip_prefix("www.").unwrap_or(host);
+        let host = host.strip_prefix("www.").unwrap_or(&host);
         let path = path.trim_matches('/');
         let path = path.strip_suffix(".git").unwrap_or(path);
         let path = path.trim_end_matches('/');
-        if host.is_empty() || host.contains('/') || path.is_empty() {
+        if path.is_empty() {
             return None;
         }
         Some(Self {
@@ -50,27 +42,12 @@ impl fmt::Display for RepositoryName {
     }
 }
 
-/// Splits `user@host:rest` into the host, and what follows it from the colon on.
-fn split_host(text: &str) -> Option<(&str, &str)> {
-    let before_path = text.split('/').next()?;
-    let start = before_path.rfind('@').map_or(0, |at| at + 1);
-    let text = &text[start..];
-
-    // An IPv6 address stands in brackets, and holds colons of its own.
-    let end = if text.starts_with('[') {
-        text.find(']')? + 1
-    } else {
-        text.find(':').unwrap_or(text.len())
-    };
-    Some(text.split_at(end))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     fn name(url: &str) -> Option<String> {
-        RepositoryName::of(url).map(|name| name.to_string())
+        RepositoryName::of(&Location::new(url)).map(|name| name.to_string())
     }
 
     #[test]
@@ -92,7 +69,7 @@ mod tests {
 
     #[test]
     fn groups_and_addresses_are_kept() {
-        let nested = RepositoryName::of("https://example.org/a/b/lib.git").unwrap();
+        let nested = RepositoryName::of(&Location::new("https://example.org/a/b/lib.git")).unwrap();
         assert_eq!(nested.path(), "a/b/lib");
         assert_eq!(name("git://[::1]:9418/lib").as_deref(), Some("[::1]/lib"));
         assert_eq!(name("git@[::1]:lib").as_deref(), Some("[::1]/lib"));

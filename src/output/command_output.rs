@@ -213,7 +213,7 @@ impl Output {
     /// The line that says what was written into the tree, if it was written.
     pub fn tree_line(&self) -> Option<String> {
         let tree = self.tree.as_ref()?;
-        let folder = fs::relative(&fs::absolute(Path::new(".")), Path::new(&tree.path));
+        let folder = fs::shown(Path::new(&tree.path));
 
         let outcomes = self.fixes.iter().filter_map(|fix| fix.outcome);
         let mut applied = count(

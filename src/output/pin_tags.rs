@@ -8,6 +8,7 @@ use regex::{Captures, Regex};
 use crate::engine::Workspace;
 use crate::evaluate::pins;
 use crate::model::CommitId;
+use crate::model::Location;
 use crate::model::manifest::SOURCE;
 use crate::model::pins::{Pins, SourceKind, commit_label};
 use crate::source::{Sources, Tags};
@@ -18,17 +19,17 @@ use crate::text::fixed_regex;
 pub struct PinTags(BTreeMap<String, TaggedRepository>);
 
 struct TaggedRepository {
-    location: String,
+    location: Location,
     tags: Tags,
 }
 
 impl PinTags {
     pub fn of(sources: &Sources, pins: &Pins) -> Self {
         let mut all = BTreeMap::new();
-        let mut add = |name: &str, location: &str, rev: &str| {
+        let mut add = |name: &str, location: &Location, rev: &str| {
             let mut tags = sources.tags(location);
             tags.prefer(rev);
-            let location = location.to_owned();
+            let location = location.clone();
             all.insert(name.to_owned(), TaggedRepository { location, tags });
         };
 

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::diagnostic::{Diagnostic, Result};
+use crate::sys::fs;
 
 pub const MANIFEST: &str = "fixstack.yaml";
 pub const LOCK: &str = "fixstack.lock";
@@ -23,7 +24,11 @@ pub fn find_root(start: &Path) -> Result<PathBuf> {
         }
     }
 
-    let message = format!("there is no {MANIFEST} in {} or above it", start.display());
+    let folder = match fs::shown(start).as_str() {
+        "." => "this folder".to_owned(),
+        other => other.to_owned(),
+    };
+    let message = format!("there is no {MANIFEST} in {folder} or above it");
     Err(Diagnostic::invalid(message)
         .help("start a project with `fixstack init`, or name one with -C"))
 }

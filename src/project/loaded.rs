@@ -14,9 +14,10 @@ use super::{copied_files, records};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
 use crate::model::FixId;
+use crate::model::check_argument;
 use crate::model::fix::Fix;
 use crate::model::lock::Lock;
-use crate::model::manifest::{Layer, Manifest, SOURCE, check_argument};
+use crate::model::manifest::{Layer, Manifest, SOURCE};
 use crate::model::order::Order;
 use crate::model::yaml::Document;
 use crate::patch::unified::Patch;
@@ -52,7 +53,10 @@ impl Project {
             || read_lock(&files),
             || records::load(&files, &manifest, &mut warnings),
         );
-        let lock = lock?;
+        let mut lock = lock?;
+        if let Some(lock) = &mut lock {
+            lock.take_access_from(&manifest);
+        }
         let mut fixes = fixes?;
         copied_files::undo_autocrlf(&files, &mut fixes)?;
         if let Some(lock) = lock.as_ref().filter(|lock| !lock.is_format_1()) {

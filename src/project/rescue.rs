@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::sys::batch::{Batch, Owner};
+use crate::sys::fs;
 use crate::tree::Entry;
 
 /// The user's version of a file that is about to be replaced.
@@ -42,7 +43,7 @@ pub fn rescue(work: &Path, files: &[DisplacedFile]) -> Result<Option<Diagnostic>
     let names = listing(files.iter().map(|file| &file.name));
     Ok(Some(Diagnostic::finding(format!(
         "your version of {names} was replaced, and is kept in {}",
-        folder.display()
+        fs::shown(&folder)
     ))))
 }
 

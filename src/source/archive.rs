@@ -10,11 +10,11 @@ use itertools::Itertools;
 
 use super::cache::{CacheArea, SourceCache};
 use super::download::download;
-use super::location::{Network, local_path};
+use super::network::Network;
 use super::pack::{Index, Member, PackStore};
 use super::unpack::unpack;
 use crate::diagnostic::{Diagnostic, Place, Result};
-use crate::model::manifest::check_argument;
+use crate::model::Location;
 use crate::model::pins::SourcePin;
 use crate::sys::checksummed::Layout;
 use crate::sys::fs;
@@ -50,7 +50,7 @@ impl Archives {
 
     /// The sha256 of the archive that is at `location` now. One that cannot be read is refused
     /// here, before it is pinned.
-    pub fn digest(&self, location: &str) -> Result<Digest> {
+    pub fn digest(&self, location: &Location) -> Result<Digest> {
         let sha256 = self.obtain(location, None)?.sha256;
         self.unpacked(location, &sha256)?;
         Ok(sha256)
@@ -94,7 +94,7 @@ impl Archives {
     }
 
     /// The listing and the content of an archive, which is unpacked unless the cache has it.
-    fn unpacked(&self, location: &str, sha256: &Digest) -> Result<(Index, PackStore)> {
+    fn unpacked(&self, location: &Location, sha256: &Digest) -> Result<(Index, PackStore)> {
         let cache_entry = self.cache.path(CacheArea::Archives, sha256.as_str());
         let index = cache_entry.with_added_extension("index");
         let pack = cache_entry.with_added_extension("pack");
@@ -112,7 +112,12 @@ impl Archives {
         Ok((listed, store))
     }
 
-    fn obtain_and_unpack(&self, location: &str, sha256: &Digest, pack: &Path) -> Result<Index> {
+    fn obtain_and_unpack(
+        &self,
+        location: &Location,
+        sha256: &Digest,
+        pack: &Path,
+    ) -> Result<Index> {
         let archive = self.obtain(location, Some(sha256))?;
         let task = format!("unpacking {location}");
         let unpacked = self
@@ -123,10 +128,10 @@ impl Archives {
     }
 
     /// Finds the archive at its own path or among earlier downloads, or else downloads it.
-    fn obtain(&self, location: &str, expected: Option<&Digest>) -> Result<ArchiveFile> {
-        check_argument(location)?;
+    fn obtain(&self, location: &Location, expected: Option<&Digest>) -> Result<ArchiveFile> {
+        location.check()?;
 
-        if let Some(path) = local_path(location) {
+        if let Some(path) = location.local_path() {
             let path = self.root.join(path);
             let sha256 = checked_digest(&path, location, expected)?;
             return Ok(ArchiveFile { path, sha256 });
@@ -150,10 +155,10 @@ impl Archives {
     }
 
     /// Downloads an archive, and keeps it only under the sum that it really has.
-    fn download_to_cache(&self, url: &str, expected: Option<&Digest>) -> Result<ArchiveFile> {
+    fn download_to_cache(&self, url: &Location, expected: Option<&Digest>) -> Result<ArchiveFile> {
         let partial = self
             .cache
-            .path(CacheArea::Downloads, url)
+            .path(CacheArea::Downloads, url.public())
             .with_added_extension("part");
         let _lock = self.cache.lock(&partial)?;
 
@@ -204,7 +209,7 @@ fn strip_folders(path: &str, count: usize) -> Option<&str> {
 }
 
 /// The sha256 of the file at `path`, which came from `location` and must match what is expected.
-fn checked_digest(path: &Path, location: &str, expected: Option<&Digest>) -> Result<Digest> {
+fn checked_digest(path: &Path, location: &Location, expected: Option<&Digest>) -> Result<Digest> {
     let found = file_digest(path).map_err(|error| fs::failed("read", path, &error))?;
     if let Some(expected) = expected
         && found != *expected
@@ -215,7 +220,7 @@ fn checked_digest(path: &Path, location: &str, expected: Option<&Digest>) -> Res
             .note(format!("found           {found}"))
             .help(format!(
                 "get the pinned file again; if this one is to be trusted, run `fixstack bump {}`",
-                quote(location)
+                quote(location.as_argument("ARCHIVE"))
             )));
     }
     Ok(found)

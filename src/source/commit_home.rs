@@ -6,6 +6,7 @@ use super::history;
 use super::view::SourceView;
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::model::CommitId;
+use crate::model::Location;
 use crate::model::shape::TreeShape;
 use crate::text::encoding;
 use crate::tree::{Change, Delta, Tree, TreePath, is_inside};
@@ -33,7 +34,7 @@ struct RelatedSubmodule {
 
 impl<'a> SourceView<'a> {
     /// A commit that shares no history with any submodule is taken for one of the source.
-    pub fn home_of(&self, location: &str, commit: &CommitId) -> Result<CommitHome<'a>> {
+    pub fn home_of(&self, location: &Location, commit: &CommitId) -> Result<CommitHome<'a>> {
         if self.submodules.objects.repository_with(commit)?.is_none() {
             self.resolve(location, commit)?;
         }

@@ -7,6 +7,7 @@ use std::process::{Command, Output, Stdio};
 use std::time::Duration;
 
 use crate::diagnostic::{Diagnostic, Result};
+use crate::model::Location;
 use crate::text::encoding;
 
 /// The seconds to wait before each further attempt.
@@ -29,11 +30,11 @@ const CONNECTION_FAILURES: [i32; 9] = [
 const BUSY_STATUSES: [&str; 6] = ["408", "429", "500", "502", "503", "504"];
 
 /// Saves the content of `url` at `to`. After an error, a part of it may be left there.
-pub fn download(url: &str, to: &Path) -> Result<()> {
+pub fn download(url: &Location, to: &Path) -> Result<()> {
     // curl's `--retry` gives up on a cut transfer, and `--retry-all-errors` insists on a 404.
     let mut pauses = PAUSES.into_iter();
     loop {
-        let output = run_curl(url, to).map_err(|error| {
+        let output = run_curl(url.as_written(), to).map_err(|error| {
             Diagnostic::environment(format!("cannot run curl: {error}"))
                 .help("install curl, or point `archive` at a local copy")
         })?;
@@ -94,26 +95,9 @@ fn may_pass(output: &Output) -> bool {
 }
 
 /// The error for the last attempt. Neither our words nor curl's show the URL's login.
-fn failure(url: &str, output: &Output) -> Diagnostic {
-    let mut shown = url.to_owned();
-    let mut reason = encoding::lossy(&output.stderr).trim().to_owned();
-    if let Some(login) = login_in(url) {
-        shown = url.replacen(&format!("{login}@"), "", 1);
-        // A login without a password is a token.
-        let secret = login.split_once(':').map_or(login, |(_, secret)| secret);
-        if !secret.is_empty() {
-            reason = reason.replace(secret, "***");
-        }
-    }
-
-    Diagnostic::environment(format!("cannot download {shown}"))
-        .note(reason)
-        .help("check the URL and the network; a login for the server belongs in ~/.netrc")
-}
-
-/// What stands before the `@` in `https://user:password@host/path`.
-fn login_in(url: &str) -> Option<&str> {
-    let (_scheme, rest) = url.split_once("://")?;
-    let authority = rest.split('/').next()?;
-    Some(authority.rsplit_once('@')?.0)
+fn failure(url: &Location, output: &Output) -> Diagnostic {
+    let error = Diagnostic::environment(format!("cannot download {url}"))
+        .note(encoding::lossy(&output.stderr).trim())
+        .help("check the URL and the network; a login for the server belongs in ~/.netrc");
+    url.hide_secrets_in(error)
 }

@@ -5,6 +5,7 @@ use super::objects::Objects;
 use super::revision::BRANCHES;
 use crate::diagnostic::Result;
 use crate::model::CommitId;
+use crate::model::Location;
 use crate::model::repository::RepositoryName;
 
 /// The repositories of one project. They share their history, and mostly the name of a branch.
@@ -18,7 +19,7 @@ pub struct Family {
 
 #[derive(Clone, Default)]
 pub struct Member {
-    pub location: String,
+    pub location: Location,
     /// The pinned commit, if there is one yet.
     pub commit: Option<CommitId>,
     /// For a fork, the commit of the source at which its own work starts.
@@ -31,7 +32,7 @@ impl Family {
     pub fn is_anothers(
         &self,
         objects: &Objects,
-        location: &str,
+        location: &Location,
         name: &str,
         tip: &CommitId,
     ) -> Result<bool> {
@@ -103,8 +104,9 @@ impl Family {
 }
 
 impl Member {
-    fn is_at(&self, location: &str) -> bool {
+    fn is_at(&self, location: &Location) -> bool {
         let name = RepositoryName::of(location);
-        self.location == location || (name.is_some() && name == RepositoryName::of(&self.location))
+        self.location.is_same_place(location)
+            || (name.is_some() && name == RepositoryName::of(&self.location))
     }
 }

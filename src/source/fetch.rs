@@ -6,8 +6,9 @@ use std::path::Path;
 use super::revision::{BRANCHES, TAGS};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::model::CommitId;
+use crate::model::Location;
 use crate::sys::fs;
-use crate::sys::git::{Git, Refs};
+use crate::sys::git::{Git, Refs, RemoteRefs};
 
 /// Where the cache keeps the remote's branches, and its `HEAD`.
 const TRACKING: &str = "refs/remotes/origin/";
@@ -23,11 +24,11 @@ pub struct Seed {
 /// The cache's repository for one location. Whoever has one must hold the lock of its folder.
 pub struct CachedRemote<'a> {
     pub git: Git,
-    location: &'a str,
+    location: &'a Location,
 }
 
 impl<'a> CachedRemote<'a> {
-    pub fn open(folder: &Path, location: &'a str) -> Result<Self> {
+    pub fn open(folder: &Path, location: &'a Location) -> Result<Self> {
         let git = open_or_create(folder)?;
         remove_stale_locks(folder)?;
         Ok(Self { git, location })
@@ -35,7 +36,12 @@ impl<'a> CachedRemote<'a> {
 
     /// Fetches one commit, which is the least to fetch. Not every server gives one out by its hash.
     pub fn fetch_commit(&self, hash: &str) -> Result<()> {
-        self.git.fetch(self.location, &[&pin_refspec(hash)])
+        self.fetch(&[&pin_refspec(hash)])
+    }
+
+    fn fetch(&self, refspecs: &[&str]) -> Result<()> {
+        let fetched = self.git.fetch(self.location.as_written(), refspecs);
+        fetched.map_err(|error| self.location.hide_secrets_in(error))
     }
 
     /// Makes the branches, the tags, `HEAD` and the `wanted` ref what the remote has `listed`.
@@ -70,9 +76,7 @@ impl<'a> CachedRemote<'a> {
             }
         }
         let refspecs: Vec<&str> = refspecs.iter().map(String::as_str).collect();
-        self.git
-            .fetch(self.location, &refspecs)
-            .map_err(with_network_help)
+        self.fetch(&refspecs).map_err(with_network_help)
     }
 
     /// Removes each name that the remote no longer has, or that has moved and will not be fetched.
@@ -118,6 +122,11 @@ impl<'a> CachedRemote<'a> {
             _ = self.git.copy_from(&seed.git, &refspecs);
         }
     }
+}
+
+/// Asks the remote for its refs, with the settings of its repository in the cache, at `folder`.
+pub fn list_remote(folder: &Path, location: &Location) -> Result<RemoteRefs> {
+    Git::list_remote(folder, location.as_written()).map_err(|error| location.hide_secrets_in(error))
 }
 
 /// The name under which the cache keeps one of the remote's refs.

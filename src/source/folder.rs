@@ -16,6 +16,7 @@ use super::cache::{CacheArea, SourceCache};
 use super::folder_changes::{self, ChangedFolder};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
+use crate::model::Location;
 use crate::model::pins::SourcePin;
 use crate::project::WORK;
 use crate::sys::fs::{self, Stat};
@@ -81,7 +82,7 @@ impl Folders {
         };
 
         match self.load_kept_listing(pin) {
-            Some(files) => self.tree_of(&self.root.join(&pin.location), files),
+            Some(files) => self.tree_of(&self.root.join(pin.location.as_written()), files),
             None => Err(self.explain_change(pin, error)),
         }
     }
@@ -89,7 +90,7 @@ impl Folders {
     /// Adds to an error how the folder differs from its pin, as far as that can be found out.
     pub fn explain_change(&self, pin: &SourcePin, error: Diagnostic) -> Diagnostic {
         let explained = || {
-            let folder = self.root.join(&pin.location);
+            let folder = self.root.join(pin.location.as_written());
             let committed = git_folder::committed(&folder)
                 .into_iter()
                 .map(|file| ListedFile {
@@ -112,15 +113,15 @@ impl Folders {
     }
 
     /// Warns of what git will not give to a clone as the folder has it now.
-    pub fn clone_warnings(&self, location: &str) -> Vec<Diagnostic> {
+    pub fn clone_warnings(&self, location: &Location) -> Vec<Diagnostic> {
         let Ok(scanned) = self.scan(location) else {
             return Vec::new();
         };
-        folder_changes::clone_warnings(&self.root, location, &scanned.tree)
+        folder_changes::clone_warnings(&self.root, location.as_written(), &scanned.tree)
     }
 
-    pub fn scan(&self, location: &str) -> Result<ScannedFolder> {
-        let folder = fs::absolute(&self.root.join(location));
+    pub fn scan(&self, location: &Location) -> Result<ScannedFolder> {
+        let folder = fs::absolute(&self.root.join(location.as_written()));
         self.check_folder(&folder)?;
 
         let index = self.refresh_index(&folder)?;
@@ -150,7 +151,7 @@ impl Folders {
     }
 
     fn check_folder(&self, folder: &Path) -> Result<()> {
-        let name = folder.display();
+        let name = fs::shown(folder);
         if !folder.is_dir() {
             let message = format!("the source folder {name} does not exist");
             return Err(Diagnostic::environment(message)
@@ -286,7 +287,7 @@ impl BlobStore for FolderStore {
             }
         }
 
-        let message = format!("{} is no longer as it was pinned", original.display());
+        let message = format!("{} is no longer as it was pinned", fs::shown(&original));
         Err(Diagnostic::environment(message).help(CHANGED_FOLDER_HELP))
     }
 }

@@ -198,7 +198,7 @@ impl ChangedFolder<'_> {
     }
 
     fn check_out_again(&self, settings: &[&str]) -> String {
-        let folder = quote(&self.pin.location);
+        let folder = quote(self.pin.location.as_argument("FOLDER"));
         let settings = settings.iter().unique().join(" ");
         let first = self.overrule_attributes().unwrap_or_default();
         // Git rewrites only the files that its index does not take for current.
@@ -220,7 +220,7 @@ impl ChangedFolder<'_> {
         let pattern = globset::escape(&prefix).replace(' ', "[[:space:]]");
         Some(format!(
             "(cd {} && echo {} >> \"$(git rev-parse --git-path info/attributes)\") && ",
-            quote(&self.pin.location),
+            quote(self.pin.location.as_argument("FOLDER")),
             quote(&format!("/{pattern}** -text"))
         ))
     }
@@ -234,7 +234,10 @@ impl ChangedFolder<'_> {
     }
 
     fn name(&self, path: &TreePath) -> String {
-        format!("{}/{path}", self.pin.location.trim_end_matches('/'))
+        format!(
+            "{}/{path}",
+            self.pin.location.public().trim_end_matches('/')
+        )
     }
 }
 

@@ -13,6 +13,7 @@ use super::git_commit::root_tree;
 use super::submodules::{self, MountedCommit, RepositoryOrigin, Submodules};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::model::CommitId;
+use crate::model::Location;
 use crate::model::shape::{Eol, TreeShape};
 use crate::text::line_end::LineEnd;
 use crate::tree::{Blob, BlobId, BlobStore, Change, Entry, Mode, TreePath, utf8_name};
@@ -75,7 +76,7 @@ pub struct GitTrees<'a> {
     pub submodules: Submodules<'a>,
     pub shape: &'a TreeShape,
     /// The places at which the relative URLs of submodules start.
-    pub locations: &'a [String],
+    pub locations: &'a [Location],
 }
 
 impl GitTrees<'_> {

@@ -10,6 +10,7 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
 use crate::model::CommitId;
 use crate::model::commit::Commit;
+use crate::sys::fs;
 use crate::sys::git::Git;
 use crate::sys::warnings::Warnings;
 
@@ -163,6 +164,6 @@ fn shallow(objects: &Objects, git: &Git, lacking: &str) -> Diagnostic {
         return Diagnostic::environment(message).help("name a complete clone with --reference");
     }
     Diagnostic::environment(format!("a shallow clone lacks {lacking}"))
-        .in_file(git.folder.display())
+        .in_file(fs::shown(&git.folder))
         .help("deepen it with `git fetch --unshallow`")
 }

@@ -15,7 +15,7 @@ mod git_commit;
 mod git_tree;
 mod gzip;
 mod history;
-mod location;
+mod network;
 mod not_found;
 mod objects;
 mod offline_names;
@@ -38,7 +38,7 @@ mod zstd;
 pub use self::cache::CacheFolders;
 pub use self::family::{Family, Member};
 pub use self::git_tree::{LeftOutSubmodule, WhyLeftOut};
-pub use self::location::{Network, is_remote};
+pub use self::network::Network;
 pub use self::sources::Sources;
 pub use self::tags::Tags;
 #[cfg(feature = "cli")]

@@ -1,13 +1,15 @@
 //! The errors for a revision that cannot be found, each with the remedy for its likeliest cause.
 
-use super::location::{Network, is_remote};
+use super::network::Network;
 use super::revision::is_full_hash;
 use crate::diagnostic::Diagnostic;
+use crate::model::Location;
+use crate::sys::fs;
 use crate::sys::git::Git;
 
 /// Where a revision was looked for in vain.
 pub struct FailedSearch<'a> {
-    pub location: &'a str,
+    pub location: &'a Location,
     pub rev: &'a str,
     pub network: Network,
     /// The repository that the location names on this machine.
@@ -32,10 +34,10 @@ impl FailedSearch<'_> {
                 ))
         } else if searched.iter().any(|git| git.is_shallow()) {
             Diagnostic::environment(message).help("deepen the clone with `git fetch --unshallow`")
-        } else if is_remote(location) && self.network == Network::Offline {
+        } else if location.is_remote() && self.network == Network::Offline {
             Diagnostic::environment(message)
                 .help("name a clone that has it with --reference, or run without --offline")
-        } else if !is_remote(location) && self.own.is_none() {
+        } else if !location.is_remote() && self.own.is_none() {
             Diagnostic::environment(message).help(
                 "there is no git repository at that path: \
                  correct it, or name a clone with --reference",
@@ -51,7 +53,7 @@ impl FailedSearch<'_> {
 }
 
 /// The error for a suffix such as `~2` that leads to no commit from where it starts in `git`.
-pub fn leads_nowhere(git: &Git, location: &str, rev: &str) -> Diagnostic {
+pub fn leads_nowhere(git: &Git, location: &Location, rev: &str) -> Diagnostic {
     let message = format!("cannot find `{rev}` of {location}");
     if git.is_shallow() {
         return Diagnostic::environment(message)
@@ -62,7 +64,7 @@ pub fn leads_nowhere(git: &Git, location: &str, rev: &str) -> Diagnostic {
 }
 
 fn searched_note(git: &Git) -> String {
-    let folder = git.folder.display();
+    let folder = fs::shown(&git.folder);
     if git.is_shallow() {
         format!("searched {folder}, a shallow clone")
     } else {

@@ -102,7 +102,7 @@ impl ObjectDatabase {
 
     /// Removes the repository if it is the cache's, and returns the error to report.
     fn handle_damage(&self, message: String) -> Diagnostic {
-        let error = Diagnostic::environment(message).in_file(self.git.folder.display());
+        let error = Diagnostic::environment(message).in_file(fs::shown(&self.git.folder));
         if self.owner == RepositoryOwner::Cache && fs::remove(&self.git.folder).is_ok() {
             return error
                 .help("the damaged cache was removed: run the command again")
@@ -224,7 +224,7 @@ fn missing_object(id: &ObjectId, searched: &[Arc<ObjectDatabase>]) -> Diagnostic
     );
     let notes = searched
         .iter()
-        .map(|database| format!("searched {}", database.git.folder.display()));
+        .map(|database| format!("searched {}", fs::shown(&database.git.folder)));
     Diagnostic::environment(message).notes(notes).help(
         "complete it with `git fetch --refetch --no-filter` or `git fetch --unshallow`, \
          or leave it out and let fixstack fetch",

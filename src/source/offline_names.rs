@@ -9,11 +9,13 @@ use super::reference::{Kinship, Reference};
 use super::revision::{full_names, tracked_ref};
 use crate::diagnostic::Result;
 use crate::model::CommitId;
+use crate::model::Location;
+use crate::sys::fs;
 use crate::sys::git::Git;
 
 /// What this machine knows of the names of one location.
 pub struct OfflineNames<'a> {
-    pub location: &'a str,
+    pub location: &'a Location,
     pub references: Vec<Reference<'a>>,
     pub cache: Option<Git>,
     pub family: Family,
@@ -86,7 +88,7 @@ impl OfflineNames<'_> {
             if reference.kinship == Kinship::Clone && name == "HEAD" {
                 notes.push(format!(
                     "{} does not know the remote's `HEAD`, which `git remote set-head` records",
-                    reference.git.folder.display()
+                    fs::shown(&reference.git.folder)
                 ));
             }
             if reference.kinship == Kinship::Unknown
@@ -94,7 +96,7 @@ impl OfflineNames<'_> {
             {
                 notes.push(format!(
                     "{} has a `{name}` at {}, which seems to be another repository's",
-                    reference.git.folder.display(),
+                    fs::shown(&reference.git.folder),
                     commit.short()
                 ));
             }

@@ -4,12 +4,13 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::location::local_path;
 use super::remotes::{Remote, Remotes};
 use super::revision::{BRANCHES, full_names, tracked_ref};
 use crate::diagnostic::{Result, listing};
 use crate::model::CommitId;
+use crate::model::Location;
 use crate::model::repository::RepositoryName;
+use crate::sys::fs;
 use crate::sys::git::Git;
 
 /// How a reference stands to the repository whose name is asked for.
@@ -28,13 +29,13 @@ pub struct Reference<'a> {
     pub git: &'a Git,
     pub kinship: Kinship,
     remotes: Remotes,
-    location: &'a str,
+    location: &'a Location,
     root: &'a Path,
 }
 
 impl<'a> Reference<'a> {
     /// A relative `location` starts at `root`.
-    pub fn new(git: &'a Git, location: &'a str, root: &'a Path) -> Result<Self> {
+    pub fn new(git: &'a Git, location: &'a Location, root: &'a Path) -> Result<Self> {
         let remotes = Remotes::of(git)?;
         Ok(Self {
             kinship: kinship(&remotes, location, root)?,
@@ -68,10 +69,10 @@ impl<'a> Reference<'a> {
     /// Says why this reference is not asked for the location's names, if it is not.
     pub fn foreign_note(&self) -> Option<String> {
         let urls = self.remotes.list.iter().map(|remote| {
-            // A URL may hold a password, which the repository's name leaves out.
-            RepositoryName::of(&remote.url).map_or(remote.url.clone(), |name| name.to_string())
+            let name = RepositoryName::of(&remote.url);
+            name.map_or_else(|| remote.url.to_string(), |name| name.to_string())
         });
-        let folder = self.git.folder.display();
+        let folder = fs::shown(&self.git.folder);
         (self.kinship == Kinship::Foreign).then(|| {
             format!(
                 "{folder} is a clone of {}, so its names do not count",
@@ -122,17 +123,17 @@ impl<'a> Reference<'a> {
     }
 }
 
-fn kinship(remotes: &Remotes, location: &str, root: &Path) -> Result<Kinship> {
+fn kinship(remotes: &Remotes, location: &Location, root: &Path) -> Result<Kinship> {
     if remotes.stands_in_for(location, root) || !remotes.at(location, root).is_empty() {
         return Ok(Kinship::Clone);
     }
     // A path does not say which hosted repository it holds.
-    if local_path(location).is_some() {
+    if location.local_path().is_some() {
         return Ok(Kinship::Unknown);
     }
 
     // A clone of a folder is a copy of whatever that folder is a copy of.
-    let mut has_other_origin = !remotes.names().is_empty();
+    let mut has_other_origin = !remotes.hosted().is_empty();
     for folder in remotes.folders() {
         let Some(git) = Git::open(&folder)? else {
             continue;
@@ -141,7 +142,7 @@ fn kinship(remotes: &Remotes, location: &str, root: &Path) -> Result<Kinship> {
         if !further.at(location, root).is_empty() {
             return Ok(Kinship::Unknown);
         }
-        has_other_origin |= !further.names().is_empty();
+        has_other_origin |= !further.hosted().is_empty();
     }
 
     if has_other_origin {

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::location::local_path;
 use super::revision::BRANCHES;
 use crate::diagnostic::Result;
+use crate::model::Location;
 use crate::model::repository::RepositoryName;
 use crate::sys::fs;
 use crate::sys::git::Git;
@@ -19,7 +19,7 @@ pub struct Remotes {
 
 pub struct Remote {
     pub name: String,
-    pub url: String,
+    pub url: Location,
     refspecs: Vec<String>,
 }
 
@@ -61,7 +61,7 @@ impl Remotes {
                     .filter(|other| other.subsection("remote", "fetch") == Some(name));
                 remotes.list.push(Remote {
                     name: name.to_owned(),
-                    url: setting.value.clone(),
+                    url: Location::new(&setting.value),
                     refspecs: refspecs.map(|other| other.value.clone()).collect(),
                 });
             }
@@ -69,23 +69,17 @@ impl Remotes {
         Ok(remotes)
     }
 
-    /// The names of the remotes that are on other machines.
-    pub fn names(&self) -> Vec<RepositoryName> {
-        let mut names = Vec::new();
-        for address in self.addresses_of_all() {
-            if let Address::Hosted(name) = address
-                && !names.contains(&name)
-            {
-                names.push(name);
-            }
-        }
-        names
+    /// The remotes that are on other machines, as they are written and as git would rewrite them.
+    pub fn hosted(&self) -> Vec<Location> {
+        let urls = self.list.iter().map(|remote| &remote.url);
+        let spellings = urls.flat_map(|url| [url.clone(), self.rewritten(url)]);
+        spellings.filter(Location::is_remote).collect()
     }
 
     /// Where each remote is. A relative path is made absolute.
-    pub fn urls(&self) -> Vec<String> {
-        let url = |remote: &Remote| match local_path(&remote.url) {
-            Some(path) => fs::absolute(&self.top.join(path)).display().to_string(),
+    pub fn urls(&self) -> Vec<Location> {
+        let url = |remote: &Remote| match remote.url.local_path() {
+            Some(path) => Location::of_path(&fs::absolute(&self.top.join(path))),
             None => remote.url.clone(),
         };
         self.list.iter().map(url).collect()
@@ -103,7 +97,7 @@ impl Remotes {
     }
 
     /// The remotes that are the repository at `location`, which starts at `root` if it is relative.
-    pub fn at(&self, location: &str, root: &Path) -> Vec<&Remote> {
+    pub fn at(&self, location: &Location, root: &Path) -> Vec<&Remote> {
         let wanted = self.addresses(location, root);
         let is_wanted = |remote: &&Remote| {
             let addresses = self.addresses(&remote.url, &self.top);
@@ -113,7 +107,7 @@ impl Remotes {
     }
 
     /// Whether git is told to use this very repository in place of `location`.
-    pub fn stands_in_for(&self, location: &str, root: &Path) -> bool {
+    pub fn stands_in_for(&self, location: &Location, root: &Path) -> bool {
         let own = Address::Local(real_folder(&self.top));
         self.addresses(location, root).contains(&own)
     }
@@ -124,8 +118,8 @@ impl Remotes {
     }
 
     /// What a URL points at as it is written, and as git would rewrite it.
-    fn addresses(&self, url: &str, start: &Path) -> Vec<Address> {
-        let address = |url: &str| match local_path(url) {
+    fn addresses(&self, url: &Location, start: &Path) -> Vec<Address> {
+        let address = |url: &Location| match url.local_path() {
             Some(path) => Some(Address::Local(real_folder(&start.join(path)))),
             None => RepositoryName::of(url).map(Address::Hosted),
         };
@@ -134,13 +128,14 @@ impl Remotes {
     }
 
     /// The URL that git would use for this one. The longest prefix counts.
-    fn rewritten(&self, url: &str) -> String {
+    fn rewritten(&self, url: &Location) -> Location {
+        let url = url.as_written();
         let rewrites = self.rewrites.iter();
         let matching = rewrites.filter(|rewrite| url.starts_with(&rewrite.prefix));
-        match matching.max_by_key(|rewrite| rewrite.prefix.len()) {
+        Location::new(match matching.max_by_key(|rewrite| rewrite.prefix.len()) {
             Some(rewrite) => format!("{}{}", rewrite.replacement, &url[rewrite.prefix.len()..]),
             None => url.to_owned(),
-        }
+        })
     }
 }
 

@@ -9,8 +9,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::cache::{CacheArea, SourceCache};
 use super::family::Family;
-use super::fetch::{CachedRemote, cached_name, with_network_help};
-use super::location::{Network, is_remote, local_path};
+use super::fetch::{CachedRemote, cached_name, list_remote, with_network_help};
+use super::network::Network;
 use super::not_found::{FailedSearch, leads_nowhere};
 use super::objects::{Objects, RepositoryOwner};
 use super::offline_names::OfflineNames;
@@ -20,9 +20,10 @@ use super::revision::{Revision, is_full_hash};
 use super::tags::Tags;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::model::CommitId;
+use crate::model::Location;
+use crate::model::check_argument;
 use crate::model::is_hash;
-use crate::model::manifest::check_argument;
-use crate::model::repository::RepositoryName;
+use crate::sys::fs;
 use crate::sys::git::{Git, RemoteRefs};
 use crate::sys::warnings::Warnings;
 
@@ -77,7 +78,7 @@ impl Repositories {
     /// The full hash of a revision of the repository at `location`.
     pub fn resolve(
         &self,
-        location: &str,
+        location: &Location,
         rev: &str,
         related: Option<&CommitId>,
     ) -> Result<CommitId> {
@@ -101,7 +102,7 @@ impl Repositories {
     }
 
     /// The remote's tip of `branch` if it can be asked, or else each that is known on this machine.
-    pub fn tips(&self, location: &str, branch: &str) -> Result<Tips> {
+    pub fn tips(&self, location: &Location, branch: &str) -> Result<Tips> {
         let own = self.open_local(location)?;
         let mut tips = Tips {
             commits: Vec::new(),
@@ -124,19 +125,20 @@ impl Repositories {
         Ok(tips)
     }
 
-    /// The location's own name, or the names of the remotes of the repository at a local path.
-    pub fn names(&self, location: &str) -> Vec<RepositoryName> {
-        let Some(path) = local_path(location) else {
-            return RepositoryName::of(location).into_iter().collect();
+    /// The location itself if it is remote, or else the hosted repositories that the one at its path
+    /// fetches from.
+    pub fn hosted(&self, location: &Location) -> Vec<Location> {
+        let Some(path) = location.local_path() else {
+            return vec![location.clone()];
         };
         let Ok(Some(git)) = Git::open(&self.root.join(path)) else {
             return Vec::new();
         };
-        Remotes::of(&git).map_or_else(|_| Vec::new(), |remotes| remotes.names())
+        Remotes::of(&git).map_or_else(|_| Vec::new(), |remotes| remotes.hosted())
     }
 
     /// The URLs that the repository at a local path was cloned or fetches from.
-    pub fn remote_urls(&self, location: &str) -> Result<Vec<String>> {
+    pub fn remote_urls(&self, location: &Location) -> Result<Vec<Location>> {
         match self.open_local(location)? {
             Some(git) => Ok(Remotes::of(&git)?.urls()),
             None => Ok(Vec::new()),
@@ -144,7 +146,7 @@ impl Repositories {
     }
 
     /// The tags of the location itself, or else those of the cache and of the user's clones.
-    pub fn tags(&self, location: &str) -> Result<Tags> {
+    pub fn tags(&self, location: &Location) -> Result<Tags> {
         let mut tags = self.with_seen_tags(location, |tags| tags.clone());
         if tags.is_from_remote {
             return Ok(tags);
@@ -163,21 +165,21 @@ impl Repositories {
         Ok(tags)
     }
 
-    fn with_seen_tags<T>(&self, location: &str, work: impl FnOnce(&mut Tags) -> T) -> T {
+    fn with_seen_tags<T>(&self, location: &Location, work: impl FnOnce(&mut Tags) -> T) -> T {
         let mut seen = self
             .seen_tags
             .lock()
             .unwrap_or_else(PoisonError::into_inner);
-        work(seen.entry(location.to_owned()).or_default())
+        work(seen.entry(location.as_written().to_owned()).or_default())
     }
 
-    fn can_fetch(&self, location: &str) -> bool {
-        is_remote(location) && self.network == Network::Online
+    fn can_fetch(&self, location: &Location) -> bool {
+        location.is_remote() && self.network == Network::Online
     }
 
     /// Opens the references, and returns the repository that the location names on this machine.
-    fn open_local(&self, location: &str) -> Result<Option<Git>> {
-        let own = match local_path(location) {
+    fn open_local(&self, location: &Location) -> Result<Option<Git>> {
+        let own = match location.local_path() {
             Some(path) => Git::open(&self.root.join(path))?,
             None => None,
         };
@@ -187,15 +189,15 @@ impl Repositories {
         Ok(own)
     }
 
-    fn open_cache(&self, location: &str) -> Result<Option<Git>> {
-        let cache = Git::open(&self.cache.path_to_read(CacheArea::Git, location))?;
+    fn open_cache(&self, location: &Location) -> Result<Option<Git>> {
+        let cache = Git::open(&self.cache.path_to_read(CacheArea::Git, location.public()))?;
         if let Some(git) = &cache {
             self.objects.add(git, RepositoryOwner::Cache)?;
         }
         Ok(cache)
     }
 
-    fn offline_names<'a>(&'a self, location: &'a str) -> Result<OfflineNames<'a>> {
+    fn offline_names<'a>(&'a self, location: &'a Location) -> Result<OfflineNames<'a>> {
         let references = self.references.iter();
         let references = references.map(|git| Reference::new(git, location, &self.root));
         let family = self
@@ -215,7 +217,7 @@ impl Repositories {
     /// The commit at which a revision starts. `own` is the location itself, if it is at hand.
     fn resolve_base(
         &self,
-        location: &str,
+        location: &Location,
         own: Option<&Git>,
         revision: &Revision<'_>,
         related: Option<&CommitId>,
@@ -250,7 +252,12 @@ impl Repositories {
     }
 
     /// Finds a commit by its hash, or the start of it, on this machine.
-    fn find_hash(&self, location: &str, own: Option<&Git>, hash: &str) -> Result<Option<CommitId>> {
+    fn find_hash(
+        &self,
+        location: &Location,
+        own: Option<&Git>,
+        hash: &str,
+    ) -> Result<Option<CommitId>> {
         // The pins of a plain `apply` are found without running git.
         if is_full_hash(hash) {
             let commit = CommitId::from_hex(hash.to_lowercase());
@@ -290,7 +297,7 @@ impl Repositories {
     /// Asks the remote what a name means now, and fetches that commit unless a reference has it.
     fn ask_remote(
         &self,
-        location: &str,
+        location: &Location,
         name: &str,
         related: Option<&CommitId>,
     ) -> Result<Option<CommitId>> {
@@ -327,7 +334,7 @@ impl Repositories {
     /// What the user's references know of a name whose remote could not be asked, with a warning.
     fn as_last_seen(
         &self,
-        location: &str,
+        location: &Location,
         name: &str,
         related: Option<&CommitId>,
         error: Diagnostic,
@@ -358,21 +365,20 @@ impl Repositories {
         Ok(false)
     }
 
-    fn fetch_hash(&self, location: &str, hash: &str) -> Result<()> {
+    fn fetch_hash(&self, location: &Location, hash: &str) -> Result<()> {
         self.with_cache(location, |cache| {
             if is_full_hash(hash) && cache.fetch_commit(hash).is_ok() {
                 return Ok(());
             }
-            let listed =
-                Git::list_remote(&cache.git.folder, location).map_err(with_network_help)?;
+            let listed = list_remote(&cache.git.folder, location).map_err(with_network_help)?;
             cache.update(&listed.refs, None, || Ok(Vec::new()))
         })
     }
 
-    fn list_remote(&self, location: &str) -> Result<RemoteRefs> {
-        let folder = self.cache.path(CacheArea::Git, location);
-        let list = || Git::list_remote(&folder, location);
-        let task = format!("asking {}", without_password(location));
+    fn list_remote(&self, location: &Location) -> Result<RemoteRefs> {
+        let folder = self.cache.path(CacheArea::Git, location.public());
+        let list = || list_remote(&folder, location);
+        let task = format!("asking {location}");
         let listed = self.cache.progress.during_prompts(&task, list)?;
 
         self.with_seen_tags(location, |tags| {
@@ -385,11 +391,11 @@ impl Repositories {
     /// Lets `work` fetch into the location's cache, which is locked meanwhile.
     fn with_cache<T>(
         &self,
-        location: &str,
+        location: &Location,
         work: impl FnOnce(&CachedRemote<'_>) -> Result<T>,
     ) -> Result<T> {
-        let folder = self.cache.path(CacheArea::Git, location);
-        let task = format!("fetching {}", without_password(location));
+        let folder = self.cache.path(CacheArea::Git, location.public());
+        let task = format!("fetching {location}");
         self.cache.progress.during_prompts(&task, || {
             let _lock = self.cache.lock(&folder)?;
             let cache = CachedRemote::open(&folder, location)?;
@@ -400,7 +406,7 @@ impl Repositories {
     }
 
     /// The error for a revision that is nowhere, with the places that were searched.
-    fn not_found(&self, location: &str, own: Option<&Git>, rev: &str) -> Result<Diagnostic> {
+    fn not_found(&self, location: &Location, own: Option<&Git>, rev: &str) -> Result<Diagnostic> {
         let base = Revision::parse(rev).base;
 
         // A name is not looked for in references if its own repository can be asked.
@@ -432,14 +438,9 @@ fn resolve_own_name(git: &Git, name: &str) -> Result<Option<CommitId>> {
     }
 }
 
-/// A location for a line that stays on the screen.
-fn without_password(location: &str) -> String {
-    RepositoryName::of(location).map_or(location.to_owned(), |name| name.to_string())
-}
-
 fn open_reference(path: &Path) -> Result<Git> {
     Git::open(path)?.ok_or_else(|| {
-        let message = format!("the reference {} is not a git repository", path.display());
+        let message = format!("the reference {} is not a git repository", fs::shown(path));
         Diagnostic::environment(message)
             .help("name the top folder of a clone, or a bare repository")
     })

@@ -4,11 +4,13 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::archive::Archives;
 use super::cache::{CacheFolders, SourceCache};
 use super::family::Family;
 use super::folder::{Folders, ScannedFolder};
-use super::location::Network;
+use super::network::Network;
 use super::objects::{Objects, RepositoryOwner};
 use super::repositories::{Repositories, Tips};
 use super::snapshot::Snapshot;
@@ -18,6 +20,7 @@ use super::view::{Snapshots, SourceView};
 use super::{git_commit, history};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::model::CommitId;
+use crate::model::Location;
 use crate::model::commit::Commit;
 use crate::model::pins::{Pins, SourceKind, SourcePin};
 use crate::model::repository::RepositoryName;
@@ -166,7 +169,7 @@ impl Sources {
     /// unknown origin answers for it only if it also has the commit `related`.
     pub fn resolve(
         &self,
-        location: &str,
+        location: &Location,
         rev: &str,
         related: Option<&CommitId>,
     ) -> Result<CommitId> {
@@ -174,20 +177,28 @@ impl Sources {
     }
 
     /// The remote's tip of `branch`, or else every commit that is known here as that tip.
-    pub fn tips(&self, location: &str, branch: &str) -> Result<Tips> {
+    pub fn tips(&self, location: &Location, branch: &str) -> Result<Tips> {
         self.repositories.tips(location, branch)
     }
 
     /// The tags that are known for a location without asking the network. They only help a reader,
     /// so a repository that cannot be read has none.
-    pub fn tags(&self, location: &str) -> Tags {
+    pub fn tags(&self, location: &Location) -> Tags {
         self.repositories.tags(location).unwrap_or_default()
     }
 
     /// The names by which a location is known: its own if it is remote, or else those of the
     /// remotes of the repository at that path.
-    pub fn repository_names(&self, location: &str) -> Vec<RepositoryName> {
-        self.repositories.names(location)
+    pub fn repository_names(&self, location: &Location) -> Vec<RepositoryName> {
+        let hosted = self.repositories.hosted(location);
+        let names = hosted.iter().filter_map(RepositoryName::of);
+        names.unique().collect()
+    }
+
+    /// The address of the pages of a location, or of the repository that it was cloned from.
+    pub fn web_address(&self, location: &Location) -> Option<String> {
+        let hosted = self.repositories.hosted(location);
+        hosted.iter().find_map(Location::web_address)
     }
 
     /// Makes the commits of one more repository readable.
@@ -226,12 +237,12 @@ impl Sources {
     }
 
     /// The sha256 of an archive that is about to be pinned.
-    pub fn archive_digest(&self, location: &str) -> Result<Digest> {
+    pub fn archive_digest(&self, location: &Location) -> Result<Digest> {
         self.archives.digest(location)
     }
 
     /// A source folder as it is now, and its digest.
-    pub fn scan_folder(&self, location: &str) -> Result<ScannedFolder> {
+    pub fn scan_folder(&self, location: &Location) -> Result<ScannedFolder> {
         self.folders.scan(location)
     }
 
@@ -241,7 +252,7 @@ impl Sources {
     }
 
     /// Warns of the files of a source folder that a clone would lack, or get in another form.
-    pub fn folder_warnings(&self, location: &str) -> Vec<Diagnostic> {
+    pub fn folder_warnings(&self, location: &Location) -> Vec<Diagnostic> {
         self.folders.clone_warnings(location)
     }
 

@@ -1,8 +1,8 @@
 //! The URLs in a `.gitmodules`. They are someone else's text, so only plain ones reach git.
 
-use super::location::{is_remote, local_path};
+use gix_url::{ArgumentSafety, Scheme};
 
-const SCHEMES: [&str; 7] = ["https", "http", "git", "ssh", "git+ssh", "ssh+git", "file"];
+use crate::model::Location;
 
 /// Why git must not be given this URL, if it must not.
 pub fn objection(url: &str) -> Option<&'static str> {
@@ -12,46 +12,43 @@ pub fn objection(url: &str) -> Option<&'static str> {
     if url.contains(char::is_control) || url.to_lowercase().contains("%0a") {
         return Some("holds a control character");
     }
-
-    let mut address = url;
-    if is_remote(url)
-        && let Some((scheme, rest)) = url.split_once(':')
-    {
-        let after_slashes = rest.strip_prefix("//");
-        let names_a_helper = rest.starts_with(':') && !scheme.contains('[');
-        if names_a_helper || (after_slashes.is_some() && !SCHEMES.contains(&scheme)) {
-            return Some("would have git run another program");
-        }
-        address = after_slashes.unwrap_or(url);
+    let Ok(parsed) = gix_url::parse(url) else {
+        return Some("is malformed");
+    };
+    if matches!(
+        parsed.scheme,
+        Scheme::Ext | Scheme::Helper(_) | Scheme::HelperUrl(_)
+    ) {
+        return Some("would have git run another program");
     }
 
-    let authority = address.split('/').next().unwrap_or_default();
-    let mut parts = authority.split(['@', '[', ':']);
-    let is_option = |part: &str| part.starts_with('-') || part.to_lowercase().starts_with("%2d");
-    parts
-        .any(is_option)
-        .then_some("would be taken for an option")
+    let parts = [parsed.user_as_argument(), parsed.host_as_argument()];
+    let is_dangerous = |part: &ArgumentSafety<'_>| matches!(part, ArgumentSafety::Dangerous(_));
+    let is_option = url.starts_with('-')
+        || parts.iter().any(is_dangerous)
+        || (parsed.serialize_alternative_form && parsed.path.starts_with(b"-"));
+    is_option.then_some("would be taken for an option")
 }
 
 /// The place that `url` names for a repository at `parent`. A repository on another machine cannot
 /// name a folder of this one.
-pub fn resolve(parent: &str, url: &str) -> Option<String> {
-    let is_relative = url.starts_with("./") || url.starts_with("../");
-    let resolved = if is_relative || (!is_remote(url) && !url.starts_with('/')) {
-        join(parent, url)?
+pub fn resolve(parent: &Location, url: &Location) -> Option<Location> {
+    let resolved = if url.is_remote() || url.local_path()?.starts_with('/') {
+        url.clone()
     } else {
-        url.to_owned()
+        Location::new(join(parent, url.as_written())?)
     };
 
-    let leaves_its_machine = local_path(parent).is_none() && local_path(&resolved).is_some();
-    (!leaves_its_machine && objection(&resolved).is_none()).then_some(resolved)
+    let leaves_its_machine = parent.is_remote() && !resolved.is_remote();
+    (!leaves_its_machine && objection(resolved.as_written()).is_none()).then_some(resolved)
 }
 
 /// Follows a relative path from a location. It cannot change the host.
-fn join(parent: &str, path: &str) -> Option<String> {
+fn join(start: &Location, path: &str) -> Option<String> {
+    let parent = start.as_written();
     let host_end = match parent.split_once("://") {
         Some((scheme, rest)) => scheme.len() + 3 + rest.find('/').map_or(rest.len(), |at| at + 1),
-        None if is_remote(parent) => parent.find(':')? + 1,
+        None if start.is_remote() => parent.find(':')? + 1,
         None => 0,
     };
     let (host, folder) = parent.split_at(host_end);
@@ -93,7 +90,12 @@ mod tests {
             ("https://h/a", "file:///home/c", None),
             ("up", "../-c", None),
         ] {
-            assert_eq!(resolve(parent, url).as_deref(), resolved, "{parent} {url}");
+            let found = resolve(&Location::new(parent), &Location::new(url));
+            assert_eq!(
+                found.as_ref().map(Location::as_written),
+                resolved,
+                "{parent} {url}"
+            );
         }
     }
 

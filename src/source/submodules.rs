@@ -11,6 +11,7 @@ use super::repositories::Repositories;
 use super::submodule_url;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::model::CommitId;
+use crate::model::Location;
 use crate::sys::git::Git;
 use crate::tree::TreePath;
 
@@ -29,10 +30,10 @@ pub struct MountedCommit {
 #[derive(Clone)]
 pub enum RepositoryOrigin {
     /// The source and its forks, at these locations.
-    Project(Vec<String>),
+    Project(Vec<Location>),
     Submodule {
         parent: Arc<MountedCommit>,
-        url: String,
+        url: Location,
     },
 }
 
@@ -41,7 +42,7 @@ pub enum RepositoryOrigin {
 pub struct Declaration {
     name: String,
     path: String,
-    pub url: Option<String>,
+    pub url: Option<Location>,
     /// With `update = none`, a recursive clone leaves the submodule out.
     pub is_skipped: bool,
 }
@@ -102,7 +103,7 @@ impl Submodules<'_> {
             declarations.push(Declaration {
                 name: name.to_owned(),
                 path: setting.value.trim_end_matches('/').to_owned(),
-                url: value("url"),
+                url: value("url").map(Location::new),
                 is_skipped: value("update").as_deref() == Some("none"),
             });
         }
@@ -117,9 +118,9 @@ impl Submodules<'_> {
         declared: &Declaration,
         commit: &CommitId,
     ) -> Result<()> {
-        let url = declared.url.as_deref().unwrap_or_default();
+        let url = &declared.url.clone().unwrap_or_default();
         let subject = format!("submodule {}{}", parent.mount, declared.path);
-        if let Some(objection) = submodule_url::objection(url) {
+        if let Some(objection) = submodule_url::objection(url.as_written()) {
             let error = Diagnostic::invalid(format!("{subject}: its URL {url:?} {objection}"));
             return Err(parent.blame(error));
         }
@@ -183,7 +184,7 @@ impl Submodules<'_> {
     }
 
     /// The places that a URL may name. A relative one starts at each place of the parent.
-    pub fn locations_of(&self, parent: &RepositoryOrigin, url: &str) -> Result<Vec<String>> {
+    pub fn locations_of(&self, parent: &RepositoryOrigin, url: &Location) -> Result<Vec<Location>> {
         let mut starts = Vec::new();
         match parent {
             RepositoryOrigin::Project(locations) => {
@@ -200,7 +201,9 @@ impl Submodules<'_> {
         let resolved = starts
             .iter()
             .filter_map(|start| submodule_url::resolve(start, url));
-        Ok(resolved.unique().collect())
+        Ok(resolved
+            .unique_by(|it| it.as_written().to_owned())
+            .collect())
     }
 }
 

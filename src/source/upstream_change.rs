@@ -5,6 +5,7 @@ use super::submodules::RepositoryOrigin;
 use super::view::SourceView;
 use crate::diagnostic::Result;
 use crate::model::CommitId;
+use crate::model::Location;
 use crate::text::line_end::LineEnd;
 use crate::tree::{Change, Delta, Entry, Mode, TreePath, content};
 
@@ -14,7 +15,7 @@ pub struct OwningSubmodule {
     /// The way to it from the source's top.
     pub path: String,
     /// Where its repository is.
-    pub location: String,
+    pub location: Location,
     /// None if the tree leaves it out.
     pub commit: Option<CommitId>,
 }
@@ -79,7 +80,7 @@ impl SourceView<'_> {
                 Entered::LeftOut(_) | Entered::Unreadable(_) => {
                     return Ok(Some(OwningSubmodule {
                         path: format!("{}{name}", folder.path),
-                        location: String::new(),
+                        location: Location::default(),
                         commit: None,
                     }));
                 }

@@ -12,6 +12,7 @@ use super::snapshot::{Snapshot, no_folder};
 use super::submodules::Submodules;
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::model::CommitId;
+use crate::model::Location;
 use crate::model::commit::Commit;
 use crate::model::pins::commit_label;
 use crate::model::shape::{Eol, TreeShape};
@@ -36,16 +37,16 @@ pub struct SourceView<'a> {
     pub(super) warnings: &'a Warnings,
     pub(super) shape: TreeShape,
     /// The repositories that the commits may come from.
-    pub(super) locations: Vec<String>,
+    pub(super) locations: Vec<Location>,
     /// The source's commit, which tells what submodules there are.
     pub(super) pin: Option<CommitId>,
 }
 
 impl SourceView<'_> {
     /// The same view, for the commits of one repository above all.
-    pub fn at(&self, location: &str) -> Self {
+    pub fn at(&self, location: &Location) -> Self {
         let mut view = self.clone();
-        view.locations.insert(0, location.to_owned());
+        view.locations.insert(0, location.clone());
         view
     }
 
@@ -72,12 +73,12 @@ impl SourceView<'_> {
     }
 
     /// The tree of a commit, which is fetched from `location` if need be.
-    pub fn tree(&self, location: &str, commit: &CommitId) -> Result<Tree> {
+    pub fn tree(&self, location: &Location, commit: &CommitId) -> Result<Tree> {
         Ok(self.snapshot(location, commit)?.tree.clone())
     }
 
     /// The same as `tree`, for the commit before a change. That need not have the tree's folder.
-    pub fn tree_before(&self, location: &str, commit: &CommitId) -> Result<Tree> {
+    pub fn tree_before(&self, location: &Location, commit: &CommitId) -> Result<Tree> {
         let found = self.resolve(location, commit)?;
         match self.at(location).trees().tree_folder(&found)? {
             Entered::Nothing => Ok(Tree::default()),
@@ -86,12 +87,12 @@ impl SourceView<'_> {
     }
 
     /// Whether a commit has a folder at this path from the source's top.
-    pub fn has_path(&self, location: &str, commit: &CommitId, path: &str) -> Result<bool> {
+    pub fn has_path(&self, location: &Location, commit: &CommitId, path: &str) -> Result<bool> {
         let commit = self.resolve(location, commit)?;
         self.at(location).trees().has(&commit, path)
     }
 
-    pub fn snapshot(&self, location: &str, commit: &CommitId) -> Result<Arc<Snapshot>> {
+    pub fn snapshot(&self, location: &Location, commit: &CommitId) -> Result<Arc<Snapshot>> {
         let known = || {
             self.snapshots
                 .0
@@ -108,7 +109,7 @@ impl SourceView<'_> {
         Ok(known().entry(key).or_insert(snapshot).clone())
     }
 
-    pub(super) fn resolve(&self, location: &str, commit: &CommitId) -> Result<CommitId> {
+    pub(super) fn resolve(&self, location: &Location, commit: &CommitId) -> Result<CommitId> {
         let repositories = self.submodules.repositories;
         repositories.resolve(location, commit.as_str(), None)
     }
@@ -143,7 +144,7 @@ impl SourceView<'_> {
     }
 
     fn no_folder(&self, commit: &CommitId) -> Diagnostic {
-        let location = self.locations.first().map_or("", String::as_str);
+        let location = &self.locations.first().cloned().unwrap_or_default();
         let subdir = self.shape.subdir.as_deref().unwrap_or_default();
         no_folder(subdir, &commit_label(location, commit))
     }
@@ -157,7 +158,7 @@ impl SourceView<'_> {
     }
 
     /// The files of a commit to which a checkout gives other line ends than git stores.
-    pub fn converted_files(&self, location: &str, commit: &CommitId) -> Result<Vec<TreePath>> {
+    pub fn converted_files(&self, location: &Location, commit: &CommitId) -> Result<Vec<TreePath>> {
         let stored = self.with_eol(Eol::Stored).snapshot(location, commit)?;
         if !stored.attributes_of(&stored.tree)?.mention_crlf() {
             return Ok(Vec::new());

@@ -137,7 +137,7 @@ impl Batch<'_> {
             Some(stat) if stat.is_folder() => Ok(()),
             Some(_) => Err(Diagnostic::finding(format!(
                 "{} is a file or a symbolic link, where a folder belongs",
-                path.display()
+                fs::shown(&path)
             ))
             .help("move it away; nothing is written through a link")),
             None => {

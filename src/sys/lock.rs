@@ -28,7 +28,7 @@ impl FileLock {
             }
 
             if start.elapsed() >= patience {
-                let message = format!("another fixstack is at work, and holds {}", path.display());
+                let message = format!("another fixstack is at work, and holds {}", fs::shown(path));
                 return Err(Diagnostic::environment(message)
                     .help("run the command again when it has ended"));
             }

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use super::folder::Worktree;
 use super::state::Tracked;
 use crate::diagnostic::{Diagnostic, Result, count, listing};
+use crate::sys::fs;
 use crate::tree::{TreePath, Version};
 
 /// Fewer files than this are not worth handing to another thread.
@@ -119,6 +120,6 @@ pub fn hand_edit_error(worktree: &Worktree, edits: &HandEdits) -> Diagnostic {
          `fixstack apply --force`"
     };
     Diagnostic::finding(format!("the tree has {how_many}: {}", listing(names)))
-        .in_file(worktree.folder.display())
+        .in_file(fs::shown(&worktree.folder))
         .help(help)
 }

@@ -142,7 +142,7 @@ fn other_project_error(folder: &Path, other: &str) -> Diagnostic {
     Diagnostic::finding(format!(
         "this folder holds the files of the project `{other}`"
     ))
-    .in_file(folder.display())
+    .in_file(fs::shown(folder))
     .help("give each project a folder of its own; if it was only renamed, use --force")
 }
 
@@ -150,7 +150,7 @@ fn foreign_files_error(folder: &Path, files: &[DisplacedFile]) -> Diagnostic {
     let names = listing(files.iter().map(|file| &file.name));
     let message = format!("these files are not as fixstack wrote them: {names}");
     Diagnostic::finding(message)
-        .in_file(folder.display())
+        .in_file(fs::shown(folder))
         .help("make the change in a fix; --force overwrites them, and keeps a copy of each")
 }
 

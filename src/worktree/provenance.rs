@@ -99,7 +99,7 @@ impl Worktree {
             Diagnostic::finding(format!(
                 "a clean build cannot use {}, which are now in {}",
                 listing(&foreign),
-                rescued.display()
+                fs::shown(&rescued)
             ))
         }))
     }
@@ -121,7 +121,7 @@ impl Worktree {
             Diagnostic::finding(format!(
                 "these files had appeared during an earlier build, and the clean one has not made \
                  them, so they are now in {}: {}",
-                rescued.display(),
+                fs::shown(&rescued),
                 listing(&not_remade)
             ))
         }))

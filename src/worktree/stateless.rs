@@ -6,6 +6,7 @@ use super::on_edit::OnEdit;
 use super::state::Tracked;
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::sys::batch;
+use crate::sys::fs;
 use crate::tree::{Tree, TreePath};
 
 const FOREIGN_FOLDER_REMEDY: &str = "name an empty or new folder; --force takes this one over, \
@@ -71,7 +72,7 @@ impl Worktree {
     }
 
     fn foreign_folder_error(&self) -> Diagnostic {
-        let folder = self.folder.display();
+        let folder = fs::shown(&self.folder);
         let message = format!("{folder} is not empty, and fixstack did not fill it");
         Diagnostic::finding(message)
             .note("a folder from another checkout counts as such, unless it is just this tree")

@@ -61,6 +61,16 @@ fn no_function_takes_a_mutable_report() {
 }
 
 #[test]
+fn only_the_migration_asks_for_the_rules_of_format_1() {
+    let implementations = ["patch::unified::apply", "stack::merge_file", "stack::part"];
+    for (module, text) in sources() {
+        let may_name_them = module.starts_with("migrate")
+            || implementations.iter().any(|it| module.starts_with(it));
+        assert!(may_name_them || !text.contains("::Format1"), "{module}");
+    }
+}
+
+#[test]
 fn effects_stay_in_their_places() {
     let impure = [
         "std::fs",

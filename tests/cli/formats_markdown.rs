@@ -172,26 +172,6 @@ fn an_open_block_is_closed_if_it_is_code_and_is_text_if_not() {
 }
 
 #[test]
-fn a_page_with_the_escapes_of_the_first_release_passes_check() {
-    let s = project(&[("Mark __device__ ~x".into(), "Says:\n\n~~~".into())]);
-    s.ok("render");
-    let current = s.read("LOCAL_FIXES.md");
-    assert_contains(&current, r"Mark \_\_device\_\_ \~x");
-
-    let first = current
-        .replace('\\', "")
-        .replace("   ~~~\n   ~~~", "   ~~~");
-    s.write("LOCAL_FIXES.md", first);
-    s.ok("check");
-    s.ok("render --check");
-
-    s.replace("LOCAL_FIXES.md", "Says", "Said");
-    s.exits(1, "check").says("is not what the records give");
-    s.ok("render");
-    assert_eq!(s.read("LOCAL_FIXES.md"), current);
-}
-
-#[test]
 fn no_bare_address_swallows_an_escape() {
     let title = "GET https://e.org/<id>, www.e.org/_a_ or www.<host>";
     let rationale = "GET https://e.org/<id>, www.e.org/`<b>` or https://e.org/1 <b>";

@@ -166,22 +166,3 @@ fn a_translated_only_in_is_refused_above_the_first_file_and_prose_is_not() {
         assert_eq!(s.ok("apply").stderr, "", "{prose}");
     }
 }
-
-/// Never change this project: release c838208 wrote its lock and its LOCAL_FIXES.md.
-#[test]
-fn patches_that_were_locked_with_translated_notices_keep_their_tree_and_page() {
-    let s = Sandbox::empty();
-    s.sh(&format!(
-        "cp -R '{REPOSITORY}/tests/data/notices-by-c838208/.' ."
-    ));
-
-    s.ok("check");
-    s.ok("apply --locked")
-        .says("a file that only one side has")
-        .says("the diff names b here")
-        .says("it is applied as the lock has it");
-    assert_eq!(s.tree("a"), "3\n");
-
-    s.replace("patches/1.patch", "A.c", "B.c");
-    s.exits(2, "apply").says("a file that only one side has");
-}

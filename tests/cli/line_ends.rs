@@ -19,14 +19,25 @@ fn project() -> Sandbox {
     Sandbox::new(&[ATTRIBUTES, ("r.bat", &lines(&[]))])
 }
 
-/// The project as the last release has locked it, which knew no `eol`.
 fn locked_as_stored() -> Sandbox {
     let s = project();
     s.append("fixstack.yaml", "  eol: stored\n");
     s.ok("render");
-    s.replace("fixstack.yaml", "  eol: stored\n", "");
-    assert_lacks(&s.read("fixstack.lock"), "eol");
     s
+}
+
+#[test]
+fn the_lock_does_not_keep_line_ends_that_the_manifest_no_longer_asks_for() {
+    let s = locked_as_stored();
+    s.line_fix(1, "r.bat", 5, "one", UNTESTED);
+    s.ok("verify");
+    assert_eq!(s.tree("r.bat"), lines(&[(5, "one")]));
+
+    s.replace("fixstack.yaml", "  eol: stored\n", "");
+
+    s.exits(1, "check").says("`eol` has changed");
+    s.sh("fixstack bump; fixstack check");
+    assert_eq!(s.tree("r.bat"), crlf(&[(5, "one")]));
 }
 
 #[test]
@@ -51,20 +62,6 @@ fn the_tree_is_that_of_a_checkout() {
 
     s.sh("rm -rf .fixstack fixstack.*; fixstack init --git ../up --subdir s; fixstack apply");
     assert_eq!(s.snapshot(".fixstack/tree"), s.snapshot("../clone/s"));
-}
-
-#[test]
-fn a_locked_project_keeps_its_tree_until_it_asks() {
-    let s = locked_as_stored();
-    s.line_fix(1, "r.bat", 5, "one", UNTESTED);
-    s.commit("Later", &[("other", "x\n")]);
-    s.sh("fixstack render; fixstack bump main; fixstack check");
-    assert_eq!(s.tree("r.bat"), lines(&[(5, "one")]));
-
-    s.append("fixstack.yaml", "  eol: checkout\n");
-    s.exits(1, "check").says("`eol` has changed");
-    s.sh("fixstack bump; fixstack check");
-    assert_eq!(s.tree("r.bat"), crlf(&[(5, "one")]));
 }
 
 #[test]

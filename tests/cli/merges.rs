@@ -39,35 +39,6 @@ fn a_function_that_both_sides_add_is_not_kept_twice() {
     bump.says("upstream has added `second` too, so a.c has it twice");
 }
 
-#[test]
-fn a_locked_layer_keeps_the_tree_that_it_has_merged_to() {
-    let s = Sandbox::new(&[("a.c", &(first("") + LAST))]);
-    let base = s.sh("cd ../up; git rev-parse HEAD; git checkout -q -b fork");
-    let fork = s.commit("Fork", &[("a.c", &(first("") + &second("") + LAST))]);
-    s.sh("git -C ../up checkout -q main");
-    let pin = s.commit(
-        "Take it",
-        &[("a.c", &(first("ctx") + &second("ctx") + LAST))],
-    );
-    let layer = format!("{{name: fork, git: ../up, rev: '{fork}', base: '{base}'}}");
-    s.append("fixstack.yaml", &format!("layers: [{layer}]\n"));
-    s.ok("apply");
-
-    // This stands for the lock of a release whose merge was clean on the new pin.
-    s.replace("fixstack.yaml", &format!("\"{base}\""), &pin);
-    let lock = s.read("fixstack.lock");
-    let (source, layers) = lock.split_once("layers").unwrap();
-    s.write(
-        "fixstack.lock",
-        format!("{}layers{layers}", source.replace(&base, &pin)),
-    );
-    s.ok("apply");
-    assert_eq!(s.tree("a.c").matches("void second").count(), 2);
-
-    s.commit("More", &[("b", "b\n")]);
-    s.exits(1, "bump main").says("layer fork: conflict");
-}
-
 /// A text of few different lines, which can be paired in many ways.
 fn text(lines: &[u8]) -> String {
     lines.iter().map(|line| format!("{line}\n")).collect()

@@ -171,7 +171,6 @@ fn a_cache_with_a_frozen_branch_heals() {
     s.sh(&format!(
         "git -C ../cache/fixstack/git/*/ update-ref refs/heads/main {pin}"
     ));
-    assert_eq!(served.end_of("refs/heads/main --offline"), *pin);
 
     let tip = s.commit("Next", &[("a", "2\n")]);
 

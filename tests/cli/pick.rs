@@ -463,3 +463,23 @@ fn a_commit_that_a_layer_has_and_has_changed_since_is_passed_over() {
     let reason = "layer fork has that commit, and its lines have changed since";
     assert_eq!(run.json["skipped"][0]["reason"], reason);
 }
+
+#[test]
+fn a_commit_and_its_mail_are_read_in_the_encoding_that_they_declare() {
+    let start = Sandbox::new(&[("a", "1\n")]);
+    start.write("../up/a", "2\n");
+    start.sh(r#"cd ../up; hello=$(printf '\317\360\350\342\345\362')
+        GIT_AUTHOR_NAME=$hello git -c i18n.commitEncoding=windows-1251 commit -qa \
+            -m "$hello" -m "$hello!"
+        git format-patch -1 --stdout --encoding=windows-1251 > ../mail.patch"#);
+
+    for what in ["main", "../mail.patch"] {
+        let s = start.copy();
+        s.ok(&format!("pick {what}"));
+
+        let record: serde_yaml::Value = serde_yaml::from_str(&s.sh("cat fixes/0001*")).unwrap();
+        assert_eq!(record["title"], "Привет", "{what}");
+        assert_eq!(record["rationale"].as_str().unwrap().trim(), "Привет!");
+        assert_eq!(record["author"], "Привет <test@example.org>");
+    }
+}

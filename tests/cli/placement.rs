@@ -21,13 +21,20 @@ fn with_stored_patch(old: &str, new: &str, pinned: &str) -> Sandbox {
     s
 }
 
+/// The same, with hunk headers that name no function.
+fn with_unnamed_hunks(old: &str, new: &str, pinned: &str) -> Sandbox {
+    let s = with_stored_patch(old, new, pinned);
+    s.replace("patches/1.patch", " @@ int writer(void)", " @@");
+    s
+}
+
 #[test]
 fn a_look_alike_on_the_stated_line_is_refused_until_the_lines_are_corrected() {
     let reader = function("reader", "step");
     let old = setting(1) + &reader + &function("writer", "step");
     let new = setting(2) + &reader + &function("writer", "safe_step");
     let added = function("added", "step");
-    let s = with_stored_patch(&old, &new, &(added.clone() + &old));
+    let s = with_unnamed_hunks(&old, &new, &(added.clone() + &old));
 
     s.exits(1, "apply")
         .says("hunk 2 fits x.c in several places")
@@ -46,7 +53,7 @@ fn a_bump_rewrites_a_patch_that_the_shift_has_made_ambiguous() {
     let old = setting(1) + &reader + &function("writer", "step");
     let new = setting(2) + &reader + &function("writer", "safe_step");
     let added = function("added", "step");
-    let s = with_stored_patch(&old, &new, &old);
+    let s = with_unnamed_hunks(&old, &new, &old);
     s.commit("Add a function", &[("x.c", &(added.clone() + &old))]);
 
     assert_eq!(s.ok("bump main").each("outcome"), "merged");
@@ -85,26 +92,85 @@ fn a_first_line_is_not_put_below_what_the_file_has_gained() {
         .says("found at x.c:2");
 }
 
+/// A patch of `writer`, for a pin that has `pinned`.
+fn for_writer(pinned: &str) -> Sandbox {
+    let reader = function("reader", "step");
+    let old = reader.clone() + &function("writer", "step");
+    with_stored_patch(&old, &(reader + &function("writer", "safe_step")), pinned)
+}
+
 #[test]
-fn a_locked_patch_keeps_its_result_with_a_warning_until_it_is_rewritten() {
-    let functions = |step: &str| function("writer", step) + &function("reader", "step");
-    let old = functions("step") + &lines(&[]) + &setting(1);
-    let new = functions("safe_step") + &lines(&[]) + &setting(2);
-    let s = with_stored_patch(&old, &new, &old);
+fn a_hunk_goes_to_the_function_that_it_names_though_a_twin_is_at_its_line() {
+    let above = function("added", "step") + &function("reader", "step");
+    let s = for_writer(&(above.clone() + &function("writer", "step")));
+
+    assert_eq!(s.ok("apply").each("outcome"), "moved");
+
+    assert_eq!(s.tree("x.c"), above + &function("writer", "safe_step"));
+}
+
+#[test]
+fn a_hunk_whose_function_has_changed_or_gone_does_not_take_a_twin() {
+    let reader = function("reader", "step");
+    for own in [function("writer", "other"), String::new()] {
+        let s = for_writer(&(reader.clone() + &own));
+
+        s.exits(1, "apply")
+            .says("hunk 1 is for `int writer(void)`, and does not fit there in x.c")
+            .says("found at x.c:3, in `int reader(void)`");
+
+        s.sh("mv patches/1.patch ../; rm fixes/*");
+        assert_eq!(s.exits(1, "pick ../1.patch").each("outcome"), "conflict");
+        assert_contains(&s.tree("x.c"), &reader);
+    }
+}
+
+#[test]
+fn a_twin_that_has_the_change_does_not_absorb_the_fix() {
+    let s = for_writer(&(function("reader", "safe_step") + &function("writer", "other")));
+
+    assert_eq!(s.exits(1, "apply").each("outcome"), "conflict");
+}
+
+#[test]
+fn a_bump_without_the_old_pin_does_not_take_a_twin() {
+    let reader = function("reader", "step");
+    let s = for_writer(&(reader.clone() + &function("writer", "step")));
     s.ok("apply");
+    let rewritten = reader + &function("writer", "other");
+    s.commit("Rewrite the writer", &[("x.c", &rewritten)]);
 
-    // This stands for the lock of a release that bumped to here, and left the patch as it was.
-    let shifted = |text: &str| text.replace("15\n", "15\nmore\n");
-    let old_pin = s.sh("git -C ../up rev-parse HEAD");
-    let pin = s.commit("Add a line", &[("x.c", &shifted(&old))]);
-    s.replace("fixstack.yaml", &old_pin, &pin);
-    s.replace("fixstack.lock", &old_pin, &pin);
+    let bump = s.exits(1, "bump main --without-old-pin");
 
-    s.ok("apply").says("it is applied as the lock has it");
-    assert_eq!(s.tree("x.c"), shifted(&new));
+    assert_eq!(bump.each("outcome"), "conflict");
+    assert_eq!(s.tree("x.c"), rewritten);
+}
 
-    s.commit("Add a file", &[("y", "y\n")]);
-    s.ok("bump main");
-    assert_eq!(s.ok("apply --force").stderr, "");
-    assert_eq!(s.tree("x.c"), shifted(&new));
+#[test]
+fn a_function_with_other_parameters_is_the_hunks_own_unless_it_is_an_overload() {
+    let with_flag = |step| function("writer", step).replace("(void)", "(int flag)");
+    let s = for_writer(&with_flag("step"));
+    s.ok("apply");
+    assert_eq!(s.tree("x.c"), with_flag("safe_step"));
+
+    let s = for_writer(&(with_flag("step") + &function("writer", "other")));
+    s.exits(1, "apply").says("in `int writer(int flag)`");
+}
+
+#[test]
+fn a_method_stays_in_the_class_or_method_that_its_heading_names() {
+    let class = |name: &str, method: &str, step: &str| {
+        let body = ["a()", "b()", "c()", step, "d()", "e()", "f()"].join("\n        ");
+        format!("class {name}:\n    def {method}(self):\n        {body}\n")
+    };
+    let twin = class("A", "rows", "step()");
+    let [old, new] = ["step()", "safe()"].map(|step| twin.clone() + &class("B", "cols", step));
+
+    for heading in ["class B:", "def cols(self):"] {
+        let s = with_stored_patch(&old, &new, &(twin.clone() + &class("B", "cols", "other()")));
+        s.replace("patches/1.patch", "@@ class B:", &format!("@@ {heading}"));
+
+        s.exits(1, "apply")
+            .says(&format!("hunk 1 is for `{heading}`"));
+    }
 }

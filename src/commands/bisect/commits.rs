@@ -9,6 +9,7 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::evaluate::forecast::Horizon;
 use crate::evaluate::{Evaluator, ranges};
 use crate::model::CommitId;
+use crate::model::Location;
 use crate::model::commit::Commit;
 use crate::model::pins::Pins;
 use crate::model::verdict::Outcome;
@@ -41,7 +42,7 @@ pub(super) struct UpstreamCommits<'a> {
 
 /// The pin that moves: the source's, or a layer's.
 struct MovingPin<'a> {
-    location: &'a str,
+    location: &'a Location,
     locked: CommitId,
     /// The tree of the locked commit.
     tree: &'a Tree,

@@ -7,9 +7,10 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::Workspace;
 use crate::evaluate::pins;
 use crate::model::CommitId;
+use crate::model::Location;
 use crate::model::pins::{LayerPin, Pins, SourceKind, SourcePin};
 use crate::project::Project;
-use crate::source::{Sources, is_remote};
+use crate::source::Sources;
 use crate::sys::fs;
 
 /// What the command line asks to be moved.
@@ -92,11 +93,15 @@ impl PinMover<'_> {
 
         let root = self.workspace.root();
         let path = Path::new(to);
-        source.location = if is_remote(to) || (path.is_absolute() && !path.starts_with(root)) {
-            to.to_owned()
+        let given = Location::new(to);
+        source.location = if given.is_remote()
+            || to.starts_with("file://")
+            || (path.is_absolute() && !path.starts_with(root))
+        {
+            given
         } else {
             // The manifest must hold on another machine too.
-            fs::way_to(root, &self.workspace.context.path(path))
+            Location::new(fs::way_to(root, &self.workspace.context.path(path)))
         };
         let digest = if source.kind == SourceKind::Archive {
             self.sources.archive_digest(&source.location)?
@@ -161,7 +166,7 @@ impl PinMover<'_> {
     /// Merging such a fork would bring upstream's later commits in as if they were the fork's own.
     fn refuse_newer_upstream(
         &self,
-        location: &str,
+        location: &Location,
         pin: &CommitId,
         before: &LayerPin,
         layer: &LayerPin,

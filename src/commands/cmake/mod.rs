@@ -30,7 +30,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
 
 fn apply(context: &Context, folder: &Path) -> Result<Output> {
     if project::find_root(&context.folder)?.starts_with(folder) {
-        let error = Diagnostic::invalid(format!("{} holds the project itself", folder.display()));
+        let error = Diagnostic::invalid(format!("{} holds the project itself", fs::shown(folder)));
         return Err(error.help("name a folder of its own").into());
     }
     let tree = host_build::write_tree(context, folder)?;

@@ -5,6 +5,7 @@ use super::tree_place::TreePlace;
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::evaluate::Evaluation;
 use crate::model::CommitId;
+use crate::model::Location;
 use crate::model::pins::commit_label;
 use crate::model::verdict::Outcome;
 use crate::source::{SourceView, Sources};
@@ -15,7 +16,7 @@ use crate::tree::Tree;
 pub(super) struct Destination {
     tree: Tree,
     pub label: String,
-    pub location: String,
+    pub location: Location,
     pub commit: Option<CommitId>,
     pub tree_place: TreePlace,
 }
@@ -53,7 +54,7 @@ impl Destination {
     fn in_repository(
         sources: &Sources,
         view: &SourceView<'_>,
-        location: &str,
+        location: &Location,
         pin: &CommitId,
         onto: Option<&str>,
     ) -> Result<Self> {
@@ -64,7 +65,7 @@ impl Destination {
         Ok(Self {
             tree: view.tree(location, &commit)?,
             label: commit_label(location, &commit),
-            location: location.to_owned(),
+            location: location.clone(),
             commit: Some(commit),
             tree_place: TreePlace::default(),
         })

@@ -17,6 +17,7 @@ use crate::engine::Workspace;
 use crate::engine::build_options::BuildOptions;
 use crate::engine::findings::{self, NotRunPolicy};
 use crate::engine::verification::{self, FixResults};
+use crate::model::Location;
 use crate::model::test::Test;
 use crate::model::verdict::Verdict;
 use crate::model::{CommitId, FixId, yaml};
@@ -45,7 +46,7 @@ pub(super) struct Package<'a> {
 pub(super) struct PackageView<'a> {
     name: String,
     target: String,
-    location: String,
+    location: Location,
     commit: Option<CommitId>,
     tree_place: TreePlace,
     /// Each `in` of the tests, as the target has it.

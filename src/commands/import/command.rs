@@ -11,6 +11,7 @@ use crate::engine::{Workspace, intent};
 use crate::evaluate::{Context, Result};
 use crate::output::Output;
 use crate::output::table::tally;
+use crate::sys::fs;
 use crate::tree::Tree;
 
 #[derive(clap::Args)]
@@ -74,10 +75,10 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
 impl ImportFrom {
     fn name(&self) -> String {
         match self {
-            Self::Quilt { folder } => format!("quilt {}", folder.display()),
+            Self::Quilt { folder } => format!("quilt {}", fs::shown(folder)),
             Self::Git { range, .. } => format!("git {range}"),
             Self::Overlay(args) => match &args.folder {
-                Some(folder) => format!("overlay {}", folder.display()),
+                Some(folder) => format!("overlay {}", fs::shown(folder)),
                 None => "overlays".to_owned(),
             },
         }

@@ -1,17 +1,16 @@
 //! Imports a range of commits, one fix for each.
 
-use std::path::Path;
-
 use super::importer::Importer;
 use crate::diagnostic::{self, Diagnostic, listing};
 use crate::evaluate::Result;
+use crate::model::Location;
 use crate::model::commit::Commit;
 use crate::model::features::Features;
 use crate::model::patch_header::PatchHeader;
 use crate::model::pins::{SourceKind, SourcePin};
 use crate::model::record::Record;
 use crate::patch::unified;
-use crate::source::{Sources, is_remote};
+use crate::source::Sources;
 use crate::stack::merge::{MergedDelta, Merger};
 use crate::tree::Tree;
 
@@ -25,15 +24,7 @@ struct Range<'a> {
 /// Adds a record for each commit, and returns the tree that they must give.
 pub(super) fn import(importer: &mut Importer<'_>, repository: &str, range: &str) -> Result<Tree> {
     let sources = importer.sources;
-    let location = if is_remote(repository) {
-        repository.to_owned()
-    } else {
-        importer
-            .context
-            .path(Path::new(repository))
-            .display()
-            .to_string()
-    };
+    let location = importer.context.location(repository);
     let source = importer.pins.source.clone();
     let range = Range::parse(range, &source)?;
     let mut tree = importer.sound_stack(&importer.context.features)?.tree;
@@ -106,7 +97,7 @@ impl<'a> Range<'a> {
     }
 
     /// The commits, oldest first. There is at least one, and none is a merge.
-    fn commits(&self, sources: &Sources, location: &str) -> diagnostic::Result<Vec<Commit>> {
+    fn commits(&self, sources: &Sources, location: &Location) -> diagnostic::Result<Vec<Commit>> {
         let resolve =
             |rev: &str| sources.resolve(location, if rev.is_empty() { "HEAD" } else { rev }, None);
         let commits = sources.range(&resolve(self.base)?, &resolve(self.tip)?)?;

@@ -20,6 +20,7 @@ use crate::stack::Stack;
 use crate::stack::hunks::{self, Hunk};
 use crate::stack::pieces::{self, Piece};
 use crate::stack::provenance::{Cause, Event, Provenance};
+use crate::sys::fs;
 use crate::text::diff::Region;
 use crate::tree::{Change, Entry, TreePath};
 
@@ -59,7 +60,7 @@ impl<'a> HostBlame<'a> {
             let Some(folder) = history.path_of(&overlay.path)? else {
                 let error = Diagnostic::invalid("the overlays lie in different repositories");
                 return Err(error
-                    .in_file(overlay.path.display())
+                    .in_file(fs::shown(&overlay.path))
                     .help("import each by its folder's name"));
             };
             folders.push(format!("{folder}/").trim_start_matches('/').to_owned());

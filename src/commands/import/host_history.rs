@@ -36,7 +36,7 @@ impl<'a> HostHistory<'a> {
     pub fn open(sources: &'a Sources, overlay: &Path) -> Result<Self> {
         let no_history = || {
             Diagnostic::invalid("the overlay has no git history")
-                .in_file(overlay.display())
+                .in_file(fs::shown(overlay))
                 .help("import it from a clone of its repository, or leave out --history")
         };
         let git = Git::around(overlay)?.ok_or_else(no_history)?.git;
@@ -44,7 +44,7 @@ impl<'a> HostHistory<'a> {
         if git.is_shallow() {
             let message = "a shallow clone lacks the commits that wrote the overlay";
             return Err(Diagnostic::environment(message)
-                .in_file(git.folder.display())
+                .in_file(fs::shown(&git.folder))
                 .help("deepen it with `git fetch --unshallow`, or leave out --history"));
         }
 

@@ -8,8 +8,8 @@ use regex::Regex;
 use super::host_history::HostHistory;
 use crate::diagnostic::Result;
 use crate::model::CommitId;
+use crate::model::Location;
 use crate::model::commit::Commit;
-use crate::model::repository::RepositoryName;
 use crate::source::Sources;
 use crate::sys::git::Git;
 use crate::text::fixed_regex;
@@ -17,7 +17,7 @@ use crate::text::fixed_regex;
 pub(super) struct HostRequests<'a> {
     sources: &'a Sources,
     history: &'a HostHistory<'a>,
-    repository: Option<RepositoryName>,
+    repository: Option<String>,
     /// The commits along first parents, which no merge brought in.
     mainline: HashSet<CommitId>,
 }
@@ -47,7 +47,7 @@ impl<'a> HostRequests<'a> {
         let page = number
             .replace('#', "pull/")
             .replace('!', "-/merge_requests/");
-        Ok(Some(format!("https://{repository}/{page}")))
+        Ok(Some(format!("{repository}/{page}")))
     }
 
     fn number_of_merge(&self, commit: &CommitId) -> Result<Option<String>> {
@@ -85,7 +85,7 @@ fn number_in(commit: &Commit) -> Option<String> {
 }
 
 /// In a clone of a fork, the requests in the history are those of `upstream`.
-fn repository(git: &Git) -> Result<Option<RepositoryName>> {
+fn repository(git: &Git) -> Result<Option<String>> {
     let mut remotes = git.settings(r"^remote\..*\.url$")?;
     remotes.sort_by_key(|remote| match remote.subsection("remote", "url") {
         Some("upstream") => 0,
@@ -93,5 +93,5 @@ fn repository(git: &Git) -> Result<Option<RepositoryName>> {
         _ => 2,
     });
     let mut urls = remotes.iter().map(|remote| &remote.value);
-    Ok(urls.find_map(|url| RepositoryName::of(url)))
+    Ok(urls.find_map(|url| Location::new(url).web_address()))
 }

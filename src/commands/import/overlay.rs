@@ -94,7 +94,7 @@ pub(super) fn import(importer: &mut Importer<'_>, args: &Args) -> Result<BTreeMa
 }
 
 fn read_notes(file: &Path) -> diagnostic::Result<Notes> {
-    let name = file.display().to_string();
+    let name = fs::shown(file);
     let bytes = fs::read_named(file, limits::LOCK_BYTES)?;
     Notes::read(&name, &encoding::decode(&name, &bytes)?.text)
 }

@@ -33,7 +33,7 @@ impl OverlayFolder {
 
     fn read(importer: &Importer<'_>, declared: Overlay, path: PathBuf) -> Result<Self> {
         if !path.is_dir() {
-            let error = Diagnostic::invalid(format!("{} is not a folder", path.display()));
+            let error = Diagnostic::invalid(format!("{} is not a folder", fs::shown(&path)));
             return Err(error.help("name the folder that mirrors the source's tree"));
         }
 

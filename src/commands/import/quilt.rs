@@ -19,7 +19,7 @@ use crate::tree::{Delta, Tree, sha256};
 pub(super) fn import(importer: &mut Importer<'_>, folder: &Path) -> Result<Tree> {
     let series = find_series(folder)?;
     let bytes = fs::read_named(&series, limits::YAML_BYTES)?;
-    let entries = series::parse(series.display(), &bytes)?;
+    let entries = series::parse(fs::shown(&series), &bytes)?;
     if entries.is_empty() {
         let warning = Diagnostic::finding("the series names no patch")
             .in_file(fs::relative(&importer.context.folder, &series))
@@ -41,7 +41,7 @@ fn find_series(folder: &Path) -> diagnostic::Result<PathBuf> {
         ["series", "debian/patches/series", "patches/series"].map(|name| folder.join(name));
     let mut candidates = [folder.to_owned()].into_iter().chain(inside);
     candidates.find(|path| path.is_file()).ok_or_else(|| {
-        Diagnostic::invalid(format!("{} has no `series` file", folder.display()))
+        Diagnostic::invalid(format!("{} has no `series` file", fs::shown(folder)))
             .help("name the folder that holds the patches")
     })
 }

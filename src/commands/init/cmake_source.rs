@@ -8,6 +8,7 @@ use super::pin_pattern::WrittenPin;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::evaluate::Context;
 use crate::limits;
+use crate::model::Location;
 use crate::model::overlay::Overlay;
 use crate::model::rev_from::RevFrom;
 use crate::model::yaml_edit::quoted;
@@ -106,7 +107,7 @@ impl CmakeSource<'_> {
         }
 
         let sources = self.context.sources(&self.context.folder, &[])?;
-        let sum = sources.archive_digest(&url)?;
+        let sum = sources.archive_digest(&Location::new(&url))?;
         let message = "there is no `URL_HASH SHA256=...`, so the archive is pinned as it is now";
         let warning = Diagnostic::finding(message).at(dependency.place());
         self.context

@@ -13,6 +13,7 @@ use super::upstream_file::UpstreamFile;
 use crate::diagnostic::{self, Diagnostic, listing};
 use crate::engine::{Workspace, intent, schema};
 use crate::evaluate::{Context, Evaluator, Result, omissions, pins};
+use crate::model::Location;
 use crate::model::manifest::{Manifest, SPARE_PATCHES};
 use crate::model::overlay::Overlay;
 use crate::model::resolution;
@@ -77,6 +78,13 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     let source = source_and_layers(context, args)?;
     let text = manifest(context, args, &with_shape(&source.text, args)?)?;
     let manifest = read(&text)?;
+    if manifest.source.location().has_password() {
+        let warning =
+            Diagnostic::finding("the source's URL has a password, and this file gets committed");
+        context.warn(warning.in_file(MANIFEST).help(
+            "take the login out of the URL, and give it to git's credential helper or to ~/.netrc",
+        ));
+    }
     let mut changes = schema::files();
     changes.write(MANIFEST, text);
     if args.subdir.is_some() || args.submodules {
@@ -98,7 +106,9 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     let committed = intent::create(&workspace, &changes).commit("init")?;
     // What git does to the folder depends on the attributes that have just been written.
     if let Some(path) = &args.path {
-        let warnings = context.sources(root, &[])?.folder_warnings(path);
+        let warnings = context
+            .sources(root, &[])?
+            .folder_warnings(&Location::new(path));
         context.warnings.extend(warnings);
     }
 
@@ -209,10 +219,11 @@ fn source_and_layers(context: &Context, args: &Args) -> diagnostic::Result<Sourc
     let sources = context.sources(&context.folder, &[])?;
 
     if let Some(archive) = &args.archive {
-        return Ok(archive_keys(archive, sources.archive_digest(archive)?.as_str()).into());
+        let sha256 = sources.archive_digest(&Location::new(archive))?;
+        return Ok(archive_keys(archive, sha256.as_str()).into());
     }
     if let Some(path) = &args.path {
-        sources.scan_folder(path)?;
+        sources.scan_folder(&Location::new(path))?;
         return Ok(format!("source:\n  path: {}\n", quoted(path)).into());
     }
 
@@ -240,7 +251,8 @@ fn source_and_layers(context: &Context, args: &Args) -> diagnostic::Result<Sourc
             source.keys()
         }
         (None, Some(git)) => {
-            let commit = sources.resolve(git, args.rev.as_deref().unwrap_or("HEAD"), None)?;
+            let rev = args.rev.as_deref().unwrap_or("HEAD");
+            let commit = sources.resolve(&Location::new(git), rev, None)?;
             Ok(git_keys(git, commit.as_str()).into())
         }
         (None, None) => Err(Diagnostic::invalid("the project needs a source").help(

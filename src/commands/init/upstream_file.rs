@@ -93,7 +93,7 @@ impl UpstreamFile {
     fn require(&self, name: &str) -> Result<&str> {
         self.find(|key| key == name).ok_or_else(|| {
             Diagnostic::invalid(format!("the line `{name}: ...` is missing"))
-                .in_file(self.path.display())
+                .in_file(fs::shown(&self.path))
                 .help("add it, or give --git and --rev")
         })
     }

@@ -15,6 +15,7 @@ use crate::engine::patch_paths::PatchPaths;
 use crate::engine::rebase::{self, RebaseKind, StopOptions, Surgery};
 use crate::evaluate::{Context, Evaluation, Result};
 use crate::model::CommitId;
+use crate::model::Location;
 use crate::model::fix::Fix;
 use crate::model::pull_request::PullRequest;
 use crate::model::repository::RepositoryName;
@@ -122,8 +123,8 @@ fn read(
     }
 
     if let Some(request) = PullRequest::of_number(what).or_else(|| PullRequest::of(what)) {
-        let repository = match &request.repository {
-            Some(name) => repositories.hosted(name),
+        let repository = match request.repository.as_ref().zip(request.location.as_ref()) {
+            Some((name, location)) => repositories.hosted(name, location),
             None => repositories.usual()?,
         };
         let search = RequestSearch {
@@ -148,18 +149,19 @@ fn commit_at_url(
     repositories: &RepositoryChoice<'_>,
     patches: PatchReader<'_>,
 ) -> diagnostic::Result<Vec<Offer>> {
+    let public = Location::new(url).to_string();
     let page = Upstream {
-        url: Some(url.to_owned()),
+        url: Some(public.clone()),
         ..Upstream::default()
     };
-    let front = url.split_once("/commit/").map(|(front, _)| front);
-    let name = front.and_then(|front| RepositoryName::of(front.trim_end_matches("/-")));
-    let (Some(hash), Some(name)) = (page.hash(), name) else {
-        let error = Diagnostic::invalid(format!("{url} is no commit's or pull request's page"));
+    let front = url.split_once("/commit/").map_or("", |(front, _)| front);
+    let location = Location::new(front.trim_end_matches("/-"));
+    let (Some(hash), Some(name)) = (page.hash(), RepositoryName::of(&location)) else {
+        let error = Diagnostic::invalid(format!("{public} is no commit's or pull request's page"));
         return Err(error.help("download the patch and pick the file, or give the commit's hash"));
     };
 
-    let repository = repositories.hosted(&name);
+    let repository = repositories.hosted(&name, &location);
     let mut offers = commits::offers(
         patches.context,
         patches.sources,
@@ -168,7 +170,7 @@ fn commit_at_url(
         hash,
     )?;
     for offer in &mut offers {
-        offer.record.upstream.url.get_or_insert(url.to_owned());
+        offer.record.upstream.url.get_or_insert(public.clone());
     }
     Ok(offers)
 }

@@ -74,7 +74,7 @@ impl PatchReader<'_> {
             offers.extend(self.file(&file)?);
         }
         if offers.is_empty() {
-            let error = Diagnostic::invalid(format!("{} has no patches", folder.display()));
+            let error = Diagnostic::invalid(format!("{} has no patches", fs::shown(folder)));
             return Err(error.help(format!(
                 "their names end in one of: {}",
                 listing(EXTENSIONS)
@@ -86,7 +86,7 @@ impl PatchReader<'_> {
     fn series(self, series: &Path) -> Result<Vec<Offer>> {
         let bytes = fs::read_named(series, limits::YAML_BYTES)?;
         let mut offers = Vec::new();
-        for SeriesEntry { name, strip, place } in series::parse(series.display(), &bytes)? {
+        for SeriesEntry { name, strip, place } in series::parse(fs::shown(series), &bytes)? {
             let file = series.with_file_name("").join(name.as_str());
             let read = Self { strip, ..self }.file(&file);
             offers.extend(read.map_err(|error| error.or_at(|| place))?);

@@ -81,18 +81,16 @@ impl RequestSearch<'_> {
         })
     }
 
+    /// The page that was given, or else that of the number in the request's repository. A folder
+    /// that was cloned from nowhere has no pages, so its own name has to stand for them.
     fn url(&self) -> String {
+        if let Some(page) = &self.request.page {
+            return page.clone();
+        }
         let location = &self.repository.location;
-        let names = self.sources.repository_names(location);
-        let Some(name) = self.request.repository.as_ref().or(names.first()) else {
-            return self.request.url_at(location);
-        };
-
-        // A name is in lower case, so the manifest's spelling is preferred.
-        let address = format!("https://{name}");
-        let written = location.get(..address.len());
-        let written = written.filter(|written| written.eq_ignore_ascii_case(&address));
-        self.request.url_at(written.unwrap_or(&address))
+        let address = self.sources.web_address(location);
+        self.request
+            .url_at(address.as_deref().unwrap_or(location.public()))
     }
 
     /// Without a forge's API, only the branch tells where a pull request begins. Of all that is

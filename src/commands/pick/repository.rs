@@ -1,19 +1,17 @@
 //! The repository in which commits and pull requests are looked for.
 
-use std::path::Path;
-
 use crate::diagnostic::{Diagnostic, Result};
 use crate::evaluate::Context;
 use crate::model::CommitId;
-use crate::model::manifest::check_argument;
+use crate::model::Location;
 use crate::model::pins::Pins;
 use crate::model::repository::RepositoryName;
 use crate::project::Project;
-use crate::source::{Sources, is_remote};
+use crate::source::Sources;
 
 #[derive(Clone)]
 pub(super) struct PickRepository {
-    pub location: String,
+    pub location: Location,
     /// The branch that pull requests are made against, if the manifest names it.
     pub branch: Option<String>,
     /// The project's pin in this repository, if it has one.
@@ -23,7 +21,7 @@ pub(super) struct PickRepository {
 }
 
 impl PickRepository {
-    fn at(location: String) -> Self {
+    fn at(location: Location) -> Self {
         Self {
             location,
             branch: None,
@@ -78,7 +76,7 @@ impl<'a> RepositoryChoice<'a> {
             named: None,
         };
         if let Some(from) = from {
-            check_argument(from)?;
+            Location::new(from).check()?;
             choice.named = Some(choice.by_argument(from));
         }
         Ok(choice)
@@ -93,8 +91,8 @@ impl<'a> RepositoryChoice<'a> {
         })
     }
 
-    /// The repository for the URL of one of its pages.
-    pub fn hosted(&self, name: &RepositoryName) -> PickRepository {
+    /// The repository for the URL of one of its pages, which starts with `location`.
+    pub fn hosted(&self, name: &RepositoryName, location: &Location) -> PickRepository {
         if let Some(known) = self.named.as_ref().or_else(|| self.own_named(name)) {
             return known.clone();
         }
@@ -113,7 +111,7 @@ impl<'a> RepositoryChoice<'a> {
         let help = "check that the change is the one you meant: offline, a reference clone that \
                     has no remote answers for any repository";
         self.context.warn(Diagnostic::finding(message).help(help));
-        PickRepository::at(format!("https://{name}"))
+        PickRepository::at(location.clone())
     }
 
     fn own_named(&self, name: &RepositoryName) -> Option<&PickRepository> {
@@ -127,12 +125,9 @@ impl<'a> RepositoryChoice<'a> {
         if let Some(layer) = own.find(|it| it.layer.as_deref() == Some(from)) {
             return layer.clone();
         }
-        if !is_remote(from) {
-            let folder = self.context.path(Path::new(from));
-            return PickRepository::at(folder.display().to_string());
-        }
 
-        let known = RepositoryName::of(from).and_then(|name| self.own_named(&name));
-        known.map_or_else(|| PickRepository::at(from.to_owned()), Clone::clone)
+        let location = self.context.location(from);
+        let known = RepositoryName::of(&location).and_then(|name| self.own_named(&name));
+        known.map_or_else(|| PickRepository::at(location), Clone::clone)
     }
 }

@@ -54,7 +54,9 @@ fn restore(workspace: &Workspace, state: &RebaseState) -> Result<WrittenTree> {
         evaluator,
         Files::from_snapshot(workspace.root(), &state.snapshot),
     )?;
-    let pins = state.request.starting_pins();
+    let mut request = state.request.clone();
+    request.take_access_from(&began.manifest);
+    let pins = request.starting_pins();
     let stack = evaluator.stack(&began, pins, &before.view.features)?;
 
     let expected = before.view.tree_of(&stack);

@@ -18,10 +18,10 @@ pub(super) fn changes(project: &Project, new: &Pins) -> Result<Changes> {
         SourceKind::Git if project.rev == source.rev => {}
         SourceKind::Git => manifest.set("source.rev", source.pin.as_str())?,
         SourceKind::Archive => {
-            manifest.set("source.archive", source.location.as_str())?;
+            manifest.set("source.archive", source.location.as_written())?;
             manifest.set("source.sha256", source.pin.as_str())?;
         }
-        SourceKind::Path => manifest.set("source.path", source.location.as_str())?,
+        SourceKind::Path => manifest.set("source.path", source.location.as_written())?,
     }
 
     let former = source.shape.former_subdirs.iter();

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::engine::schema;
 use crate::evaluate::patch_base::BaseSearch;
+use crate::model::Location;
 use crate::model::fix::Part;
 use crate::model::{CommitId, FixId};
 use crate::patch::unified::Strictness;
@@ -28,7 +29,8 @@ pub struct PickedFix {
 #[derive(Clone, Serialize, Deserialize)]
 pub enum PickedFrom {
     Commits {
-        location: String,
+        #[serde(serialize_with = "without_secrets")]
+        location: Location,
         /// The commit before the change. A repository's first commit has none.
         parent: Option<CommitId>,
     },
@@ -127,4 +129,12 @@ mod as_base64 {
         let text = String::deserialize(deserializer)?;
         BASE64_STANDARD.decode(text).map_err(D::Error::custom)
     }
+}
+
+/// The commits are in the cache by now, so only a folder of this machine is needed in full.
+fn without_secrets<S: serde::Serializer>(
+    location: &Location,
+    serializer: S,
+) -> std::result::Result<S::Ok, S::Error> {
+    serializer.serialize_str(location.local_path().unwrap_or(location.public()))
 }

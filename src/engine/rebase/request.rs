@@ -1,17 +1,19 @@
 //! What a rebase is to achieve.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use super::surgery::Surgery;
 use crate::engine::build_options::BuildOptions;
 use crate::model::FixId;
 use crate::model::features::Features;
-use crate::model::pins::Pins;
+use crate::model::manifest::Manifest;
+use crate::model::pins::{Pins, SourceKind};
 use crate::worktree::View;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Request {
     pub old: Pins,
+    #[serde(serialize_with = "with_written_target")]
     pub new: Pins,
     pub features: Features,
     /// How to build, if the stack must be verified before the pins move.
@@ -47,6 +49,16 @@ pub enum RebaseKind {
 }
 
 impl Request {
+    /// Gives the stored pins the logins and folders of the manifest that the rebase began with.
+    pub(super) fn take_access_from(&mut self, manifest: &Manifest) {
+        let target = self.new.source.location.clone();
+        self.old.take_access_from(manifest);
+        self.new.take_access_from(manifest);
+        if self.new.source.kind != SourceKind::Git {
+            self.new.source.location = target;
+        }
+    }
+
     pub fn command(&self) -> RebaseKind {
         match self.surgery {
             Some(Surgery::Pick(_)) => RebaseKind::Pick,
@@ -107,4 +119,14 @@ impl Request {
         }
         format!("bump {}", moves.join(", and "))
     }
+}
+
+/// Stores the new pins with the location of an archive or a folder as it was written. The manifest
+/// is to get that once the bump is finished, and until then no other file has it.
+fn with_written_target<S: Serializer>(pins: &Pins, serializer: S) -> Result<S::Ok, S::Error> {
+    let mut stored = serde_json::json!(pins);
+    if pins.source.kind != SourceKind::Git {
+        stored["source"]["location"] = pins.source.location.as_written().into();
+    }
+    stored.serialize(serializer)
 }

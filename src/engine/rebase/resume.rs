@@ -27,6 +27,7 @@ pub fn resume<'a>(workspace: &'a Workspace, mut state: RebaseState) -> Result<Re
         follow_migration(&mut state, &began, &upgraded);
         began = upgraded;
     }
+    state.request.take_access_from(&began.manifest);
     let mut rebase = Rebase {
         workspace,
         state,

@@ -3,6 +3,7 @@
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
+use super::path::shown;
 use crate::diagnostic::Diagnostic;
 
 /// The error "cannot `action` `path`", with the remedy for its cause.
@@ -16,7 +17,7 @@ pub fn failed(action: &str, path: &Path, error: &io::Error) -> Diagnostic {
         }
         _ => "check the path, then run the command again",
     };
-    Diagnostic::environment(format!("cannot {action} {}: {error}", path.display())).help(help)
+    Diagnostic::environment(format!("cannot {action} {}: {error}", shown(path))).help(help)
 }
 
 /// Turns "not there" into none.

@@ -7,7 +7,9 @@ mod stat;
 mod write;
 
 pub use self::error::{failed, optional};
-pub use self::path::{absolute, behind_links, in_real_folder, link_destination, relative, way_to};
+pub use self::path::{
+    absolute, behind_links, in_real_folder, link_destination, relative, shown, way_to,
+};
 pub use self::read::{is_empty_folder, read, read_entry, read_named, walk};
 pub use self::stat::Stat;
 pub use self::write::{

@@ -49,10 +49,33 @@ pub fn in_real_folder(path: &Path) -> Option<PathBuf> {
     is_resolved.then_some(folder.join(path.file_name()?))
 }
 
-/// A path as messages and the manifest write it: from the project's root, if it lies below that.
+/// The way from `root` to a path. It stays absolute if that way would lead through the top of the
+/// file system, and so only put dots in front of it.
 pub fn relative(root: &Path, path: &Path) -> String {
-    let shown = path.strip_prefix(root).unwrap_or(path);
-    shown.display().to_string()
+    let mut below_top = root.ancestors().filter(|folder| folder.parent().is_some());
+    if below_top.any(|folder| path.starts_with(folder)) {
+        return way_to(root, path);
+    }
+    path.strip_prefix(root)
+        .unwrap_or(path)
+        .display()
+        .to_string()
+}
+
+/// A path as a message shows it: from the current folder, or else from the home folder. Messages
+/// get pasted into issues and kept in the logs of CI, and need not tell where those are.
+pub fn shown(path: &Path) -> String {
+    let current = std::env::current_dir().unwrap_or_default();
+    if let Some(home) = std::env::home_dir()
+        && !current.starts_with(&home)
+        && let Ok(below) = path.strip_prefix(&home)
+    {
+        return format!("~/{}", below.display());
+    }
+    if path == current {
+        return ".".to_owned();
+    }
+    relative(&current, path)
 }
 
 /// The shortest way from a folder to a path. Both start at the same place.

@@ -9,6 +9,7 @@ use std::path::Path;
 use rustix::fs::OFlags;
 
 use super::error::{failed, optional};
+use super::path::shown;
 use super::stat::Stat;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
@@ -29,11 +30,11 @@ pub fn read(path: &Path, limit: u64) -> Result<Option<(Vec<u8>, Stat)>> {
 
     let metadata = file.metadata().map_err(cannot_read)?;
     if !metadata.is_file() {
-        let message = format!("{} is not a regular file", path.display());
+        let message = format!("{} is not a regular file", shown(path));
         return Err(Diagnostic::invalid(message).help("name a file"));
     }
     if metadata.len() > limit {
-        return Err(limits::too_large(path.display(), limit));
+        return Err(limits::too_large(shown(path), limit));
     }
 
     let mut bytes = Vec::with_capacity(metadata.len() as usize);
@@ -46,7 +47,7 @@ pub fn read(path: &Path, limit: u64) -> Result<Option<(Vec<u8>, Stat)>> {
 /// Reads a file that the user named, and that must be there.
 pub fn read_named(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let Some((bytes, _)) = read(path, limit)? else {
-        let message = format!("{} does not exist", path.display());
+        let message = format!("{} does not exist", shown(path));
         return Err(Diagnostic::invalid(message).help("check the path"));
     };
     Ok(bytes)
@@ -84,8 +85,7 @@ pub fn walk(root: &Path, skip: &dyn Fn(&str) -> bool) -> Result<Vec<TreePath>> {
             let item = item.map_err(cannot_list)?;
             let kind = item.file_type().map_err(cannot_list)?;
             let name = item.file_name();
-            let name =
-                utf8_name(name.as_bytes()).map_err(|error| error.in_file(folder.display()))?;
+            let name = utf8_name(name.as_bytes()).map_err(|error| error.in_file(shown(&folder)))?;
             if is_git_folder(name) {
                 continue;
             }

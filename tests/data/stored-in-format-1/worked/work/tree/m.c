@@ -1,0 +1,7 @@
+void first() {
+  step0();
+
+  step1();
+}
+
+void last() {}
