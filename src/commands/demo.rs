@@ -126,12 +126,13 @@ pub fn run(
         }
     }
 
-    let folder = folder.display().to_string();
     if output.errors.is_empty() {
         output = output.with_lines(vec![format!(
-            "The project is in {folder}: read LOCAL_FIXES.md, fixes/ and packages/ there."
+            "The project is in {}: read LOCAL_FIXES.md, fixes/ and packages/ there.",
+            fs::shown(&folder)
         )]);
     }
+    let folder = folder.display().to_string();
     Ok(output.with_detail("demo", &DemoDetail { folder, steps }))
 }
 

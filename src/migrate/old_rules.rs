@@ -1,7 +1,6 @@
 //! Applies a stack by the rules of the releases that wrote format 1.
 //!
-//! This is the only caller of `Strictness::Format1` and `MergeRules::Format1`. A result counts only
-//! if it is the very tree that the lock has.
+//! A result counts only if it is the very tree that the lock has.
 
 use std::sync::Arc;
 

@@ -48,7 +48,7 @@ pub fn load(mut files: Files) -> Result<Project> {
     }
     if !files.exists(PAGE_TEMPLATE)
         && let Ok(Some(page)) = files.with(&changes).text(LOCAL_FIXES_MD)
-        && let Some(page) = without_file_counts(&page)
+        && let Some(page) = in_mergeable_layout(&page)
     {
         changes.write(LOCAL_FIXES_MD, page);
     }
@@ -99,13 +99,19 @@ fn as_utf8(files: &Files, file: &str) -> Option<String> {
     Some(text.into_owned())
 }
 
-/// LOCAL_FIXES.md without the column that counts each fix's files, if its table has that.
-fn without_file_counts(page: &str) -> Option<String> {
+/// LOCAL_FIXES.md as the template lays it out for git's merge, if it has the old layout: with no
+/// column that counts each fix's files, and with a line between its files and its results.
+fn in_mergeable_layout(page: &str) -> Option<String> {
     let (above, rest) = page.split_once("| # | Fix | Status | Files |")?;
     let (table, below) = rest.split_once("\n\n")?;
 
     let count = fixed_regex(r"(?m) \d+ \|( \d+ \|(?: [^|\n]*[a-z)] \|)?)$");
     let table = table.replacen("--:|--:|", "--:|", 1);
     let table = count.replace_all(&table, "$1");
+    let mut below = below.to_owned();
+    if table.starts_with(" Tests | Verified |") {
+        let files = fixed_regex(r"(?m)^( +)- \*Files:\* .*$");
+        below = files.replace_all(&below, "$0\n$1  <!-- -->").into_owned();
+    }
     Some(format!("{above}| # | Fix | Status |{table}\n\n{below}"))
 }

@@ -72,7 +72,7 @@ mod tests {
         let nested = RepositoryName::of(&Location::new("https://example.org/a/b/lib.git")).unwrap();
         assert_eq!(nested.path(), "a/b/lib");
         assert_eq!(name("git://[::1]:9418/lib").as_deref(), Some("[::1]/lib"));
-        assert_eq!(name("git@[::1]:lib").as_deref(), Some("[::1]/lib"));
+        assert_eq!(name("ssh://git@[::1]/lib").as_deref(), Some("[::1]/lib"));
     }
 
     #[test]

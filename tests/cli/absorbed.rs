@@ -230,10 +230,9 @@ fn a_function_that_is_renamed_or_gives_its_code_away_is_still_the_fixs_place() {
     }
 
     let caller = "int tiles(int n) {\n  return helper(n);\n}\n";
-    // The patch names `tiles`, so it is rewritten.
-    for bump in bumps_to(&(function("helper(int n)", BUG) + caller)) {
-        assert_eq!(bump.each("outcome"), "merged");
-    }
+    // The diff's header names `tiles`, so the diff is rewritten.
+    let bumps = bumps_to(&(function("helper(int n)", BUG) + caller));
+    assert_eq!(bumps.map(|bump| bump.each("outcome")), ["merged", "clean"]);
     for bump in bumps_to(&(function("helper(int n)", FIXED) + caller)) {
         assert_eq!(bump.each("outcome"), "absorbed");
     }

@@ -295,7 +295,7 @@ fn a_shallow_clone_or_no_repository_is_refused() {
     $ fixstack -C ../shallow import overlay --history
     [stderr]
     error: a shallow clone lacks the commits that wrote the overlay
-      --> [sandbox]/shallow/.git
+      --> ../shallow/.git
       help: deepen it with `git fetch --unshallow`, or leave out --history
     [exit 3]
     ");

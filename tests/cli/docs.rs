@@ -180,7 +180,7 @@ fn link_resolves(page: &str, target: &str) -> bool {
 #[test]
 fn every_relative_link_leads_to_a_file_and_a_heading() {
     let mut pages = manual_pages();
-    pages.push("README.md".to_owned());
+    pages.extend(["README.md", "CHANGELOG.md"].map(str::to_owned));
 
     let mut broken = Vec::new();
     for page in pages {

@@ -135,10 +135,8 @@ fn host() -> Sandbox {
     s.write(".gitignore", ".fixstack\n");
 
     for (id, file, line) in [(1, "a", 5), (2, "b", 25)] {
-        s.record(
-            id,
-            &format!("patch: []\n{}", tested("{name: t, present: fix}")),
-        );
+        let rest = "tests: [{name: t, present: fix}]\nupstream: {status: candidate, to: source}\n";
+        s.record(id, &format!("patch: []\n{rest}"));
         amend(
             &s,
             id,

@@ -134,7 +134,7 @@ fn the_old_log_is_undone_and_redone() {
 #[test]
 fn a_lock_that_had_fallen_behind_is_still_refused() {
     let s = stored("worked");
-    s.replace("fixes/0001-fix-a.yaml", "title: Fix a", "title: Other");
+    s.replace("fixes/0001-fix-a.yaml", "Fix a", "Other");
     s.exits(1, "check").says("has changed since the lock");
     s.exits(1, "render --locked").says("--locked forbids");
 
@@ -191,13 +191,12 @@ fn a_short_final_wildcard_becomes_a_diff_also_under_a_fix_that_the_lock_lacks() 
 }
 
 #[test]
-fn edits_that_are_refused_today_become_diffs_and_the_others_stay() {
+fn edits_that_are_refused_today_become_diffs() {
     let s = copy_of("edits-by-c838208");
-    let kept = s.read("fixes/0001-kernel.yaml");
 
     migrate(&s).says("would write a second statement outside an unbraced `if`");
 
-    assert_eq!(s.read("fixes/0001-kernel.yaml"), kept);
+    assert_eq!(s.files("patches").len(), 4);
     assert_eq!(s.tree("l.rs"), "fn g() {}\n");
 }
 

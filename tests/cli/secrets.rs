@@ -77,7 +77,7 @@ fn no_absolute_path_is_shown_and_the_source_is_still_found() {
 
         let sandbox = s.path("../");
         assert_lacks(&output, sandbox.to_str().unwrap());
-        assert_contains(&s.read("fixstack.lock"), "location: .../up\n");
+        assert_contains(&s.read("fixstack.lock"), "location: '.../up'\n");
         s.commit("Clash", &[("a", &lines(&[(5, "up")]))]);
         s.exits(1, "bump main");
         s.edit("a", &lines(&[(5, "both")]));
@@ -126,7 +126,7 @@ fn a_stopped_bump_to_an_archive_writes_its_location_as_it_was_given() {
     s.ok("bump --continue");
 
     assert_contains(&s.read("fixstack.yaml"), new.to_str().unwrap());
-    assert_contains(&s.read("fixstack.lock"), "location: .../lib-2.tar\n");
+    assert_contains(&s.read("fixstack.lock"), "location: '.../lib-2.tar'\n");
 }
 
 #[test]
@@ -135,7 +135,7 @@ fn a_recorded_url_is_the_page_that_was_meant() {
     start.sh("git -C ../up checkout -q -b topic");
     let head = start.commit("Change", &[("a", &lines(&[(5, "x")]))]);
     start.sh("cd ../up; git update-ref refs/pull/12/head HEAD; git checkout -q main");
-    let pages = "http://Forge.example.org:3000/git/o/lib";
+    let pages = "http://forge.example.org:3000/git/O/Lib";
     let with_login = pages.replace("//", &format!("//me:{SECRET}@"));
 
     for (setup, what, url) in [

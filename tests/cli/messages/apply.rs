@@ -27,7 +27,7 @@ fn apply_counts_what_it_wrote() {
     ");
     assert_snapshot!(s.transcript("apply --out '../other tree'"), @"
     $ fixstack apply --out '../other tree'
-    applied 2 fixes to [sandbox]/other tree: 2 files written, 0 removed
+    applied 2 fixes to ../other tree: 2 files written, 0 removed
     [exit 0]
     ");
     assert_eq!(s.read("../other tree/b"), lines(&[(5, "two")]));
@@ -53,7 +53,7 @@ fn a_hand_edit_is_refused_and_force_rescues_it() {
     $ fixstack apply
     [stderr]
     error: the tree has 1 hand edit: a
-      --> [sandbox]/project/.fixstack/tree
+      --> .fixstack/tree
       help: make them part of a fix with `fixstack capture`, or set them aside with `fixstack apply --force`
     [exit 1]
     ");
@@ -61,7 +61,7 @@ fn a_hand_edit_is_refused_and_force_rescues_it() {
     $ fixstack apply --force
     applied 2 fixes to .fixstack/tree: 1 file written, 0 removed
     [stderr]
-    warning: your version of a was replaced, and is kept in [sandbox]/project/.fixstack/rescued/1
+    warning: your version of a was replaced, and is kept in .fixstack/rescued/1
     [exit 0]
     ");
     assert_eq!(s.read(".fixstack/rescued/1/a"), "by hand\n");

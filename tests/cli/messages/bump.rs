@@ -69,7 +69,7 @@ fn an_unknown_revision() {
     $ fixstack bump no-such-revision
     [stderr]
     error: cannot find `no-such-revision` of ../up
-      searched [sandbox]/up/.git
+      searched ../up/.git
       help: check the revision's spelling
     [exit 2]
     ");

@@ -13,7 +13,7 @@ fn packages_for_the_candidates() {
       0001-f  for up@a68b1df1
       0003-f  for up@a68b1df1, after fix 1
       fix 2 stays. Kept local: ours.
-    wrote 2 packages to [sandbox]/out
+    wrote 2 packages to ../out
     [exit 0]
     ");
 }
@@ -26,7 +26,7 @@ fn a_local_fix_is_not_exported() {
     $ fixstack export 2 --out ../out
       fix 1 stays. Not named in this export.
       fix 2 stays. Kept local: ours.
-    wrote 0 packages to [sandbox]/out
+    wrote 0 packages to ../out
     [stderr]
     error: fix 2 (f) is not exported. Kept local: ours.
       --> fixes/0002-f.yaml
@@ -42,7 +42,7 @@ fn a_package_that_does_not_apply_to_its_destination() {
     $ fixstack export 1 --onto main --out ../out
       fix 1 stays. Fix 1 does not apply to up@324d1d72: conflict in a.
       fix 2 stays. Kept local: ours.
-    wrote 0 packages to [sandbox]/out
+    wrote 0 packages to ../out
     [stderr]
     error: fix 1 (f) is not exported. Fix 1 does not apply to up@324d1d72: conflict in a.
       --> fixes/0001-f.yaml
@@ -58,14 +58,14 @@ fn the_whole_stack() {
     $ fixstack export --format quilt --out ../quilt
       0001-f  for up@a68b1df1
       0002-f  for up@a68b1df1
-    wrote 2 patches to [sandbox]/quilt
+    wrote 2 patches to ../quilt
     [exit 0]
     ");
     assert_snapshot!(s.transcript("export --format git --out ../git"), @"
     $ fixstack export --format git --out ../git
       0001-f  for up@a68b1df1
       0002-f  for up@a68b1df1
-    wrote 2 patches to [sandbox]/git
+    wrote 2 patches to ../git
     [exit 0]
     ");
 }
@@ -96,7 +96,7 @@ fn an_overlay_with_a_hand_edit() {
     $ fixstack overlay --out ../overlay --check
     [stderr]
     error: a is not what the records give
-      --> [sandbox]/overlay/a
+      --> ../overlay/a
       help: make the change in the tree and run `fixstack capture`; then write the overlay again
     [exit 1]
     ");
@@ -104,7 +104,7 @@ fn an_overlay_with_a_hand_edit() {
     $ fixstack overlay --out ../overlay
     [stderr]
     error: these files are not as fixstack wrote them: a
-      --> [sandbox]/overlay
+      --> ../overlay
       help: make the change in a fix; --force overwrites them, and keeps a copy of each
     [exit 1]
     ");
@@ -123,7 +123,7 @@ fn the_html_report() {
     $ fixstack report --html ../report.html --forecast no-such-revision
     [stderr]
     error: cannot find `no-such-revision` of ../up
-      searched [sandbox]/up/.git
+      searched ../up/.git
       help: check the revision's spelling
     [exit 2]
     ");

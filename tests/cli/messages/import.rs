@@ -42,7 +42,7 @@ fn a_quilt_series_that_does_not_apply() {
     $ fixstack import quilt ../q
     [stderr]
     error: hunk 1 matches nowhere in a
-      --> [sandbox]/q/mend.patch:6:1
+      --> ../q/mend.patch:6:1
       nothing was imported
       help: the file is not what the patch was made for: make the change again, with `fixstack edit` and `capture`
     [exit 1]
@@ -58,8 +58,8 @@ fn commits() {
     assert_snapshot!(s.transcript("import git ../up no-such-branch"), @"
     $ fixstack import git ../up no-such-branch
     [stderr]
-    error: cannot find `no-such-branch` of [sandbox]/up
-      searched [sandbox]/up/.git
+    error: cannot find `no-such-branch` of .../up
+      searched ../up/.git
       help: check the revision's spelling
     [exit 2]
     ");
@@ -84,7 +84,7 @@ fn an_overlay_with_a_change_that_its_notes_do_not_explain() {
     assert_snapshot!(s.transcript("import overlay ../no-such-folder"), @"
     $ fixstack import overlay ../no-such-folder
     [stderr]
-    error: [sandbox]/no-such-folder is not a folder
+    error: ../no-such-folder is not a folder
       help: name the folder that mirrors the source's tree
     [exit 2]
     ");

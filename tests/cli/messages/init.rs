@@ -128,7 +128,7 @@ fn the_demo_explains_each_step() {
     $ fixstack report --html report.html
     wrote report.html
 
-    The project is in [sandbox]/project/d: read LOCAL_FIXES.md, fixes/ and packages/ there.
+    The project is in d: read LOCAL_FIXES.md, fixes/ and packages/ there.
     [stderr]
     a full build is coming, in .fixstack/build: nothing has been built there yet
     building: tilekit
@@ -148,7 +148,7 @@ fn the_demo_explains_each_step() {
     assert_snapshot!(s.transcript("demo d"), @"
     $ fixstack demo d
     [stderr]
-    error: [sandbox]/project/d is not empty
+    error: d is not empty
       help: name a new folder, or none to get a temporary one
     [exit 2]
     ");

@@ -143,7 +143,7 @@ fn outside_a_project() {
     assert_snapshot!(s.transcript("status"), @"
     $ fixstack status
     [stderr]
-    error: there is no fixstack.yaml in [sandbox]/project or above it
+    error: there is no fixstack.yaml in this folder or above it
       help: start a project with `fixstack init`, or name one with -C
     [exit 2]
     ");

@@ -157,7 +157,7 @@ fn a_folder_that_does_not_exist() {
     assert_snapshot!(s.transcript("-C no-such-folder list"), @"
     $ fixstack -C no-such-folder list
     [stderr]
-    error: [sandbox]/project/no-such-folder is not a folder
+    error: no-such-folder is not a folder
       help: check the path after -C
     [exit 2]
     ");

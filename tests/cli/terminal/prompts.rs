@@ -45,7 +45,7 @@ fn gits_prompt_has_a_line_of_its_own() {
     assert_eq!(shown.code, 3);
     let (before, _) = shown.text.split_once("Password for").unwrap();
     assert!(
-        before.starts_with("asking 127.0.0.1/r\nUsername for"),
+        before.starts_with(&format!("asking http://{address}/r\nUsername for")),
         "{before:?}"
     );
     assert_lacks(before, "\x1b");
