@@ -2,7 +2,7 @@
 //!
 //! Git takes the last line that starts with a letter, which may be a label, a class or the function
 //! before. Going by indentation finds the function itself, in any language. [`Headings`] finds the
-//! heading to write, and [`Surroundings`] holds a heading that was read against a place.
+//! heading to write, and [`open_lines`] the lines that a heading which was read could name.
 
 use bstr::ByteSlice;
 
@@ -72,12 +72,9 @@ impl<'a> Headings<'a> {
     }
 }
 
-/// The lines that a heading for one change could name, whichever tool wrote that heading.
-pub struct Surroundings<'a> {
-    /// The lines that hold the change by indentation, innermost first.
-    pub open: Vec<OpenLine<'a>>,
-    /// The heading that git and GNU diff write by default.
-    pub by_git: Option<&'a [u8]>,
+/// The heading that git and GNU diff write by default, from the lines above a hunk, nearest first.
+pub fn default_heading<'a>(mut above: impl Iterator<Item = &'a [u8]>) -> Option<&'a [u8]> {
+    above.find(|line| starts_with_name(line))
 }
 
 /// A line that holds a change by indentation.
@@ -88,34 +85,21 @@ pub struct OpenLine<'a> {
     pub distance: usize,
 }
 
-impl<'a> Surroundings<'a> {
-    /// Reads the lines `above` a change, nearest first, of which `context` belong to its hunk.
-    /// `changed` is what the change removes or adds.
-    pub fn new(above: impl Iterator<Item = &'a [u8]>, context: usize, changed: &[u8]) -> Self {
-        let mut depth = depth_of_change(changed);
-        let mut open = Vec::new();
-        let mut by_git = None;
-
-        for (distance, text) in above.enumerate() {
-            if indentation(text) < depth && is_code(text) && !is_label(text) && !is_where(text) {
-                depth = indentation(text);
-                open.push(OpenLine { text, distance });
-            }
-            if by_git.is_none() && distance >= context && starts_with_name(text) {
-                by_git = Some(text);
-            }
-            if depth == 0 && by_git.is_some() {
-                break;
-            }
+/// The lines that hold a change, innermost first, from the lines above it, nearest first. `changed`
+/// is what the change removes or adds.
+pub fn open_lines<'a>(above: impl Iterator<Item = &'a [u8]>, changed: &[u8]) -> Vec<OpenLine<'a>> {
+    let mut depth = depth_of_change(changed);
+    let mut open = Vec::new();
+    for (distance, text) in above.enumerate() {
+        if depth == 0 {
+            break;
         }
-        Self { open, by_git }
+        if indentation(text) < depth && is_code(text) && !is_label(text) && !is_where(text) {
+            depth = indentation(text);
+            open.push(OpenLine { text, distance });
+        }
     }
-
-    /// The head of the function that holds the change. Nested functions count as a part of it.
-    pub fn function(&self) -> Option<OpenLine<'a>> {
-        let mut outermost_first = self.open.iter().rev().copied();
-        outermost_first.find(|line| heads_a_function(line.text))
-    }
+    open
 }
 
 /// The name of the function that a line heads, if it heads one.

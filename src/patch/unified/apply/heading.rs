@@ -14,7 +14,7 @@ use bstr::ByteSlice;
 
 use super::search::Haystack;
 use crate::patch::unified::hunk::Hunk;
-use crate::text::headings::{OpenLine, Surroundings, function_name};
+use crate::text::headings::{default_heading, function_name, open_lines};
 use crate::tree::line_start;
 
 /// The head of a function is looked for within so many lines above a change.
@@ -30,16 +30,23 @@ pub fn other_function<'a>(hunk: &Hunk, line: usize, file: &Haystack<'a>) -> Opti
     let is_heading = |text: &[u8]| text.trim_ascii_start().starts_with(&hunk.heading);
     let above = || file.lines_above(line + hunk.leading).take(LONGEST_FUNCTION);
 
-    let around = Surroundings::new(above(), hunk.leading, changed_lines(hunk));
-    let open = around.open.iter().map(|open| open.text);
-    if open.chain(around.by_git).any(is_heading) {
+    let by_git = default_heading(above().skip(hunk.leading));
+    if by_git.is_some_and(is_heading) {
+        return None;
+    }
+    let open = open_lines(above(), changed_lines(hunk));
+    if open.iter().any(|line| is_heading(line.text)) {
         return None;
     }
 
+    // A nested function counts as a part of the one around it.
+    let mut outermost_first = open.iter().rev();
     let named = function_name(&hunk.heading);
     let holder = match named {
-        Some(_) => around.function()?,
-        None => block_of_same_kind(&around, &hunk.heading)?,
+        Some(_) => outermost_first.find(|line| function_name(line.text).is_some())?,
+        None => outermost_first
+            .next()
+            .filter(|line| is_same_kind(line.text, &hunk.heading))?,
     };
     let is_shown_by_context = holder.distance < hunk.leading;
     // A diff driver for Python or Ruby names a nested function that has ended above the hunk.
@@ -50,7 +57,7 @@ pub fn other_function<'a>(hunk: &Hunk, line: usize, file: &Haystack<'a>) -> Opti
 
     // While the file has the very heading, a function of the same name is an overload. Once the
     // heading is gone, that function is the hunk's own, with other parameters.
-    let mut names = [Some(holder.text), around.by_git].into_iter().flatten();
+    let mut names = [Some(holder.text), by_git].into_iter().flatten();
     let is_other = file.has_line_starting(&hunk.heading)
         || (named.is_some() && names.all(|head| function_name(head) != named));
     is_other.then_some(holder.text)
@@ -67,10 +74,7 @@ fn changed_lines(hunk: &Hunk) -> &[u8] {
     if starts_by_adding { new } else { old }
 }
 
-/// The outermost block around a change, if its head starts with the same word as the heading, as
-/// those of two classes do.
-fn block_of_same_kind<'a>(around: &Surroundings<'a>, heading: &[u8]) -> Option<OpenLine<'a>> {
-    let outermost = *around.open.last()?;
-    let is_same_kind = outermost.text.fields().next() == heading.fields().next();
-    (is_same_kind && !heading.ends_with(b";")).then_some(outermost)
+/// Whether a block's head starts with the same word as the heading, as those of two classes do.
+fn is_same_kind(head: &[u8], heading: &[u8]) -> bool {
+    head.fields().next() == heading.fields().next() && !heading.ends_with(b";")
 }
