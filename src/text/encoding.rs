@@ -76,11 +76,25 @@ pub fn canonical(file: &str, bytes: &[u8]) -> Result<Vec<u8>> {
 /// Reads prose in the encoding that its commit or mail declares, and by default as UTF-8. A byte
 /// that is not valid there becomes U+FFFD.
 pub fn as_declared<'a>(label: Option<&[u8]>, bytes: &'a [u8]) -> Cow<'a, str> {
-    let declared = label.and_then(Encoding::for_label_no_replacement);
+    let declared = label
+        .map(web_label)
+        .and_then(Encoding::for_label_no_replacement);
     declared
         .unwrap_or(UTF_8)
         .decode_without_bom_handling(bytes)
         .0
+}
+
+/// Git names encodings as iconv does, and the library as the web does.
+fn web_label(label: &[u8]) -> &[u8] {
+    match &label.to_ascii_lowercase()[..] {
+        b"cp932" => b"shift_jis",
+        b"cp936" => b"gbk",
+        b"cp949" | b"euckr" => b"euc-kr",
+        b"cp950" => b"big5",
+        b"eucjp" => b"euc-jp",
+        _ => label,
+    }
 }
 
 /// Reads a program's output, or code that is only shown or searched. It is never written back, so

@@ -94,7 +94,12 @@ pub fn open_lines<'a>(above: impl Iterator<Item = &'a [u8]>, changed: &[u8]) -> 
         if depth == 0 {
             break;
         }
-        if indentation(text) < depth && is_code(text) && !is_label(text) && !is_where(text) {
+        if indentation(text) >= depth {
+            continue;
+        }
+        if ends_a_block(text) {
+            depth = indentation(text);
+        } else if is_code(text) && !is_label(text) && !is_where(text) {
             depth = indentation(text);
             open.push(OpenLine { text, distance });
         }
@@ -107,6 +112,15 @@ pub fn function_name(line: &[u8]) -> Option<String> {
     let is_statement = line.trim_ascii_end().ends_with(b";");
     let scope = Scope::headed_by(line, None).filter(|_| !is_statement)?;
     scope.is_function.then_some(scope.name)
+}
+
+/// The name of the class or other block that a line heads, with the words that qualify it.
+pub fn block_name(line: &[u8]) -> Option<String> {
+    Some(Scope::headed_by(line, None)?.name)
+}
+
+fn ends_a_block(line: &[u8]) -> bool {
+    matches!(line.trim_ascii(), b"}" | b"};")
 }
 
 fn depth_of_change(changed: &[u8]) -> usize {

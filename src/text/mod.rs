@@ -6,6 +6,7 @@ pub mod differences;
 pub mod encoding;
 mod excerpts;
 pub mod fate;
+mod function_name;
 pub mod headings;
 pub mod line_end;
 pub mod lines;

@@ -4,13 +4,11 @@
 //! it claims nothing.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
 use bstr::ByteSlice;
 use itertools::{EitherOrBoth, Itertools};
-use regex::Regex;
 
-use super::regexes::fixed_regex;
+use super::function_name::function_name;
 use super::{encoding, lines};
 
 /// Words that open a block which has no name of its own.
@@ -37,8 +35,6 @@ const CONTROL_WORDS: &[&str] = &[
     "while",
     "with",
 ];
-/// Words that may stand before a bracket in a function's heading, and are not its name.
-const NOT_NAMES: &[&str] = &["__attribute__", "__declspec", "func", "function", "pub"];
 
 /// A function, or a block outside any function, such as a class or a table.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -248,7 +244,8 @@ impl<'a> Scopes<'a> {
 impl Scope {
     /// Its name without those of the blocks around it.
     pub fn own_name(&self) -> &str {
-        self.name.rsplit([':', '.']).next().unwrap_or_default()
+        let after_receiver = self.name.rsplit(") ").next().unwrap_or_default();
+        after_receiver.rsplit([':', '.']).next().unwrap_or_default()
     }
 
     /// The scope that a line would open within `outer`. All that lies in a function is its own.
@@ -265,7 +262,7 @@ impl Scope {
             return None;
         }
 
-        let function = function_name(line).filter(|_| first_word != "class");
+        let function = function_name(line);
         let own_name = function.unwrap_or_else(|| block_name(line));
         Some(Self {
             name: match outer {
@@ -295,25 +292,6 @@ fn is_whole_function(line: &[u8]) -> bool {
 fn is_method_with_access(line: &str) -> bool {
     let mut starts = ["public ", "private ", "protected "].iter();
     starts.any(|start| line.starts_with(start)) && !line.ends_with(':')
-}
-
-/// The name before the parameters, if the line has any that are no part of a value.
-fn function_name(line: &str) -> Option<&str> {
-    static CALL: LazyLock<Regex> = LazyLock::new(|| fixed_regex(r"([\w:.~]+)(?:<[^(]*>)?\s*\("));
-
-    let before_value = line.split(" = ").next()?;
-    let name = CALL
-        .captures_iter(before_value)
-        .filter_map(|call| Some(call.get(1)?.as_str()))
-        .find(|name| !NOT_NAMES.contains(name))?;
-
-    // A macro such as `TEST_CASE("name")` is known by its arguments.
-    let is_macro = !name.contains(char::is_lowercase);
-    Some(if is_macro {
-        line.trim_end_matches([' ', '{'])
-    } else {
-        name
-    })
 }
 
 /// What a heading such as `class A: B {` or `table = [` calls its block.
@@ -359,7 +337,7 @@ mod tests {
         assert_eq!(names(python), ["class A", "class A::f"]);
 
         let go = "func (r *T) Close() {\n\tr.x()\n}\n";
-        assert_eq!(names(go), ["Close"]);
+        assert_eq!(names(go), ["T) Close"]);
         assert!(names("1\n2\n3\n").is_empty());
     }
 }

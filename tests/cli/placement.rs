@@ -174,3 +174,49 @@ fn a_method_stays_in_the_class_or_method_that_its_heading_names() {
             .says(&format!("hunk 1 is for `{heading}`"));
     }
 }
+
+/// The head of a function or a class in each style, and the line that ends it.
+const HEADS: [(&str, &str); 12] = [
+    ("void __launch_bounds__(256) NAME(int n) {", "}"),
+    ("PyAPI_FUNC(int) NAME(int n) {", "}"),
+    ("std::function<void(int)> NAME(int n) {", "}"),
+    ("template <typename T = int> int NAME(int n) {", "}"),
+    ("fn NAME<F: Fn(u8)>(n: F) {", "}"),
+    ("impl Display for NAME {", "}"),
+    ("func (r *NAME) Close() {", "}"),
+    ("const NAME = (n) => {", "};"),
+    ("test('NAME', () => {", "});"),
+    ("def NAME", "end"),
+    ("function(NAME n)", "endfunction()"),
+    ("class NAME(B):", ""),
+];
+
+#[test]
+fn a_twin_is_told_by_its_head_in_any_language() {
+    for (head, end) in HEADS {
+        let block = |name: &str, step: &str| {
+            let body = ["a()", "b()", "c()", step, "d()", "e()", "f()"].join("\n  ");
+            format!("{}\n  {body}\n{end}\n", head.replace("NAME", name))
+        };
+        let twin = block("rows", "step()");
+        let [old, new] = ["step()", "safe()"].map(|step| twin.clone() + &block("cols", step));
+
+        let s = with_stored_patch(&old, &new, &twin);
+
+        s.exits(1, "apply")
+            .says(&format!("hunk 1 is for `{}`", head.replace("NAME", "cols")));
+    }
+}
+
+#[test]
+fn a_hunk_between_functions_belongs_to_none() {
+    let with_limit = |above: &str, limit: u32| format!("{above}\n\n\n\n#define MAX {limit}\n");
+    let first = function("first", "step");
+    let both = first.clone() + &function("second", "step");
+    let [old, new] = [12, 13].map(|limit| with_limit(&first, limit));
+    let s = with_stored_patch(&old, &new, &with_limit(&both, 12));
+
+    s.ok("apply");
+
+    assert_eq!(s.tree("x.c"), with_limit(&both, 13));
+}

@@ -14,7 +14,7 @@ use bstr::ByteSlice;
 
 use super::search::Haystack;
 use crate::patch::unified::hunk::Hunk;
-use crate::text::headings::{default_heading, function_name, open_lines};
+use crate::text::headings::{block_name, default_heading, function_name, open_lines};
 use crate::tree::line_start;
 
 /// The head of a function is looked for within so many lines above a change.
@@ -57,10 +57,25 @@ pub fn other_function<'a>(hunk: &Hunk, line: usize, file: &Haystack<'a>) -> Opti
 
     // While the file has the very heading, a function of the same name is an overload. Once the
     // heading is gone, that function is the hunk's own, with other parameters.
-    let mut names = [Some(holder.text), by_git].into_iter().flatten();
-    let is_other = file.has_line_starting(&hunk.heading)
-        || (named.is_some() && names.all(|head| function_name(head) != named));
-    is_other.then_some(holder.text)
+    let mut heads = [Some(holder.text), by_git].into_iter().flatten();
+    let has_other_name = match named {
+        Some(_) => heads.all(|head| function_name(head) != named),
+        None => is_other_block(holder.text, &hunk.heading),
+    };
+    (has_other_name || file.has_line_starting(&hunk.heading)).then_some(holder.text)
+}
+
+/// Whether each of two blocks has a word in its name that the other lacks. A word that only one
+/// has gained, such as `final`, leaves it the same block.
+fn is_other_block(head: &[u8], heading: &[u8]) -> bool {
+    let (Some(one), Some(other)) = (block_name(head), block_name(heading)) else {
+        return false;
+    };
+    let has_more = |one: &str, other: &str| {
+        let mut words = one.split_whitespace();
+        words.any(|word| !other.split_whitespace().any(|it| it == word))
+    };
+    has_more(&one, &other) && has_more(&other, &one)
 }
 
 /// The hunk's lines without their outer context, on the side that has the first changed line.

@@ -73,7 +73,7 @@ impl HunkPlacer<'_> {
                 && let Some(line) = self.haystack.nearest_line(&hunk, expected)
                 && !matches!(placement, Placement::At(strict) if strict == line)
             {
-                tally.warn(hunk.line, self.placed_by_nearness(line));
+                tally.warn(hunk.line, self.placed_by_nearness(&hunk, line));
                 placement = Placement::At(line);
             }
 
@@ -133,11 +133,18 @@ impl HunkPlacer<'_> {
             .ok()
     }
 
-    fn placed_by_nearness(&self, line: usize) -> String {
+    fn placed_by_nearness(&self, hunk: &Hunk, line: usize) -> String {
+        let doubt = match other_function(hunk, line, &self.haystack) {
+            Some(head) => format!(
+                "in `{}`, although it is for `{}`",
+                encoding::lossy(head.trim_ascii()),
+                encoding::lossy(&hunk.heading)
+            ),
+            None => "which may not be the place that its author meant".to_owned(),
+        };
+        let path = self.path;
         format!(
-            "this hunk was placed at {}:{} by nearness, which may not be the place that its author \
-             meant",
-            self.path,
+            "this hunk was placed at {path}:{} by nearness, {doubt}",
             line + 1
         )
     }
