@@ -155,10 +155,14 @@ impl Diagnostic {
         self
     }
 
-    /// Passes the message and each note through a function.
+    /// Passes each text through a function.
     pub fn reworded(mut self, reword: impl Fn(&str) -> String) -> Self {
         self.0.message = reword(&self.0.message);
         self.0.notes = self.0.notes.iter().map(|note| reword(note)).collect();
+        self.0.help = self.0.help.as_deref().map(&reword);
+        if let Some(place) = &mut self.0.place {
+            place.file = reword(&place.file);
+        }
         self
     }
 

@@ -3,8 +3,8 @@
 use crate::engine::{Workspace, intent};
 use crate::evaluate::{Context, Result};
 use crate::model::FixId;
-use crate::model::Location;
 use crate::model::upstream::{Status, Upstream};
+use crate::model::without_secrets;
 use crate::output::Output;
 use crate::project::Changes;
 
@@ -76,10 +76,7 @@ fn marked(mut old: Upstream, args: &Args) -> Upstream {
         old.commit = None;
     }
 
-    let url = args
-        .url
-        .as_ref()
-        .map(|url| Location::new(url).without_login());
+    let url = args.url.as_deref().map(without_secrets);
     Upstream {
         status: args.status,
         reason: args.reason.clone().or(old.reason),

@@ -7,13 +7,14 @@ use std::path::PathBuf;
 use itertools::Itertools;
 
 use crate::diagnostic::{self, Diagnostic, count, listing};
+use crate::engine::patch_notes;
 use crate::engine::rebase::pause;
 use crate::engine::{Workspace, intent, log};
 use crate::evaluate::{Context, Failure, Result, features_including};
 use crate::model::FixId;
 use crate::model::fix::Fix;
 use crate::output::Output;
-use crate::project::Changes;
+use crate::project::{Changes, Project};
 use crate::stack::hunk_lines::{HunkLine, lines_of};
 use crate::stack::hunk_names::HunkName;
 use crate::stack::step::Step;
@@ -57,9 +58,16 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
         .map_err(|failure| failure.with_stack(stack))?;
 
     let deltas = stack.with_hunks_moved(from.id, to.id, &chosen)?;
-    let no_prose = |_: &_| Ok(Changes::default());
+    // A patch that has no hunk left is deleted, and its note goes with the hunks.
+    let keep_notes = |moved: &Project| {
+        let kept = moved.fix(from.id).map(|fix| patch_notes::of(fix));
+        let kept = kept.unwrap_or_default();
+        let mut lost = patch_notes::of(from);
+        lost.retain(|note| !kept.contains(note));
+        patch_notes::give_to(moved, to.id, &lost)
+    };
     let transaction =
-        intent::redistribute(&workspace, &before, deltas, Changes::default(), no_prose)?;
+        intent::redistribute(&workspace, &before, deltas, Changes::default(), keep_notes)?;
     let committed = transaction.commit(&description)?;
 
     let mut hunks = count(

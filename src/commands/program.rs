@@ -16,6 +16,7 @@ use super::{
 use crate::diagnostic::Diagnostic;
 use crate::engine::log::Direction;
 use crate::evaluate::{Context, Result};
+use crate::model::without_secrets;
 use crate::output::{Answer, Output, Pager, Screen, Terminal, help, workflow};
 use crate::project::find_root;
 use crate::sys::fs;
@@ -191,7 +192,11 @@ fn demo_step(cli: &Cli, context: &Context, step: &demo::DemoStep) -> Answer {
 
 /// Even bad usage gives one JSON object, if that was asked for.
 fn usage_error(error: &clap::Error) -> ExitCode {
-    _ = error.print();
+    let text = error.to_string();
+    match without_secrets(&text) {
+        public if public != text && error.use_stderr() => print_aside(public),
+        _ => _ = error.print(),
+    }
     if error.use_stderr() && std::env::args_os().any(|argument| argument == "--json") {
         _ = print(Answer::of_error(as_diagnostic(error)).to_json().as_bytes());
     }

@@ -13,6 +13,7 @@ pub mod intent;
 mod links;
 pub mod log;
 pub mod overlays;
+pub mod patch_notes;
 pub mod patch_paths;
 pub mod placing;
 mod proposal;

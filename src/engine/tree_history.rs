@@ -17,8 +17,9 @@ use crate::stack::conflict::ConflictKind;
 use crate::stack::step::Step;
 use crate::text::merge::Side;
 use crate::tree::{Delta, Tree};
-use crate::worktree::Worktree;
 use crate::worktree::repository::{History, Repository, Storage, TreeFiles, UnmergedFile};
+use crate::worktree::unseen_rules::UnseenRules;
+use crate::worktree::{View, Worktree};
 
 /// A plain `apply` makes one commit of fixes that change more files than this, counted for each.
 /// A commit of each would have it hash every version on the way.
@@ -120,6 +121,16 @@ pub(super) fn follow_conflicts(workspace: &Workspace, mut line: CommitLine<'_>, 
     }
 }
 
+/// Notes the source's ignore rules that this view of the stack does not show.
+fn note_unseen_rules(workspace: &Workspace, view: &View, pins: &Pins, stack: &Stack) -> Result<()> {
+    let mut unseen = UnseenRules::default();
+    if view.upto.is_some() || pins.source.shape.subdir.is_some() {
+        let source = workspace.evaluator()?.sources.snapshot(&pins.source)?;
+        unseen = UnseenRules::of(&source, &view.tree_of(stack).diff(&stack.tree))?;
+    }
+    unseen.save(&workspace.work())
+}
+
 /// The open files whose conflict lies between versions of one file.
 fn unmerged_files(carried: &Carried) -> Vec<UnmergedFile> {
     let mut files = Vec::new();
@@ -190,6 +201,8 @@ impl RepositoryUpdate<'_> {
         pins: &Pins,
         stack: &Stack,
     ) -> Result<()> {
+        note_unseen_rules(self.workspace, worktree.view(), pins, stack)?;
+
         let repository = repository(self.workspace);
         let is_hurried = self.pace == Pace::Hurried;
         if is_hurried

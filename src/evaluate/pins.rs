@@ -151,6 +151,18 @@ pub fn merge_base(source: &SourcePin, layer: &LayerPin, sources: &Sources) -> Re
         .ok_or_else(unrelated)
 }
 
+/// Whether the manifest has to give a layer's `base` for these pins to be told without the lock.
+/// The merge base moves on once upstream has merged a part of the fork.
+pub fn must_state_base(layer: &Layer, pins: &Pins, sources: &Sources) -> bool {
+    let Some(pin) = pins.layer(&layer.name) else {
+        return false;
+    };
+    match &layer.base {
+        Some(base) => !names_locked(base, pin.base_rev.as_deref(), &pin.base),
+        None => merge_base(&pins.source, pin, sources).ok().as_ref() != Some(&pin.base),
+    }
+}
+
 /// Adds the way out to an error that says that a locked commit is not in its own repository.
 pub fn with_way_out(error: Diagnostic, project: &Project, context: &Context) -> Diagnostic {
     let Some(lock) = &project.lock else {

@@ -1,14 +1,17 @@
 //! Applies a stack by the rules of the releases that wrote format 1.
 //!
-//! A result counts only if it is the very tree that the lock has.
+//! The locked tree tells which release's rules made it. Once a patch has been edited nothing can,
+//! and the other patches get the rules by which the last of those releases would have gone on.
 
 use std::sync::Arc;
 
 use crate::diagnostic::Result;
 use crate::evaluate::Evaluator;
+use crate::evaluate::lock::is_for_patches_of;
 use crate::model::features::{self, Features};
 use crate::model::fix::{Fix, Part};
-use crate::model::lock::Lock;
+use crate::model::lock::{Lock, LockedFix};
+use crate::model::pins::Pins;
 use crate::patch::unified::Strictness;
 use crate::project::Project;
 use crate::stack::Stack;
@@ -37,55 +40,82 @@ pub struct LockedStack {
     pub rules: Rules,
 }
 
-/// The stack of the locked fixes, if some rules give the locked tree for these features.
+/// The stack that the lock stands for with these features, if that can be told.
 pub fn locked_stack(
     evaluator: &Evaluator,
     project: &Project,
     lock: &Lock,
+    pins: &Pins,
     features: &Features,
 ) -> Result<Option<LockedStack>> {
-    let pins = lock.pins();
     let pin = evaluator.sources.tree(&pins.source)?;
-    let layers = evaluator.layers(project, &pins, features)?;
-    let mut fixes = project.active_fixes(features);
-    fixes.retain(|fix| lock.fix(fix.id).is_some());
+    let layers = evaluator.layers(project, pins, features)?;
+    let fixes = project.active_fixes(features);
+    let mut locked_fixes = fixes.clone();
+    locked_fixes.retain(|fix| lock.fix(fix.id).is_some());
 
+    let bare = || Stack::new(pin.clone(), &[], &[], project.order(), None);
+    let found = |stack: Stack, rules: Rules| LockedStack {
+        features: features.clone(),
+        stack,
+        rules,
+    };
     for rules in [Rules::Today, Rules::OfC6e7077, Rules::OfC838208] {
-        let mut stack = Stack::new(pin.clone(), &[], &[], project.order(), None)?;
-        if rules.apply(&layers, &fixes, lock, &mut stack).is_some()
+        let mut stack = bare()?;
+        let step = |fix: &Arc<Fix>, onto: &Tree| rules.step(fix, onto, lock.fix(fix.id)?);
+        if rules.add_layers(&layers, &mut stack).is_some()
+            && add_fixes(&locked_fixes, step, &mut stack)
             && lock.bases.get(&features::label(features)) == Some(&stack.tree.digest())
         {
-            let features = features.clone();
-            return Ok(Some(LockedStack {
-                features,
-                stack,
-                rules,
-            }));
+            return Ok(Some(found(stack, rules)));
         }
     }
-    Ok(None)
+
+    let rules = Rules::OfC6e7077;
+    let mut stack = bare()?;
+    if is_for_patches_of(lock, project) || rules.add_layers(&layers, &mut stack).is_none() {
+        return Ok(None);
+    }
+    let step = |fix: &Arc<Fix>, onto: &Tree| {
+        // A record may have been renumbered by hand.
+        match lock.fixes.iter().find(|it| it.patch == fix.patch_digest) {
+            Some(locked) => rules.step(fix, onto, locked),
+            None => apply(fix, onto, Strictness::Strict),
+        }
+    };
+    add_fixes(&fixes, step, &mut stack);
+    Ok(Some(found(stack, rules)))
+}
+
+/// Puts each fix that applies on the stack, and tells whether all did.
+fn add_fixes(
+    fixes: &[Arc<Fix>],
+    step: impl Fn(&Arc<Fix>, &Tree) -> Option<Step>,
+    stack: &mut Stack,
+) -> bool {
+    for fix in fixes {
+        if let Some(step) = step(fix, &stack.tree) {
+            stack.tree.apply(&step.delta);
+            stack.steps.push(step);
+        }
+    }
+    stack.steps.len() == fixes.len()
+}
+
+fn apply(fix: &Arc<Fix>, onto: &Tree, strictness: Strictness) -> Option<Step> {
+    let step = Step::with_strictness(fix, onto, strictness).ok()?;
+    step.problems.is_empty().then_some(step)
 }
 
 impl Rules {
-    /// Puts the layers and fixes on a stack that has only its pin. None if one does not apply.
-    fn apply(
-        self,
-        layers: &[Arc<Layer>],
-        fixes: &[Arc<Fix>],
-        lock: &Lock,
-        stack: &mut Stack,
-    ) -> Option<()> {
+    /// Puts the layers on a stack that has only its pin. None if one does not apply.
+    fn add_layers(self, layers: &[Arc<Layer>], stack: &mut Stack) -> Option<()> {
         for layer in layers {
             let step = self.layer_step(layer, &stack.base)?;
             stack.base.apply(&step.delta);
             stack.layers.push(step);
         }
         stack.tree = stack.base.clone();
-        for fix in fixes {
-            let step = self.step(fix, &stack.tree, lock)?;
-            stack.tree.apply(&step.delta);
-            stack.steps.push(step);
-        }
         Some(())
     }
 
@@ -101,25 +131,21 @@ impl Rules {
         }
     }
 
-    fn step(self, fix: &Arc<Fix>, onto: &Tree, lock: &Lock) -> Option<Step> {
-        let apply = |fix: &Arc<Fix>, strictness: Strictness| {
-            let step = Step::with_strictness(fix, onto, strictness).ok()?;
-            step.problems.is_empty().then_some(step)
-        };
+    fn step(self, fix: &Arc<Fix>, onto: &Tree, locked: &LockedFix) -> Option<Step> {
         if self == Self::Today {
-            return apply(fix, Strictness::Strict);
+            return apply(fix, onto, Strictness::Strict);
         }
 
         let blind = without_headings(fix);
-        let unchecked = apply(&blind, Strictness::Format1);
+        let unchecked = apply(&blind, onto, Strictness::Format1);
         if self == Self::OfC838208 {
             return unchecked;
         }
-        let Some(checked) = apply(&blind, Strictness::Strict) else {
+        let Some(checked) = apply(&blind, onto, Strictness::Strict) else {
             return unchecked;
         };
 
-        let locked = &lock.fix(fix.id)?.removes;
+        let locked = &locked.removes;
         let as_locked = |step: &Step| step.removes() == *locked && checked.removes() != *locked;
         Some(unchecked.filter(as_locked).unwrap_or(checked))
     }

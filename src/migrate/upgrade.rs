@@ -27,31 +27,33 @@ pub fn upgrade(evaluator: &Evaluator, project: &Project) -> Result<Option<Projec
         return Ok(None);
     };
 
-    let mut confirmed = Vec::new();
+    let locked_pins = reachable_pins(evaluator, project, old);
+    let mut stacks = Vec::new();
     let mut has_every_source = true;
     for label in old.bases.keys() {
-        match locked_stack(evaluator, project, old, &features::of_label(label)) {
-            Ok(stack) => confirmed.extend(stack),
+        let features = features::of_label(label);
+        match locked_stack(evaluator, project, old, &locked_pins, &features) {
+            Ok(stack) => stacks.extend(stack),
             Err(_) => has_every_source = false,
         }
     }
 
     let mut changes = Changes::default();
-    if confirmed.iter().any(|stack| stack.rules != Rules::Today) {
-        let kept = KeptResults::of(project, &confirmed)?;
+    if stacks.iter().any(|stack| stack.rules != Rules::Today) {
+        let kept = KeptResults::of(project, &stacks)?;
         evaluator.context.warnings.extend(kept.warnings);
         changes = kept.changes;
     }
     let mut upgraded = project.with(&changes)?;
 
-    if has_every_source && let Ok(pins) = pins_of_today(evaluator, project, old) {
-        upgraded = upgraded.with(&stated_line_ends(&upgraded, &pins)?)?;
+    if has_every_source && let Ok(pins) = pins_of_today(evaluator, project, locked_pins) {
+        upgraded = upgraded.with(&stated_choices(evaluator, &upgraded, &pins)?)?;
         let migration = Migration {
             evaluator,
             before: project,
             after: &upgraded,
             old,
-            confirmed: &confirmed,
+            stacks: &stacks,
         };
         let mut changes = migration.linked_evidence()?;
         changes.write(LOCK, migration.new_lock(&pins).to_text()?);
@@ -60,9 +62,27 @@ pub fn upgrade(evaluator: &Evaluator, project: &Project) -> Result<Option<Projec
     Ok(Some(upgraded))
 }
 
+/// The locked pins, at the places where the manifest has them now. A repository may have moved.
+fn reachable_pins(evaluator: &Evaluator, project: &Project, old: &Lock) -> Pins {
+    let mut locked = old.pins();
+    let written = pins::offline(project, &evaluator.sources);
+    let source = &mut locked.source;
+    if written.source.kind == source.kind && written.source.pin == source.pin {
+        source.location = written.source.location.clone();
+    }
+    for layer in &mut locked.layers {
+        if let Some(now) = written
+            .layer(&layer.name)
+            .filter(|it| it.commit == layer.commit)
+        {
+            layer.git = now.git.clone();
+        }
+    }
+    locked
+}
+
 /// The locked pins, with today's default for line ends if that changes no file.
-fn pins_of_today(evaluator: &Evaluator, project: &Project, old: &Lock) -> Result<Pins> {
-    let locked = old.pins();
+fn pins_of_today(evaluator: &Evaluator, project: &Project, locked: Pins) -> Result<Pins> {
     let mut today = locked.clone();
     today.source.shape.eol = pins::eol(project);
     if today == locked || project.manifest.source.eol.is_some() {
@@ -79,13 +99,25 @@ fn pins_of_today(evaluator: &Evaluator, project: &Project, old: &Lock) -> Result
     Ok(if is_same { today } else { locked })
 }
 
-/// The change that makes the manifest ask for LF, if only the old lock did.
-fn stated_line_ends(project: &Project, pins: &Pins) -> Result<Changes> {
-    let mut changes = Changes::default();
+/// The change that makes the manifest say what only the old lock did: that it wants LF, and the
+/// base of a layer.
+fn stated_choices(evaluator: &Evaluator, project: &Project, pins: &Pins) -> Result<Changes> {
+    let mut manifest = project.document.clone();
     let source = &project.manifest.source;
     if source.git.is_some() && source.eol.is_none() && pins.source.shape.eol.is_stored() {
-        let mut manifest = project.document.clone();
         manifest.set("source.eol", "stored")?;
+    }
+    for (index, layer) in project.manifest.layers.iter().enumerate() {
+        if let Some(pin) = pins.layer(&layer.name).filter(|pin| pin.rev == layer.rev)
+            && layer.base.is_none()
+            && pins::must_state_base(layer, pins, &evaluator.sources)
+        {
+            manifest.set(&format!("layers.{index}.base"), pin.base.as_str())?;
+        }
+    }
+
+    let mut changes = Changes::default();
+    if manifest.text != project.document.text {
         changes.save(&manifest);
     }
     Ok(changes)
@@ -98,7 +130,7 @@ struct Migration<'a> {
     after: &'a Project,
     old: &'a Lock,
     /// The stacks of those trees of the old lock that could be made again.
-    confirmed: &'a [LockedStack],
+    stacks: &'a [LockedStack],
 }
 
 impl Migration<'_> {
@@ -134,12 +166,12 @@ impl Migration<'_> {
         if !lock::has_trees_of(self.old, self.before) {
             return None;
         }
-        if self.confirmed.len() == self.old.bases.len() {
+        if self.stacks.len() == self.old.bases.len() {
             let new = lock::from_every_combination(self.evaluator, self.after, pins, None).ok()?;
             let is_kept = |locked: &LockedStack| {
                 new.stack_digest(&features::label(&locked.features)) == Some(locked.stack.digest())
             };
-            if self.confirmed.iter().all(is_kept) {
+            if self.stacks.iter().all(is_kept) {
                 return Some(new);
             }
         }
@@ -162,11 +194,29 @@ impl Migration<'_> {
         let mut changes = Changes::default();
         let stored = self.after.files.read(evidence::FILE, limits::LOCK_BYTES)?;
         if let Some(Ok(mut results)) = stored.map(|file| Evidence::read(&file.bytes)) {
-            for LockedStack { stack, .. } in self.confirmed {
+            for LockedStack { stack, .. } in self.stacks {
                 results.link(&stack.tree.digest(), &stack.digest());
             }
+            #[cfg(feature = "cli")]
+            self.carry_proofs(&mut results);
             changes.write(evidence::FILE, results.to_text());
         }
         Ok(changes)
+    }
+
+    /// A proof is for a patch, and still holds for the diff that gives the same result.
+    #[cfg(feature = "cli")]
+    fn carry_proofs(&self, results: &mut Evidence) {
+        let proof = |project: &Project, id| {
+            let fix = project.fix(id).ok()?;
+            Some(project.fingerprints(fix).ok()?.proof)
+        };
+        for seen in &mut results.proofs {
+            if proof(self.before, seen.fix).as_ref() == Some(&seen.test)
+                && let Some(now) = proof(self.after, seen.fix)
+            {
+                seen.test = now;
+            }
+        }
     }
 }

@@ -12,13 +12,15 @@
 
 use std::fmt;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use gix_url::{Scheme, Url};
 use itertools::Itertools;
+use regex::{Captures, Regex};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::diagnostic::{Diagnostic, Result};
-use crate::text::encoding;
+use crate::text::{encoding, fixed_regex};
 
 /// Stands for the folders above the last name of an absolute path.
 const ELIDED: &str = ".../";
@@ -98,8 +100,13 @@ impl Location {
         Some((url.host()?, path))
     }
 
-    pub fn has_password(&self) -> bool {
-        self.url.as_ref().is_some_and(|url| url.password.is_some())
+    /// Whether the location is a URL with a login, or with a parameter that may be a token.
+    pub fn has_secret(&self) -> bool {
+        self.is_remote && self.public != self.written
+    }
+
+    pub fn has_login(&self) -> bool {
+        self.without_login() != self.written
     }
 
     /// Whether both are written for the same place. The public forms of two paths may be equal
@@ -166,7 +173,7 @@ impl Location {
     }
 
     /// The URL without its user and password, and otherwise as it is written.
-    pub fn without_login(&self) -> String {
+    fn without_login(&self) -> String {
         match &self.url {
             Some(url) if url.host.is_some() && !has_stray_at(url) => {
                 let mut bare = Url::clone(url);
@@ -196,7 +203,7 @@ impl Location {
     pub fn hide_secrets_in(&self, error: Diagnostic) -> Diagnostic {
         let mut secrets: Vec<&str> = parameters(&self.written).collect();
         secrets.retain(|parameter| !is_public_parameter(parameter));
-        if self.without_login() != self.written
+        if self.has_login()
             && let Some((front, _)) = self.written.rsplit_once('@')
         {
             let login = front.split_once("://").map_or(front, |(_, login)| login);
@@ -246,6 +253,38 @@ impl Location {
     }
 }
 
+/// A text without the logins and tokens of the URLs in it. A link needs the rest of its query and
+/// its fragment, so unlike a location it loses only the parameters that are named like a secret.
+pub fn without_secrets(text: &str) -> String {
+    // A URL that has been taken for a path has lost a slash.
+    static URL: LazyLock<Regex> =
+        LazyLock::new(|| fixed_regex(r#"\b([a-z][a-z+]+:/)/?([^\s"`/][^\s"`]*)"#));
+
+    if !text.contains(":/") {
+        return text.to_owned();
+    }
+    let public = |found: &Captures<'_>| {
+        let written = format!("{}/{}", &found[1], &found[2]);
+        let url = Location::new(&written).without_login();
+        let fragment = url.find('#').map_or("", |start| &url[start..]);
+        let address = url.split(['?', '#']).next().unwrap_or_default();
+        let public = if parameters(&url).any(is_secret_parameter) {
+            with_query(
+                address,
+                parameters(&url).filter(|it| !is_secret_parameter(it)),
+            ) + fragment
+        } else {
+            url
+        };
+        if public == written {
+            found[0].to_owned()
+        } else {
+            public
+        }
+    };
+    URL.replace_all(text, public).into_owned()
+}
+
 /// Checks a revision or a location that goes to another program, which must never take it for an
 /// option.
 pub fn check_argument(value: &str) -> Result<()> {
@@ -282,9 +321,24 @@ fn parameters(url: &str) -> impl Iterator<Item = &str> {
     query.split('&').filter(|parameter| !parameter.is_empty())
 }
 
+/// Whether a parameter names content: by its name, or by a value such as `lib-1.2.tgz` or `v1.2`.
 fn is_public_parameter(parameter: &str) -> bool {
-    let is_public = |part: &str| PUBLIC_PARAMETERS.contains(&part.split('=').next().unwrap_or(""));
-    parameter.split(';').all(is_public)
+    static RELEASE: LazyLock<Regex> =
+        LazyLock::new(|| fixed_regex(r"^(?:v?\d+(?:\.\d+)+|.*\.(?:tar(?:\.\w+)?|t[gbx]z2?|zip))$"));
+
+    parameter.split(';').all(|part| {
+        let (name, value) = part.split_once('=').unwrap_or((part, part));
+        PUBLIC_PARAMETERS.contains(&name) || (RELEASE.is_match(value) && !is_secret_parameter(part))
+    })
+}
+
+fn is_secret_parameter(parameter: &str) -> bool {
+    static NAME: LazyLock<Regex> = LazyLock::new(|| {
+        fixed_regex(
+            r"(?i)(?:^|;)[^=;]*(?:token|secret|password|pwd|key|auth|credential|jwt|sig|signature)=",
+        )
+    });
+    NAME.is_match(parameter)
 }
 
 fn with_query<'a>(address: &str, parameters: impl Iterator<Item = &'a str>) -> String {

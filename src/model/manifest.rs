@@ -8,7 +8,7 @@ use super::build::{self, BuildStep};
 use super::commit_id::check_hashes;
 use super::features;
 use super::format::FORMAT;
-use super::location::{Location, check_argument};
+use super::location::{Location, check_argument, without_secrets};
 use super::overlay::Overlay;
 use super::rev_from::{PinPlaces, RevFrom};
 use super::scalars::{self, Strings};
@@ -135,7 +135,10 @@ pub enum Policy {
 impl Manifest {
     /// Parses the manifest, and checks all that can be checked without another file.
     pub fn read(document: &Document) -> Result<Self> {
-        let manifest = document.parse_versioned(FORMAT, |manifest: &Self| manifest.format)?;
+        let mut manifest = document.parse_versioned(FORMAT, |manifest: &Self| manifest.format)?;
+        for destination in manifest.upstreams.values_mut() {
+            destination.tracking = destination.tracking.as_deref().map(without_secrets);
+        }
 
         manifest.source.validate(document)?;
         for (index, layer) in manifest.layers.iter().enumerate() {

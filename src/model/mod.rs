@@ -48,4 +48,4 @@ mod yaml_positions;
 
 pub use self::commit_id::{CommitId, is_hash};
 pub use self::fix_id::FixId;
-pub use self::location::{Location, check_argument};
+pub use self::location::{Location, check_argument, without_secrets};

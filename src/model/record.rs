@@ -10,6 +10,7 @@ use super::commit::mail_date;
 use super::commit_id::check_hashes;
 use super::edit_spec::EditSpec;
 use super::fix_id::FixId;
+use super::location::without_secrets;
 use super::manifest::check_when;
 use super::scalars::Strings;
 use super::test::Test;
@@ -136,7 +137,11 @@ impl<'de> Visitor<'de> for PatchSpecVisitor {
 impl Record {
     /// Parses a record, and checks all that can be checked without another file.
     pub fn read(document: &Document) -> Result<Self> {
-        let record: Self = document.parse()?;
+        let mut record: Self = document.parse()?;
+        // These are published, in LOCAL_FIXES.md and in packages.
+        for link in record.links.0.iter_mut().chain(&mut record.upstream.url) {
+            *link = without_secrets(link);
+        }
 
         record.validate_prose(document)?;
         record.validate_tests(document)?;

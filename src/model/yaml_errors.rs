@@ -2,10 +2,9 @@
 
 use saphyr_parser::{Event, ScalarStyle, Span};
 
-use super::location::Location;
+use super::location::without_secrets;
 use super::yaml_positions;
 use crate::diagnostic::{Diagnostic, Place, nearest};
-use crate::text::fixed_regex;
 use crate::text::merge;
 
 /// Explains why `text` could not be deserialized.
@@ -25,6 +24,7 @@ pub fn explain(file: &str, text: &str, error: &serde_yaml::Error) -> Diagnostic 
         .replace("unknown field", "unknown key")
         .replace("missing field", "missing key")
         .replace("duplicate field", "duplicate key");
+    // The deserializer quotes a value that stands in the wrong place, and that may be a location.
     let message = without_secrets(&message);
 
     if let Some(diagnostic) = explain_unknown_word(&message) {
@@ -44,13 +44,6 @@ pub fn explain(file: &str, text: &str, error: &serde_yaml::Error) -> Diagnostic 
     let faulty_line = text.lines().nth(line.saturating_sub(1));
     let help = general_help(&message, faulty_line.unwrap_or_default());
     Diagnostic::invalid(message).at(place).help(help)
-}
-
-/// The deserializer quotes a value that stands in the wrong place, and that may be a location.
-fn without_secrets(message: &str) -> String {
-    let url = fixed_regex(r#"[a-z+]+://[^\s"`]+"#);
-    let public = |found: &regex::Captures<'_>| Location::new(&found[0]).to_string();
-    url.replace_all(message, public).into_owned()
 }
 
 /// Finds a cause that says more than whatever the deserializer stumbled on.

@@ -9,6 +9,7 @@ use super::command_output::Output;
 use super::screen::{Screen, Severity};
 use crate::diagnostic::{Diagnostic, count};
 use crate::evaluate::{Context, Result};
+use crate::model::without_secrets;
 use crate::sys::fs;
 use crate::text::lines::printable;
 
@@ -44,10 +45,8 @@ impl Answer {
     pub fn of(context: &Context, command: impl Fn(&Context) -> Result<Output>) -> Self {
         let attempt = || {
             let context = context.for_another_run();
-            Self {
-                output: command(&context).unwrap_or_else(Output::from),
-                warnings: context.warnings.to_vec(),
-            }
+            let output = command(&context).unwrap_or_else(Output::from);
+            Self::new(output, context.warnings.to_vec())
         };
 
         let first = attempt();
@@ -59,10 +58,15 @@ impl Answer {
 
     /// The answer of a run that got no further than this error.
     pub fn of_error(error: Diagnostic) -> Self {
-        Self {
-            output: Output::default().with_errors([error]),
-            warnings: Vec::new(),
+        Self::new(Output::default().with_errors([error]), Vec::new())
+    }
+
+    /// A problem may quote any argument, and a URL gets typed where a path or a revision belongs.
+    fn new(mut output: Output, mut warnings: Vec<Diagnostic>) -> Self {
+        for problem in output.errors.iter_mut().chain(&mut warnings) {
+            *problem = problem.clone().reworded(without_secrets);
         }
+        Self { output, warnings }
     }
 
     pub fn exit_code(&self) -> u8 {

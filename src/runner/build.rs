@@ -158,7 +158,7 @@ impl BuildFolder<'_> {
             }
 
             let step_report = StepReport {
-                output: ending.last_lines(),
+                output: ending.last_lines(self.setup.root),
                 printed: ending.output.into(),
                 name,
                 result: ending.result,

@@ -1,5 +1,7 @@
 //! How a build step or a test ended.
 
+use std::path::Path;
+
 use crate::model::verdict::Verdict;
 use crate::sys::process::{Exit, Finished};
 use crate::text::encoding;
@@ -56,8 +58,8 @@ impl Ending {
         }
     }
 
-    /// The end of the output of a failure, for a message.
-    pub fn last_lines(&self) -> Vec<String> {
+    /// The end of the output of a failure, for a message. Paths in the project start at its `root`.
+    pub fn last_lines(&self, root: &Path) -> Vec<String> {
         if !self.result.is_failure() {
             return Vec::new();
         }
@@ -67,6 +69,7 @@ impl Ending {
             .rev()
             .filter(|line| !line.trim().is_empty())
             .take(TAIL_LINES)
+            .map(|line| line.replace(&format!("{}/", root.display()), ""))
             .map(|line| line.chars().take(TAIL_COLUMNS).collect())
             .collect();
         lines.reverse();

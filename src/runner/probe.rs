@@ -190,7 +190,7 @@ fn run(folder: &BuildFolder<'_>, command: &ProbeCommand<'_>) -> Result<Probe> {
     Ok(Probe {
         result,
         reason,
-        output: ending.last_lines(),
+        output: ending.last_lines(folder.setup.root),
         log: Some(log.name),
     })
 }

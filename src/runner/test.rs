@@ -166,7 +166,7 @@ impl LoggedRun {
     fn into_report(self, job: &TestJob<'_>, folder: &BuildFolder<'_>) -> TestReport {
         let Self { run, log } = self;
         TestReport {
-            output: run.ending.last_lines(),
+            output: run.ending.last_lines(folder.setup.root),
             result: run.ending.result,
             reason: run.ending.reason,
             reused: run.was_reused,

@@ -34,7 +34,7 @@ pub fn download(url: &Location, to: &Path) -> Result<()> {
     // curl's `--retry` gives up on a cut transfer, and `--retry-all-errors` insists on a 404.
     let mut pauses = PAUSES.into_iter();
     loop {
-        let output = run_curl(url.as_written(), to).map_err(|error| {
+        let output = run_curl(url, to).map_err(|error| {
             Diagnostic::environment(format!("cannot run curl: {error}"))
                 .help("install curl, or point `archive` at a local copy")
         })?;
@@ -50,13 +50,15 @@ pub fn download(url: &Location, to: &Path) -> Result<()> {
 }
 
 /// Makes one attempt. The output is the HTTP status.
-fn run_curl(url: &str, to: &Path) -> io::Result<Output> {
+fn run_curl(url: &Location, to: &Path) -> io::Result<Output> {
     let mut curl = Command::new("curl")
         // This must come first. A `.curlrc` could change the bytes, as `compressed` and `include`
         // do.
         .arg("--disable")
         .args(["--fail", "--silent", "--show-error"])
-        .args(["--location", "--globoff", "--netrc-optional"])
+        .args(["--location", "--globoff"])
+        // `.netrc` would outrank a URL whose login is a token alone.
+        .args((!url.has_login()).then_some("--netrc-optional"))
         .args(["--proto", "=http,https,ftp"])
         .args(["--connect-timeout", "30"])
         // A transfer may take any time, but not stall for a minute.
@@ -73,7 +75,7 @@ fn run_curl(url: &str, to: &Path) -> io::Result<Output> {
 
     if let Some(mut stdin) = curl.stdin.take() {
         // If curl has given up, its own message says why.
-        _ = writeln!(stdin, "url = {}", config_string(url));
+        _ = writeln!(stdin, "url = {}", config_string(url.as_written()));
     }
     curl.wait_with_output()
 }

@@ -39,6 +39,7 @@ pub use self::cache::CacheFolders;
 pub use self::family::{Family, Member};
 pub use self::git_tree::{LeftOutSubmodule, WhyLeftOut};
 pub use self::network::Network;
+pub use self::snapshot::Snapshot;
 pub use self::sources::Sources;
 pub use self::tags::Tags;
 #[cfg(feature = "cli")]

@@ -19,7 +19,9 @@ pub struct Snapshot {
     pub tree: Tree,
     pub left_out: Vec<LeftOutSubmodule>,
     /// The way from the source's top to the tree, with a final slash.
-    pub(super) prefix: String,
+    pub prefix: String,
+    /// The `.gitignore` files above the tree, each with its folder.
+    pub outer_ignore_files: Vec<(String, Entry)>,
     /// What the folders above the tree say of its files.
     pub(super) outer_attributes: Attributes,
 }
@@ -32,6 +34,9 @@ impl Snapshot {
             left_out: empty_submodules(&whole, &shape.prefix()),
             prefix: shape.prefix(),
             outer_attributes: Attributes::default(),
+            outer_ignore_files: ignore_files_above(&shape.prefix(), |path| {
+                Ok(whole.get(path).cloned())
+            })?,
         };
         let Some(subdir) = &shape.subdir else {
             return Ok(snapshot);
@@ -92,6 +97,21 @@ impl Snapshot {
         }
         Ok(pointers)
     }
+}
+
+/// The `.gitignore` files above the folder at `prefix`. `file` reads one by its path from the top.
+pub(super) fn ignore_files_above(
+    prefix: &str,
+    file: impl Fn(&str) -> Result<Option<Entry>>,
+) -> Result<Vec<(String, Entry)>> {
+    let mut found = Vec::new();
+    let mut folder = String::new();
+    for name in prefix.split_terminator('/') {
+        found.extend(file(&format!("{folder}.gitignore"))?.map(|it| (folder.clone(), it)));
+        folder += name;
+        folder.push('/');
+    }
+    Ok(found)
 }
 
 pub fn no_folder(subdir: &str, label: &str) -> Diagnostic {

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::git_tree::{Comparison, Entered, GitTrees, WhyLeftOut};
 use super::history::{self, FileLog};
-use super::snapshot::{Snapshot, no_folder};
+use super::snapshot::{Snapshot, ignore_files_above, no_folder};
 use super::submodules::Submodules;
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::model::CommitId;
@@ -138,6 +138,7 @@ impl SourceView<'_> {
         Ok(Snapshot {
             tree: Tree::new(files.collect())?,
             left_out: all.left_out,
+            outer_ignore_files: ignore_files_above(&prefix, |path| trees.file(commit, path))?,
             prefix,
             outer_attributes,
         })

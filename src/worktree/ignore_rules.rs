@@ -1,18 +1,20 @@
 //! Which new files no fix takes unasked.
 //!
 //! A file is ignored if `git check-ignore` in the tree says so. Where git there has no pattern for
-//! a file or one of its folders, the host's rules decide, since they too name what the user does
-//! not want committed.
+//! a file or one of its folders, the `.gitignore` files that the tree does not show decide. Last
+//! come the host's rules, since they too name what the user does not want committed.
 
 use std::path::Path;
 use std::sync::LazyLock;
 
+use super::unseen_rules::UnseenRules;
 use crate::diagnostic::Result;
 use crate::project::WORK;
+use crate::source::Snapshot;
 use crate::sys::fs;
 use crate::sys::git_folder;
 use crate::sys::git_ignore::{self, IgnoreRules, Level};
-use crate::tree::{Entry, Mode, TreePath};
+use crate::tree::{Delta, Entry, Mode, TreePath};
 
 /// What compilers commonly leave behind, in the syntax of `.gitignore`.
 pub const USUAL_OBJECTS: &[&str] = &[
@@ -75,7 +77,8 @@ pub fn is_backup(path: &TreePath) -> bool {
 /// The rules for the new files of a tree on disk.
 pub struct TreeRules {
     in_tree: IgnoreRules,
-    host: Option<HostRules>,
+    unseen: OuterRules,
+    host: Option<OuterRules>,
 }
 
 impl TreeRules {
@@ -86,7 +89,7 @@ impl TreeRules {
         let (in_tree, host) = rayon::join(
             || below_gitignore_files(work),
             || {
-                root.map(|root| HostRules::read(root, folder, &[]))
+                root.map(|root| OuterRules::of_host(root, folder, &[]))
                     .transpose()
             },
         );
@@ -94,6 +97,7 @@ impl TreeRules {
         in_tree.add_gitignore_files(folder, files.iter().copied())?;
         Ok(Self {
             in_tree,
+            unseen: OuterRules::of_source(&UnseenRules::load(work)?)?,
             host: host?,
         })
     }
@@ -101,7 +105,11 @@ impl TreeRules {
     pub fn cover(&self, path: &TreePath) -> bool {
         git_ignore::levels(path).any(|level| {
             let by_host = || self.host.as_ref()?.verdict(level);
-            self.in_tree.verdict(level).or_else(by_host) == Some(true)
+            let by_source = self
+                .in_tree
+                .verdict(level)
+                .or_else(|| self.unseen.verdict(level));
+            by_source.or_else(by_host) == Some(true)
         })
     }
 }
@@ -123,6 +131,7 @@ pub fn ignored_copies<'a>(
     folder: &Path,
     mut copies: Vec<NewCopy>,
     in_tree: impl Fn(&str) -> Option<&'a Entry>,
+    source: &Snapshot,
 ) -> Result<Vec<NewCopy>> {
     if copies.is_empty() {
         return Ok(copies);
@@ -140,14 +149,19 @@ pub fn ignored_copies<'a>(
 
     let folder = fs::absolute(folder);
     let names: Vec<&str> = copies.iter().map(|copy| copy.name.as_str()).collect();
-    let host = HostRules::read(&fs::absolute(root), &folder, &names)?;
+    let host = OuterRules::of_host(&fs::absolute(root), &folder, &names)?;
     let host_covers =
         |name: &TreePath| git_ignore::levels(name).any(|level| host.verdict(level) == Some(true));
+    let unseen = OuterRules::of_source(&UnseenRules::of(source, &Delta::default())?)?;
+    let source_covers = |path: &TreePath| {
+        let verdict = |level| rules.verdict(level).or_else(|| unseen.verdict(level));
+        git_ignore::levels(path).any(|level| verdict(level) == Some(true))
+    };
 
     let tracked = git_folder::tracked_names(&folder);
     copies.retain(|copy| {
         !tracked.contains(copy.name.as_str())
-            && (rules.cover(&copy.path) || host_covers(&copy.name))
+            && (source_covers(&copy.path) || host_covers(&copy.name))
     });
     Ok(copies)
 }
@@ -161,17 +175,24 @@ fn below_gitignore_files(work: &Path) -> Result<IgnoreRules> {
     Ok(rules)
 }
 
-/// What the host's rules say of the files in one of its folders.
-struct HostRules {
+/// What the rules of a repository say of the files in one of its folders.
+struct OuterRules {
     rules: IgnoreRules,
-    /// The way from the host's top to the folder.
+    /// The way from the repository's top to the folder.
     prefix: String,
 }
 
-impl HostRules {
-    /// Reads the rules above `folder`, and those above the `names` in it. Without a repository, the
+impl OuterRules {
+    fn of_source(unseen: &UnseenRules) -> Result<Self> {
+        Ok(Self {
+            rules: unseen.to_rules()?,
+            prefix: unseen.prefix.clone(),
+        })
+    }
+
+    /// Reads the host's rules above `folder`, and those above the `names` in it. Without a repository, the
     /// project at `root` is the host.
-    fn read(root: &Path, folder: &Path, names: &[&str]) -> Result<Self> {
+    fn of_host(root: &Path, folder: &Path, names: &[&str]) -> Result<Self> {
         // The work folder is the top of the tree's own repository, which is not the host's.
         let work = root.join(WORK);
         let outside = if folder.starts_with(&work) {

@@ -21,6 +21,8 @@ mod state;
 mod stateless;
 mod sync;
 mod synced;
+#[cfg(feature = "cli")]
+pub mod unseen_rules;
 mod view;
 
 pub use self::folder::Worktree;

@@ -273,3 +273,16 @@ fn an_earlier_package_goes_once_its_fixes_are_in_another() {
         .says("package 0001-f no longer has fix 2");
     assert_eq!(packages(), "0001-f/0001-f.patch 0003-g/0003-g.patch");
 }
+
+#[test]
+fn an_earlier_package_stays_when_another_fix_has_taken_its_number() {
+    let s = exported_apart();
+    s.sh(
+        "mv fixes/0003-f.yaml fixes/0003-g.yaml; fixstack export --out ../out
+        fixstack renumber 3 4; fixstack renumber 2 3",
+    );
+
+    s.ok("export 3 --out ../out");
+
+    assert!(s.path("../out/0003-g/0003-g.patch").exists());
+}

@@ -151,3 +151,33 @@ fn an_import_of_an_overlay_leaves_ignored_files_out() {
     assert_eq!(files, [".gitignore", "new.c", "staged.key"]);
     assert_eq!(s.read("copies/d/.env"), "new\n");
 }
+
+#[test]
+fn the_rules_above_a_subdir_count() {
+    let rules = "/sub/.env\n*.txt\n";
+    let s = Sandbox::new(&[(".gitignore", rules), ("sub/.gitignore", "!b.txt\n")]);
+    s.replace("fixstack.yaml", "git: ../up", "subdir: sub\n  git: ../up");
+    s.sh("fixstack apply; fixstack new One");
+    for file in [".env", "a.txt", "b.txt", "in/.env"] {
+        s.edit(file, "new\n");
+    }
+
+    s.ok("capture");
+
+    assert_eq!(captured(&s), "b.txt in/.env");
+}
+
+#[test]
+fn the_rules_of_a_later_fix_count_while_an_earlier_one_is_edited() {
+    let s = Sandbox::new(&[("a", &lines(&[]))]);
+    s.line_fix(1, "a", 5, "one", UNTESTED);
+    s.sh(
+        "fixstack apply; fixstack new Ignore; echo .env > .fixstack/tree/.gitignore
+        fixstack capture; echo secret > .fixstack/tree/.env; fixstack edit 1",
+    );
+    s.edit("b", "new\n");
+
+    s.ok("capture");
+
+    assert_eq!(captured(&s), ".gitignore a b");
+}

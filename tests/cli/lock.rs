@@ -247,3 +247,25 @@ fn a_patch_that_is_edited_after_a_clean_merge_is_only_relocked() {
     assert_eq!(s.tree("d"), "uncaptured\n");
     assert_eq!(s.ok("log").json["log"][0]["description"], "render");
 }
+
+#[test]
+fn a_layers_base_goes_into_the_manifest_once_it_is_not_the_merge_base() {
+    let s = Sandbox::new(&[("a", &lines(&[]))]);
+    s.sh("git -C ../up checkout -q -b fork");
+    s.commit("First", &[("a", &lines(&[(5, "first")]))]);
+    let both = lines(&[(5, "first"), (25, "second")]);
+    s.commit("Second", &[("a", &both)]);
+    s.append(
+        "fixstack.yaml",
+        "layers: [{name: k, git: ../up, rev: fork}]\n",
+    );
+    s.ok("apply");
+    s.sh("cd ../up; git checkout -q main; git merge -q --no-ff --no-edit fork~");
+    s.commit("Revert the first", &[("a", &lines(&[]))]);
+
+    s.ok("bump main");
+
+    assert_eq!(s.tree("a"), both);
+    s.sh("rm -r .fixstack fixstack.lock; fixstack apply");
+    assert_eq!(s.tree("a"), both);
+}

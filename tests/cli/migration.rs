@@ -332,3 +332,25 @@ fn a_branch_of_format_1_is_merged_into_a_migrated_one() {
     assert_eq!(s.tree("x.c"), rows_with("(n + 7) / 8u"));
     assert_eq!(s.tree("b"), lines(&[(5, "three")]));
 }
+
+#[test]
+fn an_old_result_is_kept_although_records_have_changed_by_hand() {
+    let s = stored("twin");
+    s.sh("mv fixes/0001-f.yaml fixes/0007-f.yaml; rm fixes/0002-*.yaml");
+
+    s.ok("apply").says(&format!("fix 7 (f) {REVIEW}"));
+
+    assert_eq!(s.tree("x.c"), rows_with("(n + 7) / 8"));
+}
+
+#[test]
+fn a_source_that_has_moved_is_read_at_its_new_place() {
+    let s = stored("line-ends");
+    s.sh("mv ../up ../moved");
+    s.replace("fixstack.yaml", "../up", "../moved");
+
+    s.ok("render");
+
+    s.sh("fixstack check; fixstack apply --locked");
+    assert_eq!(s.tree("a"), lines(&[(5, "one")]));
+}

@@ -81,7 +81,7 @@ fn check_names_each_kind_of_wrong_copy_without_the_source() {
       help: run `fixstack overlay`, and commit the result
     error: copies/new is an extra file in the overlay, which no record explains
       --> copies/new
-      help: delete it, or record it with `fixstack capture --from-overlay`; `fixstack import overlay` adopts a whole overlay
+      help: delete it, or record it with `fixstack capture --from-overlay`, with `--add FILE` if git ignores it; `fixstack import overlay` adopts a whole overlay
     error: copies/top is missing from the overlay
       --> copies/top
       help: run `fixstack overlay`, and commit the result

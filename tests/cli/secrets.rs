@@ -176,3 +176,37 @@ fn a_recorded_url_is_the_page_that_was_meant() {
     start.ok(&format!("mark 1 submitted --url {with_login}/pulls/13"));
     assert_contains(&start.read("LOCAL_FIXES.md"), &format!("{pages}/pulls/13"));
 }
+
+#[test]
+fn a_link_is_published_without_its_login_and_token() {
+    let s = Sandbox::new(&[("a", &lines(&[]))]);
+    let link = format!("https://me:{SECRET}@example.org/x?page=2&private_token={SECRET}#top");
+    s.line_fix(1, "a", 5, "one", &tested("{name: t, present: one}"));
+    s.append("fixes/0001-f.yaml", &format!("links: ['{link}']\n"));
+    s.append(
+        "fixstack.yaml",
+        &format!("upstreams: {{source: {{tracking: '{link}'}}}}\n"),
+    );
+
+    s.ok(&format!("mark 1 submitted --url '{link}'"));
+    s.ok("export 1 --out ../out/packages");
+    s.ok("report --html ../out/report.html");
+
+    let public = "https://example.org/x?page=2#top";
+    assert_contains(&s.read("fixes/0001-f.yaml"), public);
+    let page = s.read("LOCAL_FIXES.md");
+    assert_lacks(&format!("{page}{:?}", s.snapshot("../out")), SECRET);
+}
+
+#[test]
+fn a_url_in_the_wrong_place_is_quoted_without_its_password() {
+    let s = Sandbox::new(&[("a", &lines(&[]))]);
+    let url = format!("https://me:{SECRET}@example.org/lib.git");
+
+    for command in ["init", "bump", "import quilt", "apply --reference"] {
+        let printed = s.sh(&format!("fixstack --offline {command} {url} 2>&1 || true"));
+
+        assert_contains(&printed, "example.org/lib.git");
+        assert_lacks(&printed, SECRET);
+    }
+}

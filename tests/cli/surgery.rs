@@ -475,3 +475,19 @@ fn a_fold_that_leaves_no_diff_keeps_the_notes_in_the_rationale() {
 
     assert_contains(&s.read("fixes/0001-f.yaml"), "  First.\n\n  A header.\n");
 }
+
+#[test]
+fn a_move_of_all_hunks_takes_the_patchs_note_along() {
+    let s = Sandbox::new(&[("a", &lines(&[])), ("b", &lines(&[]))]);
+    s.line_fix(1, "a", 5, "one", UNTESTED);
+    s.line_fix(2, "b", 5, "two", UNTESTED);
+    s.write(
+        "patches/1.patch",
+        format!("Reviewed.\n\n{}", s.read("patches/1.patch")),
+    );
+    s.ok("apply");
+
+    s.ok("move 1 2 --file a");
+
+    assert_contains(&s.read("patches/2.patch"), "\n\nReviewed.\n\n");
+}

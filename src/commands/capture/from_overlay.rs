@@ -17,6 +17,7 @@ use crate::model::fix::Fix;
 use crate::model::overlay::Overlay;
 use crate::model::pins::Pins;
 use crate::project::{Changes, Project};
+use crate::source::Snapshot;
 use crate::stack::Stack;
 use crate::stack::merge::Merger;
 use crate::text::line_end::{self, LineEnd};
@@ -135,7 +136,8 @@ fn edits_by_build(
             .iter()
             .filter(|copy| copy.overlay.features() == overlay.features())
             .collect();
-        let warning = leave_out_ignored(project, &stack.tree, &mut own, added)?;
+        let source = evaluator.sources.snapshot(&pins.source)?;
+        let warning = leave_out_ignored(project, &source, &stack.tree, &mut own, added)?;
         evaluator.context.warnings.extend(warning);
 
         let edits = as_edits(own.into_iter(), &stack.tree)?;
@@ -159,6 +161,7 @@ fn is_named(copy: &Difference, named: &TreePath) -> bool {
 /// Drops the new copies that git would ignore, and returns a warning that names them.
 fn leave_out_ignored(
     project: &Project,
+    source: &Snapshot,
     tree: &Tree,
     copies: &mut Vec<&Difference>,
     added: &[TreePath],
@@ -180,7 +183,7 @@ fn leave_out_ignored(
     let in_tree = |path: &str| copied.get(path).copied().or_else(|| tree.get(path));
     let mut left_out = BTreeSet::new();
     for (overlay, new) in new_by_overlay.into_values() {
-        let ignored = ignored_copies(root, &root.join(overlay.folder()), new, in_tree)?;
+        let ignored = ignored_copies(root, &root.join(overlay.folder()), new, in_tree, source)?;
         left_out.extend(ignored.iter().map(|copy| overlay.file(&copy.name)));
     }
     if left_out.is_empty() {

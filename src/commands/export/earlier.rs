@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use itertools::Itertools;
+
 use super::exported::{Exported, KeptPackage};
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::model::FixId;
-use crate::model::fix::Fix;
 use crate::project::Project;
 use crate::tree::TreePath;
 use crate::worktree::ledger;
@@ -51,22 +52,30 @@ pub(super) fn keep(
     Ok(warnings)
 }
 
-/// The fixes of a package. Its name starts with the first one's number, and each has a patch that
-/// is named after it.
+/// The fixes of a package. It is named after the first, and each has a patch that is named after it.
 fn fixes_in(project: &Project, name: &str, files: &[TreePath]) -> Vec<FixId> {
-    let first = name
-        .split('-')
-        .next()
-        .and_then(|number| number.parse().ok());
-    let has_patch = |fix: &Fix| {
-        // A patch may have its position in front, as in `0002-0005-round-up.patch`.
-        let ending = format!("{}.patch", fix.stem());
-        files.iter().any(|file| file.ends_with(&ending))
-    };
+    let patches = files
+        .iter()
+        .filter_map(|file| file.file_name().strip_suffix(".patch"));
+    let named = patches
+        .chain([name])
+        .filter_map(|stem| fix_named(project, stem));
+    named.sorted().dedup().collect()
+}
 
-    let fixes = project.fixes.iter();
-    fixes
-        .filter(|fix| Some(fix.id) == first || has_patch(fix))
-        .map(|fix| fix.id)
-        .collect()
+/// The fix that a package or a patch is named after. It may have a new number or slug by now.
+fn fix_named(project: &Project, stem: &str) -> Option<FixId> {
+    // A patch may have its position in front, as in `0002-0005-round-up.patch`.
+    let fixes = || project.fixes.iter();
+    if let Some(fix) = fixes().find(|fix| stem.ends_with(&fix.stem())) {
+        return Some(fix.id);
+    }
+
+    let slug = stem.trim_start_matches(|c: char| c.is_ascii_digit() || c == '-');
+    if let Ok(fix) = fixes().filter(|fix| fix.slug == slug).exactly_one() {
+        return Some(fix.id);
+    }
+    let numbers = stem[..stem.len() - slug.len()].trim_end_matches('-');
+    let number = numbers.rsplit('-').next()?.parse().ok()?;
+    project.fix(number).ok().map(|fix| fix.id)
 }

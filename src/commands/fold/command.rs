@@ -2,12 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::notes;
 use super::record::JoinedRecord;
 use crate::diagnostic::{self, Diagnostic};
 use crate::engine::edits::refuse_retired;
 use crate::engine::rebase::pause;
-use crate::engine::{Workspace, intent, log, removal};
+use crate::engine::{Workspace, intent, log, patch_notes, removal};
 use crate::evaluate::{Context, Result, features_including};
 use crate::model::fix::Fix;
 use crate::model::{FixId, evidence};
@@ -56,9 +55,9 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     let changes = records(&project, from, into)?;
     let notes: Vec<_> = [into, from]
         .into_iter()
-        .flat_map(|fix| notes::of(fix))
+        .flat_map(|fix| patch_notes::of(fix))
         .collect();
-    let keep_notes = |folded: &Project| notes::give_to(folded, into.id, &notes);
+    let keep_notes = |folded: &Project| patch_notes::give_to(folded, into.id, &notes);
     let transaction = intent::redistribute(&workspace, &before, deltas, changes, keep_notes)?;
     let committed = transaction.commit(&description)?;
 

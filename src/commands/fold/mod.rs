@@ -1,7 +1,6 @@
 //! `fold`: joins one fix to another, with its change, its prose and its tests.
 
 mod command;
-mod notes;
 mod record;
 
 pub use self::command::{Args, run};

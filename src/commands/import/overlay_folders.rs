@@ -85,7 +85,9 @@ fn leave_out_ignored(
     }
 
     let in_tree = |path: &str| files.get(path).or_else(|| upstream(path));
-    let ignored = ignore_rules::ignored_copies(importer.project.root(), folder, new, in_tree)?;
+    let source = importer.sources.snapshot(&importer.pins.source)?;
+    let root = importer.project.root();
+    let ignored = ignore_rules::ignored_copies(root, folder, new, in_tree, &source)?;
     if ignored.is_empty() {
         return Ok(());
     }

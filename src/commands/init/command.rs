@@ -78,9 +78,10 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     let source = source_and_layers(context, args)?;
     let text = manifest(context, args, &with_shape(&source.text, args)?)?;
     let manifest = read(&text)?;
-    if manifest.source.location().has_password() {
-        let warning =
-            Diagnostic::finding("the source's URL has a password, and this file gets committed");
+    if manifest.source.location().has_secret() {
+        let warning = Diagnostic::finding(
+            "the source's URL has a password or a token, and this file gets committed",
+        );
         context.warn(warning.in_file(MANIFEST).help(
             "take the login out of the URL, and give it to git's credential helper or to ~/.netrc",
         ));

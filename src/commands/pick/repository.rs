@@ -128,6 +128,16 @@ impl<'a> RepositoryChoice<'a> {
 
         let location = self.context.location(from);
         let known = RepositoryName::of(&location).and_then(|name| self.own_named(&name));
-        known.map_or_else(|| PickRepository::at(location), Clone::clone)
+        match known {
+            // A clone has branches of its own, and may be behind the server.
+            Some(clone) if !clone.location.is_remote() && !self.context.is_offline => {
+                PickRepository {
+                    location,
+                    ..clone.clone()
+                }
+            }
+            Some(known) => known.clone(),
+            None => PickRepository::at(location),
+        }
     }
 }

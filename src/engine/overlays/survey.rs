@@ -147,8 +147,8 @@ impl Difference {
             ),
             CopyState::Extra => (
                 "is an extra file in the overlay, which no record explains",
-                "delete it, or record it with `fixstack capture --from-overlay`; `fixstack import \
-                 overlay` adopts a whole overlay",
+                "delete it, or record it with `fixstack capture --from-overlay`, with `--add FILE` \
+                 if git ignores it; `fixstack import overlay` adopts a whole overlay",
             ),
         };
         let file = self.file();

@@ -1,12 +1,13 @@
 //! Writes new pins wherever the old ones stand.
 
 use crate::diagnostic::Result;
-use crate::evaluate::pin_copies;
+use crate::evaluate::{pin_copies, pins};
 use crate::model::pins::{Pins, SourceKind};
 use crate::project::{Changes, Project};
+use crate::source::Sources;
 
 /// The changes to the manifest, and to the files that `rev-from` names.
-pub(super) fn changes(project: &Project, new: &Pins) -> Result<Changes> {
+pub(super) fn changes(project: &Project, new: &Pins, sources: &Sources) -> Result<Changes> {
     let mut changes = Changes::default();
     let mut manifest = project.document.clone();
 
@@ -41,10 +42,7 @@ pub(super) fn changes(project: &Project, new: &Pins) -> Result<Changes> {
         if layer.rev != pin.rev {
             manifest.set(&format!("layers.{index}.rev"), pin.rev.as_str())?;
         }
-        if let Some(base) = &layer.base
-            && !pin.base.starts_with(base)
-            && pin.base_rev.as_ref() != Some(base)
-        {
+        if pins::must_state_base(layer, new, sources) {
             manifest.set(&format!("layers.{index}.base"), pin.base.as_str())?;
         }
     }

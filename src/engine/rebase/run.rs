@@ -278,7 +278,7 @@ fn rewrites(rebase: &Rebase<'_>, pass: &Pass) -> Result<Changes> {
     let amended: BTreeSet<_> = request.amended_id().into_iter().collect();
     let mut changes = Changes::default();
     if request.command() == RebaseKind::Bump {
-        changes = move_pins::changes(project, &request.new)?;
+        changes = move_pins::changes(project, &request.new, &workspace.evaluator()?.sources)?;
     }
     changes.extend(rewrite::patches(
         &workspace.context,

@@ -1,4 +1,4 @@
-//! Keeps the notes of folded fixes: the text above the diff in each patch file.
+//! Keeps the notes of a fix whose change goes to another: the text above the diff in each patch file.
 
 use crate::diagnostic::Result;
 use crate::limits;
@@ -10,12 +10,13 @@ use crate::text::line_end::LineEnd;
 use crate::tree::Entry;
 
 /// The note of one patch file.
-pub(super) struct Note {
+#[derive(PartialEq)]
+pub struct Note {
     file: String,
     text: Vec<u8>,
 }
 
-pub(super) fn of(fix: &Fix) -> Vec<Note> {
+pub fn of(fix: &Fix) -> Vec<Note> {
     let mut notes = Vec::new();
     for part in &fix.parts {
         if let Part::Diff { from, patch } = part
@@ -32,7 +33,7 @@ pub(super) fn of(fix: &Fix) -> Vec<Note> {
 
 /// The changes that give a fix the notes that it lacks. They go below the note of its diff, or into
 /// its rationale if it has no diff that can take them.
-pub(super) fn give_to(project: &Project, id: FixId, notes: &[Note]) -> Result<Changes> {
+pub fn give_to(project: &Project, id: FixId, notes: &[Note]) -> Result<Changes> {
     let fix = project.fix(id)?;
     let mut known: Vec<Vec<u8>> = of(fix).into_iter().map(|note| note.text).collect();
     let mut missing = Vec::new();
