@@ -122,7 +122,12 @@ pub(super) fn follow_conflicts(workspace: &Workspace, mut line: CommitLine<'_>, 
 }
 
 /// Notes the source's ignore rules that this view of the stack does not show.
-fn note_unseen_rules(workspace: &Workspace, view: &View, pins: &Pins, stack: &Stack) -> Result<()> {
+pub fn note_unseen_rules(
+    workspace: &Workspace,
+    view: &View,
+    pins: &Pins,
+    stack: &Stack,
+) -> Result<()> {
     let mut unseen = UnseenRules::default();
     if view.upto.is_some() || pins.source.shape.subdir.is_some() {
         let source = workspace.evaluator()?.sources.snapshot(&pins.source)?;

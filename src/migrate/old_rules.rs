@@ -1,7 +1,7 @@
 //! Applies a stack by the rules of the releases that wrote format 1.
 //!
 //! The locked tree tells which release's rules made it. Once a patch has been edited nothing can,
-//! and the other patches get the rules by which the last of those releases would have gone on.
+//! and the locked fixes get the rules by which the last of those releases would have gone on.
 
 use std::sync::Arc;
 
@@ -78,7 +78,8 @@ pub fn locked_stack(
     }
     let step = |fix: &Arc<Fix>, onto: &Tree| {
         // A record may have been renumbered by hand.
-        match lock.fixes.iter().find(|it| it.patch == fix.patch_digest) {
+        let same_patch = lock.fixes.iter().find(|it| it.patch == fix.patch_digest);
+        match same_patch.or(lock.fix(fix.id)) {
             Some(locked) => rules.step(fix, onto, locked),
             None => apply(fix, onto, Strictness::Strict),
         }

@@ -258,7 +258,7 @@ impl Location {
 pub fn without_secrets(text: &str) -> String {
     // A URL that has been taken for a path has lost a slash.
     static URL: LazyLock<Regex> =
-        LazyLock::new(|| fixed_regex(r#"\b([a-z][a-z+]+:/)/?([^\s"`/][^\s"`]*)"#));
+        LazyLock::new(|| fixed_regex(r#"\b([[:alpha:]][[:alnum:]+]+:/)/?([^\s"`<>/][^\s"`<>]*)"#));
 
     if !text.contains(":/") {
         return text.to_owned();
@@ -266,16 +266,9 @@ pub fn without_secrets(text: &str) -> String {
     let public = |found: &Captures<'_>| {
         let written = format!("{}/{}", &found[1], &found[2]);
         let url = Location::new(&written).without_login();
-        let fragment = url.find('#').map_or("", |start| &url[start..]);
-        let address = url.split(['?', '#']).next().unwrap_or_default();
-        let public = if parameters(&url).any(is_secret_parameter) {
-            with_query(
-                address,
-                parameters(&url).filter(|it| !is_secret_parameter(it)),
-            ) + fragment
-        } else {
-            url
-        };
+        let (front, fragment) = url.split_at(url.find('#').unwrap_or(url.len()));
+        let (address, query) = front.split_at(front.find('?').unwrap_or(front.len()));
+        let public = address.to_owned() + &without_tokens(query) + &without_tokens(fragment);
         if public == written {
             found[0].to_owned()
         } else {
@@ -283,6 +276,18 @@ pub fn without_secrets(text: &str) -> String {
         }
     };
     URL.replace_all(text, public).into_owned()
+}
+
+/// A query or a fragment, with the sign that starts it, and without its secret parameters.
+fn without_tokens(part: &str) -> String {
+    let Some((sign, rest)) = part.split_at_checked(1) else {
+        return String::new();
+    };
+    let mut public = rest.split('&').filter(|it| !is_secret_parameter(it));
+    match public.join("&") {
+        public if public.is_empty() && !rest.is_empty() => public,
+        public => format!("{sign}{public}"),
+    }
 }
 
 /// Checks a revision or a location that goes to another program, which must never take it for an
@@ -333,12 +338,18 @@ fn is_public_parameter(parameter: &str) -> bool {
 }
 
 fn is_secret_parameter(parameter: &str) -> bool {
-    static NAME: LazyLock<Regex> = LazyLock::new(|| {
-        fixed_regex(
-            r"(?i)(?:^|;)[^=;]*(?:token|secret|password|pwd|key|auth|credential|jwt|sig|signature)=",
-        )
-    });
-    NAME.is_match(parameter)
+    const SECRETS: &[&str] = &[
+        r"(?:token|secret|passw(?:or)?d|pwd|auth|credential|jwt|sig|signature)=",
+        r"(?:^|[;_-])pass=",
+        // Any `key` but that of an issue, such as `LIB-123`.
+        r"(?:^|;)key=(?:[^-;]*(?:;|$)|[^;]*-[^;]*[^0-9;])",
+        r"(?:api|app|access|secret|private|auth|license|subscription)[_-]?key=",
+        // A short `sort_key` or the like names a column.
+        r"key=[^;]{20}",
+    ];
+    static SECRET: LazyLock<Regex> =
+        LazyLock::new(|| fixed_regex(&format!("(?i){}", SECRETS.join("|"))));
+    SECRET.is_match(parameter)
 }
 
 fn with_query<'a>(address: &str, parameters: impl Iterator<Item = &'a str>) -> String {
@@ -422,6 +433,29 @@ mod tests {
             "../a:b/lib@2",
         ] {
             assert_eq!(Location::new(plain).to_string(), plain);
+        }
+    }
+
+    #[test]
+    fn a_link_loses_its_secrets_and_nothing_else() {
+        for (written, public) in [
+            ("see <https://me:word@h.org/x>.", "see <https://h.org/x>."),
+            ("HTTPS://me:word@h.org/x", "HTTPS://h.org/x"),
+            ("s3://me:word@bucket/x", "s3://bucket/x"),
+            ("https://h.org/x?a=1&passwd=word", "https://h.org/x?a=1"),
+            ("https://h.org/x?apiKey=word#top", "https://h.org/x#top"),
+            ("https://h.org/?key=word", "https://h.org/"),
+            ("https://h.org/x#access_token=word", "https://h.org/x"),
+        ] {
+            assert_eq!(without_secrets(written), public);
+        }
+
+        for plain in [
+            "https://h.org/browse?key=LIB-123&sort_key=date&bypass=1",
+            "Is it https://h.org/x?",
+            "https://h.org/x#/a?b=c&&d",
+        ] {
+            assert_eq!(without_secrets(plain), plain);
         }
     }
 

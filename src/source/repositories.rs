@@ -101,6 +101,25 @@ impl Repositories {
         commit.ok_or_else(|| leads_nowhere(&git, location, rev))
     }
 
+    /// The commit that a revision of `server` had when the `clone` last fetched from it.
+    pub fn resolve_in_clone(
+        &self,
+        clone: &Location,
+        server: &Location,
+        rev: &str,
+    ) -> Result<CommitId> {
+        check_argument(rev)?;
+        let Revision { base, suffix, .. } = Revision::parse(rev);
+        if let Some(git) = self.open_local(clone)?
+            && let Some(tip) = Reference::new(&git, server, &self.root)?
+                .answers(base)?
+                .first()
+        {
+            return self.resolve(clone, &format!("{tip}{suffix}"), None);
+        }
+        self.resolve(clone, rev, None)
+    }
+
     /// The remote's tip of `branch` if it can be asked, or else each that is known on this machine.
     pub fn tips(&self, location: &Location, branch: &str) -> Result<Tips> {
         let own = self.open_local(location)?;

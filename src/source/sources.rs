@@ -176,6 +176,16 @@ impl Sources {
         self.repositories.resolve(location, rev, related)
     }
 
+    /// The commit that a revision of `server` had when the `clone` last fetched from it.
+    pub fn resolve_in_clone(
+        &self,
+        clone: &Location,
+        server: &Location,
+        rev: &str,
+    ) -> Result<CommitId> {
+        self.repositories.resolve_in_clone(clone, server, rev)
+    }
+
     /// The remote's tip of `branch`, or else every commit that is known here as that tip.
     pub fn tips(&self, location: &Location, branch: &str) -> Result<Tips> {
         self.repositories.tips(location, branch)

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use regex::Regex;
 
 use super::regexes::fixed_regex;
@@ -26,6 +27,8 @@ const OTHER_HEADS: &[&str] = &[
     r"^(?:sub|def) +([\w.:?!]+)",
     // Go: `func (r *Type) Name(`.
     r"^func \((?:\w+ )?\*?([^()]*\) \w+)[(\[]",
+    // Objective-C: `- (void)name`.
+    r"^[-+] ?\([^()]*\) ?(\w+)",
     // JavaScript: `const name = (a) => {`, `name: function (a) {`.
     r"^(?:\w+ )*([\w.$]+) ?[=:] (?:async )?(?:function\b|\([^()]*\)[^=]*=>|\w+ =>)",
     // A callback with a title: `test("name", () => {`.
@@ -36,7 +39,7 @@ const OTHER_HEADS: &[&str] = &[
 
 /// The name of the function that a line would head. A call looks the same.
 pub(super) fn function_name(line: &str) -> Option<&str> {
-    static OTHER_HEAD: LazyLock<Regex> = LazyLock::new(|| fixed_regex(&OTHER_HEADS.join("|")));
+    static OTHER_HEAD: LazyLock<Regex> = LazyLock::new(|| head_regex(&OTHER_HEADS.join("|")));
 
     if let Some(head) = OTHER_HEAD.captures(line) {
         let name = head.iter().skip(1).flatten().next()?;
@@ -56,7 +59,7 @@ pub(super) fn function_name(line: &str) -> Option<&str> {
 /// The word before the first round brackets that are no part of a type, an attribute or a value.
 fn name_before_parameters(line: &str) -> Option<&str> {
     static CALL: LazyLock<Regex> =
-        LazyLock::new(|| fixed_regex(r"((?:[\w:.~]+(?:<_*>::)?)+)(?:<_*>|\[_*\])?\s*\(_*(\)?)"));
+        LazyLock::new(|| head_regex(r"((?:[\w:.~]+(?:<_*>::)?)+)(?:<_*>|\[_*\])?\s*\(_*(\)?)"));
 
     let outline = without_bracketed_text(line);
     let outline = outline.split(" = ").next()?;
@@ -87,8 +90,23 @@ fn name_before_parameters(line: &str) -> Option<&str> {
     (!is_class && !passes_a_block).then(|| &line[name.range()])
 }
 
+/// The words of a name. A quoted title is one word, and so is an operator.
+pub(super) fn words(name: &str) -> Vec<String> {
+    static WORD: LazyLock<Regex> =
+        LazyLock::new(|| head_regex(r#""[^"]*"?|'[^']*'|operator.+|~?[\w-]+[?!]?"#));
+
+    let words = WORD.find_iter(name).map(|word| word.as_str());
+    let is_blanked = |word: &&str| word.bytes().all(|byte| byte == b'_');
+    words.filter(|it| !is_blanked(it)).map_into().collect()
+}
+
+/// Counts all beyond ASCII as letters. Unicode's own class would take milliseconds to compile.
+fn head_regex(pattern: &str) -> Regex {
+    fixed_regex(&pattern.replace(r"\w", "[[:word:][:^ascii:]]"))
+}
+
 /// The line with `_` for each byte that stands within brackets.
-fn without_bracketed_text(line: &str) -> String {
+pub(super) fn without_bracketed_text(line: &str) -> String {
     let mut outline = String::with_capacity(line.len());
     let mut closers = Vec::new();
     for (index, c) in line.char_indices() {
@@ -144,6 +162,7 @@ mod tests {
             ("A.prototype.f = function (n) {", "A.prototype.f"),
             ("test('adds', () => {", "test('adds'"),
             ("sub f {", "f"),
+            ("- (NSArray *)f:(int)n {", "f"),
             ("def __init__(self):", "__init__"),
             ("function(f n)", "f"),
             ("fun größe(ä: Int) {", "größe"),

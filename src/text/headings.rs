@@ -6,11 +6,14 @@
 
 use bstr::ByteSlice;
 
-use super::lines;
-use super::scopes::{Scope, is_bracket_line, is_label};
+use super::function_name::{without_bracketed_text, words};
+use super::scopes::{self, Scope, is_bracket_line, is_label};
+use super::{encoding, lines};
 
 /// Git cuts a heading to as many bytes.
 const LONGEST_HEADING: usize = 80;
+/// Git's heading is looked for within so many bytes above a hunk.
+const LONGEST_SEARCH: usize = 512 << 10;
 
 /// Goes through a text once, however many headings are asked for.
 pub struct Headings<'a> {
@@ -37,7 +40,7 @@ impl<'a> Headings<'a> {
 
         let depth = depth_of_change(changed);
         let mut around = self.open.iter().filter(|line| indentation(line) < depth);
-        let function = around.find(|line| heads_a_function(line));
+        let function = around.find(|line| function_headed_by(line).is_some());
         let outermost = self.open.first().filter(|line| starts_with_name(line));
 
         function.or(outermost).map(|line| shortened(line))
@@ -72,9 +75,43 @@ impl<'a> Headings<'a> {
     }
 }
 
-/// The heading that git and GNU diff write by default, from the lines above a hunk, nearest first.
-pub fn default_heading<'a>(mut above: impl Iterator<Item = &'a [u8]>) -> Option<&'a [u8]> {
-    above.find(|line| starts_with_name(line))
+/// The heading that git and GNU diff write by default, from the text above a hunk. That comes in
+/// runs of whole lines, the nearest first.
+pub fn default_heading<'a>(above: impl Iterator<Item = &'a [u8]>) -> Option<&'a [u8]> {
+    let mut searched = 0;
+    for run in above {
+        let nearest = &run[run.len().saturating_sub(LONGEST_SEARCH - searched)..];
+        let is_whole = nearest.len() == run.len();
+        let first = (is_whole && starts_with_name(run)).then_some(0);
+        if let Some(start) = last_named_line(nearest).or(first) {
+            return nearest[start..].lines_with_terminator().next();
+        }
+        if !is_whole {
+            break;
+        }
+        searched += run.len();
+    }
+    None
+}
+
+/// The start of the last line that starts with a name, unless that is the text's first line.
+///
+/// Each hunk asks, and may lie thousands of lines deep in its function. So whole blocks are tested
+/// without a branch, which the compiler turns into vector instructions.
+fn last_named_line(text: &[u8]) -> Option<usize> {
+    const BLOCK: usize = 256;
+    let is_start = |(before, byte): (&u8, &u8)| (*before == b'\n') & starts_a_name(*byte);
+
+    let mut end = text.len();
+    while end > 1 {
+        let start = end.saturating_sub(BLOCK).max(1);
+        let pairs = || text[start - 1..end - 1].iter().zip(&text[start..end]);
+        if pairs().fold(false, |found, pair| found | is_start(pair)) {
+            return pairs().rposition(is_start).map(|index| start + index);
+        }
+        end = start;
+    }
+    None
 }
 
 /// A line that holds a change by indentation.
@@ -107,16 +144,22 @@ pub fn open_lines<'a>(above: impl Iterator<Item = &'a [u8]>, changed: &[u8]) -> 
     open
 }
 
-/// The name of the function that a line heads, if it heads one.
-pub fn function_name(line: &[u8]) -> Option<String> {
-    let is_statement = line.trim_ascii_end().ends_with(b";");
-    let scope = Scope::headed_by(line, None).filter(|_| !is_statement)?;
-    scope.is_function.then_some(scope.name)
+/// The words in the name of the function that a line heads, if it heads one.
+pub fn function_name(line: &[u8]) -> Option<Vec<String>> {
+    Some(words(&function_headed_by(line)?.name))
 }
 
-/// The name of the class or other block that a line heads, with the words that qualify it.
-pub fn block_name(line: &[u8]) -> Option<String> {
-    Some(Scope::headed_by(line, None)?.name)
+/// The words that name and qualify the block that a line heads, without type arguments and sizes.
+/// A branch or a loop has none.
+pub fn block_name(line: &[u8]) -> Option<Vec<String>> {
+    Scope::headed_by(line, None)?;
+    let outline = without_bracketed_text(&encoding::lossy(line));
+    Some(words(scopes::block_name(&outline)))
+}
+
+fn function_headed_by(line: &[u8]) -> Option<Scope> {
+    let is_statement = line.trim_ascii_end().ends_with(b";");
+    Scope::headed_by(line, None).filter(|scope| scope.is_function && !is_statement)
 }
 
 fn ends_a_block(line: &[u8]) -> bool {
@@ -145,12 +188,12 @@ fn is_code(line: &[u8]) -> bool {
     !is_remark && !is_bracket_line(line)
 }
 
-fn heads_a_function(line: &[u8]) -> bool {
-    function_name(line).is_some()
+fn starts_with_name(line: &[u8]) -> bool {
+    line.first().is_some_and(|byte| starts_a_name(*byte))
 }
 
-fn starts_with_name(line: &[u8]) -> bool {
-    matches!(line, [b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'$', ..])
+fn starts_a_name(byte: u8) -> bool {
+    byte.is_ascii_alphabetic() | (byte == b'_') | (byte == b'$')
 }
 
 /// The start of a line, as far as it is plain UTF-8: a heading must not change how a patch reads.
@@ -190,6 +233,21 @@ mod tests {
             assert_eq!(heading(text.as_bytes()).unwrap(), expected, "{text}");
         }
         assert_eq!(heading(b"1\n2\nHERE\n"), None);
+    }
+
+    #[test]
+    fn gits_heading_is_the_nearest_line_that_starts_with_a_name() {
+        for depth in 0..300 {
+            let body = " x\n".repeat(depth);
+            let text = format!("first\nsecond\n{body}");
+            let above = |runs: &[&str]| {
+                default_heading(runs.iter().map(|run| run.as_bytes())).map(<[u8]>::to_vec)
+            };
+
+            assert_eq!(above(&[&text]).unwrap(), b"second\n");
+            assert_eq!(above(&[&body, "first\n"]).unwrap(), b"first\n");
+            assert_eq!(above(&[&body]), None);
+        }
     }
 
     #[test]

@@ -295,7 +295,7 @@ fn is_method_with_access(line: &str) -> bool {
 }
 
 /// What a heading such as `class A: B {` or `table = [` calls its block.
-fn block_name(line: &str) -> &str {
+pub(super) fn block_name(line: &str) -> &str {
     let name = line.split(['(', '{', '=']).next().unwrap_or(line);
     let name = name.split(": ").next().unwrap_or(name);
     name.trim_end_matches([' ', ':'])

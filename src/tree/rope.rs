@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use bstr::ByteSlice;
 use bytes::Bytes;
 use memchr::{memchr, memchr_iter};
 
@@ -108,8 +107,8 @@ impl Rope {
         text
     }
 
-    /// The lines before `line`, the nearest first.
-    pub fn lines_above(&self, line: usize) -> impl Iterator<Item = &[u8]> {
+    /// The text before `line`, in runs of whole lines, the nearest first.
+    pub fn text_above(&self, line: usize) -> impl Iterator<Item = &[u8]> {
         let mut above = Vec::new();
         let mut lines_left = line;
         for chunk in &self.chunks {
@@ -120,8 +119,7 @@ impl Rope {
             above.push(&chunk.bytes[..]);
             lines_left -= chunk.lines;
         }
-        let chunks = above.into_iter().rev();
-        chunks.flat_map(|chunk| chunk.lines_with_terminator().rev())
+        above.into_iter().rev()
     }
 
     /// Whether exactly these whole lines stand at `line`.

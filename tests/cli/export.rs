@@ -275,6 +275,19 @@ fn an_earlier_package_goes_once_its_fixes_are_in_another() {
 }
 
 #[test]
+fn a_number_in_a_slug_is_not_taken_for_a_fix() {
+    let s = exported_apart();
+    s.sh(
+        "mv fixes/0001-f.yaml fixes/0001-3-ways.yaml; fixstack export --out ../out
+        mv fixes/0001-3-ways.yaml fixes/0001-g.yaml",
+    );
+
+    s.ok("export 3 --out ../out");
+
+    assert!(s.path("../out/0001-3-ways/0001-3-ways.patch").exists());
+}
+
+#[test]
 fn an_earlier_package_stays_when_another_fix_has_taken_its_number() {
     let s = exported_apart();
     s.sh(

@@ -41,6 +41,42 @@ fn a_shallow_server_can_be_pinned_and_bumped() {
     assert_eq!(s.tree("a"), lines(&[(5, "one"), (7, "near")]));
 }
 
+/// A project on a clone that has an unpushed commit, and lacks the server's pull request 7.
+fn on_a_clone() -> Sandbox {
+    let s = no_fixes();
+    s.commit("Pushed", &[("a", &lines(&[(5, "pushed")]))]);
+    online(
+        &s,
+        "git clone -q ../up ../o/lib; git clone -q https://example.invalid/o/lib ../clone
+        cd ../clone; echo new > new; git add new; git commit -qm Unpushed
+        cd ../o/lib; git checkout -q --detach; echo asked > asked; git add asked
+        git commit -qm Asked; git update-ref refs/pull/7/head HEAD; git checkout -q main",
+    );
+    s.replace("fixstack.yaml", "../up", "../clone");
+    s
+}
+
+#[test]
+fn a_pick_from_a_server_takes_its_branch_and_not_the_clones() {
+    for offline in ["", "--offline"] {
+        let s = on_a_clone();
+
+        let pick = "pick main --from https://example.invalid/o/lib";
+        online(&s, &format!("fixstack {offline} {pick}"));
+
+        assert_eq!(s.files("patches"), ["0001-pushed.patch"]);
+    }
+}
+
+#[test]
+fn a_request_that_the_clone_lacks_is_fetched_from_its_server() {
+    let s = on_a_clone();
+
+    online(&s, "fixstack pick https://example.invalid/o/lib/pull/7");
+
+    assert_eq!(s.tree("asked"), "asked\n");
+}
+
 #[test]
 fn an_old_git_is_refused_by_name() {
     let s = applied();

@@ -334,6 +334,28 @@ fn a_branch_of_format_1_is_merged_into_a_migrated_one() {
 }
 
 #[test]
+fn two_branches_of_format_1_that_each_add_a_fix_keep_an_old_result() {
+    let s = stored("twin");
+    s.write(".gitignore", ".fixstack\n");
+    s.sh("rm fixes/0002-*.yaml; git init -q -b main; git add -A; git commit -qm Start");
+    for (id, branch) in [(3, "one"), (4, "other")] {
+        s.sh(&format!(
+            "git checkout -q -b {branch} main
+            sed 's/^  digest: ./  digest: {id}x/' fixstack.lock > ../lock; mv ../lock fixstack.lock"
+        ));
+        s.line_fix(id, if id == 3 { "a" } else { "b" }, 5, branch, UNTESTED);
+        s.sh("git add -A; git commit -qm Add");
+    }
+    s.sh("if git merge one; then exit 1; fi");
+
+    s.ok("render");
+
+    s.ok("check").says("fix 1 (f) waits for a review");
+    s.ok("apply");
+    assert_eq!(s.tree("x.c"), rows_with("(n + 7) / 8"));
+}
+
+#[test]
 fn an_old_result_is_kept_although_records_have_changed_by_hand() {
     let s = stored("twin");
     s.sh("mv fixes/0001-f.yaml fixes/0007-f.yaml; rm fixes/0002-*.yaml");
@@ -341,6 +363,26 @@ fn an_old_result_is_kept_although_records_have_changed_by_hand() {
     s.ok("apply").says(&format!("fix 7 (f) {REVIEW}"));
 
     assert_eq!(s.tree("x.c"), rows_with("(n + 7) / 8"));
+}
+
+#[test]
+fn an_old_result_is_kept_although_its_fix_has_gained_a_condition() {
+    let s = stored("twin");
+    s.append("fixes/0001-f.yaml", "when: '!gpu'\n");
+    s.sh("rm fixes/0002-*.yaml");
+
+    s.ok("apply").says(&format!("fix 1 (f) {REVIEW}"));
+
+    assert_eq!(s.tree("x.c"), rows_with("(n + 7) / 8"));
+}
+
+#[test]
+fn a_fold_keeps_the_request_for_a_review() {
+    let s = stored("twin");
+
+    s.ok("fold 1 2");
+
+    s.ok("check").says("fix 2 (f) waits for a review");
 }
 
 #[test]

@@ -176,7 +176,7 @@ fn a_method_stays_in_the_class_or_method_that_its_heading_names() {
 }
 
 /// The head of a function or a class in each style, and the line that ends it.
-const HEADS: [(&str, &str); 12] = [
+const HEADS: [(&str, &str); 14] = [
     ("void __launch_bounds__(256) NAME(int n) {", "}"),
     ("PyAPI_FUNC(int) NAME(int n) {", "}"),
     ("std::function<void(int)> NAME(int n) {", "}"),
@@ -189,6 +189,8 @@ const HEADS: [(&str, &str); 12] = [
     ("def NAME", "end"),
     ("function(NAME n)", "endfunction()"),
     ("class NAME(B):", ""),
+    ("impl<T> NAME<T> {", "}"),
+    ("TEST_CASE(\"sums NAME\") {", "}"),
 ];
 
 #[test]
@@ -205,6 +207,53 @@ fn a_twin_is_told_by_its_head_in_any_language() {
 
         s.exits(1, "apply")
             .says(&format!("hunk 1 is for `{}`", head.replace("NAME", "cols")));
+    }
+}
+
+/// A hunk with `heading`, for a pin whose only block has the lines `head` above its body.
+fn with_heading(heading: &str, head: &str) -> Sandbox {
+    let body = |step| ["a()", "b()", "c()", step, "d()", "e()", "f()"].join("\n    ");
+    let block = |head: &str, step| format!("{head}\n\n    {}\n", body(step));
+    let [old, new] = ["step()", "safe()"].map(|step| block("HEAD", step));
+
+    let s = with_stored_patch(&old, &new, &block(head, "step()"));
+    s.replace("patches/1.patch", "@@ HEAD", &format!("@@ {heading}"));
+    s
+}
+
+#[test]
+fn a_twin_is_told_although_its_head_has_another_form() {
+    for (heading, head) in [
+        ("class Mail:", "if have_ssl:\n  class SecureMail(Mail):"),
+        ("impl<T> Cols<T> {", "impl Rows {"),
+        ("struct Cols {", "pub struct Rows {"),
+        ("- (void)cols {", "- (void)rows {"),
+        ("static long count_all_co", "static long count_all_rows() {"),
+        ("A::A(int n) {", "A::~A() {"),
+        ("A operator+(A n) {", "A operator-(A n) {"),
+    ] {
+        with_heading(heading, head)
+            .exits(1, "apply")
+            .says(&format!("hunk 1 is for `{heading}`"));
+    }
+}
+
+#[test]
+fn a_block_whose_head_has_been_edited_is_the_hunks_own() {
+    for (heading, head) in [
+        ("int SHA256(char *d) {", "int SHA256(const char *d) {"),
+        ("static long count_co", "static inline long count_cols() {"),
+        ("void A<T>::f() {", "void A<T, U>::f() {"),
+        ("impl fmt::Display for A {", "impl Display for A {"),
+        ("int table[8] = {", "int table[9] = {"),
+        ("impl<const N: usize> A<N> {", "impl A {"),
+        ("struct A {", "class A {"),
+    ] {
+        let s = with_heading(heading, head);
+
+        s.ok("apply");
+
+        assert_contains(&s.tree("x.c"), "safe()");
     }
 }
 

@@ -107,6 +107,7 @@ fn begin(workspace: &Workspace, args: &Args) -> Result<Output> {
         worktree.save()?;
     }
 
+    tree_history::note_unseen_rules(workspace, &view, &pins, &stack)?;
     let files = edited_files(workspace, &mut worktree, args)?;
     if !files.is_empty() {
         tree_history::repository(workspace).require_head_on_stack()?;

@@ -56,8 +56,16 @@ pub(super) fn keep(
 fn fixes_in(project: &Project, name: &str, files: &[TreePath]) -> Vec<FixId> {
     let patches = files
         .iter()
-        .filter_map(|file| file.file_name().strip_suffix(".patch"));
-    let named = patches
+        .filter_map(|file| file.file_name().strip_suffix(".patch"))
+        .collect_vec();
+
+    // The patches may all have their position in front, as in `0002-0005-round-up.patch`.
+    let has_positions = !patches.contains(&name);
+    let stems = patches.iter().map(|patch| match patch.split_once('-') {
+        Some((_, stem)) if has_positions => stem,
+        _ => patch,
+    });
+    let named = stems
         .chain([name])
         .filter_map(|stem| fix_named(project, stem));
     named.sorted().dedup().collect()
@@ -65,17 +73,11 @@ fn fixes_in(project: &Project, name: &str, files: &[TreePath]) -> Vec<FixId> {
 
 /// The fix that a package or a patch is named after. It may have a new number or slug by now.
 fn fix_named(project: &Project, stem: &str) -> Option<FixId> {
-    // A patch may have its position in front, as in `0002-0005-round-up.patch`.
-    let fixes = || project.fixes.iter();
-    if let Some(fix) = fixes().find(|fix| stem.ends_with(&fix.stem())) {
-        return Some(fix.id);
-    }
-
-    let slug = stem.trim_start_matches(|c: char| c.is_ascii_digit() || c == '-');
-    if let Ok(fix) = fixes().filter(|fix| fix.slug == slug).exactly_one() {
-        return Some(fix.id);
-    }
-    let numbers = stem[..stem.len() - slug.len()].trim_end_matches('-');
-    let number = numbers.rsplit('-').next()?.parse().ok()?;
-    project.fix(number).ok().map(|fix| fix.id)
+    let (number, slug) = stem.split_once('-').unwrap_or((stem, ""));
+    let namesakes = project.fixes.iter().filter(|fix| fix.slug == slug);
+    let fix = match namesakes.exactly_one() {
+        Ok(fix) => fix,
+        Err(_) => project.fix(number.parse().ok()?).ok()?,
+    };
+    Some(fix.id)
 }

@@ -49,10 +49,15 @@ impl JoinedRecord {
         let rationale = paragraphs.join("\n\n") + "\n";
         self.document.set_block("rationale", rationale)?;
 
-        if from.revisit.is_some() {
-            let both = [&into.revisit, &from.revisit].into_iter().flatten();
-            let revisit = both.map(|text| text.trim()).unique().join(" ");
-            self.document.set_block("revisit", revisit)?;
+        for (key, own, other) in [
+            ("revisit", &into.revisit, &from.revisit),
+            ("review", &into.review, &from.review),
+        ] {
+            if other.is_some() {
+                let both = [own, other].into_iter().flatten();
+                let text = both.map(|text| text.trim()).unique().join(" ");
+                self.document.set_block(key, text)?;
+            }
         }
         self.extend("rejected", &into.rejected, &from.rejected)
     }

@@ -18,6 +18,8 @@ pub(super) struct PickRepository {
     pub pin: Option<CommitId>,
     /// The layer that comes from it, if one does.
     pub layer: Option<String>,
+    /// The repository that was asked for, if `location` is a clone that answers for it offline.
+    server: Option<Location>,
 }
 
 impl PickRepository {
@@ -27,11 +29,15 @@ impl PickRepository {
             branch: None,
             pin: None,
             layer: None,
+            server: None,
         }
     }
 
     pub fn resolve(&self, sources: &Sources, rev: &str) -> Result<CommitId> {
-        sources.resolve(&self.location, rev, self.pin.as_ref())
+        match &self.server {
+            Some(server) => sources.resolve_in_clone(&self.location, server, rev),
+            None => sources.resolve(&self.location, rev, self.pin.as_ref()),
+        }
     }
 }
 
@@ -66,6 +72,7 @@ impl<'a> RepositoryChoice<'a> {
                 branch: project.layer(&pin.name)?.branch.clone(),
                 pin: Some(pin.commit.clone()),
                 layer: Some(pin.name.clone()),
+                server: None,
             });
         }
 
@@ -93,8 +100,11 @@ impl<'a> RepositoryChoice<'a> {
 
     /// The repository for the URL of one of its pages, which starts with `location`.
     pub fn hosted(&self, name: &RepositoryName, location: &Location) -> PickRepository {
-        if let Some(known) = self.named.as_ref().or_else(|| self.own_named(name)) {
-            return known.clone();
+        if let Some(named) = &self.named {
+            return named.clone();
+        }
+        if let Some(own) = self.own_named(name) {
+            return self.at_server(own, location.clone());
         }
 
         // A plain folder does not tell where it is published.
@@ -129,15 +139,20 @@ impl<'a> RepositoryChoice<'a> {
         let location = self.context.location(from);
         let known = RepositoryName::of(&location).and_then(|name| self.own_named(&name));
         match known {
-            // A clone has branches of its own, and may be behind the server.
-            Some(clone) if !clone.location.is_remote() && !self.context.is_offline => {
-                PickRepository {
-                    location,
-                    ..clone.clone()
-                }
-            }
-            Some(known) => known.clone(),
+            Some(own) => self.at_server(own, location),
             None => PickRepository::at(location),
         }
+    }
+
+    /// One of the project's repositories, which the user has named by its `server`. If the project
+    /// has only a clone, that has branches of its own, and may be behind.
+    fn at_server(&self, own: &PickRepository, server: Location) -> PickRepository {
+        let mut repository = own.clone();
+        if !own.location.is_remote() && self.context.is_offline {
+            repository.server = Some(server);
+        } else if !own.location.is_remote() {
+            repository.location = server;
+        }
+        repository
     }
 }

@@ -20,6 +20,9 @@ use crate::tree::line_start;
 /// The head of a function is looked for within so many lines above a change.
 const LONGEST_FUNCTION: usize = 5000;
 
+/// The words by which languages declare a type.
+const CLASS_WORDS: &[&str] = &["class", "enum", "impl", "interface", "struct", "trait"];
+
 /// The head of the function or class in which the hunk would land at `line`, if the hunk's heading
 /// names another one.
 pub fn other_function<'a>(hunk: &Hunk, line: usize, file: &Haystack<'a>) -> Option<&'a [u8]> {
@@ -30,7 +33,7 @@ pub fn other_function<'a>(hunk: &Hunk, line: usize, file: &Haystack<'a>) -> Opti
     let is_heading = |text: &[u8]| text.trim_ascii_start().starts_with(&hunk.heading);
     let above = || file.lines_above(line + hunk.leading).take(LONGEST_FUNCTION);
 
-    let by_git = default_heading(above().skip(hunk.leading));
+    let by_git = default_heading(file.text_above(line));
     if by_git.is_some_and(is_heading) {
         return None;
     }
@@ -45,7 +48,7 @@ pub fn other_function<'a>(hunk: &Hunk, line: usize, file: &Haystack<'a>) -> Opti
     let holder = match named {
         Some(_) => outermost_first.find(|line| function_name(line.text).is_some())?,
         None => outermost_first
-            .next()
+            .find(|line| block_name(line.text).is_some())
             .filter(|line| is_same_kind(line.text, &hunk.heading))?,
     };
     let is_shown_by_context = holder.distance < hunk.leading;
@@ -57,25 +60,50 @@ pub fn other_function<'a>(hunk: &Hunk, line: usize, file: &Haystack<'a>) -> Opti
 
     // While the file has the very heading, a function of the same name is an overload. Once the
     // heading is gone, that function is the hunk's own, with other parameters.
-    let mut heads = [Some(holder.text), by_git].into_iter().flatten();
-    let has_other_name = match named {
-        Some(_) => heads.all(|head| function_name(head) != named),
-        None => is_other_block(holder.text, &hunk.heading),
+    let heads = [Some(holder.text), by_git].into_iter().flatten();
+    let has_same_name = match named {
+        Some(named) => heads
+            .filter_map(function_name)
+            .any(|name| is_same_name(&name, &named)),
+        None => is_same_block(holder.text, &hunk.heading),
     };
-    (has_other_name || file.has_line_starting(&hunk.heading)).then_some(holder.text)
+    (!has_same_name || file.has_line_starting(&hunk.heading)).then_some(holder.text)
 }
 
-/// Whether each of two blocks has a word in its name that the other lacks. A word that only one
-/// has gained, such as `final`, leaves it the same block.
-fn is_other_block(head: &[u8], heading: &[u8]) -> bool {
-    let (Some(one), Some(other)) = (block_name(head), block_name(heading)) else {
+/// Whether one name is the other with words added, such as `final` or the name of a namespace.
+fn is_same_name(one: &[String], other: &[String]) -> bool {
+    let is_within = |short: &[String], long: &[String]| {
+        let mut rest = long.iter();
+        short.iter().all(|word| rest.any(|it| it == word))
+    };
+    is_within(one, other) || is_within(other, one)
+}
+
+fn is_same_block(head: &[u8], heading: &[u8]) -> bool {
+    let mut own = block_name(head).unwrap_or_default();
+    let mut named = block_name(heading).unwrap_or_default();
+
+    // `diff -p` cuts a heading to 40 bytes, often in the middle of a name.
+    if let Some(last) = named.last_mut().filter(|it| heading.ends_with_str(it))
+        && let Some(whole) = own.iter().rfind(|word| word.starts_with(last.as_str()))
+    {
+        last.clone_from(whole);
+    }
+    // A struct may have become a class.
+    for name in [&mut own, &mut named] {
+        name.retain(|word| !CLASS_WORDS.contains(&word.as_str()));
+    }
+    is_same_name(&own, &named)
+}
+
+/// Whether a block's head and a heading are both those of a class, or else start with the same word.
+fn is_same_kind(head: &[u8], heading: &[u8]) -> bool {
+    let (Some(own), Some(named)) = (block_name(head), block_name(heading)) else {
         return false;
     };
-    let has_more = |one: &str, other: &str| {
-        let mut words = one.split_whitespace();
-        words.any(|word| !other.split_whitespace().any(|it| it == word))
-    };
-    has_more(&one, &other) && has_more(&other, &one)
+    let is_class = |name: &[String]| name.iter().any(|it| CLASS_WORDS.contains(&it.as_str()));
+    let is_alike = own.first() == named.first() || (is_class(&own) && is_class(&named));
+    is_alike && !heading.ends_with(b";")
 }
 
 /// The hunk's lines without their outer context, on the side that has the first changed line.
@@ -87,9 +115,4 @@ fn changed_lines(hunk: &Hunk) -> &[u8] {
     let first_removed = old.lines().next();
     let starts_by_adding = first_removed.is_none_or(|first| new.lines().any(|line| line == first));
     if starts_by_adding { new } else { old }
-}
-
-/// Whether a block's head starts with the same word as the heading, as those of two classes do.
-fn is_same_kind(head: &[u8], heading: &[u8]) -> bool {
-    head.fields().next() == heading.fields().next() && !heading.ends_with(b";")
 }

@@ -57,7 +57,13 @@ impl<'a> Haystack<'a> {
 
     /// The lines before `line`, the nearest first.
     pub fn lines_above(&self, line: usize) -> impl Iterator<Item = &'a [u8]> + use<'a> {
-        self.rope.lines_above(line)
+        let runs = self.text_above(line);
+        runs.flat_map(|run| run.lines_with_terminator().rev())
+    }
+
+    /// The text before `line`, in runs of whole lines, the nearest first.
+    pub fn text_above(&self, line: usize) -> impl Iterator<Item = &'a [u8]> + use<'a> {
+        self.rope.text_above(line)
     }
 
     /// Whether some line starts with this text, after its indentation.
