@@ -334,25 +334,21 @@ fn a_branch_of_format_1_is_merged_into_a_migrated_one() {
 }
 
 #[test]
-fn two_branches_of_format_1_that_each_add_a_fix_keep_an_old_result() {
+fn an_old_result_that_only_the_merged_branch_has_is_kept() {
     let s = stored("twin");
     s.write(".gitignore", ".fixstack\n");
-    s.sh("rm fixes/0002-*.yaml; git init -q -b main; git add -A; git commit -qm Start");
-    for (id, branch) in [(3, "one"), (4, "other")] {
-        s.sh(&format!(
-            "git checkout -q -b {branch} main
-            sed 's/^  digest: ./  digest: {id}x/' fixstack.lock > ../lock; mv ../lock fixstack.lock"
-        ));
-        s.line_fix(id, if id == 3 { "a" } else { "b" }, 5, branch, UNTESTED);
-        s.sh("git add -A; git commit -qm Add");
-    }
-    s.sh("if git merge one; then exit 1; fi");
+    s.sh(
+        "git init -q -b main; git add .gitignore fixstack.yaml; git commit -qm Start
+        git checkout -q -b topic; git add -A; git commit -qm Twin; git checkout -q main",
+    );
+    s.line_fix(3, "b", 5, "three", UNTESTED);
+    s.sh("fixstack render; git add -A; git commit -qm Third; if git merge topic; then exit 1; fi");
 
     s.ok("render");
 
     s.ok("check").says("fix 1 (f) waits for a review");
     s.ok("apply");
-    assert_eq!(s.tree("x.c"), rows_with("(n + 7) / 8"));
+    assert_eq!(s.tree("x.c"), rows_with("(n + 7) / 8u"));
 }
 
 #[test]

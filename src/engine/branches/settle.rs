@@ -33,12 +33,16 @@ pub fn settle(workspace: &Workspace) -> Result<Option<Settled>> {
         return Ok(None);
     }
 
-    let records = Records::of(Files::new(workspace.root()))?;
-    let moves = numbers::without_clashes(&records, &sides)?;
-    let mut changes = moves.changes;
-    let side = side_with_the_pins(workspace, &records.files.with(&changes), &sides)?;
+    let files = Files::new(workspace.root());
+    let renumbered = numbers::without_clashes(&Records::of(files.clone())?, &sides)?;
+    let [side, other] = by_pins(workspace, &files.with(&renumbered.changes), &sides)?;
+
+    // The lock that stays cannot vouch for the old results of the other side's fixes.
+    let mut changes = migration_of(other, &files)?;
+    let moves = numbers::without_clashes(&Records::of(files.with(&changes))?, &sides)?;
+    changes.extend(moves.changes);
     changes.extend(taken_from(side, LOCK)?);
-    let results = records.files.read(evidence::FILE, limits::LOCK_BYTES)?;
+    let results = files.read(evidence::FILE, limits::LOCK_BYTES)?;
     if results.is_some_and(|file| merge::new_conflict(&file.bytes, b"").is_some()) {
         changes.extend(taken_from(side, evidence::FILE)?);
     }
@@ -68,19 +72,36 @@ pub fn settle(workspace: &Workspace) -> Result<Option<Settled>> {
     Ok(Some(Settled { renumbered, run }))
 }
 
-/// The side whose lock is closest to the pins of the merged manifest: the one that has bumped.
-fn side_with_the_pins<'s>(
+/// Both sides, first the one whose lock is closest to the pins of the merged manifest: the one
+/// that has bumped.
+fn by_pins<'s>(
     workspace: &Workspace,
     files: &Files,
     sides: &'s [Branch],
-) -> diagnostic::Result<&'s Branch> {
+) -> diagnostic::Result<[&'s Branch; 2]> {
     let sources = &workspace.evaluator()?.sources;
     let mut moved_pins = Vec::new();
     for side in sides {
         let project = migrate::load(files.with(&taken_from(side, LOCK)?))?;
         moved_pins.push(pins::drift(&project, &pins::offline(&project, sources)).len());
     }
-    Ok(&sides[usize::from(moved_pins[1] < moved_pins[0])])
+    let first = usize::from(moved_pins[1] < moved_pins[0]);
+    Ok([&sides[first], &sides[1 - first]])
+}
+
+/// What a side's migration does to those of its records and patches that the merge has not changed.
+fn migration_of(side: &Branch, merged: &Files) -> diagnostic::Result<Changes> {
+    let mut changes = Changes::default();
+    for (file, entry) in &side.project.files.changes.0 {
+        let bytes_in = |files: &Files| -> diagnostic::Result<_> {
+            Ok(files.read(file, limits::LOCK_BYTES)?.map(|it| it.bytes))
+        };
+        let is_generated = [LOCK, evidence::FILE].contains(&file.as_str());
+        if !is_generated && bytes_in(merged)? == bytes_in(&side.committed)? {
+            changes.set(file, entry.clone());
+        }
+    }
+    Ok(changes)
 }
 
 /// The change that makes a file what it is on one side.
