@@ -1,13 +1,14 @@
 //! Applies a stack by the rules of the releases that wrote format 1.
 //!
 //! The locked tree tells which release's rules made it. Once a patch has been edited nothing can,
-//! and the locked fixes get the rules by which the last of those releases would have gone on.
+//! and the other patches get the rules by which the last of those releases would have gone on.
 
 use std::sync::Arc;
 
 use crate::diagnostic::Result;
 use crate::evaluate::Evaluator;
 use crate::evaluate::lock::is_for_patches_of;
+use crate::limits;
 use crate::model::features::{self, Features};
 use crate::model::fix::{Fix, Part};
 use crate::model::lock::{Lock, LockedFix};
@@ -19,7 +20,7 @@ use crate::stack::layer::{Layer, LayerStep};
 use crate::stack::merge::Merger;
 use crate::stack::merge_file::MergeRules;
 use crate::stack::step::Step;
-use crate::tree::Tree;
+use crate::tree::{Tree, TreePath};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Rules {
@@ -76,16 +77,23 @@ pub fn locked_stack(
     if is_for_patches_of(lock, project) || rules.add_layers(&layers, &mut stack).is_none() {
         return Ok(None);
     }
-    let step = |fix: &Arc<Fix>, onto: &Tree| {
-        // A record may have been renumbered by hand.
-        let same_patch = lock.fixes.iter().find(|it| it.patch == fix.patch_digest);
-        match same_patch.or(lock.fix(fix.id)) {
-            Some(locked) => rules.step(fix, onto, locked),
-            None => apply(fix, onto, Strictness::Strict),
-        }
+    let step = |fix: &Arc<Fix>, onto: &Tree| match locked_as(project, lock, fix) {
+        Some(locked) => rules.step(fix, onto, locked),
+        None => apply(fix, onto, Strictness::Strict),
     };
     add_fixes(&fixes, step, &mut stack);
     Ok(Some(found(stack, rules)))
+}
+
+/// The lock's entry for a fix's patch. Its record may have a new number or a `when` by now.
+fn locked_as<'l>(project: &Project, lock: &'l Lock, fix: &Fix) -> Option<&'l LockedFix> {
+    let entry = |fix: &Fix| lock.fixes.iter().find(|it| it.patch == fix.patch_digest);
+    entry(fix).or_else(|| {
+        let mut document = fix.document.clone();
+        document.remove("when").ok()?;
+        let read = |path: &TreePath| project.files.require(path, limits::PATCH_BYTES);
+        entry(&Fix::new(fix.id, &fix.slug, document, &read).ok()?)
+    })
 }
 
 /// Puts each fix that applies on the stack, and tells whether all did.

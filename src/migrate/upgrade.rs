@@ -1,5 +1,7 @@
 //! Plans the lock of format 2, and the changes by which today's rules give the old lock's trees.
 
+use itertools::Itertools;
+
 use super::old_results::KeptResults;
 use super::old_rules::{LockedStack, Rules, locked_stack};
 use super::stored_text::load;
@@ -30,8 +32,9 @@ pub fn upgrade(evaluator: &Evaluator, project: &Project) -> Result<Option<Projec
     let locked_pins = reachable_pins(evaluator, project, old);
     let mut stacks = Vec::new();
     let mut has_every_source = true;
-    for label in old.bases.keys() {
-        let features = features::of_label(label);
+    // A `when` that was added by hand may have brought a combination that the lock lacks.
+    let locked = old.bases.keys().map(|label| features::of_label(label));
+    for features in locked.chain(project.combinations()).unique() {
         match locked_stack(evaluator, project, old, &locked_pins, &features) {
             Ok(stack) => stacks.extend(stack),
             Err(_) => has_every_source = false,
@@ -166,7 +169,7 @@ impl Migration<'_> {
         if !lock::has_trees_of(self.old, self.before) {
             return None;
         }
-        if self.stacks.len() == self.old.bases.len() {
+        if self.stacks.len() >= self.old.bases.len() {
             let new = lock::from_every_combination(self.evaluator, self.after, pins, None).ok()?;
             let is_kept = |locked: &LockedStack| {
                 new.stack_digest(&features::label(&locked.features)) == Some(locked.stack.digest())

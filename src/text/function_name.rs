@@ -11,6 +11,7 @@ use super::regexes::fixed_regex;
 const NOT_NAMES: &[&str] = &[
     "__attribute__",
     "__declspec",
+    "alignas",
     "func",
     "function",
     "noexcept",

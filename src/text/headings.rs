@@ -4,11 +4,14 @@
 //! before. Going by indentation finds the function itself, in any language. [`Headings`] finds the
 //! heading to write, and [`open_lines`] the lines that a heading which was read could name.
 
+use std::sync::LazyLock;
+
 use bstr::ByteSlice;
+use regex::Regex;
 
 use super::function_name::{without_bracketed_text, words};
 use super::scopes::{self, Scope, is_bracket_line, is_label};
-use super::{encoding, lines};
+use super::{encoding, fixed_regex, lines};
 
 /// Git cuts a heading to as many bytes.
 const LONGEST_HEADING: usize = 80;
@@ -152,8 +155,12 @@ pub fn function_name(line: &[u8]) -> Option<Vec<String>> {
 /// The words that name and qualify the block that a line heads, without type arguments and sizes.
 /// A branch or a loop has none.
 pub fn block_name(line: &[u8]) -> Option<Vec<String>> {
+    static ATTRIBUTE: LazyLock<Regex> =
+        LazyLock::new(|| fixed_regex(r"(?:alignas|__attribute__|__declspec) ?\(_*\)"));
+
     Scope::headed_by(line, None)?;
     let outline = without_bracketed_text(&encoding::lossy(line));
+    let outline = ATTRIBUTE.replace_all(&outline, "");
     Some(words(scopes::block_name(&outline)))
 }
 

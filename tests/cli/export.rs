@@ -275,6 +275,21 @@ fn an_earlier_package_goes_once_its_fixes_are_in_another() {
 }
 
 #[test]
+fn a_named_fix_brings_the_others_of_its_package() {
+    let s = exported_apart();
+    for file in ["fixes/0001-f.yaml", "fixes/0002-f.yaml"] {
+        s.replace(file, "status: candidate", "status: candidate, package: f");
+    }
+    s.ok("export --out ../out");
+    let packages = s.snapshot("../out/0001-f");
+
+    s.ok("export 1 --out ../out");
+
+    assert!(s.path("../out/0001-f/0002-f.patch").exists());
+    assert_eq!(s.snapshot("../out/0001-f"), packages);
+}
+
+#[test]
 fn a_number_in_a_slug_is_not_taken_for_a_fix() {
     let s = exported_apart();
     s.sh(

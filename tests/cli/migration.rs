@@ -334,21 +334,31 @@ fn a_branch_of_format_1_is_merged_into_a_migrated_one() {
 }
 
 #[test]
-fn an_old_result_that_only_the_merged_branch_has_is_kept() {
-    let s = stored("twin");
-    s.write(".gitignore", ".fixstack\n");
-    s.sh(
-        "git init -q -b main; git add .gitignore fixstack.yaml; git commit -qm Start
-        git checkout -q -b topic; git add -A; git commit -qm Twin; git checkout -q main",
-    );
-    s.line_fix(3, "b", 5, "three", UNTESTED);
-    s.sh("fixstack render; git add -A; git commit -qm Third; if git merge topic; then exit 1; fi");
+fn an_old_result_of_one_branch_is_kept_through_a_merge_in_either_direction() {
+    for (number, ours, theirs) in [
+        ("0003", "main", "topic"),
+        ("0001", "main", "topic"),
+        ("0001", "topic", "main"),
+    ] {
+        let s = stored("twin");
+        s.write(".gitignore", ".fixstack\n");
+        s.sh(
+            "git init -q -b main; git add .gitignore fixstack.yaml; git commit -qm Start
+            git checkout -q -b topic; git add -A; git commit -qm Twin; git checkout -q main",
+        );
+        s.line_fix(3, "b", 5, "three", UNTESTED);
+        s.sh(&format!(
+            "mv fixes/0003-f.yaml fixes/{number}-g.yaml; fixstack render
+            git add -A; git commit -qm Third
+            git checkout -q {ours}; if git merge {theirs}; then exit 1; fi"
+        ));
 
-    s.ok("render");
+        s.ok("render");
 
-    s.ok("check").says("fix 1 (f) waits for a review");
-    s.ok("apply");
-    assert_eq!(s.tree("x.c"), rows_with("(n + 7) / 8u"));
+        s.ok("check").says("(f) waits for a review");
+        s.ok("apply");
+        assert_eq!(s.tree("x.c"), rows_with("(n + 7) / 8u"));
+    }
 }
 
 #[test]
@@ -364,10 +374,11 @@ fn an_old_result_is_kept_although_records_have_changed_by_hand() {
 #[test]
 fn an_old_result_is_kept_although_its_fix_has_gained_a_condition() {
     let s = stored("twin");
-    s.append("fixes/0001-f.yaml", "when: '!gpu'\n");
+    s.append("fixes/0001-f.yaml", "when: gpu\n");
     s.sh("rm fixes/0002-*.yaml");
 
-    s.ok("apply").says(&format!("fix 1 (f) {REVIEW}"));
+    s.ok("apply --features gpu")
+        .says(&format!("fix 1 (f) {REVIEW}"));
 
     assert_eq!(s.tree("x.c"), rows_with("(n + 7) / 8"));
 }

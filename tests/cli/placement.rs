@@ -210,6 +210,9 @@ fn a_twin_is_told_by_its_head_in_any_language() {
     }
 }
 
+/// What `diff -p` leaves of the head of `count_all_columns`.
+const CUT_HEADING: &str = "static unsigned long long count_all_colu";
+
 /// A hunk with `heading`, for a pin whose only block has the lines `head` above its body.
 fn with_heading(heading: &str, head: &str) -> Sandbox {
     let body = |step| ["a()", "b()", "c()", step, "d()", "e()", "f()"].join("\n    ");
@@ -228,7 +231,12 @@ fn a_twin_is_told_although_its_head_has_another_form() {
         ("impl<T> Cols<T> {", "impl Rows {"),
         ("struct Cols {", "pub struct Rows {"),
         ("- (void)cols {", "- (void)rows {"),
-        ("static long count_all_co", "static long count_all_rows() {"),
+        (CUT_HEADING, "static unsigned long long count_all_rows() {"),
+        ("struct point", "struct point3d\n{"),
+        ("struct A {", "union B {"),
+        ("struct A {", "void f() {"),
+        ("class A extends C {", "class B extends C {"),
+        ("impl A for C {", "impl B for C {"),
         ("A::A(int n) {", "A::~A() {"),
         ("A operator+(A n) {", "A operator-(A n) {"),
     ] {
@@ -242,7 +250,13 @@ fn a_twin_is_told_although_its_head_has_another_form() {
 fn a_block_whose_head_has_been_edited_is_the_hunks_own() {
     for (heading, head) in [
         ("int SHA256(char *d) {", "int SHA256(const char *d) {"),
-        ("static long count_co", "static inline long count_cols() {"),
+        (
+            CUT_HEADING,
+            "static inline unsigned long long count_all_columns() {",
+        ),
+        ("impl std::Display for A {", "impl core::Display for A {"),
+        ("struct A {", "struct alignas(16) A {"),
+        ("class API A {", "class EXPORT A final {"),
         ("void A<T>::f() {", "void A<T, U>::f() {"),
         ("impl fmt::Display for A {", "impl Display for A {"),
         ("int table[8] = {", "int table[9] = {"),

@@ -150,6 +150,7 @@ impl FixSelector<'_> {
                     .iter()
                     .filter(|id| self.entries[id].status == Status::Candidate),
             );
+            queue.extend(self.packaged_with(fix));
             chosen.insert(id, home.clone());
         }
 
@@ -194,6 +195,22 @@ impl FixSelector<'_> {
                 )));
         }
         Ok(free)
+    }
+
+    /// The candidates that share a fix's package, and may leave without being named.
+    fn packaged_with(&self, fix: &Fix) -> Vec<FixId> {
+        let key @ PackageKey::Named(_) = self.package_key(fix) else {
+            return Vec::new();
+        };
+        let mut ids = Vec::new();
+        for other in &self.project.fixes {
+            let entry = &self.entries[&other.id];
+            let is_free = entry.status == Status::Candidate && !is_held(entry);
+            if is_free && !other.is_retired() && self.package_key(other) == key {
+                ids.push(other.id);
+            }
+        }
+        ids
     }
 
     fn home(&self, features: &Features) -> Result<Home> {

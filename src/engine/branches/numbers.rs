@@ -57,7 +57,12 @@ pub(super) fn without_clashes(records: &Records, sides: &[Branch]) -> Result<Mov
         }
 
         let id = new_ids[&record.id];
-        moves.changes.extend(records.rename(record, document, id)?);
+        for (file, entry) in records.rename(record, document, id)?.0 {
+            // A record with the same slug may have moved to the name that this one leaves.
+            if entry.is_some() || !moves.changes.0.contains_key(&file) {
+                moves.changes.set(file, entry);
+            }
+        }
         moves.numbers.push((record.file.clone(), id));
     }
     Ok(moves)

@@ -37,8 +37,12 @@ pub fn settle(workspace: &Workspace) -> Result<Option<Settled>> {
     let renumbered = numbers::without_clashes(&Records::of(files.clone())?, &sides)?;
     let [side, other] = by_pins(workspace, &files.with(&renumbered.changes), &sides)?;
 
-    // The lock that stays cannot vouch for the old results of the other side's fixes.
+    // The lock that stays cannot vouch for the old results of the other side's fixes, nor for those
+    // of fixes that get another number.
     let mut changes = migration_of(other, &files)?;
+    if !renumbered.numbers.is_empty() {
+        changes.extend(migration_of(side, &files)?);
+    }
     let moves = numbers::without_clashes(&Records::of(files.with(&changes))?, &sides)?;
     changes.extend(moves.changes);
     changes.extend(taken_from(side, LOCK)?);

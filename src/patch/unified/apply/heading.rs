@@ -20,8 +20,19 @@ use crate::tree::line_start;
 /// The head of a function is looked for within so many lines above a change.
 const LONGEST_FUNCTION: usize = 5000;
 
+/// A heading of so many bytes may end within a word: `diff -p` cuts it to 40, and git to 80.
+const SHORTEST_CUT: usize = 40;
+
 /// The words by which languages declare a type.
-const CLASS_WORDS: &[&str] = &["class", "enum", "impl", "interface", "struct", "trait"];
+const CLASS_WORDS: &[&str] = &[
+    "class",
+    "enum",
+    "impl",
+    "interface",
+    "struct",
+    "trait",
+    "union",
+];
 
 /// The head of the function or class in which the hunk would land at `line`, if the hunk's heading
 /// names another one.
@@ -29,8 +40,7 @@ pub fn other_function<'a>(hunk: &Hunk, line: usize, file: &Haystack<'a>) -> Opti
     if hunk.heading.is_empty() {
         return None;
     }
-    // Every tool cuts a long heading short.
-    let is_heading = |text: &[u8]| text.trim_ascii_start().starts_with(&hunk.heading);
+    let is_heading = |text: &[u8]| is_quoted_by(text, &hunk.heading);
     let above = || file.lines_above(line + hunk.leading).take(LONGEST_FUNCTION);
 
     let by_git = default_heading(file.text_above(line));
@@ -70,6 +80,17 @@ pub fn other_function<'a>(hunk: &Hunk, line: usize, file: &Haystack<'a>) -> Opti
     (!has_same_name || file.has_line_starting(&hunk.heading)).then_some(holder.text)
 }
 
+/// Whether a heading is the start of a line, up to the end of a word unless it has been cut.
+fn is_quoted_by(line: &[u8], heading: &[u8]) -> bool {
+    let Some(rest) = line.trim_ascii_start().strip_prefix(heading) else {
+        return false;
+    };
+    let is_in_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
+    let splits_a_word =
+        heading.last().is_some_and(is_in_word) && rest.first().is_some_and(is_in_word);
+    !splits_a_word || heading.len() >= SHORTEST_CUT
+}
+
 /// Whether one name is the other with words added, such as `final` or the name of a namespace.
 fn is_same_name(one: &[String], other: &[String]) -> bool {
     let is_within = |short: &[String], long: &[String]| {
@@ -80,30 +101,43 @@ fn is_same_name(one: &[String], other: &[String]) -> bool {
 }
 
 fn is_same_block(head: &[u8], heading: &[u8]) -> bool {
-    let mut own = block_name(head).unwrap_or_default();
+    let own = block_name(head).unwrap_or_default();
     let mut named = block_name(heading).unwrap_or_default();
 
-    // `diff -p` cuts a heading to 40 bytes, often in the middle of a name.
-    if let Some(last) = named.last_mut().filter(|it| heading.ends_with_str(it))
+    if heading.len() >= SHORTEST_CUT
+        && let Some(last) = named.last_mut().filter(|it| heading.ends_with_str(it))
         && let Some(whole) = own.iter().rfind(|word| word.starts_with(last.as_str()))
     {
         last.clone_from(whole);
     }
-    // A struct may have become a class.
-    for name in [&mut own, &mut named] {
-        name.retain(|word| !CLASS_WORDS.contains(&word.as_str()));
-    }
-    is_same_name(&own, &named)
+    let is_same_class = is_class(&own) && class_name(&own) == class_name(&named);
+    is_same_class || is_same_name(&own, &named)
 }
 
-/// Whether a block's head and a heading are both those of a class, or else start with the same word.
+/// Whether a heading that names no function can tell against the block with this head: if it names
+/// a class, and the block is a class or a function, or if both start with the same word.
 fn is_same_kind(head: &[u8], heading: &[u8]) -> bool {
     let (Some(own), Some(named)) = (block_name(head), block_name(heading)) else {
         return false;
     };
-    let is_class = |name: &[String]| name.iter().any(|it| CLASS_WORDS.contains(&it.as_str()));
-    let is_alike = own.first() == named.first() || (is_class(&own) && is_class(&named));
+    let is_declared = is_class(&own) || function_name(head).is_some();
+    let is_alike = own.first() == named.first() || (is_declared && is_class(&named));
     is_alike && !heading.ends_with(b";")
+}
+
+fn is_class(words: &[String]) -> bool {
+    words.iter().any(|it| CLASS_WORDS.contains(&it.as_str()))
+}
+
+/// The class's own name among the words of its head. Rust's `impl A for B` has two.
+fn class_name(words: &[String]) -> Vec<&String> {
+    let starts_bases = |word: &String| ["extends", "implements", "where"].contains(&word.as_str());
+    let is_name = |word: &&String| {
+        !CLASS_WORDS.contains(&word.as_str()) && *word != "final" && !word.starts_with("__")
+    };
+    let front = words.split(starts_bases).next().unwrap_or_default();
+    let parts = front.split(|word| word == "for");
+    parts.filter_map(|it| it.iter().rfind(is_name)).collect()
 }
 
 /// The hunk's lines without their outer context, on the side that has the first changed line.
