@@ -16,9 +16,10 @@ use std::sync::LazyLock;
 
 use gix_url::{Scheme, Url};
 use itertools::Itertools;
-use regex::{Captures, Regex};
+use regex::Regex;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use super::links::is_secret_parameter;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::text::{encoding, fixed_regex};
 
@@ -253,54 +254,6 @@ impl Location {
     }
 }
 
-/// A text without the logins and tokens of the URLs in it. A link needs the rest of its query and
-/// its fragment, so unlike a location it loses only the parameters that are named like a secret.
-pub fn without_secrets(text: &str) -> String {
-    // A URL that has been taken for a path has lost a slash.
-    const SCHEME: &str = "[[:alpha:]][[:alnum:]+]+:/";
-    // After a colon that starts no port, even a slash belongs to the password.
-    const LOGIN: &str = r"(?:[^\s/?#]+|[^\s/?#:@\[]+:[0-9]*[^\s/?#0-9][^\s@]*)@";
-    static WITH_LOGIN: LazyLock<Regex> =
-        LazyLock::new(|| fixed_regex(&format!("({SCHEME})/?({LOGIN})")));
-    static PARAMETERS: LazyLock<Regex> =
-        LazyLock::new(|| fixed_regex(&format!(r#"({SCHEME}[^\s"`<>?#]*)([?#][^\s"`<>]*)"#)));
-
-    if !text.contains(":/") {
-        return text.to_owned();
-    }
-    let text = WITH_LOGIN.replace_all(text, |found: &Captures<'_>| {
-        let (_, [scheme, login]) = found.extract();
-        match login.split([':', '@']).next() {
-            Some(account) if scheme.contains("ssh") => format!("{scheme}/{account}@"),
-            _ => format!("{scheme}/"),
-        }
-    });
-    let text = PARAMETERS.replace_all(&text, |found: &Captures<'_>| {
-        found[1].to_owned() + &without_tokens(&found[2])
-    });
-    text.into_owned()
-}
-
-/// A link's query and fragment without their secret parameters.
-fn without_tokens(tail: &str) -> String {
-    static PARAMETER: LazyLock<Regex> = LazyLock::new(|| fixed_regex("([?#&;])([^?#&;]*)"));
-
-    let mut public = String::new();
-    // If the first parameter goes, the next one takes its `?` or `#`.
-    let mut freed_sign = None;
-    for found in PARAMETER.captures_iter(tail) {
-        let (_, [own_sign, parameter]) = found.extract();
-        let sign = freed_sign.take().filter(|_| "&;".contains(own_sign));
-        let sign = sign.unwrap_or(own_sign);
-        if is_secret_parameter(parameter) {
-            freed_sign = Some(sign);
-        } else {
-            public.extend([sign, parameter]);
-        }
-    }
-    public
-}
-
 /// Checks a revision or a location that goes to another program, which must never take it for an
 /// option.
 pub fn check_argument(value: &str) -> Result<()> {
@@ -346,22 +299,6 @@ fn is_public_parameter(parameter: &str) -> bool {
         let (name, value) = part.split_once('=').unwrap_or((part, part));
         PUBLIC_PARAMETERS.contains(&name) || (RELEASE.is_match(value) && !is_secret_parameter(part))
     })
-}
-
-fn is_secret_parameter(parameter: &str) -> bool {
-    const SECRETS: &[&str] = &[
-        r"^[^=]*(?:token|secret|passw(?:or)?d|pwd|credential|jwt)=",
-        r"^[^=]*(?:auth|authorization|sig|signature)=",
-        r"^[^=]*(?:api|app|access|secret|private|auth|license|subscription)[_-]?key=",
-        r"^(?:[^=]*[_-])?pass=",
-        // Any `key` but that of an issue, such as `LIB-123`.
-        r"^key=(?:[^-]*$|.*-.*[^0-9])",
-        // A short `sort_key` or the like names a column.
-        r"^[^=]*key=.{20}",
-    ];
-    static SECRET: LazyLock<Regex> =
-        LazyLock::new(|| fixed_regex(&format!("(?i){}", SECRETS.join("|"))));
-    SECRET.is_match(parameter)
 }
 
 fn with_query<'a>(address: &str, parameters: impl Iterator<Item = &'a str>) -> String {
@@ -445,42 +382,6 @@ mod tests {
             "../a:b/lib@2",
         ] {
             assert_eq!(Location::new(plain).to_string(), plain);
-        }
-    }
-
-    #[test]
-    fn a_link_loses_its_secrets_and_nothing_else() {
-        for (written, public) in [
-            ("see <https://me:word@h.org/x>.", "see <https://h.org/x>."),
-            ("HTTPS://me:word@h.org/x", "HTTPS://h.org/x"),
-            ("s3://me:word@bucket/x", "s3://bucket/x"),
-            ("https://h.org/x?a=1&passwd=word", "https://h.org/x?a=1"),
-            ("https://h.org/x?apiKey=word#top", "https://h.org/x#top"),
-            ("https://h.org/?key=word", "https://h.org/"),
-            ("https://h.org/x#access_token=word", "https://h.org/x"),
-            ("https://h.org/?token=word&a=1", "https://h.org/?a=1"),
-            (
-                "https://h.org/?p=r;h=1;token=word",
-                "https://h.org/?p=r;h=1",
-            ),
-            ("https://h.org/#/a?authorization=word", "https://h.org/#/a"),
-            ("https://me:wo/rd@h.org/x", "https://h.org/x"),
-            ("https://me:w@rd@[::1]:80/x", "https://[::1]:80/x"),
-            ("_https://me:word@h.org/x_", "_https://h.org/x_"),
-            ("https://g/https://me:word@h/x", "https://g/https://h/x"),
-        ] {
-            assert_eq!(without_secrets(written), public);
-        }
-
-        for plain in [
-            "https://h.org/browse?key=LIB-123&sort_key=date&bypass=1",
-            "https://h.org/q?done=100%&owner=me@g.org&q=token=a",
-            "https://h.org:80/all/1.2%me@g.org/",
-            "ssh://git@h.org/x",
-            "Is it https://h.org/x?",
-            "https://h.org/x#/a?b=c&&d",
-        ] {
-            assert_eq!(without_secrets(plain), plain);
         }
     }
 

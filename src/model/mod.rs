@@ -10,6 +10,7 @@ pub mod fix;
 mod fix_id;
 mod format;
 pub mod host;
+mod links;
 mod location;
 pub mod lock;
 pub mod locked_file;
@@ -48,4 +49,5 @@ mod yaml_positions;
 
 pub use self::commit_id::{CommitId, is_hash};
 pub use self::fix_id::FixId;
-pub use self::location::{Location, check_argument, without_secrets};
+pub use self::links::without_secrets;
+pub use self::location::{Location, check_argument};

@@ -10,7 +10,7 @@ use super::commit::mail_date;
 use super::commit_id::check_hashes;
 use super::edit_spec::EditSpec;
 use super::fix_id::FixId;
-use super::location::without_secrets;
+use super::links::without_secrets;
 use super::manifest::check_when;
 use super::scalars::Strings;
 use super::test::Test;

@@ -2,7 +2,7 @@
 
 use saphyr_parser::{Event, ScalarStyle, Span};
 
-use super::location::without_secrets;
+use super::links::without_secrets;
 use super::yaml_positions;
 use crate::diagnostic::{Diagnostic, Place, nearest};
 use crate::text::merge;

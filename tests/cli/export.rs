@@ -290,6 +290,22 @@ fn a_named_fix_brings_the_others_of_its_package() {
 }
 
 #[test]
+fn a_named_package_stays_while_it_has_a_fix_that_no_other_has() {
+    let s = exported_apart();
+    s.sh("mv fixes/0001-f.yaml fixes/0001-g.yaml");
+    for file in ["fixes/0002-f.yaml", "fixes/0003-f.yaml"] {
+        s.replace(file, "status: candidate", "status: candidate, package: g");
+    }
+    s.ok("export --out ../out");
+
+    for named in ["1", "1 2 --group"] {
+        s.ok(&format!("export {named} --out ../out"));
+
+        assert!(s.path("../out/0002-g/0003-f.patch").exists(), "{named}");
+    }
+}
+
+#[test]
 fn a_number_in_a_slug_is_not_taken_for_a_fix() {
     let s = exported_apart();
     s.sh(

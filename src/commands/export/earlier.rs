@@ -2,13 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::sync::LazyLock;
 
 use itertools::Itertools;
+use regex::Regex;
 
 use super::exported::{Exported, KeptPackage};
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::model::FixId;
 use crate::project::Project;
+use crate::text::fixed_regex;
 use crate::tree::TreePath;
 use crate::worktree::ledger;
 
@@ -32,7 +35,7 @@ pub(super) fn keep(
 
     let mut warnings = Vec::new();
     for (name, files) in packages {
-        let fixes = fixes_in(project, &name, &files);
+        let fixes = fixes_in(project, &files);
         let others: Vec<&FixId> = fixes
             .iter()
             .filter(|id| !exported_fixes.contains(id))
@@ -52,26 +55,28 @@ pub(super) fn keep(
     Ok(warnings)
 }
 
-/// The fixes of a package. It is named after the first, and each has a patch that is named after it.
-fn fixes_in(project: &Project, name: &str, files: &[TreePath]) -> Vec<FixId> {
-    let patches = files
+/// The fixes of a package. Each has a patch that is named after it.
+fn fixes_in(project: &Project, files: &[TreePath]) -> Vec<FixId> {
+    static WITH_POSITION: LazyLock<Regex> = LazyLock::new(|| fixed_regex("^[0-9]+-([0-9]{4,}-.*)"));
+
+    let patches: Vec<&str> = files
         .iter()
         .filter_map(|file| file.file_name().strip_suffix(".patch"))
-        .collect_vec();
+        .collect();
 
-    // The patches may all have their position in front, as in `0002-0005-round-up.patch`.
-    let has_positions = !patches.contains(&name);
-    let stems = patches.iter().map(|patch| match patch.split_once('-') {
-        Some((_, stem)) if has_positions => stem,
-        _ => patch,
-    });
-    let named = stems
-        .chain([name])
-        .filter_map(|stem| fix_named(project, stem));
+    // Several patches may all have their position in front, as in `0002-0005-round-up.patch`.
+    let without_positions: Option<Vec<&str>> = patches
+        .iter()
+        .map(|patch| Some(WITH_POSITION.captures(patch)?.get(1)?.as_str()))
+        .collect();
+    let stems = without_positions.filter(|stems| stems.len() > 1);
+
+    let stems = stems.unwrap_or(patches).into_iter();
+    let named = stems.filter_map(|stem| fix_named(project, stem));
     named.sorted().dedup().collect()
 }
 
-/// The fix that a package or a patch is named after. It may have a new number or slug by now.
+/// The fix that a patch is named after. It may have a new number or slug by now.
 fn fix_named(project: &Project, stem: &str) -> Option<FixId> {
     let (number, slug) = stem.split_once('-').unwrap_or((stem, ""));
     let namesakes = project.fixes.iter().filter(|fix| fix.slug == slug);
