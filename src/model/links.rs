@@ -15,7 +15,11 @@ pub fn without_secrets(text: &str) -> String {
     // A URL that has been taken for a path has lost a slash.
     const SCHEME: &str = "[[:alpha:]][[:alnum:]+]+:/";
     // After a colon that starts no port, even a slash belongs to the password.
-    const WITH_PASSWORD: &str = r"[^\s/?#:\[(),]*:[0-9]*[^\s/?#)0-9][^\s@]*@(?:[^\s/@]*@)*";
+    const WITH_PASSWORD: &str = concat!(
+        r"[^\s/?#:\[(),]*:",
+        r"(?:[^\s/?#0-9]|[0-9]+[^\s/?#)0-9])",
+        r"[^\s@]*@(?:[^\s/@]*@)*",
+    );
     const PLAIN: &str = r"[^\s/?#(),]+@";
     static WITH_LOGIN: LazyLock<Regex> =
         LazyLock::new(|| fixed_regex(&format!("({SCHEME})/?({WITH_PASSWORD}|{PLAIN})")));
@@ -102,6 +106,7 @@ mod tests {
             ("[a](https://h.org?token=word), b", "[a](https://h.org), b"),
             ("https://h.org?token=wo;rd&a=1", "https://h.org?a=1"),
             ("https://me@g.org:wo/rd@h.org/x", "https://h.org/x"),
+            ("https://me:)word(@h.org/x", "https://h.org/x"),
             ("https://me:123@h.org/x", "https://h.org/x"),
             ("_https://me:word@h.org/x_", "_https://h.org/x_"),
             ("https://g/https://me:word@h/x", "https://g/https://h/x"),

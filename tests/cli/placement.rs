@@ -234,6 +234,8 @@ fn a_twin_is_told_although_its_head_has_another_form() {
         (CUT_HEADING, "static unsigned long long count_all_rows() {"),
         ("struct point", "struct point3d\n{"),
         ("struct A {", "union B {"),
+        ("struct __cols {", "struct __rows {"),
+        ("struct A a[] __init = {", "struct A b[] __init = {"),
         ("struct A {", "void f() {"),
         ("class A extends C {", "class B extends C {"),
         ("impl A for C {", "impl B for C {"),

@@ -104,13 +104,17 @@ fn is_same_block(head: &[u8], heading: &[u8]) -> bool {
     let own = block_name(head).unwrap_or_default();
     let mut named = block_name(heading).unwrap_or_default();
 
+    // A heading that has been cut within a word stands for the whole word.
     if heading.len() >= SHORTEST_CUT
         && let Some(last) = named.last_mut().filter(|it| heading.ends_with_str(it))
         && let Some(whole) = own.iter().rfind(|word| word.starts_with(last.as_str()))
     {
         last.clone_from(whole);
     }
-    let is_same_class = is_class(&own) && class_name(&own) == class_name(&named);
+    // A last word such as `__packed` may be an attribute that two classes share.
+    let name = class_name(&own);
+    let is_telling = is_class(&own) && !name.iter().any(|word| word.starts_with("__"));
+    let is_same_class = is_telling && name == class_name(&named);
     is_same_class || is_same_name(&own, &named)
 }
 
@@ -132,9 +136,7 @@ fn is_class(words: &[String]) -> bool {
 /// The class's own name among the words of its head. Rust's `impl A for B` has two.
 fn class_name(words: &[String]) -> Vec<&String> {
     let starts_bases = |word: &String| ["extends", "implements", "where"].contains(&word.as_str());
-    let is_name = |word: &&String| {
-        !CLASS_WORDS.contains(&word.as_str()) && *word != "final" && !word.starts_with("__")
-    };
+    let is_name = |word: &&String| !CLASS_WORDS.contains(&word.as_str()) && *word != "final";
     let front = words.split(starts_bases).next().unwrap_or_default();
     let parts = front.split(|word| word == "for");
     parts.filter_map(|it| it.iter().rfind(is_name)).collect()
