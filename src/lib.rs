@@ -20,28 +20,34 @@
 mod build_script;
 #[cfg(feature = "cli")]
 mod commands;
-mod cxx;
 mod diagnostic;
 #[cfg(feature = "cli")]
 mod engine;
 mod evaluate;
+mod git;
+#[cfg(feature = "cli")]
+mod history;
 mod host_build;
+#[cfg(feature = "cli")]
+mod import;
 mod limits;
 mod migrate;
 mod model;
 #[cfg(feature = "cli")]
 mod output;
 mod patch;
+mod presence;
 mod project;
 #[cfg(feature = "cli")]
 mod render;
-#[cfg(feature = "cli")]
-mod runner;
 mod source;
 mod stack;
+mod syntax;
 mod sys;
 mod text;
 mod tree;
+#[cfg(feature = "cli")]
+mod verify;
 mod worktree;
 
 #[cfg(fuzzing)]

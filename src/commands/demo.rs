@@ -7,11 +7,11 @@ use serde::Serialize;
 
 use crate::diagnostic::{self, Diagnostic};
 use crate::evaluate::{Context, Result};
+use crate::git::commands::Git;
 use crate::model::features::Features;
 use crate::model::verdict::Verdict;
 use crate::output::{Answer, Output};
 use crate::sys::fs;
-use crate::sys::git::Git;
 
 static EXAMPLE: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/example");
 

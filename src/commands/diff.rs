@@ -5,9 +5,8 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use crate::diagnostic::{self, Diagnostic};
-use crate::engine::stored;
 use crate::engine::uncaptured::{self, PathSelection, Uncaptured};
-use crate::engine::{Workspace, tree_history};
+use crate::engine::{Workspace, stored, tree_history};
 use crate::evaluate::{Context, Result, pins};
 use crate::output::Output;
 use crate::patch::unified;

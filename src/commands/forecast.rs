@@ -4,8 +4,8 @@ use serde::Serialize;
 
 use crate::diagnostic::{Diagnostic, count};
 use crate::engine::Workspace;
-use crate::evaluate::forecast::{Event, Forecast, Horizon};
 use crate::evaluate::{Context, Result};
+use crate::history::forecast::{Event, Forecast, Horizon};
 use crate::model::CommitId;
 use crate::model::manifest::SOURCE;
 use crate::output::Output;

@@ -2,9 +2,8 @@
 
 use crate::engine::{Workspace, intent};
 use crate::evaluate::{Context, Result};
-use crate::model::FixId;
 use crate::model::upstream::{Status, Upstream};
-use crate::model::without_secrets;
+use crate::model::{FixId, without_secrets};
 use crate::output::Output;
 use crate::project::Changes;
 

@@ -16,9 +16,9 @@ use crate::output::Output;
 use crate::output::reports::{FixReport, LayerReport, TreeReport};
 use crate::output::run_summary::{ResultOptions, RunSummary, Shard};
 use crate::project::Project;
-use crate::runner::build::BuildReport;
 use crate::sys::fs;
 use crate::text::encoding;
+use crate::verify::build::BuildReport;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -7,18 +7,18 @@ use std::path::PathBuf;
 use itertools::Itertools;
 
 use crate::diagnostic::{self, Diagnostic, count, listing};
-use crate::engine::patch_notes;
 use crate::engine::rebase::pause;
-use crate::engine::{Workspace, intent, log};
+use crate::engine::{Workspace, intent, log, patch_notes};
 use crate::evaluate::{Context, Failure, Result, features_including};
 use crate::model::FixId;
 use crate::model::fix::Fix;
 use crate::output::Output;
 use crate::project::{Changes, Project};
-use crate::stack::hunk_lines::{HunkLine, lines_of};
-use crate::stack::hunk_names::HunkName;
+use crate::stack::Stack;
+use crate::stack::lines::hunk_lines::{HunkLine, lines_of};
+use crate::stack::lines::hunk_names::HunkName;
+use crate::stack::lines::hunks;
 use crate::stack::step::Step;
-use crate::stack::{Stack, hunks};
 
 #[derive(clap::Args)]
 #[command(group(clap::ArgGroup::new("which").required(true).multiple(true)))]

@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use crate::diagnostic;
 use crate::engine::{Workspace, intent};
-use crate::evaluate::forecast::{Forecast, Horizon};
 use crate::evaluate::{Context, Evaluation, Evaluator, Result, lock};
+use crate::history::forecast::{Forecast, Horizon};
 use crate::model::FixId;
 use crate::output::Output;
 use crate::patch::unified::{self, LineCounts};
@@ -16,7 +16,7 @@ use crate::project::Project;
 use crate::render::HTML_REPORT;
 use crate::render::entry::EntryView;
 use crate::render::graph::Graph;
-use crate::stack::dependencies::Dependencies;
+use crate::stack::lines::dependencies::Dependencies;
 use crate::sys::fs;
 use crate::text::encoding;
 use crate::tree::Delta;

@@ -9,8 +9,8 @@ use crate::model::FixId;
 use crate::model::fix::Fix;
 use crate::output::Output;
 use crate::patch::unified;
-use crate::stack::hunk_names::HunkName;
-use crate::stack::hunks;
+use crate::stack::lines::hunk_names::HunkName;
+use crate::stack::lines::hunks;
 use crate::text::{encoding, line_end, lines};
 use crate::tree::{Delta, TreePath, content};
 

@@ -4,7 +4,7 @@ use super::schema;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::model::features::Features;
 use crate::model::record::slug;
-use crate::model::yaml_edit::{flow, quoted};
+use crate::model::yaml::edit::{flow, quoted};
 use crate::model::{FixId, fix};
 use crate::project::{Changes, FIXES};
 use crate::text::lines::one_line;

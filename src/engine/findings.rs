@@ -4,7 +4,7 @@ use super::verification::FixResults;
 use crate::diagnostic::{Diagnostic, Place, listing};
 use crate::model::fix::Fix;
 use crate::model::verdict::{Proof, ProofGap, Verdict};
-use crate::runner::build::BuildReport;
+use crate::verify::build::BuildReport;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum NotRunPolicy {

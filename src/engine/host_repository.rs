@@ -3,13 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use crate::diagnostic::Result;
-use crate::model::CommitId;
-use crate::model::Location;
+use crate::git::commands::{Git, PathInRepository};
 use crate::model::lock::Lock;
+use crate::model::{CommitId, Location};
 use crate::project::{Changes, Files, LOCK};
 use crate::source::Sources;
 use crate::sys::fs;
-use crate::sys::git::{Git, PathInRepository};
 
 /// What git calls the commit that is being merged, rebased or picked.
 const INCOMING: [&str; 3] = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD"];

@@ -12,12 +12,13 @@ use std::path::Path;
 
 use super::workspace::Workspace;
 use crate::diagnostic::{Diagnostic, Result};
+use crate::git::ignore;
 use crate::limits;
 use crate::model::fix::Part;
 use crate::model::notes::GENERATED_MARK;
 use crate::model::{evidence, resolution};
 use crate::project::{Files, LOCAL_FIXES_MD, LOCK, Project, WORK};
-use crate::sys::{fs, git_ignore};
+use crate::sys::fs;
 use crate::tree::{FileContent, Mode, is_git_folder, is_inside};
 
 /// Moves each change that is planned for a link to its target, or refuses it.
@@ -77,7 +78,7 @@ fn folder_of(path: &str) -> &str {
 /// Whether a place is one for committed files: in the host's work tree, or else in the project.
 fn is_in_checkout(root: &Path, place: &Path) -> bool {
     let root = fs::absolute(root);
-    let top = git_ignore::host_top(&root).unwrap_or(&root);
+    let top = ignore::host_top(&root).unwrap_or(&root);
     place.strip_prefix(top).is_ok_and(|inner| {
         let mut names = inner.iter().map(|name| name.to_string_lossy());
         !names.any(|name| is_git_folder(&name) || name.eq_ignore_ascii_case(WORK))

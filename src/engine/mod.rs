@@ -1,7 +1,6 @@
 //! All that changes a project: transactions, the log that undoes them, and rebases that can pause.
 
 pub mod branches;
-pub mod build_options;
 pub mod checkout;
 mod commits;
 pub mod draft;

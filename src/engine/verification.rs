@@ -4,26 +4,25 @@ use std::collections::BTreeSet;
 
 use itertools::izip;
 
-use super::build_options::BuildOptions;
 use super::stored::{self, StoredFile};
 use super::unexplained::Unexplained;
 use super::workspace::Workspace;
 use crate::diagnostic::Result;
 use crate::evaluate::Evaluation;
-use crate::model::FixId;
 use crate::model::build::{BuildStep, Symbols};
 use crate::model::features::{self, Features};
 use crate::model::fix::Fix;
 use crate::model::host::Host;
-use crate::model::test_paths;
 use crate::model::verdict::Proof;
+use crate::model::{FixId, test_paths};
 use crate::project::Project;
-use crate::runner::build::BuildReport;
-use crate::runner::proof::{InPlace, ProofReport, Prover, Subject};
-use crate::runner::test::TestReport;
-use crate::runner::{self, BuildFolder, Building, Results, Reuse, Scratch, Setup, TestJob, Trust};
 use crate::stack::step::Step;
 use crate::tree::TreePath;
+use crate::verify::build::BuildReport;
+use crate::verify::build_options::BuildOptions;
+use crate::verify::proof::{InPlace, ProofReport, Prover, Subject};
+use crate::verify::test::TestReport;
+use crate::verify::{self, BuildFolder, Building, Results, Reuse, Scratch, Setup, TestJob, Trust};
 
 /// What is to be verified.
 pub struct Plan<'a> {
@@ -76,7 +75,7 @@ pub fn run(workspace: &Workspace, plan: &Plan<'_>, build_in: BuildIn) -> Result<
     let applied = stack.steps.iter().filter(|step| !step.delta.is_empty());
     let mut applied: BTreeSet<FixId> = applied.map(|step| step.fix.id).collect();
     if !edits.is_empty() {
-        applied.insert(runner::UNCAPTURED);
+        applied.insert(verify::UNCAPTURED);
     }
     let setup = Setup {
         applied,
@@ -114,7 +113,7 @@ pub fn run(workspace: &Workspace, plan: &Plan<'_>, build_in: BuildIn) -> Result<
     };
     // Edits shift lines, so the stack cannot tell whose they are.
     if edits.is_empty() {
-        build.errors = runner::with_owners(&build.errors, stack)?;
+        build.errors = verify::with_owners(&build.errors, stack)?;
     }
 
     let mut remaining_tests = tests.into_iter();

@@ -1,24 +1,17 @@
 //! From a project and its features to the stack, the tree and the lock. It changes no project.
 
-pub mod audit;
 pub mod cache;
 mod context;
 mod evaluator;
 mod failure;
-pub mod file_history;
-pub mod forecast;
-mod landings;
 pub mod lock;
 pub mod omissions;
 pub mod overlays;
-pub mod patch_base;
 pub mod pin_copies;
 pub mod pins;
-pub mod ranges;
 pub mod seals;
 #[cfg(feature = "cli")]
 pub mod staleness;
-pub mod undone;
 
 pub use self::context::Context;
 pub use self::evaluator::{Evaluation, Evaluator, case_warnings, features_including};

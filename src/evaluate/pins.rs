@@ -2,13 +2,11 @@
 
 use super::context::Context;
 use crate::diagnostic::{Diagnostic, Place, Result};
-use crate::model::CommitId;
-use crate::model::Location;
-use crate::model::is_hash;
 use crate::model::lock::Lock;
 use crate::model::manifest::Layer;
 use crate::model::pins::{LayerPin, Pins, SourceKind, SourcePin};
 use crate::model::shape::{Eol, TreeShape};
+use crate::model::{CommitId, Location, is_hash};
 use crate::project::Project;
 use crate::source::{Family, Member, Sources};
 use crate::tree::{TreePath, short};

@@ -17,8 +17,7 @@ use crate::patch::unified::Strictness;
 use crate::project::Project;
 use crate::stack::Stack;
 use crate::stack::layer::{Layer, LayerStep};
-use crate::stack::merge::Merger;
-use crate::stack::merge_file::MergeRules;
+use crate::stack::merge::{MergeRules, Merger};
 use crate::stack::step::Step;
 use crate::tree::{Tree, TreePath};
 

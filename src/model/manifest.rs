@@ -16,7 +16,7 @@ use super::scalars::{self, Strings};
 use super::shape::Eol;
 use super::test_paths;
 use super::yaml::Document;
-use super::yaml_errors::spelling_help;
+use super::yaml::errors::spelling_help;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::tree::{PathFilter, TreePath};
 

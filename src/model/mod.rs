@@ -42,10 +42,6 @@ pub mod test_paths;
 pub mod upstream;
 pub mod verdict;
 pub mod yaml;
-pub mod yaml_edit;
-mod yaml_errors;
-mod yaml_limits;
-mod yaml_positions;
 
 pub use self::commit_id::{CommitId, is_hash};
 pub use self::fix_id::FixId;

@@ -14,13 +14,13 @@ use crate::engine::Committed;
 use crate::engine::checkout::WrittenTree;
 use crate::engine::verification::FixResults;
 use crate::evaluate::Failure;
-use crate::evaluate::forecast::Forecast;
+use crate::history::forecast::Forecast;
 use crate::model::verdict::Outcome;
 use crate::project::Project;
-use crate::runner::build::BuildReport;
 use crate::stack::{Item, Stack};
 use crate::sys::fs;
 use crate::tree::TreePath;
+use crate::verify::build::BuildReport;
 
 /// What a command found and did. `--json` prints its fields, so they are a promise.
 #[derive(Default, Serialize)]

@@ -6,7 +6,7 @@ use super::reports::FixReport;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::model::fix::stem;
 use crate::model::verdict::{Proof, Verdict};
-use crate::runner::build::BuildReport;
+use crate::verify::build::BuildReport;
 
 /// The results that a file is to hold.
 pub(super) struct JunitFile<'a> {

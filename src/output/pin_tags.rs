@@ -7,10 +7,9 @@ use regex::{Captures, Regex};
 
 use crate::engine::Workspace;
 use crate::evaluate::pins;
-use crate::model::CommitId;
-use crate::model::Location;
 use crate::model::manifest::SOURCE;
 use crate::model::pins::{Pins, SourceKind, commit_label};
+use crate::model::{CommitId, Location};
 use crate::source::{Sources, Tags};
 use crate::text::fixed_regex;
 

@@ -7,12 +7,12 @@ use crate::model::fix::Fix;
 use crate::model::upstream::Status;
 use crate::model::verdict::Outcome;
 use crate::model::{CommitId, FixId};
-use crate::runner::proof::ProofReport;
-use crate::runner::test::TestReport;
-use crate::stack::conflict::{Conflict, ConflictKind};
 use crate::stack::layer::LayerStep;
+use crate::stack::merge::{Conflict, ConflictKind};
 use crate::stack::step::Step;
 use crate::tree::{Digest, TreePath};
+use crate::verify::proof::ProofReport;
+use crate::verify::test::TestReport;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct TreeReport {

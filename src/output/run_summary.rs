@@ -17,10 +17,10 @@ use crate::model::FixId;
 use crate::model::features::Features;
 use crate::model::verdict::{Proof, Verdict};
 use crate::project::Project;
-use crate::runner::build::BuildReport;
-use crate::runner::proof::ProofReport;
 use crate::sys::fs;
 use crate::tree::{Digest, TreePath};
+use crate::verify::build::BuildReport;
+use crate::verify::proof::ProofReport;
 
 const MOST_SHARDS: usize = 10_000;
 

@@ -6,14 +6,14 @@ use std::path::Path;
 use super::files::Files;
 use super::layout::{HOST, WORK};
 use crate::diagnostic::{Diagnostic, Result, listing};
+use crate::git::folder;
+use crate::git::ignore::{self, IgnoreRules};
 use crate::limits;
 use crate::model::evidence;
-use crate::sys::git_folder;
-use crate::sys::git_ignore::{self, IgnoreRules};
 use crate::text::encoding;
 use crate::tree::TreePath;
 
-const GITIGNORE: &str = git_ignore::FILE;
+const GITIGNORE: &str = ignore::FILE;
 
 /// Files of the project that belong in git, and that `git add` would leave out.
 #[derive(Default)]
@@ -70,10 +70,10 @@ pub fn warning(files: &Files) -> Result<Option<Diagnostic>> {
 impl Ignored {
     fn among(root: &Path, mut files: Vec<&str>) -> Result<Self> {
         files.retain(|file| is_shared(file));
-        let Some(top) = git_ignore::host_top(root).filter(|_| !files.is_empty()) else {
+        let Some(top) = ignore::host_top(root).filter(|_| !files.is_empty()) else {
             return Ok(Self::default());
         };
-        let prefix = git_ignore::prefix(top, root);
+        let prefix = ignore::prefix(top, root);
         let from_top = |path: &str| format!("{prefix}{path}");
         let paths: Vec<String> = files.iter().map(|file| from_top(file)).collect();
         let rules = IgnoreRules::of_repository(top, paths.iter().map(String::as_str))?;
@@ -83,7 +83,7 @@ impl Ignored {
         if files.is_empty() || (top != root && rules.cover(&prefix)) {
             return Ok(Self::default());
         }
-        let tracked = git_folder::tracked_names(root);
+        let tracked = folder::tracked_names(root);
         files.retain(|file| !tracked.contains(*file));
 
         let files: Vec<TreePath> = files.into_iter().flat_map(TreePath::new).collect();

@@ -1,47 +1,21 @@
 //! Where trees come from: git commits, archives and folders.
 
-mod archive;
-mod archive_format;
-mod attributes;
+pub mod archive;
 mod cache;
-#[cfg(feature = "cli")]
-mod commit_home;
-mod download;
-mod family;
-mod fetch;
-mod folder;
-mod folder_changes;
-mod git_commit;
-mod git_tree;
-mod gzip;
-mod history;
+pub mod folder;
+pub mod git;
 mod network;
-mod not_found;
-mod objects;
-mod offline_names;
-mod pack;
-mod reference;
-mod remotes;
-mod repositories;
-mod revision;
 mod snapshot;
 mod sources;
-mod submodule_url;
-mod submodules;
-mod tags;
-mod unpack;
-#[cfg(feature = "cli")]
-mod upstream_change;
 mod view;
-mod zstd;
 
 pub use self::cache::CacheFolders;
-pub use self::family::{Family, Member};
-pub use self::git_tree::{LeftOutSubmodule, WhyLeftOut};
+pub use self::git::family::{Family, Member};
+pub use self::git::tags::Tags;
+pub use self::git::tree::{LeftOutSubmodule, WhyLeftOut};
+#[cfg(feature = "cli")]
+pub use self::git::upstream_change::OwningSubmodule;
 pub use self::network::Network;
 pub use self::snapshot::Snapshot;
 pub use self::sources::Sources;
-pub use self::tags::Tags;
-#[cfg(feature = "cli")]
-pub use self::upstream_change::OwningSubmodule;
 pub use self::view::SourceView;

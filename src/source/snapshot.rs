@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
-use super::attributes::{self, Attributes};
-use super::git_tree::{LeftOutSubmodule, WhyLeftOut};
-use super::submodules;
+use super::git::submodules;
+use super::git::tree::{LeftOutSubmodule, WhyLeftOut};
 use crate::diagnostic::{Diagnostic, Result};
+use crate::git::attributes::{self, Attributes};
 use crate::model::shape::TreeShape;
 use crate::project::MANIFEST;
 use crate::text::encoding;

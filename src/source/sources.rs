@@ -6,26 +6,25 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::archive::Archives;
+use super::archive::fetch::Archives;
 use super::cache::{CacheFolders, SourceCache};
-use super::family::Family;
-use super::folder::{Folders, ScannedFolder};
+use super::folder::read::{Folders, ScannedFolder};
+use super::git::family::Family;
+use super::git::repositories::{Repositories, Tips};
+use super::git::submodules::{Declarations, Submodules};
+use super::git::tags::Tags;
+use super::git::{commit, history};
 use super::network::Network;
-use super::objects::{Objects, RepositoryOwner};
-use super::repositories::{Repositories, Tips};
 use super::snapshot::Snapshot;
-use super::submodules::{Declarations, Submodules};
-use super::tags::Tags;
 use super::view::{Snapshots, SourceView};
-use super::{git_commit, history};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::model::CommitId;
-use crate::model::Location;
+use crate::git::commands::Git;
+use crate::git::objects::{Objects, RepositoryOwner};
 use crate::model::commit::Commit;
 use crate::model::pins::{Pins, SourceKind, SourcePin};
 use crate::model::repository::RepositoryName;
 use crate::model::shape::TreeShape;
-use crate::sys::git::Git;
+use crate::model::{CommitId, Location};
 use crate::sys::progress::Progress;
 use crate::sys::warnings::Warnings;
 use crate::tree::{Blob, Digest, Tree, TreePath};
@@ -217,7 +216,7 @@ impl Sources {
     }
 
     pub fn commit(&self, id: &CommitId) -> Result<Commit> {
-        git_commit::read(&self.objects, id)
+        commit::read(&self.objects, id)
     }
 
     /// The version of a file that a patch names by the start of its id, if a repository has it.

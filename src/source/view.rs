@@ -6,17 +6,16 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::prelude::*;
 
-use super::git_tree::{Comparison, Entered, GitTrees, WhyLeftOut};
-use super::history::{self, FileLog};
+use super::git::history::{self, FileLog};
+use super::git::submodules::Submodules;
+use super::git::tree::{Comparison, Entered, GitTrees, WhyLeftOut};
 use super::snapshot::{Snapshot, ignore_files_above, no_folder};
-use super::submodules::Submodules;
 use crate::diagnostic::{Diagnostic, Result, listing};
-use crate::model::CommitId;
-use crate::model::Location;
 use crate::model::commit::Commit;
 use crate::model::pins::commit_label;
 use crate::model::shape::{Eol, TreeShape};
-use crate::stack::history::FirstParentCommit;
+use crate::model::{CommitId, Location};
+use crate::stack::carry::commits::FirstParentCommit;
 use crate::sys::warnings::Warnings;
 use crate::tree::{Delta, Entry, Tree, TreePath, is_inside};
 

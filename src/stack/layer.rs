@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::conflict::Conflict;
+use super::merge::Conflict;
 use super::merge::{MergedDelta, Merger};
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::model::verdict::Outcome;

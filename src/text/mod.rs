@@ -5,14 +5,11 @@ pub mod diff;
 pub mod differences;
 pub mod encoding;
 mod excerpts;
-pub mod fate;
-mod function_name;
-pub mod headings;
 pub mod line_end;
 pub mod lines;
 pub mod merge;
 mod regexes;
-pub mod scopes;
+pub mod rename;
 mod slide;
 
 pub use self::align::Alignment;

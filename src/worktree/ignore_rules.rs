@@ -9,11 +9,11 @@ use std::sync::LazyLock;
 
 use super::unseen_rules::UnseenRules;
 use crate::diagnostic::Result;
+use crate::git::folder;
+use crate::git::ignore::{self, IgnoreRules, Level};
 use crate::project::WORK;
 use crate::source::Snapshot;
 use crate::sys::fs;
-use crate::sys::git_folder;
-use crate::sys::git_ignore::{self, IgnoreRules, Level};
 use crate::tree::{Delta, Entry, Mode, TreePath};
 
 /// What compilers commonly leave behind, in the syntax of `.gitignore`.
@@ -103,7 +103,7 @@ impl TreeRules {
     }
 
     pub fn cover(&self, path: &TreePath) -> bool {
-        git_ignore::levels(path).any(|level| {
+        ignore::levels(path).any(|level| {
             let by_host = || self.host.as_ref()?.verdict(level);
             let by_source = self
                 .in_tree
@@ -138,8 +138,8 @@ pub fn ignored_copies<'a>(
     }
 
     let mut rules = below_gitignore_files(&root.join(WORK))?;
-    for above in git_ignore::folders_above(copies.iter().map(|copy| copy.path.as_str())) {
-        let file = Path::new(above).join(git_ignore::FILE);
+    for above in ignore::folders_above(copies.iter().map(|copy| copy.path.as_str())) {
+        let file = Path::new(above).join(ignore::FILE);
         if let Some(file) = in_tree(&file.to_string_lossy())
             && file.mode != Mode::Link
         {
@@ -151,14 +151,14 @@ pub fn ignored_copies<'a>(
     let names: Vec<&str> = copies.iter().map(|copy| copy.name.as_str()).collect();
     let host = OuterRules::of_host(&fs::absolute(root), &folder, &names)?;
     let host_covers =
-        |name: &TreePath| git_ignore::levels(name).any(|level| host.verdict(level) == Some(true));
+        |name: &TreePath| ignore::levels(name).any(|level| host.verdict(level) == Some(true));
     let unseen = OuterRules::of_source(&UnseenRules::of(source, &Delta::default())?)?;
     let source_covers = |path: &TreePath| {
         let verdict = |level| rules.verdict(level).or_else(|| unseen.verdict(level));
-        git_ignore::levels(path).any(|level| verdict(level) == Some(true))
+        ignore::levels(path).any(|level| verdict(level) == Some(true))
     };
 
-    let tracked = git_folder::tracked_names(&folder);
+    let tracked = folder::tracked_names(&folder);
     copies.retain(|copy| {
         !tracked.contains(copy.name.as_str())
             && (source_covers(&copy.path) || host_covers(&copy.name))
@@ -200,14 +200,14 @@ impl OuterRules {
         } else {
             folder
         };
-        let repository = git_ignore::host_top(outside);
+        let repository = ignore::host_top(outside);
         let top = repository.unwrap_or(if outside.starts_with(root) {
             root
         } else {
             outside
         });
 
-        let above = git_ignore::prefix(top, outside);
+        let above = ignore::prefix(top, outside);
         let mut paths: Vec<String> = names.iter().map(|name| format!("{above}{name}")).collect();
         paths.push(above);
         let paths = paths.iter().map(String::as_str);
@@ -221,7 +221,7 @@ impl OuterRules {
         };
 
         // A pattern such as `*` or `.fixstack/**` hides the folder, and says nothing of its files.
-        let prefix = git_ignore::prefix(top, folder);
+        let prefix = ignore::prefix(top, folder);
         rules.drop_patterns_for(&format!("{prefix}any name"));
         Ok(Self { rules, prefix })
     }

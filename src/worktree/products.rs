@@ -7,8 +7,8 @@ use std::io::Read;
 use super::folder::Worktree;
 use super::ignore_rules::{TreeRules, USUAL_OBJECTS, usual_litter};
 use crate::diagnostic::Result;
+use crate::git::ignore::IgnoreRules;
 use crate::sys::batch::{Batch, Owner};
-use crate::sys::git_ignore::IgnoreRules;
 use crate::tree::{Mode, TreePath};
 
 /// A folder that holds one of these is a build folder.

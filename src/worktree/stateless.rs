@@ -5,8 +5,7 @@ use super::hand_edits::HandEdits;
 use super::on_edit::OnEdit;
 use super::state::Tracked;
 use crate::diagnostic::{Diagnostic, Result, listing};
-use crate::sys::batch;
-use crate::sys::fs;
+use crate::sys::{batch, fs};
 use crate::tree::{Tree, TreePath};
 
 const FOREIGN_FOLDER_REMEDY: &str = "name an empty or new folder; --force takes this one over, \

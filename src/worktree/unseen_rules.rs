@@ -8,10 +8,10 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::Result;
+use crate::git::ignore::{self, IgnoreRules};
 use crate::limits;
 use crate::source::Snapshot;
 use crate::sys::fs;
-use crate::sys::git_ignore::{self, IgnoreRules};
 use crate::text::encoding;
 use crate::tree::{Delta, Mode};
 
@@ -31,10 +31,10 @@ impl UnseenRules {
         let prefix = source.prefix.clone();
         let mut entries = source.outer_ignore_files.clone();
         for change in hidden.iter() {
-            if change.path.file_name() == git_ignore::FILE
+            if change.path.file_name() == ignore::FILE
                 && let Some(file) = &change.after
             {
-                let folder = change.path.trim_end_matches(git_ignore::FILE);
+                let folder = change.path.trim_end_matches(ignore::FILE);
                 entries.push((format!("{prefix}{folder}"), file.clone()));
             }
         }

@@ -13,21 +13,27 @@ const GROUPS: &[&str] = &[
     "limits",
     "tree",
     "text",
-    "cxx",
+    "syntax",
     "patch",
     "model",
+    "presence",
     "stack",
     "render",
     "sys",
+    "git",
     "project",
     "source",
     "worktree",
-    "runner",
     "evaluate",
     "migrate",
     "host_build",
     "build_script",
+    "overlay",
+    "verify",
+    "history",
     "engine",
+    "import",
+    "export",
     "output",
     "commands",
     "fuzzing",
@@ -62,7 +68,7 @@ fn no_function_takes_a_mutable_report() {
 
 #[test]
 fn only_the_migration_asks_for_the_rules_of_format_1() {
-    let implementations = ["patch::unified::apply", "stack::merge_file", "stack::part"];
+    let implementations = ["patch::unified::apply", "stack::merge::file", "stack::part"];
     for (module, text) in sources() {
         let may_name_them = module.starts_with("migrate")
             || implementations.iter().any(|it| module.starts_with(it));
@@ -96,7 +102,7 @@ fn effects_stay_in_their_places() {
             "{module} prints"
         );
         assert!(
-            module == "sys::git_program" || !uses(&["Command::new(\"git\")"]),
+            module == "git::program" || !uses(&["Command::new(\"git\")"]),
             "{module} runs git"
         );
         assert!(

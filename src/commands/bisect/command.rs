@@ -1,20 +1,20 @@
 //! The arguments of `bisect`, and what it searches.
 
-use super::bisection::Bisection;
-use super::commits::UpstreamCommits;
-use super::fixes::StackItems;
-use super::history::BisectHistory;
 use super::result;
 use crate::diagnostic::Diagnostic;
-use crate::engine::build_options::BuildOptions;
 use crate::engine::{Workspace, verification};
-use crate::evaluate::forecast::Horizon;
 use crate::evaluate::{Context, Failure, Result, pins};
+use crate::history::bisect::bisection::Bisection;
+use crate::history::bisect::commits::UpstreamCommits;
+use crate::history::bisect::fixes::StackItems;
+use crate::history::bisect::points::BisectHistory;
+use crate::history::forecast::Horizon;
 use crate::output::Output;
-use crate::runner::probe::{ProbeCommand, ProbeFolder};
-use crate::runner::{Setup, Trust};
 use crate::stack::Stack;
 use crate::sys::fs;
+use crate::verify::build_options::BuildOptions;
+use crate::verify::probe::{ProbeCommand, ProbeFolder};
+use crate::verify::{Setup, Trust};
 
 #[derive(clap::Args)]
 pub struct Args {

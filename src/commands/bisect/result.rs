@@ -3,10 +3,10 @@
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::bisection::{Bisection, PointVisit};
-use super::history::BisectPoint;
-use super::search::PointState;
 use crate::diagnostic::{Diagnostic, count};
+use crate::history::bisect::bisection::{Bisection, PointVisit};
+use crate::history::bisect::points::BisectPoint;
+use crate::history::bisect::search::PointState;
 use crate::model::{CommitId, FixId};
 use crate::output::Output;
 

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use super::target::{self, Target};
 use super::{old_pins, recompressed};
 use crate::diagnostic::Diagnostic;
-use crate::engine::build_options::BuildOptions;
 use crate::engine::overlays::{self, Difference};
 use crate::engine::rebase::{self, Rebase, RebaseKind, Request, RunOptions, pause};
 use crate::engine::{OnEditedCopy, Workspace, branches};
 use crate::evaluate::{Context, Failure, Result, pins};
 use crate::output::{self, Output};
+use crate::verify::build_options::BuildOptions;
 
 #[derive(clap::Args)]
 pub struct Args {

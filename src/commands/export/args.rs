@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use crate::engine::build_options::BuildOptions;
 use crate::model::FixId;
+use crate::verify::build_options::BuildOptions;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 pub(super) enum Format {

@@ -4,12 +4,11 @@ use super::selection::{Group, Home, Staying};
 use super::tree_place::TreePlace;
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::evaluate::Evaluation;
-use crate::model::CommitId;
-use crate::model::Location;
 use crate::model::pins::commit_label;
 use crate::model::verdict::Outcome;
+use crate::model::{CommitId, Location};
 use crate::source::{SourceView, Sources};
-use crate::stack::choice::Transplant;
+use crate::stack::lines::choice::Transplant;
 use crate::stack::merge::Merger;
 use crate::tree::Tree;
 

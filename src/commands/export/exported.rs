@@ -9,8 +9,8 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::verification::FixResults;
 use crate::model::FixId;
 use crate::model::fix::Fix;
-use crate::runner::build::BuildReport;
 use crate::tree::{Entry, Mode, TreePath};
+use crate::verify::build::BuildReport;
 
 /// The fields that are not skipped are the `export` field of the JSON.
 #[derive(Default, Serialize)]

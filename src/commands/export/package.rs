@@ -14,23 +14,22 @@ use super::signature::Signature;
 use super::tree_place::TreePlace;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::Workspace;
-use crate::engine::build_options::BuildOptions;
 use crate::engine::findings::{self, NotRunPolicy};
 use crate::engine::verification::{self, FixResults};
-use crate::model::Location;
 use crate::model::test::Test;
 use crate::model::verdict::Verdict;
-use crate::model::{CommitId, FixId, yaml};
+use crate::model::{CommitId, FixId, Location, yaml};
 use crate::patch::unified::{self, LineCounts};
 use crate::render::SharedView;
 use crate::render::entry::EntryView;
 use crate::render::mail::MailReader;
-use crate::runner::build::BuildReport;
-use crate::runner::proof::ProofReport;
-use crate::runner::test::TestReport;
-use crate::runner::{Building, Results, Scratch};
-use crate::stack::choice::Transplant;
+use crate::stack::lines::choice::Transplant;
 use crate::tree::{Delta, Entry, Mode, TreePath};
+use crate::verify::build::BuildReport;
+use crate::verify::build_options::BuildOptions;
+use crate::verify::proof::ProofReport;
+use crate::verify::test::TestReport;
+use crate::verify::{Building, Results, Scratch};
 
 pub(super) struct Package<'a> {
     pub workspace: &'a Workspace,

@@ -16,8 +16,8 @@ use crate::model::{FixId, fix};
 use crate::project::Project;
 use crate::render::entry::EntryView;
 use crate::stack::Stack;
-use crate::stack::dependencies::Dependencies;
-use crate::stack::shared_lines::SharedLines;
+use crate::stack::lines::dependencies::Dependencies;
+use crate::stack::lines::shared_lines::SharedLines;
 
 #[derive(Default)]
 pub(super) struct Selection {

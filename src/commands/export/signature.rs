@@ -3,12 +3,12 @@
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::engine::Workspace;
 use crate::evaluate::Context;
+use crate::git::commands;
 use crate::model::CommitId;
 use crate::model::commit::mail_date;
 use crate::model::fix::Fix;
 use crate::render::authors::Author;
 use crate::render::mail::Mail;
-use crate::sys::git;
 use crate::tree::Delta;
 
 const UNKNOWN_AUTHOR: &str = "Unknown author";
@@ -27,7 +27,7 @@ impl<'c> Signature<'c> {
     /// date, so that the same input gives the same bytes.
     pub fn new(workspace: &'c Workspace, commit: Option<&CommitId>) -> Result<Self> {
         let written = workspace.project()?.manifest.author.clone();
-        let author = written.or_else(|| git::user(workspace.root()));
+        let author = written.or_else(|| commands::user(workspace.root()));
         let date = match commit {
             Some(commit) => workspace.evaluator()?.sources.commit(commit)?.committed,
             None => mail_date("2000-01-01")?,

@@ -3,7 +3,7 @@
 use bytes::Bytes;
 
 use crate::diagnostic::Result;
-use crate::stack::provenance::{Event, Provenance};
+use crate::import::provenance::{Event, Provenance};
 use crate::tree::{Change, Entry, content};
 
 /// How a file is compared: by its lines, or as one line that stands for all of it.

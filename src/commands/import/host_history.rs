@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
 use crate::diagnostic::{Diagnostic, Result};
+use crate::git::commands::{Git, PathInRepository};
 use crate::model::CommitId;
 use crate::model::commit::Commit;
 use crate::source::Sources;
 use crate::sys::fs;
-use crate::sys::git::{Git, PathInRepository};
 use crate::text::diff::likeness;
 use crate::tree::{Change, Delta, Entry, content, is_inside};
 

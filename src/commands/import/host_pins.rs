@@ -7,9 +7,8 @@ use itertools::Itertools;
 use super::host_history::HostHistory;
 use super::importer::Importer;
 use crate::diagnostic::{Diagnostic, Result, listing};
-use crate::model::check_argument;
 use crate::model::rev_from::RevFrom;
-use crate::model::{CommitId, is_hash};
+use crate::model::{CommitId, check_argument, is_hash};
 use crate::text::encoding;
 use crate::tree::{Tree, short};
 

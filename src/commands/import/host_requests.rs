@@ -7,11 +7,10 @@ use regex::Regex;
 
 use super::host_history::HostHistory;
 use crate::diagnostic::Result;
-use crate::model::CommitId;
-use crate::model::Location;
+use crate::git::commands::Git;
 use crate::model::commit::Commit;
+use crate::model::{CommitId, Location};
 use crate::source::Sources;
-use crate::sys::git::Git;
 use crate::text::fixed_regex;
 
 pub(super) struct HostRequests<'a> {

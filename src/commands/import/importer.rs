@@ -6,9 +6,10 @@ use serde::Serialize;
 
 use crate::diagnostic::Result;
 use crate::engine::schema;
-use crate::evaluate::audit::Audit;
-use crate::evaluate::undone::{self, AuditEntry};
 use crate::evaluate::{self, Context, Evaluator, Failure, pins};
+use crate::history::audit::Audit;
+use crate::history::undone::{self, AuditEntry};
+use crate::import::attribute::Basis;
 use crate::model::features::Features;
 use crate::model::pins::Pins;
 use crate::model::record::{PatchSpec, Record, slug};
@@ -16,7 +17,6 @@ use crate::model::upstream::Status;
 use crate::model::{FixId, fix, yaml};
 use crate::project::{Changes, FIXES, Project};
 use crate::source::{SourceView, Sources};
-use crate::stack::attribute::Basis;
 use crate::stack::{Item, Stack};
 use crate::tree::TreePath;
 

@@ -5,11 +5,11 @@ use std::path::Path;
 
 use super::overlay_folders::OverlayFolder;
 use crate::diagnostic::Result;
+use crate::git::commands::{Git, PathInRepository};
+use crate::import::attribute::Revision;
 use crate::model::FixId;
 use crate::model::notes::{NoteEntry, Notes};
 use crate::source::Sources;
-use crate::stack::attribute::Revision;
-use crate::sys::git::{Git, PathInRepository};
 use crate::text::encoding;
 use crate::tree::{Change, Entry, TreePath, content};
 

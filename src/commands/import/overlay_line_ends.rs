@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::importer::Importer;
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::model::overlay::Overlay;
-use crate::stack::conflict::Conflict;
+use crate::stack::merge::Conflict;
 use crate::text::line_end::LineEnd;
 use crate::tree::{Entry, TreePath, content};
 

@@ -13,9 +13,9 @@ use super::overlay_records::{OwnedFile, OwnedHunk};
 use super::overlay_reverts;
 use super::owner::Owner;
 use crate::diagnostic::Result;
+use crate::import::attribute::{Attributor, Basis, OwningEntry};
 use crate::model::notes::NoteEntry;
 use crate::model::{CommitId, FixId};
-use crate::stack::attribute::{Attributor, Basis, OwningEntry};
 
 /// Goes by the entries alone. The overlay's commits only tell which entry came with which hunk.
 pub(super) fn by_entries<'a>(

@@ -9,6 +9,7 @@ use super::importer::{HunkOwner, Importer};
 use super::overlay_folders::OverlayFolder;
 use super::owner::Owner;
 use crate::diagnostic::{Diagnostic, Result, count};
+use crate::import::attribute::Basis;
 use crate::model::features::Features;
 use crate::model::notes::NoteEntry;
 use crate::model::record::Record;
@@ -16,8 +17,7 @@ use crate::model::scalars::Strings;
 use crate::model::upstream::{Status, Upstream};
 use crate::model::{CommitId, FixId};
 use crate::patch::unified;
-use crate::stack::attribute::Basis;
-use crate::stack::hunks::{self, Hunk};
+use crate::stack::lines::hunks::{self, Hunk};
 use crate::tree::{Change, Delta};
 
 /// An overlay's change to one file, with the owner of each hunk.

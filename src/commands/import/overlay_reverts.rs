@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use super::importer::Importer;
 use crate::diagnostic::Result;
-use crate::stack::attribute::{self, Attribution, Basis};
+use crate::import::attribute::{self, Attribution, Basis};
 use crate::tree::{Change, content};
 
 /// Takes each such hunk from an entry that only names its file.

@@ -3,11 +3,11 @@
 use super::grain::Grain;
 use super::owner::Owner;
 use crate::diagnostic::Result;
+use crate::import::pieces::{self, Piece};
+use crate::import::provenance::{Cause, Event, Provenance};
 use crate::model::CommitId;
 use crate::model::commit::Commit;
 use crate::source::SourceView;
-use crate::stack::pieces::{self, Piece};
-use crate::stack::provenance::{Cause, Event, Provenance};
 use crate::text::diff::Region;
 use crate::tree::Change;
 

@@ -11,7 +11,7 @@ use crate::limits;
 use crate::model::Location;
 use crate::model::overlay::Overlay;
 use crate::model::rev_from::RevFrom;
-use crate::model::yaml_edit::quoted;
+use crate::model::yaml::edit::quoted;
 use crate::sys::fs;
 use crate::text::{encoding, lines};
 

@@ -2,7 +2,7 @@
 
 use crate::model::features;
 use crate::model::overlay::Overlay;
-use crate::model::yaml_edit::{flow, quoted};
+use crate::model::yaml::edit::{flow, quoted};
 use crate::tree::TreePath;
 
 const EXAMPLE: &str = "write it like `patches-gpu,feature=gpu,prefix=src`";

@@ -8,13 +8,13 @@ use serde::Serialize;
 
 use super::pin_pattern::WrittenPin;
 use crate::diagnostic::Result;
+use crate::git::commands::{self, Git};
 use crate::limits;
 use crate::model::is_hash;
 use crate::model::overlay::Overlay;
 use crate::model::rev_from::RevFrom;
 use crate::project::{FIXES, LOCK, MANIFEST};
 use crate::sys::fs;
-use crate::sys::git::{self, Git};
 use crate::text::{encoding, lines};
 use crate::tree::is_inside;
 
@@ -103,7 +103,7 @@ impl PinSearch<'_> {
                 .root
                 .join("../".repeat(around.prefix.matches('/').count())),
         );
-        let tracked = git::tracked_files(&top)?;
+        let tracked = commands::tracked_files(&top)?;
         let ways = tracked
             .iter()
             .map(|file| fs::way_to(self.root, &top.join(file)));

@@ -8,7 +8,7 @@ use crate::evaluate::Context;
 use crate::limits;
 use crate::model::overlay::UpstreamKey;
 use crate::model::record::slug;
-use crate::model::yaml_edit::{flow, quoted};
+use crate::model::yaml::edit::{flow, quoted};
 use crate::project::{MANIFEST, WORK};
 use crate::sys::fs;
 use crate::text::encoding;

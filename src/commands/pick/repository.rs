@@ -2,10 +2,9 @@
 
 use crate::diagnostic::{Diagnostic, Result};
 use crate::evaluate::Context;
-use crate::model::CommitId;
-use crate::model::Location;
 use crate::model::pins::Pins;
 use crate::model::repository::RepositoryName;
+use crate::model::{CommitId, Location};
 use crate::project::Project;
 use crate::source::Sources;
 

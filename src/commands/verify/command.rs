@@ -4,20 +4,19 @@ use std::collections::BTreeSet;
 
 use super::prepare::{Prepared, TreeRequest};
 use crate::diagnostic::Diagnostic;
-use crate::engine::build_options::BuildOptions;
 use crate::engine::evidence::{HostResults, TestedTree};
 use crate::engine::rebase::pause;
 use crate::engine::verification::{self, BuildIn, Plan};
 use crate::engine::{Workspace, intent};
 use crate::evaluate::{Context, Failure, Result};
-use crate::model::FixId;
-use crate::model::features;
 use crate::model::host::Host;
+use crate::model::{FixId, features};
 use crate::output::Output;
 use crate::output::run_summary::{ResultOptions, RunSummary, Shard};
 use crate::project::Project;
-use crate::runner::Trust;
 use crate::stack::Stack;
+use crate::verify::Trust;
+use crate::verify::build_options::BuildOptions;
 use crate::worktree::View;
 
 #[derive(clap::Args)]

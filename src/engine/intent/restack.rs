@@ -16,8 +16,7 @@ use crate::model::pins::Pins;
 use crate::model::verdict::Outcome;
 use crate::project::Project;
 use crate::stack::Stack;
-use crate::stack::carried::CarriedFix;
-use crate::stack::carry::Decisions;
+use crate::stack::carry::{CarriedFix, Decisions};
 use crate::tree::TreePath;
 
 pub(super) struct Restack<'a> {

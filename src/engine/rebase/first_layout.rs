@@ -6,13 +6,13 @@ use serde::Deserialize;
 
 use super::request::{Amended, Request};
 use super::state::{Progress, RebaseState, as_json};
-use crate::engine::build_options::BuildOptions;
 use crate::engine::stored::StoredFile;
 use crate::engine::tree_state::TreeState;
 use crate::model::FixId;
 use crate::model::features::Features;
 use crate::model::pins::Pins;
 use crate::tree::FileContent;
+use crate::verify::build_options::BuildOptions;
 use crate::worktree::{FirstView, View};
 
 #[derive(Deserialize)]

@@ -12,13 +12,13 @@ use crate::engine::edits::fold_edits;
 use crate::engine::stored::{self, StoredFile};
 use crate::engine::workspace::Workspace;
 use crate::engine::{shelf, tree_history};
+use crate::git::commands;
 use crate::model::FixId;
 use crate::model::verdict::Outcome;
 use crate::project::{Project, WORK};
-use crate::stack::carried::Carried;
+use crate::stack::carry::Carried;
 use crate::stack::{Item, ItemOutcome};
 use crate::sys::batch::{Batch, Owner};
-use crate::sys::git;
 use crate::text::merge::{ConflictStyle, leftover_marker};
 use crate::tree::{Digest, Entry, FileContent, TreePath, content};
 use crate::worktree::View;
@@ -76,7 +76,7 @@ pub(super) fn hand_over(rebase: &mut Rebase<'_>, pass: &mut Pass) -> Result<Writ
 
 fn conflict_style(workspace: &Workspace) -> ConflictStyle {
     let in_tree = tree_history::repository(workspace).config_file();
-    let name = git::conflict_style(workspace.root(), &in_tree);
+    let name = commands::conflict_style(workspace.root(), &in_tree);
     name.and_then(|name| ConflictStyle::named(&name))
         .unwrap_or_default()
 }

@@ -4,7 +4,7 @@ use super::request::Request;
 use crate::diagnostic::{Diagnostic, listing};
 use crate::model::resolution;
 use crate::project::Project;
-use crate::stack::as_written::LostPin;
+use crate::stack::carry::as_written::LostPin;
 
 /// What the lock tells of the old pin, if the rebase has to do without that.
 pub(super) fn of(request: &Request, began: &Project) -> Option<LostPin> {

@@ -6,10 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::engine::schema;
-use crate::evaluate::patch_base::BaseSearch;
-use crate::model::Location;
+use crate::history::patch_base::BaseSearch;
 use crate::model::fix::Part;
-use crate::model::{CommitId, FixId};
+use crate::model::{CommitId, FixId, Location};
 use crate::patch::unified::Strictness;
 use crate::project::{Changes, Project};
 use crate::tree::Tree;

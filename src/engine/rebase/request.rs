@@ -3,11 +3,11 @@
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::surgery::Surgery;
-use crate::engine::build_options::BuildOptions;
 use crate::model::FixId;
 use crate::model::features::Features;
 use crate::model::manifest::Manifest;
 use crate::model::pins::{Pins, SourceKind};
+use crate::verify::build_options::BuildOptions;
 use crate::worktree::View;
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -10,19 +10,19 @@ use super::pass::{Pass, PinnedProject};
 use super::request::{RebaseKind, Request};
 use super::{lost_pin, move_pins, pause, rewrite, surgery_result, undone};
 use crate::diagnostic::{self, Diagnostic};
-use crate::engine::build_options::BuildOptions;
 use crate::engine::checkout::{Checkout, WrittenTree};
 use crate::engine::findings::{self, NotRunPolicy};
 use crate::engine::proposal::Proposal;
 use crate::engine::transaction::{Transaction, TreeBefore, TreeUpdate};
 use crate::engine::verification::{self, BuildIn, Plan, Verification};
-use crate::evaluate::undone::AuditEntry;
 use crate::evaluate::{Evaluation, Failure, Result, lock};
+use crate::history::undone::AuditEntry;
 use crate::model::features::Features;
 use crate::project::{Changes, Project};
-use crate::runner::errors::BuildError;
-use crate::runner::{self, Trust};
 use crate::stack::Stack;
+use crate::verify::build_options::BuildOptions;
+use crate::verify::errors::BuildError;
+use crate::verify::{self, Trust};
 use crate::worktree::{Editing, OnEdit, View};
 
 #[derive(Default)]
@@ -265,7 +265,7 @@ impl Run {
         let commits = sources
             .view(&evaluation.pins)
             .first_parent_commits(from, &range)?;
-        runner::with_likely_commits(errors, &evaluation.stack.tree, &commits)
+        verify::with_likely_commits(errors, &evaluation.stack.tree, &commits)
     }
 }
 

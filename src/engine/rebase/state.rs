@@ -12,7 +12,7 @@ use crate::model::FixId;
 use crate::model::verdict::Outcome;
 use crate::project::rescue::DisplacedFile;
 use crate::stack::Item;
-use crate::stack::carried::OpenFile;
+use crate::stack::carry::OpenFile;
 use crate::tree::{Change, Delta, Digest, Entry, FileContent, TreePath, Version};
 
 #[derive(Serialize, Deserialize)]

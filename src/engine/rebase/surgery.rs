@@ -11,7 +11,7 @@ use super::picked::{self, PickedFix};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::placing::{self, Beside};
 use crate::engine::removal;
-use crate::evaluate::patch_base::BaseSearch;
+use crate::history::patch_base::BaseSearch;
 use crate::model::FixId;
 use crate::model::fix::{Fix, Part};
 use crate::project::{Changes, Project};

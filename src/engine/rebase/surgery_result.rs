@@ -4,9 +4,8 @@ use super::in_progress::Rebase;
 use super::pass::{Combination, Pass};
 use super::surgery::Surgery;
 use crate::diagnostic::{Diagnostic, Result, listing};
-use crate::model::FixId;
-use crate::model::features;
 use crate::model::verdict::Outcome;
+use crate::model::{FixId, features};
 use crate::project::Changes;
 
 /// Refuses a result that defeats the surgery's purpose.

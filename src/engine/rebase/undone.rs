@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use super::in_progress::Rebase;
 use super::pass::Pass;
 use crate::diagnostic::Result;
-use crate::evaluate::audit::Audit;
-use crate::evaluate::undone::{self, AuditEntry};
+use crate::history::audit::Audit;
+use crate::history::undone::{self, AuditEntry};
 use crate::project::Project;
 use crate::stack::{Item, Stack};
 

@@ -13,7 +13,7 @@ use crate::engine::Workspace;
 use crate::engine::branches::Settled;
 use crate::engine::checkout::WrittenTree;
 use crate::engine::rebase::{Conclusion, RebaseKind, Resumed, Run};
-use crate::evaluate::undone::AuditEntry;
+use crate::history::undone::AuditEntry;
 use crate::model::FixId;
 use crate::model::features::{self, Features};
 use crate::model::verdict::{Outcome, Verdict};

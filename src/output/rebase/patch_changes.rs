@@ -10,7 +10,7 @@ use crate::engine::rebase::pass::Combination;
 use crate::model::FixId;
 use crate::model::verdict::Outcome;
 use crate::render::range_diff::range_diff;
-use crate::stack::carried::{CarriedFix, CarriedLayer};
+use crate::stack::carry::{CarriedFix, CarriedLayer};
 use crate::stack::{Item, Stack};
 use crate::tree::TreePath;
 

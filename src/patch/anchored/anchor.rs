@@ -1,11 +1,11 @@
 //! The subject of an edit, in the form in which it is searched for.
 
 use super::operation::Operation;
-use crate::cxx::lexer::Syntax;
-use crate::cxx::outline::Selector;
-use crate::cxx::pattern::Pattern;
-use crate::cxx::phrase::Phrase;
 use crate::diagnostic::Result;
+use crate::syntax::lexer::Syntax;
+use crate::syntax::outline::Selector;
+use crate::syntax::pattern::Pattern;
+use crate::syntax::phrase::Phrase;
 
 pub enum Anchor {
     Header,

@@ -11,12 +11,12 @@ use super::reach::Reach;
 use super::refusal::{Refusal, Tried};
 use super::replacement::Replacement;
 use super::template::Template;
-use crate::cxx::lexer::{Source, Syntax};
-use crate::cxx::matcher::TokenMatch;
-use crate::cxx::outline::Outline;
-use crate::cxx::pattern::Pattern;
-use crate::cxx::phrase::Phrase;
-use crate::cxx::{comments, heads};
+use crate::syntax::lexer::{Source, Syntax};
+use crate::syntax::matcher::TokenMatch;
+use crate::syntax::outline::Outline;
+use crate::syntax::pattern::Pattern;
+use crate::syntax::phrase::Phrase;
+use crate::syntax::{comments, heads};
 use crate::text::{line_end, lines};
 
 /// What the operation does at each match of the pattern among the tokens of `scope`.

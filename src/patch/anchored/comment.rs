@@ -5,9 +5,9 @@ use std::ops::Range;
 use super::layout;
 use super::operation::Operation;
 use super::replacement::Replacement;
-use crate::cxx::comments::{self, CommentBlock};
-use crate::cxx::lexer::{Language, Source};
-use crate::cxx::phrase::Phrase;
+use crate::syntax::comments::{self, CommentBlock};
+use crate::syntax::lexer::{Language, Source};
+use crate::syntax::phrase::Phrase;
 use crate::text::{encoding, lines};
 
 /// The column at which comments are wrapped.

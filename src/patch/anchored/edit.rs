@@ -9,12 +9,12 @@ use super::replacement::{self, Replacement};
 use super::template::Template;
 use super::within::{Lookup, Scope};
 use super::{check, code, comment, function, in_literals, include, nearest, python_layout};
-use crate::cxx::comments;
-use crate::cxx::lexer::{Language, Source, Syntax};
-use crate::cxx::outline::{Outline, Selector};
-use crate::cxx::pattern::Pattern;
-use crate::cxx::phrase::Phrase;
 use crate::diagnostic::{self, Diagnostic, Result};
+use crate::syntax::comments;
+use crate::syntax::lexer::{Language, Source, Syntax};
+use crate::syntax::outline::{Outline, Selector};
+use crate::syntax::pattern::Pattern;
+use crate::syntax::phrase::Phrase;
 use crate::text::{diff, lines};
 use crate::tree::TreePath;
 

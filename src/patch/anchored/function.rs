@@ -6,9 +6,9 @@ use super::layout::{self, Margin};
 use super::refusal::{Refusal, Tried, USE_A_DIFF};
 use super::replacement::Replacement;
 use super::template::Template;
-use crate::cxx::comments;
-use crate::cxx::lexer::{Source, Syntax};
-use crate::cxx::outline::{Definition, Doubt, Outline, Role, Selector};
+use crate::syntax::comments;
+use crate::syntax::lexer::{Source, Syntax};
+use crate::syntax::outline::{Definition, Doubt, Outline, Role, Selector};
 use crate::text::lines;
 
 /// Deletes each function that is selected. `with` stands once, where the first of them stood.

@@ -5,9 +5,9 @@
 
 use super::anchor::Anchor;
 use super::replacement::Replacement;
-use crate::cxx::lexer::{Source, Syntax};
-use crate::cxx::outline::Outline;
-use crate::cxx::pattern::Pattern;
+use crate::syntax::lexer::{Source, Syntax};
+use crate::syntax::outline::Outline;
+use crate::syntax::pattern::Pattern;
 
 /// Whether the anchor can match inside literals at all.
 pub fn are_searched(anchor: &Anchor, syntax: Syntax) -> bool {

@@ -4,9 +4,9 @@ use super::layout::{insert_line, next_line_outside_comments};
 use super::refusal::Refusal;
 use super::replacement::Replacement;
 use super::{python_import, rust_use};
-use crate::cxx::comments;
-use crate::cxx::lexer::{Source, Syntax};
-use crate::cxx::outline::Outline;
+use crate::syntax::comments;
+use crate::syntax::lexer::{Source, Syntax};
+use crate::syntax::outline::Outline;
 use crate::text::{encoding, lines};
 
 /// The index of the `#` of an include guard's `#ifndef X`.

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::replacement::Replacement;
-use crate::cxx::comments;
-use crate::cxx::lexer::{Language, Source, Syntax, is_word_byte};
+use crate::syntax::comments;
+use crate::syntax::lexer::{Language, Source, Syntax, is_word_byte};
 use crate::text::line_end::{self, LineEnd};
 use crate::text::{encoding, lines};
 

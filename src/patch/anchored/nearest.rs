@@ -4,10 +4,10 @@
 use std::ops::Range;
 
 use super::anchor::Anchor;
-use crate::cxx::lexer::Source;
-use crate::cxx::outline::{Outline, Selector};
-use crate::cxx::{comments, likeness};
 use crate::diagnostic;
+use crate::syntax::lexer::Source;
+use crate::syntax::outline::{Outline, Selector};
+use crate::syntax::{comments, likeness};
 use crate::text::{encoding, lines};
 use crate::tree::TreePath;
 

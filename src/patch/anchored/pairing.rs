@@ -3,7 +3,7 @@
 use std::iter::Sum;
 
 use super::operation::Operation;
-use crate::cxx::lexer::{Source, Syntax};
+use crate::syntax::lexer::{Source, Syntax};
 use crate::tree::TreePath;
 
 /// How many more of `(`, `[`, `{`, `#if` and blocks of a script some code opens than it closes.

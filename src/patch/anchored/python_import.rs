@@ -5,8 +5,8 @@ use std::ops::Range;
 use super::layout;
 use super::refusal::Refusal;
 use super::replacement::Replacement;
-use crate::cxx::lexer::{Source, Syntax};
-use crate::cxx::outline::Outline;
+use crate::syntax::lexer::{Source, Syntax};
+use crate::syntax::outline::Outline;
 use crate::text::lines;
 
 /// One name of an import statement.

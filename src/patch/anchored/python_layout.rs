@@ -6,9 +6,9 @@ use bstr::ByteSlice;
 
 use super::layout::Margin;
 use super::replacement::Replacement;
-use crate::cxx::lexer::{Source, Syntax};
-use crate::cxx::logical_lines::LogicalLine;
-use crate::cxx::outline::Outline;
+use crate::syntax::lexer::{Source, Syntax};
+use crate::syntax::logical_lines::LogicalLine;
+use crate::syntax::outline::Outline;
 use crate::text::{encoding, lines};
 
 /// Where a statement goes that is inserted after a match.

@@ -5,11 +5,11 @@ use std::ops::Range;
 use super::operation::Operation;
 use super::refusal::Refusal;
 use super::replacement::Replacement;
-use crate::cxx::lexer::Syntax;
-use crate::cxx::matcher::TokenMatch;
-use crate::cxx::outline::Outline;
-use crate::cxx::pattern::Pattern;
-use crate::cxx::{conditionals, controls};
+use crate::syntax::lexer::Syntax;
+use crate::syntax::matcher::TokenMatch;
+use crate::syntax::outline::Outline;
+use crate::syntax::pattern::Pattern;
+use crate::syntax::{conditionals, controls};
 use crate::text::encoding;
 
 const MATCH_LESS: &str = "match less, or make one edit for each part";

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::replacement::Replacement;
-use crate::cxx::comments;
-use crate::cxx::lexer::{Source, Syntax};
+use crate::syntax::comments;
+use crate::syntax::lexer::{Source, Syntax};
 use crate::text::lines;
 use crate::tree::{Digest, Hasher};
 

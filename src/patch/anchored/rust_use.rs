@@ -5,9 +5,9 @@ use std::ops::Range;
 use super::layout;
 use super::refusal::Refusal;
 use super::replacement::Replacement;
-use crate::cxx::lexer::{Source, Syntax};
-use crate::cxx::outline::Outline;
-use crate::cxx::{comments, heads};
+use crate::syntax::lexer::{Source, Syntax};
+use crate::syntax::outline::Outline;
+use crate::syntax::{comments, heads};
 use crate::text::encoding;
 
 /// A `use` at the top level of a file.

@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use super::layout::{self, Margin};
 use super::python_layout;
-use crate::cxx::controls;
-use crate::cxx::lexer::{Language, Source, Syntax};
-use crate::cxx::matcher::TokenMatch;
-use crate::cxx::outline::Outline;
-use crate::cxx::wildcards::{self, Piece};
+use crate::syntax::controls;
+use crate::syntax::lexer::{Language, Source, Syntax};
+use crate::syntax::matcher::TokenMatch;
+use crate::syntax::outline::Outline;
+use crate::syntax::wildcards::{self, Piece};
 use crate::text::{encoding, lines};
 
 /// The text that an edit writes.

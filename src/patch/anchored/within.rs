@@ -5,10 +5,10 @@ use std::ops::Range;
 use super::pairing::Pairing;
 use super::refusal::{Checks, Refusal, USE_A_DIFF};
 use super::{function, nearest};
-use crate::cxx::comments;
-use crate::cxx::lexer::Source;
-use crate::cxx::outline::{Definition, Doubt, Outline, Selector};
 use crate::diagnostic::{Diagnostic, Result};
+use crate::syntax::comments;
+use crate::syntax::lexer::Source;
+use crate::syntax::outline::{Definition, Doubt, Outline, Selector};
 use crate::text::lines;
 use crate::tree::TreePath;
 

@@ -7,9 +7,9 @@ use bstr::ByteSlice;
 use super::binary;
 use super::quoting::{in_quotes, quote};
 use crate::diagnostic::Result;
+use crate::syntax::headings::Headings;
 use crate::text::diff::Region;
 use crate::text::differences::{self, Difference};
-use crate::text::headings::Headings;
 use crate::text::lines;
 use crate::tree::{Delta, Entry, Mode, TreePath, content};
 

@@ -2,9 +2,9 @@
 
 use super::setup::Repository;
 use crate::diagnostic::{Diagnostic, Result, listing};
+use crate::git::commands::Git;
 use crate::model::CommitId;
 use crate::project::WORK;
-use crate::sys::git::Git;
 use crate::tree::{BlobId, TreePath};
 
 pub const BRANCH: &str = "refs/heads/fixstack";

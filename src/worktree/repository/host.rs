@@ -8,8 +8,9 @@ use std::path::Path;
 use bstr::ByteSlice;
 
 use crate::diagnostic::Result;
+use crate::git::ignore;
 use crate::project::WORK;
-use crate::sys::{fs, git_ignore};
+use crate::sys::fs;
 
 /// Adds a rule to the host's `info/exclude`, unless the project has one, as after `init`.
 pub fn hide_work_folder(root: &Path) -> Result<()> {
@@ -18,7 +19,7 @@ pub fn hide_work_folder(root: &Path) -> Result<()> {
     if read(&root.join(".gitignore")).lines().any(names_work) {
         return Ok(());
     }
-    let Some(file) = git_ignore::host_top(root).and_then(git_ignore::exclude_file) else {
+    let Some(file) = ignore::host_top(root).and_then(ignore::exclude_file) else {
         return Ok(());
     };
 

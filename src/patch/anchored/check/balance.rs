@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use super::comparison::{Comparison, Splice};
-use crate::cxx::conditionals::{self, Assumption};
-use crate::cxx::lexer::{Kind, Source, Syntax};
 use crate::patch::anchored::pairing::Balance;
 use crate::patch::anchored::refusal::Refusal;
+use crate::syntax::conditionals::{self, Assumption};
+use crate::syntax::lexer::{Kind, Source, Syntax};
 
 pub fn check(comparison: &Comparison<'_>) -> Result<(), Refusal> {
     let Some(splice) = comparison

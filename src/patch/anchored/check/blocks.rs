@@ -1,9 +1,9 @@
 //! Checks that each line of Python stays in its block, and that the indentation is sound.
 
 use super::comparison::{Comparison, Splice};
-use crate::cxx::lexer::Syntax;
-use crate::cxx::logical_lines::LogicalLine;
 use crate::patch::anchored::refusal::Refusal;
+use crate::syntax::lexer::Syntax;
+use crate::syntax::logical_lines::LogicalLine;
 
 const MATCH_WHOLE: &str = "match the whole statement with its block, and write it out in `with`";
 

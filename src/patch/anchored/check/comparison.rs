@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use crate::cxx::outline::Outline;
 use crate::patch::anchored::refusal::Refusal;
 use crate::patch::anchored::replacement::Replacement;
+use crate::syntax::outline::Outline;
 
 /// Bytes and tokens are "kept" if they lie outside every splice, and else "removed" or "written".
 pub struct Comparison<'a> {

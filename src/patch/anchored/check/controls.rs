@@ -1,9 +1,9 @@
 //! Checks that no statement moves into or out of an `if`, an `else` or a loop without braces.
 
 use super::comparison::{Comparison, Splice};
-use crate::cxx::controls::{self, Control};
-use crate::cxx::lexer::Source;
 use crate::patch::anchored::refusal::Refusal;
+use crate::syntax::controls::{self, Control};
+use crate::syntax::lexer::Source;
 use crate::text::encoding;
 
 const WRITE_BRACES: &str =

@@ -1,9 +1,9 @@
 //! Checks that directives keep their extent, and that conditionals stay whole.
 
 use super::comparison::{Comparison, Splice};
-use crate::cxx::conditionals::{self, Conditional};
-use crate::cxx::lexer::Source;
 use crate::patch::anchored::refusal::Refusal;
+use crate::syntax::conditionals::{self, Conditional};
+use crate::syntax::lexer::Source;
 
 const MATCH_WHOLE: &str = "match the whole directive, and write it out in `with`";
 

@@ -1,9 +1,9 @@
 //! Checks that the functions around an edit keep their extent.
 
 use super::comparison::{Comparison, Splice};
-use crate::cxx::lexer::Syntax;
-use crate::cxx::outline::{Definition, Doubt};
 use crate::patch::anchored::refusal::Refusal;
+use crate::syntax::lexer::Syntax;
+use crate::syntax::outline::{Definition, Doubt};
 use crate::text::encoding;
 
 const MATCH_WHOLE: &str =

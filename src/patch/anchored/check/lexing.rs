@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::comparison::{Comparison, Splice};
-use crate::cxx::lexer::{Kind, Source, Syntax};
 use crate::patch::anchored::refusal::Refusal;
+use crate::syntax::lexer::{Kind, Source, Syntax};
 
 const CLOSE_IT: &str = "close each string and comment that `with` opens";
 

@@ -2,11 +2,11 @@
 
 use super::comparison::Comparison;
 use super::{balance, blocks, controls, directives, functions, lexing, scripts, statements};
-use crate::cxx::outline::Outline;
 use crate::patch::anchored::operation::Operation;
 use crate::patch::anchored::pairing::Pairing;
 use crate::patch::anchored::refusal::Refusal;
 use crate::patch::anchored::replacement::Replacement;
+use crate::syntax::outline::Outline;
 
 /// Checks `text`, which the replacements made of `old`.
 pub fn result(

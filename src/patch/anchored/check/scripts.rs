@@ -3,8 +3,8 @@
 use bstr::ByteSlice;
 
 use super::comparison::{Comparison, Splice};
-use crate::cxx::lexer::{Language, Syntax};
 use crate::patch::anchored::refusal::Refusal;
+use crate::syntax::lexer::{Language, Syntax};
 use crate::text::{line_end, lines};
 
 pub fn check(comparison: &Comparison<'_>) -> Result<(), Refusal> {

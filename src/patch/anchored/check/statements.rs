@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::comparison::{Comparison, Splice};
-use crate::cxx::lexer::{Kind, Language, Source, Syntax};
-use crate::cxx::{comments, heads, statements};
 use crate::patch::anchored::refusal::Refusal;
+use crate::syntax::lexer::{Kind, Language, Source, Syntax};
+use crate::syntax::{comments, heads, statements};
 
 const MATCH_WHOLE: &str = "match the whole statement, with what stands above it";
 

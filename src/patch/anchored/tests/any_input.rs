@@ -4,9 +4,9 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use crate::cxx::lexer::{Source, Syntax};
 use crate::patch::anchored::edit::{Attempt, Edit};
 use crate::patch::anchored::operation::Operation::*;
+use crate::syntax::lexer::{Source, Syntax};
 use crate::tree::TreePath;
 use crate::tree::testing::seeded;
 

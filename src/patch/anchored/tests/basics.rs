@@ -5,9 +5,9 @@ use proptest::prelude::*;
 use proptest::sample::select;
 
 use super::support::{TestEdit, edit};
-use crate::cxx::lexer::{Language, Source};
 use crate::patch::anchored::edit::Attempt;
 use crate::patch::anchored::operation::Operation::*;
+use crate::syntax::lexer::{Language, Source};
 use crate::tree::Digest;
 use crate::tree::testing::seeded;
 

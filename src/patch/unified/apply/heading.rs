@@ -14,7 +14,7 @@ use bstr::ByteSlice;
 
 use super::search::Haystack;
 use crate::patch::unified::hunk::Hunk;
-use crate::text::headings::{block_name, default_heading, function_name, open_lines};
+use crate::syntax::headings::{block_name, default_heading, function_name, open_lines};
 use crate::tree::line_start;
 
 /// The head of a function is looked for within so many lines above a change.

@@ -1,0 +1,204 @@
+//! Carries the stack along a branch, in memory, to see where each layer and fix first breaks.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::ranges::{self, PinHistory};
+use crate::diagnostic::Diagnostic;
+use crate::evaluate::{Evaluator, Failure, Result, pins};
+use crate::model::commit::Commit;
+use crate::model::pins::Pins;
+use crate::model::verdict::Outcome;
+use crate::model::{CommitId, Location};
+use crate::project::Project;
+use crate::stack::carry::commits::CommitOutcomes;
+use crate::stack::merge::Merger;
+use crate::stack::{Item, ItemOutcome};
+
+/// The pin to follow, and how far.
+#[derive(Default)]
+pub struct Horizon<'a> {
+    /// The layer whose fork is followed, if not the source.
+    pub layer: Option<&'a str>,
+    /// The last revision, if not the tip of the manifest's branch.
+    pub to: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+pub struct Forecast {
+    /// The furthest commit to which `bump` would not stop.
+    pub last_clean: CommitId,
+    pub from: CommitId,
+    pub to: CommitId,
+    /// The number of commits on the first-parent line.
+    pub commits: usize,
+    pub clean_commits: usize,
+    pub events: Vec<Event>,
+    /// Each item's worst outcome at the last commit.
+    #[serde(skip)]
+    pub outcomes: BTreeMap<Item, Outcome>,
+}
+
+/// The first commit at which an item needs a person, or is absorbed.
+#[derive(Serialize)]
+pub struct Event {
+    #[serde(serialize_with = "as_text")]
+    pub item: Item,
+    pub outcome: Outcome,
+    /// The number of commits from the pin.
+    pub distance: usize,
+    pub commit: Commit,
+}
+
+fn as_text<S: serde::Serializer>(
+    item: &Item,
+    serializer: S,
+) -> std::result::Result<S::Ok, S::Error> {
+    serializer.collect_str(item)
+}
+
+impl Forecast {
+    pub fn new(evaluator: &Evaluator, project: &Project, horizon: &Horizon<'_>) -> Result<Self> {
+        let old = pins::locked(project, &evaluator.sources)?;
+        let history = history_ahead(evaluator, project, &old, horizon)?;
+
+        let merger = Merger::default();
+        let mut timeline = Timeline::new(history.range.commits.len());
+        for features in project.combinations() {
+            let stack = evaluator.stack(project, &old, &features)?;
+            Failure::unless_sound(&stack)?;
+            timeline.add(&history.range.forecast(&merger, &stack)?);
+        }
+        Ok(timeline.into_forecast(&history))
+    }
+
+    /// The first commit at which the item needs a person.
+    pub fn breaks_at(&self, item: &Item) -> Option<&Commit> {
+        let mut events = self.events.iter();
+        let event = events.find(|event| event.item == *item && event.outcome.needs_a_person())?;
+        Some(&event.commit)
+    }
+}
+
+fn history_ahead(
+    evaluator: &Evaluator,
+    project: &Project,
+    old: &Pins,
+    horizon: &Horizon<'_>,
+) -> Result<PinHistory> {
+    let no_commits = || {
+        Diagnostic::invalid("a forecast needs a git source, which has commits to follow")
+            .help("use `fixstack bump TO --dry-run`")
+    };
+    let end = |location: &Location, branch: Option<&str>, from: &CommitId| {
+        let revision = horizon.to.or(branch).unwrap_or("HEAD");
+        evaluator.sources.resolve(location, revision, Some(from))
+    };
+
+    let mut new = old.clone();
+    let from;
+    if let Some(name) = horizon.layer {
+        let layer = project.layer(name)?;
+        let pin = new.layers.iter_mut().find(|pin| pin.name == name);
+        let pin = pin.ok_or_else(no_commits)?;
+        from = pin.commit.clone();
+        pin.commit = end(&pin.git, layer.branch.as_deref(), &from)?;
+    } else {
+        let branch = project.manifest.source.branch.as_deref();
+        from = old.source.commit().ok_or_else(no_commits)?;
+        new.source.pin = end(&old.source.location, branch, &from)?.to_string();
+    }
+
+    let mut histories = ranges::between(project, &evaluator.sources, old, &new)?;
+    Ok(histories.pop().unwrap_or_else(|| PinHistory {
+        to: from.clone(),
+        from,
+        ..PinHistory::default()
+    }))
+}
+
+/// An item's outcome at one commit of the first-parent line. Earlier ones sort first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Sighting {
+    index: usize,
+    outcome: Outcome,
+}
+
+/// The outcomes along the line, over all combinations of features.
+#[derive(Default)]
+struct Timeline {
+    /// For each commit, whether a bump to it would finish.
+    is_clean: Vec<bool>,
+    first_absorbed: BTreeMap<Item, Sighting>,
+    first_broken: BTreeMap<Item, Sighting>,
+    last: BTreeMap<Item, Outcome>,
+}
+
+impl Timeline {
+    fn new(commits: usize) -> Self {
+        Self {
+            is_clean: vec![true; commits],
+            ..Self::default()
+        }
+    }
+
+    /// Adds one combination. Each entry's outcomes hold until the next entry's commit.
+    fn add(&mut self, entries: &[CommitOutcomes]) {
+        for (position, entry) in entries.iter().enumerate() {
+            let next = entries.get(position + 1);
+            let end = next.map_or(self.is_clean.len(), |next| next.index);
+
+            for ItemOutcome { item, outcome } in &entry.outcomes {
+                let sighting = Sighting {
+                    index: entry.index,
+                    outcome: *outcome,
+                };
+                if outcome.needs_a_person() {
+                    self.is_clean[entry.index..end].fill(false);
+                    keep_earliest(&mut self.first_broken, item, sighting);
+                } else if *outcome == Outcome::Absorbed {
+                    keep_earliest(&mut self.first_absorbed, item, sighting);
+                }
+                if next.is_none() {
+                    let worst = self.last.entry(item.clone()).or_insert(*outcome);
+                    *worst = (*worst).max(*outcome);
+                }
+            }
+        }
+    }
+
+    fn into_forecast(self, history: &PinHistory) -> Forecast {
+        let line = &history.range.commits;
+        let mut events = Vec::new();
+        for (item, sighting) in self.first_absorbed.into_iter().chain(self.first_broken) {
+            let commit = history.commit(&line[sighting.index].commit);
+            events.push(Event {
+                item,
+                outcome: sighting.outcome,
+                distance: sighting.index + 1,
+                commit: commit.cloned().unwrap_or_default(),
+            });
+        }
+        events.sort_by_key(|event| (event.distance, event.item.clone()));
+
+        let furthest = self.is_clean.iter().rposition(|is_clean| *is_clean);
+        Forecast {
+            last_clean: match furthest {
+                Some(index) => line[index].commit.clone(),
+                None => history.from.clone(),
+            },
+            from: history.from.clone(),
+            to: history.to.clone(),
+            commits: line.len(),
+            clean_commits: furthest.map_or(0, |index| index + 1),
+            events,
+            outcomes: self.last,
+        }
+    }
+}
+
+fn keep_earliest(sightings: &mut BTreeMap<Item, Sighting>, item: &Item, sighting: Sighting) {
+    let known = sightings.entry(item.clone()).or_insert(sighting);
+    *known = (*known).min(sighting);
+}

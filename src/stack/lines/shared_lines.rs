@@ -1,0 +1,304 @@
+//! Finds which fixes meet in the same lines, in one pass over the stack.
+
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
+
+use bstr::ByteSlice;
+use bytes::Bytes;
+use foldhash::HashSet;
+use rayon::prelude::*;
+
+use super::weave::Weave;
+use crate::diagnostic::Result;
+use crate::model::fix::Part;
+use crate::stack::applied::Stack;
+use crate::stack::step::Step;
+use crate::text::diff::{self, Region};
+use crate::text::differences::{self, Difference};
+use crate::text::lines;
+use crate::tree::{Change, Entry, Mode, Tree, TreePath, content};
+
+/// How a fix stands to an earlier one. Fixes with no contact merge past each other.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Contact {
+    /// Only a merge can tell whether it does without the other.
+    Possible,
+    /// It is a diff, and puts new text in or next to lines that the other wrote. Text that the file
+    /// has had before may just take the other's change back, which merges.
+    Certain,
+}
+
+/// One fix's contacts, by the position of the earlier step.
+pub(super) type Contacts = BTreeMap<usize, Contact>;
+
+/// Which of a stack's fixes meet, and the lines of each. Steps are named by their positions.
+pub struct SharedLines {
+    /// For each step, the earlier ones that it meets.
+    pub(super) contacts: Vec<Contacts>,
+    pub(super) files: HashMap<TreePath, WovenFile>,
+}
+
+pub(super) struct WovenFile {
+    /// The steps that change the file.
+    pub changers: Vec<usize>,
+    /// How many of those it had when one last changed it as a whole. The weave starts there.
+    pub unwoven: usize,
+    pub weave: Weave,
+}
+
+impl SharedLines {
+    pub(super) fn of(stack: &Stack) -> Result<Self> {
+        let of_step = |step: &Step| step.delta.iter().map(Footprint::of).collect();
+        let footprints: Vec<Vec<Footprint>> =
+            stack.steps.par_iter().map(of_step).collect::<Result<_>>()?;
+
+        let mut survey = LineSurvey {
+            files: HashMap::new(),
+            deleters: Vec::new(),
+            origins: stack.base.clone(),
+        };
+        let mut contacts = Vec::new();
+        for (position, (step, footprints)) in stack.steps.iter().zip(footprints).enumerate() {
+            contacts.push(survey.add(position, step, footprints)?);
+        }
+
+        let mut files = HashMap::new();
+        for (path, file) in survey.files {
+            let woven = WovenFile {
+                changers: file.changers,
+                unwoven: file.whole.len(),
+                weave: file.weave,
+            };
+            files.insert(path.clone(), woven);
+        }
+        Ok(Self { contacts, files })
+    }
+}
+
+/// Where a change lies in its file.
+enum Footprint {
+    /// The file is made or deleted, or has no lines.
+    WholeFile,
+    Lines(Vec<ChangedLines>),
+}
+
+/// One region of a change.
+struct ChangedLines {
+    region: Region,
+    /// How many lines it could as well stand further up or down.
+    slack: usize,
+    new_text: Bytes,
+}
+
+impl Footprint {
+    fn of(change: &Change) -> Result<Self> {
+        let (Some(before), Some(after)) = (&change.before, &change.after) else {
+            return Ok(Self::WholeFile);
+        };
+        let is_link = |entry: &Entry| entry.mode == Mode::Link;
+        let old_text = content(Some(before))?;
+        let new_text = content(Some(after))?;
+        if before.mode != after.mode
+            || is_link(before)
+            || lines::is_binary(&old_text)
+            || lines::is_binary(&new_text)
+        {
+            return Ok(Self::WholeFile);
+        }
+
+        let changed = |Difference { lines, bytes }| ChangedLines {
+            region: lines,
+            slack: slack(&old_text, &bytes.old).max(slack(&new_text, &bytes.new)),
+            new_text: Bytes::copy_from_slice(&new_text[bytes.new]),
+        };
+        let differences = differences::between(&old_text, &new_text);
+        Ok(Self::Lines(differences.into_iter().map(changed).collect()))
+    }
+}
+
+/// By how many lines a run could slide, up or down, because lines around it repeat its own.
+fn slack(text: &[u8], run: &Range<usize>) -> usize {
+    if run.is_empty() {
+        return 0;
+    }
+    let above = |offset: usize| text[..offset].lines_with_terminator().rev();
+    let below = |offset: usize| text[offset..].lines_with_terminator();
+    let up = above(run.start).zip(above(run.end));
+    let down = below(run.start).zip(below(run.end));
+
+    let is_repeated = |(one, other): &(&[u8], &[u8])| one == other;
+    let up = up.take_while(is_repeated).count();
+    up.max(down.take_while(is_repeated).count())
+}
+
+/// Lines that a step wrote, as they stand now. For a deletion the range is empty.
+struct WrittenLines {
+    position: usize,
+    lines: Range<usize>,
+    slack: usize,
+    /// Whether the file must differ here without the step: it may not have taken an earlier change
+    /// back, and no later one has changed the lines.
+    is_lasting: bool,
+}
+
+/// What the steps so far have done to one file.
+#[derive(Default)]
+struct FileMarks {
+    written: Vec<WrittenLines>,
+    /// The positions of the steps that changed it as a whole.
+    whole: Vec<usize>,
+    /// The positions of all steps that changed it.
+    changers: Vec<usize>,
+    weave: Weave,
+    /// Every line that it has had.
+    known_lines: HashSet<Bytes>,
+}
+
+struct LineSurvey<'a> {
+    files: HashMap<&'a TreePath, FileMarks>,
+    /// The positions of the steps that delete a file.
+    deleters: Vec<usize>,
+    /// The base, with each file as it was last changed as a whole.
+    origins: Tree,
+}
+
+impl<'a> LineSurvey<'a> {
+    fn add(
+        &mut self,
+        position: usize,
+        step: &'a Step,
+        footprints: Vec<Footprint>,
+    ) -> Result<Contacts> {
+        let mut contacts = Contacts::new();
+        let mut possible = self.changers_of_anchors(step)?;
+
+        // A new file may stand in the place of a deleted one, or follow its folder elsewhere.
+        if step.delta.iter().any(|change| change.before.is_none()) {
+            possible.extend(&self.deleters);
+        }
+        if step.delta.iter().any(|change| change.after.is_none()) {
+            self.deleters.push(position);
+        }
+
+        for (change, footprint) in step.delta.iter().zip(footprints) {
+            let file = self.files.entry(&change.path).or_default();
+            match footprint {
+                Footprint::WholeFile => {
+                    possible.extend(&file.changers);
+                    file.written.clear();
+                    file.known_lines.clear();
+                    file.whole.clone_from(&file.changers);
+                    file.whole.push(position);
+                    self.origins.set(change.path.clone(), change.after.clone());
+                }
+                Footprint::Lines(changed) => {
+                    possible.extend(&file.whole);
+                    if file.written.is_empty() {
+                        let text = content(change.before.as_ref())?;
+                        file.learn_lines(&text);
+                        file.weave = Weave::new(text);
+                    }
+                    file.meet(&changed, &mut contacts);
+                    file.write(position, changed);
+                }
+            }
+            file.changers.push(position);
+        }
+
+        // An anchored edit finds its place again, where a diff of the same change would not.
+        if !matches!(step.fix.parts[..], [Part::Diff { .. }]) {
+            possible.extend(std::mem::take(&mut contacts).into_keys());
+        }
+        for earlier in possible {
+            contacts.entry(earlier).or_insert(Contact::Possible);
+        }
+        Ok(contacts)
+    }
+
+    /// An anchored edit may name code far from the lines that it changes. If it matches without any
+    /// of the earlier fixes, none of them wrote that code.
+    fn changers_of_anchors(&self, step: &Step) -> Result<Vec<usize>> {
+        let is_edit = |part: &Part| matches!(part, Part::Edit(_));
+        let named = step.fix.paths().into_iter();
+        let files: Vec<&FileMarks> = named.filter_map(|path| self.files.get(path)).collect();
+        if files.is_empty() || !step.fix.parts.iter().any(is_edit) {
+            return Ok(Vec::new());
+        }
+
+        // An `include` that an earlier fix has made unnecessary comes to life without that fix.
+        let acts_in_every_part = step.parts.iter().all(|part| !part.delta.is_empty());
+        if acts_in_every_part && Step::new(&step.fix, &self.origins)?.problems.is_empty() {
+            return Ok(Vec::new());
+        }
+        let changers = files.into_iter().flat_map(|file| &file.changers);
+        Ok(changers.copied().collect())
+    }
+}
+
+impl FileMarks {
+    fn learn_lines(&mut self, text: &Bytes) {
+        let lines = lines::split(text).into_iter();
+        self.known_lines
+            .extend(lines.map(|line| text.slice_ref(line)));
+    }
+
+    fn has_new_text(&self, change: &ChangedLines) -> bool {
+        let mut added = change.new_text.lines_with_terminator();
+        !added.all(|line| self.known_lines.contains(line))
+    }
+
+    /// Notes whose lines a change meets, and follows all lines through it.
+    fn meet(&mut self, changed: &[ChangedLines], contacts: &mut Contacts) {
+        let most_slack = changed.iter().map(|it| it.slack).max().unwrap_or(0);
+        let mut regions = Vec::new();
+        let mut with_new_text = Vec::new();
+        for change in changed {
+            regions.push(change.region.clone());
+            if self.has_new_text(change) {
+                with_new_text.push(change.region.clone());
+            }
+        }
+
+        let regions = &regions;
+        for written in &mut self.written {
+            let Range { start, end } = written.lines;
+            let reach = written.slack + most_slack;
+            let is_touched = touches_any(start..end, regions);
+
+            if written.is_lasting && touches_any(start..end, &with_new_text) {
+                contacts.insert(written.position, Contact::Certain);
+            } else if touches_any(start.saturating_sub(reach)..end + reach, regions) {
+                contacts
+                    .entry(written.position)
+                    .or_insert(Contact::Possible);
+            }
+            written.lines = diff::follow(&written.lines, regions).new;
+            written.is_lasting &= !is_touched;
+        }
+    }
+
+    fn write(&mut self, position: usize, changed: Vec<ChangedLines>) {
+        let splices = changed.iter().map(|it| (&it.region, &it.new_text));
+        self.weave.add(position, splices);
+
+        let earlier = self.written.len();
+        for change in changed {
+            let meets = |other: &WrittenLines| diff::touches(&other.lines, &change.region.new);
+            let is_lasting =
+                self.has_new_text(&change) || !self.written[..earlier].iter().any(meets);
+            self.learn_lines(&change.new_text);
+            self.written.push(WrittenLines {
+                position,
+                lines: change.region.new.clone(),
+                slack: change.slack,
+                is_lasting,
+            });
+        }
+    }
+}
+
+fn touches_any(lines: Range<usize>, regions: &[Region]) -> bool {
+    let first = regions.partition_point(|region| region.old.end < lines.start);
+    let nearest = regions.get(first);
+    nearest.is_some_and(|region| diff::touches(&region.old, &lines))
+}

@@ -1,0 +1,77 @@
+//! Finds the classes and namespaces that a function belongs to, in a language of braces.
+
+use super::c_prefix;
+use super::definition::Definition;
+use crate::syntax::lexer::{Kind, Language, Source, Syntax};
+use crate::syntax::template_arguments;
+
+/// The qualifiers before a function's name, then the classes and namespaces around its definition.
+/// The innermost comes first.
+pub fn names<'a>(source: &Source<'a>, definition: &Definition) -> Vec<&'a [u8]> {
+    let mut names = Vec::new();
+    if source.syntax.language() != Language::C {
+        return names;
+    }
+    let name = definition.name.start;
+    push_qualifiers(source, name, &mut names);
+
+    for opener in (0..definition.tokens.start).rev() {
+        if let Some(body) = source.bracketed(opener, b"{")
+            && body.end > name
+            && let Some(owner) = scope_name(source, opener)
+        {
+            names.push(source.raw(owner));
+            push_qualifiers(source, owner, &mut names);
+        }
+    }
+    names
+}
+
+/// The token `A`, for the last name of `A::B<T>::name`.
+pub fn start_of_qualifiers(source: &Source<'_>, name: usize) -> usize {
+    let mut start = name;
+    while let Some(owner) = qualifier(source, start) {
+        start = owner;
+    }
+    start
+}
+
+/// Adds `B` and then `A`, for the last name of `A::B<T>::name`.
+fn push_qualifiers<'a>(source: &Source<'a>, name: usize, names: &mut Vec<&'a [u8]>) {
+    let mut at = name;
+    while let Some(owner) = qualifier(source, at) {
+        names.push(source.raw(owner));
+        at = owner;
+    }
+}
+
+/// The word that `::` joins to the front of a name, past any template arguments.
+fn qualifier(source: &Source<'_>, name: usize) -> Option<usize> {
+    if source.raw_before(name) != b"::" {
+        return None;
+    }
+    let colons = name - 1;
+    (colons.saturating_sub(template_arguments::MOST_TOKENS)..colons).rfind(|word| {
+        source.tokens[*word].kind == Kind::Word
+            && template_arguments::skip(source, word + 1) == colons
+    })
+}
+
+/// The name of the class or namespace whose body a brace opens.
+fn scope_name(source: &Source<'_>, brace: usize) -> Option<usize> {
+    let is_c = source.syntax == Syntax::C;
+    let keyword =
+        (c_prefix::run_start(source, brace)..brace).rfind(|at| match source.raw(*at) {
+            b"class" | b"struct" | b"union" | b"namespace" => true,
+            b"actor" | b"enum" | b"extension" | b"interface" | b"object" | b"record" => !is_c,
+            _ => false,
+        })?;
+    if !is_c {
+        return Some(keyword + 1);
+    }
+
+    // Attributes may come before the name, and base classes after it.
+    (keyword + 1..brace)
+        .take_while(|at| !matches!(source.raw(*at), b":" | b"<" | b"final"))
+        .last()
+}

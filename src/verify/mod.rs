@@ -1,0 +1,46 @@
+//! Builds a tree, runs tests on it, and proves that fixes are needed. No other code runs a
+//! project's commands.
+
+mod blame;
+pub mod build;
+mod build_folder;
+pub mod build_options;
+mod build_state;
+mod cases;
+mod cc_step;
+mod cc_test;
+mod closed_program;
+mod cmake_cache;
+mod cmake_step;
+mod compile;
+mod compiler;
+mod compiler_messages;
+mod ending;
+pub mod errors;
+mod host_workspace;
+mod include_search;
+mod log;
+mod parallel;
+mod pass_cache;
+pub mod probe;
+pub mod proof;
+mod scratch;
+mod setup;
+mod shell_test;
+mod signs;
+mod source_test;
+mod stamp;
+pub mod suspects;
+mod symbols_step;
+mod tally;
+pub mod test;
+mod test_job;
+mod test_run;
+
+pub use self::blame::{with_likely_commits, with_owners};
+pub use self::build_folder::BuildFolder;
+pub use self::pass_cache::Reuse;
+pub use self::scratch::Scratch;
+pub use self::setup::{Setup, Trust, UNCAPTURED};
+pub use self::test::{Building, Results};
+pub use self::test_job::TestJob;

@@ -1,0 +1,153 @@
+//! The trees that a proof compares, and what goes missing with the fix.
+
+use std::collections::BTreeSet;
+
+use super::inline_tests;
+use crate::diagnostic::Result;
+use crate::model::FixId;
+use crate::model::test::Test;
+use crate::stack::Stack;
+use crate::stack::lines::dependencies::Dependencies;
+use crate::stack::step::Step;
+use crate::tree::{Delta, PathFilter, Tree, TreePath, content};
+
+/// A fix's change, parted into its tests and the rest.
+pub struct PartedFix {
+    pub tests: Delta,
+    pub code: Delta,
+}
+
+impl PartedFix {
+    pub fn new(stack: &Stack, step: &Step, test_paths: &PathFilter) -> Self {
+        let tests = step.delta.filtered(|path| test_paths.matches(path));
+
+        // A test file may have taken the name of a folder that comes back, or the reverse.
+        if !tests.is_empty() && !stack.before(step.fix.id).fits(&tests) {
+            return Self {
+                tests: Delta::default(),
+                code: step.delta.clone(),
+            };
+        }
+        let code = step.delta.filtered(|path| !test_paths.matches(path));
+        Self { tests, code }
+    }
+}
+
+pub struct TakenOut {
+    /// The tree without the fix's code and without its dependents.
+    pub without_fix: Tree,
+    /// The tree without the dependents. The fix alone must make the difference.
+    pub with_fix: Tree,
+    pub dependents: BTreeSet<FixId>,
+    /// The test files that the dependents change, and so take with them.
+    pub tests_of_dependents: BTreeSet<TreePath>,
+    parted: PartedFix,
+}
+
+impl TakenOut {
+    pub fn new(
+        stack: &Stack,
+        dependencies: &Dependencies<'_>,
+        id: FixId,
+        parted: PartedFix,
+        test_paths: &PathFilter,
+    ) -> Result<Self> {
+        let reduced = dependencies.without_code(id, &parted.tests, test_paths)?;
+        let with_fix = if reduced.dependents.is_empty() {
+            stack.tree.clone()
+        } else {
+            dependencies.without(&reduced.dependents)?.tree
+        };
+
+        let steps = stack.steps.iter();
+        let steps = steps.filter(|step| reduced.dependents.contains(&step.fix.id));
+        let changed = steps.flat_map(|step| step.delta.paths());
+        let tests = changed.filter(|path| test_paths.matches(path));
+        Ok(Self {
+            without_fix: reduced.tree,
+            with_fix,
+            tests_of_dependents: tests.cloned().collect(),
+            dependents: reduced.dependents,
+            parted,
+        })
+    }
+
+    /// The later fixes that change the files of the fix's code, if they have left none of it.
+    pub fn replacing_fixes(&self, stack: &Stack, id: FixId) -> Option<Vec<FixId>> {
+        if !self.without_fix.diff(&stack.tree).is_empty() {
+            return None;
+        }
+        let shares_a_file = |step: &&Step| {
+            let mut paths = step.delta.paths();
+            paths.any(|path| self.parted.code.get(path).is_some())
+        };
+        let later = stack.steps[stack.count_through(id)..].iter();
+        Some(
+            later
+                .filter(shares_a_file)
+                .map(|step| step.fix.id)
+                .collect(),
+        )
+    }
+
+    /// The files of the fix that went out.
+    pub fn files(&self) -> impl Iterator<Item = &TreePath> {
+        self.parted.code.paths()
+    }
+
+    /// Whether tests stayed, and nothing went out but prose.
+    pub fn is_only_documentation(&self) -> bool {
+        let is_prose = |path: &TreePath| {
+            let name = path.file_name().to_lowercase();
+            let starts = ["news", "changelog", "changes", "readme", "authors"];
+            let is_plain = matches!(path.extension(), "" | "txt");
+            matches!(path.extension(), "md" | "rst" | "adoc")
+                || (is_plain && starts.iter().any(|start| name.starts_with(start)))
+        };
+        !self.parted.tests.is_empty() && self.files().all(is_prose)
+    }
+
+    /// Whether the fix brings this word into a file that did not have it.
+    pub fn introduces(&self, word: &str) -> Result<bool> {
+        let has_word = |text: &[u8]| {
+            let mut words = text.split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_');
+            words.any(|other| other == word.as_bytes())
+        };
+        for change in &self.parted.code {
+            let before = content(change.before.as_ref())?;
+            if has_word(&content(change.after.as_ref())?) && !has_word(&before) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// The files that only the fix provides.
+    pub fn missing_files(&self) -> Vec<&TreePath> {
+        let mut paths: Vec<_> = self.parted.code.paths().collect();
+        paths.retain(|path| self.without_fix.get(path).is_none());
+        paths.retain(|path| self.with_fix.get(path).is_some());
+        paths
+    }
+
+    /// The tree without the fix's edits, but with the files that it adds.
+    pub fn with_missing_files(&self) -> Option<Tree> {
+        let missing = self.missing_files();
+        let difference = self.without_fix.diff(&self.with_fix);
+        let added = difference.filtered(|path| missing.contains(&path));
+
+        let is_between = added != difference && self.without_fix.fits(&added);
+        is_between.then(|| self.without_fix.with(&added))
+    }
+
+    /// The files in which the fix changes tests that go out with its code.
+    pub fn files_with_inline_tests(&self, test: &Test) -> Result<Vec<&TreePath>> {
+        let mut paths = Vec::new();
+        for change in &self.parted.code {
+            if inline_tests::are_changed_by(change, test, &self.parted.tests)? {
+                paths.push(&change.path);
+            }
+        }
+        Ok(paths)
+    }
+}
