@@ -69,6 +69,31 @@ fn with_quilt_series() -> Sandbox {
     s
 }
 
+fn with_a_retired_fix() -> Sandbox {
+    let s = project();
+    s.ok("retire 1");
+    s
+}
+
+fn with_a_stopped_pick() -> Sandbox {
+    let s = with_upstream_clash();
+    s.exits(1, "pick main").says("conflict");
+    s.edit("a", "resolved\n");
+    s
+}
+
+/// Both branches of the host have added a fix 3, and git has merged what it could.
+fn with_merged_branches() -> Sandbox {
+    let s = project();
+    s.sh("git init -q -b main; git add -A; git commit -qm Start
+        add() { fixstack apply; fixstack new $1; sed -i $2s/.*/$1/ .fixstack/tree/a
+            fixstack capture; git add -A; git commit -qm $1; }
+        git checkout -qb topic; add theirs 12
+        git checkout -q main; add ours 14
+        git merge -q --no-commit topic || true");
+    s
+}
+
 /// A command to interrupt in a project, and what it does when left alone.
 struct Scenario {
     project: Sandbox,
@@ -110,8 +135,8 @@ impl Scenario {
         }
         let rerun = s.run(command);
 
-        // Killed after its last change, `--continue` finds nothing left to do.
-        let was_done = rerun.stderr.contains("no bump has stopped");
+        // Killed after its last change, a command may find nothing left to do.
+        let was_done = rerun.code == 2 && s.state() == self.finished;
         assert!(
             rerun.code == self.code || was_done,
             "{command} after {fault}: {}",
@@ -132,6 +157,15 @@ fn scenarios() -> Vec<Scenario> {
         Scenario::new(project(), "verify --prove --record", 0),
         Scenario::new(project(), "verify --prove --in-place --record", 0),
         Scenario::new(project(), "retire 1", 0),
+        Scenario::new(with_a_retired_fix(), "restore 1", 0),
+        Scenario::new(project(), "pick main", 0),
+        Scenario::new(with_upstream_clash(), "pick main", 1),
+        Scenario::new(with_a_stopped_pick(), "pick --continue", 0),
+        Scenario::new(with_a_stopped_pick(), "pick --abort", 0),
+        Scenario::new(project(), "reorder 2 --before 1", 0),
+        Scenario::new(project(), "fold 2 1", 0),
+        Scenario::new(project(), "drop 1", 0),
+        Scenario::new(with_merged_branches(), "render", 0),
         Scenario::new(after_a_capture(), "undo", 0),
         Scenario::new(after_an_undo(), "redo", 0),
     ]

@@ -6,11 +6,13 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
-use std::sync::LazyLock;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, LazyLock, Once};
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 use serde_json::Value;
+use signal_hook::consts::SIGINT;
 
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_fixstack");
 pub const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
@@ -36,6 +38,16 @@ static PROGRAMS: LazyLock<PathBuf> = LazyLock::new(|| {
     _ = symlink(PROGRAM, folder.join("fixstack"));
     folder
 });
+
+/// A shell ignores SIGINT for a background job, and the job's children inherit that. They do not
+/// inherit a handler, so with one here they start as they would in a terminal.
+fn let_children_be_interrupted() {
+    static HANDLER: Once = Once::new();
+    HANDLER.call_once(|| {
+        let always = Arc::new(AtomicBool::new(true));
+        signal_hook::flag::register_conditional_default(SIGINT, always).unwrap();
+    });
+}
 
 /// A temporary folder. Commands run in its `project`, and paths are relative to that.
 pub struct Sandbox(tempfile::TempDir);
@@ -213,6 +225,7 @@ impl Sandbox {
 impl Sandbox {
     /// A command that runs in the project, with git's identity and dates fixed.
     pub fn command(&self, program: &str) -> Command {
+        let_children_be_interrupted();
         let path = format!("{}:{}", PROGRAMS.display(), std::env::var("PATH").unwrap());
         let mut command = Command::new(program);
         command

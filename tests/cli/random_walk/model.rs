@@ -34,6 +34,8 @@ pub struct Fix {
     pub is_for_gpu: bool,
     pub is_anchored: bool,
     pub is_retired: bool,
+    /// Upstream's rewrites when `retire` took the fix out.
+    pub retired_on: Option<Rewrites>,
 }
 
 impl Model {
@@ -45,6 +47,21 @@ impl Model {
     pub fn live(&self) -> Vec<u32> {
         let live = self.fixes.iter().filter(|(_, fix)| !fix.is_retired);
         live.map(|(id, _)| *id).collect()
+    }
+
+    /// The retired fixes whose lines nobody has rewritten since.
+    pub fn restorable(&self) -> Vec<u32> {
+        let taken = self.rewrites(|_| true);
+        let is_restorable = |fix: &Fix| {
+            let Some(then) = &fix.retired_on else {
+                return false;
+            };
+            let is_as_then =
+                |line| !taken.contains_key(line) && then.get(line) == self.upstream.get(line);
+            !fix.rewrites.is_empty() && fix.rewrites.keys().all(is_as_then)
+        };
+        let restorable = self.fixes.iter().filter(|(_, fix)| is_restorable(fix));
+        restorable.map(|(id, _)| *id).collect()
     }
 
     pub fn fix_mut(&mut self, id: u32) -> &mut Fix {

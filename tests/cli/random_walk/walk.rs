@@ -1,5 +1,7 @@
 //! The steps of the walk. Each changes the project by its commands, and the model by hand.
 
+use std::collections::BTreeMap;
+
 use itertools::Itertools;
 
 use super::model::{self, FILES, FORKED, Fix, GPU_FILE, Line, Model, Rewrites};
@@ -14,17 +16,23 @@ pub enum Step {
     Move,
     Mark,
     Retire,
+    Restore,
     Renumber,
+    Pick,
+    Reorder,
+    Fold,
+    Drop,
     CleanBump,
     AbsorbingBump,
     ResolvedBump,
     AbortedBump,
     UndoAndRedo,
     SwitchBranch,
+    MergeBranches,
 }
 
 /// A step that is listed twice is twice as likely.
-pub const STEPS: [Step; 17] = [
+pub const STEPS: [Step; 25] = [
     Step::New,
     Step::New,
     Step::WriteAnchored,
@@ -34,7 +42,14 @@ pub const STEPS: [Step; 17] = [
     Step::Move,
     Step::Mark,
     Step::Retire,
+    Step::Restore,
+    Step::Restore,
     Step::Renumber,
+    Step::Pick,
+    Step::Reorder,
+    Step::Reorder,
+    Step::Fold,
+    Step::Drop,
     Step::CleanBump,
     Step::AbsorbingBump,
     Step::ResolvedBump,
@@ -42,6 +57,7 @@ pub const STEPS: [Step; 17] = [
     Step::UndoAndRedo,
     Step::UndoAndRedo,
     Step::SwitchBranch,
+    Step::MergeBranches,
 ];
 
 /// A moment that `undo` or `redo` must come back to.
@@ -112,25 +128,31 @@ impl Walk {
             Step::Move => self.move_file(),
             Step::Mark => self.mark(),
             Step::Retire => self.retire(),
+            Step::Restore => self.restore(),
             Step::Renumber => self.renumber(),
+            Step::Pick => self.pick(),
+            Step::Reorder => self.reorder(),
+            Step::Fold => self.fold(),
+            Step::Drop => self.drop_fix(),
             Step::CleanBump => self.clean_bump(),
             Step::AbsorbingBump => self.absorbing_bump(),
             Step::ResolvedBump | Step::AbortedBump => self.conflicting_bump(step),
             Step::UndoAndRedo => self.undo_and_redo(),
             Step::SwitchBranch => self.switch_branch(),
+            Step::MergeBranches => self.merge_branches(),
         }
     }
 
     fn check(&self) {
         let s = &self.s;
         let listed = s.ok("check");
-        assert_eq!(listed.each("id"), self.model.fixes.keys().join(" "));
-        for (report, fix) in items(&listed.json["fixes"])
+        let retired_by_id: BTreeMap<u32, bool> = items(&listed.json["fixes"])
             .iter()
-            .zip(self.model.fixes.values())
-        {
-            assert_eq!(report["outcome"] == "retired", fix.is_retired, "{report}");
-        }
+            .map(|report| (id_of(report), report["outcome"] == "retired"))
+            .collect();
+        let fixes = self.model.fixes.iter();
+        let expected = fixes.map(|(id, fix)| (*id, fix.is_retired)).collect();
+        assert_eq!(retired_by_id, expected);
 
         s.ok("apply --force");
         s.ok("apply --features gpu --out ../gpu");
@@ -144,6 +166,10 @@ impl Walk {
     }
 }
 
+fn id_of(report: &serde_json::Value) -> u32 {
+    report["id"].as_u64().unwrap() as u32
+}
+
 /// Writing and changing fixes.
 impl Walk {
     fn new_fix(&mut self) -> Option<()> {
@@ -153,7 +179,8 @@ impl Walk {
         let is_for_gpu = file == GPU_FILE;
 
         let features = if is_for_gpu { "--features gpu" } else { "" };
-        self.operate(&format!("new Fix{id} {features}"));
+        let title = self.next_number();
+        self.operate(&format!("new Fix{title} {features}"));
         let fix = Fix {
             is_for_gpu,
             ..Fix::default()
@@ -228,11 +255,8 @@ impl Walk {
     }
 
     fn move_file(&mut self) -> Option<()> {
-        let from = self.choose(&self.model.live())?;
+        let [from, to] = self.two_for_the_same_features()?;
         let giver = self.model.fixes[&from].clone();
-        let mut takers = self.model.live();
-        takers.retain(|id| *id != from && self.model.fixes[id].is_for_gpu == giver.is_for_gpu);
-        let to = self.choose(&takers)?;
         let file = giver.rewrites.keys().next()?.file;
 
         self.operate(&format!("move {from} {to} --file {file}"));
@@ -255,8 +279,76 @@ impl Walk {
     fn retire(&mut self) -> Option<()> {
         let id = self.choose(&self.model.live())?;
         self.operate(&format!("retire {id}"));
-        self.model.fix_mut(id).is_retired = true;
+        let upstream = self.model.upstream.clone();
+        let fix = self.model.fix_mut(id);
+        fix.is_retired = true;
+        fix.retired_on = Some(upstream);
         Some(())
+    }
+
+    fn restore(&mut self) -> Option<()> {
+        let id = self.choose(&self.model.restorable())?;
+        self.operate(&format!("restore {id}"));
+        let fix = self.model.fix_mut(id);
+        fix.is_retired = false;
+        fix.retired_on = None;
+        Some(())
+    }
+
+    fn pick(&mut self) -> Option<()> {
+        let line = self.choose(&self.model.free_lines("b.c"))?;
+        let text = self.new_text();
+
+        let branch = self.next_number();
+        self.s.sh(&format!("git -C ../up checkout -qb b{branch}"));
+        self.commit_upstream(&self.model.upstream);
+        self.publish(line, &text);
+        self.s.sh("git -C ../up checkout -q main");
+
+        self.operate(&format!("pick b{branch}"));
+        let fix = Fix {
+            rewrites: Rewrites::from([(line, text)]),
+            ..Fix::default()
+        };
+        self.model.fixes.insert(self.model.next_id(), fix);
+        Some(())
+    }
+
+    fn reorder(&mut self) -> Option<()> {
+        let listed = self.s.ok("list");
+        let order: Vec<u32> = items(&listed.json["fixes"]).iter().map(id_of).collect();
+        let from = self.choose(&(0..order.len()).collect_vec())?;
+        let to = self.choose(&(0..order.len()).filter(|to| *to != from).collect_vec())?;
+
+        let side = if to < from { "before" } else { "after" };
+        self.operate(&format!("reorder {} --{side} {}", order[from], order[to]));
+        Some(())
+    }
+
+    fn fold(&mut self) -> Option<()> {
+        let [from, into] = self.two_for_the_same_features()?;
+        self.operate(&format!("fold {from} {into}"));
+
+        let folded = self.model.fixes.remove(&from)?;
+        let fix = self.model.fix_mut(into);
+        fix.rewrites.extend(folded.rewrites);
+        fix.is_anchored |= folded.is_anchored;
+        Some(())
+    }
+
+    fn drop_fix(&mut self) -> Option<()> {
+        let id = self.choose(&self.model.fixes.keys().copied().collect_vec())?;
+        self.operate(&format!("drop {id}"));
+        self.model.fixes.remove(&id);
+        Some(())
+    }
+
+    fn two_for_the_same_features(&mut self) -> Option<[u32; 2]> {
+        let one = self.choose(&self.model.live())?;
+        let is_for_gpu = self.model.fixes[&one].is_for_gpu;
+        let mut others = self.model.live();
+        others.retain(|id| *id != one && self.model.fixes[id].is_for_gpu == is_for_gpu);
+        Some([one, self.choose(&others)?])
     }
 
     fn renumber(&mut self) -> Option<()> {
@@ -332,12 +424,16 @@ impl Walk {
     fn publish(&self, line: Line, text: &str) -> Rewrites {
         let mut upstream = self.model.upstream.clone();
         upstream.insert(line, text.to_owned());
+        self.commit_upstream(&upstream);
+        upstream
+    }
+
+    fn commit_upstream(&self, rewrites: &Rewrites) {
         for file in FILES {
             self.s
-                .write(&format!("../up/{file}"), model::text(file, &upstream));
+                .write(&format!("../up/{file}"), model::text(file, rewrites));
         }
         self.s.commit("Next", &[]);
-        upstream
     }
 }
 
@@ -373,6 +469,39 @@ impl Walk {
         ));
 
         std::mem::swap(&mut self.model, &mut self.other_branch);
+        self.past.clear();
+        Some(())
+    }
+
+    /// Adds a fix on a topic branch, makes a fix or a bump on this one, and merges the two.
+    fn merge_branches(&mut self) -> Option<()> {
+        let commit = "git add -A; git commit -q --allow-empty -m Work";
+        let branch = self.s.sh("git branch --show-current");
+        let id = self.model.next_id();
+        self.s.sh(&format!("{commit}; git checkout -qb topic"));
+        self.new_fix().expect("some line is free");
+        let title = self.s.ok(&format!("show {id}")).each("title");
+        self.s.sh(&format!("{commit}; git checkout -q {branch}"));
+
+        // The topic's lines stay taken, under a number that no fix has.
+        let of_topic = self.model.fixes.remove(&id)?;
+        self.model.fixes.insert(0, of_topic);
+        self.s.ok("apply");
+        let step = self.choose(&[Step::New, Step::CleanBump])?;
+        self.take(step).expect("some line is free");
+
+        self.s.sh(&format!(
+            "{commit}; git merge -q --no-ff --no-commit topic || true
+            fixstack render
+            {commit}; git branch -qd topic"
+        ));
+        let listed = self.s.ok("list");
+        let mut reports = items(&listed.json["fixes"]).iter();
+        let topics_id = id_of(reports.find(|report| report["title"] == title).unwrap());
+        let of_topic = self.model.fixes.remove(&0)?;
+        if let Some(renumbered) = self.model.fixes.insert(topics_id, of_topic) {
+            self.model.fixes.insert(id + 1, renumbered);
+        }
         self.past.clear();
         Some(())
     }
