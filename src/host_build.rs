@@ -11,7 +11,7 @@ use crate::project::{self, Files, LOCK, access};
 use crate::sys::fs;
 use crate::sys::lock::FileLock;
 use crate::tree::TreePath;
-use crate::worktree::{OnEdit, View, Worktree};
+use crate::worktree::{OnEdit, View};
 
 /// How long to wait for another build that is writing the same folder.
 const PATIENCE: Duration = Duration::from_secs(3600);
@@ -52,7 +52,7 @@ pub fn write_tree(context: &Context, folder: &Path) -> Result<HostTree> {
     }
 
     let _lock = FileLock::acquire(&folder.join("lock"), PATIENCE, context.progress)?;
-    let mut worktree = Worktree::open(&folder.join("tree"), folder);
+    let mut worktree = migrate::open_worktree(&folder.join("tree"), folder);
     let synced = worktree.sync(
         &evaluation.stack.tree,
         &evaluation.digest,

@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::{self, Diagnostic, Kind};
 use crate::engine::rebase::pause;
-use crate::engine::{Workspace, intent, tree_history};
+use crate::engine::{Workspace, plans, tree_history};
 use crate::evaluate::cache::{self, Cached};
 use crate::evaluate::{Context, Evaluation, Result};
+use crate::migrate;
 use crate::model::FixId;
 use crate::model::pins::SourceKind;
 use crate::output::Output;
@@ -55,7 +56,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     let root = workspace.root();
     let work = workspace.work();
     let (worktree, cached) = rayon::join(
-        || Worktree::open(&folder, &work),
+        || migrate::open_worktree(&folder, &work),
         || cache::look_up(root, &context.features),
     );
     let cached = cached.filter(|cached| {
@@ -65,7 +66,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     let output = match (args.upto, cached) {
         (Some(last), _) => apply_part(&workspace, worktree, last, on_edit)?,
         (None, Some(cached)) => repeat(context, worktree, cached)?,
-        (None, None) => apply_all(&workspace, worktree, on_edit, started)?,
+        (None, None) => apply_all(&workspace, worktree, args.force, started)?,
     };
     if !output.errors.is_empty() {
         return Ok(output);
@@ -106,20 +107,38 @@ fn target_folder(workspace: &Workspace, args: &Args) -> Result<PathBuf> {
 fn apply_all(
     workspace: &Workspace,
     worktree: Worktree,
-    on_edit: OnEdit,
+    is_forced: bool,
     started: SystemTime,
 ) -> Result<Output> {
+    // Edits follow the records, but not to another part of the stack or to other features.
+    let view = worktree.view().clone();
+    let has_same_view = view.upto.is_none() && view.features == workspace.context.features;
+    let on_edit = if is_forced {
+        OnEdit::Rescue
+    } else if has_same_view && worktree.folder == workspace.tree_folder() {
+        OnEdit::Keep
+    } else {
+        OnEdit::Refuse
+    };
     let earlier_warnings = workspace.context.warnings.to_vec().len();
 
     let project = workspace.project()?;
-    let transaction = intent::write_tree(workspace, worktree, on_edit)?;
+    let transaction = plans::write_tree(workspace, worktree, on_edit)?;
     let warnings = workspace
         .context
         .warnings
         .to_vec()
         .split_off(earlier_warnings);
     let committed = transaction.commit("apply")?;
-    let output = Output::of_commit(&committed);
+    let mut output = Output::of_commit(&committed);
+    if committed.tree.as_ref().is_some_and(|tree| tree.has_edits) {
+        let mut worktree = workspace.worktree();
+        let edits = worktree.hand_edits()?;
+        // The edits are still for the fix that was begun.
+        worktree.set_view(&view);
+        worktree.save()?;
+        output.errors.push(hand_edit_error(&worktree, &edits));
+    }
 
     // The caches only save time, so a failure to store them is none of the command's.
     if let Some(evaluation) = &committed.evaluation {
@@ -178,7 +197,7 @@ fn apply_part(
         ..View::whole(&workspace.context.features)
     };
 
-    let partial = intent::write_part(workspace, worktree, view, on_edit)?;
+    let partial = plans::write_part(workspace, worktree, view, on_edit)?;
     let committed = partial.transaction.commit("apply")?;
     Ok(Output::of_stack(&partial.stack)
         .with_tree(committed.tree)

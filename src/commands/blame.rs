@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use crate::diagnostic::Diagnostic;
-use crate::engine::{Workspace, intent};
+use crate::engine::{Workspace, plans};
 use crate::evaluate::{Context, Result};
 use crate::model::FixId;
 use crate::output::Output;
@@ -39,7 +39,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     let workspace = Workspace::to_read(context)?;
     let evaluation = workspace.evaluate()?;
     let stack = &evaluation.stack;
-    let updated = intent::store_missing_lock(&workspace, &evaluation)?;
+    let updated = plans::store_missing_lock(&workspace, &evaluation)?;
     let output = Output::of_stack(stack).with_updated(updated);
 
     let path = workspace.tree_path(&args.file)?;

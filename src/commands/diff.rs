@@ -5,14 +5,17 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use crate::diagnostic::{self, Diagnostic};
+use crate::engine::overlays::edits::{BuildEdits, edits_by_build};
+use crate::engine::overlays::{self, Difference};
 use crate::engine::uncaptured::{self, PathSelection, Uncaptured};
-use crate::engine::{Workspace, stored, tree_history};
+use crate::engine::{Workspace, snapshots, tree_history};
 use crate::evaluate::{Context, Result, pins};
 use crate::output::Output;
 use crate::patch::unified;
 use crate::sys::fs::Stat;
 use crate::text::encoding;
-use crate::tree::{Change, Delta, Entry, Tree, TreePath};
+use crate::tree::{Change, Delta, TreePath};
+use crate::worktree::snapshot::UncapturedEdit;
 use crate::worktree::{OnEdit, Worktree};
 
 #[derive(clap::Args)]
@@ -26,6 +29,8 @@ pub struct Args {
 #[derive(Serialize)]
 struct DiffDetail {
     files: Vec<FileDiff>,
+    /// The edited copies in the overlays. Their diffs follow those of the tree's files.
+    copies: Vec<String>,
     /// The files that builds have made or rewritten, and those that an ignore rule covers.
     left_out: Vec<TreePath>,
     patch: String,
@@ -51,7 +56,9 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     let workspace = Workspace::to_read(context)?;
     let mut worktree = workspace.worktree();
     if worktree.is_lost() {
-        worktree.check(&tree_of_records(&workspace, &worktree)?, OnEdit::Refuse)?;
+        let expected =
+            snapshots::expected_tree(&workspace, &*workspace.project()?, worktree.view())?;
+        worktree.check(&expected, OnEdit::Refuse)?;
     }
     uncaptured::require_tree(&worktree, "compare")?;
 
@@ -61,9 +68,21 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
         require_known(&worktree, &found, path)?;
     }
 
-    let written = as_written(&workspace, &worktree, &found)?;
-    let delta = stored::changes_to(&written, &found.read(&worktree)?);
-    let patch = as_text(context, &unified::write(&delta)?);
+    let edits = snapshots::read_edits(&workspace, &worktree, &found.paths)?;
+    let delta: Delta = edits.iter().map(UncapturedEdit::change).collect();
+    let mut patch = unified::write(&delta)?;
+
+    let mut copies = Vec::new();
+    for BuildEdits { overlay, edits, .. } in edited_copies(&workspace)? {
+        let edits = edits.filtered(|path| selection.covers(path));
+        if !edits.is_empty() {
+            patch.extend(format!("# edited in the overlay {}\n", overlay.dir).bytes());
+            patch.extend(unified::write(&edits)?);
+        }
+        let names = edits.paths().filter_map(|path| overlay.name_of(path));
+        copies.extend(names.map(|name| overlay.file(name)));
+    }
+    let patch = as_text(context, &patch);
     if !delta.is_empty() {
         let repository = tree_history::repository(&workspace);
         context
@@ -74,11 +93,28 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     let files: diagnostic::Result<_> = delta.iter().map(FileDiff::new).collect();
     let detail = DiffDetail {
         files: files?,
+        copies,
         left_out: [found.rewritten, found.products].concat(),
         patch,
     };
     let output = Output::default().with_detail("diff", &detail);
-    Ok(output.with_verbatim(detail.patch))
+    Ok(output.with_diff(detail.patch))
+}
+
+/// The edits in the overlays. A project that does not load has none that could be told.
+fn edited_copies(workspace: &Workspace) -> Result<Vec<BuildEdits>> {
+    let Ok(project) = workspace.project() else {
+        return Ok(Vec::new());
+    };
+    let mut edited = overlays::differences(&project)?;
+    edited.retain(Difference::is_hand_made);
+    if edited.is_empty() {
+        return Ok(Vec::new());
+    }
+
+    let evaluator = workspace.evaluator()?;
+    let pins = pins::locked(&project, &evaluator.sources)?;
+    Ok(edits_by_build(evaluator, &project, &pins, &edited, &[])?)
 }
 
 fn as_text(context: &Context, patch: &[u8]) -> String {
@@ -97,46 +133,6 @@ fn require_known(worktree: &Worktree, found: &Uncaptured, path: &TreePath) -> Re
     }
     let error = Diagnostic::invalid(format!("the tree has no file or folder {path}"));
     Err(error.help("give the path from the tree's root").into())
-}
-
-/// The edited files as we wrote them. The repository has them even where the records do not give
-/// them, as after a conflict or a change of branch.
-fn as_written(workspace: &Workspace, worktree: &Worktree, found: &Uncaptured) -> Result<Tree> {
-    let repository = tree_history::repository(workspace);
-    let mut written = Tree::default();
-    let mut missing = Vec::new();
-    for path in &found.paths {
-        let Some(version) = worktree.written(path) else {
-            continue;
-        };
-        match repository.entry(version) {
-            Some(entry) => written.set(path.clone(), Some(entry)),
-            None => missing.push(path),
-        }
-    }
-    if missing.is_empty() {
-        return Ok(written);
-    }
-
-    let of_records = tree_of_records(workspace, worktree)?;
-    for path in missing {
-        let entry = of_records.get(path);
-        if entry.map(Entry::version) != worktree.written(path) {
-            workspace.context.warn(Diagnostic::finding(format!(
-                "the records have changed {path} since the tree was written, which shows here too"
-            )));
-        }
-        written.set(path.clone(), entry.cloned());
-    }
-    Ok(written)
-}
-
-fn tree_of_records(workspace: &Workspace, worktree: &Worktree) -> Result<Tree> {
-    let project = workspace.project()?;
-    let evaluator = workspace.evaluator()?;
-    let pins = pins::locked(&project, &evaluator.sources)?;
-    let view = worktree.view();
-    Ok(view.tree_of(&evaluator.stack(&project, &pins, &view.features)?))
 }
 
 impl FileDiff {

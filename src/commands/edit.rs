@@ -1,7 +1,7 @@
 //! `edit`: shows the tree as of a fix, so that the user can amend it.
 
 use crate::engine::rebase::pause;
-use crate::engine::{Workspace, intent};
+use crate::engine::{Workspace, plans};
 use crate::evaluate::{Context, Result};
 use crate::model::FixId;
 use crate::output::Output;
@@ -19,7 +19,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     pause::require_none(workspace.root())?;
 
     let fix = project.fix(args.id)?;
-    let partial = intent::begin_edit(&workspace, fix)?;
+    let partial = plans::begin_edit(&workspace, fix)?;
     let committed = partial.transaction.commit(&format!("edit {fix}"))?;
 
     Ok(Output::of_stack(&partial.stack)

@@ -4,7 +4,9 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::engine::Workspace;
-use crate::engine::log::{self, Direction, Operation, OperationLog};
+use crate::engine::log::{self, OperationLog};
+use crate::engine::operation::Direction;
+use crate::engine::operation::Operation;
 use crate::evaluate::{Context, Result};
 use crate::output::Output;
 use crate::output::pin_tags::PinTags;

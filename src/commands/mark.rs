@@ -1,6 +1,6 @@
 //! `mark`: sets a fix's upstream status, and keeps the comments of its record.
 
-use crate::engine::{Workspace, intent};
+use crate::engine::{Workspace, plans};
 use crate::evaluate::{Context, Result};
 use crate::model::upstream::{Status, Upstream};
 use crate::model::{FixId, without_secrets};
@@ -56,7 +56,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
 
     let mut changes = Changes::default();
     changes.save(&document);
-    let transaction = intent::edit_records(&workspace, &changes)?;
+    let transaction = plans::edit_records(&workspace, &changes)?;
     let committed = transaction.commit(&format!("mark {fix} as {status}"))?;
     Ok(Output::of_commit(&committed).with_message(format!("{fix} is {status}")))
 }

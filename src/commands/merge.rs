@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use crate::diagnostic::{self, Diagnostic, listing};
 use crate::engine::evidence::{HostResults, TestedTree};
-use crate::engine::{Proposal, Workspace, intent};
+use crate::engine::{Proposal, Workspace, plans};
 use crate::evaluate::{Context, Result};
 use crate::limits;
 use crate::model::features;
@@ -64,7 +64,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
             tree: &first.tree.digest,
             stack: &first.run.stack,
         };
-        let transaction = intent::record_evidence(&workspace, &project, tree, &results)?;
+        let transaction = plans::record_evidence(&workspace, &project, tree, &results)?;
         output.updated = transaction.commit("merge --record")?.updated;
     }
     Ok(run.conclude(context, &project, &args.results, output)?)

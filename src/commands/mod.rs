@@ -39,6 +39,7 @@ mod restore;
 mod retire;
 mod schema;
 mod show;
+mod stack_edit;
 mod status;
 mod undo;
 mod verify;

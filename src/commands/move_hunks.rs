@@ -6,14 +6,14 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 
+use super::stack_edit::{self, StopOptions};
 use crate::diagnostic::{self, Diagnostic, count, listing};
-use crate::engine::rebase::pause;
-use crate::engine::{Workspace, intent, log, patch_notes};
+use crate::engine::Workspace;
+use crate::engine::rebase::{Intent, RebaseKind};
 use crate::evaluate::{Context, Failure, Result, features_including};
 use crate::model::FixId;
 use crate::model::fix::Fix;
 use crate::output::Output;
-use crate::project::{Changes, Project};
 use crate::stack::Stack;
 use crate::stack::lines::hunk_lines::{HunkLine, lines_of};
 use crate::stack::lines::hunk_names::HunkName;
@@ -21,12 +21,18 @@ use crate::stack::lines::hunks;
 use crate::stack::step::Step;
 
 #[derive(clap::Args)]
-#[command(group(clap::ArgGroup::new("which").required(true).multiple(true)))]
+#[command(group(clap::ArgGroup::new("which").multiple(true)))]
 pub struct Args {
     /// The fix that has the hunks
-    from: FixId,
+    #[arg(
+        required_unless_present = "stopped",
+        conflicts_with = "stopped",
+        requires = "which"
+    )]
+    from: Option<FixId>,
     /// The fix that is to have them
-    to: FixId,
+    #[arg(required_unless_present = "stopped", conflicts_with = "stopped")]
+    to: Option<FixId>,
     /// A hunk's name or number, as `show FROM --hunks` lists it; K:2 or K:2-5 splits off those
     /// lines, as `show FROM --lines` counts them
     #[arg(long, value_name = "K", value_delimiter = ',', group = "which")]
@@ -34,21 +40,27 @@ pub struct Args {
     /// Every hunk of this file
     #[arg(long, value_name = "FILE", group = "which")]
     file: Vec<PathBuf>,
+    #[command(flatten)]
+    stopped: StopOptions,
 }
 
 pub fn run(context: &Context, args: &Args) -> Result<Output> {
     let workspace = Workspace::to_write(context)?;
-    let project = workspace.project()?;
-    pause::require_none(workspace.root())?;
+    if let Some(output) = args.stopped.resume(&workspace, RebaseKind::Move)? {
+        return Ok(output);
+    }
+    let (Some(from), Some(to)) = (args.from, args.to) else {
+        return Err(stack_edit::missing_arguments("move 3 1 --hunk 2"));
+    };
 
-    // The numbers now name other hunks, so running a killed move again must not move those.
-    let description = args.description();
-    if log::recovered(&workspace)?.is_some_and(|operation| operation.description == description) {
-        return Ok(Output::default().with_message("the interrupted move has been finished"));
+    let named = args.named_hunks();
+    let description = format!("move {named} from fix {from} to fix {to}");
+    if let Some(output) = stack_edit::recovered(&workspace, |it| it == description)? {
+        return Ok(output);
     }
 
-    let from = project.fix(args.from)?;
-    let to = project.fix(args.to)?;
+    let project = workspace.project()?;
+    let (from, to) = (project.fix(from)?, project.fix(to)?);
     let features = features_including(&project, &context.features, from)?;
     let before = workspace.evaluator()?.evaluate(&project, &features)?;
     let stack = &before.stack;
@@ -57,19 +69,6 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     let chosen = chosen_lines(&workspace, stack, giver, args)
         .map_err(|failure| failure.with_stack(stack))?;
 
-    let deltas = stack.with_hunks_moved(from.id, to.id, &chosen)?;
-    // A patch that has no hunk left is deleted, and its note goes with the hunks.
-    let keep_notes = |moved: &Project| {
-        let kept = moved.fix(from.id).map(|fix| patch_notes::of(fix));
-        let kept = kept.unwrap_or_default();
-        let mut lost = patch_notes::of(from);
-        lost.retain(|note| !kept.contains(note));
-        patch_notes::give_to(moved, to.id, &lost)
-    };
-    let transaction =
-        intent::redistribute(&workspace, &before, deltas, Changes::default(), keep_notes)?;
-    let committed = transaction.commit(&description)?;
-
     let mut hunks = count(
         chosen.iter().dedup_by(|a, b| a.hunk == b.hunk).count(),
         "hunk",
@@ -77,20 +76,22 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     if args.hunk.iter().any(|typed| typed.contains(':')) {
         hunks = format!("{} of {hunks}", count(chosen.len(), "line"));
     }
-    Ok(Output::of_commit(&committed).with_message(format!("moved {hunks} from {from} to {to}")))
+    let intent = Intent::Move {
+        from: from.id,
+        to: to.id,
+        removes_giver: from.record.unattributed && chosen == stack.hunk_lines_of(from.id)?,
+        lines: chosen,
+        named,
+        amount: hunks,
+    };
+    stack_edit::run_with_features(&workspace, &features, intent)
 }
 
 impl Args {
-    fn description(&self) -> String {
+    fn named_hunks(&self) -> String {
         let numbers = self.hunk.iter().map(|number| format!("hunk {number}"));
         let files = self.file.iter().map(|file| file.display().to_string());
-        let what: Vec<String> = numbers.chain(files).collect();
-        format!(
-            "move {} from fix {} to fix {}",
-            what.join(", "),
-            self.from,
-            self.to
-        )
+        numbers.chain(files).join(", ")
     }
 }
 

@@ -3,7 +3,7 @@
 use crate::engine::edits::refuse_uncaptured;
 use crate::engine::placing::{self, Beside};
 use crate::engine::rebase::pause;
-use crate::engine::{Workspace, draft, intent, schema};
+use crate::engine::{Workspace, draft, plans, schema};
 use crate::evaluate::{Context, Result};
 use crate::model::FixId;
 use crate::output::Output;
@@ -26,7 +26,7 @@ pub struct Args {
 pub fn run(context: &Context, args: &Args) -> Result<Output> {
     let workspace = Workspace::to_write(context)?;
     let project = workspace.project()?;
-    pause::require_no_pick(workspace.root())?;
+    pause::require_free_numbers(workspace.root())?;
     let title = draft::title(&args.title)?;
 
     let (id, mut changes) = match project.newest_fix() {
@@ -44,7 +44,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     }
     refuse_uncaptured(&mut workspace.worktree(), id)?;
 
-    let transaction = intent::begin_fix(&workspace, &changes, id)?;
+    let transaction = plans::begin_fix(&workspace, &changes, id)?;
     let committed = transaction.commit(&format!("new fix {id}: {title}"))?;
     let project = workspace.project()?;
     let file = &project.fix(id)?.document.file;

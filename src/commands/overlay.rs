@@ -1,18 +1,18 @@
 //! `overlay`: each file that differs from the pin, whole, for a host build that copies files.
 
-use std::collections::BTreeMap;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use crate::diagnostic::{Diagnostic, count, listing};
 use crate::engine::overlays::{self, Difference};
-use crate::engine::{OnEditedCopy, Proposal, Workspace, intent};
+use crate::engine::{OnEditedCopy, Proposal, Workspace, plans};
 use crate::evaluate::{Context, Failure, Result, pin_copies};
 use crate::output::Output;
 use crate::project::MANIFEST;
 use crate::stack::Stack;
 use crate::sys::fs;
-use crate::tree::{Entry, TreePath, join};
+use crate::tree::join;
+use crate::tree::{Entry, TreePath};
 use crate::worktree::{ledger, overlay};
 
 #[derive(clap::Args)]
@@ -68,7 +68,7 @@ fn declared(workspace: &Workspace, args: &Args) -> Result<Output> {
         } else {
             OnEditedCopy::Refuse
         };
-        output = Output::of_commit(&intent::write_overlays(workspace, on_edit)?.commit("overlay")?);
+        output = Output::of_commit(&plans::write_overlays(workspace, on_edit)?.commit("overlay")?);
     }
 
     let Proposal { project, lock, .. } = Proposal::new(workspace, workspace.project()?)?;
@@ -100,7 +100,7 @@ fn one_folder(workspace: &Workspace, folder: &Path, args: &Args) -> Result<Outpu
 
     let evaluation = workspace.evaluate()?;
     let stack = &evaluation.stack;
-    let updated = intent::store_missing_lock(workspace, &evaluation)?;
+    let updated = plans::store_missing_lock(workspace, &evaluation)?;
     let copies = Copies::of(stack);
     context.warnings.extend(copies.reserved_warning());
     let mut output = Output::of_stack(stack)

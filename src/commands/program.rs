@@ -14,7 +14,7 @@ use super::{
     pick, render, renumber, reorder, report, restore, retire, schema, show, status, undo, verify,
 };
 use crate::diagnostic::Diagnostic;
-use crate::engine::log::Direction;
+use crate::engine::operation::Direction;
 use crate::evaluate::{Context, Result};
 use crate::model::without_secrets;
 use crate::output::{Answer, Output, Pager, Screen, Terminal, help, workflow};

@@ -1,7 +1,7 @@
 //! `render`: writes LOCAL_FIXES.md, and brings the lock and the overlays up to date, also after a
 //! merge of two branches.
 
-use crate::engine::{Proposal, Workspace, branches, intent};
+use crate::engine::{Proposal, Workspace, branches, plans};
 use crate::evaluate::{Context, Result, staleness};
 use crate::output::{self, Output};
 use crate::project::LOCAL_FIXES_MD;
@@ -21,7 +21,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
         if let Some(settled) = branches::settle(&workspace)? {
             return Ok(output::rebase::settled(&workspace, &settled)?);
         }
-        Output::of_commit(&intent::render(&workspace)?.commit("render")?)
+        Output::of_commit(&plans::render(&workspace)?.commit("render")?)
     };
 
     if !output.errors.is_empty() {

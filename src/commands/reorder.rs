@@ -1,12 +1,12 @@
 //! `reorder`: moves a fix to another place in the stack. Every number stays, and so does the tree.
 
-use crate::diagnostic::Diagnostic;
+use super::stack_edit::{self, StopOptions};
 use crate::engine::Workspace;
 use crate::engine::placing::{self, Beside};
-use crate::engine::rebase::{self, RebaseKind, StopOptions, Surgery};
+use crate::engine::rebase::{Intent, RebaseKind};
 use crate::evaluate::{Context, Result};
 use crate::model::FixId;
-use crate::output::{self, Output};
+use crate::output::Output;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,16 +26,11 @@ pub struct Args {
 
 pub fn run(context: &Context, args: &Args) -> Result<Output> {
     let workspace = Workspace::to_write(context)?;
-    if let Some(resumed) = args.stopped.resume(&workspace, RebaseKind::Reorder)? {
-        return Ok(output::rebase::resumed(
-            &workspace,
-            RebaseKind::Reorder,
-            resumed,
-        )?);
+    if let Some(output) = args.stopped.resume(&workspace, RebaseKind::Reorder)? {
+        return Ok(output);
     }
     let (Some(id), Some(place)) = (args.id, Beside::of(args.before, args.after)) else {
-        let error = Diagnostic::invalid("a fix and its new place are needed");
-        return Err(error.help("as in `fixstack reorder 3 --before 1`").into());
+        return Err(stack_edit::missing_arguments("reorder 3 --before 1"));
     };
 
     let project = workspace.project()?;
@@ -44,6 +39,5 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
         return Ok(Output::of_project(&project).with_message(message));
     }
 
-    let run = rebase::operate(&workspace, Surgery::Reorder { id, place })?;
-    Ok(output::rebase::describe(&workspace, &run, None)?)
+    stack_edit::run(&workspace, Intent::Reorder { id, place })
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use crate::diagnostic;
-use crate::engine::{Workspace, intent};
+use crate::engine::{Workspace, plans};
 use crate::evaluate::{Context, Evaluation, Evaluator, Result, lock};
 use crate::history::forecast::{Forecast, Horizon};
 use crate::model::FixId;
@@ -70,7 +70,7 @@ fn write_page(workspace: &Workspace, evaluation: &Evaluation, args: &Args) -> Re
     let project = workspace.project()?;
     let evaluator = workspace.evaluator()?;
     let lock = lock::for_evaluation(evaluator, &project, evaluation)?;
-    let updated = intent::store_missing_lock(workspace, evaluation)?;
+    let updated = plans::store_missing_lock(workspace, evaluation)?;
 
     let effects = Effects::new(evaluator, &project, evaluation)?;
     let order: Vec<FixId> = project.fixes.iter().map(|fix| fix.id).collect();

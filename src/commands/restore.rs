@@ -1,11 +1,11 @@
 //! `restore`: applies a retired fix again.
 
-use crate::diagnostic::Diagnostic;
+use super::stack_edit::{self, StopOptions};
 use crate::engine::Workspace;
-use crate::engine::rebase::{self, RebaseKind, StopOptions, Surgery};
+use crate::engine::rebase::{Intent, RebaseKind};
 use crate::evaluate::{Context, Result};
 use crate::model::FixId;
-use crate::output::{self, Output};
+use crate::output::Output;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -19,16 +19,11 @@ pub struct Args {
 
 pub fn run(context: &Context, args: &Args) -> Result<Output> {
     let workspace = Workspace::to_write(context)?;
-    if let Some(resumed) = args.stopped.resume(&workspace, RebaseKind::Restore)? {
-        return Ok(output::rebase::resumed(
-            &workspace,
-            RebaseKind::Restore,
-            resumed,
-        )?);
+    if let Some(output) = args.stopped.resume(&workspace, RebaseKind::Restore)? {
+        return Ok(output);
     }
     let Some(id) = args.id else {
-        let error = Diagnostic::invalid("a fix is needed");
-        return Err(error.help("as in `fixstack restore 3`").into());
+        return Err(stack_edit::missing_arguments("restore 3"));
     };
 
     let project = workspace.project()?;
@@ -48,6 +43,5 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
         }
     }
 
-    let run = rebase::operate(&workspace, Surgery::Restore(id))?;
-    Ok(output::rebase::describe(&workspace, &run, None)?)
+    stack_edit::run(&workspace, Intent::Restore(id))
 }

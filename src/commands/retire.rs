@@ -1,27 +1,40 @@
 //! `retire`: stops applying a fix, and keeps its number, its entry and its tests.
 
-use crate::engine::{Workspace, intent};
+use super::stack_edit::{self, StopOptions};
+use crate::engine::rebase::{self, Intent, RebaseKind, pause};
+use crate::engine::{Workspace, plans};
 use crate::evaluate::{Context, Result};
 use crate::model::FixId;
-use crate::output::Output;
-use crate::project::Changes;
+use crate::output::{self, Output};
 
 const USUAL_REASON: &str = "No longer needed.";
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The fix
-    #[arg(value_name = "N")]
-    id: FixId,
+    #[arg(
+        value_name = "N",
+        required_unless_present = "stopped",
+        conflicts_with = "stopped"
+    )]
+    id: Option<FixId>,
     /// Why it is no longer applied
     #[arg(long, value_name = "TEXT", default_value = USUAL_REASON)]
     reason: String,
+    #[command(flatten)]
+    stopped: StopOptions,
 }
 
 pub fn run(context: &Context, args: &Args) -> Result<Output> {
     let workspace = Workspace::to_write(context)?;
+    if let Some(output) = args.stopped.resume(&workspace, RebaseKind::Retire)? {
+        return Ok(output);
+    }
+    let Some(id) = args.id else {
+        return Err(stack_edit::missing_arguments("retire 3"));
+    };
     let project = workspace.project()?;
-    let fix = project.fix(args.id)?;
+    let fix = project.fix(id)?;
 
     // The reason that it has may be the evidence that upstream took it.
     if let Some(reason) = &fix.record.retired {
@@ -41,14 +54,16 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
         }
     }
 
-    let mut document = fix.document.clone();
-    document.set("retired", args.reason.as_str())?;
-    let mut changes = Changes::default();
-    changes.save(&document);
+    let intent = Intent::Retire {
+        id,
+        reason: args.reason.clone(),
+    };
+    if !pause::exists(workspace.root()) && workspace.evaluate().is_ok() {
+        return stack_edit::run(&workspace, intent);
+    }
 
-    let transaction = intent::edit_records(&workspace, &changes)?;
-    let committed = transaction.commit(&format!("retire {fix}"))?;
-    Ok(Output::of_commit(&committed).with_message(format!(
-        "{fix} is retired; its number, its entry and its tests stay"
-    )))
+    // With no stack to merge from, only the record changes.
+    let transaction = plans::edit_records(&workspace, &rebase::retired(fix, &args.reason)?)?;
+    let committed = transaction.commit(&intent.description(&project))?;
+    Ok(Output::of_commit(&committed).with_message(output::rebase::retired(&project, id)))
 }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::diagnostic;
-use crate::engine::{Workspace, intent};
+use crate::engine::{Workspace, plans};
 use crate::evaluate::{Context, Failure, Result, features_including, pins};
 use crate::model::FixId;
 use crate::model::fix::Fix;
@@ -112,7 +112,7 @@ fn apply(workspace: &Workspace, fix: &Fix) -> Result<AppliedFix> {
     let mut output = Output::of_stack(&stack);
     if stack.is_sound() && project.lock.is_none() {
         let evaluation = evaluator.accept(&project, pins, &features, stack)?;
-        output.updated = intent::store_missing_lock(workspace, &evaluation)?;
+        output.updated = plans::store_missing_lock(workspace, &evaluation)?;
     }
     Ok(AppliedFix {
         output,

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::engine::Workspace;
+use crate::engine::overlays::{self, Difference};
 use crate::engine::rebase::{RebaseKind, pause};
+use crate::engine::{Workspace, tree_history};
 use crate::evaluate::{Context, Result, lock, staleness};
 use crate::model::FixId;
 use crate::model::lock::Lock;
@@ -45,9 +46,12 @@ enum TreeStatus {
     /// The tree lacks the later fixes, after `edit` or `apply --upto`.
     Partial,
     Outdated,
+    /// Git in the tree has checked out a commit that lacks some of the stack.
+    #[serde(rename = "checked-out")]
+    CheckedOut,
     /// A proof in place has taken a fix out, and is still at work.
     Proving,
-    /// A bump or a capture has stopped in the tree.
+    /// A command has stopped at a conflict in the tree.
     Stopped,
 }
 
@@ -55,7 +59,12 @@ pub fn run(context: &Context) -> Result<Output> {
     let workspace = Workspace::to_read(context)?;
     let project = workspace.stored_project()?;
     let sources = &workspace.evaluator()?.sources;
-    let stale = staleness::findings(&project, sources)?;
+    let mut stale = staleness::findings(&project, sources)?;
+    stale.extend(
+        overlays::differences(&project)?
+            .iter()
+            .map(Difference::finding),
+    );
     let lock = project.lock.as_ref();
     let tags = lock.map_or_else(PinTags::default, |lock| PinTags::of(sources, &lock.pins()));
     let mut worktree = workspace.worktree();
@@ -77,6 +86,13 @@ pub fn run(context: &Context) -> Result<Output> {
     };
     if worktree.is_written() {
         status.new_files = worktree.new_files()?.added;
+    }
+    if !status.hand_edits.is_empty()
+        && tree_history::repository(&workspace)
+            .head_off_stack()?
+            .is_some()
+    {
+        status.tree = TreeStatus::CheckedOut;
     }
     if let Some(paused) = pause::load(workspace.root())? {
         status.tree = TreeStatus::Stopped;
@@ -123,7 +139,7 @@ impl TreeStatus {
 
         if !worktree.is_written() {
             Self::Missing
-        } else if worktree.is_lent() {
+        } else if worktree.is_under_proof() {
             Self::Proving
         } else if worktree.view().upto.is_some() {
             Self::Partial
@@ -166,14 +182,18 @@ impl StatusDetail {
     fn tree_text(&self) -> String {
         if let Some(command) = self.stopped {
             return format!(
-                "a {command} has stopped: finish it with `fixstack {command} --continue`, or drop \
-                 it with `--abort`"
+                "{} has stopped: finish it with `fixstack {command} --continue`, or drop it with \
+                 `--abort`",
+                command.with_article()
             );
         }
         match self.tree {
             TreeStatus::Missing | TreeStatus::Outdated => {
                 format!("{}: run `fixstack apply`", self.tree)
             }
+            TreeStatus::CheckedOut => "git there has taken fixes out: go back with `git checkout \
+                --merge -B fixstack applied`"
+                .to_owned(),
             TreeStatus::Proving => "a running proof has taken a fix out for now".to_owned(),
             tree => tree.to_string(),
         }

@@ -1,9 +1,10 @@
 //! `undo` and `redo`: take back the last operation, or the last undo.
 
 use crate::diagnostic::Diagnostic;
-use crate::engine::log::{self, Direction, OperationLog};
+use crate::engine::log::{self, OperationLog};
+use crate::engine::operation::Direction;
 use crate::engine::rebase::pause;
-use crate::engine::{Workspace, intent};
+use crate::engine::{Workspace, plans};
 use crate::evaluate::{Context, Result};
 use crate::model::features::{self, Features};
 use crate::output::Output;
@@ -33,7 +34,7 @@ pub fn run(context: &Context, direction: Direction) -> Result<Output> {
 
     let description = &operation.description;
     let view_before = workspace.worktree().view().clone();
-    let committed = intent::revert(&workspace, operation, direction)?.commit(description)?;
+    let committed = plans::revert(&workspace, operation, direction)?.commit(description)?;
     let description = PinTags::of_workspace(&workspace).add_to_labels(description);
     let mut message = match direction {
         Direction::Undo => format!("undid `{description}`; `fixstack redo` brings it back"),

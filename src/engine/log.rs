@@ -5,66 +5,21 @@
 
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
-
-use super::tree_state::TreeState;
+use super::format_1;
+use super::operation::{Direction, Operation, Role};
 use super::workspace::Workspace;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::model::lock::Lock;
 use crate::project::{self, LOCK, WORK};
-use crate::sys::checksummed::{self, Layout};
 use crate::sys::fs::{self, Stat};
-use crate::tree::{Digest, FileContent, TreePath, Version};
+use crate::sys::state::Layout;
 
 /// The log keeps at most this many operations.
 const MOST_OPERATIONS: usize = 100;
 /// The log keeps at most this many bytes, unless its newest operation alone is larger.
 const MOST_BYTES: u64 = 32 << 20;
 
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Operation {
-    pub id: u64,
-    /// What was done. An undo or a redo has the description of what it undid or redid.
-    pub description: String,
-    /// The time, in seconds since 1970.
-    pub time: i64,
-    pub role: Role,
-    pub files: Vec<ChangedFile>,
-    /// The digest of the project's patches afterwards, if the project loaded.
-    pub(super) patches: Option<Digest>,
-    /// The work tree before the operation, or None if a paused rebase had it.
-    pub(super) tree: Option<TreeState>,
-    /// The hand edits that an undo or a redo put back into the tree.
-    pub(super) put_back: Vec<PutBack>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Role {
-    Change,
-    /// The operation took back the one with this id.
-    Reverts(Direction, u64),
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
-#[strum(serialize_all = "lowercase")]
-pub enum Direction {
-    Undo,
-    Redo,
-}
-
-/// A committed file that an operation wrote or removed.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct ChangedFile {
-    pub path: String,
-    pub(super) before: Option<FileContent>,
-    pub(super) after: Option<Version>,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub(super) struct PutBack {
-    pub path: TreePath,
-    pub version: Option<Version>,
-}
+const LAYOUT: Layout = Layout::with_field_names("fixstack operation 1");
 
 pub struct OperationLog {
     /// The operations, oldest first. None stands for one whose file is damaged.
@@ -132,31 +87,6 @@ impl OperationLog {
     }
 }
 
-impl Operation {
-    pub fn direction(&self) -> Option<Direction> {
-        match self.role {
-            Role::Change => None,
-            Role::Reverts(direction, _) => Some(direction),
-        }
-    }
-
-    /// Takes in a later transaction of the same command.
-    pub(super) fn join(mut self, later: Self) -> Self {
-        for file in later.files {
-            match self.files.iter_mut().find(|known| known.path == file.path) {
-                Some(known) => known.after = file.after,
-                None => self.files.push(file),
-            }
-        }
-        self.patches = later.patches;
-        self
-    }
-
-    pub(super) fn encode(&self) -> Result<Vec<u8>> {
-        Layout::FIRST.encode(self)
-    }
-}
-
 /// The nearest folder, from `start` up, that has a manifest or a log. Once `init` is undone, a
 /// project has only its log.
 pub fn find_root(start: &Path) -> Result<PathBuf> {
@@ -189,7 +119,14 @@ pub(super) fn newest_id(root: &Path) -> Result<u64> {
 }
 
 pub(super) fn read(root: &Path, id: u64) -> Option<Operation> {
-    checksummed::load(&root.join(file(id))).intact()
+    let file = root.join(file(id));
+    let operation = LAYOUT.load(&file).intact();
+    operation.or_else(|| format_1::operation(&file))
+}
+
+/// The content of an operation's file.
+pub(super) fn encode(operation: &Operation) -> Result<Vec<u8>> {
+    LAYOUT.encode(operation)
 }
 
 /// The path of an operation's file, from the project's root.

@@ -1,22 +1,19 @@
 //! The one way to change a project's committed files.
 //!
-//! An intent plans a transaction in memory. Committing it writes the work tree, and then the
+//! A transaction is planned in memory. Committing it writes the work tree, and then the
 //! records, the lock, the overlays, LOCAL_FIXES.md and the log entry as one journalled change.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::checkout::{Checkout, WrittenTree};
-use super::log::{self, ChangedFile, Operation, PutBack, Role};
+use super::operation::{ChangedFile, Operation, PutBack, Role};
 use super::proposal::Proposal;
 use super::rebase::pause;
-use super::shelf;
-use super::stored::StoredFile;
 use super::tree_history::{self, Pace, TreeChange};
-use super::tree_state::{self, TreeState};
 use super::workspace::Workspace;
-use super::{links, overlays, size_limits};
-use crate::diagnostic::{Diagnostic, Kind, Result};
+use super::{format_1, links, log, overlays, size_limits, snapshots};
+use crate::diagnostic::Result;
 use crate::evaluate::{self, Evaluation, Failure, lock};
 use crate::model::notes::GENERATED_MARK;
 use crate::project::journal::{self, Durability};
@@ -24,7 +21,8 @@ use crate::project::rescue::DisplacedFile;
 use crate::project::{Changes, Files, LOCAL_FIXES_MD, LOCK, Project, WORK, ignored};
 use crate::render::LOCAL_FIXES;
 use crate::sys::fs;
-use crate::tree::{Entry, FileContent, Mode};
+use crate::tree::{Entry, FileContent, Mode, TreePath};
+use crate::worktree::snapshot::{Snapshot, StoredFile};
 use crate::worktree::{OnEdit, View, Worktree};
 
 #[must_use = "a transaction changes nothing until it is committed"]
@@ -38,8 +36,9 @@ pub struct Transaction<'a> {
     project: Option<Arc<Project>>,
     evaluation: Option<Evaluation>,
     durability: Durability,
-    /// Whether the tree is written because the transaction changes what the fixes do.
-    is_restack: bool,
+    /// Whether the log's snapshot has the user's new files too. To find them takes a walk of the
+    /// whole tree, for which a plain `apply` has no time.
+    pub(super) notes_new_files: bool,
     pub(super) role: Role,
     pub(super) tree_update: TreeUpdate,
     pub(super) tree_before: TreeBefore,
@@ -47,8 +46,8 @@ pub struct Transaction<'a> {
     /// The user's files that the transaction replaces, of which it keeps a copy.
     pub(super) displaced: Vec<DisplacedFile>,
     written: Option<WrittenTree>,
-    /// The hand edits that writing the tree has put back into it.
-    put_back: Vec<StoredFile>,
+    /// The edited files that writing the tree has placed in it.
+    placed: Vec<StoredFile>,
 }
 
 /// What a transaction does to the work tree.
@@ -67,8 +66,8 @@ pub(super) enum TreeBefore {
     /// It is the tree as the transaction finds it.
     AsFound,
     /// A rebase noted it as it began, and has the tree until its paused state is removed.
-    Paused(TreeState),
-    Known(TreeState),
+    Paused(Snapshot),
+    Known(Snapshot),
     /// The tree is in the hands of a paused rebase, and so not this transaction's to restore.
     NotOurs,
 }
@@ -125,7 +124,7 @@ impl<'a> Transaction<'a> {
         } else {
             match proposal.tree(workspace, &view) {
                 Ok(tree) => {
-                    TreeUpdate::IfPossible(Checkout::new(worktree, tree, view, OnEdit::Tolerate))
+                    TreeUpdate::IfPossible(Checkout::new(worktree, tree, view, OnEdit::Keep))
                 }
                 Err(failure) => {
                     workspace
@@ -137,7 +136,6 @@ impl<'a> Transaction<'a> {
         };
         Ok(Self {
             tree_update,
-            is_restack: true,
             ..Self::new(workspace, proposal)?
         })
     }
@@ -203,14 +201,14 @@ impl<'a> Transaction<'a> {
             project,
             evaluation: None,
             durability: Durability::Flushed,
-            is_restack: false,
+            notes_new_files: true,
             role: Role::Change,
             tree_update: TreeUpdate::Nothing,
             tree_before,
             history_pace: Pace::Thorough,
             displaced: Vec::new(),
             written: None,
-            put_back: Vec::new(),
+            placed: Vec::new(),
         }
     }
 
@@ -255,7 +253,7 @@ impl<'a> Transaction<'a> {
         }
 
         if !pause::exists(self.workspace.root()) {
-            shelf::put_back(self.workspace)?;
+            format_1::clear_shelf(self.workspace)?;
         }
         Ok(updated)
     }
@@ -273,15 +271,16 @@ impl<'a> Transaction<'a> {
             self.tree_before = TreeBefore::Known(self.look_at_tree(&mut update)?);
         }
 
-        let context = &self.workspace.context;
+        let workspace = self.workspace;
         match &mut update {
             TreeUpdate::Nothing => {}
             TreeUpdate::View(view) => self.set_view(view)?,
-            TreeUpdate::Required(checkout) => self.written = Some(checkout.write(context)?),
-            TreeUpdate::IfPossible(checkout) => match checkout.write(context) {
+            TreeUpdate::Required(checkout) => self.written = Some(checkout.write(workspace)?),
+            TreeUpdate::IfPossible(checkout) => match checkout.write(workspace) {
                 Ok(written) => self.written = Some(written),
                 Err(error) => {
-                    context.warn(self.tree_warning(error));
+                    let warning = error.about("the tree is not updated");
+                    workspace.context.warn(warning);
                     self.set_view(&checkout.view)?;
                 }
             },
@@ -290,10 +289,28 @@ impl<'a> Transaction<'a> {
         if !matches!(update, TreeUpdate::Nothing) {
             self.update_history();
         }
-        if let TreeUpdate::Required(checkout) = update {
-            self.put_back = checkout.put_back;
+        if let TreeUpdate::Required(checkout) | TreeUpdate::IfPossible(checkout) = update {
+            self.note_edits(checkout);
         }
         Ok(self.written.as_ref())
+    }
+
+    /// Lets an undo restore the edits that a checkout has rewritten, however large they are.
+    fn note_edits(&mut self, checkout: Checkout) {
+        let (TreeBefore::Known(snapshot) | TreeBefore::Paused(snapshot)) = &mut self.tree_before
+        else {
+            return;
+        };
+        for edit in checkout.merged {
+            if !snapshot.has_uncaptured(&edit.file.path) {
+                snapshot.uncaptured.push(edit);
+            }
+        }
+
+        // What comes back at the end of a stopped command may be newer than the snapshot.
+        if checkout.put_back.is_empty() || !matches!(self.role, Role::Change) {
+            self.placed = checkout.placed;
+        }
     }
 
     /// Refuses what could not be read again, and finds the real place of each planned file. An undo
@@ -324,19 +341,6 @@ impl<'a> Transaction<'a> {
         }
     }
 
-    /// The warning for a tree that cannot follow the records.
-    fn tree_warning(&self, error: Diagnostic) -> Diagnostic {
-        let warning = error.about("the tree is not updated");
-        if !self.is_restack || warning.kind != Kind::Finding {
-            return warning;
-        }
-        // Edits of a file that the records have changed since cannot be captured.
-        warning.help(
-            "to keep them, run `fixstack undo` and `fixstack capture`, and then this command \
-             again; `fixstack apply --force` sets them aside",
-        )
-    }
-
     fn set_view(&self, view: &View) -> Result<()> {
         let mut worktree = self.workspace.worktree();
         worktree.set_view(view);
@@ -351,7 +355,7 @@ impl<'a> Transaction<'a> {
     }
 
     /// Notes what an undo needs to know of the work tree.
-    fn look_at_tree(&self, update: &mut TreeUpdate) -> Result<TreeState> {
+    fn look_at_tree(&self, update: &mut TreeUpdate) -> Result<Snapshot> {
         let checkout = match update {
             TreeUpdate::Required(checkout) | TreeUpdate::IfPossible(checkout)
                 if checkout.worktree.folder == self.workspace.tree_folder() =>
@@ -360,48 +364,52 @@ impl<'a> Transaction<'a> {
             }
             _ => {
                 let mut worktree = self.workspace.worktree();
-                let mut state = TreeState::of(&worktree);
-                state.bystanders = state.find_bystanders(&mut worktree)?;
-                return Ok(state);
+                let mut snapshot = worktree.empty_snapshot();
+                self.add_uncaptured(&mut snapshot, &mut worktree)?;
+                return Ok(snapshot);
             }
         };
 
         let worktree = &mut checkout.worktree;
-        let mut state = TreeState::of(worktree);
+        let mut snapshot = worktree.empty_snapshot();
         if !worktree.is_written() {
-            state.view = View::whole(&checkout.view.features);
-            return Ok(state);
+            snapshot.view = View::whole(&checkout.view.features);
+            return Ok(snapshot);
         }
-        self.store_outdated(&mut state, worktree)?;
+        snapshot.written = self.outdated_files(worktree)?;
 
-        state.taken.clone_from(&checkout.taken);
+        let mut taken: Vec<TreePath> = checkout.taken.iter().map(|it| it.path.clone()).collect();
         if checkout.on_edit == OnEdit::Rescue {
-            for path in worktree.hand_edits()?.keys() {
-                state.taken.push(StoredFile::read(worktree, path)?);
-            }
+            taken.extend(worktree.hand_edits()?.into_keys());
         }
-        // A plain `apply` has no time to search the tree for new files.
-        if self.durability == Durability::Flushed {
-            state.bystanders = state.find_bystanders(worktree)?;
-        }
-        Ok(state)
+        snapshot.taken = snapshots::read_edits(self.workspace, worktree, &taken)?;
+        self.add_uncaptured(&mut snapshot, worktree)?;
+        Ok(snapshot)
     }
 
-    fn store_outdated(&self, state: &mut TreeState, worktree: &Worktree) -> Result<()> {
-        let Ok(before) = self.workspace.project() else {
+    fn add_uncaptured(&self, snapshot: &mut Snapshot, worktree: &mut Worktree) -> Result<()> {
+        if !self.notes_new_files || !worktree.is_written() {
             return Ok(());
+        }
+        let paths = worktree.uncaptured()?;
+        snapshots::add_uncaptured(snapshot, self.workspace, worktree, paths)
+    }
+
+    fn outdated_files(&self, worktree: &Worktree) -> Result<Vec<StoredFile>> {
+        let Ok(before) = self.workspace.project() else {
+            return Ok(Vec::new());
         };
 
         // Where no patch changes, the stack that we have is the old one too.
+        let view = worktree.view();
         if let Some(evaluation) = &self.evaluation
-            && evaluation.features == state.view.features
+            && evaluation.features == view.features
             && let Some(after) = &self.project
             && lock::have_same_patches(&before, after)
         {
-            let expected = state.view.tree_of(&evaluation.stack);
-            return state.store_outdated(worktree, &expected);
+            return worktree.outdated_files(&view.tree_of(&evaluation.stack));
         }
-        state.compare_with(self.workspace, &before, worktree)
+        snapshots::outdated_files(self.workspace, &before, worktree)
     }
 
     fn write_files(&mut self, description: &str, updated: &[String]) -> Result<()> {
@@ -418,7 +426,7 @@ impl<'a> Transaction<'a> {
         {
             operation = earlier.join(operation);
         }
-        let entry = operation.encode()?;
+        let entry = log::encode(&operation)?;
         log::make_room(workspace.root(), operation.id, entry.len())?;
         self.files.changes.write(log::file(operation.id), entry);
 
@@ -434,10 +442,10 @@ impl<'a> Transaction<'a> {
             files.push(self.changed_file(path)?);
         }
         let tree = match &self.tree_before {
-            TreeBefore::Known(state) | TreeBefore::Paused(state) => Some(state.clone()),
+            TreeBefore::Known(snapshot) | TreeBefore::Paused(snapshot) => Some(snapshot.clone()),
             TreeBefore::AsFound | TreeBefore::NotOurs => None,
         };
-        let put_back = self.put_back.iter().map(|file| PutBack {
+        let put_back = self.placed.iter().map(|file| PutBack {
             path: file.path.clone(),
             version: file.version(),
         });
@@ -467,7 +475,7 @@ impl<'a> Transaction<'a> {
     /// Takes the work tree back after the committed files could not follow it.
     fn put_tree_back(&self) -> Result<()> {
         let workspace = self.workspace;
-        let TreeBefore::Known(state) = &self.tree_before else {
+        let TreeBefore::Known(snapshot) = &self.tree_before else {
             return Ok(());
         };
         if self
@@ -475,17 +483,20 @@ impl<'a> Transaction<'a> {
             .as_ref()
             .is_none_or(|tree| tree.folder != workspace.tree_folder())
         {
-            return self.set_view(&state.view);
+            return self.set_view(&snapshot.view);
         }
 
         let project = workspace.project()?;
-        let expected = tree_state::expected_tree(workspace, &project, &state.view)?;
-        let edits = state.taken.clone();
-        let mut checkout = state
-            .restoration(workspace.worktree(), expected, edits, OnEdit::Tolerate)
-            .checkout;
-        checkout.taken.clone_from(&self.put_back);
-        let written = checkout.write(&workspace.context)?;
+        let expected = snapshots::expected_tree(workspace, &project, &snapshot.view)?;
+        let was_placed = |path: &TreePath| self.placed.iter().any(|file| file.path == *path);
+        let rewritten = snapshot
+            .uncaptured
+            .iter()
+            .filter(|it| was_placed(&it.file.path));
+        let edits = snapshot.taken.iter().chain(rewritten).cloned().collect();
+        let mut checkout = Checkout::restoring(workspace.worktree(), snapshot, expected, edits)?;
+        checkout.taken.clone_from(&self.placed);
+        let written = checkout.write(workspace)?;
         tree_history::follow_stored(workspace, Some(&written));
         Ok(())
     }

@@ -18,8 +18,7 @@ use crate::stack::step::Step;
 use crate::text::merge::Side;
 use crate::tree::{Delta, Tree};
 use crate::worktree::repository::{History, Repository, Storage, TreeFiles, UnmergedFile};
-use crate::worktree::unseen_rules::UnseenRules;
-use crate::worktree::{View, Worktree};
+use crate::worktree::{UnseenRules, Worktree};
 
 /// A plain `apply` makes one commit of fixes that change more files than this, counted for each.
 /// A commit of each would have it hash every version on the way.
@@ -124,16 +123,17 @@ pub(super) fn follow_conflicts(workspace: &Workspace, mut line: CommitLine<'_>, 
 /// Notes the source's ignore rules that this view of the stack does not show.
 pub fn note_unseen_rules(
     workspace: &Workspace,
-    view: &View,
+    worktree: &mut Worktree,
     pins: &Pins,
     stack: &Stack,
 ) -> Result<()> {
+    let view = worktree.view();
     let mut unseen = UnseenRules::default();
     if view.upto.is_some() || pins.source.shape.subdir.is_some() {
         let source = workspace.evaluator()?.sources.snapshot(&pins.source)?;
         unseen = UnseenRules::of(&source, &view.tree_of(stack).diff(&stack.tree))?;
     }
-    unseen.save(&workspace.work())
+    worktree.note_unseen_rules(unseen)
 }
 
 /// The open files whose conflict lies between versions of one file.
@@ -206,7 +206,7 @@ impl RepositoryUpdate<'_> {
         pins: &Pins,
         stack: &Stack,
     ) -> Result<()> {
-        note_unseen_rules(self.workspace, worktree.view(), pins, stack)?;
+        note_unseen_rules(self.workspace, worktree, pins, stack)?;
 
         let repository = repository(self.workspace);
         let is_hurried = self.pace == Pace::Hurried;
@@ -214,7 +214,8 @@ impl RepositoryUpdate<'_> {
             && !repository.has_history()
             && stack.pin.iter().count() > MOST_FILES_IN_A_HURRY
         {
-            return repository.leave_empty(worktree);
+            let change = stack.pin.diff(&worktree.view().tree_of(stack));
+            return repository.leave_empty(worktree, &change);
         }
 
         let mut line = CommitLine::new(self.workspace, project, pins, &stack.pin);

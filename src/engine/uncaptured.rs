@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use super::stored::StoredFile;
 use super::workspace::Workspace;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::tree::{TreePath, is_inside};
+use crate::worktree::snapshot::StoredFile;
 use crate::worktree::{ChangedFiles, NewFiles, Worktree};
 
 /// The files and folders of the tree that a command's arguments name.
@@ -36,7 +36,7 @@ impl PathSelection {
         self.paths.as_deref().unwrap_or_default()
     }
 
-    fn covers(&self, path: &TreePath) -> bool {
+    pub fn covers(&self, path: &TreePath) -> bool {
         self.paths.is_none() || self.named().iter().any(|named| is_at(path, named))
     }
 }
@@ -96,7 +96,7 @@ impl Uncaptured {
 
     pub fn read(&self, worktree: &Worktree) -> Result<Vec<StoredFile>> {
         let paths = self.paths.iter();
-        paths.map(|path| StoredFile::read(worktree, path)).collect()
+        paths.map(|path| worktree.stored(path)).collect()
     }
 }
 

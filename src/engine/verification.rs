@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use itertools::izip;
 
-use super::stored::{self, StoredFile};
 use super::unexplained::Unexplained;
 use super::workspace::Workspace;
 use crate::diagnostic::Result;
@@ -23,6 +22,7 @@ use crate::verify::build_options::BuildOptions;
 use crate::verify::proof::{InPlace, ProofReport, Prover, Subject};
 use crate::verify::test::TestReport;
 use crate::verify::{self, BuildFolder, Building, Results, Reuse, Scratch, Setup, TestJob, Trust};
+use crate::worktree::snapshot::{self, StoredFile};
 
 /// What is to be verified.
 pub struct Plan<'a> {
@@ -68,7 +68,7 @@ pub fn run(workspace: &Workspace, plan: &Plan<'_>, build_in: BuildIn) -> Result<
     let stack = &plan.evaluation.stack;
     let features = &plan.evaluation.features;
     let edits = edits_to_build(workspace, build_in)?;
-    let tree = stored::laid_over(&stack.tree, &edits);
+    let tree = snapshot::laid_over(&stack.tree, &edits);
 
     let mut changed = stack.fixed_paths();
     changed.extend(edits.iter().map(|file| file.path.clone()));
@@ -162,7 +162,7 @@ fn edits_to_build(workspace: &Workspace, build_in: BuildIn) -> Result<Vec<Stored
     let mut paths = worktree.uncaptured()?;
     paths.extend(worktree.changed_files()?.rewritten);
 
-    let files = paths.iter().map(|path| StoredFile::read(&worktree, path));
+    let files = paths.iter().map(|path| worktree.stored(path));
     files.collect()
 }
 

@@ -7,12 +7,16 @@ use std::time::Duration;
 
 use crate::diagnostic::{Diagnostic, Result};
 use crate::evaluate::{self, Context, Evaluation, Evaluator};
+use crate::history::patch_base::BaseSearch;
 use crate::model::evidence;
+use crate::model::pins::Pins;
 use crate::project::access::{self, ProjectLock};
 use crate::project::rescue::{DisplacedFile, rescue};
 use crate::project::{self, Changes, Files, LOCAL_FIXES_MD, Project, WORK};
+use crate::stack::Stack;
 use crate::sys::progress::Silent;
 use crate::tree::TreePath;
+use crate::worktree::repository::Repository;
 use crate::worktree::{self, Worktree};
 use crate::{limits, migrate};
 
@@ -45,11 +49,11 @@ impl Workspace {
 
         // If the lock is free, the proof that has the tree was killed.
         let warnings = &context.warnings;
-        if worktree::is_lent(&workspace.tree_folder(), &workspace.work())
+        if worktree::is_under_proof(&workspace.tree_folder(), &workspace.work())
             && let Ok(_lock) =
                 ProjectLock::acquire(&workspace.root, Duration::ZERO, &Silent, warnings)
         {
-            workspace.recall_tree()?;
+            workspace.put_back_after_proof()?;
         }
         Ok(workspace)
     }
@@ -67,15 +71,16 @@ impl Workspace {
             lock: OnceCell::from(lock),
             ..Self::new(context, root)
         };
-        workspace.recall_tree()?;
+        workspace.put_back_after_proof()?;
         Ok(workspace)
     }
 
     /// Puts back what a killed proof had taken out of the tree. The caller holds the lock.
-    fn recall_tree(&self) -> Result<()> {
-        if worktree::is_lent(&self.tree_folder(), &self.work()) {
-            let displaced = self.worktree().recall()?;
-            self.context.warn(Diagnostic::finding(worktree::RECALLED));
+    fn put_back_after_proof(&self) -> Result<()> {
+        if worktree::is_under_proof(&self.tree_folder(), &self.work()) {
+            let displaced = self.worktree().put_back_after_proof()?;
+            self.context
+                .warn(Diagnostic::finding(worktree::PROOF_INTERRUPTED));
             self.context.warnings.extend(displaced);
         }
         Ok(())
@@ -132,7 +137,7 @@ impl Workspace {
     }
 
     pub fn worktree(&self) -> Worktree {
-        Worktree::open(&self.tree_folder(), &self.work())
+        migrate::open_worktree(&self.tree_folder(), &self.work())
     }
 
     /// Keeps a copy of the user's files that are about to be replaced, and says where.
@@ -203,6 +208,22 @@ impl Workspace {
     pub fn evaluate(&self) -> evaluate::Result<Evaluation> {
         let project = self.project()?;
         self.evaluator()?.evaluate(&project, &self.context.features)
+    }
+
+    /// The search for the versions that a patch was written for, starting from this stack.
+    pub(super) fn base_search<'a>(
+        &'a self,
+        pins: &Pins,
+        stack: &'a Stack,
+    ) -> Result<BaseSearch<'a>> {
+        let sources = &self.evaluator()?.sources;
+        Ok(BaseSearch {
+            sources,
+            view: sources.view(pins),
+            stack,
+            repository: Repository::in_work_folder(&self.work()),
+            pin: pins.source.commit(),
+        })
     }
 
     /// The file that an argument names: from the tree's root, or as the shell finds it.

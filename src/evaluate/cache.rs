@@ -12,9 +12,11 @@ use crate::diagnostic::Result;
 use crate::model::features::Features;
 use crate::project::{Files, Input, LOCK, WORK};
 use crate::stack::memory::StackMemory;
-use crate::sys::checksummed;
 use crate::sys::fs::Stat;
+use crate::sys::state::Layout;
 use crate::tree::Digest;
+
+const LAYOUT: Layout = Layout::new("fixstack cache 1");
 
 /// What an evaluation came to.
 #[derive(Serialize, Deserialize)]
@@ -39,7 +41,7 @@ struct CacheFile {
 
 /// The last evaluation, if it was for these features and none of its inputs has changed.
 pub fn look_up(root: &Path, features: &Features) -> Option<Cached> {
-    let stored: CacheFile = checksummed::load(&path(root)).intact()?;
+    let stored: CacheFile = LAYOUT.load(&path(root)).intact()?;
     let is_unchanged = |input: &Input| Stat::of_target(&root.join(&input.name)) == input.stat;
 
     let is_valid = stored.program == program()
@@ -69,7 +71,7 @@ pub fn store(files: &Files, started: SystemTime, result: impl FnOnce() -> Cached
         lock_checksum: lock_checksum(files.root()),
         result: result(),
     };
-    checksummed::save(&path(files.root()), &stored)
+    LAYOUT.save(&path(files.root()), &stored)
 }
 
 #[derive(Serialize, Deserialize)]
@@ -81,7 +83,7 @@ struct MemoryFile {
 
 /// What was remembered of the stack that gave this tree.
 pub fn recall(root: &Path, tree: &Digest) -> Option<StackMemory> {
-    let stored: MemoryFile = checksummed::load(&memory_path(root)).intact()?;
+    let stored: MemoryFile = LAYOUT.load(&memory_path(root)).intact()?;
     (stored.program == program() && stored.tree == *tree).then_some(stored.memory)
 }
 
@@ -92,7 +94,7 @@ pub fn remember(root: &Path, evaluation: &Evaluation) -> Result<()> {
         tree: evaluation.digest.clone(),
         memory: StackMemory::new(&stack.base, &stack.steps, &stack.tree),
     };
-    checksummed::save(&memory_path(root), &stored)
+    LAYOUT.save(&memory_path(root), &stored)
 }
 
 fn memory_path(root: &Path) -> PathBuf {

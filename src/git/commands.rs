@@ -189,6 +189,18 @@ impl Git {
         ask(command)
     }
 
+    /// Whether the index has a file as unmerged, or remembers that it was.
+    pub fn knows_conflict(&self, path: &str) -> Result<bool> {
+        for which in ["--unmerged", "--resolve-undo"] {
+            let mut command = self.command()?;
+            command.args(["ls-files", which, "--", &format!(":(top,literal){path}")]);
+            if !run(command, "read the index")?.is_empty() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// The content of a file of a commit, by its path from the top.
     pub fn read_file(&self, commit: &CommitId, path: &str) -> Result<Option<Vec<u8>>> {
         let mut command = self.command()?;

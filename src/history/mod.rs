@@ -14,4 +14,5 @@ pub mod patch_base;
 pub mod ranges;
 pub mod restore;
 pub mod restore_lines;
+pub mod undoing_fixes;
 pub mod undone;

@@ -11,12 +11,15 @@ use crate::patch::unified::{FilePart, Patch};
 use crate::source::{SourceView, Sources};
 use crate::stack::Stack;
 use crate::tree::{Entry, Mode, Tree, TreePath};
+use crate::worktree::repository::Repository;
 
 /// Where earlier versions of a file may be found.
 pub struct BaseSearch<'a> {
     pub sources: &'a Sources,
     pub view: SourceView<'a>,
     pub stack: &'a Stack,
+    /// The work tree's repository, which has the versions that earlier records gave.
+    pub repository: Repository,
     /// The commit from which upstream's history is searched, if the source has one.
     pub pin: Option<CommitId>,
 }
@@ -53,7 +56,10 @@ impl BaseSearch<'_> {
             part.apply(&trial).is_some()
         };
         let present = tree.get(path);
-        let at_hand: Vec<&Entry> = present.into_iter().chain(self.in_stack(path)).collect();
+        let at_hand: Vec<&Entry> = present
+            .into_iter()
+            .chain(self.stack.versions_of(path))
+            .collect();
 
         // The version that the patch names is the surest: another may fit only at a look-alike.
         if let Some(id) = part.original_id() {
@@ -61,7 +67,11 @@ impl BaseSearch<'_> {
             let mode = present.map_or(Mode::File, |entry| entry.mode);
             let named = match at_hand.iter().find(is_named) {
                 Some(version) => Some((*version).clone()),
-                None => self.sources.blob(id).map(|blob| Entry { mode, blob }),
+                None => {
+                    let blob = self.sources.blob(id);
+                    let blob = blob.or_else(|| self.repository.blob_with_prefix(id));
+                    blob.map(|blob| Entry { mode, blob })
+                }
             };
             if let Some(version) = named.filter(fits) {
                 return Ok(Some(version));
@@ -72,14 +82,6 @@ impl BaseSearch<'_> {
             return Ok(Some(version.clone()));
         }
         Ok(self.in_history(path)?.into_iter().find(fits))
-    }
-
-    /// The versions that the fixes and the layers have replaced, newest first.
-    fn in_stack(&self, path: &TreePath) -> impl Iterator<Item = &Entry> {
-        let of_layers = self.stack.layers.iter().map(|step| &step.delta);
-        let of_fixes = self.stack.steps.iter().map(|step| &step.delta);
-        let deltas = of_layers.chain(of_fixes).rev();
-        deltas.filter_map(|delta| delta.get(path)?.before.as_ref())
     }
 
     /// The versions that upstream has replaced up to the pin, newest first.

@@ -1,13 +1,20 @@
 //! Puts an upstream commit back into the files of a fix that has undone it, and checks the result.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::slice;
+use std::sync::Arc;
 
+use super::file_history::FileHistories;
 use super::restore_lines::Texts;
 use crate::diagnostic::Result;
+use crate::model::CommitId;
+use crate::model::pins::Pins;
 use crate::presence::arrivals::Arrivals;
 use crate::presence::file_commit::FileCommit;
 use crate::presence::undoing::{OwnChange, undone_commits};
+use crate::source::Sources;
+use crate::stack::carry::{Addition, Decisions};
+use crate::stack::merge::{Conflict, ConflictKind};
 use crate::stack::step::Step;
 use crate::text::lines::{self, is_binary};
 use crate::text::merge::{Merged, Side};
@@ -15,14 +22,59 @@ use crate::text::{diff, rename};
 use crate::tree::{Change, Delta, Entry, Mode, TreePath, content};
 
 /// What a commit did to each of a fix's files, by their present names.
-pub type CommitFiles = BTreeMap<TreePath, FileCommit>;
+type CommitFiles = BTreeMap<TreePath, FileCommit>;
+
+/// The decisions that put a commit back into these fixes.
+pub fn decisions(
+    sources: &Sources,
+    pins: &Pins,
+    commit: &CommitId,
+    steps: &[&Step],
+) -> Result<Decisions> {
+    let mut decisions = Decisions::default();
+    for step in steps {
+        let restored = RestoredFix::new(step, &commit_files(sources, pins, commit, step)?)?;
+        let id = step.fix.id;
+        decisions.fixes.insert(id, restored.delta());
+        if !restored.conflicts.is_empty() {
+            let conflicts = restored.conflicts.into_values().collect();
+            decisions
+                .additions
+                .insert(id, Addition::Conflicts(conflicts));
+        }
+    }
+    Ok(decisions)
+}
+
+/// What the commit did to the fix's files, which upstream may have renamed since.
+fn commit_files(
+    sources: &Sources,
+    pins: &Pins,
+    commit: &CommitId,
+    step: &Step,
+) -> Result<CommitFiles> {
+    let forks = pins.layers.iter().map(|layer| layer.commit.clone());
+    let mut files = CommitFiles::new();
+    for tip in pins.source.commit().into_iter().chain(forks) {
+        let histories = FileHistories::read(&sources.view(pins), &tip, None, step.delta.paths())?;
+        for (path, history) in histories.by_path {
+            if let Some(file) = history.into_iter().find(|file| file.commit == *commit) {
+                files.insert(path, file);
+            }
+        }
+        if !files.is_empty() {
+            break;
+        }
+    }
+    Ok(files)
+}
 
 /// One fix with the commit put back.
-pub struct RestoredFix<'a> {
-    pub step: &'a Step,
-    /// The files that are to change, or to go. A text in conflict has markers.
+struct RestoredFix<'a> {
+    step: &'a Step,
+    /// The files that are to change, or to go.
     files: BTreeMap<TreePath, Option<Entry>>,
-    pub conflicts: BTreeSet<TreePath>,
+    conflicts: BTreeMap<TreePath, Conflict>,
 }
 
 /// A file that exists on both sides of the commit and of the fix, under whatever names.
@@ -37,11 +89,11 @@ struct SharedFile<'a> {
 }
 
 impl<'a> RestoredFix<'a> {
-    pub fn new(step: &'a Step, commit: &CommitFiles) -> Result<Self> {
+    fn new(step: &'a Step, commit: &CommitFiles) -> Result<Self> {
         let mut restored = Self {
             step,
             files: BTreeMap::new(),
-            conflicts: BTreeSet::new(),
+            conflicts: BTreeMap::new(),
         };
 
         let mut shared = Vec::new();
@@ -65,17 +117,12 @@ impl<'a> RestoredFix<'a> {
     }
 
     /// The fix's change, with the commit put back.
-    pub fn delta(&self) -> Delta {
+    fn delta(&self) -> Delta {
         let changes = self.step.delta.iter().map(|ours| Change {
             after: self.files.get(&ours.path).unwrap_or(&ours.after).clone(),
             ..ours.clone()
         });
         changes.collect()
-    }
-
-    /// The files that are to change in the fix's result. None deletes one.
-    pub fn files(&self) -> impl Iterator<Item = (&TreePath, &Option<Entry>)> {
-        self.files.iter()
     }
 
     /// Settles whether a file that upstream has is to exist, and under which name. Returns it if
@@ -158,12 +205,9 @@ impl<'a> RestoredFix<'a> {
             return Ok(());
         }
 
-        self.conflicts.insert(ours.path.clone());
-        if has_lines(after)? {
-            let sides = Merged::whole_file(b"", &after.blob.bytes()?);
-            let marked = Entry::new(after.mode, sides.text(Side::Marked(&self.label())));
-            self.files.insert(ours.path.clone(), Some(marked));
-        }
+        let text = after.blob.bytes()?;
+        let sides = has_lines(after)?.then(|| Merged::whole_file(b"", &text));
+        self.add_conflict(&ours.path, None, after, sides);
         Ok(())
     }
 
@@ -184,15 +228,16 @@ impl<'a> RestoredFix<'a> {
         if file.has_lines()? {
             let merged = file.texts()?.merged();
             if merged.conflicts() > 0 {
-                self.conflicts.insert(file.path.clone());
+                self.add_conflict(&file.path, Some(landed), &result, Some(merged));
+                return Ok(());
             }
-            result = Entry::new(result.mode, merged.text(Side::Marked(&self.label())));
+            result = Entry::new(result.mode, merged.text(Side::Local));
         } else if is_settled(before) || is_settled(landed) || parent.blob == landed.blob {
             // The fix has taken nothing of the commit out.
         } else if after.blob == parent.blob {
             result.blob = landed.blob.clone();
         } else {
-            self.conflicts.insert(file.path.clone());
+            self.add_conflict(&file.path, Some(landed), &result, None);
         }
         self.files.insert(file.path.clone(), Some(result));
         Ok(())
@@ -204,7 +249,7 @@ impl<'a> RestoredFix<'a> {
         let Some(Some(result)) = self.files.get(&file.path) else {
             return Ok(());
         };
-        if self.conflicts.contains(&file.path) || !file.has_lines()? {
+        if self.conflicts.contains_key(&file.path) || !file.has_lines()? {
             return Ok(());
         }
 
@@ -214,15 +259,40 @@ impl<'a> RestoredFix<'a> {
             || doubles_lines(&texts.after, &text, arrivals)
             || file.is_undone_in(result, arrivals)?
         {
-            let marked = Entry::new(result.mode, texts.with_hunks_marked(&self.label()));
-            self.files.insert(file.path.clone(), Some(marked));
-            self.conflicts.insert(file.path.clone());
+            let hunks = Merged::of_every_difference(&texts.before, &texts.after);
+            self.add_conflict(&file.path, Some(file.before), file.after, Some(hunks));
         }
         Ok(())
     }
 
-    fn label(&self) -> String {
-        self.step.fix.to_string()
+    /// Leaves a file as the fix has it, for the user to settle. `text` is its merge by lines, and
+    /// `landed` what the commit made of it.
+    fn add_conflict(
+        &mut self,
+        path: &TreePath,
+        landed: Option<&Entry>,
+        own: &Entry,
+        text: Option<Merged>,
+    ) {
+        let side = |side| {
+            text.as_ref()
+                .map(|text| Entry::new(own.mode, text.text(side)))
+        };
+        let conflict = Conflict {
+            path: path.clone(),
+            origin: path.clone(),
+            kind: match (landed, &text) {
+                (None, _) => ConflictKind::DeletedUpstream,
+                (_, None) => ConflictKind::Unmergeable,
+                _ => ConflictKind::Content,
+            },
+            base: None,
+            upstream: landed.and_then(|landed| side(Side::Upstream).or(Some(landed.clone()))),
+            local: side(Side::Local).or(Some(own.clone())),
+            text: text.map(Arc::new),
+        };
+        self.conflicts.insert(path.clone(), conflict);
+        self.files.insert(path.clone(), Some(own.clone()));
     }
 }
 

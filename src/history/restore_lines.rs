@@ -61,23 +61,6 @@ impl Texts {
         let other = merge(&reverted.text(Side::Local), &self.before, &self.after);
         other.conflicts() == 0 && other.text(Side::Local) != result
     }
-
-    /// The fix's text with each of its hunks as a conflict. `label` names the fix.
-    pub fn with_hunks_marked(&self, label: &str) -> Vec<u8> {
-        let before = lines::split(&self.before);
-        let after = lines::split(&self.after);
-
-        let mut text = Vec::new();
-        let mut at = 0;
-        for hunk in diff::aligned_regions(&before, &after, Alignment::Histogram) {
-            text.extend(after[at..hunk.new.start].concat());
-            at = hunk.new.end;
-            let sides = Merged::whole_file(&before[hunk.old].concat(), &after[hunk.new].concat());
-            text.extend(sides.text(Side::Marked(label)));
-        }
-        text.extend(after[at..].concat());
-        text
-    }
 }
 
 fn merge(base: &[u8], upstream: &[u8], local: &[u8]) -> Merged {

@@ -16,6 +16,8 @@ mod old_results;
 mod old_rules;
 mod stored_text;
 mod upgrade;
+mod work_tree;
 
 pub use self::stored_text::load;
 pub use self::upgrade::{open, upgrade};
+pub use self::work_tree::{FirstView, open_worktree};

@@ -245,6 +245,7 @@ impl OldResult<'_> {
             onto: &self.onto,
             delta: self.delta,
             renames: &BTreeMap::new(),
+            elsewhere: &[],
             as_diff: &self.lost_files(fix),
             spare_file: project.spare_patch_file(&fix.stem()),
         };

@@ -92,6 +92,14 @@ impl Fix {
         self.parts.is_empty() && !self.is_retired()
     }
 
+    /// The patch, if it is one diff and nothing else.
+    pub fn only_diff(&self) -> Option<&Patch> {
+        match &self.parts[..] {
+            [Part::Diff { patch, .. }] => Some(patch),
+            _ => None,
+        }
+    }
+
     /// Where the record has the part with this index.
     pub fn place_of_part(&self, index: usize) -> Place {
         self.document.place(&format!("patch.{index}"))

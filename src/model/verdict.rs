@@ -72,6 +72,8 @@ pub enum Outcome {
     Clean,
     Moved,
     Absorbed,
+    /// The user has resolved a conflict so that the fix changes nothing.
+    GivenUp,
     Merged,
     Review,
     Blocked,
@@ -82,6 +84,11 @@ pub enum Outcome {
 impl Outcome {
     pub fn needs_a_person(self) -> bool {
         self >= Self::Review
+    }
+
+    /// Whether a fix is left with nothing to change.
+    pub fn is_emptied(self) -> bool {
+        matches!(self, Self::Absorbed | Self::GivenUp)
     }
 
     /// Whether the change is still applied, with nothing left to decide.

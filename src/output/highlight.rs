@@ -116,7 +116,7 @@ fn style_of_result(words: &str) -> Option<Style> {
             Outcome::Retired => styles::FAINT,
             Outcome::Clean | Outcome::Moved => styles::GOOD,
             Outcome::Absorbed | Outcome::Merged => styles::NOTABLE,
-            Outcome::Review | Outcome::Blocked => styles::WARNING,
+            Outcome::GivenUp | Outcome::Review | Outcome::Blocked => styles::WARNING,
             Outcome::Gone | Outcome::Conflict => styles::BAD,
         });
     }

@@ -12,10 +12,13 @@ use super::layout::WORK;
 use super::rescue::{DisplacedFile, rescue};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::sys::batch::{self, Batch, Owner};
-use crate::sys::checksummed::{self, Loaded};
 use crate::sys::fs;
 use crate::sys::lock::FolderLock;
+use crate::sys::state::{Layout, Loaded};
 use crate::tree::{BlobId, Entry, FileContent};
+
+/// A journal that a release has left behind must still be finished, so its layout stays.
+const LAYOUT: Layout = Layout::RELEASED[0];
 
 /// Whether a change must outlast a power cut.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -53,7 +56,7 @@ pub fn commit(files: &Files, durability: Durability) -> Result<()> {
 
     let _readers_wait = FolderLock::exclusive(&root.join(WORK));
     let journal = path(root);
-    checksummed::save(&journal, &writes)?;
+    LAYOUT.save(&journal, &writes)?;
 
     // Until a file is put in place, the change can still be given up whole.
     let entries = entries(&writes);
@@ -79,7 +82,7 @@ pub fn commit(files: &Files, durability: Durability) -> Result<()> {
 /// Finishes an interrupted change. A file that was edited since is saved first, with a warning.
 pub fn recover(root: &Path) -> Result<Option<Diagnostic>> {
     let journal = path(root);
-    let writes: Vec<Write> = match checksummed::load(&journal) {
+    let writes: Vec<Write> = match LAYOUT.load(&journal) {
         Loaded::Missing => return Ok(None),
         Loaded::Intact(writes, _) => writes,
         Loaded::Damaged => {

@@ -99,6 +99,12 @@ impl Project {
         })
     }
 
+    /// What messages call the fix with this number, which need not exist.
+    pub fn name_of(&self, id: FixId) -> String {
+        self.fix(id)
+            .map_or_else(|_| format!("fix {id}"), ToString::to_string)
+    }
+
     /// The hashes under `reverts`, of every layer and fix.
     pub fn all_reverts(&self) -> Vec<&String> {
         let of_layers = self.manifest.layers.iter().map(|layer| &layer.reverts);

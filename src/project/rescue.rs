@@ -28,7 +28,7 @@ pub fn rescue(work: &Path, files: &[DisplacedFile]) -> Result<Option<Diagnostic>
         return Ok(None);
     }
 
-    let folder = unused_folder(work);
+    let folder = folder(work, unused_number(work));
     let batch = Batch {
         root: &folder,
         files: files
@@ -47,12 +47,15 @@ pub fn rescue(work: &Path, files: &[DisplacedFile]) -> Result<Option<Diagnostic>
     ))))
 }
 
-/// The folder under `work` for the next files that are rescued.
-pub fn unused_folder(work: &Path) -> PathBuf {
-    let parent = work.join("rescued");
+/// The folder under `work` for one set of rescued files.
+pub fn folder(work: &Path, number: u32) -> PathBuf {
+    work.join("rescued").join(number.to_string())
+}
+
+pub fn unused_number(work: &Path) -> u32 {
     let mut number = 1;
-    while parent.join(number.to_string()).exists() {
+    while folder(work, number).exists() {
         number += 1;
     }
-    parent.join(number.to_string())
+    number
 }

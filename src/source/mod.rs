@@ -5,7 +5,7 @@ mod cache;
 pub mod folder;
 pub mod git;
 mod network;
-mod snapshot;
+pub mod source_tree;
 mod sources;
 mod view;
 
@@ -16,6 +16,6 @@ pub use self::git::tree::{LeftOutSubmodule, WhyLeftOut};
 #[cfg(feature = "cli")]
 pub use self::git::upstream_change::OwningSubmodule;
 pub use self::network::Network;
-pub use self::snapshot::Snapshot;
+pub use self::source_tree::SourceTree;
 pub use self::sources::Sources;
 pub use self::view::SourceView;

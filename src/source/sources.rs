@@ -15,7 +15,7 @@ use super::git::submodules::{Declarations, Submodules};
 use super::git::tags::Tags;
 use super::git::{commit, history};
 use super::network::Network;
-use super::snapshot::Snapshot;
+use super::source_tree::SourceTree;
 use super::view::{Snapshots, SourceView};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::git::commands::Git;
@@ -75,7 +75,7 @@ impl Sources {
         Ok(self.snapshot(pin)?.tree.clone())
     }
 
-    pub fn snapshot(&self, pin: &SourcePin) -> Result<Arc<Snapshot>> {
+    pub fn snapshot(&self, pin: &SourcePin) -> Result<Arc<SourceTree>> {
         if let Some(commit) = pin.commit() {
             // The pin itself must have the folder where `subdir` says.
             let shape = TreeShape {
@@ -84,7 +84,7 @@ impl Sources {
             };
             return self.view_of(&shape).snapshot(&pin.location, &commit);
         }
-        let snapshot = Snapshot::of_files(self.all_files(pin)?, &pin.shape, &pin.label())?;
+        let snapshot = SourceTree::of_files(self.all_files(pin)?, &pin.shape, &pin.label())?;
         Ok(Arc::new(snapshot))
     }
 

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::git::history::{self, FileLog};
 use super::git::submodules::Submodules;
 use super::git::tree::{Comparison, Entered, GitTrees, WhyLeftOut};
-use super::snapshot::{Snapshot, ignore_files_above, no_folder};
+use super::source_tree::{SourceTree, ignore_files_above, no_folder};
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::model::commit::Commit;
 use crate::model::pins::commit_label;
@@ -21,7 +21,7 @@ use crate::tree::{Delta, Entry, Tree, TreePath, is_inside};
 
 /// The commits that this run has listed.
 #[derive(Default)]
-pub struct Snapshots(Mutex<BTreeMap<(CommitId, TreeShape), Arc<Snapshot>>>);
+pub struct Snapshots(Mutex<BTreeMap<(CommitId, TreeShape), Arc<SourceTree>>>);
 
 pub struct PastChange {
     pub delta: Delta,
@@ -91,7 +91,7 @@ impl SourceView<'_> {
         self.at(location).trees().has(&commit, path)
     }
 
-    pub fn snapshot(&self, location: &Location, commit: &CommitId) -> Result<Arc<Snapshot>> {
+    pub fn snapshot(&self, location: &Location, commit: &CommitId) -> Result<Arc<SourceTree>> {
         let known = || {
             self.snapshots
                 .0
@@ -113,7 +113,7 @@ impl SourceView<'_> {
         repositories.resolve(location, commit.as_str(), None)
     }
 
-    fn read(&self, commit: &CommitId) -> Result<Snapshot> {
+    fn read(&self, commit: &CommitId) -> Result<SourceTree> {
         let trees = self.trees();
         let prefix = trees.prefix_in(commit)?;
         let top = trees.descend(commit, &prefix)?;
@@ -134,7 +134,7 @@ impl SourceView<'_> {
         let all = whole(all)?;
         let files = all.changes.into_iter();
         let files = files.filter_map(|change| Some((change.path, change.after?)));
-        Ok(Snapshot {
+        Ok(SourceTree {
             tree: Tree::new(files.collect())?,
             left_out: all.left_out,
             outer_ignore_files: ignore_files_above(&prefix, |path| trees.file(commit, path))?,

@@ -15,7 +15,7 @@ use crate::model::fix::Fix;
 use crate::model::locked_file::{VersionChange, stack_digest};
 use crate::model::order::Order;
 use crate::model::verdict::Outcome;
-use crate::tree::{Digest, Tree, TreePath};
+use crate::tree::{Digest, Entry, Tree, TreePath};
 
 /// A pinned tree, and what each layer and fix did to it.
 #[derive(Clone)]
@@ -136,6 +136,15 @@ impl Stack {
             tree.apply(&step.delta);
         }
         tree
+    }
+
+    /// Each version that a file has in the stack, from the last to the pin's.
+    pub fn versions_of<'a>(&'a self, path: &'a str) -> impl Iterator<Item = &'a Entry> {
+        let of_layers = self.layers.iter().map(|step| &step.delta);
+        let of_fixes = self.steps.iter().map(|step| &step.delta);
+        let deltas = of_layers.chain(of_fixes).rev();
+        let replaced = deltas.filter_map(|delta| delta.get(path)?.before.as_ref());
+        self.tree.get(path).into_iter().chain(replaced)
     }
 
     /// The name of the last layer that changes a file which the fix changes.

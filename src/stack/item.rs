@@ -37,3 +37,13 @@ pub struct ItemFile {
     pub item: Item,
     pub path: TreePath,
 }
+
+impl Item {
+    /// What names the item on a command line.
+    pub fn argument(&self) -> String {
+        match self {
+            Self::Layer(name) => name.clone(),
+            Self::Fix(id) => id.to_string(),
+        }
+    }
+}

@@ -9,15 +9,17 @@ use crate::diagnostic::{Diagnostic, Result, count, listing};
 use crate::model::fix::{Fix, Part};
 use crate::model::record::PatchSpec;
 use crate::model::yaml::Document;
-use crate::patch::unified;
+use crate::patch::unified::{self, ContextLines, Patch, Strictness};
 use crate::text::line_end::LineEnd;
-use crate::tree::{Delta, Entry, Mode, Tree, TreePath};
+use crate::tree::{Change, Delta, Entry, Mode, Tree, TreePath};
 
 /// The result that a fix is to give.
 pub struct Wanted<'a> {
     /// The tree that the fix is to apply to.
     pub onto: &'a Tree,
     pub delta: &'a Delta,
+    /// The tree and the change in each other combination of features. One patch serves them all.
+    pub elsewhere: &'a [(&'a Tree, &'a Delta)],
     /// The files that have been renamed, from the old path to the new.
     pub renames: &'a BTreeMap<TreePath, TreePath>,
     /// The files for which no edit or copy is kept, even if it applies.
@@ -44,10 +46,10 @@ pub struct FileUpdate {
 
 /// Keeps the edits and copies that still apply, and writes one diff for whatever is left to do.
 pub fn refit(fix: &Arc<Fix>, wanted: &Wanted<'_>) -> Result<Refit> {
-    if let Ok(step) = Step::new(fix, wanted.onto)
-        && step.problems.is_empty()
-        && step.delta == *wanted.delta
-    {
+    let gives = |(onto, delta): (&Tree, &Delta)| {
+        Step::new(fix, onto).is_ok_and(|step| step.problems.is_empty() && step.delta == *delta)
+    };
+    if gives((wanted.onto, wanted.delta)) && wanted.elsewhere.iter().copied().all(gives) {
         return Ok(Refit::default());
     }
 
@@ -192,9 +194,38 @@ impl RecordRewriter<'_> {
             text = LineEnd::Lf.convert(&patch.header);
         }
 
-        text.extend(unified::write(delta)?);
+        for change in delta {
+            text.extend(self.diff_for_all_features(change)?);
+        }
         self.update_file(file.clone(), Some(Entry::new(Mode::File, text)));
         Ok(file)
+    }
+
+    /// The diff of one file, with as much context as every combination of features has in common.
+    fn diff_for_all_features(&self, change: &Change) -> Result<Vec<u8>> {
+        let path = &change.path;
+        let mut others = self.wanted.elsewhere.to_vec();
+        others.retain(|(onto, _)| onto.get(path) != self.wanted.onto.get(path));
+        let [usual, ..] = ContextLines::NARROWING;
+        if others.is_empty() {
+            return unified::write_change(change, usual);
+        }
+
+        for context in ContextLines::NARROWING {
+            let diff = unified::write_change(change, context)?;
+            let patch = Patch::parse(path, &diff, 1)?;
+            let gives = |onto: &Tree, wanted: Option<&Change>| {
+                let applied = patch.apply(onto, Strictness::Strict);
+                matches!(applied, Ok(Ok(applied)) if applied.delta.get(path) == wanted)
+            };
+            let fits_others = others
+                .iter()
+                .all(|(onto, delta)| gives(onto, delta.get(path)));
+            if fits_others && gives(&self.tree, Some(change)) {
+                return Ok(diff);
+            }
+        }
+        unified::write_change(change, usual)
     }
 
     /// Warns a user who chose anchored edits that the fix now has a diff, in `file`.

@@ -27,6 +27,8 @@ pub struct Batch<'a> {
 pub enum Owner {
     /// The user's files. Their folders may be links, and no file is ever missing in between.
     User,
+    /// The user's edits in a tree. No file is ever missing, and nothing may go through a link.
+    UserInTree,
     /// Files that we can make again, whose paths come from patches: nothing may go through a link.
     Us,
 }
@@ -130,7 +132,7 @@ impl Batch<'_> {
         let path = self.root.join(folder);
         let stat = match self.owner {
             Owner::User => Stat::of_target(&path),
-            Owner::Us => Stat::of(&path),
+            Owner::UserInTree | Owner::Us => Stat::of(&path),
         };
 
         match stat {
@@ -203,7 +205,7 @@ impl Staged<'_> {
         }
 
         let moved = match self.batch.owner {
-            Owner::User => fs::rename(temporary, &target),
+            Owner::User | Owner::UserInTree => fs::rename(temporary, &target),
             Owner::Us => replace_reusing_blocks(temporary, &target),
         };
         moved.map_err(|error| fs::failed("write", &target, &error))?;

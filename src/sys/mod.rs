@@ -1,7 +1,6 @@
 //! Files, locks and processes.
 
 pub mod batch;
-pub mod checksummed;
 pub mod fault;
 pub mod fs;
 #[cfg(feature = "cli")]
@@ -11,4 +10,5 @@ pub mod lock;
 pub mod process;
 pub mod progress;
 pub mod shell_word;
+pub mod state;
 pub mod warnings;

@@ -17,7 +17,7 @@ pub trait BlobStore: Send + Sync {
 }
 
 /// What an archive has beyond its files' content and modes, and a build may count on.
-#[derive(PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct ArchiveLayout {
     /// The archive's sha256.
     pub pin: String,

@@ -12,9 +12,12 @@ use crate::diagnostic::Result;
 use crate::model::FixId;
 use crate::model::build::BuildStep;
 use crate::model::features::{self, Features};
-use crate::sys::{checksummed, fs};
+use crate::sys::fs;
+use crate::sys::state::Layout;
 use crate::tree::{Digest, Hasher};
 use crate::worktree::Worktree;
+
+const LAYOUT: Layout = Layout::new("fixstack build 1");
 
 /// The variables by which build tools choose a toolchain. CMake reads them only once.
 const TOOLCHAIN_VARIABLES: [&str; 14] = [
@@ -146,7 +149,7 @@ impl BuildFolder<'_> {
             && !state.fixes.is_superset(&self.setup.applied)
         {
             state.fixes.extend(&self.setup.applied);
-            checksummed::save(&self.state_file(), &state)?;
+            LAYOUT.save(&self.state_file(), &state)?;
         }
         Ok(())
     }
@@ -176,7 +179,7 @@ impl BuildFolder<'_> {
             recipe: self.recipe(),
             fixes: &earlier_fixes | &setup.applied,
         };
-        checksummed::save(&self.state_file(), &state)
+        LAYOUT.save(&self.state_file(), &state)
     }
 
     /// A digest of the steps and of what chooses the toolchain, unless there is no step.
@@ -201,7 +204,7 @@ impl BuildFolder<'_> {
     }
 
     fn last_state(&self) -> Option<BuildState> {
-        checksummed::load(&self.state_file()).intact()
+        LAYOUT.load(&self.state_file()).intact()
     }
 
     fn state_file(&self) -> PathBuf {

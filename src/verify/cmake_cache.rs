@@ -6,9 +6,12 @@ use std::path::PathBuf;
 use super::build_folder::BuildFolder;
 use crate::diagnostic::Result;
 use crate::limits;
-use crate::sys::{checksummed, fs};
+use crate::sys::fs;
+use crate::sys::state::Layout;
 use crate::text::encoding;
 use crate::tree::{Digest, Hasher, Tree, TreePath};
+
+const LAYOUT: Layout = Layout::new("fixstack cmake 1");
 
 pub struct CmakeCache {
     file: PathBuf,
@@ -40,7 +43,7 @@ impl CmakeCache {
     }
 
     pub fn drop_if_stale(&self) -> Result<()> {
-        let stamp: Option<Digest> = checksummed::load(&self.stamp_file).intact();
+        let stamp: Option<Digest> = LAYOUT.load(&self.stamp_file).intact();
         if stamp != Some(self.stamp()?) {
             fs::remove(&self.file)?;
         }
@@ -49,7 +52,7 @@ impl CmakeCache {
 
     /// Notes that the cache, as it is now, came from these inputs.
     pub fn vouch(&self) -> Result<()> {
-        checksummed::save(&self.stamp_file, &self.stamp()?)
+        LAYOUT.save(&self.stamp_file, &self.stamp()?)
     }
 
     /// It covers the cache's content too, since someone may run CMake there by hand.

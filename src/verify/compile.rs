@@ -12,11 +12,13 @@ use super::parallel;
 use super::stamp::{Invocation, Stamp};
 use crate::diagnostic::Result;
 use crate::limits;
-use crate::sys::checksummed::Layout;
 use crate::sys::fs;
 use crate::sys::process::{Exit, Finished};
+use crate::sys::state::Layout;
 use crate::text::encoding;
 use crate::tree::{Hasher, sha256};
+
+const LAYOUT: Layout = Layout::new("fixstack object 1");
 
 /// The variables from which nvcc and hipcc take further flags.
 const GPU_FLAG_VARIABLES: [&str; 3] = [
@@ -115,7 +117,7 @@ fn compile_if_stale(
     let flags = flags_for(Language::of(unit.source), &job.flags);
     let invocation = invocation(folder, &unit.compiler, &flags);
 
-    let stamp: Option<Stamp> = Layout::SECOND.load(&stamp_file).intact();
+    let stamp: Option<Stamp> = LAYOUT.load(&stamp_file).intact();
     if stamp.is_some_and(|stamp| stamp.is_current(folder, &invocation, &unit.object)) {
         return Ok(None);
     }
@@ -136,7 +138,7 @@ fn compile_if_stale(
     {
         let rule = encoding::lossy(&rule);
         let stamp = Stamp::new(folder, &invocation, &unit.object, &rule);
-        Layout::SECOND.save(&stamp_file, &stamp)?;
+        LAYOUT.save(&stamp_file, &stamp)?;
     }
     Ok(Some(finished))
 }

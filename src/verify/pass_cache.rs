@@ -13,8 +13,10 @@ use super::test_job::TestJob;
 use super::test_run::TestRun;
 use crate::diagnostic::Result;
 use crate::model::verdict::Verdict;
-use crate::sys::checksummed;
+use crate::sys::state::Layout;
 use crate::tree::{Digest, Hasher};
+
+const LAYOUT: Layout = Layout::new("fixstack passes 1");
 
 /// The cache starts afresh when it holds more passes than this.
 const MOST_PASSES: usize = 20_000;
@@ -50,7 +52,7 @@ impl PassCache {
 
         let file = folder.pass_cache_file();
         Some(Self {
-            passes: checksummed::load(&file).intact().unwrap_or_default(),
+            passes: LAYOUT.load(&file).intact().unwrap_or_default(),
             file,
             surroundings: surroundings(folder, tree),
         })
@@ -64,7 +66,7 @@ impl PassCache {
         let passed = runs.filter(|run| run.ending.result == Verdict::Passed);
         self.passes
             .extend(passed.filter_map(|run| run.cache_key.clone()));
-        checksummed::save(&self.file, &self.passes)
+        LAYOUT.save(&self.file, &self.passes)
     }
 
     /// Calls `run`, unless the cache holds a pass of the test's `program` that stands for it.

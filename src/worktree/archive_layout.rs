@@ -4,14 +4,13 @@
 //! The times themselves are the present. The archive's own would be older than what was built from
 //! an earlier version of the file.
 
-use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use super::folder::Worktree;
 use super::plan::Update;
 use super::state::Tracked;
 use crate::diagnostic::Result;
-use crate::sys::{checksummed, fs};
+use crate::sys::fs;
 use crate::tree::{ArchiveLayout, Entry, Tree, TreePath};
 
 impl Worktree {
@@ -25,11 +24,11 @@ impl Worktree {
             return Ok(());
         };
 
-        if self.followed_archive().as_ref() == Some(&order.archive) {
+        if self.state.archive.as_ref() == Some(&order.archive) {
             self.order_times_of(written)?;
         } else {
             self.order_times(tree.iter().collect())?;
-            checksummed::save(&self.archive_file(), &order.archive)?;
+            self.state.archive = Some(ArchiveLayout::clone(&order.archive));
         }
         self.create_empty_folders();
         Ok(())
@@ -64,14 +63,9 @@ impl Worktree {
         }
     }
 
-    fn empty_folders(&self) -> Vec<TreePath> {
-        self.followed_archive()
-            .map(|archive| archive.empty_folders)
-            .unwrap_or_default()
-    }
-
-    fn followed_archive(&self) -> Option<ArchiveLayout> {
-        checksummed::load(&self.archive_file()).intact()
+    fn empty_folders(&self) -> &[TreePath] {
+        let archive = self.state.archive.as_ref();
+        archive.map_or(&[], |archive| &archive.empty_folders)
     }
 
     pub(super) fn order_times_of(&mut self, written: &[Update<'_>]) -> Result<()> {
@@ -106,9 +100,5 @@ impl Worktree {
             }
         }
         Ok(())
-    }
-
-    fn archive_file(&self) -> PathBuf {
-        self.side_file("archive")
     }
 }

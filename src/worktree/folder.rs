@@ -3,14 +3,16 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::state::{State, Tracked};
+use super::snapshot::{Snapshot, StoredFile};
+use super::state::{LAYOUT, State, Tracked};
 use super::view::View;
 use crate::diagnostic::Result;
 use crate::model::lock::Lock;
 use crate::sys::batch;
-use crate::sys::checksummed::Loaded;
 use crate::sys::fs::{self, Stat};
-use crate::tree::{Digest, Entry, Tree, TreePath, Version, join, sha256};
+use crate::sys::state::Loaded;
+use crate::tree::join;
+use crate::tree::{Digest, Entry, Tree, TreePath, Version, sha256};
 
 /// What is known of how a folder came by its files.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,6 +44,15 @@ pub struct Worktree {
 impl Worktree {
     /// Opens a folder. One inside `work` is ours even without a state; any other if we filled it.
     pub fn open(folder: &Path, work: &Path) -> Self {
+        Self::open_with(folder, work, |_| Loaded::Damaged)
+    }
+
+    /// The same as `open`, with a second reader for a state file that has another layout.
+    pub fn open_with(
+        folder: &Path,
+        work: &Path,
+        read_other_layout: impl FnOnce(&Path) -> Loaded<State>,
+    ) -> Self {
         let mut worktree = Self {
             folder: folder.to_owned(),
             work: work.to_owned(),
@@ -53,7 +64,11 @@ impl Worktree {
             unswept: Vec::new(),
         };
 
-        match State::load(&worktree.state_file) {
+        let loaded = match LAYOUT.load(&worktree.state_file) {
+            Loaded::Damaged => read_other_layout(&worktree.state_file),
+            loaded => loaded,
+        };
+        match loaded {
             Loaded::Intact(state, stat) => {
                 worktree.state = state;
                 worktree.saved_at = stat.changed;
@@ -67,6 +82,7 @@ impl Worktree {
             worktree.origin = Origin::Intact;
             worktree.state = State {
                 view: worktree.state.view,
+                cleared_products: worktree.state.cleared_products,
                 ..State::default()
             };
         }
@@ -87,6 +103,21 @@ impl Worktree {
     /// The digest of the tree that was last written whole.
     pub fn digest(&self) -> Option<&Digest> {
         self.state.digest.as_ref()
+    }
+
+    /// A snapshot with no file in it, as if the tree were what the records give.
+    pub fn empty_snapshot(&self) -> Snapshot {
+        Snapshot {
+            view: self.view().clone(),
+            digest: self.digest().cloned(),
+            ..Snapshot::default()
+        }
+    }
+
+    /// The files in which what we wrote has fallen behind `expected`.
+    pub fn outdated_files(&self, expected: &Tree) -> Result<Vec<StoredFile>> {
+        let paths = self.differences(expected);
+        paths.iter().map(|path| self.stored(path)).collect()
     }
 
     pub fn is_written(&self) -> bool {
@@ -138,26 +169,19 @@ impl Worktree {
         fs::read_entry(&self.folder.join(path.as_str()))
     }
 
-    /// Takes `tree` as what we wrote, so that each file that differs from it is a hand edit.
-    pub fn disown_differences(&mut self, tree: &Tree) -> Result<()> {
-        for path in self.differences(tree) {
-            let tracked = tree.get(&path).map(Tracked::unverified);
-            self.track(path, tracked);
+    /// Takes edits as our own, so that a sync may overwrite them. They must be safe elsewhere by
+    /// the time that the state is saved. A file that has changed again since stays a hand edit.
+    pub fn adopt(&mut self, edits: &[StoredFile]) {
+        for edit in edits {
+            let tracked = edit.entry().as_ref().map(Tracked::unverified);
+            self.track(edit.path.clone(), tracked);
+            self.state.digest = None;
         }
-        self.state.digest = Some(tree.digest());
-        self.save()
     }
 
-    /// Takes an edit as our own, once it is safe elsewhere.
-    ///
-    /// A file that has changed again since stays a hand edit.
-    pub fn adopt(&mut self, path: &TreePath, version: Option<Version>) {
-        let tracked = version.map(|version| Tracked {
-            version,
-            stat: None,
-        });
-        self.track(path.clone(), tracked);
-        self.state.digest = None;
+    /// The file as it is on disk now.
+    pub fn stored(&self, path: &TreePath) -> Result<StoredFile> {
+        StoredFile::new(path, self.read(path)?.as_ref())
     }
 
     /// Saves the state, if it has changed.
@@ -172,12 +196,7 @@ impl Worktree {
             batch::sweep(&self.folder, self.unswept.iter().map(TreePath::as_str));
             self.unswept.clear();
         }
-        self.state.save(&self.state_file)
-    }
-
-    /// A further file of state for this folder, which is of use only to some commands.
-    pub(super) fn side_file(&self, extension: &str) -> PathBuf {
-        self.state_file.with_added_extension(extension)
+        LAYOUT.save(&self.state_file, &self.state)
     }
 
     pub(super) fn stat(&self, path: &str) -> Option<Stat> {
@@ -190,6 +209,7 @@ impl Worktree {
 
     /// Records what we wrote at a path, or that we have nothing there.
     pub(super) fn track(&mut self, path: TreePath, tracked: Option<Tracked>) {
+        self.state.rewritten.remove(&path);
         match tracked {
             Some(tracked) => self.state.files.insert(path, tracked),
             None => self.state.files.remove(&path),

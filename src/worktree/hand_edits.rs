@@ -1,20 +1,25 @@
-//! Finds the files that are no longer as we wrote them.
-
-use std::collections::BTreeMap;
+//! Finds the files that are no longer as we wrote them, and tells whether a build did that.
 
 use rayon::prelude::*;
 
 use super::folder::Worktree;
-use super::state::Tracked;
+use super::state::{HandEdits, Tracked};
 use crate::diagnostic::{Diagnostic, Result, count, listing};
 use crate::sys::fs;
-use crate::tree::{TreePath, Version};
+use crate::tree::TreePath;
 
 /// Fewer files than this are not worth handing to another thread.
 const FILES_PER_TASK: usize = 128;
 
-/// The version that each edited file has now. A deleted file has none.
-pub type HandEdits = BTreeMap<TreePath, Option<Version>>;
+/// The tracked files that are not as we wrote them, by who has changed them.
+#[derive(Default)]
+pub struct ChangedFiles {
+    pub edited: Vec<TreePath>,
+    /// The files that are as a build left them.
+    pub rewritten: Vec<TreePath>,
+    /// Those of the edited files that a build had rewritten before.
+    pub mixed: Vec<TreePath>,
+}
 
 /// A path whose file may have changed.
 struct Candidate<'a> {
@@ -41,18 +46,48 @@ impl Worktree {
         let mut edits = HandEdits::new();
         for Reread { path, found } in reread {
             let version = found.map(|found| found.version);
-            // A sync that is killed while it replaces a file may leave the file missing.
-            let is_from_killed_sync = pending
-                .get(&path)
-                .is_some_and(|wanted| version.is_none() || version == *wanted);
+            let written = match pending.get(&path) {
+                Some(pending) if version == pending.on_disk => pending.written,
+                // A sync that is killed while it replaces a file of ours may leave it missing.
+                Some(pending) if version.is_none() && pending.on_disk == pending.written => None,
+                _ => self.written(&path),
+            };
 
-            if version == self.written(&path) || is_from_killed_sync {
+            if version == written {
                 self.track(path, found);
-            } else if self.is_tracked(&path) {
+                continue;
+            }
+            if written != self.written(&path) {
+                let stat = None;
+                let tracked = written.map(|version| Tracked { version, stat });
+                self.track(path.clone(), tracked);
+            }
+            if written.is_some() {
                 edits.insert(path, version);
             }
         }
         Ok(edits)
+    }
+
+    pub fn changed_files(&mut self) -> Result<ChangedFiles> {
+        let edits = self.hand_edits()?;
+        Ok(self.by_author(&edits))
+    }
+
+    pub fn by_author(&self, edits: &HandEdits) -> ChangedFiles {
+        let mut changed = ChangedFiles::default();
+        for (path, version) in edits {
+            let path = path.clone();
+            match self.state.rewritten.get(&path) {
+                Some(left) if left == version => changed.rewritten.push(path),
+                Some(_) => {
+                    changed.mixed.push(path.clone());
+                    changed.edited.push(path);
+                }
+                None => changed.edited.push(path),
+            }
+        }
+        changed
     }
 
     /// Reads the `pending` files, and the tracked ones that their metadata does not vouch for.

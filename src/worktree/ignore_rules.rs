@@ -7,13 +7,15 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
-use super::unseen_rules::UnseenRules;
+use super::folder::Worktree;
+use super::state::UnseenRules;
 use crate::diagnostic::Result;
 use crate::git::folder;
 use crate::git::ignore::{self, IgnoreRules, Level};
 use crate::project::WORK;
-use crate::source::Snapshot;
+use crate::source::SourceTree;
 use crate::sys::fs;
+use crate::text::encoding;
 use crate::tree::{Delta, Entry, Mode, TreePath};
 
 /// What compilers commonly leave behind, in the syntax of `.gitignore`.
@@ -82,9 +84,10 @@ pub struct TreeRules {
 }
 
 impl TreeRules {
-    /// The rules that bear on these files of the tree in `folder`. The host's count only for the
-    /// work tree, which lies in the project's `work` folder.
-    pub fn read(work: &Path, folder: &Path, files: &[&str]) -> Result<Self> {
+    /// The rules that bear on these files of a folder. The host's count only for the work tree,
+    /// which lies in the project's work folder.
+    pub fn read(worktree: &Worktree, files: &[&str]) -> Result<Self> {
+        let (work, folder) = (worktree.work.as_path(), worktree.folder.as_path());
         let root = work.parent().filter(|_| folder == work.join("tree"));
         let (in_tree, host) = rayon::join(
             || below_gitignore_files(work),
@@ -97,7 +100,7 @@ impl TreeRules {
         in_tree.add_gitignore_files(folder, files.iter().copied())?;
         Ok(Self {
             in_tree,
-            unseen: OuterRules::of_source(&UnseenRules::load(work)?)?,
+            unseen: OuterRules::of_source(&worktree.state.unseen_rules)?,
             host: host?,
         })
     }
@@ -111,6 +114,42 @@ impl TreeRules {
                 .or_else(|| self.unseen.verdict(level));
             by_source.or_else(by_host) == Some(true)
         })
+    }
+}
+
+impl UnseenRules {
+    /// The rules above a source's tree, and those that the `hidden` change of that tree brings.
+    pub fn of(source: &SourceTree, hidden: &Delta) -> Result<Self> {
+        let prefix = source.prefix.clone();
+        let mut entries = source.outer_ignore_files.clone();
+        for change in hidden.iter() {
+            if change.path.file_name() == ignore::FILE
+                && let Some(file) = &change.after
+            {
+                let folder = change.path.trim_end_matches(ignore::FILE);
+                entries.push((format!("{prefix}{folder}"), file.clone()));
+            }
+        }
+        entries.sort_by_key(|(folder, _)| folder.len());
+
+        let mut files = Vec::new();
+        for (folder, file) in entries {
+            if file.mode != Mode::Link {
+                files.push((folder, encoding::lossy(&file.blob.bytes()?).into_owned()));
+            }
+        }
+        Ok(Self { prefix, files })
+    }
+}
+
+impl Worktree {
+    pub fn note_unseen_rules(&mut self, rules: UnseenRules) -> Result<()> {
+        if self.state.unseen_rules == rules {
+            return Ok(());
+        }
+        self.state.unseen_rules = rules;
+        self.is_dirty = true;
+        self.save()
     }
 }
 
@@ -131,7 +170,7 @@ pub fn ignored_copies<'a>(
     folder: &Path,
     mut copies: Vec<NewCopy>,
     in_tree: impl Fn(&str) -> Option<&'a Entry>,
-    source: &Snapshot,
+    source: &SourceTree,
 ) -> Result<Vec<NewCopy>> {
     if copies.is_empty() {
         return Ok(copies);
@@ -184,8 +223,12 @@ struct OuterRules {
 
 impl OuterRules {
     fn of_source(unseen: &UnseenRules) -> Result<Self> {
+        let mut rules = IgnoreRules::of_patterns(&[]);
+        for (folder, patterns) in &unseen.files {
+            rules.add(folder, patterns.as_bytes())?;
+        }
         Ok(Self {
-            rules: unseen.to_rules()?,
+            rules,
             prefix: unseen.prefix.clone(),
         })
     }

@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use super::synced::Synced;
+use super::sync::Synced;
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::limits;
 use crate::project::rescue::{DisplacedFile, rescue};

@@ -1,35 +1,48 @@
-//! A tree on disk, and the record of what we wrote there, which tells a hand edit from our work.
+//! A tree on disk, which the user edits and builds in.
+//!
+//! To write only what differs, and never to overwrite someone's work, we must know what we wrote
+//! there last. A [`Worktree`] keeps that in one state file, and by it tells each file's author: we,
+//! the user, or a build. `sync` is the entry point:
+//!
+//! ```text
+//! let mut worktree = Worktree::open(&folder, &work);
+//! worktree.sync(&tree, &tree.digest(), &view, OnEdit::Refuse)?;
+//! let edited = worktree.uncaptured()?;
+//! ```
+//!
+//! An edit whose file has to change is merged onto the new version (`merged_edits`), or kept in a
+//! `snapshot` until it can come back.
 
 mod archive_layout;
+#[cfg(feature = "cli")]
+mod build_runs;
 mod folder;
 mod hand_edits;
 #[cfg(feature = "cli")]
 pub mod ignore_rules;
+pub mod in_place;
 pub mod ledger;
-mod loan;
-mod on_edit;
+#[cfg(feature = "cli")]
+mod merged_edits;
 pub mod overlay;
 mod plan;
 #[cfg(feature = "cli")]
 mod products;
 #[cfg(feature = "cli")]
-mod provenance;
-#[cfg(feature = "cli")]
 pub mod repository;
-mod rewritten;
+pub mod snapshot;
 mod state;
 mod stateless;
 mod sync;
-mod synced;
-#[cfg(feature = "cli")]
-pub mod unseen_rules;
 mod view;
 
 pub use self::folder::Worktree;
-pub use self::hand_edits::hand_edit_error;
-pub use self::loan::{RECALLED, is_lent};
-pub use self::on_edit::OnEdit;
+pub use self::hand_edits::{ChangedFiles, hand_edit_error};
+pub use self::in_place::{PROOF_INTERRUPTED, is_under_proof};
+#[cfg(feature = "cli")]
+pub use self::merged_edits::MergedEdits;
+pub use self::plan::OnEdit;
 #[cfg(feature = "cli")]
 pub use self::products::NewFiles;
-pub use self::rewritten::ChangedFiles;
-pub use self::view::{Editing, FirstView, View};
+pub use self::state::{Pending, State, Tracked, UnseenRules};
+pub use self::view::{Editing, View};

@@ -1,22 +1,43 @@
 //! Decides which files a sync writes, and what becomes of the hand edits in its way.
 
 use super::folder::{Origin, Worktree};
-use super::hand_edits::{HandEdits, hand_edit_error};
-use super::on_edit::OnEdit;
-use super::state::Tracked;
-use crate::diagnostic::{Diagnostic, Result, listing};
+use super::hand_edits::hand_edit_error;
+use super::state::{HandEdits, Tracked};
+use crate::diagnostic::{Diagnostic, Result};
 use crate::project::rescue::{DisplacedFile, rescue};
 use crate::sys::fs;
-use crate::tree::{Entry, Tree, TreePath, join};
+use crate::tree::join;
+use crate::tree::{Entry, Tree, TreePath};
 
 const LOST_STATE: &str = "the record of what fixstack wrote there is lost or damaged, so your \
     edits cannot be told from its own";
 const LOST_STATE_REMEDY: &str = "`fixstack apply --force` writes the tree anew, and keeps a copy \
-    of each file that differs in .fixstack/rescued: make your edits again from those";
+    of each file that differs in .fixstack/rescued";
+
+/// What a sync does when it meets a hand edit.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OnEdit {
+    Refuse,
+    /// The edit stays. If its file has to change, the edit must have been merged onto the new
+    /// version first, as a `Checkout` does.
+    Keep,
+    /// The sync overwrites the edit, and keeps a copy.
+    Rescue,
+    /// The sync overwrites the edit. This is for a scratch tree, where nobody edits by hand.
+    Discard,
+}
+
+impl OnEdit {
+    pub(super) fn overwrites(self) -> bool {
+        matches!(self, Self::Rescue | Self::Discard)
+    }
+}
 
 #[derive(Default)]
 pub struct SyncPlan<'a> {
     pub updates: Vec<Update<'a>>,
+    /// The hand edits that stay.
+    pub kept: HandEdits,
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -33,7 +54,7 @@ struct Comparison<'a> {
     /// The hand edits that have made a file just what is wanted.
     already_made: Vec<Update<'a>>,
     /// The hand edits that may stay, in files that need not change.
-    tolerated: Vec<TreePath>,
+    kept: HandEdits,
     /// All other hand edits, and the untracked files that are in the way.
     obstacles: HandEdits,
 }
@@ -68,27 +89,28 @@ impl Worktree {
 
         // What a build has rewritten is no work to wait for, and the next build makes it again.
         let mut on_edit = on_edit;
-        if on_edit == OnEdit::Tolerate {
-            comparison
-                .tolerated
-                .retain(|path| !rewritten.contains(path));
-            if comparison
-                .obstacles
-                .keys()
-                .all(|path| rewritten.contains(path))
-            {
-                on_edit = OnEdit::Rescue;
-            }
+        let mut obstacles = comparison.obstacles.keys();
+        if on_edit == OnEdit::Keep && obstacles.all(|path| rewritten.contains(path)) {
+            on_edit = OnEdit::Rescue;
         }
-        if !comparison.tolerated.is_empty() {
-            plan.warnings.push(tolerated_warning(&comparison.tolerated));
-        }
+        plan.kept = comparison.kept;
 
         if !comparison.obstacles.is_empty() && !on_edit.overwrites() {
             return Err(hand_edit_error(self, &comparison.obstacles));
         }
         self.take_over(comparison.obstacles, tree, on_edit, &mut plan)?;
         Ok(plan)
+    }
+
+    /// The user's edited and new files that a sync to `tree` would have to overwrite or remove.
+    pub fn edits_in_the_way(&mut self, tree: &Tree) -> Result<Vec<TreePath>> {
+        // Without a state nothing is known to be an edit, and the sync says so.
+        if self.origin != Origin::Intact {
+            return Ok(Vec::new());
+        }
+        let edits = self.hand_edits()?;
+        let obstacles = self.compare(tree, edits, OnEdit::Keep)?.obstacles;
+        Ok(self.by_author(&obstacles).edited)
     }
 
     fn forget_rebuilt_state(&mut self) {
@@ -121,8 +143,8 @@ impl Worktree {
             let path = path.clone();
             if edit == Some(&wanted) {
                 comparison.already_made.push(Update { path, entry });
-            } else if !must_change && on_edit == OnEdit::Tolerate {
-                comparison.tolerated.push(path);
+            } else if !must_change && on_edit == OnEdit::Keep {
+                comparison.kept.insert(path, edit.copied().flatten());
             } else {
                 comparison.updates.push(Update { path, entry });
             }
@@ -131,7 +153,7 @@ impl Worktree {
         for update in &comparison.already_made {
             edits.remove(&update.path);
         }
-        for path in &comparison.tolerated {
+        for path in comparison.kept.keys() {
             edits.remove(path);
         }
         comparison.obstacles = edits;
@@ -193,10 +215,4 @@ impl Worktree {
         plan.warnings.extend(rescue(&self.work, &copies)?);
         Ok(())
     }
-}
-
-fn tolerated_warning(paths: &[TreePath]) -> Diagnostic {
-    let names = listing(paths);
-    let message = format!("your edits of {names} stay in the tree, and belong to no fix yet");
-    Diagnostic::finding(message).help("`fixstack capture` makes them part of one")
 }

@@ -47,21 +47,24 @@ impl Worktree {
             return Ok(NewFiles::default());
         }
         let names: Vec<&str> = untracked.iter().map(TreePath::as_str).collect();
-        let rules = TreeRules::read(&self.work, &self.folder, &names)?;
+        let rules = TreeRules::read(self, &names)?;
         let built = self.built(&untracked);
 
         let mut added = Vec::new();
         let mut products = Vec::new();
         for path in &untracked {
-            let is_product =
-                self.state.products.contains(path) || built.contains(path) || rules.cover(path);
-            if is_product {
+            if self.is_product(path) || built.contains(path) || rules.cover(path) {
                 products.push(path.clone());
             } else {
                 added.push(path.clone());
             }
         }
         Ok(NewFiles { added, products })
+    }
+
+    /// Whether the file appeared while one of our builds or tests ran.
+    pub(super) fn is_product(&self, path: &TreePath) -> bool {
+        self.state.products.contains_key(path)
     }
 
     /// Those of the files that lie in a build folder, or that a compiler has made.

@@ -1,9 +1,8 @@
 //! Takes in a folder that has files and no state, such as one that CI has restored from its cache.
 
 use super::folder::{Origin, Worktree};
-use super::hand_edits::HandEdits;
-use super::on_edit::OnEdit;
-use super::state::Tracked;
+use super::plan::OnEdit;
+use super::state::{HandEdits, Tracked};
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::sys::{batch, fs};
 use crate::tree::{Tree, TreePath};

@@ -1,15 +1,34 @@
 //! Makes a folder equal to a tree, writing only what differs.
 
 use super::folder::Worktree;
-use super::on_edit::OnEdit;
-use super::plan::Update;
-use super::state::Tracked;
-use super::synced::Synced;
+use super::plan::{OnEdit, Update};
+use super::snapshot::StoredFile;
+use super::state::{HandEdits, Pending, Tracked};
 use super::view::View;
-use crate::diagnostic::Result;
+use crate::diagnostic::{Diagnostic, Result};
 use crate::sys::batch::{Batch, Owner};
 use crate::sys::fs;
-use crate::tree::{Digest, Entry, Tree};
+use crate::tree::{Digest, Entry, Tree, TreePath, is_inside};
+
+/// What writing a tree into a folder did.
+#[derive(Default)]
+pub struct Synced {
+    pub written: Vec<TreePath>,
+    pub removed: Vec<TreePath>,
+    /// The hand edits that have stayed.
+    pub kept: HandEdits,
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl Synced {
+    /// Notes that a path now holds `entry`, or nothing.
+    pub fn record(&mut self, path: TreePath, entry: Option<&Entry>) {
+        match entry {
+            Some(_) => self.written.push(path),
+            None => self.removed.push(path),
+        }
+    }
+}
 
 impl Worktree {
     /// Makes the folder hold `tree`, whose digest is `digest`, and remembers it as `view`.
@@ -22,6 +41,7 @@ impl Worktree {
     ) -> Result<Synced> {
         let plan = self.plan(tree, on_edit)?;
         let mut synced = Synced {
+            kept: plan.kept,
             warnings: plan.warnings,
             ..Synced::default()
         };
@@ -42,9 +62,53 @@ impl Worktree {
             self.is_dirty = true;
         }
         self.set_view(view);
-        self.forget_undone_rewrites()?;
         self.save()?;
         Ok(synced)
+    }
+
+    /// Writes files that are to count as the user's edits of `tree`. Each may be the only copy of
+    /// that work, so it is never missing, and is on the disk before anything is removed.
+    pub fn write_edits(&mut self, tree: &Tree, files: &[StoredFile]) -> Result<()> {
+        if files.is_empty() {
+            return Ok(());
+        }
+        self.hand_edits()?;
+        for file in files {
+            let pending = Pending {
+                written: tree.get(&file.path).map(Entry::version),
+                on_disk: file.version(),
+            };
+            if pending.written != self.written(&file.path) {
+                self.state.digest = None;
+            }
+            self.state.pending.insert(file.path.clone(), pending);
+        }
+        self.is_dirty = true;
+        self.save()?;
+
+        let entries: Vec<Option<Entry>> = files.iter().map(StoredFile::entry).collect();
+        let names = files.iter().map(|file| file.path.as_str());
+        let (written, removed): (Vec<_>, Vec<_>) = names
+            .zip(entries.iter().map(Option::as_ref))
+            .partition(|(_, entry)| entry.is_some());
+        // A file that gives its name to a folder, or the reverse, has to go first.
+        let is_in_the_way = |(old, _): &(&str, _)| {
+            let mut names = written.iter().map(|(new, _)| *new);
+            names.any(|new| is_inside(new, old) || is_inside(old, new))
+        };
+        let (in_the_way, removed): (Vec<_>, Vec<_>) = removed.into_iter().partition(is_in_the_way);
+        for files in [[in_the_way, written].concat(), removed] {
+            let batch = Batch {
+                root: &self.folder,
+                files,
+                owner: Owner::UserInTree,
+            };
+            batch.write()?;
+            batch.flush()?;
+        }
+
+        self.hand_edits()?;
+        self.save()
     }
 
     /// Fails as `sync` would, and leaves the folder as it is.
@@ -55,10 +119,10 @@ impl Worktree {
 
     /// Saves what is about to be written, so that after a kill it does not pass for hand edits.
     pub(super) fn save_as_pending(&mut self, updates: &[Update<'_>]) -> Result<()> {
-        self.state.pending = updates
-            .iter()
-            .map(|update| (update.path.clone(), update.entry.map(Entry::version)))
-            .collect();
+        for Update { path, entry } in updates {
+            let pending = Pending::unedited(entry.map(Entry::version));
+            self.state.pending.insert(path.clone(), pending);
+        }
         self.state.digest = None;
         self.is_dirty = true;
         self.save()

@@ -20,8 +20,8 @@ pub struct View {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Editing {
     pub id: FixId,
-    /// The fix's slug, since another branch may give its number to another fix. A state file of
-    /// the first layout has none.
+    /// The fix's slug, since another branch may give its number to another fix. The first
+    /// release stored none.
     pub slug: Option<String>,
 }
 
@@ -57,23 +57,5 @@ impl Editing {
 
     pub fn is(&self, fix: &Fix) -> bool {
         self.id == fix.id && self.slug.as_ref().is_none_or(|slug| *slug == fix.slug)
-    }
-}
-
-/// A view as state files of the first layout hold it.
-#[derive(Deserialize)]
-pub struct FirstView {
-    features: Features,
-    upto: Option<FixId>,
-    editing: Option<FixId>,
-}
-
-impl From<FirstView> for View {
-    fn from(view: FirstView) -> Self {
-        Self {
-            features: view.features,
-            upto: view.upto,
-            editing: view.editing.map(|id| Editing { id, slug: None }),
-        }
     }
 }

@@ -42,6 +42,9 @@ const GROUPS: &[&str] = &[
 /// The files in `commands/` that are no command: they know every command.
 const DISPATCH: &[&str] = &["commands::cli", "commands::program"];
 
+/// The file in `commands/` that all commands which can stop have in common.
+const SHARED: &str = "commands::stack_edit";
+
 #[test]
 fn each_group_imports_only_from_those_before_it() {
     for (module, imports) in Crate::ours().imports() {
@@ -265,7 +268,9 @@ impl Crate {
 
     fn imports_between_commands(&self) -> Vec<String> {
         let command = |module: &str| {
-            let inner = module.strip_prefix("commands::")?;
+            let inner = module
+                .strip_prefix("commands::")
+                .filter(|_| module != SHARED)?;
             inner.split("::").next().map(str::to_owned)
         };
 

@@ -43,7 +43,7 @@ fn where_the_fix_builds_on_the_old_code_a_restore_stops_with_markers() {
     let committed = s.snapshot("");
 
     s.exits(1, &format!("audit --restore {}", hashes[0]))
-        .says("conflicts with fix 1");
+        .says("fixstack audit --continue");
 
     assert_eq!(s.snapshot(""), committed);
     let conflict = "<<<<<<< upstream\nuse new\n=======\ntwice 20\n>>>>>>> fix 1 (fix)";

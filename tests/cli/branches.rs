@@ -164,7 +164,7 @@ fn a_lock_that_git_has_put_together_from_both_fails_check_and_is_settled() {
 }
 
 #[test]
-fn a_merge_leaves_an_unrelated_edit_of_a_copy_and_sets_one_of_the_tree_aside() {
+fn a_merge_leaves_an_unrelated_edit_of_a_copy_and_merges_one_of_the_tree() {
     let s = host();
     s.write("copies/own", "x\n");
     s.sh("fixstack capture --from-overlay; git add -A; git commit -qm Own; git branch -f topic");
@@ -175,7 +175,8 @@ fn a_merge_leaves_an_unrelated_edit_of_a_copy_and_sets_one_of_the_tree_aside() {
     s.edit("a", "a leftover\n");
     merge(&s, "main", "topic", "--merge");
 
-    s.ok("render").says("your version of a was replaced");
+    s.ok("render").says("your uncaptured edits of a conflict");
+    assert_contains(&s.tree("a"), "a leftover\n>>>>>>>");
 
     assert_eq!(s.read("copies/own"), "x\nedit\n");
     s.exits(1, "check").says("copies/own has been edited");

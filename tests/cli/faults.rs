@@ -4,6 +4,8 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
+use rayon::prelude::*;
+
 use crate::support::*;
 
 const SIGKILL: i32 = 9;
@@ -82,6 +84,22 @@ fn with_a_stopped_pick() -> Sandbox {
     s
 }
 
+/// The edit is in a file that the bump changes.
+fn with_an_edit_to_merge() -> Sandbox {
+    let s = project();
+    s.edit("a", &lines(&[(5, "one"), (20, "by hand")]));
+    s
+}
+
+/// The edit of `a` is put away, since the conflict is in that file.
+fn with_an_edit_set_aside() -> Sandbox {
+    let s = with_an_edit_to_merge();
+    s.commit("Clash", &[("a", &lines(&[(5, "theirs")]))]);
+    s.exits(1, "bump main").says("put away");
+    s.edit("a", &lines(&[(5, "resolved")]));
+    s
+}
+
 /// Both branches of the host have added a fix 3, and git has merged what it could.
 fn with_merged_branches() -> Sandbox {
     let s = project();
@@ -152,6 +170,9 @@ fn scenarios() -> Vec<Scenario> {
         Scenario::new(project(), "bump main", 0),
         Scenario::new(with_upstream_clash(), "bump main", 1),
         Scenario::new(with_resolved_conflict(), "bump --continue", 0),
+        Scenario::new(with_an_edit_to_merge(), "bump main", 0),
+        Scenario::new(with_an_edit_set_aside(), "bump --continue", 0),
+        Scenario::new(with_an_edit_set_aside(), "bump --abort", 0),
         Scenario::new(with_hand_edits(), "capture", 0),
         Scenario::new(with_quilt_series(), "import quilt ../q", 0),
         Scenario::new(project(), "verify --prove --record", 0),
@@ -194,7 +215,7 @@ fn was_killed(status: ExitStatus, code: i32) -> bool {
 
 #[test]
 fn a_rerun_recovers_from_a_kill_at_every_write() {
-    for scenario in scenarios() {
+    scenarios().par_iter().for_each(|scenario| {
         let command = scenario.command;
         let mut kills = 0;
         loop {
@@ -210,12 +231,14 @@ fn a_rerun_recovers_from_a_kill_at_every_write() {
             scenario.assert_rerun_recovers(&s, &fault);
         }
         assert!(kills >= 3, "{command} was killed only {kills} times");
-    }
+    });
 }
 
 #[test]
 fn a_full_disk_at_any_write_changes_no_committed_file_and_a_rerun_recovers() {
-    for scenario in scenarios() {
+    // An abort succeeds even where it cannot write the tree, since it is the way out.
+    let scenarios = scenarios().into_iter();
+    for scenario in scenarios.filter(|scenario| !scenario.command.ends_with("--abort")) {
         let command = scenario.command;
         let before = scenario.project.snapshot("");
         let mut failures = 0;
@@ -306,7 +329,8 @@ fn a_hand_edit_made_after_a_kill_at_any_write_is_not_lost() {
 
         s.edit("a", "by hand\n");
 
-        s.exits(1, "bump main").says("1 hand edit: a");
+        // If the killed run has written the file, the edit is on the new version, and may stay.
+        s.run("bump main").says("edits of a");
         assert_eq!(s.tree("a"), "by hand\n", "{fault}");
     }
     assert!(kills >= 10, "the bump was killed only {kills} times");

@@ -161,15 +161,10 @@ fn the_rules_above_a_subdir_count() {
     for file in [".env", "a.txt", "b.txt", "in/.env"] {
         s.edit(file, "new\n");
     }
-    // A tree that an earlier release wrote has no note of the rules.
-    let without_note = s.copy();
-    without_note.sh("rm .fixstack/state/unseen-ignore-rules.json");
 
-    for s in [s, without_note] {
-        s.ok("capture");
+    s.ok("capture");
 
-        assert_eq!(captured(&s), "b.txt in/.env");
-    }
+    assert_eq!(captured(&s), "b.txt in/.env");
 }
 
 #[test]

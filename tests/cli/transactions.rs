@@ -41,7 +41,7 @@ fn retire_takes_a_fix_out_of_a_later_copy() {
 }
 
 #[test]
-fn retire_refuses_to_break_another_combination_of_features() {
+fn retire_stops_at_a_conflict_in_another_combination_of_features() {
     let s = two_fixes();
     let for_gpu = format!("when: [gpu]\n{UNTESTED}");
     s.diff_fix(
@@ -55,7 +55,9 @@ fn retire_refuses_to_break_another_combination_of_features() {
     let before = s.state();
 
     s.exits(1, "retire 1")
-        .says("fix 3 (f) would conflict in a, with features `gpu`");
+        .says("fix 3 (f): conflict")
+        .says("with features `gpu`");
+    s.ok("retire --abort");
 
     assert_eq!(s.state(), before);
 }
@@ -123,15 +125,11 @@ fn recorded_results_follow_a_renumbered_fix() {
 }
 
 #[test]
-fn the_way_to_keep_edits_that_a_retire_runs_into_works() {
+fn a_retire_merges_the_edits_that_it_runs_into() {
     let s = neighbours();
     s.edit("a", &lines(&[(10, "one"), (13, "two"), (28, "mine")]));
 
-    s.ok("retire 1")
-        .says("run `fixstack undo` and `fixstack capture`, and then this command again");
-    s.ok("undo");
-    s.ok("capture");
-    s.ok("retire 1");
+    s.ok("retire 1").says("your edits of a stay in the tree");
 
     assert_eq!(s.tree("a"), lines(&[(13, "two"), (28, "mine")]));
 }

@@ -120,12 +120,11 @@ fn the_history_follows_every_command() {
 }
 
 #[test]
-fn a_tree_that_is_behind_the_records_shows_only_the_user_s_edits() {
+fn after_an_edit_is_merged_git_shows_only_that_edit() {
     let s = three_fixes();
     s.edit("b", &lines(&[(5, "three"), (20, "mine")]));
 
-    s.ok("retire 3 --reason Gone")
-        .says("the tree is not updated");
+    s.ok("retire 3 --reason Gone").says("your edits of b stay");
 
     assert_eq!(in_tree(&s, "git diff --numstat"), "1\t1\tb");
     assert_eq!(s.ok("diff").json["diff"]["files"][0]["added"], 1);

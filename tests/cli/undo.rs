@@ -176,7 +176,8 @@ fn undo_keeps_a_later_edit_of_the_tree_or_refuses() {
 
     s.edit("a", "in the way\n");
     let before = s.state();
-    s.exits(1, "undo").says("1 hand edit: a");
+    s.exits(1, "undo")
+        .says("your uncaptured edits of a would conflict");
     assert_eq!(s.state(), before);
 
     s.edit("a", &lines(&[]));

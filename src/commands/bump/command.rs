@@ -6,7 +6,9 @@ use super::target::{self, Target};
 use super::{old_pins, recompressed};
 use crate::diagnostic::Diagnostic;
 use crate::engine::overlays::{self, Difference};
-use crate::engine::rebase::{self, Rebase, RebaseKind, Request, RunOptions, pause};
+use crate::engine::rebase::{
+    self, Accepted, Intent, Rebase, RebaseKind, Request, RunOptions, pause,
+};
 use crate::engine::{OnEditedCopy, Workspace, branches};
 use crate::evaluate::{Context, Failure, Result, pins};
 use crate::output::{self, Output};
@@ -94,18 +96,20 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     } else {
         begin(&workspace, args)?
     };
-    let request = rebase.request_mut();
-    if !args.resumes() || args.verification().is_some() || args.no_verify {
-        request.verify = args.verification();
+    if args.verification().is_some() || args.no_verify {
+        rebase.set_verify(args.verification());
     }
     let report_file = match &args.report {
         Some(file) => Some(context.path(file)),
-        None if args.dry_run || request.command() != RebaseKind::Bump => None,
+        None if args.dry_run || rebase.command() != RebaseKind::Bump => None,
         None => Some(workspace.bump_report_file()),
     };
 
     let options = RunOptions {
-        accepted: &args.accept,
+        accepted: Accepted {
+            items: &args.accept,
+            paths: None,
+        },
         is_dry_run: args.dry_run,
     };
     let run = rebase::run(rebase, &options)?;
@@ -142,7 +146,9 @@ fn begin<'a>(workspace: &'a Workspace, args: &Args) -> Result<Rebase<'a>> {
         if state.request.command() != RebaseKind::Bump || state.request.new != new {
             return Err(pause::in_the_way(state.request.command()).into());
         }
-        return Ok(rebase::resume(workspace, state)?);
+        let mut rebase = rebase::resume(workspace, state)?;
+        rebase.set_verify(args.verification());
+        return Ok(rebase);
     }
 
     // The bump would carry the records, and leave an edited copy behind on the old pin. Once the
@@ -158,10 +164,10 @@ fn begin<'a>(workspace: &'a Workspace, args: &Args) -> Result<Rebase<'a>> {
         old,
         new,
         features: workspace.context.features.clone(),
-        verify: None,
-        amended: None,
-        surgery: None,
-        is_without_old_pin: args.without_old_pin,
+        intent: Intent::Bump {
+            verify: args.verification(),
+            is_without_old_pin: args.without_old_pin,
+        },
     };
     let mut rebase = Rebase::new(workspace, request)?;
     if has_moved {

@@ -7,17 +7,16 @@ use super::from_overlay::{self, ReceivingFix};
 use crate::diagnostic::{Diagnostic, listing};
 use crate::engine::edits::{fold_edits, refuse_markers, refuse_retired};
 use crate::engine::rebase::{
-    self, Amended, Rebase, RebaseKind, RebaseState, Request, RunOptions, pause,
+    self, Accepted, Intent, Rebase, RebaseKind, RebaseState, Request, RunOptions, pause,
 };
-use crate::engine::stored::{self, StoredFile};
 use crate::engine::uncaptured::{self, PathSelection, Uncaptured};
-use crate::engine::{Workspace, intent, tree_history};
+use crate::engine::{Workspace, plans, tree_history};
 use crate::evaluate::{Context, Result, pins};
 use crate::model::fix::Fix;
 use crate::model::{FixId, features};
 use crate::output::{self, Output};
 use crate::project::Project;
-use crate::tree::{Delta, Entry, Tree};
+use crate::worktree::snapshot::{self, StoredFile};
 use crate::worktree::{OnEdit, View, Worktree};
 
 #[derive(clap::Args)]
@@ -64,7 +63,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
         return begin_from_overlay(&workspace, args);
     }
     match pause::load(workspace.root())? {
-        Some(state) if !args.paths.is_empty() => {
+        Some(state) if !args.paths.is_empty() && args.id.is_none() => {
             Err(pause::in_the_way(state.request.command()).into())
         }
         Some(state) => go_on(&workspace, state, args),
@@ -106,19 +105,26 @@ fn begin(workspace: &Workspace, args: &Args) -> Result<Output> {
         worktree.save()?;
     }
 
-    tree_history::note_unseen_rules(workspace, &view, &pins, &stack)?;
+    if !worktree.edits_in_the_way(&shown)?.is_empty() {
+        tree_history::repository(workspace).require_head_on_stack()?;
+        plans::follow_records(workspace, shown.clone())?.commit("capture")?;
+        worktree = workspace.worktree();
+    }
+
+    tree_history::note_unseen_rules(workspace, &mut worktree, &pins, &stack)?;
     let files = edited_files(workspace, &mut worktree, args)?;
     if !files.is_empty() {
         tree_history::repository(workspace).require_head_on_stack()?;
     }
-    let edits = stored::changes_to(&shown, &files);
-    check_edits(&worktree, &shown, &edits)?;
+    let edits = snapshot::changes_to(&shown, &files);
+    shown.check_room_for(&edits)?;
+    refuse_markers(&edits, &worktree.folder)?;
     if edits.is_empty() {
         let evaluation = evaluator.accept(&project, pins, &view.features, stack)?;
         let upto = view.upto.filter(|_| !args.paths.is_empty());
         let view = View { upto, ..view };
         let committed =
-            intent::settle_edits(workspace, evaluation, view, files)?.commit("capture")?;
+            plans::settle_edits(workspace, evaluation, view, files)?.commit("capture")?;
         return Ok(
             Output::of_commit(&committed).with_message("nothing to capture: the tree has no edits")
         );
@@ -133,15 +139,8 @@ fn begin(workspace: &Workspace, args: &Args) -> Result<Output> {
         &before,
         &own_change.unwrap_or_default(),
     )?;
-    let request = Request {
-        old: pins.clone(),
-        new: pins,
-        features: view.features.clone(),
-        verify: None,
-        amended: Some(Amended { id: fix.id, view }),
-        surgery: None,
-        is_without_old_pin: false,
-    };
+    let features = view.features.clone();
+    let request = Request::on_pins(pins, &features, Intent::Capture { id: fix.id, view });
     let mut rebase = Rebase::new(workspace, request)?;
     rebase.capture(fix.id, &delta, files, &shown)?;
 
@@ -156,15 +155,19 @@ fn go_on(workspace: &Workspace, state: RebaseState, args: &Args) -> Result<Outpu
     if args.resume || !accepted.is_empty() {
         pause::require_owner(&state, RebaseKind::Capture)?;
     } else if let Some(id) = chosen_fix(&*workspace.project()?, workspace.worktree().view(), args)?
-        && state.request.amended_id() != Some(id)
+        && state.request.captured_id() != Some(id)
     {
         accepted.push(id.to_string());
     }
     let is_bump = state.request.command() == RebaseKind::Bump;
     let report_file = is_bump.then(|| workspace.bump_report_file());
 
+    let selection = PathSelection::new(workspace, &args.paths)?;
     let options = RunOptions {
-        accepted: &accepted,
+        accepted: Accepted {
+            items: &accepted,
+            paths: Some(&selection),
+        },
         is_dry_run: false,
     };
     let run = rebase::run(rebase::resume(workspace, state)?, &options)?;
@@ -267,22 +270,4 @@ fn build_warnings(found: &Uncaptured) -> Vec<Diagnostic> {
         warnings.push(Diagnostic::finding(message).help(help));
     }
     warnings
-}
-
-/// The edits must have been made on what the records give now, and must make a valid tree.
-fn check_edits(worktree: &Worktree, shown: &Tree, edits: &Delta) -> Result<()> {
-    for change in edits {
-        if change.before.as_ref().map(Entry::version) != worktree.written(&change.path) {
-            let message = format!(
-                "both you and the records have changed {} since the tree was written",
-                change.path
-            );
-            let help = "`fixstack apply --force` writes the tree anew and keeps a copy of your \
-                edits: make them again there";
-            return Err(Diagnostic::finding(message).help(help).into());
-        }
-    }
-
-    shown.check_room_for(edits)?;
-    Ok(refuse_markers(edits, &worktree.folder)?)
 }

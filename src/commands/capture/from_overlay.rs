@@ -1,29 +1,22 @@
 //! Captures the edits that were made in the overlays' copies, rather than in the tree.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
-
-use itertools::Itertools;
 
 use crate::diagnostic::{self, Diagnostic, listing};
 use crate::engine::edits::{fold_edits, refuse_retired};
+use crate::engine::overlays::edits::{BuildEdits, edits_by_build, is_named};
 use crate::engine::overlays::{self, CopyState, Difference};
-use crate::engine::rebase::{self, Amended, Rebase, Request, Run, RunOptions};
-use crate::engine::{OnEditedCopy, Workspace, draft, intent, size_limits};
-use crate::evaluate::{Evaluator, Failure, Result, pins};
+use crate::engine::rebase::{self, Intent, Rebase, Request, Run, RunOptions};
+use crate::engine::{OnEditedCopy, Workspace, draft, plans, size_limits};
+use crate::evaluate::{Failure, Result, pins};
 use crate::model::fix::Fix;
 use crate::model::overlay::Overlay;
-use crate::model::pins::Pins;
 use crate::model::{FixId, features};
 use crate::project::{Changes, Project};
-use crate::source::Snapshot;
-use crate::stack::Stack;
 use crate::stack::merge::Merger;
-use crate::text::line_end::{self, LineEnd};
-use crate::text::lines;
-use crate::tree::{Delta, Entry, Tree, TreePath};
+use crate::tree::TreePath;
 use crate::worktree::OnEdit;
-use crate::worktree::ignore_rules::{NewCopy, ignored_copies};
 
 /// The fix that is to have the edits.
 pub(super) struct ReceivingFix<'a> {
@@ -81,7 +74,9 @@ pub(super) fn run(
     let mut worktree = workspace.worktree();
     let view = worktree.view().clone();
     let shown = view.tree_of(&evaluator.stack(&project, &pins, &view.features)?);
-    worktree.check(&shown, OnEdit::Refuse)?;
+    if worktree.is_lost() {
+        worktree.check(&shown, OnEdit::Refuse)?;
+    }
     if existing.is_none_or(Fix::is_draft) {
         size_limits::check_patch(&project, &format!("patch of fix {id}"), &delta)?;
     }
@@ -92,108 +87,15 @@ pub(super) fn run(
         Some(fix) => changes.extend(with_features(fix, overlay)?),
         None => changes.extend(new_record(id, target, chosen)?),
     }
-    intent::create(workspace, &changes).commit(&format!("capture into fix {id}"))?;
+    plans::create(workspace, &changes).commit(&format!("capture into fix {id}"))?;
 
-    let request = Request {
-        old: pins.clone(),
-        new: pins,
-        features: view.features.clone(),
-        verify: None,
-        amended: Some(Amended { id, view }),
-        surgery: None,
-        is_without_old_pin: false,
-    };
+    let features = view.features.clone();
+    let request = Request::on_pins(pins, &features, Intent::Capture { id, view });
     let mut rebase = Rebase::new(workspace, request)?;
     rebase.on_edited_copy = OnEditedCopy::Keep;
     rebase.capture(id, &delta, Vec::new(), &shown)?;
 
     Ok(Some(rebase::run(rebase, &RunOptions::default())?))
-}
-
-/// The edited copies of the overlays with one set of features. One fix takes one such set.
-struct BuildEdits {
-    overlay: Overlay,
-    stack: Stack,
-    edits: Delta,
-}
-
-fn edits_by_build(
-    evaluator: &Evaluator,
-    project: &Project,
-    pins: &Pins,
-    edited: &[Difference],
-    added: &[TreePath],
-) -> diagnostic::Result<Vec<BuildEdits>> {
-    let mut builds = Vec::new();
-    for overlay in edited
-        .iter()
-        .map(|copy| &copy.overlay)
-        .unique_by(|it| it.features())
-    {
-        let stack = evaluator.sound_stack(project, pins, &overlay.features())?;
-        let mut own: Vec<&Difference> = edited
-            .iter()
-            .filter(|copy| copy.overlay.features() == overlay.features())
-            .collect();
-        let source = evaluator.sources.snapshot(&pins.source)?;
-        let warning = leave_out_ignored(project, &source, &stack.tree, &mut own, added)?;
-        evaluator.context.warnings.extend(warning);
-
-        let edits = as_edits(own.into_iter(), &stack.tree)?;
-        if !edits.is_empty() {
-            let overlay = overlay.clone();
-            builds.push(BuildEdits {
-                overlay,
-                stack,
-                edits,
-            });
-        }
-    }
-    Ok(builds)
-}
-
-/// Whether `--add` names a copy: by its path in the tree, or from the project's root.
-fn is_named(copy: &Difference, named: &TreePath) -> bool {
-    copy.overlay.tree_path(&copy.name).as_ref() == Ok(named) || copy.file() == named.as_str()
-}
-
-/// Drops the new copies that git would ignore, and returns a warning that names them.
-fn leave_out_ignored(
-    project: &Project,
-    source: &Snapshot,
-    tree: &Tree,
-    copies: &mut Vec<&Difference>,
-    added: &[TreePath],
-) -> diagnostic::Result<Option<Diagnostic>> {
-    let mut copied = BTreeMap::new();
-    let mut new_by_overlay: BTreeMap<&str, (&Overlay, Vec<NewCopy>)> = BTreeMap::new();
-    for copy in copies.iter() {
-        let path = copy.overlay.tree_path(&copy.name)?;
-        copied.extend(copy.found.as_ref().map(|found| (path.clone(), found)));
-        if tree.get(&path).is_none() && !added.iter().any(|named| is_named(copy, named)) {
-            let name = copy.name.clone();
-            let of_overlay = new_by_overlay.entry(&copy.overlay.dir);
-            let (_, new) = of_overlay.or_insert((&copy.overlay, Vec::new()));
-            new.push(NewCopy { name, path });
-        }
-    }
-
-    let root = project.root();
-    let in_tree = |path: &str| copied.get(path).copied().or_else(|| tree.get(path));
-    let mut left_out = BTreeSet::new();
-    for (overlay, new) in new_by_overlay.into_values() {
-        let ignored = ignored_copies(root, &root.join(overlay.folder()), new, in_tree, source)?;
-        left_out.extend(ignored.iter().map(|copy| overlay.file(&copy.name)));
-    }
-    if left_out.is_empty() {
-        return Ok(None);
-    }
-
-    copies.retain(|copy| !left_out.contains(&copy.file()));
-    let message = format!("left out, since git ignores them: {}", listing(left_out));
-    Ok(Some(
-        Diagnostic::finding(message).help("`--add FILE` takes one in"),
-    ))
 }
 
 /// The edits for just the builds that have the fix. For a new fix, they are the first.
@@ -318,36 +220,6 @@ fn edited_copies(project: &Project) -> Result<Vec<Difference>> {
     // To take back one's own last edit also gives a copy that an earlier lock had.
     differences.retain(|copy| copy.is_hand_made() || copy.state == CopyState::Stale);
     Ok(differences)
-}
-
-/// The change to the tree that the copies stand for.
-fn as_edits<'d>(
-    copies: impl Iterator<Item = &'d Difference>,
-    tree: &Tree,
-) -> diagnostic::Result<Delta> {
-    let mut changes = Vec::new();
-    for copy in copies {
-        let path = copy.overlay.tree_path(&copy.name)?;
-        let mut edited = copy.found.clone();
-
-        // An editor that converts the line ends has not changed every line.
-        if let (Some(old), Some(new)) = (tree.get(&path), &edited) {
-            let text = new.blob.bytes()?;
-            if let Some(line_end) = LineEnd::uniform(&old.blob.bytes()?)
-                && LineEnd::uniform(&text).is_some()
-                && !lines::is_binary(&text)
-            {
-                edited = Some(Entry::new(
-                    new.mode,
-                    line_end.convert(&line_end::undo_crlf(&text)),
-                ));
-            }
-        }
-        changes.push(tree.change(&path, edited));
-    }
-    let edits = Delta::from_iter(changes);
-    tree.check_room_for(&edits)?;
-    Ok(edits)
 }
 
 fn new_record(

@@ -43,6 +43,7 @@ fn apply(context: &Context, folder: &Path) -> Result<Output> {
     fs::write(&folder.join("inputs"), &list)?;
 
     let output = Output::of_stack(&tree.evaluation.stack).with_tree(Some(WrittenTree {
+        has_edits: false,
         folder: tree.folder,
         digest: tree.evaluation.digest,
         written: tree.written,

@@ -4,7 +4,7 @@ use super::args::{Args, Format};
 use super::exported::Exported;
 use super::{packages, series};
 use crate::diagnostic::{Diagnostic, count, listing};
-use crate::engine::{Workspace, intent};
+use crate::engine::{Workspace, plans};
 use crate::evaluate::{Context, Result};
 use crate::output::Output;
 use crate::output::table::table;
@@ -23,7 +23,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
 
     let workspace = Workspace::to_write(context)?;
     let evaluation = workspace.evaluate()?;
-    let updated = intent::store_missing_lock(&workspace, &evaluation)?;
+    let updated = plans::store_missing_lock(&workspace, &evaluation)?;
     let mut output = Output::of_stack(&evaluation.stack).with_updated(updated);
 
     let exported = match args.format {

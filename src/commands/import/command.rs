@@ -5,19 +5,24 @@ use std::path::PathBuf;
 
 use super::importer::{Imported, Importer};
 use super::{commits, overlay, quilt};
+use crate::commands::stack_edit::{self, StopOptions};
 use crate::diagnostic::{count, listing};
-use crate::engine::rebase::pause;
-use crate::engine::{Workspace, intent};
+use crate::engine::rebase::{Intent, RebaseKind};
+use crate::engine::{Workspace, plans};
 use crate::evaluate::{Context, Result};
+use crate::model::FixId;
 use crate::output::Output;
 use crate::output::table::tally;
 use crate::sys::fs;
 use crate::tree::Tree;
 
 #[derive(clap::Args)]
+#[command(args_conflicts_with_subcommands = true, arg_required_else_help = true)]
 pub struct Args {
     #[command(subcommand)]
-    origin: ImportFrom,
+    origin: Option<ImportFrom>,
+    #[command(flatten)]
+    stopped: StopOptions,
 }
 
 #[derive(clap::Subcommand)]
@@ -42,32 +47,66 @@ enum ImportFrom {
 
 pub fn run(context: &Context, args: &Args) -> Result<Output> {
     let workspace = Workspace::to_write(context)?;
-    let project = workspace.project()?;
-    pause::require_none(workspace.root())?;
+    let first_id = workspace.project().map(|project| project.next_id());
+    if let Some(output) = args.stopped.resume(&workspace, RebaseKind::Import)? {
+        return match first_id {
+            Ok(first_id) if !args.stopped.abort => {
+                with_imported_commits(&workspace, first_id, output)
+            }
+            _ => Ok(output),
+        };
+    }
+    let Some(origin) = &args.origin else {
+        return Err(stack_edit::missing_arguments("import quilt debian/patches"));
+    };
 
+    let project = workspace.project()?;
     let mut importer = Importer::new(workspace.evaluator()?, &project)?;
     let in_use = |tree: Tree| BTreeMap::from([(context.features.clone(), tree)]);
-    let wanted = match &args.origin {
+    let wanted = match origin {
         ImportFrom::Quilt { folder } => {
             in_use(quilt::import(&mut importer, &context.path(folder))?)
         }
         ImportFrom::Git { repository, range } => {
-            in_use(commits::import(&mut importer, repository, range)?)
+            let intent = Intent::Import {
+                name: origin.name(),
+                picks: commits::picks(&importer, repository, range)?,
+            };
+            let output = stack_edit::run(&workspace, intent)?;
+            return with_imported_commits(&workspace, project.next_id(), output);
         }
         ImportFrom::Overlay(args) => overlay::import(&mut importer, args)?,
     };
 
     let description = format!(
         "import {}: {}",
-        args.origin.name(),
+        origin.name(),
         count(importer.imported.ids.len(), "record")
     );
     let committed =
-        intent::append_fixes(&workspace, &importer.changes, &wanted)?.commit(&description)?;
+        plans::append_fixes(&workspace, &importer.changes, &wanted)?.commit(&description)?;
     importer.note_undone(wanted.keys())?;
 
     let imported = &importer.imported;
     Ok(Output::of_commit(&committed)
+        .with_detail("import", imported)
+        .with_lines(lines(imported)))
+}
+
+/// Adds the account of an import of commits to its output, if it has finished.
+fn with_imported_commits(workspace: &Workspace, first_id: FixId, output: Output) -> Result<Output> {
+    if !output.errors.is_empty() {
+        return Ok(output);
+    }
+    let project = workspace.project()?;
+    let mut importer = Importer::new(workspace.evaluator()?, &project)?;
+    for fix in project.fixes.iter().filter(|fix| fix.id >= first_id) {
+        importer.imported.add(fix.id, &fix.record, !fix.is_draft());
+    }
+    importer.note_undone([&workspace.context.features].into_iter())?;
+
+    let imported = &importer.imported;
+    Ok(output
         .with_detail("import", imported)
         .with_lines(lines(imported)))
 }

@@ -1,7 +1,9 @@
 //! Imports a range of commits, one fix for each.
 
-use super::importer::Importer;
-use crate::diagnostic::{self, Diagnostic, listing};
+use super::importer::{Importer, UNTESTED};
+use crate::diagnostic::{self, Diagnostic};
+use crate::engine::draft::NewFix;
+use crate::engine::rebase::{PickedFix, PickedFrom};
 use crate::evaluate::Result;
 use crate::model::Location;
 use crate::model::commit::Commit;
@@ -11,8 +13,6 @@ use crate::model::pins::{SourceKind, SourcePin};
 use crate::model::record::Record;
 use crate::patch::unified;
 use crate::source::Sources;
-use crate::stack::merge::{MergedDelta, Merger};
-use crate::tree::Tree;
 
 /// The two ends of a range, as the user wrote them.
 struct Range<'a> {
@@ -21,55 +21,38 @@ struct Range<'a> {
     tip: &'a str,
 }
 
-/// Adds a record for each commit, and returns the tree that they must give.
-pub(super) fn import(importer: &mut Importer<'_>, repository: &str, range: &str) -> Result<Tree> {
-    let sources = importer.sources;
+/// A fix for each commit that the project does not have yet.
+pub(super) fn picks(
+    importer: &Importer<'_>,
+    repository: &str,
+    range: &str,
+) -> Result<Vec<PickedFix>> {
     let location = importer.context.location(repository);
-    let source = importer.pins.source.clone();
-    let range = Range::parse(range, &source)?;
-    let mut tree = importer.sound_stack(&importer.context.features)?.tree;
-    let commits = range.commits(sources, &location)?;
-
-    // Each commit is merged from its own parent's tree onto ours.
-    let merger = Merger::default();
+    let range = Range::parse(range, &importer.pins.source)?;
+    importer.sound_stack(&importer.context.features)?;
+    let mut commits = range.commits(importer.sources, &location)?;
     let home = importer.view().home_of(&location, &commits[0].id)?;
-    let mut parent_tree = match commits[0].parents.first() {
-        Some(parent) => home.tree_before(parent)?,
-        None => Tree::default(),
-    };
-    for commit in &commits {
+    commits.retain(|commit| !importer.has_origin(&origin(commit)));
+
+    let mut picks = Vec::new();
+    for (commit, id) in commits.iter().zip(importer.next_id()..) {
         let label = format!("commit {}", commit.id.short());
-        let delta = home.change_to_import(commit.parents.first(), &commit.id, &label)?;
-        if !importer.has_origin(&origin(commit)) {
-            let merged = merger.merge(&delta, &parent_tree, &tree)?;
-            add_commit(importer, commit, &merged)?;
-            tree.apply(&merged.delta);
-        }
-        parent_tree.apply(&delta);
+        let change = home.change_to_import(commit.parents.first(), &commit.id, &label)?;
+        let new = NewFix {
+            id,
+            name: &commit.subject,
+            record: record(commit, &importer.context.features),
+            patch: unified::write(&change)?.into(),
+            untested: UNTESTED,
+        };
+        let from = PickedFrom::Commits {
+            location: location.clone(),
+            parent: commit.parents.first().cloned(),
+        };
+        let files = new.files(importer.project)?;
+        picks.push(PickedFix { files, from });
     }
-    Ok(tree)
-}
-
-fn add_commit(
-    importer: &mut Importer<'_>,
-    commit: &Commit,
-    merged: &MergedDelta,
-) -> diagnostic::Result<()> {
-    let id = commit.id.short();
-    if !merged.conflicts.is_empty() {
-        let files = listing(merged.conflict_paths());
-        let message =
-            format!("commit {id} conflicts with the tree in {files}, so nothing was imported");
-        return Err(Diagnostic::finding(message)
-            .help("pin the source to the range's base, import, then bump"));
-    }
-
-    let mut patch = None;
-    if !merged.delta.is_empty() {
-        patch = Some(unified::write(&merged.delta)?);
-    }
-    let record = record(commit, &importer.context.features);
-    importer.add(importer.next_id(), &commit.subject, record, patch)
+    Ok(picks)
 }
 
 /// The record for a commit, in builds with these features.

@@ -5,20 +5,23 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use crate::diagnostic::Result;
+use crate::engine::draft::NewFix;
 use crate::engine::schema;
 use crate::evaluate::{self, Context, Evaluator, Failure, pins};
 use crate::history::audit::Audit;
 use crate::history::undone::{self, AuditEntry};
 use crate::import::attribute::Basis;
+use crate::model::FixId;
 use crate::model::features::Features;
 use crate::model::pins::Pins;
-use crate::model::record::{PatchSpec, Record, slug};
+use crate::model::record::Record;
 use crate::model::upstream::Status;
-use crate::model::{FixId, fix, yaml};
-use crate::project::{Changes, FIXES, Project};
+use crate::project::{Changes, Project};
 use crate::source::{SourceView, Sources};
 use crate::stack::{Item, Stack};
 use crate::tree::TreePath;
+
+pub(super) const UNTESTED: &str = "Imported without a test.";
 
 pub(super) struct Importer<'a> {
     pub context: &'a Context,
@@ -131,34 +134,30 @@ impl<'a> Importer<'a> {
         &mut self,
         id: FixId,
         name: &str,
-        mut record: Record,
+        record: Record,
         patch: Option<Vec<u8>>,
     ) -> Result<()> {
-        let stem = fix::stem(id, &slug(name));
-        match patch {
-            Some(patch) => {
-                let file = self.project.spare_patch_file(&stem);
-                self.changes.write(&file, patch);
-                record.patch = PatchSpec::Diff(file);
-            }
-            None => self.imported.without_changes.push(id),
-        }
-
-        record.untested = Some("Imported without a test.".to_owned());
-        if record.rationale.trim().is_empty() {
-            record.rationale.clone_from(&record.title);
-        }
-        let text = format!("{}{}", schema::RECORD_HINT, yaml::to_text(&record)?);
-        self.changes.write(format!("{FIXES}/{stem}.yaml"), text);
-
-        self.imported.ids.push(id);
-        if !record.unattributed {
-            *self
-                .imported
-                .statuses
-                .entry(record.upstream.status)
-                .or_default() += 1;
-        }
+        self.imported.add(id, &record, patch.is_some());
+        let new = NewFix {
+            id,
+            name,
+            record,
+            patch: patch.unwrap_or_default().into(),
+            untested: UNTESTED,
+        };
+        self.changes.extend(new.files(self.project)?.changes());
         Ok(())
+    }
+}
+
+impl Imported {
+    pub fn add(&mut self, id: FixId, record: &Record, has_patch: bool) {
+        self.ids.push(id);
+        if !has_patch {
+            self.without_changes.push(id);
+        }
+        if !record.unattributed {
+            *self.statuses.entry(record.upstream.status).or_default() += 1;
+        }
     }
 }

@@ -11,7 +11,7 @@ use super::overlay_option;
 use super::pin_copies::PinCopy;
 use super::upstream_file::UpstreamFile;
 use crate::diagnostic::{self, Diagnostic, listing};
-use crate::engine::{Workspace, intent, schema};
+use crate::engine::{Workspace, plans, schema};
 use crate::evaluate::{Context, Evaluator, Result, omissions, pins};
 use crate::model::manifest::{Manifest, SPARE_PATCHES};
 use crate::model::overlay::Overlay;
@@ -103,7 +103,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     changes.write(".gitattributes", attributes);
 
     let workspace = Workspace::to_write_at(context, root.clone())?;
-    let committed = intent::create(&workspace, &changes).commit("init")?;
+    let committed = plans::create(&workspace, &changes).commit("init")?;
     // What git does to the folder depends on the attributes that have just been written.
     if let Some(path) = &args.path {
         let warnings = context

@@ -9,10 +9,11 @@ use super::offer::Offer;
 use super::patch_files::{PatchReader, has_patch_extension};
 use super::pull_request::RequestSearch;
 use super::repository::RepositoryChoice;
+use crate::commands::stack_edit::StopOptions;
 use crate::diagnostic::{self, Diagnostic};
 use crate::engine::Workspace;
 use crate::engine::patch_paths::PatchPaths;
-use crate::engine::rebase::{self, RebaseKind, StopOptions, Surgery};
+use crate::engine::rebase::{self, Intent, Rebase, RebaseKind, RunOptions};
 use crate::evaluate::{Context, Evaluation, Result};
 use crate::model::fix::Fix;
 use crate::model::pull_request::PullRequest;
@@ -50,12 +51,8 @@ struct Skipped {
 
 pub fn run(context: &Context, args: &Args) -> Result<Output> {
     let workspace = Workspace::to_write(context)?;
-    if let Some(resumed) = args.stopped.resume(&workspace, RebaseKind::Pick)? {
-        return Ok(output::rebase::resumed(
-            &workspace,
-            RebaseKind::Pick,
-            resumed,
-        )?);
+    if let Some(output) = args.stopped.resume(&workspace, RebaseKind::Pick)? {
+        return Ok(output);
     }
 
     let project = workspace.project()?;
@@ -92,7 +89,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
             .with_detail("picked", &[(); 0])
             .with_lines(lines)
     } else {
-        let run = rebase::operate(&workspace, surgery(&project, &offers)?)?;
+        let run = rebase::run(rebase_with(&workspace, &offers)?, &RunOptions::default())?;
         output::rebase::describe_after(lines, &workspace, &run, None)?
     };
     Ok(output.with_detail("skipped", &skipped))
@@ -234,7 +231,7 @@ fn without_present(
     }
     let project = workspace.project()?;
     let sources = &workspace.evaluator()?.sources;
-    let pass = rebase::rehearse(workspace, surgery(&project, &offers)?)?;
+    let pass = rebase_with(workspace, &offers)?.pass()?;
 
     let mut kept = Vec::new();
     for (offer, id) in offers.into_iter().zip(project.next_id()..) {
@@ -286,8 +283,10 @@ fn layer_with<'a>(sources: &Sources, evaluation: &'a Evaluation, offer: &Offer) 
     Some(&layer.name)
 }
 
-fn surgery(project: &Project, offers: &[Offer]) -> diagnostic::Result<Surgery> {
+fn rebase_with<'a>(workspace: &'a Workspace, offers: &[Offer]) -> diagnostic::Result<Rebase<'a>> {
+    let project = workspace.project()?;
     let numbered = offers.iter().zip(project.next_id()..);
-    let picks = numbered.map(|(offer, id)| offer.as_fix(project, id));
-    Ok(Surgery::Pick(picks.collect::<diagnostic::Result<_>>()?))
+    let picks = numbered.map(|(offer, id)| offer.as_fix(&project, id));
+    let intent = Intent::Pick(picks.collect::<diagnostic::Result<_>>()?);
+    Rebase::on_same_pins(workspace, &workspace.context.features, intent)
 }

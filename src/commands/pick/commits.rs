@@ -85,7 +85,7 @@ fn offer(
     Ok(Offer {
         label,
         record,
-        patch: unified::write(&change)?,
+        patch: unified::write(&change)?.into(),
         from: PickedFrom::Commits {
             location: repository.location.clone(),
             parent: commit.parents.first().cloned(),

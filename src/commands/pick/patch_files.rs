@@ -178,7 +178,7 @@ impl PatchReader<'_> {
                 _ => format!("{}:{}", start.file, lines_above + 1),
             },
             record,
-            patch: message.to_vec(),
+            patch: message.to_vec().into(),
             from: PickedFrom::File {
                 name: start.file.clone(),
                 lines_above,

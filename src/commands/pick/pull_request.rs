@@ -61,7 +61,7 @@ impl RequestSearch<'_> {
         Ok(Offer {
             label,
             record,
-            patch: unified::write(&change)?,
+            patch: unified::write(&change)?.into(),
             from: PickedFrom::Commits {
                 location: location.clone(),
                 parent: Some(branching.base),

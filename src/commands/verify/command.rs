@@ -7,7 +7,7 @@ use crate::diagnostic::Diagnostic;
 use crate::engine::evidence::{HostResults, TestedTree};
 use crate::engine::rebase::pause;
 use crate::engine::verification::{self, BuildIn, Plan};
-use crate::engine::{Workspace, intent};
+use crate::engine::{Workspace, plans};
 use crate::evaluate::{Context, Failure, Result};
 use crate::model::host::Host;
 use crate::model::{FixId, features};
@@ -116,7 +116,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
             host,
             fixes: verification.fixes,
         }];
-        let recorded = intent::record_evidence(&workspace, &project, tree, &results)
+        let recorded = plans::record_evidence(&workspace, &project, tree, &results)
             .and_then(|transaction| transaction.commit(description));
         output = match recorded {
             Ok(recorded) => output.with_updated(recorded.updated),

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::diagnostic::{Diagnostic, listing};
-use crate::engine::{Committed, Workspace, intent};
+use crate::engine::{Committed, Workspace, plans};
 use crate::evaluate::{Evaluation, Result};
 use crate::model::FixId;
 use crate::worktree::{OnEdit, View};
@@ -92,7 +92,7 @@ impl TreeRequest<'_> {
 
     fn write_whole(&self, view: View) -> Result<Prepared> {
         let evaluation = self.workspace.evaluate()?;
-        let transaction = intent::write_and_render(self.workspace, evaluation.clone(), view)?;
+        let transaction = plans::write_and_render(self.workspace, evaluation.clone(), view)?;
         Ok(Prepared {
             evaluation,
             committed: transaction.commit(self.description)?,
@@ -101,13 +101,13 @@ impl TreeRequest<'_> {
 
     fn write_part(&self, view: View) -> Result<Prepared> {
         let on_edit = if self.is_dirty {
-            OnEdit::Tolerate
+            OnEdit::Keep
         } else {
             OnEdit::Refuse
         };
         let features = view.features.clone();
         let workspace = self.workspace;
-        let partial = intent::write_part(workspace, workspace.worktree(), view, on_edit)?;
+        let partial = plans::write_part(workspace, workspace.worktree(), view, on_edit)?;
 
         let stack = partial.stack;
         if let Some(id) = self.tested.iter().find(|id| stack.step(**id).is_none()) {

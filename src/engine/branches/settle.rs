@@ -1,10 +1,9 @@
 //! Makes one stack of the records of two branches.
 
 use super::numbers;
-use crate::diagnostic;
-use crate::engine::intent;
+use crate::engine::plans;
 use crate::engine::proposal::OnEditedCopy;
-use crate::engine::rebase::{self, Rebase, Request, Run, RunOptions, pause};
+use crate::engine::rebase::{self, Intent, Rebase, Request, Run, RunOptions, pause};
 use crate::engine::record_files::Records;
 use crate::engine::sides::{self, Branch};
 use crate::engine::workspace::Workspace;
@@ -13,7 +12,7 @@ use crate::model::{FixId, evidence};
 use crate::project::{Changes, Files, LOCK};
 use crate::text::merge;
 use crate::tree::FileContent;
-use crate::{limits, migrate};
+use crate::{diagnostic, limits, migrate};
 
 /// What became of a merge.
 pub struct Settled {
@@ -50,7 +49,7 @@ pub fn settle(workspace: &Workspace) -> Result<Option<Settled>> {
     if results.is_some_and(|file| merge::new_conflict(&file.bytes, b"").is_some()) {
         changes.extend(taken_from(side, evidence::FILE)?);
     }
-    let prepared = intent::create(workspace, &changes).commit("merge two branches")?;
+    let prepared = plans::create(workspace, &changes).commit("merge two branches")?;
 
     let project = workspace.project()?;
     let sources = &workspace.evaluator()?.sources;
@@ -58,10 +57,10 @@ pub fn settle(workspace: &Workspace) -> Result<Option<Settled>> {
         old: pins::locked(&project, sources)?,
         new: pins::of_manifest(&project, sources)?,
         features: workspace.context.features.clone(),
-        verify: None,
-        amended: None,
-        surgery: None,
-        is_without_old_pin: false,
+        intent: Intent::Bump {
+            verify: None,
+            is_without_old_pin: false,
+        },
     };
     let mut rebase = Rebase::new(workspace, request)?;
     // Git may have merged a copy by itself.

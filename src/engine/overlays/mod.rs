@@ -1,6 +1,7 @@
 //! Keeps the folders of the declared overlays in step with the lock.
 
 mod attributes;
+pub mod edits;
 mod survey;
 mod update;
 

@@ -1,16 +1,15 @@
 //! Drops a paused rebase, and puts the tree back.
 
-use super::request::RebaseKind;
+use super::intent::RebaseKind;
+use super::pause;
 use super::state::RebaseState;
-use super::{handover, pause};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::checkout::{Checkout, WrittenTree};
 use crate::engine::workspace::Workspace;
-use crate::engine::{stored, tree_state};
+use crate::engine::{format_1, snapshots, tree_history};
 use crate::migrate;
-use crate::project::Files;
 use crate::sys::fs;
-use crate::worktree::{OnEdit, View};
+use crate::worktree::{OnEdit, View, snapshot};
 
 /// Whatever is wrong with the project or the source, the user must be able to get out, so a tree
 /// that cannot be put back is only a warning. Returns the tree, if it was written.
@@ -26,7 +25,7 @@ pub fn abort(workspace: &Workspace, command: RebaseKind) -> Result<Option<Writte
         Some(state) => {
             pause::require_owner(state, command)?;
             workspace.keep_copies(&state.resolved_files(|_, _| true))?;
-            handover::before_abort(workspace, state).and_then(|()| restore(workspace, state))
+            restore(workspace, state)
         }
         None => write_present_stack(workspace),
     };
@@ -35,12 +34,14 @@ pub fn abort(workspace: &Workspace, command: RebaseKind) -> Result<Option<Writte
             .context
             .warn(error.clone().about("the tree could not be put back"));
         if let Some(state) = &state {
-            workspace.keep_copies(&stored::copies(&state.tree_before.taken))?;
+            let edits = [&state.tree_before.taken[..], &state.set_aside].concat();
+            workspace.keep_copies(&snapshot::copies(&snapshot::files_of(&edits)))?;
         }
     }
 
     fs::remove(&root.join(pause::FILE))?;
-    handover::after_abort(workspace, restored.as_ref().ok())?;
+    tree_history::follow_stored(workspace, restored.as_ref().ok());
+    format_1::clear_shelf(workspace)?;
     Ok(restored.ok())
 }
 
@@ -49,25 +50,40 @@ pub fn abort(workspace: &Workspace, command: RebaseKind) -> Result<Option<Writte
 fn restore(workspace: &Workspace, state: &RebaseState) -> Result<WrittenTree> {
     let before = &state.tree_before;
     let evaluator = workspace.evaluator()?;
-    let began = migrate::open(
-        evaluator,
-        Files::from_snapshot(workspace.root(), &state.snapshot),
-    )?;
+    let began = migrate::open(evaluator, state.files_at_start(workspace.root()))?;
     let mut request = state.request.clone();
     request.take_access_from(&began.manifest);
     let pins = request.starting_pins();
     let stack = evaluator.stack(&began, pins, &before.view.features)?;
 
+    // What the user has edited during the stop goes out, and the earlier edits stay or come back.
+    let mut worktree = workspace.worktree();
+    let mut taken = Vec::new();
+    for path in worktree.hand_edits()?.into_keys() {
+        if !state.has_earlier_edit(&path) {
+            taken.push(worktree.stored(&path)?);
+        }
+    }
+    let (earlier, later): (Vec<_>, Vec<_>) =
+        (state.set_aside.iter().cloned()).partition(|edit| before.has_uncaptured(&edit.file.path));
+    let displaced = [&taken[..], &snapshot::files_of(&later)].concat();
+    workspace.keep_copies(&snapshot::copies(&displaced))?;
+
+    let is_lost = worktree.is_lost();
     let expected = before.view.tree_of(&stack);
-    let edits = before.taken.clone();
-    let mut restoration = before.restoration(workspace.worktree(), expected, edits, OnEdit::Rescue);
-    workspace.keep_copies(&stored::copies(&restoration.stranded))?;
-    restoration.checkout.write(&workspace.context)
+    let mut checkout = Checkout::restoring(worktree, before, expected, before.taken.clone())?;
+    checkout.put_back.extend(earlier);
+    checkout.taken = taken;
+    checkout.warns_of_edits = false;
+    if is_lost {
+        checkout.on_edit = OnEdit::Rescue;
+    }
+    checkout.write(workspace)
 }
 
 /// Writes the tree that the records give now, for a rebase whose state is damaged.
 fn write_present_stack(workspace: &Workspace) -> Result<WrittenTree> {
     let view = View::whole(&workspace.context.features);
-    let tree = tree_state::expected_tree(workspace, &*workspace.project()?, &view)?;
-    Checkout::new(workspace.worktree(), tree, view, OnEdit::Rescue).write(&workspace.context)
+    let tree = snapshots::expected_tree(workspace, &*workspace.project()?, &view)?;
+    Checkout::new(workspace.worktree(), tree, view, OnEdit::Rescue).write(workspace)
 }

@@ -1,27 +1,31 @@
 //! A rebase that is under way in this run.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::pass::{Pass, PassInput, PinnedProject};
-use super::request::Request;
+use super::intent::{Intent, RebaseKind, Request};
+use super::pass::{Combination, Pass, PassInput, PinnedProject};
 use super::state::{Decision, Progress, RebaseState, Subject};
-use super::{lost_pin, pause};
+use super::{lost_pin, pause, renumber, stack_edit};
 use crate::diagnostic::Result;
-use crate::engine::log;
+use crate::engine::checkout::Checkout;
+use crate::engine::placing::Beside;
 use crate::engine::proposal::OnEditedCopy;
 use crate::engine::sides::{self, Branch};
-use crate::engine::stored::{self, StoredFile};
-use crate::engine::tree_state::TreeState;
 use crate::engine::workspace::Workspace;
-use crate::limits;
+use crate::engine::{log, snapshots, tree_history};
+use crate::evaluate::pins;
 use crate::model::FixId;
+use crate::model::features::Features;
 use crate::model::fix::{Fix, Part};
-use crate::project::Project;
-use crate::stack::Item;
+use crate::project::{Files, Project};
 use crate::stack::carry::Decisions;
+use crate::stack::{Item, Stack};
 use crate::tree::{Delta, Digest, FileContent, Hasher, Tree};
+use crate::verify::build_options::BuildOptions;
+use crate::worktree::snapshot::{StoredFile, UncapturedEdit};
 use crate::worktree::{OnEdit, View, Worktree};
+use crate::{limits, migrate};
 
 pub struct Rebase<'a> {
     pub(super) workspace: &'a Workspace,
@@ -30,8 +34,10 @@ pub struct Rebase<'a> {
     pub(super) began: Arc<Project>,
     /// The project as its files are now.
     pub(super) stored: Arc<Project>,
-    /// The stored project with the request's surgery, if it has one.
+    /// The stored project with the intent's changes to its records.
     pub(super) project: Arc<Project>,
+    /// The changes that the intent gives to fixes. The user's resolutions go before them.
+    pub(super) planned: Decisions,
     /// The branches that the project was merged from, if the lock does not have both yet.
     pub(super) sides: Vec<Branch>,
     pub(super) worktree: Worktree,
@@ -43,18 +49,19 @@ pub struct Rebase<'a> {
 impl<'a> Rebase<'a> {
     /// A rebase of the project as it is now. Nothing happens until it is run.
     pub fn new(workspace: &'a Workspace, request: Request) -> Result<Self> {
-        let project = workspace.project()?;
+        let project = stored_project(workspace, &request.intent)?;
         let worktree = workspace.worktree();
 
-        let mut tree_before = TreeState::of(&worktree);
-        if !worktree.is_written() {
+        let mut tree_before = worktree.empty_snapshot();
+        if !worktree.is_written() && !request.command().only_edits_records() {
             tree_before.view = View::whole(&request.features);
         }
         let state = RebaseState {
             request,
-            snapshot: BTreeMap::new(),
+            files: BTreeMap::new(),
             progress: Progress::default(),
             tree_before,
+            set_aside: Vec::new(),
             last_operation: 0,
         };
         let mut rebase = Self {
@@ -64,19 +71,50 @@ impl<'a> Rebase<'a> {
             stored: project.clone(),
             sides: sides::ahead_of_lock(workspace, &project)?,
             project,
+            planned: Decisions::default(),
             worktree,
             is_paused: false,
             on_edited_copy: OnEditedCopy::Refuse,
         };
-        rebase.plan_surgery()?;
+        rebase.plan()?;
         Ok(rebase)
     }
 
-    pub(super) fn plan_surgery(&mut self) -> Result<()> {
-        if let Some(surgery) = &self.state.request.surgery {
-            self.project = Arc::new(self.stored.with(&surgery.changes(&self.stored)?)?);
+    /// A rebase that changes the stack on the pins that it has.
+    pub fn on_same_pins(
+        workspace: &'a Workspace,
+        features: &Features,
+        intent: Intent,
+    ) -> Result<Self> {
+        let project = stored_project(workspace, &intent)?;
+        let pins = pins::settled(&project, &workspace.evaluator()?.sources)?;
+        Self::new(workspace, Request::on_pins(pins, features, intent))
+    }
+
+    /// Works out what the intent does to the records and to the fixes' changes.
+    pub(super) fn plan(&mut self) -> Result<()> {
+        let request = &self.state.request;
+        let changes = stack_edit::records(&self.workspace.context, &request.intent, &self.stored)?;
+        if !changes.0.is_empty() {
+            self.project = Arc::new(self.stored.with(&changes)?);
         }
+
+        let mut planned =
+            stack_edit::decisions(self.workspace, request, &self.began, &self.project)?;
+        planned
+            .fixes
+            .retain(|id, _| self.has_patch_as_it_began(*id));
+        self.planned = planned;
         Ok(())
+    }
+
+    /// Whether the user has left a fix's patch alone since the rebase began.
+    pub(super) fn has_patch_as_it_began(&self, id: FixId) -> bool {
+        let (Ok(old), Ok(new)) = (self.began.fix(id), self.stored.fix(id)) else {
+            return false;
+        };
+        old.patch_digest == new.patch_digest
+            || without_notes(&self.began, old) == without_notes(&self.stored, new)
     }
 
     /// Gives a fix a new change, which is made of these edits of a tree that showed `shown`.
@@ -87,26 +125,31 @@ impl<'a> Rebase<'a> {
         edits: Vec<StoredFile>,
         shown: &Tree,
     ) -> Result<()> {
-        self.decide(id, delta)?;
-        self.state
-            .tree_before
-            .store_outdated(&self.worktree, shown)?;
-        self.state.tree_before.taken.clone_from(&edits);
-        self.state.progress.to_adopt = edits;
-        Ok(())
-    }
-
-    pub fn request_mut(&mut self) -> &mut Request {
-        &mut self.state.request
-    }
-
-    pub(super) fn decide(&mut self, id: FixId, delta: &Delta) -> Result<()> {
         let decision = Decision::new(self.identity(self.project.fix(id)?), delta)?;
         self.state
             .progress
             .decided
             .insert(Subject::fix(id), decision);
+
+        let snapshot = &mut self.state.tree_before;
+        snapshot.written = self.worktree.outdated_files(shown)?;
+        for file in edits.iter().cloned() {
+            let base = FileContent::of(shown.get(&file.path))?;
+            snapshot.taken.push(UncapturedEdit { file, base });
+        }
+        self.state.progress.to_adopt = edits;
         Ok(())
+    }
+
+    pub fn command(&self) -> RebaseKind {
+        self.state.request.command()
+    }
+
+    /// Says whether and how a bump is to be verified before its pins move.
+    pub fn set_verify(&mut self, building: Option<BuildOptions>) {
+        if let Intent::Bump { verify, .. } = &mut self.state.request.intent {
+            *verify = building;
+        }
     }
 
     /// The digest by which the state knows a fix's patch. A note that has been added above a diff
@@ -135,8 +178,15 @@ impl<'a> Rebase<'a> {
     }
 
     /// Carries the stack, with all that has been decided so far.
-    pub(super) fn pass(&self) -> Result<Pass> {
+    pub fn pass(&self) -> Result<Pass> {
         let request = &self.state.request;
+        let mut resolved_with = BTreeMap::new();
+        for (subject, decision) in &self.state.progress.decided {
+            if let (Item::Fix(id), Some(features)) = (&subject.item, &decision.resolved_with) {
+                resolved_with.insert(*id, features.clone());
+            }
+        }
+
         let input = PassInput {
             old: PinnedProject {
                 project: &self.began,
@@ -146,13 +196,12 @@ impl<'a> Rebase<'a> {
                 project: &self.project,
                 pins: &request.new,
             },
-            features: &request.features,
+            request,
             decisions: &self.decisions(),
-            renumbered: &[],
+            resolved_with: &resolved_with,
             sides: &self.sides,
-            surgery: request.surgery.as_ref(),
         };
-        Pass::new(self.workspace.evaluator()?, &input)
+        Pass::new(self.workspace, &input)
     }
 
     fn decisions(&self) -> Decisions {
@@ -160,8 +209,11 @@ impl<'a> Rebase<'a> {
         let mut decisions = Decisions {
             reviewed: progress.reviewed.clone(),
             lost_pin: lost_pin::of(&self.state.request, &self.began),
-            ..Decisions::default()
+            ..self.planned.clone()
         };
+        if self.command().only_edits_records() {
+            decisions.reviewed.extend(self.project.ids());
+        }
 
         for (subject, decision) in &progress.decided {
             if !self.still_has(&subject.item, &decision.patch) {
@@ -170,6 +222,10 @@ impl<'a> Rebase<'a> {
             match (&subject.item, &subject.layer_file) {
                 (Item::Fix(id), _) => {
                     decisions.fixes.insert(*id, decision.delta());
+                    decisions.by_user.insert(*id);
+                    if decision.has_addition {
+                        decisions.additions.remove(id);
+                    }
                 }
                 (Item::Layer(name), Some(path)) => {
                     let files = decisions.layers.entry(name.clone()).or_default();
@@ -181,39 +237,79 @@ impl<'a> Rebase<'a> {
         decisions
     }
 
-    /// Makes the first pass, and notes what an abort or an undo needs to know.
+    /// Makes the first pass, and takes the snapshot that an abort or an undo needs.
     pub(super) fn begin(&mut self) -> Result<Pass> {
         // The pass does not look at the work tree, so that is searched meanwhile.
-        let mut worktree = self.workspace.worktree();
-        let mut bystanders = Ok(Vec::new());
-        let tree_before = &self.state.tree_before;
-        let pass = rayon::in_place_scope(|scope| {
-            scope.spawn(|_| bystanders = tree_before.find_bystanders(&mut worktree));
+        let workspace = self.workspace;
+        let mut worktree = workspace.worktree();
+        let mut uncaptured = Ok(BTreeSet::new());
+        let mut pass = rayon::in_place_scope(|scope| {
+            if worktree.is_written() {
+                scope.spawn(|_| uncaptured = worktree.uncaptured());
+            }
             self.pass()
         })?;
-
-        let state = &mut self.state;
-        state.tree_before.bystanders = bystanders?;
-        if state.request.is_without_old_pin {
-            // No record can give this tree again, so an abort needs its files.
-            let evaluator = self.workspace.evaluator()?;
-            let view = &state.tree_before.view;
-            let stack = evaluator.stack(&self.began, &state.request.new, &view.features)?;
-            let expected = view.tree_of(&stack);
-            if worktree.is_written() {
-                state.tree_before.store_outdated(&worktree, &expected)?;
-            }
-        } else if state.request.amended.is_none() {
-            state
-                .tree_before
-                .compare_with(self.workspace, &self.began, &worktree)?;
+        if let Intent::Reorder { id, place } = self.state.request.intent
+            && pass.needs_a_person()
+            && let Some(settled) = self.pass_with_touching_lines(&pass.shown().old, id, place)?
+        {
+            pass = settled;
         }
-        state.snapshot = self.began.files.snapshot();
-        state.last_operation = log::newest_id(self.workspace.root())?;
+
+        let RebaseState {
+            request,
+            tree_before,
+            ..
+        } = &mut self.state;
+        snapshots::add_uncaptured(tree_before, workspace, &worktree, uncaptured?)?;
+        if request.is_without_old_pin() && worktree.is_written() {
+            // No record can give this tree again, so an abort needs its files.
+            let view = &tree_before.view;
+            let stack = workspace
+                .evaluator()?
+                .stack(&self.began, &request.new, &view.features)?;
+            tree_before.written = worktree.outdated_files(&view.tree_of(&stack))?;
+        } else if request.captured_id().is_none() {
+            tree_before.written = snapshots::outdated_files(workspace, &self.began, &worktree)?;
+        }
+        self.state.last_operation = log::newest_id(workspace.root())?;
         Ok(pass)
     }
 
+    /// In a merge, changes to lines that touch conflict, since their order is in doubt. In a
+    /// reorder the finished tree settles that. None if conflicts remain.
+    fn pass_with_touching_lines(
+        &mut self,
+        old: &Stack,
+        id: FixId,
+        place: Beside,
+    ) -> Result<Option<Pass>> {
+        if !old.is_sound() {
+            return Ok(None);
+        }
+        let position = match place {
+            Beside::Before(neighbour) => old.count_before(neighbour),
+            Beside::After(neighbour) => old.count_through(neighbour),
+        };
+        let Some(mut deltas) = old.with_fix_moved(id, position)? else {
+            return Ok(None);
+        };
+        deltas.retain(|id, delta| old.step(*id).is_some_and(|step| step.delta != *delta));
+
+        self.planned.fixes = deltas;
+        let pass = self.pass()?;
+        let has_side_effect = |it: &Combination| it.side_effect(&[]).is_some();
+        if pass.needs_a_person() || pass.combinations.iter().any(has_side_effect) {
+            self.planned.fixes.clear();
+            return Ok(None);
+        }
+        Ok(Some(pass))
+    }
+
     pub(super) fn save(&mut self) -> Result<()> {
+        if !self.is_paused {
+            self.state.files = self.began.files.snapshot();
+        }
         pause::save(self.workspace.root(), &self.state)?;
         self.is_paused = true;
         Ok(())
@@ -228,22 +324,49 @@ impl<'a> Rebase<'a> {
         self.save()?;
 
         let edits = std::mem::take(&mut self.state.progress.to_adopt);
-        stored::adopt(&mut self.worktree, &edits);
+        self.worktree.adopt(&edits);
         self.worktree.save()?;
         self.save()
     }
 
     /// What becomes of the hand edits that are no part of the rebase.
     pub(super) fn on_edit(&self) -> OnEdit {
-        if !self.is_paused && self.sides.is_empty() {
-            OnEdit::Refuse
-        } else if !self.is_paused || self.worktree.is_lost() {
+        if self.worktree.is_lost() && (self.is_paused || !self.sides.is_empty()) {
             // No other command may write the tree now, so a refusal would be a dead end.
             OnEdit::Rescue
+        } else if self.state.request.verify().is_some() {
+            // A tree with edits in it would not verify the stack.
+            OnEdit::Refuse
         } else {
-            OnEdit::Tolerate
+            OnEdit::Keep
         }
     }
+
+    /// Refuses to begin where the user's edits would get conflict markers. It lets a command pass
+    /// whose records have moved already, or which is not about the tree.
+    pub(super) fn require_mergeable_edits(&self, checkout: &mut Checkout) -> Result<()> {
+        let command = self.command();
+        let may_refuse = command != RebaseKind::Capture && !command.only_edits_records();
+        if self.is_paused || !self.sides.is_empty() || !may_refuse {
+            return Ok(());
+        }
+        if !self.state.tree_before.uncaptured.is_empty() {
+            tree_history::repository(self.workspace).require_head_on_stack()?;
+        }
+        checkout.require_clean_merge(self.workspace)
+    }
+}
+
+/// The project as its files are now. Where records share a number, it lacks those that give it up.
+pub(super) fn stored_project(workspace: &Workspace, intent: &Intent) -> Result<Arc<Project>> {
+    let moves = intent.renumbered();
+    if moves.iter().all(|it| !it.is_duplicate) {
+        return workspace.project();
+    }
+    let files = renumber::without_duplicates(&Files::new(workspace.root()), moves);
+    let project = migrate::open(workspace.evaluator()?, files)?;
+    workspace.evaluator()?.admit(&project)?;
+    Ok(Arc::new(project))
 }
 
 /// A digest of a fix's patch that leaves out the prose above each diff.

@@ -1,6 +1,6 @@
 //! What a bump without its old pins has to go by, and what it cannot vouch for.
 
-use super::request::Request;
+use super::intent::Request;
 use crate::diagnostic::{Diagnostic, listing};
 use crate::model::resolution;
 use crate::project::Project;
@@ -8,7 +8,7 @@ use crate::stack::carry::as_written::LostPin;
 
 /// What the lock tells of the old pin, if the rebase has to do without that.
 pub(super) fn of(request: &Request, began: &Project) -> Option<LostPin> {
-    if !request.is_without_old_pin {
+    if !request.is_without_old_pin() {
         return None;
     }
     let locked = began.lock.iter().flat_map(|lock| &lock.fixes);
@@ -18,7 +18,7 @@ pub(super) fn of(request: &Request, began: &Project) -> Option<LostPin> {
 }
 
 pub(super) fn warnings(request: &Request, project: &Project) -> Vec<Diagnostic> {
-    if !request.is_without_old_pin {
+    if !request.is_without_old_pin() {
         return Vec::new();
     }
 

@@ -5,16 +5,17 @@ use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::new_top::NewTop;
-use super::surgery::Surgery;
-use crate::diagnostic::{Diagnostic, Result};
+use super::intent::Request;
+use super::stack_edit;
+use super::subdir_move::SubdirMove;
+use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::engine::sides::Branch;
+use crate::engine::workspace::Workspace;
 use crate::evaluate::Evaluator;
-use crate::history::patch_base::BaseSearch;
 use crate::history::ranges::{self, PinHistory};
 use crate::limits;
 use crate::model::FixId;
-use crate::model::features::Features;
+use crate::model::features::{self, Features};
 use crate::model::fix::{Fix, Part};
 use crate::model::pins::Pins;
 use crate::model::verdict::Outcome;
@@ -24,7 +25,6 @@ use crate::stack::Stack;
 use crate::stack::carry::landing::Landings;
 use crate::stack::carry::{Carried, CarryInput, Decisions, carry};
 use crate::stack::merge::Merger;
-use crate::stack::step::Step;
 use crate::tree::{FileContent, Tree};
 
 /// A project on a set of pins.
@@ -38,22 +38,12 @@ pub struct PinnedProject<'a> {
 pub struct PassInput<'a> {
     pub old: PinnedProject<'a>,
     pub new: PinnedProject<'a>,
-    /// The features in use.
-    pub features: &'a Features,
+    pub request: &'a Request,
     pub decisions: &'a Decisions,
-    /// The fixes that have changed places, in their former order. The old project lacks them if
-    /// they shared their numbers with others.
-    pub renumbered: &'a [Renumbered],
+    /// For each fix that the user has resolved, the features that the tree had then.
+    pub resolved_with: &'a BTreeMap<FixId, Features>,
     /// The branches that the fixes come from, if those have just been merged.
     pub sides: &'a [Branch],
-    /// The surgery that has made the new project of the old one.
-    pub surgery: Option<&'a Surgery>,
-}
-
-#[derive(Clone, Copy)]
-pub struct Renumbered {
-    pub from: FixId,
-    pub to: FixId,
 }
 
 pub struct Pass {
@@ -73,7 +63,9 @@ pub struct Combination {
 }
 
 impl Pass {
-    pub fn new(evaluator: &Evaluator, input: &PassInput<'_>) -> Result<Self> {
+    pub fn new(workspace: &Workspace, input: &PassInput<'_>) -> Result<Self> {
+        let evaluator = workspace.evaluator()?;
+        let intent = &input.request.intent;
         let PinnedProject { project, pins } = input.new;
         let pin = evaluator.sources.snapshot(&pins.source)?;
         let histories = ranges::between(project, &evaluator.sources, input.old.pins, pins)?;
@@ -81,24 +73,24 @@ impl Pass {
         let merger = Merger::default();
 
         let mut combinations = Vec::new();
-        for features in project.combinations_with(input.features) {
+        for features in project.combinations_with(&input.request.features) {
             let mut old = evaluator.stack(input.old.project, input.old.pins, &features)?;
-            let mut written_for = former_trees(input, &old)?;
-            written_for.extend(trees_on_branches(evaluator, input, &features)?);
-            if let Some(surgery) = input.surgery {
-                let search = BaseSearch {
-                    sources: &evaluator.sources,
-                    view: evaluator.sources.view(pins),
-                    stack: &old,
-                    pin: pins.source.commit(),
-                };
-                written_for.extend(surgery.bases(&search, project)?);
+            // A stack that did not apply has nothing to merge from, and is not this edit's fault.
+            if intent.command().only_edits_records() && !old.is_sound() && !combinations.is_empty()
+            {
+                continue;
             }
+            let mut written_for = trees_on_branches(evaluator, input, &features)?;
+            let search = workspace.base_search(pins, &old)?;
+            written_for.extend(stack_edit::bases(intent, &search, project)?);
 
             let mut decisions = Cow::Borrowed(input.decisions);
-            if let Some(new_top) = NewTop::between(input.old.pins, pins) {
-                new_top.decide_fixes(decisions.to_mut(), &old, project)?;
-                new_top.decide_layers(decisions.to_mut(), &mut old, [input.old.pins, pins]);
+            for (id, _) in input.resolved_with.iter().filter(|it| *it.1 != features) {
+                decisions.to_mut().may_touch.insert(*id);
+            }
+            if let Some(subdir_move) = SubdirMove::between(input.old.pins, pins) {
+                subdir_move.decide_fixes(decisions.to_mut(), &old, project)?;
+                subdir_move.decide_layers(decisions.to_mut(), &mut old, [input.old.pins, pins]);
             }
             let carry_input = CarryInput {
                 pin: &pin.tree,
@@ -107,6 +99,7 @@ impl Pass {
                 landings: &landings,
                 decisions: &decisions,
                 written_for: &written_for,
+                names_blockers: true,
             };
             let carried = carry(&merger, &old, &carry_input)?;
             combinations.push(Combination {
@@ -137,8 +130,8 @@ impl Pass {
         Some(fixes.find(|carried| carried.fix.id == id)?.outcome)
     }
 
-    pub fn is_absorbed(&self, id: FixId) -> bool {
-        self.outcome(id) == Some(Outcome::Absorbed)
+    pub fn is_emptied(&self, id: FixId) -> bool {
+        self.outcome(id).is_some_and(Outcome::is_emptied)
     }
 
     /// The combination that the tree shows: the first that needs a person, or else the first.
@@ -150,31 +143,35 @@ impl Pass {
     }
 }
 
+impl Combination {
+    /// Says how the carried stack differs from the old one, other than by its order. The `amended`
+    /// fixes may have been emptied.
+    pub(super) fn side_effect(&self, amended: &[FixId]) -> Option<String> {
+        let Combination { old, carried, .. } = self;
+        let difference = old.tree.diff(&carried.tree);
+        let mut emptied = carried.fixes.iter();
+
+        let effect = if old.is_sound() && !difference.is_empty() {
+            format!("the tree differs in {}", listing(difference.paths()))
+        } else {
+            let emptied = emptied
+                .find(|step| step.outcome.is_emptied() && !amended.contains(&step.fix.id))?;
+            format!("{} has nothing left to change", emptied.fix)
+        };
+        if self.features.is_empty() {
+            return Some(effect);
+        }
+        let label = features::label(&self.features);
+        Some(format!("{effect}, with features `{label}`"))
+    }
+}
+
 fn landings(histories: &[PinHistory]) -> Landings {
     let mut all = Landings::new();
     for (id, landings) in histories.iter().flat_map(|history| &history.range.landings) {
         all.entry(*id).or_default().extend_from_slice(landings);
     }
     all
-}
-
-/// For each renumbered fix, the tree that it applied to at its former place.
-fn former_trees(input: &PassInput<'_>, old: &Stack) -> Result<BTreeMap<FixId, Tree>> {
-    let mut trees = BTreeMap::new();
-    let Some(first) = input.renumbered.first() else {
-        return Ok(trees);
-    };
-
-    // Several fixes move at once only when a branch brought them, each on top of the last.
-    let mut tree = old.before(first.from);
-    for renumbered in input.renumbered {
-        let step = Step::new(input.new.project.fix(renumbered.to)?, &tree)?;
-        if step.problems.is_empty() {
-            trees.insert(renumbered.to, tree.clone());
-            tree.apply(&step.delta);
-        }
-    }
-    Ok(trees)
 }
 
 /// For each fix that a merged branch has as it is, the tree that it applied to there. A branch that

@@ -2,15 +2,18 @@
 
 use std::path::Path;
 
-use super::first_layout::FirstState;
-use super::request::RebaseKind;
+use super::intent::RebaseKind;
 use super::state::RebaseState;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::sys::checksummed::{Layout, Loaded};
+use crate::engine::format_1;
+use crate::project::WORK;
 use crate::sys::fs;
+use crate::sys::state::{Layout, Loaded};
 
 /// The file's path from the project's root.
 pub(super) const FILE: &str = ".fixstack/state/session";
+
+const LAYOUT: Layout = Layout::with_field_names("fixstack stopped rebase 1");
 
 pub fn exists(root: &Path) -> bool {
     root.join(FILE).exists()
@@ -18,14 +21,14 @@ pub fn exists(root: &Path) -> bool {
 
 pub fn load(root: &Path) -> Result<Option<RebaseState>> {
     let path = root.join(FILE);
-    match Layout::SECOND.load(&path) {
+    match LAYOUT.load(&path) {
         Loaded::Missing => return Ok(None),
         Loaded::Intact(state, _) => return Ok(Some(state)),
         Loaded::Damaged => {}
     }
 
-    match Layout::FIRST.load::<FirstState>(&path).intact() {
-        Some(first) => Ok(Some(first.into())),
+    match format_1::rebase_state(&path, &root.join(WORK)) {
+        Some(state) => Ok(Some(state)),
         None => Err(
             Diagnostic::finding("the state of the stopped bump is damaged")
                 .in_file(FILE)
@@ -38,7 +41,7 @@ pub fn load(root: &Path) -> Result<Option<RebaseState>> {
 
 pub(super) fn save(root: &Path, state: &RebaseState) -> Result<()> {
     let path = root.join(FILE);
-    Layout::SECOND.save(&path, state)?;
+    LAYOUT.save(&path, state)?;
 
     // Once the tree has adopted an edit, this file may have the only copy of it.
     if state.progress.to_adopt.is_empty() {
@@ -59,11 +62,12 @@ pub fn require_none(root: &Path) -> Result<()> {
     Err(in_the_way(command))
 }
 
-/// Fails while a pick is paused, which has given out the next numbers.
-pub fn require_no_pick(root: &Path) -> Result<()> {
-    match load(root) {
-        Ok(Some(state)) if state.request.command() == RebaseKind::Pick => {
-            Err(in_the_way(RebaseKind::Pick))
+/// Fails while a rebase is paused that has given out the next numbers.
+pub fn require_free_numbers(root: &Path) -> Result<()> {
+    let command = load(root).ok().flatten().map(|it| it.request.command());
+    match command {
+        Some(command @ (RebaseKind::Pick | RebaseKind::Import | RebaseKind::Renumber)) => {
+            Err(in_the_way(command))
         }
         _ => Ok(()),
     }
@@ -80,7 +84,8 @@ pub fn require_owner(state: &RebaseState, command: RebaseKind) -> Result<()> {
 
 /// The error for work that has to wait for this command's paused rebase.
 pub fn in_the_way(command: RebaseKind) -> Diagnostic {
-    Diagnostic::finding(format!("a {command} has stopped, and waits in the tree")).help(format!(
+    let subject = command.with_article();
+    Diagnostic::finding(format!("{subject} has stopped, and waits in the tree")).help(format!(
         "finish it with `fixstack {command} --continue`, or drop it with `fixstack {command} \
          --abort`"
     ))

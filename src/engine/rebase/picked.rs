@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::{Diagnostic, Place, Result};
+use crate::engine::draft::NewFixFiles;
 use crate::engine::schema;
 use crate::history::patch_base::BaseSearch;
-use crate::model::fix::Part;
 use crate::model::{CommitId, FixId, Location};
 use crate::patch::unified::Strictness;
 use crate::project::{Changes, Project};
@@ -15,12 +15,7 @@ use crate::tree::Tree;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct PickedFix {
-    pub id: FixId,
-    pub record_file: String,
-    pub record: String,
-    pub patch_file: String,
-    #[serde(with = "as_base64")]
-    pub patch: Vec<u8>,
+    pub files: NewFixFiles,
     pub from: PickedFrom,
 }
 
@@ -41,20 +36,24 @@ pub enum PickedFrom {
 }
 
 impl PickedFix {
+    pub fn id(&self) -> FixId {
+        self.files.id
+    }
+
     /// Points a problem at the file that the user has, since ours is not written yet.
     pub fn relocate(&self, problem: Diagnostic) -> Diagnostic {
         let Some(place) = problem.place.clone() else {
             return problem;
         };
         match &self.from {
-            PickedFrom::File { name, lines_above } if place.file == self.patch_file => {
+            PickedFrom::File { name, lines_above } if place.file == self.files.patch_file => {
                 problem.at(Place {
                     file: name.clone(),
                     line: place.line.map(|line| line + lines_above),
                     ..place
                 })
             }
-            _ if place.file == self.patch_file || place.file == self.record_file => {
+            _ if place.file == self.files.patch_file || place.file == self.files.record_file => {
                 problem.without_place()
             }
             _ => problem,
@@ -66,18 +65,27 @@ impl PickedFix {
 pub(super) fn files(project: &Project, picks: &[PickedFix]) -> Result<Changes> {
     let mut changes = schema::files();
     for picked in picks {
-        if let Ok(holder) = project.fix(picked.id) {
+        if let Ok(holder) = project.fix(picked.id()) {
             let message = format!("{holder} has taken the number of a fix that is being picked");
             return Err(Diagnostic::finding(message).in_file(&holder.document.file));
         }
-        if project.files.exists(&picked.patch_file) {
+        if project.files.exists(&picked.files.patch_file) {
             let message = "this file has taken the name of a patch that is being picked";
-            return Err(Diagnostic::finding(message).in_file(&picked.patch_file));
+            return Err(Diagnostic::finding(message).in_file(&picked.files.patch_file));
         }
-        changes.write(&picked.record_file, picked.record.clone());
-        changes.write(&picked.patch_file, picked.patch.clone());
+        changes.extend(picked.files.changes());
     }
     Ok(changes)
+}
+
+/// Takes back the files of the picked fixes that have come to change nothing.
+pub(super) fn without_empty(picks: &[PickedFix], is_emptied: impl Fn(FixId) -> bool) -> Changes {
+    let mut changes = Changes::default();
+    for picked in picks.iter().filter(|picked| is_emptied(picked.id())) {
+        changes.remove(&picked.files.record_file);
+        changes.remove(&picked.files.patch_file);
+    }
+    changes
 }
 
 /// For each picked fix, the tree that it was written for. `project` has the picked fixes.
@@ -91,7 +99,7 @@ pub(super) fn bases(
     let mut latest = search.stack.tree.clone();
 
     for picked in picks {
-        let [Part::Diff { patch, .. }] = &project.fix(picked.id)?.parts[..] else {
+        let Some(patch) = project.fix(picked.id())?.only_diff() else {
             continue;
         };
         let base = match &picked.from {
@@ -109,25 +117,9 @@ pub(super) fn bases(
                 base
             }
         };
-        bases.insert(picked.id, base);
+        bases.insert(picked.id(), base);
     }
     Ok(bases)
-}
-
-/// A request is stored as JSON, which has no type for bytes.
-mod as_base64 {
-    use base64::prelude::{BASE64_STANDARD, Engine};
-    use serde::de::Error as _;
-    use serde::{Deserialize, Deserializer, Serializer};
-
-    pub fn serialize<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(&BASE64_STANDARD.encode(bytes))
-    }
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u8>, D::Error> {
-        let text = String::deserialize(deserializer)?;
-        BASE64_STANDARD.decode(text).map_err(D::Error::custom)
-    }
 }
 
 /// The commits are in the cache by now, so only a folder of this machine is needed in full.

@@ -5,9 +5,9 @@
 
 use std::sync::Arc;
 
-use super::in_progress::Rebase;
-use super::state::{RebaseState, Subject};
-use super::surgery::Surgery;
+use super::in_progress::{self, Rebase};
+use super::intent::Intent;
+use super::state::RebaseState;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::proposal::OnEditedCopy;
 use crate::engine::sides;
@@ -16,13 +16,14 @@ use crate::evaluate::pins;
 use crate::model::fix::Fix;
 use crate::model::pins::{LayerPin, Pins, SourceKind, SourcePin};
 use crate::model::{CommitId, resolution};
-use crate::project::{Files, LOCK, Project};
+use crate::project::{LOCK, Project};
 use crate::stack::Item;
+use crate::stack::carry::Decisions;
 use crate::{limits, migrate};
 
 pub fn resume<'a>(workspace: &'a Workspace, mut state: RebaseState) -> Result<Rebase<'a>> {
-    let project = workspace.project()?;
-    let mut began = migrate::load(Files::from_snapshot(workspace.root(), &state.snapshot))?;
+    let project = in_progress::stored_project(workspace, &state.request.intent)?;
+    let mut began = migrate::load(state.files_at_start(workspace.root()))?;
     if let Some(upgraded) = migrate::upgrade(workspace.evaluator()?, &began)? {
         follow_migration(&mut state, &began, &upgraded);
         began = upgraded;
@@ -34,6 +35,7 @@ pub fn resume<'a>(workspace: &'a Workspace, mut state: RebaseState) -> Result<Re
         began: Arc::new(began),
         stored: project.clone(),
         project: project.clone(),
+        planned: Decisions::default(),
         sides: sides::ahead_of_lock(workspace, &project)?,
         worktree: workspace.worktree(),
         is_paused: true,
@@ -44,9 +46,9 @@ pub fn resume<'a>(workspace: &'a Workspace, mut state: RebaseState) -> Result<Re
     let checked = check_lock(&rebase)
         .and_then(|()| check_manifest(&rebase))
         .and_then(|()| check_resolutions(&rebase))
-        .and_then(|()| check_operand(&rebase))
-        .and_then(|()| rebase.plan_surgery())
-        .and_then(|()| check_fixes(&rebase));
+        .and_then(|()| check_operands(&rebase))
+        .and_then(|()| check_fixes(&rebase))
+        .and_then(|()| rebase.plan());
     if let Err(change) = checked {
         let command = rebase.state.request.command();
         return Err(change
@@ -183,14 +185,33 @@ fn check_resolutions(rebase: &Rebase<'_>) -> Result<()> {
     Ok(())
 }
 
-/// A surgery must be made on the fix that it was meant for.
-fn check_operand(rebase: &Rebase<'_>) -> Result<()> {
-    match rebase.state.request.surgery {
-        Some(Surgery::Reorder { id, .. } | Surgery::Drop(id) | Surgery::Restore(id)) => {
-            check_number(rebase, rebase.began.fix(id)?)
-        }
-        Some(Surgery::Pick(_)) | None => Ok(()),
+/// The command must act on the fixes that it was meant for, and with the changes that they had.
+fn check_operands(rebase: &Rebase<'_>) -> Result<()> {
+    let intent = &rebase.state.request.intent;
+    if let Intent::Reorder { id, .. }
+    | Intent::Retire { id, .. }
+    | Intent::Drop(id)
+    | Intent::Restore(id) = intent
+    {
+        check_number(rebase, rebase.began.fix(*id)?)?;
     }
+
+    for fix in intent
+        .amended()
+        .iter()
+        .filter_map(|id| rebase.began.fix(*id).ok())
+    {
+        check_number(rebase, fix)?;
+        if !rebase.has_patch_as_it_began(fix.id) {
+            let role = match intent {
+                Intent::Capture { .. } => "which your edits are for",
+                _ => "which it rewrites",
+            };
+            let message = format!("{fix}, {role}, has changed since it began");
+            return Err(Diagnostic::finding(message).in_file(&fix.document.file));
+        }
+    }
+    Ok(())
 }
 
 /// The user's work must go to the fixes that it was meant for.
@@ -205,15 +226,6 @@ fn check_fixes(rebase: &Rebase<'_>) -> Result<()> {
         {
             check_number(rebase, was)?;
         }
-    }
-
-    if let Some(id) = rebase.state.request.amended_id()
-        && let Some(captured) = progress.decided.get(&Subject::fix(id))
-        && !rebase.still_has(&Item::Fix(id), &captured.patch)
-    {
-        let fix = rebase.began.fix(id)?;
-        let message = format!("{fix}, which your edits are for, has changed since it began");
-        return Err(Diagnostic::finding(message).in_file(&fix.document.file));
     }
     Ok(())
 }

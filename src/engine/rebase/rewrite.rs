@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::new_top;
+use super::intent::{RebaseKind, Request};
 use super::pass::{Combination, Pass, PinnedProject};
-use super::request::Request;
+use super::subdir_move;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::evaluate::{Context, Evaluator};
 use crate::model::fix::Fix;
@@ -20,47 +20,64 @@ use crate::stack::refit::{Wanted, refit};
 use crate::stack::step::Step;
 use crate::tree::{Delta, Tree, TreePath, short};
 
-/// Rewrites each patch that no longer gives its carried change. An absorbed fix is left as it is,
-/// unless it is one of the `amended`, whose patch then becomes empty.
-pub fn patches(
+/// Rewrites each patch that no longer gives its carried change. A fix that has nothing left to
+/// change is left as it is, unless it is one of the `amended`, whose patch then becomes empty.
+pub(super) fn patches(
     context: &Context,
     project: &Project,
     pass: &Pass,
-    amended: &BTreeSet<FixId>,
+    amended: &[FixId],
 ) -> Result<Changes> {
-    let mut changes = Changes::default();
-    let mut done = BTreeSet::new();
+    let carried = pass.combinations.iter().map(|it| &it.carried);
+    let mut walks: Vec<_> = carried
+        .map(|carried| (carried.base.clone(), carried.fixes.iter().peekable()))
+        .collect();
 
-    for Combination { carried, .. } in &pass.combinations {
-        let mut tree = carried.base.clone();
-        for step in &carried.fixes {
-            let has_patch = match step.outcome {
-                Outcome::Retired => false,
-                Outcome::Absorbed => amended.contains(&step.fix.id),
-                _ => true,
+    let mut changes = Changes::default();
+    for fix in &project.fixes {
+        // The tree before the fix, and the fix on it, in each combination that has it.
+        let mut uses: Vec<(&mut Tree, &CarriedFix)> = Vec::new();
+        for (tree, steps) in &mut walks {
+            uses.extend(
+                steps
+                    .next_if(|step| step.fix.id == fix.id)
+                    .map(|step| (tree, step)),
+            );
+        }
+
+        if let Some(((onto, step), others)) = uses.split_first()
+            && step.outcome != Outcome::Retired
+            && (!step.outcome.is_emptied() || amended.contains(&fix.id))
+        {
+            let elsewhere = others.iter().map(|(tree, it)| (&**tree, &it.merged.delta));
+            let wanted = Wanted {
+                onto,
+                delta: &step.merged.delta,
+                elsewhere: &elsewhere.collect::<Vec<_>>(),
+                renames: &step.merged.renames,
+                as_diff: &BTreeSet::new(),
+                spare_file: project.spare_patch_file(&fix.stem()),
             };
-            if done.insert(step.fix.id) && has_patch {
-                let wanted = Wanted {
-                    onto: &tree,
-                    delta: &step.merged.delta,
-                    renames: &step.merged.renames,
-                    as_diff: &BTreeSet::new(),
-                    spare_file: project.spare_patch_file(&step.fix.stem()),
-                };
-                let refit = refit(&step.fix, &wanted)?;
-                for file in refit.files {
-                    changes.set(file.path, file.entry);
-                }
-                context.warnings.extend(refit.warnings);
+            let refit = refit(fix, &wanted)?;
+            for file in refit.files {
+                changes.set(file.path, file.entry);
             }
+            context.warnings.extend(refit.warnings);
+        }
+        for (tree, step) in uses {
             tree.apply(&step.merged.delta);
         }
     }
     Ok(changes)
 }
 
-/// The records of the absorbed fixes, each retired with its evidence.
-pub(super) fn retirements(request: &Request, pass: &Pass) -> Result<Vec<Document>> {
+/// The records of the fixes that have nothing left to change, each retired with the reason.
+pub(super) fn retirements(
+    request: &Request,
+    began: &Project,
+    pass: &Pass,
+) -> Result<Vec<Document>> {
+    let amended = request.intent.amended();
     let mut documents = Vec::new();
     let mut done = BTreeSet::new();
     for step in pass
@@ -68,43 +85,43 @@ pub(super) fn retirements(request: &Request, pass: &Pass) -> Result<Vec<Document
         .iter()
         .flat_map(|each| &each.carried.fixes)
     {
-        if done.insert(step.fix.id)
-            && step.outcome == Outcome::Absorbed
-            && request.amended_id() != Some(step.fix.id)
+        if done.insert(step.fix.id) && step.outcome.is_emptied() && !amended.contains(&step.fix.id)
         {
-            documents.push(retired(step, request, pass)?);
+            documents.push(retired(step, request, began, pass)?);
         }
     }
     Ok(documents)
 }
 
-fn retired(carried: &CarriedFix, request: &Request, pass: &Pass) -> Result<Document> {
+fn retired(
+    carried: &CarriedFix,
+    request: &Request,
+    began: &Project,
+    pass: &Pass,
+) -> Result<Document> {
     let fix = &carried.fix;
     let by_history = carried.absorbed_by.as_ref().and_then(|commit| {
         let mut histories = pass.histories.iter();
         histories.find(|history| history.commit(commit).is_some())
     });
 
-    let reason = if let Some(id) = request.amended_id() {
+    let is_given_up = carried.outcome == Outcome::GivenUp;
+    let reason = if let Some(id) = request.captured_id().filter(|_| !is_given_up) {
         format!("Absorbed by fix {id}, which now has its content.")
-    } else if let Some(surgery) = &request.surgery {
-        let verdict = if carried.is_given_up {
+    } else if request.command() != RebaseKind::Bump {
+        let verdict = if is_given_up {
             "Given up in"
         } else {
             "Left with nothing to change by"
         };
-        format!("{verdict} `{}`.", surgery.description())
+        format!("{verdict} `{}`.", request.description(began))
     } else {
         let history = by_history.or(pass.histories.first());
         let pin = history.map_or(request.new.source.pin.as_str(), |history| {
             history.to.as_str()
         });
         let evidence = carried.reason.as_deref().unwrap_or_default();
-        let verdict = if carried.is_given_up {
-            "Given up"
-        } else {
-            "Absorbed"
-        };
+        let verdict = if is_given_up { "Given up" } else { "Absorbed" };
         format!("{verdict} at {}: {evidence}.", short(pin))
     };
 
@@ -207,7 +224,7 @@ pub(super) fn needed_again(
     if !fix.is_retired() {
         return None;
     }
-    let revived = new_top::revived(project, fix)?;
+    let revived = subdir_move::revived(project, fix)?;
 
     let applies = |tree: &Tree| Step::new(&revived, tree).is_ok_and(|step| !step.delta.is_empty());
     if !applies(&combination.carried.tree) || applies(&combination.old.tree) {

@@ -1,34 +1,35 @@
-//! Runs a rebase until it finishes, or has to pause.
+//! Runs a rebase until it finishes, or has to stop.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::handover;
 use super::in_progress::Rebase;
-use super::new_top::NewTop;
+use super::intent::{Intent, RebaseKind, Request};
 use super::pass::{Pass, PinnedProject};
-use super::request::{RebaseKind, Request};
-use super::{lost_pin, move_pins, pause, rewrite, surgery_result, undone};
-use crate::diagnostic::{self, Diagnostic};
+use super::resolutions::{self, Accepted};
+use super::state::RebaseState;
+use super::subdir_move::SubdirMove;
+use super::{
+    handover, lost_pin, move_pins, pause, picked, purpose, renumber, rewrite, stack_edit,
+    trial_build, undone,
+};
+use crate::diagnostic::{self, Diagnostic, listing};
 use crate::engine::checkout::{Checkout, WrittenTree};
-use crate::engine::findings::{self, NotRunPolicy};
 use crate::engine::proposal::Proposal;
 use crate::engine::transaction::{Transaction, TreeBefore, TreeUpdate};
-use crate::engine::verification::{self, BuildIn, Plan, Verification};
-use crate::evaluate::{Evaluation, Failure, Result, lock};
+use crate::engine::verification::{BuildIn, Verification};
+use crate::evaluate::{Failure, Result, lock};
 use crate::history::undone::AuditEntry;
+use crate::model::FixId;
 use crate::model::features::Features;
 use crate::project::{Changes, Project};
 use crate::stack::Stack;
-use crate::verify::build_options::BuildOptions;
-use crate::verify::errors::BuildError;
-use crate::verify::{self, Trust};
-use crate::worktree::{Editing, OnEdit, View};
+use crate::tree::Tree;
+use crate::worktree::snapshot::UncapturedEdit;
+use crate::worktree::{Editing, View};
 
 #[derive(Default)]
 pub struct RunOptions<'a> {
-    /// The fixes and layers to take as the tree shows them, by number or name.
-    pub accepted: &'a [String],
+    pub accepted: Accepted<'a>,
     /// Whether to leave the project and its tree as they are.
     pub is_dry_run: bool,
 }
@@ -36,12 +37,16 @@ pub struct RunOptions<'a> {
 /// What a run of a rebase came to.
 pub struct Run {
     pub request: Request,
-    /// The project as the run found it.
+    /// The project when the rebase began.
+    pub began: Arc<Project>,
+    /// The project as the run found it, with the changes of the intent to its records.
     pub project: Arc<Project>,
     pub is_dry_run: bool,
     pub pass: Pass,
     pub conclusion: Conclusion,
     pub tree: Option<WrittenTree>,
+    /// The stack of the new records, once they are stored.
+    pub stack: Option<Stack>,
     pub verification: Option<Verification>,
     /// The committed files that changed.
     pub updated: Vec<String>,
@@ -58,9 +63,9 @@ pub enum Conclusion {
 }
 
 pub fn run(mut rebase: Rebase<'_>, options: &RunOptions<'_>) -> diagnostic::Result<Run> {
-    let mut markers = Vec::new();
+    let mut refusals = Vec::new();
     if rebase.is_paused {
-        markers = handover::take_resolutions(&mut rebase, options.accepted)?;
+        refusals = resolutions::take(&mut rebase, options.accepted)?;
     }
 
     let pass = if rebase.is_paused || options.is_dry_run {
@@ -73,18 +78,20 @@ pub fn run(mut rebase: Rebase<'_>, options: &RunOptions<'_>) -> diagnostic::Resu
 
     let mut run = Run {
         request: rebase.state.request.clone(),
+        began: rebase.began.clone(),
         project: rebase.project.clone(),
         is_dry_run: options.is_dry_run,
         pass,
         conclusion: Conclusion::Finished,
         tree: None,
+        stack: None,
         verification: None,
         updated: Vec::new(),
         undone: Vec::new(),
     };
 
-    if !markers.is_empty() {
-        run.conclusion = Conclusion::Failed(markers);
+    if !refusals.is_empty() {
+        run.conclusion = Conclusion::Failed(refusals);
     } else if run.pass.needs_a_person() {
         run.conclusion = Conclusion::NeedsAPerson;
         if !options.is_dry_run {
@@ -111,11 +118,14 @@ impl Run {
     fn propose(&mut self, rebase: &Rebase<'_>) -> Result<Proposal> {
         let workspace = rebase.workspace;
         let request = &self.request;
-        if let Some(surgery) = &request.surgery {
-            surgery_result::check(rebase, surgery, &self.pass)?;
-        }
+        purpose::check(rebase, &self.pass)?;
 
-        let rewritten = Arc::new(rebase.project.with(&rewrites(rebase, &self.pass)?)?);
+        let mut rewritten = rebase.project.with(&rewrites(rebase, &self.pass)?)?;
+        let notes = stack_edit::notes(&request.intent, &rebase.stored, &rewritten)?;
+        if !notes.0.is_empty() {
+            rewritten = rewritten.with(&notes)?;
+        }
+        let rewritten = Arc::new(rewritten);
         let pinned = PinnedProject {
             project: &rewritten,
             pins: &request.new,
@@ -150,17 +160,20 @@ impl Run {
         proposal.changes_lock(rebase.workspace)?;
 
         let (Some(building), Some(evaluation)) =
-            (self.request.verify.clone(), &proposal.evaluation)
+            (self.request.verify().cloned(), &proposal.evaluation)
         else {
             return Ok(());
         };
-        let findings = self.verify(
+        let project = &proposal.project;
+        let (verification, findings) = trial_build::run(
+            &self.pass,
             rebase,
-            &proposal.project,
+            project,
             evaluation,
             &building,
             BuildIn::Scratch,
         )?;
+        self.verification = Some(verification);
         Failure::unless_empty(findings)
     }
 
@@ -169,14 +182,23 @@ impl Run {
         let mut proposal = self.propose(rebase)?;
         proposal.on_edited_copy = rebase.on_edited_copy;
         let project = proposal.project.clone();
-        let mut transaction = Transaction::new(workspace, proposal)?;
+        let view = final_view(rebase, &proposal)?;
+        let mut transaction = if rebase.command().only_edits_records() && !rebase.is_paused {
+            Transaction::with_tree(workspace, proposal, view)?
+        } else {
+            let tree = final_tree(rebase, &proposal, &view)?;
+            let mut transaction = Transaction::new(workspace, proposal)?;
 
-        // The tree is written first, so captured edits must be safe elsewhere by then.
-        rebase.adopt_edits()?;
+            // The tree is written first, so captured edits must be safe elsewhere by then.
+            rebase.adopt_edits()?;
+            let mut checkout = Checkout::new(workspace.worktree(), tree, view, rebase.on_edit());
+            rebase.require_mergeable_edits(&mut checkout)?;
+            checkout.put_back = edits_to_put_back(rebase)?;
+            checkout.put_back_from = Some(self.pass.combinations[0].old.tree.clone());
+            transaction.tree_update = TreeUpdate::Required(checkout);
+            transaction
+        };
         transaction.tree_before = tree_before(rebase)?;
-        if let Some(evaluation) = transaction.evaluation() {
-            transaction.tree_update = TreeUpdate::Required(checkout(rebase, evaluation)?);
-        }
         if rebase.is_paused {
             transaction.remove_state(pause::FILE);
         }
@@ -188,84 +210,27 @@ impl Run {
         );
         self.tree = transaction.write_tree()?.cloned();
 
-        if let Some(building) = self.request.verify.clone()
+        if let Some(building) = self.request.verify().cloned()
             && let Some(evaluation) = transaction.evaluation()
         {
-            let findings =
-                self.verify(rebase, &project, evaluation, &building, BuildIn::WorkTree)?;
+            let (verification, findings) = trial_build::run(
+                &self.pass,
+                rebase,
+                &project,
+                evaluation,
+                &building,
+                BuildIn::WorkTree,
+            )?;
+            self.verification = Some(verification);
             if !findings.is_empty() {
                 return Err(pause_unverified(rebase, findings)?);
             }
         }
 
-        self.updated = transaction.commit(&self.request.description())?.updated;
-        Ok(handover::warn_of_new_files(rebase)?)
-    }
-
-    /// Builds, tests and proves the carried stack, and returns what speaks against it.
-    fn verify(
-        &mut self,
-        rebase: &Rebase<'_>,
-        project: &Project,
-        evaluation: &Evaluation,
-        building: &BuildOptions,
-        build_in: BuildIn,
-    ) -> diagnostic::Result<Vec<Diagnostic>> {
-        let workspace = rebase.workspace;
-        let steps = &evaluation.stack.steps;
-        let plan = Plan {
-            project,
-            evaluation,
-            selected: &steps.iter().map(|step| step.fix.id).collect(),
-            proves: true,
-            trust: Trust::Incremental,
-            building,
-        };
-        let mut verification = verification::run(workspace, &plan, build_in)?;
-        verification.build.errors =
-            self.with_likely_commits(rebase, evaluation, &verification.build.errors)?;
-
-        let mut errors = findings::of_build(&verification.build, NotRunPolicy::Allow);
-        for results in &verification.fixes {
-            let fix = project.fix(results.id)?;
-            errors.extend(findings::of_tests(fix, results, NotRunPolicy::Allow));
-            if let Some(finding) = findings::of_proof(fix, results, NotRunPolicy::Allow) {
-                workspace
-                    .context
-                    .warn(finding.about("this may no longer be needed"));
-            }
-        }
-        self.verification = Some(verification);
-        Ok(errors)
-    }
-
-    /// Names the upstream commit that is likely to have caused each build error.
-    fn with_likely_commits(
-        &self,
-        rebase: &Rebase<'_>,
-        evaluation: &Evaluation,
-        errors: &[BuildError],
-    ) -> diagnostic::Result<Vec<BuildError>> {
-        let Some(history) = self.pass.histories.first().filter(|_| !errors.is_empty()) else {
-            return Ok(errors.to_vec());
-        };
-        let sources = &rebase.workspace.evaluator()?.sources;
-
-        // A fork was written against its base, so the cause may lie before the old pin.
-        let mut from = &history.from;
-        if history.range.layer.is_none() {
-            for layer in &evaluation.pins.layers {
-                if sources.is_ancestor(&layer.base, from)? {
-                    from = &layer.base;
-                }
-            }
-        }
-
-        let range = sources.range(from, &history.to)?;
-        let commits = sources
-            .view(&evaluation.pins)
-            .first_parent_commits(from, &range)?;
-        verify::with_likely_commits(errors, &evaluation.stack.tree, &commits)
+        let committed = transaction.commit(&self.request.description(&rebase.began))?;
+        self.updated = committed.updated;
+        self.stack = committed.evaluation.map(|evaluation| evaluation.stack);
+        Ok(warn_of_new_files(rebase)?)
     }
 }
 
@@ -275,7 +240,7 @@ fn rewrites(rebase: &Rebase<'_>, pass: &Pass) -> Result<Changes> {
     let project = &rebase.project;
     let request = &rebase.state.request;
 
-    let amended: BTreeSet<_> = request.amended_id().into_iter().collect();
+    let amended = request.intent.amended();
     let mut changes = Changes::default();
     if request.command() == RebaseKind::Bump {
         changes = move_pins::changes(project, &request.new, &workspace.evaluator()?.sources)?;
@@ -287,16 +252,18 @@ fn rewrites(rebase: &Rebase<'_>, pass: &Pass) -> Result<Changes> {
         &amended,
     )?);
     changes.extend(rewrite::resolutions(project, pass)?);
-    for document in rewrite::retirements(request, pass)? {
+    for document in rewrite::retirements(request, &rebase.began, pass)? {
         changes.save(&document);
     }
 
-    if let Some(surgery) = &request.surgery {
-        changes.extend(surgery_result::without_empty_picks(surgery, pass));
+    if let Intent::Pick(picks) = &request.intent {
+        changes.extend(picked::without_empty(picks, |id| pass.is_emptied(id)));
+    }
+    if !matches!(request.command(), RebaseKind::Bump | RebaseKind::Capture) {
         return Ok(changes);
     }
-    if let Some(new_top) = NewTop::between(&request.old, &request.new) {
-        changes.extend(new_top.retired_records(project)?);
+    if let Some(subdir_move) = SubdirMove::between(&request.old, &request.new) {
+        changes.extend(subdir_move.retired_records(project)?);
         return Ok(changes);
     }
     for fix in &project.fixes {
@@ -316,34 +283,81 @@ fn sound_stack(
     stack.ok().filter(Stack::is_sound)
 }
 
-fn checkout(rebase: &Rebase<'_>, evaluation: &Evaluation) -> diagnostic::Result<Checkout> {
-    let request = &rebase.state.request;
-    let mut view = View::whole(&evaluation.features);
-    if let Some(id) = request.amended_id() {
-        view.editing = Some(Editing::of(rebase.project.fix(id)?));
-    } else if request.surgery.is_some() {
-        // A fix that has been begun still waits for its change.
-        let is_draft = |it: &Editing| rebase.project.fix(it.id).is_ok_and(|fix| fix.is_draft());
-        view.editing = rebase
-            .state
-            .tree_before
-            .view
-            .editing
-            .clone()
-            .filter(is_draft);
+/// The part of the stack that the tree is to show afterwards. Uncaptured work on a fix keeps the
+/// tree where that work was done, since the later fixes may change its files.
+fn final_view(rebase: &Rebase<'_>, proposal: &Proposal) -> diagnostic::Result<View> {
+    let RebaseState {
+        request,
+        tree_before,
+        ..
+    } = &rebase.state;
+    let project = &proposal.project;
+    let mut view = renumber::view(&tree_before.view, request.intent.renumbered());
+    let is_gone = |id: FixId| rebase.began.fix(id).is_ok() && project.fix(id).is_err();
+    if view.upto.is_some_and(is_gone) || view.editing_id().is_some_and(is_gone) {
+        view = View::whole(&view.features);
     }
 
-    // A tree with hand edits in it would not verify the stack.
-    let on_edit = match rebase.on_edit() {
-        OnEdit::Tolerate if request.verify.is_some() => OnEdit::Refuse,
-        on_edit => on_edit,
-    };
-    Ok(Checkout::of(
-        rebase.workspace.worktree(),
-        evaluation,
-        handover::final_view(&rebase.state, view),
-        on_edit,
-    ))
+    let has_edits = !tree_before.uncaptured.is_empty();
+    let evaluation = proposal.evaluation.as_ref();
+    let mut whole = View::whole(evaluation.map_or(&request.features, |it| &it.features));
+    match &request.intent {
+        intent if intent.command().only_edits_records() => return Ok(view),
+        Intent::Capture { id, view } => {
+            whole.editing = Some(Editing::of(project.fix(*id)?));
+            if has_edits {
+                whole.upto = view.upto;
+                whole.editing = view.editing.clone().or(whole.editing);
+            }
+        }
+        _ if has_edits && view.editing.is_some() && request.verify().is_none() => return Ok(view),
+        Intent::Bump { .. } => {}
+        _ => {
+            // A fix that has been begun still waits for its change.
+            let is_draft = |it: &Editing| project.fix(it.id).is_ok_and(|fix| fix.is_draft());
+            whole.editing = view.editing.filter(is_draft);
+        }
+    }
+    Ok(whole)
+}
+
+fn final_tree(rebase: &Rebase<'_>, proposal: &Proposal, view: &View) -> diagnostic::Result<Tree> {
+    if let Some(evaluation) = &proposal.evaluation
+        && evaluation.features == view.features
+    {
+        return Ok(view.tree_of(&evaluation.stack));
+    }
+    let pins = &rebase.state.request.new;
+    let stack = rebase
+        .workspace
+        .evaluator()?
+        .stack(&proposal.project, pins, &view.features)?;
+    Ok(view.tree_of(&stack))
+}
+
+fn edits_to_put_back(rebase: &Rebase<'_>) -> diagnostic::Result<Vec<UncapturedEdit>> {
+    let edits = &rebase.state.set_aside;
+    if edits.is_empty() || rebase.state.request.verify().is_none() {
+        return Ok(edits.clone());
+    }
+    let files = listing(edits.iter().map(|edit| &edit.file.path));
+    let message = format!("your edits of {files} are to come back, so the tree cannot be verified");
+    Err(Diagnostic::finding(message).help("go on with `--no-verify`, and verify afterwards"))
+}
+
+/// Names the files that the user has added, and that the finished rebase has not taken.
+fn warn_of_new_files(rebase: &Rebase<'_>) -> diagnostic::Result<()> {
+    if !rebase.is_paused {
+        return Ok(());
+    }
+    let mut added = rebase.workspace.worktree().new_files()?.added;
+    added.retain(|path| !rebase.state.tree_before.has_uncaptured(path));
+    if !added.is_empty() {
+        let message = format!("new in the tree, and in no fix yet: {}", listing(added));
+        let warning = Diagnostic::finding(message).help("`fixstack capture N` adds them to fix N");
+        rebase.workspace.context.warn(warning);
+    }
+    Ok(())
 }
 
 /// The tree that an undo goes back to. An undo restores the records as they are now, and they may

@@ -1,36 +1,42 @@
 //! All that a paused rebase must remember.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::request::Request;
+use super::intent::Request;
+use super::renumber;
 use crate::diagnostic::Result;
-use crate::engine::stored::StoredFile;
-use crate::engine::tree_state::TreeState;
 use crate::model::FixId;
+use crate::model::features::Features;
 use crate::model::verdict::Outcome;
+use crate::project::Files;
 use crate::project::rescue::DisplacedFile;
 use crate::stack::Item;
 use crate::stack::carry::OpenFile;
+use crate::stack::merge::Conflict;
+use crate::text::merge::Side;
 use crate::tree::{Change, Delta, Digest, Entry, FileContent, TreePath, Version};
+use crate::worktree::snapshot::{Snapshot, StoredFile, UncapturedEdit};
 
 #[derive(Serialize, Deserialize)]
 pub struct RebaseState {
-    #[serde(with = "as_json")]
     pub request: Request,
     /// The project's files when the rebase began. The user may edit records to fit the new pin.
-    pub(super) snapshot: BTreeMap<String, FileContent>,
-    pub(super) progress: Progress,
+    pub files: BTreeMap<String, FileContent>,
+    pub progress: Progress,
     /// The work tree when the rebase began, with the edits that a capture took from it.
-    pub(super) tree_before: TreeState,
+    pub tree_before: Snapshot,
+    /// The uncaptured edits whose files a conflict has needed. They come back at the end.
+    pub set_aside: Vec<UncapturedEdit>,
     /// The id of the log's newest operation when the rebase began.
-    pub(in crate::engine) last_operation: u64,
+    pub last_operation: u64,
 }
 
-/// How far the user has got. The first layout has the same fields, in the same order.
+/// How far the user has got.
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct Progress {
+pub struct Progress {
     pub decided: BTreeMap<Subject, Decision>,
     /// The fixes whose outcome `review` the user has accepted.
     pub reviewed: BTreeSet<FixId>,
@@ -42,21 +48,25 @@ pub(super) struct Progress {
 
 /// What one decision is about: a whole fix, or one file of a layer.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(super) struct Subject {
+pub struct Subject {
     pub item: Item,
     pub layer_file: Option<TreePath>,
 }
 
 /// What the user made of a subject.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Decision {
+pub struct Decision {
     /// The identity of the fix's patch. If the patch is edited afterwards, the patch counts.
     pub patch: Digest,
     pub changes: Vec<StoredChange>,
+    /// The features of the tree in which a conflict was resolved. A capture has none.
+    pub resolved_with: Option<Features>,
+    /// Whether the changes include what the intent adds to the fix.
+    pub has_addition: bool,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct StoredChange {
+pub struct StoredChange {
     pub path: TreePath,
     pub before: Option<FileContent>,
     pub after: Option<FileContent>,
@@ -64,16 +74,18 @@ pub(super) struct StoredChange {
 
 /// A layer or fix that needs a person.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Waiting {
+pub struct Waiting {
     pub item: Item,
     pub outcome: Outcome,
     /// The identity of the fix's patch. For a layer it is empty.
     pub patch: Digest,
+    /// Whether the tree shows the fix with what the intent adds to it.
+    pub has_addition: bool,
 }
 
 /// A file in the tree that the user may edit to settle an item.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Open {
+pub struct Open {
     pub item: Item,
     pub path: TreePath,
     /// The file's path before it was renamed.
@@ -84,20 +96,31 @@ pub(super) struct Open {
     pub shown: Option<Version>,
     /// The two sides, if the file has conflict markers.
     pub sides: Option<StoredSides>,
+    /// None if the file has merged.
+    pub conflict: Option<StoredConflict>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct StoredSides {
+pub struct StoredConflict {
+    /// The file with the item's hunks that merged, and with upstream's side of the others.
+    pub merged_part: Option<FileContent>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct StoredSides {
     pub upstream: Option<FileContent>,
     pub local: Option<FileContent>,
 }
 
 impl RebaseState {
-    /// One line for each layer or fix that needs a person, with the files that are open for it.
+    /// One line for each layer or fix that needs a person, with its files that are in conflict.
+    /// One that has no conflict, as under review, has all of its files named.
     pub fn waiting_lines(&self) -> Vec<String> {
         let mut lines = Vec::new();
         for Waiting { item, outcome, .. } in &self.progress.waiting {
             let open = self.progress.open.iter().filter(|open| open.item == *item);
+            let has_conflict = open.clone().any(|open| open.conflict.is_some());
+            let open = open.filter(|open| open.conflict.is_some() || !has_conflict);
             let files: Vec<&str> = open.map(|open| open.path.as_str()).collect();
             let line = format!("{item}: {outcome} {}", files.join(", "));
             lines.push(line.trim_end().to_owned());
@@ -105,13 +128,33 @@ impl RebaseState {
         lines
     }
 
+    /// The outcome of a layer or fix, if it needs a person.
+    pub fn waiting_outcome(&self, item: &Item) -> Option<Outcome> {
+        let mut waiting = self.progress.waiting.iter();
+        let found = waiting.find(|waiting| waiting.item == *item)?;
+        Some(found.outcome)
+    }
+
+    /// Whether a file has an edit from before the rebase, which has stayed in the tree.
+    pub fn has_earlier_edit(&self, path: &TreePath) -> bool {
+        self.tree_before.has_uncaptured(path)
+            && self.progress.open.iter().all(|open| open.path != *path)
+            && self.set_aside.iter().all(|edit| edit.file.path != *path)
+    }
+
+    /// The files of the project when the rebase began.
+    pub fn files_at_start(&self, root: &Path) -> Files {
+        let files = Files::from_snapshot(root, &self.files);
+        renumber::without_duplicates(&files, self.request.intent.renumbered())
+    }
+
     /// The files of the chosen resolutions, as `rescue` takes them. What a capture began with is
     /// no resolution.
-    pub(super) fn resolved_files(
+    pub fn resolved_files(
         &self,
         is_chosen: impl Fn(&Subject, &Decision) -> bool,
     ) -> Vec<DisplacedFile> {
-        let captured = self.request.amended_id().map(Subject::fix);
+        let captured = self.request.captured_id().map(Subject::fix);
         let mut files = BTreeMap::new();
         for (subject, decision) in &self.progress.decided {
             if Some(subject) == captured.as_ref() || !is_chosen(subject, decision) {
@@ -149,7 +192,12 @@ impl Decision {
                 after: FileContent::of(change.after.as_ref())?,
             });
         }
-        Ok(Self { patch, changes })
+        Ok(Self {
+            patch,
+            changes,
+            resolved_with: None,
+            has_addition: false,
+        })
     }
 
     pub fn delta(&self) -> Delta {
@@ -163,7 +211,13 @@ impl Decision {
 }
 
 impl Open {
-    pub fn new(file: &OpenFile) -> Result<Self> {
+    pub fn new(file: &OpenFile, conflict: Option<&Conflict>) -> Result<Self> {
+        let conflict = match conflict {
+            Some(conflict) => Some(StoredConflict {
+                merged_part: FileContent::of(conflict.entry(Side::Upstream).as_ref())?,
+            }),
+            None => None,
+        };
         let sides = match &file.sides {
             Some(sides) => Some(StoredSides {
                 upstream: FileContent::of(sides.upstream.as_ref())?,
@@ -178,6 +232,7 @@ impl Open {
             before: FileContent::of(file.before.as_ref())?,
             shown: file.shown.as_ref().map(Entry::version),
             sides,
+            conflict,
         })
     }
 
@@ -187,26 +242,5 @@ impl Open {
             item: self.item.clone(),
             layer_file: is_layer.then(|| self.origin.clone()),
         }
-    }
-}
-
-/// Stores a value as JSON text. The lock's types leave out empty fields, which a state file's
-/// format cannot do.
-pub(super) mod as_json {
-    use serde::de::{DeserializeOwned, Error as _};
-    use serde::ser::Error as _;
-    use serde::{Deserialize, Deserializer, Serialize, Serializer};
-
-    pub fn serialize<S: Serializer>(
-        value: &impl Serialize,
-        serializer: S,
-    ) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(&serde_json::to_string(value).map_err(S::Error::custom)?)
-    }
-
-    pub fn deserialize<'de, D: Deserializer<'de>, T: DeserializeOwned>(
-        deserializer: D,
-    ) -> Result<T, D::Error> {
-        serde_json::from_str(&String::deserialize(deserializer)?).map_err(D::Error::custom)
     }
 }

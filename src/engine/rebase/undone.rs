@@ -49,6 +49,9 @@ fn changed_by_hand(rebase: &Rebase<'_>) -> BTreeSet<Item> {
     let mut items: BTreeSet<Item> = progress.reviewed.iter().copied().map(Item::Fix).collect();
     items.extend(progress.decided.keys().map(|subject| subject.item.clone()));
 
+    if rebase.command().only_edits_records() {
+        return items;
+    }
     for fix in &rebase.project.fixes {
         let old = rebase.began.fix(fix.id);
         if !old.is_ok_and(|old| old.patch_digest == fix.patch_digest) {

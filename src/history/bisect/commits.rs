@@ -285,6 +285,7 @@ impl<'a> UpstreamCommits<'a> {
             landings: &self.landings_at(point),
             decisions: &Decisions::default(),
             written_for: &BTreeMap::new(),
+            names_blockers: false,
         };
         carry(&self.merger, self.stack, &input)
     }
@@ -325,7 +326,7 @@ impl BisectHistory for UpstreamCommits<'_> {
         for each in carried.outcomes() {
             let item = each.item;
             match each.outcome {
-                Outcome::Absorbed => notes.push(format!("{item} is absorbed")),
+                Outcome::Absorbed | Outcome::GivenUp => notes.push(format!("{item} is absorbed")),
                 Outcome::Review => notes.push(format!("{item} needs a review")),
                 Outcome::Conflict => return Ok(PointTree::Conflict(format!("{item} conflicts"))),
                 Outcome::Gone | Outcome::Blocked => {

@@ -50,7 +50,14 @@ pub(super) fn findings(
                 Some(other) if outcome == Outcome::Conflict => {
                     for_some_features(finding, pass, other, command)
                 }
-                _ => finding.help(remedy(carried, &item, outcome, command)),
+                _ => {
+                    let shown = &pass.shown().features;
+                    let is_other = *shown != pass.combinations[0].features;
+                    let note = format!("that is with features `{}`", features::label(shown));
+                    finding
+                        .notes(is_other.then_some(note))
+                        .help(remedy(carried, &item, outcome, command))
+                }
             };
         }
         findings.push(finding);
@@ -163,10 +170,7 @@ fn explain(pass: &Pass, conflict: &ConflictReport, paused: Option<RebaseKind>) -
 }
 
 fn remedy(carried: &Carried, item: &Item, outcome: Outcome, command: RebaseKind) -> String {
-    let name = match item {
-        Item::Layer(name) => name.clone(),
-        Item::Fix(id) => id.to_string(),
-    };
+    let name = item.argument();
     let open: Vec<_> = carried
         .open
         .iter()

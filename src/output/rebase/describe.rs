@@ -7,12 +7,12 @@ use serde::Serialize;
 use super::outcomes::Outcomes;
 use super::patch_changes::{self, PatchChange};
 use super::summary::{self, DeltaChange, LeftOut, PinMove, TouchingCommit};
-use super::{conflicts, surgery};
+use super::{conflicts, stack_edit};
 use crate::diagnostic::{Diagnostic, Result, count, listing};
 use crate::engine::Workspace;
 use crate::engine::branches::Settled;
 use crate::engine::checkout::WrittenTree;
-use crate::engine::rebase::{Conclusion, RebaseKind, Resumed, Run};
+use crate::engine::rebase::{Conclusion, RebaseKind, Run};
 use crate::history::undone::AuditEntry;
 use crate::model::FixId;
 use crate::model::features::{self, Features};
@@ -90,8 +90,11 @@ pub fn describe_after(
             .flat_map(|fix| &fix.warnings);
         workspace.context.warnings.extend(warnings.cloned());
     }
-    if let Some(made) = &run.request.surgery {
-        return Ok(surgery::describe(lines, run, made, outcomes));
+    if !matches!(
+        run.request.command(),
+        RebaseKind::Bump | RebaseKind::Capture
+    ) {
+        return Ok(stack_edit::describe(lines, run, outcomes));
     }
 
     let errors = match &run.conclusion {
@@ -130,18 +133,6 @@ pub fn describe_after(
     Ok(output)
 }
 
-/// The output of a surgery's `--continue` or `--abort`.
-pub fn resumed(workspace: &Workspace, command: RebaseKind, resumed: Resumed) -> Result<Output> {
-    match resumed {
-        Resumed::Ran(run) => describe(workspace, &run, None),
-        Resumed::Aborted(tree) => Ok(aborted(command, tree)),
-        Resumed::Recovered => {
-            let message = format!("the interrupted {command} has been finished");
-            Ok(Output::default().with_message(message))
-        }
-    }
-}
-
 /// The output of `--abort`.
 pub fn aborted(command: RebaseKind, tree: Option<WrittenTree>) -> Output {
     let result = match command {
@@ -149,8 +140,10 @@ pub fn aborted(command: RebaseKind, tree: Option<WrittenTree>) -> Output {
         RebaseKind::Capture if tree.is_some() => "your edits are back in the tree",
         RebaseKind::Capture => "nothing was captured",
         RebaseKind::Pick => "nothing was picked",
-        RebaseKind::Reorder => "the order is as it was",
-        RebaseKind::Drop => "the fix stays",
+        RebaseKind::Import => "nothing was imported",
+        RebaseKind::Reorder | RebaseKind::Renumber => "the order is as it was",
+        RebaseKind::Fold | RebaseKind::Move | RebaseKind::Audit => "the fixes are as they were",
+        RebaseKind::Drop | RebaseKind::Retire => "the fix stays",
         RebaseKind::Restore => "the fix stays retired",
     };
     Output::default().with_tree(tree).with_message(format!(
@@ -169,7 +162,7 @@ fn write_report(workspace: &Workspace, run: &Run, output: &Output, file: &Path) 
 impl BumpDetail {
     fn new(workspace: &Workspace, run: &Run, report_file: Option<&Path>) -> Result<Self> {
         let merged = !run.pass.needs_a_person();
-        let amended = run.request.amended_id();
+        let amended = run.request.captured_id();
         let has_succeeded = matches!(run.conclusion, Conclusion::Finished);
         let verification = run.verification.as_ref();
         let has_built = verification.is_some_and(|tried| tried.build.result == Verdict::Passed);

@@ -1,10 +1,11 @@
-//! How a bump, a capture or a surgery is reported.
+//! How a bump, a capture or another change of the stack is reported.
 
 mod conflicts;
 mod describe;
 mod outcomes;
 mod patch_changes;
+mod stack_edit;
 mod summary;
-mod surgery;
 
-pub use self::describe::{aborted, describe, describe_after, resumed, settled};
+pub use self::describe::{aborted, describe, describe_after, settled};
+pub use self::stack_edit::retired;

@@ -27,7 +27,7 @@ pub(super) struct PatchChange {
 /// The changes in order of application, as far as the stack has been carried.
 pub(super) fn of(run: &Run) -> Result<Vec<PatchChange>> {
     let mut changes = Vec::new();
-    if run.request.amended_id().is_some() {
+    if run.request.captured_id().is_some() {
         return Ok(changes);
     }
 

@@ -82,7 +82,7 @@ pub(super) fn moves(sources: &Sources, run: &Run) -> Result<Vec<PinMove>> {
     }
     for layer in &run.request.new.layers {
         if let Some(old) = run.request.old.layer(&layer.name)
-            && run.request.is_without_old_pin
+            && run.request.is_without_old_pin()
             && old.commit != layer.commit
         {
             moves.push(PinMove::without_history(

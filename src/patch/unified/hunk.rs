@@ -41,6 +41,28 @@ impl Hunk {
         }
     }
 
+    /// The hunk with only the nearest line of its context on each side.
+    pub fn with_nearest_context(&self) -> Self {
+        let above = self.leading.saturating_sub(1);
+        let below = self.trailing.saturating_sub(1);
+        let trimmed = |side: &Side| {
+            let bytes = line_start(&side.text, above)..line_start(&side.text, side.lines - below);
+            Side {
+                start: side.start + above,
+                text: side.text.slice(bytes),
+                lines: side.lines - above - below,
+            }
+        };
+        Self {
+            old: trimmed(&self.old),
+            new: trimmed(&self.new),
+            leading: self.leading - above,
+            trailing: self.trailing - below,
+            heading: self.heading.clone(),
+            ..*self
+        }
+    }
+
     pub fn has_context_on_both_sides(&self) -> bool {
         self.leading > 0 && self.trailing > 0
     }

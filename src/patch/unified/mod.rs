@@ -16,4 +16,6 @@ pub use self::apply::Strictness;
 pub use self::parts::FilePart;
 pub use self::patch::Patch;
 pub use self::read::split_mailbox;
-pub use self::write::{LineCounts, hunk_header, line_counts, write, write_hunks};
+pub use self::write::{
+    ContextLines, LineCounts, hunk_header, line_counts, write, write_change, write_hunks,
+};

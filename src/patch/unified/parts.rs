@@ -27,6 +27,21 @@ impl Patch {
         tree.diff(&result)
     }
 
+    /// The patch's change to a tree in which the outer lines of its context have changed. A merge
+    /// would give the same, since those lines do not touch the change. None unless each hunk has
+    /// just one place.
+    pub fn change_by_nearest_context(&self, tree: &Tree) -> Option<Delta> {
+        let mut narrowed = self.clone();
+        for hunk in narrowed.files.iter_mut().flat_map(|file| &mut file.hunks) {
+            *hunk = hunk.with_nearest_context();
+        }
+        let applied = narrowed.apply(tree, Strictness::Strict).ok()?.ok()?;
+        narrowed
+            .is_unambiguous_on(tree)
+            .ok()?
+            .then_some(applied.delta)
+    }
+
     fn apply_only(&self, file: FilePatch, tree: &Tree) -> Option<Delta> {
         let alone = Self {
             name: self.name.clone(),

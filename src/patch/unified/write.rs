@@ -11,9 +11,32 @@ use crate::syntax::headings::Headings;
 use crate::text::diff::Region;
 use crate::text::differences::{self, Difference};
 use crate::text::lines;
-use crate::tree::{Delta, Entry, Mode, TreePath, content};
+use crate::tree::{Change, Delta, Entry, Mode, TreePath, content};
 
-const CONTEXT_LINES: usize = 3;
+/// How many unchanged lines a hunk shows above and below its change.
+#[derive(Clone, Copy)]
+pub struct ContextLines {
+    above: usize,
+    below: usize,
+}
+
+impl ContextLines {
+    const USUAL: Self = Self::new(3, 3);
+
+    /// From the most context to the least, for a hunk beside lines that are not in every tree.
+    pub const NARROWING: [Self; 6] = [
+        Self::USUAL,
+        Self::new(2, 2),
+        Self::new(1, 1),
+        Self::new(3, 0),
+        Self::new(0, 3),
+        Self::new(0, 0),
+    ];
+
+    const fn new(above: usize, below: usize) -> Self {
+        Self { above, below }
+    }
+}
 
 /// The digits of a blob id that an `index` line shows for a text file.
 const SHORT_ID_DIGITS: usize = 12;
@@ -22,19 +45,26 @@ const FULL_ID_DIGITS: usize = 40;
 
 /// The diff of every file that the delta changes.
 pub fn write(delta: &Delta) -> Result<Vec<u8>> {
+    let mut out = Vec::new();
+    for change in delta {
+        out.extend(write_change(change, ContextLines::USUAL)?);
+    }
+    Ok(out)
+}
+
+/// The diff of one file.
+pub fn write_change(change: &Change, context: ContextLines) -> Result<Vec<u8>> {
     let is_link = |entry: &Entry| entry.mode == Mode::Link;
 
     let mut out = Vec::new();
-    for change in delta {
-        let path = &change.path;
-        match (change.before.as_ref(), change.after.as_ref()) {
-            // Git writes a change between a file and a link as a deletion and a creation.
-            (Some(before), Some(after)) if is_link(before) != is_link(after) => {
-                write_file(path, Some(before), None, &mut out)?;
-                write_file(path, None, Some(after), &mut out)?;
-            }
-            (before, after) => write_file(path, before, after, &mut out)?,
+    let path = &change.path;
+    match (change.before.as_ref(), change.after.as_ref()) {
+        // Git writes a change between a file and a link as a deletion and a creation.
+        (Some(before), Some(after)) if is_link(before) != is_link(after) => {
+            write_file(path, Some(before), None, context, &mut out)?;
+            write_file(path, None, Some(after), context, &mut out)?;
         }
+        (before, after) => write_file(path, before, after, context, &mut out)?,
     }
     Ok(out)
 }
@@ -43,6 +73,7 @@ fn write_file(
     path: &TreePath,
     before: Option<&Entry>,
     after: Option<&Entry>,
+    context: ContextLines,
     out: &mut Vec<u8>,
 ) -> Result<()> {
     let old = content(before)?;
@@ -79,7 +110,7 @@ fn write_file(
     } else {
         out.extend(name_line("---", before.and(Some(&old_name))).bytes());
         out.extend(name_line("+++", after.and(Some(&new_name))).bytes());
-        out.extend(write_hunks(&old, &new));
+        out.extend(hunks_with_context(&old, &new, context));
     }
     Ok(())
 }
@@ -121,8 +152,13 @@ fn name_line(marker: &str, name: Option<&str>) -> String {
 
 /// The hunks that turn one text into another, without the lines that name the file.
 pub fn write_hunks(old: &[u8], new: &[u8]) -> Vec<u8> {
-    let share_context =
-        |a: &Difference, b: &Difference| b.lines.old.start - a.lines.old.end <= 2 * CONTEXT_LINES;
+    hunks_with_context(old, new, ContextLines::USUAL)
+}
+
+fn hunks_with_context(old: &[u8], new: &[u8], context: ContextLines) -> Vec<u8> {
+    let share_context = |a: &Difference, b: &Difference| {
+        b.lines.old.start - a.lines.old.end <= context.below + context.above
+    };
 
     let mut headings = Headings::new(old);
     let mut out = Vec::new();
@@ -134,7 +170,7 @@ pub fn write_hunks(old: &[u8], new: &[u8]) -> Vec<u8> {
             &old[first.old.clone()]
         };
         let heading = headings.of_change(first.old.start, changed);
-        write_hunk(old, new, differences, heading, &mut out);
+        write_hunk(old, new, differences, heading, context, &mut out);
     }
     out
 }
@@ -144,14 +180,15 @@ fn write_hunk(
     new: &[u8],
     differences: &[Difference],
     heading: Option<&str>,
+    context: ContextLines,
     out: &mut Vec<u8>,
 ) {
     let first = &differences[0];
     let last = &differences[differences.len() - 1];
     let above = old[..first.bytes.old.start].lines_with_terminator().rev();
-    let above: Vec<&[u8]> = above.take(CONTEXT_LINES).collect();
+    let above: Vec<&[u8]> = above.take(context.above).collect();
     let below = old[last.bytes.old.end..].lines_with_terminator();
-    let below: Vec<&[u8]> = below.take(CONTEXT_LINES).collect();
+    let below: Vec<&[u8]> = below.take(context.below).collect();
 
     let whole = Region {
         old: first.lines.old.start - above.len()..last.lines.old.end + below.len(),

@@ -16,14 +16,14 @@ use crate::model::Location;
 use crate::model::pins::SourcePin;
 use crate::source::cache::{CacheArea, SourceCache};
 use crate::source::network::Network;
-use crate::sys::checksummed::Layout;
 use crate::sys::fs;
 use crate::sys::shell_word::quote;
+use crate::sys::state::Layout;
 use crate::tree::{ArchiveLayout, ArchiveOrder, Blob, Digest, Entry, Hasher, Tree, TreePath};
 
 /// An index of this layout vouches that its archive was read to its checksum. With any other, the
 /// archive is unpacked again.
-const INDEX_LAYOUT: Layout = Layout::THIRD;
+const INDEX_LAYOUT: Layout = Layout::new("fixstack archive index 1");
 
 /// Gets archives, and makes trees of them.
 pub struct Archives {

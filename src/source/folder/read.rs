@@ -20,9 +20,13 @@ use crate::model::Location;
 use crate::model::pins::SourcePin;
 use crate::project::WORK;
 use crate::source::cache::{CacheArea, SourceCache};
-use crate::sys::checksummed;
 use crate::sys::fs::{self, Stat};
+use crate::sys::state::Layout;
 use crate::tree::{Blob, BlobId, BlobStore, Digest, Entry, Mode, Tree, TreePath, short};
+
+/// A kept listing may be all that is left of an old pin, so its layout stays.
+const KEPT_LAYOUT: Layout = Layout::RELEASED[0];
+const INDEX_LAYOUT: Layout = Layout::new("fixstack folder index 1");
 
 const CHANGED_FOLDER_HELP: &str =
     "put the pinned folder back, and give the new version to `fixstack bump` as another folder";
@@ -146,7 +150,7 @@ impl Folders {
                 .iter()
                 .map(|(path, entry)| ListedFile::new(path.clone(), entry))
                 .collect();
-            checksummed::save(&self.kept_folder().join(&pin.pin), &files)?;
+            KEPT_LAYOUT.save(&self.kept_folder().join(&pin.pin), &files)?;
         }
         Ok(())
     }
@@ -171,7 +175,7 @@ impl Folders {
             .cache
             .path(CacheArea::Folders, &folder.to_string_lossy());
         let old_index: Vec<IndexedFile> =
-            checksummed::load(&index_path).intact().unwrap_or_default();
+            INDEX_LAYOUT.load(&index_path).intact().unwrap_or_default();
 
         let now = SystemTime::now();
         let found: Vec<Option<IndexedFile>> = fs::walk(folder, &|inner| inner == WORK)?
@@ -184,7 +188,7 @@ impl Folders {
         if index != old_index
             && let Ok(_lock) = self.cache.lock(&index_path)
         {
-            _ = checksummed::save(&index_path, &index);
+            _ = INDEX_LAYOUT.save(&index_path, &index);
         }
         Ok(index)
     }
@@ -208,7 +212,9 @@ impl Folders {
     }
 
     fn load_kept_listing(&self, pin: &SourcePin) -> Option<Vec<ListedFile>> {
-        checksummed::load(&self.kept_folder().join(&pin.pin)).intact()
+        KEPT_LAYOUT
+            .load(&self.kept_folder().join(&pin.pin))
+            .intact()
     }
 
     fn keep_copy(&self, blob: &Blob) -> Result<()> {

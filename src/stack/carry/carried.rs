@@ -47,8 +47,8 @@ pub struct CarriedFix {
     pub reason: Option<String>,
     /// The commit that its record names, if that has absorbed it.
     pub absorbed_by: Option<CommitId>,
-    /// Whether it is the user's resolution that leaves the fix with nothing to change.
-    pub is_given_up: bool,
+    /// Whether `merged` has the fix's addition.
+    pub has_addition: bool,
     /// Why the fix needs a person.
     pub problems: Vec<Diagnostic>,
     pub warnings: Vec<Diagnostic>,
@@ -62,7 +62,7 @@ impl CarriedFix {
             merged: rebased.merged,
             reason: None,
             absorbed_by: None,
-            is_given_up: false,
+            has_addition: rebased.has_addition,
             problems: rebased.problems,
             warnings: Vec::new(),
         }

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::carried::Carried;
+use super::decisions::Decisions;
 use super::landing::Landings;
-use super::whole_stack::{CarryInput, Decisions, carry};
+use super::whole_stack::{CarryInput, carry};
 use crate::diagnostic::Result;
 use crate::model::CommitId;
 use crate::model::verdict::Outcome;
@@ -189,6 +190,7 @@ impl CommitRange {
             landings: &landed,
             decisions: &Decisions::default(),
             written_for: &BTreeMap::new(),
+            names_blockers: false,
         };
         carry(merger, stack, &input)
     }

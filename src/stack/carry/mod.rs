@@ -17,6 +17,7 @@ mod absorption;
 pub mod as_written;
 mod carried;
 pub mod commits;
+mod decisions;
 pub mod landing;
 mod layer;
 mod own_place;
@@ -27,5 +28,6 @@ mod rebased;
 mod whole_stack;
 
 pub use self::carried::{Carried, CarriedFix, CarriedLayer, OpenFile};
+pub use self::decisions::{Addition, Decisions};
 pub use self::rebased::RebasedFix;
-pub use self::whole_stack::{CarryInput, Decisions, carry};
+pub use self::whole_stack::{CarryInput, carry};

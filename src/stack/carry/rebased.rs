@@ -14,6 +14,8 @@ pub struct RebasedFix {
     pub merged: MergedDelta,
     /// Why the fix needs a person.
     pub problems: Vec<Diagnostic>,
+    /// Whether `merged` has what a decision adds to the fix.
+    pub has_addition: bool,
 }
 
 impl RebasedFix {
@@ -22,6 +24,7 @@ impl RebasedFix {
             outcome,
             merged,
             problems: Vec::new(),
+            has_addition: false,
         }
     }
 

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::absorption::{self, HistoryVerdict};
-use super::as_written::LostPin;
 use super::carried::{Carried, CarriedFix, CarriedLayer, ConflictSides, OpenFile};
+use super::decisions::Decisions;
 use super::landing::{FixOnNewTree, Landings};
 use super::layer::LayerCarry;
 use super::rebase_fix::rebase_onto_new_code;
@@ -18,23 +18,11 @@ use crate::model::verdict::Outcome;
 use crate::stack::applied::Stack;
 use crate::stack::item::Item;
 use crate::stack::layer::Layer;
-use crate::stack::lines::dependencies::Dependencies;
+use crate::stack::lines::shared_lines::SharedLines;
 use crate::stack::merge::{Conflict, Merger};
 use crate::stack::step::Step;
 use crate::text::merge::Side;
 use crate::tree::{Delta, Tree, TreePath};
-
-/// What the user has settled so far. Each delta stands in for what the item did before.
-#[derive(Clone, Default)]
-pub struct Decisions {
-    /// For each layer by name, the resolution of each file.
-    pub layers: BTreeMap<String, BTreeMap<TreePath, Delta>>,
-    pub fixes: BTreeMap<FixId, Delta>,
-    /// The fixes whose outcome `review` the user has accepted.
-    pub reviewed: BTreeSet<FixId>,
-    /// Set if the user has chosen to do without the old pin.
-    pub lost_pin: Option<LostPin>,
-}
 
 /// What the new stack is to be made from.
 pub struct CarryInput<'a> {
@@ -46,6 +34,9 @@ pub struct CarryInput<'a> {
     pub decisions: &'a Decisions,
     /// For each fix that the old stack cannot account for, the tree that it was written for.
     pub written_for: &'a BTreeMap<FixId, Tree>,
+    /// Whether a blocked fix is to name the very fix that it waits on, and not just the first that
+    /// has one of its files. That takes a pass over the lines of the old stack.
+    pub names_blockers: bool,
 }
 
 /// Brings each layer and fix onto the new pin, merging from what it did in `old`.
@@ -62,7 +53,7 @@ pub fn carry(merger: &Merger, old: &Stack, input: &CarryInput<'_>) -> Result<Car
         stopped: BTreeSet::new(),
         open: Vec::new(),
         has_new_base: false,
-        dependencies: OnceCell::new(),
+        shared_lines: OnceCell::new(),
     };
 
     let mut layers = Vec::new();
@@ -113,8 +104,8 @@ struct Carrier<'a> {
     open: Vec<OpenFile>,
     /// Whether the pin or a layer has changed, rather than only some fixes.
     has_new_base: bool,
-    /// Those of the old stack, which matter only once a fix has stopped.
-    dependencies: OnceCell<Result<Dependencies<'a>>>,
+    /// Which fixes of the old stack meet. That matters only once a fix has stopped.
+    shared_lines: OnceCell<Result<SharedLines>>,
 }
 
 impl<'a> Carrier<'a> {
@@ -204,15 +195,13 @@ impl<'a> Carrier<'a> {
             return Ok(blocked.because(format!("waits on {blocker}")));
         }
 
-        let is_decided = self.input.decisions.fixes.contains_key(&fix.id);
         let mut carried = CarriedFix::new(fix, rebased);
         if carried.outcome == Outcome::Absorbed {
-            carried.is_given_up = is_decided;
-            return Ok(carried.because(if is_decided {
-                "its resolution leaves the pin as it is"
-            } else {
-                "the new pin has its content"
-            }));
+            if self.input.decisions.by_user.contains(&fix.id) {
+                carried.outcome = Outcome::GivenUp;
+                return Ok(carried.because("its resolution leaves the pin as it is"));
+            }
+            return Ok(carried.because("the new pin has its content"));
         }
 
         carried.warnings = warnings;
@@ -251,19 +240,23 @@ impl<'a> Carrier<'a> {
         absorption::by_history(fix, landings, &on_new_tree)
     }
 
-    /// Brings a fix, or the user's decision on it, onto a tree.
+    /// Brings a fix onto a tree, with what has been decided for it.
     fn rebase(&self, fix: &Arc<Fix>, old_step: Option<&Step>, onto: &Tree) -> Result<RebasedFix> {
         let decisions = self.input.decisions;
-        if let Some(decided) = decisions.fixes.get(&fix.id) {
-            let merged = self.merger.merge(decided, onto, onto)?;
-            let outcome = if merged.changes_nothing() {
-                Outcome::Absorbed
-            } else {
-                merged.outcome().max(Outcome::Merged)
-            };
-            return Ok(RebasedFix::new(outcome, merged));
-        }
+        let own = match decisions.rebase(self.merger, fix.id, onto)? {
+            Some(decided) => decided,
+            None => self.rebase_patch(fix, old_step, onto)?,
+        };
+        decisions.with_addition(self.merger, fix.id, own, onto)
+    }
 
+    fn rebase_patch(
+        &self,
+        fix: &Arc<Fix>,
+        old_step: Option<&Step>,
+        onto: &Tree,
+    ) -> Result<RebasedFix> {
+        let decisions = self.input.decisions;
         if let Some(lost_pin) = &decisions.lost_pin {
             return lost_pin.rebase(fix, onto, decisions.reviewed.contains(&fix.id));
         }
@@ -356,25 +349,18 @@ impl<'a> Carrier<'a> {
         )
     }
 
-    /// The last stopped fix that shares a file with this one, and that it needed in the old stack.
+    /// The last stopped fix whose lines this one met in the old stack.
     fn stopped_dependency(&self, fix: &Fix) -> Result<Option<FixId>> {
-        let paths = fix.paths();
-        for step in self.old.steps.iter().rev() {
-            let id = step.fix.id;
-            if !self.stopped.contains(&id)
-                || paths.iter().all(|path| step.delta.get(path).is_none())
-            {
-                continue;
-            }
-            let dependencies = self
-                .dependencies
-                .get_or_init(|| Dependencies::new(self.old));
-            let dependencies = dependencies.as_ref().map_err(Diagnostic::clone)?;
-            if dependencies.dependents(id)?.contains(&fix.id) {
-                return Ok(Some(id));
-            }
-        }
-        Ok(None)
+        let steps = &self.old.steps;
+        let position = steps.iter().position(|step| step.fix.id == fix.id);
+        let Some(position) = position.filter(|_| self.input.names_blockers) else {
+            return Ok(None);
+        };
+
+        let lines = self.shared_lines.get_or_init(|| SharedLines::of(self.old));
+        let met = lines.as_ref().map_err(Diagnostic::clone)?.contacts[position].keys();
+        let mut met = met.rev().map(|earlier| steps[*earlier].fix.id);
+        Ok(met.find(|id| self.stopped.contains(id)))
     }
 
     /// Reserves the files of a fix that needs a person, and opens them unless an earlier item has

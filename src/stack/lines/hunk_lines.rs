@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+use serde::{Deserialize, Serialize};
+
 use super::hunks::Hunk;
 use crate::diagnostic::Result;
 use crate::text::line_end::LineEnd;
@@ -9,7 +11,7 @@ use crate::text::lines;
 use crate::tree::{Change, Entry, content};
 
 /// One changed line. Both indexes count from 0, and a hunk's removed lines come first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct HunkLine {
     pub hunk: usize,
     pub line: usize,

@@ -5,25 +5,64 @@ use std::ops::Range;
 
 use super::hunk_lines::{self, HunkLine};
 use super::hunks;
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::Result;
 use crate::model::FixId;
 use crate::model::order::START;
 use crate::stack::applied::Stack;
-use crate::text::diff::{self, Region};
-use crate::text::lines;
-use crate::tree::{Change, Delta, Entry, Tree, TreePath, content};
+use crate::stack::carry::{Addition, Decisions};
+use crate::stack::merge::Graft;
+use crate::stack::merge::graft;
+use crate::tree::{Change, Delta, Entry, Tree, TreePath};
 
 /// The new delta of each fix that a move concerns. The final tree stays the same.
 pub type MovedDeltas = BTreeMap<FixId, Delta>;
 
 impl Stack {
-    /// Gives the chosen lines of the hunks of `from` to `to`.
-    pub fn with_hunks_moved(
+    /// The decisions that give the chosen lines of the hunks of `from` to `to`. Where a fix in
+    /// between changes the same lines, they leave that to a merge, which will conflict.
+    pub fn moving_hunks(
         &self,
         from: FixId,
         to: FixId,
         chosen: &BTreeSet<HunkLine>,
-    ) -> Result<MovedDeltas> {
+    ) -> Result<Decisions> {
+        let mut decisions = Decisions::default();
+        if let Some(mut deltas) = self.with_hunks_moved(from, to, chosen)? {
+            let is_changed = |id, delta: &Delta| self.step(id).is_some_and(|it| it.delta != *delta);
+            deltas.retain(|id, delta| [from, to].contains(id) || is_changed(*id, delta));
+            decisions.fixes = deltas;
+            return Ok(decisions);
+        }
+
+        let given = &self.steps[self.count_before(from)].delta;
+        let own = self.steps[self.count_before(to)].delta.clone();
+        let is_later = self.order.precedes(from, to);
+        let [first, second] = split(given, |line| chosen.contains(&line) != is_later)?;
+        let [kept, start, addition] = if is_later {
+            [first, second, own]
+        } else {
+            [second, own, first]
+        };
+        decisions.fixes = BTreeMap::from([(from, kept), (to, start)]);
+        decisions.additions.insert(to, Addition::Change(addition));
+        Ok(decisions)
+    }
+
+    /// Every changed line of a fix.
+    pub fn hunk_lines_of(&self, id: FixId) -> Result<BTreeSet<HunkLine>> {
+        let all_hunks = hunks::of_delta(&self.steps[self.count_before(id)].delta)?;
+        let numbered = all_hunks.iter().enumerate();
+        let lines = numbered.flat_map(|(index, hunk)| hunk_lines::lines_of(index, hunk));
+        Ok(lines.collect())
+    }
+
+    /// None if a hunk would have to pass a fix that changes the same lines.
+    fn with_hunks_moved(
+        &self,
+        from: FixId,
+        to: FixId,
+        chosen: &BTreeSet<HunkLine>,
+    ) -> Result<Option<MovedDeltas>> {
         let giver = self.count_before(from);
         let taker = self.count_before(to);
         let mut span = FixSpan::new(self, giver.min(taker)..giver.max(taker) + 1);
@@ -49,18 +88,10 @@ impl Stack {
             let stays_in_between = |line: HunkLine| chosen.contains(&line) != is_later;
             let altered = hunk_lines::with_lines(change, &all_hunks, stays_in_between)?;
             if !span.alter_file(&change.path, base.as_ref(), altered.as_ref())? {
-                return Err(cannot_pass(&change.path, from, to));
+                return Ok(None);
             }
         }
-        Ok(span.into_deltas())
-    }
-
-    /// Gives the whole change of `from` to `to`.
-    pub fn with_all_hunks_moved(&self, from: FixId, to: FixId) -> Result<MovedDeltas> {
-        let all_hunks = hunks::of_delta(&self.steps[self.count_before(from)].delta)?;
-        let numbered = all_hunks.iter().enumerate();
-        let lines = numbered.flat_map(|(index, hunk)| hunk_lines::lines_of(index, hunk));
-        self.with_hunks_moved(from, to, &lines.collect())
+        Ok(Some(span.into_deltas()))
     }
 
     /// Puts a fix before the step that is at `position` now. None if it would have to pass a fix
@@ -104,12 +135,22 @@ impl Stack {
     }
 }
 
-fn cannot_pass(path: &TreePath, from: FixId, to: FixId) -> Diagnostic {
-    Diagnostic::finding(format!(
-        "a hunk of {path} cannot pass the fixes between {from} and {to}, which change the same \
-         lines"
-    ))
-    .help("move their hunks first, or choose a nearer fix")
+/// A change as two in a row: the lines that `is_first` names, and then the others.
+fn split(delta: &Delta, is_first: impl Fn(HunkLine) -> bool) -> Result<[Delta; 2]> {
+    let all_hunks = hunks::of_delta(delta)?;
+    let (mut first, mut second) = (Vec::new(), Vec::new());
+    for change in delta {
+        let between = hunk_lines::with_lines(change, &all_hunks, &is_first)?;
+        first.push(Change {
+            after: between.clone(),
+            ..change.clone()
+        });
+        second.push(Change {
+            before: between,
+            ..change.clone()
+        });
+    }
+    Ok([first, second].map(Delta::from_iter))
 }
 
 /// The two fixes of a move and those between them.
@@ -194,53 +235,4 @@ impl FixSpan {
             .map(|fix| (fix.id, Delta::from_iter(fix.changes)))
             .collect()
     }
-}
-
-/// The result of repeating a change on another version of its file.
-enum Graft {
-    /// The changed file, or None if it is deleted.
-    Done(Option<Entry>),
-    Impossible,
-}
-
-/// Repeats on `onto` the change from `base` to `altered`. Unlike a merge, it lets changes touch.
-fn graft(base: Option<&Entry>, altered: Option<&Entry>, onto: Option<&Entry>) -> Result<Graft> {
-    if onto == base {
-        return Ok(Graft::Done(altered.cloned()));
-    }
-    // A change of mode goes along, and any other leaves the mode alone.
-    let mode_of = |entry: Option<&Entry>| entry.map(|entry| entry.mode);
-    let new_mode = mode_of(altered).filter(|mode| Some(*mode) != mode_of(base));
-    let Some(mode) = new_mode.or(mode_of(onto)).or(mode_of(altered)) else {
-        return Ok(Graft::Impossible);
-    };
-    let texts = [content(base)?, content(altered)?, content(onto)?];
-    if texts.iter().any(|text| lines::is_binary(text)) {
-        return Ok(Graft::Impossible);
-    }
-
-    let [base, altered, onto] = texts.each_ref().map(|text| lines::split(text));
-    let others = diff::regions(&base, &onto);
-    let mut regions = diff::regions(&base, &altered);
-    for region in &mut regions {
-        if others.iter().any(|other| overlap(other, region)) {
-            return Ok(Graft::Impossible);
-        }
-        // The region keeps its distance from the nearest other change above it.
-        if let Some(above) = others
-            .iter()
-            .rfind(|other| other.old.end <= region.old.start)
-        {
-            let start = above.new.end + (region.old.start - above.old.end);
-            region.old = start..start + region.old.len();
-        }
-    }
-
-    let text = diff::with_regions(&onto, &altered, &regions);
-    Ok(Graft::Done(Some(Entry::new(mode, text))))
-}
-
-/// Whether two changes to the same text overlap in it.
-fn overlap(a: &Region, b: &Region) -> bool {
-    a.old.start < b.old.end && b.old.start < a.old.end
 }

@@ -20,7 +20,7 @@ use crate::tree::{Change, Entry, Mode, Tree, TreePath, content};
 
 /// How a fix stands to an earlier one. Fixes with no contact merge past each other.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Contact {
+pub enum Contact {
     /// Only a merge can tell whether it does without the other.
     Possible,
     /// It is a diff, and puts new text in or next to lines that the other wrote. Text that the file
@@ -34,7 +34,7 @@ pub(super) type Contacts = BTreeMap<usize, Contact>;
 /// Which of a stack's fixes meet, and the lines of each. Steps are named by their positions.
 pub struct SharedLines {
     /// For each step, the earlier ones that it meets.
-    pub(super) contacts: Vec<Contacts>,
+    pub contacts: Vec<Contacts>,
     pub(super) files: HashMap<TreePath, WovenFile>,
 }
 
@@ -47,7 +47,7 @@ pub(super) struct WovenFile {
 }
 
 impl SharedLines {
-    pub(super) fn of(stack: &Stack) -> Result<Self> {
+    pub fn of(stack: &Stack) -> Result<Self> {
         let of_step = |step: &Step| step.delta.iter().map(Footprint::of).collect();
         let footprints: Vec<Vec<Footprint>> =
             stack.steps.par_iter().map(of_step).collect::<Result<_>>()?;

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::conflict::{Conflict, ConflictKind};
 use super::file::{FileMerge, MergeCache, MergeRules, merge_file};
+use super::graft::{Graft, graft};
 use super::match_files::{FileToMerge, MatchedFiles, match_files};
 use crate::diagnostic::Result;
 use crate::model::verdict::Outcome;
@@ -60,6 +61,27 @@ impl MergedDelta {
     /// The path that a file has in the new tree.
     pub fn renamed<'a>(&'a self, path: &'a TreePath) -> &'a TreePath {
         self.renames.get(path).unwrap_or(path)
+    }
+
+    /// Settles each conflict in which the two sides' changes only touch, and do not overlap.
+    pub fn settle_touching_changes(&mut self) -> Result<()> {
+        let mut changes: Vec<Change> = self.delta.iter().cloned().collect();
+        for conflict in std::mem::take(&mut self.conflicts) {
+            let [base, local, upstream] =
+                [&conflict.base, &conflict.local, &conflict.upstream].map(Option::as_ref);
+            match graft(base, local, upstream)? {
+                Graft::Done(after) if conflict.kind == ConflictKind::Content => {
+                    changes.push(Change {
+                        path: conflict.path,
+                        before: conflict.upstream,
+                        after,
+                    });
+                }
+                _ => self.conflicts.push(conflict),
+            }
+        }
+        self.delta = changes.into_iter().collect();
+        Ok(())
     }
 
     /// Makes a conflict of each new file that `onto` has no room for.

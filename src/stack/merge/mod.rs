@@ -12,9 +12,11 @@
 mod conflict;
 mod file;
 pub mod folder_rename;
+mod graft;
 mod match_files;
 mod merger;
 
 pub use self::conflict::{Conflict, ConflictKind};
 pub use self::file::MergeRules;
+pub use self::graft::{Graft, graft};
 pub use self::merger::{MergedDelta, Merger};

@@ -79,6 +79,24 @@ impl Merged {
         }
     }
 
+    /// The local text, with a conflict wherever it differs from upstream's.
+    pub fn of_every_difference(upstream: &[u8], local: &[u8]) -> Self {
+        let mut merged = Self::default();
+        let mut merged_upto = 0;
+        for Difference { bytes, .. } in differences::to_merge(upstream, local, Alignment::Histogram)
+        {
+            merged.push_settled(&local[merged_upto..bytes.new.start]);
+            merged_upto = bytes.new.end;
+            merged.segments.push(Segment::Conflict(ConflictLines {
+                upstream: upstream[bytes.old].to_vec(),
+                local: local[bytes.new].to_vec(),
+                ..ConflictLines::default()
+            }));
+        }
+        merged.push_settled(&local[merged_upto..]);
+        merged
+    }
+
     fn push_settled(&mut self, lines: &[u8]) {
         match self.segments.last_mut() {
             Some(Segment::Settled(text)) => text.extend_from_slice(lines),

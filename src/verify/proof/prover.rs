@@ -144,7 +144,7 @@ impl Prover<'_> {
         };
 
         let trials = experiment.trials(in_place)?;
-        if in_place.is_lent() {
+        if in_place.is_under_proof() {
             let task = format!("{}: restoring the tree and the build", experiment.task);
             let jobs = trials.iter().map(|trial| trial.job.clone());
             let jobs: Vec<_> = jobs.filter(|job| job.test.needs_build()).collect();

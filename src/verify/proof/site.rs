@@ -11,7 +11,7 @@ use crate::verify::build_state::FullBuild;
 use crate::verify::scratch::Scratch;
 use crate::verify::test::{Building, Results};
 use crate::verify::test_job::TestJob;
-use crate::worktree::{RECALLED, Worktree};
+use crate::worktree::{PROOF_INTERRUPTED, Worktree};
 
 pub trait Site {
     /// Runs tests on a tree, after building it if they need that. `label` starts the logs' names.
@@ -37,7 +37,7 @@ impl Site for CleanScratch<'_> {
     }
 }
 
-/// The user's own tree and build, on loan to the proofs.
+/// The user's own tree and build, which the proofs change for a while.
 pub struct InPlace<'a> {
     folder: &'a BuildFolder<'a>,
     worktree: RefCell<Worktree>,
@@ -69,8 +69,8 @@ impl<'a> InPlace<'a> {
     }
 
     /// Whether the tree lacks something.
-    pub(super) fn is_lent(&self) -> bool {
-        self.worktree.borrow().is_lent()
+    pub(super) fn is_under_proof(&self) -> bool {
+        self.worktree.borrow().is_under_proof()
     }
 
     pub(super) fn is_broken(&self) -> bool {
@@ -107,8 +107,8 @@ impl Site for InPlace<'_> {
 
         // Tests that only search the tree do so in memory.
         let needs_files = jobs.iter().any(|job| !job.test.reads_tree_only());
-        if worktree.is_lent() || (needs_files && !is_whole) {
-            let warning = worktree.lend(self.whole, tree)?;
+        if worktree.is_under_proof() || (needs_files && !is_whole) {
+            let warning = worktree.write_for_proof(self.whole, tree)?;
             folder.setup.warnings.extend(warning);
         }
 
@@ -117,7 +117,12 @@ impl Site for InPlace<'_> {
         } else {
             Building::IfTestsNeedIt
         };
-        let results = worktree.noting_products(|| folder.try_tree(tree, jobs, building))?;
+        // To note products takes a walk of the whole tree, and only a program can make any.
+        let results = if needs_files || building.is_due(jobs) {
+            worktree.noting_products(|| folder.try_tree(tree, jobs, building))?
+        } else {
+            folder.try_tree(tree, jobs, building)?
+        };
 
         if building.is_due(jobs) {
             self.last_build.set(if !is_whole {
@@ -128,24 +133,24 @@ impl Site for InPlace<'_> {
                 LastBuild::OfWholeTree
             });
         }
-        // The loan covers the build too: after a kill, its files must be built once more.
+        // The snapshot covers the build too: after a kill, its files must be built once more.
         if is_whole {
-            worktree.end_loan()?;
+            worktree.end_proof()?;
         }
         Ok(results)
     }
 }
 
 impl Drop for InPlace<'_> {
-    /// After an error or Ctrl-C the tree is still lent. If it cannot be put back now, the next
+    /// After an error or Ctrl-C the tree still lacks a fix. If it cannot be put back now, the next
     /// command does that.
     fn drop(&mut self) {
         let worktree = self.worktree.get_mut();
-        if worktree.is_lent()
-            && let Ok(warning) = worktree.recall()
+        if worktree.is_under_proof()
+            && let Ok(warning) = worktree.put_back_after_proof()
         {
             let progress = self.folder.setup.progress;
-            progress.notice(RECALLED);
+            progress.notice(PROOF_INTERRUPTED);
             if let Some(warning) = warning {
                 progress.notice(&warning.message);
             }

@@ -67,6 +67,20 @@ impl Repository {
         Ok(git.staged(path)? == Some(content.to_string()))
     }
 
+    /// HEAD, if the tree's files come from a commit that lacks some of the stack.
+    pub fn head_off_stack(&self) -> Result<Option<CommitId>> {
+        Ok(self.moves()?.astray)
+    }
+
+    /// Whether git has forgotten that a file was in conflict, as after `git reset` or `git stash`.
+    /// To resolve a conflict with `git add`, `git rm` or `git checkout` leaves a trace in the index.
+    pub fn has_dropped_conflict(&self, path: &TreePath) -> Result<bool> {
+        match Git::open(&self.work)? {
+            Some(git) if self.stamp().has_conflicts => Ok(!git.knows_conflict(path)?),
+            _ => Ok(false),
+        }
+    }
+
     pub(super) fn moves(&self) -> Result<Moves> {
         // A run that was killed has set the ref, and not yet the stamp.
         let stamped = self.stamp().commit;

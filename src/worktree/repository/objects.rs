@@ -88,6 +88,12 @@ impl ObjectStore {
         Some(object.data.to_vec())
     }
 
+    /// The one stored object whose id starts with these digits.
+    pub fn with_prefix(&self, digits: &str) -> Option<ObjectId> {
+        let prefix = gix_hash::Prefix::from_hex(digits).ok()?;
+        self.database.lookup_prefix(prefix, None).ok()??.ok()
+    }
+
     pub fn store(&self, storage: Storage) -> Result<()> {
         if self.missing.len() > MOST_LOOSE_OBJECTS {
             let compression = match storage {

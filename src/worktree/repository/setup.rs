@@ -5,13 +5,17 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::host;
-use super::objects::ObjectStore;
+use super::objects::{ObjectStore, Storage};
 use crate::diagnostic::Result;
 use crate::model::CommitId;
-use crate::sys::{checksummed, fs};
-use crate::tree::{Digest, Entry, Version};
+use crate::sys::fs;
+use crate::sys::state::Layout;
+use crate::tree::{Blob, Delta, Digest, Entry, Version};
 use crate::worktree::folder::Worktree;
 use crate::worktree::ignore_rules;
+
+/// The stamp tells the user's commits from ours, also after an upgrade, so its layout stays.
+const LAYOUT: Layout = Layout::RELEASED[0];
 
 /// The path of the tree is relative, so that the project can be moved.
 const CONFIG: &str = "\
@@ -77,6 +81,12 @@ impl Repository {
         ))
     }
 
+    /// The version of a file that a patch names by the start of its id, if the repository has it.
+    pub fn blob_with_prefix(&self, digits: &str) -> Option<Blob> {
+        let objects = ObjectStore::for_folder(&self.folder.join("objects")).ok()?;
+        Some(Blob::new(objects.find(objects.with_prefix(digits)?)?))
+    }
+
     pub fn config_file(&self) -> PathBuf {
         self.folder.join("config")
     }
@@ -85,9 +95,15 @@ impl Repository {
         host::hide_work_folder(self.work.parent().unwrap_or(&self.work))
     }
 
-    /// Makes a repository without commits. That keeps git in the tree from finding the host's.
-    pub fn leave_empty(&self, worktree: &Worktree) -> Result<()> {
+    /// Makes a repository without commits. That keeps git in the tree from finding the host's. It
+    /// gets only the files that `change` writes, from which an edit of one can be merged.
+    pub fn leave_empty(&self, worktree: &Worktree, change: &Delta) -> Result<()> {
         self.create()?;
+        let mut objects = ObjectStore::for_folder(&self.folder.join("objects"))?;
+        for entry in change.iter().filter_map(|change| change.after.as_ref()) {
+            objects.add_blob(&entry.blob);
+        }
+        objects.store(Storage::Plain)?;
         self.save_stamp(&Stamp {
             digest: worktree.digest().cloned(),
             ..Stamp::default()
@@ -131,13 +147,11 @@ impl Repository {
     }
 
     pub(super) fn stamp(&self) -> Stamp {
-        checksummed::load(&self.stamp_file())
-            .intact()
-            .unwrap_or_default()
+        LAYOUT.load(&self.stamp_file()).intact().unwrap_or_default()
     }
 
     pub(super) fn save_stamp(&self, stamp: &Stamp) -> Result<()> {
-        checksummed::save(&self.stamp_file(), stamp)
+        LAYOUT.save(&self.stamp_file(), stamp)
     }
 
     fn stamp_file(&self) -> PathBuf {

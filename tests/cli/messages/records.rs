@@ -37,19 +37,21 @@ fn retire_takes_a_fix_out() {
 }
 
 #[test]
-fn retire_refuses_a_fix_that_another_builds_on() {
+fn retire_stops_at_a_fix_that_another_builds_on() {
     let s = with_dependent_fix();
 
     assert_snapshot!(s.transcript("retire 1"), @"
     $ fixstack retire 1
+      fix 3 (f)  conflict
+    stopped; no committed file has changed
     [stderr]
     warning: fix 3 (f) needs fix 1 (f)
       --> fixes/0003-f.yaml:5:1
       help: check that it still works
-    error: fix 3 (f) would conflict in a
-      --> fixes/0003-f.yaml:4:1
-      with this change the stack would not apply, so nothing was changed
-      help: its lines meet those that you change: run `fixstack retire 3` first, or make your change with `fixstack edit` and `capture`, which lets you resolve the conflict
+    error: fix 3 (f): conflict
+      --> .fixstack/tree/a:5:1
+      a: 1 hunk in conflict
+      help: edit the conflict markers in .fixstack/tree, then run `fixstack retire --continue`
     [exit 1]
     ");
 }

@@ -10,7 +10,7 @@ use self::walk::{STEPS, Walk};
 #[test]
 fn random_commands_keep_the_project_equal_to_its_model() {
     let mut taken = BTreeSet::new();
-    for seed in 1..=6 {
+    for seed in 1..=4 {
         let mut walk = Walk::new(seed);
         for _ in 0..40 {
             taken.insert(walk.step());

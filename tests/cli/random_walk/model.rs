@@ -26,6 +26,8 @@ pub type Rewrites = BTreeMap<Line, String>;
 pub struct Model {
     pub upstream: Rewrites,
     pub fixes: BTreeMap<u32, Fix>,
+    /// What the user has rewritten in the tree.
+    pub uncaptured: Rewrites,
 }
 
 #[derive(Clone, Default)]
@@ -87,6 +89,7 @@ impl Model {
 
     fn rewrites(&self, is_chosen: impl Fn(&Fix) -> bool) -> Rewrites {
         let mut rewrites = Rewrites::from([(FORKED, "fork();".to_owned())]);
+        rewrites.extend(self.uncaptured.clone());
         for fix in self
             .fixes
             .values()

@@ -29,10 +29,11 @@ pub enum Step {
     UndoAndRedo,
     SwitchBranch,
     MergeBranches,
+    UnderAnEdit,
 }
 
 /// A step that is listed twice is twice as likely.
-pub const STEPS: [Step; 25] = [
+pub const STEPS: [Step; 27] = [
     Step::New,
     Step::New,
     Step::WriteAnchored,
@@ -58,6 +59,8 @@ pub const STEPS: [Step; 25] = [
     Step::UndoAndRedo,
     Step::SwitchBranch,
     Step::MergeBranches,
+    Step::UnderAnEdit,
+    Step::UnderAnEdit,
 ];
 
 /// A moment that `undo` or `redo` must come back to.
@@ -140,6 +143,7 @@ impl Walk {
             Step::UndoAndRedo => self.undo_and_redo(),
             Step::SwitchBranch => self.switch_branch(),
             Step::MergeBranches => self.merge_branches(),
+            Step::UnderAnEdit => self.under_an_edit(),
         }
     }
 
@@ -204,14 +208,50 @@ impl Walk {
 
     /// Rewrites a line in the tree, and captures that.
     fn capture(&mut self, id: u32, line: Line) -> Option<()> {
+        let text = self.edit_tree(line);
+        self.operate("capture");
+        self.model.fix_mut(id).rewrites.insert(line, text);
+        Some(())
+    }
+
+    /// Rewrites a line in the tree, and returns its new text.
+    fn edit_tree(&mut self, line: Line) -> String {
         let text = self.new_text();
         let old = self.s.tree(line.file);
         let mut lines: Vec<&str> = old.lines().collect();
         lines[line.number - 1] = &text;
         self.s.edit(line.file, &(lines.join("\n") + "\n"));
+        text
+    }
 
-        self.operate("capture");
-        self.model.fix_mut(id).rewrites.insert(line, text);
+    /// Changes the stack beneath an uncaptured edit, and takes that change back and forth.
+    fn under_an_edit(&mut self) -> Option<()> {
+        let file = self.choose(&["a.c", "b.c"])?;
+        let line = self.choose(&self.model.free_lines(file))?;
+        let text = self.edit_tree(line);
+        self.model.uncaptured.insert(line, text);
+        self.past.clear();
+
+        let steps = [
+            Step::Retire,
+            Step::Pick,
+            Step::Drop,
+            Step::Fold,
+            Step::CleanBump,
+            Step::ResolvedBump,
+        ];
+        let step = self.choose(&steps)?;
+        if self.take(step).is_none() {
+            self.pick().expect("some line is free");
+        }
+        assert_eq!(
+            self.s.tree(file),
+            self.model.text(file, |fix| !fix.is_for_gpu)
+        );
+        self.undo_and_redo();
+
+        self.model.uncaptured.clear();
+        self.past.clear();
         Some(())
     }
 

@@ -1,0 +1,173 @@
+//! Gives a fix the edits that the user has made, during a stop, in files that were not open.
+//!
+//! Upstream may have moved the faulty code from `a.c` to `b.c`. The user then takes upstream's
+//! `a.c`, and makes the change in `b.c`. That edit is the fix now.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+
+use super::in_progress::Rebase;
+use super::state::{Decision, Open, Subject};
+use crate::diagnostic::{Diagnostic, Result, listing};
+use crate::engine::edits::fold_edits;
+use crate::engine::snapshots;
+use crate::engine::uncaptured::PathSelection;
+use crate::model::FixId;
+use crate::model::verdict::Outcome;
+use crate::stack::Item;
+use crate::tree::{FileContent, TreePath};
+use crate::worktree::{MergedEdits, Worktree, snapshot};
+
+/// Who is to have the edits.
+#[derive(Default)]
+pub(super) struct Takers {
+    pub taken: BTreeMap<FixId, BTreeSet<TreePath>>,
+    pub unclaimed: Option<Unclaimed>,
+}
+
+/// Edits that any of several fixes may have been ported to.
+pub(super) struct Unclaimed {
+    paths: BTreeSet<TreePath>,
+    fixes: BTreeSet<FixId>,
+}
+
+impl Unclaimed {
+    pub fn is_for(&self, item: &Item) -> bool {
+        matches!(item, Item::Fix(id) if self.fixes.contains(id))
+    }
+
+    pub fn error(&self) -> Diagnostic {
+        let fixes = listing(self.fixes.iter().copied().map(Item::Fix));
+        let message = format!(
+            "your edits of {} may belong to any of {fixes}",
+            listing(&self.paths)
+        );
+        Diagnostic::finding(message)
+            .note("each of those fixes has lost a change in its resolution")
+            .help("give a fix its files with `fixstack capture N -- FILE`, which also goes on")
+    }
+}
+
+/// The one accepted fix takes the edits, or those that `selection` names. The others go to the fix
+/// whose resolution has dropped its change.
+pub(super) fn takers(
+    rebase: &mut Rebase<'_>,
+    accepted: &BTreeSet<Item>,
+    selection: Option<&PathSelection>,
+) -> Result<Takers> {
+    let state = &rebase.state;
+    let mut paths = rebase.worktree.uncaptured()?;
+    let is_open = |path: &TreePath| state.progress.open.iter().any(|open| open.path == *path);
+    paths.retain(|path| !is_open(path) && !state.has_earlier_edit(path));
+
+    let mut takers = Takers::default();
+    let accepted_fixes = accepted.iter().filter(|item| matches!(item, Item::Fix(_)));
+    if let Ok(Item::Fix(id)) = accepted_fixes.exactly_one() {
+        let is_named = |path: &TreePath| selection.is_none_or(|it| it.covers(path));
+        let named;
+        (named, paths) = paths.into_iter().partition(is_named);
+        takers.taken.insert(*id, named);
+    }
+    // After `fixstack new`, the edits are for the new fix.
+    if paths.is_empty() || rebase.worktree.view().editing.is_some() {
+        return Ok(takers);
+    }
+
+    // A new file may be anything, so it counts only for a fix that would otherwise be given up.
+    let is_tracked = |path: &TreePath| rebase.worktree.written(path).is_some();
+    let has_only_new_files = !paths.iter().any(is_tracked);
+    paths.retain(|path| has_only_new_files || is_tracked(path));
+
+    let mut fixes = BTreeSet::new();
+    for waiting in &state.progress.waiting {
+        if let Item::Fix(id) = waiting.item
+            && !accepted.contains(&waiting.item)
+            && rebase.still_has(&waiting.item, &waiting.patch)
+        {
+            let mut lost = Vec::new();
+            for open in state
+                .progress
+                .open
+                .iter()
+                .filter(|it| it.item == waiting.item)
+            {
+                lost.push(has_lost_the_change(&rebase.worktree, open)?);
+            }
+            if lost.contains(&true) && !(has_only_new_files && lost.contains(&false)) {
+                fixes.insert(id);
+            }
+        }
+    }
+
+    if let Ok(id) = fixes.iter().exactly_one() {
+        let name = rebase.project.name_of(*id);
+        let message = format!(
+            "{name} is ported: it takes your edits of {}",
+            listing(&paths)
+        );
+        let help = format!("`fixstack show {id}` prints it, and `fixstack move` moves hunks");
+        let warning = Diagnostic::finding(message).help(help);
+        rebase.workspace.context.warn(warning);
+        takers.taken.insert(*id, paths);
+    } else if !fixes.is_empty() {
+        takers.unclaimed = Some(Unclaimed { paths, fixes });
+    }
+    Ok(takers)
+}
+
+/// Whether a file in conflict is left with upstream's side of each conflict.
+fn has_lost_the_change(worktree: &Worktree, open: &Open) -> Result<bool> {
+    let Some(conflict) = &open.conflict else {
+        return Ok(false);
+    };
+    let found = FileContent::of(worktree.read(&open.path)?.as_ref())?;
+    Ok(found == open.before || found == conflict.merged_part)
+}
+
+/// Makes the edits of these files part of a fix.
+pub(super) fn give_to(
+    rebase: &mut Rebase<'_>,
+    id: FixId,
+    paths: &BTreeSet<TreePath>,
+) -> Result<()> {
+    if paths.is_empty() {
+        return Ok(());
+    }
+    let pass = rebase.pass()?;
+    let carried = &pass.shown().carried;
+    let shown = carried.shown();
+
+    // Other resolutions may have changed a file since the user got it.
+    let edits = snapshots::read_edits(rebase.workspace, &rebase.worktree, paths)?;
+    let merged = MergedEdits::new(&edits, &shown, &shown)?;
+    if merged.failed_paths().next().is_some() {
+        let files = listing(merged.failed_paths());
+        let message = format!("your edits of {files} conflict with a later fix than {id}");
+        let help = "take them out of the tree for now, and capture them once the command is done";
+        return Err(Diagnostic::finding(message).help(help));
+    }
+
+    let mut before = carried.base.clone();
+    for step in carried
+        .fixes
+        .iter()
+        .filter(|it| it.outcome <= Outcome::Review)
+    {
+        if step.fix.id == id {
+            let change = shown.diff(&merged.tree);
+            let delta = fold_edits(id, &change, &shown, &before, &step.merged.delta)?;
+            let decision = Decision {
+                resolved_with: Some(pass.shown().features.clone()),
+                has_addition: step.has_addition,
+                ..Decision::new(rebase.identity(&step.fix), &delta)?
+            };
+            let progress = &mut rebase.state.progress;
+            progress.decided.insert(Subject::fix(id), decision);
+            progress.to_adopt.extend(snapshot::files_of(&edits));
+            break;
+        }
+        before.apply(&step.merged.delta);
+    }
+    Ok(())
+}

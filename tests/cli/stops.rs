@@ -1,0 +1,253 @@
+//! Every command that changes the stack can stop at a conflict, and go on.
+
+use crate::support::*;
+
+/// Three fixes of `a`. The first two change line 5 in turn, and the third changes it once more,
+/// and line 20.
+fn chain() -> Sandbox {
+    let s = Sandbox::new(&[("a", &lines(&[]))]);
+    s.line_fix(1, "a", 5, "one", UNTESTED);
+    s.files_fix(2, &[("a", &lines(&[(5, "two")]))], UNTESTED);
+    s.files_fix(3, &[("a", &lines(&[(5, "three"), (20, "far")]))], UNTESTED);
+    s.sh("fixstack apply; fixstack render");
+    s
+}
+
+/// Resolves each conflict of a stopped command to a new text for line 5, until it has finished.
+fn resolve_all(s: &Sandbox, command: &str) -> usize {
+    for round in 1..10 {
+        let markers = "/^<<<<<<</,/^>>>>>>>/";
+        s.sh(&format!(
+            "sed -i '{markers}c round{round}' .fixstack/tree/a"
+        ));
+        if s.run(&format!("{command} --continue")).code == 0 {
+            return round;
+        }
+    }
+    panic!("{command} does not finish");
+}
+
+#[test]
+fn each_edit_of_the_records_stops_aborts_and_goes_on() {
+    let cases = [
+        ("retire 1", "1 2 3"),
+        ("fold 3 1", "1 2"),
+        ("fold 1 3", "2 3"),
+        ("move 3 1 --hunk 1", "1 2 3"),
+        ("move 1 3 --file a", "1 2 3"),
+        ("renumber 1 7", "2 3 7"),
+    ];
+    for (line, ids) in cases {
+        let command = line.split(' ').next().unwrap();
+        let s = chain();
+        let before = s.state();
+
+        s.exits(1, line)
+            .says(&format!("fixstack {command} --continue"));
+        assert_eq!(s.ok("status").json["status"]["stopped"], command);
+        s.ok(&format!("{command} --abort"));
+        assert_eq!(s.state(), before, "{line}");
+
+        s.exits(1, line);
+        let last = resolve_all(&s, command);
+        let expected = lines(&[(5, &format!("round{last}")), (20, "far")]);
+        assert_eq!(s.tree("a"), expected, "{line}");
+        assert_eq!(s.ok("check").each("id"), ids, "{line}");
+
+        s.ok("undo");
+        assert_eq!(s.state(), before, "{line}");
+    }
+}
+
+#[test]
+fn an_import_of_commits_stops_and_goes_on() {
+    let s = chain();
+    s.commit("Theirs", &[("a", &lines(&[(5, "theirs")]))]);
+    s.commit("Empty", &[]);
+
+    s.exits(1, "import git ../up main")
+        .says("fixstack import --continue");
+    s.edit("a", &lines(&[(5, "both"), (20, "far")]));
+    let imported = s.ok("import --continue").json["import"].clone();
+
+    assert_eq!(imported["imported"], serde_json::json!([4, 5]));
+    assert_eq!(imported["without_changes"], serde_json::json!([5]));
+    assert_contains(&s.read("patches/0004-theirs.patch"), "-three\n+both\n");
+}
+
+#[test]
+fn a_stopped_fold_does_not_go_on_without_the_change_that_it_is_to_move() {
+    let s = chain();
+    s.exits(1, "fold 3 1");
+    s.replace("patches/3.patch", "+far", "+further");
+
+    s.exits(1, "fold --continue")
+        .says("fix 3 (f), which it rewrites, has changed");
+}
+
+/// A bump has stopped in `a`, where fix 1 has one hunk in conflict and one that has merged.
+fn stopped_bump() -> Sandbox {
+    let s = Sandbox::new(&[("a", &lines(&[])), ("b", &lines(&[])), ("c", &lines(&[]))]);
+    let fixed = lines(&[(5, "one"), (20, "clean")]);
+    s.files_fix(
+        1,
+        &[("a", &fixed), ("c", &lines(&[(9, "clean")]))],
+        UNTESTED,
+    );
+    s.ok("apply");
+    s.commit("Clash", &[("a", &lines(&[(5, "up")]))]);
+    s.exits(1, "bump main");
+    s
+}
+
+#[test]
+fn status_names_only_the_files_in_conflict() {
+    let waiting = stopped_bump().ok("status").json["status"]["waiting"].clone();
+    assert_eq!(waiting, serde_json::json!(["fix 1: conflict a"]));
+}
+
+#[test]
+fn a_reset_or_a_stash_is_no_resolution() {
+    let by_hand = "git reset -q --hard; sed -i s/up/again/ a";
+    for script in [
+        "git reset -q --hard",
+        "git add a; git stash -q",
+        "git checkout -qf",
+        by_hand,
+    ] {
+        let s = stopped_bump();
+        let marked = s.tree("a");
+        s.sh(&format!("cd .fixstack/tree; {script}"));
+
+        s.exits(1, "bump --continue")
+            .says("git has reset or stashed a");
+        assert_eq!(s.tree("a"), marked, "{script}");
+
+        s.edit("a", &lines(&[(5, "both"), (20, "clean")]));
+        s.ok("bump --continue");
+        assert_contains(&s.read("patches/1.patch"), "+clean");
+    }
+}
+
+#[test]
+fn to_take_upstreams_file_on_purpose_goes_on_and_names_the_lost_hunks() {
+    let s = stopped_bump();
+    s.sh("cd .fixstack/tree; git checkout -q --ours a; git add a");
+
+    s.ok("bump --continue")
+        .says("your resolution of a lacks hunks of fix 1 that had merged");
+}
+
+/// Upstream has rewritten the one line of each of these fixes, which are in `a` and in `b`.
+fn with_rewritten_lines(fixes: &[&str]) -> Sandbox {
+    let plain = lines(&[]);
+    let s = Sandbox::new(&["a", "b", "x", "y"].map(|name| (name, plain.as_str())));
+    for (id, file) in (1..).zip(fixes) {
+        s.line_fix(id, file, 5, "fixed", UNTESTED);
+    }
+    s.ok("apply");
+    let rewritten = lines(&[(5, "up")]);
+    s.commit("Move", &[("a", &rewritten), ("b", &rewritten)]);
+    s.exits(1, "bump main");
+    for file in fixes {
+        s.edit(file, &rewritten);
+    }
+    s
+}
+
+#[test]
+fn a_fix_that_is_given_up_is_not_called_absorbed() {
+    let s = with_rewritten_lines(&["a"]);
+
+    assert_eq!(s.ok("bump --continue").each("outcome"), "given-up");
+    assert_contains(&s.read("fixes/0001-f.yaml"), "Given up at");
+}
+
+#[test]
+fn a_fix_that_is_ported_to_another_file_stays_that_fix() {
+    let s = with_rewritten_lines(&["a"]);
+    s.edit("x", &lines(&[(9, "ported")]));
+
+    let run = s.ok("bump --continue");
+
+    run.says("fix 1 (f) is ported: it takes your edits of x");
+    assert_eq!(run.each("files"), r#"["x"]"#);
+    assert_lacks(&s.read("fixes/0001-f.yaml"), "retired");
+}
+
+#[test]
+fn where_two_fixes_may_have_been_ported_the_user_says_which_has_what() {
+    let s = with_rewritten_lines(&["a", "b"]);
+    s.edit("x", &lines(&[(9, "of two")]));
+    s.edit("y", &lines(&[(9, "of one")]));
+
+    s.exits(1, "bump --continue")
+        .says("may belong to any of fix 1, fix 2");
+
+    assert_eq!(s.ok("capture 1 -- y").each("files"), r#"["y"] ["x"]"#);
+}
+
+/// Fix 1 is for the feature `gpu`, and has this line of `a`. Fix 2 is begun, for every build.
+fn beside_a_feature(line: usize) -> Sandbox {
+    let s = Sandbox::new(&[("a", &lines(&[]))]);
+    s.line_fix(1, "a", line, "gpu", &format!("when: [gpu]\n{UNTESTED}"));
+    s.ok("new Everywhere");
+    s.edit("a", &lines(&[(5, "all")]));
+    s
+}
+
+#[test]
+fn a_patch_has_only_the_context_that_all_features_share() {
+    let s = beside_a_feature(7);
+
+    s.ok("capture");
+
+    s.ok("apply --features gpu");
+    assert_eq!(s.tree("a"), lines(&[(5, "all"), (7, "gpu")]));
+}
+
+#[test]
+fn a_resolution_with_one_feature_serves_the_others_too() {
+    let s = beside_a_feature(6);
+    s.exits(1, "capture").says("with features `gpu`");
+    s.edit("a", &lines(&[(5, "all"), (6, "gpu")]));
+
+    s.ok("capture --continue");
+
+    assert_eq!(s.tree("a"), lines(&[(5, "all")]));
+    s.ok("apply --features gpu");
+    assert_eq!(s.tree("a"), lines(&[(5, "all"), (6, "gpu")]));
+}
+
+/// Fix 2 was made on fix 1 and retired, and then fix 1 was amended to have these lines.
+fn amended_under_a_retired_fix(amended: &[(usize, &str)]) -> Sandbox {
+    let s = Sandbox::new(&[("a", &lines(&[]))]);
+    s.line_fix(1, "a", 5, "one", UNTESTED);
+    s.ok("new Two");
+    s.edit("a", &lines(&[(5, "one"), (8, "two")]));
+    s.sh("fixstack capture; fixstack retire 2");
+    s.edit("a", &lines(amended));
+    s.ok("capture 1");
+    s
+}
+
+#[test]
+fn restore_merges_past_an_amended_fix_even_in_another_clone() {
+    for forgotten in ["", ".fixstack"] {
+        let s = amended_under_a_retired_fix(&[(5, "amended")]);
+        s.sh(&format!("rm -rf {forgotten}"));
+
+        s.ok("restore 2");
+
+        assert_eq!(s.tree("a"), lines(&[(5, "amended"), (8, "two")]));
+    }
+}
+
+#[test]
+fn restore_shows_markers_where_an_amended_fix_has_taken_its_line() {
+    let s = amended_under_a_retired_fix(&[(5, "one"), (8, "taken")]);
+
+    s.exits(1, "restore 2");
+
+    assert_contains(&s.tree("a"), "taken\n=======\ntwo\n");
+}
