@@ -5,17 +5,17 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use crate::diagnostic::{self, Diagnostic, Kind};
+use crate::diagnostic::{Diagnostic, Kind};
 use crate::engine::rebase::pause;
-use crate::engine::{Workspace, plans, tree_history};
-use crate::evaluate::cache::{self, Cached};
+use crate::engine::{Committed, Workspace, plans, tree_history};
 use crate::evaluate::{Context, Evaluation, Result};
 use crate::migrate;
 use crate::model::FixId;
 use crate::model::pins::SourceKind;
 use crate::output::Output;
 use crate::output::reports::{FixReport, LayerReport, TreeReport};
-use crate::project::Files;
+use crate::project::{LastApply, Project};
+use crate::stack::by_file::{FixResult, StackResult};
 use crate::sys::fs;
 use crate::worktree::{OnEdit, View, Worktree, hand_edit_error};
 
@@ -35,7 +35,7 @@ pub struct Args {
     history: bool,
 }
 
-/// What the cache keeps, so that a run with nothing to do can say the same as the last one.
+/// What the index keeps, so that a run with nothing to do can say the same as the last one.
 #[derive(Serialize, Deserialize)]
 struct Summary {
     layers: Vec<LayerReport>,
@@ -55,17 +55,18 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
 
     let root = workspace.root();
     let work = workspace.work();
-    let (worktree, cached) = rayon::join(
+    let index = workspace.index();
+    let (worktree, last) = rayon::join(
         || migrate::open_worktree(&folder, &work),
-        || cache::look_up(root, &context.features),
+        || index.last_apply(root, &context.features),
     );
-    let cached = cached.filter(|cached| {
-        worktree.digest() == Some(&cached.digest) && !args.force && has_git(&workspace, &worktree)
+    let last = last.filter(|last| {
+        worktree.digest() == Some(&last.digest) && !args.force && has_git(&workspace, &worktree)
     });
 
-    let output = match (args.upto, cached) {
-        (Some(last), _) => apply_part(&workspace, worktree, last, on_edit)?,
-        (None, Some(cached)) => repeat(context, worktree, cached)?,
+    let output = match (args.upto, last) {
+        (Some(id), _) => apply_part(&workspace, worktree, id, on_edit)?,
+        (None, Some(last)) => repeat(context, worktree, last)?,
         (None, None) => apply_all(&workspace, worktree, args.force, started)?,
     };
     if !output.errors.is_empty() {
@@ -120,6 +121,9 @@ fn apply_all(
     } else {
         OnEdit::Refuse
     };
+    if is_forced {
+        workspace.index().forget_results();
+    }
     let earlier_warnings = workspace.context.warnings.to_vec().len();
 
     let project = workspace.project()?;
@@ -130,7 +134,7 @@ fn apply_all(
         .to_vec()
         .split_off(earlier_warnings);
     let committed = transaction.commit("apply")?;
-    let mut output = Output::of_commit(&committed);
+    let mut output = output_of(&committed);
     if committed.tree.as_ref().is_some_and(|tree| tree.has_edits) {
         let mut worktree = workspace.worktree();
         let edits = worktree.hand_edits()?;
@@ -140,47 +144,68 @@ fn apply_all(
         output.errors.push(hand_edit_error(&worktree, &edits));
     }
 
-    // The caches only save time, so a failure to store them is none of the command's.
-    if let Some(evaluation) = &committed.evaluation {
-        let root = workspace.root();
-        let is_long = tree_history::are_one_commit_in_a_hurry(&evaluation.stack.steps);
-        _ = rayon::join(
-            || store_answer(&project.files, started, evaluation, &output, warnings),
-            || is_long.then(|| cache::remember(root, evaluation)),
-        );
+    if let Some(finished) = &committed.finished {
+        note_answer(&project, started, finished, &output, warnings);
     }
+    project.save_index();
 
     // The program is about to end, and freeing a large stack takes as long as writing it.
     std::mem::forget((committed, project));
     Ok(output)
 }
 
+fn output_of(committed: &Committed) -> Output {
+    let mut output = Output::default();
+    if let Some(Evaluation { stack, .. }) = &committed.finished {
+        for step in &stack.layers {
+            output.layers.push(LayerReport {
+                outcome: Some(step.outcome),
+                files: step.delta.paths().cloned().collect(),
+                ..LayerReport::new(&step.layer.name)
+            });
+        }
+        for FixResult { fix, effect } in &stack.fixes {
+            output.fixes.push(FixReport {
+                outcome: Some(effect.outcome),
+                files: effect.files.clone(),
+                ..FixReport::new(fix)
+            });
+        }
+    }
+    output
+        .with_tree(committed.tree.clone())
+        .with_updated(committed.updated.clone())
+}
+
 /// Keeps what a run with nothing to do is to say.
-fn store_answer(
-    files: &Files,
+fn note_answer(
+    project: &Project,
     started: SystemTime,
-    evaluation: &Evaluation,
+    finished: &Evaluation<StackResult>,
     output: &Output,
     warnings: Vec<Diagnostic>,
-) -> diagnostic::Result<()> {
+) {
     // A folder can change, and a source can come within reach, while the project stays the same.
     let is_of_environment = |warning: &Diagnostic| warning.kind == Kind::Environment;
-    if evaluation.pins.source.kind == SourceKind::Path || warnings.iter().any(is_of_environment) {
-        return Ok(());
+    if finished.pins.source.kind == SourceKind::Path
+        || warnings.iter().any(is_of_environment)
+        || !output.updated.is_empty()
+    {
+        return;
     }
 
-    cache::store(files, started, || {
-        let summary = Summary {
-            layers: output.layers.clone(),
-            fixes: output.fixes.clone(),
-            warnings,
-        };
-        Cached {
-            features: evaluation.features.clone(),
-            digest: evaluation.digest.clone(),
-            summary: serde_json::to_string(&summary).unwrap_or_default(),
-        }
-    })
+    let summary = Summary {
+        layers: output.layers.clone(),
+        fixes: output.fixes.clone(),
+        warnings,
+    };
+    let apply = LastApply {
+        features: finished.features.clone(),
+        digest: finished.digest.clone(),
+        summary: serde_json::to_vec(&summary).unwrap_or_default().into(),
+        inputs: project.inputs(),
+    };
+    project.files.index.note_apply(apply, started);
 }
 
 fn apply_part(
@@ -204,11 +229,11 @@ fn apply_part(
         .with_updated(committed.updated))
 }
 
-/// Answers from the cache, for a tree that is up to date but for hand edits.
-fn repeat(context: &Context, mut worktree: Worktree, cached: Cached) -> Result<Output> {
+/// Answers from the index, for a tree that is up to date but for hand edits.
+fn repeat(context: &Context, mut worktree: Worktree, last: LastApply) -> Result<Output> {
     let (edits, summary) = rayon::join(
         || worktree.hand_edits(),
-        || serde_json::from_str::<Summary>(&cached.summary),
+        || serde_json::from_slice::<Summary>(&last.summary),
     );
     let edits = edits?;
 
@@ -220,7 +245,7 @@ fn repeat(context: &Context, mut worktree: Worktree, cached: Cached) -> Result<O
     }
     output.tree = Some(TreeReport {
         path: worktree.folder.display().to_string(),
-        digest: cached.digest,
+        digest: last.digest,
     });
     if !edits.is_empty() {
         return Ok(output.with_errors([hand_edit_error(&worktree, &edits)]));

@@ -65,7 +65,7 @@ impl Checkout {
         Self::with_digest(worktree, tree, evaluation.digest.clone(), view, on_edit)
     }
 
-    fn with_digest(
+    pub(super) fn with_digest(
         worktree: Worktree,
         tree: Tree,
         digest: Digest,

@@ -1,5 +1,6 @@
 //! A project as it is to be, checked, with the lock that goes with it.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::workspace::Workspace;
@@ -7,14 +8,18 @@ use crate::evaluate::{Evaluation, Failure, Result, lock};
 use crate::model::lock::Lock;
 use crate::model::pins::SourceKind;
 use crate::project::Project;
-use crate::tree::Tree;
+use crate::stack::by_file::StackResult;
+use crate::stack::layer::LayerStep;
+use crate::tree::{Tree, TreePath};
 use crate::worktree::View;
 
 pub struct Proposal {
     /// The project, with the planned changes laid over its files.
     pub project: Arc<Project>,
     pub lock: Lock,
-    /// The stack, unless the lock could be told without the source.
+    /// What the stack comes to, unless the lock could be told without the source.
+    pub finished: Option<Evaluation<StackResult>>,
+    /// The whole stack, if that has been worked out.
     pub evaluation: Option<Evaluation>,
     pub on_edited_copy: OnEditedCopy,
 }
@@ -39,6 +44,7 @@ impl Proposal {
             Some(lock) => Ok(Self {
                 project,
                 lock,
+                finished: None,
                 evaluation: None,
                 on_edited_copy: OnEditedCopy::Refuse,
             }),
@@ -56,12 +62,24 @@ impl Proposal {
         project: Arc<Project>,
         evaluation: Evaluation,
     ) -> Result<Self> {
-        let lock = lock::for_evaluation(workspace.evaluator()?, &project, &evaluation)
-            .map_err(|error| Failure::from(error).with_stack(&evaluation.stack))?;
+        let proposal = Self::with_finished(workspace, project, evaluation.finished())
+            .map_err(|failure| failure.with_stack(&evaluation.stack))?;
         Ok(Self {
-            project,
-            lock,
             evaluation: Some(evaluation),
+            ..proposal
+        })
+    }
+
+    pub fn with_finished(
+        workspace: &Workspace,
+        project: Arc<Project>,
+        finished: Evaluation<StackResult>,
+    ) -> Result<Self> {
+        Ok(Self {
+            lock: lock::for_result(workspace.evaluator()?, &project, &finished)?,
+            project,
+            finished: Some(finished),
+            evaluation: None,
             on_edited_copy: OnEditedCopy::Refuse,
         })
     }
@@ -91,14 +109,19 @@ impl Proposal {
 
     /// A folder has no history, so a later bump needs a copy of the files that the fixes stand on.
     pub fn keep_source_folder(&self, workspace: &Workspace) -> Result<()> {
-        let Some(Evaluation { pins, stack, .. }) = &self.evaluation else {
+        let Some(Evaluation { pins, stack, .. }) = &self.finished else {
             return Ok(());
         };
         if pins.source.kind != SourceKind::Path {
             return Ok(());
         }
 
-        let mut watched = stack.watched_paths();
+        let mut watched: BTreeSet<TreePath> = stack
+            .layers
+            .iter()
+            .flat_map(LayerStep::watched_paths)
+            .cloned()
+            .collect();
         for fix in &self.project.fixes {
             watched.extend(fix.paths().into_iter().cloned());
         }

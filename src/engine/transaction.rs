@@ -10,7 +10,7 @@ use super::checkout::{Checkout, WrittenTree};
 use super::operation::{ChangedFile, Operation, PutBack, Role};
 use super::proposal::Proposal;
 use super::rebase::pause;
-use super::tree_history::{self, Pace, TreeChange};
+use super::tree_history::{self, Detail, TreeChange};
 use super::workspace::Workspace;
 use super::{format_1, links, log, overlays, size_limits, snapshots};
 use crate::diagnostic::Result;
@@ -20,6 +20,7 @@ use crate::project::journal::{self, Durability};
 use crate::project::rescue::DisplacedFile;
 use crate::project::{Changes, Files, LOCAL_FIXES_MD, LOCK, Project, WORK, ignored};
 use crate::render::LOCAL_FIXES;
+use crate::stack::by_file::StackResult;
 use crate::sys::fs;
 use crate::tree::{Entry, FileContent, Mode, TreePath};
 use crate::worktree::snapshot::{Snapshot, StoredFile};
@@ -34,15 +35,16 @@ pub struct Transaction<'a> {
     copies: BTreeSet<String>,
     /// The project afterwards, if it loads.
     project: Option<Arc<Project>>,
+    finished: Option<Evaluation<StackResult>>,
     evaluation: Option<Evaluation>,
     durability: Durability,
-    /// Whether the log's snapshot has the user's new files too. To find them takes a walk of the
-    /// whole tree, for which a plain `apply` has no time.
-    pub(super) notes_new_files: bool,
+    /// Whether this is a plain `apply`, which has no time to spare. It does not search the tree for
+    /// new files to put into the log's snapshot, and its command stores the index.
+    pub(super) is_plain_apply: bool,
     pub(super) role: Role,
     pub(super) tree_update: TreeUpdate,
     pub(super) tree_before: TreeBefore,
-    pub(super) history_pace: Pace,
+    pub(super) history_detail: Detail,
     /// The user's files that the transaction replaces, of which it keeps a copy.
     pub(super) displaced: Vec<DisplacedFile>,
     written: Option<WrittenTree>,
@@ -77,7 +79,9 @@ pub struct Committed {
     /// The committed files that changed.
     pub updated: Vec<String>,
     pub tree: Option<WrittenTree>,
-    /// The stack afterwards, if the transaction had to work it out.
+    /// What the stack comes to afterwards, if the transaction had to work that out.
+    pub finished: Option<Evaluation<StackResult>>,
+    /// The whole stack, if that has been worked out too.
     pub evaluation: Option<Evaluation>,
 }
 
@@ -152,7 +156,9 @@ impl<'a> Transaction<'a> {
     fn without_page(workspace: &'a Workspace, proposal: Proposal) -> evaluate::Result<Self> {
         let mut changes = Changes::default();
         if proposal.changes_lock(workspace)? {
-            changes.write(LOCK, proposal.lock.to_text()?);
+            let text = proposal.lock.to_text()?;
+            workspace.index().note_lock(text.as_bytes(), &proposal.lock);
+            changes.write(LOCK, text);
         }
 
         let overlays = overlays::update(workspace, &proposal)?;
@@ -162,6 +168,7 @@ impl<'a> Transaction<'a> {
 
         let files = proposal.project.files.with(&changes);
         Ok(Self {
+            finished: proposal.finished,
             evaluation: proposal.evaluation,
             durability: Durability::Cached,
             copies: overlays.copies,
@@ -199,13 +206,14 @@ impl<'a> Transaction<'a> {
             files,
             copies: BTreeSet::new(),
             project,
+            finished: None,
             evaluation: None,
             durability: Durability::Flushed,
-            notes_new_files: true,
+            is_plain_apply: false,
             role: Role::Change,
             tree_update: TreeUpdate::Nothing,
             tree_before,
-            history_pace: Pace::Thorough,
+            history_detail: Detail::Full,
             displaced: Vec::new(),
             written: None,
             placed: Vec::new(),
@@ -227,6 +235,7 @@ impl<'a> Transaction<'a> {
             Ok(updated) => Ok(Committed {
                 updated,
                 tree: self.written,
+                finished: self.finished,
                 evaluation: self.evaluation,
             }),
             Err(error) => Err(Failure {
@@ -240,6 +249,9 @@ impl<'a> Transaction<'a> {
     fn write(&mut self, description: &str) -> Result<Vec<String>> {
         if matches!(self.role, Role::Change) {
             ignored::plan_exceptions(&mut self.files)?;
+        }
+        if let Some(project) = self.project.as_ref().filter(|_| !self.is_plain_apply) {
+            project.save_index();
         }
         self.write_tree()?;
 
@@ -333,9 +345,10 @@ impl<'a> Transaction<'a> {
         if is_ours {
             let change = TreeChange {
                 project: self.project.as_deref(),
+                finished: self.finished.as_ref(),
                 evaluation: self.evaluation.as_ref(),
                 written: self.written.as_ref(),
-                pace: self.history_pace,
+                detail: self.history_detail,
             };
             tree_history::follow(workspace, &change);
         }
@@ -388,7 +401,7 @@ impl<'a> Transaction<'a> {
     }
 
     fn add_uncaptured(&self, snapshot: &mut Snapshot, worktree: &mut Worktree) -> Result<()> {
-        if !self.notes_new_files || !worktree.is_written() {
+        if self.is_plain_apply || !worktree.is_written() {
             return Ok(());
         }
         let paths = worktree.uncaptured()?;
@@ -402,12 +415,13 @@ impl<'a> Transaction<'a> {
 
         // Where no patch changes, the stack that we have is the old one too.
         let view = worktree.view();
-        if let Some(evaluation) = &self.evaluation
-            && evaluation.features == view.features
+        if let Some(finished) = &self.finished
+            && finished.features == view.features
+            && view.upto.is_none()
             && let Some(after) = &self.project
             && lock::have_same_patches(&before, after)
         {
-            return worktree.outdated_files(&view.tree_of(&evaluation.stack));
+            return worktree.outdated_files(&finished.stack.tree);
         }
         snapshots::outdated_files(self.workspace, &before, worktree)
     }

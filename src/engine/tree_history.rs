@@ -3,15 +3,19 @@
 //! The records are the truth, and the repository only a picture of them. So where it cannot follow,
 //! the command warns and goes on.
 
+use std::sync::Arc;
+
 use super::checkout::{WrittenTree, steps_shown};
 use super::commits::{self, CommitLine};
 use super::workspace::Workspace;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::evaluate::{Evaluation, pins};
+use crate::model::fix::Fix;
 use crate::model::pins::Pins;
 use crate::model::verdict::Outcome;
 use crate::project::{Project, WORK};
 use crate::stack::Stack;
+use crate::stack::by_file::StackResult;
 use crate::stack::carry::Carried;
 use crate::stack::merge::ConflictKind;
 use crate::stack::step::Step;
@@ -22,18 +26,19 @@ use crate::worktree::{UnseenRules, Worktree};
 
 /// A plain `apply` makes one commit of fixes that change more files than this, counted for each.
 /// A commit of each would have it hash every version on the way.
-const MOST_CHANGES_IN_A_HURRY: usize = 250;
+const MOST_UNSQUASHED_CHANGES: usize = 250;
 /// A plain `apply` does not copy a pin with more files than this into an empty repository.
-const MOST_FILES_IN_A_HURRY: usize = 10_000;
+const MOST_COPIED_FILES: usize = 10_000;
 
 const AS_WRITTEN: &str = "The tree as it was last written, which the records no longer give";
 
-/// How much time a command has for the history.
+/// How much history a command writes.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Pace {
+pub enum Detail {
     #[default]
-    Thorough,
-    Hurried,
+    Full,
+    /// A long stack is one commit, and a very large tree has none.
+    Squashed,
 }
 
 /// What a command knows of the work tree that it leaves.
@@ -41,20 +46,22 @@ pub enum Pace {
 pub struct TreeChange<'a> {
     /// The project afterwards, if that is not yet on disk.
     pub project: Option<&'a Project>,
-    /// Its stack, if that has been worked out.
+    /// What its stack comes to, if that has been worked out.
+    pub finished: Option<&'a Evaluation<StackResult>>,
+    /// The whole stack, if that has been worked out too.
     pub evaluation: Option<&'a Evaluation>,
     pub written: Option<&'a WrittenTree>,
-    pub pace: Pace,
+    pub detail: Detail,
 }
 
 pub fn repository(workspace: &Workspace) -> Repository {
     Repository::in_work_folder(&workspace.work())
 }
 
-/// Whether a plain `apply` makes one commit of these steps, and so needs no version on the way.
-pub fn are_one_commit_in_a_hurry(steps: &[Step]) -> bool {
-    let changes: usize = steps.iter().map(|step| step.delta.iter().len()).sum();
-    changes > MOST_CHANGES_IN_A_HURRY
+/// Whether a plain `apply` makes one commit of these fixes, and so needs no version on the way.
+pub fn is_long<'f>(fixes: impl IntoIterator<Item = &'f Arc<Fix>>) -> bool {
+    let changes: usize = fixes.into_iter().map(|fix| fix.inputs.len()).sum();
+    changes > MOST_UNSQUASHED_CHANGES
 }
 
 /// Shows the stack that the tree holds.
@@ -71,7 +78,7 @@ pub fn follow(workspace: &Workspace, change: &TreeChange<'_>) {
     let update = RepositoryUpdate {
         workspace,
         files,
-        pace: change.pace,
+        detail: change.detail,
     };
     if let Err(error) = update.follow(&mut worktree, change) {
         workspace.context.warn(stale_warning(error));
@@ -113,25 +120,25 @@ pub(super) fn follow_conflicts(workspace: &Workspace, mut line: CommitLine<'_>, 
     let update = RepositoryUpdate {
         workspace,
         files: TreeFiles::Rewritten,
-        pace: Pace::Thorough,
+        detail: Detail::Full,
     };
     if let Err(error) = update.show(&mut workspace.worktree(), &history) {
         workspace.context.warn(stale_warning(error));
     }
 }
 
-/// Notes the source's ignore rules that this view of the stack does not show.
+/// Notes the source's ignore rules that the tree does not show. `hidden` is the change that the
+/// fixes above its view make.
 pub fn note_unseen_rules(
     workspace: &Workspace,
     worktree: &mut Worktree,
     pins: &Pins,
-    stack: &Stack,
+    hidden: &Delta,
 ) -> Result<()> {
-    let view = worktree.view();
     let mut unseen = UnseenRules::default();
-    if view.upto.is_some() || pins.source.shape.subdir.is_some() {
+    if !hidden.is_empty() || pins.source.shape.subdir.is_some() {
         let source = workspace.evaluator()?.sources.snapshot(&pins.source)?;
-        unseen = UnseenRules::of(&source, &view.tree_of(stack).diff(&stack.tree))?;
+        unseen = UnseenRules::of(&source, hidden)?;
     }
     worktree.note_unseen_rules(unseen)
 }
@@ -165,7 +172,7 @@ fn unmerged_files(carried: &Carried) -> Vec<UnmergedFile> {
 struct RepositoryUpdate<'a> {
     workspace: &'a Workspace,
     files: TreeFiles,
-    pace: Pace,
+    detail: Detail,
 }
 
 impl RepositoryUpdate<'_> {
@@ -185,6 +192,9 @@ impl RepositoryUpdate<'_> {
         let features = &worktree.view().features;
         if let Some(evaluation) = change.evaluation.filter(|it| it.features == *features) {
             return self.show_stack(worktree, project, &evaluation.pins, &evaluation.stack);
+        }
+        if let Some(finished) = change.finished.filter(|_| self.detail == Detail::Squashed) {
+            return self.show_finished(worktree, project, &finished.pins, &finished.stack, &[]);
         }
         let evaluated = self.workspace.evaluator().and_then(|evaluator| {
             let pins = match change.evaluation {
@@ -206,36 +216,54 @@ impl RepositoryUpdate<'_> {
         pins: &Pins,
         stack: &Stack,
     ) -> Result<()> {
-        note_unseen_rules(self.workspace, worktree, pins, stack)?;
+        let steps = steps_shown(project, worktree.view(), stack);
+        let mut finished = StackResult::of(stack);
+        finished.fixes.truncate(steps.len());
+        self.show_finished(worktree, project, pins, &finished, steps)
+    }
+
+    /// `finished` has the whole tree, and the fixes that the view shows. `steps` are those of the
+    /// fixes, and may be missing if they are to be squashed.
+    fn show_finished(
+        &self,
+        worktree: &mut Worktree,
+        project: &Project,
+        pins: &Pins,
+        finished: &StackResult,
+        steps: &[Step],
+    ) -> Result<()> {
+        let mut shown = finished.tree.clone();
+        if worktree.view().upto.is_some() {
+            shown = finished.base.clone();
+            steps.iter().for_each(|step| shown.apply(&step.delta));
+        }
+        note_unseen_rules(self.workspace, worktree, pins, &shown.diff(&finished.tree))?;
 
         let repository = repository(self.workspace);
-        let is_hurried = self.pace == Pace::Hurried;
-        if is_hurried
+        let may_squash = self.detail == Detail::Squashed;
+        if may_squash
             && !repository.has_history()
-            && stack.pin.iter().count() > MOST_FILES_IN_A_HURRY
+            && finished.pin.iter().count() > MOST_COPIED_FILES
         {
-            let change = stack.pin.diff(&worktree.view().tree_of(stack));
-            return repository.leave_empty(worktree, &change);
+            return repository.leave_empty(worktree, &finished.pin.diff(&shown));
         }
 
-        let mut line = CommitLine::new(self.workspace, project, pins, &stack.pin);
-        for step in &stack.layers {
+        let mut line = CommitLine::new(self.workspace, project, pins, &finished.pin);
+        for step in &finished.layers {
             line.add_layer(&step.layer.name, &step.delta);
         }
-        let steps = steps_shown(project, worktree.view(), stack);
-        if !is_hurried || !are_one_commit_in_a_hurry(steps) {
+        if !may_squash || !is_long(finished.fixes.iter().map(|it| &it.fix)) {
             for step in steps {
                 line.add_fix(&step.fix, &step.delta);
             }
         } else if self.is_needless(worktree) {
             return Ok(());
         } else {
-            let delta = stack.base.diff(&worktree.view().tree_of(stack));
-            line.add_fixes_as_one(steps.len(), &delta);
+            line.add_fixes_as_one(finished.fixes.len(), &finished.base.diff(&shown));
         }
 
         // A tree that has fallen behind the records must not pass for one that the user has edited.
-        let behind = as_written(worktree, &line.top())?;
+        let behind = as_written(worktree, &shown)?;
         if !behind.is_empty() && self.is_needless(worktree) {
             return Ok(());
         }
@@ -259,9 +287,9 @@ impl RepositoryUpdate<'_> {
     }
 
     fn show(&self, worktree: &mut Worktree, history: &History) -> Result<()> {
-        let storage = match self.pace {
-            Pace::Thorough => Storage::Compressed,
-            Pace::Hurried => Storage::Plain,
+        let storage = match self.detail {
+            Detail::Full => Storage::Compressed,
+            Detail::Squashed => Storage::Plain,
         };
         let repository = repository(self.workspace);
         let warnings = repository.show(worktree, history, self.files, storage)?;

@@ -10,6 +10,7 @@ use crate::evaluate::{self, Context, Evaluation, Evaluator};
 use crate::history::patch_base::BaseSearch;
 use crate::model::evidence;
 use crate::model::pins::Pins;
+use crate::project::Index;
 use crate::project::access::{self, ProjectLock};
 use crate::project::rescue::{DisplacedFile, rescue};
 use crate::project::{self, Changes, Files, LOCAL_FIXES_MD, Project, WORK};
@@ -26,6 +27,7 @@ pub struct Workspace {
     pub context: Context,
     root: PathBuf,
     lock: OnceCell<ProjectLock>,
+    index: OnceCell<Arc<Index>>,
     evaluator: OnceCell<Evaluator>,
     stored_project: RefCell<Option<Arc<Project>>>,
     project: RefCell<Option<Arc<Project>>>,
@@ -91,6 +93,7 @@ impl Workspace {
             context: context.clone(),
             root,
             lock: OnceCell::new(),
+            index: OnceCell::new(),
             evaluator: OnceCell::new(),
             stored_project: RefCell::new(None),
             project: RefCell::new(None),
@@ -146,6 +149,10 @@ impl Workspace {
         Ok(())
     }
 
+    pub fn index(&self) -> &Arc<Index> {
+        self.index.get_or_init(|| Arc::new(Index::load(&self.root)))
+    }
+
     pub fn evaluator(&self) -> Result<&Evaluator> {
         if let Some(evaluator) = self.evaluator.get() {
             return Ok(evaluator);
@@ -174,7 +181,7 @@ impl Workspace {
             return Ok(project.clone());
         }
 
-        let files = Files::new(&self.root);
+        let files = Files::with_index(&self.root, self.index().clone());
         let evaluator = match self.evaluator.get() {
             Some(evaluator) => evaluator,
             None => {

@@ -1,7 +1,7 @@
 //! Applies a project's layers and fixes to its source, in memory.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::context::Context;
 use super::failure::{Failure, Result};
@@ -14,25 +14,58 @@ use crate::model::pins::Pins;
 use crate::project::{self, Files, Project};
 use crate::source::Sources;
 use crate::stack::Stack;
+use crate::stack::by_file::StackResult;
 use crate::stack::layer::Layer;
-use crate::stack::memory::StackMemory;
-use crate::tree::{Digest, PathFilter, TreePath, case_clashes};
+use crate::tree::{BlobStore, Digest, PathFilter, TreePath, case_clashes};
 
 /// A machine's means to evaluate a project: its host file, and the sources that it can reach.
 pub struct Evaluator {
     pub context: Context,
     pub host: Host,
     pub sources: Sources,
+    /// The stacks that were last applied. Several steps of one command often ask for the same one.
+    recent: Mutex<Vec<RecentStack>>,
 }
 
-/// A stack in which every layer and fix applies.
+/// How many stacks an evaluator keeps. Each holds every version of its files.
+const MOST_RECENT_STACKS: usize = 4;
+
+struct RecentStack {
+    pins: Pins,
+    features: Features,
+    layering: Digest,
+    /// All of the project's fixes, since their order is part of the stack.
+    fixes: Vec<Arc<Fix>>,
+    stack: Stack,
+}
+
+impl RecentStack {
+    fn is_for(&self, project: &Project, pins: &Pins, features: &Features) -> bool {
+        let own = self.fixes.iter().map(Arc::as_ptr);
+        (&self.pins, &self.features, &self.layering) == (pins, features, &project.layering)
+            && own.eq(project.fixes.iter().map(Arc::as_ptr))
+    }
+}
+
+/// A stack in which every layer and fix applies: the whole [`Stack`], or only what it comes to.
 #[derive(Clone)]
-pub struct Evaluation {
+pub struct Evaluation<S = Stack> {
     pub pins: Pins,
     pub features: Features,
-    pub stack: Stack,
+    pub stack: S,
     /// The digest of the stack's tree.
     pub digest: Digest,
+}
+
+impl Evaluation {
+    pub fn finished(&self) -> Evaluation<StackResult> {
+        Evaluation {
+            pins: self.pins.clone(),
+            features: self.features.clone(),
+            stack: StackResult::of(&self.stack),
+            digest: self.digest.clone(),
+        }
+    }
 }
 
 impl Evaluator {
@@ -46,6 +79,7 @@ impl Evaluator {
             context: context.clone(),
             sources: context.sources(files.root(), &clones)?,
             host,
+            recent: Mutex::default(),
         })
     }
 
@@ -98,24 +132,90 @@ impl Evaluator {
         pins: &Pins,
         features: &Features,
     ) -> diagnostic::Result<Stack> {
-        self.recalled_stack(project, pins, features, None)
+        let recent = || self.recent.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = recent()
+            .iter()
+            .find(|it| it.is_for(project, pins, features))
+        {
+            return Ok(known.stack.clone());
+        }
+
+        let stack = self.with_fixes(project, pins, features, &project.active_fixes(features))?;
+        let mut recent = recent();
+        recent.truncate(MOST_RECENT_STACKS - 1);
+        recent.insert(
+            0,
+            RecentStack {
+                pins: pins.clone(),
+                features: features.clone(),
+                layering: project.layering.clone(),
+                fixes: project.fixes.clone(),
+                stack: stack.clone(),
+            },
+        );
+        Ok(stack)
     }
 
-    /// The same as `stack`, with the work spared that an earlier evaluation has done.
-    pub fn recalled_stack(
+    fn with_fixes(
         &self,
         project: &Project,
         pins: &Pins,
         features: &Features,
-        memory: Option<&StackMemory>,
+        fixes: &[Arc<Fix>],
     ) -> diagnostic::Result<Stack> {
+        let layers = self.layers(project, pins, features)?;
         Stack::new(
             self.sources.tree(&pins.source)?,
-            &self.layers(project, pins, features)?,
-            &project.active_fixes(features),
+            &layers,
+            fixes,
             project.order(),
-            memory,
         )
+    }
+
+    /// What the stack comes to, with the work spared that the index remembers. The first problem is
+    /// an error.
+    pub fn finished(
+        &self,
+        project: &Project,
+        pins: &Pins,
+        features: &Features,
+    ) -> diagnostic::Result<StackResult> {
+        match self.by_file(project, pins, features) {
+            Some(finished) => Ok(finished),
+            None => Ok(StackResult::of(&self.sound_stack(project, pins, features)?)),
+        }
+    }
+
+    fn by_file(&self, project: &Project, pins: &Pins, features: &Features) -> Option<StackResult> {
+        let index = &project.files.index;
+        let label = features::label(features);
+        let layered = self.with_fixes(project, pins, features, &[]).ok()?;
+        let (finished, results) = StackResult::by_file(
+            &layered,
+            &project.active_fixes(features),
+            &index.results(&label),
+            written_files(project.root()),
+        )?;
+        index.note_results(&label, results);
+        Some(finished)
+    }
+
+    /// The same as `evaluate`, for a caller that needs no version on the way.
+    pub fn evaluate_finished(
+        &self,
+        project: &Project,
+        features: &Features,
+    ) -> Result<Evaluation<StackResult>> {
+        let pins = pins::settled(project, &self.sources)?;
+        let Some(finished) = self.by_file(project, &pins, features) else {
+            return Ok(self.evaluate(project, features)?.finished());
+        };
+        Ok(Evaluation {
+            digest: self.inspect(project, &pins, &finished)?,
+            pins,
+            features: features.clone(),
+            stack: finished,
+        })
     }
 
     /// The same as `stack`, but the first problem is an error.
@@ -160,20 +260,38 @@ impl Evaluator {
         stack: Stack,
     ) -> Result<Evaluation> {
         Failure::unless_sound(&stack)?;
-
-        let (digest, warnings) = rayon::join(
-            || stack.tree.digest(),
-            || case_warnings(stack.tree.iter().map(|(path, _)| path)),
-        );
-        self.context.warnings.extend(warnings);
-        let omitted = omissions::warnings(project, &self.sources, &pins, &stack)?;
-        self.context.warnings.extend(omitted);
         Ok(Evaluation {
+            digest: self.inspect(project, &pins, &StackResult::of(&stack))?,
             pins,
             features: features.clone(),
             stack,
-            digest,
         })
+    }
+
+    /// Warns of what a checkout of the tree would lack or confuse, and returns the tree's digest.
+    fn inspect(
+        &self,
+        project: &Project,
+        pins: &Pins,
+        finished: &StackResult,
+    ) -> diagnostic::Result<Digest> {
+        let tree = &finished.tree;
+        let (digest, warnings) = rayon::join(
+            || tree.digest(),
+            || case_warnings(tree.iter().map(|(path, _)| path)),
+        );
+        self.context.warnings.extend(warnings);
+        let omitted = omissions::warnings(project, &self.sources, pins, finished)?;
+        self.context.warnings.extend(omitted);
+        Ok(digest)
+    }
+}
+
+/// The versions that have been written into the project's work tree, as its repository has them.
+fn written_files(root: &Path) -> Option<Arc<dyn BlobStore>> {
+    cfg_select! {
+        feature = "cli" => Some(crate::worktree::repository::Repository::in_work_folder(&root.join(project::WORK)).blobs()),
+        _ => { _ = root; None }
     }
 }
 

@@ -13,8 +13,7 @@ use crate::model::lock::{Lock, LockedFix, LockedOverlay};
 use crate::model::locked_file::{LockedFile, VersionChange};
 use crate::model::pins::Pins;
 use crate::project::{LOCK, Project};
-use crate::stack::Stack;
-use crate::stack::step::Step;
+use crate::stack::by_file::{Effect, FixResult, StackResult};
 use crate::tree::{Digest, Hasher, TreePath};
 
 /// The lock that goes with an evaluation. The other combinations of features are applied too,
@@ -23,6 +22,15 @@ pub fn for_evaluation(
     evaluator: &Evaluator,
     project: &Project,
     evaluation: &Evaluation,
+) -> Result<Lock> {
+    for_result(evaluator, project, &evaluation.finished())
+}
+
+/// The same as `for_evaluation`, from what the stack comes to.
+pub fn for_result(
+    evaluator: &Evaluator,
+    project: &Project,
+    evaluation: &Evaluation<StackResult>,
 ) -> Result<Lock> {
     if let Some(lock) = reworded(project).filter(|lock| lock.pins() == evaluation.pins) {
         let locked = lock.stack_digest(&features::label(&evaluation.features));
@@ -115,11 +123,11 @@ struct FixEffect {
 }
 
 impl FixEffect {
-    fn of(stack: &Stack, step: &Step) -> Self {
+    fn of(stack: &StackResult, effect: &Effect) -> Self {
         Self {
-            owner: stack.owner(step).map(str::to_owned),
-            files: step.delta.paths().cloned().collect(),
-            removes: step.removes(),
+            owner: stack.owner(effect).map(str::to_owned),
+            files: effect.files.clone(),
+            removes: effect.removes.clone(),
         }
     }
 }
@@ -130,17 +138,17 @@ pub fn from_every_combination(
     evaluator: &Evaluator,
     project: &Project,
     pins: &Pins,
-    known: Option<&Evaluation>,
+    known: Option<&Evaluation<StackResult>>,
 ) -> Result<Lock> {
     let combinations = project.combinations();
     let mut evaluated = BTreeMap::new();
-    let mut stacks: BTreeMap<Features, &Stack> = BTreeMap::new();
+    let mut stacks: BTreeMap<Features, &StackResult> = BTreeMap::new();
     for features in &combinations {
         if let Some(known) = known.filter(|known| known.features == *features) {
             stacks.insert(features.clone(), &known.stack);
             continue;
         }
-        match evaluator.sound_stack(project, pins, features) {
+        match evaluator.finished(project, pins, features) {
             Ok(stack) => _ = evaluated.insert(features.clone(), stack),
             Err(problem) if problem.kind == Kind::Invalid => return Err(problem),
             Err(problem) => {
@@ -194,18 +202,18 @@ pub fn from_every_combination(
     Ok(lock)
 }
 
-fn add_effects(effects: &mut BTreeMap<FixId, FixEffect>, stack: &Stack) {
-    for step in &stack.steps {
+fn add_effects(effects: &mut BTreeMap<FixId, FixEffect>, stack: &StackResult) {
+    for FixResult { fix, effect } in &stack.fixes {
         effects
-            .entry(step.fix.id)
-            .or_insert_with(|| FixEffect::of(stack, step));
+            .entry(fix.id)
+            .or_insert_with(|| FixEffect::of(stack, effect));
     }
 }
 
 /// A file's entry, still without its seal.
 fn locked_file(
     path: &TreePath,
-    stacks: &BTreeMap<Features, &Stack>,
+    stacks: &BTreeMap<Features, &StackResult>,
     overlays: &[LockedOverlay],
 ) -> LockedFile {
     let mut changes = BTreeMap::new();

@@ -1,6 +1,5 @@
 //! From a project and its features to the stack, the tree and the lock. It changes no project.
 
-pub mod cache;
 mod context;
 mod evaluator;
 mod failure;

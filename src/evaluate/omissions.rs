@@ -9,7 +9,7 @@ use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::model::pins::Pins;
 use crate::project::Project;
 use crate::source::{LeftOutSubmodule, Sources, WhyLeftOut};
-use crate::stack::Stack;
+use crate::stack::by_file::StackResult;
 use crate::text::encoding;
 use crate::tree::{Mode, Tree, TreePath};
 
@@ -17,7 +17,7 @@ pub(super) fn warnings(
     project: &Project,
     sources: &Sources,
     pins: &Pins,
-    stack: &Stack,
+    stack: &StackResult,
 ) -> Result<Vec<Diagnostic>> {
     let snapshot = sources.snapshot(&pins.source)?;
 

@@ -11,7 +11,7 @@ use crate::model::lock::LockedOverlay;
 use crate::model::overlay::Overlay;
 use crate::model::pins::Pins;
 use crate::project::Project;
-use crate::stack::Stack;
+use crate::stack::by_file::StackResult;
 use crate::tree::{Change, Delta, Entry, Mode, PathFilter, Tree, TreePath};
 use crate::worktree::overlay::{self, copy_digest};
 
@@ -41,7 +41,7 @@ pub fn copies(
     let mut unknown: BTreeSet<Features> = combinations.iter().cloned().chain(of_overlays).collect();
     unknown.retain(|features| !trees.contains_key(features));
     for features in unknown {
-        let tree = evaluator.sound_stack(project, pins, &features)?.tree;
+        let tree = evaluator.finished(project, pins, &features)?.tree;
         trees.insert(features, tree);
     }
 
@@ -69,7 +69,7 @@ pub fn locked(
     evaluator: &Evaluator,
     project: &Project,
     pins: &Pins,
-    stacks: &BTreeMap<Features, &Stack>,
+    stacks: &BTreeMap<Features, &StackResult>,
 ) -> Result<LockedCopies> {
     if project.manifest.overlays.is_empty() {
         return Ok(LockedCopies::default());
@@ -81,7 +81,7 @@ pub fn locked(
     for features in stacks.keys().cloned().chain(of_overlays) {
         let stack = match stacks.get(&features) {
             Some(stack) => *stack,
-            None => &evaluator.sound_stack(project, pins, &features)?,
+            None => &evaluator.finished(project, pins, &features)?,
         };
         trees.insert(features.clone(), stack.tree.clone());
         bases.insert(features, stack.base.clone());

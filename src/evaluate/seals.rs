@@ -8,16 +8,14 @@
 //! If one branch amends a fix of `a.c` and the other a fix of `b.c`, both seals hold. If both
 //! change what happens to `a.c`, the seal of neither branch does.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use itertools::Itertools;
-use rayon::prelude::*;
+use foldhash::HashMap;
 
 use crate::model::features::{self, Features};
-use crate::model::fix::{Fix, Part};
+use crate::model::fix::FileInput;
 use crate::model::lock::Lock;
 use crate::model::locked_file::LockedFile;
-use crate::model::record::PatchSpec;
 use crate::project::Project;
 use crate::tree::{Digest, Hasher, TreePath};
 
@@ -49,14 +47,8 @@ pub fn broken(lock: &Lock, project: &Project) -> BTreeSet<TreePath> {
     broken
 }
 
-/// One part of a fix, as far as it concerns one file. A renamed or copied file has two paths.
-struct FileInput<'a> {
-    paths: Vec<&'a str>,
-    checksum: u32,
-}
-
 /// For each file, a digest of all that the fixes do to it in one combination of features.
-type InputDigests<'a> = BTreeMap<&'a str, Digest>;
+type InputDigests<'a> = HashMap<&'a str, Digest>;
 
 struct Sealer<'a> {
     /// The seal of the pins, the bases and the overlays.
@@ -70,12 +62,12 @@ impl<'a> Sealer<'a> {
         let of_overlays = lock.overlays.iter().map(|it| it.declared.features());
         let combinations: BTreeSet<Features> = of_trees.chain(of_overlays).collect();
 
-        let fixes = &project.fixes;
-        let inputs: Vec<Vec<FileInput<'a>>> = fixes.par_iter().map(|fix| inputs_of(fix)).collect();
         let digests_for = |features: &Features| {
-            let with_inputs = fixes.iter().zip(&inputs);
-            let active = with_inputs.filter(|(fix, _)| features::holds(&fix.record.when, features));
-            input_digests(active.flat_map(|(_, inputs)| inputs))
+            let active = project
+                .fixes
+                .iter()
+                .filter(|fix| features::holds(&fix.record.when, features));
+            input_digests(active.flat_map(|fix| &fix.inputs))
         };
         Self {
             top: lock.fitting_seal().unwrap_or_default(),
@@ -99,43 +91,15 @@ impl<'a> Sealer<'a> {
     }
 }
 
-fn inputs_of(fix: &Fix) -> Vec<FileInput<'_>> {
-    let mut inputs = Vec::new();
-    for (index, part) in fix.parts.iter().enumerate() {
-        match part {
-            Part::Diff { patch, .. } => inputs.extend(patch.file_parts().map(|part| FileInput {
-                paths: part.paths().map(TreePath::as_str).dedup().collect(),
-                checksum: part.checksum(),
-            })),
-            Part::Copy { to, entry, .. } => inputs.push(FileInput {
-                paths: vec![to.as_str()],
-                checksum: checksum_of(&entry.version()),
-            }),
-            Part::Edit(edit) => {
-                if let PatchSpec::Edits(written) = &fix.record.patch {
-                    inputs.push(FileInput {
-                        paths: vec![edit.file.as_str()],
-                        checksum: checksum_of(&written[index]),
-                    });
-                }
-            }
-        }
-    }
-    inputs
-}
-
-fn checksum_of(value: &impl serde::Serialize) -> u32 {
-    crc32fast::hash(&serde_json::to_vec(value).unwrap_or_default())
-}
-
-fn input_digests<'a: 'i, 'i>(inputs: impl Iterator<Item = &'i FileInput<'a>>) -> InputDigests<'a> {
-    let mut digests = InputDigests::new();
+fn input_digests<'a>(inputs: impl Iterator<Item = &'a FileInput>) -> InputDigests<'a> {
+    let mut digests = InputDigests::default();
     for input in inputs {
-        join(&mut digests, &input.paths, input.checksum);
+        let paths: Vec<&str> = input.paths.iter().map(TreePath::as_str).collect();
+        join(&mut digests, &paths, input.checksum);
     }
 
     // A file needs the files out of its way that stand where it has a folder, and the reverse.
-    let paths: Vec<&str> = digests.keys().copied().collect();
+    let paths: BTreeSet<&str> = digests.keys().copied().collect();
     for path in paths {
         for (slash, _) in path.match_indices('/') {
             let folder = &path[..slash];

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::old_rules::LockedStack;
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::model::features::{self, Features};
-use crate::model::fix::{self, Fix, Part};
+use crate::model::fix::{self, Fix};
 use crate::model::yaml::Document;
 use crate::model::{FixId, resolution};
 use crate::patch::unified;
@@ -253,11 +253,9 @@ impl OldResult<'_> {
         // A notice of diff's at the end of a header would have the new diff refused too.
         let mut noted = Fix::clone(fix);
         if Step::new(fix, &self.onto).is_err() {
-            for part in &mut noted.parts {
-                if let Part::Diff { patch, .. } = part {
-                    patch.header = [&patch.header[..], WHOLE_DIFF_NOTE].concat().into();
-                }
-            }
+            noted = fix.with_diffs(|patch| {
+                patch.header = [&patch.header[..], WHOLE_DIFF_NOTE].concat().into();
+            });
         }
 
         let mut changes = Changes::default();

@@ -10,7 +10,7 @@ use crate::evaluate::Evaluator;
 use crate::evaluate::lock::is_for_patches_of;
 use crate::limits;
 use crate::model::features::{self, Features};
-use crate::model::fix::{Fix, Part};
+use crate::model::fix::Fix;
 use crate::model::lock::{Lock, LockedFix};
 use crate::model::pins::Pins;
 use crate::patch::unified::Strictness;
@@ -54,7 +54,7 @@ pub fn locked_stack(
     let mut locked_fixes = fixes.clone();
     locked_fixes.retain(|fix| lock.fix(fix.id).is_some());
 
-    let bare = || Stack::new(pin.clone(), &[], &[], project.order(), None);
+    let bare = || Stack::new(pin.clone(), &[], &[], project.order());
     let found = |stack: Stack, rules: Rules| LockedStack {
         features: features.clone(),
         stack,
@@ -160,11 +160,5 @@ impl Rules {
 }
 
 fn without_headings(fix: &Fix) -> Arc<Fix> {
-    let mut fix = fix.clone();
-    for part in &mut fix.parts {
-        if let Part::Diff { patch, .. } = part {
-            *patch = patch.without_headings();
-        }
-    }
-    Arc::new(fix)
+    Arc::new(fix.with_diffs(|patch| *patch = patch.without_headings()))
 }

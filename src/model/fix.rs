@@ -1,6 +1,12 @@
 //! A record together with the files that it names, ready to apply.
 
 use std::fmt;
+use std::ops::Deref;
+use std::sync::OnceLock;
+
+use bytes::Bytes;
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 
 use super::edit_spec::{EditRequest, EditSpec};
 use super::fix_id::FixId;
@@ -27,7 +33,81 @@ pub enum Part {
     Edit(Edit),
 }
 
-/// A fix, with its patch loaded and parsed.
+/// The parts of a patch. A diff that has been read before is parsed only if someone looks at it.
+#[derive(Clone, Debug)]
+pub struct Parts {
+    parsed: OnceLock<Vec<Part>>,
+    unparsed: Option<DiffFile>,
+}
+
+/// A diff's file, and how a record has it read.
+#[derive(Clone, Debug)]
+struct DiffFile {
+    from: TreePath,
+    bytes: Bytes,
+    strip: Option<usize>,
+    directory: Option<String>,
+}
+
+impl DiffFile {
+    fn new(file: &str, record: &Record, read: ReadFile<'_>) -> Result<Self> {
+        let from = TreePath::new(file)?;
+        Ok(Self {
+            bytes: read(&from)?.bytes,
+            from,
+            strip: record.strip,
+            directory: record.directory.clone(),
+        })
+    }
+
+    fn parse(&self) -> Result<Part> {
+        let mut patch = Patch::parse(&self.from, &self.bytes, self.strip.unwrap_or(1))?;
+        if let Some(directory) = &self.directory {
+            patch.move_into(&TreePath::new(directory)?)?;
+        }
+        let from = self.from.clone();
+        Ok(Part::Diff { from, patch })
+    }
+}
+
+impl Deref for Parts {
+    type Target = [Part];
+
+    fn deref(&self) -> &[Part] {
+        // This very program has parsed these very bytes before, so that cannot fail now.
+        let parse = || self.unparsed.iter().flat_map(DiffFile::parse).collect();
+        self.parsed.get_or_init(parse)
+    }
+}
+
+impl<'a> IntoIterator for &'a Parts {
+    type Item = &'a Part;
+    type IntoIter = std::slice::Iter<'a, Part>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
+}
+
+/// One part of a fix, as far as it concerns one file of the tree. A diff has one for each file.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct FileInput {
+    /// The file. One that is renamed or copied has two paths.
+    pub paths: Vec<TreePath>,
+    pub checksum: u32,
+}
+
+/// All that is costly to learn of a fix from its files, apart from its parsed patch.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct FixSummary {
+    /// The record as JSON, which is many times quicker to read than YAML.
+    record: String,
+    inputs: Vec<FileInput>,
+    patch_digest: Digest,
+    digest: Digest,
+}
+
+/// A fix, with its patch loaded.
 #[derive(Clone, Debug)]
 pub struct Fix {
     pub id: FixId,
@@ -35,7 +115,9 @@ pub struct Fix {
     pub document: Document,
     pub record: Record,
     /// The steps of the patch, in order. A retired fix has none.
-    pub parts: Vec<Part>,
+    pub parts: Parts,
+    /// What the parts do, file by file.
+    pub inputs: Vec<FileInput>,
     /// A digest of all that decides what the fix does to the tree.
     pub patch_digest: Digest,
     /// A digest of the whole record and its patch. Comments, encoding and line ends do not count.
@@ -66,11 +148,81 @@ impl Fix {
             id,
             slug: slug.to_owned(),
             document,
+            inputs: inputs_of(&parts, &record),
             record,
-            parts,
+            parts: Parts {
+                parsed: parts.into(),
+                unparsed: None,
+            },
             patch_digest,
             digest,
         })
+    }
+
+    /// The summary from which the fix can be made again. Only a plain diff is worth one, and a
+    /// retired fix.
+    pub fn summary(&self) -> Option<FixSummary> {
+        if !self.is_one_diff() && !self.is_retired() {
+            return None;
+        }
+        Some(FixSummary {
+            record: serde_json::to_string(&self.record).ok()?,
+            inputs: self.inputs.clone(),
+            patch_digest: self.patch_digest.clone(),
+            digest: self.digest.clone(),
+        })
+    }
+
+    /// The same as `new`, with nothing parsed but the summary. The caller makes sure that the
+    /// record and the patch are still those that it was made from.
+    pub fn from_summary(
+        id: FixId,
+        slug: &str,
+        document: Document,
+        summary: &FixSummary,
+        read: ReadFile<'_>,
+    ) -> Option<Self> {
+        let record: Record = serde_json::from_str(&summary.record).ok()?;
+        let unparsed = match (&record.patch, &record.retired) {
+            (PatchSpec::Diff(file), None) => Some(DiffFile::new(file, &record, read).ok()?),
+            _ => None,
+        };
+        Some(Self {
+            id,
+            slug: slug.to_owned(),
+            document,
+            record,
+            parts: Parts {
+                parsed: OnceLock::new(),
+                unparsed,
+            },
+            inputs: summary.inputs.clone(),
+            patch_digest: summary.patch_digest.clone(),
+            digest: summary.digest.clone(),
+        })
+    }
+
+    /// The fix with each of its diffs changed, and with the digests that it had.
+    pub fn with_diffs(&self, change: impl Fn(&mut Patch)) -> Self {
+        let mut parts = self.parts.to_vec();
+        for part in &mut parts {
+            if let Part::Diff { patch, .. } = part {
+                change(patch);
+            }
+        }
+        let parts = Parts {
+            parsed: parts.into(),
+            unparsed: None,
+        };
+        Self {
+            parts,
+            ..self.clone()
+        }
+    }
+
+    /// Whether the fix is applied, and its record names one diff and nothing else.
+    pub fn is_one_diff(&self) -> bool {
+        matches!(self.record.patch, PatchSpec::Diff(_)) && !self.is_retired()
     }
 
     /// The number and the slug as file names have them, such as `0003-env-int`.
@@ -89,7 +241,7 @@ impl Fix {
 
     /// Whether the fix has been begun, and has no patch yet.
     pub fn is_draft(&self) -> bool {
-        self.parts.is_empty() && !self.is_retired()
+        !self.is_retired() && !self.is_one_diff() && self.parts.is_empty()
     }
 
     /// The patch, if it is one diff and nothing else.
@@ -107,15 +259,7 @@ impl Fix {
 
     /// The files of the tree that the patch names.
     pub fn paths(&self) -> Vec<&TreePath> {
-        let mut paths = Vec::new();
-        for part in &self.parts {
-            match part {
-                Part::Diff { patch, .. } => paths.extend(patch.paths()),
-                Part::Copy { to, .. } => paths.push(to),
-                Part::Edit(edit) => paths.push(&edit.file),
-            }
-        }
-        paths
+        self.inputs.iter().flat_map(|input| &input.paths).collect()
     }
 
     /// Whether the record copies this file of the project whole into the tree.
@@ -155,16 +299,45 @@ pub fn stem(id: FixId, slug: &str) -> String {
     format!("{id:04}-{slug}")
 }
 
+/// Locks hold seals of these checksums, so they are a stored format.
+fn inputs_of(parts: &[Part], record: &Record) -> Vec<FileInput> {
+    let mut inputs = Vec::new();
+    for (index, part) in parts.iter().enumerate() {
+        match part {
+            Part::Diff { patch, .. } => inputs.extend(patch.file_parts().map(|part| FileInput {
+                paths: part.paths().dedup().cloned().collect(),
+                checksum: part.checksum(),
+            })),
+            Part::Copy { to, entry, .. } => inputs.push(FileInput {
+                paths: vec![to.clone()],
+                checksum: checksum_of(&entry.version()),
+            }),
+            Part::Edit(edit) => {
+                if let PatchSpec::Edits(written) = &record.patch {
+                    inputs.push(FileInput {
+                        paths: vec![edit.file.clone()],
+                        checksum: checksum_of(&written[index]),
+                    });
+                }
+            }
+        }
+    }
+    inputs
+}
+
+fn checksum_of(value: &impl Serialize) -> u32 {
+    crc32fast::hash(&serde_json::to_vec(value).unwrap_or_default())
+}
+
 /// Loads the parts of a patch, and takes the patch's digest as it reads.
 struct PartLoader<'a> {
     read: ReadFile<'a>,
     hasher: Hasher,
-    strip: usize,
-    directory: Option<String>,
+    record: &'a Record,
 }
 
 impl<'a> PartLoader<'a> {
-    fn new(record: &Record, read: ReadFile<'a>) -> Self {
+    fn new(record: &'a Record, read: ReadFile<'a>) -> Self {
         // Locks hold this digest, so what goes into it, and in which order, is a stored format.
         let is_retired = record.retired.is_some();
         let mut hasher = Hasher::default();
@@ -176,8 +349,7 @@ impl<'a> PartLoader<'a> {
         Self {
             read,
             hasher,
-            strip: record.strip.unwrap_or(1),
-            directory: record.directory.clone(),
+            record,
         }
     }
 
@@ -211,15 +383,10 @@ impl<'a> PartLoader<'a> {
     }
 
     fn load_diff(&mut self, file: &str) -> Result<Part> {
-        let from = TreePath::new(file)?;
-        let bytes = (self.read)(&from)?.bytes;
-        self.hasher.field(encoding::canonical(&from, &bytes)?);
-
-        let mut patch = Patch::parse(&from, &bytes, self.strip)?;
-        if let Some(directory) = &self.directory {
-            patch.move_into(&TreePath::new(directory)?)?;
-        }
-        Ok(Part::Diff { from, patch })
+        let diff = DiffFile::new(file, self.record, self.read)?;
+        self.hasher
+            .field(encoding::canonical(&diff.from, &diff.bytes)?);
+        diff.parse()
     }
 
     fn load_copy(&mut self, from: &str, to: &str) -> Result<Part> {

@@ -55,7 +55,7 @@ pub struct LockedOverlay {
 }
 
 /// What one fix came to when it was last applied.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LockedFix {
     pub id: FixId,
     /// The digest of the whole record.

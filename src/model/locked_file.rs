@@ -15,14 +15,14 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::tree::{BlobId, Digest, Entry, Hasher, Mode, TreePath, Version};
 
 /// Stands for a file that does not exist.
 const NO_FILE: &str = "none";
 
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LockedFile {
     pub path: TreePath,
     /// A digest of this entry and of all that it was made from: see `evaluate::seals`.
@@ -36,8 +36,8 @@ pub struct LockedFile {
 }
 
 /// A file without the fixes, and with them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(try_from = "String")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
 pub struct VersionChange {
     pub before: Option<Version>,
     pub after: Option<Version>,
@@ -61,6 +61,12 @@ impl fmt::Display for VersionChange {
             }
         }
         Ok(())
+    }
+}
+
+impl From<VersionChange> for String {
+    fn from(change: VersionChange) -> Self {
+        change.to_string()
     }
 }
 

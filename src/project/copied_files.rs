@@ -61,6 +61,9 @@ pub fn refuse_converted(lock: &Lock, files: &Files, fixes: &[Arc<Fix>]) -> Resul
 /// The files that a fix copies, and whose lines all end in CRLF.
 fn with_crlf(fix: &Fix) -> Result<BTreeSet<TreePath>> {
     let mut found = BTreeSet::new();
+    if fix.is_one_diff() {
+        return Ok(found);
+    }
     for part in &fix.parts {
         if let Part::Copy { from, entry, .. } = part {
             let bytes = entry.blob.bytes()?;

@@ -2,11 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-use serde::{Deserialize, Serialize};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::changes::Changes;
+use super::index::{Index, Input};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
 use crate::model::yaml::Document;
@@ -21,6 +20,8 @@ pub struct Files {
     reads_disk: bool,
     /// What the disk had. Each file is read once, so a command sees one state of it.
     seen: Mutex<BTreeMap<String, Seen>>,
+    /// What has been parsed of these files before.
+    pub index: Arc<Index>,
 }
 
 /// What was found at a path. A folder has no content, and a missing file has neither field.
@@ -28,13 +29,6 @@ pub struct Files {
 struct Seen {
     stat: Option<Stat>,
     content: Option<FileContent>,
-}
-
-/// A file or folder that has been looked at, found or not.
-#[derive(Serialize, Deserialize)]
-pub struct Input {
-    pub name: String,
-    pub stat: Option<Stat>,
 }
 
 impl Clone for Files {
@@ -45,7 +39,12 @@ impl Clone for Files {
 
 impl Files {
     pub fn new(root: &Path) -> Self {
+        Self::with_index(root, Arc::default())
+    }
+
+    pub fn with_index(root: &Path, index: Arc<Index>) -> Self {
         Self {
+            index,
             root: root.to_owned(),
             changes: Changes::default(),
             reads_disk: true,
@@ -82,6 +81,7 @@ impl Files {
             changes,
             reads_disk: self.reads_disk,
             seen: Mutex::new(self.seen().clone()),
+            index: self.index.clone(),
         }
     }
 
@@ -231,6 +231,26 @@ impl Files {
             Diagnostic::invalid(format!("{file} does not exist"))
                 .help("paths start at the project's root")
         })
+    }
+
+    /// The same as `require`, with the file's metadata if the content is the disk's.
+    pub(super) fn require_input(
+        &self,
+        file: &str,
+        limit: u64,
+    ) -> Result<(FileContent, Option<Stat>)> {
+        let content = self.require(file, limit)?;
+        let is_of_disk = |seen: &&Seen| {
+            seen.content
+                .as_ref()
+                .is_some_and(|it| it.is_same_as(&content))
+        };
+        let stat = self
+            .seen()
+            .get(file)
+            .filter(is_of_disk)
+            .and_then(|seen| seen.stat);
+        Ok((content, stat))
     }
 
     pub fn text(&self, file: &str) -> Result<Option<String>> {

@@ -1,6 +1,6 @@
 //! A project whose committed files have been read and checked.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -8,18 +8,20 @@ use itertools::Itertools;
 
 use super::changes::Changes;
 use super::files::Files;
+use super::index::Input;
 use super::layout::{LOCK, MANIFEST};
 use super::resolutions::Resolutions;
 use super::{copied_files, records};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
 use crate::model::fix::Fix;
-use crate::model::lock::Lock;
+use crate::model::lock::{Lock, LockedOverlay};
 use crate::model::manifest::{Layer, Manifest, SOURCE};
 use crate::model::order::Order;
 use crate::model::yaml::Document;
 use crate::model::{FixId, check_argument};
 use crate::patch::unified::Patch;
+use crate::sys::fs::Stat;
 use crate::text::encoding;
 use crate::tree::{Digest, FileContent, TreePath};
 
@@ -82,6 +84,32 @@ impl Project {
     /// The project as it will be once these changes are made too.
     pub fn with(&self, changes: &Changes) -> Result<Self> {
         Self::load(self.files.with(changes))
+    }
+
+    /// Stores what this run has parsed and applied. It only saves time, so a failure is no error.
+    pub fn save_index(&self) {
+        let read = |file: &str, limit| self.files.require_input(file, limit);
+        _ = self.files.index.save(self.root(), &self.fixes, &read);
+    }
+
+    /// The files and folders that have been looked at, and those of the overlays' copies.
+    pub fn inputs(&self) -> Vec<Input> {
+        let mut names = BTreeSet::new();
+        for LockedOverlay { declared, files } in self.lock.iter().flat_map(Lock::copies) {
+            names.insert(declared.folder().to_owned());
+            for name in files.keys() {
+                names.insert(declared.file(name));
+                // A folder's times show that a file has come or gone.
+                names.extend(name.folders().map(|folder| declared.file(folder)));
+            }
+        }
+
+        let mut inputs = self.files.inputs();
+        inputs.extend(names.into_iter().map(|name| Input {
+            stat: Stat::of_target(&self.root().join(&name)),
+            name,
+        }));
+        inputs
     }
 
     pub fn root(&self) -> &Path {
@@ -186,8 +214,8 @@ fn read_lock(files: &Files) -> Result<Option<Lock>> {
     let Some(FileContent { bytes, .. }) = files.read(LOCK, limits::LOCK_BYTES)? else {
         return Ok(None);
     };
-    let document = Document::new(LOCK, &bytes)?;
-    Ok(Some(Lock::read(&document)?))
+    let parse = || Lock::read(&Document::new(LOCK, &bytes)?);
+    files.index.lock(&bytes, parse).map(Some)
 }
 
 /// Reads the pinned revision from the manifest, or from the file that its `rev-from` names.

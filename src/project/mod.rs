@@ -8,6 +8,7 @@ mod files;
 mod host;
 #[cfg(feature = "cli")]
 pub mod ignored;
+mod index;
 pub mod journal;
 mod layout;
 mod loaded;
@@ -20,8 +21,9 @@ mod resolutions;
 mod test_files;
 
 pub use self::changes::Changes;
-pub use self::files::{Files, Input};
+pub use self::files::Files;
 pub use self::host::read_host;
+pub use self::index::{Index, LastApply, RecordFile};
 pub use self::layout::{FIXES, HOST, LOCAL_FIXES_MD, LOCK, MANIFEST, WORK, find_root};
 pub use self::loaded::Project;
-pub use self::records::{RecordFile, record_files};
+pub use self::records::record_files;

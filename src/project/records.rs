@@ -6,24 +6,15 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::files::Files;
+use super::index::RecordFile;
 use super::layout::FIXES;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::limits;
 use crate::model::FixId;
 use crate::model::fix::Fix;
 use crate::model::manifest::Manifest;
 use crate::model::order::{self, Order};
-use crate::model::yaml::Document;
-use crate::tree::TreePath;
 
 const VALID_IDS: Range<FixId> = 1..1_000_000_000;
-
-/// A record's file, and what its name says.
-pub struct RecordFile {
-    pub id: FixId,
-    pub slug: String,
-    pub file: String,
-}
 
 impl RecordFile {
     /// Reads a name like `0007-short-title`, which is `file` without its folder and extension.
@@ -102,21 +93,26 @@ pub fn load(
     check_numbers_are_unique(&records)?;
 
     // All results are kept, so that the error is always that of the first bad record.
-    let results: Vec<Result<Arc<Fix>>> = records
+    let results: Vec<Result<(Arc<Fix>, Vec<Diagnostic>)>> = records
         .par_iter()
         .map(|record| {
-            let fix = read_fix(files, record)?;
+            let read = |file: &str, limit| files.require_input(file, limit);
+            let (fix, warnings) = files.index.fix(record, &read)?;
             check_references(&fix, manifest, &records)?;
-            Ok(Arc::new(fix))
+            Ok((fix, warnings))
         })
         .collect();
-    let fixes: Vec<Arc<Fix>> = results.into_iter().collect::<Result<_>>()?;
+    let mut fixes = Vec::new();
+    for result in results {
+        let (fix, of_record) = result?;
+        fixes.push(fix);
+        warnings.extend(of_record);
+    }
     let fixes = order::arrange(fixes)?;
 
     let order = Order::of(&fixes);
     for fix in &fixes {
         check_needs(fix, &order)?;
-        warnings.extend(fix.document.warnings());
     }
     Ok(fixes)
 }
@@ -134,13 +130,6 @@ fn check_numbers_are_unique(records: &[RecordFile]) -> Result<()> {
         "delete one if it is a copy; otherwise run `fixstack renumber {}`",
         second.file
     )))
-}
-
-fn read_fix(files: &Files, record: &RecordFile) -> Result<Fix> {
-    let bytes = files.require(&record.file, limits::YAML_BYTES)?.bytes;
-    let document = Document::new(&record.file, &bytes)?;
-    let read_file = |path: &TreePath| files.require(path, limits::PATCH_BYTES);
-    Fix::new(record.id, &record.slug, document, &read_file)
 }
 
 /// Checks that the layer and the fixes that a record names exist.

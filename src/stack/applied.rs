@@ -6,7 +6,6 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::layer::{Layer, LayerStep};
-use super::memory::StackMemory;
 use super::merge::Merger;
 use super::step::Step;
 use crate::diagnostic::{Diagnostic, Result};
@@ -34,13 +33,7 @@ pub struct Stack {
 
 impl Stack {
     /// Applies everything, going on past what does not apply; `problems` lists that.
-    pub fn new(
-        pin: Tree,
-        layers: &[Arc<Layer>],
-        fixes: &[Arc<Fix>],
-        order: Order,
-        memory: Option<&StackMemory>,
-    ) -> Result<Self> {
+    pub fn new(pin: Tree, layers: &[Arc<Layer>], fixes: &[Arc<Fix>], order: Order) -> Result<Self> {
         let merger = Merger::default();
         let mut base = pin.clone();
         let mut layer_steps = Vec::new();
@@ -51,14 +44,8 @@ impl Stack {
         }
 
         let mut tree = base.clone();
-        let steps = match memory.and_then(|it| it.recall(fixes, &mut tree)) {
-            Some(steps) => steps,
-            None => {
-                tree = base.clone();
-                let apply = || apply_in_order(fixes, &mut tree);
-                rayon::join(apply, || read_ahead(fixes, &base)).0?
-            }
-        };
+        let apply = || apply_in_order(fixes, &mut tree);
+        let steps = rayon::join(apply, || read_ahead(fixes, &base)).0?;
 
         Ok(Self {
             pin,
@@ -83,12 +70,7 @@ impl Stack {
 
     /// The name by which the lock knows the tree: see [`stack_digest`].
     pub fn digest(&self) -> Digest {
-        let delta = self.base.diff(&self.tree);
-        let changes = delta.iter().map(|change| {
-            let versions = VersionChange::new(change.before.as_ref(), change.after.as_ref());
-            (&change.path, versions)
-        });
-        stack_digest(&self.base.digest(), changes)
+        lock_digest(&self.base, &self.tree)
     }
 
     /// Whether every layer and fix applies.
@@ -147,15 +129,6 @@ impl Stack {
         self.tree.get(path).into_iter().chain(replaced)
     }
 
-    /// The name of the last layer that changes a file which the fix changes.
-    pub fn owner(&self, step: &Step) -> Option<&str> {
-        let owner = self.layers.iter().rfind(|layer| {
-            let mut paths = step.delta.paths();
-            paths.any(|path| layer.delta.get(path).is_some())
-        })?;
-        Some(&owner.layer.name)
-    }
-
     /// The fixes that the stack was made from.
     pub fn fixes(&self) -> Vec<Arc<Fix>> {
         self.steps.iter().map(|step| step.fix.clone()).collect()
@@ -177,13 +150,19 @@ impl Stack {
 
     /// The files on which any layer or fix depends.
     pub fn watched_paths(&self) -> BTreeSet<TreePath> {
-        let of_layers = self
-            .layers
-            .iter()
-            .flat_map(|step| step.layer.delta.paths().chain(step.delta.paths()));
+        let of_layers = self.layers.iter().flat_map(LayerStep::watched_paths);
         let of_fixes = self.steps.iter().flat_map(|step| step.fix.paths());
         of_layers.chain(of_fixes).cloned().collect()
     }
+}
+
+pub(super) fn lock_digest(base: &Tree, tree: &Tree) -> Digest {
+    let delta = base.diff(tree);
+    let changes = delta.iter().map(|change| {
+        let versions = VersionChange::new(change.before.as_ref(), change.after.as_ref());
+        (&change.path, versions)
+    });
+    stack_digest(&base.digest(), changes)
 }
 
 fn apply_in_order(fixes: &[Arc<Fix>], tree: &mut Tree) -> Result<Vec<Step>> {
@@ -215,9 +194,12 @@ fn waits_on(step: &Step, failed: &Fix) -> bool {
             .any(|problem| failed.paths().contains(&&problem.path))
 }
 
-/// Loads the files that the fixes name while another thread applies them. It starts from the far
-/// end, so that the two threads do not read the same file.
+/// Parses the patches and loads their files while another thread applies them. It starts from the
+/// far end, so that the two threads do not wait for each other.
 fn read_ahead(fixes: &[Arc<Fix>], base: &Tree) {
+    for fix in fixes.iter().rev() {
+        _ = fix.parts.len();
+    }
     let named: Vec<&TreePath> = fixes.iter().flat_map(|fix| fix.paths()).unique().collect();
     for entry in named.iter().rev().filter_map(|path| base.get(path)) {
         // The fix that needs the file reports an error in reading it.

@@ -146,6 +146,11 @@ impl LayerStep {
         Ok(changes.collect())
     }
 
+    /// The files on which the layer depends.
+    pub fn watched_paths(&self) -> impl Iterator<Item = &TreePath> {
+        self.layer.delta.paths().chain(self.delta.paths())
+    }
+
     /// The finding that lists the layer's conflicts, if it has any.
     pub fn problem(&self) -> Option<Diagnostic> {
         if self.conflicts.is_empty() {

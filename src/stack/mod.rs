@@ -13,11 +13,11 @@
 //! fixes rest on which.
 
 mod applied;
+pub mod by_file;
 pub mod carry;
 mod item;
 pub mod layer;
 pub mod lines;
-pub mod memory;
 pub mod merge;
 pub mod part;
 pub mod refit;

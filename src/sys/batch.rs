@@ -1,13 +1,18 @@
-//! Changes many files together. All are written aside first, so a full disk changes nothing.
+//! Changes many files together.
+//!
+//! The user's files are all written aside first, so a full disk changes none of them. A file that we
+//! can make again is overwritten where it lies, which is several times quicker.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
-use std::io;
+use std::io::{self, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use rayon::prelude::*;
 
+use super::fault;
 use super::fs::{self, Stat};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::tree::{Entry, Mode};
@@ -36,8 +41,16 @@ pub enum Owner {
 /// A batch that is written aside, and ready to be put in place.
 pub struct Staged<'a> {
     batch: &'a Batch<'a>,
-    /// The temporary file for each of the batch's files. A removal has none.
-    temporaries: Vec<Option<PathBuf>>,
+    /// What has been prepared for each of the batch's files.
+    prepared: Vec<Prepared>,
+}
+
+enum Prepared {
+    Removal,
+    /// The new file has been written under this name.
+    Aside(PathBuf),
+    /// The old file is to get the new content, while it has this name.
+    InPlace(PathBuf),
 }
 
 /// For each folder of a batch, the folder in which its files are written aside.
@@ -74,9 +87,9 @@ impl Batch<'_> {
             .and_then(|staging| self.write_aside(&staging));
 
         match written {
-            Ok(temporaries) => Ok(Staged {
+            Ok(prepared) => Ok(Staged {
                 batch: self,
-                temporaries,
+                prepared,
             }),
             Err(error) => {
                 sweep(self.root, self.paths());
@@ -117,13 +130,11 @@ impl Batch<'_> {
             }
         }
 
-        // A removal writes nothing aside, so nothing else would show in time that it must fail.
-        let losing_files: BTreeSet<PathBuf> = removed
-            .iter()
-            .map(|path| self.root.join(staging[folder_of(path)]))
-            .collect();
-        for folder in losing_files {
-            fs::require_writable(&folder)?;
+        // A removal or a write in place writes nothing aside, so nothing else would show in time
+        // that it must fail.
+        let changing: BTreeSet<&str> = self.paths().map(|path| staging[folder_of(path)]).collect();
+        for folder in changing {
+            fs::require_writable(&self.root.join(folder))?;
         }
         Ok(staging)
     }
@@ -150,18 +161,25 @@ impl Batch<'_> {
         }
     }
 
-    fn write_aside(&self, staging: &StagingFolders<'_>) -> Result<Vec<Option<PathBuf>>> {
+    fn write_aside(&self, staging: &StagingFolders<'_>) -> Result<Vec<Prepared>> {
         let files = self.files.par_iter().enumerate();
         files
             .map(|(index, (path, entry))| {
                 let Some(entry) = entry else {
-                    return Ok(None);
+                    return Ok(Prepared::Removal);
                 };
                 let folder = self.root.join(staging[folder_of(path)]);
                 let temporary = folder.join(format!("{TEMPORARY_PREFIX}{index}"));
+                let is_beside = staging[folder_of(path)] == folder_of(path);
+                if self.owner == Owner::Us
+                    && is_beside
+                    && can_be_reused(&self.root.join(path), entry.mode)
+                {
+                    return Ok(Prepared::InPlace(temporary));
+                }
                 fs::create(&temporary, entry.mode, &entry.blob.read_once()?)
                     .map_err(|error| fs::failed("write", &self.root.join(path), &error))?;
-                Ok(Some(temporary))
+                Ok(Prepared::Aside(temporary))
             })
             .collect()
     }
@@ -173,11 +191,17 @@ impl Staged<'_> {
         // Removals come first, since a new file or folder may need the name.
         self.remove_files()?;
 
-        let files = self.batch.files.par_iter().zip(&self.temporaries);
+        let files = self.batch.files.par_iter().zip(&self.prepared);
         files
-            .map(|((path, _), temporary)| match temporary {
-                Some(temporary) => self.put_in_place(temporary, path),
-                None => Ok(None),
+            .map(|((path, entry), prepared)| match (prepared, entry) {
+                (Prepared::Aside(temporary), _) => self.put_in_place(temporary, path),
+                (Prepared::InPlace(aside), Some(entry)) => {
+                    let target = self.batch.root.join(path);
+                    overwrite(&target, aside, &entry.blob.read_once()?)
+                        .map_err(|error| fs::failed("write", &target, &error))?;
+                    Ok(Stat::of(&target))
+                }
+                _ => Ok(None),
             })
             .collect()
     }
@@ -204,49 +228,39 @@ impl Staged<'_> {
             fs::create_folder(&root.join(folder_of(path)))?;
         }
 
-        let moved = match self.batch.owner {
-            Owner::User | Owner::UserInTree => fs::rename(temporary, &target),
-            Owner::Us => replace_reusing_blocks(temporary, &target),
-        };
-        moved.map_err(|error| fs::failed("write", &target, &error))?;
+        fs::rename(temporary, &target).map_err(|error| fs::failed("write", &target, &error))?;
         Ok(Stat::of(&target))
     }
 }
 
-/// Has the effect of a rename, but the target may be missing in between.
-///
-/// Freeing a file's blocks can cost ten times as much as writing it, so the old file is moved
-/// aside, filled with the new content, and moved back.
-fn replace_reusing_blocks(new: &Path, target: &Path) -> io::Result<()> {
-    let Some(mut old_file) = open_for_reuse(target, new)? else {
-        return fs::rename(new, target);
-    };
-    let aside = new.with_added_extension("old");
-    fs::rename(target, &aside)?;
+/// Whether only its content tells a file from a new one of this mode, and it has no other name.
+fn can_be_reused(file: &Path, mode: Mode) -> bool {
+    const OWNER_WRITES: u32 = 0o200;
+    static USER: LazyLock<u32> = LazyLock::new(|| rustix::process::geteuid().as_raw());
 
-    let mut new_file = File::open(new)?;
-    let filled = io::copy(&mut new_file, &mut old_file).and_then(|size| old_file.set_len(size));
-    if filled.is_err() {
-        std::fs::remove_file(&aside)?;
-        return fs::rename(new, target);
-    }
-
-    fs::rename(&aside, target)?;
-    std::fs::remove_file(new)
+    file.symlink_metadata().is_ok_and(|old| {
+        old.is_file()
+            && old.nlink() == 1
+            && old.uid() == *USER
+            && old.mode() & OWNER_WRITES != 0
+            && Mode::from_unix(old.mode()) == mode
+    })
 }
 
-/// Opens `target` for writing, if only its content tells it from `new` and it has no other name.
-fn open_for_reuse(target: &Path, new: &Path) -> io::Result<Option<File>> {
-    let Some(old) = fs::optional(target.symlink_metadata())? else {
-        return Ok(None);
+/// Gives a file new content in the blocks that it has, since freeing them can cost ten times as much
+/// as writing. The file has the name `aside` meanwhile, so a kill leaves it missing, and never torn.
+fn overwrite(target: &Path, aside: &Path, bytes: &[u8]) -> io::Result<()> {
+    fault::checkpoint(fault::Change::Create)?;
+    // A program that is running cannot be opened for writing.
+    let Ok(mut file) = File::options().write(true).open(target) else {
+        let mode = Stat::of(target).map_or(Mode::File, |stat| stat.mode());
+        fs::create(aside, mode, bytes)?;
+        return fs::rename(aside, target);
     };
-    let wanted = new.symlink_metadata()?;
-
-    let is_alike = old.mode() == wanted.mode() && old.uid() == wanted.uid();
-    if !is_alike || !old.is_file() || old.nlink() != 1 {
-        return Ok(None);
-    }
-    Ok(File::options().write(true).open(target).ok())
+    fs::rename(target, aside)?;
+    file.write_all(bytes)?;
+    file.set_len(bytes.len() as u64)?;
+    fs::rename(aside, target)
 }
 
 /// Whether a file of this name is one that a batch has written aside.

@@ -43,11 +43,6 @@ enum BlobContent {
         rope: OnceLock<Rope>,
         order: Option<ArchiveOrder>,
     },
-    Deferred {
-        make: Box<dyn Fn() -> Result<Blob> + Send + Sync>,
-        id: Option<BlobId>,
-        made: OnceLock<Result<Blob>>,
-    },
 }
 
 /// The content of a file. Copies share it, and share the work of reading and hashing it.
@@ -84,22 +79,10 @@ impl Blob {
         }))
     }
 
-    /// A blob that is worked out when its bytes are first needed, or its id if that is not given.
-    pub fn deferred(
-        id: Option<BlobId>,
-        make: impl Fn() -> Result<Self> + Send + Sync + 'static,
-    ) -> Self {
-        Self(Arc::new(BlobContent::Deferred {
-            make: Box::new(make),
-            id,
-            made: OnceLock::new(),
-        }))
-    }
-
     /// The file's place in its archive, if this is the content that an archive gave it.
     pub fn archive_order(&self) -> Option<&ArchiveOrder> {
         match &*self.0 {
-            BlobContent::Memory { .. } | BlobContent::Deferred { .. } => None,
+            BlobContent::Memory { .. } => None,
             BlobContent::Stored { order, .. } => order.as_ref(),
         }
     }
@@ -109,12 +92,7 @@ impl Blob {
             BlobContent::Memory { rope, id } => {
                 *id.get_or_init(|| BlobId::of_pieces(rope.byte_count(), rope.chunks()))
             }
-            BlobContent::Stored { id, .. } | BlobContent::Deferred { id: Some(id), .. } => *id,
-            // No file has the null id, and to read this one gives the error.
-            BlobContent::Deferred { make, made, .. } => made
-                .get_or_init(make)
-                .as_ref()
-                .map_or(BlobId([0; 20]), Self::id),
+            BlobContent::Stored { id, .. } => *id,
         }
     }
 
@@ -133,7 +111,6 @@ impl Blob {
                 Some(rope) => Ok(rope.to_bytes()),
                 None => store.read(*id),
             },
-            BlobContent::Deferred { .. } => self.bytes(),
         }
     }
 
@@ -150,11 +127,6 @@ impl Blob {
                 let bytes = store.read(*id)?;
                 Ok(rope.get_or_init(|| Rope::new(bytes)))
             }
-            BlobContent::Deferred { make, made, .. } => made
-                .get_or_init(make)
-                .as_ref()
-                .map_err(Clone::clone)?
-                .rope(),
         }
     }
 
@@ -163,7 +135,6 @@ impl Blob {
         match &*self.0 {
             BlobContent::Memory { rope, .. } => Some(rope),
             BlobContent::Stored { rope, .. } => rope.get(),
-            BlobContent::Deferred { .. } => None,
         }
     }
 
@@ -172,7 +143,6 @@ impl Blob {
         match &*self.0 {
             BlobContent::Memory { id, .. } => id.get().copied(),
             BlobContent::Stored { id, .. } => Some(*id),
-            BlobContent::Deferred { id, .. } => *id,
         }
     }
 }

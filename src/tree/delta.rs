@@ -18,13 +18,6 @@ pub struct Change {
 pub struct Delta(Vec<Change>);
 
 impl Delta {
-    /// Takes changes that are known to differ in their paths and to change something. Unlike
-    /// `collect`, it looks at no content.
-    pub fn of_distinct(mut changes: Vec<Change>) -> Self {
-        changes.sort_unstable_by(|a, b| a.path.cmp(&b.path));
-        Self(changes)
-    }
-
     pub fn iter(&self) -> std::slice::Iter<'_, Change> {
         self.0.iter()
     }
@@ -41,7 +34,7 @@ impl Delta {
         Some(&self.0[index])
     }
 
-    pub fn paths(&self) -> impl Iterator<Item = &TreePath> {
+    pub fn paths(&self) -> impl Iterator<Item = &TreePath> + Clone {
         self.iter().map(|change| &change.path)
     }
 

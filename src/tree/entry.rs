@@ -94,6 +94,11 @@ impl FileContent {
         }))
     }
 
+    /// The same as `==`, and at no cost for two copies of one value.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.mode == other.mode && (std::ptr::eq(&*self.bytes, &*other.bytes) || self == other)
+    }
+
     pub fn entry(&self) -> Entry {
         Entry::new(self.mode, self.bytes.clone())
     }

@@ -41,7 +41,7 @@ fn only_what_differs_is_written_and_a_dropped_fix_is_undone() {
 fn a_hand_edit_is_refused_even_with_its_size_and_time_kept() {
     let s = one_fix();
     apply_until_settled(&s);
-    assert!(s.path(".fixstack/state/memo").is_file());
+    assert!(s.path(".fixstack/state/index").is_file());
     s.sh("cd .fixstack/tree; touch -r b ../time; echo x > b; touch -r ../time b");
 
     s.exits(1, "apply").says("1 hand edit: b");

@@ -88,3 +88,27 @@ fn a_repository_that_was_deleted_gets_the_content_of_recalled_files() {
     let committed = s.sh("git -C .fixstack/tree show HEAD:f7");
     assert_eq!(committed, lines(&[(5, "fix 1"), (15, "fix 2")]).trim());
 }
+
+#[test]
+fn an_apply_with_no_record_changed_writes_a_missing_copy() {
+    let s = Sandbox::new(&[("a", &lines(&[]))]);
+    s.line_fix(1, "a", 5, "one", UNTESTED);
+    s.append("fixstack.yaml", "overlays: [{dir: over}]\n");
+    // Only files whose time has passed let an `apply` skip the records.
+    s.sh("fixstack apply; sleep 0.1; fixstack apply; rm over/a");
+
+    assert_eq!(s.ok("apply").list("updated"), "over/a");
+}
+
+#[test]
+fn a_stack_that_was_applied_before_comes_back_with_or_without_the_repository() {
+    for forgotten in ["", ".fixstack/.git"] {
+        let s = long_stack();
+        let before = s.state();
+        s.sh(&format!("fixstack apply --upto 0; rm -rf {forgotten}"));
+
+        s.ok("apply");
+
+        assert_eq!(s.state(), before);
+    }
+}

@@ -111,7 +111,7 @@ fn begin(workspace: &Workspace, args: &Args) -> Result<Output> {
         worktree = workspace.worktree();
     }
 
-    tree_history::note_unseen_rules(workspace, &mut worktree, &pins, &stack)?;
+    tree_history::note_unseen_rules(workspace, &mut worktree, &pins, &shown.diff(&stack.tree))?;
     let files = edited_files(workspace, &mut worktree, args)?;
     if !files.is_empty() {
         tree_history::repository(workspace).require_head_on_stack()?;

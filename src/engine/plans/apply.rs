@@ -5,9 +5,9 @@ use crate::engine::checkout::{Checkout, steps_shown};
 use crate::engine::edits::{refuse_retired, refuse_uncaptured};
 use crate::engine::proposal::{OnEditedCopy, Proposal};
 use crate::engine::transaction::{Transaction, TreeUpdate};
-use crate::engine::tree_history::Pace;
+use crate::engine::tree_history::{self, Detail};
 use crate::engine::workspace::Workspace;
-use crate::evaluate::{Evaluation, Failure, Result, cache, features_including, lock, pins};
+use crate::evaluate::{Evaluation, Failure, Result, features_including, lock, pins};
 use crate::model::fix::Fix;
 use crate::model::pins::Pins;
 use crate::project::Files;
@@ -22,27 +22,34 @@ pub fn write_tree<'a>(
     worktree: Worktree,
     on_edit: OnEdit,
 ) -> Result<Transaction<'a>> {
-    // Only the files that are already in the folder can do without their content.
-    let written = worktree.digest().filter(|_| on_edit != OnEdit::Rescue);
-    let memory = written.and_then(|tree| cache::recall(workspace.root(), tree));
-
     let project = workspace.project()?;
     let evaluator = workspace.evaluator()?;
     let features = &workspace.context.features;
-    let pins = pins::settled(&project, &evaluator.sources)?;
-    let stack = evaluator.recalled_stack(&project, &pins, features, memory.as_ref());
-    let stack = stack.map_err(|error| pins::with_way_out(error, &project, &workspace.context))?;
-    let evaluation = evaluator.accept(&project, pins, features, stack)?;
 
-    let view = View::whole(&evaluation.features);
-    let mut checkout = Checkout::of(worktree, &evaluation, view, on_edit);
+    // A commit of each fix needs every version on the way.
+    let has_commits = worktree.folder == workspace.tree_folder()
+        && !tree_history::is_long(&project.active_fixes(features));
+    let evaluation = has_commits
+        .then(|| evaluator.evaluate(&project, features))
+        .transpose()?;
+    let finished = match &evaluation {
+        Some(evaluation) => evaluation.finished(),
+        None => evaluator.evaluate_finished(&project, features)?,
+    };
+
+    let (tree, digest) = (finished.stack.tree.clone(), finished.digest.clone());
+    let proposal = Proposal {
+        evaluation,
+        ..Proposal::with_finished(workspace, project, finished)?
+    };
+    let mut checkout =
+        Checkout::with_digest(worktree, tree, digest, View::whole(features), on_edit);
     checkout.warns_of_edits = false;
 
-    let proposal = Proposal::with_evaluation(workspace, project, evaluation)?;
     let mut transaction = Transaction::of_lock(workspace, proposal)?;
     transaction.tree_update = TreeUpdate::Required(checkout);
-    transaction.history_pace = Pace::Hurried;
-    transaction.notes_new_files = false;
+    transaction.history_detail = Detail::Squashed;
+    transaction.is_plain_apply = true;
     Ok(transaction)
 }
 
@@ -92,7 +99,7 @@ pub fn write_part<'a>(
         Transaction::of_records(workspace, project)
     };
     if view.editing.is_none() {
-        transaction.history_pace = Pace::Hurried;
+        transaction.history_detail = Detail::Squashed;
     }
     transaction.tree_update = TreeUpdate::Required(Checkout::new(worktree, tree, view, on_edit));
     Ok(Partial {

@@ -65,7 +65,7 @@ fn former_files(
     operation: &Operation,
     direction: Direction,
 ) -> diagnostic::Result<Files> {
-    let files = Files::new(workspace.root());
+    let files = Files::with_index(workspace.root(), workspace.index().clone());
     let mut changes = Changes::default();
     let mut edited = Vec::new();
     for file in &operation.files {

@@ -50,7 +50,7 @@ pub fn abort(workspace: &Workspace, command: RebaseKind) -> Result<Option<Writte
 fn restore(workspace: &Workspace, state: &RebaseState) -> Result<WrittenTree> {
     let before = &state.tree_before;
     let evaluator = workspace.evaluator()?;
-    let began = migrate::open(evaluator, state.files_at_start(workspace.root()))?;
+    let began = migrate::open(evaluator, state.files_at_start(workspace))?;
     let mut request = state.request.clone();
     request.take_access_from(&began.manifest);
     let pins = request.starting_pins();

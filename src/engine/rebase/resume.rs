@@ -23,7 +23,7 @@ use crate::{limits, migrate};
 
 pub fn resume<'a>(workspace: &'a Workspace, mut state: RebaseState) -> Result<Rebase<'a>> {
     let project = in_progress::stored_project(workspace, &state.request.intent)?;
-    let mut began = migrate::load(state.files_at_start(workspace.root()))?;
+    let mut began = migrate::load(state.files_at_start(workspace))?;
     if let Some(upgraded) = migrate::upgrade(workspace.evaluator()?, &began)? {
         follow_migration(&mut state, &began, &upgraded);
         began = upgraded;

@@ -1,13 +1,13 @@
 //! All that a paused rebase must remember.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use super::intent::Request;
 use super::renumber;
 use crate::diagnostic::Result;
+use crate::engine::workspace::Workspace;
 use crate::model::FixId;
 use crate::model::features::Features;
 use crate::model::verdict::Outcome;
@@ -143,8 +143,9 @@ impl RebaseState {
     }
 
     /// The files of the project when the rebase began.
-    pub fn files_at_start(&self, root: &Path) -> Files {
-        let files = Files::from_snapshot(root, &self.files);
+    pub fn files_at_start(&self, workspace: &Workspace) -> Files {
+        let mut files = Files::from_snapshot(workspace.root(), &self.files);
+        files.index = workspace.index().clone();
         renumber::without_duplicates(&files, self.request.intent.renumbered())
     }
 

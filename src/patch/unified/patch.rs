@@ -40,13 +40,6 @@ impl Patch {
             .flat_map(|file| file.old.iter().chain(&file.new))
     }
 
-    /// The old and the new name of each file that has two.
-    pub fn paired_paths(&self) -> impl Iterator<Item = [&TreePath; 2]> {
-        let names = self.files.iter();
-        let pairs = names.filter_map(|file| Some([file.old.as_ref()?, file.new.as_ref()?]));
-        pairs.filter(|[old, new]| old != new)
-    }
-
     /// Puts a folder in front of every path.
     pub fn move_into(&mut self, folder: &TreePath) -> Result<()> {
         for file in &mut self.files {
@@ -67,13 +60,12 @@ impl Patch {
         patch
     }
 
-    /// The patch with only those files that have a name which `keep` accepts.
-    pub fn only(&self, keep: impl Fn(&TreePath) -> bool) -> Self {
-        let is_kept = |file: &&FilePatch| file.old.iter().chain(&file.new).any(&keep);
+    /// The patch with only these of its files, by their positions in it.
+    pub fn only(&self, positions: &[usize]) -> Self {
         Self {
             name: self.name.clone(),
             header: self.header.clone(),
-            files: self.files.iter().filter(is_kept).cloned().collect(),
+            files: positions.iter().map(|at| self.files[*at].clone()).collect(),
             doubts: self.doubts.clone(),
         }
     }

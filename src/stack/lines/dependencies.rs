@@ -398,7 +398,7 @@ mod tests {
 
             fixes.push(fix_with_patch(id, unified::write(&delta).unwrap()).unwrap());
         }
-        Stack::new(pin, &[], &fixes, Order::default(), None).unwrap()
+        Stack::new(pin, &[], &fixes, Order::default()).unwrap()
     }
 
     proptest! {

@@ -2,16 +2,18 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
+use bytes::Bytes;
 use flate2::Compression;
 use gix_hash::ObjectId;
 use gix_object::{Exists, Find, Kind, Write};
 use sha1::{Digest, Sha1};
 
 use super::pack::{self, GitObject};
-use crate::diagnostic::Result;
+use crate::diagnostic::{Diagnostic, Result};
 use crate::sys::fs;
-use crate::tree::Blob;
+use crate::tree::{Blob, BlobId, BlobStore};
 
 /// More objects than this go into a pack, which is quicker to write than a file for each.
 const MOST_LOOSE_OBJECTS: usize = 40;
@@ -84,8 +86,9 @@ impl ObjectStore {
     /// The content of an object that is stored already.
     pub fn find(&self, id: ObjectId) -> Option<Vec<u8>> {
         let mut buffer = Vec::new();
-        let object = self.database.try_find(&id, &mut buffer).ok()??;
-        Some(object.data.to_vec())
+        let size = self.database.try_find(&id, &mut buffer).ok()??.data.len();
+        buffer.truncate(size);
+        Some(buffer)
     }
 
     /// The one stored object whose id starts with these digits.
@@ -111,6 +114,35 @@ impl ObjectStore {
                 })?;
         }
         Ok(())
+    }
+}
+
+/// Reads the blobs of a repository from several threads.
+pub struct Blobs {
+    folder: PathBuf,
+    /// The stores that no thread is using.
+    idle: Mutex<Vec<ObjectStore>>,
+}
+
+impl Blobs {
+    pub fn in_folder(folder: PathBuf) -> Self {
+        Self {
+            folder,
+            idle: Mutex::default(),
+        }
+    }
+}
+
+impl BlobStore for Blobs {
+    fn read(&self, id: BlobId) -> Result<Bytes> {
+        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let reused = idle().pop();
+        let store = reused.map_or_else(|| ObjectStore::for_folder(&self.folder), Ok)?;
+        let found = store.find(id.0.into());
+        idle().push(store);
+
+        let missing = || Diagnostic::environment(format!("the tree's repository lacks {id}"));
+        found.map(Bytes::from).ok_or_else(missing)
     }
 }
 

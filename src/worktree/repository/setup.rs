@@ -1,16 +1,17 @@
 //! The repository's folder, its settings, and our note of what it shows.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::host;
-use super::objects::{ObjectStore, Storage};
+use super::objects::{Blobs, ObjectStore, Storage};
 use crate::diagnostic::Result;
 use crate::model::CommitId;
 use crate::sys::fs;
 use crate::sys::state::Layout;
-use crate::tree::{Blob, Delta, Digest, Entry, Version};
+use crate::tree::{Blob, BlobStore, Delta, Digest, Entry, Version};
 use crate::worktree::folder::Worktree;
 use crate::worktree::ignore_rules;
 
@@ -79,6 +80,11 @@ impl Repository {
             version.mode,
             objects.find(version.blob.0.into())?,
         ))
+    }
+
+    /// The repository's blobs, for any thread. It is opened when the first is read.
+    pub fn blobs(&self) -> Arc<dyn BlobStore> {
+        Arc::new(Blobs::in_folder(self.folder.join("objects")))
     }
 
     /// The version of a file that a patch names by the start of its id, if the repository has it.
