@@ -21,6 +21,26 @@ pub enum Kind {
     Environment = 3,
 }
 
+/// What a problem is about, for code that acts on it. Such code never reads the message, which may
+/// be reworded at any time. Most problems are only shown, and have no cause.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// A stored file states a format that this version does not read.
+    UnknownFormat,
+    /// A merge has left conflict markers in a stored file.
+    ConflictMarkers,
+    /// A repository does not have a revision. The location is as messages show it.
+    RevisionNotFound { location: String, revision: String },
+    /// One of the errors that a compiler printed.
+    CompileError,
+    /// A step of the build failed, or the build was not run.
+    Build,
+    /// A test of the fix with this number failed, or was not run.
+    Test { fix: u32, name: String },
+    /// The fix with this number is not proven.
+    Proof { fix: u32 },
+}
+
 /// A file, and where it is known a line and column in it, counted from 1.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Place {
@@ -68,13 +88,17 @@ pub struct Details {
     pub place: Option<Place>,
     pub notes: Vec<String>,
     pub help: Option<String>,
-    /// Whether the cause, a damaged cache, has been cleared away, so that the same work can succeed
-    /// now.
+    #[serde(skip)]
+    pub cause: Option<Cause>,
+    /// Whether a damaged cache has been cleared away, so that the same work can succeed now.
     #[serde(skip)]
     pub retry: bool,
     /// Whether the place is a file of the patched tree, and not one of the project.
     #[serde(skip)]
     pub is_in_tree: bool,
+    /// How many bytes at the start of the message [`Diagnostic::about`] has put there.
+    #[serde(skip)]
+    subject_length: usize,
 }
 
 /// An error or a warning. It is boxed, so that a `Result` stays small.
@@ -90,8 +114,10 @@ impl Diagnostic {
             place: None,
             notes: Vec::new(),
             help: None,
+            cause: None,
             retry: false,
             is_in_tree: false,
+            subject_length: 0,
         }))
     }
 
@@ -105,6 +131,15 @@ impl Diagnostic {
 
     pub fn environment(message: impl Into<String>) -> Self {
         Self::new(Kind::Environment, message)
+    }
+
+    pub fn caused_by(mut self, cause: Cause) -> Self {
+        self.0.cause = Some(cause);
+        self
+    }
+
+    pub fn is_caused_by(&self, cause: &Cause) -> bool {
+        self.cause.as_ref() == Some(cause)
     }
 
     pub fn at(mut self, place: Place) -> Self {
@@ -151,13 +186,21 @@ impl Diagnostic {
 
     /// Puts the subject in front of the message.
     pub fn about(mut self, subject: impl fmt::Display) -> Self {
-        self.0.message = format!("{subject}: {}", self.0.message);
+        let subject = format!("{subject}: ");
+        self.0.subject_length = subject.len();
+        self.0.message.insert_str(0, &subject);
         self
+    }
+
+    /// The message as it was before the last call of [`Self::about`].
+    pub fn without_subject(&self) -> &str {
+        &self.message[self.subject_length..]
     }
 
     /// Passes each text through a function.
     pub fn reworded(mut self, reword: impl Fn(&str) -> String) -> Self {
         self.0.message = reword(&self.0.message);
+        self.0.subject_length = 0;
         self.0.notes = self.0.notes.iter().map(|note| reword(note)).collect();
         self.0.help = self.0.help.as_deref().map(&reword);
         if let Some(place) = &mut self.0.place {

@@ -10,8 +10,8 @@ use crate::evaluate::{Context, Result, pins};
 use crate::history::audit::Audit;
 use crate::history::undoing_fixes;
 use crate::history::undone::{self, AuditEntry};
-use crate::output::Output;
 use crate::output::table::table;
+use crate::output::{Line, Output, styles};
 use crate::project::Project;
 
 #[derive(clap::Args)]
@@ -112,18 +112,22 @@ fn needless_marks(project: &Project, entries: &[AuditEntry]) -> Vec<Diagnostic> 
     warnings
 }
 
-fn lines(entries: &[AuditEntry], is_complete: bool) -> Vec<String> {
+fn lines(entries: &[AuditEntry], is_complete: bool) -> Vec<Line> {
     let mut rows = Vec::new();
     for entry in entries {
-        let state = if entry.intended { "intended" } else { "undone" };
+        let state = if entry.intended {
+            Line::styled(styles::GOOD, "intended")
+        } else {
+            Line::styled(styles::BAD, "undone")
+        };
         rows.push([
-            entry.commit.short().to_owned(),
-            state.to_owned(),
-            entry.subject.clone(),
+            Line::commit(entry.commit.short()),
+            state,
+            entry.subject.as_str().into(),
         ]);
 
         let by = format!("by {} in {}", listing(entry.items()), listing(&entry.paths));
-        rows.push([String::new(), String::new(), by]);
+        rows.push([Line::default(), Line::default(), by.into()]);
     }
 
     let intended = entries.iter().filter(|entry| entry.intended).count();
@@ -138,7 +142,7 @@ fn lines(entries: &[AuditEntry], is_complete: bool) -> Vec<String> {
         summary += "; part of the history was not searched";
     }
 
-    let mut lines = table(&rows);
-    lines.push(summary);
+    let mut lines = table(rows);
+    lines.push(summary.into());
     lines
 }

@@ -8,8 +8,8 @@ use crate::diagnostic::Diagnostic;
 use crate::engine::{Workspace, plans};
 use crate::evaluate::{Context, Result};
 use crate::model::FixId;
-use crate::output::Output;
 use crate::output::table::table;
+use crate::output::{Line, Output, styles};
 use crate::stack::Item;
 use crate::text::{encoding, line_end, lines};
 use crate::tree::TreePath;
@@ -50,36 +50,41 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
 
     let text = entry.blob.bytes()?;
     let mut lines = Vec::new();
+    let mut rows = Vec::new();
     for (owner, text) in stack.blame(&path)?.into_iter().zip(lines::split(&text)) {
-        lines.push(BlamedLine::new(lines.len() + 1, owner, text));
+        let line = BlamedLine::new(lines.len() + 1, owner.as_ref(), text);
+        rows.push(line.row(owner.as_ref()));
+        lines.push(line);
     }
 
-    let rows: Vec<_> = lines.iter().map(BlamedLine::row).collect();
     Ok(output
         .with_detail("blame", &Blame { path, lines })
-        .with_blame(table(&rows)))
+        .with_lines(table(rows)))
 }
 
 impl BlamedLine {
-    fn new(number: usize, owner: Option<Item>, text: &[u8]) -> Self {
+    fn new(number: usize, owner: Option<&Item>, text: &[u8]) -> Self {
         Self {
             line: number,
-            owner: owner
-                .as_ref()
-                .map_or("upstream".to_owned(), Item::to_string),
+            owner: owner.map_or("upstream".to_owned(), Item::to_string),
             fix: match owner {
-                Some(Item::Fix(id)) => Some(id),
+                Some(Item::Fix(id)) => Some(*id),
                 _ => None,
             },
             text: encoding::lossy(line_end::chomp(text)).into_owned(),
         }
     }
 
-    fn row(&self) -> [String; 3] {
+    fn row(&self, owner: Option<&Item>) -> [Line; 3] {
+        let style = match owner {
+            Some(Item::Fix(_)) => styles::GOOD,
+            Some(Item::Layer(_)) => styles::NOTABLE,
+            None => styles::FAINT,
+        };
         [
-            self.owner.clone(),
-            format!("{:>5}", self.line),
-            self.text.clone(),
+            Line::styled(style, &self.owner),
+            Line::styled(styles::FAINT, format!("{:>5}", self.line)),
+            self.text.as_str().into(),
         ]
     }
 }

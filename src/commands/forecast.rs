@@ -8,9 +8,9 @@ use crate::evaluate::{Context, Result};
 use crate::history::forecast::{Event, Forecast, Horizon};
 use crate::model::CommitId;
 use crate::model::manifest::SOURCE;
-use crate::output::Output;
 use crate::output::pin_tags::PinTags;
 use crate::output::table::table;
+use crate::output::{Line, Output, styles};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -72,14 +72,18 @@ fn breakage(event: &Event) -> Option<Diagnostic> {
         .then(|| Diagnostic::finding(message))
 }
 
-fn lines(forecast: &Forecast, tags: &ForecastTags, args: &Args) -> Vec<String> {
-    let from = tags.from_tag.as_deref().unwrap_or(forecast.from.short());
-    let to = tags.to_tag.as_deref().unwrap_or(forecast.to.short());
+fn lines(forecast: &Forecast, tags: &ForecastTags, args: &Args) -> Vec<Line> {
+    let name = |tag: &Option<String>, hash: &str| match tag {
+        Some(tag) => Line::styled(styles::STRONG, tag),
+        None => Line::commit(hash),
+    };
+    let from = name(&tags.from_tag, forecast.from.short());
+    let to = name(&tags.to_tag, forecast.to.short());
     let commits = count(forecast.commits, "commit");
     let mut lines = vec![if tags.from_tag.is_some() || tags.to_tag.is_some() {
-        format!("{from} → {to}, {commits}")
+        from + " → " + to.clone() + ", " + commits
     } else {
-        format!("{commits} from {from} to {to}")
+        Line::from(commits) + " from " + from + " to " + to.clone()
     }];
 
     let mut rows = Vec::new();
@@ -91,27 +95,22 @@ fn lines(forecast: &Forecast, tags: &ForecastTags, args: &Args) -> Vec<String> {
         } else {
             &commit.subject
         };
+        let distance = format!(" (+{}, {})", event.distance, commit.date);
         rows.push([
-            format!("  {}", event.item),
-            event.outcome.to_string(),
-            format!(
-                "at {} (+{}, {})",
-                commit.id.short(),
-                event.distance,
-                commit.date
-            ),
-            subject.to_owned(),
+            format!("  {}", event.item).into(),
+            Line::result(event.outcome),
+            Line::from("at ") + Line::commit(commit.id.short()) + distance,
+            subject.into(),
         ]);
     }
-    lines.extend(table(&rows));
+    lines.extend(table(rows));
 
     let clean = forecast.clean_commits;
     if clean == forecast.commits {
-        lines.push(format!("a bump to {to} would not stop"));
+        lines.push(Line::from("a bump to ") + to + " would not stop");
     } else {
-        let pin = tags.last_clean_tag.as_deref();
-        let pin = pin.unwrap_or(forecast.last_clean.as_str());
-        lines.push(format!("the furthest clean pin is {pin} (+{clean})"));
+        let pin = name(&tags.last_clean_tag, forecast.last_clean.as_str());
+        lines.push(Line::from("the furthest clean pin is ") + pin + format!(" (+{clean})"));
     }
     lines
 }

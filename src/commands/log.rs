@@ -5,12 +5,11 @@ use serde::Serialize;
 
 use crate::engine::Workspace;
 use crate::engine::log::{self, OperationLog};
-use crate::engine::operation::Direction;
-use crate::engine::operation::Operation;
+use crate::engine::operation::{Direction, Operation};
 use crate::evaluate::{Context, Result};
-use crate::output::Output;
 use crate::output::pin_tags::PinTags;
 use crate::output::table::table;
+use crate::output::{Line, Output};
 use crate::project::access;
 
 #[derive(Serialize)]
@@ -47,18 +46,18 @@ pub fn run(context: &Context) -> Result<Output> {
             " "
         };
         rows.push([
-            format!("{mark}{:>4}", entry.id),
-            time.strftime("%F %R UTC").to_string(),
-            tags.add_to_labels(&entry.description),
+            format!("{mark}{:>4}", entry.id).into(),
+            time.strftime("%F %R UTC").to_string().into(),
+            tags.add_to_labels(&entry.description).into(),
         ]);
         entries.push(entry);
     }
 
-    let mut lines = table(&rows);
+    let mut lines = table(rows);
     if entries.is_empty() {
-        lines.push("no operation has changed the project yet".to_owned());
+        lines.push("no operation has changed the project yet".into());
     } else if next_undone.is_some() {
-        lines.push("`fixstack undo` takes back the one marked *".to_owned());
+        lines.push(Line::markup("`fixstack undo` takes back the one marked *"));
     }
     Ok(Output::default()
         .with_detail("log", &entries)

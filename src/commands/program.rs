@@ -17,7 +17,7 @@ use crate::diagnostic::Diagnostic;
 use crate::engine::operation::Direction;
 use crate::evaluate::{Context, Result};
 use crate::model::without_secrets;
-use crate::output::{Answer, Output, Pager, Screen, Terminal, help, workflow};
+use crate::output::{Answer, Line, Output, Pager, Screen, Terminal, help, styles, workflow};
 use crate::project::find_root;
 use crate::sys::fs;
 use crate::sys::progress::{Progress, Silent};
@@ -177,8 +177,9 @@ fn demo_step(cli: &Cli, context: &Context, step: &demo::DemoStep) -> Answer {
             _ = print(text);
         }
     };
-    let heading = format!("# {}\n$ fixstack {}", step.purpose, step.command);
-    show(screen.prose(&heading).as_bytes());
+    let typed = Line::styled(styles::STRONG, format!("$ fixstack {}", step.command));
+    let heading = Line::from(format!("# {}\n", step.purpose)) + typed;
+    show(screen.line(&heading).as_bytes());
 
     let words = ["fixstack"].into_iter().chain(step.command.split(' '));
     let answer = match Cli::try_parse_from(words) {

@@ -7,7 +7,7 @@ use crate::engine::{Workspace, plans};
 use crate::evaluate::{Context, Failure, Result, features_including, pins};
 use crate::model::FixId;
 use crate::model::fix::Fix;
-use crate::output::Output;
+use crate::output::{Line, Output, styles};
 use crate::patch::unified;
 use crate::stack::lines::hunk_names::HunkName;
 use crate::stack::lines::hunks;
@@ -83,7 +83,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
 
     if args.hunks || args.lines {
         let texts = detail.hunks.iter().map(|hunk| hunk.to_text(args));
-        return Ok(output.with_diff(texts.collect::<String>()));
+        return Ok(output.with_verbatim(texts.fold(Line::default(), |all, text| all + text)));
     }
     let record = format!("# {}\n{}\n", detail.file, detail.record);
     Ok(output.with_diff([record.into_bytes(), diff].concat()))
@@ -122,18 +122,17 @@ fn apply(workspace: &Workspace, fix: &Fix) -> Result<AppliedFix> {
 }
 
 impl HunkView {
-    fn to_text(&self, args: &Args) -> String {
+    fn to_text(&self, args: &Args) -> Line {
         let mut lines = self.text.lines();
         let heading = lines.next().unwrap_or_default();
-        let mut text = format!(
-            "hunk {}: {} {heading} ({})\n",
-            self.number, self.path, self.name
-        );
+        let label = format!("hunk {}: {} ", self.number, self.path);
+        let mut text = Line::styled(styles::STRONG, label) + Line::styled(styles::HUNK, heading);
+        text += format!(" ({})\n", self.name);
         for (number, line) in (1..).zip(lines) {
             if args.lines {
-                text += &format!("{number:>4} ");
+                text += format!("{number:>4} ");
             }
-            text += &format!("{line}\n");
+            text += Line::styled(styles::of_hunk_line(line), line) + "\n";
         }
         text
     }

@@ -11,10 +11,10 @@ use crate::evaluate::{Context, Result, lock, staleness};
 use crate::model::FixId;
 use crate::model::lock::Lock;
 use crate::model::manifest::SOURCE;
-use crate::output::Output;
 use crate::output::pin_tags::PinTags;
 use crate::output::reports::FixReport;
 use crate::output::table::tally;
+use crate::output::{Line, Output, styles};
 use crate::project::Project;
 use crate::tree::TreePath;
 use crate::worktree::Worktree;
@@ -71,7 +71,11 @@ pub fn run(context: &Context) -> Result<Output> {
 
     let mut status = StatusDetail {
         name: project.manifest.name.clone(),
-        pins: lock.map(pin_lines).unwrap_or_default(),
+        pins: lock
+            .into_iter()
+            .flat_map(pin_labels)
+            .map(|(_, label)| label)
+            .collect(),
         tags: lock.map(|lock| tags_of(lock, &tags)).unwrap_or_default(),
         tree: TreeStatus::of(&project, &worktree),
         stopped: None,
@@ -101,7 +105,7 @@ pub fn run(context: &Context) -> Result<Output> {
     }
 
     let output = Output::of_project(&project);
-    let lines = status.lines(&output.fixes, &tags);
+    let lines = status.lines(&output.fixes, lock);
     Ok(output.with_detail("status", &status).with_lines(lines))
 }
 
@@ -112,12 +116,16 @@ fn fix_being_edited(project: &Project, worktree: &Worktree) -> Option<FixId> {
     (editing.is(fix) && !fix.is_retired()).then_some(fix.id)
 }
 
-fn pin_lines(lock: &Lock) -> Vec<String> {
-    let mut lines = vec![format!("source {}", lock.source.label())];
+/// Each pin's name, which is `source` or a layer's, with the words for the pin.
+fn pin_labels(lock: &Lock) -> Vec<(&str, String)> {
+    let mut labels = vec![(SOURCE, format!("source {}", lock.source.label()))];
     for layer in &lock.layers {
-        lines.push(format!("layer {} {}", layer.name, layer.label()));
+        labels.push((
+            &layer.name,
+            format!("layer {} {}", layer.name, layer.label()),
+        ));
     }
-    lines
+    labels
 }
 
 fn tags_of(lock: &Lock, tags: &PinTags) -> BTreeMap<String, String> {
@@ -152,50 +160,50 @@ impl TreeStatus {
 }
 
 impl StatusDetail {
-    fn lines(&self, fixes: &[FixReport], tags: &PinTags) -> Vec<String> {
-        let mut lines = vec![self.name.clone()];
-        lines.extend(self.pins.iter().map(|pin| tags.add_to_labels(pin)));
-        lines.push(format!(
-            "fixes: {}",
-            tally(fixes.iter().map(FixReport::standing))
-        ));
-        lines.push(format!("tree: {}", self.tree_text()));
+    fn lines(&self, fixes: &[FixReport], lock: Option<&Lock>) -> Vec<Line> {
+        let mut lines = vec![Line::from(self.name.as_str())];
+        for (name, label) in lock.into_iter().flat_map(pin_labels) {
+            let tag = self.tags.get(name).map(|tag| format!(" ({tag})"));
+            lines.push(Line::from(label) + tag.unwrap_or_default());
+        }
+        lines
+            .push(Line::from("fixes: ") + tally(fixes.iter().map(FixReport::standing), Line::from));
+        lines.push(Line::from("tree: ") + self.tree_text());
         if let Some(id) = self.editing {
-            lines.push(format!("`fixstack capture` writes to fix {id}"));
+            lines.push(Line::markup(&format!(
+                "`fixstack capture` writes to fix {id}"
+            )));
         }
 
-        lines.extend(self.waiting.iter().map(|item| format!("  waiting: {item}")));
-        lines.extend(
-            self.hand_edits
-                .iter()
-                .map(|path| format!("  edited: {path}")),
-        );
-        lines.extend(self.new_files.iter().map(|path| format!("  new: {path}")));
-        lines.extend(
-            self.stale
-                .iter()
-                .map(|finding| format!("  stale: {finding}")),
-        );
+        let open = |label: &str, what: &str| {
+            Line::from("  ") + Line::styled(styles::DOUBTFUL, label) + ": " + what
+        };
+        lines.extend(self.waiting.iter().map(|item| open("waiting", item)));
+        lines.extend(self.hand_edits.iter().map(|path| open("edited", path)));
+        lines.extend(self.new_files.iter().map(|path| open("new", path)));
+        lines.extend(self.stale.iter().map(|finding| open("stale", finding)));
         lines
     }
 
-    fn tree_text(&self) -> String {
+    fn tree_text(&self) -> Line {
         if let Some(command) = self.stopped {
-            return format!(
+            return Line::markup(&format!(
                 "{} has stopped: finish it with `fixstack {command} --continue`, or drop it with \
                  `--abort`",
                 command.with_article()
-            );
+            ));
         }
         match self.tree {
+            TreeStatus::Current => Line::styled(styles::GOOD, self.tree),
             TreeStatus::Missing | TreeStatus::Outdated => {
-                format!("{}: run `fixstack apply`", self.tree)
+                Line::styled(styles::DOUBTFUL, self.tree) + Line::markup(": run `fixstack apply`")
             }
-            TreeStatus::CheckedOut => "git there has taken fixes out: go back with `git checkout \
-                --merge -B fixstack applied`"
-                .to_owned(),
-            TreeStatus::Proving => "a running proof has taken a fix out for now".to_owned(),
-            tree => tree.to_string(),
+            TreeStatus::CheckedOut => Line::markup(
+                "git there has taken fixes out: go back with `git checkout --merge -B fixstack \
+                 applied`",
+            ),
+            TreeStatus::Proving => "a running proof has taken a fix out for now".into(),
+            TreeStatus::Partial | TreeStatus::Stopped => Line::styled(styles::DOUBTFUL, self.tree),
         }
     }
 }

@@ -7,8 +7,8 @@ use crate::engine::rebase::pause;
 use crate::engine::{Workspace, plans};
 use crate::evaluate::{Context, Result};
 use crate::model::features::{self, Features};
-use crate::output::Output;
 use crate::output::pin_tags::PinTags;
+use crate::output::{Line, Output};
 
 pub fn run(context: &Context, direction: Direction) -> Result<Output> {
     let workspace = Workspace::to_write_at(context, log::find_root(&context.folder)?)?;
@@ -37,8 +37,11 @@ pub fn run(context: &Context, direction: Direction) -> Result<Output> {
     let committed = plans::revert(&workspace, operation, direction)?.commit(description)?;
     let description = PinTags::of_workspace(&workspace).add_to_labels(description);
     let mut message = match direction {
-        Direction::Undo => format!("undid `{description}`; `fixstack redo` brings it back"),
-        Direction::Redo => format!("redid `{description}`"),
+        Direction::Undo => {
+            Line::from(format!("undid `{description}`"))
+                + Line::markup("; `fixstack redo` brings it back")
+        }
+        Direction::Redo => Line::from(format!("redid `{description}`")),
     };
 
     let worktree = workspace.worktree();
@@ -47,12 +50,12 @@ pub fn run(context: &Context, direction: Direction) -> Result<Output> {
         .editing_id()
         .filter(|_| view.editing != view_before.editing)
     {
-        message += &format!("\n`fixstack capture` now writes to fix {id}");
+        message += Line::markup(&format!("\n`fixstack capture` now writes to fix {id}"));
     }
     if committed.tree.is_some() && view.features != view_before.features {
         context.warn(features_warning(&view_before.features, &view.features));
     }
-    Ok(Output::of_commit(&committed).with_message(message))
+    Ok(Output::of_commit(&committed).with_styled_message(message))
 }
 
 fn features_warning(before: &Features, now: &Features) -> Diagnostic {

@@ -1,7 +1,7 @@
 //! The errors that follow from the results of a build, of tests and of proofs.
 
 use super::verification::FixResults;
-use crate::diagnostic::{Diagnostic, Place, listing};
+use crate::diagnostic::{Cause, Diagnostic, Place, listing};
 use crate::model::fix::Fix;
 use crate::model::verdict::{Proof, ProofGap, Verdict};
 use crate::verify::build::BuildReport;
@@ -17,7 +17,7 @@ pub enum NotRunPolicy {
 pub fn of_build(build: &BuildReport, not_run: NotRunPolicy) -> Vec<Diagnostic> {
     let mut findings = Vec::new();
     for error in &build.errors {
-        let mut finding = Diagnostic::finding(&error.message);
+        let mut finding = Diagnostic::finding(&error.message).caused_by(Cause::CompileError);
         if let Some(owner) = &error.owner {
             finding = finding.note(format!("this line belongs to {owner}"));
         }
@@ -37,7 +37,7 @@ pub fn of_build(build: &BuildReport, not_run: NotRunPolicy) -> Vec<Diagnostic> {
     for step in build.steps.iter().filter(|step| step.result.is_failure()) {
         let reason = step.reason.as_deref().unwrap_or_default();
         let message = format!("build step `{}` {}: {reason}", step.name, step.result);
-        let mut finding = Diagnostic::finding(message);
+        let mut finding = Diagnostic::finding(message).caused_by(Cause::Build);
         if build.errors.is_empty() {
             finding = finding.notes(step.output.iter().cloned());
         }
@@ -46,9 +46,8 @@ pub fn of_build(build: &BuildReport, not_run: NotRunPolicy) -> Vec<Diagnostic> {
 
     if not_run == NotRunPolicy::Fail && build.result == Verdict::NotRun {
         let reason = build.reason.as_deref().unwrap_or_default();
-        findings.push(Diagnostic::finding(format!(
-            "the build is not-run: {reason}"
-        )));
+        let message = format!("the build is not-run: {reason}");
+        findings.push(Diagnostic::finding(message).caused_by(Cause::Build));
     }
     findings
 }
@@ -64,6 +63,10 @@ pub fn of_tests(fix: &Fix, results: &FixResults, not_run: NotRunPolicy) -> Vec<D
         let reason = test.reason.as_deref().unwrap_or_default();
         let message = format!("{fix}: test `{}` {}: {reason}", test.name, test.result);
         let mut finding = Diagnostic::finding(message)
+            .caused_by(Cause::Test {
+                fix: fix.id,
+                name: test.name.clone(),
+            })
             .at(fix.document.place(&format!("tests.{index}")))
             .notes(test.output.iter().cloned());
         if let Some(log) = &test.log {
@@ -97,7 +100,8 @@ pub fn of_proof(fix: &Fix, results: &FixResults, not_run: NotRunPolicy) -> Optio
     };
 
     let reason = report.proof_reason.as_deref().unwrap_or_default();
-    let mut finding = Diagnostic::finding(format!("{fix} is not proven ({proof}): {reason}"));
+    let mut finding = Diagnostic::finding(format!("{fix} is not proven ({proof}): {reason}"))
+        .caused_by(Cause::Proof { fix: fix.id });
     if proof == Proof::PassesWithout && report.proof_gap.is_none() {
         finding = finding.note(format!(
             "these went out as code; if one holds a test or its data, set `test-paths`: {}",

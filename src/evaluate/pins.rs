@@ -1,7 +1,7 @@
 //! What the manifest pins, and whether the lock agrees.
 
 use super::context::Context;
-use crate::diagnostic::{Diagnostic, Place, Result};
+use crate::diagnostic::{Cause, Diagnostic, Place, Result};
 use crate::model::lock::Lock;
 use crate::model::manifest::Layer;
 use crate::model::pins::{LayerPin, Pins, SourceKind, SourcePin};
@@ -168,7 +168,11 @@ pub fn with_way_out(error: Diagnostic, project: &Project, context: &Context) -> 
     };
     let is_lost = |location: &Location, commit: &str| {
         let was_asked = !context.is_offline || !location.is_remote();
-        was_asked && error.message == format!("cannot find `{commit}` of {location}")
+        let not_found = Cause::RevisionNotFound {
+            location: location.to_string(),
+            revision: commit.to_owned(),
+        };
+        was_asked && error.is_caused_by(&not_found)
     };
 
     let mut layers = lock.layers.iter();

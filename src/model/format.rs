@@ -1,6 +1,6 @@
 //! The versions of the stored files' formats.
 
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Cause, Diagnostic, Result};
 
 /// The format of the manifest and of the evidence.
 pub const FORMAT: u32 = 1;
@@ -11,12 +11,16 @@ pub const LOCK_FORMAT: u32 = 2;
 pub fn check_format(format: u32, newest: u32) -> Result<()> {
     if format == 0 {
         let help = format!("write `format: {newest}`");
-        return Err(Diagnostic::invalid("there is no format 0").help(help));
+        return Err(Diagnostic::invalid("there is no format 0")
+            .caused_by(Cause::UnknownFormat)
+            .help(help));
     }
     if format > newest {
         let message =
             format!("the file has format {format}, and this fixstack reads up to {newest}");
-        return Err(Diagnostic::invalid(message).help("upgrade fixstack"));
+        return Err(Diagnostic::invalid(message)
+            .caused_by(Cause::UnknownFormat)
+            .help("upgrade fixstack"));
     }
     Ok(())
 }

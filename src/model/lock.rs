@@ -17,7 +17,7 @@ use super::manifest::{Manifest, SOURCE};
 use super::overlay::Overlay;
 use super::pins::{LayerPin, Pins, SourcePin};
 use super::yaml::{self, Document};
-use crate::diagnostic::Result;
+use crate::diagnostic::{Cause, Result};
 use crate::tree::{Digest, Hasher, TreePath, Version, tree_digest};
 
 /// The exact inputs of the stack, and digests of what they produce.
@@ -80,7 +80,7 @@ impl Lock {
         parsed.map_err(|error| {
             // A newer format and an unfinished merge have remedies of their own. For the rest,
             // the usual advice is to edit the file, which is wrong for a generated one.
-            if error.message.contains("format") || error.message.contains("markers") {
+            if let Some(Cause::UnknownFormat | Cause::ConflictMarkers) = error.cause {
                 return error;
             }
             error.help(

@@ -6,15 +6,16 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::command_output::Output;
+use super::line::Line;
 use super::screen::{Screen, Severity};
-use crate::diagnostic::{Diagnostic, count};
+use crate::diagnostic::{Cause, Diagnostic, count};
 use crate::evaluate::{Context, Result};
 use crate::model::without_secrets;
 use crate::sys::fs;
 use crate::text::lines::printable;
 
 /// How many of a compiler's errors a terminal gets. Hundreds would push the first out of sight.
-const MOST_BUILD_ERRORS: usize = 5;
+const MOST_COMPILE_ERRORS: usize = 5;
 
 pub struct Answer {
     pub output: Output,
@@ -95,23 +96,23 @@ impl Answer {
 
     /// The warnings and errors, for standard error.
     pub fn problems(&self, screen: &Screen) -> String {
-        let build_errors = &self.output.build.errors;
-        let is_of_build = |problem: &Diagnostic| {
-            let mut messages = build_errors.iter().map(|error| &error.message);
-            messages.contains(&problem.message)
-        };
+        let is_compile_error = |problem: &Diagnostic| problem.is_caused_by(&Cause::CompileError);
+        let all = self
+            .each_problem()
+            .filter(|(_, problem)| is_compile_error(problem))
+            .count();
 
         let mut shown = Vec::new();
-        let mut of_build = 0;
+        let mut compile_errors = 0;
         for (severity, problem) in self.each_problem() {
-            if screen.is_terminal() && is_of_build(problem) {
-                of_build += 1;
-                if of_build == MOST_BUILD_ERRORS + 1 {
-                    let rest = build_errors.len().saturating_sub(MOST_BUILD_ERRORS);
-                    let rest = count(rest, "more error");
-                    shown.push(screen.prose(&format!("the build's log and `--json` have {rest}")));
+            if screen.is_terminal() && is_compile_error(problem) {
+                compile_errors += 1;
+                if compile_errors == MOST_COMPILE_ERRORS + 1 {
+                    let rest = count(all - MOST_COMPILE_ERRORS, "more error");
+                    let line = Line::markup(&format!("the build's log and `--json` have {rest}"));
+                    shown.push(screen.line(&line));
                 }
-                if of_build > MOST_BUILD_ERRORS {
+                if compile_errors > MOST_COMPILE_ERRORS {
                     continue;
                 }
             }

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::highlight;
+use super::line::Line;
 use super::reports::{FixReport, LayerReport, TreeReport};
 use super::screen::Screen;
 use crate::diagnostic::{Diagnostic, count, listing};
@@ -47,11 +47,9 @@ pub struct Output {
 /// What a person reads.
 enum Text {
     /// Messages, and rows of tables.
-    Lines(Vec<String>),
-    /// Rows that each hold an owner, a number and a line of source.
-    Blame(Vec<String>),
-    /// A file's content, which a pipe gets as it is.
-    Verbatim(String),
+    Lines(Vec<Line>),
+    /// A file's content, or hunks, which a pipe gets as they are.
+    Verbatim(Line),
     /// A document that holds a diff, in any encoding.
     Diff(Vec<u8>),
 }
@@ -180,21 +178,21 @@ impl Output {
         self
     }
 
-    /// Says what the command made, and what to do next, in the text and in the JSON.
+    /// Says what the command made, and what to do next, in the text and in the JSON. The message is
+    /// [markup](Line::markup).
     pub fn with_message(self, message: impl Into<String>) -> Self {
-        let message = message.into();
-        self.with_detail("message", &message)
+        self.with_styled_message(Line::markup(&message.into()))
+    }
+
+    /// The same as `with_message`, for a message that quotes the user.
+    pub fn with_styled_message(self, message: Line) -> Self {
+        self.with_detail("message", &message.to_string())
             .with_lines(vec![message])
     }
 
-    /// Sets the text. A terminal gets it wrapped, with results and commands in colour.
-    pub fn with_lines(mut self, lines: Vec<String>) -> Self {
-        self.text = Text::Lines(lines);
-        self
-    }
-
-    pub fn with_blame(mut self, rows: Vec<String>) -> Self {
-        self.text = Text::Blame(rows);
+    /// Sets the text. A terminal gets it wrapped. Strings stay plain.
+    pub fn with_lines(mut self, lines: Vec<impl Into<Line>>) -> Self {
+        self.text = Text::Lines(lines.into_iter().map(Into::into).collect());
         self
     }
 
@@ -204,9 +202,9 @@ impl Output {
         self
     }
 
-    /// Sets a text that is neither wrapped nor coloured.
-    pub fn with_verbatim(mut self, text: String) -> Self {
-        self.text = Text::Verbatim(text);
+    /// Sets a text that is never wrapped. It brings its own newlines.
+    pub fn with_verbatim(mut self, text: impl Into<Line>) -> Self {
+        self.text = Text::Verbatim(text.into());
         self
     }
 
@@ -240,16 +238,12 @@ impl Output {
     /// What goes to standard output, unless JSON is asked for.
     pub fn to_text(&self, screen: &Screen) -> Cow<'_, [u8]> {
         let mut text: String = match &self.text {
-            Text::Verbatim(text) => return screen.document(text.as_bytes()),
+            Text::Verbatim(text) => return screen.verbatim(text).into(),
             Text::Diff(bytes) => return screen.diff(bytes),
-            Text::Lines(lines) => lines.iter().map(|line| screen.prose(line)).collect(),
-            Text::Blame(rows) => rows
-                .iter()
-                .map(|row| screen.lines(row, highlight::blamed_line))
-                .collect(),
+            Text::Lines(lines) => lines.iter().map(|line| screen.line(line)).collect(),
         };
         if !self.updated.is_empty() {
-            text += &screen.prose(&format!("updated {}", listing(&self.updated)));
+            text += &screen.line(&format!("updated {}", listing(&self.updated)).into());
         }
         text.into_bytes().into()
     }

@@ -2,6 +2,7 @@
 
 use clap::Command;
 
+use super::line::Line;
 use super::screen::Screen;
 use super::styles::{self, paint};
 
@@ -25,9 +26,8 @@ pub fn with_groups(program: Command, groups: &[CommandGroup], screen: &Screen) -
                 "Print the help of a command".to_owned(),
                 ToString::to_string,
             );
-            let highlight =
-                |row: &str| row.replacen(name, &paint(*styles::USAGE.get_literal(), name), 1);
-            page += &screen.lines(&format!("  {name:width$}  {about}"), highlight);
+            let name = Line::styled(*styles::USAGE.get_literal(), name).padded(width);
+            page += &screen.line(&Line::row([Line::from("  ") + name, about.into()]));
         }
     }
     page += &format!("\n{}\n{{options}}{{after-help}}", heading("Options"));

@@ -1,4 +1,6 @@
 //! Colours a diff as git does, and the record that may stand above it.
+//!
+//! Both are files' contents, so their styles come from their syntax.
 
 use std::sync::LazyLock;
 
@@ -16,9 +18,8 @@ enum DiffSection {
 }
 
 pub fn diff(text: &str) -> String {
-    // A hunk may have a label before its `@@`. No line within a hunk starts with a letter.
     static HUNK_HEADER: LazyLock<Regex> =
-        LazyLock::new(|| fixed_regex(r"^(hunk .*?)?(@@ -[0-9,]+ \+[0-9,]+ @@)(.*)$"));
+        LazyLock::new(|| fixed_regex(r"^(@@ -[0-9,]+ \+[0-9,]+ @@)(.*)$"));
 
     let mut painted = String::new();
     let mut section = DiffSection::Preamble;
@@ -30,15 +31,13 @@ pub fn diff(text: &str) -> String {
 
         if let Some(header) = HUNK_HEADER.captures(line) {
             section = DiffSection::Hunk;
-            let label = header.get(1).map_or("", |label| label.as_str());
-            painted += &paint(styles::STRONG, label);
-            painted += &paint(styles::HUNK, &header[2]);
-            painted += &header[3];
+            painted += &paint(styles::HUNK, &header[1]);
+            painted += &header[2];
         } else {
             painted += &match section {
                 DiffSection::Preamble => record_line(line),
                 DiffSection::FileHeader => paint(styles::STRONG, line),
-                DiffSection::Hunk => hunk_line(line),
+                DiffSection::Hunk => paint(styles::of_hunk_line(line), line),
             };
         }
         painted += &whole_line[line.len()..];
@@ -54,13 +53,4 @@ fn record_line(line: &str) -> String {
     }
     let key_length = KEY.find(line).map_or(0, |key| key.end());
     paint(styles::STRONG, &line[..key_length]) + &line[key_length..]
-}
-
-fn hunk_line(line: &str) -> String {
-    match line.chars().next() {
-        Some('+') => paint(styles::ADDED, line),
-        Some('-') => paint(styles::REMOVED, line),
-        Some('\\') => paint(styles::FAINT, line),
-        _ => line.to_owned(),
-    }
 }

@@ -57,7 +57,8 @@ impl PinTags {
         self.0.get(pin)?.tags.of(hash).map(str::to_owned)
     }
 
-    /// Adds the tag to each label of a pin in a text, as in `lib@1234abcd (v1.0)`.
+    /// Adds the tag to each label of a pin in a logged operation's description, as in
+    /// `lib@1234abcd (v1.0)`. The log stores a description as one string, so the labels are searched.
     pub fn add_to_labels(&self, text: &str) -> String {
         static LABEL: LazyLock<Regex> =
             LazyLock::new(|| fixed_regex(r"[^ ]+@([0-9a-f]{8})(?-u:\b)"));

@@ -8,14 +8,16 @@ use serde::{Deserialize, Serialize};
 
 use super::command_output::Output;
 use super::junit::JunitFile;
+use super::line::Line;
 use super::reports::FixReport;
+use super::styles;
 use super::table::tally;
-use crate::diagnostic::{Diagnostic, Result, count, listing};
+use crate::diagnostic::{Cause, Diagnostic, Result, count, listing};
 use crate::engine::findings::{self, NotRunPolicy};
 use crate::evaluate::Context;
 use crate::model::FixId;
 use crate::model::features::Features;
-use crate::model::verdict::{Proof, Verdict};
+use crate::model::verdict::{Outcome, Proof, Verdict};
 use crate::project::Project;
 use crate::sys::fs;
 use crate::tree::{Digest, TreePath};
@@ -100,7 +102,7 @@ impl RunSummary {
             errors.extend(fs::write(&context.path(file), junit.to_xml()?.as_bytes()).err());
         }
 
-        let mut lines: Vec<String> = output.tree_line().into_iter().collect();
+        let mut lines: Vec<Line> = output.tree_line().into_iter().map(Line::from).collect();
         let results = ResultsText {
             build: &output.build,
             fixes,
@@ -171,21 +173,17 @@ pub(super) struct ResultsText<'a> {
 }
 
 impl ResultsText<'_> {
-    pub fn lines(&self) -> Vec<String> {
+    pub fn lines(&self) -> Vec<Line> {
         let build = self.build;
-        let has_step_error = build.steps.iter().any(|step| {
-            let subject = format!("build step `{}` ", step.name);
-            self.has_problem(&subject)
-        });
-        let mut line = format!("build {}", build.result);
-        if !has_step_error && !self.has_problem("the build is not-run: ") {
-            line += &because(&build.reason);
+        let mut line = Line::from("build ") + Line::result(build.result);
+        if !self.has_problem(&Cause::Build) {
+            line += because(&build.reason);
         }
 
         let mut lines = vec![line];
         for step in &build.steps {
             if step.result == Verdict::Passed && step.reason.is_some() {
-                lines.push(format!("    {}{}", step.name, because(&step.reason)));
+                lines.push(format!("    {}{}", step.name, because(&step.reason)).into());
             }
         }
 
@@ -196,94 +194,98 @@ impl ResultsText<'_> {
         lines
     }
 
-    fn lines_of(&self, fix: &FixReport) -> Vec<String> {
-        let retired = if fix.is_retired() { ", retired" } else { "" };
-        let name = format!("fix {} ({})", fix.id, fix.slug);
-        let mut lines = vec![format!("{name}{retired}")];
+    fn lines_of(&self, fix: &FixReport) -> Vec<Line> {
+        let mut heading = Line::styled(styles::STRONG, format!("fix {} ({})", fix.id, fix.slug));
+        if fix.is_retired() {
+            heading += Line::from(", ") + Line::result(Outcome::Retired);
+        }
+        let mut lines = vec![heading];
 
         for test in &fix.tests {
+            let cause = Cause::Test {
+                fix: fix.id,
+                name: test.name.clone(),
+            };
             let note = if test.reused {
                 ": reused, nothing has changed".to_owned()
-            } else if self.has_problem(&format!("{name}: test `{}` ", test.name)) {
+            } else if self.has_problem(&cause) {
                 String::new()
             } else {
                 because(&test.reason)
             };
-            lines.push(format!(
-                "    {:9}  {:6}  {}{note}",
-                test.result, test.level, test.name
-            ));
+            lines.push(Line::row([
+                Line::from("    ") + Line::result(test.result).padded(9),
+                format!("{:6}", test.level).into(),
+                format!("{}{note}", test.name).into(),
+            ]));
         }
         if self.has_proofs && !fix.is_retired() {
             let mut line = proof_line(&fix.proof);
             let mut grounds = grounds(&fix.proof);
-            if !self.has_problem(&format!("{name} is not proven")) {
-                line += &because(&fix.proof.proof_reason);
-                let remedy = fix.proof.proof_gap.map(findings::remedy);
-                grounds.extend(remedy.map(|remedy| format!("help: {remedy}")));
+            if !self.has_problem(&Cause::Proof { fix: fix.id }) {
+                line += because(&fix.proof.proof_reason);
+                grounds.extend(fix.proof.proof_gap.map(findings::remedy).map(Line::help));
             }
             lines.push(line);
-            lines.extend(grounds.iter().map(|line| format!("        {line}")));
+            lines.extend(
+                grounds
+                    .into_iter()
+                    .map(|line| Line::from("        ") + line),
+            );
         }
         lines
     }
 
-    fn has_problem(&self, subject: &str) -> bool {
-        let mut problems = self.problems.iter();
-        problems.any(|problem| problem.message.contains(subject))
+    fn has_problem(&self, cause: &Cause) -> bool {
+        self.problems
+            .iter()
+            .any(|problem| problem.is_caused_by(cause))
     }
 
-    fn totals(&self) -> Vec<String> {
+    fn totals(&self) -> Vec<Line> {
         let tests = self.fixes.iter().flat_map(|fix| &fix.tests);
-        let mut line = format!("tests: {}", tally(tests.map(|test| test.result)));
+        let mut line = Line::from("tests: ") + tally(tests.map(|test| test.result), Line::result);
         let untested = self.fixes.iter().filter(|fix| fix.tests.is_empty()).count();
         if untested > 0 {
-            line += &format!("; {} untested", count(untested, "fix"));
+            line += format!("; {} untested", count(untested, "fix"));
         }
 
         let mut lines = vec![line];
         if self.has_proofs {
             let live = self.fixes.iter().filter(|fix| !fix.is_retired());
-            lines.push(format!(
-                "proofs: {}",
-                tally(live.map(|fix| fix.proof.proof))
-            ));
+            lines.push(
+                Line::from("proofs: ") + tally(live.map(|fix| fix.proof.proof), Line::result),
+            );
         }
         lines
     }
 }
 
-fn proof_line(proof: &ProofReport) -> String {
-    let mut line = format!("    proof: {}", proof.proof);
+fn proof_line(proof: &ProofReport) -> Line {
+    let mut line = Line::from("    proof: ") + Line::result(proof.proof);
     if let Some(level) = proof.proof_level
         && proof.proof == Proof::Proven
     {
-        line += &format!(" at {level} level");
+        line += format!(" at {level} level");
     }
     if !proof.taken_out_with.is_empty() {
-        line += &format!(" (taken out with fix {})", listing(&proof.taken_out_with));
+        line += format!(" (taken out with fix {})", listing(&proof.taken_out_with));
     }
     line
 }
 
 /// What a person needs to judge a proof.
-fn grounds(proof: &ProofReport) -> Vec<String> {
+fn grounds(proof: &ProofReport) -> Vec<Line> {
     let mut lines = Vec::new();
     if !proof.kept.is_empty() {
-        lines.push(format!(
-            "test files left in place: {}",
-            listing(&proof.kept)
-        ));
+        lines.push(format!("test files left in place: {}", listing(&proof.kept)).into());
     }
 
     if let Some(failure) = &proof.proof_failure {
-        lines.push(format!(
-            "without the fix, `{}`: {}",
-            failure.test, failure.reason
-        ));
-        lines.extend(failure.lines.iter().map(|line| format!("| {line}")));
+        lines.push(format!("without the fix, `{}`: {}", failure.test, failure.reason).into());
+        lines.extend(failure.lines.iter().map(|line| Line::quote(line)));
         if let Some(log) = failure.log.as_ref().filter(|_| !failure.lines.is_empty()) {
-            lines.push(format!("its output is in {log}"));
+            lines.push(format!("its output is in {log}").into());
         }
     }
     lines

@@ -10,7 +10,8 @@ use clap::ColorChoice;
 use terminal_size::{Height, Width, terminal_size_of};
 use textwrap::core::display_width;
 
-use super::{highlight, highlight_diff, styles, wrap};
+use super::line::Line;
+use super::{highlight_diff, styles, wrap};
 use crate::diagnostic::Diagnostic;
 use crate::text::encoding;
 use crate::text::lines::printable;
@@ -63,28 +64,31 @@ impl Screen {
         self.is_terminal && encoding::lossy(text).lines().map(rows_of).sum::<usize>() >= self.rows
     }
 
-    /// Messages and rows of tables, with a final newline.
-    pub fn prose(&self, text: &str) -> String {
-        self.lines(text, highlight::prose)
+    /// A line, coloured and wrapped as the stream allows, with a final newline.
+    pub fn line(&self, line: &Line) -> String {
+        let painted = self.painted(&line.clone().trimmed());
+        let Some(columns) = self.columns else {
+            return painted + "\n";
+        };
+
+        // How wide a tab is depends on where it lands.
+        let painted = painted.replace('\t', "    ");
+        let wrapped = |part| wrap::line(part, line.last_cell(), columns) + "\n";
+        painted.split('\n').map(wrapped).collect()
     }
 
-    /// Each line of a text, coloured by `highlight`, wrapped, and ended with a newline.
-    pub fn lines(&self, text: &str, highlight: impl Fn(&str) -> String) -> String {
-        let mut shown = String::new();
-        for line in printable(text.trim_end()).split('\n') {
-            let line = self.coloured(line, &highlight);
-            match self.columns {
-                // How wide a tab is depends on where it lands.
-                Some(columns) => shown += &wrap::line(&line.replace('\t', "    "), columns),
-                None => shown += &line,
-            }
-            shown.push('\n');
+    /// A text of whole lines, which is not wrapped.
+    pub(super) fn verbatim(&self, text: &Line) -> Vec<u8> {
+        let mut shown = Vec::new();
+        for span in text.spans() {
+            let safe = self.document(span.text.as_bytes());
+            shown.extend(self.paint(span.style, &encoding::lossy(&safe)).into_bytes());
         }
         shown
     }
 
     /// A file's content. A pipe gets its very bytes, and a person gets none that drive a terminal.
-    pub(super) fn document<'a>(&self, bytes: &'a [u8]) -> Cow<'a, [u8]> {
+    fn document<'a>(&self, bytes: &'a [u8]) -> Cow<'a, [u8]> {
         if !self.is_terminal && !self.has_colour {
             return bytes.into();
         }
@@ -125,8 +129,8 @@ impl Screen {
             shown += &self.sentence(&line, wrap::indentation(&line) + 2);
         }
         if let Some(help) = &problem.help {
-            let line = format!("  help: {}", printable(help));
-            shown += &self.sentence(&self.coloured(&line, highlight::prose), "  help: ".len());
+            let line = Line::from("  ") + Line::help(help);
+            shown += &self.sentence(&self.painted(&line), "  help: ".len());
         }
         shown
     }
@@ -138,14 +142,18 @@ impl Screen {
         }
     }
 
-    fn paint(&self, style: Style, text: &str) -> String {
-        self.coloured(text, |text| styles::paint(style, text))
+    /// The line's words, in colour if the stream shows it, and with nothing that drives a terminal.
+    fn painted(&self, line: &Line) -> String {
+        let spans = line.spans().iter();
+        spans
+            .map(|span| self.paint(span.style, &printable(&span.text)))
+            .collect()
     }
 
-    fn coloured(&self, line: &str, highlight: impl Fn(&str) -> String) -> String {
+    fn paint(&self, style: Style, text: &str) -> String {
         if self.has_colour {
-            return highlight(line);
+            return styles::paint(style, text);
         }
-        line.to_owned()
+        text.to_owned()
     }
 }

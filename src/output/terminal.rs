@@ -137,7 +137,7 @@ impl Progress for Terminal {
     }
 
     fn notice(&self, text: &str) {
-        let shown = self.screen.prose(text);
+        let shown = self.screen.line(&text.into());
         let print = || _ = std::io::stderr().write_all(&workflow::as_text(shown.as_bytes()));
         match self.spinner.get() {
             Some(spinner) => spinner.suspend(print),

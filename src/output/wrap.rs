@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use textwrap::core::{Word, display_width};
+use textwrap::core::Word;
 use textwrap::{Options, WordSeparator, WordSplitter};
 
 use crate::text::fixed_regex;
@@ -11,15 +11,15 @@ use crate::text::fixed_regex;
 /// The least room in which a table's last column is still worth reading.
 const NARROWEST_COLUMN: usize = 24;
 
-/// Wraps a line, which may be coloured. A table's row goes on below its last column, and any other
-/// line a little to the right of its start.
-pub fn line(line: &str, columns: usize) -> String {
-    let Some(last_column) = start_of_last_column(line, columns) else {
+/// Wraps a line, which may be coloured. A table's row goes on below its last cell, which starts at
+/// the column `last_cell`. Any other line goes on a little to the right of its start.
+pub fn line(line: &str, last_cell: Option<usize>, columns: usize) -> String {
+    let Some(last_cell) = last_cell else {
         return sentence(line, indentation(line) + 2, columns);
     };
 
-    let indent = if last_column + NARROWEST_COLUMN <= columns {
-        last_column
+    let indent = if last_cell + NARROWEST_COLUMN <= columns {
+        last_cell
     } else {
         indentation(line) + 4
     };
@@ -36,20 +36,6 @@ pub fn sentence(line: &str, indent: usize, columns: usize) -> String {
 
 pub fn indentation(line: &str) -> usize {
     line.len() - line.trim_start_matches(' ').len()
-}
-
-/// The column after the last gap of two spaces that the terminal's first line shows.
-fn start_of_last_column(line: &str, columns: usize) -> Option<usize> {
-    static GAP: LazyLock<Regex> = LazyLock::new(|| fixed_regex(r"  +"));
-
-    // A row whose first cells are empty is indented further than any sentence.
-    const DEEPEST_SENTENCE: usize = 8;
-
-    GAP.find_iter(line)
-        .filter(|gap| gap.start() > 0 || gap.end() > DEEPEST_SENTENCE)
-        .map(|gap| display_width(&line[..gap.end()]))
-        .take_while(|column| *column < columns)
-        .last()
 }
 
 fn options(indent: &str, columns: usize) -> Options<'_> {

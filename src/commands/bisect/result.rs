@@ -8,7 +8,7 @@ use crate::history::bisect::bisection::{Bisection, PointVisit};
 use crate::history::bisect::points::BisectPoint;
 use crate::history::bisect::search::PointState;
 use crate::model::{CommitId, FixId};
-use crate::output::Output;
+use crate::output::{Line, Output};
 
 /// A longer run of candidates that were skipped for one reason is given by its ends.
 const MOST_LISTED_SINGLY: usize = 5;
@@ -85,10 +85,7 @@ pub(super) fn describe(output: Output, bisection: &Bisection<'_>, logs: String) 
         }
     };
     let builds = bisection.builds();
-    lines.push(format!(
-        "{}; the logs are in {logs}",
-        count(builds, "build")
-    ));
+    lines.push(format!("{}; the logs are in {logs}", count(builds, "build")).into());
 
     let view = |point: &usize| PointView::new(&points[*point]);
     let visits = bisection.visits.iter();
@@ -106,36 +103,40 @@ pub(super) fn describe(output: Output, bisection: &Bisection<'_>, logs: String) 
         .with_lines(lines)
 }
 
-fn found(bisection: &Bisection<'_>, bad: &PointVisit) -> Vec<String> {
+fn found(bisection: &Bisection<'_>, bad: &PointVisit) -> Vec<Line> {
     let point = &bisection.points()[bad.point];
-    let mut lines = vec![format!("the command first fails at {point}")];
 
-    let mut details = Vec::new();
+    let mut details: Vec<Line> = Vec::new();
     match point {
-        BisectPoint::Fix(fix) => details.push(format!("{}: {}", fix.document.file, fix.title())),
-        BisectPoint::Layer(_) => details.push("that is before any fix is applied".to_owned()),
+        BisectPoint::Fix(fix) => {
+            details.push(format!("{}: {}", fix.document.file, fix.title()).into())
+        }
+        BisectPoint::Layer(_) => details.push("that is before any fix is applied".into()),
         _ => {}
     }
     if let Some(commit) = point.commit() {
-        details.push(format!("commit {} of {}", commit.id, commit.date));
+        details.push(
+            Line::from("commit ") + Line::commit(&commit.id) + format!(" of {}", commit.date),
+        );
     }
-    details.extend(bad.notes.iter().map(|note| format!("there, {note}")));
+    details.extend(bad.notes.iter().map(|note| format!("there, {note}").into()));
     details.extend(failure(bad));
 
-    lines.extend(details.iter().map(|detail| format!("  {detail}")));
+    let mut lines = vec![format!("the command first fails at {point}").into()];
+    lines.extend(details.into_iter().map(|detail| Line::from("  ") + detail));
     lines
 }
 
 /// How the command failed at a point.
-fn failure(bad: &PointVisit) -> Vec<String> {
+fn failure(bad: &PointVisit) -> Vec<Line> {
     let Some(probe) = &bad.probe else {
         return Vec::new();
     };
     let reason = probe.reason.as_deref().unwrap_or_default();
     let log = probe.log.as_deref().unwrap_or_default();
 
-    let mut lines = vec![format!("{reason}: {log}")];
-    lines.extend(probe.output.iter().map(|line| format!("| {line}")));
+    let mut lines = vec![format!("{reason}: {log}").into()];
+    lines.extend(probe.output.iter().map(|line| Line::quote(line)));
     lines
 }
 
@@ -149,7 +150,7 @@ fn fails_at_pin(bisection: &Bisection<'_>, bad: &PointVisit) -> Diagnostic {
         _ => "leave out --to to search the fixes",
     };
     Diagnostic::finding(format!("the command fails already at {point}"))
-        .notes(failure(bad))
+        .notes(failure(bad).iter().map(Line::to_string))
         .help(help)
 }
 

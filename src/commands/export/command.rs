@@ -6,8 +6,8 @@ use super::{packages, series};
 use crate::diagnostic::{Diagnostic, count, listing};
 use crate::engine::{Workspace, plans};
 use crate::evaluate::{Context, Result};
-use crate::output::Output;
 use crate::output::table::table;
+use crate::output::{Line, Output};
 use crate::sys::fs;
 use crate::worktree::ledger;
 
@@ -57,35 +57,35 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
         .with_lines(lines(&exported, args.format)))
 }
 
-fn lines(exported: &Exported, format: Format) -> Vec<String> {
+fn lines(exported: &Exported, format: Format) -> Vec<Line> {
     let mut rows = Vec::new();
     for package in &exported.packages {
         let mut purpose = format!("for {}", package.target);
         if !package.needs.is_empty() {
             purpose += &format!(", after fix {}", listing(&package.needs));
         }
-        rows.push([format!("  {}", package.name), purpose]);
+        rows.push([format!("  {}", package.name).into(), purpose.into()]);
     }
 
     for package in &exported.kept {
-        let purpose = "kept from an earlier export".to_owned();
-        rows.push([format!("  {}", package.name), purpose]);
+        let purpose = "kept from an earlier export";
+        rows.push([format!("  {}", package.name).into(), purpose.into()]);
     }
 
-    let mut lines = table(&rows);
+    let mut lines = table(rows);
     for fix in &exported.left_out {
-        lines.push(format!("  fix {} stays. {}", fix.id, fix.reason));
+        lines.push(format!("  fix {} stays. {}", fix.id, fix.reason).into());
     }
     let noun = match format {
         Format::Packages => "package",
         _ => "patch",
     };
     let written = count(exported.packages.len(), noun);
-    lines.push(format!("wrote {written} to {}", exported.folder));
+    lines.push(format!("wrote {written} to {}", exported.folder).into());
     if let Some(command) = exported.apply_command {
-        lines.push(format!(
+        lines.push(Line::markup(&format!(
             "apply them with `{command}`, which keeps each title whole"
-        ));
+        )));
     }
     lines
 }

@@ -11,8 +11,8 @@ use crate::engine::rebase::{Intent, RebaseKind};
 use crate::engine::{Workspace, plans};
 use crate::evaluate::{Context, Result};
 use crate::model::FixId;
-use crate::output::Output;
 use crate::output::table::tally;
+use crate::output::{Line, Output};
 use crate::sys::fs;
 use crate::tree::Tree;
 
@@ -144,7 +144,7 @@ fn lines(imported: &Imported) -> Vec<String> {
             Some(basis) => format!("by {basis}"),
             None => "unattributed".to_owned(),
         });
-        lines.push(format!("hunks: {}", tally(grounds)));
+        lines.push(format!("hunks: {}", tally(grounds, Line::from)));
     }
     if !imported.resolutions.is_empty() {
         lines.push(format!(

@@ -18,7 +18,7 @@ use crate::model::overlay::Overlay;
 use crate::model::yaml::Document;
 use crate::model::yaml::edit::quoted;
 use crate::model::{Location, resolution};
-use crate::output::Output;
+use crate::output::{Line, Output};
 use crate::project::{FIXES, Files, HOST, LOCAL_FIXES_MD, LOCK, MANIFEST, Project, WORK};
 use crate::sys::fs;
 use crate::tree::TreePath;
@@ -117,8 +117,11 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     } else {
         "next: `fixstack import overlay --history` makes records of what the overlays change"
     };
-    let mut lines = pin_lines(&source.pins);
-    lines.push(next.to_owned());
+    let mut lines: Vec<Line> = pin_lines(&source.pins)
+        .into_iter()
+        .map(Line::from)
+        .collect();
+    lines.push(Line::markup(next));
     Ok(Output::of_commit(&committed)
         .with_detail("init", &json!({"pins": source.pins}))
         .with_message(next)

@@ -9,9 +9,10 @@ use crate::diagnostic::{self, count};
 use crate::engine::Workspace;
 use crate::engine::rebase::{RebaseKind, pause};
 use crate::evaluate::{Context, Result};
-use crate::output::Output;
+use crate::model::verdict::Verdict;
 use crate::output::reports::FixReport;
 use crate::output::table::table;
+use crate::output::{Line, Output, styles};
 use crate::project::Project;
 use crate::stack::Item;
 
@@ -69,36 +70,70 @@ fn or_warn<T>(context: &Context, result: diagnostic::Result<T>) -> Option<T> {
 }
 
 impl ListDetail {
-    fn lines(&self, fixes: &[FixReport]) -> Vec<String> {
-        let rows: Vec<_> = iter::zip(fixes, &self.evidence)
-            .map(|(fix, evidence)| row(fix, evidence))
-            .collect();
-        let mut lines = table(&rows);
+    fn lines(&self, fixes: &[FixReport]) -> Vec<Line> {
+        let rows = iter::zip(fixes, &self.evidence).map(|(fix, evidence)| row(fix, evidence));
+        let mut lines = table(rows.collect());
         if fixes.is_empty() {
-            lines.push("no fixes yet: `fixstack new TITLE` begins one".to_owned());
+            lines.push(Line::markup(
+                "no fixes yet: `fixstack new TITLE` begins one",
+            ));
         }
 
         if let Some(command) = self.stopped {
-            lines.push(format!(
+            lines.push(Line::markup(&format!(
                 "a {command} has stopped: finish it with `fixstack {command} --continue`, or drop \
                  it with `--abort`"
-            ));
-            lines.extend(self.waiting.iter().map(|item| format!("  waiting: {item}")));
+            )));
+            let label = Line::from("  ") + Line::styled(styles::DOUBTFUL, "waiting") + ": ";
+            lines.extend(
+                self.waiting
+                    .iter()
+                    .map(|item| label.clone() + item.as_str()),
+            );
         } else if self.evidence.iter().any(FixEvidence::has_stale) {
-            lines.push("`fixstack verify --prove --record` renews stale results".to_owned());
+            lines.push(Line::markup(
+                "`fixstack verify --prove --record` renews stale results",
+            ));
         }
         lines
     }
 }
 
-fn row(fix: &FixReport, evidence: &FixEvidence) -> [String; 6] {
+fn row(fix: &FixReport, evidence: &FixEvidence) -> [Line; 6] {
     let waiting = fix.outcome.filter(|outcome| outcome.needs_a_person());
+    let standing = if fix.is_retired() {
+        styles::FAINT
+    } else {
+        styles::PLAIN
+    };
     [
-        format!("{:>3}", fix.id),
-        fix.standing(),
-        count(fix.files.len(), "file"),
-        evidence.tests_cell(),
-        waiting.map_or_else(|| evidence.proof_cell(), |outcome| outcome.to_string()),
-        fix.title.clone(),
+        format!("{:>3}", fix.id).into(),
+        Line::styled(standing, fix.standing()),
+        count(fix.files.len(), "file").into(),
+        tests_cell(evidence),
+        waiting.map_or_else(|| proof_cell(evidence), Line::result),
+        fix.title.as_str().into(),
     ]
+}
+
+/// The worst news of the tests, such as `1/2 failed`, or else just their number.
+fn tests_cell(evidence: &FixEvidence) -> Line {
+    let share = |some: usize| Line::from(format!("{some}/{} ", evidence.tests));
+    if evidence.failed > 0 {
+        share(evidence.failed) + Line::result(Verdict::Failed)
+    } else if evidence.stale > 0 {
+        share(evidence.stale) + Line::styled(styles::DOUBTFUL, "stale")
+    } else if evidence.passed > 0 {
+        share(evidence.passed) + Line::result(Verdict::Passed)
+    } else {
+        count(evidence.tests, "test").into()
+    }
+}
+
+fn proof_cell(evidence: &FixEvidence) -> Line {
+    match evidence.proof {
+        Some(proof) => Line::result(proof),
+        None if evidence.proof_is_stale => Line::styled(styles::DOUBTFUL, "stale"),
+        None => Line::default(),
+    }
 }

@@ -5,7 +5,7 @@ use std::iter;
 
 use serde::Serialize;
 
-use crate::diagnostic::{Result, count};
+use crate::diagnostic::Result;
 use crate::evaluate::{lock, pins};
 use crate::model::FixId;
 use crate::model::evidence::Evidence;
@@ -20,13 +20,13 @@ use crate::tree::Digest;
 #[derive(Default, Serialize)]
 pub(super) struct FixEvidence {
     fix: FixId,
-    tests: usize,
-    passed: usize,
+    pub tests: usize,
+    pub passed: usize,
     /// The tests that fail or time out on any host.
-    failed: usize,
-    stale: usize,
-    proof: Option<Proof>,
-    proof_is_stale: bool,
+    pub failed: usize,
+    pub stale: usize,
+    pub proof: Option<Proof>,
+    pub proof_is_stale: bool,
 }
 
 /// The recorded results, and the trees that they must have been seen on.
@@ -95,27 +95,5 @@ impl FixEvidence {
 
     pub fn has_stale(&self) -> bool {
         self.stale > 0 || self.proof_is_stale
-    }
-
-    /// The worst news of the tests, such as `1/2 failed`, or else just their number.
-    pub fn tests_cell(&self) -> String {
-        let tests = self.tests;
-        if self.failed > 0 {
-            format!("{}/{tests} failed", self.failed)
-        } else if self.stale > 0 {
-            format!("{}/{tests} stale", self.stale)
-        } else if self.passed > 0 {
-            format!("{}/{tests} passed", self.passed)
-        } else {
-            count(tests, "test")
-        }
-    }
-
-    pub fn proof_cell(&self) -> String {
-        match self.proof {
-            Some(proof) => proof.to_string(),
-            None if self.proof_is_stale => "stale".to_owned(),
-            None => String::new(),
-        }
     }
 }

@@ -21,7 +21,7 @@ use crate::model::repository::RepositoryName;
 use crate::model::upstream::Upstream;
 use crate::model::verdict::Outcome;
 use crate::model::{CommitId, Location};
-use crate::output::{self, Output};
+use crate::output::{self, Line, Output};
 use crate::project::Project;
 use crate::source::Sources;
 
@@ -82,7 +82,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     let offers = without_present(&workspace, &evaluation, offers, &mut skipped)?;
     context.warnings.extend(earlier_states(&project, &offers));
     let line = |it: &Skipped| format!("{} is not picked: {}", it.what, it.reason);
-    let lines: Vec<String> = skipped.iter().map(line).collect();
+    let lines: Vec<Line> = skipped.iter().map(line).map(Line::from).collect();
 
     let output = if offers.is_empty() {
         Output::of_stack(&evaluation.stack)

@@ -3,7 +3,7 @@
 use saphyr_parser::{Event, ScalarStyle, Span};
 
 use super::positions;
-use crate::diagnostic::{Diagnostic, Place, nearest};
+use crate::diagnostic::{Cause, Diagnostic, Place, nearest};
 use crate::model::links::without_secrets;
 use crate::text::merge;
 
@@ -50,6 +50,7 @@ pub fn explain(file: &str, text: &str, error: &serde_yaml::Error) -> Diagnostic 
 fn explain_whole_file(file: &str, text: &str) -> Option<Diagnostic> {
     if let Some(line) = merge::leftover_marker(text.as_bytes(), [b"", b""]) {
         let error = Diagnostic::invalid("the file holds conflict markers")
+            .caused_by(Cause::ConflictMarkers)
             .at(Place::at(file, line, 1))
             .help(
                 "resolve them. For the lock, `fixstack render` does that after a merge or a \

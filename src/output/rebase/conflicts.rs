@@ -6,7 +6,9 @@ use crate::engine::rebase::RebaseKind;
 use crate::engine::rebase::pass::Pass;
 use crate::model::features::{self, Features};
 use crate::model::verdict::Outcome;
+use crate::output::line::Line;
 use crate::output::reports::ConflictReport;
+use crate::output::styles;
 use crate::project::WORK;
 use crate::stack::carry::{Carried, CarriedFix, OpenFile};
 use crate::stack::merge::ConflictKind;
@@ -63,6 +65,11 @@ pub(super) fn findings(
         findings.push(finding);
     }
     findings
+}
+
+/// The last line of a run that waits for a person.
+pub(super) fn stopped_line() -> Line {
+    Line::styled(styles::BAD, "stopped") + "; no committed file has changed"
 }
 
 /// Other features than those shown, with which a fix is carried.
@@ -124,10 +131,9 @@ fn place_of(file: &OpenFile) -> Place {
 
 /// Adds what is wrong with a fix's own patch, and points to it.
 fn with_problems(mut finding: Diagnostic, carried: &CarriedFix) -> Diagnostic {
-    let prefix = format!("{}: ", carried.fix);
     for same in carried.problems.chunk_by(|a, b| a.message == b.message) {
         finding = finding
-            .note(same[0].message.replacen(&prefix, "", 1))
+            .note(same[0].without_subject())
             .notes(same[0].notes.clone());
     }
 

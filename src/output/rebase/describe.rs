@@ -19,8 +19,10 @@ use crate::model::features::{self, Features};
 use crate::model::verdict::{Outcome, Verdict};
 use crate::output::answer::Envelope;
 use crate::output::command_output::Output;
+use crate::output::line::Line;
 use crate::output::pin_tags::PinTags;
 use crate::output::run_summary::ResultsText;
+use crate::output::styles;
 use crate::output::table::{table, tally};
 use crate::render::BUMP_REPORT;
 use crate::source::Sources;
@@ -65,7 +67,7 @@ struct TaggedMove {
 /// The output for two branches that have been made one stack.
 pub fn settled(workspace: &Workspace, settled: &Settled) -> Result<Output> {
     let moves = settled.renumbered.iter();
-    let lines = moves.map(|(file, id)| format!("{file} is now fix {id}"));
+    let lines = moves.map(|(file, id)| format!("{file} is now fix {id}").into());
     describe_after(lines.collect(), workspace, &settled.run, None)
 }
 
@@ -76,7 +78,7 @@ pub fn describe(workspace: &Workspace, run: &Run, report_file: Option<&Path>) ->
 
 /// The same as `describe`, with these lines before the rest.
 pub fn describe_after(
-    mut lines: Vec<String>,
+    mut lines: Vec<Line>,
     workspace: &Workspace,
     run: &Run,
     report_file: Option<&Path>,
@@ -188,8 +190,8 @@ impl BumpDetail {
         })
     }
 
-    fn lines(&self, output: &Output, warnings: &[Diagnostic]) -> Vec<String> {
-        let mut lines: Vec<String> = self.moves.iter().map(move_line).collect();
+    fn lines(&self, output: &Output, warnings: &[Diagnostic]) -> Vec<Line> {
+        let mut lines: Vec<Line> = self.moves.iter().map(move_line).collect();
         lines.extend(self.outcome_table(output));
         lines.extend(self.left_out.iter().map(left_out_line));
 
@@ -206,12 +208,12 @@ impl BumpDetail {
 
         lines.push(self.conclusion(output));
         if let Some(file) = &self.report {
-            lines.push(format!("the report is in {file}"));
+            lines.push(format!("the report is in {file}").into());
         }
         lines
     }
 
-    fn outcome_table(&self, output: &Output) -> Vec<String> {
+    fn outcome_table(&self, output: &Output) -> Vec<Line> {
         let lists_all = self.amended.is_none() && output.fixes.len() <= MOST_FIXES_LISTED;
         let is_news = |outcome: &Outcome| lists_all || *outcome > Outcome::Moved;
 
@@ -219,9 +221,9 @@ impl BumpDetail {
         for layer in &output.layers {
             if let Some(outcome) = layer.outcome.filter(is_news) {
                 rows.push([
-                    format!("  layer {}", layer.name),
-                    outcome.to_string(),
-                    String::new(),
+                    format!("  layer {}", layer.name).into(),
+                    Line::result(outcome),
+                    Line::default(),
                 ]);
             }
         }
@@ -231,63 +233,60 @@ impl BumpDetail {
                 && self.amended != Some(fix.id)
             {
                 rows.push([
-                    format!("  fix {} ({})", fix.id, fix.slug),
-                    outcome.to_string(),
-                    fix.reason.clone().unwrap_or_default(),
+                    format!("  fix {} ({})", fix.id, fix.slug).into(),
+                    Line::result(outcome),
+                    fix.reason.as_deref().unwrap_or_default().into(),
                 ]);
             }
         }
-        table(&rows)
+        table(rows)
     }
 
-    fn conclusion(&self, output: &Output) -> String {
+    fn conclusion(&self, output: &Output) -> Line {
         if !self.merged && self.dry_run {
-            return "the bump would stop; nothing was changed".to_owned();
+            return "the bump would stop; nothing was changed".into();
         }
         if !self.finished && !output.updated.is_empty() {
-            return "stopped".to_owned();
+            return Line::styled(styles::BAD, "stopped");
         }
         if !self.merged {
-            return "stopped; no committed file has changed".to_owned();
+            return conflicts::stopped_line();
         }
 
         if let Some(id) = self.amended {
             if !self.finished {
-                return "not captured yet; your edits are kept, and `fixstack capture` goes on"
-                    .to_owned();
+                return Line::markup(
+                    "not captured yet; your edits are kept, and `fixstack capture` goes on",
+                );
             }
             let amended = output.fixes.iter().filter(|fix| fix.id == id);
-            return format!(
-                "captured into fix {id}: {}",
-                listing(amended.flat_map(|fix| &fix.files))
-            );
+            let files = listing(amended.flat_map(|fix| &fix.files));
+            return format!("captured into fix {id}: {files}").into();
         }
 
         if !self.finished {
-            return format!("{}; no committed file has changed", self.state());
+            return self.state() + "; no committed file has changed";
         }
         if self.moves.is_empty() && output.updated.is_empty() {
-            return "no pin has moved: name a revision, or change the pin in the manifest"
-                .to_owned();
+            return "no pin has moved: name a revision, or change the pin in the manifest".into();
         }
         if output.fixes.is_empty() {
             return self.state();
         }
         let outcomes = output.fixes.iter().filter_map(|fix| fix.outcome);
-        format!("{}: {}", self.state(), tally(outcomes))
+        self.state() + ": " + tally(outcomes, Line::result)
     }
 
-    fn state(&self) -> String {
-        match &self.built_features {
-            _ if !self.verified => "merged, not verified".to_owned(),
-            Some(built) if !built.is_empty() => {
-                format!(
-                    "merged and verified with features `{}`",
-                    features::label(built)
-                )
-            }
-            _ => "merged and verified".to_owned(),
+    fn state(&self) -> Line {
+        if !self.verified {
+            let doubt = Line::styled(styles::DOUBTFUL, "not verified");
+            return Line::result(Outcome::Merged) + ", " + doubt;
         }
+        let mut line = Line::styled(styles::GOOD, "merged and verified");
+        if let Some(built) = self.built_features.as_ref().filter(|it| !it.is_empty()) {
+            line += format!(" with features `{}`", features::label(built));
+        }
+        line
     }
 }
 
@@ -306,30 +305,31 @@ fn tagged_moves(sources: &Sources, run: &Run) -> Result<Vec<TaggedMove>> {
     Ok(moves.into_iter().map(tagged).collect())
 }
 
-fn move_line(moved: &TaggedMove) -> String {
+fn move_line(moved: &TaggedMove) -> Line {
     let pin = &moved.pin;
     let name = |version: &str, tag: &Option<String>, date: &Option<String>| match (tag, date) {
-        (Some(tag), _) => tag.clone(),
-        (None, Some(date)) => format!("{} ({date})", short(version)),
-        (None, None) => version.to_owned(),
+        (Some(tag), _) => Line::styled(styles::STRONG, tag),
+        (None, Some(date)) => Line::commit(short(version)) + format!(" ({date})"),
+        (None, None) => Line::styled(styles::STRONG, version),
     };
     let from = name(&pin.from, &moved.from_tag, &pin.from_date);
     let to = name(&pin.to, &moved.to_tag, &pin.to_date);
 
-    let mut line = format!("{}: {from} → {to}", pin.name);
+    let mut line = Line::from(format!("{}: ", pin.name)) + from + " → " + to;
     if let Some(commits) = pin.commits {
-        line += &format!(", {}", count(commits, "new commit"));
+        line += format!(", {}", count(commits, "new commit"));
     }
     if moved.from_tag.is_some() || moved.to_tag.is_some() {
-        line += &format!(" ({}..{})", short(&pin.from), short(&pin.to));
+        let range = Line::commit(short(&pin.from)) + ".." + Line::commit(short(&pin.to));
+        line += Line::from(" (") + range + ")";
     }
     line
 }
 
-fn left_out_line(left_out: &LeftOut) -> String {
-    format!(
-        "layer {}: `paths` leaves out the fork's changes to {}",
-        left_out.layer,
-        listing(&left_out.paths)
-    )
+fn left_out_line(left_out: &LeftOut) -> Line {
+    let lead = format!(
+        "layer {}: `paths` leaves out the fork's changes to ",
+        left_out.layer
+    );
+    Line::markup(&lead) + listing(&left_out.paths)
 }

@@ -1,5 +1,7 @@
 //! The output of a rebase that moves no pin and captures nothing, such as a pick or a fold.
 
+use itertools::Itertools;
+
 use super::conflicts;
 use super::outcomes::Outcomes;
 use crate::diagnostic::{Diagnostic, count, listing};
@@ -7,13 +9,15 @@ use crate::engine::rebase::{Conclusion, Intent, RebaseKind, Renumbered, Run};
 use crate::model::FixId;
 use crate::model::verdict::Outcome;
 use crate::output::command_output::Output;
+use crate::output::line::Line;
 use crate::output::reports::FixReport;
+use crate::output::styles;
 use crate::output::table::table;
 use crate::project::Project;
 use crate::stack::Item;
 
 /// `lines` go before the rest of the text.
-pub(super) fn describe(mut lines: Vec<String>, run: &Run, outcomes: Outcomes) -> Output {
+pub(super) fn describe(mut lines: Vec<Line>, run: &Run, outcomes: Outcomes) -> Output {
     let intent = &run.request.intent;
     let is_finished = matches!(run.conclusion, Conclusion::Finished);
     let errors = errors(run, intent, &outcomes);
@@ -36,11 +40,11 @@ pub(super) fn describe(mut lines: Vec<String>, run: &Run, outcomes: Outcomes) ->
             .as_ref()
             .filter(|_| intent.command().only_edits_records())
         {
-            output = Output::of_stack(stack).with_detail("message", &conclusion.join("\n"));
+            output = Output::of_stack(stack).with_detail("message", &conclusion.iter().join("\n"));
         }
         lines.extend(conclusion);
     } else if run.pass.needs_a_person() {
-        lines.push("stopped; no committed file has changed".to_owned());
+        lines.push(conflicts::stopped_line());
     }
 
     if intent.command() == RebaseKind::Pick {
@@ -72,7 +76,7 @@ fn errors(run: &Run, intent: &Intent, outcomes: &Outcomes) -> Vec<Diagnostic> {
 }
 
 /// A row for each fix that was not simply carried.
-fn outcome_table(fixes: &[FixReport], intent: &Intent, is_finished: bool) -> Vec<String> {
+fn outcome_table(fixes: &[FixReport], intent: &Intent, is_finished: bool) -> Vec<Line> {
     // To merge the later fixes is what an edit of the records is expected to do.
     let is_quiet = is_finished && intent.command().only_edits_records();
     let amended = intent.amended();
@@ -95,15 +99,15 @@ fn outcome_table(fixes: &[FixReport], intent: &Intent, is_finished: bool) -> Vec
             "it has nothing left to change, and is retired"
         };
         rows.push([
-            format!("  fix {} ({})", fix.id, fix.slug),
-            outcome.to_string(),
-            remark.to_owned(),
+            format!("  fix {} ({})", fix.id, fix.slug).into(),
+            Line::result(outcome),
+            remark.into(),
         ]);
     }
-    table(&rows)
+    table(rows)
 }
 
-fn conclusion(run: &Run, intent: &Intent, fixes: &[FixReport]) -> Vec<String> {
+fn conclusion(run: &Run, intent: &Intent, fixes: &[FixReport]) -> Vec<Line> {
     let name = |id: &FixId| run.began.name_of(*id);
     match intent {
         Intent::Pick(picks) => {
@@ -112,45 +116,44 @@ fn conclusion(run: &Run, intent: &Intent, fixes: &[FixReport]) -> Vec<String> {
             let line = |fix: &FixReport| {
                 format!("picked fix {} ({}): {}", fix.id, fix.standing(), fix.title)
             };
-            added.map(line).collect()
+            added.map(line).map(Line::from).collect()
         }
         Intent::Reorder { id, place } => vec![
-            format!("{} now comes {place}", name(id)),
-            format!("the order is {}", listing(run.project.ids())),
+            format!("{} now comes {place}", name(id)).into(),
+            format!("the order is {}", listing(run.project.ids())).into(),
         ],
-        Intent::Drop(id) => vec![format!("dropped fix {id}; `fixstack undo` brings it back")],
-        Intent::Restore(id) => vec![format!("{} is applied again", name(id))],
-        Intent::Retire { id, .. } => vec![retired(&run.began, *id)],
+        Intent::Drop(id) => {
+            let sentence = format!("dropped fix {id}; `fixstack undo` brings it back");
+            vec![Line::markup(&sentence)]
+        }
+        Intent::Restore(id) => vec![format!("{} is applied again", name(id)).into()],
+        Intent::Retire { id, .. } => vec![retired(&run.began, *id).into()],
         Intent::Fold { from, into } => {
             let file = run.project.fix(*into).map(|fix| fix.document.file.as_str());
-            vec![format!(
-                "folded {} into {}: read its rationale in {}",
-                name(from),
-                name(into),
-                file.unwrap_or_default()
-            )]
+            let file = file.unwrap_or_default();
+            let (from, into) = (name(from), name(into));
+            vec![format!("folded {from} into {into}: read its rationale in {file}").into()]
         }
         Intent::Move {
             from, to, amount, ..
-        } => vec![format!(
-            "moved {amount} from {} to {}",
-            name(from),
-            name(to)
-        )],
+        } => vec![format!("moved {amount} from {} to {}", name(from), name(to)).into()],
         Intent::Renumber(moves) => {
             let line = |moved: &Renumbered| format!("{} is now fix {}", moved.file, moved.to);
-            moves.iter().map(line).collect()
+            moves.iter().map(line).map(Line::from).collect()
         }
         Intent::PutBack {
             commit,
             subject,
             fixes,
-        } => vec![format!(
-            "put {} \"{subject}\" back into {}; the result is not verified",
-            commit.short(),
-            listing(fixes.iter().copied().map(Item::Fix))
-        )],
-        Intent::Import { picks, .. } => vec![format!("imported {}", count(picks.len(), "record"))],
+        } => {
+            let fixes = listing(fixes.iter().copied().map(Item::Fix));
+            let rest = format!(" \"{subject}\" back into {fixes}; the result is ");
+            let doubt = Line::styled(styles::DOUBTFUL, "not verified");
+            vec![Line::from("put ") + Line::commit(commit.short()) + rest + doubt]
+        }
+        Intent::Import { picks, .. } => {
+            vec![format!("imported {}", count(picks.len(), "record")).into()]
+        }
         Intent::Bump { .. } | Intent::Capture { .. } => Vec::new(),
     }
 }

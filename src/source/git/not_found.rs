@@ -1,7 +1,7 @@
 //! The errors for a revision that cannot be found, each with the remedy for its likeliest cause.
 
 use super::revision::is_full_hash;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Cause, Diagnostic};
 use crate::git::commands::Git;
 use crate::model::Location;
 use crate::source::network::Network;
@@ -48,7 +48,9 @@ impl FailedSearch<'_> {
         } else {
             Diagnostic::invalid(message).help("check the revision's spelling")
         };
-        error.notes(searched.into_iter().map(searched_note))
+        error
+            .caused_by(not_found(location, rev))
+            .notes(searched.into_iter().map(searched_note))
     }
 }
 
@@ -57,10 +59,20 @@ pub fn leads_nowhere(git: &Git, location: &Location, rev: &str) -> Diagnostic {
     let message = format!("cannot find `{rev}` of {location}");
     if git.is_shallow() {
         return Diagnostic::environment(message)
+            .caused_by(not_found(location, rev))
             .note(searched_note(git))
             .help("deepen the clone with `git fetch --unshallow`");
     }
-    Diagnostic::invalid(message).help("check the revision's spelling")
+    Diagnostic::invalid(message)
+        .caused_by(not_found(location, rev))
+        .help("check the revision's spelling")
+}
+
+fn not_found(location: &Location, rev: &str) -> Cause {
+    Cause::RevisionNotFound {
+        location: location.to_string(),
+        revision: rev.to_owned(),
+    }
 }
 
 fn searched_note(git: &Git) -> String {

@@ -94,6 +94,23 @@ fn results_and_changes_have_their_colours_and_titles_have_none() {
 }
 
 #[test]
+fn a_users_words_are_never_taken_for_a_result_a_commit_or_a_command() {
+    for words in ["failed", "a: conflict, `b` → 1234abcd"] {
+        let s = no_fixes();
+        let tests = tested(&format!("{{name: '{words}', run: 'true'}}"));
+        s.line_fix(1, "a", 5, words, &tests);
+        s.replace("fixes/0001-f.yaml", "Fix 1", &format!("'{words}'"));
+        s.commit(words, &[("a", &lines(&[(5, "theirs")]))]);
+
+        for arguments in ["list", "blame a", "verify", "forecast"] {
+            let shown = piped(&mut program(&s, &format!("--color always {arguments}")));
+
+            assert_contains(&shown, &format!("  {words}\n"));
+        }
+    }
+}
+
+#[test]
 fn json_and_files_never_have_colour() {
     let s = applied();
     s.commit("Far", &[("a", &lines(&[(25, "far")]))]);
