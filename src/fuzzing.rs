@@ -1,9 +1,9 @@
 //! Entry points for `cargo fuzz`, one for each parser of our own. Each must return, whatever the
 //! bytes. These are tests: a panic is how they report a failure.
 
+use crate::import::formats::notes::Notes;
+use crate::import::formats::patch_header::PatchHeader;
 use crate::model::fix::Fix;
-use crate::model::notes::Notes;
-use crate::model::patch_header::PatchHeader;
 use crate::model::yaml::Document;
 use crate::patch::anchored::{Edit, Operation};
 use crate::patch::unified::{self, Patch, Strictness};

@@ -24,6 +24,8 @@ mod diagnostic;
 #[cfg(feature = "cli")]
 mod engine;
 mod evaluate;
+#[cfg(feature = "cli")]
+mod export;
 mod git;
 #[cfg(feature = "cli")]
 mod history;
@@ -35,6 +37,8 @@ mod migrate;
 mod model;
 #[cfg(feature = "cli")]
 mod output;
+#[cfg(feature = "cli")]
+mod overlay;
 mod patch;
 mod presence;
 mod project;

@@ -1,13 +1,13 @@
 //! `check`: the offline gate, which tells whether records, lock, overlays and LOCAL_FIXES.md agree.
 
 use crate::diagnostic::{Diagnostic, count, listing};
-use crate::engine::Workspace;
-use crate::engine::overlays::{self, Difference};
+use crate::engine::{Workspace, overlays};
 use crate::evaluate::{Context, Result, case_warnings, pins, staleness};
 use crate::model::features::{self, Features};
 use crate::model::fix::Fix;
 use crate::model::upstream::Status;
 use crate::output::Output;
+use crate::overlay::WrongCopy;
 use crate::project::{LOCAL_FIXES_MD, Project, ignored};
 
 pub fn run(context: &Context) -> Result<Output> {
@@ -24,7 +24,7 @@ pub fn run(context: &Context) -> Result<Output> {
     errors.extend(
         overlays::differences(&project)?
             .iter()
-            .map(Difference::finding),
+            .map(WrongCopy::finding),
     );
 
     let combinations = project.combinations();

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use crate::diagnostic::{self, Diagnostic};
-use crate::engine::overlays::edits::{BuildEdits, edits_by_build};
-use crate::engine::overlays::{self, Difference};
 use crate::engine::uncaptured::{self, PathSelection, Uncaptured};
-use crate::engine::{Workspace, snapshots, tree_history};
+use crate::engine::{Workspace, overlays, snapshots, tree_history};
 use crate::evaluate::{Context, Result, pins};
 use crate::output::Output;
+use crate::overlay::WrongCopy;
+use crate::overlay::edits::{BuildEdits, edits_by_build};
 use crate::patch::unified;
 use crate::sys::fs::Stat;
 use crate::text::encoding;
@@ -107,7 +107,7 @@ fn edited_copies(workspace: &Workspace) -> Result<Vec<BuildEdits>> {
         return Ok(Vec::new());
     };
     let mut edited = overlays::differences(&project)?;
-    edited.retain(Difference::is_hand_made);
+    edited.retain(WrongCopy::is_hand_made);
     if edited.is_empty() {
         return Ok(Vec::new());
     }

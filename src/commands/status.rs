@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::engine::overlays::{self, Difference};
 use crate::engine::rebase::{RebaseKind, pause};
-use crate::engine::{Workspace, tree_history};
+use crate::engine::{Workspace, overlays, tree_history};
 use crate::evaluate::{Context, Result, lock, staleness};
 use crate::model::FixId;
 use crate::model::lock::Lock;
@@ -15,6 +14,7 @@ use crate::output::pin_tags::PinTags;
 use crate::output::reports::FixReport;
 use crate::output::table::tally;
 use crate::output::{Line, Output, styles};
+use crate::overlay::WrongCopy;
 use crate::project::Project;
 use crate::tree::TreePath;
 use crate::worktree::Worktree;
@@ -63,7 +63,7 @@ pub fn run(context: &Context) -> Result<Output> {
     stale.extend(
         overlays::differences(&project)?
             .iter()
-            .map(Difference::finding),
+            .map(WrongCopy::finding),
     );
     let lock = project.lock.as_ref();
     let tags = lock.map_or_else(PinTags::default, |lock| PinTags::of(sources, &lock.pins()));

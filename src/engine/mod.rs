@@ -1,6 +1,8 @@
 //! All that changes a project: transactions, the log that undoes them, and rebases that can pause.
 
 pub mod branches;
+pub mod bump;
+pub mod capture_from_overlay;
 pub mod checkout;
 mod commits;
 pub mod draft;
@@ -9,17 +11,18 @@ pub mod evidence;
 pub mod findings;
 pub mod format_1;
 mod host_repository;
+pub mod hunk_choice;
 mod links;
 pub mod log;
 pub mod operation;
 pub mod overlays;
 pub mod patch_notes;
-pub mod patch_paths;
 pub mod placing;
 pub mod plans;
 mod proposal;
 pub mod rebase;
 pub mod record_files;
+pub mod recorded_results;
 pub mod removal;
 pub mod schema;
 mod sides;
@@ -27,6 +30,7 @@ pub mod size_limits;
 pub mod snapshots;
 mod transaction;
 pub mod tree_history;
+pub mod tree_to_verify;
 pub mod uncaptured;
 mod unexplained;
 pub mod verification;

@@ -7,6 +7,7 @@ use super::workspace::Workspace;
 use crate::evaluate::{Evaluation, Failure, Result, lock};
 use crate::model::lock::Lock;
 use crate::model::pins::SourceKind;
+pub use crate::overlay::OnEditedCopy;
 use crate::project::Project;
 use crate::stack::by_file::StackResult;
 use crate::stack::layer::LayerStep;
@@ -22,19 +23,6 @@ pub struct Proposal {
     /// The whole stack, if that has been worked out.
     pub evaluation: Option<Evaluation>,
     pub on_edited_copy: OnEditedCopy,
-}
-
-/// What becomes of a copy that has been edited by hand.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum OnEditedCopy {
-    /// It stays, and is an error if the copy has to change.
-    Refuse,
-    /// It stays, since it has the change already.
-    Keep,
-    /// It is set aside if the copy has to change.
-    Yield,
-    /// It is set aside.
-    Force,
 }
 
 impl Proposal {

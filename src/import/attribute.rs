@@ -5,13 +5,11 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 use serde::Serialize;
 
-pub use super::authors::Revision;
-use super::authors::{AuthoredRegion, Authors};
+use super::formats::notes::NoteEntry;
 use super::mentions::{Mentions, identifiers, phrases};
 use crate::diagnostic::Result;
 use crate::model::FixId;
-use crate::model::notes::NoteEntry;
-use crate::stack::lines::hunks::{self, Hunk};
+use crate::stack::lines::hunks::Hunk;
 use crate::syntax::lexer::{Language, Source};
 use crate::syntax::outline;
 use crate::text::diff::{self, Region};
@@ -37,12 +35,6 @@ pub enum Basis {
     Undoing,
 }
 
-/// A hunk, and the entry that explains it if one does.
-pub struct Attribution {
-    pub hunk: Hunk,
-    pub owner: Option<OwningEntry>,
-}
-
 /// The entry that a hunk goes to, and why.
 #[derive(Clone, Copy)]
 pub struct OwningEntry {
@@ -64,36 +56,6 @@ impl Attributor {
             .map(|entry| Mentions::new(entry, &changed))
             .collect();
         Self { entries }
-    }
-
-    /// Attributes each hunk of one file. A hunk that several commits of `history` wrote is split.
-    pub fn attribute(&self, change: &Change, history: &[Revision]) -> Result<Vec<Attribution>> {
-        let old_text = content(change.before.as_ref())?;
-        let new_text = content(change.after.as_ref())?;
-        let old = lines::split(&old_text);
-        let new = lines::split(&new_text);
-        let authors = Authors::new(&old, history, &new);
-
-        let mut pieces = Vec::new();
-        for hunk in hunks::of_change(change)? {
-            let Some(region) = &hunk.region else {
-                pieces.push((hunk, history.last().map_or(&[][..], |last| &last.entries)));
-                continue;
-            };
-            for AuthoredRegion { region, entries } in authors.split(region, &old, &new) {
-                let piece = Hunk {
-                    path: change.path.clone(),
-                    region: Some(region),
-                };
-                pieces.push((piece, entries));
-            }
-        }
-
-        let owners = self.explain(change, pieces.iter().map(|(hunk, ids)| (hunk, *ids)))?;
-        let pairs = pieces.into_iter().zip(owners);
-        Ok(pairs
-            .map(|((hunk, _), owner)| Attribution { hunk, owner })
-            .collect())
     }
 
     /// The entry, if any, for each of these hunks of one file. Each comes with the entries that its

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use super::formats::notes::NoteEntry;
 use crate::model::FixId;
-use crate::model::notes::NoteEntry;
 use crate::syntax::lexer::is_word_byte;
 use crate::text::encoding;
 use crate::tree::TreePath;

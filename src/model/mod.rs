@@ -19,11 +19,10 @@ pub mod manifest;
 pub mod notes;
 pub mod order;
 pub mod overlay;
-pub mod patch_header;
 pub mod pins;
 pub mod pull_request;
 pub mod record;
-mod references;
+pub mod references;
 pub mod repository;
 pub mod resolution;
 pub mod rev_from;
@@ -32,11 +31,8 @@ pub mod scalars;
 pub mod schema_rules;
 #[cfg(feature = "cli")]
 mod schemas;
-pub mod series;
 pub mod shape;
 pub mod status_fields;
-#[cfg(feature = "cli")]
-mod status_phrases;
 pub mod test;
 pub mod test_paths;
 pub mod upstream;

@@ -127,7 +127,7 @@ impl Upstream {
         lines::one_line(&known)
     }
 
-    /// The standard sentence for the status, on one line. `status_phrases` reads it back.
+    /// The standard sentence for the status, on one line. An import reads it back.
     pub fn sentence(&self, destination: &Destination) -> String {
         let label = destination.label.as_deref().unwrap_or("upstream");
         let reason = lines::one_line(self.reason.as_deref().unwrap_or_default());

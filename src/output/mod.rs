@@ -11,6 +11,7 @@
 //! ```
 
 mod answer;
+pub mod bisection;
 mod command_output;
 pub mod help;
 mod highlight_diff;
@@ -22,6 +23,7 @@ pub mod rebase;
 pub mod reports;
 pub mod run_summary;
 mod screen;
+pub mod shards;
 pub mod styles;
 pub mod table;
 mod terminal;

@@ -240,11 +240,6 @@ impl Sources {
         history::range(&self.objects, old, new, &self.warnings)
     }
 
-    /// The latest commits up to `tip` that change something under `path`, oldest first.
-    pub fn log(&self, tip: &CommitId, path: &str, most: usize) -> Result<Vec<Commit>> {
-        history::log(&self.objects, tip, path, most)
-    }
-
     /// The sha256 of an archive that is about to be pinned.
     pub fn archive_digest(&self, location: &Location) -> Result<Digest> {
         self.archives.digest(location)

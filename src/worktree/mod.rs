@@ -21,7 +21,6 @@ mod hand_edits;
 #[cfg(feature = "cli")]
 pub mod ignore_rules;
 pub mod in_place;
-pub mod ledger;
 #[cfg(feature = "cli")]
 mod merged_edits;
 pub mod overlay;
@@ -45,4 +44,5 @@ pub use self::plan::OnEdit;
 #[cfg(feature = "cli")]
 pub use self::products::NewFiles;
 pub use self::state::{Pending, State, Tracked, UnseenRules};
+pub use self::sync::Synced;
 pub use self::view::{Editing, View};

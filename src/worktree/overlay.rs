@@ -3,13 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::ledger::LEDGER;
 use crate::diagnostic::Result;
 use crate::model::evidence;
 use crate::model::overlay::UPSTREAM;
 use crate::project::{FIXES, HOST, LOCAL_FIXES_MD, LOCK, MANIFEST, Project, WORK};
 use crate::sys::fs;
 use crate::tree::{Digest, Entry, Hasher, Mode, TreePath, sha256};
+
+/// The file in which an output folder lists what we wrote there.
+pub const LEDGER: &str = ".fixstack-files";
 
 /// The files at the top of an overlay that are about it, and no part of it.
 const RESERVED: [&str; 9] = [

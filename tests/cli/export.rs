@@ -129,7 +129,7 @@ fn the_overlay_holds_just_what_the_records_give() {
 
     s.append("ov/a", "unrecorded\n");
     s.exits(1, "overlay --out ov --check")
-        .says("a is not what the records give");
+        .says("ov/a has been edited");
     s.exits(1, "overlay --out ov").says("--force");
 
     s.sh("fixstack new Delete; rm .fixstack/tree/a; fixstack capture");

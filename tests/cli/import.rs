@@ -79,6 +79,31 @@ fn the_overlays_history_decides_where_there_is_one() {
     }
 }
 
+#[test]
+fn the_oldest_commit_of_a_shallow_clone_ties_no_hunk_to_an_entry() {
+    let s = Sandbox::new(&[("a.c", &source("a;", "b;", "c;"))]);
+    s.sh("git init -q ../host");
+    let mut notes = String::new();
+    for (entry, code) in [
+        ("", source("x;", "b;", "c;")),
+        ("1. **One.** Words.\n", source("x;", "y;", "c;")),
+        ("2. **Two.** Words.\n", source("x;", "y;", "z;")),
+    ] {
+        notes += entry;
+        s.write("../host/ov/LOCAL_FIXES.md", &notes);
+        s.write("../host/ov/a.c", code);
+        s.sh("cd ../host; git add -A; git commit -qm change");
+    }
+    s.sh("git clone -q --depth 2 --no-local ../host ../shallow");
+
+    let run = s.ok("import overlay ../shallow/ov --notes ../shallow/ov/LOCAL_FIXES.md");
+
+    // Fix 3 is the record for what nothing explains.
+    let hunks = items(&run.json["import"]["hunks"]);
+    let fixes: Vec<_> = hunks.iter().map(|hunk| hunk["fix"].as_u64()).collect();
+    assert_eq!(fixes, [Some(3), Some(3), Some(2)]);
+}
+
 /// A hunk that matches twice, neither at its own line, and a binary file without its bytes.
 const LAX_PATCH: &str = "\
 Description: Near

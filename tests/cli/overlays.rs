@@ -334,6 +334,21 @@ fn an_undeclared_folder_keeps_its_list_sound_and_belongs_to_one_project() {
 }
 
 #[test]
+fn an_undeclared_folders_stale_copy_is_told_from_an_edited_one() {
+    let s = Sandbox::new(&[("a", &lines(&[]))]);
+    s.line_fix(1, "a", 5, "one", UNTESTED);
+    s.ok("overlay --out out");
+    s.line_fix(2, "a", 15, "two", UNTESTED);
+
+    s.exits(1, "overlay --out out --check")
+        .says("out/a is stale");
+
+    s.append("out/a", "by hand\n");
+    s.exits(1, "overlay --out out --check")
+        .says("out/a has been edited");
+}
+
+#[test]
 fn an_edit_whose_capture_is_undone_is_an_edit_again() {
     let s = project();
     s.append(COPY, "edit\n");

@@ -59,25 +59,6 @@ pub fn range(
     read_commits(objects, &ids)
 }
 
-/// The latest commits that change something under `path`, or anywhere if it is empty.
-pub fn log(objects: &Objects, tip: &CommitId, path: &str, most: usize) -> Result<Vec<Commit>> {
-    let limit = format!("--max-count={most}");
-    let mut arguments = vec![
-        "--topo-order",
-        "--reverse",
-        "--no-merges",
-        &limit,
-        tip.as_str(),
-        "--",
-    ];
-    if !path.is_empty() {
-        arguments.push(path);
-    }
-
-    let ids = repository_with(objects, tip)?.list_commits(&arguments)?;
-    read_commits(objects, &ids)
-}
-
 /// The commits that change some files.
 pub struct FileLog {
     /// They come oldest first, without merges.

@@ -95,7 +95,7 @@ fn an_overlay_with_a_hand_edit() {
     assert_snapshot!(s.transcript("overlay --out ../overlay --check"), @"
     $ fixstack overlay --out ../overlay --check
     [stderr]
-    error: a is not what the records give
+    error: ../overlay/a has been edited, and no record has the change
       --> ../overlay/a
       help: make the change in the tree and run `fixstack capture`; then write the overlay again
     [exit 1]

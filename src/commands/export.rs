@@ -1,0 +1,142 @@
+//! `export`: packages for upstream, or the whole stack for another tool. It never pushes or posts.
+
+use std::path::PathBuf;
+
+use crate::diagnostic::{Diagnostic, count, listing};
+use crate::engine::{Workspace, plans};
+use crate::evaluate::{Context, Result};
+use crate::export::{self, Exported, PackageRequest, SeriesFormat};
+use crate::model::FixId;
+use crate::output::table::table;
+use crate::output::{Line, Output};
+use crate::overlay::ledger;
+use crate::sys::fs;
+use crate::verify::build_options::BuildOptions;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    /// A folder for each candidate, made against its destination
+    #[default]
+    Packages,
+    /// Every layer and fix as a quilt series on the pin
+    Quilt,
+    /// Every layer and fix as mails for `git am` on the pin
+    Git,
+}
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The fixes to export, with what they need; by default every candidate
+    #[arg(value_name = "N")]
+    ids: Vec<FixId>,
+    /// The folder to write to
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// What to write
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// Make the packages against this commit of the destination
+    #[arg(long, value_name = "REV")]
+    onto: Option<String>,
+    /// Make one package of the named fixes
+    #[arg(long, requires = "ids")]
+    group: bool,
+    /// Build and test each package on its destination
+    #[arg(long)]
+    verify: bool,
+    #[command(flatten)]
+    building: BuildOptions,
+    /// Overwrite files that fixstack did not write, keeping a copy of each in .fixstack/rescued
+    #[arg(long)]
+    force: bool,
+}
+
+pub fn run(context: &Context, args: &Args) -> Result<Output> {
+    let chooses = !args.ids.is_empty() || args.onto.is_some() || args.verify;
+    if args.format != Format::Packages && chooses {
+        let error =
+            Diagnostic::invalid("--format quilt and git export the whole stack, on the pin");
+        return Err(error
+            .help("leave out the numbers, --onto and --verify")
+            .into());
+    }
+
+    let workspace = Workspace::to_write(context)?;
+    let evaluation = workspace.evaluate()?;
+    let updated = plans::store_missing_lock(&workspace, &evaluation)?;
+    let mut output = Output::of_stack(&evaluation.stack).with_updated(updated);
+
+    let folder = context.path(&args.out);
+    let exported = match args.format {
+        Format::Packages => {
+            let verifies = args.verify || args.building.build.is_some();
+            let request = PackageRequest {
+                ids: &args.ids,
+                is_group: args.group,
+                onto: args.onto.as_deref(),
+                verify: verifies.then_some(&args.building),
+                folder: &folder,
+            };
+            export::packages(&workspace, &evaluation, &request)
+        }
+        Format::Quilt => export::series(&workspace, &evaluation, SeriesFormat::Quilt),
+        Format::Git => export::series(&workspace, &evaluation, SeriesFormat::Git),
+    };
+    let mut exported = match exported {
+        Ok(exported) => exported,
+        Err(error) => return Ok(output.with_errors([error])),
+    };
+    output = output
+        .with_results(&exported.results)
+        .with_errors(exported.errors.clone());
+    output.build = exported.build.clone();
+
+    let owner = &workspace.project()?.manifest.name;
+    let rescue = args.force.then(|| workspace.work());
+    let (files, kept) = (&exported.files, &exported.kept_files);
+    let synced = match ledger::publish(&folder, owner, files, kept, rescue.as_deref()) {
+        Ok(synced) => synced,
+        Err(error) => return Ok(output.with_errors([error])),
+    };
+    output.written = synced.written;
+    output.removed = synced.removed;
+    context.warnings.extend(synced.warnings);
+
+    exported.folder = fs::relative(&context.folder, &folder);
+    Ok(output
+        .with_detail("export", &exported)
+        .with_lines(lines(&exported, args.format)))
+}
+
+fn lines(exported: &Exported, format: Format) -> Vec<Line> {
+    let mut rows = Vec::new();
+    for package in &exported.packages {
+        let mut purpose = format!("for {}", package.target);
+        if !package.needs.is_empty() {
+            purpose += &format!(", after fix {}", listing(&package.needs));
+        }
+        rows.push([format!("  {}", package.name).into(), purpose.into()]);
+    }
+
+    for package in &exported.kept {
+        let purpose = "kept from an earlier export";
+        rows.push([format!("  {}", package.name).into(), purpose.into()]);
+    }
+
+    let mut lines = table(rows);
+    for fix in &exported.left_out {
+        lines.push(format!("  fix {} stays. {}", fix.id, fix.reason).into());
+    }
+    let noun = match format {
+        Format::Packages => "package",
+        _ => "patch",
+    };
+    let written = count(exported.packages.len(), noun);
+    lines.push(format!("wrote {written} to {}", exported.folder).into());
+    if let Some(command) = exported.apply_command {
+        lines.push(Line::markup(&format!(
+            "apply them with `{command}`, which keeps each title whole"
+        )));
+    }
+    lines
+}

@@ -1,0 +1,258 @@
+//! Works out the new pins, and refuses a fork and a pin that do not go together.
+
+use std::path::Path;
+
+use super::subdir;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::engine::Workspace;
+use crate::evaluate::pins;
+use crate::model::pins::{LayerPin, Pins, SourceKind, SourcePin};
+use crate::model::{CommitId, Location};
+use crate::project::Project;
+use crate::source::Sources;
+use crate::sys::fs;
+
+/// What the user asks to be moved.
+pub struct BumpTarget<'a> {
+    /// The new version, if it is not the manifest's.
+    pub to: Option<&'a str>,
+    /// The layer that `to` is for, if it is not for the source.
+    pub layer: Option<&'a str>,
+    pub sha256: Option<&'a str>,
+    pub is_without_old_pin: bool,
+}
+
+/// The manifest's pins, with the source or one layer moved to the target.
+pub(super) fn new_pins(workspace: &Workspace, old: &Pins, target: &BumpTarget<'_>) -> Result<Pins> {
+    let project = workspace.project()?;
+    let mover = PinMover {
+        workspace,
+        project: &project,
+        sources: &workspace.evaluator()?.sources,
+        old,
+        is_without_old_pin: target.is_without_old_pin,
+    };
+    if let Some(name) = target.layer {
+        project.layer(name)?;
+    }
+    let source_to = target.to.filter(|_| target.layer.is_none());
+
+    // The folder that the manifest still names may be gone already.
+    let leaves_a_folder = source_to.is_some() && old.source.kind == SourceKind::Path;
+    let mut new = if leaves_a_folder && project.manifest.layers.is_empty() {
+        let mut new = old.clone();
+        new.source.shape = pins::written(&project).source.shape;
+        new
+    } else {
+        pins::of_manifest(&project, mover.sources)?
+    };
+
+    if let Some(to) = source_to {
+        mover.move_source(&mut new.source, to)?;
+    }
+    if let Some(sum) = target.sha256 {
+        check_sum(&new.source, sum)?;
+    }
+    // A lock of format 1 whose pin is lost cannot be migrated, and passes its line ends on to none.
+    new.source.shape.eol = pins::eol(&project);
+    for layer in &mut new.layers {
+        let to = target.to.filter(|_| target.layer == Some(&layer.name));
+        mover.move_layer(&new.source, layer, to)?;
+    }
+    subdir::follow(mover.sources, old, &mut new, target.is_without_old_pin)?;
+    Ok(new)
+}
+
+struct PinMover<'a> {
+    workspace: &'a Workspace,
+    project: &'a Project,
+    sources: &'a Sources,
+    old: &'a Pins,
+    is_without_old_pin: bool,
+}
+
+impl PinMover<'_> {
+    fn move_source(&self, source: &mut SourcePin, to: &str) -> Result<()> {
+        if source.kind == SourceKind::Git {
+            let related = self.old.source.commit();
+            let commit = self
+                .sources
+                .resolve(&source.location, to, related.as_ref())?;
+            if commit.as_str() != source.pin {
+                let keeps_name = self.is_tag_for_copies(source, to, &commit);
+                source.rev = Some(if keeps_name {
+                    to.to_owned()
+                } else {
+                    commit.to_string()
+                });
+                source.pin = commit.to_string();
+            }
+            return Ok(());
+        }
+
+        let root = self.workspace.root();
+        let path = Path::new(to);
+        let given = Location::new(to);
+        source.location = if given.is_remote()
+            || to.starts_with("file://")
+            || (path.is_absolute() && !path.starts_with(root))
+        {
+            given
+        } else {
+            // The manifest must hold on another machine too.
+            Location::new(fs::way_to(root, &self.workspace.context.path(path)))
+        };
+        let digest = if source.kind == SourceKind::Archive {
+            self.sources.archive_digest(&source.location)?
+        } else {
+            self.sources.scan_folder(&source.location)?.digest
+        };
+        source.pin = digest.to_string();
+        Ok(())
+    }
+
+    /// Whether the host writes the pin as a name in several places, and `to` is a tag. There a hash
+    /// may not do.
+    fn is_tag_for_copies(&self, source: &SourcePin, to: &str, commit: &CommitId) -> bool {
+        let as_tag = || {
+            self.sources
+                .resolve(&source.location, &format!("refs/tags/{to}"), Some(commit))
+        };
+        self.project.manifest.source.pin_places().len() > 1
+            && source
+                .rev
+                .as_deref()
+                .is_some_and(|rev| !pins::abbreviates(rev, &CommitId::from_hex(&source.pin)))
+            && as_tag().is_ok_and(|tagged| tagged == *commit)
+    }
+
+    /// Moves a layer to `to` if that is given, and fits its base to the new source.
+    fn move_layer(&self, source: &SourcePin, layer: &mut LayerPin, to: Option<&str>) -> Result<()> {
+        let Some(before) = self.old.layer(&layer.name) else {
+            return Ok(());
+        };
+        if let Some(to) = to {
+            layer.commit = self.sources.resolve(&layer.git, to, Some(&before.commit))?;
+            if layer.commit != before.commit {
+                layer.rev = layer.commit.to_string();
+            }
+        }
+        let Some(pin) = source.commit() else {
+            return Ok(());
+        };
+
+        if layer.commit != before.commit {
+            let base = pins::merge_base(source, layer, self.sources)?;
+            self.refuse_newer_upstream(&source.location, &pin, before, layer)?;
+
+            // A base that the user has moved in the manifest stays as it is written.
+            let written = self.project.layer(&layer.name)?;
+            let is_chosen = written.base.is_some() && layer.base != before.base;
+            if !is_chosen && layer.base != base {
+                layer.base = base;
+                layer.base_rev = None;
+            }
+        } else if source.pin != self.old.source.pin {
+            self.sources
+                .resolve(&layer.git, layer.base.as_str(), None)?;
+            if layer.base != pin && self.sources.is_ancestor(&pin, &layer.base)? {
+                return Err(too_new(layer, &layer.base, &pin));
+            }
+        }
+        Ok(())
+    }
+
+    /// Merging such a fork would bring upstream's later commits in as if they were the fork's own.
+    fn refuse_newer_upstream(
+        &self,
+        location: &Location,
+        pin: &CommitId,
+        before: &LayerPin,
+        layer: &LayerPin,
+    ) -> Result<()> {
+        let sources = self.sources;
+        // A commit that the fork had before tells its clones from upstream's.
+        let known = if self.is_without_old_pin {
+            None
+        } else {
+            Some(sources.resolve(&before.git, before.commit.as_str(), None)?)
+        };
+        let branch = self.project.manifest.source.branch.as_deref();
+        let tips = sources.tips(location, branch.unwrap_or("HEAD"))?;
+
+        let mut is_checked = false;
+        for tip in tips.commits {
+            // A reference may be a clone of the fork. Its tip then shares the fork's own commits.
+            let is_of_fork = match &known {
+                Some(known) => self.merged_beyond(pin, known, &tip)?.is_some(),
+                None => sources.is_ancestor(&layer.commit, &tip)?,
+            };
+            if is_of_fork || sources.merge_base(&tip, pin)?.is_none() {
+                continue;
+            }
+            if let Some(merged) = self.merged_beyond(pin, &layer.commit, &tip)? {
+                return Err(too_new(layer, &merged, pin));
+            }
+            is_checked = true;
+        }
+
+        if !is_checked {
+            let message = format!(
+                "upstream's branch is not at hand, so layer {} may have merged commits newer than \
+                 the pin",
+                layer.name
+            );
+            let help = "name a clone of upstream with --reference to have that checked";
+            self.workspace
+                .context
+                .warn(Diagnostic::finding(message).help(help));
+        } else if let Some(cause) = tips.unreachable {
+            let message = format!(
+                "layer {} was checked against upstream's branch as it was last fetched",
+                layer.name
+            );
+            let help = "check the network, or run with --offline";
+            let warning = Diagnostic::finding(message).note(cause.message.clone());
+            self.workspace.context.warn(warning.help(help));
+        }
+        Ok(())
+    }
+
+    /// The newest commit that `commit` shares with `tip`, if the pin does not have it.
+    fn merged_beyond(
+        &self,
+        pin: &CommitId,
+        commit: &CommitId,
+        tip: &CommitId,
+    ) -> Result<Option<CommitId>> {
+        match self.sources.merge_base(commit, tip)? {
+            Some(base) if !self.sources.is_ancestor(&base, pin)? => Ok(Some(base)),
+            _ => Ok(None),
+        }
+    }
+}
+
+fn check_sum(source: &SourcePin, sum: &str) -> Result<()> {
+    if sum.eq_ignore_ascii_case(&source.pin) {
+        return Ok(());
+    }
+    let message = format!(
+        "the checksum of {} is {}, not {sum}",
+        source.location, source.pin
+    );
+    Err(Diagnostic::environment(message).help("get the archive again"))
+}
+
+fn too_new(layer: &LayerPin, merged: &CommitId, pin: &CommitId) -> Diagnostic {
+    Diagnostic::finding(format!(
+        "layer {} at {} has merged upstream's {}, which is newer than the pin {}",
+        layer.name,
+        layer.commit.short(),
+        merged.short(),
+        pin.short()
+    ))
+    .help(format!(
+        "bump the source first, with `fixstack bump {merged}`, or choose an older commit of the \
+         fork"
+    ))
+}

@@ -1,0 +1,60 @@
+//! Gives `crate::overlay` what only a workspace knows: the earlier locks, and a proposal's trees.
+
+use std::collections::BTreeMap;
+
+use super::host_repository::HostRepository;
+use super::log::OperationLog;
+use super::proposal::Proposal;
+use super::workspace::Workspace;
+use crate::diagnostic::Result;
+use crate::evaluate::overlays::{self, OverlayFiles};
+use crate::model::lock::Lock;
+use crate::overlay::{self, OverlayUpdate, WrongCopy};
+use crate::project::Project;
+
+/// Each copy that is not as the stored lock has it, if that lock is for the declared overlays.
+pub fn differences(project: &Project) -> Result<Vec<WrongCopy>> {
+    match &project.lock {
+        Some(lock) if lock.is_for_overlays(&project.manifest.overlays) => survey(project, lock),
+        _ => Ok(Vec::new()),
+    }
+}
+
+/// Each copy that is not as `lock` has it.
+pub fn survey(project: &Project, lock: &Lock) -> Result<Vec<WrongCopy>> {
+    overlay::survey(project, lock, || earlier_locks(project))
+}
+
+/// The changes that bring the declared overlays to a proposal's lock.
+pub(super) fn update(workspace: &Workspace, proposal: &Proposal) -> Result<OverlayUpdate> {
+    let Proposal { project, lock, .. } = proposal;
+    if project.manifest.overlays.is_empty() || workspace.context.is_locked {
+        return Ok(OverlayUpdate::default());
+    }
+
+    let wrong = survey(project, lock)?;
+    let wanted = || wanted_copies(workspace, proposal);
+    let update = overlay::update(project, lock, wrong, proposal.on_edited_copy, wanted)?;
+    workspace.context.warnings.extend(update.warning.clone());
+    Ok(update)
+}
+
+fn wanted_copies(workspace: &Workspace, proposal: &Proposal) -> Result<Vec<OverlayFiles>> {
+    let known = proposal.evaluation.iter();
+    let trees: BTreeMap<_, _> = known
+        .map(|evaluation| (evaluation.features.clone(), evaluation.stack.tree.clone()))
+        .collect();
+    let pins = proposal.lock.pins();
+    overlays::copies(workspace.evaluator()?, &proposal.project, &pins, trees)
+}
+
+/// The locks that the log and the host's repository remember. They only improve a message or spare
+/// a refusal, so what cannot be read is left out.
+fn earlier_locks(project: &Project) -> Vec<Lock> {
+    let log = OperationLog::read(project.root());
+    let mut locks = log.map(|log| log.earlier_locks()).unwrap_or_default();
+    if let Some(host) = HostRepository::of(project.root()) {
+        locks.extend(host.recent_locks().unwrap_or_default());
+    }
+    locks
+}

@@ -1,0 +1,287 @@
+//! Writes the manifest of a new project, and the rules that git needs for its files.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::cmake_source::{self, CmakeSource, SourceKeys, archive_keys, git_keys};
+use super::pin_copies::PinCopy;
+use super::upstream_file::UpstreamFile;
+use crate::diagnostic::{self, Diagnostic};
+use crate::engine::{Committed, Workspace, plans, schema};
+use crate::evaluate::{Context, Evaluator, Result, omissions, pins};
+use crate::model::manifest::{Manifest, SPARE_PATCHES};
+use crate::model::overlay::Overlay;
+use crate::model::yaml::Document;
+use crate::model::yaml::edit::{flow, quoted};
+use crate::model::{Location, resolution};
+use crate::project::{FIXES, Files, HOST, LOCAL_FIXES_MD, LOCK, MANIFEST, Project, WORK};
+use crate::sys::fs;
+use crate::tree::TreePath;
+
+const CMAKE_LISTS: &str = "CMakeLists.txt";
+
+/// What the user has said of the project. At most one of `git`, `archive` and `path` is given.
+pub struct InitRequest<'a> {
+    pub git: Option<&'a str>,
+    pub rev: Option<&'a str>,
+    pub archive: Option<&'a str>,
+    pub path: Option<&'a str>,
+    pub subdir: Option<&'a str>,
+    pub has_submodules: bool,
+    /// An UPSTREAM or a CMake file that names the source, or the folder that has one.
+    pub from: Option<&'a Path>,
+    /// Which of the CMake file's dependencies is the source.
+    pub dependency: Option<&'a str>,
+    pub overlays: &'a [Overlay],
+    pub name: Option<&'a str>,
+}
+
+pub struct NewProject {
+    pub committed: Committed,
+    /// The places where the host states the pin.
+    pub pins: Vec<PinCopy>,
+}
+
+/// Makes the context's folder a project.
+pub fn create(context: &Context, request: &InitRequest<'_>) -> Result<NewProject> {
+    let root = &context.folder;
+    let files = Files::new(root);
+    if let Some(document) = files.yaml(MANIFEST)? {
+        let error = Diagnostic::invalid("this folder is a project already").in_file(document.file);
+        return Err(error
+            .help("edit the manifest, or start in another folder")
+            .into());
+    }
+
+    let source = source_and_layers(context, request)?;
+    let text = manifest(context, request, &with_shape(&source.text, request)?)?;
+    let manifest = read(&text)?;
+    if manifest.source.location().has_secret() {
+        let warning = Diagnostic::finding(
+            "the source's URL has a password or a token, and this file gets committed",
+        );
+        context.warn(warning.in_file(MANIFEST).help(
+            "take the login out of the URL, and give it to git's credential helper or to ~/.netrc",
+        ));
+    }
+    let mut changes = schema::files();
+    changes.write(MANIFEST, text);
+    if request.subdir.is_some() || request.has_submodules {
+        check_tree(context, Files::new(root).with(&changes))?;
+    }
+
+    let ignored = [format!("/{WORK}"), format!("/{HOST}")];
+    changes.write(".gitignore", with_lines(&files, ".gitignore", &ignored)?);
+
+    // A patch that holds CRLF lines must not be converted on its way into version control.
+    let exact = [manifest.patches(), resolution::FOLDER].map(|name| format!("/{name}/** -text"));
+    let generated = [LOCAL_FIXES_MD, LOCK].map(|name| format!("/{name} linguist-generated"));
+    let mut attributes = [exact, generated].concat();
+    attributes.extend(request.path.and_then(folder_attribute));
+    let attributes = with_lines(&files, ".gitattributes", &attributes)?;
+    changes.write(".gitattributes", attributes);
+
+    let workspace = Workspace::to_write_at(context, root.clone())?;
+    let committed = plans::create(&workspace, &changes).commit("init")?;
+    // What git does to the folder depends on the attributes that have just been written.
+    if let Some(path) = request.path {
+        let warnings = context
+            .sources(root, &[])?
+            .folder_warnings(&Location::new(path));
+        context.warnings.extend(warnings);
+    }
+
+    Ok(NewProject {
+        committed,
+        pins: source.pins,
+    })
+}
+
+/// The rule that keeps a checkout from converting a source folder, if that lies in the project.
+fn folder_attribute(location: &str) -> Option<String> {
+    let folder = TreePath::new(location.trim_end_matches('/')).ok()?;
+    let pattern = globset::escape(&folder).replace(' ', "[[:space:]]");
+    Some(format!("/{pattern}/** -text"))
+}
+
+/// Adds `subdir` and `submodules` to the manifest's text, at the end of `source`.
+fn with_shape(keys: &str, request: &InitRequest<'_>) -> diagnostic::Result<String> {
+    let mut added = String::new();
+    if let Some(subdir) = request.subdir {
+        added += &format!("  subdir: {}\n", quoted(&TreePath::new(subdir)?));
+    }
+    if request.has_submodules {
+        added += "  submodules: true\n";
+    }
+
+    let end = keys
+        .find("\nlayers:")
+        .map_or(keys.len(), |newline| newline + 1);
+    Ok(format!("{}{added}{}", &keys[..end], &keys[end..]))
+}
+
+/// Refuses a folder or a submodule that cannot be had, before anything is written.
+fn check_tree(context: &Context, files: Files) -> diagnostic::Result<()> {
+    let evaluator = Evaluator::new(context, &files)?;
+    let project = Project::load(files)?;
+    let pins = pins::of_manifest(&project, &evaluator.sources)?;
+    let tree = evaluator.sources.tree(&pins.source)?;
+
+    let links = omissions::of_links(&project, &tree, BTreeSet::new)?;
+    context.warnings.extend(links);
+    Ok(())
+}
+
+fn manifest(
+    context: &Context,
+    request: &InitRequest<'_>,
+    source: &str,
+) -> diagnostic::Result<String> {
+    let root = &context.folder;
+    let folder_name = root.file_name().unwrap_or_default().to_string_lossy();
+    let name = request.name.unwrap_or(&folder_name);
+
+    let mut text = format!("# yaml-language-server: $schema={FIXES}/schema/manifest.json\n");
+    text += &format!("format: 1\nname: {}\n{source}", quoted(name));
+
+    if !request.overlays.is_empty() {
+        text += "overlays:\n";
+    }
+    for overlay in request.overlays {
+        if !root.join(overlay.folder()).is_dir() {
+            let message = format!("the overlay {} is not a folder", overlay.dir);
+            return Err(Diagnostic::invalid(message)
+                .help("give the way to it from the project's root, or make the folder first"));
+        }
+        text += &overlay_item(overlay);
+    }
+
+    // A folder that has files is the host's, and its build may copy all that lies there.
+    if !fs::is_empty_folder(&root.join(read(&text)?.patches())) {
+        text += &format!("patches: {}\n", spare_folder(root));
+    }
+    Ok(text)
+}
+
+fn read(text: &str) -> diagnostic::Result<Manifest> {
+    Manifest::read(&Document::new(MANIFEST, text.as_bytes())?)
+}
+
+fn spare_folder(root: &Path) -> String {
+    let mut folder = SPARE_PATCHES.to_owned();
+    let mut attempt = 1;
+    while !fs::is_empty_folder(&root.join(&folder)) {
+        attempt += 1;
+        folder = format!("{SPARE_PATCHES}-{attempt}");
+    }
+    folder
+}
+
+fn source_and_layers(
+    context: &Context,
+    request: &InitRequest<'_>,
+) -> diagnostic::Result<SourceKeys> {
+    let sources = context.sources(&context.folder, &[])?;
+
+    if let Some(archive) = request.archive {
+        let sha256 = sources.archive_digest(&Location::new(archive))?;
+        return Ok(archive_keys(archive, sha256.as_str()).into());
+    }
+    if let Some(path) = request.path {
+        sources.scan_folder(&Location::new(path))?;
+        return Ok(format!("source:\n  path: {}\n", quoted(path)).into());
+    }
+
+    match (host_file(context, request), request.git) {
+        (Some(HostFile::Upstream(file)), _) => {
+            let upstream = UpstreamFile::read(file)?;
+            Ok(upstream
+                .as_manifest(context, request.git, request.rev)?
+                .into())
+        }
+        (Some(HostFile::Cmake(file)), _) if request.rev.is_some() => Err(Diagnostic::invalid(
+            "--rev and the CMake file both name the pin",
+        )
+        .in_file(fs::relative(&context.folder, &file))
+        .help("leave out --rev, or else --from and --dependency")),
+        (Some(HostFile::Cmake(file)), _) => {
+            let source = CmakeSource {
+                context,
+                path: &file,
+                dependency: request.dependency,
+                git: request.git,
+                overlays: request.overlays,
+            };
+            source.keys()
+        }
+        (None, Some(git)) => {
+            let rev = request.rev.unwrap_or("HEAD");
+            let commit = sources.resolve(&Location::new(git), rev, None)?;
+            Ok(git_keys(git, commit.as_str()).into())
+        }
+        (None, None) => Err(Diagnostic::invalid("the project needs a source").help(
+            "give --git URL, --archive URL, --path DIR, or --from an UPSTREAM or CMake file",
+        )),
+    }
+}
+
+/// A file of the host's that names the source.
+enum HostFile {
+    Upstream(PathBuf),
+    Cmake(PathBuf),
+}
+
+fn host_file(context: &Context, request: &InitRequest<'_>) -> Option<HostFile> {
+    let named = request.from.map(|from| context.path(from));
+    if let Some(file) = named.clone().filter(|path| !path.is_dir()) {
+        let is_cmake = file.ends_with(CMAKE_LISTS)
+            || file.extension().is_some_and(|end| end == "cmake")
+            || cmake_source::declares_dependencies(&file);
+        if is_cmake {
+            return Some(HostFile::Cmake(file));
+        }
+        return Some(HostFile::Upstream(file));
+    }
+
+    let folder = named.as_ref().unwrap_or(&context.folder);
+    let upstream = folder.join("UPSTREAM");
+    let cmake = folder.join(CMAKE_LISTS);
+    // With --git alone, the source need be none of the dependencies that CMake fetches.
+    let may_be_cmake = named.is_some() || request.git.is_none();
+    if request.dependency.is_some() {
+        Some(HostFile::Cmake(cmake))
+    } else if upstream.is_file() {
+        Some(HostFile::Upstream(upstream))
+    } else if may_be_cmake && cmake_source::declares_dependencies(&cmake) {
+        Some(HostFile::Cmake(cmake))
+    } else {
+        named.map(|_| HostFile::Upstream(upstream))
+    }
+}
+
+/// One of git's lists of patterns, with those of these lines added that it lacks. Each line starts
+/// with a slash, and the same line without it will do.
+fn with_lines(files: &Files, file: &str, lines: &[String]) -> diagnostic::Result<String> {
+    let old = files.text(file)?.unwrap_or_default();
+    let mut text: String = old.lines().flat_map(|line| [line, "\n"]).collect();
+    for line in lines {
+        let bare = line.trim_start_matches('/');
+        let says_it = |old: &str| old.trim_start_matches('/').starts_with(bare);
+        if !old.lines().any(says_it) {
+            text += &format!("{line}\n");
+        }
+    }
+    Ok(text)
+}
+
+/// The overlay as an item of the manifest's list.
+fn overlay_item(overlay: &Overlay) -> String {
+    let mut keys = format!("dir: {}", quoted(&overlay.dir));
+    if !overlay.features.is_empty() {
+        keys += &format!(", features: {}", flow(&overlay.features.to_vec().into()));
+    }
+    if let Some(prefix) = &overlay.prefix {
+        keys += &format!(", prefix: {}", quoted(prefix));
+    }
+    format!("  - {{{keys}}}\n")
+}
