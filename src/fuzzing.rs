@@ -68,7 +68,7 @@ pub fn anchored(data: &[u8]) {
         for operation in OPERATIONS {
             if let Ok(edit) = Edit::new(file.clone(), operation, &subject, within, &with, count) {
                 _ = edit.attempt(&file, source);
-                _ = edit.is_traced_in(source, subject.as_bytes(), source);
+                _ = edit.has_result_in(source, subject.as_bytes(), source);
             }
         }
     }

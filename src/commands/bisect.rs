@@ -7,7 +7,7 @@ use crate::history::bisect::bisection::Bisection;
 use crate::history::bisect::commits::UpstreamCommits;
 use crate::history::bisect::fixes::StackItems;
 use crate::history::bisect::points::BisectHistory;
-use crate::history::forecast::Horizon;
+use crate::history::forecast::ForecastRange;
 use crate::output::{Output, bisection};
 use crate::stack::Stack;
 use crate::sys::fs;
@@ -57,7 +57,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     let stack = evaluator.stack(&project, &pins, &context.features)?;
     Failure::unless_sound(&stack)?;
 
-    let horizon = Horizon {
+    let horizon = ForecastRange {
         layer: args.layer.as_deref(),
         to: Some(to),
     };

@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::diagnostic::{Diagnostic, count};
 use crate::engine::Workspace;
 use crate::evaluate::{Context, Result};
-use crate::history::forecast::{Event, Forecast, Horizon};
+use crate::history::forecast::{Event, Forecast, ForecastRange};
 use crate::model::CommitId;
 use crate::model::manifest::SOURCE;
 use crate::output::pin_tags::PinTags;
@@ -36,7 +36,7 @@ struct ForecastTags {
 pub fn run(context: &Context, args: &Args) -> Result<Output> {
     let workspace = Workspace::to_read(context)?;
     let project = workspace.project()?;
-    let horizon = Horizon {
+    let horizon = ForecastRange {
         layer: args.layer.as_deref(),
         to: args.to.as_deref(),
     };

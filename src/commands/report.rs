@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::diagnostic;
 use crate::engine::{Workspace, plans};
 use crate::evaluate::{Context, Evaluation, Evaluator, Result, lock};
-use crate::history::forecast::{Forecast, Horizon};
+use crate::history::forecast::{Forecast, ForecastRange};
 use crate::model::FixId;
 use crate::output::Output;
 use crate::patch::unified::{self, LineCounts};
@@ -90,7 +90,7 @@ fn write_page(workspace: &Workspace, evaluation: &Evaluation, args: &Args) -> Re
         page.fixes.push(effects.view(entry, &order)?);
     }
     if let Some(to) = &args.forecast {
-        let horizon = Horizon {
+        let horizon = ForecastRange {
             layer: None,
             to: to.as_deref(),
         };

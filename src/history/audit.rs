@@ -11,7 +11,7 @@ use super::undone::{UndoneCommit, UndoneCommits};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::model::CommitId;
 use crate::model::pins::Pins;
-use crate::presence::arrivals::Arrivals;
+use crate::presence::moved::MovedLines;
 use crate::presence::undoing::{OwnChange, undone_commits};
 use crate::project::Project;
 use crate::source::Sources;
@@ -55,7 +55,7 @@ struct ItemChange {
     change: Change,
     /// The file's path in the commits that are searched.
     name: TreePath,
-    arrivals: Arc<Arrivals>,
+    moved: Arc<MovedLines>,
 }
 
 impl Audit<'_> {
@@ -140,12 +140,12 @@ impl Audit<'_> {
             return Ok(Vec::new());
         }
 
-        let arrivals = Arc::new(Arrivals::of(delta)?);
+        let moved = Arc::new(MovedLines::of(delta)?);
         let changes = delta.iter().map(|change| ItemChange {
             item: item.clone(),
             change: change.clone(),
             name: change.path.clone(),
-            arrivals: arrivals.clone(),
+            moved: moved.clone(),
         });
         Ok(changes.collect())
     }
@@ -187,7 +187,7 @@ impl Audit<'_> {
                 change: &own.change,
                 upstream: search.upstream.get(name),
                 result: stack.tree.get(&own.change.path),
-                arrivals: &own.arrivals,
+                moved: &own.moved,
             });
             undone_commits(&changes.collect::<Vec<_>>(), history)
         });

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::model::CommitId;
 use crate::model::commit::Commit;
-use crate::presence::file_commit::FileCommit;
+use crate::presence::undoing::FileCommit;
 use crate::source::SourceView;
 use crate::tree::TreePath;
 

@@ -18,7 +18,7 @@ use crate::stack::{Item, ItemOutcome};
 
 /// The pin to follow, and how far.
 #[derive(Default)]
-pub struct Horizon<'a> {
+pub struct ForecastRange<'a> {
     /// The layer whose fork is followed, if not the source.
     pub layer: Option<&'a str>,
     /// The last revision, if not the tip of the manifest's branch.
@@ -59,9 +59,13 @@ fn as_text<S: serde::Serializer>(
 }
 
 impl Forecast {
-    pub fn new(evaluator: &Evaluator, project: &Project, horizon: &Horizon<'_>) -> Result<Self> {
+    pub fn new(
+        evaluator: &Evaluator,
+        project: &Project,
+        range: &ForecastRange<'_>,
+    ) -> Result<Self> {
         let old = pins::locked(project, &evaluator.sources)?;
-        let history = history_ahead(evaluator, project, &old, horizon)?;
+        let history = history_ahead(evaluator, project, &old, range)?;
 
         let merger = Merger::default();
         let mut timeline = Timeline::new(history.range.commits.len());
@@ -85,20 +89,20 @@ fn history_ahead(
     evaluator: &Evaluator,
     project: &Project,
     old: &Pins,
-    horizon: &Horizon<'_>,
+    range: &ForecastRange<'_>,
 ) -> Result<PinHistory> {
     let no_commits = || {
         Diagnostic::invalid("a forecast needs a git source, which has commits to follow")
             .help("use `fixstack bump TO --dry-run`")
     };
     let end = |location: &Location, branch: Option<&str>, from: &CommitId| {
-        let revision = horizon.to.or(branch).unwrap_or("HEAD");
+        let revision = range.to.or(branch).unwrap_or("HEAD");
         evaluator.sources.resolve(location, revision, Some(from))
     };
 
     let mut new = old.clone();
     let from;
-    if let Some(name) = horizon.layer {
+    if let Some(name) = range.layer {
         let layer = project.layer(name)?;
         let pin = new.layers.iter_mut().find(|pin| pin.name == name);
         let pin = pin.ok_or_else(no_commits)?;
@@ -120,7 +124,7 @@ fn history_ahead(
 
 /// An item's outcome at one commit of the first-parent line. Earlier ones sort first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Sighting {
+struct OutcomeAt {
     index: usize,
     outcome: Outcome,
 }
@@ -130,8 +134,8 @@ struct Sighting {
 struct Timeline {
     /// For each commit, whether a bump to it would finish.
     is_clean: Vec<bool>,
-    first_absorbed: BTreeMap<Item, Sighting>,
-    first_broken: BTreeMap<Item, Sighting>,
+    first_absorbed: BTreeMap<Item, OutcomeAt>,
+    first_broken: BTreeMap<Item, OutcomeAt>,
     last: BTreeMap<Item, Outcome>,
 }
 
@@ -150,15 +154,15 @@ impl Timeline {
             let end = next.map_or(self.is_clean.len(), |next| next.index);
 
             for ItemOutcome { item, outcome } in &entry.outcomes {
-                let sighting = Sighting {
+                let found = OutcomeAt {
                     index: entry.index,
                     outcome: *outcome,
                 };
                 if outcome.needs_a_person() {
                     self.is_clean[entry.index..end].fill(false);
-                    keep_earliest(&mut self.first_broken, item, sighting);
+                    keep_earliest(&mut self.first_broken, item, found);
                 } else if *outcome == Outcome::Absorbed {
-                    keep_earliest(&mut self.first_absorbed, item, sighting);
+                    keep_earliest(&mut self.first_absorbed, item, found);
                 }
                 if next.is_none() {
                     let worst = self.last.entry(item.clone()).or_insert(*outcome);
@@ -171,12 +175,12 @@ impl Timeline {
     fn into_forecast(self, history: &PinHistory) -> Forecast {
         let line = &history.range.commits;
         let mut events = Vec::new();
-        for (item, sighting) in self.first_absorbed.into_iter().chain(self.first_broken) {
-            let commit = history.commit(&line[sighting.index].commit);
+        for (item, found) in self.first_absorbed.into_iter().chain(self.first_broken) {
+            let commit = history.commit(&line[found.index].commit);
             events.push(Event {
                 item,
-                outcome: sighting.outcome,
-                distance: sighting.index + 1,
+                outcome: found.outcome,
+                distance: found.index + 1,
                 commit: commit.cloned().unwrap_or_default(),
             });
         }
@@ -198,7 +202,7 @@ impl Timeline {
     }
 }
 
-fn keep_earliest(sightings: &mut BTreeMap<Item, Sighting>, item: &Item, sighting: Sighting) {
-    let known = sightings.entry(item.clone()).or_insert(sighting);
-    *known = (*known).min(sighting);
+fn keep_earliest(earliest: &mut BTreeMap<Item, OutcomeAt>, item: &Item, found: OutcomeAt) {
+    let known = earliest.entry(item.clone()).or_insert(found);
+    *known = (*known).min(found);
 }

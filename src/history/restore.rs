@@ -9,9 +9,8 @@ use super::restore_lines::Texts;
 use crate::diagnostic::Result;
 use crate::model::CommitId;
 use crate::model::pins::Pins;
-use crate::presence::arrivals::Arrivals;
-use crate::presence::file_commit::FileCommit;
-use crate::presence::undoing::{OwnChange, undone_commits};
+use crate::presence::moved::MovedLines;
+use crate::presence::undoing::{FileCommit, OwnChange, undone_commits};
 use crate::source::Sources;
 use crate::stack::carry::{Addition, Decisions};
 use crate::stack::merge::{Conflict, ConflictKind};
@@ -109,9 +108,9 @@ impl<'a> RestoredFix<'a> {
             restored.merge(file)?;
         }
 
-        let arrivals = Arrivals::of_amended(&step.delta, &restored.files)?;
+        let moved = MovedLines::of_amended(&step.delta, &restored.files)?;
         for file in &shared {
-            restored.check(file, &arrivals)?;
+            restored.check(file, &moved)?;
         }
         Ok(restored)
     }
@@ -244,8 +243,8 @@ impl<'a> RestoredFix<'a> {
     }
 
     /// A clean merge can be wrong. One that is in doubt becomes a conflict at each of the fix's
-    /// hunks. `arrivals` are those of the restored fix.
-    fn check(&mut self, file: &SharedFile<'_>, arrivals: &Arrivals) -> Result<()> {
+    /// hunks. `moved` are the lines that the restored fix moves.
+    fn check(&mut self, file: &SharedFile<'_>, moved: &MovedLines) -> Result<()> {
         let Some(Some(result)) = self.files.get(&file.path) else {
             return Ok(());
         };
@@ -256,8 +255,8 @@ impl<'a> RestoredFix<'a> {
         let texts = file.texts()?;
         let text = content(Some(result))?;
         if texts.contradicts(&text)
-            || doubles_lines(&texts.after, &text, arrivals)
-            || file.is_undone_in(result, arrivals)?
+            || doubles_lines(&texts.after, &text, moved)
+            || file.is_undone_in(result, moved)?
         {
             let hunks = Merged::of_every_difference(&texts.before, &texts.after);
             self.add_conflict(&file.path, Some(file.before), file.after, Some(hunks));
@@ -317,7 +316,7 @@ impl SharedFile<'_> {
     }
 
     /// Whether an audit would still find the commit undone in the result.
-    fn is_undone_in(&self, result: &Entry, arrivals: &Arrivals) -> Result<bool> {
+    fn is_undone_in(&self, result: &Entry, moved: &MovedLines) -> Result<bool> {
         let change = Change {
             path: self.path.clone(),
             before: Some(self.before.clone()),
@@ -327,7 +326,7 @@ impl SharedFile<'_> {
             change: &change,
             upstream: Some(self.before),
             result: Some(result),
-            arrivals,
+            moved,
         };
         let undone = undone_commits(&[own], slice::from_ref(self.commit))?;
         Ok(undone.iter().any(|commits| !commits.is_empty()))
@@ -339,8 +338,8 @@ fn has_lines(entry: &Entry) -> Result<bool> {
 }
 
 /// Whether lines were put back that the fix has in another place.
-fn doubles_lines(after: &[u8], result: &[u8], arrivals: &Arrivals) -> bool {
+fn doubles_lines(after: &[u8], result: &[u8], moved: &MovedLines) -> bool {
     let result = lines::split(result);
     let mut put_back = diff::regions(&lines::split(after), &result).into_iter();
-    put_back.any(|region| arrivals.has_most_of(&result[region.new]))
+    put_back.any(|region| moved.has_most_of(&result[region.new]))
 }

@@ -9,9 +9,9 @@ use super::formats::notes::NoteEntry;
 use super::mentions::{Mentions, identifiers, phrases};
 use crate::diagnostic::Result;
 use crate::model::FixId;
+use crate::presence::ChangedLines;
 use crate::stack::lines::hunks::Hunk;
-use crate::syntax::lexer::{Language, Source};
-use crate::syntax::outline;
+use crate::syntax::analysis::Analysis;
 use crate::text::diff::{self, Region};
 use crate::text::lines;
 use crate::tree::{Change, TreePath, content};
@@ -70,7 +70,7 @@ impl Attributor {
         let new_text = content(change.after.as_ref())?;
         let old = lines::split(&old_text);
         let new = lines::split(&new_text);
-        let source = Source::new(&new_text, Language::of(path));
+        let analysis = Analysis::new(path, new_text.clone());
 
         let mut owners = Vec::new();
         for (hunk, by_history) in hunks {
@@ -78,7 +78,7 @@ impl Attributor {
                 owners.push(self.choose(path, by_history, &HunkSymbols::default()));
                 continue;
             };
-            let symbols = HunkSymbols::new(region, &old, &new, &source);
+            let symbols = HunkSymbols::new(region, &old, &new, &analysis);
             let owner = self.choose(path, by_history, &symbols);
             owners.push(owner.or_else(|| self.quoting(path, &new[region.new.clone()].concat())));
         }
@@ -162,15 +162,19 @@ struct HunkSymbols<'a> {
 }
 
 impl<'a> HunkSymbols<'a> {
-    /// `source` is the new text, whose lines are `new`.
-    fn new(region: &Region, old: &[&'a [u8]], new: &[&'a [u8]], source: &'a Source<'a>) -> Self {
+    /// `analysis` is that of the new text, whose lines are `new`.
+    fn new(region: &Region, old: &[&'a [u8]], new: &[&'a [u8]], analysis: &'a Analysis) -> Self {
         let changed = old[region.old.clone()]
             .iter()
             .chain(&new[region.new.clone()])
             .flat_map(|line| identifiers(line))
             .collect();
-        let offset = new[..region.new.start].iter().map(|line| line.len()).sum();
-        let functions = outline::functions_at(source, offset);
+        let functions = analysis
+            .functions()
+            .iter()
+            .filter(|function| function.lines.contains(&region.new.start))
+            .map(|function| function.own_name().as_bytes())
+            .collect();
         Self { changed, functions }
     }
 
@@ -211,23 +215,15 @@ pub fn undoing<'a>(
     let before = content(change.before.as_ref())?;
     let after = content(change.after.as_ref())?;
     let [before, after, older, newer] = [&before, &after, older, newer].map(lines::split);
-    let reverts = diff::regions(&newer, &older);
+    let reverts: Vec<ChangedLines<'_>> = diff::regions(&newer, &older)
+        .iter()
+        .map(|region| ChangedLines::of(&newer, &older, [region]))
+        .collect();
 
     let mut indexes = Vec::new();
     for (index, hunk) in hunks.enumerate() {
-        let Some(region) = &hunk.region else {
-            continue;
-        };
-        let removed = &before[region.old.clone()];
-        let added = &after[region.new.clone()];
-        let says_something = removed
-            .iter()
-            .chain(added)
-            .any(|line| lines::has_word(line));
-        let is_same = |revert: &Region| {
-            newer[revert.old.clone()] == *removed && older[revert.new.clone()] == *added
-        };
-        if says_something && reverts.iter().any(is_same) {
+        let changed = ChangedLines::of(&before, &after, &hunk.region);
+        if changed.has_word() && reverts.contains(&changed) {
             indexes.push(index);
         }
     }

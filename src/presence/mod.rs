@@ -1,9 +1,29 @@
-//! Tells whether a change is in a text.
+//! Tells by content whether a change is in a later text.
+//!
+//! History says that a commit was merged, but not that its change is still there. A clean merge
+//! says that a fix's lines are there, but not that they are in the right function. And upstream
+//! reformats, moves and builds on code, so equal bytes are too much to ask for.
+//!
+//! [`LaterText`] is the entry point. It holds a change against a later text, and gives each of the
+//! change's regions a [`Presence`]:
+//!
+//! ```text
+//! before: t = n / 8;     after: t = (n + 7) / 8;
+//!
+//! later:  t = (n+7)/8;   Present, or Moved if it stands in another place
+//! later:  t = n / 8;     Reverted
+//! later:  t = n / TILE;  Rewritten
+//! ```
+//!
+//! [`ChangedLines`] compares one change with another. The other modules are rules over those two,
+//! and lean in different directions on purpose. `absorption` and `moved` serve a bump, which must
+//! not drop a fix wrongly. `undoing` serves an audit, which must not miss an undone commit.
 
-pub mod arrivals;
-pub mod fate;
-pub mod file_commit;
-pub mod moved_away;
-pub mod remainder;
-pub mod taken;
+pub mod absorption;
+mod changed_lines;
+mod later_text;
+pub mod moved;
 pub mod undoing;
+
+pub use self::changed_lines::{ChangedLines, without};
+pub use self::later_text::{LaterText, Neighbours, Presence, count_copies};

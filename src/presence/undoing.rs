@@ -1,21 +1,73 @@
 //! Finds, in one file, the upstream commits that a change takes back.
+//!
+//! A fix that was copied from an older version of its file takes back whatever upstream did since. So
+//! each commit of the file's history is held against the file without the fix and with it. A region
+//! of the commit is undone if it is as before the commit with the fix, and not without it.
+//!
+//! The history may have thousands of versions, so only those of one or two commits are in memory.
 
 use std::cell::OnceCell;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
 use bytes::Bytes;
+use foldhash::HashSet;
 
-use super::arrivals::{self, Arrivals, worded};
-use super::fate::without;
-use super::file_commit::FileCommit;
+use super::changed_lines::worded;
+use super::later_text::LaterText;
+use super::moved::{self, MovedLines};
 use crate::diagnostic::Result;
+use crate::model::CommitId;
 use crate::text::diff::{self, Region, likeness};
 use crate::text::line_end::LineEnd;
 use crate::text::lines::{self, is_binary};
-use crate::tree::{Change, Entry, content};
+use crate::text::rename;
+use crate::tree::{Change, Delta, Entry, TreePath};
 
 /// The likeness, in percent, from which a new file is one that upstream deleted.
 const SAME_FILE: usize = 50;
+
+/// What one upstream commit did to one file.
+#[derive(Clone)]
+pub struct FileCommit {
+    pub commit: CommitId,
+    /// For a file that the commit renamed, `before` is its version under the former name.
+    pub change: Change,
+    pub former_name: Option<TreePath>,
+    /// Whether there is other cause to look at the commit. Lines that it added then count as undone
+    /// even where a fix has its own lines in their place. Without such cause, that would report
+    /// every fix that rewrites old code.
+    pub is_suspect: bool,
+}
+
+impl FileCommit {
+    /// `change` is one of `delta`, which is all that the commit changed.
+    pub fn new(commit: &CommitId, delta: &Delta, change: &Change) -> Result<Self> {
+        let mut change = change.clone();
+        let mut former_name = None;
+        if change.before.is_none() {
+            former_name = rename::successor(&backwards(delta), &change.path)?;
+        }
+        if let Some(deletion) = former_name.as_ref().and_then(|name| delta.get(name)) {
+            change.before.clone_from(&deletion.before);
+        }
+
+        Ok(Self {
+            commit: commit.clone(),
+            change,
+            former_name,
+            is_suspect: false,
+        })
+    }
+}
+
+fn backwards(delta: &Delta) -> Delta {
+    let changes = delta.iter().map(|change| Change {
+        path: change.path.clone(),
+        before: change.after.clone(),
+        after: change.before.clone(),
+    });
+    changes.collect()
+}
 
 /// One layer's or fix's change to a file, within its stack.
 pub struct OwnChange<'a> {
@@ -25,7 +77,7 @@ pub struct OwnChange<'a> {
     /// The file with the whole stack, in which a later fix may have put a commit back.
     pub result: Option<&'a Entry>,
     /// The lines that the same layer or fix has brought into its other files.
-    pub arrivals: &'a Arrivals,
+    pub moved: &'a MovedLines,
 }
 
 /// For each of the changes, the commits that it undoes. `history` is oldest first.
@@ -44,23 +96,16 @@ pub fn undone_commits<'h>(
     }
     let mut auditors: Vec<Auditor<'_>> = texts.iter().map(Auditor::new).collect();
 
-    let mut versions = Vec::new();
-    for FileCommit { change, .. } in history {
-        versions.push([
-            text_of(change.before.as_ref())?,
-            text_of(change.after.as_ref())?,
-        ]);
-    }
-
     let mut undone = vec![Vec::new(); changes.len()];
+    let mut reader = HistoryReader::default();
     for (position, commit) in history.iter().enumerate() {
-        let later = &versions[position + 1..];
-        let upstream = UpstreamChange::new(&versions[position], later, commit.is_suspect);
+        let versions = reader.read(commit)?;
+        let upstream = UpstreamChange::new(&versions, &history[position + 1..], commit.is_suspect);
 
         for (index, own) in changes.iter().enumerate() {
-            let is_undone = match undoes_whole_file(own, &commit.change)? {
+            let is_undone = match undoes_whole_file(own, &commit.change, &versions[0])? {
                 Some(is_undone) => is_undone,
-                None => auditors[index].undoes(&upstream),
+                None => auditors[index].undoes(&upstream)?,
             };
             if is_undone {
                 undone[index].push(commit);
@@ -70,25 +115,29 @@ pub fn undone_commits<'h>(
     Ok(undone)
 }
 
-/// The answer for a change that has no lines to go by.
-fn undoes_whole_file(own: &OwnChange<'_>, theirs: &Change) -> Result<Option<bool>> {
+/// The answer for a commit that has no lines to go by: one that adds or deletes the file, or changes
+/// a binary one. `old_text` is the file before the commit.
+fn undoes_whole_file(
+    own: &OwnChange<'_>,
+    theirs: &Change,
+    old_text: &[u8],
+) -> Result<Option<bool>> {
     let ours = own.change;
     // To delete a file, or to edit one, is not to undo the commit that added it.
     let (Some(old), Some(new)) = (&theirs.before, &ours.after) else {
         return Ok(Some(false));
     };
 
-    let old_text = old.blob.bytes()?;
     if theirs.after.is_none() || ours.before.is_none() {
         let is_back = theirs.after.is_none()
             && ours.before.is_none()
             && own.upstream.is_none()
             && own.result.is_some();
         return Ok(Some(
-            is_back && likeness(&old_text, &new.blob.bytes()?) >= SAME_FILE,
+            is_back && likeness(old_text, &new.blob.bytes()?) >= SAME_FILE,
         ));
     }
-    if is_binary(&old_text) {
+    if is_binary(old_text) {
         let has_old = |entry: Option<&Entry>| entry.is_some_and(|entry| entry.blob == old.blob);
         return Ok(Some(
             has_old(Some(new))
@@ -102,11 +151,36 @@ fn undoes_whole_file(own: &OwnChange<'_>, theirs: &Change) -> Result<Option<bool
 
 /// A file's text with LF ends, so that a copy with other line ends is still the same code.
 fn text_of(entry: Option<&Entry>) -> Result<Bytes> {
-    let text = content(entry)?;
+    let Some(entry) = entry else {
+        return Ok(Bytes::new());
+    };
+    let text = entry.blob.read_once()?;
     if text.contains(&b'\r') {
         return Ok(LineEnd::Lf.convert(&text).into());
     }
     Ok(text)
+}
+
+/// Reads the versions of a file commit by commit, and keeps only the last.
+#[derive(Default)]
+struct HistoryReader<'h> {
+    last: Option<&'h Entry>,
+    last_text: Bytes,
+}
+
+impl<'h> HistoryReader<'h> {
+    /// The texts before and after a commit. Most commits start from what the one before left.
+    fn read(&mut self, commit: &'h FileCommit) -> Result<[Bytes; 2]> {
+        let Change { before, after, .. } = &commit.change;
+        let old_text = if before.as_ref() == self.last {
+            self.last_text.clone()
+        } else {
+            text_of(before.as_ref())?
+        };
+        self.last_text = text_of(after.as_ref())?;
+        self.last = after.as_ref();
+        Ok([old_text, self.last_text.clone()])
+    }
 }
 
 /// The versions of the file that an `OwnChange` names.
@@ -115,7 +189,7 @@ struct OwnTexts<'a> {
     after: Bytes,
     upstream: Bytes,
     result: Bytes,
-    arrivals: &'a Arrivals,
+    moved: &'a MovedLines,
 }
 
 impl<'a> OwnTexts<'a> {
@@ -125,7 +199,7 @@ impl<'a> OwnTexts<'a> {
             after: text_of(own.change.after.as_ref())?,
             upstream: text_of(own.upstream)?,
             result: text_of(own.result)?,
-            arrivals: own.arrivals,
+            moved: own.moved,
         })
     }
 }
@@ -136,12 +210,12 @@ struct UpstreamChange<'a> {
     after: Vec<&'a [u8]>,
     regions: Vec<Region>,
     is_suspect: bool,
-    /// The texts before and after each later commit.
-    later: &'a [[Bytes; 2]],
+    /// The file's commits after this one.
+    later: &'a [FileCommit],
 }
 
 impl<'a> UpstreamChange<'a> {
-    fn new([before, after]: &'a [Bytes; 2], later: &'a [[Bytes; 2]], is_suspect: bool) -> Self {
+    fn new([before, after]: &'a [Bytes; 2], later: &'a [FileCommit], is_suspect: bool) -> Self {
         let before = lines::split(before);
         let after = lines::split(after);
         Self {
@@ -153,20 +227,34 @@ impl<'a> UpstreamChange<'a> {
         }
     }
 
-    /// Those of the regions that upstream has never taken back. Old code that it has brought back
-    /// itself goes, if at all, by a later commit, and that is the one to name.
-    fn lasting<'r>(&self, mut regions: Vec<&'r Region>) -> Vec<&'r Region> {
-        for [before, after] in self.later {
+    /// Holds the commit against another version of the file.
+    fn against<'t>(&'t self, text: &'t [&'t [u8]]) -> LaterText<'t> {
+        LaterText::new(&self.before, &self.after, text)
+    }
+
+    /// Whether a version of the file lacks one of the commit's regions.
+    fn is_lacking(&self, region: &Region, text: &LaterText<'_>) -> bool {
+        let only_adds = worded(&self.before[region.old.clone()]).is_empty();
+        if only_adds && !self.is_suspect {
+            return text.lines_instead(region).is_empty();
+        }
+        text.is_as_before(region)
+    }
+
+    /// Leaves out the regions that upstream itself has taken back at some time. If their old code
+    /// is gone again, a later commit removed it, and that is the commit to name.
+    fn lasting<'r>(&self, mut regions: Vec<&'r Region>) -> Result<Vec<&'r Region>> {
+        let mut reader = HistoryReader::default();
+        for commit in self.later {
             if regions.is_empty() {
                 break;
             }
-            let before = lines::split(before);
-            let after = lines::split(after);
-            let before = SinceParent::new(self, &before);
-            let after = SinceParent::new(self, &after);
-            regions.retain(|region| !after.lacks(region) || before.lacks(region));
+            let texts = reader.read(commit)?;
+            let texts = texts.each_ref().map(|text| lines::split(text));
+            let [before, after] = texts.each_ref().map(|text| self.against(text));
+            regions.retain(|it| !self.is_lacking(it, &after) || self.is_lacking(it, &before));
         }
-        regions
+        Ok(regions)
     }
 }
 
@@ -179,7 +267,7 @@ struct Auditor<'a> {
     hunks: Vec<Region>,
     added: HashSet<&'a [u8]>,
     dropped: HashSet<&'a [u8]>,
-    arrivals: &'a Arrivals,
+    moved: &'a MovedLines,
     /// The indexes of the hunks that go back to before some commit.
     going_back: BTreeSet<usize>,
 }
@@ -189,8 +277,8 @@ impl<'a> Auditor<'a> {
         let before = lines::split(&texts.before);
         let after = lines::split(&texts.after);
 
-        // Of two lines that change places, a diff may move either. Taken from the older order to
-        // the newer, as a commit's is, it moves the one that the commit moved.
+        // When two lines change places, a diff may move either of them. A diff in the commit's
+        // direction moves the same line as the commit did, so it is taken backwards and turned round.
         let mut hunks = diff::regions(&after, &before);
         for hunk in &mut hunks {
             std::mem::swap(&mut hunk.old, &mut hunk.new);
@@ -199,8 +287,8 @@ impl<'a> Auditor<'a> {
 
         Self {
             added: added.copied().collect(),
-            dropped: arrivals::dropped(&before, &after),
-            arrivals: texts.arrivals,
+            dropped: moved::dropped(&before, &after),
+            moved: texts.moved,
             upstream: lines::split(&texts.upstream),
             result: lines::split(&texts.result),
             before,
@@ -210,9 +298,9 @@ impl<'a> Auditor<'a> {
         }
     }
 
-    fn undoes(&mut self, commit: &UpstreamChange<'_>) -> bool {
+    fn undoes(&mut self, commit: &UpstreamChange<'_>) -> Result<bool> {
         let versions = [&self.after, &self.result, &self.before, &self.upstream];
-        let [after, result, before, upstream] = versions.map(|text| SinceParent::new(commit, text));
+        let [after, result, before, upstream] = versions.map(|text| commit.against(text));
         let drift = OnceCell::new();
         let mut lacking = Vec::new();
         let mut is_undone = false;
@@ -224,14 +312,14 @@ impl<'a> Auditor<'a> {
                 && new
                     .iter()
                     .all(|line| self.dropped.contains(line.trim_ascii()))
-                && !self.arrivals.has_most_of(&new);
+                && !self.moved.has_most_of(&new);
             let could_be = drops_new || old.iter().any(|line| self.added.contains(line));
 
             if could_be
-                && after.lacks(region)
-                && result.lacks(region)
-                && !before.lacks(region)
-                && !upstream.lacks(region)
+                && commit.is_lacking(region, &after)
+                && commit.is_lacking(region, &result)
+                && !commit.is_lacking(region, &before)
+                && !commit.is_lacking(region, &upstream)
             {
                 lacking.push(region);
             } else if drops_new && !self.going_back.is_empty() {
@@ -244,9 +332,9 @@ impl<'a> Auditor<'a> {
         }
 
         let mut found = BTreeSet::new();
-        for region in commit.lasting(lacking) {
-            let was = diff::follow(&region.old, before.regions()).new;
-            let is = diff::follow(&region.old, after.regions()).new;
+        for region in commit.lasting(lacking)? {
+            let was = before.place_of_old(region);
+            let is = after.place_of_old(region);
             // A hunk that only adds leaves upstream's lines standing, however much it looks like
             // those that they replaced.
             let must_remove = !worded(&commit.after[region.new.clone()]).is_empty()
@@ -258,7 +346,7 @@ impl<'a> Auditor<'a> {
 
         is_undone |= !found.is_empty();
         self.going_back.extend(found);
-        is_undone
+        Ok(is_undone)
     }
 
     fn hunks_where(&self, is_chosen: impl Fn(&Region) -> bool) -> Vec<usize> {
@@ -269,67 +357,124 @@ impl<'a> Auditor<'a> {
     }
 }
 
-/// A later version of the file, held against the one before a commit.
-struct SinceParent<'a> {
-    commit: &'a UpstreamChange<'a>,
-    text: &'a [&'a [u8]],
-    /// Most commits are ruled out without this diff.
-    regions: OnceCell<Vec<Region>>,
-}
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+    use std::sync::atomic::{AtomicUsize, Ordering};
 
-impl<'a> SinceParent<'a> {
-    fn new(commit: &'a UpstreamChange<'a>, text: &'a [&'a [u8]]) -> Self {
-        Self {
-            commit,
-            text,
-            regions: OnceCell::new(),
+    use super::*;
+    use crate::tree::{Blob, BlobId, BlobStore, Mode};
+
+    /// A store that counts how many of its texts are in memory at once.
+    #[derive(Default)]
+    struct CountingStore {
+        texts: Vec<String>,
+        /// Each text that is in memory holds a reference to this.
+        held: Arc<()>,
+        most_held: AtomicUsize,
+    }
+
+    struct HeldText {
+        text: String,
+        _held: Arc<()>,
+    }
+
+    impl AsRef<[u8]> for HeldText {
+        fn as_ref(&self) -> &[u8] {
+            self.text.as_bytes()
         }
     }
 
-    fn regions(&self) -> &[Region] {
-        self.regions
-            .get_or_init(|| diff::regions(&self.commit.before, self.text))
+    impl BlobStore for CountingStore {
+        fn read(&self, id: BlobId) -> Result<Bytes> {
+            let held = Arc::strong_count(&self.held);
+            self.most_held.fetch_max(held, Ordering::Relaxed);
+            let text = self.texts.iter().find(|text| id_of(text) == id).unwrap();
+            Ok(Bytes::from_owner(HeldText {
+                text: text.clone(),
+                _held: self.held.clone(),
+            }))
+        }
     }
 
-    /// Whether the text is, at one of the commit's regions, as it was before the commit.
-    fn lacks(&self, region: &Region) -> bool {
-        let commit = self.commit;
-        let touching = || {
-            let regions = self.regions().iter();
-            regions.filter(|other| diff::touches(&other.old, &region.old))
+    fn id_of(text: &str) -> BlobId {
+        Blob::new(text.to_owned()).id()
+    }
+
+    fn change(before: &Entry, after: &Entry) -> Change {
+        Change {
+            path: TreePath::new("a").unwrap(),
+            before: Some(before.clone()),
+            after: Some(after.clone()),
+        }
+    }
+
+    /// The positions of the commits that a fix to `fixed` undoes, among those that lead from each
+    /// of the store's texts to the next.
+    fn undone(store: &Arc<CountingStore>, fixed: &str) -> Vec<usize> {
+        let stored = |text: &String| Entry {
+            mode: Mode::File,
+            blob: Blob::stored(id_of(text), store.clone()),
         };
-        let mut instead = Vec::new();
-        for other in touching() {
-            instead.extend(worded(&self.text[other.new.clone()]));
-        }
-
-        let old = worded(&commit.before[region.old.clone()]);
-        let new = without(&worded(&commit.after[region.new.clone()]), &old);
-        let has_new = new.iter().any(|line| instead.contains(line));
-        if old.is_empty() && !commit.is_suspect {
-            return instead.is_empty();
-        }
-
-        // The first line of a call is not the old code if other arguments follow it.
-        if is_fragment(&old) && !instead.is_empty() {
-            return false;
-        }
-        let has_old = touching().all(|other| {
-            let shared = diff::overlap(&other.old, &region.old);
-            worded(&commit.before[shared]).is_empty()
+        let versions: Vec<Entry> = store.texts.iter().map(stored).collect();
+        let commits = versions.windows(2).map(|pair| FileCommit {
+            commit: CommitId::default(),
+            change: change(&pair[0], &pair[1]),
+            former_name: None,
+            is_suspect: false,
         });
-        has_old && !has_new
-    }
-}
+        let history: Vec<FileCommit> = commits.collect();
 
-/// Whether the lines open or close a parenthesis that they do not pair.
-fn is_fragment(lines: &[&[u8]]) -> bool {
-    let count = |sign: u8| {
-        lines
-            .concat()
-            .into_iter()
-            .filter(|byte| *byte == sign)
-            .count()
-    };
-    count(b'(') != count(b')')
+        let pinned = versions.last().unwrap();
+        let fixed = Entry::new(Mode::File, fixed.to_owned());
+        let own = OwnChange {
+            change: &change(pinned, &fixed),
+            upstream: Some(pinned),
+            result: Some(&fixed),
+            moved: &MovedLines::of(&Delta::default()).unwrap(),
+        };
+        let found = undone_commits(&[own], &history).unwrap().remove(0);
+        let is_found = |at: &usize| found.iter().any(|it| std::ptr::eq(*it, &history[*at]));
+        (0..history.len()).filter(is_found).collect()
+    }
+
+    fn store_of(texts: impl IntoIterator<Item = impl Into<String>>) -> Arc<CountingStore> {
+        Arc::new(CountingStore {
+            texts: texts.into_iter().map(Into::into).collect(),
+            ..CountingStore::default()
+        })
+    }
+
+    #[test]
+    fn old_code_undoes_a_commit_and_new_code_does_not() {
+        let store = store_of(["a\nbug\nz\n", "a\nfix\nz\n"]);
+
+        assert_eq!(undone(&store, "a\nbug\nz\n"), [0]);
+        assert_eq!(undone(&store, "a\nbetter\nz\n"), [0; 0]);
+    }
+
+    #[test]
+    fn of_a_commit_that_was_reverted_and_made_again_only_the_second_is_undone() {
+        let store = store_of(["a\nbug\nz\n", "a\nfix\nz\n", "a\nbug\nz\n", "a\nfix\nz\n"]);
+
+        assert_eq!(undone(&store, "a\nbug\nz\n"), [2]);
+    }
+
+    #[test]
+    fn a_longer_history_needs_no_more_texts_in_memory() {
+        let most_held = |commits: usize| {
+            let later = (0..commits).map(|number| format!("fix\nb\nc\nversion {number}\n"));
+            let store = store_of(
+                ["bug\nb\nc\nversion 0\n".to_owned()]
+                    .into_iter()
+                    .chain(later),
+            );
+            let fixed = format!("bug\nb\nc\nversion {}\n", commits - 1);
+
+            assert_eq!(undone(&store, &fixed), [0]);
+            store.most_held.load(Ordering::Relaxed)
+        };
+
+        assert_eq!(most_held(100), most_held(10));
+    }
 }

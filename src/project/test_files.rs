@@ -7,9 +7,12 @@ use crate::limits;
 use crate::model::fix::Fix;
 use crate::model::test::Test;
 use crate::render::entry::Fingerprints;
+use crate::syntax::lexer::{Language, Source};
 use crate::text::{encoding, line_end};
 use crate::tree::{Entry, FileContent, Hasher, Mode, TreePath};
 
+/// The files that a command runs or compiles. The list decides what the digests of stored evidence
+/// cover, so it must not grow with the table of languages.
 const SCRIPT_EXTENSIONS: &[&str] = &[
     "sh", "bash", "py", "pl", "rb", "js", "cmake", "c", "cc", "cpp",
 ];
@@ -109,9 +112,9 @@ impl Project {
 fn quoted_includes(file: &TreePath, content: &[u8]) -> Vec<TreePath> {
     let folder = file.folders().next_back().unwrap_or(".");
     let mut headers = Vec::new();
-    for line in encoding::lossy(content).lines() {
-        if let Some(operand) = line.trim().strip_prefix("#include")
-            && let Some(name) = operand.split('"').nth(1)
+    for include in Source::new(content, Language::C).includes() {
+        if include.is_quoted()
+            && let Some(name) = include.name().map(encoding::lossy)
             && let Ok(header) = TreePath::new(&format!("{folder}/{name}"))
         {
             headers.push(header);

@@ -3,6 +3,9 @@
 //! Git takes the last line that starts with a letter, which may be a label, a class or the function
 //! before. Going by indentation finds the function itself, in any language. [`Headings`] finds the
 //! heading to write, and [`open_lines`] the lines that a heading which was read could name.
+//!
+//! Every hunk's heading is checked whenever its patch is applied, which is too often to lex the file.
+//! So headings use only the fallback of `scopes`, on the few lines that hold the change.
 
 use std::sync::LazyLock;
 
@@ -10,7 +13,7 @@ use bstr::ByteSlice;
 use regex::Regex;
 
 use super::function_name::{without_bracketed_text, words};
-use super::scopes::{self, Scope, is_bracket_line, is_label};
+use super::scopes::{self, Scope, is_code, is_label};
 use crate::text::{encoding, fixed_regex, lines};
 
 /// Git cuts a heading to as many bytes.
@@ -184,15 +187,6 @@ fn is_where(line: &[u8]) -> bool {
 
 fn indentation(line: &[u8]) -> usize {
     lines::indentation(line, 0).len()
-}
-
-/// Blank lines, comments, directives and brackets stand at any depth.
-fn is_code(line: &[u8]) -> bool {
-    let is_remark = matches!(
-        line.trim_ascii(),
-        [] | [b'#' | b'*', ..] | [b'/', b'/' | b'*', ..]
-    );
-    !is_remark && !is_bracket_line(line)
 }
 
 fn starts_with_name(line: &[u8]) -> bool {

@@ -6,23 +6,17 @@ use bstr::ByteSlice;
 
 use super::conditionals::{self, Conditional};
 use super::lexer::{Source, Syntax};
-use crate::tree::TreePath;
 
 /// The text without what has no effect. Each line keeps its number, and loses the white space at
 /// its end.
-pub fn text(path: &TreePath, text: &[u8]) -> Vec<u8> {
-    // In prose, `#` starts a heading.
-    if matches!(path.extension(), "md" | "markdown" | "rst") {
-        return text.to_vec();
-    }
-
-    let source = Source::new(text, Syntax::of(path, text));
-    let mut dead = disabled_branches(&source);
+pub fn text(source: &Source<'_>) -> Vec<u8> {
+    let text = source.text;
+    let mut dead = disabled_branches(source);
     dead.extend(
         source
             .comments
             .iter()
-            .filter(|comment| !is_instruction(&source, comment))
+            .filter(|comment| !is_instruction(source, comment))
             .cloned(),
     );
 

@@ -1,14 +1,18 @@
-//! Tells from indentation alone which function or other named block holds each line.
+//! Tells which function or other named block holds each line.
 //!
-//! It knows no language. That is enough to tell two look-alikes apart, and where it finds no block
-//! it claims nothing.
+//! The functions are those of the language's outline. The lines that the outline does not claim go
+//! by indentation alone: those of classes and tables, and all of a file in an unknown language.
+//! Where indentation shows no block either, a line has no scope.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use bstr::ByteSlice;
+use bytes::Bytes;
 use itertools::{EitherOrBoth, Itertools};
 
 use super::function_name::function_name;
+use super::outline::{Definition, Doubt, Outline};
 use crate::text::{encoding, lines};
 
 /// Words that open a block which has no name of its own.
@@ -36,6 +40,48 @@ const CONTROL_WORDS: &[&str] = &[
     "with",
 ];
 
+/// A function of the outline, by its lines. They count from 0.
+pub struct Function {
+    /// See [`Outline::written_name`].
+    pub name: String,
+    pub lines: Range<usize>,
+    /// The line that has the name.
+    heading: usize,
+    /// Whether the last of `lines` is sure to be the function's last.
+    has_certain_end: bool,
+}
+
+impl Function {
+    /// Every function of the outline, nested ones too, in the order of their names in the text.
+    pub(super) fn all(outline: &Outline<'_>) -> Vec<Self> {
+        let source = &outline.source;
+        let newlines: Vec<usize> = memchr::memchr_iter(b'\n', source.text).collect();
+        let line_at = |offset: usize| newlines.partition_point(|newline| *newline < offset);
+
+        let by_lines = |definition: &Definition| {
+            let bytes = source.span(&definition.tokens);
+            let heading = line_at(source.start_of(definition.name.start));
+            let first = match definition.doubt {
+                Some(_) => heading,
+                None => line_at(bytes.start).min(heading),
+            };
+            let last = line_at(bytes.end.saturating_sub(1)).max(heading);
+            Self {
+                name: lines::one_line(&encoding::lossy(&outline.written_name(definition))),
+                lines: first..last + 1,
+                heading,
+                has_certain_end: definition.doubt != Some(Doubt::End),
+            }
+        };
+        outline.functions().map(by_lines).collect()
+    }
+
+    /// The name without its qualifiers, and without a macro's arguments.
+    pub fn own_name(&self) -> &str {
+        own_name(self.name.split('(').next().unwrap_or_default())
+    }
+}
+
 /// A function, or a block outside any function, such as a class or a table.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Scope {
@@ -47,8 +93,8 @@ pub struct Scope {
 }
 
 /// The scopes of one text, each with its own lines. Those of a scope within it are not among them.
-pub struct Scopes<'a> {
-    text: &'a [u8],
+pub struct Scopes {
+    text: Bytes,
     /// They are in the order of their scopes.
     extents: Vec<Extent>,
 }
@@ -72,49 +118,47 @@ struct OpenLine {
     awaits_body: bool,
 }
 
-impl<'a> Scopes<'a> {
-    pub fn new(text: &'a [u8]) -> Self {
+impl Scopes {
+    /// `functions` are those of the text, or of one with the same lines and more comments.
+    pub(super) fn new(text: &Bytes, functions: &[Function]) -> Self {
         let mut scopes = Self {
-            text,
+            text: text.clone(),
             extents: Vec::new(),
         };
+        let lines = lines::split(text);
+        // In live text, a function under `#if 0` is blank.
+        let has_heading =
+            |it: &Function| lines.get(it.heading).is_some_and(|it| !lines::is_blank(it));
+        let mut outlined: BTreeMap<usize, &Function> = BTreeMap::new();
+        for function in functions {
+            if function.has_certain_end && has_heading(function) {
+                outlined.entry(function.lines.start).or_insert(function);
+            }
+        }
+
         let mut open: Vec<OpenLine> = Vec::new();
-
-        let mut bytes = 0..0;
-        let mut all_lines = text.lines_with_terminator().peekable();
-        while let Some(line) = all_lines.next() {
-            bytes = bytes.end..bytes.end + line.len();
-            let indentation = lines::indentation(line, 0).len();
-            if !can_head_a_block(line, scopes.scope_below(open.last())) {
-                // A bracket stands level with its heading.
-                let reach = indentation + usize::from(is_bracket_line(line));
-                let holder = open.iter().rfind(|open| open.indentation < reach);
-                scopes.add(holder.and_then(|open| open.extent), &bytes);
-                continue;
-            }
-
-            if let Some(last) = open.last_mut().filter(|last| last.awaits_body) {
-                last.awaits_body = false;
-                let has_body = indentation > last.indentation;
-                scopes.settle_heading(&open, has_body);
-            }
-            open.truncate(open.partition_point(|open| open.indentation < indentation));
-
-            let own = match all_lines.peek() {
-                Some(next) if plainly_heads_nothing(line, next) => None,
-                _ => Scope::headed_by(line, scopes.scope_below(open.last())),
+        let mut index = 0;
+        let mut offset = 0;
+        while index < lines.len() {
+            let function = outlined.get(&index);
+            let scope = function.and_then(|it| scopes.open_function(it, &lines, &mut open));
+            let end = match function.filter(|_| scope.is_some()) {
+                Some(function) => function.lines.end.min(lines.len()),
+                None => index + 1,
             };
-            let own = own.map(|scope| scopes.begin(scope));
-            let outer = open.last().and_then(|open| open.extent);
-            if own.is_none() {
-                scopes.add(outer, &bytes);
+            let length: usize = lines[index..end].iter().map(|line| line.len()).sum();
+            let bytes = offset..offset + length;
+
+            match scope {
+                Some(scope) => scopes.extents.push(Extent {
+                    scope,
+                    runs: vec![bytes],
+                    blocks: 1,
+                }),
+                None => scopes.add_by_indentation(bytes, &lines[index..], &mut open),
             }
-            open.push(OpenLine {
-                bytes: bytes.clone(),
-                indentation,
-                awaits_body: own.is_some(),
-                extent: own.or(outer),
-            });
+            index = end;
+            offset += length;
         }
 
         if open.last().is_some_and(|last| last.awaits_body) {
@@ -122,6 +166,69 @@ impl<'a> Scopes<'a> {
         }
         scopes.join_blocks();
         scopes
+    }
+
+    /// The scope of a function of the outline. None if it lies in another function.
+    fn open_function(
+        &mut self,
+        function: &Function,
+        lines: &[&[u8]],
+        open: &mut Vec<OpenLine>,
+    ) -> Option<Scope> {
+        let heading = lines[function.heading];
+        self.close_blocks(open, lines::indentation(heading, 0).len());
+
+        let outer = self.scope_below(open.last());
+        if outer.is_some_and(|outer| outer.is_function) {
+            return None;
+        }
+        let heading = encoding::lossy(heading);
+        Some(Scope::new(outer, &function.name, &heading, true))
+    }
+
+    /// Adds the first of the lines `rest`, which stands at `bytes`.
+    fn add_by_indentation(
+        &mut self,
+        bytes: Range<usize>,
+        rest: &[&[u8]],
+        open: &mut Vec<OpenLine>,
+    ) {
+        let line = rest[0];
+        let indentation = lines::indentation(line, 0).len();
+        if !can_head_a_block(line, self.scope_below(open.last())) {
+            // A bracket stands level with its heading.
+            let reach = indentation + usize::from(is_bracket_line(line));
+            let holder = open.iter().rfind(|open| open.indentation < reach);
+            self.add(holder.and_then(|open| open.extent), &bytes);
+            return;
+        }
+        self.close_blocks(open, indentation);
+
+        let own = match rest.get(1) {
+            Some(next) if plainly_heads_nothing(line, next) => None,
+            _ => Scope::headed_by(line, self.scope_below(open.last())),
+        };
+        let own = own.map(|scope| self.begin(scope));
+        let outer = open.last().and_then(|open| open.extent);
+        if own.is_none() {
+            self.add(outer, &bytes);
+        }
+        open.push(OpenLine {
+            bytes,
+            indentation,
+            awaits_body: own.is_some(),
+            extent: own.or(outer),
+        });
+    }
+
+    /// Ends the blocks that a line of code with this indentation lies outside of.
+    fn close_blocks(&mut self, open: &mut Vec<OpenLine>, indentation: usize) {
+        if let Some(last) = open.last_mut().filter(|last| last.awaits_body) {
+            last.awaits_body = false;
+            let has_body = indentation > last.indentation;
+            self.settle_heading(open, has_body);
+        }
+        open.truncate(open.partition_point(|open| open.indentation < indentation));
     }
 
     fn scope_below(&self, line: Option<&OpenLine>) -> Option<&Scope> {
@@ -190,7 +297,7 @@ impl<'a> Scopes<'a> {
     }
 
     /// The scopes of either text, but for those that have the same bytes in both.
-    pub fn unequal_in<'s>(&'s self, other: &'s Scopes<'_>) -> Vec<&'s Scope> {
+    pub fn unequal_in<'s>(&'s self, other: &'s Self) -> Vec<&'s Scope> {
         let pairs = self
             .extents
             .iter()
@@ -214,7 +321,7 @@ impl<'a> Scopes<'a> {
     }
 
     /// The lines of a scope of another text in this one: by its heading, or else by its name.
-    pub fn lines_of(&self, scope: &Scope) -> Vec<&'a [u8]> {
+    pub fn lines_of(&self, scope: &Scope) -> Vec<&[u8]> {
         let extents = match self.find(scope) {
             Some(extent) => std::slice::from_ref(extent),
             None => self.namesakes(scope),
@@ -223,7 +330,7 @@ impl<'a> Scopes<'a> {
         runs.flat_map(ByteSlice::lines_with_terminator).collect()
     }
 
-    fn runs_of(&self, extent: &Extent) -> impl Iterator<Item = &'a [u8]> {
+    fn runs_of(&self, extent: &Extent) -> impl Iterator<Item = &[u8]> {
         extent.runs.iter().map(|run| &self.text[run.clone()])
     }
 
@@ -244,8 +351,18 @@ impl<'a> Scopes<'a> {
 impl Scope {
     /// Its name without those of the blocks around it.
     pub fn own_name(&self) -> &str {
-        let after_receiver = self.name.rsplit(") ").next().unwrap_or_default();
-        after_receiver.rsplit([':', '.']).next().unwrap_or_default()
+        own_name(&self.name)
+    }
+
+    fn new(outer: Option<&Self>, own_name: &str, heading: &str, is_function: bool) -> Self {
+        Self {
+            name: match outer {
+                Some(outer) => format!("{}::{own_name}", outer.name),
+                None => own_name.to_owned(),
+            },
+            heading: heading.split_whitespace().collect(),
+            is_function,
+        }
     }
 
     /// The scope that a line would open within `outer`. All that lies in a function is its own.
@@ -264,15 +381,14 @@ impl Scope {
 
         let function = function_name(line);
         let own_name = function.unwrap_or_else(|| block_name(line));
-        Some(Self {
-            name: match outer {
-                Some(outer) => format!("{}::{own_name}", outer.name),
-                None => own_name.to_owned(),
-            },
-            heading: line.split_whitespace().collect(),
-            is_function: function.is_some(),
-        })
+        Some(Self::new(outer, own_name, line, function.is_some()))
     }
+}
+
+/// The last part of a qualified name.
+fn own_name(name: &str) -> &str {
+    let after_receiver = name.rsplit(") ").next().unwrap_or_default();
+    after_receiver.rsplit([':', '.']).next().unwrap_or_default()
 }
 
 /// Whether the next line shows that a line has no body. That spares working out its name.
@@ -301,13 +417,20 @@ pub(super) fn block_name(line: &str) -> &str {
     name.trim_end_matches([' ', ':'])
 }
 
-/// Comments, directives, labels and brackets stand at any depth, and end no block.
+/// A label within a function may stand level with its heading, and does not end it.
 fn can_head_a_block(line: &[u8], within: Option<&Scope>) -> bool {
-    let line = line.trim_ascii();
     let is_in_function = within.is_some_and(|scope| scope.is_function);
-    let is_remark = matches!(line, [] | [b'#' | b'*', ..] | [b'/', b'/' | b'*', ..]);
-    let is_in_body = is_in_function && is_label(line);
-    !is_remark && !is_in_body && !is_bracket_line(line)
+    is_code(line) && !(is_in_function && is_label(line))
+}
+
+/// Whether a line's indentation means anything. Blank lines, comments, directives and brackets
+/// stand at any depth.
+pub(super) fn is_code(line: &[u8]) -> bool {
+    let is_remark = matches!(
+        line.trim_ascii(),
+        [] | [b'#' | b'*', ..] | [b'/', b'/' | b'*', ..]
+    );
+    !is_remark && !is_bracket_line(line)
 }
 
 pub(super) fn is_label(line: &[u8]) -> bool {
@@ -315,7 +438,7 @@ pub(super) fn is_label(line: &[u8]) -> bool {
     line.ends_with(b":") && !line.contains(&b' ')
 }
 
-pub(super) fn is_bracket_line(line: &[u8]) -> bool {
+fn is_bracket_line(line: &[u8]) -> bool {
     matches!(line.trim_ascii(), [b'{'] | [b')' | b']' | b'}', ..])
 }
 
@@ -324,12 +447,12 @@ mod tests {
     use super::*;
 
     fn names(text: &str) -> Vec<String> {
-        let scopes = Scopes::new(text.as_bytes());
+        let scopes = Scopes::new(&Bytes::from(text.to_owned()), &[]);
         scopes.iter().map(|scope| scope.name.clone()).collect()
     }
 
     #[test]
-    fn functions_are_found_in_any_style() {
+    fn indentation_alone_finds_functions_in_any_style() {
         let c = "static int\nf(void)\n{\n\tif (a)\n\t\tb();\nout:\n\tc();\n}\nint g(int);\n";
         assert_eq!(names(c), ["f"]);
 

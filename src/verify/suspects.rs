@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use crate::diagnostic::Result;
 use crate::model::CommitId;
 use crate::stack::carry::commits::FirstParentCommit;
-use crate::syntax::lexer::{Kind, Language, Source, is_word_byte};
+use crate::syntax::lexer::{Kind, Language, Source, is_header, is_word_byte};
 use crate::text::{diff, lines};
 use crate::tree::{Change, TreePath, content, line_start};
 
@@ -174,13 +174,6 @@ fn names_in_error(message: &str, line: Option<FailingLine<'_>>) -> Names {
         }
     }
     names
-}
-
-fn is_header(path: &TreePath) -> bool {
-    matches!(
-        path.extension(),
-        "h" | "hh" | "hpp" | "hxx" | "cuh" | "inl" | "inc" | "ipp"
-    )
 }
 
 /// The indexes of the tokens of the statements that these lines, from 0, belong to.

@@ -7,7 +7,7 @@ use super::points::{BisectHistory, BisectPoint, PointTree};
 use super::search::ancestors;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::evaluate::Evaluator;
-use crate::history::forecast::Horizon;
+use crate::history::forecast::ForecastRange;
 use crate::history::ranges;
 use crate::model::commit::Commit;
 use crate::model::pins::Pins;
@@ -126,14 +126,14 @@ impl<'a> UpstreamCommits<'a> {
         project: &Project,
         pins: &'a Pins,
         stack: &'a Stack,
-        horizon: &Horizon<'_>,
+        range: &ForecastRange<'_>,
     ) -> Result<Self> {
         let sources = &evaluator.sources;
-        let pin = match horizon.layer {
+        let pin = match range.layer {
             Some(name) => MovingPin::of_layer(project, pins, stack, name)?,
             None => MovingPin::of_source(project, pins, stack)?,
         };
-        let revision = horizon.to.unwrap_or("HEAD");
+        let revision = range.to.unwrap_or("HEAD");
         let end = sources.resolve(pin.location, revision, Some(&pin.locked))?;
         let start = pin.start_towards(sources, &end)?;
         if let Some(source_pin) = pins.source.commit() {

@@ -11,11 +11,11 @@ use super::within::{Lookup, Scope};
 use super::{check, code, comment, function, in_literals, include, nearest, python_layout};
 use crate::diagnostic::{self, Diagnostic, Result};
 use crate::syntax::comments;
-use crate::syntax::lexer::{Language, Source, Syntax};
+use crate::syntax::lexer::{Language, Syntax};
 use crate::syntax::outline::{Outline, Selector};
 use crate::syntax::pattern::Pattern;
 use crate::syntax::phrase::Phrase;
-use crate::text::{diff, lines};
+use crate::text::lines;
 use crate::tree::TreePath;
 
 /// A change to one file, at the places that its subject names.
@@ -127,17 +127,12 @@ impl Edit {
         Ok(Attempt::Refused(self.explain(path, text, &refusal)))
     }
 
-    /// Whether `text` has the change by which the edit turned `before` into `after`: as often, and
-    /// between the same tokens.
-    pub fn is_traced_in(&self, text: &[u8], before: &[u8], after: &[u8]) -> Result<bool> {
-        let text = self.outline(text);
-        let before = self.outline(before);
-        let after = self.outline(after);
-
-        let expected = self.count_results(&after)?;
-        Ok(expected > self.count_results(&before)?
-            && self.count_results(&text)? >= expected
-            && has_changes_in_context(&text.source, &before.source, &after.source))
+    /// Whether the edit's result stands in `text` as often as in `after`. The edit made `after` of
+    /// `before`, and a result that `before` had as often shows nothing.
+    pub fn has_result_in(&self, text: &[u8], before: &[u8], after: &[u8]) -> Result<bool> {
+        let count = |text: &[u8]| self.count_results(&self.outline(text));
+        let expected = count(after)?;
+        Ok(expected > count(before)? && count(text)? >= expected)
     }
 
     fn outline<'a>(&self, text: &'a [u8]) -> Outline<'a> {
@@ -362,24 +357,4 @@ fn check_captures(pattern: &Pattern, with: &str) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// Whether each run of tokens in which `after` differs from `before` stands in `text`, with the
-/// same neighbours.
-fn has_changes_in_context(text: &Source<'_>, before: &Source<'_>, after: &Source<'_>) -> bool {
-    const TOKENS_BEFORE: usize = 2;
-    const TOKENS_AFTER: usize = 1;
-
-    let found = text.keys();
-    let old = before.keys();
-    let new = after.keys();
-    let old: Vec<&[u8]> = old.iter().map(AsRef::as_ref).collect();
-    let new: Vec<&[u8]> = new.iter().map(AsRef::as_ref).collect();
-
-    diff::regions(&old, &new).iter().all(|region| {
-        let start = region.new.start.saturating_sub(TOKENS_BEFORE);
-        let end = new.len().min(region.new.end + TOKENS_AFTER);
-        let wanted = &new[start..end];
-        wanted.is_empty() || found.windows(wanted.len()).any(|window| window == wanted)
-    })
 }

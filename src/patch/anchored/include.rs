@@ -5,7 +5,7 @@ use super::refusal::Refusal;
 use super::replacement::Replacement;
 use super::{python_import, rust_use};
 use crate::syntax::comments;
-use crate::syntax::lexer::{Source, Syntax};
+use crate::syntax::lexer::{Include, Source, Syntax};
 use crate::syntax::outline::Outline;
 use crate::text::{encoding, lines};
 
@@ -62,18 +62,11 @@ fn c_include(source: &Source<'_>, header: &str) -> Option<Replacement> {
 
 /// The unconditional directives that come before a C file's code.
 struct IncludePreamble<'a> {
-    lines: Vec<IncludeLine<'a>>,
+    lines: Vec<Include<'a>>,
     /// The offset of the line below the include guard or `#pragma once`.
     after_guard: Option<usize>,
     /// The offset of the line below the macros that headers read, and any `#if` around them.
     after_feature_macros: Option<usize>,
-}
-
-struct IncludeLine<'a> {
-    /// The file's text from the opening quote or `<` of the header's name onwards.
-    from_name: &'a [u8],
-    /// The offset of the `#`.
-    offset: usize,
 }
 
 impl<'a> IncludePreamble<'a> {
@@ -109,10 +102,8 @@ impl<'a> IncludePreamble<'a> {
             if std::mem::take(&mut has_feature_macro) && !has_code {
                 after_feature_macros = Some(next_line_outside_comments(source, offset));
             }
-            let from_name = &text[source.start_of(index + 2)..];
-            if matches!(directive, b"include" | b"import") {
-                lines.push(IncludeLine { from_name, offset });
-            } else if directive == b"pragma" && from_name.starts_with(b"once") {
+            lines.extend(source.include_at(index));
+            if directive == b"pragma" && source.raw(index + 2) == b"once" {
                 after_guard = Some(lines::end_of_line(text, offset));
             }
         }
@@ -124,21 +115,19 @@ impl<'a> IncludePreamble<'a> {
     }
 
     fn includes(&self, name: &[u8]) -> bool {
-        self.lines
-            .iter()
-            .any(|line| line.from_name.starts_with(name))
+        self.lines.iter().any(|line| line.operand.starts_with(name))
     }
 
     /// Where a header goes: in sorted order among those that are quoted as it is.
     fn offset_for(&self, source: &Source<'_>, name: &[u8]) -> usize {
-        let alike: Vec<&IncludeLine<'_>> = self
+        let alike: Vec<&Include<'_>> = self
             .lines
             .iter()
-            .filter(|line| line.from_name.first() == name.first())
+            .filter(|line| line.operand.first() == name.first())
             .collect();
 
         // The first include is the file's own header by custom, and stays first.
-        if let Some(next) = alike.iter().skip(1).find(|line| line.from_name > name) {
+        if let Some(next) = alike.iter().skip(1).find(|line| line.operand > name) {
             return lines::start_of_line(source.text, next.offset);
         }
         if let Some(last) = alike.last().copied().or(self.lines.last()) {

@@ -8,8 +8,8 @@ use super::rebased::RebasedFix;
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::model::fix::Fix;
 use crate::model::verdict::Outcome;
-use crate::presence::remainder::Remainder;
-use crate::presence::taken::Losses;
+use crate::presence::absorption::{Losses, Remainder};
+use crate::syntax::analysis::Analyses;
 use crate::tree::Delta;
 
 /// Looks among the commits that a record names for one that stands in for its fix.
@@ -17,10 +17,11 @@ pub fn by_history(
     fix: &Arc<Fix>,
     landings: &[Landing],
     on_new_tree: &FixOnNewTree<'_>,
+    analyses: &Analyses,
 ) -> Result<HistoryVerdict> {
     let mut warnings = Vec::new();
     for landing in landings {
-        match landing.judge(on_new_tree)? {
+        match landing.judge(on_new_tree, analyses)? {
             Judgement::Kept(reason) => warnings.push(kept_warning(fix, landing, &reason)),
             Judgement::Absorbed(losses) => {
                 return Ok(HistoryVerdict::Absorbed(absorbed(fix, landing, &losses)));
@@ -71,8 +72,12 @@ fn kept_warning(fix: &Fix, landing: &Landing, reason: &str) -> Diagnostic {
 }
 
 /// Notes what is left of a merged fix that made the change `old`, if that is not all of it.
-pub fn with_remainder(mut carried: CarriedFix, old: &Delta) -> Result<CarriedFix> {
-    match Remainder::of(old, &carried.merged.delta)? {
+pub fn with_remainder(
+    mut carried: CarriedFix,
+    old: &Delta,
+    analyses: &Analyses,
+) -> Result<CarriedFix> {
+    match Remainder::of(old, &carried.merged.delta, analyses)? {
         Remainder::Whole => Ok(carried),
         Remainder::Part(places) => {
             let places = listing(places);

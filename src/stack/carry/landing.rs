@@ -6,8 +6,9 @@ use super::rebased::RebasedFix;
 use crate::diagnostic::{Result, listing};
 use crate::model::verdict::Outcome;
 use crate::model::{CommitId, FixId};
-use crate::presence::fate::Fate;
-use crate::presence::taken::{self, LandedFile, LandingComparison, Losses};
+use crate::presence::Presence;
+use crate::presence::absorption::{self, LandedFile, LandingComparison, Losses};
+use crate::syntax::analysis::Analyses;
 use crate::text::rename;
 use crate::tree::{Change, Delta, Tree, TreePath};
 
@@ -57,7 +58,9 @@ pub struct FixOnNewTree<'a> {
 }
 
 impl Landing {
-    pub fn judge(&self, fix: &FixOnNewTree<'_>) -> Result<Judgement> {
+    /// A commit absorbs a fix if three things hold: it is that fix, its change is still in the new
+    /// tree, and dropping the fix loses nothing that would merge or that the commit left out.
+    pub fn judge(&self, fix: &FixOnNewTree<'_>, analyses: &Analyses) -> Result<Judgement> {
         let kept = |reason: &str| Ok(Judgement::Kept(reason.to_owned()));
         let files = self.files_of(fix)?;
         if files.iter().all(|file| file.theirs.is_none()) {
@@ -72,25 +75,25 @@ impl Landing {
 
         let mut all = LandingComparison::default();
         for file in &files {
-            all.add(file)?;
+            all.add(file, analyses)?;
         }
         let meets_the_fix = !all.meeting.is_empty();
-        let fates = if meets_the_fix {
+        let regions = if meets_the_fix {
             &all.meeting
         } else {
             &all.elsewhere
         };
-        if fates.is_empty() || (!meets_the_fix && self.identity == Identity::Likely) {
+        if regions.is_empty() || (!meets_the_fix && self.identity == Identity::Likely) {
             return kept("that commit changes none of the fix's lines");
         }
-        if fates.contains(&Fate::Reverted) {
+        if regions.contains(&Presence::Reverted) {
             return kept("the new pin no longer has that change");
         }
-        let rewritten = fates.iter().filter(|fate| **fate == Fate::Rewritten);
-        if rewritten.count() * 100 > fates.len() * MOST_REWRITTEN {
+        let rewritten = regions.iter().filter(|it| **it == Presence::Rewritten);
+        if rewritten.count() * 100 > regions.len() * MOST_REWRITTEN {
             return kept("upstream has since rewritten that change");
         }
-        // What is left of the fix merges, so nothing has to be dropped.
+        // The fix still changes something and merges, so keeping it costs nothing.
         if meets_the_fix && fix.rebased.outcome.is_carried() {
             return kept("upstream did not take all of the fix");
         }
@@ -101,9 +104,10 @@ impl Landing {
             let places = listing(&all.losses.untaken);
             return kept(&format!("upstream did not take its change at {places}"));
         }
-        // In review, the heart of the fix may have gone to another file.
+        // Upstream's reviewers may have had the real change made in a file that the fix does not
+        // touch. If that file has been reverted since, the fault is back.
         if all.is_reworked
-            && let Some(path) = self.reverted_file(fix.onto)?
+            && let Some(path) = self.reverted_file(fix.onto, analyses)?
         {
             return kept(&format!("the new pin no longer has its change to {path}"));
         }
@@ -111,11 +115,11 @@ impl Landing {
     }
 
     /// A file that the commit changed, and in which all of that has been taken back since.
-    fn reverted_file(&self, onto: &Tree) -> Result<Option<&TreePath>> {
+    fn reverted_file(&self, onto: &Tree, analyses: &Analyses) -> Result<Option<&TreePath>> {
         for theirs in self.change.iter().filter(|change| change.before.is_some()) {
             if let Some(now) = onto.get(&theirs.path)
                 && theirs.after.as_ref() != Some(now)
-                && taken::is_reverted(theirs, now)?
+                && absorption::is_reverted(theirs, now, analyses)?
             {
                 return Ok(Some(&theirs.path));
             }

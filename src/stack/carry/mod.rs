@@ -20,11 +20,11 @@ pub mod commits;
 mod decisions;
 pub mod landing;
 mod layer;
-mod own_place;
 mod rebase_diff;
 pub mod rebase_fix;
 mod rebase_parts;
 mod rebased;
+mod same_function;
 mod whole_stack;
 
 pub use self::carried::{Carried, CarriedFix, CarriedLayer, OpenFile};

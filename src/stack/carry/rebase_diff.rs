@@ -4,6 +4,7 @@ use super::rebased::RebasedFix;
 use crate::diagnostic::Result;
 use crate::model::verdict::Outcome;
 use crate::patch::unified::{Patch, Strictness};
+use crate::presence::LaterText;
 use crate::stack::merge::{Conflict, ConflictKind, MergedDelta, Merger};
 use crate::text::{diff, lines};
 use crate::tree::{Change, Delta, Tree, content};
@@ -127,18 +128,12 @@ fn deleted_lines_have_moved(delta: &Delta, onto: &Tree) -> Result<bool> {
         let after = lines::split(&after);
         let upstream = lines::split(&upstream);
 
-        let is_still_there =
-            |line: &&[u8]| occurrences(&upstream, line) >= occurrences(&before, line);
-        let has_moved = |region: &diff::Region| {
-            region.new.is_empty() && before[region.old.clone()].iter().all(is_still_there)
-        };
+        let later = LaterText::new(&before, &after, &upstream);
+        let has_moved =
+            |region: &diff::Region| region.new.is_empty() && later.has_old_lines(region);
         if before == after || !diff::regions(&before, &after).iter().all(has_moved) {
             return Ok(false);
         }
     }
     Ok(true)
-}
-
-fn occurrences(lines: &[&[u8]], line: &[u8]) -> usize {
-    lines.iter().filter(|other| **other == line).count()
 }

@@ -1,9 +1,9 @@
 //! Brings one fix onto another tree, in the way that suits its kind of patch.
 
-use super::own_place;
 use super::rebase_diff::rebase_diff;
 use super::rebase_parts::rebase_parts;
 use super::rebased::RebasedFix;
+use super::same_function;
 use crate::diagnostic::Result;
 use crate::model::fix::Part;
 use crate::stack::merge::Merger;
@@ -11,7 +11,8 @@ use crate::stack::merge::folder_rename::lost_folder;
 use crate::stack::step::Step;
 use crate::tree::{Delta, Tree, TreePath};
 
-/// Does as `rebase_fix`, where `onto` may have look-alikes of the fix's code that `was` has not.
+/// The same as `rebase_fix`, and checks that the fix has not landed in a look-alike of its code
+/// that is new in `onto`.
 pub fn rebase_onto_new_code(
     merger: &Merger,
     step: &Step,
@@ -19,7 +20,7 @@ pub fn rebase_onto_new_code(
     onto: &Tree,
 ) -> Result<RebasedFix> {
     let mut rebased = rebase_fix(merger, step, was, onto)?;
-    own_place::check(&mut rebased, &step.delta, was, onto)?;
+    same_function::check(&mut rebased, &step.delta, was, onto, &merger.analyses)?;
     Ok(rebased)
 }
 

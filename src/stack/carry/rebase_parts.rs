@@ -9,9 +9,11 @@ use crate::model::fix::{Fix, Part};
 use crate::model::verdict::Outcome;
 use crate::patch::anchored::{Edit, Operation};
 use crate::patch::unified::{self, Patch};
+use crate::presence::{Neighbours, count_copies};
 use crate::stack::merge::{MergedDelta, Merger};
 use crate::stack::part::{AppliedPart, ApplyFailure, ApplyFailureKind, PartResult, apply_edit};
 use crate::stack::step::{Step, about_part};
+use crate::syntax::lexer::Syntax;
 use crate::text::{encoding, rename};
 use crate::tree::{Delta, Tree, TreePath, content};
 
@@ -240,14 +242,22 @@ impl PartsRebase<'_> {
 
 /// Whether upstream's file has what the edit made of the old one.
 fn has_result(edit: &Edit, old: &AppliedPart, onto: &Tree, path: &TreePath) -> Result<bool> {
+    // The whole file is searched, where `name(` or `x =` before a change tells more than the sign.
+    const NEIGHBOURS: Neighbours = Neighbours {
+        before: 2,
+        after: 1,
+    };
+
     let Some(change) = old.delta.get(&edit.file) else {
         return Ok(false);
     };
-    edit.is_traced_in(
-        &content(onto.get(path))?,
-        &content(change.before.as_ref())?,
-        &content(change.after.as_ref())?,
-    )
+    let before = content(change.before.as_ref())?;
+    let after = content(change.after.as_ref())?;
+    let upstream = content(onto.get(path))?;
+
+    let syntax = Syntax::of(&edit.file, &upstream);
+    Ok(edit.has_result_in(&upstream, &before, &after)?
+        && count_copies([&before, &after, &upstream], syntax, NEIGHBOURS) > 0)
 }
 
 /// A finding that shows how the code that an edit removes has changed, if it has.

@@ -207,7 +207,7 @@ impl<'a> Carrier<'a> {
         carried.warnings = warnings;
         match old_step {
             Some(old) if carried.outcome == Outcome::Merged && self.has_new_base => {
-                absorption::with_remainder(carried, &old.delta)
+                absorption::with_remainder(carried, &old.delta, &self.merger.analyses)
             }
             _ => Ok(carried),
         }
@@ -237,7 +237,7 @@ impl<'a> Carrier<'a> {
             onto: &self.tree,
             rebased,
         };
-        absorption::by_history(fix, landings, &on_new_tree)
+        absorption::by_history(fix, landings, &on_new_tree, &self.merger.analyses)
     }
 
     /// Brings a fix onto a tree, with what has been decided for it.

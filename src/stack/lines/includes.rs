@@ -1,8 +1,9 @@
 //! Which C and C++ headers a change creates, and whether another includes them.
 
+use bstr::ByteSlice;
+
 use crate::diagnostic::Result;
-use crate::syntax::lexer::Language;
-use crate::text::lines;
+use crate::syntax::lexer::{Language, Source};
 use crate::tree::{Change, Delta, Entry, TreePath, content};
 
 fn is_c_file(change: &Change) -> bool {
@@ -35,18 +36,17 @@ pub(super) fn includes_any(delta: &Delta, headers: &[&TreePath]) -> Result<bool>
 /// The number of lines in the file that include one of the headers.
 fn count_includes(file: Option<&Entry>, headers: &[&TreePath]) -> Result<usize> {
     let text = content(file)?;
-    let count = lines::split(&text)
-        .into_iter()
-        .filter_map(included_name)
+    // Few files so much as mention a new header, and only those have to be lexed.
+    if !headers.iter().any(|it| text.contains_str(it.file_name())) {
+        return Ok(0);
+    }
+
+    let source = Source::new(&text, Language::C);
+    let names = source.includes().filter_map(|include| include.name());
+    let count = names
         .filter(|name| headers.iter().any(|header| may_name(name, header)))
         .count();
     Ok(count)
-}
-
-/// What stands between the quotes or angle brackets of an `#include` line.
-fn included_name(line: &[u8]) -> Option<&[u8]> {
-    let rest = line.trim_ascii_start().strip_prefix(b"#include")?;
-    rest.split(|byte| b"\"<>".contains(byte)).nth(1)
 }
 
 /// Whether an included name leads to the header from some folder on the include path.

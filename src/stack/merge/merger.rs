@@ -11,6 +11,7 @@ use super::graft::{Graft, graft};
 use super::match_files::{FileToMerge, MatchedFiles, match_files};
 use crate::diagnostic::Result;
 use crate::model::verdict::Outcome;
+use crate::syntax::analysis::Analyses;
 use crate::text::merge::{Merged, Side};
 use crate::tree::{Change, Delta, Entry, Tree, TreePath};
 
@@ -121,6 +122,8 @@ impl MergedDelta {
 pub struct Merger {
     rules: MergeRules,
     cache: MergeCache,
+    /// What the checks after a merge have found out about the same versions.
+    pub analyses: Analyses,
 }
 
 impl Merger {

@@ -3,8 +3,8 @@
 use bstr::ByteSlice;
 use memchr::memmem;
 
+use super::language::Syntax;
 use super::scan::{self, Lexeme, is_word_byte};
-use super::syntax::Syntax;
 use super::token::Kind;
 use crate::text::{line_end, lines};
 

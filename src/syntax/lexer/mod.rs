@@ -5,11 +5,9 @@ mod dialect;
 mod language;
 mod scan;
 mod source;
-mod syntax;
 mod token;
 
-pub use self::language::Language;
+pub use self::language::{Language, Syntax, is_header, is_prose};
 pub use self::scan::is_word_byte;
-pub use self::source::Source;
-pub use self::syntax::Syntax;
+pub use self::source::{Include, Source};
 pub use self::token::Kind;

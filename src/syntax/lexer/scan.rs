@@ -136,6 +136,10 @@ fn number_length(rest: &[u8]) -> usize {
 
 /// The length of an operator. Outside C, only `...` and the likes of `==` have several bytes.
 fn operator_length(rest: &[u8], language: Language) -> usize {
+    // Most signs stand alone, and need no search of the table.
+    if !rest.get(1).is_some_and(u8::is_ascii_punctuation) {
+        return 1;
+    }
     let operator = OPERATORS
         .iter()
         .find(|operator| operator[0] == rest[0] && rest.starts_with(operator));

@@ -3,8 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::language::Language;
-use super::syntax::Syntax;
+use super::language::{Language, Syntax};
 use super::token::{Kind, Token};
 use super::{brackets, dialect, scan};
 use crate::text::{encoding, lines};
@@ -165,6 +164,24 @@ impl<'a> Source<'a> {
         token.starts_directive().then(|| self.raw(index + 1))
     }
 
+    /// What a directive includes, if the token is the `#` of an `#include` or `#import`.
+    pub fn include_at(&self, index: usize) -> Option<Include<'a>> {
+        if !matches!(self.directive_name(index)?, b"include" | b"import") {
+            return None;
+        }
+        let start = self.start_of(index + 2);
+        Some(Include {
+            offset: self.start_of(index),
+            operand: &self.text[start..lines::end_of_content(self.text, start)],
+        })
+    }
+
+    /// Every `#include`, under whatever condition.
+    pub fn includes(&self) -> impl Iterator<Item = Include<'a>> {
+        let hashes = self.directives.iter();
+        hashes.filter_map(|hash| self.include_at(*hash))
+    }
+
     /// A token as written. It is empty for an index out of range.
     pub fn raw(&self, index: usize) -> &'a [u8] {
         match self.tokens.get(index) {
@@ -232,6 +249,30 @@ impl<'a> Source<'a> {
     /// The tokens that start within these bytes.
     pub fn tokens_in(&self, bytes: &Range<usize>) -> Range<usize> {
         self.token_from(bytes.start)..self.token_from(bytes.end)
+    }
+}
+
+/// An `#include` line.
+pub struct Include<'a> {
+    /// The offset of the `#`.
+    pub offset: usize,
+    /// The rest of the line, from the quote or `<` that opens the header's name.
+    pub operand: &'a [u8],
+}
+
+impl<'a> Include<'a> {
+    /// The header's name without its quotes or angle brackets. None if a macro gives it.
+    pub fn name(&self) -> Option<&'a [u8]> {
+        let (closer, inside) = match self.operand {
+            [b'"', inside @ ..] => (b'"', inside),
+            [b'<', inside @ ..] => (b'>', inside),
+            _ => return None,
+        };
+        inside.split(|byte| *byte == closer).next()
+    }
+
+    pub fn is_quoted(&self) -> bool {
+        self.operand.starts_with(b"\"")
     }
 }
 

@@ -7,29 +7,9 @@ use super::definition::{Definition, Doubt, Role};
 use super::{c_prefix, owners};
 use crate::syntax::lexer::{Kind, Source, Syntax};
 use crate::syntax::{conditionals, template_arguments};
-use crate::text::lines;
 
 /// How far to look for a body after the parameters.
 const SIGNATURE_TOKENS: usize = 2000;
-
-/// The names of the C functions whose definitions hold the line that starts at `offset`.
-pub fn functions_at<'a>(source: &Source<'a>, offset: usize) -> Vec<&'a [u8]> {
-    let first_of_line = source.token_from(offset);
-    let past_line = source.token_from(lines::end_of_line(source.text, offset));
-
-    let mut names = Vec::new();
-    for name in 0..past_line {
-        if source.tokens[name].kind == Kind::Word
-            && let Some(parameters) = source.bracketed(name + 1, b"(")
-            && let Some(opener) = body_opener(source, parameters.end)
-            && let Some(closer) = source.tokens[opener].partner
-            && first_of_line <= closer
-        {
-            names.push(source.raw(name));
-        }
-    }
-    names
-}
 
 /// Every function, and every call or statement that has the shape of one.
 pub fn definitions(source: &Source<'_>) -> Vec<Definition> {

@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use tree_sitter::Tree;
 
 use super::definition::{Definition, Role};
-use super::{c, keyword, owners, python, rust, script};
+use super::{c, c_prefix, keyword, owners, python, rust, script};
 use crate::syntax::grammar;
 use crate::syntax::lexer::{Source, Syntax};
 use crate::syntax::logical_lines::LogicalLines;
@@ -44,11 +44,11 @@ impl<'a> Outline<'a> {
             use Syntax::*;
 
             let source = &self.source;
-            match (source.syntax, self.tree()) {
-                (Python, Some(tree)) => python::definitions(source, &self.lines, tree),
-                (Rust, Some(tree)) => rust::definitions(source, tree),
-                (C | CSharp | Java, _) => c::definitions(source),
-                (Go | JavaScript | Kotlin | Swift, _) => keyword::definitions(source),
+            match source.syntax {
+                Python => python::definitions(source, &self.lines, || self.tree()),
+                Rust if let Some(tree) = self.tree() => rust::definitions(source, tree),
+                C | CSharp | Java => c::definitions(source),
+                Go | JavaScript | Kotlin | Swift => keyword::definitions(source),
                 _ => script::definitions(source),
             }
         })
@@ -74,6 +74,23 @@ impl<'a> Outline<'a> {
         }
         let names = |path: &Vec<usize>| path.iter().map(|token| source.raw(*token)).collect();
         definition.owner_paths.iter().map(names).collect()
+    }
+
+    /// The name that tells a function from the others of its block: `Tile::size` with its
+    /// qualifiers, `TEST_CASE("adds")` with a macro's arguments, and Go's with its receiver.
+    pub fn written_name(&self, definition: &Definition) -> Vec<u8> {
+        let source = &self.source;
+        if source.syntax == Syntax::Go {
+            return self.title(definition);
+        }
+
+        let start = owners::start_of_qualifiers(source, definition.name.start);
+        let is_macro = c_prefix::is_macro_name(source.raw(definition.name.start));
+        let end = match &definition.parameters {
+            Some(arguments) if is_macro => arguments.end,
+            _ => definition.name.end,
+        };
+        source.text[source.span(&(start..end))].to_vec()
     }
 
     /// A definition's name with that of its innermost owner, for a message.

@@ -11,7 +11,6 @@ mod rust;
 mod script;
 mod selector;
 
-pub use self::c::functions_at;
 pub use self::definition::{Definition, Doubt, Role};
 pub use self::file::Outline;
 pub use self::selector::Selector;

@@ -7,15 +7,24 @@ use crate::syntax::grammar;
 use crate::syntax::lexer::{Kind, Source};
 use crate::syntax::logical_lines::LogicalLines;
 
-pub fn definitions(source: &Source<'_>, lines: &LogicalLines, tree: &Tree) -> Vec<Definition> {
+/// `parse` gives the grammar's tree. It costs many times more than lexing, so it is asked only if a
+/// stray bracket has upset the logical lines, as one within a nested f-string may.
+pub fn definitions<'t>(
+    source: &Source<'_>,
+    lines: &LogicalLines,
+    parse: impl FnOnce() -> Option<&'t Tree>,
+) -> Vec<Definition> {
+    let has_stray_bracket = source.all_tokens().any(|at| is_stray_bracket(source, at));
+    let tree = has_stray_bracket.then(parse).flatten();
+
     // The grammar recovers from an error by guessing. In a template such as `version.py.in`, the
     // indentation is the better guide.
-    if tree.root_node().has_error() {
+    let Some(tree) = tree.filter(|tree| !tree.root_node().has_error()) else {
         let indices = 0..lines.lines.len();
         return indices
             .filter_map(|index| from_line(source, lines, index))
             .collect();
-    }
+    };
 
     let mut found = Vec::new();
     grammar::walk(tree, |node, ancestors| {
@@ -65,17 +74,26 @@ fn from_line(source: &Source<'_>, lines: &LogicalLines, index: usize) -> Option<
     let tokens = first_token(decorators.last().unwrap_or(index))..lines.end_of_block(index);
 
     // A bracket that is never closed makes one line of all that follows.
-    let is_open =
-        |at: usize| source.tokens[at].kind == Kind::Open && source.tokens[at].partner.is_none();
+    let is_open = |at: usize| source.tokens[at].kind == Kind::Open && is_stray_bracket(source, at);
+    let type_parameters = source.bracketed(name + 1, b"[");
+    let after_name = type_parameters.map_or(name + 1, |list| list.end);
+    let role = role(source, name);
+    // The brackets after a class's name hold its bases, which are no parameters.
+    let parameters = source.bracketed(after_name, b"(");
     Some(Definition {
-        role: role(source, name),
+        role,
         name: name..name + 1,
-        parameters: source.bracketed(name + 1, b"("),
+        parameters: parameters.filter(|_| role == Role::Function),
         doubt: tokens.clone().any(is_open).then_some(Doubt::End),
         tokens,
         signature_start: first_token(index),
         owner_paths: vec![headers.filter_map(name_of).collect()],
     })
+}
+
+fn is_stray_bracket(source: &Source<'_>, index: usize) -> bool {
+    let token = &source.tokens[index];
+    matches!(token.kind, Kind::Open | Kind::Close) && token.partner.is_none()
 }
 
 fn role(source: &Source<'_>, name: usize) -> Role {

@@ -11,16 +11,29 @@ use rayon::prelude::*;
 use super::rebased::RebasedFix;
 use crate::diagnostic::{Result, listing};
 use crate::model::verdict::Outcome;
-use crate::presence::fate::{occurrences, without};
-use crate::presence::moved_away::FixedFunction;
-use crate::syntax::lexer::{Language, Source};
-use crate::syntax::live;
+use crate::presence::moved::FixedFunction;
+use crate::presence::{Neighbours, count_copies, without};
+use crate::syntax::analysis::{Analyses, Analysis};
+use crate::syntax::lexer::{Language, Syntax};
 use crate::syntax::scopes::{Scope, Scopes};
-use crate::text::{diff, lines};
-use crate::tree::{Delta, Tree, TreePath, content};
+use crate::text::lines;
+use crate::tree::{Delta, Tree, TreePath};
 
-/// Worsens the outcome of a fix that made `old` on `was`, unless it is at home on `onto` too.
-pub fn check(rebased: &mut RebasedFix, old: &Delta, was: &Tree, onto: &Tree) -> Result<()> {
+/// Within the right function, one token on either side tells a change from a chance match.
+const NEIGHBOURS: Neighbours = Neighbours {
+    before: 1,
+    after: 1,
+};
+
+/// Stops a rebased fix, or asks for its review, if it does not change the same functions in `onto`
+/// as it did in `was`. `old` is the change that it made to `was`.
+pub fn check(
+    rebased: &mut RebasedFix,
+    old: &Delta,
+    was: &Tree,
+    onto: &Tree,
+    analyses: &Analyses,
+) -> Result<()> {
     if rebased.outcome > Outcome::Review {
         return Ok(());
     }
@@ -30,7 +43,7 @@ pub fn check(rebased: &mut RebasedFix, old: &Delta, was: &Tree, onto: &Tree) -> 
     for change in old {
         let path = rebased.merged.renamed(&change.path).clone();
         let upstream = onto.get(&path);
-        // A new file is a place of its own.
+        // No look-alike can be in a file that the fix adds, or that upstream has left alone.
         if change.before.is_none() || upstream == change.before.as_ref() {
             continue;
         }
@@ -39,26 +52,24 @@ pub fn check(rebased: &mut RebasedFix, old: &Delta, was: &Tree, onto: &Tree) -> 
             None => upstream,
         };
 
-        let mut texts = [
-            content(change.before.as_ref())?,
-            content(change.after.as_ref())?,
-            content(upstream)?,
-            content(result)?,
+        let files = [
+            analyses.of(&path, change.before.as_ref())?,
+            analyses.of(&path, change.after.as_ref())?,
+            analyses.of(&path, upstream)?,
+            analyses.of(&path, if is_absorbed { upstream } else { result })?,
         ];
-        // Code that is switched off absorbs nothing. The result is then upstream's text.
-        if is_absorbed {
-            let own = texts[..3].par_iter_mut();
-            own.for_each(|text| *text = live::text(&path, text).into());
-            texts[3] = texts[2].clone();
-        }
-
-        let [before, after, upstream, result] = &texts;
-        let ((before, after), (upstream, result)) = rayon::join(
-            || (Scopes::new(before), Scopes::new(after)),
-            || (Scopes::new(upstream), Scopes::new(result)),
-        );
+        // Code that is switched off absorbs nothing.
+        let scopes_of = if is_absorbed {
+            Analysis::live_scopes
+        } else {
+            Analysis::scopes
+        };
+        // This works the scopes out in parallel, and each analysis keeps its own.
+        files.par_iter().for_each(|file| _ = scopes_of(file));
+        let [before, after, upstream, result] = files.each_ref().map(|file| scopes_of(file));
         let versions = Versions {
             path: &path,
+            syntax: files[0].syntax(),
             before,
             after,
             upstream,
@@ -66,7 +77,7 @@ pub fn check(rebased: &mut RebasedFix, old: &Delta, was: &Tree, onto: &Tree) -> 
         };
 
         versions.judge(rebased, onto);
-        if is_absorbed && let Some(place) = versions.unfixed_copy(&upstream_change) {
+        if is_absorbed && let Some(place) = versions.unfixed_copy(&upstream_change, analyses) {
             let message = format!("{path} has the fix's result, but {place} has not");
             rebased.conflict(&path, onto, message);
         }
@@ -77,20 +88,21 @@ pub fn check(rebased: &mut RebasedFix, old: &Delta, was: &Tree, onto: &Tree) -> 
 /// One file without and with the fix, on the old tree and on the new.
 struct Versions<'a> {
     path: &'a TreePath,
-    before: Scopes<'a>,
-    after: Scopes<'a>,
-    upstream: Scopes<'a>,
-    result: Scopes<'a>,
+    syntax: Syntax,
+    before: &'a Scopes,
+    after: &'a Scopes,
+    upstream: &'a Scopes,
+    result: &'a Scopes,
 }
 
 impl Versions<'_> {
     fn judge(&self, rebased: &mut RebasedFix, onto: &Tree) {
         let path = self.path;
-        let mut missed = changed_scopes(&self.before, &self.after);
+        let mut missed = changed_scopes(self.before, self.after);
         let meant: BTreeSet<&str> = missed.iter().map(|scope| scope.name.as_str()).collect();
-        let mut reached = changed_scopes(&self.upstream, &self.result);
+        let mut reached = changed_scopes(self.upstream, self.result);
         reached.retain(|scope| !meant.contains(scope.name.as_str()) || self.is_overload(scope));
-        missed.retain(|scope| self.is_missed(scope) && !self.has_handed_over(scope, &reached));
+        missed.retain(|scope| self.is_missed(scope) && !self.has_moved_to_helper(scope, &reached));
 
         if !missed.is_empty() && reached.is_empty() {
             let names = names(&missed);
@@ -120,8 +132,9 @@ impl Versions<'_> {
     fn unfixed_copy(
         &self,
         upstream_change: &LazyCell<Delta, impl FnOnce() -> Delta>,
+        analyses: &Analyses,
     ) -> Option<String> {
-        let mut changed = changed_scopes(&self.before, &self.after);
+        let mut changed = changed_scopes(self.before, self.after);
         // A function that the fix itself moves or overloads may well stand elsewhere.
         changed.retain(|scope| {
             scope.is_function
@@ -142,13 +155,14 @@ impl Versions<'_> {
             if copies > 1 && self.count_changes(scope, &function.upstream) < copies {
                 return Some(format!("one of its definitions of `{}`", scope.name));
             }
-            function.unfixed_in(upstream_change)
+            function.unfixed_in(upstream_change, analyses)
         })
     }
 
-    /// In a build script, what looks like a function is mostly a call.
+    /// Whether a scope that looks like a function is a definition. In a build script, it is mostly
+    /// a call.
     fn has_definitions(&self) -> bool {
-        Language::of(self.path) == Language::C || self.path.extension() == "py"
+        self.syntax.language() == Language::C || self.syntax == Syntax::Python
     }
 
     /// Whether upstream still has the scope, without the fix's change, and the fix leaves it so.
@@ -164,28 +178,24 @@ impl Versions<'_> {
         self.count_changes(scope, lines) > 0
     }
 
-    /// How often they have it.
+    /// How often these lines have the change that the fix made to the scope.
     fn count_changes(&self, scope: &Scope, lines: &[&[u8]]) -> usize {
-        let texts = [
-            lines.concat(),
-            self.before.lines_of(scope).concat(),
-            self.after.lines_of(scope).concat(),
-        ];
-        let language = Language::of(self.path);
-        let [text, before, after] = texts.each_ref().map(|text| Source::new(text, language));
-        count_change(&text, &before, &after)
+        let before = self.before.lines_of(scope).concat();
+        let after = self.after.lines_of(scope).concat();
+        let family = self.syntax.language().into();
+        count_copies([&before, &after, &lines.concat()], family, NEIGHBOURS)
     }
 
-    /// Whether the scope is a namesake of one that the fix changed, and is not that one.
+    /// Whether the scope only shares its name with the one that the fix changed.
     fn is_overload(&self, scope: &Scope) -> bool {
         self.upstream.count_namesakes(scope) > self.upstream.count(scope)
             && (self.before.count(scope) == 0
                 || self.before.lines_of(scope) == self.after.lines_of(scope))
     }
 
-    /// Whether most of the scope's code has gone to a function that it now calls, and the fix with
-    /// it. `reached` are the other scopes that the fix now changes.
-    fn has_handed_over(&self, scope: &Scope, reached: &[&Scope]) -> bool {
+    /// Whether upstream has moved most of the scope's code into a helper that the scope now calls,
+    /// and the helper gets or has the fix. `reached` are the other scopes that the fix now changes.
+    fn has_moved_to_helper(&self, scope: &Scope, reached: &[&Scope]) -> bool {
         let mut old = self.before.lines_of(scope);
         old.retain(|line| lines::has_word(line));
         let new = self.upstream.lines_of(scope);
@@ -205,9 +215,9 @@ impl Versions<'_> {
     /// Whether the fix and upstream have each added this function, and the result has both. If the
     /// name is new, the parameters may differ.
     fn is_doubled(&self, scope: &Scope) -> bool {
-        let is_twice_added = |count: fn(&Scopes<'_>, &Scope) -> usize| {
+        let is_twice_added = |count: fn(&Scopes, &Scope) -> usize| {
             let [before, after, upstream, result] =
-                [&self.before, &self.after, &self.upstream, &self.result]
+                [self.before, self.after, self.upstream, self.result]
                     .map(|version| count(version, scope));
             before == 0 && after == 1 && upstream == 1 && result > 1
         };
@@ -220,26 +230,10 @@ impl Versions<'_> {
 }
 
 /// The scopes whose lines differ between two versions of a file.
-fn changed_scopes<'s>(old: &'s Scopes<'_>, new: &'s Scopes<'_>) -> Vec<&'s Scope> {
+fn changed_scopes<'s>(old: &'s Scopes, new: &'s Scopes) -> Vec<&'s Scope> {
     let mut changed = old.unequal_in(new);
     changed.retain(|scope| old.lines_of(scope) != new.lines_of(scope));
     changed
-}
-
-/// How often each run of tokens in which `after` differs from `before` stands in `text`, at least,
-/// between the same neighbours.
-fn count_change(text: &Source<'_>, before: &Source<'_>, after: &Source<'_>) -> usize {
-    let keys = [text, before, after].map(Source::keys);
-    let [text, old, new] = keys
-        .each_ref()
-        .map(|keys| keys.iter().map(AsRef::as_ref).collect::<Vec<&[u8]>>());
-
-    let counts = diff::regions(&old, &new).into_iter().map(|region| {
-        let start = region.new.start.saturating_sub(1);
-        let end = new.len().min(region.new.end + 1);
-        occurrences(&text, &new[start..end])
-    });
-    counts.min().unwrap_or(usize::MAX)
 }
 
 fn names(scopes: &[&Scope]) -> String {
