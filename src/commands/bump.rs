@@ -113,6 +113,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
             paths: None,
         },
         is_dry_run: args.dry_run,
+        ..RunOptions::default()
     };
     let run = rebase::run(rebase, &options)?;
     Ok(output::rebase::describe(

@@ -169,6 +169,7 @@ fn go_on(workspace: &Workspace, state: RebaseState, args: &Args) -> Result<Outpu
             paths: Some(&selection),
         },
         is_dry_run: false,
+        ..RunOptions::default()
     };
     let run = rebase::run(rebase::resume(workspace, state)?, &options)?;
     Ok(output::rebase::describe(

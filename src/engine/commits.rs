@@ -4,13 +4,13 @@ use jiff::fmt::rfc2822;
 
 use super::workspace::Workspace;
 use crate::diagnostic::count;
+use crate::git::writer::{Description, History, HistoryCommit, Identity};
 use crate::model::CommitId;
 use crate::model::commit::mail_date;
 use crate::model::fix::Fix;
 use crate::model::pins::{Pins, SourceKind};
 use crate::project::Project;
 use crate::tree::{Delta, Tree};
-use crate::worktree::repository::{Description, History, Identity, Revision};
 
 /// 2000-01-01, for a source that has no date.
 const UNKNOWN_TIME: i64 = 946_684_800;
@@ -40,7 +40,7 @@ impl<'a> CommitLine<'a> {
             history: History {
                 root: pin.clone(),
                 root_description: description("upstream", unix_seconds, message),
-                revisions: Vec::new(),
+                commits: Vec::new(),
                 unmerged: Vec::new(),
             },
         }
@@ -88,7 +88,9 @@ impl<'a> CommitLine<'a> {
     fn add(&mut self, description: Description, delta: &Delta) {
         if !delta.is_empty() {
             let delta = delta.clone();
-            self.history.revisions.push(Revision { description, delta });
+            self.history
+                .commits
+                .push(HistoryCommit { description, delta });
         }
     }
 
@@ -106,7 +108,7 @@ pub fn of_files_alone(files: Tree, message: &str) -> History {
     History {
         root: files,
         root_description: description("fixstack", UNKNOWN_TIME, message.to_owned()),
-        revisions: Vec::new(),
+        commits: Vec::new(),
         unmerged: Vec::new(),
     }
 }

@@ -11,9 +11,9 @@ use crate::engine::Workspace;
 use crate::evaluate::Result;
 use crate::model::fix::Fix;
 use crate::stack::Stack;
-use crate::stack::lines::hunk_lines::{HunkLine, lines_of};
 use crate::stack::lines::hunk_names::HunkName;
 use crate::stack::lines::hunks;
+use crate::stack::lines::hunks::{HunkLine, lines_of};
 use crate::stack::step::Step;
 
 /// The step of the fix that has the hunks, if the other fix can take them.

@@ -10,6 +10,7 @@ use super::commits::{self, CommitLine};
 use super::workspace::Workspace;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::evaluate::{Evaluation, pins};
+use crate::git::writer::{History, Storage, UnmergedFile};
 use crate::model::fix::Fix;
 use crate::model::pins::Pins;
 use crate::model::verdict::Outcome;
@@ -21,7 +22,7 @@ use crate::stack::merge::ConflictKind;
 use crate::stack::step::Step;
 use crate::text::merge::Side;
 use crate::tree::{Delta, Tree};
-use crate::worktree::repository::{History, Repository, Storage, TreeFiles, UnmergedFile};
+use crate::worktree::repository::{Repository, TreeFiles};
 use crate::worktree::{UnseenRules, Worktree};
 
 /// A plain `apply` makes one commit of fixes that change more files than this, counted for each.

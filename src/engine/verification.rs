@@ -21,7 +21,7 @@ use crate::verify::build::BuildReport;
 use crate::verify::build_options::BuildOptions;
 use crate::verify::proof::{InPlace, ProofReport, Prover, Subject};
 use crate::verify::test::TestReport;
-use crate::verify::{self, BuildFolder, Building, Results, Reuse, Scratch, Setup, TestJob, Trust};
+use crate::verify::{self, BuildFolder, Building, Results, Scratch, Setup, TestJob, Trust};
 use crate::worktree::snapshot::{self, StoredFile};
 
 /// What is to be verified.
@@ -102,12 +102,7 @@ pub fn run(workspace: &Workspace, plan: &Plan<'_>, build_in: BuildIn) -> Result<
         scratch.verify("bump", &stack.tree, &all_jobs, Building::Always)?
     } else {
         let mut worktree = workspace.worktree();
-        let digest = if edits.is_empty() {
-            plan.evaluation.digest.clone()
-        } else {
-            tree.digest()
-        };
-        let results = folder.verify(&mut worktree, &tree, &all_jobs, Reuse::OnTree(&digest))?;
+        let results = folder.verify(&mut worktree, &tree, &all_jobs)?;
         unexplained.search(&mut worktree)?;
         results
     };

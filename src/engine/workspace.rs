@@ -181,7 +181,13 @@ impl Workspace {
             return Ok(project.clone());
         }
 
-        let files = Files::with_index(&self.root, self.index().clone());
+        self.load_with(&Changes::default())
+    }
+
+    /// Takes the project to be as these changes leave it. The next transaction stores them too.
+    pub(super) fn load_with(&self, changes: &Changes) -> Result<Arc<Project>> {
+        self.forget_project();
+        let files = Files::with_index(&self.root, self.index().clone()).with(changes);
         let evaluator = match self.evaluator.get() {
             Some(evaluator) => evaluator,
             None => {

@@ -7,6 +7,7 @@ use super::context::Context;
 use super::failure::{Failure, Result};
 use super::{omissions, pins};
 use crate::diagnostic::{self, Diagnostic};
+use crate::git::objects::Objects;
 use crate::model::features::{self, Features};
 use crate::model::fix::Fix;
 use crate::model::host::Host;
@@ -16,7 +17,7 @@ use crate::source::Sources;
 use crate::stack::Stack;
 use crate::stack::by_file::StackResult;
 use crate::stack::layer::Layer;
-use crate::tree::{BlobStore, Digest, PathFilter, TreePath, case_clashes};
+use crate::tree::{Digest, PathFilter, TreePath, case_clashes};
 
 /// A machine's means to evaluate a project: its host file, and the sources that it can reach.
 pub struct Evaluator {
@@ -190,11 +191,13 @@ impl Evaluator {
         let index = &project.files.index;
         let label = features::label(features);
         let layered = self.with_fixes(project, pins, features, &[]).ok()?;
+        // The repository beside the work tree has the versions that were last written.
+        let written = Arc::new(Objects::at_hand(&project.root().join(project::WORK)));
         let (finished, results) = StackResult::by_file(
             &layered,
             &project.active_fixes(features),
             &index.results(&label),
-            written_files(project.root()),
+            written,
         )?;
         index.note_results(&label, results);
         Some(finished)
@@ -284,14 +287,6 @@ impl Evaluator {
         let omitted = omissions::warnings(project, &self.sources, pins, finished)?;
         self.context.warnings.extend(omitted);
         Ok(digest)
-    }
-}
-
-/// The versions that have been written into the project's work tree, as its repository has them.
-fn written_files(root: &Path) -> Option<Arc<dyn BlobStore>> {
-    cfg_select! {
-        feature = "cli" => Some(crate::worktree::repository::Repository::in_work_folder(&root.join(project::WORK)).blobs()),
-        _ => { _ = root; None }
     }
 }
 

@@ -127,6 +127,21 @@ pub fn ignored(folder: &Path) -> Vec<String> {
     )
 }
 
+/// Whether a file is unchanged, is stored with LF, and has CRLF that not every checkout gives it.
+/// Outside a repository no file is.
+pub fn is_converted(folder: &Path, file: &str) -> bool {
+    let answer = |arguments: &[&str]| {
+        let mut command = git();
+        command.arg("-C").arg(folder).arg("--literal-pathspecs");
+        command.args(arguments).args(["--", file]);
+        ask(command).ok().flatten().unwrap_or_default()
+    };
+
+    let row = answer(&["ls-files", "--stage", "--eol"]);
+    let has = |fact: &str| row.split_whitespace().any(|given| given == fact);
+    has("i/lf") && has("w/crlf") && !has("eol=crlf") && has(&answer(&["hash-object"]))
+}
+
 fn parse_mode(octal: &str) -> Option<Mode> {
     u32::from_str_radix(octal, 8).ok().map(Mode::from_unix)
 }

@@ -1,5 +1,6 @@
 //! Reads git objects from any of the repositories at hand, in this process.
 
+use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
 
 use bytes::Bytes;
@@ -119,6 +120,15 @@ pub struct Objects {
 }
 
 impl Objects {
+    /// The objects of the repository at `path`, which need not be there or be sound.
+    pub fn at_hand(path: &Path) -> Self {
+        let objects = Self::default();
+        if let Ok(Some(git)) = Git::open(path) {
+            _ = objects.add(&git, RepositoryOwner::User);
+        }
+        objects
+    }
+
     /// Adds a repository, unless it is there already.
     pub fn add(&self, git: &Git, owner: RepositoryOwner) -> Result<()> {
         let mut databases = self

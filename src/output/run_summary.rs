@@ -206,9 +206,7 @@ impl ResultsText<'_> {
                 fix: fix.id,
                 name: test.name.clone(),
             };
-            let note = if test.reused {
-                ": reused, nothing has changed".to_owned()
-            } else if self.has_problem(&cause) {
+            let note = if self.has_problem(&cause) {
                 String::new()
             } else {
                 because(&test.reason)

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::files::Files;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::git::checkout;
+use crate::git::folder;
 use crate::limits;
 use crate::model::fix::{Fix, Part};
 use crate::model::lock::Lock;
@@ -19,7 +19,7 @@ use crate::tree::{FileContent, TreePath};
 pub fn undo_autocrlf(files: &Files, fixes: &mut [Arc<Fix>]) -> Result<()> {
     for fix in fixes {
         let mut converted = with_crlf(fix)?;
-        converted.retain(|file| checkout::is_converted(files.root(), file));
+        converted.retain(|file| folder::is_converted(files.root(), file));
         if !converted.is_empty() {
             *fix = Arc::new(with_lf_in(&converted, fix, files)?);
         }

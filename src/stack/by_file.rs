@@ -115,7 +115,7 @@ impl StackResult {
         layered: &Stack,
         fixes: &[Arc<Fix>],
         known: &GroupResults,
-        written: Option<Arc<dyn BlobStore>>,
+        written: Arc<dyn BlobStore>,
     ) -> Option<(Self, GroupResults)> {
         if !layered.is_sound() {
             return None;
@@ -356,7 +356,7 @@ impl<'a> JoinedPaths<'a> {
 struct RememberedFiles {
     group: Arc<Group>,
     base: Arc<Tree>,
-    written: Option<Arc<dyn BlobStore>>,
+    written: Arc<dyn BlobStore>,
 }
 
 impl RememberedFiles {
@@ -371,7 +371,7 @@ impl RememberedFiles {
 
 impl BlobStore for RememberedFiles {
     fn read(&self, id: BlobId) -> Result<Bytes> {
-        if let Some(Ok(bytes)) = self.written.as_ref().map(|written| written.read(id)) {
+        if let Ok(bytes) = self.written.read(id) {
             return Ok(bytes);
         }
 
@@ -462,8 +462,16 @@ mod tests {
         Stack::new(pin(), &[], fixes, Order::default())
     }
 
+    struct NothingWritten;
+
+    impl BlobStore for NothingWritten {
+        fn read(&self, id: BlobId) -> Result<Bytes> {
+            Err(Diagnostic::environment(format!("{id} is missing")))
+        }
+    }
+
     fn by_file(fixes: &[Arc<Fix>], known: &GroupResults) -> Option<(StackResult, GroupResults)> {
-        StackResult::by_file(&stack(&[]).unwrap(), fixes, known, None)
+        StackResult::by_file(&stack(&[]).unwrap(), fixes, known, Arc::new(NothingWritten))
     }
 
     #[test]

@@ -67,13 +67,8 @@ impl<'a> BuildFolder<'a> {
         self.path.join("tests").join(job.file_stem())
     }
 
-    pub(super) fn pass_cache_file(&self) -> PathBuf {
-        self.path.join("state").join("passes")
-    }
-
-    /// Removes all that was built outside the tree, and the memory of passes.
+    /// Removes all that was built outside the tree.
     pub(super) fn remove_products(&self) -> Result<()> {
-        fs::remove(&self.pass_cache_file())?;
         fs::remove(&self.path.join("tests"))?;
         fs::remove(&self.products())
     }

@@ -6,7 +6,6 @@ use super::compile::{self, CompileJob};
 use super::compiler::{Language, is_unit};
 use super::ending::Ending;
 use super::log::{Log, Logging};
-use super::pass_cache::PassCache;
 use super::test_job::TestJob;
 use super::test_run::TestRun;
 use crate::diagnostic::Result;
@@ -24,7 +23,6 @@ pub fn run(
     file: &str,
     tree: &Tree,
     log: &Log<'_>,
-    cache: Option<&PassCache>,
 ) -> Result<TestRun> {
     let test = job.test;
     let mut units = matching_units(&test.sources, tree)?;
@@ -72,11 +70,7 @@ pub fn run(
         return Ok(TestRun::unviable(ProofGap::BuildError, linked));
     }
 
-    let run_cases = || Ok(cases::run(folder, job, &program, log)?.into());
-    match cache {
-        Some(cache) => cache.reuse_or_run(folder, job, &program, run_cases),
-        None => run_cases(),
-    }
+    Ok(cases::run(folder, job, &program, log)?.into())
 }
 
 /// The units of the tree that the globs match. Without globs there are none.

@@ -8,6 +8,7 @@ use super::build_folder::BuildFolder;
 use super::build_state::FullBuild;
 use super::ending::Ending;
 use super::log::{Logging, NOT_FOUND};
+use super::scratch::Scratch;
 use super::setup::{Setup, Trust};
 use super::shell_test::{self, NOT_EXECUTABLE};
 use super::tally;
@@ -18,7 +19,8 @@ use crate::sys::fs::{self, Stat};
 use crate::sys::lock::FileLock;
 use crate::sys::process::Exit;
 use crate::tree::Tree;
-use crate::worktree::{OnEdit, View, Worktree};
+
+const FOLDER: &str = "bisect";
 
 /// The exit code with which a script tells `git bisect run` to skip a commit.
 const SKIPPED_FOR_GIT: Exit = Exit::Code(125);
@@ -58,29 +60,27 @@ pub enum ProbeResult {
     TimedOut,
 }
 
-/// The folder `bisect` of the work folder. It has a lock of its own, so the project stays free.
+/// The scratch folder of a bisection. It has a lock of its own, so the project stays free.
 pub struct ProbeFolder<'a> {
-    folder: BuildFolder<'a>,
+    scratch: Scratch<'a>,
     path: PathBuf,
-    work: &'a Path,
     _lock: FileLock,
 }
 
 impl<'a> ProbeFolder<'a> {
     /// Takes the folder, with what an earlier search has built there and without its logs.
     pub fn open(setup: &'a Setup<'a>, work: &'a Path) -> Result<Self> {
-        let path = work.join("bisect");
+        let path = work.join(FOLDER);
         let probes = Self {
             _lock: FileLock::acquire(&path.join("lock"), Duration::ZERO, setup.progress)?,
-            folder: BuildFolder::new(setup, path.clone()),
+            scratch: Scratch::named(FOLDER, setup, work),
             path,
-            work,
         };
         fs::remove(&probes.logs())?;
 
         // A compiler that was killed leaves half an object, which looks newer than its source.
         if probes.unfinished_mark().exists() {
-            probes.clean()?;
+            probes.scratch.clean()?;
         }
         Ok(probes)
     }
@@ -92,10 +92,13 @@ impl<'a> ProbeFolder<'a> {
     /// Writes what differs of a tree, builds it, and runs the command. `label` starts the names of
     /// the logs.
     pub fn probe(&self, label: &str, tree: &Tree, command: &ProbeCommand<'_>) -> Result<Probe> {
-        let folder = self.folder.labelled(label);
-        self.prepare()?;
-        let mut worktree = Worktree::open(&folder.tree(), self.work);
-        worktree.sync(tree, &tree.digest(), &View::default(), OnEdit::Discard)?;
+        let folder = self.scratch.folder.labelled(label);
+        if folder.setup.trust == Trust::Nothing {
+            self.scratch.start_over(&FullBuild::Fresh)?;
+        } else if let Some(cause) = folder.full_build() {
+            self.scratch.start_over(&cause)?;
+        }
+        let worktree = self.scratch.check_out(tree)?;
 
         fs::write(&self.unfinished_mark(), b"")?;
         let build = folder.build(tree)?;
@@ -110,27 +113,6 @@ impl<'a> ProbeFolder<'a> {
         self.outwait_products()?;
         fs::remove(&self.unfinished_mark())?;
         Ok(probe)
-    }
-
-    /// Clears away what the next build must not use.
-    fn prepare(&self) -> Result<()> {
-        let cause = if self.folder.setup.trust == Trust::Nothing {
-            Some(FullBuild::Fresh)
-        } else {
-            self.folder.full_build()
-        };
-        let Some(cause) = cause else {
-            return Ok(());
-        };
-
-        // Nothing here is the user's, so no product has to survive a change of recipe.
-        self.clean()?;
-        self.folder.begin_full_build(&cause)
-    }
-
-    fn clean(&self) -> Result<()> {
-        fs::remove(&self.folder.tree())?;
-        self.folder.remove_products()
     }
 
     /// Waits for the file system's clock to tick. To `make`, a source that is written in the same

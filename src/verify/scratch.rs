@@ -13,15 +13,20 @@ use crate::tree::Tree;
 use crate::worktree::{OnEdit, View, Worktree};
 
 pub struct Scratch<'a> {
-    folder: BuildFolder<'a>,
+    pub(super) folder: BuildFolder<'a>,
     /// The project's work folder.
     work: &'a Path,
 }
 
 impl<'a> Scratch<'a> {
+    /// The folder for proofs, trial bumps and exports.
     pub fn new(setup: &'a Setup<'a>, work: &'a Path) -> Self {
+        Self::named("scratch", setup, work)
+    }
+
+    pub(super) fn named(name: &str, setup: &'a Setup<'a>, work: &'a Path) -> Self {
         Self {
-            folder: BuildFolder::new(setup, work.join("scratch")),
+            folder: BuildFolder::new(setup, work.join(name)),
             work,
         }
     }
@@ -46,23 +51,27 @@ impl<'a> Scratch<'a> {
 
         let needs_files = builds || jobs.iter().any(|job| !job.test.reads_tree_only());
         if needs_files {
-            let mut worktree = Worktree::open(&folder.tree(), self.work);
-            worktree.sync(tree, &tree.digest(), &View::default(), OnEdit::Discard)?;
+            self.check_out(tree)?;
         }
 
         folder.try_tree(tree, jobs, building)
     }
 
-    /// Whether the next build here starts from nothing.
-    pub(super) fn starts_clean(&self) -> bool {
-        let cause = self.folder.full_build();
-        cause.is_some_and(|cause| matches!(cause, FullBuild::First) || cause.discards_products())
+    /// Writes what differs of a tree.
+    pub(super) fn check_out(&self, tree: &Tree) -> Result<Worktree> {
+        let mut worktree = Worktree::open(&self.folder.tree(), self.work);
+        worktree.sync(tree, &tree.digest(), &View::default(), OnEdit::Discard)?;
+        Ok(worktree)
     }
 
+    /// Whether the next build here starts from nothing.
+    pub(super) fn starts_clean(&self) -> bool {
+        self.folder.full_build().is_some()
+    }
+
+    /// Nothing here is the user's, so no product has to survive a full build.
     pub(super) fn start_over(&self, cause: &FullBuild) -> Result<()> {
-        if cause.discards_products() {
-            self.clean()?;
-        }
+        self.clean()?;
         self.folder.begin_full_build(cause)
     }
 

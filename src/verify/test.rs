@@ -9,7 +9,6 @@ use super::build::BuildReport;
 use super::build_folder::BuildFolder;
 use super::ending::Ending;
 use super::log::Log;
-use super::pass_cache::{PassCache, Reuse};
 use super::setup::Setup;
 use super::test_job::TestJob;
 use super::test_run::TestRun;
@@ -27,7 +26,7 @@ pub struct TestReport {
     pub result: Verdict,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
-    /// Whether an earlier pass stands for this run.
+    /// Always false: every test runs. Released programs read the field.
     #[serde(default)]
     pub reused: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -96,7 +95,6 @@ impl BuildFolder<'_> {
         worktree: &mut Worktree,
         tree: &Tree,
         jobs: &[TestJob<'_>],
-        reuse: Reuse<'_>,
     ) -> Result<Results> {
         self.prepare(worktree)?;
 
@@ -106,14 +104,14 @@ impl BuildFolder<'_> {
                 let task = format!("running {}", count(jobs.len(), "test"));
                 self.setup.progress.step(&task);
             }
-            let tests = self.test(tree, &build, jobs, reuse)?;
+            let tests = self.test(tree, &build, jobs)?;
             Ok(Results { build, tests })
         })?;
         self.setup.warnings.extend(worktree.settle_old_products()?);
         Ok(results)
     }
 
-    /// Builds and tests a tree that the folder holds only for a while, so no pass is cached.
+    /// Builds and tests a tree that the folder holds only for a while.
     pub(super) fn try_tree(
         &self,
         tree: &Tree,
@@ -125,7 +123,7 @@ impl BuildFolder<'_> {
         } else {
             BuildReport::default()
         };
-        let tests = self.test(tree, &build, jobs, Reuse::Never)?;
+        let tests = self.test(tree, &build, jobs)?;
         Ok(Results { build, tests })
     }
 
@@ -135,20 +133,14 @@ impl BuildFolder<'_> {
         tree: &Tree,
         build: &BuildReport,
         jobs: &[TestJob<'_>],
-        reuse: Reuse<'_>,
     ) -> Result<Vec<TestReport>> {
-        let cache = PassCache::load(self, jobs, reuse);
         let tester = Tester {
             folder: self,
             tree,
             build,
-            cache: cache.as_ref(),
         };
         let runs = tester.run_all(jobs)?;
 
-        if let Some(cache) = cache {
-            cache.save(runs.iter().map(|logged| &logged.run))?;
-        }
         let reports = runs.into_iter().zip(jobs);
         Ok(reports
             .map(|(run, job)| run.into_report(job, self))
@@ -169,7 +161,6 @@ impl LoggedRun {
             output: run.ending.last_lines(folder.setup.root),
             result: run.ending.result,
             reason: run.ending.reason,
-            reused: run.was_reused,
             log,
             digest: Some(job.digest.clone()),
             unviable: run.unviable,
@@ -185,7 +176,6 @@ struct Tester<'a> {
     folder: &'a BuildFolder<'a>,
     tree: &'a Tree,
     build: &'a BuildReport,
-    cache: Option<&'a PassCache>,
 }
 
 impl Tester<'_> {
@@ -238,9 +228,7 @@ impl Tester<'_> {
             TestKind::Absent(pattern) | TestKind::Present(pattern) => {
                 source_test::run(test, pattern, self.tree)?
             }
-            TestKind::Cc(file) => {
-                cc_test::run(folder, job, file, self.tree, &create_log()?, self.cache)?
-            }
+            TestKind::Cc(file) => cc_test::run(folder, job, file, self.tree, &create_log()?)?,
             TestKind::Run(command) => shell_test::run(folder, job, command, &create_log()?)?,
             TestKind::Runner(name) => {
                 let command = shell_test::runner_command(folder.setup.host, name, &test.args);

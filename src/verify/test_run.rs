@@ -3,7 +3,6 @@
 use super::ending::Ending;
 use crate::model::verdict::ProofGap;
 use crate::sys::process::Exit;
-use crate::tree::Digest;
 
 /// The exit code with which a test skips itself, by Automake's convention.
 pub const SKIPPED: Exit = Exit::Code(77);
@@ -12,10 +11,6 @@ pub struct TestRun {
     pub ending: Ending,
     /// Why the test did not start, if that is certain.
     pub unviable: Option<ProofGap>,
-    /// Whether an earlier pass stood in for the run.
-    pub was_reused: bool,
-    /// The key under which a pass is cached, if it can be.
-    pub cache_key: Option<Digest>,
 }
 
 impl TestRun {
@@ -32,8 +27,6 @@ impl From<Ending> for TestRun {
         Self {
             ending,
             unviable: None,
-            was_reused: false,
-            cache_key: None,
         }
     }
 }

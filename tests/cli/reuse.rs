@@ -1,4 +1,4 @@
-//! What an earlier run may stand in for: passes, objects, and files that lie in the tree.
+//! What an earlier run may stand in for: objects, and files that lie in the tree.
 
 use serde_json::json;
 
@@ -11,42 +11,16 @@ fn with_test(upstream: &[(&str, &str)], test: &str) -> Sandbox {
     s
 }
 
-fn is_reused(s: &Sandbox, arguments: &str) -> bool {
-    s.ok(arguments).json["fixes"][0]["tests"][0]["reused"] == true
-}
-
 #[test]
-fn the_pass_of_a_program_that_only_computes_is_reused_until_it_changes() {
-    let s = with_test(&[("a", "a\n")], "{name: t, cc: t.cpp}");
-    let program = "#include <iostream>\nint main() { std::cout << 1 << std::endl; }\n";
-    s.write("t.cpp", program);
+fn a_program_always_runs() {
+    let s = with_test(&[("a", "a\n")], "{name: t, cc: t.c}");
+    let program = "#include <unistd.h>\nint main(void) { return !access(\"../../stop\", F_OK); }\n";
+    s.write("t.c", program);
+    s.ok("verify");
 
-    assert!(!is_reused(&s, "verify"));
-    assert!(is_reused(&s, "verify"));
-    assert!(!is_reused(&s, "verify --fresh"));
+    s.write("stop", "");
 
-    s.replace("t.cpp", "1", "2");
-    assert!(!is_reused(&s, "verify"));
-}
-
-#[test]
-fn a_program_that_can_look_outside_itself_always_runs() {
-    for (header, call) in [
-        ("cstdio", "std::fopen(\"x\", \"r\")"),
-        ("fstream", "std::ifstream(\"x\")"),
-        ("cstdlib", "std::system(\"true\")"),
-        ("ctime", "std::time(nullptr)"),
-        ("unistd.h", "isatty(0)"),
-    ] {
-        let s = with_test(&[("a", "a\n")], "{name: t, cc: t.cpp}");
-        s.write(
-            "t.cpp",
-            format!("#include <{header}>\nint main() {{ {call}; }}\n"),
-        );
-        s.ok("verify");
-
-        assert!(!is_reused(&s, "verify"), "{call}");
-    }
+    assert_eq!(s.exits(1, "verify").results(), "failed");
 }
 
 #[test]

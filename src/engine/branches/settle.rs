@@ -14,6 +14,8 @@ use crate::text::merge;
 use crate::tree::FileContent;
 use crate::{diagnostic, limits, migrate};
 
+const DESCRIPTION: &str = "merge two branches";
+
 /// What became of a merge.
 pub struct Settled {
     /// The former file and the new number of each record that has one.
@@ -49,8 +51,30 @@ pub fn settle(workspace: &Workspace) -> Result<Option<Settled>> {
     if results.is_some_and(|file| merge::new_conflict(&file.bytes, b"").is_some()) {
         changes.extend(taken_from(side, evidence::FILE)?);
     }
-    let prepared = plans::create(workspace, &changes).commit("merge two branches")?;
+    // The merge is stored as one change. Only a stop needs the records on disk first, since the
+    // user is to edit them.
+    workspace.load_with(&changes)?;
+    let mut updated = Vec::new();
+    if rebase_of_merge(workspace)?.pass()?.needs_a_person() {
+        updated = plans::create(workspace, &changes)
+            .commit(DESCRIPTION)?
+            .updated;
+    }
 
+    let options = RunOptions {
+        description: Some(DESCRIPTION),
+        ..RunOptions::default()
+    };
+    let mut run = rebase::run(rebase_of_merge(workspace)?, &options)?;
+    run.updated.extend(updated);
+    run.updated.sort();
+    run.updated.dedup();
+
+    let renumbered = moves.numbers;
+    Ok(Some(Settled { renumbered, run }))
+}
+
+fn rebase_of_merge(workspace: &Workspace) -> diagnostic::Result<Rebase<'_>> {
     let project = workspace.project()?;
     let sources = &workspace.evaluator()?.sources;
     let request = Request {
@@ -62,17 +86,11 @@ pub fn settle(workspace: &Workspace) -> Result<Option<Settled>> {
             is_without_old_pin: false,
         },
     };
+
     let mut rebase = Rebase::new(workspace, request)?;
     // Git may have merged a copy by itself.
     rebase.on_edited_copy = OnEditedCopy::Yield;
-
-    let mut run = rebase::run(rebase, &RunOptions::default())?;
-    run.updated.extend(prepared.updated);
-    run.updated.sort();
-    run.updated.dedup();
-
-    let renumbered = moves.numbers;
-    Ok(Some(Settled { renumbered, run }))
+    Ok(rebase)
 }
 
 /// Both sides, first the one whose lock is closest to the pins of the merged manifest: the one

@@ -15,7 +15,7 @@ use crate::model::manifest::Manifest;
 use crate::model::pins::{Pins, SourceKind};
 use crate::model::{CommitId, FixId};
 use crate::project::Project;
-use crate::stack::lines::hunk_lines::HunkLine;
+use crate::stack::lines::hunks::HunkLine;
 use crate::verify::build_options::BuildOptions;
 use crate::worktree::View;
 

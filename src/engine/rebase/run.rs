@@ -32,6 +32,8 @@ pub struct RunOptions<'a> {
     pub accepted: Accepted<'a>,
     /// Whether to leave the project and its tree as they are.
     pub is_dry_run: bool,
+    /// What the log calls the change, in place of the request's own words.
+    pub description: Option<&'a str>,
 }
 
 /// What a run of a rebase came to.
@@ -104,7 +106,7 @@ pub fn run(mut rebase: Rebase<'_>, options: &RunOptions<'_>) -> diagnostic::Resu
         let finished = if options.is_dry_run {
             run.preview(&rebase)
         } else {
-            run.finish(&mut rebase)
+            run.finish(&mut rebase, options.description)
         };
         if let Err(failure) = finished {
             run.conclusion = Conclusion::Failed(failure.errors);
@@ -177,7 +179,7 @@ impl Run {
         Failure::unless_empty(findings)
     }
 
-    fn finish(&mut self, rebase: &mut Rebase<'_>) -> Result<()> {
+    fn finish(&mut self, rebase: &mut Rebase<'_>, description: Option<&str>) -> Result<()> {
         let workspace = rebase.workspace;
         let mut proposal = self.propose(rebase)?;
         proposal.on_edited_copy = rebase.on_edited_copy;
@@ -227,7 +229,8 @@ impl Run {
             }
         }
 
-        let committed = transaction.commit(&self.request.description(&rebase.began))?;
+        let of_request = self.request.description(&rebase.began);
+        let committed = transaction.commit(description.unwrap_or(&of_request))?;
         self.updated = committed.updated;
         self.stack = committed.evaluation.map(|evaluation| evaluation.stack);
         Ok(warn_of_new_files(rebase)?)

@@ -1,7 +1,6 @@
 //! The history of the source or of a fork, with the stack carried to each commit.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::sync::Arc;
 
 use super::points::{BisectHistory, BisectPoint, PointTree};
 use super::search::ancestors;
@@ -16,8 +15,8 @@ use crate::model::{CommitId, Location};
 use crate::project::Project;
 use crate::source::{SourceView, Sources};
 use crate::stack::Stack;
+use crate::stack::carry::commits::MovedPin;
 use crate::stack::carry::landing::Landings;
-use crate::stack::carry::{Carried, CarryInput, Decisions, carry};
 use crate::stack::layer::Layer;
 use crate::stack::merge::Merger;
 use crate::tree::Tree;
@@ -28,8 +27,6 @@ pub struct UpstreamCommits<'a> {
     stack: &'a Stack,
     merger: Merger,
     pin: MovingPin<'a>,
-    /// The layers as a bump takes them: by today's rules of merging, whatever the lock has.
-    layers: Vec<Arc<Layer>>,
     landings: Landings,
     /// The last commit that the locked commit and the end share. Mostly it is the locked one.
     start: CommitId,
@@ -156,7 +153,6 @@ impl<'a> UpstreamCommits<'a> {
             stack,
             merger: Merger::default(),
             pin,
-            layers: evaluator.layers(project, &moved, &evaluator.context.features)?,
             landings: history.range.landings,
             after_start: BTreeSet::from([start.clone()]),
             start,
@@ -264,31 +260,6 @@ impl<'a> UpstreamCommits<'a> {
         });
         landed
     }
-
-    fn carry_to(&self, point: usize, id: &CommitId, moved: Tree) -> Result<Carried> {
-        let mut layers = self.layers.clone();
-        let mut pin = self.stack.pin.clone();
-        match &self.pin.fork {
-            None => pin = moved,
-            Some(fork) => {
-                let moved = Arc::new(self.layer_at(fork, id, moved)?);
-                for layer in layers.iter_mut().filter(|layer| layer.name == moved.name) {
-                    *layer = moved.clone();
-                }
-            }
-        }
-
-        let input = CarryInput {
-            pin: &pin,
-            layers: &layers,
-            fixes: &self.stack.fixes(),
-            landings: &self.landings_at(point),
-            decisions: &Decisions::default(),
-            written_for: &BTreeMap::new(),
-            names_blockers: false,
-        };
-        carry(&self.merger, self.stack, &input)
-    }
 }
 
 impl BisectHistory for UpstreamCommits<'_> {
@@ -319,7 +290,11 @@ impl BisectHistory for UpstreamCommits<'_> {
             let reason = "its branch does not merge with the pin";
             return Ok(PointTree::Conflict(reason.to_owned()));
         };
-        let carried = self.carry_to(point, &commit.id, moved)?;
+        let moved = match &self.pin.fork {
+            Some(fork) => MovedPin::Fork(self.layer_at(fork, &commit.id, moved)?),
+            None => MovedPin::Source(moved),
+        };
+        let carried = moved.carry(&self.merger, self.stack, &self.landings_at(point))?;
 
         // A fix under review is applied, so its tree is the one that `bump --accept` would give.
         let mut notes = Vec::new();

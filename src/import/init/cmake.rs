@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use crate::text::encoding;
+use crate::syntax::lexer::{Kind, Source, Syntax, Token};
+use crate::text::lines;
 
 /// One call, such as `set(NAME value)`.
 pub(super) struct Call<'a> {
@@ -32,30 +33,17 @@ impl Argument<'_> {
     }
 }
 
-enum Token<'a> {
-    Open,
-    Close,
-    Word(Argument<'a>),
-}
-
 /// The calls of a file, in order. One that is never closed is left out.
 pub(super) fn calls(text: &str) -> Vec<Call<'_>> {
-    let mut scanner = Scanner {
-        text,
-        at: encoding::utf8_bom_length(text.as_bytes()),
-    };
     let mut calls = Vec::new();
-    let mut name = None;
+    let mut name: Option<Argument<'_>> = None;
     let mut arguments = Vec::new();
     let mut depth = 0;
-
-    while let Some(token) = scanner.next_token() {
-        match token {
-            Token::Word(word) if depth == 0 => name = Some(word),
-            Token::Word(word) => arguments.push(word),
-            Token::Open => depth += 1,
-            Token::Close if depth > 1 => depth -= 1,
-            Token::Close => {
+    for span in words(text) {
+        match &text[span.clone()] {
+            "(" => depth += 1,
+            ")" if depth > 1 => depth -= 1,
+            ")" => {
                 depth = 0;
                 let arguments = std::mem::take(&mut arguments);
                 if let Some(name) = name.take() {
@@ -66,95 +54,80 @@ pub(super) fn calls(text: &str) -> Vec<Call<'_>> {
                     });
                 }
             }
+            _ if depth == 0 => name = Some(unquoted(text, span)),
+            _ => arguments.push(unquoted(text, span)),
         }
     }
     calls
 }
 
-struct Scanner<'a> {
-    text: &'a str,
-    at: usize,
+/// The bytes of each parenthesis and argument. Tokens that touch, as in `${A}/b`, are one argument.
+fn words(text: &str) -> Vec<Range<usize>> {
+    let bytes = text.as_bytes();
+    let is_sign = |token: &Token, sign: &[u8]| {
+        bytes[token.span.clone()] == *sign && !bytes[..token.span.start].ends_with(b"\\")
+    };
+
+    // The lexer starts a comment only after a space, and CMake anywhere.
+    let mut tokens = Source::new(bytes, Syntax::CMake).tokens;
+    let mut comment_end = 0;
+    tokens.retain(|token| {
+        if is_sign(token, b"#") {
+            comment_end = lines::end_of_content(bytes, token.span.start);
+        }
+        token.span.start >= comment_end
+    });
+
+    let stands_alone =
+        |token: &Token| token.kind == Kind::Quoted || is_sign(token, b"(") || is_sign(token, b")");
+    let are_joined = |one: &Token, next: &Token| {
+        one.span.end == next.span.start && !stands_alone(one) && !stands_alone(next)
+    };
+
+    let runs = tokens.chunk_by(are_joined);
+    runs.map(|run| run[0].span.start..run[run.len() - 1].span.end)
+        .collect()
 }
 
-impl<'a> Scanner<'a> {
-    fn next_token(&mut self) -> Option<Token<'a>> {
-        self.skip_space_and_comments();
-        if let Some(word) = self.bracketed() {
-            return Some(Token::Word(word));
-        }
+/// An argument without the `"` or `[=[` and `]=]` around it.
+fn unquoted(text: &str, span: Range<usize>) -> Argument<'_> {
+    let written = &text[span.clone()];
+    let signs = written.bytes().skip(1).take_while(|it| *it == b'=').count();
+    let margin = match written.as_bytes() {
+        [b'"', .., b'"'] => 1,
+        [b'[', rest @ .., b']'] if rest.get(signs) == Some(&b'[') => signs + 2,
+        _ => 0,
+    };
+    let inside = span.start + margin..span.end - margin;
+    Argument {
+        text: text.get(inside.clone()).unwrap_or_default(),
+        start: inside.start,
+    }
+}
 
-        if self.skip("(") {
-            Some(Token::Open)
-        } else if self.skip(")") {
-            Some(Token::Close)
-        } else if self.skip("\"") {
-            let word = self.word_until(|c| c == '"');
-            self.skip("\"");
-            Some(Token::Word(word))
-        } else if self.rest().is_empty() {
-            None
-        } else {
-            let word = self.word_until(|c| c.is_whitespace() || "()#\"".contains(c));
-            Some(Token::Word(word))
-        }
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str) -> Vec<Vec<&str>> {
+        let words = |call: &Call<'_>| {
+            let arguments = call.arguments.iter().map(|it| &text[it.span()]);
+            let name = &text[call.start..][..call.name.len()];
+            std::iter::once(name).chain(arguments).collect()
+        };
+        calls(text).iter().map(words).collect()
     }
 
-    fn skip_space_and_comments(&mut self) {
-        loop {
-            self.at = self.text.len() - self.rest().trim_start().len();
-            if !self.skip("#") {
-                return;
-            }
-            if self.bracketed().is_none() {
-                self.at += self.rest().find('\n').unwrap_or(self.rest().len());
-            }
-        }
+    #[test]
+    fn arguments_lose_their_quotes_and_keep_their_signs() {
+        let text = "set(A \"b c\" \"d\" [=[e)]=] ${F}/g.git h\\) [i])";
+        let wanted = ["set", "A", "b c", "d", "e)", "${F}/g.git", "h\\)", "[i]"];
+        assert_eq!(read(text), [wanted]);
     }
 
-    /// Takes `[[text]]` or `[=[text]=]`, with any number of equals signs.
-    fn bracketed(&mut self) -> Option<Argument<'a>> {
-        let inside = self.rest().strip_prefix('[')?;
-        let body = inside.trim_start_matches('=').strip_prefix('[')?;
-        let close = format!("]{}]", "=".repeat(inside.len() - body.len() - 1));
-
-        let start = self.text.len() - body.len();
-        let text = body.split(&close).next()?;
-        self.at = start + text.len();
-        self.skip(&close);
-        Some(Argument { text, start })
-    }
-
-    /// Takes the text up to the first end that no backslash escapes.
-    fn word_until(&mut self, is_end: impl Fn(char) -> bool) -> Argument<'a> {
-        let rest = self.rest();
-        let mut length = rest.len();
-        let mut characters = rest.char_indices();
-        while let Some((offset, character)) = characters.next() {
-            if character == '\\' {
-                characters.next();
-            } else if is_end(character) {
-                length = offset;
-                break;
-            }
-        }
-
-        let start = self.at;
-        self.at += length;
-        Argument {
-            text: &rest[..length],
-            start,
-        }
-    }
-
-    fn skip(&mut self, expected: &str) -> bool {
-        let is_next = self.rest().starts_with(expected);
-        if is_next {
-            self.at += expected.len();
-        }
-        is_next
-    }
-
-    fn rest(&self) -> &'a str {
-        &self.text[self.at..]
+    #[test]
+    fn comments_and_calls_that_are_never_closed_are_left_out() {
+        let text = "# a(b)\n#[[ c(d)\n]] e(f# g)\n h)\nif((i)) j(";
+        assert_eq!(read(text), [vec!["e", "f", "h"], vec!["if", "i"]]);
     }
 }

@@ -13,8 +13,8 @@ use crate::git::commands::Git;
 use crate::git::folder;
 use crate::model::pins::SourcePin;
 use crate::sys::shell_word::quote;
-use crate::text::{encoding, line_end, lines};
-use crate::tree::{Blob, BlobId, Change, Entry, Mode, Tree, TreePath};
+use crate::text::{encoding, line_end};
+use crate::tree::{BlobId, Change, Mode, Tree, TreePath};
 
 /// How a file differs from the pinned one.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -91,14 +91,11 @@ pub struct ChangedFolder<'a> {
 impl ChangedFolder<'_> {
     /// Adds the files and the cause to an error. If a clone is the cause, it gets that remedy.
     pub fn explain(&self, error: Diagnostic) -> Result<Diagnostic> {
-        let is_pinned = |tree: &Tree| tree.digest().as_str() == self.pin.pin;
-        let is_committed = is_pinned(&self.committed);
+        let is_committed = self.committed.digest().as_str() == self.pin.pin;
         let pinned = if is_committed {
-            Some(self.committed.clone())
-        } else if self.kept.is_some() {
-            self.kept.clone()
+            Some(&self.committed)
         } else {
-            self.guesses()?.into_iter().find(is_pinned)
+            self.kept.as_ref()
         };
         let Some(pinned) = pinned else {
             return self.without_pinned_version(error);
@@ -127,38 +124,6 @@ impl ChangedFolder<'_> {
             }
             None => error,
         })
-    }
-
-    /// The folder as it may have been before a copy converted its line ends or dropped its modes.
-    fn guesses(&self) -> Result<[Tree; 3]> {
-        let mut guesses = [(); 3].map(|()| self.found.clone());
-        for (path, entry) in self.found.iter() {
-            let bytes = entry.blob.read_once()?;
-            if entry.mode == Mode::Link || lines::is_binary(&bytes) {
-                continue;
-            }
-            let is_script = bytes.starts_with(b"#!");
-            let mode = if is_script {
-                Mode::Executable
-            } else {
-                entry.mode
-            };
-            let with_lf = match line_end::undo_crlf(&bytes) {
-                converted if *converted == *bytes => entry.blob.clone(),
-                converted => Blob::new(converted.into_owned()),
-            };
-
-            let versions = [
-                (entry.mode, &with_lf),
-                (mode, &entry.blob),
-                (mode, &with_lf),
-            ];
-            for (guess, (mode, blob)) in guesses.iter_mut().zip(versions) {
-                let blob = blob.clone();
-                guess.set(path.clone(), Some(Entry { mode, blob }));
-            }
-        }
-        Ok(guesses)
     }
 
     /// If the folder is just what was committed, then git never had the pinned version.

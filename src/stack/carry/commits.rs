@@ -14,6 +14,7 @@ use crate::model::CommitId;
 use crate::model::verdict::Outcome;
 use crate::stack::applied::Stack;
 use crate::stack::item::{Item, ItemFile, ItemOutcome};
+use crate::stack::layer::Layer;
 use crate::stack::merge::Merger;
 use crate::stack::merge::folder_rename::innermost_folder;
 use crate::tree::{Change, Delta, Tree, TreePath, is_inside};
@@ -47,6 +48,41 @@ struct CommitTree {
     tree: Tree,
 }
 
+/// One of a stack's pins, at another commit.
+pub enum MovedPin {
+    /// The source's tree there.
+    Source(Tree),
+    /// The layer, with its fork there.
+    Fork(Layer),
+}
+
+impl MovedPin {
+    /// Carries a stack there, as a bump would with nothing decided.
+    pub fn carry(self, merger: &Merger, stack: &Stack, landings: &Landings) -> Result<Carried> {
+        let mut pin = stack.pin.clone();
+        let mut layers = stack.layer_inputs();
+        match self {
+            Self::Source(tree) => pin = tree,
+            Self::Fork(moved) => {
+                if let Some(layer) = layers.iter_mut().find(|layer| layer.name == moved.name) {
+                    *layer = Arc::new(moved);
+                }
+            }
+        }
+
+        let input = CarryInput {
+            pin: &pin,
+            layers: &layers,
+            fixes: &stack.fixes(),
+            landings,
+            decisions: &Decisions::default(),
+            written_for: &BTreeMap::new(),
+            names_blockers: false,
+        };
+        carry(merger, stack, &input)
+    }
+}
+
 impl CommitRange {
     /// Carries the stack to each commit that can change an outcome.
     pub fn forecast(&self, merger: &Merger, stack: &Stack) -> Result<Vec<CommitOutcomes>> {
@@ -63,7 +99,7 @@ impl CommitRange {
             .map(|at| {
                 Ok(CommitOutcomes {
                     index: at.index,
-                    outcomes: self.carry_to(merger, stack, at)?.outcomes().collect(),
+                    outcomes: self.outcomes_at(merger, stack, at)?,
                 })
             })
             .collect()
@@ -116,7 +152,7 @@ impl CommitRange {
                 continue;
             }
 
-            for ItemOutcome { item, outcome } in self.carry_to(merger, stack, at)?.outcomes() {
+            for ItemOutcome { item, outcome } in self.outcomes_at(merger, stack, at)? {
                 let is_broken = outcome.needs_a_person() && outcome != Outcome::Blocked;
                 if is_broken && unexplained.remove(&item) {
                     causes.insert(in_file(item), commit.commit.clone());
@@ -157,17 +193,15 @@ impl CommitRange {
         trees
     }
 
-    fn carry_to(&self, merger: &Merger, stack: &Stack, at: &CommitTree) -> Result<Carried> {
-        let mut layers = stack.layer_inputs();
-        let moving_layer = layers
-            .iter_mut()
-            .find(|layer| Some(&layer.name) == self.layer.as_ref());
-        let pin = match moving_layer {
-            Some(layer) => {
-                *layer = Arc::new(layer.with_head(at.tree.clone()));
-                &stack.pin
-            }
-            None => &at.tree,
+    fn outcomes_at(
+        &self,
+        merger: &Merger,
+        stack: &Stack,
+        at: &CommitTree,
+    ) -> Result<Vec<ItemOutcome>> {
+        let moved = match self.layer.as_ref().and_then(|name| stack.layer_step(name)) {
+            Some(step) => MovedPin::Fork(step.layer.with_head(at.tree.clone())),
+            None => MovedPin::Source(at.tree.clone()),
         };
 
         // To judge a landing is costly, and none absorbs a fix whose files are as they were.
@@ -183,16 +217,7 @@ impl CommitRange {
             landings.retain(|landing| landing.index <= at.index);
         }
 
-        let input = CarryInput {
-            pin,
-            layers: &layers,
-            fixes: &stack.fixes(),
-            landings: &landed,
-            decisions: &Decisions::default(),
-            written_for: &BTreeMap::new(),
-            names_blockers: false,
-        };
-        carry(merger, stack, &input)
+        Ok(moved.carry(merger, stack, &landed)?.outcomes().collect())
     }
 }
 

@@ -2,10 +2,12 @@
 
 use bytes::Bytes;
 
+use super::weave::Weave;
 use crate::diagnostic::Result;
 use crate::stack::applied::Stack;
 use crate::stack::item::Item;
-use crate::text::{diff, lines, rename};
+use crate::text::differences;
+use crate::text::rename;
 use crate::tree::{Change, Delta, TreePath, content};
 
 /// A file's text as one layer or fix left it.
@@ -40,14 +42,19 @@ impl Stack {
             text = content(origin.before.as_ref())?;
         }
 
-        // Walk forward again, giving each item the lines that it changed.
-        let mut owners = vec![None; lines::split(&text).len()];
-        for version in versions.into_iter().rev() {
-            let regions = diff::regions(&lines::split(&text), &lines::split(&version.text));
-            owners = diff::track(&owners, &regions, &Some(version.item));
-            text = version.text;
+        versions.reverse();
+        let mut weave = Weave::new(text.clone());
+        for (position, version) in versions.iter().enumerate() {
+            let differences = differences::between(&text, &version.text).into_iter();
+            let changes: Vec<_> = differences
+                .map(|it| (it.lines, version.text.slice(it.bytes.new)))
+                .collect();
+            weave.add(position, changes.iter().map(|(lines, new)| (lines, new)));
+            text = version.text.clone();
         }
-        Ok(owners)
+
+        let item_at = |position: usize| versions[position].item.clone();
+        Ok(weave.writers().map(|writer| writer.map(item_at)).collect())
     }
 }
 

@@ -13,7 +13,6 @@
 mod blame;
 pub mod choice;
 pub mod dependencies;
-pub mod hunk_lines;
 pub mod hunk_names;
 pub mod hunks;
 mod includes;

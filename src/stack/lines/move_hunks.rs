@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use super::hunk_lines::{self, HunkLine};
 use super::hunks;
+use super::hunks::HunkLine;
 use crate::diagnostic::Result;
 use crate::model::FixId;
 use crate::model::order::START;
@@ -52,7 +52,7 @@ impl Stack {
     pub fn hunk_lines_of(&self, id: FixId) -> Result<BTreeSet<HunkLine>> {
         let all_hunks = hunks::of_delta(&self.steps[self.count_before(id)].delta)?;
         let numbered = all_hunks.iter().enumerate();
-        let lines = numbered.flat_map(|(index, hunk)| hunk_lines::lines_of(index, hunk));
+        let lines = numbered.flat_map(|(index, hunk)| hunks::lines_of(index, hunk));
         Ok(lines.collect())
     }
 
@@ -86,7 +86,7 @@ impl Stack {
                 &change.before
             };
             let stays_in_between = |line: HunkLine| chosen.contains(&line) != is_later;
-            let altered = hunk_lines::with_lines(change, &all_hunks, stays_in_between)?;
+            let altered = hunks::with_lines(change, &all_hunks, stays_in_between)?;
             if !span.alter_file(&change.path, base.as_ref(), altered.as_ref())? {
                 return Ok(None);
             }
@@ -140,7 +140,7 @@ fn split(delta: &Delta, is_first: impl Fn(HunkLine) -> bool) -> Result<[Delta; 2
     let all_hunks = hunks::of_delta(delta)?;
     let (mut first, mut second) = (Vec::new(), Vec::new());
     for change in delta {
-        let between = hunk_lines::with_lines(change, &all_hunks, &is_first)?;
+        let between = hunks::with_lines(change, &all_hunks, &is_first)?;
         first.push(Change {
             after: between.clone(),
             ..change.clone()

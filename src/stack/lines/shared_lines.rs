@@ -41,7 +41,8 @@ pub struct SharedLines {
 pub(super) struct WovenFile {
     /// The steps that change the file.
     pub changers: Vec<usize>,
-    /// How many of those it had when one last changed it as a whole. The weave starts there.
+    /// How many of the `changers` come before the weave. It starts anew after each step that creates
+    /// or deletes the file, or changes its mode.
     pub unwoven: usize,
     pub weave: Weave,
 }
@@ -79,11 +80,11 @@ impl SharedLines {
 enum Footprint {
     /// The file is made or deleted, or has no lines.
     WholeFile,
-    Lines(Vec<ChangedLines>),
+    Lines(Vec<Splice>),
 }
 
 /// One region of a change.
-struct ChangedLines {
+struct Splice {
     region: Region,
     /// How many lines it could as well stand further up or down.
     slack: usize,
@@ -106,7 +107,7 @@ impl Footprint {
             return Ok(Self::WholeFile);
         }
 
-        let changed = |Difference { lines, bytes }| ChangedLines {
+        let changed = |Difference { lines, bytes }| Splice {
             region: lines,
             slack: slack(&old_text, &bytes.old).max(slack(&new_text, &bytes.new)),
             new_text: Bytes::copy_from_slice(&new_text[bytes.new]),
@@ -131,8 +132,9 @@ fn slack(text: &[u8], run: &Range<usize>) -> usize {
     up.max(down.take_while(is_repeated).count())
 }
 
-/// Lines that a step wrote, as they stand now. For a deletion the range is empty.
-struct WrittenLines {
+/// Where one of a step's changes stands now. The range grows with later changes inside it, and is
+/// empty for a deletion.
+struct StepPlace {
     position: usize,
     lines: Range<usize>,
     slack: usize,
@@ -144,7 +146,7 @@ struct WrittenLines {
 /// What the steps so far have done to one file.
 #[derive(Default)]
 struct FileMarks {
-    written: Vec<WrittenLines>,
+    written: Vec<StepPlace>,
     /// The positions of the steps that changed it as a whole.
     whole: Vec<usize>,
     /// The positions of all steps that changed it.
@@ -242,13 +244,13 @@ impl FileMarks {
             .extend(lines.map(|line| text.slice_ref(line)));
     }
 
-    fn has_new_text(&self, change: &ChangedLines) -> bool {
+    fn has_new_text(&self, change: &Splice) -> bool {
         let mut added = change.new_text.lines_with_terminator();
         !added.all(|line| self.known_lines.contains(line))
     }
 
     /// Notes whose lines a change meets, and follows all lines through it.
-    fn meet(&mut self, changed: &[ChangedLines], contacts: &mut Contacts) {
+    fn meet(&mut self, changed: &[Splice], contacts: &mut Contacts) {
         let most_slack = changed.iter().map(|it| it.slack).max().unwrap_or(0);
         let mut regions = Vec::new();
         let mut with_new_text = Vec::new();
@@ -277,17 +279,17 @@ impl FileMarks {
         }
     }
 
-    fn write(&mut self, position: usize, changed: Vec<ChangedLines>) {
+    fn write(&mut self, position: usize, changed: Vec<Splice>) {
         let splices = changed.iter().map(|it| (&it.region, &it.new_text));
         self.weave.add(position, splices);
 
         let earlier = self.written.len();
         for change in changed {
-            let meets = |other: &WrittenLines| diff::touches(&other.lines, &change.region.new);
+            let meets = |other: &StepPlace| diff::touches(&other.lines, &change.region.new);
             let is_lasting =
                 self.has_new_text(&change) || !self.written[..earlier].iter().any(meets);
             self.learn_lines(&change.new_text);
-            self.written.push(WrittenLines {
+            self.written.push(StepPlace {
                 position,
                 lines: change.region.new.clone(),
                 slack: change.slack,

@@ -79,6 +79,12 @@ impl Weave {
         }
     }
 
+    /// For each line that stands now, the step that wrote it. The first text's lines have none.
+    pub fn writers(&self) -> impl Iterator<Item = Option<usize>> {
+        let standing = self.runs.iter().filter(|run| run.removed_by.is_none());
+        standing.flat_map(|run| std::iter::repeat_n(run.written_by, run.lines))
+    }
+
     /// The text with only the chosen steps.
     pub fn text(&self, is_chosen: impl Fn(usize) -> bool) -> Vec<u8> {
         let mut text = Vec::new();

@@ -10,4 +10,4 @@ mod token;
 pub use self::language::{Language, Syntax, is_header, is_prose};
 pub use self::scan::is_word_byte;
 pub use self::source::{Include, Source};
-pub use self::token::Kind;
+pub use self::token::{Kind, Token};

@@ -3,17 +3,10 @@
 //! It is written in this process, so that no setting, hook or variable of the user's git changes
 //! it. It holds every object itself, so that it outlasts the cache and a move of the project.
 
-mod folders;
 mod head;
-mod history;
 mod host;
-mod index;
-mod objects;
-mod pack;
 mod setup;
 mod update;
 
-pub use self::history::{Description, History, Identity, Revision, UnmergedFile};
-pub use self::objects::Storage;
 pub use self::setup::Repository;
 pub use self::update::TreeFiles;

@@ -1,13 +1,13 @@
 //! The repository's folder, its settings, and our note of what it shows.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::host;
-use super::objects::{Blobs, ObjectStore, Storage};
 use crate::diagnostic::Result;
+use crate::git::objects::Objects;
+use crate::git::writer::{ObjectStore, Storage};
 use crate::model::CommitId;
 use crate::sys::fs;
 use crate::sys::state::Layout;
@@ -73,24 +73,22 @@ impl Repository {
         self.stamp().commit.is_some()
     }
 
-    /// A version of a file, if the repository has it.
-    pub fn entry(&self, version: Version) -> Option<Entry> {
-        let objects = ObjectStore::for_folder(&self.folder.join("objects")).ok()?;
-        Some(Entry::new(
-            version.mode,
-            objects.find(version.blob.0.into())?,
-        ))
+    /// The objects that the repository has now.
+    pub(super) fn objects(&self) -> Objects {
+        Objects::at_hand(&self.work)
     }
 
-    /// The repository's blobs, for any thread. It is opened when the first is read.
-    pub fn blobs(&self) -> Arc<dyn BlobStore> {
-        Arc::new(Blobs::in_folder(self.folder.join("objects")))
+    /// A version of a file, if the repository has it.
+    pub fn entry(&self, version: Version) -> Option<Entry> {
+        let bytes = self.objects().read(version.blob).ok()?;
+        Some(Entry::new(version.mode, bytes))
     }
 
     /// The version of a file that a patch names by the start of its id, if the repository has it.
     pub fn blob_with_prefix(&self, digits: &str) -> Option<Blob> {
-        let objects = ObjectStore::for_folder(&self.folder.join("objects")).ok()?;
-        Some(Blob::new(objects.find(objects.with_prefix(digits)?)?))
+        let objects = self.objects();
+        let bytes = objects.read(objects.blob_with_prefix(digits)?).ok()?;
+        Some(Blob::new(bytes))
     }
 
     pub fn config_file(&self) -> PathBuf {

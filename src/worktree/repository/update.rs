@@ -1,18 +1,18 @@
 //! Makes the repository show a history, and keeps what the user has committed there.
 
-use gix_hash::ObjectId;
-use gix_object::Kind;
-use rayon::prelude::*;
+use std::fs::Metadata;
 
-use super::folders::GitFolder;
+use gix_hash::ObjectId;
+
 use super::head::{APPLIED, BRANCH, HEAD_ON_BRANCH, UPSTREAM};
-use super::history::History;
-use super::index;
-use super::objects::{ObjectStore, Storage};
 use super::setup::{Repository, Stamp};
 use crate::diagnostic::{Diagnostic, Result};
+use crate::git::objects::{Objects, object_id};
+use crate::git::writer::{History, ObjectStore, Storage, index};
 use crate::model::CommitId;
 use crate::project::WORK;
+use crate::sys::fs::Stat;
+use crate::tree::{Entry, TreePath};
 use crate::worktree::folder::Worktree;
 
 /// Whether the command has written or removed files of the tree.
@@ -20,13 +20,6 @@ use crate::worktree::folder::Worktree;
 pub enum TreeFiles {
     Rewritten,
     Untouched,
-}
-
-/// The two ends of a history.
-struct Commits {
-    root: ObjectId,
-    top: ObjectId,
-    top_tree: ObjectId,
 }
 
 impl Repository {
@@ -40,10 +33,11 @@ impl Repository {
     ) -> Result<Vec<Diagnostic>> {
         self.create()?;
         let mut objects = ObjectStore::for_folder(&self.folder.join("objects"))?;
+        let metadata_of = |path: &_, entry: &_| metadata_if_unedited(worktree, path, entry);
         let mut index = Vec::new();
         let commits = rayon::in_place_scope(|scope| {
-            scope.spawn(|_| index = index::encode(worktree, &history.top(), &history.unmerged));
-            let commits = add_history(history, &mut objects);
+            scope.spawn(|_| index = index::encode(&history.top(), &history.unmerged, metadata_of));
+            let commits = history.add_to(&mut objects);
             objects.store(storage).map(|()| commits)
         })?;
 
@@ -67,7 +61,7 @@ impl Repository {
         let mut warnings = Vec::new();
         for commit in &moves.own_commits {
             let branch = self.keep(commit)?;
-            if !has_tree(&objects, commit, commits.top_tree) {
+            if !has_tree(&self.objects(), commit, commits.top_tree) {
                 warnings.push(kept_warning(&branch));
             }
         }
@@ -90,50 +84,17 @@ impl Repository {
     }
 }
 
-fn add_history(history: &History, objects: &mut ObjectStore) -> Commits {
-    // Each blob remembers its id, and hashing them is most of the work.
-    history.revisions.par_iter().for_each(|revision| {
-        let entries = revision
-            .delta
-            .iter()
-            .filter_map(|change| change.after.as_ref());
-        entries.for_each(|entry| _ = entry.blob.id());
-    });
-
-    let mut files = GitFolder::default();
-    for (path, entry) in history.root.iter() {
-        files.set(path, Some(entry));
-    }
-    let mut top_tree = files.add_to(objects);
-    let root = history.root_description.commit(top_tree, None);
-    let root = objects.add(Kind::Commit, root);
-
-    let mut top = root;
-    for revision in &history.revisions {
-        for change in &revision.delta {
-            files.set(&change.path, change.after.as_ref());
-        }
-        top_tree = files.add_to(objects);
-        let commit = revision.description.commit(top_tree, Some(top));
-        top = objects.add(Kind::Commit, commit);
-    }
-
-    for file in &history.unmerged {
-        for entry in file.stages().into_iter().flatten().chain(&file.shown) {
-            objects.add_blob(&entry.blob);
-        }
-    }
-    Commits {
-        root,
-        top,
-        top_tree,
-    }
+fn metadata_if_unedited(worktree: &Worktree, path: &TreePath, entry: &Entry) -> Option<Metadata> {
+    let tracked = worktree.state.files.get(path)?;
+    let metadata = std::fs::symlink_metadata(worktree.folder.join(path.as_str())).ok()?;
+    let is_unedited =
+        tracked.version == entry.version() && tracked.stat == Some(Stat::new(&metadata));
+    is_unedited.then_some(metadata)
 }
 
-fn has_tree(objects: &ObjectStore, commit: &CommitId, tree: ObjectId) -> bool {
-    let id = ObjectId::from_hex(commit.as_str().as_bytes()).ok();
-    let content = id.and_then(|id| objects.find(id)).unwrap_or_default();
-    content.starts_with(format!("tree {tree}\n").as_bytes())
+fn has_tree(objects: &Objects, commit: &CommitId, tree: ObjectId) -> bool {
+    let content = object_id(commit).and_then(|id| objects.find(&id));
+    content.is_ok_and(|content| content.starts_with(format!("tree {tree}\n").as_bytes()))
 }
 
 fn kept_warning(branch: &str) -> Diagnostic {

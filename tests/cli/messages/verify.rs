@@ -37,26 +37,6 @@ fn tests_that_pass() {
 }
 
 #[test]
-fn a_reused_pass() {
-    let s = applied();
-    s.write("t.c", "int main(void) { return 0; }\n");
-    s.replace("fixes/0001-f.yaml", "run: grep -q one a", "cc: t.c");
-    s.ok("verify");
-
-    assert_snapshot!(s.transcript("verify"), @"
-    $ fixstack verify
-    applied 2 fixes to .fixstack/tree: 0 files written, 0 removed
-    build not-run: no build step is set: pass --build 'CMD', or add `build:` to fixstack.local.yaml
-    fix 1 (f)
-        passed     host    runs: reused, nothing has changed
-    fix 2 (f)
-        passed     source  reads
-    tests: 2 passed
-    [exit 0]
-    ");
-}
-
-#[test]
 fn a_test_that_fails() {
     let s = applied();
     s.replace(

@@ -1,19 +1,23 @@
-//! What the repository is to show.
+//! A line of commits, and the conflicts on top of it.
 
 use gix_hash::ObjectId;
+use gix_object::Kind;
+use rayon::prelude::*;
 
+use super::folders::GitFolder;
+use super::store::ObjectStore;
 use crate::tree::{Delta, Entry, Tree, TreePath};
 
 /// A line of commits. The last one holds the files that we wrote into the tree.
 pub struct History {
     pub root: Tree,
     pub root_description: Description,
-    pub revisions: Vec<Revision>,
+    pub commits: Vec<HistoryCommit>,
     pub unmerged: Vec<UnmergedFile>,
 }
 
 /// A commit after the first.
-pub struct Revision {
+pub struct HistoryCommit {
     pub description: Description,
     pub delta: Delta,
 }
@@ -42,12 +46,59 @@ pub struct UnmergedFile {
     pub shown: Option<Entry>,
 }
 
+/// The two ends of a history.
+pub struct Commits {
+    pub root: ObjectId,
+    pub top: ObjectId,
+    pub top_tree: ObjectId,
+}
+
 impl History {
+    /// Adds the commits with all their files, and the versions of the files in conflict.
+    pub fn add_to(&self, objects: &mut ObjectStore) -> Commits {
+        // Each blob remembers its id, and hashing them is most of the work.
+        self.commits.par_iter().for_each(|commit| {
+            let entries = commit
+                .delta
+                .iter()
+                .filter_map(|change| change.after.as_ref());
+            entries.for_each(|entry| _ = entry.blob.id());
+        });
+
+        let mut files = GitFolder::default();
+        for (path, entry) in self.root.iter() {
+            files.set(path, Some(entry));
+        }
+        let mut top_tree = files.add_to(objects);
+        let root = self.root_description.commit(top_tree, None);
+        let root = objects.add(Kind::Commit, root);
+
+        let mut top = root;
+        for commit in &self.commits {
+            for change in &commit.delta {
+                files.set(&change.path, change.after.as_ref());
+            }
+            top_tree = files.add_to(objects);
+            top = objects.add(Kind::Commit, commit.description.commit(top_tree, Some(top)));
+        }
+
+        for file in &self.unmerged {
+            for entry in file.stages().into_iter().flatten().chain(&file.shown) {
+                objects.add_blob(&entry.blob);
+            }
+        }
+        Commits {
+            root,
+            top,
+            top_tree,
+        }
+    }
+
     /// The files of the last commit.
     pub fn top(&self) -> Tree {
         let mut tree = self.root.clone();
-        for revision in &self.revisions {
-            tree.apply(&revision.delta);
+        for commit in &self.commits {
+            tree.apply(&commit.delta);
         }
         tree
     }

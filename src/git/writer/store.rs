@@ -2,18 +2,16 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 
-use bytes::Bytes;
 use flate2::Compression;
 use gix_hash::ObjectId;
-use gix_object::{Exists, Find, Kind, Write};
+use gix_object::{Exists, Kind, Write};
 use sha1::{Digest, Sha1};
 
 use super::pack::{self, GitObject};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::Result;
 use crate::sys::fs;
-use crate::tree::{Blob, BlobId, BlobStore};
+use crate::tree::Blob;
 
 /// More objects than this go into a pack, which is quicker to write than a file for each.
 const MOST_LOOSE_OBJECTS: usize = 40;
@@ -83,20 +81,6 @@ impl ObjectStore {
         }
     }
 
-    /// The content of an object that is stored already.
-    pub fn find(&self, id: ObjectId) -> Option<Vec<u8>> {
-        let mut buffer = Vec::new();
-        let size = self.database.try_find(&id, &mut buffer).ok()??.data.len();
-        buffer.truncate(size);
-        Some(buffer)
-    }
-
-    /// The one stored object whose id starts with these digits.
-    pub fn with_prefix(&self, digits: &str) -> Option<ObjectId> {
-        let prefix = gix_hash::Prefix::from_hex(digits).ok()?;
-        self.database.lookup_prefix(prefix, None).ok()??.ok()
-    }
-
     pub fn store(&self, storage: Storage) -> Result<()> {
         if self.missing.len() > MOST_LOOSE_OBJECTS {
             let compression = match storage {
@@ -114,35 +98,6 @@ impl ObjectStore {
                 })?;
         }
         Ok(())
-    }
-}
-
-/// Reads the blobs of a repository from several threads.
-pub struct Blobs {
-    folder: PathBuf,
-    /// The stores that no thread is using.
-    idle: Mutex<Vec<ObjectStore>>,
-}
-
-impl Blobs {
-    pub fn in_folder(folder: PathBuf) -> Self {
-        Self {
-            folder,
-            idle: Mutex::default(),
-        }
-    }
-}
-
-impl BlobStore for Blobs {
-    fn read(&self, id: BlobId) -> Result<Bytes> {
-        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
-        let reused = idle().pop();
-        let store = reused.map_or_else(|| ObjectStore::for_folder(&self.folder), Ok)?;
-        let found = store.find(id.0.into());
-        idle().push(store);
-
-        let missing = || Diagnostic::environment(format!("the tree's repository lacks {id}"));
-        found.map(Bytes::from).ok_or_else(missing)
     }
 }
 

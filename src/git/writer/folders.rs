@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use gix_hash::ObjectId;
 use gix_object::Kind;
 
-use super::objects::{ObjectStore, id_of};
+use super::store::{ObjectStore, id_of};
 use crate::tree::Entry;
 
 #[derive(Default)]

@@ -7,9 +7,7 @@ use sha1::{Digest, Sha1};
 
 use super::history::UnmergedFile;
 use super::pack::be_count;
-use crate::sys::fs::Stat;
 use crate::tree::{Entry, Mode, Tree, TreePath};
-use crate::worktree::folder::Worktree;
 
 /// The longest length of a path that an entry's flags can tell.
 const LONGEST_NAME: usize = 0xfff;
@@ -25,7 +23,12 @@ struct IndexEntry<'a> {
 }
 
 /// The index for a work tree into which `tree` was written, but for the `unmerged` files.
-pub fn encode(worktree: &Worktree, tree: &Tree, unmerged: &[UnmergedFile]) -> Vec<u8> {
+/// `metadata_of` gives a file's metadata if the file is known to hold its entry.
+pub fn encode(
+    tree: &Tree,
+    unmerged: &[UnmergedFile],
+    metadata_of: impl Fn(&TreePath, &Entry) -> Option<Metadata>,
+) -> Vec<u8> {
     let mut entries = Vec::new();
     for (path, entry) in tree.iter() {
         if unmerged.iter().all(|file| file.path != *path) {
@@ -33,7 +36,7 @@ pub fn encode(worktree: &Worktree, tree: &Tree, unmerged: &[UnmergedFile]) -> Ve
                 path,
                 stage: 0,
                 entry,
-                metadata: metadata_if_unedited(worktree, path, entry),
+                metadata: metadata_of(path, entry),
             });
         }
     }
@@ -55,14 +58,6 @@ pub fn encode(worktree: &Worktree, tree: &Tree, unmerged: &[UnmergedFile]) -> Ve
     }
     bytes.extend(Sha1::digest(&bytes));
     bytes
-}
-
-fn metadata_if_unedited(worktree: &Worktree, path: &TreePath, entry: &Entry) -> Option<Metadata> {
-    let tracked = worktree.state.files.get(path)?;
-    let metadata = std::fs::symlink_metadata(worktree.folder.join(path.as_str())).ok()?;
-    let is_unedited =
-        tracked.version == entry.version() && tracked.stat == Some(Stat::new(&metadata));
-    is_unedited.then_some(metadata)
 }
 
 impl IndexEntry<'_> {
