@@ -133,7 +133,11 @@ fn apply_all(
         .warnings
         .to_vec()
         .split_off(earlier_warnings);
-    let committed = transaction.commit("apply")?;
+    // The entries of the index are complete by now, and are stored while the tree is written.
+    let committed = rayon::in_place_scope(|scope| {
+        scope.spawn(|_| project.save_index());
+        transaction.commit("apply")
+    })?;
     let mut output = output_of(&committed);
     if committed.tree.as_ref().is_some_and(|tree| tree.has_edits) {
         let mut worktree = workspace.worktree();

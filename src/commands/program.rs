@@ -29,6 +29,11 @@ pub fn main() -> ExitCode {
         Ok(cli) => cli,
         Err(error) => return usage_error(&error),
     };
+    // As one of the workers, this thread takes part in parallel work, and need not be woken after it.
+    _ = rayon::ThreadPoolBuilder::new()
+        .use_current_thread()
+        .build_global();
+
     let context = context(&cli);
     let mut answer = Answer::of(&context, |context| dispatch(&cli, context));
 

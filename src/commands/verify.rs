@@ -40,7 +40,7 @@ pub struct Args {
     /// Apply and test the stack only as far as fix N; 0 is the pin with its layers; never recorded
     #[arg(long, value_name = "N", conflicts_with_all = ["record", "shard"])]
     upto: Option<FixId>,
-    /// Build from nothing and run every test: trust no earlier object or pass
+    /// Build from nothing: trust no earlier object
     #[arg(long)]
     fresh: bool,
     #[command(flatten)]

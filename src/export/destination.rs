@@ -77,22 +77,30 @@ impl Destination {
         group: &Group,
         merger: &Merger,
     ) -> Result<std::result::Result<Transplant, Staying>> {
-        let Home { stack, lines, .. } = &*group.home;
+        let Home {
+            stack,
+            lines,
+            rebases,
+            ..
+        } = &*group.home;
         let members = group.members.iter().map(|fix| fix.id).collect();
         if let Some(by_lines) = lines.transplant(stack, &members, &group.needs, &self.tree) {
             return Ok(Ok(by_lines));
         }
 
-        let in_order = stack.steps.iter().map(|step| step.fix.id);
-        let ids = in_order.filter(|id| group.has(*id) || group.needs.contains(id));
-
         let label = &self.label;
+        let mut was = stack.base.clone();
         let mut tree = self.tree.clone();
         let mut deltas = Vec::new();
-        for id in ids {
-            let Some(rebased) = stack.transplant(merger, id, &tree)? else {
+        for step in &stack.steps {
+            let id = step.fix.id;
+            if !group.has(id) && !group.needs.contains(&id) {
+                was.apply(&step.delta);
                 continue;
-            };
+            }
+            let rebased = rebases.rebase(merger, step, &was, &tree)?;
+            was.apply(&step.delta);
+
             let outcome = rebased.outcome;
             if outcome.needs_a_person() {
                 let mut reason = format!("Fix {id} does not apply to {label}: {outcome}");

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
+use rayon::prelude::*;
 use serde::Serialize;
 
 use super::destination::Destination;
@@ -64,16 +65,26 @@ pub fn packages(
         mut staying,
     } = selector.select()?;
 
+    let mut destinations = Vec::new();
+    for group in &groups {
+        let to = &entries[&group.members[0].id].to;
+        destinations.push(Destination::new(
+            &evaluator.sources,
+            evaluation,
+            to,
+            request.onto,
+        )?);
+    }
+    let transplants: Vec<_> = (&destinations, &groups)
+        .into_par_iter()
+        .map(|(destination, group)| destination.transplant(group, &merger))
+        .collect::<std::result::Result<_, _>>()?;
+
     let need_views = need_views(&entries, &groups);
     let mut exported = Exported::default();
     let mut views = Vec::new();
-    for group in &groups {
-        let to = &entries[&group.members[0].id].to;
-        let mut destination = Destination::new(&evaluator.sources, evaluation, to, request.onto)?;
-        let transplant = match stranded(group, &staying) {
-            Some(reason) => Err(reason),
-            None => destination.transplant(group, &merger)?,
-        };
+    for ((group, mut destination), transplant) in groups.iter().zip(destinations).zip(transplants) {
+        let transplant = stranded(group, &staying).map_or(transplant, Err);
         let upstream = evaluator
             .sources
             .view(&evaluation.pins)

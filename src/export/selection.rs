@@ -16,6 +16,7 @@ use crate::model::{FixId, fix};
 use crate::project::Project;
 use crate::render::entry::EntryView;
 use crate::stack::Stack;
+use crate::stack::carry::rebase_fix::RebaseCache;
 use crate::stack::lines::dependencies::Dependencies;
 use crate::stack::lines::shared_lines::SharedLines;
 
@@ -40,6 +41,8 @@ pub(super) struct Home {
     pub features: Features,
     pub stack: Stack,
     pub lines: SharedLines,
+    /// Packages with the same needs put them onto the same trees.
+    pub rebases: RebaseCache,
     /// For each fix, the earlier ones that it needs.
     needs: BTreeMap<FixId, BTreeSet<FixId>>,
 }
@@ -227,6 +230,7 @@ impl FixSelector<'_> {
         Ok(Home {
             features: features.clone(),
             needs: dependencies.needs()?,
+            rebases: RebaseCache::default(),
             lines: dependencies.into_shared_lines(),
             stack,
         })

@@ -1,5 +1,6 @@
 //! Reads git objects from any of the repositories at hand, in this process.
 
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
 
@@ -117,6 +118,8 @@ impl ObjectDatabase {
 #[derive(Default)]
 pub struct Objects {
     databases: RwLock<Vec<Arc<ObjectDatabase>>>,
+    /// The merge bases that have been found, by their two commits.
+    merge_bases: Mutex<HashMap<[CommitId; 2], CommitId>>,
 }
 
 impl Objects {
@@ -210,6 +213,23 @@ impl Objects {
             .iter()
             .find_map(|it| it.blob_with_prefix(prefix))?;
         Some(BlobId(id.as_bytes().try_into().ok()?))
+    }
+
+    pub fn known_merge_base(&self, a: &CommitId, b: &CommitId) -> Option<CommitId> {
+        let known = self
+            .merge_bases
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        known.get(&[a.clone(), b.clone()]).cloned()
+    }
+
+    pub fn note_merge_base(&self, a: &CommitId, b: &CommitId, base: &CommitId) {
+        let mut known = self
+            .merge_bases
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        known.insert([a.clone(), b.clone()], base.clone());
+        known.insert([b.clone(), a.clone()], base.clone());
     }
 
     /// A copy of the list, so that no lock is held while objects are read.

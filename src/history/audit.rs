@@ -16,6 +16,7 @@ use crate::presence::undoing::{OwnChange, undone_commits};
 use crate::project::Project;
 use crate::source::Sources;
 use crate::stack::layer::LayerStep;
+use crate::stack::step::Step;
 use crate::stack::{Item, Stack};
 use crate::tree::{Change, Delta, Tree, TreePath};
 
@@ -79,10 +80,9 @@ impl Audit<'_> {
     /// A fix can undo the source or a fork. A fork's own change is what its authors meant, so a
     /// layer can undo only by its resolutions, and only what either side did since its base.
     fn searches<'s>(&'s self, stack: &'s Stack) -> Result<Vec<Search<'s>>> {
-        let mut of_fixes = Vec::new();
-        for step in &stack.steps {
-            of_fixes.extend(self.changes(Item::Fix(step.fix.id), &step.delta)?);
-        }
+        let of_step = |step: &Step| self.changes(Item::Fix(step.fix.id), &step.delta);
+        let of_fixes: Vec<_> = stack.steps.par_iter().map(of_step).collect::<Result<_>>()?;
+        let of_fixes = of_fixes.concat();
 
         let mut searches = Vec::new();
         let source = self.pins.source.commit();

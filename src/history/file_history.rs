@@ -45,17 +45,36 @@ impl FileHistories {
             path: path.clone(),
             name: path.clone(),
         });
-        let mut pending = vec![Stretch {
+        let stretch = Stretch {
             tip: tip.clone(),
             files: files.collect(),
-        }];
+        };
 
-        let mut histories = Self::default();
-        while let Some(stretch) = pending.pop() {
-            pending.extend(histories.read_stretch(view, &stretch, base)?);
-        }
+        let mut histories = Self::read_back_from(view, &stretch, base)?;
         for history in histories.by_path.values_mut() {
             history.reverse();
+        }
+        Ok(histories)
+    }
+
+    /// Each file's commits, newest first, in a stretch and in those before its renames.
+    fn read_back_from(
+        view: &SourceView<'_>,
+        stretch: &Stretch,
+        base: Option<&CommitId>,
+    ) -> Result<Self> {
+        let mut histories = Self::default();
+        let earlier = histories.read_stretch(view, stretch, base)?;
+        let earlier = earlier
+            .par_iter()
+            .map(|it| Self::read_back_from(view, it, base));
+
+        for earlier in earlier.collect::<Result<Vec<_>>>()? {
+            histories.gap = histories.gap.or(earlier.gap);
+            histories.passed_over.extend(earlier.passed_over);
+            for (path, commits) in earlier.by_path {
+                histories.by_path.entry(path).or_default().extend(commits);
+            }
         }
         Ok(histories)
     }
@@ -70,7 +89,7 @@ impl FileHistories {
     ) -> Result<Vec<Stretch>> {
         let names: BTreeSet<&TreePath> = stretch.files.iter().map(|file| &file.name).collect();
         let log = view.log_of_files(&stretch.tip, base, &names)?;
-        self.gap = self.gap.take().or(log.gap);
+        self.gap = log.gap;
 
         // A first commit only adds files.
         let mut commits: Vec<Commit> = log.commits;

@@ -13,7 +13,6 @@ use crate::model::verdict::Outcome;
 use crate::model::{CommitId, Location};
 use crate::project::Project;
 use crate::stack::carry::commits::CommitOutcomes;
-use crate::stack::merge::Merger;
 use crate::stack::{Item, ItemOutcome};
 
 /// The pin to follow, and how far.
@@ -67,12 +66,11 @@ impl Forecast {
         let old = pins::locked(project, &evaluator.sources)?;
         let history = history_ahead(evaluator, project, &old, range)?;
 
-        let merger = Merger::default();
         let mut timeline = Timeline::new(history.range.commits.len());
         for features in project.combinations() {
             let stack = evaluator.stack(project, &old, &features)?;
             Failure::unless_sound(&stack)?;
-            timeline.add(&history.range.forecast(&merger, &stack)?);
+            timeline.add(&history.range.forecast(&stack)?);
         }
         Ok(timeline.into_forecast(&history))
     }

@@ -4,6 +4,7 @@
 //! taken upstream's lines out or has only moved them. And a bump asks [`FixedFunction`] whether a
 //! file looks fixed only because its unfixed function has gone to another file.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use bstr::ByteSlice;
@@ -109,7 +110,11 @@ pub struct FixedFunction<'a> {
 impl FixedFunction<'_> {
     /// Where upstream's change has put this code without the fix, in words. The code may be in the
     /// function itself, or in one that the function now calls.
-    pub fn unfixed_in(&self, upstream_change: &Delta, analyses: &Analyses) -> Option<String> {
+    pub fn unfixed_in(
+        &self,
+        upstream_change: &LazyCell<Delta, impl FnOnce() -> Delta>,
+        analyses: &Analyses,
+    ) -> Option<String> {
         let fix = ChangedLines::between(&statements(&self.before), &statements(&self.after));
         let names: BTreeSet<&[u8]> = if self.upstream.is_empty() {
             BTreeSet::from([self.scope.own_name().as_bytes()])

@@ -265,6 +265,7 @@ struct Auditor<'a> {
     upstream: Vec<&'a [u8]>,
     result: Vec<&'a [u8]>,
     hunks: Vec<Region>,
+    lines_after: HashSet<&'a [u8]>,
     added: HashSet<&'a [u8]>,
     dropped: HashSet<&'a [u8]>,
     moved: &'a MovedLines,
@@ -286,6 +287,7 @@ impl<'a> Auditor<'a> {
         let added = hunks.iter().flat_map(|hunk| &after[hunk.new.clone()]);
 
         Self {
+            lines_after: after.iter().copied().collect(),
             added: added.copied().collect(),
             dropped: moved::dropped(&before, &after),
             moved: texts.moved,
@@ -315,7 +317,10 @@ impl<'a> Auditor<'a> {
                 && !self.moved.has_most_of(&new);
             let could_be = drops_new || old.iter().any(|line| self.added.contains(line));
 
+            // A diff of two distant versions is costly, and this rules out most regions without one.
+            let has_old = old.iter().all(|line| self.lines_after.contains(line));
             if could_be
+                && has_old
                 && commit.is_lacking(region, &after)
                 && commit.is_lacking(region, &result)
                 && !commit.is_lacking(region, &before)

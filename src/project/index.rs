@@ -31,7 +31,7 @@ use crate::model::fix::{Fix, FixSummary};
 use crate::model::lock::{Lock, LockedFix};
 use crate::model::yaml::Document;
 use crate::stack::by_file::GroupResults;
-use crate::sys::fs::Stat;
+use crate::sys::fs::{OpenFolder, Stat};
 use crate::sys::state::Layout;
 use crate::tree::{Digest, FileContent, TreePath, sha256};
 
@@ -41,13 +41,14 @@ const LAYOUT: Layout = Layout::new("fixstack index 1");
 #[derive(Default)]
 pub struct Index {
     /// The `Entries` as they were stored. A command that finds nothing to do never decodes them.
-    stored: Bytes,
+    stored: Mutex<Bytes>,
     entries: OnceLock<Entries>,
     last_apply: Mutex<Option<LastApply>>,
     /// The fixes that this run has loaded, by the names of their records.
     loaded: Mutex<HashMap<String, Vec<LoadedFix>>>,
-    /// Whether the run has learnt something that the stored index lacks.
+    /// Whether the run has learnt something that the stored entries lack.
     is_dirty: AtomicBool,
+    has_new_apply: AtomicBool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -132,7 +133,7 @@ impl Index {
             .intact()
         {
             Some(file) if file.program == program() => Self {
-                stored: file.entries,
+                stored: Mutex::new(file.entries),
                 last_apply: Mutex::new(file.last_apply),
                 ..Self::default()
             },
@@ -141,7 +142,7 @@ impl Index {
     }
 
     fn entries(&self) -> &Entries {
-        let decode = || postcard::from_bytes(&self.stored).unwrap_or_default();
+        let decode = || postcard::from_bytes(&locked(&self.stored)).unwrap_or_default();
         self.entries.get_or_init(decode)
     }
 
@@ -268,7 +269,8 @@ impl Index {
         const INPUTS_PER_TASK: usize = 128;
 
         let last = locked(&self.last_apply).take()?;
-        let is_unchanged = |input: &Input| Stat::of_target(&root.join(&input.name)) == input.stat;
+        let root = OpenFolder::new(root);
+        let is_unchanged = |input: &Input| root.stat_of_target(&input.name) == input.stat;
         let inputs = last.inputs.par_iter().with_min_len(INPUTS_PER_TASK);
         (last.features == *features && inputs.all(is_unchanged)).then_some(last)
     }
@@ -279,16 +281,29 @@ impl Index {
         let mut stats = apply.inputs.iter().filter_map(|input| input.stat);
         if stats.all(|stat| stat.was_settled_at(started)) {
             *locked(&self.last_apply) = Some(apply);
-            self.set_dirty();
+            self.has_new_apply.store(true, Ordering::Relaxed);
         }
     }
 
     /// Stores the index with these fixes, if the run has learnt anything.
     pub(super) fn save(&self, root: &Path, fixes: &[Arc<Fix>], read: ReadInput<'_>) -> Result<()> {
-        if !self.is_dirty.swap(false, Ordering::Relaxed) {
+        let has_new_apply = self.has_new_apply.swap(false, Ordering::Relaxed);
+        if self.is_dirty.swap(false, Ordering::Relaxed) {
+            let entries = postcard::to_stdvec(&self.entries_with(fixes, read));
+            *locked(&self.stored) = entries.unwrap_or_default().into();
+        } else if !has_new_apply {
             return Ok(());
         }
 
+        let file = IndexFile {
+            program: program(),
+            last_apply: locked(&self.last_apply).clone(),
+            entries: locked(&self.stored).clone(),
+        };
+        LAYOUT.save(&root.join(WORK).join(FILE), &file)
+    }
+
+    fn entries_with(&self, fixes: &[Arc<Fix>], read: ReadInput<'_>) -> Entries {
         let known = self.entries();
         let loaded = locked(&self.loaded);
         let index_entry = |fix: &Arc<Fix>| {
@@ -304,18 +319,11 @@ impl Index {
             };
             Some((file.clone(), IndexedRecord { files, summary }))
         };
-        let entries = Entries {
+        Entries {
             records: fixes.iter().filter_map(index_entry).collect(),
             lock: Mutex::new(locked(&known.lock).clone()),
             results: Mutex::new(locked(&known.results).clone()),
-        };
-
-        let file = IndexFile {
-            program: program(),
-            last_apply: locked(&self.last_apply).clone(),
-            entries: postcard::to_stdvec(&entries).unwrap_or_default().into(),
-        };
-        LAYOUT.save(&root.join(WORK).join(FILE), &file)
+        }
     }
 }
 

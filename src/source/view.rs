@@ -149,7 +149,7 @@ impl SourceView<'_> {
         no_folder(subdir, &commit_label(location, commit))
     }
 
-    fn has_folder(&self, commit: &CommitId) -> Result<bool> {
+    pub(super) fn has_folder(&self, commit: &CommitId) -> Result<bool> {
         if self.shape.subdir.is_none() {
             return Ok(true);
         }

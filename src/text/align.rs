@@ -136,36 +136,62 @@ struct Histogram {
     old: Vec<usize>,
     new: Vec<usize>,
     /// For each number, its lines in the old side of the window that is being searched.
-    occurrences: Vec<Vec<usize>>,
+    occurrences: Vec<Occurrences>,
+    /// For each of those lines, the next one with the same number.
+    next_occurrence: Vec<usize>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Occurrences {
+    count: usize,
+    first: usize,
 }
 
 impl Histogram {
-    fn new<'a>(old: &[&'a [u8]], new: &[&'a [u8]]) -> Self {
-        let mut numbers: HashMap<&[u8], usize> = HashMap::with_capacity(old.len());
-        let mut number = |line: &&'a [u8]| {
-            let next = numbers.len();
-            *numbers.entry(line).or_insert(next)
-        };
-        let old = old.iter().map(&mut number).collect();
-        let new = new.iter().map(&mut number).collect();
+    fn new(old_lines: &[&[u8]], new_lines: &[&[u8]]) -> Self {
+        // A line's number is its first place, counted through both texts.
+        let mut numbers: HashMap<&[u8], usize> = HashMap::with_capacity(old_lines.len());
+        let mut number = |place: usize, line| *numbers.entry(line).or_insert(place);
+        let old: Vec<usize> = old_lines
+            .iter()
+            .enumerate()
+            .map(|(place, line)| number(place, *line))
+            .collect();
+
+        // Mostly a line follows the same line in both texts, and to compare is quicker than to hash.
+        let mut new = Vec::with_capacity(new_lines.len());
+        let mut expected = 0;
+        for (place, line) in new_lines.iter().enumerate() {
+            if old_lines.get(expected) == Some(line) {
+                new.push(old[expected]);
+                expected += 1;
+            } else {
+                new.push(number(old.len() + place, *line));
+                expected = new[place] + 1;
+            }
+        }
 
         Self {
+            occurrences: vec![Occurrences::default(); old.len() + new.len()],
+            next_occurrence: vec![0; old.len()],
             old,
             new,
-            occurrences: vec![Vec::new(); numbers.len()],
         }
     }
 
     fn anchor(&mut self, window: &Window) -> Anchor {
-        for line in window.old.clone() {
-            self.occurrences[self.old[line]].push(line);
+        for line in window.old.clone().rev() {
+            let found = &mut self.occurrences[self.old[line]];
+            self.next_occurrence[line] = found.first;
+            found.first = line;
+            found.count += 1;
         }
         let anchor = match self.runs_in_order(window) {
             Some(runs) => Anchor::InOrder(runs),
             None => self.search(window),
         };
         for line in window.old.clone() {
-            self.occurrences[self.old[line]].clear();
+            self.occurrences[self.old[line]].count = 0;
         }
         anchor
     }
@@ -210,10 +236,11 @@ impl Histogram {
         let mut runs: Vec<CommonRun> = Vec::new();
         for new_line in window.new.clone() {
             let paired_upto = runs.last().map_or(0, |run| run.old.end);
-            match self.occurrences[self.new[new_line]][..] {
-                [] => {}
-                [old_line] if old_line >= paired_upto => runs.push(CommonRun {
-                    old: old_line..old_line + 1,
+            let Occurrences { count, first } = self.occurrences[self.new[new_line]];
+            match count {
+                0 => {}
+                1 if first >= paired_upto => runs.push(CommonRun {
+                    old: first..first + 1,
                     new: new_line..new_line + 1,
                 }),
                 _ => return None,
@@ -231,13 +258,15 @@ impl Histogram {
         while next < window.new.end {
             let new_line = next;
             next += 1;
-            let old_lines = &self.occurrences[self.new[new_line]];
-            if old_lines.len() > best_rarity {
+            let Occurrences { count, first } = self.occurrences[self.new[new_line]];
+            if count > best_rarity {
                 continue;
             }
 
             let mut tried_upto = 0;
-            for &old_line in old_lines {
+            let old_lines =
+                std::iter::successors(Some(first), |it| Some(self.next_occurrence[*it]));
+            for old_line in old_lines.take(count) {
                 if old_line < tried_upto {
                     continue;
                 }
@@ -281,7 +310,7 @@ impl Histogram {
     /// How often the run's rarest line occurs.
     fn rarity(&self, run: &CommonRun) -> usize {
         let numbers = self.old[run.old.clone()].iter();
-        let counts = numbers.map(|number| self.occurrences[*number].len());
+        let counts = numbers.map(|number| self.occurrences[*number].count);
         counts.min().unwrap_or(usize::MAX)
     }
 }

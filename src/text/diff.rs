@@ -1,9 +1,9 @@
 //! Which lines differ.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
 use bstr::ByteSlice;
+use foldhash::{HashMap, HashMapExt};
 
 use super::align::Alignment;
 use super::slide::RunCursor;
@@ -138,7 +138,7 @@ pub fn likeness(a: &[u8], b: &[u8]) -> usize {
     let [a, b] = [a, b].map(|text| text.lines().collect::<Vec<&[u8]>>());
     let size = |lines: &[&[u8]]| lines.iter().map(|line| line.len() + 1).sum::<usize>();
 
-    let mut unmatched: HashMap<&[u8], usize> = HashMap::new();
+    let mut unmatched: HashMap<&[u8], usize> = HashMap::with_capacity(a.len());
     for line in &a {
         *unmatched.entry(line).or_default() += 1;
     }

@@ -1,7 +1,5 @@
 //! The difference between two trees.
 
-use std::collections::BTreeMap;
-
 use super::entry::Entry;
 use super::path::TreePath;
 
@@ -48,19 +46,19 @@ impl Delta {
 /// Successive changes to one path fold into one.
 impl FromIterator<Change> for Delta {
     fn from_iter<I: IntoIterator<Item = Change>>(changes: I) -> Self {
-        let mut folded: BTreeMap<TreePath, Change> = BTreeMap::new();
-        for change in changes {
-            if let Some(earlier) = folded.get_mut(&change.path) {
-                earlier.after = change.after;
-            } else {
-                folded.insert(change.path.clone(), change);
+        // The sort is stable, and quick for changes that are in order already.
+        let mut changes: Vec<Change> = changes.into_iter().collect();
+        changes.sort_by(|one, other| one.path.cmp(&other.path));
+        changes.dedup_by(|later, earlier| {
+            let has_same_path = later.path == earlier.path;
+            if has_same_path {
+                earlier.after = later.after.take();
             }
-        }
+            has_same_path
+        });
 
-        let effective = folded
-            .into_values()
-            .filter(|change| change.before != change.after);
-        Self(effective.collect())
+        changes.retain(|change| change.before != change.after);
+        Self(changes)
     }
 }
 

@@ -8,7 +8,7 @@ use super::digest::BlobId;
 use crate::diagnostic::Result;
 
 /// The kinds of file that git tells apart.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Mode {
     File,
@@ -59,7 +59,7 @@ pub struct FileContent {
 /// All that tells one version of a file from another.
 ///
 /// It is serialised as a pair, since stored digests depend on that form.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(from = "(Mode, BlobId)", into = "(Mode, BlobId)")]
 pub struct Version {
     pub mode: Mode,

@@ -1,6 +1,6 @@
 //! The tree itself: a map from paths to files.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ops::Bound;
 use std::sync::Arc;
 
@@ -50,9 +50,13 @@ impl Tree {
     }
 
     pub fn get(&self, path: &str) -> Option<&Entry> {
-        if let Some(entry) = self.changed.get(path) {
-            return entry.as_ref();
+        match self.changed.get(path) {
+            Some(entry) => entry.as_ref(),
+            None => self.listed(path),
         }
+    }
+
+    fn listed(&self, path: &str) -> Option<&Entry> {
         let index = self
             .listing
             .binary_search_by(|(listed, _)| listed.as_str().cmp(path))
@@ -170,11 +174,17 @@ impl Tree {
     pub fn diff(&self, other: &Self) -> Delta {
         // Trees that share their listing can differ only where one of them was changed.
         if Arc::ptr_eq(&self.listing, &other.listing) {
-            let paths: BTreeSet<&TreePath> =
-                self.changed.keys().chain(other.changed.keys()).collect();
-            return paths
-                .into_iter()
-                .map(|path| self.change(path, other.get(path).cloned()))
+            let change = |(path, before, after): (&TreePath, Option<&_>, Option<&_>)| Change {
+                path: path.clone(),
+                before: before
+                    .cloned()
+                    .unwrap_or_else(|| self.listed(path).cloned()),
+                after: after.cloned().unwrap_or_else(|| self.listed(path).cloned()),
+            };
+            let changed = join(self.changed.iter(), other.changed.iter());
+            return changed
+                .filter(|(_, before, after)| before != after)
+                .map(change)
                 .collect();
         }
 

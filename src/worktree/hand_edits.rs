@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::folder::Worktree;
 use super::state::{HandEdits, Tracked};
 use crate::diagnostic::{Diagnostic, Result, count, listing};
-use crate::sys::fs;
+use crate::sys::fs::{self, OpenFolder};
 use crate::tree::TreePath;
 
 /// Fewer files than this are not worth handing to another thread.
@@ -105,16 +105,17 @@ impl Worktree {
             candidates.push(Candidate { path, tracked });
         }
 
+        let folder = OpenFolder::new(&self.folder);
         candidates
             .par_iter()
             .with_min_len(FILES_PER_TASK)
-            .filter_map(|candidate| self.reread(candidate).transpose())
+            .filter_map(|candidate| self.reread(&folder, candidate).transpose())
             .collect()
     }
 
     /// Reads a file, unless its metadata shows that it is as tracked.
-    fn reread(&self, candidate: &Candidate<'_>) -> Result<Option<Reread>> {
-        let stat = self.stat(candidate.path);
+    fn reread(&self, folder: &OpenFolder, candidate: &Candidate<'_>) -> Result<Option<Reread>> {
+        let stat = folder.stat(candidate.path);
         if let Some(tracked) = candidate.tracked
             && tracked.stat == stat
             && stat.is_some_and(|stat| stat.changed < self.saved_at)

@@ -23,6 +23,7 @@ use crate::project::Project;
 use crate::source::LeftOutSubmodule;
 use crate::stack::Stack;
 use crate::stack::carry::landing::Landings;
+use crate::stack::carry::rebase_fix::RebaseCache;
 use crate::stack::carry::{Carried, CarryInput, Decisions, carry};
 use crate::stack::merge::Merger;
 use crate::tree::{FileContent, Tree};
@@ -99,7 +100,8 @@ impl Pass {
                 landings: &landings,
                 decisions: &decisions,
                 written_for: &written_for,
-                names_blockers: true,
+                rebases: &RebaseCache::default(),
+                explains: true,
             };
             let carried = carry(&merger, &old, &carry_input)?;
             combinations.push(Combination {

@@ -98,6 +98,7 @@ pub(super) fn bases(
     // Each patch of a series is written for what the one before it left.
     let mut latest = search.stack.tree.clone();
 
+    let mut last_parent = None;
     for picked in picks {
         let Some(patch) = project.fix(picked.id())?.only_diff() else {
             continue;
@@ -107,7 +108,11 @@ pub(super) fn bases(
             PickedFrom::Commits {
                 location,
                 parent: Some(parent),
-            } => search.view.home_of(location, parent)?.tree_before(parent)?,
+            } => {
+                let home = search.view.home_of(location, parent)?;
+                let found = home.tree_before(parent, last_parent.as_ref())?;
+                last_parent.insert(found).tree.clone()
+            }
             PickedFrom::File { .. } => {
                 let base = search.base_of(patch, &latest)?;
                 let result = patch.apply(&base, Strictness::Strict);

@@ -15,7 +15,7 @@ use crate::model::{CommitId, Location};
 use crate::project::Project;
 use crate::source::{SourceView, Sources};
 use crate::stack::Stack;
-use crate::stack::carry::commits::MovedPin;
+use crate::stack::carry::commits::{CommitCarrier, MovedPin};
 use crate::stack::carry::landing::Landings;
 use crate::stack::layer::Layer;
 use crate::stack::merge::Merger;
@@ -294,7 +294,8 @@ impl BisectHistory for UpstreamCommits<'_> {
             Some(fork) => MovedPin::Fork(self.layer_at(fork, &commit.id, moved)?),
             None => MovedPin::Source(moved),
         };
-        let carried = moved.carry(&self.merger, self.stack, &self.landings_at(point))?;
+        let carrier = CommitCarrier::new(&self.merger, self.stack);
+        let carried = carrier.carry(moved, &self.landings_at(point))?;
 
         // A fix under review is applied, so its tree is the one that `bump --accept` would give.
         let mut notes = Vec::new();

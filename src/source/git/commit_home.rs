@@ -18,6 +18,14 @@ pub struct CommitHome<'a> {
     mount: Option<Mount>,
 }
 
+/// The whole tree, with one repository at some commit.
+pub struct TreeAtCommit {
+    pub tree: Tree,
+    commit: CommitId,
+    /// The folder of the tree that is the repository, if that is a submodule there.
+    folder: Option<TreePath>,
+}
+
 struct Mount {
     folder: TreePath,
     /// The pin's tree without that folder.
@@ -158,15 +166,34 @@ impl CommitHome<'_> {
         self.in_tree(self.view.change_with_warnings(old, new, label)?)
     }
 
-    /// The tree that a change was made on, given the commit before it.
-    pub fn tree_before(&self, parent: &CommitId) -> Result<Tree> {
-        let own = self.view.tree_before(&self.view.locations[0], parent)?;
-        match &self.mount {
-            Some(mount) => Ok(mount
-                .around
-                .with(&self.in_tree(Tree::default().diff(&own))?)),
-            None => Ok(own),
-        }
+    /// The tree that a change was made on, given the commit before it. It shares the files that it
+    /// can with `near`, and so costs only their difference.
+    pub fn tree_before(
+        &self,
+        parent: &CommitId,
+        near: Option<&TreeAtCommit>,
+    ) -> Result<TreeAtCommit> {
+        let folder = self.folder().cloned();
+        let tree = if let Some(near) = near.filter(|near| near.folder == folder)
+            && self.view.has_folder(parent)?
+        {
+            let change = self.view.change_between(&near.commit, parent)?;
+            near.tree.with(&self.in_tree(change)?)
+        } else {
+            let own = self.view.tree_before(&self.view.locations[0], parent)?;
+            match &self.mount {
+                Some(mount) => mount
+                    .around
+                    .with(&self.in_tree(Tree::default().diff(&own))?),
+                None => own,
+            }
+        };
+        let commit = parent.clone();
+        Ok(TreeAtCommit {
+            tree,
+            commit,
+            folder,
+        })
     }
 
     fn in_tree(&self, delta: Delta) -> Result<Delta> {

@@ -16,12 +16,36 @@ use crate::sys::warnings::Warnings;
 
 /// The merge base of two commits. A shallow clone that finds none proves nothing, and is an error.
 pub fn merge_base(objects: &Objects, a: &CommitId, b: &CommitId) -> Result<Option<CommitId>> {
+    if let Some(base) = known_merge_base(objects, a, b).or_else(|| known_merge_base(objects, b, a))
+    {
+        objects.note_merge_base(a, b, &base);
+        return Ok(Some(base));
+    }
+
     let git = repository_with(objects, a)?;
     let base = git.merge_base(a, b)?;
+    if let Some(base) = base.as_ref().filter(|_| !git.is_shallow()) {
+        objects.note_merge_base(a, b, base);
+    }
     if base.is_none() && (git.is_shallow() || repository_with(objects, b)?.is_shallow()) {
         return Err(too_shallow(objects, &git, a, b));
     }
     Ok(base)
+}
+
+/// A merge base that follows from an earlier answer. A pick asks about each commit of a range in
+/// turn, and to start git for each would take longer than all the rest.
+fn known_merge_base(objects: &Objects, a: &CommitId, b: &CommitId) -> Option<CommitId> {
+    if let Some(base) = objects.known_merge_base(a, b) {
+        return Some(base);
+    }
+
+    // A commit has the merge base of its only parent, unless `b` may descend from it.
+    let [parent] = &commit::read(objects, a).ok()?.parents[..] else {
+        return None;
+    };
+    let base = objects.known_merge_base(parent, b)?;
+    (base != *parent || base == *b).then_some(base)
 }
 
 pub fn is_ancestor(objects: &Objects, ancestor: &CommitId, commit: &CommitId) -> Result<bool> {

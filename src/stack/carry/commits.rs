@@ -8,16 +8,23 @@ use rayon::prelude::*;
 use super::carried::Carried;
 use super::decisions::Decisions;
 use super::landing::Landings;
+use super::rebase_fix::{RebaseCache, rebase_onto_new_code};
 use super::whole_stack::{CarryInput, carry};
 use crate::diagnostic::Result;
 use crate::model::CommitId;
+use crate::model::fix::Fix;
 use crate::model::verdict::Outcome;
 use crate::stack::applied::Stack;
 use crate::stack::item::{Item, ItemFile, ItemOutcome};
 use crate::stack::layer::Layer;
 use crate::stack::merge::Merger;
 use crate::stack::merge::folder_rename::innermost_folder;
+use crate::stack::step::Step;
+use crate::text::merge::Side;
 use crate::tree::{Change, Delta, Tree, TreePath, is_inside};
+
+/// A forecast keeps every version that it merges, and drops them after this many commits.
+const COMMITS_PER_ROUND: usize = 96;
 
 /// A commit on the first-parent line, and what it changed.
 pub struct FirstParentCommit {
@@ -56,14 +63,41 @@ pub enum MovedPin {
     Fork(Layer),
 }
 
-impl MovedPin {
-    /// Carries a stack there, as a bump would with nothing decided.
-    pub fn carry(self, merger: &Merger, stack: &Stack, landings: &Landings) -> Result<Carried> {
-        let mut pin = stack.pin.clone();
-        let mut layers = stack.layer_inputs();
-        match self {
-            Self::Source(tree) => pin = tree,
-            Self::Fork(moved) => {
+/// Carries one stack to commit after commit, as a bump would with nothing decided.
+pub struct CommitCarrier<'a> {
+    merger: &'a Merger,
+    stack: &'a Stack,
+    rebases: RebaseCache,
+}
+
+impl<'a> CommitCarrier<'a> {
+    pub fn new(merger: &'a Merger, stack: &'a Stack) -> Self {
+        Self {
+            merger,
+            stack,
+            rebases: RebaseCache::default(),
+        }
+    }
+
+    pub fn carry(&self, moved: MovedPin, landings: &Landings) -> Result<Carried> {
+        self.carry_with(moved, &self.stack.fixes(), landings)
+    }
+
+    fn carry_layers(&self, moved: MovedPin) -> Result<Carried> {
+        self.carry_with(moved, &[], &Landings::new())
+    }
+
+    fn carry_with(
+        &self,
+        moved: MovedPin,
+        fixes: &[Arc<Fix>],
+        landings: &Landings,
+    ) -> Result<Carried> {
+        let mut pin = self.stack.pin.clone();
+        let mut layers = self.stack.layer_inputs();
+        match moved {
+            MovedPin::Source(tree) => pin = tree,
+            MovedPin::Fork(moved) => {
                 if let Some(layer) = layers.iter_mut().find(|layer| layer.name == moved.name) {
                     *layer = Arc::new(moved);
                 }
@@ -73,19 +107,20 @@ impl MovedPin {
         let input = CarryInput {
             pin: &pin,
             layers: &layers,
-            fixes: &stack.fixes(),
+            fixes,
             landings,
             decisions: &Decisions::default(),
             written_for: &BTreeMap::new(),
-            names_blockers: false,
+            rebases: &self.rebases,
+            explains: false,
         };
-        carry(merger, stack, &input)
+        carry(self.merger, self.stack, &input)
     }
 }
 
 impl CommitRange {
     /// Carries the stack to each commit that can change an outcome.
-    pub fn forecast(&self, merger: &Merger, stack: &Stack) -> Result<Vec<CommitOutcomes>> {
+    pub fn forecast(&self, stack: &Stack) -> Result<Vec<CommitOutcomes>> {
         let mut watched = stack.watched_paths();
         // Whatever a fork changes becomes part of its layer.
         if self.layer.is_some() {
@@ -94,15 +129,24 @@ impl CommitRange {
             }
         }
 
-        self.trees(stack, watched)
-            .par_iter()
-            .map(|at| {
+        let mut outcomes = Vec::new();
+        for round in self.trees(stack, watched).chunks(COMMITS_PER_ROUND) {
+            let merger = Merger::default();
+            let carrier = CommitCarrier::new(&merger, stack);
+            let at_commit = |at: &CommitTree| {
                 Ok(CommitOutcomes {
                     index: at.index,
-                    outcomes: self.outcomes_at(merger, stack, at)?,
+                    outcomes: self.outcomes_at(&carrier, at)?,
                 })
-            })
-            .collect()
+            };
+            outcomes.extend(
+                round
+                    .par_iter()
+                    .map(at_commit)
+                    .collect::<Result<Vec<_>>>()?,
+            );
+        }
+        Ok(outcomes)
     }
 
     /// For each item and file in conflict, the first commit with which that file stops the item.
@@ -112,62 +156,53 @@ impl CommitRange {
         stack: &Stack,
         conflicts: &[ItemFile],
     ) -> Result<BTreeMap<ItemFile, CommitId>> {
-        let mut items_by_path: BTreeMap<&TreePath, BTreeSet<&Item>> = BTreeMap::new();
-        for ItemFile { item, path } in conflicts {
-            items_by_path.entry(path).or_default().insert(item);
-        }
-
-        let causes = items_by_path
-            .into_par_iter()
-            .map(|(path, items)| self.causes_in_file(merger, stack, path, items))
-            .collect::<Result<Vec<_>>>()?;
+        let find = |conflict: &ItemFile| {
+            let cause = self.cause(merger, stack, conflict)?;
+            Ok(cause.map(|cause| (conflict.clone(), cause.commit.clone())))
+        };
+        let causes: Vec<_> = conflicts.par_iter().map(find).collect::<Result<_>>()?;
         Ok(causes.into_iter().flatten().collect())
     }
 
-    /// Moves one file alone through the range, and notes the commit at which each item breaks.
-    fn causes_in_file(
+    /// Moves one file alone through the range, up to the commit at which it stops the item.
+    fn cause(
         &self,
         merger: &Merger,
         stack: &Stack,
-        path: &TreePath,
-        mut unexplained: BTreeSet<&Item>,
-    ) -> Result<BTreeMap<ItemFile, CommitId>> {
-        let in_file = |item: Item| ItemFile {
-            item,
-            path: path.clone(),
-        };
+        conflict: &ItemFile,
+    ) -> Result<Option<&FirstParentCommit>> {
+        let path = &conflict.path;
         let changes_file = |commit: &FirstParentCommit| commit.delta.get(path).is_some();
+        let Some(first_change) = self.commits.iter().position(changes_file) else {
+            return Ok(None);
+        };
+        let mut trees = self.trees(stack, BTreeSet::from([path.clone()]));
+        trees.retain(|at| at.index >= first_change);
 
-        let mut causes = BTreeMap::new();
-        let trees = self.trees(stack, BTreeSet::from([path.clone()]));
-        for (position, at) in trees.iter().enumerate() {
-            if unexplained.is_empty() {
-                break;
-            }
-            // After a rename, the file changes under another name.
-            let commit = &self.commits[at.index];
-            let is_relevant = changes_file(commit)
-                || (position > 0 && !trees[position - 1].tree.diff(&at.tree).is_empty());
-            if !is_relevant {
-                continue;
-            }
+        let carrier = CommitCarrier::new(merger, stack);
+        let layered = |at: &CommitTree| carrier.carry_layers(self.moved_pin(stack, at));
 
-            for ItemOutcome { item, outcome } in self.outcomes_at(merger, stack, at)? {
-                let is_broken = outcome.needs_a_person() && outcome != Outcome::Blocked;
-                if is_broken && unexplained.remove(&item) {
-                    causes.insert(in_file(item), commit.commit.clone());
+        let index = match (&conflict.item, trees.last()) {
+            (Item::Layer(_), _) => first_stop(&trees, |at| {
+                let is_stopped =
+                    |it: ItemOutcome| it.item == conflict.item && is_broken(it.outcome);
+                Ok(layered(at)?.outcomes().any(is_stopped))
+            })?,
+            (Item::Fix(id), Some(last)) if let Some(step) = stack.step(*id) => {
+                let fix = FixInFile::new(stack, step, path);
+                // A merge of the one file is many times quicker, and mostly it is what conflicts.
+                if step.fix.is_one_diff() && fix.conflicts_on(&layered(last)?.base)? {
+                    first_stop(&trees, |at| fix.conflicts_on(&layered(at)?.base))?
+                } else {
+                    first_stop(&trees, |at| fix.stops_on(&layered(at)?.base))?
                 }
             }
-        }
+            (Item::Fix(_), _) => None,
+        };
 
         // A fix that waited on another's resolution cannot be tried on the way, so the file's
         // first change gets the blame.
-        if let Some(first) = self.commits.iter().find(|commit| changes_file(commit)) {
-            for item in unexplained {
-                causes.insert(in_file(item.clone()), first.commit.clone());
-            }
-        }
-        Ok(causes)
+        Ok(Some(&self.commits[index.unwrap_or(first_change)]))
     }
 
     /// The tree that moves, as it is before the first commit.
@@ -195,14 +230,10 @@ impl CommitRange {
 
     fn outcomes_at(
         &self,
-        merger: &Merger,
-        stack: &Stack,
+        carrier: &CommitCarrier<'_>,
         at: &CommitTree,
     ) -> Result<Vec<ItemOutcome>> {
-        let moved = match self.layer.as_ref().and_then(|name| stack.layer_step(name)) {
-            Some(step) => MovedPin::Fork(step.layer.with_head(at.tree.clone())),
-            None => MovedPin::Source(at.tree.clone()),
-        };
+        let stack = carrier.stack;
 
         // To judge a landing is costly, and none absorbs a fix whose files are as they were.
         let start = self.start(stack);
@@ -217,8 +248,82 @@ impl CommitRange {
             landings.retain(|landing| landing.index <= at.index);
         }
 
-        Ok(moved.carry(merger, stack, &landed)?.outcomes().collect())
+        let carried = carrier.carry(self.moved_pin(stack, at), &landed)?;
+        Ok(carried.outcomes().collect())
     }
+
+    fn moved_pin(&self, stack: &Stack, at: &CommitTree) -> MovedPin {
+        match self.layer.as_ref().and_then(|name| stack.layer_step(name)) {
+            Some(step) => MovedPin::Fork(step.layer.with_head(at.tree.clone())),
+            None => MovedPin::Source(at.tree.clone()),
+        }
+    }
+}
+
+/// One fix of a stack, for trials on bases in which one of its files has moved on.
+struct FixInFile<'a> {
+    /// No other trial meets the same versions, and a shared merger would keep them all.
+    merger: Merger,
+    old_base: &'a Tree,
+    step: &'a Step,
+    path: &'a TreePath,
+    /// The tree that the fix was applied to.
+    was: Tree,
+}
+
+impl<'a> FixInFile<'a> {
+    fn new(stack: &'a Stack, step: &'a Step, path: &'a TreePath) -> Self {
+        Self {
+            merger: Merger::default(),
+            old_base: &stack.base,
+            step,
+            path,
+            was: stack.before(step.fix.id),
+        }
+    }
+
+    /// The tree below the fix on another base. The earlier fixes are merged as one change, and win
+    /// their own conflicts.
+    fn onto(&self, base: &Tree) -> Result<Tree> {
+        let earlier = self
+            .old_base
+            .change(self.path, self.was.get(self.path).cloned());
+        let merged = self
+            .merger
+            .merge(&Delta::from_iter([earlier]), self.old_base, base)?;
+        let base = base.with(&merged.taking(Side::Local));
+        Ok(self.was.with(&self.old_base.diff(&base)))
+    }
+
+    /// Whether the fix's change to the file conflicts in a merge.
+    fn conflicts_on(&self, base: &Tree) -> Result<bool> {
+        let own = self.step.delta.filtered(|path| path == self.path);
+        let merged = self.merger.merge(&own, &self.was, &self.onto(base)?)?;
+        Ok(!merged.conflicts.is_empty())
+    }
+
+    /// Whether the fix needs a person, for whatever reason.
+    fn stops_on(&self, base: &Tree) -> Result<bool> {
+        let rebased = rebase_onto_new_code(&self.merger, self.step, &self.was, &self.onto(base)?)?;
+        Ok(is_broken(rebased.outcome))
+    }
+}
+
+fn is_broken(outcome: Outcome) -> bool {
+    outcome.needs_a_person() && outcome != Outcome::Blocked
+}
+
+/// The index of the first commit whose tree stops an item.
+fn first_stop(
+    trees: &[CommitTree],
+    stops: impl Fn(&CommitTree) -> Result<bool>,
+) -> Result<Option<usize>> {
+    for at in trees {
+        if stops(at)? {
+            return Ok(Some(at.index));
+        }
+    }
+    Ok(None)
 }
 
 /// If the delta deletes a watched file, or one beside a file that the stack adds to `tree`, watches

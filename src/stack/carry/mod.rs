@@ -29,5 +29,4 @@ mod whole_stack;
 
 pub use self::carried::{Carried, CarriedFix, CarriedLayer, OpenFile};
 pub use self::decisions::{Addition, Decisions};
-pub use self::rebased::RebasedFix;
 pub use self::whole_stack::{CarryInput, carry};

@@ -26,11 +26,12 @@ const NEIGHBOURS: Neighbours = Neighbours {
 };
 
 /// Stops a rebased fix, or asks for its review, if it does not change the same functions in `onto`
-/// as it did in `was`. `old` is the change that it made to `was`.
+/// as it did on its old tree. `old` is the change that it made there, and `upstream_change` leads
+/// from that tree to `onto`.
 pub fn check(
     rebased: &mut RebasedFix,
     old: &Delta,
-    was: &Tree,
+    upstream_change: &LazyCell<Delta, impl FnOnce() -> Delta>,
     onto: &Tree,
     analyses: &Analyses,
 ) -> Result<()> {
@@ -39,7 +40,6 @@ pub fn check(
     }
 
     let is_absorbed = rebased.outcome == Outcome::Absorbed;
-    let upstream_change = LazyCell::new(|| was.diff(onto));
     for change in old {
         let path = rebased.merged.renamed(&change.path).clone();
         let upstream = onto.get(&path);
@@ -77,7 +77,7 @@ pub fn check(
         };
 
         versions.judge(rebased, onto);
-        if is_absorbed && let Some(place) = versions.unfixed_copy(&upstream_change, analyses) {
+        if is_absorbed && let Some(place) = versions.unfixed_copy(upstream_change, analyses) {
             let message = format!("{path} has the fix's result, but {place} has not");
             rebased.conflict(&path, onto, message);
         }
@@ -175,7 +175,7 @@ impl Versions<'_> {
 
     /// Whether these lines have the change that the fix made to the scope.
     fn has_change_of(&self, scope: &Scope, lines: &[&[u8]]) -> bool {
-        self.count_changes(scope, lines) > 0
+        lines == self.after.lines_of(scope) || self.count_changes(scope, lines) > 0
     }
 
     /// How often these lines have the change that the fix made to the scope.

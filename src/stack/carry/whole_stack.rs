@@ -9,7 +9,7 @@ use super::carried::{Carried, CarriedFix, CarriedLayer, ConflictSides, OpenFile}
 use super::decisions::Decisions;
 use super::landing::{FixOnNewTree, Landings};
 use super::layer::LayerCarry;
-use super::rebase_fix::rebase_onto_new_code;
+use super::rebase_fix::{RebaseCache, rebase_onto_new_code};
 use super::rebased::RebasedFix;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::model::FixId;
@@ -34,9 +34,11 @@ pub struct CarryInput<'a> {
     pub decisions: &'a Decisions,
     /// For each fix that the old stack cannot account for, the tree that it was written for.
     pub written_for: &'a BTreeMap<FixId, Tree>,
-    /// Whether a blocked fix is to name the very fix that it waits on, and not just the first that
-    /// has one of its files. That takes a pass over the lines of the old stack.
-    pub names_blockers: bool,
+    /// What earlier carries of the same stack have made of its fixes.
+    pub rebases: &'a RebaseCache,
+    /// Whether outcomes get their full reasons: what is left of a merged fix, and the very fix that
+    /// a blocked one waits on. Both take a pass over lines.
+    pub explains: bool,
 }
 
 /// Brings each layer and fix onto the new pin, merging from what it did in `old`.
@@ -206,7 +208,11 @@ impl<'a> Carrier<'a> {
 
         carried.warnings = warnings;
         match old_step {
-            Some(old) if carried.outcome == Outcome::Merged && self.has_new_base => {
+            Some(old)
+                if carried.outcome == Outcome::Merged
+                    && self.has_new_base
+                    && self.input.explains =>
+            {
                 absorption::with_remainder(carried, &old.delta, &self.merger.analyses)
             }
             _ => Ok(carried),
@@ -269,7 +275,9 @@ impl<'a> Carrier<'a> {
                 RebasedFix::in_part(Step::new(fix, onto)?, onto)
             }
         } else if let Some(old_step) = old_step {
-            rebase_onto_new_code(self.merger, old_step, &self.was, onto)?
+            self.input
+                .rebases
+                .onto_new_code(self.merger, old_step, &self.was, onto)?
         } else {
             self.rebase_edited(fix, onto)?
         };
@@ -353,7 +361,7 @@ impl<'a> Carrier<'a> {
     fn stopped_dependency(&self, fix: &Fix) -> Result<Option<FixId>> {
         let steps = &self.old.steps;
         let position = steps.iter().position(|step| step.fix.id == fix.id);
-        let Some(position) = position.filter(|_| self.input.names_blockers) else {
+        let Some(position) = position.filter(|_| self.input.explains) else {
             return Ok(None);
         };
 

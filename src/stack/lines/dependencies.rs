@@ -1,19 +1,20 @@
 //! Which fixes need which: by `needs`, by the lines that they share, and in doubt by a trial.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::OnceLock;
 
+use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::includes::{created_c_files, includes_any};
+use super::includes::{NewIncludes, created_c_files};
 use super::shared_lines::{Contact, Contacts, SharedLines};
-use crate::diagnostic::Result;
+use crate::diagnostic::{Diagnostic, Result};
 use crate::model::FixId;
 use crate::stack::applied::Stack;
-use crate::stack::carry::RebasedFix;
 use crate::stack::carry::rebase_fix::rebase_fix;
 use crate::stack::merge::Merger;
 use crate::stack::step::Step;
-use crate::tree::{Delta, PathFilter, Tree, TreePath};
+use crate::tree::{Change, Delta, PathFilter, Tree, TreePath};
 
 /// A stack's tree with some fixes left out.
 pub struct Reduced {
@@ -41,6 +42,12 @@ impl StayingTests<'_> {
 pub struct Dependencies<'a> {
     stack: &'a Stack,
     lines: SharedLines,
+    /// The reductions for different fixes meet the same merges.
+    merger: Merger,
+    /// The files that some step makes or deletes.
+    made_or_deleted: BTreeSet<&'a TreePath>,
+    /// For each step, the names that it includes more often than before, once they are needed.
+    includes: Vec<OnceLock<Result<NewIncludes>>>,
     /// The fixes that a later one meets, names in `needs`, or could include a header of.
     suspects: BTreeSet<FixId>,
 }
@@ -54,7 +61,7 @@ struct LeftOutFixes<'a> {
 
 /// Which of the later fixes are merged one by one.
 #[derive(Clone, Copy, PartialEq)]
-enum Scrutiny {
+enum Trials {
     /// Those whose lines leave a doubt. The others are merged together, if a tree is needed at all.
     InDoubt,
     Each,
@@ -70,9 +77,14 @@ impl<'a> Dependencies<'a> {
             suspects.extend(&step.fix.record.needs);
             suspects.extend(created_c_files(&step.delta).map(|_| step.fix.id));
         }
+        let changes = stack.steps.iter().flat_map(|step| &step.delta);
+        let made_or_deleted = changes.filter(|it| it.before.is_none() || it.after.is_none());
         Ok(Self {
             stack,
+            made_or_deleted: made_or_deleted.map(|change| &change.path).collect(),
             lines,
+            merger: Merger::default(),
+            includes: stack.steps.iter().map(|_| OnceLock::new()).collect(),
             suspects,
         })
     }
@@ -104,10 +116,10 @@ impl<'a> Dependencies<'a> {
     pub fn dependents(&self, id: FixId) -> Result<BTreeSet<FixId>> {
         let ids = &BTreeSet::from([id]);
         let left_out = LeftOutFixes { ids, staying: None };
-        let mut reduction = Reduction::new(self, left_out, Scrutiny::InDoubt);
+        let mut reduction = Reduction::new(self, left_out, Trials::InDoubt);
         reduction.decide()?;
         if reduction.has_missed_a_contact {
-            return Ok(Reduction::new(self, left_out, Scrutiny::Each)
+            return Ok(Reduction::new(self, left_out, Trials::Each)
                 .finish()?
                 .dependents);
         }
@@ -137,9 +149,9 @@ impl<'a> Dependencies<'a> {
     }
 
     fn reduce(&self, left_out: LeftOutFixes<'_>) -> Result<Reduced> {
-        let mut reduction = Reduction::new(self, left_out, Scrutiny::InDoubt).finish()?;
+        let mut reduction = Reduction::new(self, left_out, Trials::InDoubt).finish()?;
         if reduction.has_missed_a_contact {
-            reduction = Reduction::new(self, left_out, Scrutiny::Each).finish()?;
+            reduction = Reduction::new(self, left_out, Trials::Each).finish()?;
         }
         Ok(Reduced {
             tree: reduction.tree,
@@ -152,14 +164,16 @@ impl<'a> Dependencies<'a> {
 struct Reduction<'a> {
     dependencies: &'a Dependencies<'a>,
     left_out: LeftOutFixes<'a>,
-    scrutiny: Scrutiny,
-    merger: Merger,
+    trials: Trials,
     /// For each step so far, whether it stays.
     is_kept: Vec<bool>,
     dependents: BTreeSet<FixId>,
     lost_headers: Vec<&'a TreePath>,
-    /// How many steps the two trees account for. They are brought up only when they are needed.
-    merged_steps: usize,
+    /// For each file, how many steps its versions in the two trees account for, if that is more than
+    /// `first`. A file is brought up only when it is needed.
+    merged_steps: HashMap<&'a TreePath, usize>,
+    /// Whether the two trees have been begun. Most reductions need neither.
+    has_trees: bool,
     was: Tree,
     tree: Tree,
     /// The position of the first fix that is left out.
@@ -171,11 +185,7 @@ struct Reduction<'a> {
 }
 
 impl<'a> Reduction<'a> {
-    fn new(
-        dependencies: &'a Dependencies<'a>,
-        left_out: LeftOutFixes<'a>,
-        scrutiny: Scrutiny,
-    ) -> Self {
+    fn new(dependencies: &'a Dependencies<'a>, left_out: LeftOutFixes<'a>, trials: Trials) -> Self {
         let stack = dependencies.stack;
         let is_left_out = |step: &Step| left_out.ids.contains(&step.fix.id);
         let first = stack.steps.iter().position(is_left_out);
@@ -184,16 +194,16 @@ impl<'a> Reduction<'a> {
         Self {
             dependencies,
             left_out,
-            scrutiny,
-            merger: Merger::default(),
+            trials,
             is_kept: vec![true; first],
             dependents: BTreeSet::new(),
             lost_headers: Vec::new(),
-            merged_steps: 0,
-            was: stack.base.clone(),
-            tree: stack.base.clone(),
+            merged_steps: HashMap::new(),
+            has_trees: false,
+            was: Tree::default(),
+            tree: Tree::default(),
             first,
-            has_met_the_lost: scrutiny == Scrutiny::Each,
+            has_met_the_lost: trials == Trials::Each,
             has_missed_a_contact: false,
         }
     }
@@ -202,7 +212,7 @@ impl<'a> Reduction<'a> {
         self.decide()?;
         match self.tree_by_lines() {
             Some(tree) => self.tree = tree,
-            None => self.catch_up()?,
+            None => self.catch_up(self.dependencies.lines.files.keys().sorted())?,
         }
         Ok(self)
     }
@@ -234,7 +244,7 @@ impl<'a> Reduction<'a> {
         let Dependencies {
             stack, suspects, ..
         } = self.dependencies;
-        if self.scrutiny == Scrutiny::InDoubt && suspects.is_disjoint(self.left_out.ids) {
+        if self.trials == Trials::InDoubt && suspects.is_disjoint(self.left_out.ids) {
             let is_kept = |step: &Step| !self.left_out.ids.contains(&step.fix.id);
             self.is_kept = stack.steps.iter().map(is_kept).collect();
             return Ok(());
@@ -252,7 +262,7 @@ impl<'a> Reduction<'a> {
                 self.dependents.insert(step.fix.id);
             }
             for header in created_c_files(&step.delta) {
-                self.catch_up()?;
+                self.catch_up([header])?;
                 if self.tree.get(header).is_none() {
                     self.lost_headers.push(header);
                 }
@@ -267,9 +277,7 @@ impl<'a> Reduction<'a> {
         let is_only_tests = staying.is_some_and(|staying| staying.covers(&step.delta));
         let is_lacking =
             |id: &FixId| self.dependents.contains(id) || (ids.contains(id) && !is_only_tests);
-        if step.fix.record.needs.iter().any(is_lacking)
-            || includes_any(&step.delta, &self.lost_headers)?
-        {
+        if step.fix.record.needs.iter().any(is_lacking) || self.includes_a_lost_header(position)? {
             return Ok(false);
         }
 
@@ -277,17 +285,28 @@ impl<'a> Reduction<'a> {
             None => Ok(true),
             Some(Contact::Certain) => Ok(false),
             Some(Contact::Possible) => {
-                self.catch_up()?;
+                // A file that comes or goes may be one end of a rename, with any other file.
+                let is_edit = |it: &Change| it.before.is_some() && it.after.is_some();
+                self.catch_up(step.fix.paths())?;
+                if !step
+                    .delta
+                    .iter()
+                    .all(|it| is_edit(it) && self.tree.get(&it.path).is_some())
+                {
+                    self.catch_up(self.dependencies.made_or_deleted.iter().copied())?;
+                }
+
                 // `review` does not count: an edit that removes other code than before has met a
                 // tree that it was not written for.
-                let rebased = rebase_fix(&self.merger, step, &self.was, &self.tree)?;
+                let rebased = rebase_fix(&self.dependencies.merger, step, &self.was, &self.tree)?;
                 let is_carried = rebased.outcome.is_carried();
                 if is_carried {
                     self.has_met_the_lost = true;
                     self.tree.apply(&rebased.merged.delta);
                 }
                 self.was.apply(&step.delta);
-                self.merged_steps += 1;
+                self.merged_steps
+                    .extend(step.delta.paths().map(|path| (path, position + 1)));
                 Ok(is_carried)
             }
         }
@@ -295,7 +314,7 @@ impl<'a> Reduction<'a> {
 
     /// The closest contact that a step has with any that is out.
     fn contact_with_the_lost(&self, position: usize) -> Option<Contact> {
-        if self.scrutiny == Scrutiny::Each {
+        if self.trials == Trials::Each {
             return Some(Contact::Possible);
         }
 
@@ -316,11 +335,31 @@ impl<'a> Reduction<'a> {
         closest
     }
 
-    /// Brings the trees up to the steps that are decided, with one merge for each run that stays.
-    fn catch_up(&mut self) -> Result<()> {
-        let stack = self.dependencies.stack;
-        if self.merged_steps <= self.first {
-            self.merged_steps = self.first;
+    fn includes_a_lost_header(&self, position: usize) -> Result<bool> {
+        if self.lost_headers.is_empty() {
+            return Ok(false);
+        }
+        let Dependencies {
+            stack, includes, ..
+        } = self.dependencies;
+        let new = includes[position].get_or_init(|| NewIncludes::of(&stack.steps[position].delta));
+        Ok(new
+            .as_ref()
+            .map_err(Diagnostic::clone)?
+            .has_any(&self.lost_headers))
+    }
+
+    /// Brings some files of the two trees up to the steps that are decided, with one merge for each
+    /// run of a file's steps that stay.
+    fn catch_up(&mut self, paths: impl IntoIterator<Item = &'a TreePath>) -> Result<()> {
+        let Dependencies {
+            stack,
+            lines,
+            merger,
+            ..
+        } = self.dependencies;
+        if !self.has_trees {
+            self.has_trees = true;
             self.was = stack.with_steps(self.first);
             self.tree = self.was.clone();
             if let Some(staying) = self.left_out.staying {
@@ -328,35 +367,28 @@ impl<'a> Reduction<'a> {
             }
         }
 
-        let steps = &stack.steps;
-        for run in self.is_kept[self.merged_steps..].chunk_by(|a, b| a == b) {
-            let steps = &steps[self.merged_steps..][..run.len()];
-            let delta: Delta = steps.iter().flat_map(|step| &step.delta).cloned().collect();
-            if run[0] {
-                let merged = self.merger.merge(&delta, &self.was, &self.tree)?;
-                self.has_missed_a_contact |= !merged.conflicts.is_empty();
-                self.tree.apply(&merged.delta);
+        let decided = self.is_kept.len();
+        for path in paths {
+            let merged_steps = self.merged_steps.insert(path, decided);
+            let pending = merged_steps.unwrap_or(self.first)..decided;
+            let mut changers = lines
+                .files
+                .get(path)
+                .map_or(Vec::new(), |it| it.changers.clone());
+            changers.retain(|position| pending.contains(position));
+
+            for run in changers.chunk_by(|a, b| self.is_kept[*a] == self.is_kept[*b]) {
+                let changes = run.iter().filter_map(|at| stack.steps[*at].delta.get(path));
+                let delta: Delta = changes.cloned().collect();
+                if self.is_kept[run[0]] {
+                    let merged = merger.merge(&delta, &self.was, &self.tree)?;
+                    self.has_missed_a_contact |= !merged.conflicts.is_empty();
+                    self.tree.apply(&merged.delta);
+                }
+                self.was.apply(&delta);
             }
-            self.was.apply(&delta);
-            self.merged_steps += run.len();
         }
         Ok(())
-    }
-}
-
-impl Stack {
-    /// Brings one fix onto a tree of another origin, such as the bare fork. None if the stack has
-    /// no such fix.
-    pub fn transplant(
-        &self,
-        merger: &Merger,
-        id: FixId,
-        onto: &Tree,
-    ) -> Result<Option<RebasedFix>> {
-        let Some(step) = self.step(id) else {
-            return Ok(None);
-        };
-        rebase_fix(merger, step, &self.before(id), onto).map(Some)
     }
 }
 
@@ -402,38 +434,39 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(seeded(200))]
+            #![proptest_config(seeded(200))]
 
-        #[test]
-        fn shared_lines_tell_what_merging_each_fix_would(
-            splices in prop::collection::vec((0..40usize, 0..3usize, 0..3usize), 2..9)
-        ) {
-            let stack = stack_of(&splices);
-            let dependencies = Dependencies::new(&stack).unwrap();
-            let all_needs = dependencies.needs().unwrap();
+            #[test]
+            fn shared_lines_tell_what_merging_each_fix_would(
+                splices in prop::collection::vec((0..40usize, 0..3usize, 0..3usize), 2..9)
+            ) {
+                let stack = stack_of(&splices);
+                let dependencies = Dependencies::new(&stack).unwrap();
+                let all_needs = dependencies.needs().unwrap();
 
-            for id in 1..=splices.len() as FixId {
-                let ids = &BTreeSet::from([id]);
-                let left_out = LeftOutFixes { ids, staying: None };
-                let merged = Reduction::new(&dependencies, left_out, Scrutiny::Each);
-                let merged = merged.finish().unwrap();
+                for id in 1..=splices.len() as FixId {
+                    let ids = &BTreeSet::from([id]);
+                    let left_out = LeftOutFixes { ids, staying: None };
+                    let merged = Reduction::new(&dependencies, left_out, Trials::Each);
+                    let merged = merged.finish().unwrap();
 
-                let needs = &all_needs[&id];
-                let alone = dependencies.lines.transplant(&stack, ids, needs, &stack.pin);
-                if let Some(alone) = alone {
-                    let mut by_merges = stack.pin.clone();
-                    for id in needs.iter().chain(ids) {
-                        let rebased = stack.transplant(&Merger::default(), *id, &by_merges);
-                        by_merges.apply(&rebased.unwrap().unwrap().merged.delta);
+                    let needs = &all_needs[&id];
+                    let alone = dependencies.lines.transplant(&stack, ids, needs, &stack.pin);
+                    if let Some(alone) = alone {
+                        let mut by_merges = stack.pin.clone();
+                        for id in needs.iter().chain(ids) {
+                            let step = stack.step(*id).unwrap();
+    let rebased = rebase_fix(&Merger::default(), step, &stack.before(*id), &by_merges);
+                            by_merges.apply(&rebased.unwrap().merged.delta);
+                        }
+                        prop_assert_eq!(alone.tree.digest(), by_merges.digest());
                     }
-                    prop_assert_eq!(alone.tree.digest(), by_merges.digest());
+                    let no_paths = PathFilter::new(&["none".to_owned()]).unwrap();
+                    let reduced = dependencies.without_code(id, &Delta::default(), &no_paths).unwrap();
+                    prop_assert_eq!(&reduced.dependents, &merged.dependents);
+                    prop_assert_eq!(dependencies.dependents(id).unwrap(), merged.dependents);
+                    prop_assert_eq!(reduced.tree.digest(), merged.tree.digest());
                 }
-                let no_paths = PathFilter::new(&["none".to_owned()]).unwrap();
-                let reduced = dependencies.without_code(id, &Delta::default(), &no_paths).unwrap();
-                prop_assert_eq!(&reduced.dependents, &merged.dependents);
-                prop_assert_eq!(dependencies.dependents(id).unwrap(), merged.dependents);
-                prop_assert_eq!(reduced.tree.digest(), merged.tree.digest());
             }
         }
-    }
 }

@@ -3,8 +3,10 @@
 use bstr::ByteSlice;
 
 use crate::diagnostic::Result;
+use crate::presence::without;
 use crate::syntax::lexer::{Language, Source};
-use crate::tree::{Change, Delta, Entry, TreePath, content};
+use crate::text::differences;
+use crate::tree::{Change, Delta, TreePath, content};
 
 fn is_c_file(change: &Change) -> bool {
     Language::of(&change.path) == Language::C
@@ -18,35 +20,38 @@ pub(super) fn created_c_files(delta: &Delta) -> impl Iterator<Item = &TreePath> 
         .map(|change| &change.path)
 }
 
-/// Whether the delta adds an `#include` of one of the headers.
-pub(super) fn includes_any(delta: &Delta, headers: &[&TreePath]) -> Result<bool> {
-    if headers.is_empty() {
-        return Ok(false);
-    }
-    for change in delta.iter().filter(|change| is_c_file(change)) {
-        let after = count_includes(change.after.as_ref(), headers)?;
-        let before = count_includes(change.before.as_ref(), headers)?;
-        if after > before {
-            return Ok(true);
+/// The names that a change includes in some file more often than before.
+pub(super) struct NewIncludes(Vec<Vec<u8>>);
+
+impl NewIncludes {
+    pub fn of(delta: &Delta) -> Result<Self> {
+        let mut names = Vec::new();
+        for change in delta.iter().filter(|change| is_c_file(change)) {
+            let before = content(change.before.as_ref())?;
+            let after = content(change.after.as_ref())?;
+
+            // Few changes add a line with the word, and only their files have to be lexed.
+            let mut differences = differences::between(&before, &after).into_iter();
+            if differences.any(|it| after[it.bytes.new].contains_str("include")) {
+                let new = without(&included_names(&after), &included_names(&before));
+                names.extend(new.into_iter().map(<[u8]>::to_vec));
+            }
         }
+        Ok(Self(names))
     }
-    Ok(false)
+
+    pub fn has_any(&self, headers: &[&TreePath]) -> bool {
+        let is_named = |name: &Vec<u8>| headers.iter().any(|header| may_name(name, header));
+        self.0.iter().any(is_named)
+    }
 }
 
-/// The number of lines in the file that include one of the headers.
-fn count_includes(file: Option<&Entry>, headers: &[&TreePath]) -> Result<usize> {
-    let text = content(file)?;
-    // Few files so much as mention a new header, and only those have to be lexed.
-    if !headers.iter().any(|it| text.contains_str(it.file_name())) {
-        return Ok(0);
-    }
-
-    let source = Source::new(&text, Language::C);
-    let names = source.includes().filter_map(|include| include.name());
-    let count = names
-        .filter(|name| headers.iter().any(|header| may_name(name, header)))
-        .count();
-    Ok(count)
+fn included_names(text: &[u8]) -> Vec<&[u8]> {
+    let source = Source::new(text, Language::C);
+    source
+        .includes()
+        .filter_map(|include| include.name())
+        .collect()
 }
 
 /// Whether an included name leads to the header from some folder on the include path.

@@ -206,11 +206,14 @@ impl FixSpan {
         let mut original = self.start.get(path).cloned();
         let mut before = original.clone();
         for (index, fix) in self.fixes.iter_mut().enumerate() {
-            if let Some(change) = fix.original.get(path) {
+            let change = fix.original.get(path);
+            if let Some(change) = change {
                 original.clone_from(&change.after);
             }
             let after = if index == last {
                 original.clone()
+            } else if change.is_none() && index > 0 {
+                before.clone()
             } else {
                 match graft(base, altered, original.as_ref())? {
                     Graft::Done(file) => file,

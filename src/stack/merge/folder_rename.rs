@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::diagnostic::Result;
-use crate::text::rename;
+use crate::text::rename::Renames;
 use crate::tree::{Delta, Tree, TreePath};
 
 /// The files of a large folder all tell the same, so only this many of them are followed.
@@ -23,6 +23,7 @@ pub enum FolderMove {
 pub struct FolderRenames<'a> {
     was: &'a Tree,
     now: &'a Tree,
+    renames: &'a Renames,
     /// The change from `was` to `now`, which is needed only once a folder has gone.
     change: Option<Delta>,
     /// For each folder that has gone, the folders that got most of its files.
@@ -30,10 +31,11 @@ pub struct FolderRenames<'a> {
 }
 
 impl<'a> FolderRenames<'a> {
-    pub fn new(was: &'a Tree, now: &'a Tree) -> Self {
+    pub fn new(was: &'a Tree, now: &'a Tree, renames: &'a Renames) -> Self {
         Self {
             was,
             now,
+            renames,
             change: None,
             successors: BTreeMap::new(),
         }
@@ -67,7 +69,7 @@ impl<'a> FolderRenames<'a> {
 
         let mut votes: BTreeMap<String, usize> = BTreeMap::new();
         for old in files.into_iter().step_by(stride) {
-            if let Some(new) = rename::successor(change, old)?
+            if let Some(new) = self.renames.successor(change, old)?
                 && let Some(prefix) = new_prefix(&old[folder.len() + 1..], &new)
             {
                 *votes.entry(prefix.to_owned()).or_default() += 1;

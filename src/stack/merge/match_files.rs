@@ -7,7 +7,7 @@ use super::conflict::ConflictKind;
 use super::file::{FileVersions, MergeRules};
 use super::folder_rename::{FolderMove, FolderRenames};
 use crate::diagnostic::Result;
-use crate::text::rename;
+use crate::text::rename::Renames;
 use crate::tree::{Change, Delta, Tree, TreePath};
 
 /// The three versions of one file, and where their merge goes.
@@ -34,18 +34,20 @@ pub fn match_files<'a>(
     was: &'a Tree,
     onto: &'a Tree,
     rules: MergeRules,
+    renames: &'a Renames,
 ) -> Result<MatchedFiles<'a>> {
     let mut matcher = FileMatcher {
         delta,
         was,
         onto,
         rules,
+        renames,
         upstream_change: OnceCell::new(),
         matched: MatchedFiles::default(),
     };
 
     // Additions come first, since the other end of one of our renames replaces its entry.
-    let mut upstream_folders = FolderRenames::new(was, onto);
+    let mut upstream_folders = FolderRenames::new(was, onto, renames);
     for change in delta.iter().filter(|change| change.before.is_none()) {
         matcher.match_added(change, &mut upstream_folders)?;
     }
@@ -63,6 +65,7 @@ struct FileMatcher<'a> {
     was: &'a Tree,
     onto: &'a Tree,
     rules: MergeRules,
+    renames: &'a Renames,
     /// The change from `was` to `onto`. Comparing whole trees is needed only when a file has gone.
     upstream_change: OnceCell<Delta>,
     matched: MatchedFiles<'a>,
@@ -89,7 +92,7 @@ impl<'a> FileMatcher<'a> {
             let upstream_change = self
                 .upstream_change
                 .get_or_init(|| self.was.diff(self.onto));
-            let theirs = rename::successor(upstream_change, &change.path)?;
+            let theirs = self.renames.successor(upstream_change, &change.path)?;
             if is_deleted_by_us && self.rules == MergeRules::Git {
                 return self.match_gone_on_both_sides(file, theirs);
             }
@@ -99,7 +102,7 @@ impl<'a> FileMatcher<'a> {
             }
         } else if is_deleted_by_us
             && file.versions.upstream != file.versions.base
-            && let Some(new) = rename::successor(self.delta, &change.path)?
+            && let Some(new) = self.renames.successor(self.delta, &change.path)?
             && self.onto.get(&new).is_none()
         {
             // We renamed the file, so upstream's change goes with it, and the old path just goes.
@@ -121,7 +124,7 @@ impl<'a> FileMatcher<'a> {
         mut file: FileToMerge<'a>,
         theirs: Option<TreePath>,
     ) -> Result<()> {
-        let ours = rename::successor(self.delta, &file.origin)?;
+        let ours = self.renames.successor(self.delta, &file.origin)?;
 
         if let Some(ours) = &ours
             && let Some(renamed) = self.added_file(ours)
@@ -145,7 +148,7 @@ impl<'a> FileMatcher<'a> {
             return Ok(());
         }
         let ours = self.was.with(self.delta);
-        let mut our_folders = FolderRenames::new(self.was, &ours);
+        let mut our_folders = FolderRenames::new(self.was, &ours, self.renames);
 
         for change in &self.was.diff(self.onto) {
             let path = &change.path;

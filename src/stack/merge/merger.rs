@@ -13,6 +13,7 @@ use crate::diagnostic::Result;
 use crate::model::verdict::Outcome;
 use crate::syntax::analysis::Analyses;
 use crate::text::merge::{Merged, Side};
+use crate::text::rename::Renames;
 use crate::tree::{Change, Delta, Entry, Tree, TreePath};
 
 /// A delta after its merge onto another tree.
@@ -122,6 +123,7 @@ impl MergedDelta {
 pub struct Merger {
     rules: MergeRules,
     cache: MergeCache,
+    renames: Renames,
     /// What the checks after a merge have found out about the same versions.
     pub analyses: Analyses,
 }
@@ -136,7 +138,8 @@ impl Merger {
 
     /// Brings `delta`, which was made on `was`, onto `onto`.
     pub fn merge(&self, delta: &Delta, was: &Tree, onto: &Tree) -> Result<MergedDelta> {
-        let MatchedFiles { files, renames } = match_files(delta, was, onto, self.rules)?;
+        let MatchedFiles { files, renames } =
+            match_files(delta, was, onto, self.rules, &self.renames)?;
         let (ours_only, contested): (Vec<_>, Vec<_>) = files.into_values().partition(|file| {
             file.dispute.is_none() && file.versions.base == file.versions.upstream
         });

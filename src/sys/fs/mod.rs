@@ -11,7 +11,7 @@ pub use self::path::{
     absolute, behind_links, in_real_folder, link_destination, relative, shown, way_to,
 };
 pub use self::read::{is_empty_folder, read, read_entry, read_named, walk};
-pub use self::stat::Stat;
+pub use self::stat::{OpenFolder, Stat};
 pub use self::write::{
     create, create_folder, flush, flush_with_folder, remove, rename, require_writable,
     set_modified, swap_into_place, write, write_state,

@@ -1,10 +1,12 @@
 //! What shows that a file has not changed, without reading it.
 
 use std::fs::{self, Metadata};
+use std::os::fd::OwnedFd;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use rustix::fs::{AtFlags, OFlags};
 use serde::{Deserialize, Serialize};
 
 use crate::tree::Mode;
@@ -78,6 +80,40 @@ impl Stat {
             FINE_TICK
         };
         i128::from(self.changed) + tick < moment.as_nanos() as i128
+    }
+}
+
+/// A folder in which many files are looked at. The way to it is walked once, and not for each file.
+pub struct OpenFolder(Option<OwnedFd>);
+
+impl OpenFolder {
+    /// A folder that cannot be opened has no files.
+    pub fn new(path: &Path) -> Self {
+        let flags = OFlags::DIRECTORY | OFlags::CLOEXEC;
+        Self(rustix::fs::open(path, flags, rustix::fs::Mode::empty()).ok())
+    }
+
+    /// The same as `Stat::of`, for a path from this folder.
+    pub fn stat(&self, path: &str) -> Option<Stat> {
+        self.stat_with(path, AtFlags::SYMLINK_NOFOLLOW)
+    }
+
+    /// The same as `Stat::of_target`, for a path from this folder.
+    pub fn stat_of_target(&self, path: &str) -> Option<Stat> {
+        self.stat_with(path, AtFlags::empty())
+    }
+
+    // The types of the fields differ between systems.
+    #[allow(clippy::unnecessary_cast)]
+    fn stat_with(&self, path: &str, flags: AtFlags) -> Option<Stat> {
+        let found = rustix::fs::statat(self.0.as_ref()?, path, flags).ok()?;
+        Some(Stat {
+            size: found.st_size as u64,
+            inode: found.st_ino as u64,
+            mode: found.st_mode as u32,
+            modified: in_nanoseconds(found.st_mtime as i64, found.st_mtime_nsec as i64),
+            changed: in_nanoseconds(found.st_ctime as i64, found.st_ctime_nsec as i64),
+        })
     }
 }
 
