@@ -1,5 +1,6 @@
 """A history's last commits as patches: a quilt series, a git branch and a fixstack project."""
 
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -40,10 +41,16 @@ def adopt(bench: Bench, project: Path, repository: Path, base: str, patches: Pat
 
 
 def rewind(bench: Bench, project: Path) -> None:
-    """Back to the pristine tree, with no memo that could spare the next `apply` its work."""
+    """Back to the pristine tree, in a project that has been applied before."""
+    bench.fixstack(project, "apply")
     bench.fixstack(project, "apply", "--upto", "0")
-    for memo in ["memo", "stack"]:
-        (project / ".fixstack/state" / memo).unlink(missing_ok=True)
+
+
+def forget(bench: Bench, project: Path) -> None:
+    """Back to the pristine tree, with nothing kept that could spare the next `apply` its work."""
+    shutil.rmtree(project / ".fixstack", ignore_errors=True)
+    bench.fixstack(project, "apply", "--upto", "0")
+    (project / ".fixstack/state/index").unlink(missing_ok=True)
 
 
 def of(bench: Bench, history: History) -> Series:

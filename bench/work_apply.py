@@ -2,6 +2,8 @@
 
 import shutil
 import time
+from collections.abc import Callable
+from pathlib import Path
 
 import digest
 import series
@@ -33,15 +35,19 @@ def pristine(bench: Bench, history: History) -> Section:
             name, checkout, command, lambda _: digest.of_tree(checkout) == stack.digest, rewind, is_slow=is_slow
         )
 
-    stgit, mailbox = bench.folder / "apply-stgit", bench.folder / "series.mbox"
-    contenders = [
-        Contender(
-            "fixstack",
+    def ours(name: str, set_up: Callable[[Bench, Path], None]) -> Contender:
+        return Contender(
+            name,
             stack.project,
             bench.command("apply"),
             is_right=lambda _: digest.of_tree(stack.project / TREE) == stack.digest,
-            set_up=lambda: series.rewind(bench, stack.project),
-        ),
+            set_up=lambda: set_up(bench, stack.project),
+        )
+
+    stgit, mailbox = bench.folder / "apply-stgit", bench.folder / "series.mbox"
+    contenders = [
+        ours("fixstack", series.forget),
+        ours("again", series.rewind),
         peer("git apply", ["git", "apply", "--whitespace=nowarn", *stack.patches]),
         Contender(
             "rapidquilt",
@@ -70,7 +76,9 @@ def pristine(bench: Bench, history: History) -> Section:
     notes = [stack.note]
     if "rapidquilt" in costs:
         notes.append("rapidquilt writes a new symbolic link as a plain file; its check allows for that.")
-    return Section(against(work, costs, {"git apply": 0.2, "rapidquilt": 0.9}), notes)
+    again = {"fixstack": costs.pop("again")} | {name: costs[name] for name in ["rapidquilt"] if name in costs}
+    rows = against(work, costs, {"git apply": 0.2, "rapidquilt": 0.9})
+    return Section(rows + against("The same, once the stack has been applied before", again, {"rapidquilt": 0.5}), notes)
 
 
 def unchanged(bench: Bench, history: History) -> Section:
@@ -97,4 +105,4 @@ def unchanged(bench: Bench, history: History) -> Section:
     finally:
         victim.write_bytes(original)
     note = "After the runs with nothing changed, a hand edit that kept the file's size made `apply` exit 1."
-    return Section(against(work, costs, {"git status": 2}), [stack.note, note])
+    return Section(against(work, costs, {"git status": 1}), [stack.note, note])

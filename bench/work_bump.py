@@ -90,4 +90,4 @@ def bump(bench: Bench, history: History) -> Section:
         f"The bump from {history.pull_base[:8]} to {history.tip[:8]} gives {tally}. "
         "The absorbed are exactly the merged, and those that apply are exactly those that git keeps."
     )
-    return Section(against(work, costs, {peer: 0.25}) + against("The same with `--dry-run`", dry, {}), [note])
+    return Section(against(work, costs, {peer: 0.1}) + against("The same with `--dry-run`", dry, {}), [note])

@@ -84,4 +84,4 @@ def edit(bench: Bench, history: History) -> Section:
         costs = race(bench, work, contenders)
     finally:
         patch.write_bytes(original)
-    return Section(against(work, costs, {"git replay + reset --keep": 0.25}), notes)
+    return Section(against(work, costs, {"git replay + reset --keep": 0.2}), notes)

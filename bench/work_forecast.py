@@ -54,4 +54,4 @@ def forecast(bench: Bench, history: History) -> Section:
         ),
     ]
     note = f"In the forecast, both tools find the fork's first conflict at {breaks_at[:8]}."
-    return Section(against(work, race(bench, work, contenders), {peer: 0.1}), [note])
+    return Section(against(work, race(bench, work, contenders), {peer: 0.015}), [note])
