@@ -19,8 +19,10 @@ PICKED = 300
 MOST_BYTES = 300e6
 
 # Git goes on past each conflict, so that it too has judged the whole stack at the end.
-SKIP_CONFLICTS = "until git {0} --skip || ! test -d .git/{1}; do :; done"
-REBASE = 'git rebase -q "$@" && exit\n' + SKIP_CONFLICTS.format("rebase", "rebase-merge")
+REBASE = """
+git rebase -q "$@" && exit
+until git rebase --skip || ! test -d .git/rebase-merge; do :; done
+"""
 
 
 @dataclass(frozen=True)
@@ -130,7 +132,7 @@ def works(stack: Stack, tip: str) -> dict[str, Work]:
         "fold": Work("fold 2 1", "fix 1"),
         "move": Work(f"move 2 1 --file {file}", "fix 1"),
         "renumber": Work(f"renumber {last} {last + 1}", f"{last + 1}"),
-        "reorder, with conflicts": Work(f"reorder 1 --after {last}", "fix 1"),
+        "reorder, with conflicts": Work(f"reorder {last} --before 1", f"fix {last}"),
         "bump, with conflicts": Work(f"bump {tip}", "conflict", rebase("--reapply-cherry-picks", "--onto", tip, base)),
         "import git": Work(f"import git {stack.checkout} {base}..{top}", f"{last} ", prepare=lambda: empty(stack)),
     }

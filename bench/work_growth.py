@@ -1,9 +1,11 @@
-"""Workloads: ten times the fixes in one file, the hunks of one fix, or the records; and one huge file."""
+"""Workloads: ten times the fixes in one file, the hunks of one fix, or the records; a huge file, history or tree."""
 
 import json
 import shutil
+import subprocess
 from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import shell
@@ -20,6 +22,9 @@ MOST_GROWTH_OF_CHECK = 12
 # Enough rows for a file of 46 MB.
 HUGE_ROWS = 1_750_000
 MOST_BYTES_FOR_HUGE = 400e6
+COMMITS = 4000
+MOST_BYTES_FOR_HISTORY = 300e6
+MANY_FILES = 20_000
 
 # The value of a block, by its number from 1.
 Values = Callable[[int], str]
@@ -214,6 +219,72 @@ def huge_file(bench: Bench) -> Row:
     )
 
 
+def long_history(bench: Bench) -> list[Row]:
+    """A fix of one line is captured and audited, in a file that upstream has changed thousands of times."""
+
+    def make(folder: Path) -> None:
+        lines = [f"  int value_{n} = compute(first_{n}, second_{n});\n" for n in range(COMMITS)]
+        git(folder, "init", "-qb", "main", "upstream")
+        with subprocess.Popen(["git", "fast-import", "--quiet"], cwd=folder / "upstream", stdin=subprocess.PIPE) as feed:
+            assert feed.stdin
+            for number in range(COMMITS):
+                lines[number * 37 % COMMITS] = f"  int value_{number} = compute_again({number});\n"
+                text = "".join(lines)
+                head = f"commit refs/heads/main\ncommitter Bench <bench@example.invalid> {number + 1} +0000\ndata 0\n"
+                feed.stdin.write(f"{head}M 100644 inline a.c\ndata {len(text)}\n{text}\n".encode())
+
+    upstream = bench.made("long-history", make) / "upstream"
+    project = bench.fresh("long-history-project")
+    bench.fixstack(project, "init", "--git", upstream)
+    bench.fixstack(project, "new", "One line")
+    file = project / TREE / "a.c"
+    file.write_text("  extra();\n" + file.read_text())
+
+    rows = []
+    for command, says in [("capture", "captured into fix 1"), ("audit", "no upstream commit")]:
+        cost = once(Contender(command, project, bench.command(command), partial(has, says)))
+        rows.append(
+            Row(
+                f"`{command}` in a file with {COMMITS:,} upstream commits",
+                f"{seconds(cost.seconds)}, {megabytes(cost.peak_bytes)}",
+                goal=f"under {megabytes(MOST_BYTES_FOR_HISTORY)}",
+                is_met=cost.peak_bytes < MOST_BYTES_FOR_HISTORY,
+            )
+        )
+    return rows
+
+
+def has(part: str, output: str) -> bool:
+    return part in output
+
+
+def prove_in_place(bench: Bench) -> Row:
+    """Tests that only search the tree are proven in memory, however many files it has."""
+
+    def make(folder: Path) -> None:
+        project = start(bench, folder, source(FIXES, lambda _: "0"))
+        for number in range(MANY_FILES):
+            file = folder / f"upstream/{number % 100}/{number}.c"
+            file.parent.mkdir(exist_ok=True)
+            file.write_text(f"int other{number};\n")
+        git(folder / "upstream", "add", ".")
+        git(folder / "upstream", "commit", "-qm", "More")
+        bench.fixstack(project, "bump", "main")
+        for number in range(1, FIXES + 1):
+            add_fix(project, number, [number])
+        bench.fixstack(project, "verify")
+
+    project = bench.made("many-files", make) / "project"
+
+    def proving(name: str, *flags: str) -> Contender:
+        command = bench.command("--json", "verify", "--prove", *flags)
+        return Contender(name, project, command, lambda output: of_each_fix(output, "proof") == ["proven"] * FIXES)
+
+    work = f"`verify --prove --in-place`, {FIXES} source proofs in {MANY_FILES:,} files"
+    costs = race(bench, work, [proving("in place", "--in-place"), proving("plain")])
+    return Row.of(work, seconds, costs["in place"].seconds, ("plain `--prove`", costs["plain"].seconds), 2)
+
+
 def tenfold(bench: Bench) -> Section:
     rows = [
         *growth(bench, "`report`", report, FIXES, MOST_GROWTH),
@@ -223,6 +294,8 @@ def tenfold(bench: Bench) -> Section:
         *growth(bench, "A `bump` in conflict", conflicting_bump, HUNKS, MOST_GROWTH),
         *growth(bench, "`check`", check, RECORDS, MOST_GROWTH_OF_CHECK),
         huge_file(bench),
+        *long_history(bench),
+        prove_in_place(bench),
     ]
     note = "In the growth rows all fixes and hunks are in one file, which has a function of eight lines for each."
     return Section(rows, [note])

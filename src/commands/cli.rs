@@ -94,9 +94,7 @@ pub const GROUPS: &[CommandGroup] = &[
     },
 ];
 
-// Only the arguments of the command that is run are built.
 #[derive(Subcommand)]
-#[command(defer = true)]
 pub enum Command {
     /// Write the built-in example and run the whole job on it, offline
     Demo(demo::Args),

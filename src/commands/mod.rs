@@ -1,6 +1,11 @@
-//! The program: its arguments, and one file or folder for each command.
+//! The program: its arguments, and one file for each command.
 //!
-//! A command has its `Args` and its `run`, which returns an `Output`. No command imports another.
+//! A command has its `Args`, and a `run` that makes a call and puts the result into words. The logic lies in
+//! the groups before this one, so no command imports another. `program` is the entry point:
+//!
+//! ```text
+//! pub fn run(context: &Context, args: &Args) -> Result<Output>
+//! ```
 
 mod apply;
 mod audit;

@@ -1,4 +1,14 @@
 //! All that changes a project: transactions, the log that undoes them, and rebases that can pause.
+//!
+//! Records, lock, overlays, LOCAL_FIXES.md and the work tree have to change together, or not at all. So a
+//! command opens a [`Workspace`], has a function of `plans` work out a transaction in memory, and commits it:
+//!
+//! ```text
+//! let workspace = Workspace::to_write(context)?;
+//! let committed = plans::edit_records(&workspace, &changes)?.commit("mark fix 3")?;
+//! ```
+//!
+//! A change that later fixes have to be merged past goes through `rebase`, which ends in a transaction too.
 
 pub mod branches;
 pub mod bump;

@@ -1,4 +1,13 @@
 //! From a project and its features to the stack, the tree and the lock. It changes no project.
+//!
+//! The program and a host's build script must get the same tree, so both come here. [`Evaluator`] is the
+//! entry point. It settles the pins, reads the source and applies the stack. `lock` then says what the lock
+//! should hold, and `staleness` how the stored files differ:
+//!
+//! ```text
+//! let evaluation = Evaluator::new(&context, &project.files)?.evaluate(&project, &features)?;
+//! let lock = lock::for_evaluation(&evaluator, &project, &evaluation)?;
+//! ```
 
 mod context;
 mod evaluator;

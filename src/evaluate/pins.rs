@@ -8,7 +8,7 @@ use crate::model::pins::{LayerPin, Pins, SourceKind, SourcePin};
 use crate::model::shape::{Eol, TreeShape};
 use crate::model::{CommitId, Location, is_hash};
 use crate::project::Project;
-use crate::source::{Family, Member, Sources};
+use crate::source::{ForkSet, PinnedRepository, Sources};
 use crate::tree::{TreePath, short};
 
 /// The pins to compute the tree from. One that has moved since the lock is an error: that takes
@@ -48,7 +48,7 @@ pub fn locked(project: &Project, sources: &Sources) -> Result<Pins> {
         return of_manifest(project, sources);
     };
     let mut pins = lock.pins();
-    sources.set_family(family(project));
+    sources.set_forks(fork_set(project));
 
     let layers = &project.manifest.layers;
     if layers.iter().any(|layer| pins.layer(&layer.name).is_none()) {
@@ -65,7 +65,7 @@ pub fn locked(project: &Project, sources: &Sources) -> Result<Pins> {
 pub fn of_manifest(project: &Project, sources: &Sources) -> Result<Pins> {
     let at_key = |key: &str, error: Diagnostic| error.or_at(|| project.document.place(key));
 
-    sources.set_family(family(project));
+    sources.set_forks(fork_set(project));
     let mut source = written_source(project);
     if source.pin.is_empty() {
         source.pin =
@@ -257,24 +257,24 @@ fn layer_has_moved(locked: &LayerPin) -> Diagnostic {
 }
 
 /// The manifest's repositories, each with the commit that the lock has for it.
-fn family(project: &Project) -> Family {
+fn fork_set(project: &Project) -> ForkSet {
     let source = &project.manifest.source;
     let Some(location) = &source.git else {
-        return Family::default();
+        return ForkSet::default();
     };
     let locked = project.lock.as_ref().map(Lock::pins);
 
     let mut forks = Vec::new();
     for layer in &project.manifest.layers {
         let pin = locked.as_ref().and_then(|pins| pins.layer(&layer.name));
-        forks.push(Member {
+        forks.push(PinnedRepository {
             location: layer.git.clone(),
             commit: pin.map(|pin| pin.commit.clone()),
             base: pin.map(|pin| pin.base.clone()),
         });
     }
-    Family {
-        source: Member {
+    ForkSet {
+        source: PinnedRepository {
             location: location.clone(),
             commit: locked.and_then(|pins| pins.source.commit()),
             base: None,

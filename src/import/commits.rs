@@ -2,7 +2,7 @@
 
 use super::formats::patch_header::PatchHeader;
 use super::importer::{Importer, UNTESTED};
-use super::range::{CommitRange, not_a_range};
+use super::range::{RangeArgument, not_a_range};
 use crate::diagnostic::{self, Diagnostic};
 use crate::engine::draft::NewFix;
 use crate::engine::rebase::{PickedFix, PickedFrom};
@@ -59,9 +59,9 @@ fn commits_of(
     text: &str,
 ) -> diagnostic::Result<Vec<Commit>> {
     let source = &importer.pins.source;
-    let range = match CommitRange::parse(text)? {
+    let range = match RangeArgument::parse(text)? {
         Some(range) => range,
-        None if source.kind == SourceKind::Git => CommitRange {
+        None if source.kind == SourceKind::Git => RangeArgument {
             text,
             base: &source.pin,
             tip: text,

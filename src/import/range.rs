@@ -5,14 +5,14 @@ use crate::model::CommitId;
 use crate::model::commit::Commit;
 use crate::source::Sources;
 
-pub struct CommitRange<'a> {
+pub struct RangeArgument<'a> {
     /// The range as it was typed.
     pub text: &'a str,
     pub base: &'a str,
     pub tip: &'a str,
 }
 
-impl<'a> CommitRange<'a> {
+impl<'a> RangeArgument<'a> {
     /// Returns None for a single revision. As in git, an end that is left out is `HEAD`.
     pub fn parse(text: &'a str) -> Result<Option<Self>> {
         if text.contains("...") {
@@ -52,7 +52,7 @@ mod tests {
 
     #[test]
     fn a_range_has_two_dots_and_head_for_a_missing_end() {
-        let ends = |text| CommitRange::parse(text).map(|range| range.map(|it| [it.base, it.tip]));
+        let ends = |text| RangeArgument::parse(text).map(|range| range.map(|it| [it.base, it.tip]));
 
         assert_eq!(ends("v1.0..v2.0"), Ok(Some(["v1.0", "v2.0"])));
         assert_eq!(ends("v1.."), Ok(Some(["v1", "HEAD"])));

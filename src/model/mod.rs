@@ -1,4 +1,15 @@
 //! What users store: manifest, records, lock, resolutions and evidence.
+//!
+//! These files are written by hand and outlast every release. So each type reads itself from a `Document`,
+//! which knows the line of every key, and its errors point there. Digests are taken over the JSON form, so
+//! a new key must be left out at its default:
+//!
+//! ```text
+//! let document = Document::new("fixes/0003-tiles.yaml", bytes)?;
+//! let record = Record::read(&document)?;
+//! ```
+//!
+//! A `Fix` is a record with its patch, which is parsed on first use.
 
 pub mod build;
 pub mod commit;

@@ -1,4 +1,13 @@
 //! A project's committed files: reading them, and changing them all at once or not at all.
+//!
+//! A command has to know what a change would do before it makes it. So [`Files`] lays planned [`Changes`] over
+//! the disk, and a [`Project`] loads from either. The `journal` then writes the changes as one, and the
+//! [`Index`] spares the next run the parsing:
+//!
+//! ```text
+//! let project = Project::load(Files::new(root))?;
+//! let afterwards = project.with(&changes)?;    // nothing is written
+//! ```
 
 pub mod access;
 mod changes;

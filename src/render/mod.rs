@@ -1,4 +1,11 @@
 //! Documents and patches for people, from templates.
+//!
+//! A title may hold `|`, `<` or a backtick, and must read as it was written. So templates get views of the
+//! records (`entry`), and escape each text for its place (`markdown`). A project may replace any template:
+//!
+//! ```text
+//! let page = LOCAL_FIXES.render(override_text, &view)?;
+//! ```
 
 pub mod authors;
 pub mod entry;

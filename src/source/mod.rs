@@ -1,4 +1,13 @@
 //! Where trees come from: git commits, archives and folders.
+//!
+//! The rest of the program must not care which of the three a pin names, or whether it had to be fetched.
+//! [`Sources`] is the entry point, and gives each as a `Tree`. History is read through a [`SourceView`], which
+//! sees every commit with the pin's `subdir`, submodules and line ends:
+//!
+//! ```text
+//! let tree = sources.tree(&pins.source)?;
+//! let delta = sources.view(&pins).change_between(&old, &new)?;
+//! ```
 
 pub mod archive;
 mod cache;
@@ -10,7 +19,7 @@ mod sources;
 mod view;
 
 pub use self::cache::CacheFolders;
-pub use self::git::family::{Family, Member};
+pub use self::git::forks::{ForkSet, PinnedRepository};
 pub use self::git::tags::Tags;
 pub use self::git::tree::{LeftOutSubmodule, WhyLeftOut};
 #[cfg(feature = "cli")]

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::archive::fetch::Archives;
 use super::cache::{CacheFolders, SourceCache};
 use super::folder::read::{Folders, ScannedFolder};
-use super::git::family::Family;
+use super::git::forks::ForkSet;
 use super::git::repositories::{Repositories, Tips};
 use super::git::submodules::{Declarations, Submodules};
 use super::git::tags::Tags;
@@ -160,8 +160,8 @@ impl Sources {
     }
 
     /// Says which repositories the project has, so that one's name is not taken for another's.
-    pub fn set_family(&self, family: Family) {
-        self.repositories.set_family(family);
+    pub fn set_forks(&self, fork_set: ForkSet) {
+        self.repositories.set_forks(fork_set);
     }
 
     /// The full hash of a revision. Online, a name is asked of the remote. Offline, a reference of

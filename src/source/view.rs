@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::git::history::{self, FileLog};
 use super::git::submodules::Submodules;
-use super::git::tree::{Comparison, Entered, GitTrees, WhyLeftOut};
+use super::git::tree::{Entered, GitTrees, TreeComparison, WhyLeftOut};
 use super::source_tree::{SourceTree, ignore_files_above, no_folder};
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::model::commit::Commit;
@@ -129,7 +129,7 @@ impl SourceView<'_> {
             Entered::LeftOut(_) | Entered::Nothing => return Err(self.no_folder(commit)),
         };
 
-        let mut all = Comparison::default();
+        let mut all = TreeComparison::default();
         trees.compare_folders("", Entered::Nothing, top, &mut all)?;
         let all = whole(all)?;
         let files = all.changes.into_iter();
@@ -295,7 +295,7 @@ impl SourceView<'_> {
         ids.insert(0, old);
         let compare = |pair: &[&CommitId]| self.trees().compare(Some(pair[0]), pair[1]);
         // Submodules may have to be fetched, and one fetch brings the commits for many.
-        let steps: Result<Vec<Comparison>> = if self.shape.submodules {
+        let steps: Result<Vec<TreeComparison>> = if self.shape.submodules {
             ids.windows(2).map(compare).collect()
         } else {
             ids.par_windows(2).map(compare).collect()
@@ -331,7 +331,7 @@ impl SourceView<'_> {
 }
 
 /// The comparison, unless it lacks a submodule.
-fn whole(mut comparison: Comparison) -> Result<Comparison> {
+fn whole(mut comparison: TreeComparison) -> Result<TreeComparison> {
     if comparison.unreadable.is_empty() {
         return Ok(comparison);
     }

@@ -73,14 +73,14 @@ struct StepResult {
 
 /// Files that the fixes change together.
 #[derive(Default)]
-struct Group {
+struct FileGroup {
     /// The files, in order.
     paths: Vec<TreePath>,
-    shares: Vec<Share>,
+    shares: Vec<FixShare>,
 }
 
 /// The part of one fix that concerns a group.
-struct Share {
+struct FixShare {
     fix: Arc<Fix>,
     /// The fix's position in the stack.
     position: usize,
@@ -123,7 +123,7 @@ impl StackResult {
         let base = &layered.base;
         let (base_digest, groups) = rayon::join(|| base.digest(), || groups(fixes));
         let keys: Vec<Digest> = groups.iter().map(|group| group.key(&base_digest)).collect();
-        let groups: Vec<Arc<Group>> = groups.into_iter().map(Arc::new).collect();
+        let groups: Vec<Arc<FileGroup>> = groups.into_iter().map(Arc::new).collect();
 
         // Threads that met in one patch would wait for each other to parse it.
         let unknown = groups
@@ -131,7 +131,7 @@ impl StackResult {
             .zip(&keys)
             .filter(|(_, key)| !known.0.contains_key(key));
         let shares = unknown.flat_map(|(group, _)| &group.shares);
-        let needed: Vec<&Share> = shares.unique_by(|share| share.position).collect();
+        let needed: Vec<&FixShare> = shares.unique_by(|share| share.position).collect();
         needed
             .par_iter()
             .for_each(|share| _ = share.fix.parts.len());
@@ -166,7 +166,7 @@ impl StackResult {
         Some((finished, remembered))
     }
 
-    fn take_in(&mut self, group: &Group, result: &GroupResult, entries: Vec<Option<Entry>>) {
+    fn take_in(&mut self, group: &FileGroup, result: &GroupResult, entries: Vec<Option<Entry>>) {
         for (path, entry) in group.paths.iter().zip(entries) {
             self.tree.set(path.clone(), entry);
         }
@@ -223,7 +223,7 @@ impl FixResult {
     }
 }
 
-impl Group {
+impl FileGroup {
     fn key(&self, base: &Digest) -> Digest {
         let mut hasher = Hasher::default();
         hasher.digest(base);
@@ -239,7 +239,7 @@ impl Group {
     /// Applies the group to a tree that has its files as the base has them. Returns those files too.
     fn apply(&self, tree: &mut Tree) -> Option<(GroupResult, Vec<Option<Entry>>)> {
         let mut steps = Vec::new();
-        for Share { fix, inputs, .. } in &self.shares {
+        for FixShare { fix, inputs, .. } in &self.shares {
             let step = match fix.only_diff().filter(|_| fix.is_one_diff()) {
                 Some(patch) => match apply_diff(&patch.only(inputs), tree, Strictness::Strict) {
                     Ok(PartResult::Applied(part)) => Step::applied(fix, vec![part]),
@@ -274,7 +274,7 @@ impl Group {
 }
 
 /// Sorts the files that the fixes name into groups.
-fn groups(fixes: &[Arc<Fix>]) -> Vec<Group> {
+fn groups(fixes: &[Arc<Fix>]) -> Vec<FileGroup> {
     let mut sets = JoinedPaths::default();
     for fix in fixes {
         if fix.is_one_diff() {
@@ -292,7 +292,7 @@ fn groups(fixes: &[Arc<Fix>]) -> Vec<Group> {
         }
     }
 
-    let mut groups: Vec<Group> = sets.paths.iter().map(|_| Group::default()).collect();
+    let mut groups: Vec<FileGroup> = sets.paths.iter().map(|_| FileGroup::default()).collect();
     for path in sets.paths.clone() {
         groups[sets.leader(path)].paths.push(path.clone());
     }
@@ -304,7 +304,7 @@ fn groups(fixes: &[Arc<Fix>]) -> Vec<Group> {
             let shares = &mut groups[sets.leader(path)].shares;
             match shares.last_mut().filter(|last| last.position == position) {
                 Some(share) => share.inputs.push(index),
-                None => shares.push(Share {
+                None => shares.push(FixShare {
                     fix: fix.clone(),
                     position,
                     inputs: vec![index],
@@ -354,7 +354,7 @@ impl<'a> JoinedPaths<'a> {
 
 /// The content of a remembered group's files.
 struct RememberedFiles {
-    group: Arc<Group>,
+    group: Arc<FileGroup>,
     base: Arc<Tree>,
     written: Arc<dyn BlobStore>,
 }

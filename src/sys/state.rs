@@ -2,9 +2,9 @@
 //! checksum, so a file of another kind, of another version or with damage is never trusted.
 //!
 //! ```text
-//! const LAYOUT: Layout = Layout::new("fixstack passes 1");
-//! LAYOUT.save(&file, &passes)?;
-//! let passes = LAYOUT.load(&file).intact().unwrap_or_default();
+//! const LAYOUT: Layout = Layout::new("fixstack build 1");
+//! LAYOUT.save(&file, &build)?;
+//! let build = LAYOUT.load(&file).intact().unwrap_or_default();
 //! ```
 
 use std::path::Path;

@@ -1,4 +1,14 @@
 //! Trees of files as values: cheap to copy, compare and change.
+//!
+//! A stack of 500 fixes has 500 trees, and a forecast has that many for each commit. So a [`Tree`] shares
+//! its listing with the tree that it was made from, and a [`Blob`] is read only when someone needs its
+//! bytes. A [`Delta`] leads from one tree to another:
+//!
+//! ```text
+//! let delta = Delta::from_iter([tree.change(&path, Some(Entry::new(Mode::File, "text")))]);
+//! let next = tree.with(&delta);
+//! assert_eq!(tree.diff(&next), delta);
+//! ```
 
 mod blob;
 mod case;

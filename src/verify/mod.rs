@@ -1,5 +1,15 @@
 //! Builds a tree, runs tests on it, and proves that fixes are needed. No other code runs a
 //! project's commands.
+//!
+//! A result counts only for the tree that was really built. So a [`BuildFolder`] notes what its products
+//! were made for, and starts over when that changes. The user's own tree is one such folder, and every
+//! other tree is built in a [`Scratch`] one:
+//!
+//! ```text
+//! let results = Scratch::new(&setup, &work).verify("bump", &tree, &jobs, Building::Always)?;
+//! ```
+//!
+//! `engine::verification` chooses the folder and the tests for a command.
 
 mod blame;
 pub mod build;

@@ -68,6 +68,35 @@ fn one_pass_gives_every_outcome_and_a_stop_changes_nothing() {
 }
 
 #[test]
+fn each_chain_of_blocked_fixes_has_one_conflict_with_its_own_cause() {
+    let s = Sandbox::new(&[("a", &lines(&[]))]);
+    let mut fixed = Vec::new();
+    for (id, line) in (1..).zip([3, 13, 4, 14, 5, 15]) {
+        let before = lines(&fixed);
+        fixed.push((line, "fixed"));
+        s.diff_fix(id, "a", &before, &lines(&fixed), UNTESTED);
+    }
+    s.ok("apply");
+    s.commit("Far", &[("a", &lines(&[(25, "up")]))]);
+    let second = s.commit("Second", &[("a", &lines(&[(12, "up"), (25, "up")]))]);
+    let first = s.commit(
+        "First",
+        &[("a", &lines(&[(2, "up"), (12, "up"), (25, "up")]))],
+    );
+
+    let run = s.exits(1, "bump main");
+
+    let outcomes = "conflict conflict blocked blocked blocked blocked";
+    assert_eq!(run.each("outcome"), outcomes);
+    for (index, cause) in [first, second].iter().enumerate() {
+        assert_eq!(
+            run.json["fixes"][index]["conflicts"][0]["caused_by"],
+            *cause
+        );
+    }
+}
+
+#[test]
 fn abort_puts_the_tree_back_and_keeps_the_edit() {
     let s = two_files();
     s.line_fix(1, "a", 5, "mine", UNTESTED);

@@ -85,6 +85,7 @@ fn a_bump_that_would_conflict_with_an_edit_changes_nothing() {
         .says("your uncaptured edits of a would conflict");
 
     assert_eq!(s.state(), before);
+    assert!(!s.path(".fixstack/bump-report.md").exists());
 }
 
 #[test]

@@ -130,6 +130,29 @@ fn a_reset_or_a_stash_is_no_resolution() {
 }
 
 #[test]
+fn after_a_reset_git_knows_the_conflict_again() {
+    let s = stopped_bump();
+    for _ in 0..2 {
+        s.sh("git -C .fixstack/tree reset -q --hard");
+        s.exits(1, "bump --continue")
+            .says("git checkout --ours -- a");
+    }
+
+    s.sh("git -C .fixstack/tree checkout -q --ours -- a");
+
+    s.ok("bump --continue").says("lacks hunks of fix 1");
+}
+
+#[test]
+fn a_refused_command_does_not_say_that_it_has_stopped() {
+    let s = chain();
+    s.sh("git -C .fixstack/tree checkout -q HEAD~1");
+
+    assert_lacks(&s.transcript("drop 1"), "stopped");
+    s.exits(2, "drop --abort");
+}
+
+#[test]
 fn to_take_upstreams_file_on_purpose_goes_on_and_names_the_lost_hunks() {
     let s = stopped_bump();
     s.sh("cd .fixstack/tree; git checkout -q --ours a; git add a");
@@ -173,6 +196,7 @@ fn a_fix_that_is_ported_to_another_file_stays_that_fix() {
     run.says("fix 1 (f) is ported: it takes your edits of x");
     assert_eq!(run.each("files"), r#"["x"]"#);
     assert_lacks(&s.read("fixes/0001-f.yaml"), "retired");
+    assert_lacks(&run.json.to_string(), "the pin has part of it");
 }
 
 #[test]

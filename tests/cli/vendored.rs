@@ -80,14 +80,14 @@ fn what_a_checkout_has_changed_is_named_and_can_be_undone() {
 }
 
 #[test]
-fn a_copy_without_git_is_explained_too() {
+fn a_copy_without_git_is_told_the_usual_causes() {
     let s = vendored("");
     s.sh("rm -rf .git .fixstack; chmod -x lib/run");
     s.replace("lib/a", "\n", "\r\n");
 
     s.exits(1, "apply")
-        .says("with CRLF line ends in place of LF: lib/a\n")
-        .says("no longer executable: lib/run\n");
+        .says("a copy that changes line ends or drops modes")
+        .says("put the pinned folder back");
 }
 
 #[test]

@@ -1,4 +1,11 @@
 //! Finishes what `git merge` began, where both branches have changed the project.
+//!
+//! Two branches may each have taken the next number, or one may have moved the pin beneath the other's new
+//! fix. [`settle`] is the entry point. It renumbers, and carries each fix from the tree of its own branch:
+//!
+//! ```text
+//! if let Some(settled) = branches::settle(&workspace)? { /* settled.run is a rebase's */ }
+//! ```
 
 mod numbers;
 mod settle;

@@ -1,4 +1,11 @@
-//! The changes that need no rebase. Each is planned in memory, as a transaction.
+//! The transactions that merge no fix: they write the tree, edit records, or take an entry of the log back.
+//!
+//! Each function works in memory, so an error leaves the project as it was. Nothing is written until the
+//! caller commits:
+//!
+//! ```text
+//! plans::render(&workspace)?.commit("render")?;
+//! ```
 
 mod apply;
 mod records;

@@ -68,10 +68,27 @@ pub(super) fn hand_over(rebase: &mut Rebase<'_>, pass: &mut Pass) -> Result<Writ
         .collect::<Result<_>>()?;
     rebase.save()?;
 
-    let pins = &rebase.state.request.new;
-    let line = CommitLine::new(rebase.workspace, &rebase.project, pins, &shown.carried.pin);
-    tree_history::follow_conflicts(rebase.workspace, line, &shown.carried);
+    show_conflicts_in_git(rebase, &shown.carried);
     Ok(written)
+}
+
+/// Marks the conflicts as unmerged once more, if a reset or a stash has made git forget them.
+pub(super) fn restore_git_conflicts(rebase: &Rebase<'_>, pass: &Pass) -> Result<()> {
+    let repository = tree_history::repository(rebase.workspace);
+    let carried = &pass.shown().carried;
+    for file in carried.open.iter().filter(|file| file.sides.is_some()) {
+        if repository.has_dropped_conflict(&file.path)? {
+            show_conflicts_in_git(rebase, carried);
+            break;
+        }
+    }
+    Ok(())
+}
+
+fn show_conflicts_in_git(rebase: &Rebase<'_>, carried: &Carried) {
+    let pins = &rebase.state.request.new;
+    let line = CommitLine::new(rebase.workspace, &rebase.project, pins, &carried.pin);
+    tree_history::follow_conflicts(rebase.workspace, line, carried);
 }
 
 fn conflict_style(workspace: &Workspace) -> ConflictStyle {

@@ -275,9 +275,8 @@ fn lost_hunks(
                 .note("the conflict is back in the file")
                 .help(format!(
                     "resolve it, or take a stashed resolution with `git checkout stash -- {path}`; \
-                     then run `fixstack {command} --continue`. To keep upstream's file, add \
-                     `--accept {}`",
-                    item.argument()
+                     then run `fixstack {command} --continue`. To keep upstream's file, run \
+                     `git checkout --ours -- {path}` first"
                 )),
         ));
     }

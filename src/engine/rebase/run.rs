@@ -44,6 +44,8 @@ pub struct Run {
     /// The project as the run found it, with the changes of the intent to its records.
     pub project: Arc<Project>,
     pub is_dry_run: bool,
+    /// Whether the rebase waits for `--continue` or `--abort` now.
+    pub is_stopped: bool,
     pub pass: Pass,
     pub conclusion: Conclusion,
     pub tree: Option<WrittenTree>,
@@ -83,6 +85,7 @@ pub fn run(mut rebase: Rebase<'_>, options: &RunOptions<'_>) -> diagnostic::Resu
         began: rebase.began.clone(),
         project: rebase.project.clone(),
         is_dry_run: options.is_dry_run,
+        is_stopped: false,
         pass,
         conclusion: Conclusion::Finished,
         tree: None,
@@ -94,6 +97,7 @@ pub fn run(mut rebase: Rebase<'_>, options: &RunOptions<'_>) -> diagnostic::Resu
 
     if !refusals.is_empty() {
         run.conclusion = Conclusion::Failed(refusals);
+        handover::restore_git_conflicts(&rebase, &run.pass)?;
     } else if run.pass.needs_a_person() {
         run.conclusion = Conclusion::NeedsAPerson;
         if !options.is_dry_run {
@@ -112,10 +116,19 @@ pub fn run(mut rebase: Rebase<'_>, options: &RunOptions<'_>) -> diagnostic::Resu
             run.conclusion = Conclusion::Failed(failure.errors);
         }
     }
+    run.is_stopped = pause::exists(rebase.workspace.root());
     Ok(run)
 }
 
 impl Run {
+    /// Whether the command has failed before it began, and has left everything as it was.
+    pub fn is_refused(&self) -> bool {
+        matches!(self.conclusion, Conclusion::Failed(_))
+            && !self.is_stopped
+            && !self.is_dry_run
+            && self.tree.is_none()
+    }
+
     /// The project with its new pins, patches and resolutions, checked against the pass.
     fn propose(&mut self, rebase: &Rebase<'_>) -> Result<Proposal> {
         let workspace = rebase.workspace;

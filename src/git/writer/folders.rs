@@ -9,7 +9,7 @@ use super::store::{ObjectStore, id_of};
 use crate::tree::Entry;
 
 #[derive(Default)]
-pub struct GitFolder<'a> {
+pub struct TreeObject<'a> {
     /// A subfolder's name ends with its slash, which gives the order that git requires.
     members: BTreeMap<&'a str, FolderMember<'a>>,
     /// The tree object, unless something in the folder has changed since that was added.
@@ -18,10 +18,10 @@ pub struct GitFolder<'a> {
 
 enum FolderMember<'a> {
     File(&'a Entry),
-    Folder(GitFolder<'a>),
+    Folder(TreeObject<'a>),
 }
 
-impl<'a> GitFolder<'a> {
+impl<'a> TreeObject<'a> {
     /// Writes a file, or deletes it if there is no entry.
     pub fn set(&mut self, path: &'a str, entry: Option<&'a Entry>) {
         self.id = None;

@@ -4,7 +4,7 @@ use gix_hash::ObjectId;
 use gix_object::Kind;
 use rayon::prelude::*;
 
-use super::folders::GitFolder;
+use super::folders::TreeObject;
 use super::store::ObjectStore;
 use crate::tree::{Delta, Entry, Tree, TreePath};
 
@@ -65,7 +65,7 @@ impl History {
             entries.for_each(|entry| _ = entry.blob.id());
         });
 
-        let mut files = GitFolder::default();
+        let mut files = TreeObject::default();
         for (path, entry) in self.root.iter() {
             files.set(path, Some(entry));
         }

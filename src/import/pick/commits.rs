@@ -6,7 +6,7 @@ use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::engine::rebase::PickedFrom;
 use crate::evaluate::Context;
 use crate::import::commits;
-use crate::import::range::CommitRange;
+use crate::import::range::RangeArgument;
 use crate::model::commit::Commit;
 use crate::model::upstream::{Status, Upstream};
 use crate::patch::unified;
@@ -22,7 +22,7 @@ pub(super) fn offers(
     text: &str,
 ) -> Result<Vec<Offer>> {
     let resolve = |rev: &str| repository.resolve(sources, rev);
-    let commits = match CommitRange::parse(text)? {
+    let commits = match RangeArgument::parse(text)? {
         Some(range) => without_merges(context, range.commits(sources, resolve)?),
         None => vec![sources.commit(&resolve(text)?)?],
     };

@@ -118,9 +118,12 @@ pub fn describe_after(
         output = output.with_results(&verification.fixes);
     }
 
+    let report_file = report_file.filter(|_| !run.is_refused());
     let detail = BumpDetail::new(workspace, run, report_file)?;
     let output = output.with_updated(run.updated.clone()).with_errors(errors);
-    lines.extend(detail.lines(&output, &workspace.context.warnings.to_vec()));
+    if !run.is_refused() {
+        lines.extend(detail.lines(&output, &workspace.context.warnings.to_vec()));
+    }
     let output = output
         .with_tree(run.tree.clone())
         .with_detail("bump", &detail)

@@ -1,4 +1,11 @@
-//! How a bump, a capture or another change of the stack is reported.
+//! How a rebase reads: each item's outcome, its conflicts, and the report of a bump.
+//!
+//! Every command that can stop has the same `Run` to show, so all share these words. [`describe`] is the
+//! entry point:
+//!
+//! ```text
+//! let output = output::rebase::describe(&workspace, &run, report_file)?;
+//! ```
 
 mod conflicts;
 mod describe;

@@ -43,7 +43,7 @@ pub(super) fn describe(mut lines: Vec<Line>, run: &Run, outcomes: Outcomes) -> O
             output = Output::of_stack(stack).with_detail("message", &conclusion.iter().join("\n"));
         }
         lines.extend(conclusion);
-    } else if run.pass.needs_a_person() {
+    } else if run.is_stopped && run.pass.needs_a_person() {
         lines.push(conflicts::stopped_line());
     }
 
@@ -86,7 +86,13 @@ fn outcome_table(fixes: &[FixReport], intent: &Intent, is_finished: bool) -> Vec
         let Some(outcome) = fix.outcome.filter(|outcome| *outcome > Outcome::Moved) else {
             continue;
         };
-        if is_quiet && (!outcome.is_emptied() || amended.contains(&fix.id)) {
+        // A fix that the command itself empties has not been absorbed by anything.
+        let is_expected = if outcome.is_emptied() {
+            amended.contains(&fix.id)
+        } else {
+            is_quiet
+        };
+        if is_expected {
             continue;
         }
         let remark = if !outcome.is_emptied() {

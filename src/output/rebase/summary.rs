@@ -65,7 +65,7 @@ pub(super) struct DeltaChange {
 
 /// The lines that a change adds and removes, sorted: where they stand does not matter here.
 #[derive(Default, PartialEq)]
-struct ChangedLines {
+struct SortedLines {
     added: Vec<Vec<u8>>,
     removed: Vec<Vec<u8>>,
 }
@@ -169,8 +169,8 @@ impl DeltaChange {
         before: Option<&Change>,
         after: Option<&Change>,
     ) -> Result<Option<Self>> {
-        let before = ChangedLines::of(before)?;
-        let after = ChangedLines::of(after)?;
+        let before = SortedLines::of(before)?;
+        let after = SortedLines::of(after)?;
         if before == after {
             return Ok(None);
         }
@@ -182,7 +182,7 @@ impl DeltaChange {
     }
 }
 
-impl ChangedLines {
+impl SortedLines {
     fn of(change: Option<&Change>) -> Result<Self> {
         let mut changed = Self::default();
         let Some(change) = change else {

@@ -1,4 +1,12 @@
-//! Edits that name code instead of quoting it.
+//! Edits that name their place in the code, and quote none of it.
+//!
+//! A diff breaks when upstream reformats its context, and copies upstream's text into the project. An edit
+//! such as `delete-function: read_int` finds its place among the file's tokens. [`Edit`] is the entry point.
+//! Each operation has a file, and `check` looks at whatever they produce:
+//!
+//! ```text
+//! let attempt = edit.attempt(&path, text)?;    // the new text, or why there is none
+//! ```
 
 mod anchor;
 mod check;

@@ -1,4 +1,12 @@
-//! Diffs as git, diff, quilt and svn write them.
+//! Unified diffs, with git's extensions: reading, applying and writing them.
+//!
+//! Patches come from mailers, editors and other tools, and a damaged one must be refused, not half applied.
+//! [`Patch`] is the entry point, and [`write`] makes the text of one:
+//!
+//! ```text
+//! let patch = Patch::parse("fix.patch", &unified::write(&delta)?, 1)?;
+//! let applied = patch.apply(&tree, Strictness::Strict)?;
+//! ```
 
 mod apply;
 mod base85;

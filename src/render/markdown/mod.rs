@@ -1,4 +1,10 @@
-//! Keeps a record's text from becoming markup that its author did not mean.
+//! Puts a user's text into Markdown, so that it shows as written and cannot reach outside its place.
+//!
+//! There is one function for each kind of place: `inline`, `cell`, `prose`, `code` and `fenced`.
+//!
+//! ```text
+//! cell("a | b")    // a \| b
+//! ```
 
 mod blocks;
 mod code;

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::download::download;
-use super::pack::{Index, Member, PackStore};
+use super::pack::{Index, PackStore, PinnedRepository};
 use super::unpack::unpack;
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::model::Location;
@@ -180,7 +180,7 @@ impl Archives {
 }
 
 /// How many folders to drop if the manifest does not say: one, if all files lie in it.
-fn default_strip(members: &[Member]) -> usize {
+fn default_strip(members: &[PinnedRepository]) -> usize {
     let mut top_folders = members.iter().map(|member| member.path.folders().next());
     let first = top_folders.next().flatten();
     if first.is_some() && top_folders.all(|folder| folder == first) {
@@ -191,7 +191,11 @@ fn default_strip(members: &[Member]) -> usize {
 }
 
 /// The folders with no file in them, by their paths in the tree.
-fn empty_folders(folders: &[TreePath], members: &[Member], strip: usize) -> Vec<TreePath> {
+fn empty_folders(
+    folders: &[TreePath],
+    members: &[PinnedRepository],
+    strip: usize,
+) -> Vec<TreePath> {
     let filled: HashSet<&str> = members
         .iter()
         .flat_map(|member| member.path.folders())

@@ -12,7 +12,7 @@ use tar::EntryType;
 
 use super::format::{ArchiveFormat, READABLE, START_BYTES, is_tar_header};
 use super::gzip::{GzipReader, TrailingBytes};
-use super::pack::{Index, Member, PackSpan};
+use super::pack::{Index, PackSpan, PinnedRepository};
 use super::zstd::ZstdReader;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
@@ -82,7 +82,7 @@ struct PackWriter<'a> {
     written_bytes: u64,
     /// The size to which the archive may expand.
     allowed_bytes: u64,
-    members: Vec<Member>,
+    members: Vec<PinnedRepository>,
     folders: Vec<TreePath>,
     /// Each path's index in `members`, for the targets of hard links.
     by_path: HashMap<TreePath, usize>,
@@ -237,7 +237,7 @@ impl<'a> PackWriter<'a> {
         self.written_bytes += size;
 
         let id = BlobId::of(&bytes);
-        self.push(Member {
+        self.push(PinnedRepository {
             path,
             mode,
             id,
@@ -268,11 +268,11 @@ impl<'a> PackWriter<'a> {
         };
 
         let original = self.members[index].clone();
-        self.push(Member { path, ..original });
+        self.push(PinnedRepository { path, ..original });
         Ok(())
     }
 
-    fn push(&mut self, member: Member) {
+    fn push(&mut self, member: PinnedRepository) {
         self.by_path.insert(member.path.clone(), self.members.len());
         self.members.push(member);
     }

@@ -18,7 +18,7 @@ use crate::tree::{BlobId, Change, Mode, Tree, TreePath};
 
 /// How a file differs from the pinned one.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Difference {
+enum FileDifference {
     LineEnds,
     LostExecutableBit,
     GainedExecutableBit,
@@ -28,7 +28,7 @@ enum Difference {
     Edited,
 }
 
-impl Difference {
+impl FileDifference {
     fn of(change: &Change) -> Result<Self> {
         let Some(pinned) = &change.before else {
             return Ok(Self::Added);
@@ -101,9 +101,9 @@ impl ChangedFolder<'_> {
             return self.without_pinned_version(error);
         };
 
-        let mut differences: BTreeMap<Difference, Vec<TreePath>> = BTreeMap::new();
+        let mut differences: BTreeMap<FileDifference, Vec<TreePath>> = BTreeMap::new();
         for change in pinned.diff(self.found).iter() {
-            let paths = differences.entry(Difference::of(change)?).or_default();
+            let paths = differences.entry(FileDifference::of(change)?).or_default();
             paths.push(change.path.clone());
         }
         let notes = differences.iter().map(|(difference, paths)| {
@@ -130,9 +130,11 @@ impl ChangedFolder<'_> {
     fn without_pinned_version(&self, error: Diagnostic) -> Result<Diagnostic> {
         let mut is_as_committed = self.committed.iter().next().is_some();
         for change in self.committed.diff(self.found).iter() {
-            is_as_committed &= Difference::of(change)?.git_settings().is_some();
+            is_as_committed &= FileDifference::of(change)?.git_settings().is_some();
         }
         if !is_as_committed {
+            let error =
+                error.note("a copy that changes line ends or drops modes makes another folder too");
             return Ok(error.help(format!(
                 "put the pinned folder back; or {}",
                 self.way_to_pin_it()

@@ -6,8 +6,8 @@
 pub mod commit;
 #[cfg(feature = "cli")]
 pub mod commit_home;
-pub mod family;
 pub mod fetch;
+pub mod forks;
 pub mod history;
 pub mod not_found;
 pub mod offline_names;

@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use super::family::Family;
 use super::fetch::{Seed, cached_name};
-use super::reference::{Kinship, Reference};
+use super::forks::ForkSet;
+use super::reference::{Reference, RemoteMatch};
 use super::revision::{full_names, tracked_ref};
 use crate::diagnostic::Result;
 use crate::git::commands::Git;
@@ -17,7 +17,7 @@ pub struct OfflineNames<'a> {
     pub location: &'a Location,
     pub references: Vec<Reference<'a>>,
     pub cache: Option<Git>,
-    pub family: Family,
+    pub fork_set: ForkSet,
     pub objects: &'a Objects,
 }
 
@@ -26,7 +26,7 @@ impl OfflineNames<'_> {
     /// clone answers, and must have the `related` commit.
     pub fn resolve(&self, name: &str, related: Option<&CommitId>) -> Result<Option<CommitId>> {
         let mut answers = Vec::new();
-        for reference in self.with_kinship(Kinship::Clone) {
+        for reference in self.with_remote_match(RemoteMatch::Clone) {
             answers.extend(reference.answers(name)?.into_iter().next());
         }
         let has_clone_answered = !answers.is_empty();
@@ -66,7 +66,7 @@ impl OfflineNames<'_> {
                 commits.extend(reference.git.resolve(related.as_str())?);
             }
             // A reference of unknown origin without the related commit may be of any project.
-            if reference.kinship == Kinship::Clone || !commits.is_empty() {
+            if reference.remote_match == RemoteMatch::Clone || !commits.is_empty() {
                 for name in [name, "HEAD"] {
                     commits.extend(reference.answers(name)?.into_iter().next());
                 }
@@ -84,13 +84,13 @@ impl OfflineNames<'_> {
         let mut notes = Vec::new();
         for reference in &self.references {
             notes.extend(reference.foreign_note());
-            if reference.kinship == Kinship::Clone && name == "HEAD" {
+            if reference.remote_match == RemoteMatch::Clone && name == "HEAD" {
                 notes.push(format!(
                     "{} does not know the remote's `HEAD`, which `git remote set-head` records",
                     fs::shown(&reference.git.folder)
                 ));
             }
-            if reference.kinship == Kinship::Unknown
+            if reference.remote_match == RemoteMatch::Unknown
                 && let Some(commit) = reference.answers(name)?.first()
             {
                 notes.push(format!(
@@ -103,9 +103,9 @@ impl OfflineNames<'_> {
         Ok(notes)
     }
 
-    fn with_kinship(&self, kinship: Kinship) -> impl Iterator<Item = &Reference<'_>> {
+    fn with_remote_match(&self, remote_match: RemoteMatch) -> impl Iterator<Item = &Reference<'_>> {
         let references = self.references.iter();
-        references.filter(move |reference| reference.kinship == kinship)
+        references.filter(move |reference| reference.remote_match == remote_match)
     }
 
     fn in_cache(&self, name: &str) -> Result<Option<CommitId>> {
@@ -126,7 +126,7 @@ impl OfflineNames<'_> {
         name: &str,
         related: Option<&CommitId>,
     ) -> Result<Option<CommitId>> {
-        for reference in self.with_kinship(Kinship::Unknown) {
+        for reference in self.with_remote_match(RemoteMatch::Unknown) {
             if let Some(related) = related
                 && reference.git.resolve(related.as_str())?.is_none()
             {
@@ -134,7 +134,7 @@ impl OfflineNames<'_> {
             }
             for tip in reference.answers(name)? {
                 if !self
-                    .family
+                    .fork_set
                     .is_anothers(self.objects, self.location, name, &tip)?
                 {
                     return Ok(Some(tip));

@@ -14,7 +14,7 @@ use crate::sys::fs;
 
 /// How a reference stands to the repository whose name is asked for.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kinship {
+pub enum RemoteMatch {
     /// One of its remotes is that repository.
     Clone,
     /// Its settings do not say what it is a copy of.
@@ -26,7 +26,7 @@ pub enum Kinship {
 /// A reference, as seen from one location.
 pub struct Reference<'a> {
     pub git: &'a Git,
-    pub kinship: Kinship,
+    pub remote_match: RemoteMatch,
     remotes: Remotes,
     location: &'a Location,
     root: &'a Path,
@@ -37,7 +37,7 @@ impl<'a> Reference<'a> {
     pub fn new(git: &'a Git, location: &'a Location, root: &'a Path) -> Result<Self> {
         let remotes = Remotes::of(git)?;
         Ok(Self {
-            kinship: kinship(&remotes, location, root)?,
+            remote_match: remote_match(&remotes, location, root)?,
             git,
             remotes,
             location,
@@ -72,7 +72,7 @@ impl<'a> Reference<'a> {
             name.map_or_else(|| remote.url.to_string(), |name| name.to_string())
         });
         let folder = fs::shown(&self.git.folder);
-        (self.kinship == Kinship::Foreign).then(|| {
+        (self.remote_match == RemoteMatch::Foreign).then(|| {
             format!(
                 "{folder} is a clone of {}, so its names do not count",
                 listing(urls)
@@ -81,13 +81,13 @@ impl<'a> Reference<'a> {
     }
 
     fn local_refs(&self, name: &str) -> Vec<String> {
-        let remotes: Vec<&Remote> = match self.kinship {
-            Kinship::Foreign => return Vec::new(),
-            Kinship::Clone if self.remotes.stands_in_for(self.location, self.root) => {
+        let remotes: Vec<&Remote> = match self.remote_match {
+            RemoteMatch::Foreign => return Vec::new(),
+            RemoteMatch::Clone if self.remotes.stands_in_for(self.location, self.root) => {
                 return full_names(name);
             }
-            Kinship::Clone => self.remotes.at(self.location, self.root),
-            Kinship::Unknown => {
+            RemoteMatch::Clone => self.remotes.at(self.location, self.root),
+            RemoteMatch::Unknown => {
                 let all = self.remotes.list.iter();
                 all.filter(|remote| remote.name == "origin").collect()
             }
@@ -110,7 +110,7 @@ impl<'a> Reference<'a> {
     /// Whether the reference's own ref may stand for the location's of the same name, failing one
     /// that tracks it. `matching` of its remotes are the location.
     fn may_answer_itself(&self, name: &str, matching: usize) -> bool {
-        if self.kinship == Kinship::Unknown {
+        if self.remote_match == RemoteMatch::Unknown {
             return true;
         }
         // A clone's `HEAD` is whatever its user has checked out.
@@ -122,13 +122,13 @@ impl<'a> Reference<'a> {
     }
 }
 
-fn kinship(remotes: &Remotes, location: &Location, root: &Path) -> Result<Kinship> {
+fn remote_match(remotes: &Remotes, location: &Location, root: &Path) -> Result<RemoteMatch> {
     if remotes.stands_in_for(location, root) || !remotes.at(location, root).is_empty() {
-        return Ok(Kinship::Clone);
+        return Ok(RemoteMatch::Clone);
     }
     // A path does not say which hosted repository it holds.
     if location.local_path().is_some() {
-        return Ok(Kinship::Unknown);
+        return Ok(RemoteMatch::Unknown);
     }
 
     // A clone of a folder is a copy of whatever that folder is a copy of.
@@ -139,13 +139,13 @@ fn kinship(remotes: &Remotes, location: &Location, root: &Path) -> Result<Kinshi
         };
         let further = Remotes::of(&git)?;
         if !further.at(location, root).is_empty() {
-            return Ok(Kinship::Unknown);
+            return Ok(RemoteMatch::Unknown);
         }
         has_other_origin |= !further.hosted().is_empty();
     }
 
     if has_other_origin {
-        return Ok(Kinship::Foreign);
+        return Ok(RemoteMatch::Foreign);
     }
-    Ok(Kinship::Unknown)
+    Ok(RemoteMatch::Unknown)
 }

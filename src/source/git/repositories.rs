@@ -7,11 +7,11 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::family::Family;
 use super::fetch::{CachedRemote, cached_name, list_remote, with_network_help};
+use super::forks::ForkSet;
 use super::not_found::{FailedSearch, leads_nowhere};
 use super::offline_names::OfflineNames;
-use super::reference::{Kinship, Reference};
+use super::reference::{Reference, RemoteMatch};
 use super::remotes::Remotes;
 use super::revision::{Revision, is_full_hash};
 use super::tags::Tags;
@@ -37,7 +37,7 @@ pub struct Repositories {
     root: PathBuf,
     /// The user's own clones, which may be of any project.
     references: Vec<Git>,
-    family: Mutex<Family>,
+    fork_set: Mutex<ForkSet>,
     /// What this run has learnt of the tags of each location.
     seen_tags: Mutex<BTreeMap<String, Tags>>,
     network: Network,
@@ -59,7 +59,7 @@ impl Repositories {
         Ok(Self {
             root: root.to_owned(),
             references: references.collect::<Result<_>>()?,
-            family: Mutex::default(),
+            fork_set: Mutex::default(),
             seen_tags: Mutex::default(),
             network,
             cache: Arc::clone(cache),
@@ -68,8 +68,8 @@ impl Repositories {
         })
     }
 
-    pub fn set_family(&self, family: Family) {
-        *self.family.lock().unwrap_or_else(PoisonError::into_inner) = family;
+    pub fn set_forks(&self, fork_set: ForkSet) {
+        *self.fork_set.lock().unwrap_or_else(PoisonError::into_inner) = fork_set;
     }
 
     /// The full hash of a revision of the repository at `location`.
@@ -174,7 +174,7 @@ impl Repositories {
 
         let names = self.offline_names(location)?;
         let clones = names.references.iter();
-        let clones = clones.filter(|reference| reference.kinship != Kinship::Foreign);
+        let clones = clones.filter(|reference| reference.remote_match != RemoteMatch::Foreign);
         for git in names.cache.iter().chain(clones.map(|clone| clone.git)) {
             tags.commits.extend(git.tags()?);
         }
@@ -216,8 +216,8 @@ impl Repositories {
     fn offline_names<'a>(&'a self, location: &'a Location) -> Result<OfflineNames<'a>> {
         let references = self.references.iter();
         let references = references.map(|git| Reference::new(git, location, &self.root));
-        let family = self
-            .family
+        let fork_set = self
+            .fork_set
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
             .clone();
@@ -225,7 +225,7 @@ impl Repositories {
             location,
             references: references.collect::<Result<_>>()?,
             cache: self.open_cache(location)?,
-            family,
+            fork_set,
             objects: &self.objects,
         })
     }

@@ -62,7 +62,7 @@ pub struct LeftOutSubmodule {
 
 /// How two versions of the tree differ.
 #[derive(Default)]
-pub struct Comparison {
+pub struct TreeComparison {
     pub changes: Vec<Change>,
     /// The submodules that differ, and that `changes` leaves out on purpose.
     pub left_out: Vec<LeftOutSubmodule>,
@@ -132,13 +132,13 @@ impl GitTrees<'_> {
 
     /// What changed in the tree between two commits. Without an `old` one, every file is new. A
     /// commit without the tree's folder has no files.
-    pub fn compare(&self, old: Option<&CommitId>, new: &CommitId) -> Result<Comparison> {
+    pub fn compare(&self, old: Option<&CommitId>, new: &CommitId) -> Result<TreeComparison> {
         let old = match old {
             Some(old) => self.tree_folder(old)?,
             None => Entered::Nothing,
         };
 
-        let mut comparison = Comparison::default();
+        let mut comparison = TreeComparison::default();
         self.compare_folders("", old, self.tree_folder(new)?, &mut comparison)?;
         Ok(comparison)
     }
@@ -149,7 +149,7 @@ impl GitTrees<'_> {
         prefix: &str,
         old: Entered,
         new: Entered,
-        comparison: &mut Comparison,
+        comparison: &mut TreeComparison,
     ) -> Result<()> {
         let (old, new) = match (old, new) {
             (_, Entered::Unreadable(error)) | (Entered::Unreadable(error), _) => {
@@ -184,7 +184,7 @@ impl GitTrees<'_> {
         name: &str,
         sides: [Option<&GitFolder>; 2],
         items: [Option<GitTreeItem>; 2],
-        comparison: &mut Comparison,
+        comparison: &mut TreeComparison,
     ) -> Result<()> {
         let path = TreePath::new(&format!("{prefix}{name}"))?;
         let is_file = |item: &GitTreeItem| matches!(item, GitTreeItem::File { .. });

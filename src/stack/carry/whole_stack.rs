@@ -207,12 +207,11 @@ impl<'a> Carrier<'a> {
         }
 
         carried.warnings = warnings;
+        // What the user has made of a fix tells nothing of what the pin has.
+        let is_resolved = self.input.decisions.by_user.contains(&fix.id);
+        let may_be_taken_in_part = self.input.explains && self.has_new_base && !is_resolved;
         match old_step {
-            Some(old)
-                if carried.outcome == Outcome::Merged
-                    && self.has_new_base
-                    && self.input.explains =>
-            {
+            Some(old) if carried.outcome == Outcome::Merged && may_be_taken_in_part => {
                 absorption::with_remainder(carried, &old.delta, &self.merger.analyses)
             }
             _ => Ok(carried),

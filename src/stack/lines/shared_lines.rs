@@ -80,11 +80,11 @@ impl SharedLines {
 enum Footprint {
     /// The file is made or deleted, or has no lines.
     WholeFile,
-    Lines(Vec<Splice>),
+    Lines(Vec<LineChange>),
 }
 
 /// One region of a change.
-struct Splice {
+struct LineChange {
     region: Region,
     /// How many lines it could as well stand further up or down.
     slack: usize,
@@ -107,7 +107,7 @@ impl Footprint {
             return Ok(Self::WholeFile);
         }
 
-        let changed = |Difference { lines, bytes }| Splice {
+        let changed = |Difference { lines, bytes }| LineChange {
             region: lines,
             slack: slack(&old_text, &bytes.old).max(slack(&new_text, &bytes.new)),
             new_text: Bytes::copy_from_slice(&new_text[bytes.new]),
@@ -244,13 +244,13 @@ impl FileMarks {
             .extend(lines.map(|line| text.slice_ref(line)));
     }
 
-    fn has_new_text(&self, change: &Splice) -> bool {
+    fn has_new_text(&self, change: &LineChange) -> bool {
         let mut added = change.new_text.lines_with_terminator();
         !added.all(|line| self.known_lines.contains(line))
     }
 
     /// Notes whose lines a change meets, and follows all lines through it.
-    fn meet(&mut self, changed: &[Splice], contacts: &mut Contacts) {
+    fn meet(&mut self, changed: &[LineChange], contacts: &mut Contacts) {
         let most_slack = changed.iter().map(|it| it.slack).max().unwrap_or(0);
         let mut regions = Vec::new();
         let mut with_new_text = Vec::new();
@@ -279,7 +279,7 @@ impl FileMarks {
         }
     }
 
-    fn write(&mut self, position: usize, changed: Vec<Splice>) {
+    fn write(&mut self, position: usize, changed: Vec<LineChange>) {
         let splices = changed.iter().map(|it| (&it.region, &it.new_text));
         self.weave.add(position, splices);
 

@@ -1,4 +1,12 @@
 //! Tokens, comments and bracket pairs. The lexer accepts any bytes.
+//!
+//! A file cannot be parsed without its macros, but it can always be split. [`Source`] is the entry point, and
+//! [`Syntax`] the one table of languages:
+//!
+//! ```text
+//! let source = Source::new(text, Syntax::of(&path, text));
+//! let first = source.raw(0);
+//! ```
 
 mod brackets;
 mod dialect;

@@ -1,4 +1,11 @@
-//! Finds the definitions of functions.
+//! Finds the functions among a file's tokens, with one file for each family of languages.
+//!
+//! An edit and a bump must agree on where a function ends, so both ask [`Outline`]. A `selector` is the way
+//! in which a record names one:
+//!
+//! ```text
+//! for function in Outline::new(text, Syntax::C).functions() { /* its name, its body */ }
+//! ```
 
 mod c;
 mod c_prefix;

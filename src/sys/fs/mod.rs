@@ -1,4 +1,10 @@
 //! Reading and writing single files, with errors that say what to do.
+//!
+//! A missing file is an answer and no error, a read has a limit, and a write shows whole or not at all:
+//!
+//! ```text
+//! if let Some((bytes, stat)) = fs::read(&path, limits::YAML_BYTES)? { fs::write(&copy, &bytes)?; }
+//! ```
 
 mod error;
 mod path;

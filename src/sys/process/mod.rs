@@ -1,4 +1,11 @@
-//! Runs a command in a process group of its own, which ends with its time or with us.
+//! Runs a project's commands, so that none outlives its time or this program.
+//!
+//! A build starts processes of its own, and a test may print without end. So each command gets a process
+//! group, and its output a limit. [`run`] is the entry point:
+//!
+//! ```text
+//! let finished = process::run(command, Some(timeout), &streams)?;
+//! ```
 
 mod capture;
 mod exit;

@@ -1,4 +1,12 @@
-//! Three-way merges of text, and the markers that show their conflicts.
+//! Three-way merge of one text, and its conflict markers.
+//!
+//! A merge that is clean here and conflicts in git, or the reverse, would surprise users. So the lines are
+//! paired as git pairs them. [`Merged`] is the entry point, and keeps its conflicts as data:
+//!
+//! ```text
+//! let merged = Merged::new(base, upstream, local, Alignment::Histogram);
+//! let text = merged.text(Side::Marked("fix 3"));
+//! ```
 
 mod markers;
 mod three_way;

@@ -1,4 +1,11 @@
-//! Takes a fix out, leaves its tests, and sees whether they fail on the defect.
+//! Proves that a fix is needed: its tests fail without it, and pass with it.
+//!
+//! A test can fail for the wrong reason, as when it no longer compiles. So an `experiment` changes one thing
+//! at a time, and `failure` reads why a test failed. [`Prover`] is the entry point:
+//!
+//! ```text
+//! let results = Prover { stack, scratch, in_place, progress }.prove_all(&subjects)?;
+//! ```
 
 mod experiment;
 mod failure;

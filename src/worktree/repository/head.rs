@@ -16,7 +16,7 @@ pub const UPSTREAM: &str = "refs/upstream";
 
 /// What the user has done since we last set the branch.
 #[derive(Default)]
-pub struct Moves {
+pub struct HeadMoves {
     /// HEAD, if it lacks some of our history. Its files then take those fixes back.
     pub astray: Option<CommitId>,
     /// The user's commits that nothing would name once HEAD and the branch are set again.
@@ -81,7 +81,7 @@ impl Repository {
         }
     }
 
-    pub(super) fn moves(&self) -> Result<Moves> {
+    pub(super) fn moves(&self) -> Result<HeadMoves> {
         // A run that was killed has set the ref, and not yet the stamp.
         let stamped = self.stamp().commit;
         let applied = CommitId::from_hex(self.read(APPLIED).trim_end());
@@ -94,10 +94,10 @@ impl Repository {
         let is_on_branch = head_text == HEAD_ON_BRANCH && !tip.as_str().is_empty();
         let is_unborn = stamped.is_none() && tip.as_str().is_empty() && !is_packed;
         if is_unborn || (is_on_branch && is_ours(&tip)) {
-            return Ok(Moves::default());
+            return Ok(HeadMoves::default());
         }
         let Some(git) = Git::open(&self.work)? else {
-            return Ok(Moves::default());
+            return Ok(HeadMoves::default());
         };
 
         let head = git.resolve("HEAD")?;
@@ -108,7 +108,7 @@ impl Repository {
             None => Ok(None),
         };
 
-        let mut moves = Moves::default();
+        let mut moves = HeadMoves::default();
         for commit in git.resolve(BRANCH)?.into_iter().chain(detached) {
             if !is_ours(&commit) && common(&commit)?.as_ref() != Some(&commit) {
                 moves.own_commits.push(commit);

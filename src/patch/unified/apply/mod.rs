@@ -1,4 +1,15 @@
-//! Applies a whole patch to a tree, or none of it.
+//! Applies a patch to a tree.
+//!
+//! A hunk's lines may have moved, and may stand in the file twice. A hunk is placed only where all of its
+//! context fits and no other place is as likely. `whole_patch` is the entry point, `search` finds the
+//! candidates, and `placement` chooses:
+//!
+//! ```text
+//! match patch.apply(&tree, Strictness::Strict)? {
+//!     Ok(applied) => tree.apply(&applied.delta),
+//!     Err(rejection) => /* says which hunk, and what stands there */,
+//! }
+//! ```
 
 mod candidates;
 mod crossing;

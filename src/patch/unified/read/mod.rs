@@ -1,4 +1,12 @@
-//! Reads a patch file, and notes each sign that it is damaged or incomplete.
+//! Reads a patch, whichever tool wrote it.
+//!
+//! Prose may stand above and between the files, so a line that is no diff is not always an error. But a
+//! change that is passed over in silence would be lost. `parse` is the entry point, and `stray_lines` decides
+//! which lines may be passed over:
+//!
+//! ```text
+//! let patch = Patch::parse("0001-fix.patch", bytes, 1)?;    // strips `a/` and `b/`
+//! ```
 
 mod binary_block;
 mod context_hunks;

@@ -9,15 +9,15 @@ use crate::model::{CommitId, Location};
 
 /// The repositories of one project. They share their history, and mostly the name of a branch.
 #[derive(Clone, Default)]
-pub struct Family {
-    pub source: Member,
+pub struct ForkSet {
+    pub source: PinnedRepository,
     /// The branch that the source follows, if the manifest names it.
     pub source_branch: Option<String>,
-    pub forks: Vec<Member>,
+    pub forks: Vec<PinnedRepository>,
 }
 
 #[derive(Clone, Default)]
-pub struct Member {
+pub struct PinnedRepository {
     pub location: Location,
     /// The pinned commit, if there is one yet.
     pub commit: Option<CommitId>,
@@ -25,7 +25,7 @@ pub struct Member {
     pub base: Option<CommitId>,
 }
 
-impl Family {
+impl ForkSet {
     /// Whether `tip`, found under `name` in a repository of unknown origin, is more likely that of
     /// another member than the one at `location`.
     pub fn is_anothers(
@@ -64,7 +64,12 @@ impl Family {
     }
 
     /// Whether `tip` has any of the fork's own commits.
-    fn shares_work(&self, objects: &Objects, tip: &CommitId, fork: &Member) -> Result<bool> {
+    fn shares_work(
+        &self,
+        objects: &Objects,
+        tip: &CommitId,
+        fork: &PinnedRepository,
+    ) -> Result<bool> {
         let (Some(git), Some(commit)) = (objects.repository_with(tip)?, &fork.commit) else {
             return Ok(false);
         };
@@ -76,7 +81,12 @@ impl Family {
 
     /// Whether the fork's commit is on the first-parent line of `tip`. Where the source has merged
     /// the fork, it is on a side line.
-    fn continues(&self, objects: &Objects, tip: &CommitId, fork: &Member) -> Result<bool> {
+    fn continues(
+        &self,
+        objects: &Objects,
+        tip: &CommitId,
+        fork: &PinnedRepository,
+    ) -> Result<bool> {
         let (Some(git), Some(commit)) = (objects.repository_with(tip)?, &fork.commit) else {
             return Ok(false);
         };
@@ -89,7 +99,12 @@ impl Family {
     }
 
     /// Whether a commit of the fork is neither in its base nor in the source's pin.
-    fn is_own_work(&self, objects: &Objects, commit: &CommitId, fork: &Member) -> Result<bool> {
+    fn is_own_work(
+        &self,
+        objects: &Objects,
+        commit: &CommitId,
+        fork: &PinnedRepository,
+    ) -> Result<bool> {
         let Some(git) = objects.repository_with(commit)? else {
             return Ok(false);
         };
@@ -102,7 +117,7 @@ impl Family {
     }
 }
 
-impl Member {
+impl PinnedRepository {
     fn is_at(&self, location: &Location) -> bool {
         let name = RepositoryName::of(location);
         self.location.is_same_place(location)
