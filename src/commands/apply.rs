@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::{Diagnostic, Kind};
 use crate::engine::rebase::pause;
-use crate::engine::{Committed, Workspace, plans, tree_history};
+use crate::engine::work_tree::tree_history;
+use crate::engine::{Committed, Workspace, plans};
 use crate::evaluate::{Context, Evaluation, Result};
 use crate::migrate;
 use crate::model::FixId;

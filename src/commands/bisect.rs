@@ -1,7 +1,8 @@
 //! `bisect`: finds the fix, or the upstream commit, at which a command begins to fail.
 
 use crate::diagnostic::Diagnostic;
-use crate::engine::{Workspace, verification};
+use crate::engine::Workspace;
+use crate::engine::verification;
 use crate::evaluate::{Context, Failure, Result, pins};
 use crate::history::bisect::bisection::Bisection;
 use crate::history::bisect::commits::UpstreamCommits;

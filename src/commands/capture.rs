@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use crate::diagnostic::{Diagnostic, listing};
 use crate::engine::capture_from_overlay::{self, ReceivingFix};
-use crate::engine::edits::{fold_edits, refuse_markers, refuse_retired};
 use crate::engine::rebase::{
     self, Accepted, Intent, Rebase, RebaseKind, RebaseState, Request, RunOptions, pause,
 };
-use crate::engine::uncaptured::{self, PathSelection, Uncaptured};
-use crate::engine::{Workspace, plans, tree_history};
+use crate::engine::work_tree::edits::{fold_edits, refuse_markers, refuse_retired};
+use crate::engine::work_tree::tree_history;
+use crate::engine::work_tree::uncaptured::{self, PathSelection, Uncaptured};
+use crate::engine::{Workspace, plans};
 use crate::evaluate::{Context, Result, pins};
 use crate::model::fix::Fix;
 use crate::model::{FixId, features};

@@ -5,8 +5,10 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use crate::diagnostic::{self, Diagnostic};
-use crate::engine::uncaptured::{self, PathSelection, Uncaptured};
-use crate::engine::{Workspace, overlays, snapshots, tree_history};
+use crate::engine::work_tree::snapshots;
+use crate::engine::work_tree::tree_history;
+use crate::engine::work_tree::uncaptured::{self, PathSelection, Uncaptured};
+use crate::engine::{Workspace, overlays};
 use crate::evaluate::{Context, Result, pins};
 use crate::output::Output;
 use crate::overlay::WrongCopy;

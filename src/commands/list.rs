@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::diagnostic::{self, count};
 use crate::engine::Workspace;
 use crate::engine::rebase::{RebaseKind, pause};
-use crate::engine::recorded_results::{FixEvidence, RecordedResults};
+use crate::engine::verification::recorded_results::{FixEvidence, RecordedResults};
 use crate::evaluate::{Context, Result};
 use crate::model::verdict::Verdict;
 use crate::output::reports::FixReport;

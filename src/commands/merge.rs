@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::diagnostic::Diagnostic;
-use crate::engine::evidence::{HostResults, TestedTree};
+use crate::engine::verification::evidence::{HostResults, TestedTree};
 use crate::engine::{Proposal, Workspace, plans};
 use crate::evaluate::{Context, Result};
 use crate::output::Output;

@@ -1,9 +1,11 @@
 //! `new`: begins a fix.
 
-use crate::engine::edits::refuse_uncaptured;
-use crate::engine::placing::{self, Beside};
 use crate::engine::rebase::pause;
-use crate::engine::{Workspace, draft, plans, schema};
+use crate::engine::records::draft;
+use crate::engine::records::placing::{self, Beside};
+use crate::engine::records::schema;
+use crate::engine::work_tree::edits::refuse_uncaptured;
+use crate::engine::{Workspace, plans};
 use crate::evaluate::{Context, Result};
 use crate::model::FixId;
 use crate::output::Output;

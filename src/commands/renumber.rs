@@ -5,7 +5,7 @@ use std::path::Path;
 use super::stack_edit::{self, StopOptions};
 use crate::diagnostic::{self, Diagnostic};
 use crate::engine::rebase::{Intent, RebaseKind, Renumbered};
-use crate::engine::record_files::Records;
+use crate::engine::records::record_files::Records;
 use crate::engine::{Workspace, branches, plans};
 use crate::evaluate::{Context, Result};
 use crate::model::FixId;

@@ -2,8 +2,8 @@
 
 use super::stack_edit::{self, StopOptions};
 use crate::engine::Workspace;
-use crate::engine::placing::{self, Beside};
 use crate::engine::rebase::{Intent, RebaseKind};
+use crate::engine::records::placing::{self, Beside};
 use crate::evaluate::{Context, Result};
 use crate::model::FixId;
 use crate::output::Output;

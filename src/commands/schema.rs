@@ -1,6 +1,6 @@
 //! `schema`: the JSON Schema of one of a project's files.
 
-use crate::engine::schema::Schema;
+use crate::engine::records::schema::Schema;
 use crate::output::Output;
 
 #[derive(clap::Args)]

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::engine::rebase::{RebaseKind, pause};
-use crate::engine::{Workspace, overlays, tree_history};
+use crate::engine::work_tree::tree_history;
+use crate::engine::{Workspace, overlays};
 use crate::evaluate::{Context, Result, lock, staleness};
 use crate::model::FixId;
 use crate::model::lock::Lock;

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use crate::diagnostic::Diagnostic;
-use crate::engine::evidence::{HostResults, TestedTree};
 use crate::engine::rebase::pause;
-use crate::engine::tree_to_verify::{Prepared, TreeRequest};
+use crate::engine::verification::evidence::{HostResults, TestedTree};
+use crate::engine::verification::tree_to_verify::{Prepared, TreeRequest};
 use crate::engine::verification::{self, BuildIn, Plan};
 use crate::engine::{Workspace, plans};
 use crate::evaluate::{Context, Failure, Result};

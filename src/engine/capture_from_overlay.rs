@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::records::draft;
+use super::work_tree::edits::{fold_edits, refuse_retired};
+use super::{OnEditedCopy, Workspace, overlays, plans, size_limits};
 use crate::diagnostic::{self, Diagnostic, listing};
-use crate::engine::edits::{fold_edits, refuse_retired};
 use crate::engine::rebase::{self, Intent, Rebase, Request, Run, RunOptions};
-use crate::engine::{OnEditedCopy, Workspace, draft, overlays, plans, size_limits};
 use crate::evaluate::{Failure, Result, pins};
 use crate::model::fix::Fix;
 use crate::model::overlay::Overlay;

@@ -9,14 +9,14 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::draft::NewFixFiles;
 use super::operation::{ChangedFile, Operation, PutBack, Role};
-use super::placing::Beside;
 use super::rebase::state::{
     Decision, Open, Progress, RebaseState, StoredChange, StoredConflict, StoredSides, Subject,
     Waiting,
 };
 use super::rebase::{Intent, PickedFix, PickedFrom, Request};
+use super::records::draft::NewFixFiles;
+use super::records::placing::Beside;
 use super::workspace::Workspace;
 use crate::diagnostic::Result;
 use crate::migrate::FirstView;

@@ -6,13 +6,14 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::checkout::{Checkout, WrittenTree};
 use super::operation::{ChangedFile, Operation, PutBack, Role};
 use super::proposal::Proposal;
 use super::rebase::pause;
-use super::tree_history::{self, Detail, TreeChange};
+use super::work_tree::checkout::{Checkout, WrittenTree};
+use super::work_tree::snapshots;
+use super::work_tree::tree_history::{self, Detail, TreeChange};
 use super::workspace::Workspace;
-use super::{format_1, links, log, overlays, size_limits, snapshots};
+use super::{format_1, links, log, overlays, size_limits};
 use crate::diagnostic::Result;
 use crate::evaluate::{self, Evaluation, Failure, lock};
 use crate::model::notes::GENERATED_MARK;

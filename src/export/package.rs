@@ -12,7 +12,7 @@ use super::selection::Group;
 use super::signature::Signature;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::Workspace;
-use crate::engine::findings::{self, NotRunPolicy};
+use crate::engine::verification::findings::{self, NotRunPolicy};
 use crate::engine::verification::{self, FixResults};
 use crate::model::test::Test;
 use crate::model::verdict::Verdict;

@@ -6,8 +6,8 @@ use serde::Serialize;
 
 use super::attribute::Basis;
 use crate::diagnostic::Result;
-use crate::engine::draft::NewFix;
-use crate::engine::schema;
+use crate::engine::records::draft::NewFix;
+use crate::engine::records::schema;
 use crate::evaluate::{self, Context, Evaluator, Failure, pins};
 use crate::history::audit::Audit;
 use crate::history::undone::{self, AuditEntry};

@@ -13,7 +13,7 @@ use super::reports::FixReport;
 use super::styles;
 use super::table::tally;
 use crate::diagnostic::{Cause, Diagnostic, Result, count, listing};
-use crate::engine::findings::{self, NotRunPolicy};
+use crate::engine::verification::findings::{self, NotRunPolicy};
 use crate::evaluate::Context;
 use crate::model::FixId;
 use crate::model::features::Features;

@@ -9,7 +9,7 @@ use super::command_output::Output;
 use super::reports::{FixReport, LayerReport, TreeReport};
 use super::run_summary::{RunSummary, Shard};
 use crate::diagnostic::{self, Diagnostic, listing};
-use crate::engine::evidence::HostResults;
+use crate::engine::verification::evidence::HostResults;
 use crate::limits;
 use crate::model::features;
 use crate::model::lock::Lock;

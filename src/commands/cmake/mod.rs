@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use crate::diagnostic::Diagnostic;
-use crate::engine::checkout::WrittenTree;
+use crate::engine::work_tree::checkout::WrittenTree;
 use crate::evaluate::{Context, Result};
 use crate::host_build::{self, HostTree};
 use crate::output::Output;

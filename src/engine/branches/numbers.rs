@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::diagnostic::Result;
-use crate::engine::record_files::Records;
+use crate::engine::records::record_files::Records;
 use crate::engine::sides::Branch;
 use crate::model::FixId;
 use crate::model::record::Record;

@@ -4,7 +4,7 @@ use super::numbers;
 use crate::engine::plans;
 use crate::engine::proposal::OnEditedCopy;
 use crate::engine::rebase::{self, Intent, Rebase, Request, Run, RunOptions, pause};
-use crate::engine::record_files::Records;
+use crate::engine::records::record_files::Records;
 use crate::engine::sides::{self, Branch};
 use crate::engine::workspace::Workspace;
 use crate::evaluate::{Result, pins};

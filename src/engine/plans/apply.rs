@@ -1,11 +1,11 @@
 //! Brings what is generated up to date with the records: the tree, the lock and LOCAL_FIXES.md.
 
 use crate::diagnostic::Diagnostic;
-use crate::engine::checkout::{Checkout, steps_shown};
-use crate::engine::edits::{refuse_retired, refuse_uncaptured};
 use crate::engine::proposal::{OnEditedCopy, Proposal};
 use crate::engine::transaction::{Transaction, TreeUpdate};
-use crate::engine::tree_history::{self, Detail};
+use crate::engine::work_tree::checkout::{Checkout, steps_shown};
+use crate::engine::work_tree::edits::{refuse_retired, refuse_uncaptured};
+use crate::engine::work_tree::tree_history::{self, Detail};
 use crate::engine::workspace::Workspace;
 use crate::evaluate::{Evaluation, Failure, Result, features_including, lock, pins};
 use crate::model::fix::Fix;

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::diagnostic::Diagnostic;
-use crate::engine::checkout::Checkout;
-use crate::engine::evidence::{self, HostResults, TestedTree};
 use crate::engine::proposal::Proposal;
 use crate::engine::rebase::pause;
 use crate::engine::transaction::{Transaction, TreeUpdate};
+use crate::engine::verification::evidence::{self, HostResults, TestedTree};
+use crate::engine::work_tree::checkout::Checkout;
 use crate::engine::workspace::Workspace;
 use crate::evaluate::Result;
 use crate::model::FixId;

@@ -3,14 +3,15 @@
 use std::sync::Arc;
 
 use crate::diagnostic::{self, Diagnostic, listing};
-use crate::engine::checkout::Checkout;
+use crate::engine::log;
 use crate::engine::operation::Operation;
 use crate::engine::operation::Role;
 use crate::engine::operation::{ChangedFile, Direction};
 use crate::engine::rebase::pause;
 use crate::engine::transaction::{Transaction, TreeUpdate};
+use crate::engine::work_tree::checkout::Checkout;
+use crate::engine::work_tree::snapshots;
 use crate::engine::workspace::Workspace;
-use crate::engine::{log, snapshots};
 use crate::evaluate::{Failure, Result, lock, pins};
 use crate::project::{Changes, Files, LOCK, Project};
 use crate::sys::fs;

@@ -6,8 +6,9 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use crate::diagnostic::{Diagnostic, Result};
-use crate::engine::edits::refuse_retired;
-use crate::engine::{draft, removal};
+use crate::engine::records::draft;
+use crate::engine::records::removal;
+use crate::engine::work_tree::edits::refuse_retired;
 use crate::model::fix::Fix;
 use crate::model::record::{PatchSpec, Record};
 use crate::model::test::Test;

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize, Serializer};
 
 use super::picked::PickedFix;
 use crate::diagnostic::count;
-use crate::engine::placing::Beside;
+use crate::engine::records::placing::Beside;
 use crate::model::features::Features;
 use crate::model::manifest::Manifest;
 use crate::model::pins::{Pins, SourceKind};

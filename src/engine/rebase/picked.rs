@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::{Diagnostic, Place, Result};
-use crate::engine::draft::NewFixFiles;
-use crate::engine::schema;
+use crate::engine::records::draft::NewFixFiles;
+use crate::engine::records::schema;
 use crate::history::patch_base::BaseSearch;
 use crate::model::{CommitId, FixId, Location};
 use crate::patch::unified::Strictness;

@@ -2,7 +2,7 @@
 
 use super::intent::Renumbered;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::engine::record_files::Records;
+use crate::engine::records::record_files::Records;
 use crate::evaluate::Context;
 use crate::model::record::Record;
 use crate::model::{FixId, evidence};

@@ -13,10 +13,10 @@ use super::{
     trial_build, undone,
 };
 use crate::diagnostic::{self, Diagnostic, listing};
-use crate::engine::checkout::{Checkout, WrittenTree};
 use crate::engine::proposal::Proposal;
 use crate::engine::transaction::{Transaction, TreeBefore, TreeUpdate};
 use crate::engine::verification::{BuildIn, Verification};
+use crate::engine::work_tree::checkout::{Checkout, WrittenTree};
 use crate::evaluate::{Failure, Result, lock};
 use crate::history::undone::AuditEntry;
 use crate::model::FixId;

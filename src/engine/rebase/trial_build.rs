@@ -3,7 +3,7 @@
 use super::in_progress::Rebase;
 use super::pass::Pass;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::engine::findings::{self, NotRunPolicy};
+use crate::engine::verification::findings::{self, NotRunPolicy};
 use crate::engine::verification::{self, BuildIn, Plan, Verification};
 use crate::evaluate::Evaluation;
 use crate::project::Project;

@@ -7,7 +7,8 @@ use super::cmake_source::{self, CmakeSource, SourceKeys, archive_keys, git_keys}
 use super::pin_copies::PinCopy;
 use super::upstream_file::UpstreamFile;
 use crate::diagnostic::{self, Diagnostic};
-use crate::engine::{Committed, Workspace, plans, schema};
+use crate::engine::records::schema;
+use crate::engine::{Committed, Workspace, plans};
 use crate::evaluate::{Context, Evaluator, Result, omissions, pins};
 use crate::model::manifest::{Manifest, SPARE_PATCHES};
 use crate::model::overlay::Overlay;

@@ -8,7 +8,7 @@ use super::folders::{self, Copies, OverlayFolder, copies_for};
 use super::records::RecordWriter;
 use super::{layers, owners, prefix};
 use crate::diagnostic::{self, Diagnostic, listing};
-use crate::engine::edits::refuse_markers;
+use crate::engine::work_tree::edits::refuse_markers;
 use crate::evaluate::Result;
 use crate::git::commands::Git;
 use crate::import::formats::notes::Notes;

@@ -3,8 +3,8 @@
 use bytes::Bytes;
 
 use crate::diagnostic::Result;
-use crate::engine::draft::NewFix;
 use crate::engine::rebase::{PickedFix, PickedFrom};
+use crate::engine::records::draft::NewFix;
 use crate::model::record::Record;
 use crate::model::{CommitId, FixId};
 use crate::project::Project;

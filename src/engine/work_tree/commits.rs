@@ -2,8 +2,8 @@
 
 use jiff::fmt::rfc2822;
 
-use super::workspace::Workspace;
 use crate::diagnostic::count;
+use crate::engine::workspace::Workspace;
 use crate::git::writer::{Description, History, HistoryCommit, Identity};
 use crate::model::CommitId;
 use crate::model::commit::mail_date;

@@ -1,6 +1,6 @@
 //! Adds the results of runs to the committed evidence.
 
-use super::verification::FixResults;
+use super::run::FixResults;
 use crate::diagnostic::Result;
 use crate::model::evidence::{self, Evidence, Observation};
 use crate::model::lock::Lock;

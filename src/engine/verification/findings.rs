@@ -1,6 +1,6 @@
 //! The errors that follow from the results of a build, of tests and of proofs.
 
-use super::verification::FixResults;
+use super::run::FixResults;
 use crate::diagnostic::{Cause, Diagnostic, Place, listing};
 use crate::model::fix::Fix;
 use crate::model::verdict::{Proof, ProofGap, Verdict};

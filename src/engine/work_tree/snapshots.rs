@@ -3,8 +3,8 @@
 use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
-use super::workspace::Workspace;
 use crate::diagnostic::Result;
+use crate::engine::workspace::Workspace;
 use crate::evaluate::{lock, pins};
 use crate::model::features;
 use crate::project::Project;

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use super::workspace::Workspace;
 use crate::diagnostic::{Diagnostic, Result};
+use crate::engine::workspace::Workspace;
 use crate::tree::{TreePath, is_inside};
 use crate::worktree::snapshot::StoredFile;
 use crate::worktree::{ChangedFiles, NewFiles, Worktree};

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::{Committed, Workspace, plans};
 use crate::diagnostic::{Diagnostic, listing};
+use crate::engine::{Committed, Workspace, plans};
 use crate::evaluate::{Evaluation, Result};
 use crate::model::FixId;
 use crate::worktree::{OnEdit, View};

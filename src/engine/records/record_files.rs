@@ -1,8 +1,8 @@
 //! The records as files. That is all there is while two share a number, and the project does not
 //! load.
 
-use super::host_repository::HostRepository;
 use crate::diagnostic::{Diagnostic, Result};
+use crate::engine::host_repository::HostRepository;
 use crate::limits;
 use crate::model::record::{PatchSpec, Record};
 use crate::model::yaml::Document;

@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use super::checkout::{WrittenTree, steps_shown};
 use super::commits::{self, CommitLine};
-use super::workspace::Workspace;
 use crate::diagnostic::{Diagnostic, Result};
+use crate::engine::workspace::Workspace;
 use crate::evaluate::{Evaluation, pins};
 use crate::git::writer::{History, Storage, UnmergedFile};
 use crate::model::fix::Fix;
@@ -96,7 +96,7 @@ pub fn follow_stored(workspace: &Workspace, written: Option<&WrittenTree>) {
 }
 
 /// Shows a stack that a rebase has carried as far as it could, and its conflicts as unmerged.
-pub(super) fn follow_conflicts(workspace: &Workspace, mut line: CommitLine<'_>, carried: &Carried) {
+pub fn follow_conflicts(workspace: &Workspace, mut line: CommitLine<'_>, carried: &Carried) {
     for layer in &carried.layers {
         line.add_layer(&layer.name, &layer.merged.taking(Side::Upstream));
     }

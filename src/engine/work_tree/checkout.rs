@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use itertools::Itertools;
 
 use super::snapshots;
-use super::workspace::Workspace;
 use crate::diagnostic::{Diagnostic, Place, Result, listing};
+use crate::engine::workspace::Workspace;
 use crate::evaluate::Evaluation;
 use crate::project::Project;
 use crate::stack::Stack;
@@ -28,15 +28,15 @@ pub struct Checkout {
     /// Whether to warn of the edits that stay in the tree.
     pub warns_of_edits: bool,
     /// The edits that may be overwritten, since they are safe elsewhere.
-    pub(super) taken: Vec<StoredFile>,
+    pub taken: Vec<StoredFile>,
     /// The edits from a snapshot that are to come back into the tree.
-    pub(super) put_back: Vec<UncapturedEdit>,
+    pub put_back: Vec<UncapturedEdit>,
     /// The tree that those edits were made on, if it is known. It shows which files were renamed.
-    pub(super) put_back_from: Option<Tree>,
+    pub put_back_from: Option<Tree>,
     /// Once the tree is written: the edits that had to be merged, as they were before.
-    pub(super) merged: Vec<UncapturedEdit>,
+    pub merged: Vec<UncapturedEdit>,
     /// Once the tree is written: the edited files that a snapshot can give again.
-    pub(super) placed: Vec<StoredFile>,
+    pub placed: Vec<StoredFile>,
 }
 
 /// What a checkout did.
@@ -65,7 +65,7 @@ impl Checkout {
         Self::with_digest(worktree, tree, evaluation.digest.clone(), view, on_edit)
     }
 
-    pub(super) fn with_digest(
+    pub fn with_digest(
         worktree: Worktree,
         tree: Tree,
         digest: Digest,
@@ -89,7 +89,7 @@ impl Checkout {
 
     /// The way back to a snapshot, with these of its edits. `expected` is what the records give for
     /// its view.
-    pub(super) fn restoring(
+    pub fn restoring(
         worktree: Worktree,
         snapshot: &Snapshot,
         expected: Tree,
@@ -110,7 +110,7 @@ impl Checkout {
     }
 
     /// Fails if an uncaptured edit would not merge, or has to be refused. It writes nothing.
-    pub(super) fn require_clean_merge(&mut self, workspace: &Workspace) -> Result<()> {
+    pub fn require_clean_merge(&mut self, workspace: &Workspace) -> Result<()> {
         if self.on_edit != OnEdit::Keep || self.worktree.is_lost() {
             return self.worktree.check(&self.tree, self.on_edit);
         }
@@ -132,7 +132,7 @@ impl Checkout {
         ))
     }
 
-    pub(super) fn write(&mut self, workspace: &Workspace) -> Result<WrittenTree> {
+    pub fn write(&mut self, workspace: &Workspace) -> Result<WrittenTree> {
         let warnings = &workspace.context.warnings;
         self.worktree.adopt(&self.taken);
 

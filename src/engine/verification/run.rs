@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use itertools::izip;
 
 use super::unexplained::Unexplained;
-use super::workspace::Workspace;
 use crate::diagnostic::Result;
+use crate::engine::workspace::Workspace;
 use crate::evaluate::Evaluation;
 use crate::model::build::{BuildStep, Symbols};
 use crate::model::features::{self, Features};
