@@ -32,6 +32,8 @@ struct StatusDetail {
     editing: Option<FixId>,
     hand_edits: Vec<TreePath>,
     new_files: Vec<TreePath>,
+    /// The files whose edits the stopped command has put away until it ends.
+    put_away: Vec<TreePath>,
     /// What the stopped command waits for.
     waiting: Vec<String>,
     /// What `check` would say.
@@ -43,6 +45,8 @@ struct StatusDetail {
 #[strum(serialize_all = "lowercase")]
 enum TreeStatus {
     Missing,
+    /// The tree has files, and the record of what we wrote there is gone.
+    Unknown,
     Current,
     /// The tree lacks the later fixes, after `edit` or `apply --upto`.
     Partial,
@@ -83,6 +87,7 @@ pub fn run(context: &Context) -> Result<Output> {
         editing: fix_being_edited(&project, &worktree),
         hand_edits: worktree.changed_files()?.edited,
         new_files: Vec::new(),
+        put_away: Vec::new(),
         waiting: Vec::new(),
         stale: stale
             .iter()
@@ -102,6 +107,7 @@ pub fn run(context: &Context) -> Result<Output> {
     if let Some(paused) = pause::load(workspace.root())? {
         status.tree = TreeStatus::Stopped;
         status.stopped = Some(paused.request.command());
+        status.put_away = paused.put_away();
         status.waiting = paused.waiting_lines();
     }
 
@@ -146,7 +152,9 @@ impl TreeStatus {
                 && labels.any(|label| worktree.has_locked_tree(lock, label))
         };
 
-        if !worktree.is_written() {
+        if worktree.is_lost() {
+            Self::Unknown
+        } else if !worktree.is_written() {
             Self::Missing
         } else if worktree.is_under_proof() {
             Self::Proving
@@ -181,6 +189,7 @@ impl StatusDetail {
         };
         lines.extend(self.waiting.iter().map(|item| open("waiting", item)));
         lines.extend(self.hand_edits.iter().map(|path| open("edited", path)));
+        lines.extend(self.put_away.iter().map(|path| open("put away", path)));
         lines.extend(self.new_files.iter().map(|path| open("new", path)));
         lines.extend(self.stale.iter().map(|finding| open("stale", finding)));
         lines
@@ -198,6 +207,12 @@ impl StatusDetail {
             TreeStatus::Current => Line::styled(styles::GOOD, self.tree),
             TreeStatus::Missing | TreeStatus::Outdated => {
                 Line::styled(styles::DOUBTFUL, self.tree) + Line::markup(": run `fixstack apply`")
+            }
+            TreeStatus::Unknown => {
+                Line::styled(styles::DOUBTFUL, self.tree)
+                    + Line::markup(
+                        ": run `fixstack apply`, which says what to do if the tree has edits",
+                    )
             }
             TreeStatus::CheckedOut => Line::markup(
                 "git there has taken fixes out: go back with `git checkout --merge -B fixstack \

@@ -203,7 +203,8 @@ fn edited_copies(project: &Project) -> Result<Vec<WrongCopy>> {
     if !is_current {
         let error = Diagnostic::finding("the copies were not written from the present records");
         return Err(error
-            .help("run `fixstack overlay` first, or take your change to the records back")
+            .help("run `fixstack overlay` first. If a copy has edits too, capture those before you change \
+ the records: `git stash push -- FILE` puts a record or a patch aside meanwhile")
             .into());
     }
 

@@ -4,7 +4,9 @@
 //! commit, and both with the new tree. [`Remainder`] is for a fix that merged, and tells what is left.
 
 use std::ops::Range;
+use std::sync::{Arc, Mutex, PoisonError};
 
+use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::changed_lines::{ChangedLines, is_among};
@@ -14,7 +16,7 @@ use crate::syntax::analysis::Analyses;
 use crate::text::diff::{self, Region};
 use crate::text::differences::{self, Difference};
 use crate::text::lines;
-use crate::tree::{Change, Delta, Entry, TreePath, content};
+use crate::tree::{BlobId, Change, Delta, Entry, TreePath, content};
 
 /// How a fix compares with the commit's change to its files.
 #[derive(Default)]
@@ -48,17 +50,74 @@ pub struct LandedFile<'a> {
     pub now: Option<&'a Entry>,
 }
 
+/// A file's path, and its versions in the fix, in the commit and on the new tree.
+type ComparisonKey = ([TreePath; 2], [Option<BlobId>; 5]);
+
+/// The files that a run has compared. From one commit to the next, few of a fix's files change.
+#[derive(Default)]
+pub struct LandingComparisons {
+    known: Mutex<HashMap<ComparisonKey, Arc<LandingComparison>>>,
+}
+
+impl LandingComparisons {
+    /// Compares all the files of one fix.
+    pub fn compare(
+        &self,
+        files: &[LandedFile<'_>],
+        analyses: &Analyses,
+    ) -> Result<LandingComparison> {
+        let of_each = files.par_iter().map(|file| self.of_file(file, analyses));
+
+        let mut all = LandingComparison::default();
+        for file in of_each.collect::<Result<Vec<_>>>()? {
+            all.meeting.extend(&file.meeting);
+            all.elsewhere.extend(&file.elsewhere);
+            all.is_reworked |= file.is_reworked;
+            all.removals_met.extend(&file.removals_met);
+            all.losses.untaken.extend_from_slice(&file.losses.untaken);
+            all.losses.changed.extend_from_slice(&file.losses.changed);
+        }
+        Ok(all)
+    }
+
+    fn of_file(
+        &self,
+        file: &LandedFile<'_>,
+        analyses: &Analyses,
+    ) -> Result<Arc<LandingComparison>> {
+        let paths = [file.ours.path.clone(), file.path_now.clone()];
+        let key = (paths, file.versions().map(|entry| Some(entry?.blob.id())));
+        let known = || self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(comparison) = known().get(&key) {
+            return Ok(comparison.clone());
+        }
+
+        let mut comparison = LandingComparison::default();
+        comparison.add(file, analyses)?;
+        Ok(known().entry(key).or_insert(Arc::new(comparison)).clone())
+    }
+}
+
+impl LandedFile<'_> {
+    /// The file before and after the fix, before and after the commit, and on the new tree.
+    fn versions(&self) -> [Option<&Entry>; 5] {
+        [
+            self.ours.before.as_ref(),
+            self.ours.after.as_ref(),
+            self.theirs.and_then(|change| change.before.as_ref()),
+            self.theirs.and_then(|change| change.after.as_ref()),
+            self.now,
+        ]
+    }
+}
+
 impl LandingComparison {
-    pub fn add(&mut self, file: &LandedFile<'_>, analyses: &Analyses) -> Result<()> {
-        let LandedFile { ours, theirs, .. } = file;
-        let analyse = |entry: Option<&Entry>| analyses.of(&file.path_now, entry);
-        let versions = [
-            analyse(ours.before.as_ref())?,
-            analyse(ours.after.as_ref())?,
-            analyse(theirs.and_then(|change| change.before.as_ref()))?,
-            analyse(theirs.and_then(|change| change.after.as_ref()))?,
-            analyse(file.now)?,
-        ];
+    fn add(&mut self, file: &LandedFile<'_>, analyses: &Analyses) -> Result<()> {
+        let ours = file.ours;
+        let [base, fixed, parent, landed, now] = file
+            .versions()
+            .map(|entry| analyses.of(&file.path_now, entry));
+        let versions = [base?, fixed?, parent?, landed?, now?];
 
         // Code that is switched off does not count, unless comments or layout are all of the fix.
         let mut live: [Vec<&[u8]>; 5] = Default::default();

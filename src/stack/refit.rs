@@ -11,6 +11,7 @@ use crate::model::record::PatchSpec;
 use crate::model::yaml::Document;
 use crate::patch::unified::{self, ContextLines, Patch, Strictness};
 use crate::text::line_end::LineEnd;
+use crate::text::rename;
 use crate::tree::{Change, Delta, Entry, Mode, Tree, TreePath};
 
 /// The result that a fix is to give.
@@ -194,38 +195,74 @@ impl RecordRewriter<'_> {
             text = LineEnd::Lf.convert(&patch.header);
         }
 
+        let renames = self.renames_of_differing_files(delta)?;
         for change in delta {
-            text.extend(self.diff_for_all_features(change)?);
+            if let Some(from) = renames.get(&change.path) {
+                let before = self.tree.get(from).cloned();
+                let change = Change {
+                    before,
+                    ..change.clone()
+                };
+                let write = |context| unified::write_rename(from, &change, context);
+                text.extend(self.diff_for_all_features(from, &change, write)?);
+            } else if !renames.values().any(|from| *from == change.path) {
+                let write = |context| unified::write_change(change, context);
+                text.extend(self.diff_for_all_features(&change.path, change, write)?);
+            }
         }
         self.update_file(file.clone(), Some(Entry::new(Mode::File, text)));
         Ok(file)
     }
 
-    /// The diff of one file, with as much context as every combination of features has in common.
-    fn diff_for_all_features(&self, change: &Change) -> Result<Vec<u8>> {
-        let path = &change.path;
+    /// The combinations of features in which a file is another one.
+    fn differing_in(&self, path: &TreePath) -> Vec<(&Tree, &Delta)> {
         let mut others = self.wanted.elsewhere.to_vec();
         others.retain(|(onto, _)| onto.get(path) != self.wanted.onto.get(path));
+        others
+    }
+
+    /// The old path of each renamed file that differs by feature, by its new path. A deletion would
+    /// quote all of the file, and so fit only one of its versions.
+    fn renames_of_differing_files(&self, delta: &Delta) -> Result<BTreeMap<TreePath, TreePath>> {
+        let mut renames = BTreeMap::new();
+        for change in delta.iter().filter(|change| change.after.is_none()) {
+            if !self.differing_in(&change.path).is_empty()
+                && let Some(new) = rename::successor(delta, &change.path)?
+            {
+                renames.insert(new, change.path.clone());
+            }
+        }
+        Ok(renames)
+    }
+
+    /// The diff of the file at `from`, with as much context as every combination of features has in
+    /// common.
+    fn diff_for_all_features(
+        &self,
+        from: &TreePath,
+        change: &Change,
+        write: impl Fn(ContextLines) -> Result<Vec<u8>>,
+    ) -> Result<Vec<u8>> {
+        let path = &change.path;
+        let others = self.differing_in(from);
         let [usual, ..] = ContextLines::NARROWING;
         if others.is_empty() {
-            return unified::write_change(change, usual);
+            return write(usual);
         }
 
         for context in ContextLines::NARROWING {
-            let diff = unified::write_change(change, context)?;
+            let diff = write(context)?;
             let patch = Patch::parse(path, &diff, 1)?;
-            let gives = |onto: &Tree, wanted: Option<&Change>| {
+            let gives = |onto: &Tree, wanted: Option<&Entry>| {
                 let applied = patch.apply(onto, Strictness::Strict);
-                matches!(applied, Ok(Ok(applied)) if applied.delta.get(path) == wanted)
+                matches!(applied, Ok(Ok(applied)) if onto.with(&applied.delta).get(path) == wanted)
             };
-            let fits_others = others
-                .iter()
-                .all(|(onto, delta)| gives(onto, delta.get(path)));
-            if fits_others && gives(&self.tree, Some(change)) {
+            let fits = |(onto, delta): &(&Tree, &Delta)| gives(onto, onto.with(delta).get(path));
+            if others.iter().all(fits) && gives(&self.tree, change.after.as_ref()) {
                 return Ok(diff);
             }
         }
-        unified::write_change(change, usual)
+        write(usual)
     }
 
     /// Warns a user who chose anchored edits that the fix now has a diff, in `file`.

@@ -5,9 +5,9 @@ use super::hand_edits::hand_edit_error;
 use super::state::{HandEdits, Tracked};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::project::rescue::{DisplacedFile, rescue};
-use crate::sys::fs;
+use crate::sys::fs::{self, Stat};
 use crate::tree::join;
-use crate::tree::{Entry, Tree, TreePath};
+use crate::tree::{Entry, Mode, Tree, TreePath};
 
 const LOST_STATE: &str = "the record of what fixstack wrote there is lost or damaged, so your \
     edits cannot be told from its own";
@@ -160,20 +160,24 @@ impl Worktree {
         Ok(comparison)
     }
 
-    /// The untracked files where a new file is to go: at its path, or in a folder of its name.
+    /// The untracked files where a new file is to go: at its path, in a folder of its name, or in
+    /// the place of one of its folders.
     fn untracked_files_at(&self, path: &TreePath) -> Result<HandEdits> {
         let mut found = HandEdits::new();
-        let Some(stat) = self.stat(path) else {
-            return Ok(found);
-        };
-
         let mut files = Vec::new();
-        if stat.is_folder() {
-            for inner in fs::walk(&self.folder.join(path.as_str()), &|_| false)? {
-                files.push(TreePath::new(&format!("{path}/{inner}"))?);
+        match self.stat(path) {
+            Some(stat) if stat.is_folder() => {
+                for inner in fs::walk(&self.folder.join(path.as_str()), &|_| false)? {
+                    files.push(TreePath::new(&format!("{path}/{inner}"))?);
+                }
             }
-        } else {
-            files.push(path.clone());
+            Some(_) => files.push(path.clone()),
+            None => {
+                // A link above is refused when the files are written.
+                let is_file = |stat: Stat| !stat.is_folder() && stat.mode() != Mode::Link;
+                let above = path.folders().find(|it| self.stat(it).is_some_and(is_file));
+                files.extend(above.map(TreePath::new).transpose()?);
+            }
         }
 
         for file in files {

@@ -39,6 +39,22 @@ fn merge(s: &Sandbox, branch: &str, other: &str, kept: &str) {
 }
 
 #[test]
+fn the_fix_that_is_being_edited_is_followed_to_its_new_number() {
+    let s = host();
+    add_fix(&s, "Zebra", 10);
+    s.sh("git checkout -q topic");
+    add_fix(&s, "Ant", 20);
+    s.ok("edit 2");
+    s.append(".fixstack/tree/a", "more\n");
+    merge(&s, "topic", "main", "--ours");
+
+    s.ok("render");
+
+    s.ok("capture");
+    assert_contains(&s.read("patches/0003-ant.patch"), "+more");
+}
+
+#[test]
 fn the_main_branchs_fix_keeps_its_number_and_the_others_their_order() {
     let start = host();
     add_fix(&start, "Zebra", 10);

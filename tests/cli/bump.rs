@@ -97,6 +97,30 @@ fn each_chain_of_blocked_fixes_has_one_conflict_with_its_own_cause() {
 }
 
 #[test]
+fn the_commit_that_absorbs_a_fix_in_other_words_is_not_the_cause_of_its_conflict() {
+    let s = Sandbox::new(&[("a", &lines(&[]))]);
+    let landing = s.commit("Take it", &[("a", &lines(&[(5, "int fixed = 1 + 0;")]))]);
+    let rewrite = s.commit("Rewrite", &[("a", &lines(&[(5, "other")]))]);
+    let status = format!("upstream: {{status: backport, commit: '{landing}'}}\n");
+    s.line_fix(
+        1,
+        "a",
+        5,
+        "int fixed = 1;",
+        &format!("untested: x\n{status}"),
+    );
+    s.ok("apply");
+    assert_eq!(
+        s.ok(&format!("bump {landing} --dry-run")).each("outcome"),
+        "absorbed"
+    );
+
+    let run = s.exits(1, "bump main");
+
+    assert_eq!(run.json["fixes"][0]["conflicts"][0]["caused_by"], rewrite);
+}
+
+#[test]
 fn abort_puts_the_tree_back_and_keeps_the_edit() {
     let s = two_files();
     s.line_fix(1, "a", 5, "mine", UNTESTED);

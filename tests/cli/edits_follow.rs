@@ -89,6 +89,30 @@ fn a_bump_that_would_conflict_with_an_edit_changes_nothing() {
 }
 
 #[test]
+fn a_new_file_in_the_place_of_upstreams_new_folder_is_refused_before_any_change() {
+    let s = edited();
+    s.edit("d", "mine\n");
+    let before = s.state();
+    s.commit("Folder", &[("a", &lines(&[(25, "up")])), ("d/f", "f\n")]);
+
+    s.exits(1, "bump main").says("edits of d would conflict");
+
+    assert_eq!(s.state(), before);
+}
+
+#[test]
+fn status_names_the_edits_that_are_put_away_and_a_tree_whose_state_is_lost() {
+    let s = edited();
+    s.commit("Clash", &[("a", &lines(&[(5, "up")]))]);
+    s.exits(1, "bump main");
+    assert_eq!(s.ok("status").json["status"]["put_away"][0], "a");
+
+    s.ok("bump --abort");
+    s.write(".fixstack/state/tree", "damaged");
+    assert_eq!(s.ok("status").json["status"]["tree"], "unknown");
+}
+
+#[test]
 fn an_edit_comes_back_after_a_conflict_in_its_file() {
     for (ending, line_5) in [("--continue", "resolved"), ("--abort", "one")] {
         let s = edited();

@@ -91,6 +91,13 @@ fn with_an_edit_to_merge() -> Sandbox {
     s
 }
 
+fn with_an_edit_in_a_renamed_file() -> Sandbox {
+    let s = with_an_edit_to_merge();
+    s.sh("mv ../up/a ../up/z");
+    s.commit("Rename", &[]);
+    s
+}
+
 /// The edit of `a` is put away, since the conflict is in that file.
 fn with_an_edit_set_aside() -> Sandbox {
     let s = with_an_edit_to_merge();
@@ -172,6 +179,8 @@ fn scenarios() -> Vec<Scenario> {
         Scenario::new(with_resolved_conflict(), "bump --continue", 0),
         Scenario::new(with_an_edit_to_merge(), "bump main", 0),
         Scenario::new(with_an_edit_set_aside(), "bump --continue", 0),
+        Scenario::new(with_an_edit_set_aside(), "bump --accept 1", 0),
+        Scenario::new(with_an_edit_in_a_renamed_file(), "bump main", 0),
         Scenario::new(with_an_edit_set_aside(), "bump --abort", 0),
         Scenario::new(with_hand_edits(), "capture", 0),
         Scenario::new(with_quilt_series(), "import quilt ../q", 0),

@@ -113,6 +113,8 @@ fn a_reset_or_a_stash_is_no_resolution() {
         "git reset -q --hard",
         "git add a; git stash -q",
         "git checkout -qf",
+        "git reset -q; git checkout -q .",
+        "git add -A; git stash -q -- a",
         by_hand,
     ] {
         let s = stopped_bump();
@@ -197,6 +199,63 @@ fn a_fix_that_is_ported_to_another_file_stays_that_fix() {
     assert_eq!(run.each("files"), r#"["x"]"#);
     assert_lacks(&s.read("fixes/0001-f.yaml"), "retired");
     assert_lacks(&run.json.to_string(), "the pin has part of it");
+}
+
+#[test]
+fn a_port_to_a_file_with_an_earlier_edit_leaves_that_edit_uncaptured() {
+    let plain = lines(&[]);
+    let s = Sandbox::new(&[("a", &plain), ("x", &plain)]);
+    s.line_fix(1, "a", 5, "fixed", UNTESTED);
+    s.ok("apply");
+    s.edit("x", &lines(&[(20, "mine")]));
+    s.commit("Move", &[("a", &lines(&[(5, "up")]))]);
+    s.exits(1, "bump main");
+    s.edit("a", &lines(&[(5, "up")]));
+    s.edit("x", &lines(&[(9, "ported"), (20, "mine")]));
+
+    s.ok("bump --continue").says("fix 1 (f) is ported");
+
+    assert_contains(&s.read("patches/1.patch"), "+ported");
+    assert_lacks(&s.read("patches/1.patch"), "mine");
+    assert_eq!(s.tree("x"), lines(&[(9, "ported"), (20, "mine")]));
+}
+
+#[test]
+fn a_port_next_to_a_later_fix_stops_that_fix() {
+    let plain = lines(&[]);
+    let s = Sandbox::new(&[("a", &plain), ("x", &plain)]);
+    s.line_fix(1, "a", 5, "fixed", UNTESTED);
+    s.line_fix(2, "x", 5, "later", UNTESTED);
+    s.ok("apply");
+    s.commit("Move", &[("a", &lines(&[(5, "up")]))]);
+    s.exits(1, "bump main");
+    s.edit("a", &lines(&[(5, "up")]));
+    let both = lines(&[(5, "later"), (6, "ported")]);
+    s.edit("x", &both);
+
+    assert_eq!(
+        s.exits(1, "bump --continue").each("outcome"),
+        "merged conflict"
+    );
+
+    s.edit("x", &both);
+    s.ok("bump --continue");
+    assert_contains(&s.read("patches/1.patch"), "+ported");
+}
+
+#[test]
+fn a_file_that_differs_by_feature_can_be_renamed() {
+    for line_20 in ["20", "changed"] {
+        let s = beside_a_feature(9);
+        s.sh("rm .fixstack/tree/a");
+        s.edit("b c", &lines(&[(20, line_20)]));
+
+        s.ok("capture");
+
+        assert_contains(&s.read("patches/0002-everywhere.patch"), "rename to b c");
+        s.ok("apply --features gpu");
+        assert_eq!(s.tree("b c"), lines(&[(9, "gpu"), (20, line_20)]));
+    }
 }
 
 #[test]

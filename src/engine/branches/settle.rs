@@ -65,7 +65,9 @@ pub fn settle(workspace: &Workspace) -> Result<Option<Settled>> {
         description: Some(DESCRIPTION),
         ..RunOptions::default()
     };
-    let mut run = rebase::run(rebase_of_merge(workspace)?, &options)?;
+    let mut rebase = rebase_of_merge(workspace)?;
+    rebase.follow_new_numbers(&moves.numbers)?;
+    let mut run = rebase::run(rebase, &options)?;
     run.updated.extend(updated);
     run.updated.sort();
     run.updated.dedup();

@@ -19,7 +19,7 @@ use crate::engine::workspace::Workspace;
 use crate::evaluate::pins;
 use crate::model::FixId;
 use crate::model::features::Features;
-use crate::model::fix::{Fix, Part};
+use crate::model::fix::{self, Fix, Part};
 use crate::project::{Files, Project};
 use crate::stack::carry::Decisions;
 use crate::stack::{Item, Stack};
@@ -140,6 +140,25 @@ impl<'a> Rebase<'a> {
             snapshot.taken.push(UncapturedEdit { file, base });
         }
         self.state.progress.to_adopt = edits;
+        Ok(())
+    }
+
+    /// Has the tree's view follow the fix that is being edited, if that is among these former files
+    /// of records with their new numbers.
+    pub fn follow_new_numbers(&mut self, moves: &[(String, FixId)]) -> Result<()> {
+        let view = &mut self.state.tree_before.view;
+        for (file, id) in moves {
+            let fix = self.project.fix(*id)?;
+            let Some(editing) = &mut view.editing else {
+                break;
+            };
+            let had_that_name = file.contains(&fix::stem(editing.id, &fix.slug));
+            if had_that_name && editing.slug.as_ref() == Some(&fix.slug) {
+                editing.id = *id;
+                view.upto = view.upto.and(Some(*id));
+                break;
+            }
+        }
         Ok(())
     }
 

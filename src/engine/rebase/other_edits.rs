@@ -4,6 +4,7 @@
 //! `a.c`, and makes the change in `b.c`. That edit is the fix now.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::slice;
 
 use itertools::Itertools;
 
@@ -16,7 +17,8 @@ use crate::engine::work_tree::uncaptured::PathSelection;
 use crate::model::FixId;
 use crate::model::verdict::Outcome;
 use crate::stack::Item;
-use crate::tree::{FileContent, TreePath};
+use crate::tree::{Change, FileContent, TreePath};
+use crate::worktree::snapshot::{StoredFile, UncapturedEdit};
 use crate::worktree::{MergedEdits, Worktree, snapshot};
 
 /// Who is to have the edits.
@@ -49,17 +51,82 @@ impl Unclaimed {
     }
 }
 
+/// The edits that the user has made since the command stopped, in files that are not open.
+#[derive(Default)]
+pub(super) struct EditsOfStop {
+    /// An edit on top of an earlier one has that one's result as its base.
+    edits: Vec<UncapturedEdit>,
+    /// The earlier edits in the same files, as they stand on the stopped tree.
+    earlier: Vec<UncapturedEdit>,
+}
+
+impl EditsOfStop {
+    pub fn find(rebase: &mut Rebase<'_>) -> Result<Self> {
+        let state = &rebase.state;
+        let mut paths = rebase.worktree.uncaptured()?;
+        paths.retain(|path| state.progress.open.iter().all(|open| open.path != *path));
+        let mut found = Self::default();
+        if paths.is_empty() {
+            return Ok(found);
+        }
+
+        let pass = rebase.pass()?;
+        let made_on = &pass.shown().old.tree;
+        let mut written = pass.shown().carried.shown();
+        let edits = snapshots::read_edits_of(&written, rebase.workspace, &rebase.worktree, &paths)?;
+        for edit in &edits {
+            written.set(edit.file.path.clone(), edit.change().before);
+        }
+
+        let mut stayed = state.tree_before.uncaptured.clone();
+        stayed.retain(|edit| state.has_earlier_edit(&edit.file.path));
+        let at_stop = MergedEdits::new(&stayed, made_on, &written)?.tree;
+        // A run that was killed may have put back the edits that were set aside.
+        let put_back = MergedEdits::new(&state.set_aside, made_on, &at_stop)?.tree;
+
+        for edit in edits {
+            let Change {
+                path,
+                before,
+                after,
+            } = edit.change();
+            let with_earlier = at_stop.get(&path);
+            if after.as_ref() == with_earlier || after.as_ref() == put_back.get(&path) {
+                continue;
+            }
+            let since_stop = UncapturedEdit {
+                file: edit.file,
+                base: FileContent::of(with_earlier)?,
+            };
+
+            if with_earlier != before.as_ref() {
+                // An edit of the earlier edit's own lines goes on with that work.
+                let alone = MergedEdits::new(slice::from_ref(&since_stop), &written, &written)?;
+                if alone.failed_paths().next().is_some() {
+                    continue;
+                }
+                found.earlier.push(UncapturedEdit {
+                    file: StoredFile::new(&path, with_earlier)?,
+                    base: edit.base,
+                });
+            }
+            found.edits.push(since_stop);
+        }
+        Ok(found)
+    }
+}
+
 /// The one accepted fix takes the edits, or those that `selection` names. The others go to the fix
 /// whose resolution has dropped its change.
 pub(super) fn takers(
-    rebase: &mut Rebase<'_>,
+    rebase: &Rebase<'_>,
+    of_stop: &EditsOfStop,
     accepted: &BTreeSet<Item>,
     selection: Option<&PathSelection>,
 ) -> Result<Takers> {
     let state = &rebase.state;
-    let mut paths = rebase.worktree.uncaptured()?;
-    let is_open = |path: &TreePath| state.progress.open.iter().any(|open| open.path == *path);
-    paths.retain(|path| !is_open(path) && !state.has_earlier_edit(path));
+    let paths = of_stop.edits.iter().map(|edit| edit.file.path.clone());
+    let mut paths: BTreeSet<TreePath> = paths.collect();
 
     let mut takers = Takers::default();
     let accepted_fixes = accepted.iter().filter(|item| matches!(item, Item::Fix(_)));
@@ -129,6 +196,7 @@ fn has_lost_the_change(worktree: &Worktree, open: &Open) -> Result<bool> {
 pub(super) fn give_to(
     rebase: &mut Rebase<'_>,
     id: FixId,
+    of_stop: &EditsOfStop,
     paths: &BTreeSet<TreePath>,
 ) -> Result<()> {
     if paths.is_empty() {
@@ -139,7 +207,8 @@ pub(super) fn give_to(
     let shown = carried.shown();
 
     // Other resolutions may have changed a file since the user got it.
-    let edits = snapshots::read_edits(rebase.workspace, &rebase.worktree, paths)?;
+    let is_given = |edit: &&UncapturedEdit| paths.contains(&edit.file.path);
+    let edits: Vec<UncapturedEdit> = of_stop.edits.iter().filter(is_given).cloned().collect();
     let merged = MergedEdits::new(&edits, &shown, &shown)?;
     if merged.failed_paths().next().is_some() {
         let files = listing(merged.failed_paths());
@@ -156,7 +225,17 @@ pub(super) fn give_to(
     {
         if step.fix.id == id {
             let change = shown.diff(&merged.tree);
-            let delta = fold_edits(id, &change, &shown, &before, &step.merged.delta)?;
+            let own = &step.merged.delta;
+
+            // A port may lie next to a later fix's lines. That fix then stops in its turn.
+            let with_own = before.with(own);
+            let mut moved = pass.merger.merge(&change, &shown, &with_own)?;
+            moved.settle_touching_changes()?;
+            let delta = if moved.conflicts.is_empty() {
+                own.iter().chain(&moved.delta).cloned().collect()
+            } else {
+                fold_edits(id, &change, &shown, &before, own)?
+            };
             let decision = Decision {
                 resolved_with: Some(pass.shown().features.clone()),
                 has_addition: step.has_addition,
@@ -165,6 +244,8 @@ pub(super) fn give_to(
             let progress = &mut rebase.state.progress;
             progress.decided.insert(Subject::fix(id), decision);
             progress.to_adopt.extend(snapshot::files_of(&edits));
+            let earlier = of_stop.earlier.iter().filter(is_given);
+            rebase.state.set_aside.extend(earlier.cloned());
             break;
         }
         before.apply(&step.merged.delta);

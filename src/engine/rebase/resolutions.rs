@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::in_progress::Rebase;
-use super::other_edits::{self, Takers, Unclaimed};
+use super::other_edits::{self, EditsOfStop, Takers, Unclaimed};
 use super::state::{Decision, Open, Progress, StoredChange, Subject, Waiting};
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::engine::work_tree::tree_history;
@@ -68,7 +68,8 @@ pub(super) fn take(rebase: &mut Rebase<'_>, accepted: Accepted<'_>) -> Result<Ve
         return Ok(resolutions.refusals);
     }
 
-    let Takers { taken, unclaimed } = other_edits::takers(rebase, &accepted, paths)?;
+    let of_stop = EditsOfStop::find(rebase)?;
+    let Takers { taken, unclaimed } = other_edits::takers(rebase, &of_stop, &accepted, paths)?;
     if !accepted.is_superset(&taken.keys().copied().map(Item::Fix).collect()) {
         accepted.extend(taken.keys().copied().map(Item::Fix));
         resolutions = read_resolutions(rebase, &accepted)?;
@@ -89,7 +90,7 @@ pub(super) fn take(rebase: &mut Rebase<'_>, accepted: Accepted<'_>) -> Result<Ve
         }
     }
     for (id, paths) in &taken {
-        other_edits::give_to(rebase, *id, paths)?;
+        other_edits::give_to(rebase, *id, &of_stop, paths)?;
     }
 
     // Until each edit has its fix, the fixes that may be meant stay open, with their files as the

@@ -128,6 +128,14 @@ impl RebaseState {
         lines
     }
 
+    /// The files whose uncaptured edits are out of the tree until the rebase ends.
+    pub fn put_away(&self) -> Vec<TreePath> {
+        self.set_aside
+            .iter()
+            .map(|edit| edit.file.path.clone())
+            .collect()
+    }
+
     /// The outcome of a layer or fix, if it needs a person.
     pub fn waiting_outcome(&self, item: &Item) -> Option<Outcome> {
         let mut waiting = self.progress.waiting.iter();

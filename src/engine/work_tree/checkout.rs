@@ -14,7 +14,7 @@ use crate::stack::Stack;
 use crate::stack::step::Step;
 use crate::sys::fs;
 use crate::text::merge::first_conflict;
-use crate::tree::{Digest, FileContent, Tree, TreePath, content};
+use crate::tree::{Digest, Entry, FileContent, Tree, TreePath, content};
 use crate::worktree::snapshot::{self, Snapshot, StoredFile, UncapturedEdit};
 use crate::worktree::{MergedEdits, OnEdit, View, Worktree};
 
@@ -172,7 +172,33 @@ impl Checkout {
 
     fn edits_in_the_way(&mut self, workspace: &Workspace) -> Result<Vec<UncapturedEdit>> {
         let paths = self.worktree.edits_in_the_way(&self.tree)?;
-        snapshots::read_edits(workspace, &self.worktree, &paths)
+        let mut edits = Vec::new();
+        for edit in snapshots::read_edits(workspace, &self.worktree, &paths)? {
+            if self.is_under_new_name(&edit)? {
+                self.worktree.adopt(std::slice::from_ref(&edit.file));
+            } else {
+                edits.push(edit);
+            }
+        }
+        Ok(edits)
+    }
+
+    /// Whether another file of the tree has just this edit. That is so if a run was killed after it
+    /// had written a renamed file, and before it removed the old one.
+    fn is_under_new_name(&mut self, edit: &UncapturedEdit) -> Result<bool> {
+        if edit.base.is_none() || self.tree.get(&edit.file.path).is_some() {
+            return Ok(false);
+        }
+        for (path, found) in self.worktree.hand_edits()? {
+            let mut made_on = self.tree.clone();
+            made_on.set(path.clone(), None);
+            let merged = MergedEdits::new(std::slice::from_ref(edit), &made_on, &self.tree)?;
+            let has_taken_it = merged.tree.get(&path) != self.tree.get(&path);
+            if has_taken_it && merged.tree.get(&path).map(Entry::version) == found {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn merge(&self, edits: &[UncapturedEdit]) -> Result<MergedEdits> {

@@ -3,11 +3,11 @@
 use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
-use crate::diagnostic::Result;
+use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::workspace::Workspace;
 use crate::evaluate::{lock, pins};
 use crate::model::features;
-use crate::project::Project;
+use crate::project::{Project, WORK};
 use crate::stack::Stack;
 use crate::sys::fs::Stat;
 use crate::tree::{Entry, FileContent, Tree, TreePath, Version};
@@ -24,16 +24,30 @@ pub fn read_edits<'p>(
     worktree: &Worktree,
     paths: impl IntoIterator<Item = &'p TreePath>,
 ) -> Result<Vec<UncapturedEdit>> {
+    read_edits_of(&Tree::default(), workspace, worktree, paths)
+}
+
+/// The same as `read_edits`, given a tree that we may have written and that no records give yet.
+pub fn read_edits_of<'p>(
+    tree: &Tree,
+    workspace: &Workspace,
+    worktree: &Worktree,
+    paths: impl IntoIterator<Item = &'p TreePath>,
+) -> Result<Vec<UncapturedEdit>> {
     let repository = Repository::in_work_folder(&workspace.work());
     let stack =
         LazyCell::new(|| stack_on_locked_pins(workspace, &*workspace.project()?, worktree.view()));
 
     // The repository has each version that we wrote, unless the user has deleted it.
     let find = |path: &TreePath, version: Version| {
-        repository.entry(version).or_else(|| {
-            let mut versions = stack.as_ref().ok()?.versions_of(path);
-            versions.find(|entry| entry.version() == version).cloned()
-        })
+        let in_tree = tree.get(path).filter(|entry| entry.version() == version);
+        in_tree
+            .cloned()
+            .or_else(|| repository.entry(version))
+            .or_else(|| {
+                let mut versions = stack.as_ref().ok()?.versions_of(path);
+                versions.find(|entry| entry.version() == version).cloned()
+            })
     };
     let find_in_source = |version: Version| {
         let sources = &workspace.evaluator().ok()?.sources;
@@ -46,6 +60,17 @@ pub fn read_edits<'p>(
     for path in paths {
         let written = worktree.written(path);
         let base = written.and_then(|it| find(path, it).or_else(|| find_in_source(it)));
+        if written.is_some() && base.is_none() {
+            let message = format!(
+                "the version of {path} that you edited is lost, so all of the file counts as your edit"
+            );
+            let help = format!(
+                "it was in {WORK}/.git; go back to the records that gave it, and capture there"
+            );
+            workspace
+                .context
+                .warn(Diagnostic::finding(message).help(help));
+        }
         edits.push(UncapturedEdit {
             file: worktree.stored(path)?,
             base: FileContent::of(base.as_ref())?,

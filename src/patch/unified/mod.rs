@@ -26,4 +26,5 @@ pub use self::patch::Patch;
 pub use self::read::split_mailbox;
 pub use self::write::{
     ContextLines, LineCounts, hunk_header, line_counts, write, write_change, write_hunks,
+    write_rename,
 };

@@ -69,6 +69,28 @@ pub fn write_change(change: &Change, context: ContextLines) -> Result<Vec<u8>> {
     Ok(out)
 }
 
+/// The diff that gives a text file a new name, and quotes only the lines that it changes. So it
+/// applies to other versions of the file too.
+pub fn write_rename(from: &TreePath, change: &Change, context: ContextLines) -> Result<Vec<u8>> {
+    let (before, after) = (change.before.as_ref(), change.after.as_ref());
+    let old_name = quote(&format!("a/{from}"));
+    let new_name = quote(&format!("b/{}", change.path));
+    let mut head = format!("diff --git {old_name} {new_name}\n");
+    head += &mode_lines(before, after);
+    head += &format!(
+        "rename from {}\nrename to {}\n",
+        quote(from),
+        quote(&change.path)
+    );
+
+    let hunks = hunks_with_context(&content(before)?, &content(after)?, context);
+    if !hunks.is_empty() {
+        head += &name_line("---", Some(&old_name));
+        head += &name_line("+++", Some(&new_name));
+    }
+    Ok([head.into_bytes(), hunks].concat())
+}
+
 fn write_file(
     path: &TreePath,
     before: Option<&Entry>,

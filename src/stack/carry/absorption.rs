@@ -9,6 +9,7 @@ use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::model::fix::Fix;
 use crate::model::verdict::Outcome;
 use crate::presence::absorption::{Losses, Remainder};
+use crate::stack::merge::Merger;
 use crate::syntax::analysis::Analyses;
 use crate::tree::Delta;
 
@@ -17,11 +18,11 @@ pub fn by_history(
     fix: &Arc<Fix>,
     landings: &[Landing],
     on_new_tree: &FixOnNewTree<'_>,
-    analyses: &Analyses,
+    merger: &Merger,
 ) -> Result<HistoryVerdict> {
     let mut warnings = Vec::new();
     for landing in landings {
-        match landing.judge(on_new_tree, analyses)? {
+        match landing.judge(on_new_tree, merger)? {
             Judgement::Kept(reason) => warnings.push(kept_warning(fix, landing, &reason)),
             Judgement::Absorbed(losses) => {
                 return Ok(HistoryVerdict::Absorbed(absorbed(fix, landing, &losses)));

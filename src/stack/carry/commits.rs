@@ -8,19 +8,16 @@ use rayon::prelude::*;
 use super::carried::Carried;
 use super::decisions::Decisions;
 use super::landing::Landings;
-use super::rebase_fix::{RebaseCache, rebase_onto_new_code};
+use super::rebase_fix::RebaseCache;
 use super::whole_stack::{CarryInput, carry};
 use crate::diagnostic::Result;
 use crate::model::CommitId;
 use crate::model::fix::Fix;
-use crate::model::verdict::Outcome;
 use crate::stack::applied::Stack;
-use crate::stack::item::{Item, ItemFile, ItemOutcome};
+use crate::stack::item::ItemOutcome;
 use crate::stack::layer::Layer;
 use crate::stack::merge::Merger;
 use crate::stack::merge::folder_rename::innermost_folder;
-use crate::stack::step::Step;
-use crate::text::merge::Side;
 use crate::tree::{Change, Delta, Tree, TreePath, is_inside};
 
 /// A forecast keeps every version that it merges, and drops them after this many commits.
@@ -50,8 +47,8 @@ pub struct CommitOutcomes {
 }
 
 /// The pin or the fork's head at one commit of a range.
-struct CommitTree {
-    index: usize,
+pub(super) struct CommitTree {
+    pub index: usize,
     tree: Tree,
 }
 
@@ -83,7 +80,7 @@ impl<'a> CommitCarrier<'a> {
         self.carry_with(moved, &self.stack.fixes(), landings)
     }
 
-    fn carry_layers(&self, moved: MovedPin) -> Result<Carried> {
+    pub(super) fn carry_layers(&self, moved: MovedPin) -> Result<Carried> {
         self.carry_with(moved, &[], &Landings::new())
     }
 
@@ -149,62 +146,6 @@ impl CommitRange {
         Ok(outcomes)
     }
 
-    /// For each item and file in conflict, the first commit with which that file stops the item.
-    pub fn causes(
-        &self,
-        merger: &Merger,
-        stack: &Stack,
-        conflicts: &[ItemFile],
-    ) -> Result<BTreeMap<ItemFile, CommitId>> {
-        let find = |conflict: &ItemFile| {
-            let cause = self.cause(merger, stack, conflict)?;
-            Ok(cause.map(|cause| (conflict.clone(), cause.commit.clone())))
-        };
-        let causes: Vec<_> = conflicts.par_iter().map(find).collect::<Result<_>>()?;
-        Ok(causes.into_iter().flatten().collect())
-    }
-
-    /// Moves one file alone through the range, up to the commit at which it stops the item.
-    fn cause(
-        &self,
-        merger: &Merger,
-        stack: &Stack,
-        conflict: &ItemFile,
-    ) -> Result<Option<&FirstParentCommit>> {
-        let path = &conflict.path;
-        let changes_file = |commit: &FirstParentCommit| commit.delta.get(path).is_some();
-        let Some(first_change) = self.commits.iter().position(changes_file) else {
-            return Ok(None);
-        };
-        let mut trees = self.trees(stack, BTreeSet::from([path.clone()]));
-        trees.retain(|at| at.index >= first_change);
-
-        let carrier = CommitCarrier::new(merger, stack);
-        let layered = |at: &CommitTree| carrier.carry_layers(self.moved_pin(stack, at));
-
-        let index = match (&conflict.item, trees.last()) {
-            (Item::Layer(_), _) => first_stop(&trees, |at| {
-                let is_stopped =
-                    |it: ItemOutcome| it.item == conflict.item && is_broken(it.outcome);
-                Ok(layered(at)?.outcomes().any(is_stopped))
-            })?,
-            (Item::Fix(id), Some(last)) if let Some(step) = stack.step(*id) => {
-                let fix = FixInFile::new(stack, step, path);
-                // A merge of the one file is many times quicker, and mostly it is what conflicts.
-                if step.fix.is_one_diff() && fix.conflicts_on(&layered(last)?.base)? {
-                    first_stop(&trees, |at| fix.conflicts_on(&layered(at)?.base))?
-                } else {
-                    first_stop(&trees, |at| fix.stops_on(&layered(at)?.base))?
-                }
-            }
-            (Item::Fix(_), _) => None,
-        };
-
-        // A fix that waited on another's resolution cannot be tried on the way, so the file's
-        // first change gets the blame.
-        Ok(Some(&self.commits[index.unwrap_or(first_change)]))
-    }
-
     /// The tree that moves, as it is before the first commit.
     fn start<'s>(&self, stack: &'s Stack) -> &'s Tree {
         let moving_layer = self.layer.as_ref().and_then(|name| stack.layer_step(name));
@@ -213,7 +154,7 @@ impl CommitRange {
 
     /// The moving tree at each commit that changes a watched file. Other files keep
     /// their old content, which costs nothing to carry.
-    fn trees(&self, stack: &Stack, mut watched: BTreeSet<TreePath>) -> Vec<CommitTree> {
+    pub(super) fn trees(&self, stack: &Stack, mut watched: BTreeSet<TreePath>) -> Vec<CommitTree> {
         let mut tree = self.start(stack).clone();
         let mut trees = Vec::new();
         for (index, commit) in self.commits.iter().enumerate() {
@@ -252,78 +193,12 @@ impl CommitRange {
         Ok(carried.outcomes().collect())
     }
 
-    fn moved_pin(&self, stack: &Stack, at: &CommitTree) -> MovedPin {
+    pub(super) fn moved_pin(&self, stack: &Stack, at: &CommitTree) -> MovedPin {
         match self.layer.as_ref().and_then(|name| stack.layer_step(name)) {
             Some(step) => MovedPin::Fork(step.layer.with_head(at.tree.clone())),
             None => MovedPin::Source(at.tree.clone()),
         }
     }
-}
-
-/// One fix of a stack, for trials on bases in which one of its files has moved on.
-struct FixInFile<'a> {
-    /// No other trial meets the same versions, and a shared merger would keep them all.
-    merger: Merger,
-    old_base: &'a Tree,
-    step: &'a Step,
-    path: &'a TreePath,
-    /// The tree that the fix was applied to.
-    was: Tree,
-}
-
-impl<'a> FixInFile<'a> {
-    fn new(stack: &'a Stack, step: &'a Step, path: &'a TreePath) -> Self {
-        Self {
-            merger: Merger::default(),
-            old_base: &stack.base,
-            step,
-            path,
-            was: stack.before(step.fix.id),
-        }
-    }
-
-    /// The tree below the fix on another base. The earlier fixes are merged as one change, and win
-    /// their own conflicts.
-    fn onto(&self, base: &Tree) -> Result<Tree> {
-        let earlier = self
-            .old_base
-            .change(self.path, self.was.get(self.path).cloned());
-        let merged = self
-            .merger
-            .merge(&Delta::from_iter([earlier]), self.old_base, base)?;
-        let base = base.with(&merged.taking(Side::Local));
-        Ok(self.was.with(&self.old_base.diff(&base)))
-    }
-
-    /// Whether the fix's change to the file conflicts in a merge.
-    fn conflicts_on(&self, base: &Tree) -> Result<bool> {
-        let own = self.step.delta.filtered(|path| path == self.path);
-        let merged = self.merger.merge(&own, &self.was, &self.onto(base)?)?;
-        Ok(!merged.conflicts.is_empty())
-    }
-
-    /// Whether the fix needs a person, for whatever reason.
-    fn stops_on(&self, base: &Tree) -> Result<bool> {
-        let rebased = rebase_onto_new_code(&self.merger, self.step, &self.was, &self.onto(base)?)?;
-        Ok(is_broken(rebased.outcome))
-    }
-}
-
-fn is_broken(outcome: Outcome) -> bool {
-    outcome.needs_a_person() && outcome != Outcome::Blocked
-}
-
-/// The index of the first commit whose tree stops an item.
-fn first_stop(
-    trees: &[CommitTree],
-    stops: impl Fn(&CommitTree) -> Result<bool>,
-) -> Result<Option<usize>> {
-    for at in trees {
-        if stops(at)? {
-            return Ok(Some(at.index));
-        }
-    }
-    Ok(None)
 }
 
 /// If the delta deletes a watched file, or one beside a file that the stack adds to `tree`, watches

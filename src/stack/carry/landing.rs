@@ -7,7 +7,8 @@ use crate::diagnostic::{Result, listing};
 use crate::model::verdict::Outcome;
 use crate::model::{CommitId, FixId};
 use crate::presence::Presence;
-use crate::presence::absorption::{self, LandedFile, LandingComparison, Losses};
+use crate::presence::absorption::{self, LandedFile, Losses};
+use crate::stack::merge::Merger;
 use crate::syntax::analysis::Analyses;
 use crate::text::rename;
 use crate::tree::{Change, Delta, Tree, TreePath};
@@ -60,7 +61,7 @@ pub struct FixOnNewTree<'a> {
 impl Landing {
     /// A commit absorbs a fix if three things hold: it is that fix, its change is still in the new
     /// tree, and dropping the fix loses nothing that would merge or that the commit left out.
-    pub fn judge(&self, fix: &FixOnNewTree<'_>, analyses: &Analyses) -> Result<Judgement> {
+    pub fn judge(&self, fix: &FixOnNewTree<'_>, merger: &Merger) -> Result<Judgement> {
         let kept = |reason: &str| Ok(Judgement::Kept(reason.to_owned()));
         let files = self.files_of(fix)?;
         if files.iter().all(|file| file.theirs.is_none()) {
@@ -73,10 +74,8 @@ impl Landing {
             return Ok(Judgement::Absorbed(Losses::default()));
         }
 
-        let mut all = LandingComparison::default();
-        for file in &files {
-            all.add(file, analyses)?;
-        }
+        let analyses = &merger.analyses;
+        let all = merger.landings.compare(&files, analyses)?;
         let meets_the_fix = !all.meeting.is_empty();
         let regions = if meets_the_fix {
             &all.meeting
@@ -86,8 +85,11 @@ impl Landing {
         if regions.is_empty() || (!meets_the_fix && self.identity == Identity::Likely) {
             return kept("that commit changes none of the fix's lines");
         }
-        if regions.contains(&Presence::Reverted) {
+        if regions.iter().all(|it| *it == Presence::Reverted) {
             return kept("the new pin no longer has that change");
+        }
+        if regions.contains(&Presence::Reverted) {
+            return kept("the new pin no longer has part of that change");
         }
         let rewritten = regions.iter().filter(|it| **it == Presence::Rewritten);
         if rewritten.count() * 100 > regions.len() * MOST_REWRITTEN {

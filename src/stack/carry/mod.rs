@@ -16,6 +16,7 @@
 mod absorption;
 pub mod as_written;
 mod carried;
+mod causes;
 pub mod commits;
 mod decisions;
 pub mod landing;

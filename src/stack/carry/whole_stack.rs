@@ -242,7 +242,7 @@ impl<'a> Carrier<'a> {
             onto: &self.tree,
             rebased,
         };
-        absorption::by_history(fix, landings, &on_new_tree, &self.merger.analyses)
+        absorption::by_history(fix, landings, &on_new_tree, self.merger)
     }
 
     /// Brings a fix onto a tree, with what has been decided for it.

@@ -1,10 +1,13 @@
 //! Where the user has taken HEAD and our branch, by a commit, a checkout or a reset.
 
+use std::path::Path;
+
 use super::setup::Repository;
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::git::commands::Git;
 use crate::model::CommitId;
 use crate::project::WORK;
+use crate::sys::fs::Stat;
 use crate::tree::{BlobId, TreePath};
 
 pub const BRANCH: &str = "refs/heads/fixstack";
@@ -72,13 +75,15 @@ impl Repository {
         Ok(self.moves()?.astray)
     }
 
-    /// Whether git has forgotten that a file was in conflict, as after `git reset` or `git stash`.
-    /// To resolve a conflict with `git add`, `git rm` or `git checkout` leaves a trace in the index.
+    /// Whether `git reset` or `git stash` has made git forget a file's conflict, or may have taken its
+    /// resolution out. To resolve with `git add`, `git rm` or `git checkout` leaves a trace in the index.
     pub fn has_dropped_conflict(&self, path: &TreePath) -> Result<bool> {
-        match Git::open(&self.work)? {
-            Some(git) if self.stamp().has_conflicts => Ok(!git.knows_conflict(path)?),
-            _ => Ok(false),
-        }
+        let Some(git) = Git::open(&self.work)?.filter(|_| self.stamp().has_conflicts) else {
+            return Ok(false);
+        };
+        let changed = |file: &Path| Stat::of(file).map(|stat| stat.changed);
+        let is_newer = |name: &str| changed(&self.folder.join(name)) >= changed(&self.stamp_file());
+        Ok(is_newer("ORIG_HEAD") || is_newer("refs/stash") || !git.knows_conflict(path)?)
     }
 
     pub(super) fn moves(&self) -> Result<HeadMoves> {

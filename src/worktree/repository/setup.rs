@@ -158,7 +158,7 @@ impl Repository {
         LAYOUT.save(&self.stamp_file(), stamp)
     }
 
-    fn stamp_file(&self) -> PathBuf {
+    pub(super) fn stamp_file(&self) -> PathBuf {
         self.folder.join("fixstack-stamp")
     }
 }
