@@ -225,7 +225,9 @@ def long_history(bench: Bench) -> list[Row]:
     def make(folder: Path) -> None:
         lines = [f"  int value_{n} = compute(first_{n}, second_{n});\n" for n in range(COMMITS)]
         git(folder, "init", "-qb", "main", "upstream")
-        with subprocess.Popen(["git", "fast-import", "--quiet"], cwd=folder / "upstream", stdin=subprocess.PIPE) as feed:
+        with subprocess.Popen(
+            ["git", "fast-import", "--quiet"], cwd=folder / "upstream", stdin=subprocess.PIPE
+        ) as feed:
             assert feed.stdin
             for number in range(COMMITS):
                 lines[number * 37 % COMMITS] = f"  int value_{number} = compute_again({number});\n"

@@ -64,11 +64,24 @@ impl Forecast {
         range: &ForecastRange<'_>,
     ) -> Result<Self> {
         let old = pins::locked(project, &evaluator.sources)?;
-        let history = history_ahead(evaluator, project, &old, range)?;
+        let combinations = project.combinations();
+
+        // The stacks are applied while the history is read. Only one thread may fetch, so their
+        // trees are read first.
+        evaluator.sources.tree(&old.source)?;
+        for features in &combinations {
+            evaluator.layers(project, &old, features)?;
+        }
+        let stack_for = |features| evaluator.stack(project, &old, features);
+        let (history, stacks) = rayon::join(
+            || history_ahead(evaluator, project, &old, range),
+            || combinations.iter().map(stack_for).collect::<Vec<_>>(),
+        );
+        let history = history?;
 
         let mut timeline = Timeline::new(history.range.commits.len());
-        for features in project.combinations() {
-            let stack = evaluator.stack(project, &old, &features)?;
+        for stack in stacks {
+            let stack = stack?;
             Failure::unless_sound(&stack)?;
             timeline.add(&history.range.forecast(&stack)?);
         }
