@@ -128,3 +128,33 @@ fn a_bump_of_the_layer_lists_the_forks_changes_that_paths_leave_out() {
         "leaves out\n\n- `docs/y`\n",
     );
 }
+
+#[test]
+fn a_resolution_follows_a_file_that_the_fork_renames() {
+    for is_renamed_first in [true, false] {
+        let s = forked();
+        s.ok("drop 1");
+        let rename = || {
+            s.sh("cd ../up; git checkout -q fork; git mv a y; git commit -qm Rename; git checkout -q main");
+            s.ok("bump fork --layer fork");
+        };
+        if is_renamed_first {
+            rename();
+        }
+        s.commit("Clash", &[("a", &lines(&[(5, "up"), (15, "far")]))]);
+        s.exits(1, "bump main");
+        let name = if is_renamed_first { "y" } else { "a" };
+        s.edit(name, &lines(&[(5, "both"), (15, "far")]));
+        s.ok("bump --continue");
+        if !is_renamed_first {
+            rename();
+        }
+
+        commit_in_fork(&s, &[("y", &lines(&[(5, "fork"), (25, "later")]))]);
+        s.ok("bump fork --layer fork");
+
+        assert_eq!(s.files(".fixstack/tree"), ["gpu/k", "y"]);
+        let wanted = lines(&[(5, "both"), (15, "far"), (25, "later")]);
+        assert_eq!(s.tree("y"), wanted);
+    }
+}

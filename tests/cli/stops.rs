@@ -201,23 +201,71 @@ fn a_fix_that_is_ported_to_another_file_stays_that_fix() {
     assert_lacks(&run.json.to_string(), "the pin has part of it");
 }
 
-#[test]
-fn a_port_to_a_file_with_an_earlier_edit_leaves_that_edit_uncaptured() {
+/// A bump has stopped at fix 1, whose record has these keys, and `x` had an edit of line 20 by then.
+fn stopped_with_an_earlier_edit(keys: &str) -> Sandbox {
     let plain = lines(&[]);
     let s = Sandbox::new(&[("a", &plain), ("x", &plain)]);
-    s.line_fix(1, "a", 5, "fixed", UNTESTED);
+    s.line_fix(1, "a", 5, "fixed", &format!("{keys}{UNTESTED}"));
     s.ok("apply");
     s.edit("x", &lines(&[(20, "mine")]));
     s.commit("Move", &[("a", &lines(&[(5, "up")]))]);
     s.exits(1, "bump main");
     s.edit("a", &lines(&[(5, "up")]));
-    s.edit("x", &lines(&[(9, "ported"), (20, "mine")]));
+    s
+}
 
-    s.ok("bump --continue").says("fix 1 (f) is ported");
+#[test]
+fn a_port_that_is_tangled_with_an_earlier_edit_waits_until_its_file_is_named() {
+    let s = stopped_with_an_earlier_edit("");
+    s.edit("x", &lines(&[(20, "mine"), (21, "ported")]));
 
+    s.exits(1, "bump --continue")
+        .says("may be the port of fix 1");
+
+    s.ok("capture 1 -- x")
+        .says("from before the stop is captured too");
     assert_contains(&s.read("patches/1.patch"), "+ported");
-    assert_lacks(&s.read("patches/1.patch"), "mine");
-    assert_eq!(s.tree("x"), lines(&[(9, "ported"), (20, "mine")]));
+}
+
+#[test]
+fn an_abort_brings_back_an_earlier_edit_that_a_reset_took_out() {
+    let s = stopped_with_an_earlier_edit("");
+    s.sh("git -C .fixstack/tree reset -q --hard");
+
+    s.ok("bump --abort");
+
+    assert_eq!(s.tree("x"), lines(&[(20, "mine")]));
+}
+
+#[test]
+fn a_reset_does_not_resolve_a_binary_conflict() {
+    let s = Sandbox::new(&[("a", "a\0")]);
+    s.write("patches/a", "fixed\0");
+    s.copy_fix(1, "a", "patches/a", UNTESTED);
+    s.ok("apply");
+    s.commit("Clash", &[("a", "up\0")]);
+    s.exits(1, "bump main");
+    s.sh("git -C .fixstack/tree reset -q --hard");
+
+    s.exits(1, "bump --continue")
+        .says("git has reset or stashed a");
+
+    s.edit("a", "up\0");
+    assert_eq!(s.ok("bump --continue").each("outcome"), "given-up");
+}
+
+#[test]
+fn a_port_to_a_file_with_an_earlier_edit_leaves_that_edit_uncaptured() {
+    for (keys, line_9) in [("", "ported"), ("when: [gpu]\n", "9")] {
+        let s = stopped_with_an_earlier_edit(keys);
+        s.edit("x", &lines(&[(9, "ported"), (20, "mine")]));
+
+        s.ok("bump --continue").says("fix 1 (f) is ported");
+
+        assert_contains(&s.read("patches/1.patch"), "+ported");
+        assert_lacks(&s.read("patches/1.patch"), "mine");
+        assert_eq!(s.tree("x"), lines(&[(9, line_9), (20, "mine")]));
+    }
 }
 
 #[test]

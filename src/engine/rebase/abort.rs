@@ -11,6 +11,7 @@ use crate::engine::work_tree::tree_history;
 use crate::engine::workspace::Workspace;
 use crate::migrate;
 use crate::sys::fs;
+use crate::tree::TreePath;
 use crate::worktree::{OnEdit, View, snapshot};
 
 /// Whatever is wrong with the project or the source, the user must be able to get out, so a tree
@@ -71,10 +72,19 @@ fn restore(workspace: &Workspace, state: &RebaseState) -> Result<WrittenTree> {
     let displaced = [&taken[..], &snapshot::files_of(&later)].concat();
     workspace.keep_copies(&snapshot::copies(&displaced))?;
 
+    // A reset in the tree takes out the earlier edits that had stayed there.
+    let in_tree = worktree.uncaptured()?;
+    let has_gone = |path: &TreePath| state.has_earlier_edit(path) && !in_tree.contains(path);
+    let gone = before
+        .uncaptured
+        .iter()
+        .filter(|it| has_gone(&it.file.path));
+
     let is_lost = worktree.is_lost();
     let expected = before.view.tree_of(&stack);
     let mut checkout = Checkout::restoring(worktree, before, expected, before.taken.clone())?;
     checkout.put_back.extend(earlier);
+    checkout.put_back.extend(gone.cloned());
     checkout.taken = taken;
     checkout.warns_of_edits = false;
     if is_lost {

@@ -77,8 +77,8 @@ pub(super) fn hand_over(rebase: &mut Rebase<'_>, pass: &mut Pass) -> Result<Writ
 pub(super) fn restore_git_conflicts(rebase: &Rebase<'_>, pass: &Pass) -> Result<()> {
     let repository = tree_history::repository(rebase.workspace);
     let carried = &pass.shown().carried;
-    for file in carried.open.iter().filter(|file| file.sides.is_some()) {
-        if repository.has_dropped_conflict(&file.path)? {
+    for file in &carried.open {
+        if repository.has_dropped_conflict(&file.path, file.sides.is_some())? {
             show_conflicts_in_git(rebase, carried);
             break;
         }

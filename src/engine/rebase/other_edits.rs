@@ -11,7 +11,6 @@ use itertools::Itertools;
 use super::in_progress::Rebase;
 use super::state::{Decision, Open, Subject};
 use crate::diagnostic::{Diagnostic, Result, listing};
-use crate::engine::work_tree::edits::fold_edits;
 use crate::engine::work_tree::snapshots;
 use crate::engine::work_tree::uncaptured::PathSelection;
 use crate::model::FixId;
@@ -58,6 +57,8 @@ pub(super) struct EditsOfStop {
     edits: Vec<UncapturedEdit>,
     /// The earlier edits in the same files, as they stand on the stopped tree.
     earlier: Vec<UncapturedEdit>,
+    /// The files in which the edit of the stop cannot be told from an earlier one. Each has both.
+    tangled: Vec<UncapturedEdit>,
 }
 
 impl EditsOfStop {
@@ -71,8 +72,9 @@ impl EditsOfStop {
         }
 
         let pass = rebase.pass()?;
-        let made_on = &pass.shown().old.tree;
-        let mut written = pass.shown().carried.shown();
+        let in_tree = pass.with_features(&rebase.worktree.view().features);
+        let made_on = &in_tree.old.tree;
+        let mut written = in_tree.carried.shown();
         let edits = snapshots::read_edits_of(&written, rebase.workspace, &rebase.worktree, &paths)?;
         for edit in &edits {
             written.set(edit.file.path.clone(), edit.change().before);
@@ -95,14 +97,14 @@ impl EditsOfStop {
                 continue;
             }
             let since_stop = UncapturedEdit {
-                file: edit.file,
+                file: edit.file.clone(),
                 base: FileContent::of(with_earlier)?,
             };
 
             if with_earlier != before.as_ref() {
-                // An edit of the earlier edit's own lines goes on with that work.
                 let alone = MergedEdits::new(slice::from_ref(&since_stop), &written, &written)?;
                 if alone.failed_paths().next().is_some() {
+                    found.tangled.push(edit);
                     continue;
                 }
                 found.earlier.push(UncapturedEdit {
@@ -113,6 +115,51 @@ impl EditsOfStop {
             found.edits.push(since_stop);
         }
         Ok(found)
+    }
+
+    /// A tangled file may hold a port, or more of the earlier work. One that the user names goes to
+    /// the fix whole. Any other stops the command if a fix has lost its change, and is not accepted.
+    pub fn settle_tangled(
+        &mut self,
+        rebase: &Rebase<'_>,
+        accepted: &BTreeSet<Item>,
+        selection: Option<&PathSelection>,
+    ) -> Result<Option<Diagnostic>> {
+        let warn = |message: String| rebase.workspace.context.warn(Diagnostic::finding(message));
+        let is_named = |edit: &mut UncapturedEdit| {
+            selection.is_some_and(|it| !it.named().is_empty() && it.covers(&edit.file.path))
+        };
+        for edit in self.tangled.extract_if(.., is_named) {
+            let path = &edit.file.path;
+            warn(format!(
+                "your edit of {path} from before the stop is captured too"
+            ));
+            self.edits.push(edit);
+        }
+        if self.tangled.is_empty() || rebase.worktree.view().editing.is_some() {
+            return Ok(None);
+        }
+
+        let files = listing(self.tangled.iter().map(|edit| &edit.file.path));
+        let message = format!("your edits of {files} cannot be told from those before the stop");
+        for open in &rebase.state.progress.open {
+            let Item::Fix(id) = open.item else {
+                continue;
+            };
+            if !has_lost_the_change(&rebase.worktree, open)? {
+                continue;
+            }
+            if accepted.contains(&open.item) {
+                warn(format!("{message}, so fix {id} does not get them"));
+                continue;
+            }
+            let error = Diagnostic::finding(format!("{message}, and may be the port of fix {id}"));
+            return Ok(Some(error.help(format!(
+                "`fixstack capture {id} -- FILE` gives it a file with both edits; `--accept {id}` goes \
+                 on without them"
+            ))));
+        }
+        Ok(None)
     }
 }
 
@@ -203,7 +250,8 @@ pub(super) fn give_to(
         return Ok(());
     }
     let pass = rebase.pass()?;
-    let carried = &pass.shown().carried;
+    let in_tree = pass.with_features(&rebase.worktree.view().features);
+    let carried = &in_tree.carried;
     let shown = carried.shown();
 
     // Other resolutions may have changed a file since the user got it.
@@ -231,13 +279,19 @@ pub(super) fn give_to(
             let with_own = before.with(own);
             let mut moved = pass.merger.merge(&change, &shown, &with_own)?;
             moved.settle_touching_changes()?;
-            let delta = if moved.conflicts.is_empty() {
-                own.iter().chain(&moved.delta).cloned().collect()
-            } else {
-                fold_edits(id, &change, &shown, &before, own)?
-            };
+            if !moved.conflicts.is_empty() {
+                let files = listing(moved.conflict_paths());
+                let message =
+                    format!("your edits of {files} change lines of a later fix than {id}");
+                return Err(Diagnostic::finding(message).help(format!(
+                    "use `--abort`, move fix {id} after that fix with `fixstack reorder`, and begin \
+                     again; or give that fix the edits with `fixstack capture N -- FILE`, and fix {id} \
+                     stays without them"
+                )));
+            }
+            let delta = own.iter().chain(&moved.delta).cloned().collect();
             let decision = Decision {
-                resolved_with: Some(pass.shown().features.clone()),
+                resolved_with: Some(in_tree.features.clone()),
                 has_addition: step.has_addition,
                 ..Decision::new(rebase.identity(&step.fix), &delta)?
             };

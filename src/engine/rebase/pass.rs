@@ -136,6 +136,12 @@ impl Pass {
         self.outcome(id).is_some_and(Outcome::is_emptied)
     }
 
+    /// The combination for these features, or else the one that would be shown.
+    pub(super) fn with_features(&self, features: &Features) -> &Combination {
+        let found = self.combinations.iter().find(|it| it.features == *features);
+        found.unwrap_or_else(|| self.shown())
+    }
+
     /// The combination that the tree shows: the first that needs a person, or else the first.
     pub fn shown(&self) -> &Combination {
         self.combinations

@@ -68,7 +68,10 @@ pub(super) fn take(rebase: &mut Rebase<'_>, accepted: Accepted<'_>) -> Result<Ve
         return Ok(resolutions.refusals);
     }
 
-    let of_stop = EditsOfStop::find(rebase)?;
+    let mut of_stop = EditsOfStop::find(rebase)?;
+    if let Some(refusal) = of_stop.settle_tangled(rebase, &accepted, paths)? {
+        return Ok(vec![refusal]);
+    }
     let Takers { taken, unclaimed } = other_edits::takers(rebase, &of_stop, &accepted, paths)?;
     if !accepted.is_superset(&taken.keys().copied().map(Item::Fix).collect()) {
         accepted.extend(taken.keys().copied().map(Item::Fix));
@@ -240,10 +243,11 @@ fn lost_hunks(
     is_accepted: bool,
 ) -> Result<Option<Diagnostic>> {
     let Open { item, path, .. } = found.open;
-    let (Some(sides), Some(conflict)) = (&found.open.sides, &found.open.conflict) else {
+    let Some(conflict) = &found.open.conflict else {
         return Ok(None);
     };
-    let upstream = sides.upstream.as_ref().map(FileContent::entry);
+    let has_markers = found.open.sides.is_some();
+    let upstream = found.open.before.as_ref().map(FileContent::entry);
     let merged_part = conflict.merged_part.as_ref().map(FileContent::entry);
     let resolution = found.file.entry();
 
@@ -251,7 +255,7 @@ fn lost_hunks(
     let [base, hunks, text] = [&upstream, &merged_part, &resolution].map(|it| content(it.as_ref()));
     let (base, hunks, text) = (base?, hunks?, text?);
     let with_hunks = Merged::new(&base, &text, &hunks, Alignment::Histogram);
-    let lacks_hunks = with_hunks.text(Side::Upstream) != text;
+    let lacks_hunks = has_markers && with_hunks.text(Side::Upstream) != text;
     if !found.is_edited() || (!lacks_hunks && resolution != upstream) {
         return Ok(None);
     }
@@ -259,7 +263,7 @@ fn lost_hunks(
     let workspace = rebase.workspace;
     let repository = tree_history::repository(workspace);
     if !is_accepted
-        && repository.has_dropped_conflict(path)?
+        && repository.has_dropped_conflict(path, has_markers)?
         && let Some(marked) = found.open.shown.and_then(|shown| repository.entry(shown))
     {
         if resolution != upstream {

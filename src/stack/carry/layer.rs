@@ -7,6 +7,7 @@ use crate::diagnostic::Result;
 use crate::model::verdict::Outcome;
 use crate::stack::layer::{Layer, LayerStep};
 use crate::stack::merge::{Conflict, MergedDelta, Merger};
+use crate::text::rename;
 use crate::tree::{Change, Delta, Tree, TreePath};
 
 /// One layer to carry, and the trees to carry it between.
@@ -34,7 +35,7 @@ impl LayerCarry<'_> {
             };
 
             // A resolution is dropped once a plain merge gives the same file on new pins.
-            let plain = self.merge_files(|other| other == path)?;
+            let plain = self.merge_plainly(path)?;
             let is_redundant =
                 plain.conflicts.is_empty() && plain.delta == resolved.delta && self.has_moved();
             if resolved.conflicts.is_empty() && !is_redundant {
@@ -87,6 +88,17 @@ impl LayerCarry<'_> {
         self.layer.merge_files(self.merger, self.onto, is_chosen)
     }
 
+    /// The name that the fork has given to a file. A resolution goes by the old name, and covers both.
+    fn new_name(&self, path: &TreePath) -> Result<Option<TreePath>> {
+        rename::successor(&self.layer.delta, path)
+    }
+
+    /// Merges one file as if it had no resolution.
+    fn merge_plainly(&self, path: &TreePath) -> Result<MergedDelta> {
+        let new_name = self.new_name(path)?;
+        self.merge_files(|other| other == path || Some(other) == new_name.as_ref())
+    }
+
     fn decision(&self, path: &TreePath) -> Option<&Delta> {
         self.decided?.get(path)
     }
@@ -99,7 +111,13 @@ impl LayerCarry<'_> {
     /// None if it has neither.
     fn carry_resolution(&self, path: &TreePath) -> Result<Option<MergedDelta>> {
         if let Some(decision) = self.decision(path) {
-            return self.merger.merge(decision, self.onto, self.onto).map(Some);
+            let mut merged = self.merger.merge(decision, self.onto, self.onto)?;
+            // The user has resolved the file under its new name, so the old one goes.
+            if decision.get(path).is_none() && self.new_name(path)?.is_some() {
+                let deletion = self.onto.change(path, None);
+                merged.delta = merged.delta.iter().cloned().chain([deletion]).collect();
+            }
+            return Ok(Some(merged));
         }
         if let Some(old) = self.old
             && let Some(stored) = old.resolved.get(path)
@@ -117,14 +135,16 @@ impl LayerCarry<'_> {
         old: &Layer,
         path: &TreePath,
     ) -> Result<MergedDelta> {
-        let new_version = self.layer.head.get(path).cloned();
-        let fork_change = Delta::from_iter([old.head.change(path, new_version)]);
+        let former_new_name = rename::successor(&old.delta, path)?;
+        let names = [Some(path.clone()), former_new_name, self.new_name(path)?];
+        let change_of = |name: &TreePath| old.head.change(name, self.layer.head.get(name).cloned());
+        let fork_change: Delta = names.iter().flatten().map(change_of).collect();
         if fork_change.is_empty() {
             return Ok(resolved);
         }
         // The resolution fits neither side any more, so the user starts from a plain merge.
         if !resolved.conflicts.is_empty() {
-            return self.merge_files(|other| other == path);
+            return self.merge_plainly(path);
         }
 
         let resolved_tree = self.onto.with(&resolved.delta);

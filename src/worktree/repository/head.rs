@@ -77,13 +77,16 @@ impl Repository {
 
     /// Whether `git reset` or `git stash` has made git forget a file's conflict, or may have taken its
     /// resolution out. To resolve with `git add`, `git rm` or `git checkout` leaves a trace in the index.
-    pub fn has_dropped_conflict(&self, path: &TreePath) -> Result<bool> {
+    /// That trace is looked for only if the file had markers, since the index has no other for certain.
+    pub fn has_dropped_conflict(&self, path: &TreePath, had_markers: bool) -> Result<bool> {
         let Some(git) = Git::open(&self.work)?.filter(|_| self.stamp().has_conflicts) else {
             return Ok(false);
         };
         let changed = |file: &Path| Stat::of(file).map(|stat| stat.changed);
         let is_newer = |name: &str| changed(&self.folder.join(name)) >= changed(&self.stamp_file());
-        Ok(is_newer("ORIG_HEAD") || is_newer("refs/stash") || !git.knows_conflict(path)?)
+        Ok(is_newer("ORIG_HEAD")
+            || is_newer("refs/stash")
+            || (had_markers && !git.knows_conflict(path)?))
     }
 
     pub(super) fn moves(&self) -> Result<HeadMoves> {
