@@ -16,6 +16,9 @@ use crate::diagnostic::Result;
 use crate::text::lines;
 use crate::tree::{BlobId, Entry, TreePath, content};
 
+/// A larger file is generated, and its tokens would take gigabytes. Its scopes go by indentation.
+const LARGEST_OUTLINED_BYTES: usize = 4 << 20;
+
 /// The path is part of the key because it decides the language.
 type AnalysisKey = (TreePath, Option<BlobId>);
 
@@ -81,12 +84,17 @@ impl Analysis {
         lines::split(self.live())
     }
 
-    /// The functions that the language's outline finds. An unknown language has none.
+    /// The functions that the language's outline finds. An unknown language has none, and nor has a
+    /// huge file.
     pub fn functions(&self) -> &[Function] {
-        match self.syntax {
-            Syntax::Text => &[],
-            _ => &self.lexed().functions,
+        if !self.has_outline() {
+            return &[];
         }
+        &self.lexed().functions
+    }
+
+    fn has_outline(&self) -> bool {
+        self.syntax != Syntax::Text && self.text.len() <= LARGEST_OUTLINED_BYTES
     }
 
     /// The functions and other named blocks, each with its lines.
@@ -113,9 +121,10 @@ impl Analysis {
             let outline = Outline::new(&self.text, self.syntax);
             Lexed {
                 live: live::text(&outline.source).into(),
-                functions: match self.syntax {
-                    Syntax::Text => Vec::new(),
-                    _ => Function::all(&outline),
+                functions: if self.has_outline() {
+                    Function::all(&outline)
+                } else {
+                    Vec::new()
                 },
             }
         })
@@ -168,6 +177,18 @@ mod tests {
 
         let table = analysis("a.c", "int table[] = {\n  1,\n};\n");
         assert_eq!(sizes(table.scopes()), ["int table[] 3"]);
+    }
+
+    #[test]
+    fn a_huge_file_has_its_scopes_without_being_lexed() {
+        let text = format!(
+            "int f() {{\n  a();\n}}\n{}",
+            " ".repeat(LARGEST_OUTLINED_BYTES)
+        );
+        let huge = Analysis::new(&TreePath::new("a.c").unwrap(), text.into());
+
+        assert!(huge.scopes().iter().any(|scope| scope.name == "f"));
+        assert!(huge.lexed.get().is_none());
     }
 
     #[test]
