@@ -5,20 +5,20 @@ use crate::import::formats::notes::Notes;
 use crate::import::formats::patch_header::PatchHeader;
 use crate::model::fix::Fix;
 use crate::model::yaml::Document;
-use crate::patch::anchored::{Edit, Operation};
+use crate::patch::anchored::{Edit, EditOperation};
 use crate::patch::unified::{self, Patch, Strictness};
 use crate::text::encoding;
 use crate::tree::{Delta, Entry, FileContent, Mode, Tree, TreePath};
 
-const OPERATIONS: [Operation; 8] = [
-    Operation::Include,
-    Operation::DeleteFunction,
-    Operation::Replace,
-    Operation::InsertBefore,
-    Operation::InsertAfter,
-    Operation::ReplaceComment,
-    Operation::RewordComment,
-    Operation::AppendComment,
+const OPERATIONS: [EditOperation; 8] = [
+    EditOperation::Include,
+    EditOperation::DeleteFunction,
+    EditOperation::Replace,
+    EditOperation::InsertBefore,
+    EditOperation::InsertAfter,
+    EditOperation::ReplaceComment,
+    EditOperation::RewordComment,
+    EditOperation::AppendComment,
 ];
 
 /// Takes a patch, then the file `f` that it is applied to.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::engine::rebase::{RebaseKind, pause};
-use crate::engine::work_tree::tree_history;
+use crate::engine::work_tree::{edits, tree_history};
 use crate::engine::{Workspace, overlays};
 use crate::evaluate::{Context, Result, lock, staleness};
 use crate::model::FixId;
@@ -31,6 +31,8 @@ struct StatusDetail {
     stopped: Option<RebaseKind>,
     editing: Option<FixId>,
     hand_edits: Vec<TreePath>,
+    /// Those of the edited files that have conflict markers.
+    unresolved: Vec<TreePath>,
     new_files: Vec<TreePath>,
     /// The files whose edits the stopped command has put away until it ends.
     put_away: Vec<TreePath>,
@@ -86,6 +88,7 @@ pub fn run(context: &Context) -> Result<Output> {
         stopped: None,
         editing: fix_being_edited(&project, &worktree),
         hand_edits: worktree.changed_files()?.edited,
+        unresolved: Vec::new(),
         new_files: Vec::new(),
         put_away: Vec::new(),
         waiting: Vec::new(),
@@ -97,6 +100,7 @@ pub fn run(context: &Context) -> Result<Output> {
     if worktree.is_written() {
         status.new_files = worktree.new_files()?.added;
     }
+    status.unresolved = edits::with_markers(&workspace, &worktree, &status.hand_edits)?;
     if !status.hand_edits.is_empty()
         && tree_history::repository(&workspace)
             .head_off_stack()?
@@ -188,7 +192,10 @@ impl StatusDetail {
             Line::from("  ") + Line::styled(styles::DOUBTFUL, label) + ": " + what
         };
         lines.extend(self.waiting.iter().map(|item| open("waiting", item)));
-        lines.extend(self.hand_edits.iter().map(|path| open("edited", path)));
+        for path in &self.hand_edits {
+            let has_markers = self.unresolved.contains(path);
+            lines.push(open(if has_markers { "conflict" } else { "edited" }, path));
+        }
         lines.extend(self.put_away.iter().map(|path| open("put away", path)));
         lines.extend(self.new_files.iter().map(|path| open("new", path)));
         lines.extend(self.stale.iter().map(|finding| open("stale", finding)));

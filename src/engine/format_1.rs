@@ -11,8 +11,8 @@ use serde::de::DeserializeOwned;
 
 use super::operation::{ChangedFile, Operation, PutBack, Role};
 use super::rebase::state::{
-    Decision, Open, Progress, RebaseState, StoredChange, StoredConflict, StoredSides, Subject,
-    Waiting,
+    Decision, Open, RebaseProgress, RebaseState, StoredChange, StoredConflict, StoredSides,
+    Subject, Waiting,
 };
 use super::rebase::{Intent, PickedFix, PickedFrom, Request};
 use super::records::draft::NewFixFiles;
@@ -208,11 +208,11 @@ struct OldOpen {
 }
 
 impl OldProgress {
-    fn upgrade(self) -> Option<Progress> {
-        let mut progress = Progress {
+    fn upgrade(self) -> Option<RebaseProgress> {
+        let mut progress = RebaseProgress {
             reviewed: self.reviewed,
             to_adopt: self.to_adopt,
-            ..Progress::default()
+            ..RebaseProgress::default()
         };
         for (subject, (patch, changes)) in self.decided {
             let decision = Decision {

@@ -16,7 +16,7 @@ use crate::project::{self, Files, Project};
 use crate::source::Sources;
 use crate::stack::Stack;
 use crate::stack::by_file::StackResult;
-use crate::stack::layer::Layer;
+use crate::stack::layer::ForkLayer;
 use crate::tree::{Digest, PathFilter, TreePath, case_clashes};
 
 /// A machine's means to evaluate a project: its host file, and the sources that it can reach.
@@ -99,7 +99,7 @@ impl Evaluator {
         project: &Project,
         pins: &Pins,
         features: &Features,
-    ) -> diagnostic::Result<Vec<Arc<Layer>>> {
+    ) -> diagnostic::Result<Vec<Arc<ForkLayer>>> {
         let mut layers = Vec::new();
         for layer in &project.manifest.layers {
             let Some(pin) = pins.layer(&layer.name) else {
@@ -114,7 +114,7 @@ impl Evaluator {
             let base = view.tree_before(&pin.git, &pin.base)?;
             let filter = PathFilter::new(&layer.paths)?;
             let resolutions = project.resolutions.get(&layer.name).cloned();
-            let layer = Layer::new(
+            let layer = ForkLayer::new(
                 &layer.name,
                 base,
                 head,

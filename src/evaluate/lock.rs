@@ -13,7 +13,7 @@ use crate::model::lock::{Lock, LockedFix, LockedOverlay};
 use crate::model::locked_file::{LockedFile, VersionChange};
 use crate::model::pins::Pins;
 use crate::project::{LOCK, Project};
-use crate::stack::by_file::{Effect, FixResult, StackResult};
+use crate::stack::by_file::{FixResult, StackResult, StepEffect};
 use crate::tree::{Digest, Hasher, TreePath};
 
 /// The lock that goes with an evaluation. The other combinations of features are applied too,
@@ -123,7 +123,7 @@ struct FixEffect {
 }
 
 impl FixEffect {
-    fn of(stack: &StackResult, effect: &Effect) -> Self {
+    fn of(stack: &StackResult, effect: &StepEffect) -> Self {
         Self {
             owner: stack.owner(effect).map(str::to_owned),
             files: effect.files.clone(),

@@ -13,7 +13,7 @@ use crate::stack::lines::choice::Transplant;
 use crate::stack::merge::Merger;
 use crate::tree::Tree;
 
-pub(super) struct Destination {
+pub(super) struct DestinationTree {
     tree: Tree,
     pub label: String,
     pub location: Location,
@@ -21,7 +21,7 @@ pub(super) struct Destination {
     pub tree_place: TreePlace,
 }
 
-impl Destination {
+impl DestinationTree {
     /// The source or the layer with this name, at its pin or at `onto`.
     pub fn new(
         sources: &Sources,

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use itertools::{Itertools, izip};
 use serde::Serialize;
 
-use super::destination::{Destination, TreePlace};
+use super::destination::{DestinationTree, TreePlace};
 use super::exported::{PackageSummary, sortable};
 use super::placeholder::Rationale;
 use super::selection::Group;
@@ -32,7 +32,7 @@ use crate::verify::{Building, Results, Scratch};
 pub(super) struct Package<'a> {
     pub workspace: &'a Workspace,
     pub group: &'a Group,
-    pub destination: Destination,
+    pub destination: DestinationTree,
     pub transplant: Transplant,
     /// What each member does in the destination's repository.
     pub changes: Vec<Delta>,

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::destination::Destination;
+use super::destination::DestinationTree;
 use super::earlier;
 use super::exported::{Exported, LeftOutFix};
 use super::package::{NeedView, Package, PackageView};
@@ -68,7 +68,7 @@ pub fn packages(
     let mut destinations = Vec::new();
     for group in &groups {
         let to = &entries[&group.members[0].id].to;
-        destinations.push(Destination::new(
+        destinations.push(DestinationTree::new(
             &evaluator.sources,
             evaluation,
             to,

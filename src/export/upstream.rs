@@ -1,6 +1,6 @@
 //! Puts changes of the tree as upstream's repositories have their files.
 
-use super::destination::{Destination, TreePlace};
+use super::destination::{DestinationTree, TreePlace};
 use super::request::SeriesFormat;
 use super::selection::Staying;
 use crate::diagnostic::{Diagnostic, Result, listing};
@@ -39,7 +39,7 @@ pub(super) fn for_series(
 /// error says why they cannot be one package.
 pub(super) fn for_package(
     view: &SourceView<'_>,
-    destination: &mut Destination,
+    destination: &mut DestinationTree,
     deltas: &[Delta],
 ) -> Result<std::result::Result<Vec<Delta>, Staying>> {
     let mut owners = Vec::new();

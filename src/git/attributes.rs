@@ -51,7 +51,7 @@ pub struct Attributes {
     top: String,
     files: Vec<Arc<AttributesFile>>,
     /// Most files say nothing that matters here, so they are parsed only once a path is looked up.
-    rules: Arc<OnceLock<Result<Rules>>>,
+    rules: Arc<OnceLock<Result<AttributeRules>>>,
 }
 
 struct AttributesFile {
@@ -62,7 +62,7 @@ struct AttributesFile {
 }
 
 /// The patterns of all the files, and the attributes and macros that they name.
-struct Rules {
+struct AttributeRules {
     search: Search,
     names: MetadataCollection,
 }
@@ -151,7 +151,7 @@ impl Attributes {
         Ok(states)
     }
 
-    fn parse(&self) -> io::Result<Rules> {
+    fn parse(&self) -> io::Result<AttributeRules> {
         // The user's own attribute files are left out, since the tree must be the same for all.
         let users_files: [&Path; 0] = [];
         let mut names = MetadataCollection::default();
@@ -164,7 +164,7 @@ impl Attributes {
             let takes_macros = file.folder == self.top;
             search.add_patterns_buffer(&file.bytes, path, root, &mut names, takes_macros)?;
         }
-        Ok(Rules { search, names })
+        Ok(AttributeRules { search, names })
     }
 }
 

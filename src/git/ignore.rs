@@ -117,7 +117,7 @@ impl IgnoreRules {
 
     /// Whether the pattern that decides on this very path ignores it. With none, there is no
     /// answer.
-    pub fn verdict(&self, level: Level<'_>) -> Option<bool> {
+    pub fn verdict(&self, level: PathLevel<'_>) -> Option<bool> {
         let is_folder = Some(level.is_folder);
         let search = &self.search;
         let found =
@@ -133,19 +133,19 @@ impl IgnoreRules {
 
 /// A path, or one of the folders above it.
 #[derive(Clone, Copy)]
-pub struct Level<'a> {
+pub struct PathLevel<'a> {
     pub path: &'a str,
     pub is_folder: bool,
 }
 
 /// The way down to a path. Git ignores the path if it ignores any level: it does not look into an
 /// ignored folder, so no exception brings back a file from there.
-pub fn levels(path: &str) -> impl Iterator<Item = Level<'_>> {
-    let folders = path.match_indices('/').map(|(end, _)| Level {
+pub fn levels(path: &str) -> impl Iterator<Item = PathLevel<'_>> {
+    let folders = path.match_indices('/').map(|(end, _)| PathLevel {
         path: &path[..end],
         is_folder: true,
     });
-    let file = (!path.ends_with('/')).then_some(Level {
+    let file = (!path.ends_with('/')).then_some(PathLevel {
         path,
         is_folder: false,
     });

@@ -14,7 +14,7 @@ use crate::model::{CommitId, Location};
 use crate::project::Project;
 use crate::source::{SourceView, Sources};
 use crate::stack::carry::commits::FirstParentCommit;
-use crate::stack::carry::landing::{Identity, Landing, Landings};
+use crate::stack::carry::landing::{Certainty, Landing, Landings};
 
 /// The new commits of one pin.
 pub(super) struct LandingSearch<'a> {
@@ -44,7 +44,7 @@ impl LandingSearch<'_> {
                 let id = commit.id.short();
                 let landing = if hash.is_some_and(|hash| commit.id.is_named_by(hash)) {
                     let evidence = format!("its commit {id} is an ancestor of the new pin");
-                    self.landing(fix, commit, evidence, Identity::Certain)?
+                    self.landing(fix, commit, evidence, Certainty::Certain)?
                 } else if let Some(request) = &request
                     && request.is_named_by(commit)
                     && let Some(identity) = self.identity(fix, request, commit, &repositories)
@@ -68,7 +68,7 @@ impl LandingSearch<'_> {
         request: &PullRequest,
         commit: &Commit,
         repositories: &[RepositoryName],
-    ) -> Option<Identity> {
+    ) -> Option<Certainty> {
         // A fork that merges its upstream gets commits with upstream's numbers.
         if self.name != SOURCE
             && let Some(pin) = &self.source_pin
@@ -85,17 +85,17 @@ impl LandingSearch<'_> {
                 |other: &&Arc<Fix>| other.record.upstream.pull_request().as_ref() == Some(request);
             let is_shared = self.project.fixes.iter().filter(has_request).count() > 1;
             return Some(if repositories.len() > 1 || is_shared {
-                Identity::Likely
+                Certainty::Likely
             } else {
-                Identity::Certain
+                Certainty::Certain
             });
         }
         if self.project.destination_of(fix) != self.name {
             return None;
         }
         Some(match repositories.first().zip(named) {
-            None => Identity::Likely,
-            Some((ours, named)) => Identity::Doubtful(format!(
+            None => Certainty::Likely,
+            Some((ours, named)) => Certainty::Doubtful(format!(
                 "that is the one of {ours}, and the fix's `url` is in {named}"
             )),
         })
@@ -106,11 +106,11 @@ impl LandingSearch<'_> {
         fix: &Fix,
         commit: &Commit,
         evidence: String,
-        mut identity: Identity,
+        mut identity: Certainty,
     ) -> Result<Landing> {
         let status = fix.record.upstream.status;
         if !status.can_land() {
-            identity = Identity::Doubtful(format!("the fix's status is `{status}`"));
+            identity = Certainty::Doubtful(format!("the fix's status is `{status}`"));
         }
 
         // A commit from a side branch arrives with the next one on the first-parent line.

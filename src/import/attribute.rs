@@ -10,7 +10,7 @@ use super::mentions::{Mentions, identifiers, phrases};
 use crate::diagnostic::Result;
 use crate::model::FixId;
 use crate::presence::ChangedLines;
-use crate::stack::lines::hunks::Hunk;
+use crate::stack::lines::hunks::DeltaHunk;
 use crate::syntax::analysis::Analysis;
 use crate::text::diff::{self, Region};
 use crate::text::lines;
@@ -63,7 +63,7 @@ impl Attributor {
     pub fn explain<'a>(
         &self,
         change: &Change,
-        hunks: impl Iterator<Item = (&'a Hunk, &'a [FixId])>,
+        hunks: impl Iterator<Item = (&'a DeltaHunk, &'a [FixId])>,
     ) -> Result<Vec<Option<OwningEntry>>> {
         let path = &change.path;
         let old_text = content(change.before.as_ref())?;
@@ -208,7 +208,7 @@ fn is_distinctive(word: &[u8]) -> bool {
 /// The indexes of those hunks of `change` that only undo upstream's change from `older` to `newer`.
 pub fn undoing<'a>(
     change: &Change,
-    hunks: impl Iterator<Item = &'a Hunk>,
+    hunks: impl Iterator<Item = &'a DeltaHunk>,
     older: &[u8],
     newer: &[u8],
 ) -> Result<Vec<usize>> {

@@ -16,7 +16,7 @@ use crate::model::pins::Pins;
 use crate::patch::unified::Strictness;
 use crate::project::Project;
 use crate::stack::Stack;
-use crate::stack::layer::{Layer, LayerStep};
+use crate::stack::layer::{ForkLayer, LayerStep};
 use crate::stack::merge::{MergeRules, Merger};
 use crate::stack::step::Step;
 use crate::tree::{Tree, TreePath};
@@ -117,7 +117,7 @@ fn apply(fix: &Arc<Fix>, onto: &Tree, strictness: Strictness) -> Option<Step> {
 
 impl Rules {
     /// Puts the layers on a stack that has only its pin. None if one does not apply.
-    fn add_layers(self, layers: &[Arc<Layer>], stack: &mut Stack) -> Option<()> {
+    fn add_layers(self, layers: &[Arc<ForkLayer>], stack: &mut Stack) -> Option<()> {
         for layer in layers {
             let step = self.layer_step(layer, &stack.base)?;
             stack.base.apply(&step.delta);
@@ -127,7 +127,7 @@ impl Rules {
         Some(())
     }
 
-    fn layer_step(self, layer: &Arc<Layer>, onto: &Tree) -> Option<LayerStep> {
+    fn layer_step(self, layer: &Arc<ForkLayer>, onto: &Tree) -> Option<LayerStep> {
         let merge = |rules: MergeRules| {
             let step = LayerStep::new(layer, onto, &Merger::with_rules(rules)).ok()?;
             step.conflicts.is_empty().then_some(step)

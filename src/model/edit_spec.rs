@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::{Diagnostic, Result};
-use crate::patch::anchored::{Balance, Edit, Operation, Pairing};
+use crate::patch::anchored::{Balance, Edit, EditOperation, Pairing};
 use crate::tree::TreePath;
 
 /// `file` and exactly one operation, or `diff` alone.
@@ -113,14 +113,14 @@ impl EditSpec {
     /// The anchored operations whose keys are given.
     fn operations(&self) -> impl Iterator<Item = GivenOperation<'_>> {
         let keys = [
-            (Operation::Include, &self.include),
-            (Operation::DeleteFunction, &self.delete_function),
-            (Operation::Replace, &self.replace),
-            (Operation::InsertBefore, &self.insert_before),
-            (Operation::InsertAfter, &self.insert_after),
-            (Operation::ReplaceComment, &self.replace_comment),
-            (Operation::RewordComment, &self.reword_comment),
-            (Operation::AppendComment, &self.append_comment),
+            (EditOperation::Include, &self.include),
+            (EditOperation::DeleteFunction, &self.delete_function),
+            (EditOperation::Replace, &self.replace),
+            (EditOperation::InsertBefore, &self.insert_before),
+            (EditOperation::InsertAfter, &self.insert_after),
+            (EditOperation::ReplaceComment, &self.replace_comment),
+            (EditOperation::RewordComment, &self.reword_comment),
+            (EditOperation::AppendComment, &self.append_comment),
         ];
         keys.into_iter().filter_map(|(operation, value)| {
             let subject = value.as_deref()?;
@@ -132,8 +132,8 @@ impl EditSpec {
         self.with.is_some() || self.within.is_some() || self.count.is_some()
     }
 
-    fn check_options(&self, operation: Operation) -> Result<()> {
-        if matches!(operation, Operation::Include) && self.has_options() {
+    fn check_options(&self, operation: EditOperation) -> Result<()> {
+        if matches!(operation, EditOperation::Include) && self.has_options() {
             let message = "`include` takes no `with`, `within` or `count`";
             return Err(Diagnostic::invalid(message).help("remove it"));
         }
@@ -152,22 +152,24 @@ impl EditSpec {
     }
 
     /// Whether `with` is missing. A replacement may be empty, but an addition may not.
-    fn lacks_new_text(&self, operation: Operation) -> bool {
+    fn lacks_new_text(&self, operation: EditOperation) -> bool {
         match operation {
-            Operation::Include | Operation::DeleteFunction => false,
-            Operation::InsertBefore | Operation::InsertAfter | Operation::AppendComment => {
+            EditOperation::Include | EditOperation::DeleteFunction => false,
+            EditOperation::InsertBefore
+            | EditOperation::InsertAfter
+            | EditOperation::AppendComment => {
                 self.with.as_ref().is_none_or(|text| text.trim().is_empty())
             }
-            Operation::Replace | Operation::ReplaceComment | Operation::RewordComment => {
-                self.with.is_none()
-            }
+            EditOperation::Replace
+            | EditOperation::ReplaceComment
+            | EditOperation::RewordComment => self.with.is_none(),
         }
     }
 }
 
 /// An operation's key in an edit, with its value.
 struct GivenOperation<'a> {
-    operation: Operation,
+    operation: EditOperation,
     subject: &'a str,
 }
 

@@ -69,14 +69,14 @@ pub fn arrange(by_number: Vec<Arc<Fix>>) -> Result<Vec<Arc<Fix>>> {
 
 /// A fix, and what its record says in `after`.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Placement {
+pub struct FixPlacement {
     pub id: FixId,
     pub after: Option<FixId>,
 }
 
 /// The `after` keys that give this order. A fix for which `is_placed` is false keeps having none,
 /// so those must be in order of their numbers. Any other has one only if its number is out of turn.
-pub fn placements(wanted: &[FixId], is_placed: impl Fn(FixId) -> bool) -> Vec<Placement> {
+pub fn placements(wanted: &[FixId], is_placed: impl Fn(FixId) -> bool) -> Vec<FixPlacement> {
     let mut placements = Vec::new();
     let mut previous = START;
     let mut last_unplaced = START;
@@ -87,11 +87,11 @@ pub fn placements(wanted: &[FixId], is_placed: impl Fn(FixId) -> bool) -> Vec<Pl
             last_unplaced < id && next_unplaced.is_none_or(|next| id < *next)
         };
         if !is_placed(id) || is_in_turn() {
-            placements.push(Placement { id, after: None });
+            placements.push(FixPlacement { id, after: None });
             last_unplaced = id;
         } else {
             let after = Some(previous);
-            placements.push(Placement { id, after });
+            placements.push(FixPlacement { id, after });
         }
         previous = id;
     }
@@ -106,7 +106,7 @@ mod tests {
     use crate::diagnostic::Diagnostic;
     use crate::model::yaml::Document;
 
-    fn fix(placement: Placement) -> Arc<Fix> {
+    fn fix(placement: FixPlacement) -> Arc<Fix> {
         let mut text = "title: t\nrationale: r\npatch: []\nuntested: u\n".to_owned();
         text += "upstream: {status: candidate}\n";
         if let Some(leader) = placement.after {
@@ -117,7 +117,7 @@ mod tests {
         Arc::new(Fix::new(placement.id, "f", document, &read).unwrap())
     }
 
-    fn arranged(placements: &[Placement]) -> Result<Vec<FixId>> {
+    fn arranged(placements: &[FixPlacement]) -> Result<Vec<FixId>> {
         let by_number = placements.iter().sorted_by_key(|placement| placement.id);
         let fixes = arrange(by_number.copied().map(fix).collect())?;
         Ok(fixes.iter().map(|fix| fix.id).collect())
@@ -144,7 +144,7 @@ mod tests {
 
     #[test]
     fn a_circle_is_an_error() {
-        let circle = [(1, 2), (2, 1)].map(|(id, leader)| Placement {
+        let circle = [(1, 2), (2, 1)].map(|(id, leader)| FixPlacement {
             id,
             after: Some(leader),
         });

@@ -26,10 +26,10 @@ pub enum StatusFields {
 }
 
 /// Looks up a field of a header by its key in lower case.
-type Lookup<'a> = &'a dyn Fn(&str) -> Option<&'a str>;
+type FieldLookup<'a> = &'a dyn Fn(&str) -> Option<&'a str>;
 
 /// The status that a header's fields tell. Yocto's comes first.
-pub fn read(field: Lookup<'_>) -> Option<Upstream> {
+pub fn read(field: FieldLookup<'_>) -> Option<Upstream> {
     let Some(value) = field("upstream-status") else {
         return dep3_status(field);
     };
@@ -182,7 +182,7 @@ fn yocto_status(value: &str) -> Option<Upstream> {
 }
 
 /// Reads DEP-3's `Origin`, `Applied-Upstream` and `Forwarded`. The first that tells decides.
-fn dep3_status(field: Lookup<'_>) -> Option<Upstream> {
+fn dep3_status(field: FieldLookup<'_>) -> Option<Upstream> {
     if let Some(origin) = field("origin") {
         let category = origin.to_lowercase();
         if category.starts_with("upstream") || category.starts_with("backport") {
@@ -210,7 +210,7 @@ fn dep3_status(field: Lookup<'_>) -> Option<Upstream> {
 }
 
 /// The value of a field, unless it says no.
-fn affirmed<'a>(field: Lookup<'a>, key: &str) -> Option<&'a str> {
+fn affirmed<'a>(field: FieldLookup<'a>, key: &str) -> Option<&'a str> {
     field(key).filter(|value| !is_denial(value))
 }
 

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::command_output::Output;
 use super::line::Line;
-use super::screen::{Screen, Severity};
+use super::screen::{MessageLevel, Screen};
 use crate::diagnostic::{Cause, Diagnostic, count};
 use crate::evaluate::{Context, Result};
 use crate::model::without_secrets;
@@ -149,16 +149,16 @@ impl Answer {
         printable(&text)
     }
 
-    fn each_problem(&self) -> impl Iterator<Item = (Severity, &Diagnostic)> {
+    fn each_problem(&self) -> impl Iterator<Item = (MessageLevel, &Diagnostic)> {
         let warnings = self
             .warnings
             .iter()
-            .map(|problem| (Severity::Warning, problem));
+            .map(|problem| (MessageLevel::Warning, problem));
         let errors = self
             .output
             .errors
             .iter()
-            .map(|problem| (Severity::Error, problem));
+            .map(|problem| (MessageLevel::Error, problem));
         warnings.chain(errors)
     }
 }

@@ -31,7 +31,7 @@ pub struct Screen {
 
 #[derive(Clone, Copy, strum::Display)]
 #[strum(serialize_all = "lowercase")]
-pub(super) enum Severity {
+pub(super) enum MessageLevel {
     Warning,
     Error,
 }
@@ -107,11 +107,11 @@ impl Screen {
     }
 
     /// A warning or an error. Without colour or width, it reads as the diagnostic displays itself.
-    pub(super) fn problem(&self, severity: Severity, problem: &Diagnostic) -> String {
+    pub(super) fn problem(&self, severity: MessageLevel, problem: &Diagnostic) -> String {
         let label = format!("{severity}:");
         let label_style = match severity {
-            Severity::Warning => styles::WARNING,
-            Severity::Error => styles::ERROR,
+            MessageLevel::Warning => styles::WARNING,
+            MessageLevel::Error => styles::ERROR,
         };
         let headline = format!(
             "{} {}",

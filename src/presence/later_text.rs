@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::ops::Range;
 
 use super::changed_lines::{without, worded};
-use crate::syntax::lexer::{Source, Syntax};
+use crate::syntax::lexer::{SourceText, Syntax};
 use crate::text::diff::{self, Region};
 use crate::text::lines;
 
@@ -179,7 +179,7 @@ pub fn count_copies(
     syntax: Syntax,
     neighbours: Neighbours,
 ) -> usize {
-    let keys = [before, after, later].map(|text| Source::new(text, syntax).keys());
+    let keys = [before, after, later].map(|text| SourceText::new(text, syntax).keys());
     let [before, after, later] = keys
         .each_ref()
         .map(|keys| keys.iter().map(AsRef::as_ref).collect::<Vec<&[u8]>>());

@@ -100,7 +100,7 @@ pub fn undone_commits<'h>(
     let mut reader = HistoryReader::default();
     for (position, commit) in history.iter().enumerate() {
         let versions = reader.read(commit)?;
-        let upstream = UpstreamChange::new(&versions, &history[position + 1..], commit.is_suspect);
+        let upstream = CommitLines::new(&versions, &history[position + 1..], commit.is_suspect);
 
         for (index, own) in changes.iter().enumerate() {
             let is_undone = match undoes_whole_file(own, &commit.change, &versions[0])? {
@@ -205,7 +205,7 @@ impl<'a> OwnTexts<'a> {
 }
 
 /// One commit's change to the file, by lines.
-struct UpstreamChange<'a> {
+struct CommitLines<'a> {
     before: Vec<&'a [u8]>,
     after: Vec<&'a [u8]>,
     regions: Vec<Region>,
@@ -214,7 +214,7 @@ struct UpstreamChange<'a> {
     later: &'a [FileCommit],
 }
 
-impl<'a> UpstreamChange<'a> {
+impl<'a> CommitLines<'a> {
     fn new([before, after]: &'a [Bytes; 2], later: &'a [FileCommit], is_suspect: bool) -> Self {
         let before = lines::split(before);
         let after = lines::split(after);
@@ -300,7 +300,7 @@ impl<'a> Auditor<'a> {
         }
     }
 
-    fn undoes(&mut self, commit: &UpstreamChange<'_>) -> Result<bool> {
+    fn undoes(&mut self, commit: &CommitLines<'_>) -> Result<bool> {
         let versions = [&self.after, &self.result, &self.before, &self.upstream];
         let [after, result, before, upstream] = versions.map(|text| commit.against(text));
         let drift = OnceCell::new();

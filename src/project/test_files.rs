@@ -7,7 +7,7 @@ use crate::limits;
 use crate::model::fix::Fix;
 use crate::model::test::Test;
 use crate::render::entry::Fingerprints;
-use crate::syntax::lexer::{Language, Source};
+use crate::syntax::lexer::{Language, SourceText};
 use crate::text::{encoding, line_end};
 use crate::tree::{Entry, FileContent, Hasher, Mode, TreePath};
 
@@ -112,7 +112,7 @@ impl Project {
 fn quoted_includes(file: &TreePath, content: &[u8]) -> Vec<TreePath> {
     let folder = file.folders().next_back().unwrap_or(".");
     let mut headers = Vec::new();
-    for include in Source::new(content, Language::C).includes() {
+    for include in SourceText::new(content, Language::C).includes() {
         if include.is_quoted()
             && let Some(name) = include.name().map(encoding::lossy)
             && let Ok(header) = TreePath::new(&format!("{folder}/{name}"))

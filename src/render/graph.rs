@@ -14,12 +14,12 @@ const UNLINKED_PER_ROW: usize = 4;
 pub struct Graph {
     columns: usize,
     rows: usize,
-    nodes: Vec<GraphNode>,
+    nodes: Vec<FixNode>,
     edges: Vec<GraphEdge>,
 }
 
 #[derive(Clone, Copy, Serialize)]
-struct GraphNode {
+struct FixNode {
     id: FixId,
     /// The fix's place in the order of application, from 0.
     position: usize,
@@ -29,7 +29,7 @@ struct GraphNode {
 
 /// An arrow from a fix to one that needs it. Templates unpack it as a pair.
 #[derive(Serialize)]
-struct GraphEdge(GraphNode, GraphNode);
+struct GraphEdge(FixNode, FixNode);
 
 /// For each fix, all the earlier fixes that it needs, directly or not.
 type TransitiveNeeds = BTreeMap<FixId, BTreeSet<FixId>>;
@@ -57,7 +57,7 @@ impl Graph {
         // The other fixes fill rows of their own, below.
         let first_row = graph.rows;
         for (index, (position, id)) in unlinked.into_iter().enumerate() {
-            graph.add(GraphNode {
+            graph.add(FixNode {
                 id,
                 position,
                 column: index % UNLINKED_PER_ROW,
@@ -72,7 +72,7 @@ impl Graph {
     /// Puts a fix in the first column after all that it needs, and draws the arrows to it.
     fn add_linked(&mut self, position: usize, id: FixId, needs: &TransitiveNeeds) {
         let own_needs = &needs[&id];
-        let needed: Vec<GraphNode> = self
+        let needed: Vec<FixNode> = self
             .nodes
             .iter()
             .filter(|node| own_needs.contains(&node.id))
@@ -85,7 +85,7 @@ impl Graph {
             .iter()
             .filter(|node| node.column == column)
             .count();
-        let node = GraphNode {
+        let node = FixNode {
             id,
             position,
             column,
@@ -105,7 +105,7 @@ impl Graph {
         }
     }
 
-    fn add(&mut self, node: GraphNode) {
+    fn add(&mut self, node: FixNode) {
         self.columns = self.columns.max(node.column + 1);
         self.rows = self.rows.max(node.row + 1);
         self.nodes.push(node);

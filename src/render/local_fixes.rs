@@ -21,7 +21,7 @@ pub struct LocalFixesView<'a> {
     introduction: String,
     fixes: &'a [EntryView],
     sections: Vec<SectionView<'a>>,
-    candidates: Vec<Candidates<'a>>,
+    candidates: Vec<PendingFixes<'a>>,
 }
 
 #[derive(Serialize)]
@@ -41,7 +41,7 @@ struct SectionView<'a> {
 
 /// The fixes that one destination has yet to take.
 #[derive(Serialize)]
-struct Candidates<'a> {
+struct PendingFixes<'a> {
     destination: &'a Destination,
     fixes: Vec<&'a EntryView>,
 }
@@ -114,12 +114,12 @@ fn find_or_add<'s, 'a>(
     }
 }
 
-fn candidates_by_destination(fixes: &[EntryView]) -> Vec<Candidates<'_>> {
-    let mut by_name: BTreeMap<&str, Candidates<'_>> = BTreeMap::new();
+fn candidates_by_destination(fixes: &[EntryView]) -> Vec<PendingFixes<'_>> {
+    let mut by_name: BTreeMap<&str, PendingFixes<'_>> = BTreeMap::new();
     for fix in fixes {
         let is_pending = matches!(fix.status, Status::Candidate | Status::Submitted);
         if is_pending && fix.retired.is_none() {
-            let candidates = by_name.entry(&fix.to).or_insert_with(|| Candidates {
+            let candidates = by_name.entry(&fix.to).or_insert_with(|| PendingFixes {
                 destination: &fix.destination,
                 fixes: Vec::new(),
             });

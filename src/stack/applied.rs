@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::layer::{Layer, LayerStep};
+use super::layer::{ForkLayer, LayerStep};
 use super::merge::Merger;
 use super::step::Step;
 use crate::diagnostic::{Diagnostic, Result};
@@ -33,7 +33,12 @@ pub struct Stack {
 
 impl Stack {
     /// Applies everything, going on past what does not apply; `problems` lists that.
-    pub fn new(pin: Tree, layers: &[Arc<Layer>], fixes: &[Arc<Fix>], order: Order) -> Result<Self> {
+    pub fn new(
+        pin: Tree,
+        layers: &[Arc<ForkLayer>],
+        fixes: &[Arc<Fix>],
+        order: Order,
+    ) -> Result<Self> {
         let merger = Merger::default();
         let mut base = pin.clone();
         let mut layer_steps = Vec::new();
@@ -135,7 +140,7 @@ impl Stack {
     }
 
     /// The layers that the stack was made from.
-    pub fn layer_inputs(&self) -> Vec<Arc<Layer>> {
+    pub fn layer_inputs(&self) -> Vec<Arc<ForkLayer>> {
         self.layers.iter().map(|step| step.layer.clone()).collect()
     }
 

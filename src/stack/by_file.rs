@@ -37,7 +37,7 @@ pub struct StackResult {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Effect {
+pub struct StepEffect {
     pub outcome: Outcome,
     /// The files that the fix changes, in order.
     pub files: Vec<TreePath>,
@@ -48,7 +48,7 @@ pub struct Effect {
 #[derive(Clone)]
 pub struct FixResult {
     pub fix: Arc<Fix>,
-    pub effect: Effect,
+    pub effect: StepEffect,
 }
 
 /// The result of each group, by the digest of its inputs.
@@ -92,7 +92,7 @@ impl StackResult {
     pub fn of(stack: &Stack) -> Self {
         let finished = |step: &Step| FixResult {
             fix: step.fix.clone(),
-            effect: Effect {
+            effect: StepEffect {
                 outcome: step.outcome,
                 files: step.delta.paths().cloned().collect(),
                 removes: step.removes(),
@@ -188,7 +188,7 @@ impl StackResult {
     }
 
     /// The name of the last layer that changes a file which the fix changes.
-    pub fn owner(&self, effect: &Effect) -> Option<&str> {
+    pub fn owner(&self, effect: &StepEffect) -> Option<&str> {
         let changes_one = |layer: &&LayerStep| {
             effect
                 .files
@@ -207,7 +207,7 @@ impl StackResult {
 
 impl FixResult {
     fn without_effect(fix: &Arc<Fix>) -> Self {
-        let effect = Effect {
+        let effect = StepEffect {
             outcome: if fix.is_retired() {
                 Outcome::Retired
             } else {

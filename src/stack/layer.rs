@@ -13,7 +13,7 @@ use crate::tree::{Change, Delta, PathFilter, Tree, TreePath};
 
 /// What a fork changed between the commit that it branched from and its head.
 #[derive(Clone)]
-pub struct Layer {
+pub struct ForkLayer {
     pub name: String,
     pub base: Tree,
     pub head: Tree,
@@ -24,7 +24,7 @@ pub struct Layer {
     pub resolutions: BTreeMap<TreePath, Patch>,
 }
 
-impl Layer {
+impl ForkLayer {
     pub fn new(
         name: &str,
         base: Tree,
@@ -92,7 +92,7 @@ impl Layer {
 /// What one layer did to a tree.
 #[derive(Clone)]
 pub struct LayerStep {
-    pub layer: Arc<Layer>,
+    pub layer: Arc<ForkLayer>,
     pub outcome: Outcome,
     /// The change, with the layer's side of any conflict.
     pub delta: Delta,
@@ -103,7 +103,7 @@ pub struct LayerStep {
 
 impl LayerStep {
     /// Applies the layer's resolutions to the tree, and merges its other files.
-    pub fn new(layer: &Arc<Layer>, tree: &Tree, merger: &Merger) -> Result<Self> {
+    pub fn new(layer: &Arc<ForkLayer>, tree: &Tree, merger: &Merger) -> Result<Self> {
         let resolved = layer.apply_resolutions(tree)?;
         let merged = layer.merge_files(merger, tree, |path| !resolved.contains_key(path))?;
 

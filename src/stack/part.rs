@@ -3,7 +3,7 @@
 use crate::diagnostic::{Diagnostic, Result};
 use crate::model::fix::Part;
 use crate::patch::FileProblem;
-use crate::patch::anchored::{Attempt, Edit, Operation, Removed};
+use crate::patch::anchored::{Attempt, Edit, EditOperation, Removed};
 use crate::patch::unified::{Patch, Strictness};
 use crate::tree::{Delta, Entry, Mode, Tree, TreePath, sha256};
 
@@ -123,7 +123,7 @@ pub fn apply_edit(edit: &Edit, path: &TreePath, tree: &Tree) -> Result<PartResul
             })
         }
         // Two fixes may both need a header.
-        Attempt::Done if edit.operation == Operation::Include => {
+        Attempt::Done if edit.operation == EditOperation::Include => {
             PartResult::Applied(AppliedPart::default())
         }
         Attempt::Done => already_applied(path, edit.operation.key()),

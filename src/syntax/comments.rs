@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use super::lexer::{Source, Syntax, is_word_byte};
+use super::lexer::{SourceText, Syntax, is_word_byte};
 use crate::text::lines;
 
 /// One `/* */` comment, one comment after code, or line comments on successive lines.
@@ -16,7 +16,7 @@ pub struct CommentBlock {
 }
 
 /// The comments of a source, gathered into blocks.
-pub fn blocks(source: &Source<'_>) -> Vec<CommentBlock> {
+pub fn blocks(source: &SourceText<'_>) -> Vec<CommentBlock> {
     let text = source.text;
     let mut blocks: Vec<CommentBlock> = Vec::new();
     let mut previous_is_whole_line = false;
@@ -56,7 +56,7 @@ enum Purpose {
     Directive,
 }
 
-fn purpose(source: &Source<'_>, comment: &Range<usize>) -> Purpose {
+fn purpose(source: &SourceText<'_>, comment: &Range<usize>) -> Purpose {
     let content = &source.text[comment.clone()];
     match source.syntax {
         _ if is_about_file(source, comment) => Purpose::AboutFile,
@@ -77,7 +77,7 @@ fn is_shebang(text: &[u8], comment: &Range<usize>) -> bool {
 
 /// Whether a comment belongs to its file or module, whatever stands below it: a `#!` line, Python's
 /// encoding, or an inner doc comment of Rust.
-pub fn is_about_file(source: &Source<'_>, comment: &Range<usize>) -> bool {
+pub fn is_about_file(source: &SourceText<'_>, comment: &Range<usize>) -> bool {
     const LAST_ENCODING_LINE: usize = 2;
 
     let content = &source.text[comment.clone()];
@@ -91,7 +91,7 @@ pub fn is_about_file(source: &Source<'_>, comment: &Range<usize>) -> bool {
 }
 
 /// Extends `span` over the comments on the lines directly above it.
-pub fn with_leading_comment(source: &Source<'_>, span: Range<usize>) -> Range<usize> {
+pub fn with_leading_comment(source: &SourceText<'_>, span: Range<usize>) -> Range<usize> {
     let comments_before = source
         .comments
         .partition_point(|comment| comment.end <= span.start);
@@ -120,7 +120,7 @@ pub fn with_leading_comment(source: &Source<'_>, span: Range<usize>) -> Range<us
 }
 
 /// The offset past the copyright notice that comes before the file's code, or else 0.
-fn end_of_licence(source: &Source<'_>) -> usize {
+fn end_of_licence(source: &SourceText<'_>) -> usize {
     let is_notice = |block: &CommentBlock| {
         let prose = source.text[block.span.clone()].to_ascii_lowercase();
         block.span.start < source.start_of(0)
@@ -132,7 +132,7 @@ fn end_of_licence(source: &Source<'_>) -> usize {
 
 /// Whether a comment is indented further than the code at `below`, and so ends the Python block
 /// above it, or goes on with the comment beside the code above.
-fn belongs_to_code_above(source: &Source<'_>, comment: &Range<usize>, below: usize) -> bool {
+fn belongs_to_code_above(source: &SourceText<'_>, comment: &Range<usize>, below: usize) -> bool {
     let text = source.text;
     let column = |offset: usize| offset - lines::start_of_line(text, offset);
     if column(comment.start) <= lines::indentation(text, below).len() {
@@ -150,7 +150,7 @@ fn belongs_to_code_above(source: &Source<'_>, comment: &Range<usize>, below: usi
 
 /// The offset of the first of Rust's doc comments before a token, or else that of the token. They
 /// belong to it even across blank lines.
-pub fn start_of_doc_comments(source: &Source<'_>, token: usize) -> usize {
+pub fn start_of_doc_comments(source: &SourceText<'_>, token: usize) -> usize {
     let gap = source.gap_before(token);
     let is_doc = |comment: &&Range<usize>| {
         gap.contains(&comment.start)

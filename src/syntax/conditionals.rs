@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::lexer::Source;
+use super::lexer::SourceText;
 
 /// The part that a directive plays in a conditional.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,7 +15,7 @@ pub enum Conditional {
 
 impl Conditional {
     /// The part of the directive whose `#` is at `hash`, if it has one.
-    pub fn at(source: &Source<'_>, hash: usize) -> Option<Self> {
+    pub fn at(source: &SourceText<'_>, hash: usize) -> Option<Self> {
         match source.directive_name(hash)? {
             [b'i', b'f', ..] => Some(Self::If),
             [b'e', b'l', ..] => Some(Self::Else),
@@ -36,7 +36,7 @@ pub enum Assumption {
 impl Assumption {
     pub const BOTH: [Self; 2] = [Self::AllHold, Self::NoneHolds];
 
-    fn holds(self, source: &Source<'_>, hash: usize) -> bool {
+    fn holds(self, source: &SourceText<'_>, hash: usize) -> bool {
         match constant_condition(source, hash) {
             Some(value) => value,
             None => self == Self::AllHold || source.raw(hash + 1) == b"else",
@@ -45,7 +45,7 @@ impl Assumption {
 }
 
 /// The value of `#if 0` or `#if 1`.
-pub fn constant_condition(source: &Source<'_>, hash: usize) -> Option<bool> {
+pub fn constant_condition(source: &SourceText<'_>, hash: usize) -> Option<bool> {
     if source.directive_of(hash + 2) != Some(hash) || source.directive_of(hash + 3) == Some(hash) {
         return None;
     }
@@ -57,7 +57,7 @@ pub fn constant_condition(source: &Source<'_>, hash: usize) -> Option<bool> {
 }
 
 /// The `#` of each directive among these tokens.
-pub fn directives_in<'a>(source: &'a Source<'_>, tokens: &Range<usize>) -> &'a [usize] {
+pub fn directives_in<'a>(source: &'a SourceText<'_>, tokens: &Range<usize>) -> &'a [usize] {
     let all = &source.directives;
     let first = all.partition_point(|hash| *hash < tokens.start);
     let count = all[first..].partition_point(|hash| *hash < tokens.end);
@@ -66,7 +66,7 @@ pub fn directives_in<'a>(source: &'a Source<'_>, tokens: &Range<usize>) -> &'a [
 
 /// How far an open conditional has come.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Branch {
+enum BranchState {
     NotYetTaken,
     Taken,
     Past,
@@ -75,28 +75,30 @@ enum Branch {
 /// The tokens outside directives that the compiler sees under an assumption. The branch in which
 /// the tokens start counts as taken.
 pub fn live_code<'a>(
-    source: &'a Source<'_>,
+    source: &'a SourceText<'_>,
     tokens: Range<usize>,
     assumption: Assumption,
 ) -> impl Iterator<Item = usize> + 'a {
-    let mut open: Vec<Branch> = Vec::new();
+    let mut open: Vec<BranchState> = Vec::new();
 
     tokens.filter(move |at| {
-        let is_live = open.last().is_none_or(|branch| *branch == Branch::Taken);
+        let is_live = open
+            .last()
+            .is_none_or(|branch| *branch == BranchState::Taken);
         if source.tokens[*at].directive.is_none() {
             return is_live;
         }
 
         let entered = || match assumption.holds(source, *at) {
-            true => Branch::Taken,
-            false => Branch::NotYetTaken,
+            true => BranchState::Taken,
+            false => BranchState::NotYetTaken,
         };
         match Conditional::at(source, *at) {
             Some(Conditional::If) if is_live => open.push(entered()),
-            Some(Conditional::If) => open.push(Branch::Past),
+            Some(Conditional::If) => open.push(BranchState::Past),
             Some(Conditional::Else) => match open.pop() {
-                Some(Branch::NotYetTaken) => open.push(entered()),
-                _ => open.push(Branch::Past),
+                Some(BranchState::NotYetTaken) => open.push(entered()),
+                _ => open.push(BranchState::Past),
             },
             Some(Conditional::Endif) => _ = open.pop(),
             None => {}
@@ -106,7 +108,7 @@ pub fn live_code<'a>(
 }
 
 /// The `#` of each directive among these tokens whose conditional does not lie wholly among them.
-pub fn unmatched(source: &Source<'_>, tokens: &Range<usize>) -> Vec<usize> {
+pub fn unmatched(source: &SourceText<'_>, tokens: &Range<usize>) -> Vec<usize> {
     let mut stray = Vec::new();
     let mut open = Vec::new();
 
@@ -124,7 +126,7 @@ pub fn unmatched(source: &Source<'_>, tokens: &Range<usize>) -> Vec<usize> {
 
 /// The `#` of the `#if` and of each `#else` that come before the `#else` or `#endif` at `hash` in
 /// its conditional, in order. The list is empty if there is no `#if`.
-pub fn earlier_branches(source: &Source<'_>, hash: usize) -> Vec<usize> {
+pub fn earlier_branches(source: &SourceText<'_>, hash: usize) -> Vec<usize> {
     let mut branches = Vec::new();
     let mut depth = 0;
 
@@ -145,7 +147,7 @@ pub fn earlier_branches(source: &Source<'_>, hash: usize) -> Vec<usize> {
 }
 
 /// The `}` that closes the `{` at `opener`, if that is the same one under both assumptions.
-pub fn closing_brace(source: &Source<'_>, opener: usize) -> Option<usize> {
+pub fn closing_brace(source: &SourceText<'_>, opener: usize) -> Option<usize> {
     if let Some(partner) = source.tokens[opener].partner
         && directives_in(source, &(opener..partner)).is_empty()
     {

@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use super::conditionals::{self, Assumption};
-use super::lexer::{Kind, Source, Syntax};
+use super::lexer::{SourceText, Syntax, TokenKind};
 
 /// Statements are followed through this many levels without braces.
 const DEEPEST: usize = 100;
@@ -25,7 +25,7 @@ pub fn has_optional_braces(syntax: Syntax) -> bool {
 }
 
 /// The control whose keyword is at `keyword`, if there is one.
-pub fn at(source: &Source<'_>, keyword: usize) -> Option<Control> {
+pub fn at(source: &SourceText<'_>, keyword: usize) -> Option<Control> {
     let header_end = header_end(source, keyword)?;
     let Some(first) = next_code(source, header_end - 1) else {
         return Some(Control {
@@ -47,13 +47,13 @@ pub fn at(source: &Source<'_>, keyword: usize) -> Option<Control> {
 }
 
 /// Whether these tokens go on after their first statement.
-pub fn are_several_statements(source: &Source<'_>, tokens: &Range<usize>) -> bool {
+pub fn are_several_statements(source: &SourceText<'_>, tokens: &Range<usize>) -> bool {
     let next = last_of_statement(source, tokens.start, 0).and_then(|last| next_code(source, last));
     next.is_some_and(|next| next < tokens.end)
 }
 
 /// The index past a control's keyword and condition.
-fn header_end(source: &Source<'_>, keyword: usize) -> Option<usize> {
+fn header_end(source: &SourceText<'_>, keyword: usize) -> Option<usize> {
     let is_control = matches!(
         source.raw(keyword),
         b"else" | b"do" | b"if" | b"for" | b"foreach" | b"while" | b"switch"
@@ -71,7 +71,7 @@ fn header_end(source: &Source<'_>, keyword: usize) -> Option<usize> {
 }
 
 /// The token that the compiler reads after this one. A macro's tokens end with the macro.
-fn next_code(source: &Source<'_>, at: usize) -> Option<usize> {
+fn next_code(source: &SourceText<'_>, at: usize) -> Option<usize> {
     let own = source.tokens[at].directive;
     if source.tokens.get(at + 1)?.directive == own {
         return Some(at + 1);
@@ -83,11 +83,11 @@ fn next_code(source: &Source<'_>, at: usize) -> Option<usize> {
 }
 
 /// The last token of the statement that starts at `first`, if one does.
-fn last_of_statement(source: &Source<'_>, mut first: usize, depth: usize) -> Option<usize> {
+fn last_of_statement(source: &SourceText<'_>, mut first: usize, depth: usize) -> Option<usize> {
     // The loop follows a chain of `else if`.
     loop {
         let keyword = source.raw(first);
-        if keyword == b"else" || source.tokens[first].kind == Kind::Close {
+        if keyword == b"else" || source.tokens[first].kind == TokenKind::Close {
             return None;
         }
         let Some(header_end) = header_end(source, first).filter(|_| depth < DEEPEST) else {
@@ -107,12 +107,12 @@ fn last_of_statement(source: &Source<'_>, mut first: usize, depth: usize) -> Opt
 }
 
 /// The last token of a block, a `try`, or a statement that runs to its semicolon.
-fn last_of_plain_statement(source: &Source<'_>, first: usize) -> Option<usize> {
+fn last_of_plain_statement(source: &SourceText<'_>, first: usize) -> Option<usize> {
     let is_block = matches!(source.raw(first), b"{" | b"try");
 
     let mut at = first;
     loop {
-        if source.tokens[at].kind == Kind::Open {
+        if source.tokens[at].kind == TokenKind::Open {
             at = source.tokens[at].partner?;
         }
         let Some(next) = next_code(source, at) else {
@@ -122,7 +122,7 @@ fn last_of_plain_statement(source: &Source<'_>, first: usize) -> Option<usize> {
         let ends_block = is_block && source.raw(at) == b"}";
         let is_last = source.raw(at) == b";"
             || (ends_block && !matches!(source.raw(next), b"catch" | b"finally"))
-            || source.tokens[next].kind == Kind::Close
+            || source.tokens[next].kind == TokenKind::Close
             || source.raw(next) == b"else"
             || ends_at_line_end(source, at, next);
         if is_last {
@@ -133,9 +133,10 @@ fn last_of_plain_statement(source: &Source<'_>, first: usize) -> Option<usize> {
 }
 
 /// Whether a line end between two tokens ends a statement that needs no semicolon.
-fn ends_at_line_end(source: &Source<'_>, last: usize, next: usize) -> bool {
+fn ends_at_line_end(source: &SourceText<'_>, last: usize, next: usize) -> bool {
     matches!(source.syntax, Syntax::JavaScript | Syntax::Kotlin)
         && source.starts_line(next)
-        && (source.tokens[last].kind != Kind::Sign || matches!(source.raw(last), b"++" | b"--"))
-        && source.tokens[next].kind == Kind::Word
+        && (source.tokens[last].kind != TokenKind::Sign
+            || matches!(source.raw(last), b"++" | b"--"))
+        && source.tokens[next].kind == TokenKind::Word
 }

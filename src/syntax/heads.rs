@@ -3,11 +3,11 @@
 
 use std::ops::Range;
 
-use super::lexer::{Kind, Source, Syntax};
+use super::lexer::{SourceText, Syntax, TokenKind};
 use super::template_arguments;
 
 /// The first token of the head that ends just before `token`, if one does.
-pub fn before(source: &Source<'_>, token: usize) -> Option<usize> {
+pub fn before(source: &SourceText<'_>, token: usize) -> Option<usize> {
     let last = token.checked_sub(1)?;
     match source.syntax {
         Syntax::Rust => rust_attribute(source, last),
@@ -26,7 +26,7 @@ pub fn before(source: &Source<'_>, token: usize) -> Option<usize> {
 }
 
 /// The first token of all the heads that stand before `token`, or else that token.
-pub fn first_before(source: &Source<'_>, mut token: usize) -> usize {
+pub fn first_before(source: &SourceText<'_>, mut token: usize) -> usize {
     while let Some(head) = before(source, token) {
         token = head;
     }
@@ -34,25 +34,25 @@ pub fn first_before(source: &Source<'_>, mut token: usize) -> usize {
 }
 
 /// Whether these tokens end a statement, a declaration, or a field of Rust: what a head is for.
-pub fn ends_item(source: &Source<'_>, tokens: &Range<usize>) -> bool {
+pub fn ends_item(source: &SourceText<'_>, tokens: &Range<usize>) -> bool {
     let last = source.raw_before(tokens.end);
     !tokens.is_empty()
         && (matches!(last, b";" | b"}") || (source.syntax == Syntax::Rust && last == b","))
 }
 
 /// The bracket that the one at `closer` closes, if it is of this kind.
-fn opener(source: &Source<'_>, closer: usize, kind: &[u8]) -> Option<usize> {
+fn opener(source: &SourceText<'_>, closer: usize, kind: &[u8]) -> Option<usize> {
     let partner = source.tokens[closer].partner?;
     (partner < closer && source.raw(partner) == kind).then_some(partner)
 }
 
-fn rust_attribute(source: &Source<'_>, last: usize) -> Option<usize> {
+fn rust_attribute(source: &SourceText<'_>, last: usize) -> Option<usize> {
     let first = opener(source, last, b"[")?;
     (source.raw_before(first) == b"#").then(|| first - 1)
 }
 
 /// `@Name` or `@path.Name(...)`.
-fn annotation(source: &Source<'_>, last: usize) -> Option<usize> {
+fn annotation(source: &SourceText<'_>, last: usize) -> Option<usize> {
     let mut name = match opener(source, last, b"(") {
         Some(arguments) => arguments.checked_sub(1)?,
         None => last,
@@ -60,11 +60,12 @@ fn annotation(source: &Source<'_>, last: usize) -> Option<usize> {
     while source.raw_before(name) == b"." {
         name = name.checked_sub(2)?;
     }
-    (source.kind(name) == Some(Kind::Word) && source.raw_before(name) == b"@").then(|| name - 1)
+    (source.kind(name) == Some(TokenKind::Word) && source.raw_before(name) == b"@")
+        .then(|| name - 1)
 }
 
 /// `[[...]]`, `__attribute__((...))` and their like.
-fn c_attribute(source: &Source<'_>, last: usize) -> Option<usize> {
+fn c_attribute(source: &SourceText<'_>, last: usize) -> Option<usize> {
     if let Some(first) = opener(source, last, b"[") {
         return (source.raw(first + 1) == b"[").then_some(first);
     }
@@ -76,7 +77,7 @@ fn c_attribute(source: &Source<'_>, last: usize) -> Option<usize> {
     is_attribute.then(|| arguments - 1)
 }
 
-fn template_head(source: &Source<'_>, last: usize) -> Option<usize> {
+fn template_head(source: &SourceText<'_>, last: usize) -> Option<usize> {
     if source.raw(last) != b">" {
         return None;
     }
@@ -86,7 +87,7 @@ fn template_head(source: &Source<'_>, last: usize) -> Option<usize> {
 }
 
 /// Whether the directive at `hash` is a `#pragma` that is about the loop at `keyword`.
-fn is_loop_pragma(source: &Source<'_>, hash: usize, keyword: usize) -> bool {
+fn is_loop_pragma(source: &SourceText<'_>, hash: usize, keyword: usize) -> bool {
     let is_about_loops = |at: usize| {
         matches!(
             source.raw(at),

@@ -5,11 +5,11 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 use super::conditionals::{self, Conditional};
-use super::lexer::{Source, Syntax};
+use super::lexer::{SourceText, Syntax};
 
 /// The text without what has no effect. Each line keeps its number, and loses the white space at
 /// its end.
-pub fn text(source: &Source<'_>) -> Vec<u8> {
+pub fn text(source: &SourceText<'_>) -> Vec<u8> {
     let text = source.text;
     let mut dead = disabled_branches(source);
     dead.extend(
@@ -36,7 +36,7 @@ pub fn text(source: &Source<'_>) -> Vec<u8> {
 }
 
 /// The bytes from each `#if 0` to its `#else`, or past its `#endif`.
-fn disabled_branches(source: &Source<'_>) -> Vec<Range<usize>> {
+fn disabled_branches(source: &SourceText<'_>) -> Vec<Range<usize>> {
     let mut branches = Vec::new();
     // For each open conditional, its offset if its present branch is disabled.
     let mut open: Vec<Option<usize>> = Vec::new();
@@ -62,7 +62,7 @@ fn disabled_branches(source: &Source<'_>) -> Vec<Range<usize>> {
 }
 
 /// Whether a program reads the comment, as it does a `#!` line or Go's build constraints.
-fn is_instruction(source: &Source<'_>, comment: &Range<usize>) -> bool {
+fn is_instruction(source: &SourceText<'_>, comment: &Range<usize>) -> bool {
     let content = &source.text[comment.clone()];
     match source.syntax {
         Syntax::Go => {

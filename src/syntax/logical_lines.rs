@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use super::lexer::{Kind, Source};
+use super::lexer::{SourceText, TokenKind};
 use crate::text::lines;
 
 /// The logical lines of a Python source. A source in another language has none.
@@ -35,7 +35,7 @@ struct OpenBlock<'a> {
 }
 
 impl LogicalLines {
-    pub fn new(source: &Source<'_>) -> Self {
+    pub fn new(source: &SourceText<'_>) -> Self {
         let mut result = Self {
             lines: Vec::new(),
             indentation_faults: 0,
@@ -57,7 +57,7 @@ impl LogicalLines {
 
     fn push<'a>(
         &mut self,
-        source: &Source<'a>,
+        source: &SourceText<'a>,
         tokens: Range<usize>,
         open: &mut Vec<OpenBlock<'a>>,
     ) {
@@ -135,7 +135,7 @@ impl LogicalLines {
 
     /// The line that gives the one at `index` its meaning: a decorator's definition, the statement
     /// that an `else` or its like continues, or else the header of its block.
-    pub fn owner(&self, source: &Source<'_>, index: usize) -> Option<usize> {
+    pub fn owner(&self, source: &SourceText<'_>, index: usize) -> Option<usize> {
         let is_decorator = |at: usize| source.raw(self.lines[at].tokens.start) == b"@";
         if is_decorator(index) {
             return (index..self.lines.len()).find(|at| !is_decorator(*at));
@@ -153,22 +153,22 @@ impl LogicalLines {
 
     /// The number of places that Python refuses for their indentation, or because a line is cut
     /// off.
-    pub fn count_faults(&self, source: &Source<'_>) -> usize {
+    pub fn count_faults(&self, source: &SourceText<'_>) -> usize {
         let ends_in_header = self.lines.last().is_some_and(|line| line.is_header);
         let incomplete = (0..self.lines.len()).filter(|index| self.is_incomplete(source, *index));
         self.indentation_faults + usize::from(ends_in_header) + incomplete.count()
     }
 
-    fn is_incomplete(&self, source: &Source<'_>, index: usize) -> bool {
+    fn is_incomplete(&self, source: &SourceText<'_>, index: usize) -> bool {
         let line = &self.lines[index];
         let last = line.tokens.end - 1;
         let is_cut_off = match source.raw(last) {
             b":" | b";" | b"," | b"..." => false,
             b"*" => source.raw_before(last) != b"import",
-            b"." => source.kind(last.wrapping_sub(1)) != Some(Kind::Word),
+            b"." => source.kind(last.wrapping_sub(1)) != Some(TokenKind::Word),
             b"and" | b"or" | b"not" | b"in" | b"is" | b"if" | b"else" | b"as" | b"import"
             | b"del" | b"assert" | b"await" | b"from" | b"global" => true,
-            _ => source.tokens[last].kind == Kind::Sign,
+            _ => source.tokens[last].kind == TokenKind::Sign,
         };
 
         let lacks_sequel = source.raw(line.tokens.start) == b"try"
@@ -179,7 +179,7 @@ impl LogicalLines {
 
 impl LogicalLine {
     /// Whether the line continues the statement above it, as `else` does.
-    pub fn is_clause(&self, source: &Source<'_>) -> bool {
+    pub fn is_clause(&self, source: &SourceText<'_>) -> bool {
         matches!(
             source.raw(self.tokens.start),
             b"elif" | b"else" | b"except" | b"finally"
@@ -187,7 +187,7 @@ impl LogicalLine {
     }
 
     /// The first token after the colon, in a line such as `if x: y()`.
-    pub fn inline_body(&self, source: &Source<'_>) -> Option<usize> {
+    pub fn inline_body(&self, source: &SourceText<'_>) -> Option<usize> {
         let opens_block = matches!(
             source.raw(self.tokens.start),
             b"if" | b"for" | b"while" | b"try" | b"with" | b"def" | b"class" | b"async"
@@ -204,20 +204,20 @@ impl LogicalLine {
     }
 
     /// Whether the line opens a function or a class.
-    pub fn opens_definition(&self, source: &Source<'_>) -> bool {
+    pub fn opens_definition(&self, source: &SourceText<'_>) -> bool {
         let first = self.tokens.start;
         let keyword = first + usize::from(source.raw(first) == b"async");
         self.is_header && matches!(source.raw(keyword), b"def" | b"class")
     }
 
     /// Whether the line is one string, with or without a prefix such as `r`.
-    pub fn is_string(&self, source: &Source<'_>) -> bool {
+    pub fn is_string(&self, source: &SourceText<'_>) -> bool {
         let has_prefix = matches!(source.raw(self.tokens.start), b"r" | b"R" | b"u" | b"U");
         self.tokens.len() == 1 + usize::from(has_prefix)
-            && source.kind(self.tokens.end - 1) == Some(Kind::Quoted)
+            && source.kind(self.tokens.end - 1) == Some(TokenKind::Quoted)
     }
 
-    pub fn indentation<'a>(&self, source: &Source<'a>) -> &'a [u8] {
+    pub fn indentation<'a>(&self, source: &SourceText<'a>) -> &'a [u8] {
         lines::indentation(source.text, source.start_of(self.tokens.start))
     }
 }

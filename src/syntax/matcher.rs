@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::lexer::{Kind, Source, Syntax};
+use super::lexer::{SourceText, Syntax, TokenKind};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
 
@@ -58,7 +58,7 @@ pub enum Extent {
 /// The state of one search. All of its attempts share one budget of steps.
 pub struct Matcher<'a> {
     pattern: &'a [PatternElement],
-    source: &'a Source<'a>,
+    source: &'a SourceText<'a>,
     /// The index of the first token that no match may take.
     end: usize,
     extent: Extent,
@@ -70,7 +70,7 @@ pub struct Matcher<'a> {
 impl<'a> Matcher<'a> {
     pub fn new(
         pattern: &'a [PatternElement],
-        source: &'a Source<'a>,
+        source: &'a SourceText<'a>,
         end: usize,
         extent: Extent,
     ) -> Self {
@@ -217,8 +217,8 @@ impl<'a> Matcher<'a> {
         source.syntax == Syntax::CMake
             && !run.is_empty()
             && source.gap_before(run.start).is_empty()
-            && source.kind(run.start.wrapping_sub(1)) == Some(Kind::Word)
-            && source.kind(run.start) == Some(Kind::Sign)
+            && source.kind(run.start.wrapping_sub(1)) == Some(TokenKind::Word)
+            && source.kind(run.start) == Some(TokenKind::Sign)
     }
 
     /// Matches the tokens of an earlier capture again, and then the elements `after`.
@@ -242,8 +242,8 @@ impl<'a> Matcher<'a> {
     fn step_over(&self, at: usize) -> Option<usize> {
         let token = self.source.tokens.get(at)?;
         let last = match token.kind {
-            Kind::Open => token.partner?,
-            Kind::Close => return None,
+            TokenKind::Open => token.partner?,
+            TokenKind::Close => return None,
             _ => at,
         };
         (last < self.end).then_some(last + 1)

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use super::lexer::{Language, Source, Syntax};
+use super::lexer::{Language, SourceText, Syntax};
 use super::logical_lines::LogicalLines;
 use super::matcher::{Extent, Matcher, PatternElement, TokenMatch};
 use super::statements;
-use super::wildcards::{self, Piece};
+use super::wildcards::{self, PatternPiece};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
 
@@ -63,27 +63,27 @@ impl Pattern {
 
     /// Makes a pattern without checking it. Wildcards count between tokens only: inside a string or
     /// a comment they are plain text.
-    pub fn from_pieces(pieces: &[Piece], syntax: Syntax) -> Self {
+    pub fn from_pieces(pieces: &[PatternPiece], syntax: Syntax) -> Self {
         let mut text = String::new();
         let mut wildcards = Vec::new();
         for piece in pieces {
             let start = text.len();
             piece.write_to(&mut text);
             let element = match piece {
-                Piece::Text(_) => continue,
-                Piece::Capture(name) => PatternElement::Capture(name.clone()),
-                Piece::Skip => PatternElement::Skip,
+                PatternPiece::Text(_) => continue,
+                PatternPiece::Capture(name) => PatternElement::Capture(name.clone()),
+                PatternPiece::Skip => PatternElement::Skip,
             };
             let span = start..text.len();
             wildcards.push(WildcardSpan { span, element });
         }
 
-        Self::from_source(&Source::new(text.as_bytes(), syntax), &wildcards)
+        Self::from_source(&SourceText::new(text.as_bytes(), syntax), &wildcards)
     }
 
     /// Takes the tokens of a pattern's text, with each wildcard in the place of those that spell
     /// it.
-    fn from_source(source: &Source<'_>, wildcards: &[WildcardSpan]) -> Self {
+    fn from_source(source: &SourceText<'_>, wildcards: &[WildcardSpan]) -> Self {
         let lines = LogicalLines::new(source);
         let shows_blocks = lines.shows_blocks();
         let mut elements = Vec::new();
@@ -164,7 +164,11 @@ impl Pattern {
     }
 
     /// Every match in `scope`, from the left, none overlapping.
-    pub fn find_all(&self, source: &Source<'_>, scope: &Range<usize>) -> Result<Vec<TokenMatch>> {
+    pub fn find_all(
+        &self,
+        source: &SourceText<'_>,
+        scope: &Range<usize>,
+    ) -> Result<Vec<TokenMatch>> {
         let mut matcher = Matcher::new(&self.elements, source, scope.end, Extent::Prefix);
         let mut matches = Vec::new();
 
@@ -188,7 +192,7 @@ impl Pattern {
     }
 
     /// Whether the pattern covers exactly these tokens.
-    pub fn covers(&self, source: &Source<'_>, tokens: &Range<usize>) -> Result<bool> {
+    pub fn covers(&self, source: &SourceText<'_>, tokens: &Range<usize>) -> Result<bool> {
         let mut matcher = Matcher::new(&self.elements, source, tokens.end, Extent::Whole);
         Ok(matcher.match_at(tokens.start)?.is_some())
     }
@@ -196,7 +200,7 @@ impl Pattern {
 
 /// Lets the wildcard that ends a match take all of a value, as in `x = $v`, or of a Python block.
 /// The shortest run would be one token, since nothing has to match after it.
-fn extend_last_wildcard(source: &Source<'_>, found: &mut TokenMatch, limit: usize) {
+fn extend_last_wildcard(source: &SourceText<'_>, found: &mut TokenMatch, limit: usize) {
     let Some(last) = found.wildcards.last_mut() else {
         return;
     };

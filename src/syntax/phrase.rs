@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::comments::{self, CommentBlock};
-use super::wildcards::{self, Piece};
+use super::wildcards::{self, PatternPiece};
 use crate::diagnostic::{Diagnostic, Result};
 
 /// Runs of words, with any words between one run and the next.
@@ -17,7 +17,7 @@ impl Phrase {
     /// Reads a phrase in which `...` stands for any words.
     pub fn new(text: &str) -> Result<Self> {
         let mut runs = Vec::new();
-        for pieces in wildcards::split(text).split(|piece| *piece == Piece::Skip) {
+        for pieces in wildcards::split(text).split(|piece| *piece == PatternPiece::Skip) {
             let mut run = String::new();
             for piece in pieces {
                 piece.write_to(&mut run);

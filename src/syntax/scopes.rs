@@ -96,11 +96,11 @@ pub struct Scope {
 pub struct Scopes {
     text: Bytes,
     /// They are in the order of their scopes.
-    extents: Vec<Extent>,
+    extents: Vec<ScopeExtent>,
 }
 
 /// Where a scope stands in the text.
-struct Extent {
+struct ScopeExtent {
     scope: Scope,
     /// The bytes of each run of its lines.
     runs: Vec<Range<usize>>,
@@ -109,7 +109,7 @@ struct Extent {
 }
 
 /// A line that heads a block if the next is indented further.
-struct OpenLine {
+struct OpenHeading {
     bytes: Range<usize>,
     indentation: usize,
     /// The index of the extent that the lines below it belong to.
@@ -136,7 +136,7 @@ impl Scopes {
             }
         }
 
-        let mut open: Vec<OpenLine> = Vec::new();
+        let mut open: Vec<OpenHeading> = Vec::new();
         let mut index = 0;
         let mut offset = 0;
         while index < lines.len() {
@@ -150,7 +150,7 @@ impl Scopes {
             let bytes = offset..offset + length;
 
             match scope {
-                Some(scope) => scopes.extents.push(Extent {
+                Some(scope) => scopes.extents.push(ScopeExtent {
                     scope,
                     runs: vec![bytes],
                     blocks: 1,
@@ -173,7 +173,7 @@ impl Scopes {
         &mut self,
         function: &Function,
         lines: &[&[u8]],
-        open: &mut Vec<OpenLine>,
+        open: &mut Vec<OpenHeading>,
     ) -> Option<Scope> {
         let heading = lines[function.heading];
         self.close_blocks(open, lines::indentation(heading, 0).len());
@@ -191,7 +191,7 @@ impl Scopes {
         &mut self,
         bytes: Range<usize>,
         rest: &[&[u8]],
-        open: &mut Vec<OpenLine>,
+        open: &mut Vec<OpenHeading>,
     ) {
         let line = rest[0];
         let indentation = lines::indentation(line, 0).len();
@@ -213,7 +213,7 @@ impl Scopes {
         if own.is_none() {
             self.add(outer, &bytes);
         }
-        open.push(OpenLine {
+        open.push(OpenHeading {
             bytes,
             indentation,
             awaits_body: own.is_some(),
@@ -222,7 +222,7 @@ impl Scopes {
     }
 
     /// Ends the blocks that a line of code with this indentation lies outside of.
-    fn close_blocks(&mut self, open: &mut Vec<OpenLine>, indentation: usize) {
+    fn close_blocks(&mut self, open: &mut Vec<OpenHeading>, indentation: usize) {
         if let Some(last) = open.last_mut().filter(|last| last.awaits_body) {
             last.awaits_body = false;
             let has_body = indentation > last.indentation;
@@ -231,13 +231,13 @@ impl Scopes {
         open.truncate(open.partition_point(|open| open.indentation < indentation));
     }
 
-    fn scope_below(&self, line: Option<&OpenLine>) -> Option<&Scope> {
+    fn scope_below(&self, line: Option<&OpenHeading>) -> Option<&Scope> {
         Some(&self.extents[line?.extent?].scope)
     }
 
     /// Adds an extent with no lines yet, and returns its index.
     fn begin(&mut self, scope: Scope) -> usize {
-        self.extents.push(Extent {
+        self.extents.push(ScopeExtent {
             scope,
             runs: Vec::with_capacity(1),
             blocks: 0,
@@ -246,7 +246,7 @@ impl Scopes {
     }
 
     /// Gives the last open line to its own scope if that has a body, and else to the one around it.
-    fn settle_heading(&mut self, open: &[OpenLine], has_body: bool) {
+    fn settle_heading(&mut self, open: &[OpenHeading], has_body: bool) {
         let Some((last, outer)) = open.split_last() else {
             return;
         };
@@ -330,16 +330,16 @@ impl Scopes {
         runs.flat_map(ByteSlice::lines_with_terminator).collect()
     }
 
-    fn runs_of(&self, extent: &Extent) -> impl Iterator<Item = &[u8]> {
+    fn runs_of(&self, extent: &ScopeExtent) -> impl Iterator<Item = &[u8]> {
         extent.runs.iter().map(|run| &self.text[run.clone()])
     }
 
-    fn find(&self, scope: &Scope) -> Option<&Extent> {
+    fn find(&self, scope: &Scope) -> Option<&ScopeExtent> {
         let index = self.extents.binary_search_by(|it| it.scope.cmp(scope));
         Some(&self.extents[index.ok()?])
     }
 
-    fn namesakes(&self, scope: &Scope) -> &[Extent] {
+    fn namesakes(&self, scope: &Scope) -> &[ScopeExtent] {
         let first = self
             .extents
             .partition_point(|it| it.scope.name < scope.name);

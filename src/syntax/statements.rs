@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use super::conditionals::{self, Conditional};
-use super::lexer::{Kind, Language, Source, Syntax};
+use super::lexer::{Language, SourceText, Syntax, TokenKind};
 use crate::text::lines;
 
 /// Whether the token goes on with a statement that starts before it.
-pub fn is_inside(source: &Source<'_>, token: usize) -> bool {
+pub fn is_inside(source: &SourceText<'_>, token: usize) -> bool {
     let Some(own) = source.tokens.get(token) else {
         return false;
     };
@@ -27,7 +27,7 @@ pub fn is_inside(source: &Source<'_>, token: usize) -> bool {
     // A macro may need no semicolon, so only the layout tells whether it is complete.
     let indentation = |at: usize| lines::indentation(source.text, source.start_of(at)).len();
     let line_above = source.tokens[previous].partner.unwrap_or(previous);
-    let is_bare_macro = source.kind(previous) == Some(Kind::Word)
+    let is_bare_macro = source.kind(previous) == Some(TokenKind::Word)
         && !source.raw(previous).iter().any(u8::is_ascii_lowercase);
     !source.starts_line(token)
         || is_operator(source, previous)
@@ -35,7 +35,7 @@ pub fn is_inside(source: &Source<'_>, token: usize) -> bool {
 }
 
 /// The token that the compiler reads before this one: none of a directive or of another branch.
-fn code_read_before(source: &Source<'_>, token: usize) -> Option<usize> {
+fn code_read_before(source: &SourceText<'_>, token: usize) -> Option<usize> {
     let mut at = token;
     while let Some(hash) = source.directive_of(at.checked_sub(1)?) {
         at = match Conditional::at(source, hash) {
@@ -47,8 +47,8 @@ fn code_read_before(source: &Source<'_>, token: usize) -> Option<usize> {
 }
 
 /// Whether a token joins the operands on its two sides.
-pub fn is_operator(source: &Source<'_>, token: usize) -> bool {
-    source.kind(token) == Some(Kind::Sign)
+pub fn is_operator(source: &SourceText<'_>, token: usize) -> bool {
+    source.kind(token) == Some(TokenKind::Sign)
         && !matches!(source.raw(token), b";" | b"," | b":" | b">" | b"#" | b"@")
 }
 
@@ -61,14 +61,20 @@ pub fn introduces_value(token: &[u8]) -> bool {
 }
 
 /// The tokens outside any further brackets, from `start` to the bracket that closes around it.
-pub fn outer_tokens<'a>(source: &'a Source<'_>, start: usize) -> impl Iterator<Item = usize> + 'a {
+pub fn outer_tokens<'a>(
+    source: &'a SourceText<'_>,
+    start: usize,
+) -> impl Iterator<Item = usize> + 'a {
     let next = |at: &usize| Some(source.tokens.get(*at)?.partner.unwrap_or(*at).max(*at) + 1);
-    std::iter::successors(Some(start), next)
-        .take_while(|at| source.kind(*at).is_some_and(|kind| kind != Kind::Close))
+    std::iter::successors(Some(start), next).take_while(|at| {
+        source
+            .kind(*at)
+            .is_some_and(|kind| kind != TokenKind::Close)
+    })
 }
 
 /// The token past the expression that starts at `start`.
-pub fn end_of_expression(source: &Source<'_>, start: usize) -> usize {
+pub fn end_of_expression(source: &SourceText<'_>, start: usize) -> usize {
     let needs_no_semicolon = matches!(
         source.syntax,
         Syntax::Go | Syntax::JavaScript | Syntax::Kotlin | Syntax::Swift
@@ -100,7 +106,7 @@ pub fn end_of_expression(source: &Source<'_>, start: usize) -> usize {
 }
 
 /// The token past the first statement among these tokens, if another one starts there.
-pub fn start_of_second(source: &Source<'_>, tokens: &Range<usize>) -> Option<usize> {
+pub fn start_of_second(source: &SourceText<'_>, tokens: &Range<usize>) -> Option<usize> {
     outer_tokens(source, tokens.start)
         .skip(1)
         .take_while(|at| *at < tokens.end)

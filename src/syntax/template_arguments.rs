@@ -1,12 +1,12 @@
 //! Pairs `<` with `>`, which the lexer cannot, since they also compare.
 
-use super::lexer::Source;
+use super::lexer::SourceText;
 
 /// How far to look for the other end of `<...>`.
 pub const MOST_TOKENS: usize = 64;
 
 /// The index past the `<...>` that starts at `start`, or `start` if none does.
-pub fn skip(source: &Source<'_>, start: usize) -> usize {
+pub fn skip(source: &SourceText<'_>, start: usize) -> usize {
     if source.raw(start) != b"<" {
         return start;
     }

@@ -5,7 +5,7 @@ const ESCAPES: [(&str, &str); 3] = [("$$", "$"), ("\\$", "$"), ("\\...", "...")]
 
 /// A stretch of a pattern or of its replacement.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Piece {
+pub enum PatternPiece {
     Text(String),
     /// `$name`, without its dollar sign.
     Capture(String),
@@ -13,7 +13,7 @@ pub enum Piece {
     Skip,
 }
 
-impl Piece {
+impl PatternPiece {
     /// Appends the piece as plain text, for a place where it is no wildcard.
     pub fn write_to(&self, text: &mut String) {
         match self {
@@ -26,7 +26,7 @@ impl Piece {
 
 /// Splits a pattern at its wildcards. `$$` and `\$` are a dollar sign, `\...` is three dots, and
 /// `${x}` is itself.
-pub fn split(text: &str) -> Vec<Piece> {
+pub fn split(text: &str) -> Vec<PatternPiece> {
     let mut pieces = Vec::new();
     let mut literal = String::new();
     let mut rest = text;
@@ -36,28 +36,28 @@ pub fn split(text: &str) -> Vec<Piece> {
             literal.push_str(meaning);
             rest = &rest[escape.len()..];
         } else if let Some(name) = capture_name(rest) {
-            pieces.push(Piece::Text(std::mem::take(&mut literal)));
-            pieces.push(Piece::Capture(name.to_owned()));
+            pieces.push(PatternPiece::Text(std::mem::take(&mut literal)));
+            pieces.push(PatternPiece::Capture(name.to_owned()));
             rest = &rest["$".len() + name.len()..];
         } else if let Some(after) = rest.strip_prefix("...") {
-            pieces.push(Piece::Text(std::mem::take(&mut literal)));
-            pieces.push(Piece::Skip);
+            pieces.push(PatternPiece::Text(std::mem::take(&mut literal)));
+            pieces.push(PatternPiece::Skip);
             rest = after;
         } else {
             literal.push(first);
             rest = &rest[first.len_utf8()..];
         }
     }
-    pieces.push(Piece::Text(literal));
+    pieces.push(PatternPiece::Text(literal));
     pieces
 }
 
 /// Splits a replacement at its captures. In text that is written out, `...` is three dots.
-pub fn split_replacement(text: &str) -> Vec<Piece> {
+pub fn split_replacement(text: &str) -> Vec<PatternPiece> {
     let mut pieces = split(text);
     for piece in &mut pieces {
-        if *piece == Piece::Skip {
-            *piece = Piece::Text("...".to_owned());
+        if *piece == PatternPiece::Skip {
+            *piece = PatternPiece::Text("...".to_owned());
         }
     }
     pieces

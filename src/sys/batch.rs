@@ -42,10 +42,10 @@ pub enum Owner {
 pub struct Staged<'a> {
     batch: &'a Batch<'a>,
     /// What has been prepared for each of the batch's files.
-    prepared: Vec<Prepared>,
+    prepared: Vec<PreparedFile>,
 }
 
-enum Prepared {
+enum PreparedFile {
     Removal,
     /// The new file has been written under this name.
     Aside(PathBuf),
@@ -161,12 +161,12 @@ impl Batch<'_> {
         }
     }
 
-    fn write_aside(&self, staging: &StagingFolders<'_>) -> Result<Vec<Prepared>> {
+    fn write_aside(&self, staging: &StagingFolders<'_>) -> Result<Vec<PreparedFile>> {
         let files = self.files.par_iter().enumerate();
         files
             .map(|(index, (path, entry))| {
                 let Some(entry) = entry else {
-                    return Ok(Prepared::Removal);
+                    return Ok(PreparedFile::Removal);
                 };
                 let folder = self.root.join(staging[folder_of(path)]);
                 let temporary = folder.join(format!("{TEMPORARY_PREFIX}{index}"));
@@ -175,11 +175,11 @@ impl Batch<'_> {
                     && is_beside
                     && can_be_reused(&self.root.join(path), entry.mode)
                 {
-                    return Ok(Prepared::InPlace(temporary));
+                    return Ok(PreparedFile::InPlace(temporary));
                 }
                 fs::create(&temporary, entry.mode, &entry.blob.read_once()?)
                     .map_err(|error| fs::failed("write", &self.root.join(path), &error))?;
-                Ok(Prepared::Aside(temporary))
+                Ok(PreparedFile::Aside(temporary))
             })
             .collect()
     }
@@ -194,8 +194,8 @@ impl Staged<'_> {
         let files = self.batch.files.par_iter().zip(&self.prepared);
         files
             .map(|((path, entry), prepared)| match (prepared, entry) {
-                (Prepared::Aside(temporary), _) => self.put_in_place(temporary, path),
-                (Prepared::InPlace(aside), Some(entry)) => {
+                (PreparedFile::Aside(temporary), _) => self.put_in_place(temporary, path),
+                (PreparedFile::InPlace(aside), Some(entry)) => {
                     let target = self.batch.root.join(path);
                     overwrite(&target, aside, &entry.blob.read_once()?)
                         .map_err(|error| fs::failed("write", &target, &error))?;
@@ -250,7 +250,7 @@ fn can_be_reused(file: &Path, mode: Mode) -> bool {
 /// Gives a file new content in the blocks that it has, since freeing them can cost ten times as much
 /// as writing. The file has the name `aside` meanwhile, so a kill leaves it missing, and never torn.
 fn overwrite(target: &Path, aside: &Path, bytes: &[u8]) -> io::Result<()> {
-    fault::checkpoint(fault::Change::Create)?;
+    fault::checkpoint(fault::DiskChange::Create)?;
     // A program that is running cannot be opened for writing.
     let Ok(mut file) = File::options().write(true).open(target) else {
         let mode = Stat::of(target).map_or(Mode::File, |stat| stat.mode());

@@ -15,7 +15,7 @@ static CHANGES_SO_FAR: AtomicUsize = AtomicUsize::new(0);
 
 /// A kind of change to the file system.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Change {
+pub enum DiskChange {
     /// Only this kind needs space, and so can meet a full disk.
     Create,
     Rename,
@@ -23,14 +23,14 @@ pub enum Change {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Effect {
+enum FaultEffect {
     Kill,
     FullDisk,
 }
 
 #[derive(Clone, Copy)]
 struct Fault {
-    effect: Effect,
+    effect: FaultEffect,
     /// The number of the first change that fails, from 1.
     at: usize,
 }
@@ -40,8 +40,8 @@ impl Fault {
         let setting = std::env::var(VARIABLE).ok()?;
         let (kind, number) = setting.split_once(':')?;
         let effect = match kind {
-            "kill" => Effect::Kill,
-            _ => Effect::FullDisk,
+            "kill" => FaultEffect::Kill,
+            _ => FaultEffect::FullDisk,
         };
         Some(Self {
             effect,
@@ -51,11 +51,11 @@ impl Fault {
 }
 
 /// Counts a change that is about to be made, and brings on the fault when its turn has come.
-pub fn checkpoint(change: Change) -> io::Result<()> {
+pub fn checkpoint(change: DiskChange) -> io::Result<()> {
     let Some(fault) = *FAULT else {
         return Ok(());
     };
-    if fault.effect == Effect::FullDisk && change != Change::Create {
+    if fault.effect == FaultEffect::FullDisk && change != DiskChange::Create {
         return Ok(());
     }
 
@@ -64,7 +64,7 @@ pub fn checkpoint(change: Change) -> io::Result<()> {
         return Ok(());
     }
 
-    if fault.effect == Effect::Kill {
+    if fault.effect == FaultEffect::Kill {
         kill_process(getpid(), Signal::KILL)?;
     }
     Err(Errno::NOSPC.into())

@@ -76,7 +76,7 @@ impl Window {
 }
 
 /// What a window offers to split it at.
-enum Anchor {
+enum SplitPoint {
     Found(CommonRun),
     /// These are all the lines that the sides share, so no split is needed.
     InOrder(Vec<CommonRun>),
@@ -102,12 +102,12 @@ fn histogram_runs(old: &[&[u8]], new: &[&[u8]], whole: Window) -> Vec<CommonRun>
         }
 
         match histogram.anchor(&window) {
-            Anchor::Found(run) => {
+            SplitPoint::Found(run) => {
                 pending.extend(window.between(std::slice::from_ref(&run)));
                 runs.push(run);
             }
-            Anchor::TooCommon => runs.extend(myers_runs(old, new, &window)),
-            Anchor::InOrder(all) => runs.extend(all),
+            SplitPoint::TooCommon => runs.extend(myers_runs(old, new, &window)),
+            SplitPoint::InOrder(all) => runs.extend(all),
         }
     }
     runs
@@ -179,7 +179,7 @@ impl Histogram {
         }
     }
 
-    fn anchor(&mut self, window: &Window) -> Anchor {
+    fn anchor(&mut self, window: &Window) -> SplitPoint {
         for line in window.old.clone().rev() {
             let found = &mut self.occurrences[self.old[line]];
             self.next_occurrence[line] = found.first;
@@ -187,7 +187,7 @@ impl Histogram {
             found.count += 1;
         }
         let anchor = match self.runs_in_order(window) {
-            Some(runs) => Anchor::InOrder(runs),
+            Some(runs) => SplitPoint::InOrder(runs),
             None => self.search(window),
         };
         for line in window.old.clone() {
@@ -250,7 +250,7 @@ impl Histogram {
     }
 
     /// Goes through the new side, and keeps each run that is longer or rarer than the last kept.
-    fn search(&self, window: &Window) -> Anchor {
+    fn search(&self, window: &Window) -> SplitPoint {
         let mut best: Option<CommonRun> = None;
         let mut best_rarity = MOST_OCCURRENCES + 1;
 
@@ -284,8 +284,8 @@ impl Histogram {
         }
 
         match best {
-            Some(run) if best_rarity <= MOST_OCCURRENCES => Anchor::Found(run),
-            _ => Anchor::TooCommon,
+            Some(run) if best_rarity <= MOST_OCCURRENCES => SplitPoint::Found(run),
+            _ => SplitPoint::TooCommon,
         }
     }
 

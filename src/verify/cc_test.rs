@@ -3,7 +3,7 @@
 use super::build_folder::BuildFolder;
 use super::cases;
 use super::compile::{self, CompileJob};
-use super::compiler::{Language, is_unit};
+use super::compiler::{CompiledLanguage, is_unit};
 use super::ending::Ending;
 use super::log::{Log, Logging};
 use super::test_job::TestJob;
@@ -104,10 +104,13 @@ fn is_for_linker(flag: &str) -> bool {
 }
 
 /// The language whose compiler links the units. One C++ unit needs the C++ runtime.
-fn link_language(units: &[String]) -> Language {
-    if units.iter().all(|unit| Language::of(unit) == Language::C) {
-        Language::C
+fn link_language(units: &[String]) -> CompiledLanguage {
+    if units
+        .iter()
+        .all(|unit| CompiledLanguage::of(unit) == CompiledLanguage::C)
+    {
+        CompiledLanguage::C
     } else {
-        Language::Cpp
+        CompiledLanguage::Cpp
     }
 }

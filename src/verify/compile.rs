@@ -5,7 +5,7 @@ use std::process::Command;
 use std::sync::Arc;
 
 use super::build_folder::BuildFolder;
-use super::compiler::{Compiler, Language, MissingCompiler};
+use super::compiler::{CompiledLanguage, Compiler, MissingCompiler};
 use super::include_search::{self, IncludeSearch};
 use super::log::{Log, Logging};
 use super::parallel;
@@ -67,7 +67,7 @@ pub fn run(
     let compilers = &folder.setup.compilers;
     let mut units = Vec::new();
     for (number, source) in (1..).zip(&job.units) {
-        let compiler = match compilers.get(Language::of(source), job.compiler) {
+        let compiler = match compilers.get(CompiledLanguage::of(source), job.compiler) {
             Ok(compiler) => compiler,
             Err(missing) => return Ok(Err(missing)),
         };
@@ -114,7 +114,7 @@ fn compile_if_stale(
 ) -> Result<Option<Finished>> {
     let stamp_file = unit.object.with_extension("stamp");
     let depfile = unit.object.with_extension("d");
-    let flags = flags_for(Language::of(unit.source), &job.flags);
+    let flags = flags_for(CompiledLanguage::of(unit.source), &job.flags);
     let invocation = invocation(folder, &unit.compiler, &flags);
 
     let stamp: Option<Stamp> = LAYOUT.load(&stamp_file).intact();
@@ -162,8 +162,8 @@ fn invocation(folder: &BuildFolder<'_>, compiler: &Compiler, flags: &[&String]) 
 }
 
 /// The flags without any `-std=` that is for the other language.
-fn flags_for(language: Language, flags: &[String]) -> Vec<&String> {
-    let is_cpp = language == Language::Cpp;
+fn flags_for(language: CompiledLanguage, flags: &[String]) -> Vec<&String> {
+    let is_cpp = language == CompiledLanguage::Cpp;
     flags
         .iter()
         .filter(|flag| !flag.starts_with("-std=") || flag.contains("++") == is_cpp)

@@ -13,12 +13,12 @@ use crate::tree::{Digest, Hasher};
 const DEFAULT_FLAGS: [&str; 3] = ["-fPIC", "-ffunction-sections", "-fdata-sections"];
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Language {
+pub enum CompiledLanguage {
     C,
     Cpp,
 }
 
-impl Language {
+impl CompiledLanguage {
     /// The language whose compiler gets this unit. Whatever is not C goes to that of C++.
     pub fn of(unit: &str) -> Self {
         if unit.ends_with(".c") {
@@ -79,24 +79,24 @@ pub struct MissingCompiler {
     pub reason: String,
 }
 
-type Lookup = Result<Arc<Compiler>, MissingCompiler>;
+type CompilerLookup = Result<Arc<Compiler>, MissingCompiler>;
 
 #[derive(PartialEq, Eq, Hash)]
-struct Request {
-    language: Language,
+struct CompilerRequest {
+    language: CompiledLanguage,
     command: Option<String>,
 }
 
 /// The compilers that have been asked for, each looked up only once.
 #[derive(Default)]
 pub struct Compilers {
-    known: Mutex<HashMap<Request, Lookup>>,
+    known: Mutex<HashMap<CompilerRequest, CompilerLookup>>,
 }
 
 impl Compilers {
     /// The compiler for a language. `command` takes the place of `$CC` or `$CXX`.
-    pub(super) fn get(&self, language: Language, command: Option<&str>) -> Lookup {
-        let request = Request {
+    pub(super) fn get(&self, language: CompiledLanguage, command: Option<&str>) -> CompilerLookup {
+        let request = CompilerRequest {
             language,
             command: command.map(str::to_owned),
         };
@@ -108,7 +108,7 @@ impl Compilers {
     }
 }
 
-fn find(language: Language, of_step: Option<&str>) -> Result<Compiler, MissingCompiler> {
+fn find(language: CompiledLanguage, of_step: Option<&str>) -> Result<Compiler, MissingCompiler> {
     let of_environment = setting(language.compiler_variable());
     let command = of_step
         .or(of_environment.as_deref())

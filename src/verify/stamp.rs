@@ -20,7 +20,7 @@ pub struct Invocation {
 pub struct Stamp {
     invocation: Digest,
     object: Option<Stat>,
-    inputs: Vec<Input>,
+    inputs: Vec<CompilerInput>,
     /// The names that the project's inputs ask for with `__has_include`.
     probed_names: Vec<PathBuf>,
     /// A digest of the files that an `#include` could have found. A new one may hide an input.
@@ -44,7 +44,7 @@ impl Stamp {
                 probed_names.extend(include_search::probed_names(&path));
             }
             let version = InputVersion::of(&path, root);
-            inputs.push(Input { path, version });
+            inputs.push(CompilerInput { path, version });
         }
 
         Self {
@@ -62,8 +62,9 @@ impl Stamp {
         invocation: &Invocation,
         object: &Path,
     ) -> bool {
-        let is_unchanged =
-            |input: &Input| input.version == InputVersion::of(&input.path, folder.setup.root);
+        let is_unchanged = |input: &CompilerInput| {
+            input.version == InputVersion::of(&input.path, folder.setup.root)
+        };
         self.invocation == invocation.digest
             && self.object == Stat::of(object)
             && self.inputs.iter().all(is_unchanged)
@@ -71,14 +72,18 @@ impl Stamp {
     }
 }
 
-fn candidates(invocation: &Invocation, inputs: &[Input], probed_names: &[PathBuf]) -> Digest {
+fn candidates(
+    invocation: &Invocation,
+    inputs: &[CompilerInput],
+    probed_names: &[PathBuf],
+) -> Digest {
     let read: Vec<&Path> = inputs.iter().map(|input| input.path.as_path()).collect();
     invocation.search.candidates(&read, probed_names)
 }
 
 /// A file that the compiler read.
 #[derive(Serialize, Deserialize)]
-struct Input {
+struct CompilerInput {
     path: PathBuf,
     version: InputVersion,
 }

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use crate::diagnostic::Result;
 use crate::model::CommitId;
 use crate::stack::carry::commits::FirstParentCommit;
-use crate::syntax::lexer::{Kind, Language, Source, is_header, is_word_byte};
+use crate::syntax::lexer::{Language, SourceText, TokenKind, is_header, is_word_byte};
 use crate::text::{diff, lines};
 use crate::tree::{Change, TreePath, content, line_start};
 
@@ -123,8 +123,8 @@ impl<'a> ChangedNames<'a> {
     fn new(commit: &'a CommitId, change: &'a Change) -> Result<Self> {
         let old_text = content(change.before.as_ref())?;
         let new_text = content(change.after.as_ref())?;
-        let old = Source::new(&old_text, Language::C);
-        let new = Source::new(&new_text, Language::C);
+        let old = SourceText::new(&old_text, Language::C);
+        let new = SourceText::new(&new_text, Language::C);
 
         let mut changed = Self {
             commit,
@@ -139,12 +139,12 @@ impl<'a> ChangedNames<'a> {
         Ok(changed)
     }
 
-    fn add_names(&mut self, source: &Source<'_>, lines: &Range<usize>) {
+    fn add_names(&mut self, source: &SourceText<'_>, lines: &Range<usize>) {
         if lines.is_empty() {
             return;
         }
         for at in statements(source, lines) {
-            if source.tokens[at].kind != Kind::Word {
+            if source.tokens[at].kind != TokenKind::Word {
                 continue;
             }
             let name = source.raw(at);
@@ -168,7 +168,7 @@ fn names_in_error(message: &str, line: Option<FailingLine<'_>>) -> Names {
         .collect();
 
     if let Some(FailingLine { text, number, .. }) = line {
-        let source = Source::new(text, Language::C);
+        let source = SourceText::new(text, Language::C);
         for at in statements(&source, &(number.saturating_sub(1)..number)) {
             names.insert(source.raw(at).to_vec());
         }
@@ -177,7 +177,7 @@ fn names_in_error(message: &str, line: Option<FailingLine<'_>>) -> Names {
 }
 
 /// The indexes of the tokens of the statements that these lines, from 0, belong to.
-fn statements(source: &Source<'_>, lines: &Range<usize>) -> Range<usize> {
+fn statements(source: &SourceText<'_>, lines: &Range<usize>) -> Range<usize> {
     let bytes = line_start(source.text, lines.start)..line_start(source.text, lines.end);
     let tokens = source.tokens_in(&bytes);
     let is_boundary = |at: &usize| {

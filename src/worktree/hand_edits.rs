@@ -22,7 +22,7 @@ pub struct ChangedFiles {
 }
 
 /// A path whose file may have changed.
-struct Candidate<'a> {
+struct SuspectPath<'a> {
     path: &'a TreePath,
     tracked: Option<&'a Tracked>,
 }
@@ -98,11 +98,11 @@ impl Worktree {
         let mut candidates = Vec::with_capacity(self.state.files.len());
         for (path, tracked) in &self.state.files {
             let tracked = Some(tracked);
-            candidates.push(Candidate { path, tracked });
+            candidates.push(SuspectPath { path, tracked });
         }
         for path in pending {
             let tracked = None;
-            candidates.push(Candidate { path, tracked });
+            candidates.push(SuspectPath { path, tracked });
         }
 
         let folder = OpenFolder::new(&self.folder);
@@ -114,7 +114,7 @@ impl Worktree {
     }
 
     /// Reads a file, unless its metadata shows that it is as tracked.
-    fn reread(&self, folder: &OpenFolder, candidate: &Candidate<'_>) -> Result<Option<Reread>> {
+    fn reread(&self, folder: &OpenFolder, candidate: &SuspectPath<'_>) -> Result<Option<Reread>> {
         let stat = folder.stat(candidate.path);
         if let Some(tracked) = candidate.tracked
             && tracked.stat == stat

@@ -11,7 +11,7 @@ use super::folder::Worktree;
 use super::state::UnseenRules;
 use crate::diagnostic::Result;
 use crate::git::folder;
-use crate::git::ignore::{self, IgnoreRules, Level};
+use crate::git::ignore::{self, IgnoreRules, PathLevel};
 use crate::project::WORK;
 use crate::source::SourceTree;
 use crate::sys::fs;
@@ -269,8 +269,8 @@ impl OuterRules {
         Ok(Self { rules, prefix })
     }
 
-    fn verdict(&self, level: Level<'_>) -> Option<bool> {
+    fn verdict(&self, level: PathLevel<'_>) -> Option<bool> {
         let path = &format!("{}{}", self.prefix, level.path);
-        self.rules.verdict(Level { path, ..level })
+        self.rules.verdict(PathLevel { path, ..level })
     }
 }

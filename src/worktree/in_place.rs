@@ -21,7 +21,7 @@ pub const PROOF_INTERRUPTED: &str = "a proof in place was interrupted: the tree 
 
 const LAYOUT: Layout = Layout::new("fixstack proof snapshot 1");
 
-type Files = BTreeMap<TreePath, Option<Entry>>;
+type FilesByPath = BTreeMap<TreePath, Option<Entry>>;
 
 impl Worktree {
     /// Whether a proof has changed the folder, and has not yet put it back.
@@ -74,7 +74,7 @@ impl Worktree {
 
     /// Writes the files even where they are right already, so that a build remakes whatever it
     /// made, or half made, from any of them.
-    fn rewrite(&mut self, files: &Files) -> Result<Option<Diagnostic>> {
+    fn rewrite(&mut self, files: &FilesByPath) -> Result<Option<Diagnostic>> {
         // This takes in what a killed write had done.
         self.hand_edits()?;
         let mut displaced = Vec::new();

@@ -49,7 +49,7 @@ pub struct Update<'a> {
 
 /// How the folder stands to the wanted tree.
 #[derive(Default)]
-struct Comparison<'a> {
+struct FolderComparison<'a> {
     updates: Vec<Update<'a>>,
     /// The hand edits that have made a file just what is wanted.
     already_made: Vec<Update<'a>>,
@@ -124,8 +124,8 @@ impl Worktree {
         tree: &'a Tree,
         mut edits: HandEdits,
         on_edit: OnEdit,
-    ) -> Result<Comparison<'a>> {
-        let mut comparison = Comparison::default();
+    ) -> Result<FolderComparison<'a>> {
+        let mut comparison = FolderComparison::default();
         let is_empty = fs::is_empty_folder(&self.folder);
 
         for (path, tracked, entry) in join(self.state.files.iter(), tree.iter()) {

@@ -70,6 +70,28 @@ fn no_function_takes_a_mutable_report() {
 }
 
 #[test]
+fn no_two_types_share_a_name() {
+    let mut homes = BTreeMap::new();
+    for (module, text) in sources() {
+        if module.contains("tests") {
+            continue;
+        }
+        for item in syn::parse_file(&text).unwrap().items {
+            let name = match item {
+                syn::Item::Struct(item) => item.ident.to_string(),
+                syn::Item::Enum(item) => item.ident.to_string(),
+                syn::Item::Type(item) => item.ident.to_string(),
+                _ => continue,
+            };
+            if !["Args", "Result"].contains(&name.as_str()) {
+                let other = homes.insert(name.clone(), module.clone());
+                assert_eq!(other, None, "{module} has a type {name} too");
+            }
+        }
+    }
+}
+
+#[test]
 fn only_the_migration_asks_for_the_rules_of_format_1() {
     let implementations = ["patch::unified::apply", "stack::merge::file", "stack::part"];
     for (module, text) in sources() {

@@ -47,6 +47,7 @@ fn an_edit_that_conflicts_with_a_pull_gets_markers_and_is_captured_once_resolved
     s.line_fix(2, "a", 15, "theirs", UNTESTED);
 
     s.exits(1, "capture 2").says("a has conflict markers");
+    assert_eq!(s.ok("status").json["status"]["unresolved"][0], "a");
     assert_contains(
         &s.tree("a"),
         "theirs\n=======\nmine\n>>>>>>> your uncaptured edit",

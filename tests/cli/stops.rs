@@ -269,6 +269,22 @@ fn a_port_to_a_file_with_an_earlier_edit_leaves_that_edit_uncaptured() {
 }
 
 #[test]
+fn a_port_that_renames_a_file_leaves_its_earlier_edit_uncaptured() {
+    for command in ["bump --continue", "capture 1"] {
+        let s = stopped_with_an_earlier_edit("");
+        s.sh("rm .fixstack/tree/x");
+        s.edit("z", &lines(&[(9, "ported"), (20, "mine")]));
+
+        let run = s.ok(command);
+
+        assert_eq!(run.each("files"), r#"["x","z"]"#);
+        assert_contains(&s.read("patches/1.patch"), "+ported");
+        assert_lacks(&s.read("patches/1.patch"), "mine");
+        assert_eq!(s.tree("z"), lines(&[(9, "ported"), (20, "mine")]));
+    }
+}
+
+#[test]
 fn a_port_next_to_a_later_fix_stops_that_fix() {
     let plain = lines(&[]);
     let s = Sandbox::new(&[("a", &plain), ("x", &plain)]);

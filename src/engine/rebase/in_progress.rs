@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::intent::{Intent, RebaseKind, Request};
 use super::pass::{Combination, Pass, PassInput, PinnedProject};
-use super::state::{Decision, Progress, RebaseState, Subject};
+use super::state::{Decision, RebaseProgress, RebaseState, Subject};
 use super::{lost_pin, pause, renumber, stack_edit};
 use crate::diagnostic::Result;
 use crate::engine::log;
@@ -61,7 +61,7 @@ impl<'a> Rebase<'a> {
         let state = RebaseState {
             request,
             files: BTreeMap::new(),
-            progress: Progress::default(),
+            progress: RebaseProgress::default(),
             tree_before,
             set_aside: Vec::new(),
             last_operation: 0,

@@ -15,7 +15,7 @@ use crate::model::manifest::Manifest;
 use crate::model::pins::{Pins, SourceKind};
 use crate::model::{CommitId, FixId};
 use crate::project::Project;
-use crate::stack::lines::hunks::HunkLine;
+use crate::stack::lines::hunks::DeltaLine;
 use crate::verify::build_options::BuildOptions;
 use crate::worktree::View;
 
@@ -66,7 +66,7 @@ pub enum Intent {
     Move {
         from: FixId,
         to: FixId,
-        lines: BTreeSet<HunkLine>,
+        lines: BTreeSet<DeltaLine>,
         /// Whether `from` goes, since it was only there to hold these hunks.
         removes_giver: bool,
         /// The hunks as the user named them, for the log.

@@ -4,7 +4,6 @@
 //! `a.c`, and makes the change in `b.c`. That edit is the fix now.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::slice;
 
 use itertools::Itertools;
 
@@ -16,9 +15,10 @@ use crate::engine::work_tree::uncaptured::PathSelection;
 use crate::model::FixId;
 use crate::model::verdict::Outcome;
 use crate::stack::Item;
-use crate::tree::{Change, FileContent, TreePath};
+use crate::text::rename;
+use crate::tree::{Change, Delta, FileContent, TreePath};
 use crate::worktree::snapshot::{StoredFile, UncapturedEdit};
-use crate::worktree::{MergedEdits, Worktree, snapshot};
+use crate::worktree::{MergedEdits, Worktree};
 
 /// Who is to have the edits.
 #[derive(Default)]
@@ -53,12 +53,12 @@ impl Unclaimed {
 /// The edits that the user has made since the command stopped, in files that are not open.
 #[derive(Default)]
 pub(super) struct EditsOfStop {
-    /// An edit on top of an earlier one has that one's result as its base.
-    edits: Vec<UncapturedEdit>,
+    /// Each edit without the earlier edit of its file, as a change to the tree that we wrote.
+    changes: Vec<Change>,
     /// The earlier edits in the same files, as they stand on the stopped tree.
     earlier: Vec<UncapturedEdit>,
     /// The files in which the edit of the stop cannot be told from an earlier one. Each has both.
-    tangled: Vec<UncapturedEdit>,
+    tangled: Vec<Change>,
 }
 
 impl EditsOfStop {
@@ -66,9 +66,8 @@ impl EditsOfStop {
         let state = &rebase.state;
         let mut paths = rebase.worktree.uncaptured()?;
         paths.retain(|path| state.progress.open.iter().all(|open| open.path != *path));
-        let mut found = Self::default();
         if paths.is_empty() {
-            return Ok(found);
+            return Ok(Self::default());
         }
 
         let pass = rebase.pass()?;
@@ -76,6 +75,7 @@ impl EditsOfStop {
         let made_on = &in_tree.old.tree;
         let mut written = in_tree.carried.shown();
         let edits = snapshots::read_edits_of(&written, rebase.workspace, &rebase.worktree, &paths)?;
+        let all: Delta = edits.iter().map(UncapturedEdit::change).collect();
         for edit in &edits {
             written.set(edit.file.path.clone(), edit.change().before);
         }
@@ -85,36 +85,44 @@ impl EditsOfStop {
         let at_stop = MergedEdits::new(&stayed, made_on, &written)?.tree;
         // A run that was killed may have put back the edits that were set aside.
         let put_back = MergedEdits::new(&state.set_aside, made_on, &at_stop)?.tree;
+        let since_stop: Delta = all
+            .iter()
+            .filter(|change| change.after.as_ref() != put_back.get(&change.path))
+            .map(|change| at_stop.change(&change.path, change.after.clone()))
+            .collect();
 
-        for edit in edits {
-            let Change {
-                path,
-                before,
-                after,
-            } = edit.change();
-            let with_earlier = at_stop.get(&path);
-            if after.as_ref() == with_earlier || after.as_ref() == put_back.get(&path) {
+        // The edits are merged as one change, so that a file which the user has renamed is followed.
+        let alone = pass.merger.merge(&since_stop, &at_stop, &written)?;
+        let is_tangled = |path: &TreePath| {
+            let mut conflicts = alone.conflicts.iter();
+            conflicts.any(|conflict| conflict.path == *path || conflict.origin == *path)
+        };
+
+        let mut found = Self::default();
+        for Change { path, before, .. } in &since_stop {
+            if is_tangled(path) {
+                found.tangled.extend(all.get(path).cloned());
                 continue;
             }
-            let since_stop = UncapturedEdit {
-                file: edit.file.clone(),
-                base: FileContent::of(with_earlier)?,
-            };
-
-            if with_earlier != before.as_ref() {
-                let alone = MergedEdits::new(slice::from_ref(&since_stop), &written, &written)?;
-                if alone.failed_paths().next().is_some() {
-                    found.tangled.push(edit);
-                    continue;
-                }
+            found.changes.extend(alone.delta.get(path).cloned());
+            if before.as_ref() != written.get(path) {
                 found.earlier.push(UncapturedEdit {
-                    file: StoredFile::new(&path, with_earlier)?,
-                    base: edit.base,
+                    file: StoredFile::new(path, before.as_ref())?,
+                    base: FileContent::of(written.get(path))?,
                 });
             }
-            found.edits.push(since_stop);
         }
         Ok(found)
+    }
+
+    /// The new names of the files that the user has renamed.
+    fn new_names(&self) -> Result<BTreeSet<TreePath>> {
+        let delta: Delta = self.changes.iter().cloned().collect();
+        let mut names = BTreeSet::new();
+        for deleted in delta.iter().filter(|change| change.after.is_none()) {
+            names.extend(rename::successor(&delta, &deleted.path)?);
+        }
+        Ok(names)
     }
 
     /// A tangled file may hold a port, or more of the earlier work. One that the user names goes to
@@ -126,21 +134,21 @@ impl EditsOfStop {
         selection: Option<&PathSelection>,
     ) -> Result<Option<Diagnostic>> {
         let warn = |message: String| rebase.workspace.context.warn(Diagnostic::finding(message));
-        let is_named = |edit: &mut UncapturedEdit| {
-            selection.is_some_and(|it| !it.named().is_empty() && it.covers(&edit.file.path))
+        let is_named = |edit: &mut Change| {
+            selection.is_some_and(|it| !it.named().is_empty() && it.covers(&edit.path))
         };
         for edit in self.tangled.extract_if(.., is_named) {
-            let path = &edit.file.path;
+            let path = &edit.path;
             warn(format!(
                 "your edit of {path} from before the stop is captured too"
             ));
-            self.edits.push(edit);
+            self.changes.push(edit);
         }
         if self.tangled.is_empty() || rebase.worktree.view().editing.is_some() {
             return Ok(None);
         }
 
-        let files = listing(self.tangled.iter().map(|edit| &edit.file.path));
+        let files = listing(self.tangled.iter().map(|edit| &edit.path));
         let message = format!("your edits of {files} cannot be told from those before the stop");
         for open in &rebase.state.progress.open {
             let Item::Fix(id) = open.item else {
@@ -172,7 +180,7 @@ pub(super) fn takers(
     selection: Option<&PathSelection>,
 ) -> Result<Takers> {
     let state = &rebase.state;
-    let paths = of_stop.edits.iter().map(|edit| edit.file.path.clone());
+    let paths = of_stop.changes.iter().map(|edit| edit.path.clone());
     let mut paths: BTreeSet<TreePath> = paths.collect();
 
     let mut takers = Takers::default();
@@ -191,7 +199,8 @@ pub(super) fn takers(
     // A new file may be anything, so it counts only for a fix that would otherwise be given up.
     let is_tracked = |path: &TreePath| rebase.worktree.written(path).is_some();
     let has_only_new_files = !paths.iter().any(is_tracked);
-    paths.retain(|path| has_only_new_files || is_tracked(path));
+    let new_names = of_stop.new_names()?;
+    paths.retain(|path| has_only_new_files || is_tracked(path) || new_names.contains(path));
 
     let mut fixes = BTreeSet::new();
     for waiting in &state.progress.waiting {
@@ -255,11 +264,15 @@ pub(super) fn give_to(
     let shown = carried.shown();
 
     // Other resolutions may have changed a file since the user got it.
-    let is_given = |edit: &&UncapturedEdit| paths.contains(&edit.file.path);
-    let edits: Vec<UncapturedEdit> = of_stop.edits.iter().filter(is_given).cloned().collect();
-    let merged = MergedEdits::new(&edits, &shown, &shown)?;
-    if merged.failed_paths().next().is_some() {
-        let files = listing(merged.failed_paths());
+    let given = of_stop.changes.iter().filter(|it| paths.contains(&it.path));
+    let given: Delta = given.cloned().collect();
+    let mut written = shown.clone();
+    for change in &given {
+        written.set(change.path.clone(), change.before.clone());
+    }
+    let merged = pass.merger.merge(&given, &written, &shown)?;
+    if !merged.conflicts.is_empty() {
+        let files = listing(merged.conflict_paths());
         let message = format!("your edits of {files} conflict with a later fix than {id}");
         let help = "take them out of the tree for now, and capture them once the command is done";
         return Err(Diagnostic::finding(message).help(help));
@@ -272,12 +285,11 @@ pub(super) fn give_to(
         .filter(|it| it.outcome <= Outcome::Review)
     {
         if step.fix.id == id {
-            let change = shown.diff(&merged.tree);
             let own = &step.merged.delta;
 
             // A port may lie next to a later fix's lines. That fix then stops in its turn.
             let with_own = before.with(own);
-            let mut moved = pass.merger.merge(&change, &shown, &with_own)?;
+            let mut moved = pass.merger.merge(&merged.delta, &shown, &with_own)?;
             moved.settle_touching_changes()?;
             if !moved.conflicts.is_empty() {
                 let files = listing(moved.conflict_paths());
@@ -297,8 +309,11 @@ pub(super) fn give_to(
             };
             let progress = &mut rebase.state.progress;
             progress.decided.insert(Subject::fix(id), decision);
-            progress.to_adopt.extend(snapshot::files_of(&edits));
-            let earlier = of_stop.earlier.iter().filter(is_given);
+            for path in given.paths() {
+                progress.to_adopt.push(rebase.worktree.stored(path)?);
+            }
+            let earlier = of_stop.earlier.iter();
+            let earlier = earlier.filter(|edit| paths.contains(&edit.file.path));
             rebase.state.set_aside.extend(earlier.cloned());
             break;
         }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::in_progress::Rebase;
 use super::other_edits::{self, EditsOfStop, Takers, Unclaimed};
-use super::state::{Decision, Open, Progress, StoredChange, Subject, Waiting};
+use super::state::{Decision, Open, RebaseProgress, StoredChange, Subject, Waiting};
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::engine::work_tree::tree_history;
 use crate::engine::work_tree::uncaptured::PathSelection;
@@ -98,7 +98,7 @@ pub(super) fn take(rebase: &mut Rebase<'_>, accepted: Accepted<'_>) -> Result<Ve
 
     // Until each edit has its fix, the fixes that may be meant stay open, with their files as the
     // user has left them.
-    let Progress { open, to_adopt, .. } = &mut rebase.state.progress;
+    let RebaseProgress { open, to_adopt, .. } = &mut rebase.state.progress;
     let is_unsettled = |open: &Open| unclaimed.as_ref().is_some_and(|it| it.is_for(&open.item));
     open.retain(is_unsettled);
     to_adopt.retain(|file| open.iter().all(|open| open.path != file.path));

@@ -25,7 +25,7 @@ pub struct RebaseState {
     pub request: Request,
     /// The project's files when the rebase began. The user may edit records to fit the new pin.
     pub files: BTreeMap<String, FileContent>,
-    pub progress: Progress,
+    pub progress: RebaseProgress,
     /// The work tree when the rebase began, with the edits that a capture took from it.
     pub tree_before: Snapshot,
     /// The uncaptured edits whose files a conflict has needed. They come back at the end.
@@ -36,7 +36,7 @@ pub struct RebaseState {
 
 /// How far the user has got.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Progress {
+pub struct RebaseProgress {
     pub decided: BTreeMap<Subject, Decision>,
     /// The fixes whose outcome `review` the user has accepted.
     pub reviewed: BTreeSet<FixId>,

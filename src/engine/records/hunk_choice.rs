@@ -13,7 +13,7 @@ use crate::model::fix::Fix;
 use crate::stack::Stack;
 use crate::stack::lines::hunk_names::HunkName;
 use crate::stack::lines::hunks;
-use crate::stack::lines::hunks::{HunkLine, lines_of};
+use crate::stack::lines::hunks::{DeltaLine, lines_of};
 use crate::stack::step::Step;
 
 /// The step of the fix that has the hunks, if the other fix can take them.
@@ -40,7 +40,7 @@ pub fn chosen_lines(
     giver: &Step,
     typed_hunks: &[String],
     files: &[PathBuf],
-) -> Result<BTreeSet<HunkLine>> {
+) -> Result<BTreeSet<DeltaLine>> {
     let all = hunks::of_delta(&giver.delta)?;
     let names = stack.hunk_names(giver)?;
     let lacks = |what: String, option: &str| {
@@ -59,7 +59,7 @@ pub fn chosen_lines(
             return Err(lacks(format!("hunk {name}"), "--hunks").into());
         };
 
-        let mut lines: Vec<HunkLine> = lines_of(index, &all[index]).collect();
+        let mut lines: Vec<DeltaLine> = lines_of(index, &all[index]).collect();
         if let Some(range) = parts.next() {
             let Some(some) = line_range(range).and_then(|range| lines.get(range)) else {
                 return Err(lacks(format!("lines `{range}` in hunk {name}"), "--lines").into());

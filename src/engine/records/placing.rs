@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::{Diagnostic, Result};
 use crate::model::FixId;
-use crate::model::order::{self, Placement};
+use crate::model::order::{self, FixPlacement};
 use crate::model::yaml::Document;
 use crate::project::{Changes, Project};
 
@@ -82,7 +82,7 @@ fn documents(project: &Project, wanted: &[FixId], moved: Option<FixId>) -> Resul
     };
 
     let mut documents = Vec::new();
-    for Placement { id, after } in order::placements(wanted, is_placed) {
+    for FixPlacement { id, after } in order::placements(wanted, is_placed) {
         let fix = project.fix(id)?;
         if fix.record.after == after {
             continue;

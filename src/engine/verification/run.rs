@@ -19,7 +19,7 @@ use crate::stack::step::Step;
 use crate::tree::TreePath;
 use crate::verify::build::BuildReport;
 use crate::verify::build_options::BuildOptions;
-use crate::verify::proof::{InPlace, ProofReport, Prover, Subject};
+use crate::verify::proof::{InPlace, ProofReport, ProofSubject, Prover};
 use crate::verify::test::TestReport;
 use crate::verify::{self, BuildFolder, Building, Results, Scratch, Setup, TestJob, Trust};
 use crate::worktree::snapshot::{self, StoredFile};
@@ -178,7 +178,7 @@ fn prove(
             Some(globs) => test_paths::filter(Some(globs))?,
             None => shared_paths.clone(),
         };
-        subjects.push(Subject {
+        subjects.push(ProofSubject {
             step,
             test_paths,
             jobs,

@@ -2,13 +2,15 @@
 
 use std::path::Path;
 
+use super::snapshots;
 use crate::diagnostic::{Diagnostic, Place, Result, listing};
+use crate::engine::workspace::Workspace;
 use crate::model::FixId;
 use crate::model::fix::Fix;
 use crate::stack::merge::Merger;
 use crate::sys::fs;
-use crate::text::merge::new_conflict;
-use crate::tree::{Delta, Tree, content};
+use crate::text::merge::{first_conflict, new_conflict};
+use crate::tree::{Change, Delta, Tree, TreePath, content};
 use crate::worktree::Worktree;
 
 pub fn refuse_retired(fix: &Fix) -> Result<()> {
@@ -22,9 +24,7 @@ pub fn refuse_retired(fix: &Fix) -> Result<()> {
 /// Fails if a change adds conflict markers to a file. The files lie in `folder`.
 pub fn refuse_markers(delta: &Delta, folder: &Path) -> Result<()> {
     for change in delta {
-        let before = content(change.before.as_ref())?;
-        let after = content(change.after.as_ref())?;
-        if let Some(line) = new_conflict(&after, &before) {
+        if let Some(line) = new_marker(change)? {
             let file = folder.join(change.path.as_str());
             return Err(
                 Diagnostic::finding(format!("{} has conflict markers", change.path))
@@ -34,6 +34,36 @@ pub fn refuse_markers(delta: &Delta, folder: &Path) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Those of the edited files that have gained conflict markers.
+pub fn with_markers(
+    workspace: &Workspace,
+    worktree: &Worktree,
+    edited: &[TreePath],
+) -> Result<Vec<TreePath>> {
+    // Only a file with markers is worth a search for the version that we wrote.
+    let mut candidates = Vec::new();
+    for path in edited {
+        if first_conflict(&content(worktree.read(path)?.as_ref())?).is_some() {
+            candidates.push(path);
+        }
+    }
+
+    let mut marked = Vec::new();
+    for edit in snapshots::read_edits(workspace, worktree, candidates)? {
+        if new_marker(&edit.change())?.is_some() {
+            marked.push(edit.file.path);
+        }
+    }
+    Ok(marked)
+}
+
+/// The line of the first conflict that a change adds.
+fn new_marker(change: &Change) -> Result<Option<usize>> {
+    let before = content(change.before.as_ref())?;
+    let after = content(change.after.as_ref())?;
+    Ok(new_conflict(&after, &before))
 }
 
 /// Fails if the tree has work that `edit` began for another fix than `next`, and that would end up

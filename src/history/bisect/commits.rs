@@ -17,7 +17,7 @@ use crate::source::{SourceView, Sources};
 use crate::stack::Stack;
 use crate::stack::carry::commits::{CommitCarrier, MovedPin};
 use crate::stack::carry::landing::Landings;
-use crate::stack::layer::Layer;
+use crate::stack::layer::ForkLayer;
 use crate::stack::merge::Merger;
 use crate::tree::Tree;
 
@@ -46,7 +46,7 @@ struct MovingPin<'a> {
 }
 
 struct MovingFork<'a> {
-    layer: &'a Layer,
+    layer: &'a ForkLayer,
     /// The locked commit at which the fork left the source.
     base: &'a CommitId,
     source_pin: Option<CommitId>,
@@ -226,7 +226,7 @@ impl<'a> UpstreamCommits<'a> {
     }
 
     /// The layer with the fork at a commit, whose tree is `head`.
-    fn layer_at(&self, fork: &MovingFork<'_>, id: &CommitId, head: Tree) -> Result<Layer> {
+    fn layer_at(&self, fork: &MovingFork<'_>, id: &CommitId, head: Tree) -> Result<ForkLayer> {
         let layer = fork.layer;
         let merged = match &fork.source_pin {
             Some(source_pin) => self.sources.merge_base(id, source_pin)?,
@@ -244,7 +244,13 @@ impl<'a> UpstreamCommits<'a> {
             _ => layer.base.clone(),
         };
         let filter = layer.filter.clone();
-        Ok(Layer::new(&layer.name, base, head, filter, BTreeMap::new()))
+        Ok(ForkLayer::new(
+            &layer.name,
+            base,
+            head,
+            filter,
+            BTreeMap::new(),
+        ))
     }
 
     /// The commits that records name, as far as the point has them.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::syntax::lexer::{Kind, Source, Syntax, Token};
+use crate::syntax::lexer::{SourceText, Syntax, Token, TokenKind};
 use crate::text::lines;
 
 /// One call, such as `set(NAME value)`.
@@ -69,7 +69,7 @@ fn words(text: &str) -> Vec<Range<usize>> {
     };
 
     // The lexer starts a comment only after a space, and CMake anywhere.
-    let mut tokens = Source::new(bytes, Syntax::CMake).tokens;
+    let mut tokens = SourceText::new(bytes, Syntax::CMake).tokens;
     let mut comment_end = 0;
     tokens.retain(|token| {
         if is_sign(token, b"#") {
@@ -78,8 +78,9 @@ fn words(text: &str) -> Vec<Range<usize>> {
         token.span.start >= comment_end
     });
 
-    let stands_alone =
-        |token: &Token| token.kind == Kind::Quoted || is_sign(token, b"(") || is_sign(token, b")");
+    let stands_alone = |token: &Token| {
+        token.kind == TokenKind::Quoted || is_sign(token, b"(") || is_sign(token, b")")
+    };
     let are_joined = |one: &Token, next: &Token| {
         one.span.end == next.span.start && !stands_alone(one) && !stands_alone(next)
     };

@@ -8,7 +8,7 @@ use crate::import::importer::Importer;
 use crate::model::features::Features;
 use crate::model::resolution;
 use crate::stack::layer::LayerStep;
-use crate::stack::lines::hunks::{self, Hunk};
+use crate::stack::lines::hunks::{self, DeltaHunk};
 use crate::stack::merge::Conflict;
 use crate::text::merge::Side;
 use crate::tree::{Change, Delta, Entry, TreePath};
@@ -178,7 +178,7 @@ fn resolved(conflict: &Conflict, copy: &Entry) -> Result<Option<Entry>> {
     };
 
     let conflicts = text.local_conflict_lines();
-    let touches_a_conflict = |hunk: &&Hunk| {
+    let touches_a_conflict = |hunk: &&DeltaHunk| {
         let Some(region) = &hunk.region else {
             return false;
         };

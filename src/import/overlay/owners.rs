@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::blame::{CopiedFile, HostBlame, Owner, RecordsFor};
+use super::blame::{BlamedOwner, CopiedFile, HostBlame, RecordsFor};
 use super::records::{OwnedFile, OwnedHunk};
 use crate::diagnostic::Result;
 use crate::import::attribute::{self, Attributor, Basis, OwningEntry};
@@ -53,11 +53,11 @@ pub(super) fn find<'a>(
         for (hunk, entry) in hunks.iter_mut().zip(explaining) {
             let entry = match &hunk.owner {
                 _ if records_for == RecordsFor::Entries => entry,
-                Owner::Undone { commit, .. } => reverting(entries, commit),
+                BlamedOwner::Undone { commit, .. } => reverting(entries, commit),
                 _ => entry.filter(|entry| !written.is_of_another_commit(entry, hunk)),
             };
             if let Some(entry) = entry {
-                hunk.owner = Owner::Entry(entry.id);
+                hunk.owner = BlamedOwner::Entry(entry.id);
                 hunk.basis = Some(entry.basis);
             } else if records_for == RecordsFor::Entries {
                 hunk.disown();
@@ -96,7 +96,7 @@ fn blamed_hunks(blame: Option<&HostBlame<'_>>, file: &CopiedFile<'_>) -> Result<
         Some(blame) => blame.owners(file)?,
         None => {
             let hunks = hunks::of_change(file.change)?.into_iter();
-            hunks.map(|hunk| (hunk, Owner::Nobody)).collect()
+            hunks.map(|hunk| (hunk, BlamedOwner::Nobody)).collect()
         }
     };
     Ok(owners.into_iter().map(OwnedHunk::of_history).collect())

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::blame::{CopiedFile, HostBlame, Owner};
+use super::blame::{BlamedOwner, CopiedFile, HostBlame};
 use super::folders::OverlayFolder;
 use super::host_requests::HostRequests;
 use crate::diagnostic::{Diagnostic, Result, count};
@@ -16,7 +16,7 @@ use crate::model::scalars::Strings;
 use crate::model::upstream::{Status, Upstream};
 use crate::model::{CommitId, FixId};
 use crate::patch::unified;
-use crate::stack::lines::hunks::{self, Hunk};
+use crate::stack::lines::hunks::{self, DeltaHunk};
 use crate::tree::{Change, Delta};
 
 /// An overlay's change to one file, with the owner of each hunk.
@@ -26,8 +26,8 @@ pub(super) struct OwnedFile<'a> {
 }
 
 pub(super) struct OwnedHunk {
-    pub hunk: Hunk,
-    pub owner: Owner,
+    pub hunk: DeltaHunk,
+    pub owner: BlamedOwner,
     pub basis: Option<Basis>,
     /// The index of the host's commit that wrote it, if that is known.
     pub commit: Option<usize>,
@@ -36,7 +36,7 @@ pub(super) struct OwnedHunk {
 /// What one record holds. An owner with hunks for several sets of features gets one for each.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 struct Share {
-    owner: Owner,
+    owner: BlamedOwner,
     features: Features,
 }
 
@@ -55,11 +55,11 @@ impl<'a> OwnedFile<'a> {
 }
 
 impl OwnedHunk {
-    pub fn of_history((hunk, owner): (Hunk, Owner)) -> Self {
+    pub fn of_history((hunk, owner): (DeltaHunk, BlamedOwner)) -> Self {
         let (basis, commit) = match owner {
-            Owner::Commit(index) => (Some(Basis::Commit), Some(index)),
-            Owner::Undone { .. } => (Some(Basis::Undoing), None),
-            Owner::Entry(_) | Owner::Nobody => (None, None),
+            BlamedOwner::Commit(index) => (Some(Basis::Commit), Some(index)),
+            BlamedOwner::Undone { .. } => (Some(Basis::Undoing), None),
+            BlamedOwner::Entry(_) | BlamedOwner::Nobody => (None, None),
         };
         Self {
             hunk,
@@ -71,7 +71,7 @@ impl OwnedHunk {
 
     /// Leaves the hunk to the record for what nothing explains.
     pub fn disown(&mut self) {
-        self.owner = Owner::Nobody;
+        self.owner = BlamedOwner::Nobody;
         self.basis = None;
     }
 }
@@ -137,7 +137,7 @@ impl RecordWriter<'_> {
         let mut ids = BTreeMap::new();
         let mut next = importer.project.next_id();
         for entry in self.entries {
-            let owner = Owner::Entry(entry.number);
+            let owner = BlamedOwner::Entry(entry.number);
             let mut shares = stages.iter();
             let first = shares.find(|(share, stage)| share.owner == owner && **stage == 0);
             let share = first.map(|(share, _)| share.clone()).unwrap_or(Share {
@@ -189,15 +189,15 @@ impl RecordWriter<'_> {
 
     fn record(&self, importer: &Importer<'_>, id: FixId, share: &Share) -> Result<Record> {
         let record = match &share.owner {
-            Owner::Entry(number) => {
+            BlamedOwner::Entry(number) => {
                 let mut entries = self.entries.iter();
                 entries.find(|entry| entry.number == *number).map(of_entry)
             }
-            Owner::Commit(index) => self.blame.map(|blame| {
+            BlamedOwner::Commit(index) => self.blame.map(|blame| {
                 commits::record(&blame.history.commits[*index].commit, &share.features)
             }),
-            Owner::Undone { commit, .. } => Some(of_undone(importer, commit)?),
-            Owner::Nobody => None,
+            BlamedOwner::Undone { commit, .. } => Some(of_undone(importer, commit)?),
+            BlamedOwner::Nobody => None,
         };
         Ok(record.unwrap_or_else(|| of_leftover(importer, id)))
     }

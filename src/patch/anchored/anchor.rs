@@ -1,6 +1,6 @@
 //! The subject of an edit, in the form in which it is searched for.
 
-use super::operation::Operation;
+use super::operation::EditOperation;
 use crate::diagnostic::Result;
 use crate::syntax::lexer::Syntax;
 use crate::syntax::outline::Selector;
@@ -15,16 +15,16 @@ pub enum Anchor {
 }
 
 impl Anchor {
-    pub fn new(operation: Operation, subject: &str, syntax: Syntax) -> Result<Self> {
+    pub fn new(operation: EditOperation, subject: &str, syntax: Syntax) -> Result<Self> {
         Ok(match operation {
-            Operation::Include => Self::Header,
-            Operation::DeleteFunction => Self::Function(Selector::new(subject, syntax)?),
-            Operation::Replace | Operation::InsertBefore | Operation::InsertAfter => {
+            EditOperation::Include => Self::Header,
+            EditOperation::DeleteFunction => Self::Function(Selector::new(subject, syntax)?),
+            EditOperation::Replace | EditOperation::InsertBefore | EditOperation::InsertAfter => {
                 Self::Code(Pattern::new(subject, syntax)?)
             }
-            Operation::ReplaceComment | Operation::RewordComment | Operation::AppendComment => {
-                Self::Comment(Phrase::new(subject)?)
-            }
+            EditOperation::ReplaceComment
+            | EditOperation::RewordComment
+            | EditOperation::AppendComment => Self::Comment(Phrase::new(subject)?),
         })
     }
 

@@ -5,13 +5,13 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 use super::layout::{self, Margin};
-use super::operation::Operation;
+use super::operation::EditOperation;
 use super::python_layout;
 use super::reach::Reach;
 use super::refusal::{Refusal, Tried};
 use super::replacement::Replacement;
-use super::template::Template;
-use crate::syntax::lexer::{Source, Syntax};
+use super::template::EditTemplate;
+use crate::syntax::lexer::{SourceText, Syntax};
 use crate::syntax::matcher::TokenMatch;
 use crate::syntax::outline::Outline;
 use crate::syntax::pattern::Pattern;
@@ -24,11 +24,11 @@ pub fn replacements(
     outline: &Outline<'_>,
     scope: &Range<usize>,
     pattern: &Pattern,
-    operation: Operation,
+    operation: EditOperation,
     with: &str,
 ) -> Tried<Vec<Replacement>> {
     let source = &outline.source;
-    let template = Template::new(with);
+    let template = EditTemplate::new(with);
     // A `$name` inside a literal of the pattern captures only when literals are searched.
     if !template.captures().all(|name| pattern.captures(name)) {
         return Ok(Vec::new());
@@ -39,8 +39,8 @@ pub fn replacements(
     let mut replacements: Vec<Replacement> = Vec::new();
     for found in &pattern.find_all(source, scope)? {
         let mut replacement = match operation {
-            Operation::InsertBefore => editor.insert_before(found),
-            Operation::InsertAfter => editor.insert_after(found),
+            EditOperation::InsertBefore => editor.insert_before(found),
+            EditOperation::InsertAfter => editor.insert_after(found),
             _ => editor.replace(found),
         };
         replacement.matched = source.span(&found.tokens);
@@ -52,7 +52,7 @@ pub fn replacements(
             lone_statements,
         };
         replacement.doubt = reach.check(operation, &replacement).err();
-        if operation == Operation::Replace && editor.has_form_of_result(pattern, found) {
+        if operation == EditOperation::Replace && editor.has_form_of_result(pattern, found) {
             let reason = "matches code that has the form of its result already";
             let help = "retire the fix if that is the result, or else spell the code out";
             replacement.doubt = Some(Refusal::new(replacement.matched.start, reason, help));
@@ -70,9 +70,9 @@ pub fn replacements(
 /// The text that an edit writes, and the source that it is written into.
 struct CodeEditor<'a> {
     outline: &'a Outline<'a>,
-    source: &'a Source<'a>,
+    source: &'a SourceText<'a>,
     with: &'a str,
-    template: &'a Template,
+    template: &'a EditTemplate,
     /// `with` on its own.
     added: Outline<'a>,
     /// `with` as a pattern.
@@ -88,7 +88,7 @@ impl<'a> CodeEditor<'a> {
         outline: &'a Outline<'a>,
         scope: &Range<usize>,
         with: &'a str,
-        template: &'a Template,
+        template: &'a EditTemplate,
     ) -> Tried<Self> {
         let source = &outline.source;
         let result = Pattern::from_pieces(&template.pieces, source.syntax);
@@ -170,7 +170,8 @@ impl<'a> CodeEditor<'a> {
 
         match source.syntax {
             Syntax::Python => {
-                let is_decorator = |source: &Source<'_>, first: usize| source.raw(first) == b"@";
+                let is_decorator =
+                    |source: &SourceText<'_>, first: usize| source.raw(first) == b"@";
                 let last_added = self.added.lines.lines.last();
                 if last_added.is_some_and(|line| !is_decorator(added, line.tokens.start)) {
                     while let Some(above) = first
@@ -265,7 +266,7 @@ impl<'a> CodeEditor<'a> {
 }
 
 /// Whether a line can follow the one that ends at `offset`: no comment or backslash continues it.
-fn can_add_line_at(source: &Source<'_>, offset: usize) -> bool {
+fn can_add_line_at(source: &SourceText<'_>, offset: usize) -> bool {
     let is_in_comment = source
         .comments
         .iter()
@@ -274,11 +275,11 @@ fn can_add_line_at(source: &Source<'_>, offset: usize) -> bool {
 }
 
 /// The code with the backslashes that it needs to stay in the directive of `token`, if any.
-fn continued_in_directive(source: &Source<'_>, token: usize, code: Vec<u8>) -> Vec<u8> {
+fn continued_in_directive(source: &SourceText<'_>, token: usize, code: Vec<u8>) -> Vec<u8> {
     let Some(hash) = source.directive_of(token).filter(|hash| *hash < token) else {
         return code;
     };
-    let own = Source::new(&code, source.syntax);
+    let own = SourceText::new(&code, source.syntax);
 
     match source.raw(hash + 1) {
         b"define" => with_continuations(&own, |_| true),
@@ -293,7 +294,7 @@ fn continued_in_directive(source: &Source<'_>, token: usize, code: Vec<u8>) -> V
 }
 
 /// The code with a backslash before each line end that is wanted and that lies in no literal.
-fn with_continuations(code: &Source<'_>, is_wanted: impl Fn(usize) -> bool) -> Vec<u8> {
+fn with_continuations(code: &SourceText<'_>, is_wanted: impl Fn(usize) -> bool) -> Vec<u8> {
     let mut continued = Vec::with_capacity(code.text.len());
     let mut at = 0;
     for line in code.text.lines_with_terminator() {

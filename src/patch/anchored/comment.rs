@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use super::layout;
-use super::operation::Operation;
+use super::operation::EditOperation;
 use super::replacement::Replacement;
 use crate::syntax::comments::{self, CommentBlock};
-use crate::syntax::lexer::{Language, Source};
+use crate::syntax::lexer::{Language, SourceText};
 use crate::syntax::phrase::Phrase;
 use crate::text::{encoding, lines};
 
@@ -19,10 +19,10 @@ const ENCLOSED_BREAK: &str = "\n * ";
 
 /// What the operation does to each comment that starts within `scope` and holds the phrase.
 pub fn replacements(
-    source: &Source<'_>,
+    source: &SourceText<'_>,
     scope: &Range<usize>,
     phrase: &Phrase,
-    operation: Operation,
+    operation: EditOperation,
     with: &str,
 ) -> Vec<Replacement> {
     let prose = prose_lines(with, source.syntax.language());
@@ -45,8 +45,8 @@ pub fn replacements(
             existing: result.find_all(source.text, block),
         };
         match operation {
-            Operation::RewordComment => replacements.extend(editor.reword(&found)),
-            Operation::AppendComment => replacements.push(editor.append()),
+            EditOperation::RewordComment => replacements.extend(editor.reword(&found)),
+            EditOperation::AppendComment => replacements.push(editor.append()),
             _ => replacements.push(editor.replace()),
         }
     }

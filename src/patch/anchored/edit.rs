@@ -1,13 +1,13 @@
 //! One anchored edit: reading it, trying it on a file, and recognising its result.
 
 use super::anchor::Anchor;
-use super::operation::Operation;
+use super::operation::EditOperation;
 use super::pairing::Pairing;
-use super::refusal::{Checks, Failure, Refusal, Tried};
+use super::refusal::{Checks, EditFailure, Refusal, Tried};
 use super::removed::Removed;
 use super::replacement::{self, Replacement};
-use super::template::Template;
-use super::within::{Lookup, Scope};
+use super::template::EditTemplate;
+use super::within::{Lookup, SearchArea};
 use super::{check, code, comment, function, in_literals, include, nearest, python_layout};
 use crate::diagnostic::{self, Diagnostic, Result};
 use crate::syntax::comments;
@@ -22,7 +22,7 @@ use crate::tree::TreePath;
 #[derive(Clone, Debug)]
 pub struct Edit {
     pub file: TreePath,
-    pub operation: Operation,
+    pub operation: EditOperation,
     pub pairing: Pairing,
     /// The value of the operation's key, as the record has it.
     subject: String,
@@ -58,7 +58,7 @@ impl Edit {
     /// Reads an edit from the values of a record, and refuses one that could never apply.
     pub fn new(
         file: TreePath,
-        operation: Operation,
+        operation: EditOperation,
         subject: &str,
         within: Option<&str>,
         with: &str,
@@ -96,7 +96,7 @@ impl Edit {
 
     /// Whether the edit leaves anything of its own behind, by which it could be recognised.
     pub fn adds(&self) -> bool {
-        self.operation != Operation::Include && !self.with.is_empty()
+        self.operation != EditOperation::Include && !self.with.is_empty()
     }
 
     /// Matches the edit in `text`, the content of the file at `path`, and checks the result.
@@ -114,8 +114,8 @@ impl Edit {
         let outline = self.outline(text);
         let refusal = match self.attempt_with(path, &outline, &self.with) {
             Ok(attempt) => return Ok(attempt),
-            Err(Failure::Invalid(error)) => return Err(error),
-            Err(Failure::Refused(refusal)) => refusal,
+            Err(EditFailure::Invalid(error)) => return Err(error),
+            Err(EditFailure::Refused(refusal)) => refusal,
         };
 
         // Python's new lines may have to line up with a block that is indented by other steps.
@@ -141,7 +141,7 @@ impl Edit {
 
     fn scope(&self, path: &TreePath, outline: &Outline<'_>) -> Result<Lookup> {
         let within = self.within.as_deref();
-        Scope::find(path, outline, within, self.pairing, self.checks)
+        SearchArea::find(path, outline, within, self.pairing, self.checks)
     }
 
     fn attempt_with(&self, path: &TreePath, outline: &Outline<'_>, with: &str) -> Tried<Attempt> {
@@ -204,7 +204,7 @@ impl Edit {
         &self,
         outline: &Outline<'_>,
         anchor: &Anchor,
-        scope: &Scope,
+        scope: &SearchArea,
         with: &str,
     ) -> Tried<Vec<Replacement>> {
         let source = &outline.source;
@@ -235,7 +235,7 @@ impl Edit {
         &self,
         outline: &Outline<'_>,
         anchor: &Anchor,
-        scope: &Scope,
+        scope: &SearchArea,
         with: &str,
     ) -> Tried<Vec<Replacement>> {
         let operation = self.operation;
@@ -265,7 +265,7 @@ impl Edit {
         };
         let scope = scope.with_decorators(source);
 
-        let code = Pattern::from_pieces(&Template::new(&self.with).pieces, source.syntax);
+        let code = Pattern::from_pieces(&EditTemplate::new(&self.with).pieces, source.syntax);
         if !self.operation.is_on_comments() && !code.is_vague() {
             return Ok(code.find_all(source, &scope.tokens)?.len());
         }
@@ -334,7 +334,7 @@ impl Edit {
     }
 
     fn explain(&self, path: &TreePath, text: &[u8], refusal: &Refusal) -> Diagnostic {
-        let place = if self.operation == Operation::Include && refusal.offset == 0 {
+        let place = if self.operation == EditOperation::Include && refusal.offset == 0 {
             format!("refused for {path}")
         } else {
             format!(
@@ -350,7 +350,7 @@ impl Edit {
 
 /// Refuses a `with` that uses a name which the pattern does not capture.
 fn check_captures(pattern: &Pattern, with: &str) -> Result<()> {
-    for name in Template::new(with).captures() {
+    for name in EditTemplate::new(with).captures() {
         if !pattern.captures(name) {
             let message = format!("`with` uses `${name}`, which the pattern does not capture");
             return Err(Diagnostic::invalid(message).help("write `$$` for a dollar sign"));

@@ -5,10 +5,10 @@ use std::ops::Range;
 use super::layout::{self, Margin};
 use super::refusal::{Refusal, Tried, USE_A_DIFF};
 use super::replacement::Replacement;
-use super::template::Template;
+use super::template::EditTemplate;
 use crate::syntax::comments;
-use crate::syntax::lexer::{Source, Syntax};
-use crate::syntax::outline::{Definition, Doubt, Outline, Role, Selector};
+use crate::syntax::lexer::{SourceText, Syntax};
+use crate::syntax::outline::{Definition, DefinitionRole, Doubt, Outline, Selector};
 use crate::text::lines;
 
 /// Deletes each function that is selected. `with` stands once, where the first of them stood.
@@ -22,8 +22,10 @@ pub fn replacements(
     let mut functions = selector.find_all(outline, scope)?;
     // A call that is picked by its arguments is meant, as in `add_test(NAME slow ...)`.
     let may_be_call = selector.has_parameters() && source.syntax != Syntax::Python;
-    functions
-        .retain(|found| found.role == Role::Function || (found.role == Role::Call && may_be_call));
+    functions.retain(|found| {
+        found.role == DefinitionRole::Function
+            || (found.role == DefinitionRole::Call && may_be_call)
+    });
     if functions.is_empty() {
         check_absent(outline, scope, selector)?;
     }
@@ -33,7 +35,7 @@ pub fn replacements(
         let span = whole_span(source, &function.tokens);
         let text = if replacements.is_empty() {
             let margin = Margin::at(source.text, span.start);
-            Template::literal(with).expand(outline, function.tokens.start, &margin, None)
+            EditTemplate::literal(with).expand(outline, function.tokens.start, &margin, None)
         } else {
             Vec::new()
         };
@@ -49,7 +51,7 @@ pub fn replacements(
     Ok(replacements)
 }
 
-fn check_certain(source: &Source<'_>, function: &Definition) -> Result<(), Refusal> {
+fn check_certain(source: &SourceText<'_>, function: &Definition) -> Result<(), Refusal> {
     let reason = match function.doubt {
         None => return Ok(()),
         Some(Doubt::Start) => "cannot tell whether what stands before the function is part of it",
@@ -104,7 +106,7 @@ pub fn check_absent(
 }
 
 /// The bytes of a function, with a `;` after it, the comment above it and the one beside its end.
-fn whole_span(source: &Source<'_>, function: &Range<usize>) -> Range<usize> {
+fn whole_span(source: &SourceText<'_>, function: &Range<usize>) -> Range<usize> {
     let mut tokens = function.clone();
     if source.raw(tokens.end) == b";" {
         tokens.end += 1;

@@ -5,7 +5,7 @@
 
 use super::anchor::Anchor;
 use super::replacement::Replacement;
-use crate::syntax::lexer::{Source, Syntax};
+use crate::syntax::lexer::{SourceText, Syntax};
 use crate::syntax::outline::Outline;
 use crate::syntax::pattern::Pattern;
 
@@ -90,7 +90,7 @@ fn reads_as_code(pattern: &Pattern, syntax: Syntax) -> bool {
 }
 
 /// Whether the literal at `start` is one of Python's f-strings or JavaScript's templates.
-fn is_interpolated(source: &Source<'_>, start: usize) -> bool {
+fn is_interpolated(source: &SourceText<'_>, start: usize) -> bool {
     let prefix = source
         .raw_before(source.token_from(start))
         .to_ascii_lowercase();

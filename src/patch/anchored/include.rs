@@ -5,7 +5,7 @@ use super::refusal::Refusal;
 use super::replacement::Replacement;
 use super::{python_import, rust_use};
 use crate::syntax::comments;
-use crate::syntax::lexer::{Include, Source, Syntax};
+use crate::syntax::lexer::{Include, SourceText, Syntax};
 use crate::syntax::outline::Outline;
 use crate::text::{encoding, lines};
 
@@ -41,7 +41,7 @@ pub fn replacement(outline: &Outline<'_>, subject: &str) -> Result<Replacement, 
 }
 
 /// Inserts an `#include`, unless the file has it.
-fn c_include(source: &Source<'_>, header: &str) -> Option<Replacement> {
+fn c_include(source: &SourceText<'_>, header: &str) -> Option<Replacement> {
     let name = if header.starts_with(['<', '"']) {
         header.to_owned()
     } else {
@@ -70,7 +70,7 @@ struct IncludePreamble<'a> {
 }
 
 impl<'a> IncludePreamble<'a> {
-    fn read(source: &Source<'a>) -> Self {
+    fn read(source: &SourceText<'a>) -> Self {
         let text = source.text;
         let mut lines = Vec::new();
         let mut after_guard = None;
@@ -119,7 +119,7 @@ impl<'a> IncludePreamble<'a> {
     }
 
     /// Where a header goes: in sorted order among those that are quoted as it is.
-    fn offset_for(&self, source: &Source<'_>, name: &[u8]) -> usize {
+    fn offset_for(&self, source: &SourceText<'_>, name: &[u8]) -> usize {
         let alike: Vec<&Include<'_>> = self
             .lines
             .iter()
@@ -156,7 +156,7 @@ fn depth_change(directive: &[u8]) -> i32 {
 }
 
 /// Whether the file starts with `#ifndef X` and `#define X`, and ends with the `#endif` of that.
-fn has_guard(source: &Source<'_>) -> bool {
+fn has_guard(source: &SourceText<'_>) -> bool {
     let opens_guard = source.directive_name(GUARD_IFNDEF) == Some(b"ifndef")
         && source.directive_name(GUARD_DEFINE) == Some(b"define")
         && source.raw(GUARD_IFNDEF + 2) == source.raw(GUARD_DEFINE + 2);
@@ -175,7 +175,7 @@ fn has_guard(source: &Source<'_>) -> bool {
 }
 
 /// Inserts an `include()` below the last command that sets the file up, unless the file has it.
-fn cmake_include(source: &Source<'_>, module: &str) -> Option<Replacement> {
+fn cmake_include(source: &SourceText<'_>, module: &str) -> Option<Replacement> {
     let mut offset = after_heading(source);
     let mut depth = 0;
 
@@ -205,7 +205,7 @@ fn cmake_include(source: &Source<'_>, module: &str) -> Option<Replacement> {
 
 /// The offset past a comment that opens the file and stands apart from what follows, such as a
 /// licence. Without one, it is the start of the file's text.
-fn after_heading(source: &Source<'_>) -> usize {
+fn after_heading(source: &SourceText<'_>) -> usize {
     let text = source.text;
     let first_token = source.start_of(0);
 

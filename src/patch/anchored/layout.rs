@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::replacement::Replacement;
 use crate::syntax::comments;
-use crate::syntax::lexer::{Language, Source, Syntax, is_word_byte};
+use crate::syntax::lexer::{Language, SourceText, Syntax, is_word_byte};
 use crate::text::line_end::{self, LineEnd};
 use crate::text::{encoding, lines};
 
@@ -101,7 +101,7 @@ fn erasure_of_lines(text: &[u8], span: &Range<usize>) -> Range<usize> {
 
 /// The bytes to take away if `span` is the last line of a macro or a command. The backslash above
 /// it goes too, since it would join the next line to what is left.
-fn erasure_of_continuation(source: &Source<'_>, span: &Range<usize>) -> Option<Range<usize>> {
+fn erasure_of_continuation(source: &SourceText<'_>, span: &Range<usize>) -> Option<Range<usize>> {
     let text = source.text;
     let above =
         line_end::chomp(&text[..lines::start_of_line(text, span.start)]).strip_suffix(b"\\")?;
@@ -122,8 +122,12 @@ fn count_spaces<'a>(bytes: impl Iterator<Item = &'a u8>) -> usize {
 
 /// Puts `code` in the place of `span`, with the white space that keeps the meaning of both the code
 /// and its neighbours. Empty code erases the span.
-pub fn replace_code(source: &Source<'_>, span: &Range<usize>, mut code: Vec<u8>) -> Replacement {
-    let Source { text, syntax, .. } = *source;
+pub fn replace_code(
+    source: &SourceText<'_>,
+    span: &Range<usize>,
+    mut code: Vec<u8>,
+) -> Replacement {
+    let SourceText { text, syntax, .. } = *source;
     let matched = span.clone();
     let span = if code.is_empty() {
         erasure_of_continuation(source, span).unwrap_or_else(|| erasure(text, span))
@@ -167,7 +171,7 @@ pub fn would_make_one_sign(left: u8, right: u8, syntax: Syntax) -> bool {
 /// Whether the code ends in a line comment, a directive or a here-document, which would swallow
 /// what follows.
 pub fn must_end_line(code: &[u8], syntax: Syntax) -> bool {
-    let source = Source::new(code, syntax);
+    let source = SourceText::new(code, syntax);
     let ends_in_directive = source
         .tokens
         .last()
@@ -189,13 +193,13 @@ fn starts_with_directive(code: &[u8], syntax: Syntax) -> bool {
         b"if", b"el", b"endif", b"define", b"undef", b"include", b"pragma", b"error", b"warning",
     ];
 
-    Source::new(code, syntax)
+    SourceText::new(code, syntax)
         .directive_name(0)
         .is_some_and(|name| PREFIXES.iter().any(|prefix| name.starts_with(prefix)))
 }
 
 /// The start of the first line below that of `offset` that does not start inside a comment.
-pub fn next_line_outside_comments(source: &Source<'_>, offset: usize) -> usize {
+pub fn next_line_outside_comments(source: &SourceText<'_>, offset: usize) -> usize {
     let mut start = lines::end_of_line(source.text, offset);
     for comment in &source.comments {
         if comment.start < start && start < comment.end {
@@ -207,7 +211,7 @@ pub fn next_line_outside_comments(source: &Source<'_>, offset: usize) -> usize {
 
 /// The offset past the comments that are about the whole file: a `#!` line and its like, and the
 /// first block that a blank line sets apart, such as a licence.
-pub fn after_file_comments(source: &Source<'_>) -> usize {
+pub fn after_file_comments(source: &SourceText<'_>) -> usize {
     let text = source.text;
     let first_token = source.start_of(0);
     let mut offset = encoding::utf8_bom_length(text);

@@ -33,6 +33,6 @@ mod tests;
 mod within;
 
 pub use self::edit::{Attempt, Edit};
-pub use self::operation::Operation;
+pub use self::operation::EditOperation;
 pub use self::pairing::{Balance, Pairing};
 pub use self::removed::Removed;

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::anchor::Anchor;
 use crate::diagnostic;
-use crate::syntax::lexer::Source;
+use crate::syntax::lexer::SourceText;
 use crate::syntax::outline::{Outline, Selector};
 use crate::syntax::{comments, likeness};
 use crate::text::{encoding, lines};
@@ -49,7 +49,11 @@ pub fn to_anchor(
     ))
 }
 
-fn nearest_words(source: &Source<'_>, sought: &[&[u8]], words: &[Range<usize>]) -> Option<usize> {
+fn nearest_words(
+    source: &SourceText<'_>,
+    sought: &[&[u8]],
+    words: &[Range<usize>],
+) -> Option<usize> {
     let found: Vec<&[u8]> = words
         .iter()
         .map(|word| &source.text[word.clone()])

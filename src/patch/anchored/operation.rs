@@ -2,7 +2,7 @@
 
 /// The operation of an edit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Operation {
+pub enum EditOperation {
     Include,
     DeleteFunction,
     Replace,
@@ -13,7 +13,7 @@ pub enum Operation {
     AppendComment,
 }
 
-impl Operation {
+impl EditOperation {
     pub fn is_on_comments(self) -> bool {
         matches!(
             self,

@@ -2,8 +2,8 @@
 
 use std::iter::Sum;
 
-use super::operation::Operation;
-use crate::syntax::lexer::{Source, Syntax};
+use super::operation::EditOperation;
+use crate::syntax::lexer::{SourceText, Syntax};
 use crate::tree::TreePath;
 
 /// How many more of `(`, `[`, `{`, `#if` and blocks of a script some code opens than it closes.
@@ -18,7 +18,7 @@ pub struct Balance {
 
 impl Balance {
     /// The balance of these tokens.
-    pub fn of(source: &Source<'_>, tokens: impl Iterator<Item = usize>) -> Self {
+    pub fn of(source: &SourceText<'_>, tokens: impl Iterator<Item = usize>) -> Self {
         let mut balance = Self::default();
         for at in tokens {
             match source.raw(at) {
@@ -41,7 +41,7 @@ impl Balance {
     /// What an edit does to the balance of its file, as far as its own text tells.
     pub fn of_edit(
         file: &TreePath,
-        operation: Operation,
+        operation: EditOperation,
         subject: &str,
         with: &str,
         count: usize,
@@ -51,14 +51,14 @@ impl Balance {
             other => other.language().into(),
         };
         let of_text = |text: &str| {
-            let source = Source::new(text.as_bytes(), syntax);
+            let source = SourceText::new(text.as_bytes(), syntax);
             Self::of(&source, source.all_tokens())
         };
         let at_each_match = match operation {
-            Operation::Replace => of_text(with).plus(of_text(subject), -1),
-            Operation::InsertBefore | Operation::InsertAfter | Operation::DeleteFunction => {
-                of_text(with)
-            }
+            EditOperation::Replace => of_text(with).plus(of_text(subject), -1),
+            EditOperation::InsertBefore
+            | EditOperation::InsertAfter
+            | EditOperation::DeleteFunction => of_text(with),
             _ => Self::default(),
         };
         Self::default().plus(at_each_match, i64::try_from(count).unwrap_or(i64::MAX))
@@ -77,7 +77,7 @@ impl Balance {
 }
 
 /// 1 for a keyword that opens a block of CMake or the shell, and -1 for one that ends it.
-fn change_of_blocks(source: &Source<'_>, at: usize) -> i64 {
+fn change_of_blocks(source: &SourceText<'_>, at: usize) -> i64 {
     match source.syntax {
         Syntax::CMake if source.raw(at + 1) == b"(" => {
             let command = source.raw(at).to_ascii_lowercase();
@@ -99,7 +99,7 @@ fn change_of_blocks(source: &Source<'_>, at: usize) -> i64 {
 }
 
 /// Whether a token is a whole word, at a place where the shell reads a command.
-fn is_command_word(source: &Source<'_>, at: usize) -> bool {
+fn is_command_word(source: &SourceText<'_>, at: usize) -> bool {
     const BEFORE_COMMANDS: &str = "; & | && || ( ) { ! if elif then else while until do";
 
     let previous = source.raw_before(at);

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::layout;
 use super::refusal::Refusal;
 use super::replacement::Replacement;
-use crate::syntax::lexer::{Source, Syntax};
+use crate::syntax::lexer::{SourceText, Syntax};
 use crate::syntax::outline::Outline;
 use crate::text::lines;
 
@@ -71,12 +71,12 @@ fn offset_for(outline: &Outline<'_>, is_future_import: bool) -> usize {
     offset
 }
 
-fn is_future(source: &Source<'_>, first: usize) -> bool {
+fn is_future(source: &SourceText<'_>, first: usize) -> bool {
     source.raw(first) == b"from" && source.raw(first + 1) == b"__future__"
 }
 
 /// The names that a logical line imports, if it starts with an import.
-fn imported_names(source: &Source<'_>, line: &Range<usize>) -> Vec<ImportedName> {
+fn imported_names(source: &SourceText<'_>, line: &Range<usize>) -> Vec<ImportedName> {
     if !matches!(source.raw(line.start), b"import" | b"from") {
         return Vec::new();
     }

@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 
 use super::layout::Margin;
 use super::replacement::Replacement;
-use crate::syntax::lexer::{Source, Syntax};
+use crate::syntax::lexer::{SourceText, Syntax};
 use crate::syntax::logical_lines::LogicalLine;
 use crate::syntax::outline::Outline;
 use crate::text::{encoding, lines};
@@ -118,7 +118,7 @@ pub fn fill_emptied_blocks(outline: &Outline<'_>, replacements: &mut [Replacemen
         let mut erased_to = first;
         for replacement in &replacements[index..] {
             let tokens = source.tokens_in(&replacement.span);
-            let writes_code = !Source::new(&replacement.text, Syntax::Python)
+            let writes_code = !SourceText::new(&replacement.text, Syntax::Python)
                 .tokens
                 .is_empty();
             if tokens.start != erased_to || writes_code {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::operation::Operation;
+use super::operation::EditOperation;
 use super::refusal::Refusal;
 use super::replacement::Replacement;
 use crate::syntax::lexer::Syntax;
@@ -24,16 +24,20 @@ pub struct Reach<'a> {
 }
 
 impl Reach<'_> {
-    pub fn check(&self, operation: Operation, replacement: &Replacement) -> Result<(), Refusal> {
+    pub fn check(
+        &self,
+        operation: EditOperation,
+        replacement: &Replacement,
+    ) -> Result<(), Refusal> {
         self.check_lone_statements()?;
         // What is inserted before a match does not depend on where that ends.
-        if operation == Operation::InsertBefore {
+        if operation == EditOperation::InsertBefore {
             return Ok(());
         }
         if let Some(token) = self.token_outside_block() {
             return Err(self.refusal(token, "matches across the end of a block"));
         }
-        if operation == Operation::InsertAfter {
+        if operation == EditOperation::InsertAfter {
             return Ok(());
         }
 

@@ -33,22 +33,22 @@ impl Refusal {
     }
 }
 
-pub type Tried<T> = Result<T, Failure>;
+pub type Tried<T> = Result<T, EditFailure>;
 
 /// What ends an attempt early.
-pub enum Failure {
+pub enum EditFailure {
     /// The edit is at fault, whatever the file holds.
     Invalid(Diagnostic),
     Refused(Refusal),
 }
 
-impl From<Diagnostic> for Failure {
+impl From<Diagnostic> for EditFailure {
     fn from(error: Diagnostic) -> Self {
         Self::Invalid(error)
     }
 }
 
-impl From<Refusal> for Failure {
+impl From<Refusal> for EditFailure {
     fn from(refusal: Refusal) -> Self {
         Self::Refused(refusal)
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::replacement::Replacement;
 use crate::syntax::comments;
-use crate::syntax::lexer::{Source, Syntax};
+use crate::syntax::lexer::{SourceText, Syntax};
 use crate::text::lines;
 use crate::tree::{Digest, Hasher};
 
@@ -19,11 +19,11 @@ pub struct Removed {
 
 impl Removed {
     /// What the replacements remove from the source, if anything.
-    pub(super) fn by(replacements: &[Replacement], source: &Source<'_>) -> Option<Self> {
+    pub(super) fn by(replacements: &[Replacement], source: &SourceText<'_>) -> Option<Self> {
         // Locks hold these digests, so they are over the tokens of the language's family.
         let family = Syntax::from(source.syntax.language());
         if source.syntax != family {
-            return Self::by(replacements, &Source::new(source.text, family));
+            return Self::by(replacements, &SourceText::new(source.text, family));
         }
 
         let mut hasher = Hasher::default();
@@ -50,13 +50,13 @@ impl Removed {
     }
 }
 
-fn hash_tokens(hasher: &mut Hasher, source: &Source<'_>, bytes: &Range<usize>) {
+fn hash_tokens(hasher: &mut Hasher, source: &SourceText<'_>, bytes: &Range<usize>) {
     for token in source.tokens_in(bytes) {
         hasher.field(source.key(token));
     }
 }
 
-fn hash_comment_words(hasher: &mut Hasher, source: &Source<'_>, bytes: &Range<usize>) {
+fn hash_comment_words(hasher: &mut Hasher, source: &SourceText<'_>, bytes: &Range<usize>) {
     let first = source
         .comments
         .partition_point(|comment| comment.end <= bytes.start);

@@ -5,13 +5,13 @@ use std::ops::Range;
 use super::layout;
 use super::refusal::Refusal;
 use super::replacement::Replacement;
-use crate::syntax::lexer::{Source, Syntax};
+use crate::syntax::lexer::{SourceText, Syntax};
 use crate::syntax::outline::Outline;
 use crate::syntax::{comments, heads};
 use crate::text::encoding;
 
 /// A `use` at the top level of a file.
-struct Declaration {
+struct UseDeclaration {
     /// The tokens from the first attribute to the semicolon.
     tokens: Range<usize>,
     is_public: bool,
@@ -36,7 +36,7 @@ impl UsePath {
 
 /// Inserts a `use` below those that open the file, unless the file has all of its paths. `subject`
 /// is a path or a whole declaration.
-pub fn insertion(source: &Source<'_>, subject: &str) -> Result<Option<Replacement>, Refusal> {
+pub fn insertion(source: &SourceText<'_>, subject: &str) -> Result<Option<Replacement>, Refusal> {
     let subject = subject.trim().trim_end_matches(';');
     let statement = if subject.split_whitespace().any(|word| word == "use") {
         format!("{subject};")
@@ -55,7 +55,7 @@ pub fn insertion(source: &Source<'_>, subject: &str) -> Result<Option<Replacemen
 
     let present = declarations(source);
     let is_present = |path: &UsePath| {
-        let serves = |found: &Declaration| {
+        let serves = |found: &UseDeclaration| {
             found.is_conditional == wanted.is_conditional && (found.is_public || !wanted.is_public)
         };
         present
@@ -67,7 +67,7 @@ pub fn insertion(source: &Source<'_>, subject: &str) -> Result<Option<Replacemen
     }
 
     for name in wanted.paths.iter().filter_map(UsePath::bound_name) {
-        let binds_it = |found: &&Declaration| {
+        let binds_it = |found: &&UseDeclaration| {
             found
                 .paths
                 .iter()
@@ -88,14 +88,14 @@ pub fn insertion(source: &Source<'_>, subject: &str) -> Result<Option<Replacemen
 }
 
 /// The offset below the first run of declarations, or else below the inner attributes and docs.
-fn offset_for(source: &Source<'_>, present: &[Declaration]) -> usize {
+fn offset_for(source: &SourceText<'_>, present: &[UseDeclaration]) -> usize {
     let below =
         |end: usize| layout::next_line_outside_comments(source, source.gap_before(end).start);
 
     let first_run = present
         .chunk_by(|above, next| above.tokens.end == next.tokens.start)
         .next();
-    if let Some(last) = first_run.and_then(<[Declaration]>::last) {
+    if let Some(last) = first_run.and_then(<[UseDeclaration]>::last) {
         return below(last.tokens.end);
     }
 
@@ -123,7 +123,7 @@ fn offset_for(source: &Source<'_>, present: &[Declaration]) -> usize {
     offset.min(comments::start_of_doc_comments(source, first_item))
 }
 
-fn declarations(source: &Source<'_>) -> Vec<Declaration> {
+fn declarations(source: &SourceText<'_>) -> Vec<UseDeclaration> {
     let mut found = Vec::new();
     let mut at = 0;
     while let Some(token) = source.tokens.get(at) {
@@ -135,7 +135,7 @@ fn declarations(source: &Source<'_>) -> Vec<Declaration> {
     found
 }
 
-fn declaration(source: &Source<'_>, keyword: usize) -> Option<Declaration> {
+fn declaration(source: &SourceText<'_>, keyword: usize) -> Option<UseDeclaration> {
     let semicolon = (keyword..source.tokens.len()).find(|at| source.raw(*at) == b";")?;
 
     let mut start = keyword;
@@ -148,7 +148,7 @@ fn declaration(source: &Source<'_>, keyword: usize) -> Option<Declaration> {
         start = attribute;
     }
 
-    Some(Declaration {
+    Some(UseDeclaration {
         tokens: start..semicolon + 1,
         is_public,
         is_conditional: (start..keyword).any(|at| source.raw(at) == b"cfg"),
@@ -157,7 +157,7 @@ fn declaration(source: &Source<'_>, keyword: usize) -> Option<Declaration> {
 }
 
 /// The leaves of a tree such as `a::{self, b as c};`.
-fn flatten(source: &Source<'_>, tokens: Range<usize>) -> Vec<UsePath> {
+fn flatten(source: &SourceText<'_>, tokens: Range<usize>) -> Vec<UsePath> {
     let mut leaves = Vec::new();
     let mut groups: Vec<UsePath> = Vec::new();
     let mut path = UsePath::default();

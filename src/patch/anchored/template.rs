@@ -5,20 +5,20 @@ use std::ops::Range;
 use super::layout::{self, Margin};
 use super::python_layout;
 use crate::syntax::controls;
-use crate::syntax::lexer::{Language, Source, Syntax};
+use crate::syntax::lexer::{Language, SourceText, Syntax};
 use crate::syntax::matcher::TokenMatch;
 use crate::syntax::outline::Outline;
-use crate::syntax::wildcards::{self, Piece};
+use crate::syntax::wildcards::{self, PatternPiece};
 use crate::text::{encoding, lines};
 
 /// The text that an edit writes.
-pub struct Template {
-    pub pieces: Vec<Piece>,
+pub struct EditTemplate {
+    pub pieces: Vec<PatternPiece>,
     /// The pieces as one text, with `$name` for each capture.
     text: String,
 }
 
-impl Template {
+impl EditTemplate {
     /// Reads a text in which `$name` is a capture.
     pub fn new(with: &str) -> Self {
         let pieces = wildcards::split_replacement(with);
@@ -32,7 +32,7 @@ impl Template {
     /// Reads a text that has neither captures nor escapes.
     pub fn literal(with: &str) -> Self {
         Self {
-            pieces: vec![Piece::Text(with.to_owned())],
+            pieces: vec![PatternPiece::Text(with.to_owned())],
             text: with.to_owned(),
         }
     }
@@ -49,7 +49,7 @@ impl Template {
     /// The names of the captures that the text uses.
     pub fn captures(&self) -> impl Iterator<Item = &str> {
         self.pieces.iter().filter_map(|piece| match piece {
-            Piece::Capture(name) => Some(name.as_str()),
+            PatternPiece::Capture(name) => Some(name.as_str()),
             _ => None,
         })
     }
@@ -98,7 +98,7 @@ impl Template {
             let mut spelling = String::new();
             piece.write_to(&mut spelling);
 
-            if let Piece::Capture(name) = piece
+            if let PatternPiece::Capture(name) = piece
                 && let Some(tokens) = found.and_then(|found| found.capture(name))
             {
                 writer.write_capture(tokens);
@@ -198,7 +198,7 @@ impl Writer<'_> {
 }
 
 /// Whether the last of these tokens ends a directive that starts among them.
-fn ends_with_directive(source: &Source<'_>, tokens: &Range<usize>) -> bool {
+fn ends_with_directive(source: &SourceText<'_>, tokens: &Range<usize>) -> bool {
     let hash = source.directive_of(tokens.end - 1);
     hash.is_some_and(|hash| hash >= tokens.start) && source.directive_of(tokens.end) != hash
 }

@@ -7,14 +7,14 @@ use super::refusal::{Checks, Refusal, USE_A_DIFF};
 use super::{function, nearest};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::syntax::comments;
-use crate::syntax::lexer::Source;
+use crate::syntax::lexer::SourceText;
 use crate::syntax::outline::{Definition, Doubt, Outline, Selector};
 use crate::text::lines;
 use crate::tree::TreePath;
 
 /// A whole file, or one function.
 #[derive(Clone)]
-pub struct Scope {
+pub struct SearchArea {
     pub tokens: Range<usize>,
     /// The bytes in which comments are searched. A function's leading comment is among them.
     pub bytes: Range<usize>,
@@ -24,13 +24,13 @@ pub struct Scope {
 
 /// What the search for a scope comes to.
 pub enum Lookup {
-    Found(Scope),
+    Found(SearchArea),
     Missing(Diagnostic),
     Ambiguous(Diagnostic),
     Refused(Diagnostic),
 }
 
-impl Scope {
+impl SearchArea {
     /// The function that `within` names, or else the whole file.
     pub fn find(
         path: &TreePath,
@@ -90,7 +90,7 @@ impl Scope {
         )
     }
 
-    fn of(source: &Source<'_>, tokens: Range<usize>, decorated_start: usize) -> Self {
+    fn of(source: &SourceText<'_>, tokens: Range<usize>, decorated_start: usize) -> Self {
         Self {
             bytes: comments::with_leading_comment(source, source.span(&tokens)),
             tokens,
@@ -98,7 +98,7 @@ impl Scope {
         }
     }
 
-    pub fn with_decorators(&self, source: &Source<'_>) -> Self {
+    pub fn with_decorators(&self, source: &SourceText<'_>) -> Self {
         if self.decorated_start == self.tokens.start {
             return self.clone();
         }
@@ -110,7 +110,7 @@ impl Scope {
     }
 
     /// The same bytes, in another lexing of the text.
-    pub fn in_source(&self, source: &Source<'_>) -> Self {
+    pub fn in_source(&self, source: &SourceText<'_>) -> Self {
         let tokens = source.tokens_in(&self.bytes);
         Self {
             decorated_start: tokens.start,
@@ -135,7 +135,12 @@ fn up_to_next_function(outline: &Outline<'_>, own: &Definition) -> Range<usize> 
     own.signature_start..next.map_or(own.tokens.end, |next| next.tokens.start.min(own.tokens.end))
 }
 
-fn ambiguous(path: &TreePath, source: &Source<'_>, name: &str, found: &[Definition]) -> Diagnostic {
+fn ambiguous(
+    path: &TreePath,
+    source: &SourceText<'_>,
+    name: &str,
+    found: &[Definition],
+) -> Diagnostic {
     let starts = found
         .iter()
         .map(|function| source.start_of(function.signature_start));

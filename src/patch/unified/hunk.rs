@@ -10,8 +10,8 @@ use crate::tree::{Splice, count_lines, line_start};
 pub struct Hunk {
     /// The line of the patch file, from 1, at which the hunk starts.
     pub line: usize,
-    pub old: Side,
-    pub new: Side,
+    pub old: HunkSide,
+    pub new: HunkSide,
     /// The text after the header's line numbers, which usually names the function. It may be empty.
     pub heading: Bytes,
     /// The number of context lines before the first change.
@@ -45,9 +45,9 @@ impl Hunk {
     pub fn with_nearest_context(&self) -> Self {
         let above = self.leading.saturating_sub(1);
         let below = self.trailing.saturating_sub(1);
-        let trimmed = |side: &Side| {
+        let trimmed = |side: &HunkSide| {
             let bytes = line_start(&side.text, above)..line_start(&side.text, side.lines - below);
-            Side {
+            HunkSide {
                 start: side.start + above,
                 text: side.text.slice(bytes),
                 lines: side.lines - above - below,
@@ -90,7 +90,7 @@ impl Hunk {
 
 /// The lines of a hunk before its change, or after it.
 #[derive(Clone, Debug)]
-pub struct Side {
+pub struct HunkSide {
     /// The line, from 0, at which the patch says that the text stands.
     pub start: usize,
     pub text: Bytes,
@@ -98,7 +98,7 @@ pub struct Side {
     pub lines: usize,
 }
 
-impl Side {
+impl HunkSide {
     /// Takes the line as a patch states it: from 1, or the line before if the side is empty.
     fn new(text: Vec<u8>, stated_line: usize) -> Self {
         let lines = count_lines(&text);
@@ -220,8 +220,8 @@ impl HunkBuilder {
         Hunk {
             line,
             heading: Bytes::copy_from_slice(heading.trim_ascii()),
-            old: Side::new(self.old, old_start),
-            new: Side::new(self.new, new_start),
+            old: HunkSide::new(self.old, old_start),
+            new: HunkSide::new(self.new, new_start),
             leading: self.leading,
             trailing: self.trailing,
             adds_lines: self.adds_lines,

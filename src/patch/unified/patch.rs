@@ -16,12 +16,12 @@ pub struct Patch {
     pub header: Bytes,
     pub(super) files: Vec<FilePatch>,
     /// Signs that the patch does not say all that its author meant. Other tools pass over them.
-    pub(super) doubts: Vec<Doubt>,
+    pub(super) doubts: Vec<DamageSign>,
 }
 
 /// A sign that a patch is damaged or incomplete.
 #[derive(Clone, Debug)]
-pub struct Doubt {
+pub struct DamageSign {
     pub diagnostic: Diagnostic,
     /// Whether it is a notice of diff's in another language than English. A lock of format 1 may
     /// have been written in spite of one.

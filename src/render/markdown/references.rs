@@ -9,7 +9,7 @@ use pulldown_cmark::{Event, LinkType, Tag};
 use super::parse::parser;
 use crate::text::lines::one_line;
 
-struct Replacement {
+struct LinkReplacement {
     span: Range<usize>,
     text: String,
 }
@@ -38,7 +38,7 @@ pub(super) fn without_definitions(text: &str) -> String {
             && let Some(span) = label_span(text, span, link_type)
         {
             let text = inline_target(&dest_url, &title);
-            replacements.push(Replacement { span, text });
+            replacements.push(LinkReplacement { span, text });
             labels.push(id);
         }
     }
@@ -53,7 +53,7 @@ pub(super) fn without_definitions(text: &str) -> String {
         } else {
             text[span.clone()].replacen('[', "\\[", 1)
         };
-        replacements.push(Replacement { span, text });
+        replacements.push(LinkReplacement { span, text });
     }
     if replacements.is_empty() {
         return text.to_owned();
@@ -61,7 +61,7 @@ pub(super) fn without_definitions(text: &str) -> String {
 
     replacements.sort_by_key(|replacement| replacement.span.start);
     let mut replaced = text.to_owned();
-    for Replacement { span, text } in replacements.into_iter().rev() {
+    for LinkReplacement { span, text } in replacements.into_iter().rev() {
         replaced.replace_range(span, &text);
     }
     replaced.trim_end().trim_start_matches('\n').to_owned()

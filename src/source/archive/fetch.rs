@@ -9,7 +9,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::download::download;
-use super::pack::{Index, PackStore, PinnedRepository};
+use super::pack::{ArchiveIndex, ArchiveMember, PackStore};
 use super::unpack::unpack;
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::model::Location;
@@ -58,7 +58,7 @@ impl Archives {
 
     /// The tree of a pinned archive. Once that is unpacked, the archive itself is not needed.
     pub fn tree(&self, pin: &SourcePin) -> Result<Tree> {
-        let (Index { members, folders }, store) =
+        let (ArchiveIndex { members, folders }, store) =
             self.unpacked(&pin.location, &Digest::from_hex(&pin.pin))?;
         let store = Arc::new(store);
 
@@ -94,13 +94,13 @@ impl Archives {
     }
 
     /// The listing and the content of an archive, which is unpacked unless the cache has it.
-    fn unpacked(&self, location: &Location, sha256: &Digest) -> Result<(Index, PackStore)> {
+    fn unpacked(&self, location: &Location, sha256: &Digest) -> Result<(ArchiveIndex, PackStore)> {
         let cache_entry = self.cache.path(CacheArea::Archives, sha256.as_str());
         let index = cache_entry.with_added_extension("index");
         let pack = cache_entry.with_added_extension("pack");
         let _lock = self.cache.lock(&cache_entry)?;
 
-        let listed: Index = match INDEX_LAYOUT.load(&index).intact() {
+        let listed: ArchiveIndex = match INDEX_LAYOUT.load(&index).intact() {
             Some(listed) if pack.is_file() => listed,
             _ => {
                 let listed = self.obtain_and_unpack(location, sha256, &pack)?;
@@ -117,7 +117,7 @@ impl Archives {
         location: &Location,
         sha256: &Digest,
         pack: &Path,
-    ) -> Result<Index> {
+    ) -> Result<ArchiveIndex> {
         let archive = self.obtain(location, Some(sha256))?;
         let task = format!("unpacking {location}");
         let unpacked = self
@@ -180,7 +180,7 @@ impl Archives {
 }
 
 /// How many folders to drop if the manifest does not say: one, if all files lie in it.
-fn default_strip(members: &[PinnedRepository]) -> usize {
+fn default_strip(members: &[ArchiveMember]) -> usize {
     let mut top_folders = members.iter().map(|member| member.path.folders().next());
     let first = top_folders.next().flatten();
     if first.is_some() && top_folders.all(|folder| folder == first) {
@@ -191,11 +191,7 @@ fn default_strip(members: &[PinnedRepository]) -> usize {
 }
 
 /// The folders with no file in them, by their paths in the tree.
-fn empty_folders(
-    folders: &[TreePath],
-    members: &[PinnedRepository],
-    strip: usize,
-) -> Vec<TreePath> {
+fn empty_folders(folders: &[TreePath], members: &[ArchiveMember], strip: usize) -> Vec<TreePath> {
     let filled: HashSet<&str> = members
         .iter()
         .flat_map(|member| member.path.folders())

@@ -14,15 +14,15 @@ use crate::sys::fs;
 use crate::tree::{BlobId, BlobStore, Mode, TreePath};
 
 #[derive(Default, Serialize, Deserialize)]
-pub struct Index {
-    pub members: Vec<PinnedRepository>,
+pub struct ArchiveIndex {
+    pub members: Vec<ArchiveMember>,
     /// The folders that the archive lists.
     pub folders: Vec<TreePath>,
 }
 
 /// A file of an archive, as the index stores it.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct PinnedRepository {
+pub struct ArchiveMember {
     pub path: TreePath,
     pub mode: Mode,
     pub id: BlobId,
@@ -46,7 +46,7 @@ pub struct PackStore {
 }
 
 impl PackStore {
-    pub fn open(pack: &Path, index: PathBuf, members: &[PinnedRepository]) -> Result<Self> {
+    pub fn open(pack: &Path, index: PathBuf, members: &[ArchiveMember]) -> Result<Self> {
         let pack = File::open(pack).map_err(|error| fs::failed("read", pack, &error))?;
         let spans = members
             .iter()

@@ -12,11 +12,11 @@ use tar::EntryType;
 
 use super::format::{ArchiveFormat, READABLE, START_BYTES, is_tar_header};
 use super::gzip::{GzipReader, TrailingBytes};
-use super::pack::{Index, PackSpan, PinnedRepository};
+use super::pack::{ArchiveIndex, ArchiveMember, PackSpan};
 use super::zstd::ZstdReader;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
-use crate::sys::fault::{self, Change};
+use crate::sys::fault::{self, DiskChange};
 use crate::sys::fs;
 use crate::tree::{BlobId, Mode, TreePath, is_git_folder, utf8_name};
 
@@ -26,7 +26,7 @@ const XZ_MEMORY_KIB: u32 = 256 << 10;
 const APPLE_DOUBLE_MAGIC: &[u8] = &[0, 5, 0x16, 7];
 
 /// Writes the content of an archive's files to `pack`, which appears whole or not at all.
-pub fn unpack(archive: &Path, pack: &Path) -> Result<Index> {
+pub fn unpack(archive: &Path, pack: &Path) -> Result<ArchiveIndex> {
     let partial = pack.with_added_extension("part");
     let unpacked = unpack_through(archive, &partial, pack);
     if unpacked.is_err() {
@@ -35,7 +35,7 @@ pub fn unpack(archive: &Path, pack: &Path) -> Result<Index> {
     unpacked
 }
 
-fn unpack_through(archive: &Path, partial: &Path, pack: &Path) -> Result<Index> {
+fn unpack_through(archive: &Path, partial: &Path, pack: &Path) -> Result<ArchiveIndex> {
     let mut file = File::open(archive).map_err(|error| fs::failed("read", archive, &error))?;
     let format = ArchiveFormat::of(&read_start(&mut file)?)?;
     file.rewind().map_err(unreadable)?;
@@ -43,7 +43,7 @@ fn unpack_through(archive: &Path, partial: &Path, pack: &Path) -> Result<Index> 
     let input = BufReader::with_capacity(64 << 10, file);
 
     let cannot_write = |error: io::Error| fs::failed("write", pack, &error);
-    fault::checkpoint(Change::Create).map_err(cannot_write)?;
+    fault::checkpoint(DiskChange::Create).map_err(cannot_write)?;
     let output = File::create(partial).map_err(cannot_write)?;
     let mut writer = PackWriter::new(pack, output, archive_size);
 
@@ -60,7 +60,7 @@ fn unpack_through(archive: &Path, partial: &Path, pack: &Path) -> Result<Index> 
 
     writer.output.flush().map_err(cannot_write)?;
     fs::rename(partial, pack).map_err(cannot_write)?;
-    Ok(Index {
+    Ok(ArchiveIndex {
         members: writer.members,
         folders: writer.folders,
     })
@@ -82,7 +82,7 @@ struct PackWriter<'a> {
     written_bytes: u64,
     /// The size to which the archive may expand.
     allowed_bytes: u64,
-    members: Vec<PinnedRepository>,
+    members: Vec<ArchiveMember>,
     folders: Vec<TreePath>,
     /// Each path's index in `members`, for the targets of hard links.
     by_path: HashMap<TreePath, usize>,
@@ -237,7 +237,7 @@ impl<'a> PackWriter<'a> {
         self.written_bytes += size;
 
         let id = BlobId::of(&bytes);
-        self.push(PinnedRepository {
+        self.push(ArchiveMember {
             path,
             mode,
             id,
@@ -268,11 +268,11 @@ impl<'a> PackWriter<'a> {
         };
 
         let original = self.members[index].clone();
-        self.push(PinnedRepository { path, ..original });
+        self.push(ArchiveMember { path, ..original });
         Ok(())
     }
 
-    fn push(&mut self, member: PinnedRepository) {
+    fn push(&mut self, member: ArchiveMember) {
         self.by_path.insert(member.path.clone(), self.members.len());
         self.members.push(member);
     }

@@ -38,7 +38,7 @@ pub enum RepositoryOrigin {
 
 /// One section of a `.gitmodules`.
 #[derive(Clone, Default)]
-pub struct Declaration {
+pub struct SubmoduleSection {
     name: String,
     path: String,
     pub url: Option<Location>,
@@ -48,7 +48,7 @@ pub struct Declaration {
 
 /// The sections of each `.gitmodules` that this run has read, by its blob.
 #[derive(Default)]
-pub struct Declarations(Mutex<HashMap<ObjectId, Vec<Declaration>>>);
+pub struct Declarations(Mutex<HashMap<ObjectId, Vec<SubmoduleSection>>>);
 
 #[derive(Clone, Copy)]
 pub struct Submodules<'a> {
@@ -61,7 +61,11 @@ pub struct Submodules<'a> {
 
 impl Submodules<'_> {
     /// What the parent says of the submodule at this path from the source's top.
-    pub fn declaration(&self, parent: &MountedCommit, path: &str) -> Result<Option<Declaration>> {
+    pub fn declaration(
+        &self,
+        parent: &MountedCommit,
+        path: &str,
+    ) -> Result<Option<SubmoduleSection>> {
         let Some(blob) = parent.modules else {
             return Ok(None);
         };
@@ -82,7 +86,7 @@ impl Submodules<'_> {
         &self,
         parent: &MountedCommit,
         blob: ObjectId,
-    ) -> Result<Vec<Declaration>> {
+    ) -> Result<Vec<SubmoduleSection>> {
         let Some(git) = self.objects.repository_with(&parent.commit)? else {
             return Ok(Vec::new());
         };
@@ -99,7 +103,7 @@ impl Submodules<'_> {
                 let last = all.rfind(|it| it.subsection("submodule", variable) == Some(name))?;
                 Some(last.value.clone())
             };
-            declarations.push(Declaration {
+            declarations.push(SubmoduleSection {
                 name: name.to_owned(),
                 path: setting.value.trim_end_matches('/').to_owned(),
                 url: value("url").map(Location::new),
@@ -114,7 +118,7 @@ impl Submodules<'_> {
     pub fn open(
         &self,
         parent: &MountedCommit,
-        declared: &Declaration,
+        declared: &SubmoduleSection,
         commit: &CommitId,
     ) -> Result<()> {
         let url = &declared.url.clone().unwrap_or_default();
@@ -159,7 +163,7 @@ impl Submodules<'_> {
     }
 
     /// Opens the submodule wherever `git submodule` has put it in a clone of the parent.
-    fn open_in_clones(&self, parent: &MountedCommit, declared: &Declaration) -> Result<()> {
+    fn open_in_clones(&self, parent: &MountedCommit, declared: &SubmoduleSection) -> Result<()> {
         for clone in self.objects.clones_with(&parent.commit)? {
             let mut folders = Vec::new();
             if let Ok(name) = TreePath::new(&declared.name) {

@@ -15,7 +15,7 @@ use crate::model::CommitId;
 use crate::model::fix::Fix;
 use crate::stack::applied::Stack;
 use crate::stack::item::ItemOutcome;
-use crate::stack::layer::Layer;
+use crate::stack::layer::ForkLayer;
 use crate::stack::merge::Merger;
 use crate::stack::merge::folder_rename::innermost_folder;
 use crate::tree::{Change, Delta, Tree, TreePath, is_inside};
@@ -57,7 +57,7 @@ pub enum MovedPin {
     /// The source's tree there.
     Source(Tree),
     /// The layer, with its fork there.
-    Fork(Layer),
+    Fork(ForkLayer),
 }
 
 /// Carries one stack to commit after commit, as a bump would with nothing decided.

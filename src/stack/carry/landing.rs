@@ -28,14 +28,14 @@ pub struct Landing {
     pub index: usize,
     /// How the commit is known to be the fix, in words.
     pub evidence: String,
-    pub identity: Identity,
+    pub identity: Certainty,
     /// What the commit changed.
     pub change: Delta,
 }
 
 /// How far history alone shows that a commit is the fix.
 #[derive(Clone, PartialEq)]
-pub enum Identity {
+pub enum Certainty {
     Certain,
     /// The number fits, but it may be another repository's, or stand for another fix.
     Likely,
@@ -67,7 +67,7 @@ impl Landing {
         if files.iter().all(|file| file.theirs.is_none()) {
             return kept("that commit changes none of the fix's files");
         }
-        if let Identity::Doubtful(reason) = &self.identity {
+        if let Certainty::Doubtful(reason) = &self.identity {
             return kept(reason);
         }
         if fix.rebased.outcome == Outcome::Absorbed {
@@ -82,7 +82,7 @@ impl Landing {
         } else {
             &all.elsewhere
         };
-        if regions.is_empty() || (!meets_the_fix && self.identity == Identity::Likely) {
+        if regions.is_empty() || (!meets_the_fix && self.identity == Certainty::Likely) {
             return kept("that commit changes none of the fix's lines");
         }
         if regions.iter().all(|it| *it == Presence::Reverted) {

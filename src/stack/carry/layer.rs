@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::carried::CarriedLayer;
 use crate::diagnostic::Result;
 use crate::model::verdict::Outcome;
-use crate::stack::layer::{Layer, LayerStep};
+use crate::stack::layer::{ForkLayer, LayerStep};
 use crate::stack::merge::{Conflict, MergedDelta, Merger};
 use crate::text::rename;
 use crate::tree::{Change, Delta, Tree, TreePath};
@@ -14,7 +14,7 @@ use crate::tree::{Change, Delta, Tree, TreePath};
 pub struct LayerCarry<'a> {
     pub merger: &'a Merger,
     /// The layer as it is now.
-    pub layer: &'a Layer,
+    pub layer: &'a ForkLayer,
     /// What the layer did to `was`. None if the layer is new.
     pub old: Option<&'a LayerStep>,
     /// What the user has made of the layer's conflicts during this bump.
@@ -72,7 +72,7 @@ impl LayerCarry<'_> {
         let Some(old) = self.old else {
             return Vec::new();
         };
-        let Layer {
+        let ForkLayer {
             base, head, filter, ..
         } = self.layer;
         let is_own = |path: &TreePath| base.get(path) != head.get(path);
@@ -132,7 +132,7 @@ impl LayerCarry<'_> {
     fn with_fork_change(
         &self,
         resolved: MergedDelta,
-        old: &Layer,
+        old: &ForkLayer,
         path: &TreePath,
     ) -> Result<MergedDelta> {
         let former_new_name = rename::successor(&old.delta, path)?;

@@ -7,7 +7,7 @@ use super::rebased::RebasedFix;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::model::fix::{Fix, Part};
 use crate::model::verdict::Outcome;
-use crate::patch::anchored::{Edit, Operation};
+use crate::patch::anchored::{Edit, EditOperation};
 use crate::patch::unified::{self, Patch};
 use crate::presence::{Neighbours, count_copies};
 use crate::stack::merge::{MergedDelta, Merger};
@@ -56,7 +56,7 @@ fn merge_can_show_absorption(fix: &Fix) -> bool {
         Part::Diff { .. } | Part::Copy { .. } => true,
     };
     let is_include =
-        |part: &Part| matches!(part, Part::Edit(edit) if edit.operation == Operation::Include);
+        |part: &Part| matches!(part, Part::Edit(edit) if edit.operation == EditOperation::Include);
     fix.parts.iter().any(leaves_a_mark) || fix.parts.iter().all(is_include)
 }
 
@@ -111,7 +111,7 @@ impl PartsRebase<'_> {
         };
 
         // An `#include` would apply anywhere.
-        if edit.operation != Operation::Include {
+        if edit.operation != EditOperation::Include {
             self.counts.applied += 1;
         }
         if let Some(problem) = change_in_removed_code(old, &new, &path) {

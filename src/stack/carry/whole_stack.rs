@@ -17,7 +17,7 @@ use crate::model::fix::{Fix, Part};
 use crate::model::verdict::Outcome;
 use crate::stack::applied::Stack;
 use crate::stack::item::Item;
-use crate::stack::layer::Layer;
+use crate::stack::layer::ForkLayer;
 use crate::stack::lines::shared_lines::SharedLines;
 use crate::stack::merge::{Conflict, Merger};
 use crate::stack::step::Step;
@@ -27,7 +27,7 @@ use crate::tree::{Delta, Tree, TreePath};
 /// What the new stack is to be made from.
 pub struct CarryInput<'a> {
     pub pin: &'a Tree,
-    pub layers: &'a [Arc<Layer>],
+    pub layers: &'a [Arc<ForkLayer>],
     pub fixes: &'a [Arc<Fix>],
     /// The new commits that records name.
     pub landings: &'a Landings,
@@ -129,7 +129,7 @@ impl<'a> Carrier<'a> {
         next.filter(|step| step.fix.id == id)
     }
 
-    fn carry_layer(&mut self, layer: &Layer) -> Result<CarriedLayer> {
+    fn carry_layer(&mut self, layer: &ForkLayer) -> Result<CarriedLayer> {
         let old_step = self.old.layer_step(&layer.name);
         let layer_carry = LayerCarry {
             merger: self.merger,

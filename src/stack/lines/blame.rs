@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 
-use super::weave::Weave;
+use super::weave::{LineWriter, Weave};
 use crate::diagnostic::Result;
 use crate::stack::applied::Stack;
 use crate::stack::item::Item;
@@ -45,11 +45,15 @@ impl Stack {
         versions.reverse();
         let mut weave = Weave::new(text.clone());
         for (position, version) in versions.iter().enumerate() {
-            let differences = differences::between(&text, &version.text).into_iter();
-            let changes: Vec<_> = differences
-                .map(|it| (it.lines, version.text.slice(it.bytes.new)))
-                .collect();
-            weave.add(position, changes.iter().map(|(lines, new)| (lines, new)));
+            let writer = LineWriter {
+                position,
+                ..LineWriter::default()
+            };
+            let differences = differences::between(&text, &version.text);
+            weave.add(differences.iter().map(|difference| {
+                let new_text = version.text.slice(difference.bytes.new.clone());
+                (&difference.lines, new_text, writer)
+            }));
             text = version.text.clone();
         }
 

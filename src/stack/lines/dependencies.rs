@@ -434,39 +434,40 @@ mod tests {
     }
 
     proptest! {
-            #![proptest_config(seeded(200))]
+        #![proptest_config(seeded(200))]
 
-            #[test]
-            fn shared_lines_tell_what_merging_each_fix_would(
-                splices in prop::collection::vec((0..40usize, 0..3usize, 0..3usize), 2..9)
-            ) {
-                let stack = stack_of(&splices);
-                let dependencies = Dependencies::new(&stack).unwrap();
-                let all_needs = dependencies.needs().unwrap();
+        #[test]
+        fn shared_lines_tell_what_merging_each_fix_would(
+            splices in prop::collection::vec((0..40usize, 0..3usize, 0..3usize), 2..9)
+        ) {
+            let stack = stack_of(&splices);
+            let dependencies = Dependencies::new(&stack).unwrap();
+            let all_needs = dependencies.needs().unwrap();
 
-                for id in 1..=splices.len() as FixId {
-                    let ids = &BTreeSet::from([id]);
-                    let left_out = LeftOutFixes { ids, staying: None };
-                    let merged = Reduction::new(&dependencies, left_out, Trials::Each);
-                    let merged = merged.finish().unwrap();
+            for id in 1..=splices.len() as FixId {
+                let ids = &BTreeSet::from([id]);
+                let left_out = LeftOutFixes { ids, staying: None };
+                let merged = Reduction::new(&dependencies, left_out, Trials::Each);
+                let merged = merged.finish().unwrap();
 
-                    let needs = &all_needs[&id];
-                    let alone = dependencies.lines.transplant(&stack, ids, needs, &stack.pin);
-                    if let Some(alone) = alone {
-                        let mut by_merges = stack.pin.clone();
-                        for id in needs.iter().chain(ids) {
-                            let step = stack.step(*id).unwrap();
-    let rebased = rebase_fix(&Merger::default(), step, &stack.before(*id), &by_merges);
-                            by_merges.apply(&rebased.unwrap().merged.delta);
-                        }
-                        prop_assert_eq!(alone.tree.digest(), by_merges.digest());
+                let needs = &all_needs[&id];
+                let alone = dependencies.lines.transplant(&stack, ids, needs, &stack.pin);
+                if let Some(alone) = alone {
+                    let mut by_merges = stack.pin.clone();
+                    for id in needs.iter().chain(ids) {
+                        let step = stack.step(*id).unwrap();
+                        let was = stack.before(*id);
+                        let rebased = rebase_fix(&Merger::default(), step, &was, &by_merges);
+                        by_merges.apply(&rebased.unwrap().merged.delta);
                     }
-                    let no_paths = PathFilter::new(&["none".to_owned()]).unwrap();
-                    let reduced = dependencies.without_code(id, &Delta::default(), &no_paths).unwrap();
-                    prop_assert_eq!(&reduced.dependents, &merged.dependents);
-                    prop_assert_eq!(dependencies.dependents(id).unwrap(), merged.dependents);
-                    prop_assert_eq!(reduced.tree.digest(), merged.tree.digest());
+                    prop_assert_eq!(alone.tree.digest(), by_merges.digest());
                 }
+                let no_paths = PathFilter::new(&["none".to_owned()]).unwrap();
+                let reduced = dependencies.without_code(id, &Delta::default(), &no_paths).unwrap();
+                prop_assert_eq!(&reduced.dependents, &merged.dependents);
+                prop_assert_eq!(dependencies.dependents(id).unwrap(), merged.dependents);
+                prop_assert_eq!(reduced.tree.digest(), merged.tree.digest());
             }
         }
+    }
 }

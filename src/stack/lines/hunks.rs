@@ -12,15 +12,15 @@ use crate::tree::{Change, Delta, Entry, Mode, TreePath, content};
 
 /// A run of changed lines, or the whole change of a file that cannot be taken apart.
 #[derive(Clone)]
-pub struct Hunk {
+pub struct DeltaHunk {
     pub path: TreePath,
     /// The lines that change, or None for the whole file.
     pub region: Option<Region>,
 }
 
 /// The hunks of one file. A deletion, a link, a binary file or a change of mode alone is one hunk.
-pub fn of_change(change: &Change) -> Result<Vec<Hunk>> {
-    let hunk = |region: Option<Region>| Hunk {
+pub fn of_change(change: &Change) -> Result<Vec<DeltaHunk>> {
+    let hunk = |region: Option<Region>| DeltaHunk {
         path: change.path.clone(),
         region,
     };
@@ -42,7 +42,7 @@ pub fn of_change(change: &Change) -> Result<Vec<Hunk>> {
 }
 
 /// The hunks of every file, in order of path and line.
-pub fn of_delta(delta: &Delta) -> Result<Vec<Hunk>> {
+pub fn of_delta(delta: &Delta) -> Result<Vec<DeltaHunk>> {
     let mut hunks = Vec::new();
     for change in delta {
         hunks.extend(of_change(change)?);
@@ -52,37 +52,37 @@ pub fn of_delta(delta: &Delta) -> Result<Vec<Hunk>> {
 
 /// One changed line. Both indexes count from 0, and a hunk's removed lines come first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct HunkLine {
+pub struct DeltaLine {
     pub hunk: usize,
     pub line: usize,
 }
 
 /// The lines of the hunk at this index. One that cannot be taken apart counts as a single line.
-pub fn lines_of(index: usize, hunk: &Hunk) -> impl Iterator<Item = HunkLine> + use<> {
+pub fn lines_of(index: usize, hunk: &DeltaHunk) -> impl Iterator<Item = DeltaLine> + use<> {
     let region = hunk.region.as_ref();
     let count = region.map_or(1, |region| region.old.len() + region.new.len());
-    (0..count).map(move |line| HunkLine { hunk: index, line })
+    (0..count).map(move |line| DeltaLine { hunk: index, line })
 }
 
 /// The file with only these of its hunks, which must be in order.
 pub fn with_hunks<'a>(
     change: &Change,
-    hunks: impl IntoIterator<Item = &'a Hunk>,
+    hunks: impl IntoIterator<Item = &'a DeltaHunk>,
 ) -> Result<Option<Entry>> {
-    let hunks: Vec<Hunk> = hunks.into_iter().cloned().collect();
+    let hunks: Vec<DeltaHunk> = hunks.into_iter().cloned().collect();
     with_lines(change, &hunks, |_| true)
 }
 
 /// The file with only the lines of its change that `is_taken` names. `hunks` may be of any file.
 pub fn with_lines(
     change: &Change,
-    hunks: &[Hunk],
-    is_taken: impl Fn(HunkLine) -> bool,
+    hunks: &[DeltaHunk],
+    is_taken: impl Fn(DeltaLine) -> bool,
 ) -> Result<Option<Entry>> {
-    let is_touched = |(index, hunk): &(usize, &Hunk)| {
+    let is_touched = |(index, hunk): &(usize, &DeltaHunk)| {
         hunk.path == change.path && lines_of(*index, hunk).any(&is_taken)
     };
-    let touched: Vec<(usize, &Hunk)> = hunks.iter().enumerate().filter(is_touched).collect();
+    let touched: Vec<(usize, &DeltaHunk)> = hunks.iter().enumerate().filter(is_touched).collect();
     if touched.is_empty() {
         return Ok(change.before.clone());
     }

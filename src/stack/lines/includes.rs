@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 
 use crate::diagnostic::Result;
 use crate::presence::without;
-use crate::syntax::lexer::{Language, Source};
+use crate::syntax::lexer::{Language, SourceText};
 use crate::text::differences;
 use crate::tree::{Change, Delta, TreePath, content};
 
@@ -47,7 +47,7 @@ impl NewIncludes {
 }
 
 fn included_names(text: &[u8]) -> Vec<&[u8]> {
-    let source = Source::new(text, Language::C);
+    let source = SourceText::new(text, Language::C);
     source
         .includes()
         .filter_map(|include| include.name())

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use super::hunks;
-use super::hunks::HunkLine;
+use super::hunks::DeltaLine;
 use crate::diagnostic::Result;
 use crate::model::FixId;
 use crate::model::order::START;
@@ -24,7 +24,7 @@ impl Stack {
         &self,
         from: FixId,
         to: FixId,
-        chosen: &BTreeSet<HunkLine>,
+        chosen: &BTreeSet<DeltaLine>,
     ) -> Result<Decisions> {
         let mut decisions = Decisions::default();
         if let Some(mut deltas) = self.with_hunks_moved(from, to, chosen)? {
@@ -49,7 +49,7 @@ impl Stack {
     }
 
     /// Every changed line of a fix.
-    pub fn hunk_lines_of(&self, id: FixId) -> Result<BTreeSet<HunkLine>> {
+    pub fn hunk_lines_of(&self, id: FixId) -> Result<BTreeSet<DeltaLine>> {
         let all_hunks = hunks::of_delta(&self.steps[self.count_before(id)].delta)?;
         let numbered = all_hunks.iter().enumerate();
         let lines = numbered.flat_map(|(index, hunk)| hunks::lines_of(index, hunk));
@@ -61,7 +61,7 @@ impl Stack {
         &self,
         from: FixId,
         to: FixId,
-        chosen: &BTreeSet<HunkLine>,
+        chosen: &BTreeSet<DeltaLine>,
     ) -> Result<Option<MovedDeltas>> {
         let giver = self.count_before(from);
         let taker = self.count_before(to);
@@ -85,7 +85,7 @@ impl Stack {
             } else {
                 &change.before
             };
-            let stays_in_between = |line: HunkLine| chosen.contains(&line) != is_later;
+            let stays_in_between = |line: DeltaLine| chosen.contains(&line) != is_later;
             let altered = hunks::with_lines(change, &all_hunks, stays_in_between)?;
             if !span.alter_file(&change.path, base.as_ref(), altered.as_ref())? {
                 return Ok(None);
@@ -136,7 +136,7 @@ impl Stack {
 }
 
 /// A change as two in a row: the lines that `is_first` names, and then the others.
-fn split(delta: &Delta, is_first: impl Fn(HunkLine) -> bool) -> Result<[Delta; 2]> {
+fn split(delta: &Delta, is_first: impl Fn(DeltaLine) -> bool) -> Result<[Delta; 2]> {
     let all_hunks = hunks::of_delta(delta)?;
     let (mut first, mut second) = (Vec::new(), Vec::new());
     for change in delta {

@@ -8,12 +8,12 @@ use bytes::Bytes;
 use foldhash::HashSet;
 use rayon::prelude::*;
 
-use super::weave::Weave;
+use super::weave::{LineWriter, Weave};
 use crate::diagnostic::Result;
 use crate::model::fix::Part;
 use crate::stack::applied::Stack;
 use crate::stack::step::Step;
-use crate::text::diff::{self, Region};
+use crate::text::diff::Region;
 use crate::text::differences::{self, Difference};
 use crate::text::lines;
 use crate::tree::{Change, Entry, Mode, Tree, TreePath, content};
@@ -68,7 +68,7 @@ impl SharedLines {
             let woven = WovenFile {
                 changers: file.changers,
                 unwoven: file.whole.len(),
-                weave: file.weave,
+                weave: file.weave.unwrap_or_default(),
             };
             files.insert(path.clone(), woven);
         }
@@ -132,26 +132,15 @@ fn slack(text: &[u8], run: &Range<usize>) -> usize {
     up.max(down.take_while(is_repeated).count())
 }
 
-/// Where one of a step's changes stands now. The range grows with later changes inside it, and is
-/// empty for a deletion.
-struct StepPlace {
-    position: usize,
-    lines: Range<usize>,
-    slack: usize,
-    /// Whether the file must differ here without the step: it may not have taken an earlier change
-    /// back, and no later one has changed the lines.
-    is_lasting: bool,
-}
-
 /// What the steps so far have done to one file.
 #[derive(Default)]
 struct FileMarks {
-    written: Vec<StepPlace>,
     /// The positions of the steps that changed it as a whole.
     whole: Vec<usize>,
     /// The positions of all steps that changed it.
     changers: Vec<usize>,
-    weave: Weave,
+    /// None until a step has changed lines of the file, and again after it has changed as a whole.
+    weave: Option<Weave>,
     /// Every line that it has had.
     known_lines: HashSet<Bytes>,
 }
@@ -187,7 +176,7 @@ impl<'a> LineSurvey<'a> {
             match footprint {
                 Footprint::WholeFile => {
                     possible.extend(&file.changers);
-                    file.written.clear();
+                    file.weave = None;
                     file.known_lines.clear();
                     file.whole.clone_from(&file.changers);
                     file.whole.push(position);
@@ -195,13 +184,17 @@ impl<'a> LineSurvey<'a> {
                 }
                 Footprint::Lines(changed) => {
                     possible.extend(&file.whole);
-                    if file.written.is_empty() {
-                        let text = content(change.before.as_ref())?;
-                        file.learn_lines(&text);
-                        file.weave = Weave::new(text);
-                    }
-                    file.meet(&changed, &mut contacts);
-                    file.write(position, changed);
+                    let mut weave = match file.weave.take() {
+                        Some(weave) => weave,
+                        None => {
+                            let text = content(change.before.as_ref())?;
+                            file.learn_lines(&text);
+                            Weave::new(text)
+                        }
+                    };
+                    let meets_earlier = file.meet(&mut weave, &changed, &mut contacts);
+                    file.write(&mut weave, position, &changed, &meets_earlier);
+                    file.weave = Some(weave);
                 }
             }
             file.changers.push(position);
@@ -249,58 +242,56 @@ impl FileMarks {
         !added.all(|line| self.known_lines.contains(line))
     }
 
-    /// Notes whose lines a change meets, and follows all lines through it.
-    fn meet(&mut self, changed: &[LineChange], contacts: &mut Contacts) {
+    /// Notes whose lines a step's changes meet. Returns, for each change, whether it touches any.
+    fn meet(
+        &self,
+        weave: &mut Weave,
+        changed: &[LineChange],
+        contacts: &mut Contacts,
+    ) -> Vec<bool> {
         let most_slack = changed.iter().map(|it| it.slack).max().unwrap_or(0);
-        let mut regions = Vec::new();
-        let mut with_new_text = Vec::new();
-        for change in changed {
-            regions.push(change.region.clone());
-            if self.has_new_text(change) {
-                with_new_text.push(change.region.clone());
-            }
-        }
+        let has_new_text: Vec<bool> = changed.iter().map(|it| self.has_new_text(it)).collect();
+        let mut meets_earlier = vec![false; changed.len()];
 
-        let regions = &regions;
-        for written in &mut self.written {
-            let Range { start, end } = written.lines;
-            let reach = written.slack + most_slack;
-            let is_touched = touches_any(start..end, regions);
-
-            if written.is_lasting && touches_any(start..end, &with_new_text) {
-                contacts.insert(written.position, Contact::Certain);
-            } else if touches_any(start.saturating_sub(reach)..end + reach, regions) {
-                contacts
-                    .entry(written.position)
-                    .or_insert(Contact::Possible);
+        for (lines, writer) in weave.places() {
+            let touching = touching_changes(changed, &lines);
+            let reach = writer.slack + most_slack;
+            let around = lines.start.saturating_sub(reach)..lines.end + reach;
+            if writer.is_lasting && has_new_text[touching.clone()].contains(&true) {
+                contacts.insert(writer.position, Contact::Certain);
+            } else if !touching_changes(changed, &around).is_empty() {
+                contacts.entry(writer.position).or_insert(Contact::Possible);
             }
-            written.lines = diff::follow(&written.lines, regions).new;
-            written.is_lasting &= !is_touched;
+            writer.is_lasting &= touching.is_empty();
+            meets_earlier[touching].fill(true);
         }
+        meets_earlier
     }
 
-    fn write(&mut self, position: usize, changed: Vec<LineChange>) {
-        let splices = changed.iter().map(|it| (&it.region, &it.new_text));
-        self.weave.add(position, splices);
-
-        let earlier = self.written.len();
-        for change in changed {
-            let meets = |other: &StepPlace| diff::touches(&other.lines, &change.region.new);
-            let is_lasting =
-                self.has_new_text(&change) || !self.written[..earlier].iter().any(meets);
-            self.learn_lines(&change.new_text);
-            self.written.push(StepPlace {
+    fn write(
+        &mut self,
+        weave: &mut Weave,
+        position: usize,
+        changed: &[LineChange],
+        meets_earlier: &[bool],
+    ) {
+        let mut splices = Vec::new();
+        for (change, meets_earlier) in changed.iter().zip(meets_earlier) {
+            let writer = LineWriter {
                 position,
-                lines: change.region.new.clone(),
                 slack: change.slack,
-                is_lasting,
-            });
+                is_lasting: self.has_new_text(change) || !meets_earlier,
+            };
+            self.learn_lines(&change.new_text);
+            splices.push((&change.region, change.new_text.clone(), writer));
         }
+        weave.add(splices);
     }
 }
 
-fn touches_any(lines: Range<usize>, regions: &[Region]) -> bool {
-    let first = regions.partition_point(|region| region.old.end < lines.start);
-    let nearest = regions.get(first);
-    nearest.is_some_and(|region| diff::touches(&region.old, &lines))
+/// The indexes of the changes that overlap or touch some lines.
+fn touching_changes(changed: &[LineChange], lines: &Range<usize>) -> Range<usize> {
+    let first = changed.partition_point(|it| it.region.old.end < lines.start);
+    let past = changed.partition_point(|it| it.region.old.start <= lines.end);
+    first..past
 }

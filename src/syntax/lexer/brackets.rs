@@ -1,6 +1,6 @@
 //! Pairs brackets, across the branches of the preprocessor's conditions.
 
-use super::token::{Kind, Token};
+use super::token::{Token, TokenKind};
 
 /// The open brackets are copied at every `#if`. Beyond this many, conditions are ignored.
 const MOST_COPIED_BRACKETS: usize = 1000;
@@ -21,9 +21,9 @@ pub fn pair(text: &[u8], tokens: &mut [Token]) {
         } else {
             &mut open.in_code
         };
-        if token.kind == Kind::Open {
+        if token.kind == TokenKind::Open {
             stack.push(index);
-        } else if token.kind == Kind::Close
+        } else if token.kind == TokenKind::Close
             && let Some(&opener) = stack.last()
             && are_pair(tokens[opener].raw(text), token.raw(text))
         {
@@ -45,11 +45,11 @@ struct OpenBrackets {
     in_code: Vec<usize>,
     /// The brackets of a directive pair only among themselves.
     in_directive: Vec<usize>,
-    conditionals: Vec<Conditional>,
+    conditionals: Vec<OpenConditional>,
 }
 
 /// An `#if` whose `#endif` is still to come, with the brackets that were open at two of its points.
-struct Conditional {
+struct OpenConditional {
     at_start: Vec<usize>,
     after_first_branch: Option<Vec<usize>>,
 }
@@ -64,7 +64,7 @@ impl OpenBrackets {
         }
 
         if name.starts_with(b"if") {
-            self.conditionals.push(Conditional {
+            self.conditionals.push(OpenConditional {
                 at_start: self.in_code.clone(),
                 after_first_branch: None,
             });

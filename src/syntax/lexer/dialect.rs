@@ -5,16 +5,16 @@ use memchr::memmem;
 
 use super::language::Syntax;
 use super::scan::{self, Lexeme, is_word_byte};
-use super::token::Kind;
+use super::token::TokenKind;
 use crate::text::{line_end, lines};
 
 /// The token with which `rest` starts. `previous` is the token before it, as written.
 pub fn token(rest: &[u8], previous: &[u8], syntax: Syntax) -> Lexeme {
     if syntax == Syntax::Shell && matches!(rest, [b'\\', b'\'' | b'"' | b'{' | b'}' | b'\\', ..]) {
-        return Lexeme::new(Kind::Sign, 2);
+        return Lexeme::new(TokenKind::Sign, 2);
     }
     match literal_length(rest, previous, syntax) {
-        Some(length) => Lexeme::new(Kind::Quoted, length),
+        Some(length) => Lexeme::new(TokenKind::Quoted, length),
         None => scan::token(rest, syntax.language()),
     }
 }

@@ -1,6 +1,6 @@
 //! Tokens, comments and bracket pairs. The lexer accepts any bytes.
 //!
-//! A file cannot be parsed without its macros, but it can always be split. [`Source`] is the entry point, and
+//! A file cannot be parsed without its macros, but it can always be split. [`SourceText`] is the entry point, and
 //! [`Syntax`] the one table of languages:
 //!
 //! ```text
@@ -17,5 +17,5 @@ mod token;
 
 pub use self::language::{Language, Syntax, is_header, is_prose};
 pub use self::scan::is_word_byte;
-pub use self::source::{Include, Source};
-pub use self::token::{Kind, Token};
+pub use self::source::{Include, SourceText};
+pub use self::token::{Token, TokenKind};

@@ -3,7 +3,7 @@
 use memchr::memmem;
 
 use super::language::Language;
-use super::token::Kind;
+use super::token::TokenKind;
 use crate::text::{line_end, lines};
 
 /// The operators of several bytes, longest first. `>>` is left out: it closes two templates as
@@ -15,12 +15,12 @@ const OPERATORS: &[&[u8]] = &[
 
 /// The class and the length of a token.
 pub struct Lexeme {
-    pub kind: Kind,
+    pub kind: TokenKind,
     pub length: usize,
 }
 
 impl Lexeme {
-    pub fn new(kind: Kind, length: usize) -> Self {
+    pub fn new(kind: TokenKind, length: usize) -> Self {
         Self { kind, length }
     }
 }
@@ -34,13 +34,13 @@ pub fn is_word_byte(byte: u8) -> bool {
 pub fn token(rest: &[u8], language: Language) -> Lexeme {
     let is_c = language == Language::C;
     match rest[0] {
-        b'(' | b'[' | b'{' => Lexeme::new(Kind::Open, 1),
-        b')' | b']' | b'}' => Lexeme::new(Kind::Close, 1),
+        b'(' | b'[' | b'{' => Lexeme::new(TokenKind::Open, 1),
+        b')' | b']' | b'}' => Lexeme::new(TokenKind::Close, 1),
         b'"' => literal_or_quote(rest),
         b'\'' if is_c => literal_or_quote(rest),
-        b'0'..=b'9' if is_c => Lexeme::new(Kind::Word, number_length(rest)),
+        b'0'..=b'9' if is_c => Lexeme::new(TokenKind::Word, number_length(rest)),
         byte if is_word_byte(byte) => word_or_raw_string(rest, language),
-        _ => Lexeme::new(Kind::Sign, operator_length(rest, language)),
+        _ => Lexeme::new(TokenKind::Sign, operator_length(rest, language)),
     }
 }
 
@@ -89,8 +89,8 @@ pub fn literal_length(rest: &[u8]) -> Option<usize> {
 
 fn literal_or_quote(rest: &[u8]) -> Lexeme {
     match literal_length(rest) {
-        Some(length) => Lexeme::new(Kind::Quoted, length),
-        None => Lexeme::new(Kind::Sign, 1),
+        Some(length) => Lexeme::new(TokenKind::Quoted, length),
+        None => Lexeme::new(TokenKind::Sign, 1),
     }
 }
 
@@ -102,9 +102,9 @@ fn word_or_raw_string(rest: &[u8], language: Language) -> Lexeme {
         && matches!(word, b"R" | b"LR" | b"uR" | b"UR" | b"u8R")
         && let Some(literal) = raw_string_length(after)
     {
-        return Lexeme::new(Kind::Quoted, length + literal);
+        return Lexeme::new(TokenKind::Quoted, length + literal);
     }
-    Lexeme::new(Kind::Word, length)
+    Lexeme::new(TokenKind::Word, length)
 }
 
 /// The length of `"delimiter(text)delimiter"`. One that is not closed runs to the end.

@@ -4,12 +4,12 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::language::{Language, Syntax};
-use super::token::{Kind, Token};
+use super::token::{Token, TokenKind};
 use super::{brackets, dialect, scan};
 use crate::text::{encoding, lines};
 
 /// A lexed text. Tokens are addressed by their index, and bytes by their offset.
-pub struct Source<'a> {
+pub struct SourceText<'a> {
     pub text: &'a [u8],
     pub syntax: Syntax,
     pub tokens: Vec<Token>,
@@ -21,7 +21,7 @@ pub struct Source<'a> {
     pub directives: Vec<usize>,
 }
 
-impl<'a> Source<'a> {
+impl<'a> SourceText<'a> {
     /// Lexes a text by its `Syntax`, or only by its `Language`.
     pub fn new(text: &'a [u8], syntax: impl Into<Syntax>) -> Self {
         const BYTES_PER_TOKEN: usize = 5;
@@ -51,7 +51,7 @@ impl<'a> Source<'a> {
                 if let Some(word) = line.here_document.take()
                     && let Some(length) = dialect::here_document_length(rest, word)
                 {
-                    self.push(Kind::Quoted, at..at + length, &line);
+                    self.push(TokenKind::Quoted, at..at + length, &line);
                     at += length;
                     continue;
                 }
@@ -75,11 +75,11 @@ impl<'a> Source<'a> {
                 self.push(lexeme.kind, at..at + lexeme.length, &line);
 
                 match (syntax, lexeme.kind) {
-                    (Syntax::Python, Kind::Open) => line.open_brackets += 1,
-                    (Syntax::Python, Kind::Close) if line.open_brackets > 0 => {
+                    (Syntax::Python, TokenKind::Open) => line.open_brackets += 1,
+                    (Syntax::Python, TokenKind::Close) if line.open_brackets > 0 => {
                         line.open_brackets -= 1;
                     }
-                    (Syntax::Shell, Kind::Sign) if line.here_document.is_none() => {
+                    (Syntax::Shell, TokenKind::Sign) if line.here_document.is_none() => {
                         line.here_document = dialect::here_document_word(text, at);
                     }
                     _ => {}
@@ -91,8 +91,8 @@ impl<'a> Source<'a> {
     }
 
     /// Adds a token. In C, a string literal joins the one before it.
-    fn push(&mut self, kind: Kind, span: Range<usize>, line: &LineState<'_>) {
-        if kind == Kind::Quoted {
+    fn push(&mut self, kind: TokenKind, span: Range<usize>, line: &LineState<'_>) {
+        if kind == TokenKind::Quoted {
             self.literals.push(span.clone());
         }
         let token = Token {
@@ -128,7 +128,7 @@ impl<'a> Source<'a> {
     }
 
     /// The class of a token, unless the index is out of range.
-    pub fn kind(&self, index: usize) -> Option<Kind> {
+    pub fn kind(&self, index: usize) -> Option<TokenKind> {
         self.tokens.get(index).map(|token| token.kind)
     }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 /// The class of a token.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum TokenKind {
     /// A name, a keyword or a number.
     Word,
     /// A string or character literal.
@@ -19,7 +19,7 @@ pub enum Kind {
 
 #[derive(Clone, Debug)]
 pub struct Token {
-    pub kind: Kind,
+    pub kind: TokenKind,
     /// The token's bytes in the text.
     pub span: Range<usize>,
     /// The offset of the `#` of the preprocessor line that holds the token.
@@ -40,7 +40,7 @@ impl Token {
     }
 
     pub(super) fn is_string(&self, text: &[u8]) -> bool {
-        self.kind == Kind::Quoted && text[self.span.start] == b'"'
+        self.kind == TokenKind::Quoted && text[self.span.start] == b'"'
     }
 
     /// Whether this is the `#` that starts a preprocessor line.

@@ -3,21 +3,21 @@
 
 use std::ops::Range;
 
-use super::definition::{Definition, Doubt, Role};
+use super::definition::{Definition, DefinitionRole, Doubt};
 use super::{c_prefix, owners};
-use crate::syntax::lexer::{Kind, Source, Syntax};
+use crate::syntax::lexer::{SourceText, Syntax, TokenKind};
 use crate::syntax::{conditionals, template_arguments};
 
 /// How far to look for a body after the parameters.
 const SIGNATURE_TOKENS: usize = 2000;
 
 /// Every function, and every call or statement that has the shape of one.
-pub fn definitions(source: &Source<'_>) -> Vec<Definition> {
+pub fn definitions(source: &SourceText<'_>) -> Vec<Definition> {
     let mut found: Vec<Definition> = Vec::new();
     let mut outer_body = 0..0;
 
     for (at, token) in source.tokens.iter().enumerate() {
-        if token.kind != Kind::Word || token.directive.is_some() {
+        if token.kind != TokenKind::Word || token.directive.is_some() {
             continue;
         }
         let Some(mut definition) = definition(source, at) else {
@@ -28,13 +28,13 @@ pub fn definitions(source: &Source<'_>) -> Vec<Definition> {
         if outer_body.contains(&at) {
             let has_type = definition.signature_start < definition.name.start
                 && !matches!(source.raw_before(at), b"else" | b"do" | b")" | b":");
-            if definition.role == Role::Function
+            if definition.role == DefinitionRole::Function
                 && !has_type
                 && !is_special_member(source, &definition)
             {
-                definition.role = Role::Call;
+                definition.role = DefinitionRole::Call;
             }
-        } else if definition.role == Role::Function {
+        } else if definition.role == DefinitionRole::Function {
             let closer = &source.tokens[definition.tokens.end - 1];
             outer_body = closer.partner.unwrap_or(at)..definition.tokens.end;
         }
@@ -44,7 +44,7 @@ pub fn definitions(source: &Source<'_>) -> Vec<Definition> {
 }
 
 /// The definition whose name starts with the word at `word`, if there is one.
-fn definition(source: &Source<'_>, word: usize) -> Option<Definition> {
+fn definition(source: &SourceText<'_>, word: usize) -> Option<Definition> {
     let name = name_at(source, word)?;
     let parameters = source.bracketed(template_arguments::skip(source, name.end), b"(")?;
     let opener = body_opener(source, parameters.end)?;
@@ -52,7 +52,7 @@ fn definition(source: &Source<'_>, word: usize) -> Option<Definition> {
     if is_control_keyword(source.raw(word)) {
         let tokens = word..conditionals::closing_brace(source, opener)? + 1;
         let mut statement = Definition::function(name, Some(parameters), tokens);
-        statement.role = Role::Call;
+        statement.role = DefinitionRole::Call;
         return Some(statement);
     }
     let qualified = owners::start_of_qualifiers(source, name.start);
@@ -81,7 +81,7 @@ fn definition(source: &Source<'_>, word: usize) -> Option<Definition> {
 }
 
 /// The tokens of a function's own name: a word, `~Class`, or `operator` and what follows it.
-fn name_at(source: &Source<'_>, word: usize) -> Option<Range<usize>> {
+fn name_at(source: &SourceText<'_>, word: usize) -> Option<Range<usize>> {
     const LONGEST_OPERATOR: usize = 16;
 
     if source.raw(word) == b"operator" && source.syntax != Syntax::Java {
@@ -103,13 +103,13 @@ pub fn is_control_keyword(word: &[u8]) -> bool {
 }
 
 /// Whether a definition is a constructor, a destructor or an operator, which need no type.
-fn is_special_member(source: &Source<'_>, definition: &Definition) -> bool {
+fn is_special_member(source: &SourceText<'_>, definition: &Definition) -> bool {
     let name = source.raw(definition.name.start);
     matches!(name, b"~" | b"operator") || owners::names(source, definition).first() == Some(&name)
 }
 
 /// The index past a body and, in a function-try-block, past its handlers.
-fn end_with_handlers(source: &Source<'_>, opener: usize) -> Option<usize> {
+fn end_with_handlers(source: &SourceText<'_>, opener: usize) -> Option<usize> {
     let mut end = conditionals::closing_brace(source, opener)? + 1;
     while source.raw(end) == b"catch"
         && let Some(caught) = source.bracketed(end + 1, b"(")
@@ -121,7 +121,7 @@ fn end_with_handlers(source: &Source<'_>, opener: usize) -> Option<usize> {
 }
 
 /// Whether the tokens before a name allow it to be that of a function that is being defined.
-fn can_name_definition(source: &Source<'_>, name: usize) -> bool {
+fn can_name_definition(source: &SourceText<'_>, name: usize) -> bool {
     let is_keyword = matches!(
         source.raw(name),
         b"constexpr" | b"decltype" | b"noexcept" | b"requires" | b"throw" | b"__attribute__"
@@ -143,7 +143,7 @@ fn can_name_definition(source: &Source<'_>, name: usize) -> bool {
 
 /// The brace that opens the body, if what follows the parameters is a definition's, and not a
 /// call's or a declaration's.
-fn body_opener(source: &Source<'_>, after_parameters: usize) -> Option<usize> {
+fn body_opener(source: &SourceText<'_>, after_parameters: usize) -> Option<usize> {
     let mut in_initialisers = false;
     // A trailing return type or a `requires` clause may hold any word.
     let mut in_trailer = false;
@@ -158,14 +158,16 @@ fn body_opener(source: &Source<'_>, after_parameters: usize) -> Option<usize> {
 
         match (token.kind, source.raw(at)) {
             // Among the initialisers, `name{...}` gives a member its value.
-            (Kind::Open, b"{") if in_initialisers && follows_name(source, at) => {
+            (TokenKind::Open, b"{") if in_initialisers && follows_name(source, at) => {
                 at = token.partner?
             }
-            (Kind::Open, b"{") if !c_prefix::opens_requirements(source, at) => return Some(at),
+            (TokenKind::Open, b"{") if !c_prefix::opens_requirements(source, at) => {
+                return Some(at);
+            }
             (_, b"throws" | b"where") if source.syntax != Syntax::C => in_trailer = true,
             (_, b"." | b":") if in_trailer && source.syntax != Syntax::C => {}
-            (Kind::Open, _) => at = token.partner?,
-            (Kind::Close, _) | (_, b";" | b"=" | b"." | b"?") => return None,
+            (TokenKind::Open, _) => at = token.partner?,
+            (TokenKind::Close, _) | (_, b";" | b"=" | b"." | b"?") => return None,
             (_, b":") => in_initialisers = true,
             (_, b"->" | b"requires") => in_trailer = true,
             (_, word) => {
@@ -179,8 +181,8 @@ fn body_opener(source: &Source<'_>, after_parameters: usize) -> Option<usize> {
     None
 }
 
-fn follows_name(source: &Source<'_>, at: usize) -> bool {
-    source.tokens[at - 1].kind == Kind::Word || source.raw_before(at) == b">"
+fn follows_name(source: &SourceText<'_>, at: usize) -> bool {
+    source.tokens[at - 1].kind == TokenKind::Word || source.raw_before(at) == b">"
 }
 
 /// Whether a token may stand between a function's parameters and its body.

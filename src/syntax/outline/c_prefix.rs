@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::syntax::conditionals::{self, Conditional};
-use crate::syntax::lexer::{Kind, Source, Syntax};
+use crate::syntax::lexer::{SourceText, Syntax, TokenKind};
 
 /// Parts of a macro's name which suggest that it is an attribute of what follows.
 const ATTRIBUTE_WORDS: &str = "ALIGN ALIGNAS ALIGNED API ATTR ATTRIBUTE AVAILABILITY AVAILABLE \
@@ -37,7 +37,7 @@ enum Above {
 }
 
 /// Finds the start of the definition whose name, with its qualifiers, starts at `name`.
-pub fn of(source: &Source<'_>, name: usize) -> Prefix {
+pub fn of(source: &SourceText<'_>, name: usize) -> Prefix {
     let mut signature_start = None;
     let mut end = name;
 
@@ -57,7 +57,7 @@ pub fn of(source: &Source<'_>, name: usize) -> Prefix {
             continue;
         }
 
-        let can_start = source.kind(start) == Some(Kind::Word)
+        let can_start = source.kind(start) == Some(TokenKind::Word)
             || matches!(source.raw(start), b"[" | b"::" | b"~" | b"#" | b"@" | b"<");
         let may_be_type = start == name
             && start > first
@@ -74,13 +74,13 @@ pub fn of(source: &Source<'_>, name: usize) -> Prefix {
 }
 
 /// The first token after the last directive, statement or label that comes before `end`.
-pub fn run_start(source: &Source<'_>, end: usize) -> usize {
+pub fn run_start(source: &SourceText<'_>, end: usize) -> usize {
     let mut start = end;
     while let Some(last) = start.checked_sub(1)
         && !is_boundary(source, last)
     {
         start = match source.tokens[last].kind {
-            Kind::Close => source.tokens[last].partner.unwrap_or(last),
+            TokenKind::Close => source.tokens[last].partner.unwrap_or(last),
             _ => last,
         };
     }
@@ -88,10 +88,10 @@ pub fn run_start(source: &Source<'_>, end: usize) -> usize {
 }
 
 /// Whether no declaration goes on past this token.
-fn is_boundary(source: &Source<'_>, at: usize) -> bool {
+fn is_boundary(source: &SourceText<'_>, at: usize) -> bool {
     let token = &source.tokens[at];
     match source.raw(at) {
-        _ if token.directive.is_some() || token.kind == Kind::Open => true,
+        _ if token.directive.is_some() || token.kind == TokenKind::Open => true,
         b";" => true,
         b":" => ends_label(source, at),
         // Braces are also part of `enable_if_t<is_small<T>{}>`, and of a `requires` expression.
@@ -102,19 +102,19 @@ fn is_boundary(source: &Source<'_>, at: usize) -> bool {
                     .is_some_and(|opener| opens_requirements(source, opener))
         }
         b"end" => source.syntax == Syntax::C && source.raw_before(at) == b"@",
-        _ => token.kind == Kind::Close && token.partner.is_none(),
+        _ => token.kind == TokenKind::Close && token.partner.is_none(),
     }
 }
 
 /// Whether the token is the colon of `public:` or its like.
-pub fn ends_label(source: &Source<'_>, at: usize) -> bool {
+pub fn ends_label(source: &SourceText<'_>, at: usize) -> bool {
     const LABELS: &str = "public private protected signals slots Q_SIGNALS Q_SLOTS";
 
     source.raw(at) == b":" && is_among(source.raw_before(at), LABELS)
 }
 
 /// Whether a brace is that of `requires {...}` or `requires (T x) {...}`, and so opens no body.
-pub fn opens_requirements(source: &Source<'_>, brace: usize) -> bool {
+pub fn opens_requirements(source: &SourceText<'_>, brace: usize) -> bool {
     let mut keyword = brace.saturating_sub(1);
     if source.raw(keyword) == b")" {
         keyword = source.tokens[keyword]
@@ -136,7 +136,7 @@ struct LeadingMacros {
 
 /// A macro that needs no semicolon ends its line. It is taken for an attribute if it has no
 /// arguments and stands directly above, unless its name or its definition says otherwise.
-fn leading_macros(source: &Source<'_>, run: &Range<usize>) -> LeadingMacros {
+fn leading_macros(source: &SourceText<'_>, run: &Range<usize>) -> LeadingMacros {
     let mut found = LeadingMacros {
         end: run.start,
         may_be_attribute: false,
@@ -144,7 +144,7 @@ fn leading_macros(source: &Source<'_>, run: &Range<usize>) -> LeadingMacros {
 
     let mut previous: &[u8] = b"";
     let mut at = run.start;
-    while at < run.end && source.syntax == Syntax::C && source.kind(at) == Some(Kind::Word) {
+    while at < run.end && source.syntax == Syntax::C && source.kind(at) == Some(TokenKind::Word) {
         let word = source.raw(at);
         let arguments = source.bracketed(at + 1, b"(");
         let next = arguments.as_ref().map_or(at + 1, |list| list.end);
@@ -177,7 +177,7 @@ fn leading_macros(source: &Source<'_>, run: &Range<usize>) -> LeadingMacros {
 }
 
 /// Whether the file defines this macro as an attribute or a template's head, and no more.
-fn expands_to_attribute(source: &Source<'_>, name: usize) -> bool {
+fn expands_to_attribute(source: &SourceText<'_>, name: usize) -> bool {
     let defines_it = |hash: &&usize| {
         source.raw(**hash + 1) == b"define" && source.raw(**hash + 2) == source.raw(name)
     };
@@ -204,7 +204,7 @@ fn expands_to_attribute(source: &Source<'_>, name: usize) -> bool {
 }
 
 /// Looks up through the directives that end just before `start`.
-fn above(source: &Source<'_>, start: usize) -> Above {
+fn above(source: &SourceText<'_>, start: usize) -> Above {
     let mut at = start;
     while let Some(hash) = at.checked_sub(1).and_then(|last| source.directive_of(last)) {
         let is_adjacent = at == start;
@@ -240,7 +240,7 @@ fn above(source: &Source<'_>, start: usize) -> Above {
 }
 
 /// What a whole conditional means for the declaration below it, if it holds any code.
-fn judge_branches(source: &Source<'_>, branches: &[usize], endif: usize) -> Option<Above> {
+fn judge_branches(source: &SourceText<'_>, branches: &[usize], endif: usize) -> Option<Above> {
     let mut has_code = false;
     let mut has_specifiers = false;
     let mut has_more = false;
@@ -280,12 +280,12 @@ fn judge_branches(source: &Source<'_>, branches: &[usize], endif: usize) -> Opti
 }
 
 /// The tokens just before `end` that start a declaration and do not finish it.
-fn unfinished(source: &Source<'_>, end: usize) -> Range<usize> {
+fn unfinished(source: &SourceText<'_>, end: usize) -> Range<usize> {
     leading_macros(source, &(run_start(source, end)..end)).end..end
 }
 
 /// Whether a directive is a `#pragma` that applies to the function below it.
-fn is_function_pragma(source: &Source<'_>, hash: usize) -> bool {
+fn is_function_pragma(source: &SourceText<'_>, hash: usize) -> bool {
     source.raw(hash + 1) == b"pragma"
         && matches!(
             [2, 3, 4].map(|distance| source.raw(hash + distance)),

@@ -5,7 +5,7 @@ use std::ops::Range;
 /// The place of a function, or of something else that a name can select. All indices are tokens.
 #[derive(Clone, Debug)]
 pub struct Definition {
-    pub role: Role,
+    pub role: DefinitionRole,
     /// The function's own name. That of an operator or a destructor has several tokens.
     pub name: Range<usize>,
     /// The parameters, with their brackets.
@@ -22,7 +22,7 @@ pub struct Definition {
 
 /// What a `Definition` stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
+pub enum DefinitionRole {
     Function,
     /// A class of Python.
     Class,
@@ -49,7 +49,7 @@ impl Definition {
         tokens: Range<usize>,
     ) -> Self {
         Self {
-            role: Role::Function,
+            role: DefinitionRole::Function,
             name,
             parameters,
             signature_start: tokens.start,

@@ -4,14 +4,14 @@ use std::cell::OnceCell;
 
 use tree_sitter::Tree;
 
-use super::definition::{Definition, Role};
+use super::definition::{Definition, DefinitionRole};
 use super::{c, c_prefix, keyword, owners, python, rust, script};
 use crate::syntax::grammar;
-use crate::syntax::lexer::{Source, Syntax};
+use crate::syntax::lexer::{SourceText, Syntax};
 use crate::syntax::logical_lines::LogicalLines;
 
 pub struct Outline<'a> {
-    pub source: Source<'a>,
+    pub source: SourceText<'a>,
     pub lines: LogicalLines,
     tree: OnceCell<Option<Tree>>,
     definitions: OnceCell<Vec<Definition>>,
@@ -19,7 +19,7 @@ pub struct Outline<'a> {
 
 impl<'a> Outline<'a> {
     pub fn new(text: &'a [u8], syntax: Syntax) -> Self {
-        let source = Source::new(text, syntax);
+        let source = SourceText::new(text, syntax);
         Self {
             lines: LogicalLines::new(&source),
             source,
@@ -56,7 +56,7 @@ impl<'a> Outline<'a> {
 
     pub fn functions(&self) -> impl Iterator<Item = &Definition> {
         let all = self.definitions().iter();
-        all.filter(|found| found.role == Role::Function)
+        all.filter(|found| found.role == DefinitionRole::Function)
     }
 
     /// The definition whose name starts at this token.

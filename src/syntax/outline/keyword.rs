@@ -4,21 +4,21 @@
 use std::ops::Range;
 
 use super::c;
-use super::definition::{Definition, Doubt, Role};
-use crate::syntax::lexer::{Kind, Source, Syntax};
+use super::definition::{Definition, DefinitionRole, Doubt};
+use crate::syntax::lexer::{SourceText, Syntax, TokenKind};
 use crate::syntax::{conditionals, template_arguments};
 
 /// How far to look for a body after the parameters.
 const SIGNATURE_TOKENS: usize = 200;
 
-pub fn definitions(source: &Source<'_>) -> Vec<Definition> {
+pub fn definitions(source: &SourceText<'_>) -> Vec<Definition> {
     let words = source
         .all_tokens()
-        .filter(|at| source.kind(*at) == Some(Kind::Word));
+        .filter(|at| source.kind(*at) == Some(TokenKind::Word));
     words.filter_map(|name| definition(source, name)).collect()
 }
 
-fn definition(source: &Source<'_>, name: usize) -> Option<Definition> {
+fn definition(source: &SourceText<'_>, name: usize) -> Option<Definition> {
     if is_keyword(source.raw(name)) {
         return None;
     }
@@ -43,7 +43,7 @@ fn definition(source: &Source<'_>, name: usize) -> Option<Definition> {
     let tokens = signature_start..end.unwrap_or(parameters.end);
     let mut definition = Definition::function(name..name + 1, Some(parameters), tokens);
     if !is_declared {
-        definition.role = Role::Call;
+        definition.role = DefinitionRole::Call;
     } else if end.is_none() {
         // A declaration without a body is no definition. An expression is a body of unknown extent.
         let mut rest =
@@ -71,12 +71,12 @@ fn is_keyword(word: &[u8]) -> bool {
     matches!(word, b"func" | b"fun" | b"function")
 }
 
-fn has_keyword(source: &Source<'_>, modifiers: &Range<usize>) -> bool {
+fn has_keyword(source: &SourceText<'_>, modifiers: &Range<usize>) -> bool {
     modifiers.clone().any(|at| is_keyword(source.raw(at)))
 }
 
 /// Whether the tokens before a name on its line make it that of a function that is being defined.
-fn is_declared(source: &Source<'_>, modifiers: &Range<usize>) -> bool {
+fn is_declared(source: &SourceText<'_>, modifiers: &Range<usize>) -> bool {
     let name = modifiers.end;
     let before = source.raw_before(name);
     match (source.syntax, source.raw(name)) {
@@ -119,13 +119,13 @@ fn is_modifier(word: &[u8]) -> bool {
 }
 
 /// The first token of the statement that holds `name`, as far as that stands on the name's line.
-fn start_on_line(source: &Source<'_>, name: usize) -> usize {
+fn start_on_line(source: &SourceText<'_>, name: usize) -> usize {
     let mut start = name;
     while !source.starts_line(start) && !matches!(source.raw(start - 1), b";" | b"}" | b",") {
         let before = &source.tokens[start - 1];
         start = match before.kind {
-            Kind::Open => break,
-            Kind::Close => before.partner.unwrap_or(start - 1),
+            TokenKind::Open => break,
+            TokenKind::Close => before.partner.unwrap_or(start - 1),
             _ => start - 1,
         };
     }
@@ -133,12 +133,12 @@ fn start_on_line(source: &Source<'_>, name: usize) -> usize {
 }
 
 /// The `@` of the annotation that ends just before `start`, if one does.
-fn annotation_before(source: &Source<'_>, start: usize) -> Option<usize> {
+fn annotation_before(source: &SourceText<'_>, start: usize) -> Option<usize> {
     let mut at = start.checked_sub(1)?;
     if source.raw(at) == b")" {
         at = source.tokens[at].partner?.checked_sub(1)?;
     }
-    while source.kind(at) == Some(Kind::Word) {
+    while source.kind(at) == Some(TokenKind::Word) {
         match source.raw_before(at) {
             b"@" => return Some(at - 1),
             b"." | b":" => at = at.checked_sub(2)?,
@@ -149,7 +149,7 @@ fn annotation_before(source: &Source<'_>, start: usize) -> Option<usize> {
 }
 
 /// Whether what stands before `start` is complete without it, and `start` can begin a definition.
-fn starts_statement(source: &Source<'_>, start: usize) -> bool {
+fn starts_statement(source: &SourceText<'_>, start: usize) -> bool {
     let line = (start..source.tokens.len()).take_while(|at| source.raw(*at) != b"(");
     if line
         .into_iter()
@@ -172,19 +172,19 @@ fn starts_statement(source: &Source<'_>, start: usize) -> bool {
         b">" | b"?" | b"*" | b"!" => source.starts_line(start),
         _ => {
             source.starts_line(start)
-                && !matches!(source.tokens[last].kind, Kind::Sign | Kind::Open)
+                && !matches!(source.tokens[last].kind, TokenKind::Sign | TokenKind::Open)
         }
     }
 }
 
 /// Whether nothing after a definition needs it.
-fn ends_statement(source: &Source<'_>, tokens: &Range<usize>) -> bool {
+fn ends_statement(source: &SourceText<'_>, tokens: &Range<usize>) -> bool {
     !matches!(source.raw(tokens.end), b"," | b"(" | b")" | b"." | b"]")
         && conditionals::unmatched(source, tokens).is_empty()
 }
 
 /// Whether the line above is a signature of TypeScript that the definition implements.
-fn has_overload_above(source: &Source<'_>, definition: &Definition) -> bool {
+fn has_overload_above(source: &SourceText<'_>, definition: &Definition) -> bool {
     let name = definition.name.start;
     let start = definition.tokens.start;
     if source.syntax != Syntax::JavaScript || source.raw_before(start) != b";" {
@@ -196,12 +196,12 @@ fn has_overload_above(source: &Source<'_>, definition: &Definition) -> bool {
 }
 
 /// The index past the body. A pair of braces that the signature goes on after is a type.
-fn body_end(source: &Source<'_>, after_parameters: usize) -> Option<usize> {
+fn body_end(source: &SourceText<'_>, after_parameters: usize) -> Option<usize> {
     let mut at = after_parameters;
     for _ in 0..SIGNATURE_TOKENS {
         let token = source.tokens.get(at)?;
         let continues = matches!(source.raw(at), b"{" | b"->" | b"where" | b":" | b"throws");
-        if token.kind == Kind::Close
+        if token.kind == TokenKind::Close
             || matches!(source.raw(at), b";" | b"=")
             || (source.starts_line(at) && !continues)
         {
@@ -215,7 +215,7 @@ fn body_end(source: &Source<'_>, after_parameters: usize) -> Option<usize> {
         if source.raw(at) == b"{" && !is_type {
             return Some(conditionals::closing_brace(source, at)? + 1);
         }
-        if token.kind == Kind::Open {
+        if token.kind == TokenKind::Open {
             at = token.partner?;
         }
         at += 1;
@@ -224,7 +224,7 @@ fn body_end(source: &Source<'_>, after_parameters: usize) -> Option<usize> {
 }
 
 /// The token `T` of Go's `func (t *T[K]) name`.
-fn receiver_type(source: &Source<'_>, name: usize) -> Option<usize> {
+fn receiver_type(source: &SourceText<'_>, name: usize) -> Option<usize> {
     if source.raw_before(name) != b")" {
         return None;
     }

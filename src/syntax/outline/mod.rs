@@ -18,6 +18,6 @@ mod rust;
 mod script;
 mod selector;
 
-pub use self::definition::{Definition, Doubt, Role};
+pub use self::definition::{Definition, DefinitionRole, Doubt};
 pub use self::file::Outline;
 pub use self::selector::Selector;

@@ -2,12 +2,12 @@
 
 use super::c_prefix;
 use super::definition::Definition;
-use crate::syntax::lexer::{Kind, Language, Source, Syntax};
+use crate::syntax::lexer::{Language, SourceText, Syntax, TokenKind};
 use crate::syntax::template_arguments;
 
 /// The qualifiers before a function's name, then the classes and namespaces around its definition.
 /// The innermost comes first.
-pub fn names<'a>(source: &Source<'a>, definition: &Definition) -> Vec<&'a [u8]> {
+pub fn names<'a>(source: &SourceText<'a>, definition: &Definition) -> Vec<&'a [u8]> {
     let mut names = Vec::new();
     if source.syntax.language() != Language::C {
         return names;
@@ -28,7 +28,7 @@ pub fn names<'a>(source: &Source<'a>, definition: &Definition) -> Vec<&'a [u8]> 
 }
 
 /// The token `A`, for the last name of `A::B<T>::name`.
-pub fn start_of_qualifiers(source: &Source<'_>, name: usize) -> usize {
+pub fn start_of_qualifiers(source: &SourceText<'_>, name: usize) -> usize {
     let mut start = name;
     while let Some(owner) = qualifier(source, start) {
         start = owner;
@@ -37,7 +37,7 @@ pub fn start_of_qualifiers(source: &Source<'_>, name: usize) -> usize {
 }
 
 /// Adds `B` and then `A`, for the last name of `A::B<T>::name`.
-fn push_qualifiers<'a>(source: &Source<'a>, name: usize, names: &mut Vec<&'a [u8]>) {
+fn push_qualifiers<'a>(source: &SourceText<'a>, name: usize, names: &mut Vec<&'a [u8]>) {
     let mut at = name;
     while let Some(owner) = qualifier(source, at) {
         names.push(source.raw(owner));
@@ -46,19 +46,19 @@ fn push_qualifiers<'a>(source: &Source<'a>, name: usize, names: &mut Vec<&'a [u8
 }
 
 /// The word that `::` joins to the front of a name, past any template arguments.
-fn qualifier(source: &Source<'_>, name: usize) -> Option<usize> {
+fn qualifier(source: &SourceText<'_>, name: usize) -> Option<usize> {
     if source.raw_before(name) != b"::" {
         return None;
     }
     let colons = name - 1;
     (colons.saturating_sub(template_arguments::MOST_TOKENS)..colons).rfind(|word| {
-        source.tokens[*word].kind == Kind::Word
+        source.tokens[*word].kind == TokenKind::Word
             && template_arguments::skip(source, word + 1) == colons
     })
 }
 
 /// The name of the class or namespace whose body a brace opens.
-fn scope_name(source: &Source<'_>, brace: usize) -> Option<usize> {
+fn scope_name(source: &SourceText<'_>, brace: usize) -> Option<usize> {
     let is_c = source.syntax == Syntax::C;
     let keyword =
         (c_prefix::run_start(source, brace)..brace).rfind(|at| match source.raw(*at) {

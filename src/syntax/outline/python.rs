@@ -2,15 +2,15 @@
 
 use tree_sitter::{Node, Tree};
 
-use super::definition::{Definition, Doubt, Role};
+use super::definition::{Definition, DefinitionRole, Doubt};
 use crate::syntax::grammar;
-use crate::syntax::lexer::{Kind, Source};
+use crate::syntax::lexer::{SourceText, TokenKind};
 use crate::syntax::logical_lines::LogicalLines;
 
 /// `parse` gives the grammar's tree. It costs many times more than lexing, so it is asked only if a
 /// stray bracket has upset the logical lines, as one within a nested f-string may.
 pub fn definitions<'t>(
-    source: &Source<'_>,
+    source: &SourceText<'_>,
     lines: &LogicalLines,
     parse: impl FnOnce() -> Option<&'t Tree>,
 ) -> Vec<Definition> {
@@ -35,14 +35,18 @@ pub fn definitions<'t>(
     found
 }
 
-fn from_node(source: &Source<'_>, node: Node<'_>, ancestors: &[Node<'_>]) -> Option<Definition> {
+fn from_node(
+    source: &SourceText<'_>,
+    node: Node<'_>,
+    ancestors: &[Node<'_>],
+) -> Option<Definition> {
     let name_of = |node: &Node<'_>| match node.kind() {
         "function_definition" | "class_definition" => {
             Some(source.token_from(node.child_by_field_name("name")?.start_byte()))
         }
         _ => None,
     };
-    let name = name_of(&node).filter(|name| source.kind(*name) == Some(Kind::Word))?;
+    let name = name_of(&node).filter(|name| source.kind(*name) == Some(TokenKind::Word))?;
     let decorated = ancestors
         .last()
         .filter(|parent| parent.kind() == "decorated_definition");
@@ -59,11 +63,11 @@ fn from_node(source: &Source<'_>, node: Node<'_>, ancestors: &[Node<'_>]) -> Opt
     })
 }
 
-fn from_line(source: &Source<'_>, lines: &LogicalLines, index: usize) -> Option<Definition> {
+fn from_line(source: &SourceText<'_>, lines: &LogicalLines, index: usize) -> Option<Definition> {
     let first_token = |index: usize| lines.lines[index].tokens.start;
     let name_of = |index: usize| {
         let keyword = first_token(index) + usize::from(source.raw(first_token(index)) == b"async");
-        let is_named = source.kind(keyword + 1) == Some(Kind::Word);
+        let is_named = source.kind(keyword + 1) == Some(TokenKind::Word);
         (is_named && matches!(source.raw(keyword), b"def" | b"class")).then_some(keyword + 1)
     };
     let name = name_of(index)?;
@@ -74,7 +78,8 @@ fn from_line(source: &Source<'_>, lines: &LogicalLines, index: usize) -> Option<
     let tokens = first_token(decorators.last().unwrap_or(index))..lines.end_of_block(index);
 
     // A bracket that is never closed makes one line of all that follows.
-    let is_open = |at: usize| source.tokens[at].kind == Kind::Open && is_stray_bracket(source, at);
+    let is_open =
+        |at: usize| source.tokens[at].kind == TokenKind::Open && is_stray_bracket(source, at);
     let type_parameters = source.bracketed(name + 1, b"[");
     let after_name = type_parameters.map_or(name + 1, |list| list.end);
     let role = role(source, name);
@@ -83,7 +88,7 @@ fn from_line(source: &Source<'_>, lines: &LogicalLines, index: usize) -> Option<
     Some(Definition {
         role,
         name: name..name + 1,
-        parameters: parameters.filter(|_| role == Role::Function),
+        parameters: parameters.filter(|_| role == DefinitionRole::Function),
         doubt: tokens.clone().any(is_open).then_some(Doubt::End),
         tokens,
         signature_start: first_token(index),
@@ -91,14 +96,14 @@ fn from_line(source: &Source<'_>, lines: &LogicalLines, index: usize) -> Option<
     })
 }
 
-fn is_stray_bracket(source: &Source<'_>, index: usize) -> bool {
+fn is_stray_bracket(source: &SourceText<'_>, index: usize) -> bool {
     let token = &source.tokens[index];
-    matches!(token.kind, Kind::Open | Kind::Close) && token.partner.is_none()
+    matches!(token.kind, TokenKind::Open | TokenKind::Close) && token.partner.is_none()
 }
 
-fn role(source: &Source<'_>, name: usize) -> Role {
+fn role(source: &SourceText<'_>, name: usize) -> DefinitionRole {
     match source.raw_before(name) {
-        b"class" => Role::Class,
-        _ => Role::Function,
+        b"class" => DefinitionRole::Class,
+        _ => DefinitionRole::Function,
     }
 }

@@ -3,13 +3,13 @@
 use tree_sitter::{Node, Tree};
 
 use super::definition::{Definition, Doubt};
-use crate::syntax::lexer::{Kind, Source, Syntax};
+use crate::syntax::lexer::{SourceText, Syntax, TokenKind};
 use crate::syntax::{grammar, heads};
 
 /// Macros within macros are parsed to this depth.
 const DEEPEST_MACRO: usize = 8;
 
-pub fn definitions(source: &Source<'_>, tree: &Tree) -> Vec<Definition> {
+pub fn definitions(source: &SourceText<'_>, tree: &Tree) -> Vec<Definition> {
     let whole = Fragment {
         source,
         offset: 0,
@@ -21,7 +21,7 @@ pub fn definitions(source: &Source<'_>, tree: &Tree) -> Vec<Definition> {
 
 /// A stretch of the source that has a syntax tree of its own: all of it, or a macro's tokens.
 struct Fragment<'a> {
-    source: &'a Source<'a>,
+    source: &'a SourceText<'a>,
     /// The offset in the source from which the tree counts.
     offset: usize,
     /// The owners of what stands directly in the fragment.
@@ -83,7 +83,7 @@ impl Fragment<'_> {
         let source = self.source;
         let mut at = self.first_token(token_tree) + 1;
         while at < self.last_token(token_tree) {
-            let has_name = source.kind(at + 1) == Some(Kind::Word);
+            let has_name = source.kind(at + 1) == Some(TokenKind::Word);
             if matches!(source.raw(at), b"fn" | b"impl" | b"trait" | b"mod") && has_name
                 || (source.raw(at) == b"impl" && source.raw(at + 1) == b"<")
             {

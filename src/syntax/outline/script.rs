@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use super::definition::{Definition, Doubt};
-use crate::syntax::lexer::{Kind, Source, Syntax};
+use crate::syntax::lexer::{SourceText, Syntax, TokenKind};
 use crate::text::lines;
 
-pub fn definitions(source: &Source<'_>) -> Vec<Definition> {
+pub fn definitions(source: &SourceText<'_>) -> Vec<Definition> {
     let mut found = Vec::new();
     for at in source.all_tokens() {
         let definition = match source.syntax {
@@ -22,9 +22,9 @@ pub fn definitions(source: &Source<'_>) -> Vec<Definition> {
 }
 
 /// The tokens of the name that starts at `start`. It may hold signs, as `log::set-level` does.
-fn name_at(source: &Source<'_>, start: usize) -> Option<Range<usize>> {
+fn name_at(source: &SourceText<'_>, start: usize) -> Option<Range<usize>> {
     let is_part = |at: usize| {
-        source.kind(at) == Some(Kind::Word) || matches!(source.raw(at), b"-" | b":" | b".")
+        source.kind(at) == Some(TokenKind::Word) || matches!(source.raw(at), b"-" | b":" | b".")
     };
     let continues = |at: usize| {
         at > 0
@@ -40,7 +40,7 @@ fn name_at(source: &Source<'_>, start: usize) -> Option<Range<usize>> {
 }
 
 /// `function(name` or `macro(name`, up to the end of the command that closes it.
-fn cmake_function(source: &Source<'_>, at: usize) -> Option<Definition> {
+fn cmake_function(source: &SourceText<'_>, at: usize) -> Option<Definition> {
     if source.raw_before(at) != b"(" {
         return None;
     }
@@ -69,7 +69,7 @@ fn cmake_function(source: &Source<'_>, at: usize) -> Option<Definition> {
 }
 
 /// `def name(...)` in an unknown language, up to the first line that is indented no further.
-fn indented_function(source: &Source<'_>, name: usize) -> Option<Definition> {
+fn indented_function(source: &SourceText<'_>, name: usize) -> Option<Definition> {
     if source.raw_before(name) != b"def" {
         return None;
     }
@@ -92,7 +92,7 @@ fn indented_function(source: &Source<'_>, name: usize) -> Option<Definition> {
 }
 
 /// `name() {...}`, `function name {...}`, or either with `(...)` as its body.
-fn shell_function(source: &Source<'_>, at: usize) -> Option<Definition> {
+fn shell_function(source: &SourceText<'_>, at: usize) -> Option<Definition> {
     let name = name_at(source, at)?;
     let is_shell = source.syntax == Syntax::Shell;
     let has_keyword = source.raw_before(at) == b"function" && !source.starts_line(at);
@@ -131,7 +131,7 @@ fn shell_function(source: &Source<'_>, at: usize) -> Option<Definition> {
 }
 
 /// Whether, in an unknown language, nothing before `start` can be a modifier or an annotation.
-fn stands_alone(source: &Source<'_>, start: usize) -> bool {
+fn stands_alone(source: &SourceText<'_>, start: usize) -> bool {
     if start == 0 {
         return true;
     }
@@ -144,6 +144,6 @@ fn stands_alone(source: &Source<'_>, start: usize) -> bool {
         && (ends_statement || (source.newlines_before(start) > 1 && !is_annotation))
 }
 
-fn indentation(source: &Source<'_>, token: usize) -> usize {
+fn indentation(source: &SourceText<'_>, token: usize) -> usize {
     lines::indentation(source.text, source.start_of(token)).len()
 }

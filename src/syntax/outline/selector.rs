@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::definition::{Definition, Role};
+use super::definition::{Definition, DefinitionRole};
 use super::file::Outline;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::syntax::lexer::{Language, Source, Syntax};
+use crate::syntax::lexer::{Language, SourceText, Syntax};
 use crate::syntax::pattern::Pattern;
 use crate::syntax::{likeness, template_arguments};
 
@@ -79,7 +79,9 @@ impl Selector {
             return self.commands(outline, scope);
         }
 
-        keep_if_any(&mut found, |definition| definition.role == Role::Function);
+        keep_if_any(&mut found, |definition| {
+            definition.role == DefinitionRole::Function
+        });
         if self.is_rooted {
             keep_if_any(&mut found, |definition| {
                 let paths = outline.owner_paths(definition);
@@ -180,7 +182,7 @@ impl Selector {
                 source.syntax != Syntax::Python || self.is_python_command(outline, &body);
             if is_command && self.accepts_parameters(source, parameters.as_ref())? {
                 let mut command = Definition::function(name, parameters, at..body.end);
-                command.role = Role::Call;
+                command.role = DefinitionRole::Call;
                 found.push(command);
             }
         }
@@ -198,7 +200,7 @@ impl Selector {
 
     fn accepts_parameters(
         &self,
-        source: &Source<'_>,
+        source: &SourceText<'_>,
         found: Option<&Range<usize>>,
     ) -> Result<bool> {
         match (&self.parameters, found) {
@@ -216,7 +218,7 @@ fn keep_if_any(found: &mut Vec<Definition>, is_preferred: impl Fn(&Definition) -
     }
 }
 
-fn stands_at(name: &[Vec<u8>], source: &Source<'_>, start: usize) -> bool {
+fn stands_at(name: &[Vec<u8>], source: &SourceText<'_>, start: usize) -> bool {
     (start..)
         .zip(name)
         .all(|(at, token)| source.raw(at) == token)
@@ -250,7 +252,7 @@ fn start_of_parameters(text: &str) -> usize {
 }
 
 fn tokens(text: &str, syntax: Syntax) -> Vec<Vec<u8>> {
-    let source = Source::new(text.as_bytes(), syntax);
+    let source = SourceText::new(text.as_bytes(), syntax);
     source
         .all_tokens()
         .map(|index| source.raw(index).to_vec())

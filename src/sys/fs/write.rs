@@ -15,7 +15,7 @@ use rustix::fs::{
 use super::error::{failed, optional};
 use super::stat::Stat;
 use crate::diagnostic::Result;
-use crate::sys::fault::{self, Change};
+use crate::sys::fault::{self, DiskChange};
 use crate::tree::Mode;
 
 pub fn require_writable(folder: &Path) -> Result<()> {
@@ -29,7 +29,7 @@ pub fn create_folder(path: &Path) -> Result<()> {
 
 /// Creates a file that does not exist, or takes the old one away first.
 pub fn create(path: &Path, mode: Mode, bytes: &[u8]) -> io::Result<()> {
-    fault::checkpoint(Change::Create)?;
+    fault::checkpoint(DiskChange::Create)?;
     match create_new(path, mode, bytes) {
         Err(error) if error.kind() == ErrorKind::AlreadyExists => {
             fs::remove_file(path)?;
@@ -94,7 +94,7 @@ fn write_with(
 
 /// Does as `rename`, without making ext4 put the file on disk at once.
 pub fn swap_into_place(from: &Path, to: &Path) -> io::Result<()> {
-    fault::checkpoint(Change::Rename)?;
+    fault::checkpoint(DiskChange::Rename)?;
     match renameat_with(CWD, from, CWD, to, RenameFlags::EXCHANGE) {
         Ok(()) => fs::remove_file(from).or_else(|_| fs::remove_dir_all(from)),
         // There is nothing to swap with, or the file system cannot swap.
@@ -130,7 +130,7 @@ pub fn flush_with_folder(path: &Path) -> Result<()> {
 }
 
 pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
-    fault::checkpoint(Change::Rename)?;
+    fault::checkpoint(DiskChange::Rename)?;
     fs::rename(from, to)
 }
 
@@ -141,7 +141,7 @@ pub fn remove(path: &Path) -> Result<()> {
     };
     let cannot_remove = |error: io::Error| failed("remove", path, &error);
 
-    fault::checkpoint(Change::Remove).map_err(cannot_remove)?;
+    fault::checkpoint(DiskChange::Remove).map_err(cannot_remove)?;
     let removed = if stat.is_folder() {
         fs::remove_dir_all(path)
     } else {

@@ -1,9 +1,9 @@
 //! The course of one proof: which trees are built, and which tests run on each.
 
-use super::failure::{Cause, Runs};
+use super::failure::{FailureCause, Runs};
 use super::report::ProofReport;
 use super::site::Site;
-use super::subject::Subject;
+use super::subject::ProofSubject;
 use super::taken_out::TakenOut;
 use super::verdict::{Trial, judge};
 use crate::diagnostic::Result;
@@ -17,7 +17,7 @@ use crate::verify::test_job::TestJob;
 /// Trees that differ by one fix, and the tests that should tell them apart.
 pub struct Experiment<'a> {
     pub id: FixId,
-    pub subject: &'a Subject<'a>,
+    pub subject: &'a ProofSubject<'a>,
     pub taken_out: TakenOut,
     /// The start of each line of progress.
     pub task: String,
@@ -40,7 +40,8 @@ impl<'a> Experiment<'a> {
         let mut trials = self.without(site, Phase::Without, &self.taken_out.without_fix, &jobs)?;
 
         // A test that still fails beside the fix's new files did not fail for want of them.
-        let is_unclear = |trial: &Trial<'_>| trial.cause() == Some(Cause::DefectOrMissingFile);
+        let is_unclear =
+            |trial: &Trial<'_>| trial.cause() == Some(FailureCause::DefectOrMissingFile);
         let unclear: Vec<_> = trials
             .iter_mut()
             .filter(|trial| is_unclear(trial))
@@ -54,7 +55,7 @@ impl<'a> Experiment<'a> {
                 if let Some(diagnosis) = &mut trial.diagnosis
                     && (is_unclear(&control) || control.notices())
                 {
-                    diagnosis.cause = Cause::Defect;
+                    diagnosis.cause = FailureCause::Defect;
                 }
             }
         }

@@ -27,7 +27,7 @@ static CHATTER: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Cause {
+pub enum FailureCause {
     Defect,
     /// Nothing shows that the test started, and it may just have missed a file that the fix adds.
     DefectOrMissingFile,
@@ -36,7 +36,7 @@ pub enum Cause {
 
 /// Why a test failed, and where its output shows that.
 pub struct Diagnosis {
-    pub cause: Cause,
+    pub cause: FailureCause,
     /// The place of the telling line, from 0.
     line: Option<usize>,
 }
@@ -59,18 +59,18 @@ impl Runs<'_> {
         // The test that would have failed may be the one that is missing, or that skips itself.
         let is_partial = self.without.result == Verdict::Passed
             && tally::passed(&self.without.printed) < tally::passed(&self.with.printed);
-        Ok(is_partial.then(|| Diagnosis::new(Cause::Other(ProofGap::NoSuchTest), None)))
+        Ok(is_partial.then(|| Diagnosis::new(FailureCause::Other(ProofGap::NoSuchTest), None)))
     }
 
     fn diagnose_failure(&self, taken_out: &TakenOut) -> Result<Diagnosis> {
         let signs = self.new_signs();
         if let Some(gap) = self.without.unviable {
             let line = signs.first().map(|sign| sign.line);
-            return Ok(Diagnosis::new(Cause::Other(gap), line));
+            return Ok(Diagnosis::new(FailureCause::Other(gap), line));
         }
 
         if self.test.reads_tree_only() {
-            return Ok(Diagnosis::new(Cause::Defect, None));
+            return Ok(Diagnosis::new(FailureCause::Defect, None));
         }
         if let Some(pattern) = &self.test.fails_with {
             return self.by_pattern(pattern, &signs);
@@ -98,7 +98,7 @@ impl Runs<'_> {
         let Some(found) = pattern.find(printed) else {
             return Ok(match signs.first() {
                 Some(sign) => Diagnosis::of_sign(sign),
-                None => Diagnosis::new(Cause::Other(ProofGap::OtherFailure), None),
+                None => Diagnosis::new(FailureCause::Other(ProofGap::OtherFailure), None),
             });
         };
 
@@ -109,13 +109,13 @@ impl Runs<'_> {
         let mut build_errors = signs.iter().filter(|sign| sign.gap == ProofGap::BuildError);
         if let Some(first) = build_errors.clone().next() {
             return Ok(match build_errors.find(is_wanted) {
-                Some(wanted) => Diagnosis::new(Cause::Defect, Some(wanted.line)),
+                Some(wanted) => Diagnosis::new(FailureCause::Defect, Some(wanted.line)),
                 None => Diagnosis::of_sign(first),
             });
         }
 
         let line = lines::count_newlines(&printed[..found.start()]);
-        Ok(Diagnosis::new(Cause::Defect, Some(line)))
+        Ok(Diagnosis::new(FailureCause::Defect, Some(line)))
     }
 
     /// If the fix only edits code, the same test ran both times. If it also brings files or tests
@@ -123,7 +123,7 @@ impl Runs<'_> {
     fn by_what_went_out(&self, taken_out: &TakenOut) -> Result<Diagnosis> {
         let missing = taken_out.missing_files();
         if let Some(line) = self.first_mention(&missing) {
-            let cause = Cause::Other(ProofGap::MissingFile);
+            let cause = FailureCause::Other(ProofGap::MissingFile);
             return Ok(Diagnosis::new(cause, Some(line)));
         }
 
@@ -131,7 +131,7 @@ impl Runs<'_> {
             if let Some(name) = signs::unknown_name(text)
                 && taken_out.introduces(name)?
             {
-                let cause = Cause::Other(ProofGap::ImportError);
+                let cause = FailureCause::Other(ProofGap::ImportError);
                 return Ok(Diagnosis::new(cause, Some(line)));
             }
         }
@@ -139,18 +139,18 @@ impl Runs<'_> {
         let check = signs::failed_check(&self.without.printed);
         // A `cc` test is a program of the project's, and we have started it ourselves.
         if self.test.cc.is_some() {
-            return Ok(Diagnosis::new(Cause::Defect, check));
+            return Ok(Diagnosis::new(FailureCause::Defect, check));
         }
 
         // A check that fails in such a file may be one that the fix has rewritten.
         let mixed = taken_out.files_with_inline_tests(self.test)?;
         let is_outside_mixed = check.is_some() && self.first_mention(&mixed).is_none();
         let cause = if !mixed.is_empty() && !is_outside_mixed {
-            Cause::Other(ProofGap::Inseparable)
+            FailureCause::Other(ProofGap::Inseparable)
         } else if !missing.is_empty() && check.is_none() {
-            Cause::DefectOrMissingFile
+            FailureCause::DefectOrMissingFile
         } else {
-            Cause::Defect
+            FailureCause::Defect
         };
         Ok(Diagnosis::new(cause, check))
     }
@@ -163,12 +163,12 @@ impl Runs<'_> {
 }
 
 impl Diagnosis {
-    fn new(cause: Cause, line: Option<usize>) -> Self {
+    fn new(cause: FailureCause, line: Option<usize>) -> Self {
         Self { cause, line }
     }
 
     fn of_sign(sign: &Sign) -> Self {
-        Self::new(Cause::Other(sign.gap), Some(sign.line))
+        Self::new(FailureCause::Other(sign.gap), Some(sign.line))
     }
 
     /// The failure as a person needs it to judge: the lines around the telling one, or the last.

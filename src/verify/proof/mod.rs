@@ -20,4 +20,4 @@ mod verdict;
 pub use self::prover::Prover;
 pub use self::report::ProofReport;
 pub use self::site::InPlace;
-pub use self::subject::Subject;
+pub use self::subject::ProofSubject;

@@ -3,7 +3,7 @@
 use super::experiment::Experiment;
 use super::report::ProofReport;
 use super::site::{CleanScratch, InPlace};
-use super::subject::Subject;
+use super::subject::ProofSubject;
 use super::taken_out::{PartedFix, TakenOut};
 use super::verdict::Trial;
 use crate::diagnostic::Result;
@@ -37,10 +37,11 @@ struct Findings<'a> {
 
 impl Prover<'_> {
     /// Tries to prove each fix. The results are in the order of the subjects.
-    pub fn prove_all(&self, subjects: &[Subject<'_>]) -> Result<Vec<ProofResults>> {
-        let part =
-            |subject: &Subject<'_>| PartedFix::new(self.stack, subject.step, &subject.test_paths);
-        let is_provable = |subject: &&Subject<'_>| subject.obstacle(&part(subject)).is_none();
+    pub fn prove_all(&self, subjects: &[ProofSubject<'_>]) -> Result<Vec<ProofResults>> {
+        let part = |subject: &ProofSubject<'_>| {
+            PartedFix::new(self.stack, subject.step, &subject.test_paths)
+        };
+        let is_provable = |subject: &&ProofSubject<'_>| subject.obstacle(&part(subject)).is_none();
         let total = subjects.iter().filter(is_provable).count();
 
         let dependencies = Dependencies::new(self.stack)?;
@@ -63,7 +64,7 @@ impl Prover<'_> {
 
     fn prove(
         &self,
-        subject: &Subject<'_>,
+        subject: &ProofSubject<'_>,
         dependencies: &Dependencies<'_>,
         parted: PartedFix,
         task: String,

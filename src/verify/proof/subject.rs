@@ -10,7 +10,7 @@ use crate::tree::PathFilter;
 use crate::verify::test::TestReport;
 use crate::verify::test_job::TestJob;
 
-pub struct Subject<'a> {
+pub struct ProofSubject<'a> {
     pub step: &'a Step,
     pub test_paths: PathFilter,
     pub jobs: &'a [TestJob<'a>],
@@ -18,7 +18,7 @@ pub struct Subject<'a> {
     pub baseline: &'a [TestReport],
 }
 
-impl Subject<'_> {
+impl ProofSubject<'_> {
     /// The report of a fix that there is no point in taking out, if this is one.
     pub(super) fn obstacle(&self, parted: &PartedFix) -> Option<ProofReport> {
         let baseline = self.baseline;

@@ -1,6 +1,6 @@
 //! From the trials of a fix's tests to the word that is said of the fix.
 
-use super::failure::{Cause, Diagnosis};
+use super::failure::{Diagnosis, FailureCause};
 use super::inline_tests::is_named_like_a_test;
 use super::report::{FailureReport, ProofReport};
 use super::taken_out::TakenOut;
@@ -19,13 +19,13 @@ pub struct Trial<'a> {
 }
 
 impl Trial<'_> {
-    pub fn cause(&self) -> Option<Cause> {
+    pub fn cause(&self) -> Option<FailureCause> {
         self.diagnosis.as_ref().map(|diagnosis| diagnosis.cause)
     }
 
     /// Whether the test ran, and failed on the defect.
     pub fn notices(&self) -> bool {
-        self.cause() == Some(Cause::Defect)
+        self.cause() == Some(FailureCause::Defect)
     }
 
     pub fn fails_once_restored(&self) -> bool {
@@ -55,9 +55,9 @@ impl Trial<'_> {
 
     fn gap(&self) -> Option<ProofGap> {
         match self.cause()? {
-            Cause::Defect => None,
-            Cause::DefectOrMissingFile => Some(ProofGap::MissingFile),
-            Cause::Other(gap) => Some(gap),
+            FailureCause::Defect => None,
+            FailureCause::DefectOrMissingFile => Some(ProofGap::MissingFile),
+            FailureCause::Other(gap) => Some(gap),
         }
     }
 
@@ -141,7 +141,7 @@ fn unviable(trial: &Trial<'_>, taken_out: &TakenOut) -> Result<Option<ProofRepor
         return Ok(None);
     };
     let happening = match gap {
-        _ if trial.cause() == Some(Cause::DefectOrMissingFile) => {
+        _ if trial.cause() == Some(FailureCause::DefectOrMissingFile) => {
             let files = listing(taken_out.missing_files());
             format!("may just miss {files}")
         }

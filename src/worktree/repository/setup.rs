@@ -47,7 +47,7 @@ pub struct Repository {
 
 /// What the repository was last made to show.
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct Stamp {
+pub(super) struct RepositoryStamp {
     /// The last commit of our history, if the repository has one.
     pub commit: Option<CommitId>,
     /// The digest of what we had written into the tree then.
@@ -108,9 +108,9 @@ impl Repository {
             objects.add_blob(&entry.blob);
         }
         objects.store(Storage::Plain)?;
-        self.save_stamp(&Stamp {
+        self.save_stamp(&RepositoryStamp {
             digest: worktree.digest().cloned(),
-            ..Stamp::default()
+            ..RepositoryStamp::default()
         })
     }
 
@@ -150,11 +150,11 @@ impl Repository {
         fs::swap_into_place(&aside, &file).map_err(|error| fs::failed("write", &file, &error))
     }
 
-    pub(super) fn stamp(&self) -> Stamp {
+    pub(super) fn stamp(&self) -> RepositoryStamp {
         LAYOUT.load(&self.stamp_file()).intact().unwrap_or_default()
     }
 
-    pub(super) fn save_stamp(&self, stamp: &Stamp) -> Result<()> {
+    pub(super) fn save_stamp(&self, stamp: &RepositoryStamp) -> Result<()> {
         LAYOUT.save(&self.stamp_file(), stamp)
     }
 

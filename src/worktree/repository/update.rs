@@ -5,7 +5,7 @@ use std::fs::Metadata;
 use gix_hash::ObjectId;
 
 use super::head::{APPLIED, BRANCH, HEAD_ON_BRANCH, UPSTREAM};
-use super::setup::{Repository, Stamp};
+use super::setup::{Repository, RepositoryStamp};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::git::objects::{Objects, object_id};
 use crate::git::writer::{History, ObjectStore, Storage, index};
@@ -42,7 +42,7 @@ impl Repository {
         })?;
 
         let last = self.stamp();
-        let stamp = Stamp {
+        let stamp = RepositoryStamp {
             commit: Some(CommitId::from_hex(commits.top.to_string())),
             digest: worktree.digest().cloned(),
             has_conflicts: !history.unmerged.is_empty(),

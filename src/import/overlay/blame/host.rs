@@ -17,14 +17,14 @@ use crate::import::overlay::folders::OverlayFolder;
 use crate::model::{CommitId, FixId};
 use crate::source::SourceView;
 use crate::stack::Stack;
-use crate::stack::lines::hunks::{self, Hunk};
+use crate::stack::lines::hunks::{self, DeltaHunk};
 use crate::sys::fs;
 use crate::text::diff::Region;
 use crate::tree::{Change, Entry, TreePath};
 
 /// Whom a hunk goes to. Records are made in this order.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Owner {
+pub enum BlamedOwner {
     /// The entry of the notes with this number.
     Entry(FixId),
     /// The commit with this index in the host's history.
@@ -37,7 +37,7 @@ pub enum Owner {
     Nobody,
 }
 
-/// Which owners get a record. All other hunks go to [`Owner::Nobody`].
+/// Which owners get a record. All other hunks go to [`BlamedOwner::Nobody`].
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum RecordsFor {
     /// The host's commits only tell which entry came with which hunk.
@@ -139,7 +139,7 @@ impl<'a> HostBlame<'a> {
     }
 
     /// The file's hunks in order, cut where their owner changes.
-    pub fn owners(&self, file: &CopiedFile<'_>) -> Result<Vec<(Hunk, Owner)>> {
+    pub fn owners(&self, file: &CopiedFile<'_>) -> Result<Vec<(DeltaHunk, BlamedOwner)>> {
         let hunks = hunks::of_change(file.change)?;
         let mut regions: Vec<Region> = hunks.into_iter().filter_map(|hunk| hunk.region).collect();
         let mut granularity = Granularity::Lines;
@@ -165,7 +165,7 @@ impl<'a> HostBlame<'a> {
             owned.extend(self.settle(piece, upstream.as_ref()));
         }
 
-        let hunk = |region: Option<Region>| Hunk {
+        let hunk = |region: Option<Region>| DeltaHunk {
             path: file.change.path.clone(),
             region,
         };
@@ -175,7 +175,7 @@ impl<'a> HostBlame<'a> {
                 .map(|(region, owner)| (hunk(Some(region)), owner))
                 .collect(),
             Granularity::Whole => {
-                let last = owned.pop().map_or(Owner::Nobody, |(_, owner)| owner);
+                let last = owned.pop().map_or(BlamedOwner::Nobody, |(_, owner)| owner);
                 vec![(hunk(None), last)]
             }
         })
@@ -293,11 +293,11 @@ impl<'a> HostBlame<'a> {
     }
 
     /// Gives a piece to the host's commit, or its parts to the commits that they undo.
-    fn settle(&self, piece: Piece, upstream: Option<&UpstreamBlame>) -> Vec<(Region, Owner)> {
+    fn settle(&self, piece: Piece, upstream: Option<&UpstreamBlame>) -> Vec<(Region, BlamedOwner)> {
         let mut parts = Vec::new();
         if let Some(upstream) = upstream.filter(|_| self.may_undo(piece.cause)) {
             for (region, undone) in upstream.undone(&piece.region) {
-                let owner = undone.map_or(Owner::Nobody, |commit| Owner::Undone {
+                let owner = undone.map_or(BlamedOwner::Nobody, |commit| BlamedOwner::Undone {
                     date: commit.date.clone(),
                     commit: commit.id.clone(),
                 });
@@ -306,16 +306,16 @@ impl<'a> HostBlame<'a> {
         }
         let is_all = |test: &dyn Fn(&str) -> bool| {
             let mut owners = parts.iter().map(|(_, owner)| owner);
-            owners.all(|owner| matches!(owner, Owner::Undone { date, .. } if test(date)))
+            owners.all(|owner| matches!(owner, BlamedOwner::Undone { date, .. } if test(date)))
         };
 
         let (owner, only_undoes) = match piece.cause {
-            LineCause::Stale => (Owner::Nobody, true),
-            LineCause::Unknown => (Owner::Nobody, is_all(&|_| true)),
+            LineCause::Stale => (BlamedOwner::Nobody, true),
+            LineCause::Unknown => (BlamedOwner::Nobody, is_all(&|_| true)),
             // No one undoes on purpose what has not been written yet.
             LineCause::Commit(index) => {
                 let written = self.history.commits[index].commit.date.as_str();
-                (Owner::Commit(index), is_all(&|date| date > written))
+                (BlamedOwner::Commit(index), is_all(&|date| date > written))
             }
         };
         if only_undoes && !parts.is_empty() {

@@ -18,5 +18,5 @@ mod pieces;
 mod provenance;
 mod upstream;
 
-pub use self::host::{CopiedFile, HostBlame, Owner, RecordsFor};
+pub use self::host::{BlamedOwner, CopiedFile, HostBlame, RecordsFor};
 pub use self::host_history::HostHistory;

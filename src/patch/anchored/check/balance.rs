@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use super::comparison::{Comparison, Splice};
+use super::comparison::{Comparison, TokenSplice};
 use crate::patch::anchored::pairing::Balance;
 use crate::patch::anchored::refusal::Refusal;
 use crate::syntax::conditionals::{self, Assumption};
-use crate::syntax::lexer::{Kind, Source, Syntax};
+use crate::syntax::lexer::{SourceText, Syntax, TokenKind};
 
 pub fn check(comparison: &Comparison<'_>) -> Result<(), Refusal> {
     let Some(splice) = comparison
@@ -24,7 +24,7 @@ pub fn check(comparison: &Comparison<'_>) -> Result<(), Refusal> {
     Err(splice.refusal("would leave brackets or blocks unbalanced", help))
 }
 
-fn is_balanced(comparison: &Comparison<'_>, splice: &Splice) -> bool {
+fn is_balanced(comparison: &Comparison<'_>, splice: &TokenSplice) -> bool {
     let old = &comparison.old.source;
     let new = &comparison.new.source;
 
@@ -46,7 +46,7 @@ fn is_balanced(comparison: &Comparison<'_>, splice: &Splice) -> bool {
 
 /// The tokens that the compiler sees, and those of a directive that starts before them. A whole
 /// macro may open what another one closes.
-fn counted(source: &Source<'_>, tokens: Range<usize>, assumption: Assumption) -> Vec<usize> {
+fn counted(source: &SourceText<'_>, tokens: Range<usize>, assumption: Assumption) -> Vec<usize> {
     let around = source
         .directive_of(tokens.start)
         .filter(|hash| *hash < tokens.start);
@@ -59,7 +59,7 @@ fn counted(source: &Source<'_>, tokens: Range<usize>, assumption: Assumption) ->
 }
 
 /// Whether a bracket closes while one of another kind is open, as in `([)]`.
-fn has_crossing(source: &Source<'_>, tokens: &[usize]) -> bool {
+fn has_crossing(source: &SourceText<'_>, tokens: &[usize]) -> bool {
     let mut expected: Vec<&[u8]> = Vec::new();
     for &at in tokens {
         match source.raw(at) {
@@ -77,7 +77,9 @@ fn has_crossing(source: &Source<'_>, tokens: &[usize]) -> bool {
     false
 }
 
-fn has_unpaired(source: &Source<'_>) -> bool {
+fn has_unpaired(source: &SourceText<'_>) -> bool {
     let mut tokens = source.tokens.iter();
-    tokens.any(|token| matches!(token.kind, Kind::Open | Kind::Close) && token.partner.is_none())
+    tokens.any(|token| {
+        matches!(token.kind, TokenKind::Open | TokenKind::Close) && token.partner.is_none()
+    })
 }

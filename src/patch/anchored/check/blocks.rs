@@ -1,6 +1,6 @@
 //! Checks that each line of Python stays in its block, and that the indentation is sound.
 
-use super::comparison::{Comparison, Splice};
+use super::comparison::{Comparison, TokenSplice};
 use crate::patch::anchored::refusal::Refusal;
 use crate::syntax::lexer::Syntax;
 use crate::syntax::logical_lines::LogicalLine;
@@ -77,7 +77,7 @@ fn is_same_line(comparison: &Comparison<'_>, old: &LogicalLine, new: &LogicalLin
 
 /// Whether a splice starts a new line in the middle of a statement, or after `if x: y()` where it
 /// is meant for the body.
-fn splits_line(comparison: &Comparison<'_>, splice: &Splice) -> bool {
+fn splits_line(comparison: &Comparison<'_>, splice: &TokenSplice) -> bool {
     let Comparison { old, new, .. } = comparison;
     let first = old.source.token_from(splice.matched.start);
     let Some(line) = old.lines.at(first) else {

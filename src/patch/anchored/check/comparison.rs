@@ -11,11 +11,11 @@ pub struct Comparison<'a> {
     pub old: &'a Outline<'a>,
     pub new: &'a Outline<'a>,
     /// There is at least one, and they are in order.
-    pub splices: Vec<Splice>,
+    pub splices: Vec<TokenSplice>,
 }
 
 /// One place at which the texts differ.
-pub struct Splice {
+pub struct TokenSplice {
     pub old: Range<usize>,
     pub new: Range<usize>,
     /// The old bytes that the edit's subject names.
@@ -24,13 +24,13 @@ pub struct Splice {
 
 impl<'a> Comparison<'a> {
     pub fn new(old: &'a Outline<'a>, new: &'a Outline<'a>, replacements: &[Replacement]) -> Self {
-        let mut splices: Vec<Splice> = Vec::new();
+        let mut splices: Vec<TokenSplice> = Vec::new();
         for replacement in replacements {
             let start = match splices.last() {
                 Some(previous) => previous.new.end + (replacement.span.start - previous.old.end),
                 None => replacement.span.start,
             };
-            splices.push(Splice {
+            splices.push(TokenSplice {
                 old: replacement.span.clone(),
                 new: start..start + replacement.text.len(),
                 matched: replacement.matched.clone(),
@@ -64,7 +64,7 @@ impl<'a> Comparison<'a> {
     }
 
     /// The splice that wrote a token of the new text.
-    pub fn writer(&self, new: usize) -> Option<&Splice> {
+    pub fn writer(&self, new: usize) -> Option<&TokenSplice> {
         let offset = self.new.source.start_of(new);
         let index = self
             .splices
@@ -84,11 +84,11 @@ impl<'a> Comparison<'a> {
             .is_some_and(|splice| splice.old.start < bytes.end)
     }
 
-    pub fn removed_tokens(&self, splice: &Splice) -> Range<usize> {
+    pub fn removed_tokens(&self, splice: &TokenSplice) -> Range<usize> {
         self.old.source.tokens_in(&splice.old)
     }
 
-    pub fn written_tokens(&self, splice: &Splice) -> Range<usize> {
+    pub fn written_tokens(&self, splice: &TokenSplice) -> Range<usize> {
         self.new.source.tokens_in(&splice.new)
     }
 
@@ -103,7 +103,7 @@ impl<'a> Comparison<'a> {
     }
 }
 
-impl Splice {
+impl TokenSplice {
     pub fn refusal(&self, reason: &str, help: &'static str) -> Refusal {
         Refusal::new(self.matched.start, reason, help)
     }

@@ -1,9 +1,9 @@
 //! Checks that no statement moves into or out of an `if`, an `else` or a loop without braces.
 
-use super::comparison::{Comparison, Splice};
+use super::comparison::{Comparison, TokenSplice};
 use crate::patch::anchored::refusal::Refusal;
 use crate::syntax::controls::{self, Control};
-use crate::syntax::lexer::Source;
+use crate::syntax::lexer::SourceText;
 use crate::text::encoding;
 
 const WRITE_BRACES: &str =
@@ -93,7 +93,7 @@ fn change_of_body(
 
 /// Whether what is inserted after a control's statement cannot be meant to join it: the statement
 /// jumps away, or is the rest of an `else if`.
-fn ends_for_good(source: &Source<'_>, keyword: usize, control: &Control) -> bool {
+fn ends_for_good(source: &SourceText<'_>, keyword: usize, control: &Control) -> bool {
     match source.raw(control.body.start) {
         b"return" | b"break" | b"continue" | b"goto" | b"throw" => true,
         b"if" => source.raw(keyword) == b"else",
@@ -102,9 +102,9 @@ fn ends_for_good(source: &Source<'_>, keyword: usize, control: &Control) -> bool
 }
 
 /// Checks that an `else` just after a splice still has an `if`.
-fn check_else(comparison: &Comparison<'_>, splice: &Splice) -> Result<(), Refusal> {
+fn check_else(comparison: &Comparison<'_>, splice: &TokenSplice) -> Result<(), Refusal> {
     let old = &comparison.old.source;
-    let has_if = |source: &Source<'_>, token: usize| {
+    let has_if = |source: &SourceText<'_>, token: usize| {
         let mut keywords = (0..token).rev().filter(|at| source.raw(*at) == b"if");
         keywords.any(|at| controls::at(source, at).is_some_and(|it| it.next == Some(token)))
     };

@@ -1,9 +1,9 @@
 //! Checks that directives keep their extent, and that conditionals stay whole.
 
-use super::comparison::{Comparison, Splice};
+use super::comparison::{Comparison, TokenSplice};
 use crate::patch::anchored::refusal::Refusal;
 use crate::syntax::conditionals::{self, Conditional};
-use crate::syntax::lexer::Source;
+use crate::syntax::lexer::SourceText;
 
 const MATCH_WHOLE: &str = "match the whole directive, and write it out in `with`";
 
@@ -20,7 +20,7 @@ pub fn check_extents(comparison: &Comparison<'_>) -> Result<(), Refusal> {
 
 /// Checks that the token after a splice is in the directive that it was in, or in none. The tokens
 /// after it go where it goes.
-fn check_next_token(comparison: &Comparison<'_>, splice: &Splice) -> Result<(), Refusal> {
+fn check_next_token(comparison: &Comparison<'_>, splice: &TokenSplice) -> Result<(), Refusal> {
     let old = &comparison.old.source;
     let token = old.token_from(splice.old.end);
     let Some(moved) = comparison.token(token) else {
@@ -45,7 +45,7 @@ fn check_next_token(comparison: &Comparison<'_>, splice: &Splice) -> Result<(), 
 }
 
 /// Checks that no directive is written where it would not be one.
-fn check_written(comparison: &Comparison<'_>, splice: &Splice) -> Result<(), Refusal> {
+fn check_written(comparison: &Comparison<'_>, splice: &TokenSplice) -> Result<(), Refusal> {
     let new = &comparison.new.source;
     for at in comparison.written_tokens(splice) {
         if new.raw(at) != b"#" || new.directive_name(at).is_some() {
@@ -85,7 +85,7 @@ pub fn check_conditionals(comparison: &Comparison<'_>) -> Result<(), Refusal> {
 }
 
 /// The number of directives that lack their `#if` or `#endif`, or that follow an `#else`.
-fn count_faults(source: &Source<'_>) -> usize {
+fn count_faults(source: &SourceText<'_>) -> usize {
     let mut faults = conditionals::unmatched(source, &source.all_tokens()).len();
     let mut has_else = Vec::new();
 

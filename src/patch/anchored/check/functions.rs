@@ -1,6 +1,6 @@
 //! Checks that the functions around an edit keep their extent.
 
-use super::comparison::{Comparison, Splice};
+use super::comparison::{Comparison, TokenSplice};
 use crate::patch::anchored::refusal::Refusal;
 use crate::syntax::lexer::Syntax;
 use crate::syntax::outline::{Definition, Doubt};
@@ -11,7 +11,7 @@ const MATCH_WHOLE: &str =
 
 pub fn check(comparison: &Comparison<'_>) -> Result<(), Refusal> {
     let Comparison { old, splices, .. } = comparison;
-    let changes_code = |splice: &Splice| {
+    let changes_code = |splice: &TokenSplice| {
         !comparison.removed_tokens(splice).is_empty()
             || !comparison.written_tokens(splice).is_empty()
     };

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::comparison::{Comparison, Splice};
+use super::comparison::{Comparison, TokenSplice};
 use crate::patch::anchored::refusal::Refusal;
-use crate::syntax::lexer::{Kind, Source, Syntax};
+use crate::syntax::lexer::{SourceText, Syntax, TokenKind};
 
 const CLOSE_IT: &str = "close each string and comment that `with` opens";
 
@@ -63,7 +63,7 @@ fn check_kept(comparison: &Comparison<'_>) -> Result<(), Refusal> {
     // is the first token after it.
     for splice in &comparison.splices {
         let next = old.token_from(splice.old.end);
-        let is_code = old.kind(next).is_some_and(|kind| kind != Kind::Quoted);
+        let is_code = old.kind(next).is_some_and(|kind| kind != TokenKind::Quoted);
         if is_code
             && let Some(at) = comparison.offset(old.start_of(next))
             && (new.comment_at(at).is_some() || new.literal_at(at).is_some())
@@ -76,14 +76,14 @@ fn check_kept(comparison: &Comparison<'_>) -> Result<(), Refusal> {
 }
 
 /// Checks that the written text leaves nothing open, even where no code follows to be swallowed.
-fn check_written(comparison: &Comparison<'_>, splice: &Splice) -> Result<(), Refusal> {
+fn check_written(comparison: &Comparison<'_>, splice: &TokenSplice) -> Result<(), Refusal> {
     let old = &comparison.old.source;
     let new = &comparison.new.source;
     if new.syntax == Syntax::Text {
         return Ok(());
     }
 
-    let stray_quotes = |source: &Source<'_>, tokens: Range<usize>| {
+    let stray_quotes = |source: &SourceText<'_>, tokens: Range<usize>| {
         let is_stray = |at: &usize| {
             source.raw(*at) == b"\"" || (source.raw(*at) == b"'" && source.syntax == Syntax::Python)
         };

@@ -2,7 +2,7 @@
 
 use super::comparison::Comparison;
 use super::{balance, blocks, controls, directives, functions, lexing, scripts, statements};
-use crate::patch::anchored::operation::Operation;
+use crate::patch::anchored::operation::EditOperation;
 use crate::patch::anchored::pairing::Pairing;
 use crate::patch::anchored::refusal::Refusal;
 use crate::patch::anchored::replacement::Replacement;
@@ -13,7 +13,7 @@ pub fn result(
     old: &Outline<'_>,
     replacements: &[Replacement],
     text: &[u8],
-    operation: Operation,
+    operation: EditOperation,
     pairing: Pairing,
 ) -> Result<(), Refusal> {
     let new = Outline::new(text, old.source.syntax);

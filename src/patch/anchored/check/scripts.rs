@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::comparison::{Comparison, Splice};
+use super::comparison::{Comparison, TokenSplice};
 use crate::patch::anchored::refusal::Refusal;
 use crate::syntax::lexer::{Language, Syntax};
 use crate::text::{line_end, lines};
@@ -26,7 +26,7 @@ pub fn check(comparison: &Comparison<'_>) -> Result<(), Refusal> {
 }
 
 /// Checks that no line end cuts a command that backslashes hold together.
-fn check_continued_line(comparison: &Comparison<'_>, splice: &Splice) -> Result<(), Refusal> {
+fn check_continued_line(comparison: &Comparison<'_>, splice: &TokenSplice) -> Result<(), Refusal> {
     let old = &comparison.old.source;
     let new = &comparison.new.source;
 
@@ -67,7 +67,7 @@ fn check_continued_line(comparison: &Comparison<'_>, splice: &Splice) -> Result<
 }
 
 /// Checks that a deletion leaves no stump of an argument, such as `=format` of `-Werror=format`.
-fn check_whole_word(comparison: &Comparison<'_>, splice: &Splice) -> Result<(), Refusal> {
+fn check_whole_word(comparison: &Comparison<'_>, splice: &TokenSplice) -> Result<(), Refusal> {
     let old = &comparison.old.source;
     let matched = &splice.matched;
     if !splice.new.is_empty() || comparison.removed_tokens(splice).is_empty() {
@@ -90,7 +90,7 @@ fn check_whole_word(comparison: &Comparison<'_>, splice: &Splice) -> Result<(), 
 }
 
 /// Checks that a deletion leaves a command after `&&`, and between `then` and `fi` and their like.
-fn check_shell_list(comparison: &Comparison<'_>, splice: &Splice) -> Result<(), Refusal> {
+fn check_shell_list(comparison: &Comparison<'_>, splice: &TokenSplice) -> Result<(), Refusal> {
     let old = &comparison.old.source;
     let new = &comparison.new.source;
     let written = comparison.written_tokens(splice);

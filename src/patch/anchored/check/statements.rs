@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::comparison::{Comparison, Splice};
+use super::comparison::{Comparison, TokenSplice};
 use crate::patch::anchored::refusal::Refusal;
-use crate::syntax::lexer::{Kind, Language, Source, Syntax};
+use crate::syntax::lexer::{Language, SourceText, Syntax, TokenKind};
 use crate::syntax::{comments, heads, statements};
 
 const MATCH_WHOLE: &str = "match the whole statement, with what stands above it";
@@ -33,8 +33,8 @@ pub fn check(comparison: &Comparison<'_>) -> Result<(), Refusal> {
 
 /// The tokens of one splice.
 struct SpliceTokens<'a> {
-    old: &'a Source<'a>,
-    new: &'a Source<'a>,
+    old: &'a SourceText<'a>,
+    new: &'a SourceText<'a>,
     matched: Range<usize>,
     removed: Range<usize>,
     written: Range<usize>,
@@ -85,8 +85,8 @@ impl SpliceTokens<'_> {
         let value = sign + 1..statements::end_of_expression(old, sign + 1);
         value.contains(&(self.removed.end - 1))
             && value.contains(&self.removed.end)
-            && old.kind(self.removed.end - 1) == Some(Kind::Word)
-            && new.kind(self.written.end - 1) == Some(Kind::Close)
+            && old.kind(self.removed.end - 1) == Some(TokenKind::Word)
+            && new.kind(self.written.end - 1) == Some(TokenKind::Close)
     }
 
     /// Whether the statement around the match would end before the matched code comes.
@@ -103,7 +103,7 @@ impl SpliceTokens<'_> {
             return false;
         };
 
-        let keys = |source: &Source<'_>, tokens: Range<usize>| -> Vec<Vec<u8>> {
+        let keys = |source: &SourceText<'_>, tokens: Range<usize>| -> Vec<Vec<u8>> {
             tokens.map(|at| source.key(at).into_owned()).collect()
         };
         let matched = keys(old, self.removed.clone());
@@ -116,7 +116,7 @@ impl SpliceTokens<'_> {
 }
 
 /// Rust's doc comments are attributes, which the next item would take.
-fn check_doc_comment(change: &SpliceTokens<'_>, splice: &Splice) -> Result<(), Refusal> {
+fn check_doc_comment(change: &SpliceTokens<'_>, splice: &TokenSplice) -> Result<(), Refusal> {
     let docs = comments::start_of_doc_comments(change.old, change.removed.start);
     if change.drops_whole() && docs < splice.old.start {
         let help = "delete the comment first, with `replace-comment` and `with: \"\"`";
@@ -125,6 +125,6 @@ fn check_doc_comment(change: &SpliceTokens<'_>, splice: &Splice) -> Result<(), R
     Ok(())
 }
 
-fn ends_statement(source: &Source<'_>, tokens: &Range<usize>) -> bool {
+fn ends_statement(source: &SourceText<'_>, tokens: &Range<usize>) -> bool {
     !tokens.is_empty() && source.raw_before(tokens.end) == b";"
 }

@@ -5,8 +5,8 @@ use proptest::prelude::*;
 use proptest::sample::select;
 
 use crate::patch::anchored::edit::{Attempt, Edit};
-use crate::patch::anchored::operation::Operation::*;
-use crate::syntax::lexer::{Source, Syntax};
+use crate::patch::anchored::operation::EditOperation::*;
+use crate::syntax::lexer::{SourceText, Syntax};
 use crate::tree::TreePath;
 use crate::tree::testing::seeded;
 
@@ -82,7 +82,7 @@ fn jumble(most: usize) -> impl Strategy<Value = String> {
 
 /// The number of `#if` less the number of `#endif`.
 fn open_conditionals(text: &[u8]) -> i32 {
-    let source = Source::new(text, Syntax::C);
+    let source = SourceText::new(text, Syntax::C);
     let change = |hash: &usize| match source.raw(hash + 1) {
         [b'i', b'f', ..] => 1,
         b"endif" => -1,

@@ -6,8 +6,8 @@ use proptest::sample::select;
 
 use super::support::{TestEdit, edit};
 use crate::patch::anchored::edit::Attempt;
-use crate::patch::anchored::operation::Operation::*;
-use crate::syntax::lexer::{Language, Source};
+use crate::patch::anchored::operation::EditOperation::*;
+use crate::syntax::lexer::{Language, SourceText};
 use crate::tree::Digest;
 use crate::tree::testing::seeded;
 
@@ -195,7 +195,7 @@ fn effect(edit: TestEdit, text: &str) -> Effect {
     let Attempt::Applied { text, removed, .. } = edit.attempt("x.cpp", text).unwrap() else {
         panic!("{edit:?} does not match {text}");
     };
-    let keys = Source::new(&text, Language::C).keys();
+    let keys = SourceText::new(&text, Language::C).keys();
     Effect {
         tokens: keys.iter().map(|key| key.to_vec()).collect(),
         removed: removed.map(|removed| removed.digest),

@@ -1,7 +1,7 @@
 //! C and C++: prefixes, conditionals, macros, literals, and statements without braces.
 
 use super::support::{delete, edit};
-use crate::patch::anchored::operation::Operation::*;
+use crate::patch::anchored::operation::EditOperation::*;
 
 const KEPT: &str = "int kept() { return 1; }\n";
 const UNCERTAIN_START: &str = "whether what stands before the function is part of it";

@@ -1,7 +1,7 @@
 //! What is shown when nothing matches.
 
 use super::support::{delete, edit};
-use crate::patch::anchored::operation::Operation::*;
+use crate::patch::anchored::operation::EditOperation::*;
 
 const TEXT: &str = "\
 // Reads the limit from the environment.

@@ -1,7 +1,7 @@
 //! What stands beside a match keeps its meaning: the rest of a statement, a head, a comment.
 
 use super::support::{delete, edit};
-use crate::patch::anchored::operation::Operation::*;
+use crate::patch::anchored::operation::EditOperation::*;
 
 const JOINS: &str = "would join the next statement to the start of this one";
 const IN_THE_MIDDLE: &str = "would put a statement into the middle of another";

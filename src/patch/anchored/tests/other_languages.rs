@@ -1,7 +1,7 @@
 //! Languages without a grammar here: an edit is made where it is certain, and else refused.
 
 use super::support::{delete, edit};
-use crate::patch::anchored::operation::Operation::*;
+use crate::patch::anchored::operation::EditOperation::*;
 
 #[test]
 fn include_is_refused_where_its_form_is_not_known() {

@@ -1,9 +1,9 @@
 //! Python: classes, decorators, indentation and imports.
 
 use super::support::{TestEdit, edit};
-use crate::patch::anchored::operation::Operation::{self, *};
+use crate::patch::anchored::operation::EditOperation::{self, *};
 
-fn py(operation: Operation, subject: &'static str, with: &'static str) -> TestEdit {
+fn py(operation: EditOperation, subject: &'static str, with: &'static str) -> TestEdit {
     edit(operation, subject, with).of("m.py")
 }
 

@@ -1,9 +1,9 @@
 //! Rust: impls, modules, attributes, literals and `use`.
 
 use super::support::{TestEdit, edit};
-use crate::patch::anchored::operation::Operation::{self, *};
+use crate::patch::anchored::operation::EditOperation::{self, *};
 
-fn rs(operation: Operation, subject: &'static str, with: &'static str) -> TestEdit {
+fn rs(operation: EditOperation, subject: &'static str, with: &'static str) -> TestEdit {
     edit(operation, subject, with).of("l.rs")
 }
 

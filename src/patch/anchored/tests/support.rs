@@ -2,21 +2,21 @@
 
 use crate::diagnostic::Result;
 use crate::patch::anchored::edit::{Attempt, Edit};
-use crate::patch::anchored::operation::Operation;
+use crate::patch::anchored::operation::EditOperation;
 use crate::tree::TreePath;
 
 /// An edit of `x.cpp` that expects one match, until it is told otherwise.
 #[derive(Clone, Copy, Debug)]
 pub struct TestEdit {
     file: &'static str,
-    operation: Operation,
+    operation: EditOperation,
     subject: &'static str,
     within: Option<&'static str>,
     with: &'static str,
     count: usize,
 }
 
-pub fn edit(operation: Operation, subject: &'static str, with: &'static str) -> TestEdit {
+pub fn edit(operation: EditOperation, subject: &'static str, with: &'static str) -> TestEdit {
     TestEdit {
         file: "x.cpp",
         operation,
@@ -28,7 +28,7 @@ pub fn edit(operation: Operation, subject: &'static str, with: &'static str) -> 
 }
 
 pub fn delete(function: &'static str) -> TestEdit {
-    edit(Operation::DeleteFunction, function, "")
+    edit(EditOperation::DeleteFunction, function, "")
 }
 
 impl TestEdit {

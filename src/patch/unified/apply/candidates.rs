@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::heading::other_function;
 use super::search::{Haystack, MOST_MATCHES};
-use crate::patch::unified::hunk::{Hunk, Side};
+use crate::patch::unified::hunk::{Hunk, HunkSide};
 
 /// One place where a side of a hunk stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,7 +41,7 @@ impl Candidate {
         }
     }
 
-    pub fn side(self, hunk: &Hunk) -> &Side {
+    pub fn side(self, hunk: &Hunk) -> &HunkSide {
         if self.is_applied {
             &hunk.new
         } else {

@@ -34,12 +34,12 @@ pub fn out_of_order(hunks: &[Candidates<'_>]) -> Vec<usize> {
 
 /// A hunk with the one place that is left for it.
 #[derive(Clone, Copy)]
-pub struct Settled<'a> {
+pub struct SettledHunk<'a> {
     pub hunk: &'a Hunk,
     pub place: Candidate,
 }
 
-impl Settled<'_> {
+impl SettledHunk<'_> {
     /// Whether `lower` is stated below this hunk, and stands above it.
     pub fn is_passed_by(self, lower: Self) -> bool {
         self.hunk.old.start < lower.hunk.old.start

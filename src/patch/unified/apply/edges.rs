@@ -4,7 +4,7 @@
 //! file may also have grown there since. So the hold alone neither places nor refuses every hunk.
 
 use super::candidates::{Candidate, Candidates};
-use super::neighbours::Neighbours;
+use super::neighbours::NearestWitnesses;
 use super::search::Haystack;
 use crate::patch::unified::hunk::Hunk;
 
@@ -15,7 +15,10 @@ pub enum Edge {
 }
 
 /// The place at the file's start, for a hunk that was made there and is still there.
-pub fn held_at_start(candidates: &Candidates<'_>, neighbours: &Neighbours) -> Option<Candidate> {
+pub fn held_at_start(
+    candidates: &Candidates<'_>,
+    neighbours: &NearestWitnesses,
+) -> Option<Candidate> {
     let hunk = &candidates.hunk;
     if hunk.old.start > 0 {
         return None;
@@ -41,7 +44,7 @@ pub fn at_end(candidates: &Candidates<'_>, haystack: &Haystack<'_>) -> Option<Ca
 
 /// Whether a hunk that fits at the end and elsewhere means the end. The file may have gained a
 /// look-alike there, which matters to all but a hunk that appends.
-pub fn means_end(hunk: &Hunk, at_end: Candidate, neighbours: &Neighbours) -> bool {
+pub fn means_end(hunk: &Hunk, at_end: Candidate, neighbours: &NearestWitnesses) -> bool {
     hunk.only_appends() || neighbours.expected_shifts().contains(&at_end.shift)
 }
 
@@ -49,7 +52,7 @@ pub fn means_end(hunk: &Hunk, at_end: Candidate, neighbours: &Neighbours) -> boo
 pub fn has_lost_start(
     hunk: &Hunk,
     place: Candidate,
-    neighbours: &Neighbours,
+    neighbours: &NearestWitnesses,
     haystack: &Haystack<'_>,
 ) -> bool {
     if !hunk.shows_start_of_file() || place.line == 0 {
@@ -69,7 +72,7 @@ pub fn has_lost_start(
 pub fn has_lost_end(
     hunk: &Hunk,
     place: Candidate,
-    neighbours: &Neighbours,
+    neighbours: &NearestWitnesses,
     haystack: &Haystack<'_>,
 ) -> bool {
     let end = haystack.line_count();

@@ -30,12 +30,12 @@ impl Witness {
 
 /// The nearest witness on each side of a hunk.
 #[derive(Clone, Copy, Default)]
-pub struct Neighbours {
+pub struct NearestWitnesses {
     above: Option<Witness>,
     below: Option<Witness>,
 }
 
-impl Neighbours {
+impl NearestWitnesses {
     /// The neighbours of each of these hunks, which are in the order of their stated lines.
     pub fn of_each(hunks: &[Candidates<'_>]) -> Vec<Self> {
         let mut all = vec![Self::default(); hunks.len()];

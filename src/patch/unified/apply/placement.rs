@@ -4,10 +4,10 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::candidates::{Candidate, Candidates};
-use super::crossing::{self, Settled};
+use super::crossing::{self, SettledHunk};
 use super::edges::{self, Edge};
 use super::heading::other_function;
-use super::neighbours::{Neighbours, Witness};
+use super::neighbours::{NearestWitnesses, Witness};
 use super::search::Haystack;
 use crate::patch::unified::hunk::Hunk;
 
@@ -54,7 +54,7 @@ pub fn place_together<'a>(hunks: &'a [Hunk], haystack: &Haystack<'_>) -> Vec<Pla
     let mut order: Vec<usize> = (0..hunks.len()).collect();
     order.sort_by_key(|index| hunks[*index].old.start);
     let found = order.iter().map(|index| search(&hunks[*index], haystack));
-    let placed = Layout::new(found.collect(), haystack).into_placements();
+    let placed = OrderedHunks::new(found.collect(), haystack).into_placements();
 
     let mut numbered: Vec<_> = order.into_iter().zip(placed).collect();
     numbered.sort_by_key(|(index, _)| *index);
@@ -112,9 +112,9 @@ fn search<'a>(hunk: &'a Hunk, haystack: &Haystack<'_>) -> Candidates<'a> {
 }
 
 /// The hunks of a file in the order of their stated lines, each with the places left for it.
-struct Layout<'a, 'h, 'f> {
+struct OrderedHunks<'a, 'h, 'f> {
     hunks: Vec<Candidates<'a>>,
-    neighbours: Vec<Neighbours>,
+    neighbours: Vec<NearestWitnesses>,
     /// Whether each hunk's text alone left it no choice.
     was_unique: Vec<bool>,
     /// The hunks that stand above an earlier one or below a later one, once all are narrowed.
@@ -122,10 +122,10 @@ struct Layout<'a, 'h, 'f> {
     haystack: &'h Haystack<'f>,
 }
 
-impl<'a, 'h, 'f> Layout<'a, 'h, 'f> {
+impl<'a, 'h, 'f> OrderedHunks<'a, 'h, 'f> {
     fn new(hunks: Vec<Candidates<'a>>, haystack: &'h Haystack<'f>) -> Self {
         Self {
-            neighbours: Neighbours::of_each(&hunks),
+            neighbours: NearestWitnesses::of_each(&hunks),
             was_unique: hunks.iter().map(|hunk| hunk.only().is_some()).collect(),
             crossed: Vec::new(),
             hunks,
@@ -268,7 +268,7 @@ impl<'a, 'h, 'f> Layout<'a, 'h, 'f> {
     /// The line in the patch file of a hunk that this one has passed without trading places.
     fn wrongly_passed(&self, index: usize, place: Candidate) -> Option<usize> {
         self.crossed.binary_search(&index).ok()?;
-        let own = Settled {
+        let own = SettledHunk {
             hunk: &self.hunks[index].hunk,
             place,
         };
@@ -277,7 +277,7 @@ impl<'a, 'h, 'f> Layout<'a, 'h, 'f> {
             let Some(place) = candidates.only().filter(|_| hunk.old.lines > 0) else {
                 continue;
             };
-            let other = Settled { hunk, place };
+            let other = SettledHunk { hunk, place };
             if other.is_more_to_blame_than(own) {
                 continue;
             }

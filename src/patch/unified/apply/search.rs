@@ -8,7 +8,7 @@ use bstr::{ByteSlice, Finder};
 use bytes::Bytes;
 
 use super::line_index::LineIndex;
-use crate::patch::unified::hunk::{Hunk, Side};
+use crate::patch::unified::hunk::{Hunk, HunkSide};
 use crate::text::line_end::LineEnd;
 use crate::text::lines;
 use crate::tree::{Rope, count_lines};
@@ -200,7 +200,7 @@ impl<'a> Haystack<'a> {
     }
 
     /// The lines at which the text of a side stands as whole lines.
-    fn find(&self, side: &Side) -> Vec<usize> {
+    fn find(&self, side: &HunkSide) -> Vec<usize> {
         if side.lines == 0 {
             return Vec::new();
         }

@@ -27,12 +27,12 @@ impl Patch {
         }
 
         let mut applier = PatchApplier {
-            current: Overlay::new(tree),
+            current: PatchedTree::new(tree),
             strictness,
             tally: Tally::new(self),
         };
         for files in self.files.chunk_by(|a, b| a.message == b.message) {
-            let commit = Commit {
+            let commit = MessageFiles {
                 files,
                 parent: applier.current.clone(),
             };
@@ -53,13 +53,13 @@ impl Patch {
 
 /// A tree, and the changes that the patch has made to it so far.
 #[derive(Clone)]
-struct Overlay<'a> {
+struct PatchedTree<'a> {
     tree: &'a Tree,
     /// The new version of each changed path. `None` is a deletion.
     changed: BTreeMap<TreePath, Option<Entry>>,
 }
 
-impl<'a> Overlay<'a> {
+impl<'a> PatchedTree<'a> {
     fn new(tree: &'a Tree) -> Self {
         Self {
             tree,
@@ -91,13 +91,13 @@ impl<'a> Overlay<'a> {
 }
 
 /// The files of one message. Their renames and copies happen at once, so two files can swap names.
-struct Commit<'a> {
+struct MessageFiles<'a> {
     files: &'a [FilePatch],
     /// The tree as it was when the message began.
-    parent: Overlay<'a>,
+    parent: PatchedTree<'a>,
 }
 
-impl Commit<'_> {
+impl MessageFiles<'_> {
     fn renames_away(&self, path: &TreePath) -> bool {
         self.files
             .iter()
@@ -114,13 +114,13 @@ impl Commit<'_> {
 
 /// A patch that is being applied.
 struct PatchApplier<'a> {
-    current: Overlay<'a>,
+    current: PatchedTree<'a>,
     strictness: Strictness,
     tally: Tally<'a>,
 }
 
 impl PatchApplier<'_> {
-    fn apply_file(&mut self, file: &FilePatch, commit: &Commit<'_>) -> Result<()> {
+    fn apply_file(&mut self, file: &FilePatch, commit: &MessageFiles<'_>) -> Result<()> {
         let Some(path) = self.choose_path(file) else {
             return Ok(());
         };
@@ -182,7 +182,7 @@ impl PatchApplier<'_> {
         &'s self,
         file: &FilePatch,
         path: &TreePath,
-        commit: &'s Commit<'_>,
+        commit: &'s MessageFiles<'_>,
     ) -> Option<&'s Entry> {
         let Some(old) = &file.old else {
             return self

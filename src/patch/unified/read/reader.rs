@@ -2,7 +2,7 @@
 
 use crate::diagnostic::{Diagnostic, Place};
 use crate::patch::unified::hunk::HunkLine;
-use crate::patch::unified::patch::Doubt;
+use crate::patch::unified::patch::DamageSign;
 use crate::text::line_end::{self, LineEnd};
 use crate::text::lines;
 
@@ -18,7 +18,7 @@ pub struct Reader<'a> {
     /// The line end of the current file's header. If that is CRLF, each line of the file's hunks
     /// has one CR too many.
     line_end: LineEnd,
-    doubts: Vec<Doubt>,
+    doubts: Vec<DamageSign>,
 }
 
 impl<'a> Reader<'a> {
@@ -116,7 +116,7 @@ impl<'a> Reader<'a> {
 
     /// Notes that the current line is a translated notice of a change that the patch lacks.
     pub fn doubt_translated(&mut self, message: &str, help: &str) {
-        self.doubts.push(Doubt {
+        self.doubts.push(DamageSign {
             diagnostic: self.error(message).help(help),
             is_translated: true,
         });
@@ -125,13 +125,13 @@ impl<'a> Reader<'a> {
     /// Notes a doubt about an earlier line.
     pub fn doubt_at(&mut self, line_number: usize, message: &str, help: &str) {
         let doubt = Diagnostic::invalid(message).at(self.place_of(line_number));
-        self.doubts.push(Doubt {
+        self.doubts.push(DamageSign {
             diagnostic: doubt.help(help),
             is_translated: false,
         });
     }
 
-    pub fn into_doubts(self) -> Vec<Doubt> {
+    pub fn into_doubts(self) -> Vec<DamageSign> {
         self.doubts
     }
 }
