@@ -12,6 +12,7 @@ layers:
     rev: 75915908dfe5028335d318b10340313744fd3a8d
     base: 39886de461d4f014cd60a3a68ad42fd8d776754a
     paths: [CMakeLists.txt, "mlx/**", "!mlx/backend/cuda/**", "!mlx/backend/metal/**"]
+    ported-from: {mlx/backend/rocm: mlx/backend/cuda}
 patches: patches-rocm
 upstreams:
   rocm-fork: {label: the fork, tracking: "lablup/mlxcel#1813", policy: propose}

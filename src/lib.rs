@@ -22,6 +22,8 @@ mod build_script;
 mod commands;
 mod diagnostic;
 #[cfg(feature = "cli")]
+mod drift;
+#[cfg(feature = "cli")]
 mod engine;
 mod evaluate;
 #[cfg(feature = "cli")]

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use crate::diagnostic::Diagnostic;
 use crate::engine::bump::{self, BumpTarget};
+use crate::engine::rebase::Trial;
 use crate::engine::rebase::{self, Accepted, Rebase, RebaseKind, RunOptions, pause};
 use crate::engine::{Workspace, branches};
 use crate::evaluate::{Context, Result};
@@ -30,6 +31,13 @@ pub struct Args {
     /// Build, test and prove before the pin moves
     #[arg(long)]
     verify: bool,
+    /// With --verify: add the results to fixstack.evidence.json, and show them in LOCAL_FIXES.md
+    #[arg(long, conflicts_with_all = ["dry_run", "no_verify", "abort"])]
+    record: bool,
+    /// With --verify: prove in the tree and the build that were just verified, which saves a second
+    /// full build
+    #[arg(long, conflicts_with_all = ["dry_run", "no_verify", "abort"])]
+    in_place: bool,
     /// With --continue: finish without the --verify that the bump began with
     #[arg(long, conflicts_with = "verify")]
     no_verify: bool,
@@ -56,11 +64,16 @@ impl Args {
         self.resume || !self.accept.is_empty()
     }
 
-    /// How to build before the pin moves, if the arguments ask for that.
-    fn verification(&self) -> Option<BuildOptions> {
+    /// How to verify before the pin moves, if the arguments ask for that.
+    fn verification(&self) -> Option<Trial> {
         let building = &self.building;
-        let is_asked = self.verify || building.build.is_some() || building.symbols.is_some();
-        (is_asked && !self.no_verify).then(|| building.clone())
+        let has_build = building.build.is_some() || building.symbols.is_some();
+        let is_asked = self.verify || self.record || self.in_place || has_build;
+        (is_asked && !self.no_verify).then(|| Trial {
+            building: building.clone(),
+            records: self.record,
+            is_in_place: self.in_place,
+        })
     }
 }
 

@@ -7,10 +7,18 @@ use crate::model::features::{self, Features};
 use crate::model::fix::Fix;
 use crate::model::upstream::Status;
 use crate::output::Output;
+use crate::output::drift;
 use crate::overlay::WrongCopy;
 use crate::project::{LOCAL_FIXES_MD, Project, ignored};
 
-pub fn run(context: &Context) -> Result<Output> {
+#[derive(clap::Args)]
+pub struct Args {
+    /// Fail on warnings too, such as drift that the last bump left open
+    #[arg(long)]
+    strict: bool,
+}
+
+pub fn run(context: &Context, args: &Args) -> Result<Output> {
     let workspace = Workspace::to_read(context)?;
     let project = workspace.stored_project()?;
     let sources = &workspace.evaluator()?.sources;
@@ -51,7 +59,13 @@ pub fn run(context: &Context) -> Result<Output> {
         context.warnings.extend(case_warnings(files));
     }
 
-    let output = Output::of_project(&project);
+    let open = project.open_drift(project.stored_drift()?)?;
+    context.warnings.extend(drift::warnings(&open));
+    if args.strict {
+        errors.extend(context.warnings.take_all());
+    }
+
+    let output = Output::of_project(&project).with_drift(&open);
     if !errors.is_empty() {
         return Ok(output.with_errors(errors));
     }

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use clap::{ColorChoice, Parser, Subcommand};
 
 use super::{
-    apply, audit, bisect, blame, bump, capture, cmake, completions, demo, diff, drop, edit, export,
-    fold, forecast, import, init, man, mark, merge, move_hunks, new, overlay, pick, render,
-    renumber, reorder, report, restore, retire, schema, show, verify,
+    apply, audit, bisect, blame, bump, capture, check, cmake, completions, demo, diff, drift, drop,
+    edit, export, fold, forecast, import, init, man, mark, merge, move_hunks, new, overlay, pick,
+    render, renumber, reorder, report, restore, retire, schema, show, verify,
 };
 use crate::output::help::CommandGroup;
 use crate::output::styles;
@@ -82,7 +82,7 @@ pub const GROUPS: &[CommandGroup] = &[
     },
     CommandGroup {
         heading: "Follow upstream",
-        commands: &["forecast", "bump", "audit"],
+        commands: &["forecast", "drift", "bump", "audit"],
     },
     CommandGroup {
         heading: "Hand on",
@@ -111,7 +111,7 @@ pub enum Command {
     /// Write LOCAL_FIXES.md, and bring the lock up to date
     Render(render::Args),
     /// Check, offline, that records, lock and LOCAL_FIXES.md agree
-    Check,
+    Check(check::Args),
     /// List the fixes, with their recorded results and conflicts
     List,
     /// Print a fix's record, and the diff that it makes
@@ -124,6 +124,8 @@ pub enum Command {
     Bump(bump::Args),
     /// Find the commit at which each layer and fix would first break
     Forecast(forecast::Args),
+    /// Find what upstream has changed under our lines without a conflict
+    Drift(drift::Args),
     /// List the upstream commits that the stack undoes, or put one back
     Audit(audit::Args),
     /// Begin a fix
@@ -185,6 +187,7 @@ impl Command {
                 | Self::Blame(_)
                 | Self::Cmake(_)
                 | Self::Diff(_)
+                | Self::Drift(_)
                 | Self::Forecast(_)
                 | Self::List
                 | Self::Log

@@ -8,6 +8,7 @@ use crate::evaluate::{Context, Result};
 use crate::history::forecast::{Event, Forecast, ForecastRange};
 use crate::model::CommitId;
 use crate::model::manifest::SOURCE;
+use crate::output::drift;
 use crate::output::pin_tags::PinTags;
 use crate::output::table::table;
 use crate::output::{Line, Output, styles};
@@ -20,7 +21,7 @@ pub struct Args {
     /// Follow this layer's fork, not the source
     #[arg(long, value_name = "NAME")]
     layer: Option<String>,
-    /// Exit 1 if anything breaks on the way
+    /// Exit 1 if anything breaks on the way, or drifts
     #[arg(long)]
     strict: bool,
 }
@@ -50,13 +51,24 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
         last_clean_tag: tag(&forecast.last_clean),
     };
 
-    let mut output = Output::of_forecast(&project, &forecast);
+    let mut output = Output::of_forecast(&project, &forecast).with_drift(&forecast.drift);
     if args.strict {
         output
             .errors
             .extend(forecast.events.iter().filter_map(breakage));
+        output.errors.extend(drift::error(&forecast.drift));
     }
-    let lines = lines(&forecast, &tags, args);
+    let layer = args.layer.as_ref().map(|name| format!(" --layer {name}"));
+    let command = format!(
+        "fixstack drift {}{}",
+        forecast.to.short(),
+        layer.unwrap_or_default()
+    );
+    let lines = [
+        drift::summary(&forecast.drift, &command),
+        lines(&forecast, &tags, args),
+    ]
+    .concat();
     Ok(output
         .with_fields(&forecast)
         .with_fields(&tags)

@@ -19,6 +19,7 @@ mod cmake;
 mod completions;
 mod demo;
 mod diff;
+mod drift;
 mod drop;
 mod edit;
 mod export;

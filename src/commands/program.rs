@@ -9,9 +9,10 @@ use clap::{ColorChoice, CommandFactory, FromArgMatches, Parser, ValueEnum};
 
 use super::cli::{Cli, Command, GROUPS};
 use super::{
-    apply, audit, bisect, blame, bump, capture, check, cmake, completions, demo, diff, drop, edit,
-    export, fold, forecast, import, init, list, log, man, mark, merge, move_hunks, new, overlay,
-    pick, render, renumber, reorder, report, restore, retire, schema, show, status, undo, verify,
+    apply, audit, bisect, blame, bump, capture, check, cmake, completions, demo, diff, drift, drop,
+    edit, export, fold, forecast, import, init, list, log, man, mark, merge, move_hunks, new,
+    overlay, pick, render, renumber, reorder, report, restore, retire, schema, show, status, undo,
+    verify,
 };
 use crate::diagnostic::Diagnostic;
 use crate::engine::operation::Direction;
@@ -129,13 +130,14 @@ fn dispatch(cli: &Cli, context: &Context) -> Result<Output> {
         Command::Blame(args) => blame::run(context, args),
         Command::Bump(args) => bump::run(context, args),
         Command::Capture(args) => capture::run(context, args),
-        Command::Check => check::run(context),
+        Command::Check(args) => check::run(context, args),
         Command::Cmake(args) => cmake::run(context, args),
         Command::Completions(args) => Ok(completions::run(Cli::command(), args)),
         Command::Demo(args) => demo::run(context, args, &|context, step| {
             demo_step(cli, context, step)
         }),
         Command::Diff(args) => diff::run(context, args),
+        Command::Drift(args) => drift::run(context, args),
         Command::Drop(args) => drop::run(context, args),
         Command::Edit(args) => edit::run(context, args),
         Command::Export(args) => export::run(context, args),

@@ -11,6 +11,7 @@ use crate::evaluate::{Context, Result, lock, staleness};
 use crate::model::FixId;
 use crate::model::lock::Lock;
 use crate::model::manifest::SOURCE;
+use crate::output::drift;
 use crate::output::pin_tags::PinTags;
 use crate::output::reports::FixReport;
 use crate::output::table::tally;
@@ -115,8 +116,10 @@ pub fn run(context: &Context) -> Result<Output> {
         status.waiting = paused.waiting_lines();
     }
 
-    let output = Output::of_project(&project);
-    let lines = status.lines(&output.fixes, lock);
+    let open = project.open_drift(project.stored_drift()?)?;
+    let output = Output::of_project(&project).with_drift(&open);
+    let mut lines = drift::summary(&open, "fixstack drift");
+    lines.extend(status.lines(&output.fixes, lock));
     Ok(output.with_detail("status", &status).with_lines(lines))
 }
 

@@ -9,7 +9,6 @@ use crate::engine::verification::tree_to_verify::{Prepared, TreeRequest};
 use crate::engine::verification::{self, BuildIn, Plan};
 use crate::engine::{Workspace, plans};
 use crate::evaluate::{Context, Failure, Result};
-use crate::model::host::Host;
 use crate::model::{FixId, features};
 use crate::output::Output;
 use crate::output::run_summary::{ResultOptions, RunSummary, Shard};
@@ -73,7 +72,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
         committed,
     } = request.write(view)?;
 
-    let host = host_name(&workspace.evaluator()?.host);
+    let host = workspace.evaluator()?.host.name();
     let selected = selected_fixes(&evaluation.stack, args);
     let plan = Plan {
         project: &project,
@@ -114,6 +113,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
         };
         let results = [HostResults {
             host,
+            build: output.build.clone(),
             fixes: verification.fixes,
         }];
         let recorded = plans::record_evidence(&workspace, &project, tree, &results)
@@ -161,11 +161,4 @@ fn selected_fixes(stack: &Stack, args: &Args) -> BTreeSet<FixId> {
         .step_by(count)
         .map(|fix| fix.id)
         .collect()
-}
-
-fn host_name(host: &Host) -> String {
-    match &host.name {
-        Some(name) => name.clone(),
-        None => format!("{}-{}", std::env::consts::OS, std::env::consts::ARCH),
-    }
 }

@@ -10,6 +10,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::operation::{ChangedFile, Operation, PutBack, Role};
+use super::rebase::Trial;
 use super::rebase::state::{
     Decision, Open, RebaseProgress, RebaseState, StoredChange, StoredConflict, StoredSides,
     Subject, Waiting,
@@ -301,7 +302,11 @@ fn request<V: DeserializeOwned + Into<View>>(json: &str) -> Option<Request> {
             view: view.into(),
         },
         (None, None) => Intent::Bump {
-            verify: old.verify,
+            verify: old.verify.map(|building| Trial {
+                building,
+                records: false,
+                is_in_place: false,
+            }),
             is_without_old_pin: old.is_without_old_pin,
         },
     };

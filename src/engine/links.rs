@@ -93,6 +93,7 @@ fn is_recognised(workspace: &Workspace, file: &str) -> bool {
     match file {
         LOCK => project.lock.is_some(),
         evidence::FILE => project.evidence().is_ok_and(|found| found.is_some()),
+        evidence::DRIFT_FILE => project.stored_drift().is_ok(),
         LOCAL_FIXES_MD => {
             let page = project.files.text(file).ok().flatten();
             page.is_some_and(|page| page.contains(GENERATED_MARK))

@@ -66,7 +66,15 @@ fn limit_of(file: &str, project: Option<&Project>) -> (u64, &'static str) {
 
     if is_record || is_manifest || pin_places.any(|place| place.file == file) {
         (limits::YAML_BYTES, "shorten its text")
-    } else if [LOCK, evidence::FILE, LOCAL_FIXES_MD, notes::FILE].contains(&file) {
+    } else if [
+        LOCK,
+        evidence::FILE,
+        evidence::DRIFT_FILE,
+        LOCAL_FIXES_MD,
+        notes::FILE,
+    ]
+    .contains(&file)
+    {
         (
             limits::LOCK_BYTES,
             "shorten the records, or split the project",

@@ -43,7 +43,7 @@ impl Workspace {
             // Each file is read once, so reading these now keeps them in step with the records.
             // An error comes again where the file is needed.
             let project = workspace.stored_project()?;
-            for file in [LOCAL_FIXES_MD, evidence::FILE] {
+            for file in [LOCAL_FIXES_MD, evidence::FILE, evidence::DRIFT_FILE] {
                 _ = project.files.read(file, limits::LOCK_BYTES);
             }
             Ok(())

@@ -18,8 +18,8 @@ pub fn settled(project: &Project, sources: &Sources) -> Result<Pins> {
 
     // A pin that has moved is the better explanation of one that cannot be found.
     let moved = match &resolved {
-        Ok(pins) => drift(project, pins),
-        Err(_) => drift(project, &offline(project, sources)),
+        Ok(pins) => moves(project, pins),
+        Err(_) => moves(project, &offline(project, sources)),
     };
     match moved.into_iter().next() {
         Some(finding) => Err(with_cause(project, sources, finding)),
@@ -190,11 +190,11 @@ pub fn with_way_out(error: Diagnostic, project: &Project, context: &Context) -> 
 
 /// Whether the manifest has other pins than the lock, as far as can be told offline.
 pub fn has_moved(project: &Project, sources: &Sources) -> bool {
-    !drift(project, &offline(project, sources)).is_empty()
+    !moves(project, &offline(project, sources)).is_empty()
 }
 
 /// One finding for each pin that is not the lock's.
-pub fn drift(project: &Project, pins: &Pins) -> Vec<Diagnostic> {
+pub fn moves(project: &Project, pins: &Pins) -> Vec<Diagnostic> {
     let Some(lock) = &project.lock else {
         return Vec::new();
     };

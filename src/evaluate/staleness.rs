@@ -57,7 +57,7 @@ pub fn of_local_fixes(project: &Project, lock: &Lock) -> Result<Option<Diagnosti
 
 fn of_pins(project: &Project, lock: &Lock, sources: &Sources) -> Vec<Diagnostic> {
     let pins = pins::offline(project, sources);
-    let mut moved = pins::drift(project, &pins);
+    let mut moved = pins::moves(project, &pins);
     if let Some(first) = moved.first_mut() {
         *first = pins::with_cause(project, sources, first.clone());
     }

@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::drift::DriftSearch;
 use super::ranges::{self, PinHistory};
 use crate::diagnostic::Diagnostic;
+use crate::drift::Finding;
 use crate::evaluate::{Evaluator, Failure, Result, pins};
 use crate::model::commit::Commit;
 use crate::model::pins::Pins;
@@ -37,6 +39,9 @@ pub struct Forecast {
     /// Each item's worst outcome at the last commit.
     #[serde(skip)]
     pub outcomes: BTreeMap<Item, Outcome>,
+    /// What a bump to the last commit would leave open.
+    #[serde(skip)]
+    pub drift: Vec<Finding>,
 }
 
 /// The first commit at which an item needs a person, or is absorbed.
@@ -77,7 +82,7 @@ impl Forecast {
             || history_ahead(evaluator, project, &old, range),
             || combinations.iter().map(stack_for).collect::<Vec<_>>(),
         );
-        let history = history?;
+        let (new, history) = history?;
 
         let mut timeline = Timeline::new(history.range.commits.len());
         for stack in stacks {
@@ -85,7 +90,13 @@ impl Forecast {
             Failure::unless_sound(&stack)?;
             timeline.add(&history.range.forecast(&stack)?);
         }
-        Ok(timeline.into_forecast(&history))
+        let search = DriftSearch {
+            evaluator,
+            project,
+            old: &old,
+            new: &new,
+        };
+        Ok(timeline.into_forecast(&history, search.ahead()?))
     }
 
     /// The first commit at which the item needs a person.
@@ -96,12 +107,13 @@ impl Forecast {
     }
 }
 
+/// The pins at the end of the range, and the commits on the way.
 fn history_ahead(
     evaluator: &Evaluator,
     project: &Project,
     old: &Pins,
     range: &ForecastRange<'_>,
-) -> Result<PinHistory> {
+) -> Result<(Pins, PinHistory)> {
     let no_commits = || {
         Diagnostic::invalid("a forecast needs a git source, which has commits to follow")
             .help("use `fixstack bump TO --dry-run`")
@@ -126,11 +138,12 @@ fn history_ahead(
     }
 
     let mut histories = ranges::between(project, &evaluator.sources, old, &new)?;
-    Ok(histories.pop().unwrap_or_else(|| PinHistory {
+    let history = histories.pop().unwrap_or_else(|| PinHistory {
         to: from.clone(),
         from,
         ..PinHistory::default()
-    }))
+    });
+    Ok((new, history))
 }
 
 /// An item's outcome at one commit of the first-parent line. Earlier ones sort first.
@@ -183,7 +196,7 @@ impl Timeline {
         }
     }
 
-    fn into_forecast(self, history: &PinHistory) -> Forecast {
+    fn into_forecast(self, history: &PinHistory, drift: Vec<Finding>) -> Forecast {
         let line = &history.range.commits;
         let mut events = Vec::new();
         for (item, found) in self.first_absorbed.into_iter().chain(self.first_broken) {
@@ -209,6 +222,7 @@ impl Timeline {
             clean_commits: furthest.map_or(0, |index| index + 1),
             events,
             outcomes: self.last,
+            drift,
         }
     }
 }

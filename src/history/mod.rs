@@ -2,11 +2,12 @@
 //! commits does the stack undo?
 //!
 //! Each is answered by holding the stack against the tree at some commits, in memory. `ranges`
-//! lists the commits between two pins, and `forecast`, `audit` and `bisect` are the entry points
-//! of the commands with those names.
+//! lists the commits between two pins, and `forecast`, `drift`, `audit` and `bisect` are the entry
+//! points of the commands with those names.
 
 pub mod audit;
 pub mod bisect;
+pub mod drift;
 pub mod file_history;
 pub mod forecast;
 pub mod landings;

@@ -13,11 +13,15 @@ use crate::text::encoding;
 use crate::tree::Digest;
 
 pub const FILE: &str = "fixstack.evidence.json";
+/// The findings of the last bump, which a recorded build may close.
+pub const DRIFT_FILE: &str = "fixstack.drift.json";
 
 /// All recorded results. Each list is sorted, so that the file changes little from run to run.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Evidence {
     format: u32,
+    #[serde(default)]
+    pub builds: Vec<RecordedBuild>,
     #[serde(default)]
     pub tests: Vec<Observation<Verdict>>,
     #[serde(default)]
@@ -25,6 +29,17 @@ pub struct Evidence {
     /// For the digest of each tree above, the digest of its stack, by which the lock knows it.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     stacks: BTreeMap<Digest, Digest>,
+}
+
+/// What came of building one tree on one host.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct RecordedBuild {
+    pub host: String,
+    pub tree: Digest,
+    pub result: Verdict,
+    /// The findings of `drift` that its compiler or its linker would have caught.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub closes: Vec<String>,
 }
 
 /// What one host saw of one test or proof, on one tree.
@@ -46,6 +61,7 @@ impl Default for Evidence {
     fn default() -> Self {
         Self {
             format: FORMAT,
+            builds: Vec::new(),
             tests: Vec::new(),
             proofs: Vec::new(),
             stacks: BTreeMap::new(),
@@ -87,6 +103,15 @@ impl Evidence {
         trees.cloned().collect()
     }
 
+    /// Adds a build. It replaces the same host's, of this tree and of those that are not `present`.
+    pub fn record_build(&mut self, new: RecordedBuild, present: &BTreeSet<Digest>) {
+        self.builds.retain(|old| {
+            old.host != new.host || (old.tree != new.tree && present.contains(&old.tree))
+        });
+        self.builds.push(new);
+        self.builds.sort();
+    }
+
     /// Gives a fix's results to its new number.
     pub fn renumber(&mut self, from: FixId, to: FixId) {
         renumber(&mut self.tests, from, to);
@@ -116,7 +141,8 @@ impl Evidence {
     pub fn to_text(&self) -> String {
         let tested = self.tests.iter().map(|seen| &seen.tree);
         let proved = self.proofs.iter().map(|seen| &seen.tree);
-        let seen: BTreeSet<&Digest> = tested.chain(proved).collect();
+        let built = self.builds.iter().map(|build| &build.tree);
+        let seen: BTreeSet<&Digest> = tested.chain(proved).chain(built).collect();
         let mut written = self.clone();
         written.stacks.retain(|tree, _| seen.contains(tree));
 

@@ -57,6 +57,10 @@ pub struct Manifest {
              `when` asks for."]
     #[serde(default)]
     pub features: Vec<Strings>,
+    /// Findings of `drift` that need no fix, by their symbol or their commit, each with the reason.
+    #[serde(default, rename = "harmless-drift")]
+    #[serde(deserialize_with = "scalars::unique_keys")]
+    pub harmless_drift: BTreeMap<String, String>,
 }
 
 /// One of: `git` with `rev` or `rev-from`; `archive` with `sha256`; `path`.
@@ -107,6 +111,14 @@ pub struct Layer {
     /// Upstream commits that the layer's resolutions undo on purpose.
     #[serde(default)]
     pub reverts: Strings,
+    /// Each folder of the layer that is a port, and upstream's folder that it was ported from.
+    #[serde(default, rename = "ported-from")]
+    #[serde(deserialize_with = "scalars::unique_keys")]
+    pub ported_from: BTreeMap<String, String>,
+    /// Upstream commits to those folders that need no port, each with the reason.
+    #[serde(default, rename = "not-ported")]
+    #[serde(deserialize_with = "scalars::unique_keys")]
+    pub not_ported: BTreeMap<String, String>,
     /// The features that the layer is for.
     #[serde(default)]
     pub when: Strings,
@@ -162,6 +174,7 @@ impl Manifest {
                 .invalid("patches", "the host would copy the patches with an overlay")
                 .help(format!("name another folder, such as `{SPARE_PATCHES}`")));
         }
+        check_reasons(&manifest.harmless_drift, document, "harmless-drift")?;
         build::validate(&manifest.build, document)?;
         test_paths::validate(manifest.test_paths.as_ref(), document)?;
         Ok(manifest)
@@ -227,6 +240,17 @@ impl Layer {
         check_argument_at(self.branch.as_deref(), document, &subkey("branch"))?;
         document.locate(&subkey("paths"), PathFilter::new(&self.paths))?;
         document.locate(&subkey("reverts"), check_hashes(&self.reverts))?;
+        for folder in self
+            .ported_from
+            .iter()
+            .flat_map(|(own, origin)| [own, origin])
+        {
+            let folder = TreePath::new(folder.trim_end_matches('/'));
+            document.locate(&subkey("ported-from"), folder)?;
+        }
+        let not_ported: Vec<String> = self.not_ported.keys().cloned().collect();
+        document.locate(&subkey("not-ported"), check_hashes(&not_ported))?;
+        check_reasons(&self.not_ported, document, &subkey("not-ported"))?;
         check_when(&self.when, document, &subkey("when"))
     }
 }
@@ -300,6 +324,16 @@ impl Source {
             (None, None, Some(_)) if !has_rev && !has_sum => None,
             _ => Some("the source is not one of the three kinds"),
         }
+    }
+}
+
+fn check_reasons(reasons: &BTreeMap<String, String>, document: &Document, key: &str) -> Result<()> {
+    let is_blank = |reason: &str| matches!(reason.trim(), "" | "~" | "null");
+    match reasons.iter().find(|(_, reason)| is_blank(reason)) {
+        Some((name, _)) => Err(document
+            .invalid(key, format!("`{name}` has no reason"))
+            .help("say in a sentence why it needs no fix")),
+        None => Ok(()),
     }
 }
 

@@ -19,7 +19,7 @@ pub mod evidence;
 pub mod features;
 pub mod fix;
 mod fix_id;
-mod format;
+pub mod format;
 pub mod host;
 mod links;
 mod location;

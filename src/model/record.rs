@@ -55,6 +55,9 @@ pub struct Record {
     /// Upstream commits that the fix undoes on purpose.
     #[serde(default, skip_serializing_if = "Strings::is_empty")]
     pub reverts: Strings,
+    /// Upstream commits that the fix ports to a layer.
+    #[serde(default, skip_serializing_if = "Strings::is_empty")]
+    pub ports: Strings,
     /// The features that the fix is for.
     #[serde(default, skip_serializing_if = "Strings::is_empty")]
     pub when: Strings,
@@ -148,6 +151,7 @@ impl Record {
         test_paths::validate(record.test_paths.as_ref(), document)?;
         document.locate("upstream", record.upstream.validate())?;
         document.locate("reverts", check_hashes(&record.reverts))?;
+        document.locate("ports", check_hashes(&record.ports))?;
         if let Some(date) = &record.date {
             document.locate("date", mail_date(date))?;
         }

@@ -6,10 +6,12 @@ use std::path::Path;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
+use super::drift;
 use super::line::Line;
 use super::reports::{FixReport, LayerReport, TreeReport};
 use super::screen::Screen;
 use crate::diagnostic::{Diagnostic, count, listing};
+use crate::drift::Finding;
 use crate::engine::Committed;
 use crate::engine::verification::FixResults;
 use crate::engine::work_tree::checkout::WrittenTree;
@@ -161,6 +163,12 @@ impl Output {
     pub fn with_errors(mut self, errors: impl IntoIterator<Item = Diagnostic>) -> Self {
         self.errors.extend(errors);
         self
+    }
+
+    /// Adds `drift[]` to the JSON.
+    pub fn with_drift(self, findings: &[Finding]) -> Self {
+        let entries: Vec<_> = findings.iter().flat_map(drift::entries).collect();
+        self.with_detail("drift", &entries)
     }
 
     /// Adds a field to the JSON.

@@ -13,6 +13,7 @@
 mod answer;
 pub mod bisection;
 mod command_output;
+pub mod drift;
 pub mod help;
 mod highlight_diff;
 mod junit;

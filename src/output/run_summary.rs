@@ -151,13 +151,8 @@ impl RunSummary {
             }
         }
 
-        if options.record && !self.may_be_recorded() {
-            let message = format!(
-                "nothing is recorded, since the tree had files that no record explains: {}",
-                listing(&self.unexplained)
-            );
-            let help = "capture or delete them, and verify again";
-            errors.push(Diagnostic::finding(message).help(help));
+        if options.record {
+            errors.extend(findings::of_unexplained(&self.unexplained));
         }
         Ok(errors)
     }
@@ -254,6 +249,11 @@ impl ResultsText<'_> {
             lines.push(
                 Line::from("proofs: ") + tally(live.map(|fix| fix.proof.proof), Line::result),
             );
+        }
+        if self.build.result == Verdict::NotRun
+            && let Some(last) = lines.last_mut()
+        {
+            *last += Line::from("; ") + Line::styled(styles::DOUBTFUL, "the tree was not built");
         }
         lines
     }

@@ -12,6 +12,8 @@
 pub mod access;
 mod changes;
 pub mod copied_files;
+#[cfg(feature = "cli")]
+mod drift;
 mod features;
 mod files;
 mod host;
@@ -30,6 +32,8 @@ mod resolutions;
 mod test_files;
 
 pub use self::changes::Changes;
+#[cfg(feature = "cli")]
+pub use self::drift::storing_drift;
 pub use self::files::Files;
 pub use self::host::read_host;
 pub use self::index::{Index, LastApply, RecordFile};

@@ -1,15 +1,22 @@
-//! What is known about one version of a file: its live text, its functions and its scopes.
+//! What is known about one version of a file: its live text, its functions, its scopes and its
+//! declarations.
 //!
 //! A bump asks about the same version for several fixes, and a forecast at commit after commit. So
-//! [`Analyses`] keeps each [`Analysis`] for the run, and an analysis lexes its text at most once.
+//! [`Analyses`] keeps each [`Analysis`] for the run, with each answer that it has given.
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use bytes::Bytes;
 use foldhash::HashMap;
 
+#[cfg(feature = "cli")]
+use super::declarations::Interface;
+#[cfg(feature = "cli")]
+use super::lexer::SourceText;
 use super::lexer::{Syntax, is_prose};
 use super::live;
+#[cfg(feature = "cli")]
+use super::mentions::{self, Mention};
 use super::outline::Outline;
 use super::scopes::{Function, Scopes};
 use crate::diagnostic::Result;
@@ -50,6 +57,8 @@ pub struct Analysis {
     lexed: OnceLock<Lexed>,
     scopes: OnceLock<Scopes>,
     live_scopes: OnceLock<Scopes>,
+    #[cfg(feature = "cli")]
+    interface: OnceLock<Interface>,
 }
 
 /// All that needs the tokens. It is made at once, since they take ten times the text's memory and
@@ -68,6 +77,8 @@ impl Analysis {
             lexed: OnceLock::new(),
             scopes: OnceLock::new(),
             live_scopes: OnceLock::new(),
+            #[cfg(feature = "cli")]
+            interface: OnceLock::new(),
         }
     }
 
@@ -107,6 +118,28 @@ impl Analysis {
     pub fn live_scopes(&self) -> &Scopes {
         self.live_scopes
             .get_or_init(|| Scopes::new(self.live(), self.functions()))
+    }
+
+    /// What the file declares and imports. A huge file counts as declaring nothing.
+    #[cfg(feature = "cli")]
+    pub fn interface(&self) -> &Interface {
+        self.interface.get_or_init(|| {
+            if self.has_outline() {
+                Interface::of(&Outline::new(&self.text, self.syntax))
+            } else {
+                Interface::default()
+            }
+        })
+    }
+
+    /// Where the file uses the wanted names.
+    #[cfg(feature = "cli")]
+    pub fn mentions(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<Mention> {
+        if !self.has_outline() {
+            return Vec::new();
+        }
+        let source = SourceText::new(&self.text, self.syntax);
+        mentions::find(&source, self.interface(), is_wanted)
     }
 
     fn live(&self) -> &Bytes {

@@ -36,7 +36,7 @@ pub fn text(source: &SourceText<'_>) -> Vec<u8> {
 }
 
 /// The bytes from each `#if 0` to its `#else`, or past its `#endif`.
-fn disabled_branches(source: &SourceText<'_>) -> Vec<Range<usize>> {
+pub fn disabled_branches(source: &SourceText<'_>) -> Vec<Range<usize>> {
     let mut branches = Vec::new();
     // For each open conditional, its offset if its present branch is disabled.
     let mut open: Vec<Option<usize>> = Vec::new();

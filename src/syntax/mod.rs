@@ -12,6 +12,7 @@
 //! let file = analyses.of(&path, tree.get(&path))?;
 //! file.live_lines();                 // without comments and `#if 0`
 //! file.scopes().lines_of(&scope);    // the lines of a function that another version has
+//! file.interface();                  // what it declares, and what it includes
 //! ```
 //!
 //! An anchored edit rewrites tokens, so it holds the [`outline::Outline`] itself, and finds its place
@@ -21,6 +22,8 @@ pub mod analysis;
 pub mod comments;
 pub mod conditionals;
 pub mod controls;
+#[cfg(feature = "cli")]
+pub mod declarations;
 mod function_name;
 pub mod grammar;
 pub mod headings;
@@ -30,6 +33,8 @@ pub mod likeness;
 mod live;
 pub mod logical_lines;
 pub mod matcher;
+#[cfg(feature = "cli")]
+pub mod mentions;
 pub mod outline;
 pub mod pattern;
 pub mod phrase;

@@ -22,6 +22,11 @@ impl Warnings {
         }
     }
 
+    /// Hands the warnings so far to a caller that makes errors of them.
+    pub fn take_all(&self) -> Vec<Diagnostic> {
+        std::mem::take(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
     /// The warnings so far, oldest first.
     pub fn to_vec(&self) -> Vec<Diagnostic> {
         self.0

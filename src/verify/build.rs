@@ -22,6 +22,9 @@ pub struct BuildReport {
     pub reason: Option<String>,
     pub steps: Vec<StepReport>,
     pub errors: Vec<BuildError>,
+    /// The findings of `drift` that this build's compiler or linker would have caught.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub closes: Vec<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -46,6 +49,7 @@ impl BuildReport {
             reason: Some(reason.to_owned()),
             steps: Vec::new(),
             errors: Vec::new(),
+            closes: Vec::new(),
         }
     }
 
@@ -124,6 +128,7 @@ impl BuildFolder<'_> {
             reason: None,
             steps: Vec::new(),
             errors: Vec::new(),
+            closes: Vec::new(),
         };
         for (number, step) in (1..).zip(&self.setup.steps) {
             let log = self.create_log(&format!("build-{number}"))?;

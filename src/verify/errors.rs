@@ -23,11 +23,8 @@ pub struct BuildError {
     pub symbol: Option<String>,
     /// The author of the line: `upstream`, `layer NAME` or `fix N`.
     pub owner: Option<String>,
-    /// A guess at the commit that brought the error, from the names that the two share.
+    /// The commit of the finding of `drift` that is about this line or symbol.
     pub likely_commit: Option<CommitId>,
-    /// The files that the compiler's notes on the error point to.
-    #[serde(skip)]
-    pub(super) related: Vec<TreePath>,
 }
 
 impl BuildError {
@@ -167,13 +164,7 @@ pub(super) fn parse(output: &str, folder: &BuildFolder<'_>, tree: &Tree) -> Vec<
                 let location = whereabouts.find_quoted(&located, next).or(context.take());
                 add_if_new(&mut errors, BuildError::at(location, located.message));
             }
-            Severity::Note => {
-                if let Some(error) = errors.last_mut()
-                    && let Some(location) = whereabouts.find(&located)
-                {
-                    error.related.push(location.path);
-                }
-            }
+            Severity::Note => {}
             Severity::Context => context = whereabouts.find(&located).or(context),
         }
     }

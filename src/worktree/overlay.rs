@@ -14,7 +14,7 @@ use crate::tree::{Digest, Entry, Hasher, Mode, TreePath, sha256};
 pub const LEDGER: &str = ".fixstack-files";
 
 /// The files at the top of an overlay that are about it, and no part of it.
-const RESERVED: [&str; 9] = [
+const RESERVED: [&str; 10] = [
     UPSTREAM,
     "README.md",
     "CORE_RESIDUAL.diff",
@@ -24,6 +24,7 @@ const RESERVED: [&str; 9] = [
     LOCK,
     HOST,
     evidence::FILE,
+    evidence::DRIFT_FILE,
 ];
 
 /// Whether a file of this name in an overlay stands for no file of the tree.

@@ -18,6 +18,7 @@ const GROUPS: &[&str] = &[
     "model",
     "presence",
     "stack",
+    "drift",
     "render",
     "sys",
     "git",

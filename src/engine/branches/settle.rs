@@ -47,9 +47,11 @@ pub fn settle(workspace: &Workspace) -> Result<Option<Settled>> {
     let moves = numbers::without_clashes(&Records::of(files.with(&changes))?, &sides)?;
     changes.extend(moves.changes);
     changes.extend(taken_from(side, LOCK)?);
-    let results = files.read(evidence::FILE, limits::LOCK_BYTES)?;
-    if results.is_some_and(|file| merge::new_conflict(&file.bytes, b"").is_some()) {
-        changes.extend(taken_from(side, evidence::FILE)?);
+    for generated in [evidence::FILE, evidence::DRIFT_FILE] {
+        let merged = files.read(generated, limits::LOCK_BYTES)?;
+        if merged.is_some_and(|file| merge::new_conflict(&file.bytes, b"").is_some()) {
+            changes.extend(taken_from(side, generated)?);
+        }
     }
     // The merge is stored as one change. Only a stop needs the records on disk first, since the
     // user is to edit them.
@@ -106,7 +108,7 @@ fn by_pins<'s>(
     let mut moved_pins = Vec::new();
     for side in sides {
         let project = migrate::load(files.with(&taken_from(side, LOCK)?))?;
-        moved_pins.push(pins::drift(&project, &pins::offline(&project, sources)).len());
+        moved_pins.push(pins::moves(&project, &pins::offline(&project, sources)).len());
     }
     let first = usize::from(moved_pins[1] < moved_pins[0]);
     Ok([&sides[first], &sides[1 - first]])

@@ -2,17 +2,18 @@
 
 use super::old_pins;
 use super::target::{self, BumpTarget};
+use crate::engine::rebase::Trial;
 use crate::engine::rebase::{self, Intent, Rebase, RebaseKind, Request, pause};
 use crate::engine::{OnEditedCopy, Workspace, overlays};
 use crate::evaluate::{Failure, Result, pins};
+use crate::model::pins::Pins;
 use crate::overlay::WrongCopy;
-use crate::verify::build_options::BuildOptions;
 
 /// The rebase that moves the pins to the target. `verify` says how to build before they move.
 pub fn begin<'a>(
     workspace: &'a Workspace,
     target: &BumpTarget<'_>,
-    verify: Option<BuildOptions>,
+    verify: Option<Trial>,
     is_dry_run: bool,
 ) -> Result<Rebase<'a>> {
     let project = workspace.project()?;
@@ -62,4 +63,26 @@ pub fn begin<'a>(
         rebase.on_edited_copy = OnEditedCopy::Yield;
     }
     Ok(rebase)
+}
+
+/// The pins that the project has, and those that a bump to `to` would give it. Without `to`, these
+/// are a stopped bump's, or else the manifest's.
+pub fn way(workspace: &Workspace, to: Option<&str>, layer: Option<&str>) -> Result<[Pins; 2]> {
+    let old = pins::locked(&*workspace.project()?, &workspace.evaluator()?.sources)?;
+    if to.is_none()
+        && let Some(state) = pause::load(workspace.root())?
+    {
+        let mut new = state.request.new;
+        new.take_access_from(&workspace.project()?.manifest);
+        return Ok([old, new]);
+    }
+
+    let target = BumpTarget {
+        to,
+        layer,
+        sha256: None,
+        is_without_old_pin: false,
+    };
+    let new = target::new_pins(workspace, &old, &target)?;
+    Ok([old, new])
 }

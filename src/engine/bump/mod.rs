@@ -14,5 +14,5 @@ mod old_pins;
 mod subdir;
 mod target;
 
-pub use self::begin::begin;
+pub use self::begin::{begin, way};
 pub use self::target::BumpTarget;

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use super::intent::Trial;
 use super::intent::{Intent, RebaseKind, Request};
 use super::pass::{Combination, Pass, PassInput, PinnedProject};
 use super::state::{Decision, RebaseProgress, RebaseState, Subject};
@@ -24,7 +25,6 @@ use crate::project::{Files, Project};
 use crate::stack::carry::Decisions;
 use crate::stack::{Item, Stack};
 use crate::tree::{Delta, Digest, FileContent, Hasher, Tree};
-use crate::verify::build_options::BuildOptions;
 use crate::worktree::snapshot::{StoredFile, UncapturedEdit};
 use crate::worktree::{OnEdit, View, Worktree};
 use crate::{limits, migrate};
@@ -166,11 +166,19 @@ impl<'a> Rebase<'a> {
         self.state.request.command()
     }
 
-    /// Says whether and how a bump is to be verified before its pins move.
-    pub fn set_verify(&mut self, building: Option<BuildOptions>) {
-        if let Intent::Bump { verify, .. } = &mut self.state.request.intent {
-            *verify = building;
+    /// Says whether and how a bump is to be verified before its pins move. What a stopped bump was
+    /// asked for stays, unless it is asked for anew.
+    pub fn set_verify(&mut self, mut trial: Option<Trial>) {
+        let Intent::Bump { verify, .. } = &mut self.state.request.intent else {
+            return;
+        };
+        if let (Some(old), Some(new)) = (verify.take(), &mut trial) {
+            new.building.build = new.building.build.take().or(old.building.build);
+            new.building.symbols = new.building.symbols.take().or(old.building.symbols);
+            new.records |= old.records;
+            new.is_in_place |= old.is_in_place;
         }
+        *verify = trial;
     }
 
     /// The digest by which the state knows a fix's patch. A note that has been added above a diff

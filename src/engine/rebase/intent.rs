@@ -33,7 +33,7 @@ pub struct Request {
 pub enum Intent {
     Bump {
         /// How to build, if the stack must be verified before the pins move.
-        verify: Option<BuildOptions>,
+        verify: Option<Trial>,
         /// Whether the old pins cannot be had, so that the records are applied as they are written.
         is_without_old_pin: bool,
     },
@@ -81,6 +81,19 @@ pub enum Intent {
         subject: String,
         fixes: Vec<FixId>,
     },
+}
+
+/// How a bump is verified before its pins move.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Trial {
+    #[serde(flatten)]
+    pub building: BuildOptions,
+    /// Whether the results go into the evidence.
+    #[serde(default)]
+    pub records: bool,
+    /// Whether the proofs use the tree and the build that were just verified.
+    #[serde(default)]
+    pub is_in_place: bool,
 }
 
 /// A record that gets another number.
@@ -245,7 +258,7 @@ impl Request {
     }
 
     /// How to build, if the stack must be verified before the pins move.
-    pub fn verify(&self) -> Option<&BuildOptions> {
+    pub fn verify(&self) -> Option<&Trial> {
         match &self.intent {
             Intent::Bump { verify, .. } => verify.as_ref(),
             _ => None,

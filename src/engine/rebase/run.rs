@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::drift;
 use super::in_progress::Rebase;
 use super::intent::{Intent, RebaseKind, Request};
 use super::pass::{Pass, PinnedProject};
@@ -13,6 +14,7 @@ use super::{
     trial_build, undone,
 };
 use crate::diagnostic::{self, Diagnostic, listing};
+use crate::drift::Finding;
 use crate::engine::proposal::Proposal;
 use crate::engine::transaction::{Transaction, TreeBefore, TreeUpdate};
 use crate::engine::verification::{BuildIn, Verification};
@@ -21,6 +23,7 @@ use crate::evaluate::{Failure, Result, lock};
 use crate::history::undone::AuditEntry;
 use crate::model::FixId;
 use crate::model::features::Features;
+use crate::project::storing_drift;
 use crate::project::{Changes, Project};
 use crate::stack::Stack;
 use crate::tree::Tree;
@@ -56,6 +59,8 @@ pub struct Run {
     pub updated: Vec<String>,
     /// The upstream commits that the new stack undoes, and the old one did not.
     pub undone: Vec<AuditEntry>,
+    /// The open findings that a bump leaves, if it has looked for them.
+    pub drift: Option<Vec<Finding>>,
 }
 
 pub enum Conclusion {
@@ -93,6 +98,7 @@ pub fn run(mut rebase: Rebase<'_>, options: &RunOptions<'_>) -> diagnostic::Resu
         verification: None,
         updated: Vec::new(),
         undone: Vec::new(),
+        drift: None,
     };
 
     if !refusals.is_empty() {
@@ -100,6 +106,7 @@ pub fn run(mut rebase: Rebase<'_>, options: &RunOptions<'_>) -> diagnostic::Resu
         handover::restore_git_conflicts(&rebase, &run.pass)?;
     } else if run.pass.needs_a_person() {
         run.conclusion = Conclusion::NeedsAPerson;
+        run.drift = drift::of_bump(&rebase, &run.pass, &rebase.project, &[]);
         if !options.is_dry_run {
             match handover::hand_over(&mut rebase, &mut run.pass) {
                 Ok(tree) => run.tree = Some(tree),
@@ -140,7 +147,7 @@ impl Run {
         if !notes.0.is_empty() {
             rewritten = rewritten.with(&notes)?;
         }
-        let rewritten = Arc::new(rewritten);
+        let mut rewritten = Arc::new(rewritten);
         let pinned = PinnedProject {
             project: &rewritten,
             pins: &request.new,
@@ -154,6 +161,7 @@ impl Run {
             .iter()
             .filter_map(|entry| entry.finding(&rewritten));
         workspace.context.warnings.extend(warnings);
+        self.drift = drift::of_bump(rebase, &self.pass, &rewritten, &stacks);
 
         // The tree is the one that `apply` would write, even where no combination is without
         // features.
@@ -166,6 +174,9 @@ impl Run {
             features = &request.features;
         }
 
+        if let Some(findings) = &self.drift {
+            rewritten = Arc::new(rewritten.with(&storing_drift(findings.clone()))?);
+        }
         let evaluation = evaluator.accept(&rewritten, request.new.clone(), features, stack)?;
         Proposal::with_evaluation(workspace, rewritten, evaluation)
     }
@@ -174,18 +185,17 @@ impl Run {
         let proposal = self.propose(rebase)?;
         proposal.changes_lock(rebase.workspace)?;
 
-        let (Some(building), Some(evaluation)) =
+        let (Some(trial), Some(evaluation)) =
             (self.request.verify().cloned(), &proposal.evaluation)
         else {
             return Ok(());
         };
         let project = &proposal.project;
         let (verification, findings) = trial_build::run(
-            &self.pass,
-            rebase,
+            rebase.workspace,
             project,
             evaluation,
-            &building,
+            &trial,
             BuildIn::Scratch,
         )?;
         self.verification = Some(verification);
@@ -225,17 +235,16 @@ impl Run {
         );
         self.tree = transaction.write_tree()?.cloned();
 
-        if let Some(building) = self.request.verify().cloned()
+        if let Some(trial) = self.request.verify().cloned()
             && let Some(evaluation) = transaction.evaluation()
         {
-            let (verification, findings) = trial_build::run(
-                &self.pass,
-                rebase,
-                &project,
-                evaluation,
-                &building,
-                BuildIn::WorkTree,
-            )?;
+            let build_in = if trial.is_in_place {
+                BuildIn::WorkTreeWithProofs
+            } else {
+                BuildIn::WorkTree
+            };
+            let (verification, findings) =
+                trial_build::run(workspace, &project, evaluation, &trial, build_in)?;
             self.verification = Some(verification);
             if !findings.is_empty() {
                 return Err(pause_unverified(rebase, findings)?);
@@ -243,8 +252,19 @@ impl Run {
         }
 
         let of_request = self.request.description(&rebase.began);
-        let committed = transaction.commit(description.unwrap_or(&of_request))?;
+        let description = description.unwrap_or(&of_request);
+        let committed = transaction.commit(description)?;
         self.updated = committed.updated;
+        if let Some(verification) = &self.verification
+            && let Some(evaluation) = &committed.evaluation
+            && self.request.verify().is_some_and(|trial| trial.records)
+        {
+            let recorded = trial_build::record(workspace, &project, evaluation, verification)?;
+            self.updated.extend(recorded.commit(description)?.updated);
+            let with_evidence = workspace.project()?;
+            let open = self.drift.take().map(|it| with_evidence.open_drift(it));
+            self.drift = open.transpose()?;
+        }
         self.stack = committed.evaluation.map(|evaluation| evaluation.stack);
         Ok(warn_of_new_files(rebase)?)
     }

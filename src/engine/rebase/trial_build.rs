@@ -1,38 +1,39 @@
 //! Verifies a carried stack before the pins move.
 
-use super::in_progress::Rebase;
-use super::pass::Pass;
+use super::intent::Trial;
 use crate::diagnostic::{Diagnostic, Result};
+use crate::engine::plans;
+use crate::engine::transaction::Transaction;
+use crate::engine::verification::evidence::{HostResults, TestedTree};
 use crate::engine::verification::findings::{self, NotRunPolicy};
 use crate::engine::verification::{self, BuildIn, Plan, Verification};
-use crate::evaluate::Evaluation;
+use crate::engine::workspace::Workspace;
+use crate::evaluate::{self, Evaluation};
 use crate::project::Project;
-use crate::verify::build_options::BuildOptions;
-use crate::verify::errors::BuildError;
-use crate::verify::{self, Trust};
+use crate::verify::Trust;
 
 /// Builds, tests and proves the carried stack, and also returns what speaks against it.
 pub(super) fn run(
-    pass: &Pass,
-    rebase: &Rebase<'_>,
+    workspace: &Workspace,
     project: &Project,
     evaluation: &Evaluation,
-    building: &BuildOptions,
+    trial: &Trial,
     build_in: BuildIn,
 ) -> Result<(Verification, Vec<Diagnostic>)> {
-    let workspace = rebase.workspace;
     let steps = &evaluation.stack.steps;
     let plan = Plan {
         project,
         evaluation,
         selected: &steps.iter().map(|step| step.fix.id).collect(),
         proves: true,
-        trust: Trust::Incremental,
-        building,
+        trust: if trial.records {
+            Trust::ForEvidence
+        } else {
+            Trust::Incremental
+        },
+        building: &trial.building,
     };
-    let mut verification = verification::run(workspace, &plan, build_in)?;
-    verification.build.errors =
-        with_likely_commits(pass, rebase, evaluation, &verification.build.errors)?;
+    let verification = verification::run(workspace, &plan, build_in)?;
 
     let mut errors = findings::of_build(&verification.build, NotRunPolicy::Allow);
     for results in &verification.fixes {
@@ -44,34 +45,27 @@ pub(super) fn run(
                 .warn(finding.about("this may no longer be needed"));
         }
     }
+    if trial.records {
+        errors.extend(findings::of_unexplained(&verification.unexplained));
+    }
     Ok((verification, errors))
 }
 
-/// Names the upstream commit that is likely to have caused each build error.
-fn with_likely_commits(
-    pass: &Pass,
-    rebase: &Rebase<'_>,
+/// Adds the results to the evidence, once the bump is stored.
+pub(super) fn record<'a>(
+    workspace: &'a Workspace,
+    project: &Project,
     evaluation: &Evaluation,
-    errors: &[BuildError],
-) -> Result<Vec<BuildError>> {
-    let Some(history) = pass.histories.first().filter(|_| !errors.is_empty()) else {
-        return Ok(errors.to_vec());
+    verification: &Verification,
+) -> evaluate::Result<Transaction<'a>> {
+    let tree = TestedTree {
+        tree: &evaluation.digest,
+        stack: &evaluation.stack.digest(),
     };
-    let sources = &rebase.workspace.evaluator()?.sources;
-
-    // A fork was written against its base, so the cause may lie before the old pin.
-    let mut from = &history.from;
-    if history.range.layer.is_none() {
-        for layer in &evaluation.pins.layers {
-            if sources.is_ancestor(&layer.base, from)? {
-                from = &layer.base;
-            }
-        }
-    }
-
-    let range = sources.range(from, &history.to)?;
-    let commits = sources
-        .view(&evaluation.pins)
-        .first_parent_commits(from, &range)?;
-    verify::with_likely_commits(errors, &evaluation.stack.tree, &commits)
+    let results = HostResults {
+        host: workspace.evaluator()?.host.name(),
+        build: verification.build.clone(),
+        fixes: verification.fixes.clone(),
+    };
+    plans::record_evidence(workspace, project, tree, &[results])
 }

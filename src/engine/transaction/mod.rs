@@ -161,6 +161,7 @@ impl<'a> Transaction<'a> {
             let text = proposal.lock.to_text()?;
             workspace.index().note_lock(text.as_bytes(), &proposal.lock);
             changes.write(LOCK, text);
+            changes.extend(proposal.rechecked_drift(workspace)?);
         }
 
         let overlays = overlays::update(workspace, &proposal)?;

@@ -2,15 +2,18 @@
 
 use super::run::FixResults;
 use crate::diagnostic::Result;
+use crate::model::evidence::RecordedBuild;
 use crate::model::evidence::{self, Evidence, Observation};
 use crate::model::lock::Lock;
 use crate::model::verdict::{Proof, ProofGap, Verdict};
 use crate::project::{Changes, Project};
 use crate::tree::Digest;
+use crate::verify::build::BuildReport;
 
 /// What one host found.
 pub struct HostResults {
     pub host: String,
+    pub build: BuildReport,
     pub fixes: Vec<FixResults>,
 }
 
@@ -36,7 +39,17 @@ pub fn with_runs(
     let present = evidence.present_trees(lock);
     let is_present = |tree: &Digest| present.contains(tree);
 
-    for HostResults { host, fixes } in runs {
+    for HostResults { host, build, fixes } in runs {
+        if build.result != Verdict::NotRun {
+            let built = RecordedBuild {
+                host: host.clone(),
+                tree: tree.clone(),
+                result: build.result,
+                closes: build.closes.clone(),
+            };
+            evidence.record_build(built, &present);
+        }
+
         for results in fixes {
             let fingerprints = tested.fingerprints(tested.fix(results.id)?)?;
 

@@ -1,9 +1,12 @@
 //! The errors that follow from the results of a build, of tests and of proofs.
 
+use std::collections::BTreeSet;
+
 use super::run::FixResults;
 use crate::diagnostic::{Cause, Diagnostic, Place, listing};
 use crate::model::fix::Fix;
 use crate::model::verdict::{Proof, ProofGap, Verdict};
+use crate::tree::TreePath;
 use crate::verify::build::BuildReport;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,6 +53,16 @@ pub fn of_build(build: &BuildReport, not_run: NotRunPolicy) -> Vec<Diagnostic> {
         findings.push(Diagnostic::finding(message).caused_by(Cause::Build));
     }
     findings
+}
+
+/// The error of a run that was to be recorded, if the tree had these files besides the records'.
+pub fn of_unexplained(files: &BTreeSet<TreePath>) -> Option<Diagnostic> {
+    let message = format!(
+        "nothing is recorded, since the tree had files that no record explains: {}",
+        listing(files)
+    );
+    let finding = Diagnostic::finding(message).help("capture or delete them, and verify again");
+    (!files.is_empty()).then_some(finding)
 }
 
 pub fn of_tests(fix: &Fix, results: &FixResults, not_run: NotRunPolicy) -> Vec<Diagnostic> {

@@ -45,7 +45,7 @@ impl RecordedResults {
         // A lock that has fallen behind has the trees of other patches, or of another pin. Only a
         // folder's own files could tell whether it has moved.
         let has_moved =
-            written.source.kind != SourceKind::Path && !pins::drift(project, &written).is_empty();
+            written.source.kind != SourceKind::Path && !pins::moves(project, &written).is_empty();
         let trees = match &project.lock {
             Some(lock) if !has_moved && lock::is_for_patches_of(lock, project) => {
                 evidence.present_trees(lock)

@@ -6,13 +6,16 @@ use itertools::izip;
 
 use super::unexplained::Unexplained;
 use crate::diagnostic::Result;
+use crate::drift::Finding;
 use crate::engine::workspace::Workspace;
 use crate::evaluate::Evaluation;
+use crate::history::drift::{DriftSearch, Stage};
 use crate::model::build::{BuildStep, Symbols};
 use crate::model::features::{self, Features};
 use crate::model::fix::Fix;
 use crate::model::host::Host;
 use crate::model::verdict::Proof;
+use crate::model::verdict::Verdict;
 use crate::model::{FixId, test_paths};
 use crate::project::Project;
 use crate::stack::step::Step;
@@ -109,6 +112,11 @@ pub fn run(workspace: &Workspace, plan: &Plan<'_>, build_in: BuildIn) -> Result<
     // Edits shift lines, so the stack cannot tell whose they are.
     if edits.is_empty() {
         build.errors = verify::with_owners(&build.errors, stack)?;
+        if !build.errors.is_empty() {
+            build.errors = verify::with_likely_commits(&build.errors, &drift(workspace, plan));
+        } else if build.result == Verdict::Passed && build_in != BuildIn::Scratch {
+            build.closes = folder.closed_by(&build, &tree, &drift(workspace, plan))?;
+        }
     }
 
     let mut remaining_tests = tests.into_iter();
@@ -146,6 +154,32 @@ pub fn run(workspace: &Workspace, plan: &Plan<'_>, build_in: BuildIn) -> Result<
         fixes,
         unexplained: unexplained.into_paths(),
     })
+}
+
+/// The findings that no fix has dealt with in the stack. A build stands without them, so there are
+/// none where upstream's history is out of reach.
+fn drift(workspace: &Workspace, plan: &Plan<'_>) -> Vec<Finding> {
+    let Evaluation {
+        pins,
+        features,
+        stack,
+        ..
+    } = plan.evaluation;
+    let stage = Stage {
+        features: features.clone(),
+        old: stack.clone(),
+        new: Some(stack.clone()),
+    };
+    let found = workspace.evaluator().and_then(|evaluator| {
+        let search = DriftSearch {
+            evaluator,
+            project: plan.project,
+            old: pins,
+            new: pins,
+        };
+        search.run(&[stage])
+    });
+    found.unwrap_or_default()
 }
 
 /// The files in which the tree is to differ from the stack.

@@ -19,6 +19,7 @@ use crate::model::features::{self, Features};
 use crate::model::verdict::{Outcome, Verdict};
 use crate::output::answer::Envelope;
 use crate::output::command_output::Output;
+use crate::output::drift;
 use crate::output::line::Line;
 use crate::output::pin_tags::PinTags;
 use crate::output::run_summary::ResultsText;
@@ -121,7 +122,17 @@ pub fn describe_after(
     let report_file = report_file.filter(|_| !run.is_refused());
     let detail = BumpDetail::new(workspace, run, report_file)?;
     let output = output.with_updated(run.updated.clone()).with_errors(errors);
+    let open = match &run.drift {
+        Some(findings) => findings.clone(),
+        None if run.request.command() == RebaseKind::Bump => {
+            let project = workspace.project()?;
+            project.open_drift(project.stored_drift().unwrap_or_default())?
+        }
+        None => Vec::new(),
+    };
+    let output = output.with_drift(&open);
     if !run.is_refused() {
+        lines.extend(drift::summary(&open, &drift_command(run)));
         lines.extend(detail.lines(&output, &workspace.context.warnings.to_vec()));
     }
     let output = output
@@ -136,6 +147,22 @@ pub fn describe_after(
         workspace.context.warn(error);
     }
     Ok(output)
+}
+
+/// The command that shows the findings of a bump in full.
+fn drift_command(run: &Run) -> String {
+    match run.pass.histories.first().filter(|_| run.is_dry_run) {
+        Some(history) if history.range.layer.is_some() => {
+            format!(
+                "fixstack drift {} --layer {}",
+                history.to.short(),
+                history.name
+            )
+        }
+        Some(history) => format!("fixstack drift {}", history.to.short()),
+        None if run.is_dry_run => "fixstack drift TO".to_owned(),
+        None => "fixstack drift".to_owned(),
+    }
 }
 
 /// The output of `--abort`.

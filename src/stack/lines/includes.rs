@@ -55,7 +55,7 @@ fn included_names(text: &[u8]) -> Vec<&[u8]> {
 }
 
 /// Whether an included name leads to the header from some folder on the include path.
-fn may_name(name: &[u8], header: &TreePath) -> bool {
+pub fn may_name(name: &[u8], header: &TreePath) -> bool {
     let folder = header.as_bytes().strip_suffix(name);
     folder.is_some_and(|folder| folder.is_empty() || folder.ends_with(b"/"))
 }

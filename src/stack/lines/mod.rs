@@ -19,3 +19,4 @@ mod includes;
 mod move_hunks;
 pub mod shared_lines;
 mod weave;
+pub use self::includes::may_name;

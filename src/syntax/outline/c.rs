@@ -45,7 +45,7 @@ pub fn definitions(source: &SourceText<'_>) -> Vec<Definition> {
 
 /// The definition whose name starts with the word at `word`, if there is one.
 fn definition(source: &SourceText<'_>, word: usize) -> Option<Definition> {
-    let name = name_at(source, word)?;
+    let name = function_name_at(source, word)?;
     let parameters = source.bracketed(template_arguments::skip(source, name.end), b"(")?;
     let opener = body_opener(source, parameters.end)?;
 
@@ -81,7 +81,7 @@ fn definition(source: &SourceText<'_>, word: usize) -> Option<Definition> {
 }
 
 /// The tokens of a function's own name: a word, `~Class`, or `operator` and what follows it.
-fn name_at(source: &SourceText<'_>, word: usize) -> Option<Range<usize>> {
+pub fn function_name_at(source: &SourceText<'_>, word: usize) -> Option<Range<usize>> {
     const LONGEST_OPERATOR: usize = 16;
 
     if source.raw(word) == b"operator" && source.syntax != Syntax::Java {

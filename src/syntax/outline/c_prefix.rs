@@ -312,6 +312,7 @@ fn has_part(name: &[u8], list: &str) -> bool {
     parts.any(|part| is_among(&part.to_ascii_uppercase(), list))
 }
 
-fn is_among(word: &[u8], list: &str) -> bool {
+/// Whether a word is in a list of words with spaces between them.
+pub fn is_among(word: &[u8], list: &str) -> bool {
     list.split(' ').any(|listed| listed.as_bytes() == word)
 }

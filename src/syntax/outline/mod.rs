@@ -18,6 +18,9 @@ mod rust;
 mod script;
 mod selector;
 
+pub use self::c::function_name_at;
+pub use self::c_prefix::{ends_label, is_among, is_macro_name};
 pub use self::definition::{Definition, DefinitionRole, Doubt};
 pub use self::file::Outline;
+pub use self::owners::{qualifiers, start_of_qualifiers};
 pub use self::selector::Selector;

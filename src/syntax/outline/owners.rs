@@ -13,7 +13,7 @@ pub fn names<'a>(source: &SourceText<'a>, definition: &Definition) -> Vec<&'a [u
         return names;
     }
     let name = definition.name.start;
-    push_qualifiers(source, name, &mut names);
+    names.extend(qualifiers(source, name));
 
     for opener in (0..definition.tokens.start).rev() {
         if let Some(body) = source.bracketed(opener, b"{")
@@ -21,7 +21,7 @@ pub fn names<'a>(source: &SourceText<'a>, definition: &Definition) -> Vec<&'a [u
             && let Some(owner) = scope_name(source, opener)
         {
             names.push(source.raw(owner));
-            push_qualifiers(source, owner, &mut names);
+            names.extend(qualifiers(source, owner));
         }
     }
     names
@@ -36,13 +36,10 @@ pub fn start_of_qualifiers(source: &SourceText<'_>, name: usize) -> usize {
     start
 }
 
-/// Adds `B` and then `A`, for the last name of `A::B<T>::name`.
-fn push_qualifiers<'a>(source: &SourceText<'a>, name: usize, names: &mut Vec<&'a [u8]>) {
-    let mut at = name;
-    while let Some(owner) = qualifier(source, at) {
-        names.push(source.raw(owner));
-        at = owner;
-    }
+/// `B` and then `A`, for the last name of `A::B<T>::name`.
+pub fn qualifiers<'a>(source: &SourceText<'a>, name: usize) -> Vec<&'a [u8]> {
+    let owners = std::iter::successors(qualifier(source, name), |at| qualifier(source, *at));
+    owners.map(|owner| source.raw(owner)).collect()
 }
 
 /// The word that `::` joins to the front of a name, past any template arguments.

@@ -1,0 +1,88 @@
+//! Which of upstream's commits brought a finding.
+
+use super::codebase::Codebase;
+use super::finding::Finding;
+use super::usage::Usage;
+use crate::diagnostic::Result;
+use crate::model::CommitId;
+use crate::presence::undoing::FileCommit;
+use crate::syntax::analysis::Analyses;
+use crate::syntax::declarations::Declaration;
+use crate::tree::{Entry, Tree, TreePath};
+
+/// A finding that may be open, and where to look for its commit, most likely first.
+pub struct Suspect {
+    pub finding: Finding,
+    pub leads: Vec<Lead>,
+}
+
+/// A suspect, after the lines of the written file that it is about.
+pub(super) type SuspectAt = (std::ops::Range<usize>, Suspect);
+
+/// One of upstream's files, and what was true of it until the commit that we look for.
+pub struct Lead {
+    pub path: TreePath,
+    pub(super) was_true: Condition,
+}
+
+pub(super) enum Condition {
+    Exists,
+    Includes(String),
+    /// The usage, which was written for one of these, fits something in the file.
+    Suits(Box<Usage>, Vec<Declaration>),
+    /// The file has all of these, exactly.
+    Declares(Vec<Declaration>),
+    /// The file has nothing of this one's name and form, with as many parameters.
+    Lacks(Box<Declaration>),
+}
+
+impl Lead {
+    /// The last of the file's commits that made the condition false.
+    pub fn culprit<'a>(
+        &self,
+        commits: &'a [FileCommit],
+        analyses: &Analyses,
+    ) -> Result<Option<&'a CommitId>> {
+        for FileCommit { commit, change, .. } in commits.iter().rev() {
+            if self.holds(change.before.as_ref(), analyses)?
+                && !self.holds(change.after.as_ref(), analyses)?
+            {
+                return Ok(Some(commit));
+            }
+        }
+        Ok(None)
+    }
+
+    fn holds(&self, version: Option<&Entry>, analyses: &Analyses) -> Result<bool> {
+        let mut tree = Tree::default();
+        tree.set(self.path.clone(), version.cloned());
+        let codebase = Codebase::new(&tree, analyses);
+        let file = || codebase.declarations(&self.path);
+
+        Ok(match &self.was_true {
+            Condition::Exists => version.is_some(),
+            Condition::Includes(name) => {
+                let analysis = codebase.analysis(&self.path)?;
+                let mut imports = analysis.interface().imports.iter();
+                imports.any(|import| import.from == *name)
+            }
+            Condition::Suits(usage, olds) => file()?.named(usage.name()).iter().any(|new| {
+                let mut olds = olds.iter();
+                olds.any(|old| old.has_same_name(new) && usage.survives(old, new))
+            }),
+            Condition::Declares(olds) => {
+                let file = file()?;
+                let is_there = |old: &Declaration| {
+                    let mut named = file.named(&old.name).iter();
+                    named.any(|new| new.is_same_to_users(old))
+                };
+                olds.iter().all(is_there)
+            }
+            Condition::Lacks(wanted) => !file()?.named(&wanted.name).iter().any(|other| {
+                other.has_same_name(wanted)
+                    && other.form == wanted.form
+                    && other.parameter_list().len() == wanted.parameter_list().len()
+            }),
+        })
+    }
+}

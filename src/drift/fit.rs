@@ -1,0 +1,160 @@
+//! Whether a usage that was written for one declaration still fits another.
+//!
+//! The types of arguments are not known. But a call that compiled against the old declaration
+//! compiles against the new one if the parameters that it uses have kept their types. So a new
+//! default, a new overload or a parameter's new name troubles nobody.
+
+use super::finding::CaughtBy;
+use super::usage::Usage;
+use crate::syntax::declarations::{Declaration, DeclarationKind, Form, Parameter, ParameterList};
+use crate::syntax::lexer::Syntax;
+use crate::syntax::mentions::{Access, CallShape, Mention};
+
+impl Usage {
+    /// Whether the declaration takes as many arguments as the usage has.
+    pub fn has_shape_of(&self, declaration: &Declaration) -> bool {
+        match (self, &declaration.parameters) {
+            (Self::Mention(mention), Some(parameters)) => match &mention.call {
+                Some(call) => takes(parameters, call, positional(mention, call, parameters)),
+                None => true,
+            },
+            (Self::Mention(_), None) => true,
+            (Self::Function(function), Some(parameters)) => {
+                let own = function.parameters.as_ref();
+                own.is_some_and(|own| own.takes_any_keyword)
+                    || function.parameter_list().len() == parameters.list.len()
+            }
+            (Self::Function(_), None) => false,
+        }
+    }
+
+    /// Whether the usage, as it was written for `old`, means the same to `new`.
+    pub fn survives(&self, old: &Declaration, new: &Declaration) -> bool {
+        self.keeps_its_types(old, new) && !self.has_moved_parameter(old, new)
+    }
+
+    /// Whether a usage that was not written for `old` may have been written for `new`.
+    pub fn may_be_written_for(&self, old: &Declaration, new: &Declaration) -> bool {
+        old.kind == new.kind || self.keeps_its_types(old, new)
+    }
+
+    /// What would refuse a usage that fits `old` and no longer `new`.
+    pub fn caught_by(
+        &self,
+        syntax: Syntax,
+        old: &Declaration,
+        new: Option<&Declaration>,
+    ) -> CaughtBy {
+        let only_order_differs = new.is_some_and(|new| self.keeps_its_types(old, new));
+        match self {
+            _ if syntax == Syntax::Python || only_order_differs => CaughtBy::Nothing,
+            Self::Function(function) if syntax == Syntax::C => match new {
+                _ if function.form == Form::OutOfLine || function.is_virtual => CaughtBy::Compiler,
+                // Without `override`, the member merely hides its base's.
+                _ if function.is_member => CaughtBy::Nothing,
+                Some(_) if function.path.extension() == "c" => CaughtBy::Compiler,
+                // In C++ it has become an overload, and upstream's has no body.
+                Some(_) => CaughtBy::Linker,
+                None => CaughtBy::Nothing,
+            },
+            _ => CaughtBy::Compiler,
+        }
+    }
+
+    fn keeps_its_types(&self, old: &Declaration, new: &Declaration) -> bool {
+        if !self.has_shape_of(new) {
+            return false;
+        }
+        let mention = match self {
+            Self::Function(function) => {
+                return have_same_types(old, new)
+                    || (!new.value_type.is_empty() && have_same_types(function, new));
+            }
+            Self::Mention(mention) => mention,
+        };
+
+        let keeps_type = is_passed_alike(&old.value_type, &new.value_type);
+        match (old.kind, new.kind, &mention.call) {
+            (DeclarationKind::Function, DeclarationKind::Function, Some(call)) => {
+                let pairs = self.used_parameters(old).iter().zip(new.parameter_list());
+                let mut types = pairs.map(|(old, new)| (&old.value_type, &new.value_type));
+                types.all(|(old, new)| is_passed_alike(old, new))
+                    && (keeps_type || !call.uses_result)
+            }
+            (DeclarationKind::Value, DeclarationKind::Value, _) => keeps_type,
+            // A field has become a method, or the other way round.
+            (DeclarationKind::Value, DeclarationKind::Function, None)
+            | (DeclarationKind::Function, DeclarationKind::Value, Some(_)) => !new.is_member,
+            // The class outlives a constructor of its own.
+            (DeclarationKind::Function, DeclarationKind::Type, Some(_)) => !old.is_constructor(),
+            _ => true,
+        }
+    }
+
+    /// Whether an argument that goes by its position now lands in another of the old parameters.
+    fn has_moved_parameter(&self, old: &Declaration, new: &Declaration) -> bool {
+        let position_in_new = |name: &str| {
+            let mut parameters = new.parameter_list().iter();
+            parameters.position(|it| it.name == name && !name.is_empty())
+        };
+        let mut used = self.used_parameters(old).iter().enumerate();
+        used.any(|(index, it)| position_in_new(&it.name).is_some_and(|new| new != index))
+    }
+
+    fn used_parameters<'a>(&self, declaration: &'a Declaration) -> &'a [Parameter] {
+        let all = declaration.parameter_list();
+        match (self, &declaration.parameters) {
+            (Self::Mention(mention), Some(parameters)) => match &mention.call {
+                Some(call) if call.is_spread => all,
+                Some(call) => &all[..positional(mention, call, parameters).min(all.len())],
+                None => &[],
+            },
+            _ => all,
+        }
+    }
+}
+
+/// Whether one function can be the body of the other.
+pub fn have_same_types(one: &Declaration, other: &Declaration) -> bool {
+    let is_const = |it: &Declaration| it.parameters.as_ref().is_some_and(|it| it.is_const);
+    let [own, others] = [one, other].map(|it| it.parameter_list().iter());
+    one.value_type == other.value_type
+        && is_const(one) == is_const(other)
+        && own
+            .map(|it| &it.value_type)
+            .eq(others.map(|it| &it.value_type))
+}
+
+/// The number of arguments that go by their position, without a receiver.
+fn positional(mention: &Mention, call: &CallShape, parameters: &ParameterList) -> usize {
+    let passes_receiver = match &mention.access {
+        Access::Qualified(_) => true,
+        Access::Member { of, .. } => call.passes_self && of.may_be_class(),
+        Access::Bare => false,
+    };
+    (call.positional).saturating_sub(usize::from(passes_receiver && parameters.has_receiver))
+}
+
+fn takes(parameters: &ParameterList, call: &CallShape, positional: usize) -> bool {
+    let list = &parameters.list;
+    let by_position = list.iter().filter(|it| !it.is_keyword_only).count();
+    let rest = &list[positional.min(by_position)..];
+    let is_given = |it: &Parameter| it.is_optional || call.keywords.contains(&it.name);
+    let is_known = |keyword: &String| rest.iter().any(|it| it.name == *keyword);
+
+    (positional <= by_position || parameters.takes_more)
+        && (call.is_spread || rest.iter().all(is_given))
+        && (parameters.takes_any_keyword || call.keywords.iter().all(is_known))
+}
+
+/// Whether what suited the old type suits the new one: it may gain or lose a `const &`, or become
+/// generic.
+fn is_passed_alike(old: &str, new: &str) -> bool {
+    fn by_value(text: &str) -> &str {
+        let referred = text
+            .strip_prefix("const ")
+            .and_then(|it| it.strip_suffix(" &"));
+        referred.unwrap_or(text)
+    }
+    by_value(old) == by_value(new) || new.split(' ').any(|word| matches!(word, "$" | "auto"))
+}

@@ -1,0 +1,125 @@
+//! Finds the usages that fitted the upstream tree which they were written for, and do not fit now.
+
+use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
+
+use super::cause::{Condition, Lead, Suspect, SuspectAt};
+use super::codebase::Declared;
+use super::crossing::{Crossing, CrossingFile};
+use super::finding::{DriftKind, Finding, Watch};
+use super::usage::Usage;
+use crate::diagnostic::Result;
+use crate::syntax::lexer::Syntax;
+use crate::tree::TreePath;
+
+impl Crossing<'_> {
+    /// The file's includes of headers that upstream has deleted or renamed.
+    pub fn lost_headers(&self, file: &CrossingFile<'_>) -> Result<Vec<SuspectAt>> {
+        let analysis = self.then.analysis(file.path)?;
+        let mut found = Vec::new();
+        for import in &analysis.interface().imports {
+            if file.then.syntax == Syntax::C
+                && let Some(header) = self.then.header(&import.from, file.path)
+                && self.delta.get(&header).is_some()
+                && self.now.header(&import.from, file.path).is_none()
+            {
+                let watch = Watch::Include(import.from.clone());
+                let paths = [&header, file.path];
+                let finding = Finding {
+                    old: Some(header.to_string()),
+                    new: self.now.renames.get(&header).map(TreePath::to_string),
+                    ..Finding::new(DriftKind::Removed, import.from.clone(), paths, watch)
+                };
+                let leads = vec![Lead {
+                    path: header,
+                    was_true: Condition::Exists,
+                }];
+                found.push((import.line..import.line + 1, Suspect { finding, leads }));
+            }
+        }
+        Ok(found)
+    }
+
+    pub fn broken_usages(&self, file: &CrossingFile<'_>) -> Result<Vec<SuspectAt>> {
+        let lapsed = self.lapsed_for(file)?;
+        let names: HashSet<&str> = lapsed.iter().map(|it| it.name.as_str()).collect();
+        if names.is_empty() {
+            return Ok(Vec::new());
+        }
+
+        let mut found = Vec::new();
+        for usage in Usage::all(&self.then, file.path, |name| names.contains(name))? {
+            let meant = file.then.meant(&usage)?;
+            let is_meant = |it: &&Arc<Declared>| meant.iter().any(|old| old.has_same_name(it));
+            let of_upstream: Vec<&Arc<Declared>> = lapsed.iter().filter(is_meant).collect();
+            let Some(first) = of_upstream.first() else {
+                continue;
+            };
+            let candidates = file.now.candidates(&usage)?;
+            let mut pairs = itertools::iproduct!(&meant, &candidates);
+            if pairs.any(|(old, new)| usage.survives(old, new)) {
+                continue;
+            }
+
+            let olds = meant.iter().filter(|old| old.has_same_name(first));
+            let watch = Watch::Use {
+                declarations: olds.map(|old| old.declaration.clone()).collect(),
+                statements: BTreeSet::from([usage.fingerprint()]),
+            };
+            let paths = [&first.path, file.path];
+            let finding = Finding::new(DriftKind::Changed, first.symbol(), paths, watch);
+            let leads = self.leads(file, &usage, &of_upstream, &candidates)?;
+            found.push((usage.lines(), Suspect { finding, leads }));
+        }
+        Ok(found)
+    }
+
+    /// Where to look for the commit that broke a usage of upstream's `lapsed` declarations.
+    fn leads(
+        &self,
+        file: &CrossingFile<'_>,
+        usage: &Usage,
+        lapsed: &[&Arc<Declared>],
+        candidates: &[Arc<Declared>],
+    ) -> Result<Vec<Lead>> {
+        let header = &lapsed[0].path;
+        let olds: Vec<_> = lapsed.iter().map(|it| it.declaration.clone()).collect();
+        let mut leads = self.dropped_includes(file, header)?;
+        // The declaration may have moved to another file first, and changed there.
+        let successors = candidates.iter().filter(|it| it.has_same_name(lapsed[0]));
+        for path in successors.map(|it| &it.path).chain([self.renamed(header)]) {
+            leads.push(Lead {
+                path: path.clone(),
+                was_true: Condition::Suits(Box::new(usage.clone()), olds.clone()),
+            });
+        }
+        // A usage of a declaration that we have changed ourselves never suited upstream's.
+        leads.push(Lead {
+            path: self.renamed(header).clone(),
+            was_true: Condition::Declares(olds),
+        });
+        Ok(leads)
+    }
+
+    /// The includes that once led from the file to a header which is still there, and out of sight.
+    fn dropped_includes(&self, file: &CrossingFile<'_>, header: &TreePath) -> Result<Vec<Lead>> {
+        let mut leads = Vec::new();
+        let is_out_of_sight = file.now.syntax == Syntax::C
+            && !file.now.files.contains(header)
+            && self.now.tree.get(header).is_some();
+        for includer in file.now.files.iter().filter(|_| is_out_of_sight) {
+            for import in &self.then.analysis(includer)?.interface().imports {
+                if let Some(included) = self.then.header(&import.from, includer)
+                    && !file.now.files.contains(&included)
+                    && self.then.closure(&included)?.contains(header)
+                {
+                    leads.push(Lead {
+                        path: includer.clone(),
+                        was_true: Condition::Includes(import.from.clone()),
+                    });
+                }
+            }
+        }
+        Ok(leads)
+    }
+}

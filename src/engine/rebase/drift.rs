@@ -1,0 +1,49 @@
+//! What a bump leaves open, and the file that keeps it.
+
+use super::in_progress::Rebase;
+use super::intent::RebaseKind;
+use super::pass::Pass;
+use crate::diagnostic::Diagnostic;
+use crate::drift::Finding;
+use crate::history::drift::{DriftSearch, Stage};
+use crate::project::Project;
+use crate::stack::Stack;
+
+/// The open findings of a bump that moves a pin. `carried` has the stack of each combination on the
+/// new pins, and is empty if the bump has stopped.
+pub(super) fn of_bump(
+    rebase: &Rebase<'_>,
+    pass: &Pass,
+    project: &Project,
+    carried: &[Stack],
+) -> Option<Vec<Finding>> {
+    let request = &rebase.state.request;
+    if request.command() != RebaseKind::Bump || request.old == request.new {
+        return None;
+    }
+    let search = DriftSearch {
+        evaluator: rebase.workspace.evaluator().ok()?,
+        project,
+        old: request.starting_pins(),
+        new: &request.new,
+    };
+    let stages = pass
+        .combinations
+        .iter()
+        .enumerate()
+        .map(|(index, it)| Stage {
+            features: it.features.clone(),
+            old: it.old.clone(),
+            new: carried.get(index).cloned(),
+        });
+
+    // Of a folder that was changed in place, only the files that the stack changes are kept.
+    let found = search.run(&stages.collect::<Vec<_>>());
+    let warn = |error: Diagnostic| {
+        let warning = Diagnostic::finding("drift could not be looked for").note(&error.message);
+        let help = "build the tree to learn whether upstream has changed what the fixes use";
+        rebase.workspace.context.warn(warning.help(help));
+    };
+    let open = found.and_then(|findings| project.open_drift(findings));
+    open.map_err(warn).ok()
+}

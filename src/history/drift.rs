@@ -1,0 +1,315 @@
+//! Looks for drift between two sets of pins, and names the commit behind each finding.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::file_history::FileHistories;
+use crate::diagnostic::Result;
+use crate::drift::{Finding, Passage, Present, Suspect, Watch, twins};
+use crate::evaluate::Evaluator;
+use crate::model::features::Features;
+use crate::model::pins::Pins;
+use crate::model::{CommitId, Location};
+use crate::patch::unified;
+use crate::project::Project;
+use crate::stack::Stack;
+use crate::stack::layer::{ForkLayer, LayerStep};
+use crate::stack::merge::Merger;
+use crate::syntax::analysis::Analyses;
+use crate::text::encoding;
+use crate::text::merge::Side;
+use crate::tree::{Tree, TreePath, is_inside};
+
+/// The way of a project from its old pins to new ones. The two may be the same.
+pub struct DriftSearch<'a> {
+    pub evaluator: &'a Evaluator,
+    pub project: &'a Project,
+    pub old: &'a Pins,
+    pub new: &'a Pins,
+}
+
+/// The stack for one combination of features.
+pub struct Stage {
+    pub features: Features,
+    pub old: Stack,
+    /// The stack on the new pins, if it has been carried there.
+    pub new: Option<Stack>,
+}
+
+/// The commits of one repository after `base`, up to `tip`.
+struct CommitSpan<'a> {
+    location: &'a Location,
+    base: CommitId,
+    tip: CommitId,
+}
+
+impl DriftSearch<'_> {
+    /// The open findings that a bump would leave, with the lines as they are before it.
+    pub fn ahead(&self) -> Result<Vec<Finding>> {
+        let mut stages = Vec::new();
+        for features in self.project.combinations() {
+            let old = self.evaluator.stack(self.project, self.old, &features)?;
+            let new = (self.old == self.new).then(|| old.clone());
+            stages.push(Stage { features, old, new });
+        }
+        self.project.open_drift(self.run(&stages)?)
+    }
+
+    /// What is new on the way, and what earlier bumps have left. It has those that the manifest or a
+    /// recorded build has closed, and none that a fix has.
+    pub fn run(&self, stages: &[Stage]) -> Result<Vec<Finding>> {
+        let analyses = Analyses::default();
+        let mut presents = Vec::new();
+        let mut found = Vec::new();
+        for stage in stages {
+            let present = match &stage.new {
+                Some(stack) => Present::new(stack, &stack.tree, &analyses),
+                None => Present::new(&stage.old, &self.preview(stage)?, &analyses),
+            };
+            found.extend(self.in_layers(stage, &present, &analyses)?);
+            found.extend(self.in_fixes(stage, &present, &analyses)?);
+            presents.push(present);
+        }
+        found.extend(self.project.stored_drift()?);
+
+        let mut findings: Vec<Finding> = Vec::new();
+        for finding in found {
+            if !findings.iter_mut().any(|known| known.absorb(&finding)) {
+                findings.push(finding);
+            }
+        }
+        locate(&presents, &mut findings)?;
+        findings.retain(|finding| !finding.lines.is_empty());
+        findings.sort_by_key(|it| match it.watch {
+            // These keep the order of their commits.
+            Watch::Port { .. } => (it.kind, None),
+            _ => (it.kind, Some((it.path.clone(), it.lines[0].line))),
+        });
+        Ok(findings)
+    }
+
+    /// The tree that a bump would give, with upstream's side of each conflict.
+    fn preview(&self, stage: &Stage) -> Result<Tree> {
+        let merger = Merger::default();
+        let old = &stage.old;
+        let mut tree = self.evaluator.sources.tree(&self.new.source)?;
+        let mut was = &old.pin;
+        if self.moved_layers().next().is_some() {
+            for layer in self.layers(stage)? {
+                let merged = layer.merge_files(&merger, &tree, |_| true)?;
+                tree.apply(&merged.taking(Side::Upstream));
+            }
+            was = &old.base;
+        }
+        let merged = merger.merge(&was.diff(&old.tree), was, &tree)?;
+        Ok(tree.with(&merged.taking(Side::Upstream)))
+    }
+
+    fn layers(&self, stage: &Stage) -> Result<Vec<Arc<ForkLayer>>> {
+        (self.evaluator).layers(self.project, self.new, &stage.features)
+    }
+
+    /// The name of each layer whose fork moves, and its commits on the way.
+    fn moved_layers(&self) -> impl Iterator<Item = (&str, CommitSpan<'_>)> {
+        self.new.layers.iter().filter_map(|new| {
+            let old = self.old.layer(&new.name)?;
+            let span = CommitSpan {
+                location: &new.git,
+                base: old.commit.clone(),
+                tip: new.commit.clone(),
+            };
+            (old.commit != new.commit).then_some((new.name.as_str(), span))
+        })
+    }
+
+    fn source_since(&self, base: Option<CommitId>) -> Option<CommitSpan<'_>> {
+        Some(CommitSpan {
+            location: &self.new.source.location,
+            base: base?,
+            tip: self.new.source.commit()?,
+        })
+    }
+
+    /// A fork was written for its base, however many bumps ago that was.
+    fn in_layers(
+        &self,
+        stage: &Stage,
+        present: &Present<'_>,
+        analyses: &Analyses,
+    ) -> Result<Vec<Finding>> {
+        let pin = self.evaluator.sources.tree(&self.new.source)?;
+        let stack = stage.new.as_ref().unwrap_or(&stage.old);
+        let pins = if stage.new.is_some() {
+            self.new
+        } else {
+            self.old
+        };
+
+        let mut found = Vec::new();
+        for LayerStep { layer, .. } in &stack.layers {
+            let alone = [layer.with_head(layer.head.clone()).into()];
+            let passage = Passage {
+                written: &Stack::new(layer.base.clone(), &alone, &[], stack.order.clone())?,
+                files: layer.delta.paths().cloned().collect(),
+                is_under_fixes: false,
+                from: &layer.base,
+                to: &pin,
+            };
+            let span = self.source_since(pins.layer(&layer.name).map(|it| it.base.clone()));
+            found.extend(self.with_commits(passage.suspects(present)?, span.as_ref(), analyses)?);
+            if let Some(span) = &span {
+                found.extend(self.unported(layer, &pin, &stack.tree, span)?);
+            }
+        }
+        Ok(found)
+    }
+
+    /// Fixes and resolutions were right on the old pins.
+    fn in_fixes(
+        &self,
+        stage: &Stage,
+        present: &Present<'_>,
+        analyses: &Analyses,
+    ) -> Result<Vec<Finding>> {
+        let old = &stage.old;
+        let resolved = old.layers.iter().flat_map(|step| step.resolved.keys());
+        let mut found = Vec::new();
+        if self.old.source != self.new.source {
+            let passage = Passage {
+                written: old,
+                files: resolved.cloned().chain(old.fixed_paths()).collect(),
+                is_under_fixes: false,
+                from: &old.pin,
+                to: &self.evaluator.sources.tree(&self.new.source)?,
+            };
+            let span = self.source_since(self.old.source.commit());
+            found.extend(self.with_commits(passage.suspects(present)?, span.as_ref(), analyses)?);
+        }
+
+        for (name, span) in self.moved_layers() {
+            let layers = self.layers(stage)?;
+            let new = layers.iter().find(|layer| layer.name == name);
+            let Some((step, new)) = old.layer_step(name).zip(new) else {
+                continue;
+            };
+            let passage = Passage {
+                written: old,
+                files: old.fixed_paths(),
+                is_under_fixes: true,
+                from: &step.layer.base.with(&step.layer.delta),
+                to: &new.base.with(&new.delta),
+            };
+            found.extend(self.with_commits(passage.suspects(present)?, Some(&span), analyses)?);
+        }
+        Ok(found)
+    }
+
+    fn histories<'p>(
+        &self,
+        span: &CommitSpan<'_>,
+        paths: impl IntoIterator<Item = &'p TreePath>,
+    ) -> Result<FileHistories> {
+        let view = self.evaluator.sources.view(self.new).at(span.location);
+        let paths: BTreeSet<&TreePath> = paths.into_iter().collect();
+        if paths.is_empty() {
+            return Ok(FileHistories::default());
+        }
+        FileHistories::read(&view, &span.tip, Some(&span.base), paths)
+    }
+
+    /// An archive or a folder has no commits to name.
+    fn with_commits(
+        &self,
+        suspects: Vec<Suspect>,
+        span: Option<&CommitSpan<'_>>,
+        analyses: &Analyses,
+    ) -> Result<Vec<Finding>> {
+        let leads = suspects.iter().flat_map(|suspect| &suspect.leads);
+        let histories = match span {
+            Some(span) => self.histories(span, leads.map(|lead| &lead.path))?,
+            None => FileHistories::default(),
+        };
+
+        let with_commit = |Suspect { mut finding, leads }| {
+            for lead in &leads {
+                if let Some(commits) = histories.by_path.get(&lead.path)
+                    && let Some(commit) = lead.culprit(commits, analyses)?
+                {
+                    finding.subject = Some(self.evaluator.sources.commit(commit)?.subject);
+                    finding.commit = Some(commit.clone());
+                    break;
+                }
+            }
+            Ok(finding)
+        };
+        suspects.into_par_iter().map(with_commit).collect()
+    }
+
+    /// Upstream's commits to the files that a layer's were ported from, oldest first.
+    fn unported(
+        &self,
+        layer: &ForkLayer,
+        pin: &Tree,
+        ours: &Tree,
+        span: &CommitSpan<'_>,
+    ) -> Result<Vec<Finding>> {
+        let ported_from = &self.project.layer(&layer.name)?.ported_from;
+        let upstream = layer.base.iter().chain(pin.iter()).map(|(path, _)| path);
+        let is_origin = |path: &&TreePath| {
+            let mut origins = ported_from.values();
+            origins.any(|origin| is_inside(path, origin.trim_end_matches('/')))
+        };
+        let origins: BTreeSet<&TreePath> = upstream.filter(is_origin).collect();
+        let twins = twins::of(ported_from, origins.iter().copied(), ours);
+        if twins.is_empty() {
+            return Ok(Vec::new());
+        }
+
+        let mut found = Vec::new();
+        for (origin, commits) in &self.histories(span, twins.keys())?.by_path {
+            for commit in commits {
+                let mut finding = twins::unported(&layer.name, commit, &twins[origin], ours)?;
+                finding.subject = Some(self.evaluator.sources.commit(&commit.commit)?.subject);
+                found.push(finding);
+            }
+        }
+        let in_order = self.evaluator.sources.range(&span.base, &span.tip)?;
+        found.sort_by_key(|it| {
+            (in_order.iter()).position(|other| it.commit.as_ref() == Some(&other.id))
+        });
+        Ok(found)
+    }
+
+    /// What the commit of an unported finding did to upstream's file.
+    pub fn hunks(&self, finding: &Finding) -> Result<Option<String>> {
+        let (Watch::Port { .. }, Some(id)) = (&finding.watch, &finding.commit) else {
+            return Ok(None);
+        };
+        let sources = &self.evaluator.sources;
+        let change = sources.view(self.new).change_of(&sources.commit(id)?)?;
+        let diff = unified::write(&change.filtered(|path| *path == finding.upstream_path))?;
+        Ok(Some(encoding::lossy(&diff).into_owned()))
+    }
+}
+
+/// The stored findings, with the lines that they have in these stacks.
+pub fn recheck(project: &Project, stacks: &[Stack]) -> Result<Vec<Finding>> {
+    let analyses = Analyses::default();
+    let presents = stacks
+        .iter()
+        .map(|it| Present::new(it, &it.tree, &analyses));
+    let mut findings = project.stored_drift()?;
+    locate(&presents.collect::<Vec<_>>(), &mut findings)?;
+    Ok(findings)
+}
+
+fn locate(presents: &[Present<'_>], findings: &mut [Finding]) -> Result<()> {
+    for finding in findings.iter_mut() {
+        if !matches!(finding.watch, Watch::Port { .. }) {
+            finding.lines.clear();
+        }
+    }
+    presents.iter().try_for_each(|it| it.locate(findings))
+}
