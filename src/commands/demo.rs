@@ -15,7 +15,10 @@ use crate::sys::fs;
 
 static EXAMPLE: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/example");
 
-const STEPS: [DemoStep; 5] = [
+/// The one step that is meant to end with a finding.
+const DRIFT: &str = "drift next";
+
+const STEPS: [DemoStep; 6] = [
     DemoStep {
         purpose: "Apply four fixes to release 1 of a small C++ library, build it, and test them",
         command: "verify",
@@ -29,6 +32,10 @@ const STEPS: [DemoStep; 5] = [
         command: "verify --prove --in-place --record",
     },
     DemoStep {
+        purpose: "Look ahead: the next release would merge cleanly, and no longer compile",
+        command: DRIFT,
+    },
+    DemoStep {
         purpose: "Package the candidates for upstream",
         command: "export --out packages",
     },
@@ -38,16 +45,24 @@ const STEPS: [DemoStep; 5] = [
     },
 ];
 
-const RELEASES: [Release; 2] = [
+const RELEASES: [Release; 3] = [
     Release {
         tag: "v1",
+        branch: "main",
         time: 1_767_225_600,
         subject: "Release 1",
     },
     Release {
         tag: "v2",
+        branch: "main",
         time: 1_772_323_200,
         subject: "Release 2: round tile counts up (#7)",
+    },
+    Release {
+        tag: "next",
+        branch: "develop",
+        time: 1_775_001_600,
+        subject: "Rename Thread::total to grid_size (#9)",
     },
 ];
 
@@ -66,7 +81,9 @@ pub struct DemoStep {
 
 /// One of upstream's versions. With a fixed time its commit is the same everywhere.
 struct Release {
+    /// Also its folder in the example, which has the files that it adds or changes.
     tag: &'static str,
+    branch: &'static str,
     time: u64,
     subject: &'static str,
 }
@@ -110,7 +127,7 @@ pub fn run(
         });
 
         let result = answer.output;
-        if !result.errors.is_empty() {
+        if !result.errors.is_empty() && step.command != DRIFT {
             output.errors = result.errors;
             break;
         }
@@ -173,10 +190,18 @@ fn all_files(folder: &Dir<'static>) -> Vec<&'static File<'static>> {
 impl Release {
     /// The release's commit and tag, as `git fast-import` reads them.
     fn as_fast_import(&self) -> Vec<u8> {
-        let Self { tag, time, subject } = self;
-        let mut stream = b"commit refs/heads/main\n".to_vec();
+        let Self {
+            tag,
+            branch,
+            time,
+            subject,
+        } = self;
+        let mut stream = format!("commit refs/heads/{branch}\n").into_bytes();
         stream.extend(format!("committer tilekit <tilekit@example.org> {time} +0000\n").bytes());
-        stream.extend(format!("data {}\n{subject}\ndeleteall\n", subject.len()).bytes());
+        stream.extend(format!("data {}\n{subject}\n", subject.len()).bytes());
+        if *branch != "main" {
+            stream.extend(b"from refs/heads/main\n");
+        }
 
         for file in all_files(&EXAMPLE) {
             if let Ok(path) = file.path().strip_prefix(format!("upstream/{tag}")) {
@@ -187,7 +212,7 @@ impl Release {
             }
         }
 
-        stream.extend(format!("\nreset refs/tags/{tag}\nfrom refs/heads/main\n\n").bytes());
+        stream.extend(format!("\nreset refs/tags/{tag}\nfrom refs/heads/{branch}\n\n").bytes());
         stream
     }
 }

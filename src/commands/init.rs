@@ -34,10 +34,11 @@ pub struct Args {
     /// Bring the repository's submodules into the tree
     #[arg(long, conflicts_with_all = ["archive", "path"])]
     submodules: bool,
-    /// Take the source from an overlay's UPSTREAM file, or from a CMake file with
-    /// FetchContent_Declare; an UPSTREAM or a CMakeLists.txt in this folder is used unasked
+    /// Take the source from a CMake file with FetchContent_Declare, and a fork from an overlay's
+    /// UPSTREAM file; repeatable. One of them in this folder is used unasked, and either leads to the
+    /// other
     #[arg(long, value_name = "FILE", conflicts_with_all = ["archive", "path"])]
-    from: Option<PathBuf>,
+    from: Vec<PathBuf>,
     /// Which of the CMake file's dependencies is the source, if it declares several
     #[arg(long, value_name = "NAME", conflicts_with_all = ["archive", "path"])]
     dependency: Option<String>,
@@ -60,7 +61,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
         path: args.path.as_deref(),
         subdir: args.subdir.as_deref(),
         has_submodules: args.submodules,
-        from: args.from.as_deref(),
+        from: &args.from,
         dependency: args.dependency.as_deref(),
         overlays: &args.overlays,
         name: args.name.as_deref(),

@@ -9,6 +9,7 @@ use crate::engine::Workspace;
 use crate::engine::rebase::{RebaseKind, pause};
 use crate::engine::verification::recorded_results::{FixEvidence, RecordedResults};
 use crate::evaluate::{Context, Result};
+use crate::model::verdict::Proof;
 use crate::model::verdict::Verdict;
 use crate::output::reports::FixReport;
 use crate::output::table::table;
@@ -77,6 +78,12 @@ impl ListDetail {
             lines.push(Line::markup(
                 "no fixes yet: `fixstack new TITLE` begins one",
             ));
+        }
+
+        let is_unbuilt = |it: &FixEvidence| it.proof == Some(Proof::Proven) && !it.is_built;
+        if self.evidence.iter().any(is_unbuilt) {
+            let doubt = Line::styled(styles::DOUBTFUL, "the tree was not built");
+            lines.push(doubt + " where these proofs were recorded");
         }
 
         if let Some(command) = self.stopped {

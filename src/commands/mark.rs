@@ -1,17 +1,21 @@
 //! `mark`: sets a fix's upstream status, and keeps the comments of its record.
 
+use itertools::Itertools;
+
 use crate::engine::{Workspace, plans};
 use crate::evaluate::{Context, Result};
+use crate::model::fix::Fix;
 use crate::model::upstream::{Status, Upstream};
+use crate::model::yaml::Document;
 use crate::model::{FixId, without_secrets};
 use crate::output::Output;
 use crate::project::Changes;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The fix
-    #[arg(value_name = "N")]
-    id: FixId,
+    /// The fixes
+    #[arg(value_name = "N", required = true, num_args = 1.., value_delimiter = ',')]
+    ids: Vec<FixId>,
     /// Its new status
     #[arg(ignore_case = true)]
     status: Status,
@@ -32,16 +36,29 @@ pub struct Args {
 pub fn run(context: &Context, args: &Args) -> Result<Output> {
     let workspace = Workspace::to_write(context)?;
     let project = workspace.project()?;
-    let fix = project.fix(args.id)?;
-    let status = args.status;
+    let mut changes = Changes::default();
+    let mut names = Vec::new();
+    for id in args.ids.iter().unique() {
+        let fix = project.fix(*id)?;
+        changes.save(&with_status(fix, args)?);
+        names.push(fix.to_string());
+    }
 
+    let status = args.status;
+    let transaction = plans::edit_records(&workspace, &changes)?;
+    let committed = transaction.commit(&format!("mark {} as {status}", names.join(", ")))?;
+    let mut lines = names.iter().map(|name| format!("{name} is {status}"));
+    Ok(Output::of_commit(&committed).with_message(lines.join("\n")))
+}
+
+fn with_status(fix: &Fix, args: &Args) -> Result<Document> {
     let upstream = marked(fix.record.upstream.clone(), args);
     upstream
         .validate()
         .map_err(|error| error.help("give it with --reason, --url or --commit"))?;
 
     let mut document = fix.document.clone();
-    document.set("upstream.status", status.to_string())?;
+    document.set("upstream.status", args.status.to_string())?;
     for (key, value) in [
         ("upstream.url", upstream.url),
         ("upstream.commit", upstream.commit),
@@ -54,11 +71,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
         }
     }
 
-    let mut changes = Changes::default();
-    changes.save(&document);
-    let transaction = plans::edit_records(&workspace, &changes)?;
-    let committed = transaction.commit(&format!("mark {fix} as {status}"))?;
-    Ok(Output::of_commit(&committed).with_message(format!("{fix} is {status}")))
+    Ok(document)
 }
 
 /// The new status, with what still holds of the old one.

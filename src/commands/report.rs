@@ -11,11 +11,13 @@ use crate::evaluate::{Context, Evaluation, Evaluator, Result, lock};
 use crate::history::forecast::{Forecast, ForecastRange};
 use crate::model::FixId;
 use crate::output::Output;
+use crate::output::drift::{self, DriftEntry};
 use crate::patch::unified::{self, LineCounts};
 use crate::project::Project;
 use crate::render::HTML_REPORT;
 use crate::render::entry::EntryView;
 use crate::render::graph::Graph;
+use crate::render::verification::describe_builds;
 use crate::stack::lines::dependencies::Dependencies;
 use crate::sys::fs;
 use crate::text::encoding;
@@ -38,6 +40,10 @@ struct PageView<'a> {
     source: String,
     /// Each layer's name and pin.
     layers: Vec<[String; 2]>,
+    /// Sentences that say where the tree was built, or that it never was.
+    builds: Vec<String>,
+    /// The open findings that the last bump left.
+    drift: Vec<DriftEntry<'a>>,
     fixes: Vec<FixView>,
     graph: Graph,
     forecast: Option<Forecast>,
@@ -74,6 +80,7 @@ fn write_page(workspace: &Workspace, evaluation: &Evaluation, args: &Args) -> Re
 
     let effects = Effects::new(evaluator, &project, evaluation)?;
     let order: Vec<FixId> = project.fixes.iter().map(|fix| fix.id).collect();
+    let open = project.open_drift(project.stored_drift()?)?;
     let mut page = PageView {
         name: &project.manifest.name,
         source: lock.source.label(),
@@ -82,6 +89,8 @@ fn write_page(workspace: &Workspace, evaluation: &Evaluation, args: &Args) -> Re
             .iter()
             .map(|layer| [layer.name.clone(), layer.label()])
             .collect(),
+        builds: describe_builds(&project.evidence()?.unwrap_or_default(), &lock),
+        drift: open.iter().flat_map(drift::entries).collect(),
         fixes: Vec::new(),
         graph: Graph::new(&effects.needs, &order),
         forecast: None,

@@ -151,15 +151,10 @@ impl<'a> Present<'a> {
         // Only what users of a declaration depend on is stored.
         former.declaration.form = Form::Prototype;
         former.declaration.is_virtual = true;
-        let seen_from = if self.built.tree.get(path).is_some() {
-            path
-        } else {
-            &former.path
-        };
-        let viewpoint = Viewpoint::new(&self.built, seen_from, syntax)?;
+        let viewpoint = Viewpoint::new(&self.built, path, syntax)?;
 
         let mut spans = Vec::new();
-        for usage in Usage::all(&self.code, path, |name| name == first.name)? {
+        for usage in self.usages(path, &first.name)? {
             let is_as_written = statements.contains(&usage.fingerprint());
             let candidates = viewpoint.candidates(&usage)?;
             let successors = candidates.iter().filter(|it| it.has_same_name(first));
@@ -190,9 +185,23 @@ impl<'a> Present<'a> {
             finding.kind = new.map_or(DriftKind::Removed, |_| DriftKind::Changed);
             finding.old = Some(old.text.clone());
             finding.new = new.map(|new| new.text.clone());
-            spans.push(usage.lines());
+            spans.push(match new {
+                Some(new) if new.value_type != old.value_type => usage.lines_with_result(),
+                _ => usage.lines(),
+            });
         }
         Ok(spans)
+    }
+
+    /// A file's usages of a name. Those that a bump is to stop at are no drift, and are left out.
+    fn usages(&self, path: &TreePath, name: &str) -> Result<Vec<Usage>> {
+        let mut usages = Usage::all(&self.code, path, |it| it == name)?;
+        if self.built.tree.get(path) != self.code.tree.get(path) {
+            let merged = Usage::all(&self.built, path, |it| it == name)?;
+            let merged: Vec<String> = merged.iter().map(Usage::fingerprint).collect();
+            usages.retain(|usage| merged.contains(&usage.fingerprint()));
+        }
+        Ok(usages)
     }
 
     /// Whether upstream's file still has the declaration, and none of ours defines it in `scope`.

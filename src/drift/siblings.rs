@@ -210,11 +210,11 @@ fn suspect(
     prototype: &Declared,
     definition: &Declared,
 ) -> Result<Suspect> {
-    // Ours belongs beside what is nearest to the prototype, or to the sibling's definition.
-    let mut neighbours: Vec<(usize, &Arc<Declared>)> = Vec::new();
-    for declared in [prototype, definition] {
+    // Ours belongs beside what is nearest to the sibling's definition, or else to the prototype.
+    let mut neighbours = Vec::new();
+    for (rank, declared) in [definition, prototype].into_iter().enumerate() {
         for other in &crossing.to.declarations(&declared.path)?.all {
-            let distance = other.lines.start.abs_diff(declared.lines.start);
+            let distance = (rank, other.lines.start.abs_diff(declared.lines.start));
             neighbours.extend(ours.get(&other.symbol()).map(|own| (distance, &own[0])));
         }
     }

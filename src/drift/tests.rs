@@ -1,1 +1,445 @@
+use std::sync::Arc;
 
+use itertools::Itertools;
+
+use super::*;
+use crate::model::order::Order;
+use crate::stack::Stack;
+use crate::stack::layer::ForkLayer;
+use crate::syntax::analysis::Analyses;
+use crate::tree::testing::tree_of;
+use crate::tree::{PathFilter, Tree};
+
+type Files<'a> = &'a [(&'a str, &'a str)];
+
+/// The tree with these files laid over it. An empty one is deleted.
+fn with(tree: &Tree, files: Files<'_>) -> Tree {
+    let mut result = tree.clone();
+    for (path, entry) in tree_of(files).iter() {
+        let is_empty = entry.blob.bytes().unwrap().is_empty();
+        result.set(path.clone(), (!is_empty).then(|| entry.clone()));
+    }
+    result
+}
+
+fn stack(pin: &Tree, ours: Files<'_>) -> Stack {
+    let filter = PathFilter::new(&[]).unwrap();
+    let layer = ForkLayer::new("ours", pin.clone(), with(pin, ours), filter, [].into());
+    Stack::new(pin.clone(), &[Arc::new(layer)], &[], Order::default()).unwrap()
+}
+
+/// What is open once upstream has made `changes`, and our files have become `mended`.
+fn open_after(old: Files<'_>, ours: Files<'_>, changes: Files<'_>, mended: Files<'_>) -> String {
+    let from = tree_of(old);
+    let to = with(&from, changes);
+    let (written, carried) = (stack(&from, ours), stack(&to, mended));
+    let analyses = Analyses::default();
+    let present = Present::new(&carried, &carried.tree, &analyses);
+    let passage = Passage {
+        written: &written,
+        files: written.layers[0].delta.paths().cloned().collect(),
+        is_under_fixes: false,
+        from: &from,
+        to: &to,
+    };
+
+    let suspects = passage.suspects(&present).unwrap().into_iter();
+    let found = Findings::new(suspects.map(|suspect| suspect.finding).collect());
+    // What is stored must be enough.
+    let mut findings = Findings::read(&found.to_text()).unwrap().findings;
+    present.locate(&mut findings).unwrap();
+    let lines = findings.iter().flat_map(|it| {
+        let at = |own: &OwnLine| format!("{} {}:{}", it.kind, it.symbol, own.line);
+        it.lines.iter().map(at)
+    });
+    lines.unique().join(", ")
+}
+
+fn open(old: Files<'_>, ours: Files<'_>, changes: Files<'_>) -> String {
+    open_after(old, ours, changes, ours)
+}
+
+/// Each case is upstream's old header, its new one, our code on line 2, and what is open.
+fn check_c(cases: &[[&str; 4]]) {
+    for [old, new, code, expected] in cases {
+        let ours = format!("#include \"lib/api.h\"\n{code}\n");
+        let found = open(
+            &[("lib/api.h", old)],
+            &[("gpu/ours.cu", &ours)],
+            &[("lib/api.h", new)],
+        );
+        assert_eq!(found, *expected, "{old} → {new}, under {code}");
+    }
+}
+
+#[test]
+fn a_call_that_no_longer_fits_is_found() {
+    let call = "int g() { return f(1, 2); }";
+    let old = "int f(int a, int b);";
+    check_c(&[
+        [old, "int f(int a, int b, int c);", call, "changed f:2"],
+        [old, "int f(int a);", call, "changed f:2"],
+        [old, "int f(int a, const char* b);", call, "changed f:2"],
+        [old, "void f(int a, int b);", call, "changed f:2"],
+        [old, "int f(int b, int a);", call, "changed f:2"],
+        [
+            old,
+            "int f(int a, int c = 0, int b = 0);",
+            call,
+            "changed f:2",
+        ],
+        [old, "int h(int a, int b);", call, "removed f:2"],
+        [
+            old,
+            "namespace n { int f(int a, int b); }",
+            call,
+            "removed f:2",
+        ],
+        [
+            old,
+            "#if 0\nint f(int a, int b);\n#endif",
+            call,
+            "removed f:2",
+        ],
+        [
+            "int f(int, int, int c = 0);",
+            "int f(int, int, int c);",
+            call,
+            "changed f:2",
+        ],
+        ["#define f(a, b) a", "#define f(a) a", call, "changed f:2"],
+    ]);
+}
+
+#[test]
+fn a_change_that_a_call_cannot_notice_is_no_drift() {
+    let call = "int g() { return f(1, 2); }";
+    let old = "int f(int a, int b);";
+    check_c(&[
+        [old, "int f(int rows, int columns);", call, ""],
+        [old, "int f(int a, int b, bool c = false);", call, ""],
+        [
+            old,
+            "API inline int\nf(const int a, // first\n  const int& b) noexcept;",
+            call,
+            "",
+        ],
+        [old, "int f(int a);\nint f(int a, int b);", call, ""],
+        [old, "template <typename T> int f(T a, T b);", call, ""],
+        [old, "#define f(a, b) a", call, ""],
+        [old, "bool f(int a, int b);", "void g() { f(1, 2); }", ""],
+        [
+            old,
+            "int h();",
+            "// f(1, 2)\nconst char* s = \"f(1, 2)\";",
+            "",
+        ],
+        [
+            old,
+            "int h();",
+            "#if 0\nint g() { return f(1, 2); }\n#endif",
+            "",
+        ],
+        [old, "int h();", "int g(Fn f) { return f(1, 2); }", ""],
+        [
+            old,
+            "int h();",
+            "int g(Other o) { return o.f(1, 2) + std::f(1, 2); }",
+            "",
+        ],
+        [
+            old,
+            "int h();",
+            "static int f(int, int) { return 0; } int g() { return f(1, 2); }",
+            "",
+        ],
+    ]);
+}
+
+#[test]
+fn a_member_is_told_by_the_type_of_its_receiver() {
+    let old = "struct A { int size(); int n; }; struct B { int size(); }; A& make();";
+    let new = "struct A { int size(int axis); int m; }; struct B { int size(); }; A& make();";
+    let changed = "changed A::size:2";
+    check_c(&[
+        [old, new, "int g(const A& a) { return a.size(); }", changed],
+        [
+            old,
+            new,
+            "int g(std::shared_ptr<A> a) { return a->size(); }",
+            changed,
+        ],
+        [
+            old,
+            new,
+            "int g(std::vector<A> all) { return all[0].size(); }",
+            changed,
+        ],
+        [
+            old,
+            new,
+            "int g() { auto& a = make(); return a.size(); }",
+            changed,
+        ],
+        [
+            old,
+            new,
+            "struct C : A { int g() { return size(); } };",
+            changed,
+        ],
+        [old, new, "int g(A* a) { return a->n; }", "removed A::n:2"],
+        [
+            old,
+            new,
+            "int g(B b, std::vector<A> all) { return b.size() + all.size(); }",
+            "",
+        ],
+        [
+            old,
+            "struct Base { int size(); }; struct A : Base {};",
+            "int g(A a) { return a.size(); }",
+            "",
+        ],
+    ]);
+}
+
+#[test]
+fn a_constructor_is_found_however_it_is_called() {
+    let old = "namespace n { struct T { T(int a); }; }";
+    let new = "namespace n { struct T { T(int a, int b); }; }";
+    let changed = "changed n::T::T:2";
+    check_c(&[
+        [old, new, "auto t = std::make_shared<n::T>(1);", changed],
+        [
+            old,
+            new,
+            "namespace m = n; void g() { m::T t(1); }",
+            changed,
+        ],
+        [
+            old,
+            new,
+            "using namespace n; void g() { use(T{1}); }",
+            changed,
+        ],
+        [old, new, "struct U : n::T { U() : n::T(1) {} };", changed],
+        [old, new, "n::T copy(const n::T& t) { return t; }", ""],
+    ]);
+}
+
+#[test]
+fn a_definition_must_match_its_prototype_or_its_base() {
+    let base = "struct B { virtual void run(int n) = 0; };";
+    let derived = "struct D : B { void run(int n) override {} };";
+    check_c(&[
+        [
+            "void f(int);",
+            "void f(int, int b = 0);",
+            "void f(int a) {}",
+            "changed f:2",
+        ],
+        [
+            "void f(int);",
+            "void f(int a);",
+            "void f(const int n) {}",
+            "",
+        ],
+        ["void f(int);", "void f(long);", "void f(char c) {}", ""],
+        [
+            "struct S { void f(); };",
+            "struct S { void f() const; };",
+            "void S::f() {}",
+            "changed S::f:2",
+        ],
+        [
+            base,
+            "struct B { virtual void run(long n) = 0; };",
+            derived,
+            "changed B::run:2",
+        ],
+        [
+            base,
+            "struct B { virtual void run(int) = 0; virtual void stop() = 0; virtual void x(); };",
+            derived,
+            "undefined D::stop:2",
+        ],
+    ]);
+}
+
+#[test]
+fn a_lost_header_is_one_finding_and_a_moved_declaration_none() {
+    let text = "int f();\nint g();\nint h();\n";
+    let old = [("a.h", text), ("b.h", "#include \"a.h\"\n")];
+    let direct = [(
+        "o.c",
+        "#include <stdio.h>\n#include \"a.h\"\nint x = f();\n",
+    )];
+    let indirect = [("o.c", "#include \"b.h\"\nint x = f();\n")];
+
+    let renamed = [("a.h", ""), ("c.h", text), ("b.h", "#include \"c.h\"\n")];
+    assert_eq!(open(&old, &direct, &renamed), "removed a.h:2");
+    assert_eq!(open(&old, &indirect, &renamed), "");
+    assert_eq!(
+        open(&old, &indirect, &[("b.h", "int b();\n")]),
+        "removed f:2"
+    );
+}
+
+#[test]
+fn upstreams_own_lines_in_a_file_that_we_change_are_not_ours() {
+    let theirs = "#include \"a.h\"\nint x = f();\n\nint y = 0;\n";
+    let ours = theirs.replace("y = 0", "y = f()");
+    let old = [("a.h", "int f();"), ("a.c", theirs)];
+    let found = open(&old, &[("a.c", &ours)], &[("a.h", "int f(int);")]);
+    assert_eq!(found, "changed f:4");
+}
+
+#[test]
+fn a_function_that_the_siblings_have_come_to_define_is_missed() {
+    let unit = |body: &str| format!("#include \"ops.h\"\nvoid Add::gpu() {{}}\n{body}\n");
+    let header = |more: &str| format!("struct Add {{ void gpu(); }};\n{more}\n");
+    let (plain, old_header) = (unit(""), header(""));
+    let old = [
+        ("ops.h", &*old_header),
+        ("b/cuda/add.cu", &plain),
+        ("b/none/all.cpp", &plain),
+        ("b/common/util.cpp", "void util() {}"),
+    ];
+    let new_header = header("struct Sort { void gpu(); }; void only_cuda(); void shared();");
+    let cuda = unit("void Sort::gpu() {} void only_cuda() {}");
+    let none = unit("#define STUB(op) void op::gpu() {}\nSTUB(Sort)");
+    let new = [
+        ("ops.h", &*new_header),
+        ("b/cuda/add.cu", &cuda),
+        ("b/none/all.cpp", &none),
+        ("b/common/util.cpp", "void shared() {}"),
+    ];
+    let ours = [("b/rocm/add.hip", &*plain)];
+
+    assert_eq!(open(&old, &ours, &new), "undefined Sort::gpu:2");
+    let mended = [ours[0], ("b/rocm/stubs.cpp", &none)];
+    assert_eq!(open_after(&old, &ours, &new, &mended), "");
+    assert_eq!(open(&old, &[("b/tool/main.c", "int main() {}")], &new), "");
+}
+
+#[test]
+fn a_finding_closes_only_when_its_line_comes_to_fit() {
+    let (old, new) = ([("a.h", "int f(int);")], [("a.h", "int f(int, int);")]);
+    let with_code = |code: &str| format!("#include \"a.h\"\n{code}\n");
+    let ours = with_code("int x = f(1);");
+    for (mended, expected) in [
+        ("int x = f(1, 2);", ""),
+        ("int x = 0;", ""),
+        ("int f(int a) { return f(a, 0); }\nint x = f(1);", ""),
+        ("\nint x = f(\n  1);", "changed f:3"),
+        ("long x = f(2);", "changed f:2"),
+        ("int x = f(1, 2, 3);", "changed f:2"),
+    ] {
+        let found = open_after(
+            &old,
+            &[("o.cc", &ours)],
+            &new,
+            &[("o.cc", &with_code(mended))],
+        );
+        assert_eq!(found, expected, "{mended}");
+    }
+}
+
+#[test]
+fn python_is_followed_through_imports_keywords_and_bases() {
+    let old = "def load(path, mode=0): pass\nclass Model:\n    def fit(self, x): pass\n";
+    for (new, code, expected) in [
+        (old.replace("mode=0", "mode"), "get('a')", "changed load:2"),
+        (
+            old.replace("mode", "kind"),
+            "io.load('a', mode=1)",
+            "changed load:2",
+        ),
+        (old.replace("mode", "kind"), "get('a', 1)", ""),
+        (old.replace("mode=0", "mode=0, *, more=1"), "get('a')", ""),
+        (
+            old.replace("load", "read"),
+            "json.load('a')",
+            "removed load:1",
+        ),
+        (
+            old.replace("def load", "from .b import load\ndef _x"),
+            "get('a')",
+            "",
+        ),
+        (
+            old.replace("x)", "x, y)"),
+            "Model().fit(1)",
+            "changed Model.fit:2",
+        ),
+        (
+            old.replace("x)", "x, y=0)"),
+            "class M(Model):\n    def fit(self, x): pass",
+            "changed Model.fit:3",
+        ),
+    ] {
+        let ours = format!("from pkg.io import load as get, Model\n{code}\nfrom pkg import io\n");
+        let changes = [("pkg/io.py", &*new), ("pkg/b.py", "def load(path): pass\n")];
+        let found = open(&[("pkg/io.py", old)], &[("pkg/ours.py", &ours)], &changes);
+        assert_eq!(found, expected, "{new}, under {code}");
+    }
+}
+
+#[test]
+fn rust_is_followed_through_paths_methods_and_traits() {
+    let old = "pub fn load(n: u8) {}\npub struct T;\nimpl T { pub fn len(&self) -> u8 { 0 } }\n\
+        pub trait Draw { fn draw(&self); }\n";
+    let longer = old.replace("len(&self", "len(&self, axis: u8");
+    let draws = "impl Draw for U { fn draw(&self) {} }";
+    for (new, code, expected) in [
+        (
+            old.replace("n: u8", "n: u8, m: u8"),
+            "fn g() { io::load(1); }",
+            "changed load:2",
+        ),
+        (
+            old.replace("load", "read"),
+            "fn g() { load(1); }",
+            "removed load:2",
+        ),
+        (
+            old.replace("load", "read"),
+            "fn g() { other::load(1); }",
+            "",
+        ),
+        (
+            old.replace("n: u8", "mut count: u8"),
+            "fn g() { load(1); }",
+            "",
+        ),
+        (
+            longer.clone(),
+            "fn g(t: &T) { t.len(); }",
+            "changed T::len:2",
+        ),
+        (
+            longer.clone(),
+            "fn g(t: T) { T::len(&t); }",
+            "changed T::len:2",
+        ),
+        (longer.clone(), "fn g(all: Vec<T>) { all.len(); }", ""),
+        (
+            old.replace("draw(&self", "draw(&self, x: u8"),
+            draws,
+            "changed Draw::draw:2",
+        ),
+        (
+            old.replace("; }", "; fn size(&self); fn x() {} }"),
+            draws,
+            "undefined U::size:2",
+        ),
+    ] {
+        let ours = format!("use crate::io::*;\n{code}\n");
+        let found = open(
+            &[("src/io.rs", old)],
+            &[("src/ours.rs", &ours)],
+            &[("src/io.rs", &new)],
+        );
+        assert_eq!(found, expected, "{new}, under {code}");
+    }
+}

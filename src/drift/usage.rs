@@ -49,6 +49,14 @@ impl Usage {
         }
     }
 
+    /// The same as `lines`, from where the result of a call is taken.
+    pub fn lines_with_result(&self) -> Range<usize> {
+        match self {
+            Self::Mention(mention) => mention.statement_line..mention.lines.end,
+            Self::Function(function) => function.lines.clone(),
+        }
+    }
+
     /// Changes when someone rewrites the usage, and not when they only lay it out anew.
     pub fn fingerprint(&self) -> String {
         match self {

@@ -4,6 +4,7 @@ use super::{pin_copies, pins, seals};
 use crate::diagnostic::{Diagnostic, Place, Result, listing};
 use crate::model::features;
 use crate::model::lock::Lock;
+use crate::model::notes;
 use crate::project::{LOCAL_FIXES_MD, LOCK, Project};
 use crate::source::Sources;
 
@@ -43,7 +44,8 @@ pub fn of_local_fixes(project: &Project, lock: &Lock) -> Result<Option<Diagnosti
                 .help("run `fixstack render`"),
         ));
     };
-    if wanted == found {
+    // The page of an older release has another layout, and is written anew with the lock.
+    if wanted == found || (lock.is_format_1() && found.contains(notes::GENERATED_MARK)) {
         return Ok(None);
     }
 

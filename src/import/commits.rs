@@ -34,6 +34,7 @@ pub fn picks(importer: &Importer<'_>, repository: &str, range: &str) -> Result<V
             untested: UNTESTED,
         };
         let from = PickedFrom::Commits {
+            twins: Default::default(),
             location: location.clone(),
             parent: commit.parents.first().cloned(),
         };

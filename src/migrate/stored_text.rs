@@ -8,7 +8,7 @@ use crate::model::evidence;
 use crate::model::lock::Lock;
 use crate::model::yaml::Document;
 use crate::project::{Changes, FIXES, Files, LOCAL_FIXES_MD, LOCK, Project, copied_files};
-use crate::text::{fixed_regex, line_end};
+use crate::text::line_end;
 use crate::tree::{Entry, FileContent, Hasher};
 
 /// A project's own template for LOCAL_FIXES.md.
@@ -45,12 +45,6 @@ pub fn load(mut files: Files) -> Result<Project> {
         let FileContent { mode, bytes } = files.require(&file, limits::PATCH_BYTES)?;
         let with_lf = Entry::new(mode, line_end::undo_crlf(&bytes).into_owned());
         changes.set(file.as_str(), Some(with_lf));
-    }
-    if !files.exists(PAGE_TEMPLATE)
-        && let Ok(Some(page)) = files.with(&changes).text(LOCAL_FIXES_MD)
-        && let Some(page) = in_mergeable_layout(&page)
-    {
-        changes.write(LOCAL_FIXES_MD, page);
     }
     if let Some(stored) = files.with(&changes).text(LOCK)? {
         let mut document = Document::new(LOCK, stored.as_bytes())?;
@@ -97,21 +91,4 @@ fn as_utf8(files: &Files, file: &str) -> Option<String> {
     };
     let text = encoding.decode_without_bom_handling_and_without_replacement(&bytes)?;
     Some(text.into_owned())
-}
-
-/// LOCAL_FIXES.md as the template lays it out for git's merge, if it has the old layout: with no
-/// column that counts each fix's files, and with a line between its files and its results.
-fn in_mergeable_layout(page: &str) -> Option<String> {
-    let (above, rest) = page.split_once("| # | Fix | Status | Files |")?;
-    let (table, below) = rest.split_once("\n\n")?;
-
-    let count = fixed_regex(r"(?m) \d+ \|( \d+ \|(?: [^|\n]*[a-z)] \|)?)$");
-    let table = table.replacen("--:|--:|", "--:|", 1);
-    let table = count.replace_all(&table, "$1");
-    let mut below = below.to_owned();
-    if table.starts_with(" Tests | Verified |") {
-        let files = fixed_regex(r"(?m)^( +)- \*Files:\* .*$");
-        below = files.replace_all(&below, "$0\n$1  <!-- -->").into_owned();
-    }
-    Some(format!("{above}| # | Fix | Status |{table}\n\n{below}"))
 }

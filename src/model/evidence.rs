@@ -103,6 +103,16 @@ impl Evidence {
         trees.cloned().collect()
     }
 
+    /// The builds of the tree that the lock has for the combination of features with this label.
+    pub fn builds_of(&self, lock: &Lock, label: &str) -> Vec<&RecordedBuild> {
+        let stack = lock.stack_digest(label);
+        let is_of_stack = |tree: &Digest| self.stacks.get(tree).or(Some(tree)) == stack.as_ref();
+        self.builds
+            .iter()
+            .filter(|it| is_of_stack(&it.tree))
+            .collect()
+    }
+
     /// Adds a build. It replaces the same host's, of this tree and of those that are not `present`.
     pub fn record_build(&mut self, new: RecordedBuild, present: &BTreeSet<Digest>) {
         self.builds.retain(|old| {

@@ -47,9 +47,16 @@ impl Project {
     pub fn local_fixes(&self, lock: &Lock) -> Result<String> {
         let entries = self.entries(lock)?;
         let prose = self.files.text(notes::FILE)?.unwrap_or_default();
-        let has_evidence = self.files.exists(evidence::FILE);
+        let evidence = self.evidence()?;
 
-        let page = LocalFixesView::new(&self.manifest, lock, &entries, &prose, has_evidence);
+        let page = LocalFixesView::new(
+            &self.manifest,
+            lock,
+            &entries,
+            &prose,
+            evidence.as_ref(),
+            &self.resolutions,
+        );
         self.render(LOCAL_FIXES, &page)
     }
 }

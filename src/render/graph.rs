@@ -1,4 +1,6 @@
-//! Lays out the dependency graph: a fix stands to the right of all that it needs.
+//! Lays out the dependency graph as `git log --graph` would: a row for each fix, and lanes beside.
+//!
+//! So the graph grows only downwards, no line crosses a title, and the titles can be whole.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,12 +8,10 @@ use serde::Serialize;
 
 use crate::model::FixId;
 
-/// How many of the fixes that have no edge stand in one row.
-const UNLINKED_PER_ROW: usize = 4;
-
-/// Fixes on a grid, and the arrows between them.
+/// The fixes that need another or are needed, and the lines between them.
 #[derive(Serialize)]
 pub struct Graph {
+    /// The number of lanes.
     columns: usize,
     rows: usize,
     nodes: Vec<FixNode>,
@@ -27,7 +27,7 @@ struct FixNode {
     row: usize,
 }
 
-/// An arrow from a fix to one that needs it. Templates unpack it as a pair.
+/// A line from a fix to one that needs it. Templates unpack it as a pair.
 #[derive(Serialize)]
 struct GraphEdge(FixNode, FixNode);
 
@@ -38,92 +38,114 @@ impl Graph {
     /// Takes each fix's full set of needs, and draws only the direct ones. `order` is the order
     /// of application.
     pub fn new(needs: &TransitiveNeeds, order: &[FixId]) -> Self {
-        let needed: BTreeSet<&FixId> = needs.values().flatten().collect();
-        let is_linked = |id: &FixId| !needs[id].is_empty() || needed.contains(id);
-        let fixes = order.iter().copied().enumerate();
-        let drawn = fixes.filter(|(_, id)| needs.contains_key(id));
-        let (linked, unlinked): (Vec<_>, Vec<_>) = drawn.partition(|(_, id)| is_linked(id));
+        let links = direct_links(needs, order);
+        let rows = rows(&links, order.len());
 
-        let mut graph = Self {
-            columns: 0,
-            rows: 0,
-            nodes: Vec::new(),
-            edges: Vec::new(),
-        };
-        for (position, id) in linked {
-            graph.add_linked(position, id, needs);
-        }
+        let mut nodes: BTreeMap<usize, FixNode> = BTreeMap::new();
+        // A fix keeps its lane down to the last row that needs it.
+        let mut lane_ends: Vec<usize> = Vec::new();
+        for (row, &position) in rows.iter().enumerate() {
+            let needs_it = |later: &usize| links.contains(&(position, *later));
+            let end = rows.iter().rposition(needs_it).unwrap_or(row);
+            let free = lane_ends.iter().position(|end| *end <= row);
+            let column = free.unwrap_or(lane_ends.len());
+            lane_ends.resize(lane_ends.len().max(column + 1), 0);
+            lane_ends[column] = end;
 
-        // The other fixes fill rows of their own, below.
-        let first_row = graph.rows;
-        for (index, (position, id)) in unlinked.into_iter().enumerate() {
-            graph.add(FixNode {
-                id,
+            let id = order[position];
+            nodes.insert(
                 position,
-                column: index % UNLINKED_PER_ROW,
-                row: first_row + index / UNLINKED_PER_ROW,
-            });
+                FixNode {
+                    id,
+                    position,
+                    column,
+                    row,
+                },
+            );
         }
 
-        graph.nodes.sort_by_key(|node| node.position);
-        graph
+        let edges = links
+            .iter()
+            .map(|(from, to)| GraphEdge(nodes[from], nodes[to]));
+        Self {
+            columns: lane_ends.len(),
+            rows: rows.len(),
+            edges: edges.collect(),
+            nodes: nodes.into_values().collect(),
+        }
     }
+}
 
-    /// Puts a fix in the first column after all that it needs, and draws the arrows to it.
-    fn add_linked(&mut self, position: usize, id: FixId, needs: &TransitiveNeeds) {
-        let own_needs = &needs[&id];
-        let needed: Vec<FixNode> = self
-            .nodes
-            .iter()
-            .filter(|node| own_needs.contains(&node.id))
-            .copied()
-            .collect();
-
-        let column = needed.iter().map(|node| node.column + 1).max().unwrap_or(0);
-        let row = self
-            .nodes
-            .iter()
-            .filter(|node| node.column == column)
-            .count();
-        let node = FixNode {
-            id,
-            position,
-            column,
-            row,
-        };
-        self.add(node);
-
-        for from in &needed {
-            // The latest need is the likeliest to have the others among its own.
-            let is_implied = needed
-                .iter()
-                .rev()
-                .any(|other| needs[&other.id].contains(&from.id));
-            if !is_implied {
-                self.edges.push(GraphEdge(*from, node));
+/// The positions of each fix and of one that needs it, other than through a third.
+fn direct_links(needs: &TransitiveNeeds, order: &[FixId]) -> BTreeSet<(usize, usize)> {
+    let mut links = BTreeSet::new();
+    for (position, id) in order.iter().enumerate() {
+        let mut open = needs.get(id).cloned().unwrap_or_default();
+        // The latest need is direct, and so implies its own.
+        for (earlier, other) in order[..position].iter().enumerate().rev() {
+            if open.remove(other) {
+                links.insert((earlier, position));
+                open.retain(|it| needs.get(other).is_none_or(|implied| !implied.contains(it)));
             }
         }
     }
+    links
+}
 
-    fn add(&mut self, node: FixNode) {
-        self.columns = self.columns.max(node.column + 1);
-        self.rows = self.rows.max(node.row + 1);
-        self.nodes.push(node);
+/// The positions of the linked fixes, with those that hang together in consecutive rows.
+fn rows(links: &BTreeSet<(usize, usize)>, fixes: usize) -> Vec<usize> {
+    let mut groups: Vec<usize> = (0..fixes).collect();
+    for &(from, to) in links {
+        let (kept, joined) = (groups[from].min(groups[to]), groups[from].max(groups[to]));
+        for group in groups.iter_mut().filter(|group| **group == joined) {
+            *group = kept;
+        }
     }
+
+    let linked: BTreeSet<usize> = links.iter().flat_map(|&(from, to)| [from, to]).collect();
+    let mut rows = Vec::from_iter(linked);
+    rows.sort_by_key(|position| groups[*position]);
+    rows
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn graph(needs: &[(FixId, &[FixId])]) -> Graph {
+        let order: Vec<FixId> = needs.iter().map(|(id, _)| *id).collect();
+        let needs = needs
+            .iter()
+            .map(|(id, all)| (*id, all.iter().copied().collect()));
+        Graph::new(&needs.collect(), &order)
+    }
+
+    fn places(graph: &Graph) -> Vec<(FixId, usize, usize)> {
+        graph
+            .nodes
+            .iter()
+            .map(|at| (at.id, at.row, at.column))
+            .collect()
+    }
+
     #[test]
-    fn a_fix_stands_right_of_one_that_it_needs_and_that_has_a_higher_number() {
-        let needs = TransitiveNeeds::from([(1, BTreeSet::from([2])), (2, BTreeSet::new())]);
+    fn a_chain_keeps_one_lane_and_has_no_line_for_what_it_implies() {
+        let graph = graph(&[(2, &[]), (1, &[2]), (3, &[1, 2])]);
+        assert_eq!(places(&graph), [(2, 0, 0), (1, 1, 0), (3, 2, 0)]);
+        assert_eq!(graph.edges.len(), 2);
+    }
 
-        let graph = Graph::new(&needs, &[2, 1]);
-
-        let columns: Vec<_> = graph.nodes.iter().map(|at| (at.id, at.column)).collect();
-        assert_eq!(columns, [(2, 0), (1, 1)]);
-        assert_eq!(graph.edges.len(), 1);
+    #[test]
+    fn fixes_that_hang_together_stand_together_and_others_are_left_out() {
+        let graph = graph(&[
+            (1, &[]),
+            (2, &[]),
+            (3, &[]),
+            (4, &[1]),
+            (5, &[2]),
+            (6, &[1]),
+        ]);
+        let expected = [(1, 0, 0), (2, 3, 0), (4, 1, 1), (5, 4, 0), (6, 2, 0)];
+        assert_eq!(places(&graph), expected);
     }
 }

@@ -1,6 +1,8 @@
 //! A record's Markdown as HTML that runs nothing and loads nothing.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use pulldown_cmark::{Event, HeadingLevel, LinkType, Options, Parser, Tag, TagEnd, html};
+use sha2::{Digest, Sha256};
 
 use crate::text::lines::one_line;
 
@@ -40,6 +42,14 @@ pub fn title(text: &str) -> String {
     }
     events.push(Event::Text(text[done..].into()));
     to_html(events)
+}
+
+/// The name by which a page's security policy allows this script, and no other.
+pub fn script_hash(script: &str) -> String {
+    format!(
+        "'sha256-{}'",
+        BASE64_STANDARD.encode(Sha256::digest(script))
+    )
 }
 
 /// Whether the text is just the address of a web page.

@@ -93,6 +93,7 @@ fn environment() -> std::result::Result<Environment<'static>, minijinja::Error> 
     environment.add_filter("short", |hash: &str| short(hash).to_owned());
     environment.add_filter("counted", count);
     environment.add_test("paragraph", markdown::starts_with_paragraph);
+    environment.add_test("ending_in_paragraph", markdown::ends_with_paragraph);
     environment.add_test("repeating", entry::repeats_title);
 
     let as_html =
@@ -100,6 +101,7 @@ fn environment() -> std::result::Result<Environment<'static>, minijinja::Error> 
     environment.add_filter("html_blocks", as_html(html::blocks));
     environment.add_filter("html_phrase", as_html(html::phrase));
     environment.add_filter("html_title", as_html(html::title));
+    environment.add_filter("script_hash", as_html(html::script_hash));
     environment.add_test("web_address", html::is_web_address);
     Ok(environment)
 }

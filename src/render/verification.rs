@@ -6,6 +6,8 @@ use itertools::Itertools;
 
 use crate::model::FixId;
 use crate::model::evidence::Observation;
+use crate::model::evidence::{Evidence, RecordedBuild};
+use crate::model::lock::Lock;
 use crate::model::verdict::{Proof, Verdict};
 use crate::tree::Digest;
 
@@ -45,10 +47,40 @@ impl<'a, T: Copy + Ord> Observations<'a, T> {
         self.has_stale && self.fresh.is_empty()
     }
 
+    /// Whether some host has built a tree that any of the fresh observations is of.
+    pub fn are_on_a_built_tree(&self, builds: &[RecordedBuild]) -> bool {
+        let mut passed = builds.iter().filter(|it| it.result == Verdict::Passed);
+        passed.any(|build| self.fresh.iter().any(|seen| seen.tree == build.tree))
+    }
+
     /// Whether any host has a fresh observation with this result.
     pub fn include(&self, result: T) -> bool {
         self.fresh.iter().any(|seen| seen.result == result)
     }
+}
+
+/// A sentence for each combination of features, on where its tree was built.
+pub fn describe_builds(evidence: &Evidence, lock: &Lock) -> Vec<String> {
+    let mut sentences = Vec::new();
+    for label in lock.bases.keys() {
+        let builds = evidence.builds_of(lock, label);
+        let hosts = |has_passed: bool| {
+            let builds = builds.iter();
+            let builds = builds.filter(|it| (it.result == Verdict::Passed) == has_passed);
+            builds.map(|build| &build.host).join(", ")
+        };
+        let news = match (hosts(true).as_str(), hosts(false).as_str()) {
+            ("", "") => "has never been built, as far as the evidence shows".to_owned(),
+            ("", failed) => format!("failed to build on {failed}"),
+            (passed, "") => format!("was built on {passed}"),
+            (passed, failed) => format!("was built on {passed}, and failed to build on {failed}"),
+        };
+        sentences.push(match lock.bases.len() {
+            1 => format!("This tree {news}."),
+            _ => format!("The tree for `{label}` {news}."),
+        });
+    }
+    sentences
 }
 
 /// Lists a test's verdicts, worst first: "failed on a; passed on b, c".
@@ -78,6 +110,7 @@ pub fn describe_test(test: &Observations<'_, Verdict>) -> String {
 pub fn describe_fix(
     tests: &[Observations<'_, Verdict>],
     proofs: &Observations<'_, Proof>,
+    builds: &[RecordedBuild],
 ) -> String {
     if tests.is_empty() {
         return "untested".to_owned();
@@ -100,7 +133,13 @@ pub fn describe_fix(
         .max();
 
     if let Some(level) = proven_level {
-        format!("proven at {level} level; {tally}")
+        let is_built = proofs.are_on_a_built_tree(builds);
+        let doubt = if is_built {
+            ""
+        } else {
+            ", on a tree that was not built"
+        };
+        format!("proven at {level} level{doubt}; {tally}")
     } else if proofs.include(Proof::PassesWithout) {
         format!("passes without the fix; {tally}")
     } else if passed > 0 {

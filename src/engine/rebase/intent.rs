@@ -55,7 +55,7 @@ pub enum Intent {
     },
     Drop(FixId),
     Retire {
-        id: FixId,
+        ids: Vec<FixId>,
         reason: String,
     },
     Restore(FixId),
@@ -204,7 +204,12 @@ impl Intent {
             }
             Self::Reorder { id, place } => format!("reorder fix {id} {place}"),
             Self::Drop(id) => format!("drop fix {id}"),
-            Self::Retire { id, .. } => format!("retire {}", project.name_of(*id)),
+            Self::Retire { ids, .. } => {
+                format!(
+                    "retire {}",
+                    ids.iter().map(|id| project.name_of(*id)).join(", ")
+                )
+            }
             Self::Restore(id) => format!("restore fix {id}"),
             Self::Fold { from, into } => format!("fold fix {from} into fix {into}"),
             Self::Move {

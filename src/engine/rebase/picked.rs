@@ -12,6 +12,7 @@ use crate::model::{CommitId, FixId, Location};
 use crate::patch::unified::Strictness;
 use crate::project::{Changes, Project};
 use crate::tree::Tree;
+use crate::tree::TreePath;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct PickedFix {
@@ -27,6 +28,9 @@ pub enum PickedFrom {
         location: Location,
         /// The commit before the change. A repository's first commit has none.
         parent: Option<CommitId>,
+        /// For each of upstream's files whose change goes to a port of it, that port.
+        #[serde(default)]
+        twins: BTreeMap<TreePath, TreePath>,
     },
     File {
         name: String,
@@ -108,10 +112,15 @@ pub(super) fn bases(
             PickedFrom::Commits {
                 location,
                 parent: Some(parent),
+                twins,
             } => {
                 let home = search.view.home_of(location, parent)?;
                 let found = home.tree_before(parent, last_parent.as_ref())?;
-                last_parent.insert(found).tree.clone()
+                let mut tree = last_parent.insert(found).tree.clone();
+                for (origin, twin) in twins {
+                    tree.set(twin.clone(), tree.get(origin).cloned());
+                }
+                tree
             }
             PickedFrom::File { .. } => {
                 let base = search.base_of(patch, &latest)?;

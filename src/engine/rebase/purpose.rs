@@ -43,7 +43,11 @@ pub(super) fn check(rebase: &Rebase<'_>, pass: &Pass) -> Result<()> {
         Intent::Renumber(moves) if moves.iter().all(|it| !it.is_duplicate) => {
             effects = changed_trees(pass, "the new order");
         }
-        Intent::Retire { id, .. } => check_retire(rebase, *id, pass)?,
+        Intent::Retire { ids, .. } => {
+            for id in ids {
+                check_retire(rebase, *id, pass)?;
+            }
+        }
         Intent::Restore(id) => check_restore(rebase, *id, pass)?,
         Intent::PutBack { fixes, .. } => {
             for id in fixes.iter().filter(|id| pass.is_emptied(**id)) {

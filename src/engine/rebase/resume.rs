@@ -188,11 +188,12 @@ fn check_resolutions(rebase: &Rebase<'_>) -> Result<()> {
 /// The command must act on the fixes that it was meant for, and with the changes that they had.
 fn check_operands(rebase: &Rebase<'_>) -> Result<()> {
     let intent = &rebase.state.request.intent;
-    if let Intent::Reorder { id, .. }
-    | Intent::Retire { id, .. }
-    | Intent::Drop(id)
-    | Intent::Restore(id) = intent
-    {
+    let operands = match intent {
+        Intent::Reorder { id, .. } | Intent::Drop(id) | Intent::Restore(id) => &[*id][..],
+        Intent::Retire { ids, .. } => ids,
+        _ => &[],
+    };
+    for id in operands {
         check_number(rebase, rebase.began.fix(*id)?)?;
     }
 

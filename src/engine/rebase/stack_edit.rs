@@ -28,7 +28,7 @@ pub(super) fn records(context: &Context, intent: &Intent, project: &Project) -> 
         Intent::Pick(picks) | Intent::Import { picks, .. } => return picked::files(project, picks),
         Intent::Reorder { id, place } => return placing::moved(project, *id, *place),
         Intent::Drop(id) => return dropped(project, project.fix(*id)?),
-        Intent::Retire { id, reason } => return retired(project.fix(*id)?, reason),
+        Intent::Retire { ids, reason } => return retired(project, ids, reason),
         Intent::Restore(id) => {
             let mut document = project.fix(*id)?.document.clone();
             document.remove("retired")?;
@@ -51,12 +51,14 @@ pub(super) fn records(context: &Context, intent: &Intent, project: &Project) -> 
     Ok(changes)
 }
 
-/// The change to a record that retires its fix.
-pub fn retired(fix: &Fix, reason: &str) -> Result<Changes> {
-    let mut document = fix.document.clone();
-    document.set("retired", reason)?;
+/// The changes to the records that retire these fixes.
+pub fn retired(project: &Project, ids: &[FixId], reason: &str) -> Result<Changes> {
     let mut changes = Changes::default();
-    changes.save(&document);
+    for id in ids {
+        let mut document = project.fix(*id)?.document.clone();
+        document.set("retired", reason)?;
+        changes.save(&document);
+    }
     Ok(changes)
 }
 

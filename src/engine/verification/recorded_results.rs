@@ -27,6 +27,8 @@ pub struct FixEvidence {
     pub stale: usize,
     pub proof: Option<Proof>,
     pub proof_is_stale: bool,
+    /// Whether the tree that the proof is of has been built.
+    pub is_built: bool,
 }
 
 /// The recorded results, and the trees that they must have been seen on.
@@ -78,6 +80,7 @@ impl RecordedResults {
             let mut proofs = [Proof::Proven, Proof::PassesWithout, Proof::Unviable].into_iter();
             found.proof = proofs.find(|proof| seen.include(*proof));
             found.proof_is_stale = seen.is_stale();
+            found.is_built = seen.are_on_a_built_tree(&evidence.builds);
         }
         Ok(found)
     }

@@ -75,10 +75,11 @@ impl Notes {
         }
 
         for item in collector.finished {
-            let mut entry = NoteEntry::new(item);
-            if is_generated {
-                entry.undo_template();
-            }
+            let mut entry = if is_generated {
+                NoteEntry::of_generated(item)
+            } else {
+                NoteEntry::new(item)
+            };
             // A title is plain text, and the page is Markdown, whoever wrote it.
             entry.title = unescape_inline(&entry.title);
             if entry.rationale.is_empty() {
@@ -242,18 +243,26 @@ impl NoteEntry {
         }
     }
 
-    /// Takes out what the template put in: its escapes, and the list of details.
-    fn undo_template(&mut self) {
-        let text = std::mem::take(&mut self.rationale);
-        let (rationale, details) = text.split_once("<!-- details -->").unwrap_or((&text, ""));
-        self.rationale = rationale.trim().replace("\\<", "<").replace("\\://", "://");
-        self.upstream.reason = self.upstream.reason.as_deref().map(unescape_inline);
+    /// The same as `new`, without what the template put in: its escapes, and the list of details.
+    fn of_generated(mut item: NumberedItem) -> Self {
+        // The details start with a tag or a comment, and a record's own `<` is escaped.
+        static DETAILS: LazyLock<Regex> = LazyLock::new(|| {
+            fixed_regex(
+                r"(?m)^(?:<details><summary>.*\n\n|<!-- details -->\n)(?:(?:- \*|  <!|</details>).*\n)*",
+            )
+        });
+        let details = DETAILS.find(&item.text).map(|found| found.range());
+        let details: String = item.text.drain(details.unwrap_or(0..0)).collect();
 
-        for item in details.lines().filter_map(|line| line.strip_prefix("- *")) {
-            if let Some((label, value)) = item.split_once(":* ") {
-                self.set_detail(label, unescape_inline(value));
+        let mut entry = Self::new(item);
+        entry.rationale = entry.rationale.replace("\\<", "<").replace("\\://", "://");
+        entry.upstream.reason = entry.upstream.reason.as_deref().map(unescape_inline);
+        for detail in details.lines().filter_map(|line| line.strip_prefix("- *")) {
+            if let Some((label, value)) = detail.split_once(":* ") {
+                entry.set_detail(label, unescape_inline(value));
             }
         }
+        entry
     }
 
     fn set_detail(&mut self, label: &str, value: String) {

@@ -44,6 +44,11 @@ pub(super) fn declares_dependencies(path: &Path) -> bool {
     read(path).is_ok_and(|text| CmakeFile::new("", &text).has_dependencies())
 }
 
+/// The name of the file's dependency that is pinned at this commit.
+pub(super) fn dependency_at(path: &Path, pin: &str) -> Option<String> {
+    CmakeFile::new("", &read(path).ok()?).dependency_at(pin)
+}
+
 pub(super) fn archive_keys(url: &str, sha256: &str) -> String {
     format!(
         "source:\n  archive: {}\n  sha256: {}\n",

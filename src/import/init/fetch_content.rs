@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::cmake::{self, Argument, Call};
 use crate::diagnostic::{Diagnostic, Place, Result, listing};
+use crate::model::is_hash;
 use crate::text::lines;
 
 const DECLARE: &str = "FetchContent_Declare";
@@ -46,8 +47,18 @@ impl<'a> CmakeFile<'a> {
         self.calls.iter().any(|call| call.is(DECLARE))
     }
 
-    /// The dependency of this name, or else the only one.
-    pub fn dependency(&self, wanted: Option<&str>) -> Result<Dependency<'_>> {
+    /// The name of the dependency whose `GIT_TAG` is this commit, whole or abbreviated.
+    pub fn dependency_at(&self, pin: &str) -> Option<String> {
+        let is_same = |rev: &str| {
+            rev == pin
+                || (is_hash(rev) && is_hash(pin) && (rev.starts_with(pin) || pin.starts_with(rev)))
+        };
+        let mut all = self.dependencies().into_iter();
+        let found = all.find(|it| it.git_tag().is_ok_and(|tag| is_same(&tag.rev)))?;
+        Some(found.name)
+    }
+
+    fn dependencies(&self) -> Vec<Dependency<'_>> {
         let mut all = Vec::new();
         for call in self.calls.iter().filter(|call| call.is(DECLARE)) {
             if let Some(name) = call.arguments.first() {
@@ -58,6 +69,12 @@ impl<'a> CmakeFile<'a> {
                 });
             }
         }
+        all
+    }
+
+    /// The dependency of this name, or else the only one.
+    pub fn dependency(&self, wanted: Option<&str>) -> Result<Dependency<'_>> {
+        let mut all = self.dependencies();
         let names = all.iter().map(|dependency| &dependency.name).unique();
         let names = names.cloned().collect::<Vec<_>>();
         let refuse = |message: String| Diagnostic::invalid(message).in_file(self.name);

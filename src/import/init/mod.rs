@@ -13,6 +13,7 @@
 mod cmake;
 mod cmake_source;
 mod fetch_content;
+mod host_files;
 mod pin_copies;
 mod pin_pattern;
 mod project;

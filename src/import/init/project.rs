@@ -3,13 +3,15 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::cmake_source::{self, CmakeSource, SourceKeys, archive_keys, git_keys};
+use super::cmake_source::{CmakeSource, SourceKeys, archive_keys, git_keys};
+use super::host_files::HostFileSearch;
 use super::pin_copies::PinCopy;
 use super::upstream_file::UpstreamFile;
 use crate::diagnostic::{self, Diagnostic};
 use crate::engine::records::schema;
 use crate::engine::{Committed, Workspace, plans};
 use crate::evaluate::{Context, Evaluator, Result, omissions, pins};
+use crate::model::features::Features;
 use crate::model::manifest::{Manifest, SPARE_PATCHES};
 use crate::model::overlay::Overlay;
 use crate::model::yaml::Document;
@@ -19,8 +21,6 @@ use crate::project::{FIXES, Files, HOST, LOCAL_FIXES_MD, LOCK, MANIFEST, Project
 use crate::sys::fs;
 use crate::tree::TreePath;
 
-const CMAKE_LISTS: &str = "CMakeLists.txt";
-
 /// What the user has said of the project. At most one of `git`, `archive` and `path` is given.
 pub struct InitRequest<'a> {
     pub git: Option<&'a str>,
@@ -29,8 +29,8 @@ pub struct InitRequest<'a> {
     pub path: Option<&'a str>,
     pub subdir: Option<&'a str>,
     pub has_submodules: bool,
-    /// An UPSTREAM or a CMake file that names the source, or the folder that has one.
-    pub from: Option<&'a Path>,
+    /// An UPSTREAM file, a CMake file that names the source, or the folders that have them.
+    pub from: &'a [PathBuf],
     /// Which of the CMake file's dependencies is the source.
     pub dependency: Option<&'a str>,
     pub overlays: &'a [Overlay],
@@ -193,71 +193,66 @@ fn source_and_layers(
         return Ok(format!("source:\n  path: {}\n", quoted(path)).into());
     }
 
-    match (host_file(context, request), request.git) {
-        (Some(HostFile::Upstream(file)), _) => {
-            let upstream = UpstreamFile::read(file)?;
-            Ok(upstream
-                .as_manifest(context, request.git, request.rev)?
-                .into())
+    let search = HostFileSearch {
+        context,
+        from: request.from,
+        dependency: request.dependency,
+        overlays: request.overlays,
+        has_git: request.git.is_some(),
+        has_rev: request.rev.is_some(),
+    };
+    let found = search.run()?;
+    let mut keys: SourceKeys = match (&found.cmake, &found.upstream, request.git) {
+        (Some(file), ..) if request.rev.is_some() => {
+            return Err(
+                Diagnostic::invalid("--rev and the CMake file both name the pin")
+                    .in_file(fs::relative(&context.folder, file))
+                    .help("leave out --rev, or else --from and --dependency"),
+            );
         }
-        (Some(HostFile::Cmake(file)), _) if request.rev.is_some() => Err(Diagnostic::invalid(
-            "--rev and the CMake file both name the pin",
-        )
-        .in_file(fs::relative(&context.folder, &file))
-        .help("leave out --rev, or else --from and --dependency")),
-        (Some(HostFile::Cmake(file)), _) => {
+        (Some(file), ..) => {
             let source = CmakeSource {
                 context,
-                path: &file,
-                dependency: request.dependency,
+                path: file,
+                dependency: found.dependency.as_deref(),
                 git: request.git,
                 overlays: request.overlays,
             };
-            source.keys()
+            source.keys()?
         }
-        (None, Some(git)) => {
+        (None, Some(upstream), git) => upstream.source_keys(context, git, request.rev)?.into(),
+        (None, None, Some(git)) => {
             let rev = request.rev.unwrap_or("HEAD");
             let commit = sources.resolve(&Location::new(git), rev, None)?;
-            Ok(git_keys(git, commit.as_str()).into())
+            git_keys(git, commit.as_str()).into()
         }
-        (None, None) => Err(Diagnostic::invalid("the project needs a source").help(
-            "give --git URL, --archive URL, --path DIR, or --from an UPSTREAM or CMake file",
-        )),
+        (None, None, None) => {
+            return Err(Diagnostic::invalid("the project needs a source").help(
+                "give --git URL, --archive URL, --path DIR, or --from an UPSTREAM or CMake file",
+            ));
+        }
+    };
+
+    let has_own_pin = found.cmake.is_some() || request.rev.is_some();
+    if let Some(upstream) = found
+        .upstream
+        .filter(|it| has_own_pin || it.pin().is_some())
+    {
+        keys.text += &upstream.layer_keys(&features_of_fork(context, request, &upstream))?;
     }
+    Ok(keys)
 }
 
-/// A file of the host's that names the source.
-enum HostFile {
-    Upstream(PathBuf),
-    Cmake(PathBuf),
-}
-
-fn host_file(context: &Context, request: &InitRequest<'_>) -> Option<HostFile> {
-    let named = request.from.map(|from| context.path(from));
-    if let Some(file) = named.clone().filter(|path| !path.is_dir()) {
-        let is_cmake = file.ends_with(CMAKE_LISTS)
-            || file.extension().is_some_and(|end| end == "cmake")
-            || cmake_source::declares_dependencies(&file);
-        if is_cmake {
-            return Some(HostFile::Cmake(file));
-        }
-        return Some(HostFile::Upstream(file));
-    }
-
-    let folder = named.as_ref().unwrap_or(&context.folder);
-    let upstream = folder.join("UPSTREAM");
-    let cmake = folder.join(CMAKE_LISTS);
-    // With --git alone, the source need be none of the dependencies that CMake fetches.
-    let may_be_cmake = named.is_some() || request.git.is_none();
-    if request.dependency.is_some() {
-        Some(HostFile::Cmake(cmake))
-    } else if upstream.is_file() {
-        Some(HostFile::Upstream(upstream))
-    } else if may_be_cmake && cmake_source::declares_dependencies(&cmake) {
-        Some(HostFile::Cmake(cmake))
-    } else {
-        named.map(|_| HostFile::Upstream(upstream))
-    }
+/// The fork is built where its overlay is copied.
+fn features_of_fork(
+    context: &Context,
+    request: &InitRequest<'_>,
+    upstream: &UpstreamFile,
+) -> Features {
+    let folder = fs::way_to(&context.folder, upstream.folder());
+    let own = request.overlays.iter().find(|it| it.folder() == folder);
+    let features = own.map(Overlay::features).unwrap_or_default();
+    features.union(&context.features).cloned().collect()
 }
 
 /// One of git's lists of patterns, with those of these lines added that it lacks. Each line starts

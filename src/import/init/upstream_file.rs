@@ -3,9 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use super::cmake_source::git_keys;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::evaluate::Context;
 use crate::limits;
+use crate::model::features::Features;
 use crate::model::overlay::UpstreamKey;
 use crate::model::record::slug;
 use crate::model::yaml::edit::{flow, quoted};
@@ -32,37 +34,54 @@ impl UpstreamFile {
         Ok(Self { path, fields })
     }
 
-    /// The manifest's `source` and `layers`. `git` and `rev` are upstream's, if the user gave them.
-    pub fn as_manifest(
+    /// Upstream's commit that the overlay is for. Without one, the fork itself is the source.
+    pub fn pin(&self) -> Option<&str> {
+        let written = self.find(|key| UpstreamKey::of(key) == Some(UpstreamKey::Pin));
+        written.or(self.base())
+    }
+
+    /// Whether it names a fork's commit besides upstream's.
+    pub fn names_fork(&self) -> bool {
+        let commit = self.find(|key| key == "commit");
+        self.pin()
+            .zip(commit)
+            .is_some_and(|(pin, commit)| pin != commit)
+    }
+
+    fn base(&self) -> Option<&str> {
+        self.find(|key| UpstreamKey::of(key) == Some(UpstreamKey::MergeBase))
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(Path::new("."))
+    }
+
+    /// The manifest's `source`, where nothing else names it. `git` and `rev` are upstream's, if the
+    /// user gave them.
+    pub fn source_keys(
         &self,
         context: &Context,
         git: Option<&str>,
         rev: Option<&str>,
     ) -> Result<String> {
         let fork = self.require("source")?;
-        let commit = self.require("commit")?;
-        let base = self.find(|key| UpstreamKey::of(key) == Some(UpstreamKey::MergeBase));
-        let written_pin = self.find(|key| UpstreamKey::of(key) == Some(UpstreamKey::Pin));
-
-        // With no pin of upstream's, the fork itself is the source.
-        let Some(pin) = rev.or(written_pin).or(base) else {
-            return Ok(format!(
-                "source:\n  git: {}\n  rev: {}\n",
-                quoted(fork),
-                quoted(commit)
-            ));
+        let Some(pin) = rev.or(self.pin()) else {
+            return Ok(git_keys(fork, self.require("commit")?));
         };
         if git.is_none() {
             let message = "UPSTREAM names only the fork, so the source's URL is the fork's too";
             let warning = Diagnostic::finding(message).in_file(MANIFEST);
             context.warn(warning.help("set `source.git` to upstream's own URL"));
         }
+        Ok(git_keys(git.unwrap_or(fork), pin))
+    }
 
+    /// The manifest's `layers`, with the fork for these features.
+    pub fn layer_keys(&self, features: &Features) -> Result<String> {
+        let (fork, commit) = (self.require("source")?, self.require("commit")?);
+        let base = self.base();
         let branch = self.find(|key| key == "branch");
         let mut lines = vec![
-            "source:".to_owned(),
-            format!("  git: {}", quoted(git.unwrap_or(fork))),
-            format!("  rev: {}", quoted(pin)),
             "layers:".to_owned(),
             format!("  - name: {}", quoted(&slug(branch.unwrap_or("fork")))),
             format!("    git: {}", quoted(fork)),
@@ -70,10 +89,7 @@ impl UpstreamFile {
         ];
         lines.extend(branch.map(|branch| format!("    branch: {}", quoted(branch))));
         lines.extend(base.map(|base| format!("    base: {}", quoted(base))));
-        for (key, values) in [
-            ("paths", &self.overlay_globs()?),
-            ("when", &context.features),
-        ] {
+        for (key, values) in [("paths", &self.overlay_globs()?), ("when", features)] {
             if !values.is_empty() {
                 lines.push(format!(
                     "    {key}: {}",
@@ -100,7 +116,7 @@ impl UpstreamFile {
 
     /// A glob for each file and folder at the overlay's top: the fork counts only there.
     fn overlay_globs(&self) -> Result<BTreeSet<String>> {
-        let folder = self.path.parent().unwrap_or(Path::new("."));
+        let folder = self.folder();
         let mut globs = BTreeSet::new();
         for path in fs::walk(folder, &|inner| inner == WORK)? {
             if overlay::is_reserved(&path) {

@@ -76,11 +76,13 @@ pub fn import(
             request.records_for,
         )?);
     }
+    let notes_overlay = notes_file.and_then(|file| overlay_with(&overlays, file));
     let owned = owners::find(
         importer,
         blame.as_ref(),
         &files,
         entries,
+        notes_overlay,
         request.records_for,
     )?;
 
@@ -89,6 +91,7 @@ pub fn import(
         overlays: &overlays,
         files: &owned,
         entries,
+        notes_overlay: notes_overlay.unwrap_or(0),
         blame: blame.as_ref().filter(|_| records_commits),
     };
     writer.write(importer)?;
@@ -99,6 +102,13 @@ pub fn import(
         wanted.insert(features.clone(), tree);
     }
     Ok(wanted)
+}
+
+/// The index of the overlay that a file lies in. Notes there are about that overlay alone.
+fn overlay_with(overlays: &[OverlayFolder], file: &Path) -> Option<usize> {
+    let file = file.canonicalize().ok()?;
+    let holds = |path: &Path| path.canonicalize().is_ok_and(|it| file.starts_with(it));
+    overlays.iter().position(|overlay| holds(&overlay.path))
 }
 
 /// Whether one repository has commits of the notes and of all overlays, and so can tell which entry

@@ -16,12 +16,13 @@ use crate::stack::lines::hunks;
 use crate::tree::{Change, content};
 
 /// The owner of each hunk. `blame` says who wrote it, if the overlays have a history, and then the
-/// entries take what they explain.
+/// entries take what they explain, in the overlay that has the notes if one does.
 pub(super) fn find<'a>(
     importer: &Importer<'_>,
     blame: Option<&HostBlame<'_>>,
     files: &'a [CopiedFile<'a>],
     entries: &[NoteEntry],
+    notes_overlay: Option<usize>,
     records_for: RecordsFor,
 ) -> Result<Vec<OwnedFile<'a>>> {
     let blamed = files.par_iter().map(|file| blamed_hunks(blame, file));
@@ -41,7 +42,9 @@ pub(super) fn find<'a>(
         }
     }
 
-    let attributor = Attributor::new(entries, files.iter().map(|file| &file.change.path));
+    let is_noted = |file: &CopiedFile<'_>| notes_overlay.is_none_or(|index| index == file.overlay);
+    let noted = files.iter().filter(|file| is_noted(file));
+    let attributor = Attributor::new(entries, noted.map(|file| &file.change.path));
     let mut owned = Vec::new();
     for (file, mut hunks) in files.iter().zip(blamed) {
         if records_for == RecordsFor::Entries {
@@ -52,6 +55,7 @@ pub(super) fn find<'a>(
 
         for (hunk, entry) in hunks.iter_mut().zip(explaining) {
             let entry = match &hunk.owner {
+                _ if !is_noted(file) => None,
                 _ if records_for == RecordsFor::Entries => entry,
                 BlamedOwner::Undone { commit, .. } => reverting(entries, commit),
                 _ => entry.filter(|entry| !written.is_of_another_commit(entry, hunk)),

@@ -45,6 +45,8 @@ pub(super) struct RecordWriter<'a> {
     pub overlays: &'a [OverlayFolder],
     pub files: &'a [OwnedFile<'a>],
     pub entries: &'a [NoteEntry],
+    /// The index of the overlay whose features an entry without hunks gets.
+    pub notes_overlay: usize,
     pub blame: Option<&'a HostBlame<'a>>,
 }
 
@@ -142,7 +144,7 @@ impl RecordWriter<'_> {
             let first = shares.find(|(share, stage)| share.owner == owner && **stage == 0);
             let share = first.map(|(share, _)| share.clone()).unwrap_or(Share {
                 owner,
-                features: self.overlays[0].declared.features(),
+                features: self.overlays[self.notes_overlay].declared.features(),
             });
             stages.remove(&share);
             ids.insert(share, entry.number + shift);

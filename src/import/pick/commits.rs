@@ -67,7 +67,9 @@ fn offer(
         label,
         record,
         patch: unified::write(&change)?.into(),
+        change: Some(change),
         from: PickedFrom::Commits {
+            twins: Default::default(),
             location: repository.location.clone(),
             parent: commit.parents.first().cloned(),
         },

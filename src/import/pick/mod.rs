@@ -11,6 +11,7 @@
 //! ```
 
 mod commits;
+mod for_layers;
 mod git_log;
 mod offer;
 mod patch_files;

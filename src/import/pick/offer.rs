@@ -8,6 +8,7 @@ use crate::engine::records::draft::NewFix;
 use crate::model::record::Record;
 use crate::model::{CommitId, FixId};
 use crate::project::Project;
+use crate::tree::Delta;
 
 pub(super) struct Offer {
     /// What messages call it, such as `commit 1234abcd`.
@@ -15,6 +16,8 @@ pub(super) struct Offer {
     pub record: Record,
     /// It is empty for a commit that changes no file.
     pub patch: Bytes,
+    /// What `patch` was written from, unless it is a file's.
+    pub change: Option<Delta>,
     pub from: PickedFrom,
     /// The upstream commit that has the change, if one is known.
     pub commit: Option<CommitId>,

@@ -179,6 +179,7 @@ impl PatchReader<'_> {
             },
             record,
             patch: message.to_vec().into(),
+            change: None,
             from: PickedFrom::File {
                 name: start.file.clone(),
                 lines_above,

@@ -62,7 +62,9 @@ impl RequestSearch<'_> {
             label,
             record,
             patch: unified::write(&change)?.into(),
+            change: Some(change),
             from: PickedFrom::Commits {
+                twins: Default::default(),
                 location: location.clone(),
                 parent: Some(branching.base),
             },

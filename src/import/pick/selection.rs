@@ -5,6 +5,7 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::commits;
+use super::for_layers::LayerFitter;
 use super::offer::Offer;
 use super::patch_files::{PatchReader, has_patch_extension};
 use super::pull_request::RequestSearch;
@@ -71,6 +72,15 @@ pub fn pick(
     let mut offers = Vec::new();
     for what in request.what {
         offers.extend(read(what, &repositories, patches)?);
+    }
+
+    let fitter = LayerFitter {
+        context,
+        project: &project,
+        evaluation,
+    };
+    for offer in &mut offers {
+        fitter.fit(offer, |offer| is_in_the_pin(sources, evaluation, offer))?;
     }
 
     let mut skipped = Vec::new();
@@ -229,7 +239,9 @@ fn without_present(
     let mut kept = Vec::new();
     for (offer, id) in offers.into_iter().zip(project.next_id()..) {
         let outcome = pass.outcome(id).unwrap_or(Outcome::Clean);
-        let reason = if outcome == Outcome::Absorbed {
+        let reason = if outcome == Outcome::Absorbed && !offer.record.ports.is_empty() {
+            "the twins have its change; say so under the layer's `not-ported`"
+        } else if outcome == Outcome::Absorbed {
             "the tree has its change"
         } else if outcome.needs_a_person()
             && let Some(layer) = layer_with(sources, evaluation, &offer)

@@ -133,7 +133,10 @@ fn conclusion(run: &Run, intent: &Intent, fixes: &[FixReport]) -> Vec<Line> {
             vec![Line::markup(&sentence)]
         }
         Intent::Restore(id) => vec![format!("{} is applied again", name(id)).into()],
-        Intent::Retire { id, .. } => vec![retired(&run.began, *id).into()],
+        Intent::Retire { ids, .. } => ids
+            .iter()
+            .map(|id| retired(&run.began, *id).into())
+            .collect(),
         Intent::Fold { from, into } => {
             let file = run.project.fix(*into).map(|fix| fix.document.file.as_str());
             let file = file.unwrap_or_default();

@@ -54,7 +54,7 @@ pub(super) struct LeftOut {
     pub paths: Vec<TreePath>,
 }
 
-/// A file whose difference from the pin is not what it was.
+/// A file in which the change that the fixes make is not what it was.
 #[derive(Serialize)]
 pub(super) struct DeltaChange {
     path: TreePath,
@@ -144,8 +144,10 @@ pub(super) fn left_out(pass: &Pass) -> Vec<LeftOut> {
 pub(super) fn delta_changes(pass: &Pass) -> Result<Vec<DeltaChange>> {
     let mut changes: Vec<DeltaChange> = Vec::new();
     for Combination { old, carried, .. } in &pass.combinations {
-        let before = old.pin.diff(&old.tree);
-        let after = carried.pin.diff(&carried.tree);
+        // A layer is the fork's work. Ours are the fixes, and the resolutions that have a section
+        // of their own.
+        let before = old.base.diff(&old.tree);
+        let after = carried.base.diff(&carried.tree);
 
         let mut paths: BTreeSet<&TreePath> = before.paths().chain(after.paths()).collect();
         paths.retain(|path| before.get(path) != after.get(path));

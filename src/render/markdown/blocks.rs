@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use itertools::Itertools;
-use pulldown_cmark::{CodeBlockKind, Event, LinkType, Tag};
+use pulldown_cmark::{CodeBlockKind, Event, LinkType, Tag, TagEnd};
 use regex::Regex;
 
 use super::parse::parser;
@@ -63,6 +63,16 @@ pub fn starts_with_paragraph(text: &str) -> bool {
     };
     // The definition of a link gives no event, and shows only by the room that it takes.
     first == Event::Start(Tag::Paragraph) && shown[..span.start].trim_matches(' ').is_empty()
+}
+
+/// Whether a sentence can be added to the text's last line.
+pub fn ends_with_paragraph(text: &str) -> bool {
+    let continued = format!("{} more", prose(text).trim_end());
+    let mut last_two = parser(&continued).tail(2);
+    matches!(
+        (last_two.next(), last_two.next()),
+        (Some(Event::Text(end)), Some(Event::End(TagEnd::Paragraph))) if end.ends_with(" more")
+    )
 }
 
 /// The offset of the fence or the tag that opens a block which a further paragraph would join.

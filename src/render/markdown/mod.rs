@@ -12,6 +12,6 @@ mod line;
 mod parse;
 mod references;
 
-pub use self::blocks::{closed, prose, starts_with_paragraph};
+pub use self::blocks::{closed, ends_with_paragraph, prose, starts_with_paragraph};
 pub use self::code::{code, fenced};
 pub use self::line::{cell, inline, sentence};

@@ -159,7 +159,7 @@ proptest! {
             let outline = Outline::new(text.as_bytes(), syntax);
             let file = Interface::of(&outline);
             for mention in mentions::find(&outline.source, &file, |_| true) {
-                prop_assert!(mention.lines.contains(&mention.line));
+                prop_assert!(mention.statement_line <= mention.lines.start);
             }
             for declaration in &file.declarations {
                 prop_assert!(!declaration.lines.is_empty());

@@ -32,7 +32,8 @@ pub struct Mention {
     pub call: Option<CallShape>,
     /// The scope around it. The body of a macro has none until it is expanded.
     pub scope: Option<Vec<String>>,
-    pub line: usize,
+    /// The line on which its statement starts.
+    pub statement_line: usize,
     /// The lines of the name and its arguments.
     pub lines: Range<usize>,
     /// The [`fingerprint`] of the statement that holds it.
@@ -95,7 +96,7 @@ pub fn find(
             access,
             call: call.map(|(shape, _)| shape),
             scope: directive.is_none().then(|| scope.unwrap_or_default()),
-            line: excerpter.line(at),
+            statement_line: excerpter.line(statement.start),
             lines: excerpter.lines(&(at..end)),
             statement: fingerprint(statement.map(|at| source.raw(at))),
         });

@@ -1,0 +1,312 @@
+//! What upstream changes under our lines without a conflict, from the bump to what closes it.
+
+use serde_json::Value;
+
+use crate::support::*;
+
+const API: &str = "int scale(int n);\nstruct Add { void run(); };\n";
+const ADD: &str = "#include \"api.h\"\nvoid Add::run() {}\n";
+const GPU: &str = "#include \"api.h\"\nvoid Add::run() {}\nint twice() { return scale(2); }\n";
+const BUILD_GPU: &str = "build:\n  - cc: {files: ['b/gpu/*.cpp', api.cpp], include: [.]}\n";
+
+/// Upstream has two backends. A layer adds a third, which it has ported from one of them.
+fn with_backend() -> Sandbox {
+    let kernel = lines(&[]);
+    let s = Sandbox::new(&[
+        ("api.h", API),
+        ("api.cpp", "int unused;\n"),
+        ("b/cuda/add.cpp", ADD),
+        ("b/cuda/kernel.cu", &kernel),
+        ("b/none/add.cpp", ADD),
+    ]);
+    s.sh("git -C ../up checkout -q -b fork");
+    let port = lines(&[(20, "hip")]);
+    let fork = s.commit(
+        "Fork",
+        &[("b/gpu/add.cpp", GPU), ("b/gpu/kernel.hip", &port)],
+    );
+    s.sh("git -C ../up checkout -q main");
+    let layer = format!("  - name: fork\n    git: ../up\n    rev: \"{fork}\"\n");
+    let ported = "    ported-from: {b/gpu: b/cuda}\n";
+    s.append("fixstack.yaml", &format!("layers:\n{layer}{ported}"));
+    s.ok("render");
+    s
+}
+
+fn change_scale(s: &Sandbox, parameters: &str) -> String {
+    let api = API.replace("int n", parameters);
+    s.commit("Change scale", &[("api.h", &api)])
+}
+
+/// Each finding as `KIND SYMBOL PATH:LINE`.
+fn found(run: &Run) -> Vec<String> {
+    let text = |value: &Value| value.as_str().unwrap().to_owned();
+    let one = |it: &Value| {
+        let [kind, symbol, path] = ["kind", "symbol", "path"].map(|key| text(&it[key]));
+        format!("{kind} {symbol} {path}:{}", it["line"])
+    };
+    items(&run.json["drift"]).iter().map(one).collect()
+}
+
+#[test]
+fn a_finding_leads_every_report_until_a_fix_deals_with_it() {
+    let s = with_backend();
+    s.commit(
+        "Rename a parameter",
+        &[("api.h", &API.replace("int n", "int m"))],
+    );
+    let culprit = change_scale(&s, "int n, int by");
+    s.commit(
+        "Later",
+        &[("api.h", &API.replace("int n", "int n, int factor"))],
+    );
+    let expected = ["changed scale b/gpu/add.cpp:3"];
+
+    s.ok("drift");
+    let ahead = s.exits(1, "drift main");
+    assert_eq!(found(&ahead), expected);
+    let entry = &ahead.json["drift"][0];
+    assert_eq!(entry["commit"], culprit);
+    assert_eq!(entry["owner"], "layer fork");
+    assert_eq!(entry["old"], "int scale(int n)");
+    assert_eq!(entry["new"], "int scale(int n, int factor)");
+    assert_eq!(found(&s.ok("forecast")), expected);
+    s.exits(1, "forecast --strict");
+    s.ok("check --strict");
+
+    assert!(s.sh("fixstack bump main").starts_with("drift: 1 finding"));
+    let report = s.read(".fixstack/bump-report.md");
+    assert!(report.find("b/gpu/add.cpp:3").unwrap() < report.find("Merged").unwrap());
+    assert_eq!(found(&s.exits(1, "drift")), expected);
+    assert_eq!(found(&s.ok("status")), expected);
+    s.ok("check").says("upstream has changed `scale`");
+    s.exits(1, "check --strict")
+        .says("upstream has changed `scale`");
+
+    s.files_fix(
+        1,
+        &[("b/gpu/add.cpp", &GPU.replace("(2)", "(2, 1)"))],
+        UNTESTED,
+    );
+    s.ok("render");
+    s.ok("drift");
+    // The gate needs no source.
+    s.sh("mv ../up ../away; fixstack check --strict; mv ../away ../up");
+
+    s.ok("drop 1");
+    s.exits(1, "check --strict");
+    s.ok("undo");
+    s.commit("Unrelated", &[("notes", "x\n")]);
+    assert_eq!(found(&s.ok("bump main")), [""; 0]);
+    assert!(!s.path("fixstack.drift.json").exists());
+}
+
+#[test]
+fn a_finding_under_a_fix_outlasts_later_bumps() {
+    let s = Sandbox::new(&[("api.h", API), ("a.cpp", ADD)]);
+    s.diff_fix(1, "a.cpp", ADD, GPU, UNTESTED);
+    s.ok("render");
+    let culprit = change_scale(&s, "const char* n");
+    s.ok("bump main");
+    s.commit("Shift", &[("a.cpp", &format!("// new\n{ADD}"))]);
+
+    let run = s.ok("bump main");
+    assert_eq!(found(&run), ["changed scale a.cpp:4"]);
+    assert_eq!(run.json["drift"][0]["commit"], culprit);
+    assert_eq!(run.json["drift"][0]["owner"], "fix 1");
+
+    s.append("fixstack.yaml", "harmless-drift: {scale: }\n");
+    s.exits(2, "check").says("`scale` has no reason");
+    s.replace("fixstack.yaml", "scale: ", "scale: It is never built.");
+    s.ok("check --strict");
+    s.ok("drift");
+}
+
+#[test]
+fn a_fork_can_drift_under_a_fix() {
+    let s = with_backend();
+    let in_fork = |text: &str| {
+        s.sh("git -C ../up checkout -q fork");
+        let commit = s.commit("Pool", &[("b/gpu/pool.h", text)]);
+        s.sh("git -C ../up checkout -q main");
+        commit
+    };
+    in_fork("int take();\n");
+    s.ok("bump fork --layer fork");
+    s.files_fix(
+        1,
+        &[("b/gpu/own.cpp", "#include \"pool.h\"\nint n = take();\n")],
+        UNTESTED,
+    );
+    s.ok("render");
+    let culprit = in_fork("int borrow();\n");
+
+    let expected = ["removed take b/gpu/own.cpp:2"];
+    assert_eq!(found(&s.exits(1, "drift fork --layer fork")), expected);
+    let run = s.ok("bump fork --layer fork");
+    assert_eq!(found(&run), expected);
+    assert_eq!(run.json["drift"][0]["commit"], culprit);
+}
+
+#[test]
+fn a_build_closes_only_what_it_has_compiled_and_only_once_it_is_recorded() {
+    let s = with_backend();
+    change_scale(&s, "long n");
+    s.ok("bump main");
+    assert_contains(&s.read("LOCAL_FIXES.md"), "never been built");
+
+    for build in ["true", "c++ -I. -c b/cuda/add.cpp -o $FIXSTACK_BUILD/add.o"] {
+        s.sh(&format!("fixstack verify --record --build '{build}'"));
+        s.exits(1, "check --strict");
+    }
+    s.append("fixstack.yaml", BUILD_GPU);
+    s.ok("verify");
+    s.exits(1, "drift");
+
+    s.write("fixstack.local.yaml", "name: gpu-box\n");
+    s.ok("verify --record");
+    s.ok("check --strict");
+    s.ok("drift");
+    assert_contains(&s.read("LOCAL_FIXES.md"), "gpu-box");
+
+    s.commit("Unrelated", &[("notes", "x\n")]);
+    assert_eq!(found(&s.ok("bump main")), [""; 0]);
+    assert_contains(&s.read("LOCAL_FIXES.md"), "never been built");
+    change_scale(&s, "long n, int by");
+    assert_eq!(found(&s.ok("bump main")).len(), 1);
+}
+
+#[test]
+fn an_archive_does_not_close_a_missing_definition_and_errors_name_their_commits() {
+    let s = with_backend();
+    s.append("fixstack.yaml", BUILD_GPU);
+    let api = format!("{API}struct Sort {{ void run(); }};\n");
+    let sorts = format!("{ADD}void Sort::run() {{}}\n");
+    let user = "#include \"api.h\"\nvoid sort() { Sort().run(); }\n";
+    let files = [
+        ("api.h", &*api),
+        ("api.cpp", user),
+        ("b/cuda/add.cpp", &sorts),
+        ("b/none/add.cpp", &sorts),
+    ];
+    let sort = s.commit("Add Sort", &files);
+
+    let run = s.ok("bump main --verify --record --in-place");
+    assert_eq!(found(&run)[0], "undefined Sort::run b/gpu/add.cpp:2");
+    let evidence: Value = serde_json::from_str(&s.read("fixstack.evidence.json")).unwrap();
+    assert_eq!(evidence["builds"][0]["result"], "passed");
+    assert_eq!(evidence["builds"][0]["tree"], run.json["tree"]["digest"]);
+    let unlinked = s.exits(1, "verify --symbols Sort");
+    assert_eq!(unlinked.json["build"]["errors"][0]["likely_commit"], sort);
+
+    let wider = s.commit("Widen", &[("api.h", &api.replace("int n", "int n, int m"))]);
+    s.ok("bump main");
+    let broken = s.exits(1, "verify");
+    assert_eq!(broken.json["build"]["errors"][0]["likely_commit"], wider);
+    s.exits(1, "verify --record");
+    assert_contains(&s.read("LOCAL_FIXES.md"), "failed to build on");
+}
+
+#[test]
+fn a_proof_does_not_stand_beside_an_unbuilt_tree_in_silence() {
+    let s = Sandbox::new(&[("a", &lines(&[]))]);
+    s.line_fix(
+        1,
+        "a",
+        5,
+        "five",
+        &tested("{name: t, present: five, in: [a]}"),
+    );
+
+    let said = s.sh("fixstack verify --prove --record");
+    assert_contains(&said, "1 proven; the tree was not built");
+    assert_contains(&s.sh("fixstack list"), "the tree was not built");
+    assert_contains(&s.read("LOCAL_FIXES.md"), "on a tree that was not built");
+
+    s.ok("verify --record --build true");
+    assert_lacks(&s.sh("fixstack list; cat LOCAL_FIXES.md"), "not built");
+}
+
+#[test]
+fn a_commit_to_a_twin_stays_open_until_it_is_ported_or_excused() {
+    let s = with_backend();
+    let in_kernel = |subject, changes| s.commit(subject, &[("b/cuda/kernel.cu", &lines(changes))]);
+    let fits = in_kernel("Fits", &[(5, "five")]);
+    let clashes = in_kernel("Clashes", &[(5, "five"), (20, "cuda")]);
+    let needless = in_kernel("Needless", &[(5, "five"), (20, "cuda"), (28, "x")]);
+    s.commit("No twin", &[("b/cuda/other.cu", "x\n")]);
+    let open = |run: Run| {
+        let entries = items(&run.json["drift"]).iter();
+        Vec::from_iter(entries.map(|it| it["commit"].as_str().unwrap().to_owned()))
+    };
+
+    let ahead = s.exits(1, "drift main");
+    assert_eq!(
+        found(&ahead)[0],
+        "unported b/cuda/kernel.cu b/gpu/kernel.hip:1"
+    );
+    assert_contains(ahead.json["drift"][0]["hunks"].as_str().unwrap(), "+five");
+    assert_eq!(open(s.ok("bump main")), [&*fits, &clashes, &needless]);
+
+    s.ok(&format!("pick {fits}"));
+    assert_eq!(
+        s.tree("b/gpu/kernel.hip"),
+        lines(&[(5, "five"), (20, "hip")])
+    );
+    assert_eq!(open(s.ok("status")), [&*clashes, &needless]);
+
+    s.exits(1, &format!("pick {clashes}"));
+    assert_contains(&s.tree("b/gpu/kernel.hip"), "<<<<<<<");
+    s.edit("b/gpu/kernel.hip", &lines(&[(5, "five"), (20, "both")]));
+    s.ok("pick --continue");
+    assert_eq!(open(s.exits(1, "drift")), [&*needless]);
+
+    let excuse = format!(
+        "    not-ported: {{\"{}\": We have none.}}\n",
+        &needless[..8]
+    );
+    s.append("fixstack.yaml", &excuse);
+    s.ok("check --strict");
+    s.ok("retire 1 2");
+    assert_eq!(open(s.exits(1, "check --strict")), [fits, clashes]);
+}
+
+#[test]
+fn a_commit_that_the_pin_lacks_goes_to_upstreams_file_and_to_its_twin() {
+    let s = with_backend();
+    let commit = s.commit("Mend", &[("b/cuda/kernel.cu", &lines(&[(5, "five")]))]);
+
+    s.ok(&format!("pick {commit}"));
+    assert_eq!(s.tree("b/cuda/kernel.cu"), lines(&[(5, "five")]));
+    assert_eq!(found(&s.ok("bump main")), [""; 0]);
+    assert_eq!(
+        s.tree("b/gpu/kernel.hip"),
+        lines(&[(5, "five"), (20, "hip")])
+    );
+}
+
+#[test]
+fn a_stopped_bump_shows_drift_and_not_its_own_conflicts() {
+    let s = Sandbox::new(&[("api.h", API), ("a.cpp", GPU)]);
+    let ours = GPU.replace("(2)", "(3)") + "\n\n\n\nint more = scale(4);\n";
+    s.diff_fix(1, "a.cpp", GPU, &ours, UNTESTED);
+    s.files_fix(
+        2,
+        &[("b.cpp", "#include \"api.h\"\nint b = scale(1);\n")],
+        UNTESTED,
+    );
+    s.ok("render");
+    s.write("../up/a.cpp", GPU.replace("(2)", "(2, 2)"));
+    change_scale(&s, "int n, int by");
+
+    let stopped = found(&s.exits(1, "bump main"));
+    assert!(
+        stopped.contains(&"changed scale b.cpp:2".to_owned()),
+        "{stopped:?}"
+    );
+    assert!(
+        !stopped.contains(&"changed scale a.cpp:3".to_owned()),
+        "{stopped:?}"
+    );
+    assert_eq!(found(&s.exits(1, "drift")), stopped);
+}
