@@ -83,7 +83,7 @@ impl ListDetail {
         let is_unbuilt = |it: &FixEvidence| it.proof == Some(Proof::Proven) && !it.is_built;
         if self.evidence.iter().any(is_unbuilt) {
             let doubt = Line::styled(styles::DOUBTFUL, "the tree was not built");
-            lines.push(doubt + " where these proofs were recorded");
+            lines.push(doubt + " on any recorded host");
         }
 
         if let Some(command) = self.stopped {

@@ -72,7 +72,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
         committed,
     } = request.write(view)?;
 
-    let host = workspace.evaluator()?.host.name();
+    let host = workspace.evaluator()?.host_name();
     let selected = selected_fixes(&evaluation.stack, args);
     let plan = Plan {
         project: &project,

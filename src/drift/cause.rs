@@ -32,7 +32,7 @@ pub(super) enum Condition {
     Suits(Box<Usage>, Vec<Declaration>),
     /// The file has all of these, exactly.
     Declares(Vec<Declaration>),
-    /// The file has nothing of this one's name and form, with as many parameters.
+    /// The file has no such function in this form.
     Lacks(Box<Declaration>),
 }
 
@@ -78,11 +78,10 @@ impl Lead {
                 };
                 olds.iter().all(is_there)
             }
-            Condition::Lacks(wanted) => !file()?.named(&wanted.name).iter().any(|other| {
-                other.has_same_name(wanted)
-                    && other.form == wanted.form
-                    && other.parameter_list().len() == wanted.parameter_list().len()
-            }),
+            Condition::Lacks(wanted) => !file()?
+                .named(&wanted.name)
+                .iter()
+                .any(|other| other.is_same_overload(wanted) && other.form == wanted.form),
         })
     }
 }

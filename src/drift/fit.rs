@@ -116,10 +116,9 @@ impl Usage {
 
 /// Whether one function can be the body of the other.
 pub fn have_same_types(one: &Declaration, other: &Declaration) -> bool {
-    let is_const = |it: &Declaration| it.parameters.as_ref().is_some_and(|it| it.is_const);
     let [own, others] = [one, other].map(|it| it.parameter_list().iter());
     one.value_type == other.value_type
-        && is_const(one) == is_const(other)
+        && one.has_same_shape(other)
         && own
             .map(|it| &it.value_type)
             .eq(others.map(|it| &it.value_type))

@@ -222,7 +222,7 @@ impl<'a> Present<'a> {
             let file = self.code.declarations(path)?;
             let is_defined = file.named(&wanted.name).iter().any(|own| {
                 (own.scope == scope || (!own.scope.is_empty() && scope.ends_with(&own.scope)))
-                    && own.parameter_list().len() == wanted.parameter_list().len()
+                    && own.has_same_shape(wanted)
                     && !own.is_private
                     && own.has_body()
                     || (is_pure && own.scope == scope)

@@ -13,9 +13,10 @@ use super::cause::{Condition, Lead, Suspect};
 use super::codebase::{Codebase, Declared, syntax_of};
 use super::crossing::Crossing;
 use super::finding::{CaughtBy, DriftKind, Finding, Watch};
+use super::fit::have_same_types;
 use super::reach::Viewpoint;
 use crate::diagnostic::Result;
-use crate::syntax::declarations::{Declaration, Form};
+use crate::syntax::declarations::Form;
 use crate::syntax::lexer::{Syntax, is_header};
 use crate::tree::{Tree, TreePath, is_inside};
 
@@ -128,19 +129,31 @@ fn siblings<'a>(
 
     let mut siblings = Vec::new();
     for other in roots.into_iter().filter(|other| *other != root) {
-        let new = definitions(&crossing.to, &units_in(passage.to, other))?;
-        if new
-            .keys()
-            .any(|name| name != "main" && ours.contains_key(name))
-        {
+        // Upstream may since have moved one of our functions into its shared code. So it is the tree
+        // that we were linked with which tells, but for a backend that is new.
+        let mut known = definitions(&crossing.then, &units_in(&passage.written.tree, other))?;
+        let new = || definitions(&crossing.to, &units_in(passage.to, other));
+        if known.is_empty() {
+            known = new()?;
+        }
+        if have_one_in_common(&known, ours) {
             siblings.push(Sibling {
                 root: other,
                 old: definitions(&crossing.from, &units_in(passage.from, other))?,
-                new,
+                new: new()?,
             });
         }
     }
     Ok(siblings)
+}
+
+/// Overloads of one name can be linked together, and so can two programs' `main` stand side by side.
+fn have_one_in_common(one: &Definitions, other: &Definitions) -> bool {
+    one.iter().any(|(name, overloads)| {
+        let others = other.get(name).filter(|_| name != "main");
+        let mut pairs = itertools::iproduct!(overloads, others.into_iter().flatten());
+        pairs.any(|(one, other)| have_same_types(one, other))
+    })
 }
 
 /// One definition of each function that the siblings have in common now, and had not before. What
@@ -150,7 +163,7 @@ fn newly_common(siblings: &[Sibling<'_>]) -> Vec<Arc<Declared>> {
     let is_common = |side: for<'s> fn(&'s Sibling<'_>) -> &'s Definitions, wanted: &Declared| {
         let has_it = |sibling: &&Sibling<'_>| {
             let named = side(sibling).get(&wanted.symbol());
-            named.is_some_and(|named| named.iter().any(|it| is_same_overload(it, wanted)))
+            named.is_some_and(|named| named.iter().any(|it| it.is_same_overload(wanted)))
         };
         siblings.iter().filter(has_it).count() >= enough
     };
@@ -165,7 +178,7 @@ fn newly_common(siblings: &[Sibling<'_>]) -> Vec<Arc<Declared>> {
             for definition in definitions {
                 let is_new = is_common(|it| &it.new, definition)
                     && !is_common(|it| &it.old, definition)
-                    && !found.iter().any(|it| is_same_overload(it, definition));
+                    && !found.iter().any(|it| it.is_same_overload(definition));
                 if is_new && !has_changed {
                     found.push(definition.clone());
                 }
@@ -173,10 +186,6 @@ fn newly_common(siblings: &[Sibling<'_>]) -> Vec<Arc<Declared>> {
         }
     }
     found
-}
-
-fn is_same_overload(one: &Declaration, other: &Declaration) -> bool {
-    one.has_same_name(other) && one.parameter_list().len() == other.parameter_list().len()
 }
 
 /// The prototype of a sibling's function, if code that all backends share declares it and leaves
@@ -189,7 +198,7 @@ fn prototype(
     let viewpoint = Viewpoint::new(&crossing.to, &definition.path, Syntax::C)?;
     let is_shared = |path: &TreePath| !siblings.iter().any(|it| is_in_root(path, it.root));
     let mut shared = viewpoint.named(&definition.name)?;
-    shared.retain(|it| is_shared(&it.path) && is_same_overload(it, definition));
+    shared.retain(|it| is_shared(&it.path) && it.is_same_overload(definition));
     if shared.is_empty() {
         return Ok(None);
     }
@@ -200,7 +209,7 @@ fn prototype(
             shared.extend(file.named(&definition.name).iter().cloned());
         }
     }
-    let has_body = |it: &Arc<Declared>| it.has_body() && is_same_overload(it, definition);
+    let has_body = |it: &Arc<Declared>| it.has_body() && it.is_same_overload(definition);
     Ok((!shared.iter().any(has_body)).then(|| shared[0].clone()))
 }
 

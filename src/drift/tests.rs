@@ -300,19 +300,20 @@ fn a_function_that_the_siblings_have_come_to_define_is_missed() {
     let header = |more: &str| format!("struct Add {{ void gpu(); }};\n{more}\n");
     let (plain, old_header) = (unit(""), header(""));
     let old = [
-        ("ops.h", &*old_header),
         ("b/cuda/add.cu", &plain),
         ("b/none/all.cpp", &plain),
-        ("b/common/util.cpp", "void util() {}"),
+        ("b/common/util.cpp", "void Add::gpu(int overload) {}"),
+        ("b/common/ops.h", &*old_header),
     ];
-    let new_header = header("struct Sort { void gpu(); }; void only_cuda(); void shared();");
+    let new_header =
+        header("struct Sort { void gpu(); void gpu() const {} }; void only_cuda(); void shared();");
     let cuda = unit("void Sort::gpu() {} void only_cuda() {}");
     let none = unit("#define STUB(op) void op::gpu() {}\nSTUB(Sort)");
     let new = [
-        ("ops.h", &*new_header),
+        ("b/common/ops.h", &*new_header),
         ("b/cuda/add.cu", &cuda),
         ("b/none/all.cpp", &none),
-        ("b/common/util.cpp", "void shared() {}"),
+        ("b/common/util.cpp", "void shared() {} void Add::gpu() {}"),
     ];
     let ours = [("b/rocm/add.hip", &*plain)];
 

@@ -84,6 +84,12 @@ impl Evaluator {
         })
     }
 
+    /// What the evidence calls this machine.
+    pub fn host_name(&self) -> String {
+        let platform = || format!("{}-{}", std::env::consts::OS, std::env::consts::ARCH);
+        self.host.name.clone().unwrap_or_else(platform)
+    }
+
     /// Checks the features in use against a project, and passes its warnings on.
     pub fn admit(&self, project: &Project) -> diagnostic::Result<()> {
         project.check_features(&self.context.features)?;

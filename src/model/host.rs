@@ -31,12 +31,6 @@ pub struct Host {
 }
 
 impl Host {
-    /// What the evidence calls this machine.
-    pub fn name(&self) -> String {
-        let platform = || format!("{}-{}", std::env::consts::OS, std::env::consts::ARCH);
-        self.name.clone().unwrap_or_else(platform)
-    }
-
     /// Reads the host file, which may be empty or all comments.
     pub fn read(document: &Document) -> Result<Self> {
         if document.text.lines().all(is_blank_or_comment) {

@@ -137,9 +137,9 @@ pub fn describe_fix(
         let doubt = if is_built {
             ""
         } else {
-            ", on a tree that was not built"
+            "; not built on any recorded host"
         };
-        format!("proven at {level} level{doubt}; {tally}")
+        format!("proven at {level} level; {tally}{doubt}")
     } else if proofs.include(Proof::PassesWithout) {
         format!("passes without the fix; {tally}")
     } else if passed > 0 {

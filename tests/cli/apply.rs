@@ -170,7 +170,7 @@ fn numbers_show_rightly_where_they_skip() {
 
     let page = s.read("LOCAL_FIXES.md");
     assert_eq!(shown_numbers(&page), [2, 3, 7, 12]);
-    assert_contains(&page, r"| 3 | a \| \<b> \*c\* | candidate |");
+    assert_contains(&page, r"3. **a | \<b> \*c\*.**");
     for event in Parser::new(&page) {
         if let Event::Html(html) | Event::InlineHtml(html) = event {
             assert!(html.trim().starts_with("<!--"), "{html}");

@@ -221,7 +221,7 @@ fn a_proof_does_not_stand_beside_an_unbuilt_tree_in_silence() {
     let said = s.sh("fixstack verify --prove --record");
     assert_contains(&said, "1 proven; the tree was not built");
     assert_contains(&s.sh("fixstack list"), "the tree was not built");
-    assert_contains(&s.read("LOCAL_FIXES.md"), "on a tree that was not built");
+    assert_contains(&s.read("LOCAL_FIXES.md"), "not built on any recorded host");
 
     s.ok("verify --record --build true");
     assert_lacks(&s.sh("fixstack list; cat LOCAL_FIXES.md"), "not built");

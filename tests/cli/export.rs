@@ -109,7 +109,11 @@ fn a_records_text_stays_text_in_html_and_xml() {
 
     for text in [s.read("../r.html"), s.read("../j.xml")] {
         assert_contains(&text, "&lt;script&gt;");
-        assert_lacks(&text, "<script");
+        // The page has one script of its own, which its policy names by its hash.
+        assert_eq!(
+            text.matches("<script").count(),
+            text.matches("script-src 'sha256-").count()
+        );
         assert_lacks(&text, "<img");
     }
     assert_contains(&s.read("../r.html"), "class=\"broken\"");

@@ -336,10 +336,7 @@ fn a_picked_commit_gives_its_wrapped_status_and_says_its_title_once() {
     s.ok("export --format git --out ../git");
 
     assert_eq!(record(&s, "0001-count-on")["rationale"], "Count on");
-    assert_contains(
-        &s.read("LOCAL_FIXES.md"),
-        "\n1. **Count on.**\n\n   <!-- details",
-    );
+    assert_contains(&s.read("LOCAL_FIXES.md"), "\n1. **Count on.** Backported");
     assert_contains(
         &s.read("../git/0001-count-on.patch"),
         "8bit\n\nUpstream-Status: Backport",

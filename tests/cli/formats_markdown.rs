@@ -84,6 +84,8 @@ fn assert_has(passages: &[String], wanted: &str) {
     assert!(passages.iter().any(|it| it == wanted), "no {wanted:?}");
 }
 
+const STATUS: &str = "Applies to upstream; to be proposed there.";
+
 #[test]
 fn any_title_reads_as_it_was_written() {
     // An address in angle brackets is a link, whose brackets do not show.
@@ -107,8 +109,7 @@ fn any_title_reads_as_it_was_written() {
     for (id, title) in (1..).zip(&titles) {
         let title = title.split_whitespace().join(" ");
         let stop = if title.ends_with(['.', '!']) { "" } else { "." };
-        assert_has(&page, &title);
-        assert_has(&page, &format!("{{{title}{stop}}} Why."));
+        assert_has(&page, &format!("{{{title}{stop}}} Why. {STATUS}"));
         assert_has(&page, &format!("{{Rejected:}} {title} — {title}"));
         assert_has(&report, &format!("Fix {id}: {title}"));
 
@@ -134,15 +135,15 @@ fn no_rationale_brings_html_or_reaches_beyond_its_end() {
     let page = s.read("LOCAL_FIXES.md");
     for (id, rationale) in (1..).zip(&rationales) {
         let start = page.find(&format!("\n{id}. **T.**")).unwrap();
-        let length = page[start..].find("to be proposed there.").unwrap();
+        let length = page[start..].find("</details>").unwrap();
         let entry = passages(&page[start..start + length]);
-        let html = entry.iter().filter(|passage| passage.contains("{html"));
-        assert_eq!(
-            html.collect_vec(),
-            ["{html <!-- details -->}"],
-            "{rationale:?}"
-        );
-        assert_eq!(entry[entry.len() - 2], "{Untested:} x", "{rationale:?}");
+        let [prose @ .., summary, untested] = &entry[..] else {
+            panic!("{entry:?}");
+        };
+        assert!(!prose.concat().contains("{html"), "{rationale:?}");
+        assert!(prose.concat().ends_with(STATUS), "{rationale:?}");
+        assert!(summary.starts_with("{html <details>"), "{rationale:?}");
+        assert_eq!(untested, "{Untested:} x", "{rationale:?}");
 
         let request = passages(&s.read(&format!("../out/{id:04}-f/pr.md")));
         assert!(!request.concat().contains("{html"), "{rationale:?}");
@@ -164,8 +165,8 @@ fn an_open_block_is_closed_if_it_is_code_and_is_text_if_not() {
     s.ok("render");
 
     let page = passages(&s.read("LOCAL_FIXES.md"));
-    assert_has(&page, "Call {code v<T> | _a_}");
-    assert_has(&page, "~~~~~^~~");
+    assert_has(&page, "{Call {code v<T> | _a_}.} Says:");
+    assert_has(&page, &format!("~~~~~^~~ {STATUS}"));
     assert_has(&page, "{block}make\n");
     assert_has(&page, "{html <b>}Ours{html </b>}");
     assert_has(&page, "<!-- to do");
@@ -212,8 +213,8 @@ fn each_rationale_keeps_its_own_link_targets() {
         [one, one, one, "https://e.org/t(w)oTwo"]
     );
     let page = passages(&page);
-    assert_has(&page, "{T.} See 1, it and 1.");
+    assert_has(&page, &format!("{} {STATUS}", "{T.} See 1, it and 1."));
     assert_has(&page, "{T.} [2]: https://e.org/unused");
-    assert_has(&page, "See 1 in {code a[1]}.");
-    assert_has(&page, "{T.} Reads a[1] and a[2].");
+    assert_has(&page, &format!("{} {STATUS}", "See 1 in {code a[1]}."));
+    assert_has(&page, &format!("{} {STATUS}", "{T.} Reads a[1] and a[2]."));
 }

@@ -101,7 +101,7 @@ fn a_plain_project_keeps_its_records_its_evidence_and_its_edits() {
         run.list("updated"),
         "LOCAL_FIXES.md fixstack.evidence.json fixstack.lock"
     );
-    let row = "| 1 | Fix a | candidate | 1 | proven at source level; 1 of 1 passed |";
+    let row = "1 test: proven at source level; 1 of 1 passed";
     assert_contains(&s.read("LOCAL_FIXES.md"), row);
     s.ok("check");
     assert_eq!(s.tree("b"), lines(&[(5, "five"), (20, "uncaptured")]));

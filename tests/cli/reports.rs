@@ -10,7 +10,10 @@ const REPORT: &str = ".fixstack/bump-report.md";
 #[track_caller]
 fn patch_changes(report: &str) -> &str {
     let (_, rest) = report.split_once("the patch's own.\n").unwrap();
-    rest.split_once("\n## Build").unwrap().0.trim()
+    rest.split_once("\n</details>\n\n## Build")
+        .unwrap()
+        .0
+        .trim()
 }
 
 #[test]

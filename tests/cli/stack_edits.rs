@@ -42,7 +42,7 @@ fn a_reorder_keeps_numbers_and_tree_and_the_way_back_stores_nothing() {
     assert_eq!(run.each("id"), "3 1 2");
     assert_eq!(s.state().tree, before.tree);
     assert_contains(&s.read("fixes/0003-f.yaml"), "after: 0");
-    assert_contains(&s.read("LOCAL_FIXES.md"), "the order of the table");
+    assert_contains(&s.read("LOCAL_FIXES.md"), "the order 3, 1, 2");
     s.ok("check");
     s.ok("apply --upto 3");
     assert_eq!(s.tree("a"), lines(&[(20, "three")]));

@@ -63,7 +63,7 @@ pub(super) fn record<'a>(
         stack: &evaluation.stack.digest(),
     };
     let results = HostResults {
-        host: workspace.evaluator()?.host.name(),
+        host: workspace.evaluator()?.host_name(),
         build: verification.build.clone(),
         fixes: verification.fixes.clone(),
     };

@@ -13,6 +13,7 @@ use crate::model::manifest::SOURCE;
 use crate::source::Sources;
 use crate::text::differences::{self, Difference};
 use crate::text::lines;
+use crate::tree::Tree;
 use crate::tree::{Change, TreePath, content};
 
 #[derive(Serialize)]
@@ -54,7 +55,7 @@ pub(super) struct LeftOut {
     pub paths: Vec<TreePath>,
 }
 
-/// A file in which the change that the fixes make is not what it was.
+/// A file in which our own change is not what it was.
 #[derive(Serialize)]
 pub(super) struct DeltaChange {
     path: TreePath,
@@ -144,11 +145,16 @@ pub(super) fn left_out(pass: &Pass) -> Vec<LeftOut> {
 pub(super) fn delta_changes(pass: &Pass) -> Result<Vec<DeltaChange>> {
     let mut changes: Vec<DeltaChange> = Vec::new();
     for Combination { old, carried, .. } in &pass.combinations {
-        // A layer is the fork's work. Ours are the fixes, and the resolutions that have a section
-        // of their own.
-        let before = old.base.diff(&old.tree);
-        let after = carried.base.diff(&carried.tree);
-
+        // A layer is the fork's work, but for the files in which we have resolved its conflicts.
+        let was_resolved = old.layers.iter().flat_map(|it| it.resolved.keys());
+        let is_resolved = carried.layers.iter().flat_map(|it| it.resolutions.keys());
+        let resolved: BTreeSet<&TreePath> = was_resolved.chain(is_resolved).collect();
+        let own_change = |pin: &Tree, base: &Tree, tree: &Tree| {
+            let unresolved = pin.diff(base).filtered(|path| !resolved.contains(path));
+            pin.with(&unresolved).diff(tree)
+        };
+        let before = own_change(&old.pin, &old.base, &old.tree);
+        let after = own_change(&carried.pin, &carried.base, &carried.tree);
         let mut paths: BTreeSet<&TreePath> = before.paths().chain(after.paths()).collect();
         paths.retain(|path| before.get(path) != after.get(path));
         for known in &changes {

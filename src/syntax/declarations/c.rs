@@ -9,7 +9,8 @@ use bstr::ByteSlice;
 
 use super::c_types::{self, TemplateNames};
 use super::declaration::{Declaration, DeclarationKind, Form};
-use super::interface::{Excerpter, Import, Interface, NamedBlock};
+use super::excerpter::Excerpter;
+use super::interface::{Import, Interface, NamedBlock};
 use super::lists;
 use super::macros::{self, MacroCall};
 use crate::syntax::outline::{self, Outline, is_among, is_macro_name};
@@ -28,10 +29,10 @@ pub fn read(outline: &Outline<'_>, scope: &[String], is_class: bool) -> Interfac
         disabled: live::disabled_branches(&outline.source),
         found: Interface::default(),
     };
-    let around = Surroundings {
+    let around = EnclosingBlock {
         scope: scope.to_vec(),
         is_class,
-        ..Surroundings::default()
+        ..EnclosingBlock::default()
     };
     reader.directives();
     reader.block(outline.source.all_tokens(), &around);
@@ -48,7 +49,7 @@ struct CReader<'a> {
 
 /// The block that a statement stands in.
 #[derive(Clone, Default)]
-struct Surroundings {
+struct EnclosingBlock {
     scope: Vec<String>,
     is_class: bool,
     /// Whether it lies in a namespace without a name.
@@ -66,7 +67,7 @@ enum Head {
     Other(usize),
 }
 
-impl Surroundings {
+impl EnclosingBlock {
     fn inner(&self, names: impl IntoIterator<Item = String>, is_class: bool) -> Self {
         Self {
             scope: self.scope.iter().cloned().chain(names).collect(),
@@ -112,7 +113,7 @@ impl<'a> CReader<'a> {
         }
     }
 
-    fn block(&mut self, tokens: Range<usize>, around: &Surroundings) {
+    fn block(&mut self, tokens: Range<usize>, around: &EnclosingBlock) {
         let source = &self.outline.source;
         let mut at = tokens.start;
         while at < tokens.end && around.depth < DEEPEST_BLOCK {
@@ -125,7 +126,7 @@ impl<'a> CReader<'a> {
     }
 
     /// Reads the block that a brace opens, and returns the index past it.
-    fn braces(&mut self, opener: usize, inner: &Surroundings) -> usize {
+    fn braces(&mut self, opener: usize, inner: &EnclosingBlock) -> usize {
         let source = &self.outline.source;
         let closer = source.tokens[opener].partner;
         let body = opener + 1..closer.unwrap_or(source.tokens.len());
@@ -139,7 +140,7 @@ impl<'a> CReader<'a> {
     }
 
     /// Reads the first statement of the tokens, and returns the index past it.
-    fn statement(&mut self, tokens: Range<usize>, around: &Surroundings) -> usize {
+    fn statement(&mut self, tokens: Range<usize>, around: &EnclosingBlock) -> usize {
         let source = &self.outline.source;
         let start = tokens.start;
         if outline::ends_label(source, start + 1) {
@@ -187,7 +188,7 @@ impl<'a> CReader<'a> {
         names.map(|at| self.excerpter.word(at)).collect()
     }
 
-    fn declare(&mut self, declaration: Declaration, around: &Surroundings) {
+    fn declare(&mut self, declaration: Declaration, around: &EnclosingBlock) {
         let own_scope = declaration.scope.iter();
         self.found.declarations.push(Declaration {
             scope: around.scope.iter().chain(own_scope).cloned().collect(),
@@ -198,7 +199,7 @@ impl<'a> CReader<'a> {
     }
 
     /// Takes a macro that is a statement by itself, and returns the index past it.
-    fn macro_call(&mut self, at: usize, around: &Surroundings) -> Option<usize> {
+    fn macro_call(&mut self, at: usize, around: &EnclosingBlock) -> Option<usize> {
         let source = &self.outline.source;
         let word = self.raw(at);
         let is_constructor = around.scope.last().is_some_and(|it| it.as_bytes() == word);
@@ -230,7 +231,7 @@ impl<'a> CReader<'a> {
         Some(next)
     }
 
-    fn namespace(&mut self, tokens: Range<usize>, around: &Surroundings) -> usize {
+    fn namespace(&mut self, tokens: Range<usize>, around: &EnclosingBlock) -> usize {
         let source = &self.outline.source;
         let start = tokens.start;
         let mut outermost = lists::outermost(source, tokens.clone());
@@ -317,7 +318,7 @@ impl<'a> CReader<'a> {
         name: &Range<usize>,
         parameters: &Range<usize>,
         generic: &TemplateNames<'_>,
-        around: &Surroundings,
+        around: &EnclosingBlock,
     ) -> usize {
         let source = &self.outline.source;
         let definition = self.outline.named_at(name.start);
@@ -369,7 +370,7 @@ impl<'a> CReader<'a> {
         end
     }
 
-    fn using(&mut self, tokens: &Range<usize>, around: &Surroundings) -> usize {
+    fn using(&mut self, tokens: &Range<usize>, around: &EnclosingBlock) -> usize {
         let start = tokens.start;
         let end = self.end_of_statement(tokens);
         if self.raw(start + 1) == b"namespace" {
@@ -394,7 +395,7 @@ impl<'a> CReader<'a> {
     }
 
     /// Reads a class or an enumeration, with any names that are declared after its body.
-    fn type_body(&mut self, keyword: usize, opener: usize, around: &Surroundings) -> usize {
+    fn type_body(&mut self, keyword: usize, opener: usize, around: &EnclosingBlock) -> usize {
         let source = &self.outline.source;
         let colon = lists::find(source, &(keyword..opener), b":").unwrap_or(opener);
         // Attributes may come before the name.
@@ -444,7 +445,7 @@ impl<'a> CReader<'a> {
         &mut self,
         tokens: &Range<usize>,
         generic: &TemplateNames<'_>,
-        around: &Surroundings,
+        around: &EnclosingBlock,
     ) -> usize {
         let source = &self.outline.source;
         let end = self.end_of_statement(tokens);

@@ -5,7 +5,7 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 use super::declaration::{Parameter, ParameterList};
-use super::interface::Excerpter;
+use super::excerpter::Excerpter;
 use super::lists;
 use crate::syntax::lexer::{SourceText, TokenKind};
 use crate::syntax::outline::{is_among, is_macro_name};

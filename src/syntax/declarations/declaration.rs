@@ -106,6 +106,18 @@ impl Declaration {
             && self.is_virtual == other.is_virtual
     }
 
+    /// Whether the two can be one function, as far as that shows without knowing types by their
+    /// aliases.
+    pub fn is_same_overload(&self, other: &Self) -> bool {
+        self.has_same_name(other) && self.has_same_shape(other)
+    }
+
+    pub fn has_same_shape(&self, other: &Self) -> bool {
+        let is_const = |it: &Self| it.parameters.as_ref().is_some_and(|it| it.is_const);
+        self.parameter_list().len() == other.parameter_list().len()
+            && is_const(self) == is_const(other)
+    }
+
     /// The class of a member.
     pub fn class(&self) -> Option<&str> {
         let class = self.scope.last().filter(|_| self.is_member)?;

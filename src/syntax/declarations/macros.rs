@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::declaration::{Declaration, DeclarationKind, Parameter, ParameterList};
-use super::interface::Excerpter;
+use super::excerpter::Excerpter;
 use super::lists;
 
 /// A `#define` with parameters.

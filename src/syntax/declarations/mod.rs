@@ -12,6 +12,7 @@
 mod c;
 mod c_types;
 mod declaration;
+mod excerpter;
 mod interface;
 pub mod lists;
 mod macros;
@@ -20,7 +21,8 @@ mod rust;
 
 pub use self::c_types::type_text;
 pub use self::declaration::{Declaration, DeclarationKind, Form, Parameter, ParameterList};
-pub use self::interface::{Excerpter, Import, Interface};
+pub use self::excerpter::Excerpter;
+pub use self::interface::{Import, Interface};
 pub use self::macros::{Macro, MacroCall};
 
 use crate::syntax::lexer::Syntax;

@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use super::declaration::{Declaration, DeclarationKind, Form, Parameter, ParameterList};
-use super::interface::{Excerpter, Import, Interface, NamedBlock};
+use super::excerpter::Excerpter;
+use super::interface::{Import, Interface, NamedBlock};
 use super::lists;
 use crate::syntax::outline::{Definition, DefinitionRole, Outline};
 

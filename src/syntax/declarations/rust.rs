@@ -6,7 +6,8 @@
 use std::ops::Range;
 
 use super::declaration::{Declaration, DeclarationKind, Form, Parameter, ParameterList};
-use super::interface::{Excerpter, Import, Interface, NamedBlock};
+use super::excerpter::Excerpter;
+use super::interface::{Import, Interface, NamedBlock};
 use super::lists;
 use crate::syntax::lexer::SourceText;
 use crate::syntax::template_arguments;
