@@ -121,6 +121,7 @@ def works(stack: Stack, tip: str) -> dict[str, Work]:
         "overlay": Work("overlay --out out", "out"),
         "audit": Work("audit", "upstream"),
         "forecast": Work(f"forecast {tip}", "commit"),
+        "drift": Work("drift", "drift"),
         "mark": Work("mark 2 local --reason Ours", "local"),
         "new": Work("new Title", f"fix {last + 1}"),
         "edit": Work("edit 2", "fix 2", ["git", "checkout", "-q", second]),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use crate::diagnostic::Diagnostic;
 use crate::engine::bump::{self, BumpTarget};
-use crate::engine::rebase::Trial;
+use crate::engine::rebase::BumpTrial;
 use crate::engine::rebase::{self, Accepted, Rebase, RebaseKind, RunOptions, pause};
 use crate::engine::{Workspace, branches};
 use crate::evaluate::{Context, Result};
@@ -65,11 +65,11 @@ impl Args {
     }
 
     /// How to verify before the pin moves, if the arguments ask for that.
-    fn verification(&self) -> Option<Trial> {
+    fn verification(&self) -> Option<BumpTrial> {
         let building = &self.building;
         let has_build = building.build.is_some() || building.symbols.is_some();
         let is_asked = self.verify || self.record || self.in_place || has_build;
-        (is_asked && !self.no_verify).then(|| Trial {
+        (is_asked && !self.no_verify).then(|| BumpTrial {
             building: building.clone(),
             records: self.record,
             is_in_place: self.in_place,

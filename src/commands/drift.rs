@@ -49,6 +49,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     if !shows_hunks {
         lines.push(Line::markup("`--hunks` prints what each commit changes"));
     }
+    lines.pop_if(|line| line.to_string().is_empty());
     if findings.is_empty() {
         lines.push("no drift is open".into());
     }

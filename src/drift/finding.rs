@@ -16,7 +16,7 @@ use crate::tree::TreePath;
 /// What the last bump left. A finding that a fix has dealt with stays until the next, with no
 /// lines, so that it opens again if the fix is dropped.
 #[derive(Serialize, Deserialize)]
-pub struct Findings {
+pub struct DriftFile {
     format: u32,
     pub findings: Vec<Finding>,
 }
@@ -152,7 +152,7 @@ impl Finding {
     }
 }
 
-impl Findings {
+impl DriftFile {
     pub fn new(findings: Vec<Finding>) -> Self {
         Self {
             format: FORMAT,

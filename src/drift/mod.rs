@@ -28,7 +28,7 @@ mod uses;
 
 pub use self::cause::Suspect;
 pub use self::crossing::Passage;
-pub use self::finding::{CaughtBy, DriftKind, Finding, Findings, OwnLine, Watch};
+pub use self::finding::{CaughtBy, DriftFile, DriftKind, Finding, OwnLine, Watch};
 pub use self::present::Present;
 
 #[cfg(test)]

@@ -10,10 +10,10 @@ use crate::syntax::analysis::Analyses;
 use crate::tree::testing::tree_of;
 use crate::tree::{PathFilter, Tree};
 
-type Files<'a> = &'a [(&'a str, &'a str)];
+type FileTexts<'a> = &'a [(&'a str, &'a str)];
 
 /// The tree with these files laid over it. An empty one is deleted.
-fn with(tree: &Tree, files: Files<'_>) -> Tree {
+fn with(tree: &Tree, files: FileTexts<'_>) -> Tree {
     let mut result = tree.clone();
     for (path, entry) in tree_of(files).iter() {
         let is_empty = entry.blob.bytes().unwrap().is_empty();
@@ -22,14 +22,19 @@ fn with(tree: &Tree, files: Files<'_>) -> Tree {
     result
 }
 
-fn stack(pin: &Tree, ours: Files<'_>) -> Stack {
+fn stack(pin: &Tree, ours: FileTexts<'_>) -> Stack {
     let filter = PathFilter::new(&[]).unwrap();
     let layer = ForkLayer::new("ours", pin.clone(), with(pin, ours), filter, [].into());
     Stack::new(pin.clone(), &[Arc::new(layer)], &[], Order::default()).unwrap()
 }
 
 /// What is open once upstream has made `changes`, and our files have become `mended`.
-fn open_after(old: Files<'_>, ours: Files<'_>, changes: Files<'_>, mended: Files<'_>) -> String {
+fn open_after(
+    old: FileTexts<'_>,
+    ours: FileTexts<'_>,
+    changes: FileTexts<'_>,
+    mended: FileTexts<'_>,
+) -> String {
     let from = tree_of(old);
     let to = with(&from, changes);
     let (written, carried) = (stack(&from, ours), stack(&to, mended));
@@ -44,9 +49,9 @@ fn open_after(old: Files<'_>, ours: Files<'_>, changes: Files<'_>, mended: Files
     };
 
     let suspects = passage.suspects(&present).unwrap().into_iter();
-    let found = Findings::new(suspects.map(|suspect| suspect.finding).collect());
+    let found = DriftFile::new(suspects.map(|suspect| suspect.finding).collect());
     // What is stored must be enough.
-    let mut findings = Findings::read(&found.to_text()).unwrap().findings;
+    let mut findings = DriftFile::read(&found.to_text()).unwrap().findings;
     present.locate(&mut findings).unwrap();
     let lines = findings.iter().flat_map(|it| {
         let at = |own: &OwnLine| format!("{} {}:{}", it.kind, it.symbol, own.line);
@@ -55,7 +60,7 @@ fn open_after(old: Files<'_>, ours: Files<'_>, changes: Files<'_>, mended: Files
     lines.unique().join(", ")
 }
 
-fn open(old: Files<'_>, ours: Files<'_>, changes: Files<'_>) -> String {
+fn open(old: FileTexts<'_>, ours: FileTexts<'_>, changes: FileTexts<'_>) -> String {
     open_after(old, ours, changes, ours)
 }
 
@@ -300,7 +305,7 @@ fn a_function_that_the_siblings_have_come_to_define_is_missed() {
     let header = |more: &str| format!("struct Add {{ void gpu(); }};\n{more}\n");
     let (plain, old_header) = (unit(""), header(""));
     let old = [
-        ("b/cuda/add.cu", &plain),
+        ("b/cuda/add.cu", &*plain),
         ("b/none/all.cpp", &plain),
         ("b/common/util.cpp", "void Add::gpu(int overload) {}"),
         ("b/common/ops.h", &*old_header),

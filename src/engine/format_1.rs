@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::operation::{ChangedFile, Operation, PutBack, Role};
-use super::rebase::Trial;
+use super::rebase::BumpTrial;
 use super::rebase::state::{
     Decision, Open, RebaseProgress, RebaseState, StoredChange, StoredConflict, StoredSides,
     Subject, Waiting,
@@ -302,7 +302,7 @@ fn request<V: DeserializeOwned + Into<View>>(json: &str) -> Option<Request> {
             view: view.into(),
         },
         (None, None) => Intent::Bump {
-            verify: old.verify.map(|building| Trial {
+            verify: old.verify.map(|building| BumpTrial {
                 building,
                 records: false,
                 is_in_place: false,

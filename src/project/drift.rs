@@ -3,7 +3,7 @@
 use super::changes::Changes;
 use super::loaded::Project;
 use crate::diagnostic::Result;
-use crate::drift::{Finding, Findings, Watch};
+use crate::drift::{DriftFile, Finding, Watch};
 use crate::model::evidence::DRIFT_FILE;
 use crate::model::fix::Fix;
 use crate::model::upstream::Status;
@@ -14,7 +14,7 @@ impl Project {
     /// All that the file lists, open or not.
     pub fn stored_drift(&self) -> Result<Vec<Finding>> {
         match self.files.text(DRIFT_FILE)? {
-            Some(text) => Ok(Findings::read(&text)?.findings),
+            Some(text) => Ok(DriftFile::read(&text)?.findings),
             None => Ok(Vec::new()),
         }
     }
@@ -62,7 +62,7 @@ pub fn storing_drift(findings: Vec<Finding>) -> Changes {
     if findings.is_empty() {
         changes.remove(DRIFT_FILE);
     } else {
-        changes.write(DRIFT_FILE, Findings::new(findings).to_text());
+        changes.write(DRIFT_FILE, DriftFile::new(findings).to_text());
     }
     changes
 }

@@ -173,7 +173,8 @@ fn numbers_show_rightly_where_they_skip() {
     assert_contains(&page, r"3. **a | \<b> \*c\*.**");
     for event in Parser::new(&page) {
         if let Event::Html(html) | Event::InlineHtml(html) = event {
-            assert!(html.trim().starts_with("<!--"), "{html}");
+            let ours = ["<!--", "<details><summary>Untested</summary>", "</details>"];
+            assert!(ours.iter().any(|it| html.trim().starts_with(it)), "{html}");
         }
     }
 }

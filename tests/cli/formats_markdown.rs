@@ -137,13 +137,13 @@ fn no_rationale_brings_html_or_reaches_beyond_its_end() {
         let start = page.find(&format!("\n{id}. **T.**")).unwrap();
         let length = page[start..].find("</details>").unwrap();
         let entry = passages(&page[start..start + length]);
-        let [prose @ .., summary, untested] = &entry[..] else {
-            panic!("{entry:?}");
-        };
-        assert!(!prose.concat().contains("{html"), "{rationale:?}");
+        let summary = entry
+            .iter()
+            .position(|it| it.starts_with("{html <details>"));
+        let prose = &entry[..summary.unwrap()];
+        assert!(!prose.concat().contains("{html"), "{rationale:?} {entry:?}");
         assert!(prose.concat().ends_with(STATUS), "{rationale:?}");
-        assert!(summary.starts_with("{html <details>"), "{rationale:?}");
-        assert_eq!(untested, "{Untested:} x", "{rationale:?}");
+        assert_eq!(entry[entry.len() - 1], "{Untested:} x", "{rationale:?}");
 
         let request = passages(&s.read(&format!("../out/{id:04}-f/pr.md")));
         assert!(!request.concat().contains("{html"), "{rationale:?}");

@@ -256,3 +256,35 @@ fn exactly_the_merged_pull_requests_are_absorbed() {
         7
     );
 }
+
+#[test]
+#[ignore = "needs a clone of MLX in FIXSTACK_REFERENCE"]
+fn drift_names_what_a_compiler_and_a_linker_find_at_the_tip() {
+    let s = own_project();
+    offline(&s, 0, "drift");
+
+    let run = offline(&s, 1, &format!("drift {TIP}"));
+    let (unported, breaks): (Vec<&Value>, Vec<&Value>) = items(&run.json["drift"])
+        .iter()
+        .partition(|entry| entry["kind"] == "unported");
+    let breaks = breaks.iter().map(|entry| {
+        let file = entry["path"].as_str().unwrap().rsplit('/').next().unwrap();
+        format!("{file}:{} {}", entry["line"], short_hash(&entry["commit"]))
+    });
+    assert_eq!(
+        Vec::from_iter(breaks),
+        [
+            "compiled.cpp:913 b5404c99",
+            "custom_kernel.cpp:246 51bef6fc",
+            "scaled_dot_product_attention.cpp:144 772bc8a0",
+            "event.hip:385 06f154bc",
+            "primitives.cpp:36 a79332de",
+            "sort.hip:653 5ec30acd",
+        ]
+    );
+
+    let commits = unported.iter().map(|entry| short_hash(&entry["commit"]));
+    let commits = std::collections::BTreeSet::from_iter(commits);
+    assert_eq!(commits.len(), 17);
+    assert!(commits.contains("9f5f7931") && commits.contains("d5841be9"));
+}

@@ -2,7 +2,7 @@
 
 use super::old_pins;
 use super::target::{self, BumpTarget};
-use crate::engine::rebase::Trial;
+use crate::engine::rebase::BumpTrial;
 use crate::engine::rebase::{self, Intent, Rebase, RebaseKind, Request, pause};
 use crate::engine::{OnEditedCopy, Workspace, overlays};
 use crate::evaluate::{Failure, Result, pins};
@@ -13,7 +13,7 @@ use crate::overlay::WrongCopy;
 pub fn begin<'a>(
     workspace: &'a Workspace,
     target: &BumpTarget<'_>,
-    verify: Option<Trial>,
+    verify: Option<BumpTrial>,
     is_dry_run: bool,
 ) -> Result<Rebase<'a>> {
     let project = workspace.project()?;

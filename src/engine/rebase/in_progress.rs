@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::intent::Trial;
+use super::intent::BumpTrial;
 use super::intent::{Intent, RebaseKind, Request};
 use super::pass::{Combination, Pass, PassInput, PinnedProject};
 use super::state::{Decision, RebaseProgress, RebaseState, Subject};
@@ -168,7 +168,7 @@ impl<'a> Rebase<'a> {
 
     /// Says whether and how a bump is to be verified before its pins move. What a stopped bump was
     /// asked for stays, unless it is asked for anew.
-    pub fn set_verify(&mut self, mut trial: Option<Trial>) {
+    pub fn set_verify(&mut self, mut trial: Option<BumpTrial>) {
         let Intent::Bump { verify, .. } = &mut self.state.request.intent else {
             return;
         };

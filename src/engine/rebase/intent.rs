@@ -33,7 +33,7 @@ pub struct Request {
 pub enum Intent {
     Bump {
         /// How to build, if the stack must be verified before the pins move.
-        verify: Option<Trial>,
+        verify: Option<BumpTrial>,
         /// Whether the old pins cannot be had, so that the records are applied as they are written.
         is_without_old_pin: bool,
     },
@@ -85,7 +85,7 @@ pub enum Intent {
 
 /// How a bump is verified before its pins move.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Trial {
+pub struct BumpTrial {
     #[serde(flatten)]
     pub building: BuildOptions,
     /// Whether the results go into the evidence.
@@ -263,7 +263,7 @@ impl Request {
     }
 
     /// How to build, if the stack must be verified before the pins move.
-    pub fn verify(&self) -> Option<&Trial> {
+    pub fn verify(&self) -> Option<&BumpTrial> {
         match &self.intent {
             Intent::Bump { verify, .. } => verify.as_ref(),
             _ => None,

@@ -48,7 +48,7 @@ mod undone;
 
 pub use self::abort::abort;
 pub use self::in_progress::Rebase;
-pub use self::intent::{Intent, RebaseKind, Renumbered, Request, Trial};
+pub use self::intent::{BumpTrial, Intent, RebaseKind, Renumbered, Request};
 pub use self::picked::{PickedFix, PickedFrom};
 pub use self::resolutions::Accepted;
 pub use self::resume::resume;

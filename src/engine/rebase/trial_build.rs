@@ -1,6 +1,6 @@
 //! Verifies a carried stack before the pins move.
 
-use super::intent::Trial;
+use super::intent::BumpTrial;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::plans;
 use crate::engine::transaction::Transaction;
@@ -17,7 +17,7 @@ pub(super) fn run(
     workspace: &Workspace,
     project: &Project,
     evaluation: &Evaluation,
-    trial: &Trial,
+    trial: &BumpTrial,
     build_in: BuildIn,
 ) -> Result<(Verification, Vec<Diagnostic>)> {
     let steps = &evaluation.stack.steps;

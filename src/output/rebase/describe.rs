@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::outcomes::Outcomes;
 use super::patch_changes::{self, PatchChange};
-use super::summary::{self, DeltaChange, LeftOut, PinMove, TouchingCommit};
+use super::summary::{self, DeltaChange, DeltaScope, LeftOut, PinMove, TouchingCommit};
 use super::{conflicts, stack_edit};
 use crate::diagnostic::{Diagnostic, Result, count, listing};
 use crate::engine::Workspace;
@@ -53,6 +53,8 @@ struct BumpDetail {
     left_out: Vec<LeftOut>,
     commits: Vec<TouchingCommit>,
     delta_changes: Vec<DeltaChange>,
+    /// The same, without what the forks have changed themselves.
+    own_delta_changes: Vec<DeltaChange>,
     patch_changes: Vec<PatchChange>,
     report: Option<String>,
 }
@@ -201,7 +203,11 @@ impl BumpDetail {
 
         let mut delta_changes = Vec::new();
         if merged && amended.is_none() {
-            delta_changes = summary::delta_changes(&run.pass)?;
+            delta_changes = summary::delta_changes(&run.pass, DeltaScope::WithForks)?;
+        }
+        let mut own_delta_changes = delta_changes.clone();
+        if !delta_changes.is_empty() && !run.request.new.layers.is_empty() {
+            own_delta_changes = summary::delta_changes(&run.pass, DeltaScope::Own)?;
         }
         Ok(Self {
             dry_run: run.is_dry_run,
@@ -215,6 +221,7 @@ impl BumpDetail {
             moves: tagged_moves(&workspace.evaluator()?.sources, run)?,
             commits: summary::touching_commits(&run.pass),
             delta_changes,
+            own_delta_changes,
             patch_changes: patch_changes::of(run)?,
             report: report_file.map(|file| fs::relative(workspace.root(), file)),
         })

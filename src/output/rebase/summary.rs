@@ -55,8 +55,8 @@ pub(super) struct LeftOut {
     pub paths: Vec<TreePath>,
 }
 
-/// A file in which our own change is not what it was.
-#[derive(Serialize)]
+/// A file whose difference from the pin is not what it was.
+#[derive(Clone, Serialize)]
 pub(super) struct DeltaChange {
     path: TreePath,
     /// The numbers of added and of removed lines.
@@ -142,16 +142,24 @@ pub(super) fn left_out(pass: &Pass) -> Vec<LeftOut> {
     all
 }
 
-pub(super) fn delta_changes(pass: &Pass) -> Result<Vec<DeltaChange>> {
+/// Whose changes to the pin are compared.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum DeltaScope {
+    WithForks,
+    /// The fixes, and the files in which we have resolved a layer's conflicts.
+    Own,
+}
+
+pub(super) fn delta_changes(pass: &Pass, scope: DeltaScope) -> Result<Vec<DeltaChange>> {
     let mut changes: Vec<DeltaChange> = Vec::new();
     for Combination { old, carried, .. } in &pass.combinations {
-        // A layer is the fork's work, but for the files in which we have resolved its conflicts.
         let was_resolved = old.layers.iter().flat_map(|it| it.resolved.keys());
         let is_resolved = carried.layers.iter().flat_map(|it| it.resolutions.keys());
         let resolved: BTreeSet<&TreePath> = was_resolved.chain(is_resolved).collect();
         let own_change = |pin: &Tree, base: &Tree, tree: &Tree| {
-            let unresolved = pin.diff(base).filtered(|path| !resolved.contains(path));
-            pin.with(&unresolved).diff(tree)
+            let is_left_out =
+                |path: &TreePath| scope == DeltaScope::Own && !resolved.contains(path);
+            pin.with(&pin.diff(base).filtered(is_left_out)).diff(tree)
         };
         let before = own_change(&old.pin, &old.base, &old.tree);
         let after = own_change(&carried.pin, &carried.base, &carried.tree);

@@ -116,6 +116,13 @@ fn the_demo_explains_each_step() {
     proofs: 3 proven
     updated LOCAL_FIXES.md, fixstack.evidence.json
 
+    # Look ahead: the next release would merge cleanly, and no longer compile
+    $ fixstack drift next
+    removed   tilekit::Thread::total
+        at tilekit/elementwise.cpp:18 (fix 2)
+        by 2cc87327 Rename Thread::total to grid_size (#9)
+       was std::size_t total() const
+
     # Package the candidates for upstream
     $ fixstack export --out packages
       0002-scale-grid-stride  for upstream@5794c698

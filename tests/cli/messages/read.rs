@@ -36,6 +36,7 @@ fn list_shows_recorded_results_without_the_source() {
       1  candidate  1 file  1/2 passed  proven  Fix 1
       2  local      1 file  1/1 failed          Fix 2
       3  candidate  1 file  0 tests             Fix 3
+    the tree was not built on any recorded host
     [exit 0]
     ");
     let evidence = &s.ok("list").json["list"]["evidence"];
@@ -55,6 +56,7 @@ fn list_calls_results_stale_once_a_test_a_patch_or_the_pin_has_changed() {
     $ fixstack list
       1  candidate  1 file  1/1 stale   stale   Fix 1
       2  local      1 file  1/1 passed  proven  Fix 2
+    the tree was not built on any recorded host
     `fixstack verify --prove --record` renews stale results
     [exit 0]
     ");

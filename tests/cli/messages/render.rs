@@ -41,7 +41,7 @@ fn render_check_fails_on_an_outdated_file_and_writes_nothing() {
     $ fixstack render --check
     [stderr]
     error: LOCAL_FIXES.md is not what the records give
-      --> LOCAL_FIXES.md:14:1
+      --> LOCAL_FIXES.md:11:1
       help: make the change in the record or in fixes/notes.md, then run `fixstack render`
     [exit 1]
     ");
@@ -89,7 +89,7 @@ fn check_lists_every_disagreement() {
       --> fixes/0001-f.yaml
       help: run `fixstack verify` or `fixstack render`, and commit the result
     error: LOCAL_FIXES.md is not what the records give
-      --> LOCAL_FIXES.md:35:1
+      --> LOCAL_FIXES.md:28:1
       help: make the change in the record or in fixes/notes.md, then run `fixstack render`
     [exit 1]
     ");

@@ -62,6 +62,7 @@ fn help_lists_the_commands() {
 
     Follow upstream:
       forecast     Find the commit at which each layer and fix would first break
+      drift        Find what upstream has changed under our lines without a conflict
       bump         Carry the fixes to a new pin, all or nothing
       audit        List the upstream commits that the stack undoes, or put one back
 

@@ -17,7 +17,7 @@ fn tests_that_pass() {
         passed     host    runs
     fix 2 (f)
         passed     source  reads
-    tests: 2 passed
+    tests: 2 passed; the tree was not built
     updated LOCAL_FIXES.md, fixstack.lock
     [exit 0]
     ");
@@ -53,7 +53,7 @@ fn a_test_that_fails() {
         failed     host    runs
     fix 2 (f)
         passed     source  reads
-    tests: 1 passed, 1 failed
+    tests: 1 passed, 1 failed; the tree was not built
     updated LOCAL_FIXES.md, fixstack.lock
     [stderr]
     error: fix 1 (f): test `runs` failed: the command exited with 4
@@ -126,7 +126,7 @@ fn strict_refuses_what_was_not_run() {
         not-run    device  runs
     fix 2 (f)
         passed     source  reads
-    tests: 1 not-run, 1 passed
+    tests: 1 not-run, 1 passed; the tree was not built
     updated LOCAL_FIXES.md, fixstack.lock
     [stderr]
     error: the build is not-run: no build step is set: pass --build 'CMD', or add `build:` to fixstack.local.yaml
@@ -153,7 +153,7 @@ fn proofs() {
         proof: proven at source level
             without the fix, `reads`: 0 matches in 2 files, expected at least 1
     tests: 2 passed
-    proofs: 2 proven
+    proofs: 2 proven; the tree was not built
     updated LOCAL_FIXES.md, fixstack.evidence.json
     [stderr]
     proving fix 1 (1 of 2): without it
@@ -181,7 +181,7 @@ fn a_test_that_passes_without_its_fix() {
         proof: proven at source level
             without the fix, `reads`: 0 matches in 2 files, expected at least 1
     tests: 2 passed
-    proofs: 1 passes-without, 1 proven
+    proofs: 1 passes-without, 1 proven; the tree was not built
     updated LOCAL_FIXES.md, fixstack.lock
     [stderr]
     proving fix 1 (1 of 2): without it
@@ -261,7 +261,7 @@ fn merge_joins_shards_and_misses_none() {
         passed     host    runs
     fix 2 (f)
         passed     source  reads
-    tests: 2 passed
+    tests: 2 passed; the tree was not built
     [exit 0]
     ");
     assert_snapshot!(s.transcript("merge ../1.json"), @"
