@@ -101,7 +101,7 @@ pub fn run(context: &Context) -> Result<Output> {
     if worktree.is_written() {
         status.new_files = worktree.new_files()?.added;
     }
-    status.unresolved = edits::with_markers(&workspace, &worktree, &status.hand_edits)?;
+    status.unresolved = edits::with_markers(&workspace, &worktree, &[&status.hand_edits[..], &status.new_files].concat())?;
     if !status.hand_edits.is_empty()
         && tree_history::repository(&workspace)
             .head_off_stack()?
@@ -200,7 +200,10 @@ impl StatusDetail {
             lines.push(open(if has_markers { "conflict" } else { "edited" }, path));
         }
         lines.extend(self.put_away.iter().map(|path| open("put away", path)));
-        lines.extend(self.new_files.iter().map(|path| open("new", path)));
+        for path in &self.new_files {
+            let has_markers = self.unresolved.contains(path);
+            lines.push(open(if has_markers { "conflict" } else { "new" }, path));
+        }
         lines.extend(self.stale.iter().map(|finding| open("stale", finding)));
         lines
     }

@@ -158,3 +158,44 @@ fn a_resolution_follows_a_file_that_the_fork_renames() {
         assert_eq!(s.tree("y"), wanted);
     }
 }
+
+/// The fork has renamed `a` to `k` and changed it, and upstream has done this.
+fn with_renaming_fork(upstream_does: &str) -> Sandbox {
+    let s = Sandbox::new(&[("a", &lines(&[])), ("b", "b\n")]);
+    s.sh("cd ../up; git checkout -q -b fork; git mv a k");
+    let fork = s.commit("Fork", &[("k", &lines(&[(5, "fork")]))]);
+    s.sh(&format!("cd ../up; git checkout -q main; {upstream_does}"));
+    s.commit("Upstream", &[]);
+    s.append("fixstack.yaml", &format!("layers: [{{name: fork, git: ../up, rev: '{fork}'}}]\n"));
+    s.ok("apply");
+    s.exits(1, "bump main");
+    s
+}
+
+#[test]
+fn a_file_that_the_fork_renames_and_upstream_deletes_can_be_kept() {
+    let s = with_renaming_fork("git rm -q a");
+    s.ok("bump --accept fork");
+    s.ok("apply --out ../fresh");
+    assert_eq!(s.files("../fresh"), ["b", "k"]);
+}
+
+#[test]
+fn of_two_new_names_upstreams_can_be_kept() {
+    let s = with_renaming_fork("git mv a u");
+    s.sh("mv .fixstack/tree/k .fixstack/tree/u");
+    s.ok("bump --continue");
+    s.ok("apply --out ../fresh");
+    assert_eq!(s.files("../fresh"), ["b", "u"]);
+    assert_eq!(s.read("../fresh/u"), lines(&[(5, "fork")]));
+}
+
+#[test]
+fn a_layer_that_is_resolved_to_nothing_is_given_up() {
+    let s = crate::fixtures::with_layer();
+    let theirs = lines(&[(15, "theirs")]);
+    s.commit("Clash", &[("a", &theirs)]);
+    s.exits(1, "bump main");
+    s.edit("a", &theirs);
+    assert_eq!(s.ok("bump --continue").json["layers"][0]["outcome"], "given-up");
+}

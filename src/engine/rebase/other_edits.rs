@@ -115,9 +115,13 @@ impl EditsOfStop {
         Ok(found)
     }
 
+    pub fn delta(&self) -> Delta {
+        self.changes.iter().cloned().collect()
+    }
+
     /// The new names of the files that the user has renamed.
     fn new_names(&self) -> Result<BTreeSet<TreePath>> {
-        let delta: Delta = self.changes.iter().cloned().collect();
+        let delta = self.delta();
         let mut names = BTreeSet::new();
         for deleted in delta.iter().filter(|change| change.after.is_none()) {
             names.extend(rename::successor(&delta, &deleted.path)?);

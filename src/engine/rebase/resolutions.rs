@@ -2,6 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::engine::work_tree::edits::refuse_markers;
+use crate::text::rename;
+use crate::tree::{Change, Delta};
 use super::in_progress::Rebase;
 use super::other_edits::{self, EditsOfStop, Takers, Unclaimed};
 use super::state::{Decision, Open, RebaseProgress, StoredChange, Subject, Waiting};
@@ -63,6 +66,7 @@ pub(super) fn take(rebase: &mut Rebase<'_>, accepted: Accepted<'_>) -> Result<Ve
         .collect::<Result<_>>()?;
 
     unwrap_kept_files(rebase)?;
+    follow_renamed_files(rebase)?;
     let mut resolutions = read_resolutions(rebase, &accepted)?;
     if !resolutions.refusals.is_empty() {
         return Ok(resolutions.refusals);
@@ -73,6 +77,8 @@ pub(super) fn take(rebase: &mut Rebase<'_>, accepted: Accepted<'_>) -> Result<Ve
         return Ok(vec![refusal]);
     }
     let Takers { taken, unclaimed } = other_edits::takers(rebase, &of_stop, &accepted, paths)?;
+    let is_taken = |path: &TreePath| taken.values().any(|paths| paths.contains(path));
+    refuse_markers(&of_stop.delta().filtered(is_taken), &rebase.worktree.folder)?;
     if !accepted.is_superset(&taken.keys().copied().map(Item::Fix).collect()) {
         accepted.extend(taken.keys().copied().map(Item::Fix));
         resolutions = read_resolutions(rebase, &accepted)?;
@@ -121,6 +127,41 @@ fn unwrap_kept_files(rebase: &Rebase<'_>) -> Result<()> {
             write_file(&rebase.worktree, &open.path, &kept.entry())?;
         }
     }
+    Ok(())
+}
+
+/// Opens the new name of each open file that the user has renamed. Its resolution is there now.
+fn follow_renamed_files(rebase: &mut Rebase<'_>) -> Result<()> {
+    let state = &rebase.state;
+    let mut changes = Vec::new();
+    for open in &state.progress.open {
+        if open.shown.is_some() && rebase.worktree.read(&open.path)?.is_none() {
+            let local = open.sides.as_ref().and_then(|sides| sides.local.as_ref());
+            changes.push(Change {
+                path: open.path.clone(),
+                before: local.or(open.before.as_ref()).map(FileContent::entry),
+                after: None,
+            });
+        }
+    }
+    if changes.is_empty() || rebase.worktree.is_lost() {
+        return Ok(());
+    }
+
+    for path in rebase.worktree.new_files()?.added {
+        let is_open = state.progress.open.iter().any(|open| open.path == path);
+        if !is_open && !state.tree_before.has_uncaptured(&path) {
+            let (before, after) = (None, rebase.worktree.read(&path)?);
+            changes.push(Change { path, before, after });
+        }
+    }
+
+    let delta: Delta = changes.into_iter().collect();
+    let mut renamed = Vec::new();
+    for open in &state.progress.open {
+        renamed.extend(rename::successor(&delta, &open.path)?.map(|path| open.renamed_to(path)));
+    }
+    rebase.state.progress.open.extend(renamed);
     Ok(())
 }
 
@@ -256,7 +297,10 @@ fn lost_hunks(
     let (base, hunks, text) = (base?, hunks?, text?);
     let with_hunks = Merged::new(&base, &text, &hunks, Alignment::Histogram);
     let lacks_hunks = has_markers && with_hunks.text(Side::Upstream) != text;
-    if !found.is_edited() || (!lacks_hunks && resolution != upstream) {
+    // In a fold or a move, the other side is the fix that is to take the hunks.
+    let other_side = found.open.sides.as_ref().map(|it| it.upstream.as_ref().map(FileContent::entry));
+    let has_no_change = resolution == upstream || other_side.as_ref() == Some(&resolution);
+    if !found.is_edited() || (!lacks_hunks && !has_no_change) {
         return Ok(None);
     }
 
@@ -266,7 +310,7 @@ fn lost_hunks(
         && repository.has_dropped_conflict(path, has_markers)?
         && let Some(marked) = found.open.shown.and_then(|shown| repository.entry(shown))
     {
-        if resolution != upstream {
+        if !has_no_change {
             workspace.keep_copies(&snapshot::copies(std::slice::from_ref(&found.file)))?;
         }
         write_file(&rebase.worktree, path, &marked)?;
@@ -286,7 +330,8 @@ fn lost_hunks(
         ));
     }
 
-    if lacks_hunks {
+    let is_renamed = |other: &Open| other.origin == found.open.origin && other.path != *path;
+    if lacks_hunks && !rebase.state.progress.open.iter().any(is_renamed) {
         let message = format!("your resolution of {path} lacks hunks of {item} that had merged");
         let help = "if you did not mean that, `--abort`, or `fixstack undo` once it has finished";
         workspace

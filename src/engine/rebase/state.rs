@@ -106,7 +106,7 @@ pub struct StoredConflict {
     pub merged_part: Option<FileContent>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct StoredSides {
     pub upstream: Option<FileContent>,
     pub local: Option<FileContent>,
@@ -243,6 +243,19 @@ impl Open {
             sides,
             conflict,
         })
+    }
+
+    /// The same file under a name that the user has given it.
+    pub fn renamed_to(&self, path: TreePath) -> Self {
+        Self {
+            item: self.item.clone(),
+            path,
+            origin: self.origin.clone(),
+            before: None,
+            shown: None,
+            sides: self.sides.clone(),
+            conflict: None,
+        }
     }
 
     pub fn subject(&self) -> Subject {

@@ -93,10 +93,17 @@ impl LayerCarry<'_> {
         rename::successor(&self.layer.delta, path)
     }
 
-    /// Merges one file as if it had no resolution.
+    /// Merges one file as if it had no resolution, with its other name if the fork has renamed it.
     fn merge_plainly(&self, path: &TreePath) -> Result<MergedDelta> {
-        let new_name = self.new_name(path)?;
-        self.merge_files(|other| other == path || Some(other) == new_name.as_ref())
+        let mut names = vec![path.clone()];
+        for gone in self.layer.delta.iter().filter(|it| it.after.is_none()) {
+            match self.new_name(&gone.path)? {
+                Some(new) if gone.path == *path => names.push(new),
+                Some(new) if new == *path => names.push(gone.path.clone()),
+                _ => {}
+            }
+        }
+        self.merge_files(|other| names.contains(other))
     }
 
     fn decision(&self, path: &TreePath) -> Option<&Delta> {
@@ -167,7 +174,8 @@ impl LayerCarry<'_> {
             && let Some(old) = self.old
         {
             if merged.delta.is_empty() && !old.delta.is_empty() {
-                return Outcome::Absorbed;
+                let is_by_user = self.decided.is_some_and(|files| !files.is_empty());
+                return if is_by_user { Outcome::GivenUp } else { Outcome::Absorbed };
             }
             // A merge that gives what it gave before is no news.
             if merged.delta == old.delta && old.conflicts.is_empty() {

@@ -133,6 +133,13 @@ impl<'a> FileMatcher<'a> {
                 renamed.versions.base = file.versions.base;
             } else if renamed.versions.upstream.is_none() {
                 renamed.dispute = Some(ConflictKind::Renamed);
+                // Either name may be the one to keep, so upstream's file is in dispute too, as it is.
+                if let Some(new) = theirs.filter(|new| !self.is_ours(new)) {
+                    file.versions.upstream = self.onto.get(&new);
+                    file.versions.local = file.versions.upstream;
+                    file.path = new;
+                    file.dispute = Some(ConflictKind::Renamed);
+                }
             }
         } else if let Some(new) = theirs.filter(|new| !self.is_ours(new)) {
             self.move_file(&mut file, new);
