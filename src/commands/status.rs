@@ -101,7 +101,11 @@ pub fn run(context: &Context) -> Result<Output> {
     if worktree.is_written() {
         status.new_files = worktree.new_files()?.added;
     }
-    status.unresolved = edits::with_markers(&workspace, &worktree, &[&status.hand_edits[..], &status.new_files].concat())?;
+    status.unresolved = edits::with_markers(
+        &workspace,
+        &worktree,
+        &[&status.hand_edits[..], &status.new_files].concat(),
+    )?;
     if !status.hand_edits.is_empty()
         && tree_history::repository(&workspace)
             .head_off_stack()?

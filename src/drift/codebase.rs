@@ -148,6 +148,20 @@ impl<'a> Codebase<'a> {
         Ok(files)
     }
 
+    /// The same as `closure`, without the headers that only some platforms include.
+    pub fn portable_closure(&self, path: &TreePath) -> Result<HashSet<TreePath>> {
+        let mut seen = HashSet::from([path.clone()]);
+        let mut open = vec![path.clone()];
+        while let Some(file) = open.pop() {
+            let analysis = self.analysis(&file)?;
+            let imports = analysis.interface().imports.iter();
+            let portable = imports.filter(|import| !import.is_for_some_platforms);
+            let headers = portable.filter_map(|import| self.header(&import.from, &file));
+            open.extend(headers.filter(|header| seen.insert(header.clone())));
+        }
+        Ok(seen)
+    }
+
     pub fn declarations(&self, path: &TreePath) -> Result<Arc<FileDeclarations>> {
         self.files.get_or_make(path, || {
             let analysis = self.analysis(path)?;
@@ -208,6 +222,22 @@ impl<'a> Codebase<'a> {
             Ok(in_each.collect::<Result<Vec<_>>>()?.concat())
         })
     }
+}
+
+/// Whether any of the units includes the header, at any depth.
+pub fn is_included_by<'a>(
+    tree: &Tree,
+    header: &TreePath,
+    units: impl Iterator<Item = &'a TreePath>,
+) -> Result<bool> {
+    let analyses = Analyses::default();
+    let codebase = Codebase::new(tree, &analyses);
+    for unit in units {
+        if codebase.closure(unit)?.contains(header) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 fn nearest_header<'a>(

@@ -13,8 +13,8 @@ use crate::syntax::declarations::Declaration;
 use crate::syntax::mentions::fingerprint;
 use crate::tree::TreePath;
 
-/// What the last bump left. A finding that a fix has dealt with stays until the next, with no
-/// lines, so that it opens again if the fix is dropped.
+/// What the last bump found. A finding that is closed stays, so that it opens again if the fix or
+/// the reason goes.
 #[derive(Serialize, Deserialize)]
 pub struct DriftFile {
     format: u32,
@@ -35,6 +35,8 @@ pub struct Finding {
     pub path: TreePath,
     /// Empty once a fix has dealt with it.
     pub lines: Vec<OwnLine>,
+    /// The blob id of our file, in which the lines are counted.
+    pub version: String,
     pub caught_by: CaughtBy,
     pub watch: Watch,
 }
@@ -75,6 +77,8 @@ pub enum Watch {
     Use {
         declarations: Vec<Declaration>,
         statements: BTreeSet<String>,
+        /// The position and the fingerprint of each argument in those statements.
+        arguments: BTreeSet<(usize, String)>,
     },
     /// We include a header by this name.
     Include(String),
@@ -106,15 +110,17 @@ impl Finding {
             new: None,
             path: path.clone(),
             lines: Vec::new(),
+            version: String::new(),
             caught_by: CaughtBy::Compiler,
             watch,
         }
     }
 
-    /// The name by which a recorded build closes it. Another change of upstream's gives another.
+    /// The name by which a recorded build closes it. A change of our file, or another change of
+    /// upstream's declaration, gives another.
     pub fn id(&self) -> String {
         let new = self.new.as_deref().unwrap_or_default();
-        let parts = [self.symbol.as_str(), self.path.as_str(), new];
+        let parts = [self.symbol.as_str(), self.path.as_str(), &self.version, new];
         fingerprint(parts.into_iter().map(str::as_bytes))
     }
 
@@ -132,13 +138,16 @@ impl Finding {
                 Watch::Use {
                     declarations,
                     statements,
+                    arguments,
                 },
                 Watch::Use {
                     declarations: more,
                     statements: others,
+                    arguments: other_arguments,
                 },
             ) => {
                 statements.extend(others.iter().cloned());
+                arguments.extend(other_arguments.iter().cloned());
                 for declaration in more {
                     if declarations.iter().all(|it| it.text != declaration.text) {
                         declarations.push(declaration.clone());

@@ -30,7 +30,7 @@ impl Usage {
 
     /// Whether the usage, as it was written for `old`, means the same to `new`.
     pub fn survives(&self, old: &Declaration, new: &Declaration) -> bool {
-        self.keeps_its_types(old, new) && !self.has_moved_parameter(old, new)
+        self.keeps_its_types(old, new) && self.moved_parameters(old, new).is_empty()
     }
 
     /// Whether a usage that was not written for `old` may have been written for `new`.
@@ -78,27 +78,28 @@ impl Usage {
             (DeclarationKind::Function, DeclarationKind::Function, Some(call)) => {
                 let pairs = self.used_parameters(old).iter().zip(new.parameter_list());
                 let mut types = pairs.map(|(old, new)| (&old.value_type, &new.value_type));
-                types.all(|(old, new)| is_passed_alike(old, new))
+                types.all(|(old, new)| is_passed_alike(old, new) || takes_more_than(new, old))
                     && (keeps_type || !call.uses_result)
             }
             (DeclarationKind::Value, DeclarationKind::Value, _) => keeps_type,
             // A field has become a method, or the other way round.
             (DeclarationKind::Value, DeclarationKind::Function, None)
             | (DeclarationKind::Function, DeclarationKind::Value, Some(_)) => !new.is_member,
-            // The class outlives a constructor of its own.
-            (DeclarationKind::Function, DeclarationKind::Type, Some(_)) => !old.is_constructor(),
             _ => true,
         }
     }
 
-    /// Whether an argument that goes by its position now lands in another of the old parameters.
-    fn has_moved_parameter(&self, old: &Declaration, new: &Declaration) -> bool {
+    /// The positions of the arguments whose parameters now stand elsewhere.
+    pub fn moved_parameters(&self, old: &Declaration, new: &Declaration) -> Vec<usize> {
         let position_in_new = |name: &str| {
             let mut parameters = new.parameter_list().iter();
             parameters.position(|it| it.name == name && !name.is_empty())
         };
-        let mut used = self.used_parameters(old).iter().enumerate();
-        used.any(|(index, it)| position_in_new(&it.name).is_some_and(|new| new != index))
+        let has_moved = |(index, it): &(usize, &Parameter)| {
+            position_in_new(&it.name).is_some_and(|new| new != *index)
+        };
+        let used = self.used_parameters(old).iter().enumerate();
+        used.filter(has_moved).map(|(index, _)| index).collect()
     }
 
     fn used_parameters<'a>(&self, declaration: &'a Declaration) -> &'a [Parameter] {
@@ -129,9 +130,9 @@ fn positional(mention: &Mention, call: &CallShape, parameters: &ParameterList) -
     let passes_receiver = match &mention.access {
         Access::Qualified(_) => true,
         Access::Member { of, .. } => call.passes_self && of.may_be_class(),
-        Access::Bare => false,
+        Access::Bare => call.passes_self && call.is_of_base_class,
     };
-    (call.positional).saturating_sub(usize::from(passes_receiver && parameters.has_receiver))
+    (call.positional.len()).saturating_sub(usize::from(passes_receiver && parameters.has_receiver))
 }
 
 fn takes(parameters: &ParameterList, call: &CallShape, positional: usize) -> bool {
@@ -156,4 +157,16 @@ fn is_passed_alike(old: &str, new: &str) -> bool {
         referred.unwrap_or(text)
     }
     by_value(old) == by_value(new) || new.split(' ').any(|word| matches!(word, "$" | "auto"))
+}
+
+/// Whether a parameter of the new type takes every argument that one of the old type did.
+fn takes_more_than(new: &str, old: &str) -> bool {
+    let is_alike = |inner: Option<&str>| inner.is_some_and(|inner| is_passed_alike(old, inner));
+    let optional = new
+        .split_once("optional < ")
+        .and_then(|(_, rest)| rest.rsplit_once(" >"));
+    is_alike(new.strip_prefix("const "))
+        || is_alike(optional.map(|(inner, _)| inner))
+        || (new == "string_view" && (is_alike(Some("string")) || old == "const char *"))
+        || new.starts_with("impl ")
 }

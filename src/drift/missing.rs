@@ -14,13 +14,10 @@ use crate::syntax::lexer::Syntax;
 pub fn pure_members(crossing: &Crossing<'_>, file: &CrossingFile<'_>) -> Result<Vec<SuspectAt>> {
     let declarations = crossing.then.declarations(file.path)?;
     let mut classes: Vec<&Declared> = declarations.all.iter().map(AsRef::as_ref).collect();
-    // An alias has bases too, and no members of its own.
+    // An alias has bases too, and can be given no member.
     classes.retain(|it| {
-        let has_members = declarations
-            .all
-            .iter()
-            .any(|member| member.class() == Some(&it.name));
-        it.kind == DeclarationKind::Type && !it.bases.is_empty() && has_members
+        let is_alias = it.text.starts_with("using ") || it.text.starts_with("typedef ");
+        it.kind == DeclarationKind::Type && !it.bases.is_empty() && !is_alias
     });
     if classes.is_empty() {
         return Ok(Vec::new());

@@ -27,6 +27,7 @@ mod usage;
 mod uses;
 
 pub use self::cause::Suspect;
+pub use self::codebase::is_included_by;
 pub use self::crossing::Passage;
 pub use self::finding::{CaughtBy, DriftFile, DriftKind, Finding, OwnLine, Watch};
 pub use self::present::Present;

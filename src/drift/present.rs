@@ -91,7 +91,8 @@ impl<'a> Present<'a> {
             Watch::Use {
                 declarations,
                 statements,
-            } => self.broken_usages(finding, path, declarations, statements),
+                arguments,
+            } => self.broken_usages(finding, path, declarations, statements, arguments),
             Watch::Include(name) => {
                 let analysis = self.code.analysis(path)?;
                 let is_lost = self.built.header(name, path).is_none();
@@ -119,6 +120,9 @@ impl<'a> Present<'a> {
 
     fn add_lines(&self, finding: &mut Finding, spans: &[Range<usize>]) -> Result<()> {
         let owners = self.stack.blame(&finding.path)?;
+        if let Some(entry) = self.stack.tree.get(&finding.path) {
+            finding.version = entry.blob.id().to_string();
+        }
         let needs_owner = matches!(finding.watch, Watch::Use { .. } | Watch::Include(_));
         for lines in spans {
             let owner = owner_of(&owners, lines).cloned();
@@ -133,13 +137,14 @@ impl<'a> Present<'a> {
     }
 
     /// A usage that is as it was written must survive. One that has been rewritten since is taken to
-    /// be right if it has the right number of arguments.
+    /// be right if it has the right number of arguments, and has moved those that have to move.
     fn broken_usages(
         &self,
         finding: &mut Finding,
         path: &TreePath,
         olds: &[Declaration],
         statements: &BTreeSet<String>,
+        arguments: &BTreeSet<(usize, String)>,
     ) -> Result<Vec<Range<usize>>> {
         let (Some(syntax), Some(first)) = (syntax_of(path), olds.first()) else {
             return Ok(Vec::new());
@@ -165,7 +170,18 @@ impl<'a> Present<'a> {
                 let mut pairs = itertools::iproduct!(olds, &candidates);
                 !pairs.any(|(old, new)| usage.has_shape_of(old) && usage.survives(old, new))
             } else {
-                let mut fitting = candidates.iter().filter(|new| usage.has_shape_of(new));
+                let own = usage.arguments();
+                let has_stayed =
+                    |index: &usize| own.get(*index).is_some_and(|it| arguments.contains(it));
+                let is_in_old_order = |new: &Declaration| {
+                    let moved = old
+                        .map(|old| usage.moved_parameters(old, new))
+                        .unwrap_or_default();
+                    !moved.is_empty() && moved.iter().all(has_stayed)
+                };
+                let fitting = candidates.iter();
+                let mut fitting =
+                    fitting.filter(|new| usage.has_shape_of(new) && !is_in_old_order(new));
                 (old.is_some() || new.is_some())
                     && viewpoint.reaches(&usage, &former)?
                     && !fitting.any(|new| usage.may_be_written_for(old.unwrap_or(first), new))

@@ -27,6 +27,10 @@ const STANDARD_MEMBERS: &str = "add append as_ref as_str at back begin clear clo
 /// How many modules are followed that only pass a name on.
 const LONGEST_REEXPORT: usize = 3;
 
+pub fn is_standard_member(name: &str) -> bool {
+    is_among(name.as_bytes(), STANDARD_MEMBERS)
+}
+
 /// One file of a codebase, and all that it can see.
 pub struct Viewpoint<'a> {
     codebase: &'a Codebase<'a>,
@@ -71,6 +75,12 @@ impl<'a> Viewpoint<'a> {
             if self.reaches(usage, &declared)? {
                 found.push(declared);
             }
+        }
+
+        // A class stands for the constructors that it inherits or is given, if it has none itself.
+        let is_call = matches!(usage, Usage::Mention(mention) if mention.call.is_some());
+        if is_call && found.iter().any(|it| it.is_constructor()) {
+            found.retain(|it| it.kind != DeclarationKind::Type);
         }
         Ok(found)
     }
@@ -161,7 +171,7 @@ impl<'a> Viewpoint<'a> {
         own_class: &str,
         declared: &Declared,
     ) -> Result<bool> {
-        let is_standard = is_among(declared.name.as_bytes(), STANDARD_MEMBERS);
+        let is_standard = is_standard_member(&declared.name);
         let types = match receiver {
             Receiver::This => return self.has_member(own_class, declared),
             Receiver::Base => {
@@ -260,8 +270,16 @@ impl<'a> Viewpoint<'a> {
         if declared.is_member && !declared.is_constructor() {
             return Ok(false);
         }
-        Ok(declared.path == *self.path
+        // A base class may be named through its module.
+        let is_base = declared.is_constructor() && self.has_subclass_of(name);
+        Ok(is_base
+            || declared.path == *self.path
             || self.is_among_imports(self.imports(), name, declared, 0)?)
+    }
+
+    fn has_subclass_of(&self, class: &str) -> bool {
+        let mut declared = self.declarations[0].all.iter();
+        declared.any(|it| it.bases.iter().any(|base| base == class))
     }
 
     fn is_among_imports(

@@ -196,7 +196,10 @@ fn prototype(
     definition: &Declared,
 ) -> Result<Option<Arc<Declared>>> {
     let viewpoint = Viewpoint::new(&crossing.to, &definition.path, Syntax::C)?;
-    let is_shared = |path: &TreePath| !siblings.iter().any(|it| is_in_root(path, it.root));
+    let defining = siblings
+        .iter()
+        .filter(|it| it.new.contains_key(&definition.symbol()));
+    let is_shared = |path: &TreePath| !defining.clone().any(|it| is_in_root(path, it.root));
     let mut shared = viewpoint.named(&definition.name)?;
     shared.retain(|it| is_shared(&it.path) && it.is_same_overload(definition));
     if shared.is_empty() {

@@ -449,3 +449,101 @@ fn rust_is_followed_through_paths_methods_and_traits() {
         assert_eq!(found, expected, "{new}, under {code}");
     }
 }
+
+#[test]
+fn another_spelling_or_a_wider_parameter_is_no_drift() {
+    let call = "int x = f(y);";
+    check_c(&[
+        ["int f(char *s);", "int f(const char *s);", call, ""],
+        [
+            "int f(const char *s);",
+            "int f(char *s);",
+            call,
+            "changed f:2",
+        ],
+        ["int f(unsigned n);", "int f(unsigned int n);", call, ""],
+        ["int f(int *all);", "int f(int all[]);", call, ""],
+        ["int f(int n);", "int f(std::optional<int> n);", call, ""],
+        [
+            "int f(const std::string& s);",
+            "int f(std::string_view s);",
+            call,
+            "",
+        ],
+        ["int f OF((int n));", "int (f)(int n);", call, ""],
+        [
+            "int f OF((int n));",
+            "int (f)(int n, int m);",
+            call,
+            "changed f:2",
+        ],
+    ]);
+}
+
+#[test]
+fn a_callback_field_is_compared_by_its_parameters() {
+    let old = "struct ops { int (*probe)(int a); };";
+    let ours = "struct ops mine = { .probe = my };";
+    check_c(&[
+        [old, "struct ops { int (*probe)(int b); };", ours, ""],
+        [
+            old,
+            "struct ops { int (*probe)(int, int); };",
+            ours,
+            "changed ops::probe:2",
+        ],
+    ]);
+}
+
+#[test]
+fn what_only_some_platforms_had_from_upstream_is_not_missed() {
+    let shim = "#ifdef _MSC_VER\ntypedef long ssize_t;\n#endif\n";
+    let guarded = "#ifndef _API_H\n#define _API_H\ntypedef long ssize_t;\n#endif\n";
+    check_c(&[
+        [shim, "int f();", "ssize_t n;", ""],
+        [guarded, "int f();", "ssize_t n;", "removed ssize_t:2"],
+    ]);
+}
+
+#[test]
+fn arguments_that_must_change_places_are_watched_through_other_edits() {
+    let old = [("a.h", "void f(int rows, int columns, int pad);")];
+    let new = [("a.h", "void f(int columns, int rows, int pad);")];
+    let calling = |arguments: &str| format!("#include \"a.h\"\nvoid g() {{ f({arguments}); }}\n");
+    for (mended, expected) in [("r, c, 8", "changed f:2"), ("c, r, 0", "")] {
+        let (ours, mended) = (calling("r, c, 0"), calling(mended));
+        assert_eq!(
+            open_after(&old, &[("o.c", &ours)], &new, &[("o.c", &mended)]),
+            expected
+        );
+    }
+}
+
+#[test]
+fn pythons_constructors_are_followed_through_inheritance() {
+    let old = "class A:\n  def __init__(self, a): pass\n";
+    let wider = old.replace("a)", "a, b)");
+    let inherited = old.replace("A:", "Base:") + "class A(Base): pass\n";
+    let subclass = |call: &str| format!("class B(lib.A):\n  def __init__(self): {call}");
+    for (new, code, expected) in [
+        (
+            &wider,
+            subclass("super().__init__(1)"),
+            "changed A.__init__:3",
+        ),
+        (
+            &wider,
+            subclass("lib.A.__init__(self, 1)"),
+            "changed A.__init__:3",
+        ),
+        (&inherited, "lib.A(1)".to_owned(), ""),
+    ] {
+        let ours = format!("import lib\n{code}\n");
+        let found = open(
+            &[("lib.py", old)],
+            &[("ours.py", &ours)],
+            &[("lib.py", new)],
+        );
+        assert_eq!(found, expected, "{new}, under {code}");
+    }
+}

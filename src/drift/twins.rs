@@ -1,5 +1,6 @@
 //! The files of a layer that were ported from upstream's, and what upstream has done to those since.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use super::finding::{CaughtBy, DriftKind, Finding, OwnLine, Watch};
@@ -7,17 +8,41 @@ use crate::diagnostic::Result;
 use crate::presence::undoing::FileCommit;
 use crate::stack::Item;
 use crate::syntax::lexer::{Syntax, is_header};
+use crate::text::rename::Renames;
 use crate::text::{differences, lines};
 use crate::tree::{Change, Tree, TreePath, content};
 
 /// A line that is shorter than this says little about where in a file it is.
 const SHORTEST_TELLING_LINE: usize = 12;
 
-/// For each of upstream's files that has a twin in `ours`, that twin. `ported_from` leads from our
-/// folders to upstream's.
-pub fn of<'a>(
+/// For each of upstream's files that has a twin in `ours`, that twin. A file that upstream has
+/// renamed between the layer's base and the pin is there under both names. `ported_from` leads from
+/// our folders to upstream's.
+pub fn of(
     ported_from: &BTreeMap<String, String>,
-    upstream: impl Iterator<Item = &'a TreePath> + Clone,
+    [base, pin]: [&Tree; 2],
+    ours: &Tree,
+) -> Result<BTreeMap<TreePath, TreePath>> {
+    let mut twins = by_name(ported_from, [base, pin], ours);
+    let gone: Vec<TreePath> = twins
+        .keys()
+        .filter(|it| pin.get(it).is_none())
+        .cloned()
+        .collect();
+    let delta = LazyCell::new(|| base.diff(pin));
+    let renames = Renames::default();
+    for path in gone {
+        if let Some(successor) = renames.successor(&delta, &path)? {
+            let twin = twins[&path].clone();
+            twins.entry(successor).or_insert(twin);
+        }
+    }
+    Ok(twins)
+}
+
+fn by_name(
+    ported_from: &BTreeMap<String, String>,
+    upstream: [&Tree; 2],
     ours: &Tree,
 ) -> BTreeMap<TreePath, TreePath> {
     let mut twins = BTreeMap::new();
@@ -29,7 +54,7 @@ pub fn of<'a>(
             by_stem.entry(stem).or_default().push(own);
         }
 
-        for path in upstream.clone() {
+        for path in upstream.iter().flat_map(|tree| tree.files_in(origin)) {
             let namesakes = without_extension(path, origin).and_then(|stem| by_stem.get(stem));
             let ports = namesakes.into_iter().flatten();
             let ports = ports.filter(|own| may_be_port_of(own, path));

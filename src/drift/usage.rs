@@ -57,6 +57,19 @@ impl Usage {
         }
     }
 
+    /// The position and the fingerprint of each argument.
+    pub fn arguments(&self) -> Vec<(usize, String)> {
+        let Self::Mention(Mention {
+            call: Some(call), ..
+        }) = self
+        else {
+            return Vec::new();
+        };
+        let arguments = call.positional.iter();
+        let fingerprints = arguments.map(|it| fingerprint([it.as_bytes()].into_iter()));
+        fingerprints.enumerate().collect()
+    }
+
     /// Changes when someone rewrites the usage, and not when they only lay it out anew.
     pub fn fingerprint(&self) -> String {
         match self {
@@ -69,7 +82,12 @@ impl Usage {
                         &parameter.value_type
                     }
                 });
-                let parts = function.scope.iter().chain([&function.value_type]);
+                let is_const = function.parameters.as_ref().is_some_and(|it| it.is_const);
+                let constness = is_const.to_string();
+                let parts = function
+                    .scope
+                    .iter()
+                    .chain([&function.value_type, &constness]);
                 fingerprint(parts.chain(parameters).map(|part| part.as_bytes()))
             }
         }

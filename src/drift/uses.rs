@@ -7,8 +7,10 @@ use super::cause::{Condition, Lead, Suspect, SuspectAt};
 use super::codebase::Declared;
 use super::crossing::{Crossing, CrossingFile};
 use super::finding::{DriftKind, Finding, Watch};
+use super::reach::is_standard_member;
 use super::usage::Usage;
 use crate::diagnostic::Result;
+use crate::syntax::declarations::Interface;
 use crate::syntax::lexer::Syntax;
 use crate::tree::TreePath;
 
@@ -61,10 +63,16 @@ impl Crossing<'_> {
                 continue;
             }
 
+            let is_gone = !candidates.iter().any(|it| it.has_same_name(first));
+            if is_gone && self.may_come_from_elsewhere(file, first)? {
+                continue;
+            }
+
             let olds = meant.iter().filter(|old| old.has_same_name(first));
             let watch = Watch::Use {
                 declarations: olds.map(|old| old.declaration.clone()).collect(),
                 statements: BTreeSet::from([usage.fingerprint()]),
+                arguments: usage.arguments().into_iter().collect(),
             };
             let paths = [&first.path, file.path];
             let finding = Finding::new(DriftKind::Changed, first.symbol(), paths, watch);
@@ -72,6 +80,31 @@ impl Crossing<'_> {
             found.push((usage.lines(), Suspect { finding, leads }));
         }
         Ok(found)
+    }
+
+    /// Whether a name that is gone from the tree may still be had from outside it.
+    fn may_come_from_elsewhere(&self, file: &CrossingFile<'_>, gone: &Declared) -> Result<bool> {
+        if file.then.syntax == Syntax::C {
+            // What only some platforms got from upstream, the others have of their own.
+            let everywhere = self.then.portable_closure(file.path)?;
+            return Ok(gone.is_for_some_platforms || !everywhere.contains(&gone.path));
+        }
+        if gone.is_member && !gone.is_constructor() {
+            // Rust derives these, or has them for every type.
+            return Ok(file.then.syntax == Syntax::Rust && is_standard_member(&gone.name));
+        }
+
+        let module = self.now.analysis(&gone.path)?;
+        let Interface {
+            imports,
+            declarations,
+            ..
+        } = module.interface();
+        let is_imported = imports.iter().any(|import| import.alias == gone.name);
+        let has_fallback = declarations
+            .iter()
+            .any(|it| it.name == "__getattr__" && !it.is_member);
+        Ok(has_fallback || (is_imported && file.now.named(&gone.name)?.is_empty()))
     }
 
     /// Where to look for the commit that broke a usage of upstream's `lapsed` declarations.

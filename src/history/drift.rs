@@ -57,8 +57,8 @@ impl DriftSearch<'_> {
         self.project.open_drift(self.run(&stages)?)
     }
 
-    /// What is new on the way, and what earlier bumps have left. It has those that the manifest or a
-    /// recorded build has closed, and none that a fix has.
+    /// What is new on the way, and what earlier bumps have left. It has closed findings too, but
+    /// for earlier ones that are mended and no longer on the way.
     pub fn run(&self, stages: &[Stage]) -> Result<Vec<Finding>> {
         let analyses = Analyses::default();
         let mut presents = Vec::new();
@@ -72,20 +72,22 @@ impl DriftSearch<'_> {
             found.extend(self.in_fixes(stage, &present, &analyses)?);
             presents.push(present);
         }
-        found.extend(self.project.stored_drift()?);
 
-        let mut findings: Vec<Finding> = Vec::new();
-        for finding in found {
-            if !findings.iter_mut().any(|known| known.absorb(&finding)) {
-                findings.push(finding);
-            }
-        }
+        let mut findings = Vec::new();
+        merge_into(&mut findings, found);
+        let on_the_way = findings.len();
+        merge_into(&mut findings, self.project.stored_drift()?);
         locate(&presents, &mut findings)?;
-        findings.retain(|finding| !finding.lines.is_empty());
+        let earlier = findings.split_off(on_the_way).into_iter();
+        findings.extend(earlier.filter(|finding| !finding.lines.is_empty()));
+
         findings.sort_by_key(|it| match it.watch {
             // These keep the order of their commits.
             Watch::Port { .. } => (it.kind, None),
-            _ => (it.kind, Some((it.path.clone(), it.lines[0].line))),
+            _ => (
+                it.kind,
+                Some((it.path.clone(), it.lines.first().map(|own| own.line))),
+            ),
         });
         Ok(findings)
     }
@@ -159,7 +161,9 @@ impl DriftSearch<'_> {
             };
             let span = self.source_since(pins.layer(&layer.name).map(|it| it.base.clone()));
             found.extend(self.with_commits(passage.suspects(present)?, span.as_ref(), analyses)?);
-            if let Some(span) = &span {
+            if let Some(span) = &span
+                && !self.project.layer(&layer.name)?.ported_from.is_empty()
+            {
                 found.extend(self.unported(layer, &pin, &stack.tree, span)?);
             }
         }
@@ -256,20 +260,36 @@ impl DriftSearch<'_> {
         span: &CommitSpan<'_>,
     ) -> Result<Vec<Finding>> {
         let ported_from = &self.project.layer(&layer.name)?.ported_from;
-        let upstream = layer.base.iter().chain(pin.iter()).map(|(path, _)| path);
-        let is_origin = |path: &&TreePath| {
-            let mut origins = ported_from.values();
-            origins.any(|origin| is_inside(path, origin.trim_end_matches('/')))
-        };
-        let origins: BTreeSet<&TreePath> = upstream.filter(is_origin).collect();
-        let twins = twins::of(ported_from, origins.iter().copied(), ours);
-        if twins.is_empty() {
-            return Ok(Vec::new());
+        let twins = twins::of(ported_from, [&layer.base, pin], ours)?;
+        for (own, origin) in ported_from {
+            if !twins
+                .values()
+                .any(|twin| is_inside(twin, own.trim_end_matches('/')))
+            {
+                let key = format!(
+                    "layers.{}.ported-from",
+                    self.project.layer_index(&layer.name)?
+                );
+                let message = format!("no file in `{own}` has a twin in upstream's `{origin}`");
+                let help =
+                    "give the layer's folder first, and then the one that it was ported from";
+                return Err(self.project.document.invalid(&key, message).help(help));
+            }
         }
 
+        // The history of a renamed file is read under its last name.
+        let is_superseded = |origin: &TreePath| {
+            let mut others = twins.iter().filter(|(_, twin)| **twin == twins[origin]);
+            pin.get(origin).is_none() && others.any(|(other, _)| pin.get(other).is_some())
+        };
+        let origins = twins.keys().filter(|origin| !is_superseded(origin));
+
         let mut found = Vec::new();
-        for (origin, commits) in &self.histories(span, twins.keys())?.by_path {
-            for commit in commits {
+        for (origin, commits) in &self.histories(span, origins)?.by_path {
+            for commit in commits
+                .iter()
+                .filter(|it| it.change.before != it.change.after)
+            {
                 let mut finding = twins::unported(&layer.name, commit, &twins[origin], ours)?;
                 finding.subject = Some(self.evaluator.sources.commit(&commit.commit)?.subject);
                 found.push(finding);
@@ -303,6 +323,14 @@ pub fn recheck(project: &Project, stacks: &[Stack]) -> Result<Vec<Finding>> {
     let mut findings = project.stored_drift()?;
     locate(&presents.collect::<Vec<_>>(), &mut findings)?;
     Ok(findings)
+}
+
+fn merge_into(findings: &mut Vec<Finding>, more: Vec<Finding>) {
+    for finding in more {
+        if !findings.iter_mut().any(|known| known.absorb(&finding)) {
+            findings.push(finding);
+        }
+    }
 }
 
 fn locate(presents: &[Present<'_>], findings: &mut [Finding]) -> Result<()> {

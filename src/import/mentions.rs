@@ -25,6 +25,7 @@ impl Mentions {
     pub fn new(entry: &NoteEntry, changed: &[&TreePath]) -> Self {
         let text = format!("{} {}", entry.title, entry.text);
         let mut files = BTreeSet::new();
+        let mut partial_names = Vec::new();
         let mut symbols = BTreeSet::new();
         for (index, span) in text.split('`').enumerate() {
             let is_code = index % 2 == 1;
@@ -35,11 +36,19 @@ impl Mentions {
                     Some(&path) if is_code || name.contains('.') => {
                         files.insert(path.clone());
                     }
-                    _ => files.extend(partly_named(name, changed).cloned()),
+                    _ => partial_names.push(name),
                 }
             }
             if is_code && !span.contains('/') {
                 symbols.extend(identifiers(span.as_bytes()).map(<[u8]>::to_vec));
+            }
+        }
+
+        // A bare name means the file that the entry also gives in full, and not its namesakes.
+        partial_names.sort_by_key(|name| std::cmp::Reverse(name.len()));
+        for name in partial_names {
+            if !partly_named(name, changed).any(|path| files.contains(path)) {
+                files.extend(partly_named(name, changed).cloned());
             }
         }
 

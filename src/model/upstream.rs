@@ -135,6 +135,7 @@ impl Upstream {
         let reference = self.reference();
 
         match self.status {
+            Status::Local if reason.starts_with("Kept local") => format!("{reason}."),
             Status::Local => format!("Kept local: {reason}."),
             Status::Candidate if destination.policy == Policy::Hold => {
                 format!("Applies to {label}; held back for now.")

@@ -59,9 +59,9 @@ impl<'a, T: Copy + Ord> Observations<'a, T> {
     }
 }
 
-/// A sentence for each combination of features, on where its tree was built.
+/// Sentences on where the tree was built, one for each combination of features if they differ.
 pub fn describe_builds(evidence: &Evidence, lock: &Lock) -> Vec<String> {
-    let mut sentences = Vec::new();
+    let mut all_news = Vec::new();
     for label in lock.bases.keys() {
         let builds = evidence.builds_of(lock, label);
         let hosts = |has_passed: bool| {
@@ -75,12 +75,17 @@ pub fn describe_builds(evidence: &Evidence, lock: &Lock) -> Vec<String> {
             (passed, "") => format!("was built on {passed}"),
             (passed, failed) => format!("was built on {passed}, and failed to build on {failed}"),
         };
-        sentences.push(match lock.bases.len() {
-            1 => format!("This tree {news}."),
-            _ => format!("The tree for `{label}` {news}."),
-        });
+        all_news.push((label, news));
     }
-    sentences
+
+    let all = all_news.iter();
+    match all.clone().map(|(_, news)| news).all_equal_value() {
+        Ok(news) if all_news.len() == 1 => vec![format!("This tree {news}.")],
+        Ok(news) => vec![format!("The tree, with any of its features, {news}.")],
+        Err(_) => all
+            .map(|(label, news)| format!("The tree for `{label}` {news}."))
+            .collect(),
+    }
 }
 
 /// Lists a test's verdicts, worst first: "failed on a; passed on b, c".

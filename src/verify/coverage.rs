@@ -4,7 +4,8 @@
 //! lacks a function. So a finding is closed only by what the build has left behind, or has named.
 
 use std::os::unix::fs::PermissionsExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use bstr::ByteSlice;
 
@@ -12,16 +13,18 @@ use super::build::BuildReport;
 use super::build_folder::BuildFolder;
 use super::compile::object_name;
 use crate::diagnostic::Result;
-use crate::drift::{CaughtBy, Finding};
+use crate::drift::{self, CaughtBy, Finding};
 use crate::syntax::lexer::{Syntax, is_header};
 use crate::sys::fs;
 use crate::tree::{PathFilter, Tree, TreePath, is_git_folder};
 
 struct Coverage<'a> {
     tree: &'a Tree,
+    /// Where the tree is written.
+    folder: PathBuf,
     /// What is in the folders of the build and of the tree, and no file of the source.
     products: Vec<Product>,
-    /// The words of the build's commands and of their output.
+    /// The words of the build's output, and of the commands that are sure to have run.
     words: Vec<&'a str>,
     has_checked_symbols: bool,
 }
@@ -30,6 +33,7 @@ struct Product {
     /// From the folder of the build, or from the tree's.
     name: TreePath,
     path: PathBuf,
+    is_program: bool,
 }
 
 impl BuildFolder<'_> {
@@ -46,55 +50,56 @@ impl BuildFolder<'_> {
         let mut products = Vec::new();
         for folder in [self.products(), self.tree()] {
             let names = fs::walk(&folder, &is_git_folder)?.into_iter();
-            products.extend(
-                names
-                    .filter(|name| tree.get(name).is_none())
-                    .map(|name| Product {
-                        path: folder.join(name.as_str()),
-                        name,
-                    }),
-            );
+            let names = names.filter(|name| tree.get(name).is_none());
+            products.extend(names.map(|name| Product::new(&folder, name)));
         }
         let scripts = self.setup.steps.iter().filter_map(|it| it.run.as_deref());
+        let scripts = scripts.filter(|script| is_unconditional(script));
         let texts = scripts.chain(build.steps.iter().map(|step| &*step.printed));
         let words =
             texts.flat_map(|text| text.split(|c: char| c.is_whitespace() || "\"';".contains(c)));
         let coverage = Coverage {
             tree,
+            folder: self.tree(),
             products,
             words: words.collect(),
             has_checked_symbols: self.setup.steps.iter().any(|step| step.symbols.is_some()),
         };
 
-        let closed = findings.iter().filter(|finding| match finding.caught_by {
-            CaughtBy::Compiler => coverage.has_compiled(&finding.path),
-            CaughtBy::Linker => coverage.has_compiled(&finding.path) && coverage.has_linked(),
-            CaughtBy::Nothing => false,
-        });
-        Ok(closed.map(Finding::id).collect())
+        let mut closed = Vec::new();
+        for finding in findings {
+            let has_looked = match finding.caught_by {
+                CaughtBy::Compiler => true,
+                CaughtBy::Linker => coverage.has_linked(),
+                CaughtBy::Nothing => false,
+            };
+            if has_looked && coverage.has_compiled(finding)? {
+                closed.push(finding.id());
+            }
+        }
+        Ok(closed)
     }
 }
 
 impl Coverage<'_> {
-    fn has_compiled(&self, path: &TreePath) -> bool {
-        if is_header(path) {
-            let folder = path.folders().last();
-            let mut units = self.tree.iter().map(|(unit, _)| unit).filter(|unit| {
-                is_unit(unit) && (unit.folders().last() == folder || !self.has_units_in(folder))
-            });
-            return units.any(|unit| self.has_compiled(unit));
+    /// Whether the compiler has seen the finding's file, as the tree has it and its header now.
+    fn has_compiled(&self, finding: &Finding) -> Result<bool> {
+        let written = [&finding.path, &finding.upstream_path]
+            .map(|it| modified(&self.folder.join(it.as_str())));
+        let since = written.into_iter().max().flatten();
+        if !is_header(&finding.path) {
+            return Ok(self.has_compiled_unit(&finding.path, since));
         }
 
-        let has_objects = self.products.iter().any(|it| it.name.extension() == "o");
-        self.is_named(path)
-            || self.products.iter().any(|it| self.is_made_of(it, path))
-            // A silent script may go from the sources to a program in one step.
-            || (!has_objects && !self.names_any_unit() && self.has_program())
+        let paths = self.tree.iter().map(|(path, _)| path);
+        let units = paths.filter(|unit| is_unit(unit) && self.has_compiled_unit(unit, since));
+        drift::is_included_by(self.tree, &finding.path, units)
     }
 
-    fn has_units_in(&self, folder: Option<&str>) -> bool {
-        let mut paths = self.tree.iter().map(|(path, _)| path);
-        paths.any(|path| is_unit(path) && path.folders().last() == folder)
+    /// A product that is older than `since` is left from another build.
+    fn has_compiled_unit(&self, path: &TreePath, since: Option<SystemTime>) -> bool {
+        let is_evidence = |it: &Product| self.is_made_of(it, path) && modified(&it.path) >= since;
+        self.is_named(path) || self.products.iter().any(is_evidence)
     }
 
     /// Whether a command or the output has the file, or a pattern for it.
@@ -106,23 +111,25 @@ impl Coverage<'_> {
                 let filter = PathFilter::new(&[word.to_owned()]);
                 return word.contains('.') && filter.is_ok_and(|filter| filter.matches(path));
             }
-            word.strip_suffix(path.as_str())
-                .is_some_and(|above| above.is_empty() || above.ends_with('/'))
+            let above = word.strip_suffix(path.as_str());
+            above.is_some_and(|above| above.is_empty() || above.ends_with('/'))
         })
     }
 
-    fn names_any_unit(&self) -> bool {
-        let is_source = |word: &&str| TreePath::new(word).is_ok_and(|path| is_unit(&path));
-        self.words.iter().any(is_source)
-    }
-
-    /// Whether a product is the file's object, or a list of inputs that has it, as rustc leaves.
+    /// Whether a product is the file's object, or lists it: rustc's `.d` files have the paths of its
+    /// inputs, and a program has the bare names of its units.
     fn is_made_of(&self, product: &Product, source: &TreePath) -> bool {
         if product.name.extension() == "d" && source.extension() == "rs" {
             let inputs = std::fs::read(&product.path).unwrap_or_default();
             return inputs
                 .fields()
                 .any(|input| input.ends_with(source.as_bytes()));
+        }
+        if product.is_program {
+            let mut paths = self.tree.iter().map(|(path, _)| path);
+            let name = format!("\0{}\0", source.file_name());
+            return !paths.any(|it| it != source && it.file_name() == source.file_name())
+                && std::fs::read(&product.path).is_ok_and(|bytes| bytes.contains_str(name));
         }
         if product.name.file_name() == object_name(source) {
             return true;
@@ -152,18 +159,37 @@ impl Coverage<'_> {
     /// A program that was linked against a static archive has taken only the members that it needs.
     fn has_linked(&self) -> bool {
         let has_archive = self.products.iter().any(|it| it.name.extension() == "a");
-        self.has_checked_symbols || (self.has_program() && !has_archive)
+        let has_program = self.products.iter().any(|it| it.is_program);
+        self.has_checked_symbols || (has_program && !has_archive)
     }
+}
 
-    fn has_program(&self) -> bool {
-        self.products.iter().any(|Product { name, path }| {
-            let is_executable = |it: std::fs::Metadata| it.permissions().mode() & 0o100 != 0;
-            // CMake builds programs of its own to try the compiler.
-            matches!(name.extension(), "" | "out" | "exe")
-                && !name.contains("CMakeFiles/")
-                && path.metadata().is_ok_and(is_executable)
-        })
+impl Product {
+    fn new(folder: &Path, name: TreePath) -> Self {
+        let path = folder.join(name.as_str());
+        let is_executable = |it: std::fs::Metadata| it.permissions().mode() & 0o100 != 0;
+        // CMake builds programs of its own to try the compiler.
+        let is_program = matches!(name.extension(), "" | "out" | "exe")
+            && !name.contains("CMakeFiles/")
+            && path.metadata().is_ok_and(is_executable);
+        Self {
+            name,
+            path,
+            is_program,
+        }
     }
+}
+
+fn modified(path: &Path) -> Option<SystemTime> {
+    path.metadata().ok()?.modified().ok()
+}
+
+/// Whether a script that has passed has run every command in it.
+fn is_unconditional(script: &str) -> bool {
+    !script.contains("||")
+        && !script
+            .split_whitespace()
+            .any(|word| matches!(word, "if" | "case" | "test" | "[" | "command"))
 }
 
 fn is_unit(path: &TreePath) -> bool {

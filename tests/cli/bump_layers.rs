@@ -166,7 +166,10 @@ fn with_renaming_fork(upstream_does: &str) -> Sandbox {
     let fork = s.commit("Fork", &[("k", &lines(&[(5, "fork")]))]);
     s.sh(&format!("cd ../up; git checkout -q main; {upstream_does}"));
     s.commit("Upstream", &[]);
-    s.append("fixstack.yaml", &format!("layers: [{{name: fork, git: ../up, rev: '{fork}'}}]\n"));
+    s.append(
+        "fixstack.yaml",
+        &format!("layers: [{{name: fork, git: ../up, rev: '{fork}'}}]\n"),
+    );
     s.ok("apply");
     s.exits(1, "bump main");
     s
@@ -197,5 +200,8 @@ fn a_layer_that_is_resolved_to_nothing_is_given_up() {
     s.commit("Clash", &[("a", &theirs)]);
     s.exits(1, "bump main");
     s.edit("a", &theirs);
-    assert_eq!(s.ok("bump --continue").json["layers"][0]["outcome"], "given-up");
+    assert_eq!(
+        s.ok("bump --continue").json["layers"][0]["outcome"],
+        "given-up"
+    );
 }

@@ -98,7 +98,8 @@ fn a_finding_leads_every_report_until_a_fix_deals_with_it() {
     s.ok("undo");
     s.commit("Unrelated", &[("notes", "x\n")]);
     assert_eq!(found(&s.ok("bump main")), [""; 0]);
-    assert!(!s.path("fixstack.drift.json").exists());
+    s.ok("drop 1");
+    s.exits(1, "check --strict");
 }
 
 #[test]
@@ -155,7 +156,12 @@ fn a_build_closes_only_what_it_has_compiled_and_only_once_it_is_recorded() {
     s.ok("bump main");
     assert_contains(&s.read("LOCAL_FIXES.md"), "never been built");
 
-    for build in ["true", "c++ -I. -c b/cuda/add.cpp -o $FIXSTACK_BUILD/add.o"] {
+    let skipped = "if false; then c++ -c b/gpu/add.cpp; fi";
+    for build in [
+        "true",
+        skipped,
+        "c++ -I. -c b/cuda/add.cpp -o $FIXSTACK_BUILD/add.o",
+    ] {
         s.sh(&format!("fixstack verify --record --build '{build}'"));
         s.exits(1, "check --strict");
     }
@@ -172,8 +178,22 @@ fn a_build_closes_only_what_it_has_compiled_and_only_once_it_is_recorded() {
     s.commit("Unrelated", &[("notes", "x\n")]);
     assert_eq!(found(&s.ok("bump main")), [""; 0]);
     assert_contains(&s.read("LOCAL_FIXES.md"), "never been built");
+
+    // The build's word is for our file as it compiled it.
+    s.files_fix(
+        1,
+        &[("b/gpu/add.cpp", &format!("{GPU}int more;\n"))],
+        UNTESTED,
+    );
+    s.ok("render");
+    s.exits(1, "check --strict");
+    s.ok("drop 1");
+
+    // The object of the earlier build is still there.
     change_scale(&s, "long n, int by");
     assert_eq!(found(&s.ok("bump main")).len(), 1);
+    s.ok("verify --record --build true");
+    s.exits(1, "check --strict");
 }
 
 #[test]
@@ -309,4 +329,63 @@ fn a_stopped_bump_shows_drift_and_not_its_own_conflicts() {
         "{stopped:?}"
     );
     assert_eq!(found(&s.exits(1, "drift")), stopped);
+}
+
+#[test]
+fn a_header_counts_as_compiled_through_the_units_that_include_it() {
+    let s = Sandbox::new(&[("api.h", API), ("cpu.cpp", ADD)]);
+    let inline = "#include \"api.h\"\ninline int k() { return scale(1); }\n";
+    s.files_fix(
+        1,
+        &[("k/k.h", inline), ("gpu.cpp", "#include \"k/k.h\"\n")],
+        UNTESTED,
+    );
+    s.ok("render");
+    change_scale(&s, "long n");
+    s.ok("bump main");
+
+    for (unit, code) in [("cpu.cpp", 1), ("gpu.cpp", 0)] {
+        s.sh(&format!(
+            "fixstack verify --record --build 'c++ -I. -fsyntax-only {unit}'"
+        ));
+        s.exits(code, "check --strict");
+    }
+}
+
+#[test]
+fn a_twin_is_followed_through_a_rename_and_a_wrong_folder_is_refused() {
+    let s = with_backend();
+    s.sh("git -C ../up mv b/cuda/kernel.cu b/cuda/renamed.cu");
+    s.commit("Rename", &[]);
+    let mend = s.commit("Mend", &[("b/cuda/renamed.cu", &lines(&[(5, "five")]))]);
+
+    let run = s.ok("bump main");
+    assert_eq!(
+        found(&run),
+        ["unported b/cuda/renamed.cu b/gpu/kernel.hip:1"]
+    );
+    s.ok(&format!("pick {mend}"));
+    s.ok("check --strict");
+
+    s.replace("fixstack.yaml", "b/cuda}", "b/cdua}");
+    s.exits(2, "drift")
+        .says("has a twin in upstream's `b/cdua`");
+}
+
+#[test]
+fn a_folder_that_is_changed_in_place_is_compared_with_the_tree_that_was_written() {
+    let s = Sandbox::empty();
+    s.write("../lib/api.h", API);
+    s.write("../lib/a.cpp", ADD);
+    s.write(
+        "fixstack.yaml",
+        "format: 1\nname: p\nsource: {path: ../lib}\n",
+    );
+    s.diff_fix(1, "a.cpp", ADD, GPU, UNTESTED);
+    s.ok("apply");
+    s.replace("../lib/api.h", "int n", "int n, int by");
+
+    let run = s.ok("bump");
+    assert_eq!(found(&run), ["changed scale a.cpp:3"]);
+    assert_eq!(run.json["drift"][0]["commit"], Value::Null);
 }

@@ -132,3 +132,25 @@ fn several_fixes_are_marked_or_retired_in_one_step() {
     s.ok("undo");
     assert_eq!(s.snapshot(""), before.committed);
 }
+
+#[test]
+fn an_imported_entry_says_its_status_once_and_keeps_to_the_file_that_it_names() {
+    let s = Sandbox::new(&[("x/r.c", "a\n"), ("x/sub/r.c", "b\n")]);
+    s.write("over/x/r.c", "A\n");
+    s.write("over/x/sub/r.c", "B\n");
+    let notes = "1. **Mend r.c.** `x/r.c` was wrong. Kept local.\n\
+        2. **Mend r.c.** `x/sub/r.c` was wrong. Applies to the fork.\n";
+    s.write("over/LOCAL_FIXES.md", notes);
+    s.ok("import overlay over --notes over/LOCAL_FIXES.md");
+
+    let page = s.read("LOCAL_FIXES.md");
+    assert_contains(&page, "was wrong. Kept local.\n");
+    assert_contains(
+        &page,
+        "was wrong. Applies to upstream; to be proposed there.\n",
+    );
+    assert_eq!(
+        s.ok("list").json["fixes"][1]["files"],
+        serde_json::json!(["x/sub/r.c"])
+    );
+}

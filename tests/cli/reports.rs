@@ -201,9 +201,10 @@ fn no_prose_brings_a_tag_a_script_or_a_load_into_the_html_report() {
 <img src=x onerror=x> <b>b</b> [a](javascript:x) ![p](https://example.org/p.png)
 
 [q](https://example.org/"onclick="x)"#;
+    let title = serde_json::to_string(&format!("On {text}")).unwrap();
     let text = serde_json::to_string(text).unwrap();
     let article = article(&format!(
-        "title: {text}\nrationale: {text}\nrevisit: {text}\nlinks: [{text}, 'javascript:x']
+        "title: {title}\nrationale: {text}\nrevisit: {text}\nlinks: [{text}, 'javascript:x']
 rejected: [{{option: {text}, why: {text}}}]"
     ));
 

@@ -403,13 +403,14 @@ fn restore_shows_markers_where_an_amended_fix_has_taken_its_line() {
 fn a_file_in_conflict_that_is_renamed_keeps_its_resolution() {
     let s = stopped_bump();
     s.sh("mv .fixstack/tree/a .fixstack/tree/z");
-    s.exits(1, "bump --continue").says("z still has conflict markers");
+    s.exits(1, "bump --continue")
+        .says("z still has conflict markers");
 
     let resolved = lines(&[(5, "both")]);
     s.edit("z", &resolved);
     s.ok("bump --continue");
     s.ok("apply --out ../fresh");
-    assert_eq!(s.files("../fresh"), ["b", "z"]);
+    assert_eq!(s.files("../fresh"), ["b", "c", "z"]);
     assert_eq!(s.read("../fresh/z"), resolved);
 }
 
@@ -417,7 +418,7 @@ fn a_file_in_conflict_that_is_renamed_keeps_its_resolution() {
 fn a_saved_copy_of_a_conflict_is_no_port() {
     let s = stopped_bump();
     s.sh("cd .fixstack/tree; cp a saved; git checkout -q --ours -- a");
-    s.exits(1, "bump --continue").says("saved has conflict markers");
+    s.exits(1, "capture 1").says("saved has conflict markers");
 }
 
 #[test]
@@ -429,5 +430,6 @@ fn a_reset_is_no_resolution_of_a_fold() {
     s.ok("apply");
     s.exits(1, "fold 3 1");
     s.sh("git -C .fixstack/tree reset -q --hard");
-    s.exits(1, "fold --continue").says("git has reset or stashed a");
+    s.exits(1, "fold --continue")
+        .says("git has reset or stashed a");
 }

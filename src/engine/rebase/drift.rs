@@ -3,13 +3,13 @@
 use super::in_progress::Rebase;
 use super::intent::RebaseKind;
 use super::pass::Pass;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Kind};
 use crate::drift::Finding;
 use crate::history::drift::{DriftSearch, Stage};
 use crate::project::Project;
 use crate::stack::Stack;
 
-/// The open findings of a bump that moves a pin. `carried` has the stack of each combination on the
+/// The findings, open or not, of a bump that moves a pin. `carried` has the stack of each combination on the
 /// new pins, and is empty if the bump has stopped.
 pub(super) fn of_bump(
     rebase: &Rebase<'_>,
@@ -37,13 +37,17 @@ pub(super) fn of_bump(
             new: carried.get(index).cloned(),
         });
 
-    // Of a folder that was changed in place, only the files that the stack changes are kept.
+    // A folder that was changed in place has its old headers only where a tree was written from it.
     let found = search.run(&stages.collect::<Vec<_>>());
     let warn = |error: Diagnostic| {
         let warning = Diagnostic::finding("drift could not be looked for").note(&error.message);
-        let help = "build the tree to learn whether upstream has changed what the fixes use";
+        let general = "build the tree to learn whether upstream has changed what the fixes use";
+        let help = error
+            .help
+            .as_deref()
+            .filter(|_| error.kind == Kind::Invalid)
+            .unwrap_or(general);
         rebase.workspace.context.warn(warning.help(help));
     };
-    let open = found.and_then(|findings| project.open_drift(findings));
-    open.map_err(warn).ok()
+    found.map_err(warn).ok()
 }

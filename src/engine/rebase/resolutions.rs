@@ -2,13 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::engine::work_tree::edits::refuse_markers;
-use crate::text::rename;
-use crate::tree::{Change, Delta};
 use super::in_progress::Rebase;
 use super::other_edits::{self, EditsOfStop, Takers, Unclaimed};
 use super::state::{Decision, Open, RebaseProgress, StoredChange, Subject, Waiting};
 use crate::diagnostic::{Diagnostic, Place, Result};
+use crate::engine::work_tree::edits::refuse_markers;
 use crate::engine::work_tree::tree_history;
 use crate::engine::work_tree::uncaptured::PathSelection;
 use crate::model::features::Features;
@@ -18,6 +16,8 @@ use crate::stack::Item;
 use crate::sys::batch::{Batch, Owner};
 use crate::text::Alignment;
 use crate::text::merge::{Merged, Side, leftover_marker};
+use crate::text::rename;
+use crate::tree::{Change, Delta};
 use crate::tree::{Entry, FileContent, TreePath, content};
 use crate::worktree::Worktree;
 use crate::worktree::snapshot::{self, StoredFile};
@@ -152,7 +152,11 @@ fn follow_renamed_files(rebase: &mut Rebase<'_>) -> Result<()> {
         let is_open = state.progress.open.iter().any(|open| open.path == path);
         if !is_open && !state.tree_before.has_uncaptured(&path) {
             let (before, after) = (None, rebase.worktree.read(&path)?);
-            changes.push(Change { path, before, after });
+            changes.push(Change {
+                path,
+                before,
+                after,
+            });
         }
     }
 
@@ -298,7 +302,11 @@ fn lost_hunks(
     let with_hunks = Merged::new(&base, &text, &hunks, Alignment::Histogram);
     let lacks_hunks = has_markers && with_hunks.text(Side::Upstream) != text;
     // In a fold or a move, the other side is the fix that is to take the hunks.
-    let other_side = found.open.sides.as_ref().map(|it| it.upstream.as_ref().map(FileContent::entry));
+    let other_side = found
+        .open
+        .sides
+        .as_ref()
+        .map(|it| it.upstream.as_ref().map(FileContent::entry));
     let has_no_change = resolution == upstream || other_side.as_ref() == Some(&resolution);
     if !found.is_edited() || (!lacks_hunks && !has_no_change) {
         return Ok(None);

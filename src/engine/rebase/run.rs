@@ -59,7 +59,7 @@ pub struct Run {
     pub updated: Vec<String>,
     /// The upstream commits that the new stack undoes, and the old one did not.
     pub undone: Vec<AuditEntry>,
-    /// The open findings that a bump leaves, if it has looked for them.
+    /// What a bump has found of drift, open or not, if it has looked.
     pub drift: Option<Vec<Finding>>,
 }
 
@@ -261,9 +261,6 @@ impl Run {
         {
             let recorded = trial_build::record(workspace, &project, evaluation, verification)?;
             self.updated.extend(recorded.commit(description)?.updated);
-            let with_evidence = workspace.project()?;
-            let open = self.drift.take().map(|it| with_evidence.open_drift(it));
-            self.drift = open.transpose()?;
         }
         self.stack = committed.evaluation.map(|evaluation| evaluation.stack);
         Ok(warn_of_new_files(rebase)?)

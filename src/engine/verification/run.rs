@@ -179,7 +179,9 @@ fn drift(workspace: &Workspace, plan: &Plan<'_>) -> Vec<Finding> {
         };
         search.run(&[stage])
     });
-    found.unwrap_or_default()
+    let mut found = found.unwrap_or_default();
+    found.retain(|finding| !finding.lines.is_empty());
+    found
 }
 
 /// The files in which the tree is to differ from the stack.

@@ -81,13 +81,33 @@ pub struct StatusReading<'a> {
     pub rest: &'a str,
 }
 
-/// Reads the status of an entry. A standard sentence is taken off the text, since it will be
-/// rendered again. Any other wording stays.
+/// Reads the status of an entry. A last sentence that will be rendered again is taken off the text:
+/// a standard one, one that becomes the reason, and one that says no more than the status.
 pub fn read_status(text: &str) -> StatusReading<'_> {
-    read_standard_sentence(text).unwrap_or_else(|| StatusReading {
-        upstream: read_phrases(text).unwrap_or_default(),
-        rest: text,
-    })
+    /// As many as "Applies to the fork too" has.
+    const MOST_BARE_WORDS: usize = 5;
+    if let Some(reading) = read_standard_sentence(text) {
+        return reading;
+    }
+
+    let upstream = read_phrases(text).unwrap_or_default();
+    let start = [". ", ".\n"]
+        .iter()
+        .filter_map(|stop| text.rfind(stop))
+        .max();
+    let (rest, last) = text.split_at(start.map_or(0, |stop| stop + 1));
+    let is_bare =
+        upstream.status == Status::Candidate && last.split_whitespace().count() <= MOST_BARE_WORDS;
+    let is_repeated =
+        read_phrases(last).as_ref() == Some(&upstream) && (is_bare || upstream.reason.is_some());
+    StatusReading {
+        upstream,
+        rest: if is_repeated && !rest.is_empty() {
+            rest
+        } else {
+            text
+        },
+    }
 }
 
 fn read_standard_sentence(text: &str) -> Option<StatusReading<'_>> {

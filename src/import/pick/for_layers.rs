@@ -7,6 +7,7 @@ use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::drift::twins;
 use crate::engine::rebase::PickedFrom;
 use crate::evaluate::{Context, Evaluation};
+use crate::model::manifest::SOURCE;
 use crate::model::upstream::{Status, Upstream};
 use crate::patch::unified;
 use crate::project::Project;
@@ -65,7 +66,8 @@ impl LayerFitter<'_> {
         let mut owner = None;
         for step in &stack.layers {
             let ported_from = &self.project.layer(&step.layer.name)?.ported_from;
-            let found = twins::of(ported_from, edits.clone().map(|it| &it.path), &stack.tree);
+            let mut found = twins::of(ported_from, [&step.layer.base, &stack.pin], &stack.tree)?;
+            found.retain(|origin, _| edits.clone().any(|edit| edit.path == *origin));
             owner = owner.or((!found.is_empty()).then_some(&step.layer.name));
             all_twins.extend(found);
         }
@@ -92,6 +94,7 @@ impl LayerFitter<'_> {
             };
         } else {
             changes.extend(change.iter().cloned());
+            offer.record.upstream.to = Some(SOURCE.to_owned());
         }
 
         offer.record.ports.0.push(commit.to_string());

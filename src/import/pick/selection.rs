@@ -180,19 +180,25 @@ fn without_known(project: &Project, offers: Vec<Offer>, skipped: &mut Vec<Skippe
     for offer in offers {
         let origin = &offer.record.origin;
         let mut fixes = project.fixes.iter();
-        let reason = match fixes.find(|fix| fix.record.origin == *origin) {
-            Some(fix) => already_picked(fix),
-            None if offer.patch.is_empty() => "it changes no file".to_owned(),
-            None if kept.iter().any(|other| other.record.origin == *origin) => continue,
-            None => {
-                kept.push(offer);
-                continue;
-            }
-        };
+        let reason =
+            match fixes.find(|fix| fix.record.origin == *origin || is_same_port(fix, &offer)) {
+                Some(fix) => already_picked(fix),
+                None if offer.patch.is_empty() => "it changes no file".to_owned(),
+                None if kept.iter().any(|other| other.record.origin == *origin) => continue,
+                None => {
+                    kept.push(offer);
+                    continue;
+                }
+            };
         let what = offer.label;
         skipped.push(Skipped { what, reason });
     }
     kept
+}
+
+fn is_same_port(fix: &Fix, offer: &Offer) -> bool {
+    let mut pairs = itertools::iproduct!(fix.record.ports.iter(), offer.record.ports.iter());
+    !fix.is_retired() && pairs.any(|(own, commit)| commit.starts_with(own.as_str()))
 }
 
 /// Warns of each pull request that has gained commits since it was picked.

@@ -41,6 +41,8 @@ struct BumpDetail {
     merged: bool,
     /// Whether the stack built, and no test failed.
     verified: bool,
+    /// Whether drift was looked for. It is wherever a pin moves and the old files can be read.
+    drift_searched: bool,
     /// The features that were built, if any build was tried.
     built_features: Option<Features>,
     /// Whether the records and the pin have been written.
@@ -124,14 +126,17 @@ pub fn describe_after(
     let report_file = report_file.filter(|_| !run.is_refused());
     let detail = BumpDetail::new(workspace, run, report_file)?;
     let output = output.with_updated(run.updated.clone()).with_errors(errors);
-    let open = match &run.drift {
-        Some(findings) => findings.clone(),
-        None if run.request.command() == RebaseKind::Bump => {
-            let project = workspace.project()?;
-            project.open_drift(project.stored_drift().unwrap_or_default())?
-        }
-        None => Vec::new(),
-    };
+    let mut open = Vec::new();
+    if run.request.command() == RebaseKind::Bump {
+        // A finished bump may have recorded a build.
+        let project = if detail.finished {
+            workspace.project()?
+        } else {
+            run.project.clone()
+        };
+        let stored = || project.stored_drift().unwrap_or_default();
+        open = project.open_drift(run.drift.clone().unwrap_or_else(stored))?;
+    }
     let output = output.with_drift(&open);
     if !run.is_refused() {
         lines.extend(drift::summary(&open, &drift_command(run)));
@@ -213,6 +218,7 @@ impl BumpDetail {
             dry_run: run.is_dry_run,
             merged,
             verified: has_built && has_succeeded,
+            drift_searched: run.drift.is_some(),
             built_features: verification.map(|tried| tried.features.clone()),
             finished: has_succeeded && !run.is_dry_run,
             amended,

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
 use bytes::Bytes;
@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 use super::changes::{self, ChangedFolder};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::git::folder;
+use crate::git::objects::Objects;
 use crate::limits;
 use crate::model::Location;
 use crate::model::pins::SourcePin;
@@ -202,6 +203,8 @@ impl Folders {
                 .map(|file| (file.id, file.path.clone()))
                 .collect(),
             copies: self.copies_folder(),
+            work: self.root.join(WORK),
+            written: OnceLock::new(),
         });
 
         let entries = files.into_iter().map(|ListedFile { path, mode, id }| {
@@ -278,6 +281,9 @@ struct FolderStore {
     folder: PathBuf,
     paths: HashMap<BlobId, TreePath>,
     copies: PathBuf,
+    work: PathBuf,
+    /// The repository beside the work tree, which has every file of the pin that was last written.
+    written: OnceLock<Objects>,
 }
 
 impl BlobStore for FolderStore {
@@ -292,6 +298,11 @@ impl BlobStore for FolderStore {
             {
                 return entry.blob.bytes();
             }
+        }
+
+        let written = self.written.get_or_init(|| Objects::at_hand(&self.work));
+        if let Ok(bytes) = written.read(id) {
+            return Ok(bytes);
         }
 
         let message = format!("{} is no longer as it was pinned", fs::shown(&original));

@@ -175,7 +175,11 @@ impl LayerCarry<'_> {
         {
             if merged.delta.is_empty() && !old.delta.is_empty() {
                 let is_by_user = self.decided.is_some_and(|files| !files.is_empty());
-                return if is_by_user { Outcome::GivenUp } else { Outcome::Absorbed };
+                return if is_by_user {
+                    Outcome::GivenUp
+                } else {
+                    Outcome::Absorbed
+                };
             }
             // A merge that gives what it gave before is no news.
             if merged.delta == old.delta && old.conflicts.is_empty() {

@@ -13,6 +13,7 @@ use super::excerpter::Excerpter;
 use super::interface::{Import, Interface, NamedBlock};
 use super::lists;
 use super::macros::{self, MacroCall};
+use super::platforms;
 use crate::syntax::outline::{self, Outline, is_among, is_macro_name};
 use crate::syntax::{live, template_arguments};
 
@@ -36,6 +37,7 @@ pub fn read(outline: &Outline<'_>, scope: &[String], is_class: bool) -> Interfac
     };
     reader.directives();
     reader.block(outline.source.all_tokens(), &around);
+    platforms::mark(&reader.excerpter, &mut reader.found);
     reader.found
 }
 
@@ -104,6 +106,7 @@ impl<'a> CReader<'a> {
                     name: Import::EVERYTHING.to_owned(),
                     alias: Import::EVERYTHING.to_owned(),
                     line: self.excerpter.line(hash),
+                    ..Import::default()
                 });
             } else if tokens.len() > 2 && self.raw(hash + 1) == b"define" {
                 let (declaration, definition) = macros::define(&self.excerpter, &tokens);
@@ -286,6 +289,9 @@ impl<'a> CReader<'a> {
             if matches!(self.raw(at), b";" | b"=" | b"{") {
                 break;
             }
+            if let Some(head) = self.disguised_function(at) {
+                return head;
+            }
             if let Some(name) = outline::function_name_at(source, at)
                 && let after_name = template_arguments::skip(source, name.end)
                 && let Some(parameters) = source.bracketed(after_name, b"(")
@@ -296,6 +302,24 @@ impl<'a> CReader<'a> {
             at = template_arguments::skip(source, at).max(lists::step(source, at));
         }
         Head::Other(at.min(tokens.end))
+    }
+
+    /// `(name)(int)`, which keeps a macro off the name, and `name OF((int))`, which served
+    /// compilers without prototypes.
+    fn disguised_function(&self, at: usize) -> Option<Head> {
+        let source = &self.outline.source;
+        let (name, parameters) = match [0, 1, 2, 3].map(|distance| self.raw(at + distance)) {
+            [b"(", _, b")", b"("] => (at + 1, at + 3),
+            [_, wrapper, b"(", b"("]
+                if is_macro_name(wrapper) && !c_types::is_attribute(wrapper) =>
+            {
+                (at, at + 3)
+            }
+            _ => return None,
+        };
+        let parameters = source.bracketed(parameters, b"(")?;
+        let name = self.excerpter.is_name(name).then_some(name..name + 1)?;
+        Some(Head::Function { name, parameters })
     }
 
     fn names_function(&self, word: usize, brackets: &Range<usize>) -> bool {
@@ -323,7 +347,8 @@ impl<'a> CReader<'a> {
         let source = &self.outline.source;
         let definition = self.outline.named_at(name.start);
         let qualified = outline::start_of_qualifiers(source, name.start);
-        let prefix = tokens.start..qualified.max(tokens.start);
+        let prefix_end = qualified - usize::from(source.raw_before(qualified) == b"(");
+        let prefix = tokens.start..prefix_end.max(tokens.start);
         let suffix_end = lists::outermost(source, parameters.end..tokens.end)
             .find(|at| matches!(self.raw(*at), b";" | b"{" | b":" | b"="));
         let suffix = parameters.end..suffix_end.unwrap_or(tokens.end);
@@ -461,7 +486,14 @@ impl<'a> CReader<'a> {
 
             // The names after the first share its type.
             let of_first = || c_types::type_text(source, head.start..name, generic);
-            let value_type = value_type.get_or_insert_with(of_first).clone();
+            let mut value_type = value_type.get_or_insert_with(of_first).clone();
+            if self.raw(name + 1) == b")"
+                && let Some(list) = source.bracketed(name + 2, b"(")
+            {
+                let parameters = c_types::parameters(&self.excerpter, &list, generic).list;
+                let types: Vec<String> = parameters.into_iter().map(|it| it.value_type).collect();
+                value_type += &format!(" ) ( {} )", types.join(" , "));
+            }
             let declaration = if is_typedef {
                 Declaration {
                     bases: self.names_in(head.start + 1..name),

@@ -76,6 +76,13 @@ pub fn type_text(
     {
         words.remove(first);
     }
+    // `unsigned int` is `unsigned`.
+    if words
+        .iter()
+        .any(|word| is_among(word, "unsigned long short"))
+    {
+        words.retain(|word| *word != b"int");
+    }
     with_const_in_front(words).join(&b' ').to_str_lossy().into()
 }
 
@@ -147,6 +154,11 @@ pub fn parameters(
 
         let name = declared_name(excerpter, &declared);
         let value_type = type_text(source, declared.filter(|at| Some(*at) != name), generic);
+        // An array is passed as a pointer.
+        let value_type = match value_type.split_once(" [") {
+            Some((element, _)) if !element.contains(['(', '<']) => format!("{element} *"),
+            _ => value_type,
+        };
         if value_type != "void" {
             parameters.list.push(Parameter {
                 name: name.map(|name| excerpter.word(name)).unwrap_or_default(),

@@ -25,6 +25,9 @@ pub struct Declaration {
     /// Whether no other file can use it, as with C's `static`.
     #[serde(skip)]
     pub is_private: bool,
+    /// Whether it stands under a condition such as `#ifdef _WIN32`.
+    #[serde(skip)]
+    pub is_for_some_platforms: bool,
     /// Whether a derived class may replace it.
     #[serde(skip)]
     pub is_virtual: bool,
@@ -71,7 +74,7 @@ pub struct ParameterList {
     pub takes_more: bool,
     /// Whether any keyword may be given.
     pub takes_any_keyword: bool,
-    /// Whether the function is a `const` member.
+    /// Whether the function is a `const` member, or takes `&self`.
     pub is_const: bool,
 }
 

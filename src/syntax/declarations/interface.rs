@@ -31,6 +31,8 @@ pub struct Import {
     /// What the importing file calls it.
     pub alias: String,
     pub line: usize,
+    /// Whether it stands under a condition such as `#ifdef _WIN32`.
+    pub is_for_some_platforms: bool,
 }
 
 /// A namespace, a class, or a function with its parameters.

@@ -16,6 +16,7 @@ mod excerpter;
 mod interface;
 pub mod lists;
 mod macros;
+mod platforms;
 mod python;
 mod rust;
 

@@ -67,7 +67,8 @@ fn defined(excerpter: &Excerpter<'_>, definition: &Definition, scope: &[String])
         ..excerpter.declaration(DeclarationKind::Function, name, &head)
     };
     if definition.role == DefinitionRole::Class {
-        let bases = (name + 1..head.end).filter(|at| excerpter.is_name(*at));
+        let bases =
+            (name + 1..head.end).filter(|at| excerpter.is_name(*at) && source.raw(at + 1) != b".");
         declaration.kind = DeclarationKind::Type;
         declaration.bases = bases.map(|at| excerpter.word(at)).collect();
     } else if has(b"property") || has(b"cached_property") || has(b"setter") {
@@ -137,6 +138,7 @@ fn imports(excerpter: &Excerpter<'_>, statement: &Range<usize>) -> Vec<Import> {
             name: excerpter.word(name),
             alias: excerpter.word(item.end - 1),
             line: excerpter.line(name),
+            ..Import::default()
         }
     });
     imports.collect()

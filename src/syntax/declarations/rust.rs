@@ -153,18 +153,20 @@ impl RustReader<'_> {
             let colon = lists::find(source, &item, b":").unwrap_or(item.end);
             if source.raw_before(colon) == b"self" {
                 parameters.has_receiver = true;
+                parameters.is_const =
+                    source.raw(item.start) == b"&" && source.raw_before(colon - 1) != b"mut";
                 continue;
             }
             parameters.list.push(Parameter {
                 name: self.excerpter.word(colon - 1),
-                value_type: self.type_text(colon + 1..item.end),
+                value_type: self.type_text(colon + 1..item.end, owner),
                 ..Parameter::default()
             });
         }
         declaration.parameters = Some(parameters);
 
         let end = lists::find(source, head, b"where").unwrap_or(head.end);
-        declaration.value_type = self.type_text(brackets.end + 1..end);
+        declaration.value_type = self.type_text(brackets.end + 1..end, owner);
         if source.raw_before(head.start) == b"async" {
             declaration.value_type.insert_str(0, "async ");
         }
@@ -172,7 +174,7 @@ impl RustReader<'_> {
     }
 
     /// A type without its lifetimes and the paths to its names.
-    fn type_text(&self, tokens: Range<usize>) -> String {
+    fn type_text(&self, tokens: Range<usize>, owner: &ItemOwner) -> String {
         let source = self.excerpter.source;
         let kept = tokens.filter(|at| {
             !source.raw(*at).starts_with(b"'")
@@ -180,7 +182,11 @@ impl RustReader<'_> {
                 && source.raw(*at) != b"::"
                 && source.raw(at + 1) != b"::"
         });
-        let words: Vec<String> = kept.map(|at| self.excerpter.word(at)).collect();
+        let words = kept.map(|at| match owner.scope.last() {
+            Some(own) if source.raw(at) == b"Self" && !owner.is_trait => own.clone(),
+            _ => self.excerpter.word(at),
+        });
+        let words: Vec<String> = words.collect();
         words.join(" ")
     }
 
@@ -216,6 +222,7 @@ impl RustReader<'_> {
             },
             name,
             line: self.excerpter.line(last),
+            ..Import::default()
         });
     }
 }

@@ -51,7 +51,7 @@ fn c_plus_plus_is_read_through_namespaces_classes_and_attributes() {
             "a::b::Tile::fits(:const Tile *) bool",
             "a::b::Tile::rows_ int",
             "a::b::Tile::columns_ int",
-            "a::b::Tile::on_drop void ( *",
+            "a::b::Tile::on_drop void ( * ) ( int )",
             "a::b::twice(x:$) $",
             "a::b::size(m:map < int , int >) size_t",
             "a::b::Kind",
@@ -75,7 +75,7 @@ fn c_is_read_with_its_typedefs_and_macros() {
             "buffer",
             "buffer::size int",
             "reader",
-            "print(item:const node *, flags:unsigned, out:char [ 8 ]) char *",
+            "print(item:const node *, flags:unsigned, out:char *) char *",
             "version() int",
         ]
     );

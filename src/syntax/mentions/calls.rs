@@ -11,13 +11,15 @@ const MOST_STATEMENT_TOKENS: usize = 200;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct CallShape {
-    /// The number of arguments that are given by their position.
-    pub positional: usize,
+    /// The tokens of each argument that is given by its position.
+    pub positional: Vec<String>,
     pub keywords: Vec<String>,
     /// Whether `*args`, `**options` or a pack adds arguments that cannot be counted.
     pub is_spread: bool,
     /// Whether the first argument is `self`.
     pub passes_self: bool,
+    /// Whether it is Python's `Base.__init__(...)`, which is passed its receiver.
+    pub is_of_base_class: bool,
     pub uses_result: bool,
 }
 
@@ -26,6 +28,8 @@ pub fn at(excerpter: &Excerpter<'_>, name: usize) -> Option<(CallShape, usize)> 
     let source = excerpter.source;
     let brackets = argument_brackets(excerpter, name)?;
     let mut shape = CallShape {
+        is_of_base_class: source.raw(name) == b"__init__"
+            && source.raw_before(name.saturating_sub(1)) != b")",
         uses_result: uses_result(excerpter, name, brackets.end),
         passes_self: source.raw(brackets.start + 1) == b"self"
             && matches!(source.raw(brackets.start + 2), b"," | b")"),
@@ -41,10 +45,13 @@ pub fn at(excerpter: &Excerpter<'_>, name: usize) -> Option<(CallShape, usize)> 
             shape.keywords.push(excerpter.word(argument.start));
         } else if is_python && lists::find(source, &argument, b"for").is_some() {
             // The commas of `f(x for a, b in pairs)` part no arguments.
-            shape.positional = 1;
+            shape.positional = vec![excerpter.text(&argument)];
             break;
         } else {
-            shape.positional += 1;
+            let start = argument.take(MOST_STATEMENT_TOKENS);
+            shape
+                .positional
+                .push(start.map(|at| excerpter.word(at)).collect());
         }
     }
     Some((shape, brackets.end))

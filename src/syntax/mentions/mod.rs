@@ -71,6 +71,8 @@ pub fn find(
         let Ok(written) = source.raw(at).to_str() else {
             continue;
         };
+        let constructed = constructed_class(source, interface, at);
+        let written = constructed.unwrap_or(written);
         let import = renamed.iter().find(|import| import.alias == written);
         let name = import.map_or(written, |import| &import.name);
         let offset = source.start_of(at);
@@ -82,7 +84,10 @@ pub fn find(
         {
             continue;
         }
-        let access = access(source, &locals, at);
+        let access = match constructed {
+            Some(_) => Access::Bare,
+            None => access(source, &locals, at),
+        };
         if access == Access::Bare && locals.declaration_of(at).is_some() {
             continue;
         }
@@ -102,6 +107,26 @@ pub fn find(
         });
     }
     found
+}
+
+/// The class that Python's `super().__init__` or `Base.__init__` constructs.
+fn constructed_class<'a>(
+    source: &SourceText<'a>,
+    interface: &'a Interface,
+    name: usize,
+) -> Option<&'a str> {
+    if source.raw(name) != b"__init__" || source.raw_before(name) != b"." {
+        return None;
+    }
+    let before = source.raw_before(name - 1);
+    if before != b")" {
+        return before.to_str().ok();
+    }
+
+    let class = interface.block_at(source.start_of(name))?.scope.last()?;
+    let mut declarations = interface.declarations.iter();
+    let own = declarations.find(|it| it.name == *class && !it.bases.is_empty())?;
+    Some(&own.bases[0])
 }
 
 /// A short digest of some tokens, which stays the same when they are laid out anew.

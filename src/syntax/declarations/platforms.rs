@@ -1,0 +1,46 @@
+//! Marks what a file of the C family has only on some platforms.
+
+use super::excerpter::Excerpter;
+use super::interface::Interface;
+use crate::syntax::conditionals::Conditional;
+
+pub fn mark(excerpter: &Excerpter<'_>, interface: &mut Interface) {
+    let source = excerpter.source;
+    let mut stretches = Vec::new();
+    // For each open conditional, its line if it asks about the platform.
+    let mut open: Vec<Option<usize>> = Vec::new();
+    for &hash in &source.directives {
+        match Conditional::at(source, hash) {
+            Some(Conditional::If) => {
+                open.push(asks_about_platform(excerpter, hash).then(|| excerpter.line(hash)));
+            }
+            Some(Conditional::Endif) => {
+                stretches.extend(open.pop().flatten().map(|line| line..excerpter.line(hash)));
+            }
+            _ => {}
+        }
+    }
+
+    let is_inside = |line: usize| stretches.iter().any(|lines| lines.contains(&line));
+    for declaration in &mut interface.declarations {
+        declaration.is_for_some_platforms = is_inside(declaration.lines.start);
+    }
+    for import in &mut interface.imports {
+        import.is_for_some_platforms = is_inside(import.line);
+    }
+}
+
+/// Compilers have the names that start with `_`, and configure scripts those with `HAVE_`.
+fn asks_about_platform(excerpter: &Excerpter<'_>, hash: usize) -> bool {
+    let source = excerpter.source;
+    let is_include_guard =
+        source.raw(hash + 4) == b"define" && source.raw(hash + 5) == source.raw(hash + 2);
+    let condition = hash + 2..source.tokens.len();
+    let mut words =
+        condition.take_while(|at| source.tokens[*at].directive == source.tokens[hash].directive);
+    !is_include_guard
+        && words.any(|at| {
+            let word = source.raw(at);
+            word.starts_with(b"HAVE_") || (word.starts_with(b"_") && word != b"__cplusplus")
+        })
+}
