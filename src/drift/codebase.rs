@@ -12,11 +12,16 @@ use crate::stack::lines::may_name;
 use crate::syntax::analysis::{Analyses, Analysis};
 use crate::syntax::declarations::{self, Declaration, Interface, Macro, MacroCall};
 use crate::syntax::lexer::Syntax;
+use crate::syntax::outline::is_among;
 use crate::tree::{Tree, TreePath};
 
 /// How deep macros are expanded within macros, and how many calls in one file.
 const DEEPEST_MACRO: usize = 4;
 const MOST_EXPANSIONS: usize = 10_000;
+
+/// A tree has headers of these names only to stand in for the system's, on platforms that lack them.
+const SYSTEM_HEADERS: &str = "dirent getopt inttypes pthread stdatomic stdbool stddef stdint stdio \
+    stdlib strings unistd";
 
 pub struct Codebase<'a> {
     pub tree: Tree,
@@ -111,7 +116,11 @@ impl<'a> Codebase<'a> {
     /// The header that a file includes by this name. The include path is not known, so of several
     /// it is the nearest.
     pub fn header(&self, name: &str, includer: &TreePath) -> Option<TreePath> {
-        let file_name = name.rsplit('/').next()?;
+        let stem = name.strip_suffix(".h").unwrap_or_default();
+        let file_name = name
+            .rsplit('/')
+            .next()
+            .filter(|_| !is_among(stem.as_bytes(), SYSTEM_HEADERS))?;
         nearest_header(name, includer, self.files_named(file_name).iter()).cloned()
     }
 

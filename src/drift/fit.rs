@@ -9,6 +9,7 @@ use super::usage::Usage;
 use crate::syntax::declarations::{Declaration, DeclarationKind, Form, Parameter, ParameterList};
 use crate::syntax::lexer::Syntax;
 use crate::syntax::mentions::{Access, CallShape, Mention};
+use crate::tree::TreePath;
 
 impl Usage {
     /// Whether the declaration takes as many arguments as the usage has.
@@ -41,10 +42,11 @@ impl Usage {
     /// What would refuse a usage that fits `old` and no longer `new`.
     pub fn caught_by(
         &self,
-        syntax: Syntax,
+        path: &TreePath,
         old: &Declaration,
         new: Option<&Declaration>,
     ) -> CaughtBy {
+        let syntax = Syntax::of(path, b"");
         let only_order_differs = new.is_some_and(|new| self.keeps_its_types(old, new));
         match self {
             _ if syntax == Syntax::Python || only_order_differs => CaughtBy::Nothing,
@@ -57,8 +59,24 @@ impl Usage {
                 Some(_) => CaughtBy::Linker,
                 None => CaughtBy::Nothing,
             },
+            // A C compiler may only warn of an undeclared function, and of the wrong pointer.
+            Self::Mention(Mention { call: Some(_), .. }) if path.extension() == "c" => match new {
+                None => CaughtBy::Linker,
+                Some(new) if self.has_shape_of(new) && self.has_other_pointer(old, new) => {
+                    CaughtBy::Nothing
+                }
+                Some(_) => CaughtBy::Compiler,
+            },
             _ => CaughtBy::Compiler,
         }
+    }
+
+    fn has_other_pointer(&self, old: &Declaration, new: &Declaration) -> bool {
+        let pairs = self.used_parameters(old).iter().zip(new.parameter_list());
+        let mut types = pairs
+            .map(|(old, new)| [&old.value_type, &new.value_type])
+            .chain([[&old.value_type, &new.value_type]]);
+        types.any(|[old, new]| old != new && (old.contains('*') || new.contains('*')))
     }
 
     fn keeps_its_types(&self, old: &Declaration, new: &Declaration) -> bool {
@@ -67,7 +85,9 @@ impl Usage {
         }
         let mention = match self {
             Self::Function(function) => {
-                return have_same_types(old, new)
+                let own = function.parameters.as_ref();
+                return own.is_some_and(|own| own.takes_more && own.takes_any_keyword)
+                    || have_same_types(old, new)
                     || (!new.value_type.is_empty() && have_same_types(function, new));
             }
             Self::Mention(mention) => mention,
@@ -106,10 +126,10 @@ impl Usage {
         let all = declaration.parameter_list();
         match (self, &declaration.parameters) {
             (Self::Mention(mention), Some(parameters)) => match &mention.call {
-                Some(call) if call.is_spread => all,
                 Some(call) => &all[..positional(mention, call, parameters).min(all.len())],
                 None => &[],
             },
+            (Self::Function(function), _) => &all[..function.parameter_list().len().min(all.len())],
             _ => all,
         }
     }

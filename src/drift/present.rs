@@ -168,7 +168,9 @@ impl<'a> Present<'a> {
 
             let is_broken = if is_as_written {
                 let mut pairs = itertools::iproduct!(olds, &candidates);
-                !pairs.any(|(old, new)| usage.has_shape_of(old) && usage.survives(old, new))
+                !pairs.any(|(old, new)| {
+                    usage.has_shape_of(old) && viewpoint.survives(&usage, old, new)
+                })
             } else {
                 let own = usage.arguments();
                 let has_stayed =
@@ -197,7 +199,7 @@ impl<'a> Present<'a> {
             } else {
                 finding.caught_by
             };
-            finding.caught_by = earlier.max(usage.caught_by(syntax, old, new));
+            finding.caught_by = earlier.max(usage.caught_by(path, old, new));
             finding.kind = new.map_or(DriftKind::Removed, |_| DriftKind::Changed);
             finding.old = Some(old.text.clone());
             finding.new = new.map(|new| new.text.clone());

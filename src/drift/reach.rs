@@ -15,7 +15,8 @@ use crate::syntax::declarations::{Declaration, DeclarationKind, Form, Import};
 use crate::syntax::lexer::Syntax;
 use crate::syntax::mentions::{Access, Mention, Receiver};
 use crate::syntax::outline::is_among;
-use crate::tree::TreePath;
+use crate::text::lines;
+use crate::tree::{TreePath, content};
 
 /// Members of the languages' own types. On a value of an unknown type, they are taken for those.
 const STANDARD_MEMBERS: &str = "add append as_ref as_str at back begin clear clone close collect \
@@ -100,6 +101,34 @@ impl<'a> Viewpoint<'a> {
             found.retain(is_best);
         }
         Ok(found)
+    }
+
+    /// The same as `Usage::survives`, where a type that has another name now keeps the old one too.
+    pub fn survives(&self, usage: &Usage, old: &Declaration, new: &Declaration) -> bool {
+        let respell = |old: &mut String, new: &String| {
+            let [olds, news] = [&*old, new].map(|text| text.split(' ').collect::<Vec<_>>());
+            let mut pairs = olds.iter().zip(&news);
+            if olds.len() == news.len()
+                && pairs.all(|(old, new)| {
+                    old == new || self.is_alias(old, new) || self.is_alias(new, old)
+                })
+            {
+                old.clone_from(new);
+            }
+        };
+
+        let mut old = old.clone();
+        respell(&mut old.value_type, &new.value_type);
+        let parameters = old.parameters.iter_mut().flat_map(|it| &mut it.list);
+        for (old, new) in parameters.zip(new.parameter_list()) {
+            respell(&mut old.value_type, &new.value_type);
+        }
+        usage.survives(&old, new)
+    }
+
+    fn is_alias(&self, name: &str, target: &str) -> bool {
+        let mut named = self.declarations.iter().flat_map(|file| file.named(name));
+        named.any(|it| it.is_alias() && it.bases.last().is_some_and(|base| base == target))
     }
 
     pub fn reaches(&self, usage: &Usage, declared: &Declared) -> Result<bool> {
@@ -204,7 +233,21 @@ impl<'a> Viewpoint<'a> {
                 }
             }
         }
-        Ok(types.is_empty() && !is_standard)
+        Ok(types.is_empty() && !is_standard && self.is_telling(declared)?)
+    }
+
+    /// Whether a member's name is reason enough to take a value of unknown type for one of its class.
+    /// Any library may have a `render`, so that counts only in a file that names the class.
+    fn is_telling(&self, member: &Declaration) -> Result<bool> {
+        let name = &member.name;
+        if member.kind != DeclarationKind::Function
+            || name.contains(|c: char| c == '_' || c.is_uppercase())
+        {
+            return Ok(true);
+        }
+        let text = content(self.codebase.tree.get(self.path))?;
+        let class = member.class().unwrap_or_default().as_bytes();
+        Ok(lines::words(&text).any(|word| word == class))
     }
 
     /// The types that the values and functions of a name are declared to give. Empty if any is not

@@ -547,3 +547,36 @@ fn pythons_constructors_are_followed_through_inheritance() {
         assert_eq!(found, expected, "{new}, under {code}");
     }
 }
+
+#[test]
+fn annotations_and_old_names_of_types_hide_nothing_and_break_nothing() {
+    let (plain, guarded) = (
+        "struct S { int seed; };",
+        "struct S { int seed GUARDED_BY(mu); };",
+    );
+    let reads = "int g(S* s) { return s->seed; }";
+    let wrapped = "struct S { int CALLBACK(seed)(int); };";
+    check_c(&[
+        [plain, guarded, reads, ""],
+        [guarded, "struct S {};", reads, "removed S::seed:2"],
+        ["struct S { int (*seed)(int); };", wrapped, reads, ""],
+        [
+            "int f(kind k);",
+            "typedef kind_t kind;\nint f(kind_t k);",
+            "int x = f(y);",
+            "",
+        ],
+        [
+            "int f();",
+            "void f();",
+            "void g() { switch (x) { case 1: f(); } }",
+            "",
+        ],
+        [
+            "#ifdef __GNUC__\n#define likely(x) x\n#else\n#define likely(x) (x)\n#endif",
+            "int f();",
+            "int x = likely(1);",
+            "removed likely:2",
+        ],
+    ]);
+}

@@ -3,6 +3,8 @@
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
+use bstr::ByteSlice;
+
 use super::cause::{Condition, Lead, Suspect, SuspectAt};
 use super::codebase::Declared;
 use super::crossing::{Crossing, CrossingFile};
@@ -12,7 +14,7 @@ use super::usage::Usage;
 use crate::diagnostic::Result;
 use crate::syntax::declarations::Interface;
 use crate::syntax::lexer::Syntax;
-use crate::tree::TreePath;
+use crate::tree::{TreePath, content};
 
 impl Crossing<'_> {
     /// The file's includes of headers that upstream has deleted or renamed.
@@ -59,7 +61,7 @@ impl Crossing<'_> {
             };
             let candidates = file.now.candidates(&usage)?;
             let mut pairs = itertools::iproduct!(&meant, &candidates);
-            if pairs.any(|(old, new)| usage.survives(old, new)) {
+            if pairs.any(|(old, new)| file.now.survives(&usage, old, new)) {
                 continue;
             }
 
@@ -87,24 +89,38 @@ impl Crossing<'_> {
         if file.then.syntax == Syntax::C {
             // What only some platforms got from upstream, the others have of their own.
             let everywhere = self.then.portable_closure(file.path)?;
-            return Ok(gone.is_for_some_platforms || !everywhere.contains(&gone.path));
+            let is_portable = !gone.is_for_some_platforms && everywhere.contains(&gone.path);
+            return Ok(!is_portable && !gone.is_member);
         }
-        if gone.is_member && !gone.is_constructor() {
+        if file.then.syntax == Syntax::Rust && gone.is_member {
             // Rust derives these, or has them for every type.
-            return Ok(file.then.syntax == Syntax::Rust && is_standard_member(&gone.name));
+            return Ok(is_standard_member(&gone.name));
         }
 
+        // Python's `__getattr__` may serve any member of a class, and the names that a module quotes.
         let module = self.now.analysis(&gone.path)?;
         let Interface {
             imports,
             declarations,
             ..
         } = module.interface();
-        let is_imported = imports.iter().any(|import| import.alias == gone.name);
-        let has_fallback = declarations
+        let mut fallbacks = declarations.iter().filter(|it| it.name == "__getattr__");
+        let global = gone.class().unwrap_or(&gone.name);
+        let text = content(self.now.tree.get(&gone.path))?;
+        let is_quoted = ['"', '\'']
             .iter()
-            .any(|it| it.name == "__getattr__" && !it.is_member);
-        Ok(has_fallback || (is_imported && file.now.named(&gone.name)?.is_empty()))
+            .any(|it| text.contains_str(format!("{it}{global}{it}")));
+        if fallbacks.any(|it| {
+            if it.is_member {
+                it.class() == gone.class()
+            } else {
+                is_quoted
+            }
+        }) {
+            return Ok(true);
+        }
+        let is_imported = imports.iter().any(|import| import.alias == global);
+        Ok(is_imported && file.now.named(global)?.is_empty())
     }
 
     /// Where to look for the commit that broke a usage of upstream's `lapsed` declarations.

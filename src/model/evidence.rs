@@ -114,7 +114,17 @@ impl Evidence {
     }
 
     /// Adds a build. It replaces the same host's, of this tree and of those that are not `present`.
-    pub fn record_build(&mut self, new: RecordedBuild, present: &BTreeSet<Digest>) {
+    pub fn record_build(&mut self, mut new: RecordedBuild, present: &BTreeSet<Digest>) {
+        // A second build of the same tree may find nothing to compile.
+        let is_repeated = |old: &&RecordedBuild| {
+            (&old.host, &old.tree, old.result) == (&new.host, &new.tree, new.result)
+        };
+        if let Some(old) = self.builds.iter().find(is_repeated) {
+            new.closes.extend(old.closes.iter().cloned());
+        }
+        new.closes.sort();
+        new.closes.dedup();
+
         self.builds.retain(|old| {
             old.host != new.host || (old.tree != new.tree && present.contains(&old.tree))
         });

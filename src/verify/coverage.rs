@@ -11,12 +11,13 @@ use bstr::ByteSlice;
 
 use super::build::BuildReport;
 use super::build_folder::BuildFolder;
+use super::command_lines::{CompilerRun, compiler_runs, is_unconditional};
 use super::compile::object_name;
 use crate::diagnostic::Result;
 use crate::drift::{self, CaughtBy, Finding};
 use crate::syntax::lexer::{Syntax, is_header};
 use crate::sys::fs;
-use crate::tree::{PathFilter, Tree, TreePath, is_git_folder};
+use crate::tree::{Tree, TreePath, is_git_folder};
 
 struct Coverage<'a> {
     tree: &'a Tree,
@@ -24,8 +25,8 @@ struct Coverage<'a> {
     folder: PathBuf,
     /// What is in the folders of the build and of the tree, and no file of the source.
     products: Vec<Product>,
-    /// The words of the build's output, and of the commands that are sure to have run.
-    words: Vec<&'a str>,
+    /// Those that the build has echoed, and those of its scripts that are sure to have run.
+    runs: Vec<CompilerRun<'a>>,
     has_checked_symbols: bool,
 }
 
@@ -55,14 +56,15 @@ impl BuildFolder<'_> {
         }
         let scripts = self.setup.steps.iter().filter_map(|it| it.run.as_deref());
         let scripts = scripts.filter(|script| is_unconditional(script));
-        let texts = scripts.chain(build.steps.iter().map(|step| &*step.printed));
-        let words =
-            texts.flat_map(|text| text.split(|c: char| c.is_whitespace() || "\"';".contains(c)));
+        // `make -n` echoes commands too, and makes nothing.
+        let echoed = build.steps.iter().filter(|_| !products.is_empty());
+        let texts = scripts.chain(echoed.map(|step| &*step.printed));
+        let runs = texts.flat_map(compiler_runs).collect();
         let coverage = Coverage {
             tree,
             folder: self.tree(),
             products,
-            words: words.collect(),
+            runs,
             has_checked_symbols: self.setup.steps.iter().any(|step| step.symbols.is_some()),
         };
 
@@ -70,7 +72,7 @@ impl BuildFolder<'_> {
         for finding in findings {
             let has_looked = match finding.caught_by {
                 CaughtBy::Compiler => true,
-                CaughtBy::Linker => coverage.has_linked(),
+                CaughtBy::Linker => coverage.has_linked(&finding.path),
                 CaughtBy::Nothing => false,
             };
             if has_looked && coverage.has_compiled(finding)? {
@@ -99,21 +101,7 @@ impl Coverage<'_> {
     /// A product that is older than `since` is left from another build.
     fn has_compiled_unit(&self, path: &TreePath, since: Option<SystemTime>) -> bool {
         let is_evidence = |it: &Product| self.is_made_of(it, path) && modified(&it.path) >= since;
-        self.is_named(path) || self.products.iter().any(is_evidence)
-    }
-
-    /// Whether a command or the output has the file, or a pattern for it.
-    fn is_named(&self, path: &TreePath) -> bool {
-        self.words.iter().any(|word| {
-            let word = word.trim_start_matches("./");
-            let word = word.rsplit_once("TREE/").map_or(word, |(_, below)| below);
-            if word.contains('*') {
-                let filter = PathFilter::new(&[word.to_owned()]);
-                return word.contains('.') && filter.is_ok_and(|filter| filter.matches(path));
-            }
-            let above = word.strip_suffix(path.as_str());
-            above.is_some_and(|above| above.is_empty() || above.ends_with('/'))
-        })
+        self.runs.iter().any(|run| run.names(path)) || self.products.iter().any(is_evidence)
     }
 
     /// Whether a product is the file's object, or lists it: rustc's `.d` files have the paths of its
@@ -156,11 +144,21 @@ impl Coverage<'_> {
                 .any(|it| it != source && may_be_source(it) && likeness(it) >= likeness(source))
     }
 
-    /// A program that was linked against a static archive has taken only the members that it needs.
-    fn has_linked(&self) -> bool {
-        let has_archive = self.products.iter().any(|it| it.name.extension() == "a");
-        let has_program = self.products.iter().any(|it| it.is_program);
-        self.has_checked_symbols || (has_program && !has_archive)
+    /// Whether the file has gone into a program. One that was linked against a library has taken only
+    /// the members that it needs.
+    fn has_linked(&self, path: &TreePath) -> bool {
+        let is_library = |it: &Product| matches!(it.name.extension(), "a" | "so" | "dylib");
+        let has_only_programs =
+            self.products.iter().any(|it| it.is_program) && !self.products.iter().any(is_library);
+        let takes_file = |run: &&CompilerRun<'_>| {
+            let mut objects = self.products.iter().filter(|it| self.is_made_of(it, path));
+            run.names(path) || objects.any(|object| run.may_take(&object.name))
+        };
+
+        // CMake does not echo its commands.
+        let mut links = self.runs.iter().filter(|run| run.links()).peekable();
+        let is_in_link = links.peek().is_none() || links.any(|run| takes_file(&run));
+        self.has_checked_symbols || (has_only_programs && is_in_link)
     }
 }
 
@@ -182,14 +180,6 @@ impl Product {
 
 fn modified(path: &Path) -> Option<SystemTime> {
     path.metadata().ok()?.modified().ok()
-}
-
-/// Whether a script that has passed has run every command in it.
-fn is_unconditional(script: &str) -> bool {
-    !script.contains("||")
-        && !script
-            .split_whitespace()
-            .any(|word| matches!(word, "if" | "case" | "test" | "[" | "command"))
 }
 
 fn is_unit(path: &TreePath) -> bool {

@@ -21,6 +21,7 @@ mod cc_step;
 mod cc_test;
 mod cmake_cache;
 mod cmake_step;
+mod command_lines;
 mod compile;
 mod compiler;
 mod compiler_messages;

@@ -389,3 +389,21 @@ fn a_folder_that_is_changed_in_place_is_compared_with_the_tree_that_was_written(
     assert_eq!(found(&run), ["changed scale a.cpp:3"]);
     assert_eq!(run.json["drift"][0]["commit"], Value::Null);
 }
+
+#[test]
+fn a_function_that_c_has_lost_is_closed_by_a_link_and_not_by_a_compile() {
+    let s = Sandbox::new(&[
+        ("api.h", "int plan(int n);\n"),
+        ("cpu.c", "int main() {}\n"),
+    ]);
+    let calls = "#include \"api.h\"\nint main() { return plan(1); }\n";
+    s.files_fix(1, &[("gpu.c", calls)], UNTESTED);
+    s.ok("render");
+    s.commit("Drop plan", &[("api.h", "int other(void);\n")]);
+    s.ok("bump main");
+
+    let build = "cd $FIXSTACK_BUILD; cc -std=c89 -c ../tree/gpu.c; cc -o p ../tree/cpu.c";
+    let said = s.sh(&format!("fixstack verify --record --build '{build}' 2>&1"));
+    assert_contains(&said, "drift stays open in gpu.c");
+    s.exits(1, "check --strict");
+}

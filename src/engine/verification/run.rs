@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use itertools::izip;
 
+use super::findings;
 use super::unexplained::Unexplained;
 use crate::diagnostic::Result;
 use crate::drift::Finding;
@@ -115,7 +116,15 @@ pub fn run(workspace: &Workspace, plan: &Plan<'_>, build_in: BuildIn) -> Result<
         if !build.errors.is_empty() {
             build.errors = verify::with_likely_commits(&build.errors, &drift(workspace, plan));
         } else if build.result == Verdict::Passed && build_in != BuildIn::Scratch {
-            build.closes = folder.closed_by(&build, &tree, &drift(workspace, plan))?;
+            let findings = drift(workspace, plan);
+            build.closes = folder.closed_by(&build, &tree, &findings)?;
+            if plan.trust != Trust::Incremental {
+                let open = plan.project.open_drift(findings)?;
+                workspace
+                    .context
+                    .warnings
+                    .extend(findings::of_unclosed(&open, &build));
+            }
         }
     }
 

@@ -164,7 +164,9 @@ impl Checkout {
         Ok(WrittenTree {
             folder: self.worktree.folder.clone(),
             digest: self.digest.clone(),
-            has_edits: !synced.kept.is_empty() || !self.put_back.is_empty(),
+            has_edits: !synced.kept.is_empty()
+                || !self.put_back.is_empty()
+                || !self.placed.is_empty(),
             written: synced.written,
             removed: synced.removed,
         })

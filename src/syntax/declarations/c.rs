@@ -296,6 +296,7 @@ impl<'a> CReader<'a> {
                 && let after_name = template_arguments::skip(source, name.end)
                 && let Some(parameters) = source.bracketed(after_name, b"(")
                 && self.names_function(at, &parameters)
+                && !self.is_annotation(tokens.start, at)
             {
                 return Head::Function { name, parameters };
             }
@@ -320,6 +321,23 @@ impl<'a> CReader<'a> {
         let parameters = source.bracketed(parameters, b"(")?;
         let name = self.excerpter.is_name(name).then_some(name..name + 1)?;
         Some(Head::Function { name, parameters })
+    }
+
+    /// Whether a macro follows the name of a value, as `GUARDED_BY(lock)` does, or wraps it, as in
+    /// `int CALLBACK(name)(int)`.
+    fn is_annotation(&self, start: usize, at: usize) -> bool {
+        let source = &self.outline.source;
+        let Some(brackets) = source
+            .bracketed(at + 1, b"(")
+            .filter(|_| is_macro_name(self.raw(at)))
+        else {
+            return false;
+        };
+        match self.raw(brackets.end) {
+            b"(" => brackets.len() == 3,
+            b";" | b"=" => c_types::declared_name(&self.excerpter, &(start..at)).is_some(),
+            _ => false,
+        }
     }
 
     fn names_function(&self, word: usize, brackets: &Range<usize>) -> bool {
@@ -478,14 +496,25 @@ impl<'a> CReader<'a> {
         let mut value_type = None;
         for item in lists::parameters(source, tokens.start..end) {
             let mut outermost = lists::outermost(source, item.clone());
-            let value = outermost.find(|at| matches!(self.raw(*at), b"=" | b"{" | b":"));
-            let head = tokens.start..value.unwrap_or(item.end);
-            let Some(name) = c_types::declared_name(&self.excerpter, &head) else {
+            let ends_head = |at: &usize| {
+                let is_suffix = self.is_annotation(tokens.start, *at) && self.raw(at + 4) != b"(";
+                is_suffix || matches!(self.raw(*at), b"=" | b"{" | b":")
+            };
+            let head = tokens.start..outermost.find(ends_head).unwrap_or(item.end);
+            let mut words = head.clone();
+            let wrapped = words
+                .find(|at| self.is_annotation(tokens.start, *at))
+                .map(|at| at + 2);
+            let Some(name) = wrapped.or_else(|| c_types::declared_name(&self.excerpter, &head))
+            else {
                 break;
             };
 
             // The names after the first share its type.
-            let of_first = || c_types::type_text(source, head.start..name, generic);
+            let of_first = || match wrapped {
+                Some(name) => c_types::type_text(source, head.start..name - 2, generic) + " ( *",
+                None => c_types::type_text(source, head.start..name, generic),
+            };
             let mut value_type = value_type.get_or_insert_with(of_first).clone();
             if self.raw(name + 1) == b")"
                 && let Some(list) = source.bracketed(name + 2, b"(")

@@ -132,6 +132,12 @@ impl Declaration {
         self.kind == DeclarationKind::Function && self.class() == Some(&self.name)
     }
 
+    /// Whether it only gives another name to something.
+    pub fn is_alias(&self) -> bool {
+        let starts = ["using ", "typedef ", "#"];
+        starts.iter().any(|start| self.text.starts_with(start))
+    }
+
     pub fn has_body(&self) -> bool {
         self.kind == DeclarationKind::Function
             && matches!(self.form, Form::Definition | Form::OutOfLine)

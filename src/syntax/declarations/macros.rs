@@ -34,6 +34,9 @@ pub fn define(excerpter: &Excerpter<'_>, tokens: &Range<usize>) -> (Declaration,
     let head = tokens.start..brackets.as_ref().map_or(name + 1, |list| list.end);
     let mut declaration = excerpter.declaration(DeclarationKind::Macro, name, &head);
     let Some(brackets) = brackets else {
+        if tokens.end == name + 2 {
+            declaration.bases.push(excerpter.word(name + 1));
+        }
         return (declaration, None);
     };
 

@@ -1,5 +1,7 @@
 //! Marks what a file of the C family has only on some platforms.
 
+use itertools::Itertools;
+
 use super::excerpter::Excerpter;
 use super::interface::Interface;
 use crate::syntax::conditionals::Conditional;
@@ -25,6 +27,16 @@ pub fn mark(excerpter: &Excerpter<'_>, interface: &mut Interface) {
     for declaration in &mut interface.declarations {
         declaration.is_for_some_platforms = is_inside(declaration.lines.start);
     }
+    // What several branches declare, every platform is meant to have from here.
+    let marked = interface
+        .declarations
+        .iter()
+        .filter(|it| it.is_for_some_platforms);
+    let repeated: Vec<String> = marked.map(|it| it.name.clone()).duplicates().collect();
+    for declaration in &mut interface.declarations {
+        declaration.is_for_some_platforms &= !repeated.contains(&declaration.name);
+    }
+
     for import in &mut interface.imports {
         import.is_for_some_platforms = is_inside(import.line);
     }

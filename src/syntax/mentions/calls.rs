@@ -101,11 +101,21 @@ fn uses_result(excerpter: &Excerpter<'_>, name: usize, end: usize) -> bool {
     let mut start = name;
     while start >= 2 && matches!(source.raw(start - 1), b"." | b"->" | b"::") {
         start -= 2;
+        // The receiver may be the result of a call.
+        if let Some(opener) = source.tokens[start]
+            .partner
+            .filter(|it| (1..start).contains(it))
+        {
+            start = opener - 1;
+        }
     }
-    !matches!(
-        source.raw_before(start),
-        b";" | b"{" | b"}" | b")" | b"else"
-    )
+    match source.raw_before(start) {
+        b":" => !matches!(
+            source.raw(statement(source, name..end).start),
+            b"case" | b"default"
+        ),
+        before => !matches!(before, b";" | b"{" | b"}" | b")" | b"else"),
+    }
 }
 
 /// The statement that holds the tokens, without any block that it heads.

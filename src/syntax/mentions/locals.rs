@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use crate::syntax::declarations::{self, Excerpter, Interface, lists};
-use crate::syntax::lexer::{SourceText, Syntax};
+use crate::syntax::lexer::{SourceText, Syntax, TokenKind};
 use crate::syntax::outline::{self, is_among};
 use crate::syntax::template_arguments;
 
@@ -117,6 +117,9 @@ impl<'a> Locals<'a> {
         let opener = source.tokens[last].partner.filter(|it| *it < last);
         match source.raw(last) {
             b"this" | b"self" | b"cls" => Some(Receiver::This),
+            _ if source.kind(last) == Some(TokenKind::Quoted) => {
+                Some(Receiver::Typed("str".into()))
+            }
             b"?" => self.value(last, depth + 1),
             b"]" => self.value(opener?, depth + 1),
             b")" | b"}" => self.result_of_call(opener?),
