@@ -310,7 +310,7 @@ impl<'a> CReader<'a> {
     fn disguised_function(&self, at: usize) -> Option<Head> {
         let source = &self.outline.source;
         let (name, parameters) = match [0, 1, 2, 3].map(|distance| self.raw(at + distance)) {
-            [b"(", _, b")", b"("] => (at + 1, at + 3),
+            [b"(", _, b")", b"("] if !source.gap_before(at).is_empty() => (at + 1, at + 3),
             [_, wrapper, b"(", b"("]
                 if is_macro_name(wrapper) && !c_types::is_attribute(wrapper) =>
             {
