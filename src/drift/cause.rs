@@ -1,12 +1,12 @@
 //! Which of upstream's commits brought a finding.
 
 use super::codebase::Codebase;
+use super::declared::DeclarationReader;
 use super::finding::Finding;
 use super::usage::Usage;
 use crate::diagnostic::Result;
 use crate::model::CommitId;
 use crate::presence::undoing::FileCommit;
-use crate::syntax::analysis::Analyses;
 use crate::syntax::declarations::Declaration;
 use crate::tree::{Entry, Tree, TreePath};
 
@@ -41,11 +41,11 @@ impl Lead {
     pub fn culprit<'a>(
         &self,
         commits: &'a [FileCommit],
-        analyses: &Analyses,
+        reader: &DeclarationReader,
     ) -> Result<Option<&'a CommitId>> {
         for FileCommit { commit, change, .. } in commits.iter().rev() {
-            if self.holds(change.before.as_ref(), analyses)?
-                && !self.holds(change.after.as_ref(), analyses)?
+            if self.holds(change.before.as_ref(), reader)?
+                && !self.holds(change.after.as_ref(), reader)?
             {
                 return Ok(Some(commit));
             }
@@ -53,11 +53,25 @@ impl Lead {
         Ok(None)
     }
 
-    fn holds(&self, version: Option<&Entry>, analyses: &Analyses) -> Result<bool> {
+    fn holds(&self, version: Option<&Entry>, reader: &DeclarationReader) -> Result<bool> {
         let mut tree = Tree::default();
         tree.set(self.path.clone(), version.cloned());
-        let codebase = Codebase::new(&tree, analyses);
-        let file = || codebase.declarations(&self.path);
+        let codebase = Codebase::new(&tree, reader);
+        // Few leads are to what a macro declares, and expanding them all takes long.
+        let named = |name: &str| -> Result<Vec<Declaration>> {
+            let analysis = codebase.analysis(&self.path)?;
+            let written = analysis.interface().declarations.iter();
+            let written: Vec<Declaration> = written.filter(|it| it.name == name).cloned().collect();
+            if !written.is_empty() {
+                return Ok(written);
+            }
+            let file = codebase.declarations(&self.path)?;
+            Ok(file
+                .named(name)
+                .iter()
+                .map(|it| it.declaration.clone())
+                .collect())
+        };
 
         Ok(match &self.was_true {
             Condition::Exists => version.is_some(),
@@ -66,20 +80,16 @@ impl Lead {
                 let mut imports = analysis.interface().imports.iter();
                 imports.any(|import| import.from == *name)
             }
-            Condition::Suits(usage, olds) => file()?.named(usage.name()).iter().any(|new| {
+            Condition::Suits(usage, olds) => named(usage.name())?.iter().any(|new| {
                 let mut olds = olds.iter();
                 olds.any(|old| old.has_same_name(new) && usage.survives(old, new))
             }),
             Condition::Declares(olds) => {
-                let file = file()?;
-                let is_there = |old: &Declaration| {
-                    let mut named = file.named(&old.name).iter();
-                    named.any(|new| new.is_same_to_users(old))
-                };
-                olds.iter().all(is_there)
+                let news = named(olds.first().map_or("", |old| &old.name))?;
+                olds.iter()
+                    .all(|old| news.iter().any(|new| new.is_same_to_users(old)))
             }
-            Condition::Lacks(wanted) => !file()?
-                .named(&wanted.name)
+            Condition::Lacks(wanted) => !named(&wanted.name)?
                 .iter()
                 .any(|other| other.is_same_overload(wanted) && other.form == wanted.form),
         })

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::codebase::{Codebase, Declared, Memo, syntax_of};
+use super::codebase::Codebase;
+use super::declared::{Declared, syntax_of};
+use super::memo::Memo;
 use super::reach::Viewpoint;
 use crate::diagnostic::Result;
 use crate::stack::Stack;
@@ -46,15 +48,15 @@ pub(super) struct CrossingFile<'a> {
 impl<'a> Crossing<'a> {
     /// `built` is the tree that has our code on the new upstream.
     pub fn new(passage: &'a Passage<'a>, built: &Codebase<'a>) -> Result<Self> {
-        let analyses = built.analyses();
+        let reader = built.reader();
         let delta = passage.from.diff(passage.to);
         let mut crossing = Self {
             passage,
             delta: delta.filtered(|path| syntax_of(path).is_some()),
-            from: Codebase::new(passage.from, analyses),
-            to: Codebase::new(passage.to, analyses),
-            then: Codebase::new(&passage.written.tree, analyses),
-            now: Codebase::new(&built.tree, analyses),
+            from: Codebase::new(passage.from, reader),
+            to: Codebase::new(passage.to, reader),
+            then: Codebase::new(&passage.written.tree, reader),
+            now: Codebase::new(&built.tree, reader),
             lapsed: Memo::default(),
         };
         crossing.now.renames = crossing.renames()?;

@@ -4,8 +4,8 @@
 use std::collections::BTreeSet;
 
 use super::cause::{Condition, Lead, Suspect, SuspectAt};
-use super::codebase::{Declared, syntax_of};
 use super::crossing::{Crossing, CrossingFile};
+use super::declared::{Declared, syntax_of};
 use super::finding::{CaughtBy, DriftKind, Finding, Watch};
 use crate::diagnostic::Result;
 use crate::syntax::declarations::{DeclarationKind, Form};

@@ -15,8 +15,10 @@
 mod cause;
 mod codebase;
 mod crossing;
+mod declared;
 mod finding;
 mod fit;
+mod memo;
 mod missing;
 mod passage;
 mod present;
@@ -29,6 +31,7 @@ mod uses;
 pub use self::cause::Suspect;
 pub use self::codebase::is_included_by;
 pub use self::crossing::Passage;
+pub use self::declared::DeclarationReader;
 pub use self::finding::{CaughtBy, DriftFile, DriftKind, Finding, OwnLine, Watch};
 pub use self::present::Present;
 

@@ -3,8 +3,8 @@
 use rayon::prelude::*;
 
 use super::cause::Suspect;
-use super::codebase::syntax_of;
 use super::crossing::{Crossing, CrossingFile, Passage};
+use super::declared::syntax_of;
 use super::present::{Present, owner_of};
 use super::reach::Viewpoint;
 use super::{missing, siblings};

@@ -6,13 +6,14 @@ use std::ops::Range;
 use bstr::ByteSlice;
 use rayon::prelude::*;
 
-use super::codebase::{Codebase, Declared, syntax_of};
+use super::codebase::Codebase;
+use super::declared::DeclarationReader;
+use super::declared::{Declared, syntax_of};
 use super::finding::{CaughtBy, DriftKind, Finding, OwnLine, Watch};
 use super::reach::Viewpoint;
 use super::usage::Usage;
 use crate::diagnostic::Result;
 use crate::stack::{Item, Stack};
-use crate::syntax::analysis::Analyses;
 use crate::syntax::declarations::{Declaration, Form};
 use crate::tree::{Tree, TreePath, content};
 
@@ -35,14 +36,14 @@ pub(super) fn owner_of<'a>(owners: &'a [Option<Item>], lines: &Range<usize>) -> 
 
 impl<'a> Present<'a> {
     /// `built` is the stack's own tree, or that of a bump which is still to be made.
-    pub fn new(stack: &'a Stack, built: &Tree, analyses: &'a Analyses) -> Self {
+    pub fn new(stack: &'a Stack, built: &Tree, reader: &'a DeclarationReader) -> Self {
         let delta = stack.pin.diff(&stack.tree);
         let changes = delta.iter().filter(|change| change.after.is_some());
         Self {
             stack,
             own_files: changes.map(|change| change.path.clone()).collect(),
-            code: Codebase::new(&stack.tree, analyses),
-            built: Codebase::new(built, analyses),
+            code: Codebase::new(&stack.tree, reader),
+            built: Codebase::new(built, reader),
         }
     }
 

@@ -6,7 +6,8 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::codebase::{Codebase, Declared, FileDeclarations};
+use super::codebase::Codebase;
+use super::declared::{Declared, FileDeclarations};
 use super::fit::have_same_types;
 use super::usage::Usage;
 use crate::diagnostic::Result;

@@ -10,8 +10,9 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::cause::{Condition, Lead, Suspect};
-use super::codebase::{Codebase, Declared, syntax_of};
+use super::codebase::Codebase;
 use super::crossing::Crossing;
+use super::declared::{Declared, syntax_of};
 use super::finding::{CaughtBy, DriftKind, Finding, Watch};
 use super::fit::have_same_types;
 use super::reach::Viewpoint;

@@ -6,7 +6,7 @@ use super::*;
 use crate::model::order::Order;
 use crate::stack::Stack;
 use crate::stack::layer::ForkLayer;
-use crate::syntax::analysis::Analyses;
+
 use crate::tree::testing::tree_of;
 use crate::tree::{PathFilter, Tree};
 
@@ -38,8 +38,8 @@ fn open_after(
     let from = tree_of(old);
     let to = with(&from, changes);
     let (written, carried) = (stack(&from, ours), stack(&to, mended));
-    let analyses = Analyses::default();
-    let present = Present::new(&carried, &carried.tree, &analyses);
+    let reader = DeclarationReader::default();
+    let present = Present::new(&carried, &carried.tree, &reader);
     let passage = Passage {
         written: &written,
         files: written.layers[0].delta.paths().cloned().collect(),

@@ -3,7 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::codebase::{Codebase, Declared};
+use super::codebase::Codebase;
+use super::declared::Declared;
 use crate::diagnostic::Result;
 use crate::syntax::declarations::DeclarationKind;
 use crate::syntax::mentions::{Mention, fingerprint};

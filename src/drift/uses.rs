@@ -6,8 +6,8 @@ use std::sync::Arc;
 use bstr::ByteSlice;
 
 use super::cause::{Condition, Lead, Suspect, SuspectAt};
-use super::codebase::Declared;
 use super::crossing::{Crossing, CrossingFile};
+use super::declared::Declared;
 use super::finding::{DriftKind, Finding, Watch};
 use super::reach::is_standard_member;
 use super::usage::Usage;

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::file_history::FileHistories;
 use crate::diagnostic::Result;
+use crate::drift::DeclarationReader;
 use crate::drift::{Finding, Passage, Present, Suspect, Watch, twins};
 use crate::evaluate::Evaluator;
 use crate::model::features::Features;
@@ -17,7 +18,6 @@ use crate::project::Project;
 use crate::stack::Stack;
 use crate::stack::layer::{ForkLayer, LayerStep};
 use crate::stack::merge::Merger;
-use crate::syntax::analysis::Analyses;
 use crate::text::encoding;
 use crate::text::merge::Side;
 use crate::tree::{Tree, TreePath, is_inside};
@@ -60,16 +60,16 @@ impl DriftSearch<'_> {
     /// What is new on the way, and what earlier bumps have left. It has closed findings too, but
     /// for earlier ones that are mended and no longer on the way.
     pub fn run(&self, stages: &[Stage]) -> Result<Vec<Finding>> {
-        let analyses = Analyses::default();
+        let reader = DeclarationReader::default();
         let mut presents = Vec::new();
         let mut found = Vec::new();
         for stage in stages {
             let present = match &stage.new {
-                Some(stack) => Present::new(stack, &stack.tree, &analyses),
-                None => Present::new(&stage.old, &self.preview(stage)?, &analyses),
+                Some(stack) => Present::new(stack, &stack.tree, &reader),
+                None => Present::new(&stage.old, &self.preview(stage)?, &reader),
             };
-            found.extend(self.in_layers(stage, &present, &analyses)?);
-            found.extend(self.in_fixes(stage, &present, &analyses)?);
+            found.extend(self.in_layers(stage, &present, &reader)?);
+            found.extend(self.in_fixes(stage, &present, &reader)?);
             presents.push(present);
         }
 
@@ -139,7 +139,7 @@ impl DriftSearch<'_> {
         &self,
         stage: &Stage,
         present: &Present<'_>,
-        analyses: &Analyses,
+        reader: &DeclarationReader,
     ) -> Result<Vec<Finding>> {
         let pin = self.evaluator.sources.tree(&self.new.source)?;
         let stack = stage.new.as_ref().unwrap_or(&stage.old);
@@ -160,7 +160,7 @@ impl DriftSearch<'_> {
                 to: &pin,
             };
             let span = self.source_since(pins.layer(&layer.name).map(|it| it.base.clone()));
-            found.extend(self.with_commits(passage.suspects(present)?, span.as_ref(), analyses)?);
+            found.extend(self.with_commits(passage.suspects(present)?, span.as_ref(), reader)?);
             if let Some(span) = &span
                 && !self.project.layer(&layer.name)?.ported_from.is_empty()
             {
@@ -175,7 +175,7 @@ impl DriftSearch<'_> {
         &self,
         stage: &Stage,
         present: &Present<'_>,
-        analyses: &Analyses,
+        reader: &DeclarationReader,
     ) -> Result<Vec<Finding>> {
         let old = &stage.old;
         let resolved = old.layers.iter().flat_map(|step| step.resolved.keys());
@@ -189,7 +189,7 @@ impl DriftSearch<'_> {
                 to: &self.evaluator.sources.tree(&self.new.source)?,
             };
             let span = self.source_since(self.old.source.commit());
-            found.extend(self.with_commits(passage.suspects(present)?, span.as_ref(), analyses)?);
+            found.extend(self.with_commits(passage.suspects(present)?, span.as_ref(), reader)?);
         }
 
         for (name, span) in self.moved_layers() {
@@ -205,7 +205,7 @@ impl DriftSearch<'_> {
                 from: &step.layer.base.with(&step.layer.delta),
                 to: &new.base.with(&new.delta),
             };
-            found.extend(self.with_commits(passage.suspects(present)?, Some(&span), analyses)?);
+            found.extend(self.with_commits(passage.suspects(present)?, Some(&span), reader)?);
         }
         Ok(found)
     }
@@ -217,7 +217,7 @@ impl DriftSearch<'_> {
     ) -> Result<FileHistories> {
         let view = self.evaluator.sources.view(self.new).at(span.location);
         let paths: BTreeSet<&TreePath> = paths.into_iter().collect();
-        if paths.is_empty() {
+        if paths.is_empty() || span.base == span.tip {
             return Ok(FileHistories::default());
         }
         FileHistories::read(&view, &span.tip, Some(&span.base), paths)
@@ -228,7 +228,7 @@ impl DriftSearch<'_> {
         &self,
         suspects: Vec<Suspect>,
         span: Option<&CommitSpan<'_>>,
-        analyses: &Analyses,
+        reader: &DeclarationReader,
     ) -> Result<Vec<Finding>> {
         let leads = suspects.iter().flat_map(|suspect| &suspect.leads);
         let histories = match span {
@@ -239,7 +239,7 @@ impl DriftSearch<'_> {
         let with_commit = |Suspect { mut finding, leads }| {
             for lead in &leads {
                 if let Some(commits) = histories.by_path.get(&lead.path)
-                    && let Some(commit) = lead.culprit(commits, analyses)?
+                    && let Some(commit) = lead.culprit(commits, reader)?
                 {
                     finding.subject = Some(self.evaluator.sources.commit(commit)?.subject);
                     finding.commit = Some(commit.clone());
@@ -316,10 +316,8 @@ impl DriftSearch<'_> {
 
 /// The stored findings, with the lines that they have in these stacks.
 pub fn recheck(project: &Project, stacks: &[Stack]) -> Result<Vec<Finding>> {
-    let analyses = Analyses::default();
-    let presents = stacks
-        .iter()
-        .map(|it| Present::new(it, &it.tree, &analyses));
+    let reader = DeclarationReader::default();
+    let presents = stacks.iter().map(|it| Present::new(it, &it.tree, &reader));
     let mut findings = project.stored_drift()?;
     locate(&presents.collect::<Vec<_>>(), &mut findings)?;
     Ok(findings)

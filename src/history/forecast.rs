@@ -84,19 +84,23 @@ impl Forecast {
         );
         let (new, history) = history?;
 
-        let mut timeline = Timeline::new(history.range.commits.len());
-        for stack in stacks {
-            let stack = stack?;
-            Failure::unless_sound(&stack)?;
-            timeline.add(&history.range.forecast(&stack)?);
-        }
         let search = DriftSearch {
             evaluator,
             project,
             old: &old,
             new: &new,
         };
-        Ok(timeline.into_forecast(&history, search.ahead()?))
+        let follow_stacks = || -> Result<Timeline> {
+            let mut timeline = Timeline::new(history.range.commits.len());
+            for stack in stacks {
+                let stack = stack?;
+                Failure::unless_sound(&stack)?;
+                timeline.add(&history.range.forecast(&stack)?);
+            }
+            Ok(timeline)
+        };
+        let (drift, timeline) = rayon::join(|| search.ahead(), follow_stacks);
+        Ok(timeline?.into_forecast(&history, drift?))
     }
 
     /// The first commit at which the item needs a person.

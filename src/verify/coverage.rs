@@ -57,7 +57,9 @@ impl BuildFolder<'_> {
         let scripts = self.setup.steps.iter().filter_map(|it| it.run.as_deref());
         let scripts = scripts.filter(|script| is_unconditional(script));
         // `make -n` echoes commands too, and makes nothing.
-        let has_made_code = products.iter().any(|it| it.is_program || it.name.extension() == "o");
+        let has_made_code = products
+            .iter()
+            .any(|it| it.is_program || it.name.extension() == "o");
         let echoed = build.steps.iter().filter(|_| has_made_code);
         let texts = scripts.chain(echoed.map(|step| &*step.printed));
         let runs = texts.flat_map(compiler_runs).collect();

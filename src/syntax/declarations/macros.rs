@@ -7,12 +7,12 @@ use super::excerpter::Excerpter;
 use super::lists;
 
 /// A `#define` with parameters.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Macro {
     pub name: String,
     /// The last may be `...`.
     parameters: Vec<String>,
-    body: Vec<String>,
+    pub body: Vec<String>,
 }
 
 /// A call of a macro that stands where a declaration could.

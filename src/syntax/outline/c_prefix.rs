@@ -314,5 +314,16 @@ fn has_part(name: &[u8], list: &str) -> bool {
 
 /// Whether a word is in a list of words with spaces between them.
 pub fn is_among(word: &[u8], list: &str) -> bool {
-    list.split(' ').any(|listed| listed.as_bytes() == word)
+    let list = list.as_bytes();
+    let Some(&first) = word.first() else {
+        return false;
+    };
+    // This is asked of nearly every token, and few words of a list start alike.
+    memchr::memchr_iter(first, list).any(|start| {
+        (start == 0 || list[start - 1] == b' ')
+            && list[start..].starts_with(word)
+            && list
+                .get(start + word.len())
+                .is_none_or(|next| *next == b' ')
+    })
 }
