@@ -7,7 +7,7 @@ from context import Bench
 from history import History, borrow
 from measure import Contender, race
 from shell import git
-from table import Section, against
+from table import Row, Section, against, seconds
 
 MERGE_EACH = """
 fork=$1; shift
@@ -52,6 +52,15 @@ def forecast(bench: Bench, history: History) -> Section:
             shell.script(MERGE_EACH, history.fork, *commits),
             is_right=lambda said: first_conflict(said, paths) == breaks_at,
         ),
+        Contender(
+            "drift",
+            project,
+            bench.command(*reference, "drift", history.tip),
+            is_right=lambda said: all(it["symbol"] in said for it in report["drift"]),
+            exits=(int(bool(report["drift"])),),
+        ),
     ]
+    costs = race(bench, work, contenders)
+    drift = Row("`drift` to the last of them", seconds(costs.pop("drift").seconds))
     note = f"In the forecast, both tools find the fork's first conflict at {breaks_at[:8]}."
-    return Section(against(work, race(bench, work, contenders), {peer: 0.015}), [note])
+    return Section([*against(work, costs, {peer: 0.015}), drift], [note])
