@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use super::run::FixResults;
 use crate::diagnostic::{Cause, Diagnostic, Place, listing};
-use crate::drift::{CaughtBy, Finding};
 use crate::model::fix::Fix;
 use crate::model::verdict::{Proof, ProofGap, Verdict};
 use crate::tree::TreePath;
@@ -64,21 +63,6 @@ pub fn of_unexplained(files: &BTreeSet<TreePath>) -> Option<Diagnostic> {
     );
     let finding = Diagnostic::finding(message).help("capture or delete them, and verify again");
     (!files.is_empty()).then_some(finding)
-}
-
-/// A warning for the open findings of drift that a build could have closed, and has not.
-pub fn of_unclosed(open: &[Finding], build: &BuildReport) -> Option<Diagnostic> {
-    let unclosed = open
-        .iter()
-        .filter(|it| it.caught_by != CaughtBy::Nothing && !build.closes.contains(&it.id()));
-    let files: BTreeSet<&TreePath> = unclosed.map(|finding| &finding.path).collect();
-    let message = format!(
-        "drift stays open in {}: nothing shows that this build has compiled and linked that",
-        listing(&files)
-    );
-    let help = "let the build keep its objects in $FIXSTACK_BUILD or print its commands, and check a \
-        library with `--symbols PREFIX`";
-    (!files.is_empty()).then(|| Diagnostic::finding(message).help(help))
 }
 
 pub fn of_tests(fix: &Fix, results: &FixResults, not_run: NotRunPolicy) -> Vec<Diagnostic> {

@@ -7,6 +7,7 @@
 //! let verification = verification::run(&workspace, &plan, BuildIn::WorkTree)?;
 //! ```
 
+mod drift;
 pub mod evidence;
 pub mod findings;
 pub mod recorded_results;

@@ -4,13 +4,11 @@ use std::collections::BTreeSet;
 
 use itertools::izip;
 
-use super::findings;
+use super::drift;
 use super::unexplained::Unexplained;
 use crate::diagnostic::Result;
-use crate::drift::Finding;
 use crate::engine::workspace::Workspace;
 use crate::evaluate::Evaluation;
-use crate::history::drift::{DriftSearch, Stage};
 use crate::model::build::{BuildStep, Symbols};
 use crate::model::features::{self, Features};
 use crate::model::fix::Fix;
@@ -113,17 +111,18 @@ pub fn run(workspace: &Workspace, plan: &Plan<'_>, build_in: BuildIn) -> Result<
     // Edits shift lines, so the stack cannot tell whose they are.
     if edits.is_empty() {
         build.errors = verify::with_owners(&build.errors, stack)?;
+        let unmended = || drift::unmended(workspace, plan.project, plan.evaluation);
         if !build.errors.is_empty() {
-            build.errors = verify::with_likely_commits(&build.errors, &drift(workspace, plan));
+            build.errors = verify::with_likely_commits(&build.errors, &unmended());
         } else if build.result == Verdict::Passed && build_in != BuildIn::Scratch {
-            let findings = drift(workspace, plan);
+            let findings = unmended();
             build.closes = folder.closed_by(&build, &tree, &findings)?;
             if plan.trust != Trust::Incremental {
                 let open = plan.project.open_drift(findings)?;
                 workspace
                     .context
                     .warnings
-                    .extend(findings::of_unclosed(&open, &build));
+                    .extend(drift::unclosed_warning(&open, &build));
             }
         }
     }
@@ -163,34 +162,6 @@ pub fn run(workspace: &Workspace, plan: &Plan<'_>, build_in: BuildIn) -> Result<
         fixes,
         unexplained: unexplained.into_paths(),
     })
-}
-
-/// The findings that no fix has dealt with in the stack. A build stands without them, so there are
-/// none where upstream's history is out of reach.
-fn drift(workspace: &Workspace, plan: &Plan<'_>) -> Vec<Finding> {
-    let Evaluation {
-        pins,
-        features,
-        stack,
-        ..
-    } = plan.evaluation;
-    let stage = Stage {
-        features: features.clone(),
-        old: stack.clone(),
-        new: Some(stack.clone()),
-    };
-    let found = workspace.evaluator().and_then(|evaluator| {
-        let search = DriftSearch {
-            evaluator,
-            project: plan.project,
-            old: pins,
-            new: pins,
-        };
-        search.run(&[stage])
-    });
-    let mut found = found.unwrap_or_default();
-    found.retain(|finding| !finding.lines.is_empty());
-    found
 }
 
 /// The files in which the tree is to differ from the stack.
