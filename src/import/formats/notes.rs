@@ -255,6 +255,8 @@ impl NoteEntry {
         let details: String = item.text.drain(details.unwrap_or(0..0)).collect();
 
         let mut entry = Self::new(item);
+        // The details name the files, by which the entry claims its hunks.
+        entry.text += &details;
         entry.rationale = entry.rationale.replace("\\<", "<").replace("\\://", "://");
         entry.upstream.reason = entry.upstream.reason.as_deref().map(unescape_inline);
         for detail in details.lines().filter_map(|line| line.strip_prefix("- *")) {
