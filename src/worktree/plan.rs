@@ -109,7 +109,12 @@ impl Worktree {
             return Ok(Vec::new());
         }
         let edits = self.hand_edits()?;
-        let obstacles = self.compare(tree, edits, OnEdit::Keep)?.obstacles;
+        // A deleted file that the tree lacks too may be there under a new name.
+        let mut deleted = edits.clone();
+        deleted.retain(|path, found| found.is_none() && tree.get(path).is_none());
+
+        let mut obstacles = self.compare(tree, edits, OnEdit::Keep)?.obstacles;
+        obstacles.extend(deleted);
         Ok(self.by_author(&obstacles).edited)
     }
 

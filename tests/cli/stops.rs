@@ -433,3 +433,50 @@ fn a_reset_is_no_resolution_of_a_fold() {
     s.exits(1, "fold --continue")
         .says("git has reset or stashed a");
 }
+
+#[test]
+fn a_port_into_the_file_of_another_conflict_is_asked_about() {
+    for (answer, taker) in [("capture 1 -- b", 1), ("bump --continue --accept 1", 2)] {
+        let s = with_rewritten_lines(&["a", "b"]);
+        let left = lines(&[(5, "both"), (20, "ported")]);
+        s.edit("b", &left);
+
+        s.exits(1, "bump --continue").says("may be its port");
+        s.ok(answer);
+
+        assert_contains(&s.read(&format!("patches/{taker}.patch")), "+ported");
+        assert_contains(&s.read("patches/2.patch"), "+both");
+        assert_eq!(s.tree("b"), left);
+        assert_eq!(
+            s.ok("status").json["status"]["hand_edits"].to_string(),
+            "[]"
+        );
+    }
+}
+
+#[test]
+fn a_resolved_file_that_replaces_another_keeps_its_resolution() {
+    let s = Sandbox::new(&[("a", &lines(&[])), ("b", "other\n")]);
+    s.line_fix(1, "a", 5, "fixed", UNTESTED);
+    s.ok("apply");
+    s.commit("Clash", &[("a", &lines(&[(5, "up")]))]);
+    s.exits(1, "bump main");
+    s.edit("a", &lines(&[(5, "both")]));
+    s.sh("mv .fixstack/tree/a .fixstack/tree/b");
+
+    s.ok("bump --continue");
+
+    s.ok("apply --force");
+    assert_eq!(s.tree("b"), lines(&[(5, "both")]));
+}
+
+#[test]
+fn an_uncaptured_deletion_meets_the_new_name_of_its_file() {
+    let s = Sandbox::new(&[("a", &lines(&[])), ("b", "other\n")]);
+    s.ok("apply");
+    s.sh("rm .fixstack/tree/a; git -C ../up mv a c");
+    s.commit("Rename", &[]);
+
+    s.exits(1, "bump main")
+        .says("your uncaptured edits of a would conflict");
+}

@@ -23,6 +23,7 @@
 //! | finishing | `purpose`, `rewrite`, `run` |
 
 mod abort;
+mod beside_conflict;
 mod drift;
 mod fold;
 mod handover;

@@ -54,7 +54,7 @@ impl Unclaimed {
 #[derive(Default)]
 pub(super) struct EditsOfStop {
     /// Each edit without the earlier edit of its file, as a change to the tree that we wrote.
-    changes: Vec<Change>,
+    pub changes: Vec<Change>,
     /// The earlier edits in the same files, as they stand on the stopped tree.
     earlier: Vec<UncapturedEdit>,
     /// The files in which the edit of the stop cannot be told from an earlier one. Each has both.
@@ -244,7 +244,7 @@ pub(super) fn takers(
 }
 
 /// Whether a file in conflict is left with upstream's side of each conflict.
-fn has_lost_the_change(worktree: &Worktree, open: &Open) -> Result<bool> {
+pub(super) fn has_lost_the_change(worktree: &Worktree, open: &Open) -> Result<bool> {
     let Some(conflict) = &open.conflict else {
         return Ok(false);
     };

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::beside_conflict::{self, BesideConflict};
 use super::in_progress::Rebase;
 use super::other_edits::{self, EditsOfStop, Takers, Unclaimed};
 use super::state::{Decision, Open, RebaseProgress, StoredChange, Subject, Waiting};
@@ -55,6 +56,19 @@ struct TreeResolutions {
     refusals: Vec<Diagnostic>,
 }
 
+impl TreeResolutions {
+    /// Takes an edit out of the resolution of its file.
+    fn take_out(&mut self, edit: &Change) -> Result<()> {
+        let decisions = self.decided.iter_mut();
+        for change in decisions.flat_map(|(_, decision)| &mut decision.changes) {
+            if change.path == edit.path {
+                change.after = FileContent::of(edit.before.as_ref())?;
+            }
+        }
+        Ok(())
+    }
+}
+
 /// Turns the user's edits into decisions. If some file cannot be taken, it returns why.
 pub(super) fn take(rebase: &mut Rebase<'_>, accepted: Accepted<'_>) -> Result<Vec<Diagnostic>> {
     tree_history::repository(rebase.workspace).require_head_on_stack()?;
@@ -76,12 +90,30 @@ pub(super) fn take(rebase: &mut Rebase<'_>, accepted: Accepted<'_>) -> Result<Ve
     if let Some(refusal) = of_stop.settle_tangled(rebase, &accepted, paths)? {
         return Ok(vec![refusal]);
     }
+
+    let is_given_away = |edit: &BesideConflict| {
+        let is_named = |it: &PathSelection| !it.named().is_empty() && it.covers(&edit.change.path);
+        !accepted.contains(&edit.item) && paths.is_some_and(is_named)
+    };
+    let beside = beside_conflict::find(rebase)?;
+    let (given_away, kept): (Vec<_>, Vec<_>) = beside.into_iter().partition(is_given_away);
+    let ports = given_away.iter().map(|edit| edit.change.clone());
+    of_stop.changes.extend(ports);
+    if of_stop.changes.is_empty()
+        && let Some(question) = beside_conflict::question(rebase, &kept, &accepted)?
+    {
+        return Ok(vec![question]);
+    }
+
     let Takers { taken, unclaimed } = other_edits::takers(rebase, &of_stop, &accepted, paths)?;
     let is_taken = |path: &TreePath| taken.values().any(|paths| paths.contains(path));
     refuse_markers(&of_stop.delta().filtered(is_taken), &rebase.worktree.folder)?;
     if !accepted.is_superset(&taken.keys().copied().map(Item::Fix).collect()) {
         accepted.extend(taken.keys().copied().map(Item::Fix));
         resolutions = read_resolutions(rebase, &accepted)?;
+    }
+    for edit in &given_away {
+        resolutions.take_out(&edit.change)?;
     }
     rebase
         .workspace
@@ -148,7 +180,10 @@ fn follow_renamed_files(rebase: &mut Rebase<'_>) -> Result<()> {
         return Ok(());
     }
 
-    for path in rebase.worktree.new_files()?.added {
+    // The new name may be that of another of upstream's files, which the user has replaced.
+    let mut candidates = rebase.worktree.uncaptured()?;
+    candidates.extend(rebase.worktree.new_files()?.added);
+    for path in candidates {
         let is_open = state.progress.open.iter().any(|open| open.path == path);
         if !is_open && !state.tree_before.has_uncaptured(&path) {
             let (before, after) = (None, rebase.worktree.read(&path)?);
@@ -163,7 +198,14 @@ fn follow_renamed_files(rebase: &mut Rebase<'_>) -> Result<()> {
     let delta: Delta = changes.into_iter().collect();
     let mut renamed = Vec::new();
     for open in &state.progress.open {
-        renamed.extend(rename::successor(&delta, &open.path)?.map(|path| open.renamed_to(path)));
+        if let Some(path) = rename::successor(&delta, &open.path)? {
+            let mut moved = open.renamed_to(path);
+            let repository = tree_history::repository(rebase.workspace);
+            moved.shown = rebase.worktree.written(&moved.path);
+            moved.before =
+                FileContent::of(moved.shown.and_then(|it| repository.entry(it)).as_ref())?;
+            renamed.push(moved);
+        }
     }
     rebase.state.progress.open.extend(renamed);
     Ok(())

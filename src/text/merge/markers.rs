@@ -1,5 +1,7 @@
 //! Writes conflict markers, and finds those that were left in a file.
 
+use std::ops::Range;
+
 use bstr::ByteSlice;
 
 use crate::text::line_end::LineEnd;
@@ -93,6 +95,14 @@ fn write_marker(text: &mut Vec<u8>, marker: &str, line_end: LineEnd) {
 pub fn first_conflict(text: &[u8]) -> Option<usize> {
     let index = text.lines().position(|line| line == b"<<<<<<< upstream")?;
     Some(index + 1)
+}
+
+/// The indices of the lines of each conflict in `text`, with its markers.
+pub fn conflict_spans(text: &[u8]) -> Vec<Range<usize>> {
+    let ends = marker_lines(text, b">>>>>>>");
+    let span = |start: usize| Some(start - 1..*ends.iter().find(|end| **end > start)?);
+    let starts = marker_lines(text, b"<<<<<<<");
+    starts.into_iter().filter_map(span).collect()
 }
 
 /// The line, from 1, of a whole conflict in `text` beyond those that `before` has as content.

@@ -11,5 +11,7 @@
 mod markers;
 mod three_way;
 
-pub use self::markers::{ConflictStyle, first_conflict, leftover_marker, new_conflict};
+pub use self::markers::{
+    ConflictStyle, conflict_spans, first_conflict, leftover_marker, new_conflict,
+};
 pub use self::three_way::{Merged, Side};

@@ -1,0 +1,81 @@
+//! The edits that the user has made in an open file, away from its conflicts.
+//!
+//! They are part of that file's resolution, unless another fix has lost its change. Then they may
+//! be its port, and only the user knows.
+
+use std::collections::BTreeSet;
+
+use super::Rebase;
+use super::other_edits::has_lost_the_change;
+use crate::diagnostic::{Diagnostic, Result, listing};
+use crate::engine::work_tree::tree_history;
+use crate::stack::Item;
+use crate::text::merge::conflict_spans;
+use crate::text::{diff, lines};
+use crate::tree::{Change, Entry};
+
+pub(super) struct BesideConflict {
+    /// Whose conflict the file has.
+    pub item: Item,
+    /// From the bare resolution to the file as the user has left it.
+    pub change: Change,
+}
+
+pub(super) fn find(rebase: &Rebase<'_>) -> Result<Vec<BesideConflict>> {
+    let repository = tree_history::repository(rebase.workspace);
+    let mut found = Vec::new();
+    for open in &rebase.state.progress.open {
+        let marked = open.shown.filter(|_| open.sides.is_some());
+        let marked = marked.and_then(|shown| repository.entry(shown));
+        let Some((marked, left)) = marked.zip(rebase.worktree.read(&open.path)?) else {
+            continue;
+        };
+
+        let (marked_text, left_text) = (marked.blob.bytes()?, left.blob.bytes()?);
+        let conflicts = conflict_spans(&marked_text);
+        let (old, new) = (lines::split(&marked_text), lines::split(&left_text));
+        let regions = diff::regions(&old, &new);
+        let is_at_conflict =
+            |region: &&diff::Region| conflicts.iter().any(|it| diff::touches(it, &region.old));
+        let bare = diff::with_regions(&old, &new, regions.iter().filter(is_at_conflict));
+
+        if bare != left_text {
+            found.push(BesideConflict {
+                item: open.item.clone(),
+                change: Change {
+                    path: open.path.clone(),
+                    before: Some(Entry::new(left.mode, bare)),
+                    after: Some(left),
+                },
+            });
+        }
+    }
+    Ok(found)
+}
+
+/// An error if a fix that the user has not accepted has lost its change, and these may be its port.
+pub(super) fn question(
+    rebase: &Rebase<'_>,
+    edits: &[BesideConflict],
+    accepted: &BTreeSet<Item>,
+) -> Result<Option<Diagnostic>> {
+    for open in &rebase.state.progress.open {
+        let of_others = edits.iter().filter(|edit| edit.item != open.item);
+        let files: Vec<_> = of_others.map(|edit| &edit.change.path).collect();
+        if let Item::Fix(id) = open.item
+            && !files.is_empty()
+            && !accepted.contains(&open.item)
+            && has_lost_the_change(&rebase.worktree, open)?
+        {
+            let message = format!(
+                "fix {id} has lost its change, and your edits beside the conflicts of {} may be its port",
+                listing(files)
+            );
+            return Ok(Some(Diagnostic::finding(message).help(format!(
+                "`fixstack capture {id} -- FILE` gives it those edits; `--accept {id}` leaves them with \
+                 the resolution"
+            ))));
+        }
+    }
+    Ok(None)
+}
