@@ -15,7 +15,7 @@ pub fn pure_members(crossing: &Crossing<'_>, file: &CrossingFile<'_>) -> Result<
     let declarations = crossing.then.declarations(file.path)?;
     let mut classes: Vec<&Declared> = declarations.all.iter().map(AsRef::as_ref).collect();
     // An alias has bases too, and can be given no member.
-    classes.retain(|it| it.kind == DeclarationKind::Type && !it.bases.is_empty() && !it.is_alias());
+    classes.retain(|it| it.kind == DeclarationKind::Type && !it.bases.is_empty() && !it.is_alias);
     if classes.is_empty() {
         return Ok(Vec::new());
     }

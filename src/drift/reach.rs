@@ -129,7 +129,7 @@ impl<'a> Viewpoint<'a> {
 
     fn is_alias(&self, name: &str, target: &str) -> bool {
         let mut named = self.declarations.iter().flat_map(|file| file.named(name));
-        named.any(|it| it.is_alias() && it.bases.last().is_some_and(|base| base == target))
+        named.any(|it| it.is_alias && it.bases.last().is_some_and(|base| base == target))
     }
 
     pub fn reaches(&self, usage: &Usage, declared: &Declared) -> Result<bool> {

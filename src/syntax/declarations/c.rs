@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
+use super::c_head::{self, Head, NOT_FUNCTIONS};
 use super::c_types::{self, TemplateNames};
 use super::declaration::{Declaration, DeclarationKind, Form};
 use super::excerpter::Excerpter;
@@ -19,9 +20,6 @@ use crate::syntax::{live, template_arguments};
 
 /// Blocks are read to this depth, which bounds the recursion.
 const DEEPEST_BLOCK: usize = 32;
-
-/// Words that a bracket follows, and that name no function.
-const NOT_FUNCTIONS: &str = "decltype noexcept requires sizeof static_assert throw typeof";
 
 pub fn read(outline: &Outline<'_>, scope: &[String], is_class: bool) -> Interface {
     let mut reader = CReader {
@@ -57,16 +55,6 @@ struct EnclosingBlock {
     /// Whether it lies in a namespace without a name.
     is_private: bool,
     depth: usize,
-}
-
-/// The tokens of a statement up to the point that shows what it declares.
-enum Head {
-    Function {
-        name: Range<usize>,
-        parameters: Range<usize>,
-    },
-    /// It ends at this `;`, `=` or `{`.
-    Other(usize),
 }
 
 impl EnclosingBlock {
@@ -163,7 +151,7 @@ impl<'a> CReader<'a> {
 
         let (start, generic) = self.template_heads(start);
         let tokens = start..tokens.end;
-        match self.head(&tokens) {
+        match c_head::read(&self.excerpter, &tokens) {
             _ if self.raw(start) == b"using" => self.using(&tokens, around),
             Head::Function { name, parameters } => {
                 self.function(&tokens, &name, &parameters, &generic, around)
@@ -278,82 +266,6 @@ impl<'a> CReader<'a> {
         (at, names)
     }
 
-    fn head(&self, tokens: &Range<usize>) -> Head {
-        let source = &self.outline.source;
-        let mut at = tokens.start;
-        while at < tokens.end {
-            if source.tokens[at].directive.is_some() {
-                at += 1;
-                continue;
-            }
-            if matches!(self.raw(at), b";" | b"=" | b"{") {
-                break;
-            }
-            if let Some(head) = self.disguised_function(at) {
-                return head;
-            }
-            if let Some(name) = outline::function_name_at(source, at)
-                && let after_name = template_arguments::skip(source, name.end)
-                && let Some(parameters) = source.bracketed(after_name, b"(")
-                && self.names_function(at, &parameters)
-                && !self.is_annotation(tokens.start, at)
-            {
-                return Head::Function { name, parameters };
-            }
-            at = template_arguments::skip(source, at).max(lists::step(source, at));
-        }
-        Head::Other(at.min(tokens.end))
-    }
-
-    /// `(name)(int)`, which keeps a macro off the name, and `name OF((int))`, which served
-    /// compilers without prototypes.
-    fn disguised_function(&self, at: usize) -> Option<Head> {
-        let source = &self.outline.source;
-        let (name, parameters) = match [0, 1, 2, 3].map(|distance| self.raw(at + distance)) {
-            [b"(", _, b")", b"("] if !source.gap_before(at).is_empty() => (at + 1, at + 3),
-            [_, wrapper, b"(", b"("]
-                if is_macro_name(wrapper) && !c_types::is_attribute(wrapper) =>
-            {
-                (at, at + 3)
-            }
-            _ => return None,
-        };
-        let parameters = source.bracketed(parameters, b"(")?;
-        let name = self.excerpter.is_name(name).then_some(name..name + 1)?;
-        Some(Head::Function { name, parameters })
-    }
-
-    /// Whether a macro follows the name of a value, as `GUARDED_BY(lock)` does, or wraps it, as in
-    /// `int CALLBACK(name)(int)`.
-    fn is_annotation(&self, start: usize, at: usize) -> bool {
-        let source = &self.outline.source;
-        let Some(brackets) = source
-            .bracketed(at + 1, b"(")
-            .filter(|_| is_macro_name(self.raw(at)))
-        else {
-            return false;
-        };
-        match self.raw(brackets.end) {
-            b"(" => brackets.len() == 3,
-            b";" | b"=" => c_types::declared_name(&self.excerpter, &(start..at)).is_some(),
-            _ => false,
-        }
-    }
-
-    fn names_function(&self, word: usize, brackets: &Range<usize>) -> bool {
-        let name = self.raw(word);
-        // In `API(int) name(`, the first brackets belong to the type.
-        let is_in_type = is_macro_name(name)
-            && (self.excerpter.is_name(brackets.end) || self.raw(brackets.end) == b"*")
-            && !is_among(self.raw(brackets.end), "const noexcept override");
-        self.excerpter.is_name(word)
-            && !is_in_type
-            && !is_among(name, NOT_FUNCTIONS)
-            && !c_types::is_attribute(name)
-            && !c_types::is_built_in_type(name)
-            && !c_types::opens_pointer_name(&self.outline.source, brackets.start)
-    }
-
     fn function(
         &mut self,
         tokens: &Range<usize>,
@@ -420,6 +332,7 @@ impl<'a> CReader<'a> {
             self.found.opened.push(self.names_in(start + 2..end));
         } else if self.raw(start + 2) == b"=" {
             let alias = Declaration {
+                is_alias: true,
                 bases: self.names_in(start + 3..end),
                 ..(self.excerpter).declaration(DeclarationKind::Type, start + 1, &(start..end))
             };
@@ -497,13 +410,14 @@ impl<'a> CReader<'a> {
         for item in lists::parameters(source, tokens.start..end) {
             let mut outermost = lists::outermost(source, item.clone());
             let ends_head = |at: &usize| {
-                let is_suffix = self.is_annotation(tokens.start, *at) && self.raw(at + 4) != b"(";
+                let is_suffix = c_head::is_annotation(&self.excerpter, tokens.start, *at)
+                    && self.raw(at + 4) != b"(";
                 is_suffix || matches!(self.raw(*at), b"=" | b"{" | b":")
             };
             let head = tokens.start..outermost.find(ends_head).unwrap_or(item.end);
             let mut words = head.clone();
             let wrapped = words
-                .find(|at| self.is_annotation(tokens.start, *at))
+                .find(|at| c_head::is_annotation(&self.excerpter, tokens.start, *at))
                 .map(|at| at + 2);
             let Some(name) = wrapped.or_else(|| c_types::declared_name(&self.excerpter, &head))
             else {
@@ -525,6 +439,7 @@ impl<'a> CReader<'a> {
             }
             let declaration = if is_typedef {
                 Declaration {
+                    is_alias: true,
                     bases: self.names_in(head.start + 1..name),
                     ..(self.excerpter).declaration(DeclarationKind::Type, name, &head)
                 }

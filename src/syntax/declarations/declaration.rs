@@ -31,6 +31,9 @@ pub struct Declaration {
     /// Whether a derived class may replace it.
     #[serde(skip)]
     pub is_virtual: bool,
+    /// Whether it only gives another name to something.
+    #[serde(skip)]
+    pub is_alias: bool,
     /// The names of a type's bases and traits, or of what it is an alias for.
     #[serde(skip)]
     pub bases: Vec<String>,
@@ -130,12 +133,6 @@ impl Declaration {
     /// A constructor has the name of its class, in Python too.
     pub fn is_constructor(&self) -> bool {
         self.kind == DeclarationKind::Function && self.class() == Some(&self.name)
-    }
-
-    /// Whether it only gives another name to something.
-    pub fn is_alias(&self) -> bool {
-        let starts = ["using ", "typedef ", "#"];
-        starts.iter().any(|start| self.text.starts_with(start))
     }
 
     pub fn has_body(&self) -> bool {

@@ -35,6 +35,7 @@ pub fn define(excerpter: &Excerpter<'_>, tokens: &Range<usize>) -> (Declaration,
     let mut declaration = excerpter.declaration(DeclarationKind::Macro, name, &head);
     let Some(brackets) = brackets else {
         if tokens.end == name + 2 {
+            declaration.is_alias = true;
             declaration.bases.push(excerpter.word(name + 1));
         }
         return (declaration, None);

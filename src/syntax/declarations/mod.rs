@@ -10,6 +10,7 @@
 //! ```
 
 mod c;
+mod c_head;
 mod c_types;
 mod declaration;
 mod excerpter;
