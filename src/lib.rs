@@ -35,6 +35,7 @@ mod host_build;
 #[cfg(feature = "cli")]
 mod import;
 mod limits;
+mod memo;
 mod migrate;
 mod model;
 #[cfg(feature = "cli")]

@@ -61,6 +61,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
 
     let open = project.open_drift(project.stored_drift()?)?;
     context.warnings.extend(drift::warnings(&open));
+    context.warnings.extend(drift::unsearched(&project)?);
     if args.strict {
         errors.extend(context.warnings.take_all());
     }

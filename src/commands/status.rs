@@ -68,6 +68,7 @@ pub fn run(context: &Context) -> Result<Output> {
     let project = workspace.stored_project()?;
     let sources = &workspace.evaluator()?.sources;
     let mut stale = staleness::findings(&project, sources)?;
+    stale.extend(drift::unsearched(&project)?);
     stale.extend(
         overlays::differences(&project)?
             .iter()

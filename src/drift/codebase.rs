@@ -8,8 +8,8 @@ use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::declared::{DeclarationReader, Declared, FileDeclarations, UsedMacros, syntax_of};
-use super::memo::Memo;
 use crate::diagnostic::Result;
+use crate::memo::Memo;
 use crate::stack::lines::may_name;
 use crate::syntax::analysis::Analysis;
 use crate::syntax::declarations::Macro;
@@ -28,9 +28,9 @@ pub struct Codebase<'a> {
     /// that it gives one finding, and not one for each declaration in the header.
     pub renames: BTreeMap<TreePath, TreePath>,
     by_file_name: OnceLock<HashMap<String, Vec<TreePath>>>,
-    includes: Memo<TreePath, Vec<TreePath>>,
+    includes: Memo<TreePath, Arc<[TreePath]>>,
     files: Memo<TreePath, Arc<FileDeclarations>>,
-    declaring: Memo<(String, bool), Vec<Arc<Declared>>>,
+    declaring: Memo<(String, bool), Arc<Vec<Arc<Declared>>>>,
 }
 
 impl<'a> Codebase<'a> {
@@ -79,7 +79,7 @@ impl<'a> Codebase<'a> {
     }
 
     /// The headers that a file includes itself.
-    pub fn includes(&self, path: &TreePath) -> Result<Arc<Vec<TreePath>>> {
+    pub fn includes(&self, path: &TreePath) -> Result<Arc<[TreePath]>> {
         self.includes.get_or_make(path, || {
             let analysis = self.analysis(path)?;
             let renamed = |name: &str| {
@@ -130,7 +130,7 @@ impl<'a> Codebase<'a> {
             self.reader
                 .read(path, self.tree.get(path), self.used_macros(path)?)
         };
-        Ok(Arc::clone(&*self.files.get_or_make(path, read)?))
+        self.files.get_or_make(path, read)
     }
 
     fn used_macros(&self, path: &TreePath) -> Result<UsedMacros> {
@@ -172,25 +172,9 @@ impl<'a> Codebase<'a> {
                 }
                 Ok(self.declarations(path)?.named(name).to_vec())
             });
-            Ok(in_each.collect::<Result<Vec<_>>>()?.concat())
+            Ok(Arc::new(in_each.collect::<Result<Vec<_>>>()?.concat()))
         })
     }
-}
-
-/// Whether any of the units includes the header, at any depth.
-pub fn is_included_by<'a>(
-    tree: &Tree,
-    header: &TreePath,
-    units: impl Iterator<Item = &'a TreePath>,
-) -> Result<bool> {
-    let reader = DeclarationReader::default();
-    let codebase = Codebase::new(tree, &reader);
-    for unit in units {
-        if codebase.closure(unit)?.contains(header) {
-            return Ok(true);
-        }
-    }
-    Ok(false)
 }
 
 fn nearest_header<'a>(

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::codebase::Codebase;
 use super::declared::{Declared, syntax_of};
-use super::memo::Memo;
 use super::reach::Viewpoint;
 use crate::diagnostic::Result;
+use crate::memo::Memo;
 use crate::stack::Stack;
 use crate::syntax::lexer::{Syntax, is_header};
 use crate::text::rename::Renames;
@@ -35,7 +35,7 @@ pub(super) struct Crossing<'a> {
     pub then: Codebase<'a>,
     /// The new upstream with our code.
     pub now: Codebase<'a>,
-    lapsed: Memo<TreePath, Vec<Arc<Declared>>>,
+    lapsed: Memo<TreePath, Arc<[Arc<Declared>]>>,
 }
 
 /// One of our files, as it saw the old tree and as it sees the new.
@@ -83,10 +83,10 @@ impl<'a> Crossing<'a> {
     }
 
     /// The declarations of one of upstream's files that it no longer has as they were.
-    fn lapsed(&self, path: &TreePath) -> Result<Arc<Vec<Arc<Declared>>>> {
+    fn lapsed(&self, path: &TreePath) -> Result<Arc<[Arc<Declared>]>> {
         self.lapsed.get_or_make(path, || {
             if self.delta.get(path).is_none() {
-                return Ok(Vec::new());
+                return Ok(Arc::default());
             }
             let (old, new) = (self.from.declarations(path)?, self.to.declarations(path)?);
             let is_kept = |old: &Declared| {

@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::memo::Memo;
 use crate::diagnostic::Result;
+use crate::memo::Memo;
 use crate::syntax::analysis::Analyses;
 use crate::syntax::declarations::{self, Declaration, Interface, Macro};
 use crate::syntax::lexer::Syntax;
@@ -25,7 +25,7 @@ pub type UsedMacros = BTreeMap<String, Macro>;
 #[derive(Default)]
 pub struct DeclarationReader {
     pub analyses: Analyses,
-    files: Memo<(TreePath, Option<BlobId>, UsedMacros), FileDeclarations>,
+    files: Memo<(TreePath, Option<BlobId>, UsedMacros), Arc<FileDeclarations>>,
 }
 
 /// A declaration, and the file that has it.
@@ -90,7 +90,7 @@ impl DeclarationReader {
                 named.push(declared.clone());
                 file.all.push(declared);
             }
-            Ok(file)
+            Ok(Arc::new(file))
         })
     }
 }

@@ -11,13 +11,17 @@ use crate::model::format::{FORMAT, check_format};
 use crate::stack::Item;
 use crate::syntax::declarations::Declaration;
 use crate::syntax::mentions::fingerprint;
+use crate::tree::Digest;
 use crate::tree::TreePath;
 
-/// What the last bump found. A finding that is closed stays, so that it opens again if the fix or
+/// What upstream has changed under our lines. A finding that is closed stays, so that it opens again if the fix or
 /// the reason goes.
 #[derive(Serialize, Deserialize)]
 pub struct DriftFile {
     format: u32,
+    /// A digest of the layers that are behind the pin, as they were when they were looked at.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub layers: Option<Digest>,
     pub findings: Vec<Finding>,
 }
 
@@ -162,9 +166,10 @@ impl Finding {
 }
 
 impl DriftFile {
-    pub fn new(findings: Vec<Finding>) -> Self {
+    pub fn new(layers: Option<Digest>, findings: Vec<Finding>) -> Self {
         Self {
             format: FORMAT,
+            layers,
             findings,
         }
     }

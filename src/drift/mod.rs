@@ -18,22 +18,22 @@ mod crossing;
 mod declared;
 mod finding;
 mod fit;
-mod memo;
 mod missing;
 mod passage;
 mod present;
 mod reach;
 mod siblings;
+mod trap;
 pub mod twins;
 mod usage;
 mod uses;
 
 pub use self::cause::Suspect;
-pub use self::codebase::is_included_by;
 pub use self::crossing::Passage;
 pub use self::declared::DeclarationReader;
 pub use self::finding::{CaughtBy, DriftFile, DriftKind, Finding, OwnLine, Watch};
 pub use self::present::Present;
+pub use self::trap::{Trap, with_traps};
 
 #[cfg(test)]
 mod tests;

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use super::workspace::Workspace;
 use crate::evaluate::{Evaluation, Failure, Result, lock};
-use crate::history::drift;
+use crate::history::drift::DriftSearch;
 use crate::model::evidence::DRIFT_FILE;
 use crate::model::lock::Lock;
 use crate::model::pins::SourceKind;
 pub use crate::overlay::OnEditedCopy;
+use crate::project::Changes;
 use crate::project::Project;
-use crate::project::{Changes, storing_drift};
 use crate::stack::by_file::StackResult;
 use crate::stack::layer::LayerStep;
 use crate::tree::{Tree, TreePath};
@@ -98,26 +98,34 @@ impl Proposal {
         Ok(view.tree_of(&evaluation.stack))
     }
 
-    /// The findings of the last bump, with the lines that they have in this project. So `status` and
-    /// `check` need no source to tell what is open.
-    pub fn rechecked_drift(&self, workspace: &Workspace) -> Result<Changes> {
+    /// The findings of drift, with the lines that they have in this project. So `status` and `check`
+    /// need no source to tell what is open.
+    pub fn rechecked_drift(&self, workspace: &Workspace, lock_changes: bool) -> Result<Changes> {
         let project = &self.project;
-        let is_current = project.files.changes.0.contains_key(DRIFT_FILE);
         // A file that cannot be read is left for `check` to report.
-        let has_findings = project.stored_drift().is_ok_and(|it| !it.is_empty());
-        let Some(finished) = self
-            .finished
-            .as_ref()
-            .filter(|_| has_findings && !is_current)
-        else {
+        let Ok(stored) = project.stored_drift() else {
             return Ok(Changes::default());
         };
-
-        let mut stacks = Vec::new();
-        for features in project.combinations() {
-            stacks.push((workspace.evaluator()?).stack(project, &finished.pins, &features)?);
+        if project.files.changes.0.contains_key(DRIFT_FILE) || workspace.context.is_locked {
+            return Ok(Changes::default());
         }
-        Ok(storing_drift(drift::recheck(project, &stacks)?))
+
+        let pins = self.lock.pins();
+        let search = DriftSearch {
+            evaluator: workspace.evaluator()?,
+            project,
+            old: &pins,
+            new: &pins,
+        };
+        let findings = if project.lacks_drift(&pins)? {
+            // Where upstream's history is out of reach, `check` goes on saying that nobody has looked.
+            search.all().ok()
+        } else if lock_changes && self.finished.is_some() && !stored.is_empty() {
+            Some(search.recheck()?)
+        } else {
+            None
+        };
+        Ok(findings.map_or_else(Changes::default, |it| project.storing_drift(&pins, it)))
     }
 
     /// A folder has no history, so a later bump needs a copy of the files that the fixes stand on.

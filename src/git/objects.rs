@@ -1,6 +1,5 @@
 //! Reads git objects from any of the repositories at hand, in this process.
 
-use std::collections::HashMap;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
 
@@ -11,6 +10,7 @@ use gix_object::{Find, FindHeader};
 use super::commands::Git;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
+use crate::memo::Memo;
 use crate::model::CommitId;
 use crate::sys::fs;
 use crate::tree::{BlobId, BlobStore};
@@ -119,7 +119,7 @@ impl ObjectDatabase {
 pub struct Objects {
     databases: RwLock<Vec<Arc<ObjectDatabase>>>,
     /// The merge bases that have been found, by their two commits.
-    merge_bases: Mutex<HashMap<[CommitId; 2], CommitId>>,
+    merge_bases: Memo<[CommitId; 2], CommitId>,
 }
 
 impl Objects {
@@ -216,20 +216,12 @@ impl Objects {
     }
 
     pub fn known_merge_base(&self, a: &CommitId, b: &CommitId) -> Option<CommitId> {
-        let known = self
-            .merge_bases
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
-        known.get(&[a.clone(), b.clone()]).cloned()
+        self.merge_bases.get(&[a.clone(), b.clone()])
     }
 
     pub fn note_merge_base(&self, a: &CommitId, b: &CommitId, base: &CommitId) {
-        let mut known = self
-            .merge_bases
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
-        known.insert([a.clone(), b.clone()], base.clone());
-        known.insert([b.clone(), a.clone()], base.clone());
+        self.merge_bases.keep([a.clone(), b.clone()], base.clone());
+        self.merge_bases.keep([b.clone(), a.clone()], base.clone());
     }
 
     /// A copy of the list, so that no lock is held while objects are read.

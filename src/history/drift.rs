@@ -48,13 +48,34 @@ struct CommitSpan<'a> {
 impl DriftSearch<'_> {
     /// The open findings that a bump would leave, with the lines as they are before it.
     pub fn ahead(&self) -> Result<Vec<Finding>> {
+        self.project.open_drift(self.all()?)
+    }
+
+    /// The same as `ahead`, with the closed findings.
+    pub fn all(&self) -> Result<Vec<Finding>> {
+        self.run(&self.stages()?)
+    }
+
+    /// The stored findings, with the lines that they have on the old pins.
+    pub fn recheck(&self) -> Result<Vec<Finding>> {
+        let reader = DeclarationReader::default();
+        let stages = self.stages()?;
+        let stacks = stages.iter().map(|stage| &stage.old);
+        let presents = stacks.map(|it| Present::new(it, &it.tree, &reader));
+
+        let mut findings = self.project.stored_drift()?;
+        locate(&presents.collect::<Vec<_>>(), &mut findings)?;
+        Ok(findings)
+    }
+
+    fn stages(&self) -> Result<Vec<Stage>> {
         let mut stages = Vec::new();
         for features in self.project.combinations() {
             let old = self.evaluator.stack(self.project, self.old, &features)?;
             let new = (self.old == self.new).then(|| old.clone());
             stages.push(Stage { features, old, new });
         }
-        self.project.open_drift(self.run(&stages)?)
+        Ok(stages)
     }
 
     /// What is new on the way, and what earlier bumps have left. It has closed findings too, but
@@ -312,15 +333,6 @@ impl DriftSearch<'_> {
         let diff = unified::write(&change.filtered(|path| *path == finding.upstream_path))?;
         Ok(Some(encoding::lossy(&diff).into_owned()))
     }
-}
-
-/// The stored findings, with the lines that they have in these stacks.
-pub fn recheck(project: &Project, stacks: &[Stack]) -> Result<Vec<Finding>> {
-    let reader = DeclarationReader::default();
-    let presents = stacks.iter().map(|it| Present::new(it, &it.tree, &reader));
-    let mut findings = project.stored_drift()?;
-    locate(&presents.collect::<Vec<_>>(), &mut findings)?;
-    Ok(findings)
 }
 
 fn merge_into(findings: &mut Vec<Finding>, more: Vec<Finding>) {

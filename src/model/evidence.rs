@@ -113,18 +113,14 @@ impl Evidence {
             .collect()
     }
 
-    /// Adds a build. It replaces the same host's, of this tree and of those that are not `present`.
-    pub fn record_build(&mut self, mut new: RecordedBuild, present: &BTreeSet<Digest>) {
-        // A second build of the same tree may find nothing to compile.
-        let is_repeated = |old: &&RecordedBuild| {
-            (&old.host, &old.tree, old.result) == (&new.host, &new.tree, new.result)
-        };
-        if let Some(old) = self.builds.iter().find(is_repeated) {
-            new.closes.extend(old.closes.iter().cloned());
-        }
-        new.closes.sort();
-        new.closes.dedup();
+    /// The findings that a host's builds have closed.
+    pub fn closed_by<'a>(&'a self, host: &'a str) -> impl Iterator<Item = &'a String> {
+        let builds = self.builds.iter().filter(move |build| build.host == host);
+        builds.flat_map(|build| &build.closes)
+    }
 
+    /// Adds a build. It replaces the same host's, of this tree and of those that are not `present`.
+    pub fn record_build(&mut self, new: RecordedBuild, present: &BTreeSet<Digest>) {
         self.builds.retain(|old| {
             old.host != new.host || (old.tree != new.tree && present.contains(&old.tree))
         });

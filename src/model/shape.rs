@@ -6,7 +6,7 @@ use crate::diagnostic::Result;
 use crate::tree::TreePath;
 
 /// The default takes every file of one repository, as it is stored there.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default)]
 pub struct TreeShape {
     /// The folder of the source that is the tree.
@@ -22,7 +22,7 @@ pub struct TreeShape {
 }
 
 /// The line ends of the files that `.gitattributes` marks with `eol=crlf`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Eol {

@@ -5,9 +5,12 @@ use serde::Serialize;
 
 use super::line::Line;
 use super::styles;
+use crate::diagnostic::Result;
 use crate::diagnostic::{Diagnostic, Place, count, listing};
 use crate::drift::{DriftKind, Finding, OwnLine};
 use crate::model::CommitId;
+use crate::model::evidence::DRIFT_FILE;
+use crate::project::Project;
 use crate::tree::TreePath;
 
 /// How many findings another command shows, before it refers to `drift`.
@@ -179,6 +182,17 @@ pub fn warnings(findings: &[Finding]) -> Vec<Diagnostic> {
         warnings.push(Diagnostic::finding(message).help(PORT_HELP));
     }
     warnings
+}
+
+/// A warning if nobody has looked at a layer that is behind the pin.
+pub fn unsearched(project: &Project) -> Result<Option<Diagnostic>> {
+    let Some(lock) = &project.lock else {
+        return Ok(None);
+    };
+    let warning = Diagnostic::finding("a layer is behind the pin, and its drift is not known")
+        .in_file(DRIFT_FILE)
+        .help("run `fixstack render` and commit the file; `fixstack drift` says what hinders that");
+    Ok(project.lacks_drift(&lock.pins())?.then_some(warning))
 }
 
 /// The error of a command that fails on open findings, if there are any.

@@ -4,14 +4,14 @@
 //! commit, and both with the new tree. [`Remainder`] is for a fix that merged, and tells what is left.
 
 use std::ops::Range;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
-use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::changed_lines::{ChangedLines, is_among};
 use super::later_text::{LaterText, Presence};
 use crate::diagnostic::Result;
+use crate::memo::Memo;
 use crate::syntax::analysis::Analyses;
 use crate::text::diff::{self, Region};
 use crate::text::differences::{self, Difference};
@@ -56,7 +56,7 @@ type ComparisonKey = ([TreePath; 2], [Option<BlobId>; 5]);
 /// The files that a run has compared. From one commit to the next, few of a fix's files change.
 #[derive(Default)]
 pub struct LandingComparisons {
-    known: Mutex<HashMap<ComparisonKey, Arc<LandingComparison>>>,
+    known: Memo<ComparisonKey, Arc<LandingComparison>>,
 }
 
 impl LandingComparisons {
@@ -87,14 +87,11 @@ impl LandingComparisons {
     ) -> Result<Arc<LandingComparison>> {
         let paths = [file.ours.path.clone(), file.path_now.clone()];
         let key = (paths, file.versions().map(|entry| Some(entry?.blob.id())));
-        let known = || self.known.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(comparison) = known().get(&key) {
-            return Ok(comparison.clone());
-        }
-
-        let mut comparison = LandingComparison::default();
-        comparison.add(file, analyses)?;
-        Ok(known().entry(key).or_insert(Arc::new(comparison)).clone())
+        self.known.get_or_make(&key, || {
+            let mut comparison = LandingComparison::default();
+            comparison.add(file, analyses)?;
+            Ok(Arc::new(comparison))
+        })
     }
 }
 

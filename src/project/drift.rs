@@ -6,17 +6,57 @@ use crate::diagnostic::Result;
 use crate::drift::{DriftFile, Finding, Watch};
 use crate::model::evidence::DRIFT_FILE;
 use crate::model::fix::Fix;
+use crate::model::pins::{LayerPin, Pins};
 use crate::model::upstream::Status;
 use crate::model::{CommitId, is_hash};
 use crate::tree::is_inside;
+use crate::tree::{Digest, Hasher};
 
 impl Project {
     /// All that the file lists, open or not.
     pub fn stored_drift(&self) -> Result<Vec<Finding>> {
-        match self.files.text(DRIFT_FILE)? {
-            Some(text) => Ok(DriftFile::read(&text)?.findings),
-            None => Ok(Vec::new()),
+        Ok(self.drift_file()?.map_or_else(Vec::new, |it| it.findings))
+    }
+
+    fn drift_file(&self) -> Result<Option<DriftFile>> {
+        let text = self.files.text(DRIFT_FILE)?;
+        text.map(|text| DriftFile::read(&text)).transpose()
+    }
+
+    /// Whether a layer is behind the pin, and the file does not say what that means for it. So it
+    /// is when a fork has just been adopted, or the file is gone.
+    pub fn lacks_drift(&self, pins: &Pins) -> Result<bool> {
+        let Some(behind) = self.layers_behind(pins) else {
+            return Ok(false);
+        };
+        Ok(self.drift_file()?.and_then(|file| file.layers) != Some(behind))
+    }
+
+    /// A digest of all that decides the layers' findings, if any layer is behind the pin.
+    fn layers_behind(&self, pins: &Pins) -> Option<Digest> {
+        let pin = pins.source.commit();
+        let is_behind = |layer: &&LayerPin| Some(&layer.base) != pin.as_ref();
+        let behind = pins.layers.iter().filter(is_behind).map(|layer| {
+            let declared = self.layer(&layer.name).ok();
+            let choices = declared.map(|it| (&it.paths, &it.ported_from));
+            (&layer.commit, &layer.base, choices)
+        });
+        let behind: Vec<_> = behind.collect();
+        let inputs = (&pins.source.pin, &behind);
+        (!behind.is_empty()).then(|| Hasher::default().value(&inputs).finish())
+    }
+
+    /// The change that makes the file list what was found on these pins. There is no file where
+    /// nothing was found and no layer is behind.
+    pub fn storing_drift(&self, pins: &Pins, findings: Vec<Finding>) -> Changes {
+        let layers = self.layers_behind(pins);
+        let mut changes = Changes::default();
+        if findings.is_empty() && layers.is_none() {
+            changes.remove(DRIFT_FILE);
+        } else {
+            changes.write(DRIFT_FILE, DriftFile::new(layers, findings).to_text());
         }
+        changes
     }
 
     /// Those of the findings that no fix, no recorded build and no word of the manifest has closed.
@@ -54,15 +94,4 @@ impl Project {
             || layer.not_ported.keys().any(names_commit)
             || ported.any(names_commit)
     }
-}
-
-/// The change that makes the file list these findings. With none, there is no file.
-pub fn storing_drift(findings: Vec<Finding>) -> Changes {
-    let mut changes = Changes::default();
-    if findings.is_empty() {
-        changes.remove(DRIFT_FILE);
-    } else {
-        changes.write(DRIFT_FILE, DriftFile::new(findings).to_text());
-    }
-    changes
 }

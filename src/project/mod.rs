@@ -32,8 +32,6 @@ mod resolutions;
 mod test_files;
 
 pub use self::changes::Changes;
-#[cfg(feature = "cli")]
-pub use self::drift::storing_drift;
 pub use self::files::Files;
 pub use self::host::read_host;
 pub use self::index::{Index, LastApply, RecordFile};

@@ -1,12 +1,12 @@
 //! What is kept so as not to be fetched or read twice: on disk for all projects, and in memory for
 //! this run.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use crate::diagnostic::Result;
+use crate::memo::Memo;
 use crate::sys::fs;
 use crate::sys::lock::FileLock;
 use crate::sys::progress::Progress;
@@ -54,7 +54,7 @@ pub struct SourceCache {
     /// Who is told when the cache is being filled, or waited for.
     pub progress: &'static dyn Progress,
     /// The trees that this run has loaded, by commit or digest.
-    trees: Mutex<HashMap<String, Tree>>,
+    trees: Memo<String, Tree>,
 }
 
 impl SourceCache {
@@ -63,7 +63,7 @@ impl SourceCache {
             folders,
             writable: OnceLock::new(),
             progress,
-            trees: Mutex::default(),
+            trees: Memo::default(),
         }
     }
 
@@ -94,18 +94,7 @@ impl SourceCache {
 
     /// The tree that this run has for `key`, or else the one that `load` gives.
     pub fn tree(&self, key: &str, load: impl FnOnce() -> Result<Tree>) -> Result<Tree> {
-        if let Some(tree) = self.trees().get(key) {
-            return Ok(tree.clone());
-        }
-
-        // The mutex is free meanwhile, since `load` may come here for another tree.
-        let tree = load()?;
-        self.trees().insert(key.to_owned(), tree.clone());
-        Ok(tree)
-    }
-
-    fn trees(&self) -> MutexGuard<'_, HashMap<String, Tree>> {
-        self.trees.lock().unwrap_or_else(PoisonError::into_inner)
+        self.trees.get_or_make(&key.to_owned(), load)
     }
 }
 

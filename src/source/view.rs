@@ -1,8 +1,8 @@
 //! The commits of the source and its forks as the project's tree has them: with its folder, its
 //! submodules and its line ends.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
@@ -11,6 +11,7 @@ use super::git::submodules::Submodules;
 use super::git::tree::{Entered, GitTrees, TreeComparison, WhyLeftOut};
 use super::source_tree::{SourceTree, ignore_files_above, no_folder};
 use crate::diagnostic::{Diagnostic, Result, listing};
+use crate::memo::Memo;
 use crate::model::commit::Commit;
 use crate::model::pins::commit_label;
 use crate::model::shape::{Eol, TreeShape};
@@ -21,7 +22,7 @@ use crate::tree::{Delta, Entry, Tree, TreePath, is_inside};
 
 /// The commits that this run has listed.
 #[derive(Default)]
-pub struct Snapshots(Mutex<BTreeMap<(CommitId, TreeShape), Arc<SourceTree>>>);
+pub struct Snapshots(Memo<(CommitId, TreeShape), Arc<SourceTree>>);
 
 pub struct PastChange {
     pub delta: Delta,
@@ -92,20 +93,11 @@ impl SourceView<'_> {
     }
 
     pub fn snapshot(&self, location: &Location, commit: &CommitId) -> Result<Arc<SourceTree>> {
-        let known = || {
-            self.snapshots
-                .0
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-        };
         let key = (commit.clone(), self.shape.clone());
-        if let Some(snapshot) = known().get(&key) {
-            return Ok(snapshot.clone());
-        }
-
-        let commit = self.resolve(location, commit)?;
-        let snapshot = Arc::new(self.at(location).read(&commit)?);
-        Ok(known().entry(key).or_insert(snapshot).clone())
+        self.snapshots.0.get_or_make(&key, || {
+            let commit = self.resolve(location, commit)?;
+            Ok(Arc::new(self.at(location).read(&commit)?))
+        })
     }
 
     pub(super) fn resolve(&self, location: &Location, commit: &CommitId) -> Result<CommitId> {

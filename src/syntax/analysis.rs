@@ -4,10 +4,9 @@
 //! A bump asks about the same version for several fixes, and a forecast at commit after commit. So
 //! [`Analyses`] keeps each [`Analysis`] for the run, with each answer that it has given.
 
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
-use foldhash::HashMap;
 
 #[cfg(feature = "cli")]
 use super::declarations::Interface;
@@ -20,6 +19,7 @@ use super::mentions::{self, Mention};
 use super::outline::Outline;
 use super::scopes::{Function, Scopes};
 use crate::diagnostic::Result;
+use crate::memo::Memo;
 use crate::text::lines;
 use crate::tree::{BlobId, Entry, TreePath, content};
 
@@ -32,20 +32,15 @@ type AnalysisKey = (TreePath, Option<BlobId>);
 /// The analyses that a run has made, shared between threads.
 #[derive(Default)]
 pub struct Analyses {
-    known: Mutex<HashMap<AnalysisKey, Arc<Analysis>>>,
+    known: Memo<AnalysisKey, Arc<Analysis>>,
 }
 
 impl Analyses {
     /// The analysis of a version of the file at `path`. A file that is not there counts as empty.
     pub fn of(&self, path: &TreePath, entry: Option<&Entry>) -> Result<Arc<Analysis>> {
         let key = (path.clone(), entry.map(|entry| entry.blob.id()));
-        let known = || self.known.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(analysis) = known().get(&key) {
-            return Ok(analysis.clone());
-        }
-
-        let analysis = Arc::new(Analysis::new(path, content(entry)?));
-        Ok(known().entry(key).or_insert(analysis).clone())
+        let analyse = || Ok(Arc::new(Analysis::new(path, content(entry)?)));
+        self.known.get_or_make(&key, analyse)
     }
 }
 

@@ -1,11 +1,8 @@
 //! Finds where a renamed file went.
 
-use std::sync::{Mutex, PoisonError};
-
-use foldhash::HashMap;
-
 use super::diff::likeness;
 use crate::diagnostic::Result;
+use crate::memo::Memo;
 use crate::tree::{BlobId, Delta, Entry, TreePath};
 
 /// Git's threshold for a rename, in percent.
@@ -38,7 +35,7 @@ pub fn successor(delta: &Delta, path: &TreePath) -> Result<Option<TreePath>> {
 /// file asks about the same pairs.
 #[derive(Default)]
 pub struct Renames {
-    known: Mutex<HashMap<[BlobId; 2], usize>>,
+    known: Memo<[BlobId; 2], usize>,
 }
 
 impl Renames {
@@ -112,17 +109,15 @@ impl Renames {
 
     /// How alike another file is to `file`, whose content is `text`.
     fn likeness(&self, file: &Entry, text: &[u8], other: &Entry) -> usize {
-        let known = || self.known.lock().unwrap_or_else(PoisonError::into_inner);
         let pair = [file.blob.id(), other.blob.id()];
-        if let Some(likeness) = known().get(&pair) {
-            return *likeness;
+        if let Some(likeness) = self.known.get(&pair) {
+            return likeness;
         }
 
         // A folder that was changed in place keeps only the files that the stack uses, so the other
         // file may be unreadable.
         let other = other.blob.read_once();
         let found = other.map_or(0, |other| likeness(text, &other));
-        known().insert(pair, found);
-        found
+        self.known.keep(pair, found)
     }
 }

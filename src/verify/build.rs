@@ -22,7 +22,7 @@ pub struct BuildReport {
     pub reason: Option<String>,
     pub steps: Vec<StepReport>,
     pub errors: Vec<BuildError>,
-    /// The findings of `drift` that this build's compiler or linker would have caught.
+    /// The open findings of `drift` that this build has shown to be harmless.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub closes: Vec<String>,
 }

@@ -99,7 +99,7 @@ pub fn run(
 }
 
 /// The name of a unit's object file. A digest keeps units of one name in several folders apart.
-pub(super) fn object_name(source: &str) -> String {
+fn object_name(source: &str) -> String {
     let file_name = source.rsplit('/').next().unwrap_or(source);
     let file_name = file_name.trim_start_matches('-');
     format!("{file_name}-{}.o", &sha256(source).as_str()[..8])

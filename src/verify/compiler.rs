@@ -1,10 +1,10 @@
 //! Finds the compilers and the archiver.
 
-use std::collections::HashMap;
 use std::env;
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, OnceLock};
 
+use crate::memo::Memo;
 use crate::sys::fs::Stat;
 use crate::text::encoding;
 use crate::tree::{Digest, Hasher};
@@ -81,7 +81,7 @@ pub struct MissingCompiler {
 
 type CompilerLookup = Result<Arc<Compiler>, MissingCompiler>;
 
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 struct CompilerRequest {
     language: CompiledLanguage,
     command: Option<String>,
@@ -90,7 +90,7 @@ struct CompilerRequest {
 /// The compilers that have been asked for, each looked up only once.
 #[derive(Default)]
 pub struct Compilers {
-    known: Mutex<HashMap<CompilerRequest, CompilerLookup>>,
+    known: Memo<CompilerRequest, Arc<OnceLock<CompilerLookup>>>,
 }
 
 impl Compilers {
@@ -100,10 +100,8 @@ impl Compilers {
             language,
             command: command.map(str::to_owned),
         };
-        let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
-        known
-            .entry(request)
-            .or_insert_with(|| find(language, command).map(Arc::new))
+        let slot = self.known.keep(request, Arc::default());
+        slot.get_or_init(|| find(language, command).map(Arc::new))
             .clone()
     }
 }

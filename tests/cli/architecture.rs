@@ -11,6 +11,7 @@ use crate::support::*;
 const GROUPS: &[&str] = &[
     "diagnostic",
     "limits",
+    "memo",
     "tree",
     "text",
     "syntax",

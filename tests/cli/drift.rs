@@ -407,3 +407,73 @@ fn a_function_that_c_has_lost_is_closed_by_a_link_and_not_by_a_compile() {
     assert_contains(&said, "drift stays open in gpu.c");
     s.exits(1, "check --strict");
 }
+
+#[test]
+fn a_build_closes_no_line_that_it_has_passed_over() {
+    let hidden = [
+        "#ifdef GPU\nint k() { return scale(1); }\n#endif\n",
+        "#define K scale(1)\n#ifdef GPU\nint k() { return K; }\n#endif\n",
+        "template <class T>\nint k(T t) { return scale(t); }\n#ifdef GPU\nint n = k(1);\n#endif\n",
+    ];
+    for code in hidden {
+        let s = Sandbox::new(&[("api.h", API)]);
+        let shared = format!("#include \"api.h\"\nint all() {{ return scale(0); }}\n{code}");
+        s.files_fix(1, &[("shared.cpp", &shared)], UNTESTED);
+        s.ok("render");
+        change_scale(&s, "long n");
+        assert_eq!(found(&s.ok("bump main")).len(), 2, "{code}");
+
+        for (flags, exit) in [("", 1), ("-DGPU", 0)] {
+            let build = format!("c++ {flags} -fsyntax-only shared.cpp");
+            s.sh(&format!("fixstack verify --record --build '{build}'"));
+            s.exits(exit, "check --strict");
+            assert_eq!(s.read(".fixstack/tree/shared.cpp"), shared);
+        }
+    }
+}
+
+#[test]
+fn a_missing_definition_is_closed_by_a_link_that_has_our_file() {
+    let s = with_backend();
+    let api = format!("{API}struct Sort {{ void run(); }};\n");
+    let sorts = format!("{ADD}void Sort::run() {{}}\n");
+    let main = "int scale(int n) { return n; }\nint main() {}\n";
+    let backends = ["b/cuda/add.cpp", "b/none/add.cpp"].map(|path| (path, &*sorts));
+    s.commit(
+        "Add Sort",
+        &[&backends[..], &[("api.h", &api), ("api.cpp", main)]].concat(),
+    );
+    s.ok("bump main");
+
+    for (backend, is_open) in [("cuda", true), ("gpu", false)] {
+        let link = format!("c++ -I. -o $FIXSTACK_BUILD/p api.cpp b/{backend}/add.cpp");
+        let build = format!("c++ -I. -fsyntax-only b/gpu/add.cpp && {link}");
+        s.sh(&format!("fixstack verify --record --build '{build}'"));
+        let open = found(&s.ok("status"));
+        assert_eq!(
+            open[0].starts_with("undefined Sort::run"),
+            is_open,
+            "{open:?}"
+        );
+    }
+}
+
+#[test]
+fn a_fork_that_is_behind_the_pin_is_looked_at_without_a_bump() {
+    let s = with_backend();
+    change_scale(&s, "int n, int by");
+    let open = found(&s.ok("bump main"));
+
+    s.sh("rm fixstack.drift.json");
+    assert_contains(
+        &s.exits(1, "check --strict").json.to_string(),
+        "drift is not known",
+    );
+    s.ok("render");
+    assert_eq!(found(&s.exits(1, "check --strict")), open);
+
+    // So it is for a project that has never been locked.
+    s.sh("rm fixstack.drift.json fixstack.lock");
+    s.ok("render");
+    assert_eq!(found(&s.exits(1, "check --strict")), open);
+}

@@ -23,7 +23,6 @@ use crate::evaluate::{Failure, Result, lock};
 use crate::history::undone::AuditEntry;
 use crate::model::FixId;
 use crate::model::features::Features;
-use crate::project::storing_drift;
 use crate::project::{Changes, Project};
 use crate::stack::Stack;
 use crate::tree::Tree;
@@ -175,7 +174,8 @@ impl Run {
         }
 
         if let Some(findings) = &self.drift {
-            rewritten = Arc::new(rewritten.with(&storing_drift(findings.clone()))?);
+            let stored = rewritten.storing_drift(&request.new, findings.clone());
+            rewritten = Arc::new(rewritten.with(&stored)?);
         }
         let evaluation = evaluator.accept(&rewritten, request.new.clone(), features, stack)?;
         Proposal::with_evaluation(workspace, rewritten, evaluation)

@@ -157,12 +157,13 @@ impl<'a> Transaction<'a> {
 
     fn without_page(workspace: &'a Workspace, proposal: Proposal) -> evaluate::Result<Self> {
         let mut changes = Changes::default();
-        if proposal.changes_lock(workspace)? {
+        let lock_changes = proposal.changes_lock(workspace)?;
+        if lock_changes {
             let text = proposal.lock.to_text()?;
             workspace.index().note_lock(text.as_bytes(), &proposal.lock);
             changes.write(LOCK, text);
-            changes.extend(proposal.rechecked_drift(workspace)?);
         }
+        changes.extend(proposal.rechecked_drift(workspace, lock_changes)?);
 
         let overlays = overlays::update(workspace, &proposal)?;
         changes.extend(overlays.changes);

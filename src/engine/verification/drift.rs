@@ -2,14 +2,18 @@
 
 use std::collections::BTreeSet;
 
+use crate::diagnostic::Result;
 use crate::diagnostic::{Diagnostic, listing};
 use crate::drift::{CaughtBy, Finding};
 use crate::engine::workspace::Workspace;
 use crate::evaluate::Evaluation;
 use crate::history::drift::{DriftSearch, Stage};
+use crate::model::verdict::Verdict;
 use crate::project::Project;
 use crate::tree::TreePath;
+use crate::verify::BuildFolder;
 use crate::verify::build::BuildReport;
+use crate::verify::proof::InPlace;
 
 /// The findings that no fix has dealt with in the stack. A build stands without them, so there are
 /// none where upstream's history is out of reach.
@@ -43,17 +47,41 @@ pub(super) fn unmended(
     found
 }
 
-/// A warning for the open findings of drift that a build could have closed, and has not.
-pub(super) fn unclosed_warning(open: &[Finding], build: &BuildReport) -> Option<Diagnostic> {
-    let unclosed = open
-        .iter()
-        .filter(|it| it.caught_by != CaughtBy::Nothing && !build.closes.contains(&it.id()));
-    let files: BTreeSet<&TreePath> = unclosed.map(|finding| &finding.path).collect();
-    let message = format!(
-        "drift stays open in {}: nothing shows that this build has compiled and linked that",
-        listing(&files)
-    );
-    let help = "let the build keep its objects in $FIXSTACK_BUILD or print its commands, and check a \
-        library with `--symbols PREFIX`";
-    (!files.is_empty()).then(|| Diagnostic::finding(message).help(help))
+/// Tries the open findings on a build that has passed, and warns of those that it has not seen.
+pub(super) fn close_findings(
+    workspace: &Workspace,
+    project: &Project,
+    evaluation: &Evaluation,
+    folder: &BuildFolder<'_>,
+    passed: BuildReport,
+) -> Result<BuildReport> {
+    let findings = unmended(workspace, project, evaluation);
+    let mut open = project.open_drift(findings)?;
+    open.retain(|finding| finding.caught_by != CaughtBy::Nothing);
+    if open.is_empty() {
+        return Ok(passed);
+    }
+
+    let in_place = InPlace::new(folder, workspace.worktree(), &evaluation.stack.tree);
+    let task = "trying which lines with drift the build compiles";
+    let progress = workspace.context.progress;
+    let build = match progress.during_step(task, || in_place.close_findings(&open))? {
+        Some(last) if last.result != Verdict::Passed => return Ok(last),
+        Some(BuildReport { closes, .. }) => BuildReport { closes, ..passed },
+        None => passed,
+    };
+
+    open.retain(|finding| !build.closes.contains(&finding.id()));
+    let files: BTreeSet<&TreePath> = open.iter().map(|finding| &finding.path).collect();
+    if !files.is_empty() {
+        let message = format!(
+            "drift stays open in {}: this build passes even when those lines are broken",
+            listing(&files)
+        );
+        let help = "record a build that compiles them, and check a library with `--symbols PREFIX`";
+        workspace
+            .context
+            .warn(Diagnostic::finding(message).help(help));
+    }
+    Ok(build)
 }

@@ -2,6 +2,7 @@
 
 use super::run::FixResults;
 use crate::diagnostic::Result;
+use crate::drift::Finding;
 use crate::model::evidence::RecordedBuild;
 use crate::model::evidence::{self, Evidence, Observation};
 use crate::model::lock::Lock;
@@ -9,6 +10,8 @@ use crate::model::verdict::{Proof, ProofGap, Verdict};
 use crate::project::{Changes, Project};
 use crate::tree::Digest;
 use crate::verify::build::BuildReport;
+use itertools::Itertools;
+use std::collections::BTreeSet;
 
 /// What one host found.
 pub struct HostResults {
@@ -39,13 +42,18 @@ pub fn with_runs(
     let present = evidence.present_trees(lock);
     let is_present = |tree: &Digest| present.contains(tree);
 
+    let findings: BTreeSet<String> = tested.stored_drift()?.iter().map(Finding::id).collect();
+
     for HostResults { host, build, fixes } in runs {
         if build.result != Verdict::NotRun {
+            // A finding that is closed is not tried again.
+            let earlier = evidence.closed_by(host).filter(|id| findings.contains(*id));
+            let closes = earlier.chain(&build.closes).sorted().dedup();
             let built = RecordedBuild {
                 host: host.clone(),
                 tree: tree.clone(),
                 result: build.result,
-                closes: build.closes.clone(),
+                closes: closes.cloned().collect(),
             };
             evidence.record_build(built, &present);
         }

@@ -110,20 +110,15 @@ pub fn run(workspace: &Workspace, plan: &Plan<'_>, build_in: BuildIn) -> Result<
     };
     // Edits shift lines, so the stack cannot tell whose they are.
     if edits.is_empty() {
-        build.errors = verify::with_owners(&build.errors, stack)?;
-        let unmended = || drift::unmended(workspace, plan.project, plan.evaluation);
+        let is_for_evidence = plan.trust != Trust::Incremental && build_in != BuildIn::Scratch;
+        if is_for_evidence && build.result == Verdict::Passed {
+            build =
+                drift::close_findings(workspace, plan.project, plan.evaluation, &folder, build)?;
+        }
         if !build.errors.is_empty() {
-            build.errors = verify::with_likely_commits(&build.errors, &unmended());
-        } else if build.result == Verdict::Passed && build_in != BuildIn::Scratch {
-            let findings = unmended();
-            build.closes = folder.closed_by(&build, &tree, &findings)?;
-            if plan.trust != Trust::Incremental {
-                let open = plan.project.open_drift(findings)?;
-                workspace
-                    .context
-                    .warnings
-                    .extend(drift::unclosed_warning(&open, &build));
-            }
+            let findings = drift::unmended(workspace, plan.project, plan.evaluation);
+            build.errors = verify::with_owners(&build.errors, stack)?;
+            build.errors = verify::with_likely_commits(&build.errors, &findings);
         }
     }
 

@@ -1,7 +1,6 @@
 //! Finds the commits that a repository records for its submodules.
 
-use std::collections::hash_map::{Entry, HashMap};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use gix_hash::ObjectId;
 use itertools::Itertools;
@@ -11,6 +10,7 @@ use super::submodule_url;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::git::commands::Git;
 use crate::git::objects::{Objects, RepositoryOwner};
+use crate::memo::Memo;
 use crate::model::{CommitId, Location};
 use crate::tree::TreePath;
 
@@ -48,7 +48,7 @@ pub struct SubmoduleSection {
 
 /// The sections of each `.gitmodules` that this run has read, by its blob.
 #[derive(Default)]
-pub struct Declarations(Mutex<HashMap<ObjectId, Vec<SubmoduleSection>>>);
+pub struct Declarations(Memo<ObjectId, Arc<Vec<SubmoduleSection>>>);
 
 #[derive(Clone, Copy)]
 pub struct Submodules<'a> {
@@ -69,17 +69,11 @@ impl Submodules<'_> {
         let Some(blob) = parent.modules else {
             return Ok(None);
         };
-        let mut known = self
-            .declarations
-            .0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
-        if let Entry::Vacant(slot) = known.entry(blob) {
-            slot.insert(self.read_declarations(parent, blob)?);
-        }
+        let read = || Ok(Arc::new(self.read_declarations(parent, blob)?));
+        let sections = self.declarations.0.get_or_make(&blob, read)?;
 
         let inner = path.strip_prefix(&parent.mount).unwrap_or(path);
-        Ok(known[&blob].iter().rfind(|it| it.path == inner).cloned())
+        Ok(sections.iter().rfind(|it| it.path == inner).cloned())
     }
 
     fn read_declarations(

@@ -1,15 +1,13 @@
 //! Brings one fix onto another tree, in the way that suits its kind of patch.
 
 use std::cell::LazyCell;
-use std::sync::{Mutex, PoisonError};
-
-use foldhash::HashMap;
 
 use super::rebase_diff::rebase_diff;
 use super::rebase_parts::rebase_parts;
 use super::rebased::RebasedFix;
 use super::same_function;
 use crate::diagnostic::Result;
+use crate::memo::Memo;
 use crate::model::FixId;
 use crate::model::fix::Part;
 use crate::stack::merge::Merger;
@@ -35,7 +33,7 @@ type RebaseKey = (FixId, Vec<Option<Version>>);
 /// their files as they were.
 #[derive(Default)]
 pub struct RebaseCache {
-    known: Mutex<HashMap<RebaseKey, RebasedFix>>,
+    known: Memo<RebaseKey, RebasedFix>,
 }
 
 impl RebaseCache {
@@ -82,14 +80,14 @@ impl RebaseCache {
     }
 
     fn get(&self, key: Option<&RebaseKey>) -> Option<RebasedFix> {
-        let known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
-        known.get(key?).cloned()
+        self.known.get(key?)
     }
 
     fn insert(&self, key: Option<RebaseKey>, rebased: RebasedFix) -> RebasedFix {
-        let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
-        known.extend(key.map(|key| (key, rebased.clone())));
-        rebased
+        match key {
+            Some(key) => self.known.keep(key, rebased),
+            None => rebased,
+        }
     }
 }
 

@@ -1,10 +1,10 @@
 //! Three-way merge of one file: its existence, its mode and its content.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 use super::conflict::ConflictKind;
 use crate::diagnostic::Result;
+use crate::memo::Memo;
 use crate::text::Alignment;
 use crate::text::line_end::LineEnd;
 use crate::text::lines::is_binary;
@@ -114,17 +114,14 @@ type MergeKey = [Option<BlobId>; 3];
 /// Merges by lines that were made before, shared between threads.
 #[derive(Default)]
 pub struct MergeCache {
-    known: Mutex<HashMap<MergeKey, Arc<OnceLock<LineMerge>>>>,
+    known: Memo<MergeKey, Arc<OnceLock<LineMerge>>>,
 }
 
 impl MergeCache {
     fn get_or_merge(&self, file: FileVersions<'_>, merge: impl FnOnce() -> LineMerge) -> LineMerge {
         let key = file.all().map(|entry| Some(entry?.blob.id()));
-        // The lock is held only to find the slot, so that different files merge in parallel.
-        let slot = {
-            let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
-            known.entry(key).or_default().clone()
-        };
+        // A thread that wants a merge which is under way waits for it.
+        let slot = self.known.keep(key, Arc::default());
         slot.get_or_init(merge).clone()
     }
 }

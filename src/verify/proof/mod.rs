@@ -7,6 +7,7 @@
 //! let results = Prover { stack, scratch, in_place, progress }.prove_all(&subjects)?;
 //! ```
 
+mod drift;
 mod experiment;
 mod failure;
 mod inline_tests;

@@ -6,6 +6,7 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::model::FixId;
 use crate::sys::interrupt::HeldInterrupts;
 use crate::tree::Tree;
+use crate::verify::build::BuildReport;
 use crate::verify::build_folder::BuildFolder;
 use crate::verify::build_state::FullBuild;
 use crate::verify::scratch::Scratch;
@@ -39,10 +40,10 @@ impl Site for CleanScratch<'_> {
 
 /// The user's own tree and build, which the proofs change for a while.
 pub struct InPlace<'a> {
-    folder: &'a BuildFolder<'a>,
+    pub(super) folder: &'a BuildFolder<'a>,
     worktree: RefCell<Worktree>,
     /// The tree with every fix, which the folder holds between proofs.
-    whole: &'a Tree,
+    pub(super) whole: &'a Tree,
     last_build: Cell<LastBuild>,
     /// A field is dropped after `drop` has run, so Ctrl-C ends the program once the tree is back.
     _interrupts: HeldInterrupts,
@@ -97,16 +98,26 @@ impl<'a> InPlace<'a> {
         }
         Ok(())
     }
-}
 
-impl Site for InPlace<'_> {
-    fn run(&self, label: &str, tree: &Tree, jobs: &[TestJob<'_>]) -> Result<Results> {
+    /// Writes a tree, and builds it.
+    pub(super) fn build(&self, label: &str, tree: &Tree) -> Result<BuildReport> {
+        Ok(self.try_tree(label, tree, &[], Building::Always)?.build)
+    }
+
+    fn try_tree(
+        &self,
+        label: &str,
+        tree: &Tree,
+        jobs: &[TestJob<'_>],
+        building: Building,
+    ) -> Result<Results> {
         let folder = self.folder.labelled(label);
         let mut worktree = self.worktree.borrow_mut();
         let is_whole = self.whole.diff(tree).is_empty();
 
         // Tests that only search the tree do so in memory.
-        let needs_files = jobs.iter().any(|job| !job.test.reads_tree_only());
+        let needs_files =
+            building == Building::Always || jobs.iter().any(|job| !job.test.reads_tree_only());
         if worktree.is_under_proof() || (needs_files && !is_whole) {
             let warning = worktree.write_for_proof(self.whole, tree)?;
             folder.setup.warnings.extend(warning);
@@ -115,7 +126,7 @@ impl Site for InPlace<'_> {
         let building = if is_whole && self.last_build.get() != LastBuild::OfWholeTree {
             Building::Always
         } else {
-            Building::IfTestsNeedIt
+            building
         };
         // To note products takes a walk of the whole tree, and only a program can make any.
         let results = if needs_files || building.is_due(jobs) {
@@ -138,6 +149,12 @@ impl Site for InPlace<'_> {
             worktree.end_proof()?;
         }
         Ok(results)
+    }
+}
+
+impl Site for InPlace<'_> {
+    fn run(&self, label: &str, tree: &Tree, jobs: &[TestJob<'_>]) -> Result<Results> {
+        self.try_tree(label, tree, jobs, Building::IfTestsNeedIt)
     }
 }
 
