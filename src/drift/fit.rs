@@ -59,14 +59,15 @@ impl Usage {
                 Some(_) => CaughtBy::Linker,
                 None => CaughtBy::Nothing,
             },
-            // A C compiler may only warn of an undeclared function, and of the wrong pointer.
-            Self::Mention(Mention { call: Some(_), .. }) if path.extension() == "c" => match new {
-                None => CaughtBy::Linker,
-                Some(new) if self.has_shape_of(new) && self.has_other_pointer(old, new) => {
-                    CaughtBy::Nothing
-                }
-                Some(_) => CaughtBy::Compiler,
-            },
+            // A C compiler may only warn of the wrong pointer.
+            Self::Mention(Mention { call: Some(_), .. })
+                if path.extension() == "c"
+                    && new.is_some_and(|new| {
+                        self.has_shape_of(new) && self.has_other_pointer(old, new)
+                    }) =>
+            {
+                CaughtBy::Nothing
+            }
             _ => CaughtBy::Compiler,
         }
     }

@@ -391,7 +391,7 @@ fn a_folder_that_is_changed_in_place_is_compared_with_the_tree_that_was_written(
 }
 
 #[test]
-fn a_function_that_c_has_lost_is_closed_by_a_link_and_not_by_a_compile() {
+fn a_function_that_c_has_lost_stays_open_where_the_compiler_only_warns() {
     let s = Sandbox::new(&[
         ("api.h", "int plan(int n);\n"),
         ("cpu.c", "int main() {}\n"),
@@ -414,6 +414,7 @@ fn a_build_closes_no_line_that_it_has_passed_over() {
         "#ifdef GPU\nint k() { return scale(1); }\n#endif\n",
         "#define K scale(1)\n#ifdef GPU\nint k() { return K; }\n#endif\n",
         "template <class T>\nint k(T t) { return scale(t); }\n#ifdef GPU\nint n = k(1);\n#endif\n",
+        "template <class T>\nint k(T t) { return ::scale(t); }\n#ifdef GPU\nint n = k(1);\n#endif\n",
     ];
     for code in hidden {
         let s = Sandbox::new(&[("api.h", API)]);
@@ -476,4 +477,44 @@ fn a_fork_that_is_behind_the_pin_is_looked_at_without_a_bump() {
     s.sh("rm fixstack.drift.json fixstack.lock");
     s.ok("render");
     assert_eq!(found(&s.exits(1, "check --strict")), open);
+}
+
+#[test]
+fn a_build_that_fails_before_its_compiler_closes_nothing_and_a_silent_compiler_does() {
+    let s = Sandbox::new(&[("api.h", API)]);
+    let calls = "#include \"api.h\"\nint a = scale(0);\nint b = scale(1);\n";
+    s.files_fix(1, &[("k.cpp", calls)], UNTESTED);
+    s.ok("render");
+    change_scale(&s, "long n");
+    s.ok("bump main");
+
+    for (build, exit) in [
+        ("test $(wc -c < k.cpp) -lt 60", 1),
+        ("c++ -fsyntax-only k.cpp 2>/dev/null", 0),
+    ] {
+        s.sh(&format!("fixstack verify --record --build '{build}'"));
+        s.exits(exit, "check --strict");
+    }
+}
+
+#[test]
+fn a_branch_on_the_old_pin_brings_its_drift_into_a_merge() {
+    let s = Sandbox::new(&[("api.h", API)]);
+    s.ok("render");
+    s.sh("git init -q -b main; git add -A; git commit -qm base; git checkout -q -b side");
+    s.files_fix(
+        1,
+        &[("k.cpp", "#include \"api.h\"\nint a = scale(0);\n")],
+        UNTESTED,
+    );
+    s.sh("fixstack render; git add -A; git commit -qm fix; git checkout -q main");
+    change_scale(&s, "int n, int by");
+    s.sh("fixstack bump main; git add -A; git commit -qm bump; git merge side || true");
+
+    s.ok("render");
+
+    assert_eq!(
+        found(&s.exits(1, "check --strict")),
+        ["changed scale k.cpp:2"]
+    );
 }

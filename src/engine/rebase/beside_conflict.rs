@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 
 use super::Rebase;
 use super::other_edits::has_lost_the_change;
+use super::state::{Open, StoredSides};
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::engine::work_tree::tree_history;
 use crate::stack::Item;
@@ -65,7 +66,7 @@ pub(super) fn question(
         if let Item::Fix(id) = open.item
             && !files.is_empty()
             && !accepted.contains(&open.item)
-            && has_lost_the_change(&rebase.worktree, open)?
+            && (has_lost_the_change(&rebase.worktree, open)? || is_deleted(rebase, open)?)
         {
             let message = format!(
                 "fix {id} has lost its change, and your edits beside the conflicts of {} may be its port",
@@ -78,4 +79,13 @@ pub(super) fn question(
         }
     }
     Ok(None)
+}
+
+/// Whether the user has deleted a file that both sides have, and no open file is its new name.
+fn is_deleted(rebase: &Rebase<'_>, open: &Open) -> Result<bool> {
+    let mut others = rebase.state.progress.open.iter();
+    let has_both_sides = |it: &StoredSides| it.local.is_some() && it.upstream.is_some();
+    Ok(open.sides.as_ref().is_some_and(has_both_sides)
+        && rebase.worktree.read(&open.path)?.is_none()
+        && !others.any(|other| other.origin == open.origin && other.path != open.path))
 }

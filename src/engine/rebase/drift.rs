@@ -3,8 +3,10 @@
 use super::in_progress::Rebase;
 use super::intent::RebaseKind;
 use super::pass::Pass;
+use crate::diagnostic::Result;
 use crate::diagnostic::{Diagnostic, Kind};
 use crate::drift::Finding;
+use crate::engine::sides::Branch;
 use crate::history::drift::{DriftSearch, Stage};
 use crate::project::Project;
 use crate::stack::Stack;
@@ -18,27 +20,15 @@ pub(super) fn of_bump(
     carried: &[Stack],
 ) -> Option<Vec<Finding>> {
     let request = &rebase.state.request;
-    if request.command() != RebaseKind::Bump || request.old == request.new {
+    // A merged branch may have written its fixes for other pins.
+    let mut sides: Vec<&Branch> = rebase.sides.iter().collect();
+    sides.retain(|side| side.pins != request.new);
+    if request.command() != RebaseKind::Bump || (request.old == request.new && sides.is_empty()) {
         return None;
     }
-    let search = DriftSearch {
-        evaluator: rebase.workspace.evaluator().ok()?,
-        project,
-        old: request.starting_pins(),
-        new: &request.new,
-    };
-    let stages = pass
-        .combinations
-        .iter()
-        .enumerate()
-        .map(|(index, it)| Stage {
-            features: it.features.clone(),
-            old: it.old.clone(),
-            new: carried.get(index).cloned(),
-        });
 
     // A folder that was changed in place has its old headers only where a tree was written from it.
-    let found = search.run(&stages.collect::<Vec<_>>());
+    let found = search(rebase, pass, project, carried, &sides);
     let warn = |error: Diagnostic| {
         let warning = Diagnostic::finding("drift could not be looked for").note(&error.message);
         let general = "build the tree to learn whether upstream has changed what the fixes use";
@@ -50,4 +40,43 @@ pub(super) fn of_bump(
         rebase.workspace.context.warn(warning.help(help));
     };
     found.map_err(warn).ok()
+}
+
+fn search(
+    rebase: &Rebase<'_>,
+    pass: &Pass,
+    project: &Project,
+    carried: &[Stack],
+    sides: &[&Branch],
+) -> Result<Vec<Finding>> {
+    let request = &rebase.state.request;
+    let evaluator = rebase.workspace.evaluator()?;
+    let combinations = pass.combinations.iter().enumerate();
+    let stages = combinations.map(|(index, it)| Stage {
+        features: it.features.clone(),
+        old: it.old.clone(),
+        new: carried.get(index).cloned(),
+    });
+    let mut stages: Vec<Stage> = stages.collect();
+
+    let search = DriftSearch {
+        evaluator,
+        project,
+        old: request.starting_pins(),
+        new: &request.new,
+    };
+    let mut found = search.run(&stages)?;
+
+    for side in sides {
+        for stage in &mut stages {
+            stage.old = evaluator.stack(&side.project, &side.pins, &stage.features)?;
+        }
+        let from_side = DriftSearch {
+            project: &project.with(&project.storing_drift(&request.new, found))?,
+            old: &side.pins,
+            ..search
+        };
+        found = from_side.run(&stages)?;
+    }
+    Ok(found)
 }

@@ -99,9 +99,7 @@ pub(super) fn take(rebase: &mut Rebase<'_>, accepted: Accepted<'_>) -> Result<Ve
     let (given_away, kept): (Vec<_>, Vec<_>) = beside.into_iter().partition(is_given_away);
     let ports = given_away.iter().map(|edit| edit.change.clone());
     of_stop.changes.extend(ports);
-    if of_stop.changes.is_empty()
-        && let Some(question) = beside_conflict::question(rebase, &kept, &accepted)?
-    {
+    if let Some(question) = beside_conflict::question(rebase, &kept, &accepted)? {
         return Ok(vec![question]);
     }
 

@@ -75,10 +75,11 @@ pub(super) fn close_findings(
     let files: BTreeSet<&TreePath> = open.iter().map(|finding| &finding.path).collect();
     if !files.is_empty() {
         let message = format!(
-            "drift stays open in {}: this build passes even when those lines are broken",
+            "drift stays open in {}: nothing shows that this build would have refused those lines",
             listing(&files)
         );
-        let help = "record a build that compiles them, and check a library with `--symbols PREFIX`";
+        let help = "record a build that compiles them, and check a library with `--symbols PREFIX`; or give \
+            the reason under `harmless-drift` in the manifest";
         workspace
             .context
             .warn(Diagnostic::finding(message).help(help));

@@ -150,7 +150,10 @@ fn access(source: &SourceText<'_>, locals: &Locals<'_>, name: usize) -> Access {
         };
     }
 
+    // In `return ::name`, the name is global.
     let qualifiers = outline::qualifiers(source, name).into_iter().rev();
+    let qualifiers = qualifiers
+        .filter(|word| !outline::is_among(word, "case co_return const else return throw"));
     let qualifiers: Vec<String> = qualifiers.map(|it| it.to_str_lossy().into()).collect();
     if qualifiers.is_empty() {
         Access::Bare

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::site::InPlace;
 use crate::diagnostic::Result;
-use crate::drift::{Finding, Trap, with_traps};
+use crate::drift::{CaughtBy, Finding, Trap, with_traps};
 use crate::model::verdict::Verdict;
 use crate::sys::fs;
 use crate::verify::build::BuildReport;
@@ -26,7 +26,7 @@ impl InPlace<'_> {
             let mut symbols = steps.filter_map(|step| step.symbols.as_ref());
             let checks_symbols = symbols.any(|it| finding.symbol.starts_with(&it.prefix));
             // A program takes from a library only the members that it needs.
-            if checks_symbols || !has_library || !finding.needs_whole_link() {
+            if checks_symbols || !has_library || finding.caught_by != CaughtBy::Linker {
                 let traps = finding.traps(self.whole, checks_symbols)?;
                 tried.extend(traps.map(|traps| (finding, traps)));
             }
@@ -60,21 +60,44 @@ impl InPlace<'_> {
         // A build may print the errors of a file and go on, so each file must fail it alone.
         let mut sprung = Vec::new();
         for file in files {
-            let mut set = traps.to_vec();
-            set.retain(|trap| trap.path == *file);
+            let mut in_file = traps.to_vec();
+            in_file.retain(|trap| trap.path == *file);
+            sprung.extend(self.sprung_in_file(in_file)?);
+        }
+        Ok(sprung)
+    }
 
-            // A compiler may stop early, so the traps that no error names are tried again.
-            while !set.is_empty()
-                && let Some(errors) = self.errors_with(&set)?
-            {
-                let is_alone = set.len() == 1;
-                let is_named =
-                    |trap: &mut &Trap| is_alone || errors.iter().any(|it| names(it, trap));
-                let named: Vec<&Trap> = set.extract_if(.., is_named).collect();
-                if named.is_empty() {
-                    break;
+    /// A compiler may stop early, so the traps that no error names are tried again.
+    fn sprung_in_file<'t>(&self, mut left: Vec<&'t Trap>) -> Result<Vec<&'t Trap>> {
+        let mut sprung = Vec::new();
+        while !left.is_empty() {
+            // An error would not tell two traps of one line apart.
+            let mut set: Vec<&Trap> = left.iter().copied().unique_by(|trap| trap.line).collect();
+            if let Some(errors) = self.errors_with(&set)? {
+                let is_named = |trap: &&Trap| errors.iter().any(|error| names(error, trap));
+                if set.iter().any(is_named) {
+                    set.retain(is_named);
+                    sprung.extend(&set);
+                } else {
+                    sprung.extend(self.sprung_in_silence(&set)?);
                 }
-                sprung.extend(named);
+            }
+            left.retain(|trap| !set.contains(trap));
+        }
+        Ok(sprung)
+    }
+
+    /// For a build that hides its errors, or has failed on something else, such as a long line.
+    fn sprung_in_silence<'t>(&self, traps: &[&'t Trap]) -> Result<Vec<&'t Trap>> {
+        let disarmed: Vec<Trap> = traps.iter().map(|trap| trap.disarmed()).collect();
+        if self.errors_with(&Vec::from_iter(&disarmed))?.is_some() {
+            return Ok(Vec::new());
+        }
+
+        let mut sprung = Vec::new();
+        for &trap in traps {
+            if traps.len() == 1 || self.errors_with(&[trap])?.is_some() {
+                sprung.push(trap);
             }
         }
         Ok(sprung)
