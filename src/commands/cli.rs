@@ -6,8 +6,8 @@ use clap::{ColorChoice, Parser, Subcommand};
 
 use super::{
     apply, audit, bisect, blame, bump, capture, check, cmake, completions, demo, diff, drift, drop,
-    edit, export, fold, forecast, import, init, man, mark, merge, move_hunks, new, overlay, pick,
-    render, renumber, reorder, report, restore, retire, schema, show, verify,
+    edit, export, fold, forecast, import, init, link, man, mark, merge, move_hunks, new, overlay,
+    pick, render, renumber, reorder, report, restore, retire, schema, show, verify,
 };
 use crate::output::help::CommandGroup;
 use crate::output::styles;
@@ -78,7 +78,9 @@ pub const GROUPS: &[CommandGroup] = &[
     },
     CommandGroup {
         heading: "Build and test",
-        commands: &["apply", "verify", "bisect", "merge", "check", "render"],
+        commands: &[
+            "apply", "link", "verify", "bisect", "merge", "check", "render",
+        ],
     },
     CommandGroup {
         heading: "Follow upstream",
@@ -104,6 +106,8 @@ pub enum Command {
     Import(import::Args),
     /// Write the tree that the pin, the layers and the fixes give
     Apply(apply::Args),
+    /// Find a fix's test among the cases of the source's suite
+    Link(link::Args),
     /// Apply, build, run each fix's tests, and render LOCAL_FIXES.md
     Verify(verify::Args),
     /// Join the results of shards and hosts into one

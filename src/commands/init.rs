@@ -66,7 +66,11 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
         overlays: &args.overlays,
         name: args.name.as_deref(),
     };
-    let NewProject { committed, pins } = init::create(context, &request)?;
+    let NewProject {
+        committed,
+        pins,
+        framework,
+    } = init::create(context, &request)?;
 
     let next = if args.overlays.is_empty() {
         "next: `fixstack import` adopts existing fixes, and `fixstack new TITLE` begins one"
@@ -74,9 +78,14 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
         "next: `fixstack import overlay --history` makes records of what the overlays change"
     };
     let mut lines: Vec<Line> = pin_lines(&pins).into_iter().map(Line::from).collect();
+    lines.extend(framework.map(|name| {
+        Line::markup(&format!(
+            "the source's tests seem to use {name}, so the manifest has that as its `suite`"
+        ))
+    }));
     lines.push(Line::markup(next));
     Ok(Output::of_commit(&committed)
-        .with_detail("init", &json!({"pins": pins}))
+        .with_detail("init", &json!({"pins": pins, "suite": framework}))
         .with_message(next)
         .with_lines(lines))
 }

@@ -32,7 +32,7 @@ pub fn run(context: &Context) -> Result<Output> {
     let project = workspace.stored_project()?;
     let mut output = Output::of_project(&project);
     let mut detail = ListDetail {
-        evidence: evidence(context, &project),
+        evidence: evidence(&workspace, &project),
         stopped: None,
         waiting: Vec::new(),
     };
@@ -52,8 +52,12 @@ pub fn run(context: &Context) -> Result<Output> {
     Ok(output.with_detail("list", &detail).with_lines(lines))
 }
 
-fn evidence(context: &Context, project: &Project) -> Vec<FixEvidence> {
-    let recorded = or_warn(context, RecordedResults::of(project)).flatten();
+fn evidence(workspace: &Workspace, project: &Project) -> Vec<FixEvidence> {
+    let context = &workspace.context;
+    let recorded = workspace
+        .evaluator()
+        .and_then(|it| RecordedResults::of(project, it));
+    let recorded = or_warn(context, recorded).flatten();
 
     let mut all = Vec::new();
     for fix in &project.fixes {

@@ -27,6 +27,7 @@ mod fold;
 mod forecast;
 mod import;
 mod init;
+mod link;
 mod list;
 mod log;
 mod man;

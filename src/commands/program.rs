@@ -10,7 +10,7 @@ use clap::{ColorChoice, CommandFactory, FromArgMatches, Parser, ValueEnum};
 use super::cli::{Cli, Command, GROUPS};
 use super::{
     apply, audit, bisect, blame, bump, capture, check, cmake, completions, demo, diff, drift, drop,
-    edit, export, fold, forecast, import, init, list, log, man, mark, merge, move_hunks, new,
+    edit, export, fold, forecast, import, init, link, list, log, man, mark, merge, move_hunks, new,
     overlay, pick, render, renumber, reorder, report, restore, retire, schema, show, status, undo,
     verify,
 };
@@ -165,6 +165,7 @@ fn dispatch(cli: &Cli, context: &Context) -> Result<Output> {
         Command::Show(args) => show::run(context, args),
         Command::Status => status::run(context),
         Command::Undo => undo::run(context, Direction::Undo),
+        Command::Link(args) => link::run(context, args),
         Command::Verify(args) => verify::run(context, args),
     }
 }

@@ -89,7 +89,11 @@ fn write_page(workspace: &Workspace, evaluation: &Evaluation, args: &Args) -> Re
             .iter()
             .map(|layer| [layer.name.clone(), layer.label()])
             .collect(),
-        builds: describe_builds(&project.evidence()?.unwrap_or_default(), &lock),
+        builds: describe_builds(
+            &project.evidence()?.unwrap_or_default(),
+            &lock,
+            &project.manifest,
+        ),
         drift: open.iter().flat_map(drift::entries).collect(),
         fixes: Vec::new(),
         graph: Graph::new(&effects.needs, &order),

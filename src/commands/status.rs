@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use crate::diagnostic::{count, listing};
 use crate::engine::rebase::{RebaseKind, pause};
+use crate::engine::verification::recorded_results::{RecordedResults, YetToRun};
 use crate::engine::work_tree::{edits, tree_history};
 use crate::engine::{Workspace, overlays};
 use crate::evaluate::{Context, Result, lock, staleness};
@@ -20,6 +22,7 @@ use crate::overlay::WrongCopy;
 use crate::project::Project;
 use crate::tree::TreePath;
 use crate::worktree::Worktree;
+use itertools::Itertools;
 
 #[derive(Serialize)]
 struct StatusDetail {
@@ -41,6 +44,7 @@ struct StatusDetail {
     waiting: Vec<String>,
     /// What `check` would say.
     stale: Vec<String>,
+    yet_to_run: Vec<YetToRun>,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, strum::Display)]
@@ -79,6 +83,10 @@ pub fn run(context: &Context) -> Result<Output> {
     let mut worktree = workspace.worktree();
 
     let mut status = StatusDetail {
+        yet_to_run: match RecordedResults::of(&project, workspace.evaluator()?)? {
+            Some(recorded) => recorded.yet_to_run(&project)?,
+            None => Vec::new(),
+        },
         name: project.manifest.name.clone(),
         pins: lock
             .into_iter()
@@ -210,6 +218,11 @@ impl StatusDetail {
             lines.push(open(if has_markers { "conflict" } else { "new" }, path));
         }
         lines.extend(self.stale.iter().map(|finding| open("stale", finding)));
+        for YetToRun { host, tests } in &self.yet_to_run {
+            let fixes = listing(tests.iter().map(|test| test.fix).dedup());
+            let tests = count(tests.len(), "test");
+            lines.push(format!("{host} has yet to run {tests}, of fix {fixes}").into());
+        }
         lines
     }
 

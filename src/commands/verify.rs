@@ -9,6 +9,7 @@ use crate::engine::verification::tree_to_verify::{Prepared, TreeRequest};
 use crate::engine::verification::{self, BuildIn, Plan};
 use crate::engine::{Workspace, plans};
 use crate::evaluate::{Context, Failure, Result};
+use crate::model::evidence::Recipe;
 use crate::model::{FixId, features};
 use crate::output::Output;
 use crate::output::run_summary::{ResultOptions, RunSummary, Shard};
@@ -113,6 +114,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
         };
         let results = [HostResults {
             host,
+            host_steps: Recipe::of_host(&workspace.evaluator()?.host),
             build: output.build.clone(),
             fixes: verification.fixes,
         }];

@@ -8,7 +8,7 @@ use super::stored_text::load;
 use crate::diagnostic::Result;
 use crate::evaluate::{Evaluator, lock, pins};
 use crate::limits;
-use crate::model::evidence::{self, Evidence};
+use crate::model::evidence::{self, Evidence, Recipe};
 use crate::model::features;
 use crate::model::lock::Lock;
 use crate::model::pins::Pins;
@@ -200,6 +200,7 @@ impl Migration<'_> {
             for LockedStack { stack, .. } in self.stacks {
                 results.link(&stack.tree.digest(), &stack.digest());
             }
+            results.set_steps(Recipe::of_manifest(&self.after.manifest).as_ref());
             #[cfg(feature = "cli")]
             self.carry_proofs(&mut results);
             changes.write(evidence::FILE, results.to_text());

@@ -4,13 +4,18 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::build::BuildStep;
 use super::fix_id::FixId;
 use super::format::{FORMAT, check_format};
+use super::host::Host;
 use super::lock::Lock;
+use super::manifest::Manifest;
+use super::suite::Suite;
 use super::verdict::{Level, Proof, Verdict};
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::text::encoding;
 use crate::tree::Digest;
+use crate::tree::Hasher;
 
 pub const FILE: &str = "fixstack.evidence.json";
 /// The findings of the last bump, which a recorded build may close.
@@ -37,6 +42,8 @@ pub struct RecordedBuild {
     pub host: String,
     pub tree: Digest,
     pub result: Verdict,
+    #[serde(flatten)]
+    pub recipe: Recipe,
     /// The findings of `drift` that its compiler or its linker would have caught.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub closes: Vec<String>,
@@ -55,6 +62,69 @@ pub struct Observation<T> {
     pub test: Digest,
     pub result: T,
     pub level: Option<Level>,
+    #[serde(flatten)]
+    pub recipe: Recipe,
+    /// The source's pin and a digest of the fix's patch, which say how old a stale result is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pin: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub patch: Option<Digest>,
+}
+
+/// Digests of the build steps and the suite under which a result came about.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Recipe {
+    /// Of the manifest's, unless it has neither.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub steps: Option<Digest>,
+    /// Of the host file's, unless it has neither. Only that host can tell whether they have changed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub host_steps: Option<Digest>,
+}
+
+impl Recipe {
+    pub fn digest(steps: &[BuildStep], suite: Option<&Suite>) -> Option<Digest> {
+        let is_declared = !steps.is_empty() || suite.is_some();
+        is_declared.then(|| Hasher::default().value(&(steps, suite)).finish())
+    }
+
+    pub fn of_manifest(manifest: &Manifest) -> Option<Digest> {
+        Self::digest(
+            manifest.build.as_deref().unwrap_or_default(),
+            manifest.suite.as_ref(),
+        )
+    }
+
+    pub fn of_host(host: &Host) -> Option<Digest> {
+        Self::digest(&host.build, host.suite.as_ref())
+    }
+}
+
+/// What a result must have come about under, to hold for the project as it is.
+#[derive(Default)]
+pub struct Currency {
+    pub trees: BTreeSet<Digest>,
+    pub steps: Option<Digest>,
+    /// This host's name and the digest of its own steps, where the answer need not be the same for all.
+    pub own_host: Option<(String, Option<Digest>)>,
+}
+
+impl Currency {
+    pub fn holds(&self, tree: &Digest, host: &str, recipe: &Recipe) -> bool {
+        let has_other_steps = |(name, steps): &(String, Option<Digest>)| {
+            name == host && recipe.host_steps.is_some() && recipe.host_steps != *steps
+        };
+        self.trees.contains(tree)
+            && recipe.steps == self.steps
+            && !self.own_host.as_ref().is_some_and(has_other_steps)
+    }
+}
+
+impl<T> Observation<T> {
+    /// Whether the fix had another patch then, if that is known.
+    pub fn had_other_patch(&self, patch: &Digest) -> Option<bool> {
+        self.patch.as_ref().map(|then| then != patch)
+    }
 }
 
 impl Default for Evidence {
@@ -103,13 +173,34 @@ impl Evidence {
         trees.cloned().collect()
     }
 
+    pub fn currency(&self, lock: &Lock, manifest: &Manifest) -> Currency {
+        Currency {
+            trees: self.present_trees(lock),
+            steps: Recipe::of_manifest(manifest),
+            own_host: None,
+        }
+    }
+
+    /// Says of every result that it came about under these steps of the manifest.
+    pub fn set_steps(&mut self, steps: Option<&Digest>) {
+        let tests = self.tests.iter_mut().map(|seen| &mut seen.recipe);
+        for recipe in tests.chain(self.proofs.iter_mut().map(|seen| &mut seen.recipe)) {
+            recipe.steps = steps.cloned();
+        }
+    }
+
     /// The builds of the tree that the lock has for the combination of features with this label.
-    pub fn builds_of(&self, lock: &Lock, label: &str) -> Vec<&RecordedBuild> {
+    pub fn builds_of(
+        &self,
+        lock: &Lock,
+        label: &str,
+        steps: Option<&Digest>,
+    ) -> Vec<&RecordedBuild> {
         let stack = lock.stack_digest(label);
         let is_of_stack = |tree: &Digest| self.stacks.get(tree).or(Some(tree)) == stack.as_ref();
         self.builds
             .iter()
-            .filter(|it| is_of_stack(&it.tree))
+            .filter(|it| is_of_stack(&it.tree) && it.recipe.steps.as_ref() == steps)
             .collect()
     }
 

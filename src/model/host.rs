@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::build::{self, BuildStep};
 use super::scalars::{self, Strings};
+use super::suite::{self, Suite};
 use super::yaml::Document;
 use crate::diagnostic::Result;
 
@@ -21,6 +22,8 @@ pub struct Host {
     pub clones: Strings,
     /// In place of the manifest's steps.
     pub build: Vec<BuildStep>,
+    /// In place of the manifest's.
+    pub suite: Option<Suite>,
     /// Shell commands that `runner:` tests name.
     #[serde(deserialize_with = "scalars::unique_keys")]
     pub runners: BTreeMap<String, String>,
@@ -39,6 +42,7 @@ impl Host {
 
         let host: Self = document.parse()?;
         build::validate(&host.build, document)?;
+        suite::validate(host.suite.as_ref(), document)?;
         Ok(host)
     }
 }

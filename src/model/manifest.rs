@@ -14,6 +14,7 @@ use super::overlay::Overlay;
 use super::rev_from::{PinPlaces, RevFrom};
 use super::scalars::{self, Strings};
 use super::shape::Eol;
+use super::suite::{self, Suite};
 use super::test_paths;
 use super::yaml::Document;
 use super::yaml::errors::spelling_help;
@@ -47,8 +48,9 @@ pub struct Manifest {
     /// Keyed by a layer's name, or `source`.
     #[serde(default, deserialize_with = "scalars::unique_keys")]
     pub upstreams: BTreeMap<String, Destination>,
-    #[serde(default)]
-    pub build: Vec<BuildStep>,
+    /// An empty list says that there is nothing to build.
+    pub build: Option<Vec<BuildStep>>,
+    pub suite: Option<Suite>,
     /// Globs of the tree's test files, which a proof leaves in place; in place of the default ones.
     #[serde(rename = "test-paths")]
     pub test_paths: Option<Strings>,
@@ -175,7 +177,8 @@ impl Manifest {
                 .help(format!("name another folder, such as `{SPARE_PATCHES}`")));
         }
         check_reasons(&manifest.harmless_drift, document, "harmless-drift")?;
-        build::validate(&manifest.build, document)?;
+        build::validate(manifest.build.as_deref().unwrap_or_default(), document)?;
+        suite::validate(manifest.suite.as_ref(), document)?;
         test_paths::validate(manifest.test_paths.as_ref(), document)?;
         Ok(manifest)
     }

@@ -44,6 +44,7 @@ pub mod schema_rules;
 mod schemas;
 pub mod shape;
 pub mod status_fields;
+pub mod suite;
 pub mod test;
 pub mod test_paths;
 pub mod upstream;

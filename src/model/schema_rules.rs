@@ -96,7 +96,7 @@ fn test() -> Vec<Value> {
 
     let repeats_absent = json!({"allOf": [has("absent"), each(&["count"], &json!({"const": 0}))]});
     vec![
-        one_of(&KINDS),
+        json!({"oneOf": (KINDS.map(has).into_iter().chain([has_items("suite")]).collect::<Vec<_>>())}),
         each(&KINDS, &json!({"pattern": r"\S"})),
         implies(has_items("in"), one_of(&["absent", "present"])),
         implies(
@@ -107,7 +107,10 @@ fn test() -> Vec<Value> {
             json!({"anyOf": (["sources", "flags", "cases"].map(has_items))}),
             has("cc"),
         ),
-        implies(has("fails-with"), one_of(&["cc", "run", "runner"])),
+        implies(
+            has("fails-with"),
+            json!({"not": one_of(&["absent", "present"])}),
+        ),
         implies(has_items("args"), has("runner")),
         timeout(),
     ]

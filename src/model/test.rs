@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use itertools::Itertools;
 use regex::bytes::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
 
@@ -14,7 +13,7 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
 use crate::tree::{PathFilter, TreePath};
 
-/// Exactly one of `absent`, `present`, `cc`, `run` and `runner`.
+/// Exactly one of `absent`, `present`, `cc`, `run`, `runner` and `suite`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
@@ -50,6 +49,9 @@ pub struct Test {
     pub runner: Option<String>,
     #[serde(default, skip_serializing_if = "Strings::is_empty")]
     pub args: Strings,
+    /// Cases of the manifest's `suite`, as its framework names them.
+    #[serde(default, skip_serializing_if = "Strings::is_empty")]
+    pub suite: Strings,
     /// Files of the project that the test reads: part of its digest, and of its export.
     #[serde(default, skip_serializing_if = "Strings::is_empty")]
     pub files: Strings,
@@ -83,7 +85,7 @@ pub struct Case {
     pub stderr: Option<String>,
 }
 
-/// What a test does, with its pattern, file, command or runner's name.
+/// What a test does, with its pattern, file, command, runner's name or cases.
 #[cfg_attr(feature = "cli", derive(strum::IntoStaticStr))]
 #[cfg_attr(feature = "cli", strum(serialize_all = "kebab-case"))]
 pub enum TestKind<'a> {
@@ -92,6 +94,7 @@ pub enum TestKind<'a> {
     Cc(&'a str),
     Run(&'a str),
     Runner(&'a str),
+    Suite(&'a [String]),
 }
 
 impl Test {
@@ -104,6 +107,8 @@ impl Test {
             TestKind::Cc(file)
         } else if let Some(command) = &self.run {
             TestKind::Run(command)
+        } else if !self.suite.is_empty() {
+            TestKind::Suite(&self.suite)
         } else {
             TestKind::Runner(self.runner.as_deref().unwrap_or_default())
         }
@@ -115,7 +120,7 @@ impl Test {
     }
 
     pub fn needs_build(&self) -> bool {
-        self.run.is_some() || self.runner.is_some()
+        self.run.is_some() || self.runner.is_some() || !self.suite.is_empty()
     }
 
     pub fn level(&self) -> Level {
@@ -148,7 +153,8 @@ impl Test {
     /// Checks the test that stands at `key` in a record.
     pub fn validate(&self, document: &Document, key: &str) -> Result<()> {
         if !self.has_one_kind() {
-            let message = "a test has exactly one of `absent`, `present`, `cc`, `run` and `runner`";
+            let message =
+                "a test has exactly one of `absent`, `present`, `cc`, `run`, `runner` and `suite`";
             return Err(document.invalid(key, message).help("make one test of each"));
         }
         self.check_options_fit_kind(document, key)?;
@@ -189,8 +195,12 @@ impl Test {
             &self.run,
             &self.runner,
         ];
-        let only = kinds.into_iter().flatten().exactly_one();
-        only.is_ok_and(|subject| !subject.trim().is_empty())
+        let subjects = kinds.into_iter().flatten();
+        let has_one = subjects.clone().count() + usize::from(!self.suite.is_empty()) == 1;
+        has_one
+            && subjects
+                .chain(self.suite.iter())
+                .all(|it| !it.trim().is_empty())
     }
 
     /// Refuses a key that this kind of test would ignore.
@@ -219,7 +229,7 @@ impl Test {
             return Err(misplaced("cases", "`cc`"));
         }
         if self.fails_with.is_some() && self.reads_tree_only() {
-            return Err(misplaced("fails-with", "`cc`, `run` or `runner`"));
+            return Err(misplaced("fails-with", "`cc`, `run`, `runner` or `suite`"));
         }
         if !self.args.is_empty() && self.runner.is_none() {
             return Err(misplaced("args", "`runner`"));

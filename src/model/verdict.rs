@@ -56,7 +56,15 @@ pub enum ProofGap {
     Replaced,
     /// Tests went out with the code.
     Inseparable,
+    /// Nothing shows that the tests read the fix's code.
+    NotReached,
+    /// The tests fail only once another fix is out too.
+    Covered,
     BuildError,
+    /// The framework could not load the case, or set it up.
+    NotStarted,
+    /// The test needs a name, or parameters, that only the fix has.
+    CannotCall,
     NoSuchTest,
     MissingFile,
     ImportError,

@@ -6,6 +6,7 @@ use crate::engine::verification::FixResults;
 use crate::model::fix::Fix;
 use crate::model::upstream::Status;
 use crate::model::verdict::Outcome;
+use crate::model::verdict::Verdict;
 use crate::model::{CommitId, FixId};
 use crate::stack::layer::LayerStep;
 use crate::stack::merge::{Conflict, ConflictKind};
@@ -47,6 +48,12 @@ pub struct FixReport {
     pub tests: Vec<TestReport>,
     #[serde(flatten)]
     pub proof: ProofReport,
+    /// The cases that fail without the fix. Only `link` has the field.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub linked: Option<Vec<String>>,
+    /// The result of its tests on the new pin without it, if it stops a bump that verifies.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub without: Option<Verdict>,
     /// The commit at which the fix first needs a person, or null. Only a forecast has the field.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub breaks_at: Option<Option<CommitId>>,
@@ -97,6 +104,8 @@ impl FixReport {
             conflicts: Vec::new(),
             tests: fix.record.tests.iter().map(TestReport::not_run).collect(),
             proof: ProofReport::default(),
+            linked: None,
+            without: None,
             breaks_at: None,
         }
     }

@@ -94,6 +94,7 @@ impl Verified {
         let selected = self.run.selected_of(&self.fixes);
         HostResults {
             host: self.host(),
+            host_steps: None,
             build: self.build.clone(),
             fixes: selected.into_iter().map(FixReport::results).collect(),
         }

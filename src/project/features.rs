@@ -60,7 +60,7 @@ impl Project {
 
     fn known_features(&self) -> BTreeSet<&str> {
         let mut known: BTreeSet<&str> = self.conditions().flat_map(features::names).collect();
-        for step in &self.manifest.build {
+        for step in self.manifest.build.iter().flatten() {
             known.extend(features::names(&step.when));
         }
         for names in &self.manifest.features {

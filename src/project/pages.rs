@@ -27,11 +27,18 @@ impl Project {
     /// Each fix as templates see it.
     pub fn entries(&self, lock: &Lock) -> Result<Vec<EntryView>> {
         let evidence = self.evidence()?.unwrap_or_default();
-        let trees = evidence.present_trees(lock);
+        let currency = evidence.currency(lock, &self.manifest);
         let mut entries = Vec::new();
         for fix in &self.fixes {
             let fingerprints = self.fingerprints(fix)?;
-            let entry = EntryView::new(fix, &fingerprints, &self.manifest, lock, &evidence, &trees);
+            let entry = EntryView::new(
+                fix,
+                &fingerprints,
+                &self.manifest,
+                lock,
+                &evidence,
+                &currency,
+            );
             entries.push(entry);
         }
         Ok(entries)

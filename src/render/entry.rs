@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::verification::{Observations, describe_fix, describe_test};
 use crate::model::FixId;
+use crate::model::evidence::Currency;
 use crate::model::evidence::Evidence;
 use crate::model::fix::Fix;
 use crate::model::lock::Lock;
@@ -49,6 +50,8 @@ pub struct EntryView {
     pub destination: Destination,
     /// What the evidence says of the fix as a whole, for the present tree.
     pub verified: String,
+    /// The hosts whose last results are of another patch.
+    pub changed_since: BTreeSet<String>,
 }
 
 /// One of a fix's tests.
@@ -56,9 +59,9 @@ pub struct EntryView {
 pub struct TestView {
     pub name: String,
     pub level: Level,
-    /// One of `absent`, `present`, `cc`, `run` or `runner`.
+    /// One of `absent`, `present`, `cc`, `run`, `runner` or `suite`.
     pub kind: &'static str,
-    /// The pattern, file or command.
+    /// The pattern, file, command or cases.
     pub subject: String,
     pub within: Vec<String>,
     pub count: Option<usize>,
@@ -81,23 +84,21 @@ impl EntryView {
         manifest: &Manifest,
         lock: &Lock,
         evidence: &Evidence,
-        present_trees: &BTreeSet<Digest>,
+        currency: &Currency,
     ) -> Self {
         let mut tests = Vec::new();
         let mut verdicts = Vec::new();
         for (test, digest) in iter::zip(&fix.record.tests, &fingerprints.tests) {
-            let seen =
-                Observations::select(&evidence.tests, fix.id, &test.name, digest, present_trees);
+            let seen = Observations::select(&evidence.tests, fix.id, &test.name, digest, currency);
             tests.push(TestView::new(test, describe_test(&seen)));
             verdicts.push(seen);
         }
-        let proofs = Observations::select(
-            &evidence.proofs,
-            fix.id,
-            "",
-            &fingerprints.proof,
-            present_trees,
-        );
+        let proofs =
+            Observations::select(&evidence.proofs, fix.id, "", &fingerprints.proof, currency);
+
+        let history = verdicts.iter().flat_map(Observations::history);
+        let outdated = history.filter(|seen| seen.had_other_patch(&fix.patch_digest) == Some(true));
+        let changed_since = outdated.map(|seen| seen.host.clone()).collect();
 
         let record = fix.record.clone();
         let to = record.upstream.to.as_deref().unwrap_or(lock.owner(fix.id));
@@ -110,6 +111,7 @@ impl EntryView {
             title: fix.title(),
             tests,
             verified: describe_fix(&verdicts, &proofs, &evidence.builds),
+            changed_since,
             files: files.unwrap_or_default(),
             to: to.to_owned(),
             sentence: record.upstream.sentence(&destination),
@@ -140,6 +142,7 @@ impl TestView {
             | TestKind::Present(subject)
             | TestKind::Cc(subject)
             | TestKind::Run(subject) => subject.to_owned(),
+            TestKind::Suite(cases) => cases.join(", "),
             TestKind::Runner(name) => {
                 let arguments = test.args.iter().map(String::as_str);
                 iter::once(name).chain(arguments).join(" ")

@@ -122,7 +122,7 @@ impl<'a> LocalFixesView<'a> {
             source: lock.source.label(),
             layers: layers.collect(),
             has_evidence: evidence.is_some(),
-            builds: describe_builds(evidence.unwrap_or(&Evidence::default()), lock),
+            builds: describe_builds(evidence.unwrap_or(&Evidence::default()), lock, manifest),
             is_reordered: !fixes.is_sorted_by_key(|fix| fix.id),
             introduction,
             fixes,

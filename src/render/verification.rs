@@ -6,8 +6,10 @@ use itertools::Itertools;
 
 use crate::model::FixId;
 use crate::model::evidence::Observation;
+use crate::model::evidence::{Currency, Recipe};
 use crate::model::evidence::{Evidence, RecordedBuild};
 use crate::model::lock::Lock;
+use crate::model::manifest::Manifest;
 use crate::model::verdict::{Proof, Verdict};
 use crate::tree::Digest;
 
@@ -15,7 +17,7 @@ use crate::tree::Digest;
 pub struct Observations<'a, T> {
     /// What was seen of the test as it is now, on a tree that the lock still has.
     fresh: Vec<&'a Observation<T>>,
-    has_stale: bool,
+    stale: Vec<&'a Observation<T>>,
 }
 
 impl<'a, T: Copy + Ord> Observations<'a, T> {
@@ -26,25 +28,37 @@ impl<'a, T: Copy + Ord> Observations<'a, T> {
         fix: FixId,
         name: &str,
         digest: &Digest,
-        present_trees: &BTreeSet<Digest>,
+        currency: &Currency,
     ) -> Self {
         let mut fresh = Vec::new();
-        let mut has_stale = false;
+        let mut stale = Vec::new();
         let from_fix = all[all.partition_point(|seen| seen.fix < fix)..].iter();
         let of_fix = from_fix.take_while(|seen| seen.fix == fix);
         for seen in of_fix.filter(|seen| seen.name == name) {
-            if seen.test == *digest && present_trees.contains(&seen.tree) {
+            if seen.test == *digest && currency.holds(&seen.tree, &seen.host, &seen.recipe) {
                 fresh.push(seen);
             } else {
-                has_stale = true;
+                stale.push(seen);
             }
         }
-        Self { fresh, has_stale }
+        Self { fresh, stale }
     }
 
     /// Whether something was seen, and none of it is fresh.
     pub fn is_stale(&self) -> bool {
-        self.has_stale && self.fresh.is_empty()
+        !self.stale.is_empty() && self.fresh.is_empty()
+    }
+
+    pub fn has_fresh_from(&self, host: &str) -> bool {
+        self.fresh.iter().any(|seen| seen.host == host)
+    }
+
+    /// The last result of each host that has no fresh one.
+    pub fn history(&self) -> impl Iterator<Item = &Observation<T>> {
+        let stale = self.stale.iter().copied();
+        stale
+            .filter(|seen| !self.has_fresh_from(&seen.host))
+            .unique_by(|seen| &seen.host)
     }
 
     /// Whether some host has built a tree that any of the fresh observations is of.
@@ -60,10 +74,14 @@ impl<'a, T: Copy + Ord> Observations<'a, T> {
 }
 
 /// Sentences on where the tree was built, one for each combination of features if they differ.
-pub fn describe_builds(evidence: &Evidence, lock: &Lock) -> Vec<String> {
+pub fn describe_builds(evidence: &Evidence, lock: &Lock, manifest: &Manifest) -> Vec<String> {
+    if manifest.build.as_ref().is_some_and(Vec::is_empty) {
+        return vec!["This tree has nothing to build.".to_owned()];
+    }
+
     let mut all_news = Vec::new();
     for label in lock.bases.keys() {
-        let builds = evidence.builds_of(lock, label);
+        let builds = evidence.builds_of(lock, label, Recipe::of_manifest(manifest).as_ref());
         let hosts = |has_passed: bool| {
             let builds = builds.iter();
             let builds = builds.filter(|it| (it.result == Verdict::Passed) == has_passed);
@@ -88,27 +106,33 @@ pub fn describe_builds(evidence: &Evidence, lock: &Lock) -> Vec<String> {
     }
 }
 
-/// Lists a test's verdicts, worst first: "failed on a; passed on b, c".
+/// Lists a test's verdicts, worst first: "failed on a; passed on b, c". What other hosts last saw
+/// follows, as history.
 pub fn describe_test(test: &Observations<'_, Verdict>) -> String {
-    if test.fresh.is_empty() {
-        let words = if test.has_stale {
-            "not verified (the evidence is stale)"
-        } else {
-            "not verified"
-        };
-        return words.to_owned();
-    }
-
     let mut hosts_by_verdict: BTreeMap<Verdict, BTreeSet<&str>> = BTreeMap::new();
     for seen in &test.fresh {
         let hosts = hosts_by_verdict.entry(seen.result).or_default();
         hosts.insert(&seen.host);
     }
-    hosts_by_verdict
-        .iter()
-        .rev()
-        .map(|(verdict, hosts)| format!("{verdict} on {}", hosts.iter().join(", ")))
-        .join("; ")
+    let fresh = hosts_by_verdict.iter().rev();
+    let fresh = fresh.map(|(verdict, hosts)| format!("{verdict} on {}", hosts.iter().join(", ")));
+
+    let mut parts: Vec<String> = fresh.collect();
+    if test.is_stale() {
+        parts.push("not verified (the evidence is stale)".to_owned());
+    } else if parts.is_empty() {
+        parts.push("not verified".to_owned());
+    }
+    for seen in test.history() {
+        let pin = seen.pin.as_ref().map(|pin| format!(", at pin {pin}"));
+        parts.push(format!(
+            "last result of {}: {}{}",
+            seen.host,
+            seen.result,
+            pin.unwrap_or_default()
+        ));
+    }
+    parts.join("; ")
 }
 
 /// Sums up a fix's tests and its proof. A failure anywhere outweighs everything else.
@@ -149,7 +173,7 @@ pub fn describe_fix(
         format!("passes without the fix; {tally}")
     } else if passed > 0 {
         tally
-    } else if tests.iter().any(|test| test.has_stale) {
+    } else if tests.iter().any(|test| !test.stale.is_empty()) {
         "not verified (stale)".to_owned()
     } else {
         "not verified".to_owned()

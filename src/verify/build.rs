@@ -8,7 +8,8 @@ use super::build_folder::BuildFolder;
 use super::cmake_cache::CmakeCache;
 use super::ending::{Ending, StepEnding};
 use super::errors::{self, BuildError};
-use super::log::{Log, Logging};
+use super::log::Log;
+use super::shell::Script;
 use super::{cc_step, cmake_step, symbols_step};
 use crate::diagnostic::Result;
 use crate::model::build::{BuildStep, StepKind};
@@ -92,8 +93,13 @@ impl NumberedStep<'_> {
     fn run(&self, folder: &BuildFolder<'_>, tree: &Tree, log: &Log<'_>) -> Result<StepEnding> {
         let timeout = self.step.timeout;
         match self.kind {
-            StepKind::Run(script) => {
-                let finished = log.run(folder.shell(script), timeout, Logging::Live)?;
+            StepKind::Run(text) => {
+                let script = Script {
+                    text,
+                    timeout_seconds: timeout,
+                    variables: Vec::new(),
+                };
+                let finished = script.run(folder, log)?;
                 Ok(Ending::of_command("the command", finished).into())
             }
             StepKind::Cmake(cmake) => Ok(cmake_step::run(folder, cmake, timeout, log)?.into()),
@@ -107,9 +113,17 @@ impl BuildFolder<'_> {
     /// Runs the build steps. The folder must hold `tree` already.
     pub(super) fn build(&self, tree: &Tree) -> Result<BuildReport> {
         fs::create_folder(&self.products())?;
+        self.touch_changes(tree)?;
+        if self.setup.steps.is_empty() && self.setup.has_nothing_to_build {
+            return Ok(BuildReport {
+                result: Verdict::Passed,
+                ..BuildReport::not_run("there is nothing to build")
+            });
+        }
         if self.setup.steps.is_empty() {
             return Ok(BuildReport::not_run(
-                "no build step is set: pass --build 'CMD', or add `build:` to fixstack.local.yaml",
+                "no build step is set: pass --build 'CMD', or add `build:` to fixstack.local.yaml, or \
+                 `build: []` to the manifest",
             ));
         }
 

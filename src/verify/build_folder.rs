@@ -95,6 +95,7 @@ impl<'a> BuildFolder<'a> {
             .env("FIXSTACK_FEATURES", setup.features.iter().join(","));
         program::confine(&mut command, &self.path);
         host_workspace::hide(&mut command, &self.tree());
+        host_workspace::keep_cargo_apart(&mut command, &self.tree(), &self.products());
 
         if setup.trust == Trust::Nothing {
             command.envs([("CCACHE_RECACHE", "1"), ("SCCACHE_RECACHE", "1")]);
@@ -124,12 +125,6 @@ impl<'a> BuildFolder<'a> {
                 command.env(name, OsStr::from_bytes(&redirected));
             }
         }
-    }
-
-    pub(super) fn shell(&self, script: &str) -> Command {
-        let mut command = self.command("/bin/sh");
-        command.args(["-c", script]);
-        command
     }
 
     /// Fills in the variables that name folders. No shell reads a step's flags to do so.

@@ -7,17 +7,20 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::build_folder::BuildFolder;
+use super::refresh::{BuiltFrom, Refresh};
 use super::setup::{Trust, UNCAPTURED};
 use crate::diagnostic::Result;
 use crate::model::FixId;
 use crate::model::build::BuildStep;
 use crate::model::features::{self, Features};
 use crate::sys::fs;
+use crate::sys::fs::Stat;
 use crate::sys::state::Layout;
+use crate::tree::Tree;
 use crate::tree::{Digest, Hasher};
 use crate::worktree::Worktree;
 
-const LAYOUT: Layout = Layout::new("fixstack build 1");
+const LAYOUT: Layout = Layout::new("fixstack build 2");
 
 /// The variables by which build tools choose a toolchain. CMake reads them only once.
 const TOOLCHAIN_VARIABLES: [&str; 14] = [
@@ -48,6 +51,7 @@ struct BuildState {
     recipe: Option<Digest>,
     /// Every fix that a build has had since the products were last discarded.
     fixes: BTreeSet<FixId>,
+    sources: BuiltFrom,
 }
 
 /// Why a build cannot count on what an earlier one left.
@@ -160,11 +164,13 @@ impl BuildFolder<'_> {
             self.setup.warnings.extend(worktree.clear_products()?);
             self.remove_products()?;
         }
-        self.begin_full_build(cause)
+        let has_products =
+            !fs::is_empty_folder(&self.products()) || !worktree.new_files()?.products.is_empty();
+        self.begin_full_build(cause, has_products)
     }
 
     /// Says that a full build is coming and why, and notes what it is for.
-    pub(super) fn begin_full_build(&self, cause: &FullBuild) -> Result<()> {
+    pub(super) fn begin_full_build(&self, cause: &FullBuild, has_products: bool) -> Result<()> {
         let setup = self.setup;
         if !setup.steps.is_empty() {
             let folder = fs::relative(setup.root, &self.products());
@@ -172,13 +178,42 @@ impl BuildFolder<'_> {
             setup.progress.notice(&notice);
         }
 
-        let earlier_fixes = self.last_state().map(|last| last.fixes).unwrap_or_default();
+        // CMake and a `cc` step know when an object's flags have changed, and make does not.
+        let knows_flags = setup.steps.iter().all(|step| step.run.is_none());
+        let (earlier_fixes, sources) = match self.last_state() {
+            Some(last) if knows_flags => (last.fixes, last.sources),
+            Some(last) => (last.fixes, BuiltFrom::Unknown),
+            None if has_products => (BTreeSet::new(), BuiltFrom::Unknown),
+            None => (BTreeSet::new(), BuiltFrom::Nothing),
+        };
         let state = BuildState {
             folder: self.products(),
             features: setup.features.clone(),
             recipe: self.recipe(),
             fixes: &earlier_fixes | &setup.applied,
+            sources,
         };
+        LAYOUT.save(&self.state_file(), &state)
+    }
+
+    /// Touches what a build could otherwise fail to remake.
+    pub(super) fn touch_changes(&self, tree: &Tree) -> Result<()> {
+        let Some(mut state) = self.last_state() else {
+            return Ok(());
+        };
+        let is_for_make = self
+            .setup
+            .steps
+            .iter()
+            .all(|step| step.cmake.is_none() && step.cc.is_none());
+        let refresh = Refresh {
+            tree,
+            folder: self.tree(),
+            products: self.products(),
+            last_build: Stat::of(&self.state_file()),
+            is_for_make,
+        };
+        state.sources = refresh.run(&state.sources)?;
         LAYOUT.save(&self.state_file(), &state)
     }
 

@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::build_folder::BuildFolder;
 use super::ending::Ending;
 use super::log::Log;
+use super::tally;
 use super::test_job::TestJob;
 use super::test_run::SKIPPED;
 use crate::diagnostic::{Result, count};
@@ -92,12 +93,16 @@ fn execute(
 }
 
 fn judge(case: &Case, label: &str, finished: Finished) -> Ending {
+    let output = encoding::without_colour(&[&finished.output[..], &finished.errors].concat());
     let ending = match finished.exit {
         Exit::Code(code) if code == case.exit => {
             let on_stdout = difference("stdout", &finished.output, case.stdout.as_deref());
             let on_stderr = difference("stderr", &finished.errors, case.stderr.as_deref());
             match on_stdout.or(on_stderr) {
                 Some(difference) => Ending::failed(format!("{label} {difference}")),
+                None if tally::passed(&output) == Some(0) => {
+                    Ending::not_run(format!("{label} found no test, or none of them passed"))
+                }
                 None => Ending::passed(),
             }
         }
@@ -108,10 +113,7 @@ fn judge(case: &Case, label: &str, finished: Finished) -> Ending {
         }
         exit => Ending::failed(format!("{label} {exit}")),
     };
-    Ending {
-        output: encoding::without_colour(&[finished.output, finished.errors].concat()),
-        ..ending
-    }
+    Ending { output, ..ending }
 }
 
 /// Says how a stream differs from what is expected of it, but for white space at its end.

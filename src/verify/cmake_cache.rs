@@ -3,6 +3,8 @@
 
 use std::path::PathBuf;
 
+use itertools::Itertools;
+
 use super::build_folder::BuildFolder;
 use crate::diagnostic::Result;
 use crate::limits;
@@ -34,6 +36,13 @@ impl CmakeCache {
         }
         // The cache also holds the programs that were found.
         inputs.value(&std::env::var("PATH").ok());
+        // So it does the packages, which `NAME_ROOT` and `NAME_DIR` choose.
+        for (name, value) in std::env::vars_os().sorted() {
+            let name = name.to_string_lossy();
+            if (name.ends_with("_ROOT") || name.ends_with("_DIR")) && !name.starts_with("XDG_") {
+                inputs.field(&*name).field(value.as_encoded_bytes());
+            }
+        }
 
         Some(Self {
             file: cache_file(folder),

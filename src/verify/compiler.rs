@@ -1,7 +1,7 @@
 //! Finds the compilers and the archiver.
 
-use std::env;
 use std::path::Path;
+use std::process::Command;
 use std::sync::{Arc, OnceLock};
 
 use crate::memo::Memo;
@@ -9,8 +9,8 @@ use crate::sys::fs::Stat;
 use crate::text::encoding;
 use crate::tree::{Digest, Hasher};
 
-/// With these, a test can link the objects into a shared library, or have unused code dropped.
-const DEFAULT_FLAGS: [&str; 3] = ["-fPIC", "-ffunction-sections", "-fdata-sections"];
+/// The `cc` crate gives nvcc its flags only if it chooses nvcc itself.
+const NVCC_FLAGS: [&str; 3] = ["-fPIC", "-ffunction-sections", "-fdata-sections"];
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum CompiledLanguage {
@@ -34,20 +34,6 @@ impl CompiledLanguage {
             Self::Cpp => "CXX",
         }
     }
-
-    fn flags_variable(self) -> &'static str {
-        match self {
-            Self::C => "CFLAGS",
-            Self::Cpp => "CXXFLAGS",
-        }
-    }
-
-    fn default_compiler(self) -> &'static str {
-        match self {
-            Self::C => "cc",
-            Self::Cpp => "c++",
-        }
-    }
 }
 
 /// Whether the path is that of a C or C++ translation unit.
@@ -67,7 +53,7 @@ pub fn is_gpu_unit(path: &str, compiler: &str) -> bool {
 
 pub struct Compiler {
     pub program: String,
-    /// The rest of its command line: further words, our defaults, and `CFLAGS` or `CXXFLAGS`.
+    /// The rest of its command line: further words, the `cc` crate's flags, and `CFLAGS` or `CXXFLAGS`.
     pub arguments: Vec<String>,
     /// A digest of the command line, the program's file and its version.
     pub identity: Digest,
@@ -107,42 +93,48 @@ impl Compilers {
 }
 
 fn find(language: CompiledLanguage, of_step: Option<&str>) -> Result<Compiler, MissingCompiler> {
-    let of_environment = setting(language.compiler_variable());
-    let command = of_step
-        .or(of_environment.as_deref())
-        .unwrap_or(language.default_compiler());
-    let missing = || {
+    let missing = |name: &str| {
         let remedy = match of_step {
             Some(_) => "check the step's `compiler`".to_owned(),
             None => format!("set {}", language.compiler_variable()),
         };
         MissingCompiler {
-            reason: format!("the compiler `{command}` is missing; {remedy}"),
+            reason: format!("the compiler `{name}` is missing; {remedy}"),
         }
     };
 
-    let mut arguments = words(command);
-    let named = arguments.first().ok_or_else(missing)?;
-    let program = which::which(named).map_err(|_| missing())?;
-    arguments.remove(0);
+    let mut build = configuration();
+    build.cpp(language == CompiledLanguage::Cpp);
+    let own_words = of_step.map(words).unwrap_or_default();
+    if let Some(program) = own_words.first() {
+        build.compiler(program);
+    }
+    let tool = build.try_get_compiler().map_err(|error| MissingCompiler {
+        reason: format!("no compiler was found: {error}"),
+    })?;
+    let command = tool.to_command();
+    let name = command.get_program().to_string_lossy();
+    let program = which::which(&*name).map_err(|_| missing(&name))?;
 
-    let mut probe = std::process::Command::new(&program);
+    let mut arguments: Vec<String> = own_words.into_iter().skip(1).collect();
+    if name.ends_with("nvcc") || of_step.is_some_and(|it| it.contains("nvcc")) {
+        arguments.extend(
+            NVCC_FLAGS
+                .iter()
+                .flat_map(|flag| ["-Xcompiler", flag])
+                .map(str::to_owned),
+        );
+    } else {
+        // Without warnings the crate adds `-w`, which would silence a step's own `-Werror`.
+        let flags = command.get_args().filter(|flag| *flag != "-w");
+        arguments.extend(flags.map(|flag| flag.to_string_lossy().into_owned()));
+    }
+
+    let mut probe = Command::new(&program);
     let version = match probe.args(&arguments).arg("--version").output() {
         Ok(output) if output.status.success() => encoding::lossy(&output.stdout).into_owned(),
-        _ => return Err(missing()),
+        _ => return Err(missing(&tool.path().to_string_lossy())),
     };
-
-    // nvcc refuses the host compiler's options, and has variables of its own for the user's.
-    if command.contains("nvcc") || version.starts_with("nvcc") {
-        for flag in DEFAULT_FLAGS {
-            arguments.extend(["-Xcompiler", flag].map(str::to_owned));
-        }
-    } else {
-        arguments.extend(DEFAULT_FLAGS.map(str::to_owned));
-        arguments.extend(words(
-            &setting(language.flags_variable()).unwrap_or_default(),
-        ));
-    }
 
     let identity = Hasher::default()
         .field(version)
@@ -156,15 +148,30 @@ fn find(language: CompiledLanguage, of_step: Option<&str>) -> Result<Compiler, M
     })
 }
 
-/// The archiver's command line, from `$AR`.
+/// The archiver's command line.
 pub fn archiver() -> Vec<String> {
-    words(setting("AR").as_deref().unwrap_or("ar"))
+    let command = configuration().try_get_archiver();
+    let command = command.unwrap_or_else(|_| Command::new("ar"));
+    let words = std::iter::once(command.get_program()).chain(command.get_args());
+    words.map(|it| it.to_string_lossy().into_owned()).collect()
 }
 
-fn setting(variable: &str) -> Option<String> {
-    env::var(variable)
-        .ok()
-        .filter(|value| !value.trim().is_empty())
+/// The `cc` crate's settings for use outside a build script, where Cargo sets nothing.
+fn configuration() -> cc::Build {
+    let mut build = cc::Build::new();
+    build
+        .target(env!("FIXSTACK_TARGET"))
+        .host(env!("FIXSTACK_TARGET"))
+        .opt_level(0)
+        .debug(false)
+        .warnings(false)
+        .shell_escaped_flags(true)
+        .cargo_metadata(false)
+        .cargo_warnings(false)
+        .cargo_output(false)
+        .emit_rerun_if_env_changed(false)
+        .inherit_rustflags(false);
+    build
 }
 
 /// Splits a command as a shell does, unless all of it is a program's path.

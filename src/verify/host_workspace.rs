@@ -1,6 +1,6 @@
 //! Keeps build tools from taking the tree for a part of the host's workspace, in which it lies.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::project::WORK;
@@ -27,6 +27,35 @@ pub fn hide(command: &mut Command, tree: &Path) {
         if nearest.as_ref().is_some_and(takes_tree_in) {
             command.env("GOWORK", "off");
         }
+    }
+}
+
+/// Gives cargo a target folder among `products` where it would use one for all trees. It tells
+/// crates apart by their paths in the workspace, and would take one tree's program for another's.
+pub fn keep_cargo_apart(command: &mut Command, tree: &Path, products: &Path) {
+    let home = std::env::var_os("CARGO_HOME").map(PathBuf::from);
+    let home = home.or_else(|| Some(std::env::home_dir()?.join(".cargo")));
+    let mut settings = String::new();
+    for name in ["config.toml", "config"] {
+        let of_user = home.as_ref().map(|home| home.join(name));
+        settings.extend(of_user.and_then(|file| std::fs::read_to_string(file).ok()));
+        settings.extend(files_above(
+            tree.parent().unwrap_or(tree),
+            &format!(".cargo/{name}"),
+        ));
+    }
+
+    let variables = [
+        "CARGO_TARGET_DIR",
+        "CARGO_BUILD_TARGET_DIR",
+        "CARGO_BUILD_BUILD_DIR",
+    ];
+    let is_set = |name: &&str| std::env::var_os(name).is_some();
+    if variables.iter().any(is_set)
+        || settings.contains("target-dir")
+        || settings.contains("build-dir")
+    {
+        command.envs(variables.map(|name| (name, products.join("cargo"))));
     }
 }
 

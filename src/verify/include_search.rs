@@ -28,6 +28,8 @@ const OPTIONS: [&str; 6] = [
 static HAS_INCLUDE: LazyLock<Regex> =
     LazyLock::new(|| fixed_regex(r#"__has_include(?:_next)?\s*\(\s*[<"]([^>"]+)"#));
 
+static INCBIN: LazyLock<Regex> = LazyLock::new(|| fixed_regex(r#"\.incbin\s+\\?"([^"\\]+)"#));
+
 pub struct IncludeSearch {
     folders: BTreeSet<PathBuf>,
 }
@@ -90,10 +92,19 @@ fn ends_of(path: &Path) -> Vec<&Path> {
     ends
 }
 
+/// The names of the files that the assembler takes in for a file. The compiler does not list them.
+pub fn embedded_names(file: &Path) -> Vec<PathBuf> {
+    names_in(file, &INCBIN)
+}
+
 /// The names that a file asks for with `__has_include`.
 pub fn probed_names(file: &Path) -> Vec<PathBuf> {
+    names_in(file, &HAS_INCLUDE)
+}
+
+fn names_in(file: &Path, pattern: &Regex) -> Vec<PathBuf> {
     let bytes = std::fs::read(file).unwrap_or_default();
-    HAS_INCLUDE
+    pattern
         .captures_iter(&encoding::lossy(&bytes))
         .map(|groups| groups[1].into())
         .collect()

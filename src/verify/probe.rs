@@ -7,7 +7,7 @@ use super::build::BuildReport;
 use super::build_folder::BuildFolder;
 use super::build_state::FullBuild;
 use super::ending::Ending;
-use super::log::{Logging, NOT_FOUND};
+use super::log::NOT_FOUND;
 use super::scratch::Scratch;
 use super::setup::{Setup, Trust};
 use super::shell_test::{self, NOT_EXECUTABLE};
@@ -141,9 +141,8 @@ impl<'a> ProbeFolder<'a> {
 
 fn run(folder: &BuildFolder<'_>, command: &ProbeCommand<'_>) -> Result<Probe> {
     let log = folder.create_log("run")?;
-    let shell = shell_test::command(folder, command.script);
-    let finished = log.run(shell, Some(command.timeout_seconds), Logging::Live)?;
-
+    let script = shell_test::script(folder, command.script, command.timeout_seconds);
+    let finished = script.run(folder, &log)?;
     let exit = match finished.exit {
         Exit::Code(code) if (1..=LAST_SIGNAL).contains(&(code - SIGNAL_BASE)) => {
             Exit::Signal(code - SIGNAL_BASE)
@@ -164,7 +163,7 @@ fn run(folder: &BuildFolder<'_>, command: &ProbeCommand<'_>) -> Result<Probe> {
     let reason = match result {
         ProbeResult::Passed => None,
         ProbeResult::Declined if exit == Exit::Code(0) => {
-            Some("the command found no test, or skipped them all".to_owned())
+            Some("the command found no test, or none of them passed".to_owned())
         }
         ProbeResult::NotFound => Some("the command was not found, or cannot be run".to_owned()),
         _ => Some(format!("the command {exit}")),

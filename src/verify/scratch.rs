@@ -64,15 +64,10 @@ impl<'a> Scratch<'a> {
         Ok(worktree)
     }
 
-    /// Whether the next build here starts from nothing.
-    pub(super) fn starts_clean(&self) -> bool {
-        self.folder.full_build().is_some()
-    }
-
     /// Nothing here is the user's, so no product has to survive a full build.
     pub(super) fn start_over(&self, cause: &FullBuild) -> Result<()> {
         self.clean()?;
-        self.folder.begin_full_build(cause)
+        self.folder.begin_full_build(cause, false)
     }
 
     /// Removes the tree and all that was built from it.

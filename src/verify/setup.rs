@@ -8,6 +8,7 @@ use crate::model::FixId;
 use crate::model::build::BuildStep;
 use crate::model::features::Features;
 use crate::model::host::Host;
+use crate::model::suite::Suite;
 use crate::sys::progress::Progress;
 use crate::sys::warnings::Warnings;
 use crate::tree::TreePath;
@@ -30,6 +31,9 @@ pub struct Setup<'a> {
     pub root: &'a Path,
     pub host: &'a Host,
     pub steps: Vec<BuildStep>,
+    /// Whether the manifest says `build: []`, as opposed to saying nothing.
+    pub has_nothing_to_build: bool,
+    pub suite: Option<Suite>,
     pub features: &'a Features,
     /// The paths that `files: changed` chooses from.
     pub changed: BTreeSet<TreePath>,

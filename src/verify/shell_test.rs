@@ -1,12 +1,11 @@
 //! Tests that are a shell command: their own (`run`) or one of the host file's (`runner`).
 
-use std::process::Command;
-
 use itertools::Itertools;
 
 use super::build_folder::BuildFolder;
 use super::ending::Ending;
-use super::log::{Log, Logging, NOT_FOUND};
+use super::log::{Log, NOT_FOUND};
+use super::shell::Script;
 use super::tally;
 use super::test_job::TestJob;
 use super::test_run::{SKIPPED, TestRun};
@@ -24,9 +23,7 @@ pub fn run(
     command: &str,
     log: &Log<'_>,
 ) -> Result<TestRun> {
-    let shell = self::command(folder, command);
-    let finished = log.run(shell, Some(job.timeout_seconds()), Logging::Live)?;
-
+    let finished = script(folder, command, job.timeout_seconds()).run(folder, log)?;
     let exit = finished.exit;
     let ending = Ending::of_command("the command", finished);
     Ok(match exit {
@@ -38,7 +35,7 @@ pub fn run(
             TestRun::unviable(ProofGap::MissingFile, ending)
         }
         Exit::Code(0) if tally::passed(&ending.output) == Some(0) => {
-            let not_run = Ending::not_run("the command found no test, or skipped them all");
+            let not_run = Ending::not_run("the command found no test, or none of them passed");
             let output = ending.output;
             TestRun::unviable(ProofGap::NoSuchTest, Ending { output, ..not_run })
         }
@@ -46,18 +43,26 @@ pub fn run(
     })
 }
 
-/// A shell that runs `script` in the tree, with the variables that a test has.
-pub fn command(folder: &BuildFolder<'_>, script: &str) -> Command {
-    let mut shell = folder.shell(script);
-    // CTest hides what a test prints, and that is what tells a defect from a missing file.
-    shell.env("CTEST_OUTPUT_ON_FAILURE", "1");
-    // So does Automake. Other builds take this variable for a wish to see every command.
+/// A script with the variables that a test has.
+pub fn script<'a>(folder: &BuildFolder<'_>, text: &'a str, timeout_seconds: f64) -> Script<'a> {
+    let mut switches = vec![
+        // CTest hides what a test prints, and that is what tells a defect from a missing file.
+        "CTEST_OUTPUT_ON_FAILURE",
+        // Python takes cached bytecode for current if the source kept its size within one second.
+        "PYTHONDONTWRITEBYTECODE",
+    ];
+    // Automake hides it too. Other builds take this variable for a wish to see every command.
     if folder.tree().join("Makefile.am").exists() {
-        shell.env("VERBOSE", "1");
+        switches.push("VERBOSE");
     }
-    // Python takes cached bytecode for current if the source kept its size within one second.
-    shell.env("PYTHONDONTWRITEBYTECODE", "1");
-    shell
+    Script {
+        text,
+        timeout_seconds: Some(timeout_seconds),
+        variables: switches
+            .into_iter()
+            .map(|name| (name, "1".to_owned()))
+            .collect(),
+    }
 }
 
 /// The command of the host file's runner `name`, with a test's arguments.

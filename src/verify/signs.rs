@@ -72,6 +72,11 @@ static UNKNOWN_NAME: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
+/// Python's word that a function does not take the arguments of a call.
+static WRONG_CALL: LazyLock<Regex> = LazyLock::new(|| {
+    fixed_regex(r"TypeError: (?:[\w<>]+\.)*?(\w+)(?:\.__init__)?\(\) (?:takes|missing|got)")
+});
+
 /// A failed check, or a crash. Either shows that the test got as far as running.
 static FAILED_CHECK: LazyLock<Regex> = LazyLock::new(|| {
     fixed_regex(
@@ -130,4 +135,9 @@ pub fn failed_check(output: &str) -> Option<usize> {
 /// The name that a line reports as unknown. That may well be the defect.
 pub fn unknown_name(line: &str) -> Option<&str> {
     matched_group(&UNKNOWN_NAME.captures(line)?)
+}
+
+/// The function that a line reports as called with the wrong arguments. That may be the defect too.
+pub fn wrongly_called(line: &str) -> Option<&str> {
+    matched_group(&WRONG_CALL.captures(line)?)
 }

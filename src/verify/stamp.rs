@@ -39,12 +39,16 @@ impl Stamp {
         let mut inputs = Vec::new();
         let mut probed_names = Vec::new();
         for name in prerequisites(make_rule) {
-            let path = folder.tree().join(name);
-            if path.starts_with(root) {
-                probed_names.extend(include_search::probed_names(&path));
+            let mut paths = vec![folder.tree().join(name)];
+            if paths[0].starts_with(root) {
+                probed_names.extend(include_search::probed_names(&paths[0]));
+                let embedded = include_search::embedded_names(&paths[0]).into_iter();
+                paths.extend(embedded.map(|name| folder.tree().join(name)));
             }
-            let version = InputVersion::of(&path, root);
-            inputs.push(CompilerInput { path, version });
+            for path in paths {
+                let version = InputVersion::of(&path, root);
+                inputs.push(CompilerInput { path, version });
+            }
         }
 
         Self {

@@ -19,8 +19,12 @@ static PASSED: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
-static SKIPPED_BY_UNITTEST: LazyLock<Regex> =
-    LazyLock::new(|| fixed_regex(r"(?m)^OK \(.*\bskipped=(\d+)"));
+static NOT_PASSED_IN_UNITTEST: LazyLock<Regex> =
+    LazyLock::new(|| fixed_regex(r"(?m)(?:^OK \(|, )(?:skipped|expected failures)=(\d+)"));
+
+/// With `-v`, unittest names a class that has skipped itself, which it does not count as run.
+static SKIPPED_CLASS: LazyLock<Regex> =
+    LazyLock::new(|| fixed_regex(r"(?m)^setUp(?:Class|Module) \(.*\) \.\.\. skipped"));
 
 /// The line of one test that passed, in CTest and in Go.
 static ONE_PASSED: LazyLock<Regex> =
@@ -33,7 +37,9 @@ static GO_PACKAGE: LazyLock<Regex> = LazyLock::new(|| {
 
 /// A framework's word that it has skipped a test.
 static SKIPPED: LazyLock<Regex> = LazyLock::new(|| {
-    fixed_regex(r"(?m)\*\*\*(?:Skipped|Not Run)|^\s*--- SKIP|^=* ?\d+ skipped\b.* in [\d.]+s")
+    fixed_regex(
+        r"(?m)\*\*\*(?:Skipped|Not Run)|^\s*--- SKIP|^=* ?\d+ (?:skipped|xfailed)\b.* in [\d.]+s|^Tests: +\d+ (?:skipped|todo)",
+    )
 });
 
 /// A framework's word that it has nothing to run.
@@ -67,8 +73,13 @@ pub fn passed(output: &str) -> Option<usize> {
     };
     let has_skipped = SKIPPED.is_match(output);
 
-    let mut count = sum(&PASSED).saturating_sub(sum(&SKIPPED_BY_UNITTEST));
-    count = count.saturating_add(ONE_PASSED.find_iter(output).count());
+    let not_passed =
+        sum(&NOT_PASSED_IN_UNITTEST).saturating_sub(SKIPPED_CLASS.find_iter(output).count());
+    let mut count = sum(&PASSED).saturating_sub(not_passed);
+    // Go passes a test of which it has run no subtest.
+    if !output.contains("[no tests to run]") {
+        count = count.saturating_add(ONE_PASSED.find_iter(output).count());
+    }
     if count == 0 && !has_skipped {
         count = GO_PACKAGE.find_iter(output).count();
     }

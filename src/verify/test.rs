@@ -1,7 +1,9 @@
 //! Runs the tests that records link.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +12,9 @@ use super::build_folder::BuildFolder;
 use super::ending::Ending;
 use super::log::Log;
 use super::setup::Setup;
+use super::suite;
 use super::test_job::TestJob;
+use super::test_run::CaseResult;
 use super::test_run::TestRun;
 use super::{cc_test, parallel, shell_test, source_test};
 use crate::diagnostic::{Result, count};
@@ -38,6 +42,11 @@ pub struct TestReport {
     /// The test's result without the fix, or `unviable`. Only `--prove` sets it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub without: Option<String>,
+    /// The result of each case that a test of the suite names.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cases: Vec<CaseResult>,
+    #[serde(skip)]
+    pub(super) seconds: f64,
     /// Why the test did not start, if that is certain.
     #[serde(skip)]
     pub(super) unviable: Option<ProofGap>,
@@ -61,10 +70,39 @@ impl TestReport {
             output: Vec::new(),
             digest: None,
             without: None,
+            cases: Vec::new(),
+            seconds: 0.0,
             unviable: None,
             printed: Arc::default(),
             tree_folder: PathBuf::new(),
         }
+    }
+
+    /// Whether the test was started, and found nothing to run, or skipped itself.
+    pub fn has_declined(&self) -> bool {
+        self.result == Verdict::NotRun && self.log.is_some()
+    }
+
+    /// A report for each case, by its name. Any other test is one case without a name.
+    pub(super) fn by_case(&self) -> BTreeMap<String, Self> {
+        if self.cases.is_empty() {
+            return BTreeMap::from([(String::new(), self.clone())]);
+        }
+        let bare = Self {
+            cases: Vec::new(),
+            ..self.clone()
+        };
+        let of_case = |case: &CaseResult| Self {
+            result: case.result,
+            reason: Some(case.reason()),
+            unviable: case.unviable,
+            printed: case.printed.clone(),
+            ..bare.clone()
+        };
+        let cases = self.cases.iter();
+        cases
+            .map(|case| (case.name.clone(), of_case(case)))
+            .collect()
     }
 }
 
@@ -128,7 +166,7 @@ impl BuildFolder<'_> {
     }
 
     /// Runs the tests after `build`. The reports are in the order of the jobs.
-    fn test(
+    pub(super) fn test(
         &self,
         tree: &Tree,
         build: &BuildReport,
@@ -152,17 +190,20 @@ impl BuildFolder<'_> {
 struct LoggedRun {
     run: TestRun,
     log: Option<String>,
+    seconds: f64,
 }
 
 impl LoggedRun {
     fn into_report(self, job: &TestJob<'_>, folder: &BuildFolder<'_>) -> TestReport {
-        let Self { run, log } = self;
+        let Self { run, log, seconds } = self;
         TestReport {
             output: run.ending.last_lines(folder.setup.root),
             result: run.ending.result,
             reason: run.ending.reason,
             log,
             digest: Some(job.digest.clone()),
+            cases: run.cases,
+            seconds,
             unviable: run.unviable,
             printed: run.ending.output.into(),
             tree_folder: folder.tree(),
@@ -214,7 +255,11 @@ impl Tester<'_> {
                 unviable: lacks_build.then_some(ProofGap::BuildError),
                 ..Ending::not_run(reason).into()
             };
-            return Ok(LoggedRun { run, log: None });
+            return Ok(LoggedRun {
+                run,
+                log: None,
+                seconds: 0.0,
+            });
         }
 
         // A test that runs no command has no log, and leaves that of an earlier run alone.
@@ -224,18 +269,24 @@ impl Tester<'_> {
             log_name = Some(log.name.clone());
             Ok(log)
         };
+        let start = Instant::now();
         let run = match test.kind() {
             TestKind::Absent(pattern) | TestKind::Present(pattern) => {
                 source_test::run(test, pattern, self.tree)?
             }
             TestKind::Cc(file) => cc_test::run(folder, job, file, self.tree, &create_log()?)?,
             TestKind::Run(command) => shell_test::run(folder, job, command, &create_log()?)?,
+            TestKind::Suite(_) => suite::run(folder, job, self.tree, &create_log()?)?,
             TestKind::Runner(name) => {
                 let command = shell_test::runner_command(folder.setup.host, name, &test.args);
                 shell_test::run(folder, job, &command, &create_log()?)?
             }
         };
-        Ok(LoggedRun { run, log: log_name })
+        Ok(LoggedRun {
+            run,
+            log: log_name,
+            seconds: start.elapsed().as_secs_f64(),
+        })
     }
 }
 
@@ -252,6 +303,10 @@ fn obstacle(test: &Test, setup: &Setup<'_>, build: &BuildReport) -> Option<Strin
         && !setup.host.runners.contains_key(name)
     {
         return Some(format!("the host file has no runner `{name}`"));
+    }
+
+    if !test.suite.is_empty() && setup.suite.is_none() {
+        return Some("neither the manifest nor the host file has a `suite`".to_owned());
     }
 
     let waits_for_build = names_products(test) || (test.needs_build() && !setup.steps.is_empty());

@@ -15,9 +15,41 @@ pub struct TestJob<'a> {
     pub test: &'a Test,
     /// A digest of the test and its files.
     pub digest: Digest,
+    /// The cases of the suite to run. With none, it runs them all.
+    pub(super) cases: Vec<String>,
+    pub(super) mode: JobMode,
 }
 
-impl TestJob<'_> {
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum JobMode {
+    Run,
+    /// The test is taken to hang after this many seconds, unless it has a time-out of its own.
+    RunWithin(f64),
+    /// The suite only names its cases. The job's `cases` are the test files that are of interest.
+    List,
+}
+
+impl<'a> TestJob<'a> {
+    pub fn new(fix: FixId, index: usize, test: &'a Test, digest: Digest) -> Self {
+        Self {
+            fix,
+            index,
+            test,
+            digest,
+            cases: test.suite.to_vec(),
+            mode: JobMode::Run,
+        }
+    }
+
+    /// The same job for only these cases, if it is one of the suite.
+    pub(super) fn of_cases(&self, cases: impl IntoIterator<Item = String>) -> Self {
+        let mut job = self.clone();
+        if !self.test.suite.is_empty() {
+            job.cases = cases.into_iter().collect();
+        }
+        job
+    }
+
     /// The name that the test's log and products go by.
     pub(super) fn file_stem(&self) -> String {
         let name = slug(&self.test.name);
@@ -25,12 +57,24 @@ impl TestJob<'_> {
     }
 
     pub(super) fn timeout_seconds(&self) -> f64 {
+        match self.mode {
+            JobMode::RunWithin(seconds) => self.test.timeout.unwrap_or(seconds),
+            JobMode::Run | JobMode::List => self.longest_seconds(),
+        }
+    }
+
+    /// The time-out for what may have to compile first.
+    pub(super) fn longest_seconds(&self) -> f64 {
         self.test.timeout.unwrap_or(DEFAULT_TIMEOUT_SECONDS)
     }
 
-    /// Whether no other test may run meanwhile. A device, or the host project's own build, serves
+    /// Whether no other test may run meanwhile. A device, a suite, or the host project's own build, serves
     /// one test at a time.
     pub(super) fn runs_alone(&self) -> bool {
-        self.test.exclusive || self.test.runner.is_some() || !self.test.requires.is_empty()
+        let test = self.test;
+        test.exclusive
+            || test.runner.is_some()
+            || !test.requires.is_empty()
+            || !test.suite.is_empty()
     }
 }

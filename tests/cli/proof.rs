@@ -32,7 +32,11 @@ fn a_proof_carries_its_level() {
 fn a_vacuous_test_is_a_finding() {
     let run = prove("{name: t, run: 'true'}", 1);
 
-    run.says("vacuous, or upstream has fixed");
+    run.says("its tests do not read h.h");
+    assert_eq!(run.each("proof_gap"), "not-reached");
+
+    let run = prove("{name: t, run: grep -q int h.h}", 1);
+    run.says("fixstack retire 1");
     assert_eq!(run.each("proof"), "passes-without");
 }
 
@@ -47,9 +51,12 @@ fn a_compile_error_proves_nothing() {
 }
 
 #[test]
-fn a_time_out_proves_nothing() {
+fn a_repeated_hang_is_a_proof_and_is_called_that() {
     let test = "{name: t, run: grep -q fixed h.h || sleep 600, timeout: 2}";
-    assert_eq!(prove(test, 0).each("proof"), "not-run");
+    let run = prove(test, 0);
+
+    assert_eq!(run.each("proof"), "proven");
+    assert_contains(&run.each("proof_reason"), "hangs");
 }
 
 #[test]
@@ -75,11 +82,11 @@ fn a_stale_object_proves_nothing() {
     s.diff_fix(2, "b", "old\n", "new\n", &tests);
 
     let run = s.exits(1, "verify --prove");
-    assert_eq!(run.each("proof"), "proven passes-without");
+    assert_eq!(run.each("proof"), "proven unviable");
 
     s.write(".fixstack/scratch/build/a.o", "broken\n");
-    let run = s.exits(1, "verify --prove --only 2");
-    assert_eq!(run.each("proof"), "not-run passes-without");
+    let run = s.ok("verify --prove --only 2");
+    assert_eq!(run.each("proof"), "not-run not-run");
 }
 
 #[test]

@@ -70,7 +70,7 @@ fn tree_and_build_come_back_after_a_fix_that_is_not_proven() {
 
     let run = s.exits(1, "verify --prove --in-place");
 
-    assert_eq!(run.each("proof"), "proven passes-without");
+    assert_eq!(run.each("proof"), "proven unviable");
     run.says("in .fixstack/scratch/build: the tests of fix 2 gave no proof");
     assert_eq!(s.tree("b"), "new\n");
     assert_eq!(s.read(".fixstack/build/b.o"), "new\n");

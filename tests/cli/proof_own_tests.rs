@@ -66,14 +66,17 @@ fn bad_test_paths_are_refused_at_their_place() {
 fn a_comment_with_an_empty_test_passes_without() {
     let s = fixed(
         &[("lib.sh", LIBRARY)],
-        &[("lib.sh", COMMENTED_LIBRARY), ("test_new.sh", "true\n")],
+        &[
+            ("lib.sh", COMMENTED_LIBRARY),
+            ("test_new.sh", ". ./lib.sh\n"),
+        ],
         "{name: t, run: sh test_new.sh}",
     );
 
     let run = s.exits(1, "verify --prove");
 
     assert_eq!(run.each("proof"), "passes-without");
-    run.says("if one holds code, set `test-paths`: test_new.sh");
+    assert_eq!(run.each("kept"), r#"["test_new.sh"]"#);
 }
 
 #[test]
@@ -132,7 +135,7 @@ fn a_silent_failure_counts_if_it_stays_beside_the_new_files() {
 }
 
 #[test]
-fn tests_in_the_file_of_the_code_cannot_be_parted_from_it() {
+fn tests_in_the_file_of_the_code_stay_when_it_goes() {
     let old =
         "pub fn half(n: u32) -> u32 { n / 2 }\n#[test]\nfn even() { assert_eq!(half(4), 2); }\n";
     let fixed_code = old.replace("n / 2", "n.div_ceil(2)");
@@ -149,11 +152,10 @@ fn tests_in_the_file_of_the_code_cannot_be_parted_from_it() {
         let test = format!("{{name: t, run: '{command}'}}");
         let s = fixed(&[("lib.rs", old)], &[("lib.rs", new)], &test);
 
-        let run = s.exits(1, "verify --prove --strict --build true");
+        let run = s.ok("verify --prove --strict --build true");
 
-        assert_eq!(run.each("proof_gap"), "inseparable", "{command}");
-        run.says("cannot be parted: the fix changes tests in lib.rs");
-        assert_lacks(&run.stderr, "retire");
+        assert_eq!(run.each("proof"), "proven", "{command}");
+        assert_eq!(run.each("kept"), r#"["lib.rs"]"#);
     }
 }
 
@@ -164,14 +166,14 @@ fn a_change_above_a_file_s_tests_can_be_parted_from_them() {
     let s = fixed(
         &[("lib.rs", old)],
         &[("lib.rs", &new)],
-        "{name: t, run: 'true'}",
+        "{name: t, run: grep -q even lib.rs}",
     );
 
     assert_eq!(s.exits(1, "verify --prove").each("proof"), "passes-without");
 }
 
 #[test]
-fn a_test_that_the_fix_wires_in_elsewhere_needs_that_file_too() {
+fn the_line_that_registers_a_new_test_stays() {
     let old = "run:\n\ttrue\n";
     let s = fixed(
         &[("lib.sh", LIBRARY), ("Makefile", old)],
@@ -182,9 +184,6 @@ fn a_test_that_the_fix_wires_in_elsewhere_needs_that_file_too() {
         ],
         "{name: t, run: make -s}",
     );
-    assert_eq!(s.ok("verify --prove").each("proof_gap"), "inseparable");
-
-    s.append("fixes/0001-f.yaml", "test-paths: [tests, Makefile]\n");
     assert_eq!(s.ok("verify --prove").each("proof"), "proven");
 }
 
@@ -240,11 +239,7 @@ fn a_fix_that_a_later_one_has_replaced_takes_no_build() {
 
 #[test]
 fn what_may_be_a_test_that_went_out_is_no_ground_for_retiring() {
-    for (file, line) in [
-        ("CMakeLists.txt", "list(APPEND CASES odd)\n"),
-        ("cases.txt", "3 2\n"),
-        ("testlib.c", "half(3);\n"),
-    ] {
+    for (file, line) in [("cases.txt", "3 2\n"), ("testlib.c", "half(3);\n")] {
         let s = fixed(
             &[("lib.sh", LIBRARY), (file, "old\n")],
             &[

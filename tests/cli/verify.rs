@@ -148,7 +148,7 @@ fn evidence_adds_up_across_hosts_and_goes_stale() {
     s.ok("render");
     let page = s.read("LOCAL_FIXES.md");
     assert_contains(&page, "not verified (stale)");
-    assert_lacks(&page, "passed");
+    assert_lacks(&page, "passed on");
 }
 
 #[test]

@@ -30,6 +30,7 @@ mod handover;
 mod in_progress;
 mod intent;
 mod lost_pin;
+mod lost_tests;
 mod move_pins;
 mod other_edits;
 pub mod pass;
@@ -46,6 +47,7 @@ pub(super) mod state;
 mod subdir_move;
 mod trial_build;
 mod undone;
+pub mod without_fix;
 
 pub use self::abort::abort;
 pub use self::in_progress::Rebase;

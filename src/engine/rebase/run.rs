@@ -9,6 +9,7 @@ use super::pass::{Pass, PinnedProject};
 use super::resolutions::{self, Accepted};
 use super::state::RebaseState;
 use super::subdir_move::SubdirMove;
+use super::without_fix::{self, WithoutFix};
 use super::{
     handover, lost_pin, move_pins, pause, picked, purpose, renumber, rewrite, stack_edit,
     trial_build, undone,
@@ -60,6 +61,8 @@ pub struct Run {
     pub undone: Vec<AuditEntry>,
     /// What a bump has found of drift, open or not, if it has looked.
     pub drift: Option<Vec<Finding>>,
+    /// How the fixes that have stopped a bump with `--verify` fare without their code.
+    pub without: Vec<WithoutFix>,
 }
 
 pub enum Conclusion {
@@ -98,6 +101,7 @@ pub fn run(mut rebase: Rebase<'_>, options: &RunOptions<'_>) -> diagnostic::Resu
         updated: Vec::new(),
         undone: Vec::new(),
         drift: None,
+        without: Vec::new(),
     };
 
     if !refusals.is_empty() {
@@ -110,6 +114,13 @@ pub fn run(mut rebase: Rebase<'_>, options: &RunOptions<'_>) -> diagnostic::Resu
             match handover::hand_over(&mut rebase, &mut run.pass) {
                 Ok(tree) => run.tree = Some(tree),
                 Err(error) => run.conclusion = Conclusion::Failed(vec![error]),
+            }
+        }
+        if let (Conclusion::NeedsAPerson, Some(trial)) = (&run.conclusion, run.request.verify()) {
+            // The stop stands whether or not the tests can be tried.
+            match without_fix::try_each(rebase.workspace, &run.project, run.pass.shown(), trial) {
+                Ok(results) => run.without = results,
+                Err(error) => rebase.workspace.context.warn(error),
             }
         }
     } else {
@@ -195,6 +206,7 @@ impl Run {
             rebase.workspace,
             project,
             evaluation,
+            &self.pass.with_features(&evaluation.features).old,
             &trial,
             BuildIn::Scratch,
         )?;
@@ -243,8 +255,9 @@ impl Run {
             } else {
                 BuildIn::WorkTree
             };
+            let old = &self.pass.with_features(&evaluation.features).old;
             let (verification, findings) =
-                trial_build::run(workspace, &project, evaluation, &trial, build_in)?;
+                trial_build::run(workspace, &project, evaluation, old, &trial, build_in)?;
             self.verification = Some(verification);
             if !findings.is_empty() {
                 return Err(pause_unverified(rebase, findings)?);

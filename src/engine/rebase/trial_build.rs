@@ -1,6 +1,7 @@
 //! Verifies a carried stack before the pins move.
 
 use super::intent::BumpTrial;
+use super::lost_tests;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::plans;
 use crate::engine::transaction::Transaction;
@@ -9,7 +10,10 @@ use crate::engine::verification::findings::{self, NotRunPolicy};
 use crate::engine::verification::{self, BuildIn, Plan, Verification};
 use crate::engine::workspace::Workspace;
 use crate::evaluate::{self, Evaluation};
+use crate::model::evidence::Recipe;
+use crate::model::verdict::Proof;
 use crate::project::Project;
+use crate::stack::Stack;
 use crate::verify::Trust;
 
 /// Builds, tests and proves the carried stack, and also returns what speaks against it.
@@ -17,6 +21,7 @@ pub(super) fn run(
     workspace: &Workspace,
     project: &Project,
     evaluation: &Evaluation,
+    old: &Stack,
     trial: &BumpTrial,
     build_in: BuildIn,
 ) -> Result<(Verification, Vec<Diagnostic>)> {
@@ -40,11 +45,13 @@ pub(super) fn run(
         let fix = project.fix(results.id)?;
         errors.extend(findings::of_tests(fix, results, NotRunPolicy::Allow));
         if let Some(finding) = findings::of_proof(fix, results, NotRunPolicy::Allow) {
-            workspace
-                .context
-                .warn(finding.about("this may no longer be needed"));
+            workspace.context.warn(match results.proof.proof {
+                Proof::PassesWithout => finding.about("this may no longer be needed"),
+                _ => finding,
+            });
         }
     }
+    errors.extend(lost_tests::find(workspace, &plan, old, &verification)?);
     if trial.records {
         errors.extend(findings::of_unexplained(&verification.unexplained));
     }
@@ -64,6 +71,7 @@ pub(super) fn record<'a>(
     };
     let results = HostResults {
         host: workspace.evaluator()?.host_name(),
+        host_steps: Recipe::of_host(&workspace.evaluator()?.host),
         build: verification.build.clone(),
         fixes: verification.fixes.clone(),
     };

@@ -17,7 +17,7 @@ pub const RATIONALE: &str = "TODO: what is wrong, who meets it, and why this fix
 
 /// What follows the rationale in a new record.
 const PLACEHOLDERS: &str = r#"patch: []
-# Link a test in its place, such as
+# `fixstack link` finds a test in the source's suite. Or write one, such as
 #   tests: [{name: old-call-gone, absent: 'old_call\(', in: ["src/**"]}]
 untested: No test has been written yet.
 upstream:

@@ -3,12 +3,14 @@
 use super::run::FixResults;
 use crate::diagnostic::Result;
 use crate::drift::Finding;
+use crate::model::evidence::Recipe;
 use crate::model::evidence::RecordedBuild;
 use crate::model::evidence::{self, Evidence, Observation};
 use crate::model::lock::Lock;
 use crate::model::verdict::{Proof, ProofGap, Verdict};
 use crate::project::{Changes, Project};
 use crate::tree::Digest;
+use crate::tree::short;
 use crate::verify::build::BuildReport;
 use itertools::Itertools;
 use std::collections::BTreeSet;
@@ -16,6 +18,8 @@ use std::collections::BTreeSet;
 /// What one host found.
 pub struct HostResults {
     pub host: String,
+    /// A digest of its host file's steps, if that is known.
+    pub host_steps: Option<Digest>,
     pub build: BuildReport,
     pub fixes: Vec<FixResults>,
 }
@@ -44,7 +48,19 @@ pub fn with_runs(
 
     let findings: BTreeSet<String> = tested.stored_drift()?.iter().map(Finding::id).collect();
 
-    for HostResults { host, build, fixes } in runs {
+    let pin = short(&lock.source.pin);
+
+    for HostResults {
+        host,
+        host_steps,
+        build,
+        fixes,
+    } in runs
+    {
+        let recipe = Recipe {
+            steps: Recipe::of_manifest(&tested.manifest),
+            host_steps: host_steps.clone(),
+        };
         if build.result != Verdict::NotRun {
             // A finding that is closed is not tried again.
             let earlier = evidence.closed_by(host).filter(|id| findings.contains(*id));
@@ -53,13 +69,15 @@ pub fn with_runs(
                 host: host.clone(),
                 tree: tree.clone(),
                 result: build.result,
+                recipe: recipe.clone(),
                 closes: closes.cloned().collect(),
             };
             evidence.record_build(built, &present);
         }
 
         for results in fixes {
-            let fingerprints = tested.fingerprints(tested.fix(results.id)?)?;
+            let fix = tested.fix(results.id)?;
+            let fingerprints = tested.fingerprints(fix)?;
 
             for (test, digest) in results.tests.iter().zip(fingerprints.tests) {
                 if test.result == Verdict::NotRun {
@@ -73,6 +91,9 @@ pub fn with_runs(
                     test: digest,
                     result: test.result,
                     level: Some(test.level),
+                    recipe: recipe.clone(),
+                    pin: Some(pin.to_owned()),
+                    patch: Some(fix.patch_digest.clone()),
                 };
                 evidence::record(&mut evidence.tests, seen, is_present);
             }
@@ -80,6 +101,13 @@ pub fn with_runs(
             // That a fix has nothing to prove holds on every host.
             if results.proof.proof_gap == Some(ProofGap::OnlyTests) {
                 evidence.proofs.retain(|seen| seen.fix != results.id);
+            }
+            // A proof that this host has tried again, and failed to repeat, is withdrawn.
+            let has_run = results.tests.iter().any(|it| it.result != Verdict::NotRun);
+            if results.proof.proof_reason.is_some() && has_run {
+                evidence
+                    .proofs
+                    .retain(|it| (it.fix, &it.host, &it.tree) != (fix.id, host, tree));
             }
             if results.proof.proof != Proof::NotRun {
                 let seen = Observation {
@@ -90,6 +118,9 @@ pub fn with_runs(
                     test: fingerprints.proof,
                     result: results.proof.proof,
                     level: results.proof.proof_level,
+                    recipe: recipe.clone(),
+                    pin: Some(pin.to_owned()),
+                    patch: Some(fix.patch_digest.clone()),
                 };
                 evidence::record(&mut evidence.proofs, seen, is_present);
             }

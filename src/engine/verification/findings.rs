@@ -103,6 +103,10 @@ pub fn of_proof(fix: &Fix, results: &FixResults, not_run: NotRunPolicy) -> Optio
              {}`",
             fix.id
         ),
+        // Such a test guards nothing.
+        Proof::Unviable if report.proof_gap == Some(ProofGap::NotReached) => {
+            remedy(ProofGap::NotReached).to_owned()
+        }
         Proof::NotRun | Proof::Unviable
             if not_run == NotRunPolicy::Fail && has_something_to_prove =>
         {
@@ -113,20 +117,8 @@ pub fn of_proof(fix: &Fix, results: &FixResults, not_run: NotRunPolicy) -> Optio
     };
 
     let reason = report.proof_reason.as_deref().unwrap_or_default();
-    let mut finding = Diagnostic::finding(format!("{fix} is not proven ({proof}): {reason}"))
+    let finding = Diagnostic::finding(format!("{fix} is not proven ({proof}): {reason}"))
         .caused_by(Cause::Proof { fix: fix.id });
-    if proof == Proof::PassesWithout && report.proof_gap.is_none() {
-        finding = finding.note(format!(
-            "these went out as code; if one holds a test or its data, set `test-paths`: {}",
-            listing(&report.taken_out)
-        ));
-        if !report.kept.is_empty() {
-            finding = finding.note(format!(
-                "these stayed as test files; if one holds code, set `test-paths`: {}",
-                listing(&report.kept)
-            ));
-        }
-    }
     Some(finding.at(fix.document.place("tests")).help(help))
 }
 
@@ -142,8 +134,18 @@ pub fn remedy(gap: ProofGap) -> &'static str {
              fix"
         }
         ProofGap::Inseparable => {
-            "put the test into a file of its own; where the fix only registers tests in a file, \
-             list that with the test files under the record's `test-paths`"
+            "list the files that hold the test, its data and its registration under the record's \
+             `test-paths`, and no file of the fix itself"
+        }
+        ProofGap::NotReached => {
+            "`fixstack link N` looks for a test that does; if this one reads an installed copy of \
+             the work tree, prove with `--in-place`"
+        }
+        ProofGap::Covered => {
+            "keep at least one of them, or give each a test that fails without it alone"
+        }
+        ProofGap::NotStarted | ProofGap::CannotCall => {
+            "write a test that the old code can run, and that fails on what it does"
         }
         ProofGap::NoSuchTest => {
             "list the files that hold and register the test under the record's `test-paths`, and \

@@ -10,9 +10,10 @@
 mod drift;
 pub mod evidence;
 pub mod findings;
+pub mod link;
 pub mod recorded_results;
 mod run;
 pub mod tree_to_verify;
 mod unexplained;
 
-pub use self::run::{BuildIn, FixResults, Plan, Verification, run, setup, test_jobs};
+pub use self::run::{BuildIn, FixResults, Plan, Verification, run, setup, test_jobs, test_paths};

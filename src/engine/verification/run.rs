@@ -9,18 +9,21 @@ use super::unexplained::Unexplained;
 use crate::diagnostic::Result;
 use crate::engine::workspace::Workspace;
 use crate::evaluate::Evaluation;
+use crate::model::FixId;
+use crate::model::build::Cmake;
 use crate::model::build::{BuildStep, Symbols};
 use crate::model::features::{self, Features};
 use crate::model::fix::Fix;
 use crate::model::host::Host;
+use crate::model::suite::Suite;
 use crate::model::verdict::Proof;
 use crate::model::verdict::Verdict;
-use crate::model::{FixId, test_paths};
 use crate::project::Project;
 use crate::stack::step::Step;
 use crate::tree::TreePath;
 use crate::verify::build::BuildReport;
 use crate::verify::build_options::BuildOptions;
+use crate::verify::proof::TestPaths;
 use crate::verify::proof::{InPlace, ProofReport, ProofSubject, Prover};
 use crate::verify::test::TestReport;
 use crate::verify::{self, BuildFolder, Building, Results, Scratch, Setup, TestJob, Trust};
@@ -180,18 +183,16 @@ fn prove(
     jobs: &[Vec<TestJob<'_>>],
     tested: &[FixResults],
 ) -> Result<Vec<FixResults>> {
-    let of_manifest = project.manifest.test_paths.as_ref();
-    let shared_paths = test_paths::filter(of_manifest)?;
-
     let mut subjects = Vec::new();
     for (step, jobs, tested) in izip!(steps, jobs, tested) {
-        let test_paths = match &step.fix.record.test_paths {
-            Some(globs) => test_paths::filter(Some(globs))?,
-            None => shared_paths.clone(),
-        };
+        let mut own_files = Vec::new();
+        for test in &step.fix.record.tests {
+            own_files.extend(project.test_files(&step.fix, test)?);
+        }
         subjects.push(ProofSubject {
             step,
-            test_paths,
+            test_paths: test_paths(project, &step.fix)?,
+            own_files,
             jobs,
             baseline: &tested.tests,
         });
@@ -218,10 +219,13 @@ pub fn setup<'a>(
     options: &BuildOptions,
 ) -> Result<Setup<'a>> {
     let host = &workspace.evaluator()?.host;
+    let suite = host.suite.as_ref().or(project.manifest.suite.as_ref());
     Ok(Setup {
         root: workspace.root(),
         host,
-        steps: build_steps(project, host, features, options),
+        steps: build_steps(project, host, suite, features, options),
+        has_nothing_to_build: project.manifest.build.as_ref().is_some_and(Vec::is_empty),
+        suite: suite.cloned(),
         features,
         changed,
         applied: BTreeSet::new(),
@@ -233,10 +237,12 @@ pub fn setup<'a>(
     })
 }
 
-/// The command line's steps if it has any, or else the host file's, or else the manifest's.
+/// The command line's steps if it has any, or else the host file's, or else the manifest's. A suite
+/// whose programs must be built brings a step of its own.
 fn build_steps(
     project: &Project,
     host: &Host,
+    suite: Option<&Suite>,
     features: &Features,
     options: &BuildOptions,
 ) -> Vec<BuildStep> {
@@ -247,8 +253,15 @@ fn build_steps(
         }]
     } else if !host.build.is_empty() {
         host.build.clone()
+    } else if let Some(steps) = &project.manifest.build {
+        steps.clone()
+    } else if suite.is_some_and(|it| it.framework.needs_a_build() && it.run.is_none()) {
+        vec![BuildStep {
+            cmake: Some(Cmake::default()),
+            ..BuildStep::default()
+        }]
     } else {
-        project.manifest.build.clone()
+        Vec::new()
     };
     steps.retain(|step| features::holds(&step.when, features));
 
@@ -269,11 +282,12 @@ fn build_steps(
 pub fn test_jobs<'a>(project: &Project, fix: &'a Fix) -> Result<Vec<TestJob<'a>>> {
     let digests = project.fingerprints(fix)?.tests;
     let tests = fix.record.tests.iter().zip(digests).enumerate();
-    let jobs = tests.map(|(index, (test, digest))| TestJob {
-        fix: fix.id,
-        index,
-        test,
-        digest,
-    });
+    let jobs = tests.map(|(index, (test, digest))| TestJob::new(fix.id, index, test, digest));
     Ok(jobs.collect())
+}
+
+/// Where a fix may have tests, by its record or else by the manifest.
+pub fn test_paths(project: &Project, fix: &Fix) -> Result<TestPaths> {
+    let globs = fix.record.test_paths.as_ref();
+    TestPaths::new(globs.or(project.manifest.test_paths.as_ref()))
 }

@@ -14,12 +14,14 @@ use crate::evaluate::{Context, Evaluator, Result, omissions, pins};
 use crate::model::features::Features;
 use crate::model::manifest::{Manifest, SPARE_PATCHES};
 use crate::model::overlay::Overlay;
+use crate::model::suite::Framework;
 use crate::model::yaml::Document;
 use crate::model::yaml::edit::{flow, quoted};
 use crate::model::{Location, resolution};
 use crate::project::{FIXES, Files, HOST, LOCAL_FIXES_MD, LOCK, MANIFEST, Project, WORK};
 use crate::sys::fs;
 use crate::tree::TreePath;
+use crate::verify::suite;
 
 /// What the user has said of the project. At most one of `git`, `archive` and `path` is given.
 pub struct InitRequest<'a> {
@@ -41,6 +43,8 @@ pub struct NewProject {
     pub committed: Committed,
     /// The places where the host states the pin.
     pub pins: Vec<PinCopy>,
+    /// The test framework that the manifest proposes.
+    pub framework: Option<Framework>,
 }
 
 /// Makes the context's folder a project.
@@ -66,9 +70,17 @@ pub fn create(context: &Context, request: &InitRequest<'_>) -> Result<NewProject
         ));
     }
     let mut changes = schema::files();
-    changes.write(MANIFEST, text);
+    changes.write(MANIFEST, text.clone());
     if request.subdir.is_some() || request.has_submodules {
         check_tree(context, Files::new(root).with(&changes))?;
+    }
+
+    let framework = framework_of_source(context, Files::new(root).with(&changes));
+    if let Some(framework) = framework {
+        changes.write(
+            MANIFEST,
+            format!("{text}suite: {{framework: {framework}}}\n"),
+        );
     }
 
     let ignored = [format!("/{WORK}"), format!("/{HOST}")];
@@ -95,6 +107,7 @@ pub fn create(context: &Context, request: &InitRequest<'_>) -> Result<NewProject
     Ok(NewProject {
         committed,
         pins: source.pins,
+        framework,
     })
 }
 
@@ -119,6 +132,13 @@ fn with_shape(keys: &str, request: &InitRequest<'_>) -> diagnostic::Result<Strin
         .find("\nlayers:")
         .map_or(keys.len(), |newline| newline + 1);
     Ok(format!("{}{added}{}", &keys[..end], &keys[end..]))
+}
+
+/// A project can begin without its source at hand, and then gets no proposal.
+fn framework_of_source(context: &Context, files: Files) -> Option<Framework> {
+    let evaluator = Evaluator::new(context, &files).ok()?;
+    let pins = pins::of_manifest(&Project::load(files).ok()?, &evaluator.sources).ok()?;
+    suite::detect(&evaluator.sources.tree(&pins.source).ok()?).ok()?
 }
 
 /// Refuses a folder or a submodule that cannot be had, before anything is written.

@@ -11,6 +11,7 @@ use super::{conflicts, stack_edit};
 use crate::diagnostic::{Diagnostic, Result, count, listing};
 use crate::engine::Workspace;
 use crate::engine::branches::Settled;
+use crate::engine::rebase::without_fix::WithoutFix;
 use crate::engine::rebase::{Conclusion, RebaseKind, Run};
 use crate::engine::work_tree::checkout::WrittenTree;
 use crate::history::undone::AuditEntry;
@@ -22,6 +23,7 @@ use crate::output::command_output::Output;
 use crate::output::drift;
 use crate::output::line::Line;
 use crate::output::pin_tags::PinTags;
+use crate::output::reports::FixReport;
 use crate::output::run_summary::ResultsText;
 use crate::output::styles;
 use crate::output::table::{table, tally};
@@ -123,6 +125,14 @@ pub fn describe_after(
         output = output.with_results(&verification.fixes);
     }
 
+    for tried in &run.without {
+        let mut reports = output.fixes.iter_mut();
+        if let Some(report) = reports.find(|report| report.id == tried.id) {
+            report.without = Some(tried.result);
+            lines.push(without_line(report, tried));
+        }
+    }
+
     let report_file = report_file.filter(|_| !run.is_refused());
     let detail = BumpDetail::new(workspace, run, report_file)?;
     let output = output.with_updated(run.updated.clone()).with_errors(errors);
@@ -154,6 +164,18 @@ pub fn describe_after(
         workspace.context.warn(error);
     }
     Ok(output)
+}
+
+fn without_line(fix: &FixReport, tried: &WithoutFix) -> Line {
+    let reason = tried.reason.as_deref().unwrap_or_default();
+    let answer = match tried.result {
+        Verdict::Passed => {
+            Line::markup(&format!("passes without it: `fixstack retire {}`", fix.id))
+        }
+        Verdict::NotRun => format!("not run without it: {reason}").into(),
+        Verdict::Failed | Verdict::TimedOut => format!("fails without it: {reason}").into(),
+    };
+    Line::from(format!("fix {} ({}) on the new pin: ", fix.id, fix.slug)) + answer
 }
 
 /// The command that shows the findings of a bump in full.

@@ -5,6 +5,7 @@ use bytes::Bytes;
 use super::binary::BinaryPatch;
 use super::hunk::Hunk;
 use crate::diagnostic::{Diagnostic, Result};
+use crate::text::{diff, lines};
 use crate::tree::{Mode, TreePath};
 
 /// The content of one patch file, which may be a mailbox of several commits.
@@ -31,6 +32,22 @@ pub struct DamageSign {
 impl Patch {
     pub fn is_empty(&self) -> bool {
         self.files.is_empty()
+    }
+
+    /// The lines that it adds to some of its files.
+    pub fn added_lines(&self, is_wanted: impl Fn(&TreePath) -> bool) -> Vec<&[u8]> {
+        let files = self
+            .files
+            .iter()
+            .filter(|it| it.new.as_ref().is_some_and(&is_wanted));
+        let mut added = Vec::new();
+        for hunk in files.flat_map(|file| &file.hunks) {
+            let (old, new) = (lines::split(&hunk.old.text), lines::split(&hunk.new.text));
+            for region in diff::regions(&old, &new) {
+                added.extend(&new[region.new]);
+            }
+        }
+        added
     }
 
     /// Every path that the patch mentions.

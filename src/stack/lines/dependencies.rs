@@ -223,6 +223,16 @@ impl<'a> Reduction<'a> {
             return None;
         }
         let Dependencies { stack, lines, .. } = self.dependencies;
+        // Of a file whose tests stay, the code may go.
+        let is_split =
+            |change: &Change| stack.steps[self.first].delta.get(&change.path) != Some(change);
+        if self
+            .left_out
+            .staying
+            .is_some_and(|it| it.tests.iter().any(is_split))
+        {
+            return None;
+        }
         let is_staying_test = |position: usize, path: &TreePath| {
             let staying = self.left_out.staying.filter(|_| position == self.first);
             staying.is_some_and(|staying| staying.tests.get(path).is_some())

@@ -1,154 +1,247 @@
 //! The course of one proof: which trees are built, and which tests run on each.
+//!
+//! A test must pass, fail twice without the fix, and pass again, all in one folder.
+
+use itertools::izip;
 
 use super::failure::{FailureCause, Runs};
-use super::report::ProofReport;
 use super::site::Site;
-use super::subject::ProofSubject;
 use super::taken_out::TakenOut;
-use super::verdict::{Trial, judge};
+use super::trial::{CaseFailure, Standing, Trial};
 use crate::diagnostic::Result;
 use crate::model::FixId;
 use crate::model::verdict::Verdict;
 use crate::sys::progress::Progress;
-use crate::tree::Tree;
-use crate::verify::test::{TestReport, uses_build};
-use crate::verify::test_job::TestJob;
+use crate::tree::{Entry, Tree, TreePath};
+use crate::verify::build::BuildReport;
+use crate::verify::test::{Results, TestReport, uses_build};
+use crate::verify::test_job::{JobMode, TestJob};
 
-/// Trees that differ by one fix, and the tests that should tell them apart.
+/// Without the fix, a test hangs if it takes this many times as long, and at least these seconds.
+const HANG_FACTOR: f64 = 10.0;
+const SHORTEST_HANG_SECONDS: f64 = 10.0;
+
+/// Trees that differ by one fix, and the place in which they are tried.
 pub struct Experiment<'a> {
     pub id: FixId,
-    pub subject: &'a ProofSubject<'a>,
-    pub taken_out: TakenOut,
+    pub taken_out: &'a TakenOut,
+    /// The project's files that make up the fix's tests.
+    pub own_files: &'a [(TreePath, Entry)],
+    pub site: &'a dyn Site,
     /// The start of each line of progress.
-    pub task: String,
+    pub task: &'a str,
     pub progress: &'a dyn Progress,
 }
 
+/// A test, and how it passed with the fix.
+pub type Passing<'j> = (TestJob<'j>, TestReport);
+
 #[derive(Clone, Copy)]
-enum Phase {
+pub enum Phase {
+    Before,
     Without,
+    WithoutAgain,
     /// Only the files that the fix adds are back.
     WithNewFiles,
     With,
+    /// Some other tree, which tests an explanation of a pass.
+    Control,
 }
 
-impl<'a> Experiment<'a> {
-    pub fn trials(&self, site: &dyn Site) -> Result<Vec<Trial<'a>>> {
-        let subject = self.subject;
-        let passes = |job: &&TestJob<'_>| subject.baseline[job.index].result == Verdict::Passed;
-        let jobs: Vec<_> = subject.jobs.iter().filter(passes).collect();
-        let mut trials = self.without(site, Phase::Without, &self.taken_out.without_fix, &jobs)?;
+impl Experiment<'_> {
+    /// Runs the tests with the fix. One that fails gets a second run, as it may have had to
+    /// write a snapshot in this folder.
+    pub fn first_runs<'j>(&self, jobs: &[TestJob<'j>]) -> Result<Vec<Passing<'j>>> {
+        let tree = &self.taken_out.with_fix;
+        let Results { build, tests } = self.run(Phase::Before, tree, jobs)?;
 
-        // A test that still fails beside the fix's new files did not fail for want of them.
-        let is_unclear =
-            |trial: &Trial<'_>| trial.cause() == Some(FailureCause::DefectOrMissingFile);
-        let unclear: Vec<_> = trials
-            .iter_mut()
-            .filter(|trial| is_unclear(trial))
-            .collect();
-        if !unclear.is_empty()
-            && let Some(tree) = self.taken_out.with_missing_files()
-        {
-            let jobs: Vec<_> = unclear.iter().map(|trial| trial.job).collect();
-            let controls = self.without(site, Phase::WithNewFiles, &tree, &jobs)?;
-            for (trial, control) in unclear.into_iter().zip(controls) {
-                if let Some(diagnosis) = &mut trial.diagnosis
-                    && (is_unclear(&control) || control.notices())
-                {
-                    diagnosis.cause = FailureCause::Defect;
-                }
+        let mut passing = Vec::new();
+        for (job, mut report) in izip!(jobs, tests) {
+            if report.result == Verdict::Failed {
+                let again = self.rerun(Phase::Before, tree, &build, std::slice::from_ref(job))?;
+                report = again.into_iter().next().unwrap_or(report);
+            }
+            if report.result == Verdict::Passed {
+                passing.push((job.clone(), report));
             }
         }
+        Ok(passing)
+    }
 
-        // A failure counts only if the test passes again, in the same place, once the fix is back.
-        let noticing: Vec<_> = trials.iter_mut().filter(|trial| trial.notices()).collect();
-        let jobs: Vec<_> = noticing.iter().map(|trial| trial.job).collect();
-        let reports = self.run(site, Phase::With, &self.taken_out.with_fix, &jobs)?;
-        for (trial, report) in noticing.into_iter().zip(reports) {
-            trial.restored = Some(report.result);
+    pub fn trials<'j>(&self, passing: &[Passing<'j>]) -> Result<Vec<Trial<'j>>> {
+        let without_fix = &self.taken_out.without_fix;
+        let (build, mut trials) = self.try_on(Phase::Without, without_fix, passing)?;
+
+        let may_count = |it: &CaseFailure| it.notices() || it.is_unclear();
+        let again =
+            |jobs: &[TestJob<'j>]| self.rerun(Phase::WithoutAgain, without_fix, &build, jobs);
+        self.follow_up(&mut trials, may_count, again, |failure, _, again| {
+            let is_alike = |it: &CaseFailure| it.diagnosis.cause == failure.diagnosis.cause;
+            if again.is_some_and(is_alike) {
+                failure.standing = Standing::Repeated;
+            }
+        })?;
+
+        // A test that still fails beside the fix's new files did not fail for want of them.
+        if let Some(tree) = self.taken_out.with_missing_files() {
+            let run = |jobs: &[TestJob<'j>]| Ok(self.run(Phase::WithNewFiles, &tree, jobs)?.tests);
+            self.follow_up(
+                &mut trials,
+                CaseFailure::is_unclear,
+                run,
+                |failure, _, control| {
+                    if control.is_some_and(may_count) {
+                        failure.diagnosis.cause = FailureCause::Defect;
+                    }
+                },
+            )?;
         }
+
+        let is_repeated = |it: &CaseFailure| it.notices() && it.standing == Standing::Repeated;
+        let with_fix = &self.taken_out.with_fix;
+        let restore = |jobs: &[TestJob<'j>]| Ok(self.run(Phase::With, with_fix, jobs)?.tests);
+        self.follow_up(&mut trials, is_repeated, restore, |failure, result, _| {
+            if result == Verdict::Passed {
+                failure.standing = Standing::Proves;
+            }
+        })?;
         Ok(trials)
     }
 
-    /// Runs tests on a tree that lacks the fix, and finds out why each failure came.
-    fn without(
+    /// Runs tests once on a tree that lacks something, and finds out why each failure came.
+    pub fn try_on<'j>(
         &self,
-        site: &dyn Site,
         phase: Phase,
         tree: &Tree,
-        jobs: &[&'a TestJob<'a>],
-    ) -> Result<Vec<Trial<'a>>> {
+        passing: &[Passing<'j>],
+    ) -> Result<(BuildReport, Vec<Trial<'j>>)> {
+        let jobs: Vec<TestJob<'j>> = passing.iter().map(watching_for_a_hang).collect();
+        let Results { build, tests } = self.run(phase, tree, &jobs)?;
+
         let mut trials = Vec::new();
-        for (job, without) in jobs.iter().zip(self.run(site, phase, tree, jobs)?) {
-            let runs = Runs {
-                test: job.test,
-                with: &self.subject.baseline[job.index],
-                without: &without,
-            };
+        for (job, (_, with), without) in izip!(jobs, passing, tests) {
             trials.push(Trial {
+                failures: self.failures(&job, with, &without)?,
                 job,
-                diagnosis: runs.diagnose(&self.taken_out)?,
+                with: with.clone(),
                 without,
-                restored: None,
             });
         }
-        Ok(trials)
+        Ok((build, trials))
     }
 
-    fn run(
+    /// Runs the cases with some kind of failure once more. `note` gets each such failure, with the
+    /// case's new result and any new failure.
+    fn follow_up<'j>(
         &self,
-        site: &dyn Site,
-        phase: Phase,
-        tree: &Tree,
-        jobs: &[&TestJob<'_>],
-    ) -> Result<Vec<TestReport>> {
-        if jobs.is_empty() {
-            return Ok(Vec::new());
+        trials: &mut [Trial<'j>],
+        is_wanted: impl Fn(&CaseFailure) -> bool,
+        run: impl FnOnce(&[TestJob<'j>]) -> Result<Vec<TestReport>>,
+        note: impl Fn(&mut CaseFailure, Verdict, Option<&CaseFailure>),
+    ) -> Result<()> {
+        let wanted = trials
+            .iter_mut()
+            .filter_map(|it| Some((it.job_for(&is_wanted)?, it)));
+        let (jobs, trials): (Vec<_>, Vec<_>) = wanted.unzip();
+
+        for (job, trial, report) in izip!(&jobs, trials, run(&jobs)?) {
+            let cases = report.by_case();
+            let new_failures = self.failures(job, &trial.with, &report)?;
+            for failure in trial.failures.iter_mut().filter(|it| is_wanted(it)) {
+                let result = cases
+                    .get(&failure.case)
+                    .map_or(Verdict::NotRun, |it| it.result);
+                let again = new_failures.iter().find(|it| it.case == failure.case);
+                note(failure, result, again);
+            }
         }
-        let label = format!("{}-{}", phase.label(), self.id);
-        let task = format!("{}: {}", self.task, phase.description());
-        let jobs: Vec<_> = jobs.iter().copied().cloned().collect();
-        let mut results = self
-            .progress
-            .during_step(&task, || site.run(&label, tree, &jobs))?;
+        Ok(())
+    }
+
+    fn failures(
+        &self,
+        job: &TestJob<'_>,
+        with: &TestReport,
+        without: &TestReport,
+    ) -> Result<Vec<CaseFailure>> {
+        let passed = with.by_case();
+        let mut failures = Vec::new();
+        for (case, without) in without.by_case() {
+            let runs = Runs {
+                test: job.test,
+                with: passed.get(&case).unwrap_or(with),
+                without: &without,
+                own_files: self.own_files,
+            };
+            if let Some(diagnosis) = runs.diagnose(self.taken_out)? {
+                failures.push(CaseFailure {
+                    case,
+                    without,
+                    diagnosis,
+                    standing: Standing::SeenOnce,
+                });
+            }
+        }
+        Ok(failures)
+    }
+
+    pub fn run(&self, phase: Phase, tree: &Tree, jobs: &[TestJob<'_>]) -> Result<Results> {
+        if jobs.is_empty() {
+            return Ok(Results {
+                build: BuildReport::default(),
+                tests: Vec::new(),
+            });
+        }
+        let mut results = self.during(phase, |label| self.site.run(label, tree, jobs))?;
 
         // For a test that a failed build kept from running, the build's errors are the failure.
-        if let Some(step) = results
-            .build
-            .steps
-            .iter()
-            .find(|step| step.result.is_failure())
-        {
-            for (job, test) in jobs.iter().zip(&mut results.tests) {
+        let mut steps = results.build.steps.iter();
+        if let Some(step) = steps.find(|step| step.result.is_failure()) {
+            for (job, test) in izip!(jobs, &mut results.tests) {
                 if uses_build(job.test) {
                     test.printed = step.printed.clone();
                     test.log = Some(step.log.clone());
                 }
             }
         }
-        Ok(results.tests)
+        Ok(results)
     }
 
-    pub fn judge(&self, trials: &[Trial<'_>]) -> Result<ProofReport> {
-        judge(trials, &self.subject.skipped_names(), &self.taken_out)
+    fn rerun(
+        &self,
+        phase: Phase,
+        tree: &Tree,
+        build: &BuildReport,
+        jobs: &[TestJob<'_>],
+    ) -> Result<Vec<TestReport>> {
+        if jobs.is_empty() {
+            return Ok(Vec::new());
+        }
+        self.during(phase, |label| self.site.rerun(label, tree, build, jobs))
+    }
+
+    /// Gives the work the start of its logs' names, and shows it as progress.
+    pub fn during<T>(&self, phase: Phase, work: impl FnOnce(&str) -> T) -> T {
+        let (label, description) = match phase {
+            Phase::Before => ("before", "with it"),
+            Phase::Without => ("without", "without it"),
+            Phase::WithoutAgain => ("again", "without it, once more"),
+            Phase::WithNewFiles => ("new-files", "with only its new files"),
+            Phase::With => ("with", "with it back"),
+            Phase::Control => ("control", "seeing why its tests pass"),
+        };
+        let task = format!("{}: {description}", self.task);
+        self.progress
+            .during_step(&task, || work(&format!("{label}-{}", self.id)))
     }
 }
 
-impl Phase {
-    /// The start of the names of its logs.
-    fn label(self) -> &'static str {
-        match self {
-            Self::Without => "without",
-            Self::WithNewFiles => "new-files",
-            Self::With => "with",
-        }
+/// A shell command may compile, so how long it took with the fix says nothing.
+fn watching_for_a_hang<'j>((job, with): &Passing<'j>) -> TestJob<'j> {
+    let mut job = job.clone();
+    if job.test.cc.is_some() || !job.test.suite.is_empty() {
+        let seconds = (with.seconds * HANG_FACTOR).max(SHORTEST_HANG_SECONDS);
+        job.mode = JobMode::RunWithin(seconds.min(job.longest_seconds()));
     }
-
-    fn description(self) -> &'static str {
-        match self {
-            Self::Without => "without it",
-            Self::WithNewFiles => "with only its new files",
-            Self::With => "with it back",
-        }
-    }
+    job
 }

@@ -5,12 +5,15 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::inline_tests::names_file;
+use super::interface;
 use super::report::FailureReport;
 use super::taken_out::TakenOut;
 use crate::diagnostic::Result;
 use crate::model::test::{Test, regex};
 use crate::model::verdict::{ProofGap, Verdict};
+use crate::syntax::lexer::Syntax;
 use crate::text::{fixed_regex, lines};
+use crate::tree::Entry;
 use crate::tree::TreePath;
 use crate::verify::signs::{self, Sign};
 use crate::verify::tally;
@@ -41,23 +44,26 @@ pub struct Diagnosis {
     line: Option<usize>,
 }
 
-/// One test's runs with and without the fix.
+/// The runs of one test, or of one case of the suite, with and without the fix.
 pub struct Runs<'a> {
     pub test: &'a Test,
     pub with: &'a TestReport,
     pub without: &'a TestReport,
+    /// The project's files that make up the fix's tests.
+    pub own_files: &'a [(TreePath, Entry)],
 }
 
 impl Runs<'_> {
     /// Why the test failed without the fix, or did not run as it does with it. Returns none if it
     /// did neither.
     pub fn diagnose(&self, taken_out: &TakenOut) -> Result<Option<Diagnosis>> {
-        if self.without.result == Verdict::Failed || self.without.unviable.is_some() {
+        if self.without.result.is_failure() || self.without.unviable.is_some() {
             return self.diagnose_failure(taken_out).map(Some);
         }
 
         // The test that would have failed may be the one that is missing, or that skips itself.
         let is_partial = self.without.result == Verdict::Passed
+            && self.test.suite.is_empty()
             && tally::passed(&self.without.printed) < tally::passed(&self.with.printed);
         Ok(is_partial.then(|| Diagnosis::new(FailureCause::Other(ProofGap::NoSuchTest), None)))
     }
@@ -88,7 +94,17 @@ impl Runs<'_> {
         let found = signs::find(&self.without.printed);
 
         let is_new = |sign: &&Sign| count(&found, sign.gap) > count(&noise, sign.gap);
-        found.iter().filter(is_new).copied().collect()
+        // The report has said that the case ran, so a file or a test that it misses is its own affair.
+        let counts = |sign: &&Sign| {
+            self.test.suite.is_empty()
+                || matches!(sign.gap, ProofGap::BuildError | ProofGap::ImportError)
+        };
+        found
+            .iter()
+            .filter(is_new)
+            .filter(counts)
+            .copied()
+            .collect()
     }
 
     /// The record's `fails-with` decides.
@@ -137,13 +153,17 @@ impl Runs<'_> {
         }
 
         let check = signs::failed_check(&self.without.printed);
+        if let Some(diagnosis) = self.by_new_names(taken_out, check.is_some())? {
+            return Ok(diagnosis);
+        }
         // A `cc` test is a program of the project's, and we have started it ourselves.
         if self.test.cc.is_some() {
             return Ok(Diagnosis::new(FailureCause::Defect, check));
         }
 
         // A check that fails in such a file may be one that the fix has rewritten.
-        let mixed = taken_out.files_with_inline_tests(self.test)?;
+        let mut mixed = taken_out.files_with_inline_tests(self.test)?;
+        mixed.retain(|_| self.test.suite.is_empty());
         let is_outside_mixed = check.is_some() && self.first_mention(&mixed).is_none();
         let cause = if !mixed.is_empty() && !is_outside_mixed {
             FailureCause::Other(ProofGap::Inseparable)
@@ -153,6 +173,49 @@ impl Runs<'_> {
             FailureCause::Defect
         };
         Ok(Diagnosis::new(cause, check))
+    }
+
+    /// Says so if the test is written for another way of calling the code than the old one.
+    fn by_new_names(
+        &self,
+        taken_out: &TakenOut,
+        has_failed_check: bool,
+    ) -> Result<Option<Diagnosis>> {
+        let cannot_call = |line| {
+            Some(Diagnosis::new(
+                FailureCause::Other(ProofGap::CannotCall),
+                line,
+            ))
+        };
+        let names = interface::new_names(&taken_out.parted)?;
+        let is_new = |called: &str| names.iter().any(|it| it.name == called);
+        let mut printed = self.without.printed.lines();
+        if let Some(line) = printed.position(|it| signs::wrongly_called(it).is_some_and(is_new)) {
+            return Ok(cannot_call(Some(line)));
+        }
+        if has_failed_check || self.test.cc.is_some() || !self.test.suite.is_empty() {
+            return Ok(None);
+        }
+
+        // A script may hide what its compiler says. An interpreter's errors are hidden with all else.
+        let is_silent = self.without.printed.trim().is_empty();
+        let kept = taken_out.parted.tests.iter();
+        let kept = kept.map(|change| (&change.path, change.after.as_ref()));
+        let own = self
+            .own_files
+            .iter()
+            .map(|(path, entry)| (path, Some(entry)));
+        for (path, entry) in kept.chain(own) {
+            for name in names
+                .iter()
+                .filter(|it| is_silent || it.syntax != Syntax::Python)
+            {
+                if name.is_used_in(path, entry)? {
+                    return Ok(cannot_call(None));
+                }
+            }
+        }
+        Ok(None)
     }
 
     /// The place of the first line of the output that names one of the files.

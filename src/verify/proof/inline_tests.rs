@@ -1,4 +1,4 @@
-//! Recognises a change to tests in a file that is no test file.
+//! Recognises lines that register or call a test, in a file that is no test file.
 //!
 //! The rules lean towards seeing tests. A false alarm only asks for better evidence, while a miss
 //! could advise retiring a fix that is needed.
@@ -11,20 +11,6 @@ use crate::diagnostic::Result;
 use crate::model::test::Test;
 use crate::text::{diff, encoding, fixed_regex, lines};
 use crate::tree::{Change, Delta, TreePath, content};
-
-/// Where a file's tests begin. By custom they reach to its end.
-static START_OF_TESTS: LazyLock<Regex> = LazyLock::new(|| {
-    fixed_regex(
-        r#"(?mx)
-        ^\s*\#\[(?:\w+::)*(?:test|rstest|test_case)\b | ^\s*mod\ \w*tests?\ \{        # Rust
-        | ^\s*(?:TEST|TEST_[FP]|TEST_CASE\w*|SCENARIO|BOOST_\w+_TEST_CASE)\s*\(       # C and C++
-        | ^\s*\#\s*if(?:def\ |\ defined|\ )[^!\n]*(?:\b|_)(?:SELF|UNIT)?TEST
-        | ^\s*(?:async\ )?def\ test_ | ^class\ .*TestCase | ^assert\b                 # Python
-        | ^if\ __name__.*\n(?:.*\n)*?\s+assert\b
-        | ^test\ ["{] | ^\s*unittest\s*\{ | ^\s*@Test\b                               # Zig, D, Java
-        "#,
-    )
-});
 
 /// A line that defines, calls or registers a test, or that is an example in a docstring.
 static TEST_LINE: LazyLock<Regex> = LazyLock::new(|| {
@@ -48,7 +34,9 @@ static TEST_NAME: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 static BUILD_FILE: LazyLock<Regex> = LazyLock::new(|| {
-    fixed_regex(r"^(?:CMakeLists\.txt|meson\.build|BUILD|(?:GNUm|[Mm])akefile)|\.(?:cmake|mk)$")
+    fixed_regex(
+        r"^(?:CMakeLists\.txt|meson\.build|BUILD|(?:GNUm|[Mm])akefile)|\.(?:cmake|mk)$|^Cargo\.toml$",
+    )
 });
 
 /// Whether the change adds or alters tests, or wires in those of the `kept` files.
@@ -60,15 +48,6 @@ pub fn are_changed_by(change: &Change, test: &Test, kept: &Delta) -> Result<bool
     }
     let new_lines = lines::split(&after);
     let regions = diff::regions(&lines::split(&before), &new_lines);
-
-    let text = encoding::lossy(&after);
-    if let Some(start) = START_OF_TESTS.find(&text) {
-        let blanks = start.len() - start.as_str().trim_start().len();
-        let lines_of_code = lines::count_newlines(text[..start.start() + blanks].as_bytes());
-        if regions.iter().any(|region| region.new.end > lines_of_code) {
-            return Ok(true);
-        }
-    }
 
     let mut command = test.run.iter().chain(test.args.iter());
     let is_named = command.any(|text| names_file(text, &change.path));
@@ -84,6 +63,20 @@ pub fn are_changed_by(change: &Change, test: &Test, kept: &Delta) -> Result<bool
         }
     }
     Ok(false)
+}
+
+/// Whether these lines of a build file name a test file that the fix adds, and none of its other files.
+pub fn registers_test(
+    added: &[&[u8]],
+    file: &TreePath,
+    test_files: &Delta,
+    others: &Delta,
+) -> bool {
+    let names_any = |delta: &Delta| {
+        let mut lines = added.iter().map(|line| encoding::lossy(line));
+        lines.any(|line| names_new_file(&line, file, delta))
+    };
+    BUILD_FILE.is_match(file.file_name()) && names_any(test_files) && !names_any(others)
 }
 
 /// Whether the file's name stands in the text as a whole word.

@@ -10,18 +10,37 @@ use crate::verify::build::BuildReport;
 use crate::verify::build_folder::BuildFolder;
 use crate::verify::build_state::FullBuild;
 use crate::verify::scratch::Scratch;
-use crate::verify::test::{Building, Results};
+use crate::verify::test::{Building, Results, TestReport};
 use crate::verify::test_job::TestJob;
 use crate::worktree::{PROOF_INTERRUPTED, Worktree};
 
 pub trait Site {
     /// Runs tests on a tree, after building it if they need that. `label` starts the logs' names.
     fn run(&self, label: &str, tree: &Tree, jobs: &[TestJob<'_>]) -> Result<Results>;
+
+    /// Runs tests once more on the tree that was last built here.
+    fn rerun(
+        &self,
+        label: &str,
+        tree: &Tree,
+        build: &BuildReport,
+        jobs: &[TestJob<'_>],
+    ) -> Result<Vec<TestReport>>;
 }
 
 impl Site for Scratch<'_> {
     fn run(&self, label: &str, tree: &Tree, jobs: &[TestJob<'_>]) -> Result<Results> {
         self.verify(label, tree, jobs, Building::IfTestsNeedIt)
+    }
+
+    fn rerun(
+        &self,
+        label: &str,
+        tree: &Tree,
+        build: &BuildReport,
+        jobs: &[TestJob<'_>],
+    ) -> Result<Vec<TestReport>> {
+        self.folder.labelled(label).test(tree, build, jobs)
     }
 }
 
@@ -35,6 +54,16 @@ impl Site for CleanScratch<'_> {
     fn run(&self, label: &str, tree: &Tree, jobs: &[TestJob<'_>]) -> Result<Results> {
         self.scratch.start_over(&FullBuild::Confirming(self.id))?;
         self.scratch.run(label, tree, jobs)
+    }
+
+    fn rerun(
+        &self,
+        label: &str,
+        tree: &Tree,
+        build: &BuildReport,
+        jobs: &[TestJob<'_>],
+    ) -> Result<Vec<TestReport>> {
+        self.scratch.rerun(label, tree, build, jobs)
     }
 }
 
@@ -155,6 +184,20 @@ impl<'a> InPlace<'a> {
 impl Site for InPlace<'_> {
     fn run(&self, label: &str, tree: &Tree, jobs: &[TestJob<'_>]) -> Result<Results> {
         self.try_tree(label, tree, jobs, Building::IfTestsNeedIt)
+    }
+
+    fn rerun(
+        &self,
+        label: &str,
+        tree: &Tree,
+        build: &BuildReport,
+        jobs: &[TestJob<'_>],
+    ) -> Result<Vec<TestReport>> {
+        let test = || self.folder.labelled(label).test(tree, build, jobs);
+        if jobs.iter().all(|job| job.test.reads_tree_only()) {
+            return test();
+        }
+        self.worktree.borrow_mut().noting_products(test)
     }
 }
 

@@ -1,18 +1,20 @@
 //! A fix that is up for proof, and whether there is any point in trying.
 
+use super::parting::{PartedFix, TestPaths};
 use super::report::ProofReport;
-use super::taken_out::PartedFix;
 use crate::diagnostic::listing;
 use crate::model::FixId;
 use crate::model::verdict::{Proof, ProofGap, Verdict};
 use crate::stack::step::Step;
-use crate::tree::PathFilter;
+use crate::tree::{Entry, TreePath};
 use crate::verify::test::TestReport;
 use crate::verify::test_job::TestJob;
 
 pub struct ProofSubject<'a> {
     pub step: &'a Step,
-    pub test_paths: PathFilter,
+    pub test_paths: TestPaths,
+    /// The project's files that make up its tests.
+    pub own_files: Vec<(TreePath, Entry)>,
     pub jobs: &'a [TestJob<'a>],
     /// The results of its tests with every fix in place.
     pub baseline: &'a [TestReport],

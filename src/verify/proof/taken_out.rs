@@ -3,36 +3,17 @@
 use std::collections::BTreeSet;
 
 use super::inline_tests;
+use super::parting::PartedFix;
 use crate::diagnostic::Result;
 use crate::model::FixId;
 use crate::model::test::Test;
 use crate::stack::Stack;
 use crate::stack::lines::dependencies::Dependencies;
+use crate::stack::merge::Merger;
 use crate::stack::step::Step;
 use crate::tree::{Delta, PathFilter, Tree, TreePath, content};
 
-/// A fix's change, parted into its tests and the rest.
-pub struct PartedFix {
-    pub tests: Delta,
-    pub code: Delta,
-}
-
-impl PartedFix {
-    pub fn new(stack: &Stack, step: &Step, test_paths: &PathFilter) -> Self {
-        let tests = step.delta.filtered(|path| test_paths.matches(path));
-
-        // A test file may have taken the name of a folder that comes back, or the reverse.
-        if !tests.is_empty() && !stack.before(step.fix.id).fits(&tests) {
-            return Self {
-                tests: Delta::default(),
-                code: step.delta.clone(),
-            };
-        }
-        let code = step.delta.filtered(|path| !test_paths.matches(path));
-        Self { tests, code }
-    }
-}
-
+#[derive(Clone)]
 pub struct TakenOut {
     /// The tree without the fix's code and without its dependents.
     pub without_fix: Tree,
@@ -41,7 +22,7 @@ pub struct TakenOut {
     pub dependents: BTreeSet<FixId>,
     /// The test files that the dependents change, and so take with them.
     pub tests_of_dependents: BTreeSet<TreePath>,
-    parted: PartedFix,
+    pub parted: PartedFix,
 }
 
 impl TakenOut {
@@ -72,6 +53,36 @@ impl TakenOut {
         })
     }
 
+    /// The same two trees without some other fixes, whose test files stay. There are none if the fix
+    /// cannot do without them.
+    pub fn lacking(
+        &self,
+        others: &BTreeSet<FixId>,
+        dependencies: &Dependencies<'_>,
+        id: FixId,
+        test_paths: &PathFilter,
+    ) -> Result<Option<Self>> {
+        let reduced = dependencies.without(&(others | &self.dependents))?;
+        let tests = reduced.tree.diff(&self.with_fix);
+        let tests = tests.filtered(|path| test_paths.matches(path));
+        if reduced.dependents.contains(&id) || !reduced.tree.fits(&tests) {
+            return Ok(None);
+        }
+        let with_fix = reduced.tree.with(&tests);
+
+        let fixed = with_fix.with(&self.parted.code);
+        let undoing = self.parted.code.iter();
+        let undoing: Delta = undoing
+            .map(|it| fixed.change(&it.path, it.before.clone()))
+            .collect();
+        let merged = Merger::default().merge(&undoing, &fixed, &with_fix)?;
+        Ok(merged.conflicts.is_empty().then(|| Self {
+            without_fix: with_fix.with(&merged.delta),
+            with_fix,
+            ..self.clone()
+        }))
+    }
+
     /// The later fixes that change the files of the fix's code, if they have left none of it.
     pub fn replacing_fixes(&self, stack: &Stack, id: FixId) -> Option<Vec<FixId>> {
         if !self.without_fix.diff(&stack.tree).is_empty() {
@@ -97,14 +108,7 @@ impl TakenOut {
 
     /// Whether tests stayed, and nothing went out but prose.
     pub fn is_only_documentation(&self) -> bool {
-        let is_prose = |path: &TreePath| {
-            let name = path.file_name().to_lowercase();
-            let starts = ["news", "changelog", "changes", "readme", "authors"];
-            let is_plain = matches!(path.extension(), "" | "txt");
-            matches!(path.extension(), "md" | "rst" | "adoc")
-                || (is_plain && starts.iter().any(|start| name.starts_with(start)))
-        };
-        !self.parted.tests.is_empty() && self.files().all(is_prose)
+        !self.parted.tests.is_empty() && self.files().all(is_documentation)
     }
 
     /// Whether the fix brings this word into a file that did not have it.
@@ -150,4 +154,12 @@ impl TakenOut {
         }
         Ok(paths)
     }
+}
+
+pub fn is_documentation(path: &TreePath) -> bool {
+    let name = path.file_name().to_lowercase();
+    let starts = ["news", "changelog", "changes", "readme", "authors"];
+    let is_plain = matches!(path.extension(), "" | "txt");
+    matches!(path.extension(), "md" | "rst" | "adoc")
+        || (is_plain && starts.iter().any(|start| name.starts_with(start)))
 }

@@ -1,91 +1,41 @@
 //! From the trials of a fix's tests to the word that is said of the fix.
 
-use super::failure::{Diagnosis, FailureCause};
 use super::inline_tests::is_named_like_a_test;
-use super::report::{FailureReport, ProofReport};
+use super::report::ProofReport;
 use super::taken_out::TakenOut;
+use super::trial::{CaseFailure, Standing, Trial};
 use crate::diagnostic::{Result, listing};
 use crate::model::verdict::{Proof, ProofGap, Verdict};
-use crate::verify::test::{TestReport, uses_build};
-use crate::verify::test_job::TestJob;
-
-/// One test without the fix and, if it failed there on the defect, with the fix put back.
-pub struct Trial<'a> {
-    pub job: &'a TestJob<'a>,
-    pub without: TestReport,
-    /// Why it failed or did not start, if it did either.
-    pub diagnosis: Option<Diagnosis>,
-    pub restored: Option<Verdict>,
-}
-
-impl Trial<'_> {
-    pub fn cause(&self) -> Option<FailureCause> {
-        self.diagnosis.as_ref().map(|diagnosis| diagnosis.cause)
-    }
-
-    /// Whether the test ran, and failed on the defect.
-    pub fn notices(&self) -> bool {
-        self.cause() == Some(FailureCause::Defect)
-    }
-
-    pub fn fails_once_restored(&self) -> bool {
-        self.notices() && !self.proves()
-    }
-
-    /// Whether the result could come from an object that a build failed to remake.
-    pub fn could_be_stale(&self) -> bool {
-        uses_build(self.job.test) && (self.fails_once_restored() || self.passes_without())
-    }
-
-    /// The word for [`TestReport::without`].
-    pub fn result_without(&self) -> String {
-        match self.gap() {
-            Some(_) => Proof::Unviable.to_string(),
-            None => self.without.result.to_string(),
-        }
-    }
-
-    fn proves(&self) -> bool {
-        self.notices() && self.restored == Some(Verdict::Passed)
-    }
-
-    fn passes_without(&self) -> bool {
-        self.without.result == Verdict::Passed
-    }
-
-    fn gap(&self) -> Option<ProofGap> {
-        match self.cause()? {
-            FailureCause::Defect => None,
-            FailureCause::DefectOrMissingFile => Some(ProofGap::MissingFile),
-            FailureCause::Other(gap) => Some(gap),
-        }
-    }
-
-    fn failure(&self) -> Option<FailureReport> {
-        Some(self.diagnosis.as_ref()?.report(&self.without))
-    }
-}
 
 /// Says what the trials show. `skipped` names the tests that could not run even with the fix.
 pub fn judge(trials: &[Trial<'_>], skipped: &[&str], taken_out: &TakenOut) -> Result<ProofReport> {
     let proving = trials.iter().rev().filter(|trial| trial.proves());
-    if let Some(trial) = proving.max_by_key(|trial| trial.without.level) {
+    let best = proving.max_by_key(|trial| trial.without.level);
+    if let Some(failure) = best.and_then(Trial::lead) {
+        let hangs = failure.without.result == Verdict::TimedOut;
         return Ok(ProofReport {
             proof: Proof::Proven,
-            proof_level: Some(trial.without.level),
-            proof_failure: trial.failure(),
+            proof_level: Some(failure.without.level),
+            proof_reason: hangs
+                .then(|| "without the fix the test hangs: it timed out twice".to_owned()),
+            proof_failure: Some(failure.report()),
             ..ProofReport::default()
         });
     }
 
-    if let Some(trial) = trials.iter().find(|trial| trial.notices()) {
-        let name = &trial.without.name;
-        let reason = format!("`{name}` fails without the fix, but also once it is back");
+    let mut failures = trials.iter().filter_map(Trial::lead);
+    if let Some(failure) = failures.find(|failure| failure.notices()) {
+        let name = &failure.without.name;
+        let reason = match failure.standing {
+            Standing::SeenOnce => format!("`{name}` failed without the fix, but not a second time"),
+            _ => format!("`{name}` fails without the fix, but also once it is back"),
+        };
         return Ok(ProofReport {
-            proof_failure: trial.failure(),
+            proof_failure: Some(failure.report()),
             ..ProofReport::new(Proof::NotRun, reason)
         });
     }
+
     for trial in trials {
         if let Some(report) = unviable(trial, taken_out)? {
             return Ok(report);
@@ -94,8 +44,7 @@ pub fn judge(trials: &[Trial<'_>], skipped: &[&str], taken_out: &TakenOut) -> Re
 
     if let Some(trial) = trials.iter().find(|trial| !trial.passes_without()) {
         let name = &trial.without.name;
-        let reason =
-            format!("without the fix `{name}` timed out or did not run, which proves nothing");
+        let reason = format!("without the fix `{name}` did not run, which proves nothing");
         return Ok(ProofReport::new(Proof::NotRun, reason));
     }
     if !skipped.is_empty() {
@@ -113,8 +62,8 @@ pub fn judge(trials: &[Trial<'_>], skipped: &[&str], taken_out: &TakenOut) -> Re
         });
     }
 
-    let reason = "its tests pass without it: \
-                  they are vacuous, or upstream has fixed the defect another way";
+    let reason =
+        "its tests pass without it: they miss the defect, or upstream has fixed it another way";
     Ok(ProofReport {
         proof_level: trials.iter().map(|trial| trial.without.level).max(),
         ..ProofReport::new(Proof::PassesWithout, reason)
@@ -127,7 +76,7 @@ fn unviable(trial: &Trial<'_>, taken_out: &TakenOut) -> Result<Option<ProofRepor
     let report = |gap: ProofGap, reason: String| {
         Some(ProofReport {
             proof_gap: Some(gap),
-            proof_failure: trial.failure(),
+            proof_failure: trial.lead().map(CaseFailure::report),
             ..ProofReport::new(Proof::Unviable, reason)
         })
     };
@@ -141,12 +90,14 @@ fn unviable(trial: &Trial<'_>, taken_out: &TakenOut) -> Result<Option<ProofRepor
         return Ok(None);
     };
     let happening = match gap {
-        _ if trial.cause() == Some(FailureCause::DefectOrMissingFile) => {
+        _ if trial.lead().is_some_and(CaseFailure::is_unclear) => {
             let files = listing(taken_out.missing_files());
             format!("may just miss {files}")
         }
         ProofGap::BuildError => "cannot be built".to_owned(),
         ProofGap::ImportError => "misses a module, a name or a library".to_owned(),
+        ProofGap::NotStarted => "cannot be loaded or set up".to_owned(),
+        ProofGap::CannotCall => "cannot call the old code".to_owned(),
         ProofGap::MissingFile => "misses a file or a command".to_owned(),
         ProofGap::OtherFailure => "fails, but not with its `fails-with`".to_owned(),
         _ => "misses or skips a test".to_owned(),

@@ -205,12 +205,17 @@ fn a_verified_bump() {
     a full build is coming, in .fixstack/build: nothing has been built there yet
     building: run
     running 2 tests
-    proving fix 1 (1 of 2): without it
+    proving fix 1 (1 of 2): with it
     a full build is coming, in .fixstack/scratch/build: other trees are built apart from yours; `verify --prove --in-place` proves in yours
     building: run
+    proving fix 1 (1 of 2): without it
+    building: run
+    proving fix 1 (1 of 2): without it, once more
     proving fix 1 (1 of 2): with it back
     building: run
+    proving fix 2 (2 of 2): with it
     proving fix 2 (2 of 2): without it
+    proving fix 2 (2 of 2): without it, once more
     proving fix 2 (2 of 2): with it back
     [exit 0]
     ");

@@ -54,6 +54,7 @@ fn help_lists_the_commands() {
 
     Build and test:
       apply        Write the tree that the pin, the layers and the fixes give
+      link         Find a fix's test among the cases of the source's suite
       verify       Apply, build, run each fix's tests, and render LOCAL_FIXES.md
       bisect       Find the fix or upstream commit that makes a command fail
       merge        Join the results of shards and hosts into one

@@ -12,7 +12,7 @@ fn tests_that_pass() {
     assert_snapshot!(s.transcript("verify"), @"
     $ fixstack verify
     applied 2 fixes to .fixstack/tree: 2 files written, 0 removed
-    build not-run: no build step is set: pass --build 'CMD', or add `build:` to fixstack.local.yaml
+    build not-run: no build step is set: pass --build 'CMD', or add `build:` to fixstack.local.yaml, or `build: []` to the manifest
     fix 1 (f)
         passed     host    runs
     fix 2 (f)
@@ -48,7 +48,7 @@ fn a_test_that_fails() {
     assert_snapshot!(s.transcript("verify"), @"
     $ fixstack verify
     applied 2 fixes to .fixstack/tree: 0 files written, 0 removed
-    build not-run: no build step is set: pass --build 'CMD', or add `build:` to fixstack.local.yaml
+    build not-run: no build step is set: pass --build 'CMD', or add `build:` to fixstack.local.yaml, or `build: []` to the manifest
     fix 1 (f)
         failed     host    runs
     fix 2 (f)
@@ -68,7 +68,7 @@ fn a_test_that_fails() {
 fn the_cause_of_a_failure_is_told_once() {
     for (test, arguments, cause) in [
         ("exit 4", "", "exited with 4"),
-        ("'true'", "", "they are vacuous"),
+        ("'true'", "", "do not read"),
         ("'true'", "--build 'exit 5'", "exited with 5"),
     ] {
         for command in ["verify --prove", "bump main --verify"] {
@@ -129,7 +129,7 @@ fn strict_refuses_what_was_not_run() {
     tests: 1 not-run, 1 passed; the tree was not built
     updated LOCAL_FIXES.md, fixstack.lock
     [stderr]
-    error: the build is not-run: no build step is set: pass --build 'CMD', or add `build:` to fixstack.local.yaml
+    error: the build is not-run: no build step is set: pass --build 'CMD', or add `build:` to fixstack.local.yaml, or `build: []` to the manifest
     error: fix 1 (f): test `runs` not-run: needs gpu, which the host file does not list under `capabilities`
       --> fixes/0001-f.yaml:5:9
     [exit 1]
@@ -143,7 +143,7 @@ fn proofs() {
     assert_snapshot!(s.transcript("verify --prove --record"), @"
     $ fixstack verify --prove --record
     applied 2 fixes to .fixstack/tree: 0 files written, 0 removed
-    build not-run: no build step is set: pass --build 'CMD', or add `build:` to fixstack.local.yaml
+    build not-run: no build step is set: pass --build 'CMD', or add `build:` to fixstack.local.yaml, or `build: []` to the manifest
     fix 1 (f)
         passed     host    runs
         proof: proven at host level
@@ -156,9 +156,13 @@ fn proofs() {
     proofs: 2 proven; the tree was not built
     updated LOCAL_FIXES.md, fixstack.evidence.json
     [stderr]
+    proving fix 1 (1 of 2): with it
     proving fix 1 (1 of 2): without it
+    proving fix 1 (1 of 2): without it, once more
     proving fix 1 (1 of 2): with it back
+    proving fix 2 (2 of 2): with it
     proving fix 2 (2 of 2): without it
+    proving fix 2 (2 of 2): without it, once more
     proving fix 2 (2 of 2): with it back
     [exit 0]
     ");
@@ -167,12 +171,12 @@ fn proofs() {
 #[test]
 fn a_test_that_passes_without_its_fix() {
     let s = applied();
-    s.replace("fixes/0001-f.yaml", "grep -q one a", "'true'");
+    s.replace("fixes/0001-f.yaml", "grep -q one a", "grep -q 30 a");
 
     assert_snapshot!(s.transcript("verify --prove"), @"
     $ fixstack verify --prove
     applied 2 fixes to .fixstack/tree: 0 files written, 0 removed
-    build not-run: no build step is set: pass --build 'CMD', or add `build:` to fixstack.local.yaml
+    build not-run: no build step is set: pass --build 'CMD', or add `build:` to fixstack.local.yaml, or `build: []` to the manifest
     fix 1 (f)
         passed     host    runs
         proof: passes-without
@@ -184,12 +188,16 @@ fn a_test_that_passes_without_its_fix() {
     proofs: 1 passes-without, 1 proven; the tree was not built
     updated LOCAL_FIXES.md, fixstack.lock
     [stderr]
+    proving fix 1 (1 of 2): with it
     proving fix 1 (1 of 2): without it
+    proving fix 1 (1 of 2): seeing why its tests pass
+    proving fix 1 (1 of 2): seeing why its tests pass
+    proving fix 2 (2 of 2): with it
     proving fix 2 (2 of 2): without it
+    proving fix 2 (2 of 2): without it, once more
     proving fix 2 (2 of 2): with it back
-    error: fix 1 (f) is not proven (passes-without): its tests pass without it: they are vacuous, or upstream has fixed the defect another way
+    error: fix 1 (f) is not proven (passes-without): its tests pass without it: they miss the defect, or upstream has fixed it another way
       --> fixes/0001-f.yaml:5:1
-      these went out as code; if one holds a test or its data, set `test-paths`: a
       help: write a test that fails without the fix; if the defect is gone, run `fixstack retire 1`
     [exit 1]
     ");
@@ -234,6 +242,7 @@ fn a_proof_with_the_fix_s_own_test_and_one_that_cannot_start() {
     running 2 tests
     proving fix 1 (1 of 2): without it
     building: run
+    proving fix 1 (1 of 2): without it, once more
     proving fix 1 (1 of 2): with it back
     building: run
     proving fix 2 (2 of 2): without it
@@ -256,7 +265,7 @@ fn merge_joins_shards_and_misses_none() {
     assert_snapshot!(s.transcript("merge ../1.json ../2.json"), @"
     $ fixstack merge ../1.json ../2.json
     applied 2 fixes to .fixstack/tree: 0 files written, 0 removed
-    build not-run: no build step is set: pass --build 'CMD', or add `build:` to fixstack.local.yaml
+    build not-run: no build step is set: pass --build 'CMD', or add `build:` to fixstack.local.yaml, or `build: []` to the manifest
     fix 1 (f)
         passed     host    runs
     fix 2 (f)
