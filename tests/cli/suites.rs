@@ -336,6 +336,24 @@ fn link_finds_a_case_that_upstream_has_and_says_so_where_there_is_none() {
 }
 
 #[test]
+fn a_fix_that_a_later_one_has_replaced_still_gets_its_test() {
+    let code =
+        |sum: &str| format!("def tiles(n):\n    a = 0\n    b = 0\n    c = 0\n    return {sum}\n");
+    let test = "import unittest\nfrom tiles import tiles\nclass T(unittest.TestCase):\
+        \n    def test_it(self):\n        assert tiles(9) == 2\n";
+    let s = Sandbox::new(&[("tiles.py", &code("n // 8"))]);
+    s.append("fixstack.yaml", "suite: {framework: unittest}\n");
+    let special = code("n // 8").replace("    return", "    if n == 9: return 2\n    return");
+    s.files_fix(1, &[("tiles.py", &special), ("test_t.py", test)], UNTESTED);
+    let general = code("n // 8").replace("    a = 0", "    n += 7\n    a = 0");
+    let more = format!("{test}        assert tiles(1) == 1\n");
+    s.files_fix(2, &[("tiles.py", &general), ("test_t.py", &more)], UNTESTED);
+
+    let case = r#"["test_t.T.test_it"]"#;
+    assert_eq!(s.ok("link").each("linked"), format!("{case} {case}"));
+}
+
+#[test]
 fn a_case_that_cannot_call_the_old_code_is_not_linked() {
     for (code, call) in [
         (

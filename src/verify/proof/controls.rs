@@ -168,7 +168,12 @@ impl Controls<'_> {
 
     fn lacking(&self, others: &BTreeSet<FixId>) -> Result<Option<TakenOut>> {
         let Experiment { id, taken_out, .. } = self.experiment;
-        taken_out.lacking(others, self.dependencies, *id, &self.test_paths.filter)
+        taken_out.lacking(
+            others,
+            self.dependencies,
+            *id,
+            Some(&self.test_paths.filter),
+        )
     }
 
     fn trials_on(&self, tree: &Tree) -> Result<Vec<Trial<'_>>> {

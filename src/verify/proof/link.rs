@@ -142,7 +142,8 @@ impl<'a> Linker<'a> {
         Ok(Link::none(id, reason))
     }
 
-    /// A fix whose code a later one has replaced is tried without that one.
+    /// A fix whose code a later one has replaced is tried without that one, and without its
+    /// checks, which may stand in the same case.
     fn take_out(&self, step: &Step, test_paths: &TestPaths) -> Result<Option<TakenOut>> {
         let (stack, id, filter) = (self.prover.stack, step.fix.id, &test_paths.filter);
         let parted = self.prover.part(step, test_paths)?;
@@ -154,7 +155,7 @@ impl<'a> Linker<'a> {
             return Ok(Some(taken_out));
         };
         let alone =
-            taken_out.lacking(&later.into_iter().collect(), &self.dependencies, id, filter)?;
+            taken_out.lacking(&later.into_iter().collect(), &self.dependencies, id, None)?;
         Ok(Some(alone.unwrap_or(taken_out)))
     }
 

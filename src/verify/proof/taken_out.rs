@@ -53,18 +53,18 @@ impl TakenOut {
         })
     }
 
-    /// The same two trees without some other fixes, whose test files stay. There are none if the fix
+    /// The same two trees without some other fixes, of which the `staying` files stay. There are none if the fix
     /// cannot do without them.
     pub fn lacking(
         &self,
         others: &BTreeSet<FixId>,
         dependencies: &Dependencies<'_>,
         id: FixId,
-        test_paths: &PathFilter,
+        staying: Option<&PathFilter>,
     ) -> Result<Option<Self>> {
         let reduced = dependencies.without(&(others | &self.dependents))?;
         let tests = reduced.tree.diff(&self.with_fix);
-        let tests = tests.filtered(|path| test_paths.matches(path));
+        let tests = tests.filtered(|path| staying.is_some_and(|it| it.matches(path)));
         if reduced.dependents.contains(&id) || !reduced.tree.fits(&tests) {
             return Ok(None);
         }
