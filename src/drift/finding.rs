@@ -193,5 +193,5 @@ fn unreadable(error: serde_json::Error) -> Diagnostic {
         "the findings of the last bump cannot be read: {error}"
     ))
     .at(Place::at(DRIFT_FILE, error.line(), error.column()))
-    .help("restore the file from version control; after a merge, either side's will do")
+    .help("after a merge, run `fixstack render`; or else restore the file from version control")
 }

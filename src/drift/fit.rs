@@ -6,6 +6,7 @@
 
 use super::finding::CaughtBy;
 use super::usage::Usage;
+use crate::syntax::declarations::is_built_in_type;
 use crate::syntax::declarations::{Declaration, DeclarationKind, Form, Parameter, ParameterList};
 use crate::syntax::lexer::Syntax;
 use crate::syntax::mentions::{Access, CallShape, Mention};
@@ -51,7 +52,9 @@ impl Usage {
         match self {
             _ if syntax == Syntax::Python || only_order_differs => CaughtBy::Nothing,
             Self::Function(function) if syntax == Syntax::C => match new {
-                _ if function.form == Form::OutOfLine || function.is_virtual => CaughtBy::Compiler,
+                _ if function.form == Form::OutOfLine || function.text.contains(" override") => {
+                    CaughtBy::Compiler
+                }
                 // Without `override`, the member merely hides its base's.
                 _ if function.is_member => CaughtBy::Nothing,
                 Some(_) if function.path.extension() == "c" => CaughtBy::Compiler,
@@ -63,7 +66,7 @@ impl Usage {
             Self::Mention(Mention { call: Some(_), .. })
                 if path.extension() == "c"
                     && new.is_some_and(|new| {
-                        self.has_shape_of(new) && self.has_other_pointer(old, new)
+                        self.has_shape_of(new) && self.may_have_other_pointer(old, new)
                     }) =>
             {
                 CaughtBy::Nothing
@@ -72,12 +75,12 @@ impl Usage {
         }
     }
 
-    fn has_other_pointer(&self, old: &Declaration, new: &Declaration) -> bool {
+    fn may_have_other_pointer(&self, old: &Declaration, new: &Declaration) -> bool {
         let pairs = self.used_parameters(old).iter().zip(new.parameter_list());
         let mut types = pairs
             .map(|(old, new)| [&old.value_type, &new.value_type])
             .chain([[&old.value_type, &new.value_type]]);
-        types.any(|[old, new]| old != new && (old.contains('*') || new.contains('*')))
+        types.any(|[old, new]| old != new && !(is_number(old) && is_number(new)))
     }
 
     fn keeps_its_types(&self, old: &Declaration, new: &Declaration) -> bool {
@@ -134,6 +137,14 @@ impl Usage {
             _ => all,
         }
     }
+}
+
+/// Whether a type in C is known to be no pointer. Any other name may stand for one.
+fn is_number(value_type: &str) -> bool {
+    let is_standard =
+        |word: &str| word.ends_with("_t") && (word.contains("int") || word.contains("size"));
+    let mut words = value_type.split(' ');
+    words.all(|word| word == "const" || is_standard(word) || is_built_in_type(word.as_bytes()))
 }
 
 /// Whether one function can be the body of the other.

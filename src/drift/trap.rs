@@ -67,7 +67,7 @@ impl Finding {
         Ok(traps.collect())
     }
 
-    /// Whether upstream declares the name in several ways, of which one build sees only one.
+    /// Whether upstream declares the name under a condition, so that another build may see it otherwise.
     fn differs_by_build(&self, tree: &Tree) -> Result<bool> {
         let Watch::Use { declarations, .. } = &self.watch else {
             return Ok(false);
@@ -90,13 +90,14 @@ impl Finding {
             return Ok(false);
         };
         let parameters = source.bracketed(last + 1, b"(").unwrap_or(last..last);
-        let mut between = conditionals::directives_in(&source, &(first..last)).iter();
+        let mut between = conditionals::directives_in(&source, &(first..parameters.end)).iter();
+        let around = conditionals::unmatched(&source, &(0..first));
 
-        Ok(
-            between.any(|hash| Conditional::at(&source, *hash).is_some())
-                || !conditionals::directives_in(&source, &parameters).is_empty()
-                || (first..parameters.end).any(|at| source.raw(at) == b"cfg"),
-        )
+        Ok(around
+            .iter()
+            .any(|hash| !conditionals::is_include_guard(&source, *hash))
+            || between.any(|hash| Conditional::at(&source, *hash).is_some())
+            || (first..parameters.end).any(|at| source.raw(at) == b"cfg"))
     }
 
     /// Where the trap goes, and its text.
@@ -122,8 +123,12 @@ impl Finding {
             (Watch::Use { declarations, .. }, CaughtBy::Compiler) => {
                 let declaration = declarations.first()?;
                 let word = find(&declaration.name)?;
+                let is_counted = declaration
+                    .parameters
+                    .as_ref()
+                    .is_some_and(|it| !it.takes_more);
                 let opener = arguments_after(source, word);
-                Some(match opener.filter(|_| declaration.parameters.is_some()) {
+                Some(match opener.filter(|_| is_counted) {
                     Some(opener) => (after(opener), extra_arguments(source, opener)),
                     None => (after(word), name.to_owned()),
                 })

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::sides;
 use super::workspace::Workspace;
 use crate::evaluate::{Evaluation, Failure, Result, lock};
 use crate::history::drift::DriftSearch;
-use crate::model::evidence::DRIFT_FILE;
 use crate::model::lock::Lock;
 use crate::model::pins::SourceKind;
 pub use crate::overlay::OnEditedCopy;
@@ -26,6 +26,8 @@ pub struct Proposal {
     /// The whole stack, if that has been worked out.
     pub evaluation: Option<Evaluation>,
     pub on_edited_copy: OnEditedCopy,
+    /// Whether the project's findings of drift were made for just this lock.
+    pub has_searched_drift: bool,
 }
 
 impl Proposal {
@@ -38,6 +40,7 @@ impl Proposal {
                 finished: None,
                 evaluation: None,
                 on_edited_copy: OnEditedCopy::Refuse,
+                has_searched_drift: false,
             }),
             None => {
                 let features = &workspace.context.features;
@@ -72,6 +75,7 @@ impl Proposal {
             finished: Some(finished),
             evaluation: None,
             on_edited_copy: OnEditedCopy::Refuse,
+            has_searched_drift: false,
         })
     }
 
@@ -106,7 +110,7 @@ impl Proposal {
         let Ok(stored) = project.stored_drift() else {
             return Ok(Changes::default());
         };
-        if project.files.changes.0.contains_key(DRIFT_FILE) || workspace.context.is_locked {
+        if self.has_searched_drift || workspace.context.is_locked {
             return Ok(Changes::default());
         }
 
@@ -117,9 +121,20 @@ impl Proposal {
             old: &pins,
             new: &pins,
         };
-        let findings = if project.lacks_drift(&pins)? {
+        // Any command may be the first to lock a merge with a branch that is on other pins.
+        let mut sides = Vec::new();
+        if lock_changes && self.finished.is_some() && project.files.changes.0.is_empty() {
+            sides = sides::ahead_of_lock(workspace, project)?;
+            sides.retain(|side| side.pins != pins);
+        }
+
+        let findings = if project.lacks_drift(&pins)? || !sides.is_empty() {
+            let branches = sides.iter().map(|side| (&side.project, &side.pins));
             // Where upstream's history is out of reach, `check` goes on saying that nobody has looked.
-            search.all().ok()
+            search
+                .stages()
+                .and_then(|stages| search.with_branches(stages, branches))
+                .ok()
         } else if lock_changes && self.finished.is_some() && !stored.is_empty() {
             Some(search.recheck()?)
         } else {

@@ -48,12 +48,30 @@ struct CommitSpan<'a> {
 impl DriftSearch<'_> {
     /// The open findings that a bump would leave, with the lines as they are before it.
     pub fn ahead(&self) -> Result<Vec<Finding>> {
-        self.project.open_drift(self.all()?)
+        self.project.open_drift(self.run(&self.stages()?)?)
     }
 
-    /// The same as `ahead`, with the closed findings.
-    pub fn all(&self) -> Result<Vec<Finding>> {
-        self.run(&self.stages()?)
+    /// The same as `run`, and also from the pins of merged branches, for the fixes that each has.
+    pub fn with_branches<'b>(
+        &self,
+        mut stages: Vec<Stage>,
+        branches: impl Iterator<Item = (&'b Project, &'b Pins)>,
+    ) -> Result<Vec<Finding>> {
+        let mut found = self.run(&stages)?;
+        for (branch, pins) in branches {
+            for stage in &mut stages {
+                stage.old = self.evaluator.stack(branch, pins, &stage.features)?;
+            }
+            let from_branch = DriftSearch {
+                project: &self
+                    .project
+                    .with(&self.project.storing_drift(self.new, found))?,
+                old: pins,
+                ..*self
+            };
+            found = from_branch.run(&stages)?;
+        }
+        Ok(found)
     }
 
     /// The stored findings, with the lines that they have on the old pins.
@@ -68,7 +86,8 @@ impl DriftSearch<'_> {
         Ok(findings)
     }
 
-    fn stages(&self) -> Result<Vec<Stage>> {
+    /// The stack of each combination of features, on the old pins.
+    pub fn stages(&self) -> Result<Vec<Stage>> {
         let mut stages = Vec::new();
         for features in self.project.combinations() {
             let old = self.evaluator.stack(self.project, self.old, &features)?;
@@ -335,7 +354,8 @@ impl DriftSearch<'_> {
     }
 }
 
-fn merge_into(findings: &mut Vec<Finding>, more: Vec<Finding>) {
+/// Adds findings, each to any that is about the same.
+pub fn merge_into(findings: &mut Vec<Finding>, more: Vec<Finding>) {
     for finding in more {
         if !findings.iter_mut().any(|known| known.absorb(&finding)) {
             findings.push(finding);

@@ -56,6 +56,12 @@ pub fn constant_condition(source: &SourceText<'_>, hash: usize) -> Option<bool> 
     }
 }
 
+/// Whether the directive asks about a name that the next one defines.
+#[cfg(feature = "cli")]
+pub fn is_include_guard(source: &SourceText<'_>, hash: usize) -> bool {
+    source.raw(hash + 4) == b"define" && source.raw(hash + 5) == source.raw(hash + 2)
+}
+
 /// The `#` of each directive among these tokens.
 pub fn directives_in<'a>(source: &'a SourceText<'_>, tokens: &Range<usize>) -> &'a [usize] {
     let all = &source.directives;

@@ -498,23 +498,74 @@ fn a_build_that_fails_before_its_compiler_closes_nothing_and_a_silent_compiler_d
 }
 
 #[test]
-fn a_branch_on_the_old_pin_brings_its_drift_into_a_merge() {
-    let s = Sandbox::new(&[("api.h", API)]);
-    s.ok("render");
-    s.sh("git init -q -b main; git add -A; git commit -qm base; git checkout -q -b side");
-    s.files_fix(
-        1,
-        &[("k.cpp", "#include \"api.h\"\nint a = scale(0);\n")],
-        UNTESTED,
-    );
-    s.sh("fixstack render; git add -A; git commit -qm fix; git checkout -q main");
-    change_scale(&s, "int n, int by");
-    s.sh("fixstack bump main; git add -A; git commit -qm bump; git merge side || true");
+fn a_merge_keeps_the_drift_of_both_branches() {
+    for (on_side, after_merge) in [
+        ("true", "render"),
+        ("true", "apply"),
+        ("fixstack bump main", "render"),
+    ] {
+        let s = Sandbox::new(&[("api.h", API)]);
+        let calls = "#include \"api.h\"\nint a = scale(0);\n";
+        s.files_fix(1, &[("j.cpp", calls)], UNTESTED);
+        s.ok("render");
+        s.sh("git init -q -b main; git add -A; git commit -qm base; git checkout -q -b side");
+        s.files_fix(2, &[("k.cpp", calls)], UNTESTED);
+        s.ok("render");
+        change_scale(&s, "int n, int by");
+        s.sh(&format!(
+            "{on_side}; git add -A; git commit -qm fix; git checkout -q main"
+        ));
+        s.sh("fixstack bump main; git add -A; git commit -qm bump; git merge side || true");
 
-    s.ok("render");
+        s.ok(after_merge);
 
-    assert_eq!(
-        found(&s.exits(1, "check --strict")),
-        ["changed scale k.cpp:2"]
-    );
+        let both = ["changed scale j.cpp:2", "changed scale k.cpp:2"];
+        assert_eq!(
+            found(&s.exits(1, "check --strict")),
+            both,
+            "{on_side}, {after_merge}"
+        );
+    }
+}
+
+#[test]
+fn a_build_closes_nothing_that_its_compiler_lets_pass() {
+    let [old_base, new_base] =
+        ["int", "long"].map(|it| format!("struct B {{ virtual void f({it}); }};\n"));
+    for (old, new, file, code) in [
+        (
+            "typedef int *A;\nvoid f(A a);\n",
+            "typedef int *A;\ntypedef char *B;\nvoid f(B a);\n",
+            "k.c",
+            "void k(A a) { f(a); }",
+        ),
+        (
+            &old_base,
+            &new_base,
+            "k.cpp",
+            "struct K : B { virtual void f(int); };",
+        ),
+        (
+            "void f(int);\n",
+            "#ifndef GPU\nvoid f(long);\n#endif\n",
+            "k.c",
+            "void k(void) { f(1); }",
+        ),
+    ] {
+        let s = Sandbox::new(&[("api.h", old)]);
+        s.files_fix(
+            1,
+            &[(file, &format!("#include \"api.h\"\n{code}\n"))],
+            UNTESTED,
+        );
+        s.ok("render");
+        s.commit("Change", &[("api.h", new)]);
+        s.ok("bump main");
+
+        s.sh(&format!(
+            "fixstack verify --record --build 'cc -fsyntax-only {file}' || true"
+        ));
+
+        assert_eq!(found(&s.exits(1, "check --strict")).len(), 1, "{code}");
+    }
 }

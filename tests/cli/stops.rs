@@ -436,7 +436,11 @@ fn a_reset_is_no_resolution_of_a_fold() {
 
 #[test]
 fn a_port_into_the_file_of_another_conflict_is_asked_about() {
-    for (answer, taker) in [("capture 1 -- b", 1), ("bump --continue --accept 1", 2)] {
+    for (answer, taker) in [
+        ("capture 1 -- b", 1),
+        ("capture 1", 1),
+        ("bump --continue --accept 1", 2),
+    ] {
         let s = with_rewritten_lines(&["a", "b"]);
         let left = lines(&[(5, "both"), (20, "ported")]);
         s.edit("b", &left);

@@ -277,7 +277,7 @@ fn cmake_finds_a_package_anew_when_its_root_changes() {
     for name in ["one", "two"] {
         s.write(
             &format!("{name}/SdkConfig.cmake"),
-            &format!("set(SDK {name})\n"),
+            format!("set(SDK {name})\n"),
         );
         s.sh(&format!("Sdk_ROOT=$PWD/{name} fixstack verify"));
         assert_eq!(s.read(".fixstack/build/found"), name);

@@ -1,6 +1,7 @@
 //! Makes one stack of the records of two branches.
 
 use super::numbers;
+use crate::drift::DriftFile;
 use crate::engine::plans;
 use crate::engine::proposal::OnEditedCopy;
 use crate::engine::rebase::{self, Intent, Rebase, Request, Run, RunOptions, pause};
@@ -8,6 +9,7 @@ use crate::engine::records::record_files::Records;
 use crate::engine::sides::{self, Branch};
 use crate::engine::workspace::Workspace;
 use crate::evaluate::{Result, pins};
+use crate::history::drift;
 use crate::model::{FixId, evidence};
 use crate::project::{Changes, Files, LOCK};
 use crate::text::merge;
@@ -47,12 +49,22 @@ pub fn settle(workspace: &Workspace) -> Result<Option<Settled>> {
     let moves = numbers::without_clashes(&Records::of(files.with(&changes))?, &sides)?;
     changes.extend(moves.changes);
     changes.extend(taken_from(side, LOCK)?);
-    for generated in [evidence::FILE, evidence::DRIFT_FILE] {
-        let merged = files.read(generated, limits::LOCK_BYTES)?;
-        if merged.is_some_and(|file| merge::new_conflict(&file.bytes, b"").is_some()) {
-            changes.extend(taken_from(side, generated)?);
-        }
+    let is_in_conflict = |name: &str| -> diagnostic::Result<bool> {
+        let merged = files.read(name, limits::LOCK_BYTES)?;
+        Ok(merged.is_some_and(|file| merge::new_conflict(&file.bytes, b"").is_some()))
+    };
+    if is_in_conflict(evidence::FILE)? {
+        changes.extend(taken_from(side, evidence::FILE)?);
     }
+    if is_in_conflict(evidence::DRIFT_FILE)? {
+        let mut findings = side.project.stored_drift()?;
+        drift::merge_into(&mut findings, other.project.stored_drift()?);
+        changes.write(
+            evidence::DRIFT_FILE,
+            DriftFile::new(None, findings).to_text(),
+        );
+    }
+
     // The merge is stored as one change. Only a stop needs the records on disk first, since the
     // user is to edit them.
     workspace.load_with(&changes)?;

@@ -60,13 +60,12 @@ pub(super) fn question(
     edits: &[BesideConflict],
     accepted: &BTreeSet<Item>,
 ) -> Result<Option<Diagnostic>> {
-    for open in &rebase.state.progress.open {
-        let of_others = edits.iter().filter(|edit| edit.item != open.item);
+    for item in losers(rebase)? {
+        let of_others = edits.iter().filter(|edit| edit.item != item);
         let files: Vec<_> = of_others.map(|edit| &edit.change.path).collect();
-        if let Item::Fix(id) = open.item
+        if let Item::Fix(id) = item
             && !files.is_empty()
-            && !accepted.contains(&open.item)
-            && (has_lost_the_change(&rebase.worktree, open)? || is_deleted(rebase, open)?)
+            && !accepted.contains(&item)
         {
             let message = format!(
                 "fix {id} has lost its change, and your edits beside the conflicts of {} may be its port",
@@ -79,6 +78,22 @@ pub(super) fn question(
         }
     }
     Ok(None)
+}
+
+/// The layers and fixes that have lost their change to a file in the user's resolution.
+pub(super) fn losers(rebase: &Rebase<'_>) -> Result<BTreeSet<Item>> {
+    let progress = &rebase.state.progress;
+    let mut items = BTreeSet::new();
+    for open in &progress.open {
+        let mut waiting = progress.waiting.iter();
+        let is_waiting =
+            waiting.any(|it| it.item == open.item && rebase.still_has(&it.item, &it.patch));
+        if is_waiting && (has_lost_the_change(&rebase.worktree, open)? || is_deleted(rebase, open)?)
+        {
+            items.insert(open.item.clone());
+        }
+    }
+    Ok(items)
 }
 
 /// Whether the user has deleted a file that both sides have, and no open file is its new name.

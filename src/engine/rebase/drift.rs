@@ -57,7 +57,7 @@ fn search(
         old: it.old.clone(),
         new: carried.get(index).cloned(),
     });
-    let mut stages: Vec<Stage> = stages.collect();
+    let stages: Vec<Stage> = stages.collect();
 
     let search = DriftSearch {
         evaluator,
@@ -65,18 +65,5 @@ fn search(
         old: request.starting_pins(),
         new: &request.new,
     };
-    let mut found = search.run(&stages)?;
-
-    for side in sides {
-        for stage in &mut stages {
-            stage.old = evaluator.stack(&side.project, &side.pins, &stage.features)?;
-        }
-        let from_side = DriftSearch {
-            project: &project.with(&project.storing_drift(&request.new, found))?,
-            old: &side.pins,
-            ..search
-        };
-        found = from_side.run(&stages)?;
-    }
-    Ok(found)
+    search.with_branches(stages, sides.iter().map(|it| (&it.project, &it.pins)))
 }

@@ -91,8 +91,11 @@ pub(super) fn take(rebase: &mut Rebase<'_>, accepted: Accepted<'_>) -> Result<Ve
         return Ok(vec![refusal]);
     }
 
+    let takes_a_port = !beside_conflict::losers(rebase)?.is_disjoint(&accepted);
     let is_given_away = |edit: &BesideConflict| {
-        let is_named = |it: &PathSelection| !it.named().is_empty() && it.covers(&edit.change.path);
+        let is_named = |it: &PathSelection| {
+            (takes_a_port || !it.named().is_empty()) && it.covers(&edit.change.path)
+        };
         !accepted.contains(&edit.item) && paths.is_some_and(is_named)
     };
     let beside = beside_conflict::find(rebase)?;

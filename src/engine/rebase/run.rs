@@ -189,7 +189,10 @@ impl Run {
             rewritten = Arc::new(rewritten.with(&stored)?);
         }
         let evaluation = evaluator.accept(&rewritten, request.new.clone(), features, stack)?;
-        Proposal::with_evaluation(workspace, rewritten, evaluation)
+        Ok(Proposal {
+            has_searched_drift: self.drift.is_some(),
+            ..Proposal::with_evaluation(workspace, rewritten, evaluation)?
+        })
     }
 
     fn preview(&mut self, rebase: &Rebase<'_>) -> Result<()> {

@@ -21,7 +21,7 @@ mod platforms;
 mod python;
 mod rust;
 
-pub use self::c_types::type_text;
+pub use self::c_types::{is_built_in_type, type_text};
 pub use self::declaration::{Declaration, DeclarationKind, Form, Parameter, ParameterList};
 pub use self::excerpter::Excerpter;
 pub use self::interface::{Import, Interface};

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::excerpter::Excerpter;
 use super::interface::Interface;
-use crate::syntax::conditionals::Conditional;
+use crate::syntax::conditionals::{self, Conditional};
 
 pub fn mark(excerpter: &Excerpter<'_>, interface: &mut Interface) {
     let source = excerpter.source;
@@ -45,12 +45,10 @@ pub fn mark(excerpter: &Excerpter<'_>, interface: &mut Interface) {
 /// Compilers have the names that start with `_`, and configure scripts those with `HAVE_`.
 fn asks_about_platform(excerpter: &Excerpter<'_>, hash: usize) -> bool {
     let source = excerpter.source;
-    let is_include_guard =
-        source.raw(hash + 4) == b"define" && source.raw(hash + 5) == source.raw(hash + 2);
     let condition = hash + 2..source.tokens.len();
     let mut words =
         condition.take_while(|at| source.tokens[*at].directive == source.tokens[hash].directive);
-    !is_include_guard
+    !conditionals::is_include_guard(source, hash)
         && words.any(|at| {
             let word = source.raw(at);
             word.starts_with(b"HAVE_") || (word.starts_with(b"_") && word != b"__cplusplus")
