@@ -23,7 +23,7 @@ use crate::worktree::Worktree;
 const LAYOUT: Layout = Layout::new("fixstack build 2");
 
 /// The variables by which build tools choose a toolchain. CMake reads them only once.
-const TOOLCHAIN_VARIABLES: [&str; 14] = [
+const TOOLCHAIN_VARIABLES: [&str; 15] = [
     "CC",
     "CXX",
     "FC",
@@ -32,6 +32,7 @@ const TOOLCHAIN_VARIABLES: [&str; 14] = [
     "CUDAHOSTCXX",
     "CUDAARCHS",
     "HIPCXX",
+    "CPPFLAGS",
     "CFLAGS",
     "CXXFLAGS",
     "CUDAFLAGS",
@@ -206,12 +207,17 @@ impl BuildFolder<'_> {
             .steps
             .iter()
             .all(|step| step.cmake.is_none() && step.cc.is_none());
+        let scripts = self.setup.steps.iter().filter_map(|step| step.run.clone());
+        let flags = TOOLCHAIN_VARIABLES
+            .iter()
+            .filter_map(|name| env::var(name).ok());
         let refresh = Refresh {
             tree,
             folder: self.tree(),
             products: self.products(),
             last_build: Stat::of(&self.state_file()),
             is_for_make,
+            scripts: scripts.chain(flags).map(|text| text + "\n").collect(),
         };
         state.sources = refresh.run(&state.sources)?;
         LAYOUT.save(&self.state_file(), &state)

@@ -15,12 +15,12 @@ use crate::stack::lines::may_name;
 use crate::syntax::lexer::{Syntax, is_header};
 use crate::text::encoding;
 use crate::text::fixed_regex;
-use crate::tree::{Tree, TreePath};
+use crate::tree::{Mode, Tree, TreePath};
 
 /// The name that is included. There is none where a macro gives it.
 static INCLUDE: LazyLock<Regex> = LazyLock::new(|| {
     fixed_regex(
-        r#"(?mx) (?: ^[\ \t]*\#[\ \t]*(?:include(?:_next)?|import|embed) | \.incbin | ^[\ \t]*\.?include )
+        r#"(?mx) (?: \#[\ \t]*(?:include(?:_next)?|import|embed) | \.incbin | ^[\ \t]*\.?include )
         [\ \t]* (?: \\?["<'] ([^">'\\\n]+) | \ [A-Z_] )"#,
     )
 });
@@ -32,12 +32,18 @@ pub fn is_source(path: &TreePath) -> bool {
     Syntax::of(path, b"") == Syntax::C || OTHER_SOURCES.contains(&path.extension())
 }
 
-/// The files that include any of the changed ones, at any depth.
+/// The files that include any of the changed ones, or are links to them, at any depth.
 pub fn of(tree: &Tree, changed: &BTreeSet<TreePath>) -> Result<BTreeSet<TreePath>> {
-    let sources: Vec<_> = tree.iter().filter(|(path, _)| is_source(path)).collect();
+    let sources: Vec<_> = tree
+        .iter()
+        .filter(|(path, it)| is_source(path) || it.mode == Mode::Link)
+        .collect();
     let includes = sources.par_iter().map(|(path, entry)| {
         let bytes = entry.blob.read_once()?;
         let text = encoding::lossy(&bytes);
+        if entry.mode == Mode::Link {
+            return Ok((*path, vec![text.into_owned()]));
+        }
         let name =
             |groups: regex::Captures<'_>| groups.get(1).map_or("", |it| it.as_str()).to_owned();
         Ok((*path, INCLUDE.captures_iter(&text).map(name).collect()))

@@ -2,15 +2,23 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
+use std::sync::LazyLock;
 use std::time::SystemTime;
 
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::compiler::is_unit;
 use super::includers;
 use crate::diagnostic::Result;
 use crate::sys::fs::{self, Stat};
+use crate::text::{encoding, fixed_regex, matched_group};
 use crate::tree::{Mode, Tree, TreePath, Version, is_git_folder};
+
+/// What a Makefile includes, or has the compiler include. Exactly one group matches.
+static INCLUDED_BY_RULES: LazyLock<Regex> = LazyLock::new(|| {
+    fixed_regex(r"(?m)^\s*[-s]?include[ \t]+(.+)$|-(?:include|imacros)[ =]*(\S+)")
+});
 
 /// What the products in a build folder were made from.
 #[derive(Serialize, Deserialize)]
@@ -33,6 +41,8 @@ pub struct Refresh<'a> {
     pub last_build: Option<Stat>,
     /// Whether the build may be make's, which knows neither an object's flags nor what it has linked.
     pub is_for_make: bool,
+    /// The build's shell commands, and the flags that they inherit.
+    pub scripts: String,
 }
 
 impl Refresh<'_> {
@@ -108,17 +118,34 @@ impl Refresh<'_> {
         if changed.is_empty() {
             return Ok(BTreeSet::new());
         }
-        let mut outdated = if self.is_for_make && changed.iter().any(is_makefile) {
-            self.all_sources()
-        } else {
-            includers::of(self.tree, changed)?
-        };
+        let mut outdated = includers::of(self.tree, changed)?;
+        if self.is_for_make && self.bear_on_every_unit(&(changed | &outdated))? {
+            outdated.extend(self.all_sources());
+        }
 
         // The others keep their times, whose order tells make what an archive has generated already.
         let last_build = self.last_build.as_ref().map(|stat| stat.modified);
         let looks_old = |path: &&TreePath| self.stat(path).map(|stat| stat.modified) <= last_build;
         outdated.extend(changed.iter().filter(looks_old).cloned());
         Ok(outdated)
+    }
+
+    /// Whether any of the files is a Makefile, or is included by one or by a compiler's flag.
+    fn bear_on_every_unit(&self, files: &BTreeSet<TreePath>) -> Result<bool> {
+        if files.iter().any(is_makefile) {
+            return Ok(true);
+        }
+        let mut rules = self.scripts.clone();
+        for (_, entry) in self.tree.iter().filter(|(path, _)| is_makefile(path)) {
+            rules += &encoding::lossy(&entry.blob.bytes()?);
+        }
+
+        let included = INCLUDED_BY_RULES
+            .captures_iter(&rules)
+            .filter_map(|it| matched_group(&it));
+        let words = included.flat_map(|list| list.split([' ', '\t', '/', '"', '\'']));
+        let names: BTreeSet<&str> = words.collect();
+        Ok(files.iter().any(|file| names.contains(file.file_name())))
     }
 
     fn all_sources(&self) -> BTreeSet<TreePath> {

@@ -19,6 +19,10 @@ const UNLESS_CUT_OFF: &str = r#"set -T; trap 'fixstack_codes=("${PIPESTATUS[@]}"
 if [ "${fixstack_codes[*]: -1}" = 0 ]; then for fixstack_code in "${fixstack_codes[@]}"; do
 case $fixstack_code in 0|141) ;; *) exit "$fixstack_code";; esac; done; fi' DEBUG"#;
 
+/// Ends the script if its last line has failed, unless it has said `set +e`.
+const CHECK: &str =
+    "fixstack_check() { set -- $?; case $1$- in 0*) ;; *e*) exit $1;; esac; return $1; }; ";
+
 /// A script, with what it needs beside the variables of its folder.
 pub struct Script<'a> {
     pub text: &'a str,
@@ -42,16 +46,44 @@ impl Script<'_> {
             return run(shell);
         }
 
-        let finished = run(bash(folder, &["-o", "pipefail"], self.text))?;
+        let text = with_checks(self.text);
+        let finished = run(bash(folder, &["-o", "pipefail"], &text))?;
         if finished.exit != BROKEN_PIPE {
             return Ok(finished);
         }
         run(bash(
             folder,
             &[],
-            &format!("{UNLESS_CUT_OFF}\n{}\nexit", self.text),
+            &format!("{UNLESS_CUT_OFF}\n{text}\nexit"),
         ))
     }
+}
+
+/// The script with a check between its lines, since `set -e` passes over `! a`, and the `a` of `a && b`.
+fn with_checks(script: &str) -> String {
+    let mut checked = String::new();
+    let mut statement = String::new();
+    for line in script.split_inclusive('\n') {
+        if !statement.is_empty() && is_complete(&statement) {
+            checked += "fixstack_check; ";
+            statement.clear();
+        }
+        checked += line;
+        statement += line;
+    }
+    if checked == script {
+        checked
+    } else {
+        format!("{CHECK}{checked}")
+    }
+}
+
+/// Whether some lines end outside any block, quote or here-document. Bash is asked, and runs nothing.
+fn is_complete(lines: &str) -> bool {
+    let parsed = Command::new("bash")
+        .args(["--posix", "-n", "-c", lines])
+        .output();
+    !lines.ends_with("\\\n") && parsed.is_ok_and(|it| it.status.success() && it.stderr.is_empty())
 }
 
 /// A bash that reads a script as `sh` does.

@@ -68,7 +68,7 @@ static UNKNOWN_NAME: LazyLock<Regex> = LazyLock::new(|| {
         r"(?x)
         (?:NameError:\ name | has\ no\ attribute | KeyError: | unexpected\ keyword\ argument
             | undefined\ (?:local\ variable\ or\ )?method)\ [`'](\w+)
-        | Error:\ (?:\S+\.)?(\w+)\ is\ not\ (?:a\ function|a\ constructor|defined)",
+        | [Ee]rror:\ '?(?:\S+\.)?(\w+)\ is\ not\ (?:a\ function|a\ constructor|defined)",
     )
 });
 

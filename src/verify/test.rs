@@ -97,6 +97,7 @@ impl TestReport {
             reason: Some(case.reason()),
             unviable: case.unviable,
             printed: case.printed.clone(),
+            cases: vec![case.clone()],
             ..bare.clone()
         };
         let cases = self.cases.iter();

@@ -17,6 +17,9 @@ pub const SKIPPED: Exit = Exit::Code(77);
 pub struct CaseResult {
     pub name: String,
     pub result: Verdict,
+    /// How many of the report's cases its name stands for.
+    #[serde(skip)]
+    pub(super) size: usize,
     /// Why it did not start, if it did not.
     #[serde(skip)]
     pub(super) unviable: Option<ProofGap>,
@@ -30,6 +33,7 @@ impl CaseResult {
         Self {
             name: name.to_owned(),
             result,
+            size: 1,
             unviable: None,
             printed: printed.into(),
         }

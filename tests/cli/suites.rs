@@ -201,6 +201,24 @@ fn framework_go() {
 }
 
 #[test]
+#[ignore = "needs go"]
+fn framework_go_with_a_namesake() {
+    let skips = "package b\nimport \"testing\"\nfunc TestF(t *testing.T) { t.Skip() }\n";
+    let checks =
+        "package a\nimport \"testing\"\nfunc TestF(t *testing.T) { if N != 2 { t.Fail() } }\n";
+    let s = Sandbox::new(&[
+        ("go.mod", "module example.org/m\n"),
+        ("a/a.go", "package a\nvar N = 1\n"),
+        ("a/a_test.go", checks),
+        ("b/b_test.go", skips),
+    ]);
+    s.append("fixstack.yaml", "suite: {framework: go}\n");
+    s.files_fix(1, &[("a/a.go", "package a\nvar N = 2\n")], UNTESTED);
+
+    assert_eq!(s.ok("link").each("linked"), r#"["example.org/m/a::TestF"]"#);
+}
+
+#[test]
 #[ignore = "needs node"]
 fn framework_node() {
     Library {
@@ -359,6 +377,10 @@ fn a_case_that_cannot_call_the_old_code_is_not_linked() {
         (
             "def tiles(n, size):\n    return n // size\n",
             "tiles.tiles(8, 8)",
+        ),
+        (
+            "def tiles(n, **more):\n    return n // 8\n",
+            "tiles.tiles(8, size=8)",
         ),
         ("def count(n):\n    return n // 8\n", "tiles.count(8)"),
     ] {

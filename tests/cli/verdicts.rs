@@ -17,6 +17,13 @@ fn result_of(script: &str) -> String {
 fn a_script_stops_at_its_first_failing_line_or_pipe() {
     for (script, result) in [
         ("false\ntrue", "failed"),
+        ("false && true\ntrue", "failed"),
+        ("! true\ntrue", "failed"),
+        ("set +e\nfalse\n\ntest $? = 1", "passed"),
+        (
+            "if false\nthen false\nfi\ngrep -qx 'a' <<END\na\nEND\nfalse ||\ntrue \\\n&& true",
+            "passed",
+        ),
         ("false | cat", "failed"),
         ("(false | cat)\ntrue", "failed"),
         ("false | cat || true", "passed"),
@@ -233,6 +240,39 @@ fn a_bump_does_not_pass_on_the_old_pins_objects() {
         assert_eq!(
             s.exits(1, "bump main --verify").json["build"]["result"],
             "failed"
+        );
+    }
+}
+
+#[test]
+fn a_file_that_is_taken_in_by_other_means_counts_as_included() {
+    let main = "int main(void) { return STEP; }\n";
+    for (rules, prefix, file, text) in [
+        ("CFLAGS = -include v.h", "", "v.h", "#define STEP 0\n"),
+        ("include flags.inc", "", "flags.inc", "CFLAGS = -DSTEP=0\n"),
+        ("", "#include \"link.h\"\n", "v.h", "#define STEP 0\n"),
+    ] {
+        let makefile = format!("{rules}\ncheck: t.o\n\t$(CC) -o $@ $^\n");
+        let s = Sandbox::new(&[
+            ("Makefile", &makefile),
+            ("t.c", &format!("{prefix}{main}")),
+            (file, text),
+        ]);
+        s.sh("ln -s v.h ../up/link.h");
+        s.commit("Link", &[]);
+        s.ok("bump main");
+        s.record(
+            1,
+            &format!("patch: []\n{}", tested("{name: t, run: ./check}")),
+        );
+        s.ok("verify --build make");
+
+        s.files_fix(2, &[(file, &text.replace('0', "1"))], UNTESTED);
+
+        assert_eq!(
+            s.exits(1, "verify --build make").results(),
+            "failed",
+            "{rules}"
         );
     }
 }

@@ -207,7 +207,8 @@ impl Experiment<'_> {
         Ok(results)
     }
 
-    fn rerun(
+    /// Runs tests once more on the tree that was tried last. That is not worth a line of progress.
+    pub fn rerun(
         &self,
         phase: Phase,
         tree: &Tree,
@@ -217,22 +218,33 @@ impl Experiment<'_> {
         if jobs.is_empty() {
             return Ok(Vec::new());
         }
-        self.during(phase, |label| self.site.rerun(label, tree, build, jobs))
+        self.site.rerun(&self.label(phase), tree, build, jobs)
     }
 
     /// Gives the work the start of its logs' names, and shows it as progress.
     pub fn during<T>(&self, phase: Phase, work: impl FnOnce(&str) -> T) -> T {
-        let (label, description) = match phase {
-            Phase::Before => ("before", "with it"),
-            Phase::Without => ("without", "without it"),
-            Phase::WithoutAgain => ("again", "without it, once more"),
-            Phase::WithNewFiles => ("new-files", "with only its new files"),
-            Phase::With => ("with", "with it back"),
-            Phase::Control => ("control", "seeing why its tests pass"),
+        let description = match phase {
+            Phase::Before => "with it",
+            Phase::Without | Phase::WithoutAgain => "without it",
+            Phase::WithNewFiles => "with only its new files",
+            Phase::With => "with it back",
+            Phase::Control => "seeing why its tests pass",
         };
         let task = format!("{}: {description}", self.task);
         self.progress
-            .during_step(&task, || work(&format!("{label}-{}", self.id)))
+            .during_step(&task, || work(&self.label(phase)))
+    }
+
+    fn label(&self, phase: Phase) -> String {
+        let name = match phase {
+            Phase::Before => "before",
+            Phase::Without => "without",
+            Phase::WithoutAgain => "again",
+            Phase::WithNewFiles => "new-files",
+            Phase::With => "with",
+            Phase::Control => "control",
+        };
+        format!("{name}-{}", self.id)
     }
 }
 

@@ -62,9 +62,12 @@ impl Runs<'_> {
         }
 
         // The test that would have failed may be the one that is missing, or that skips itself.
-        let is_partial = self.without.result == Verdict::Passed
-            && self.test.suite.is_empty()
-            && tally::passed(&self.without.printed) < tally::passed(&self.with.printed);
+        let passed = |report: &TestReport| match report.cases.first() {
+            Some(case) => Some(case.size),
+            None => tally::passed(&report.printed),
+        };
+        let is_partial =
+            self.without.result == Verdict::Passed && passed(self.without) < passed(self.with);
         Ok(is_partial.then(|| Diagnosis::new(FailureCause::Other(ProofGap::NoSuchTest), None)))
     }
 

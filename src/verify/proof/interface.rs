@@ -49,8 +49,14 @@ pub fn new_names(parted: &PartedFix) -> Result<Vec<NewName>> {
 }
 
 fn is_called_alike(old: &Declaration, new: &Declaration) -> bool {
+    let [old_rest, new_rest] = [old, new].map(|it| {
+        it.parameters
+            .as_ref()
+            .map(|it| (it.takes_more, it.takes_any_keyword))
+    });
     let [old, new] = [old, new].map(Declaration::parameter_list);
-    old.len() == new.len()
+    old_rest == new_rest
+        && old.len() == new.len()
         && std::iter::zip(old, new).all(|(old, new)| old.is_optional || !new.is_optional)
 }
 

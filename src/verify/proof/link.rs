@@ -21,11 +21,16 @@ use crate::model::verdict::{Proof, Verdict};
 use crate::stack::lines::dependencies::Dependencies;
 use crate::stack::step::Step;
 use crate::tree::{Digest, TreePath};
+use crate::verify::build::BuildReport;
 use crate::verify::test::{Results, TestReport};
 use crate::verify::test_job::{JobMode, TestJob};
 
 /// A whole suite may take this many seconds.
 const SUITE_SECONDS: f64 = 6.0 * 3600.0;
+
+/// How often a case must pass beyond its proof, and how often where others have wavered.
+const MORE_RUNS: usize = 2;
+const MANY_MORE_RUNS: usize = 12;
 
 /// What was found for one fix.
 pub struct Link {
@@ -97,8 +102,8 @@ impl<'a> Linker<'a> {
                 own_trials = self.trials(&experiment, with)?;
             }
         }
-        if own_trials.iter().any(Trial::proves) {
-            return Ok(Link::of(id, &own_trials));
+        if let Some(link) = self.steady_cases(&experiment, &own_trials)? {
+            return Ok(link);
         }
 
         let with = self
@@ -110,14 +115,10 @@ impl<'a> Linker<'a> {
                     &self.job(id, all, JobMode::RunWithin(SUITE_SECONDS)),
                 )
             })?;
-        let passed = with
-            .cases
-            .iter()
-            .filter(|it| it.result == Verdict::Passed)
-            .count();
+        let passed = passed_cases(&with).len();
         let trials = self.trials(&experiment, with)?;
-        if trials.iter().any(Trial::proves) {
-            return Ok(Link::of(id, &trials));
+        if let Some(link) = self.steady_cases(&experiment, &trials)? {
+            return Ok(link);
         }
 
         let files: Vec<&TreePath> = taken_out.files().collect();
@@ -130,6 +131,7 @@ impl<'a> Linker<'a> {
         let judged = judge(&trials, &[], &taken_out)?;
         let reason = match judged.proof {
             _ if passed == 0 => "no case of the suite passes, even with the fix".to_owned(),
+            Proof::Proven => "the cases that failed without it are flaky".to_owned(),
             Proof::PassesWithout if !is_read()? => {
                 format!(
                     "the suite does not read {}; the build may leave that out",
@@ -140,6 +142,49 @@ impl<'a> Linker<'a> {
             _ => judged.proof_reason.unwrap_or_default(),
         };
         Ok(Link::none(id, reason))
+    }
+
+    /// The cases that prove the fix, and go on passing with it. Among many flaky cases, some make a
+    /// proof by chance.
+    fn steady_cases(
+        &self,
+        experiment: &Experiment<'_>,
+        trials: &[Trial<'a>],
+    ) -> Result<Option<Link>> {
+        let failures = || trials.iter().flat_map(|trial| &trial.failures);
+        let proving = failures().filter(|it| it.proves());
+        let mut cases: Vec<String> = proving.map(|it| it.case.clone()).collect();
+        let has_wavered = failures().any(|it| it.notices() && !it.proves());
+
+        let tree = &experiment.taken_out.with_fix;
+        let build = BuildReport {
+            result: Verdict::Passed,
+            ..BuildReport::default()
+        };
+        for _ in 0..if has_wavered {
+            MANY_MORE_RUNS
+        } else {
+            MORE_RUNS
+        } {
+            if !cases.is_empty() {
+                let job = self.job(experiment.id, cases, JobMode::Run);
+                let reports = experiment.rerun(Phase::With, tree, &build, &[job])?;
+                cases = reports.iter().flat_map(passed_cases).collect();
+            }
+        }
+
+        // A case stands for its subtests.
+        let all: BTreeSet<String> = cases.iter().cloned().collect();
+        cases.retain(|case| {
+            !case
+                .match_indices(" > ")
+                .any(|(at, _)| all.contains(&case[..at]))
+        });
+        Ok((!cases.is_empty()).then_some(Link {
+            id: experiment.id,
+            cases,
+            reason: None,
+        }))
     }
 
     /// A fix whose code a later one has replaced is tried without that one, and without its
@@ -207,13 +252,20 @@ impl<'a> Linker<'a> {
 
     /// Tries the cases that have passed with the fix.
     fn trials(&self, experiment: &Experiment<'_>, with: TestReport) -> Result<Vec<Trial<'a>>> {
-        let passed = with.cases.iter().filter(|it| it.result == Verdict::Passed);
-        let passed: Vec<String> = passed.map(|case| case.name.clone()).collect();
+        let passed = passed_cases(&with);
         if passed.is_empty() {
             return Ok(Vec::new());
         }
         experiment.trials(&[(self.job(experiment.id, passed, JobMode::Run), with)])
     }
+}
+
+fn passed_cases(report: &TestReport) -> Vec<String> {
+    let passed = report
+        .cases
+        .iter()
+        .filter(|it| it.result == Verdict::Passed);
+    passed.map(|case| case.name.clone()).collect()
 }
 
 impl Link {
@@ -222,25 +274,6 @@ impl Link {
             id,
             cases: Vec::new(),
             reason: Some(reason),
-        }
-    }
-
-    fn of(id: FixId, trials: &[Trial<'_>]) -> Self {
-        let failures = trials.iter().flat_map(|trial| &trial.failures);
-        let cases: BTreeSet<&str> = failures
-            .filter(|it| it.proves())
-            .map(|it| it.case.as_str())
-            .collect();
-        // A case stands for its subtests.
-        let is_subtest = |case: &str| {
-            case.match_indices(" > ")
-                .any(|(at, _)| cases.contains(&case[..at]))
-        };
-        let cases = cases.iter().filter(|case| !is_subtest(case));
-        Self {
-            id,
-            cases: cases.map(ToString::to_string).collect(),
-            reason: None,
         }
     }
 }

@@ -38,7 +38,8 @@ fn in_file<'a>(change: &Change, cases: &'a [String]) -> Result<Vec<&'a String>> 
 
     let mut mentions: Vec<(usize, &String)> = Vec::new();
     for &case in &cases {
-        let name = own_name(case);
+        // In the source, such a name is a string.
+        let name = &own_name(case).replace('\\', "\\\\").replace('"', "\\\"");
         let is_word = |at: &usize| {
             let neighbours = [after[..*at].last(), after.get(at + name.len())];
             !neighbours

@@ -1,8 +1,9 @@
-//! `cargo test`, whose cases are named as in `tiles::tests::partial`. What it prints is the only report
-//! that a stable toolchain has.
+//! `cargo test`, whose cases are named as in `tiles::tests::partial`, or in full as
+//! `tests/grid.rs::partial`. What it prints is the only report that a stable toolchain has.
 
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use regex::Regex;
 
 use super::driver::{Course, Driver, SuiteAnswer, SuiteCall, SuiteReport};
@@ -43,42 +44,39 @@ impl Driver for Cargo {
             arguments.push("--list");
         } else {
             // An example is named by its file, its item and its line.
-            let has_examples = call.wanted.iter().any(|name| name.contains(".rs"));
+            let names = call
+                .wanted
+                .iter()
+                .map(|it| it.split_once(".rs::").map_or(&**it, |it| it.1));
+            let has_examples = names.clone().any(|name| name.contains(".rs"));
             arguments.extend((!has_examples).then_some("--exact"));
-            arguments.extend(call.wanted.iter().filter_map(|it| it.rsplit(' ').next()));
+            arguments.extend(names.filter_map(|name| name.rsplit(' ').next()));
         }
         arguments.into_iter().map(str::to_owned).collect()
     }
 
     fn read(&self, call: &SuiteCall<'_>, answer: &SuiteAnswer) -> SuiteReport {
         let printed = &answer.printed;
-        let name = |full: &str| LINE_NUMBER.replace(full, "").into_owned();
-        if call.lists && printed.contains(": test\n") {
-            let names = printed
-                .lines()
-                .filter_map(|line| line.strip_suffix(": test"));
-            let names: Vec<String> = names.map(name).collect();
-            return SuiteReport::listing(names.iter().map(String::as_str));
+        let mut cases = Vec::new();
+        for of_program in printed.split("  Running ") {
+            let heading = of_program.trim_start_matches("unittests ");
+            let file = heading.split(' ').next().unwrap_or_default();
+            let of_file = cases_in(of_program).into_iter();
+            cases.extend(of_file.map(|case| (format!("{file}::{}", case.name), case)));
+        }
+        if call.lists && !cases.is_empty() {
+            // The examples of one item have one name, and no program.
+            let cases = cases.into_iter().unique_by(|(name, _)| name.clone());
+            return SuiteReport::with_full_names(cases.collect(), Course::Finished, true);
         }
 
-        let cases = RESULT.captures_iter(printed).map(|groups| {
-            let (result, failure) = match &groups[2] {
-                "ok" => (Verdict::Passed, ""),
-                "FAILED" => (Verdict::Failed, failure_of(&groups[1], printed)),
-                _ => (Verdict::NotRun, ""),
-            };
-            CaseResult::new(&name(&groups[1]), result, failure)
-        });
         let begun = START.find_iter(printed).count();
         let course = if begun > 0 && begun <= printed.matches("\ntest result: ").count() {
             Course::Finished
         } else {
             answer.course_without_report(begun > 0)
         };
-        SuiteReport {
-            cases: cases.collect(),
-            course,
-        }
+        SuiteReport::with_full_names(cases, course, false)
     }
 
     fn compiles(&self) -> bool {
@@ -88,6 +86,26 @@ impl Driver for Cargo {
     fn covers(&self, _name: &str, _case: &str) -> bool {
         false
     }
+}
+
+/// The cases that one program has listed, or run.
+fn cases_in(printed: &str) -> Vec<CaseResult> {
+    let case = |name: &str, result, failure| {
+        CaseResult::new(&LINE_NUMBER.replace(name, ""), result, failure)
+    };
+    let listed = printed
+        .lines()
+        .filter_map(|line| line.strip_suffix(": test"));
+    let listed = listed.map(|name| case(name, Verdict::NotRun, ""));
+
+    let run = RESULT
+        .captures_iter(printed)
+        .map(|groups| match &groups[2] {
+            "ok" => case(&groups[1], Verdict::Passed, ""),
+            "FAILED" => case(&groups[1], Verdict::Failed, failure_of(&groups[1], printed)),
+            _ => case(&groups[1], Verdict::NotRun, ""),
+        });
+    listed.chain(run).collect()
 }
 
 /// What a case has printed, which stands under its name once all have run.

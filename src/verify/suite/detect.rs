@@ -24,7 +24,7 @@ pub fn detect(tree: &Tree) -> Result<Option<Framework>> {
     let says = |is_wanted: &dyn Fn(&TreePath) -> bool, texts: &[&str]| -> Result<bool> {
         let files = tree.iter().filter(|(path, _)| is_wanted(path));
         for (_, entry) in files.take(MOST_FILES_READ) {
-            let bytes = content(Some(entry))?;
+            let bytes = [b"\n", &*content(Some(entry))?].concat();
             if texts.iter().any(|text| bytes.contains_str(text)) {
                 return Ok(true);
             }
@@ -40,12 +40,8 @@ pub fn detect(tree: &Tree) -> Result<Option<Framework>> {
 
     const CPP: [&str; 3] = ["cpp", "cc", "cxx"];
     let is_cmake = |path: &TreePath| path.file_name() == "CMakeLists.txt";
-    let is_setting = |path: &TreePath| {
-        matches!(
-            path.as_str(),
-            "pyproject.toml" | "setup.cfg" | "tox.ini" | "pytest.ini"
-        )
-    };
+    let is_setting =
+        |path: &TreePath| matches!(path.as_str(), "pyproject.toml" | "setup.cfg" | "tox.ini");
     Ok(
         if has("CMakeLists.txt") && tests_say(&CPP, &["doctest.h"])? {
             Some(Framework::Doctest)
@@ -55,7 +51,8 @@ pub fn detect(tree: &Tree) -> Result<Option<Framework>> {
             Some(Framework::Ctest)
         } else if tests_say(&["js", "mjs", "cjs", "ts"], &["node:test"])? {
             Some(Framework::Node)
-        } else if says(&is_setting, &["pytest"])?
+        } else if has("pytest.ini")
+            || says(&is_setting, &["pytest"])?
             || tests_say(&["py"], &["import pytest", "\ndef test_"])?
         {
             Some(Framework::Pytest)

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use itertools::Itertools;
+
 use crate::diagnostic::Result;
 use crate::model::verdict::Verdict;
 use crate::sys::process::Exit;
@@ -97,6 +99,26 @@ impl SuiteReport {
             cases: Vec::new(),
             course,
         }
+    }
+
+    /// For a framework whose cases may have namesakes. Each case comes with its full name, which
+    /// it also answers to. A listing has that only where the short one would not do.
+    pub fn with_full_names(cases: Vec<(String, CaseResult)>, course: Course, lists: bool) -> Self {
+        let counts = cases.iter().map(|(_, case)| case.name.clone()).counts();
+        let mut all = Vec::new();
+        for (name, case) in cases {
+            let has_namesake = counts[&case.name] > 1;
+            if !lists || has_namesake {
+                all.push(CaseResult {
+                    name,
+                    ..case.clone()
+                });
+            }
+            if !lists || !has_namesake {
+                all.push(case);
+            }
+        }
+        Self { cases: all, course }
     }
 
     pub fn listing<'a>(names: impl Iterator<Item = &'a str>) -> Self {

@@ -1,4 +1,5 @@
-//! `go test -json`, whose cases are named as in `TestTiles` and `TestTiles/partial`.
+//! `go test -json`, whose cases are named as in `TestTiles` and `TestTiles/partial`, or in full as
+//! `example.org/tiles::TestTiles`.
 
 use std::collections::BTreeMap;
 
@@ -21,6 +22,15 @@ struct GoEvent {
     output: String,
 }
 
+impl GoEvent {
+    fn case(&self, name: &str, result: Verdict, printed: &str) -> (String, CaseResult) {
+        (
+            format!("{}::{name}", self.package),
+            CaseResult::new(name, result, printed),
+        )
+    }
+}
+
 impl Driver for Go {
     fn usual_commands(&self, _call: &SuiteCall<'_>) -> Result<Vec<String>> {
         Ok(vec!["go test ./...".to_owned()])
@@ -31,7 +41,11 @@ impl Driver for Go {
         if call.lists {
             arguments.push("-list=^(Test|Example|Fuzz)".to_owned());
         } else if !call.wanted.is_empty() {
-            let functions = call.wanted.iter().filter_map(|name| name.split('/').next());
+            let names = call
+                .wanted
+                .iter()
+                .map(|it| it.split_once("::").map_or(&**it, |it| it.1));
+            let functions = names.filter_map(|name| name.split('/').next());
             let functions = functions.unique().map(regex::escape).join("|");
             arguments.push(format!("-run=^({functions})$"));
         }
@@ -44,10 +58,10 @@ impl Driver for Go {
             .filter_map(|it| serde_json::from_str(it).ok())
             .collect();
         if call.lists && !events.is_empty() {
-            let names = events.iter().map(|event| event.output.trim_end());
-            return SuiteReport::listing(
-                names.filter(|it| !it.is_empty() && !it.contains(char::is_whitespace)),
-            );
+            let names = events.iter().map(|event| (event, event.output.trim_end()));
+            let names = names.filter(|(_, it)| !it.is_empty() && !it.contains(char::is_whitespace));
+            let cases = names.map(|(event, name)| event.case(name, Verdict::NotRun, ""));
+            return SuiteReport::with_full_names(cases.collect(), Course::Finished, true);
         }
 
         let mut cases = Vec::new();
@@ -70,7 +84,7 @@ impl Driver for Go {
             if let Some((parent, _)) = event.test.rsplit_once('/').filter(|_| result.is_failure()) {
                 *of_subtests.entry((key.0, parent)).or_default() += &printed;
             }
-            cases.push(CaseResult::new(&event.test, result, &printed));
+            cases.push(event.case(&event.test, result, &printed));
         }
 
         let has_panicked = events
@@ -83,7 +97,7 @@ impl Driver for Go {
         } else {
             Course::Finished
         };
-        SuiteReport { cases, course }
+        SuiteReport::with_full_names(cases, course, false)
     }
 
     fn compiles(&self) -> bool {

@@ -79,9 +79,11 @@ impl Driver for Node {
             if details.contains("\n  exitCode: ") {
                 report.course = Course::NotStarted;
             } else if !details.contains("type: 'suite'") {
+                let error = details.find("error: ").map_or("", |at| &details[at..]);
+                let error = error.split("stack: ").next().unwrap_or(error);
                 report
                     .cases
-                    .push(CaseResult::new(&names.join(NESTING), result, &details));
+                    .push(CaseResult::new(&names.join(NESTING), result, error));
             }
         }
 

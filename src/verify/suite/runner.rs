@@ -164,9 +164,11 @@ impl SuiteRunner<'_> {
                     .collect()
             };
             let found = reported.get(name.as_str()).cloned().unwrap_or_else(covered);
+            let size = found.len();
             match worst(found) {
                 Some(case) => results.push(CaseResult {
                     name: name.clone(),
+                    size,
                     ..case.clone()
                 }),
                 None => missing.push(name.clone()),

@@ -210,12 +210,10 @@ fn a_verified_bump() {
     building: run
     proving fix 1 (1 of 2): without it
     building: run
-    proving fix 1 (1 of 2): without it, once more
     proving fix 1 (1 of 2): with it back
     building: run
     proving fix 2 (2 of 2): with it
     proving fix 2 (2 of 2): without it
-    proving fix 2 (2 of 2): without it, once more
     proving fix 2 (2 of 2): with it back
     [exit 0]
     ");

@@ -143,15 +143,12 @@ fn the_demo_explains_each_step() {
     building: tilekit
     running 7 tests
     proving fix 1 (1 of 3): without it
-    proving fix 1 (1 of 3): without it, once more
     proving fix 1 (1 of 3): with it back
     proving fix 2 (2 of 3): without it
     building: tilekit
-    proving fix 2 (2 of 3): without it, once more
     proving fix 2 (2 of 3): with it back
     building: tilekit
     proving fix 3 (3 of 3): without it
-    proving fix 3 (3 of 3): without it, once more
     proving fix 3 (3 of 3): with it back
     [exit 0]
     "#);

@@ -158,11 +158,9 @@ fn proofs() {
     [stderr]
     proving fix 1 (1 of 2): with it
     proving fix 1 (1 of 2): without it
-    proving fix 1 (1 of 2): without it, once more
     proving fix 1 (1 of 2): with it back
     proving fix 2 (2 of 2): with it
     proving fix 2 (2 of 2): without it
-    proving fix 2 (2 of 2): without it, once more
     proving fix 2 (2 of 2): with it back
     [exit 0]
     ");
@@ -194,7 +192,6 @@ fn a_test_that_passes_without_its_fix() {
     proving fix 1 (1 of 2): seeing why its tests pass
     proving fix 2 (2 of 2): with it
     proving fix 2 (2 of 2): without it
-    proving fix 2 (2 of 2): without it, once more
     proving fix 2 (2 of 2): with it back
     error: fix 1 (f) is not proven (passes-without): its tests pass without it: they miss the defect, or upstream has fixed it another way
       --> fixes/0001-f.yaml:5:1
@@ -242,7 +239,6 @@ fn a_proof_with_the_fix_s_own_test_and_one_that_cannot_start() {
     running 2 tests
     proving fix 1 (1 of 2): without it
     building: run
-    proving fix 1 (1 of 2): without it, once more
     proving fix 1 (1 of 2): with it back
     building: run
     proving fix 2 (2 of 2): without it
