@@ -22,4 +22,12 @@ patch:
 tests:
   - {name: helper-gone, absent: '\bget_launch_args\b', in: ["mlx/backend/rocm/**"]}
   - {name: gfx1151-correctness, runner: mlxcel-gfx1151-gate, requires: [rocm-device]}
-upstream: {status: candidate, to: rocm-fork}
+upstream:
+  status: candidate
+  to: rocm-fork
+  title: Remove the ROCm backend's unused `get_launch_args`
+  body: |
+    Both overloads cap the grid at 65535 blocks of 256 threads without saying so. A kernel that used one with a
+    single index per thread would leave the rest of its output unwritten. Nothing in the backend calls them.
+
+    This deletes both. A comment in their place says that a capped grid needs a grid-stride loop.

@@ -176,4 +176,14 @@ tests:
         stdout: "0"
         stderr: ""
   - {name: qmm-env, runner: mlxcel-test, args: [rocm_qmm_env], requires: [rocm-device]}
-upstream: {status: candidate, to: rocm-fork}
+upstream:
+  status: candidate
+  to: rocm-fork
+  title: Range-check the ROCm backend's integer environment variables
+  body: |
+    These variables are read as a long and cast to int, so 4294967297 silently becomes 1.
+
+    This adds `env_int_or_default` in `env_int.h`, and uses it for all 18 reads, in place of `parse_positive_int_env`,
+    the three copies of `parse_non_negative_int_env` and the parsing in place. An unset or empty variable gives the
+    default. Anything but a whole base-10 number in the variable's range gives the default, and one line on standard
+    error.

@@ -17,4 +17,12 @@ patch:
 tests:
   - {name: depfile-written, present: '-MD\s+-MF\s+\$\{hip_obj\}\.d', count: 1, in: [mlx/backend/rocm/CMakeLists.txt]}
   - {name: depfile-named, present: 'DEPFILE\s+\$\{hip_obj\}\.d', count: 1, in: [mlx/backend/rocm/CMakeLists.txt]}
-upstream: {status: candidate, to: rocm-fork}
+upstream:
+  status: candidate
+  to: rocm-fork
+  title: Rebuild HIP objects when a header changes
+  body: |
+    Each `.hip` file is compiled by a custom command that depends on that file alone. After a change to a header such as
+    `kernel_utils.hpp`, an incremental build does nothing, and links the old objects.
+
+    The compiler now writes a depfile, and the command names it in `DEPFILE`.

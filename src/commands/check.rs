@@ -3,6 +3,7 @@
 use crate::diagnostic::{Diagnostic, count, listing};
 use crate::engine::{Workspace, overlays};
 use crate::evaluate::{Context, Result, case_warnings, pins, staleness};
+use crate::export::declared;
 use crate::model::features::{self, Features};
 use crate::model::fix::Fix;
 use crate::model::upstream::Status;
@@ -34,6 +35,10 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
             .iter()
             .map(WrongCopy::finding),
     );
+
+    if errors.is_empty() {
+        errors.extend(declared::finding(&project)?);
+    }
 
     let combinations = project.combinations();
     for fix in project.fixes.iter().filter(|fix| !fix.is_retired()) {

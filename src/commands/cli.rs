@@ -6,8 +6,8 @@ use clap::{ColorChoice, Parser, Subcommand};
 
 use super::{
     apply, audit, bisect, blame, bump, capture, check, cmake, completions, demo, diff, drift, drop,
-    edit, export, fold, forecast, import, init, link, man, mark, merge, move_hunks, new, overlay,
-    pick, render, renumber, reorder, report, restore, retire, schema, show, verify,
+    edit, export, fold, forecast, import, init, link, list, man, mark, merge, move_hunks, new,
+    overlay, pick, render, renumber, reorder, report, restore, retire, schema, show, verify,
 };
 use crate::output::help::CommandGroup;
 use crate::output::styles;
@@ -117,7 +117,7 @@ pub enum Command {
     /// Check, offline, that records, lock and LOCAL_FIXES.md agree
     Check(check::Args),
     /// List the fixes, with their recorded results and conflicts
-    List,
+    List(list::Args),
     /// Print a fix's record, and the diff that it makes
     Show(show::Args),
     /// Show the pins, the state of the tree, and what is left to do
@@ -193,7 +193,7 @@ impl Command {
                 | Self::Diff(_)
                 | Self::Drift(_)
                 | Self::Forecast(_)
-                | Self::List
+                | Self::List(_)
                 | Self::Log
                 | Self::Man(_)
                 | Self::Schema(_)

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use crate::diagnostic::{Diagnostic, count, listing};
 use crate::engine::{Workspace, plans};
 use crate::evaluate::{Context, Result};
+use crate::export::declared;
 use crate::export::{self, Exported, PackageRequest, SeriesFormat};
 use crate::model::FixId;
 use crate::output::table::table;
@@ -29,9 +30,12 @@ pub struct Args {
     /// The fixes to export, with what they need; by default every candidate
     #[arg(value_name = "N")]
     ids: Vec<FixId>,
-    /// The folder to write to
+    /// The folder to write to; by default the manifest's `exports`
     #[arg(long, value_name = "DIR")]
-    out: PathBuf,
+    out: Option<PathBuf>,
+    /// Write nothing, and exit 1 if the folder is out of date
+    #[arg(long, conflicts_with_all = ["force", "verify"])]
+    check: bool,
     /// What to write
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -63,10 +67,23 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
 
     let workspace = Workspace::to_write(context)?;
     let evaluation = workspace.evaluate()?;
-    let updated = plans::store_missing_lock(&workspace, &evaluation)?;
-    let mut output = Output::of_stack(&evaluation.stack).with_updated(updated);
+    let project = workspace.project()?;
+    let declared = declared::folder(&project);
+    let usual = declared.clone().filter(|_| args.format == Format::Packages);
+    let Some(folder) = args.out.as_ref().map(|out| context.path(out)).or(usual) else {
+        let error = Diagnostic::invalid("there is no folder to export to");
+        return Err(error
+            .help("give --out DIR, or for packages set `exports: DIR` in fixstack.yaml")
+            .into());
+    };
+    let is_declared = declared.is_some_and(|it| {
+        fs::relative(project.root(), &it) == fs::relative(project.root(), &folder)
+    });
 
-    let folder = context.path(&args.out);
+    let mut output = Output::of_stack(&evaluation.stack);
+    if !args.check {
+        output = output.with_updated(plans::store_missing_lock(&workspace, &evaluation)?);
+    }
     let exported = match args.format {
         Format::Packages => {
             let verifies = args.verify || args.building.build.is_some();
@@ -76,6 +93,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
                 onto: args.onto.as_deref(),
                 verify: verifies.then_some(&args.building),
                 folder: &folder,
+                is_declared,
             };
             export::packages(&workspace, &evaluation, &request)
         }
@@ -91,7 +109,18 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
         .with_errors(exported.errors.clone());
     output.build = exported.build.clone();
 
-    let owner = &workspace.project()?.manifest.name;
+    let owner = &project.manifest.name;
+    exported.folder = fs::relative(&context.folder, &folder);
+    if args.check {
+        let differing = ledger::differing(&folder, owner, &exported.files, &exported.kept_files)?;
+        if differing.is_empty() {
+            return Ok(output.with_message(format!("{} is up to date", exported.folder)));
+        }
+        let error = Diagnostic::finding(format!("an export would change {}", listing(differing)));
+        return Ok(output.with_errors([error
+            .in_file(&exported.folder)
+            .help("run `fixstack export`")]));
+    }
     let rescue = args.force.then(|| workspace.work());
     let (files, kept) = (&exported.files, &exported.kept_files);
     let synced = match ledger::publish(&folder, owner, files, kept, rescue.as_deref()) {
@@ -102,7 +131,6 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     output.removed = synced.removed;
     context.warnings.extend(synced.warnings);
 
-    exported.folder = fs::relative(&context.folder, &folder);
     Ok(output
         .with_detail("export", &exported)
         .with_lines(lines(&exported, args.format)))
@@ -112,6 +140,9 @@ fn lines(exported: &Exported, format: Format) -> Vec<Line> {
     let mut rows = Vec::new();
     for package in &exported.packages {
         let mut purpose = format!("for {}", package.target);
+        if package.version > 1 {
+            purpose += &format!(", as v{}", package.version);
+        }
         if !package.needs.is_empty() {
             purpose += &format!(", after fix {}", listing(&package.needs));
         }

@@ -6,6 +6,7 @@ use crate::diagnostic::{Diagnostic, count};
 use crate::engine::Workspace;
 use crate::evaluate::{Context, Result};
 use crate::history::forecast::{Event, Forecast, ForecastRange};
+use crate::history::requests::{NewsKind, UpstreamNews};
 use crate::model::CommitId;
 use crate::model::manifest::SOURCE;
 use crate::output::drift;
@@ -84,6 +85,20 @@ fn breakage(event: &Event) -> Option<Diagnostic> {
         .then(|| Diagnostic::finding(message))
 }
 
+fn news_line(news: &UpstreamNews) -> Line {
+    let (id, commit) = (news.id, news.commit.short());
+    let text = match (news.kind, &news.release) {
+        (NewsKind::Merged, Some(tag)) => format!("was merged as {commit}, and is in {tag}"),
+        (NewsKind::Merged, None) => format!("was merged as {commit}, and is in no release yet"),
+        (NewsKind::Reverted, _) => format!("was reverted upstream in {commit}"),
+        (NewsKind::Mended, _) => format!("was mended upstream: `fixstack pick {commit}`"),
+        (NewsKind::Moved, _) => {
+            format!("is behind its request, which has moved: `fixstack pick --refresh {id}`")
+        }
+    };
+    Line::markup(&format!("fix {id} {text}"))
+}
+
 fn lines(forecast: &Forecast, tags: &ForecastTags, args: &Args) -> Vec<Line> {
     let name = |tag: &Option<String>, hash: &str| match tag {
         Some(tag) => Line::styled(styles::STRONG, tag),
@@ -116,6 +131,7 @@ fn lines(forecast: &Forecast, tags: &ForecastTags, args: &Args) -> Vec<Line> {
         ]);
     }
     lines.extend(table(rows));
+    lines.extend(forecast.upstream.iter().map(news_line));
 
     let clean = forecast.clean_commits;
     if clean == forecast.commits {

@@ -1,6 +1,5 @@
 //! `import`: adopts fixes that another tool, or none, has kept so far.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::stack_edit::{self, StopOptions};
@@ -14,7 +13,6 @@ use crate::model::FixId;
 use crate::output::table::tally;
 use crate::output::{Line, Output};
 use crate::sys::fs;
-use crate::tree::Tree;
 
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true, arg_required_else_help = true)]
@@ -29,7 +27,7 @@ pub struct Args {
 enum ImportFrom {
     /// A quilt series, with DEP-3 or Yocto headers
     Quilt {
-        /// The folder with the `series` file, or one that has it in debian/patches or patches
+        /// A folder of patches, with or without a `series` file, or one that has that in debian/patches or patches
         #[arg(value_name = "DIR")]
         folder: PathBuf,
     },
@@ -63,9 +61,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     let first_id = workspace.project().map(|project| project.next_id());
     if let Some(output) = args.stopped.resume(&workspace, RebaseKind::Import)? {
         return match first_id {
-            Ok(first_id) if !args.stopped.abort => {
-                with_imported_commits(&workspace, first_id, output)
-            }
+            Ok(first_id) if !args.stopped.abort => with_picked(&workspace, first_id, output),
             _ => Ok(output),
         };
     }
@@ -74,30 +70,32 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     };
 
     let project = workspace.project()?;
-    let mut importer = Importer::new(workspace.evaluator()?, &project)?;
-    let in_use = |tree: Tree| BTreeMap::from([(context.features.clone(), tree)]);
-    let wanted = match origin {
-        ImportFrom::Quilt { folder } => {
-            in_use(quilt::import(&mut importer, &context.path(folder))?)
+    let importer = Importer::new(workspace.evaluator()?, &project)?;
+    let picks = match origin {
+        ImportFrom::Quilt { folder } => quilt::picks(&importer, &context.path(folder))?,
+        ImportFrom::Git { repository, range } => commits::picks(&importer, repository, range)?,
+        ImportFrom::Overlay(args) => {
+            return import_overlay(&workspace, importer, args, &origin.name());
         }
-        ImportFrom::Git { repository, range } => {
-            let intent = Intent::Import {
-                name: origin.name(),
-                picks: commits::picks(&importer, repository, range)?,
-            };
-            let output = stack_edit::run(&workspace, intent)?;
-            return with_imported_commits(&workspace, project.next_id(), output);
-        }
-        ImportFrom::Overlay(args) => overlay::import(&mut importer, &args.request())?,
     };
+    let name = origin.name();
+    let output = stack_edit::run(&workspace, Intent::Import { name, picks })?;
+    with_picked(&workspace, project.next_id(), output)
+}
 
+fn import_overlay(
+    workspace: &Workspace,
+    mut importer: Importer<'_>,
+    args: &OverlayArgs,
+    name: &str,
+) -> Result<Output> {
+    let wanted = overlay::import(&mut importer, &args.request())?;
     let description = format!(
-        "import {}: {}",
-        origin.name(),
+        "import {name}: {}",
         count(importer.imported.ids.len(), "record")
     );
     let committed =
-        plans::append_fixes(&workspace, &importer.changes, &wanted)?.commit(&description)?;
+        plans::append_fixes(workspace, &importer.changes, &wanted)?.commit(&description)?;
     importer.note_undone(wanted.keys())?;
 
     let imported = &importer.imported;
@@ -106,8 +104,8 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
         .with_lines(lines(imported)))
 }
 
-/// Adds the account of an import of commits to its output, if it has finished.
-fn with_imported_commits(workspace: &Workspace, first_id: FixId, output: Output) -> Result<Output> {
+/// Adds the account of an import of commits or patches to its output, if it has finished.
+fn with_picked(workspace: &Workspace, first_id: FixId, output: Output) -> Result<Output> {
     if !output.errors.is_empty() {
         return Ok(output);
     }

@@ -9,6 +9,7 @@ use crate::engine::Workspace;
 use crate::engine::rebase::{RebaseKind, pause};
 use crate::engine::verification::recorded_results::{FixEvidence, RecordedResults};
 use crate::evaluate::{Context, Result};
+use crate::model::upstream::Status;
 use crate::model::verdict::Proof;
 use crate::model::verdict::Verdict;
 use crate::output::reports::FixReport;
@@ -16,6 +17,14 @@ use crate::output::table::table;
 use crate::output::{Line, Output, styles};
 use crate::project::Project;
 use crate::stack::Item;
+use crate::text::lines;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Only the fixes with this upstream status; give several with commas
+    #[arg(long, value_enum, value_delimiter = ',')]
+    status: Vec<Status>,
+}
 
 #[derive(Serialize)]
 struct ListDetail {
@@ -27,7 +36,7 @@ struct ListDetail {
     waiting: Vec<String>,
 }
 
-pub fn run(context: &Context) -> Result<Output> {
+pub fn run(context: &Context, args: &Args) -> Result<Output> {
     let workspace = Workspace::to_read(context)?;
     let project = workspace.stored_project()?;
     let mut output = Output::of_project(&project);
@@ -48,7 +57,23 @@ pub fn run(context: &Context) -> Result<Output> {
         }
     }
 
-    let lines = detail.lines(&output.fixes);
+    if !args.status.is_empty() {
+        let is_wanted = |fix: &FixReport| args.status.contains(&fix.status);
+        let both = iter::zip(output.fixes, detail.evidence);
+        (output.fixes, detail.evidence) = both.filter(|(fix, _)| is_wanted(fix)).unzip();
+    }
+    for fix in &mut output.fixes {
+        fix.url
+            .clone_from(&project.fix(fix.id)?.record.upstream.url);
+    }
+
+    let mut lines = detail.lines(&output.fixes);
+    if project.fixes.is_empty() {
+        lines.insert(
+            0,
+            Line::markup("no fixes yet: `fixstack new TITLE` begins one"),
+        );
+    }
     Ok(output.with_detail("list", &detail).with_lines(lines))
 }
 
@@ -78,11 +103,6 @@ impl ListDetail {
     fn lines(&self, fixes: &[FixReport]) -> Vec<Line> {
         let rows = iter::zip(fixes, &self.evidence).map(|(fix, evidence)| row(fix, evidence));
         let mut lines = table(rows.collect());
-        if fixes.is_empty() {
-            lines.push(Line::markup(
-                "no fixes yet: `fixstack new TITLE` begins one",
-            ));
-        }
 
         let is_unbuilt = |it: &FixEvidence| it.proof == Some(Proof::Proven) && !it.is_built;
         if self.evidence.iter().any(is_unbuilt) {
@@ -123,7 +143,10 @@ fn row(fix: &FixReport, evidence: &FixEvidence) -> [Line; 6] {
         count(fix.files.len(), "file").into(),
         tests_cell(evidence),
         waiting.map_or_else(|| proof_cell(evidence), Line::result),
-        fix.title.as_str().into(),
+        match &fix.url {
+            Some(url) => format!("{}  {}", fix.title, lines::one_line(url)).into(),
+            None => fix.title.as_str().into(),
+        },
     ]
 }
 

@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use crate::engine::{Workspace, plans};
 use crate::evaluate::{Context, Result};
+use crate::history::marks::short_patch_id;
 use crate::model::fix::Fix;
 use crate::model::upstream::{Status, Upstream};
 use crate::model::yaml::Document;
@@ -52,7 +53,12 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
 }
 
 fn with_status(fix: &Fix, args: &Args) -> Result<Document> {
-    let upstream = marked(fix.record.upstream.clone(), args);
+    let mut upstream = marked(fix.record.upstream.clone(), args);
+    let is_sent_again = [args.status, fix.record.upstream.status] == [Status::Submitted; 2];
+    upstream.sent = fix
+        .only_diff()
+        .filter(|_| is_sent_again)
+        .and_then(short_patch_id);
     upstream
         .validate()
         .map_err(|error| error.help("give it with --reason, --url or --commit"))?;
@@ -64,6 +70,7 @@ fn with_status(fix: &Fix, args: &Args) -> Result<Document> {
         ("upstream.commit", upstream.commit),
         ("upstream.reason", upstream.reason),
         ("upstream.to", upstream.to),
+        ("upstream.sent", upstream.sent),
     ] {
         match value {
             Some(value) => document.set(key, value)?,
@@ -95,6 +102,6 @@ fn marked(mut old: Upstream, args: &Args) -> Upstream {
         url: url.or(old.url),
         commit: args.commit.clone().or(old.commit),
         to: args.to.clone().or(old.to),
-        package: old.package,
+        ..old
     }
 }

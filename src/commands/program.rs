@@ -145,7 +145,7 @@ fn dispatch(cli: &Cli, context: &Context) -> Result<Output> {
         Command::Forecast(args) => forecast::run(context, args),
         Command::Import(args) => import::run(context, args),
         Command::Init(args) => init::run(context, args),
-        Command::List => list::run(context),
+        Command::List(args) => list::run(context, args),
         Command::Log => log::run(context),
         Command::Man(args) => Ok(man::run(&Cli::command(), args)),
         Command::Mark(args) => mark::run(context, args),

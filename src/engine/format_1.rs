@@ -327,6 +327,7 @@ fn picked_fix(old: OldPick) -> Option<PickedFix> {
         patch: BASE64_STANDARD.decode(old.patch).ok()?.into(),
     };
     Some(PickedFix {
+        is_refresh: false,
         files,
         from: old.from,
     })

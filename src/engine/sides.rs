@@ -2,11 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
+
 use super::host_repository::HostRepository;
 use super::workspace::Workspace;
 use crate::diagnostic::Result;
 use crate::evaluate::lock;
-use crate::model::lock::Lock;
+use crate::model::lock::{Lock, LockedFix};
 use crate::model::pins::Pins;
 use crate::project::{Files, LOCK, Project};
 use crate::tree::Digest;
@@ -26,6 +28,44 @@ pub fn ahead_of_lock(workspace: &Workspace, project: &Project) -> Result<Vec<Bra
         Some(stored) if !lock::is_for_patches_of(stored, project) => of_unsettled_merge(workspace),
         _ => Ok(Vec::new()),
     }
+}
+
+/// For each of the other pins that some fixes were locked on, the project with the fixes that were
+/// right there. The host's history knows those pins.
+pub fn of_strays(workspace: &Workspace, project: &Project) -> Result<Vec<(Project, Pins)>> {
+    let strays: Vec<&LockedFix> = project.lock.iter().flat_map(Lock::strays).collect();
+    let Some(host) = strays
+        .first()
+        .and_then(|_| HostRepository::of(workspace.root()))
+    else {
+        return Ok(Vec::new());
+    };
+
+    let mut branches = Vec::new();
+    for lock in host
+        .recent_locks()?
+        .iter()
+        .unique_by(|it| it.pins().short_digest())
+    {
+        let mut pins = lock.pins();
+        let digest = Some(pins.short_digest());
+        let locked_there: Vec<_> = strays
+            .iter()
+            .copied()
+            .filter(|it| it.pins == digest)
+            .collect();
+        if locked_there.is_empty() {
+            continue;
+        }
+        let mut branch = Project::load(project.files.clone())?;
+        branch.fixes.retain(|fix| {
+            let mut known = lock.fixes.iter().chain(locked_there.iter().copied());
+            known.any(|locked| locked.patch == fix.patch_digest)
+        });
+        pins.take_access_from(&project.manifest);
+        branches.push((branch, pins));
+    }
+    Ok(branches)
 }
 
 /// Both sides of a merge in which each has changed the lock, while the lock on disk is still one of

@@ -59,6 +59,7 @@ pub fn is_for_patches_of(lock: &Lock, project: &Project) -> bool {
     let present = project.fixes.iter().map(|fix| (fix.id, &fix.patch_digest));
     lock.layering == project.layering
         && locked.eq(present)
+        && lock.strays().next().is_none()
         && lock.seal == lock.fitting_seal()
         && seals::broken(lock, project).is_empty()
 }
@@ -187,7 +188,7 @@ pub fn from_every_combination(
             None if is_used => continue,
             None => FixEffect::default(),
         };
-        let mut entry = locked_fix(project, fix, effect);
+        let mut entry = locked_fix(project, pins, fix, effect);
         if removes_other_code(project, pins, &entry) {
             evaluator.context.warn(removal_warning(fix));
         }
@@ -236,7 +237,7 @@ fn locked_file(
     }
 }
 
-fn locked_fix(project: &Project, fix: &Fix, effect: FixEffect) -> LockedFix {
+fn locked_fix(project: &Project, pins: &Pins, fix: &Fix, effect: FixEffect) -> LockedFix {
     // A retired fix has no files left to tell its destination by.
     let owner = if fix.is_retired() {
         let stored = project.lock.as_ref().and_then(|lock| lock.fix(fix.id));
@@ -248,6 +249,7 @@ fn locked_fix(project: &Project, fix: &Fix, effect: FixEffect) -> LockedFix {
         id: fix.id,
         digest: fix.digest.clone(),
         patch: fix.patch_digest.clone(),
+        pins: (!fix.is_retired()).then(|| pins.short_digest()),
         owner,
         files: effect.files,
         removes: effect.removes,

@@ -14,7 +14,7 @@ use crate::stack::merge::Merger;
 use crate::tree::Tree;
 
 pub(super) struct DestinationTree {
-    tree: Tree,
+    pub tree: Tree,
     pub label: String,
     pub location: Location,
     pub commit: Option<CommitId>,
@@ -68,6 +68,27 @@ impl DestinationTree {
             location: location.clone(),
             commit: Some(commit),
             tree_place: TreePlace::default(),
+        })
+    }
+
+    /// Why a group has to wait, if a member's `after` names a commit that the destination lacks.
+    pub fn awaited(&self, sources: &Sources, group: &Group) -> Option<Staying> {
+        let has = |hash: &&String| {
+            let commit = sources
+                .resolve(&self.location, hash, self.commit.as_ref())
+                .ok();
+            let both = commit.as_ref().zip(self.commit.as_ref());
+            both.is_some_and(|(commit, tip)| sources.is_ancestor(commit, tip).unwrap_or(false))
+        };
+        let mut awaited = group
+            .members
+            .iter()
+            .flat_map(|fix| &fix.record.upstream.after);
+        let hash = awaited.find(|hash| !has(hash))?;
+        let reason = format!("It is held back until its destination has {hash}.");
+        Some(Staying {
+            is_waiting: true,
+            ..Staying::as_expected(reason)
         })
     }
 

@@ -1,4 +1,4 @@
-//! The packages of earlier exports, which an export of named fixes leaves in the folder.
+//! The packages of earlier exports, and what people have done with them.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -12,30 +12,59 @@ use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::model::FixId;
 use crate::overlay::ledger;
 use crate::project::Project;
+use crate::sys::fs;
+use crate::text::encoding;
 use crate::text::fixed_regex;
 use crate::tree::TreePath;
+use crate::tree::content;
 
-/// Notes in `exported` the earlier packages in `folder` that stay. One goes if a new package has
-/// its name, or if all its fixes have been exported anew.
-///
-/// Returns a warning for each that goes with a fix that no package has any more.
-pub(super) fn keep(
-    project: &Project,
-    folder: &Path,
-    exported: &mut Exported,
-) -> Result<Vec<Diagnostic>> {
+pub(super) const CHECKLIST: &str = "README.md";
+
+/// A package that an earlier export has left in the folder.
+pub(super) struct EarlierPackage {
+    pub name: String,
+    pub fixes: Vec<FixId>,
+    pub files: Vec<TreePath>,
+}
+
+pub(super) fn read(project: &Project, folder: &Path) -> Result<Vec<EarlierPackage>> {
     let mut packages: BTreeMap<String, Vec<TreePath>> = BTreeMap::new();
     for file in ledger::published(folder, &project.manifest.name)? {
         if let Some((name, _)) = file.split_once('/') {
             packages.entry(name.to_owned()).or_default().push(file);
         }
     }
+    let package = |(name, files): (String, Vec<TreePath>)| EarlierPackage {
+        name,
+        fixes: fixes_in(project, &files),
+        files,
+    };
+    Ok(packages.into_iter().map(package).collect())
+}
+
+/// The new checklist, with the boxes that people have ticked in the folder's.
+pub(super) fn with_ticks(checklist: &str, folder: &Path) -> Result<String> {
+    let old = content(fs::read_entry(&folder.join(CHECKLIST))?.as_ref())?;
+    let mut checklist = checklist.to_owned();
+    for line in encoding::lossy(&old).lines() {
+        let ticked = line.strip_prefix("- [x] ").or(line.strip_prefix("- [X] "));
+        if let Some(name) = ticked.and_then(|rest| rest.split(' ').next()) {
+            checklist = checklist.replace(&format!("- [ ] {name} "), &format!("- [x] {name} "));
+        }
+    }
+    Ok(checklist)
+}
+
+/// Notes in `exported` which of these earlier packages stay. One goes if a new package has its name,
+/// or if all its fixes have been exported anew.
+///
+/// Returns a warning for each that goes with a fix that no package has any more.
+pub(super) fn keep(packages: Vec<EarlierPackage>, exported: &mut Exported) -> Vec<Diagnostic> {
     let exported_fixes = exported.packages.iter().flat_map(|package| &package.fixes);
     let exported_fixes: BTreeSet<FixId> = exported_fixes.copied().collect();
 
     let mut warnings = Vec::new();
-    for (name, files) in packages {
-        let fixes = fixes_in(project, &files);
+    for EarlierPackage { name, fixes, files } in packages {
         let others: Vec<&FixId> = fixes
             .iter()
             .filter(|id| !exported_fixes.contains(id))
@@ -52,7 +81,7 @@ pub(super) fn keep(
             exported.kept_files.extend(files);
         }
     }
-    Ok(warnings)
+    warnings
 }
 
 /// The fixes of a package. Each has a patch that is named after it.
@@ -61,6 +90,7 @@ fn fixes_in(project: &Project, files: &[TreePath]) -> Vec<FixId> {
 
     let patches: Vec<&str> = files
         .iter()
+        .filter(|file| file.matches('/').count() == 1)
         .filter_map(|file| file.file_name().strip_suffix(".patch"))
         .collect();
 

@@ -46,6 +46,8 @@ pub struct PackageSummary {
     pub fixes: Vec<FixId>,
     pub needs: Vec<FixId>,
     pub target: String,
+    /// It counts from 1, and goes up when a submitted fix is amended.
+    pub version: usize,
 }
 
 #[derive(Serialize)]

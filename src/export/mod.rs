@@ -12,18 +12,22 @@
 //! ledger::publish(&folder, name, &exported.files, &exported.kept_files, None)?;
 //! ```
 
+pub mod declared;
 mod destination;
 mod earlier;
 mod exported;
+mod order;
 mod package;
 mod packages;
 mod placeholder;
 mod quilt_limits;
 mod request;
+mod request_form;
 mod selection;
 mod series;
 mod signature;
 mod upstream;
+mod versions;
 
 pub use self::exported::Exported;
 pub use self::packages::packages;

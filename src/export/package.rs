@@ -8,18 +8,22 @@ use serde::Serialize;
 use super::destination::{DestinationTree, TreePlace};
 use super::exported::{PackageSummary, sortable};
 use super::placeholder::Rationale;
+use super::request_form::RequestForm;
 use super::selection::Group;
 use super::signature::Signature;
+use super::versions::{PackageFiles, SentPatches};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::Workspace;
 use crate::engine::verification::findings::{self, NotRunPolicy};
 use crate::engine::verification::{self, FixResults};
+use crate::model::fix::Fix;
 use crate::model::test::Test;
 use crate::model::verdict::Verdict;
 use crate::model::{CommitId, FixId, Location, yaml};
 use crate::patch::unified::{self, LineCounts};
 use crate::render::SharedView;
 use crate::render::entry::EntryView;
+use crate::render::mail::Mail;
 use crate::render::mail::MailReader;
 use crate::stack::lines::choice::Transplant;
 use crate::tree::{Delta, Entry, Mode, TreePath};
@@ -36,6 +40,7 @@ pub(super) struct Package<'a> {
     pub transplant: Transplant,
     /// What each member does in the destination's repository.
     pub changes: Vec<Delta>,
+    pub sent: Option<SentPatches>,
 }
 
 /// What the templates are given.
@@ -49,6 +54,12 @@ pub(super) struct PackageView<'a> {
     /// Each `in` of the tests, as the target has it.
     target_paths: BTreeMap<String, String>,
     pub fixes: Vec<&'a EntryView>,
+    /// What the destination is told of each fix.
+    texts: Vec<RequestText>,
+    form: RequestForm,
+    /// Whether the patches differ from those that were sent.
+    is_behind: bool,
+    version: usize,
     /// A `NeedView` of each fix that the package needs.
     pub needs: Vec<SharedView>,
     #[serde(skip)]
@@ -67,14 +78,30 @@ pub(super) struct PackageView<'a> {
 }
 
 #[derive(Serialize)]
+struct RequestText {
+    title: String,
+    body: String,
+}
+
+impl RequestText {
+    fn of(fix: &Fix) -> Self {
+        let upstream = &fix.record.upstream;
+        Self {
+            title: upstream.title.as_ref().unwrap_or(&fix.record.title).clone(),
+            body: upstream
+                .body
+                .clone()
+                .unwrap_or_else(|| Rationale::of(fix).written()),
+        }
+    }
+}
+
+#[derive(Serialize)]
 pub(super) struct NeedView<'a> {
     pub fix: &'a EntryView,
     /// The package that has the needed fix, if it is exported too.
     pub package: Option<String>,
 }
-
-/// The files of a package, by their names in its folder.
-type PackageFiles = Vec<(String, Entry)>;
 
 /// A package's build and tests on its destination.
 pub(super) struct PackageRun {
@@ -86,7 +113,10 @@ pub(super) struct PackageRun {
 impl Package<'_> {
     /// The patches and the tests.
     pub fn files(&self) -> Result<PackageFiles> {
-        let mut files = self.patches()?;
+        let mut files = self.patches(self.version()?)?;
+        if let Some(sent) = &self.sent {
+            files.extend(sent.beside(&files)?);
+        }
         files.extend(self.test_files()?);
 
         let members = self.group.members.iter();
@@ -98,6 +128,14 @@ impl Package<'_> {
         Ok(files)
     }
 
+    fn version(&self) -> Result<usize> {
+        Ok(match &self.sent {
+            Some(sent) if sent.are_like(&self.patches(1)?)? => sent.version,
+            Some(sent) => sent.version + 1,
+            None => 1,
+        })
+    }
+
     /// The view of the package, without the entries of its fixes and of those that it needs.
     pub fn view<'v>(&self, run: Option<&PackageRun>) -> Result<PackageView<'v>> {
         let whole: Delta = self.changes.iter().flatten().cloned().collect();
@@ -106,7 +144,20 @@ impl Package<'_> {
         let place = &self.destination.tree_place;
         let tests = self.group.members.iter().flat_map(|fix| &fix.record.tests);
         let globs = tests.flat_map(|test| test.within.iter());
+        let version = self.version()?;
         let mut view = PackageView {
+            texts: self
+                .group
+                .members
+                .iter()
+                .map(|fix| RequestText::of(fix))
+                .collect(),
+            form: RequestForm::of(&self.destination.tree)?,
+            is_behind: self
+                .sent
+                .as_ref()
+                .is_some_and(|sent| sent.version < version),
+            version,
             tree_place: place.clone(),
             target_paths: globs.map(|it| (it.clone(), place.in_target(it))).collect(),
             name: self.group.name.clone(),
@@ -187,7 +238,8 @@ impl Package<'_> {
 
     fn reader(&self) -> MailReader {
         let members = self.group.members.iter();
-        MailReader::git_for(members.map(|fix| fix.record.title.as_str()))
+        let titles: Vec<String> = members.map(|fix| RequestText::of(fix).title).collect();
+        MailReader::git_for(titles.iter().map(String::as_str))
     }
 
     fn patch_names(&self) -> Vec<String> {
@@ -195,14 +247,17 @@ impl Package<'_> {
         sortable(members.map(|fix| format!("{}.patch", fix.stem())).collect())
     }
 
-    fn patches(&self) -> Result<PackageFiles> {
+    fn patches(&self, version: usize) -> Result<PackageFiles> {
         let signature = Signature::new(self.workspace, self.destination.commit.as_ref())?;
         let mut files = Vec::new();
         let members = &self.group.members;
         for (fix, delta, name) in izip!(members, &self.changes, self.patch_names()) {
             let signature = signature.for_fix(fix)?;
-            let message = Rationale::of(fix).written();
-            let mail = signature.mail(&fix.record.title, &message, delta);
+            let RequestText { title, body } = RequestText::of(fix);
+            let mail = Mail {
+                version,
+                ..signature.mail(&title, &body, delta)
+            };
             files.push((name, Entry::new(Mode::File, mail.to_bytes(self.reader())?)));
         }
         Ok(files)
@@ -231,6 +286,7 @@ impl PackageView<'_> {
             fixes: self.fixes.iter().map(|fix| fix.id).collect(),
             needs: self.needed_ids.clone(),
             target: self.target.clone(),
+            version: self.version,
         }
     }
 }

@@ -2,17 +2,20 @@
 
 use std::collections::BTreeMap;
 
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::declared;
 use super::destination::DestinationTree;
 use super::earlier;
 use super::exported::{Exported, LeftOutFix};
+use super::order::Submissions;
 use super::package::{NeedView, Package, PackageView};
 use super::request::PackageRequest;
 use super::selection::{FixSelector, Group, Selection, Staying};
 use super::upstream::for_package;
+use super::versions::SentPatches;
 use crate::diagnostic::Result;
 use crate::engine::Workspace;
 use crate::evaluate::{Evaluation, lock};
@@ -20,7 +23,7 @@ use crate::model::FixId;
 use crate::model::upstream::Status;
 use crate::project::Project;
 use crate::render::entry::EntryView;
-use crate::render::{EXPORT_CHECKLIST, PULL_REQUEST, SharedView};
+use crate::render::{EXPORT_CHECKLIST, PACKAGE_NOTES, PULL_REQUEST, SharedView};
 use crate::stack::merge::Merger;
 use crate::tree::TreePath;
 
@@ -48,9 +51,19 @@ pub fn packages(
 ) -> Result<Exported> {
     let project = workspace.project()?;
     let evaluator = workspace.evaluator()?;
-    let entries = project.entries(&lock::for_evaluation(evaluator, &project, evaluation)?)?;
+    let lock = lock::for_evaluation(evaluator, &project, evaluation)?;
+    let entries = project.entries(&lock)?;
     let entries: BTreeMap<FixId, EntryView> =
         entries.into_iter().map(|entry| (entry.id, entry)).collect();
+
+    let mut earlier = earlier::read(&project, request.folder)?;
+    let is_lasting = |id: &FixId| {
+        let entry = &entries[id];
+        let is_held_here = request.is_declared && entry.status == Status::Candidate;
+        entry.retired.is_none() && (entry.status == Status::Submitted || is_held_here)
+    };
+    let packaged = earlier.iter().flat_map(|package| &package.fixes);
+    let lasting: Vec<FixId> = packaged.copied().filter(is_lasting).collect();
 
     let merger = Merger::default();
     let selector = FixSelector {
@@ -59,9 +72,10 @@ pub fn packages(
         evaluation,
         entries: &entries,
         request,
+        lasting: &lasting,
     };
     let Selection {
-        groups,
+        mut groups,
         mut staying,
     } = selector.select()?;
 
@@ -80,10 +94,32 @@ pub fn packages(
         .map(|(destination, group)| destination.transplant(group, &merger))
         .collect::<std::result::Result<_, _>>()?;
 
+    let mut submissions = Submissions::default();
+    let mut attempts = Vec::new();
+    let mut stopped = BTreeMap::new();
+    for (group, destination, alone) in izip!(&mut groups, &destinations, transplants) {
+        let obstacle = destination.awaited(&evaluator.sources, group);
+        let mut attempt = match obstacle.or_else(|| stranded(group, &stopped)) {
+            Some(reason) => Err(reason),
+            None => submissions.fit(group, destination, alone, &merger)?,
+        };
+        if let Ok(transplant) = &attempt
+            && !submissions.add(group, destination, &transplant.deltas)?
+        {
+            attempt = Err(Staying::as_error(
+                "It does not apply after the packages before it.".to_owned(),
+            ));
+        }
+        if let Err(reason) = &attempt {
+            stopped.extend(group.members.iter().map(|fix| (fix.id, reason.clone())));
+        }
+        attempts.push(attempt);
+    }
+
     let need_views = need_views(&entries, &groups);
     let mut exported = Exported::default();
     let mut views = Vec::new();
-    for ((group, mut destination), transplant) in groups.iter().zip(destinations).zip(transplants) {
+    for (group, mut destination, transplant) in izip!(&groups, destinations, attempts) {
         let transplant = stranded(group, &staying).map_or(transplant, Err);
         let upstream = evaluator
             .sources
@@ -101,7 +137,13 @@ pub fn packages(
             }
         };
 
+        let has_member = |it: &&earlier::EarlierPackage| it.fixes.iter().any(|id| group.has(*id));
+        let earlier_files = earlier
+            .iter()
+            .find(has_member)
+            .map_or(&[][..], |it| &it.files);
         let package = Package {
+            sent: SentPatches::read(group, request.folder, earlier_files)?,
             workspace,
             group,
             destination,
@@ -124,8 +166,12 @@ pub fn packages(
                 .files
                 .insert(TreePath::new(&format!("{}/{name}", group.name))?, entry);
         }
-        let pull_request = project.render(PULL_REQUEST, &view)?;
-        exported.add_file(&format!("{}/pr.md", group.name), pull_request)?;
+        for (name, template) in [("pr.md", PULL_REQUEST), ("notes.md", PACKAGE_NOTES)] {
+            exported.add_file(
+                &format!("{}/{name}", group.name),
+                project.render(template, &view)?,
+            )?;
+        }
         if let Some(run) = run {
             exported.results.extend(run.results);
             exported.errors.extend(run.errors);
@@ -137,10 +183,15 @@ pub fn packages(
     }
 
     exported.packages = views.iter().map(PackageView::summary).collect();
-    if !request.ids.is_empty() {
-        let warnings = earlier::keep(&project, request.folder, &mut exported)?;
-        workspace.context.warnings.extend(warnings);
+    if !request.is_partial() {
+        // What was sent stays on record, even if no package can be made of it now.
+        let is_sent = |id: &FixId| lasting.contains(id) && entries[id].status == Status::Submitted;
+        earlier.retain(|package| package.fixes.iter().any(is_sent));
     }
+    workspace
+        .context
+        .warnings
+        .extend(earlier::keep(earlier, &mut exported));
 
     for fix in &project.fixes {
         let Some(stays) = staying.get(&fix.id) else {
@@ -161,17 +212,24 @@ pub fn packages(
         }
     }
     let checklist = checklist(&project, &entries, &views, &exported)?;
-    exported.add_file("README.md", checklist)?;
+    let mut checklist = earlier::with_ticks(&checklist, request.folder)?;
+    if request.is_declared {
+        checklist += &format!("\n{}\n", declared::stamp(&project, &lock)?);
+    }
+    exported.add_file(earlier::CHECKLIST, checklist)?;
     Ok(exported)
 }
 
-/// Why the group has to stay, if a fix that it needs should have left and could not.
+/// Why the group has to stay, if a fix that it needs could not leave, or has to wait.
 fn stranded(group: &Group, staying: &BTreeMap<FixId, Staying>) -> Option<Staying> {
-    let has_failed = |id: &&FixId| staying.get(id).is_some_and(|stays| stays.is_error);
-    let id = group.needs.iter().find(has_failed)?;
-    Some(Staying::as_error(format!(
-        "It needs fix {id}, which is not exported."
-    )))
+    group.needs.iter().find_map(|id| {
+        let stays = staying.get(id).filter(|it| it.is_error || it.is_waiting)?;
+        Some(Staying {
+            reason: format!("It needs fix {id}, which is not exported."),
+            is_for_rationale: false,
+            ..*stays
+        })
+    })
 }
 
 /// What a template is told of each fix that some group needs.

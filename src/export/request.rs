@@ -16,6 +16,15 @@ pub struct PackageRequest<'a> {
     pub verify: Option<&'a BuildOptions>,
     /// The output folder, which may hold the packages of earlier exports.
     pub folder: &'a Path,
+    /// Whether that is the folder which the manifest declares.
+    pub is_declared: bool,
+}
+
+impl PackageRequest<'_> {
+    /// Whether the other packages in the folder stay as they are. A declared one is kept up to date.
+    pub fn is_partial(&self) -> bool {
+        !self.ids.is_empty() && !self.is_declared
+    }
 }
 
 /// The tool that is to apply a series.

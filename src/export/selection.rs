@@ -55,6 +55,8 @@ pub(super) struct Staying {
     pub is_error: bool,
     /// Whether the reason lies in the fix's rationale.
     pub is_for_rationale: bool,
+    /// Whether it waits for a commit that its destination lacks.
+    pub is_waiting: bool,
 }
 
 /// What decides which package a fix shares.
@@ -72,6 +74,8 @@ pub(super) struct FixSelector<'a> {
     pub evaluation: &'a Evaluation,
     pub entries: &'a BTreeMap<FixId, EntryView>,
     pub request: &'a PackageRequest<'a>,
+    /// The fixes that keep the package which they have in the folder.
+    pub lasting: &'a [FixId],
 }
 
 impl Staying {
@@ -80,6 +84,7 @@ impl Staying {
             reason,
             is_error: false,
             is_for_rationale: false,
+            is_waiting: false,
         }
     }
 
@@ -88,6 +93,7 @@ impl Staying {
             reason,
             is_error: true,
             is_for_rationale: false,
+            is_waiting: false,
         }
     }
 
@@ -144,7 +150,7 @@ impl FixSelector<'_> {
                 selection.staying.insert(id, Staying::as_error(reason));
                 continue;
             }
-            if Rationale::of(fix).has_placeholder() {
+            if fix.record.upstream.body.is_none() && Rationale::of(fix).has_placeholder() {
                 selection.staying.insert(id, Staying::for_placeholder());
                 continue;
             }
@@ -167,13 +173,13 @@ impl FixSelector<'_> {
         Ok(selection)
     }
 
-    /// The fixes that the command line names, or else every candidate that is not held.
+    /// The fixes that the command line names, and unless that is all, every candidate that is not held.
     fn asked_for(&self) -> Result<Vec<FixId>> {
-        if !self.request.ids.is_empty() {
+        if self.request.is_partial() {
             return Ok(self.request.ids.to_vec());
         }
 
-        let mut free = Vec::new();
+        let mut free = [self.request.ids, self.lasting].concat();
         let mut held = Vec::new();
         for entry in self.project.fixes.iter().map(|fix| &self.entries[&fix.id]) {
             if entry.status != Status::Candidate || entry.retired.is_some() {
@@ -186,7 +192,7 @@ impl FixSelector<'_> {
             }
         }
 
-        if free.is_empty() && !held.is_empty() {
+        if free.is_empty() && !held.is_empty() && !self.request.is_declared {
             let message = "the policy is `hold`, so fixes are exported only when named";
             return Err(self
                 .project
@@ -252,7 +258,11 @@ impl FixSelector<'_> {
                 Status::Candidate if needed.to != entry.to => {
                     "goes to another destination".to_owned()
                 }
-                Status::Candidate if is_held(needed) && !self.request.ids.contains(id) => {
+                Status::Candidate
+                    if is_held(needed)
+                        && !self.request.ids.contains(id)
+                        && !self.lasting.contains(id) =>
+                {
                     "is held and was not named".to_owned()
                 }
                 _ => continue,

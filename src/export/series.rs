@@ -149,6 +149,7 @@ impl Series<'_> {
         for (name, patch) in names.into_iter().zip(self.patches) {
             exported.add_file(&format!("{name}.patch"), patch.bytes)?;
             exported.packages.push(PackageSummary {
+                version: 1,
                 name,
                 fixes: patch.fix.into_iter().collect(),
                 needs: Vec::new(),

@@ -67,6 +67,7 @@ impl<'c> Signature<'c> {
             title,
             message,
             delta,
+            version: 1,
         }
     }
 

@@ -6,10 +6,12 @@ use serde::Serialize;
 
 use super::drift::DriftSearch;
 use super::ranges::{self, PinHistory};
+use super::requests::{NewsSearch, UpstreamNews};
 use crate::diagnostic::Diagnostic;
 use crate::drift::Finding;
 use crate::evaluate::{Evaluator, Failure, Result, pins};
 use crate::model::commit::Commit;
+use crate::model::manifest::SOURCE;
 use crate::model::pins::Pins;
 use crate::model::verdict::Outcome;
 use crate::model::{CommitId, Location};
@@ -36,6 +38,8 @@ pub struct Forecast {
     pub commits: usize,
     pub clean_commits: usize,
     pub events: Vec<Event>,
+    /// What has become of the fixes' commits and pull requests.
+    pub upstream: Vec<UpstreamNews>,
     /// Each item's worst outcome at the last commit.
     #[serde(skip)]
     pub outcomes: BTreeMap<Item, Outcome>,
@@ -100,7 +104,17 @@ impl Forecast {
             Ok(timeline)
         };
         let (drift, timeline) = rayon::join(|| search.ahead(), follow_stacks);
-        Ok(timeline?.into_forecast(&history, drift?))
+        let layer = range.layer.and_then(|name| new.layer(name));
+        let news = NewsSearch {
+            project,
+            sources: &evaluator.sources,
+            location: layer.map_or(&new.source.location, |layer| &layer.git),
+            history: &history,
+        };
+        Ok(Forecast {
+            upstream: news.run(),
+            ..timeline?.into_forecast(&history, drift?)
+        })
     }
 
     /// The first commit at which the item needs a person.
@@ -143,6 +157,7 @@ fn history_ahead(
 
     let mut histories = ranges::between(project, &evaluator.sources, old, &new)?;
     let history = histories.pop().unwrap_or_else(|| PinHistory {
+        name: range.layer.unwrap_or(SOURCE).to_owned(),
         to: from.clone(),
         from,
         ..PinHistory::default()
@@ -225,6 +240,7 @@ impl Timeline {
             commits: line.len(),
             clean_commits: furthest.map_or(0, |index| index + 1),
             events,
+            upstream: Vec::new(),
             outcomes: self.last,
             drift,
         }

@@ -1,9 +1,12 @@
-//! Finds the commits of a range that records name. Whether one absorbs its fix is left to the
-//! carry.
+//! Finds the commits of a range in which fixes may have landed. How much of a fix is in one is left to
+//! the carry.
 
 use std::cell::LazyCell;
-use std::sync::Arc;
 
+use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
+
+use super::marks::FixMarks;
 use crate::diagnostic::Result;
 use crate::model::commit::Commit;
 use crate::model::fix::Fix;
@@ -14,7 +17,8 @@ use crate::model::{CommitId, Location};
 use crate::project::Project;
 use crate::source::{SourceView, Sources};
 use crate::stack::carry::commits::FirstParentCommit;
-use crate::stack::carry::landing::{Certainty, Landing, Landings};
+use crate::stack::carry::landing::{Landing, Landings};
+use crate::tree::Delta;
 
 /// The new commits of one pin.
 pub(super) struct LandingSearch<'a> {
@@ -30,89 +34,103 @@ pub(super) struct LandingSearch<'a> {
     pub line: &'a [FirstParentCommit],
 }
 
+/// How a commit is known to be a fix, and what in the record speaks against it.
+type Recognition = (String, Option<String>);
+
 impl LandingSearch<'_> {
     pub fn run(&self) -> Result<Landings> {
         // For a local clone, this asks git.
         let repositories = LazyCell::new(|| self.sources.repository_names(self.location));
+        let of_side_branches = self.changes_of_side_branches()?;
+        let on_line = self.line.iter().map(|it| (&it.commit, &it.delta));
+        let changes: HashMap<&CommitId, &Delta> = on_line
+            .chain(of_side_branches.iter().map(|(id, delta)| (*id, delta)))
+            .collect();
 
         let mut landings = Landings::new();
         for fix in self.project.fixes.iter().filter(|fix| !fix.is_retired()) {
-            let hash = fix.record.upstream.hash();
+            let marks = FixMarks::of(fix, self.sources);
             let request = fix.record.upstream.pull_request();
-
             for commit in self.commits {
-                let id = commit.id.short();
-                let landing = if hash.is_some_and(|hash| commit.id.is_named_by(hash)) {
-                    let evidence = format!("its commit {id} is an ancestor of the new pin");
-                    self.landing(fix, commit, evidence, Certainty::Certain)?
-                } else if let Some(request) = &request
-                    && request.is_named_by(commit)
-                    && let Some(identity) = self.identity(fix, request, commit, &repositories)
-                {
-                    let evidence = format!("{request} was merged as {id}");
-                    self.landing(fix, commit, evidence, identity)?
-                } else {
-                    continue;
+                let request = request.as_ref().filter(|it| it.is_named_by(commit));
+                let by_request =
+                    request.and_then(|it| self.by_request(fix, it, commit, &repositories));
+                let by_marks = by_marks(&marks, commit, changes.get(&commit.id).copied())?;
+
+                // A mark of the change itself outweighs a doubt about its number.
+                let recognition = match (by_marks, by_request) {
+                    (Some(_), Some((evidence, None))) if !marks.names(commit) => {
+                        Some((evidence, None))
+                    }
+                    (Some(evidence), _) => Some((evidence, None)),
+                    (None, by_request) => by_request.or_else(|| self.by_title(fix, &marks, commit)),
                 };
-                landings.entry(fix.id).or_default().push(landing);
+                if let Some(recognition) = recognition {
+                    landings
+                        .entry(fix.id)
+                        .or_default()
+                        .push(self.landing(commit, recognition)?);
+                }
             }
         }
         Ok(landings)
     }
 
-    /// How sure it is that the commit's number is that of the fix's pull request. None if it is
-    /// plainly another repository's.
-    fn identity(
+    fn changes_of_side_branches(&self) -> Result<Vec<(&CommitId, Delta)>> {
+        let on_line: HashSet<&CommitId> = self.line.iter().map(|it| &it.commit).collect();
+        let is_wanted = |it: &&Commit| it.parents.len() == 1 && !on_line.contains(&it.id);
+        let commits = self.commits.par_iter().filter(is_wanted);
+        commits
+            .map(|it| Ok((&it.id, self.view.past_change(it)?.delta)))
+            .collect()
+    }
+
+    /// None if the commit's number is plainly another repository's.
+    fn by_request(
         &self,
         fix: &Fix,
         request: &PullRequest,
         commit: &Commit,
         repositories: &[RepositoryName],
-    ) -> Option<Certainty> {
-        // A fork that merges its upstream gets commits with upstream's numbers.
-        if self.name != SOURCE
-            && let Some(pin) = &self.source_pin
-            && self.sources.is_ancestor(&commit.id, pin).unwrap_or(false)
-        {
+    ) -> Option<Recognition> {
+        let evidence = format!("{request} was merged as {}", commit.id.short());
+        let named = request.repository.as_ref();
+        if self.is_upstreams_in_a_fork(commit) {
             return None;
+        }
+        if named.is_some_and(|named| repositories.contains(named)) {
+            return Some((evidence, None));
         }
 
-        let named = request.repository.as_ref();
-        if named.is_some_and(|named| repositories.contains(named)) {
-            // A clone may have a fork among its remotes, and one pull request may hold several
-            // fixes. Then only the fix's own lines tell.
-            let has_request =
-                |other: &&Arc<Fix>| other.record.upstream.pull_request().as_ref() == Some(request);
-            let is_shared = self.project.fixes.iter().filter(has_request).count() > 1;
-            return Some(if repositories.len() > 1 || is_shared {
-                Certainty::Likely
-            } else {
-                Certainty::Certain
-            });
-        }
-        if self.project.destination_of(fix) != self.name {
-            return None;
-        }
-        Some(match repositories.first().zip(named) {
-            None => Certainty::Likely,
-            Some((ours, named)) => Certainty::Doubtful(format!(
-                "that is the one of {ours}, and the fix's `url` is in {named}"
-            )),
-        })
+        let doubt = repositories.first().zip(named).map(|(ours, named)| {
+            format!("that is the one of {ours}, and the fix's `url` is in {named}")
+        });
+        (self.project.destination_of(fix) == self.name).then_some((evidence, doubt))
     }
 
-    fn landing(
-        &self,
-        fix: &Fix,
-        commit: &Commit,
-        evidence: String,
-        mut identity: Certainty,
-    ) -> Result<Landing> {
-        let status = fix.record.upstream.status;
-        if !status.can_land() {
-            identity = Certainty::Doubtful(format!("the fix's status is `{status}`"));
-        }
+    /// A number in a title may be any repository's, so the rest of the title must agree too.
+    fn by_title(&self, fix: &Fix, marks: &FixMarks, commit: &Commit) -> Option<Recognition> {
+        let request = marks
+            .numbered
+            .as_ref()
+            .filter(|it| it.is_named_by(commit))?;
+        let title = fix.title();
+        let own_words = title.split_whitespace();
+        let shared = own_words
+            .clone()
+            .filter(|word| commit.subject.contains(word))
+            .count();
+        let evidence = format!("{request} was merged as {}", commit.id.short());
+        (shared * 2 > own_words.count()).then_some((evidence, None))
+    }
 
+    /// A fork that merges its upstream gets commits with upstream's numbers.
+    fn is_upstreams_in_a_fork(&self, commit: &Commit) -> bool {
+        let pin = self.source_pin.as_ref().filter(|_| self.name != SOURCE);
+        pin.is_some_and(|pin| self.sources.is_ancestor(&commit.id, pin).unwrap_or(false))
+    }
+
+    fn landing(&self, commit: &Commit, (evidence, doubt): Recognition) -> Result<Landing> {
         // A commit from a side branch arrives with the next one on the first-parent line.
         let later = self
             .commits
@@ -127,8 +145,26 @@ impl LandingSearch<'_> {
             commit: commit.id.clone(),
             index: on_line.next().unwrap_or(0),
             evidence,
-            identity,
+            doubt,
             change: self.view.change_of(commit)?,
         })
     }
+}
+
+/// The evidence that a commit is a fix, by something that only that change has.
+fn by_marks(marks: &FixMarks, commit: &Commit, change: Option<&Delta>) -> Result<Option<String>> {
+    let id = commit.id.short();
+    Ok(if marks.names(commit) {
+        Some(format!("its commit {id} is an ancestor of the new pin"))
+    } else if marks.is_copied_by(commit) {
+        Some(format!("{id} was cherry-picked from its commit"))
+    } else if marks.shares_change_id(commit) {
+        Some(format!("{id} has its Change-Id"))
+    } else if let Some(change) = change
+        && marks.has_patch_id_of(change)?
+    {
+        Some(format!("{id} makes the same change"))
+    } else {
+        None
+    })
 }

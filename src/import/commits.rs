@@ -39,7 +39,11 @@ pub fn picks(importer: &Importer<'_>, repository: &str, range: &str) -> Result<V
             parent: commit.parents.first().cloned(),
         };
         let files = new.files(importer.project)?;
-        picks.push(PickedFix { files, from });
+        picks.push(PickedFix {
+            files,
+            from,
+            is_refresh: false,
+        });
     }
     Ok(picks)
 }

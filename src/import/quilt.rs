@@ -1,64 +1,93 @@
-//! Imports a quilt series.
+//! Imports a quilt series, or a folder of patches.
 
 use std::path::{Path, PathBuf};
 
 use super::formats::patch_header::PatchHeader;
 use super::formats::series::{self, SeriesEntry};
 use super::importer::Importer;
+use super::importer::UNTESTED;
 use super::patch_paths::PatchPaths;
+use super::pick::patches_in;
+use crate::diagnostic::Place;
 use crate::diagnostic::{self, Diagnostic};
-use crate::evaluate::{Failure, Result};
+use crate::engine::rebase::{PickedFix, PickedFrom};
+use crate::engine::records::draft::NewFix;
+use crate::evaluate::Context;
+use crate::evaluate::Result;
 use crate::limits;
+use crate::model::FixId;
 use crate::patch::unified::{self, Patch, Strictness};
 use crate::sys::fs;
 use crate::text::line_end::LineEnd;
 use crate::text::lines;
-use crate::tree::{Delta, Tree, sha256};
+use crate::tree::{Tree, sha256};
 
-/// Adds a record for each patch, and returns the tree that they must give.
-pub fn import(importer: &mut Importer<'_>, folder: &Path) -> Result<Tree> {
-    let series = find_series(folder)?;
-    let bytes = fs::read_named(&series, limits::YAML_BYTES)?;
-    let entries = series::parse(fs::shown(&series), &bytes)?;
-    if entries.is_empty() {
-        let warning = Diagnostic::finding("the series names no patch")
-            .in_file(fs::relative(&importer.context.folder, &series))
-            .help("list the patches in it, one on each line");
-        importer.context.warn(warning);
-    }
-
+/// A fix for each patch that the project does not have yet.
+pub fn picks(importer: &Importer<'_>, folder: &Path) -> Result<Vec<PickedFix>> {
+    let (home, entries) = entries(importer.context, folder)?;
     let mut tree = importer.sound_stack(&importer.context.features)?.tree;
+    let mut picks = Vec::new();
+    let mut id = importer.next_id();
     for listed in &entries {
-        let file = series.with_file_name("").join(listed.name.as_str());
-        let delta = import_patch(importer, listed, &file, &tree)?;
-        tree.apply(&delta);
+        let file = home.join(listed.name.as_str());
+        if let Some(picked) = pick(importer, id, listed, &file, &mut tree)? {
+            picks.push(picked);
+            id += 1;
+        }
     }
-    Ok(tree)
+    Ok(picks)
 }
 
-fn find_series(folder: &Path) -> diagnostic::Result<PathBuf> {
+/// The folder of the patches, and those that its series lists. With no series, they are all.
+fn entries(context: &Context, folder: &Path) -> diagnostic::Result<(PathBuf, Vec<SeriesEntry>)> {
     let inside =
         ["series", "debian/patches/series", "patches/series"].map(|name| folder.join(name));
     let mut candidates = [folder.to_owned()].into_iter().chain(inside);
-    candidates.find(|path| path.is_file()).ok_or_else(|| {
-        Diagnostic::invalid(format!("{} has no `series` file", fs::shown(folder)))
-            .help("name the folder that holds the patches")
-    })
+    if let Some(series) = candidates.find(|path| path.is_file()) {
+        let bytes = fs::read_named(&series, limits::YAML_BYTES)?;
+        let entries = series::parse(fs::shown(&series), &bytes)?;
+        if entries.is_empty() {
+            let warning = Diagnostic::finding("the series names no patch")
+                .in_file(fs::relative(&context.folder, &series))
+                .help("list the patches in it, one on each line");
+            context.warn(warning);
+        }
+        return Ok((series.with_file_name(""), entries));
+    }
+
+    let mut entries = Vec::new();
+    for file in patches_in(context, folder).unwrap_or_default() {
+        entries.push(SeriesEntry {
+            name: file
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned(),
+            strip: 1,
+            place: Place::at(&fs::relative(&context.folder, &file), 1, 1),
+        });
+    }
+    if entries.is_empty() {
+        let message = format!("{} has no `series` file, and no patches", fs::shown(folder));
+        return Err(Diagnostic::invalid(message).help("name the folder that holds the patches"));
+    }
+    Ok((folder.to_owned(), entries))
 }
 
-/// Adds the record for one patch, and returns its change to the tree.
-fn import_patch(
-    importer: &mut Importer<'_>,
+/// The fix for one patch, which is also applied to `tree` if it fits.
+fn pick(
+    importer: &Importer<'_>,
+    id: FixId,
     listed: &SeriesEntry,
     file: &Path,
-    tree: &Tree,
-) -> Result<Delta> {
+    tree: &mut Tree,
+) -> Result<Option<PickedFix>> {
     let context = importer.context;
     let bytes = fs::read_named(file, limits::PATCH_BYTES)
         .map_err(|error| error.or_at(|| listed.place.clone()))?;
     let origin = format!("quilt:{}@{}", listed.name, sha256(&bytes).short());
     if importer.has_origin(&origin) {
-        return Ok(Delta::default());
+        return Ok(None);
     }
 
     let shown_name = fs::relative(&context.folder, file);
@@ -77,43 +106,64 @@ fn import_patch(
     if strip != listed.strip {
         patch = Patch::parse(&shown_name, &bytes, strip)?;
     }
-    let applied = patch.apply(tree, Strictness::Lax)?.map_err(|rejection| {
-        let problems = rejection
-            .problems
-            .into_iter()
-            .map(|problem| problem.diagnostic);
-        Failure::new(problems.collect()).note("nothing was imported")
-    })?;
-    let delta = applied.delta;
-
     let header = PatchHeader::read(&patch.header);
     let file_name = file.file_name().unwrap_or_default().to_string_lossy();
     let stem = series::stem(&file_name);
     let mut record = header.into_record(stem, origin, &importer.context.features);
-    let strictly = patch.apply(tree, Strictness::Strict);
-    let stored = if delta.is_empty() {
-        let message = format!(
-            "{} changes nothing, and is kept as a record without a patch",
-            listed.name
-        );
-        context.warn(Diagnostic::finding(message).at(listed.place.clone()));
-        None
-    } else if matches!(strictly, Ok(Ok(strict)) if strict.delta == delta) {
-        record.strip = (strip != 1).then_some(strip);
-        Some(bytes)
-    } else {
-        Some([LineEnd::Lf.convert(&patch.header), unified::write(&delta)?].concat())
+    let stored = match rewritten(context, listed, &patch, tree)? {
+        Some(rewritten) => rewritten,
+        None => {
+            record.strip = (strip != 1).then_some(strip);
+            bytes
+        }
     };
+
+    let new = NewFix {
+        id,
+        name: series::without_number(stem),
+        record,
+        patch: stored.into(),
+        untested: UNTESTED,
+    };
+    Ok(Some(PickedFix {
+        files: new.files(importer.project)?,
+        from: PickedFrom::File {
+            name: shown_name,
+            lines_above: 0,
+        },
+        is_refresh: false,
+    }))
+}
+
+/// What to store of a patch that only a lax tool takes. Any other stays as it is, and is merged if it
+/// does not fit.
+fn rewritten(
+    context: &Context,
+    listed: &SeriesEntry,
+    patch: &Patch,
+    tree: &mut Tree,
+) -> Result<Option<Vec<u8>>> {
+    let Ok(applied) = patch.apply(tree, Strictness::Lax)? else {
+        return Ok(None);
+    };
+    let delta = applied.delta;
+    let is_exact = matches!(patch.apply(tree, Strictness::Strict), Ok(Ok(it)) if it.delta == delta);
+    tree.apply(&delta);
 
     let help = "imported as dpkg-source would apply it; the stored patch says exactly that";
     for warning in applied.warnings {
         context.warn(warning.help(help));
     }
-    importer.add(
-        importer.next_id(),
-        series::without_number(stem),
-        record,
-        stored,
-    )?;
-    Ok(delta)
+    if delta.is_empty() {
+        let name = &listed.name;
+        let message = format!("{name} changes nothing, and is kept as a record without a patch");
+        context.warn(Diagnostic::finding(message).at(listed.place.clone()));
+        return Ok(Some(Vec::new()));
+    }
+    if is_exact {
+        return Ok(None);
+    }
+    Ok(Some(
+        [LineEnd::Lf.convert(&patch.header), unified::write(&delta)?].concat(),
+    ))
 }

@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::{Diagnostic, Result};
+use crate::text::encoding;
 use crate::tree::short;
 
 /// A commit's full hash in hexadecimal. The default is empty, for a commit that is not known yet.
@@ -13,6 +14,13 @@ use crate::tree::short;
 pub struct CommitId(String);
 
 impl CommitId {
+    /// The commit that `git format-patch` made a mail from.
+    pub fn of_mail(message: &[u8]) -> Option<Self> {
+        let hash = encoding::strict(message.strip_prefix(b"From ")?.get(..40)?)?;
+        let is_commit = is_hash(hash) && hash.bytes().any(|digit| digit != b'0');
+        is_commit.then(|| Self::from_hex(hash))
+    }
+
     /// Takes a full hash. Any other revision has to be resolved first.
     pub fn from_hex(hex: impl Into<String>) -> Self {
         Self(hex.into())

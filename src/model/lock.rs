@@ -62,6 +62,10 @@ pub struct LockedFix {
     pub digest: Digest,
     /// The digest of the patch alone.
     pub patch: Digest,
+    /// A short digest of the pins that it was applied on. It shows an entry that git has brought from
+    /// a branch with other pins, by a squash or a cherry-pick too.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pins: Option<String>,
     /// The layer that owns its files, if one does.
     pub owner: Option<String>,
     pub files: Vec<TreePath>,
@@ -107,6 +111,13 @@ impl Lock {
             seal: None,
             fixes: Vec::new(),
         }
+    }
+
+    /// The fixes that were locked on other pins than these.
+    pub fn strays(&self) -> impl Iterator<Item = &LockedFix> {
+        let own = self.pins().short_digest();
+        let fixes = self.fixes.iter();
+        fixes.filter(move |fix| fix.pins.as_ref().is_some_and(|pins| *pins != own))
     }
 
     pub fn is_format_1(&self) -> bool {
@@ -244,6 +255,9 @@ impl fmt::Display for LockedFixYaml<'_> {
         writeln!(f, "- id: {}", fix.id)?;
         writeln!(f, "  digest: {}", fix.digest)?;
         writeln!(f, "  patch: {}", fix.patch)?;
+        if let Some(pins) = &fix.pins {
+            writeln!(f, "  pins: \"{pins}\"")?;
+        }
         if let Some(owner) = &fix.owner {
             writeln!(f, "  owner: {}", yaml_string(owner))?;
         }

@@ -43,6 +43,8 @@ pub struct Manifest {
     /// In the order in which the host copies them.
     #[serde(default)]
     pub overlays: Vec<Overlay>,
+    /// A committed folder of packages for upstream, which `export` writes and `check` holds true.
+    pub exports: Option<String>,
     /// The folder for diffs and whole files: `patches`, or `fixes/patches` if that is an overlay.
     patches: Option<String>,
     /// Keyed by a layer's name, or `source`.

@@ -6,6 +6,7 @@ use super::commit_id::CommitId;
 use super::location::Location;
 use super::manifest::Manifest;
 use super::shape::TreeShape;
+use crate::tree::Hasher;
 use crate::tree::short;
 
 /// The exact versions of the source and of each layer.
@@ -54,6 +55,19 @@ pub struct LayerPin {
 }
 
 impl Pins {
+    /// Tells apart the versions that one project has been on.
+    pub fn short_digest(&self) -> String {
+        let layers: Vec<_> = self
+            .layers
+            .iter()
+            .map(|it| (&it.commit, &it.base))
+            .collect();
+        let digest = Hasher::default()
+            .value(&(&self.source.pin, layers))
+            .finish();
+        digest.to_string().chars().take(12).collect()
+    }
+
     /// Gives pins that were stored in their public form the logins and folders of the manifest.
     pub fn take_access_from(&mut self, manifest: &Manifest) {
         let source = &mut self.source;

@@ -65,6 +65,12 @@ impl PullRequest {
         })
     }
 
+    /// Reads the `(#12)` that a forge adds to the subject of a request that it squashes.
+    pub fn of_subject(subject: &str) -> Option<Self> {
+        let (_, number) = subject.trim_end().strip_suffix(')')?.rsplit_once('(')?;
+        Self::of_number(number)
+    }
+
     /// One of the refs that a forge keeps for it: `head` or `merge`.
     pub fn git_ref(&self, name: &str) -> String {
         let folder = if self.is_merge_request {

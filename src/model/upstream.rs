@@ -40,8 +40,7 @@ pub enum Status {
 scalars::display_as_stored!(Status);
 
 impl Status {
-    /// Whether the record's `url` and `commit` are the fix itself. With another status they may be
-    /// only where it was discussed or turned down.
+    /// Whether upstream has seen the fix, and may have it.
     pub fn can_land(self) -> bool {
         matches!(self, Self::Submitted | Self::Merged | Self::Backport)
     }
@@ -65,6 +64,18 @@ pub struct Upstream {
     /// Records with the same name here are exported as one package.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub package: Option<String>,
+    /// A commit that the destination must have before the fix is exported.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub after: Option<String>,
+    /// The title for the destination's readers, in place of the record's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    /// The text for the destination's readers, in place of the rationale.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub body: Option<String>,
+    /// The patch id of the version that was last sent, once there has been a second. `mark` writes it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sent: Option<String>,
 }
 
 impl Upstream {
@@ -81,6 +92,7 @@ impl Upstream {
             let message = format!("the status `{}` needs {missing}", self.status);
             return Err(Diagnostic::invalid(message).help("add it beside the status"));
         }
+        check_hashes(self.after.as_slice())?;
         check_hashes(self.commit.as_slice())
     }
 

@@ -39,6 +39,9 @@ pub struct FixReport {
     pub slug: String,
     pub title: String,
     pub status: Status,
+    /// The link of its pull request. Only `list` has the field.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
     /// The outcome, or null where the command does not apply the fix.
     pub outcome: Option<Outcome>,
     /// The evidence for `absorbed`, what `blocked` waits on, or why the fix is retired.
@@ -104,6 +107,7 @@ impl FixReport {
             conflicts: Vec::new(),
             tests: fix.record.tests.iter().map(TestReport::not_run).collect(),
             proof: ProofReport::default(),
+            url: None,
             linked: None,
             without: None,
             breaks_at: None,

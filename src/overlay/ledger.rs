@@ -5,6 +5,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use bstr::ByteSlice;
+
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::limits;
 use crate::project::rescue::{DisplacedFile, rescue};
@@ -18,6 +20,7 @@ use crate::worktree::overlay::LEDGER;
 const HEADING: &str = "# The files here that fixstack wrote, and may replace or remove.\n";
 /// What starts the line that names the project whose files they are.
 const OWNER: &str = "# project: ";
+const CHECKLIST_TITLE: &str = "# Upstreaming checklist";
 const BLOB_ID_DIGITS: usize = 40;
 
 /// A line of the ledger: one version of one file.
@@ -30,7 +33,14 @@ struct LedgerLine {
 impl LedgerLine {
     fn new(path: &TreePath, entry: &Entry) -> Result<Self> {
         // Line ends do not count, since a checkout may convert them.
-        let blob_id = BlobId::of(&line_end::undo_crlf(&entry.blob.bytes()?));
+        let mut text = line_end::undo_crlf(&entry.blob.bytes()?).to_vec();
+        // A checklist is there to be ticked.
+        if path.as_str() == "README.md" && text.contains_str(CHECKLIST_TITLE) {
+            text = text
+                .replace("\n- [x] ", "\n- [ ] ")
+                .replace("\n- [X] ", "\n- [ ] ");
+        }
+        let blob_id = BlobId::of(&text);
         Ok(Self {
             path: path.clone(),
             blob_id: blob_id.to_string(),
@@ -61,6 +71,41 @@ pub fn published(folder: &Path, owner: &str) -> Result<BTreeSet<TreePath>> {
         .map(|line| line.path);
     let is_there = |path: &TreePath| fs::Stat::of(&folder.join(path.as_str())).is_some();
     Ok(paths.filter(is_there).collect())
+}
+
+/// The files of the ledger that are gone, or no longer as we wrote them.
+pub fn altered(folder: &Path) -> Result<Vec<TreePath>> {
+    let mut altered = Vec::new();
+    for listed in read(folder)?.lines().filter_map(LedgerLine::parse) {
+        let found = fs::read_entry(&folder.join(listed.path.as_str()))?;
+        let line = found.map(|found| LedgerLine::new(&listed.path, &found));
+        if line.transpose()?.as_ref() != Some(&listed) {
+            altered.push(listed.path);
+        }
+    }
+    Ok(altered)
+}
+
+/// The files that [`publish`] would write or remove.
+pub fn differing(
+    folder: &Path,
+    owner: &str,
+    files: &BTreeMap<TreePath, Entry>,
+    kept: &BTreeSet<TreePath>,
+) -> Result<BTreeSet<TreePath>> {
+    let mut differing = &published(folder, owner)? - kept;
+    for (path, wanted) in files {
+        let found = fs::read_entry(&folder.join(path.as_str()))?;
+        let found = found
+            .map(|found| LedgerLine::new(path, &found))
+            .transpose()?;
+        if found == Some(LedgerLine::new(path, wanted)?) {
+            differing.remove(path);
+        } else {
+            differing.insert(path.clone());
+        }
+    }
+    Ok(differing)
 }
 
 /// Whether we wrote this very version of a file into the folder. `ledger` is from [`read`].

@@ -112,6 +112,14 @@ impl<'a> LaterText<'a> {
         new.is_empty() || occurrences(&now, &new) > 0 || self.has_moved(&new)
     }
 
+    /// Whether a region's place has its old code again, word for word, and not as a part of the new.
+    pub fn has_old_words(&self, change: &Region) -> bool {
+        let place = diff::follow(&change.new, self.since_after());
+        let old = words(&self.before[change.old.clone()]);
+        occurrences(&words(&self.later[place.new]), &old)
+            > occurrences(&words(&self.after[place.old]), &old)
+    }
+
     /// Whether the later text has each line that a region takes out, anywhere, and as often as the
     /// text before the change.
     pub fn has_old_lines(&self, change: &Region) -> bool {

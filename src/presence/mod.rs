@@ -5,7 +5,7 @@
 //! reformats, moves and builds on code, so equal bytes are too much to ask for.
 //!
 //! [`LaterText`] is the entry point. It holds a change against a later text, and gives each of the
-//! change's regions a [`Presence`]:
+//! change's regions a `Presence`:
 //!
 //! ```text
 //! before: t = n / 8;     after: t = (n + 7) / 8;
@@ -16,14 +16,15 @@
 //! ```
 //!
 //! [`ChangedLines`] compares one change with another. The other modules are rules over those two,
-//! and lean in different directions on purpose. `absorption` and `moved` serve a bump, which must
+//! and lean in different directions on purpose. `landed` and `moved` serve a bump, which must
 //! not drop a fix wrongly. `undoing` serves an audit, which must not miss an undone commit.
 
-pub mod absorption;
 mod changed_lines;
+pub mod landed;
 mod later_text;
 pub mod moved;
+pub mod remainder;
 pub mod undoing;
 
 pub use self::changed_lines::{ChangedLines, without};
-pub use self::later_text::{LaterText, Neighbours, Presence, count_copies};
+pub use self::later_text::{LaterText, Neighbours, count_copies};

@@ -11,6 +11,7 @@ use std::collections::BTreeSet;
 
 use bytes::Bytes;
 use foldhash::HashSet;
+use itertools::{EitherOrBoth, Itertools};
 
 use super::changed_lines::worded;
 use super::later_text::LaterText;
@@ -314,7 +315,8 @@ impl<'a> Auditor<'a> {
                 && new
                     .iter()
                     .all(|line| self.dropped.contains(line.trim_ascii()))
-                && !self.moved.has_most_of(&new);
+                && !self.moved.has_most_of(&new)
+                && !(old.is_empty() && new.iter().all(|line| self.rewords(line)));
             let could_be = drops_new || old.iter().any(|line| self.added.contains(line));
 
             // A diff of two distant versions is costly, and this rules out most regions without one.
@@ -354,12 +356,37 @@ impl<'a> Auditor<'a> {
         Ok(is_undone)
     }
 
+    /// Whether the change has only exchanged a word of this line, as it has in another one.
+    fn rewords(&self, line: &[u8]) -> bool {
+        let exchanges = |old: &'a [u8]| {
+            self.added
+                .iter()
+                .filter_map(move |new| exchanged_word(old, new))
+        };
+        let Some(own) = self.dropped.get(line.trim_ascii()) else {
+            return false;
+        };
+        exchanges(own).any(|exchange| {
+            let mut others = self.dropped.iter().filter(|other| *other != own);
+            others.any(|other| exchanges(other).any(|it| it == exchange))
+        })
+    }
+
     fn hunks_where(&self, is_chosen: impl Fn(&Region) -> bool) -> Vec<usize> {
         let indexes = 0..self.hunks.len();
         indexes
             .filter(|index| is_chosen(&self.hunks[*index]))
             .collect()
     }
+}
+
+/// The old and the new word, if two lines differ in just one.
+fn exchanged_word<'a>(old: &'a [u8], new: &'a [u8]) -> Option<EitherOrBoth<&'a [u8]>> {
+    let pairs = lines::words(old).zip_longest(lines::words(new));
+    let mut unequal = pairs.filter(|pair| !matches!(pair, EitherOrBoth::Both(a, b) if a == b));
+    unequal
+        .next()
+        .filter(|pair| pair.is_both() && unequal.next().is_none())
 }
 
 #[cfg(test)]

@@ -27,6 +27,8 @@ pub struct EntryView {
     pub id: FixId,
     pub slug: String,
     pub title: String,
+    /// The title that the fix has for its destination.
+    pub upstream_title: String,
     pub section: Option<String>,
     pub rationale: String,
     pub rejected: Vec<Rejected>,
@@ -109,6 +111,7 @@ impl EntryView {
             id: fix.id,
             slug: fix.slug.clone(),
             title: fix.title(),
+            upstream_title: record.upstream.title.clone().unwrap_or_else(|| fix.title()),
             tests,
             verified: describe_fix(&verdicts, &proofs, &evidence.builds),
             changed_since,

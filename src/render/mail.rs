@@ -81,6 +81,8 @@ pub struct Mail<'a> {
     pub title: &'a str,
     pub message: &'a str,
     pub delta: &'a Delta,
+    /// It counts from 1, and goes up when the change is sent anew.
+    pub version: usize,
 }
 
 impl Mail<'_> {
@@ -112,8 +114,9 @@ impl Mail<'_> {
         let date = self.date;
         let subject = header_text(&one_line(self.title));
         let tag = match reader {
-            MailReader::GitKeepingSubject => "",
-            MailReader::Git | MailReader::Patch => "[PATCH] ",
+            MailReader::GitKeepingSubject => String::new(),
+            MailReader::Git | MailReader::Patch if self.version == 1 => "[PATCH] ".to_owned(),
+            MailReader::Git | MailReader::Patch => format!("[PATCH v{}] ", self.version),
         };
         format!(
             "From {no_commit} Mon Sep 17 00:00:00 2001\n\

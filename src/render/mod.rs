@@ -19,5 +19,6 @@ mod template;
 pub mod verification;
 
 pub use self::template::{
-    BUMP_REPORT, EXPORT_CHECKLIST, HTML_REPORT, LOCAL_FIXES, PULL_REQUEST, SharedView, Template,
+    BUMP_REPORT, EXPORT_CHECKLIST, HTML_REPORT, LOCAL_FIXES, PACKAGE_NOTES, PULL_REQUEST,
+    SharedView, Template,
 };

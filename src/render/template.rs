@@ -31,6 +31,7 @@ macro_rules! template {
 pub const LOCAL_FIXES: Template = template!("LOCAL_FIXES.md.j2");
 pub const BUMP_REPORT: Template = template!("bump-report.md.j2");
 pub const PULL_REQUEST: Template = template!("pr.md.j2");
+pub const PACKAGE_NOTES: Template = template!("notes.md.j2");
 pub const EXPORT_CHECKLIST: Template = template!("export-README.md.j2");
 pub const HTML_REPORT: Template = template!("report.html.j2");
 

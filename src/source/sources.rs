@@ -235,6 +235,25 @@ impl Sources {
         history::is_ancestor(&self.objects, ancestor, commit)
     }
 
+    /// Those of the commits that the user's clones have, but on no branch and under no tag. The cache
+    /// has only the branches that were asked for, and so cannot tell.
+    pub fn on_no_branch(&self, commits: &[&CommitId]) -> Result<BTreeSet<CommitId>> {
+        let mut stray: Option<BTreeSet<CommitId>> = None;
+        let Some(last) = commits.last() else {
+            return Ok(BTreeSet::new());
+        };
+        for clone in self.objects.clones_with(last)? {
+            let mut arguments = vec!["--ignore-missing"];
+            arguments.extend(commits.iter().map(|commit| commit.as_str()));
+            arguments.extend(["--not", "--branches", "--tags", "--remotes"]);
+            let own: BTreeSet<CommitId> = clone.list_commits(&arguments)?.into_iter().collect();
+            stray = Some(stray.map_or(own.clone(), |so_far| &so_far & &own));
+        }
+        let mut stray = stray.unwrap_or_default();
+        stray.retain(|commit| commits.contains(&commit));
+        Ok(stray)
+    }
+
     /// The commits that `new` has and `old` lacks, oldest first.
     pub fn range(&self, old: &CommitId, new: &CommitId) -> Result<Vec<Commit>> {
         history::range(&self.objects, old, new, &self.warnings)

@@ -19,9 +19,15 @@ const UNLESS_CUT_OFF: &str = r#"set -T; trap 'fixstack_codes=("${PIPESTATUS[@]}"
 if [ "${fixstack_codes[*]: -1}" = 0 ]; then for fixstack_code in "${fixstack_codes[@]}"; do
 case $fixstack_code in 0|141) ;; *) exit "$fixstack_code";; esac; done; fi' DEBUG"#;
 
-/// Ends the script if its last line has failed, unless it has said `set +e`.
-const CHECK: &str =
-    "fixstack_check() { set -- $?; case $1$- in 0*) ;; *e*) exit $1;; esac; return $1; }; ";
+/// Stands between two lines, and fails if the first has, so that `set -e` sees that. It passes `$_` on.
+const CHECK: &str = r#"fixstack_check "$_"; "#;
+
+/// Under `pipefail`, `! a | grep -q b` passes if `grep` finds `b` and cuts `a` off. That is reported
+/// as the broken pipe that it is.
+const PRELUDE: &str = "shopt -s inherit_errexit 2>/dev/null || true; fixstack_check() { \
+    set -- \"$?\" \"${PIPESTATUS[*]}\"; \
+    case \"$* $SHELLOPTS\" in '0 '*'141 0 '*pipefail*) return 141;; \
+    esac; return \"$1\"; }; ";
 
 /// A script, with what it needs beside the variables of its folder.
 pub struct Script<'a> {
@@ -51,46 +57,52 @@ impl Script<'_> {
         if finished.exit != BROKEN_PIPE {
             return Ok(finished);
         }
+        let notice = "echo 'fixstack: a pipe was cut off, so the command runs again' >&2";
         run(bash(
             folder,
             &[],
-            &format!("{UNLESS_CUT_OFF}\n{text}\nexit"),
+            &format!("{notice}; {UNLESS_CUT_OFF}\n{text}\nexit"),
         ))
     }
 }
 
-/// The script with a check between its lines, since `set -e` passes over `! a`, and the `a` of `a && b`.
+/// The script with a check after each line, since `set -e` passes over `! a`, and the `a` of `a && b`.
+/// Inside a block only the first is checked, since there `a && continue` is no check.
 fn with_checks(script: &str) -> String {
-    let mut checked = String::new();
-    let mut statement = String::new();
+    let mut checked = PRELUDE.to_owned();
+    let (mut statement_start, mut end) = (0, 0);
     for line in script.split_inclusive('\n') {
-        if !statement.is_empty() && is_complete(&statement) {
-            checked += "fixstack_check; ";
-            statement.clear();
-        }
         checked += line;
-        statement += line;
+        end += line.len();
+        let (before, rest) = script.split_at(end);
+        let is_negation = line.trim_start().starts_with("! ");
+        if rest.is_empty() {
+            if is_negation && is_complete(&before[statement_start..]) {
+                checked += &format!("\n{CHECK}");
+            }
+        } else if is_complete(&before[statement_start..]) {
+            checked += CHECK;
+            statement_start = end;
+        } else if is_negation && is_complete(line) && !is_complete(&format!("{before})\n{rest}")) {
+            // A stray bracket would do no harm in a quote or a here-document.
+            checked += CHECK;
+        }
     }
-    if checked == script {
-        checked
-    } else {
-        format!("{CHECK}{checked}")
-    }
+    checked
 }
 
 /// Whether some lines end outside any block, quote or here-document. Bash is asked, and runs nothing.
 fn is_complete(lines: &str) -> bool {
-    let parsed = Command::new("bash")
-        .args(["--posix", "-n", "-c", lines])
-        .output();
+    let parsed = Command::new("bash").args(["-n", "-c", lines]).output();
     !lines.ends_with("\\\n") && parsed.is_ok_and(|it| it.status.success() && it.stderr.is_empty())
 }
 
-/// A bash that reads a script as `sh` does.
+/// A bash whose `echo` reads escapes, as that of `sh` does.
 fn bash(folder: &BuildFolder<'_>, options: &[&str], script: &str) -> Command {
     let mut shell = folder.command("bash");
     shell
-        .args(["--posix", "-O", "xpg_echo", "-e"])
+        .env_remove("BASH_ENV")
+        .args(["-O", "xpg_echo", "-e"])
         .args(options);
     shell.args(["-c", script, "sh"]);
     shell

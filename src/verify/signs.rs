@@ -36,6 +36,7 @@ static IMPORT_ERROR: LazyLock<Regex> = LazyLock::new(|| {
         \b(?:ImportError|ModuleNotFoundError)(?::\ \S|\ while) | No\ module\ named
         | AttributeError:\ (?:partially\ initialized\ )?module\ '
         | Cannot\ find\ (?:module|package) | MODULE_NOT_FOUND | does\ not\ provide\ an\ export
+        | 'instanceof'\ is\ not\ (?:an\ object|callable) | Class\ extends\ value\ undefined
         | Can't\ locate\ \S+\ in\ @INC | cannot\ load\ such\ file | module\ '\S+'\ not\ found
         | ClassNotFoundException | NoClassDefFoundError
         | error\ while\ loading\ shared\ libraries | symbol\ lookup\ error",

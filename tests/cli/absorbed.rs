@@ -81,13 +81,13 @@ fn the_number_must_be_that_of_the_same_repository() {
 }
 
 #[test]
-fn a_status_can_rule_it_out() {
+fn a_fix_lands_whatever_its_status() {
     for status in ["rejected", "local", "candidate"] {
         let s = submitted(PULL);
         s.replace("fixes/0001-f.yaml", "submitted", status);
         merge_reworked(&s, "Fix (#12)");
 
-        assert_kept(&s, "conflict", &format!("status is `{status}`"));
+        assert_eq!(s.ok("bump main").each("outcome"), "absorbed", "{status}");
     }
 }
 
@@ -103,7 +103,7 @@ fn a_revert_is_told_by_content_whatever_it_is_called() {
     assert_eq!(s.ok("bump main --dry-run").each("outcome"), "absorbed");
 
     s.commit("Rewrite", &[("a", &lines(&[(5, "quite different")]))]);
-    assert_kept(&s, "conflict", "has since rewritten that change");
+    assert_eq!(s.ok("bump main --dry-run").each("outcome"), "absorbed");
 }
 
 #[test]
@@ -135,27 +135,21 @@ fn what_upstream_did_not_take_stays_if_it_merges() {
 
     let bump = s.ok("bump main");
 
-    bump.says("upstream did not take all of the fix");
-    assert_eq!(
-        bump.each("reason"),
-        "the pin has part of it, but not its change at b:5"
-    );
+    bump.says("upstream did not take its change at b:5");
     assert_eq!(s.tree("b"), lines(&[(5, "mine")]));
 }
 
 #[test]
-fn what_upstream_did_not_take_is_named_if_the_rest_was_reworked() {
+fn what_upstream_did_not_take_stays_if_the_rest_was_reworked() {
     let s = in_two_files();
     merge_reworked(&s, "Fix a (#12)");
 
     let bump = s.ok("bump main");
 
-    assert_eq!(bump.each("outcome"), "absorbed");
-    bump.says("is absorbed, but upstream did not take its change at b:5");
-    assert_contains(
-        &s.read("fixes/0001-f.yaml"),
-        "did not take its change at b:5",
-    );
+    assert_eq!(bump.each("outcome"), "merged");
+    bump.says("upstream did not take its change at b:5");
+    assert_eq!(s.tree("a"), lines(&[(5, "reworked")]));
+    assert_eq!(s.tree("b"), lines(&[(5, "mine")]));
 }
 
 #[test]
@@ -276,16 +270,19 @@ fn a_change_that_upstream_has_switched_off_is_not_there() {
 }
 
 #[test]
-fn a_later_edit_of_the_merged_lines_is_named() {
+fn a_later_edit_of_the_merged_lines_is_upstreams_affair_and_is_in_the_report() {
     let s = submitted_guard(GUARD);
     s.commit("Guard (#12)", &[("a.c", &with_guard(GUARD))]);
     s.commit(
-        "Edit",
+        "Narrow the guard",
         &[("a.c", &with_guard("  if (on && !p) return 0;\n"))],
     );
 
-    s.ok("bump main")
-        .says("is absorbed, but upstream has since changed a.c:3");
+    let bump = s.ok("bump main");
+
+    assert_eq!(bump.each("outcome"), "absorbed");
+    assert_eq!(bump.stderr, "");
+    assert_contains(&s.read(".fixstack/bump-report.md"), "Narrow the guard");
 }
 
 #[test]
@@ -311,7 +308,7 @@ fn a_pull_request_that_came_down_to_a_comment_or_a_test_is_not_the_fix() {
     let files = [("a", &lines(&[(5, "mine")])[..]), ("test", "first\nnew\n")];
     s.files_fix(1, &files, &with_status("submitted", PULL));
     s.commit("Test (#12)", &[("test", "first\nnew, expected to fail\n")]);
-    assert_kept(&s, "conflict", "did not take its change at a:5");
+    assert_kept(&s, "merged", "did not take its change at a:5");
 }
 
 #[test]

@@ -100,7 +100,7 @@ fn each_chain_of_blocked_fixes_has_one_conflict_with_its_own_cause() {
 fn the_commit_that_absorbs_a_fix_in_other_words_is_not_the_cause_of_its_conflict() {
     let s = Sandbox::new(&[("a", &lines(&[]))]);
     let landing = s.commit("Take it", &[("a", &lines(&[(5, "int fixed = 1 + 0;")]))]);
-    let rewrite = s.commit("Rewrite", &[("a", &lines(&[(5, "other")]))]);
+    let rewrite = s.commit("Take it back", &[("a", &lines(&[(6, "other")]))]);
     let status = format!("upstream: {{status: backport, commit: '{landing}'}}\n");
     s.line_fix(
         1,

@@ -84,7 +84,7 @@ fn a_reverted_merge_takes_its_commits_with_it() {
     assert_eq!(s.ok("bump main^^ --dry-run").each("outcome"), "absorbed");
 
     s.ok("bump main^^");
-    s.ok("bump main")
+    s.exits(1, "bump main")
         .says("the new pin no longer has its change");
 }
 

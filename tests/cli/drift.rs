@@ -529,6 +529,37 @@ fn a_merge_keeps_the_drift_of_both_branches() {
 }
 
 #[test]
+fn a_fix_that_comes_by_a_squash_or_a_cherry_pick_brings_its_drift() {
+    for bring in ["git merge --squash side", "git cherry-pick side"] {
+        let s = Sandbox::new(&[("api.h", API)]);
+        s.files_fix(1, &[("notes", "x\n")], UNTESTED);
+        s.ok("render");
+        s.sh("git init -q -b main; git add -A; git commit -qm base; git checkout -q -b side");
+        s.files_fix(
+            2,
+            &[("k.cpp", "#include \"api.h\"\nint a = scale(0);\n")],
+            UNTESTED,
+        );
+        s.ok("render");
+        s.sh("git add -A; git commit -qm fix; git checkout -q main");
+        change_scale(&s, "int n, int by");
+        s.sh("fixstack bump main; git add -A; git commit -qm bump");
+        s.sh(&format!(
+            "{bring} || git checkout --ours LOCAL_FIXES.md; git commit -qam taken || true"
+        ));
+
+        s.exits(1, "check");
+        s.ok("render");
+
+        assert_eq!(
+            found(&s.exits(1, "check --strict")),
+            ["changed scale k.cpp:2"],
+            "{bring}"
+        );
+    }
+}
+
+#[test]
 fn a_build_closes_nothing_that_its_compiler_lets_pass() {
     let [old_base, new_base] =
         ["int", "long"].map(|it| format!("struct B {{ virtual void f({it}); }};\n"));

@@ -34,7 +34,7 @@ rationale: "Why.\n---\ndiff --git a/a b/a""#;
     for content in first_export.values() {
         assert_lacks(content, "secret");
     }
-    assert_contains(&s.read("../out/0003-f/pr.md"), "package `0002-f`");
+    assert_contains(&s.read("../out/0003-f/notes.md"), "package `0002-f`");
     assert_contains(&s.read("../out/README.md"), "Kept local: ours.");
 
     s.sh("cd ../up; git am -q ../out/*/*.patch");
@@ -64,7 +64,7 @@ fn hold_changes_every_sentence_and_needs_names() {
     s.ok("export 2 3 --group --out ../out");
     assert_eq!(
         s.sh("cd ../out; ls */* | xargs"),
-        "0002-f/0002-f.patch 0002-f/0003-f.patch 0002-f/pr.md"
+        "0002-f/0002-f.patch 0002-f/0003-f.patch 0002-f/notes.md 0002-f/pr.md"
     );
 }
 
@@ -251,7 +251,7 @@ fn an_export_of_one_fix_leaves_the_other_packages_and_lists_them() {
     let kept = serde_json::json!([{"name": "0002-f", "fixes": [2]}]);
     assert_eq!(run.json["export"]["kept"], kept);
     let checklist = s.read("../out/README.md");
-    let (_, rest) = checklist.split_once("up to date.\n\n").unwrap();
+    let (_, rest) = checklist.split_once("wrote them.\n\n").unwrap();
     assert_eq!(
         rest,
         "- [ ] `0002-f`: Fix 2 (fix 2)\n\n## Left out\n\n\

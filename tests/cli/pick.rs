@@ -437,13 +437,22 @@ fn a_request_that_has_grown_names_its_earlier_fix() {
     s.ok("pick '#7'");
     push(&[(10, "ten"), (20, "twenty")]);
 
-    s.ok("pick '#7'").says("`fixstack fold 4 3` makes one fix");
+    s.exits(1, "pick '#7'").says("`fixstack pick --refresh 3`");
+    assert_contains(
+        &s.transcript("forecast main"),
+        "fix 3 is behind its request",
+    );
+    s.line_fix(4, "a", 28, "later", UNTESTED);
+    push(&[(20, "twenty")]);
 
-    s.ok("fold 4 3");
+    assert_eq!(s.ok("pick --refresh 3").stderr, "");
+
     assert_eq!(
         s.tree("a"),
-        lines(&[(5, "one"), (10, "ten"), (20, "twenty")])
+        lines(&[(5, "one"), (20, "twenty"), (28, "later")])
     );
+    assert_contains(&s.transcript("pick --refresh 3"), "has its head already");
+    s.ok("check");
 }
 
 #[test]

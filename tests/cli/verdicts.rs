@@ -24,6 +24,18 @@ fn a_script_stops_at_its_first_failing_line_or_pipe() {
             "if false\nthen false\nfi\ngrep -qx 'a' <<END\na\nEND\nfalse ||\ntrue \\\n&& true",
             "passed",
         ),
+        ("for f in a; do\n  ! true\n  echo\ndone", "failed"),
+        ("f() {\n  ! true\n  echo\n}\nif f; then :; fi", "passed"),
+        (
+            "for f in a; do\n  false && continue\n  echo\ndone",
+            "passed",
+        ),
+        (
+            "test \"$(cat <<END | tail -n 1\n! a\nb\nEND\n)\" = b",
+            "passed",
+        ),
+        ("! seq 200000 | grep -q 5", "failed"),
+        ("test \"$(echo -n a)\" = a\nmkdir -p out\ncd $_", "passed"),
         ("false | cat", "failed"),
         ("(false | cat)\ntrue", "failed"),
         ("false | cat || true", "passed"),

@@ -101,7 +101,8 @@ fn has_its_tests(fix: &Fix, test_paths: &PathFilter, tree: &Tree) -> Result<bool
     let mut added = Vec::new();
     for part in fix.parts.iter() {
         if let Part::Diff { patch, .. } = part {
-            added.extend(patch.added_lines(|path| test_paths.matches(path)));
+            let of_tests = patch.sides().filter(|(path, _)| test_paths.matches(path));
+            added.extend(of_tests.flat_map(|(_, [old, new])| presence::without(&new, &old)));
         }
     }
     added.retain(|line| lines::has_word(line));

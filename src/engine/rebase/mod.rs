@@ -42,6 +42,7 @@ mod resolutions;
 mod resume;
 mod rewrite;
 mod run;
+mod second_look;
 mod stack_edit;
 pub(super) mod state;
 mod subdir_move;

@@ -3,9 +3,11 @@
 use std::borrow::Cow;
 use std::cell::LazyCell;
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
 use super::intent::Request;
+use super::second_look::SecondLook;
 use super::stack_edit;
 use super::subdir_move::SubdirMove;
 use crate::diagnostic::{Diagnostic, Result, listing};
@@ -85,6 +87,20 @@ impl Pass {
             let search = workspace.base_search(pins, &old)?;
             written_for.extend(stack_edit::bases(intent, &search, project)?);
 
+            for fix in project.fixes.iter().filter(|fix| !fix.is_retired()) {
+                // A fix that is taken out of retirement at a stop was written for some earlier pin.
+                let was_retired = input
+                    .old
+                    .project
+                    .fix(fix.id)
+                    .is_ok_and(|it| it.is_retired());
+                if let Some(patch) = fix.only_diff().filter(|_| was_retired)
+                    && let Entry::Vacant(entry) = written_for.entry(fix.id)
+                {
+                    entry.insert(search.base_of(patch, &old.before(fix.id))?);
+                }
+            }
+
             let mut decisions = Cow::Borrowed(input.decisions);
             for (id, _) in input.resolved_with.iter().filter(|it| *it.1 != features) {
                 decisions.to_mut().may_touch.insert(*id);
@@ -103,7 +119,17 @@ impl Pass {
                 rebases: &RebaseCache::default(),
                 explains: true,
             };
-            let carried = carry(&merger, &old, &carry_input)?;
+            let mut carried = carry(&merger, &old, &carry_input)?;
+            if input.old.pins != pins && SubdirMove::between(input.old.pins, pins).is_none() {
+                let second_look = SecondLook {
+                    project,
+                    histories: &histories,
+                    search: &workspace.base_search(pins, &old)?,
+                    merger: &merger,
+                    reviewed: &decisions.reviewed,
+                };
+                second_look.take(&old, &mut carried)?;
+            }
             combinations.push(Combination {
                 features,
                 old,

@@ -18,6 +18,9 @@ use crate::tree::TreePath;
 pub struct PickedFix {
     pub files: NewFixFiles,
     pub from: PickedFrom,
+    /// Whether the files replace those of a fix that the project has.
+    #[serde(default)]
+    pub is_refresh: bool,
 }
 
 /// What tells the tree that a picked change was made on.
@@ -69,6 +72,10 @@ impl PickedFix {
 pub(super) fn files(project: &Project, picks: &[PickedFix]) -> Result<Changes> {
     let mut changes = schema::files();
     for picked in picks {
+        if picked.is_refresh {
+            changes.extend(picked.files.changes());
+            continue;
+        }
         if let Ok(holder) = project.fix(picked.id()) {
             let message = format!("{holder} has taken the number of a fix that is being picked");
             return Err(Diagnostic::finding(message).in_file(&holder.document.file));
@@ -85,7 +92,10 @@ pub(super) fn files(project: &Project, picks: &[PickedFix]) -> Result<Changes> {
 /// Takes back the files of the picked fixes that have come to change nothing.
 pub(super) fn without_empty(picks: &[PickedFix], is_emptied: impl Fn(FixId) -> bool) -> Changes {
     let mut changes = Changes::default();
-    for picked in picks.iter().filter(|picked| is_emptied(picked.id())) {
+    for picked in picks
+        .iter()
+        .filter(|it| !it.is_refresh && is_emptied(it.id()))
+    {
         changes.remove(&picked.files.record_file);
         changes.remove(&picked.files.patch_file);
     }

@@ -5,6 +5,7 @@ use super::intent::Intent;
 use super::pass::{Combination, Pass};
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::model::fix::Fix;
+use crate::model::upstream::Status;
 use crate::model::verdict::Outcome;
 use crate::model::{FixId, features};
 use crate::stack::carry::CarriedFix;
@@ -65,6 +66,17 @@ pub(super) fn check(rebase: &Rebase<'_>, pass: &Pass) -> Result<()> {
         context
             .warnings
             .extend(holds_more_than_was_sent(from, into));
+    }
+    if matches!(intent, Intent::Capture { .. } | Intent::Move { .. }) {
+        for id in &amended {
+            context.warnings.extend(
+                rebase
+                    .project
+                    .fix(*id)
+                    .ok()
+                    .and_then(|fix| request_is_behind(fix)),
+            );
+        }
     }
     for effect in effects {
         let help = "if you did not mean that, run `fixstack undo`";
@@ -127,6 +139,19 @@ fn check_restore(rebase: &Rebase<'_>, id: FixId, pass: &Pass) -> Result<()> {
     ))
     .at(fix.document.place("retired"))
     .help(help))
+}
+
+fn request_is_behind(fix: &Fix) -> Option<Diagnostic> {
+    let upstream = &fix.record.upstream;
+    let url = upstream
+        .url
+        .as_ref()
+        .filter(|_| upstream.status == Status::Submitted)?;
+    let message = format!("{fix} has changed, so its request is behind: {url}");
+    Some(Diagnostic::finding(message).in_file(&fix.document.file).help(format!(
+        "`fixstack export` makes the next version; once that is sent, run `fixstack mark {} submitted`",
+        fix.id
+    )))
 }
 
 fn holds_more_than_was_sent(from: &Fix, into: &Fix) -> Option<Diagnostic> {

@@ -4,10 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::intent::{RebaseKind, Request};
 use super::pass::{Combination, Pass, PinnedProject};
-use super::subdir_move;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::evaluate::{Context, Evaluator};
-use crate::model::fix::Fix;
 use crate::model::upstream::Status;
 use crate::model::verdict::Outcome;
 use crate::model::yaml::Document;
@@ -17,7 +15,6 @@ use crate::project::{Changes, Project};
 use crate::stack::Stack;
 use crate::stack::carry::CarriedFix;
 use crate::stack::refit::{Wanted, refit};
-use crate::stack::step::Step;
 use crate::tree::{Delta, Tree, TreePath, short};
 
 /// Rewrites each patch that no longer gives its carried change. A fix that has nothing left to
@@ -213,27 +210,4 @@ fn mismatch(combination: &Combination, stack: &Stack, difference: &Delta) -> Dia
             "one patch file or resolution now needs to differ between its uses: give each record, \
              or each `when`, its own",
         )
-}
-
-/// A warning if a retired fix did not apply before and does now: what absorbed it has left the pin.
-pub(super) fn needed_again(
-    project: &Project,
-    fix: &Fix,
-    combination: &Combination,
-) -> Option<Diagnostic> {
-    if !fix.is_retired() {
-        return None;
-    }
-    let revived = subdir_move::revived(project, fix)?;
-
-    let applies = |tree: &Tree| Step::new(&revived, tree).is_ok_and(|step| !step.delta.is_empty());
-    if !applies(&combination.carried.tree) || applies(&combination.old.tree) {
-        return None;
-    }
-    let message = format!("{fix} is retired, but the new pin no longer has its change");
-    Some(
-        Diagnostic::finding(message)
-            .at(fix.document.place("retired"))
-            .help("take `retired:` out of its record to apply it again"),
-    )
 }

@@ -313,11 +313,6 @@ fn rewrites(rebase: &Rebase<'_>, pass: &Pass) -> Result<Changes> {
     }
     if let Some(subdir_move) = SubdirMove::between(&request.old, &request.new) {
         changes.extend(subdir_move.retired_records(project)?);
-        return Ok(changes);
-    }
-    for fix in &project.fixes {
-        let warning = rewrite::needed_again(project, fix, &pass.combinations[0]);
-        workspace.context.warnings.extend(warning);
     }
     Ok(changes)
 }

@@ -7,6 +7,7 @@ use super::pass::Pass;
 use crate::diagnostic::Result;
 use crate::history::audit::Audit;
 use crate::history::undone::{self, AuditEntry};
+use crate::model::upstream::Status;
 use crate::project::Project;
 use crate::stack::{Item, Stack};
 
@@ -54,7 +55,9 @@ fn changed_by_hand(rebase: &Rebase<'_>) -> BTreeSet<Item> {
     }
     for fix in &rebase.project.fixes {
         let old = rebase.began.fix(fix.id);
-        if !old.is_ok_and(|old| old.patch_digest == fix.patch_digest) {
+        // What a backport takes back, upstream has taken back itself.
+        let is_backport = old.is_err() && fix.record.upstream.status == Status::Backport;
+        if !is_backport && !old.is_ok_and(|old| old.patch_digest == fix.patch_digest) {
             items.insert(Item::Fix(fix.id));
         }
     }

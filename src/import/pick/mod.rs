@@ -13,10 +13,14 @@
 mod commits;
 mod for_layers;
 mod git_log;
+mod history;
 mod offer;
 mod patch_files;
 mod pull_request;
+mod refresh;
 mod repository;
 mod selection;
 
+pub(super) use self::patch_files::patches_in;
+pub use self::refresh::refresh;
 pub use self::selection::{PickRequest, Picked, Skipped, pick};

@@ -36,6 +36,7 @@ impl Offer {
         Ok(PickedFix {
             files: new.files(project)?,
             from: self.from.clone(),
+            is_refresh: false,
         })
     }
 }

@@ -12,8 +12,8 @@ use crate::import::formats::patch_header::PatchHeader;
 use crate::import::formats::series::{self, SeriesEntry};
 use crate::import::patch_paths::PatchPaths;
 use crate::limits;
+use crate::model::CommitId;
 use crate::model::upstream::Status;
-use crate::model::{CommitId, is_hash};
 use crate::patch::unified::{self, Patch};
 use crate::source::{SourceView, Sources};
 use crate::sys::fs;
@@ -70,7 +70,7 @@ impl PatchReader<'_> {
         }
 
         let mut offers = Vec::new();
-        for file in self.patches_in(folder)? {
+        for file in patches_in(self.context, folder)? {
             offers.extend(self.file(&file)?);
         }
         if offers.is_empty() {
@@ -92,34 +92,6 @@ impl PatchReader<'_> {
             offers.extend(read.map_err(|error| error.or_at(|| place))?);
         }
         Ok(offers)
-    }
-
-    /// The folder's own patches, with `2-x` before `10-y`. It warns of whatever else is there.
-    fn patches_in(self, folder: &Path) -> Result<Vec<PathBuf>> {
-        let mut names = fs::walk(folder, &|inner| inner == ".git")?;
-        names.retain(|name| !name.file_name().starts_with('.'));
-        let is_patch =
-            |name: &TreePath| !name.contains('/') && has_patch_extension(Path::new(name.as_str()));
-        let (mut patches, others): (Vec<_>, Vec<_>) = names.into_iter().partition(is_patch);
-
-        if !others.is_empty() && !patches.is_empty() {
-            let warning = Diagnostic::finding(format!("not picked: {}", listing(&others)));
-            let warning = warning.in_file(fs::way_to(&self.context.folder, folder));
-            self.context
-                .warn(warning.help("if one is a patch, name it"));
-        }
-
-        let number = |name: &str| {
-            let digits = name.split(|c: char| !c.is_ascii_digit()).next();
-            digits
-                .and_then(|digits| digits.parse().ok())
-                .unwrap_or(u64::MAX)
-        };
-        patches.sort_by_key(|name| (number(name), name.clone()));
-        Ok(patches
-            .iter()
-            .map(|name| folder.join(name.as_str()))
-            .collect())
     }
 
     fn messages(self, name: &str, bytes: &[u8]) -> Result<Vec<Offer>> {
@@ -156,7 +128,7 @@ impl PatchReader<'_> {
         );
 
         // A mail names the commit that it was made from, which may be anyone's.
-        let made_from = mailed_commit(message);
+        let made_from = CommitId::of_mail(message);
         let commit = made_from
             .as_ref()
             .and_then(|id| self.sources.commit(id).ok());
@@ -189,8 +161,29 @@ impl PatchReader<'_> {
     }
 }
 
-fn mailed_commit(message: &[u8]) -> Option<CommitId> {
-    let hash = encoding::strict(message.strip_prefix(b"From ")?.get(..40)?)?;
-    let is_commit = is_hash(hash) && hash.bytes().any(|digit| digit != b'0');
-    is_commit.then(|| CommitId::from_hex(hash))
+/// The folder's own patches, with `2-x` before `10-y`. It warns of whatever else is there.
+pub fn patches_in(context: &Context, folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut names = fs::walk(folder, &|inner| inner == ".git")?;
+    names.retain(|name| !name.file_name().starts_with('.'));
+    let is_patch =
+        |name: &TreePath| !name.contains('/') && has_patch_extension(Path::new(name.as_str()));
+    let (mut patches, others): (Vec<_>, Vec<_>) = names.into_iter().partition(is_patch);
+
+    if !others.is_empty() && !patches.is_empty() {
+        let warning = Diagnostic::finding(format!("not picked: {}", listing(&others)));
+        let warning = warning.in_file(fs::way_to(&context.folder, folder));
+        context.warn(warning.help("if one is a patch, name it"));
+    }
+
+    let number = |name: &str| {
+        let digits = name.split(|c: char| !c.is_ascii_digit()).next();
+        digits
+            .and_then(|digits| digits.parse().ok())
+            .unwrap_or(u64::MAX)
+    };
+    patches.sort_by_key(|name| (number(name), name.clone()));
+    Ok(patches
+        .iter()
+        .map(|name| folder.join(name.as_str()))
+        .collect())
 }

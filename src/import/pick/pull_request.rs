@@ -16,6 +16,7 @@ use crate::model::pull_request::PullRequest;
 use crate::model::upstream::{Status, Upstream};
 use crate::patch::unified;
 use crate::source::{SourceView, Sources};
+use crate::tree::Delta;
 
 /// A pull request, and the repository that has it.
 pub(super) struct RequestSearch<'a> {
@@ -99,18 +100,21 @@ impl RequestSearch<'_> {
     /// known of that branch, the latest leaves the fewest of upstream's commits in the request.
     fn branching(&self, head: &CommitId) -> Result<Branching> {
         let mut found = Vec::new();
+        // A request for a release's branch may well have been made on the main one.
         let named = self.repository.branch.as_deref();
-        for branch in named.into_iter().chain(["HEAD", "main", "master"]) {
-            for tip in self
-                .sources
-                .tips(&self.repository.location, branch)?
-                .commits
-            {
-                found.extend(self.branching_from(head, &tip)?);
-            }
+        let usual = match named {
+            // A clone's HEAD may be the request itself, at an earlier commit.
+            Some(_) if !self.repository.location.is_remote() => &["main", "master"][..],
+            _ => &["HEAD", "main", "master"],
+        };
+        for branch in usual {
+            found.extend(self.branchings(head, branch)?);
             if !found.is_empty() {
                 break;
             }
+        }
+        if let Some(branch) = named {
+            found.splice(..0, self.branchings(head, branch)?);
         }
         // The forge's trial merge also knows a request that is for another branch.
         let target = format!("{}^1", self.request.git_ref("merge"));
@@ -130,6 +134,22 @@ impl RequestSearch<'_> {
                     head.short()
                 ))
         })
+    }
+
+    fn branchings(&self, head: &CommitId, branch: &str) -> Result<Vec<Branching>> {
+        let tips = self.sources.tips(&self.repository.location, branch)?;
+        let found = tips
+            .commits
+            .iter()
+            .map(|tip| self.branching_from(head, tip));
+        found.flatten_ok().collect()
+    }
+
+    /// All that the request changed when it had this head.
+    pub fn change_at(&self, head: &CommitId) -> Result<Delta> {
+        let home = self.view.home_of(&self.repository.location, head)?;
+        let base = self.branching(head)?.base;
+        home.change_to_import(Some(&base), head, &self.request.to_string())
     }
 
     fn branching_from(&self, head: &CommitId, tip: &CommitId) -> Result<Option<Branching>> {
@@ -210,10 +230,14 @@ fn header(request: &PullRequest, branching: &Branching) -> PatchHeader {
 }
 
 fn request_title(landing: &Commit) -> Option<String> {
-    let title = if landing.subject.starts_with("Merge ") {
-        landing.body.lines().next()?
+    let subject = &landing.subject;
+    let title = if let Some(quoted) = subject.strip_prefix("Merge pull request '") {
+        // Gitea and Forgejo put it into the subject, and GitHub and GitLab below that.
+        quoted.rsplit_once("' (")?.0
+    } else if PullRequest::of_subject(subject).is_some() {
+        subject.rsplit_once(" (")?.0
     } else {
-        landing.subject.rsplit_once(" (")?.0
+        landing.body.lines().next()?
     };
     let title = title.trim();
     (!title.is_empty() && !title.starts_with("See merge request")).then(|| title.to_owned())

@@ -3,6 +3,7 @@
 use crate::diagnostic::{Diagnostic, Result};
 use crate::evaluate::Context;
 use crate::model::pins::Pins;
+use crate::model::pull_request::PullRequest;
 use crate::model::repository::RepositoryName;
 use crate::model::{CommitId, Location};
 use crate::project::Project;
@@ -95,6 +96,14 @@ impl<'a> RepositoryChoice<'a> {
             Diagnostic::invalid("the source is no git repository, so it has no commits")
                 .help("name upstream's repository with --from, or pick a patch file")
         })
+    }
+
+    /// The repository that has a pull request.
+    pub fn of_request(&self, request: &PullRequest) -> Result<PickRepository> {
+        match request.repository.as_ref().zip(request.location.as_ref()) {
+            Some((name, location)) => Ok(self.hosted(name, location)),
+            None => self.usual(),
+        }
     }
 
     /// The repository for the URL of one of its pages, which starts with `location`.

@@ -1,26 +1,30 @@
 //! Reads what the user has named, and decides which of those changes become fixes.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use serde::Serialize;
 
 use super::commits;
 use super::for_layers::LayerFitter;
+use super::history::PickHistory;
 use super::offer::Offer;
 use super::patch_files::{PatchReader, has_patch_extension};
 use super::pull_request::RequestSearch;
 use super::repository::RepositoryChoice;
 use crate::diagnostic::{self, Diagnostic};
 use crate::engine::Workspace;
-use crate::engine::rebase::{self, Intent, Rebase, Run, RunOptions};
+use crate::engine::rebase::{self, Intent, PickedFrom, Rebase, Run, RunOptions};
 use crate::evaluate::{Evaluation, Result};
 use crate::import::patch_paths::PatchPaths;
+use crate::model::commit::Commit;
+use crate::model::features::{self, Features};
 use crate::model::fix::Fix;
 use crate::model::pull_request::PullRequest;
 use crate::model::repository::RepositoryName;
 use crate::model::upstream::Upstream;
 use crate::model::verdict::Outcome;
-use crate::model::{CommitId, Location};
+use crate::model::{CommitId, FixId, Location};
 use crate::project::Project;
 use crate::source::Sources;
 
@@ -84,9 +88,31 @@ pub fn pick(
     }
 
     let mut skipped = Vec::new();
-    let offers = without_known(&project, offers, &mut skipped);
-    let offers = without_present(workspace, evaluation, offers, &mut skipped)?;
-    context.warnings.extend(earlier_states(&project, &offers));
+    let offers = without_known(&project, &context.features, offers, &mut skipped);
+    refuse_earlier_states(&project, &context.features, &offers)?;
+    let mut offers = without_present(workspace, evaluation, offers, &mut skipped)?;
+
+    let repository = repositories.usual().ok();
+    let history = repository.as_ref().map(|repository| PickHistory {
+        sources,
+        view: patches.view,
+        repository,
+    });
+    if let Some(history) = &history {
+        history.demote_unpublished(&mut offers)?;
+        let is_carried = |commit: &Commit| {
+            let records = project.fixes.iter().map(|fix| &fix.record);
+            let mut all = records.chain(offers.iter().map(|offer| &offer.record));
+            all.any(|it| {
+                it.upstream
+                    .hash()
+                    .is_some_and(|hash| commit.id.is_named_by(hash))
+            })
+        };
+        context
+            .warnings
+            .extend(history.sequels(&offers, is_carried));
+    }
 
     let mut run = None;
     if !offers.is_empty() {
@@ -95,7 +121,40 @@ pub fn pick(
             &RunOptions::default(),
         )?);
     }
+    if let (Some(run), Some(history)) = (&mut run, &history) {
+        name_missing_commits(run, &offers, project.next_id(), history);
+    }
     Ok(Picked { run, skipped })
+}
+
+/// Adds a warning to each picked fix that conflicts for want of an earlier commit.
+fn name_missing_commits(run: &mut Run, offers: &[Offer], first: FixId, history: &PickHistory<'_>) {
+    let combinations = run.pass.combinations.iter_mut();
+    for carried in combinations.flat_map(|it| &mut it.carried.fixes) {
+        let mut numbered = offers.iter().zip(first..);
+        let Some((offer, _)) = numbered.find(|(_, id)| *id == carried.fix.id) else {
+            continue;
+        };
+        for conflict in &carried.merged.conflicts {
+            // The conflict stands whether or not its history is at hand.
+            let Ok(Some(missing)) = history.missing_commit(offer, &conflict.origin) else {
+                continue;
+            };
+            if offers
+                .iter()
+                .all(|it| it.commit.as_ref() != Some(&missing.id))
+            {
+                let (id, label, subject) = (missing.id.short(), &offer.label, &missing.subject);
+                let message = format!("{label} builds on {id} \"{subject}\", which the pin lacks");
+                let help = format!(
+                    "resolve the conflict, or run `fixstack pick --abort` and pick {id} first"
+                );
+                carried
+                    .warnings
+                    .push(Diagnostic::finding(message).help(help));
+            }
+        }
+    }
 }
 
 /// The changes that one argument names.
@@ -122,10 +181,7 @@ fn read(
     }
 
     if let Some(request) = PullRequest::of_number(what).or_else(|| PullRequest::of(what)) {
-        let repository = match request.repository.as_ref().zip(request.location.as_ref()) {
-            Some((name, location)) => repositories.hosted(name, location),
-            None => repositories.usual()?,
-        };
+        let repository = repositories.of_request(&request)?;
         let search = RequestSearch {
             sources,
             view,
@@ -175,11 +231,19 @@ fn commit_at_url(
 }
 
 /// Leaves out what is empty, what is named twice, and what a record was made from.
-fn without_known(project: &Project, offers: Vec<Offer>, skipped: &mut Vec<Skipped>) -> Vec<Offer> {
+fn without_known(
+    project: &Project,
+    features: &Features,
+    offers: Vec<Offer>,
+    skipped: &mut Vec<Skipped>,
+) -> Vec<Offer> {
     let mut kept: Vec<Offer> = Vec::new();
     for offer in offers {
         let origin = &offer.record.origin;
-        let mut fixes = project.fixes.iter();
+        let mut fixes = project
+            .fixes
+            .iter()
+            .filter(|fix| features::holds(&fix.record.when, features));
         let reason =
             match fixes.find(|fix| fix.record.origin == *origin || is_same_port(fix, &offer)) {
                 Some(fix) => already_picked(fix),
@@ -201,21 +265,33 @@ fn is_same_port(fix: &Fix, offer: &Offer) -> bool {
     !fix.is_retired() && pairs.any(|(own, commit)| commit.starts_with(own.as_str()))
 }
 
-/// Warns of each pull request that has gained commits since it was picked.
-fn earlier_states(project: &Project, offers: &[Offer]) -> Vec<Diagnostic> {
-    let mut warnings = Vec::new();
-    for (offer, id) in offers.iter().zip(project.next_id()..) {
-        let Some(url) = &offer.record.upstream.url else {
-            continue;
+/// A request that has moved since it was picked may have withdrawn changes, which a second fix on top
+/// of the first would keep.
+fn refuse_earlier_states(
+    project: &Project,
+    features: &Features,
+    offers: &[Offer],
+) -> diagnostic::Result<()> {
+    for offer in offers {
+        let upstream = &offer.record.upstream;
+        let is_earlier = |fix: &&Arc<Fix>| {
+            let origin = fix.record.origin.as_deref().unwrap_or_default();
+            !fix.is_retired()
+                && origin.starts_with("git:")
+                && fix.record.upstream.url == upstream.url
         };
-        let mut fixes = project.fixes.iter().filter(|fix| !fix.is_retired());
-        if let Some(fix) = fixes.find(|fix| fix.record.upstream.url.as_ref() == Some(url)) {
-            let message = format!("{fix} is from {url} too");
-            let help = format!("`fixstack fold {id} {}` makes one fix of the two", fix.id);
-            warnings.push(Diagnostic::finding(message).help(help));
+        if upstream.pull_request().is_some()
+            && matches!(offer.from, PickedFrom::Commits { .. })
+            && let Some(fix) = project.active_fixes(features).iter().find(is_earlier)
+        {
+            let message = format!("{fix} is an earlier state of {}", offer.label);
+            let help = format!("`fixstack pick --refresh {}` replaces its patch", fix.id);
+            return Err(Diagnostic::finding(message)
+                .in_file(&fix.document.file)
+                .help(help));
         }
     }
-    warnings
+    Ok(())
 }
 
 fn already_picked(fix: &Fix) -> String {

@@ -184,7 +184,20 @@ fn remedy(carried: &Carried, item: &Item, outcome: Outcome, command: RebaseKind)
         .collect();
     let go_on = format!("fixstack {command} --continue");
 
-    if outcome == Outcome::Review {
+    let mut fixes = carried.fixes.iter();
+    let own = fixes.find(|it| Item::Fix(it.fix.id) == *item);
+
+    if outcome == Outcome::Review && own.is_some_and(|it| it.fix.is_retired()) {
+        format!(
+            "to apply it again, take `retired:` out of its record, and run `{go_on}`; \
+             `--accept {name}` leaves it out"
+        )
+    } else if outcome == Outcome::Review && own.is_some_and(|it| it.merged.delta.is_empty()) {
+        format!(
+            "if the pin needs it no more, `{go_on} --accept {name}` retires it; otherwise make its \
+             change in the tree, and run `fixstack capture {name}`"
+        )
+    } else if outcome == Outcome::Review {
         format!(
             "if the fix is still right, run `{go_on} --accept {name}`; otherwise edit its record \
              or the tree"

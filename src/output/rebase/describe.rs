@@ -151,6 +151,7 @@ pub fn describe_after(
     if !run.is_refused() {
         lines.extend(drift::summary(&open, &drift_command(run)));
         lines.extend(detail.lines(&output, &workspace.context.warnings.to_vec()));
+        lines.extend(released_candidates(run));
     }
     let output = output
         .with_tree(run.tree.clone())
@@ -164,6 +165,29 @@ pub fn describe_after(
         workspace.context.warn(error);
     }
     Ok(output)
+}
+
+/// A line for each candidate whose `after` names a commit that this bump brings to its destination.
+fn released_candidates(run: &Run) -> Vec<Line> {
+    let mut lines = Vec::new();
+    for fix in run
+        .project
+        .fixes
+        .iter()
+        .filter(|fix| !fix.is_retired() && !run.pass.is_emptied(fix.id))
+    {
+        let Some(after) = &fix.record.upstream.after else {
+            continue;
+        };
+        let mut histories = run.pass.histories.iter();
+        let own = histories.find(|it| it.name == run.project.destination_of(fix));
+        if own.is_some_and(|it| it.commits.iter().any(|commit| commit.id.is_named_by(after))) {
+            lines.push(Line::markup(&format!(
+                "{fix} is no longer held back: its destination has {after}, so `fixstack export` takes it"
+            )));
+        }
+    }
+    lines
 }
 
 fn without_line(fix: &FixReport, tried: &WithoutFix) -> Line {

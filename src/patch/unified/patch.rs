@@ -5,7 +5,7 @@ use bytes::Bytes;
 use super::binary::BinaryPatch;
 use super::hunk::Hunk;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::text::{diff, lines};
+use crate::text::lines;
 use crate::tree::{Mode, TreePath};
 
 /// The content of one patch file, which may be a mailbox of several commits.
@@ -34,20 +34,16 @@ impl Patch {
         self.files.is_empty()
     }
 
-    /// The lines that it adds to some of its files.
-    pub fn added_lines(&self, is_wanted: impl Fn(&TreePath) -> bool) -> Vec<&[u8]> {
-        let files = self
-            .files
-            .iter()
-            .filter(|it| it.new.as_ref().is_some_and(&is_wanted));
-        let mut added = Vec::new();
-        for hunk in files.flat_map(|file| &file.hunks) {
-            let (old, new) = (lines::split(&hunk.old.text), lines::split(&hunk.new.text));
-            for region in diff::regions(&old, &new) {
-                added.extend(&new[region.new]);
-            }
-        }
-        added
+    /// For each of its files, the lines of its hunks before and after it, with their context.
+    pub fn sides(&self) -> impl Iterator<Item = (&TreePath, [Vec<&[u8]>; 2])> {
+        self.files.iter().filter_map(|file| {
+            let old = file.hunks.iter().flat_map(|it| lines::split(&it.old.text));
+            let new = file.hunks.iter().flat_map(|it| lines::split(&it.new.text));
+            Some((
+                file.new.as_ref().or(file.old.as_ref())?,
+                [old.collect(), new.collect()],
+            ))
+        })
     }
 
     /// Every path that the patch mentions.

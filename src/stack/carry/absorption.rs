@@ -8,12 +8,13 @@ use super::rebased::RebasedFix;
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::model::fix::Fix;
 use crate::model::verdict::Outcome;
-use crate::presence::absorption::{Losses, Remainder};
+use crate::presence::remainder::{self, Remainder};
 use crate::stack::merge::Merger;
 use crate::syntax::analysis::Analyses;
 use crate::tree::Delta;
 
-/// Looks among the commits that a record names for one that stands in for its fix.
+/// Looks among the commits that may be a fix for one in which it has landed. The latest counts, since
+/// a change may be reverted and landed anew.
 pub fn by_history(
     fix: &Arc<Fix>,
     landings: &[Landing],
@@ -21,48 +22,74 @@ pub fn by_history(
     merger: &Merger,
 ) -> Result<HistoryVerdict> {
     let mut warnings = Vec::new();
-    for landing in landings {
-        match landing.judge(on_new_tree, merger)? {
-            Judgement::Kept(reason) => warnings.push(kept_warning(fix, landing, &reason)),
-            Judgement::Absorbed(losses) => {
-                return Ok(HistoryVerdict::Absorbed(absorbed(fix, landing, &losses)));
+    let mut in_part = None;
+    for landing in landings.iter().rev() {
+        let (rest, is_reworked) = match landing.judge(on_new_tree, merger)? {
+            Judgement::Kept(reason) => {
+                warnings.push(kept_warning(fix, landing, &reason));
+                continue;
             }
+            Judgement::Landed { rest, is_reworked } => (rest, is_reworked),
+        };
+
+        let rebased = rebase_rest(&rest, is_reworked, on_new_tree, merger)?;
+        let mut carried = CarriedFix::new(fix, rebased);
+        if carried.outcome == Outcome::Absorbed {
+            carried.absorbed_by = Some(landing.commit.clone());
+            return Ok(HistoryVerdict::Landed(carried.because(&landing.evidence)));
         }
+        let places = listing(remainder::places(&rest)?);
+        let reason = format!(
+            "{}, but upstream did not take its change at {places}",
+            landing.evidence
+        );
+        let warning = Diagnostic::finding(format!("{fix} is not absorbed: {reason}"));
+        carried.warnings.push(
+            warning
+                .at(fix.document.place("patch"))
+                .help(retire_help(fix)),
+        );
+        in_part.get_or_insert(carried.because(reason));
     }
-    Ok(HistoryVerdict::Kept(warnings))
+    Ok(in_part.map_or(HistoryVerdict::Kept(warnings), HistoryVerdict::Landed))
 }
 
 /// What history says about a fix.
 pub enum HistoryVerdict {
-    Absorbed(CarriedFix),
+    /// The fix is absorbed, or is carried without the part that has landed.
+    Landed(CarriedFix),
     /// No commit stands in for the fix. A warning says why of each.
     Kept(Vec<Diagnostic>),
 }
 
-fn absorbed(fix: &Arc<Fix>, landing: &Landing, losses: &Losses) -> CarriedFix {
-    let mut lost = Vec::new();
-    if !losses.untaken.is_empty() {
-        lost.push(format!(
-            "did not take its change at {}",
-            listing(&losses.untaken)
-        ));
+/// Brings the part of a fix that has not landed onto the new tree.
+fn rebase_rest(
+    rest: &Delta,
+    is_reworked: bool,
+    fix: &FixOnNewTree<'_>,
+    merger: &Merger,
+) -> Result<RebasedFix> {
+    if rest.is_empty() || fix.rebased.outcome == Outcome::Absorbed {
+        return Ok(RebasedFix::empty(Outcome::Absorbed));
     }
-    if !losses.changed.is_empty() {
-        lost.push(format!("has since changed {}", listing(&losses.changed)));
-    }
-
-    let mut carried = CarriedFix::new(fix, RebasedFix::empty(Outcome::Absorbed));
-    carried.absorbed_by = Some(landing.commit.clone());
-    if lost.is_empty() {
-        return carried.because(&landing.evidence);
+    // A merge of the whole fix has dropped what landed as it was, and keeps anchored edits as such.
+    if fix.rebased.outcome.is_carried() && !is_reworked {
+        return Ok(fix.rebased.clone());
     }
 
-    let but = format!("but upstream {}", lost.join(", and "));
-    let warning = Diagnostic::finding(format!("{fix} is absorbed, {but}"))
-        .at(fix.document.place("patch"))
-        .help("its patch stays in the project: if you need that part, make it a new fix");
-    carried.warnings.push(warning);
-    carried.because(format!("{}, {but}", landing.evidence))
+    let mut was = fix.was.with(fix.old);
+    for change in rest {
+        was.set(change.path.clone(), change.before.clone());
+    }
+    let merged = merger.merge(rest, &was, fix.onto)?;
+    let outcome = if !merged.conflicts.is_empty() {
+        Outcome::Conflict
+    } else if merged.delta.is_empty() {
+        Outcome::Absorbed
+    } else {
+        Outcome::Merged
+    };
+    Ok(RebasedFix::new(outcome, merged))
 }
 
 fn kept_warning(fix: &Fix, landing: &Landing, reason: &str) -> Diagnostic {

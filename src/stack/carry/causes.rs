@@ -156,13 +156,14 @@ impl<'a> FixTrial<'a> {
         let on_new_tree = FixOnNewTree {
             was: &self.was,
             old: &self.step.delta,
+            old_tree: &self.stack.tree,
             onto: &onto,
             rebased: &rebased,
         };
         let fix = &self.step.fix;
         let landings = self.range.landings_upto(fix.id, at.index);
         let verdict = absorption::by_history(fix, &landings, &on_new_tree, &self.merger)?;
-        Ok(matches!(verdict, HistoryVerdict::Kept(_)))
+        Ok(!matches!(verdict, HistoryVerdict::Landed(it) if it.outcome <= Outcome::Merged))
     }
 
     /// The tree below the fix at a commit, in which these files have moved. An earlier fix that has

@@ -1,26 +1,23 @@
-//! Decides by content whether a commit that history names as a fix has really absorbed it.
+//! Judges a fix at the commit in which it has landed upstream.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use super::rebased::RebasedFix;
-use crate::diagnostic::{Result, listing};
-use crate::model::verdict::Outcome;
-use crate::model::{CommitId, FixId};
-use crate::presence::Presence;
-use crate::presence::absorption::{self, LandedFile, Losses};
+use bstr::ByteSlice;
+use rayon::prelude::*;
+
+use crate::diagnostic::Result;
+use crate::model::{CommitId, FixId, test_paths};
+use crate::presence::landed::{self, FileLanding, LandedFile};
+use crate::stack::carry::rebased::RebasedFix;
 use crate::stack::merge::Merger;
-use crate::syntax::analysis::Analyses;
-use crate::text::rename;
-use crate::tree::{Change, Delta, Tree, TreePath};
+use crate::text::{diff, lines, rename};
+use crate::tree::{Change, Delta, Entry, Tree, TreePath, content};
 
-/// The share of a commit's regions, in percent, that upstream may have rewritten since. Some of any
-/// large change soon is.
-const MOST_REWRITTEN: usize = 25;
-
-/// For each fix, the commits that its record names, oldest first.
+/// For each fix, the commits that may be it, oldest first.
 pub type Landings = BTreeMap<FixId, Vec<Landing>>;
 
-/// A commit that a record names, by its hash or by its pull request.
+/// A commit that history shows to be a fix. Only its content can confirm that.
 #[derive(Clone)]
 pub struct Landing {
     pub commit: CommitId,
@@ -28,122 +25,186 @@ pub struct Landing {
     pub index: usize,
     /// How the commit is known to be the fix, in words.
     pub evidence: String,
-    pub identity: Certainty,
+    /// What in the record speaks against it.
+    pub doubt: Option<String>,
     /// What the commit changed.
     pub change: Delta,
 }
 
-/// How far history alone shows that a commit is the fix.
-#[derive(Clone, PartialEq)]
-pub enum Certainty {
-    Certain,
-    /// The number fits, but it may be another repository's, or stand for another fix.
-    Likely,
-    /// The record speaks against it, for this reason.
-    Doubtful(String),
-}
-
 /// What a landing means for its fix.
 pub enum Judgement {
-    /// The fix stays, for this reason.
+    /// The fix stays whole, for this reason.
     Kept(String),
-    Absorbed(Losses),
+    /// Upstream has all but this part of the fix's change, which may be empty.
+    Landed { rest: Delta, is_reworked: bool },
 }
 
 /// A fix on the new tree, with the change that it made on the old one.
 pub struct FixOnNewTree<'a> {
     pub was: &'a Tree,
     pub old: &'a Delta,
+    /// The old stack's tree, with all of its fixes.
+    pub old_tree: &'a Tree,
     pub onto: &'a Tree,
     pub rebased: &'a RebasedFix,
 }
 
 impl Landing {
-    /// A commit absorbs a fix if three things hold: it is that fix, its change is still in the new
-    /// tree, and dropping the fix loses nothing that would merge or that the commit left out.
     pub fn judge(&self, fix: &FixOnNewTree<'_>, merger: &Merger) -> Result<Judgement> {
         let kept = |reason: &str| Ok(Judgement::Kept(reason.to_owned()));
         let files = self.files_of(fix)?;
-        if files.iter().all(|file| file.theirs.is_none()) {
+        if files.is_empty() {
             return kept("that commit changes none of the fix's files");
         }
-        if let Certainty::Doubtful(reason) = &self.identity {
-            return kept(reason);
-        }
-        if fix.rebased.outcome == Outcome::Absorbed {
-            return Ok(Judgement::Absorbed(Losses::default()));
+        if let Some(doubt) = &self.doubt {
+            return kept(doubt);
         }
 
-        let analyses = &merger.analyses;
-        let all = merger.landings.compare(&files, analyses)?;
-        let meets_the_fix = !all.meeting.is_empty();
-        let regions = if meets_the_fix {
-            &all.meeting
-        } else {
-            &all.elsewhere
-        };
-        if regions.is_empty() || (!meets_the_fix && self.identity == Certainty::Likely) {
+        let compare = |file: &LandedFile<'_>| merger.landings.of(file, &merger.analyses);
+        let landed: Vec<Arc<FileLanding>> = files.par_iter().map(compare).collect::<Result<_>>()?;
+        if !landed.iter().any(|file| file.is_met) {
             return kept("that commit changes none of the fix's lines");
         }
-        if regions.iter().all(|it| *it == Presence::Reverted) {
-            return kept("the new pin no longer has that change");
+        if let Some(path) = undone_file(&files, &landed, fix)? {
+            return kept(&format!("the new pin no longer has that change to {path}"));
         }
-        if regions.contains(&Presence::Reverted) {
-            return kept("the new pin no longer has part of that change");
-        }
-        let rewritten = regions.iter().filter(|it| **it == Presence::Rewritten);
-        if rewritten.count() * 100 > regions.len() * MOST_REWRITTEN {
-            return kept("upstream has since rewritten that change");
-        }
-        // The fix still changes something and merges, so keeping it costs nothing.
-        if meets_the_fix && fix.rebased.outcome.is_carried() {
-            return kept("upstream did not take all of the fix");
-        }
-        // A commit that leaves all of the faulty code alone may have taken only a test.
-        let leaves_the_fault = !all.removals_met.is_empty() && !all.removals_met.contains(&true);
-        let is_only_a_part = !all.is_reworked || leaves_the_fault;
-        if meets_the_fix && is_only_a_part && !all.losses.untaken.is_empty() {
-            let places = listing(&all.losses.untaken);
-            return kept(&format!("upstream did not take its change at {places}"));
-        }
+
         // Upstream's reviewers may have had the real change made in a file that the fix does not
         // touch. If that file has been reverted since, the fault is back.
-        if all.is_reworked
-            && let Some(path) = self.reverted_file(fix.onto, analyses)?
+        let is_reworked = landed.iter().any(|file| file.is_reworked);
+        for theirs in self
+            .change
+            .iter()
+            .filter(|it| is_reworked && fix.old.get(&it.path).is_none())
         {
-            return kept(&format!("the new pin no longer has its change to {path}"));
-        }
-        Ok(Judgement::Absorbed(all.losses))
-    }
-
-    /// A file that the commit changed, and in which all of that has been taken back since.
-    fn reverted_file(&self, onto: &Tree, analyses: &Analyses) -> Result<Option<&TreePath>> {
-        for theirs in self.change.iter().filter(|change| change.before.is_some()) {
-            if let Some(now) = onto.get(&theirs.path)
-                && theirs.after.as_ref() != Some(now)
-                && absorption::is_reverted(theirs, now, analyses)?
+            if let Some(now) = fix.onto.get(&theirs.path)
+                && theirs.before.is_some()
+                && landed::is_reverted(theirs, now, &merger.analyses)?
             {
-                return Ok(Some(&theirs.path));
+                return kept(&format!(
+                    "the new pin no longer has its change to {}",
+                    theirs.path
+                ));
             }
         }
-        Ok(None)
+
+        let mut rest = Vec::new();
+        for ours in fix.old {
+            match files.iter().position(|file| file.ours.path == ours.path) {
+                Some(at) => rest.extend(untaken_part(&files[at], &landed[at])?),
+                None => rest.push(ours.clone()),
+            }
+        }
+        let rest = rest.into_iter().collect();
+        Ok(Judgement::Landed { rest, is_reworked })
     }
 
+    /// Those of the fix's files that the commit changes, under any name that they have had.
     fn files_of<'a>(&'a self, fix: &FixOnNewTree<'a>) -> Result<Vec<LandedFile<'a>>> {
         let mut files = Vec::new();
         for ours in fix.old {
-            let path_now = fix.path_now(&ours.path)?;
+            let mut path_now = fix.path_now(&ours.path)?;
             let edits = |change: &&Change| change.after.is_some() || ours.after.is_none();
-            let theirs = self.change.get(&ours.path).filter(edits);
-            files.push(LandedFile {
+            let mut theirs = self
+                .change
+                .get(&ours.path)
+                .filter(edits)
+                .or(self.change.get(&path_now));
+            if theirs.is_none()
+                && fix.onto.get(&path_now).is_none()
+                && let Some(other) = self.other_name_of(ours)?
+                && fix.old.get(&other).is_none()
+            {
+                theirs = self.change.get(&other);
+                path_now = other;
+            }
+            files.extend(theirs.map(|theirs| LandedFile {
                 ours,
-                theirs: theirs.or(self.change.get(&path_now)),
+                theirs,
+                in_old_stack: fix.old_tree.get(&ours.path),
                 now: fix.onto.get(&path_now),
                 path_now,
-            });
+            }));
         }
         Ok(files)
     }
+
+    /// The file of the commit that is most like one of the fix's, which it had under another name.
+    fn other_name_of(&self, ours: &Change) -> Result<Option<TreePath>> {
+        let gone = Change {
+            path: ours.path.clone(),
+            before: ours.after.clone(),
+            after: None,
+        };
+        let results = self.change.iter().map(|theirs| Change {
+            before: None,
+            ..theirs.clone()
+        });
+        let delta: Delta = results
+            .filter(|it| it.path != ours.path)
+            .chain([gone])
+            .collect();
+        rename::successor(&delta, &ours.path)
+    }
+}
+
+/// A file in which the old code has come back. Tests come and go, and count only if they are all.
+fn undone_file<'f>(
+    files: &'f [LandedFile<'_>],
+    landed: &[Arc<FileLanding>],
+    fix: &FixOnNewTree<'_>,
+) -> Result<Option<&'f TreePath>> {
+    let test_paths = test_paths::filter(None)?;
+    let mut code: Vec<_> = files.iter().zip(landed).collect();
+    if !files.iter().all(|file| test_paths.matches(&file.ours.path)) {
+        code.retain(|(file, _)| !test_paths.matches(&file.ours.path));
+    }
+
+    // Whoever rewrites a change also drops the helpers and the includes that it had added.
+    let is_built_upon = code.iter().any(|(_, landed)| landed.is_built_upon);
+    for (file, landed) in code {
+        if landed.has_old_code {
+            return Ok(Some(&file.path_now));
+        }
+        for addition in landed.lost_additions.iter().filter(|_| !is_built_upon) {
+            if !fix.has_gained(addition, &file.path_now)? {
+                return Ok(Some(&file.path_now));
+            }
+        }
+    }
+    Ok(None)
+}
+
+/// The fix's change to a file, as far as it has not landed. It starts from the rest of that change.
+fn untaken_part(file: &LandedFile<'_>, landed: &FileLanding) -> Result<Option<Change>> {
+    let (Some(before), Some(after)) = (&file.ours.before, &file.ours.after) else {
+        return Ok((!landed.untaken.is_empty()).then(|| file.ours.clone()));
+    };
+    let has_mode = file
+        .theirs
+        .after
+        .as_ref()
+        .is_none_or(|it| it.mode == after.mode);
+    if landed.untaken.is_empty() && (has_mode || before.mode == after.mode) {
+        return Ok(None);
+    }
+
+    let (old_text, new_text) = (before.blob.bytes()?, after.blob.bytes()?);
+    let (old, new) = (lines::split(&old_text), lines::split(&new_text));
+    let mut regions = diff::regions(&old, &new);
+    regions.retain(|region| {
+        !landed
+            .untaken
+            .iter()
+            .any(|it| diff::touches(it, &region.old))
+    });
+    Ok(Some(Change {
+        before: Some(Entry::new(
+            before.mode,
+            diff::with_regions(&old, &new, &regions),
+        )),
+        ..file.ours.clone()
+    }))
 }
 
 impl FixOnNewTree<'_> {
@@ -155,5 +216,21 @@ impl FixOnNewTree<'_> {
         }
         let successor = rename::successor(&self.was.diff(self.onto), path)?;
         Ok(successor.unwrap_or_else(|| path.clone()))
+    }
+
+    /// Whether some file other than `own` has gained most of these statements with the new pin.
+    fn has_gained(&self, statements: &[Vec<u8>], own: &TreePath) -> Result<bool> {
+        for change in self.was.diff(self.onto).iter().filter(|it| it.path != *own) {
+            let (before, after) = (
+                content(change.before.as_ref())?,
+                content(change.after.as_ref())?,
+            );
+            let is_gained =
+                |line: &&Vec<u8>| after.find_iter(line).count() > before.find_iter(line).count();
+            if statements.iter().filter(is_gained).count() * 2 > statements.len() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 }

@@ -14,6 +14,7 @@
 //! ```
 
 mod absorption;
+mod added_twice;
 pub mod as_written;
 mod carried;
 mod causes;

@@ -2,6 +2,7 @@
 
 use std::cell::LazyCell;
 
+use super::added_twice;
 use super::rebase_diff::rebase_diff;
 use super::rebase_parts::rebase_parts;
 use super::rebased::RebasedFix;
@@ -59,6 +60,8 @@ impl RebaseCache {
             onto,
             &merger.analyses,
         )?;
+
+        added_twice::check(&mut rebased, &step.delta, onto)?;
 
         let has_read_other_files = LazyCell::get(&upstream_change).is_some();
         Ok(self.insert(key.filter(|_| !has_read_other_files), rebased))

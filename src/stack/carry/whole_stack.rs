@@ -189,7 +189,13 @@ impl<'a> Carrier<'a> {
 
         let rebased = self.rebase(fix, old_step, &self.tree)?;
         let warnings = match self.ask_history(fix, old_step, &rebased)? {
-            HistoryVerdict::Absorbed(carried) => return Ok(carried),
+            HistoryVerdict::Landed(carried) if carried.outcome <= Outcome::Merged => {
+                return Ok(carried);
+            }
+            HistoryVerdict::Landed(carried) if self.blocker(fix, old_step, &rebased)?.is_none() => {
+                return Ok(carried);
+            }
+            HistoryVerdict::Landed(_) => Vec::new(),
             HistoryVerdict::Kept(warnings) => warnings,
         };
         if let Some(blocker) = self.blocker(fix, old_step, &rebased)? {
@@ -239,6 +245,7 @@ impl<'a> Carrier<'a> {
         let on_new_tree = FixOnNewTree {
             was: &self.was,
             old: &old,
+            old_tree: &self.old.tree,
             onto: &self.tree,
             rebased,
         };

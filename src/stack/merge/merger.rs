@@ -11,7 +11,7 @@ use super::graft::{Graft, graft};
 use super::match_files::{FileToMerge, MatchedFiles, match_files};
 use crate::diagnostic::Result;
 use crate::model::verdict::Outcome;
-use crate::presence::absorption::LandingComparisons;
+use crate::presence::landed::FileLandings;
 use crate::syntax::analysis::Analyses;
 use crate::text::merge::{Merged, Side};
 use crate::text::rename::Renames;
@@ -127,7 +127,7 @@ pub struct Merger {
     renames: Renames,
     /// What the checks after a merge have found out about the same versions.
     pub analyses: Analyses,
-    pub landings: LandingComparisons,
+    pub landings: FileLandings,
 }
 
 impl Merger {

@@ -138,6 +138,12 @@ impl<'a> Linker<'a> {
                     listing(&files)
                 )
             }
+            Proof::PassesWithout if files.len() > 1 => format!(
+                "none of {} fails without {}; if one of those holds its test, name that in the \
+                 record's `test-paths`",
+                count(passed, "case"),
+                listing(&files)
+            ),
             Proof::PassesWithout => format!("none of {} fails without it", count(passed, "case")),
             _ => judged.proof_reason.unwrap_or_default(),
         };
@@ -217,7 +223,8 @@ impl<'a> Linker<'a> {
         let is_whole = files.is_empty();
         let listing = self.run(experiment, &self.job(experiment.id, files, JobMode::List))?;
         if listing.cases.is_empty() && (is_whole || listing.result == Verdict::NotRun) {
-            let reason = listing.reason.as_deref().unwrap_or("it lists none");
+            let unread = "its report lists none, or its version writes no such report";
+            let reason = listing.reason.as_deref().unwrap_or(unread);
             let error = Diagnostic::finding(format!("the suite has no cases to try: {reason}"));
             let log = listing.log.map(|log| format!("its output is in {log}"));
             return Err(error

@@ -62,18 +62,28 @@ fn is_set(node: Node<'_, '_>, name: &str) -> bool {
     attribute(node, name) == "true"
 }
 
+fn verdict(case: Node<'_, '_>, totals: Node<'_, '_>) -> Verdict {
+    let has_failures = attribute(totals, "failures") != "0"
+        || case.descendants().any(|it| it.has_tag_name("Exception"));
+    let expects_failures = is_set(case, "should_fail")
+        || is_set(case, "may_fail")
+        || totals.has_attribute("expected_failures");
+
+    // Only from 2.4.7 on does doctest give its own verdict.
+    if attribute(totals, "test_case_success") == "false" || (has_failures && !expects_failures) {
+        Verdict::Failed
+    } else if has_failures || is_set(case, "should_fail") {
+        Verdict::NotRun
+    } else {
+        Verdict::Passed
+    }
+}
+
 fn result(case: Node<'_, '_>) -> CaseResult {
     let totals = case
         .children()
         .find(|it| it.has_tag_name("OverallResultsAsserts"));
-    let result = match totals {
-        None => Verdict::NotRun,
-        Some(totals) if attribute(totals, "test_case_success") == "false" => Verdict::Failed,
-        Some(_) if is_set(case, "should_fail") => Verdict::NotRun,
-        // A case that may fail succeeds all the same.
-        Some(totals) if attribute(totals, "failures") != "0" => Verdict::NotRun,
-        Some(_) => Verdict::Passed,
-    };
+    let result = totals.map_or(Verdict::NotRun, |totals| verdict(case, totals));
 
     let is_failure = |node: &Node<'_, '_>| {
         attribute(*node, "success") == "false"

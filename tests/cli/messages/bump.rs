@@ -16,7 +16,7 @@ fn a_bump_that_goes_through() {
     $ fixstack bump main --dry-run
     source: a68b1df1 (2026-01-01) → 839edad6 (2026-01-01), 2 new commits
       fix 1 (f)  merged
-      fix 2 (f)  absorbed  the new pin has its content
+      fix 2 (f)  absorbed  839edad6 makes the same change
     merged, not verified; no committed file has changed
     [exit 0]
     ");
@@ -24,7 +24,7 @@ fn a_bump_that_goes_through() {
     $ fixstack bump main
     source: a68b1df1 (2026-01-01) → 839edad6 (2026-01-01), 2 new commits
       fix 1 (f)  merged
-      fix 2 (f)  absorbed  the new pin has its content
+      fix 2 (f)  absorbed  839edad6 makes the same change
     merged, not verified: 1 absorbed, 1 merged
     the report is in .fixstack/bump-report.md
     updated LOCAL_FIXES.md, fixes/0002-f.yaml, fixstack.lock, fixstack.yaml, patches/1.patch

@@ -40,11 +40,14 @@ fn a_quilt_series_that_does_not_apply() {
 
     assert_snapshot!(s.transcript("import quilt ../q"), @"
     $ fixstack import quilt ../q
+      fix 1 (mend)  conflict
+    stopped; no committed file has changed
     [stderr]
-    error: hunk 1 matches nowhere in a
+    error: fix 1 (mend): conflict
       --> ../q/mend.patch:6:1
-      nothing was imported
-      help: the file is not what the patch was made for: make the change again, with `fixstack edit` and `capture`
+      a: the patch does not apply
+      hunk 1 matches nowhere in a
+      help: edit the record or .fixstack/tree, then run `fixstack import --continue`; `--accept 1` takes the tree as it is
     [exit 1]
     ");
 }

@@ -1,0 +1,146 @@
+//! The marks by which a fix and an upstream commit can be known to be one change.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::diagnostic::Result;
+use crate::model::CommitId;
+use crate::model::commit::Commit;
+use crate::model::fix::Fix;
+use crate::model::pull_request::PullRequest;
+use crate::patch::unified::Patch;
+use crate::presence::ChangedLines;
+use crate::source::Sources;
+use crate::text::{encoding, fixed_regex, lines};
+use crate::tree::{Delta, Digest, Hasher, TreePath, content};
+
+static CHERRY_PICKED: LazyLock<Regex> = LazyLock::new(|| {
+    fixed_regex(r"(?i)(?:cherry[ -]picked from(?: commit)?|\[ upstream commit) ([0-9a-f]{7,40})\b")
+});
+static CHANGE_ID: LazyLock<Regex> =
+    LazyLock::new(|| fixed_regex(r"(?m)^\s*Change-Id: (I[0-9a-f]{8,})"));
+
+pub struct FixMarks {
+    /// The commits that the fix is, or was made from.
+    pub hashes: Vec<String>,
+    pub change_ids: Vec<String>,
+    /// The request that its title ends in.
+    pub numbered: Option<PullRequest>,
+    /// The files of its diff, in order, and its patch id.
+    pub patch: Option<(Vec<TreePath>, Digest)>,
+}
+
+impl FixMarks {
+    pub fn of(fix: &Fix, sources: &Sources) -> Self {
+        let record = &fix.record;
+        let origin = record
+            .origin
+            .as_deref()
+            .and_then(|it| it.strip_prefix("git:"));
+
+        let mut message = record.rationale.clone();
+        if let Some(patch) = fix.only_diff() {
+            message += &format!("\n{}", encoding::lossy(&patch.header));
+        }
+        let made_from = origin.and_then(|hash| sources.commit(&CommitId::from_hex(hash)).ok());
+        message += &format!("\n{}", made_from.unwrap_or_default().body);
+
+        let named = record.upstream.hash().into_iter().chain(origin);
+        let mut hashes: Vec<String> = named.map(str::to_owned).collect();
+        hashes.extend(copied_commits(&message));
+        let mailed = fix.only_diff().and_then(|it| CommitId::of_mail(&it.header));
+        hashes.extend(mailed.map(|commit| commit.to_string()));
+        Self {
+            hashes,
+            change_ids: captures(&CHANGE_ID, &message),
+            numbered: PullRequest::of_subject(&fix.title()),
+            patch: fix
+                .only_diff()
+                .and_then(|patch| patch_id(patch.sides().collect())),
+        }
+    }
+
+    pub fn names(&self, commit: &Commit) -> bool {
+        self.hashes.iter().any(|hash| commit.id.is_named_by(hash))
+    }
+
+    /// Whether the commit says that it is a copy of one of the fix's.
+    pub fn is_copied_by(&self, commit: &Commit) -> bool {
+        let is_own = |hash: &String| {
+            let mut own = self.hashes.iter();
+            own.any(|own| own.starts_with(hash.as_str()) || hash.starts_with(own.as_str()))
+        };
+        !self.hashes.is_empty() && copied_commits(&commit.body).iter().any(is_own)
+    }
+
+    pub fn shares_change_id(&self, commit: &Commit) -> bool {
+        let is_own = |id: &String| self.change_ids.contains(id);
+        !self.change_ids.is_empty() && captures(&CHANGE_ID, &commit.body).iter().any(is_own)
+    }
+
+    pub fn has_patch_id_of(&self, change: &Delta) -> Result<bool> {
+        let Some((paths, id)) = &self.patch else {
+            return Ok(false);
+        };
+        if !change.paths().eq(paths) {
+            return Ok(false);
+        }
+
+        let mut texts = Vec::new();
+        for file in change {
+            texts.push((
+                &file.path,
+                [
+                    content(file.before.as_ref())?,
+                    content(file.after.as_ref())?,
+                ],
+            ));
+        }
+        let sides = texts
+            .iter()
+            .map(|(path, texts)| (*path, texts.each_ref().map(|it| lines::split(it))));
+        Ok(patch_id(sides.collect()).is_some_and(|(_, theirs)| theirs == *id))
+    }
+}
+
+/// The start of a diff's patch id. A diff that changes no word has none.
+pub fn short_patch_id(patch: &Patch) -> Option<String> {
+    let (_, id) = patch_id(patch.sides().collect())?;
+    Some(id.short().to_owned())
+}
+
+fn copied_commits(message: &str) -> Vec<String> {
+    captures(&CHERRY_PICKED, message)
+}
+
+fn captures(pattern: &Regex, text: &str) -> Vec<String> {
+    pattern
+        .captures_iter(text)
+        .map(|it| it[1].to_owned())
+        .collect()
+}
+
+/// A file, with some of its lines before and after a change.
+type Sides<'a> = (&'a TreePath, [Vec<&'a [u8]>; 2]);
+
+/// The files of a change, and a digest of the lines that each gains and loses. Unlike git's patch
+/// id, it is the same whatever the context, and however the diff was cut into hunks.
+fn patch_id(mut files: Vec<Sides<'_>>) -> Option<(Vec<TreePath>, Digest)> {
+    files.sort_by_key(|(path, _)| *path);
+    let mut hasher = Hasher::default();
+    let mut has_word = false;
+    for (_, sides) in &files {
+        let [old, new] = sides
+            .each_ref()
+            .map(|it| Vec::from_iter(it.iter().map(|line| line.trim_ascii())));
+        let changed = ChangedLines::between(&old, &new).without_blanks();
+        has_word |= changed.has_word();
+        for mut side in [changed.removed, changed.added] {
+            side.sort_unstable();
+            hasher.field(side.join(&b'\n'));
+        }
+    }
+    let paths = files.into_iter().map(|(path, _)| path.clone());
+    has_word.then(|| (paths.collect(), hasher.finish()))
+}

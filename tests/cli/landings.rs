@@ -1,0 +1,137 @@
+//! How a fix is known in upstream's history without a word in its record, and what undoes a landing.
+
+use crate::support::*;
+
+fn sandbox() -> Sandbox {
+    Sandbox::new(&[("a", &lines(&[])), ("b", &lines(&[]))])
+}
+
+fn with_rationale(s: &Sandbox, text: &str) {
+    s.line_fix(1, "a", 5, "mine", UNTESTED);
+    s.sh(&format!(
+        "sed -i 's/^rationale:.*/rationale: \"{text}\"/' fixes/0001-f.yaml"
+    ));
+}
+
+#[test]
+fn a_commit_with_the_same_changed_lines_is_the_fix_however_it_is_rewritten_later() {
+    let s = sandbox();
+    s.line_fix(1, "a", 5, "mine", UNTESTED);
+    s.commit("Change the context", &[("a", &lines(&[(3, "new")]))]);
+    s.commit("Other words", &[("a", &lines(&[(3, "new"), (5, "mine")]))]);
+    s.commit("Rewrite", &[("a", &lines(&[(5, "quite different")]))]);
+
+    assert_contains(&s.ok("bump main").each("reason"), "makes the same change");
+}
+
+#[test]
+fn a_change_id_and_a_cherry_picks_line_name_the_commit() {
+    let id = "Change-Id: I0123456789abcdef0123456789abcdef01234567";
+    let s = sandbox();
+    s.commit(
+        &format!("Fix\n\n{id}"),
+        &[("a", &lines(&[(5, "reviewed")]))],
+    );
+    with_rationale(&s, id);
+    assert_contains(&s.ok("bump main").each("reason"), "has its Change-Id");
+
+    let s = sandbox();
+    let commit = s.commit("Fix", &[("a", &lines(&[(5, "reviewed")]))]);
+    with_rationale(&s, &format!("(cherry picked from commit {commit})"));
+    assert_eq!(s.ok("bump main").each("outcome"), "absorbed");
+}
+
+#[test]
+fn backports_that_rewrite_each_other_are_absorbed_together() {
+    let s = sandbox();
+    s.commit("Guess", &[("a", &lines(&[(5, "guess")]))]);
+    s.commit("Measure", &[("a", &lines(&[(5, "measure")]))]);
+    s.ok("pick main~2..main");
+
+    assert_eq!(s.ok("bump main").each("outcome"), "absorbed absorbed");
+}
+
+/// A fix that one bump has retired, and that upstream then takes back beside another change.
+fn retired_and_reverted() -> Sandbox {
+    let s = sandbox();
+    s.commit("Fix", &[("a", &lines(&[(5, "fixed")]))]);
+    s.ok("pick main");
+    s.ok("bump main");
+    s.commit("Tidy", &[("a", &lines(&[(3, "other")]))]);
+    s.exits(1, "bump main").says("no longer has its change");
+    s
+}
+
+#[test]
+fn a_retired_fix_whose_old_code_is_back_stops_the_bump_and_can_be_applied_again() {
+    let s = retired_and_reverted();
+
+    s.sh("sed -i '/^retired:/d' fixes/0001-fix.yaml");
+    s.ok("bump --continue");
+
+    assert_eq!(s.tree("a"), lines(&[(3, "other"), (5, "fixed")]));
+}
+
+#[test]
+fn a_retired_fix_whose_old_code_is_back_can_be_left_out() {
+    let s = retired_and_reverted();
+
+    s.ok("bump --continue --accept 1");
+
+    assert_eq!(s.tree("a"), lines(&[(3, "other")]));
+    assert_contains(&s.read("fixes/0001-fix.yaml"), "retired:");
+}
+
+#[test]
+fn a_deleted_file_that_upstream_renames_and_rewrites_is_not_absorbed() {
+    let s = sandbox();
+    s.ok("new unwanted");
+    s.sh("rm .fixstack/tree/b");
+    s.ok("capture");
+    s.sh("git -C ../up mv b c");
+    s.commit("Rename", &[]);
+    s.commit("Rewrite", &[("c", "all new\n")]);
+
+    s.exits(1, "bump main").says("renamed to c");
+}
+
+#[test]
+fn a_line_that_upstream_has_added_close_by_is_not_added_twice() {
+    let s = Sandbox::new(&[("list", "alpha\nbeta\ngamma\nkappa\nomega\n")]);
+    s.files_fix(
+        1,
+        &[("list", "alpha\nbeta\ngamma\ndelta\nkappa\nomega\n")],
+        UNTESTED,
+    );
+    s.commit(
+        "Add two",
+        &[("list", "alpha\nbeta\ndelta\nzeta\ngamma\nkappa\nomega\n")],
+    );
+
+    s.exits(1, "bump main")
+        .says("upstream has added `delta` close by");
+}
+
+#[test]
+fn a_resolution_that_rewords_upstreams_new_line_like_its_neighbours_undoes_nothing() {
+    let rows = |names: &[&str], word: &str| -> String {
+        names
+            .iter()
+            .map(|name| format!("link({name} {word} library)\n"))
+            .collect()
+    };
+    let s = Sandbox::new(&[("b", &rows(&["small", "medium"], "HIDDEN"))]);
+    s.files_fix(1, &[("b", &rows(&["small", "medium"], "SHOWN"))], UNTESTED);
+    s.commit(
+        "Add large",
+        &[("b", &rows(&["small", "medium", "large"], "HIDDEN"))],
+    );
+    s.exits(1, "bump main");
+
+    s.write(
+        ".fixstack/tree/b",
+        &rows(&["small", "medium", "large"], "SHOWN"),
+    );
+
+    assert_eq!(s.ok("bump --continue").stderr, "");
+}
