@@ -1,9 +1,12 @@
 //! The form that a destination asks the authors of pull requests to fill in.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde::Serialize;
 
 use crate::diagnostic::Result;
-use crate::text::encoding;
+use crate::text::{encoding, fixed_regex};
 use crate::tree::Tree;
 
 /// Where GitHub, Gitea, Forgejo and GitLab look for it, in any case.
@@ -15,6 +18,9 @@ const PLACES: [&str; 6] = [
     ".forgejo/pull_request_template.md",
     ".gitlab/merge_request_templates/default.md",
 ];
+
+static DESCRIPTION: LazyLock<Regex> =
+    LazyLock::new(|| fixed_regex(r"(?i)descri|summary|changes|what|overview"));
 
 /// A form, parted where the description goes.
 #[derive(Debug, Default, PartialEq, Serialize)]
@@ -35,8 +41,8 @@ impl RequestForm {
         }
     }
 
-    /// The description takes the place of the prose under the first heading, which only asks for it.
-    /// If a checklist comes before any such prose, the description leads.
+    /// The description takes the place of the prose under the heading that asks for it. If there is
+    /// none, or a checklist stands there, the description leads.
     fn parse(text: &str) -> Self {
         let lines: Vec<&str> = text.trim_start_matches('\u{feff}').lines().collect();
         let is_heading = |line: &&str| line.starts_with('#');
@@ -47,7 +53,8 @@ impl RequestForm {
         };
         let joined = |lines: &[&str]| lines.join("\n").trim().to_owned();
 
-        let heading = lines.iter().position(is_heading).map_or(0, |at| at + 1);
+        let asks_for_it = |line: &&str| is_heading(line) && DESCRIPTION.is_match(line);
+        let heading = lines.iter().position(asks_for_it).map_or(0, |at| at + 1);
         let rest = &lines[heading..];
         let end = rest
             .iter()
@@ -71,7 +78,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_description_goes_under_the_first_heading_unless_that_is_a_checklists() {
+    fn the_description_goes_under_the_heading_that_asks_for_it() {
         let parts = |text: &str| {
             let form = RequestForm::parse(text);
             [form.before, form.after]
@@ -82,6 +89,10 @@ mod tests {
             ["## What", "## List\n- [ ] a"]
         );
         assert_eq!(parts("## List\n- [ ] a\n"), ["", "## List\n- [ ] a"]);
+        assert_eq!(
+            parts("# Issue\n#N\n# Changes\nSay.\n"),
+            ["# Issue\n#N\n# Changes", ""]
+        );
         assert_eq!(parts("Thanks!\n"), ["", "Thanks!"]);
     }
 }

@@ -7,6 +7,8 @@ use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::marks::FixMarks;
+use super::sequels::Sequels;
+use super::take_backs;
 use crate::diagnostic::Result;
 use crate::model::commit::Commit;
 use crate::model::fix::Fix;
@@ -47,6 +49,7 @@ impl LandingSearch<'_> {
             .chain(of_side_branches.iter().map(|(id, delta)| (*id, delta)))
             .collect();
 
+        let sequels = LazyCell::new(|| Sequels::among(self.commits));
         let mut landings = Landings::new();
         for fix in self.project.fixes.iter().filter(|fix| !fix.is_retired()) {
             let marks = FixMarks::of(fix, self.sources);
@@ -66,12 +69,27 @@ impl LandingSearch<'_> {
                     (None, by_request) => by_request.or_else(|| self.by_title(fix, &marks, commit)),
                 };
                 if let Some(recognition) = recognition {
-                    landings
-                        .entry(fix.id)
-                        .or_default()
-                        .push(self.landing(commit, recognition)?);
+                    landings.entry(fix.id).or_default().push(self.landing(
+                        commit,
+                        recognition,
+                        &sequels,
+                    )?);
                 }
             }
+        }
+
+        // A revert that is a fix too was wanted, and lands together with what it reverts.
+        let carried: HashSet<CommitId> = landings
+            .values()
+            .flatten()
+            .map(|it| it.commit.clone())
+            .collect();
+        for landing in landings.values_mut().flatten() {
+            landing.turns.retain(|turn| {
+                turn.reverted_by
+                    .as_ref()
+                    .is_none_or(|it| !carried.contains(it))
+            });
         }
         Ok(landings)
     }
@@ -130,24 +148,29 @@ impl LandingSearch<'_> {
         pin.is_some_and(|pin| self.sources.is_ancestor(&commit.id, pin).unwrap_or(false))
     }
 
-    fn landing(&self, commit: &Commit, (evidence, doubt): Recognition) -> Result<Landing> {
-        // A commit from a side branch arrives with the next one on the first-parent line.
-        let later = self
-            .commits
-            .iter()
-            .skip_while(|other| other.id != commit.id);
-        let mut on_line = later.filter_map(|later| {
-            self.line
-                .iter()
-                .position(|on_line| on_line.commit == later.id)
-        });
-        Ok(Landing {
+    fn landing(
+        &self,
+        commit: &Commit,
+        (evidence, doubt): Recognition,
+        sequels: &Sequels<'_>,
+    ) -> Result<Landing> {
+        let mut landing = Landing {
             commit: commit.id.clone(),
-            index: on_line.next().unwrap_or(0),
+            index: self.index_of(&commit.id),
             evidence,
             doubt,
             change: self.view.change_of(commit)?,
-        })
+            turns: Vec::new(),
+        };
+        landing.turns = take_backs::turns(&landing, self.line, sequels, |id| self.index_of(id))?;
+        Ok(landing)
+    }
+
+    /// A commit from a side branch arrives with the next one on the first-parent line.
+    fn index_of(&self, commit: &CommitId) -> usize {
+        let mut later = self.commits.iter().skip_while(|other| other.id != *commit);
+        let on_line = later.find_map(|later| self.line.iter().position(|it| it.commit == later.id));
+        on_line.unwrap_or(0)
     }
 }
 

@@ -12,7 +12,7 @@ use crate::model::pull_request::PullRequest;
 use crate::patch::unified::Patch;
 use crate::presence::ChangedLines;
 use crate::source::Sources;
-use crate::text::{encoding, fixed_regex, lines};
+use crate::text::{diff, encoding, fixed_regex, lines};
 use crate::tree::{Delta, Digest, Hasher, TreePath, content};
 
 static CHERRY_PICKED: LazyLock<Regex> = LazyLock::new(|| {
@@ -83,25 +83,23 @@ impl FixMarks {
         let Some((paths, id)) = &self.patch else {
             return Ok(false);
         };
-        if !change.paths().eq(paths) {
-            return Ok(false);
-        }
-
-        let mut texts = Vec::new();
-        for file in change {
-            texts.push((
-                &file.path,
-                [
-                    content(file.before.as_ref())?,
-                    content(file.after.as_ref())?,
-                ],
-            ));
-        }
-        let sides = texts
-            .iter()
-            .map(|(path, texts)| (*path, texts.each_ref().map(|it| lines::split(it))));
-        Ok(patch_id(sides.collect()).is_some_and(|(_, theirs)| theirs == *id))
+        Ok(change.paths().eq(paths) && patch_id_of(change)?.as_ref() == Some(id))
     }
+}
+
+pub(super) fn patch_id_of(change: &Delta) -> Result<Option<Digest>> {
+    let mut texts = Vec::new();
+    for file in change {
+        let sides = [
+            content(file.before.as_ref())?,
+            content(file.after.as_ref())?,
+        ];
+        texts.push((&file.path, sides));
+    }
+    let sides = texts
+        .iter()
+        .map(|(path, texts)| (*path, texts.each_ref().map(|it| lines::split(it))));
+    Ok(patch_id(sides.collect()).map(|(_, id)| id))
 }
 
 /// The start of a diff's patch id. A diff that changes no word has none.
@@ -134,7 +132,11 @@ fn patch_id(mut files: Vec<Sides<'_>>) -> Option<(Vec<TreePath>, Digest)> {
         let [old, new] = sides
             .each_ref()
             .map(|it| Vec::from_iter(it.iter().map(|line| line.trim_ascii())));
-        let changed = ChangedLines::between(&old, &new).without_blanks();
+        let mut changed = ChangedLines::between(&old, &new).without_blanks();
+        if changed.is_empty() {
+            // A change that only moves lines is known by those.
+            changed = ChangedLines::of(&old, &new, &diff::regions(&old, &new)).without_blanks();
+        }
         has_word |= changed.has_word();
         for mut side in [changed.removed, changed.added] {
             side.sort_unstable();

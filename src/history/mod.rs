@@ -18,5 +18,6 @@ pub mod requests;
 pub mod restore;
 pub mod restore_lines;
 pub mod sequels;
+mod take_backs;
 pub mod undoing_fixes;
 pub mod undone;

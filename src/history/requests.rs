@@ -63,7 +63,7 @@ impl NewsSearch<'_> {
 
             if fix.record.upstream.status == Status::Submitted {
                 news.push(UpstreamNews {
-                    release: self.first_release(landing.index),
+                    release: self.first_release(&landing.commit),
                     ..item(NewsKind::Merged, &landing.commit)
                 });
             }
@@ -77,15 +77,41 @@ impl NewsSearch<'_> {
                     news.push(item(kind, &sequel.commit.id));
                 }
             }
+            let reverted_by = landing
+                .turns
+                .last()
+                .and_then(|turn| turn.reverted_by.as_ref());
+            let is_new = |it: &&CommitId| {
+                !is_carried(it)
+                    && sequels
+                        .of(landing.commit.as_str())
+                        .iter()
+                        .all(|sequel| !sequel.is_revert)
+            };
+            news.extend(
+                reverted_by
+                    .filter(is_new)
+                    .map(|it| item(NewsKind::Reverted, it)),
+            );
         }
         news
     }
 
-    /// The first tag on the first-parent line, from the commit with this index on.
-    fn first_release(&self, index: usize) -> Option<String> {
+    /// The first tag of the range that has the commit. It may be on a branch that was merged back.
+    fn first_release(&self, commit: &CommitId) -> Option<String> {
         let tags = self.sources.tags(self.location);
-        let mut later = self.history.range.commits.iter().skip(index);
-        later.find_map(|it| tags.of(it.commit.as_str()).map(str::to_owned))
+        let mut later = self
+            .history
+            .commits
+            .iter()
+            .skip_while(|it| it.id != *commit);
+        later.find_map(|it| {
+            let tag = tags.of(it.id.as_str())?;
+            self.sources
+                .is_ancestor(commit, &it.id)
+                .ok()?
+                .then(|| tag.to_owned())
+        })
     }
 
     /// A request whose refs cannot be had has no news.

@@ -64,7 +64,7 @@ fn entries(context: &Context, folder: &Path) -> diagnostic::Result<(PathBuf, Vec
                 .to_string_lossy()
                 .into_owned(),
             strip: 1,
-            place: Place::at(&fs::relative(&context.folder, &file), 1, 1),
+            place: Place::at(fs::relative(&context.folder, &file), 1, 1),
         });
     }
     if entries.is_empty() {

@@ -1,9 +1,9 @@
-//! Which files of a tree are tests. A proof leaves those in place.
+//! Which files of a tree are tests, which a proof leaves in place, and which are documentation.
 
 use super::scalars::Strings;
 use super::yaml::Document;
 use crate::diagnostic::Result;
-use crate::tree::PathFilter;
+use crate::tree::{PathFilter, TreePath};
 
 const DEFAULT_GLOBS: [&str; 6] = [
     "**/{test,tests,Test,Tests,__tests__,testsuite,unittest,unittests,unit_tests,regress}/**",
@@ -38,6 +38,14 @@ pub fn validate(globs: Option<&Strings>, document: &Document) -> Result<()> {
             .help("it replaces the default globs: name the test files first, as in `tests/**`"));
     }
     Ok(())
+}
+
+pub fn is_documentation(path: &TreePath) -> bool {
+    let name = path.file_name().to_lowercase();
+    let starts = ["news", "changelog", "changes", "readme", "authors"];
+    let is_plain = matches!(path.extension(), "" | "txt");
+    matches!(path.extension(), "md" | "rst" | "adoc")
+        || (is_plain && starts.iter().any(|start| name.starts_with(start)))
 }
 
 #[cfg(test)]

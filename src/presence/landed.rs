@@ -6,6 +6,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use bstr::ByteSlice;
 use rayon::prelude::*;
 
 use super::changed_lines::{ChangedLines, is_among, statements};
@@ -43,6 +44,8 @@ pub struct FileLanding {
     /// Whether upstream has since written other code in the place of some that landed.
     pub is_built_upon: bool,
 }
+
+type LineDiff = fn(&[&[u8]], &[&[u8]]) -> Vec<Region>;
 
 type LandingKey = ([TreePath; 2], [Option<BlobId>; 6]);
 
@@ -87,7 +90,7 @@ impl LandedFile<'_> {
         let versions: Vec<_> = versions.into_iter().collect::<Result<_>>()?;
         // Code that is switched off does not count, unless comments or layout are all of the fix.
         let mut texts: Vec<Vec<&[u8]>> = versions.par_iter().map(|it| it.live_lines()).collect();
-        let mut regions_of: fn(&[&[u8]], &[&[u8]]) -> Vec<Region> = regions_with_code;
+        let mut regions_of: LineDiff = regions_with_code;
         if regions_of(&texts[0], &texts[1]).is_empty() {
             texts = versions.iter().map(|version| version.lines()).collect();
             regions_of = diff::regions;
@@ -124,7 +127,7 @@ impl LandedFile<'_> {
                 let is_repeated =
                     |it: &&Region| is_repeated(&parent[it.old.clone()], [parent, landed, now]);
                 for theirs in meeting.filter(|it| !is_repeated(it)) {
-                    found.note(&since_landing, theirs, [parent, landed]);
+                    found.note(&since_landing, theirs, [parent, landed, now]);
                 }
             }
         }
@@ -134,7 +137,8 @@ impl LandedFile<'_> {
 
 impl FileLanding {
     /// Notes what has become of one of the commit's regions.
-    fn note(&mut self, since: &LaterText<'_>, region: &Region, [parent, landed]: [&[&[u8]]; 2]) {
+    fn note(&mut self, since: &LaterText<'_>, region: &Region, texts: [&[&[u8]]; 3]) {
+        let [parent, landed, _] = texts;
         let removed = statements(&parent[region.old.clone()]);
         let added = statements(&landed[region.new.clone()]);
         match since.presence(region) {
@@ -142,7 +146,11 @@ impl FileLanding {
             Presence::Reverted if !removed.is_empty() && since.has_old_words(region) => {
                 self.has_old_code = true;
             }
-            Presence::Reverted if removed.is_empty() && since.lines_instead(region).is_empty() => {
+            Presence::Reverted
+                if removed.is_empty()
+                    && since.lines_instead(region).is_empty()
+                    && !lives_on(region, texts) =>
+            {
                 let added: Vec<Vec<u8>> = added.into_iter().map(<[u8]>::to_vec).collect();
                 self.lost_additions
                     .extend((!added.is_empty()).then_some(added));
@@ -150,6 +158,32 @@ impl FileLanding {
             Presence::Reverted | Presence::Rewritten => self.is_built_upon = true,
         }
     }
+}
+
+/// Whether an addition of the commit, which is gone from its place, has not thereby been taken back.
+fn lives_on(addition: &Region, [parent, landed, now]: [&[&[u8]]; 3]) -> bool {
+    let added = statements(&landed[addition.new.clone()]);
+
+    // If the commit moved the code there, a revert would have brought it back to its old place.
+    let others = diff::regions(parent, landed).into_iter();
+    let removed: Vec<&[u8]> = others.flat_map(|it| statements(&parent[it.old])).collect();
+    if added.iter().filter(|line| removed.contains(line)).count() > 1 {
+        return true;
+    }
+
+    // A later commit may have taken it to another place in the same function.
+    let is_outermost = |line: &&[u8]| !line.first().is_none_or(u8::is_ascii_whitespace);
+    let mut near = Vec::new();
+    for later in diff::regions(landed, now) {
+        let (one, other) = (later.old.start, addition.new.start);
+        if !landed[one.min(other)..one.max(other)]
+            .iter()
+            .any(is_outermost)
+        {
+            near.extend(now[later.new].concat());
+        }
+    }
+    !added.is_empty() && added.iter().all(|line| near.contains_str(line))
 }
 
 /// Whether the commit only moved these lines, and the new pin has a further copy of them. That copy may
@@ -252,6 +286,21 @@ mod tests {
 
         assert!(landing.is_reworked);
         assert!(landing.untaken.is_empty());
+    }
+
+    #[test]
+    fn an_addition_that_is_hoisted_within_its_function_is_not_lost() {
+        let text = |first: &str, last: &str, other: &str| {
+            format!("void f() {{\n{first}  one();\n  two();\n{last}}}\nvoid g() {{\n{other}}}\n")
+        };
+        let [base, fixed] = [text("", "", ""), text("", "  n = abs(n);\n", "")];
+        let lives_on = |now: &str| {
+            let [base, fixed, now] = [&base, &fixed, now].map(|it| lines::split(it.as_bytes()));
+            lives_on(&diff::regions(&base, &fixed)[0], [&base, &fixed, &now])
+        };
+
+        assert!(lives_on(&text("  int n = abs(n);\n", "", "")));
+        assert!(!lives_on(&text("", "", "  int n = abs(n);\n")));
     }
 
     #[test]

@@ -115,9 +115,19 @@ impl<'a> LaterText<'a> {
     /// Whether a region's place has its old code again, word for word, and not as a part of the new.
     pub fn has_old_words(&self, change: &Region) -> bool {
         let place = diff::follow(&change.new, self.since_after());
-        let old = words(&self.before[change.old.clone()]);
-        occurrences(&words(&self.later[place.new]), &old)
-            > occurrences(&words(&self.after[place.old]), &old)
+        let old = &self.before[change.old.clone()];
+        let (was, is) = (&self.after[place.old], &self.later[place.new]);
+
+        // Where the change has made a line longer, the old words were there all along.
+        let has_lines = |text: &[&[u8]]| {
+            old.iter().all(|line| {
+                text.iter()
+                    .any(|it| lines::words(it).eq(lines::words(line)))
+            })
+        };
+        let old = words(old);
+        occurrences(&words(is), &old) > occurrences(&words(was), &old)
+            || (has_lines(is) && !has_lines(was))
     }
 
     /// Whether the later text has each line that a region takes out, anywhere, and as often as the

@@ -46,7 +46,7 @@ impl FileCommit {
         let mut change = change.clone();
         let mut former_name = None;
         if change.before.is_none() {
-            former_name = rename::successor(&backwards(delta), &change.path)?;
+            former_name = rename::successor(&delta.backwards(), &change.path)?;
         }
         if let Some(deletion) = former_name.as_ref().and_then(|name| delta.get(name)) {
             change.before.clone_from(&deletion.before);
@@ -59,15 +59,6 @@ impl FileCommit {
             is_suspect: false,
         })
     }
-}
-
-fn backwards(delta: &Delta) -> Delta {
-    let changes = delta.iter().map(|change| Change {
-        path: change.path.clone(),
-        before: change.after.clone(),
-        after: change.before.clone(),
-    });
-    changes.collect()
 }
 
 /// One layer's or fix's change to a file, within its stack.
@@ -311,12 +302,13 @@ impl<'a> Auditor<'a> {
         for region in &commit.regions {
             let old = worded(&commit.before[region.old.clone()]);
             let new = worded(&commit.after[region.new.clone()]);
+            let is_reworded = || old.is_empty() && new.iter().all(|line| self.rewords(line));
             let drops_new = !new.is_empty()
                 && new
                     .iter()
                     .all(|line| self.dropped.contains(line.trim_ascii()))
                 && !self.moved.has_most_of(&new)
-                && !(old.is_empty() && new.iter().all(|line| self.rewords(line)));
+                && !is_reworded();
             let could_be = drops_new || old.iter().any(|line| self.added.contains(line));
 
             // A diff of two distant versions is costly, and this rules out most regions without one.

@@ -16,6 +16,16 @@ pub struct Change {
 pub struct Delta(Vec<Change>);
 
 impl Delta {
+    /// The change that takes this one back.
+    pub fn backwards(&self) -> Self {
+        let changes = self.iter().map(|change| Change {
+            path: change.path.clone(),
+            before: change.after.clone(),
+            after: change.before.clone(),
+        });
+        changes.collect()
+    }
+
     pub fn iter(&self) -> std::slice::Iter<'_, Change> {
         self.0.iter()
     }

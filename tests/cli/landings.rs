@@ -46,9 +46,58 @@ fn backports_that_rewrite_each_other_are_absorbed_together() {
     let s = sandbox();
     s.commit("Guess", &[("a", &lines(&[(5, "guess")]))]);
     s.commit("Measure", &[("a", &lines(&[(5, "measure")]))]);
-    s.ok("pick main~2..main");
+    s.sh("git -C ../up revert --no-edit HEAD");
+    s.ok("pick main~3..main");
 
-    assert_eq!(s.ok("bump main").each("outcome"), "absorbed absorbed");
+    assert_eq!(
+        s.ok("bump main").each("outcome"),
+        "absorbed absorbed absorbed"
+    );
+}
+
+#[test]
+fn a_revert_undoes_a_landing_whatever_happens_around_it() {
+    let text =
+        |guard: &str, call: &str| format!("int f(int n) {{\n  open(A{guard}  {call}(n);\n}}\n");
+    let guard = ");\n  if (n < 0) return -1;\n";
+    // Each has the fix, whether the revert says that it is one, and the call by then.
+    for (fixed, is_named, call) in [
+        (" | B);\n", false, "use"),
+        (guard, false, "use"),
+        (guard, true, "renamed"),
+    ] {
+        let s = Sandbox::new(&[("a.c", &text(");\n", "use"))]);
+        let fix = s.commit("Fix", &[("a.c", &text(fixed, "use"))]);
+        s.ok("pick main");
+        let message = if is_named {
+            format!("Undo\n\nThis reverts commit {fix}.")
+        } else {
+            "Tidy".to_owned()
+        };
+        s.commit(&message, &[("a.c", &text(");\n", call))]);
+        s.commit("Rename", &[("a.c", &text(");\n", "other"))]);
+
+        let bump = s.run("bump main");
+
+        assert_ne!(bump.each("outcome"), "absorbed", "{fixed}");
+        bump.says("is not absorbed");
+    }
+}
+
+#[test]
+fn a_changelog_that_upstream_replaces_undoes_no_landing() {
+    let s = Sandbox::new(&[("a", &lines(&[])), ("CHANGES.rst", "Old\n")]);
+    s.commit(
+        "Fix",
+        &[
+            ("a", &lines(&[(5, "fixed")])),
+            ("CHANGES.rst", "A fix\nOld\n"),
+        ],
+    );
+    s.ok("pick main");
+    s.commit("Release", &[("CHANGES.rst", "Old\n")]);
+
+    assert_eq!(s.ok("bump main").each("outcome"), "absorbed");
 }
 
 /// A fix that one bump has retired, and that upstream then takes back beside another change.
@@ -130,7 +179,7 @@ fn a_resolution_that_rewords_upstreams_new_line_like_its_neighbours_undoes_nothi
 
     s.write(
         ".fixstack/tree/b",
-        &rows(&["small", "medium", "large"], "SHOWN"),
+        rows(&["small", "medium", "large"], "SHOWN"),
     );
 
     assert_eq!(s.ok("bump --continue").stderr, "");

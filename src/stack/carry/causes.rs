@@ -81,7 +81,7 @@ impl CommitRange {
     /// The commits that a fix's record names, up to the commit at `index`.
     fn landings_upto(&self, id: FixId, index: usize) -> Vec<Landing> {
         let all = self.landings.get(&id).into_iter().flatten();
-        all.filter(|it| it.index <= index).cloned().collect()
+        all.filter_map(|it| it.as_of(index)).collect()
     }
 }
 

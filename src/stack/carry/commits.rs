@@ -186,7 +186,10 @@ impl CommitRange {
                 .is_some_and(|step| step.fix.paths().into_iter().any(has_moved))
         });
         for landings in landed.values_mut() {
-            landings.retain(|landing| landing.index <= at.index);
+            *landings = landings
+                .iter()
+                .filter_map(|it| it.as_of(at.index))
+                .collect();
         }
 
         let carried = carrier.carry(self.moved_pin(stack, at), &landed)?;

@@ -29,6 +29,16 @@ pub struct Landing {
     pub doubt: Option<String>,
     /// What the commit changed.
     pub change: Delta,
+    /// What later commits do to all of that, oldest first.
+    pub turns: Vec<Turn>,
+}
+
+/// A commit that takes a landing back, or brings it again.
+#[derive(Clone)]
+pub struct Turn {
+    /// Its index on the first-parent line.
+    pub index: usize,
+    pub reverted_by: Option<CommitId>,
 }
 
 /// What a landing means for its fix.
@@ -50,6 +60,13 @@ pub struct FixOnNewTree<'a> {
 }
 
 impl Landing {
+    /// What is known of it at the first-parent commit with this index, if it has happened by then.
+    pub fn as_of(&self, index: usize) -> Option<Self> {
+        let mut known = (self.index <= index).then(|| self.clone())?;
+        known.turns.retain(|turn| turn.index <= index);
+        Some(known)
+    }
+
     pub fn judge(&self, fix: &FixOnNewTree<'_>, merger: &Merger) -> Result<Judgement> {
         let kept = |reason: &str| Ok(Judgement::Kept(reason.to_owned()));
         let files = self.files_of(fix)?;
@@ -67,6 +84,10 @@ impl Landing {
         }
         if let Some(path) = undone_file(&files, &landed, fix)? {
             return kept(&format!("the new pin no longer has that change to {path}"));
+        }
+
+        if let Some(revert) = self.turns.last().and_then(|it| it.reverted_by.as_ref()) {
+            return kept(&format!("{} has reverted it", revert.short()));
         }
 
         // Upstream's reviewers may have had the real change made in a file that the fix does not
@@ -111,12 +132,14 @@ impl Landing {
                 .filter(edits)
                 .or(self.change.get(&path_now));
             if theirs.is_none()
-                && fix.onto.get(&path_now).is_none()
                 && let Some(other) = self.other_name_of(ours)?
+                && fix.was.get(&other).is_none()
                 && fix.old.get(&other).is_none()
             {
                 theirs = self.change.get(&other);
-                path_now = other;
+                if fix.onto.get(&path_now).is_none() {
+                    path_now = other;
+                }
             }
             files.extend(theirs.map(|theirs| LandedFile {
                 ours,
@@ -148,7 +171,8 @@ impl Landing {
     }
 }
 
-/// A file in which the old code has come back. Tests come and go, and count only if they are all.
+/// A file in which the old code has come back. Tests and prose come and go, and count only if they
+/// are all.
 fn undone_file<'f>(
     files: &'f [LandedFile<'_>],
     landed: &[Arc<FileLanding>],
@@ -156,8 +180,11 @@ fn undone_file<'f>(
 ) -> Result<Option<&'f TreePath>> {
     let test_paths = test_paths::filter(None)?;
     let mut code: Vec<_> = files.iter().zip(landed).collect();
-    if !files.iter().all(|file| test_paths.matches(&file.ours.path)) {
-        code.retain(|(file, _)| !test_paths.matches(&file.ours.path));
+    let is_code = |file: &LandedFile<'_>| {
+        !test_paths.matches(&file.ours.path) && !test_paths::is_documentation(&file.ours.path)
+    };
+    if files.iter().any(is_code) {
+        code.retain(|(file, _)| is_code(file));
     }
 
     // Whoever rewrites a change also drops the helpers and the includes that it had added.
@@ -166,7 +193,11 @@ fn undone_file<'f>(
         if landed.has_old_code {
             return Ok(Some(&file.path_now));
         }
-        for addition in landed.lost_additions.iter().filter(|_| !is_built_upon) {
+        // With a file that upstream had before and has deleted, its old code is gone too.
+        if is_built_upon || (file.now.is_none() && file.theirs.before.is_some()) {
+            continue;
+        }
+        for addition in &landed.lost_additions {
             if !fix.has_gained(addition, &file.path_now)? {
                 return Ok(Some(&file.path_now));
             }

@@ -1,8 +1,8 @@
 //! Finds out whether tests read some files at all, by breaking those files.
 
 use super::site::Site;
-use super::taken_out::is_documentation;
 use crate::diagnostic::Result;
+use crate::model::test_paths::is_documentation;
 use crate::model::verdict::Verdict;
 use crate::syntax::lexer::Syntax;
 use crate::tree::{Entry, PathFilter, Tree, TreePath};

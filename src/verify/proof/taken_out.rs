@@ -7,6 +7,7 @@ use super::parting::PartedFix;
 use crate::diagnostic::Result;
 use crate::model::FixId;
 use crate::model::test::Test;
+use crate::model::test_paths::is_documentation;
 use crate::stack::Stack;
 use crate::stack::lines::dependencies::Dependencies;
 use crate::stack::merge::Merger;
@@ -154,12 +155,4 @@ impl TakenOut {
         }
         Ok(paths)
     }
-}
-
-pub fn is_documentation(path: &TreePath) -> bool {
-    let name = path.file_name().to_lowercase();
-    let starts = ["news", "changelog", "changes", "readme", "authors"];
-    let is_plain = matches!(path.extension(), "" | "txt");
-    matches!(path.extension(), "md" | "rst" | "adoc")
-        || (is_plain && starts.iter().any(|start| name.starts_with(start)))
 }
