@@ -65,6 +65,7 @@ fn with_status(fix: &Fix, args: &Args) -> Result<Document> {
 
     let mut document = fix.document.clone();
     document.set("upstream.status", args.status.to_string())?;
+    document.remove("upstream.amended")?;
     for (key, value) in [
         ("upstream.url", upstream.url),
         ("upstream.commit", upstream.commit),

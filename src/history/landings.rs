@@ -6,7 +6,7 @@ use std::cell::LazyCell;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use super::marks::FixMarks;
+use super::marks::{self, FixMarks};
 use super::sequels::Sequels;
 use super::take_backs;
 use crate::diagnostic::Result;
@@ -68,13 +68,36 @@ impl LandingSearch<'_> {
                     (Some(evidence), _) => Some((evidence, None)),
                     (None, by_request) => by_request.or_else(|| self.by_title(fix, &marks, commit)),
                 };
-                if let Some(recognition) = recognition {
+                if let Some(mut recognition) = recognition {
+                    if fix.record.upstream.amended
+                        && !marks.has_patch_id_of(&self.view.change_of(commit)?)?
+                    {
+                        recognition
+                            .1
+                            .get_or_insert("you have amended the fix since".to_owned());
+                    }
                     landings.entry(fix.id).or_default().push(self.landing(
                         commit,
                         recognition,
                         &sequels,
                     )?);
                 }
+            }
+        }
+
+        // A change that came in twice, as on two branches, is reverted once.
+        for own in landings.values_mut() {
+            let mut all: Vec<_> = own.iter().flat_map(|it| it.turns.clone()).collect();
+            all.sort_by_key(|turn| (turn.index, turn.reverted_by.is_none()));
+            for landing in own {
+                landing.turns = all
+                    .iter()
+                    .filter(|turn| {
+                        turn.index > landing.index
+                            || (turn.index == landing.index && !landing.turns.is_empty())
+                    })
+                    .cloned()
+                    .collect();
             }
         }
 
@@ -126,7 +149,8 @@ impl LandingSearch<'_> {
         (self.project.destination_of(fix) == self.name).then_some((evidence, doubt))
     }
 
-    /// A number in a title may be any repository's, so the rest of the title must agree too.
+    /// A number in a title may be any repository's, so the rest of the title must agree too, and some
+    /// of the content.
     fn by_title(&self, fix: &Fix, marks: &FixMarks, commit: &Commit) -> Option<Recognition> {
         let request = marks
             .numbered
@@ -139,7 +163,12 @@ impl LandingSearch<'_> {
             .filter(|word| commit.subject.contains(word))
             .count();
         let evidence = format!("{request} was merged as {}", commit.id.short());
-        (shared * 2 > own_words.count()).then_some((evidence, None))
+        let has_content = || {
+            self.view
+                .change_of(commit)
+                .is_ok_and(|it| marks::shares_a_line(fix, &it))
+        };
+        (shared * 2 > own_words.count() && has_content()).then_some((evidence, None))
     }
 
     /// A fork that merges its upstream gets commits with upstream's numbers.

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use bstr::ByteSlice;
 use regex::Regex;
 
 use crate::diagnostic::Result;
@@ -85,6 +86,24 @@ impl FixMarks {
         };
         Ok(change.paths().eq(paths) && patch_id_of(change)?.as_ref() == Some(id))
     }
+}
+
+/// Whether a change adds or removes some line as the fix's diff does.
+pub(super) fn shares_a_line(fix: &Fix, change: &Delta) -> bool {
+    let mut files = fix.only_diff().into_iter().flat_map(Patch::sides);
+    files.any(|(_, [old, new])| {
+        let ours = ChangedLines::between(&old, &new);
+        change.iter().any(|file| {
+            let [before, after] =
+                [&file.before, &file.after].map(|it| content(it.as_ref()).unwrap_or_default());
+            let count = |text: &[u8], line: &[u8]| text.find_iter(line.trim_ascii()).count();
+            let grows = |line: &&[u8], from: &[u8], to: &[u8]| {
+                lines::has_word(line) && count(to, line) > count(from, line)
+            };
+            ours.added.iter().any(|line| grows(line, &before, &after))
+                || ours.removed.iter().any(|line| grows(line, &after, &before))
+        })
+    })
 }
 
 pub(super) fn patch_id_of(change: &Delta) -> Result<Option<Digest>> {

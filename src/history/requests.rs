@@ -53,7 +53,9 @@ impl NewsSearch<'_> {
                 release: None,
             };
             let mut own = landings.get(&fix.id).into_iter().flatten();
-            let Some(landing) = own.rfind(|landing| landing.doubt.is_none()) else {
+            let Some(landing) =
+                own.rfind(|landing| landing.doubt.is_none() || fix.record.upstream.amended)
+            else {
                 news.extend(
                     self.moved_head(fix)
                         .map(|head| item(NewsKind::Moved, &head)),

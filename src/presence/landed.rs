@@ -9,7 +9,7 @@ use std::sync::Arc;
 use bstr::ByteSlice;
 use rayon::prelude::*;
 
-use super::changed_lines::{ChangedLines, is_among, statements};
+use super::changed_lines::{ChangedLines, is_among, statements, without};
 use super::later_text::{LaterText, Presence};
 use crate::diagnostic::Result;
 use crate::memo::Memo;
@@ -123,7 +123,7 @@ impl LandedFile<'_> {
             found.is_reworked |= !is_verbatim && !taken.is_part_of(&wanted);
 
             // What a later backport has changed again, upstream has changed as we have.
-            if by_later_fixes.presence(&region) == Presence::Present {
+            if by_later_fixes.presence(&region) == Presence::Present && now != in_old_stack {
                 let is_repeated =
                     |it: &&Region| is_repeated(&parent[it.old.clone()], [parent, landed, now]);
                 for theirs in meeting.filter(|it| !is_repeated(it)) {
@@ -138,24 +138,36 @@ impl LandedFile<'_> {
 impl FileLanding {
     /// Notes what has become of one of the commit's regions.
     fn note(&mut self, since: &LaterText<'_>, region: &Region, texts: [&[&[u8]]; 3]) {
-        let [parent, landed, _] = texts;
+        let [parent, landed, now] = texts;
         let removed = statements(&parent[region.old.clone()]);
         let added = statements(&landed[region.new.clone()]);
-        match since.presence(region) {
-            Presence::Present | Presence::Moved => {}
-            Presence::Reverted if !removed.is_empty() && since.has_old_words(region) => {
-                self.has_old_code = true;
-            }
-            Presence::Reverted
-                if removed.is_empty()
-                    && since.lines_instead(region).is_empty()
-                    && !lives_on(region, texts) =>
-            {
-                let added: Vec<Vec<u8>> = added.into_iter().map(<[u8]>::to_vec).collect();
-                self.lost_additions
-                    .extend((!added.is_empty()).then_some(added));
-            }
-            Presence::Reverted | Presence::Rewritten => self.is_built_upon = true,
+        // Lines that the commit only indents, as under a new `try`, are none of its change.
+        let net = ChangedLines::between(&removed, &added);
+        let is_fewer = |line: &&[u8]| {
+            let count = |text: &[&[u8]]| text.iter().filter(|it| it.contains_str(line)).count();
+            count(now) < count(landed)
+        };
+        let is_addition_gone =
+            net.removed.is_empty() && !net.added.is_empty() && net.added.iter().all(is_fewer);
+
+        let presence = since.presence(region);
+        let place = since.place_of_new(region);
+        let [was, is] = [&landed[place.old], &now[place.new]].map(|it| statements(it).len());
+        let has_only_neighbours = is + added.len() == was + removed.len();
+        let has_nothing_instead = presence == Presence::Reverted
+            && removed.is_empty()
+            && since.lines_instead(region).is_empty();
+
+        if presence == Presence::Reverted && !removed.is_empty() && since.has_old_words(region) {
+            self.has_old_code = true;
+        } else if (has_nothing_instead || (is_addition_gone && has_only_neighbours))
+            && !lives_on(region, texts)
+        {
+            let added: Vec<Vec<u8>> = net.added.into_iter().map(<[u8]>::to_vec).collect();
+            self.lost_additions
+                .extend((!added.is_empty()).then_some(added));
+        } else if matches!(presence, Presence::Reverted | Presence::Rewritten) {
+            self.is_built_upon = true;
         }
     }
 }
@@ -167,6 +179,8 @@ fn lives_on(addition: &Region, [parent, landed, now]: [&[&[u8]]; 3]) -> bool {
     // If the commit moved the code there, a revert would have brought it back to its old place.
     let others = diff::regions(parent, landed).into_iter();
     let removed: Vec<&[u8]> = others.flat_map(|it| statements(&parent[it.old])).collect();
+    let indented = statements(&parent[addition.old.clone()]);
+    let added = without(&added, &indented);
     if added.iter().filter(|line| removed.contains(line)).count() > 1 {
         return true;
     }

@@ -112,6 +112,11 @@ impl<'a> LaterText<'a> {
         new.is_empty() || occurrences(&now, &new) > 0 || self.has_moved(&new)
     }
 
+    /// The lines around a region's new code that have changed since, then and in the later text.
+    pub fn place_of_new(&self, change: &Region) -> Region {
+        diff::follow(&change.new, self.since_after())
+    }
+
     /// Whether a region's place has its old code again, word for word, and not as a part of the new.
     pub fn has_old_words(&self, change: &Region) -> bool {
         let place = diff::follow(&change.new, self.since_after());

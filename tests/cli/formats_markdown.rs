@@ -115,7 +115,8 @@ fn any_title_reads_as_it_was_written() {
 
         let request = passages(&s.read(&format!("../out/{id:04}-f/pr.md")));
         assert_eq!(request[0], format!("{{heading}}{title}"));
-        assert_has(&request, &format!("{title} — {title}"));
+        let notes = passages(&s.read(&format!("../out/{id:04}-f/notes.md")));
+        assert_has(&notes, &format!("{title} — {title}"));
     }
 }
 
@@ -148,7 +149,7 @@ fn no_rationale_brings_html_or_reaches_beyond_its_end() {
         let request = passages(&s.read(&format!("../out/{id:04}-f/pr.md")));
         assert!(!request.concat().contains("{html"), "{rationale:?}");
         assert!(
-            request.contains(&"{heading}Rejected options".into()),
+            request.contains(&"{heading}What was and was not verified".into()),
             "{rationale:?}"
         );
     }

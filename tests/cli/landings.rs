@@ -100,6 +100,34 @@ fn a_changelog_that_upstream_replaces_undoes_no_landing() {
     assert_eq!(s.ok("bump main").each("outcome"), "absorbed");
 }
 
+#[test]
+fn an_amendment_of_a_backport_is_not_absorbed_with_it() {
+    let s = sandbox();
+    s.commit("Fix", &[("a", &lines(&[(5, "if (n < 0)")]))]);
+    s.ok("pick main");
+    s.edit("a", &lines(&[(5, "if (n <= 0)")]));
+    s.ok("capture 1");
+
+    s.exits(1, "bump main")
+        .says("you have amended the fix since");
+}
+
+#[test]
+fn a_guard_that_upstream_takes_from_one_of_two_places_stays_a_fix() {
+    let text = |first: &str, second: &str| {
+        format!("int f() {{\n{first}  one();\n}}\nint g() {{\n{second}  two();\n}}\n")
+    };
+    let guard = "  if (size < 0) return -1;\n";
+    let s = Sandbox::new(&[("a.c", &text("", ""))]);
+    s.commit("Fix", &[("a.c", &text(guard, guard))]);
+    s.ok("pick main");
+    s.commit("Tidy", &[("a.c", &text(guard, ""))]);
+
+    s.ok("bump main");
+
+    assert_eq!(s.tree("a.c"), text(guard, guard));
+}
+
 /// A fix that one bump has retired, and that upstream then takes back beside another change.
 fn retired_and_reverted() -> Sandbox {
     let s = sandbox();

@@ -368,16 +368,18 @@ fn a_change_to_a_file_that_the_pin_lacks_has_a_way_out() {
     s.commit("Add", &[("new", "1\n")]);
     s.commit("Change", &[("new", "2\n")]);
 
-    insta::assert_snapshot!(s.transcript("pick main"), @"
+    insta::assert_snapshot!(s.transcript("pick main"), @r#"
     $ fixstack pick main
       fix 3 (change)  gone
     stopped; no committed file has changed
     [stderr]
+    warning: commit dbc011e0 builds on 8394d51b "Add", which the pin lacks
+      help: resolve the conflict, or run `fixstack pick --abort` and pick 8394d51b first
     error: fix 3 (change): gone
       new: the stack below this fix has no such file
       help: run `fixstack pick --abort`, and pick what adds the file first; or leave this one out with `fixstack pick --continue --accept 3`
     [exit 1]
-    ");
+    "#);
 
     assert_eq!(s.ok("pick --continue --accept 3").list("picked"), "");
     assert_eq!(s.ok("pick main~2..main").list("picked"), "3 4");

@@ -62,7 +62,7 @@ fn no_login_or_token_of_a_url_is_shown_and_its_port_and_path_are() {
         assert_lacks(&output, SECRET);
         let public = "https://forge.example.org:3000/git/lib.git";
         assert_contains(&s.read("fixstack.lock"), &format!("location: {public}\n"));
-        assert_contains(&s.read("../out/packages/0001-f/pr.md"), public);
+        assert_contains(&s.read("../out/packages/0001-f/notes.md"), public);
         assert_contains(&s.read("fixstack.yaml"), &url);
         s.ok("check");
     }

@@ -157,6 +157,10 @@ impl Run {
         if !notes.0.is_empty() {
             rewritten = rewritten.with(&notes)?;
         }
+        let amendments = stack_edit::amendments(&request.intent, &rebase.stored, &rewritten)?;
+        if !amendments.0.is_empty() {
+            rewritten = rewritten.with(&amendments)?;
+        }
         let mut rewritten = Arc::new(rewritten);
         let pinned = PinnedProject {
             project: &rewritten,

@@ -11,6 +11,7 @@ use crate::history::patch_base::BaseSearch;
 use crate::history::ranges::PinHistory;
 use crate::model::FixId;
 use crate::model::fix::Fix;
+use crate::model::test_paths;
 use crate::model::verdict::Outcome;
 use crate::project::Project;
 use crate::stack::Stack;
@@ -72,9 +73,14 @@ impl SecondLook<'_> {
             None => new.clone(),
         };
         let step = Step::new(&fix, &base)?;
+        // Tests and prose come and go, and count only if they are all.
+        let tests = test_paths::filter(None)?;
+        let is_code = |path: &TreePath| !tests.matches(path) && !test_paths::is_documentation(path);
+        let has_code = fix.paths().into_iter().any(is_code);
         let applies = |tree: &Tree| -> Result<bool> {
             let rebased = rebase_onto_new_code(self.merger, &step, &base, tree)?;
-            Ok(rebased.outcome.is_carried() && !rebased.merged.delta.is_empty())
+            let mut paths = rebased.merged.delta.paths();
+            Ok(rebased.outcome.is_carried() && paths.any(|path| is_code(path) || !has_code))
         };
         Ok((applies(new)? && !applies(old)?)
             .then(|| "it is retired, but the new pin no longer has its change".to_owned()))
@@ -85,7 +91,8 @@ impl SecondLook<'_> {
         let changes = step.iter().flat_map(|step| &step.delta);
         for deleted in changes.filter(|change| change.after.is_none()) {
             let name = self.last_name(&deleted.path)?;
-            if name != deleted.path && new.get(&name).is_some() {
+            let is_own_rename = step.is_some_and(|step| step.delta.get(&name).is_some());
+            if !is_own_rename && new.get(&name).is_some() {
                 return Ok(Some(format!(
                     "it deletes {}, which upstream has renamed to {name} and rewritten",
                     deleted.path
