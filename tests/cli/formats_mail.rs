@@ -69,7 +69,7 @@ fn no_rationale_splits_a_mail_or_loses_its_words() {
 }
 
 #[test]
-fn the_command_in_the_notes_keeps_every_title_and_every_cr() {
+fn the_command_in_pr_md_keeps_every_title_and_every_cr() {
     for (title, command) in [
         ("Fix [the] scale", "git am"),
         (
@@ -89,8 +89,8 @@ fn the_command_in_the_notes_keeps_every_title_and_every_cr() {
         let series = s.ok("export --format git --out ../series");
 
         assert_contains(
-            &s.read("../out/0001-f/notes.md"),
-            &format!("for `{command}`\n"),
+            &s.read("../out/0001-f/pr.md"),
+            &format!("with `{command}`,"),
         );
         let advised = series.json["export"]["apply_command"].as_str();
         assert_eq!(advised.unwrap_or("git am"), command);

@@ -246,15 +246,11 @@ fn exactly_the_merged_pull_requests_are_absorbed() {
     let merged: Vec<bool> = requests.iter().map(|request| request.is_merged).collect();
     assert_eq!(absorbed_at_tip(&s), merged);
 
-    // Without its number, a pull request is recognised only if review did not change it.
+    // Without its number, a pull request is recognised by its changed lines.
     for id in 1..=requests.len() {
         s.replace(&format!("fixes/{id:04}-f.yaml"), "/pull/", "/elsewhere/");
     }
-    let absorbed = absorbed_at_tip(&s);
-    assert_eq!(
-        absorbed.iter().filter(|is_absorbed| **is_absorbed).count(),
-        7
-    );
+    assert_eq!(absorbed_at_tip(&s), merged);
 }
 
 #[test]
