@@ -122,15 +122,11 @@ impl Proposal {
             new: &pins,
         };
         // Any command may be the first to lock a merge with a branch that is on other pins.
-        let mut sides = Vec::new();
-        if lock_changes && self.finished.is_some() && project.files.changes.0.is_empty() {
-            let merged = sides::ahead_of_lock(workspace, project)?.into_iter();
-            sides.extend(merged.map(|side| (side.project, side.pins)));
-            sides.retain(|(_, theirs)| *theirs != pins);
-        }
-        if lock_changes && sides.is_empty() {
-            sides = sides::of_strays(workspace, project)?;
-        }
+        let sides = if lock_changes && self.finished.is_some() {
+            sides::on_other_pins(workspace, project, &pins)?
+        } else {
+            Vec::new()
+        };
 
         let findings = if project.lacks_drift(&pins)? || !sides.is_empty() {
             let branches = sides.iter().map(|(project, pins)| (project, pins));

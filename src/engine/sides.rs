@@ -1,4 +1,4 @@
-//! The project as each of two merged branches had it.
+//! The project as other branches had it, whose fixes git has brought into this one.
 
 use std::collections::BTreeSet;
 
@@ -30,9 +30,29 @@ pub fn ahead_of_lock(workspace: &Workspace, project: &Project) -> Result<Vec<Bra
     }
 }
 
+/// The projects, with their pins, from which fixes have come that were written for other pins than
+/// `own`.
+///
+/// Where git could not merge the lock, only the two sides know that. Where it could, it may have left
+/// no second side, as in a squash, but each entry of the lock says what it was made on.
+pub fn on_other_pins(
+    workspace: &Workspace,
+    project: &Project,
+    own: &Pins,
+) -> Result<Vec<(Project, Pins)>> {
+    if project.files.changes.0.is_empty() {
+        let mut merged = ahead_of_lock(workspace, project)?;
+        merged.retain(|side| side.pins != *own);
+        if !merged.is_empty() {
+            return Ok(merged.into_iter().map(|it| (it.project, it.pins)).collect());
+        }
+    }
+    of_strays(workspace, project)
+}
+
 /// For each of the other pins that some fixes were locked on, the project with the fixes that were
 /// right there. The host's history knows those pins.
-pub fn of_strays(workspace: &Workspace, project: &Project) -> Result<Vec<(Project, Pins)>> {
+fn of_strays(workspace: &Workspace, project: &Project) -> Result<Vec<(Project, Pins)>> {
     let strays: Vec<&LockedFix> = project.lock.iter().flat_map(Lock::strays).collect();
     let Some(host) = strays
         .first()

@@ -1,18 +1,21 @@
 //! Parses Python and Rust, with tree-sitter.
 
-use tree_sitter::{Node, Parser, Tree};
+use tree_sitter::{Language, Node, Parser, Tree};
 
 use super::lexer::Syntax;
 
 /// The syntax tree of a text, if its language has a grammar here. Any bytes give a tree.
 pub fn parse(text: &[u8], syntax: Syntax) -> Option<Tree> {
-    let grammar = match syntax {
-        Syntax::Python => tree_sitter_python::LANGUAGE,
-        Syntax::Rust => tree_sitter_rust::LANGUAGE,
-        _ => return None,
-    };
+    match syntax {
+        Syntax::Python => parse_with(text, &tree_sitter_python::LANGUAGE.into()),
+        Syntax::Rust => parse_with(text, &tree_sitter_rust::LANGUAGE.into()),
+        _ => None,
+    }
+}
+
+pub fn parse_with(text: &[u8], grammar: &Language) -> Option<Tree> {
     let mut parser = Parser::new();
-    parser.set_language(&grammar.into()).ok()?;
+    parser.set_language(grammar).ok()?;
     parser.parse(text, None)
 }
 

@@ -3,31 +3,27 @@
 use std::process::Command;
 use std::sync::LazyLock;
 
+use itertools::Itertools;
+use tree_sitter::Node;
+
 use super::build_folder::BuildFolder;
 use super::log::{Log, Logging};
 use crate::diagnostic::Result;
-use crate::sys::process::{Exit, Finished};
+use crate::syntax::grammar;
+use crate::sys::process::Finished;
 
 /// Debian's `sh` has no `pipefail`.
 static HAS_BASH: LazyLock<bool> = LazyLock::new(|| which::which("bash").is_ok());
 
-/// A shell's exit code for a command whose reader has gone.
-const BROKEN_PIPE: Exit = Exit::Code(141);
-
-/// Does what `pipefail` does, but lets a reader such as `grep -q` or `head` cut its writer off.
-const UNLESS_CUT_OFF: &str = r#"set -T; trap 'fixstack_codes=("${PIPESTATUS[@]}")
-if [ "${fixstack_codes[*]: -1}" = 0 ]; then for fixstack_code in "${fixstack_codes[@]}"; do
-case $fixstack_code in 0|141) ;; *) exit "$fixstack_code";; esac; done; fi' DEBUG"#;
+/// Opens the group around a command that writes to a pipe. A reader such as `grep -q` or `head` ends
+/// that command with SIGPIPE, which `pipefail` must not count.
+const MAY_BE_CUT_OFF: &str = "{ trap 'exit 0' PIPE; trap '[ $? != 141 ] || exit 0' EXIT; ";
 
 /// Stands between two lines, and fails if the first has, so that `set -e` sees that. It passes `$_` on.
 const CHECK: &str = r#"fixstack_check "$_"; "#;
 
-/// Under `pipefail`, `! a | grep -q b` passes if `grep` finds `b` and cuts `a` off. That is reported
-/// as the broken pipe that it is.
-const PRELUDE: &str = "shopt -s inherit_errexit 2>/dev/null || true; fixstack_check() { \
-    set -- \"$?\" \"${PIPESTATUS[*]}\"; \
-    case \"$* $SHELLOPTS\" in '0 '*'141 0 '*pipefail*) return 141;; \
-    esac; return \"$1\"; }; ";
+const PRELUDE: &str =
+    r#"shopt -s inherit_errexit 2>/dev/null || true; fixstack_check() { return "$?"; }; "#;
 
 /// A script, with what it needs beside the variables of its folder.
 pub struct Script<'a> {
@@ -52,17 +48,61 @@ impl Script<'_> {
             return run(shell);
         }
 
-        let text = with_checks(self.text);
-        let finished = run(bash(folder, &["-o", "pipefail"], &text))?;
-        if finished.exit != BROKEN_PIPE {
-            return Ok(finished);
+        // With `xpg_echo`, its `echo` reads escapes as that of `sh` does.
+        let text = with_checks(&with_writers_grouped(self.text));
+        let mut shell = folder.command("bash");
+        shell.env_remove("BASH_ENV");
+        shell.args(["-O", "xpg_echo", "-e", "-o", "pipefail", "-c", &text, "sh"]);
+        run(shell)
+    }
+}
+
+/// The script with each command that writes to a pipe in a group that starts with [`MAY_BE_CUT_OFF`].
+fn with_writers_grouped(script: &str) -> String {
+    let Some(tree) = grammar::parse_with(script.as_bytes(), &tree_sitter_bash::LANGUAGE.into())
+    else {
+        return script.to_owned();
+    };
+
+    let mut insertions = Vec::new();
+    grammar::walk(&tree, |node, ancestors| {
+        if let Some(writer) = writer_of(node, ancestors) {
+            insertions.push((writer.start_byte(), MAY_BE_CUT_OFF));
+            insertions.push((node.start_byte(), "; } "));
         }
-        let notice = "echo 'fixstack: a pipe was cut off, so the command runs again' >&2";
-        run(bash(
-            folder,
-            &[],
-            &format!("{notice}; {UNLESS_CUT_OFF}\n{text}\nexit"),
-        ))
+        !node.is_error()
+    });
+
+    let mut grouped = script.to_owned();
+    for (offset, text) in insertions.into_iter().sorted().rev() {
+        grouped.insert_str(offset, text);
+    }
+    grouped
+}
+
+/// The command before `pipe`, if that is the sign of a pipeline.
+fn writer_of<'t>(pipe: Node<'t>, ancestors: &[Node<'t>]) -> Option<Node<'t>> {
+    let pipeline = ancestors.last().filter(|it| it.kind() == "pipeline")?;
+    if !matches!(pipe.kind(), "|" | "|&") || pipeline.has_error() {
+        return None;
+    }
+
+    // The grammar puts the pipe of `a <<END | b` inside the here-document, and takes all of
+    // `! a && b 2>&1` for one writer.
+    let redirected = || {
+        ancestors
+            .iter()
+            .rfind(|it| it.kind() == "redirected_statement")
+    };
+    let mut writer = pipe.prev_sibling().or_else(|| redirected().copied())?;
+    loop {
+        writer = match writer.kind() {
+            "redirected_statement" => writer.child_by_field_name("body")?,
+            "list" | "pipeline" | "negated_command" => {
+                writer.children(&mut writer.walk()).last()?
+            }
+            _ => return Some(writer),
+        };
     }
 }
 
@@ -95,15 +135,4 @@ fn with_checks(script: &str) -> String {
 fn is_complete(lines: &str) -> bool {
     let parsed = Command::new("bash").args(["-n", "-c", lines]).output();
     !lines.ends_with("\\\n") && parsed.is_ok_and(|it| it.status.success() && it.stderr.is_empty())
-}
-
-/// A bash whose `echo` reads escapes, as that of `sh` does.
-fn bash(folder: &BuildFolder<'_>, options: &[&str], script: &str) -> Command {
-    let mut shell = folder.command("bash");
-    shell
-        .env_remove("BASH_ENV")
-        .args(["-O", "xpg_echo", "-e"])
-        .args(options);
-    shell.args(["-c", script, "sh"]);
-    shell
 }

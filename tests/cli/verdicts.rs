@@ -48,6 +48,32 @@ fn a_script_stops_at_its_first_failing_line_or_pipe() {
 }
 
 #[test]
+fn a_writer_that_its_reader_cuts_off_has_not_failed() {
+    for script in [
+        "mkdir out\nyes | head -n 1\nrmdir out",
+        "if yes | grep -q y; then :; else false; fi",
+        "yes | grep -q y || exit 1",
+        "a=$(yes | cat | head -n 1)\nb=`yes | head -n 1`\ntest $a$b = yy",
+        "cd . && n=1 && yes 2>&1 | head -n 1 > out\ntest $n = 1",
+        "while :; do echo y; done | head -n 1",
+        "f() { yes; }\n(f) |& head -n 1",
+        "cat - /dev/zero <<END | head -c 1\na | b\nEND",
+        "yes \\\n  | # why\n  cat |\n  head -n 1",
+        "time yes | head -n 1",
+        "test \"$(echo 'a|b' | cut -c2)\" = '|'\ncase a in a|b) test $((1|2)) = 3;; esac",
+    ] {
+        assert_eq!(result_of(script), "passed", "{script}");
+    }
+    for script in [
+        "yes | head -n 1 | false",
+        "{ false; echo; } | cat",
+        "sh -c 'kill -PIPE $$'",
+    ] {
+        assert_eq!(result_of(script), "failed", "{script}");
+    }
+}
+
+#[test]
 fn a_summary_in_which_nothing_passed_is_no_pass() {
     for (printed, result) in [
         ("Ran 1 test in 0s\\nOK (expected failures=1)", "not-run"),

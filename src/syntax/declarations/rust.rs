@@ -1,7 +1,4 @@
-//! Reads Rust's functions, types and imports.
-//!
-//! It goes by the tokens. A bump reads both versions of every file that has changed, and the
-//! grammar takes twenty times as long.
+//! Reads the declarations of Rust's items, and its imports.
 
 use std::ops::Range;
 
@@ -10,17 +7,33 @@ use super::excerpter::Excerpter;
 use super::interface::{Import, Interface, NamedBlock};
 use super::lists;
 use crate::syntax::lexer::SourceText;
-use crate::syntax::template_arguments;
+use crate::syntax::outline::rust::{self, RustItem};
 
-/// Blocks and the groups of a `use` are read to this depth, which bounds the recursion.
-const DEEPEST_BLOCK: usize = 32;
+/// The groups of a `use` are read to this depth, which bounds the recursion.
+const DEEPEST_GROUP: usize = 32;
 
 pub fn read(source: &SourceText<'_>) -> Interface {
     let mut reader = RustReader {
         excerpter: Excerpter::new(source),
         found: Interface::default(),
     };
-    reader.items(source.all_tokens(), &ItemOwner::default());
+    let items = rust::items(source);
+    for item in &items {
+        let owners: Vec<&RustItem> = item.owners.iter().map(|at| &items[*at]).collect();
+        let keywords: Vec<&[u8]> = owners.iter().map(|it| source.raw(it.head.start)).collect();
+        // No other file can name what is inside a function, or what a macro has yet to name.
+        if keywords.contains(&&b"fn"[..]) || source.raw(item.name.start) == b"$" {
+            continue;
+        }
+        let owner = ItemOwner {
+            scope: (owners.iter())
+                .map(|it| reader.excerpter.word(it.name.end - 1))
+                .collect(),
+            is_type: matches!(keywords.last(), Some(&b"impl" | &b"trait")),
+            is_trait: matches!(keywords.last(), Some(&b"trait")),
+        };
+        reader.item(item, &owner);
+    }
 
     // A function may import for itself, so these are looked for everywhere.
     for keyword in source.all_tokens().filter(|at| source.raw(*at) == b"use") {
@@ -37,54 +50,24 @@ struct RustReader<'a> {
 }
 
 /// The module, `impl` or trait that an item stands in.
-#[derive(Default)]
 struct ItemOwner {
     scope: Vec<String>,
     is_type: bool,
     is_trait: bool,
-    depth: usize,
 }
 
 impl RustReader<'_> {
-    fn items(&mut self, tokens: Range<usize>, owner: &ItemOwner) {
+    fn item(&mut self, item: &RustItem, owner: &ItemOwner) {
         let source = self.excerpter.source;
-        let mut at = tokens.start;
-        while at < tokens.end && owner.depth < DEEPEST_BLOCK {
-            let is_named = self.excerpter.is_name(at + 1);
-            let is_item = match source.raw(at) {
-                b"fn" | b"mod" | b"trait" | b"struct" | b"enum" | b"type" => is_named,
-                word => word == b"impl",
-            };
-            if is_item {
-                let mut rest = lists::outermost(source, at..tokens.end);
-                let end = rest.find(|at| matches!(source.raw(*at), b"{" | b";"));
-                let head = at..end.unwrap_or(tokens.end);
-                self.item(&head, owner);
-                at = head.end;
-            } else if let Some(body) = source.bracketed(at, b"{")
-                && source.raw_before(at) == b"!"
-            {
-                // A macro such as `cfg_unix! { ... }` mostly passes its items on.
-                let inner = ItemOwner {
-                    scope: owner.scope.clone(),
-                    depth: owner.depth + 1,
-                    ..*owner
-                };
-                self.items(lists::inside(&body), &inner);
-            }
-            at = lists::step(source, at);
-        }
-    }
-
-    /// Reads the item that has these tokens from its keyword up to its body.
-    fn item(&mut self, head: &Range<usize>, owner: &ItemOwner) {
-        let source = self.excerpter.source;
-        let keyword = source.raw(head.start);
-        let body = source.bracketed(head.end, b"{");
+        let keyword = source.raw(item.head.start);
+        let name = item.name.end - 1;
         let mut declaration = match keyword {
-            b"fn" => self.function(head, owner, body.is_some()),
-            b"impl" => self.implementation(head),
-            _ => (self.excerpter).declaration(DeclarationKind::Type, head.start + 1, head),
+            b"fn" => self.function(item, owner),
+            // `impl Trait for Type` declares the type, with the trait for its base.
+            _ => Declaration {
+                bases: Vec::from_iter(item.implemented.map(|at| self.excerpter.word(at))),
+                ..(self.excerpter).declaration(DeclarationKind::Type, name, &item.head)
+            },
         };
         declaration.scope.clone_from(&owner.scope);
         declaration.is_member = owner.is_type;
@@ -96,60 +79,29 @@ impl RustReader<'_> {
         if keyword != b"mod" {
             self.found.declarations.push(declaration);
         }
-        let Some(body) = body else {
-            return;
-        };
-
-        self.found.blocks.push(NamedBlock {
-            bytes: source.span(&(head.start..body.end)),
-            scope: scope.clone(),
-            is_function: keyword == b"fn",
-        });
-        if matches!(keyword, b"mod" | b"impl" | b"trait") {
-            let inner = ItemOwner {
+        if let Some(body) = &item.body {
+            self.found.blocks.push(NamedBlock {
+                bytes: source.span(&(item.head.start..body.end)),
                 scope,
-                is_type: keyword != b"mod",
-                is_trait: keyword == b"trait",
-                depth: owner.depth + 1,
-            };
-            self.items(lists::inside(&body), &inner);
+                is_function: keyword == b"fn",
+            });
         }
     }
 
-    /// `impl Trait for Type`, as a declaration of the type that has the trait for its base.
-    fn implementation(&self, head: &Range<usize>) -> Declaration {
+    fn function(&self, item: &RustItem, owner: &ItemOwner) -> Declaration {
         let source = self.excerpter.source;
-        let end = lists::find(source, head, b"where").unwrap_or(head.end);
-        let start = template_arguments::skip(source, head.start + 1);
-        let name_of = |tokens: Range<usize>| {
-            let path = tokens.take_while(|at| source.raw(*at) != b"<");
-            path.filter(|at| self.excerpter.is_name(*at)).last()
-        };
-
-        let keyword = lists::find(source, &(start..end), b"for");
-        let name = name_of(keyword.map_or(start, |at| at + 1)..end).unwrap_or(head.start);
-        let base = keyword.and_then(|keyword| name_of(start..keyword));
-        Declaration {
-            bases: Vec::from_iter(base.map(|at| self.excerpter.word(at))),
-            ..(self.excerpter).declaration(DeclarationKind::Type, name, head)
-        }
-    }
-
-    fn function(&self, head: &Range<usize>, owner: &ItemOwner, has_body: bool) -> Declaration {
-        let source = self.excerpter.source;
-        let name = head.start + 1;
+        let (head, name) = (&item.head, item.name.end - 1);
         let mut declaration = (self.excerpter).declaration(DeclarationKind::Function, name, head);
         declaration.is_virtual = owner.is_trait;
-        if owner.is_trait && !has_body {
+        if owner.is_trait && item.body.is_none() {
             declaration.form = Form::Pure;
         }
-        let after_name = template_arguments::skip(source, name + 1);
-        let Some(brackets) = source.bracketed(after_name, b"(") else {
+        let Some(brackets) = &item.parameters else {
             return declaration;
         };
 
         let mut parameters = ParameterList::default();
-        for item in lists::parameters(source, lists::inside(&brackets)) {
+        for item in lists::parameters(source, lists::inside(brackets)) {
             let colon = lists::find(source, &item, b":").unwrap_or(item.end);
             if source.raw_before(colon) == b"self" {
                 parameters.has_receiver = true;
@@ -193,7 +145,7 @@ impl RustReader<'_> {
     /// Reads one tree of a `use`, such as `a::{b as c, d::*}`, which stands in the module `outer`.
     fn import(&mut self, tree: Range<usize>, outer: &str, depth: usize) {
         let source = self.excerpter.source;
-        if tree.is_empty() || depth > DEEPEST_BLOCK {
+        if tree.is_empty() || depth > DEEPEST_GROUP {
             return;
         }
         let path_end = lists::find(source, &tree, b"as").unwrap_or(tree.end);

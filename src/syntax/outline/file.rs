@@ -46,7 +46,7 @@ impl<'a> Outline<'a> {
             let source = &self.source;
             match source.syntax {
                 Python => python::definitions(source, &self.lines, || self.tree()),
-                Rust if let Some(tree) = self.tree() => rust::definitions(source, tree),
+                Rust => rust::definitions(source),
                 C | CSharp | Java => c::definitions(source),
                 Go | JavaScript | Kotlin | Swift => keyword::definitions(source),
                 _ => script::definitions(source),

@@ -14,7 +14,7 @@ mod file;
 mod keyword;
 mod owners;
 mod python;
-mod rust;
+pub mod rust;
 mod script;
 mod selector;
 

@@ -1,154 +1,239 @@
-//! Finds Rust's functions, also among the arguments and rules of macros.
+//! Finds Rust's items, also among the arguments and rules of macros.
+//!
+//! It goes by the tokens. Each item begins with its keyword, so that is enough, and a grammar would
+//! take twenty times as long and see nothing inside a macro.
 
-use tree_sitter::{Node, Tree};
+use std::ops::Range;
 
 use super::definition::{Definition, Doubt};
-use crate::syntax::lexer::{SourceText, Syntax, TokenKind};
-use crate::syntax::{grammar, heads};
+use crate::syntax::heads;
+use crate::syntax::lexer::{SourceText, TokenKind};
 
-/// Macros within macros are parsed to this depth.
-const DEEPEST_MACRO: usize = 8;
+/// Items within items are read to this depth.
+const DEEPEST_ITEM: usize = 64;
 
-pub fn definitions(source: &SourceText<'_>, tree: &Tree) -> Vec<Definition> {
-    let whole = Fragment {
-        source,
-        offset: 0,
-        outer_paths: vec![Vec::new()],
-        depth: 0,
-    };
-    whole.definitions(tree)
+/// A function, a type, a module, a trait or an `impl`. All indices are tokens.
+pub struct RustItem {
+    /// From its keyword up to its body, or its `;`.
+    pub head: Range<usize>,
+    /// That of an `impl` is the name of its type.
+    pub name: Range<usize>,
+    /// The name of the trait in `impl Trait for Type`.
+    pub implemented: Option<usize>,
+    /// A function's parameters, with their brackets.
+    pub parameters: Option<Range<usize>>,
+    /// With its braces.
+    pub body: Option<Range<usize>>,
+    /// The items that it stands in, outermost first, by their indices.
+    pub owners: Vec<usize>,
 }
 
-/// A stretch of the source that has a syntax tree of its own: all of it, or a macro's tokens.
-struct Fragment<'a> {
-    source: &'a SourceText<'a>,
-    /// The offset in the source from which the tree counts.
-    offset: usize,
-    /// The owners of what stands directly in the fragment.
-    outer_paths: Vec<Vec<usize>>,
-    depth: usize,
-}
-
-impl Fragment<'_> {
-    fn definitions(&self, tree: &Tree) -> Vec<Definition> {
-        let mut found = Vec::new();
-        grammar::walk(tree, |node, ancestors| {
-            if node.kind() == "function_item" {
-                found.extend(self.function(node, ancestors));
-            } else if node.kind() == "token_tree" && self.holds_function(node) {
-                found.extend(self.in_macro(node, ancestors).unwrap_or_default());
-                return false;
-            }
-            true
-        });
-        found
-    }
-
-    fn first_token(&self, node: Node<'_>) -> usize {
-        self.source.token_from(self.offset + node.start_byte())
-    }
-
-    fn last_token(&self, node: Node<'_>) -> usize {
-        let end = self.source.token_from(self.offset + node.end_byte());
-        end.saturating_sub(1)
-    }
-
-    fn function(&self, node: Node<'_>, ancestors: &[Node<'_>]) -> Option<Definition> {
-        let source = self.source;
-        let name = node.child_by_field_name("name")?;
-        let parameters = self.first_token(node.child_by_field_name("parameters")?);
-        let body = source.bracketed(self.first_token(node.child_by_field_name("body")?), b"{")?;
-
-        let mut definition = Definition::function(
-            self.first_token(name)..self.last_token(name) + 1,
-            source.bracketed(parameters, b"("),
-            self.first_token(node)..body.end,
-        );
-        definition.tokens.start = heads::first_before(source, definition.tokens.start);
-        definition.owner_paths = self.owner_paths(ancestors);
-
-        // The grammar recovers from errors by guessing, so the brackets must tell the same.
-        if self.last_token(node) + 1 != body.end {
-            definition.doubt(Doubt::End);
+/// Every item, in the order of the text.
+pub fn items(source: &SourceText<'_>) -> Vec<RustItem> {
+    let mut found: Vec<RustItem> = Vec::new();
+    let mut owners: Vec<usize> = Vec::new();
+    let mut at = 0;
+    while at < source.tokens.len() {
+        let Some(mut item) = item_at(source, at) else {
+            at += 1;
+            continue;
+        };
+        owners.retain(|owner| found[*owner].body.as_ref().is_some_and(|it| at < it.end));
+        at = item.head.end;
+        if owners.len() < DEEPEST_ITEM {
+            item.owners.clone_from(&owners);
+            owners.push(found.len());
+            found.push(item);
         }
+    }
+    found
+}
+
+/// The functions that have a body.
+pub fn definitions(source: &SourceText<'_>) -> Vec<Definition> {
+    let items = items(source);
+    let function = |item: &RustItem| {
+        let parameters = item.parameters.clone()?;
+        let start = start_of_qualifiers(source, item.head.start);
+        let tokens = start..item.body.as_ref()?.end;
+
+        let mut definition = Definition::function(item.name.clone(), Some(parameters), tokens);
+        definition.tokens.start = heads::first_before(source, start);
+        definition.owner_paths = owner_paths(&items, item);
         let before = source.raw_before(definition.tokens.start);
         if !matches!(before, b"" | b";" | b"{" | b"}" | b"]" | b"(") {
             definition.doubt(Doubt::Start);
         }
         Some(definition)
-    }
+    };
+    items.iter().filter_map(function).collect()
+}
 
-    /// Whether `fn` and a name stand in a macro's brackets, outside any further brackets.
-    fn holds_function(&self, token_tree: Node<'_>) -> bool {
-        let source = self.source;
-        let mut at = self.first_token(token_tree) + 1;
-        while at < self.last_token(token_tree) {
-            let has_name = source.kind(at + 1) == Some(TokenKind::Word);
-            if matches!(source.raw(at), b"fn" | b"impl" | b"trait" | b"mod") && has_name
-                || (source.raw(at) == b"impl" && source.raw(at + 1) == b"<")
-            {
-                return true;
+fn item_at(source: &SourceText<'_>, keyword: usize) -> Option<RustItem> {
+    let word = source.raw(keyword);
+    let name = match word {
+        b"fn" | b"mod" | b"trait" | b"struct" | b"enum" | b"type" => name_at(source, keyword + 1)?,
+        b"impl" => keyword..keyword + 1,
+        _ => return None,
+    };
+    let after_generics = past_generics(source, name.end);
+    let end = find(source, after_generics, |_| false);
+
+    let mut item = RustItem {
+        head: keyword..end,
+        name,
+        implemented: None,
+        parameters: (source.bracketed(after_generics, b"(")).filter(|_| word == b"fn"),
+        body: source.bracketed(end, b"{"),
+        owners: Vec::new(),
+    };
+    if word == b"impl" {
+        let mut type_start = after_generics;
+        let first_end = find(source, type_start, |it| matches!(it, b"for" | b"where"));
+        if source.raw(first_end) == b"for" {
+            item.implemented = Some(name_of_type(source, type_start));
+            type_start = first_end + 1;
+        }
+        let name = name_of_type(source, type_start);
+        item.name = name..name + 1;
+    }
+    Some(item)
+}
+
+/// A name, or the `$name` that stands for one in a macro.
+fn name_at(source: &SourceText<'_>, start: usize) -> Option<Range<usize>> {
+    let last = match (source.raw(start), source.raw(start + 1)) {
+        (b"$", _) => start + 1,
+        (b"r", b"#") => start + 2,
+        _ => start,
+    };
+    (source.kind(last) == Some(TokenKind::Word)).then_some(start..last + 1)
+}
+
+/// The first wanted token that is in no bracket, or else the end of the head that holds `start`.
+fn find(source: &SourceText<'_>, start: usize, is_wanted: impl Fn(&[u8]) -> bool) -> usize {
+    let mut at = start;
+    let mut angles = 0_usize;
+    while let Some(token) = source.tokens.get(at) {
+        let raw = source.raw(at);
+        let is_argument = angles > 0 && matches!(source.raw_before(at), b"<" | b"," | b"=");
+        let ends_head = raw == b";" || (raw == b"{" && !is_argument);
+        if ends_head || token.kind == TokenKind::Close || (angles == 0 && is_wanted(raw)) {
+            break;
+        }
+        // In a head, `<` never compares.
+        match raw {
+            b"<" => angles += 1,
+            b">" => angles = angles.saturating_sub(1),
+            _ => {}
+        }
+        at = token.partner.unwrap_or(at) + 1;
+    }
+    at
+}
+
+/// The index past the `<...>` that starts at `start`, or `start` if none does.
+fn past_generics(source: &SourceText<'_>, start: usize) -> usize {
+    if source.raw(start) != b"<" {
+        return start;
+    }
+    let end = find(source, start + 1, |it| it == b">");
+    end + usize::from(source.raw(end) == b">")
+}
+
+/// The token `Name` of a type such as `&'a mut path::Name<T>`.
+fn name_of_type(source: &SourceText<'_>, start: usize) -> usize {
+    let mut at = start;
+    loop {
+        match source.raw(at) {
+            b"&" | b"&&" | b"*" | b"!" | b"::" | b"$" | b"#" => at += 1,
+            b"mut" | b"const" | b"dyn" => at += 1,
+            b"'" => at += 2,
+            lifetime if lifetime.starts_with(b"'") => at += 1,
+            _ if source.raw(at + 1) == b"::" => at += 2,
+            _ => return at.min(source.tokens.len() - 1),
+        }
+    }
+}
+
+/// The first of the words such as `pub(crate) unsafe extern "C"` before an item's keyword.
+fn start_of_qualifiers(source: &SourceText<'_>, keyword: usize) -> usize {
+    let mut start = keyword;
+    while let Some(last) = start.checked_sub(1) {
+        let opener = source.tokens[last].partner.unwrap_or(last);
+        start = match (source.raw_before(opener), source.raw(last)) {
+            (b"pub", b")") => opener - 1,
+            (_, b"pub" | b"const" | b"async" | b"safe" | b"unsafe" | b"default" | b"extern") => {
+                last
             }
-            at = source.tokens[at].partner.unwrap_or(at).max(at) + 1;
-        }
-        false
-    }
-
-    /// Parses what stands between a macro's brackets as items.
-    fn in_macro(&self, token_tree: Node<'_>, ancestors: &[Node<'_>]) -> Option<Vec<Definition>> {
-        if self.depth == DEEPEST_MACRO {
-            return None;
-        }
-        let inside =
-            self.offset + token_tree.start_byte() + 1..self.offset + token_tree.end_byte() - 1;
-        let tree = grammar::parse(self.source.text.get(inside.clone())?, Syntax::Rust)?;
-
-        let fragment = Fragment {
-            source: self.source,
-            offset: inside.start,
-            outer_paths: self.owner_paths(ancestors),
-            depth: self.depth + 1,
+            (b"extern", _) => last - 1,
+            _ => break,
         };
-        Some(fragment.definitions(&tree))
+    }
+    start
+}
+
+/// Each way to qualify a function, innermost name first. In `impl Trait for Type` it belongs to
+/// `Type`, to `Trait`, or to both.
+fn owner_paths(items: &[RustItem], function: &RustItem) -> Vec<Vec<usize>> {
+    let mut owners = function.owners.iter().rev().map(|at| &items[*at]);
+    let Some(innermost) = owners.next() else {
+        return vec![Vec::new()];
+    };
+    let outer: Vec<usize> = owners.map(|it| it.name.start).collect();
+
+    let own = innermost.name.start;
+    let choices = match innermost.implemented {
+        Some(implemented) => vec![vec![own], vec![implemented], vec![implemented, own]],
+        None => vec![vec![own]],
+    };
+    let paths = choices.iter().map(|inner| [&inner[..], &outer].concat());
+    paths.collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::syntax::lexer::Syntax;
+    use crate::syntax::outline::Outline;
+    use crate::text::encoding;
+
+    /// Each function's title, and its text.
+    fn functions(text: &str) -> Vec<String> {
+        let outline = Outline::new(text.as_bytes(), Syntax::Rust);
+        let shown = outline.functions().map(|it| {
+            let title = outline.title(it);
+            let own = &text[outline.source.span(&it.tokens)];
+            format!("{}: {own}", encoding::lossy(&title))
+        });
+        shown.collect()
     }
 
-    fn owner_paths(&self, ancestors: &[Node<'_>]) -> Vec<Vec<usize>> {
-        let mut paths = self.outer_paths.clone();
-        for ancestor in ancestors {
-            let choices = self.names_of_owner(*ancestor);
-            if choices.is_empty() {
-                continue;
-            }
-            // Only the innermost owner keeps its choices, which would otherwise multiply.
-            let outer = paths.swap_remove(0);
-            let join = |inner: &Vec<usize>| [&inner[..], &outer].concat();
-            paths = choices.iter().map(join).collect();
-        }
-        paths
+    #[test]
+    fn a_function_has_its_attributes_and_qualifiers() {
+        let function = "#[inline] pub(crate) unsafe extern \"C\" fn f() {}";
+        let text = format!("use a; {function} type F = fn(u8); extern {{ fn g(); }}");
+
+        assert_eq!(functions(&text), [format!("f: {function}")]);
     }
 
-    /// Each way to name a node that owns functions. `impl Trait for Type` is `Type`, `Trait`, or
-    /// both.
-    fn names_of_owner(&self, node: Node<'_>) -> Vec<Vec<usize>> {
-        let name = |field| Some(self.name_of_type(node.child_by_field_name(field)?));
-        match node.kind() {
-            "mod_item" | "trait_item" | "function_item" => vec![Vec::from_iter(name("name"))],
-            "impl_item" => match (name("type"), name("trait")) {
-                (Some(own), Some(tr)) => vec![vec![own], vec![tr], vec![tr, own]],
-                (own, _) => vec![Vec::from_iter(own)],
-            },
-            _ => Vec::new(),
-        }
+    #[test]
+    fn the_brackets_of_a_type_do_not_end_a_head() {
+        let function = "fn f<F: Fn(u8) -> u8>(a: impl Into<u8>) -> Tile<{ N }, [u8; 2]> { a < 1 }";
+        let text = format!("impl<'a, T> From<Vec<T>> for &'a mut a::Grid<T> {{ {function} }}");
+
+        assert_eq!(functions(&text), [format!("Grid::f: {function}")]);
     }
 
-    /// The token `Name` of a type such as `&'a path::Name<T>`.
-    fn name_of_type(&self, mut node: Node<'_>) -> usize {
-        while let Some(inner) = ["type", "name", "trait"]
-            .iter()
-            .find_map(|field| node.child_by_field_name(field))
-        {
-            node = inner;
-        }
-        self.first_token(node)
+    #[test]
+    fn functions_are_found_in_macros_and_in_other_functions() {
+        let text = "cfg_unix! { mod m { fn f() { fn g() {} } } } \
+            macro_rules! a { () => { impl <$($rest)+ { fn $name() {} } } }";
+        let found = functions(text);
+
+        assert_eq!(
+            found[..2],
+            ["m::f: fn f() { fn g() {} }", "f::g: fn g() {}"]
+        );
+        assert!(found[2].ends_with("$name: fn $name() {}"));
     }
 }

@@ -106,3 +106,24 @@ fn result(case: Node<'_, '_>) -> CaseResult {
     });
     CaseResult::new(attribute(case, "name"), result, &failures.join("\n"))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_report_without_doctests_own_verdict_goes_by_its_failures() {
+        for (flags, failures, expected) in [
+            ("", 0, Verdict::Passed),
+            ("", 1, Verdict::Failed),
+            ("may_fail='true'", 1, Verdict::NotRun),
+        ] {
+            let xml = format!(
+                "<TestCase name='a' {flags}><OverallResultsAsserts failures='{failures}'/></TestCase>"
+            );
+            let document = Document::parse(&xml).unwrap();
+
+            assert_eq!(result(document.root_element()).result, expected, "{xml}");
+        }
+    }
+}
