@@ -57,12 +57,42 @@ impl Submissions {
         }
 
         let narrow = std::mem::replace(&mut group.needs, wider);
-        let on_top = destination.transplant(group, merger)?;
-        if on_top.is_ok() {
-            return Ok(on_top);
+        let Ok(on_top) = destination.transplant(group, merger)? else {
+            group.needs = narrow;
+            return Ok(alone);
+        };
+        if self.with(destination, &on_top.deltas)?.is_some() {
+            return Ok(Ok(on_top));
         }
-        group.needs = narrow;
-        Ok(alone)
+        let merged = self.merged_in_turn(destination, &on_top, merger)?;
+        Ok(Ok(merged.unwrap_or(on_top)))
+    }
+
+    /// The package's changes, merged onto all that the destination has by now. Where its fixes lie on
+    /// both sides of an earlier package's, the stack has no version of them that stands on that.
+    fn merged_in_turn(
+        &self,
+        destination: &DestinationTree,
+        package: &Transplant,
+        merger: &Merger,
+    ) -> Result<Option<Transplant>> {
+        let mut tree = self.tree_of(destination).clone();
+        let mut deltas = Vec::new();
+        for delta in &package.deltas {
+            let was = package.tree.with(&delta.backwards());
+            let merged = merger.merge(delta, &was, &tree)?;
+            if !merged.conflicts.is_empty() || merged.delta.is_empty() {
+                return Ok(None);
+            }
+            tree.apply(&merged.delta);
+            deltas.push(merged.delta);
+        }
+        Ok(Some(Transplant { tree, deltas }))
+    }
+
+    fn tree_of<'a>(&'a self, destination: &'a DestinationTree) -> &'a Tree {
+        let so_far = self.trees.get(&destination.label);
+        so_far.unwrap_or(&destination.tree)
     }
 
     /// Notes a package as taken, and says whether it applies in its turn.
@@ -90,11 +120,7 @@ impl Submissions {
 
     /// The destination with these changes applied as patches, with no fuzz, as `git am` does.
     fn with(&self, destination: &DestinationTree, deltas: &[Delta]) -> Result<Option<Tree>> {
-        let mut tree = self
-            .trees
-            .get(&destination.label)
-            .unwrap_or(&destination.tree)
-            .clone();
+        let mut tree = self.tree_of(destination).clone();
         for delta in deltas {
             if tree.fits(delta) {
                 tree.apply(delta);

@@ -7,8 +7,7 @@ use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::marks::{self, FixMarks};
-use super::sequels::Sequels;
-use super::take_backs;
+use super::take_backs::TakeBacks;
 use crate::diagnostic::Result;
 use crate::model::commit::Commit;
 use crate::model::fix::Fix;
@@ -19,7 +18,7 @@ use crate::model::{CommitId, Location};
 use crate::project::Project;
 use crate::source::{SourceView, Sources};
 use crate::stack::carry::commits::FirstParentCommit;
-use crate::stack::carry::landing::{Landing, Landings};
+use crate::stack::carry::landing::{AMENDED, Landing, Landings};
 use crate::tree::Delta;
 
 /// The new commits of one pin.
@@ -49,7 +48,7 @@ impl LandingSearch<'_> {
             .chain(of_side_branches.iter().map(|(id, delta)| (*id, delta)))
             .collect();
 
-        let sequels = LazyCell::new(|| Sequels::among(self.commits));
+        let take_backs = LazyCell::new(|| TakeBacks::new(self.view, self.commits, self.line));
         let mut landings = Landings::new();
         for fix in self.project.fixes.iter().filter(|fix| !fix.is_retired()) {
             let marks = FixMarks::of(fix, self.sources);
@@ -68,21 +67,33 @@ impl LandingSearch<'_> {
                     (Some(evidence), _) => Some((evidence, None)),
                     (None, by_request) => by_request.or_else(|| self.by_title(fix, &marks, commit)),
                 };
-                if let Some(mut recognition) = recognition {
-                    if fix.record.upstream.amended
-                        && !marks.has_patch_id_of(&self.view.change_of(commit)?)?
-                    {
-                        recognition
-                            .1
-                            .get_or_insert("you have amended the fix since".to_owned());
-                    }
-                    landings.entry(fix.id).or_default().push(self.landing(
-                        commit,
-                        recognition,
-                        &sequels,
-                    )?);
+                let Some((evidence, mut doubt)) = recognition else {
+                    continue;
+                };
+
+                let change = self.view.change_of(commit)?;
+                if fix.record.upstream.amended && !marks.has_patch_id_of(&change)? {
+                    doubt.get_or_insert(AMENDED.to_owned());
                 }
+                landings.entry(fix.id).or_default().push(Landing {
+                    commit: commit.id.clone(),
+                    index: take_backs.index_of(&commit.id),
+                    evidence,
+                    doubt,
+                    is_origin: marks.origin.as_ref() == Some(&commit.id),
+                    change,
+                    turns: Vec::new(),
+                });
             }
+        }
+
+        if !landings.is_empty() {
+            let take_backs = &*take_backs;
+            let all: Vec<&mut Landing> = landings.values_mut().flatten().collect();
+            all.into_par_iter().try_for_each(|landing| -> Result<()> {
+                landing.turns = take_backs.turns(landing)?;
+                Ok(())
+            })?;
         }
 
         // A change that came in twice, as on two branches, is reverted once.
@@ -175,31 +186,6 @@ impl LandingSearch<'_> {
     fn is_upstreams_in_a_fork(&self, commit: &Commit) -> bool {
         let pin = self.source_pin.as_ref().filter(|_| self.name != SOURCE);
         pin.is_some_and(|pin| self.sources.is_ancestor(&commit.id, pin).unwrap_or(false))
-    }
-
-    fn landing(
-        &self,
-        commit: &Commit,
-        (evidence, doubt): Recognition,
-        sequels: &Sequels<'_>,
-    ) -> Result<Landing> {
-        let mut landing = Landing {
-            commit: commit.id.clone(),
-            index: self.index_of(&commit.id),
-            evidence,
-            doubt,
-            change: self.view.change_of(commit)?,
-            turns: Vec::new(),
-        };
-        landing.turns = take_backs::turns(&landing, self.line, sequels, |id| self.index_of(id))?;
-        Ok(landing)
-    }
-
-    /// A commit from a side branch arrives with the next one on the first-parent line.
-    fn index_of(&self, commit: &CommitId) -> usize {
-        let mut later = self.commits.iter().skip_while(|other| other.id != *commit);
-        let on_line = later.find_map(|later| self.line.iter().position(|it| it.commit == later.id));
-        on_line.unwrap_or(0)
     }
 }
 

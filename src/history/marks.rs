@@ -25,6 +25,8 @@ static CHANGE_ID: LazyLock<Regex> =
 pub struct FixMarks {
     /// The commits that the fix is, or was made from.
     pub hashes: Vec<String>,
+    /// The commit that it was picked from.
+    pub origin: Option<CommitId>,
     pub change_ids: Vec<String>,
     /// The request that its title ends in.
     pub numbered: Option<PullRequest>,
@@ -54,6 +56,7 @@ impl FixMarks {
         hashes.extend(mailed.map(|commit| commit.to_string()));
         Self {
             hashes,
+            origin: origin.map(CommitId::from_hex),
             change_ids: captures(&CHANGE_ID, &message),
             numbered: PullRequest::of_subject(&fix.title()),
             patch: fix
@@ -106,7 +109,7 @@ pub(super) fn shares_a_line(fix: &Fix, change: &Delta) -> bool {
     })
 }
 
-pub(super) fn patch_id_of(change: &Delta) -> Result<Option<Digest>> {
+fn patch_id_of(change: &Delta) -> Result<Option<Digest>> {
     let mut texts = Vec::new();
     for file in change {
         let sides = [

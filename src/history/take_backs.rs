@@ -1,56 +1,86 @@
 //! Finds the commits that take a landing back, and those that bring it again.
-//!
-//! The new pin alone cannot show a revert once upstream has also changed the lines around it.
 
-use std::cell::LazyCell;
-
-use super::marks::patch_id_of;
 use super::sequels::Sequels;
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::Result;
 use crate::model::CommitId;
-use crate::model::test_paths::{self, is_documentation};
+use crate::model::commit::Commit;
+use crate::presence::{LaterCommit, Trail};
+use crate::source::SourceView;
 use crate::stack::carry::commits::FirstParentCommit;
 use crate::stack::carry::landing::{Landing, Turn};
-use crate::tree::Delta;
+use crate::syntax::analysis::Analyses;
 
-/// A commit takes a landing back if it says so by its hash, or does just the opposite to its code.
-pub(super) fn turns(
-    landing: &Landing,
-    line: &[FirstParentCommit],
-    sequels: &Sequels<'_>,
-    index_of: impl Fn(&CommitId) -> usize,
-) -> Result<Vec<Turn>> {
-    let tests = test_paths::filter(None)?;
-    let code = landing
-        .change
-        .filtered(|path| !tests.matches(path) && !is_documentation(path));
-    let mut turns = Vec::new();
+/// The new commits of one pin, as what may come after a landing.
+pub(super) struct TakeBacks<'a> {
+    view: &'a SourceView<'a>,
+    /// Every commit, oldest first.
+    commits: &'a [Commit],
+    line: Vec<(&'a CommitId, LaterCommit)>,
+    sequels: Sequels<'a>,
+    analyses: Analyses,
+}
 
-    let ids = LazyCell::new(|| -> Result<_> {
-        Ok([patch_id_of(&code)?, patch_id_of(&code.backwards())?])
-    });
-    for (index, later) in line.iter().enumerate().skip(landing.index + 1) {
-        if code.is_empty() || code.paths().any(|path| later.delta.get(path).is_none()) {
-            continue;
-        }
-        let own: Delta = later.delta.filtered(|path| code.get(path).is_some());
-        let [again, opposite] = ids.as_ref().map_err(Diagnostic::clone)?;
-        let id = patch_id_of(&own)?;
-        if id.is_some() && (id == *again || id == *opposite) {
-            let reverted_by = (id != *again).then(|| later.commit.clone());
-            turns.push(Turn { index, reverted_by });
+impl<'a> TakeBacks<'a> {
+    pub fn new(
+        view: &'a SourceView<'a>,
+        commits: &'a [Commit],
+        line: &'a [FirstParentCommit],
+    ) -> Self {
+        let line = line.iter();
+        Self {
+            view,
+            commits,
+            line: Vec::from_iter(line.map(|it| (&it.commit, LaterCommit::new(it.delta.clone())))),
+            sequels: Sequels::among(commits),
+            analyses: Analyses::default(),
         }
     }
 
-    for sequel in sequels.of(landing.commit.as_str()) {
-        if sequel.is_revert && sequel.is_by_hash {
-            turns.push(Turn {
-                index: index_of(&sequel.commit.id),
-                reverted_by: Some(sequel.commit.id.clone()),
-            });
-        }
+    /// A commit from a side branch arrives with the next one on the first-parent line.
+    pub fn index_of(&self, commit: &CommitId) -> usize {
+        let mut later = self.commits.iter().skip_while(|other| other.id != *commit);
+        let on_line = later.find_map(|later| self.line.iter().position(|it| *it.0 == later.id));
+        on_line.unwrap_or(0)
     }
-    // Where a commit's content and its message disagree, the content counts.
-    turns.sort_by_key(|turn| (turn.index, turn.reverted_by.is_none()));
-    Ok(turns)
+
+    /// A commit takes a landing back if it brings the old code, or says so by the landing's hash.
+    pub fn turns(&self, landing: &Landing) -> Result<Vec<Turn>> {
+        let mut turns = self.by_content(landing)?;
+        for sequel in self.sequels.of(landing.commit.as_str()) {
+            if sequel.is_revert && sequel.is_by_hash {
+                turns.push(Turn {
+                    index: self.index_of(&sequel.commit.id),
+                    reverted_by: Some(sequel.commit.id.clone()),
+                });
+            }
+        }
+        // Where a commit's content and its message disagree, the content counts.
+        turns.sort_by_key(|turn| (turn.index, turn.reverted_by.is_none()));
+        Ok(turns)
+    }
+
+    fn by_content(&self, landing: &Landing) -> Result<Vec<Turn>> {
+        // Where the tree's shape changes there is no line, and all commits count as one.
+        let merge = self.line.get(landing.index).map(|it| it.0);
+        let merge = merge.or(self.commits.last().map(|it| &it.id));
+        let merge = merge.unwrap_or(&landing.commit);
+        let to_merge = LaterCommit::new(self.view.change_between(&landing.commit, merge)?);
+        let later = self.line.iter().skip(landing.index + 1);
+        let steps = [(merge, &to_merge)].into_iter();
+
+        let mut trail = Trail::of(&landing.change, &self.analyses)?;
+        let mut turns = Vec::new();
+        for (index, (id, commit)) in
+            (landing.index..).zip(steps.chain(later.map(|it| (it.0, &it.1))))
+        {
+            let was_undone = trail.is_undone();
+            trail.follow(commit)?;
+            let is_undone = trail.is_undone();
+            if is_undone != was_undone {
+                let reverted_by = is_undone.then(|| id.clone());
+                turns.push(Turn { index, reverted_by });
+            }
+        }
+        Ok(turns)
+    }
 }

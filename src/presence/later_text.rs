@@ -112,29 +112,6 @@ impl<'a> LaterText<'a> {
         new.is_empty() || occurrences(&now, &new) > 0 || self.has_moved(&new)
     }
 
-    /// The lines around a region's new code that have changed since, then and in the later text.
-    pub fn place_of_new(&self, change: &Region) -> Region {
-        diff::follow(&change.new, self.since_after())
-    }
-
-    /// Whether a region's place has its old code again, word for word, and not as a part of the new.
-    pub fn has_old_words(&self, change: &Region) -> bool {
-        let place = diff::follow(&change.new, self.since_after());
-        let old = &self.before[change.old.clone()];
-        let (was, is) = (&self.after[place.old], &self.later[place.new]);
-
-        // Where the change has made a line longer, the old words were there all along.
-        let has_lines = |text: &[&[u8]]| {
-            old.iter().all(|line| {
-                text.iter()
-                    .any(|it| lines::words(it).eq(lines::words(line)))
-            })
-        };
-        let old = words(old);
-        occurrences(&words(is), &old) > occurrences(&words(was), &old)
-            || (has_lines(is) && !has_lines(was))
-    }
-
     /// Whether the later text has each line that a region takes out, anywhere, and as often as the
     /// text before the change.
     pub fn has_old_lines(&self, change: &Region) -> bool {
@@ -245,12 +222,12 @@ fn presence_by_words(old: &[&[u8]], new: &[&[u8]], now: &[&[u8]]) -> Presence {
     }
 }
 
-fn words<'a>(lines: &[&'a [u8]]) -> Vec<&'a [u8]> {
+pub(super) fn words<'a>(lines: &[&'a [u8]]) -> Vec<&'a [u8]> {
     lines.iter().flat_map(|line| lines::words(line)).collect()
 }
 
 /// How often a run of words stands among others. An empty run stands nowhere.
-fn occurrences(words: &[&[u8]], run: &[&[u8]]) -> usize {
+pub(super) fn occurrences(words: &[&[u8]], run: &[&[u8]]) -> usize {
     if run.is_empty() {
         return 0;
     }

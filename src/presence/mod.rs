@@ -15,7 +15,8 @@
 //! later:  t = n / TILE;  Rewritten
 //! ```
 //!
-//! [`ChangedLines`] compares one change with another. The other modules are rules over those two,
+//! [`Trail`] asks the same of a history, commit by commit, for a change that has landed.
+//! [`ChangedLines`] compares one change with another. The other modules are rules over those,
 //! and lean in different directions on purpose. `landed` and `moved` serve a bump, which must
 //! not drop a fix wrongly. `undoing` serves an audit, which must not miss an undone commit.
 
@@ -24,7 +25,9 @@ pub mod landed;
 mod later_text;
 pub mod moved;
 pub mod remainder;
+mod trail;
 pub mod undoing;
 
 pub use self::changed_lines::{ChangedLines, without};
 pub use self::later_text::{LaterText, Neighbours, count_copies};
+pub use self::trail::{LaterCommit, Trail};

@@ -99,7 +99,7 @@ impl Analysis {
         &self.lexed().functions
     }
 
-    fn has_outline(&self) -> bool {
+    pub fn has_outline(&self) -> bool {
         self.syntax != Syntax::Text && self.text.len() <= LARGEST_OUTLINED_BYTES
     }
 

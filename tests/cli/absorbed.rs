@@ -319,7 +319,7 @@ fn a_revert_in_a_file_that_the_fix_lacks_counts() {
     s.commit("Fix (#12)", &[("a", &reworked), ("helper", "mended\n")]);
     s.commit("Tidy up", &[("helper", "old\n")]);
 
-    assert_kept(&s, "conflict", "no longer has its change to helper");
+    assert_kept(&s, "conflict", "no longer has that change");
 }
 
 #[test]

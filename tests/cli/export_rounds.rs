@@ -133,3 +133,20 @@ fn git_am_takes_the_packages_in_their_stated_order() {
         assert_eq!(s.read("../up/a"), text(versions[3]));
     }
 }
+
+#[test]
+fn a_package_whose_fixes_lie_around_another_applies_after_that() {
+    let versions = ["a b c d e f", "A b c d e f", "A b C d e f", "A b C d E f"];
+    let text = |words: &str| words.replace(' ', "\n") + "\n";
+    let s = Sandbox::new(&[("a", &text(versions[0]))]);
+    let grouped = "upstream: {status: candidate, package: both}\nuntested: x\n";
+    for (id, pair) in (1..).zip(versions.windows(2)) {
+        let rest = if id == 2 { CANDIDATE } else { grouped };
+        s.diff_fix(id, "a", &text(pair[0]), &text(pair[1]), rest);
+    }
+
+    assert_contains(&s.transcript("export --out out"), "wrote 2 packages");
+
+    s.sh("git -C ../up am -q \"$PWD\"/out/0002-*/*.patch \"$PWD\"/out/*both/*.patch");
+    assert_eq!(s.read("../up/a"), text(versions[3]));
+}

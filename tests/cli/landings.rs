@@ -212,3 +212,35 @@ fn a_resolution_that_rewords_upstreams_new_line_like_its_neighbours_undoes_nothi
 
     assert_eq!(s.ok("bump --continue").stderr, "");
 }
+
+#[test]
+fn a_backport_whose_patch_is_edited_by_hand_is_not_absorbed() {
+    let s = sandbox();
+    s.commit("Fix", &[("a", &lines(&[(5, "if (n < 0)")]))]);
+    s.ok("pick main");
+    s.sh("sed -i 's/n < 0/n <= 0/' patches/0001-*");
+
+    s.exits(1, "bump main")
+        .says("you have amended the fix since");
+}
+
+#[test]
+fn a_retired_fix_is_followed_into_another_file() {
+    let parse = |guard: &str| {
+        format!("int parse(int n) {{\n  open(n);\n{guard}  use(n);\n  return 0;\n}}\n")
+    };
+    let (guard, other) = ("  if (n < 0) return -1;\n", lines(&[]));
+    for bumps_between in [false, true] {
+        let s = Sandbox::new(&[("a.c", &(parse("") + &other))]);
+        s.commit("Fix", &[("a.c", &(parse(guard) + &other))]);
+        s.ok("pick main");
+        s.ok("bump main");
+        s.commit("Move", &[("a.c", &other), ("b.c", &parse(guard))]);
+        if bumps_between {
+            s.ok("bump main");
+        }
+        s.commit("Tidy", &[("b.c", &parse(""))]);
+
+        s.exits(1, "bump main").says("no longer has its change");
+    }
+}

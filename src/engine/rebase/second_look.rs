@@ -3,6 +3,7 @@
 //! A carry knows two trees, and the fixes that apply. A retired fix is none of those, and only the
 //! commits between the trees show a file that was first renamed and then rewritten.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
 use super::subdir_move::revived;
@@ -11,16 +12,15 @@ use crate::history::patch_base::BaseSearch;
 use crate::history::ranges::PinHistory;
 use crate::model::FixId;
 use crate::model::fix::Fix;
-use crate::model::test_paths;
 use crate::model::verdict::Outcome;
+use crate::presence::{LaterCommit, Trail};
 use crate::project::Project;
 use crate::stack::Stack;
 use crate::stack::carry::Carried;
-use crate::stack::carry::rebase_fix::rebase_onto_new_code;
 use crate::stack::merge::Merger;
 use crate::stack::step::Step;
 use crate::text::rename;
-use crate::tree::{Tree, TreePath};
+use crate::tree::{Change, Tree, TreePath};
 
 pub(super) struct SecondLook<'a> {
     pub project: &'a Project,
@@ -31,16 +31,46 @@ pub(super) struct SecondLook<'a> {
     pub reviewed: &'a BTreeSet<FixId>,
 }
 
+/// A bump as two commits, for the trail of a retired fix. An archive has no others.
+struct WholeBump {
+    /// It leads to the old tree from the text that a fix was written for, whatever that was. Code may
+    /// have moved meanwhile, and that matters if it went to a file that the bump changes.
+    to_old: LaterCommit,
+    to_new: LaterCommit,
+    new: Tree,
+}
+
+impl WholeBump {
+    fn new(project: &Project, old: &Tree, new: &Tree) -> Self {
+        let bump = old.diff(new);
+        let retired = project.fixes.iter().filter(|fix| fix.is_retired());
+        let revived: Vec<_> = retired.filter_map(|fix| revived(project, fix)).collect();
+        let of_fixes = revived.iter().flat_map(|fix| fix.paths());
+        let paths: BTreeSet<&TreePath> = bump.paths().chain(of_fixes).collect();
+        let written = paths.into_iter().map(|path| Change {
+            path: path.clone(),
+            before: None,
+            after: old.get(path).cloned(),
+        });
+        Self {
+            to_old: LaterCommit::new(written.collect()),
+            to_new: LaterCommit::new(bump),
+            new: new.clone(),
+        }
+    }
+}
+
 impl SecondLook<'_> {
     pub fn take(&self, old: &Stack, carried: &mut Carried) -> Result<()> {
         // A tree that lacks some fixes may have any old code.
         if carried.needs_a_person() {
             return Ok(());
         }
+        let bump = LazyCell::new(|| WholeBump::new(self.project, &old.tree, &carried.tree));
         for each in &mut carried.fixes {
             let doubt = match each.outcome {
                 _ if self.reviewed.contains(&each.fix.id) => None,
-                Outcome::Retired => self.needed_again(&each.fix, &old.tree, &carried.tree)?,
+                Outcome::Retired => self.needed_again(&each.fix, &old.tree, &bump)?,
                 Outcome::Absorbed if each.absorbed_by.is_none() => {
                     self.surviving_file(old.step(each.fix.id), &carried.tree)?
                 }
@@ -55,34 +85,22 @@ impl SecondLook<'_> {
         Ok(())
     }
 
-    /// Whether a retired fix had nothing to change on the old tree, and merges onto the new one.
-    fn needed_again(&self, fix: &Fix, old: &Tree, new: &Tree) -> Result<Option<String>> {
+    /// Whether the old tree had a retired fix's change, and the new one has taken it back.
+    fn needed_again(&self, fix: &Fix, old: &Tree, bump: &WholeBump) -> Result<Option<String>> {
         let Some(fix) = revived(self.project, fix) else {
             return Ok(None);
         };
-        if fix
-            .paths()
-            .iter()
-            .all(|path| old.get(path) == new.get(path))
-        {
-            return Ok(None);
-        }
-
         let base = match fix.only_diff() {
-            Some(patch) => self.search.base_of(patch, new)?,
-            None => new.clone(),
+            Some(patch) => self.search.base_of(patch, old)?,
+            None => bump.new.clone(),
         };
         let step = Step::new(&fix, &base)?;
-        // Tests and prose come and go, and count only if they are all.
-        let tests = test_paths::filter(None)?;
-        let is_code = |path: &TreePath| !tests.matches(path) && !test_paths::is_documentation(path);
-        let has_code = fix.paths().into_iter().any(is_code);
-        let applies = |tree: &Tree| -> Result<bool> {
-            let rebased = rebase_onto_new_code(self.merger, &step, &base, tree)?;
-            let mut paths = rebased.merged.delta.paths();
-            Ok(rebased.outcome.is_carried() && paths.any(|path| is_code(path) || !has_code))
-        };
-        Ok((applies(new)? && !applies(old)?)
+
+        let mut trail = Trail::of(&step.delta, &self.merger.analyses)?;
+        trail.follow(&bump.to_old)?;
+        let was_undone = trail.is_undone();
+        trail.follow(&bump.to_new)?;
+        Ok((!was_undone && trail.is_undone())
             .then(|| "it is retired, but the new pin no longer has its change".to_owned()))
     }
 

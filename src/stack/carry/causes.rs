@@ -156,7 +156,6 @@ impl<'a> FixTrial<'a> {
         let on_new_tree = FixOnNewTree {
             was: &self.was,
             old: &self.step.delta,
-            old_tree: &self.stack.tree,
             onto: &onto,
             rebased: &rebased,
         };

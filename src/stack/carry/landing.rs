@@ -3,16 +3,17 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use bstr::ByteSlice;
 use rayon::prelude::*;
 
 use crate::diagnostic::Result;
-use crate::model::{CommitId, FixId, test_paths};
-use crate::presence::landed::{self, FileLanding, LandedFile};
+use crate::model::{CommitId, FixId};
+use crate::presence::landed::{FileLanding, LandedFile};
 use crate::stack::carry::rebased::RebasedFix;
 use crate::stack::merge::Merger;
 use crate::text::{diff, lines, rename};
-use crate::tree::{Change, Delta, Entry, Tree, TreePath, content};
+use crate::tree::{Change, Delta, Entry, Tree, TreePath};
+
+pub const AMENDED: &str = "you have amended the fix since";
 
 /// For each fix, the commits that may be it, oldest first.
 pub type Landings = BTreeMap<FixId, Vec<Landing>>;
@@ -27,6 +28,8 @@ pub struct Landing {
     pub evidence: String,
     /// What in the record speaks against it.
     pub doubt: Option<String>,
+    /// Whether the fix was picked from this very commit.
+    pub is_origin: bool,
     /// What the commit changed.
     pub change: Delta,
     /// What later commits do to all of that, oldest first.
@@ -53,8 +56,6 @@ pub enum Judgement {
 pub struct FixOnNewTree<'a> {
     pub was: &'a Tree,
     pub old: &'a Delta,
-    /// The old stack's tree, with all of its fixes.
-    pub old_tree: &'a Tree,
     pub onto: &'a Tree,
     pub rebased: &'a RebasedFix,
 }
@@ -82,31 +83,17 @@ impl Landing {
         if !landed.iter().any(|file| file.is_met) {
             return kept("that commit changes none of the fix's lines");
         }
-        if let Some(path) = undone_file(&files, &landed, fix)? {
-            return kept(&format!("the new pin no longer has that change to {path}"));
-        }
-
         if let Some(revert) = self.turns.last().and_then(|it| it.reverted_by.as_ref()) {
-            return kept(&format!("{} has reverted it", revert.short()));
+            return kept(&format!(
+                "the new pin no longer has that change, since {} took it back",
+                revert.short()
+            ));
         }
 
-        // Upstream's reviewers may have had the real change made in a file that the fix does not
-        // touch. If that file has been reverted since, the fault is back.
+        // A pick that met no conflict was the commit's own change, until someone edited its patch.
         let is_reworked = landed.iter().any(|file| file.is_reworked);
-        for theirs in self
-            .change
-            .iter()
-            .filter(|it| is_reworked && fix.old.get(&it.path).is_none())
-        {
-            if let Some(now) = fix.onto.get(&theirs.path)
-                && theirs.before.is_some()
-                && landed::is_reverted(theirs, now, &merger.analyses)?
-            {
-                return kept(&format!(
-                    "the new pin no longer has its change to {}",
-                    theirs.path
-                ));
-            }
+        if is_reworked && self.is_origin && !landed.iter().any(|file| file.has_other_base) {
+            return kept(AMENDED);
         }
 
         let mut rest = Vec::new();
@@ -124,7 +111,7 @@ impl Landing {
     fn files_of<'a>(&'a self, fix: &FixOnNewTree<'a>) -> Result<Vec<LandedFile<'a>>> {
         let mut files = Vec::new();
         for ours in fix.old {
-            let mut path_now = fix.path_now(&ours.path)?;
+            let path_now = fix.path_now(&ours.path)?;
             let edits = |change: &&Change| change.after.is_some() || ours.after.is_none();
             let mut theirs = self
                 .change
@@ -137,17 +124,8 @@ impl Landing {
                 && fix.old.get(&other).is_none()
             {
                 theirs = self.change.get(&other);
-                if fix.onto.get(&path_now).is_none() {
-                    path_now = other;
-                }
             }
-            files.extend(theirs.map(|theirs| LandedFile {
-                ours,
-                theirs,
-                in_old_stack: fix.old_tree.get(&ours.path),
-                now: fix.onto.get(&path_now),
-                path_now,
-            }));
+            files.extend(theirs.map(|theirs| LandedFile { ours, theirs }));
         }
         Ok(files)
     }
@@ -169,41 +147,6 @@ impl Landing {
             .collect();
         rename::successor(&delta, &ours.path)
     }
-}
-
-/// A file in which the old code has come back. Tests and prose come and go, and count only if they
-/// are all.
-fn undone_file<'f>(
-    files: &'f [LandedFile<'_>],
-    landed: &[Arc<FileLanding>],
-    fix: &FixOnNewTree<'_>,
-) -> Result<Option<&'f TreePath>> {
-    let test_paths = test_paths::filter(None)?;
-    let mut code: Vec<_> = files.iter().zip(landed).collect();
-    let is_code = |file: &LandedFile<'_>| {
-        !test_paths.matches(&file.ours.path) && !test_paths::is_documentation(&file.ours.path)
-    };
-    if files.iter().any(is_code) {
-        code.retain(|(file, _)| is_code(file));
-    }
-
-    // Whoever rewrites a change also drops the helpers and the includes that it had added.
-    let is_built_upon = code.iter().any(|(_, landed)| landed.is_built_upon);
-    for (file, landed) in code {
-        if landed.has_old_code {
-            return Ok(Some(&file.path_now));
-        }
-        // With a file that upstream had before and has deleted, its old code is gone too.
-        if is_built_upon || (file.now.is_none() && file.theirs.before.is_some()) {
-            continue;
-        }
-        for addition in &landed.lost_additions {
-            if !fix.has_gained(addition, &file.path_now)? {
-                return Ok(Some(&file.path_now));
-            }
-        }
-    }
-    Ok(None)
 }
 
 /// The fix's change to a file, as far as it has not landed. It starts from the rest of that change.
@@ -247,21 +190,5 @@ impl FixOnNewTree<'_> {
         }
         let successor = rename::successor(&self.was.diff(self.onto), path)?;
         Ok(successor.unwrap_or_else(|| path.clone()))
-    }
-
-    /// Whether some file other than `own` has gained most of these statements with the new pin.
-    fn has_gained(&self, statements: &[Vec<u8>], own: &TreePath) -> Result<bool> {
-        for change in self.was.diff(self.onto).iter().filter(|it| it.path != *own) {
-            let (before, after) = (
-                content(change.before.as_ref())?,
-                content(change.after.as_ref())?,
-            );
-            let is_gained =
-                |line: &&Vec<u8>| after.find_iter(line).count() > before.find_iter(line).count();
-            if statements.iter().filter(is_gained).count() * 2 > statements.len() {
-                return Ok(true);
-            }
-        }
-        Ok(false)
     }
 }

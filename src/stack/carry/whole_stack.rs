@@ -245,7 +245,6 @@ impl<'a> Carrier<'a> {
         let on_new_tree = FixOnNewTree {
             was: &self.was,
             old: &old,
-            old_tree: &self.old.tree,
             onto: &self.tree,
             rebased,
         };
