@@ -18,6 +18,7 @@ use crate::model::{CommitId, Location};
 use crate::project::Project;
 use crate::stack::carry::commits::CommitOutcomes;
 use crate::stack::{Item, ItemOutcome};
+use crate::syntax::analysis::Analyses;
 
 /// The pin to follow, and how far.
 #[derive(Default)]
@@ -155,7 +156,8 @@ fn history_ahead(
         new.source.pin = end(&old.source.location, branch, &from)?.to_string();
     }
 
-    let mut histories = ranges::between(project, &evaluator.sources, old, &new)?;
+    let mut histories =
+        ranges::between(project, &evaluator.sources, old, &new, &Analyses::default())?;
     let history = histories.pop().unwrap_or_else(|| PinHistory {
         name: range.layer.unwrap_or(SOURCE).to_owned(),
         to: from.clone(),

@@ -19,6 +19,7 @@ use crate::project::Project;
 use crate::source::{SourceView, Sources};
 use crate::stack::carry::commits::FirstParentCommit;
 use crate::stack::carry::landing::{AMENDED, Landing, Landings};
+use crate::syntax::analysis::Analyses;
 use crate::tree::Delta;
 
 /// The new commits of one pin.
@@ -33,6 +34,7 @@ pub(super) struct LandingSearch<'a> {
     /// Every commit, oldest first.
     pub commits: &'a [Commit],
     pub line: &'a [FirstParentCommit],
+    pub analyses: &'a Analyses,
 }
 
 /// How a commit is known to be a fix, and what in the record speaks against it.
@@ -48,7 +50,8 @@ impl LandingSearch<'_> {
             .chain(of_side_branches.iter().map(|(id, delta)| (*id, delta)))
             .collect();
 
-        let take_backs = LazyCell::new(|| TakeBacks::new(self.view, self.commits, self.line));
+        let take_backs =
+            LazyCell::new(|| TakeBacks::new(self.view, self.commits, self.line, self.analyses));
         let mut landings = Landings::new();
         for fix in self.project.fixes.iter().filter(|fix| !fix.is_retired()) {
             let marks = FixMarks::of(fix, self.sources);

@@ -9,6 +9,7 @@ use crate::model::{CommitId, Location};
 use crate::project::Project;
 use crate::source::Sources;
 use crate::stack::carry::commits::CommitRange;
+use crate::syntax::analysis::Analyses;
 
 /// The history between the old and the new commit of one git pin.
 #[derive(Default)]
@@ -35,6 +36,7 @@ pub fn between(
     sources: &Sources,
     old: &Pins,
     new: &Pins,
+    analyses: &Analyses,
 ) -> Result<Vec<PinHistory>> {
     let layers = new.layers.iter().map(|layer| layer.name.as_str());
     let mut histories = Vec::new();
@@ -58,6 +60,7 @@ pub fn between(
                 source_pin: new.source.commit(),
                 commits: &history.commits,
                 line: &history.range.commits,
+                analyses,
             };
             history.range.landings = search.run()?;
             histories.push(history);

@@ -17,7 +17,7 @@ pub(super) struct TakeBacks<'a> {
     commits: &'a [Commit],
     line: Vec<(&'a CommitId, LaterCommit)>,
     sequels: Sequels<'a>,
-    analyses: Analyses,
+    analyses: &'a Analyses,
 }
 
 impl<'a> TakeBacks<'a> {
@@ -25,6 +25,7 @@ impl<'a> TakeBacks<'a> {
         view: &'a SourceView<'a>,
         commits: &'a [Commit],
         line: &'a [FirstParentCommit],
+        analyses: &'a Analyses,
     ) -> Self {
         let line = line.iter();
         Self {
@@ -32,7 +33,7 @@ impl<'a> TakeBacks<'a> {
             commits,
             line: Vec::from_iter(line.map(|it| (&it.commit, LaterCommit::new(it.delta.clone())))),
             sequels: Sequels::among(commits),
-            analyses: Analyses::default(),
+            analyses,
         }
     }
 
@@ -68,7 +69,7 @@ impl<'a> TakeBacks<'a> {
         let later = self.line.iter().skip(landing.index + 1);
         let steps = [(merge, &to_merge)].into_iter();
 
-        let mut trail = Trail::of(&landing.change, &self.analyses)?;
+        let mut trail = Trail::of(&landing.change, self.analyses)?;
         let mut turns = Vec::new();
         for (index, (id, commit)) in
             (landing.index..).zip(steps.chain(later.map(|it| (it.0, &it.1))))

@@ -71,9 +71,10 @@ impl Pass {
         let intent = &input.request.intent;
         let PinnedProject { project, pins } = input.new;
         let pin = evaluator.sources.snapshot(&pins.source)?;
-        let histories = ranges::between(project, &evaluator.sources, input.old.pins, pins)?;
-        let landings = landings(&histories);
         let merger = Merger::default();
+        let sources = &evaluator.sources;
+        let histories = ranges::between(project, sources, input.old.pins, pins, &merger.analyses)?;
+        let landings = landings(&histories);
 
         let mut combinations = Vec::new();
         for features in project.combinations_with(&input.request.features) {

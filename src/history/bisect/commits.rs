@@ -138,7 +138,8 @@ impl<'a> UpstreamCommits<'a> {
         }
 
         let moved = pin.moved(pins, &end);
-        let history = ranges::between(project, sources, pins, &moved)?
+        let merger = Merger::default();
+        let history = ranges::between(project, sources, pins, &moved, &merger.analyses)?
             .pop()
             .unwrap_or_default();
         let first = if start == pin.locked {
@@ -151,7 +152,7 @@ impl<'a> UpstreamCommits<'a> {
             sources,
             view: sources.view(pins).at(pin.location),
             stack,
-            merger: Merger::default(),
+            merger,
             pin,
             landings: history.range.landings,
             after_start: BTreeSet::from([start.clone()]),
