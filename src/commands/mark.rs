@@ -65,7 +65,10 @@ fn with_status(fix: &Fix, args: &Args) -> Result<Document> {
 
     let mut document = fix.document.clone();
     document.set("upstream.status", args.status.to_string())?;
-    document.remove("upstream.amended")?;
+    // That a fix was merged does not say in which version.
+    if args.status != Status::Merged {
+        document.remove("upstream.amended")?;
+    }
     for (key, value) in [
         ("upstream.url", upstream.url),
         ("upstream.commit", upstream.commit),

@@ -32,14 +32,29 @@ impl HostRepository {
 
     /// The locks that the last commits of any branch have had.
     pub fn recent_locks(&self) -> Result<Vec<Lock>> {
+        self.locks(true, |_| true)
+    }
+
+    /// The locks whose text is wanted, at the tips of the newest branches and on the sides of the last
+    /// merge. With `in_history`, those of earlier commits count too, which takes longer.
+    pub fn locks(&self, in_history: bool, is_wanted: impl Fn(&[u8]) -> bool) -> Result<Vec<Lock>> {
         let file = format!("{}{LOCK}", self.prefix);
         let mut arguments = vec!["--max-count=50", "--ignore-missing", "--all"];
         arguments.extend(INCOMING);
-        arguments.extend(["--", &file]);
+        arguments.extend(["ORIG_HEAD", "HEAD^1", "HEAD^2"]);
+        if in_history {
+            arguments.extend(["--", &file]);
+        } else {
+            arguments.push("--no-walk");
+        }
+        let commits = self.git.list_commits(&arguments)?;
 
         let mut locks = Vec::new();
-        for commit in self.git.list_commits(&arguments)? {
-            locks.extend(self.lock_at(&commit)?);
+        for commit in self.git.with_distinct_file(&commits, &file)? {
+            let bytes = self.git.read_file(&commit, &file)?.unwrap_or_default();
+            if is_wanted(&bytes) {
+                locks.extend(Lock::from_bytes(&bytes));
+            }
         }
         Ok(locks)
     }
@@ -66,15 +81,8 @@ impl HostRepository {
 
     /// The two sides of the merge that is under way, or else those of the last one.
     pub fn merged_commits(&self) -> Result<Vec<CommitId>> {
-        for name in INCOMING {
-            if let Some(incoming) = self.git.resolve(name)? {
-                return Ok(self
-                    .git
-                    .resolve("HEAD")?
-                    .into_iter()
-                    .chain([incoming])
-                    .collect());
-            }
+        if let Some(incoming) = self.incoming()? {
+            return Ok(self.head()?.into_iter().chain([incoming]).collect());
         }
 
         let last = ["--ignore-missing", "--merges", "--max-count=1", "HEAD"];
@@ -86,6 +94,27 @@ impl HostRepository {
             parents.extend(self.git.resolve(&format!("{merge}^{number}"))?);
         }
         Ok(parents)
+    }
+
+    /// The commit that is being merged, squashed, rebased or picked.
+    fn incoming(&self) -> Result<Option<CommitId>> {
+        let state = |name: &str| self.git.folder.join(name);
+        // Git leaves `REBASE_HEAD` behind when the rebase is over.
+        let is_rebasing = state("rebase-merge").exists() || state("rebase-apply").exists();
+        for name in INCOMING {
+            if (name != "REBASE_HEAD" || is_rebasing)
+                && let Some(incoming) = self.git.resolve(name)?
+            {
+                return Ok(Some(incoming));
+            }
+        }
+
+        // A squash names its branch only in the message that it prepares, newest commit first.
+        let message = std::fs::read_to_string(state("SQUASH_MSG")).unwrap_or_default();
+        match message.lines().find_map(|it| it.strip_prefix("commit ")) {
+            Some(hash) => self.git.resolve(hash.trim()),
+            None => Ok(None),
+        }
     }
 
     /// The project's files as a commit has them.

@@ -2,16 +2,20 @@
 
 use std::collections::BTreeSet;
 
+use bstr::ByteSlice;
 use itertools::Itertools;
 
 use super::host_repository::HostRepository;
+use super::records::record_files::Records;
 use super::workspace::Workspace;
 use crate::diagnostic::Result;
 use crate::evaluate::lock;
+use crate::model::FixId;
+use crate::model::fix::Fix;
 use crate::model::lock::{Lock, LockedFix};
 use crate::model::pins::Pins;
 use crate::project::{Files, LOCK, Project};
-use crate::tree::Digest;
+use crate::tree::{Digest, TreePath};
 use crate::{limits, migrate};
 
 /// One branch's project, with the pins that its patches were written for.
@@ -30,62 +34,79 @@ pub fn ahead_of_lock(workspace: &Workspace, project: &Project) -> Result<Vec<Bra
     }
 }
 
-/// The projects, with their pins, from which fixes have come that were written for other pins than
-/// `own`.
+/// For each of the pins other than `own` that some fixes were locked on, the project with the fixes that
+/// were right there. The host's other locks know those pins.
 ///
-/// Where git could not merge the lock, only the two sides know that. Where it could, it may have left
-/// no second side, as in a squash, but each entry of the lock says what it was made on.
+/// Such a fix has come from another branch. If git has merged the lock, its entry says what it was made
+/// on. If someone has kept one side of the lock, it has no entry.
 pub fn on_other_pins(
     workspace: &Workspace,
     project: &Project,
     own: &Pins,
 ) -> Result<Vec<(Project, Pins)>> {
-    if project.files.changes.0.is_empty() {
-        let mut merged = ahead_of_lock(workspace, project)?;
-        merged.retain(|side| side.pins != *own);
-        if !merged.is_empty() {
-            return Ok(merged.into_iter().map(|it| (it.project, it.pins)).collect());
-        }
-    }
-    of_strays(workspace, project)
-}
-
-/// For each of the other pins that some fixes were locked on, the project with the fixes that were
-/// right there. The host's history knows those pins.
-fn of_strays(workspace: &Workspace, project: &Project) -> Result<Vec<(Project, Pins)>> {
     let strays: Vec<&LockedFix> = project.lock.iter().flat_map(Lock::strays).collect();
-    let Some(host) = strays
+    let locked = project.lock.iter().flat_map(|lock| &lock.fixes);
+    let locked: BTreeSet<&Digest> = locked.map(|fix| &fix.patch).collect();
+    let arrived = patches_on_disk(project, |fix| !locked.contains(&fix.patch_digest))?;
+    let unlocked = arrived
+        .iter()
+        .map(|it| &it.1)
+        .filter(|it| !locked.contains(it));
+    let wanted = unlocked.chain(strays.iter().map(|fix| &fix.patch));
+    let wanted: Vec<String> = wanted.map(Digest::to_string).collect();
+    let Some(host) = wanted
         .first()
         .and_then(|_| HostRepository::of(workspace.root()))
     else {
         return Ok(Vec::new());
     };
 
-    let mut branches = Vec::new();
-    for lock in host
-        .recent_locks()?
+    let has_wanted = |text: &[u8]| wanted.iter().any(|patch| text.contains_str(patch));
+    let locks = host.locks(!strays.is_empty(), has_wanted)?;
+    let by_pins = locks
         .iter()
-        .unique_by(|it| it.pins().short_digest())
-    {
-        let mut pins = lock.pins();
-        let digest = Some(pins.short_digest());
-        let locked_there: Vec<_> = strays
-            .iter()
-            .copied()
-            .filter(|it| it.pins == digest)
-            .collect();
-        if locked_there.is_empty() {
+        .into_group_map_by(|it| it.pins().short_digest());
+    let mut branches = Vec::new();
+    for (digest, locks) in by_pins.into_iter().sorted_by_key(|it| it.0.clone()) {
+        if digest == own.short_digest() {
             continue;
         }
         let mut branch = Project::load(project.files.clone())?;
         branch.fixes.retain(|fix| {
-            let mut known = lock.fixes.iter().chain(locked_there.iter().copied());
-            known.any(|locked| locked.patch == fix.patch_digest)
+            let mut known = locks.iter().flat_map(|lock| &lock.fixes);
+            known.any(|it| {
+                it.patch == fix.patch_digest || arrived.contains(&(fix.id, it.patch.clone()))
+            })
         });
+        let mut pins = locks[0].pins();
         pins.take_access_from(&project.manifest);
         branches.push((branch, pins));
     }
     Ok(branches)
+}
+
+/// The digests that some fixes' patches have on disk. A planned number changes the name of a patch, and
+/// with that its digest.
+fn patches_on_disk(
+    project: &Project,
+    is_wanted: impl Fn(&Fix) -> bool,
+) -> Result<BTreeSet<(FixId, Digest)>> {
+    let mut wanted = project.fixes.iter().filter(|fix| is_wanted(fix)).peekable();
+    if wanted.peek().is_none() || project.files.changes.0.is_empty() {
+        return Ok(wanted.map(|it| (it.id, it.patch_digest.clone())).collect());
+    }
+
+    let records = Records::of(Files::new(project.files.root()))?;
+    let read = |path: &TreePath| records.files.require(path, limits::PATCH_BYTES);
+    let mut digests = BTreeSet::new();
+    for fix in wanted {
+        for record in records.all.iter().filter(|record| record.slug == fix.slug) {
+            let document = records.document(record);
+            let stored = document.and_then(|it| Fix::new(record.id, &record.slug, it, &read));
+            digests.extend(stored.ok().map(|stored| (fix.id, stored.patch_digest)));
+        }
+    }
+    Ok(digests)
 }
 
 /// Both sides of a merge in which each has changed the lock, while the lock on disk is still one of

@@ -234,7 +234,7 @@ impl Workspace {
             sources,
             view: sources.view(pins),
             stack,
-            repository: Repository::in_work_folder(&self.work()),
+            repository: Some(Repository::in_work_folder(&self.work())),
             pin: pins.source.commit(),
         })
     }

@@ -1,6 +1,6 @@
 //! Which fixes leave, in which packages and order, and why the others stay.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use super::placeholder::Rationale;
@@ -115,7 +115,37 @@ impl Staying {
     }
 }
 
+impl Selection {
+    /// Puts each group after those that it needs. Groups that need each other have to stay.
+    fn add_in_order(&mut self, groups: Vec<Group>) {
+        let mut unplaced: BTreeSet<FixId> = groups.iter().flat_map(Group::ids).collect();
+        let mut waiting = VecDeque::from(groups);
+        while let Some(next) = waiting
+            .iter()
+            .position(|it| it.needs.is_disjoint(&unplaced))
+            && let Some(group) = waiting.remove(next)
+        {
+            unplaced.retain(|id| !group.has(*id));
+            self.groups.push(group);
+        }
+
+        for group in waiting {
+            let needed = listing(group.needs.intersection(&unplaced));
+            let staying = Staying::as_error(format!(
+                "Its package needs fix {needed}, and packages that need each other have no order. \
+                 Give their fixes the same `upstream.package`."
+            ));
+            self.staying
+                .extend(group.ids().map(|id| (id, staying.clone())));
+        }
+    }
+}
+
 impl Group {
+    fn ids(&self) -> impl Iterator<Item = FixId> {
+        self.members.iter().map(|fix| fix.id)
+    }
+
     pub fn has(&self, id: FixId) -> bool {
         self.members.iter().any(|fix| fix.id == id)
     }
@@ -169,7 +199,7 @@ impl FixSelector<'_> {
                 selection.staying.entry(entry.id).or_insert(staying);
             }
         }
-        selection.groups = self.groups(chosen)?;
+        selection.add_in_order(self.groups(chosen)?);
         Ok(selection)
     }
 
@@ -305,7 +335,6 @@ impl FixSelector<'_> {
             });
         }
 
-        // Whatever a fix needs comes before it in the stack.
         let fixes = &self.project.fixes;
         groups.sort_by_cached_key(|group| fixes.iter().rposition(|fix| group.has(fix.id)));
         Ok(groups)

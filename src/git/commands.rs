@@ -5,6 +5,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use itertools::Itertools;
+
 use super::program::{
     ALLOWED_PROTOCOLS, ask, cannot_run, git, require_version, run, run_with_input,
 };
@@ -209,6 +211,18 @@ impl Git {
         Ok(output.status.success().then_some(output.stdout))
     }
 
+    /// One of these commits for each version of a file that they have.
+    pub fn with_distinct_file(&self, commits: &[CommitId], path: &str) -> Result<Vec<CommitId>> {
+        let mut command = self.command()?;
+        command.args(["cat-file", "--batch-check=%(objectname)"]);
+        let names: String = commits.iter().map(|it| format!("{it}:{path}\n")).collect();
+        let ids = run_with_input(command, names.as_bytes(), "look up the files")?;
+
+        let found = commits.iter().zip(ids.lines());
+        let found = found.filter(|(_, id)| !id.ends_with(" missing"));
+        Ok(found.unique_by(|it| it.1).map(|it| it.0.clone()).collect())
+    }
+
     /// The settings in force in this repository whose keys match a regular expression.
     pub fn settings(&self, keys: &str) -> Result<Vec<Setting>> {
         let mut command = self.command()?;
@@ -300,7 +314,8 @@ impl Git {
 
         let mut command = self.fetch_command()?;
         command.args(["update-ref", "--no-deref", "--stdin"]);
-        run_with_input(command, input.as_bytes(), "update the refs")
+        run_with_input(command, input.as_bytes(), "update the refs")?;
+        Ok(())
     }
 
     /// Asks a remote for its refs, with the settings of the repository at `folder`. That need not
@@ -344,7 +359,8 @@ impl Git {
     pub fn import(&self, stream: &[u8]) -> Result<()> {
         let mut command = self.command()?;
         command.args(["fast-import", "--quiet"]);
-        run_with_input(command, stream, "write the commits")
+        run_with_input(command, stream, "write the commits")?;
+        Ok(())
     }
 
     fn fetch_command(&self) -> Result<Command> {

@@ -101,7 +101,7 @@ pub(super) fn run(mut command: Command, action: &str) -> Result<String> {
     Ok(encoding::lossy(&output.stdout).into_owned())
 }
 
-pub(super) fn run_with_input(mut command: Command, input: &[u8], action: &str) -> Result<()> {
+pub(super) fn run_with_input(mut command: Command, input: &[u8], action: &str) -> Result<String> {
     let mut child = command
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
@@ -115,7 +115,8 @@ pub(super) fn run_with_input(mut command: Command, input: &[u8], action: &str) -
     }
 
     let output = child.wait_with_output().map_err(cannot_run)?;
-    require_success(&output, action)
+    require_success(&output, action)?;
+    Ok(encoding::lossy(&output.stdout).into_owned())
 }
 
 fn require_success(output: &Output, action: &str) -> Result<()> {

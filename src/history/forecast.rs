@@ -5,8 +5,11 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::drift::DriftSearch;
+use super::patch_base::BaseSearch;
 use super::ranges::{self, PinHistory};
 use super::requests::{NewsSearch, UpstreamNews};
+use super::retired::RetiredSearch;
+use crate::diagnostic;
 use crate::diagnostic::Diagnostic;
 use crate::drift::Finding;
 use crate::evaluate::{Evaluator, Failure, Result, pins};
@@ -16,6 +19,7 @@ use crate::model::pins::Pins;
 use crate::model::verdict::Outcome;
 use crate::model::{CommitId, Location};
 use crate::project::Project;
+use crate::stack::Stack;
 use crate::stack::carry::commits::CommitOutcomes;
 use crate::stack::{Item, ItemOutcome};
 use crate::syntax::analysis::Analyses;
@@ -101,6 +105,9 @@ impl Forecast {
                 let stack = stack?;
                 Failure::unless_sound(&stack)?;
                 timeline.add(&history.range.forecast(&stack)?);
+                for outcomes in retired_under_review(evaluator, project, &old, &stack, &history)? {
+                    timeline.add(&[outcomes]);
+                }
             }
             Ok(timeline)
         };
@@ -124,6 +131,36 @@ impl Forecast {
         let event = events.find(|event| event.item == *item && event.outcome.needs_a_person())?;
         Some(&event.commit)
     }
+}
+
+/// For each retired fix that a bump to the end would put under review, the commit from which it would.
+fn retired_under_review(
+    evaluator: &Evaluator,
+    project: &Project,
+    old: &Pins,
+    stack: &Stack,
+    history: &PinHistory,
+) -> diagnostic::Result<Vec<CommitOutcomes>> {
+    let search = RetiredSearch {
+        project,
+        bases: &BaseSearch {
+            sources: &evaluator.sources,
+            view: evaluator.sources.view(old),
+            stack,
+            repository: None,
+            pin: old.source.commit(),
+        },
+        analyses: &Analyses::default(),
+    };
+    let turns = search.run(&history.range, &history.commits)?.into_iter();
+    let outcomes = turns.map(|(id, turn)| CommitOutcomes {
+        index: turn.index,
+        outcomes: vec![ItemOutcome {
+            item: Item::Fix(id),
+            outcome: Outcome::Review,
+        }],
+    });
+    Ok(outcomes.collect())
 }
 
 /// The pins at the end of the range, and the commits on the way.

@@ -18,7 +18,7 @@ use crate::model::{CommitId, Location};
 use crate::project::Project;
 use crate::source::{SourceView, Sources};
 use crate::stack::carry::commits::FirstParentCommit;
-use crate::stack::carry::landing::{AMENDED, Landing, Landings};
+use crate::stack::carry::landing::{AMENDED, Landing, Landings, Turn};
 use crate::syntax::analysis::Analyses;
 use crate::tree::Delta;
 
@@ -50,8 +50,7 @@ impl LandingSearch<'_> {
             .chain(of_side_branches.iter().map(|(id, delta)| (*id, delta)))
             .collect();
 
-        let take_backs =
-            LazyCell::new(|| TakeBacks::new(self.view, self.commits, self.line, self.analyses));
+        let take_backs = LazyCell::new(|| TakeBacks::new(self.commits, self.line, self.analyses));
         let mut landings = Landings::new();
         for fix in self.project.fixes.iter().filter(|fix| !fix.is_retired()) {
             let marks = FixMarks::of(fix, self.sources);
@@ -94,15 +93,24 @@ impl LandingSearch<'_> {
             let take_backs = &*take_backs;
             let all: Vec<&mut Landing> = landings.values_mut().flatten().collect();
             all.into_par_iter().try_for_each(|landing| -> Result<()> {
-                landing.turns = take_backs.turns(landing)?;
+                landing.turns = take_backs.of_landing(landing, self.view)?;
                 Ok(())
             })?;
         }
 
-        // A change that came in twice, as on two branches, is reverted once.
         for own in landings.values_mut() {
+            // The revert of a change that only moves lines has the same patch id.
+            let mut reverts = Vec::new();
+            own.retain(|landing| {
+                let is_revert = reverts.contains(&landing.commit);
+                let turns = landing.turns.iter().filter(|_| !is_revert);
+                reverts.extend(turns.filter_map(|turn| turn.reverted_by.clone()));
+                !is_revert
+            });
+
+            // A change that came in twice, as on two branches, is reverted once.
             let mut all: Vec<_> = own.iter().flat_map(|it| it.turns.clone()).collect();
-            all.sort_by_key(|turn| (turn.index, turn.reverted_by.is_none()));
+            all.sort_by_key(Turn::order);
             for landing in own {
                 landing.turns = all
                     .iter()
@@ -116,17 +124,17 @@ impl LandingSearch<'_> {
         }
 
         // A revert that is a fix too was wanted, and lands together with what it reverts.
-        let carried: HashSet<CommitId> = landings
-            .values()
-            .flatten()
-            .map(|it| it.commit.clone())
-            .collect();
+        let mut carried: Vec<(CommitId, &Fix)> = Vec::new();
+        for (id, own) in &landings {
+            let fix = self.project.fix(*id)?;
+            carried.extend(own.iter().map(|landing| (landing.commit.clone(), &**fix)));
+        }
         for landing in landings.values_mut().flatten() {
-            landing.turns.retain(|turn| {
-                turn.reverted_by
-                    .as_ref()
-                    .is_none_or(|it| !carried.contains(it))
-            });
+            let is_wanted = |revert: &CommitId| {
+                let mut fixes = carried.iter().filter(|(commit, _)| commit == revert);
+                fixes.any(|(_, fix)| marks::shares_a_line(fix, &landing.change.backwards()))
+            };
+            (landing.turns).retain(|turn| !turn.reverted_by.as_ref().is_some_and(is_wanted));
         }
         Ok(landings)
     }

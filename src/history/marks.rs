@@ -53,10 +53,10 @@ impl FixMarks {
         let mut hashes: Vec<String> = named.map(str::to_owned).collect();
         hashes.extend(copied_commits(&message));
         let mailed = fix.only_diff().and_then(|it| CommitId::of_mail(&it.header));
-        hashes.extend(mailed.map(|commit| commit.to_string()));
+        hashes.extend(mailed.iter().map(CommitId::to_string));
         Self {
             hashes,
-            origin: origin.map(CommitId::from_hex),
+            origin: origin.map(CommitId::from_hex).or(mailed),
             change_ids: captures(&CHANGE_ID, &message),
             numbered: PullRequest::of_subject(&fix.title()),
             patch: fix

@@ -17,6 +17,7 @@ pub mod ranges;
 pub mod requests;
 pub mod restore;
 pub mod restore_lines;
+pub mod retired;
 pub mod sequels;
 mod take_backs;
 pub mod undoing_fixes;

@@ -19,7 +19,7 @@ pub struct BaseSearch<'a> {
     pub view: SourceView<'a>,
     pub stack: &'a Stack,
     /// The work tree's repository, which has the versions that earlier records gave.
-    pub repository: Repository,
+    pub repository: Option<Repository>,
     /// The commit from which upstream's history is searched, if the source has one.
     pub pin: Option<CommitId>,
 }
@@ -69,7 +69,7 @@ impl BaseSearch<'_> {
                 Some(version) => Some((*version).clone()),
                 None => {
                     let blob = self.sources.blob(id);
-                    let blob = blob.or_else(|| self.repository.blob_with_prefix(id));
+                    let blob = blob.or_else(|| self.repository.as_ref()?.blob_with_prefix(id));
                     blob.map(|blob| Entry { mode, blob })
                 }
             };

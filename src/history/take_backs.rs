@@ -1,4 +1,4 @@
-//! Finds the commits that take a landing back, and those that bring it again.
+//! Finds the commits that take back what has landed, and those that bring it again.
 
 use super::sequels::Sequels;
 use crate::diagnostic::Result;
@@ -12,7 +12,6 @@ use crate::syntax::analysis::Analyses;
 
 /// The new commits of one pin, as what may come after a landing.
 pub(super) struct TakeBacks<'a> {
-    view: &'a SourceView<'a>,
     /// Every commit, oldest first.
     commits: &'a [Commit],
     line: Vec<(&'a CommitId, LaterCommit)>,
@@ -22,14 +21,12 @@ pub(super) struct TakeBacks<'a> {
 
 impl<'a> TakeBacks<'a> {
     pub fn new(
-        view: &'a SourceView<'a>,
         commits: &'a [Commit],
         line: &'a [FirstParentCommit],
         analyses: &'a Analyses,
     ) -> Self {
         let line = line.iter();
         Self {
-            view,
             commits,
             line: Vec::from_iter(line.map(|it| (&it.commit, LaterCommit::new(it.delta.clone())))),
             sequels: Sequels::among(commits),
@@ -44,44 +41,58 @@ impl<'a> TakeBacks<'a> {
         on_line.unwrap_or(0)
     }
 
-    /// A commit takes a landing back if it brings the old code, or says so by the landing's hash.
-    pub fn turns(&self, landing: &Landing) -> Result<Vec<Turn>> {
-        let mut turns = self.by_content(landing)?;
-        for sequel in self.sequels.of(landing.commit.as_str()) {
-            if sequel.is_revert && sequel.is_by_hash {
-                turns.push(Turn {
-                    index: self.index_of(&sequel.commit.id),
-                    reverted_by: Some(sequel.commit.id.clone()),
-                });
-            }
-        }
-        // Where a commit's content and its message disagree, the content counts.
-        turns.sort_by_key(|turn| (turn.index, turn.reverted_by.is_none()));
-        Ok(turns)
-    }
-
-    fn by_content(&self, landing: &Landing) -> Result<Vec<Turn>> {
+    pub fn of_landing(&self, landing: &Landing, view: &SourceView<'_>) -> Result<Vec<Turn>> {
         // Where the tree's shape changes there is no line, and all commits count as one.
         let merge = self.line.get(landing.index).map(|it| it.0);
         let merge = merge.or(self.commits.last().map(|it| &it.id));
         let merge = merge.unwrap_or(&landing.commit);
-        let to_merge = LaterCommit::new(self.view.change_between(&landing.commit, merge)?);
-        let later = self.line.iter().skip(landing.index + 1);
-        let steps = [(merge, &to_merge)].into_iter();
+        let to_merge = LaterCommit::new(view.change_between(&landing.commit, merge)?);
 
         let mut trail = Trail::of(&landing.change, self.analyses)?;
-        let mut turns = Vec::new();
-        for (index, (id, commit)) in
-            (landing.index..).zip(steps.chain(later.map(|it| (it.0, &it.1))))
-        {
-            let was_undone = trail.is_undone();
-            trail.follow(commit)?;
-            let is_undone = trail.is_undone();
-            if is_undone != was_undone {
-                let reverted_by = is_undone.then(|| id.clone());
-                turns.push(Turn { index, reverted_by });
-            }
-        }
+        let mut turns = Vec::from_iter(turn(&mut trail, landing.index, merge, &to_merge)?);
+        turns.extend(self.along_line(trail, landing.index + 1, &[landing.commit.to_string()])?);
+        turns.sort_by_key(Turn::order);
         Ok(turns)
     }
+
+    /// The turns from the commit at `start` on. A commit takes a change back if it brings the old code,
+    /// or says that it reverts one of `hashes`.
+    pub fn along_line(
+        &self,
+        mut trail: Trail<'_>,
+        start: usize,
+        hashes: &[String],
+    ) -> Result<Vec<Turn>> {
+        let mut turns = Vec::new();
+        for sequel in hashes.iter().flat_map(|hash| self.sequels.of(hash)) {
+            if sequel.is_revert && sequel.is_by_hash {
+                turns.push(Turn {
+                    index: self.index_of(&sequel.commit.id),
+                    reverted_by: Some(sequel.commit.id.clone()),
+                    place: None,
+                });
+            }
+        }
+        for (index, (id, commit)) in self.line.iter().enumerate().skip(start) {
+            turns.extend(turn(&mut trail, index, id, commit)?);
+        }
+        turns.sort_by_key(Turn::order);
+        Ok(turns)
+    }
+}
+
+fn turn(
+    trail: &mut Trail<'_>,
+    index: usize,
+    id: &CommitId,
+    commit: &LaterCommit,
+) -> Result<Option<Turn>> {
+    let was_undone = trail.undone_at().is_some();
+    trail.follow(commit)?;
+    let place = trail.undone_at();
+    Ok((place.is_some() != was_undone).then(|| Turn {
+        index,
+        reverted_by: place.is_some().then(|| id.clone()),
+        place,
+    }))
 }

@@ -76,7 +76,8 @@ pub struct Upstream {
     /// The patch id of the version that was last sent, once there has been a second. `mark` writes it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sent: Option<String>,
-    /// Whether the fix has been amended since upstream saw it. `capture` sets it, and `mark` clears it.
+    /// Whether the fix has been amended since upstream saw it. `capture` sets it, and any `mark` but `merged`
+    /// clears it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub amended: bool,
 }

@@ -127,6 +127,14 @@ impl Project {
         })
     }
 
+    /// A retired fix as it would be if it were restored, if its files can still be read.
+    pub fn revived(&self, fix: &Fix) -> Option<Arc<Fix>> {
+        let mut document = fix.document.clone();
+        document.remove("retired").ok()?;
+        let read = |path: &TreePath| self.files.require(path, limits::PATCH_BYTES);
+        Some(Arc::new(Fix::new(fix.id, &fix.slug, document, &read).ok()?))
+    }
+
     /// What messages call the fix with this number, which need not exist.
     pub fn name_of(&self, id: FixId) -> String {
         self.fix(id)

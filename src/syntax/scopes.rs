@@ -76,11 +76,6 @@ impl Function {
         outline.functions().map(by_lines).collect()
     }
 
-    /// Whether lines that are put in before this one would be inside the function.
-    pub fn is_around(&self, line: usize) -> bool {
-        self.lines.start < line && line < self.lines.end
-    }
-
     /// The name without its qualifiers, and without a macro's arguments.
     pub fn own_name(&self) -> &str {
         own_name(self.name.split('(').next().unwrap_or_default())

@@ -41,6 +41,7 @@ mod shell_test;
 mod signs;
 mod source_test;
 mod stamp;
+mod strict_script;
 pub mod suite;
 mod symbols_step;
 mod tally;

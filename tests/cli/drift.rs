@@ -560,6 +560,38 @@ fn a_fix_that_comes_by_a_squash_or_a_cherry_pick_brings_its_drift() {
 }
 
 #[test]
+fn a_fix_brings_its_drift_although_the_other_side_of_the_lock_is_kept() {
+    let keep = "git checkout --ours fixstack.lock LOCAL_FIXES.md; git add -A";
+    for bring in [
+        "git merge --squash side; fixstack render".to_owned(),
+        format!("git merge --squash side; {keep}; git commit -qm taken; fixstack renumber"),
+        format!(
+            "git checkout -q side; git rebase main; {keep}; \
+             GIT_EDITOR=true git rebase --continue; fixstack renumber"
+        ),
+    ] {
+        let s = Sandbox::new(&[("api.h", API)]);
+        s.ok("render");
+        s.sh("git init -q -b main; git add -A; git commit -qm base; git checkout -q -b side");
+        let calls = "#include \"api.h\"\nint a = scale(0);\n";
+        s.sh("fixstack new theirs");
+        s.edit("k.cpp", calls);
+        s.sh("fixstack capture --add k.cpp; git add -A; git commit -qm fix; git checkout -q main");
+        change_scale(&s, "int n, int by");
+        s.sh("fixstack apply; fixstack bump main; fixstack new ours");
+        s.edit("notes", "x\n");
+        s.sh("fixstack capture --add notes; git add -A; git commit -qm bump");
+
+        s.sh(&format!(
+            "set +e; {bring}; sed -i s/TODO/Why/ fixes/0*; fixstack render"
+        ));
+
+        let open = found(&s.exits(1, "check --strict"));
+        assert_eq!(open, ["changed scale k.cpp:2"], "{bring}");
+    }
+}
+
+#[test]
 fn a_build_closes_nothing_that_its_compiler_lets_pass() {
     let [old_base, new_base] =
         ["int", "long"].map(|it| format!("struct B {{ virtual void f({it}); }};\n"));

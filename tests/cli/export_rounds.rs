@@ -136,7 +136,16 @@ fn git_am_takes_the_packages_in_their_stated_order() {
 
 #[test]
 fn a_package_whose_fixes_lie_around_another_applies_after_that() {
-    let versions = ["a b c d e f", "A b c d e f", "A b C d e f", "A b C d E f"];
+    let s = around_another(["a b c d e f", "A b c d e f", "A b C d e f", "A b C d E f"]);
+
+    assert_contains(&s.transcript("export --out out"), "wrote 2 packages");
+
+    s.sh("git -C ../up am -q \"$PWD\"/out/0002-*/*.patch \"$PWD\"/out/*both/*.patch");
+    assert_eq!(s.read("../up/a"), "A\nb\nC\nd\nE\nf\n");
+}
+
+/// Three fixes, of which the first and the last share a package.
+fn around_another(versions: [&str; 4]) -> Sandbox {
     let text = |words: &str| words.replace(' ', "\n") + "\n";
     let s = Sandbox::new(&[("a", &text(versions[0]))]);
     let grouped = "upstream: {status: candidate, package: both}\nuntested: x\n";
@@ -144,9 +153,26 @@ fn a_package_whose_fixes_lie_around_another_applies_after_that() {
         let rest = if id == 2 { CANDIDATE } else { grouped };
         s.diff_fix(id, "a", &text(pair[0]), &text(pair[1]), rest);
     }
+    s
+}
 
-    assert_contains(&s.transcript("export --out out"), "wrote 2 packages");
+#[test]
+fn a_package_comes_before_the_fix_that_needs_it() {
+    let s = around_another(["a b c d e f", "A b c d e f", "AA b c d e f", "AA b c d e F"]);
 
-    s.sh("git -C ../up am -q \"$PWD\"/out/0002-*/*.patch \"$PWD\"/out/*both/*.patch");
-    assert_eq!(s.read("../up/a"), text(versions[3]));
+    s.ok("export --out out");
+
+    s.sh("git -C ../up am -q \"$PWD\"/out/*both/*.patch \"$PWD\"/out/0002-*/*.patch");
+    let checklist = s.read("out/README.md");
+    assert!(checklist.find("0001-both") < checklist.find("0002-"));
+}
+
+#[test]
+fn packages_that_need_each_other_stay() {
+    let s = around_another(["a", "b", "c", "d"]);
+
+    s.exits(1, "export --out out")
+        .says("the same `upstream.package`");
+
+    assert_eq!(s.sh("find out -name '*.patch' 2>/dev/null | wc -l"), "0");
 }

@@ -135,7 +135,9 @@ fn retired_and_reverted() -> Sandbox {
     s.ok("pick main");
     s.ok("bump main");
     s.commit("Tidy", &[("a", &lines(&[(3, "other")]))]);
-    s.exits(1, "bump main").says("no longer has its change");
+    assert_contains(&s.transcript("forecast"), "review");
+    s.exits(1, "bump main")
+        .says("no longer has its change at a:5, since");
     s
 }
 
@@ -243,4 +245,67 @@ fn a_retired_fix_is_followed_into_another_file() {
 
         s.exits(1, "bump main").says("no longer has its change");
     }
+}
+
+#[test]
+fn a_retired_fix_is_followed_through_a_rename_in_an_earlier_bump() {
+    let s = sandbox();
+    s.commit("Fix", &[("a", &lines(&[(5, "fixed")]))]);
+    s.ok("pick main");
+    s.ok("bump main");
+    s.sh("git -C ../up mv a c");
+    s.commit("Rename", &[]);
+    s.ok("bump main");
+    s.commit("Tidy", &[("c", &lines(&[]))]);
+
+    s.exits(1, "bump main").says("its change at c:5");
+}
+
+#[test]
+fn the_revert_of_a_moved_line_is_no_second_landing() {
+    let (late, early) = ("a\nb\nc\nlock\n", "lock\na\nb\nc\n");
+    let s = Sandbox::new(&[("a", late)]);
+    s.commit("Fix", &[("a", early)]);
+    s.ok("pick main");
+    s.commit("Tidy", &[("a", late)]);
+
+    s.ok("bump main");
+
+    assert_eq!(s.tree("a"), early);
+}
+
+#[test]
+fn a_revert_counts_although_its_commit_lands_another_fix() {
+    let s = sandbox();
+    s.commit("Fix", &[("a", &lines(&[(5, "fixed")]))]);
+    s.ok("pick main");
+    let both = s.commit("Tidy", &[("a", &lines(&[(20, "other")]))]);
+    s.ok("new other");
+    s.edit("a", &lines(&[(5, "fixed"), (20, "other")]));
+    s.ok("capture");
+    s.ok(&format!("mark 2 merged --commit {both}"));
+
+    s.ok("bump main");
+
+    assert_eq!(s.tree("a"), lines(&[(5, "fixed"), (20, "other")]));
+}
+
+#[test]
+fn an_amendment_outlives_marking_the_fix_as_merged() {
+    let s = sandbox();
+    let commit = s.commit("Fix", &[("a", &lines(&[(5, "n + 1")]))]);
+    let submitted = "upstream: {status: submitted, url: 'https://example.org/o/r/pull/4'}\n";
+    s.diff_fix(
+        1,
+        "a",
+        &lines(&[]),
+        &lines(&[(5, "n + 1")]),
+        &format!("{submitted}untested: x\n"),
+    );
+    s.ok("apply");
+    s.edit("a", &lines(&[(5, "n + 2")]));
+    s.ok("capture 1");
+    s.ok(&format!("mark 1 merged --commit {commit}"));
+
+    s.exits(1, "bump main").says("you have amended");
 }

@@ -349,7 +349,7 @@ fn link_finds_a_case_that_upstream_has_and_says_so_where_there_is_none() {
     let run = s.ok("link --in-place");
 
     assert_eq!(run.each("linked"), format!("[{:?}] []", UNITTEST.linked));
-    run.says("the suite does not read other.py");
+    run.says("no case that passes with the fix reads other.py");
     assert_eq!(s.tree("tiles.py"), fixed);
 }
 

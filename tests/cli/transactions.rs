@@ -189,7 +189,7 @@ fn move_says_so_when_another_combination_loses_the_hunk() {
 
     let run = s.ok("--features gpu move 1 2 --hunk 2");
 
-    run.says("the move has changed the tree for features `default`: a");
+    run.says("moving these hunks has changed the tree for features `default`: a");
     assert_eq!(s.tree("a"), lines(&[(3, "early")]));
     s.ok("check");
 }

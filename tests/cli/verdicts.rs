@@ -74,6 +74,35 @@ fn a_writer_that_its_reader_cuts_off_has_not_failed() {
 }
 
 #[test]
+fn a_negation_is_checked_however_it_is_written() {
+    for script in [
+        "for f in a; do ! true; echo; done",
+        "for f in a; do\n  ! echo a |\n    grep -q a\n  echo\ndone",
+        "! { echo a; false; } | grep -q a\ntrue",
+        "! grep -q a <<END # why\na\nEND\ntrue",
+        "false && true > out\ntrue",
+        "set +o pipefail\nfalse | cat\ntest ${PIPESTATUS[0]} = 0",
+    ] {
+        assert_eq!(result_of(script), "failed", "{script}");
+    }
+}
+
+#[test]
+fn what_only_looks_like_a_pipe_or_a_negation_is_left_alone() {
+    for script in [
+        "for f in a; do\n  false && exit 1\ndone\ntrue",
+        "cat <<A > one; cat <<B > two\na\nA\nx | y\nB\ngrep -qx 'x | y' two",
+        "false && exit 1\nfalse && true; true",
+        "a=1 b=2\ntest ${NO:-$((a | b))} = 3",
+        "shopt -s extglob\nls @(a|b)",
+        "all=(\n  ! -name x\n)\nfind . \"${all[@]}\"",
+        "f() {\n  ! false\n}\nexport -f f\nbash -c f",
+    ] {
+        assert_eq!(result_of(script), "passed", "{script}");
+    }
+}
+
+#[test]
 fn a_summary_in_which_nothing_passed_is_no_pass() {
     for (printed, result) in [
         ("Ran 1 test in 0s\\nOK (expected failures=1)", "not-run"),

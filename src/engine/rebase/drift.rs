@@ -6,8 +6,9 @@ use super::pass::Pass;
 use crate::diagnostic::Result;
 use crate::diagnostic::{Diagnostic, Kind};
 use crate::drift::Finding;
-use crate::engine::sides::Branch;
+use crate::engine::sides;
 use crate::history::drift::{DriftSearch, Stage};
+use crate::model::pins::Pins;
 use crate::project::Project;
 use crate::stack::Stack;
 
@@ -20,15 +21,26 @@ pub(super) fn of_bump(
     carried: &[Stack],
 ) -> Option<Vec<Finding>> {
     let request = &rebase.state.request;
+    if request.command() != RebaseKind::Bump {
+        return None;
+    }
     // A merged branch may have written its fixes for other pins.
-    let mut sides: Vec<&Branch> = rebase.sides.iter().collect();
-    sides.retain(|side| side.pins != request.new);
-    if request.command() != RebaseKind::Bump || (request.old == request.new && sides.is_empty()) {
+    let sides = match &rebase.sides[..] {
+        [] => sides::on_other_pins(rebase.workspace, &rebase.began, &request.new),
+        // A merge that has stopped has stored its new numbers, which no lock knows.
+        merged => {
+            let others = merged.iter().filter(|side| side.pins != request.new);
+            others
+                .map(|it| Ok((Project::load(it.project.files.clone())?, it.pins.clone())))
+                .collect()
+        }
+    };
+    if request.old == request.new && sides.as_ref().is_ok_and(Vec::is_empty) {
         return None;
     }
 
     // A folder that was changed in place has its old headers only where a tree was written from it.
-    let found = search(rebase, pass, project, carried, &sides);
+    let found = sides.and_then(|sides| search(rebase, pass, project, carried, &sides));
     let warn = |error: Diagnostic| {
         let warning = Diagnostic::finding("drift could not be looked for").note(&error.message);
         let general = "build the tree to learn whether upstream has changed what the fixes use";
@@ -47,7 +59,7 @@ fn search(
     pass: &Pass,
     project: &Project,
     carried: &[Stack],
-    sides: &[&Branch],
+    sides: &[(Project, Pins)],
 ) -> Result<Vec<Finding>> {
     let request = &rebase.state.request;
     let evaluator = rebase.workspace.evaluator()?;
@@ -65,5 +77,5 @@ fn search(
         old: request.starting_pins(),
         new: &request.new,
     };
-    search.with_branches(stages, sides.iter().map(|it| (&it.project, &it.pins)))
+    search.with_branches(stages, sides.iter().map(|(project, pins)| (project, pins)))
 }

@@ -4,7 +4,6 @@
 
 use itertools::izip;
 
-use super::subdir_move::revived;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::verification::{self, Plan, Verification};
 use crate::engine::workspace::Workspace;
@@ -45,7 +44,7 @@ pub(super) fn find(
             .any(|it| it.needs_build() && it.suite.is_empty());
         if fix.is_retired()
             && has_command
-            && let Some(revived) = revived(project, fix)
+            && let Some(revived) = project.revived(fix)
         {
             let test_paths = verification::test_paths(project, fix)?.filter;
             let has_tests = |tree: &Tree| has_its_tests(&revived, &test_paths, tree);

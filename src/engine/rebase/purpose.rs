@@ -39,7 +39,7 @@ pub(super) fn check(rebase: &Rebase<'_>, pass: &Pass) -> Result<()> {
                 let message = "moving these hunks would change the tree, so nothing was changed";
                 return Err(Diagnostic::finding(message).help("move fewer hunks at a time"));
             }
-            effects = changed_trees(pass, "the move");
+            effects = changed_trees(pass, "moving these hunks");
         }
         Intent::Renumber(moves) if moves.iter().all(|it| !it.is_duplicate) => {
             effects = changed_trees(pass, "the new order");

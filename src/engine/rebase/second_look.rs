@@ -3,24 +3,22 @@
 //! A carry knows two trees, and the fixes that apply. A retired fix is none of those, and only the
 //! commits between the trees show a file that was first renamed and then rewritten.
 
-use std::cell::LazyCell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::subdir_move::revived;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::history::patch_base::BaseSearch;
 use crate::history::ranges::PinHistory;
-use crate::model::FixId;
-use crate::model::fix::Fix;
+use crate::history::retired::RetiredSearch;
 use crate::model::verdict::Outcome;
-use crate::presence::{LaterCommit, Trail};
+use crate::model::{CommitId, FixId};
 use crate::project::Project;
 use crate::stack::Stack;
 use crate::stack::carry::Carried;
+use crate::stack::carry::commits::{CommitRange, FirstParentCommit};
 use crate::stack::merge::Merger;
 use crate::stack::step::Step;
 use crate::text::rename;
-use crate::tree::{Change, Tree, TreePath};
+use crate::tree::{Tree, TreePath};
 
 pub(super) struct SecondLook<'a> {
     pub project: &'a Project,
@@ -31,46 +29,19 @@ pub(super) struct SecondLook<'a> {
     pub reviewed: &'a BTreeSet<FixId>,
 }
 
-/// A bump as two commits, for the trail of a retired fix. An archive has no others.
-struct WholeBump {
-    /// It leads to the old tree from the text that a fix was written for, whatever that was. Code may
-    /// have moved meanwhile, and that matters if it went to a file that the bump changes.
-    to_old: LaterCommit,
-    to_new: LaterCommit,
-    new: Tree,
-}
-
-impl WholeBump {
-    fn new(project: &Project, old: &Tree, new: &Tree) -> Self {
-        let bump = old.diff(new);
-        let retired = project.fixes.iter().filter(|fix| fix.is_retired());
-        let revived: Vec<_> = retired.filter_map(|fix| revived(project, fix)).collect();
-        let of_fixes = revived.iter().flat_map(|fix| fix.paths());
-        let paths: BTreeSet<&TreePath> = bump.paths().chain(of_fixes).collect();
-        let written = paths.into_iter().map(|path| Change {
-            path: path.clone(),
-            before: None,
-            after: old.get(path).cloned(),
-        });
-        Self {
-            to_old: LaterCommit::new(written.collect()),
-            to_new: LaterCommit::new(bump),
-            new: new.clone(),
-        }
-    }
-}
-
 impl SecondLook<'_> {
     pub fn take(&self, old: &Stack, carried: &mut Carried) -> Result<()> {
         // A tree that lacks some fixes may have any old code.
         if carried.needs_a_person() {
             return Ok(());
         }
-        let bump = LazyCell::new(|| WholeBump::new(self.project, &old.tree, &carried.tree));
+        let mut taken_back = self.taken_back(old, &carried.pin)?;
         for each in &mut carried.fixes {
             let doubt = match each.outcome {
                 _ if self.reviewed.contains(&each.fix.id) => None,
-                Outcome::Retired => self.needed_again(&each.fix, &old.tree, &bump)?,
+                Outcome::Retired => taken_back.remove(&each.fix.id).map(|loss| {
+                    format!("it is retired, but the new pin no longer has its change{loss}")
+                }),
                 Outcome::Absorbed if each.absorbed_by.is_none() => {
                     self.surviving_file(old.step(each.fix.id), &carried.tree)?
                 }
@@ -85,23 +56,35 @@ impl SecondLook<'_> {
         Ok(())
     }
 
-    /// Whether the old tree had a retired fix's change, and the new one has taken it back.
-    fn needed_again(&self, fix: &Fix, old: &Tree, bump: &WholeBump) -> Result<Option<String>> {
-        let Some(fix) = revived(self.project, fix) else {
-            return Ok(None);
+    /// For each retired fix whose old code is back, where and since when, as the end of a sentence.
+    fn taken_back(&self, old: &Stack, new_pin: &Tree) -> Result<BTreeMap<FixId, String>> {
+        let search = RetiredSearch {
+            project: self.project,
+            bases: self.search,
+            analyses: &self.merger.analyses,
         };
-        let base = match fix.only_diff() {
-            Some(patch) => self.search.base_of(patch, old)?,
-            None => bump.new.clone(),
-        };
-        let step = Step::new(&fix, &base)?;
+        let mut losses = BTreeMap::new();
+        for history in self.histories {
+            for (id, turn) in search.run(&history.range, &history.commits)? {
+                losses.extend(turn.loss().map(|loss| (id, loss)));
+            }
+        }
 
-        let mut trail = Trail::of(&step.delta, &self.merger.analyses)?;
-        trail.follow(&bump.to_old)?;
-        let was_undone = trail.is_undone();
-        trail.follow(&bump.to_new)?;
-        Ok((!was_undone && trail.is_undone())
-            .then(|| "it is retired, but the new pin no longer has its change".to_owned()))
+        // An archive or a folder has no commits, so the whole bump counts as one.
+        let mut ranges = self.histories.iter().map(|history| &history.range);
+        if !ranges.any(|range| range.layer.is_none() && !range.commits.is_empty()) {
+            let whole = CommitRange {
+                commits: vec![FirstParentCommit {
+                    commit: CommitId::default(),
+                    delta: old.pin.diff(new_pin),
+                }],
+                ..CommitRange::default()
+            };
+            for (id, turn) in search.run(&whole, &[])? {
+                losses.extend(turn.place.map(|place| (id, format!(" at {place}"))));
+            }
+        }
+        Ok(losses)
     }
 
     /// Whether a file that a fix deletes lives on under another name.

@@ -1,10 +1,7 @@
 //! Carries fixes and resolutions to a wider or narrower `subdir` of the same source. Every file is
 //! the same then, and has another path. A merge would take one `Makefile` for another.
 
-use std::sync::Arc;
-
 use crate::diagnostic::{Diagnostic, Result};
-use crate::limits;
 use crate::model::fix::{Fix, Part};
 use crate::model::pins::Pins;
 use crate::model::yaml::Document;
@@ -72,7 +69,7 @@ impl SubdirMove {
     pub fn retired_records(&self, project: &Project) -> Result<Changes> {
         let mut changes = Changes::default();
         for fix in project.fixes.iter().filter(|fix| fix.is_retired()) {
-            if let Some(revived) = revived(project, fix) {
+            if let Some(revived) = project.revived(fix) {
                 self.require_inside(fix, revived.paths())?;
                 changes.save(&self.record(fix, &revived.parts)?);
             }
@@ -145,12 +142,4 @@ impl SubdirMove {
                 fix.id
             )))
     }
-}
-
-/// A retired fix as it would be if it were restored, if its files can still be read.
-pub(super) fn revived(project: &Project, fix: &Fix) -> Option<Arc<Fix>> {
-    let mut document = fix.document.clone();
-    document.remove("retired").ok()?;
-    let read = |path: &TreePath| project.files.require(path, limits::PATCH_BYTES);
-    Some(Arc::new(Fix::new(fix.id, &fix.slug, document, &read).ok()?))
 }

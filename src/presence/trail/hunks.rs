@@ -1,17 +1,20 @@
 //! The hunks of a change, and where each stands after each commit.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 use std::sync::Arc;
 
 use itertools::Itertools;
 
 use super::later_commit::LaterCommit;
+use super::old_code::OldCode;
 use super::rewriting::{HunkFate, Rewriting};
 use crate::diagnostic::Result;
 use crate::model::test_paths;
 use crate::presence::changed_lines::{ChangedLines, statements};
 use crate::presence::later_text::{occurrences, words};
 use crate::syntax::analysis::{Analyses, Analysis};
+use crate::syntax::lexer::Syntax;
 use crate::text::diff::{self, Region};
 use crate::text::lines;
 use crate::tree::{Change, Delta, Entry, TreePath, content};
@@ -20,7 +23,7 @@ use crate::tree::{Change, Delta, Entry, TreePath, content};
 const CONTEXT_LINES: usize = 4;
 
 /// Old code in fewer than one hunk in so many, both of the change and of the commit, has come by chance.
-const LEAST_SHARE: usize = 10;
+const LEAST_SHARE: usize = 6;
 
 /// The hunks of a change, as they stand after the commits that it has followed.
 pub struct Trail<'a> {
@@ -33,7 +36,7 @@ pub struct Trail<'a> {
 struct TrailedHunk {
     place: HunkPlace,
     /// What would stand there without the hunk, or with it once it is taken back.
-    other: HunkText,
+    other: OldCode,
     is_taken_back: bool,
     /// Whether some commit has rewritten or removed it.
     is_replaced: bool,
@@ -41,18 +44,13 @@ struct TrailedHunk {
     is_auxiliary: bool,
 }
 
+type HunkStep = (HunkFate, HunkPlace);
+
 #[derive(Clone)]
 struct HunkPlace {
     path: TreePath,
     version: Option<Entry>,
     lines: Range<usize>,
-}
-
-/// The lines of one side of a hunk that count.
-struct HunkText {
-    own: Vec<Vec<u8>>,
-    /// The same, between the nearest such line above and the nearest below.
-    in_context: Vec<Vec<u8>>,
 }
 
 impl<'a> Trail<'a> {
@@ -75,10 +73,17 @@ impl<'a> Trail<'a> {
         Ok(trail)
     }
 
-    /// Whether the old code is back.
-    pub fn is_undone(&self) -> bool {
+    /// A file and a line at which the old code is back.
+    pub fn undone_at(&self) -> Option<String> {
         let mut back = self.hunks.iter().filter(|hunk| hunk.is_taken_back);
-        back.any(|hunk| !hunk.is_auxiliary) || self.is_all_back()
+        let is_all_back = self.is_all_back();
+        let HunkPlace { path, lines, .. } = &back.find(|it| is_all_back || !it.is_auxiliary)?.place;
+        Some(format!("{path}:{}", lines.start + 1))
+    }
+
+    /// Leaves out the hunks whose old code is back already.
+    pub fn forget_taken_back(&mut self) {
+        self.hunks.retain(|hunk| !hunk.is_taken_back);
     }
 
     fn is_all_back(&self) -> bool {
@@ -86,41 +91,50 @@ impl<'a> Trail<'a> {
     }
 
     pub fn follow(&mut self, commit: &LaterCommit) -> Result<()> {
-        let steps = self.hunks.iter().map(|hunk| self.step(hunk, commit));
-        let steps: Vec<(HunkFate, HunkPlace)> = steps.collect::<Result<_>>()?;
+        let mut steps = Vec::new();
+        for of_file in self.hunks.chunk_by(|a, b| a.place.is_in_file_of(&b.place)) {
+            steps.extend(self.steps(of_file, commit)?);
+        }
         let count = |fate: HunkFate| steps.iter().filter(|it| it.0 == fate).count();
         let is_replacing = |fate: HunkFate| matches!(fate, HunkFate::Rewritten | HunkFate::Removed);
         for (hunk, (fate, _)) in self.hunks.iter_mut().zip(&steps) {
             hunk.is_replaced |= is_replacing(*fate);
         }
 
-        let flips = count(HunkFate::Flips);
-        let is_small_part_of = |size: usize| flips > 0 && flips * LEAST_SHARE < size;
-        let is_chance = count(HunkFate::Rewritten) > flips
-            || (is_small_part_of(self.hunks.len()) && is_small_part_of(commit.size()));
         // Whoever replaces a change also drops the lines that it had added in support.
-        let is_built_upon = self.hunks.iter().filter(|it| it.is_replaced).count() >= flips;
+        let (restored, dropped) = (count(HunkFate::Restored), count(HunkFate::Dropped));
+        let replaced = self.hunks.iter().filter(|hunk| hunk.is_replaced).count();
+        let is_built_upon = replaced >= restored + dropped;
+        let back = restored + if is_built_upon { 0 } else { dropped };
+        let is_small_part_of = |size: usize| back > 0 && back * LEAST_SHARE < size;
+        let is_chance = count(HunkFate::Rewritten) > back
+            || (is_small_part_of(self.hunks.len()) && is_small_part_of(commit.size()));
         let was_all_back = self.is_all_back();
 
         for (index, (fate, place)) in steps.into_iter().enumerate() {
             let hunk = &self.hunks[index];
-            let turns = if hunk.is_taken_back {
+            let turns = match fate {
+                HunkFate::Stays => false,
+                HunkFate::Restored => hunk.is_taken_back || !is_chance,
+                HunkFate::Dropped => hunk.is_taken_back || !(is_chance || is_built_upon),
                 // Old code that goes again is not back, but a whole revert stands.
-                fate == HunkFate::Flips || (is_replacing(fate) && !was_all_back)
-            } else {
-                let only_adds = hunk.other.own.is_empty();
-                fate == HunkFate::Flips && !is_chance && !(only_adds && is_built_upon)
+                HunkFate::Rewritten | HunkFate::Removed => hunk.is_taken_back && !was_all_back,
             };
             if turns {
-                let analysis = self.analysis(&hunk.place.path, hunk.place.version.as_ref())?;
-                let other = self.text(&self.lines(&analysis), &hunk.place.lines);
-                let hunk = &mut self.hunks[index];
-                hunk.other = other;
-                hunk.is_taken_back = !hunk.is_taken_back;
+                self.hunks[index].other = self.old_code(&hunk.place, &place)?;
+                self.hunks[index].is_taken_back ^= true;
             }
             self.hunks[index].place = place;
         }
         Ok(())
+    }
+
+    fn old_code(&self, was: &HunkPlace, is: &HunkPlace) -> Result<OldCode> {
+        let before = self.analysis(&was.path, was.version.as_ref())?;
+        let after = self.analysis(&is.path, is.version.as_ref())?;
+        let (old, new) = (self.lines(&before), self.lines(&after));
+        let new = new.get(is.lines.clone()).unwrap_or_default();
+        Ok(OldCode::new(&old, &was.lines, new, self.is_verbatim))
     }
 
     fn hunks_of(&self, files: &Delta) -> Result<Vec<TrailedHunk>> {
@@ -130,17 +144,17 @@ impl<'a> Trail<'a> {
             let after = self.analysis(&file.path, file.after.as_ref())?;
             let (old, new) = (self.lines(&before), self.lines(&after));
             for region in joined_regions(&old, &new) {
-                let has_code = words(&old[region.old.clone()]) != words(&new[region.new.clone()])
-                    && ChangedLines::of(&old, &new, [&region]).has_word();
+                let (removed, added) = (&old[region.old.clone()], &new[region.new.clone()]);
+                let is_layout =
+                    words(removed) == words(added) && !has_blocks_by_indentation(&after);
+                let has_code = !is_layout && ChangedLines::of(&old, &new, [&region]).has_word();
                 if !has_code && !self.is_verbatim {
                     continue;
                 }
 
-                let other = self.text(&old, &region.old);
-                let mut functions = before.functions().iter();
-                let is_in_function = functions.any(|it| it.is_around(region.old.start));
+                let other = OldCode::new(&old, &region.old, added, self.is_verbatim);
                 hunks.push(TrailedHunk {
-                    is_auxiliary: other.own.is_empty() && !is_in_function && before.has_outline(),
+                    is_auxiliary: other.lines().is_empty() && stands_alone(&after, &region.new),
                     is_taken_back: false,
                     is_replaced: false,
                     other,
@@ -151,60 +165,78 @@ impl<'a> Trail<'a> {
         Ok(hunks)
     }
 
-    /// What a commit does to a hunk, and where that is afterwards.
-    fn step(&self, hunk: &TrailedHunk, commit: &LaterCommit) -> Result<(HunkFate, HunkPlace)> {
-        let place = &hunk.place;
-        let Some(change) = commit.delta.get(&place.path) else {
-            return Ok((HunkFate::Stays, place.clone()));
+    /// What a commit does to each hunk of one file, and where that is afterwards.
+    fn steps(&self, hunks: &[TrailedHunk], commit: &LaterCommit) -> Result<Vec<HunkStep>> {
+        let HunkPlace { path, version, .. } = &hunks[0].place;
+        let Some(change) = commit.delta.get(path) else {
+            return Ok(Vec::from_iter(
+                hunks.iter().map(|it| (HunkFate::Stays, it.place.clone())),
+            ));
         };
-        let versions = [place.version.as_ref(), change.after.as_ref()];
-        let regions = commit.regions(versions)?;
-        let mut changed = diff::follow(&place.lines, &regions);
-        if !regions
-            .iter()
-            .any(|it| diff::touches(&it.old, &place.lines))
-        {
-            return Ok((HunkFate::Stays, HunkPlace::after(change, changed.new)));
-        }
+        let regions = commit.regions([version.as_ref(), change.after.as_ref()])?;
+        let before = self.analysis(path, version.as_ref())?;
+        let after = self.analysis(path, change.after.as_ref())?;
+        let is_one_line = is_binary(version.as_ref())? || is_binary(change.after.as_ref())?;
+        // Most commits touch no hunk, and their files need not be lexed.
+        let texts = LazyCell::new(|| [self.lines(&before), self.lines(&after)]);
 
-        let before = self.analysis(&place.path, versions[0])?;
-        let after = self.analysis(&place.path, versions[1])?;
-        let (old, new) = (self.lines(&before), self.lines(&after));
-        let mut own = place.lines.clone();
-        if is_binary(versions[0])? || is_binary(versions[1])? {
-            own = 0..old.len();
-            changed = Region {
-                old: own.clone(),
-                new: 0..new.len(),
+        let mut steps = Vec::new();
+        for hunk in hunks {
+            let mut own = hunk.place.lines.clone();
+            let mut changed = diff::follow(&own, &regions);
+            if !is_one_line && !regions.iter().any(|it| diff::touches(&it.old, &own)) {
+                steps.push((HunkFate::Stays, HunkPlace::after(change, changed.new)));
+                continue;
+            }
+
+            let [old, new] = &*texts;
+            if is_one_line {
+                own = 0..old.len();
+                (changed.old, changed.new) = (own.clone(), 0..new.len());
+            }
+            let here = Rewriting {
+                old,
+                new,
+                changed,
+                own,
             };
+            steps.push(self.step(hunk, &here, change, commit)?);
         }
-        let here = Rewriting {
-            old: &old,
-            new: &new,
-            changed,
-            own,
-        };
-        let other = borrowed(&hunk.other.own);
+        Ok(steps)
+    }
+
+    fn step(
+        &self,
+        hunk: &TrailedHunk,
+        here: &Rewriting<'_>,
+        change: &Change,
+        commit: &LaterCommit,
+    ) -> Result<HunkStep> {
+        let Rewriting { old, new, .. } = *here;
+        let other = hunk.other.lines();
         let (fate, lines) = here.fate(&other);
         let stayed = HunkPlace::after(change, lines);
 
-        // When two blocks change places, a diff may show either of them as moved.
-        let in_context = borrowed(&hunk.other.in_context);
-        let copies = |text: &[&[u8]]| occurrences(&self.counted(text), &in_context);
-        if !other.is_empty() && (fate == HunkFate::Flips || copies(&new) > copies(&old)) {
-            return Ok((HunkFate::Flips, stayed));
+        // An addition that has only moved leaves its old neighbours side by side too.
+        let Region { old: was, new: is } = &here.changed;
+        let is_in_context = (hunk.is_replaced || !other.is_empty())
+            && hunk.other.copies_at(new, is) > hunk.other.copies_at(old, was);
+        let is_opposite = !other.is_empty()
+            && (hunk.other).is_restored_by(&old[here.own.clone()], &new[stayed.lines.clone()]);
+        if fate == HunkFate::Restored || is_in_context || is_opposite {
+            return Ok((HunkFate::Restored, stayed));
         }
         if fate == HunkFate::Stays {
             return Ok((fate, stayed));
         }
-        if let Some(moved) = self.step_elsewhere(&here, &other, commit, &stayed)? {
+        if let Some(moved) = self.step_elsewhere(here, &other, commit, &stayed)? {
             return Ok(moved);
         }
 
         // The words may have gone into another line, as `n = f()` does into `int n = f()`.
-        let own_words = words(&old[here.own]);
+        let own_words = words(&old[here.own.clone()]);
         let copies = |text: &[&[u8]]| occurrences(&words(text), &own_words);
-        if fate == HunkFate::Flips && copies(&new) >= copies(&old) {
+        if fate == HunkFate::Dropped && copies(new) >= copies(old) {
             return Ok((HunkFate::Removed, stayed));
         }
         Ok((fate, stayed))
@@ -217,7 +249,7 @@ impl<'a> Trail<'a> {
         other: &[&[u8]],
         commit: &LaterCommit,
         stayed: &HunkPlace,
-    ) -> Result<Option<(HunkFate, HunkPlace)>> {
+    ) -> Result<Option<HunkStep>> {
         let is_elsewhere =
             |file: &Change, line: usize| file.path != stayed.path || !stayed.lines.contains(&line);
         let around = here.own.start.saturating_sub(CONTEXT_LINES)..here.own.end + CONTEXT_LINES;
@@ -258,36 +290,19 @@ impl<'a> Trail<'a> {
         if self.is_verbatim {
             return analysis.lines();
         }
+        if has_blocks_by_indentation(analysis) {
+            return analysis.live_lines();
+        }
         let live = analysis.live_lines().into_iter();
         live.map(<[u8]>::trim_ascii).collect()
-    }
-
-    fn counts(&self, line: &[u8]) -> bool {
-        self.is_verbatim || lines::has_word(line)
-    }
-
-    fn counted<'t>(&self, text: &[&'t [u8]]) -> Vec<&'t [u8]> {
-        text.iter().copied().filter(|it| self.counts(it)).collect()
-    }
-
-    fn text(&self, text: &[&[u8]], lines: &Range<usize>) -> HunkText {
-        let lines = lines.start.min(text.len())..lines.end.min(text.len());
-        let above = (0..lines.start).rfind(|at| self.counts(text[*at]));
-        let below = (lines.end..text.len()).find(|at| self.counts(text[*at]));
-        let wider = above.unwrap_or(lines.start)..below.map_or(lines.end, |at| at + 1);
-
-        let owned = |lines: Range<usize>| {
-            let counted = self.counted(&text[lines]).into_iter();
-            counted.map(<[u8]>::to_vec).collect()
-        };
-        HunkText {
-            own: owned(lines),
-            in_context: owned(wider),
-        }
     }
 }
 
 impl HunkPlace {
+    fn is_in_file_of(&self, other: &Self) -> bool {
+        self.path == other.path && self.version == other.version
+    }
+
     fn after(change: &Change, lines: Range<usize>) -> Self {
         Self {
             path: change.path.clone(),
@@ -297,7 +312,23 @@ impl HunkPlace {
     }
 }
 
-/// The regions of a diff, joined where only blank lines and brackets part them.
+fn has_blocks_by_indentation(analysis: &Analysis) -> bool {
+    analysis.syntax() == Syntax::Python
+}
+
+/// Whether added lines are whole functions or stand at the top level, and so are part of nothing older.
+fn stands_alone(analysis: &Analysis, added: &Range<usize>) -> bool {
+    let mut met = analysis.functions().iter().map(|function| &function.lines);
+    if let Some(function) = met.find(|it| !diff::overlap(it, added).is_empty()) {
+        return added.start <= function.start && function.end <= added.end;
+    }
+    let text = analysis.live_lines();
+    let first = text[added.clone()].iter().find(|it| lines::has_word(it));
+    analysis.has_outline() && first.is_some_and(|line| !lines::is_space(line[0]))
+}
+
+/// The regions of a diff, joined where only blank lines and brackets part them. Where lines are edited
+/// one for one, each is a region.
 fn joined_regions(old: &[&[u8]], new: &[&[u8]]) -> Vec<Region> {
     let regions = diff::regions(old, new).into_iter();
     let joined = regions.coalesce(|first, second| {
@@ -309,11 +340,20 @@ fn joined_regions(old: &[&[u8]], new: &[&[u8]]) -> Vec<Region> {
             new: first.new.start..second.new.end,
         })
     });
-    joined.collect()
-}
 
-fn borrowed(lines: &[Vec<u8>]) -> Vec<&[u8]> {
-    lines.iter().map(Vec::as_slice).collect()
+    let mut regions = Vec::new();
+    for region in joined {
+        if region.old.len() != region.new.len() {
+            regions.push(region);
+            continue;
+        }
+        let pairs = region.old.zip(region.new);
+        regions.extend(pairs.map(|(old, new)| Region {
+            old: old..old + 1,
+            new: new..new + 1,
+        }));
+    }
+    regions
 }
 
 fn is_binary(version: Option<&Entry>) -> Result<bool> {

@@ -9,11 +9,12 @@
 //! ```text
 //! let mut trail = Trail::of(&change, &analyses)?;
 //! for commit in &later { trail.follow(commit)?; }
-//! trail.is_undone()
+//! trail.undone_at()
 //! ```
 
 mod hunks;
 mod later_commit;
+mod old_code;
 mod rewriting;
 
 pub use self::hunks::Trail;

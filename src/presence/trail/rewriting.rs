@@ -22,8 +22,10 @@ const NEAR_LINES: usize = 8;
 pub enum HunkFate {
     /// It is left alone, edited or moved.
     Stays,
-    /// The code without the hunk stands in its place.
-    Flips,
+    /// The code that it replaced stands in its place.
+    Restored,
+    /// It only added lines, and those are gone.
+    Dropped,
     /// New code stands there.
     Rewritten,
     /// It goes with the code around it, or to a place that cannot be followed.
@@ -53,7 +55,7 @@ impl Rewriting<'_> {
         let start = new.clone().rfind(is_above).map_or(new.start, |it| it + 1);
         let place = start..(start..new.end).find(is_below).unwrap_or(new.end);
         if has_come(other, was, is) {
-            return (HunkFate::Flips, place);
+            return (HunkFate::Restored, place);
         }
 
         let own = statements(&self.old[self.own.clone()]).len();
@@ -75,7 +77,7 @@ impl Rewriting<'_> {
         let fate = match (own, lost_neighbours) {
             (0, 0 | 1) => HunkFate::Stays,
             (1.., _) if has_new_code => HunkFate::Rewritten,
-            (1.., 0 | 1) if other.is_empty() => HunkFate::Flips,
+            (1.., 0 | 1) if other.is_empty() => HunkFate::Dropped,
             _ => HunkFate::Removed,
         };
         (fate, place)

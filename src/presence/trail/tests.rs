@@ -21,7 +21,7 @@ fn is_undone_in(trees: &[Tree]) -> bool {
         let commit = LaterCommit::new(pair[0].diff(&pair[1]));
         trail.follow(&commit).unwrap();
     }
-    trail.is_undone()
+    trail.undone_at().is_some()
 }
 
 fn is_undone<T: AsRef<str>>(versions: &[T]) -> bool {
@@ -128,6 +128,63 @@ fn one_old_line_in_a_large_change_counts_only_in_a_commit_that_is_about_it() {
 
     assert!(is_undone(&[&base, &fixed, &text("old", "new", "")]));
     assert!(!is_undone(&[&base, &fixed, &text("old", "new", "2")]));
+}
+
+#[test]
+fn a_revert_is_known_after_a_rename_and_in_half_of_a_hunk() {
+    let versions = ["get(n)", "get(n + 1)", "get(size + 1)", "get(size)"];
+    assert!(is_undone(
+        &versions.map(|it| function(&format!("  p = {it};\n")))
+    ));
+
+    let [old, new] = ["  a(1);\n  b(1);\n", "  a(2);\n  b(2);\n"];
+    assert!(is_undone_within(&[old, new, "  a(2);\n  b(1);\n"]));
+}
+
+#[test]
+fn an_addition_is_undone_by_the_old_function_after_a_rewrite() {
+    let rewritten = "int f(int n) {\n  return safely[n];\n}\n".to_owned();
+
+    assert!(is_undone(&[
+        function(""),
+        function(GUARD),
+        rewritten,
+        function("")
+    ]));
+}
+
+#[test]
+fn a_look_alike_with_the_old_code_undoes_nothing() {
+    let with = |call: &str| function(&format!("  p = {call};\n")) + OTHER;
+    let copy = function("  p = get(n);\n").replace("int f", "int h");
+
+    assert!(!is_undone(&[
+        with("get(n)"),
+        with("get(n + 1)"),
+        with("get(n + 2)") + &copy
+    ]));
+}
+
+#[test]
+fn a_decorator_and_an_indentation_are_code_in_python() {
+    let text = |decorator: &str, indentation: &str, argument: &str| {
+        let text = format!(
+            "{decorator}def f():\n  with lock:\n    a()\n  {indentation}b()\n  c()\n  d({argument})\n"
+        );
+        tree_of(&[("m.py", &text)])
+    };
+    let base = text("", "", "");
+
+    assert!(is_undone_in(&[
+        base.clone(),
+        text("@admin\n", "", "1"),
+        text("", "", "1")
+    ]));
+    assert!(is_undone_in(&[
+        base,
+        text("", "  ", "1"),
+        text("", "", "1")
+    ]));
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Says how much of a carried fix upstream has taken, and on what evidence.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::carried::CarriedFix;
@@ -22,11 +23,15 @@ pub fn by_history(
     merger: &Merger,
 ) -> Result<HistoryVerdict> {
     let mut warnings = Vec::new();
+    let mut reasons = BTreeSet::new();
     let mut in_part = None;
     for landing in landings.iter().rev() {
         let (rest, is_reworked) = match landing.judge(on_new_tree, merger)? {
             Judgement::Kept(reason) => {
-                warnings.push(kept_warning(fix, landing, &reason));
+                // A request's commit and its merge are often kept for one reason.
+                if reasons.insert(reason.clone()) {
+                    warnings.push(kept_warning(fix, landing, &reason));
+                }
                 continue;
             }
             Judgement::Landed { rest, is_reworked } => (rest, is_reworked),

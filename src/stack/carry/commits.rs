@@ -147,7 +147,7 @@ impl CommitRange {
     }
 
     /// The tree that moves, as it is before the first commit.
-    fn start<'s>(&self, stack: &'s Stack) -> &'s Tree {
+    pub fn start<'s>(&self, stack: &'s Stack) -> &'s Tree {
         let moving_layer = self.layer.as_ref().and_then(|name| stack.layer_step(name));
         moving_layer.map_or(&stack.pin, |step| &step.layer.head)
     }

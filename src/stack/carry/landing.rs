@@ -28,7 +28,7 @@ pub struct Landing {
     pub evidence: String,
     /// What in the record speaks against it.
     pub doubt: Option<String>,
-    /// Whether the fix was picked from this very commit.
+    /// Whether the fix was picked from this very commit, or from its mail.
     pub is_origin: bool,
     /// What the commit changed.
     pub change: Delta,
@@ -42,6 +42,8 @@ pub struct Turn {
     /// Its index on the first-parent line.
     pub index: usize,
     pub reverted_by: Option<CommitId>,
+    /// A file and a line at which the old code is back, if the content shows that.
+    pub place: Option<String>,
 }
 
 /// What a landing means for its fix.
@@ -58,6 +60,23 @@ pub struct FixOnNewTree<'a> {
     pub old: &'a Delta,
     pub onto: &'a Tree,
     pub rebased: &'a RebasedFix,
+}
+
+impl Turn {
+    /// Where a commit's content and its message disagree, the content counts.
+    pub fn order(&self) -> (usize, bool, bool) {
+        (self.index, self.reverted_by.is_none(), self.place.is_some())
+    }
+
+    /// Where and by which commit a change is taken back, as the end of a sentence.
+    pub fn loss(&self) -> Option<String> {
+        let commit = self.reverted_by.as_ref()?.short();
+        let place = self.place.as_ref().map(|place| format!(" at {place}"));
+        Some(format!(
+            "{}, since {commit} took it back",
+            place.unwrap_or_default()
+        ))
+    }
 }
 
 impl Landing {
@@ -83,11 +102,8 @@ impl Landing {
         if !landed.iter().any(|file| file.is_met) {
             return kept("that commit changes none of the fix's lines");
         }
-        if let Some(revert) = self.turns.last().and_then(|it| it.reverted_by.as_ref()) {
-            return kept(&format!(
-                "the new pin no longer has that change, since {} took it back",
-                revert.short()
-            ));
+        if let Some(loss) = self.turns.last().and_then(Turn::loss) {
+            return kept(&format!("the new pin no longer has that change{loss}"));
         }
 
         // A pick that met no conflict was the commit's own change, until someone edited its patch.

@@ -15,6 +15,7 @@ mod keyword;
 mod owners;
 mod python;
 pub mod rust;
+mod rust_selector;
 mod script;
 mod selector;
 

@@ -133,7 +133,7 @@ fn find(source: &SourceText<'_>, start: usize, is_wanted: impl Fn(&[u8]) -> bool
 }
 
 /// The index past the `<...>` that starts at `start`, or `start` if none does.
-fn past_generics(source: &SourceText<'_>, start: usize) -> usize {
+pub(super) fn past_generics(source: &SourceText<'_>, start: usize) -> usize {
     if source.raw(start) != b"<" {
         return start;
     }

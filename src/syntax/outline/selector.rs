@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::definition::{Definition, DefinitionRole};
 use super::file::Outline;
+use super::rust_selector::ImplSelector;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::syntax::lexer::{Language, SourceText, Syntax};
 use crate::syntax::pattern::Pattern;
@@ -20,6 +21,8 @@ pub struct Selector {
     full_name: Vec<Vec<u8>>,
     /// Whether the text starts with `::`, and so prefers a function with no further owners.
     is_rooted: bool,
+    /// Rust's `<Type as Trait>`.
+    implementation: Option<ImplSelector>,
     parameters: Option<Pattern>,
 }
 
@@ -34,7 +37,12 @@ impl Selector {
 
         let mut name = Vec::new();
         let mut owners = Vec::new();
-        for part in path_parts(unrooted, syntax) {
+        let implementation = ImplSelector::split(unrooted).filter(|_| syntax == Syntax::Rust);
+        let path = match &implementation {
+            Some((implementation, name)) => implementation.path_of(name),
+            None => unrooted.to_owned(),
+        };
+        for part in path_parts(&path, syntax) {
             // The part before was no name but an owner, which is known by its first token.
             if let Some(owner) = name.into_iter().next() {
                 owners.push(owner);
@@ -55,6 +63,7 @@ impl Selector {
             name,
             full_name: tokens(unrooted, syntax),
             is_rooted: unrooted.len() < qualified_name.len(),
+            implementation: implementation.map(|it| it.0),
             parameters,
         })
     }
@@ -74,6 +83,12 @@ impl Selector {
             if scope.contains(&definition.name.start) && self.selects(outline, definition)? {
                 found.push(definition.clone());
             }
+        }
+        if let Some(implementation) = &self.implementation {
+            found.retain(|it| implementation.has_trait_of(&outline.source, it));
+            keep_if_any(&mut found, |it| {
+                implementation.has_type_of(&outline.source, it)
+            });
         }
         if found.is_empty() {
             return self.commands(outline, scope);
@@ -224,10 +239,10 @@ fn stands_at(name: &[Vec<u8>], source: &SourceText<'_>, start: usize) -> bool {
         .all(|(at, token)| source.raw(at) == token)
 }
 
-/// The owners and the name, outermost first. Rust's `<Type as Trait>` is two owners.
+/// The owners and the name, outermost first.
 fn path_parts(name: &str, syntax: Syntax) -> Vec<String> {
     let name = match syntax {
-        Syntax::Rust => name.trim_start_matches('<').replace(" as ", "::"),
+        Syntax::Rust => name.trim_start_matches('<').to_owned(),
         Syntax::C | Syntax::CMake | Syntax::Shell | Syntax::Text => name.to_owned(),
         _ => name.replace('.', "::"),
     };

@@ -134,7 +134,7 @@ impl<'a> Linker<'a> {
             Proof::Proven => "the cases that failed without it are flaky".to_owned(),
             Proof::PassesWithout if !is_read()? => {
                 format!(
-                    "the suite does not read {}; the build may leave that out",
+                    "no case that passes with the fix reads {}; the build may leave that out",
                     listing(&files)
                 )
             }

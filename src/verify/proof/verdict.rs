@@ -44,7 +44,9 @@ pub fn judge(trials: &[Trial<'_>], skipped: &[&str], taken_out: &TakenOut) -> Re
 
     if let Some(trial) = trials.iter().find(|trial| !trial.passes_without()) {
         let name = &trial.without.name;
-        let reason = format!("without the fix `{name}` did not run, which proves nothing");
+        let reason = format!(
+            "without the fix `{name}` did not run or was expected to fail, which proves nothing"
+        );
         return Ok(ProofReport::new(Proof::NotRun, reason));
     }
     if !skipped.is_empty() {
