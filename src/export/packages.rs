@@ -107,7 +107,9 @@ pub fn packages(
             && !submissions.add(group, destination, &transplant.deltas)?
         {
             attempt = Err(Staying::as_error(
-                "It does not apply after the packages before it.".to_owned(),
+                "It does not apply after the packages before it. Give their fixes the same \
+                 `upstream.package`."
+                    .to_owned(),
             ));
         }
         if let Err(reason) = &attempt {

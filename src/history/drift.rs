@@ -119,7 +119,12 @@ impl DriftSearch<'_> {
         merge_into(&mut findings, self.project.stored_drift()?);
         locate(&presents, &mut findings)?;
         let earlier = findings.split_off(on_the_way).into_iter();
-        findings.extend(earlier.filter(|finding| !finding.lines.is_empty()));
+        let located = findings
+            .into_iter()
+            .chain(earlier.filter(|it| !it.lines.is_empty()));
+        // Two findings may have turned out to be at one line.
+        let mut findings = Vec::new();
+        merge_into(&mut findings, located.collect());
 
         findings.sort_by_key(|it| match it.watch {
             // These keep the order of their commits.

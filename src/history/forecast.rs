@@ -152,9 +152,9 @@ fn retired_under_review(
         },
         analyses: &Analyses::default(),
     };
-    let turns = search.run(&history.range, &history.commits)?.into_iter();
-    let outcomes = turns.map(|(id, turn)| CommitOutcomes {
-        index: turn.index,
+    let losses = search.run(&history.range, &history.from, &history.commits)?;
+    let outcomes = losses.into_iter().map(|(id, loss)| CommitOutcomes {
+        index: loss.index,
         outcomes: vec![ItemOutcome {
             item: Item::Fix(id),
             outcome: Outcome::Review,

@@ -50,6 +50,9 @@ impl LandingSearch<'_> {
             .chain(of_side_branches.iter().map(|(id, delta)| (*id, delta)))
             .collect();
 
+        let positions = self.line.iter().enumerate();
+        let positions: HashMap<_, _> = positions.map(|(at, it)| (&it.commit, at)).collect();
+
         let take_backs = LazyCell::new(|| TakeBacks::new(self.commits, self.line, self.analyses));
         let mut landings = Landings::new();
         for fix in self.project.fixes.iter().filter(|fix| !fix.is_retired()) {
@@ -69,11 +72,11 @@ impl LandingSearch<'_> {
                     (Some(evidence), _) => Some((evidence, None)),
                     (None, by_request) => by_request.or_else(|| self.by_title(fix, &marks, commit)),
                 };
-                let Some((evidence, mut doubt)) = recognition else {
-                    continue;
+                let ((evidence, mut doubt), change) = match recognition {
+                    Some(recognition) => (recognition, self.view.change_of(commit)?),
+                    None if let Some(run) = self.run_ending_in(commit, &marks, &positions)? => run,
+                    None => continue,
                 };
-
-                let change = self.view.change_of(commit)?;
                 if fix.record.upstream.amended && !marks.has_patch_id_of(&change)? {
                     doubt.get_or_insert(AMENDED.to_owned());
                 }
@@ -98,34 +101,15 @@ impl LandingSearch<'_> {
             })?;
         }
 
-        for own in landings.values_mut() {
-            // The revert of a change that only moves lines has the same patch id.
-            let mut reverts = Vec::new();
-            own.retain(|landing| {
-                let is_revert = reverts.contains(&landing.commit);
-                let turns = landing.turns.iter().filter(|_| !is_revert);
-                reverts.extend(turns.filter_map(|turn| turn.reverted_by.clone()));
-                !is_revert
-            });
+        landings.values_mut().for_each(share_turns);
+        self.forget_wanted_reverts(&mut landings)?;
+        Ok(landings)
+    }
 
-            // A change that came in twice, as on two branches, is reverted once.
-            let mut all: Vec<_> = own.iter().flat_map(|it| it.turns.clone()).collect();
-            all.sort_by_key(Turn::order);
-            for landing in own {
-                landing.turns = all
-                    .iter()
-                    .filter(|turn| {
-                        turn.index > landing.index
-                            || (turn.index == landing.index && !landing.turns.is_empty())
-                    })
-                    .cloned()
-                    .collect();
-            }
-        }
-
-        // A revert that is a fix too was wanted, and lands together with what it reverts.
+    /// A revert that is a fix too was wanted, and lands together with what it reverts.
+    fn forget_wanted_reverts(&self, landings: &mut Landings) -> Result<()> {
         let mut carried: Vec<(CommitId, &Fix)> = Vec::new();
-        for (id, own) in &landings {
+        for (id, own) in &*landings {
             let fix = self.project.fix(*id)?;
             carried.extend(own.iter().map(|landing| (landing.commit.clone(), &**fix)));
         }
@@ -136,7 +120,7 @@ impl LandingSearch<'_> {
             };
             (landing.turns).retain(|turn| !turn.reverted_by.as_ref().is_some_and(is_wanted));
         }
-        Ok(landings)
+        Ok(())
     }
 
     fn changes_of_side_branches(&self) -> Result<Vec<(&CommitId, Delta)>> {
@@ -146,6 +130,33 @@ impl LandingSearch<'_> {
         commits
             .map(|it| Ok((&it.id, self.view.past_change(it)?.delta)))
             .collect()
+    }
+
+    /// Several commits in a row that together are the fix, as those of a request that was merged by a
+    /// rebase.
+    fn run_ending_in(
+        &self,
+        last: &Commit,
+        marks: &FixMarks,
+        positions: &HashMap<&CommitId, usize>,
+    ) -> Result<Option<(Recognition, Delta)>> {
+        const LONGEST_RUN: usize = 20;
+
+        let (Some((paths, _)), Some(end)) = (&marks.patch, positions.get(&last.id)) else {
+            return Ok(None);
+        };
+        let is_within = |it: &&FirstParentCommit| it.delta.paths().all(|path| paths.contains(path));
+        let earlier = self.line[..=*end].iter().rev().take(LONGEST_RUN);
+        for start in (*end + 1 - earlier.take_while(is_within).count()..*end).rev() {
+            let changes = self.line[start..=*end].iter().flat_map(|it| &it.delta);
+            let change: Delta = changes.cloned().collect();
+            if marks.has_patch_id_of(&change)? {
+                let (first, last) = (self.line[start].commit.short(), last.id.short());
+                let evidence = format!("the commits from {first} to {last} make the same change");
+                return Ok(Some(((evidence, None), change)));
+            }
+        }
+        Ok(None)
     }
 
     /// None if the commit's number is plainly another repository's.
@@ -197,6 +208,32 @@ impl LandingSearch<'_> {
     fn is_upstreams_in_a_fork(&self, commit: &Commit) -> bool {
         let pin = self.source_pin.as_ref().filter(|_| self.name != SOURCE);
         pin.is_some_and(|pin| self.sources.is_ancestor(&commit.id, pin).unwrap_or(false))
+    }
+}
+
+/// Makes one history of the landings of one fix.
+fn share_turns(own: &mut Vec<Landing>) {
+    // The revert of a change that only moves lines has the same patch id.
+    let mut reverts = Vec::new();
+    own.retain(|landing| {
+        let is_revert = reverts.contains(&landing.commit);
+        let turns = landing.turns.iter().filter(|_| !is_revert);
+        reverts.extend(turns.filter_map(|turn| turn.reverted_by.clone()));
+        !is_revert
+    });
+
+    // A change that came in twice, as on two branches, is reverted once.
+    let mut all: Vec<_> = own.iter().flat_map(|it| it.turns.clone()).collect();
+    all.sort_by_key(Turn::order);
+    for landing in own {
+        landing.turns = all
+            .iter()
+            .filter(|turn| {
+                turn.index > landing.index
+                    || (turn.index == landing.index && !landing.turns.is_empty())
+            })
+            .cloned()
+            .collect();
     }
 }
 

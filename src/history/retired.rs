@@ -1,6 +1,5 @@
 //! Finds the retired fixes whose change the new commits take back.
 
-use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -10,13 +9,12 @@ use super::marks::FixMarks;
 use super::patch_base::BaseSearch;
 use super::take_backs::TakeBacks;
 use crate::diagnostic::Result;
-use crate::model::FixId;
 use crate::model::commit::Commit;
 use crate::model::fix::Fix;
+use crate::model::{CommitId, FixId};
 use crate::presence::{LaterCommit, Trail};
 use crate::project::Project;
 use crate::stack::carry::commits::CommitRange;
-use crate::stack::carry::landing::Turn;
 use crate::stack::step::Step;
 use crate::syntax::analysis::Analyses;
 use crate::tree::{Change, Delta, Entry, Mode, Tree, TreePath};
@@ -28,43 +26,78 @@ pub struct RetiredSearch<'a> {
     pub analyses: &'a Analyses,
 }
 
+/// That the old code of a retired fix is back.
+pub struct RetiredLoss {
+    /// The index of the first-parent commit from which it is.
+    pub index: usize,
+    /// Where, and by which commit, as the end of a sentence.
+    pub detail: String,
+}
+
 impl RetiredSearch<'_> {
-    /// For each such fix, the commit since which its old code is back. `commits` has the messages.
-    pub fn run(&self, range: &CommitRange, commits: &[Commit]) -> Result<BTreeMap<FixId, Turn>> {
-        let start = range.start(self.bases.stack);
-        let changes = self.changes(start, range)?;
-        if changes.is_empty() {
+    /// `commits` has the range's messages. If it is empty, or the range does not go on `from` the old pin,
+    /// as from a release's branch to the next, no one commit is to blame.
+    pub fn run(
+        &self,
+        range: &CommitRange,
+        from: &CommitId,
+        commits: &[Commit],
+    ) -> Result<BTreeMap<FixId, RetiredLoss>> {
+        if !self.project.fixes.iter().any(|fix| fix.is_retired()) {
             return Ok(BTreeMap::new());
         }
-
+        let start = range.start(self.bases.stack);
+        let mut end = start.clone();
+        for commit in &range.commits {
+            end.apply(&commit.delta);
+        }
+        let changes = self.changes(start, &end)?;
         let to_start = way_to(start, range, &changes);
+        let to_end = LaterCommit::new(start.diff(&end));
+
+        let first = range.commits.first();
+        let first = commits
+            .iter()
+            .find(|it| Some(&it.id) == first.map(|it| &it.commit));
+        let goes_on = first.is_some_and(|first| first.parents.first() == Some(from));
         let take_backs = TakeBacks::new(commits, &range.commits, self.analyses);
         let (analyses, sources) = (self.analyses, self.bases.sources);
-        let last_turns = changes.par_iter().map(|(fix, change)| {
+
+        let loss_of = |fix: &Fix, change: &Delta| -> Result<Option<RetiredLoss>> {
             let mut trail = Trail::of(change, analyses)?;
             trail.follow(&to_start)?;
             // The user has seen those, or has retired a fix that never landed.
             trail.forget_taken_back();
+
+            let mut at_end = trail.clone();
+            at_end.follow(&to_end)?;
+            if at_end.is_intact()? {
+                return Ok(None);
+            }
+            if !goes_on {
+                return Ok(at_end.undone_at().map(|place| RetiredLoss {
+                    index: range.commits.len().saturating_sub(1),
+                    detail: format!(" at {place}"),
+                }));
+            }
             let hashes = FixMarks::of(fix, sources).hashes;
             let last = take_backs.along_line(trail, 0, &hashes)?.pop();
-            Ok(last
-                .filter(|it| it.reverted_by.is_some())
-                .map(|turn| (fix.id, turn)))
-        });
-        last_turns.filter_map(Result::transpose).collect()
+            Ok(last.and_then(|turn| {
+                let (index, detail) = (turn.index, turn.loss()?);
+                Some(RetiredLoss { index, detail })
+            }))
+        };
+        let losses = changes.par_iter();
+        let losses = losses.map(|(fix, change)| Ok(loss_of(fix, change)?.map(|it| (fix.id, it))));
+        losses.filter_map(Result::transpose).collect()
     }
 
     /// What each retired fix did to the text that it was written for. One whose files come from another
     /// pin than the one that moves is left out.
-    fn changes(&self, start: &Tree, range: &CommitRange) -> Result<Vec<(Arc<Fix>, Delta)>> {
+    fn changes(&self, start: &Tree, end: &Tree) -> Result<Vec<(Arc<Fix>, Delta)>> {
         let tree = &self.bases.stack.tree;
         let is_of_other_pin =
             |path: &TreePath| start.get(path).is_none() && tree.get(path).is_some();
-
-        let end = LazyCell::new(|| {
-            let commits = range.commits.iter();
-            commits.fold(start.clone(), |tree, commit| tree.with(&commit.delta))
-        });
 
         let mut changes = Vec::new();
         for fix in self.project.fixes.iter().filter(|fix| fix.is_retired()) {
@@ -75,7 +108,7 @@ impl RetiredSearch<'_> {
                 // An anchored edit names no version. If its old code is back, it applies at the end.
                 let base = match fix.only_diff() {
                     Some(patch) => self.bases.base_of(patch, tree)?,
-                    None => Tree::clone(&end),
+                    None => end.clone(),
                 };
                 let delta = Step::new(&fix, &base)?.delta;
                 changes.push((fix, delta));

@@ -19,8 +19,6 @@ static REVERTED_SUBJECT: LazyLock<Regex> = LazyLock::new(|| fixed_regex(r#"^Reve
 pub struct Sequel<'a> {
     pub commit: &'a Commit,
     pub is_revert: bool,
-    /// Whether it names the earlier commit by its hash, and not only by its subject.
-    pub is_by_hash: bool,
     /// The earlier commit, or the start of its hash.
     earlier: &'a str,
 }
@@ -37,7 +35,6 @@ impl<'a> Sequels<'a> {
                 found.extend(mention.get(2).map(|hash| Sequel {
                     commit,
                     is_revert: mention.get(1).is_some(),
-                    is_by_hash: true,
                     earlier: hash.as_str(),
                 }));
             }
@@ -50,7 +47,6 @@ impl<'a> Sequels<'a> {
                 found.extend(earlier.map(|earlier| Sequel {
                     commit,
                     is_revert: true,
-                    is_by_hash: false,
                     earlier: earlier.id.as_str(),
                 }));
             }

@@ -65,7 +65,7 @@ impl<'a> TakeBacks<'a> {
     ) -> Result<Vec<Turn>> {
         let mut turns = Vec::new();
         for sequel in hashes.iter().flat_map(|hash| self.sequels.of(hash)) {
-            if sequel.is_revert && sequel.is_by_hash {
+            if sequel.is_revert {
                 turns.push(Turn {
                     index: self.index_of(&sequel.commit.id),
                     reverted_by: Some(sequel.commit.id.clone()),

@@ -126,10 +126,8 @@ fn check_numbers_are_unique(records: &[RecordFile]) -> Result<()> {
         "two records have the number {}: {} and {}",
         first.id, first.file, second.file
     ));
-    Err(error.in_file(&second.file).help(format!(
-        "delete one if it is a copy; otherwise run `fixstack renumber {}`",
-        second.file
-    )))
+    let help = "delete one if it is a copy; otherwise run `fixstack renumber`";
+    Err(error.in_file(&second.file).help(help))
 }
 
 /// Checks that the layer and the fixes that a record names exist.

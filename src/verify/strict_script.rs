@@ -12,7 +12,7 @@ use crate::syntax::grammar;
 
 /// Opens the group around a command that writes to a pipe, and forgives it a SIGPIPE.
 const MAY_BE_CUT_OFF: &str = "{ trap 'exit 0' PIPE; trap '[ $? != 141 ] || exit 0' EXIT; ";
-/// The same under `!`, where a writer's failure would turn a match into a pass.
+/// The same where `grep` is asked whether it finds something, and a writer's failure would say no.
 const MAY_FAIL: &str = "{ trap 'exit 0' PIPE EXIT; ";
 /// Fails as the statement before it has, in a way that `-e` sees.
 const CHECK: &str = " || (exit $?) ";
@@ -63,7 +63,8 @@ fn group_of_writer(script: &str, pipe: Node<'_>, ancestors: &[Node<'_>]) -> Opti
         .iter()
         .rfind(|it| it.kind() == "redirected_statement");
     let mut writer = pipe.prev_sibling().or(redirected.copied())?;
-    let opening = if is_negated(script, *pipeline) || is_negated(script, writer) {
+    let is_question = is_negated(script, writer) || is_condition(script, ancestors);
+    let opening = if is_question && reader_is_grep(script, *pipeline) {
         MAY_FAIL
     } else {
         MAY_BE_CUT_OFF
@@ -115,10 +116,52 @@ fn check_after(
     is_unseen.then(|| vec![(end_of_words(statement), CHECK)])
 }
 
-/// Whether a list ends as `a && exit 1` does, and so is meant to go on if `a` fails.
+/// Whether a list ends as `a && exit 1` or `a && die why` does, and so is meant to go on if `a` fails.
 fn is_way_out(script: &str, list: Node<'_>) -> bool {
-    let name = last_child(list).and_then(|it| it.child_by_field_name("name"));
-    name.is_some_and(|it| matches!(&script[it.byte_range()], "exit" | "exec"))
+    let leaves = |text: &str| {
+        let mut words = text.split(|c: char| !c.is_alphanumeric());
+        words.any(|word| matches!(word, "exit" | "exec"))
+    };
+    let is_and = list.child(1).is_some_and(|sign| sign.kind() == "&&");
+    let Some(last) = last_child(list).filter(|_| is_and) else {
+        return false;
+    };
+    let Some(name) = last.child_by_field_name("name") else {
+        return leaves(&script[last.byte_range()]);
+    };
+
+    let name = &script[name.byte_range()];
+    let mut earlier = std::iter::successors(list.prev_named_sibling(), Node::prev_named_sibling);
+    let definition = earlier.find(|it| {
+        let own = it.child_by_field_name("name");
+        it.kind() == "function_definition"
+            && own.is_some_and(|own| &script[own.byte_range()] == name)
+    });
+    matches!(name, "exit" | "exec") || definition.is_some_and(|it| leaves(&script[it.byte_range()]))
+}
+
+/// Whether the innermost of these nodes decides an `if`, a loop, a `!` or a way out.
+fn is_condition(script: &str, ancestors: &[Node<'_>]) -> bool {
+    for pair in ancestors.windows(2).rev() {
+        let (outer, inner) = (pair[0], pair[1]);
+        match outer.kind() {
+            _ if is_negated(script, inner) => return true,
+            "list" if is_way_out(script, outer) => return true,
+            "list" | "pipeline" | "redirected_statement" | "heredoc_redirect" => {}
+            "if_statement" | "elif_clause" | "while_statement" => {
+                let mut rest = std::iter::successors(Some(inner), Node::next_sibling);
+                return rest.any(|it| matches!(it.kind(), "then" | "do_group"));
+            }
+            _ => return false,
+        }
+    }
+    false
+}
+
+fn reader_is_grep(script: &str, pipeline: Node<'_>) -> bool {
+    let reader = last_child(pipeline).map_or("", |it| &script[it.byte_range()]);
+    let name = reader.split_whitespace().next().unwrap_or_default();
+    name.ends_with("grep")
 }
 
 /// Whether the last pipeline of a statement starts with `!`.

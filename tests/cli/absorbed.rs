@@ -36,7 +36,10 @@ fn a_pull_request_that_changed_in_review_absorbs_its_fix() {
 
     let bump = s.ok("bump main");
 
-    let evidence = format!("pull request #12 was merged as {}", &commit[..8]);
+    let evidence = format!(
+        "pull request #12 was merged as {}, in another form",
+        &commit[..8]
+    );
     assert_eq!(bump.each("reason"), evidence);
     assert_eq!(bump.stderr, "");
     assert_contains(&s.read("fixes/0001-f.yaml"), "status: merged");

@@ -309,3 +309,32 @@ fn an_amendment_outlives_marking_the_fix_as_merged() {
 
     s.exits(1, "bump main").says("you have amended");
 }
+
+#[test]
+fn a_fix_that_a_point_release_retires_is_looked_for_in_the_next_release() {
+    for (in_next, exit) in [("fixed", 0), ("5", 1)] {
+        let s = sandbox();
+        s.sh("git -C ../up checkout -qb release");
+        s.commit("Fix", &[("a", &lines(&[(5, "fixed")]))]);
+        s.ok("pick release");
+        s.ok("bump release");
+        s.sh("git -C ../up checkout -q main");
+        let innocent = s.commit("Other", &[("news", "x\n")]);
+        s.commit("Next", &[("a", &lines(&[(5, in_next), (20, "new")]))]);
+
+        assert_lacks(&s.exits(exit, "bump main").stderr, &innocent[..8]);
+    }
+}
+
+#[test]
+fn commits_that_together_make_the_change_are_the_fix() {
+    let s = sandbox();
+    let fixed = lines(&[(5, "five"), (20, "twenty")]);
+    s.diff_fix(1, "a", &lines(&[]), &fixed, UNTESTED);
+    s.ok("apply");
+    s.commit("One", &[("a", &lines(&[(5, "five")]))]);
+    s.commit("Two", &[("a", &fixed)]);
+    s.commit("Later", &[("a", &lines(&[(5, "other"), (20, "twenty")]))]);
+
+    assert_eq!(s.ok("bump main").each("outcome"), "absorbed");
+}

@@ -80,6 +80,9 @@ fn a_negation_is_checked_however_it_is_written() {
         "for f in a; do\n  ! echo a |\n    grep -q a\n  echo\ndone",
         "! { echo a; false; } | grep -q a\ntrue",
         "! grep -q a <<END # why\na\nEND\ntrue",
+        "if { echo a; false; } 2>&1 | grep -q a; then exit 1; fi",
+        "{ echo a; false; } | grep -q a && exit 1\ntrue",
+        "if false | cat; then :; else exit 1; fi",
         "false && true > out\ntrue",
         "set +o pipefail\nfalse | cat\ntest ${PIPESTATUS[0]} = 0",
     ] {
@@ -93,6 +96,7 @@ fn what_only_looks_like_a_pipe_or_a_negation_is_left_alone() {
         "for f in a; do\n  false && exit 1\ndone\ntrue",
         "cat <<A > one; cat <<B > two\na\nA\nx | y\nB\ngrep -qx 'x | y' two",
         "false && exit 1\nfalse && true; true",
+        "die() { echo $1; exit 1; }\nfalse && die why\nfalse && { echo why; exit 1; }\ntrue",
         "a=1 b=2\ntest ${NO:-$((a | b))} = 3",
         "shopt -s extglob\nls @(a|b)",
         "all=(\n  ! -name x\n)\nfind . \"${all[@]}\"",

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::history::patch_base::BaseSearch;
 use crate::history::ranges::PinHistory;
-use crate::history::retired::RetiredSearch;
+use crate::history::retired::{RetiredLoss, RetiredSearch};
 use crate::model::verdict::Outcome;
 use crate::model::{CommitId, FixId};
 use crate::project::Project;
@@ -37,16 +37,21 @@ impl SecondLook<'_> {
         }
         let mut taken_back = self.taken_back(old, &carried.pin)?;
         for each in &mut carried.fixes {
-            let doubt = match each.outcome {
-                _ if self.reviewed.contains(&each.fix.id) => None,
-                Outcome::Retired => taken_back.remove(&each.fix.id).map(|loss| {
-                    format!("it is retired, but the new pin no longer has its change{loss}")
-                }),
-                Outcome::Absorbed if each.absorbed_by.is_none() => {
-                    self.surviving_file(old.step(each.fix.id), &carried.tree)?
-                }
-                _ => None,
-            };
+            let doubt =
+                match each.outcome {
+                    _ if self.reviewed.contains(&each.fix.id) => None,
+                    Outcome::Retired => taken_back.remove(&each.fix.id).map(
+                        |RetiredLoss { detail, .. }| {
+                            format!(
+                                "it is retired, but the new pin no longer has its change{detail}"
+                            )
+                        },
+                    ),
+                    Outcome::Absorbed if each.absorbed_by.is_none() => {
+                        self.surviving_file(old.step(each.fix.id), &carried.tree)?
+                    }
+                    _ => None,
+                };
             if let Some(doubt) = doubt {
                 each.outcome = Outcome::Review;
                 each.reason = None;
@@ -56,8 +61,8 @@ impl SecondLook<'_> {
         Ok(())
     }
 
-    /// For each retired fix whose old code is back, where and since when, as the end of a sentence.
-    fn taken_back(&self, old: &Stack, new_pin: &Tree) -> Result<BTreeMap<FixId, String>> {
+    /// The retired fixes whose old code is back.
+    fn taken_back(&self, old: &Stack, new_pin: &Tree) -> Result<BTreeMap<FixId, RetiredLoss>> {
         let search = RetiredSearch {
             project: self.project,
             bases: self.search,
@@ -65,9 +70,7 @@ impl SecondLook<'_> {
         };
         let mut losses = BTreeMap::new();
         for history in self.histories {
-            for (id, turn) in search.run(&history.range, &history.commits)? {
-                losses.extend(turn.loss().map(|loss| (id, loss)));
-            }
+            losses.extend(search.run(&history.range, &history.from, &history.commits)?);
         }
 
         // An archive or a folder has no commits, so the whole bump counts as one.
@@ -80,9 +83,7 @@ impl SecondLook<'_> {
                 }],
                 ..CommitRange::default()
             };
-            for (id, turn) in search.run(&whole, &[])? {
-                losses.extend(turn.place.map(|place| (id, format!(" at {place}"))));
-            }
+            losses.extend(search.run(&whole, &CommitId::default(), &[])?);
         }
         Ok(losses)
     }

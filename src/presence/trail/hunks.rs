@@ -26,6 +26,7 @@ const CONTEXT_LINES: usize = 4;
 const LEAST_SHARE: usize = 6;
 
 /// The hunks of a change, as they stand after the commits that it has followed.
+#[derive(Clone)]
 pub struct Trail<'a> {
     analyses: &'a Analyses,
     /// Comments, layout and code that is switched off count only if the change has nothing else.
@@ -33,11 +34,14 @@ pub struct Trail<'a> {
     hunks: Vec<TrailedHunk>,
 }
 
+#[derive(Clone)]
 struct TrailedHunk {
     place: HunkPlace,
     /// What would stand there without the hunk, or with it once it is taken back.
     other: OldCode,
     is_taken_back: bool,
+    /// Its words, as the change wrote them.
+    written: Vec<u8>,
     /// Whether some commit has rewritten or removed it.
     is_replaced: bool,
     /// A new helper or include goes once nothing needs it, so by itself its loss undoes nothing.
@@ -79,6 +83,19 @@ impl<'a> Trail<'a> {
         let is_all_back = self.is_all_back();
         let HunkPlace { path, lines, .. } = &back.find(|it| is_all_back || !it.is_auxiliary)?.place;
         Some(format!("{path}:{}", lines.start + 1))
+    }
+
+    /// Whether each hunk is there word for word, in whatever place.
+    pub fn is_intact(&self) -> Result<bool> {
+        for hunk in &self.hunks {
+            let analysis = self.analysis(&hunk.place.path, hunk.place.version.as_ref())?;
+            let text = self.lines(&analysis);
+            let now = statements(text.get(hunk.place.lines.clone()).unwrap_or_default());
+            if hunk.is_taken_back || hunk.is_replaced || words(&now).concat() != hunk.written {
+                return Ok(false);
+            }
+        }
+        Ok(!self.hunks.is_empty())
     }
 
     /// Leaves out the hunks whose old code is back already.
@@ -156,6 +173,7 @@ impl<'a> Trail<'a> {
                 hunks.push(TrailedHunk {
                     is_auxiliary: other.lines().is_empty() && stands_alone(&after, &region.new),
                     is_taken_back: false,
+                    written: words(&statements(added)).concat(),
                     is_replaced: false,
                     other,
                     place: HunkPlace::after(file, region.new),
@@ -221,7 +239,7 @@ impl<'a> Trail<'a> {
         let Region { old: was, new: is } = &here.changed;
         let is_in_context = (hunk.is_replaced || !other.is_empty())
             && hunk.other.copies_at(new, is) > hunk.other.copies_at(old, was);
-        let is_opposite = !other.is_empty()
+        let is_opposite = (fate == HunkFate::Stays && !other.is_empty())
             && (hunk.other).is_restored_by(&old[here.own.clone()], &new[stayed.lines.clone()]);
         if fate == HunkFate::Restored || is_in_context || is_opposite {
             return Ok((HunkFate::Restored, stayed));

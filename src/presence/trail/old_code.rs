@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use crate::presence::changed_lines::ChangedLines;
+use crate::presence::changed_lines::{ChangedLines, without};
 use crate::presence::later_text::{occurrences, words};
 use crate::text::lines;
 
 /// The side of a hunk that is not in the text now.
+#[derive(Clone)]
 pub struct OldCode {
     own: Vec<Vec<u8>>,
     /// The same, between the nearest line above that counts and the nearest below.
@@ -58,14 +59,18 @@ impl OldCode {
     }
 
     /// Whether an edit takes out just the words that the hunk had brought, and brings back those that it
-    /// had taken out. The other words of the line may have been renamed in between.
+    /// had taken out. Other names of the line may have been changed in between, or by the same edit.
     pub fn is_restored_by(&self, was: &[&[u8]], is: &[&[u8]]) -> bool {
         let edit = ChangedLines::between(&words(was), &words(is));
         let opposite = ChangedLines {
             added: borrowed(&self.words[0]),
             removed: borrowed(&self.words[1]),
         };
-        !edit.is_empty() && edit.is_part_of(&opposite) && opposite.is_part_of(&edit)
+        let old_names = without(&edit.removed, &opposite.removed);
+        let new_names = without(&edit.added, &opposite.added);
+        let is_renaming = old_names.len() == new_names.len()
+            && (old_names.iter().chain(&new_names)).all(|word| lines::has_word(word));
+        !opposite.is_empty() && opposite.is_part_of(&edit) && is_renaming
     }
 }
 

@@ -137,6 +137,11 @@ fn a_revert_is_known_after_a_rename_and_in_half_of_a_hunk() {
         &versions.map(|it| function(&format!("  p = {it};\n")))
     ));
 
+    let versions = ["int i = get(n)", "int i = get(n + 1)", "long i = get(n)"];
+    assert!(is_undone(
+        &versions.map(|it| function(&format!("  {it};\n")))
+    ));
+
     let [old, new] = ["  a(1);\n  b(1);\n", "  a(2);\n  b(2);\n"];
     assert!(is_undone_within(&[old, new, "  a(2);\n  b(1);\n"]));
 }

@@ -41,7 +41,9 @@ pub fn by_history(
         let mut carried = CarriedFix::new(fix, rebased);
         if carried.outcome == Outcome::Absorbed {
             carried.absorbed_by = Some(landing.commit.clone());
-            return Ok(HistoryVerdict::Landed(carried.because(&landing.evidence)));
+            let form = if is_reworked { ", in another form" } else { "" };
+            let reason = format!("{}{form}", landing.evidence);
+            return Ok(HistoryVerdict::Landed(carried.because(reason)));
         }
         let places = listing(remainder::places(&rest)?);
         let reason = format!(

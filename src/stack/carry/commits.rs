@@ -125,6 +125,11 @@ impl CommitRange {
                 watched.extend(commit.delta.paths().cloned());
             }
         }
+        // A landing can be taken back in a file that its code has moved to.
+        for turn in self.landings.values().flatten().flat_map(|it| &it.turns) {
+            let commit = self.commits.get(turn.index);
+            watched.extend(commit.iter().flat_map(|it| it.delta.paths()).cloned());
+        }
 
         let mut outcomes = Vec::new();
         for round in self.trees(stack, watched).chunks(COMMITS_PER_ROUND) {

@@ -86,7 +86,7 @@ fn renumber_settles_a_shared_number() {
     [stderr]
     error: two records have the number 2: fixes/0002-f.yaml and fixes/0002-other.yaml
       --> fixes/0002-other.yaml
-      help: delete one if it is a copy; otherwise run `fixstack renumber fixes/0002-other.yaml`
+      help: delete one if it is a copy; otherwise run `fixstack renumber`
     [exit 2]
     ");
     assert_snapshot!(s.transcript("renumber"), @"
