@@ -134,7 +134,7 @@ def works(stack: Stack, tip: str) -> dict[str, Work]:
         "move": Work(f"move 2 1 --file {file}", "fix 1"),
         "renumber": Work(f"renumber {last} {last + 1}", f"{last + 1}"),
         "reorder, with conflicts": Work(f"reorder {last} --before 1", f"fix {last}"),
-        "bump, with conflicts": Work(f"bump {tip}", "conflict", rebase("--reapply-cherry-picks", "--onto", tip, base)),
+        "bump": Work(f"bump {tip}", "absorbed", rebase("--reapply-cherry-picks", "--onto", tip, base)),
         "import git": Work(f"import git {stack.checkout} {base}..{top}", f"{last} ", prepare=lambda: empty(stack)),
     }
 

@@ -64,7 +64,10 @@ impl LandedFile<'_> {
     }
 
     fn compare(&self, analyses: &Analyses) -> Result<FileLanding> {
-        if lines::is_binary(&content(self.ours.after.as_ref())?) {
+        // Most backports are the very change of their commit, and need not be read.
+        let [base, fixed, parent, landed] = self.versions().map(|it| Some(it?.blob.id()));
+        let is_same_change = base != fixed && [base, fixed] == [parent, landed];
+        if is_same_change || lines::is_binary(&content(self.ours.after.as_ref())?) {
             return Ok(FileLanding {
                 is_met: true,
                 ..FileLanding::default()

@@ -76,12 +76,16 @@ fn rebase_rest(
     fix: &FixOnNewTree<'_>,
     merger: &Merger,
 ) -> Result<RebasedFix> {
-    if rest.is_empty() || fix.rebased.outcome == Outcome::Absorbed {
+    if rest.is_empty() {
+        return Ok(RebasedFix::empty(Outcome::Absorbed));
+    }
+    let whole = (fix.rebase)()?;
+    if whole.outcome == Outcome::Absorbed {
         return Ok(RebasedFix::empty(Outcome::Absorbed));
     }
     // A merge of the whole fix has dropped what landed as it was, and keeps anchored edits as such.
-    if fix.rebased.outcome.is_carried() && !is_reworked {
-        return Ok(fix.rebased.clone());
+    if whole.outcome.is_carried() && !is_reworked {
+        return Ok(whole);
     }
 
     let mut was = fix.was.with(fix.old);

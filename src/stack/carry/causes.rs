@@ -157,7 +157,7 @@ impl<'a> FixTrial<'a> {
             was: &self.was,
             old: &self.step.delta,
             onto: &onto,
-            rebased: &rebased,
+            rebase: &|| Ok(rebased.clone()),
         };
         let fix = &self.step.fix;
         let landings = self.range.landings_upto(fix.id, at.index);

@@ -10,7 +10,7 @@ use crate::model::{CommitId, FixId};
 use crate::presence::landed::{FileLanding, LandedFile};
 use crate::stack::carry::rebased::RebasedFix;
 use crate::stack::merge::Merger;
-use crate::text::{diff, lines, rename};
+use crate::text::{diff, lines};
 use crate::tree::{Change, Delta, Entry, Tree, TreePath};
 
 pub const AMENDED: &str = "you have amended the fix since";
@@ -59,7 +59,8 @@ pub struct FixOnNewTree<'a> {
     pub was: &'a Tree,
     pub old: &'a Delta,
     pub onto: &'a Tree,
-    pub rebased: &'a RebasedFix,
+    /// Merges all of it onto the new tree. A fix that has landed whole does not need that.
+    pub rebase: &'a dyn Fn() -> Result<RebasedFix>,
 }
 
 impl Turn {
@@ -89,7 +90,7 @@ impl Landing {
 
     pub fn judge(&self, fix: &FixOnNewTree<'_>, merger: &Merger) -> Result<Judgement> {
         let kept = |reason: &str| Ok(Judgement::Kept(reason.to_owned()));
-        let files = self.files_of(fix)?;
+        let files = self.files_of(fix, merger)?;
         if files.is_empty() {
             return kept("that commit changes none of the fix's files");
         }
@@ -124,18 +125,20 @@ impl Landing {
     }
 
     /// Those of the fix's files that the commit changes, under any name that they have had.
-    fn files_of<'a>(&'a self, fix: &FixOnNewTree<'a>) -> Result<Vec<LandedFile<'a>>> {
+    fn files_of<'a>(
+        &'a self,
+        fix: &FixOnNewTree<'a>,
+        merger: &Merger,
+    ) -> Result<Vec<LandedFile<'a>>> {
         let mut files = Vec::new();
         for ours in fix.old {
-            let path_now = fix.path_now(&ours.path)?;
             let edits = |change: &&Change| change.after.is_some() || ours.after.is_none();
-            let mut theirs = self
-                .change
-                .get(&ours.path)
-                .filter(edits)
-                .or(self.change.get(&path_now));
+            let mut theirs = self.change.get(&ours.path).filter(edits);
+            if theirs.is_none() {
+                theirs = self.change.get(&fix.path_now(&ours.path, merger)?);
+            }
             if theirs.is_none()
-                && let Some(other) = self.other_name_of(ours)?
+                && let Some(other) = self.other_name_of(ours, merger)?
                 && fix.was.get(&other).is_none()
                 && fix.old.get(&other).is_none()
             {
@@ -147,7 +150,7 @@ impl Landing {
     }
 
     /// The file of the commit that is most like one of the fix's, which it had under another name.
-    fn other_name_of(&self, ours: &Change) -> Result<Option<TreePath>> {
+    fn other_name_of(&self, ours: &Change, merger: &Merger) -> Result<Option<TreePath>> {
         let gone = Change {
             path: ours.path.clone(),
             before: ours.after.clone(),
@@ -161,7 +164,7 @@ impl Landing {
             .filter(|it| it.path != ours.path)
             .chain([gone])
             .collect();
-        rename::successor(&delta, &ours.path)
+        merger.renames.successor(&delta, &ours.path)
     }
 }
 
@@ -199,12 +202,13 @@ fn untaken_part(file: &LandedFile<'_>, landed: &FileLanding) -> Result<Option<Ch
 
 impl FixOnNewTree<'_> {
     /// The path that a file of the fix has in the new tree.
-    fn path_now(&self, path: &TreePath) -> Result<TreePath> {
-        let renamed = self.rebased.merged.renamed(path);
+    fn path_now(&self, path: &TreePath, merger: &Merger) -> Result<TreePath> {
+        let rebased = (self.rebase)()?;
+        let renamed = rebased.merged.renamed(path);
         if self.onto.get(renamed).is_some() || self.was.get(path).is_none() {
             return Ok(renamed.clone());
         }
-        let successor = rename::successor(&self.was.diff(self.onto), path)?;
+        let successor = merger.renames.successor(&self.was.diff(self.onto), path)?;
         Ok(successor.unwrap_or_else(|| path.clone()))
     }
 }

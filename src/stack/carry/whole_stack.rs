@@ -187,11 +187,14 @@ impl<'a> Carrier<'a> {
             return Ok(CarriedFix::new(fix, RebasedFix::empty(Outcome::Retired)));
         }
 
-        let rebased = self.rebase(fix, old_step, &self.tree)?;
-        let warnings = match self.ask_history(fix, old_step, &rebased)? {
+        let verdict = match self.ask_history(fix, old_step)? {
             HistoryVerdict::Landed(carried) if carried.outcome <= Outcome::Merged => {
                 return Ok(carried);
             }
+            verdict => verdict,
+        };
+        let rebased = self.rebase(fix, old_step, &self.tree)?;
+        let warnings = match verdict {
             HistoryVerdict::Landed(carried) if self.blocker(fix, old_step, &rebased)?.is_none() => {
                 return Ok(carried);
             }
@@ -224,12 +227,7 @@ impl<'a> Carrier<'a> {
         }
     }
 
-    fn ask_history(
-        &self,
-        fix: &Arc<Fix>,
-        old_step: Option<&Step>,
-        rebased: &RebasedFix,
-    ) -> Result<HistoryVerdict> {
+    fn ask_history(&self, fix: &Arc<Fix>, old_step: Option<&Step>) -> Result<HistoryVerdict> {
         let Some(landings) = self.input.landings.get(&fix.id) else {
             return Ok(HistoryVerdict::Kept(Vec::new()));
         };
@@ -246,7 +244,7 @@ impl<'a> Carrier<'a> {
             was: &self.was,
             old: &old,
             onto: &self.tree,
-            rebased,
+            rebase: &|| self.rebase(fix, old_step, &self.tree),
         };
         absorption::by_history(fix, landings, &on_new_tree, self.merger)
     }

@@ -124,7 +124,7 @@ impl MergedDelta {
 pub struct Merger {
     rules: MergeRules,
     cache: MergeCache,
-    renames: Renames,
+    pub renames: Renames,
     /// What the checks after a merge have found out about the same versions.
     pub analyses: Analyses,
     pub landings: FileLandings,
