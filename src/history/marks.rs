@@ -13,7 +13,7 @@ use crate::model::pull_request::PullRequest;
 use crate::patch::unified::Patch;
 use crate::presence::ChangedLines;
 use crate::source::Sources;
-use crate::text::{diff, encoding, fixed_regex, lines};
+use crate::text::{diff, encoding, excerpts, fixed_regex, lines};
 use crate::tree::{Delta, Digest, Hasher, TreePath, content};
 
 static CHERRY_PICKED: LazyLock<Regex> = LazyLock::new(|| {
@@ -118,9 +118,14 @@ fn patch_id_of(change: &Delta) -> Result<Option<Digest>> {
         ];
         texts.push((&file.path, sides));
     }
-    let sides = texts
-        .iter()
-        .map(|(path, texts)| (*path, texts.each_ref().map(|it| lines::split(it))));
+    let sides = texts.iter().map(|(path, [old, new])| {
+        let mut sides = [Vec::new(), Vec::new()];
+        for excerpt in excerpts::around_changes(old, new) {
+            sides[0].extend(lines::split(&old[excerpt.old]));
+            sides[1].extend(lines::split(&new[excerpt.new]));
+        }
+        (*path, sides)
+    });
     Ok(patch_id(sides.collect()).map(|(_, id)| id))
 }
 

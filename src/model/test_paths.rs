@@ -1,5 +1,7 @@
 //! Which files of a tree are tests, which a proof leaves in place, and which are documentation.
 
+use std::sync::LazyLock;
+
 use super::scalars::Strings;
 use super::yaml::Document;
 use crate::diagnostic::Result;
@@ -14,10 +16,13 @@ const DEFAULT_GLOBS: [&str; 6] = [
     "**/*{_spec.rb,.spec.js,.spec.jsx,.spec.ts,.spec.tsx}",
 ];
 
+static DEFAULT_FILTER: LazyLock<Result<PathFilter>> =
+    LazyLock::new(|| PathFilter::new(&DEFAULT_GLOBS.map(str::to_owned)));
+
 /// The test files by a record's or the manifest's globs, or else by the default ones.
 pub fn filter(globs: Option<&Strings>) -> Result<PathFilter> {
     match globs {
-        None => PathFilter::new(&DEFAULT_GLOBS.map(str::to_owned)),
+        None => DEFAULT_FILTER.clone(),
         // To a filter, an empty list would mean every file.
         Some(globs) if globs.is_empty() => PathFilter::new(&["!**".to_owned()]),
         Some(globs) => PathFilter::new(globs),

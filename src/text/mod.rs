@@ -12,7 +12,7 @@ mod align;
 pub mod diff;
 pub mod differences;
 pub mod encoding;
-mod excerpts;
+pub mod excerpts;
 pub mod line_end;
 pub mod lines;
 pub mod merge;

@@ -118,10 +118,13 @@ impl<'a> Trail<'a> {
             hunk.is_replaced |= is_replacing(*fate);
         }
 
-        // Whoever replaces a change also drops the lines that it had added in support.
+        // Whoever reworks a change also drops the lines that it had added in support.
         let (restored, dropped) = (count(HunkFate::Restored), count(HunkFate::Dropped));
         let replaced = self.hunks.iter().filter(|hunk| hunk.is_replaced).count();
-        let is_built_upon = replaced >= restored + dropped;
+        let fates = self.hunks.iter().zip(&steps);
+        let needed = fates.filter(|(hunk, step)| step.0 == HunkFate::Dropped && !hunk.is_auxiliary);
+        let is_built_upon =
+            replaced + count(HunkFate::Edited) >= (restored + needed.count()).max(1);
         let back = restored + if is_built_upon { 0 } else { dropped };
         let is_small_part_of = |size: usize| back > 0 && back * LEAST_SHARE < size;
         let is_chance = count(HunkFate::Rewritten) > back
@@ -131,7 +134,7 @@ impl<'a> Trail<'a> {
         for (index, (fate, place)) in steps.into_iter().enumerate() {
             let hunk = &self.hunks[index];
             let turns = match fate {
-                HunkFate::Stays => false,
+                HunkFate::Stays | HunkFate::Edited => false,
                 HunkFate::Restored => hunk.is_taken_back || !is_chance,
                 HunkFate::Dropped => hunk.is_taken_back || !(is_chance || is_built_upon),
                 // Old code that goes again is not back, but a whole revert stands.
@@ -235,24 +238,27 @@ impl<'a> Trail<'a> {
         let (fate, lines) = here.fate(&other);
         let stayed = HunkPlace::after(change, lines);
 
-        // An addition that has only moved leaves its old neighbours side by side too.
         let Region { old: was, new: is } = &here.changed;
-        let is_in_context = (hunk.is_replaced || !other.is_empty())
-            && hunk.other.copies_at(new, is) > hunk.other.copies_at(old, was);
-        let is_opposite = (fate == HunkFate::Stays && !other.is_empty())
-            && (hunk.other).is_restored_by(&old[here.own.clone()], &new[stayed.lines.clone()]);
-        if fate == HunkFate::Restored || is_in_context || is_opposite {
+        let is_in_context = || hunk.other.copies_at(new, is) > hunk.other.copies_at(old, was);
+        let (own, heirs) = (&old[here.own.clone()], &new[stayed.lines.clone()]);
+        let is_opposite = || fate == HunkFate::Stays && hunk.other.is_restored_by(own, heirs);
+        if fate == HunkFate::Restored || (!other.is_empty() && (is_in_context() || is_opposite())) {
             return Ok((HunkFate::Restored, stayed));
         }
         if fate == HunkFate::Stays {
-            return Ok((fate, stayed));
+            let is_edited = words(&statements(own)) != words(&statements(heirs));
+            return Ok((if is_edited { HunkFate::Edited } else { fate }, stayed));
         }
         if let Some(moved) = self.step_elsewhere(here, &other, commit, &stayed)? {
             return Ok(moved);
         }
+        // An addition went with the code around it, and that code is back without it.
+        if hunk.is_replaced && is_in_context() {
+            return Ok((HunkFate::Restored, stayed));
+        }
 
         // The words may have gone into another line, as `n = f()` does into `int n = f()`.
-        let own_words = words(&old[here.own.clone()]);
+        let own_words = words(own);
         let copies = |text: &[&[u8]]| occurrences(&words(text), &own_words);
         if fate == HunkFate::Dropped && copies(new) >= copies(old) {
             return Ok((HunkFate::Removed, stayed));

@@ -20,8 +20,10 @@ const NEAR_LINES: usize = 8;
 /// What one commit does to one hunk.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum HunkFate {
-    /// It is left alone, edited or moved.
+    /// It is left alone, or moved.
     Stays,
+    /// Some of its words change.
+    Edited,
     /// The code that it replaced stands in its place.
     Restored,
     /// It only added lines, and those are gone.

@@ -110,6 +110,7 @@ fn a_helper_or_a_variable_that_is_no_longer_needed_undoes_nothing() {
 
     assert!(!is_undone(&[&base, &(fixed.clone() + OTHER), &fixed]));
     assert!(!is_undone(&[&base, &fixed, &rewritten]));
+    assert!(!is_undone(&[&base, &fixed, &function("  g(2);\n")]));
     assert!(is_undone(&[&base, &(base.clone() + OTHER), &base]));
 }
 

@@ -81,6 +81,10 @@ fn with_only_tests(change: &Change, test_files: &Delta, others: &Delta) -> Resul
     if lines::is_binary(&old_text) || lines::is_binary(&new_text) {
         return Ok(None);
     }
+    let may_have_tests = test_lines::may_have_tests;
+    if test_files.is_empty() && !may_have_tests(&old_text) && !may_have_tests(&new_text) {
+        return Ok(None);
+    }
     let (old, new) = (lines::split(&old_text), lines::split(&new_text));
     let old_roles = test_lines::roles(&change.path, &old_text);
     let new_roles = test_lines::roles(&change.path, &new_text);

@@ -25,6 +25,14 @@ static START_OF_TEST: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
+/// The same anywhere in a text, or the mark of an example or of a script's own run.
+static SIGN_OF_TEST: LazyLock<Regex> = LazyLock::new(|| {
+    fixed_regex(&format!(
+        "(?m)>>>|```|^if __name__|{}",
+        START_OF_TEST.as_str()
+    ))
+});
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum LineRole {
     Code,
@@ -33,6 +41,11 @@ pub enum LineRole {
     Example,
     /// Other documentation, or a blank line.
     Prose,
+}
+
+/// False if no line is a test or an example. That is known without lexing the text.
+pub fn may_have_tests(text: &[u8]) -> bool {
+    SIGN_OF_TEST.is_match(&encoding::lossy(text))
 }
 
 /// The role of each line.
