@@ -33,6 +33,8 @@ enum Comparison {
     BothStop,
     /// Git is clean, and its tree has a function twice.
     GitDoublesAFunction,
+    /// The request was merged on the way, so it is absorbed, whatever git makes of later changes to it.
+    Landed,
     Unexplained(String),
 }
 
@@ -41,15 +43,15 @@ enum Comparison {
 fn every_difference_from_git_is_explained() {
     let clone = beside_mlx();
     let mut bumps = sampled_bumps(&clone);
-    let doubled = Bump {
+    let merged_and_changed = Bump {
         number: 1564,
         head: clone
             .sh("git -C \"$(git -C ../up remote get-url origin)\" rev-parse refs/pull/1564/head"),
         from: "76f275b4".to_owned(),
         to: "9bc2183a".to_owned(),
     };
-    assert_eq!(compare(&clone, &doubled), Comparison::BothStop);
-    bumps.push(doubled);
+    assert_eq!(compare(&clone, &merged_and_changed), Comparison::Landed);
+    bumps.push(merged_and_changed);
 
     let compared: Vec<Comparison> = bumps.par_iter().map(|bump| compare(&clone, bump)).collect();
 
@@ -134,6 +136,10 @@ fn compare(clone: &Sandbox, bump: &Bump) -> Comparison {
         ));
         differences.is_empty()
     };
+    let was_merged = || {
+        let subjects = s.sh(&format!("{git} log --format=%s {from}..{to}"));
+        subjects.contains(&format!("(#{})", bump.number))
+    };
 
     match (outcome.as_str(), conflicts.is_empty()) {
         ("conflict" | "gone" | "review", false) => Comparison::BothStop,
@@ -141,6 +147,7 @@ fn compare(clone: &Sandbox, bump: &Bump) -> Comparison {
             Comparison::GitDoublesAFunction
         }
         (_, true) if ours.code == 0 && has_gits_tree() => Comparison::SameTree,
+        ("absorbed", _) if was_merged() => Comparison::Landed,
         _ => Comparison::Unexplained(format!(
             "{from}..{to} {outcome}: {conflicts:?} {}",
             ours.stderr

@@ -245,16 +245,17 @@ impl<'a> Trail<'a> {
         if fate == HunkFate::Restored || (!other.is_empty() && (is_in_context() || is_opposite())) {
             return Ok((HunkFate::Restored, stayed));
         }
-        if fate == HunkFate::Stays {
-            let is_edited = words(&statements(own)) != words(&statements(heirs));
-            return Ok((if is_edited { HunkFate::Edited } else { fate }, stayed));
-        }
-        if let Some(moved) = self.step_elsewhere(here, &other, commit, &stayed)? {
+        if fate != HunkFate::Stays
+            && let Some(moved) = self.step_elsewhere(here, &other, commit, &stayed)?
+        {
             return Ok(moved);
         }
         // An addition went with the code around it, and that code is back without it.
         if hunk.is_replaced && is_in_context() {
             return Ok((HunkFate::Restored, stayed));
+        }
+        if fate == HunkFate::Stays && words(&statements(own)) != words(&statements(heirs)) {
+            return Ok((HunkFate::Edited, stayed));
         }
 
         // The words may have gone into another line, as `n = f()` does into `int n = f()`.
