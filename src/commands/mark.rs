@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use crate::engine::{Workspace, plans};
 use crate::evaluate::{Context, Result};
-use crate::history::marks::short_patch_id;
+use crate::history::marks::{self, short_patch_id};
 use crate::model::fix::Fix;
 use crate::model::upstream::{Status, Upstream};
 use crate::model::yaml::Document;
@@ -59,22 +59,25 @@ fn with_status(fix: &Fix, args: &Args) -> Result<Document> {
         .only_diff()
         .filter(|_| is_sent_again)
         .and_then(short_patch_id);
+    // That a fix was merged does not say in which version.
+    let is_present_version = args.status != Status::Merged || upstream.seen.is_none();
+    if is_present_version && !fix.is_retired() {
+        let is_seen = args.status.can_land() && !fix.is_draft();
+        upstream.seen = is_seen.then(|| marks::version_of(fix));
+    }
     upstream
         .validate()
         .map_err(|error| error.help("give it with --reason, --url or --commit"))?;
 
     let mut document = fix.document.clone();
     document.set("upstream.status", args.status.to_string())?;
-    // That a fix was merged does not say in which version.
-    if args.status != Status::Merged {
-        document.remove("upstream.amended")?;
-    }
     for (key, value) in [
         ("upstream.url", upstream.url),
         ("upstream.commit", upstream.commit),
         ("upstream.reason", upstream.reason),
         ("upstream.to", upstream.to),
         ("upstream.sent", upstream.sent),
+        ("upstream.seen", upstream.seen),
     ] {
         match value {
             Some(value) => document.set(key, value)?,

@@ -2,8 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use bstr::ByteSlice;
+
 use crate::diagnostic::Result;
 use crate::git::commands::{Git, PathInRepository};
+use crate::model::fix::Fix;
 use crate::model::lock::Lock;
 use crate::model::{CommitId, Location};
 use crate::project::{Changes, Files, LOCK};
@@ -65,6 +68,25 @@ impl HostRepository {
             .git
             .read_file(commit, &format!("{}{LOCK}", self.prefix))?;
         Ok(bytes.and_then(|bytes| Lock::from_bytes(&bytes)))
+    }
+
+    /// Whether the last commit has the fix's patch as it is on disk, so that it is no edit under way.
+    pub fn has_committed(&self, fix: &Fix) -> Result<bool> {
+        let Some(head) = self.head()? else {
+            return Ok(false);
+        };
+        let patches = fix.patch_files();
+        let patches = patches.iter().map(|path| path.as_str());
+        for file in patches.chain([fix.document.file.as_str()]) {
+            let committed = self
+                .git
+                .read_file(&head, &format!("{}{file}", self.prefix))?;
+            let on_disk = std::fs::read(self.root.join(file)).unwrap_or_default();
+            if !committed.is_some_and(|bytes| bytes.lines().eq(on_disk.lines())) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     pub fn head(&self) -> Result<Option<CommitId>> {

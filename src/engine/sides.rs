@@ -1,6 +1,7 @@
 //! The project as other branches had it, whose fixes git has brought into this one.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use bstr::ByteSlice;
 use itertools::Itertools;
@@ -17,6 +18,9 @@ use crate::model::pins::Pins;
 use crate::project::{Files, LOCK, Project};
 use crate::tree::{Digest, TreePath};
 use crate::{limits, migrate};
+
+/// A fix whose branch is gone is held against so many of the host's earlier pins. Each may be a download.
+const MOST_EARLIER_PINS: usize = 3;
 
 /// One branch's project, with the pins that its patches were written for.
 pub struct Branch {
@@ -38,7 +42,8 @@ pub fn ahead_of_lock(workspace: &Workspace, project: &Project) -> Result<Vec<Bra
 /// were right there. The host's other locks know those pins.
 ///
 /// Such a fix has come from another branch. If git has merged the lock, its entry says what it was made
-/// on. If someone has kept one side of the lock, it has no entry.
+/// on. If someone has kept one side of the lock, it has no entry. If that branch is gone too, it may
+/// have been on any of the host's earlier pins.
 pub fn on_other_pins(
     workspace: &Workspace,
     project: &Project,
@@ -47,11 +52,10 @@ pub fn on_other_pins(
     let strays: Vec<&LockedFix> = project.lock.iter().flat_map(Lock::strays).collect();
     let locked = project.lock.iter().flat_map(|lock| &lock.fixes);
     let locked: BTreeSet<&Digest> = locked.map(|fix| &fix.patch).collect();
-    let arrived = patches_on_disk(project, |fix| !locked.contains(&fix.patch_digest))?;
-    let unlocked = arrived
-        .iter()
-        .map(|it| &it.1)
-        .filter(|it| !locked.contains(it));
+    let mut arrived = as_on_disk(project, |fix| !locked.contains(&fix.patch_digest))?;
+    arrived.retain(|(_, stored)| !locked.contains(&stored.patch_digest));
+
+    let unlocked = arrived.iter().map(|(_, stored)| &stored.patch_digest);
     let wanted = unlocked.chain(strays.iter().map(|fix| &fix.patch));
     let wanted: Vec<String> = wanted.map(Digest::to_string).collect();
     let Some(host) = wanted
@@ -62,7 +66,22 @@ pub fn on_other_pins(
     };
 
     let has_wanted = |text: &[u8]| wanted.iter().any(|patch| text.contains_str(patch));
-    let locks = host.locks(!strays.is_empty(), has_wanted)?;
+    let mut locks = host.locks(!strays.is_empty(), has_wanted)?;
+    let has_patch = |lock: &Lock, patch: &Digest| lock.fixes.iter().any(|it| it.patch == *patch);
+    let mut orphans = BTreeSet::new();
+    for (id, stored) in &arrived {
+        let is_known = locks.iter().any(|it| has_patch(it, &stored.patch_digest));
+        if !is_known && host.has_committed(stored)? {
+            orphans.insert(*id);
+        }
+    }
+    if !orphans.is_empty() {
+        let earlier = host.recent_locks()?.into_iter();
+        let earlier = earlier.unique_by(|lock| lock.pins().short_digest());
+        let earlier = earlier.filter(|lock| lock.pins() != *own);
+        locks.extend(earlier.take(MOST_EARLIER_PINS));
+    }
+
     let by_pins = locks
         .iter()
         .into_group_map_by(|it| it.pins().short_digest());
@@ -71,12 +90,13 @@ pub fn on_other_pins(
         if digest == own.short_digest() {
             continue;
         }
+        let is_locked = |patch: &Digest| locks.iter().any(|lock| has_patch(lock, patch));
         let mut branch = Project::load(project.files.clone())?;
         branch.fixes.retain(|fix| {
-            let mut known = locks.iter().flat_map(|lock| &lock.fixes);
-            known.any(|it| {
-                it.patch == fix.patch_digest || arrived.contains(&(fix.id, it.patch.clone()))
-            })
+            let mut stored = arrived.iter().filter(|(id, _)| *id == fix.id);
+            orphans.contains(&fix.id)
+                || is_locked(&fix.patch_digest)
+                || stored.any(|(_, stored)| is_locked(&stored.patch_digest))
         });
         let mut pins = locks[0].pins();
         pins.take_access_from(&project.manifest);
@@ -85,28 +105,28 @@ pub fn on_other_pins(
     Ok(branches)
 }
 
-/// The digests that some fixes' patches have on disk. A planned number changes the name of a patch, and
-/// with that its digest.
-fn patches_on_disk(
+/// Some fixes as they are on disk, by the numbers that they are to have. A planned number changes the
+/// name of a patch, and with that its digest.
+fn as_on_disk(
     project: &Project,
     is_wanted: impl Fn(&Fix) -> bool,
-) -> Result<BTreeSet<(FixId, Digest)>> {
+) -> Result<Vec<(FixId, Arc<Fix>)>> {
     let mut wanted = project.fixes.iter().filter(|fix| is_wanted(fix)).peekable();
     if wanted.peek().is_none() || project.files.changes.0.is_empty() {
-        return Ok(wanted.map(|it| (it.id, it.patch_digest.clone())).collect());
+        return Ok(wanted.map(|fix| (fix.id, fix.clone())).collect());
     }
 
     let records = Records::of(Files::new(project.files.root()))?;
     let read = |path: &TreePath| records.files.require(path, limits::PATCH_BYTES);
-    let mut digests = BTreeSet::new();
+    let mut fixes = Vec::new();
     for fix in wanted {
         for record in records.all.iter().filter(|record| record.slug == fix.slug) {
             let document = records.document(record);
             let stored = document.and_then(|it| Fix::new(record.id, &record.slug, it, &read));
-            digests.extend(stored.ok().map(|stored| (fix.id, stored.patch_digest)));
+            fixes.extend(stored.ok().map(|stored| (fix.id, Arc::new(stored))));
         }
     }
-    Ok(digests)
+    Ok(fixes)
 }
 
 /// Both sides of a merge in which each has changed the lock, while the lock on disk is still one of

@@ -65,6 +65,11 @@ impl FixMarks {
         }
     }
 
+    /// Whether the fix says which of upstream's changes it is.
+    pub fn are_given(&self) -> bool {
+        !self.hashes.is_empty() || !self.change_ids.is_empty() || self.numbered.is_some()
+    }
+
     pub fn names(&self, commit: &Commit) -> bool {
         self.hashes.iter().any(|hash| commit.id.is_named_by(hash))
     }
@@ -133,6 +138,18 @@ fn patch_id_of(change: &Delta) -> Result<Option<Digest>> {
 pub fn short_patch_id(patch: &Patch) -> Option<String> {
     let (_, id) = patch_id(patch.sides().collect())?;
     Some(id.short().to_owned())
+}
+
+/// What `upstream.seen` would hold if upstream had seen the fix as it is now.
+pub fn version_of(fix: &Fix) -> String {
+    let of_diff = fix.only_diff().and_then(short_patch_id);
+    of_diff.unwrap_or_else(|| fix.patch_digest.short().to_owned())
+}
+
+/// Whether the user has changed the fix since upstream saw it, with a command or by hand.
+pub fn is_amended(fix: &Fix) -> bool {
+    let seen = fix.record.upstream.seen.as_ref();
+    seen.is_some_and(|seen| *seen != version_of(fix))
 }
 
 fn copied_commits(message: &str) -> Vec<String> {

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::marks;
 use super::ranges::PinHistory;
 use super::sequels::Sequels;
 use crate::model::fix::Fix;
@@ -54,7 +55,7 @@ impl NewsSearch<'_> {
             };
             let mut own = landings.get(&fix.id).into_iter().flatten();
             let Some(landing) =
-                own.rfind(|landing| landing.doubt.is_none() || fix.record.upstream.amended)
+                own.rfind(|landing| landing.doubt.is_none() || marks::is_amended(fix))
             else {
                 news.extend(
                     self.moved_head(fix)

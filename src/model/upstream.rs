@@ -76,10 +76,10 @@ pub struct Upstream {
     /// The patch id of the version that was last sent, once there has been a second. `mark` writes it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sent: Option<String>,
-    /// Whether the fix has been amended since upstream saw it. `capture` sets it, and any `mark` but `merged`
-    /// clears it.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub amended: bool,
+    /// The patch id of the fix as upstream has seen it. `pick` and `mark` write it, and a bump keeps it in
+    /// step with the patch. A fix with another id has been amended.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seen: Option<String>,
 }
 
 impl Upstream {

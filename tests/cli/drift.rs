@@ -566,6 +566,10 @@ fn a_fix_brings_its_drift_although_the_other_side_of_the_lock_is_kept() {
         "git merge --squash side; fixstack render".to_owned(),
         format!("git merge --squash side; {keep}; git commit -qm taken; fixstack renumber"),
         format!(
+            "git merge --squash side; {keep}; git commit -qm taken; git branch -D side; \
+             fixstack renumber"
+        ),
+        format!(
             "git checkout -q side; git rebase main; {keep}; \
              GIT_EDITOR=true git rebase --continue; fixstack renumber"
         ),

@@ -338,3 +338,43 @@ fn commits_that_together_make_the_change_are_the_fix() {
 
     assert_eq!(s.ok("bump main").each("outcome"), "absorbed");
 }
+
+#[test]
+fn an_edit_of_the_patch_file_is_an_amendment_too() {
+    let picked_with_a_conflict = |s: &Sandbox| {
+        s.commit("Drift", &[("a", &lines(&[(4, "new")]))]);
+        s.commit("Fix", &[("a", &lines(&[(4, "new"), (5, "n + 1")]))]);
+        s.exits(1, "pick main");
+        s.edit("a", &lines(&[(5, "n + 1")]));
+        s.ok("pick --continue");
+    };
+    let submitted = |s: &Sandbox| {
+        s.line_fix(1, "a", 5, "n + 1", UNTESTED);
+        let commit = s.commit("Fix", &[("a", &lines(&[(5, "n + 1")]))]);
+        s.ok(&format!("mark 1 merged --commit {commit}"));
+    };
+    for begin in [&picked_with_a_conflict as &dyn Fn(&Sandbox), &submitted] {
+        let s = sandbox();
+        begin(&s);
+        assert_eq!(s.ok("bump main --dry-run").each("outcome"), "absorbed");
+
+        s.sh("sed -i 's/n + 1/n + 2/' patches/*");
+
+        s.exits(1, "bump main")
+            .says("you have amended the fix since");
+    }
+}
+
+#[test]
+fn a_resolution_in_an_earlier_bump_is_no_amendment() {
+    let s = sandbox();
+    s.commit("Rename", &[("a", &lines(&[(5, "renamed")]))]);
+    s.line_fix(1, "a", 5, "mine", UNTESTED);
+    let commit = s.commit("Fix", &[("a", &lines(&[(5, "reviewed")]))]);
+    s.ok(&format!("mark 1 merged --commit {commit}"));
+    s.exits(1, "bump main~1");
+    s.edit("a", &lines(&[(5, "mine, renamed")]));
+    s.ok("bump --continue");
+
+    assert_eq!(s.ok("bump main").each("outcome"), "absorbed");
+}

@@ -38,6 +38,7 @@ fn one_commit_is_one_fix_which_a_later_bump_absorbs() {
     upstream:
       status: backport
       commit: HASH
+      seen: 98c7aac1
     ");
     s.ok("check");
 

@@ -43,6 +43,7 @@ mod resume;
 mod rewrite;
 mod run;
 mod second_look;
+mod seen;
 mod stack_edit;
 pub(super) mod state;
 mod subdir_move;

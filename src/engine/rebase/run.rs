@@ -7,6 +7,7 @@ use super::in_progress::Rebase;
 use super::intent::{Intent, RebaseKind, Request};
 use super::pass::{Pass, PinnedProject};
 use super::resolutions::{self, Accepted};
+use super::seen;
 use super::state::RebaseState;
 use super::subdir_move::SubdirMove;
 use super::without_fix::{self, WithoutFix};
@@ -157,9 +158,9 @@ impl Run {
         if !notes.0.is_empty() {
             rewritten = rewritten.with(&notes)?;
         }
-        let amendments = stack_edit::amendments(&request.intent, &rebase.stored, &rewritten)?;
-        if !amendments.0.is_empty() {
-            rewritten = rewritten.with(&amendments)?;
+        let seen = seen::changes(rebase, &rewritten)?;
+        if !seen.0.is_empty() {
+            rewritten = rewritten.with(&seen)?;
         }
         let mut rewritten = Arc::new(rewritten);
         let pinned = PinnedProject {

@@ -149,33 +149,6 @@ fn restored_without_base(
     Ok(decisions)
 }
 
-/// Marks the fixes that upstream has seen, and that the user has now changed. A bump would otherwise
-/// take the difference for a change made in review, and drop it.
-pub(super) fn amendments(
-    intent: &Intent,
-    stored: &Project,
-    rewritten: &Project,
-) -> Result<Changes> {
-    let mut changes = Changes::default();
-    for id in intent.amended() {
-        let (Ok(old), Ok(new)) = (stored.fix(id), rewritten.fix(id)) else {
-            continue;
-        };
-        let record = &new.record;
-        let is_known = record.upstream.status.can_land() || record.upstream.commit.is_some();
-        if is_known
-            && !record.upstream.amended
-            && !old.is_draft()
-            && old.patch_digest != new.patch_digest
-        {
-            let mut document = new.document.clone();
-            document.set("upstream.amended", true)?;
-            changes.save(&document);
-        }
-    }
-    Ok(changes)
-}
-
 /// For each fix that the old stack has elsewhere or not at all, the tree that it was written for.
 /// `edited` is the project with the intent's records.
 pub(super) fn bases(

@@ -116,7 +116,6 @@ fn record_for(fix: &Fix, offer: &Offer) -> diagnostic::Result<String> {
         "upstream.commit",
         new.upstream.commit.clone().unwrap_or_default(),
     )?;
-    document.remove("upstream.amended")?;
     document.remove("strip")?;
     document.remove("directory")?;
     Ok(encoding::lossy(&document.to_bytes()).into_owned())

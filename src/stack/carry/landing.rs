@@ -28,7 +28,7 @@ pub struct Landing {
     pub evidence: String,
     /// What in the record speaks against it.
     pub doubt: Option<String>,
-    /// Whether the fix was picked from this very commit, or from its mail.
+    /// Whether the fix was made from this very commit, and its record does not say what upstream has seen.
     pub is_origin: bool,
     /// What the commit changed.
     pub change: Delta,
@@ -107,7 +107,7 @@ impl Landing {
             return kept(&format!("the new pin no longer has that change{loss}"));
         }
 
-        // A pick that met no conflict was the commit's own change, until someone edited its patch.
+        // On the commit's own lines, the fix was that very change until someone edited it.
         let is_reworked = landed.iter().any(|file| file.is_reworked);
         if is_reworked && self.is_origin && !landed.iter().any(|file| file.has_other_base) {
             return kept(AMENDED);
