@@ -31,6 +31,8 @@ pub enum Cause {
     ConflictMarkers,
     /// A repository does not have a revision. The location is as messages show it.
     RevisionNotFound { location: String, revision: String },
+    /// An archive is not the one that its checksum names.
+    WrongChecksum,
     /// One of the errors that a compiler printed.
     CompileError,
     /// A step of the build failed, or the build was not run.

@@ -13,7 +13,8 @@ use crate::verify::build_options::BuildOptions;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A revision, or a folder or archive for those sources; by default the manifest's new pin
+    /// A version, a revision, or a folder or archive for those sources; by default the pin that the
+    /// manifest or the host has been moved to
     #[arg(value_name = "TO")]
     to: Option<String>,
     /// Move this layer's fork, not the source

@@ -1,15 +1,14 @@
 //! `check`: the offline gate, which tells whether records, lock, overlays and LOCAL_FIXES.md agree.
 
 use crate::diagnostic::{Diagnostic, count, listing};
-use crate::engine::{Workspace, overlays};
-use crate::evaluate::{Context, Result, case_warnings, pins, staleness};
+use crate::engine::{Workspace, disagreements, overlays};
+use crate::evaluate::{Context, Result, case_warnings, pins};
 use crate::export::declared;
 use crate::model::features::{self, Features};
 use crate::model::fix::Fix;
 use crate::model::upstream::Status;
 use crate::output::Output;
 use crate::output::drift;
-use crate::overlay::WrongCopy;
 use crate::project::{LOCAL_FIXES_MD, Project, ignored};
 
 #[derive(clap::Args)]
@@ -23,18 +22,12 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     let workspace = Workspace::to_read(context)?;
     let project = workspace.stored_project()?;
     let sources = &workspace.evaluator()?.sources;
-    let mut errors = staleness::findings(&project, sources)?;
+    let mut errors = disagreements::of(&project, sources)?;
     if let Some(folder) = &project.manifest.source.path
         && !pins::has_moved(&project, sources)
     {
         context.warnings.extend(sources.folder_warnings(folder));
     }
-
-    errors.extend(
-        overlays::differences(&project)?
-            .iter()
-            .map(WrongCopy::finding),
-    );
 
     if errors.is_empty() {
         errors.extend(declared::finding(&project)?);
@@ -59,6 +52,9 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
 
     context.warnings.extend(unknown_statuses(&project));
     context.warnings.extend(ignored::warning(&project.files)?);
+    context
+        .warnings
+        .extend(overlays::ignored_in_outputs(&project));
     if let Some(lock) = &project.lock {
         let files = lock.fixes.iter().flat_map(|fix| &fix.files);
         context.warnings.extend(case_warnings(files));
@@ -76,10 +72,16 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
         return Ok(output.with_errors(errors));
     }
     let records = count(project.fixes.len(), "record");
-    let generated = match project.manifest.overlays.len() {
-        0 => "the lock".to_owned(),
-        overlays => format!("the lock, {}", count(overlays, "overlay")),
-    };
+    let mut generated = "the lock".to_owned();
+    let manifest = &project.manifest;
+    for (number, noun) in [
+        (manifest.overlays.len(), "overlay"),
+        (manifest.outputs.len(), "output"),
+    ] {
+        if number > 0 {
+            generated += &format!(", {}", count(number, noun));
+        }
+    }
     Ok(output.with_message(format!("{records}, {generated} and {LOCAL_FIXES_MD} agree")))
 }
 

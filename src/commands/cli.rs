@@ -168,7 +168,7 @@ pub enum Command {
     Redo,
     /// Package each candidate for upstream, or all for quilt or git
     Export(export::Args),
-    /// Write whole copies of the files that differ from the pin
+    /// Write the overlays and outputs that the host's build takes
     Overlay(overlay::Args),
     /// Print the CMake module by which a host's build gets the tree
     Cmake(cmake::Args),

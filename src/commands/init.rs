@@ -28,15 +28,21 @@ pub struct Args {
     /// The source is this folder
     #[arg(long, value_name = "DIR")]
     path: Option<String>,
+    /// What `{version}` stands for in --archive, or in --rev, which is then `v{version}` by default
+    #[arg(long, requires = "source", conflicts_with_all = ["path", "from", "dependency"])]
+    version: Option<String>,
+    /// The git repository that the archive was made from, for its history
+    #[arg(long, value_name = "URL", conflicts_with_all = ["git", "path"])]
+    repository: Option<String>,
     /// Only this folder of the source is the tree
     #[arg(long, value_name = "DIR")]
     subdir: Option<String>,
     /// Bring the repository's submodules into the tree
     #[arg(long, conflicts_with_all = ["archive", "path"])]
     submodules: bool,
-    /// Take the source from a CMake file with FetchContent_Declare, and a fork from an overlay's
-    /// UPSTREAM file; repeatable. One of them in this folder is used unasked, and either leads to the
-    /// other
+    /// Take the source from a CMake file that declares it or from a submodule, and a fork from an
+    /// overlay's UPSTREAM file; repeatable. Such a file in this folder is used unasked, and either
+    /// leads to the other
     #[arg(long, value_name = "FILE", conflicts_with_all = ["archive", "path"])]
     from: Vec<PathBuf>,
     /// Which of the CMake file's dependencies is the source, if it declares several
@@ -59,6 +65,8 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
         rev: args.rev.as_deref(),
         archive: args.archive.as_deref(),
         path: args.path.as_deref(),
+        version: args.version.as_deref(),
+        repository: args.repository.as_deref(),
         subdir: args.subdir.as_deref(),
         has_submodules: args.submodules,
         from: &args.from,

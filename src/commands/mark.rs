@@ -59,11 +59,11 @@ fn with_status(fix: &Fix, args: &Args) -> Result<Document> {
         .only_diff()
         .filter(|_| is_sent_again)
         .and_then(short_patch_id);
-    // That a fix was merged does not say in which version.
-    let is_present_version = args.status != Status::Merged || upstream.seen.is_none();
-    if is_present_version && !fix.is_retired() {
-        let is_seen = args.status.can_land() && !fix.is_draft();
-        upstream.seen = is_seen.then(|| marks::version_of(fix));
+    // Only to submit a fix says that upstream has it as it is now.
+    let is_first_sight = args.status.can_land() && upstream.seen.is_none();
+    if (args.status == Status::Submitted || is_first_sight) && !fix.is_retired() && !fix.is_draft()
+    {
+        upstream.seen = Some(marks::version_of(fix));
     }
     upstream
         .validate()

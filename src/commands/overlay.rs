@@ -2,9 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
+
 use crate::diagnostic::{Diagnostic, count};
 use crate::engine::{OnEditedCopy, Proposal, Workspace, overlays, plans};
 use crate::evaluate::{Context, Failure, Result, pin_copies};
+use crate::model::overlay::Overlay;
 use crate::output::Output;
 use crate::overlay::{UndeclaredOverlay, WrongCopy};
 use crate::project::MANIFEST;
@@ -12,7 +15,7 @@ use crate::sys::fs;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A folder that the manifest does not declare; by default all that it does
+    /// A folder that the manifest does not declare; by default its overlays and outputs
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// Write nothing, and fail on any byte there that no record explains
@@ -31,14 +34,15 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     };
     let project = workspace.project()?;
     let is_declared = |folder: &PathBuf| {
-        let mut declared = project.manifest.overlays.iter();
+        let mut declared = project.manifest.copied_folders().into_iter();
         declared.any(|overlay| fs::absolute(&project.root().join(overlay.folder())) == *folder)
     };
 
     match args.out.as_ref().map(|folder| context.path(folder)) {
         Some(folder) if !is_declared(&folder) => one_folder(&workspace, &folder, args),
-        None if project.manifest.overlays.is_empty() => {
-            let error = Diagnostic::invalid("the manifest declares no overlay").in_file(MANIFEST);
+        None if project.manifest.copied_folders().is_empty() => {
+            let error = Diagnostic::invalid("the manifest declares no overlay and no output")
+                .in_file(MANIFEST);
             let help = "add `overlays: [{dir: FOLDER}]` to it, or name a folder with --out";
             Err(error.help(help).into())
         }
@@ -72,8 +76,14 @@ fn declared(workspace: &Workspace, args: &Args) -> Result<Output> {
     }
 
     let files = count(lock.copies().iter().map(|it| it.files.len()).sum(), "file");
+    workspace
+        .context
+        .warnings
+        .extend(overlays::ignored_in_outputs(&project));
+    let folders = project.manifest.copied_folders();
+    let nouns = folders.iter().map(Overlay::noun).dedup().join("s and ");
     Ok(output.with_message(format!(
-        "the overlays have {files}, as the records give them"
+        "the {nouns}s have {files}, as the records give them"
     )))
 }
 

@@ -8,8 +8,8 @@ use crate::diagnostic::{count, listing};
 use crate::engine::rebase::{RebaseKind, pause};
 use crate::engine::verification::recorded_results::{RecordedResults, YetToRun};
 use crate::engine::work_tree::{edits, tree_history};
-use crate::engine::{Workspace, overlays};
-use crate::evaluate::{Context, Result, lock, staleness};
+use crate::engine::{Workspace, disagreements};
+use crate::evaluate::{Context, Result, lock};
 use crate::model::FixId;
 use crate::model::lock::Lock;
 use crate::model::manifest::SOURCE;
@@ -18,7 +18,6 @@ use crate::output::pin_tags::PinTags;
 use crate::output::reports::FixReport;
 use crate::output::table::tally;
 use crate::output::{Line, Output, styles};
-use crate::overlay::WrongCopy;
 use crate::project::Project;
 use crate::tree::TreePath;
 use crate::worktree::Worktree;
@@ -71,13 +70,8 @@ pub fn run(context: &Context) -> Result<Output> {
     let workspace = Workspace::to_read(context)?;
     let project = workspace.stored_project()?;
     let sources = &workspace.evaluator()?.sources;
-    let mut stale = staleness::findings(&project, sources)?;
+    let mut stale = disagreements::of(&project, sources)?;
     stale.extend(drift::unsearched(&project)?);
-    stale.extend(
-        overlays::differences(&project)?
-            .iter()
-            .map(WrongCopy::finding),
-    );
     let lock = project.lock.as_ref();
     let tags = lock.map_or_else(PinTags::default, |lock| PinTags::of(sources, &lock.pins()));
     let mut worktree = workspace.worktree();

@@ -183,7 +183,7 @@ fn existing_fix<'p>(
 /// The copies that have been edited or added. A copy that is only out of date is no edit: to take
 /// it would undo what has happened since.
 fn edited_copies(project: &Project) -> Result<Vec<WrongCopy>> {
-    if project.manifest.overlays.is_empty() {
+    if project.manifest.copied_folders().is_empty() {
         let error = Diagnostic::invalid("the manifest declares no overlay");
         return Err(error.help("add `overlays: [{dir: FOLDER}]` to it").into());
     }
@@ -192,7 +192,7 @@ fn edited_copies(project: &Project) -> Result<Vec<WrongCopy>> {
             let locked = stored.fix(fix.id);
             fix.is_draft() || locked.is_some_and(|locked| locked.patch == fix.patch_digest)
         };
-        stored.is_for_overlays(&project.manifest.overlays)
+        stored.is_for_copies_of(&project.manifest)
             && stored.layering == project.layering
             && stored
                 .fixes

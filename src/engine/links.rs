@@ -106,7 +106,7 @@ fn is_recognised(workspace: &Workspace, file: &str) -> bool {
 /// fix copies is not among them, since any file would do for that.
 fn parsed_files(project: &Project) -> BTreeSet<String> {
     let mut files = BTreeSet::from([project.document.file.clone()]);
-    let pin_places = project.manifest.source.pin_places().iter();
+    let pin_places = project.manifest.source.pin_places();
     files.extend(pin_places.map(|place| place.file.clone()));
 
     for fix in &project.fixes {

@@ -13,8 +13,10 @@
 pub mod branches;
 pub mod bump;
 pub mod capture_from_overlay;
+pub mod disagreements;
 pub mod format_1;
 mod host_repository;
+pub mod host_submodule;
 mod links;
 pub mod log;
 pub mod operation;

@@ -6,16 +6,19 @@ use super::host_repository::HostRepository;
 use super::log::OperationLog;
 use super::proposal::Proposal;
 use super::workspace::Workspace;
-use crate::diagnostic::Result;
+use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::evaluate::overlays::{self, OverlayFiles};
-use crate::model::lock::Lock;
+use crate::git::folder;
+use crate::model::lock::{Lock, LockedOverlay};
 use crate::overlay::{self, OverlayUpdate, WrongCopy};
 use crate::project::Project;
+use crate::sys::fs;
+use crate::sys::shell_word::quote;
 
 /// Each copy that is not as the stored lock has it, if that lock is for the declared overlays.
 pub fn differences(project: &Project) -> Result<Vec<WrongCopy>> {
     match &project.lock {
-        Some(lock) if lock.is_for_overlays(&project.manifest.overlays) => survey(project, lock),
+        Some(lock) if lock.is_for_copies_of(&project.manifest) => survey(project, lock),
         _ => Ok(Vec::new()),
     }
 }
@@ -25,10 +28,31 @@ pub fn survey(project: &Project, lock: &Lock) -> Result<Vec<WrongCopy>> {
     overlay::survey(project, lock, || earlier_locks(project))
 }
 
+/// A warning for each output of which `git add` would leave files out, as by the source's own rules.
+pub fn ignored_in_outputs(project: &Project) -> Vec<Diagnostic> {
+    let mut warnings = Vec::new();
+    if project.manifest.outputs.is_empty() {
+        return warnings;
+    }
+    let locked = project.lock.iter().flat_map(Lock::copies);
+    for LockedOverlay { declared, files } in locked.filter(|it| it.declared.is_output) {
+        let folder = project.root().join(declared.folder());
+        let mut ignored = folder::ignored(&folder);
+        ignored.retain(|name| files.contains_key(name.as_str()));
+        if !ignored.is_empty() {
+            let message = format!("git ignores {}, which a clone needs", listing(&ignored));
+            let help = format!("run `git add --force {}`", quote(&fs::shown(&folder)));
+            let warning = Diagnostic::finding(message).in_file(declared.folder());
+            warnings.push(warning.help(help));
+        }
+    }
+    warnings
+}
+
 /// The changes that bring the declared overlays to a proposal's lock.
 pub(super) fn update(workspace: &Workspace, proposal: &Proposal) -> Result<OverlayUpdate> {
     let Proposal { project, lock, .. } = proposal;
-    if project.manifest.overlays.is_empty() || workspace.context.is_locked {
+    if project.manifest.copied_folders().is_empty() || workspace.context.is_locked {
         return Ok(OverlayUpdate::default());
     }
 

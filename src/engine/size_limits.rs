@@ -64,7 +64,7 @@ fn limit_of(file: &str, project: Option<&Project>) -> (u64, &'static str) {
         || (is_inside(file, FIXES) && file.matches('/').count() == 1 && file.ends_with(".yaml"));
     let is_manifest = file.replace(".yml", ".yaml") == MANIFEST;
 
-    if is_record || is_manifest || pin_places.any(|place| place.file == file) {
+    if is_record || is_manifest {
         (limits::YAML_BYTES, "shorten its text")
     } else if [
         LOCK,
@@ -74,6 +74,7 @@ fn limit_of(file: &str, project: Option<&Project>) -> (u64, &'static str) {
         notes::FILE,
     ]
     .contains(&file)
+        || pin_places.any(|place| place.file == file)
     {
         (
             limits::LOCK_BYTES,

@@ -68,7 +68,7 @@ pub fn is_for_patches_of(lock: &Lock, project: &Project) -> bool {
 pub fn has_trees_of(lock: &Lock, project: &Project) -> bool {
     let labels: BTreeSet<String> = project.combinations().iter().map(features::label).collect();
     lock.bases.keys().eq(&labels)
-        && lock.is_for_overlays(&project.manifest.overlays)
+        && lock.is_for_copies_of(&project.manifest)
         && is_for_patches_of(lock, project)
 }
 

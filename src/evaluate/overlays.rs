@@ -1,4 +1,4 @@
-//! Works out which files each declared overlay must hold.
+//! Works out which files each declared overlay and output must hold.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -10,8 +10,9 @@ use crate::model::features::{self, Features};
 use crate::model::lock::LockedOverlay;
 use crate::model::overlay::Overlay;
 use crate::model::pins::Pins;
-use crate::project::Project;
+use crate::project::{MANIFEST, Project};
 use crate::stack::by_file::StackResult;
+use crate::sys::fs;
 use crate::tree::{Change, Delta, Entry, Mode, PathFilter, Tree, TreePath};
 use crate::worktree::overlay::{self, copy_digest};
 
@@ -31,7 +32,7 @@ pub fn copies(
     pins: &Pins,
     mut trees: BTreeMap<Features, Tree>,
 ) -> Result<Vec<OverlayFiles>> {
-    let overlays = &project.manifest.overlays;
+    let overlays = project.manifest.copied_folders();
     if overlays.is_empty() {
         return Ok(Vec::new());
     }
@@ -47,7 +48,8 @@ pub fn copies(
 
     let pin = evaluator.sources.tree(&pins.source)?;
     let all = holding(project, &pin, &trees)?;
-    for features in &combinations {
+    let is_copied_over_pin = !project.manifest.overlays.is_empty();
+    for features in combinations.iter().filter(|_| is_copied_over_pin) {
         let unheld = as_the_host_has_it(&pin, &all, features)?.diff(&trees[features]);
         if !unheld.is_empty() {
             let error = unheld_error(&unheld, features);
@@ -71,13 +73,14 @@ pub fn locked(
     pins: &Pins,
     stacks: &BTreeMap<Features, &StackResult>,
 ) -> Result<LockedCopies> {
-    if project.manifest.overlays.is_empty() {
+    if project.manifest.copied_folders().is_empty() {
         return Ok(LockedCopies::default());
     }
 
     let mut trees = BTreeMap::new();
     let mut bases = BTreeMap::new();
-    let of_overlays = project.manifest.overlays.iter().map(Overlay::features);
+    let overlays = project.manifest.copied_folders();
+    let of_overlays = overlays.iter().map(Overlay::features);
     for features in stacks.keys().cloned().chain(of_overlays) {
         let stack = match stacks.get(&features) {
             Some(stack) => *stack,
@@ -112,7 +115,38 @@ fn holding(
             &trees[&features],
         )?);
     }
+    for (index, output) in project.manifest.outputs.iter().enumerate() {
+        let output = output.as_overlay();
+        let key = format!("outputs.{index}.dir");
+        (project.document).locate(&key, require_own_folder(project, &output))?;
+        let files = trees[&output.features()].iter();
+        all.push(OverlayFiles {
+            files: files.map(|(path, it)| (path.clone(), it.clone())).collect(),
+            overlay: output,
+            beneath: pin.clone(),
+        });
+    }
     Ok(all)
+}
+
+/// An output keeps nothing but the tree, so it must not have what the tree is made from.
+fn require_own_folder(project: &Project, output: &Overlay) -> Result<()> {
+    let absolute = |way: &str| fs::absolute(&project.root().join(way));
+    let folder = absolute(output.folder());
+    let source = project.manifest.source.location();
+    let patches = project.fixes.iter().flat_map(|fix| fix.patch_files());
+    let inputs = patches
+        .map(|file| file.to_string())
+        .chain([MANIFEST.to_owned()]);
+    let mut inputs = inputs.chain(source.local_path().map(str::to_owned));
+
+    match inputs.find(|input| absolute(input).starts_with(&folder)) {
+        Some(input) => Err(
+            Diagnostic::invalid(format!("the output would replace {input}"))
+                .help("give it a folder of its own"),
+        ),
+        None => Ok(()),
+    }
 }
 
 impl OverlayFiles {
@@ -143,7 +177,7 @@ impl OverlayFiles {
     fn locked(&self) -> Result<LockedOverlay> {
         let mut files = BTreeMap::new();
         for (name, entry) in &self.files {
-            files.insert(name.clone(), copy_digest(entry)?);
+            files.insert(name.clone(), copy_digest(&self.overlay, entry)?);
         }
         Ok(LockedOverlay {
             declared: self.overlay.clone(),
@@ -156,7 +190,7 @@ impl OverlayFiles {
 fn as_the_host_has_it(pin: &Tree, overlays: &[OverlayFiles], features: &Features) -> Result<Tree> {
     let mut tree = pin.clone();
     for copies in overlays {
-        if copies.overlay.is_copied_for(features) {
+        if !copies.overlay.is_output && copies.overlay.is_copied_for(features) {
             for (name, entry) in &copies.files {
                 tree.set(copies.overlay.tree_path(name)?, Some(entry.clone()));
             }

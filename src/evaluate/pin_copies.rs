@@ -1,4 +1,4 @@
-//! The further places in the host at which the pin is written: the rest of `rev-from`, and an
+//! The places in the host at which the pin is written: those of `rev-from` and its like, and an
 //! overlay's UPSTREAM file.
 
 use std::ops::Range;
@@ -10,6 +10,7 @@ use crate::model::overlay::{Overlay, UPSTREAM, UpstreamKey};
 use crate::model::pins::{LayerPin, Pins, SourcePin};
 use crate::model::repository::RepositoryName;
 use crate::model::rev_from::RevFrom;
+use crate::model::source::PinValue;
 use crate::model::{CommitId, Location, features, is_hash};
 use crate::project::{Changes, Files, Project};
 use crate::text::{encoding, lines, merge};
@@ -19,22 +20,24 @@ use crate::tree::{Entry, FileContent};
 pub fn findings(project: &Project, pins: &Pins) -> Result<Vec<Diagnostic>> {
     let mut findings = Vec::new();
 
-    let places = project.manifest.source.pin_places();
-    for (index, place) in places.iter().enumerate().skip(1) {
-        let key = format!("source.rev-from.{index}");
-        let written = PinText::read(&project.files, place)
-            .map_err(|error| error.or_at(|| project.document.place(&key)))?;
-        if !written.names(&pins.source) {
-            let message = format!(
-                "this copy of the pin is {}, and {} has {}",
-                written.text,
-                places[0].file,
-                pins.source.rev.as_deref().unwrap_or_default()
-            );
-            findings.push(Diagnostic::finding(message).at(written.place).help(
-                "`fixstack bump REVISION` moves every copy; with no revision, it \
-                 puts this one back",
-            ));
+    for value in PinValue::ALL {
+        let places = project.manifest.source.places(value);
+        for (index, place) in places.iter().enumerate().skip(1) {
+            let key = format!("source.{}.{index}", value.places_key());
+            let written = PinText::read(&project.files, place)
+                .map_err(|error| error.or_at(|| project.document.place(&key)))?;
+            if !written.names(value, &pins.source) {
+                let message = format!(
+                    "this copy of the pin is {}, and {} has {}",
+                    written.text,
+                    places[0].file,
+                    text_of(value, &pins.source)
+                );
+                findings.push(Diagnostic::finding(message).at(written.place).help(
+                    "`fixstack bump REVISION` moves every copy; with no revision, it \
+                     puts this one back",
+                ));
+            }
         }
     }
 
@@ -45,36 +48,46 @@ pub fn findings(project: &Project, pins: &Pins) -> Result<Vec<Diagnostic>> {
     Ok(findings)
 }
 
-/// The changes that write a new pin at each place of `rev-from`.
+/// The changes that write a new pin at each of its places in the host's files.
 pub fn moved_to(project: &Project, source: &SourcePin) -> Result<Changes> {
     let mut changes = Changes::default();
-    for (index, place) in project.manifest.source.pin_places().iter().enumerate() {
-        // Two places may be in one file.
-        let written = PinText::read(&project.files.with(&changes), place)?;
-        let rev = source.rev.as_deref().unwrap_or(&source.pin);
+    for value in PinValue::ALL {
+        for (index, place) in project.manifest.source.places(value).iter().enumerate() {
+            // Two places may be in one file.
+            let written = PinText::read(&project.files.with(&changes), place)?;
+            let is_current = match (value, index) {
+                (PinValue::Rev, 0) => project.manifest.source.rev == source.rev,
+                _ => written.names(value, source),
+            };
+            if is_current {
+                continue;
+            }
 
-        let is_current = if index == 0 {
-            project.rev == source.rev
-        } else {
-            written.names(source)
-        };
-        if is_current {
-            continue;
+            // A tag such as 20240115 only looks like a hash.
+            let is_the_old_tag = project.lock.as_ref().is_some_and(|lock| {
+                lock.source.rev.as_ref() == Some(&written.text)
+                    && !lock.source.pin.starts_with(&written.text.to_lowercase())
+            });
+            let is_hash_copy = value == PinValue::Rev && index > 0 && is_hash(&written.text);
+            let new = if is_hash_copy && !is_the_old_tag {
+                &source.pin[..written.text.len()]
+            } else {
+                text_of(value, source)
+            };
+            changes.set(&place.file, Some(written.replaced_by(new, value, place)?));
         }
-        // A tag such as 20240115 only looks like a hash.
-        let is_the_old_tag = project.lock.as_ref().is_some_and(|lock| {
-            lock.source.rev.as_ref() == Some(&written.text)
-                && !lock.source.pin.starts_with(&written.text.to_lowercase())
-        });
-        let is_copied_hash = index > 0 && is_hash(&written.text) && !is_the_old_tag;
-        let new = if is_copied_hash {
-            &source.pin[..written.text.len()]
-        } else {
-            rev
-        };
-        changes.set(&place.file, Some(written.replaced_by(new, place)?));
     }
     Ok(changes)
+}
+
+/// What the host's files are to have for a value of this pin.
+fn text_of(value: PinValue, source: &SourcePin) -> &str {
+    match value {
+        PinValue::Rev => source.rev.as_deref().unwrap_or(&source.pin),
+        PinValue::Version => source.version.as_deref().unwrap_or_default(),
+        PinValue::Archive => source.location.as_written(),
+        PinValue::Checksum => source.checksum.as_deref().unwrap_or(&source.pin),
+    }
 }
 
 /// The pin as one of the host's files has it.
@@ -87,7 +100,7 @@ struct PinText {
 
 impl PinText {
     fn read(files: &Files, place: &RevFrom) -> Result<Self> {
-        let file = files.require(&place.file, limits::YAML_BYTES)?;
+        let file = files.require(&place.file, limits::LOCK_BYTES)?;
         let span = place.find(&file.bytes)?;
         Ok(Self {
             text: encoding::lossy(&file.bytes[span.clone()]).trim().to_owned(),
@@ -97,14 +110,21 @@ impl PinText {
         })
     }
 
-    fn names(&self, source: &SourcePin) -> bool {
-        source.rev.as_ref() == Some(&self.text)
-            || source
+    fn names(&self, value: PinValue, source: &SourcePin) -> bool {
+        let wanted = text_of(value, source);
+        let is_hash_of_pin = || {
+            source
                 .commit()
-                .is_some_and(|pin| abbreviates(&self.text, &pin))
+                .is_some_and(|it| abbreviates(&self.text, &it))
+        };
+        match value {
+            PinValue::Rev => self.text == wanted || is_hash_of_pin(),
+            PinValue::Checksum => self.text.eq_ignore_ascii_case(wanted),
+            PinValue::Version | PinValue::Archive => self.text == wanted,
+        }
     }
 
-    fn replaced_by(&self, new: &str, place: &RevFrom) -> Result<Entry> {
+    fn replaced_by(&self, new: &str, value: PinValue, place: &RevFrom) -> Result<Entry> {
         let FileContent { mode, bytes } = &self.file;
         let text = [
             &bytes[..self.span.start],
@@ -117,7 +137,10 @@ impl PinText {
             let message = format!("`match` would not find the pin here once it is {new}");
             return Err(Diagnostic::invalid(message)
                 .at(self.place.clone())
-                .help("widen the pattern under `rev-from`, so that a commit's hash fits it"));
+                .help(format!(
+                    "widen the pattern under `{}`, so that this fits it",
+                    value.places_key()
+                )));
         }
         Ok(Entry::new(*mode, text))
     }

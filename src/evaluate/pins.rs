@@ -2,10 +2,12 @@
 
 use super::context::Context;
 use crate::diagnostic::{Cause, Diagnostic, Place, Result};
+use crate::model::checksum::Algorithm;
 use crate::model::lock::Lock;
 use crate::model::manifest::Layer;
-use crate::model::pins::{LayerPin, Pins, SourceKind, SourcePin};
+use crate::model::pins::{ArchiveRepository, LayerPin, Pins, SourceKind, SourcePin};
 use crate::model::shape::{Eol, TreeShape};
+use crate::model::source::Source;
 use crate::model::{CommitId, Location, is_hash};
 use crate::project::Project;
 use crate::source::{ForkSet, PinnedRepository, Sources};
@@ -49,6 +51,10 @@ pub fn locked(project: &Project, sources: &Sources) -> Result<Pins> {
     };
     let mut pins = lock.pins();
     sources.set_forks(fork_set(project));
+    // The history is that of the manifest, even if the lock was written before it named one.
+    if pins.source.kind == SourceKind::Archive {
+        pins.source.repository = written_source(project).repository;
+    }
 
     let layers = &project.manifest.layers;
     if layers.iter().any(|layer| pins.layer(&layer.name).is_none()) {
@@ -68,8 +74,7 @@ pub fn of_manifest(project: &Project, sources: &Sources) -> Result<Pins> {
     sources.set_forks(fork_set(project));
     let mut source = written_source(project);
     if source.pin.is_empty() {
-        source.pin =
-            look_up_source(project, &source, sources).map_err(|error| at_key("source", error))?;
+        look_up_source(project, &mut source, sources).map_err(|error| at_key("source", error))?;
     }
 
     let mut layers = Vec::new();
@@ -231,12 +236,15 @@ pub fn abbreviates(written: &str, commit: &CommitId) -> bool {
 }
 
 fn source_has_moved(project: &Project, locked: &SourcePin, source: &SourcePin) -> Diagnostic {
-    let message = format!(
-        "the pin has moved from {} to {}, and the stack has not been carried",
-        short(&locked.pin),
-        source.rev.clone().unwrap_or_else(|| source.label())
-    );
-    let place = match project.manifest.source.pin_places().first() {
+    let (from, to) = match (&locked.version, &source.version, &source.rev) {
+        (Some(old), Some(new), _) if old != new => (old.clone(), new.clone()),
+        (.., Some(rev)) => (short(&locked.pin).to_owned(), rev.clone()),
+        _ if source.pin.is_empty() => (locked.label(), source.location.file_name().to_owned()),
+        _ => (short(&locked.pin).to_owned(), source.label()),
+    };
+    let message =
+        format!("the pin has moved from {from} to {to}, and the stack has not been carried");
+    let place = match project.manifest.source.pin_places().next() {
         Some(from) => Place::file(&from.file),
         None => project.document.place("source"),
     };
@@ -284,14 +292,27 @@ fn fork_set(project: &Project) -> ForkSet {
     }
 }
 
-fn look_up_source(project: &Project, source: &SourcePin, sources: &Sources) -> Result<String> {
-    let Some(rev) = &source.rev else {
-        let scanned = sources.scan_folder(&source.location)?;
-        return Ok(scanned.digest.to_string());
-    };
-    let related = project.lock.as_ref().and_then(|lock| lock.source.commit());
-    let commit = sources.resolve(&source.location, rev, related.as_ref())?;
-    Ok(commit.to_string())
+/// Fills in the pin of a source that has its location and its revision. A checksum that it has must hold.
+pub fn look_up_source(project: &Project, source: &mut SourcePin, sources: &Sources) -> Result<()> {
+    match source.kind {
+        SourceKind::Git => {
+            let rev = source.rev.as_deref().unwrap_or_default();
+            let related = project.lock.as_ref().and_then(|lock| lock.source.commit());
+            let commit = sources.resolve(&source.location, rev, related.as_ref())?;
+            source.pin = commit.to_string();
+        }
+        SourceKind::Archive => {
+            let written = project.manifest.source.checksum.as_deref();
+            let algorithm = written.map_or(Ok(Algorithm::Sha256), Algorithm::of)?;
+            let sha256 = sources.archive_digest(&source.location)?;
+            source.pin = sha256.to_string();
+            if algorithm != Algorithm::Sha256 {
+                source.checksum = Some(sources.archive_checksum(source, algorithm)?);
+            }
+        }
+        SourceKind::Path => source.pin = sources.scan_folder(&source.location)?.digest.to_string(),
+    }
+    Ok(())
 }
 
 /// Whether a revision names the locked commit, as far as can be told without a repository.
@@ -301,34 +322,62 @@ fn names_locked(written: &str, locked_as: Option<&str>, commit: &CommitId) -> bo
 
 fn written_source(project: &Project) -> SourcePin {
     let source = &project.manifest.source;
-    let (kind, location) = match (&source.git, &source.archive) {
-        (Some(git), _) => (SourceKind::Git, git.clone()),
-        (_, Some(archive)) => (SourceKind::Archive, archive.clone()),
-        _ => (SourceKind::Path, source.path.clone().unwrap_or_default()),
+    let kind = match (&source.git, &source.archive) {
+        (Some(_), _) => SourceKind::Git,
+        (_, Some(_)) => SourceKind::Archive,
+        _ => SourceKind::Path,
     };
-
-    let pin = if let Some(sum) = &source.sha256 {
-        sum.to_lowercase()
-    } else if let Some(lock) = &project.lock
-        && let Some(rev) = &project.rev
-        && lock.source.kind == kind
-        && names_locked(
-            rev,
-            lock.source.rev.as_deref(),
-            &CommitId::from_hex(&lock.source.pin),
-        )
-    {
-        lock.source.pin.clone()
-    } else {
-        String::new()
-    };
-    SourcePin {
+    let mut written = SourcePin {
         kind,
-        location,
-        rev: project.rev.clone(),
+        location: source.location(),
+        rev: source.rev.clone(),
+        version: source.version.clone(),
+        checksum: None,
+        repository: source.repository.clone().map(|git| ArchiveRepository {
+            git,
+            subdir: source.repository_subdir.clone(),
+            tag: source.repository_tag.clone(),
+        }),
         strip: source.strip,
         shape: written_shape(project),
-        pin,
+        pin: String::new(),
+    };
+
+    let locked = project.lock.as_ref().map(|lock| &lock.source);
+    let locked = locked.filter(|locked| locked.kind == kind);
+    if kind == SourceKind::Archive {
+        set_checksums(&mut written, source, locked);
+    } else if let Some((rev, locked)) = source.rev.as_ref().zip(locked)
+        && names_locked(rev, locked.rev.as_deref(), &CommitId::from_hex(&locked.pin))
+    {
+        written.pin.clone_from(&locked.pin);
+    }
+    written
+}
+
+/// Gives an archive the checksums that the manifest, the host's files and the lock have for it.
+fn set_checksums(written: &mut SourcePin, source: &Source, locked: Option<&SourcePin>) {
+    let is_same_release = |locked: &&SourcePin| match (&locked.version, &written.version) {
+        (Some(old), Some(new)) => old == new,
+        _ => locked.location == written.location,
+    };
+    let same_release = locked.filter(is_same_release);
+
+    // A bot that moves the version or the URL may leave the checksum of the old release beside it.
+    let may_move_alone = source.version.is_some() || source.archive_from.is_some();
+    let is_left_behind = |sum: &String| {
+        let was_locked = |it: &SourcePin| it.pin == *sum || it.checksum.as_ref() == Some(sum);
+        may_move_alone && same_release.is_none() && locked.is_some_and(was_locked)
+    };
+    let sum = source.checksum.as_ref().map(|sum| sum.to_lowercase());
+    match sum.filter(|sum| !is_left_behind(sum)) {
+        Some(sum) if Algorithm::of(&sum) == Ok(Algorithm::Sha256) => written.pin = sum,
+        other => {
+            let agrees = |locked: &&SourcePin| other.is_none() || locked.checksum == other;
+            let pin = same_release.filter(agrees).map(|it| it.pin.clone());
+            written.pin = pin.unwrap_or_default();
+            written.checksum = other;
+        }
     }
 }
 

@@ -127,8 +127,17 @@ fn of_seals(project: &Project, lock: &Lock) -> Option<Diagnostic> {
 }
 
 fn of_overlays(project: &Project, lock: &Lock) -> Option<Diagnostic> {
-    if lock.is_for_overlays(&project.manifest.overlays) {
+    if lock.is_for_copies_of(&project.manifest) {
         return None;
+    }
+    let locked = lock.overlays.iter().map(|it| &it.declared);
+    if locked
+        .filter(|it| !it.is_output)
+        .eq(&project.manifest.overlays)
+    {
+        let finding = Diagnostic::finding("the outputs have changed since the lock was written");
+        let finding = finding.at(project.document.place("outputs"));
+        return Some(finding.help("run `fixstack overlay`"));
     }
     let finding = Diagnostic::finding("the overlays have changed since the lock was written");
     let help = "run `fixstack overlay`; `fixstack import overlay` adopts the files that they have";

@@ -29,18 +29,19 @@ impl DestinationTree {
         name: &str,
         onto: Option<&str>,
     ) -> Result<Self> {
-        let source = &evaluation.pins.source;
         let view = sources.view(&evaluation.pins);
         if let Some(layer) = evaluation.pins.layer(name) {
             return Self::in_repository(sources, &view, &layer.git, &layer.commit, onto);
         }
+        let source = &sources.in_history(&evaluation.pins)?.source;
         if let Some(commit) = source.commit() {
             return Self::in_repository(sources, &view, &source.location, &commit, onto);
         }
 
         if onto.is_some() {
             let error = Diagnostic::invalid("--onto needs a destination that is a git repository");
-            return Err(error.help("bump the source, then export"));
+            return Err(error
+                .help("name the archive's `repository` under `source`; or bump, and then export"));
         }
         Ok(Self {
             tree: evaluation.stack.pin.clone(),

@@ -19,10 +19,12 @@ pub(super) fn for_series(
 ) -> Result<Delta> {
     let commit = pins.source.commit().filter(|_| format == SeriesFormat::Git);
     let mut changes: Vec<Change> = Vec::new();
-    for part in sources
-        .view(pins)
-        .upstream_changes(commit.as_ref(), delta)?
-    {
+    // A series is for the archive itself, wherever its repository has those files.
+    let view = match pins.source.repository {
+        Some(_) => sources.view_of(&pins.source.shape),
+        None => sources.view(pins),
+    };
+    for part in view.upstream_changes(commit.as_ref(), delta)? {
         if let Some(OwningSubmodule { path, .. }) = part.submodule {
             let message =
                 format!("{subject} changes submodule {path}, which `git am` cannot enter");

@@ -17,6 +17,8 @@ pub mod attributes;
 pub mod commands;
 pub mod folder;
 #[cfg(feature = "cli")]
+pub mod host_submodules;
+#[cfg(feature = "cli")]
 pub mod ignore;
 pub mod objects;
 pub mod program;

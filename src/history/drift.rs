@@ -173,9 +173,9 @@ impl DriftSearch<'_> {
 
     fn source_since(&self, base: Option<CommitId>) -> Option<CommitSpan<'_>> {
         Some(CommitSpan {
-            location: &self.new.source.location,
+            location: self.new.source.history()?,
             base: base?,
-            tip: self.new.source.commit()?,
+            tip: self.evaluator.sources.pinned_commit(self.new)?,
         })
     }
 
@@ -233,7 +233,7 @@ impl DriftSearch<'_> {
                 from: &old.pin,
                 to: &self.evaluator.sources.tree(&self.new.source)?,
             };
-            let span = self.source_since(self.old.source.commit());
+            let span = self.source_since(self.evaluator.sources.pinned_commit(self.old));
             found.extend(self.with_commits(passage.suspects(present)?, span.as_ref(), reader)?);
         }
 

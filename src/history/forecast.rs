@@ -15,8 +15,9 @@ use crate::drift::Finding;
 use crate::evaluate::{Evaluator, Failure, Result, pins};
 use crate::model::commit::Commit;
 use crate::model::manifest::SOURCE;
-use crate::model::pins::Pins;
+use crate::model::pins::{Pins, SourcePin};
 use crate::model::verdict::Outcome;
+use crate::model::version::VersionTemplate;
 use crate::model::{CommitId, Location};
 use crate::project::Project;
 use crate::stack::Stack;
@@ -86,9 +87,10 @@ impl Forecast {
         for features in &combinations {
             evaluator.layers(project, &old, features)?;
         }
+        let in_history = evaluator.sources.in_history(&old)?;
         let stack_for = |features| evaluator.stack(project, &old, features);
         let (history, stacks) = rayon::join(
-            || history_ahead(evaluator, project, &old, range),
+            || history_ahead(evaluator, project, &in_history, range),
             || combinations.iter().map(stack_for).collect::<Vec<_>>(),
         );
         let (new, history) = history?;
@@ -96,7 +98,7 @@ impl Forecast {
         let search = DriftSearch {
             evaluator,
             project,
-            old: &old,
+            old: &in_history,
             new: &new,
         };
         let follow_stacks = || -> Result<Timeline> {
@@ -171,12 +173,17 @@ fn history_ahead(
     range: &ForecastRange<'_>,
 ) -> Result<(Pins, PinHistory)> {
     let no_commits = || {
-        Diagnostic::invalid("a forecast needs a git source, which has commits to follow")
-            .help("use `fixstack bump TO --dry-run`")
+        Diagnostic::invalid("a forecast needs a git source, which has commits to follow").help(
+            "name an archive's `repository` under `source`, or use `fixstack bump TO --dry-run`",
+        )
     };
     let end = |location: &Location, branch: Option<&str>, from: &CommitId| {
         let revision = range.to.or(branch).unwrap_or("HEAD");
-        evaluator.sources.resolve(location, revision, Some(from))
+        let resolve = |revision: &str| evaluator.sources.resolve(location, revision, Some(from));
+        resolve(revision).or_else(|error| match tag_of_version(&old.source, revision) {
+            Some(tag) => resolve(&tag).map_err(|_| error),
+            None => Err(error),
+        })
     };
 
     let mut new = old.clone();
@@ -202,6 +209,12 @@ fn history_ahead(
         ..PinHistory::default()
     });
     Ok((new, history))
+}
+
+/// The tag that another version has, if it is named like that of the pin.
+fn tag_of_version(pin: &SourcePin, version: &str) -> Option<String> {
+    let template = VersionTemplate::of_name(pin.rev.as_ref()?, pin.version.as_ref()?)?;
+    Some(template.fill(version))
 }
 
 /// An item's outcome at one commit of the first-parent line. Earlier ones sort first.

@@ -77,7 +77,7 @@ impl LandingSearch<'_> {
                     None if let Some(run) = self.run_ending_in(commit, &marks, &positions)? => run,
                     None => continue,
                 };
-                if marks::is_amended(fix) && !marks.has_patch_id_of(&change)? {
+                if marks::is_amended(fix) && !marks::is_present_version(fix, &change)? {
                     doubt.get_or_insert(AMENDED.to_owned());
                 }
                 landings.entry(fix.id).or_default().push(Landing {
@@ -85,8 +85,7 @@ impl LandingSearch<'_> {
                     index: take_backs.index_of(&commit.id),
                     evidence,
                     doubt,
-                    is_origin: fix.record.upstream.seen.is_none()
-                        && marks.origin.as_ref() == Some(&commit.id),
+                    is_origin: marks.origin.as_ref() == Some(&commit.id),
                     change,
                     turns: Vec::new(),
                 });

@@ -115,6 +115,11 @@ pub(super) fn shares_a_line(fix: &Fix, change: &Delta) -> bool {
 }
 
 fn patch_id_of(change: &Delta) -> Result<Option<Digest>> {
+    Ok(with_sides(change, patch_id)?.map(|(_, id)| id))
+}
+
+/// Calls `work` with the lines around each file's changes, as a patch would have them.
+fn with_sides<T>(change: &Delta, work: impl FnOnce(Vec<Sides<'_>>) -> T) -> Result<T> {
     let mut texts = Vec::new();
     for file in change {
         let sides = [
@@ -131,7 +136,7 @@ fn patch_id_of(change: &Delta) -> Result<Option<Digest>> {
         }
         (*path, sides)
     });
-    Ok(patch_id(sides.collect()).map(|(_, id)| id))
+    Ok(work(sides.collect()))
 }
 
 /// The start of a diff's patch id. A diff that changes no word has none.
@@ -142,14 +147,22 @@ pub fn short_patch_id(patch: &Patch) -> Option<String> {
 
 /// What `upstream.seen` would hold if upstream had seen the fix as it is now.
 pub fn version_of(fix: &Fix) -> String {
-    let of_diff = fix.only_diff().and_then(short_patch_id);
-    of_diff.unwrap_or_else(|| fix.patch_digest.short().to_owned())
+    let digest = match fix.only_diff() {
+        Some(patch) => exact_id(patch.sides().collect()),
+        None => fix.patch_digest.clone(),
+    };
+    digest.short().to_owned()
 }
 
 /// Whether the user has changed the fix since upstream saw it, with a command or by hand.
 pub fn is_amended(fix: &Fix) -> bool {
     let seen = fix.record.upstream.seen.as_ref();
     seen.is_some_and(|seen| *seen != version_of(fix))
+}
+
+/// Whether a change has the very lines that the fix has now.
+pub(super) fn is_present_version(fix: &Fix, change: &Delta) -> Result<bool> {
+    Ok(with_sides(change, exact_id)?.short() == version_of(fix))
 }
 
 fn copied_commits(message: &str) -> Vec<String> {
@@ -189,4 +202,19 @@ fn patch_id(mut files: Vec<Sides<'_>>) -> Option<(Vec<TreePath>, Digest)> {
     }
     let paths = files.into_iter().map(|(path, _)| path.clone());
     has_word.then(|| (paths.collect(), hasher.finish()))
+}
+
+/// A digest of the lines that each file loses and gains, in their order and with their indentation.
+fn exact_id(mut files: Vec<Sides<'_>>) -> Digest {
+    files.sort_by_key(|(path, _)| *path);
+    let mut hasher = Hasher::default();
+    for (_, sides) in &files {
+        let [old, new] = sides
+            .each_ref()
+            .map(|it| Vec::from_iter(it.iter().map(|line| line.trim_ascii_end())));
+        let changed = ChangedLines::of(&old, &new, &diff::regions(&old, &new)).without_blanks();
+        hasher.field(changed.removed.join(&b'\n'));
+        hasher.field(changed.added.join(&b'\n'));
+    }
+    hasher.finish()
 }

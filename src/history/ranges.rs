@@ -38,6 +38,7 @@ pub fn between(
     new: &Pins,
     analyses: &Analyses,
 ) -> Result<Vec<PinHistory>> {
+    let [old, new] = &in_history(sources, old, new);
     let layers = new.layers.iter().map(|layer| layer.name.as_str());
     let mut histories = Vec::new();
     for name in [SOURCE].into_iter().chain(layers) {
@@ -67,6 +68,20 @@ pub fn between(
         }
     }
     Ok(histories)
+}
+
+/// Both pins, with the commits of their releases in the place of two archives. Without those the
+/// archives can still be compared.
+fn in_history(sources: &Sources, old: &Pins, new: &Pins) -> [Pins; 2] {
+    if old.source.pin != new.source.pin {
+        match (sources.in_history(old), sources.in_history(new)) {
+            (Ok(old), Ok(new)) => return [old, new],
+            (Err(error), _) | (_, Err(error)) => {
+                sources.warn(error.about("upstream's commits are not searched for your fixes"));
+            }
+        }
+    }
+    [old.clone(), new.clone()]
 }
 
 /// Whether the old pin gives its tree in the new shape too. If not, no commit can be blamed for

@@ -74,13 +74,14 @@ impl RetiredSearch<'_> {
             if at_end.is_intact()? {
                 return Ok(None);
             }
-            if !goes_on {
-                return Ok(at_end.undone_at().map(|place| RetiredLoss {
-                    index: range.commits.len().saturating_sub(1),
-                    detail: format!(" at {place}"),
-                }));
-            }
             let hashes = FixMarks::of(fix, sources).hashes;
+            if !goes_on {
+                let stated = take_backs.stated_reverts(&hashes).pop();
+                let by_content = || at_end.undone_at().map(|place| format!(" at {place}"));
+                let detail = stated.and_then(|turn| turn.loss()).or_else(by_content);
+                let index = range.commits.len().saturating_sub(1);
+                return Ok(detail.map(|detail| RetiredLoss { index, detail }));
+            }
             let last = take_backs.along_line(trail, 0, &hashes)?.pop();
             Ok(last.and_then(|turn| {
                 let (index, detail) = (turn.index, turn.loss()?);

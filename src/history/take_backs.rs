@@ -55,6 +55,17 @@ impl<'a> TakeBacks<'a> {
         Ok(turns)
     }
 
+    /// The commits that say that they revert one of `hashes`.
+    pub fn stated_reverts(&self, hashes: &[String]) -> Vec<Turn> {
+        let sequels = hashes.iter().flat_map(|hash| self.sequels.of(hash));
+        let turns = sequels.filter(|it| it.is_revert).map(|sequel| Turn {
+            index: self.index_of(&sequel.commit.id),
+            reverted_by: Some(sequel.commit.id.clone()),
+            place: None,
+        });
+        turns.collect()
+    }
+
     /// The turns from the commit at `start` on. A commit takes a change back if it brings the old code,
     /// or says that it reverts one of `hashes`.
     pub fn along_line(
@@ -63,17 +74,12 @@ impl<'a> TakeBacks<'a> {
         start: usize,
         hashes: &[String],
     ) -> Result<Vec<Turn>> {
-        let mut turns = Vec::new();
-        for sequel in hashes.iter().flat_map(|hash| self.sequels.of(hash)) {
-            if sequel.is_revert {
-                turns.push(Turn {
-                    index: self.index_of(&sequel.commit.id),
-                    reverted_by: Some(sequel.commit.id.clone()),
-                    place: None,
-                });
-            }
-        }
+        let stated = self.stated_reverts(hashes);
+        let mut turns = stated.clone();
         for (index, (id, commit)) in self.line.iter().enumerate().skip(start) {
+            if stated.iter().any(|revert| revert.index + 1 == index) {
+                trail.note_revert();
+            }
             turns.extend(turn(&mut trail, index, id, commit)?);
         }
         turns.sort_by_key(Turn::order);

@@ -203,9 +203,10 @@ impl Lock {
         Some(Hasher::default().value(&fields).finish())
     }
 
-    /// Whether the lock was made for just these overlays.
-    pub fn is_for_overlays(&self, overlays: &[Overlay]) -> bool {
-        self.overlays.iter().map(|it| &it.declared).eq(overlays)
+    /// Whether the lock was made for just the manifest's overlays and outputs.
+    pub fn is_for_copies_of(&self, manifest: &Manifest) -> bool {
+        let locked = self.overlays.iter().map(|it| &it.declared);
+        locked.eq(&manifest.copied_folders())
     }
 
     /// What each overlay holds, with the fixes.
@@ -224,6 +225,11 @@ impl Lock {
             }
         }
         all
+    }
+
+    pub fn has_folder(&self, overlay: &Overlay) -> bool {
+        let mut locked = self.overlays.iter();
+        locked.any(|it| it.declared.folder() == overlay.folder())
     }
 
     /// The digest of a file in an overlay's folder.

@@ -9,11 +9,10 @@ use super::commit_id::check_hashes;
 use super::features;
 use super::format::FORMAT;
 use super::links::without_secrets;
-use super::location::{Location, check_argument};
-use super::overlay::Overlay;
-use super::rev_from::{PinPlaces, RevFrom};
+use super::location::Location;
+use super::overlay::{OutputFolder, Overlay};
 use super::scalars::{self, Strings};
-use super::shape::Eol;
+use super::source::{Source, check_argument_at};
 use super::suite::{self, Suite};
 use super::test_paths;
 use super::yaml::Document;
@@ -43,6 +42,9 @@ pub struct Manifest {
     /// In the order in which the host copies them.
     #[serde(default)]
     pub overlays: Vec<Overlay>,
+    /// Committed copies of the whole tree.
+    #[serde(default)]
+    pub outputs: Vec<OutputFolder>,
     /// A committed folder of packages for upstream, which `export` writes and `check` holds true.
     pub exports: Option<String>,
     /// The folder for diffs and whole files: `patches`, or `fixes/patches` if that is an overlay.
@@ -65,36 +67,6 @@ pub struct Manifest {
     #[serde(default, rename = "harmless-drift")]
     #[serde(deserialize_with = "scalars::unique_keys")]
     pub harmless_drift: BTreeMap<String, String>,
-}
-
-/// One of: `git` with `rev` or `rev-from`; `archive` with `sha256`; `path`.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
-#[serde(deny_unknown_fields, default, rename_all = "kebab-case")]
-pub struct Source {
-    /// A URL or a local path.
-    #[cfg_attr(feature = "cli", schemars(with = "Option<String>"))]
-    pub git: Option<Location>,
-    pub branch: Option<String>,
-    pub rev: Option<String>,
-    pub rev_from: Option<PinPlaces>,
-    /// A URL or a local path of a tar, tar.gz, tar.bz2, tar.xz, tar.zst or zip file.
-    #[cfg_attr(feature = "cli", schemars(with = "Option<String>"))]
-    pub archive: Option<Location>,
-    pub sha256: Option<String>,
-    /// Folders to drop from the archive's names; by default one, if all files lie in it.
-    pub strip: Option<usize>,
-    /// A folder.
-    #[cfg_attr(feature = "cli", schemars(with = "Option<String>"))]
-    pub path: Option<Location>,
-    /// The one folder of the source that is the tree.
-    pub subdir: Option<String>,
-    /// Where that folder was before upstream moved it, for layers that still have it there.
-    pub former_subdirs: Vec<String>,
-    /// Whether the tree has a git source's submodules. Without this key, they get a warning.
-    pub submodules: Option<bool>,
-    /// The line ends of files that are marked `eol=crlf`; by default `checkout`.
-    pub eol: Option<Eol>,
 }
 
 /// A fork's own change, `base..rev`, merged onto the pin.
@@ -168,9 +140,13 @@ impl Manifest {
                 manifest.check_destination(name),
             )?;
         }
-        for (index, overlay) in manifest.overlays.iter().enumerate() {
-            let earlier = &manifest.overlays[..index];
-            overlay.validate(earlier, document, &format!("overlays.{index}"))?;
+        let folders = manifest.copied_folders();
+        for (index, folder) in folders.iter().enumerate() {
+            let key = match index.checked_sub(manifest.overlays.len()) {
+                Some(index) => format!("outputs.{index}"),
+                None => format!("overlays.{index}"),
+            };
+            folder.validate(&folders[..index], document, &key)?;
         }
         document.locate("patches", TreePath::new(manifest.patches()))?;
         if manifest.is_in_an_overlay(manifest.patches()) {
@@ -185,6 +161,12 @@ impl Manifest {
         Ok(manifest)
     }
 
+    /// The folders that are written from the records: the overlays, and then the outputs.
+    pub fn copied_folders(&self) -> Vec<Overlay> {
+        let outputs = self.outputs.iter().map(OutputFolder::as_overlay);
+        self.overlays.iter().cloned().chain(outputs).collect()
+    }
+
     /// The project's folder for diffs and whole files.
     pub fn patches(&self) -> &str {
         match &self.patches {
@@ -195,7 +177,7 @@ impl Manifest {
     }
 
     fn is_in_an_overlay(&self, folder: &str) -> bool {
-        self.overlays.iter().any(|overlay| overlay.overlaps(folder))
+        self.copied_folders().iter().any(|it| it.overlaps(folder))
     }
 
     /// Refuses a name that is neither a layer's nor `source`.
@@ -260,95 +242,12 @@ impl Layer {
     }
 }
 
-impl Source {
-    /// Where the source is, whatever its kind.
-    pub fn location(&self) -> Location {
-        let mut given = [&self.git, &self.archive, &self.path].into_iter().flatten();
-        given.next().cloned().unwrap_or_default()
-    }
-
-    /// The places of the pin in the host's files. The first decides, and the rest are copies.
-    pub fn pin_places(&self) -> &[RevFrom] {
-        self.rev_from.as_deref().unwrap_or_default()
-    }
-
-    fn validate(&self, document: &Document) -> Result<()> {
-        if let Some(problem) = self.problem_with_kind() {
-            return Err(document
-                .invalid("source", problem)
-                .help("give `git` with `rev`, or `archive` with `sha256`, or `path`"));
-        }
-        if self.sha256.as_deref().is_some_and(|sum| !is_sha256(sum)) {
-            return Err(document
-                .invalid("source.sha256", "this is not 64 hexadecimal digits")
-                .help("take it from `shasum -a 256 FILE`"));
-        }
-
-        if let Some(subdir) = &self.subdir {
-            document.locate("source.subdir", TreePath::new(subdir))?;
-        }
-        for subdir in &self.former_subdirs {
-            document.locate("source.former-subdirs", TreePath::new(subdir))?;
-        }
-        let git_keys = [
-            ("former-subdirs", !self.former_subdirs.is_empty()),
-            ("submodules", self.submodules == Some(true)),
-            ("eol", self.eol.is_some()),
-        ];
-        for (key, is_given) in git_keys {
-            if is_given && self.git.is_none() {
-                return Err(document
-                    .invalid(
-                        &format!("source.{key}"),
-                        format!("`{key}` needs a git source"),
-                    )
-                    .help("take it out: an archive or a folder gives its files as they are"));
-            }
-        }
-
-        for (key, location) in [("source.git", &self.git), ("source.archive", &self.archive)] {
-            document.locate(key, location.iter().try_for_each(Location::check))?;
-        }
-        check_argument_at(self.rev.as_deref(), document, "source.rev")?;
-        check_argument_at(self.branch.as_deref(), document, "source.branch")
-    }
-
-    /// Says why the keys do not make exactly one kind of source, if they do not.
-    fn problem_with_kind(&self) -> Option<&'static str> {
-        if self.rev.is_some() && self.rev_from.is_some() {
-            return Some("`rev` and `rev-from` both name the pin");
-        }
-
-        let has_rev = self.rev.is_some() || self.rev_from.is_some();
-        let has_sum = self.sha256.is_some();
-        match (&self.git, &self.archive, &self.path) {
-            (Some(_), None, None) if has_rev && !has_sum => None,
-            (Some(_), None, None) if !has_sum => Some("a git source needs `rev` or `rev-from`"),
-            (None, Some(_), None) if has_sum && !has_rev => None,
-            (None, Some(_), None) if !has_rev => Some("an archive needs its `sha256`"),
-            (None, None, Some(_)) if !has_rev && !has_sum => None,
-            _ => Some("the source is not one of the three kinds"),
-        }
-    }
-}
-
 fn check_reasons(reasons: &BTreeMap<String, String>, document: &Document, key: &str) -> Result<()> {
     let is_blank = |reason: &str| matches!(reason.trim(), "" | "~" | "null");
     match reasons.iter().find(|(_, reason)| is_blank(reason)) {
         Some((name, _)) => Err(document
             .invalid(key, format!("`{name}` has no reason"))
             .help("say in a sentence why it needs no fix")),
-        None => Ok(()),
-    }
-}
-
-fn is_sha256(text: &str) -> bool {
-    text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
-}
-
-fn check_argument_at(value: Option<&str>, document: &Document, key: &str) -> Result<()> {
-    match value {
-        Some(value) => document.locate(key, check_argument(value)),
         None => Ok(()),
     }
 }

@@ -12,6 +12,9 @@
 //! A `Fix` is a record with its patch, which is parsed on first use.
 
 pub mod build;
+pub mod checksum;
+#[cfg(feature = "cli")]
+pub mod cmake;
 pub mod commit;
 mod commit_id;
 mod edit_spec;
@@ -43,12 +46,14 @@ pub mod schema_rules;
 #[cfg(feature = "cli")]
 mod schemas;
 pub mod shape;
+pub mod source;
 pub mod status_fields;
 pub mod suite;
 pub mod test;
 pub mod test_paths;
 pub mod upstream;
 pub mod verdict;
+pub mod version;
 pub mod yaml;
 
 pub use self::commit_id::{CommitId, is_hash};

@@ -52,6 +52,34 @@ pub struct Overlay {
     /// Globs of the tree's files that it may hold; the last that matches decides, and `!` excludes.
     #[serde(default, skip_serializing_if = "Strings::is_empty")]
     pub paths: Strings,
+    /// Whether it is one of the manifest's `outputs`, which the host takes in place of the pin.
+    #[serde(default, rename = "output", skip_serializing_if = "std::ops::Not::not")]
+    #[cfg_attr(feature = "cli", schemars(skip))]
+    pub is_output: bool,
+}
+
+/// A committed copy of the whole tree, such as a vendored folder.
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct OutputFolder {
+    /// The folder, from the project's root.
+    pub dir: String,
+    /// The features of the tree that it has.
+    #[serde(default)]
+    pub features: Strings,
+}
+
+impl OutputFolder {
+    /// It is kept as an overlay that lies over nothing.
+    pub fn as_overlay(&self) -> Overlay {
+        Overlay {
+            dir: self.dir.clone(),
+            features: self.features.clone(),
+            is_output: true,
+            ..Overlay::default()
+        }
+    }
 }
 
 impl Overlay {
@@ -63,6 +91,11 @@ impl Overlay {
 
     pub fn features(&self) -> Features {
         self.features.iter().cloned().collect()
+    }
+
+    /// What messages call it.
+    pub fn noun(&self) -> &'static str {
+        if self.is_output { "output" } else { "overlay" }
     }
 
     /// Whether a build with these features copies the overlay.
@@ -103,8 +136,13 @@ impl Overlay {
         let subkey = |name: &str| format!("{key}.{name}");
         let invalid_dir = |message: String| document.invalid(&subkey("dir"), message);
 
-        if !is_plain_way(self.folder()) {
-            let message = format!("`{}` cannot be an overlay's folder", self.dir);
+        let noun = self.noun();
+        if self.is_output && key.starts_with("overlays") {
+            let error = document.invalid(&subkey("output"), "an overlay has no key `output`");
+            return Err(error.help("list the folder under `outputs`"));
+        }
+        if !is_plain_way(self.folder()) || (self.is_output && self.folder().is_empty()) {
+            let message = format!("`{}` cannot be an {noun}'s folder", self.dir);
             return Err(invalid_dir(message)
                 .help("give the shortest way to it from the project's root, such as `patches`"));
         }
@@ -113,15 +151,12 @@ impl Overlay {
             other.overlaps(self.folder()) || other.folder().is_empty() || self.folder().is_empty()
         };
         if let Some(other) = earlier.iter().find(is_nested) {
-            let message = format!(
-                "the overlays `{}` and `{}` share files",
-                other.dir, self.dir
-            );
+            let message = format!("the {noun}s `{}` and `{}` share files", other.dir, self.dir);
             return Err(invalid_dir(message).help("give each a folder of its own"));
         }
         if let Some(own) = ["fixes", ".fixstack"].iter().find(|own| self.overlaps(own)) {
-            let message = format!("`{own}` is the project's own folder, and holds no overlay");
-            return Err(invalid_dir(message).help("give the overlay a folder of its own"));
+            let message = format!("`{own}` is the project's own folder, and holds no {noun}");
+            return Err(invalid_dir(message).help(format!("give the {noun} a folder of its own")));
         }
 
         for name in self.features.iter() {

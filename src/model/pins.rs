@@ -6,7 +6,9 @@ use super::commit_id::CommitId;
 use super::location::Location;
 use super::manifest::Manifest;
 use super::shape::TreeShape;
+use super::version;
 use crate::tree::Hasher;
+use crate::tree::TreePath;
 use crate::tree::short;
 
 /// The exact versions of the source and of each layer.
@@ -32,12 +34,32 @@ pub struct SourcePin {
     /// The revision as the manifest writes it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rev: Option<String>,
+    /// What `{version}` stands for in the manifest.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
+    /// The archive's checksum as the host's files have it, unless that is the sha256.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub checksum: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repository: Option<ArchiveRepository>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub strip: Option<usize>,
     #[serde(flatten)]
     pub shape: TreeShape,
     /// The full commit, the archive's sha256, or the digest of the folder's files.
     pub pin: String,
+}
+
+/// The git repository that an archive was made from. It has no say in the tree.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ArchiveRepository {
+    pub git: Location,
+    /// Its folder that the archive has.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub subdir: Option<String>,
+    /// The tag of a release, with `{version}`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tag: Option<String>,
 }
 
 /// The commits between which a layer's change lies, beside what the manifest asked for.
@@ -71,7 +93,13 @@ impl Pins {
     /// Gives pins that were stored in their public form the logins and folders of the manifest.
     pub fn take_access_from(&mut self, manifest: &Manifest) {
         let source = &mut self.source;
-        source.location = source.location.with_access_of(&manifest.source.location());
+        let written = manifest.source.location_of(source.version.as_deref());
+        source.location = source.location.with_access_of(&written);
+        if let Some(repository) = &mut source.repository
+            && let Some(written) = &manifest.source.repository
+        {
+            repository.git = repository.git.with_access_of(written);
+        }
         for pin in &mut self.layers {
             if let Some(layer) = manifest.layers.iter().find(|layer| layer.name == pin.name) {
                 pin.git = pin.git.with_access_of(&layer.git);
@@ -88,6 +116,31 @@ impl SourcePin {
     /// The pinned commit, if the source is a git repository.
     pub fn commit(&self) -> Option<CommitId> {
         (self.kind == SourceKind::Git).then(|| CommitId::from_hex(&self.pin))
+    }
+
+    /// The repository that has the source's history.
+    pub fn history(&self) -> Option<&Location> {
+        match self.kind {
+            SourceKind::Git => Some(&self.location),
+            _ => self.repository.as_ref().map(|repository| &repository.git),
+        }
+    }
+
+    /// The shape in which that repository's commits have the tree's paths.
+    pub fn shape_in_history(&self) -> TreeShape {
+        let mut shape = self.shape.clone();
+        if let Some(top) = self.repository.as_ref().and_then(|it| it.subdir.as_ref()) {
+            let folder = format!("{top}/{}", shape.prefix());
+            shape.subdir = TreePath::new(folder.trim_end_matches('/')).ok();
+        }
+        shape
+    }
+
+    /// The version that the manifest states, or else the one in an archive's name.
+    pub fn release(&self) -> Option<&str> {
+        let in_name = || version::guess(self.location.public());
+        let is_archive = self.kind == SourceKind::Archive;
+        (self.version.as_deref()).or_else(|| in_name().filter(|_| is_archive))
     }
 
     /// A short name for the source and its version, for people.

@@ -17,7 +17,7 @@ use crate::text::{lines, merge};
 #[serde(deny_unknown_fields)]
 pub struct RevFrom {
     pub file: String,
-    /// A regular expression whose first group is the revision.
+    /// A regular expression whose first group is the value.
     #[serde(rename = "match")]
     pub pattern: String,
 }
@@ -25,7 +25,8 @@ pub struct RevFrom {
 impl RevFrom {
     /// Finds the one place where the revision stands in the text of the host's file.
     pub fn find(&self, text: &[u8]) -> diagnostic::Result<Range<usize>> {
-        let found: Vec<Range<usize>> = regex(&self.pattern)?
+        let pattern = regex(&self.pattern)?;
+        let found: Vec<Range<usize>> = pattern
             .captures_iter(text)
             .filter_map(|groups| groups.get(1))
             .map(|revision| revision.range())
@@ -35,8 +36,13 @@ impl RevFrom {
             [only] => Ok(only.clone()),
             [] => {
                 let message = format!("`match` captures nothing in {}", self.file);
-                Err(Diagnostic::invalid(message)
-                    .help("put the revision in the pattern's first (group)"))
+                let help = if pattern.captures_len() > 1 {
+                    "mend the pattern; or if that file no longer has the pin, write the pin itself \
+                     in the manifest, as `rev`, `version` or `archive`"
+                } else {
+                    "put the revision in the pattern's first (group)"
+                };
+                Err(Diagnostic::invalid(message).help(help))
             }
             several => Err(self.ambiguous(text, several)),
         }

@@ -145,12 +145,20 @@ fn edit() -> Vec<Value> {
 }
 
 fn source() -> Vec<Value> {
+    const SUMS_AND_VERSIONS: [&str; 4] = ["sha256", "checksum-from", "version", "version-from"];
+
     let has_rev = json!({"anyOf": [has("rev"), has("rev-from")]});
     let sum = json!({"not": {"type": "boolean"}, "pattern": "^[0-9a-fA-F]{64}$"});
     vec![
-        one_of(&["git", "archive", "path"]),
+        one_of(&["git", "archive", "archive-from", "path"]),
         json!({"if": has("git"), "then": one_of(&["rev", "rev-from"]), "else": {"not": has_rev}}),
-        json!({"if": has("archive"), "then": has("sha256"), "else": {"not": has("sha256")}}),
+        implies(has("archive"), any_of(&SUMS_AND_VERSIONS)),
+        implies(
+            any_of(&["sha256", "checksum-from", "repository"]),
+            any_of(&["archive", "archive-from"]),
+        ),
+        json!({"not": {"allOf": [has("version"), has("version-from")]}}),
+        json!({"not": {"allOf": [has("sha256"), has("checksum-from")]}}),
         each(&["sha256"], &sum),
         implies(has("eol"), has("git")),
         json!({"anyOf": [has("git"), each(&["submodules"], &json!({"not": {"const": true}}))]}),
@@ -227,6 +235,10 @@ fn has_items(key: &str) -> Value {
 /// Exactly one of the keys is given.
 fn one_of(keys: &[&str]) -> Value {
     json!({"oneOf": keys.iter().map(|key| has(key)).collect_vec()})
+}
+
+fn any_of(keys: &[&str]) -> Value {
+    json!({"anyOf": keys.iter().map(|key| has(key)).collect_vec()})
 }
 
 fn implies(condition: Value, consequence: Value) -> Value {

@@ -76,8 +76,8 @@ pub struct Upstream {
     /// The patch id of the version that was last sent, once there has been a second. `mark` writes it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sent: Option<String>,
-    /// The patch id of the fix as upstream has seen it. `pick` and `mark` write it, and a bump keeps it in
-    /// step with the patch. A fix with another id has been amended.
+    /// A digest of the fix's lines as upstream has seen them. `pick` and `mark` write it, and a bump keeps it in
+    /// step with the patch. A fix with other lines has been amended.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub seen: Option<String>,
 }

@@ -8,7 +8,7 @@ use regex::{Captures, Regex};
 use crate::engine::Workspace;
 use crate::evaluate::pins;
 use crate::model::manifest::SOURCE;
-use crate::model::pins::{Pins, SourceKind, commit_label};
+use crate::model::pins::{Pins, commit_label};
 use crate::model::{CommitId, Location};
 use crate::source::{Sources, Tags};
 use crate::text::fixed_regex;
@@ -33,9 +33,9 @@ impl PinTags {
         };
 
         let source = &pins.source;
-        if source.kind == SourceKind::Git {
+        if let Some(location) = source.history() {
             let rev = source.rev.as_deref().unwrap_or_default();
-            add(SOURCE, &source.location, rev);
+            add(SOURCE, location, rev);
         }
         for layer in &pins.layers {
             add(&layer.name, &layer.git, &layer.rev);

@@ -13,7 +13,7 @@ pub fn for_new_overlays(project: &Project) -> Result<Changes> {
     let is_locked = |overlay: &Overlay| locked.clone().any(|it| it.declared.dir == overlay.dir);
 
     let mut changes = Changes::default();
-    for overlay in &project.manifest.overlays {
+    for overlay in &project.manifest.copied_folders() {
         // The files of an overlay at the root lie among the project's own.
         if is_locked(overlay) || overlay.folder().is_empty() {
             continue;

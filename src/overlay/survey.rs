@@ -1,13 +1,17 @@
 //! Compares an overlay's folder with the digests that its files should have. It needs no source.
 
 use std::cell::LazyCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use rayon::prelude::*;
+
 use crate::diagnostic::{Diagnostic, Result};
+use crate::git::folder;
 use crate::model::lock::Lock;
 use crate::model::overlay::Overlay;
 use crate::project::Project;
+use crate::sys::fs;
 use crate::text::{line_end, merge};
 use crate::tree::{Digest, Entry, TreePath, join};
 use crate::worktree::ignore_rules::is_backup;
@@ -49,17 +53,21 @@ pub(super) fn compare(
     folder: &Path,
     wanted: &BTreeMap<TreePath, Digest>,
 ) -> Result<Vec<WrongCopy>> {
-    let found = overlay::read(project, folder)?;
+    let found = if overlay.is_output {
+        read_output(project, overlay, folder, wanted)?
+    } else {
+        overlay::read(project, folder)?
+    };
 
     let mut wrong = Vec::new();
     for (name, found, wanted) in join(found.iter(), wanted.iter()) {
-        let digest = found.map(copy_digest).transpose()?;
+        let digest = found.map(|it| copy_digest(overlay, it)).transpose()?;
         if digest.as_ref() == wanted {
             continue;
         }
         let state = match found {
             None => CopyState::Missing,
-            Some(found) if wanted == Some(&without_crlf(found)?) => CopyState::Converted,
+            Some(found) if wanted == Some(&without_crlf(overlay, found)?) => CopyState::Converted,
             Some(found) if merge::new_conflict(&found.blob.bytes()?, b"").is_some() => {
                 CopyState::Unmerged
             }
@@ -76,6 +84,39 @@ pub(super) fn compare(
         });
     }
     Ok(wrong)
+}
+
+/// The files of an output. A build may run in it, and what git ignores there is taken for its products.
+/// That does not hold where another version may lie: in a new output, and in one that git ignores whole.
+fn read_output(
+    project: &Project,
+    output: &Overlay,
+    folder: &Path,
+    wanted: &BTreeMap<TreePath, Digest>,
+) -> Result<BTreeMap<TreePath, Entry>> {
+    let mut names = fs::walk(folder, &|_| false)?;
+    names.retain(|name| wanted.contains_key(name) || name.file_name() != ".DS_Store");
+    if let Some(lock) = project.lock.as_ref().filter(|lock| lock.has_folder(output))
+        && names.iter().any(|name| !wanted.contains_key(name))
+    {
+        let ignored: BTreeSet<String> = folder::ignored(folder).into_iter().collect();
+        let is_product = |name: &TreePath| {
+            ignored.contains(name.as_str())
+                && !wanted.contains_key(name)
+                && lock.copy(output, name).is_none()
+        };
+        if ignored.len() < names.len() {
+            names.retain(|name| !is_product(name));
+        }
+    }
+
+    let read =
+        |name: TreePath| Ok(fs::read_entry(&folder.join(name.as_str()))?.map(|it| (name, it)));
+    names
+        .into_par_iter()
+        .map(read)
+        .filter_map(Result::transpose)
+        .collect()
 }
 
 /// Each file of the declared overlays that is not as `lock` has it. `earlier_locks` is called at
@@ -143,14 +184,17 @@ impl WrongCopy {
 
     /// What is wrong with the file, without a remedy.
     pub(super) fn problem(&self) -> Diagnostic {
+        let noun = self.overlay.noun();
         let problem = match self.state {
-            CopyState::Missing => "is missing from the overlay",
+            CopyState::Missing => &format!("is missing from the {noun}"),
             CopyState::Stale => "is stale: it is the copy of earlier records",
             CopyState::OfOtherPins => "is stale: it is the copy for another pin",
             CopyState::Unmerged => "has conflict markers",
             CopyState::Converted => "has had its line ends converted",
             CopyState::Edited => "has been edited, and no record has the change",
-            CopyState::Extra => "is an extra file in the overlay, which no record explains",
+            CopyState::Extra => {
+                &format!("is an extra file in the {noun}, which no record explains")
+            }
         };
         let file = self.file();
         Diagnostic::finding(format!("{file} {problem}")).in_file(file)
@@ -170,6 +214,10 @@ impl WrongCopy {
                 "record it with `fixstack capture --from-overlay`, or with `fixstack capture N \
                  --from-overlay` in fix N; `fixstack overlay --force` sets it aside"
             }
+            CopyState::Extra if self.overlay.is_output => {
+                "record it with `fixstack capture --from-overlay`, or have git ignore it if a build \
+                 made it; `fixstack overlay --force` sets it aside"
+            }
             CopyState::Extra => {
                 "delete it, or record it with `fixstack capture --from-overlay`, with `--add FILE` \
                  if git ignores it; `fixstack import overlay` adopts a whole overlay"
@@ -178,7 +226,7 @@ impl WrongCopy {
     }
 }
 
-fn without_crlf(entry: &Entry) -> Result<Digest> {
+fn without_crlf(overlay: &Overlay, entry: &Entry) -> Result<Digest> {
     let bytes = line_end::undo_crlf(&entry.blob.bytes()?).into_owned();
-    copy_digest(&Entry::new(entry.mode, bytes))
+    copy_digest(overlay, &Entry::new(entry.mode, bytes))
 }

@@ -69,7 +69,7 @@ impl<'a> UndeclaredOverlay<'a> {
         };
         let mut wanted = BTreeMap::new();
         for (name, entry) in &self.files {
-            wanted.insert(name.clone(), copy_digest(entry)?);
+            wanted.insert(name.clone(), copy_digest(&overlay, entry)?);
         }
         let written = ledger::read(self.folder)?;
 

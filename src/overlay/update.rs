@@ -59,11 +59,20 @@ pub fn update(
         let stored = project.lock.as_ref();
         let locked = stored.and_then(|stored| stored.copy(&copy.overlay, &copy.name));
         let must_change = locked != copy.wanted.as_ref();
-        let is_needless =
-            copy.wanted.is_none() && all.as_ref().is_ok_and(|all| changes_nothing(&copy, all));
+        let is_output = copy.overlay.is_output;
+        // Someone may have put the release itself into an output, which has nothing to be lost.
+        let is_needless = (copy.wanted.is_none() || is_output)
+            && all.as_ref().is_ok_and(|all| changes_nothing(&copy, all));
+        let is_new_output = is_output && !stored.is_some_and(|it| it.has_folder(&copy.overlay));
 
         let is_rescued = match (copy.state, on_edited_copy) {
             _ if is_needless => false,
+            // An output is never left as a mixture of two versions.
+            (CopyState::Edited | CopyState::Extra, OnEditedCopy::Force) if is_output => true,
+            (CopyState::Edited | CopyState::Extra, _) if is_new_output => {
+                return Err(foreign_folder(&copy));
+            }
+            (CopyState::Edited | CopyState::Extra, OnEditedCopy::Yield) if is_output => true,
             (CopyState::Edited, OnEditedCopy::Refuse) if must_change => {
                 let note = "this copy has to change, so nothing was done";
                 return Err(copy.finding().note(note));
@@ -104,6 +113,15 @@ fn changes_nothing(copy: &WrongCopy, all: &[OverlayFiles]) -> bool {
         .zip(path.ok())
         .and_then(|(copies, path)| copies.beneath.get(&path));
     beneath == copy.found.as_ref()
+}
+
+fn foreign_folder(copy: &WrongCopy) -> Diagnostic {
+    let folder = copy.overlay.folder();
+    let message = format!("{folder} has files that are neither the pin's nor the tree's");
+    Diagnostic::finding(message)
+        .in_file(copy.file())
+        .note("it may be another version, or have fixes of its own, so nothing was done")
+        .help("`fixstack overlay --force` replaces the folder, and keeps a copy of such files")
 }
 
 fn warning(left: &[WrongCopy]) -> Option<Diagnostic> {

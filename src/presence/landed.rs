@@ -3,13 +3,15 @@
 //! What that commit did to the fix's lines is upstream's code from then on, in whatever form.
 //! Whether a later commit takes it back is for its `Trail` to tell.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use rayon::prelude::*;
 
 use super::changed_lines::{ChangedLines, is_among};
-use super::later_text::{LaterText, Presence};
+use super::later_text::{LaterText, Presence, words};
 use crate::diagnostic::Result;
 use crate::memo::Memo;
 use crate::syntax::analysis::Analyses;
@@ -34,6 +36,8 @@ pub struct FileLanding {
     pub untaken: Vec<Range<usize>>,
     /// Whether the commit was made on other lines than the fix.
     pub has_other_base: bool,
+    /// Whether the fix, where the commit differs, adds a word that neither its base nor the commit has.
+    pub has_own_word: bool,
 }
 
 type LineDiff = fn(&[&[u8]], &[&[u8]]) -> Vec<Region>;
@@ -92,6 +96,9 @@ impl LandedFile<'_> {
         let drift = diff::regions(base, parent);
         let at_landing = LaterText::new(base, fixed, landed);
 
+        let known_words: LazyCell<HashSet<&[u8]>, _> =
+            LazyCell::new(|| HashSet::from_iter(words(&[base, landed].concat())));
+
         let is_drifted = |it: &Region| drift.iter().any(|drift| diff::touches(&drift.new, &it.old));
         let mut found = FileLanding {
             has_other_base: their_regions.iter().any(is_drifted),
@@ -111,7 +118,11 @@ impl LandedFile<'_> {
                 found.untaken.push(region.old.clone());
             }
             found.is_met |= meeting.clone().next().is_some();
-            found.is_reworked |= !is_verbatim && !taken.is_part_of(&wanted);
+            if !is_verbatim && !taken.is_part_of(&wanted) {
+                found.is_reworked = true;
+                let is_own = |word: &&[u8]| lines::has_word(word) && !known_words.contains(word);
+                found.has_own_word |= words(&wanted.added).iter().any(is_own);
+            }
         }
         Ok(found)
     }

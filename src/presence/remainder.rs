@@ -33,7 +33,14 @@ impl Remainder {
 
 /// The file and first line of each run of lines that a delta changes.
 pub fn places(delta: &Delta) -> Result<Vec<String>> {
-    Ok(DiffSize::of(delta)?.places)
+    let mut places = DiffSize::of(delta)?.places;
+    let is_of_mode = |it: &&Change| {
+        let both = it.before.as_ref().zip(it.after.as_ref());
+        both.is_some_and(|(old, new)| old.mode != new.mode)
+    };
+    let of_modes = delta.iter().filter(is_of_mode);
+    places.extend(of_modes.map(|it| format!("the mode of {}", it.path)));
+    Ok(places)
 }
 
 /// How many lines a delta changes, and where.

@@ -69,12 +69,16 @@ impl Project {
         known
     }
 
-    /// The `when:` of each layer and of each fix, and the `features:` of each overlay.
+    /// The `when:` of each layer and of each fix, and the `features:` of each overlay and output.
     fn conditions(&self) -> impl Iterator<Item = &[String]> {
         let of_layers = self.manifest.layers.iter().map(|layer| &layer.when[..]);
         let of_fixes = self.fixes.iter().map(|fix| &fix.record.when[..]);
         let overlays = self.manifest.overlays.iter();
         let of_overlays = overlays.map(|overlay| &overlay.features[..]);
-        of_layers.chain(of_fixes).chain(of_overlays)
+        let of_outputs = self.manifest.outputs.iter().map(|it| &it.features[..]);
+        of_layers
+            .chain(of_fixes)
+            .chain(of_overlays)
+            .chain(of_outputs)
     }
 }

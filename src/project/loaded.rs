@@ -11,27 +11,25 @@ use super::files::Files;
 use super::index::Input;
 use super::layout::{LOCK, MANIFEST};
 use super::resolutions::Resolutions;
-use super::{copied_files, records};
+use super::{copied_files, host_pins, records};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
+use crate::model::FixId;
 use crate::model::fix::Fix;
 use crate::model::lock::{Lock, LockedOverlay};
 use crate::model::manifest::{Layer, Manifest, SOURCE};
 use crate::model::order::Order;
 use crate::model::yaml::Document;
-use crate::model::{FixId, check_argument};
 use crate::patch::unified::Patch;
 use crate::sys::fs::Stat;
-use crate::text::encoding;
 use crate::tree::{Digest, FileContent, TreePath};
 
 pub struct Project {
     pub files: Files,
     /// The manifest as it is written.
     pub document: Document,
+    /// The same, with the values that it leaves to the host's files, and with its version filled in.
     pub manifest: Manifest,
-    /// The revision that the manifest pins, wherever it is written.
-    pub rev: Option<String>,
     pub lock: Option<Lock>,
     /// The fixes, in order of application.
     pub fixes: Vec<Arc<Fix>>,
@@ -47,7 +45,7 @@ impl Project {
         let Some(document) = files.yaml(MANIFEST)? else {
             return Err(Diagnostic::invalid(format!("{MANIFEST} is missing")).help("restore it"));
         };
-        let manifest = Manifest::read(&document)?;
+        let mut manifest = Manifest::read(&document)?;
         let mut warnings = document.warnings();
 
         let (lock, fixes) = rayon::join(
@@ -55,6 +53,7 @@ impl Project {
             || records::load(&files, &manifest, &mut warnings),
         );
         let mut lock = lock?;
+        host_pins::read(&files, &document, lock.as_ref(), &mut manifest.source)?;
         if let Some(lock) = &mut lock {
             lock.take_access_from(&manifest);
         }
@@ -64,15 +63,12 @@ impl Project {
             copied_files::refuse_converted(lock, &files, &fixes)?;
         }
 
-        let rev = read_rev(&files, &manifest)
-            .map_err(|error| error.or_at(|| document.place("source.rev-from")))?;
         let resolutions = Resolutions::load(&files, &manifest.layers, &mut warnings)?;
 
         Ok(Self {
             files,
             document,
             manifest,
-            rev,
             lock,
             fixes,
             resolutions: resolutions.by_layer,
@@ -224,19 +220,4 @@ fn read_lock(files: &Files) -> Result<Option<Lock>> {
     };
     let parse = || Lock::read(&Document::new(LOCK, &bytes)?);
     files.index.lock(&bytes, parse).map(Some)
-}
-
-/// Reads the pinned revision from the manifest, or from the file that its `rev-from` names.
-fn read_rev(files: &Files, manifest: &Manifest) -> Result<Option<String>> {
-    let Some(rev_from) = manifest.source.pin_places().first() else {
-        return Ok(manifest.source.rev.clone());
-    };
-
-    let text = files.require(&rev_from.file, limits::YAML_BYTES)?.bytes;
-    let span = rev_from.find(&text)?;
-    let written = encoding::lossy(&text[span]);
-    // CMake's advice is to name a branch as its own clone does.
-    let rev = written.trim().trim_start_matches("origin/").to_owned();
-    check_argument(&rev)?;
-    Ok(Some(rev))
 }

@@ -14,6 +14,8 @@ mod cache;
 pub mod folder;
 pub mod git;
 mod network;
+#[cfg(feature = "cli")]
+mod releases;
 pub mod source_tree;
 mod sources;
 mod view;

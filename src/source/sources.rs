@@ -20,6 +20,7 @@ use super::view::{Snapshots, SourceView};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::git::commands::Git;
 use crate::git::objects::{Objects, RepositoryOwner};
+use crate::model::checksum::Algorithm;
 use crate::model::commit::Commit;
 use crate::model::pins::{Pins, SourceKind, SourcePin};
 use crate::model::repository::RepositoryName;
@@ -119,12 +120,12 @@ impl Sources {
     /// Upstream's commits as a tree on these pins has them.
     pub fn view(&self, pins: &Pins) -> SourceView<'_> {
         let source = &pins.source;
-        let own = source.commit().map(|_| source.location.clone());
+        let own = source.history().cloned();
         let forks = pins.layers.iter().map(|layer| layer.git.clone());
         SourceView {
             locations: own.into_iter().chain(forks).collect(),
             pin: source.commit(),
-            ..self.view_of(&source.shape)
+            ..self.view_of(&source.shape_in_history())
         }
     }
 
@@ -196,6 +197,11 @@ impl Sources {
         self.repositories.tags(location).unwrap_or_default()
     }
 
+    /// The same as `tags`, but the remote is asked if it can be.
+    pub fn current_tags(&self, location: &Location) -> Result<Tags> {
+        self.repositories.current_tags(location)
+    }
+
     /// The names by which a location is known: its own if it is remote, or else those of the
     /// remotes of the repository at that path.
     pub fn repository_names(&self, location: &Location) -> Vec<RepositoryName> {
@@ -208,6 +214,10 @@ impl Sources {
     pub fn web_address(&self, location: &Location) -> Option<String> {
         let hosted = self.repositories.hosted(location);
         hosted.iter().find_map(Location::web_address)
+    }
+
+    pub fn warn(&self, warning: Diagnostic) {
+        self.warnings.push(warning);
     }
 
     /// Makes the commits of one more repository readable.
@@ -262,6 +272,11 @@ impl Sources {
     /// The sha256 of an archive that is about to be pinned.
     pub fn archive_digest(&self, location: &Location) -> Result<Digest> {
         self.archives.digest(location)
+    }
+
+    /// A pinned archive's checksum of another kind. If the pin has one already, it must be that.
+    pub fn archive_checksum(&self, pin: &SourcePin, algorithm: Algorithm) -> Result<String> {
+        self.archives.checksum(pin, algorithm)
     }
 
     /// A source folder as it is now, and its digest.

@@ -102,7 +102,7 @@ pub fn sha256(bytes: impl AsRef<[u8]>) -> Digest {
     Hasher::default().raw(bytes.as_ref()).finish()
 }
 
-fn hex(bytes: &[u8]) -> String {
+pub fn hex(bytes: &[u8]) -> String {
     const DIGITS: &[u8; 16] = b"0123456789abcdef";
 
     let mut text = String::with_capacity(2 * bytes.len());

@@ -27,7 +27,7 @@ pub mod testing;
 pub use self::blob::{ArchiveLayout, ArchiveOrder, Blob, BlobStore};
 pub use self::case::case_clashes;
 pub use self::delta::{Change, Delta};
-pub use self::digest::{BlobId, Digest, Hasher, sha256, short};
+pub use self::digest::{BlobId, Digest, Hasher, hex, sha256, short};
 pub use self::entry::{Entry, FileContent, Mode, Version, content};
 pub use self::file_tree::{Tree, tree_digest};
 pub use self::filter::PathFilter;

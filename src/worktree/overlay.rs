@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::diagnostic::Result;
 use crate::model::evidence;
-use crate::model::overlay::UPSTREAM;
+use crate::model::overlay::{Overlay, UPSTREAM};
 use crate::project::{FIXES, HOST, LOCAL_FIXES_MD, LOCK, MANIFEST, Project, WORK};
 use crate::sys::fs;
 use crate::tree::{Digest, Entry, Hasher, Mode, TreePath, sha256};
@@ -32,9 +32,14 @@ pub fn is_reserved(path: &str) -> bool {
     RESERVED.contains(&path) || path.ends_with(".DS_Store")
 }
 
-/// The digest by which the lock knows a copy. For a plain file it is what `sha256sum` prints.
-pub fn copy_digest(entry: &Entry) -> Result<Digest> {
-    let content = sha256(entry.blob.bytes()?);
+/// The digest by which the lock knows a copy. For a plain file of an overlay it is what `sha256sum`
+/// prints. An output has git's ids, which a tree knows without reading all its files.
+pub fn copy_digest(overlay: &Overlay, entry: &Entry) -> Result<Digest> {
+    let content = if overlay.is_output {
+        Digest::from_hex(entry.blob.id().to_string())
+    } else {
+        sha256(entry.blob.bytes()?)
+    };
     Ok(match entry.mode {
         Mode::File => content,
         mode => Hasher::default()

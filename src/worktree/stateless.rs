@@ -43,12 +43,19 @@ impl Worktree {
             }
         }
         batch::sweep(&self.folder, tree.iter().map(|(path, _)| path.as_str()));
+
+        // A folder that has nothing of the tree is no version of it, and keeps its files. One that
+        // has little may be either, and a mixture of two versions is as bad as an emptied folder.
+        let strays = self.strays()?;
+        let is_a_version = !is_foreign || 2 * present > wanted || present > strays.len();
+        if !is_a_version && present > 0 {
+            self.state.files.clear();
+            self.is_dirty = false;
+            return Err(self.doubtful_folder_error(&strays));
+        }
         self.origin = Origin::Intact;
         self.is_dirty = true;
 
-        // A folder that has little of the tree is no earlier version of it, and keeps its files.
-        let strays = self.strays()?;
-        let is_a_version = !is_foreign || 2 * present > wanted;
         let mut takeover = Takeover::default();
         if on_edit == OnEdit::Rescue && is_a_version {
             for path in strays {
@@ -67,6 +74,14 @@ impl Worktree {
             feature = "cli" => Ok(self.new_files()?.added),
             _ => Ok(self.untracked()?.into_iter().collect()),
         }
+    }
+
+    fn doubtful_folder_error(&self, strays: &[TreePath]) -> Diagnostic {
+        let folder = fs::shown(&self.folder);
+        let message = format!("{folder} may be a distant version of the tree, or something else");
+        Diagnostic::finding(message)
+            .note(format!("the tree lacks {}", listing(strays)))
+            .help("empty the folder, or name another; nothing was written")
     }
 
     fn foreign_folder_error(&self) -> Diagnostic {

@@ -62,8 +62,7 @@ fn a_bump_moves_the_pin_however_cmake_spells_it() {
         assert_eq!(s.tree("a"), "v1.0", "{cmake}");
 
         s.ok("bump v2.0");
-        let new = s.sh("git -C ../up rev-parse v2.0");
-        assert_eq!(s.read("CMakeLists.txt"), cmake.replace("v1.0", &new));
+        assert_eq!(s.read("CMakeLists.txt"), cmake.replace("v1.0", "v2.0"));
         s.ok("check");
     }
 }
@@ -128,8 +127,13 @@ fn a_url_with_its_hash_is_an_archive() {
 
     assert_snapshot!(source(&s), @r#"
     source:
-      archive: "https://example.org/lib-1.2.tar.gz"
-      sha256: abababababababababababababababababababababababababababababababab
+      archive: "https://example.org/lib-{version}.tar.gz"
+      version-from:
+        - file: CMakeLists.txt
+          match: '(?i:set)\s*\(\s*V\s+"?([\w.+~-]+)'
+      checksum-from:
+        - file: CMakeLists.txt
+          match: '\(\s*lib\s[^)]*URL_HASH\s+"?SHA256=([0-9a-fA-F]+)'
     "#);
 }
 
@@ -146,7 +150,10 @@ fn an_archive_without_a_sha256_is_pinned_as_it_is() {
 
 #[test]
 fn a_pin_in_several_pieces_is_copied_with_a_warning() {
-    let s = with_cmake(&format!("set(V 1.0)\n{}", declare("lib", "v${V}")));
+    let s = with_cmake(&format!(
+        "set(A 1)\nset(B 0)\n{}",
+        declare("lib", "v${A}.${B}")
+    ));
 
     s.ok("init").says("`bump` will not move it");
 

@@ -4,6 +4,13 @@ use serde_json::json;
 
 use crate::support::*;
 
+/// A record's `upstream`, without what an import adds to a header's fields.
+fn status_of(record: &serde_yaml::Value) -> serde_yaml::Value {
+    let mut upstream = record["upstream"].clone();
+    upstream.as_mapping_mut().unwrap().remove("seen");
+    upstream
+}
+
 /// Writes a record with any text at all, which changes line `id` of the file `a`.
 fn fix(s: &Sandbox, id: u32, title: &str, rationale: &str, upstream: &str) {
     let patch = format!("--- a/a\n+++ b/a\n@@ -{id} +{id} @@\n-{id}\n+x\n");
@@ -159,7 +166,7 @@ fn every_status_is_written_for_yocto_and_debian_and_read_back() {
 
         let record = record(&s, &format!("{id:04}-f"));
         let written: serde_yaml::Value = serde_yaml::from_str(&format!("{{{upstream}}}")).unwrap();
-        assert_eq!(record["upstream"], written);
+        assert_eq!(status_of(&record), written);
         assert_eq!(record["title"], "[tag] Title");
         assert_eq!(
             record["rationale"],
@@ -315,7 +322,7 @@ fn a_status_is_read_whole_however_it_is_wrapped_or_denied() {
     for (id, (header, status, rest)) in (1..).zip(STATUS_HEADERS) {
         let record = record(&s, &format!("{id:04}-p{id}"));
         let status: serde_yaml::Value = serde_yaml::from_str(&format!("{{{status}}}")).unwrap();
-        assert_eq!(record["upstream"], status, "{header}");
+        assert_eq!(status_of(&record), status, "{header}");
         assert_eq!(
             record["rationale"],
             format!("Why.\n{rest}").trim(),

@@ -11,6 +11,7 @@
 
 mod begin;
 mod old_pins;
+mod source_target;
 mod subdir;
 mod target;
 

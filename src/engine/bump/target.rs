@@ -1,16 +1,15 @@
 //! Works out the new pins, and refuses a fork and a pin that do not go together.
 
-use std::path::Path;
-
+use super::source_target::SourceTarget;
 use super::subdir;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::Workspace;
+use crate::engine::host_submodule;
 use crate::evaluate::pins;
 use crate::model::pins::{LayerPin, Pins, SourceKind, SourcePin};
 use crate::model::{CommitId, Location};
 use crate::project::Project;
 use crate::source::Sources;
-use crate::sys::fs;
 
 /// What the user asks to be moved.
 pub struct BumpTarget<'a> {
@@ -37,18 +36,24 @@ pub(super) fn new_pins(workspace: &Workspace, old: &Pins, target: &BumpTarget<'_
     }
     let source_to = target.to.filter(|_| target.layer.is_none());
 
-    // The folder that the manifest still names may be gone already.
-    let leaves_a_folder = source_to.is_some() && old.source.kind == SourceKind::Path;
-    let mut new = if leaves_a_folder && project.manifest.layers.is_empty() {
-        let mut new = old.clone();
-        new.source.shape = pins::written(&project).source.shape;
-        new
+    // The folder or the archive that the manifest names may be gone already.
+    let written = pins::written(&project);
+    let leaves_it = source_to.is_some() && written.source.kind != SourceKind::Git;
+    let mut new = if leaves_it && project.manifest.layers.is_empty() {
+        written
     } else {
         pins::of_manifest(&project, mover.sources)?
     };
 
-    if let Some(to) = source_to {
-        mover.move_source(&mut new.source, to)?;
+    let by_submodule = host_submodule::moved_to(&project, &new.source);
+    if let Some(to) = source_to.or(by_submodule.as_ref().map(CommitId::as_str)) {
+        let source_target = SourceTarget {
+            context: &workspace.context,
+            project: &project,
+            sources: mover.sources,
+            old: &old.source,
+        };
+        source_target.move_to(&mut new.source, to)?;
     }
     if let Some(sum) = target.sha256 {
         check_sum(&new.source, sum)?;
@@ -72,60 +77,6 @@ struct PinMover<'a> {
 }
 
 impl PinMover<'_> {
-    fn move_source(&self, source: &mut SourcePin, to: &str) -> Result<()> {
-        if source.kind == SourceKind::Git {
-            let related = self.old.source.commit();
-            let commit = self
-                .sources
-                .resolve(&source.location, to, related.as_ref())?;
-            if commit.as_str() != source.pin {
-                let keeps_name = self.is_tag_for_copies(source, to, &commit);
-                source.rev = Some(if keeps_name {
-                    to.to_owned()
-                } else {
-                    commit.to_string()
-                });
-                source.pin = commit.to_string();
-            }
-            return Ok(());
-        }
-
-        let root = self.workspace.root();
-        let path = Path::new(to);
-        let given = Location::new(to);
-        source.location = if given.is_remote()
-            || to.starts_with("file://")
-            || (path.is_absolute() && !path.starts_with(root))
-        {
-            given
-        } else {
-            // The manifest must hold on another machine too.
-            Location::new(fs::way_to(root, &self.workspace.context.path(path)))
-        };
-        let digest = if source.kind == SourceKind::Archive {
-            self.sources.archive_digest(&source.location)?
-        } else {
-            self.sources.scan_folder(&source.location)?.digest
-        };
-        source.pin = digest.to_string();
-        Ok(())
-    }
-
-    /// Whether the host writes the pin as a name in several places, and `to` is a tag. There a hash
-    /// may not do.
-    fn is_tag_for_copies(&self, source: &SourcePin, to: &str, commit: &CommitId) -> bool {
-        let as_tag = || {
-            self.sources
-                .resolve(&source.location, &format!("refs/tags/{to}"), Some(commit))
-        };
-        self.project.manifest.source.pin_places().len() > 1
-            && source
-                .rev
-                .as_deref()
-                .is_some_and(|rev| !pins::abbreviates(rev, &CommitId::from_hex(&source.pin)))
-            && as_tag().is_ok_and(|tagged| tagged == *commit)
-    }
-
     /// Moves a layer to `to` if that is given, and fits its base to the new source.
     fn move_layer(&self, source: &SourcePin, layer: &mut LayerPin, to: Option<&str>) -> Result<()> {
         let Some(before) = self.old.layer(&layer.name) else {

@@ -88,7 +88,9 @@ pub fn write_part<'a>(
         match Proposal::with_evaluation(workspace, project.clone(), evaluation) {
             Ok(proposal) => Transaction::of_lock(workspace, proposal)?,
             // A fix that no overlay can hold has to be mended in this very tree.
-            Err(failure) if view.editing.is_some() && !project.manifest.overlays.is_empty() => {
+            Err(failure)
+                if view.editing.is_some() && !project.manifest.copied_folders().is_empty() =>
+            {
                 let warning = failure.into_warning("the lock is not updated");
                 workspace.context.warn(warning);
                 Transaction::of_records(workspace, project)

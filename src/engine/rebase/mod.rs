@@ -36,6 +36,7 @@ mod other_edits;
 pub mod pass;
 pub mod pause;
 mod picked;
+mod pin_comments;
 mod purpose;
 mod renumber;
 mod resolutions;

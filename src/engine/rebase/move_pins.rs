@@ -1,28 +1,38 @@
 //! Writes new pins wherever the old ones stand.
 
+use super::pin_comments;
 use crate::diagnostic::Result;
 use crate::evaluate::{pin_copies, pins};
 use crate::model::pins::{Pins, SourceKind};
+use crate::model::source::PinValue;
 use crate::project::{Changes, Project};
 use crate::source::Sources;
 
-/// The changes to the manifest, and to the files that `rev-from` names.
+/// The changes to the manifest, and to the host's files that have the pin.
 pub(super) fn changes(project: &Project, new: &Pins, sources: &Sources) -> Result<Changes> {
-    let mut changes = Changes::default();
-    let mut manifest = project.document.clone();
-
     let source = &new.source;
-    match source.kind {
-        SourceKind::Git if project.manifest.source.rev_from.is_some() => {
-            changes = pin_copies::moved_to(project, source)?;
-        }
-        SourceKind::Git if project.rev == source.rev => {}
-        SourceKind::Git => manifest.set("source.rev", source.pin.as_str())?,
-        SourceKind::Archive => {
-            manifest.set("source.archive", source.location.as_written())?;
-            manifest.set("source.sha256", source.pin.as_str())?;
-        }
-        SourceKind::Path => manifest.set("source.path", source.location.as_written())?,
+    let written = &project.manifest.source;
+    let mut changes = pin_copies::moved_to(project, source)?;
+    changes.extend(pin_comments::changes(project, &changes, source, sources)?);
+
+    let mut manifest = project.document.clone();
+    let mut set = |value: PinValue, text: &str| match written.places(value) {
+        [] => manifest.set(&format!("source.{}", value.key()), text),
+        _ => Ok(()),
+    };
+    match (&source.version, source.kind) {
+        (Some(_), _) if source.version == written.version => {}
+        (Some(version), _) => set(PinValue::Version, version)?,
+        (None, SourceKind::Git) if written.rev == source.rev => {}
+        (None, SourceKind::Git) => set(PinValue::Rev, &source.pin)?,
+        (None, SourceKind::Archive) => set(PinValue::Archive, source.location.as_written())?,
+        (None, SourceKind::Path) => {}
+    }
+    if written.checksum.is_some() {
+        set(PinValue::Checksum, &source.pin)?;
+    }
+    if source.kind == SourceKind::Path {
+        manifest.set("source.path", source.location.as_written())?;
     }
 
     let former = source.shape.former_subdirs.iter();

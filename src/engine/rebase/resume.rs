@@ -147,10 +147,12 @@ fn names_source(written: &SourcePin, pin: &SourcePin) -> bool {
             let rev = written.rev.as_deref().unwrap_or_default();
             written.rev == pin.rev || pins::abbreviates(rev, &CommitId::from_hex(&pin.pin))
         }
-        SourceKind::Archive => written.pin == pin.pin,
+        // Only a download tells the checksum of a version that the lock does not have.
+        SourceKind::Archive => written.pin.is_empty() || written.pin == pin.pin,
         SourceKind::Path => true,
     };
     has_same_version
+        && written.version == pin.version
         && written.kind == pin.kind
         && written.location == pin.location
         && written.strip == pin.strip

@@ -17,6 +17,7 @@ use super::{
 };
 use crate::diagnostic::{self, Diagnostic, listing};
 use crate::drift::Finding;
+use crate::engine::host_submodule;
 use crate::engine::proposal::Proposal;
 use crate::engine::transaction::{Transaction, TreeBefore, TreeUpdate};
 use crate::engine::verification::{BuildIn, Verification};
@@ -276,6 +277,12 @@ impl Run {
         let description = description.unwrap_or(&of_request);
         let committed = transaction.commit(description)?;
         self.updated = committed.updated;
+        if self.request.command() == RebaseKind::Bump {
+            match host_submodule::follow(&project, &self.request.new.source) {
+                Ok(moved) => self.updated.extend(moved),
+                Err(problem) => workspace.context.warn(problem),
+            }
+        }
         if let Some(verification) = &self.verification
             && let Some(evaluation) = &committed.evaluation
             && self.request.verify().is_some_and(|trial| trial.records)

@@ -63,6 +63,9 @@ impl SecondLook<'_> {
 
     /// The retired fixes whose old code is back.
     fn taken_back(&self, old: &Stack, new_pin: &Tree) -> Result<BTreeMap<FixId, RetiredLoss>> {
+        if !self.project.fixes.iter().any(|fix| fix.is_retired()) {
+            return Ok(BTreeMap::new());
+        }
         let search = RetiredSearch {
             project: self.project,
             bases: self.search,
@@ -73,13 +76,22 @@ impl SecondLook<'_> {
             losses.extend(search.run(&history.range, &history.from, &history.commits)?);
         }
 
-        // An archive or a folder has no commits, so the whole bump counts as one.
-        let mut ranges = self.histories.iter().map(|history| &history.range);
-        if !ranges.any(|range| range.layer.is_none() && !range.commits.is_empty()) {
+        // For a file that no commit changes, such as one that only an archive has, the whole bump
+        // counts as one.
+        let ranges = self.histories.iter().map(|history| &history.range);
+        let commits = ranges
+            .filter(|it| it.layer.is_none())
+            .flat_map(|it| &it.commits);
+        let in_history: BTreeSet<&TreePath> = commits.flat_map(|it| it.delta.paths()).collect();
+        let delta = old
+            .pin
+            .diff(new_pin)
+            .filtered(|it| !in_history.contains(it));
+        if !delta.is_empty() {
             let whole = CommitRange {
                 commits: vec![FirstParentCommit {
                     commit: CommitId::default(),
-                    delta: old.pin.diff(new_pin),
+                    delta,
                 }],
                 ..CommitRange::default()
             };

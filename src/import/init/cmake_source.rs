@@ -2,18 +2,54 @@
 
 use std::path::Path;
 
-use super::fetch_content::{CmakeFile, Dependency, GitTag};
+use super::cmake_places::{CmakePlace, CmakePlaces};
 use super::pin_copies::{PinCopy, PinSearch};
-use super::pin_pattern::WrittenPin;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::evaluate::Context;
 use crate::limits;
 use crate::model::Location;
+use crate::model::checksum::Algorithm;
+use crate::model::cmake::{CmakeFile, Dependency};
 use crate::model::overlay::Overlay;
-use crate::model::rev_from::RevFrom;
+use crate::model::source::PinValue;
+use crate::model::version::{self, VersionTemplate};
 use crate::model::yaml::edit::quoted;
 use crate::sys::fs;
-use crate::text::{encoding, lines};
+use crate::text::encoding;
+
+/// The keywords by which CMake builds other code than the pin: what each does, and its remedy.
+const UNFOLLOWED: [(&str, &str, &str); 6] = [
+    (
+        "PATCH_COMMAND",
+        "the tree lacks what it changes",
+        "adopt its patches with `fixstack import patches DIR --in-place`",
+    ),
+    (
+        "UPDATE_COMMAND",
+        "the tree lacks what it changes",
+        "make a fix of any change",
+    ),
+    (
+        "DOWNLOAD_COMMAND",
+        "CMake may get other code than the pin",
+        "take it out",
+    ),
+    (
+        "FIND_PACKAGE_ARGS",
+        "CMake may take an installed package, which has no fixes",
+        "take it out",
+    ),
+    (
+        "GIT_SUBMODULES",
+        "the tree has all submodules or none",
+        "`submodules: true` under `source` brings them in",
+    ),
+    (
+        "DOWNLOAD_NO_EXTRACT",
+        "the tree has the archive's files",
+        "unpack it in the build",
+    ),
+];
 
 /// The manifest's keys that say where the tree comes from.
 pub(super) struct SourceKeys {
@@ -39,7 +75,7 @@ pub(super) struct CmakeSource<'a> {
     pub overlays: &'a [Overlay],
 }
 
-/// Whether the file can be read, and has a `FetchContent_Declare`.
+/// Whether the file can be read, and declares a dependency.
 pub(super) fn declares_dependencies(path: &Path) -> bool {
     read(path).is_ok_and(|text| CmakeFile::new("", &text).has_dependencies())
 }
@@ -71,99 +107,158 @@ impl CmakeSource<'_> {
         let text = read(self.path)?;
         let file = CmakeFile::new(&name, &text);
         let dependency = file.dependency(self.dependency)?;
+        self.warn_of_unfollowed(&dependency);
 
+        let mut writer = KeyWriter {
+            source: self,
+            file: &file,
+            places: CmakePlaces {
+                file: &name,
+                text: &text,
+                dependency: &dependency,
+            },
+            keys: "source:\n".to_owned().into(),
+        };
         let url = match self.git {
             Some(url) => Some(url.to_owned()),
             None => dependency.value("GIT_REPOSITORY")?,
         };
-        let Some(url) = url else {
-            return Ok(self.archive(&dependency)?.into());
-        };
+        match url {
+            Some(url) => writer.git(&url)?,
+            None => writer.archive()?,
+        }
+        Ok(writer.keys)
+    }
 
-        let tag = dependency.git_tag()?;
-        let first = tag.span.clone().map(|span| WrittenPin {
-            file: &name,
-            text: &text,
-            span,
-        });
-        if let Some(first) = first
-            && let Some(rev_from) = first.rev_from(Some(lead(&dependency, &tag)))
+    fn warn_of_unfollowed(&self, dependency: &Dependency<'_>) {
+        for (keyword, effect, help) in UNFOLLOWED {
+            if let Some(place) = dependency.place_of(keyword) {
+                let warning = Diagnostic::finding(format!("{keyword} is not followed: {effect}"));
+                self.context.warn(warning.at(place).help(help));
+            }
+        }
+        if let Some(place) = dependency.mirror() {
+            let warning = Diagnostic::finding("only the first URL is followed").at(place);
+            (self.context).warn(warning.help("write the version of each as one variable"));
+        }
+    }
+}
+
+/// Writes the keys of `source` for one dependency.
+struct KeyWriter<'a> {
+    source: &'a CmakeSource<'a>,
+    file: &'a CmakeFile<'a>,
+    places: CmakePlaces<'a>,
+    keys: SourceKeys,
+}
+
+impl KeyWriter<'_> {
+    fn git(&mut self, url: &str) -> Result<()> {
+        let dependency = self.places.dependency;
+        let tag = dependency.value("GIT_TAG")?;
+        let tag = tag.ok_or_else(|| dependency.lacks("GIT_TAG"))?;
+        self.write("git", url);
+        self.link_name("GIT_TAG", PinValue::Rev, &tag).map(drop)
+    }
+
+    fn archive(&mut self) -> Result<()> {
+        let dependency = self.places.dependency;
+        let url = dependency.value("URL")?;
+        let url = url.ok_or_else(|| dependency.lacks("GIT_REPOSITORY or URL"))?;
+        let is_linked = self.link_name("URL", PinValue::Archive, &url)?;
+
+        let (keyword, hash) = match dependency.value("URL_MD5")? {
+            Some(digits) => ("URL_MD5", Some(format!("MD5={digits}"))),
+            None => ("URL_HASH", dependency.value("URL_HASH")?),
+        };
+        if let Some((name, digits)) = hash.as_ref().and_then(|it| it.split_once('='))
+            && Algorithm::of(digits).is_ok_and(|it| it.name().eq_ignore_ascii_case(name))
+            && self.link(keyword, PinValue::Checksum, digits)?
         {
-            let pins = self.pins(&dependency, &first, rev_from)?;
-            let text = rev_from_keys(&url, &pins);
-            return Ok(SourceKeys { text, pins });
+            return Ok(());
         }
 
-        let message = "GIT_TAG is not written in one piece, so `bump` will not move it";
-        let warning = Diagnostic::finding(message).at(dependency.place());
-        self.context.warn(
-            warning.help("write it out, and put `rev-from` in place of the manifest's `rev`"),
-        );
-        Ok(git_keys(&url, &tag.rev).into())
+        let context = self.source.context;
+        let sum = (context.sources(&context.folder, &[])?).archive_digest(&Location::new(&url))?;
+        if !is_linked {
+            self.write("sha256", sum.as_str());
+        }
+        let problem = match hash {
+            Some(hash) => format!("`{keyword} {hash}` is not followed"),
+            None => "there is no `URL_HASH SHA256=...`".to_owned(),
+        };
+        let warning = Diagnostic::finding(problem + ", so the archive is pinned as it is now");
+        let help = format!("write `URL_HASH SHA256={sum}`, and add that place as `checksum-from`");
+        context.warn(warning.at(dependency.place()).help(help));
+        Ok(())
     }
 
-    fn archive(&self, dependency: &Dependency<'_>) -> Result<String> {
-        let Some(url) = dependency.value("URL")? else {
-            return Err(dependency.lacks("GIT_REPOSITORY or URL"));
-        };
-        let hash = dependency.value("URL_HASH")?.unwrap_or_default();
-        if let Some(sum) = hash.to_lowercase().strip_prefix("sha256=") {
-            return Ok(archive_keys(&url, sum));
+    /// Links a tag or a URL, whole or by the version in it, and tells whether that could be done.
+    fn link_name(&mut self, keyword: &str, value: PinValue, name: &str) -> Result<bool> {
+        if self.link(keyword, value, name)? {
+            return Ok(true);
+        }
+        if let Some(version) = version::guess(name)
+            && let Some(template) = VersionTemplate::of_name(name, version)
+            && !self
+                .places
+                .of(keyword, PinValue::Version, version)?
+                .is_empty()
+        {
+            self.write(value.key(), template.as_str());
+            return self.link(keyword, PinValue::Version, version);
         }
 
-        let sources = self.context.sources(&self.context.folder, &[])?;
-        let sum = sources.archive_digest(&Location::new(&url))?;
-        let message = "there is no `URL_HASH SHA256=...`, so the archive is pinned as it is now";
-        let warning = Diagnostic::finding(message).at(dependency.place());
-        self.context
-            .warn(warning.help(format!("write `URL_HASH SHA256={sum}`")));
-        Ok(archive_keys(&url, sum.as_str()))
+        self.write(value.key(), name);
+        let message = format!("{keyword} is not written in one piece, so `bump` will not move it");
+        let (key, places_key) = (value.key(), value.places_key());
+        let help =
+            format!("write it out, and put `{places_key}` in place of the manifest's `{key}`");
+        let warning = Diagnostic::finding(message).at(self.places.dependency.place());
+        self.source.context.warn(warning.help(help));
+        Ok(false)
     }
 
-    /// The place that decides, and then its copies.
-    fn pins(
-        &self,
-        dependency: &Dependency<'_>,
-        first: &WrittenPin<'_>,
-        rev_from: RevFrom,
-    ) -> Result<Vec<PinCopy>> {
-        let search = PinSearch {
-            root: &self.context.folder,
-            overlays: self.overlays,
-            dependency: &dependency.name,
-            first,
+    /// Lists the places of a value, if the file has it: those that decide, and then its copies.
+    fn link(&mut self, keyword: &str, value: PinValue, text: &str) -> Result<bool> {
+        let places = self.places.of(keyword, value, text)?;
+        let Some(first) = places.first() else {
+            return Ok(false);
         };
-        let mut pins = vec![PinCopy {
-            file: first.file.to_owned(),
-            line: lines::number_at(first.text.as_bytes(), first.span.start),
-            left: None,
-            rev_from: Some(rev_from),
-        }];
-        pins.extend(search.run()?);
-        Ok(pins)
-    }
-}
+        let mut pins: Vec<PinCopy> = places.iter().map(CmakePlace::as_copy).collect();
+        if matches!(value, PinValue::Rev | PinValue::Version) {
+            let search = PinSearch {
+                root: &self.source.context.folder,
+                overlays: self.source.overlays,
+                dependency: &self.places.dependency.name,
+                first: &first.written,
+            };
+            let mut copies = search.run()?;
+            let is_known = |copy: &PinCopy| {
+                let mut others = pins.iter().skip(usize::from(value == PinValue::Rev));
+                others.any(|it| it.file == copy.file && it.line == copy.line)
+            };
+            copies.retain(|copy| !is_known(copy));
+            pins.extend(copies);
+        }
+        if let Some(variable) = first.variable.filter(|it| self.file.is_cached(it)) {
+            let message = format!("{variable} is cached, so a build folder keeps it past a bump");
+            let warning = Diagnostic::finding(message).at(self.places.dependency.place());
+            (self.source.context).warn(warning.help("take CACHE out of its `set`, or add FORCE"));
+        }
 
-/// The start of a pattern that names the dependency, and so still fits when others are added.
-fn lead(dependency: &Dependency<'_>, tag: &GitTag) -> String {
-    match &tag.variable {
-        Some(variable) => format!(r#"(?i:set)\s*\(\s*{}\s+"?"#, regex::escape(variable)),
-        None => format!(
-            r#"\(\s*{}\s[^)]*GIT_TAG\s+"?"#,
-            regex::escape(&dependency.name)
-        ),
+        self.keys.text += &format!("  {}:\n", value.places_key());
+        for place in pins.iter().filter_map(|pin| pin.rev_from.as_ref()) {
+            // In single quotes, a backslash stands for itself.
+            let pattern = place.pattern.replace('\'', "''");
+            let file = quoted(&place.file);
+            self.keys.text += &format!("    - file: {file}\n      match: '{pattern}'\n");
+        }
+        self.keys.pins.extend(pins);
+        Ok(true)
     }
-}
 
-fn rev_from_keys(url: &str, pins: &[PinCopy]) -> String {
-    let mut text = format!("source:\n  git: {}\n  rev-from:\n", quoted(url));
-    for place in pins.iter().filter_map(|pin| pin.rev_from.as_ref()) {
-        // In single quotes, a backslash stands for itself.
-        let pattern = place.pattern.replace('\'', "''");
-        text += &format!(
-            "    - file: {}\n      match: '{pattern}'\n",
-            quoted(&place.file)
-        );
+    fn write(&mut self, key: &str, value: &str) {
+        self.keys.text += &format!("  {key}: {}\n", quoted(value));
     }
-    text
 }

@@ -10,14 +10,16 @@
 //! let NewProject { committed, pins } = create(&context, &request)?;
 //! ```
 
-mod cmake;
+mod cmake_places;
 mod cmake_source;
-mod fetch_content;
 mod host_files;
 mod pin_copies;
 mod pin_pattern;
 mod project;
+mod request;
+mod submodule_source;
 mod upstream_file;
 
 pub use self::pin_copies::PinCopy;
-pub use self::project::{InitRequest, NewProject, create};
+pub use self::project::{NewProject, create};
+pub use self::request::InitRequest;

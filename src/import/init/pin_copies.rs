@@ -6,7 +6,7 @@ use std::path::Path;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::pin_pattern::WrittenPin;
+use super::pin_pattern::{REVISION, WrittenPin};
 use crate::diagnostic::Result;
 use crate::git::commands::{self, Git};
 use crate::limits;
@@ -124,7 +124,7 @@ impl PinSearch<'_> {
             left = left.or_else(|| self.reason_of_line(&written));
             let mut rev_from = None;
             if left.is_none() {
-                rev_from = written.rev_from(None);
+                rev_from = written.rev_from(REVISION);
                 left = rev_from.is_none().then_some(Reason::NoPattern);
             }
             copies.push(PinCopy {

@@ -8,7 +8,7 @@ use crate::model::is_hash;
 use crate::model::rev_from::RevFrom;
 
 /// Any hash, tag or branch.
-const REVISION: &str = r"[\w.+/-]+";
+pub(super) const REVISION: &str = r"[\w.+/-]+";
 /// How many lines above the pin a pattern may start.
 const MOST_LINES: usize = 8;
 /// The kinds of pin that a bump may write.
@@ -22,14 +22,14 @@ pub(super) struct WrittenPin<'a> {
 }
 
 impl WrittenPin<'_> {
-    /// The pattern that starts with `lead` if that will do, or else with the text before the pin.
-    pub fn rev_from(&self, lead: Option<String>) -> Option<RevFrom> {
+    /// A pattern that starts with the text before the pin. `group` is one for the pin itself.
+    pub fn rev_from(&self, group: &str) -> Option<RevFrom> {
         // What is joined to the pin, such as `.tar.gz`, must stay out of the group.
         let after = &self.text[self.span.end..];
         let joined = after.split(|c| !is_in_revision(c)).next()?;
-        let end = format!("({REVISION}){}", regex::escape(joined));
+        let end = format!("({group}){}", regex::escape(joined));
 
-        let leads = lead.into_iter().chain(self.leads());
+        let leads = self.leads().into_iter();
         let mut candidates = leads.map(|lead| RevFrom {
             file: self.file.to_owned(),
             pattern: lead + &end,

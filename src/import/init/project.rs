@@ -1,13 +1,15 @@
 //! Writes the manifest of a new project, and the rules that git needs for its files.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::cmake_source::{CmakeSource, SourceKeys, archive_keys, git_keys};
 use super::host_files::HostFileSearch;
 use super::pin_copies::PinCopy;
+use super::request::InitRequest;
+use super::submodule_source;
 use super::upstream_file::UpstreamFile;
-use crate::diagnostic::{self, Diagnostic};
+use crate::diagnostic::{self, Cause, Diagnostic};
 use crate::engine::records::schema;
 use crate::engine::{Committed, Workspace, plans};
 use crate::evaluate::{Context, Evaluator, Result, omissions, pins};
@@ -15,29 +17,15 @@ use crate::model::features::Features;
 use crate::model::manifest::{Manifest, SPARE_PATCHES};
 use crate::model::overlay::Overlay;
 use crate::model::suite::Framework;
+use crate::model::version::PLACEHOLDER;
 use crate::model::yaml::Document;
 use crate::model::yaml::edit::{flow, quoted};
 use crate::model::{Location, resolution};
 use crate::project::{FIXES, Files, HOST, LOCAL_FIXES_MD, LOCK, MANIFEST, Project, WORK};
+use crate::source::Sources;
 use crate::sys::fs;
 use crate::tree::TreePath;
 use crate::verify::suite;
-
-/// What the user has said of the project. At most one of `git`, `archive` and `path` is given.
-pub struct InitRequest<'a> {
-    pub git: Option<&'a str>,
-    pub rev: Option<&'a str>,
-    pub archive: Option<&'a str>,
-    pub path: Option<&'a str>,
-    pub subdir: Option<&'a str>,
-    pub has_submodules: bool,
-    /// An UPSTREAM file, a CMake file that names the source, or the folders that have them.
-    pub from: &'a [PathBuf],
-    /// Which of the CMake file's dependencies is the source.
-    pub dependency: Option<&'a str>,
-    pub overlays: &'a [Overlay],
-    pub name: Option<&'a str>,
-}
 
 pub struct NewProject {
     pub committed: Committed,
@@ -75,7 +63,7 @@ pub fn create(context: &Context, request: &InitRequest<'_>) -> Result<NewProject
         check_tree(context, Files::new(root).with(&changes))?;
     }
 
-    let framework = framework_of_source(context, Files::new(root).with(&changes));
+    let framework = framework_of_source(context, Files::new(root).with(&changes))?;
     if let Some(framework) = framework {
         changes.write(
             MANIFEST,
@@ -118,9 +106,12 @@ fn folder_attribute(location: &str) -> Option<String> {
     Some(format!("/{pattern}/** -text"))
 }
 
-/// Adds `subdir` and `submodules` to the manifest's text, at the end of `source`.
+/// Adds `repository`, `subdir` and `submodules` to the manifest's text, at the end of `source`.
 fn with_shape(keys: &str, request: &InitRequest<'_>) -> diagnostic::Result<String> {
     let mut added = String::new();
+    if let Some(repository) = request.repository {
+        added += &format!("  repository: {}\n", quoted(repository));
+    }
     if let Some(subdir) = request.subdir {
         added += &format!("  subdir: {}\n", quoted(&TreePath::new(subdir)?));
     }
@@ -134,11 +125,20 @@ fn with_shape(keys: &str, request: &InitRequest<'_>) -> diagnostic::Result<Strin
     Ok(format!("{}{added}{}", &keys[..end], &keys[end..]))
 }
 
-/// A project can begin without its source at hand, and then gets no proposal.
-fn framework_of_source(context: &Context, files: Files) -> Option<Framework> {
-    let evaluator = Evaluator::new(context, &files).ok()?;
-    let pins = pins::of_manifest(&Project::load(files).ok()?, &evaluator.sources).ok()?;
-    suite::detect(&evaluator.sources.tree(&pins.source).ok()?).ok()?
+/// A project can begin without its source at hand, and then gets no proposal. It cannot begin on an
+/// archive that fails the host's checksum.
+fn framework_of_source(context: &Context, files: Files) -> diagnostic::Result<Option<Framework>> {
+    let detect = || {
+        let evaluator = Evaluator::new(context, &files)?;
+        let pins = pins::of_manifest(&Project::load(files.clone())?, &evaluator.sources)?;
+        suite::detect(&evaluator.sources.tree(&pins.source)?)
+    };
+    match detect() {
+        Err(error) if error.is_caused_by(&Cause::WrongChecksum) => {
+            Err(error.help("get the archive again, or mend the checksum in the host's file"))
+        }
+        detected => Ok(detected.ok().flatten()),
+    }
 }
 
 /// Refuses a folder or a submodule that cannot be had, before anything is written.
@@ -204,6 +204,9 @@ fn source_and_layers(
 ) -> diagnostic::Result<SourceKeys> {
     let sources = context.sources(&context.folder, &[])?;
 
+    if let Some(version) = request.version {
+        return versioned_keys(&sources, request, version);
+    }
     if let Some(archive) = request.archive {
         let sha256 = sources.archive_digest(&Location::new(archive))?;
         return Ok(archive_keys(archive, sha256.as_str()).into());
@@ -211,6 +214,10 @@ fn source_and_layers(
     if let Some(path) = request.path {
         sources.scan_folder(&Location::new(path))?;
         return Ok(format!("source:\n  path: {}\n", quoted(path)).into());
+    }
+
+    if let Some(keys) = submodule_source::keys(context, &sources, request)? {
+        return Ok(keys.into());
     }
 
     let search = HostFileSearch {
@@ -261,6 +268,28 @@ fn source_and_layers(
         keys.text += &upstream.layer_keys(&features_of_fork(context, request, &upstream))?;
     }
     Ok(keys)
+}
+
+/// The keys of a source that is pinned by its version, which must exist.
+fn versioned_keys(
+    sources: &Sources,
+    request: &InitRequest<'_>,
+    version: &str,
+) -> diagnostic::Result<SourceKeys> {
+    let filled = |name: &str| name.replace(PLACEHOLDER, version);
+    let keys = match (request.git, request.archive) {
+        (Some(git), _) => {
+            let rev = request.rev.unwrap_or("v{version}");
+            sources.resolve(&Location::new(git), &filled(rev), None)?;
+            git_keys(git, rev)
+        }
+        (None, archive) => {
+            let archive = archive.unwrap_or_default();
+            sources.archive_digest(&Location::new(filled(archive)))?;
+            format!("source:\n  archive: {}\n", quoted(archive))
+        }
+    };
+    Ok(format!("{keys}  version: {}\n", quoted(version)).into())
 }
 
 /// The fork is built where its overlay is copied.

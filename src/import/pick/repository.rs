@@ -59,11 +59,11 @@ impl<'a> RepositoryChoice<'a> {
         from: Option<&str>,
     ) -> Result<Self> {
         let mut own = Vec::new();
-        if let Some(pin) = pins.source.commit() {
+        if let Some(location) = pins.source.history() {
             own.push(PickRepository {
                 branch: project.manifest.source.branch.clone(),
-                pin: Some(pin),
-                ..PickRepository::at(pins.source.location.clone())
+                pin: sources.pinned_commit(pins),
+                ..PickRepository::at(location.clone())
             });
         }
         for pin in &pins.layers {
@@ -93,8 +93,9 @@ impl<'a> RepositoryChoice<'a> {
     pub fn usual(&self) -> Result<PickRepository> {
         let chosen = self.named.as_ref().or(self.own.first());
         chosen.cloned().ok_or_else(|| {
-            Diagnostic::invalid("the source is no git repository, so it has no commits")
-                .help("name upstream's repository with --from, or pick a patch file")
+            Diagnostic::invalid("the source is no git repository, so it has no commits").help(
+                "name upstream's `repository` under `source` or with --from, or pick a patch file",
+            )
         })
     }
 

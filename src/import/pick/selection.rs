@@ -353,7 +353,7 @@ fn without_present(
 
 /// Whether the source's pin descends from the offer's commit. History that is not at hand says no.
 fn is_in_the_pin(sources: &Sources, evaluation: &Evaluation, offer: &Offer) -> bool {
-    let (Some(commit), Some(pin)) = (&offer.commit, evaluation.pins.source.commit()) else {
+    let (Some(commit), Some(pin)) = (&offer.commit, sources.pinned_commit(&evaluation.pins)) else {
         return false;
     };
     sources.is_ancestor(commit, &pin).unwrap_or(false)

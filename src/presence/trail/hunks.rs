@@ -31,6 +31,8 @@ pub struct Trail<'a> {
     analyses: &'a Analyses,
     /// Comments, layout and code that is switched off count only if the change has nothing else.
     is_verbatim: bool,
+    /// Whether a commit has said that it reverts the change, and the old code is back since.
+    is_reverted: bool,
     hunks: Vec<TrailedHunk>,
 }
 
@@ -67,6 +69,7 @@ impl<'a> Trail<'a> {
         let mut trail = Self {
             analyses,
             is_verbatim: false,
+            is_reverted: false,
             hunks: Vec::new(),
         };
         trail.hunks = trail.hunks_of(files)?;
@@ -103,6 +106,11 @@ impl<'a> Trail<'a> {
         self.hunks.retain(|hunk| !hunk.is_taken_back);
     }
 
+    /// Notes that the last commit says that it reverts the change, so that no rewrite makes up for it.
+    pub fn note_revert(&mut self) {
+        self.is_reverted = true;
+    }
+
     fn is_all_back(&self) -> bool {
         !self.hunks.is_empty() && self.hunks.iter().all(|hunk| hunk.is_taken_back)
     }
@@ -129,7 +137,8 @@ impl<'a> Trail<'a> {
         let is_small_part_of = |size: usize| back > 0 && back * LEAST_SHARE < size;
         let is_chance = count(HunkFate::Rewritten) > back
             || (is_small_part_of(self.hunks.len()) && is_small_part_of(commit.size()));
-        let was_all_back = self.is_all_back();
+        self.is_reverted &= self.hunks.iter().any(|hunk| hunk.is_taken_back);
+        let was_all_back = self.is_all_back() || self.is_reverted;
 
         for (index, (fate, place)) in steps.into_iter().enumerate() {
             let hunk = &self.hunks[index];

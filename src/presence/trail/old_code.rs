@@ -69,9 +69,14 @@ impl OldCode {
         let old_names = without(&edit.removed, &opposite.removed);
         let new_names = without(&edit.added, &opposite.added);
         let is_renaming = old_names.len() == new_names.len()
-            && (old_names.iter().chain(&new_names)).all(|word| lines::has_word(word));
+            && old_names.iter().chain(&new_names).all(|it| is_name(it));
         !opposite.is_empty() && opposite.is_part_of(&edit) && is_renaming
     }
+}
+
+/// A number is none: 1.2.0 is no return from 1.1.1 to 1.1.0.
+fn is_name(word: &[u8]) -> bool {
+    lines::has_word(word) && !word.first().is_some_and(u8::is_ascii_digit)
 }
 
 fn borrowed(lines: &[Vec<u8>]) -> Vec<&[u8]> {

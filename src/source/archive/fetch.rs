@@ -11,15 +11,16 @@ use itertools::Itertools;
 use super::download::download;
 use super::pack::{ArchiveIndex, ArchiveMember, PackStore};
 use super::unpack::unpack;
-use crate::diagnostic::{Diagnostic, Place, Result};
+use crate::diagnostic::{Cause, Diagnostic, Place, Result};
 use crate::model::Location;
+use crate::model::checksum::Algorithm;
 use crate::model::pins::SourcePin;
 use crate::source::cache::{CacheArea, SourceCache};
 use crate::source::network::Network;
 use crate::sys::fs;
 use crate::sys::shell_word::quote;
 use crate::sys::state::Layout;
-use crate::tree::{ArchiveLayout, ArchiveOrder, Blob, Digest, Entry, Hasher, Tree, TreePath};
+use crate::tree::{ArchiveLayout, ArchiveOrder, Blob, Digest, Entry, Tree, TreePath, hex};
 
 /// An index of this layout vouches that its archive was read to its checksum. With any other, the
 /// archive is unpacked again.
@@ -54,6 +55,18 @@ impl Archives {
         let sha256 = self.obtain(location, None)?.sha256;
         self.unpacked(location, &sha256)?;
         Ok(sha256)
+    }
+
+    /// A pinned archive's checksum of another kind. If the pin has one already, it must be that.
+    pub fn checksum(&self, pin: &SourcePin, algorithm: Algorithm) -> Result<String> {
+        let archive = self.obtain(&pin.location, Some(&Digest::from_hex(&pin.pin)))?;
+        let found = file_checksum(&archive.path, algorithm)?;
+        match &pin.checksum {
+            Some(expected) if *expected != found => {
+                Err(wrong_checksum(&pin.location, algorithm, expected, &found))
+            }
+            _ => Ok(found),
+        }
     }
 
     /// The tree of a pinned archive. Once that is unpacked, the archive itself is not needed.
@@ -210,31 +223,45 @@ fn strip_folders(path: &str, count: usize) -> Option<&str> {
 
 /// The sha256 of the file at `path`, which came from `location` and must match what is expected.
 fn checked_digest(path: &Path, location: &Location, expected: Option<&Digest>) -> Result<Digest> {
-    let found = file_digest(path).map_err(|error| fs::failed("read", path, &error))?;
-    if let Some(expected) = expected
-        && found != *expected
-    {
-        let message = format!("the checksum of {location} is wrong");
-        return Err(Diagnostic::environment(message)
-            .note(format!("expected sha256 {expected}"))
-            .note(format!("found           {found}"))
-            .help(format!(
-                "get the pinned file again; if this one is to be trusted, run `fixstack bump {}`",
-                quote(location.as_argument("ARCHIVE"))
-            )));
+    let found = Digest::from_hex(file_checksum(path, Algorithm::Sha256)?);
+    match expected {
+        Some(expected) if *expected != found => Err(wrong_checksum(
+            location,
+            Algorithm::Sha256,
+            expected.as_str(),
+            found.as_str(),
+        )),
+        _ => Ok(found),
     }
-    Ok(found)
 }
 
-fn file_digest(path: &Path) -> io::Result<Digest> {
-    let mut file = File::open(path)?;
-    let mut hasher = Hasher::default();
+fn wrong_checksum(
+    location: &Location,
+    algorithm: Algorithm,
+    expected: &str,
+    found: &str,
+) -> Diagnostic {
+    let name = algorithm.name();
+    Diagnostic::environment(format!("the checksum of {location} is wrong"))
+        .caused_by(Cause::WrongChecksum)
+        .note(format!("expected {name} {expected}"))
+        .note(format!("found    {name} {found}"))
+        .help(format!(
+            "get the pinned file again; if this one is to be trusted, run `fixstack bump {}`",
+            quote(location.as_argument("ARCHIVE"))
+        ))
+}
+
+fn file_checksum(path: &Path, algorithm: Algorithm) -> Result<String> {
+    let failed = |error: io::Error| fs::failed("read", path, &error);
+    let mut file = File::open(path).map_err(failed)?;
+    let mut hasher = algorithm.hasher();
     let mut buffer = vec![0; 256 << 10];
     loop {
-        let length = file.read(&mut buffer)?;
+        let length = file.read(&mut buffer).map_err(failed)?;
         if length == 0 {
-            return Ok(hasher.finish());
+            return Ok(hex(&hasher.finalize()));
         }
-        hasher.raw(&buffer[..length]);
+        hasher.update(&buffer[..length]);
     }
 }

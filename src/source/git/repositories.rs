@@ -181,6 +181,13 @@ impl Repositories {
         Ok(tags)
     }
 
+    pub fn current_tags(&self, location: &Location) -> Result<Tags> {
+        if self.can_fetch(location) && !self.with_seen_tags(location, |it| it.is_from_remote) {
+            self.list_remote(location).map_err(with_network_help)?;
+        }
+        self.tags(location)
+    }
+
     fn with_seen_tags<T>(&self, location: &Location, work: impl FnOnce(&mut Tags) -> T) -> T {
         let mut seen = self
             .seen_tags

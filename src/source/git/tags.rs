@@ -1,4 +1,4 @@
-//! The tags by which people know commits. They are only shown: no stored file depends on them.
+//! The tags by which people know commits. No tree depends on them.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -21,6 +21,14 @@ impl Tags {
     pub fn prefer(&mut self, name: &str) {
         let name = name.strip_prefix(super::revision::TAGS).unwrap_or(name);
         self.written.insert(name.to_owned());
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.commits.keys().map(String::as_str)
+    }
+
+    pub fn commit(&self, name: &str) -> Option<&CommitId> {
+        self.commits.get(name)
     }
 
     /// The tag of the commit whose hash starts so. Of several, it is the one that the user wrote,

@@ -28,7 +28,7 @@ pub struct Landing {
     pub evidence: String,
     /// What in the record speaks against it.
     pub doubt: Option<String>,
-    /// Whether the fix was made from this very commit, and its record does not say what upstream has seen.
+    /// Whether the fix was made from this very commit, or from its mail.
     pub is_origin: bool,
     /// What the commit changed.
     pub change: Delta,
@@ -107,9 +107,12 @@ impl Landing {
             return kept(&format!("the new pin no longer has that change{loss}"));
         }
 
-        // On the commit's own lines, the fix was that very change until someone edited it.
+        // A fix may have been edited before it had a record, or within a resolution. It began as this
+        // very change, and needs no new word to fit other lines.
         let is_reworked = landed.iter().any(|file| file.is_reworked);
-        if is_reworked && self.is_origin && !landed.iter().any(|file| file.has_other_base) {
+        let is_only_adapted = landed.iter().any(|file| file.has_other_base)
+            && !landed.iter().any(|file| file.has_own_word);
+        if is_reworked && self.is_origin && !is_only_adapted {
             return kept(AMENDED);
         }
 

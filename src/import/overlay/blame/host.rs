@@ -14,6 +14,7 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::import::formats::notes::NoteEntry;
 use crate::import::importer::Importer;
 use crate::import::overlay::folders::OverlayFolder;
+use crate::model::source::PinValue;
 use crate::model::{CommitId, FixId};
 use crate::source::SourceView;
 use crate::stack::Stack;
@@ -95,7 +96,7 @@ impl<'a> HostBlame<'a> {
         }
 
         let mut places = Vec::new();
-        for place in project.manifest.source.pin_places() {
+        for place in project.manifest.source.places(PinValue::Rev) {
             let path = history.path_of(&project.root().join(&place.file))?;
             places.extend(path.map(|path| TrackedPlace { place, path }));
         }

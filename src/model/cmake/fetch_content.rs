@@ -1,50 +1,49 @@
-//! The source of a dependency that a host's CMake file declares with FetchContent.
-
-use std::ops::Range;
+//! The source of a dependency that a host's CMake file declares with FetchContent or ExternalProject.
 
 use itertools::Itertools;
 
-use super::cmake::{self, Argument, Call};
+use super::calls::{self, Argument, Call};
 use crate::diagnostic::{Diagnostic, Place, Result, listing};
 use crate::model::is_hash;
 use crate::text::lines;
 
 const DECLARE: &str = "FetchContent_Declare";
+const EXTERNAL_PROJECT: &str = "ExternalProject_Add";
 /// More variables than this in one value can only come of one that refers to itself.
 const MOST_VARIABLES: usize = 32;
 const NAME_THE_SOURCE: &str = "or name the source with --git URL --rev REV, or --archive URL";
 
-pub(super) struct CmakeFile<'a> {
+pub struct CmakeFile<'a> {
     /// The way to the file from the project's root.
     name: &'a str,
     text: &'a str,
     calls: Vec<Call<'a>>,
 }
 
-/// One `FetchContent_Declare`.
-pub(super) struct Dependency<'a> {
+/// One `FetchContent_Declare` or `ExternalProject_Add`.
+pub struct Dependency<'a> {
     pub name: String,
     file: &'a CmakeFile<'a>,
     call: &'a Call<'a>,
 }
 
-/// The value of `GIT_TAG`.
-pub(super) struct GitTag {
-    pub rev: String,
-    /// Where it is written. One that is put together from several parts has no such place.
-    pub span: Option<Range<usize>>,
-    /// The variable that holds it, if one does.
-    pub variable: Option<String>,
+/// A text of the file from which a keyword's value is put together.
+pub struct ValuePiece<'a> {
+    pub text: &'a str,
+    /// Its offset in the file.
+    pub start: usize,
+    /// The variable that holds it, unless it follows the keyword itself.
+    pub variable: Option<&'a str>,
 }
 
 impl<'a> CmakeFile<'a> {
     pub fn new(name: &'a str, text: &'a str) -> Self {
-        let calls = cmake::calls(text);
+        let calls = calls::calls(text);
         Self { name, text, calls }
     }
 
     pub fn has_dependencies(&self) -> bool {
-        self.calls.iter().any(|call| call.is(DECLARE))
+        !self.dependencies().is_empty()
     }
 
     /// The name of the dependency whose `GIT_TAG` is this commit, whole or abbreviated.
@@ -54,13 +53,45 @@ impl<'a> CmakeFile<'a> {
                 || (is_hash(rev) && is_hash(pin) && (rev.starts_with(pin) || pin.starts_with(rev)))
         };
         let mut all = self.dependencies().into_iter();
-        let found = all.find(|it| it.git_tag().is_ok_and(|tag| is_same(&tag.rev)))?;
+        let found = all.find(|it| {
+            it.value("GIT_TAG")
+                .is_ok_and(|tag| tag.is_some_and(|tag| is_same(&tag)))
+        })?;
         Some(found.name)
+    }
+
+    /// The declaration whose `GIT_TAG` is written at this offset, if it asks for a shallow clone.
+    pub fn shallow_clone_pinned_at(&self, offset: usize) -> Option<Place> {
+        let is_false = |value: &str| {
+            ["", "0", "off", "no", "false", "n"].contains(&value.to_lowercase().as_str())
+        };
+        let mut all = self.dependencies().into_iter();
+        let found = all.find(|dependency| {
+            let pieces = dependency.pieces("GIT_TAG").unwrap_or_default();
+            let has_it =
+                |it: &ValuePiece<'_>| (it.start..it.start + it.text.len()).contains(&offset);
+            // A value that cannot be told may be true.
+            let is_deep = (dependency.value("GIT_SHALLOW"))
+                .is_ok_and(|value| is_false(&value.unwrap_or_default()));
+            pieces.iter().any(has_it) && !is_deep
+        })?;
+        Some(found.place())
+    }
+
+    /// Whether a variable is set as an entry of the cache, which an existing build folder keeps.
+    pub fn is_cached(&self, variable: &str) -> bool {
+        self.calls.iter().filter(|call| call.is("set")).any(|call| {
+            let has = |word: &str| call.arguments.iter().any(|it| it.text == word);
+            call.arguments.first().is_some_and(|it| it.text == variable)
+                && has("CACHE")
+                && !has("FORCE")
+        })
     }
 
     fn dependencies(&self) -> Vec<Dependency<'_>> {
         let mut all = Vec::new();
-        for call in self.calls.iter().filter(|call| call.is(DECLARE)) {
+        let declares = |call: &&Call<'_>| call.is(DECLARE) || call.is(EXTERNAL_PROJECT);
+        for call in self.calls.iter().filter(declares) {
             if let Some(name) = call.arguments.first() {
                 all.push(Dependency {
                     name: self.expand(*name).unwrap_or_else(|_| name.text.to_owned()),
@@ -75,6 +106,9 @@ impl<'a> CmakeFile<'a> {
     /// The dependency of this name, or else the only one.
     pub fn dependency(&self, wanted: Option<&str>) -> Result<Dependency<'_>> {
         let mut all = self.dependencies();
+        if wanted.is_none() && all.iter().any(|dependency| dependency.call.is(DECLARE)) {
+            all.retain(|dependency| dependency.call.is(DECLARE));
+        }
         let names = all.iter().map(|dependency| &dependency.name).unique();
         let names = names.cloned().collect::<Vec<_>>();
         let refuse = |message: String| Diagnostic::invalid(message).in_file(self.name);
@@ -111,6 +145,12 @@ impl<'a> CmakeFile<'a> {
     fn expand(&self, argument: Argument<'_>) -> Result<String> {
         let mut text = argument.text.to_owned();
         for _ in 0..MOST_VARIABLES {
+            if text.contains("$ENV{") || text.contains("$CACHE{") {
+                let message = format!("`{text}` depends on where CMake is run");
+                return Err(Diagnostic::invalid(message)
+                    .at(self.place(argument.start))
+                    .help(format!("write the value out, {NAME_THE_SOURCE}")));
+            }
             // The last reference holds no other.
             let Some((before, rest)) = text.rsplit_once("${") else {
                 return Ok(text);
@@ -174,23 +214,40 @@ impl<'a> Dependency<'a> {
         argument.map(|found| self.file.expand(found)).transpose()
     }
 
-    pub fn git_tag(&self) -> Result<GitTag> {
-        let Some(mut argument) = self.argument("GIT_TAG") else {
-            return Err(self.lacks("GIT_TAG"));
-        };
+    /// The text after the keyword, and the values of the variables that it uses, however deep.
+    pub fn pieces(&self, keyword: &str) -> Result<Vec<ValuePiece<'a>>> {
         // This also refuses variables that go in a circle.
-        let rev = self.file.expand(argument)?;
+        self.value(keyword)?;
 
-        let mut variable = None;
-        while let Some(name) = sole_variable(argument.text) {
-            argument = self.file.value_of(name, argument)?;
-            variable = Some(name.to_owned());
+        let mut pieces = Vec::new();
+        let mut waiting = Vec::from_iter(self.argument(keyword).map(|it| (it, None)));
+        while let Some((argument, variable)) = waiting.pop() {
+            let references = argument.text.split("${").skip(1);
+            for (name, _) in references.filter_map(|it| it.split_once('}')) {
+                let value = self.file.value_of(name, argument).ok();
+                waiting.extend(value.map(|value| (value, Some(name))));
+            }
+            pieces.push(ValuePiece {
+                text: argument.text,
+                start: argument.start,
+                variable,
+            });
         }
-        Ok(GitTag {
-            span: (argument.text == rev).then(|| argument.span()),
-            rev,
-            variable,
-        })
+        Ok(pieces.into_iter().unique_by(|it| it.start).collect())
+    }
+
+    /// Where the declaration has this keyword.
+    pub fn place_of(&self, keyword: &str) -> Option<Place> {
+        let mut arguments = self.call.arguments.iter().skip(1);
+        let found = arguments.find(|it| it.text == keyword)?;
+        Some(self.file.place(found.start))
+    }
+
+    /// The second value after `URL`, if that names a mirror.
+    pub fn mirror(&self) -> Option<Place> {
+        let mut arguments = self.call.arguments.iter().skip_while(|it| it.text != "URL");
+        let second = arguments.nth(2).filter(|it| it.text.contains(['/', '$']))?;
+        Some(self.file.place(second.start))
     }
 
     pub fn lacks(&self, keyword: &str) -> Diagnostic {
@@ -208,10 +265,4 @@ impl<'a> Dependency<'a> {
         let (_, value) = pairs.find(|(key, _)| key.text.eq_ignore_ascii_case(keyword))?;
         Some(*value)
     }
-}
-
-/// The name in a text that is just `${NAME}`.
-fn sole_variable(text: &str) -> Option<&str> {
-    let name = text.strip_prefix("${")?.strip_suffix('}')?;
-    (!name.contains(['$', '}'])).then_some(name)
 }

@@ -27,12 +27,6 @@ impl Call<'_> {
     }
 }
 
-impl Argument<'_> {
-    pub fn span(&self) -> Range<usize> {
-        self.start..self.start + self.text.len()
-    }
-}
-
 /// The calls of a file, in order. One that is never closed is left out.
 pub(super) fn calls(text: &str) -> Vec<Call<'_>> {
     let mut calls = Vec::new();
@@ -112,7 +106,10 @@ mod tests {
 
     fn read(text: &str) -> Vec<Vec<&str>> {
         let words = |call: &Call<'_>| {
-            let arguments = call.arguments.iter().map(|it| &text[it.span()]);
+            let arguments = call
+                .arguments
+                .iter()
+                .map(|it| &text[it.start..][..it.text.len()]);
             let name = &text[call.start..][..call.name.len()];
             std::iter::once(name).chain(arguments).collect()
         };
