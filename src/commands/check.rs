@@ -1,14 +1,14 @@
 //! `check`: the offline gate, which tells whether records, lock, overlays and LOCAL_FIXES.md agree.
 
 use crate::diagnostic::{Diagnostic, count, listing};
-use crate::engine::{Workspace, disagreements, overlays};
+use crate::engine::{Workspace, disagreements, in_place, overlays};
 use crate::evaluate::{Context, Result, case_warnings, pins};
 use crate::export::declared;
 use crate::model::features::{self, Features};
 use crate::model::fix::Fix;
 use crate::model::upstream::Status;
-use crate::output::Output;
 use crate::output::drift;
+use crate::output::{Line, Output};
 use crate::project::{LOCAL_FIXES_MD, Project, ignored};
 
 #[derive(clap::Args)]
@@ -55,6 +55,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     context
         .warnings
         .extend(overlays::ignored_in_outputs(&project));
+    context.warnings.extend(in_place::warnings(&project)?);
     if let Some(lock) = &project.lock {
         let files = lock.fixes.iter().flat_map(|fix| &fix.files);
         context.warnings.extend(case_warnings(files));
@@ -69,7 +70,8 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
 
     let output = Output::of_project(&project).with_drift(&open);
     if !errors.is_empty() {
-        return Ok(output.with_errors(errors));
+        let row = [Line::from(errors[0].message.as_str()), Line::default()];
+        return Ok(output.with_errors(errors).with_row(row));
     }
     let records = count(project.fixes.len(), "record");
     let mut generated = "the lock".to_owned();
@@ -82,7 +84,9 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
             generated += &format!(", {}", count(number, noun));
         }
     }
-    Ok(output.with_message(format!("{records}, {generated} and {LOCAL_FIXES_MD} agree")))
+    let message = format!("{records}, {generated} and {LOCAL_FIXES_MD} agree");
+    let row = [Line::from(message.as_str()), Line::default()];
+    Ok(output.with_message(message).with_row(row))
 }
 
 /// An error for a fix that nothing applies, or that only holds what an import could not explain.

@@ -84,7 +84,7 @@ pub const GROUPS: &[CommandGroup] = &[
     },
     CommandGroup {
         heading: "Follow upstream",
-        commands: &["forecast", "drift", "bump", "audit"],
+        commands: &["outdated", "forecast", "drift", "bump", "audit"],
     },
     CommandGroup {
         heading: "Hand on",
@@ -102,7 +102,7 @@ pub enum Command {
     Demo(demo::Args),
     /// Start a project in this folder
     Init(init::Args),
-    /// Adopt an overlay, a quilt series or a range of commits
+    /// Adopt an overlay, patch files or a range of commits
     Import(import::Args),
     /// Write the tree that the pin, the layers and the fixes give
     Apply(apply::Args),
@@ -126,6 +126,8 @@ pub enum Command {
     Blame(blame::Args),
     /// Carry the fixes to a new pin, all or nothing
     Bump(bump::Args),
+    /// Show upstream's latest release, and what it does to the fixes
+    Outdated,
     /// Find the commit at which each layer and fix would first break
     Forecast(forecast::Args),
     /// Find what upstream has changed under our lines without a conflict
@@ -166,7 +168,7 @@ pub enum Command {
     Undo,
     /// Take back the last undo
     Redo,
-    /// Package each candidate for upstream, or all for quilt or git
+    /// Package candidates for upstream; or write a series, or OpenVEX
     Export(export::Args),
     /// Write the overlays and outputs that the host's build takes
     Overlay(overlay::Args),
@@ -183,6 +185,14 @@ pub enum Command {
 }
 
 impl Command {
+    /// Whether the command covers every project below a folder that has no manifest.
+    pub fn is_for_every_project(&self) -> bool {
+        matches!(
+            self,
+            Self::Check(_) | Self::Outdated | Self::Status | Self::Verify(_)
+        )
+    }
+
     /// Whether long output goes through a pager. A command that does work never waits for a key.
     pub fn is_paged(&self) -> bool {
         matches!(

@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use crate::diagnostic::{Diagnostic, count, listing};
-use crate::engine::{Workspace, plans};
-use crate::evaluate::{Context, Result};
+use crate::engine::{Workspace, disagreements, plans};
+use crate::evaluate::{Context, Failure, Result};
 use crate::export::declared;
+use crate::export::openvex::{self, VexStatement};
 use crate::export::{self, Exported, PackageRequest, SeriesFormat};
 use crate::model::FixId;
 use crate::output::table::table;
@@ -23,6 +24,8 @@ enum Format {
     Quilt,
     /// Every layer and fix as mails for `git am` on the pin
     Git,
+    /// One OpenVEX document, which tells a scanner which advisories are fixed
+    Openvex,
 }
 
 #[derive(clap::Args)]
@@ -30,7 +33,8 @@ pub struct Args {
     /// The fixes to export, with what they need; by default every candidate
     #[arg(value_name = "N")]
     ids: Vec<FixId>,
-    /// The folder to write to; by default the manifest's `exports`
+    /// The folder to write to, by default the manifest's `exports`; or the file for OpenVEX, by
+    /// default standard output
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// Write nothing, and exit 1 if the folder is out of date
@@ -58,12 +62,18 @@ pub struct Args {
 pub fn run(context: &Context, args: &Args) -> Result<Output> {
     let chooses = !args.ids.is_empty() || args.onto.is_some() || args.verify;
     if args.format != Format::Packages && chooses {
-        let error =
-            Diagnostic::invalid("--format quilt and git export the whole stack, on the pin");
+        let error = Diagnostic::invalid("this format is for the whole stack, on the pin");
         return Err(error
             .help("leave out the numbers, --onto and --verify")
             .into());
     }
+
+    let series = match args.format {
+        Format::Packages => None,
+        Format::Quilt => Some(SeriesFormat::Quilt),
+        Format::Git => Some(SeriesFormat::Git),
+        Format::Openvex => return advisories(context, args),
+    };
 
     let workspace = Workspace::to_write(context)?;
     let evaluation = workspace.evaluate()?;
@@ -84,8 +94,8 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     if !args.check {
         output = output.with_updated(plans::store_missing_lock(&workspace, &evaluation)?);
     }
-    let exported = match args.format {
-        Format::Packages => {
+    let exported = match series {
+        None => {
             let verifies = args.verify || args.building.build.is_some();
             let request = PackageRequest {
                 ids: &args.ids,
@@ -97,8 +107,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
             };
             export::packages(&workspace, &evaluation, &request)
         }
-        Format::Quilt => export::series(&workspace, &evaluation, SeriesFormat::Quilt),
-        Format::Git => export::series(&workspace, &evaluation, SeriesFormat::Git),
+        Some(format) => export::series(&workspace, &evaluation, format),
     };
     let mut exported = match exported {
         Ok(exported) => exported,
@@ -134,6 +143,55 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     Ok(output
         .with_detail("export", &exported)
         .with_lines(lines(&exported, args.format)))
+}
+
+fn advisories(context: &Context, args: &Args) -> Result<Output> {
+    if args.check {
+        let error =
+            Diagnostic::invalid("an OpenVEX document has its time in it, and is not compared");
+        return Err(error.help("leave out --check").into());
+    }
+    let workspace = Workspace::to_read(context)?;
+    let project = workspace.project()?;
+
+    // What is said of the tree holds for the host only while the host builds that tree.
+    let evaluation = workspace.evaluate()?;
+    Failure::unless_empty(disagreements::of_host(&project)?)?;
+
+    let statements = openvex::statements(&workspace, &evaluation)?;
+    let text = format!(
+        "{:#}\n",
+        openvex::document(&project, &evaluation, &statements)
+    );
+    let Some(file) = &args.out else {
+        return Ok(Output::of_document(text).with_detail("advisories", &statements));
+    };
+    fs::write(&context.path(file), text.as_bytes())?;
+
+    let row = |it: &VexStatement| {
+        [
+            format!("  {}", it.name),
+            it.status.to_string(),
+            it.evidence.clone(),
+        ]
+    };
+    let mut lines = table(
+        statements
+            .iter()
+            .map(|it| row(it).map(Line::from))
+            .collect(),
+    );
+    lines.push(
+        format!(
+            "wrote {} to {}",
+            count(statements.len(), "statement"),
+            file.display()
+        )
+        .into(),
+    );
+    Ok(Output::default()
+        .with_detail("advisories", &statements)
+        .with_lines(lines))
 }
 
 fn lines(exported: &Exported, format: Format) -> Vec<Line> {

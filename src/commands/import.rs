@@ -8,6 +8,7 @@ use crate::engine::rebase::{Intent, RebaseKind};
 use crate::engine::{Workspace, plans};
 use crate::evaluate::{Context, Result};
 use crate::import::overlay::{self, OverlayRequest, RecordsFor};
+use crate::import::patch_folder::{self, PatchFolderRequest};
 use crate::import::{Imported, Importer, commits, quilt};
 use crate::model::FixId;
 use crate::output::table::tally;
@@ -30,6 +31,18 @@ enum ImportFrom {
         /// A folder of patches, with or without a `series` file, or one that has that in debian/patches or patches
         #[arg(value_name = "DIR")]
         folder: PathBuf,
+    },
+    /// Patch files, which may stay where Yocto, Buildroot, Bazel or patch-package read them
+    Patches {
+        /// A folder of patches, or some of its files
+        #[arg(value_name = "DIR", required = true)]
+        paths: Vec<PathBuf>,
+        /// Leave the files where they are, and keep them right for the build that reads them
+        #[arg(long)]
+        in_place: bool,
+        /// How many folders to drop from their names; by default as many as fit the tree
+        #[arg(short = 'p', long, value_name = "N")]
+        strip: Option<usize>,
     },
     /// Commits of a git repository, one fix each
     Git {
@@ -73,6 +86,18 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     let importer = Importer::new(workspace.evaluator()?, &project)?;
     let picks = match origin {
         ImportFrom::Quilt { folder } => quilt::picks(&importer, &context.path(folder))?,
+        ImportFrom::Patches {
+            paths,
+            in_place,
+            strip,
+        } => {
+            let request = PatchFolderRequest {
+                paths,
+                strip: *strip,
+                is_in_place: *in_place,
+            };
+            patch_folder::picks(&importer, &request)?
+        }
         ImportFrom::Git { repository, range } => commits::picks(&importer, repository, range)?,
         ImportFrom::Overlay(args) => {
             return import_overlay(&workspace, importer, args, &origin.name());
@@ -140,6 +165,12 @@ impl ImportFrom {
     fn name(&self) -> String {
         match self {
             Self::Quilt { folder } => format!("quilt {}", fs::shown(folder)),
+            Self::Patches { paths, .. } => {
+                format!(
+                    "patches {}",
+                    listing(paths.iter().map(|path| fs::shown(path)))
+                )
+            }
             Self::Git { range, .. } => format!("git {range}"),
             Self::Overlay(args) => match &args.folder {
                 Some(folder) => format!("overlay {}", fs::shown(folder)),

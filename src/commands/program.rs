@@ -10,16 +10,16 @@ use clap::{ColorChoice, CommandFactory, FromArgMatches, Parser, ValueEnum};
 use super::cli::{Cli, Command, GROUPS};
 use super::{
     apply, audit, bisect, blame, bump, capture, check, cmake, completions, demo, diff, drift, drop,
-    edit, export, fold, forecast, import, init, link, list, log, man, mark, merge, move_hunks, new,
-    overlay, pick, render, renumber, reorder, report, restore, retire, schema, show, status, undo,
-    verify,
+    edit, every_project, export, fold, forecast, import, init, link, list, log, man, mark, merge,
+    move_hunks, new, outdated, overlay, pick, render, renumber, reorder, report, restore, retire,
+    schema, show, status, undo, verify,
 };
 use crate::diagnostic::Diagnostic;
 use crate::engine::operation::Direction;
 use crate::evaluate::{Context, Result};
 use crate::model::without_secrets;
 use crate::output::{Answer, Line, Output, Pager, Screen, Terminal, help, styles, workflow};
-use crate::project::find_root;
+use crate::project::{find_root, projects_below};
 use crate::sys::fs;
 use crate::sys::progress::{Progress, Silent};
 
@@ -53,7 +53,11 @@ pub fn main() -> ExitCode {
         print_aside(problems);
     }
     if cli.annotate {
-        let root = find_root(&context.folder).unwrap_or_default();
+        let root = if answer.output.is_of_several_projects() {
+            context.folder.clone()
+        } else {
+            find_root(&context.folder).unwrap_or_default()
+        };
         print_aside(answer.annotations(&root, &fs::absolute(Path::new("."))));
     }
     ExitCode::from(answer.exit_code())
@@ -123,6 +127,21 @@ fn dispatch(cli: &Cli, context: &Context) -> Result<Output> {
         return Err(error.help("check the path after -C").into());
     }
 
+    if cli.command.is_for_every_project()
+        && let roots = projects_below(&context.folder)
+        && !roots.is_empty()
+    {
+        if let Command::Verify(args) = &cli.command {
+            args.require_fit_for_every_project()?;
+        }
+        return Ok(every_project::run(context, &roots, |context| {
+            in_one_project(cli, context)
+        }));
+    }
+    in_one_project(cli, context)
+}
+
+fn in_one_project(cli: &Cli, context: &Context) -> Result<Output> {
     match &cli.command {
         Command::Apply(args) => apply::run(context, args),
         Command::Audit(args) => audit::run(context, args),
@@ -152,6 +171,7 @@ fn dispatch(cli: &Cli, context: &Context) -> Result<Output> {
         Command::Merge(args) => merge::run(context, args),
         Command::Move(args) => move_hunks::run(context, args),
         Command::New(args) => new::run(context, args),
+        Command::Outdated => outdated::run(context),
         Command::Overlay(args) => overlay::run(context, args),
         Command::Pick(args) => pick::run(context, args),
         Command::Redo => undo::run(context, Direction::Redo),

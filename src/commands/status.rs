@@ -127,7 +127,11 @@ pub fn run(context: &Context) -> Result<Output> {
     let output = Output::of_project(&project).with_drift(&open);
     let mut lines = drift::summary(&open, "fixstack drift");
     lines.extend(status.lines(&output.fixes, lock));
-    Ok(output.with_detail("status", &status).with_lines(lines))
+    let row = status.row(&output.fixes, lock, open.len());
+    Ok(output
+        .with_detail("status", &status)
+        .with_lines(lines)
+        .with_row(row))
 }
 
 /// The fix that `new` or `edit` began, while `capture` can still write to it.
@@ -218,6 +222,28 @@ impl StatusDetail {
             lines.push(format!("{host} has yet to run {tests}, of fix {fixes}").into());
         }
         lines
+    }
+
+    /// The pin, and what is left to do.
+    fn row(&self, fixes: &[FixReport], lock: Option<&Lock>, drift: usize) -> [Line; 2] {
+        let label = lock.map(|lock| lock.source.label());
+        let version = lock.and_then(|lock| lock.source.version.clone());
+        let pin = version.or(self.tags.get(SOURCE).cloned()).or(label);
+
+        let mut line =
+            Line::from("fixes: ") + tally(fixes.iter().map(FixReport::standing), Line::from);
+        line += format!("; tree: {}", self.tree);
+        let edited = self.hand_edits.len() + self.new_files.len();
+        for (number, noun) in [(edited, "edited file"), (drift, "open finding")] {
+            if number > 0 {
+                line += Line::from("; ") + Line::styled(styles::DOUBTFUL, count(number, noun));
+            }
+        }
+        if let Some(first) = self.stale.first() {
+            line +=
+                Line::from("; ") + Line::styled(styles::DOUBTFUL, "stale") + ": " + first.as_str();
+        }
+        [pin.unwrap_or_default().into(), line]
     }
 
     fn tree_text(&self) -> Line {

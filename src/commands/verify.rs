@@ -49,6 +49,21 @@ pub struct Args {
     results: ResultOptions,
 }
 
+impl Args {
+    /// Refuses the options that name one project's fixes, or one file for its results.
+    pub fn require_fit_for_every_project(&self) -> Result<()> {
+        if self.only.is_empty()
+            && self.upto.is_none()
+            && self.shard.is_none()
+            && self.results.junit.is_none()
+        {
+            return Ok(());
+        }
+        let error = Diagnostic::invalid("--only, --upto, --shard and --junit are for one project");
+        Err(error.help("name it with -C").into())
+    }
+}
+
 pub fn run(context: &Context, args: &Args) -> Result<Output> {
     let workspace = Workspace::to_write(context)?;
     let project = workspace.project()?;

@@ -328,6 +328,7 @@ fn picked_fix(old: OldPick) -> Option<PickedFix> {
     };
     Some(PickedFix {
         is_refresh: false,
+        in_place: None,
         files,
         from: old.from,
     })

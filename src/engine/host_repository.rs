@@ -3,20 +3,36 @@
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
+use itertools::Itertools;
 
 use crate::diagnostic::Result;
 use crate::git::commands::{Git, PathInRepository};
 use crate::model::fix::Fix;
 use crate::model::lock::Lock;
 use crate::model::{CommitId, Location};
-use crate::project::{Changes, Files, LOCK};
+use crate::project::{Changes, FIXES, Files, LOCK};
 use crate::source::Sources;
 use crate::sys::fs;
 
 /// What git calls the commit that is being merged, rebased or picked.
 const INCOMING: [&str; 3] = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD"];
+/// For each way to bring in one commit's change: where that change ends, and where it starts.
+const SINGLE_CHANGES: [[&str; 2]; 3] = [
+    ["CHERRY_PICK_HEAD", "CHERRY_PICK_HEAD^"],
+    ["REBASE_HEAD", "REBASE_HEAD^"],
+    ["REVERT_HEAD^", "REVERT_HEAD"],
+];
+/// A branch is looked for among so many of the commits that branches have been at.
+const MOST_TIPS: usize = 200;
 /// The usual names of the branch that the others are merged into.
 const MAIN_BRANCHES: [&str; 5] = ["origin/HEAD", "origin/main", "main", "master", "HEAD"];
+
+/// The commits whose files git has merged, ours first.
+pub struct HostMerge {
+    pub sides: Vec<CommitId>,
+    /// The commit that the changes were counted from, if there are just two sides.
+    pub base: Option<CommitId>,
+}
 
 pub struct HostRepository {
     git: Git,
@@ -53,7 +69,8 @@ impl HostRepository {
         let commits = self.git.list_commits(&arguments)?;
 
         let mut locks = Vec::new();
-        for commit in self.git.with_distinct_file(&commits, &file)? {
+        let versions = self.git.ids_of_file(&commits, &file)?.into_iter();
+        for (commit, _) in versions.unique_by(|(_, id)| id.clone()) {
             let bytes = self.git.read_file(&commit, &file)?.unwrap_or_default();
             if is_wanted(&bytes) {
                 locks.extend(Lock::from_bytes(&bytes));
@@ -93,54 +110,88 @@ impl HostRepository {
         self.git.resolve("HEAD")
     }
 
-    /// The lock that two commits started from.
-    pub fn common_lock(&self, one: &CommitId, other: &CommitId) -> Result<Option<Lock>> {
-        match self.git.merge_base(one, other)? {
-            Some(base) => self.lock_at(&base),
-            None => Ok(None),
-        }
-    }
-
-    /// The two sides of the merge that is under way, or else those of the last one.
-    pub fn merged_commits(&self) -> Result<Vec<CommitId>> {
-        if let Some(incoming) = self.incoming()? {
-            return Ok(self.head()?.into_iter().chain([incoming]).collect());
-        }
-
-        let last = ["--ignore-missing", "--merges", "--max-count=1", "HEAD"];
-        let Some(merge) = self.git.list_commits(&last)?.pop() else {
-            return Ok(Vec::new());
+    /// The merge, squash, rebase, pick or revert that is under way.
+    pub fn merge_under_way(&self) -> Result<Option<HostMerge>> {
+        let Some(head) = self.head()? else {
+            return Ok(None);
         };
-        let mut parents = Vec::new();
-        for number in [1, 2] {
-            parents.extend(self.git.resolve(&format!("{merge}^{number}"))?);
-        }
-        Ok(parents)
-    }
-
-    /// The commit that is being merged, squashed, rebased or picked.
-    fn incoming(&self) -> Result<Option<CommitId>> {
         let state = |name: &str| self.git.folder.join(name);
-        // Git leaves `REBASE_HEAD` behind when the rebase is over.
-        let is_rebasing = state("rebase-merge").exists() || state("rebase-apply").exists();
-        for name in INCOMING {
-            if (name != "REBASE_HEAD" || is_rebasing)
-                && let Some(incoming) = self.git.resolve(name)?
-            {
-                return Ok(Some(incoming));
-            }
-        }
+        let text_of = |name: &str| std::fs::read_to_string(state(name)).unwrap_or_default();
 
         // A squash names its branch only in the message that it prepares, newest commit first.
-        let message = std::fs::read_to_string(state("SQUASH_MSG")).unwrap_or_default();
-        match message.lines().find_map(|it| it.strip_prefix("commit ")) {
-            Some(hash) => self.git.resolve(hash.trim()),
-            None => Ok(None),
+        let (heads, message) = (text_of("MERGE_HEAD"), text_of("SQUASH_MSG"));
+        let squashed = message.lines().find_map(|it| it.strip_prefix("commit "));
+        let mut sides = vec![head.clone()];
+        for hash in heads.lines().chain(squashed.filter(|_| heads.is_empty())) {
+            sides.extend(self.git.resolve(hash.trim())?);
         }
+        if sides.len() > 1 {
+            return self.merge_of(sides).map(Some);
+        }
+
+        // Git leaves `REBASE_HEAD` behind when the rebase is over.
+        let is_rebasing = state("rebase-merge").exists() || state("rebase-apply").exists();
+        for [change, base] in SINGLE_CHANGES {
+            if (change != "REBASE_HEAD" || is_rebasing)
+                && let Some(incoming) = self.git.resolve(change)?
+            {
+                let (sides, base) = (vec![head, incoming], self.git.resolve(base)?);
+                return Ok(Some(HostMerge { sides, base }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The last merge that a commit has, which may be that commit itself.
+    pub fn last_merge(&self, commit: &CommitId) -> Result<Option<(CommitId, HostMerge)>> {
+        let last = ["--merges", "--max-count=1", commit.as_str()];
+        let Some(merge) = self.git.list_commits(&last)?.pop() else {
+            return Ok(None);
+        };
+        let parents = ["--no-walk=unsorted", &format!("{merge}^@")];
+        let sides = self.merge_of(self.git.list_commits(&parents)?)?;
+        Ok(Some((merge, sides)))
+    }
+
+    fn merge_of(&self, sides: Vec<CommitId>) -> Result<HostMerge> {
+        let base = match &sides[..] {
+            [ours, theirs] => self.git.merge_base(ours, theirs)?,
+            _ => None,
+        };
+        Ok(HostMerge { sides, base })
+    }
+
+    /// A commit, and the last few before it on its own line that changed the project.
+    pub fn line_up_to(&self, commit: &CommitId) -> Result<Vec<CommitId>> {
+        let records = format!("{}{FIXES}", self.prefix);
+        let lock = format!("{}{LOCK}", self.prefix);
+        let arguments = ["--first-parent", "--max-count=20", commit.as_str()];
+        (self.git).list_commits(&[&arguments[..], &["--", &records, &lock]].concat())
+    }
+
+    /// The newest commits that a branch is or was at, and that have this file of the project.
+    pub fn tips_with(&self, file: &str) -> Result<Vec<CommitId>> {
+        let arguments = ["--no-walk", "--branches", "--remotes", "--reflog"];
+        let mut tips = self.git.list_commits(&arguments)?;
+        tips.truncate(MOST_TIPS);
+        let versions = self
+            .git
+            .ids_of_file(&tips, &format!("{}{file}", self.prefix))?;
+        Ok(versions.into_iter().map(|(commit, _)| commit).collect())
+    }
+
+    /// Whether the index has this file of the project, as it has what a merge has brought.
+    pub fn has_staged(&self, file: &str) -> Result<bool> {
+        Ok(self
+            .git
+            .staged(&format!("{}{file}", self.prefix))?
+            .is_some())
     }
 
     /// The project's files as a commit has them.
     pub fn files_at(&self, sources: &Sources, commit: &CommitId) -> Result<Files> {
+        // The folder of a linked work tree has no objects of its own to be opened by.
+        sources.add_repository(&self.git)?;
         let tree = sources
             .as_stored()
             .tree(&Location::of_path(&self.git.folder), commit)?;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::sides;
+use super::other_pins;
 use super::workspace::Workspace;
 use crate::evaluate::{Evaluation, Failure, Result, lock};
 use crate::history::drift::DriftSearch;
@@ -123,7 +123,7 @@ impl Proposal {
         };
         // Any command may be the first to lock a merge with a branch that is on other pins.
         let sides = if lock_changes && self.finished.is_some() {
-            sides::on_other_pins(workspace, project, &pins)?
+            other_pins::of_fixes(workspace, project, &pins)?
         } else {
             Vec::new()
         };

@@ -1,26 +1,22 @@
 //! The project as other branches had it, whose fixes git has brought into this one.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
-use bstr::ByteSlice;
-use itertools::Itertools;
-
-use super::host_repository::HostRepository;
+use super::host_repository::{HostMerge, HostRepository};
 use super::records::record_files::Records;
 use super::workspace::Workspace;
 use crate::diagnostic::Result;
-use crate::evaluate::lock;
-use crate::model::FixId;
-use crate::model::fix::Fix;
-use crate::model::lock::{Lock, LockedFix};
+use crate::evaluate::{lock, pins};
+use crate::model::CommitId;
+use crate::model::lock::Lock;
 use crate::model::pins::Pins;
-use crate::project::{Files, LOCK, Project};
-use crate::tree::{Digest, TreePath};
+use crate::project::{Files, LOCK, Project, RecordFile};
+use crate::text::merge;
+use crate::tree::Digest;
 use crate::{limits, migrate};
 
-/// A fix whose branch is gone is held against so many of the host's earlier pins. Each may be a download.
-const MOST_EARLIER_PINS: usize = 3;
+/// Merges that nobody has settled are followed back so far.
+const MOST_NESTED_MERGES: usize = 8;
 
 /// One branch's project, with the pins that its patches were written for.
 pub struct Branch {
@@ -38,145 +34,194 @@ pub fn ahead_of_lock(workspace: &Workspace, project: &Project) -> Result<Vec<Bra
     }
 }
 
-/// For each of the pins other than `own` that some fixes were locked on, the project with the fixes that
-/// were right there. The host's other locks know those pins.
-///
-/// Such a fix has come from another branch. If git has merged the lock, its entry says what it was made
-/// on. If someone has kept one side of the lock, it has no entry. If that branch is gone too, it may
-/// have been on any of the host's earlier pins.
-pub fn on_other_pins(
-    workspace: &Workspace,
-    project: &Project,
-    own: &Pins,
-) -> Result<Vec<(Project, Pins)>> {
-    let strays: Vec<&LockedFix> = project.lock.iter().flat_map(Lock::strays).collect();
-    let locked = project.lock.iter().flat_map(|lock| &lock.fixes);
-    let locked: BTreeSet<&Digest> = locked.map(|fix| &fix.patch).collect();
-    let mut arrived = as_on_disk(project, |fix| !locked.contains(&fix.patch_digest))?;
-    arrived.retain(|(_, stored)| !locked.contains(&stored.patch_digest));
-
-    let unlocked = arrived.iter().map(|(_, stored)| &stored.patch_digest);
-    let wanted = unlocked.chain(strays.iter().map(|fix| &fix.patch));
-    let wanted: Vec<String> = wanted.map(Digest::to_string).collect();
-    let Some(host) = wanted
-        .first()
-        .and_then(|_| HostRepository::of(workspace.root()))
-    else {
-        return Ok(Vec::new());
-    };
-
-    let has_wanted = |text: &[u8]| wanted.iter().any(|patch| text.contains_str(patch));
-    let mut locks = host.locks(!strays.is_empty(), has_wanted)?;
-    let has_patch = |lock: &Lock, patch: &Digest| lock.fixes.iter().any(|it| it.patch == *patch);
-    let mut orphans = BTreeSet::new();
-    for (id, stored) in &arrived {
-        let is_known = locks.iter().any(|it| has_patch(it, &stored.patch_digest));
-        if !is_known && host.has_committed(stored)? {
-            orphans.insert(*id);
-        }
-    }
-    if !orphans.is_empty() {
-        let earlier = host.recent_locks()?.into_iter();
-        let earlier = earlier.unique_by(|lock| lock.pins().short_digest());
-        let earlier = earlier.filter(|lock| lock.pins() != *own);
-        locks.extend(earlier.take(MOST_EARLIER_PINS));
-    }
-
-    let by_pins = locks
-        .iter()
-        .into_group_map_by(|it| it.pins().short_digest());
-    let mut branches = Vec::new();
-    for (digest, locks) in by_pins.into_iter().sorted_by_key(|it| it.0.clone()) {
-        if digest == own.short_digest() {
-            continue;
-        }
-        let is_locked = |patch: &Digest| locks.iter().any(|lock| has_patch(lock, patch));
-        let mut branch = Project::load(project.files.clone())?;
-        branch.fixes.retain(|fix| {
-            let mut stored = arrived.iter().filter(|(id, _)| *id == fix.id);
-            orphans.contains(&fix.id)
-                || is_locked(&fix.patch_digest)
-                || stored.any(|(_, stored)| is_locked(&stored.patch_digest))
-        });
-        let mut pins = locks[0].pins();
-        pins.take_access_from(&project.manifest);
-        branches.push((branch, pins));
-    }
-    Ok(branches)
-}
-
-/// Some fixes as they are on disk, by the numbers that they are to have. A planned number changes the
-/// name of a patch, and with that its digest.
-fn as_on_disk(
-    project: &Project,
-    is_wanted: impl Fn(&Fix) -> bool,
-) -> Result<Vec<(FixId, Arc<Fix>)>> {
-    let mut wanted = project.fixes.iter().filter(|fix| is_wanted(fix)).peekable();
-    if wanted.peek().is_none() || project.files.changes.0.is_empty() {
-        return Ok(wanted.map(|fix| (fix.id, fix.clone())).collect());
-    }
-
-    let records = Records::of(Files::new(project.files.root()))?;
-    let read = |path: &TreePath| records.files.require(path, limits::PATCH_BYTES);
-    let mut fixes = Vec::new();
-    for fix in wanted {
-        for record in records.all.iter().filter(|record| record.slug == fix.slug) {
-            let document = records.document(record);
-            let stored = document.and_then(|it| Fix::new(record.id, &record.slug, it, &read));
-            fixes.extend(stored.ok().map(|stored| (fix.id, Arc::new(stored))));
-        }
-    }
-    Ok(fixes)
-}
-
-/// Both sides of a merge in which each has changed the lock, while the lock on disk is still one of
-/// theirs, a mix of the two, or in conflict. Otherwise there are none.
+/// The branches that git has put together, ours first, while the project is not yet one. Otherwise there
+/// are none.
 pub fn of_unsettled_merge(workspace: &Workspace) -> Result<Vec<Branch>> {
     let Some(host) = HostRepository::of(workspace.root()) else {
         return Ok(Vec::new());
     };
-    let commits = host.merged_commits()?;
-    let [ours, theirs] = &commits[..] else {
+    let Some(head) = host.head()? else {
         return Ok(Vec::new());
     };
-
-    let (Some(our_lock), Some(their_lock)) = (host.lock_at(ours)?, host.lock_at(theirs)?) else {
-        return Ok(Vec::new());
+    let search = SideSearch {
+        workspace,
+        host,
+        head,
+        records: Records::of(Files::new(workspace.root()))?,
     };
-    let locks = [our_lock, their_lock];
-    let stored = Files::new(workspace.root()).read(LOCK, limits::LOCK_BYTES)?;
-    let stored = stored.and_then(|file| Lock::from_bytes(&file.bytes));
-    if locks[0] == locks[1] {
-        return Ok(Vec::new());
-    }
-    if host
-        .common_lock(ours, theirs)?
-        .is_some_and(|common| locks.contains(&common))
-    {
-        return Ok(Vec::new());
-    }
 
-    if let Some(stored) = stored
-        && !locks.contains(&stored)
-        && (!is_made_of(&stored, &locks) || fits_the_merge(&stored, workspace, &host)?)
-    {
-        return Ok(Vec::new());
-    }
-
-    let evaluator = workspace.evaluator()?;
+    let is_torn = search.is_torn()?;
+    let commits = match search.unsettled_merge(is_torn)? {
+        Some(merge) => merge.sides,
+        None if is_torn => vec![search.head.clone()],
+        None => return Ok(Vec::new()),
+    };
     let mut sides = Vec::new();
-    for (commit, lock) in commits.iter().zip(&locks) {
-        let committed = host.files_at(&evaluator.sources, commit)?;
-        let project = migrate::open(evaluator, committed.clone())
+    for commit in &commits {
+        sides.extend(search.branches_at(commit, MOST_NESTED_MERGES)?);
+    }
+    if is_torn && !sides.is_empty() {
+        search.add_squashed(&mut sides)?;
+    }
+    Ok(sides)
+}
+
+struct SideSearch<'a> {
+    workspace: &'a Workspace,
+    host: HostRepository,
+    head: CommitId,
+    records: Records,
+}
+
+impl SideSearch<'_> {
+    /// Whether git has left what no command of ours would: markers in the lock, or a number twice.
+    fn is_torn(&self) -> Result<bool> {
+        let lock = self.records.files.read(LOCK, limits::LOCK_BYTES)?;
+        if lock.is_some_and(|file| merge::new_conflict(&file.bytes, b"").is_some()) {
+            return Ok(true);
+        }
+
+        // A record that git does not know may be a copy, which is no branch's.
+        let mut clashing = self.records.all.iter();
+        let mut is_torn = false;
+        while let Some(record) = clashing.find(|it| self.records.shares_number(it)) {
+            if !self.host.has_staged(&record.file)? {
+                return Ok(false);
+            }
+            is_torn = true;
+        }
+        Ok(is_torn)
+    }
+
+    fn unsettled_merge(&self, is_torn: bool) -> Result<Option<HostMerge>> {
+        if let Some(merge) = self.host.merge_under_way()? {
+            return Ok((is_torn || self.has_lock_of(&merge)?).then_some(merge));
+        }
+        let Some((commit, merge)) = self.host.last_merge(&self.head)? else {
+            return Ok(None);
+        };
+
+        // A merge stays settled, although a later change may give the lock of a side again.
+        let is_last = commit == self.head;
+        let is_unsettled = if is_torn {
+            is_last || self.branch_at(&commit)?.is_none()
+        } else {
+            self.has_lock_of(&merge)?
+                && !self.lock_fits(self.records.files.clone(), is_last)?
+                && !self.lock_fits(self.files_at(&self.head)?, is_last)?
+        };
+        Ok(is_unsettled.then_some(merge))
+    }
+
+    /// Whether more than one side has changed the lock, and the one on disk is still one of theirs, or a
+    /// mix of them that does not fit the records.
+    fn has_lock_of(&self, merge: &HostMerge) -> Result<bool> {
+        let mut locks = Vec::new();
+        for side in &merge.sides {
+            let Some(lock) = self.host.lock_at(side)? else {
+                return Ok(false);
+            };
+            locks.push(lock);
+        }
+        let common = merge.base.as_ref().map(|base| self.host.lock_at(base));
+        let common = common.transpose()?.flatten();
+        if locks.iter().all(|it| *it == locks[0]) || common.is_some_and(|it| locks.contains(&it)) {
+            return Ok(false);
+        }
+
+        Ok(match self.stored_lock()? {
+            Some(stored) if !locks.contains(&stored) => {
+                is_made_of(&stored, &locks) && !self.lock_fits(self.records.files.clone(), false)?
+            }
+            _ => true,
+        })
+    }
+
+    fn stored_lock(&self) -> Result<Option<Lock>> {
+        let stored = self.records.files.read(LOCK, limits::LOCK_BYTES)?;
+        Ok(stored.and_then(|file| Lock::from_bytes(&file.bytes)))
+    }
+
+    /// Whether the lock on disk was made for these records. Format 1 cannot show that.
+    fn lock_fits(&self, files: Files, with_pins: bool) -> Result<bool> {
+        let (Some(stored), Ok(project)) = (self.stored_lock()?, Project::load(files)) else {
+            return Ok(false);
+        };
+        let has_moved =
+            with_pins && pins::has_moved(&project, &self.workspace.evaluator()?.sources);
+        Ok(!stored.is_format_1() && lock::is_for_patches_of(&stored, &project) && !has_moved)
+    }
+
+    fn files_at(&self, commit: &CommitId) -> Result<Files> {
+        let sources = &self.workspace.evaluator()?.sources;
+        self.host.files_at(sources, commit)
+    }
+
+    /// The project of a commit, unless that has no lock, or is an unsettled merge itself.
+    fn branch_at(&self, commit: &CommitId) -> Result<Option<Branch>> {
+        let committed = self.files_at(commit)?;
+        let records = Records::of(committed.clone())?;
+        let has_clash = records.all.iter().any(|it| records.shares_number(it));
+        let Some(lock) = self.host.lock_at(commit)?.filter(|_| !has_clash) else {
+            return Ok(None);
+        };
+
+        let project = migrate::open(self.workspace.evaluator()?, committed.clone())
             .map_err(|error| error.about(format!("in {}", commit.short())))?;
-        let pins = project.lock.as_ref().unwrap_or(lock).pins();
-        sides.push(Branch {
+        let pins = project.lock.as_ref().unwrap_or(&lock).pins();
+        Ok(Some(Branch {
             project,
             pins,
             committed,
-        });
+        }))
     }
-    Ok(sides)
+
+    /// The project of a commit, or else the last ones that went into it.
+    fn branches_at(&self, commit: &CommitId, depth: usize) -> Result<Vec<Branch>> {
+        if let Some(branch) = self.branch_at(commit)? {
+            return Ok(vec![branch]);
+        }
+        if depth > 0
+            && let Some((merge_commit, merge)) = self.host.last_merge(commit)?
+            && self.branch_at(&merge_commit)?.is_none()
+        {
+            let mut branches = Vec::new();
+            for side in &merge.sides {
+                branches.extend(self.branches_at(side, depth - 1)?);
+            }
+            return Ok(branches);
+        }
+        for earlier in self.host.line_up_to(commit)? {
+            if let Some(branch) = self.branch_at(&earlier)? {
+                return Ok(vec![branch]);
+            }
+        }
+        Ok(Vec::new())
+    }
+
+    /// Adds a branch for each record that no side has. A squash or a rebase names none, but it may
+    /// still be there.
+    fn add_squashed(&self, sides: &mut Vec<Branch>) -> Result<()> {
+        for record in &self.records.all {
+            if sides.iter().any(|side| side.has(record)) {
+                continue;
+            }
+            for tip in self.host.tips_with(&record.file)? {
+                if let Ok(Some(branch)) = self.branch_at(&tip) {
+                    sides.push(branch);
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Branch {
+    pub fn has(&self, record: &RecordFile) -> bool {
+        let mut fixes = self.project.fixes.iter();
+        fixes.any(|fix| fix.document.file == record.file)
+    }
 }
 
 /// Whether a lock has nothing of its own, as one that was made for the merged records would.
@@ -188,23 +233,4 @@ fn is_made_of(stored: &Lock, sides: &[Lock]) -> bool {
 fn digests(lock: &Lock) -> impl Iterator<Item = &Digest> {
     let seals = lock.results().map(|file| &file.seal);
     lock.bases.values().chain(&lock.seal).chain(seals)
-}
-
-/// Whether git has merged the lock rightly: it fits the records as they are, or as they were
-/// committed. Format 1 cannot show that.
-fn fits_the_merge(stored: &Lock, workspace: &Workspace, host: &HostRepository) -> Result<bool> {
-    let fits = |files: Files| {
-        let project = Project::load(files);
-        project.is_ok_and(|project| lock::is_for_patches_of(stored, &project))
-    };
-    if stored.is_format_1() {
-        return Ok(false);
-    }
-    if fits(Files::new(workspace.root())) {
-        return Ok(true);
-    }
-    match host.head()? {
-        Some(head) => Ok(fits(host.files_at(&workspace.evaluator()?.sources, &head)?)),
-        None => Ok(false),
-    }
 }

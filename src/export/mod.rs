@@ -16,6 +16,7 @@ pub mod declared;
 mod destination;
 mod earlier;
 mod exported;
+pub mod openvex;
 mod order;
 mod package;
 mod packages;

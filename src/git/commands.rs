@@ -5,8 +5,6 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use itertools::Itertools;
-
 use super::program::{
     ALLOWED_PROTOCOLS, ask, cannot_run, git, require_version, run, run_with_input,
 };
@@ -211,8 +209,8 @@ impl Git {
         Ok(output.status.success().then_some(output.stdout))
     }
 
-    /// One of these commits for each version of a file that they have.
-    pub fn with_distinct_file(&self, commits: &[CommitId], path: &str) -> Result<Vec<CommitId>> {
+    /// Those of the commits that have a file, each with the id of its version.
+    pub fn ids_of_file(&self, commits: &[CommitId], path: &str) -> Result<Vec<(CommitId, String)>> {
         let mut command = self.command()?;
         command.args(["cat-file", "--batch-check=%(objectname)"]);
         let names: String = commits.iter().map(|it| format!("{it}:{path}\n")).collect();
@@ -220,7 +218,7 @@ impl Git {
 
         let found = commits.iter().zip(ids.lines());
         let found = found.filter(|(_, id)| !id.ends_with(" missing"));
-        Ok(found.unique_by(|it| it.1).map(|it| it.0.clone()).collect())
+        Ok(found.map(|(it, id)| (it.clone(), id.to_owned())).collect())
     }
 
     /// The settings in force in this repository whose keys match a regular expression.

@@ -152,3 +152,42 @@ fn rows(folder: &Path, arguments: &[&str]) -> Vec<String> {
     let listed = ask(command).ok().flatten().unwrap_or_default();
     listed.split_terminator('\0').map(str::to_owned).collect()
 }
+
+/// The file, from `folder`, and the line of each place below it that has this text. Outside a repository
+/// all files are searched.
+pub fn places_with(folder: &Path, text: &str, is_repository: bool) -> Vec<(String, usize)> {
+    let which = if is_repository {
+        "--untracked"
+    } else {
+        "--no-index"
+    };
+    let mut command = git();
+    command.arg("-C").arg(folder);
+    command.args(["-c", "grep.column=false", "grep", "--no-color", "-zInF"]);
+    command.args([which, "--exclude-standard", "-e", text]);
+    let listed = ask(command).ok().flatten().unwrap_or_default();
+
+    let parse = |row: &str| {
+        let mut fields = row.split('\0');
+        Some((fields.next()?.to_owned(), fields.next()?.parse().ok()?))
+    };
+    listed.lines().filter_map(parse).collect()
+}
+
+/// The files below a folder that have one of these names, and that git has or would add. There is no
+/// answer outside a repository.
+pub fn files_named(folder: &Path, names: &[&str]) -> Option<BTreeSet<String>> {
+    let mut command = git();
+    command.arg("-C").arg(folder);
+    command.args([
+        "ls-files",
+        "-z",
+        "--cached",
+        "--others",
+        "--exclude-standard",
+        "--",
+    ]);
+    command.args(names.iter().map(|name| format!(":(glob)**/{name}")));
+    let listed = ask(command).ok()??;
+    Some(listed.split_terminator('\0').map(str::to_owned).collect())
+}

@@ -43,6 +43,7 @@ pub fn picks(importer: &Importer<'_>, repository: &str, range: &str) -> Result<V
             files,
             from,
             is_refresh: false,
+            in_place: None,
         });
     }
     Ok(picks)

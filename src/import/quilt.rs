@@ -16,7 +16,8 @@ use crate::evaluate::Context;
 use crate::evaluate::Result;
 use crate::limits;
 use crate::model::FixId;
-use crate::patch::unified::{self, Patch, Strictness};
+use crate::model::in_place::InPlaceFolder;
+use crate::patch::unified::{self, NamePrefixes, Patch, Strictness};
 use crate::sys::fs;
 use crate::text::line_end::LineEnd;
 use crate::text::lines;
@@ -25,12 +26,22 @@ use crate::tree::{Tree, sha256};
 /// A fix for each patch that the project does not have yet.
 pub fn picks(importer: &Importer<'_>, folder: &Path) -> Result<Vec<PickedFix>> {
     let (home, entries) = entries(importer.context, folder)?;
+    of_entries(importer, &home, &entries, None)
+}
+
+/// The same for these patches of a folder. With `in_place`, the records name the files where they are.
+pub(super) fn of_entries(
+    importer: &Importer<'_>,
+    home: &Path,
+    entries: &[SeriesEntry],
+    in_place: Option<&InPlaceFolder>,
+) -> Result<Vec<PickedFix>> {
     let mut tree = importer.sound_stack(&importer.context.features)?.tree;
     let mut picks = Vec::new();
     let mut id = importer.next_id();
-    for listed in &entries {
+    for listed in entries {
         let file = home.join(listed.name.as_str());
-        if let Some(picked) = pick(importer, id, listed, &file, &mut tree)? {
+        if let Some(picked) = pick(importer, id, listed, &file, in_place, &mut tree)? {
             picks.push(picked);
             id += 1;
         }
@@ -39,7 +50,10 @@ pub fn picks(importer: &Importer<'_>, folder: &Path) -> Result<Vec<PickedFix>> {
 }
 
 /// The folder of the patches, and those that its series lists. With no series, they are all.
-fn entries(context: &Context, folder: &Path) -> diagnostic::Result<(PathBuf, Vec<SeriesEntry>)> {
+pub(super) fn entries(
+    context: &Context,
+    folder: &Path,
+) -> diagnostic::Result<(PathBuf, Vec<SeriesEntry>)> {
     let inside =
         ["series", "debian/patches/series", "patches/series"].map(|name| folder.join(name));
     let mut candidates = [folder.to_owned()].into_iter().chain(inside);
@@ -80,13 +94,14 @@ fn pick(
     id: FixId,
     listed: &SeriesEntry,
     file: &Path,
+    in_place: Option<&InPlaceFolder>,
     tree: &mut Tree,
 ) -> Result<Option<PickedFix>> {
     let context = importer.context;
     let bytes = fs::read_named(file, limits::PATCH_BYTES)
         .map_err(|error| error.or_at(|| listed.place.clone()))?;
     let origin = format!("quilt:{}@{}", listed.name, sha256(&bytes).short());
-    if importer.has_origin(&origin) {
+    if in_place.is_none() && importer.has_origin(&origin) {
         return Ok(None);
     }
 
@@ -110,28 +125,31 @@ fn pick(
     let file_name = file.file_name().unwrap_or_default().to_string_lossy();
     let stem = series::stem(&file_name);
     let mut record = header.into_record(stem, origin, &importer.context.features);
-    let stored = match rewritten(context, listed, &patch, tree)? {
-        Some(rewritten) => rewritten,
-        None => {
-            record.strip = (strip != 1).then_some(strip);
-            bytes
-        }
-    };
+    let prefixes = patch.prefixes.as_ref().filter(|_| in_place.is_some());
+    let rewritten = rewritten(context, listed, &patch, prefixes, tree)?;
+    if rewritten.is_none() || prefixes.is_some() {
+        record.strip = (strip != 1).then_some(strip);
+    }
 
     let new = NewFix {
         id,
         name: series::without_number(stem),
         record,
-        patch: stored.into(),
+        patch: rewritten.unwrap_or(bytes).into(),
         untested: UNTESTED,
     };
+    let files = match in_place {
+        Some(folder) => new.files_with_patch_at(folder.file(&listed.name))?,
+        None => new.files(importer.project)?,
+    };
     Ok(Some(PickedFix {
-        files: new.files(importer.project)?,
+        files,
         from: PickedFrom::File {
             name: shown_name,
             lines_above: 0,
         },
         is_refresh: false,
+        in_place: in_place.cloned(),
     }))
 }
 
@@ -141,6 +159,7 @@ fn rewritten(
     context: &Context,
     listed: &SeriesEntry,
     patch: &Patch,
+    prefixes: Option<&NamePrefixes>,
     tree: &mut Tree,
 ) -> Result<Option<Vec<u8>>> {
     let Ok(applied) = patch.apply(tree, Strictness::Lax)? else {
@@ -163,7 +182,7 @@ fn rewritten(
     if is_exact {
         return Ok(None);
     }
-    Ok(Some(
-        [LineEnd::Lf.convert(&patch.header), unified::write(&delta)?].concat(),
-    ))
+    let diff = unified::write(&delta)?;
+    let diff = prefixes.map(|it| it.put_into(&diff)).unwrap_or(diff);
+    Ok(Some([LineEnd::Lf.convert(&patch.header), diff].concat()))
 }

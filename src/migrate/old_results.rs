@@ -244,6 +244,7 @@ impl OldResult<'_> {
         let wanted = Wanted {
             onto: &self.onto,
             delta: self.delta,
+            needs_exact_lines: false,
             renames: &BTreeMap::new(),
             elsewhere: &[],
             as_diff: &self.lost_files(fix),

@@ -19,7 +19,7 @@ use crate::stack::Stack;
 use crate::stack::layer::{ForkLayer, LayerStep};
 use crate::stack::merge::{MergeRules, Merger};
 use crate::stack::step::Step;
-use crate::tree::{Tree, TreePath};
+use crate::tree::Tree;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Rules {
@@ -90,7 +90,7 @@ fn locked_as<'l>(project: &Project, lock: &'l Lock, fix: &Fix) -> Option<&'l Loc
     entry(fix).or_else(|| {
         let mut document = fix.document.clone();
         document.remove("when").ok()?;
-        let read = |path: &TreePath| project.files.require(path, limits::PATCH_BYTES);
+        let read = |path: &str| project.files.require(path, limits::PATCH_BYTES);
         entry(&Fix::new(fix.id, &fix.slug, document, &read).ok()?)
     })
 }

@@ -4,12 +4,15 @@ use std::fmt;
 use std::ops::Deref;
 use std::sync::OnceLock;
 
+use bstr::ByteSlice;
 use bytes::Bytes;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use super::advisories;
 use super::edit_spec::{EditRequest, EditSpec};
 use super::fix_id::FixId;
+use super::in_place;
 use super::record::{PatchSpec, Record};
 use super::yaml::Document;
 use crate::diagnostic::{Place, Result};
@@ -22,7 +25,7 @@ use crate::tree::{Digest, Entry, FileContent, Hasher, TreePath};
 #[derive(Clone, Debug)]
 pub enum Part {
     Diff {
-        from: TreePath,
+        from: String,
         patch: Patch,
     },
     Copy {
@@ -43,7 +46,7 @@ pub struct Parts {
 /// A diff's file, and how a record has it read.
 #[derive(Clone, Debug)]
 struct DiffFile {
-    from: TreePath,
+    from: String,
     bytes: Bytes,
     strip: Option<usize>,
     directory: Option<String>,
@@ -51,7 +54,7 @@ struct DiffFile {
 
 impl DiffFile {
     fn new(file: &str, record: &Record, read: ReadFile<'_>) -> Result<Self> {
-        let from = TreePath::new(file)?;
+        let from = in_place::tidy_way(file)?;
         Ok(Self {
             bytes: read(&from)?.bytes,
             from,
@@ -125,7 +128,7 @@ pub struct Fix {
 }
 
 /// A function that reads a file of the project.
-pub type ReadFile<'a> = &'a dyn Fn(&TreePath) -> Result<FileContent>;
+pub type ReadFile<'a> = &'a dyn Fn(&str) -> Result<FileContent>;
 
 impl Fix {
     /// Parses the record in `document`, and loads the files that its patch names.
@@ -252,6 +255,21 @@ impl Fix {
         }
     }
 
+    /// The record's `advisories`, and those of the `CVE:` lines above its diffs.
+    pub fn advisories(&self) -> Vec<String> {
+        let mut all = self.record.advisories.to_vec();
+        // Most diffs need not be parsed for this.
+        let unparsed = self.parts.unparsed.as_ref();
+        if unparsed.is_none_or(|diff| diff.bytes.contains_str("CVE")) {
+            for part in &self.parts {
+                if let Part::Diff { patch, .. } = part {
+                    all.extend(advisories::in_trailers(&encoding::lossy(&patch.header)));
+                }
+            }
+        }
+        all.into_iter().unique().collect()
+    }
+
     /// Where the record has the part with this index.
     pub fn place_of_part(&self, index: usize) -> Place {
         self.document.place(&format!("patch.{index}"))
@@ -263,16 +281,16 @@ impl Fix {
     }
 
     /// Whether the record copies this file of the project whole into the tree.
-    pub fn copies(&self, file: &TreePath) -> bool {
+    pub fn copies(&self, file: &str) -> bool {
         let PatchSpec::Edits(edits) = &self.record.patch else {
             return false;
         };
         let mut copied = edits.iter().filter_map(|edit| edit.copy.as_deref());
-        copied.any(|name| TreePath::new(name).is_ok_and(|name| name == *file))
+        copied.any(|name| TreePath::new(name).is_ok_and(|name| name.as_str() == file))
     }
 
     /// The files of the project that hold the patch, even if it is retired.
-    pub fn patch_files(&self) -> Vec<TreePath> {
+    pub fn patch_files(&self) -> Vec<String> {
         let names = match &self.record.patch {
             PatchSpec::Diff(file) => vec![file],
             PatchSpec::Edits(edits) => edits
@@ -283,7 +301,7 @@ impl Fix {
         };
         names
             .into_iter()
-            .filter_map(|name| TreePath::new(name).ok())
+            .filter_map(|name| in_place::tidy_way(name).ok())
             .collect()
     }
 }

@@ -8,6 +8,7 @@ use super::build::{self, BuildStep};
 use super::commit_id::check_hashes;
 use super::features;
 use super::format::FORMAT;
+use super::in_place::InPlaceFolder;
 use super::links::without_secrets;
 use super::location::Location;
 use super::overlay::{OutputFolder, Overlay};
@@ -47,6 +48,9 @@ pub struct Manifest {
     pub outputs: Vec<OutputFolder>,
     /// A committed folder of packages for upstream, which `export` writes and `check` holds true.
     pub exports: Option<String>,
+    /// The folders of the patches that another build reads too. `import patches --in-place` adds one.
+    #[serde(default, rename = "in-place")]
+    pub in_place: Vec<InPlaceFolder>,
     /// The folder for diffs and whole files: `patches`, or `fixes/patches` if that is an overlay.
     patches: Option<String>,
     /// Keyed by a layer's name, or `source`.
@@ -148,6 +152,9 @@ impl Manifest {
             };
             folder.validate(&folders[..index], document, &key)?;
         }
+        for (index, folder) in manifest.in_place.iter().enumerate() {
+            folder.validate(document, &format!("in-place.{index}"))?;
+        }
         document.locate("patches", TreePath::new(manifest.patches()))?;
         if manifest.is_in_an_overlay(manifest.patches()) {
             return Err(document
@@ -165,6 +172,11 @@ impl Manifest {
     pub fn copied_folders(&self) -> Vec<Overlay> {
         let outputs = self.outputs.iter().map(OutputFolder::as_overlay);
         self.overlays.iter().cloned().chain(outputs).collect()
+    }
+
+    /// The folder in which another build reads this file of the project, if one does.
+    pub fn in_place_folder(&self, file: &str) -> Option<&InPlaceFolder> {
+        self.in_place.iter().find(|it| it.name_of(file).is_some())
     }
 
     /// The project's folder for diffs and whole files.

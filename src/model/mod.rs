@@ -11,6 +11,7 @@
 //!
 //! A `Fix` is a record with its patch, which is parsed on first use.
 
+pub mod advisories;
 pub mod build;
 pub mod checksum;
 #[cfg(feature = "cli")]
@@ -24,6 +25,7 @@ pub mod fix;
 mod fix_id;
 pub mod format;
 pub mod host;
+pub mod in_place;
 mod links;
 mod location;
 pub mod lock;

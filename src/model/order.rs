@@ -113,7 +113,7 @@ mod tests {
             text += &format!("after: {leader}\n");
         }
         let document = Document::new("r.yaml", text.as_bytes()).unwrap();
-        let read = |_: &_| Err(Diagnostic::invalid("no file"));
+        let read = |_: &str| Err(Diagnostic::invalid("no file"));
         Arc::new(Fix::new(placement.id, "f", document, &read).unwrap())
     }
 

@@ -6,6 +6,7 @@ use serde::de::value::SeqAccessDeserializer;
 use serde::de::{Error, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
+use super::advisories;
 use super::commit::mail_date;
 use super::commit_id::check_hashes;
 use super::edit_spec::EditSpec;
@@ -18,6 +19,9 @@ use super::test_paths;
 use super::upstream::Upstream;
 use super::yaml::Document;
 use crate::diagnostic::Result;
+
+/// The word with which a bump begins `retired` for a fix that upstream has. It is a stored format.
+pub const ABSORBED: &str = "Absorbed";
 
 /// One fix: `fixes/NNNN-slug.yaml`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -58,6 +62,9 @@ pub struct Record {
     /// Upstream commits that the fix ports to a layer.
     #[serde(default, skip_serializing_if = "Strings::is_empty")]
     pub ports: Strings,
+    /// The vulnerabilities that the fix mends, such as `CVE-2025-12345`.
+    #[serde(default, skip_serializing_if = "Strings::is_empty")]
+    pub advisories: Strings,
     /// The features that the fix is for.
     #[serde(default, skip_serializing_if = "Strings::is_empty")]
     pub when: Strings,
@@ -152,11 +159,18 @@ impl Record {
         document.locate("upstream", record.upstream.validate())?;
         document.locate("reverts", check_hashes(&record.reverts))?;
         document.locate("ports", check_hashes(&record.ports))?;
+        document.locate("advisories", advisories::check(&record.advisories))?;
         if let Some(date) = &record.date {
             document.locate("date", mail_date(date))?;
         }
         check_when(&record.when, document, "when")?;
         Ok(record)
+    }
+
+    /// Whether a bump has retired the fix, since upstream has its change.
+    pub fn was_absorbed(&self) -> bool {
+        let reason = self.retired.as_deref().unwrap_or_default();
+        reason.starts_with(&format!("{ABSORBED} at "))
     }
 
     fn validate_prose(&self, document: &Document) -> Result<()> {

@@ -1,16 +1,21 @@
-//! A fix's upstream status in the fields of a patch's header: Yocto's, and those of DEP-3.
+//! A fix's upstream status in the fields of a patch's header: Yocto's, Buildroot's, and those of DEP-3.
 
 use itertools::Itertools;
 
+use super::commit_id::is_hash;
 use super::references::{find_commit, find_url, starts_with_url};
 use super::upstream::{Status, Upstream};
-use crate::text::lines;
+use crate::text::line_end::LineEnd;
+use crate::text::{encoding, lines};
 
 /// The keys that tell a status, in lower case.
 const KEYS: [&str; 4] = ["upstream-status", "forwarded", "origin", "applied-upstream"];
 
 /// Yocto has one word for `candidate` and `unknown`, and this remark tells them apart.
 const UNDECIDED: &str = "not yet decided";
+/// Buildroot has no words for a status, and these remarks stand for ours.
+const UNSUBMITTED: &str = "not yet submitted";
+const REJECTED: &str = "rejected: ";
 
 /// The first words with which people deny what a field's key says. `n` is that of `n/a`.
 const DENIALS: &[&str] = &[
@@ -31,7 +36,9 @@ type FieldLookup<'a> = &'a dyn Fn(&str) -> Option<&'a str>;
 /// The status that a header's fields tell. Yocto's comes first.
 pub fn read(field: FieldLookup<'_>) -> Option<Upstream> {
     let Some(value) = field("upstream-status") else {
-        return dep3_status(field);
+        return field("upstream")
+            .and_then(buildroot_status)
+            .or_else(|| dep3_status(field));
     };
     let mut upstream = yocto_status(value)?;
     // Yocto also has one word for what we took from upstream and what it took from us.
@@ -127,6 +134,104 @@ pub fn append(prose: &str, upstream: &Upstream, fields: StatusFields) -> String 
     format!("{}\n\n{}", quoted.format("\n"), status.join("\n"))
 }
 
+/// A patch's header with this status in the fields that it has for one. All else keeps its bytes.
+pub fn replace(header: &[u8], upstream: &Upstream) -> Vec<u8> {
+    let lines = lines::split(header);
+    let texts = lines.iter().map(|line| encoding::lossy(line)).collect_vec();
+    let texts = texts.iter().map(|text| text.trim_end()).collect_vec();
+
+    let mut replaced = Vec::new();
+    let mut dep3 = dep3_field(upstream);
+    let mut index = 0;
+    while let Some(text) = texts.get(index) {
+        let (key, value) = text.split_once(':').unwrap_or_default();
+        let paragraph = texts[index + 1..]
+            .split(|it| it.is_empty())
+            .next()
+            .unwrap_or_default();
+        let mut more = paragraph
+            .iter()
+            .take_while(|it| it.starts_with([' ', '\t']))
+            .count();
+        let field = match key.to_lowercase().as_str() {
+            "upstream-status" => {
+                more = more.max(wrapped_lines(value.trim(), paragraph));
+                Some(format!("{key}: {}", yocto_value(upstream)))
+            }
+            "upstream" => Some(format!("{key}: {}", buildroot_value(upstream))),
+            "forwarded" | "applied-upstream" => dep3.take(),
+            "origin" if tells_of_backport(value.trim()) => dep3.take(),
+            _ => {
+                replaced.extend(lines[index]);
+                index += 1;
+                continue;
+            }
+        };
+        if let Some(field) = field {
+            replaced.extend(field.bytes());
+            replaced.extend(LineEnd::at(lines[index], 0).as_bytes());
+        }
+        index += 1 + more;
+    }
+    replaced
+}
+
+/// Buildroot asks for a URL, or for `N/A` with the reason.
+fn buildroot_value(upstream: &Upstream) -> String {
+    let reference = upstream.reference();
+    let reason = lines::one_line(upstream.reason.as_deref().unwrap_or_default());
+    match upstream.status {
+        Status::Unknown => format!("N/A ({UNDECIDED})"),
+        Status::Candidate => format!("N/A ({UNSUBMITTED})"),
+        Status::Local => format!("N/A ({reason})"),
+        Status::Rejected if reference.is_empty() => format!("N/A ({REJECTED}{reason})"),
+        Status::Rejected => format!("{reference} ({REJECTED}{reason})"),
+        Status::Merged => format!("{reference} (merged)"),
+        Status::Backport if upstream.hash().is_none() => format!("{reference} (backport)"),
+        Status::Submitted | Status::Backport => reference,
+    }
+}
+
+/// Reads the value of Buildroot's `Upstream`, if it is one.
+pub fn buildroot_status(value: &str) -> Option<Upstream> {
+    let value = value.trim();
+    let is_none = ["n/a", "not applicable"]
+        .iter()
+        .find(|it| value.to_lowercase().starts_with(**it));
+    if let Some((_, reason)) = value.split_once(&format!("({REJECTED}")) {
+        let url = find_url(value).map(str::to_owned);
+        let rejected = with_reason(Status::Rejected, reason.trim_end_matches(')'));
+        return Some(Upstream { url, ..rejected });
+    }
+    if let Some(start) = is_none {
+        let rest = value
+            .get(start.len()..)?
+            .trim_start_matches([' ', ',', '-', ':']);
+        let inside = rest.strip_prefix('(').and_then(|it| it.strip_suffix(')'));
+        return Some(match inside.unwrap_or(rest) {
+            UNDECIDED => Upstream::default(),
+            UNSUBMITTED => Upstream::with_status(Status::Candidate),
+            "" => with_reason(
+                Status::Local,
+                &format!("its header says `Upstream: {value}`"),
+            ),
+            reason => with_reason(Status::Local, reason),
+        });
+    }
+
+    if !starts_with_url(value) && !is_hash(value.split_whitespace().next()?) {
+        return None;
+    }
+    let taken = with_reference(Status::Backport, value);
+    Some(if value.ends_with("(merged)") {
+        with_reference(Status::Merged, value)
+    } else if taken.hash().is_some() || value.ends_with("(backport)") {
+        taken
+    } else {
+        with_reference(Status::Submitted, value)
+    })
+}
+
 fn yocto_value(upstream: &Upstream) -> String {
     let reference = upstream.reference();
     let reason = lines::one_line(upstream.reason.as_deref().unwrap_or_default());
@@ -183,11 +288,8 @@ fn yocto_status(value: &str) -> Option<Upstream> {
 
 /// Reads DEP-3's `Origin`, `Applied-Upstream` and `Forwarded`. The first that tells decides.
 fn dep3_status(field: FieldLookup<'_>) -> Option<Upstream> {
-    if let Some(origin) = field("origin") {
-        let category = origin.to_lowercase();
-        if category.starts_with("upstream") || category.starts_with("backport") {
-            return Some(with_reference(Status::Backport, origin));
-        }
+    if let Some(origin) = field("origin").filter(|it| tells_of_backport(it)) {
+        return Some(with_reference(Status::Backport, origin));
     }
     if let Some(applied) = affirmed(field, "applied-upstream") {
         return Some(with_reference(Status::Merged, applied));
@@ -207,6 +309,11 @@ fn dep3_status(field: FieldLookup<'_>) -> Option<Upstream> {
         _ => with_reference(Status::Submitted, field("bug").unwrap_or(forwarded)),
     };
     Some(upstream)
+}
+
+fn tells_of_backport(origin: &str) -> bool {
+    let category = origin.to_lowercase();
+    category.starts_with("upstream") || category.starts_with("backport")
 }
 
 /// The value of a field, unless it says no.

@@ -14,7 +14,7 @@ pub const PLACEHOLDER: &str = "{version}";
 pub const PATTERN: &str = r"[\w.+~-]+";
 
 /// An archive's location or a tag, with `{version}` in it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct VersionTemplate(String);
 
 impl VersionTemplate {

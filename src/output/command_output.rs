@@ -44,6 +44,9 @@ pub struct Output {
     detail: Map<String, Value>,
     #[serde(skip)]
     text: Text,
+    /// What a table of several projects shows in place of the text.
+    #[serde(skip)]
+    pub row: [Line; 2],
 }
 
 /// What a person reads.
@@ -202,6 +205,15 @@ impl Output {
     pub fn with_lines(mut self, lines: Vec<impl Into<Line>>) -> Self {
         self.text = Text::Lines(lines.into_iter().map(Into::into).collect());
         self
+    }
+
+    pub fn with_row(mut self, cells: [Line; 2]) -> Self {
+        self.row = cells;
+        self
+    }
+
+    pub fn is_of_several_projects(&self) -> bool {
+        self.detail.contains_key("projects")
     }
 
     /// Sets a text that a pipe gets byte for byte. A terminal gets the diff in it in colour.

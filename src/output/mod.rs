@@ -31,7 +31,7 @@ mod terminal;
 pub mod workflow;
 mod wrap;
 
-pub use self::answer::Answer;
+pub use self::answer::{Answer, Envelope};
 pub use self::command_output::Output;
 pub use self::line::Line;
 pub use self::pager::Pager;

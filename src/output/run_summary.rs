@@ -110,7 +110,13 @@ impl RunSummary {
             problems: &errors,
         };
         lines.extend(results.lines());
+        let totals = results
+            .totals()
+            .into_iter()
+            .reduce(|all, line| all + "; " + line);
+        let build = Line::from("build ") + Line::result(output.build.result);
         Ok(output
+            .with_row([build, totals.unwrap_or_default()])
             .with_errors(errors)
             .with_detail("run", self)
             .with_lines(lines))

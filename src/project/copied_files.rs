@@ -77,7 +77,7 @@ fn with_crlf(fix: &Fix) -> Result<BTreeSet<TreePath>> {
 
 /// The fix as it would be with LF in these files.
 fn with_lf_in(chosen: &BTreeSet<TreePath>, fix: &Fix, files: &Files) -> Result<Fix> {
-    let read = |path: &TreePath| {
+    let read = |path: &str| {
         let FileContent { mode, mut bytes } = files.require(path, limits::PATCH_BYTES)?;
         if chosen.contains(path) {
             bytes = line_end::undo_crlf(&bytes).into_owned().into();

@@ -132,6 +132,12 @@ impl Files {
         if path.is_symlink() {
             return FileContent::of(fs::read_entry(&path)?.as_ref());
         }
+        // A folder goes with its last file, and so makes room for a file of its name.
+        let inside = format!("{file}/");
+        let next = self.changes.0.range(inside.clone()..).next();
+        if next.is_some_and(|(other, _)| other.starts_with(&inside)) && path.is_dir() {
+            return Ok(None);
+        }
         self.read_from_disk(file, limits::FILE_BYTES)
     }
 

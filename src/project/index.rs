@@ -33,7 +33,7 @@ use crate::model::yaml::Document;
 use crate::stack::by_file::GroupResults;
 use crate::sys::fs::{OpenFolder, Stat};
 use crate::sys::state::Layout;
-use crate::tree::{Digest, FileContent, TreePath, sha256};
+use crate::tree::{Digest, FileContent, sha256};
 
 const FILE: &str = "state/index";
 const LAYOUT: Layout = Layout::new("fixstack index 1");
@@ -171,7 +171,7 @@ impl Index {
 
         let document = Document::new(&record.file, &content.bytes)?;
         let files = RefCell::new(vec![(record.file.clone(), content)]);
-        let read_patch = |path: &TreePath| {
+        let read_patch = |path: &str| {
             let (content, _) = read(path, limits::PATCH_BYTES)?;
             files.borrow_mut().push((path.to_string(), content.clone()));
             Ok(content)

@@ -6,6 +6,8 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::sys::fs;
 
 pub const MANIFEST: &str = "fixstack.yaml";
+/// The names that a manifest may have.
+pub(super) const MANIFESTS: [&str; 2] = [MANIFEST, "fixstack.yml"];
 pub const LOCK: &str = "fixstack.lock";
 /// The settings of one machine, which are not committed.
 pub const HOST: &str = "fixstack.local.yaml";
@@ -16,10 +18,14 @@ pub const FIXES: &str = "fixes";
 /// The folder for all that is not committed.
 pub const WORK: &str = ".fixstack";
 
+pub(super) fn has_manifest(folder: &Path) -> bool {
+    MANIFESTS.iter().any(|name| folder.join(name).exists())
+}
+
 /// Finds the nearest folder, from `start` up, that has a manifest.
 pub fn find_root(start: &Path) -> Result<PathBuf> {
     for folder in start.ancestors() {
-        if folder.join(MANIFEST).exists() || folder.join("fixstack.yml").exists() {
+        if has_manifest(folder) {
             return Ok(folder.to_owned());
         }
     }

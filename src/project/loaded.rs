@@ -127,7 +127,7 @@ impl Project {
     pub fn revived(&self, fix: &Fix) -> Option<Arc<Fix>> {
         let mut document = fix.document.clone();
         document.remove("retired").ok()?;
-        let read = |path: &TreePath| self.files.require(path, limits::PATCH_BYTES);
+        let read = |path: &str| self.files.require(path, limits::PATCH_BYTES);
         Some(Arc::new(Fix::new(fix.id, &fix.slug, document, &read).ok()?))
     }
 

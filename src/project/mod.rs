@@ -30,6 +30,8 @@ mod records;
 pub mod rescue;
 mod resolutions;
 #[cfg(feature = "cli")]
+mod several;
+#[cfg(feature = "cli")]
 mod test_files;
 
 pub use self::changes::Changes;
@@ -39,3 +41,5 @@ pub use self::index::{Index, LastApply, RecordFile};
 pub use self::layout::{FIXES, HOST, LOCAL_FIXES_MD, LOCK, MANIFEST, WORK, find_root};
 pub use self::loaded::Project;
 pub use self::records::record_files;
+#[cfg(feature = "cli")]
+pub use self::several::projects_below;

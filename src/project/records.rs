@@ -138,6 +138,16 @@ fn check_references(fix: &Fix, manifest: &Manifest, records: &[RecordFile]) -> R
             .map_err(|error| error.at(fix.document.place("upstream.to")))?;
     }
 
+    let is_outside =
+        |file: &String| file.starts_with("../") && manifest.in_place_folder(file).is_none();
+    if let Some(file) = fix.patch_files().into_iter().find(is_outside) {
+        let error = fix
+            .document
+            .invalid("patch", format!("{file} leads outside the project"));
+        return Err(error
+            .help("move it in; or if another build reads it, list its folder under `in-place`"));
+    }
+
     let needed = fix.record.needs.iter().map(|id| ("needs", *id));
     let leader = fix.record.after.filter(|id| *id != order::START);
     for (key, id) in needed.chain(leader.map(|id| ("after", id))) {

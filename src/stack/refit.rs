@@ -8,8 +8,9 @@ use super::step::Step;
 use crate::diagnostic::{Diagnostic, Result, count, listing};
 use crate::model::fix::{Fix, Part};
 use crate::model::record::PatchSpec;
+use crate::model::verdict::Outcome;
 use crate::model::yaml::Document;
-use crate::patch::unified::{self, ContextLines, Patch, Strictness};
+use crate::patch::unified::{self, ContextLines, NamePrefixes, Patch, Strictness};
 use crate::text::line_end::LineEnd;
 use crate::text::rename;
 use crate::tree::{Change, Delta, Entry, Mode, Tree, TreePath};
@@ -27,6 +28,8 @@ pub struct Wanted<'a> {
     pub as_diff: &'a BTreeSet<TreePath>,
     /// Where to put a diff if the record has none yet.
     pub spare_file: String,
+    /// Whether each hunk must be at the line that it states, since a reader may search otherwise.
+    pub needs_exact_lines: bool,
 }
 
 /// The changes to the project that make a fix give the wanted result.
@@ -48,7 +51,10 @@ pub struct FileUpdate {
 /// Keeps the edits and copies that still apply, and writes one diff for whatever is left to do.
 pub fn refit(fix: &Arc<Fix>, wanted: &Wanted<'_>) -> Result<Refit> {
     let gives = |(onto, delta): (&Tree, &Delta)| {
-        Step::new(fix, onto).is_ok_and(|step| step.problems.is_empty() && step.delta == *delta)
+        Step::new(fix, onto).is_ok_and(|step| {
+            let is_exact_enough = !wanted.needs_exact_lines || step.outcome == Outcome::Clean;
+            step.problems.is_empty() && step.delta == *delta && is_exact_enough
+        })
     };
     if gives((wanted.onto, wanted.delta)) && wanted.elsewhere.iter().copied().all(gives) {
         return Ok(Refit::default());
@@ -73,9 +79,10 @@ pub fn refit(fix: &Arc<Fix>, wanted: &Wanted<'_>) -> Result<Refit> {
         diff_file = Some(file);
     }
 
-    // A diff that we write has git's `a/` and `b/`, which is the default.
-    rewriter.document.remove("strip")?;
-    rewriter.document.remove("directory")?;
+    if rest.is_empty() || rewriter.kept_prefixes().is_none() {
+        rewriter.document.remove("strip")?;
+        rewriter.document.remove("directory")?;
+    }
     rewriter.rename_in_tests()?;
     rewriter.update_patch_key(diff_file)?;
     Ok(rewriter.finish())
@@ -159,7 +166,7 @@ impl RecordRewriter<'_> {
     /// Whether several parts of the fix read this file of the project.
     fn is_shared(&self, file: &TreePath) -> bool {
         let files = self.fix.patch_files();
-        files.iter().filter(|other| *other == file).count() > 1
+        files.iter().filter(|other| *other == file.as_str()).count() > 1
     }
 
     /// What a copy must hold to turn the file at `path` into `result`.
@@ -175,12 +182,12 @@ impl RecordRewriter<'_> {
 
     fn remove_dropped_files(&mut self) {
         for &index in &self.dropped {
-            if let Part::Diff { from, .. } | Part::Copy { from, .. } = &self.fix.parts[index] {
-                self.refit.files.push(FileUpdate {
-                    path: from.to_string(),
-                    entry: None,
-                });
-            }
+            let path = match &self.fix.parts[index] {
+                Part::Diff { from, .. } => from.clone(),
+                Part::Copy { from, .. } => from.to_string(),
+                Part::Edit(_) => continue,
+            };
+            self.refit.files.push(FileUpdate { path, entry: None });
         }
     }
 
@@ -191,11 +198,12 @@ impl RecordRewriter<'_> {
         let mut text = Vec::new();
         let is_diff = |part: &&Part| matches!(part, Part::Diff { .. });
         if let Some(Part::Diff { from, patch }) = self.fix.parts.iter().find(is_diff) {
-            file = from.to_string();
+            file.clone_from(from);
             text = LineEnd::Lf.convert(&patch.header);
         }
 
         let renames = self.renames_of_differing_files(delta)?;
+        let mut diff = Vec::new();
         for change in delta {
             if let Some(from) = renames.get(&change.path) {
                 let before = self.tree.get(from).cloned();
@@ -204,14 +212,32 @@ impl RecordRewriter<'_> {
                     ..change.clone()
                 };
                 let write = |context| unified::write_rename(from, &change, context);
-                text.extend(self.diff_for_all_features(from, &change, write)?);
+                diff.extend(self.diff_for_all_features(from, &change, write)?);
             } else if !renames.values().any(|from| *from == change.path) {
                 let write = |context| unified::write_change(change, context);
-                text.extend(self.diff_for_all_features(&change.path, change, write)?);
+                diff.extend(self.diff_for_all_features(&change.path, change, write)?);
             }
+        }
+        match self.kept_prefixes() {
+            Some(prefixes) if *prefixes != NamePrefixes::usual() => {
+                text.extend(prefixes.put_into(&diff))
+            }
+            _ => text.extend(diff),
         }
         self.update_file(file.clone(), Some(Entry::new(Mode::File, text)));
         Ok(file)
+    }
+
+    /// The prefixes of the fix's first diff. Names that start in a `directory` become the tree's own.
+    fn kept_prefixes(&self) -> Option<&NamePrefixes> {
+        let first = self.fix.parts.iter().find_map(|part| match part {
+            Part::Diff { patch, .. } => Some(patch),
+            _ => None,
+        });
+        first?
+            .prefixes
+            .as_ref()
+            .filter(|_| self.fix.record.directory.is_none())
     }
 
     /// The combinations of features in which a file is another one.

@@ -30,7 +30,7 @@ mod host_workspace;
 mod include_search;
 mod includers;
 mod log;
-mod parallel;
+pub mod parallel;
 pub mod probe;
 pub mod proof;
 mod refresh;

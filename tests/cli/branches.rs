@@ -197,3 +197,162 @@ fn a_merge_leaves_an_unrelated_edit_of_a_copy_and_merges_one_of_the_tree() {
     assert_eq!(s.read("copies/own"), "x\nedit\n");
     s.exits(1, "check").says("copies/own has been edited");
 }
+
+#[test]
+fn a_merge_is_settled_in_a_linked_work_tree() {
+    let s = host();
+    add_fix(&s, "Zebra", 10);
+
+    s.sh("git worktree add -q ../second topic; cd ../second
+        fixstack new Ant; echo Ant >> .fixstack/tree/a; fixstack capture
+        git add -A; git commit -qm Ant
+        if git merge main; then exit 1; fi");
+
+    assert_eq!(s.ok("-C ../second render").each("slug"), "first zebra ant");
+}
+
+#[test]
+fn needs_follows_its_fix_through_a_rebase_of_several_commits() {
+    let s = host();
+    add_fix(&s, "Zebra", 10);
+    s.sh("git checkout -q topic");
+    add_fix(&s, "Helper", 17);
+    add_fix(&s, "Caller", 25);
+    s.append("fixes/0003-caller.yaml", "needs: [2]\n");
+    s.sh("fixstack render; git commit -qa --amend --no-edit");
+
+    s.sh("git rebase main || true
+        for commit in 1 2; do
+            fixstack render; git add -A; GIT_EDITOR=true git rebase --continue || true
+        done");
+
+    assert_eq!(s.ok("check").each("slug"), "first zebra helper caller");
+    assert_contains(&s.read("fixes/0004-caller.yaml"), "needs: [3]");
+}
+
+#[test]
+fn three_claims_on_one_number_are_settled_at_once() {
+    let start = host();
+    for (name, line) in [("one", 10), ("two", 17), ("three", 25)] {
+        start.sh(&format!("git checkout -qb {name} topic"));
+        add_fix(&start, name, line);
+    }
+
+    for bring in [
+        "git merge -X ours -m Merge $name",
+        "git merge -X theirs --squash $name; git commit -m Squash",
+        "git merge --squash $name; git commit -am Markers; git branch -D $name",
+    ] {
+        let s = start.copy();
+        s.sh(&format!(
+            "set +e; git checkout -q main; for name in one two three; do {bring}; done"
+        ));
+
+        assert_eq!(s.ok("render").each("id"), "1 2 3 4", "{bring}");
+
+        s.ok("check");
+        let wanted = lines(&[(3, "First"), (10, "one"), (17, "two"), (25, "three")]);
+        assert_eq!(s.read("copies/a"), wanted);
+        assert!(s.path("fixes/0002-one.yaml").exists(), "{bring}");
+    }
+}
+
+#[test]
+fn a_fix_is_cherry_picked_to_a_release_branch_on_an_older_pin() {
+    let s = host();
+    add_fix(&s, "Second", 10);
+    s.commit("Change", &[("a", &lines(&[(18, "up")]))]);
+    bump(&s);
+    add_fix(&s, "Third", 20);
+    s.sh("git checkout -q topic; if git cherry-pick main; then exit 1; fi");
+
+    assert_eq!(s.ok("render").each("slug"), "first third");
+
+    assert_eq!(s.read("copies/a"), lines(&[(3, "First"), (20, "Third")]));
+    s.ok("check");
+}
+
+#[test]
+fn a_cherry_picked_fix_does_not_need_whichever_fix_has_that_number() {
+    let s = host();
+    add_fix(&s, "Helper", 10);
+    add_fix(&s, "Caller", 20);
+    s.append("fixes/0003-caller.yaml", "needs: [2]\n");
+    s.sh("fixstack render; git commit -qa --amend --no-edit; git checkout -q topic");
+    add_fix(&s, "Other", 28);
+    s.sh("if git cherry-pick main; then exit 1; fi");
+
+    s.exits(2, "render")
+        .says("fix 2 (helper) of its own branch");
+}
+
+#[test]
+fn a_settled_merge_stays_settled() {
+    let s = host();
+    add_fix(&s, "Zebra", 10);
+    s.sh("git checkout -q topic");
+    add_fix(&s, "Ant", 20);
+    merge(&s, "main", "topic", "--merge");
+    s.sh(
+        "fixstack render; git add -A; git commit -qm Merge; fixstack drop 3; git commit -qam Drop",
+    );
+    s.replace("fixes/0001-first.yaml", "TODO", "Why");
+
+    s.ok("render");
+
+    assert_eq!(s.ok("log").json["log"][0]["description"], "render");
+}
+
+fn amend_first(s: &Sandbox, line: usize, text: &str) {
+    s.sh(&format!(
+        "fixstack apply; fixstack edit 1; sed '{line}s/.*/{text}/' .fixstack/tree/a > ../a
+        cp ../a .fixstack/tree/a; fixstack capture; git commit -qam {text}"
+    ));
+}
+
+#[test]
+fn two_branches_may_change_different_hunks_of_one_fix() {
+    let s = host();
+    s.commit("Change", &[("a", &lines(&[(1, "up")]))]);
+    bump(&s);
+    s.sh("git checkout -q topic");
+    amend_first(&s, 25, "more");
+    merge(&s, "main", "topic", "--merge");
+
+    s.ok("render");
+
+    assert_eq!(
+        s.read("copies/a"),
+        lines(&[(1, "up"), (3, "First"), (25, "more")])
+    );
+}
+
+#[test]
+fn markers_in_a_patch_are_called_a_conflict() {
+    let s = host();
+    amend_first(&s, 3, "left");
+    s.sh("git checkout -q topic");
+    amend_first(&s, 3, "right");
+    merge(&s, "main", "topic", "--merge");
+
+    s.exits(2, "render")
+        .says("a conflict in this patch")
+        .says("patches/0001-first.patch:");
+
+    s.sh("git checkout --ours patches/0001-first.patch; fixstack render; fixstack check");
+}
+
+#[test]
+fn a_squash_that_kept_the_lock_of_the_old_pin_is_settled() {
+    let s = host();
+    add_fix(&s, "Zebra", 10);
+    s.commit("Change", &[("a", &lines(&[(18, "up")]))]);
+    bump(&s);
+    s.sh("git checkout -q topic");
+    add_fix(&s, "Ant", 20);
+    s.sh("git checkout -q main; git merge --squash topic || true
+        git checkout topic -- fixstack.lock LOCAL_FIXES.md copies; git commit -qam Squash");
+
+    assert_eq!(s.ok("render").each("slug"), "first zebra ant");
+    s.ok("check");
+}

@@ -378,3 +378,55 @@ fn a_resolution_in_an_earlier_bump_is_no_amendment() {
 
     assert_eq!(s.ok("bump main").each("outcome"), "absorbed");
 }
+
+#[test]
+fn an_amendment_of_order_or_indentation_counts_and_outlasts_a_mark() {
+    for amended in ["two\none", "one\n  two"] {
+        let s = sandbox();
+        let commit = s.commit("Fix", &[("a", &lines(&[(5, "one\ntwo")]))]);
+        s.ok("pick main");
+        s.edit("a", &lines(&[(5, amended)]));
+        s.ok("capture 1");
+        s.ok(&format!("mark 1 backport --commit {commit}"));
+
+        s.run("bump main").says("you have amended the fix since");
+    }
+}
+
+#[test]
+fn a_word_of_ones_own_in_a_picks_resolution_is_an_amendment() {
+    let s = sandbox();
+    s.commit("Drift", &[("a", &lines(&[(4, "new")]))]);
+    s.commit("Fix", &[("a", &lines(&[(4, "new"), (5, "free(p)")]))]);
+    s.exits(1, "pick main");
+    s.edit("a", &lines(&[(5, "free(p, OURS)")]));
+    s.ok("pick --continue");
+
+    s.exits(1, "bump main")
+        .says("you have amended the fix since");
+}
+
+#[test]
+fn a_later_version_does_not_take_an_earlier_one_back() {
+    let s = Sandbox::new(&[("a", &lines(&[(5, "version = 1.1.0")]))]);
+    for version in ["1.1.1", "1.2.0"] {
+        s.commit(
+            version,
+            &[("a", &lines(&[(5, &format!("version = {version}"))]))],
+        );
+    }
+    s.ok("pick main~1");
+
+    assert_eq!(s.ok("bump main").each("outcome"), "absorbed");
+}
+
+#[test]
+fn the_revert_of_a_retired_fix_is_seen_behind_a_merge() {
+    let s = sandbox();
+    s.commit("Fix", &[("a", &lines(&[(5, "5\nguard(p)")]))]);
+    s.sh("fixstack pick main; fixstack bump main; git -C ../up revert --no-edit HEAD");
+    s.commit("Rewrite", &[("a", &lines(&[(5, "other words")]))]);
+    s.sh("cd ../up; git checkout -qb release main~3; git merge -q --no-ff -m Merge main");
+
+    assert_eq!(s.exits(1, "bump release").each("outcome"), "review");
+}

@@ -8,6 +8,7 @@
 //! ```
 
 mod numbers;
+mod patches;
 mod settle;
 
 pub use self::settle::{Settled, settle};

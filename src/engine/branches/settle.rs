@@ -1,6 +1,8 @@
-//! Makes one stack of the records of two branches.
+//! Makes one stack of the records of several branches.
 
-use super::numbers;
+use itertools::Itertools;
+
+use super::{numbers, patches};
 use crate::drift::DriftFile;
 use crate::engine::plans;
 use crate::engine::proposal::OnEditedCopy;
@@ -36,13 +38,16 @@ pub fn settle(workspace: &Workspace) -> Result<Option<Settled>> {
         return Ok(None);
     }
 
-    let files = Files::new(workspace.root());
+    let mut changes = patches::without_generated_conflicts(&Files::new(workspace.root()), &sides)?;
+    let files = Files::new(workspace.root()).with(&changes);
     let renumbered = numbers::without_clashes(&Records::of(files.clone())?, &sides)?;
-    let [side, other] = by_pins(workspace, &files.with(&renumbered.changes), &sides)?;
+    let (side, others) = by_pins(workspace, &files.with(&renumbered.changes), &sides)?;
 
-    // The lock that stays cannot vouch for the old results of the other side's fixes, nor for those
+    // The lock that stays cannot vouch for the old results of the other sides' fixes, nor for those
     // of fixes that get another number.
-    let mut changes = migration_of(other, &files)?;
+    for other in &others {
+        changes.extend(migration_of(other, &files)?);
+    }
     if !renumbered.numbers.is_empty() {
         changes.extend(migration_of(side, &files)?);
     }
@@ -58,7 +63,9 @@ pub fn settle(workspace: &Workspace) -> Result<Option<Settled>> {
     }
     if is_in_conflict(evidence::DRIFT_FILE)? {
         let mut findings = side.project.stored_drift()?;
-        drift::merge_into(&mut findings, other.project.stored_drift()?);
+        for other in &others {
+            drift::merge_into(&mut findings, other.project.stored_drift()?);
+        }
         changes.write(
             evidence::DRIFT_FILE,
             DriftFile::new(None, findings).to_text(),
@@ -109,21 +116,22 @@ fn rebase_of_merge(workspace: &Workspace) -> diagnostic::Result<Rebase<'_>> {
     Ok(rebase)
 }
 
-/// Both sides, first the one whose lock is closest to the pins of the merged manifest: the one
-/// that has bumped.
+/// The side whose lock is closest to the pins of the merged manifest, which is the one that has bumped,
+/// and the others.
 fn by_pins<'s>(
     workspace: &Workspace,
     files: &Files,
     sides: &'s [Branch],
-) -> diagnostic::Result<[&'s Branch; 2]> {
+) -> diagnostic::Result<(&'s Branch, Vec<&'s Branch>)> {
     let sources = &workspace.evaluator()?.sources;
     let mut moved_pins = Vec::new();
     for side in sides {
         let project = migrate::load(files.with(&taken_from(side, LOCK)?))?;
         moved_pins.push(pins::moves(&project, &pins::offline(&project, sources)).len());
     }
-    let first = usize::from(moved_pins[1] < moved_pins[0]);
-    Ok([&sides[first], &sides[1 - first]])
+    let mut others: Vec<&Branch> = sides.iter().collect();
+    let closest = others.remove(moved_pins.iter().position_min().unwrap_or(0));
+    Ok((closest, others))
 }
 
 /// What a side's migration does to those of its records and patches that the merge has not changed.

@@ -11,9 +11,11 @@
 
 mod begin;
 mod old_pins;
+mod outdated;
 mod source_target;
 mod subdir;
 mod target;
 
 pub use self::begin::{begin, way};
+pub use self::outdated::{Outdated, outdated};
 pub use self::target::BumpTarget;

@@ -1,7 +1,11 @@
 //! Brings what is generated up to date with the records: the tree, the lock and LOCAL_FIXES.md.
 
+use std::sync::Arc;
+
 use crate::diagnostic::Diagnostic;
+use crate::engine::in_place;
 use crate::engine::proposal::{OnEditedCopy, Proposal};
+use crate::engine::rebase::pause;
 use crate::engine::transaction::{Transaction, TreeUpdate};
 use crate::engine::work_tree::checkout::{Checkout, steps_shown};
 use crate::engine::work_tree::edits::{refuse_retired, refuse_uncaptured};
@@ -149,7 +153,14 @@ pub fn render(workspace: &Workspace) -> Result<Transaction<'_>> {
 
 /// The same as `render`, with a say in what becomes of hand edits in the overlays.
 pub fn write_overlays(workspace: &Workspace, on_edit: OnEditedCopy) -> Result<Transaction<'_>> {
-    let mut proposal = Proposal::new(workspace, workspace.project()?)?;
+    let project = workspace.project()?;
+    let in_place = in_place::changes(&workspace.context, &project, &project)?;
+    let project = if in_place.0.is_empty() || pause::exists(workspace.root()) {
+        project
+    } else {
+        Arc::new(project.with(&in_place)?)
+    };
+    let mut proposal = Proposal::new(workspace, project)?;
     proposal.on_edited_copy = on_edit;
     Transaction::new(workspace, proposal)
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::diagnostic::Diagnostic;
+use crate::engine::in_place;
 use crate::engine::proposal::Proposal;
 use crate::engine::rebase::pause;
 use crate::engine::transaction::{Transaction, TreeUpdate};
@@ -26,7 +27,15 @@ pub fn create<'a>(workspace: &'a Workspace, changes: &Changes) -> Transaction<'a
 /// lock cannot follow yet, the records are stored alone.
 pub fn edit_records<'a>(workspace: &'a Workspace, changes: &Changes) -> Result<Transaction<'a>> {
     let before = workspace.project()?;
-    let after = Arc::new(before.with(changes)?);
+    let mut after = before.with(changes)?;
+    // A stopped command counts on the patches being where they were.
+    if !pause::exists(workspace.root()) {
+        let in_place = in_place::changes(&workspace.context, &before, &after)?;
+        if !in_place.0.is_empty() {
+            after = after.with(&in_place)?;
+        }
+    }
+    let after = Arc::new(after);
     if pause::exists(workspace.root()) {
         return Ok(Transaction::of_records(workspace, after));
     }

@@ -1,13 +1,16 @@
 //! What a bump leaves open, and the file that keeps it.
 
+use std::sync::Arc;
+
 use super::in_progress::Rebase;
 use super::intent::RebaseKind;
 use super::pass::Pass;
 use crate::diagnostic::Result;
 use crate::diagnostic::{Diagnostic, Kind};
 use crate::drift::Finding;
-use crate::engine::sides;
+use crate::engine::other_pins;
 use crate::history::drift::{DriftSearch, Stage};
+use crate::model::fix::Fix;
 use crate::model::pins::Pins;
 use crate::project::Project;
 use crate::stack::Stack;
@@ -25,16 +28,7 @@ pub(super) fn of_bump(
         return None;
     }
     // A merged branch may have written its fixes for other pins.
-    let sides = match &rebase.sides[..] {
-        [] => sides::on_other_pins(rebase.workspace, &rebase.began, &request.new),
-        // A merge that has stopped has stored its new numbers, which no lock knows.
-        merged => {
-            let others = merged.iter().filter(|side| side.pins != request.new);
-            others
-                .map(|it| Ok((Project::load(it.project.files.clone())?, it.pins.clone())))
-                .collect()
-        }
-    };
+    let sides = on_other_pins(rebase);
     if request.old == request.new && sides.as_ref().is_ok_and(Vec::is_empty) {
         return None;
     }
@@ -52,6 +46,26 @@ pub(super) fn of_bump(
         rebase.workspace.context.warn(warning.help(help));
     };
     found.map_err(warn).ok()
+}
+
+fn on_other_pins(rebase: &Rebase<'_>) -> Result<Vec<(Project, Pins)>> {
+    let new = &rebase.state.request.new;
+    let mut found = Vec::new();
+    for side in rebase.sides.iter().filter(|side| side.pins != *new) {
+        found.push((
+            Project::load(side.project.files.clone())?,
+            side.pins.clone(),
+        ));
+    }
+
+    let is_of_a_side = |fix: &Arc<Fix>| {
+        let mut of_sides = rebase.sides.iter().flat_map(|side| &side.project.fixes);
+        of_sides.any(|own| own.slug == fix.slug)
+    };
+    if !rebase.began.fixes.iter().all(is_of_a_side) {
+        found.extend(other_pins::of_fixes(rebase.workspace, &rebase.began, new)?);
+    }
+    Ok(found)
 }
 
 fn search(

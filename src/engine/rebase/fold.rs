@@ -145,6 +145,7 @@ impl JoinedRecord {
         }
         self.unite("links", &ours.links, &links)?;
         self.unite("reverts", &ours.reverts, &theirs.reverts)?;
+        self.unite("advisories", &ours.advisories, &theirs.advisories)?;
         self.unite("ports", &ours.ports, &theirs.ports)?;
         if let (Some(own), Some(other)) = (&ours.test_paths, &theirs.test_paths) {
             self.unite("test-paths", own, other)?;

@@ -8,6 +8,8 @@ use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::engine::records::draft::NewFixFiles;
 use crate::engine::records::schema;
 use crate::history::patch_base::BaseSearch;
+use crate::model::in_place::InPlaceFolder;
+use crate::model::yaml::Document;
 use crate::model::{CommitId, FixId, Location};
 use crate::patch::unified::Strictness;
 use crate::project::{Changes, Project};
@@ -21,6 +23,9 @@ pub struct PickedFix {
     /// Whether the files replace those of a fix that the project has.
     #[serde(default)]
     pub is_refresh: bool,
+    /// The folder of its patch, if that stays where another build reads it.
+    #[serde(default)]
+    pub in_place: Option<InPlaceFolder>,
 }
 
 /// What tells the tree that a picked change was made on.
@@ -80,13 +85,30 @@ pub(super) fn files(project: &Project, picks: &[PickedFix]) -> Result<Changes> {
             let message = format!("{holder} has taken the number of a fix that is being picked");
             return Err(Diagnostic::finding(message).in_file(&holder.document.file));
         }
-        if project.files.exists(&picked.files.patch_file) {
+        if picked.in_place.is_none() && project.files.exists(&picked.files.patch_file) {
             let message = "this file has taken the name of a patch that is being picked";
             return Err(Diagnostic::finding(message).in_file(&picked.files.patch_file));
         }
         changes.extend(picked.files.changes());
     }
+    if let Some(folder) = picks.iter().find_map(|picked| picked.in_place.as_ref()) {
+        changes.save(&with_folder(project, folder)?);
+    }
     Ok(changes)
+}
+
+/// The manifest with this folder under `in-place`.
+fn with_folder(project: &Project, folder: &InPlaceFolder) -> Result<Document> {
+    let mut folders = project.manifest.in_place.clone();
+    match folders.iter_mut().find(|it| it.file("") == folder.file("")) {
+        Some(known) if known.names == folder.names => return Ok(project.document.clone()),
+        Some(known) => known.names = folder.names.clone(),
+        None => folders.push(folder.clone()),
+    }
+    let mut manifest = project.document.clone();
+    let value = serde_yaml::to_value(folders).unwrap_or_default();
+    manifest.set("in-place", value)?;
+    Ok(manifest)
 }
 
 /// Takes back the files of the picked fixes that have come to change nothing.

@@ -5,11 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::intent::{RebaseKind, Request};
 use super::pass::{Combination, Pass, PinnedProject};
 use crate::diagnostic::{Diagnostic, Result};
+use crate::engine::in_place;
 use crate::evaluate::{Context, Evaluator};
+use crate::model::record::ABSORBED;
 use crate::model::upstream::Status;
 use crate::model::verdict::Outcome;
 use crate::model::yaml::Document;
-use crate::model::{FixId, features, resolution};
+use crate::model::{features, resolution};
 use crate::patch::unified::{Patch, Strictness};
 use crate::project::{Changes, Project};
 use crate::stack::Stack;
@@ -18,13 +20,14 @@ use crate::stack::refit::{Wanted, refit};
 use crate::tree::{Delta, Tree, TreePath, short};
 
 /// Rewrites each patch that no longer gives its carried change. A fix that has nothing left to
-/// change is left as it is, unless it is one of the `amended`, whose patch then becomes empty.
+/// change is left as it is, unless it is one that the request amends, whose patch then becomes empty.
 pub(super) fn patches(
     context: &Context,
     project: &Project,
     pass: &Pass,
-    amended: &[FixId],
+    request: &Request,
 ) -> Result<Changes> {
+    let amended = request.intent.amended();
     let carried = pass.combinations.iter().map(|it| &it.carried);
     let mut walks: Vec<_> = carried
         .map(|carried| (carried.base.clone(), carried.fixes.iter().peekable()))
@@ -54,6 +57,9 @@ pub(super) fn patches(
                 renames: &step.merged.renames,
                 as_diff: &BTreeSet::new(),
                 spare_file: project.spare_patch_file(&fix.stem()),
+                // An import leaves the files as it finds them.
+                needs_exact_lines: in_place::file_of(project, fix).is_some()
+                    && request.command() != RebaseKind::Import,
             };
             let refit = refit(fix, &wanted)?;
             for file in refit.files {
@@ -118,7 +124,7 @@ fn retired(
             history.to.as_str()
         });
         let evidence = carried.reason.as_deref().unwrap_or_default();
-        let verdict = if is_given_up { "Given up" } else { "Absorbed" };
+        let verdict = if is_given_up { "Given up" } else { ABSORBED };
         format!("{verdict} at {}: {evidence}.", short(pin))
     };
 

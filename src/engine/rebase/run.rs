@@ -18,6 +18,7 @@ use super::{
 use crate::diagnostic::{self, Diagnostic, listing};
 use crate::drift::Finding;
 use crate::engine::host_submodule;
+use crate::engine::in_place;
 use crate::engine::proposal::Proposal;
 use crate::engine::transaction::{Transaction, TreeBefore, TreeUpdate};
 use crate::engine::verification::{BuildIn, Verification};
@@ -163,6 +164,10 @@ impl Run {
         if !seen.0.is_empty() {
             rewritten = rewritten.with(&seen)?;
         }
+        let in_place = in_place::changes(&workspace.context, &rebase.stored, &rewritten)?;
+        if !in_place.0.is_empty() {
+            rewritten = rewritten.with(&in_place)?;
+        }
         let mut rewritten = Arc::new(rewritten);
         let pinned = PinnedProject {
             project: &rewritten,
@@ -301,7 +306,6 @@ fn rewrites(rebase: &Rebase<'_>, pass: &Pass) -> Result<Changes> {
     let project = &rebase.project;
     let request = &rebase.state.request;
 
-    let amended = request.intent.amended();
     let mut changes = Changes::default();
     if request.command() == RebaseKind::Bump {
         changes = move_pins::changes(project, &request.new, &workspace.evaluator()?.sources)?;
@@ -310,7 +314,7 @@ fn rewrites(rebase: &Rebase<'_>, pass: &Pass) -> Result<Changes> {
         &workspace.context,
         project,
         pass,
-        &amended,
+        request,
     )?);
     changes.extend(rewrite::resolutions(project, pass)?);
     for document in rewrite::retirements(request, &rebase.began, pass)? {

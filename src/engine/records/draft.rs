@@ -80,9 +80,12 @@ pub struct NewFixFiles {
 
 impl NewFix<'_> {
     pub fn files(self, project: &Project) -> Result<NewFixFiles> {
-        let stem = fix::stem(self.id, &slug(self.name));
-        let patch_file = project.spare_patch_file(&stem);
+        let patch_file = project.spare_patch_file(&fix::stem(self.id, &slug(self.name)));
+        self.files_with_patch_at(patch_file)
+    }
 
+    pub fn files_with_patch_at(self, patch_file: String) -> Result<NewFixFiles> {
+        let stem = fix::stem(self.id, &slug(self.name));
         let mut record = self.record;
         if !self.patch.is_empty() {
             record.patch = PatchSpec::Diff(patch_file.clone());

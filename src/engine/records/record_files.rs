@@ -4,10 +4,12 @@
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::host_repository::HostRepository;
 use crate::limits;
+use crate::model::in_place::RETIRED;
+use crate::model::manifest::Manifest;
 use crate::model::record::{PatchSpec, Record};
 use crate::model::yaml::Document;
 use crate::model::{FixId, fix};
-use crate::project::{Changes, FIXES, Files, LOCAL_FIXES_MD, RecordFile, record_files};
+use crate::project::{Changes, FIXES, Files, LOCAL_FIXES_MD, MANIFEST, RecordFile, record_files};
 use crate::tree::{Entry, FileContent};
 
 pub struct Records {
@@ -75,6 +77,7 @@ impl Records {
         if let PatchSpec::Diff(old) = Record::read(&document)?.patch
             && let new = old.replace(&old_stem, &new_stem)
             && !self.files.exists(&new)
+            && !self.is_read_by_another_build(&old)
             && let Some(FileContent { mode, bytes }) = self.files.read(&old, limits::PATCH_BYTES)?
         {
             self.refuse_link(&old)?;
@@ -86,6 +89,12 @@ impl Records {
         changes.remove(&record.file);
         changes.write(format!("{FIXES}/{new_stem}.yaml"), document.to_bytes());
         Ok(changes)
+    }
+
+    fn is_read_by_another_build(&self, file: &str) -> bool {
+        let document = self.files.yaml(MANIFEST).ok().flatten();
+        let manifest = document.and_then(|it| Manifest::read(&it).ok());
+        file.starts_with(RETIRED) || manifest.is_some_and(|it| it.in_place_folder(file).is_some())
     }
 
     /// Under its new name the file would be a plain one, and the link's target would be left

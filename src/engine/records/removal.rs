@@ -7,7 +7,6 @@ use crate::diagnostic::Result;
 use crate::model::evidence;
 use crate::model::fix::Fix;
 use crate::project::{Changes, Project};
-use crate::tree::TreePath;
 
 /// The removal of the record, its patch and its results. No other record may need it.
 pub fn changes(project: &Project, fix: &Fix) -> Result<Changes> {
@@ -15,7 +14,7 @@ pub fn changes(project: &Project, fix: &Fix) -> Result<Changes> {
     changes.remove(&fix.document.file);
 
     let others = project.fixes.iter().filter(|other| other.id != fix.id);
-    let shared: BTreeSet<TreePath> = others.flat_map(|other| other.patch_files()).collect();
+    let shared: BTreeSet<String> = others.flat_map(|other| other.patch_files()).collect();
     // A file that is copied from elsewhere in the host is the host's own.
     let folder = format!("{}/", project.manifest.patches());
     for file in fix.patch_files() {

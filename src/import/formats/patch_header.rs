@@ -1,8 +1,9 @@
-//! What the text above a diff says about it: mail headers, DEP-3 fields and Yocto's
-//! `Upstream-Status`.
+//! What the text above a diff says about it: mail headers, DEP-3 fields, Yocto's `Upstream-Status`
+//! and Buildroot's `Upstream`.
 
 use itertools::Itertools;
 
+use crate::model::advisories;
 use crate::model::commit::{Commit, mail_date};
 use crate::model::features::Features;
 use crate::model::record::Record;
@@ -20,6 +21,7 @@ pub struct PatchHeader {
     pub author: Option<String>,
     pub date: Option<String>,
     pub links: Vec<String>,
+    pub advisories: Vec<String>,
     pub upstream: Upstream,
 }
 
@@ -72,6 +74,7 @@ impl PatchHeader {
                 .filter(|date| mail_date(date).is_ok())
                 .map(str::to_owned),
             links: header.bug_links(),
+            advisories: advisories::in_trailers(text),
             upstream: upstream
                 .filter(|upstream| upstream.validate().is_ok())
                 .unwrap_or_default(),
@@ -107,6 +110,7 @@ impl PatchHeader {
             title: self.title.unwrap_or_else(|| fallback_title.to_owned()),
             rationale: self.description,
             links: Strings(self.links),
+            advisories: Strings(self.advisories),
             author: self.author,
             date: self.date,
             origin: Some(origin),
@@ -129,7 +133,9 @@ impl HeaderField {
         let key = key.to_lowercase();
         let is_known =
             FIELD_KEYS.contains(&key.as_str()) || key == "bug" || key.starts_with("bug-");
-        if !is_known {
+        // Prose may start with this word too.
+        let is_buildroots = key == "upstream" && status_fields::buildroot_status(value).is_some();
+        if !is_known && !is_buildroots {
             return None;
         }
 

@@ -37,6 +37,19 @@ pub struct NewProject {
 
 /// Makes the context's folder a project.
 pub fn create(context: &Context, request: &InitRequest<'_>) -> Result<NewProject> {
+    // A relative location may go up from the folder, which then has to exist.
+    let root = &context.folder;
+    let new_folders: Vec<&Path> = root.ancestors().take_while(|it| !it.exists()).collect();
+    fs::create_folder(root)?;
+    create_in_folder(context, request).inspect_err(|_| {
+        for folder in new_folders {
+            // This fails unless the folder is still empty.
+            _ = std::fs::remove_dir(folder);
+        }
+    })
+}
+
+fn create_in_folder(context: &Context, request: &InitRequest<'_>) -> Result<NewProject> {
     let root = &context.folder;
     let files = Files::new(root);
     if let Some(document) = files.yaml(MANIFEST)? {

@@ -37,6 +37,7 @@ impl Offer {
             files: new.files(project)?,
             from: self.from.clone(),
             is_refresh: false,
+            in_place: None,
         })
     }
 }

@@ -98,6 +98,7 @@ pub fn refresh(
         },
         from: offer.from,
         is_refresh: true,
+        in_place: None,
     };
     let rebase = Rebase::on_same_pins(workspace, &context.features, Intent::Pick(vec![picked]))?;
     Ok(Picked {

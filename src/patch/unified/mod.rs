@@ -14,6 +14,7 @@ mod binary;
 mod hunk;
 mod parts;
 mod patch;
+mod prefixes;
 mod quoting;
 mod read;
 #[cfg(test)]
@@ -23,6 +24,7 @@ mod write;
 pub use self::apply::Strictness;
 pub use self::parts::FilePart;
 pub use self::patch::Patch;
+pub use self::prefixes::NamePrefixes;
 pub use self::read::split_mailbox;
 pub use self::write::{
     ContextLines, LineCounts, hunk_header, line_counts, write, write_change, write_hunks,

@@ -46,6 +46,7 @@ impl Patch {
         let alone = Self {
             name: self.name.clone(),
             header: self.header.clone(),
+            prefixes: None,
             files: vec![file],
             doubts: Vec::new(),
         };

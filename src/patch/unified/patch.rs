@@ -4,6 +4,7 @@ use bytes::Bytes;
 
 use super::binary::BinaryPatch;
 use super::hunk::Hunk;
+use super::prefixes::NamePrefixes;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::text::lines;
 use crate::tree::{Mode, TreePath};
@@ -15,6 +16,8 @@ pub struct Patch {
     pub(super) name: String,
     /// The text before the first file: mail headers, a message, DEP-3 fields.
     pub header: Bytes,
+    /// What `strip` has taken off its names, if that can be written again.
+    pub prefixes: Option<NamePrefixes>,
     pub(super) files: Vec<FilePatch>,
     /// Signs that the patch does not say all that its author meant. Other tools pass over them.
     pub(super) doubts: Vec<DamageSign>,
@@ -78,6 +81,7 @@ impl Patch {
         Self {
             name: self.name.clone(),
             header: self.header.clone(),
+            prefixes: self.prefixes.clone(),
             files: positions.iter().map(|at| self.files[*at].clone()).collect(),
             doubts: self.doubts.clone(),
         }

@@ -4,10 +4,11 @@ use bstr::ByteSlice;
 
 use super::reader::Reader;
 use super::{files, mail};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Cause, Diagnostic, Place, Result};
 use crate::limits;
 use crate::patch::unified::patch::Patch;
-use crate::text::{encoding, line_end};
+use crate::patch::unified::prefixes::NamePrefixes;
+use crate::text::{encoding, line_end, merge};
 use crate::tree::count_lines;
 
 impl Patch {
@@ -29,7 +30,11 @@ impl Patch {
         check_readable(&text).map_err(|error| error.in_file(name))?;
 
         let mut reader = Reader::new(name, &text, strip);
-        let mut files = files::read_all(&mut reader)?;
+        let files = files::read_all(&mut reader);
+        // A message above the diff may quote a conflict.
+        let start = files.as_ref().ok().and_then(|files| files.first());
+        refuse_conflict(name, &text, start.map_or(0, |first| first.line))?;
+        let mut files = files?;
         if let Some(last) = files.last_mut() {
             last.may_be_cut = !text.ends_with(b"\n");
         }
@@ -41,10 +46,29 @@ impl Patch {
         Ok(Self {
             name: name.to_owned(),
             header: header.concat().into(),
+            prefixes: NamePrefixes::read(&reader.all_lines()[header.len()..], strip),
             files,
             doubts: reader.into_doubts(),
         })
     }
+}
+
+/// Refuses the markers of git's merge, from this line on. Within a hunk, no line starts with one.
+fn refuse_conflict(name: &str, text: &[u8], first_line: usize) -> Result<()> {
+    if !text.contains_str("\n>>>>>>> ") {
+        return Ok(());
+    }
+    let conflicts = merge::conflict_spans(text);
+    let Some(conflict) = conflicts.iter().find(|it| it.end >= first_line) else {
+        return Ok(());
+    };
+    Err(Diagnostic::invalid("a merge has left a conflict in this patch")
+        .caused_by(Cause::ConflictMarkers)
+        .at(Place::at(name, conflict.start + 1, 1))
+        .help(format!(
+            "run `fixstack render`, which resolves generated lines. If both branches have changed \
+             one hunk, first keep one side with `git checkout --ours {name}`, and then amend the fix"
+        )))
 }
 
 /// Refuses a text that is too long, or whose hunks are all hidden by colours or line ends.

@@ -1,0 +1,152 @@
+//! Tells where the other build would apply other patches than the stack has.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::lists::position_in;
+use super::moves::{file_of, only_file};
+use crate::diagnostic::{Diagnostic, Place, Result};
+use crate::model::fix::Fix;
+use crate::model::in_place::{InPlaceFolder, RETIRED};
+use crate::project::Project;
+
+pub fn findings(project: &Project) -> Result<Vec<Diagnostic>> {
+    let mut findings = Vec::new();
+    let Some(last) = project.manifest.in_place.last() else {
+        return Ok(findings);
+    };
+
+    for fix in project.fixes.iter().filter(|fix| !fix.is_draft()) {
+        let finding = match (fix.is_retired(), file_of(project, fix)) {
+            (true, Some(file)) if project.files.exists(&file) => Diagnostic::finding(format!(
+                "{fix} is retired, and the host still applies {file}"
+            ))
+            .help("run `fixstack render`"),
+            (false, None) => Diagnostic::finding(format!(
+                "the host does not apply {fix}, which is not among the patches in {}",
+                last.dir
+            ))
+            .help(
+                "run `fixstack render`; if that leaves it, `fixstack fold` it into a fix that is \
+                 there, or move its diff there under a name that the host's build takes",
+            ),
+            _ => continue,
+        };
+        findings.push(finding.at(fix.document.place("patch")));
+    }
+
+    for folder in &project.manifest.in_place {
+        let list = list_of(project, folder)?;
+        findings.extend(without_record(project, folder, list.as_deref()));
+        findings.extend(out_of_order(project, folder, list.as_deref()));
+    }
+    Ok(findings)
+}
+
+/// A list that names a file which is gone stops the other build, and so ships nothing wrong.
+pub fn warnings(project: &Project) -> Result<Vec<Diagnostic>> {
+    let mut warnings = Vec::new();
+    for folder in &project.manifest.in_place {
+        let Some((list, file)) = list_of(project, folder)?.zip(folder.listed_in.as_ref()) else {
+            continue;
+        };
+        for fix in project.fixes.iter().filter(|fix| fix.is_retired()) {
+            let patch = only_file(fix).unwrap_or_default();
+            if let Some(name) = patch.strip_prefix(&format!("{RETIRED}/"))
+                && let Some((line, column)) = position_in(&list, name)
+                && !project.files.exists(&folder.file(name))
+            {
+                let warning = Diagnostic::finding(format!("{fix} is retired, and {name} is gone"));
+                let place = Place::at(file, line + 1, column + 1);
+                warnings.push(warning.at(place).help("take it out of this list"));
+            }
+        }
+    }
+    Ok(warnings)
+}
+
+fn list_of(project: &Project, folder: &InPlaceFolder) -> Result<Option<String>> {
+    let Some(file) = &folder.listed_in else {
+        return Ok(None);
+    };
+    let is_gone = || {
+        let error = project
+            .document
+            .invalid("in-place", format!("{file} does not exist"));
+        error.help("give `listed-in` the list's present name")
+    };
+    project.files.text(file)?.ok_or_else(is_gone).map(Some)
+}
+
+/// The patches that the other build takes, and no record has.
+fn without_record(
+    project: &Project,
+    folder: &InPlaceFolder,
+    list: Option<&str>,
+) -> Vec<Diagnostic> {
+    let recorded = project
+        .fixes
+        .iter()
+        .flat_map(|fix| fix.patch_files())
+        .collect_vec();
+    let items = std::fs::read_dir(project.root().join(&folder.dir))
+        .into_iter()
+        .flatten();
+    let names = items
+        .flatten()
+        .map(|it| it.file_name().to_string_lossy().into_owned());
+
+    let is_taken = |name: &String| match list {
+        Some(list) => position_in(list, name).is_some(),
+        None => folder.name_of(&folder.file(name)).is_some(),
+    };
+    let is_patch = |name: &String| name.ends_with(".patch") || name.ends_with(".diff");
+    let names = names.filter(|name| is_patch(name) && !name.starts_with('.') && is_taken(name));
+    let is_own = |file: &String| folder.name_of(file).is_some() && !recorded.contains(file);
+
+    let files = names.sorted().map(|name| folder.file(&name)).filter(is_own);
+    let finding = |file: String| {
+        Diagnostic::finding(format!("the host applies {file}, and no record has it"))
+            .in_file(&file)
+            .help(
+                "adopt it with `fixstack import patches DIR --in-place`; if it is for another \
+                 source, say with `names` under `in-place` which are this one's",
+            )
+    };
+    files.map(finding).collect()
+}
+
+/// The fixes that the other build leaves out, or takes before one that they have to follow.
+fn out_of_order(project: &Project, folder: &InPlaceFolder, list: Option<&str>) -> Vec<Diagnostic> {
+    let list_file = folder.listed_in.as_deref().unwrap_or(&folder.dir);
+    let mut findings = Vec::new();
+    let mut earlier: Vec<(&Arc<Fix>, _)> = Vec::new();
+    for fix in project.fixes.iter().filter(|fix| !fix.is_retired()) {
+        let file = only_file(fix).unwrap_or_default();
+        let Some(name) = folder.name_of(&file) else {
+            continue;
+        };
+        let position = list.map(|list| position_in(list, name));
+        if position == Some(None) {
+            let message = format!("the host does not apply {fix}, since this list lacks {name}");
+            let finding = Diagnostic::finding(message).in_file(list_file);
+            findings.push(finding.help("add it, or retire the fix"));
+            continue;
+        }
+
+        let rank = (position, name.to_owned());
+        let shares_a_file = |other: &Fix| other.paths().iter().any(|it| fix.paths().contains(it));
+        if let Some((other, _)) = earlier
+            .iter()
+            .find(|(other, it)| *it > rank && shares_a_file(other))
+        {
+            let message =
+                format!("the host applies {fix} before {other}, which changes the same file");
+            let help = "give the two the same order there, or with `fixstack reorder`";
+            findings.push(Diagnostic::finding(message).in_file(list_file).help(help));
+        }
+        earlier.push((fix, rank));
+    }
+    findings
+}

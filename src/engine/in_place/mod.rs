@@ -1,0 +1,17 @@
+//! Keeps the patch files that another build reads, such as Buildroot's or Yocto's, equal to the stack.
+//!
+//! That build knows no records. It takes the files of a folder, or those that a list names. So the folder
+//! must have the diff of each applied fix, and no other. [`changes()`] plans that for a transaction, and
+//! [`findings()`] tells `check` where it does not hold:
+//!
+//! ```text
+//! let after = after.with(&in_place::changes(context, &before, &after)?)?;
+//! ```
+
+mod agreement;
+mod lists;
+mod moves;
+
+pub use self::agreement::{findings, warnings};
+pub use self::lists::{mentions, position_in};
+pub use self::moves::{changes, file_of};

@@ -1,0 +1,223 @@
+//! Moves diffs into the other build's folder and out of it, and keeps their status lines true.
+
+use std::sync::Arc;
+
+use super::lists;
+use crate::diagnostic::{Diagnostic, Result, listing};
+use crate::evaluate::Context;
+use crate::limits;
+use crate::model::fix::Fix;
+use crate::model::in_place::{InPlaceFolder, RETIRED};
+use crate::model::record::PatchSpec;
+use crate::model::status_fields;
+use crate::patch::unified::{NamePrefixes, Patch};
+use crate::project::{Changes, Project};
+use crate::tree::{Entry, FileContent};
+
+/// The fix's one diff, if that lies where the other build reads it.
+pub fn file_of(project: &Project, fix: &Fix) -> Option<String> {
+    let file = only_file(fix).filter(|_| !project.manifest.in_place.is_empty())?;
+    project.manifest.in_place_folder(&file).map(|_| file)
+}
+
+pub(super) fn only_file(fix: &Fix) -> Option<String> {
+    match fix.record.patch {
+        PatchSpec::Diff(_) => fix.patch_files().pop(),
+        PatchSpec::Edits(_) => None,
+    }
+}
+
+/// What else has to change when a command turns one project into another.
+pub fn changes(context: &Context, before: &Project, after: &Project) -> Result<Changes> {
+    let mut changes = Changes::default();
+    if after.manifest.in_place.is_empty() {
+        return Ok(changes);
+    }
+
+    let mut mover = DiffMover {
+        project: after,
+        last_number: last_number(after),
+    };
+    for fix in &after.fixes {
+        let Some(file) = only_file(fix) else {
+            continue;
+        };
+        let Some(content) = after.files.read(&file, limits::PATCH_BYTES)? else {
+            continue;
+        };
+        let content = with_status(before, fix, &file, content)?;
+        changes.extend(mover.moved(context, fix, &file, content)?);
+    }
+
+    let files = after.files.with(&changes);
+    let formerly = before.fixes.iter().filter_map(|fix| file_of(before, fix));
+    for file in formerly.filter(|file| !files.exists(file)) {
+        let places = lists::mentions(after, &file);
+        if let Some(first) = places.first() {
+            let message = format!("{file} is gone, and is still named in {}", listing(&places));
+            let warning = Diagnostic::finding(message).at(first.clone());
+            context.warn(warning.help("take it out there"));
+        }
+    }
+    Ok(changes)
+}
+
+/// A diff with the fix's status in its header, if the command has changed that status.
+fn with_status(
+    before: &Project,
+    fix: &Fix,
+    file: &str,
+    mut content: FileContent,
+) -> Result<FileContent> {
+    let told = |fix: &Fix| {
+        let upstream = &fix.record.upstream;
+        (
+            upstream.status,
+            upstream.reference(),
+            upstream.reason.clone(),
+        )
+    };
+    let is_same = |old: &&Arc<Fix>| old.slug == fix.slug && told(old) != told(fix);
+    if before.fix(fix.id).ok().filter(is_same).is_none() {
+        return Ok(content);
+    }
+
+    let header =
+        Patch::parse_even_empty(file, &content.bytes, fix.record.strip.unwrap_or(1))?.header;
+    // A file in UTF-16 or in a mail's encoding does not start with its header as it was read.
+    if let Some(start) = bstr::ByteSlice::find(&content.bytes[..], &header) {
+        let (front, diff) = (
+            &content.bytes[..start],
+            &content.bytes[start + header.len()..],
+        );
+        let header = status_fields::replace(&header, &fix.record.upstream);
+        content.bytes = [front, &header, diff].concat().into();
+    }
+    Ok(content)
+}
+
+struct DiffMover<'a> {
+    project: &'a Project,
+    /// The highest number in a name, which the next new file follows.
+    last_number: u64,
+}
+
+impl<'a> DiffMover<'a> {
+    /// The changes that give the fix's diff this content, in the place where it belongs.
+    fn moved(
+        &mut self,
+        context: &Context,
+        fix: &Fix,
+        file: &str,
+        content: FileContent,
+    ) -> Result<Changes> {
+        let folders = &self.project.manifest.in_place;
+        let in_place = folders.iter().find_map(|it| it.name_of(file));
+        let retired = file
+            .strip_prefix(RETIRED)
+            .and_then(|it| it.strip_prefix('/'));
+
+        let mut document = fix.document.clone();
+        let mut entry = content.entry();
+        let target = match (fix.is_retired(), in_place, retired) {
+            (true, Some(name), _) => Some(format!("{RETIRED}/{name}")),
+            (false, None, Some(name)) => {
+                let mut files = folders.iter().map(|folder| (folder, folder.file(name)));
+                let home = files.find(|(folder, file)| folder.name_of(file).is_some());
+                home.map(|(_, file)| file)
+            }
+            (false, None, None) => match self.as_newcomer(fix, &content) {
+                Some((folder, strip, text)) => {
+                    entry = Entry::new(content.mode, text);
+                    if let Some(strip) = strip {
+                        document.set("strip", strip)?;
+                    }
+                    self.last_number += 1;
+                    Some(folder.file(&format!("{:04}-{}.patch", self.last_number, fix.slug)))
+                }
+                None => return Ok(Changes::default()),
+            },
+            (true, None, None) => return Ok(Changes::default()),
+            _ => None,
+        };
+
+        let mut changes = Changes::default();
+        let Some(mut target) = target else {
+            if self.project.files.read(file, limits::PATCH_BYTES)? != Some(content) {
+                changes.set(file, Some(entry));
+            }
+            return Ok(changes);
+        };
+        if self.project.files.exists(&target) {
+            if !fix.is_retired() {
+                let message = format!("{fix} needs this name for its patch");
+                let error = Diagnostic::finding(message).in_file(&target);
+                return Err(error.help("rename the file that has it"));
+            }
+            target = format!("{RETIRED}/{}.patch", fix.stem());
+        }
+        if !fix.is_retired()
+            && let Some(list) = self
+                .project
+                .manifest
+                .in_place_folder(&target)
+                .and_then(|it| it.listed_in.as_ref())
+        {
+            let warning = Diagnostic::finding(format!("{fix} is now {target}")).in_file(list);
+            context.warn(warning.help("name it in this list, unless it is there"));
+        }
+        document.set("patch", target.as_str())?;
+        changes.save(&document);
+        changes.remove(file);
+        changes.set(target, Some(entry));
+        Ok(changes)
+    }
+
+    /// The folder for a diff that was made here, and the `strip` and the text that it has there. There is
+    /// none where only the user knows which names the other build takes.
+    fn as_newcomer(
+        &self,
+        fix: &Fix,
+        content: &FileContent,
+    ) -> Option<(&'a InPlaceFolder, Option<usize>, Vec<u8>)> {
+        let project = self.project;
+        let folder = project
+            .manifest
+            .in_place
+            .last()
+            .filter(|it| it.names.is_empty())?;
+        let own = fix
+            .only_diff()
+            .filter(|_| fix.record.directory.is_none() && fix.record.when.is_empty())?;
+
+        let is_adopted = |other: &&Arc<Fix>| {
+            let file = only_file(other).unwrap_or_default();
+            folder.name_of(&file).is_some() || file.starts_with(RETIRED)
+        };
+        let model = project.fixes.iter().rfind(is_adopted);
+        let strip = model.and_then(|it| it.record.strip);
+        if strip == fix.record.strip {
+            return Some((folder, None, content.bytes.to_vec()));
+        }
+
+        let model = project.revived(model?)?;
+        let prefixes = model.only_diff()?.prefixes.as_ref()?;
+        let text = prefixes.put_into(&content.bytes);
+        let rewritten = Patch::parse("", &text, strip.unwrap_or(1)).ok()?;
+        let is_same =
+            own.prefixes == Some(NamePrefixes::usual()) && rewritten.paths().eq(own.paths());
+        is_same.then_some((folder, Some(strip.unwrap_or(1)), text))
+    }
+}
+
+fn last_number(project: &Project) -> u64 {
+    let files = project.fixes.iter().filter_map(|fix| file_of(project, fix));
+    let number = |file: String| {
+        let name = file.rsplit('/').next()?;
+        name.split(|c: char| !c.is_ascii_digit())
+            .next()?
+            .parse::<u32>()
+            .ok()
+    };
+    files.filter_map(number).max().map_or(0, u64::from)
+}

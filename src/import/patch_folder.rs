@@ -1,0 +1,218 @@
+//! Imports patch files that a build reads with a strip level and an order of its own.
+
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+
+use super::formats::series::SeriesEntry;
+use super::importer::Importer;
+use super::quilt;
+use crate::diagnostic::{self, Diagnostic, Place, listing};
+use crate::engine::in_place;
+use crate::engine::rebase::PickedFix;
+use crate::evaluate::Result;
+use crate::limits;
+use crate::model::in_place::InPlaceFolder;
+use crate::model::scalars::Strings;
+use crate::patch::unified::{Patch, Strictness};
+use crate::sys::fs;
+use crate::tree::{PathFilter, Tree};
+
+/// The strip levels that builds use, the commonest first.
+const STRIP_LEVELS: [usize; 5] = [1, 0, 2, 3, 4];
+
+pub struct PatchFolderRequest<'a> {
+    /// A folder, or some patches of one.
+    pub paths: &'a [PathBuf],
+    pub strip: Option<usize>,
+    pub is_in_place: bool,
+}
+
+/// A fix for each patch of this source that the project does not have yet.
+pub fn picks(importer: &Importer<'_>, request: &PatchFolderRequest<'_>) -> Result<Vec<PickedFix>> {
+    let (home, mut entries) = named_entries(importer, request.paths)?;
+    let mut folder = InPlaceFolder {
+        dir: fs::way_to(importer.project.root(), &home),
+        names: Strings::default(),
+        listed_in: None,
+    };
+    let recorded = importer
+        .project
+        .fixes
+        .iter()
+        .flat_map(|fix| fix.patch_files());
+    let recorded = recorded.collect_vec();
+    let is_recorded = |entry: &SeriesEntry| recorded.contains(&folder.file(&entry.name));
+    let known = entries.extract_if(.., |it| is_recorded(it)).collect_vec();
+
+    let stack = importer.sound_stack(&importer.context.features)?;
+    let mut own = known.iter().map(|it| it.name.clone()).collect_vec();
+    let list = list_of(importer, &folder, &entries)?;
+    if let Some((_, text)) = list.as_ref().filter(|_| request.paths.len() == 1) {
+        entries.sort_by_key(|entry| in_place::position_in(text, &entry.name));
+    }
+    let entries = for_this_source(importer, &home, entries, request.strip, stack.tree)?;
+    if !request.is_in_place {
+        return quilt::of_entries(importer, &home, &entries, None);
+    }
+
+    own.extend(entries.iter().map(|it| it.name.clone()));
+    folder.listed_in = list_of(importer, &folder, &entries)?.map(|(file, _)| file);
+    folder.names = names(&home, &own, folder.listed_in.is_some())?;
+    quilt::of_entries(importer, &home, &entries, Some(&folder))
+}
+
+fn named_entries(
+    importer: &Importer<'_>,
+    paths: &[PathBuf],
+) -> diagnostic::Result<(PathBuf, Vec<SeriesEntry>)> {
+    let context = importer.context;
+    let paths = paths.iter().map(|path| context.path(path)).collect_vec();
+    if let [folder] = &paths[..]
+        && !folder.is_file()
+    {
+        return quilt::entries(context, folder);
+    }
+
+    let Ok(Some(home)) = paths.iter().map(|path| path.parent()).all_equal_value() else {
+        let error = Diagnostic::invalid("these patches lie in different folders");
+        return Err(error.help("import those of each folder in turn"));
+    };
+    let entries = paths.iter().map(|path| SeriesEntry {
+        name: path
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned(),
+        strip: 1,
+        place: Place::at(fs::relative(&context.folder, path), 1, 1),
+    });
+    Ok((home.to_owned(), entries.collect()))
+}
+
+/// The nearest file of the host that names all these patches, and its text. Prose is no list.
+fn list_of(
+    importer: &Importer<'_>,
+    folder: &InPlaceFolder,
+    entries: &[SeriesEntry],
+) -> diagnostic::Result<Option<(String, String)>> {
+    let Some(first) = entries.first() else {
+        return Ok(None);
+    };
+    let project = importer.project;
+    let home = fs::absolute(&project.root().join(&folder.dir));
+    let distance = |file: &String| {
+        fs::way_to(&home, &fs::absolute(&project.root().join(file)))
+            .matches('/')
+            .count()
+    };
+    let may_be_list = |file: &String| {
+        let name = file.rsplit('/').next().unwrap_or_default();
+        let is_prose = [".md", ".rst", ".adoc", ".html"]
+            .iter()
+            .any(|it| name.ends_with(it));
+        !is_prose && !name.starts_with('.') && !name.contains("lock") && !name.starts_with("CHANGE")
+    };
+
+    let mentions = in_place::mentions(project, &folder.file(&first.name));
+    let files = mentions.into_iter().map(|place| place.file).dedup();
+    for file in files.filter(may_be_list).sorted_by_key(distance) {
+        let text = project.files.text(&file)?.unwrap_or_default();
+        if entries
+            .iter()
+            .all(|it| in_place::position_in(&text, &it.name).is_some())
+        {
+            return Ok(Some((file, text)));
+        }
+    }
+    Ok(None)
+}
+
+/// The entries with their strip levels. Several sources may share a folder, so those are left out whose
+/// files the tree lacks, or whose names start with another package's folder.
+fn for_this_source(
+    importer: &Importer<'_>,
+    home: &Path,
+    entries: Vec<SeriesEntry>,
+    strip: Option<usize>,
+    mut tree: Tree,
+) -> diagnostic::Result<Vec<SeriesEntry>> {
+    let mut read = Vec::new();
+    let mut package = None;
+    let mut usual = 1;
+    for mut entry in entries {
+        let file = home.join(&entry.name);
+        let bytes = fs::read_named(&file, limits::PATCH_BYTES)?;
+        let parse = |strip: usize| Patch::parse(&fs::shown(&file), &bytes, strip);
+        let levels = match strip.or((entry.strip != 1).then_some(entry.strip)) {
+            Some(given) => vec![given],
+            None => [usual].into_iter().chain(STRIP_LEVELS).collect(),
+        };
+
+        let finds_a_file = |patch: &Patch| {
+            patch.file_parts().all(|it| it.creates())
+                || patch.paths().any(|it| tree.get(it).is_some())
+        };
+        let mut parsed = levels
+            .iter()
+            .filter_map(|level| Some((*level, parse(*level).ok()?)));
+        let found = parsed.find(|(_, patch)| finds_a_file(patch));
+        let Some((level, patch)) = found else {
+            parse(levels[0])?;
+            entry.strip = levels[0];
+            read.push((entry, None));
+            continue;
+        };
+
+        (entry.strip, usual) = (level, level);
+        let inner = patch.prefixes.as_ref().map(|it| it.inner().to_owned());
+        let inner = inner.unwrap_or_default();
+        if package.as_ref().is_none_or(|it| *it == inner)
+            && let Ok(Ok(applied)) = patch.apply(&tree, Strictness::Lax)
+        {
+            tree.apply(&applied.delta);
+            package = Some(inner.clone());
+        }
+        read.push((entry, Some(inner)));
+    }
+
+    // If nothing fits, the import says why of each.
+    let is_own = |inner: &Option<String>| package.is_none() || *inner == package;
+    let (own, others): (Vec<_>, Vec<_>) = read.into_iter().partition(|(_, inner)| is_own(inner));
+    if !others.is_empty() {
+        let names = listing(others.iter().map(|(entry, _)| &entry.name));
+        let warning =
+            Diagnostic::finding(format!("left out, as patches of another source: {names}"));
+        (importer.context).warn(warning.help("if one is for this source, import that file alone"));
+    }
+    Ok(own.into_iter().map(|(entry, _)| entry).collect())
+}
+
+/// The globs that tell this source's patches from the folder's others. None are needed where it has
+/// no others, unless the build finds its patches by how they are named.
+fn names(home: &Path, own: &[String], is_listed: bool) -> diagnostic::Result<Strings> {
+    let all = fs::walk(home, &|_| true)?;
+    let is_other = |name: &&str| {
+        (name.ends_with(".patch") || name.ends_with(".diff")) && own.iter().all(|it| it != name)
+    };
+    let others = all
+        .iter()
+        .map(|it| it.as_str())
+        .filter(is_other)
+        .collect_vec();
+    let is_numbered = |name: &String| name.starts_with(|c: char| c.is_ascii_digit());
+    if others.is_empty() && (is_listed || own.iter().all(is_numbered)) {
+        return Ok(Strings::default());
+    }
+
+    let start = |name: &String| {
+        let start = name.split(|c: char| c.is_ascii_digit() || c == '.').next();
+        format!("{}*", globset::escape(start.unwrap_or_default()))
+    };
+    let by_start = own.iter().map(start).unique().collect_vec();
+    let filter = PathFilter::new(&by_start)?;
+    if others.iter().any(|name| filter.matches(name)) {
+        return Ok(Strings(own.iter().map(|it| globset::escape(it)).collect()));
+    }
+    Ok(Strings(by_start))
+}

@@ -1,0 +1,221 @@
+//! Patch files that another build goes on reading.
+
+use crate::support::*;
+
+const FIRST: &str = "../pkg/0001-first.patch";
+const SECOND: &str = "../pkg/0002-second.patch";
+
+/// Writes a patch of one line of `a`, with these prefixes before its names.
+fn write_patch(s: &Sandbox, file: &str, header: &str, prefixes: [&str; 2], line: usize) {
+    s.write("../x/old", lines(&[]));
+    s.write("../x/new", lines(&[(line, &format!("ours{line}"))]));
+    let hunks = s.sh("diff -u ../x/old ../x/new | tail -n +3");
+    let [old, new] = prefixes;
+    s.write(file, format!("{header}--- {old}a\n+++ {new}a\n{hunks}\n"));
+}
+
+/// A project beside a folder with two patches, which it has not adopted yet.
+fn beside_patches(prefixes: [&str; 2], header: &str) -> Sandbox {
+    let s = Sandbox::new(&[("a", &lines(&[]))]);
+    write_patch(&s, FIRST, header, prefixes, 5);
+    write_patch(&s, SECOND, header, prefixes, 20);
+    s
+}
+
+fn adopted(header: &str) -> Sandbox {
+    let s = beside_patches(["a/", "b/"], header);
+    s.ok("import patches ../pkg --in-place");
+    s
+}
+
+/// What GNU patch makes of upstream's last commit with the folder's patches, which must fit exactly.
+#[track_caller]
+fn as_the_build_has_it(s: &Sandbox, strip: usize) -> String {
+    let printed = s.sh(&format!(
+        "rm -rf ../build; git clone -q ../up ../build
+        for file in ../pkg/*.patch; do patch -F0 -t -N -p{strip} -d ../build < $file; done"
+    ));
+    assert_lacks(&printed, "offset");
+    s.read("../build/a")
+}
+
+#[test]
+fn a_rewrite_keeps_the_name_the_prefix_and_the_header() {
+    let header = "Subject: Ours\n\nWhy.\n\nUpstream-Status: Pending\n---\n";
+    for (prefixes, strip) in [
+        (["a/", "b/"], 1),
+        (["", ""], 0),
+        (["lib.orig/", "lib/"], 1),
+        (["a/node_modules/lib/", "b/node_modules/lib/"], 3),
+    ] {
+        let s = beside_patches(prefixes, header);
+        let before = s.snapshot("../pkg");
+        s.ok("import patches ../pkg --in-place");
+        assert_eq!(s.snapshot("../pkg"), before);
+        s.commit("Next", &[("a", &format!("top\n{}", lines(&[(3, "up")])))]);
+
+        s.ok("bump main");
+        s.sh("fixstack new Third; echo last >> .fixstack/tree/a; fixstack capture");
+
+        assert_eq!(
+            s.files("../pkg"),
+            ["0001-first.patch", "0002-second.patch", "0003-third.patch"]
+        );
+        assert!(s.read(FIRST).starts_with(header));
+        assert_contains(
+            &s.read(FIRST),
+            &format!("--- {}a\n+++ {}a\n", prefixes[0], prefixes[1]),
+        );
+        assert_eq!(as_the_build_has_it(&s, strip), s.tree("a"));
+        s.ok("check");
+    }
+}
+
+#[test]
+fn mark_updates_the_status_line_in_the_files_own_dialect() {
+    for (old, new) in [
+        (
+            "Upstream-Status: Inappropriate [ours,\nwrapped]",
+            "Upstream-Status: Submitted [https://e.org/pull/1]",
+        ),
+        ("Upstream: N/A (ours)", "Upstream: https://e.org/pull/1"),
+        ("Forwarded: not-needed", "Forwarded: https://e.org/pull/1"),
+    ] {
+        let s = adopted(&format!("Subject: Ours\n\n{old}\nSigned-off-by: A\n"));
+        let before = s.read(FIRST);
+        assert_eq!(s.ok("list").each("status"), "local local");
+
+        s.ok("mark 1 submitted --url https://e.org/pull/1");
+
+        assert_eq!(s.read(FIRST), before.replace(old, new));
+        s.ok("check");
+    }
+}
+
+#[test]
+fn every_status_is_read_back_from_buildroots_line() {
+    for status in [
+        "candidate",
+        "local --reason ours",
+        "rejected --reason no",
+        "submitted --url https://e.org/pull/1",
+        "merged --url https://e.org/pull/1",
+        "backport --url https://e.org/commit/1234abcd",
+        "backport --commit 1234abcd",
+    ] {
+        let s = adopted("Subject: Ours\n\nUpstream: unclear\n");
+        s.ok(&format!("mark 1,2 {status}"));
+        let marked = s.ok("list").each("status");
+
+        s.sh("rm -r fixes fixstack.lock");
+        assert_eq!(
+            s.ok("import patches ../pkg --in-place").each("status"),
+            marked
+        );
+    }
+}
+
+#[test]
+fn a_retired_fixs_file_goes_and_comes_back() {
+    let s = beside_patches(["a/", "b/"], "");
+    s.write(
+        "../pkg/lib.bb",
+        "SRC_URI = \"file://0001-first.patch \\\n  file://0002-second.patch\"\n",
+    );
+    s.ok("import patches ../pkg --in-place");
+    let before = s.snapshot("../pkg");
+    s.commit("Take it", &[("a", &lines(&[(20, "ours20")]))]);
+
+    s.ok("bump main").says("still named in ../pkg/lib.bb:2");
+
+    assert_eq!(s.files("../pkg"), ["0001-first.patch", "lib.bb"]);
+    s.ok("check").says("take it out of this list");
+    s.ok("undo");
+    s.ok("retire 1 --reason Unneeded").says("lib.bb:1");
+    assert!(!s.path(FIRST).exists());
+    s.ok("restore 1");
+    s.ok("renumber 1 7");
+    assert_eq!(s.files("../pkg"), Vec::from_iter(before.into_keys()));
+}
+
+#[test]
+fn check_fails_where_the_build_would_apply_other_patches() {
+    let start = adopted("");
+
+    let s = start.copy();
+    write_patch(&s, "../pkg/0003-third.patch", "", ["a/", "b/"], 12);
+    s.exits(1, "check").says("no record has it");
+    assert_eq!(s.ok("import patches ../pkg --in-place").each("id"), "1 2 3");
+    s.ok("check");
+
+    let s = start.copy();
+    s.append("fixes/0001-first.yaml", "retired: By hand.\n");
+    s.exits(1, "check").says("the host still applies");
+    s.sh("fixstack render; fixstack check");
+
+    start.ok("reorder 2 --before 1");
+    start.exits(1, "check").says("changes the same file");
+}
+
+#[test]
+fn a_list_gives_the_order_and_must_name_each_fix() {
+    let s = beside_patches(["", ""], "");
+    s.write(
+        "../MODULE.bazel",
+        "patches = [\"//pkg:0002-second.patch\", \"//pkg:0001-first.patch\"]\n",
+    );
+
+    assert_eq!(
+        s.ok("import patches ../pkg --in-place -p 0").each("slug"),
+        "second first"
+    );
+    s.ok("check");
+
+    s.replace("../MODULE.bazel", ", \"//pkg:0001", " # \"//pkg:0001");
+    s.exits(1, "check").says("this list lacks 0001-first.patch");
+}
+
+#[test]
+fn another_packages_patches_in_the_same_folder_are_left_alone() {
+    let s = Sandbox::new(&[("a", &lines(&[]))]);
+    let in_modules = |name: &str| ["a", "b"].map(|side| format!("{side}/node_modules/{name}/"));
+    for name in ["lib", "other"] {
+        let [old, new] = in_modules(name);
+        write_patch(
+            &s,
+            &format!("../pkg/{name}+1.0.0.patch"),
+            "",
+            [&old, &new],
+            5,
+        );
+    }
+
+    s.ok("import patches ../pkg --in-place")
+        .says("other+1.0.0.patch");
+    s.ok("check");
+
+    s.sh("fixstack apply; fixstack new More; echo more >> .fixstack/tree/a; fixstack capture");
+    s.exits(1, "check").says("the host does not apply fix 2");
+    s.sh("fixstack fold 2 1; fixstack check");
+    assert_contains(&s.read("../pkg/lib+1.0.0.patch"), "+more");
+}
+
+#[test]
+fn a_patch_outside_the_project_needs_its_folder_declared() {
+    let s = beside_patches(["a/", "b/"], "");
+    s.record(1, &format!("patch: {FIRST}\n{UNTESTED}"));
+
+    s.exits(2, "apply").says("`in-place`");
+}
+
+#[test]
+fn a_bump_keeps_the_strip_level_of_any_patch() {
+    let s = Sandbox::new(&[("a", &lines(&[]))]);
+    write_patch(&s, "patches/p.patch", "", ["", ""], 5);
+    s.record(1, &format!("patch: patches/p.patch\nstrip: 0\n{UNTESTED}"));
+    s.commit("Next", &[("a", &lines(&[(3, "up")]))]);
+
+    s.ok("bump main");
+
+    s.sh("git -C ../up apply -p0 ../project/patches/p.patch");
+}

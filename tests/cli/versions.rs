@@ -1,0 +1,205 @@
+//! A source that is pinned by the host's version, and an archive with upstream's history.
+
+use serde_json::json;
+
+use crate::support::*;
+
+/// Tags upstream's last commit, and makes its archive, which has a generated file too.
+fn release(s: &Sandbox, version: &str) {
+    s.sh(&format!(
+        "cd ../up; git tag v{version}; mkdir -p ../dl/lib-{version}
+        git archive HEAD | tar x -C ../dl/lib-{version}
+        cd ../dl; echo {version} > lib-{version}/generated; tar czf lib-{version}.tgz lib-{version}"
+    ));
+}
+
+/// A project on 1.9 with a fix of line 5, whose version stands in two files of the host.
+fn on_archive(more_keys: &str) -> Sandbox {
+    let s = Sandbox::new(&[("a", &lines(&[]))]);
+    release(&s, "1.9");
+    s.write("deps.toml", "lib = \"=1.9\"\n");
+    s.write("deps.txt", "lib==1.9\n");
+    s.write(
+        "fixstack.yaml",
+        format!(
+            "format: 1\nname: lib\nsource:\n  archive: ../dl/lib-{{version}}.tgz\n  version-from:\n    \
+             - {{file: deps.toml, match: 'lib = \"=(.*)\"'}}\n    \
+             - {{file: deps.txt, match: 'lib==(.*)'}}\n{more_keys}"
+        ),
+    );
+    s.line_fix(1, "a", 5, "mine", UNTESTED);
+    s.ok("render");
+    s
+}
+
+const REPOSITORY_KEY: &str = "  repository: ../up\n";
+
+fn release_next(s: &Sandbox) {
+    s.commit("Later", &[("a", &lines(&[(20, "later")]))]);
+    release(s, "1.10");
+}
+
+#[test]
+fn a_bots_edit_of_any_place_fails_check_and_a_bare_bump_mends_it() {
+    for file in ["deps.toml", "deps.txt"] {
+        let s = on_archive("outputs: [{dir: vendor}]\n");
+        release_next(&s);
+        s.replace(file, "1.9", "1.10");
+
+        s.exits(1, "check").says("moved from 1.9 to 1.10");
+        s.exits(1, "apply");
+        s.ok("bump");
+
+        s.ok("check");
+        assert_eq!(s.read("vendor/a"), lines(&[(5, "mine"), (20, "later")]));
+        assert_eq!(s.read("vendor/generated"), "1.10\n");
+        assert_eq!(
+            s.read("deps.toml") + &s.read("deps.txt"),
+            "lib = \"=1.10\"\nlib==1.10\n"
+        );
+    }
+}
+
+#[test]
+fn a_bump_takes_a_version_however_it_is_named() {
+    let start = on_archive("");
+    release_next(&start);
+
+    for to in ["1.10", "v1.10", "../dl/lib-1.10.tgz"] {
+        let s = start.copy();
+        s.ok(&format!("bump {to}"));
+        assert_eq!(s.read("deps.txt"), "lib==1.10\n");
+        assert_contains(&s.read("fixstack.yaml"), "lib-{version}.tgz");
+    }
+    start.exits(2, "bump ../up/a").says("is no version of");
+    start.exits(2, "bump a/b").says("is no version");
+}
+
+#[test]
+fn the_lock_holds_the_checksum_of_a_version() {
+    let s = on_archive("");
+    s.sh("cd ../dl; echo more >> lib-1.9/a; tar czf lib-1.9.tgz lib-1.9; rm -r ../cache");
+
+    s.exits(3, "apply").says("checksum");
+}
+
+#[test]
+fn a_version_fills_a_tag() {
+    let s = Sandbox::new(&[("a", &lines(&[]))]);
+    release(&s, "1.9");
+    release_next(&s);
+    s.sh("rm fixstack.yaml; fixstack init --git ../up --version 1.9; fixstack render");
+
+    s.ok("bump 1.10");
+
+    assert_contains(&s.read("fixstack.yaml"), "version: \"1.10\"");
+    assert_eq!(s.tree("a"), lines(&[(20, "later")]));
+    s.ok("check");
+}
+
+#[test]
+fn a_version_and_its_placeholder_go_together() {
+    let s = Sandbox::empty();
+    for (keys, message) in [
+        ("archive: a.tgz, version: '1'", "has `{version}` in it"),
+        ("git: a, rev: 'v{version}'", "what `{version}` stands for"),
+        ("archive: '{version}', version: ../x", "is no version"),
+        ("git: a, rev: b, repository: c", "goes with `archive`"),
+    ] {
+        s.write(
+            "fixstack.yaml",
+            format!("format: 1\nname: n\nsource: {{{keys}}}\n"),
+        );
+        s.exits(2, "check").says(message).says("fixstack.yaml:3");
+    }
+}
+
+#[test]
+fn with_a_repository_an_archive_has_picks_landings_forecasts_and_exports() {
+    let s = on_archive(REPOSITORY_KEY);
+    let commit = s.commit("Mend", &[("a", &lines(&[(12, "guess")]))]);
+    s.commit("Rework", &[("a", &lines(&[(12, "measure")]))]);
+    release(&s, "1.10");
+    let breaking = s.commit("Break", &[("a", &lines(&[(5, "theirs"), (12, "measure")]))]);
+
+    s.ok(&format!("pick {commit}"));
+    assert_eq!(
+        s.ok("forecast").each("breaks_at"),
+        format!("{breaking} null")
+    );
+    assert_eq!(s.ok("forecast 1.10").each("outcome"), "clean absorbed");
+
+    s.ok("export 1 --out ../out");
+    s.sh("git clone -qb v1.9 ../up ../clone; git -C ../clone am ../out/*/*.patch");
+
+    assert_eq!(s.ok("bump 1.10").each("outcome"), "clean absorbed");
+    assert_eq!(s.tree("generated"), "1.10\n");
+}
+
+#[test]
+fn an_archive_may_be_one_folder_of_a_repository_with_several_packages() {
+    let s = Sandbox::new(&[("crates/lib/a", &lines(&[]))]);
+    let release = |version: &str| {
+        s.sh(&format!(
+            "cd ../up; git tag lib-v{version}; git tag other-v{version} $(git rev-list --max-parents=0 HEAD)
+            git archive --prefix=lib/ -o ../lib-{version}.tar HEAD:crates/lib"
+        ))
+    };
+    release("1.0");
+    s.commit("Mend", &[("crates/lib/a", &lines(&[(5, "guess")]))]);
+    s.commit("Rework", &[("crates/lib/a", &lines(&[(5, "measure")]))]);
+    release("1.1");
+    s.sh("rm fixstack.yaml; fixstack init --archive ../lib-1.0.tar --repository ../up");
+    s.append("fixstack.yaml", "  repository-subdir: crates/lib\n");
+
+    s.ok("pick main~1");
+
+    assert_eq!(s.tree("a"), lines(&[(5, "guess")]));
+    assert_eq!(s.ok("bump 1.1").each("outcome"), "absorbed");
+}
+
+#[test]
+fn an_archive_is_bumped_although_its_repository_is_out_of_reach() {
+    let s = on_archive("  repository: ../gone\n");
+    release_next(&s);
+
+    s.ok("bump 1.10")
+        .says("upstream's commits are not searched");
+}
+
+#[test]
+fn outdated_names_the_latest_release_and_what_it_does_to_the_fixes() {
+    let s = on_archive(REPOSITORY_KEY);
+    assert_eq!(s.ok("outdated").json["outdated"]["target"], json!(null));
+    s.line_fix(2, "a", 15, "taken", UNTESTED);
+    s.line_fix(3, "a", 25, "stays", UNTESTED);
+    s.ok("render");
+    s.commit("Next", &[("a", &lines(&[(5, "theirs"), (15, "taken")]))]);
+    release(&s, "1.10");
+    release(&s, "2.0-rc1");
+    let before = s.snapshot("");
+    let wanted = json!({
+        "version": "1.9", "latest": "1.10", "target": "1.10", "absorbed": [2], "conflicts": [1],
+    });
+
+    assert_eq!(s.ok("outdated").json["outdated"], wanted);
+    assert_eq!(s.snapshot(""), before);
+
+    s.sh("rm ../dl/lib-1.10.tgz");
+    let run = s.ok("outdated");
+    assert_eq!(run.says("held against the tag").json["outdated"], wanted);
+}
+
+#[test]
+fn outdated_places_a_commit_among_the_releases() {
+    let s = Sandbox::new(&[("a", &lines(&[]))]);
+    s.ok("outdated").says("no tag of a release");
+    release_next(&s);
+    assert_eq!(s.ok("outdated").json["outdated"]["target"], "v1.10");
+
+    s.commit("Past it", &[("b", "b")]);
+    s.ok("bump main");
+    assert_contains(&s.transcript("outdated"), "past the latest release, 1.10");
+
+    on_archive("").ok("outdated").says("`repository`");
+}
