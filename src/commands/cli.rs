@@ -110,7 +110,7 @@ pub enum Command {
     Link(link::Args),
     /// Apply, build, run each fix's tests, and render LOCAL_FIXES.md
     Verify(verify::Args),
-    /// Join the results of shards and hosts into one
+    /// Join the results of shards and machines into one
     Merge(merge::Args),
     /// Write LOCAL_FIXES.md, and bring the lock up to date
     Render(render::Args),

@@ -10,6 +10,7 @@ use crate::evaluate::{Context, Result};
 use crate::import::init::{self, InitRequest, NewProject, PinCopy};
 use crate::model::features;
 use crate::model::overlay::Overlay;
+use crate::model::rev_from::RevFrom;
 use crate::output::{Line, Output};
 use crate::tree::TreePath;
 
@@ -31,6 +32,10 @@ pub struct Args {
     /// What `{version}` stands for in --archive, or in --rev, which is then `v{version}` by default
     #[arg(long, requires = "source", conflicts_with_all = ["path", "from", "dependency"])]
     version: Option<String>,
+    /// Read that version from a file of the host, by a regular expression with one group
+    #[arg(long, num_args = 2, value_names = ["FILE", "MATCH"], action = clap::ArgAction::Set, requires = "source")]
+    #[arg(conflicts_with_all = ["path", "from", "dependency", "version"])]
+    version_from: Vec<String>,
     /// The git repository that the archive was made from, for its history
     #[arg(long, value_name = "URL", conflicts_with_all = ["git", "path"])]
     repository: Option<String>,
@@ -66,6 +71,12 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
         archive: args.archive.as_deref(),
         path: args.path.as_deref(),
         version: args.version.as_deref(),
+        version_from: args
+            .version_from
+            .iter()
+            .cloned()
+            .collect_tuple()
+            .map(|(file, pattern)| RevFrom { file, pattern }),
         repository: args.repository.as_deref(),
         subdir: args.subdir.as_deref(),
         has_submodules: args.submodules,

@@ -12,7 +12,7 @@ use crate::output::shards::{Verified, joined_output, joined_run};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// What `fixstack verify --json` printed, one file for each shard and host
+    /// What `fixstack verify --json` printed, one file for each shard and machine
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
     #[command(flatten)]

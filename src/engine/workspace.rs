@@ -191,7 +191,7 @@ impl Workspace {
         let evaluator = match self.evaluator.get() {
             Some(evaluator) => evaluator,
             None => {
-                // Read through the project's files, the host file counts among its inputs.
+                // Read through the project's files, the machine file counts among its inputs.
                 let evaluator = Evaluator::new(&self.context, &files)?;
                 self.evaluator.get_or_init(|| evaluator)
             }

@@ -19,7 +19,7 @@ use crate::stack::by_file::StackResult;
 use crate::stack::layer::ForkLayer;
 use crate::tree::{Digest, PathFilter, TreePath, case_clashes};
 
-/// A machine's means to evaluate a project: its host file, and the sources that it can reach.
+/// A machine's means to evaluate a project: its machine file, and the sources that it can reach.
 pub struct Evaluator {
     pub context: Context,
     pub host: Host,

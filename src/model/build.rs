@@ -1,4 +1,4 @@
-//! The steps of a build, as the manifest or the host file lists them.
+//! The steps of a build, as the manifest or the machine file lists them.
 
 use serde::{Deserialize, Serialize};
 

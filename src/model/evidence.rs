@@ -77,7 +77,7 @@ pub struct Recipe {
     /// Of the manifest's, unless it has neither.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub steps: Option<Digest>,
-    /// Of the host file's, unless it has neither. Only that host can tell whether they have changed.
+    /// Of the machine file's, unless it has neither. Only that host can tell whether they have changed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub host_steps: Option<Digest>,
 }

@@ -15,7 +15,7 @@ use crate::diagnostic::Result;
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, default)]
 pub struct Host {
-    /// This host's name in recorded evidence; by default its system and processor.
+    /// This machine's name in recorded evidence; by default its system and processor.
     pub name: Option<String>,
     /// Local git repositories, read before the network.
     #[serde(alias = "references")]
@@ -34,7 +34,7 @@ pub struct Host {
 }
 
 impl Host {
-    /// Reads the host file, which may be empty or all comments.
+    /// Reads the machine file, which may be empty or all comments.
     pub fn read(document: &Document) -> Result<Self> {
         if document.text.lines().all(is_blank_or_comment) {
             return Ok(Self::default());

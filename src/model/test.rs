@@ -44,7 +44,7 @@ pub struct Test {
     /// A shell command, run in the tree.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run: Option<String>,
-    /// The name of a command in the host file.
+    /// The name of a command in the machine file.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub runner: Option<String>,
     #[serde(default, skip_serializing_if = "Strings::is_empty")]
@@ -61,7 +61,7 @@ pub struct Test {
     /// Seconds; by default 600.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub timeout: Option<f64>,
-    /// Capabilities that the host file must list.
+    /// Capabilities that the machine file must list.
     #[serde(default, skip_serializing_if = "Strings::is_empty")]
     pub requires: Strings,
     /// Never runs beside another test.

@@ -38,16 +38,20 @@ impl VersionTemplate {
         &self.0
     }
 
+    /// The text before the version.
+    pub fn start(&self) -> &str {
+        self.0.split(PLACEHOLDER).next().unwrap_or_default()
+    }
+
     pub fn fill(&self, version: &str) -> String {
         self.0.replace(PLACEHOLDER, version)
     }
 
     /// The version with which the template gives this name.
     pub fn version_in<'n>(&self, name: &'n str) -> Option<&'n str> {
-        let (start, _) = self.0.split_once(PLACEHOLDER)?;
         let added = name.len().checked_sub(self.fill("").len())?;
         let length = added / self.0.matches(PLACEHOLDER).count();
-        let version = name.strip_prefix(start)?.get(..length)?;
+        let version = name.strip_prefix(self.start())?.get(..length)?;
         (check(version).is_ok() && self.fill(version) == name).then_some(version)
     }
 }

@@ -115,9 +115,9 @@ pub fn joined_run(first: &Verified, parts: &[Verified]) -> diagnostic::Result<Ru
     }
     for (host, runs) in &hosts {
         if let Some(problem) = problem_with_shards(runs) {
-            return Err(Diagnostic::finding(format!("for host {host}, {problem}")).help(
-                "give each shard of one run once; hosts of the same kind need a `name` in their \
-                 host files",
+            return Err(Diagnostic::finding(format!("for machine {host}, {problem}")).help(
+                "give each shard of one run once; machines of the same kind need a `name` in their \
+                 machine files",
             ));
         }
     }

@@ -48,7 +48,7 @@ fn deciding_text(
     Ok(all.max_by_key(|it| version::rank(it)))
 }
 
-fn text_at(files: &Files, place: &RevFrom) -> Result<String> {
+pub fn text_at(files: &Files, place: &RevFrom) -> Result<String> {
     let bytes = files.require(&place.file, limits::LOCK_BYTES)?.bytes;
     let span = place.find(&bytes)?;
     Ok(encoding::lossy(&bytes[span]).trim().to_owned())

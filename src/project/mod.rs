@@ -17,7 +17,7 @@ mod drift;
 mod features;
 mod files;
 mod host;
-mod host_pins;
+pub mod host_pins;
 #[cfg(feature = "cli")]
 pub mod ignored;
 mod index;

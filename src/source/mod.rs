@@ -15,7 +15,7 @@ pub mod folder;
 pub mod git;
 mod network;
 #[cfg(feature = "cli")]
-mod releases;
+pub mod releases;
 pub mod source_tree;
 mod sources;
 mod view;

@@ -58,17 +58,7 @@ impl Sources {
         });
         let starts = starts.collect_vec();
 
-        // A repository of several packages tags each with its name.
-        let is_own = |start: &&&str| {
-            let package = start
-                .trim_end_matches('v')
-                .trim_end_matches(['-', '_', '@', '/']);
-            let package = package.rsplit('/').next().unwrap_or_default();
-            let file = source.location.file_name().to_lowercase();
-            let is_named = file.strip_prefix(&package.to_lowercase());
-            !package.is_empty()
-                && is_named.is_some_and(|it| it.get(1..).is_some_and(|it| it.starts_with(version)))
-        };
+        let is_own = |start: &&&str| is_named_after(source, start);
         let is_plain = |start: &&&str| matches!(**start, "" | "v");
         let only = starts.iter().exactly_one().ok();
         let chosen = starts.iter().find(is_own).or(starts.iter().find(is_plain));
@@ -89,4 +79,19 @@ impl Sources {
              name a clone with --reference",
         ))
     }
+}
+
+/// Whether a tag that starts so has the name of this source, as in a repository of several packages.
+pub fn is_named_after(source: &SourcePin, tag_start: &str) -> bool {
+    let package = |text: &str| {
+        let name = text
+            .trim_end_matches('v')
+            .trim_end_matches(['-', '_', '@', '/']);
+        let name = name.rsplit('/').next().unwrap_or_default();
+        name.to_lowercase().replace('_', "-")
+    };
+    let file = source.location.file_name().trim_end_matches(".git");
+    let end = source.release().and_then(|version| file.find(version));
+    let own = package(&file[..end.unwrap_or(file.len())]);
+    !own.is_empty() && own == package(tag_start)
 }

@@ -17,7 +17,7 @@ use crate::git::program;
 use crate::project::WORK;
 use crate::sys::fs;
 
-/// The variables that are set to the host file's `launcher`.
+/// The variables that are set to the machine file's `launcher`.
 const LAUNCHER_VARIABLES: [&str; 5] = [
     "FIXSTACK_LAUNCHER",
     "CMAKE_C_COMPILER_LAUNCHER",

@@ -1,4 +1,4 @@
-//! Tests that are a shell command: their own (`run`) or one of the host file's (`runner`).
+//! Tests that are a shell command: their own (`run`) or one of the machine file's (`runner`).
 
 use itertools::Itertools;
 
@@ -65,7 +65,7 @@ pub fn script<'a>(folder: &BuildFolder<'_>, text: &'a str, timeout_seconds: f64)
     }
 }
 
-/// The command of the host file's runner `name`, with a test's arguments.
+/// The command of the machine file's runner `name`, with a test's arguments.
 pub fn runner_command(host: &Host, name: &str, arguments: &[String]) -> String {
     let runner = host
         .runners

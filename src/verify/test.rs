@@ -296,18 +296,18 @@ fn obstacle(test: &Test, setup: &Setup<'_>, build: &BuildReport) -> Option<Strin
     for capability in test.requires.iter() {
         if !setup.host.capabilities.contains(capability) {
             return Some(format!(
-                "needs {capability}, which the host file does not list under `capabilities`"
+                "needs {capability}, which the machine file does not list under `capabilities`"
             ));
         }
     }
     if let Some(name) = &test.runner
         && !setup.host.runners.contains_key(name)
     {
-        return Some(format!("the host file has no runner `{name}`"));
+        return Some(format!("the machine file has no runner `{name}`"));
     }
 
     if !test.suite.is_empty() && setup.suite.is_none() {
-        return Some("neither the manifest nor the host file has a `suite`".to_owned());
+        return Some("neither the manifest nor the machine file has a `suite`".to_owned());
     }
 
     let waits_for_build = names_products(test) || (test.needs_build() && !setup.steps.is_empty());

@@ -73,6 +73,7 @@ fn walk_through_hosts(headings: &[&str]) -> Sandbox {
     let target = concat!(env!("CARGO_TARGET_TMPDIR"), "/..");
     let output = s.sh(&format!(
         "export FIXSTACK_CHECKOUT='{REPOSITORY}' CARGO_TARGET_DIR='{target}'
+        export npm_config_cache=$PWD/npm npm_config_update_notifier=false
         export CARGO_NET_OFFLINE=true CARGO_PROFILE_DEV_DEBUG=false
         mkdir -p host; cp '{REPOSITORY}/Cargo.lock' host
         {script}"
@@ -95,6 +96,31 @@ fn the_page_on_hosts_works_as_written_for_an_overlay_and_for_cargo() {
     assert_contains(&output, "greeting: hello\n");
     assert_eq!(output.matches("1 record, the lock").count(), 3);
     assert_eq!(s.read("host/build/tiles/tiles.c"), FIXED_TILES);
+}
+
+#[test]
+fn the_page_on_hosts_works_as_written_for_python_a_bot_and_a_submodule() {
+    let s = walk_through_hosts(&[
+        "A Python package",
+        "An update bot",
+        "A submodule",
+        "Several dependencies",
+    ]);
+
+    let output = s.read("output");
+    assert_contains(&output, "LOUD\n");
+    assert_contains(&output, "the pin has moved from 1.0 to 1.1");
+    assert_contains(&output, "New in 1.1\n");
+    assert_contains(&s.read("host/vendor/shout/shout.py"), "upper");
+    assert_eq!(s.read("host/build/third/tiles.c"), FIXED_TILES);
+}
+
+#[test]
+#[ignore = "needs npm"]
+fn the_page_on_hosts_works_as_written_for_npm() {
+    let s = walk_through_hosts(&["An npm package"]);
+
+    assert!(s.read("output").ends_with("padded."));
 }
 
 #[test]

@@ -201,5 +201,9 @@ fn outdated_places_a_commit_among_the_releases() {
     s.ok("bump main");
     assert_contains(&s.transcript("outdated"), "past the latest release, 1.10");
 
+    s.commit("Later", &[("c", "c")]);
+    s.sh("cd ../up; git tag up-v1.11; git tag other-v7.0");
+    assert_eq!(s.ok("outdated").json["outdated"]["target"], "up-v1.11");
+
     on_archive("").ok("outdated").says("`repository`");
 }

@@ -16,6 +16,7 @@ use crate::model::pins::{SourceKind, SourcePin};
 use crate::model::verdict::Outcome;
 use crate::model::version::{self, VersionTemplate};
 use crate::source::Tags;
+use crate::source::releases::is_named_after;
 use crate::stack::{Item, ItemOutcome};
 
 /// The `outdated` field of the JSON.
@@ -58,31 +59,23 @@ pub fn outdated(workspace: &Workspace) -> Result<Outdated> {
 
     let mut tags = sources.current_tags(&source.location)?;
     tags.prefer(source.rev.as_deref().unwrap_or_default());
-    let template = tag_template(&source, &tags);
-    let versions = tags
-        .names()
-        .filter_map(|name| template.as_ref()?.version_in(name));
-    let latest = versions
-        .filter(|it| version::is_final(it))
-        .max_by_key(|it| version::rank(it));
-    let Some((template, latest)) = template.as_ref().zip(latest) else {
+    let templates = tag_templates(&locked.source, &source, &tags);
+    let version_in = |tag| templates.iter().find_map(|it| it.version_in(tag));
+    let releases = tags.names().filter_map(|tag| Some((tag, version_in(tag)?)));
+    let releases = releases.filter(|(_, it)| version::is_final(it));
+    let Some((tag, latest)) = releases.max_by_key(|(_, it)| version::rank(it)) else {
         let help = "`fixstack forecast` follows its branch; offline, name a clone with --reference";
         unknown("no tag of a release is at hand", help);
         return Ok(outdated);
     };
 
-    let of_tag = || {
-        template
-            .version_in(tags.of(pin.as_str())?)
-            .map(str::to_owned)
-    };
+    let of_tag = || version_in(tags.of(pin.as_str())?).map(str::to_owned);
     outdated.version = outdated.version.take().or_else(of_tag);
     outdated.latest = Some(latest.to_owned());
-    let tag = template.fill(latest);
     let is_newer = match &outdated.version {
         Some(pinned) => version::rank(latest) > version::rank(pinned),
         None => {
-            let release = sources.resolve(&source.location, &tag, Some(&pin))?;
+            let release = sources.resolve(&source.location, tag, Some(&pin))?;
             sources.resolve(&source.location, pin.as_str(), None)?;
             !sources.is_ancestor(&release, &pin)?
         }
@@ -92,7 +85,7 @@ pub fn outdated(workspace: &Workspace) -> Result<Outdated> {
     }
 
     let takes_tag = locked.source.kind == SourceKind::Git && locked.source.version.is_none();
-    let target = if takes_tag { tag.as_str() } else { latest };
+    let target = if takes_tag { tag } else { latest };
     outdated.outcomes = match outcomes_of_bump(workspace, target) {
         // The tag may be there before the archive is, and offline only the history may be at hand.
         Err(failure)
@@ -101,7 +94,7 @@ pub fn outdated(workspace: &Workspace) -> Result<Outdated> {
         {
             let range = ForecastRange {
                 layer: None,
-                to: Some(&tag),
+                to: Some(tag),
             };
             let outcomes = Forecast::new(workspace.evaluator()?, &project, &range)?.outcomes;
             workspace
@@ -122,14 +115,39 @@ pub fn outdated(workspace: &Workspace) -> Result<Outdated> {
     Ok(outdated)
 }
 
+/// The ways in which releases are tagged. `in_history` is the pin as a commit.
+fn tag_templates(pin: &SourcePin, in_history: &SourcePin, tags: &Tags) -> Vec<VersionTemplate> {
+    let mut templates = Vec::from_iter(tag_template(in_history, tags));
+    let is_stated = match &pin.repository {
+        Some(repository) => repository.tag.is_some(),
+        None => pin.version.is_some(),
+    };
+    if is_stated {
+        return templates;
+    }
+
+    // Upstream may have begun to put a `v` or the package's name in front.
+    let is_plain = |start: &str| matches!(start, "" | "v");
+    let was_plain = templates.iter().any(|it| is_plain(it.start()));
+    let is_own = |it: &VersionTemplate| {
+        let start = it.start();
+        it.fill("") == start && ((was_plain && is_plain(start)) || is_named_after(pin, start))
+    };
+    templates.extend(tags.names().filter_map(template_of).filter(is_own).unique());
+    templates
+}
+
+fn template_of(tag: &str) -> Option<VersionTemplate> {
+    VersionTemplate::of_name(tag, version::guess(tag)?)
+}
+
 /// How releases are tagged: as the pin is, or else as most tags are.
 fn tag_template(source: &SourcePin, tags: &Tags) -> Option<VersionTemplate> {
     if let Some((tag, version)) = source.rev.as_ref().zip(source.version.as_ref()) {
         return VersionTemplate::of_name(tag, version);
     }
-    let of_tag = |tag: &str| VersionTemplate::of_name(tag, version::guess(tag)?);
-    tags.of(&source.pin).and_then(of_tag).or_else(|| {
-        let counts = tags.names().filter_map(of_tag).counts();
+    tags.of(&source.pin).and_then(template_of).or_else(|| {
+        let counts = tags.names().filter_map(template_of).counts();
         let commonest = counts
             .into_iter()
             .map(|(template, count)| (count, template))

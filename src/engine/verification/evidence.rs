@@ -18,7 +18,7 @@ use std::collections::BTreeSet;
 /// What one host found.
 pub struct HostResults {
     pub host: String,
-    /// A digest of its host file's steps, if that is known.
+    /// A digest of its machine file's steps, if that is known.
     pub host_steps: Option<Digest>,
     pub build: BuildReport,
     pub fixes: Vec<FixResults>,

@@ -237,7 +237,7 @@ pub fn setup<'a>(
     })
 }
 
-/// The command line's steps if it has any, or else the host file's, or else the manifest's. A suite
+/// The command line's steps if it has any, or else the machine file's, or else the manifest's. A suite
 /// whose programs must be built brings a step of its own.
 fn build_steps(
     project: &Project,

@@ -11,6 +11,7 @@ use crate::model::Location;
 use crate::model::checksum::Algorithm;
 use crate::model::cmake::{CmakeFile, Dependency};
 use crate::model::overlay::Overlay;
+use crate::model::rev_from::RevFrom;
 use crate::model::source::PinValue;
 use crate::model::version::{self, VersionTemplate};
 use crate::model::yaml::edit::quoted;
@@ -95,6 +96,14 @@ pub(super) fn archive_keys(url: &str, sha256: &str) -> String {
 
 pub(super) fn git_keys(url: &str, rev: &str) -> String {
     format!("source:\n  git: {}\n  rev: {}\n", quoted(url), quoted(rev))
+}
+
+/// A place as an item of `rev-from` or its like.
+pub(super) fn place_item(place: &RevFrom) -> String {
+    // In single quotes, a backslash stands for itself.
+    let pattern = place.pattern.replace('\'', "''");
+    let file = quoted(&place.file);
+    format!("    - file: {file}\n      match: '{pattern}'\n")
 }
 
 fn read(path: &Path) -> Result<String> {
@@ -249,10 +258,7 @@ impl KeyWriter<'_> {
 
         self.keys.text += &format!("  {}:\n", value.places_key());
         for place in pins.iter().filter_map(|pin| pin.rev_from.as_ref()) {
-            // In single quotes, a backslash stands for itself.
-            let pattern = place.pattern.replace('\'', "''");
-            let file = quoted(&place.file);
-            self.keys.text += &format!("    - file: {file}\n      match: '{pattern}'\n");
+            self.keys.text += &place_item(place);
         }
         self.keys.pins.extend(pins);
         Ok(true)

@@ -19,6 +19,7 @@ mod project;
 mod request;
 mod submodule_source;
 mod upstream_file;
+mod versioned_source;
 
 pub use self::pin_copies::PinCopy;
 pub use self::project::{NewProject, create};

@@ -9,6 +9,7 @@ use super::pin_copies::PinCopy;
 use super::request::InitRequest;
 use super::submodule_source;
 use super::upstream_file::UpstreamFile;
+use super::versioned_source;
 use crate::diagnostic::{self, Cause, Diagnostic};
 use crate::engine::records::schema;
 use crate::engine::{Committed, Workspace, plans};
@@ -17,12 +18,10 @@ use crate::model::features::Features;
 use crate::model::manifest::{Manifest, SPARE_PATCHES};
 use crate::model::overlay::Overlay;
 use crate::model::suite::Framework;
-use crate::model::version::PLACEHOLDER;
 use crate::model::yaml::Document;
 use crate::model::yaml::edit::{flow, quoted};
 use crate::model::{Location, resolution};
 use crate::project::{FIXES, Files, HOST, LOCAL_FIXES_MD, LOCK, MANIFEST, Project, WORK};
-use crate::source::Sources;
 use crate::sys::fs;
 use crate::tree::TreePath;
 use crate::verify::suite;
@@ -217,8 +216,8 @@ fn source_and_layers(
 ) -> diagnostic::Result<SourceKeys> {
     let sources = context.sources(&context.folder, &[])?;
 
-    if let Some(version) = request.version {
-        return versioned_keys(&sources, request, version);
+    if let Some(keys) = versioned_source::keys(context, &sources, request)? {
+        return Ok(keys.into());
     }
     if let Some(archive) = request.archive {
         let sha256 = sources.archive_digest(&Location::new(archive))?;
@@ -281,28 +280,6 @@ fn source_and_layers(
         keys.text += &upstream.layer_keys(&features_of_fork(context, request, &upstream))?;
     }
     Ok(keys)
-}
-
-/// The keys of a source that is pinned by its version, which must exist.
-fn versioned_keys(
-    sources: &Sources,
-    request: &InitRequest<'_>,
-    version: &str,
-) -> diagnostic::Result<SourceKeys> {
-    let filled = |name: &str| name.replace(PLACEHOLDER, version);
-    let keys = match (request.git, request.archive) {
-        (Some(git), _) => {
-            let rev = request.rev.unwrap_or("v{version}");
-            sources.resolve(&Location::new(git), &filled(rev), None)?;
-            git_keys(git, rev)
-        }
-        (None, archive) => {
-            let archive = archive.unwrap_or_default();
-            sources.archive_digest(&Location::new(filled(archive)))?;
-            format!("source:\n  archive: {}\n", quoted(archive))
-        }
-    };
-    Ok(format!("{keys}  version: {}\n", quoted(version)).into())
 }
 
 /// The fork is built where its overlay is copied.

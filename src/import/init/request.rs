@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use crate::model::overlay::Overlay;
+use crate::model::rev_from::RevFrom;
 
 /// What the user has said of the project. At most one of `git`, `archive` and `path` is given.
 pub struct InitRequest<'a> {
@@ -12,6 +13,7 @@ pub struct InitRequest<'a> {
     pub path: Option<&'a str>,
     /// What `{version}` stands for in `rev` or `archive`.
     pub version: Option<&'a str>,
+    pub version_from: Option<RevFrom>,
     /// The repository that the archive was made from.
     pub repository: Option<&'a str>,
     pub subdir: Option<&'a str>,

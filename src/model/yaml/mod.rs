@@ -1,4 +1,4 @@
-//! Reads and edits the YAML files that people write: the manifest, the records and the host file.
+//! Reads and edits the YAML files that people write: the manifest, the records and the machine file.
 //!
 //! An error must name the line, and an edit must keep the user's comments and layout. So a
 //! [`Document`] keeps its text, finds the place of any key, and changes one value at a time:

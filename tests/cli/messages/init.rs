@@ -62,7 +62,7 @@ fn the_demo_explains_each_step() {
         passed     host    nothing-left-allocated
     fix 2 (scale-grid-stride)
         passed     host    scales-past-the-grid
-        not-run    device  scales-on-a-device: needs gpu, which the host file does not list under `capabilities`
+        not-run    device  scales-on-a-device: needs gpu, which the machine file does not list under `capabilities`
     fix 3 (env-int-range)
         passed     source  old-parser-gone
         passed     host    settings-stay-in-range
@@ -96,7 +96,7 @@ fn the_demo_explains_each_step() {
             its output is in .fixstack/logs/without-1-test-0001-2-nothing-left-allocated.log
     fix 2 (scale-grid-stride)
         passed     host    scales-past-the-grid
-        not-run    device  scales-on-a-device: needs gpu, which the host file does not list under `capabilities`
+        not-run    device  scales-on-a-device: needs gpu, which the machine file does not list under `capabilities`
         proof: proven at host level
             test files left in place: tests/scale_large.cpp
             without the fix, `scales-past-the-grid`: the command exited with 1

@@ -24,7 +24,7 @@ fn help_lists_the_commands() {
     Start:
       demo         Write the built-in example and run the whole job on it, offline
       init         Start a project in this folder
-      import       Adopt an overlay, a quilt series or a range of commits
+      import       Adopt an overlay, patch files or a range of commits
 
     Look at the stack:
       status       Show the pins, the state of the tree, and what is left to do
@@ -57,20 +57,21 @@ fn help_lists_the_commands() {
       link         Find a fix's test among the cases of the source's suite
       verify       Apply, build, run each fix's tests, and render LOCAL_FIXES.md
       bisect       Find the fix or upstream commit that makes a command fail
-      merge        Join the results of shards and hosts into one
+      merge        Join the results of shards and machines into one
       check        Check, offline, that records, lock and LOCAL_FIXES.md agree
       render       Write LOCAL_FIXES.md, and bring the lock up to date
 
     Follow upstream:
+      outdated     Show upstream's latest release, and what it does to the fixes
       forecast     Find the commit at which each layer and fix would first break
       drift        Find what upstream has changed under our lines without a conflict
       bump         Carry the fixes to a new pin, all or nothing
       audit        List the upstream commits that the stack undoes, or put one back
 
     Hand on:
-      export       Package each candidate for upstream, or all for quilt or git
+      export       Package candidates for upstream; or write a series, or OpenVEX
       report       Write one HTML page with each fix's status, evidence and diff
-      overlay      Write whole copies of the files that differ from the pin
+      overlay      Write the overlays and outputs that the host's build takes
       cmake        Print the CMake module by which a host's build gets the tree
 
     Set up your tools:

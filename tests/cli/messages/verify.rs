@@ -130,7 +130,7 @@ fn strict_refuses_what_was_not_run() {
     updated LOCAL_FIXES.md, fixstack.lock
     [stderr]
     error: the build is not-run: no build step is set: pass --build 'CMD', or add `build:` to fixstack.local.yaml, or `build: []` to the manifest
-    error: fix 1 (f): test `runs` not-run: needs gpu, which the host file does not list under `capabilities`
+    error: fix 1 (f): test `runs` not-run: needs gpu, which the machine file does not list under `capabilities`
       --> fixes/0001-f.yaml:5:9
     [exit 1]
     ");
@@ -272,8 +272,8 @@ fn merge_joins_shards_and_misses_none() {
     assert_snapshot!(s.transcript("merge ../1.json"), @"
     $ fixstack merge ../1.json
     [stderr]
-    error: for host builder, shard 2/2 is missing
-      help: give each shard of one run once; hosts of the same kind need a `name` in their host files
+    error: for machine builder, shard 2/2 is missing
+      help: give each shard of one run once; machines of the same kind need a `name` in their machine files
     [exit 1]
     ");
 }
