@@ -25,6 +25,8 @@ MOST_BYTES_FOR_HUGE = 400e6
 COMMITS = 4000
 MOST_BYTES_FOR_HISTORY = 300e6
 MANY_FILES = 20_000
+PROJECTS = 5
+OUTPUT_FILES = 2000
 
 # The value of a block, by its number from 1.
 Values = Callable[[int], str]
@@ -60,6 +62,15 @@ def start(bench: Bench, folder: Path, text: str) -> Path:
     with (project / "fixstack.yaml").open("a") as manifest:
         manifest.write("author: Bench <bench@example.invalid>\n")
     return project
+
+
+def add_files(folder: Path, count: int) -> None:
+    for number in range(count):
+        file = folder / f"upstream/{number % 100}/{number}.c"
+        file.parent.mkdir(exist_ok=True)
+        file.write_text(f"int other{number};\n")
+    git(folder / "upstream", "add", ".")
+    git(folder / "upstream", "commit", "-qm", "More")
 
 
 def add_fix(project: Path, number: int, blocks: Iterable[int]) -> None:
@@ -127,6 +138,56 @@ def check(bench: Bench, count: int) -> Contender:
         bench.command("check"),
         is_right=lambda output: output.startswith(f"{count} records"),
     )
+
+
+def check_every_project(bench: Bench, count: int) -> Contender:
+    def make(folder: Path) -> None:
+        project = start(bench, folder, source(FIXES, lambda _: "0"))
+        for number in range(1, 11):
+            add_fix(project, number, [number])
+        bench.fixstack(project, "render")
+        git(folder, "init", "-qb", "main", "host")
+        for number in range(count):
+            shutil.copytree(project, folder / f"host/deps/{number}")
+
+    return Contender(
+        f"{count} projects",
+        bench.made(f"{count}-projects", make) / "host",
+        bench.command("check"),
+        is_right=lambda output: output.count("10 records") == count,
+    )
+
+
+def with_output(bench: Bench, count: int) -> Path:
+    """A project with one fix, and a committed copy of a tree of so many files."""
+
+    def make(folder: Path) -> None:
+        project = start(bench, folder, source(FIXES, lambda _: "0"))
+        add_files(folder, count)
+        bench.fixstack(project, "bump", "main")
+        with (project / "fixstack.yaml").open("a") as manifest:
+            manifest.write("outputs: [{dir: ../vendor}]\n")
+        add_fix(project, 1, [1])
+        bench.fixstack(project, "verify")
+
+    return bench.made(f"output-{count}", make) / "project"
+
+
+def check_output(bench: Bench, count: int) -> Contender:
+    return Contender(f"{count:,} files", with_output(bench, count), bench.command("check"), partial(has, "1 output"))
+
+
+def capture_into_output(bench: Bench, count: int) -> Contender:
+    project = with_output(bench, count)
+    file = project / TREE / "a.c"
+
+    def edit() -> None:
+        file.write_text(file.read_text() + "// More.\n")
+
+    def is_right(_: str) -> bool:
+        return (project / "../vendor/a.c").read_text() == file.read_text()
+
+    return Contender(f"{count:,} files", project, bench.command("capture", "1"), is_right, edit)
 
 
 @dataclass(frozen=True)
@@ -265,12 +326,7 @@ def prove_in_place(bench: Bench) -> Row:
 
     def make(folder: Path) -> None:
         project = start(bench, folder, source(FIXES, lambda _: "0"))
-        for number in range(MANY_FILES):
-            file = folder / f"upstream/{number % 100}/{number}.c"
-            file.parent.mkdir(exist_ok=True)
-            file.write_text(f"int other{number};\n")
-        git(folder / "upstream", "add", ".")
-        git(folder / "upstream", "commit", "-qm", "More")
+        add_files(folder, MANY_FILES)
         bench.fixstack(project, "bump", "main")
         for number in range(1, FIXES + 1):
             add_fix(project, number, [number])
@@ -301,3 +357,12 @@ def tenfold(bench: Bench) -> Section:
     ]
     note = "In the growth rows all fixes and hunks are in one file, which has a function of eight lines for each."
     return Section(rows, [note])
+
+
+def of_hosts(bench: Bench) -> Section:
+    rows = [
+        *growth(bench, "`check` at a host's root", check_every_project, PROJECTS, MOST_GROWTH),
+        *growth(bench, "`check` of an output", check_output, OUTPUT_FILES, MOST_GROWTH),
+        *growth(bench, "`capture` into an output", capture_into_output, OUTPUT_FILES, MOST_GROWTH),
+    ]
+    return Section(rows, ["Each project of the host has ten fixes."])

@@ -1,6 +1,7 @@
 //! `check`: the offline gate, which tells whether records, lock, overlays and LOCAL_FIXES.md agree.
 
 use crate::diagnostic::{Diagnostic, count, listing};
+use crate::engine::host_submodule;
 use crate::engine::{Workspace, disagreements, in_place, overlays};
 use crate::evaluate::{Context, Result, case_warnings, pins};
 use crate::export::declared;
@@ -52,9 +53,8 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
 
     context.warnings.extend(unknown_statuses(&project));
     context.warnings.extend(ignored::warning(&project.files)?);
-    context
-        .warnings
-        .extend(overlays::ignored_in_outputs(&project));
+    context.warnings.extend(overlays::lost_in_a_clone(&project));
+    context.warnings.extend(host_submodule::warning(&project));
     context.warnings.extend(in_place::warnings(&project)?);
     if let Some(lock) = &project.lock {
         let files = lock.fixes.iter().flat_map(|fix| &fix.files);

@@ -40,6 +40,9 @@ pub struct Cli {
     /// How many compilers or tests run at once; by default one for each core
     #[arg(short, long, value_name = "N", global = true, help_heading = GLOBAL)]
     pub jobs: Option<usize>,
+    /// For `status`, `check`, `verify` and `outdated`: also cover the projects below this one
+    #[arg(long, global = true, help_heading = GLOBAL)]
+    pub every_project: bool,
     /// Also print problems as GitHub Actions annotations
     #[arg(long, global = true, help_heading = GLOBAL)]
     pub annotate: bool,

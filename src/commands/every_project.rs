@@ -1,13 +1,15 @@
 //! Runs one command in every project below a folder, and gives one table.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
 use crate::diagnostic::{Diagnostic, Place, count};
 use crate::evaluate::{Context, Result};
+use crate::git::ignore;
 use crate::output::table::table;
 use crate::output::{Answer, Envelope, Line, Output, styles};
+use crate::project::projects_in;
 use crate::sys::fs;
 use crate::sys::progress::Silent;
 use crate::sys::shell_word::quote;
@@ -50,6 +52,7 @@ pub fn run(
     let paths: Vec<String> = roots
         .iter()
         .map(|it| fs::way_to(&context.folder, it))
+        .map(|way| if way.is_empty() { ".".to_owned() } else { way })
         .collect();
     let mut output = Output::default();
     let mut projects = Vec::new();
@@ -76,6 +79,17 @@ pub fn run(
     output
         .with_detail("projects", &projects)
         .with_lines(table(rows))
+}
+
+/// What to say at a host's top that is a project itself, lest its result pass for the others' too.
+pub fn others_below(folder: &Path) -> Option<Line> {
+    ignore::host_top(folder).filter(|top| *top == folder)?;
+    let others = projects_in(folder).len().saturating_sub(1);
+    let text = format!(
+        "not checked: {} below this one; `fixstack check --every-project` covers all",
+        count(others, "project")
+    );
+    (others > 0).then(|| Line::markup(&text))
 }
 
 fn verdict(answer: &Answer) -> Line {

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::diagnostic::listing;
 use crate::diagnostic::{Diagnostic, count};
 use crate::engine::Workspace;
 use crate::evaluate::{Context, Result};
@@ -134,7 +135,16 @@ fn lines(forecast: &Forecast, tags: &ForecastTags, args: &Args) -> Vec<Line> {
     lines.extend(forecast.upstream.iter().map(news_line));
 
     let clean = forecast.clean_commits;
-    if clean == forecast.commits {
+    if !forecast.unforeseen.is_empty() {
+        lines.push(Line::markup(&format!(
+            "the commits do not tell of fix {}, whose files a release makes: try `fixstack bump \
+             VERSION --dry-run`",
+            listing(&forecast.unforeseen)
+        )));
+    }
+    if clean == forecast.commits && !forecast.unforeseen.is_empty() {
+        lines.push(Line::from("no other fix would stop a bump to ") + to);
+    } else if clean == forecast.commits {
         lines.push(Line::from("a bump to ") + to + " would not stop");
     } else {
         let pin = name(&tags.last_clean_tag, forecast.last_clean.as_str());

@@ -77,6 +77,12 @@ fn effect(outdated: &Outdated) -> Line {
     if !outdated.absorbed.is_empty() {
         line += format!("upstream has taken fix {}; ", listing(&outdated.absorbed));
     }
+    if !outdated.unforeseen.is_empty() {
+        line += format!("fix {} could not be tried; ", listing(&outdated.unforeseen));
+        if stopped.is_empty() {
+            return line + "no other would stop a bump";
+        }
+    }
     if stopped.is_empty() {
         return line + "a bump would not stop";
     }

@@ -79,7 +79,7 @@ fn declared(workspace: &Workspace, args: &Args) -> Result<Output> {
     workspace
         .context
         .warnings
-        .extend(overlays::ignored_in_outputs(&project));
+        .extend(overlays::lost_in_a_clone(&project));
     let folders = project.manifest.copied_folders();
     let nouns = folders.iter().map(Overlay::noun).dedup().join("s and ");
     Ok(output.with_message(format!(

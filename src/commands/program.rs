@@ -19,7 +19,7 @@ use crate::engine::operation::Direction;
 use crate::evaluate::{Context, Result};
 use crate::model::without_secrets;
 use crate::output::{Answer, Line, Output, Pager, Screen, Terminal, help, styles, workflow};
-use crate::project::{find_root, projects_below};
+use crate::project::{find_root, has_manifest, projects_in};
 use crate::sys::fs;
 use crate::sys::progress::{Progress, Silent};
 
@@ -127,8 +127,15 @@ fn dispatch(cli: &Cli, context: &Context) -> Result<Output> {
         return Err(error.help("check the path after -C").into());
     }
 
+    if cli.every_project && !cli.command.is_for_every_project() {
+        let error = Diagnostic::invalid("this command works on one project");
+        return Err(error
+            .help("take --every-project out, and name the project with -C")
+            .into());
+    }
     if cli.command.is_for_every_project()
-        && let roots = projects_below(&context.folder)
+        && (cli.every_project || !has_manifest(&context.folder))
+        && let roots = projects_in(&context.folder)
         && !roots.is_empty()
     {
         if let Command::Verify(args) = &cli.command {
@@ -138,7 +145,14 @@ fn dispatch(cli: &Cli, context: &Context) -> Result<Output> {
             in_one_project(cli, context)
         }));
     }
-    in_one_project(cli, context)
+
+    let mut output = in_one_project(cli, context)?;
+    if matches!(cli.command, Command::Check(_))
+        && let Some(line) = every_project::others_below(&context.folder)
+    {
+        output.add_line(line);
+    }
+    Ok(output)
 }
 
 fn in_one_project(cli: &Cli, context: &Context) -> Result<Output> {

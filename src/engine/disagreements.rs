@@ -1,6 +1,6 @@
 //! Each way in which the committed files disagree, or the host would build other code than the tree.
 
-use super::{host_submodule, in_place, overlays};
+use super::{host_declaration, host_submodule, in_place, overlays};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::evaluate::staleness;
 use crate::overlay::WrongCopy;
@@ -17,6 +17,7 @@ pub fn of(project: &Project, sources: &Sources) -> Result<Vec<Diagnostic>> {
 /// Those in which the host's build would take other code.
 pub fn of_host(project: &Project) -> Result<Vec<Diagnostic>> {
     let mut findings = Vec::from_iter(host_submodule::finding(project));
+    findings.extend(host_declaration::finding(project));
     findings.extend(in_place::findings(project)?);
     let copies = overlays::differences(project)?;
     findings.extend(copies.iter().map(WrongCopy::finding));

@@ -5,7 +5,7 @@
 
 use std::path::Path;
 
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, listing};
 use crate::git::host_submodules::HostSubmodule;
 use crate::model::pins::SourcePin;
 use crate::model::{CommitId, Location};
@@ -42,6 +42,36 @@ pub fn finding(project: &Project) -> Option<Diagnostic> {
     let message = format!("the host's submodule {path} is at {commit}, and the stack is on {pin}");
     let finding = Diagnostic::finding(message).at(project.document.place("source"));
     Some(finding.help(help))
+}
+
+/// A warning if the submodule has edits, which a build here would take and no other.
+pub fn warning(project: &Project) -> Option<Diagnostic> {
+    let submodule = of(project)?;
+    let edited = submodule.edited_files();
+    let message = format!(
+        "the host's submodule {} has edits that are in no fix: {}",
+        submodule.path,
+        listing(&edited)
+    );
+    let warning = Diagnostic::finding(message).at(project.document.place("source"));
+    let help = "make them in .fixstack/tree and run `fixstack capture`, or put the files back";
+    (!edited.is_empty()).then(|| warning.help(help))
+}
+
+/// Refuses to go on with a source that is a submodule's empty folder.
+pub(super) fn require_source(project: &Project) -> Result<(), Diagnostic> {
+    let source = project.manifest.source.location();
+    let is_source = |submodule: &HostSubmodule| {
+        let folder = source.local_path().map(|it| project.root().join(it));
+        folder.is_some_and(|folder| fs::absolute(&folder) == submodule.folder())
+    };
+    match of(project).filter(is_source) {
+        Some(submodule) if submodule.checked_out().is_none() => {
+            let message = format!("the submodule {} is not checked out", submodule.path);
+            Err(Diagnostic::environment(message).help("run `git submodule update --init`"))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// A copy of the host without its repository cannot tell.

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
+
 use super::host_repository::HostRepository;
 use super::log::OperationLog;
 use super::proposal::Proposal;
@@ -28,8 +30,10 @@ pub fn survey(project: &Project, lock: &Lock) -> Result<Vec<WrongCopy>> {
     overlay::survey(project, lock, || earlier_locks(project))
 }
 
-/// A warning for each output of which `git add` would leave files out, as by the source's own rules.
-pub fn ignored_in_outputs(project: &Project) -> Vec<Diagnostic> {
+/// A warning for each output that a clone would not get as it is, as by the source's own rules for git.
+pub fn lost_in_a_clone(project: &Project) -> Vec<Diagnostic> {
+    const MOST_NAMED: usize = 20;
+
     let mut warnings = Vec::new();
     if project.manifest.outputs.is_empty() {
         return warnings;
@@ -41,9 +45,31 @@ pub fn ignored_in_outputs(project: &Project) -> Vec<Diagnostic> {
         ignored.retain(|name| files.contains_key(name.as_str()));
         if !ignored.is_empty() {
             let message = format!("git ignores {}, which a clone needs", listing(&ignored));
-            let help = format!("run `git add --force {}`", quote(&fs::shown(&folder)));
+            // The whole folder would bring a build's products too.
+            let argument = |name: &String| quote(&fs::shown(&folder.join(name))).to_string();
+            let mut arguments = ignored.iter().take(MOST_NAMED).map(argument);
+            let help = format!("run `git add --force {}`", arguments.join(" "));
             let warning = Diagnostic::finding(message).in_file(declared.folder());
             warnings.push(warning.help(help));
+        }
+
+        if files.keys().all(|path| !path.ends_with(".gitattributes")) {
+            continue;
+        }
+        let mut converted = folder::untracked_to_convert(&folder);
+        let tracked = folder::tracked(&folder).into_iter();
+        converted
+            .extend(tracked.filter_map(|it| it.changes_line_ends.then(|| it.path.to_string())));
+        converted.retain(|name| files.contains_key(name.as_str()));
+        if !converted.is_empty() {
+            let message = format!(
+                "the source's .gitattributes gives a clone other line ends in {}",
+                listing(&converted)
+            );
+            let warning = Diagnostic::finding(message).in_file(declared.folder());
+            warnings.push(warning.help(
+                "make a fix that ends that file with `* -text`, and run `git add --renormalize .`",
+            ));
         }
     }
     warnings

@@ -6,10 +6,12 @@ use crate::model::checksum::Algorithm;
 use crate::model::lock::Lock;
 use crate::model::manifest::Layer;
 use crate::model::pins::{ArchiveRepository, LayerPin, Pins, SourceKind, SourcePin};
+use crate::model::rev_from::RevFrom;
 use crate::model::shape::{Eol, TreeShape};
 use crate::model::source::Source;
 use crate::model::{CommitId, Location, is_hash};
 use crate::project::Project;
+use crate::project::host_pins::text_at;
 use crate::source::{ForkSet, PinnedRepository, Sources};
 use crate::tree::{TreePath, short};
 
@@ -244,7 +246,9 @@ fn source_has_moved(project: &Project, locked: &SourcePin, source: &SourcePin) -
     };
     let message =
         format!("the pin has moved from {from} to {to}, and the stack has not been carried");
-    let place = match project.manifest.source.pin_places().next() {
+    let places = || project.manifest.source.pin_places();
+    let has_it = |place: &&RevFrom| text_at(&project.files, place).is_ok_and(|text| text == to);
+    let place = match places().find(has_it).or(places().next()) {
         Some(from) => Place::file(&from.file),
         None => project.document.place("source"),
     };

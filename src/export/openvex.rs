@@ -15,11 +15,14 @@ use crate::engine::verification::recorded_results::{FixEvidence, RecordedResults
 use crate::evaluate::Evaluation;
 use crate::git::commands;
 use crate::history::marks;
+use crate::history::patch_base::BaseSearch;
+use crate::history::retired::RetiredSearch;
 use crate::model::features;
 use crate::model::fix::Fix;
 use crate::model::upstream::Status;
 use crate::model::verdict::Proof;
 use crate::project::Project;
+use crate::syntax::analysis::Analyses;
 use crate::tree::Hasher;
 
 const CONTEXT: &str = "https://openvex.dev/ns/v0.2.0";
@@ -45,6 +48,19 @@ pub struct VexStatement {
 pub fn statements(workspace: &Workspace, evaluation: &Evaluation) -> Result<Vec<VexStatement>> {
     let project = workspace.project()?;
     let recorded = RecordedResults::of(&project, workspace.evaluator()?)?;
+    let sources = &workspace.evaluator()?.sources;
+    let search = RetiredSearch {
+        project: &project,
+        bases: &BaseSearch {
+            sources,
+            view: sources.view(&evaluation.pins),
+            stack: &evaluation.stack,
+            repository: None,
+            pin: evaluation.pins.source.commit(),
+        },
+        analyses: &Analyses::default(),
+    };
+    let undone = search.undone_in_tree()?;
 
     let mut by_name: BTreeMap<String, Vec<(&Fix, VexStatus, String)>> = BTreeMap::new();
     for fix in &project.fixes {
@@ -56,7 +72,7 @@ pub fn statements(workspace: &Workspace, evaluation: &Evaluation) -> Result<Vec<
             Some(recorded) => recorded.of_fix(&project, fix)?,
             None => FixEvidence::none(fix),
         };
-        let (status, grounds) = judge(fix, &evidence, evaluation);
+        let (status, grounds) = judge(fix, &evidence, undone.contains(&fix.id), evaluation);
         for name in advisories {
             let sentence = format!("Fix {} ({}) {grounds}.", fix.id, fix.title());
             by_name
@@ -73,10 +89,13 @@ pub fn statements(workspace: &Workspace, evaluation: &Evaluation) -> Result<Vec<
     let is_in_force =
         |fix: &Fix| !fix.is_retired() && features::holds(&fix.record.when, &evaluation.features);
     let statements = by_name.into_iter().map(|(name, mut fixes)| {
-        // A fix that another has replaced, or that is for other builds, has no say beside that one.
+        // A fix whose old code another has replaced, or that is for other builds, has no say beside
+        // that one.
         if fixes.iter().any(|(fix, ..)| is_in_force(fix)) {
             fixes.retain(|(fix, status, _)| {
-                is_in_force(fix) || *status != VexStatus::UnderInvestigation
+                is_in_force(fix)
+                    || undone.contains(&fix.id)
+                    || *status != VexStatus::UnderInvestigation
             });
         }
         VexStatement {
@@ -93,7 +112,12 @@ pub fn statements(workspace: &Workspace, evaluation: &Evaluation) -> Result<Vec<
 }
 
 /// The status that one fix gives, and the grounds as the end of a sentence.
-fn judge(fix: &Fix, evidence: &FixEvidence, evaluation: &Evaluation) -> (VexStatus, String) {
+fn judge(
+    fix: &Fix,
+    evidence: &FixEvidence,
+    is_undone: bool,
+    evaluation: &Evaluation,
+) -> (VexStatus, String) {
     use VexStatus::{Affected, Fixed, UnderInvestigation};
 
     let record = &fix.record;
@@ -136,12 +160,24 @@ fn judge(fix: &Fix, evidence: &FixEvidence, evaluation: &Evaluation) -> (VexStat
         )
     } else if evidence.tests > 0 && evidence.passed == evidence.tests {
         (Fixed, format!("its {tests} passed on this tree"))
+    } else if is_undone {
+        (
+            UnderInvestigation,
+            "the tree has the code that it replaces".to_owned(),
+        )
+    } else if evidence.has_failed_before() {
+        (
+            UnderInvestigation,
+            "one of its tests failed when it was last run".to_owned(),
+        )
     } else if is_upstreams {
         let reference = Some(record.upstream.reference()).filter(|it| !it.is_empty());
         let reference = reference.map(|it| format!(" ({it})")).unwrap_or_default();
         (
             Fixed,
-            format!("it is upstream's own change{reference}; no test has shown that here"),
+            format!(
+                "by its record it is upstream's change{reference}; no test has shown that here"
+            ),
         )
     } else if evidence.tests > 0 {
         (

@@ -67,6 +67,18 @@ impl HostSubmodule {
         repository.resolve("HEAD").ok()?
     }
 
+    /// The tracked files that differ from its commit, if it is checked out.
+    pub fn edited_files(&self) -> Vec<String> {
+        if self.checked_out().is_none() {
+            return Vec::new();
+        }
+        let mut command = git();
+        command.arg("-C").arg(self.folder());
+        command.args(["--no-optional-locks", "diff", "-z", "--name-only", "HEAD"]);
+        let listed = ask(command).ok().flatten().unwrap_or_default();
+        listed.split_terminator('\0').map(str::to_owned).collect()
+    }
+
     /// Stages the commit, and checks it out if the submodule is.
     pub fn move_to(&self, commit: &CommitId) -> Result<()> {
         let mut stage = git();

@@ -1,6 +1,6 @@
 //! Carries the stack along a branch, in memory, to see where each layer and fix first breaks.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
@@ -18,12 +18,13 @@ use crate::model::manifest::SOURCE;
 use crate::model::pins::{Pins, SourcePin};
 use crate::model::verdict::Outcome;
 use crate::model::version::VersionTemplate;
-use crate::model::{CommitId, Location};
+use crate::model::{CommitId, FixId, Location};
 use crate::project::Project;
 use crate::stack::Stack;
 use crate::stack::carry::commits::CommitOutcomes;
 use crate::stack::{Item, ItemOutcome};
 use crate::syntax::analysis::Analyses;
+use crate::tree::TreePath;
 
 /// The pin to follow, and how far.
 #[derive(Default)]
@@ -46,6 +47,8 @@ pub struct Forecast {
     pub events: Vec<Event>,
     /// What has become of the fixes' commits and pull requests.
     pub upstream: Vec<UpstreamNews>,
+    /// The fixes of files that an archive has and its repository lacks, or has otherwise.
+    pub unforeseen: BTreeSet<FixId>,
     /// Each item's worst outcome at the last commit.
     #[serde(skip)]
     pub outcomes: BTreeMap<Item, Outcome>,
@@ -123,6 +126,7 @@ impl Forecast {
         };
         Ok(Forecast {
             upstream: news.run(),
+            unforeseen: unforeseen(evaluator, project, &old, &in_history)?,
             ..timeline?.into_forecast(&history, drift?)
         })
     }
@@ -133,6 +137,27 @@ impl Forecast {
         let event = events.find(|event| event.item == *item && event.outcome.needs_a_person())?;
         Some(&event.commit)
     }
+}
+
+/// The fixes of whose files the commits do not tell, since a release makes them.
+fn unforeseen(
+    evaluator: &Evaluator,
+    project: &Project,
+    old: &Pins,
+    in_history: &Pins,
+) -> diagnostic::Result<BTreeSet<FixId>> {
+    if old.source.repository.is_none() {
+        return Ok(BTreeSet::new());
+    }
+    let released = evaluator.sources.tree(&old.source)?;
+    let tagged = evaluator.sources.tree(&in_history.source)?;
+    let is_made = |path: &TreePath| {
+        let in_tag = tagged.get(path).map(|it| it.blob.id());
+        (released.get(path)).is_some_and(|it| Some(it.blob.id()) != in_tag)
+    };
+    let fixes = project.fixes.iter().filter(|fix| !fix.is_retired());
+    let fixes = fixes.filter(|fix| fix.paths().into_iter().any(is_made));
+    Ok(fixes.map(|fix| fix.id).collect())
 }
 
 /// For each retired fix that a bump to the end would put under review, the commit from which it would.
@@ -293,6 +318,7 @@ impl Timeline {
             clean_commits: furthest.map_or(0, |index| index + 1),
             events,
             upstream: Vec::new(),
+            unforeseen: BTreeSet::new(),
             outcomes: self.last,
             drift,
         }

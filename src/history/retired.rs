@@ -93,6 +93,25 @@ impl RetiredSearch<'_> {
         losses.filter_map(Result::transpose).collect()
     }
 
+    /// The fixes, applied or retired, of whose change the stack's tree has some old code.
+    pub fn undone_in_tree(&self) -> Result<BTreeSet<FixId>> {
+        let stack = self.bases.stack;
+        let mut changes = self.changes(&stack.tree, &stack.tree)?;
+        let applied = stack.steps.iter().filter(|step| !step.fix.is_retired());
+        changes.extend(applied.map(|step| (step.fix.clone(), step.delta.clone())));
+
+        let to_tree = way_to(&stack.tree, &CommitRange::default(), &changes);
+        let mut undone = BTreeSet::new();
+        for (fix, change) in &changes {
+            let mut trail = Trail::of(change, self.analyses)?;
+            trail.follow(&to_tree)?;
+            if trail.undone_at().is_some() {
+                undone.insert(fix.id);
+            }
+        }
+        Ok(undone)
+    }
+
     /// What each retired fix did to the text that it was written for. One whose files come from another
     /// pin than the one that moves is left out.
     fn changes(&self, start: &Tree, end: &Tree) -> Result<Vec<(Arc<Fix>, Delta)>> {

@@ -58,7 +58,13 @@ pub fn picks(importer: &Importer<'_>, request: &PatchFolderRequest<'_>) -> Resul
 
     own.extend(entries.iter().map(|it| it.name.clone()));
     folder.listed_in = list_of(importer, &folder, &entries)?.map(|(file, _)| file);
-    folder.names = names(&home, &own, folder.listed_in.is_some())?;
+    // A build that has no list may find a source's patches by its name and version.
+    let release = importer.pins.source.release();
+    let has_release = |name: &String| release.is_some_and(|it| name.contains(it));
+    let is_numbered = |name: &String| name.starts_with(|c: char| c.is_ascii_digit());
+    let goes_by_name =
+        folder.listed_in.is_none() && own.iter().any(|it| has_release(it) && !is_numbered(it));
+    folder.names = names(&home, &own, goes_by_name)?;
     quilt::of_entries(importer, &home, &entries, Some(&folder))
 }
 
@@ -102,9 +108,10 @@ fn list_of(
     let project = importer.project;
     let home = fs::absolute(&project.root().join(&folder.dir));
     let distance = |file: &String| {
-        fs::way_to(&home, &fs::absolute(&project.root().join(file)))
-            .matches('/')
-            .count()
+        let way = fs::way_to(&home, &fs::absolute(&project.root().join(file)));
+        // A file among the patches may only offer them to a list that is elsewhere.
+        let is_among_them = !way.contains('/') && way != "series";
+        (is_among_them, way.matches('/').count())
     };
     let may_be_list = |file: &String| {
         let name = file.rsplit('/').next().unwrap_or_default();
@@ -190,7 +197,7 @@ fn for_this_source(
 
 /// The globs that tell this source's patches from the folder's others. None are needed where it has
 /// no others, unless the build finds its patches by how they are named.
-fn names(home: &Path, own: &[String], is_listed: bool) -> diagnostic::Result<Strings> {
+fn names(home: &Path, own: &[String], goes_by_name: bool) -> diagnostic::Result<Strings> {
     let all = fs::walk(home, &|_| true)?;
     let is_other = |name: &&str| {
         (name.ends_with(".patch") || name.ends_with(".diff")) && own.iter().all(|it| it != name)
@@ -200,8 +207,7 @@ fn names(home: &Path, own: &[String], is_listed: bool) -> diagnostic::Result<Str
         .map(|it| it.as_str())
         .filter(is_other)
         .collect_vec();
-    let is_numbered = |name: &String| name.starts_with(|c: char| c.is_ascii_digit());
-    if others.is_empty() && (is_listed || own.iter().all(is_numbered)) {
+    if others.is_empty() && !goes_by_name {
         return Ok(Strings::default());
     }
 

@@ -19,7 +19,6 @@ use crate::model::FixId;
 use crate::model::in_place::InPlaceFolder;
 use crate::patch::unified::{self, NamePrefixes, Patch, Strictness};
 use crate::sys::fs;
-use crate::text::line_end::LineEnd;
 use crate::text::lines;
 use crate::tree::{Tree, sha256};
 
@@ -184,5 +183,5 @@ fn rewritten(
     }
     let diff = unified::write(&delta)?;
     let diff = prefixes.map(|it| it.put_into(&diff)).unwrap_or(diff);
-    Ok(Some([LineEnd::Lf.convert(&patch.header), diff].concat()))
+    Ok(Some(patch.text_around(&diff)))
 }

@@ -12,7 +12,8 @@ use crate::text::fixed_regex;
 /// may say anything of a vulnerability, and does not count.
 pub fn in_trailers(message: &str) -> Vec<String> {
     static TRAILER: LazyLock<Regex> = LazyLock::new(|| fixed_regex(r"(?m)^(?:# *)?CVE:.*"));
-    static NAME: LazyLock<Regex> = LazyLock::new(|| fixed_regex(r"CVE-[0-9]{4}-[0-9]{4,}"));
+    static NAME: LazyLock<Regex> =
+        LazyLock::new(|| fixed_regex(r"CVE-[0-9]{4}-[0-9]{4,}|GHSA(?:-[0-9a-z]{4}){3}"));
 
     if !message.contains("CVE:") {
         return Vec::new();

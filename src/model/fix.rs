@@ -263,7 +263,9 @@ impl Fix {
         if unparsed.is_none_or(|diff| diff.bytes.contains_str("CVE")) {
             for part in &self.parts {
                 if let Part::Diff { patch, .. } = part {
-                    all.extend(advisories::in_trailers(&encoding::lossy(&patch.header)));
+                    for header in [&patch.header].into_iter().chain(&patch.later_headers) {
+                        all.extend(advisories::in_trailers(&encoding::lossy(header)));
+                    }
                 }
             }
         }

@@ -24,6 +24,8 @@ pub struct Source {
     /// A commit, a branch or a tag, which may have `{version}` in it.
     pub rev: Option<String>,
     pub rev_from: Option<PinPlaces>,
+    /// The host's CMake declaration that must fetch this very source.
+    pub declared_in: Option<CmakeDeclaration>,
     /// The host's submodule that must be at the pin; by default `git`, if that is one.
     pub host_submodule: Option<String>,
     /// A URL or a local path of a tar, tar.gz, tar.bz2, tar.xz, tar.zst or zip file.
@@ -62,6 +64,16 @@ pub struct Source {
     /// `archive` or `rev` as it is written, if it has `{version}`. A loaded project has those filled in.
     #[serde(skip)]
     pub template: Option<VersionTemplate>,
+}
+
+/// A `FetchContent_Declare` or an `ExternalProject_Add`.
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct CmakeDeclaration {
+    pub file: String,
+    /// The name that it gives the source.
+    pub dependency: String,
 }
 
 /// A value of the source that the host's own files may hold.

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::commit_id::is_hash;
+use super::pull_request::PullRequest;
 use super::references::{find_commit, find_url, starts_with_url};
 use super::upstream::{Status, Upstream};
 use crate::text::line_end::LineEnd;
@@ -223,9 +224,10 @@ pub fn buildroot_status(value: &str) -> Option<Upstream> {
         return None;
     }
     let taken = with_reference(Status::Backport, value);
+    let is_of_request = find_url(value).and_then(PullRequest::of).is_some();
     Some(if value.ends_with("(merged)") {
         with_reference(Status::Merged, value)
-    } else if taken.hash().is_some() || value.ends_with("(backport)") {
+    } else if (taken.hash().is_some() && !is_of_request) || value.ends_with("(backport)") {
         taken
     } else {
         with_reference(Status::Submitted, value)

@@ -207,6 +207,12 @@ impl Output {
         self
     }
 
+    pub fn add_line(&mut self, line: Line) {
+        if let Text::Lines(lines) = &mut self.text {
+            lines.push(line);
+        }
+    }
+
     pub fn with_row(mut self, cells: [Line; 2]) -> Self {
         self.row = cells;
         self

@@ -18,7 +18,7 @@ pub const FIXES: &str = "fixes";
 /// The folder for all that is not committed.
 pub const WORK: &str = ".fixstack";
 
-pub(super) fn has_manifest(folder: &Path) -> bool {
+pub fn has_manifest(folder: &Path) -> bool {
     MANIFESTS.iter().any(|name| folder.join(name).exists())
 }
 

@@ -38,8 +38,10 @@ pub use self::changes::Changes;
 pub use self::files::Files;
 pub use self::host::read_host;
 pub use self::index::{Index, LastApply, RecordFile};
+#[cfg(feature = "cli")]
+pub use self::layout::has_manifest;
 pub use self::layout::{FIXES, HOST, LOCAL_FIXES_MD, LOCK, MANIFEST, WORK, find_root};
 pub use self::loaded::Project;
 pub use self::records::record_files;
 #[cfg(feature = "cli")]
-pub use self::several::projects_below;
+pub use self::several::projects_in;

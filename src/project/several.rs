@@ -14,15 +14,14 @@ use crate::sys::fs;
 /// Outside a repository the folder may be someone's home, so the search stops here.
 const MOST_FOLDERS_DOWN: usize = 5;
 
-/// The roots of the projects below a folder, in order. There are none if the folder is a project itself,
-/// or lies in a work tree.
-pub fn projects_below(start: &Path) -> Vec<PathBuf> {
+/// The roots of the projects at and below a folder, in order. There are none in a work tree.
+pub fn projects_in(start: &Path) -> Vec<PathBuf> {
     let is_in_work_folder = |path: &Path| path.iter().any(|name| name == WORK);
-    if has_manifest(start) || is_in_work_folder(start) {
+    if is_in_work_folder(start) {
         return Vec::new();
     }
 
-    let mut roots = BTreeSet::new();
+    let mut roots = BTreeSet::from([start.to_owned()]);
     match folder::files_named(start, &MANIFESTS).filter(|files| !files.is_empty()) {
         Some(files) => roots.extend(
             files

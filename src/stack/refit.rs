@@ -11,7 +11,6 @@ use crate::model::record::PatchSpec;
 use crate::model::verdict::Outcome;
 use crate::model::yaml::Document;
 use crate::patch::unified::{self, ContextLines, NamePrefixes, Patch, Strictness};
-use crate::text::line_end::LineEnd;
 use crate::text::rename;
 use crate::tree::{Change, Delta, Entry, Mode, Tree, TreePath};
 
@@ -194,13 +193,11 @@ impl RecordRewriter<'_> {
     /// Writes the delta as a diff and returns its path. It takes the file and the header of the
     /// fix's first diff, if there is one.
     fn write_diff(&mut self, delta: &Delta) -> Result<String> {
-        let mut file = self.wanted.spare_file.clone();
-        let mut text = Vec::new();
-        let is_diff = |part: &&Part| matches!(part, Part::Diff { .. });
-        if let Some(Part::Diff { from, patch }) = self.fix.parts.iter().find(is_diff) {
-            file.clone_from(from);
-            text = LineEnd::Lf.convert(&patch.header);
-        }
+        let first = self.fix.parts.iter().find_map(|part| match part {
+            Part::Diff { from, patch } => Some((from, patch)),
+            _ => None,
+        });
+        let file = first.map_or(&self.wanted.spare_file, |it| it.0).clone();
 
         let renames = self.renames_of_differing_files(delta)?;
         let mut diff = Vec::new();
@@ -218,12 +215,15 @@ impl RecordRewriter<'_> {
                 diff.extend(self.diff_for_all_features(&change.path, change, write)?);
             }
         }
-        match self.kept_prefixes() {
-            Some(prefixes) if *prefixes != NamePrefixes::usual() => {
-                text.extend(prefixes.put_into(&diff))
-            }
-            _ => text.extend(diff),
+        if let Some(prefixes) = self.kept_prefixes()
+            && *prefixes != NamePrefixes::usual()
+        {
+            diff = prefixes.put_into(&diff);
         }
+        let text = match first {
+            Some((_, patch)) => patch.text_around(&diff),
+            None => diff,
+        };
         self.update_file(file.clone(), Some(Entry::new(Mode::File, text)));
         Ok(file)
     }

@@ -129,6 +129,11 @@ impl Worktree {
         self.origin == Origin::Lost
     }
 
+    /// Whether it is a folder that the user has named, and not one in the work folder.
+    pub(super) fn is_out_folder(&self) -> bool {
+        !self.folder.starts_with(&self.work)
+    }
+
     /// The version that we last wrote at a path.
     pub fn written(&self, path: &str) -> Option<Version> {
         self.state.files.get(path).map(|tracked| tracked.version)

@@ -148,7 +148,10 @@ pub fn hand_edit_error(worktree: &Worktree, edits: &HandEdits) -> Diagnostic {
     }
 
     let how_many = count(edits.len(), "hand edit");
-    let help = if rewritten.len() == edits.len() {
+    let help = if worktree.is_out_folder() {
+        "set them aside by adding --force to `fixstack apply --out`; for a fix, make them in \
+         .fixstack/tree"
+    } else if rewritten.len() == edits.len() {
         "set them aside with `fixstack apply --force`, or make one part of a fix with \
          `fixstack capture --add FILE`"
     } else {

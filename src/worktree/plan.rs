@@ -65,7 +65,8 @@ impl Worktree {
         let mut plan = SyncPlan::default();
         let was_lost = self.is_lost();
         let mut leftovers = HandEdits::new();
-        if self.origin != Origin::Intact {
+        let has_state = self.origin == Origin::Intact;
+        if !has_state {
             let takeover = self.take_in(tree, on_edit)?;
             leftovers = takeover.leftovers;
             plan.warnings.extend(takeover.warning);
@@ -80,6 +81,12 @@ impl Worktree {
         }
 
         let rewritten = self.by_author(&edits).rewritten;
+        // Another version of the tree may have been put over the one that was written.
+        let is_overwritten = has_state && self.is_out_folder() && edits.len() > rewritten.len();
+        if is_overwritten && on_edit == OnEdit::Rescue {
+            leftovers = self.as_leftovers(self.strays()?)?;
+            leftovers.retain(|path, _| tree.get(path).is_none());
+        }
         let mut comparison = self.compare(tree, edits, on_edit)?;
         comparison.obstacles.extend(leftovers);
         plan.updates = comparison.updates;

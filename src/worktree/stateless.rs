@@ -58,18 +58,24 @@ impl Worktree {
 
         let mut takeover = Takeover::default();
         if on_edit == OnEdit::Rescue && is_a_version {
-            for path in strays {
-                let found = self.read(&path)?.map(|entry| entry.version());
-                takeover.leftovers.insert(path, found);
-            }
+            takeover.leftovers = self.as_leftovers(strays)?;
         } else if !strays.is_empty() {
             takeover.warning = Some(stray_warning(&strays, is_foreign));
         }
         Ok(takeover)
     }
 
+    pub(super) fn as_leftovers(&self, strays: Vec<TreePath>) -> Result<HandEdits> {
+        let mut leftovers = HandEdits::new();
+        for path in strays {
+            let found = self.read(&path)?.map(|entry| entry.version());
+            leftovers.insert(path, found);
+        }
+        Ok(leftovers)
+    }
+
     /// The files that we did not write, and that no build is known to have left.
-    fn strays(&self) -> Result<Vec<TreePath>> {
+    pub(super) fn strays(&self) -> Result<Vec<TreePath>> {
         cfg_select! {
             feature = "cli" => Ok(self.new_files()?.added),
             _ => Ok(self.untracked()?.into_iter().collect()),

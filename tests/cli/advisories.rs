@@ -92,6 +92,43 @@ fn a_fix_that_upstream_has_taken_stays_fixed() {
 }
 
 #[test]
+fn upstreams_change_is_not_fixed_once_its_old_code_is_back() {
+    for undoing in [
+        "fixstack new Back; sed -i.x 's/^up$/line 15/' .fixstack/tree/a; rm .fixstack/tree/a.x; fixstack capture",
+        "git -C ../up tag v1.1; fixstack bump 1.1; fixstack bump 1.0 || fixstack bump --continue --accept 2",
+    ] {
+        let s = sandbox();
+        s.sh(undoing);
+
+        assert_contains(&s.tree("a"), "line 15\n");
+        assert_eq!(statuses(&s)[1], "under_investigation", "{undoing}");
+    }
+}
+
+#[test]
+fn an_advisory_is_not_fixed_with_one_of_its_fixes_retired() {
+    let s = sandbox();
+    s.replace("patches/3.patch", "CVE-2025-1003", "CVE-2025-1002");
+
+    s.ok("retire 3 --reason Slow");
+
+    assert_eq!(statuses(&s)[1], "under_investigation");
+}
+
+#[test]
+fn a_failure_that_has_gone_stale_does_not_turn_into_fixed() {
+    let s = sandbox();
+    s.sh(r"sed -i.x '/^untested/d' fixes/0002*.yaml; rm fixes/*.x
+        echo 'tests: [{name: t, present: absent, in: [a]}]' >> $(echo fixes/0002*.yaml)");
+    s.exits(1, "verify --record");
+    assert_eq!(statuses(&s)[1], "affected");
+
+    s.sh("fixstack new Other; echo more >> .fixstack/tree/a; fixstack capture");
+
+    assert_eq!(statuses(&s)[1], "under_investigation");
+}
+
+#[test]
 fn nothing_is_said_of_a_tree_that_the_host_does_not_build() {
     let s = sandbox();
     s.append("fixstack.yaml", "outputs: [{dir: vendor}]\n");

@@ -356,3 +356,40 @@ fn a_squash_that_kept_the_lock_of_the_old_pin_is_settled() {
     assert_eq!(s.ok("render").each("slug"), "first zebra ant");
     s.ok("check");
 }
+
+#[test]
+fn a_rebase_keeps_the_order_of_fixes_that_git_did_not_stop_at() {
+    for at_each_stop in ["true", "fixstack render"] {
+        let s = host();
+        add_fix(&s, "Zebra", 28);
+        s.sh("git checkout -q topic");
+        for (title, line) in [("Ant", 10), ("Bee", 18), ("Cat", 19)] {
+            add_fix(&s, title, line);
+        }
+        s.sh(&format!(
+            "git rebase main || true
+            while [ -d .git/rebase-merge ]; do
+                {at_each_stop}; git add -A; GIT_EDITOR=true git rebase --continue || true
+            done"
+        ));
+
+        s.ok("render");
+
+        assert_eq!(s.ok("list").each("slug"), "first zebra ant bee cat");
+    }
+}
+
+#[test]
+fn a_branch_that_was_squashed_before_brings_no_fix_twice() {
+    let s = host();
+    add_fix(&s, "Zebra", 28);
+    s.sh("git checkout -q topic");
+    add_fix(&s, "Ant", 10);
+    s.sh("git checkout -q main; git merge --squash topic || true
+        fixstack render; git add -A; git commit -qm Squash; git checkout -q topic");
+    add_fix(&s, "Bee", 18);
+    merge(&s, "main", "topic", "--merge");
+
+    assert_eq!(s.ok("render").each("slug"), "first zebra ant bee");
+    s.ok("check");
+}

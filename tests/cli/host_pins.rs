@@ -186,3 +186,82 @@ fn a_bump_moves_the_submodule() {
     );
     s.ok("check");
 }
+
+#[test]
+fn check_warns_of_edits_in_the_submodule() {
+    let s = with_submodule("--git ../third/lib");
+    s.append("third/lib/a", "edited");
+
+    s.exits(1, "check --strict").says("third/lib has edits");
+}
+
+#[test]
+fn a_bump_asks_for_a_submodule_that_is_not_checked_out() {
+    let s = with_submodule("--git ../third/lib");
+    s.sh("git submodule -q deinit third/lib");
+
+    s.exits(3, "-C deps bump v2.0")
+        .says("git submodule update --init");
+}
+
+#[test]
+fn the_checksum_of_another_release_does_not_pin_that_one() {
+    let s = host(DECLARATIONS[0]);
+    s.sh(
+        "fixstack init; fixstack render; fixstack bump 2.0; cp ../dl/lib-2.0.tar ../dl/lib-3.0.tar",
+    );
+    let with_first_sum = filled(&s, &DECLARATIONS[0].replace("<VERSION>", "3.0"), "1.0");
+    s.write("CMakeLists.txt", with_first_sum);
+
+    s.exits(3, "bump").says("the checksum of");
+}
+
+#[test]
+fn a_pin_in_a_comment_is_neither_read_nor_moved() {
+    let declaration = "FetchContent_Declare(lib GIT_REPOSITORY ../up\n  # GIT_TAG v0.8 (old)\n  \
+        GIT_TAG v<VERSION>\n  # GIT_TAG v0.9\n)";
+    let s = host(DECLARATIONS[6]);
+    s.sh("fixstack init; fixstack render");
+    s.write("CMakeLists.txt", filled(&s, declaration, "1.0"));
+
+    s.ok("bump v2.0");
+
+    assert_eq!(s.read("CMakeLists.txt"), filled(&s, declaration, "2.0"));
+}
+
+#[test]
+fn check_sees_any_edit_of_what_the_declaration_fetches() {
+    for (cmake, old, new) in [
+        (DECLARATIONS[6], "../up", "../fork"),
+        (DECLARATIONS[5], "v${V}", "v2.0"),
+        (DECLARATIONS[5], "v${V}", "v${OTHER}"),
+        (DECLARATIONS[2], "${V}", "2.0"),
+    ] {
+        let s = host(cmake);
+        s.sh("fixstack init; fixstack render; fixstack check");
+        s.replace("CMakeLists.txt", old, new);
+
+        s.exits(1, "check").says("CMake fetches");
+    }
+}
+
+#[test]
+fn init_warns_of_a_branch() {
+    let s = host("FetchContent_Declare(lib GIT_REPOSITORY ../up GIT_TAG main)");
+
+    s.ok("init").says("if main is a branch");
+}
+
+#[test]
+fn another_packages_version_on_the_line_is_no_copy_of_the_pin() {
+    let s = host(DECLARATIONS[2]);
+    s.write("Dockerfile", "RUN pip install lib==1.0 other==1.0\n");
+    s.sh("git add -A; fixstack init; fixstack render");
+
+    s.ok("bump 2.0");
+
+    assert_eq!(
+        s.read("Dockerfile"),
+        "RUN pip install lib==2.0 other==1.0\n"
+    );
+}

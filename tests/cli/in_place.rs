@@ -219,3 +219,145 @@ fn a_bump_keeps_the_strip_level_of_any_patch() {
 
     s.sh("git -C ../up apply -p0 ../project/patches/p.patch");
 }
+
+/// A mail by `git format-patch` that changes one line of `a`.
+fn mail(s: &Sandbox, line: usize, message: &str) -> String {
+    s.sh("rm -rf ../w; git clone -q ../up ../w");
+    s.write("../w/a", lines(&[(line, &format!("ours{line}"))]));
+    s.sh(&format!(
+        "cd ../w; git commit -qam 'Line {line}' -m '{message}'; git format-patch -1 --stdout"
+    )) + "\n"
+}
+
+/// A host on `main` that has adopted one mail in `pkg`, with a branch `topic` at the same commit.
+fn with_a_mail() -> Sandbox {
+    let s = Sandbox::new(&[("a", &lines(&[]))]);
+    s.write(
+        "pkg/0001-first.patch",
+        mail(&s, 15, "Upstream-Status: Pending"),
+    );
+    s.write(".gitignore", ".fixstack\n");
+    s.sh("git init -q -b main; fixstack import patches pkg --in-place
+        git add -A; git commit -qm Adopt; git branch topic");
+    s
+}
+
+/// Commits a change of one line, after the command that says for which fix it is.
+fn commit_line(s: &Sandbox, command: &str, line: usize) {
+    s.sh(&format!(
+        "fixstack apply; fixstack {command}
+        sed '{line}s/.*/ours{line}/' .fixstack/tree/a > ../a; cp ../a .fixstack/tree/a
+        fixstack capture; git add -A; git commit -qm Change"
+    ));
+}
+
+#[track_caller]
+fn assert_git_am_gives_the_tree(s: &Sandbox) {
+    s.sh(
+        "fixstack check; fixstack apply; rm -rf ../build; git clone -q ../up ../build
+        git -C ../build am $PWD/pkg/*.patch",
+    );
+    assert_eq!(s.read("../build/a"), s.tree("a"));
+}
+
+#[test]
+fn a_rewritten_mailbox_keeps_every_message() {
+    let s = Sandbox::new(&[("a", &lines(&[]))]);
+    let mails = mail(&s, 5, "First reason") + "\n" + &mail(&s, 20, "CVE: CVE-2025-1001");
+    s.write("pkg/0001-both.patch", mails);
+    s.ok("import patches pkg --in-place");
+    assert_contains(&s.read("LOCAL_FIXES.md"), "CVE-2025-1001");
+    s.commit("Next", &[("a", &format!("top\n{}", lines(&[])))]);
+
+    s.ok("bump main");
+
+    assert_git_am_gives_the_tree(&s);
+    let message = s.sh("git -C ../build log -1 --format=%B");
+    for text in ["First reason", "Line 20", "CVE: CVE-2025-1001"] {
+        assert_contains(&message, text);
+    }
+}
+
+#[test]
+fn a_new_fix_among_mails_is_a_mail_with_their_status_line() {
+    let s = with_a_mail();
+
+    commit_line(&s, "new Second", 5);
+
+    assert_git_am_gives_the_tree(&s);
+    assert_contains(&s.read("pkg/0002-second.patch"), "\nUpstream-Status: ");
+}
+
+#[test]
+fn a_binary_file_does_not_get_into_the_builds_patches() {
+    let s = with_a_mail();
+    s.sh("fixstack apply; fixstack edit 1");
+    s.write(".fixstack/tree/blob", "\0\x01");
+
+    s.exits(1, "capture").says("a binary file or a link");
+
+    assert_eq!(s.sh("git status --short"), "");
+}
+
+#[test]
+fn branches_that_change_the_folder_settle_with_one_render() {
+    let bump = |s: &Sandbox| {
+        s.commit("Next", &[("a", &format!("top\n{}", lines(&[])))]);
+        s.sh("fixstack bump main; git commit -qam Bump");
+    };
+    let retire = |s: &Sandbox| {
+        s.sh("fixstack retire 1 --reason Old; git add -A; git commit -qm Retire");
+    };
+    let add = |s: &Sandbox| commit_line(s, "new Zebra", 27);
+    let amend = |s: &Sandbox| commit_line(s, "edit 1", 27);
+    let cases: [(&dyn Fn(&Sandbox), &str); 4] = [
+        (&add, "new Ant"),
+        (&retire, "new Ant"),
+        (&amend, "edit 1"),
+        (&bump, "edit 1"),
+    ];
+
+    for (on_main, on_topic) in cases {
+        let s = with_a_mail();
+        s.sh("git checkout -q topic");
+        commit_line(&s, on_topic, 4);
+        s.sh("git checkout -q main; fixstack apply");
+        on_main(&s);
+        s.sh("git merge topic || true");
+
+        s.ok("render");
+
+        assert_git_am_gives_the_tree(&s);
+        assert_contains(&s.tree("a"), "ours4");
+    }
+}
+
+#[test]
+fn a_lone_patch_does_not_hide_later_ones_by_its_name() {
+    let s = Sandbox::new(&[("a", &lines(&[]))]);
+    write_patch(&s, "../pkg/musl.patch", "", ["a/", "b/"], 5);
+    s.ok("import patches ../pkg --in-place");
+
+    write_patch(&s, "../pkg/uclibc.patch", "", ["a/", "b/"], 20);
+
+    s.exits(1, "check")
+        .says("uclibc.patch, and no record has it");
+}
+
+#[test]
+fn the_list_is_the_file_that_applies_the_patches() {
+    let s = beside_patches(["a/", "b/"], "");
+    s.write(
+        "../pkg/BUILD",
+        "exports_files(['0001-first.patch', '0002-second.patch'])\n",
+    );
+    s.write(
+        "../lib.bb",
+        "file://0001-first.patch\nfile://0002-second.patch\n",
+    );
+    s.ok("import patches ../pkg --in-place");
+
+    s.replace("../lib.bb", "second.patch", "second.patch;apply=no");
+
+    s.exits(1, "check").says("does not apply fix 2");
+}

@@ -151,3 +151,30 @@ fn force_leaves_no_mixture_in_a_folder_that_is_not_declared() {
 
     assert_eq!(s.snapshot("../out"), before);
 }
+
+#[test]
+fn check_warns_of_line_ends_that_the_sources_own_attributes_would_change() {
+    let s = declared();
+    s.replace("fixstack.yaml", "git: ../up", "eol: stored, git: ../up");
+    s.commit("Next", &[(".gitattributes", "*.md text eol=crlf\n")]);
+    s.sh("fixstack render; fixstack bump main");
+
+    s.ok("check").says("other line ends in README.md");
+    s.sh("git add -A");
+    s.ok("check").says("other line ends in README.md");
+
+    s.sh("fixstack new Exact; echo '* -text' >> .fixstack/tree/.gitattributes; fixstack capture");
+    assert_lacks(&s.sh("fixstack check 2>&1"), "line ends");
+}
+
+#[test]
+fn force_leaves_no_mixture_where_another_version_has_replaced_what_was_written() {
+    let s = written();
+    s.ok("apply --out ../out");
+    s.sh("echo older > ../out/a; echo older > ../out/gone");
+
+    s.exits(1, "apply --out ../out").says("adding --force");
+    s.ok("apply --out ../out --force");
+
+    assert_eq!(s.snapshot("../out"), s.snapshot("vendor"));
+}

@@ -84,3 +84,14 @@ fn a_dependencys_own_project_is_none_of_the_hosts() {
 fn options_for_one_project_are_refused() {
     host().exits(2, "verify --only 1").says("-C");
 }
+
+#[test]
+fn a_project_at_the_hosts_top_names_the_others_and_covers_them_on_request() {
+    let s = host();
+    s.sh("git init -q .; fixstack init --git ../up --rev main; fixstack render");
+    s.replace("deps/one/fixes/0001-f.yaml", "Because", "Since");
+
+    assert_contains(&s.sh("fixstack check"), "not checked: 2 projects");
+    let run = s.exits(1, "check --every-project");
+    assert_eq!(paths(&run), [".", "deps/one", "deps/two"]);
+}

@@ -46,7 +46,9 @@ fn a_bots_edit_of_any_place_fails_check_and_a_bare_bump_mends_it() {
         release_next(&s);
         s.replace(file, "1.9", "1.10");
 
-        s.exits(1, "check").says("moved from 1.9 to 1.10");
+        s.exits(1, "check")
+            .says("moved from 1.9 to 1.10")
+            .says(file);
         s.exits(1, "apply");
         s.ok("bump");
 
@@ -206,4 +208,15 @@ fn outdated_places_a_commit_among_the_releases() {
     assert_eq!(s.ok("outdated").json["outdated"]["target"], "up-v1.11");
 
     on_archive("").ok("outdated").says("`repository`");
+}
+
+#[test]
+fn a_forecast_does_not_vouch_for_a_file_that_only_the_archive_has() {
+    let s = on_archive(REPOSITORY_KEY);
+    s.sh("fixstack new Made; echo ours > .fixstack/tree/generated; fixstack capture");
+    release_next(&s);
+
+    assert_eq!(s.ok("forecast 1.10").json["unforeseen"], json!([2]));
+    s.sh("rm ../dl/lib-1.10.tgz");
+    assert_eq!(s.ok("outdated").json["outdated"]["unforeseen"], json!([2]));
 }

@@ -10,5 +10,6 @@
 mod numbers;
 mod patches;
 mod settle;
+mod twins;
 
 pub use self::settle::{Settled, settle};

@@ -60,7 +60,6 @@ pub(super) fn without_clashes(records: &Records, sides: &[Branch]) -> Result<Mov
 
 /// A branch's new fixes move together from its first clash on, and so keep their order.
 fn numbers<'r>(records: &'r Records, sides: &[Branch]) -> Result<Numbers<'r>> {
-    let having = |record: &RecordFile| sides.iter().map(|side| side.has(record)).collect_vec();
     let mut moving: Vec<&RecordFile> = Vec::new();
     let is_among =
         |record: &RecordFile, all: &[&RecordFile]| all.iter().any(|it| it.file == record.file);
@@ -72,9 +71,10 @@ fn numbers<'r>(records: &'r Records, sides: &[Branch]) -> Result<Numbers<'r>> {
         if is_among(first, &moving) || rivals.all(|it| it.file == first.file || is_moved(it)) {
             continue;
         }
-        // Where no side tells two branches apart, each record keeps a number that is its alone.
+        // A later fix is of that branch unless some side has it without this one.
         let of_that_branch = records.all.iter().filter(|it| {
-            let is_later = it.id > first.id && having(it) == having(first);
+            let mut with_it = sides.iter().filter(|side| side.has(it));
+            let is_later = it.id > first.id && with_it.all(|side| side.has(first));
             (it.file == first.file || is_later) && !is_among(it, &moving)
         });
         moving.extend(of_that_branch.collect_vec());

@@ -1,66 +1,132 @@
-//! Resolves a patch in which git's conflicts are all in lines that no person wrote.
+//! Mends what git has made of the patches, where no person's lines are in conflict.
+
+use std::collections::HashMap;
 
 use bstr::ByteSlice;
 use itertools::Itertools;
 
 use crate::diagnostic::Result;
-use crate::engine::sides::Branch;
+use crate::engine::Workspace;
+use crate::engine::sides::{self, Branch};
 use crate::limits;
+use crate::model::in_place::RETIRED;
 use crate::project::{Changes, Files};
+use crate::text::Alignment;
+use crate::text::merge::Merged;
 use crate::text::{lines, merge};
 use crate::tree::{Entry, FileContent};
 
-/// Two branches that change different hunks of one fix both change its `index` line, and may both move
-/// a later hunk. Neither says anything of the change.
-pub(super) fn without_generated_conflicts(files: &Files, sides: &[Branch]) -> Result<Changes> {
+pub(super) fn as_they_were_meant(
+    workspace: &Workspace,
+    files: &Files,
+    sides: &[Branch],
+) -> Result<Changes> {
     let fixes = sides.iter().flat_map(|side| &side.project.fixes);
     let mut changes = Changes::default();
+    let mut in_conflict = Vec::new();
     for file in fixes.flat_map(|fix| fix.patch_files()).unique() {
-        if let Some(FileContent { mode, bytes }) = files.read(&file, limits::PATCH_BYTES)?
-            && let Some(text) = resolved(&bytes)
+        match files.read(&file, limits::PATCH_BYTES)? {
+            Some(FileContent { mode, bytes }) if merge::new_conflict(&bytes, b"").is_some() => {
+                in_conflict.push((file, mode));
+            }
+            Some(_) => {}
+            None => changes.extend(moved_back(files, sides, &file)?),
+        }
+    }
+    if in_conflict.is_empty() {
+        return Ok(changes);
+    }
+
+    let versions = sides::merged_versions(workspace)?;
+    for (file, mode) in in_conflict {
+        let mut texts = Vec::new();
+        for version in &versions {
+            let content = version.read(&file, limits::PATCH_BYTES)?;
+            texts.extend(content.map(|it| PlacelessPatch::of(&it.bytes)));
+        }
+        if let [base, ours, theirs] = &texts[..]
+            && let Some(text) = merged(base, ours, theirs)
         {
-            changes.set(file.as_str(), Some(Entry::new(mode, text)));
+            changes.set(file, Some(Entry::new(mode, text)));
         }
     }
     Ok(changes)
 }
 
-fn resolved(patch: &[u8]) -> Option<Vec<u8>> {
-    merge::new_conflict(patch, b"")?;
-    let all = lines::split(patch);
-    let mut text = Vec::new();
-    let mut end = 0;
-    for conflict in merge::conflict_spans(patch) {
-        let inside = all.get(conflict.start + 1..conflict.end - 1)?;
-        let is_marker = |line: &&[u8]| line.starts_with(b"=======") || line.starts_with(b"|||||||");
-        let versions = inside.split(is_marker).collect_vec();
-        let (ours, theirs) = (versions.first()?, versions.last()?);
-        if meaning(ours) != meaning(theirs) {
-            return None;
-        }
-
-        text.extend(all.get(end..conflict.start)?.concat());
-        text.extend(without_index(ours).flatten());
-        end = conflict.end;
+/// If one branch has retired all of a folder's patches, git takes that for a rename of the folder, and
+/// moves the other's new patch along.
+fn moved_back(files: &Files, sides: &[Branch], file: &str) -> Result<Changes> {
+    let mut changes = Changes::default();
+    let moved = format!("{RETIRED}/{}", file.rsplit('/').next().unwrap_or(file));
+    if sides.iter().all(|side| !side.committed.exists(&moved))
+        && let Some(content) = files.read(&moved, limits::PATCH_BYTES)?
+    {
+        changes.remove(moved);
+        changes.set(file, Some(content.entry()));
     }
-    text.extend(all[end..].concat());
-    Some(text)
+    Ok(changes)
 }
 
-/// The lines without the places at which their hunks start.
-fn meaning(lines: &[&[u8]]) -> Vec<Vec<u8>> {
-    let without_starts = |line: &[u8]| match line.strip_prefix(b"@@ ") {
-        Some(rest) => {
-            let ranges = rest.fields_with(|c| c == ' ').take(2);
-            let lengths = ranges.map(|it| it.split_once_str(",").map_or(&b"1"[..], |it| it.1));
-            bstr::join(" ", lengths)
+/// A patch without its `index` lines, and without the places at which its hunks start. Any change of a
+/// fix or of its file changes those, and they say nothing of the fix.
+struct PlacelessPatch {
+    text: Vec<u8>,
+    /// Each hunk's header as it was, by the line that stands for it in `text`.
+    headers: HashMap<Vec<u8>, Vec<u8>>,
+}
+
+impl PlacelessPatch {
+    fn of(patch: &[u8]) -> Self {
+        let mut text = Vec::new();
+        let mut headers = HashMap::new();
+        let all = lines::split(patch);
+        for (index, line) in all.iter().enumerate() {
+            if let Some(ranges) = line.strip_prefix(b"@@ ") {
+                let ranges = ranges.fields_with(|c| c == ' ').take(2);
+                let lengths = ranges.map(|it| it.split_once_str(",").map_or(&b"1"[..], |it| it.1));
+                let is_change = |line: &&&[u8]| line.starts_with(b"+") || line.starts_with(b"-");
+                let change = all[index..]
+                    .iter()
+                    .find(is_change)
+                    .copied()
+                    .unwrap_or(b"\n");
+
+                let mut name = [b"@@ ", &bstr::join(" ", lengths)[..], change].concat();
+                while headers.contains_key(&name) {
+                    name.insert(0, b'@');
+                }
+                text.extend(&name);
+                headers.insert(name, line.to_vec());
+            } else if !is_index(line) {
+                text.extend(*line);
+            }
         }
-        None => line.to_vec(),
-    };
-    without_index(lines).map(without_starts).collect()
+        Self { text, headers }
+    }
 }
 
-fn without_index<'l>(lines: &[&'l [u8]]) -> impl Iterator<Item = &'l [u8]> {
-    let lines = lines.iter().copied();
-    lines.filter(|line| !line.starts_with(b"index "))
+fn is_index(line: &[u8]) -> bool {
+    line.starts_with(b"index ") && line.contains_str("..")
+}
+
+fn merged(
+    base: &PlacelessPatch,
+    ours: &PlacelessPatch,
+    theirs: &PlacelessPatch,
+) -> Option<Vec<u8>> {
+    let merged = Merged::new(&base.text, &ours.text, &theirs.text, Alignment::Histogram);
+    let text = merged.into_clean_text().ok()?;
+
+    // The places of a side that has all the hunks agree with each other.
+    let sides = if text == theirs.text {
+        [theirs, ours]
+    } else {
+        [ours, theirs]
+    };
+    let mut patch = Vec::new();
+    for line in lines::split(&text) {
+        let header = sides.iter().find_map(|side| side.headers.get(line));
+        patch.extend(header.map_or(line, Vec::as_slice));
+    }
+    Some(patch)
 }

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{numbers, patches};
+use super::{numbers, patches, twins};
 use crate::drift::DriftFile;
 use crate::engine::plans;
 use crate::engine::proposal::OnEditedCopy;
@@ -38,7 +38,9 @@ pub fn settle(workspace: &Workspace) -> Result<Option<Settled>> {
         return Ok(None);
     }
 
-    let mut changes = patches::without_generated_conflicts(&Files::new(workspace.root()), &sides)?;
+    let merged = Files::new(workspace.root());
+    let mut changes = patches::as_they_were_meant(workspace, &merged, &sides)?;
+    changes.extend(twins::without_twins(&merged, &sides));
     let files = Files::new(workspace.root()).with(&changes);
     let renumbered = numbers::without_clashes(&Records::of(files.clone())?, &sides)?;
     let (side, others) = by_pins(workspace, &files.with(&renumbered.changes), &sides)?;

@@ -2,6 +2,7 @@
 
 use super::old_pins;
 use super::target::{self, BumpTarget};
+use crate::engine::host_submodule;
 use crate::engine::rebase::BumpTrial;
 use crate::engine::rebase::{self, Intent, Rebase, RebaseKind, Request, pause};
 use crate::engine::{OnEditedCopy, Workspace, overlays};
@@ -23,6 +24,9 @@ pub fn begin<'a>(
         pause::load(workspace.root())?
     };
 
+    if workspace.context.references.is_empty() {
+        host_submodule::require_source(&project)?;
+    }
     let mut old = pins::locked(&project, &workspace.evaluator()?.sources)?;
     if !target.is_without_old_pin && paused.is_none() {
         old = old_pins::or_recompressed(workspace, old, target)?;

@@ -1,6 +1,6 @@
 //! Finds upstream's latest release among its tags, and what a bump to it would do to the fixes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 use serde::Serialize;
@@ -31,6 +31,8 @@ pub struct Outdated {
     pub absorbed: Vec<FixId>,
     /// The fixes that would stop that bump.
     pub conflicts: Vec<FixId>,
+    /// The fixes that could not be tried, for want of the new archive.
+    pub unforeseen: BTreeSet<FixId>,
     #[serde(skip)]
     pub outcomes: BTreeMap<Item, Outcome>,
 }
@@ -96,11 +98,12 @@ pub fn outdated(workspace: &Workspace) -> Result<Outdated> {
                 layer: None,
                 to: Some(tag),
             };
-            let outcomes = Forecast::new(workspace.evaluator()?, &project, &range)?.outcomes;
+            let forecast = Forecast::new(workspace.evaluator()?, &project, &range)?;
+            outdated.unforeseen = forecast.unforeseen;
             workspace
                 .context
                 .warn(failure.into_warning("the fixes are held against the tag"));
-            outcomes
+            forecast.outcomes
         }
         outcomes => outcomes?,
     };

@@ -38,6 +38,7 @@ pub(super) fn new_pins(workspace: &Workspace, old: &Pins, target: &BumpTarget<'_
 
     // The folder or the archive that the manifest names may be gone already.
     let written = pins::written(&project);
+    let stated_pin = written.source.pin.clone();
     let leaves_it = source_to.is_some() && written.source.kind != SourceKind::Git;
     let mut new = if leaves_it && project.manifest.layers.is_empty() {
         written
@@ -56,7 +57,10 @@ pub(super) fn new_pins(workspace: &Workspace, old: &Pins, target: &BumpTarget<'_
         source_target.move_to(&mut new.source, to)?;
     }
     if let Some(sum) = target.sha256 {
-        check_sum(&new.source, sum)?;
+        check_sum(&new.source.location, &new.source.pin, sum)?;
+    }
+    if new.source.pin == stated_pin && stated_pin != old.source.pin {
+        mover.hold_checksum_against_archive(&new.source)?;
     }
     // A lock of format 1 whose pin is lost cannot be migrated, and passes its line ends on to none.
     new.source.shape.eol = pins::eol(&project);
@@ -77,6 +81,17 @@ struct PinMover<'a> {
 }
 
 impl PinMover<'_> {
+    /// The cache knows archives by their checksums alone, so one that someone has written beside a new
+    /// URL would stand for whichever release it is of.
+    fn hold_checksum_against_archive(&self, source: &SourcePin) -> Result<()> {
+        let is_at_hand = !self.workspace.context.is_offline || !source.location.is_remote();
+        if source.kind != SourceKind::Archive || !is_at_hand {
+            return Ok(());
+        }
+        let found = self.sources.archive_digest(&source.location)?;
+        check_sum(&source.location, found.as_str(), &source.pin)
+    }
+
     /// Moves a layer to `to` if that is given, and fits its base to the new source.
     fn move_layer(&self, source: &SourcePin, layer: &mut LayerPin, to: Option<&str>) -> Result<()> {
         let Some(before) = self.old.layer(&layer.name) else {
@@ -183,15 +198,12 @@ impl PinMover<'_> {
     }
 }
 
-fn check_sum(source: &SourcePin, sum: &str) -> Result<()> {
-    if sum.eq_ignore_ascii_case(&source.pin) {
+fn check_sum(location: &Location, found: &str, expected: &str) -> Result<()> {
+    if expected.eq_ignore_ascii_case(found) {
         return Ok(());
     }
-    let message = format!(
-        "the checksum of {} is {}, not {sum}",
-        source.location, source.pin
-    );
-    Err(Diagnostic::environment(message).help("get the archive again"))
+    let message = format!("the checksum of {location} is {found}, not {expected}");
+    Err(Diagnostic::environment(message).help("correct the checksum, or get the archive again"))
 }
 
 fn too_new(layer: &LayerPin, merged: &CommitId, pin: &CommitId) -> Diagnostic {

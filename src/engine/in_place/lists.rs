@@ -1,12 +1,20 @@
 //! Finds the host's files that name a patch, such as a recipe or a `series`.
 
 use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use crate::diagnostic::Place;
 use crate::git::{folder, ignore};
 use crate::project::{FIXES, LOCAL_FIXES_MD, LOCK, Project, WORK};
 use crate::sys::fs;
+use crate::text::fixed_regex;
 use crate::tree::is_inside;
+
+/// The options after a name by which a recipe fetches a patch and leaves it out.
+static SWITCHED_OFF: LazyLock<Regex> =
+    LazyLock::new(|| fixed_regex(r"^(?:;\S*)?;apply=(?i:no?|0|false)\b"));
 
 /// The places that have the name of this file of the project, but for the project's own.
 pub fn mentions(project: &Project, file: &str) -> Vec<Place> {
@@ -32,7 +40,7 @@ pub fn mentions(project: &Project, file: &str) -> Vec<Place> {
     places
 }
 
-/// The line, from 0, and the column at which a list names a patch, outside a comment.
+/// The line, from 0, and the column at which a list names a patch to apply, outside a comment.
 pub fn position_in(list: &str, name: &str) -> Option<(usize, usize)> {
     let is_part_of_name = |c: char| c.is_alphanumeric() || "-_+.".contains(c);
     list.lines().enumerate().find_map(|(index, line)| {
@@ -42,6 +50,6 @@ pub fn position_in(list: &str, name: &str) -> Option<(usize, usize)> {
             !code[..*start].ends_with(is_part_of_name)
                 && !code[start + name.len()..].starts_with(is_part_of_name)
         })?;
-        Some((index, start))
+        (!SWITCHED_OFF.is_match(&code[start + name.len()..])).then_some((index, start))
     })
 }

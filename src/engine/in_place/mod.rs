@@ -9,6 +9,7 @@
 //! ```
 
 mod agreement;
+mod header;
 mod lists;
 mod moves;
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::lists;
+use super::{header, lists};
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::evaluate::Context;
 use crate::limits;
@@ -37,6 +37,7 @@ pub fn changes(context: &Context, before: &Project, after: &Project) -> Result<C
     let mut mover = DiffMover {
         project: after,
         last_number: last_number(after),
+        last_file: String::new(),
     };
     for fix in &after.fixes {
         let Some(file) = only_file(fix) else {
@@ -45,6 +46,7 @@ pub fn changes(context: &Context, before: &Project, after: &Project) -> Result<C
         let Some(content) = after.files.read(&file, limits::PATCH_BYTES)? else {
             continue;
         };
+        refuse_what_needs_git(before, after, fix)?;
         let content = with_status(before, fix, &file, content)?;
         changes.extend(mover.moved(context, fix, &file, content)?);
     }
@@ -60,6 +62,29 @@ pub fn changes(context: &Context, before: &Project, after: &Project) -> Result<C
         }
     }
     Ok(changes)
+}
+
+/// Refuses the first binary file or link among the patches: some builds would misread it in silence.
+fn refuse_what_needs_git(before: &Project, after: &Project, fix: &Fix) -> Result<()> {
+    let in_need = |project: &Project, fix: &Fix| {
+        let file = file_of(project, fix)?;
+        fix.only_diff()?.needs_git().then_some(file)
+    };
+    match in_need(after, fix) {
+        // A record that is new has adopted what the build reads already.
+        Some(file)
+            if before.fix(fix.id).is_ok()
+                && before.fixes.iter().all(|it| in_need(before, it).is_none()) =>
+        {
+            let message =
+                format!("{fix} would get a binary file or a link, which few builds apply");
+            Err(Diagnostic::finding(message).in_file(file).help(
+                "leave that file out; if the build applies patches with git, put `git diff --binary` \
+                 into this file yourself",
+            ))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// A diff with the fix's status in its header, if the command has changed that status.
@@ -100,6 +125,8 @@ struct DiffMover<'a> {
     project: &'a Project,
     /// The highest number in a name, which the next new file follows.
     last_number: u64,
+    /// The file in place of the last fix so far.
+    last_file: String,
 }
 
 impl<'a> DiffMover<'a> {
@@ -132,14 +159,19 @@ impl<'a> DiffMover<'a> {
                     if let Some(strip) = strip {
                         document.set("strip", strip)?;
                     }
-                    self.last_number += 1;
-                    Some(folder.file(&format!("{:04}-{}.patch", self.last_number, fix.slug)))
+                    Some(self.next_file(folder, fix))
                 }
                 None => return Ok(Changes::default()),
             },
             (true, None, None) => return Ok(Changes::default()),
+            (false, Some(name), _) => self
+                .folder_to_go_last_in(fix, file, name)
+                .map(|it| self.next_file(it, fix)),
             _ => None,
         };
+        if !fix.is_retired() {
+            self.last_file = target.as_deref().unwrap_or(file).to_owned();
+        }
 
         let mut changes = Changes::default();
         let Some(mut target) = target else {
@@ -173,6 +205,23 @@ impl<'a> DiffMover<'a> {
         Ok(changes)
     }
 
+    fn next_file(&mut self, folder: &InPlaceFolder, fix: &Fix) -> String {
+        self.last_number += 1;
+        folder.file(&format!("{:04}-{}.patch", self.last_number, fix.slug))
+    }
+
+    /// The folder of a file that was named here, if that name does not put it after the fix before. Two
+    /// branches give their new files the same number.
+    fn folder_to_go_last_in(&self, fix: &Fix, file: &str, name: &str) -> Option<&'a InPlaceFolder> {
+        let folder = self.project.manifest.in_place_folder(file)?;
+        let is_adopted = (fix.record.origin.as_ref()).is_some_and(|it| it.starts_with("quilt:"));
+        let is_named_here = !is_adopted && name.get(4..) == Some(&format!("-{}.patch", fix.slug));
+        let is_early = folder
+            .name_of(&self.last_file)
+            .is_some_and(|last| last > name);
+        (is_named_here && is_early && folder.listed_in.is_none()).then_some(folder)
+    }
+
     /// The folder for a diff that was made here, and the `strip` and the text that it has there. There is
     /// none where only the user knows which names the other build takes.
     fn as_newcomer(
@@ -186,23 +235,28 @@ impl<'a> DiffMover<'a> {
             .in_place
             .last()
             .filter(|it| it.names.is_empty())?;
-        let own = fix
-            .only_diff()
-            .filter(|_| fix.record.directory.is_none() && fix.record.when.is_empty())?;
+        let own = fix.only_diff().filter(|own| !own.needs_git())?;
+        if fix.record.directory.is_some() || !fix.record.when.is_empty() {
+            return None;
+        }
 
         let is_adopted = |other: &&Arc<Fix>| {
             let file = only_file(other).unwrap_or_default();
             folder.name_of(&file).is_some() || file.starts_with(RETIRED)
         };
-        let model = project.fixes.iter().rfind(is_adopted);
-        let strip = model.and_then(|it| it.record.strip);
-        if strip == fix.record.strip {
+        let Some(model) = project.fixes.iter().rfind(is_adopted) else {
             return Some((folder, None, content.bytes.to_vec()));
+        };
+        let strip = model.record.strip;
+        let model = project.revived(model)?;
+        let model = model.only_diff()?;
+        let header = header::like(&model.header, project, fix).filter(|_| own.header.is_empty());
+        let with_header = |diff: &[u8]| [header.as_deref().unwrap_or_default(), diff].concat();
+        if strip == fix.record.strip {
+            return Some((folder, None, with_header(&content.bytes)));
         }
 
-        let model = project.revived(model?)?;
-        let prefixes = model.only_diff()?.prefixes.as_ref()?;
-        let text = prefixes.put_into(&content.bytes);
+        let text = with_header(&model.prefixes.as_ref()?.put_into(&content.bytes));
         let rewritten = Patch::parse("", &text, strip.unwrap_or(1)).ok()?;
         let is_same =
             own.prefixes == Some(NamePrefixes::usual()) && rewritten.paths().eq(own.paths());

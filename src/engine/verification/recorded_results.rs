@@ -175,6 +175,12 @@ impl FixEvidence {
         }
     }
 
+    /// Whether a test failed on an earlier tree, and has not been run there since.
+    pub fn has_failed_before(&self) -> bool {
+        let mut results = self.history.iter().map(|past| past.result);
+        results.any(|result| matches!(result, Verdict::Failed | Verdict::TimedOut))
+    }
+
     pub fn has_stale(&self) -> bool {
         self.stale > 0 || self.proof_is_stale
     }

@@ -93,7 +93,8 @@ impl<'a> CmakePlaces<'a> {
             Some(variable) => format!(r#"(?i:set)\s*\(\s*{}\s+"?"#, regex::escape(variable)),
             None => {
                 let name = regex::escape(&self.dependency.name);
-                format!(r#"\(\s*{name}\s[^)]*{keyword}\s+"?"#)
+                // A comment may hold an earlier pin.
+                format!(r#"\(\s*{name}\s(?:[^)#]|#.*\n)*?{keyword}\s+"?"#)
             }
         }
     }

@@ -7,7 +7,6 @@ use super::pin_copies::{PinCopy, PinSearch};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::evaluate::Context;
 use crate::limits;
-use crate::model::Location;
 use crate::model::checksum::Algorithm;
 use crate::model::cmake::{CmakeFile, Dependency};
 use crate::model::overlay::Overlay;
@@ -15,6 +14,7 @@ use crate::model::rev_from::RevFrom;
 use crate::model::source::PinValue;
 use crate::model::version::{self, VersionTemplate};
 use crate::model::yaml::edit::quoted;
+use crate::model::{Location, is_hash};
 use crate::sys::fs;
 use crate::text::encoding;
 
@@ -136,6 +136,12 @@ impl CmakeSource<'_> {
             Some(url) => writer.git(&url)?,
             None => writer.archive()?,
         }
+        // With another URL, the manifest differs from the declaration on purpose.
+        if self.git.is_none() {
+            let (file, dependency) = (quoted(&name), quoted(&dependency.name));
+            writer.keys.text +=
+                &format!("  declared-in:\n    file: {file}\n    dependency: {dependency}\n");
+        }
         Ok(writer.keys)
     }
 
@@ -166,6 +172,12 @@ impl KeyWriter<'_> {
         let dependency = self.places.dependency;
         let tag = dependency.value("GIT_TAG")?;
         let tag = tag.ok_or_else(|| dependency.lacks("GIT_TAG"))?;
+        if tag.starts_with("origin/") || !(is_hash(&tag) || tag.contains(char::is_numeric)) {
+            let message = format!("if {tag} is a branch, CMake follows it while the stack stays");
+            let warning = Diagnostic::finding(message).at(dependency.place());
+            let help = "write a commit's hash or a tag in its place";
+            self.source.context.warn(warning.help(help));
+        }
         self.write("git", url);
         self.link_name("GIT_TAG", PinValue::Rev, &tag).map(drop)
     }

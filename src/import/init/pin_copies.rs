@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use itertools::Itertools;
+use regex::Regex;
 use serde::Serialize;
 
 use super::pin_pattern::{REVISION, WrittenPin};
@@ -15,7 +17,7 @@ use crate::model::overlay::Overlay;
 use crate::model::rev_from::RevFrom;
 use crate::project::{FIXES, LOCK, MANIFEST};
 use crate::sys::fs;
-use crate::text::{encoding, lines};
+use crate::text::{encoding, fixed_regex, lines};
 use crate::tree::is_inside;
 
 const SHORTEST_HASH: usize = 7;
@@ -31,6 +33,8 @@ const PROSE_NAMES: [&str; 6] = [
     "notice",
 ];
 const COMMENT_STARTS: [&str; 6] = ["# ", "##", "//", "/*", "* ", "<!--"];
+/// The start of a line that lists several packages, up to the last one that has its version already.
+static UP_TO_A_VERSION: LazyLock<Regex> = LazyLock::new(|| fixed_regex(r".*\d\.\d[^\s,]*[\s,]"));
 
 /// An item of `init.pins` in the JSON: one place at which the host has the pin.
 #[derive(Serialize)]
@@ -201,7 +205,8 @@ impl PinSearch<'_> {
             || before.contains(" # ")
             || before.contains(" // ");
         // Any other dependency may have a version of the same number.
-        let is_ours = is_hash(self.pin()) || has_word(before, self.dependency);
+        let own_part = UP_TO_A_VERSION.replace(before, "");
+        let is_ours = is_hash(self.pin()) || has_word(&own_part, self.dependency);
         // Within a sentence, a short hash tells of the past.
         let after = written.text[written.span.end..].lines().next();
         let is_value = before.trim_end().ends_with(['=', ':', '"', '\''])

@@ -15,6 +15,7 @@ use crate::limits;
 use crate::model::CommitId;
 use crate::model::upstream::Status;
 use crate::patch::unified::{self, Patch};
+use crate::project::WORK;
 use crate::source::{SourceView, Sources};
 use crate::sys::fs;
 use crate::text::{encoding, lines};
@@ -163,7 +164,7 @@ impl PatchReader<'_> {
 
 /// The folder's own patches, with `2-x` before `10-y`. It warns of whatever else is there.
 pub fn patches_in(context: &Context, folder: &Path) -> Result<Vec<PathBuf>> {
-    let mut names = fs::walk(folder, &|inner| inner == ".git")?;
+    let mut names = fs::walk(folder, &|inner| [".git", WORK].contains(&inner))?;
     names.retain(|name| !name.file_name().starts_with('.'));
     let is_patch =
         |name: &TreePath| !name.contains('/') && has_patch_extension(Path::new(name.as_str()));
@@ -171,7 +172,7 @@ pub fn patches_in(context: &Context, folder: &Path) -> Result<Vec<PathBuf>> {
 
     if !others.is_empty() && !patches.is_empty() {
         let warning = Diagnostic::finding(format!("not picked: {}", listing(&others)));
-        let warning = warning.in_file(fs::way_to(&context.folder, folder));
+        let warning = warning.in_file(fs::shown(folder));
         context.warn(warning.help("if one is a patch, name it"));
     }
 

@@ -1,5 +1,7 @@
 //! Takes a patch apart by file and by hunk, for where it does not apply whole.
 
+use bytes::Bytes;
+
 use super::apply::Strictness;
 use super::patch::{FilePatch, Patch, Relation};
 use crate::text::line_end;
@@ -46,6 +48,8 @@ impl Patch {
         let alone = Self {
             name: self.name.clone(),
             header: self.header.clone(),
+            later_headers: Vec::new(),
+            signature: Bytes::new(),
             prefixes: None,
             files: vec![file],
             doubts: Vec::new(),

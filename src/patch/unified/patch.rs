@@ -1,11 +1,13 @@
 //! A patch once it has been read: its files, and what becomes of each.
 
+use bstr::ByteSlice;
 use bytes::Bytes;
 
 use super::binary::BinaryPatch;
 use super::hunk::Hunk;
 use super::prefixes::NamePrefixes;
 use crate::diagnostic::{Diagnostic, Result};
+use crate::text::line_end::LineEnd;
 use crate::text::lines;
 use crate::tree::{Mode, TreePath};
 
@@ -16,6 +18,10 @@ pub struct Patch {
     pub(super) name: String,
     /// The text before the first file: mail headers, a message, DEP-3 fields.
     pub header: Bytes,
+    /// The same text of each later message of a mailbox.
+    pub later_headers: Vec<Bytes>,
+    /// The lines that `git format-patch` puts below the diff, with its version.
+    pub signature: Bytes,
     /// What `strip` has taken off its names, if that can be written again.
     pub prefixes: Option<NamePrefixes>,
     pub(super) files: Vec<FilePatch>,
@@ -56,6 +62,31 @@ impl Patch {
             .flat_map(|file| file.old.iter().chain(&file.new))
     }
 
+    /// The text of this patch with another diff. A mailbox becomes one mail, with all its messages.
+    pub fn text_around(&self, diff: &[u8]) -> Vec<u8> {
+        // What follows a line of three dashes is no part of a mail's message.
+        let end_of_message =
+            |header: &[u8]| header.find("\n---\n").map_or(header.len(), |it| it + 1);
+
+        let header = LineEnd::Lf.convert(&self.header);
+        let (message, rest) = header.split_at(end_of_message(&header));
+        let mut text = message.to_vec();
+        for later in &self.later_headers {
+            let later = LineEnd::Lf.convert(later);
+            let message = &later[..end_of_message(&later)];
+            // Its first line would start another mail.
+            text.push(b'\n');
+            text.extend(message.lines_with_terminator().skip(1).flatten());
+        }
+        [&text, rest, diff, &LineEnd::Lf.convert(&self.signature)].concat()
+    }
+
+    /// Whether it has a binary file or a symbolic link, which not every tool can apply.
+    pub fn needs_git(&self) -> bool {
+        let mut files = self.files.iter();
+        files.any(|file| file.binary.is_some() || file.mode == Some(Mode::Link))
+    }
+
     /// Puts a folder in front of every path.
     pub fn move_into(&mut self, folder: &TreePath) -> Result<()> {
         for file in &mut self.files {
@@ -81,6 +112,8 @@ impl Patch {
         Self {
             name: self.name.clone(),
             header: self.header.clone(),
+            later_headers: self.later_headers.clone(),
+            signature: self.signature.clone(),
             prefixes: self.prefixes.clone(),
             files: positions.iter().map(|at| self.files[*at].clone()).collect(),
             doubts: self.doubts.clone(),

@@ -1,14 +1,16 @@
 //! Turns the bytes of a patch file into a [`Patch`], or says why they are none.
 
 use bstr::ByteSlice;
+use bytes::Bytes;
 
 use super::reader::Reader;
 use super::{files, mail};
 use crate::diagnostic::{Cause, Diagnostic, Place, Result};
 use crate::limits;
+use crate::patch::unified::patch::FilePatch;
 use crate::patch::unified::patch::Patch;
 use crate::patch::unified::prefixes::NamePrefixes;
-use crate::text::{encoding, line_end, merge};
+use crate::text::{encoding, line_end, lines, merge};
 use crate::tree::count_lines;
 
 impl Patch {
@@ -46,10 +48,45 @@ impl Patch {
         Ok(Self {
             name: name.to_owned(),
             header: header.concat().into(),
+            later_headers: later_headers(&text, &files),
+            signature: signature(reader.all_lines()).concat().into(),
             prefixes: NamePrefixes::read(&reader.all_lines()[header.len()..], strip),
             files,
             doubts: reader.into_doubts(),
         })
+    }
+}
+
+/// The text above the diff of each message but the first that has one.
+fn later_headers(text: &[u8], files: &[FilePatch]) -> Vec<Bytes> {
+    let mut headers = Vec::new();
+    if files.iter().all(|file| file.message == files[0].message) {
+        return headers;
+    }
+    let mut lines_above = 0;
+    for message in mail::split_mailbox(text) {
+        let lines = lines::split(message);
+        if lines_above >= files[0].line
+            && let Some(file) = files.iter().find(|file| file.line > lines_above)
+        {
+            let length = lines.len().min(file.line - 1 - lines_above);
+            headers.push(without_preamble(&lines[..length]).concat().into());
+        }
+        lines_above += lines.len();
+    }
+    headers
+}
+
+/// The last lines, if they are `-- ` and a version. No line of a hunk starts with a digit.
+fn signature<'a, 'b>(lines: &'a [&'b [u8]]) -> &'a [&'b [u8]] {
+    let blanks = lines.iter().rev().take_while(|line| lines::is_blank(line));
+    match &lines[..lines.len() - blanks.count()] {
+        [above @ .., dashes, version]
+            if dashes.trim_ascii_end() == b"--" && version[0].is_ascii_digit() =>
+        {
+            &lines[above.len()..]
+        }
+        _ => &[],
     }
 }
 
@@ -66,8 +103,8 @@ fn refuse_conflict(name: &str, text: &[u8], first_line: usize) -> Result<()> {
         .caused_by(Cause::ConflictMarkers)
         .at(Place::at(name, conflict.start + 1, 1))
         .help(format!(
-            "run `fixstack render`, which resolves generated lines. If both branches have changed \
-             one hunk, first keep one side with `git checkout --ours {name}`, and then amend the fix"
+            "`fixstack render` resolves generated lines. Where it cannot, keep one side with `git \
+             checkout --ours {name}`, run it again, and then amend the fix"
         )))
 }
 
