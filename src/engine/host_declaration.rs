@@ -14,6 +14,8 @@ use crate::model::source::CmakeDeclaration;
 use crate::project::Project;
 use crate::text::encoding;
 
+const OWN_DOWNLOAD: &str = "DOWNLOAD_COMMAND";
+
 pub(super) fn finding(project: &Project) -> Option<Diagnostic> {
     let declaration = project.manifest.source.declared_in.as_ref()?;
     // A pin that has moved has a finding of its own.
@@ -44,12 +46,19 @@ fn compare(project: &Project, declaration: &CmakeDeclaration) -> Result<Option<D
         |keyword: &str| (dependency.value(keyword)?).ok_or_else(|| dependency.lacks(keyword));
 
     let source = &project.manifest.source;
+    if dependency.place_of(OWN_DOWNLOAD).is_some() {
+        return Ok(differs(
+            OWN_DOWNLOAD,
+            &"by its own command",
+            &source.location(),
+        ));
+    }
     let keyword = match source.git {
         Some(_) => "GIT_REPOSITORY",
         None => "URL",
     };
     let location = Location::new(value(keyword)?);
-    if !location.is_same_place(&source.location()) {
+    if !location.is_spelling_of(&source.location()) {
         return Ok(differs(keyword, &location, &source.location()));
     }
     if let Some(rev) = &source.rev {

@@ -169,6 +169,15 @@ impl HostRepository {
         (self.git).list_commits(&[&arguments[..], &["--", &records, &lock]].concat())
     }
 
+    /// The commits up to this one that changed one of these files of the project, newest first.
+    pub fn changing(&self, commit: &CommitId, files: &[String]) -> Result<Vec<CommitId>> {
+        let paths = files.iter().map(|file| format!("{}{file}", self.prefix));
+        let paths = paths.collect_vec();
+        let mut arguments = vec![commit.as_str(), "--"];
+        arguments.extend(paths.iter().map(String::as_str));
+        self.git.list_commits(&arguments)
+    }
+
     /// The newest commits that a branch is or was at, and that have this file of the project.
     pub fn tips_with(&self, file: &str) -> Result<Vec<CommitId>> {
         let arguments = ["--no-walk", "--branches", "--remotes", "--reflog"];

@@ -16,12 +16,15 @@ use crate::evaluate::Evaluation;
 use crate::git::commands;
 use crate::history::marks;
 use crate::history::patch_base::BaseSearch;
-use crate::history::retired::RetiredSearch;
+use crate::history::retired::{FixTrace, RetiredSearch};
 use crate::model::features;
 use crate::model::fix::Fix;
+use crate::model::pins::Pins;
 use crate::model::upstream::Status;
 use crate::model::verdict::Proof;
+use crate::model::{CommitId, Location};
 use crate::project::Project;
+use crate::source::Sources;
 use crate::syntax::analysis::Analyses;
 use crate::tree::Hasher;
 
@@ -60,11 +63,13 @@ pub fn statements(workspace: &Workspace, evaluation: &Evaluation) -> Result<Vec<
         },
         analyses: &Analyses::default(),
     };
-    let undone = search.undone_in_tree()?;
+    let traces = search.traces_in_tree()?;
 
     let mut by_name: BTreeMap<String, Vec<(&Fix, VexStatus, String)>> = BTreeMap::new();
     for fix in &project.fixes {
-        let advisories = fix.advisories();
+        // The patch of a retired fix is not loaded, and its header may name one.
+        let revived = fix.is_retired().then(|| project.revived(fix)).flatten();
+        let advisories = revived.as_ref().unwrap_or(fix).advisories();
         if advisories.is_empty() {
             continue;
         }
@@ -72,7 +77,8 @@ pub fn statements(workspace: &Workspace, evaluation: &Evaluation) -> Result<Vec<
             Some(recorded) => recorded.of_fix(&project, fix)?,
             None => FixEvidence::none(fix),
         };
-        let (status, grounds) = judge(fix, &evidence, undone.contains(&fix.id), evaluation);
+        let doubt = doubt(fix, traces.get(&fix.id).copied(), sources, &evaluation.pins);
+        let (status, grounds) = judge(fix, &evidence, doubt, evaluation);
         for name in advisories {
             let sentence = format!("Fix {} ({}) {grounds}.", fix.id, fix.title());
             by_name
@@ -86,17 +92,10 @@ pub fn statements(workspace: &Workspace, evaluation: &Evaluation) -> Result<Vec<
             .help("add `advisories: [CVE-2025-12345]` to a record"));
     }
 
-    let is_in_force =
-        |fix: &Fix| !fix.is_retired() && features::holds(&fix.record.when, &evaluation.features);
+    let is_for_this_build = |fix: &Fix| features::holds(&fix.record.when, &evaluation.features);
     let statements = by_name.into_iter().map(|(name, mut fixes)| {
-        // A fix whose old code another has replaced, or that is for other builds, has no say beside
-        // that one.
-        if fixes.iter().any(|(fix, ..)| is_in_force(fix)) {
-            fixes.retain(|(fix, status, _)| {
-                is_in_force(fix)
-                    || undone.contains(&fix.id)
-                    || *status != VexStatus::UnderInvestigation
-            });
+        if fixes.iter().any(|(fix, ..)| is_for_this_build(fix)) {
+            fixes.retain(|(fix, ..)| is_for_this_build(fix));
         }
         VexStatement {
             name,
@@ -111,11 +110,38 @@ pub fn statements(workspace: &Workspace, evaluation: &Evaluation) -> Result<Vec<
     Ok(statements.collect())
 }
 
+/// Why the tree may lack the fix's change, whatever its record says.
+fn doubt(
+    fix: &Fix,
+    trace: Option<FixTrace>,
+    sources: &Sources,
+    pins: &Pins,
+) -> Option<&'static str> {
+    match (trace, fix.record.absorbed_at()) {
+        (Some(FixTrace::OldCode), _) => Some("the tree has the code that it replaces"),
+        (None, Some(earlier)) if !builds_on(sources, pins, earlier) => {
+            Some("the pin is not known to follow the one that had it")
+        }
+        _ => None,
+    }
+}
+
+/// Whether the source or a layer is at the pin that starts so, or at a later commit.
+fn builds_on(sources: &Sources, pins: &Pins, earlier: &str) -> bool {
+    let source = pins.source.history().zip(sources.pinned_commit(pins));
+    let layers = pins.layers.iter().map(|it| (&it.git, it.commit.clone()));
+    let follows = |(location, pin): (&Location, CommitId)| {
+        let earlier = sources.resolve(location, earlier, Some(&pin));
+        earlier.and_then(|it| sources.is_ancestor(&it, &pin)) == Ok(true)
+    };
+    pins.source.pin.starts_with(earlier) || source.into_iter().chain(layers).any(follows)
+}
+
 /// The status that one fix gives, and the grounds as the end of a sentence.
 fn judge(
     fix: &Fix,
     evidence: &FixEvidence,
-    is_undone: bool,
+    doubt: Option<&str>,
     evaluation: &Evaluation,
 ) -> (VexStatus, String) {
     use VexStatus::{Affected, Fixed, UnderInvestigation};
@@ -137,7 +163,7 @@ fn judge(
 
     let tests = count(evidence.tests, "test");
     let is_upstreams = match &record.retired {
-        Some(_) => record.was_absorbed(),
+        Some(_) => record.absorbed_at().is_some(),
         None => {
             matches!(record.upstream.status, Status::Backport | Status::Merged)
                 && !marks::is_amended(fix)
@@ -160,11 +186,8 @@ fn judge(
         )
     } else if evidence.tests > 0 && evidence.passed == evidence.tests {
         (Fixed, format!("its {tests} passed on this tree"))
-    } else if is_undone {
-        (
-            UnderInvestigation,
-            "the tree has the code that it replaces".to_owned(),
-        )
+    } else if let Some(doubt) = doubt {
+        (UnderInvestigation, doubt.to_owned())
     } else if evidence.has_failed_before() {
         (
             UnderInvestigation,

@@ -26,6 +26,15 @@ pub struct RetiredSearch<'a> {
     pub analyses: &'a Analyses,
 }
 
+/// What a tree has of a change that is not rewritten beyond knowing.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum FixTrace {
+    /// Some of the code that it replaces.
+    OldCode,
+    /// All of it, word for word.
+    NewCode,
+}
+
 /// That the old code of a retired fix is back.
 pub struct RetiredLoss {
     /// The index of the first-parent commit from which it is.
@@ -93,23 +102,25 @@ impl RetiredSearch<'_> {
         losses.filter_map(Result::transpose).collect()
     }
 
-    /// The fixes, applied or retired, of whose change the stack's tree has some old code.
-    pub fn undone_in_tree(&self) -> Result<BTreeSet<FixId>> {
+    /// What the stack's tree has of each fix's change, whether the fix is applied or retired.
+    pub fn traces_in_tree(&self) -> Result<BTreeMap<FixId, FixTrace>> {
         let stack = self.bases.stack;
         let mut changes = self.changes(&stack.tree, &stack.tree)?;
         let applied = stack.steps.iter().filter(|step| !step.fix.is_retired());
         changes.extend(applied.map(|step| (step.fix.clone(), step.delta.clone())));
 
         let to_tree = way_to(&stack.tree, &CommitRange::default(), &changes);
-        let mut undone = BTreeSet::new();
-        for (fix, change) in &changes {
+        let mut traces = BTreeMap::new();
+        for (fix, change) in changes.iter().filter(|(_, change)| !change.is_empty()) {
             let mut trail = Trail::of(change, self.analyses)?;
             trail.follow(&to_tree)?;
             if trail.undone_at().is_some() {
-                undone.insert(fix.id);
+                traces.insert(fix.id, FixTrace::OldCode);
+            } else if trail.is_intact()? {
+                traces.insert(fix.id, FixTrace::NewCode);
             }
         }
-        Ok(undone)
+        Ok(traces)
     }
 
     /// What each retired fix did to the text that it was written for. One whose files come from another

@@ -116,6 +116,12 @@ impl Location {
         self == other && self.local_path() == other.local_path()
     }
 
+    /// The same as `is_same_place`, but a final `.git` or `/` makes no difference.
+    pub fn is_spelling_of(&self, other: &Self) -> bool {
+        let bare = |it: &Self| Self::new(without_git_suffix(it.as_written()));
+        bare(self).is_same_place(&bare(other))
+    }
+
     /// The address of a hosted repository's pages. The port of SSH is not the web server's.
     pub fn web_address(&self) -> Option<String> {
         let address = match self.url.as_ref()?.scheme {

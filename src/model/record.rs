@@ -167,10 +167,10 @@ impl Record {
         Ok(record)
     }
 
-    /// Whether a bump has retired the fix, since upstream has its change.
-    pub fn was_absorbed(&self) -> bool {
-        let reason = self.retired.as_deref().unwrap_or_default();
-        reason.starts_with(&format!("{ABSORBED} at "))
+    /// The start of the pin at which a bump retired the fix, if that was because upstream had it.
+    pub fn absorbed_at(&self) -> Option<&str> {
+        let rest = self.retired.as_deref()?.strip_prefix(ABSORBED)?;
+        rest.strip_prefix(" at ")?.split(':').next()
     }
 
     fn validate_prose(&self, document: &Document) -> Result<()> {

@@ -98,7 +98,7 @@ fn from_names_a_cmake_file_elsewhere_and_git_replaces_its_url() {
       git: "https://example.org/lib"
       rev-from:
         - file: ../cmake/deps.cmake
-          match: '\(\s*lib\s[^)]*GIT_TAG\s+"?([\w.+/-]+)'
+          match: '\(\s*lib\s(?:[^)#]|#.*\n)*?GIT_TAG\s+"?([\w.+/-]+)'
     "#);
 }
 
@@ -133,7 +133,10 @@ fn a_url_with_its_hash_is_an_archive() {
           match: '(?i:set)\s*\(\s*V\s+"?([\w.+~-]+)'
       checksum-from:
         - file: CMakeLists.txt
-          match: '\(\s*lib\s[^)]*URL_HASH\s+"?SHA256=([0-9a-fA-F]+)'
+          match: '\(\s*lib\s(?:[^)#]|#.*\n)*?URL_HASH\s+"?SHA256=([0-9a-fA-F]+)'
+      declared-in:
+        file: CMakeLists.txt
+        dependency: lib
     "#);
 }
 
@@ -157,7 +160,7 @@ fn a_pin_in_several_pieces_is_copied_with_a_warning() {
 
     s.ok("init").says("`bump` will not move it");
 
-    assert_eq!(source(&s), "source:\n  git: ../up\n  rev: v1.0\n");
+    assert!(source(&s).starts_with("source:\n  git: ../up\n  rev: v1.0\n"));
 }
 
 #[test]

@@ -94,15 +94,26 @@ fn a_fix_that_upstream_has_taken_stays_fixed() {
 #[test]
 fn upstreams_change_is_not_fixed_once_its_old_code_is_back() {
     for undoing in [
-        "fixstack new Back; sed -i.x 's/^up$/line 15/' .fixstack/tree/a; rm .fixstack/tree/a.x; fixstack capture",
+        "fixstack new Back; sed -i.x 's/^up$/15/' .fixstack/tree/a; rm .fixstack/tree/a.x; fixstack capture",
         "git -C ../up tag v1.1; fixstack bump 1.1; fixstack bump 1.0 || fixstack bump --continue --accept 2",
     ] {
         let s = sandbox();
         s.sh(undoing);
 
-        assert_contains(&s.tree("a"), "line 15\n");
+        assert_contains(&s.tree("a"), "\n15\n");
         assert_eq!(statuses(&s)[1], "under_investigation", "{undoing}");
     }
+}
+
+#[test]
+fn an_absorbed_fix_does_not_count_on_an_older_pin_that_has_other_code() {
+    let s = sandbox();
+    s.sh("git -C ../up tag v1.1; fixstack bump 1.1; git -C ../up checkout -q v1.0");
+    s.commit("Old", &[("a", &lines(&[(15, "as it was long ago")]))]);
+
+    s.sh("git -C ../up tag v0.9; fixstack bump 0.9");
+
+    assert_eq!(statuses(&s)[1], "under_investigation");
 }
 
 #[test]

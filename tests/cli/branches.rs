@@ -381,15 +381,92 @@ fn a_rebase_keeps_the_order_of_fixes_that_git_did_not_stop_at() {
 
 #[test]
 fn a_branch_that_was_squashed_before_brings_no_fix_twice() {
-    let s = host();
-    add_fix(&s, "Zebra", 28);
+    let s = with_a_squashed_fix();
     s.sh("git checkout -q topic");
-    add_fix(&s, "Ant", 10);
-    s.sh("git checkout -q main; git merge --squash topic || true
-        fixstack render; git add -A; git commit -qm Squash; git checkout -q topic");
     add_fix(&s, "Bee", 18);
     merge(&s, "main", "topic", "--merge");
 
     assert_eq!(s.ok("render").each("slug"), "first zebra ant bee");
     s.ok("check");
+}
+
+/// A host whose `main` has squashed in the topic's fix 2 as fix 3.
+fn with_a_squashed_fix() -> Sandbox {
+    let s = host();
+    add_fix(&s, "Zebra", 28);
+    s.sh("git checkout -q topic");
+    add_fix(&s, "Ant", 10);
+    s.sh("git checkout -q main; git merge --squash topic || true
+        fixstack render; git add -A; git commit -qm Squash");
+    s
+}
+
+#[test]
+fn a_squashed_fix_that_main_has_retired_stays_retired() {
+    let s = with_a_squashed_fix();
+    s.sh("fixstack retire 3 --reason Old; git commit -qam Retire");
+    merge(&s, "main", "topic", "--merge");
+
+    assert_eq!(s.ok("render").each("slug"), "first zebra ant");
+    assert_lacks(&s.read("copies/a"), "Ant");
+}
+
+#[test]
+fn a_squashed_fix_that_its_branch_has_changed_since_is_refused() {
+    let s = with_a_squashed_fix();
+    s.sh(
+        "git checkout -q topic; fixstack apply; fixstack edit 2; echo more >> .fixstack/tree/a
+        fixstack capture; git commit -qam More",
+    );
+    merge(&s, "main", "topic", "--merge");
+
+    s.exits(1, "render").says("came here before as fix 3");
+
+    s.sh("rm fixes/0003-ant.yaml patches/0003-ant.patch; fixstack render; fixstack check");
+    assert_contains(&s.read("copies/a"), "more");
+}
+
+#[test]
+fn fixes_with_one_title_and_the_same_lines_in_two_places_both_stay() {
+    let s = host();
+    let guard_after = |line: usize| {
+        s.sh(&format!(
+            "fixstack apply; fixstack new Guard
+            awk '1; NR == {line} {{print \"guard\"}}' .fixstack/tree/a > ../a; cp ../a .fixstack/tree/a
+            fixstack capture; git add -A; git commit -qm Guard"
+        ))
+    };
+    add_fix(&s, "Zebra", 28);
+    guard_after(20);
+    s.sh("git checkout -q topic");
+    guard_after(10);
+    merge(&s, "main", "topic", "--merge");
+
+    s.ok("render");
+
+    assert_eq!(s.read("copies/a").matches("guard").count(), 2);
+}
+
+#[test]
+fn an_amendment_outlives_the_bump_that_absorbed_its_fix_on_another_branch() {
+    let s = host();
+    s.commit("Take it", &[("a", &lines(&[(3, "First")]))]);
+    bump(&s);
+    s.sh("git checkout -q topic");
+    amend_first(&s, 25, "more");
+    merge(&s, "main", "topic", "--merge");
+
+    s.ok("render");
+
+    assert_eq!(s.read("copies/a"), lines(&[(3, "First"), (25, "more")]));
+}
+
+#[test]
+fn an_amendment_of_a_fix_that_another_branch_has_dropped_is_refused() {
+    let s = host();
+    s.sh("fixstack drop 1; git commit -qam Drop; git checkout -q topic");
+    amend_first(&s, 25, "more");
+    merge(&s, "main", "topic", "--merge");
+
+    s.exits(1, "render").says("another has changed its patch");
 }

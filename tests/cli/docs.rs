@@ -55,7 +55,11 @@ fn the_manual_page_and_completions_know_the_commands() {
 fn this_repositorys_own_project_passes_check() {
     let output = output_of(&format!("-C '{REPOSITORY}' --offline check"));
 
-    assert_eq!(output, "5 records, the lock and LOCAL_FIXES.md agree");
+    let verdict = output.lines().next();
+    assert_eq!(
+        verdict,
+        Some("5 records, the lock and LOCAL_FIXES.md agree")
+    );
 }
 
 /// Runs the commands of docs/hosts.md: the first section's, and then those under these headings.

@@ -236,6 +236,8 @@ fn check_sees_any_edit_of_what_the_declaration_fetches() {
         (DECLARATIONS[5], "v${V}", "v2.0"),
         (DECLARATIONS[5], "v${V}", "v${OTHER}"),
         (DECLARATIONS[2], "${V}", "2.0"),
+        (DECLARATIONS[5], "Fetch", "string(APPEND V .1)\nFetch"),
+        (DECLARATIONS[6], "ON)", "ON DOWNLOAD_COMMAND other)"),
     ] {
         let s = host(cmake);
         s.sh("fixstack init; fixstack render; fixstack check");

@@ -155,7 +155,11 @@ fn force_leaves_no_mixture_in_a_folder_that_is_not_declared() {
 #[test]
 fn check_warns_of_line_ends_that_the_sources_own_attributes_would_change() {
     let s = declared();
-    s.replace("fixstack.yaml", "git: ../up", "eol: stored, git: ../up");
+    s.replace(
+        "fixstack.yaml",
+        "  git: ../up",
+        "  eol: stored\n  git: ../up",
+    );
     s.commit("Next", &[(".gitattributes", "*.md text eol=crlf\n")]);
     s.sh("fixstack render; fixstack bump main");
 

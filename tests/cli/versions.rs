@@ -181,7 +181,7 @@ fn outdated_names_the_latest_release_and_what_it_does_to_the_fixes() {
     release(&s, "2.0-rc1");
     let before = s.snapshot("");
     let wanted = json!({
-        "version": "1.9", "latest": "1.10", "target": "1.10", "absorbed": [2], "conflicts": [1],
+        "version": "1.9", "latest": "1.10", "target": "1.10", "absorbed": [2], "conflicts": [1], "unforeseen": [],
     });
 
     assert_eq!(s.ok("outdated").json["outdated"], wanted);

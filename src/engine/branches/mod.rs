@@ -7,6 +7,7 @@
 //! if let Some(settled) = branches::settle(&workspace)? { /* settled.run is a rebase's */ }
 //! ```
 
+mod amendments;
 mod numbers;
 mod patches;
 mod settle;

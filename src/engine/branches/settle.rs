@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{numbers, patches, twins};
+use super::{amendments, numbers, patches, twins};
 use crate::drift::DriftFile;
 use crate::engine::plans;
 use crate::engine::proposal::OnEditedCopy;
@@ -40,7 +40,8 @@ pub fn settle(workspace: &Workspace) -> Result<Option<Settled>> {
 
     let merged = Files::new(workspace.root());
     let mut changes = patches::as_they_were_meant(workspace, &merged, &sides)?;
-    changes.extend(twins::without_twins(&merged, &sides));
+    changes.extend(twins::without_twins(workspace, &merged, &sides)?);
+    changes.extend(amendments::kept(&merged, &sides)?);
     let files = Files::new(workspace.root()).with(&changes);
     let renumbered = numbers::without_clashes(&Records::of(files.clone())?, &sides)?;
     let (side, others) = by_pins(workspace, &files.with(&renumbered.changes), &sides)?;

@@ -203,7 +203,8 @@ fn check_sum(location: &Location, found: &str, expected: &str) -> Result<()> {
         return Ok(());
     }
     let message = format!("the checksum of {location} is {found}, not {expected}");
-    Err(Diagnostic::environment(message).help("correct the checksum, or get the archive again"))
+    Err(Diagnostic::environment(message)
+        .help("correct the SHA256 that was given, or get the archive again"))
 }
 
 fn too_new(layer: &LayerPin, merged: &CommitId, pin: &CommitId) -> Diagnostic {

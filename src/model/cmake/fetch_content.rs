@@ -9,6 +9,8 @@ use crate::text::lines;
 
 const DECLARE: &str = "FetchContent_Declare";
 const EXTERNAL_PROJECT: &str = "ExternalProject_Add";
+/// The commands besides `set` that write to a variable which they name.
+const WRITERS: [&str; 5] = ["string", "math", "file", "execute_process", "cmake_path"];
 /// More variables than this in one value can only come of one that refers to itself.
 const MOST_VARIABLES: usize = 32;
 const NAME_THE_SOURCE: &str = "or name the source with --git URL --rev REV, or --archive URL";
@@ -173,6 +175,16 @@ impl<'a> CmakeFile<'a> {
 
     /// What the file sets a variable to, which must be one value whichever branches are taken.
     fn value_of(&self, variable: &str, used_in: Argument<'_>) -> Result<Argument<'a>> {
+        let works_it_out = |call: &&Call<'_>| {
+            WRITERS.iter().any(|command| call.is(command))
+                && call.arguments.iter().any(|it| it.text == variable)
+        };
+        if let Some(call) = self.calls.iter().find(works_it_out) {
+            let error = Diagnostic::invalid(format!("`{}` changes `{variable}`", call.name));
+            let help = format!("write its value out in one `set`, {NAME_THE_SOURCE}");
+            return Err(error.at(self.place(call.start)).help(help));
+        }
+
         let mut values = Vec::new();
         for call in self.calls.iter().filter(|call| call.is("set")) {
             if let [name, value, ..] = call.arguments[..]

@@ -333,7 +333,7 @@ fn sha256_refuses_another_archive() {
     $ fixstack bump ../2.tar.gz --sha256 0000000000000000000000000000000000000000000000000000000000000000
     [stderr]
     error: the checksum of ../2.tar.gz is [sum 2], not 0000000000000000000000000000000000000000000000000000000000000000
-      help: get the archive again
+      help: correct the SHA256 that was given, or get the archive again
     [exit 3]
     ");
     assert_eq!(s.snapshot(""), before);

@@ -89,6 +89,8 @@ fn help_lists_the_commands() {
                                FIXSTACK_REFERENCE
           --features <A,B>     Switch on the layers and fixes whose `when` names these features
       -j, --jobs <N>           How many compilers or tests run at once; by default one for each core
+          --every-project      For `status`, `check`, `verify` and `outdated`: also cover the projects
+                               below this one
           --annotate           Also print problems as GitHub Actions annotations
           --color <WHEN>       When to use colour; `auto` heeds NO_COLOR and CLICOLOR_FORCE [default:
                                auto] [possible values: auto, always, never]
