@@ -310,11 +310,11 @@ fn branches_that_change_the_folder_settle_with_one_render() {
     };
     let add = |s: &Sandbox| commit_line(s, "new Zebra", 27);
     let amend = |s: &Sandbox| commit_line(s, "edit 1", 27);
-    let cases: [(&dyn Fn(&Sandbox), &str); 4] = [
-        (&add, "new Ant"),
-        (&retire, "new Ant"),
-        (&amend, "edit 1"),
-        (&bump, "edit 1"),
+    let cases = [
+        (add as fn(&Sandbox), "new Ant"),
+        (retire, "new Ant"),
+        (amend, "edit 1"),
+        (bump, "edit 1"),
     ];
 
     for (on_main, on_topic) in cases {
