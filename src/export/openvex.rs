@@ -14,17 +14,13 @@ use crate::engine::Workspace;
 use crate::engine::verification::recorded_results::{FixEvidence, RecordedResults};
 use crate::evaluate::Evaluation;
 use crate::git::commands;
+use crate::history::doubts::DoubtSearch;
 use crate::history::marks;
-use crate::history::patch_base::BaseSearch;
-use crate::history::retired::{FixTrace, RetiredSearch};
 use crate::model::features;
 use crate::model::fix::Fix;
-use crate::model::pins::Pins;
 use crate::model::upstream::Status;
 use crate::model::verdict::Proof;
-use crate::model::{CommitId, Location};
 use crate::project::Project;
-use crate::source::Sources;
 use crate::syntax::analysis::Analyses;
 use crate::tree::Hasher;
 
@@ -51,25 +47,23 @@ pub struct VexStatement {
 pub fn statements(workspace: &Workspace, evaluation: &Evaluation) -> Result<Vec<VexStatement>> {
     let project = workspace.project()?;
     let recorded = RecordedResults::of(&project, workspace.evaluator()?)?;
-    let sources = &workspace.evaluator()?.sources;
-    let search = RetiredSearch {
+    // The patch of a retired fix is not loaded, and its header may name one.
+    let advisories_of = |fix: &Fix| match fix.is_retired().then(|| project.revived(fix)) {
+        Some(Some(revived)) => revived.advisories(),
+        _ => fix.advisories(),
+    };
+    let search = DoubtSearch {
         project: &project,
-        bases: &BaseSearch {
-            sources,
-            view: sources.view(&evaluation.pins),
-            stack: &evaluation.stack,
-            repository: None,
-            pin: evaluation.pins.source.commit(),
-        },
+        sources: &workspace.evaluator()?.sources,
+        pins: &evaluation.pins,
+        stack: &evaluation.stack,
         analyses: &Analyses::default(),
     };
-    let traces = search.traces_in_tree()?;
+    let doubts = search.run(|fix| !advisories_of(fix).is_empty())?;
 
     let mut by_name: BTreeMap<String, Vec<(&Fix, VexStatus, String)>> = BTreeMap::new();
     for fix in &project.fixes {
-        // The patch of a retired fix is not loaded, and its header may name one.
-        let revived = fix.is_retired().then(|| project.revived(fix)).flatten();
-        let advisories = revived.as_ref().unwrap_or(fix).advisories();
+        let advisories = advisories_of(fix);
         if advisories.is_empty() {
             continue;
         }
@@ -77,7 +71,7 @@ pub fn statements(workspace: &Workspace, evaluation: &Evaluation) -> Result<Vec<
             Some(recorded) => recorded.of_fix(&project, fix)?,
             None => FixEvidence::none(fix),
         };
-        let doubt = doubt(fix, traces.get(&fix.id).copied(), sources, &evaluation.pins);
+        let doubt = doubts.get(&fix.id).copied();
         let (status, grounds) = judge(fix, &evidence, doubt, evaluation);
         for name in advisories {
             let sentence = format!("Fix {} ({}) {grounds}.", fix.id, fix.title());
@@ -108,33 +102,6 @@ pub fn statements(workspace: &Workspace, evaluation: &Evaluation) -> Result<Vec<
         }
     });
     Ok(statements.collect())
-}
-
-/// Why the tree may lack the fix's change, whatever its record says.
-fn doubt(
-    fix: &Fix,
-    trace: Option<FixTrace>,
-    sources: &Sources,
-    pins: &Pins,
-) -> Option<&'static str> {
-    match (trace, fix.record.absorbed_at()) {
-        (Some(FixTrace::OldCode), _) => Some("the tree has the code that it replaces"),
-        (None, Some(earlier)) if !builds_on(sources, pins, earlier) => {
-            Some("the pin is not known to follow the one that had it")
-        }
-        _ => None,
-    }
-}
-
-/// Whether the source or a layer is at the pin that starts so, or at a later commit.
-fn builds_on(sources: &Sources, pins: &Pins, earlier: &str) -> bool {
-    let source = pins.source.history().zip(sources.pinned_commit(pins));
-    let layers = pins.layers.iter().map(|it| (&it.git, it.commit.clone()));
-    let follows = |(location, pin): (&Location, CommitId)| {
-        let earlier = sources.resolve(location, earlier, Some(&pin));
-        earlier.and_then(|it| sources.is_ancestor(&it, &pin)) == Ok(true)
-    };
-    pins.source.pin.starts_with(earlier) || source.into_iter().chain(layers).any(follows)
 }
 
 /// The status that one fix gives, and the grounds as the end of a sentence.

@@ -7,6 +7,7 @@
 
 pub mod audit;
 pub mod bisect;
+pub mod doubts;
 pub mod drift;
 pub mod file_history;
 pub mod forecast;

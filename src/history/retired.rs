@@ -26,15 +26,6 @@ pub struct RetiredSearch<'a> {
     pub analyses: &'a Analyses,
 }
 
-/// What a tree has of a change that is not rewritten beyond knowing.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum FixTrace {
-    /// Some of the code that it replaces.
-    OldCode,
-    /// All of it, word for word.
-    NewCode,
-}
-
 /// That the old code of a retired fix is back.
 pub struct RetiredLoss {
     /// The index of the first-parent commit from which it is.
@@ -61,7 +52,12 @@ impl RetiredSearch<'_> {
             end.apply(&commit.delta);
         }
         let changes = self.changes(start, &end)?;
-        let to_start = way_to(start, range, &changes);
+        // Code may have moved meanwhile, and that matters if it went to a file that the range changes.
+        let of_range = range.commits.iter().map(|it| &it.delta);
+        let to_start = way_to(
+            start,
+            of_range.chain(changes.iter().map(|(_, delta)| delta)),
+        );
         let to_end = LaterCommit::new(start.diff(&end));
 
         let first = range.commits.first();
@@ -102,30 +98,9 @@ impl RetiredSearch<'_> {
         losses.filter_map(Result::transpose).collect()
     }
 
-    /// What the stack's tree has of each fix's change, whether the fix is applied or retired.
-    pub fn traces_in_tree(&self) -> Result<BTreeMap<FixId, FixTrace>> {
-        let stack = self.bases.stack;
-        let mut changes = self.changes(&stack.tree, &stack.tree)?;
-        let applied = stack.steps.iter().filter(|step| !step.fix.is_retired());
-        changes.extend(applied.map(|step| (step.fix.clone(), step.delta.clone())));
-
-        let to_tree = way_to(&stack.tree, &CommitRange::default(), &changes);
-        let mut traces = BTreeMap::new();
-        for (fix, change) in changes.iter().filter(|(_, change)| !change.is_empty()) {
-            let mut trail = Trail::of(change, self.analyses)?;
-            trail.follow(&to_tree)?;
-            if trail.undone_at().is_some() {
-                traces.insert(fix.id, FixTrace::OldCode);
-            } else if trail.is_intact()? {
-                traces.insert(fix.id, FixTrace::NewCode);
-            }
-        }
-        Ok(traces)
-    }
-
     /// What each retired fix did to the text that it was written for. One whose files come from another
     /// pin than the one that moves is left out.
-    fn changes(&self, start: &Tree, end: &Tree) -> Result<Vec<(Arc<Fix>, Delta)>> {
+    pub(super) fn changes(&self, start: &Tree, end: &Tree) -> Result<Vec<(Arc<Fix>, Delta)>> {
         let tree = &self.bases.stack.tree;
         let is_of_other_pin =
             |path: &TreePath| start.get(path).is_none() && tree.get(path).is_some();
@@ -149,12 +124,9 @@ impl RetiredSearch<'_> {
     }
 }
 
-/// A commit that leads to `start` from the text that any of the fixes was written for. Code may have
-/// moved meanwhile, and that matters if it went to a file that the range changes.
-fn way_to(start: &Tree, range: &CommitRange, fixes: &[(Arc<Fix>, Delta)]) -> LaterCommit {
-    let of_range = range.commits.iter().map(|it| &it.delta);
-    let deltas = of_range.chain(fixes.iter().map(|(_, delta)| delta));
-    let paths: BTreeSet<&TreePath> = deltas.flat_map(Delta::paths).collect();
+/// A commit that leads to `start` from any text, in the files of these changes.
+pub(super) fn way_to<'d>(start: &Tree, deltas: impl IntoIterator<Item = &'d Delta>) -> LaterCommit {
+    let paths: BTreeSet<&TreePath> = deltas.into_iter().flat_map(Delta::paths).collect();
     let written = paths.into_iter().map(|path| Change {
         path: path.clone(),
         before: Some(Entry::new(Mode::File, "")),

@@ -163,3 +163,17 @@ fn the_document_fits_the_schema_of_openvex() {
     assert_eq!(statuses(&s), ["affected", "fixed", "under_investigation"]);
     schemas.validate(&exported(&s), schema).unwrap();
 }
+
+#[test]
+fn a_backport_that_is_not_upstreams_code_any_more_is_not_fixed() {
+    let edit = "sed 's/^up$/weaker/' .fixstack/tree/a > ../a; cp ../a .fixstack/tree/a";
+    let by_a_later_fix = format!("fixstack new Later; {edit}; fixstack capture");
+    let as_if_resolved = "sed -i.x 's/^+up$/+weaker/; /^  *seen:/d' patches/0002* fixes/0002*
+        rm patches/*.x fixes/*.x; fixstack render";
+    for change in [by_a_later_fix.as_str(), as_if_resolved] {
+        let s = sandbox();
+        s.sh(change);
+
+        assert_eq!(statuses(&s)[1], "under_investigation", "{change}");
+    }
+}

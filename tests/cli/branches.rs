@@ -470,3 +470,57 @@ fn an_amendment_of_a_fix_that_another_branch_has_dropped_is_refused() {
 
     s.exits(1, "render").says("another has changed its patch");
 }
+
+#[test]
+fn of_two_picks_of_one_commit_that_of_main_stays() {
+    let s = host();
+    s.commit("Theirs", &[("a", &lines(&[(20, "up")]))]);
+    let pick = "fixstack apply; fixstack pick main; git add -A; git commit -qm Pick";
+    s.sh(&format!("{pick}; git checkout -q topic"));
+    add_fix(&s, "Ant", 10);
+    s.sh(pick);
+    merge(&s, "main", "topic", "--merge");
+
+    assert_eq!(s.ok("render").each("slug"), "first theirs ant");
+}
+
+#[test]
+fn a_squashed_fix_whose_context_has_changed_is_not_applied_again_in_silence() {
+    let s = host();
+    add_fix(&s, "Zebra", 12);
+    s.sh("git checkout -q topic");
+    add_fix(&s, "Ant", 10);
+    s.sh("git checkout -q main; git merge --squash topic || true
+        fixstack render; git add -A; git commit -qm Squash
+        fixstack retire 3 --reason Old; git commit -qam Retire");
+    merge(&s, "main", "topic", "--merge");
+
+    s.exits(1, "render").says("came here before as fix 3");
+}
+
+#[test]
+fn a_fix_that_one_branch_has_dropped_and_another_only_moved_is_gone() {
+    let s = host();
+    s.sh("fixstack drop 1; git commit -qam Drop; git checkout -q topic; fixstack apply");
+    s.commit("Change", &[("a", &lines(&[(1, "up")]))]);
+    bump(&s);
+    s.sh("git checkout -q main; git merge topic || true");
+
+    s.sh("fixstack render; fixstack check");
+
+    assert!(!s.path("patches/0001-first.patch").exists());
+}
+
+#[test]
+fn upstream_gets_no_credit_for_what_an_earlier_fix_has() {
+    let s = with_a_squashed_fix();
+    s.sh("fixstack fold 3 1; git commit -qam Fold");
+    merge(&s, "main", "topic", "--merge");
+
+    s.ok("render");
+
+    assert_contains(
+        &s.read("fixes/0003-ant.yaml"),
+        "Absorbed by the fixes before it",
+    );
+}

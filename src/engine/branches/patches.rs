@@ -84,10 +84,9 @@ impl PlacelessPatch {
             if let Some(ranges) = line.strip_prefix(b"@@ ") {
                 let ranges = ranges.fields_with(|c| c == ' ').take(2);
                 let lengths = ranges.map(|it| it.split_once_str(",").map_or(&b"1"[..], |it| it.1));
-                let is_change = |line: &&&[u8]| line.starts_with(b"+") || line.starts_with(b"-");
                 let change = all[index..]
                     .iter()
-                    .find(is_change)
+                    .find(|line| is_change(line))
                     .copied()
                     .unwrap_or(b"\n");
 
@@ -129,4 +128,13 @@ fn merged(
         patch.extend(header.map_or(line, Vec::as_slice));
     }
     Some(patch)
+}
+
+/// The lines that a patch adds or removes, which a move of the fix leaves as they are.
+pub(super) fn changed_lines(patch: &[u8]) -> Vec<&[u8]> {
+    patch.lines().filter(|line| is_change(line)).collect()
+}
+
+fn is_change(line: &[u8]) -> bool {
+    line.starts_with(b"+") || line.starts_with(b"-")
 }

@@ -41,7 +41,8 @@ pub fn settle(workspace: &Workspace) -> Result<Option<Settled>> {
     let merged = Files::new(workspace.root());
     let mut changes = patches::as_they_were_meant(workspace, &merged, &sides)?;
     changes.extend(twins::without_twins(workspace, &merged, &sides)?);
-    changes.extend(amendments::kept(&merged, &sides)?);
+    changes.extend(amendments::without_orphans(workspace, &merged, &sides)?);
+    changes.extend(amendments::kept(workspace, &merged.with(&changes), &sides)?);
     let files = Files::new(workspace.root()).with(&changes);
     let renumbered = numbers::without_clashes(&Records::of(files.clone())?, &sides)?;
     let (side, others) = by_pins(workspace, &files.with(&renumbered.changes), &sides)?;

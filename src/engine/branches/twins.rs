@@ -1,11 +1,12 @@
 //! Finds the fixes that a merge brings a second time, since a squash or a pick had brought them before.
 //!
-//! The twin that came then has a later number. Two branches may also give one title to different fixes, so
-//! only the history tells: the later twin began as a version of the earlier one.
+//! The two have different numbers. Two branches may also give one title to different fixes, so only the
+//! history tells: the twin that stays began as a version of the one that goes.
 
-use bytes::Bytes;
+use bstr::ByteSlice;
 use itertools::Itertools;
 
+use super::patches::changed_lines;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::Workspace;
 use crate::engine::host_repository::HostRepository;
@@ -13,6 +14,7 @@ use crate::engine::sides::Branch;
 use crate::limits;
 use crate::model::fix::Fix;
 use crate::project::{Changes, Files};
+use crate::text::lines;
 
 /// The keys of a record that a new number may change.
 const NUMBERED_KEYS: [&str; 3] = ["patch:", "needs:", "after:"];
@@ -21,77 +23,107 @@ const NUMBERED_KEYS: [&str; 3] = ["patch:", "needs:", "after:"];
 #[derive(PartialEq)]
 struct FixContent {
     record: String,
-    patches: Vec<Bytes>,
+    patches: Vec<u8>,
 }
 
-/// Removes each such fix under its first number. One that has changed there since is refused.
+/// Removes each such fix under the number that the main branch has not given it. One that has changed
+/// since is refused.
 pub(super) fn without_twins(
     workspace: &Workspace,
     files: &Files,
     sides: &[Branch],
 ) -> Result<Changes> {
     let mut changes = Changes::default();
+    let only_in = |side: &Branch, fix: &Fix| {
+        !side.committed.exists(&fix.document.file) && files.exists(&fix.document.file)
+    };
     for (one, other) in sides.iter().cartesian_product(sides) {
-        let only_in = |side: &Branch, fix: &Fix| {
-            !side.committed.exists(&fix.document.file) && files.exists(&fix.document.file)
-        };
         for fix in one.project.fixes.iter().filter(|fix| only_in(other, fix)) {
             let mut later = other.project.fixes.iter().filter(|it| it.id > fix.id);
-            let Some(twin) = later.find(|it| it.slug == fix.slug && only_in(one, it)) else {
-                continue;
-            };
-            let Some(first) = versions(workspace, other, twin)?.pop() else {
-                continue;
-            };
-
-            let own = versions(workspace, one, fix)?;
-            if own.first() == Some(&first) || own.first() == Some(&content(&other.committed, twin)?)
+            if let Some(twin) = later.find(|it| it.slug == fix.slug && only_in(one, it))
+                && let Some(host) = HostRepository::of(workspace.root())
             {
-                changes.remove(&fix.document.file);
-                let kept = twin.patch_files();
-                for file in fix.patch_files().iter().filter(|it| !kept.contains(it)) {
-                    changes.remove(file);
+                let mut pair = [(one, &**fix), (other, &**twin)];
+                if host.first_on_main(&[&fix.document.file, &twin.document.file])? == Some(0) {
+                    pair.reverse();
                 }
-            } else if own.contains(&first) {
-                let message = format!("{fix} came here before as {twin}, and has changed since");
-                return Err(Diagnostic::finding(message).in_file(&fix.document.file).help(
-                    "delete the record and the patch of one of the two, run `fixstack render`, and \
-                     amend the other with what it lacks",
-                ));
+                changes.extend(without_first(workspace, &host, pair)?);
             }
         }
     }
     Ok(changes)
 }
 
+fn without_first(
+    workspace: &Workspace,
+    host: &HostRepository,
+    pair: [(&Branch, &Fix); 2],
+) -> Result<Changes> {
+    let [(side, fix), (twins_side, twin)] = pair;
+    let own = versions(workspace, host, side, fix)?;
+    let twins = versions(workspace, host, twins_side, twin)?;
+
+    let mut changes = Changes::default();
+    if own.first().is_some_and(|now| twins.contains(now)) {
+        changes.remove(&fix.document.file);
+        let kept = twin.patch_files();
+        for file in fix.patch_files().iter().filter(|it| !kept.contains(it)) {
+            changes.remove(file);
+        }
+    } else if let Some(first) = twins.last()
+        && own.iter().any(|version| version.resembles(first))
+    {
+        let message = format!("{fix} came here before as {twin}, and the two differ");
+        let help = "delete one's record, and its patch unless they share it; run `fixstack render`, \
+            and amend the other with what it lacks. If they are two fixes, rename one's record";
+        return Err(Diagnostic::finding(message)
+            .in_file(&fix.document.file)
+            .help(help));
+    }
+    Ok(changes)
+}
+
 /// What the fix has been on its branch, newest first.
-fn versions(workspace: &Workspace, side: &Branch, fix: &Fix) -> Result<Vec<FixContent>> {
-    let Some(host) = HostRepository::of(workspace.root()) else {
-        return Ok(Vec::new());
-    };
+fn versions(
+    workspace: &Workspace,
+    host: &HostRepository,
+    side: &Branch,
+    fix: &Fix,
+) -> Result<Vec<FixContent>> {
     let sources = &workspace.evaluator()?.sources;
     let mut files = fix.patch_files();
     files.push(fix.document.file.clone());
 
     let mut versions = Vec::new();
     for commit in host.changing(&side.commit, &files)? {
-        versions.push(content(&host.files_at(sources, &commit)?, fix)?);
+        versions.extend(FixContent::of(&host.files_at(sources, &commit)?, fix));
     }
-    // A draft has no patch to be known by.
-    versions.retain(|version| !version.patches.is_empty());
     Ok(versions)
 }
 
-fn content(files: &Files, fix: &Fix) -> Result<FixContent> {
-    let text = files.text(&fix.document.file)?.unwrap_or_default();
-    let is_numbered = |line: &str| NUMBERED_KEYS.iter().any(|key| line.starts_with(key));
-    let mut patches = Vec::new();
-    for file in fix.patch_files() {
-        let patch = files.read(&file, limits::PATCH_BYTES)?.map(|it| it.bytes);
-        patches.extend(patch.filter(|bytes| !bytes.is_empty()));
+impl FixContent {
+    /// There is none where the fix cannot be read, or has no patch to be known by.
+    fn of(files: &Files, fix: &Fix) -> Option<Self> {
+        let document = files.yaml(&fix.document.file).ok()??;
+        let is_numbered = |line: &str| NUMBERED_KEYS.iter().any(|key| line.starts_with(key));
+        let lines = document.text.lines();
+        let record = lines.filter(|line| !is_numbered(line)).join("\n");
+
+        let read = |path: &str| files.require(path, limits::PATCH_BYTES);
+        let then = Fix::new(fix.id, &fix.slug, document, &read).ok()?;
+        let mut patches = Vec::new();
+        for file in then.patch_files() {
+            patches.extend_from_slice(&read(&file).ok()?.bytes);
+        }
+        (!patches.is_empty()).then_some(Self { record, patches })
     }
-    Ok(FixContent {
-        record: text.lines().filter(|line| !is_numbered(line)).join("\n"),
-        patches,
-    })
+
+    /// Whether both make the same change at one place, although a merge may have changed lines close by.
+    fn resembles(&self, other: &Self) -> bool {
+        let is_telling = |line: &&[u8]| line.starts_with(b" ") && lines::has_word(line);
+        let mut context = self.patches.lines().filter(is_telling);
+        self.patches == other.patches
+            || (changed_lines(&self.patches) == changed_lines(&other.patches)
+                && context.any(|line| other.patches.lines().contains(&line)))
+    }
 }

@@ -118,6 +118,8 @@ fn retired(
             "Left with nothing to change by"
         };
         format!("{verdict} `{}`.", request.description(began))
+    } else if carried.is_in_earlier_fixes {
+        "Absorbed by the fixes before it, which have its content.".to_owned()
     } else {
         let history = by_history.or(pass.histories.first());
         let pin = history.map_or(request.new.source.pin.as_str(), |history| {

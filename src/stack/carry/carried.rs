@@ -47,6 +47,8 @@ pub struct CarriedFix {
     pub reason: Option<String>,
     /// The commit that its record names, if that has absorbed it.
     pub absorbed_by: Option<CommitId>,
+    /// Whether it is absorbed by other fixes, and not by upstream.
+    pub is_in_earlier_fixes: bool,
     /// Whether `merged` has the fix's addition.
     pub has_addition: bool,
     /// Why the fix needs a person.
@@ -62,6 +64,7 @@ impl CarriedFix {
             merged: rebased.merged,
             reason: None,
             absorbed_by: None,
+            is_in_earlier_fixes: false,
             has_addition: rebased.has_addition,
             problems: rebased.problems,
             warnings: Vec::new(),

@@ -50,6 +50,7 @@ pub fn carry(merger: &Merger, old: &Stack, input: &CarryInput<'_>) -> Result<Car
         was: old.pin.clone(),
         steps_in_was: 0,
         tree: input.pin.clone(),
+        base: input.pin.clone(),
         assumed: input.pin.clone(),
         waiting: BTreeMap::new(),
         stopped: BTreeSet::new(),
@@ -63,6 +64,7 @@ pub fn carry(merger: &Merger, old: &Stack, input: &CarryInput<'_>) -> Result<Car
         layers.push(carrier.carry_layer(layer)?);
     }
     let base = carrier.tree.clone();
+    carrier.base = carrier.tree.clone();
     carrier.has_new_base = !old.base.diff(&base).is_empty();
 
     // The old base also has the layers that have been taken out since.
@@ -97,6 +99,8 @@ struct Carrier<'a> {
     steps_in_was: usize,
     /// The new pin with those of the items so far that could be carried.
     tree: Tree,
+    /// What `tree` was before the first fix.
+    base: Tree,
     /// What `tree` would be, had every conflict gone our way. It tells `blocked` from `conflict`.
     assumed: Tree,
     /// For each file of an item that needs a person, the first such item.
@@ -211,6 +215,13 @@ impl<'a> Carrier<'a> {
             if self.input.decisions.by_user.contains(&fix.id) {
                 carried.outcome = Outcome::GivenUp;
                 return Ok(carried.because("its resolution leaves the pin as it is"));
+            }
+            let is_changed = |path: &&TreePath| self.tree.get(path) != self.base.get(path);
+            if fix.paths().iter().any(is_changed)
+                && self.rebase(fix, old_step, &self.base)?.outcome != Outcome::Absorbed
+            {
+                carried.is_in_earlier_fixes = true;
+                return Ok(carried.because("the fixes before it have its content"));
             }
             return Ok(carried.because("the new pin has its content"));
         }

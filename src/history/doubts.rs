@@ -1,0 +1,113 @@
+//! Tells why the tree may lack a fix's change, although its record says that the change is upstream's.
+
+use std::collections::BTreeMap;
+
+use super::marks::FixMarks;
+use super::patch_base::BaseSearch;
+use super::retired::{RetiredSearch, way_to};
+use crate::diagnostic::Result;
+use crate::model::fix::Fix;
+use crate::model::pins::Pins;
+use crate::model::upstream::Status;
+use crate::model::{CommitId, FixId, Location};
+use crate::presence::Trail;
+use crate::project::Project;
+use crate::source::Sources;
+use crate::stack::Stack;
+use crate::stack::step::Step;
+use crate::syntax::analysis::Analyses;
+use crate::tree::{Delta, Tree};
+
+const OLD_CODE: &str = "the tree has the code that it replaces";
+
+pub struct DoubtSearch<'a> {
+    pub project: &'a Project,
+    pub sources: &'a Sources,
+    pub pins: &'a Pins,
+    pub stack: &'a Stack,
+    pub analyses: &'a Analyses,
+}
+
+impl<'a> DoubtSearch<'a> {
+    /// The reason for each of the wanted fixes that has one, as the end of a sentence.
+    pub fn run(&self, is_wanted: impl Fn(&Fix) -> bool) -> Result<BTreeMap<FixId, &'static str>> {
+        let mut doubts = BTreeMap::new();
+        let mut tree = self.stack.base.clone();
+        for (index, step) in self.stack.steps.iter().enumerate() {
+            tree.apply(&step.delta);
+            if !step.fix.is_retired() && is_wanted(&step.fix) {
+                let doubt = self.of_applied(step, &tree, &self.stack.steps[index + 1..])?;
+                doubts.extend(doubt.map(|it| (step.fix.id, it)));
+            }
+        }
+
+        let search = RetiredSearch {
+            project: self.project,
+            bases: &BaseSearch {
+                sources: self.sources,
+                view: self.sources.view(self.pins),
+                stack: self.stack,
+                repository: None,
+                pin: self.pins.source.commit(),
+            },
+            analyses: self.analyses,
+        };
+        let changes = search.changes(&tree, &tree)?;
+        for fix in self.project.fixes.iter().filter(|fix| is_wanted(fix)) {
+            if let Some(pin) = fix.record.absorbed_at() {
+                let change = changes.iter().find(|(revived, _)| revived.id == fix.id);
+                let trail =
+                    self.trail(&change.map(|it| it.1.clone()).unwrap_or_default(), &tree)?;
+                if trail.undone_at().is_some() {
+                    doubts.insert(fix.id, OLD_CODE);
+                } else if !trail.is_intact()? && !self.builds_on(pin) {
+                    doubts.insert(fix.id, "the pin is not known to follow the one that had it");
+                }
+            }
+        }
+        Ok(doubts)
+    }
+
+    /// `tree` is the one right after the fix.
+    fn of_applied(&self, step: &Step, tree: &Tree, later: &[Step]) -> Result<Option<&'static str>> {
+        let named = step.fix.record.upstream.hash().map(CommitId::from_hex);
+        let commit = named.or(FixMarks::of(&step.fix, self.sources).origin);
+        if let Some(commit) = commit.and_then(|id| self.sources.commit(&id).ok())
+            && let Ok(change) = self.sources.view(self.pins).change_of(&commit)
+            && let change = change.filtered(|path| tree.get(path).is_some())
+            && change != step.delta
+            && !self.trail(&change, tree)?.is_intact()?
+        {
+            return Ok(Some("it differs from upstream's commit"));
+        }
+
+        let trail = self.trail(&step.delta, &self.stack.tree)?;
+        if trail.undone_at().is_some() {
+            return Ok(Some(OLD_CODE));
+        }
+        let is_ours_in_its_files = |other: &Step| {
+            other.fix.record.upstream.status != Status::Backport
+                && other.delta.paths().any(|it| step.delta.get(it).is_some())
+        };
+        let is_rewritten = later.iter().any(is_ours_in_its_files) && !trail.is_intact()?;
+        Ok(is_rewritten.then_some("a later fix rewrites it"))
+    }
+
+    fn trail(&self, change: &Delta, tree: &Tree) -> Result<Trail<'a>> {
+        let mut trail = Trail::of(change, self.analyses)?;
+        trail.follow(&way_to(tree, [change]))?;
+        Ok(trail)
+    }
+
+    /// Whether the source or a layer is at the pin that starts so, or at a later commit.
+    fn builds_on(&self, earlier: &str) -> bool {
+        let Self { sources, pins, .. } = self;
+        let source = pins.source.history().zip(sources.pinned_commit(pins));
+        let layers = pins.layers.iter().map(|it| (&it.git, it.commit.clone()));
+        let follows = |(location, pin): (&Location, CommitId)| {
+            let earlier = sources.resolve(location, earlier, Some(&pin));
+            earlier.and_then(|it| sources.is_ancestor(&it, &pin)) == Ok(true)
+        };
+        pins.source.pin.starts_with(earlier) || source.into_iter().chain(layers).any(follows)
+    }
+}
