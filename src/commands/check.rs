@@ -1,8 +1,10 @@
 //! `check`: the offline gate, which tells whether records, lock, overlays and LOCAL_FIXES.md agree.
 
 use crate::diagnostic::{Diagnostic, count, listing};
-use crate::engine::host_submodule;
-use crate::engine::{Workspace, disagreements, in_place, overlays};
+
+use crate::engine::{
+    Workspace, disagreements, host_declaration, host_submodule, in_place, overlays,
+};
 use crate::evaluate::{Context, Result, case_warnings, pins};
 use crate::export::declared;
 use crate::model::features::{self, Features};
@@ -54,6 +56,7 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     context.warnings.extend(unknown_statuses(&project));
     context.warnings.extend(ignored::warning(&project.files)?);
     context.warnings.extend(overlays::lost_in_a_clone(&project));
+    context.warnings.extend(host_declaration::warning(&project));
     context.warnings.extend(host_submodule::warning(&project));
     context.warnings.extend(in_place::warnings(&project)?);
     if let Some(lock) = &project.lock {

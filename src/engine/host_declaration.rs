@@ -69,3 +69,19 @@ fn compare(project: &Project, declaration: &CmakeDeclaration) -> Result<Option<D
     }
     Ok(None)
 }
+
+/// A warning if CMake patches the source, and the project has no files that it could be applying.
+pub fn warning(project: &Project) -> Option<Diagnostic> {
+    let manifest = &project.manifest;
+    let declaration = manifest.source.declared_in.as_ref()?;
+    if !manifest.in_place.is_empty() || !manifest.copied_folders().is_empty() {
+        return None;
+    }
+    let text = project.files.text(&declaration.file).ok()??;
+    let file = CmakeFile::new(&declaration.file, &text);
+    let dependency = file.dependency(Some(&declaration.dependency)).ok()?;
+    let warning = Diagnostic::finding("the tree may lack what PATCH_COMMAND changes");
+    let help = "adopt its patches with `fixstack import patches DIR --in-place`; if it runs \
+        fixstack, take `declared-in` out of the manifest";
+    Some(warning.at(dependency.place_of("PATCH_COMMAND")?).help(help))
+}

@@ -15,7 +15,7 @@ pub mod bump;
 pub mod capture_from_overlay;
 pub mod disagreements;
 pub mod format_1;
-mod host_declaration;
+pub mod host_declaration;
 mod host_repository;
 pub mod host_submodule;
 pub mod in_place;

@@ -267,3 +267,17 @@ fn another_packages_version_on_the_line_is_no_copy_of_the_pin() {
         "RUN pip install lib==2.0 other==1.0\n"
     );
 }
+
+#[test]
+fn check_warns_of_a_patch_command_that_applies_none_of_the_projects_files() {
+    let s = host(DECLARATIONS[6]);
+    s.sh("fixstack init; fixstack render; fixstack check --strict");
+    s.replace(
+        "CMakeLists.txt",
+        "ON)",
+        "ON PATCH_COMMAND git apply x.patch)",
+    );
+
+    s.exits(1, "check --strict")
+        .says("what PATCH_COMMAND changes");
+}

@@ -63,9 +63,8 @@ pub fn carry(merger: &Merger, old: &Stack, input: &CarryInput<'_>) -> Result<Car
     for layer in input.layers {
         layers.push(carrier.carry_layer(layer)?);
     }
-    let base = carrier.tree.clone();
     carrier.base = carrier.tree.clone();
-    carrier.has_new_base = !old.base.diff(&base).is_empty();
+    carrier.has_new_base = !old.base.diff(&carrier.base).is_empty();
 
     // The old base also has the layers that have been taken out since.
     carrier.was = old.base.clone();
@@ -81,7 +80,7 @@ pub fn carry(merger: &Merger, old: &Stack, input: &CarryInput<'_>) -> Result<Car
     Ok(Carried {
         pin: input.pin.clone(),
         layers,
-        base,
+        base: carrier.base,
         fixes,
         tree: carrier.tree,
         open: carrier.open,
