@@ -22,6 +22,8 @@ pub enum CacheArea {
     Git,
     /// Archives as they were downloaded, by sha256.
     Downloads,
+    /// The sha256 of the last download, by URL.
+    Urls,
     /// Unpacked archives, by sha256.
     Archives,
     /// The indexes of source folders, by path.
@@ -33,6 +35,7 @@ impl CacheArea {
         match self {
             Self::Git => "git",
             Self::Downloads => "downloads",
+            Self::Urls => "urls",
             Self::Archives => "archives",
             Self::Folders => "folders",
         }

@@ -118,3 +118,28 @@ fn a_password_reaches_the_server_but_no_command_line_or_error() {
     assert_lacks(&output, "s3cret");
     assert_lacks(&s.read("../arguments"), "s3cret");
 }
+
+#[test]
+fn offline_a_url_stands_for_what_it_last_gave() {
+    let (s, first) = with_archive();
+    s.sh("cd ..; echo newer > p/a; tar czf b.tgz p");
+    let second = std::fs::read(s.path("../b.tgz")).unwrap();
+    let server = serve(vec![
+        response("200 OK", &first),
+        response("200 OK", &second),
+    ]);
+    let url = |version: &str| format!("http://{}/lib-{version}.tgz", server.address);
+    init(&s, &url("1"));
+    let on_first = s.read("fixstack.yaml");
+    s.sh(&format!("fixstack render; fixstack bump {}", url("2")));
+
+    // Each has the checksum of the first release, which is in the cache.
+    for (version, refusal) in [("3", "is not in the cache"), ("2", "the checksum of")] {
+        s.write("fixstack.yaml", on_first.replace(&url("1"), &url(version)));
+        s.exits(3, "--offline bump").says(refusal);
+    }
+
+    s.write("fixstack.yaml", on_first);
+    s.ok("--offline bump");
+    assert_eq!(s.tree("a"), "right\n");
+}

@@ -59,8 +59,12 @@ pub(super) fn new_pins(workspace: &Workspace, old: &Pins, target: &BumpTarget<'_
     if let Some(sum) = target.sha256 {
         check_sum(&new.source.location, &new.source.pin, sum)?;
     }
-    if new.source.pin == stated_pin && stated_pin != old.source.pin {
-        mover.hold_checksum_against_archive(&new.source)?;
+    // The cache finds an archive by its checksum, so one that someone has written beside a new URL
+    // would stand for whichever release it is of.
+    let is_stated_anew = new.source.pin == stated_pin && stated_pin != old.source.pin;
+    if is_stated_anew && new.source.kind == SourceKind::Archive {
+        let found = mover.sources.archive_digest(&new.source.location)?;
+        check_sum(&new.source.location, found.as_str(), &stated_pin)?;
     }
     // A lock of format 1 whose pin is lost cannot be migrated, and passes its line ends on to none.
     new.source.shape.eol = pins::eol(&project);
@@ -81,17 +85,6 @@ struct PinMover<'a> {
 }
 
 impl PinMover<'_> {
-    /// The cache knows archives by their checksums alone, so one that someone has written beside a new
-    /// URL would stand for whichever release it is of.
-    fn hold_checksum_against_archive(&self, source: &SourcePin) -> Result<()> {
-        let is_at_hand = !self.workspace.context.is_offline || !source.location.is_remote();
-        if source.kind != SourceKind::Archive || !is_at_hand {
-            return Ok(());
-        }
-        let found = self.sources.archive_digest(&source.location)?;
-        check_sum(&source.location, found.as_str(), &source.pin)
-    }
-
     /// Moves a layer to `to` if that is given, and fits its base to the new source.
     fn move_layer(&self, source: &SourcePin, layer: &mut LayerPin, to: Option<&str>) -> Result<()> {
         let Some(before) = self.old.layer(&layer.name) else {

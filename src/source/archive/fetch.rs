@@ -25,6 +25,8 @@ use crate::tree::{ArchiveLayout, ArchiveOrder, Blob, Digest, Entry, Tree, TreePa
 /// An index of this layout vouches that its archive was read to its checksum. With any other, the
 /// archive is unpacked again.
 const INDEX_LAYOUT: Layout = Layout::new("fixstack archive index 1");
+/// The sha256 of the archive that a URL last gave.
+const LAST_DOWNLOAD_LAYOUT: Layout = Layout::new("fixstack last download 1");
 
 /// Gets archives, and makes trees of them.
 pub struct Archives {
@@ -49,10 +51,15 @@ impl Archives {
         }
     }
 
-    /// The sha256 of the archive that is at `location` now. One that cannot be read is refused
-    /// here, before it is pinned.
+    /// The sha256 of the archive that is at `location` now, or offline of the one that it last gave.
+    /// One that cannot be read is refused here, before it is pinned.
     pub fn digest(&self, location: &Location) -> Result<Digest> {
-        let sha256 = self.obtain(location, None)?.sha256;
+        let note = (self.cache).path_to_read(CacheArea::Urls, location.as_written());
+        let last = match self.network {
+            Network::Offline => LAST_DOWNLOAD_LAYOUT.load(&note).intact(),
+            _ => None,
+        };
+        let sha256 = self.obtain(location, last.as_ref())?.sha256;
         self.unpacked(location, &sha256)?;
         Ok(sha256)
     }
@@ -188,6 +195,7 @@ impl Archives {
 
         let path = self.cache.path(CacheArea::Downloads, sha256.as_str());
         fs::rename(&partial, &path).map_err(|error| fs::failed("write", &path, &error))?;
+        LAST_DOWNLOAD_LAYOUT.save(&self.cache.path(CacheArea::Urls, url.as_written()), &sha256)?;
         Ok(ArchiveFile { path, sha256 })
     }
 }
