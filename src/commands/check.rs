@@ -56,7 +56,9 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     context.warnings.extend(unknown_statuses(&project));
     context.warnings.extend(ignored::warning(&project.files)?);
     context.warnings.extend(overlays::lost_in_a_clone(&project));
-    context.warnings.extend(host_declaration::warning(&project));
+    context
+        .warnings
+        .extend(host_declaration::warnings(&project));
     context.warnings.extend(host_submodule::warning(&project));
     context.warnings.extend(in_place::warnings(&project)?);
     if let Some(lock) = &project.lock {

@@ -9,32 +9,54 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::evaluate::pins;
 use crate::limits;
 use crate::model::Location;
-use crate::model::cmake::CmakeFile;
-use crate::model::source::CmakeDeclaration;
+use crate::model::cmake::{CmakeFile, Dependency};
+use crate::model::source::Source;
 use crate::project::Project;
 use crate::text::encoding;
 
 const OWN_DOWNLOAD: &str = "DOWNLOAD_COMMAND";
 
 pub(super) fn finding(project: &Project) -> Option<Diagnostic> {
-    let declaration = project.manifest.source.declared_in.as_ref()?;
     // A pin that has moved has a finding of its own.
     if !pins::moves(project, &pins::written(project)).is_empty() {
         return None;
     }
-    compare(project, declaration).unwrap_or_else(|cause| {
+    with_dependency(project, |it| compare(&project.manifest.source, it)).unwrap_or_else(|cause| {
         let message = format!("what CMake fetches cannot be told: {}", cause.message);
         let finding = Diagnostic::finding(message).at(project.document.place("source.declared-in"));
         Some(finding.help("name the declaration as it is now, or take `declared-in` out"))
     })
 }
 
-fn compare(project: &Project, declaration: &CmakeDeclaration) -> Result<Option<Diagnostic>> {
+/// Those warnings of `init` that the manifest cannot answer, and that may mean a build without the fixes.
+pub fn warnings(project: &Project) -> Vec<Diagnostic> {
+    let manifest = &project.manifest;
+    let has_files_to_apply = !manifest.in_place.is_empty() || !manifest.copied_folders().is_empty();
+    // A declaration that cannot be read has a finding.
+    let unfollowed = with_dependency(project, |it| Ok(it.unfollowed())).unwrap_or_default();
+    let open = unfollowed.into_iter().filter(|it| match it.keyword {
+        "PATCH_COMMAND" => !has_files_to_apply,
+        keyword => ["FIND_PACKAGE_ARGS", "GIT_TAG"].contains(&keyword),
+    });
+    let way_out = "if that is meant, take `declared-in` out of the manifest";
+    open.map(|it| it.warning.note(way_out)).collect()
+}
+
+/// Gives the default if the manifest names no declaration.
+fn with_dependency<T: Default>(
+    project: &Project,
+    ask: impl FnOnce(&Dependency<'_>) -> Result<T>,
+) -> Result<T> {
+    let Some(declaration) = &project.manifest.source.declared_in else {
+        return Ok(T::default());
+    };
     let name = &declaration.file;
     let bytes = project.files.require(name, limits::YAML_BYTES)?.bytes;
     let text = encoding::lossy(&bytes);
-    let file = CmakeFile::new(name, &text);
-    let dependency = file.dependency(Some(&declaration.dependency))?;
+    ask(&CmakeFile::new(name, &text).dependency(Some(&declaration.dependency))?)
+}
+
+fn compare(source: &Source, dependency: &Dependency<'_>) -> Result<Option<Diagnostic>> {
     let differs = |keyword: &str, declared: &dyn Display, own: &dyn Display| {
         let message = format!("CMake fetches {declared}, and the stack is on {own}");
         let place = dependency.place_of(keyword).unwrap_or(dependency.place());
@@ -45,7 +67,6 @@ fn compare(project: &Project, declaration: &CmakeDeclaration) -> Result<Option<D
     let value =
         |keyword: &str| (dependency.value(keyword)?).ok_or_else(|| dependency.lacks(keyword));
 
-    let source = &project.manifest.source;
     if dependency.place_of(OWN_DOWNLOAD).is_some() {
         return Ok(differs(
             OWN_DOWNLOAD,
@@ -68,20 +89,4 @@ fn compare(project: &Project, declaration: &CmakeDeclaration) -> Result<Option<D
         }
     }
     Ok(None)
-}
-
-/// A warning if CMake patches the source, and the project has no files that it could be applying.
-pub fn warning(project: &Project) -> Option<Diagnostic> {
-    let manifest = &project.manifest;
-    let declaration = manifest.source.declared_in.as_ref()?;
-    if !manifest.in_place.is_empty() || !manifest.copied_folders().is_empty() {
-        return None;
-    }
-    let text = project.files.text(&declaration.file).ok()??;
-    let file = CmakeFile::new(&declaration.file, &text);
-    let dependency = file.dependency(Some(&declaration.dependency)).ok()?;
-    let warning = Diagnostic::finding("the tree may lack what PATCH_COMMAND changes");
-    let help = "adopt its patches with `fixstack import patches DIR --in-place`; if it runs \
-        fixstack, take `declared-in` out of the manifest";
-    Some(warning.at(dependency.place_of("PATCH_COMMAND")?).help(help))
 }

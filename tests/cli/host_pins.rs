@@ -248,10 +248,12 @@ fn check_sees_any_edit_of_what_the_declaration_fetches() {
 }
 
 #[test]
-fn init_warns_of_a_branch() {
+fn init_and_check_warn_of_a_branch() {
     let s = host("FetchContent_Declare(lib GIT_REPOSITORY ../up GIT_TAG main)");
 
     s.ok("init").says("if main is a branch");
+    s.ok("render");
+    s.exits(1, "check --strict").says("if main is a branch");
 }
 
 #[test]
@@ -279,5 +281,5 @@ fn check_warns_of_a_patch_command_that_applies_none_of_the_projects_files() {
     );
 
     s.exits(1, "check --strict")
-        .says("what PATCH_COMMAND changes");
+        .says("PATCH_COMMAND is not followed");
 }

@@ -7,50 +7,16 @@ use super::pin_copies::{PinCopy, PinSearch};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::evaluate::Context;
 use crate::limits;
+use crate::model::Location;
 use crate::model::checksum::Algorithm;
-use crate::model::cmake::{CmakeFile, Dependency};
+use crate::model::cmake::CmakeFile;
 use crate::model::overlay::Overlay;
 use crate::model::rev_from::RevFrom;
 use crate::model::source::PinValue;
 use crate::model::version::{self, VersionTemplate};
 use crate::model::yaml::edit::quoted;
-use crate::model::{Location, is_hash};
 use crate::sys::fs;
 use crate::text::encoding;
-
-/// The keywords by which CMake builds other code than the pin: what each does, and its remedy.
-const UNFOLLOWED: [(&str, &str, &str); 6] = [
-    (
-        "PATCH_COMMAND",
-        "the tree lacks what it changes",
-        "adopt its patches with `fixstack import patches DIR --in-place`",
-    ),
-    (
-        "UPDATE_COMMAND",
-        "the tree lacks what it changes",
-        "make a fix of any change",
-    ),
-    (
-        "DOWNLOAD_COMMAND",
-        "CMake may get other code than the pin",
-        "take it out",
-    ),
-    (
-        "FIND_PACKAGE_ARGS",
-        "CMake may take an installed package, which has no fixes",
-        "take it out",
-    ),
-    (
-        "GIT_SUBMODULES",
-        "the tree has all submodules or none",
-        "`submodules: true` under `source` brings them in",
-    ),
-    (
-        "DOWNLOAD_NO_EXTRACT",
-        "the tree has the archive's files",
-        "unpack it in the build",
-    ),
-];
 
 /// The manifest's keys that say where the tree comes from.
 pub(super) struct SourceKeys {
@@ -116,7 +82,9 @@ impl CmakeSource<'_> {
         let text = read(self.path)?;
         let file = CmakeFile::new(&name, &text);
         let dependency = file.dependency(self.dependency)?;
-        self.warn_of_unfollowed(&dependency);
+        for unfollowed in dependency.unfollowed() {
+            self.context.warn(unfollowed.warning);
+        }
 
         let mut writer = KeyWriter {
             source: self,
@@ -144,19 +112,6 @@ impl CmakeSource<'_> {
         }
         Ok(writer.keys)
     }
-
-    fn warn_of_unfollowed(&self, dependency: &Dependency<'_>) {
-        for (keyword, effect, help) in UNFOLLOWED {
-            if let Some(place) = dependency.place_of(keyword) {
-                let warning = Diagnostic::finding(format!("{keyword} is not followed: {effect}"));
-                self.context.warn(warning.at(place).help(help));
-            }
-        }
-        if let Some(place) = dependency.mirror() {
-            let warning = Diagnostic::finding("only the first URL is followed").at(place);
-            (self.context).warn(warning.help("write the version of each as one variable"));
-        }
-    }
 }
 
 /// Writes the keys of `source` for one dependency.
@@ -172,12 +127,6 @@ impl KeyWriter<'_> {
         let dependency = self.places.dependency;
         let tag = dependency.value("GIT_TAG")?;
         let tag = tag.ok_or_else(|| dependency.lacks("GIT_TAG"))?;
-        if tag.starts_with("origin/") || !(is_hash(&tag) || tag.contains(char::is_numeric)) {
-            let message = format!("if {tag} is a branch, CMake follows it while the stack stays");
-            let warning = Diagnostic::finding(message).at(dependency.place());
-            let help = "write a commit's hash or a tag in its place";
-            self.source.context.warn(warning.help(help));
-        }
         self.write("git", url);
         self.link_name("GIT_TAG", PinValue::Rev, &tag).map(drop)
     }

@@ -256,7 +256,7 @@ impl<'a> Dependency<'a> {
     }
 
     /// The second value after `URL`, if that names a mirror.
-    pub fn mirror(&self) -> Option<Place> {
+    pub(super) fn mirror(&self) -> Option<Place> {
         let mut arguments = self.call.arguments.iter().skip_while(|it| it.text != "URL");
         let second = arguments.nth(2).filter(|it| it.text.contains(['/', '$']))?;
         Some(self.file.place(second.start))

@@ -9,5 +9,6 @@
 
 mod calls;
 mod fetch_content;
+mod unfollowed;
 
 pub use self::fetch_content::{CmakeFile, Dependency, ValuePiece};
