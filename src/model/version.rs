@@ -69,7 +69,7 @@ pub fn check(version: &str) -> Result<()> {
 /// The version that the name of an archive or a tag seems to have.
 pub fn guess(name: &str) -> Option<&str> {
     static VERSION: LazyLock<Regex> = LazyLock::new(|| {
-        let stage = r"[-.]?(?:rc|alpha|beta|pre|dev|post|a|b)\.?[0-9]+|[a-z]";
+        let stage = r"[-.]?(?:rc|alpha|beta|pre|dev|post|a|b|p)\.?[0-9]+|[a-z]";
         fixed_regex(&format!(
             r"(?:^|[-_/@=vV])([0-9]+(?:\.[0-9]+)*(?:{stage})?)(?-u:\b)"
         ))
@@ -102,23 +102,34 @@ pub fn occurrences(text: &str, version: &str) -> Vec<Range<usize>> {
     places.filter(is_whole).collect()
 }
 
-/// Whether a version is numbers alone, and so no release candidate or snapshot.
+/// Whether a version is a release, and so no release candidate or snapshot.
 pub fn is_final(version: &str) -> bool {
-    version
-        .split(['.', '_'])
-        .all(|it| it.parse::<u64>().is_ok())
+    let (numbers, patch_level, _) = rank(version);
+    !numbers.is_empty() && patch_level.is_some()
 }
 
-/// What versions are sorted by. One with a word after its numbers comes before the release that has
-/// those numbers alone.
-pub fn rank(version: &str) -> (Vec<u64>, bool, Vec<u64>) {
+/// What versions are sorted by: the numbers, the patch level, and the numbers of what follows. A version
+/// with any other word after its numbers comes before the release that has those numbers alone.
+pub fn rank(version: &str) -> (Vec<u64>, Option<u64>, Vec<u64>) {
     let numbers = |text: &str| {
         let runs = text.split(|c: char| !c.is_ascii_digit());
         runs.filter_map(|run| run.parse().ok()).collect_vec()
     };
     let end = version.find(|c: char| !c.is_ascii_digit() && !"._".contains(c));
     let (release, stage) = version.split_at(end.unwrap_or(version.len()));
-    (numbers(release), stage.is_empty(), numbers(stage))
+    (numbers(release), patch_level(stage), numbers(stage))
+}
+
+/// How far the end of a version such as `3.5a`, `9.8p1` or `1.0.post1` puts it past its numbers.
+fn patch_level(stage: &str) -> Option<u64> {
+    match stage.as_bytes() {
+        [] => Some(0),
+        [letter @ b'a'..=b'z'] => Some(u64::from(*letter)),
+        _ => {
+            let number = stage.strip_prefix("post").or(stage.strip_prefix('p'))?;
+            number.parse::<u64>().ok()?.checked_add(1)
+        }
+    }
 }
 
 #[cfg(test)]
@@ -154,5 +165,18 @@ mod tests {
     fn versions_are_sorted_by_their_numbers() {
         let sorted = ["1.2", "1.9.9", "1.10-rc2", "1.10-rc10", "1.10", "1.10.1"];
         assert!(sorted.is_sorted_by(|a, b| rank(a) < rank(b)));
+    }
+
+    #[test]
+    fn a_patch_level_follows_its_release() {
+        for [candidate, releases @ ..] in [
+            ["3.5-rc", "3.5", "3.5a", "3.5b", "3.6"],
+            ["1.9b1", "1.9", "1.9p2", "1.9p10", "1.10"],
+            ["1.0a1", "1.0", "1.0.post0", "1.0.post1", "1.0.1"],
+        ] {
+            assert!(!is_final(candidate) && rank(candidate) < rank(releases[0]));
+            assert!(releases.into_iter().all(is_final));
+            assert!(releases.is_sorted_by(|a, b| rank(a) < rank(b)));
+        }
     }
 }
