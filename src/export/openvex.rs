@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -25,6 +26,11 @@ use crate::syntax::analysis::Analyses;
 use crate::tree::Hasher;
 
 const CONTEXT: &str = "https://openvex.dev/ns/v0.2.0";
+const RESERVED_IN_PURL: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'.')
+    .remove(b'-')
+    .remove(b'_')
+    .remove(b'~');
 
 /// From best to worst. An advisory with several fixes has the worst of theirs.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
@@ -218,14 +224,7 @@ pub fn document(project: &Project, evaluation: &Evaluation, statements: &[VexSta
 
 /// The manifest's `purl` with the pin's version, in place of any that it has.
 fn purl(project: &Project, evaluation: &Evaluation) -> String {
-    let encoded = |text: &str| {
-        let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b".-_~".contains(&byte);
-        let encode = |byte: u8| match is_plain(byte) {
-            true => char::from(byte).to_string(),
-            false => format!("%{byte:02X}"),
-        };
-        text.bytes().map(encode).join("")
-    };
+    let encoded = |text| utf8_percent_encode(text, RESERVED_IN_PURL);
 
     let source = &evaluation.pins.source;
     let generic = || format!("pkg:generic/{}", encoded(&project.manifest.name));

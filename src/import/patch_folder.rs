@@ -12,7 +12,7 @@ use crate::engine::in_place;
 use crate::engine::rebase::PickedFix;
 use crate::evaluate::Result;
 use crate::limits;
-use crate::model::in_place::InPlaceFolder;
+use crate::model::in_place::{InPlaceFolder, is_patch_name};
 use crate::model::scalars::Strings;
 use crate::patch::unified::{Patch, Strictness};
 use crate::sys::fs;
@@ -199,9 +199,7 @@ fn for_this_source(
 /// no others, unless the build finds its patches by how they are named.
 fn names(home: &Path, own: &[String], goes_by_name: bool) -> diagnostic::Result<Strings> {
     let all = fs::walk(home, &|_| true)?;
-    let is_other = |name: &&str| {
-        (name.ends_with(".patch") || name.ends_with(".diff")) && own.iter().all(|it| it != name)
-    };
+    let is_other = |name: &&str| is_patch_name(name) && own.iter().all(|it| it != name);
     let others = all
         .iter()
         .map(|it| it.as_str())

@@ -51,6 +51,11 @@ impl InPlaceFolder {
     }
 }
 
+/// Whether a file is named as builds expect a patch to be.
+pub fn is_patch_name(name: &str) -> bool {
+    name.ends_with(".patch") || name.ends_with(".diff")
+}
+
 /// Checks the way from the project's root to a diff. It may go up first, and then only down.
 pub fn tidy_way(way: &str) -> Result<String> {
     let down = way.trim_start_matches("../");

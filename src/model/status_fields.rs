@@ -141,6 +141,9 @@ pub fn replace(header: &[u8], upstream: &Upstream) -> Vec<u8> {
     let texts = lines.iter().map(|line| encoding::lossy(line)).collect_vec();
     let texts = texts.iter().map(|text| text.trim_end()).collect_vec();
 
+    // Beside Yocto's field, a line that starts like Buildroot's is the author's own remark.
+    let has_yoctos = (texts.iter()).any(|it| it.to_lowercase().starts_with("upstream-status:"));
+
     let mut replaced = Vec::new();
     let mut dep3 = dep3_field(upstream);
     let mut index = 0;
@@ -159,7 +162,7 @@ pub fn replace(header: &[u8], upstream: &Upstream) -> Vec<u8> {
                 more = more.max(wrapped_lines(value.trim(), paragraph));
                 Some(format!("{key}: {}", yocto_value(upstream)))
             }
-            "upstream" => Some(format!("{key}: {}", buildroot_value(upstream))),
+            "upstream" if !has_yoctos => Some(format!("{key}: {}", buildroot_value(upstream))),
             "forwarded" | "applied-upstream" => dep3.take(),
             "origin" if tells_of_backport(value.trim()) => dep3.take(),
             _ => {

@@ -6,8 +6,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::changes::Changes;
 use super::index::{Index, Input};
+use super::layout::MANIFEST;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::limits;
+use crate::model::manifest::Manifest;
 use crate::model::yaml::Document;
 use crate::sys::fs::{self, Stat};
 use crate::text::encoding;
@@ -280,6 +282,11 @@ impl Files {
             (None, Some(found)) => Ok(Some(Document::new(&twin, &found.bytes)?)),
             (None, None) => Ok(None),
         }
+    }
+
+    /// The manifest as it is written. There is none if it has a fault, which loading the project reports.
+    pub fn sound_manifest(&self) -> Option<Manifest> {
+        Manifest::read(&self.yaml(MANIFEST).ok()??).ok()
     }
 
     /// Lists the files in a folder and in all below it.

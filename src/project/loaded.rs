@@ -82,6 +82,15 @@ impl Project {
         Self::load(self.files.with(changes))
     }
 
+    /// The same as `with`, but nothing is loaded again if there are no changes.
+    #[cfg(feature = "cli")]
+    pub fn and(self, changes: &Changes) -> Result<Self> {
+        if changes.0.is_empty() {
+            return Ok(self);
+        }
+        self.with(changes)
+    }
+
     /// Stores what this run has parsed and applied. It only saves time, so a failure is no error.
     pub fn save_index(&self) {
         let read = |file: &str, limit| self.files.require_input(file, limit);

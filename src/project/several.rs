@@ -8,7 +8,6 @@ use itertools::Itertools;
 use super::files::Files;
 use super::layout::{MANIFESTS, WORK, has_manifest};
 use crate::git::folder;
-use crate::model::manifest::Manifest;
 use crate::sys::fs;
 
 /// Outside a repository the folder may be someone's home, so the search stops here.
@@ -53,10 +52,8 @@ fn search(folder: &Path, depth: usize, roots: &mut BTreeSet<PathBuf>) {
     }
 }
 
-/// A manifest that cannot be read is reported by the command.
 fn outputs_of(root: &Path) -> Vec<PathBuf> {
-    let document = Files::new(root).yaml(MANIFESTS[0]).ok().flatten();
-    let manifest = document.and_then(|it| Manifest::read(&it).ok());
+    let manifest = Files::new(root).sound_manifest();
     let outputs = manifest.iter().flat_map(|manifest| &manifest.outputs);
     outputs
         .map(|it| fs::absolute(&root.join(&it.dir)))

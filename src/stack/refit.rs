@@ -87,6 +87,14 @@ pub fn refit(fix: &Arc<Fix>, wanted: &Wanted<'_>) -> Result<Refit> {
     Ok(rewriter.finish())
 }
 
+/// The file and the content of the fix's first diff.
+fn first_diff(fix: &Fix) -> Option<(&String, &Patch)> {
+    fix.parts.iter().find_map(|part| match part {
+        Part::Diff { from, patch } => Some((from, patch)),
+        _ => None,
+    })
+}
+
 /// The state of one record's rewrite.
 struct RecordRewriter<'a> {
     fix: &'a Fix,
@@ -193,10 +201,7 @@ impl RecordRewriter<'_> {
     /// Writes the delta as a diff and returns its path. It takes the file and the header of the
     /// fix's first diff, if there is one.
     fn write_diff(&mut self, delta: &Delta) -> Result<String> {
-        let first = self.fix.parts.iter().find_map(|part| match part {
-            Part::Diff { from, patch } => Some((from, patch)),
-            _ => None,
-        });
+        let first = first_diff(self.fix);
         let file = first.map_or(&self.wanted.spare_file, |it| it.0).clone();
 
         let renames = self.renames_of_differing_files(delta)?;
@@ -230,14 +235,9 @@ impl RecordRewriter<'_> {
 
     /// The prefixes of the fix's first diff. Names that start in a `directory` become the tree's own.
     fn kept_prefixes(&self) -> Option<&NamePrefixes> {
-        let first = self.fix.parts.iter().find_map(|part| match part {
-            Part::Diff { patch, .. } => Some(patch),
-            _ => None,
-        });
-        first?
-            .prefixes
-            .as_ref()
-            .filter(|_| self.fix.record.directory.is_none())
+        let (_, patch) = first_diff(self.fix)?;
+        let has_directory = self.fix.record.directory.is_some();
+        patch.prefixes.as_ref().filter(|_| !has_directory)
     }
 
     /// The combinations of features in which a file is another one.

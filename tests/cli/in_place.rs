@@ -93,6 +93,35 @@ fn mark_updates_the_status_line_in_the_files_own_dialect() {
 }
 
 #[test]
+fn mark_leaves_a_remark_beside_yoctos_line() {
+    let remark = "Upstream: see https://e.org/issues/7\n";
+    let s = adopted(&format!(
+        "Subject: Ours\n\n{remark}Upstream-Status: Pending\n"
+    ));
+
+    s.ok("mark 1 submitted --url https://e.org/pull/1");
+
+    assert_contains(
+        &s.read(FIRST),
+        &format!("{remark}Upstream-Status: Submitted"),
+    );
+}
+
+#[test]
+fn the_host_is_told_the_new_name_of_a_patch_that_moves() {
+    let s = adopted("");
+    for name in ["third", "fourth"] {
+        s.sh(&format!(
+            "fixstack apply; fixstack new {name}; echo x > .fixstack/tree/{name}; fixstack capture"
+        ));
+    }
+    s.write("../notes", "pkg/0003-third.patch\n");
+
+    s.ok("reorder 3 --after 4")
+        .says("is now ../pkg/0005-third.patch, and is still named in ../notes:1");
+}
+
+#[test]
 fn every_status_is_read_back_from_buildroots_line() {
     for status in [
         "candidate",

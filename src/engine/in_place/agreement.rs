@@ -8,7 +8,7 @@ use super::lists::position_in;
 use super::moves::{file_of, only_file};
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::model::fix::Fix;
-use crate::model::in_place::{InPlaceFolder, RETIRED};
+use crate::model::in_place::{InPlaceFolder, RETIRED, is_patch_name};
 use crate::project::Project;
 
 pub fn findings(project: &Project) -> Result<Vec<Diagnostic>> {
@@ -101,8 +101,8 @@ fn without_record(
         Some(list) => position_in(list, name).is_some(),
         None => folder.name_of(&folder.file(name)).is_some(),
     };
-    let is_patch = |name: &String| name.ends_with(".patch") || name.ends_with(".diff");
-    let names = names.filter(|name| is_patch(name) && !name.starts_with('.') && is_taken(name));
+    let names =
+        names.filter(|name| is_patch_name(name) && !name.starts_with('.') && is_taken(name));
     let is_own = |file: &String| folder.name_of(file).is_some() && !recorded.contains(file);
 
     let files = names.sorted().map(|name| folder.file(&name)).filter(is_own);

@@ -7,6 +7,7 @@ use regex::Regex;
 
 use crate::diagnostic::Place;
 use crate::git::{folder, ignore};
+use crate::model::in_place::is_patch_name;
 use crate::project::{FIXES, LOCAL_FIXES_MD, LOCK, Project, WORK};
 use crate::sys::fs;
 use crate::text::fixed_regex;
@@ -33,7 +34,7 @@ pub fn mentions(project: &Project, file: &str) -> Vec<Place> {
         let is_own = [LOCK, LOCAL_FIXES_MD, &project.document.file].contains(&way.as_str())
             || is_inside(&way, FIXES)
             || is_inside(&way, WORK);
-        if !is_own && !way.ends_with(".patch") {
+        if !is_own && !is_patch_name(&way) {
             places.push(Place::at(way, line, 1));
         }
     }

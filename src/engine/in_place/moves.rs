@@ -1,5 +1,6 @@
 //! Moves diffs into the other build's folder and out of it, and keeps their status lines true.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::{header, lists};
@@ -38,6 +39,7 @@ pub fn changes(context: &Context, before: &Project, after: &Project) -> Result<C
         project: after,
         last_number: last_number(after),
         last_file: String::new(),
+        new_names: HashMap::new(),
     };
     for fix in &after.fixes {
         let Some(file) = only_file(fix) else {
@@ -54,14 +56,25 @@ pub fn changes(context: &Context, before: &Project, after: &Project) -> Result<C
     let files = after.files.with(&changes);
     let formerly = before.fixes.iter().filter_map(|fix| file_of(before, fix));
     for file in formerly.filter(|file| !files.exists(file)) {
-        let places = lists::mentions(after, &file);
-        if let Some(first) = places.first() {
-            let message = format!("{file} is gone, and is still named in {}", listing(&places));
-            let warning = Diagnostic::finding(message).at(first.clone());
-            context.warn(warning.help("take it out there"));
-        }
+        let new_name = mover.new_names.get(&file);
+        context.warnings.extend(still_named(after, &file, new_name));
     }
     Ok(changes)
+}
+
+/// A warning if the host still names a file that has gone.
+fn still_named(project: &Project, file: &str, new_name: Option<&String>) -> Option<Diagnostic> {
+    let places = lists::mentions(project, file);
+    let (fate, help) = match new_name {
+        Some(name) => (format!("is now {name}"), "write the new name there"),
+        None => ("is gone".to_owned(), "take it out there"),
+    };
+    let message = format!("{file} {fate}, and is still named in {}", listing(&places));
+    Some(
+        Diagnostic::finding(message)
+            .at(places.first()?.clone())
+            .help(help),
+    )
 }
 
 /// Refuses the first binary file or link among the patches: some builds would misread it in silence.
@@ -127,6 +140,8 @@ struct DiffMover<'a> {
     last_number: u64,
     /// The file in place of the last fix so far.
     last_file: String,
+    /// The files in place of the fixes that have moved there, by their former names.
+    new_names: HashMap<String, String>,
 }
 
 impl<'a> DiffMover<'a> {
@@ -197,6 +212,9 @@ impl<'a> DiffMover<'a> {
         {
             let warning = Diagnostic::finding(format!("{fix} is now {target}")).in_file(list);
             context.warn(warning.help("name it in this list, unless it is there"));
+        }
+        if !fix.is_retired() {
+            self.new_names.insert(file.to_owned(), target.clone());
         }
         document.set("patch", target.as_str())?;
         changes.save(&document);

@@ -31,9 +31,7 @@ pub fn edit_records<'a>(workspace: &'a Workspace, changes: &Changes) -> Result<T
     // A stopped command counts on the patches being where they were.
     if !pause::exists(workspace.root()) {
         let in_place = in_place::changes(&workspace.context, &before, &after)?;
-        if !in_place.0.is_empty() {
-            after = after.with(&in_place)?;
-        }
+        after = after.and(&in_place)?;
     }
     let after = Arc::new(after);
     if pause::exists(workspace.root()) {

@@ -155,20 +155,13 @@ impl Run {
         let request = &self.request;
         purpose::check(rebase, &self.pass)?;
 
-        let mut rewritten = rebase.project.with(&rewrites(rebase, &self.pass)?)?;
+        let rewritten = rebase.project.with(&rewrites(rebase, &self.pass)?)?;
         let notes = stack_edit::notes(&request.intent, &rebase.stored, &rewritten)?;
-        if !notes.0.is_empty() {
-            rewritten = rewritten.with(&notes)?;
-        }
+        let rewritten = rewritten.and(&notes)?;
         let seen = seen::changes(rebase, &rewritten)?;
-        if !seen.0.is_empty() {
-            rewritten = rewritten.with(&seen)?;
-        }
+        let rewritten = rewritten.and(&seen)?;
         let in_place = in_place::changes(&workspace.context, &rebase.stored, &rewritten)?;
-        if !in_place.0.is_empty() {
-            rewritten = rewritten.with(&in_place)?;
-        }
-        let mut rewritten = Arc::new(rewritten);
+        let mut rewritten = Arc::new(rewritten.and(&in_place)?);
         let pinned = PinnedProject {
             project: &rewritten,
             pins: &request.new,

@@ -37,21 +37,17 @@ impl SecondLook<'_> {
         }
         let mut taken_back = self.taken_back(old, &carried.pin)?;
         for each in &mut carried.fixes {
-            let doubt =
-                match each.outcome {
-                    _ if self.reviewed.contains(&each.fix.id) => None,
-                    Outcome::Retired => taken_back.remove(&each.fix.id).map(
-                        |RetiredLoss { detail, .. }| {
-                            format!(
-                                "it is retired, but the new pin no longer has its change{detail}"
-                            )
-                        },
-                    ),
-                    Outcome::Absorbed if each.absorbed_by.is_none() => {
-                        self.surviving_file(old.step(each.fix.id), &carried.tree)?
-                    }
-                    _ => None,
-                };
+            let doubt = match each.outcome {
+                _ if self.reviewed.contains(&each.fix.id) => None,
+                Outcome::Retired => taken_back.remove(&each.fix.id).map(|loss| {
+                    let detail = loss.detail;
+                    format!("it is retired, but the new pin no longer has its change{detail}")
+                }),
+                Outcome::Absorbed if each.absorbed_by.is_none() => {
+                    self.surviving_file(old.step(each.fix.id), &carried.tree)?
+                }
+                _ => None,
+            };
             if let Some(doubt) = doubt {
                 each.outcome = Outcome::Review;
                 each.reason = None;

@@ -5,11 +5,10 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::host_repository::HostRepository;
 use crate::limits;
 use crate::model::in_place::RETIRED;
-use crate::model::manifest::Manifest;
 use crate::model::record::{PatchSpec, Record};
 use crate::model::yaml::Document;
 use crate::model::{FixId, fix};
-use crate::project::{Changes, FIXES, Files, LOCAL_FIXES_MD, MANIFEST, RecordFile, record_files};
+use crate::project::{Changes, FIXES, Files, LOCAL_FIXES_MD, RecordFile, record_files};
 use crate::tree::{Entry, FileContent};
 
 pub struct Records {
@@ -92,8 +91,7 @@ impl Records {
     }
 
     fn is_read_by_another_build(&self, file: &str) -> bool {
-        let document = self.files.yaml(MANIFEST).ok().flatten();
-        let manifest = document.and_then(|it| Manifest::read(&it).ok());
+        let manifest = self.files.sound_manifest();
         file.starts_with(RETIRED) || manifest.is_some_and(|it| it.in_place_folder(file).is_some())
     }
 
