@@ -22,6 +22,8 @@ const SINGLE_CHANGES: [[&str; 2]; 3] = [
     ["REBASE_HEAD", "REBASE_HEAD^"],
     ["REVERT_HEAD^", "REVERT_HEAD"],
 ];
+/// Git has one of these while it rebases.
+const REBASE_FOLDERS: [&str; 2] = ["rebase-merge", "rebase-apply"];
 /// A branch is looked for among so many of the commits that branches have been at.
 const MOST_TIPS: usize = 200;
 /// The usual names of the branch that the others are merged into.
@@ -130,7 +132,7 @@ impl HostRepository {
         }
 
         // Git leaves `REBASE_HEAD` behind when the rebase is over.
-        let is_rebasing = state("rebase-merge").exists() || state("rebase-apply").exists();
+        let is_rebasing = REBASE_FOLDERS.iter().any(|name| state(name).exists());
         for [change, base] in SINGLE_CHANGES {
             if (change != "REBASE_HEAD" || is_rebasing)
                 && let Some(incoming) = self.git.resolve(change)?
@@ -140,6 +142,17 @@ impl HostRepository {
             }
         }
         Ok(None)
+    }
+
+    /// The commit that a branch was at before the rebase that is under way.
+    pub fn tip_being_rebased(&self) -> Result<Option<CommitId>> {
+        let read = |name: &&str| {
+            std::fs::read_to_string(self.git.folder.join(name).join("orig-head")).ok()
+        };
+        match REBASE_FOLDERS.iter().find_map(read) {
+            Some(hash) => self.git.resolve(hash.trim()),
+            None => Ok(None),
+        }
     }
 
     /// The last merge that a commit has, which may be that commit itself.
@@ -187,6 +200,12 @@ impl HostRepository {
             .git
             .ids_of_file(&tips, &format!("{}{file}", self.prefix))?;
         Ok(versions.into_iter().map(|(commit, _)| commit).collect())
+    }
+
+    /// Whether no two of these commits have the same folder of records.
+    pub fn differ_in_records(&self, commits: &[CommitId]) -> Result<bool> {
+        let folders = (self.git).ids_of_file(commits, &format!("{}{FIXES}", self.prefix))?;
+        Ok(folders.iter().map(|(_, id)| id).all_unique())
     }
 
     /// Whether the index has this file of the project, as it has what a merge has brought.

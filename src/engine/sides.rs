@@ -67,20 +67,6 @@ pub fn of_unsettled_merge(workspace: &Workspace) -> Result<Vec<Branch>> {
     Ok(sides)
 }
 
-/// The project's files in the base and on the two sides of the merge that is under way, or else of the last.
-pub fn merged_versions(workspace: &Workspace) -> Result<Vec<Files>> {
-    let Some(host) = HostRepository::of(workspace.root()) else {
-        return Ok(Vec::new());
-    };
-    let merge = match (host.merge_under_way()?, host.head()?) {
-        (None, Some(head)) => host.last_merge(&head)?.map(|(_, merge)| merge),
-        (merge, _) => merge,
-    };
-    let sources = &workspace.evaluator()?.sources;
-    let commits = merge.iter().flat_map(|it| it.base.iter().chain(&it.sides));
-    commits.map(|it| host.files_at(sources, it)).collect()
-}
-
 struct SideSearch<'a> {
     workspace: &'a Workspace,
     host: HostRepository,

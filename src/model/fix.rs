@@ -293,18 +293,7 @@ impl Fix {
 
     /// The files of the project that hold the patch, even if it is retired.
     pub fn patch_files(&self) -> Vec<String> {
-        let names = match &self.record.patch {
-            PatchSpec::Diff(file) => vec![file],
-            PatchSpec::Edits(edits) => edits
-                .iter()
-                .flat_map(|edit| [&edit.diff, &edit.copy])
-                .flatten()
-                .collect(),
-        };
-        names
-            .into_iter()
-            .filter_map(|name| in_place::tidy_way(name).ok())
-            .collect()
+        self.record.patch.files()
     }
 }
 

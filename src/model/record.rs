@@ -11,6 +11,7 @@ use super::commit::mail_date;
 use super::commit_id::check_hashes;
 use super::edit_spec::EditSpec;
 use super::fix_id::FixId;
+use super::in_place;
 use super::links::without_secrets;
 use super::manifest::check_when;
 use super::scalars::Strings;
@@ -20,7 +21,7 @@ use super::upstream::Upstream;
 use super::yaml::Document;
 use crate::diagnostic::Result;
 
-/// The word with which a bump begins `retired` for a fix that upstream has. It is a stored format.
+/// The word with which a bump begins `retired` for a fix that upstream or another fix has. It is a stored format.
 pub const ABSORBED: &str = "Absorbed";
 
 /// One fix: `fixes/NNNN-slug.yaml`.
@@ -113,6 +114,24 @@ pub enum PatchSpec {
     Edits(Vec<EditSpec>),
 }
 
+impl PatchSpec {
+    /// The files of the project that hold the patch.
+    pub fn files(&self) -> Vec<String> {
+        let names = match self {
+            Self::Diff(file) => vec![file],
+            Self::Edits(edits) => edits
+                .iter()
+                .flat_map(|edit| [&edit.diff, &edit.copy])
+                .flatten()
+                .collect(),
+        };
+        names
+            .into_iter()
+            .filter_map(|name| in_place::tidy_way(name).ok())
+            .collect()
+    }
+}
+
 impl Default for PatchSpec {
     fn default() -> Self {
         Self::Edits(Vec::new())
@@ -171,6 +190,14 @@ impl Record {
     pub fn absorbed_at(&self) -> Option<&str> {
         let rest = self.retired.as_deref()?.strip_prefix(ABSORBED)?;
         rest.strip_prefix(" at ")?.split(':').next()
+    }
+
+    /// Whether the fix is retired because other fixes had its change.
+    pub fn is_absorbed_by_fixes(&self) -> bool {
+        let reason = self.retired.as_deref().unwrap_or_default();
+        reason
+            .strip_prefix(ABSORBED)
+            .is_some_and(|rest| rest.starts_with(" by "))
     }
 
     fn validate_prose(&self, document: &Document) -> Result<()> {

@@ -136,6 +136,12 @@ impl Step {
     }
 }
 
+/// Whether a tree has the very code that the fix was written to change.
+#[cfg(feature = "cli")]
+pub fn is_missing_from(fix: &Arc<Fix>, tree: &Tree) -> bool {
+    Step::new(fix, tree).is_ok_and(|step| step.problems.is_empty() && !step.delta.is_empty())
+}
+
 /// Names the fix in a diagnostic, and points to the part at `index` unless it has a place already.
 pub(super) fn about_part(diagnostic: Diagnostic, fix: &Fix, index: usize) -> Diagnostic {
     diagnostic.or_at(|| fix.place_of_part(index)).about(fix)

@@ -7,10 +7,13 @@
 //! if let Some(settled) = branches::settle(&workspace)? { /* settled.run is a rebase's */ }
 //! ```
 
-mod amendments;
+mod merged_commits;
 mod numbers;
 mod patches;
+mod records;
+mod revivals;
 mod settle;
+mod three_way;
 mod twins;
 
 pub use self::settle::{Settled, settle};

@@ -1,140 +1,123 @@
-//! Mends what git has made of the patches, where no person's lines are in conflict.
+//! Merges two versions of a fix's diff by the code that they give. To git, any two changes to one diff
+//! are close to each other.
 
-use std::collections::HashMap;
+use std::collections::BTreeSet;
 
 use bstr::ByteSlice;
-use itertools::Itertools;
 
+use super::merged_commits::FixVersion;
 use crate::diagnostic::Result;
 use crate::engine::Workspace;
-use crate::engine::sides::{self, Branch};
-use crate::limits;
-use crate::model::in_place::RETIRED;
-use crate::project::{Changes, Files};
+use crate::evaluate::features_including;
+use crate::migrate;
+use crate::patch::unified::{self, Patch};
+use crate::stack::merge::Merger;
 use crate::text::Alignment;
 use crate::text::merge::Merged;
-use crate::text::{lines, merge};
-use crate::tree::{Entry, FileContent};
+use crate::tree::{Tree, TreePath};
 
-pub(super) fn as_they_were_meant(
-    workspace: &Workspace,
-    files: &Files,
-    sides: &[Branch],
-) -> Result<Changes> {
-    let fixes = sides.iter().flat_map(|side| &side.project.fixes);
-    let mut changes = Changes::default();
-    let mut in_conflict = Vec::new();
-    for file in fixes.flat_map(|fix| fix.patch_files()).unique() {
-        match files.read(&file, limits::PATCH_BYTES)? {
-            Some(FileContent { mode, bytes }) if merge::new_conflict(&bytes, b"").is_some() => {
-                in_conflict.push((file, mode));
-            }
-            Some(_) => {}
-            None => changes.extend(moved_back(files, sides, &file)?),
-        }
-    }
-    if in_conflict.is_empty() {
-        return Ok(changes);
-    }
-
-    let versions = sides::merged_versions(workspace)?;
-    for (file, mode) in in_conflict {
-        let mut texts = Vec::new();
-        for version in &versions {
-            let content = version.read(&file, limits::PATCH_BYTES)?;
-            texts.extend(content.map(|it| PlacelessPatch::of(&it.bytes)));
-        }
-        if let [base, ours, theirs] = &texts[..]
-            && let Some(text) = merged(base, ours, theirs)
-        {
-            changes.set(file, Some(Entry::new(mode, text)));
-        }
-    }
-    Ok(changes)
+/// A fix's diff in one commit.
+struct DiffVersion<'a> {
+    fix: &'a FixVersion,
+    patch: Patch,
+    /// The text below the header.
+    body: Vec<u8>,
 }
 
-/// If one branch has retired all of a folder's patches, git takes that for a rename of the folder, and
-/// moves the other's new patch along.
-fn moved_back(files: &Files, sides: &[Branch], file: &str) -> Result<Changes> {
-    let mut changes = Changes::default();
-    let moved = format!("{RETIRED}/{}", file.rsplit('/').next().unwrap_or(file));
-    if sides.iter().all(|side| !side.committed.exists(&moved))
-        && let Some(content) = files.read(&moved, limits::PATCH_BYTES)?
-    {
-        changes.remove(moved);
-        changes.set(file, Some(content.entry()));
-    }
-    Ok(changes)
-}
-
-/// A patch without its `index` lines, and without the places at which its hunks start. Any change of a
-/// fix or of its file changes those, and they say nothing of the fix.
-struct PlacelessPatch {
-    text: Vec<u8>,
-    /// Each hunk's header as it was, by the line that stands for it in `text`.
-    headers: HashMap<Vec<u8>, Vec<u8>>,
-}
-
-impl PlacelessPatch {
-    fn of(patch: &[u8]) -> Self {
-        let mut text = Vec::new();
-        let mut headers = HashMap::new();
-        let all = lines::split(patch);
-        for (index, line) in all.iter().enumerate() {
-            if let Some(ranges) = line.strip_prefix(b"@@ ") {
-                let ranges = ranges.fields_with(|c| c == ' ').take(2);
-                let lengths = ranges.map(|it| it.split_once_str(",").map_or(&b"1"[..], |it| it.1));
-                let change = all[index..]
-                    .iter()
-                    .find(|line| is_change(line))
-                    .copied()
-                    .unwrap_or(b"\n");
-
-                let mut name = [b"@@ ", &bstr::join(" ", lengths)[..], change].concat();
-                while headers.contains_key(&name) {
-                    name.insert(0, b'@');
-                }
-                text.extend(&name);
-                headers.insert(name, line.to_vec());
-            } else if !is_index(line) {
-                text.extend(*line);
-            }
-        }
-        Self { text, headers }
-    }
-}
-
-fn is_index(line: &[u8]) -> bool {
-    line.starts_with(b"index ") && line.contains_str("..")
-}
-
-fn merged(
-    base: &PlacelessPatch,
-    ours: &PlacelessPatch,
-    theirs: &PlacelessPatch,
-) -> Option<Vec<u8>> {
-    let merged = Merged::new(&base.text, &ours.text, &theirs.text, Alignment::Histogram);
-    let text = merged.into_clean_text().ok()?;
-
-    // The places of a side that has all the hunks agree with each other.
-    let sides = if text == theirs.text {
-        [theirs, ours]
-    } else {
-        [ours, theirs]
+/// There is none if the sides' changes conflict. The versions are the base's, and those of the two sides.
+pub(super) fn merged(workspace: &Workspace, versions: [&FixVersion; 3]) -> Result<Option<Vec<u8>>> {
+    let [Some(base), Some(first), Some(second)] = versions.map(DiffVersion::of) else {
+        return Ok(None);
     };
-    let mut patch = Vec::new();
-    for line in lines::split(&text) {
-        let header = sides.iter().find_map(|side| side.headers.get(line));
-        patch.extend(header.map_or(line, Vec::as_slice));
+    let [old, own, other] = [&base, &first, &second].map(|it| &it.patch.header);
+    let Ok(header) = Merged::new(old, own, other, Alignment::Histogram).into_clean_text() else {
+        return Ok(None);
+    };
+
+    // A diff that is taken whole is then carried from the tree of its own branch.
+    let body = if second.has_only_moved_from(&base) {
+        Some(first.body)
+    } else if first.has_only_moved_from(&base) {
+        Some(second.body)
+    } else {
+        with_both_changes(workspace, [&base, &first, &second])?
+    };
+    Ok(body.map(|body| [header, body].concat()))
+}
+
+/// The diff from the merge of the trees before the fix to the merge of those after it.
+fn with_both_changes(
+    workspace: &Workspace,
+    versions: [&DiffVersion<'_>; 3],
+) -> Result<Option<Vec<u8>>> {
+    let [base, first, second] = versions.map(|it| it.trees(workspace));
+    let (Some(base), Some(first), Some(second)) = (base?, first?, second?) else {
+        return Ok(None);
+    };
+    let paths: BTreeSet<&TreePath> = versions.iter().flat_map(|it| it.patch.paths()).collect();
+
+    let mut merged = Vec::new();
+    for (was, onto, other) in itertools::izip!(&base, &first, &second) {
+        let change = was.diff(other).filtered(|path| paths.contains(path));
+        let result = Merger::default().merge(&change, was, onto)?;
+        if !result.conflicts.is_empty() {
+            return Ok(None);
+        }
+        merged.push(onto.with(&result.delta));
     }
-    Some(patch)
+
+    let patch = &versions[1].patch;
+    let diff = unified::write(&merged[0].diff(&merged[1]))?;
+    let diff = patch.prefixes.as_ref().map(|it| it.put_into(&diff));
+    Ok(diff.map(|diff| [&diff[..], &patch.signature].concat()))
 }
 
-/// The lines that a patch adds or removes, which a move of the fix leaves as they are.
-pub(super) fn changed_lines(patch: &[u8]) -> Vec<&[u8]> {
-    patch.lines().filter(|line| is_change(line)).collect()
+impl<'a> DiffVersion<'a> {
+    fn of(fix: &'a FixVersion) -> Option<Self> {
+        let (file, content) = fix.diff()?;
+        let strip = fix.record.strip.unwrap_or(1);
+        let patch = Patch::parse(&file, &content.bytes, strip).ok()?;
+        let body = content.bytes.strip_prefix(&patch.header[..])?.to_vec();
+        Some(Self { fix, patch, body })
+    }
+
+    /// The code around a retired fix no longer matters.
+    fn has_only_moved_from(&self, base: &Self) -> bool {
+        without_places(&self.body) == without_places(&base.body)
+            || (self.fix.record.retired.is_some()
+                && changed_lines(&self.body) == changed_lines(&base.body))
+    }
+
+    /// The trees right before the fix and right after it, if the diff can be written anew from them.
+    fn trees(&self, workspace: &Workspace) -> Result<Option<[Tree; 2]>> {
+        let evaluator = workspace.evaluator()?;
+        let record = &self.fix.record;
+        let is_plain = record.directory.is_none() && self.patch.later_headers.is_empty();
+        let project = migrate::open(evaluator, self.fix.files.as_ref().clone()).ok();
+        let Some(project) = project.filter(|_| is_plain && record.retired.is_none()) else {
+            return Ok(None);
+        };
+        let Some(lock) = &project.lock else {
+            return Ok(None);
+        };
+
+        let id = self.fix.name.id;
+        let features = features_including(&project, &workspace.context.features, project.fix(id)?)?;
+        let stack = evaluator.stack(&project, &lock.pins(), &features)?;
+        let before = stack.before(id);
+        let step = stack.step(id).filter(|step| step.problems.is_empty());
+        Ok(step.map(|step| [before.clone(), before.with(&step.delta)]))
+    }
 }
 
-fn is_change(line: &[u8]) -> bool {
-    line.starts_with(b"+") || line.starts_with(b"-")
+/// A diff's lines but for its `index` lines and the starts of its hunks, which change with the code around it.
+pub(super) fn without_places(diff: &[u8]) -> Vec<&[u8]> {
+    let is_place = |line: &&[u8]| line.starts_with(b"@@ ") || line.starts_with(b"index ");
+    diff.lines().filter(|line| !is_place(line)).collect()
+}
+
+/// The lines that a diff adds or removes, which a move of the fix leaves as they are.
+pub(super) fn changed_lines(diff: &[u8]) -> Vec<&[u8]> {
+    let is_change = |line: &&[u8]| line.starts_with(b"+") || line.starts_with(b"-");
+    diff.lines().filter(is_change).collect()
 }

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{amendments, numbers, patches, twins};
+use super::{numbers, revivals, three_way, twins};
 use crate::drift::DriftFile;
 use crate::engine::plans;
 use crate::engine::proposal::OnEditedCopy;
@@ -34,18 +34,33 @@ pub fn settle(workspace: &Workspace) -> Result<Option<Settled>> {
         return Ok(None);
     }
     let sides = sides::of_unsettled_merge(workspace)?;
+    let mut changes = three_way::changes(workspace, sides.is_empty())?;
     if sides.is_empty() {
+        // There is nothing to carry, and the caller's transaction stores the records.
+        if !changes.0.is_empty() {
+            workspace.load_with(&changes)?;
+        }
         return Ok(None);
     }
 
-    let merged = Files::new(workspace.root());
-    let mut changes = patches::as_they_were_meant(workspace, &merged, &sides)?;
-    changes.extend(twins::without_twins(workspace, &merged, &sides)?);
-    changes.extend(amendments::without_orphans(workspace, &merged, &sides)?);
-    changes.extend(amendments::kept(workspace, &merged.with(&changes), &sides)?);
-    let files = Files::new(workspace.root()).with(&changes);
+    let on_disk = Files::new(workspace.root());
+    changes.extend(twins::without_twins(
+        workspace,
+        &on_disk.with(&changes),
+        &sides,
+    )?);
+    changes.extend(revivals::amended(
+        workspace,
+        &on_disk.with(&changes),
+        &sides,
+    )?);
+    let files = on_disk.with(&changes);
     let renumbered = numbers::without_clashes(&Records::of(files.clone())?, &sides)?;
     let (side, others) = by_pins(workspace, &files.with(&renumbered.changes), &sides)?;
+    changes.extend(revivals::absorbed_elsewhere(
+        workspace, &files, side, &others,
+    )?);
+    let files = on_disk.with(&changes);
 
     // The lock that stays cannot vouch for the old results of the other sides' fixes, nor for those
     // of fixes that get another number.

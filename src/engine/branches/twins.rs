@@ -6,12 +6,13 @@
 use bstr::ByteSlice;
 use itertools::Itertools;
 
-use super::patches::changed_lines;
+use super::patches::{changed_lines, without_places};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::Workspace;
 use crate::engine::host_repository::HostRepository;
 use crate::engine::sides::Branch;
 use crate::limits;
+use crate::model::CommitId;
 use crate::model::fix::Fix;
 use crate::project::{Changes, Files};
 use crate::text::lines;
@@ -60,11 +61,24 @@ fn without_first(
     pair: [(&Branch, &Fix); 2],
 ) -> Result<Changes> {
     let [(side, fix), (twins_side, twin)] = pair;
-    let own = versions(workspace, host, side, fix)?;
-    let twins = versions(workspace, host, twins_side, twin)?;
+    let own = versions(workspace, host, &side.commit, fix)?;
+    let twins = versions(workspace, host, &twins_side.commit, twin)?;
+
+    // A rebase brings a fix's first version after its last one was squashed.
+    let mut later = Vec::new();
+    if let Some(tip) = host.tip_being_rebased()? {
+        later = versions(workspace, host, &tip, fix)?;
+        let now = later.iter().position(|it| Some(it) == own.first());
+        later.truncate(now.unwrap_or(0));
+    }
 
     let mut changes = Changes::default();
-    if own.first().is_some_and(|now| twins.contains(now)) {
+    if own
+        .iter()
+        .take(1)
+        .chain(&later)
+        .any(|it| twins.contains(it))
+    {
         changes.remove(&fix.document.file);
         let kept = twin.patch_files();
         for file in fix.patch_files().iter().filter(|it| !kept.contains(it)) {
@@ -83,11 +97,11 @@ fn without_first(
     Ok(changes)
 }
 
-/// What the fix has been on its branch, newest first.
+/// What the fix has been up to this commit, newest first.
 fn versions(
     workspace: &Workspace,
     host: &HostRepository,
-    side: &Branch,
+    tip: &CommitId,
     fix: &Fix,
 ) -> Result<Vec<FixContent>> {
     let sources = &workspace.evaluator()?.sources;
@@ -95,7 +109,7 @@ fn versions(
     files.push(fix.document.file.clone());
 
     let mut versions = Vec::new();
-    for commit in host.changing(&side.commit, &files)? {
+    for commit in host.changing(tip, &files)? {
         versions.extend(FixContent::of(&host.files_at(sources, &commit)?, fix));
     }
     Ok(versions)
@@ -113,7 +127,7 @@ impl FixContent {
         let then = Fix::new(fix.id, &fix.slug, document, &read).ok()?;
         let mut patches = Vec::new();
         for file in then.patch_files() {
-            patches.extend_from_slice(&read(&file).ok()?.bytes);
+            patches.extend(without_places(&read(&file).ok()?.bytes).join(&b'\n'));
         }
         (!patches.is_empty()).then_some(Self { record, patches })
     }

@@ -7,7 +7,7 @@ use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
 use super::intent::Request;
-use super::second_look::SecondLook;
+use super::second_look::{self, SecondLook};
 use super::stack_edit;
 use super::subdir_move::SubdirMove;
 use crate::diagnostic::{Diagnostic, Result, listing};
@@ -131,6 +131,13 @@ impl Pass {
                 };
                 second_look.take(&old, &mut carried)?;
             }
+            let earlier = || {
+                let of_side =
+                    |it: &Branch| Ok(evaluator.stack(&it.project, &it.pins, &features)?.tree);
+                let of_sides = input.sides.iter().map(of_side);
+                of_sides.chain([Ok(old.tree.clone())]).collect()
+            };
+            second_look::at_fixes_in_others(project, &decisions.reviewed, earlier, &mut carried)?;
             combinations.push(Combination {
                 features,
                 old,

@@ -110,7 +110,7 @@ fn retired(
 
     let is_given_up = carried.outcome == Outcome::GivenUp;
     let reason = if let Some(id) = request.captured_id().filter(|_| !is_given_up) {
-        format!("Absorbed by fix {id}, which now has its content.")
+        format!("{ABSORBED} by fix {id}, which now has its content.")
     } else if request.command() != RebaseKind::Bump {
         let verdict = if is_given_up {
             "Given up in"
@@ -119,7 +119,7 @@ fn retired(
         };
         format!("{verdict} `{}`.", request.description(began))
     } else if carried.is_in_earlier_fixes {
-        "Absorbed by the fixes before it, which have its content.".to_owned()
+        format!("{ABSORBED} by the fixes before it, which have its content.")
     } else {
         let history = by_history.or(pass.histories.first());
         let pin = history.map_or(request.new.source.pin.as_str(), |history| {

@@ -1,4 +1,4 @@
-//! Puts under review the fixes that a bump would leave out, although the new pin has the old code.
+//! Puts under review the fixes that a command would leave out, although the new tree has the old code.
 //!
 //! A carry knows two trees, and the fixes that apply. A retired fix is none of those, and only the
 //! commits between the trees show a file that was first renamed and then rewritten.
@@ -13,10 +13,10 @@ use crate::model::verdict::Outcome;
 use crate::model::{CommitId, FixId};
 use crate::project::Project;
 use crate::stack::Stack;
-use crate::stack::carry::Carried;
 use crate::stack::carry::commits::{CommitRange, FirstParentCommit};
+use crate::stack::carry::{Carried, CarriedFix};
 use crate::stack::merge::Merger;
-use crate::stack::step::Step;
+use crate::stack::step::{Step, is_missing_from};
 use crate::text::rename;
 use crate::tree::{Tree, TreePath};
 
@@ -49,9 +49,7 @@ impl SecondLook<'_> {
                 _ => None,
             };
             if let Some(doubt) = doubt {
-                each.outcome = Outcome::Review;
-                each.reason = None;
-                each.problems.push(Diagnostic::finding(doubt));
+                put_under_review(each, doubt);
             }
         }
         Ok(())
@@ -121,4 +119,35 @@ impl SecondLook<'_> {
         }
         Ok(name)
     }
+}
+
+/// Puts under review each fix that other fixes had absorbed, if those no longer have its change. One
+/// of the `earlier` trees still had it.
+pub(super) fn at_fixes_in_others(
+    project: &Project,
+    reviewed: &BTreeSet<FixId>,
+    earlier: impl Fn() -> Result<Vec<Tree>>,
+    carried: &mut Carried,
+) -> Result<()> {
+    if carried.needs_a_person() {
+        return Ok(());
+    }
+    for each in &mut carried.fixes {
+        if each.fix.record.is_absorbed_by_fixes()
+            && !reviewed.contains(&each.fix.id)
+            && let Some(revived) = project.revived(&each.fix)
+            && is_missing_from(&revived, &carried.tree)
+            && earlier()?.iter().any(|it| !is_missing_from(&revived, it))
+        {
+            let doubt = "it is retired, but the other fixes no longer have its change";
+            put_under_review(each, doubt.to_owned());
+        }
+    }
+    Ok(())
+}
+
+fn put_under_review(fix: &mut CarriedFix, doubt: String) {
+    fix.outcome = Outcome::Review;
+    fix.reason = None;
+    fix.problems.push(Diagnostic::finding(doubt));
 }

@@ -53,8 +53,8 @@ fn explain_whole_file(file: &str, text: &str) -> Option<Diagnostic> {
             .caused_by(Cause::ConflictMarkers)
             .at(Place::at(file, line, 1))
             .help(
-                "resolve them. For the lock, `fixstack render` does that after a merge or a \
-                 rebase; after a squash or a revert, keep either side and run `fixstack bump`",
+                "`fixstack render` resolves those that a merge has left in generated files; resolve \
+                 any others yourself",
             );
         return Some(error);
     }
