@@ -182,7 +182,7 @@ impl HostRepository {
         (self.git).list_commits(&[&arguments[..], &["--", &records, &lock]].concat())
     }
 
-    /// The commits up to this one that changed one of these files of the project, newest first.
+    /// The commits up to this one that changed a file of the project which fits one of these globs, newest first.
     pub fn changing(&self, commit: &CommitId, files: &[String]) -> Result<Vec<CommitId>> {
         let paths = files.iter().map(|file| format!("{}{file}", self.prefix));
         let paths = paths.collect_vec();

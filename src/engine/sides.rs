@@ -20,7 +20,6 @@ const MOST_NESTED_MERGES: usize = 8;
 
 /// One branch's project, with the pins that its patches were written for.
 pub struct Branch {
-    pub commit: CommitId,
     pub project: Project,
     pub pins: Pins,
     /// The files as the branch has them, without any migration.
@@ -171,7 +170,6 @@ impl SideSearch<'_> {
             .map_err(|error| error.about(format!("in {}", commit.short())))?;
         let pins = project.lock.as_ref().unwrap_or(&lock).pins();
         Ok(Some(Branch {
-            commit: commit.clone(),
             project,
             pins,
             committed,

@@ -4,17 +4,13 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::patches::changed_lines;
+use super::fix_version::FixVersion;
+use super::twins::TwinSearch;
 use crate::diagnostic::Result;
 use crate::engine::Workspace;
 use crate::engine::host_repository::HostRepository;
-use crate::engine::records::record_files::Records;
-use crate::limits;
 use crate::model::CommitId;
-use crate::model::record::{PatchSpec, Record};
-use crate::model::yaml::Document;
-use crate::project::{Files, RecordFile};
-use crate::tree::FileContent;
+use crate::project::Files;
 
 pub(super) struct MergedCommits {
     pub host: HostRepository,
@@ -30,15 +26,6 @@ pub(super) struct FixVersions {
     pub base: Option<FixVersion>,
     pub ours: Option<FixVersion>,
     pub theirs: Option<FixVersion>,
-}
-
-/// A fix in one commit.
-pub(super) struct FixVersion {
-    /// All that the commit has.
-    pub files: Arc<Files>,
-    pub name: RecordFile,
-    pub document: Document,
-    pub record: Record,
 }
 
 impl MergedCommits {
@@ -66,14 +53,19 @@ impl MergedCommits {
         for commit in &commits {
             files.push(Arc::new(host.files_at(sources, commit)?));
         }
-        let versions = files.iter().map(fixes_in).collect_array();
-        let Some([Some(base), Some(ours), Some(theirs)]) = versions else {
+        let versions = commits.iter().zip(&files);
+        let versions = versions.map(|(commit, files)| FixVersion::all_of(commit, files));
+        let Some([Some(base), Some(ours), Some(theirs)]) = versions.collect_array() else {
             return Ok(None);
         };
         let committed = commit.map(|it| host.files_at(sources, &it)).transpose()?;
+        let twins = TwinSearch {
+            host: &host,
+            sources,
+        };
         Ok(Some(Self {
+            fixes: paired(&twins, base, ours, theirs)?,
             host,
-            fixes: paired(base, ours, theirs),
             files,
             committed,
         }))
@@ -90,60 +82,12 @@ impl FixVersions {
     }
 }
 
-impl FixVersion {
-    pub fn content(&self, file: &str) -> Option<FileContent> {
-        self.files.read(file, limits::PATCH_BYTES).ok()?
-    }
-
-    /// The name and the content of its patch, if that is one diff.
-    pub fn diff(&self) -> Option<(String, FileContent)> {
-        let PatchSpec::Diff(_) = self.record.patch else {
-            return None;
-        };
-        let file = self.record.patch.files().pop()?;
-        let content = self.content(&file)?;
-        Some((file, content))
-    }
-
-    /// What the fix adds and removes, which a bump or a new number leaves as it is.
-    pub fn change(&self) -> Vec<u8> {
-        if let Some((_, diff)) = self.diff() {
-            return changed_lines(&diff.bytes).join(&b'\n');
-        }
-        let mut all = serde_json::to_vec(&self.record.patch).unwrap_or_default();
-        for file in self.record.patch.files() {
-            all.extend(self.content(&file).iter().flat_map(|it| &it.bytes));
-        }
-        all
-    }
-}
-
-/// There are none if a record cannot be read, since that fix would seem to be removed.
-fn fixes_in(files: &Arc<Files>) -> Option<Vec<FixVersion>> {
-    let records = Records::of(Files::clone(files)).ok()?;
-    let documents = records.all.iter().map(|it| records.document(it).ok());
-    let documents: Vec<Document> = documents.collect::<Option<_>>()?;
-    let version = |(name, document)| {
-        Some(FixVersion {
-            files: files.clone(),
-            name,
-            record: Record::read(&document).ok()?,
-            document,
-        })
-    };
-    records
-        .all
-        .into_iter()
-        .zip(documents)
-        .map(version)
-        .collect()
-}
-
 fn paired(
+    twins: &TwinSearch<'_>,
     base: Vec<FixVersion>,
     ours: Vec<FixVersion>,
     theirs: Vec<FixVersion>,
-) -> Vec<FixVersions> {
+) -> Result<Vec<FixVersions>> {
     let (old_of_ours, new_of_ours) = heirs(&base, ours);
     let (old_of_theirs, mut new_of_theirs) = heirs(&base, theirs);
 
@@ -153,15 +97,30 @@ fn paired(
         fixes.push(FixVersions { base, ours, theirs });
     }
     for ours in new_of_ours {
-        let theirs = take(&mut new_of_theirs, |it| it.name.file == ours.name.file);
-        let (base, ours) = (None, Some(ours));
-        fixes.push(FixVersions { base, ours, theirs });
+        let mut fix = FixVersions::default();
+        if let Some(index) = new_of_theirs
+            .iter()
+            .position(|it| it.name.slug == ours.name.slug)
+        {
+            let theirs = &new_of_theirs[index];
+            let is_equal =
+                ours.document.text == theirs.document.text && ours.diff() == theirs.diff();
+            let has_same_name = ours.name.file == theirs.name.file;
+            if !(has_same_name && is_equal) {
+                fix.base = twins.base_of(&ours, theirs)?;
+            }
+            if has_same_name || fix.base.is_some() {
+                fix.theirs = Some(new_of_theirs.remove(index));
+            }
+        }
+        fix.ours = Some(ours);
+        fixes.push(fix);
     }
     fixes.extend(new_of_theirs.into_iter().map(|theirs| FixVersions {
         theirs: Some(theirs),
         ..FixVersions::default()
     }));
-    fixes
+    Ok(fixes)
 }
 
 /// What a side has for each fix of the base, and then its new fixes.
@@ -178,13 +137,9 @@ fn heirs(
     let mut found: Vec<Option<FixVersion>> = base.iter().map(|_| None).collect();
     for is_heir in signs {
         for (old, heir) in base.iter().zip(&mut found).filter(|it| it.1.is_none()) {
-            *heir = take(&mut side, |new| is_heir(old, new));
+            let index = side.iter().position(|new| is_heir(old, new));
+            *heir = index.map(|index| side.remove(index));
         }
     }
     (found, side)
-}
-
-fn take(all: &mut Vec<FixVersion>, is_it: impl Fn(&FixVersion) -> bool) -> Option<FixVersion> {
-    let index = all.iter().position(is_it)?;
-    Some(all.remove(index))
 }

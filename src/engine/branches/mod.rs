@@ -7,6 +7,7 @@
 //! if let Some(settled) = branches::settle(&workspace)? { /* settled.run is a rebase's */ }
 //! ```
 
+mod fix_version;
 mod merged_commits;
 mod numbers;
 mod patches;

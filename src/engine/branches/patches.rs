@@ -3,15 +3,14 @@
 
 use std::collections::BTreeSet;
 
-use bstr::ByteSlice;
-
-use super::merged_commits::FixVersion;
+use super::fix_version::{FixVersion, changed_lines, without_places};
 use crate::diagnostic::Result;
 use crate::engine::Workspace;
 use crate::evaluate::features_including;
 use crate::migrate;
 use crate::patch::unified::{self, Patch};
 use crate::stack::merge::Merger;
+use crate::stack::step::Step;
 use crate::text::Alignment;
 use crate::text::merge::Merged;
 use crate::tree::{Tree, TreePath};
@@ -94,7 +93,7 @@ impl<'a> DiffVersion<'a> {
         let record = &self.fix.record;
         let is_plain = record.directory.is_none() && self.patch.later_headers.is_empty();
         let project = migrate::open(evaluator, self.fix.files.as_ref().clone()).ok();
-        let Some(project) = project.filter(|_| is_plain && record.retired.is_none()) else {
+        let Some(project) = project.filter(|_| is_plain) else {
             return Ok(None);
         };
         let Some(lock) = &project.lock else {
@@ -102,22 +101,13 @@ impl<'a> DiffVersion<'a> {
         };
 
         let id = self.fix.name.id;
-        let features = features_including(&project, &workspace.context.features, project.fix(id)?)?;
-        let stack = evaluator.stack(&project, &lock.pins(), &features)?;
-        let before = stack.before(id);
-        let step = stack.step(id).filter(|step| step.problems.is_empty());
+        let fix = project.fix(id)?;
+        let features = features_including(&project, &workspace.context.features, fix)?;
+        let before = evaluator
+            .stack(&project, &lock.pins(), &features)?
+            .before(id);
+        let step = project.revived(fix).map(|it| Step::new(&it, &before));
+        let step = step.transpose()?.filter(|step| step.problems.is_empty());
         Ok(step.map(|step| [before.clone(), before.with(&step.delta)]))
     }
-}
-
-/// A diff's lines but for its `index` lines and the starts of its hunks, which change with the code around it.
-pub(super) fn without_places(diff: &[u8]) -> Vec<&[u8]> {
-    let is_place = |line: &&[u8]| line.starts_with(b"@@ ") || line.starts_with(b"index ");
-    diff.lines().filter(|line| !is_place(line)).collect()
-}
-
-/// The lines that a diff adds or removes, which a move of the fix leaves as they are.
-pub(super) fn changed_lines(diff: &[u8]) -> Vec<&[u8]> {
-    let is_change = |line: &&[u8]| line.starts_with(b"+") || line.starts_with(b"-");
-    diff.lines().filter(is_change).collect()
 }

@@ -6,8 +6,9 @@ use serde_yaml::Value;
 use crate::model::record::Record;
 use crate::model::yaml::Document;
 
-/// If both sides have changed one of these, either value will do: a file's name, and why a fix is out.
-const EITHER_WILL_DO: [&str; 2] = ["patch", "retired"];
+/// If both sides have changed one of these, either value will do: a file's name, why a fix is out, and a
+/// version that upstream has seen.
+const EITHER_WILL_DO: [&str; 3] = ["patch", "retired", "upstream.seen"];
 
 /// The first record with the second's changes. There is none if both have changed one key.
 pub(super) fn merged(base: &Document, first: &Document, second: &Document) -> Option<Document> {

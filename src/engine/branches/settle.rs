@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{numbers, revivals, three_way, twins};
+use super::{numbers, revivals, three_way};
 use crate::drift::DriftFile;
 use crate::engine::plans;
 use crate::engine::proposal::OnEditedCopy;
@@ -44,11 +44,6 @@ pub fn settle(workspace: &Workspace) -> Result<Option<Settled>> {
     }
 
     let on_disk = Files::new(workspace.root());
-    changes.extend(twins::without_twins(
-        workspace,
-        &on_disk.with(&changes),
-        &sides,
-    )?);
     changes.extend(revivals::amended(
         workspace,
         &on_disk.with(&changes),

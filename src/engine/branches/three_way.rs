@@ -1,14 +1,16 @@
 //! Merges each fix anew where git has not made one fix of it.
 //!
-//! Git knows files. It leaves half of a fix that one side has removed, and both copies of one that has a
-//! new number. It takes a new record for the heir of a removed one, since records look alike, and gives
+//! Git knows files. It leaves half of a fix that one side has removed, and both copies of one that has two
+//! numbers. It takes a new record for the heir of a removed one, since records look alike, and gives
 //! it the other side's changes to that. What is whole on disk may be a person's resolution, and stays.
 
+use bstr::ByteSlice;
 use bytes::Bytes;
 use itertools::Itertools;
 
-use super::merged_commits::{FixVersion, FixVersions, MergedCommits};
-use super::{patches, records};
+use super::fix_version::FixVersion;
+use super::merged_commits::{FixVersions, MergedCommits};
+use super::{patches, records, twins};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::Workspace;
 use crate::engine::records::record_files::Records;
@@ -18,7 +20,7 @@ use crate::model::record::{PatchSpec, Record};
 use crate::patch::unified::Patch;
 use crate::project::{Changes, Files};
 use crate::text::Alignment;
-use crate::text::merge::{self, Merged};
+use crate::text::merge::Merged;
 use crate::tree::{Entry, Mode};
 
 /// `is_settled` tells whether the lock and the numbers show nothing to do.
@@ -41,13 +43,6 @@ pub(super) fn changes(workspace: &Workspace, is_settled: bool) -> Result<Changes
                 merger.removed_on_one_side(base, kept)?
             }
             (None, Some(new), None) | (None, None, Some(new)) => merger.on_both_sides([new; 3])?,
-            // A squash or a pick has brought it before, and a bump may have moved either copy since.
-            (None, Some(ours), Some(theirs))
-                if ours.change() == theirs.change()
-                    && ours.document.text == theirs.document.text =>
-            {
-                merger.on_both_sides([theirs, ours, theirs])?
-            }
             _ => continue,
         });
     }
@@ -83,8 +78,13 @@ impl FixMerger<'_> {
             [file] if self.is_sound(file, &versions) => self.disk.files.yaml(file)?,
             _ => {
                 let [base, first, second] = versions.map(|it| &it.document);
-                let Some(merged) = records::merged(base, first, second) else {
-                    return Ok(changes);
+                let merged = match records::merged(base, first, second) {
+                    Some(merged) => merged,
+                    None if present.len() > 1 => {
+                        return Err(twins::differ(versions[2], versions[1]));
+                    }
+                    // Loading the project reports the markers.
+                    None => return Ok(changes),
                 };
                 present.iter().for_each(|file| changes.remove(*file));
                 changes.save(&merged);
@@ -134,7 +134,7 @@ impl FixMerger<'_> {
         let strip = record.strip.unwrap_or(1);
         let is_changed_twice = versions.iter().map(|it| it.change()).all_unique();
         let fault = self.on_disk(file).and_then(|bytes| {
-            let is_doubtful = is_changed_twice || merge::new_conflict(&bytes, b"").is_some();
+            let is_doubtful = is_changed_twice || has_markers(&bytes);
             is_doubtful.then(|| Patch::parse(file, &bytes, strip).err())?
         });
         if fault.is_none() && strays.is_empty() && self.is_sound(file, &versions) {
@@ -172,14 +172,13 @@ impl FixMerger<'_> {
             return Ok(changes);
         };
 
-        let fix = format!("fix {} ({})", kept.name.id, kept.record.title);
         let mut is_kept = own_files().all(|it| left.contains(&it));
         for file in &left {
             is_kept &= self.merge.host.has_staged(file)?;
         }
         if is_kept {
             if !self.is_settled {
-                let message = format!("one branch has removed {fix}, and the merge has kept it");
+                let message = format!("one branch has removed {kept}, and the merge has kept it");
                 let warning = Diagnostic::finding(message).in_file(first);
                 (self.workspace.context)
                     .warn(warning.help("`fixstack drop` it, unless that was meant"));
@@ -189,14 +188,14 @@ impl FixMerger<'_> {
 
         if kept.change() != base.change() {
             let message =
-                format!("one branch has removed {fix}, and another has changed its patch");
+                format!("one branch has removed {kept}, and another has changed its patch");
             return Err(Diagnostic::finding(message).in_file(first).help(format!(
                 "to let it go, move {} out of the project; to keep it, `git add` that branch's \
                  record and patch. Then run `fixstack render`",
                 left.join(" and ")
             )));
         }
-        let message = format!("{fix} goes, since one branch has removed it");
+        let message = format!("{kept} goes, since one branch has removed it");
         let warning = Diagnostic::finding(message).in_file(first);
         (self.workspace.context).warn(warning.help("git has the other branch's version of it"));
         left.into_iter().for_each(|file| changes.remove(file));
@@ -228,7 +227,7 @@ impl FixMerger<'_> {
                 blend.into_clean_text().is_ok_and(|text| text == found)
             })
         });
-        !is_blend && merge::new_conflict(&found, b"").is_none()
+        !is_blend && !has_markers(&found)
     }
 
     /// Whether a record on disk that is no version of this fix has the file as its patch.
@@ -244,6 +243,11 @@ impl FixMerger<'_> {
     fn on_disk(&self, file: &str) -> Option<Bytes> {
         bytes_in(&self.disk.files, file)
     }
+}
+
+/// Git makes its markers longer in a file that it takes for renamed.
+fn has_markers(text: &[u8]) -> bool {
+    text.lines().any(|line| line.starts_with(b"<<<<<<<"))
 }
 
 fn bytes_in(files: &Files, file: &str) -> Option<Bytes> {

@@ -228,6 +228,7 @@ impl<'a> Rebase<'a> {
             request,
             decisions: &self.decisions(),
             resolved_with: &resolved_with,
+            accepted: &self.state.progress.reviewed,
             sides: &self.sides,
         };
         Pass::new(self.workspace, &input)

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 use std::cell::LazyCell;
-use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::intent::Request;
@@ -43,6 +43,8 @@ pub struct PassInput<'a> {
     pub new: PinnedProject<'a>,
     pub request: &'a Request,
     pub decisions: &'a Decisions,
+    /// The fixes that the user has accepted at a stop.
+    pub accepted: &'a BTreeSet<FixId>,
     /// For each fix that the user has resolved, the features that the tree had then.
     pub resolved_with: &'a BTreeMap<FixId, Features>,
     /// The branches that the fixes come from, if those have just been merged.
@@ -137,7 +139,7 @@ impl Pass {
                 let of_sides = input.sides.iter().map(of_side);
                 of_sides.chain([Ok(old.tree.clone())]).collect()
             };
-            second_look::at_fixes_in_others(project, &decisions.reviewed, earlier, &mut carried)?;
+            second_look::at_fixes_in_others(project, input.accepted, earlier, &mut carried)?;
             combinations.push(Combination {
                 features,
                 old,

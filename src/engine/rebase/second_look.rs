@@ -125,7 +125,7 @@ impl SecondLook<'_> {
 /// of the `earlier` trees still had it.
 pub(super) fn at_fixes_in_others(
     project: &Project,
-    reviewed: &BTreeSet<FixId>,
+    accepted: &BTreeSet<FixId>,
     earlier: impl Fn() -> Result<Vec<Tree>>,
     carried: &mut Carried,
 ) -> Result<()> {
@@ -134,7 +134,7 @@ pub(super) fn at_fixes_in_others(
     }
     for each in &mut carried.fixes {
         if each.fix.record.is_absorbed_by_fixes()
-            && !reviewed.contains(&each.fix.id)
+            && !accepted.contains(&each.fix.id)
             && let Some(revived) = project.revived(&each.fix)
             && is_missing_from(&revived, &carried.tree)
             && earlier()?.iter().any(|it| !is_missing_from(&revived, it))
