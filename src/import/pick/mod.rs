@@ -11,7 +11,7 @@
 //! ```
 
 mod commits;
-mod for_layers;
+mod fitting;
 mod git_log;
 mod history;
 mod offer;

@@ -1,6 +1,6 @@
 //! Makes a fix that carries a pull request follow the request's present head.
 
-use super::for_layers::LayerFitter;
+use super::fitting::OfferFitter;
 use super::offer::Offer;
 use super::pull_request::RequestSearch;
 use super::repository::RepositoryChoice;
@@ -70,9 +70,10 @@ pub fn refresh(
             skipped: vec![skipped],
         });
     }
-    let fitter = LayerFitter {
+    let fitter = OfferFitter {
         context,
         project: &project,
+        sources,
         evaluation,
     };
     fitter.fit(&mut offer, |_| false)?;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::commits;
-use super::for_layers::LayerFitter;
+use super::fitting::OfferFitter;
 use super::history::PickHistory;
 use super::offer::Offer;
 use super::patch_files::{PatchReader, has_patch_extension};
@@ -78,9 +78,10 @@ pub fn pick(
         offers.extend(read(what, &repositories, patches)?);
     }
 
-    let fitter = LayerFitter {
+    let fitter = OfferFitter {
         context,
         project: &project,
+        sources,
         evaluation,
     };
     for offer in &mut offers {

@@ -1,4 +1,5 @@
-//! Fits a picked commit to the project's layers: to a layer's `paths`, and to its ports.
+//! Fits a picked commit to what the project has of its repository: an archive's files, a layer's `paths`,
+//! and a layer's ports.
 
 use std::collections::BTreeMap;
 
@@ -11,15 +12,17 @@ use crate::model::manifest::SOURCE;
 use crate::model::upstream::{Status, Upstream};
 use crate::patch::unified;
 use crate::project::Project;
+use crate::source::Sources;
 use crate::tree::{Change, Delta, TreePath};
 
-pub(super) struct LayerFitter<'a> {
+pub(super) struct OfferFitter<'a> {
     pub context: &'a Context,
     pub project: &'a Project,
+    pub sources: &'a Sources,
     pub evaluation: &'a Evaluation,
 }
 
-impl LayerFitter<'_> {
+impl OfferFitter<'_> {
     /// `is_in_pin` says whether the source's pin has the offer's commit.
     pub fn fit(&self, offer: &mut Offer, is_in_pin: impl FnOnce(&Offer) -> bool) -> Result<()> {
         let Some(change) = offer.change.take() else {
@@ -27,8 +30,38 @@ impl LayerFitter<'_> {
         };
         match offer.record.upstream.to.clone() {
             Some(layer) => self.keep_to_paths(offer, &change, &layer),
-            None => self.carry_to_twins(offer, &change, is_in_pin),
+            None => {
+                let change = self.keep_to_archive(offer, change)?;
+                self.carry_to_twins(offer, &change, is_in_pin)
+            }
         }
+    }
+
+    /// A release often leaves out some of its repository's files, such as the tests.
+    fn keep_to_archive(&self, offer: &mut Offer, change: Delta) -> Result<Delta> {
+        let Evaluation { pins, stack, .. } = self.evaluation;
+        let lacks =
+            |path: &TreePath| stack.pin.get(path).is_none() && stack.tree.get(path).is_none();
+        if pins.source.repository.is_none() || !change.paths().any(lacks) {
+            return Ok(change);
+        }
+        let Ok(in_history) = self.sources.in_history(pins) else {
+            return Ok(change);
+        };
+        let tagged = self.sources.tree(&in_history.source)?;
+        let is_left_out = |path: &TreePath| lacks(path) && tagged.get(path).is_some();
+        let left_out: Vec<&TreePath> = change.paths().filter(|it| is_left_out(it)).collect();
+        if left_out.is_empty() {
+            return Ok(change);
+        }
+
+        let (label, left_out) = (&offer.label, listing(left_out));
+        let message = format!("the archive lacks {left_out}, so that part of {label} is left out");
+        let help = "to have such files too, pin the repository itself with `git`";
+        self.context.warn(Diagnostic::finding(message).help(help));
+        let change = change.filtered(|path| !is_left_out(path));
+        offer.patch = unified::write(&change)?.into();
+        Ok(change)
     }
 
     /// A commit of a layer's fork brings only what a bump of the layer would.
