@@ -58,14 +58,16 @@ pub fn warning(project: &Project) -> Option<Diagnostic> {
     (!edited.is_empty()).then(|| warning.help(help))
 }
 
+/// The submodule whose folder is the source itself.
+pub(super) fn as_source(project: &Project) -> Option<HostSubmodule> {
+    let source = project.manifest.source.location();
+    let folder = fs::absolute(&project.root().join(source.local_path()?));
+    of(project).filter(|submodule| submodule.folder() == folder)
+}
+
 /// Refuses to go on with a source that is a submodule's empty folder.
 pub(super) fn require_source(project: &Project) -> Result<(), Diagnostic> {
-    let source = project.manifest.source.location();
-    let is_source = |submodule: &HostSubmodule| {
-        let folder = source.local_path().map(|it| project.root().join(it));
-        folder.is_some_and(|folder| fs::absolute(&folder) == submodule.folder())
-    };
-    match of(project).filter(is_source) {
+    match as_source(project) {
         Some(submodule) if submodule.checked_out().is_none() => {
             let message = format!("the submodule {} is not checked out", submodule.path);
             Err(Diagnostic::environment(message).help("run `git submodule update --init`"))

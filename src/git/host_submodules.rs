@@ -57,6 +57,15 @@ impl HostSubmodule {
         settings().filter_map(with_url).collect()
     }
 
+    /// The repository that its folder was cloned from. Git has resolved a relative URL there.
+    pub fn url(&self) -> Option<Location> {
+        self.checked_out()?;
+        let mut command = git();
+        command.arg("-C").arg(self.folder());
+        command.args(["config", "remote.origin.url"]);
+        Some(Location::new(ask(command).ok()??))
+    }
+
     pub fn folder(&self) -> PathBuf {
         self.top.join(&self.path)
     }

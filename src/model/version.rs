@@ -102,10 +102,30 @@ pub fn occurrences(text: &str, version: &str) -> Vec<Range<usize>> {
     places.filter(is_whole).collect()
 }
 
+/// The version in a tag, whose numbers may also be joined by `_` or `-`.
+pub fn in_tag(tag: &str) -> Option<&str> {
+    static VERSION: LazyLock<Regex> = LazyLock::new(|| {
+        let stage = r"[-._]?(?i:rc|alpha|beta|pre|dev|post|a|b|p)\.?[0-9]+|z?[a-z]";
+        fixed_regex(&format!(
+            r"^(?:[a-zA-Z][a-zA-Z0-9]*[-_/@]|@)*[a-zA-Z]*([0-9]+(?:[-._][0-9]+)*(?:{stage})?(?:\+[\w.]+)?)(?-u:\b)"
+        ))
+    });
+
+    Some(VERSION.captures(tag)?.get(1)?.as_str())
+}
+
 /// Whether a version is a release, and so no release candidate or snapshot.
 pub fn is_final(version: &str) -> bool {
     let (numbers, patch_level, _) = rank(version);
     !numbers.is_empty() && patch_level.is_some()
+}
+
+/// Whether a version is numbered as another is. A date is no successor of `1.2`, and `2.0.0-1` is a
+/// release only where the other is written so too.
+pub fn is_numbered_like(version: &str, other: &str) -> bool {
+    let has_dash = |text: &str| split(text).0.contains('-');
+    let has_parts = |text: &str| rank(text).0.len() > 1;
+    (has_dash(other) || !has_dash(version)) && (has_parts(version) || !has_parts(other))
 }
 
 /// What versions are sorted by: the numbers, the patch level, and the numbers of what follows. A version
@@ -115,9 +135,16 @@ pub fn rank(version: &str) -> (Vec<u64>, Option<u64>, Vec<u64>) {
         let runs = text.split(|c: char| !c.is_ascii_digit());
         runs.filter_map(|run| run.parse().ok()).collect_vec()
     };
-    let end = version.find(|c: char| !c.is_ascii_digit() && !"._".contains(c));
-    let (release, stage) = version.split_at(end.unwrap_or(version.len()));
-    (numbers(release), patch_level(stage), numbers(stage))
+    let (release, stage) = split(version);
+    let before_build = stage.split('+').next().unwrap_or_default();
+    (numbers(release), patch_level(before_build), numbers(stage))
+}
+
+/// The numbers at the start, and all that follows them.
+fn split(version: &str) -> (&str, &str) {
+    let rest = version.trim_start_matches(|c: char| c.is_ascii_digit() || "-._".contains(c));
+    let numbers = &version[..version.len() - rest.len()];
+    (numbers.trim_end_matches(['-', '.', '_']), rest)
 }
 
 /// How far the end of a version such as `3.5a`, `9.8p1` or `1.0.post1` puts it past its numbers.
@@ -125,8 +152,11 @@ fn patch_level(stage: &str) -> Option<u64> {
     match stage.as_bytes() {
         [] => Some(0),
         [letter @ b'a'..=b'z'] => Some(u64::from(*letter)),
+        [b'z', letter @ b'a'..=b'z'] => Some(u64::from(b'z') + u64::from(*letter)),
         _ => {
-            let number = stage.strip_prefix("post").or(stage.strip_prefix('p'))?;
+            let number = stage
+                .strip_prefix("post")
+                .or(stage.strip_prefix(['p', 'P']))?;
             number.parse::<u64>().ok()?.checked_add(1)
         }
     }
@@ -165,6 +195,24 @@ mod tests {
     fn versions_are_sorted_by_their_numbers() {
         let sorted = ["1.2", "1.9.9", "1.10-rc2", "1.10-rc10", "1.10", "1.10.1"];
         assert!(sorted.is_sorted_by(|a, b| rank(a) < rank(b)));
+    }
+
+    #[test]
+    fn the_version_in_a_tag_is_found() {
+        for (tag, version) in [
+            ("2023-11-01", "2023-11-01"),
+            ("curl-8_9_0", "8_9_0"),
+            ("bzip2-1.0.8", "1.0.8"),
+            ("re2/v1.2", "1.2"),
+            ("OpenSSL_1_1_1t", "1_1_1t"),
+            ("V_9_7_P1", "9_7_P1"),
+            ("b4000", "4000"),
+            ("go1.22.1", "1.22.1"),
+            ("v1.0.0+1.2", "1.0.0+1.2"),
+            ("release-2.1.12-stable", "2.1.12"),
+        ] {
+            assert_eq!(in_tag(tag), Some(version));
+        }
     }
 
     #[test]

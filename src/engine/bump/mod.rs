@@ -10,6 +10,7 @@
 //! ```
 
 mod begin;
+mod latest_release;
 mod old_pins;
 mod outdated;
 mod source_target;

@@ -1,23 +1,23 @@
-//! Finds upstream's latest release among its tags, and what a bump to it would do to the fixes.
+//! Tells what a bump to upstream's latest release would do to the fixes.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use itertools::Itertools;
 use serde::Serialize;
 
 use super::begin::begin;
+use super::latest_release::Releases;
 use super::target::BumpTarget;
 use crate::diagnostic::{Diagnostic, Kind};
-use crate::engine::Workspace;
+use crate::engine::{Workspace, host_submodule};
 use crate::evaluate::{Result, pins};
 use crate::history::forecast::{Forecast, ForecastRange};
 use crate::model::FixId;
-use crate::model::pins::{SourceKind, SourcePin};
+use crate::model::pins::SourceKind;
 use crate::model::verdict::Outcome;
-use crate::model::version::{self, VersionTemplate};
-use crate::source::Tags;
-use crate::source::releases::is_named_after;
+use crate::model::version;
 use crate::stack::{Item, ItemOutcome};
+use crate::sys::fs;
+use crate::sys::shell_word::quote;
 
 /// The `outdated` field of the JSON.
 #[derive(Default, Serialize)]
@@ -31,7 +31,7 @@ pub struct Outdated {
     pub absorbed: Vec<FixId>,
     /// The fixes that would stop that bump.
     pub conflicts: Vec<FixId>,
-    /// The fixes that could not be tried, for want of the new archive.
+    /// The fixes that could not be tried, for want of the new release.
     pub unforeseen: BTreeSet<FixId>,
     #[serde(skip)]
     pub outcomes: BTreeMap<Item, Outcome>,
@@ -59,23 +59,31 @@ pub fn outdated(workspace: &Workspace) -> Result<Outdated> {
         return Ok(outdated);
     };
 
-    let mut tags = sources.current_tags(&source.location)?;
+    // A submodule has only the tags that were there when it was last fetched.
+    let submodule = host_submodule::as_source(&project);
+    let upstream = submodule.as_ref().and_then(|it| it.url());
+    let own_tags = sources.current_tags(&source.location)?;
+    let of_upstream = upstream.map(|url| sources.current_tags(&url)).transpose()?;
+    let of_upstream = of_upstream.filter(|it| it.names().next().is_some());
+    let mut tags = of_upstream.unwrap_or_else(|| own_tags.clone());
     tags.prefer(source.rev.as_deref().unwrap_or_default());
-    let templates = tag_templates(&locked.source, &source, &tags);
-    let version_in = |tag| templates.iter().find_map(|it| it.version_in(tag));
-    let releases = tags.names().filter_map(|tag| Some((tag, version_in(tag)?)));
-    let releases = releases.filter(|(_, it)| version::is_final(it));
-    let Some((tag, latest)) = releases.max_by_key(|(_, it)| version::rank(it)) else {
+
+    let releases = Releases::of(&locked.source, &source, &tags);
+    let of_tag = || {
+        releases
+            .version_in(tags.of(pin.as_str())?)
+            .map(str::to_owned)
+    };
+    outdated.version = outdated.version.take().or_else(of_tag);
+    let Some((tag, latest)) = releases.latest(outdated.version.as_deref()) else {
         let help = "`fixstack forecast` follows its branch; offline, name a clone with --reference";
         unknown("no tag of a release is at hand", help);
         return Ok(outdated);
     };
-
-    let of_tag = || version_in(tags.of(pin.as_str())?).map(str::to_owned);
-    outdated.version = outdated.version.take().or_else(of_tag);
     outdated.latest = Some(latest.to_owned());
     let is_newer = match &outdated.version {
         Some(pinned) => version::rank(latest) > version::rank(pinned),
+        None if own_tags.commit(tag).is_none() => true,
         None => {
             let release = sources.resolve(&source.location, tag, Some(&pin))?;
             sources.resolve(&source.location, pin.as_str(), None)?;
@@ -88,6 +96,31 @@ pub fn outdated(workspace: &Workspace) -> Result<Outdated> {
 
     let takes_tag = locked.source.kind == SourceKind::Git && locked.source.version.is_none();
     let target = if takes_tag { tag } else { latest };
+    outdated.target = Some(target.to_owned());
+
+    let is_spelled_out = source.version.is_some()
+        && (locked.source.repository.as_ref()).is_none_or(|it| it.tag.is_some());
+    let obstacle = match submodule.filter(|_| own_tags.commit(tag).is_none()) {
+        Some(submodule) => {
+            let folder = fs::shown(&submodule.folder());
+            let help = format!("run `git -C {} fetch --tags`", quote(&folder));
+            Some(Diagnostic::finding(format!("the submodule does not have {tag} yet")).help(help))
+        }
+        None if is_spelled_out && !releases.is_like_the_pins(tag, latest) => {
+            let warning =
+                Diagnostic::finding(format!("the tag {tag} is not named as the manifest says"));
+            let warning = warning.at(project.document.place("source"));
+            Some(warning.help("write the new name around `{version}` as you move to it"))
+        }
+        None => None,
+    };
+    if let Some(obstacle) = obstacle {
+        workspace.context.warn(obstacle);
+        let applied = project.fixes.iter().filter(|fix| !fix.is_retired());
+        outdated.unforeseen = applied.map(|fix| fix.id).collect();
+        return Ok(outdated);
+    }
+
     outdated.outcomes = match outcomes_of_bump(workspace, target) {
         // The tag may be there before the archive is, and offline only the history may be at hand.
         Err(failure)
@@ -107,7 +140,6 @@ pub fn outdated(workspace: &Workspace) -> Result<Outdated> {
         }
         outcomes => outcomes?,
     };
-    outdated.target = Some(target.to_owned());
     for (item, outcome) in &outdated.outcomes {
         match item {
             Item::Fix(id) if *outcome == Outcome::Absorbed => outdated.absorbed.push(*id),
@@ -116,47 +148,6 @@ pub fn outdated(workspace: &Workspace) -> Result<Outdated> {
         }
     }
     Ok(outdated)
-}
-
-/// The ways in which releases are tagged. `in_history` is the pin as a commit.
-fn tag_templates(pin: &SourcePin, in_history: &SourcePin, tags: &Tags) -> Vec<VersionTemplate> {
-    let mut templates = Vec::from_iter(tag_template(in_history, tags));
-    let is_stated = match &pin.repository {
-        Some(repository) => repository.tag.is_some(),
-        None => pin.version.is_some(),
-    };
-    if is_stated {
-        return templates;
-    }
-
-    // Upstream may have begun to put a `v` or the package's name in front.
-    let is_plain = |start: &str| matches!(start, "" | "v");
-    let was_plain = templates.iter().any(|it| is_plain(it.start()));
-    let is_own = |it: &VersionTemplate| {
-        let start = it.start();
-        it.fill("") == start && ((was_plain && is_plain(start)) || is_named_after(pin, start))
-    };
-    templates.extend(tags.names().filter_map(template_of).filter(is_own).unique());
-    templates
-}
-
-fn template_of(tag: &str) -> Option<VersionTemplate> {
-    VersionTemplate::of_name(tag, version::guess(tag)?)
-}
-
-/// How releases are tagged: as the pin is, or else as most tags are.
-fn tag_template(source: &SourcePin, tags: &Tags) -> Option<VersionTemplate> {
-    if let Some((tag, version)) = source.rev.as_ref().zip(source.version.as_ref()) {
-        return VersionTemplate::of_name(tag, version);
-    }
-    tags.of(&source.pin).and_then(template_of).or_else(|| {
-        let counts = tags.names().filter_map(template_of).counts();
-        let commonest = counts
-            .into_iter()
-            .map(|(template, count)| (count, template))
-            .max();
-        commonest.map(|(_, template)| template)
-    })
 }
 
 /// The worst outcome of each layer and fix, over all combinations of features.
