@@ -36,7 +36,7 @@ pub fn warnings(project: &Project) -> Vec<Diagnostic> {
     let unfollowed = with_dependency(project, |it| Ok(it.unfollowed())).unwrap_or_default();
     let open = unfollowed.into_iter().filter(|it| match it.keyword {
         "PATCH_COMMAND" => !has_files_to_apply,
-        keyword => ["FIND_PACKAGE_ARGS", "GIT_TAG"].contains(&keyword),
+        keyword => ["FETCHCONTENT_SOURCE_DIR", "FIND_PACKAGE_ARGS", "GIT_TAG"].contains(&keyword),
     });
     let way_out = "if that is meant, take `declared-in` out of the manifest";
     open.map(|it| it.warning.note(way_out)).collect()

@@ -241,6 +241,12 @@ fn source_has_moved(project: &Project, locked: &SourcePin, source: &SourcePin) -
     let (from, to) = match (&locked.version, &source.version, &source.rev) {
         (Some(old), Some(new), _) if old != new => (old.clone(), new.clone()),
         (.., Some(rev)) => (short(&locked.pin).to_owned(), rev.clone()),
+        _ if source.pin.is_empty()
+            && source.location == locked.location
+            && let Some(sum) = &source.checksum =>
+        {
+            (locked.label(), format!("the checksum {}", short(sum)))
+        }
         _ if source.pin.is_empty() => (locked.label(), source.location.file_name().to_owned()),
         _ => (short(&locked.pin).to_owned(), source.label()),
     };

@@ -35,6 +35,11 @@ pub fn picks(importer: &Importer<'_>, request: &PatchFolderRequest<'_>) -> Resul
         dir: fs::way_to(importer.project.root(), &home),
         names: Strings::default(),
         listed_in: None,
+        follows_version: importer
+            .pins
+            .source
+            .release()
+            .is_some_and(|it| home.ends_with(it)),
     };
     let recorded = importer
         .project
@@ -96,7 +101,7 @@ fn named_entries(
     Ok((home.to_owned(), entries.collect()))
 }
 
-/// The nearest file of the host that names all these patches, and its text. Prose is no list.
+/// The nearest file of the host that names all these patches, and its text.
 fn list_of(
     importer: &Importer<'_>,
     folder: &InPlaceFolder,
@@ -113,17 +118,13 @@ fn list_of(
         let is_among_them = !way.contains('/') && way != "series";
         (is_among_them, way.matches('/').count())
     };
-    let may_be_list = |file: &String| {
-        let name = file.rsplit('/').next().unwrap_or_default();
-        let is_prose = [".md", ".rst", ".adoc", ".html"]
-            .iter()
-            .any(|it| name.ends_with(it));
-        !is_prose && !name.starts_with('.') && !name.contains("lock") && !name.starts_with("CHANGE")
-    };
 
     let mentions = in_place::mentions(project, &folder.file(&first.name));
     let files = mentions.into_iter().map(|place| place.file).dedup();
-    for file in files.filter(may_be_list).sorted_by_key(distance) {
+    for file in files
+        .filter(|it| in_place::may_be_list(it))
+        .sorted_by_key(distance)
+    {
         let text = project.files.text(&file)?.unwrap_or_default();
         if entries
             .iter()

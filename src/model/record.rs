@@ -115,6 +115,14 @@ pub enum PatchSpec {
 }
 
 impl PatchSpec {
+    /// The file of a patch that is one diff.
+    pub fn diff_file(&self) -> Option<String> {
+        match self {
+            Self::Diff(_) => self.files().pop(),
+            Self::Edits(_) => None,
+        }
+    }
+
     /// The files of the project that hold the patch.
     pub fn files(&self) -> Vec<String> {
         let names = match self {

@@ -11,6 +11,7 @@ use crate::evaluate::pin_copies;
 use crate::model::lock::Lock;
 use crate::project::rescue::DisplacedFile;
 use crate::project::{Changes, Project};
+use crate::worktree::overlay::FOLDER_KEEPER;
 
 /// What becomes of a copy that has been edited by hand.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -101,8 +102,26 @@ pub fn update(
         }
     }
 
+    update.changes.extend(folder_keepers(project, lock));
     update.warning = warning(&left);
     Ok(update)
+}
+
+/// The host's build goes on copying an overlay that has lost its last file, and git keeps no empty folder.
+fn folder_keepers(project: &Project, lock: &Lock) -> Changes {
+    let stored = project.lock.as_ref().map(Lock::copies).unwrap_or_default();
+    let mut changes = Changes::default();
+    for now in lock.copies() {
+        let before = stored.iter().find(|it| it.declared == now.declared);
+        let keeper = now.declared.file(FOLDER_KEEPER);
+        match (before.map(|it| it.files.is_empty()), now.files.is_empty()) {
+            _ if now.declared.is_output || now.declared.folder().is_empty() => {}
+            (Some(false), true) => changes.write(keeper, ""),
+            (Some(true), false) if project.files.exists(&keeper) => changes.remove(keeper),
+            _ => {}
+        }
+    }
+    changes
 }
 
 /// Whether a file is just what it is copied over. The next bump would leave it stale.

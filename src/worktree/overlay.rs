@@ -13,8 +13,12 @@ use crate::tree::{Digest, Entry, Hasher, Mode, TreePath, sha256};
 /// The file in which an output folder lists what we wrote there.
 pub const LEDGER: &str = ".fixstack-files";
 
+/// Keeps the folder of an overlay that has no copies.
+pub const FOLDER_KEEPER: &str = ".gitkeep";
+
 /// The files at the top of an overlay that are about it, and no part of it.
-const RESERVED: [&str; 10] = [
+const RESERVED: [&str; 11] = [
+    FOLDER_KEEPER,
     UPSTREAM,
     "README.md",
     "CORE_RESIDUAL.diff",

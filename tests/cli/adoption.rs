@@ -266,7 +266,7 @@ fn a_copy_of_a_tag_is_linked_only_where_it_names_the_dependency() {
     $ fixstack init
     linked the pin at CMakeLists.txt:3
     linked the pin at env:1
-    left env:2, env:4: the line does not name the dependency
+    left env:2, env:4: the dependency is not named before it
     next: `fixstack import` adopts existing fixes, and `fixstack new TITLE` begins one
     updated .gitattributes, .gitignore, fixes/schema/manifest.json, fixes/schema/record.json, fixstack.yaml
     [exit 0]

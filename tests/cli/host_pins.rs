@@ -130,6 +130,12 @@ fn init_names_what_it_does_not_follow() {
             .ok("init")
             .says(keyword);
     }
+    host(&format!(
+        "set(FETCHCONTENT_SOURCE_DIR_LIB x)\n{}",
+        declare("")
+    ))
+    .ok("init")
+    .says("CMake takes that folder");
     let by_environment = declare("").replace("../up", "$ENV{MIRROR}/up");
     host(&by_environment).exits(2, "init").says("$ENV{MIRROR}");
 }

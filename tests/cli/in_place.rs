@@ -390,3 +390,55 @@ fn the_list_is_the_file_that_applies_the_patches() {
 
     s.exits(1, "check").says("does not apply fix 2");
 }
+
+#[test]
+fn check_follows_what_a_recipe_adds_and_removes() {
+    let start = beside_patches(["a/", "b/"], "");
+    start.write(
+        "../lib.bb",
+        "SRC_URI = \"file://0001-first.patch file://0002-second.patch\"\nOTHER = \"other/x.patch\"\n",
+    );
+    start.sh("fixstack import patches ../pkg --in-place; fixstack check");
+
+    for (file, line, finding) in [
+        (
+            "lib.bb",
+            "SRC_URI += \"file://cve/new.patch\"",
+            "names cve/new.patch",
+        ),
+        (
+            "lib.bbappend",
+            "SRC_URI += \"file://spare.patch\"",
+            "applies ../pkg/spare.patch",
+        ),
+        (
+            "lib.bb",
+            "SRC_URI:remove = \" \\\n  file://0001-first.patch\"",
+            "lacks 0001-first.patch",
+        ),
+    ] {
+        let s = start.copy();
+        write_patch(&s, "../pkg/spare.patch", "", ["a/", "b/"], 12);
+        s.ok("check");
+
+        s.sh(&format!("cat >> ../{file} <<'END'\n{line}\nEND"));
+
+        s.exits(1, "check").says(finding);
+    }
+}
+
+#[test]
+fn a_folder_that_is_named_after_the_version_moves_with_it() {
+    let s = Sandbox::new(&[("a", &lines(&[]))]);
+    s.sh("git -C ../up tag v1.0; rm fixstack.yaml; fixstack init --git ../up --version 1.0");
+    write_patch(&s, "../pkg/1.0/0001-first.patch", "", ["a/", "b/"], 5);
+    s.ok("import patches ../pkg/1.0 --in-place");
+    s.commit("Next", &[("a", &lines(&[(3, "up")]))]);
+
+    s.sh("git -C ../up tag v1.1; fixstack bump 1.1; fixstack check");
+
+    assert_eq!(s.files("../pkg"), ["1.1/0001-first.patch"]);
+    s.write("../pkg/1.1/series", "");
+    s.exits(1, "check")
+        .says("in place of the patches beside it");
+}

@@ -220,3 +220,68 @@ fn a_forecast_does_not_vouch_for_a_file_that_only_the_archive_has() {
     s.sh("rm ../dl/lib-1.10.tgz");
     assert_eq!(s.ok("outdated").json["outdated"]["unforeseen"], json!([2]));
 }
+
+#[test]
+fn outdated_knows_the_ways_in_which_releases_are_tagged() {
+    for tags in [
+        ["2023-11-01", "2024-02-01", "2024-07-02"],
+        ["up-8_9_0", "up-8_9_1", "up-8_10_1"],
+        ["7.1.1-9", "7.1.1-10", "7.1.1-38"],
+        ["v1.0.0+1.2", "v2.0.0-0", "v1.0.1+1.3"],
+        ["1.2.0", "v20100101", "v1.4.0"],
+        ["release-1.12.1", "other-v9.0", "v1.15.2"],
+        ["v3.5", "v3.6-rc", "v3.5a"],
+    ] {
+        let s = Sandbox::new(&[("a", "old")]);
+        for tag in tags {
+            s.commit(tag, &[("a", tag)]);
+            s.sh(&format!("git -C ../up tag {tag}"));
+        }
+        s.sh(&format!("fixstack render; fixstack bump {}", tags[0]));
+
+        assert_eq!(s.ok("outdated").json["outdated"]["target"], tags[2]);
+    }
+}
+
+#[test]
+fn outdated_asks_the_repository_that_a_submodule_was_cloned_from() {
+    let s = Sandbox::new(&[("a", "old")]);
+    s.sh("git -C ../up tag v1.0; rm fixstack.yaml; git init -q .
+        git -c protocol.file.allow=always submodule -q add ../up lib
+        fixstack init --git lib; fixstack render");
+    s.commit("Next", &[("a", "new")]);
+    s.sh("git -C ../up tag v1.1");
+
+    let run = s.ok("outdated");
+
+    assert_eq!(run.says("fetch --tags").json["outdated"]["latest"], "1.1");
+}
+
+#[test]
+fn a_pick_leaves_out_what_the_release_does_not_ship() {
+    let s = Sandbox::new(&[("a", "old\n"), ("test", "old\n")]);
+    s.sh(
+        "git -C ../up tag v1.0; git -C ../up archive --prefix=lib/ -o ../lib-1.0.tar HEAD a
+        rm fixstack.yaml; fixstack init --archive ../lib-1.0.tar --repository ../up",
+    );
+    s.commit("Fix", &[("a", "new\n"), ("test", "new\n")]);
+
+    s.ok("pick main").says("the archive lacks test");
+
+    assert_eq!(s.files(".fixstack/tree"), ["a"]);
+    s.sh("git -C ../up tag v1.1; git -C ../up archive --prefix=lib/ -o ../lib-1.1.tar HEAD a");
+    assert_eq!(s.ok("bump 1.1").each("outcome"), "absorbed");
+}
+
+#[test]
+fn an_overlay_keeps_its_folder_when_upstream_takes_the_last_fix() {
+    let s = on_archive("overlays: [{dir: copies}]\n");
+    s.commit("Take it", &[("a", &lines(&[(5, "mine")]))]);
+    release(&s, "1.10");
+
+    s.sh("fixstack bump 1.10; fixstack check --strict");
+    assert_eq!(s.files("copies"), [".gitkeep"]);
+
+    s.sh("fixstack new More; echo more >> .fixstack/tree/a; fixstack capture");
+    assert_eq!(s.files("copies"), ["a"]);
+}

@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use crate::limits;
 use crate::model::CommitId;
-use crate::model::record::{PatchSpec, Record};
+use crate::model::record::Record;
 use crate::model::yaml::Document;
 use crate::project::{Files, RecordFile, record_files};
 use crate::tree::FileContent;
@@ -57,10 +57,7 @@ impl FixVersion {
 
     /// The name and the content of its patch, if that is one diff.
     pub fn diff(&self) -> Option<(String, FileContent)> {
-        let PatchSpec::Diff(_) = self.record.patch else {
-            return None;
-        };
-        let file = self.record.patch.files().pop()?;
+        let file = self.record.patch.diff_file()?;
         let content = self.content(&file)?;
         Some((file, content))
     }

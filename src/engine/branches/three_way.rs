@@ -16,7 +16,7 @@ use crate::engine::Workspace;
 use crate::engine::records::record_files::Records;
 use crate::limits;
 use crate::model::in_place::RETIRED;
-use crate::model::record::{PatchSpec, Record};
+use crate::model::record::Record;
 use crate::patch::unified::Patch;
 use crate::project::{Changes, Files};
 use crate::text::Alignment;
@@ -92,8 +92,7 @@ impl FixMerger<'_> {
             }
         };
         if let Some(record) = document.and_then(|it| Record::read(&it).ok())
-            && let PatchSpec::Diff(_) = record.patch
-            && let Some(file) = record.patch.files().pop()
+            && let Some(file) = record.patch.diff_file()
         {
             changes.extend(self.diff(&file, &record, versions)?);
         }

@@ -1,11 +1,12 @@
 //! Tells where the other build would apply other patches than the stack has.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::lists::position_in;
-use super::moves::{file_of, only_file};
+use super::lists::{self, position_in};
+use super::moves::file_of;
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::model::fix::Fix;
 use crate::model::in_place::{InPlaceFolder, RETIRED, is_patch_name};
@@ -39,6 +40,7 @@ pub fn findings(project: &Project) -> Result<Vec<Diagnostic>> {
     for folder in &project.manifest.in_place {
         let list = list_of(project, folder)?;
         findings.extend(without_record(project, folder, list.as_deref()));
+        findings.extend(in_its_stead(project, folder));
         findings.extend(out_of_order(project, folder, list.as_deref()));
     }
     Ok(findings)
@@ -52,7 +54,7 @@ pub fn warnings(project: &Project) -> Result<Vec<Diagnostic>> {
             continue;
         };
         for fix in project.fixes.iter().filter(|fix| fix.is_retired()) {
-            let patch = only_file(fix).unwrap_or_default();
+            let patch = fix.record.patch.diff_file().unwrap_or_default();
             if let Some(name) = patch.strip_prefix(&format!("{RETIRED}/"))
                 && let Some((line, column)) = position_in(&list, name)
                 && !project.files.exists(&folder.file(name))
@@ -97,16 +99,54 @@ fn without_record(
         .flatten()
         .map(|it| it.file_name().to_string_lossy().into_owned());
 
-    let is_taken = |name: &String| match list {
-        Some(list) => position_in(list, name).is_some(),
-        None => folder.name_of(&folder.file(name)).is_some(),
-    };
-    let names =
-        names.filter(|name| is_patch_name(name) && !name.starts_with('.') && is_taken(name));
     let is_own = |file: &String| folder.name_of(file).is_some() && !recorded.contains(file);
+    let is_taken = |name: &String| match list {
+        Some(list) => {
+            position_in(list, name).is_some() || is_in_another_list(project, folder, name)
+        }
+        None => true,
+    };
+    let names = names.filter(|name| is_patch_name(name) && !name.starts_with('.'));
+    let mut names = names
+        .filter(|name| is_own(&folder.file(name)) && is_taken(name))
+        .collect_vec();
 
-    let files = names.sorted().map(|name| folder.file(&name)).filter(is_own);
+    // The build may find a listed patch in another folder too.
+    let own_names = recorded.iter().filter_map(|file| folder.name_of(file));
+    let listed = list.and_then(|list| {
+        own_names
+            .map(|it| lists::named_like(list, it))
+            .find(|it| !it.is_empty())
+    });
+    let is_recorded = |name: &&str| recorded.iter().any(|file| Path::new(file).ends_with(name));
+    names.extend(
+        listed
+            .into_iter()
+            .flatten()
+            .filter(|it| !is_recorded(it))
+            .map(str::to_owned),
+    );
+
+    let files = names
+        .iter()
+        .sorted()
+        .dedup()
+        .map(|name| folder.file(name))
+        .filter(is_own);
     let finding = |file: String| {
+        if let Some(list) = folder
+            .listed_in
+            .as_ref()
+            .filter(|_| !project.files.exists(&file))
+        {
+            let name = folder.name_of(&file).unwrap_or_default();
+            let finding =
+                Diagnostic::finding(format!("this list names {name}, and no record has it"));
+            return finding.in_file(list).help(
+                "take it out, or adopt it with `fixstack import patches DIR --in-place`; if it is for \
+                 another source, say with `names` under `in-place` which are this one's",
+            );
+        }
         Diagnostic::finding(format!("the host applies {file}, and no record has it"))
             .in_file(&file)
             .help(
@@ -117,13 +157,44 @@ fn without_record(
     files.map(finding).collect()
 }
 
+/// Whether a file outside the folder adds the patch to the list, as a `.bbappend` does.
+fn is_in_another_list(project: &Project, folder: &InPlaceFolder, name: &str) -> bool {
+    let places = lists::mentions(project, &folder.file(name));
+    let mut files = places.iter().map(|place| &place.file);
+    files.any(|file| {
+        let is_beside = file
+            .strip_prefix(&folder.file(""))
+            .is_some_and(|it| !it.contains('/'));
+        let text = project.files.text(file).ok().flatten().unwrap_or_default();
+        !is_beside && lists::may_be_list(file) && position_in(&text, name).is_some()
+    })
+}
+
+/// What a build without a list would go by in place of the folder's files, were it there.
+fn in_its_stead(project: &Project, folder: &InPlaceFolder) -> Option<Diagnostic> {
+    let release = project.lock.as_ref().and_then(|lock| lock.source.release());
+    let files = release
+        .into_iter()
+        .chain(["series"])
+        .map(|name| folder.file(name));
+    let mut files = files.filter(|_| folder.listed_in.is_none());
+    let file = files.find(|file| project.root().join(file).exists())?;
+    let finding =
+        Diagnostic::finding("the host's build may go by this, in place of the patches beside it");
+    Some(
+        finding
+            .in_file(file)
+            .help("remove it, or name the build's list as `listed-in` under `in-place`"),
+    )
+}
+
 /// The fixes that the other build leaves out, or takes before one that they have to follow.
 fn out_of_order(project: &Project, folder: &InPlaceFolder, list: Option<&str>) -> Vec<Diagnostic> {
     let list_file = folder.listed_in.as_deref().unwrap_or(&folder.dir);
     let mut findings = Vec::new();
     let mut earlier: Vec<(&Arc<Fix>, _)> = Vec::new();
     for fix in project.fixes.iter().filter(|fix| !fix.is_retired()) {
-        let file = only_file(fix).unwrap_or_default();
+        let file = fix.record.patch.diff_file().unwrap_or_default();
         let Some(name) = folder.name_of(&file) else {
             continue;
         };

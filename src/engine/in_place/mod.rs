@@ -12,7 +12,8 @@ mod agreement;
 mod header;
 mod lists;
 mod moves;
+mod version_folder;
 
 pub use self::agreement::{findings, warnings};
-pub use self::lists::{mentions, position_in};
+pub use self::lists::{may_be_list, mentions, position_in};
 pub use self::moves::{changes, file_of};

@@ -3,13 +3,12 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{header, lists};
+use super::{header, lists, version_folder};
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::evaluate::Context;
 use crate::limits;
 use crate::model::fix::Fix;
 use crate::model::in_place::{InPlaceFolder, RETIRED};
-use crate::model::record::PatchSpec;
 use crate::model::status_fields;
 use crate::patch::unified::{NamePrefixes, Patch};
 use crate::project::{Changes, Project};
@@ -17,15 +16,12 @@ use crate::tree::{Entry, FileContent};
 
 /// The fix's one diff, if that lies where the other build reads it.
 pub fn file_of(project: &Project, fix: &Fix) -> Option<String> {
-    let file = only_file(fix).filter(|_| !project.manifest.in_place.is_empty())?;
+    let file = fix
+        .record
+        .patch
+        .diff_file()
+        .filter(|_| !project.manifest.in_place.is_empty())?;
     project.manifest.in_place_folder(&file).map(|_| file)
-}
-
-pub(super) fn only_file(fix: &Fix) -> Option<String> {
-    match fix.record.patch {
-        PatchSpec::Diff(_) => fix.patch_files().pop(),
-        PatchSpec::Edits(_) => None,
-    }
 }
 
 /// What else has to change when a command turns one project into another.
@@ -42,7 +38,7 @@ pub fn changes(context: &Context, before: &Project, after: &Project) -> Result<C
         new_names: HashMap::new(),
     };
     for fix in &after.fixes {
-        let Some(file) = only_file(fix) else {
+        let Some(file) = fix.record.patch.diff_file() else {
             continue;
         };
         let Some(content) = after.files.read(&file, limits::PATCH_BYTES)? else {
@@ -58,6 +54,9 @@ pub fn changes(context: &Context, before: &Project, after: &Project) -> Result<C
     for file in formerly.filter(|file| !files.exists(file)) {
         let new_name = mover.new_names.get(&file);
         context.warnings.extend(still_named(after, &file, new_name));
+    }
+    if after.manifest.in_place.iter().any(|it| it.follows_version) {
+        changes.extend(version_folder::changes(&after.with(&changes)?)?);
     }
     Ok(changes)
 }
@@ -259,7 +258,7 @@ impl<'a> DiffMover<'a> {
         }
 
         let is_adopted = |other: &&Arc<Fix>| {
-            let file = only_file(other).unwrap_or_default();
+            let file = other.record.patch.diff_file().unwrap_or_default();
             folder.name_of(&file).is_some() || file.starts_with(RETIRED)
         };
         let Some(model) = project.fixes.iter().rfind(is_adopted) else {

@@ -83,7 +83,10 @@ impl CmakeSource<'_> {
         let file = CmakeFile::new(&name, &text);
         let dependency = file.dependency(self.dependency)?;
         for unfollowed in dependency.unfollowed() {
-            self.context.warn(unfollowed.warning);
+            // That command is how a host copies its overlays.
+            if unfollowed.keyword != "PATCH_COMMAND" || self.overlays.is_empty() {
+                self.context.warn(unfollowed.warning);
+            }
         }
 
         let mut writer = KeyWriter {

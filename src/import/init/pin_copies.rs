@@ -60,7 +60,7 @@ pub enum Reason {
     Lock,
     #[strum(to_string = "abbreviated, within other text")]
     Abbreviated,
-    #[strum(to_string = "the line does not name the dependency")]
+    #[strum(to_string = "the dependency is not named before it")]
     Unrelated,
     #[strum(to_string = "no pattern fits this place alone")]
     NoPattern,

@@ -262,6 +262,14 @@ impl<'a> Dependency<'a> {
         Some(self.file.place(second.start))
     }
 
+    /// Where the file sets the variable by which CMake takes a folder in place of this declaration.
+    pub(super) fn source_override(&self) -> Option<(String, Place)> {
+        let variable = format!("FETCHCONTENT_SOURCE_DIR_{}", self.name.to_uppercase());
+        let mut sets = self.file.calls.iter().filter(|call| call.is("set"));
+        let call = sets.find(|it| it.arguments.first().is_some_and(|it| it.text == variable))?;
+        Some((variable, self.file.place(call.start)))
+    }
+
     pub fn lacks(&self, keyword: &str) -> Diagnostic {
         Diagnostic::invalid(format!("dependency {} has no {keyword}", self.name))
             .at(self.place())

@@ -62,6 +62,10 @@ impl Dependency<'_> {
             let help = "write the version of each as one variable";
             add("URL", message, place, help);
         }
+        if let Some((variable, place)) = self.source_override() {
+            let message = format!("{variable} is not followed: CMake takes that folder");
+            add("FETCHCONTENT_SOURCE_DIR", message, place, "take it out");
+        }
         if let Ok(Some(tag)) = self.value("GIT_TAG")
             && looks_like_branch(&tag)
         {
