@@ -22,8 +22,6 @@ const SINGLE_CHANGES: [[&str; 2]; 3] = [
     ["REBASE_HEAD", "REBASE_HEAD^"],
     ["REVERT_HEAD^", "REVERT_HEAD"],
 ];
-/// Git has one of these while it rebases.
-const REBASE_FOLDERS: [&str; 2] = ["rebase-merge", "rebase-apply"];
 /// A branch is looked for among so many of the commits that branches have been at.
 const MOST_TIPS: usize = 200;
 /// The usual names of the branch that the others are merged into.
@@ -132,7 +130,7 @@ impl HostRepository {
         }
 
         // Git leaves `REBASE_HEAD` behind when the rebase is over.
-        let is_rebasing = REBASE_FOLDERS.iter().any(|name| state(name).exists());
+        let is_rebasing = state("rebase-merge").exists() || state("rebase-apply").exists();
         for [change, base] in SINGLE_CHANGES {
             if (change != "REBASE_HEAD" || is_rebasing)
                 && let Some(incoming) = self.git.resolve(change)?
@@ -142,17 +140,6 @@ impl HostRepository {
             }
         }
         Ok(None)
-    }
-
-    /// The commit that a branch was at before the rebase that is under way.
-    pub fn tip_being_rebased(&self) -> Result<Option<CommitId>> {
-        let read = |name: &&str| {
-            std::fs::read_to_string(self.git.folder.join(name).join("orig-head")).ok()
-        };
-        match REBASE_FOLDERS.iter().find_map(read) {
-            Some(hash) => self.git.resolve(hash.trim()),
-            None => Ok(None),
-        }
     }
 
     /// The last merge that a commit has, which may be that commit itself.
@@ -202,10 +189,12 @@ impl HostRepository {
         Ok(versions.into_iter().map(|(commit, _)| commit).collect())
     }
 
-    /// Whether no two of these commits have the same folder of records.
-    pub fn differ_in_records(&self, commits: &[CommitId]) -> Result<bool> {
-        let folders = (self.git).ids_of_file(commits, &format!("{}{FIXES}", self.prefix))?;
-        Ok(folders.iter().map(|(_, id)| id).all_unique())
+    /// Whether a commit has the very folder of records that one of the others has.
+    pub fn has_records_of_one(&self, commit: &CommitId, others: &[CommitId]) -> Result<bool> {
+        let all = [std::slice::from_ref(commit), others].concat();
+        let folders = (self.git).ids_of_file(&all, &format!("{}{FIXES}", self.prefix))?;
+        let mut ids = folders.iter().map(|(_, id)| id);
+        Ok(ids.next().is_none_or(|own| ids.contains(own)))
     }
 
     /// Whether the index has this file of the project, as it has what a merge has brought.

@@ -62,6 +62,18 @@ impl FixVersion {
         Some((file, content))
     }
 
+    /// Whether its diff changes all the lines that the other's does.
+    pub fn has_lines_of(&self, other: &Self) -> bool {
+        self.diff()
+            .zip(other.diff())
+            .is_some_and(|((_, own), (_, other))| {
+                let own = changed_lines(&own.bytes);
+                changed_lines(&other.bytes)
+                    .iter()
+                    .all(|it| own.contains(it))
+            })
+    }
+
     /// What the fix adds and removes, which a bump or a new number leaves as it is.
     pub fn change(&self) -> Vec<u8> {
         if let Some((_, diff)) = self.diff() {

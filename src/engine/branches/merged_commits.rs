@@ -1,8 +1,10 @@
 //! Each fix as the base and the two sides of the host's merge have it, under whatever number.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use itertools::Itertools;
+use serde_yaml::Value;
 
 use super::fix_version::FixVersion;
 use super::twins::TwinSearch;
@@ -10,7 +12,7 @@ use crate::diagnostic::Result;
 use crate::engine::Workspace;
 use crate::engine::host_repository::HostRepository;
 use crate::model::CommitId;
-use crate::project::Files;
+use crate::project::{FIXES, Files};
 
 pub(super) struct MergedCommits {
     pub host: HostRepository,
@@ -44,7 +46,9 @@ impl MergedCommits {
             (None, None) => return Ok(None),
         };
         let commits: Vec<CommitId> = merge.base.into_iter().chain(merge.sides).collect();
-        if is_settled && commit.is_some() && !host.differ_in_records(&commits)? {
+        if let Some(commit) = commit.as_ref().filter(|_| is_settled)
+            && host.has_records_of_one(commit, &commits)?
+        {
             return Ok(None);
         }
 
@@ -69,6 +73,46 @@ impl MergedCommits {
             files,
             committed,
         }))
+    }
+
+    /// The old and the new version of each record that one side has changed, and the other no longer has
+    /// under that name. Git may have given that change to any new record, even of another project.
+    pub fn homeless_changes(&self) -> Vec<[Value; 2]> {
+        let [base, ours, theirs] = &self.files[..] else {
+            return Vec::new();
+        };
+        let value = |files: &Files, file: &str| files.yaml(file).ok()??.parse::<Value>().ok();
+        let records = base.changes.0.keys();
+        let records = records.filter(|file| {
+            Path::new(file)
+                .parent()
+                .is_some_and(|it| it.ends_with(FIXES))
+        });
+
+        let mut changes = Vec::new();
+        for file in records.filter(|file| !self.is_in_all(file)) {
+            for side in [ours, theirs] {
+                changes.extend(value(base, file).zip(value(side, file)));
+            }
+        }
+        for fix in &self.fixes {
+            let renamed = fix.all().filter(|it| !base.exists(&it.name.file));
+            let pairs = fix.base.iter().cartesian_product(renamed.collect_vec());
+            changes.extend(
+                pairs.filter_map(|(old, new)| {
+                    old.document.parse().ok().zip(new.document.parse().ok())
+                }),
+            );
+        }
+        changes
+            .into_iter()
+            .filter(|(old, new)| old != new)
+            .map(Into::into)
+            .collect()
+    }
+
+    pub fn is_ours(&self, version: &FixVersion) -> bool {
+        Arc::ptr_eq(&version.files, &self.files[1])
     }
 
     pub fn is_in_all(&self, file: &str) -> bool {
@@ -129,10 +173,16 @@ fn heirs(
     mut side: Vec<FixVersion>,
 ) -> (Vec<Option<FixVersion>>, Vec<FixVersion>) {
     // From the surest sign to the weakest: a record may get another number, or be renamed by hand.
-    let signs: [fn(&FixVersion, &FixVersion) -> bool; 3] = [
+    let signs: [fn(&FixVersion, &FixVersion) -> bool; 5] = [
         |old, new| old.name.file == new.name.file,
         |old, new| old.name.slug == new.name.slug,
-        |old, new| old.diff().is_some() && old.change() == new.change(),
+        |old, new| old.record.title == new.record.title,
+        |old, new| {
+            old.diff()
+                .zip(new.diff())
+                .is_some_and(|(old, new)| old.0 == new.0)
+        },
+        |old, new| new.has_lines_of(old),
     ];
     let mut found: Vec<Option<FixVersion>> = base.iter().map(|_| None).collect();
     for is_heir in signs {

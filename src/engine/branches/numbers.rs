@@ -129,12 +129,17 @@ impl References<'_> {
 
         let all = || self.records.all.iter();
         let as_it_was = all().find(|it| it.file == meant.document.file);
-        let renumbered = || all().find(|it| it.slug == meant.slug && !side.has(it));
+        let has_title = |it: &RecordFile| {
+            let record = self.records.document(it).and_then(|it| Record::read(&it));
+            record.is_ok_and(|record| record.title == meant.record.title)
+        };
+        let renumbered =
+            || all().find(|it| !side.has(it) && (it.slug == meant.slug || has_title(it)));
         match as_it_was.or_else(renumbered) {
             Some(record) => Ok(self.numbers[record.file.as_str()]),
             None => {
                 let message = format!("this means {meant} of its own branch, which is not here");
-                let help = "bring that fix too, or take the number out";
+                let help = "bring that fix too, name the one that it was folded into, or take the number out";
                 Err(document.invalid(key, message).help(help))
             }
         }

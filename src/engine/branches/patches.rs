@@ -67,7 +67,8 @@ fn with_both_changes(
 
     let patch = &versions[1].patch;
     let diff = unified::write(&merged[0].diff(&merged[1]))?;
-    let diff = patch.prefixes.as_ref().map(|it| it.put_into(&diff));
+    let prefixes = patch.prefixes.as_ref().filter(|_| !diff.is_empty());
+    let diff = prefixes.map(|it| it.put_into(&diff));
     Ok(diff.map(|diff| [&diff[..], &patch.signature].concat()))
 }
 

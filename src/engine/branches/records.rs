@@ -3,57 +3,140 @@
 use itertools::Itertools;
 use serde_yaml::Value;
 
-use crate::model::record::Record;
+use crate::diagnostic::{Cause, Diagnostic, Result};
 use crate::model::yaml::Document;
+use crate::text::Alignment;
+use crate::text::merge::{Merged, Side};
 
 /// If both sides have changed one of these, either value will do: a file's name, why a fix is out, and a
 /// version that upstream has seen.
 const EITHER_WILL_DO: [&str; 3] = ["patch", "retired", "upstream.seen"];
 
-/// The first record with the second's changes. There is none if both have changed one key.
-pub(super) fn merged(base: &Document, first: &Document, second: &Document) -> Option<Document> {
-    let [old, own, other] = [base, first, second].map(|it| it.parse::<Value>().ok());
+/// A key's value in the base, in the record that is being changed, and in the one that the changes are from.
+type KeyValues<'v> = [Option<&'v Value>; 3];
+
+/// The first record with the second's changes.
+pub(super) fn merged(base: &Document, first: &Document, second: &Document) -> Result<Document> {
+    let [old, own, other]: [Value; 3] = [base.parse()?, first.parse()?, second.parse()?];
     let mut merged = first.clone();
-    take_changes(
-        &mut merged,
-        "",
-        [old.as_ref(), own.as_ref(), other.as_ref()],
-    )?;
-    Record::read(&merged).ok()?;
+    for (key, [old, own, other]) in changed_keys("", [Some(&old), Some(&own), Some(&other)]) {
+        let value = match (old, own, other) {
+            _ if own == old => other.cloned(),
+            (_, Some(Value::String(_)), Some(Value::String(_)))
+                if EITHER_WILL_DO.contains(&key.as_str()) =>
+            {
+                continue;
+            }
+            _ => Some(
+                with_both_additions([old, own, other]).ok_or_else(|| two_values(first, &key))?,
+            ),
+        };
+        put(&mut merged, &key, value)?;
+    }
 
-    // A comment belongs to no key, and would be lost.
-    let mut comments = second.text.lines().filter_map(comment_in);
-    comments
-        .all(|it| base.text.contains(it) || merged.text.contains(it))
-        .then_some(merged)
+    // Where the lines of both sides together say the same, they keep their comments and their layout.
+    for [one, other] in [[first, second], [second, first]] {
+        let [old, one, other] = [base, one, other].map(|it| it.text.as_bytes());
+        let marked =
+            Merged::new(old, one, other, Alignment::Histogram).text(Side::Marked("theirs"));
+        let joined = Document::new(&first.file, &without_markers(&marked, &[true, true]))?;
+        if joined.parse::<Value>().ok() == Some(merged.parse()?) {
+            merged.text = joined.text;
+            return Ok(merged);
+        }
+    }
+    let is_lost = |line: &&str| {
+        line.trim_start().starts_with('#')
+            && !base.text.contains(line)
+            && !merged.text.contains(line)
+    };
+    let lost = second
+        .text
+        .lines()
+        .filter(is_lost)
+        .map(|line| format!("{}\n", line.trim_start()));
+    merged.text += &lost.collect::<String>();
+    Ok(merged)
 }
 
-fn comment_in(line: &str) -> Option<&str> {
-    line.find('#').map(|start| &line[start..])
+/// The record without what it has been given of the change from `old` to `new`, which are another fix's.
+/// `own` are its versions in the merge's commits.
+pub(super) fn without_change_of(
+    record: &Document,
+    own: &[&Document],
+    [old, new]: &[Value; 2],
+) -> Result<Document> {
+    let found: Value = record.parse()?;
+    let own: Vec<Value> = own.iter().map(|it| it.parse()).collect::<Result<_>>()?;
+    let mut mended = record.clone();
+    for (key, [.., foreign]) in changed_keys("", [Some(old), Some(old), Some(new)]) {
+        let value_in = |it| key.split('.').try_fold(it, |it: &Value, name| it.get(name));
+        if value_in(&found) == foreign && own.iter().all(|it| value_in(it) != foreign) {
+            put(&mut mended, &key, own.last().and_then(value_in).cloned())?;
+        }
+    }
+    Ok(mended)
 }
 
-fn take_changes(merged: &mut Document, key: &str, values: [Option<&Value>; 3]) -> Option<()> {
+/// A text that has conflicts, with our side of each, theirs, or both. Git makes its markers longer in a
+/// file that it takes for renamed.
+pub(super) fn without_markers(text: &[u8], [has_ours, has_theirs]: &[bool; 2]) -> Vec<u8> {
+    let mut kept = Vec::new();
+    let mut is_wanted = true;
+    for line in text.split_inclusive(|byte| *byte == b'\n') {
+        match line.get(..7) {
+            Some(b"<<<<<<<") => is_wanted = *has_ours,
+            Some(b"|||||||") => is_wanted = false,
+            Some(b"=======") => is_wanted = *has_theirs,
+            Some(b">>>>>>>") => is_wanted = true,
+            _ if is_wanted => kept.extend(line),
+            _ => {}
+        }
+    }
+    kept
+}
+
+/// The innermost keys at which the last value differs from both others.
+fn changed_keys<'v>(key: &str, values: KeyValues<'v>) -> Vec<(String, KeyValues<'v>)> {
     let [old, own, other] = values;
     if other == old || other == own {
-        return Some(());
+        return Vec::new();
     }
+    let [Some(Value::Mapping(own)), Some(Value::Mapping(other))] = [own, other] else {
+        return vec![(key.to_owned(), values)];
+    };
+    let names = own.keys().chain(other.keys()).filter_map(Value::as_str);
+    let inside = names.unique().flat_map(|name| {
+        let values = values.map(|value| value?.get(name));
+        changed_keys(format!("{key}.{name}").trim_start_matches('.'), values)
+    });
+    inside.collect()
+}
 
-    if let [Some(Value::Mapping(own)), Some(Value::Mapping(other))] = [own, other] {
-        for name in own.keys().chain(other.keys()).unique() {
-            let inner = format!("{key}.{}", name.as_str()?);
-            let values = values.map(|value| value?.get(name));
-            take_changes(merged, inner.trim_start_matches('.'), values)?;
-        }
-        return Some(());
-    }
-
-    let are_texts = [own, other]
+/// A list to which each side has only added, such as that of the tests.
+fn with_both_additions([old, own, other]: KeyValues<'_>) -> Option<Value> {
+    let old = old.map_or(Some(&[][..]), |it| Some(it.as_sequence()?))?;
+    let (own, other) = (own?.as_sequence()?, other?.as_sequence()?);
+    let added = other.strip_prefix(old).filter(|_| own.starts_with(old))?;
+    let all = own
         .iter()
-        .all(|it| it.is_some_and(Value::is_string));
-    match other.cloned() {
-        _ if own != old => (are_texts && EITHER_WILL_DO.contains(&key)).then_some(()),
-        Some(value) if key.contains('.') => merged.set(key, value).ok(),
-        Some(value) => merged.set_block(key, value).ok(),
-        None => merged.remove(key).ok(),
+        .chain(added.iter().filter(|it| !own.contains(it)));
+    Some(all.cloned().collect())
+}
+
+fn put(document: &mut Document, key: &str, value: Option<Value>) -> Result<()> {
+    match value {
+        Some(value) if key.contains('.') => document.set(key, value),
+        Some(value) => document.set_block(key, value),
+        None => document.remove(key),
     }
+}
+
+fn two_values(record: &Document, key: &str) -> Diagnostic {
+    let error = record.invalid(
+        key,
+        format!("two branches have changed `{key}`, and conflict"),
+    );
+    (error.caused_by(Cause::ConflictMarkers))
+        .help("resolve the conflict markers in this record, and run `fixstack render`")
 }

@@ -2,13 +2,16 @@
 //!
 //! Git knows files. It leaves half of a fix that one side has removed, and both copies of one that has two
 //! numbers. It takes a new record for the heir of a removed one, since records look alike, and gives
-//! it the other side's changes to that. What is whole on disk may be a person's resolution, and stays.
+//! it the other side's changes to that. A person may have been at the files since, and loses nothing.
+
+use std::collections::HashSet;
 
 use bstr::ByteSlice;
 use bytes::Bytes;
 use itertools::Itertools;
+use serde_yaml::Value;
 
-use super::fix_version::FixVersion;
+use super::fix_version::{FixVersion, changed_lines};
 use super::merged_commits::{FixVersions, MergedCommits};
 use super::{patches, records, twins};
 use crate::diagnostic::{Diagnostic, Result};
@@ -17,6 +20,7 @@ use crate::engine::records::record_files::Records;
 use crate::limits;
 use crate::model::in_place::RETIRED;
 use crate::model::record::Record;
+use crate::model::yaml::Document;
 use crate::patch::unified::Patch;
 use crate::project::{Changes, Files};
 use crate::text::Alignment;
@@ -33,6 +37,7 @@ pub(super) fn changes(workspace: &Workspace, is_settled: bool) -> Result<Changes
         workspace,
         merge: &merge,
         disk: Records::of(Files::new(workspace.root()))?,
+        homeless: merge.homeless_changes(),
         is_settled,
     };
 
@@ -43,6 +48,13 @@ pub(super) fn changes(workspace: &Workspace, is_settled: bool) -> Result<Changes
                 merger.removed_on_one_side(base, kept)?
             }
             (None, Some(new), None) | (None, None, Some(new)) => merger.on_both_sides([new; 3])?,
+            (None, Some(ours), Some(theirs)) if merger.are_namesakes(ours, theirs) => {
+                let error = Diagnostic::invalid("two branches have each added a fix under this name");
+                return Err(error.in_file(&ours.name.file).help(
+                    "give up the merge, and rename one's record and patch on its branch; if they are \
+                     one fix, resolve the conflict markers",
+                ));
+            }
             _ => continue,
         });
     }
@@ -53,50 +65,109 @@ struct FixMerger<'a> {
     workspace: &'a Workspace,
     merge: &'a MergedCommits,
     disk: Records,
+    homeless: Vec<[Value; 2]>,
     is_settled: bool,
 }
 
 impl FixMerger<'_> {
-    /// Whether nothing has changed the fix since the merge was committed.
+    /// Whether nothing has changed the fix since the merge was committed, or it is still there twice.
     fn is_as_merged(&self, fix: &FixVersions) -> bool {
         let Some(committed) = &self.merge.committed else {
             return true;
         };
         let mut files = fix.all().flat_map(files_of);
         files.all(|file| bytes_in(committed, &file) == self.on_disk(&file))
+            || self.records_on_disk(fix.all()).len() > 1
+    }
+
+    fn records_on_disk<'v>(
+        &self,
+        versions: impl IntoIterator<Item = &'v FixVersion>,
+    ) -> Vec<&'v str> {
+        let names = versions.into_iter().map(|it| it.name.file.as_str());
+        names
+            .unique()
+            .filter(|it| self.disk.files.exists(it))
+            .collect()
+    }
+
+    fn are_namesakes(&self, ours: &FixVersion, theirs: &FixVersion) -> bool {
+        let is_marked = self
+            .on_disk(&ours.name.file)
+            .is_some_and(|it| has_markers(&it));
+        is_marked && ours.record.title != theirs.record.title
     }
 
     /// The versions are the base's, ours and theirs.
     fn on_both_sides(&self, versions: [&FixVersion; 3]) -> Result<Changes> {
         let mut changes = Changes::default();
-        let names = versions.iter().map(|it| it.name.file.as_str()).unique();
-        let present = names.filter(|it| self.disk.files.exists(it)).collect_vec();
-        let versions = self.with_namer_first(versions)?;
+        let present = self.records_on_disk(versions);
+        if present.is_empty() {
+            return Ok(changes);
+        }
 
-        let document = match present[..] {
-            [] => return Ok(changes),
-            [file] if self.is_sound(file, &versions) => self.disk.files.yaml(file)?,
-            _ => {
-                let [base, first, second] = versions.map(|it| &it.document);
-                let merged = match records::merged(base, first, second) {
-                    Some(merged) => merged,
-                    None if present.len() > 1 => {
-                        return Err(twins::differ(versions[2], versions[1]));
-                    }
-                    // Loading the project reports the markers.
-                    None => return Ok(changes),
-                };
-                present.iter().for_each(|file| changes.remove(*file));
-                changes.save(&merged);
-                Some(merged)
-            }
-        };
-        if let Some(record) = document.and_then(|it| Record::read(&it).ok())
+        let versions = self.with_namer_first(versions)?;
+        let [base, first, second] = versions;
+        let own = self.record_of(first, &present, versions)?;
+        let other = self.record_of(second, &present, versions)?;
+        let is_whole =
+            matches!(present[..], [file] if !self.on_disk(file).is_some_and(|it| has_markers(&it)));
+        let mut document = own;
+        if !is_whole {
+            document = match records::merged(&base.document, &document, &other) {
+                Err(_) if present.len() > 1 => return Err(twins::differ(second, first)),
+                merged => merged?,
+            };
+            document.file.clone_from(&first.name.file);
+        }
+
+        if !is_whole || self.on_disk(present[0]).as_deref() != Some(&document.to_bytes()) {
+            present.iter().for_each(|file| changes.remove(*file));
+            changes.save(&document);
+        }
+        if let Ok(record) = Record::read(&document)
             && let Some(file) = record.patch.diff_file()
         {
             changes.extend(self.diff(&file, &record, versions)?);
         }
         Ok(changes)
+    }
+
+    /// One side's record as the disk has it, with what git and a person have added, but for what git has
+    /// added by mistake.
+    fn record_of(
+        &self,
+        side: &FixVersion,
+        present: &[&str],
+        versions: [&FixVersion; 3],
+    ) -> Result<Document> {
+        let file = present
+            .iter()
+            .find(|it| **it == side.name.file)
+            .unwrap_or(&present[0]);
+        let bytes = self.on_disk(file).unwrap_or_default();
+        let is_ours = self.merge.is_ours(side);
+        let mut found = match has_markers(&bytes) {
+            true => Document::new(
+                file,
+                &records::without_markers(&bytes, &[is_ours, !is_ours]),
+            )?,
+            false => Document::new(file, &bytes)?,
+        };
+
+        let is_of_this_fix =
+            |record: Record| versions.iter().any(|it| it.record.title == record.title);
+        match Record::read(&found) {
+            // Loading the project reports what is wrong with it.
+            Err(_) if !has_markers(&bytes) => return Ok(found),
+            Ok(record) if !has_markers(&bytes) || is_of_this_fix(record.clone()) => {}
+            _ => return Ok(side.document.clone()),
+        }
+        let own = [&versions[1].document, &versions[2].document, &side.document];
+        for change in &self.homeless {
+            found = records::without_change_of(&found, &own, change)?;
+        }
+        Ok(found)
     }
 
     /// The base, the side whose number the fix is to have, and the other side.
@@ -140,7 +211,17 @@ impl FixMerger<'_> {
             return Ok(changes);
         }
 
-        match (patches::merged(self.workspace, versions)?, fault) {
+        // The merge is made from the commits, and would not have an edit by hand.
+        let is_edited = strays
+            .iter()
+            .map(String::as_str)
+            .chain([file])
+            .any(|it| self.is_edited(it, versions));
+        let merged = match is_edited {
+            true => None,
+            false => patches::merged(self.workspace, versions)?,
+        };
+        match (merged, fault) {
             (Some(text), _) => changes.set(file, Some(Entry::new(Mode::File, text))),
             (None, Some(fault)) => return Err(fault),
             (None, None) if strays.is_empty() => {}
@@ -157,7 +238,7 @@ impl FixMerger<'_> {
         Ok(changes)
     }
 
-    /// The fix goes, unless a person has kept it. An amendment would go with it, so that is refused.
+    /// The fix goes, unless a person has kept it. An amendment or a new test would go with it, so that is refused.
     fn removed_on_one_side(&self, base: &FixVersion, kept: &FixVersion) -> Result<Changes> {
         let mut changes = Changes::default();
         let versions = [base, kept];
@@ -167,7 +248,19 @@ impl FixMerger<'_> {
             self.disk.files.exists(file) && !self.is_of_another_fix(file, &versions)
         };
         let left = own_files().filter(is_left).collect_vec();
+        let has_lost_work = kept.change() != base.change()
+            || kept.record.tests.len() > base.record.tests.len()
+            || kept.record.advisories.len() > base.record.advisories.len();
+        let goes =
+            Diagnostic::finding(format!("{kept} goes, since one side of the merge lacks it"));
+        let goes = goes
+            .in_file(&kept.name.file)
+            .help("git has the other side's version of it");
         let Some(first) = left.first() else {
+            // Git may have taken its files for another fix's.
+            if has_lost_work && !self.is_settled {
+                self.workspace.context.warn(goes);
+            }
             return Ok(changes);
         };
 
@@ -185,23 +278,45 @@ impl FixMerger<'_> {
             return Ok(changes);
         }
 
-        if kept.change() != base.change() {
+        if has_lost_work {
             let message =
-                format!("one branch has removed {kept}, and another has changed its patch");
+                format!("one side of the merge lacks {kept}, and the other has added to it");
             return Err(Diagnostic::finding(message).in_file(first).help(format!(
                 "to let it go, move {} out of the project; to keep it, `git add` that branch's \
                  record and patch. Then run `fixstack render`",
                 left.join(" and ")
             )));
         }
-        let message = format!("{kept} goes, since one branch has removed it");
-        let warning = Diagnostic::finding(message).in_file(first);
-        (self.workspace.context).warn(warning.help("git has the other branch's version of it"));
+        self.workspace.context.warn(goes);
         left.into_iter().for_each(|file| changes.remove(file));
         Ok(changes)
     }
 
-    /// Whether a file of this fix is on disk, without markers, and without another fix's changes.
+    /// Whether a diff has a line that no commit has given it, or lacks one that all its versions have.
+    fn is_edited(&self, file: &str, versions: [&FixVersion; 3]) -> bool {
+        let Some(found) = self.on_disk(file) else {
+            return false;
+        };
+        let found = records::without_markers(&found, &[true, true]);
+        let found: HashSet<&[u8]> = found.lines().collect();
+        let text_of = |it: &FixVersion| it.diff().map(|it| it.1.bytes).unwrap_or_default();
+        let all = self
+            .merge
+            .fixes
+            .iter()
+            .flat_map(FixVersions::all)
+            .map(text_of)
+            .collect_vec();
+        let known: HashSet<&[u8]> = all.iter().flat_map(|it| it.lines()).collect();
+
+        let [base, first, second] = versions.map(text_of);
+        let is_in_both =
+            |line: &&[u8]| first.lines().contains(line) && second.lines().contains(line);
+        let mut common = changed_lines(&base).into_iter().filter(is_in_both);
+        !found.is_subset(&known) || common.any(|line| !found.contains(line))
+    }
+
+    /// Whether the fix's diff is on disk, without markers, and without another fix's changes.
     fn is_sound(&self, file: &str, versions: &[&FixVersion]) -> bool {
         let Some(found) = self.on_disk(file) else {
             return false;
@@ -244,7 +359,6 @@ impl FixMerger<'_> {
     }
 }
 
-/// Git makes its markers longer in a file that it takes for renamed.
 fn has_markers(text: &[u8]) -> bool {
     text.lines().any(|line| line.starts_with(b"<<<<<<<"))
 }
@@ -259,17 +373,10 @@ fn files_of(fix: &FixVersion) -> impl Iterator<Item = String> + use<> {
         .chain(fix.record.patch.files())
 }
 
-/// The old and the new text of the record and of the diff, wherever a side has changed them.
+/// The old and the new text of the diff, wherever a side has changed it.
 fn text_changes(fix: &FixVersions) -> Vec<[Bytes; 2]> {
-    let texts = |version: &FixVersion| {
-        let diff = version.diff().map(|(_, content)| content.bytes);
-        [version.document.to_bytes().into(), diff.unwrap_or_default()]
-    };
     let sides = fix.ours.iter().chain(&fix.theirs);
     let pairs = fix.base.iter().cartesian_product(sides);
-    let pairs = pairs.flat_map(|(base, side)| texts(base).into_iter().zip(texts(side)));
-    pairs
-        .filter(|(old, new)| old != new)
-        .map(Into::into)
-        .collect()
+    let pairs = pairs.filter_map(|(base, side)| Some([base.diff()?.1.bytes, side.diff()?.1.bytes]));
+    pairs.filter(|[old, new]| old != new).collect()
 }

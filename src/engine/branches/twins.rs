@@ -18,6 +18,9 @@ use crate::text::lines;
 /// The keys of a record that a new number may change.
 const NUMBERED_KEYS: [&str; 3] = ["patch:", "needs:", "after:"];
 
+/// The branch that a commit came from is looked for among so many of those that have its record.
+const MOST_BRANCHES: usize = 8;
+
 pub(super) struct TwinSearch<'a> {
     pub host: &'a HostRepository,
     pub sources: &'a Sources,
@@ -26,6 +29,10 @@ pub(super) struct TwinSearch<'a> {
 impl TwinSearch<'_> {
     /// The base of two new fixes with one slug, if they are one fix. It has the number that is to go.
     pub fn base_of(&self, ours: &FixVersion, theirs: &FixVersion) -> Result<Option<FixVersion>> {
+        if self.is_superseded(theirs, ours)? {
+            return Ok(FixVersion::with_slug(&theirs.commit, &theirs.files, theirs));
+        }
+
         let mut pair = [ours, theirs];
         pair.sort_by_key(|it| it.name.id);
         if self
@@ -37,27 +44,8 @@ impl TwinSearch<'_> {
         }
         let [leaving, staying] = pair;
         let kept = self.versions(&staying.commit, staying)?;
-        let has_been_kept = |version: &FixVersion| {
-            let is_same =
-                |it: &FixVersion| prose(it) == prose(version) && make_one_change(it, version);
-            kept.iter().any(is_same)
-        };
-
-        // A rebase brings a fix's first version after its last one was squashed.
-        if let Some(tip) = self.host.tip_being_rebased()? {
-            let all = self.versions(&tip, leaving)?;
-            let now = all.iter().position(|it| make_one_change(it, leaving));
-            if all[..now.unwrap_or(0)].iter().any(has_been_kept) {
-                return Ok(FixVersion::with_slug(
-                    &leaving.commit,
-                    &leaving.files,
-                    leaving,
-                ));
-            }
-        }
-
         let mut versions = self.versions(&leaving.commit, leaving)?;
-        if let Some(index) = versions.iter().position(has_been_kept) {
+        if let Some(index) = versions.iter().position(|it| is_among(it, &kept)) {
             return Ok(Some(versions.remove(index)));
         }
         let is_like_first =
@@ -66,6 +54,22 @@ impl TwinSearch<'_> {
             return Err(differ(leaving, staying));
         }
         Ok(None)
+    }
+
+    /// Whether the incoming version's branch went on to one that is here already. A rebase or a pick
+    /// brings a fix's first version after its last one was squashed.
+    fn is_superseded(&self, incoming: &FixVersion, own: &FixVersion) -> Result<bool> {
+        let kept = self.versions(&own.commit, own)?;
+        let mut tips = self.host.tips_with(&incoming.name.file)?;
+        tips.retain(|tip| ![&own.commit, &incoming.commit].contains(&tip));
+        for tip in tips.iter().take(MOST_BRANCHES) {
+            let all = self.versions(tip, incoming)?;
+            let now = all.iter().position(|it| it.commit == incoming.commit);
+            if all[..now.unwrap_or(0)].iter().any(|it| is_among(it, &kept)) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// What the fix has been up to this commit, newest first.
@@ -88,6 +92,11 @@ pub(super) fn differ(leaving: &FixVersion, staying: &FixVersion) -> Diagnostic {
         "delete one's record, and its patch unless they share it; run `fixstack render`, and amend \
          the other with what it lacks. If they are two fixes, rename one's record",
     )
+}
+
+fn is_among(version: &FixVersion, all: &[FixVersion]) -> bool {
+    all.iter()
+        .any(|it| prose(it) == prose(version) && make_one_change(it, version))
 }
 
 /// The record without its numbers.

@@ -73,6 +73,10 @@ struct TaggedMove {
 
 /// The output for two branches that have been made one stack.
 pub fn settled(workspace: &Workspace, settled: &Settled) -> Result<Output> {
+    if matches!(settled.run.conclusion, Conclusion::Finished) && settled.run.updated.is_empty() {
+        let output = Output::of_project(&*workspace.project()?);
+        return Ok(output.with_message("the merge is settled"));
+    }
     let moves = settled.renumbered.iter();
     let lines = moves.map(|(file, id)| format!("{file} is now fix {id}").into());
     describe_after(lines.collect(), workspace, &settled.run, None)

@@ -129,7 +129,7 @@ fn an_amendment_of_a_fix_that_another_branch_has_dropped_is_refused() {
     amend_first(&s, 25, "more");
     merge(&s, "main", "topic", "--merge");
 
-    s.exits(1, "render").says("another has changed its patch");
+    s.exits(1, "render").says("the other has added to it");
 }
 
 #[test]
@@ -252,10 +252,16 @@ fn a_new_fix_gets_nothing_that_was_meant_for_a_dropped_one() {
         }
         s.sh("git checkout -q main; git merge topic || true");
         assert_ne!(s.read("fixes/0001-other.yaml"), record);
+        s.replace("fixes/0001-other.yaml", "TODO", "By hand");
 
         s.sh("fixstack render; fixstack check");
 
-        assert_eq!(s.read("fixes/0001-other.yaml"), record);
+        let [found, wanted] = [
+            s.read("fixes/0001-other.yaml"),
+            record.replace("TODO", "By hand"),
+        ]
+        .map(|text| serde_yaml::from_str::<serde_yaml::Value>(&text).unwrap());
+        assert_eq!(found, wanted);
         assert_eq!(s.ok("list").each("slug"), "other");
     }
 }
@@ -346,4 +352,68 @@ fn a_conflict_that_came_after_the_last_merge_is_not_taken_for_its() {
     s.sh("git stash pop || true");
 
     s.exits(2, "render").says("a conflict in this patch");
+}
+
+#[test]
+fn tests_links_and_comments_of_both_branches_stay_and_so_do_edits_beside_the_markers() {
+    let s = host();
+    let with_test = |name: &str| {
+        let test = format!("# For {name}.\ntests: [{{name: {name}, run: 'true'}}]\n");
+        s.replace(
+            "fixes/0001-first.yaml",
+            "untested: No test has been written yet.\n",
+            &test,
+        );
+        s.append("fixes/0001-first.yaml", &format!("links: ['o/{name}#1']\n"));
+        s.sh("fixstack render; git commit -qam Test");
+    };
+    with_test("left");
+    s.sh("git checkout -q topic");
+    with_test("right");
+    s.sh("git merge main || true");
+    s.replace("fixes/0001-first.yaml", "TODO", "By hand");
+
+    s.sh("fixstack render; fixstack check");
+
+    let record = s.read("fixes/0001-first.yaml");
+    for name in ["left", "right"] {
+        for text in [
+            format!("For {name}."),
+            format!("name: {name}"),
+            format!("o/{name}#1"),
+        ] {
+            assert_contains(&record, &text);
+        }
+    }
+    assert_contains(&record, "By hand");
+}
+
+#[test]
+fn an_edit_beside_the_markers_of_a_patch_is_not_overwritten() {
+    let s = host();
+    amend_first(&s, 20, "left");
+    s.sh("git checkout -q topic");
+    amend_first(&s, 22, "right");
+    merge(&s, "main", "topic", "--merge");
+    s.replace("patches/0001-first.patch", "+First", "+By hand");
+
+    s.exits(2, "render").says("a conflict in this patch");
+
+    assert_contains(&s.read("patches/0001-first.patch"), "+By hand");
+}
+
+#[test]
+fn a_fix_is_known_under_another_name_although_it_is_amended() {
+    let s = host();
+    amend_first(&s, 20, "left");
+    s.sh(&format!(
+        "{MARK}; git checkout -q topic; git mv fixes/0001-first.yaml fixes/0001-new.yaml"
+    ));
+    amend_first(&s, 28, "right");
+    merge(&s, "main", "topic", "--merge");
+
+    assert_eq!(s.ok("render").each("status"), "submitted");
+
+    let wanted = lines(&[(3, "First"), (20, "left"), (28, "right")]);
+    assert_eq!(s.read("copies/a"), wanted);
 }
