@@ -6,9 +6,10 @@ use crate::diagnostic::Diagnostic;
 use crate::engine::bump::{self, BumpTarget};
 use crate::engine::rebase::BumpTrial;
 use crate::engine::rebase::{self, Accepted, Rebase, RebaseKind, RunOptions, pause};
-use crate::engine::{Workspace, branches};
+use crate::engine::{Workspace, branches, in_place, plans};
 use crate::evaluate::{Context, Result};
 use crate::output::{self, Output};
+use crate::project::Files;
 use crate::verify::build_options::BuildOptions;
 
 #[derive(clap::Args)]
@@ -90,6 +91,11 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
     }
     if args.resumes() && workspace.has_recovered() && !pause::exists(workspace.root()) {
         return Ok(Output::default().with_message("the interrupted bump has been finished"));
+    }
+
+    let followed = in_place::follow_moved_folders(&Files::new(workspace.root()))?;
+    if !followed.0.is_empty() && !args.dry_run {
+        plans::create(&workspace, &followed).commit("follow the patches' folder")?;
     }
 
     let is_plain = args.to.is_none() && !args.dry_run && args.verification().is_none();

@@ -9,14 +9,14 @@ use crate::diagnostic::Result;
 use crate::model::fix::Fix;
 use crate::model::pins::Pins;
 use crate::model::upstream::Status;
-use crate::model::{CommitId, FixId, Location};
+use crate::model::{CommitId, FixId, Location, test_paths};
 use crate::presence::Trail;
 use crate::project::Project;
 use crate::source::Sources;
 use crate::stack::Stack;
 use crate::stack::step::Step;
 use crate::syntax::analysis::Analyses;
-use crate::tree::{Delta, Tree};
+use crate::tree::{Change, Delta, Tree};
 
 const OLD_CODE: &str = "the tree has the code that it replaces";
 
@@ -31,6 +31,9 @@ pub struct DoubtSearch<'a> {
 impl<'a> DoubtSearch<'a> {
     /// The reason for each of the wanted fixes that has one, as the end of a sentence.
     pub fn run(&self, is_wanted: impl Fn(&Fix) -> bool) -> Result<BTreeMap<FixId, &'static str>> {
+        // This makes the commits of an archive's repository readable.
+        self.sources.pinned_commit(self.pins);
+
         let mut doubts = BTreeMap::new();
         let mut tree = self.stack.base.clone();
         for (index, step) in self.stack.steps.iter().enumerate() {
@@ -70,15 +73,26 @@ impl<'a> DoubtSearch<'a> {
 
     /// `tree` is the one right after the fix.
     fn of_applied(&self, step: &Step, tree: &Tree, later: &[Step]) -> Result<Option<&'static str>> {
+        if step.fix.record.review.is_some() {
+            return Ok(Some("it waits for a review"));
+        }
         let named = step.fix.record.upstream.hash().map(CommitId::from_hex);
         let commit = named.or(FixMarks::of(&step.fix, self.sources).origin);
         if let Some(commit) = commit.and_then(|id| self.sources.commit(&id).ok())
             && let Ok(change) = self.sources.view(self.pins).change_of(&commit)
-            && let change = change.filtered(|path| tree.get(path).is_some())
-            && change != step.delta
-            && !self.trail(&change, tree)?.is_intact()?
         {
-            return Ok(Some("it differs from upstream's commit"));
+            // An archive may ship only what is generated from the file that upstream has fixed.
+            let is_lacking = |it: &Change| it.after.is_some() && tree.get(&it.path).is_none();
+            if change
+                .iter()
+                .any(|it| is_lacking(it) && test_paths::is_code(&it.path))
+            {
+                return Ok(Some("the tree lacks code that upstream's commit changes"));
+            }
+            let change = change.filtered(|path| tree.get(path).is_some());
+            if change != step.delta && !self.trail(&change, tree)?.is_intact()? {
+                return Ok(Some("it differs from upstream's commit"));
+            }
         }
 
         let trail = self.trail(&step.delta, &self.stack.tree)?;

@@ -8,12 +8,13 @@ use super::formats::series::SeriesEntry;
 use super::importer::Importer;
 use super::quilt;
 use crate::diagnostic::{self, Diagnostic, Place, listing};
-use crate::engine::in_place;
+use crate::engine::in_place::{self, PatchList};
 use crate::engine::rebase::PickedFix;
 use crate::evaluate::Result;
 use crate::limits;
 use crate::model::in_place::{InPlaceFolder, is_patch_name};
 use crate::model::scalars::Strings;
+use crate::model::version;
 use crate::patch::unified::{Patch, Strictness};
 use crate::sys::fs;
 use crate::tree::{PathFilter, Tree};
@@ -31,15 +32,13 @@ pub struct PatchFolderRequest<'a> {
 /// A fix for each patch of this source that the project does not have yet.
 pub fn picks(importer: &Importer<'_>, request: &PatchFolderRequest<'_>) -> Result<Vec<PickedFix>> {
     let (home, mut entries) = named_entries(importer, request.paths)?;
+    let release = importer.pins.source.release();
     let mut folder = InPlaceFolder {
         dir: fs::way_to(importer.project.root(), &home),
         names: Strings::default(),
         listed_in: None,
-        follows_version: importer
-            .pins
-            .source
-            .release()
-            .is_some_and(|it| home.ends_with(it)),
+        follows_version: release.is_some()
+            && release == home.file_name().and_then(|it| version::guess(it.to_str()?)),
     };
     let recorded = importer
         .project
@@ -53,8 +52,8 @@ pub fn picks(importer: &Importer<'_>, request: &PatchFolderRequest<'_>) -> Resul
     let stack = importer.sound_stack(&importer.context.features)?;
     let mut own = known.iter().map(|it| it.name.clone()).collect_vec();
     let list = list_of(importer, &folder, &entries)?;
-    if let Some((_, text)) = list.as_ref().filter(|_| request.paths.len() == 1) {
-        entries.sort_by_key(|entry| in_place::position_in(text, &entry.name));
+    if let Some(list) = list.as_ref().filter(|_| request.paths.len() == 1) {
+        entries.sort_by_key(|entry| list.position_of(&entry.name));
     }
     let entries = for_this_source(importer, &home, entries, request.strip, stack.tree)?;
     if !request.is_in_place {
@@ -62,9 +61,8 @@ pub fn picks(importer: &Importer<'_>, request: &PatchFolderRequest<'_>) -> Resul
     }
 
     own.extend(entries.iter().map(|it| it.name.clone()));
-    folder.listed_in = list_of(importer, &folder, &entries)?.map(|(file, _)| file);
+    folder.listed_in = list_of(importer, &folder, &entries)?.map(|list| list.file);
     // A build that has no list may find a source's patches by its name and version.
-    let release = importer.pins.source.release();
     let has_release = |name: &String| release.is_some_and(|it| name.contains(it));
     let is_numbered = |name: &String| name.starts_with(|c: char| c.is_ascii_digit());
     let goes_by_name =
@@ -101,12 +99,12 @@ fn named_entries(
     Ok((home.to_owned(), entries.collect()))
 }
 
-/// The nearest file of the host that names all these patches, and its text.
+/// The nearest file of the host that names all these patches.
 fn list_of(
     importer: &Importer<'_>,
     folder: &InPlaceFolder,
     entries: &[SeriesEntry],
-) -> diagnostic::Result<Option<(String, String)>> {
+) -> diagnostic::Result<Option<PatchList>> {
     let Some(first) = entries.first() else {
         return Ok(None);
     };
@@ -121,19 +119,27 @@ fn list_of(
 
     let mentions = in_place::mentions(project, &folder.file(&first.name));
     let files = mentions.into_iter().map(|place| place.file).dedup();
-    for file in files
-        .filter(|it| in_place::may_be_list(it))
-        .sorted_by_key(distance)
-    {
-        let text = project.files.text(&file)?.unwrap_or_default();
-        if entries
-            .iter()
-            .all(|it| in_place::position_in(&text, &it.name).is_some())
-        {
-            return Ok(Some((file, text)));
+    for file in files.filter(|it| may_be_list(it)).sorted_by_key(distance) {
+        let list = PatchList::read(project, folder, &file)?;
+        let names_all = |list: &PatchList| {
+            entries
+                .iter()
+                .all(|it| list.position_of(&it.name).is_some())
+        };
+        if list.as_ref().is_some_and(names_all) {
+            return Ok(list);
         }
     }
     Ok(None)
+}
+
+/// Whether a build could read patches' names from this file. Prose is no list.
+fn may_be_list(file: &str) -> bool {
+    let name = file.rsplit('/').next().unwrap_or_default();
+    let is_prose = [".md", ".rst", ".adoc", ".html"]
+        .iter()
+        .any(|it| name.ends_with(it));
+    !is_prose && !name.starts_with('.') && !name.contains("lock") && !name.starts_with("CHANGE")
 }
 
 /// The entries with their strip levels. Several sources may share a folder, so those are left out whose

@@ -29,6 +29,11 @@ pub fn filter(globs: Option<&Strings>) -> Result<PathFilter> {
     }
 }
 
+/// Whether a file is neither a test, by the default globs, nor documentation.
+pub fn is_code(path: &TreePath) -> bool {
+    !is_documentation(path) && !DEFAULT_FILTER.as_ref().is_ok_and(|it| it.matches(path))
+}
+
 /// Checks a document's `test-paths`.
 pub fn validate(globs: Option<&Strings>, document: &Document) -> Result<()> {
     let Some(globs) = globs else {

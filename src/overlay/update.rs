@@ -107,17 +107,19 @@ pub fn update(
     Ok(update)
 }
 
-/// The host's build goes on copying an overlay that has lost its last file, and git keeps no empty folder.
+/// The host's build goes on copying an overlay that has no files, and git keeps no empty folder.
 fn folder_keepers(project: &Project, lock: &Lock) -> Changes {
     let stored = project.lock.as_ref().map(Lock::copies).unwrap_or_default();
     let mut changes = Changes::default();
     for now in lock.copies() {
         let before = stored.iter().find(|it| it.declared == now.declared);
         let keeper = now.declared.file(FOLDER_KEEPER);
-        match (before.map(|it| it.files.is_empty()), now.files.is_empty()) {
+        let had_files = before.is_some_and(|it| !it.files.is_empty());
+        let is_there = project.root().join(now.declared.folder()).is_dir();
+        match now.files.is_empty() {
             _ if now.declared.is_output || now.declared.folder().is_empty() => {}
-            (Some(false), true) => changes.write(keeper, ""),
-            (Some(true), false) if project.files.exists(&keeper) => changes.remove(keeper),
+            true if had_files || !is_there => changes.write(keeper, ""),
+            false if !had_files && project.files.exists(&keeper) => changes.remove(keeper),
             _ => {}
         }
     }

@@ -11,7 +11,7 @@ use crate::model::yaml::Document;
 use crate::text::encoding;
 
 /// Gives `source` those values, and fills in its version.
-pub(super) fn read(
+pub fn read(
     files: &Files,
     document: &Document,
     lock: Option<&Lock>,

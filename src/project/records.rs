@@ -83,6 +83,9 @@ fn record_stem(name: &str) -> Option<&str> {
     matches!(extension.to_lowercase().as_str(), "yaml" | "yml").then_some(stem)
 }
 
+const MOVED_IN_PLACE: &str = "if it was renamed, give the record's `patch` the new name. If its folder \
+    was moved for a new version, run `fixstack bump`";
+
 /// Reads every record, with the patches that it names. They come in order of application.
 pub fn load(
     files: &Files,
@@ -96,7 +99,13 @@ pub fn load(
     let results: Vec<Result<(Arc<Fix>, Vec<Diagnostic>)>> = records
         .par_iter()
         .map(|record| {
-            let read = |file: &str, limit| files.require_input(file, limit);
+            let read = |file: &str, limit| {
+                let found = files.require_input(file, limit);
+                found.map_err(|error| match manifest.in_place_folder(file) {
+                    Some(_) if !files.exists(file) => error.help(MOVED_IN_PLACE),
+                    _ => error,
+                })
+            };
             let (fix, warnings) = files.index.fix(record, &read)?;
             check_references(&fix, manifest, &records)?;
             Ok((fix, warnings))

@@ -200,8 +200,11 @@ fn a_list_gives_the_order_and_must_name_each_fix() {
     );
     s.ok("check");
 
-    s.replace("../MODULE.bazel", ", \"//pkg:0001", " # \"//pkg:0001");
-    s.exits(1, "check").says("this list lacks 0001-first.patch");
+    for instead in [" # \"//pkg:0001", ", \"//other:0001"] {
+        let s = s.copy();
+        s.replace("../MODULE.bazel", ", \"//pkg:0001", instead);
+        s.exits(1, "check").says("this list lacks 0001-first.patch");
+    }
 }
 
 #[test]
@@ -398,7 +401,7 @@ fn check_follows_what_a_recipe_adds_and_removes() {
         "../lib.bb",
         "SRC_URI = \"file://0001-first.patch file://0002-second.patch\"\nOTHER = \"other/x.patch\"\n",
     );
-    start.sh("fixstack import patches ../pkg --in-place; fixstack check");
+    start.sh("git init -q ..; fixstack import patches ../pkg --in-place; fixstack check");
 
     for (file, line, finding) in [
         (
@@ -438,7 +441,11 @@ fn a_folder_that_is_named_after_the_version_moves_with_it() {
     s.sh("git -C ../up tag v1.1; fixstack bump 1.1; fixstack check");
 
     assert_eq!(s.files("../pkg"), ["1.1/0001-first.patch"]);
-    s.write("../pkg/1.1/series", "");
+    s.commit("Last", &[("b", "b")]);
+    s.replace("fixstack.yaml", "version: \"1.1\"", "version: \"1.2\"");
+    s.sh("git -C ../up tag v1.2; mv ../pkg/1.1 ../pkg/1.2; fixstack bump; fixstack check");
+
+    s.write("../pkg/1.2/series", "");
     s.exits(1, "check")
         .says("in place of the patches beside it");
 }

@@ -285,3 +285,33 @@ fn an_overlay_keeps_its_folder_when_upstream_takes_the_last_fix() {
     s.sh("fixstack new More; echo more >> .fixstack/tree/a; fixstack capture");
     assert_eq!(s.files("copies"), ["a"]);
 }
+
+#[test]
+fn a_pick_without_the_code_that_it_fixes_does_not_count_as_fixed() {
+    let s = Sandbox::new(&[("a", "old\n"), ("source.ts", "old\n")]);
+    s.sh(
+        "git -C ../up tag v1.0; git -C ../up archive --prefix=lib/ -o ../lib-1.0.tar HEAD a
+        rm fixstack.yaml; fixstack init --archive ../lib-1.0.tar --repository ../up",
+    );
+    s.commit("Fix", &[("a", "new\n"), ("source.ts", "new\n")]);
+    s.ok("pick main");
+    s.append("fixes/0001-fix.yaml", "advisories: [CVE-2025-12345]\n");
+    s.ok("render");
+
+    s.ok("check").says("The archive lacks source.ts");
+    let run = s.ok("export --format openvex --out ../vex.json");
+    assert_eq!(run.json["advisories"][0]["status"], "under_investigation");
+}
+
+#[test]
+fn outdated_does_not_guess_among_the_packages_that_share_the_pin() {
+    let s = Sandbox::new(&[("cli/a", "old")]);
+    s.sh("git -C ../up tag grep-0.2; git -C ../up tag grep-cli-0.1");
+    s.commit("Next", &[("cli/a", "new")]);
+    s.sh("git -C ../up tag grep-0.9; git -C ../up tag grep-cli-0.3");
+
+    s.ok("outdated").says("releases are not known");
+
+    s.sh("rm fixstack.yaml; fixstack init --git ../up --rev grep-cli-0.1 --subdir cli");
+    assert_eq!(s.ok("outdated").json["outdated"]["target"], "grep-cli-0.3");
+}

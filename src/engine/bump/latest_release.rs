@@ -69,21 +69,48 @@ fn is_plain(start: &str) -> bool {
     PLAIN_STARTS.contains(&word.as_str())
 }
 
+/// The package's name in a tag, such as `grep-cli`.
+fn name_in(template: &VersionTemplate) -> &str {
+    let name = template.start().trim_end_matches('v');
+    name.trim_end_matches(['-', '_', '@', '/'])
+}
+
 fn template_of(tag: &str) -> Option<VersionTemplate> {
     VersionTemplate::of_name(tag, version::in_tag(tag)?)
 }
 
-/// How releases are tagged: as the pin is, or else as most tags are.
+/// How releases are tagged: as the pin is, or else as most tags are. There is no telling if the pin has
+/// the tags of several packages.
 fn own_template(source: &SourcePin, tags: &Tags) -> Option<VersionTemplate> {
     if let Some((tag, version)) = source.rev.as_ref().zip(source.version.as_ref()) {
         return VersionTemplate::of_name(tag, version);
     }
-    tags.of(&source.pin).and_then(template_of).or_else(|| {
+    let is_of_pin = |tag: &&str| tags.commit(tag).is_some_and(|it| it.as_str() == source.pin);
+    let of_pin = tags
+        .names()
+        .filter(is_of_pin)
+        .filter_map(template_of)
+        .collect_vec();
+    let Some(usual) = tags.of(&source.pin).and_then(template_of) else {
         let counts = tags.names().filter_map(template_of).counts();
         let commonest = counts
             .into_iter()
             .map(|(template, count)| (count, template))
             .max();
-        commonest.map(|(_, template)| template)
-    })
+        return commonest.map(|(_, template)| template);
+    };
+
+    // Several packages may have been released at one commit.
+    let folder = source.shape.subdir.as_ref().map(|it| it.file_name());
+    let is_of_folder =
+        |it: &&VersionTemplate| folder.is_some_and(|name| name_in(it).ends_with(name));
+    let is_certain = is_plain(usual.start())
+        || is_named_after(source, usual.start())
+        || source.rev.as_deref() == tags.of(&source.pin)
+        || of_pin.iter().map(name_in).all_equal();
+    of_pin
+        .iter()
+        .find(is_of_folder)
+        .cloned()
+        .or(is_certain.then_some(usual))
 }

@@ -76,7 +76,8 @@ pub fn outdated(workspace: &Workspace) -> Result<Outdated> {
     };
     outdated.version = outdated.version.take().or_else(of_tag);
     let Some((tag, latest)) = releases.latest(outdated.version.as_deref()) else {
-        let help = "`fixstack forecast` follows its branch; offline, name a clone with --reference";
+        let help = "say how they are tagged, as in `rev: lib-{version}`; offline, name a clone with \
+            --reference. Without releases, `fixstack forecast` follows a branch";
         unknown("no tag of a release is at hand", help);
         return Ok(outdated);
     };

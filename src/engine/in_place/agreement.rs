@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::lists::{self, position_in};
+use super::list::PatchList;
 use super::moves::file_of;
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::model::fix::Fix;
@@ -39,9 +39,9 @@ pub fn findings(project: &Project) -> Result<Vec<Diagnostic>> {
 
     for folder in &project.manifest.in_place {
         let list = list_of(project, folder)?;
-        findings.extend(without_record(project, folder, list.as_deref()));
+        findings.extend(without_record(project, folder, list.as_ref()));
         findings.extend(in_its_stead(project, folder));
-        findings.extend(out_of_order(project, folder, list.as_deref()));
+        findings.extend(out_of_order(project, folder, list.as_ref()));
     }
     Ok(findings)
 }
@@ -50,17 +50,17 @@ pub fn findings(project: &Project) -> Result<Vec<Diagnostic>> {
 pub fn warnings(project: &Project) -> Result<Vec<Diagnostic>> {
     let mut warnings = Vec::new();
     for folder in &project.manifest.in_place {
-        let Some((list, file)) = list_of(project, folder)?.zip(folder.listed_in.as_ref()) else {
+        let Some(list) = list_of(project, folder)? else {
             continue;
         };
         for fix in project.fixes.iter().filter(|fix| fix.is_retired()) {
             let patch = fix.record.patch.diff_file().unwrap_or_default();
             if let Some(name) = patch.strip_prefix(&format!("{RETIRED}/"))
-                && let Some((line, column)) = position_in(&list, name)
+                && let Some((line, column)) = list.own_position_of(name)
                 && !project.files.exists(&folder.file(name))
             {
                 let warning = Diagnostic::finding(format!("{fix} is retired, and {name} is gone"));
-                let place = Place::at(file, line + 1, column + 1);
+                let place = Place::at(&list.file, line + 1, column + 1);
                 warnings.push(warning.at(place).help("take it out of this list"));
             }
         }
@@ -68,7 +68,7 @@ pub fn warnings(project: &Project) -> Result<Vec<Diagnostic>> {
     Ok(warnings)
 }
 
-fn list_of(project: &Project, folder: &InPlaceFolder) -> Result<Option<String>> {
+fn list_of(project: &Project, folder: &InPlaceFolder) -> Result<Option<PatchList>> {
     let Some(file) = &folder.listed_in else {
         return Ok(None);
     };
@@ -78,14 +78,16 @@ fn list_of(project: &Project, folder: &InPlaceFolder) -> Result<Option<String>> 
             .invalid("in-place", format!("{file} does not exist"));
         error.help("give `listed-in` the list's present name")
     };
-    project.files.text(file)?.ok_or_else(is_gone).map(Some)
+    PatchList::read(project, folder, file)?
+        .ok_or_else(is_gone)
+        .map(Some)
 }
 
 /// The patches that the other build takes, and no record has.
 fn without_record(
     project: &Project,
     folder: &InPlaceFolder,
-    list: Option<&str>,
+    list: Option<&PatchList>,
 ) -> Vec<Diagnostic> {
     let recorded = project
         .fixes
@@ -99,40 +101,29 @@ fn without_record(
         .flatten()
         .map(|it| it.file_name().to_string_lossy().into_owned());
 
-    let is_own = |file: &String| folder.name_of(file).is_some() && !recorded.contains(file);
-    let is_taken = |name: &String| match list {
-        Some(list) => {
-            position_in(list, name).is_some() || is_in_another_list(project, folder, name)
-        }
-        None => true,
-    };
     let names = names.filter(|name| is_patch_name(name) && !name.starts_with('.'));
-    let mut names = names
-        .filter(|name| is_own(&folder.file(name)) && is_taken(name))
-        .collect_vec();
+    let is_taken = |name: &String| list.is_none_or(|list| list.position_of(name).is_some());
+    let mut names = names.filter(is_taken).collect_vec();
 
     // The build may find a listed patch in another folder too.
-    let own_names = recorded.iter().filter_map(|file| folder.name_of(file));
-    let listed = list.and_then(|list| {
-        own_names
-            .map(|it| lists::named_like(list, it))
-            .find(|it| !it.is_empty())
-    });
-    let is_recorded = |name: &&str| recorded.iter().any(|file| Path::new(file).ends_with(name));
-    names.extend(
-        listed
-            .into_iter()
-            .flatten()
-            .filter(|it| !is_recorded(it))
-            .map(str::to_owned),
-    );
+    if let Some(list) = list {
+        let own_names = recorded.iter().filter_map(|file| folder.name_of(file));
+        let listed = own_names
+            .map(|it| list.named_like(it))
+            .find(|it| !it.is_empty());
+        let is_new = |name: &&str| !recorded.iter().any(|file| Path::new(file).ends_with(name));
+        names.extend(
+            listed
+                .into_iter()
+                .flatten()
+                .filter(is_new)
+                .map(str::to_owned),
+        );
+    }
 
-    let files = names
-        .iter()
-        .sorted()
-        .dedup()
-        .map(|name| folder.file(name))
-        .filter(is_own);
+    let is_own = |file: &String| folder.name_of(file).is_some() && !recorded.contains(file);
+    let files = names.iter().sorted().dedup().map(|name| folder.file(name));
+    let files = files.filter(is_own);
     let finding = |file: String| {
         if let Some(list) = folder
             .listed_in
@@ -157,19 +148,6 @@ fn without_record(
     files.map(finding).collect()
 }
 
-/// Whether a file outside the folder adds the patch to the list, as a `.bbappend` does.
-fn is_in_another_list(project: &Project, folder: &InPlaceFolder, name: &str) -> bool {
-    let places = lists::mentions(project, &folder.file(name));
-    let mut files = places.iter().map(|place| &place.file);
-    files.any(|file| {
-        let is_beside = file
-            .strip_prefix(&folder.file(""))
-            .is_some_and(|it| !it.contains('/'));
-        let text = project.files.text(file).ok().flatten().unwrap_or_default();
-        !is_beside && lists::may_be_list(file) && position_in(&text, name).is_some()
-    })
-}
-
 /// What a build without a list would go by in place of the folder's files, were it there.
 fn in_its_stead(project: &Project, folder: &InPlaceFolder) -> Option<Diagnostic> {
     let release = project.lock.as_ref().and_then(|lock| lock.source.release());
@@ -189,7 +167,11 @@ fn in_its_stead(project: &Project, folder: &InPlaceFolder) -> Option<Diagnostic>
 }
 
 /// The fixes that the other build leaves out, or takes before one that they have to follow.
-fn out_of_order(project: &Project, folder: &InPlaceFolder, list: Option<&str>) -> Vec<Diagnostic> {
+fn out_of_order(
+    project: &Project,
+    folder: &InPlaceFolder,
+    list: Option<&PatchList>,
+) -> Vec<Diagnostic> {
     let list_file = folder.listed_in.as_deref().unwrap_or(&folder.dir);
     let mut findings = Vec::new();
     let mut earlier: Vec<(&Arc<Fix>, _)> = Vec::new();
@@ -198,11 +180,13 @@ fn out_of_order(project: &Project, folder: &InPlaceFolder, list: Option<&str>) -
         let Some(name) = folder.name_of(&file) else {
             continue;
         };
-        let position = list.map(|list| position_in(list, name));
+        let position = list.map(|list| list.position_of(name));
         if position == Some(None) {
             let message = format!("the host does not apply {fix}, since this list lacks {name}");
             let finding = Diagnostic::finding(message).in_file(list_file);
-            findings.push(finding.help("add it, or retire the fix"));
+            findings.push(finding.help(
+                "add it, unless the list switches it off or removes it again; or retire the fix",
+            ));
             continue;
         }
 

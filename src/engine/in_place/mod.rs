@@ -10,10 +10,13 @@
 
 mod agreement;
 mod header;
-mod lists;
+mod list;
+mod mentions;
 mod moves;
 mod version_folder;
 
 pub use self::agreement::{findings, warnings};
-pub use self::lists::{may_be_list, mentions, position_in};
+pub use self::list::PatchList;
+pub use self::mentions::mentions;
 pub use self::moves::{changes, file_of};
+pub use self::version_folder::follow_moved_folders;

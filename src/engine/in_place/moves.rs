@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{header, lists, version_folder};
+use super::mentions::mentions;
+use super::{header, version_folder};
 use crate::diagnostic::{Diagnostic, Result, listing};
-use crate::evaluate::Context;
+use crate::evaluate::{Context, pins};
 use crate::limits;
 use crate::model::fix::Fix;
 use crate::model::in_place::{InPlaceFolder, RETIRED};
@@ -55,15 +56,15 @@ pub fn changes(context: &Context, before: &Project, after: &Project) -> Result<C
         let new_name = mover.new_names.get(&file);
         context.warnings.extend(still_named(after, &file, new_name));
     }
-    if after.manifest.in_place.iter().any(|it| it.follows_version) {
-        changes.extend(version_folder::changes(&after.with(&changes)?)?);
+    if let Some(release) = pins::written(after).source.release() {
+        changes.extend(version_folder::changes(&files, release)?);
     }
     Ok(changes)
 }
 
 /// A warning if the host still names a file that has gone.
 fn still_named(project: &Project, file: &str, new_name: Option<&String>) -> Option<Diagnostic> {
-    let places = lists::mentions(project, file);
+    let places = mentions(project, file);
     let (fate, help) = match new_name {
         Some(name) => (format!("is now {name}"), "write the new name there"),
         None => ("is gone".to_owned(), "take it out there"),

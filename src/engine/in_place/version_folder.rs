@@ -2,49 +2,77 @@
 //! them under the new one.
 
 use crate::diagnostic::{Diagnostic, Result};
-use crate::evaluate::pins;
+use crate::engine::records::record_files::Records;
 use crate::limits;
-use crate::project::{Changes, Project};
+use crate::model::manifest::Manifest;
+use crate::model::record::Record;
+use crate::model::version;
+use crate::project::{Changes, Files, MANIFEST, host_pins};
 
-pub(super) fn changes(project: &Project) -> Result<Changes> {
+/// The changes that follow such a folder, if someone has moved it together with the host's version. Until
+/// then the project does not load.
+pub fn follow_moved_folders(files: &Files) -> Result<Changes> {
+    let is_gone = |manifest: &Manifest| {
+        let mut folders = manifest.in_place.iter();
+        folders.any(|it| it.follows_version && !files.root().join(&it.dir).exists())
+    };
+    let manifest = files.sound_manifest().filter(is_gone);
+    let Some((mut manifest, document)) = manifest.zip(files.yaml(MANIFEST)?) else {
+        return Ok(Changes::default());
+    };
+    host_pins::read(files, &document, None, &mut manifest.source)?;
+    match &manifest.source.version {
+        Some(release) => changes(files, release),
+        None => Ok(Changes::default()),
+    }
+}
+
+pub(super) fn changes(files: &Files, release: &str) -> Result<Changes> {
     let mut changes = Changes::default();
-    let pins = pins::written(project);
-    let Some(release) = pins.source.release() else {
+    let Some((manifest, mut document)) = files.sound_manifest().zip(files.yaml(MANIFEST)?) else {
         return Ok(changes);
     };
 
-    let mut manifest = project.document.clone();
-    let folders = project.manifest.in_place.iter().enumerate();
+    let folders = manifest.in_place.iter().enumerate();
     for (index, folder) in folders.filter(|(_, it)| it.follows_version) {
-        let dir = match folder.dir.trim_end_matches('/').rsplit_once('/') {
-            Some((above, _)) => format!("{above}/{release}"),
-            None => release.to_owned(),
-        };
-        if folder.file("") == format!("{dir}/") {
+        let old = folder.dir.trim_end_matches('/');
+        let name = old.rsplit('/').next().unwrap_or(old);
+        let Some(version) = version::guess(name).filter(|it| *it != release) else {
             continue;
-        }
+        };
+        let above = &old[..old.len() - name.len()];
+        let dir = format!("{above}{}", name.replace(version, release));
 
-        for fix in &project.fixes {
-            let file = fix.record.patch.diff_file().unwrap_or_default();
-            let Some(name) = folder.name_of(&file) else {
-                continue;
-            };
-            let target = format!("{dir}/{name}");
-            let content = project.files.require(&file, limits::PATCH_BYTES)?;
-            let there = project.files.read(&target, limits::PATCH_BYTES)?;
-            if there.is_some_and(|it| it != content) {
-                let error = Diagnostic::finding(format!("{fix} needs this name for its patch"));
-                return Err(error.in_file(target).help("rename the file that has it"));
+        let records = Records::of(files.clone())?;
+        for record in &records.all {
+            let mut record = records.document(record)?;
+            let file = Record::read(&record)?.patch.diff_file().unwrap_or_default();
+            if let Some(name) = folder.name_of(&file) {
+                let target = format!("{dir}/{name}");
+                changes.extend(moved(files, &file, &target)?);
+                record.set("patch", target)?;
+                changes.save(&record);
             }
-
-            let mut document = fix.document.clone();
-            document.set("patch", target.as_str())?;
-            changes.save(&document);
-            changes.remove(file);
-            changes.set(target, Some(content.entry()));
         }
-        manifest.set(&format!("in-place.{index}.dir"), dir)?;
-        changes.save(&manifest);
+        document.set(&format!("in-place.{index}.dir"), dir)?;
+        changes.save(&document);
     }
+    Ok(changes)
+}
+
+fn moved(files: &Files, file: &str, target: &str) -> Result<Changes> {
+    let mut changes = Changes::default();
+    let there = files.read(target, limits::PATCH_BYTES)?;
+    if there.is_some() && !files.exists(file) {
+        return Ok(changes);
+    }
+
+    let content = files.require(file, limits::PATCH_BYTES)?;
+    if there.is_some_and(|it| it != content) {
+        let error = Diagnostic::finding(format!("{file} has to move here, and differs"));
+        return Err(error.in_file(target).help("delete one of the two"));
+    }
+    changes.remove(file);
+    changes.set(target, Some(content.entry()));
     Ok(changes)
 }

@@ -9,6 +9,7 @@ use crate::drift::twins;
 use crate::engine::rebase::PickedFrom;
 use crate::evaluate::{Context, Evaluation};
 use crate::model::manifest::SOURCE;
+use crate::model::test_paths;
 use crate::model::upstream::{Status, Upstream};
 use crate::patch::unified;
 use crate::project::Project;
@@ -55,6 +56,16 @@ impl OfferFitter<'_> {
             return Ok(change);
         }
 
+        let code = left_out
+            .iter()
+            .filter(|it| test_paths::is_code(it))
+            .collect::<Vec<_>>();
+        if !code.is_empty() {
+            let code = listing(code);
+            offer.record.review = Some(format!(
+                "The archive lacks {code}, so it is not the whole commit."
+            ));
+        }
         let (label, left_out) = (&offer.label, listing(left_out));
         let message = format!("the archive lacks {left_out}, so that part of {label} is left out");
         let help = "to have such files too, pin the repository itself with `git`";

@@ -62,8 +62,7 @@ struct HunkPlace {
 impl<'a> Trail<'a> {
     /// Tests and prose come and go, and count only if they are all of the change.
     pub fn of(change: &Delta, analyses: &'a Analyses) -> Result<Self> {
-        let tests = test_paths::filter(None)?;
-        let code = change.filtered(|it| !tests.matches(it) && !test_paths::is_documentation(it));
+        let code = change.filtered(test_paths::is_code);
         let files = if code.is_empty() { change } else { &code };
 
         let mut trail = Self {

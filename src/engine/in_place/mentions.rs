@@ -1,0 +1,34 @@
+//! Finds the host's files that name a patch, such as a recipe or a `series`.
+
+use std::path::Path;
+
+use crate::diagnostic::Place;
+use crate::git::{folder, ignore};
+use crate::model::in_place::is_patch_name;
+use crate::project::{FIXES, LOCAL_FIXES_MD, LOCK, Project, WORK};
+use crate::sys::fs;
+use crate::tree::is_inside;
+
+/// The places that have the name of this file of the project, but for the project's own.
+pub fn mentions(project: &Project, file: &str) -> Vec<Place> {
+    let root = fs::absolute(project.root());
+    let path = fs::absolute(&root.join(file));
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+
+    // Without a repository, the host is what holds both the project and the patch.
+    let top = ignore::host_top(&root);
+    let common = root.ancestors().find(|it| path.starts_with(it));
+    let start = top.or(common).unwrap_or(Path::new(&root));
+
+    let mut places = Vec::new();
+    for (found, line) in folder::places_with(start, &name, top.is_some()) {
+        let way = fs::way_to(&root, &start.join(found));
+        let is_own = [LOCK, LOCAL_FIXES_MD, &project.document.file].contains(&way.as_str())
+            || is_inside(&way, FIXES)
+            || is_inside(&way, WORK);
+        if !is_own && !is_patch_name(&way) {
+            places.push(Place::at(way, line, 1));
+        }
+    }
+    places
+}
