@@ -170,12 +170,15 @@ impl HostRepository {
     }
 
     /// The commits up to this one that changed a file of the project which fits one of these globs, newest first.
-    pub fn changing(&self, commit: &CommitId, files: &[String]) -> Result<Vec<CommitId>> {
-        let paths = files.iter().map(|file| format!("{}{file}", self.prefix));
-        let paths = paths.collect_vec();
+    pub fn changing(&self, commit: &CommitId, globs: &[String]) -> Result<Vec<CommitId>> {
+        let prefix = globset::escape(&self.prefix);
+        let paths = globs
+            .iter()
+            .map(|glob| format!("{prefix}{glob}"))
+            .collect_vec();
         let mut arguments = vec![commit.as_str(), "--"];
         arguments.extend(paths.iter().map(String::as_str));
-        self.git.list_commits(&arguments)
+        self.git.list_commits_by_globs(&arguments)
     }
 
     /// The newest commits that a branch is or was at, and that have this file of the project.

@@ -250,8 +250,17 @@ impl Git {
 
     /// The full hashes that `rev-list` prints. The caller ensures that no revision starts with `-`.
     pub fn list_commits(&self, arguments: &[&str]) -> Result<Vec<CommitId>> {
+        self.rev_list("--literal-pathspecs", arguments)
+    }
+
+    /// The same, but the paths are globs.
+    pub fn list_commits_by_globs(&self, arguments: &[&str]) -> Result<Vec<CommitId>> {
+        self.rev_list("--glob-pathspecs", arguments)
+    }
+
+    fn rev_list(&self, pathspecs: &str, arguments: &[&str]) -> Result<Vec<CommitId>> {
         let mut command = self.command()?;
-        command.args(["--literal-pathspecs", "rev-list"]);
+        command.args([pathspecs, "rev-list"]);
         command.args(arguments);
         let listed = run(command, "list the commits")?;
         Ok(listed.lines().map(CommitId::from_hex).collect())

@@ -56,6 +56,10 @@ impl InPlaceFolder {
 
 /// Whether a file is named as builds expect a patch to be.
 pub fn is_patch_name(name: &str) -> bool {
+    let name = name
+        .trim_end_matches(".gz")
+        .trim_end_matches(".bz2")
+        .trim_end_matches(".xz");
     name.ends_with(".patch") || name.ends_with(".diff")
 }
 

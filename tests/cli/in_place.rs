@@ -200,6 +200,10 @@ fn a_list_gives_the_order_and_must_name_each_fix() {
     );
     s.ok("check");
 
+    let with_more = s.copy();
+    with_more.replace("../MODULE.bazel", "]", ", \"//other:more.patch\"]");
+    with_more.exits(1, "check").says("names more.patch");
+
     for instead in [" # \"//pkg:0001", ", \"//other:0001"] {
         let s = s.copy();
         s.replace("../MODULE.bazel", ", \"//pkg:0001", instead);
@@ -404,6 +408,11 @@ fn check_follows_what_a_recipe_adds_and_removes() {
     start.sh("git init -q ..; fixstack import patches ../pkg --in-place; fixstack check");
 
     for (file, line, finding) in [
+        (
+            "lib.bb",
+            "SRC_URI += \"https://e.org/far.patch.gz\"",
+            "names far.patch.gz",
+        ),
         (
             "lib.bb",
             "SRC_URI += \"file://cve/new.patch\"",

@@ -74,8 +74,10 @@ impl TwinSearch<'_> {
 
     /// What the fix has been up to this commit, newest first.
     fn versions(&self, tip: &CommitId, fix: &FixVersion) -> Result<Vec<FixVersion>> {
-        let mut patterns = fix.record.patch.files();
-        patterns.push(format!("{FIXES}/*-{}.yaml", fix.name.slug));
+        let files = fix.record.patch.files();
+        let mut patterns = files.iter().map(|it| globset::escape(it)).collect_vec();
+        let slug = globset::escape(&fix.name.slug);
+        patterns.push(format!("{FIXES}/*-{slug}.y*ml"));
 
         let mut versions = Vec::new();
         for commit in self.host.changing(tip, &patterns)? {

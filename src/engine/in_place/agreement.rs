@@ -105,47 +105,46 @@ fn without_record(
     let is_taken = |name: &String| list.is_none_or(|list| list.position_of(name).is_some());
     let mut names = names.filter(is_taken).collect_vec();
 
-    // The build may find a listed patch in another folder too.
+    let mut of_this_source = Vec::new();
     if let Some(list) = list {
+        // The build may find a listed patch in another folder too.
         let own_names = recorded.iter().filter_map(|file| folder.name_of(file));
-        let listed = own_names
-            .map(|it| list.named_like(it))
-            .find(|it| !it.is_empty());
-        let is_new = |name: &&str| !recorded.iter().any(|file| Path::new(file).ends_with(name));
-        names.extend(
-            listed
-                .into_iter()
-                .flatten()
-                .filter(is_new)
-                .map(str::to_owned),
-        );
-    }
-
-    let is_own = |file: &String| folder.name_of(file).is_some() && !recorded.contains(file);
-    let files = names.iter().sorted().dedup().map(|name| folder.file(name));
-    let files = files.filter(is_own);
-    let finding = |file: String| {
-        if let Some(list) = folder
-            .listed_in
-            .as_ref()
-            .filter(|_| !project.files.exists(&file))
+        let is_new = |name: &String| !recorded.iter().any(|file| Path::new(file).ends_with(name));
+        if let Some(own) = own_names
+            .into_iter()
+            .find(|it| list.position_of(it).is_some())
         {
-            let name = folder.name_of(&file).unwrap_or_default();
-            let finding =
-                Diagnostic::finding(format!("this list names {name}, and no record has it"));
-            return finding.in_file(list).help(
-                "take it out, or adopt it with `fixstack import patches DIR --in-place`; if it is for \
-                 another source, say with `names` under `in-place` which are this one's",
+            names.extend(
+                list.named_like(own)
+                    .into_iter()
+                    .map(str::to_owned)
+                    .filter(is_new),
             );
+            of_this_source.extend(list.beside(own).into_iter().filter(is_new));
         }
-        Diagnostic::finding(format!("the host applies {file}, and no record has it"))
-            .in_file(&file)
-            .help(
-                "adopt it with `fixstack import patches DIR --in-place`; if it is for another \
-                 source, say with `names` under `in-place` which are this one's",
-            )
+    }
+    names.retain(|name| {
+        let file = folder.file(name);
+        folder.name_of(&file).is_some() && !recorded.contains(&file)
+    });
+
+    let finding = |name: &String| {
+        let file = folder.file(name);
+        let finding = match list.filter(|_| !project.files.exists(&file)) {
+            Some(list) => {
+                Diagnostic::finding(format!("this list names {name}, and no record has it"))
+                    .in_file(&list.file)
+            }
+            None => Diagnostic::finding(format!("the host applies {file}, and no record has it"))
+                .in_file(&file),
+        };
+        finding.help(
+            "adopt it with `fixstack import patches DIR --in-place`, or take it out of the build; if it \
+             is for another source, say with `names` under `in-place` which are this one's",
+        )
     };
-    files.map(finding).collect()
+    let all = names.iter().chain(&of_this_source).sorted().dedup();
+    all.map(finding).collect()
 }
 
 /// What a build without a list would go by in place of the folder's files, were it there.

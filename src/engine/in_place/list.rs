@@ -96,10 +96,39 @@ impl PatchList {
             && (is_unknown || folder == self.folder_name)
     }
 
+    /// The patches that surely are for the same source as this one, wherever they lie: those between the
+    /// same brackets, and in a recipe those that are downloaded.
+    pub(super) fn beside(&self, name: &str) -> Vec<String> {
+        let text = self.lines.join("\n");
+        let start = self.position_of(name).map(|(line, column)| {
+            let above = self.lines[..line].iter().map(|it| it.len() + 1);
+            above.sum::<usize>() + column
+        });
+        let in_brackets = start.and_then(|start| {
+            let open = text[..start]
+                .rfind(['[', ']'])
+                .filter(|at| text[*at..].starts_with('['))?;
+            text[open..].split(']').next()
+        });
+        let is_url = |word: &&str| word.contains("://") && !word.starts_with("file://");
+        let downloads = text
+            .split(is_break)
+            .filter(|it| self.file.ends_with(".bb") && is_url(it));
+
+        let words = in_brackets
+            .into_iter()
+            .flat_map(|it| it.split(is_break))
+            .chain(downloads);
+        let names = words.filter_map(|word| word.rsplit(['/', ':']).next());
+        names
+            .filter(|name| is_patch_name(name))
+            .map(str::to_owned)
+            .collect()
+    }
+
     /// The patches that it names in the same way as this one, as by `file://`. The build looks for those
     /// in the same places.
     pub(super) fn named_like(&self, name: &str) -> Vec<&str> {
-        let is_break = |c: char| c.is_whitespace() || "\"',;=()[]".contains(c);
         let words = || self.lines.iter().flat_map(|line| line.split(is_break));
         let leads = words().filter_map(|word| word.strip_suffix(name));
         let Some(lead) = leads.into_iter().find(|lead| self.is_whole_name(lead, "")) else {
@@ -113,6 +142,11 @@ impl PatchList {
         let names = words().filter_map(|word| word.strip_prefix(lead));
         names.filter(is_applied).collect()
     }
+}
+
+/// Whether a character ends a word of a list.
+fn is_break(c: char) -> bool {
+    c.is_whitespace() || "\"',;=()[]".contains(c)
 }
 
 /// The host's `.bbappend` files for a recipe. A `%` ends the part of the name that has to fit.

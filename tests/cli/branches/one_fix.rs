@@ -88,6 +88,17 @@ fn a_squashed_fix_that_its_branch_has_amended_since_gets_the_amendment() {
 }
 
 #[test]
+fn a_squashed_fix_is_known_by_what_its_record_once_was() {
+    let s = with_a_squashed_fix();
+    s.sh("fixstack renumber 3 7; git add -A; git commit -qm Renumber");
+    s.replace("fixes/0007-ant.yaml", "TODO", "Later");
+    s.sh("fixstack render; git commit -qam Why; fixstack renumber 7 8; git add -A; git commit -qm Again");
+    merge(&s, "main", "topic", "--merge");
+
+    assert_eq!(s.ok("render").each("id"), "1 2 8");
+}
+
+#[test]
 fn fixes_with_one_title_and_the_same_lines_in_two_places_both_stay() {
     let s = host();
     let guard_after = |line: usize| {
