@@ -55,6 +55,18 @@ impl FixVersion {
         self.files.read(file, limits::PATCH_BYTES).ok()?
     }
 
+    /// Its record, and the files of its patch.
+    pub fn own_files(&self) -> Vec<String> {
+        [vec![self.name.file.clone()], self.record.patch.files()].concat()
+    }
+
+    /// Whether both have the same record and the same diff, under the same names.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.name.file == other.name.file
+            && self.document.text == other.document.text
+            && self.diff() == other.diff()
+    }
+
     /// The name and the content of its patch, if that is one diff.
     pub fn diff(&self) -> Option<(String, FileContent)> {
         let file = self.record.patch.diff_file()?;

@@ -147,10 +147,8 @@ fn paired(
             .position(|it| it.name.slug == ours.name.slug)
         {
             let theirs = &new_of_theirs[index];
-            let is_equal =
-                ours.document.text == theirs.document.text && ours.diff() == theirs.diff();
             let has_same_name = ours.name.file == theirs.name.file;
-            if !(has_same_name && is_equal) {
+            if !ours.is_same_as(theirs) {
                 fix.base = twins.base_of(&ours, theirs)?;
             }
             if has_same_name || fix.base.is_some() {

@@ -8,6 +8,7 @@
 //! ```
 
 mod fix_version;
+mod leftovers;
 mod merged_commits;
 mod numbers;
 mod patches;
