@@ -8,6 +8,7 @@ use crate::engine::rebase::BumpTrial;
 use crate::engine::rebase::{self, Accepted, Rebase, RebaseKind, RunOptions, pause};
 use crate::engine::{Workspace, branches, in_place, plans};
 use crate::evaluate::{Context, Result};
+use crate::model::version;
 use crate::output::{self, Output};
 use crate::project::Files;
 use crate::verify::build_options::BuildOptions;
@@ -93,9 +94,13 @@ pub fn run(context: &Context, args: &Args) -> Result<Output> {
         return Ok(Output::default().with_message("the interrupted bump has been finished"));
     }
 
-    let followed = in_place::follow_moved_folders(&Files::new(workspace.root()))?;
-    if !followed.0.is_empty() && !args.dry_run {
-        plans::create(&workspace, &followed).commit("follow the patches' folder")?;
+    let files = Files::new(workspace.root());
+    if in_place::has_lost_folder(&files) && !args.dry_run {
+        let version = args.to.as_deref().and_then(version::guess);
+        let followed = in_place::follow_version(&files, version)?;
+        if !followed.0.is_empty() {
+            plans::create(&workspace, &followed).commit("follow the patches' folder")?;
+        }
     }
 
     let is_plain = args.to.is_none() && !args.dry_run && args.verification().is_none();

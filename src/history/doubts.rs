@@ -16,7 +16,7 @@ use crate::source::Sources;
 use crate::stack::Stack;
 use crate::stack::step::Step;
 use crate::syntax::analysis::Analyses;
-use crate::tree::{Change, Delta, Tree};
+use crate::tree::{Change, Delta, Tree, TreePath};
 
 const OLD_CODE: &str = "the tree has the code that it replaces";
 
@@ -76,6 +76,14 @@ impl<'a> DoubtSearch<'a> {
         if step.fix.record.review.is_some() {
             return Ok(Some("it waits for a review"));
         }
+        if !step.delta.paths().any(test_paths::is_code) {
+            return Ok(Some("it changes only tests or prose"));
+        }
+        if self.has_unfixed_product(&step.delta) {
+            return Ok(Some(
+                "the archive also has a file that its release made from one that it changes",
+            ));
+        }
         let named = step.fix.record.upstream.hash().map(CommitId::from_hex);
         let commit = named.or(FixMarks::of(&step.fix, self.sources).origin);
         if let Some(commit) = commit.and_then(|id| self.sources.commit(&id).ok())
@@ -105,6 +113,33 @@ impl<'a> DoubtSearch<'a> {
         };
         let is_rewritten = later.iter().any(is_ours_in_its_files) && !trail.is_intact()?;
         Ok(is_rewritten.then_some("a later fix rewrites it"))
+    }
+
+    /// Whether the fix leaves alone a file that only the archive has, and that is named like one of its own,
+    /// as `dist/index.js` is like `src/index.ts`.
+    fn has_unfixed_product(&self, change: &Delta) -> bool {
+        let Some(tagged) = self
+            .sources
+            .in_history(self.pins)
+            .ok()
+            .and_then(|it| self.sources.tree(&it.source).ok())
+        else {
+            return false;
+        };
+        let stem = |path: &TreePath| path.file_name().split('.').next().map(str::to_owned);
+        let stems: Vec<_> = change
+            .paths()
+            .filter(|it| test_paths::is_code(it))
+            .map(stem)
+            .collect();
+        let mut made = self
+            .stack
+            .pin
+            .iter()
+            .filter(|(path, _)| tagged.get(path).is_none());
+        made.any(|(path, _)| {
+            change.get(path).is_none() && test_paths::is_code(path) && stems.contains(&stem(path))
+        })
     }
 
     fn trail(&self, change: &Delta, tree: &Tree) -> Result<Trail<'a>> {

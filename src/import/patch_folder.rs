@@ -218,7 +218,10 @@ fn names(home: &Path, own: &[String], goes_by_name: bool) -> diagnostic::Result<
 
     let start = |name: &String| {
         let start = name.split(|c: char| c.is_ascii_digit() || c == '.').next();
-        format!("{}*", globset::escape(start.unwrap_or_default()))
+        let start = start.unwrap_or_default();
+        // After a `+` comes the version, or a second `+` and a package inside this one.
+        let next = if start.ends_with('+') { "[!+]" } else { "" };
+        format!("{}{next}*", globset::escape(start))
     };
     let by_start = own.iter().map(start).unique().collect_vec();
     let filter = PathFilter::new(&by_start)?;

@@ -407,7 +407,17 @@ fn check_follows_what_a_recipe_adds_and_removes() {
     );
     start.sh("git init -q ..; fixstack import patches ../pkg --in-place; fixstack check");
 
+    start.write(
+        "../more.inc",
+        "SRC_URI:remove = \"file://0002-second.patch\"\n",
+    );
+
     for (file, line, finding) in [
+        (
+            "lib_%.bbappend",
+            "require more.inc",
+            "lacks 0002-second.patch",
+        ),
         (
             "lib.bb",
             "SRC_URI += \"https://e.org/far.patch.gz\"",

@@ -304,6 +304,21 @@ fn a_pick_without_the_code_that_it_fixes_does_not_count_as_fixed() {
 }
 
 #[test]
+fn a_backport_counts_as_fixed_only_with_what_the_release_makes_of_its_file() {
+    for (file, status) in [("a", "fixed"), ("generated.in", "under_investigation")] {
+        let s = Sandbox::new(&[("a", "old\n"), ("generated.in", "old\n")]);
+        release(&s, "1.0");
+        s.sh("rm fixstack.yaml; fixstack init --archive ../dl/lib-1.0.tgz --repository ../up");
+        s.commit("Fix\n\nCVE: CVE-2025-12345", &[(file, "new\n")]);
+        s.ok("pick main");
+
+        let run = s.ok("export --format openvex --out ../vex.json");
+
+        assert_eq!(run.json["advisories"][0]["status"], status);
+    }
+}
+
+#[test]
 fn outdated_does_not_guess_among_the_packages_that_share_the_pin() {
     let s = Sandbox::new(&[("cli/a", "old")]);
     s.sh("git -C ../up tag grep-0.2; git -C ../up tag grep-cli-0.1");

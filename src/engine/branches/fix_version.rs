@@ -7,10 +7,11 @@ use bstr::ByteSlice;
 use itertools::Itertools;
 
 use crate::limits;
-use crate::model::CommitId;
 use crate::model::record::Record;
 use crate::model::yaml::Document;
+use crate::model::{CommitId, advisories};
 use crate::project::{Files, RecordFile, record_files};
+use crate::text::encoding;
 use crate::tree::FileContent;
 
 pub(super) struct FixVersion {
@@ -84,6 +85,12 @@ impl FixVersion {
                     .iter()
                     .all(|it| own.contains(it))
             })
+    }
+
+    /// How many advisories its record and its diff name.
+    pub fn advisory_count(&self) -> usize {
+        let diff = self.diff().map(|it| it.1.bytes).unwrap_or_default();
+        self.record.advisories.len() + advisories::in_trailers(&encoding::lossy(&diff)).len()
     }
 
     /// What the fix adds and removes, which a bump or a new number leaves as it is.

@@ -44,6 +44,12 @@ impl<'a> Leftovers<'a> {
         bytes.lines().any(|line| line.starts_with(b"<<<<<<<"))
     }
 
+    /// Without a conflict, git may still have written a key twice.
+    pub fn is_torn_record(&self, file: &str) -> bool {
+        let document = Document::new(file, &self.bytes(file).unwrap_or_default());
+        self.has_markers(file) || document.is_ok_and(|it| it.parse::<Value>().is_err())
+    }
+
     /// Whether nothing has changed the fix since the merge was committed, or it is still there twice.
     pub fn is_as_merged(&self, fix: &FixVersions) -> bool {
         let Some(committed) = &self.merge.committed else {
@@ -71,7 +77,7 @@ impl<'a> Leftovers<'a> {
     ) -> Result<Document> {
         let bytes = self.bytes(file).unwrap_or_default();
         let mut found = Document::new(file, &bytes)?;
-        if self.has_markers(file) {
+        if self.is_torn_record(file) {
             let is_ours = self.merge.is_ours(side);
             let own_side = records::without_markers(&bytes, &[is_ours, !is_ours]);
             let own_side = Document::new(file, &own_side)?;
@@ -79,7 +85,7 @@ impl<'a> Leftovers<'a> {
                 .is_ok_and(|record| versions.iter().any(|it| it.record.title == record.title));
             if is_this_fix {
                 found = own_side;
-            } else if !self.has_unknown_line(file, |it| it.document.text.clone().into()) {
+            } else if !self.has_unknown_line(file) {
                 return Ok(side.document.clone());
             }
         }
@@ -102,13 +108,19 @@ impl<'a> Leftovers<'a> {
         let is_in = |text: &Bytes, line: &[u8]| text.lines().contains(&line);
         let is_taken_out =
             |line| is_in(&first, line) && is_in(&second, line) && !is_in(&found, line);
-        self.has_unknown_line(file, text_of) || changed_lines(&base).into_iter().any(is_taken_out)
+        self.has_unknown_line(file) || changed_lines(&base).into_iter().any(is_taken_out)
     }
 
-    /// Whether a file has a line that is in that text of no fix of the merge's commits.
-    fn has_unknown_line(&self, file: &str, text_of: impl Fn(&FixVersion) -> Bytes) -> bool {
-        let all = self.merge.fixes.iter().flat_map(FixVersions::all);
-        let texts = all.map(text_of).collect_vec();
+    /// Whether a file has a line that no record and no patch of the merge's commits has.
+    pub fn has_unknown_line(&self, file: &str) -> bool {
+        let mut texts = Vec::new();
+        for fix in self.merge.fixes.iter().flat_map(FixVersions::all) {
+            texts.extend(
+                fix.own_files()
+                    .iter()
+                    .filter_map(|it| Some(fix.content(it)?.bytes)),
+            );
+        }
         let known: HashSet<&[u8]> = texts.iter().flat_map(|it| it.lines()).collect();
         let found = records::without_markers(&self.bytes(file).unwrap_or_default(), &[true, true]);
         found.lines().any(|line| !known.contains(line))

@@ -28,7 +28,8 @@ pub(super) fn merged(base: &Document, first: &Document, second: &Document) -> Re
                 continue;
             }
             _ => Some(
-                with_both_additions([old, own, other]).ok_or_else(|| two_values(first, &key))?,
+                with_both_additions(&key, [old, own, other])
+                    .ok_or_else(|| two_values(first, &key))?,
             ),
         };
         put(&mut merged, &key, value)?;
@@ -45,17 +46,17 @@ pub(super) fn merged(base: &Document, first: &Document, second: &Document) -> Re
             return Ok(merged);
         }
     }
-    let is_lost = |line: &&str| {
-        line.trim_start().starts_with('#')
-            && !base.text.contains(line)
-            && !merged.text.contains(line)
+
+    // Otherwise a comment may have lost its place, and goes to the end.
+    let is_wanted = |comment: &&str| {
+        !base.text.contains(comment)
+            || (first.text.contains(comment) && second.text.contains(comment))
     };
-    let lost = second
-        .text
-        .lines()
-        .filter(is_lost)
-        .map(|line| format!("{}\n", line.trim_start()));
-    merged.text += &lost.collect::<String>();
+    for comment in comments(first).chain(comments(second)).filter(is_wanted) {
+        if !merged.text.contains(comment) {
+            merged.text += &format!("{comment}\n");
+        }
+    }
     Ok(merged)
 }
 
@@ -96,6 +97,14 @@ pub(super) fn without_markers(text: &[u8], [has_ours, has_theirs]: &[bool; 2]) -
     kept
 }
 
+fn comments(record: &Document) -> impl Iterator<Item = &str> {
+    record.text.lines().filter_map(|line| {
+        let mut signs = line.match_indices('#').map(|(at, _)| at);
+        let start = signs.find(|at| *at == 0 || line[..*at].ends_with([' ', '\t']))?;
+        Some(&line[start..])
+    })
+}
+
 /// The innermost keys at which the last value differs from both others.
 fn changed_keys<'v>(key: &str, values: KeyValues<'v>) -> Vec<(String, KeyValues<'v>)> {
     let [old, own, other] = values;
@@ -113,14 +122,21 @@ fn changed_keys<'v>(key: &str, values: KeyValues<'v>) -> Vec<(String, KeyValues<
     inside.collect()
 }
 
-/// A list to which each side has only added, such as that of the tests.
-fn with_both_additions([old, own, other]: KeyValues<'_>) -> Option<Value> {
+/// A list to which each side has only added, such as that of the tests. Edits build on each other, so
+/// theirs must have been added at the end.
+fn with_both_additions(key: &str, [old, own, other]: KeyValues<'_>) -> Option<Value> {
     let old = old.map_or(Some(&[][..]), |it| Some(it.as_sequence()?))?;
     let (own, other) = (own?.as_sequence()?, other?.as_sequence()?);
-    let added = other.strip_prefix(old).filter(|_| own.starts_with(old))?;
+    let has_only_added = |list: &[Value]| match key {
+        "patch" => list.starts_with(old),
+        _ => old.iter().all(|it| list.contains(it)),
+    };
+    if !has_only_added(own) || !has_only_added(other) {
+        return None;
+    }
     let all = own
         .iter()
-        .chain(added.iter().filter(|it| !own.contains(it)));
+        .chain(other.iter().filter(|it| !own.contains(it)));
     Some(all.cloned().collect())
 }
 

@@ -4,12 +4,12 @@ use itertools::Itertools;
 
 use super::{numbers, revivals, three_way};
 use crate::drift::DriftFile;
-use crate::engine::plans;
 use crate::engine::proposal::OnEditedCopy;
 use crate::engine::rebase::{self, Intent, Rebase, Request, Run, RunOptions, pause};
 use crate::engine::records::record_files::Records;
 use crate::engine::sides::{self, Branch};
 use crate::engine::workspace::Workspace;
+use crate::engine::{in_place, plans};
 use crate::evaluate::{Result, pins};
 use crate::history::drift;
 use crate::model::{FixId, evidence};
@@ -44,6 +44,7 @@ pub fn settle(workspace: &Workspace) -> Result<Option<Settled>> {
     }
 
     let on_disk = Files::new(workspace.root());
+    changes.extend(in_place::follow_version(&on_disk.with(&changes), None)?);
     changes.extend(revivals::amended(
         workspace,
         &on_disk.with(&changes),

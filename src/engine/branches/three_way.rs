@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::fix_version::FixVersion;
 use super::leftovers::Leftovers;
-use super::merged_commits::MergedCommits;
+use super::merged_commits::{FixVersions, MergedCommits};
 use super::{patches, records, twins};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::Workspace;
@@ -50,6 +50,10 @@ pub(super) fn changes(workspace: &Workspace, is_settled: bool) -> Result<Changes
             {
                 return Err(namesakes(ours));
             }
+            (Some(base), None, None) => {
+                merger.warn_of_fold(base);
+                continue;
+            }
             _ => continue,
         });
     }
@@ -88,7 +92,7 @@ impl FixMerger<'_> {
         };
 
         let mut document = record_of(first)?;
-        if present.len() > 1 || self.disk.has_markers(some_file) {
+        if present.len() > 1 || self.disk.is_torn_record(some_file) {
             document = match records::merged(&base.document, &document, &record_of(second)?) {
                 Err(_) if present.len() > 1 => return Err(twins::differ(second, first)),
                 merged => merged?,
@@ -102,12 +106,53 @@ impl FixMerger<'_> {
             changes.save(&document);
         }
 
-        if let Ok(record) = Record::read(&document)
-            && let Some(file) = record.patch.diff_file()
-        {
-            changes.extend(self.diff(&file, &record, versions)?);
+        let Ok(record) = Record::read(&document) else {
+            return Ok(changes);
+        };
+        match record.patch.diff_file() {
+            Some(file) => changes.extend(self.diff(&file, &record, versions)?),
+            None => self.refuse_unnamed_amendment(&record, versions)?,
         }
         Ok(changes)
+    }
+
+    /// One side may have amended a diff that the other has taken out of the record.
+    fn refuse_unnamed_amendment(&self, record: &Record, versions: [&FixVersion; 3]) -> Result<()> {
+        let [base, sides @ ..] = versions;
+        for side in sides.iter().filter(|it| it.change() != base.change()) {
+            if let Some((file, _)) = side.diff()
+                && !record.patch.files().contains(&file)
+                && self.disk.is_left_of(&file, &versions)
+            {
+                let message =
+                    format!("one branch has amended {side}, and the other has given up this patch");
+                return Err(Diagnostic::finding(message).in_file(file).help(
+                    "move this file out of the project, and run `fixstack render`; then make the \
+                     change again, if it is still wanted",
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// One side may have folded a fix into another, and so kept the code that the other side has taken out.
+    fn warn_of_fold(&self, base: &FixVersion) {
+        let has_taken_it = |fix: &&FixVersions| {
+            let sides = || fix.ours.iter().chain(&fix.theirs);
+            fix.base.as_ref().is_some_and(|it| !it.has_lines_of(base))
+                && sides().filter(|it| it.has_lines_of(base)).count() == 1
+        };
+        let heir = self.merge.fixes.iter().find(has_taken_it);
+        if let Some(heir) = heir
+            .and_then(|it| it.ours.as_ref())
+            .filter(|_| !self.is_settled)
+        {
+            let message =
+                format!("one branch has taken {base} out, and the other has folded it into {heir}");
+            let warning = Diagnostic::finding(message).in_file(&heir.name.file);
+            let help = "its change is applied; amend that fix if it should not be";
+            self.workspace.context.warn(warning.help(help));
+        }
     }
 
     /// The base, the side whose number the fix is to have, and the other side.
@@ -168,7 +213,7 @@ impl FixMerger<'_> {
                 )));
             }
         }
-        strays.into_iter().for_each(|file| changes.remove(file));
+        strays.iter().for_each(|file| changes.remove(file));
         Ok(changes)
     }
 
@@ -184,7 +229,11 @@ impl FixMerger<'_> {
 
         let has_lost_work = kept.change() != base.change()
             || kept.record.tests.len() > base.record.tests.len()
-            || kept.record.advisories.len() > base.record.advisories.len();
+            || kept.advisory_count() > base.advisory_count()
+            || left.iter().any(|it| self.disk.has_unknown_line(it));
+        if kept.record.retired.is_some() && base.record.retired.is_none() {
+            self.warn_of_fold(base);
+        }
         let goes =
             Diagnostic::finding(format!("{kept} goes, since one side of the merge lacks it"));
         let goes = goes

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use regex::Regex;
 
 use crate::diagnostic::Result;
@@ -19,9 +20,16 @@ static SWITCHED_OFF: LazyLock<Regex> =
 /// The start of a statement by which a recipe takes names out of its list again.
 static REMOVAL: LazyLock<Regex> = LazyLock::new(|| fixed_regex(r"^\s*\w+[:_]remove\s*\+?="));
 
+/// CMake's comment of several lines.
+static BRACKET_COMMENT: LazyLock<Regex> = LazyLock::new(|| fixed_regex(r"(?s)#\[\[.*?\]\]"));
+
+/// A line by which a recipe takes in another file.
+static INCLUDE: LazyLock<Regex> =
+    LazyLock::new(|| fixed_regex(r"(?m)^(?:require|include)\s+(\S+)"));
+
 pub struct PatchList {
     pub file: String,
-    /// Its lines without their comments, and then those of the files that append to it.
+    /// Its lines without their comments, and then those of its recipe's other files.
     lines: Vec<String>,
     /// How many of those are its own.
     own_lines: usize,
@@ -36,11 +44,14 @@ impl PatchList {
             return Ok(None);
         };
         let own_lines = text.lines().count();
-        for append in appends_to(project, file) {
+        for append in rest_of_recipe(project, file) {
             text = text + "\n" + &project.files.text(&append)?.unwrap_or_default();
         }
 
         let home = fs::absolute(&project.root().join(&folder.dir));
+        let without_text =
+            |found: &regex::Captures<'_>| "\n".repeat(found[0].matches('\n').count());
+        let text = BRACKET_COMMENT.replace_all(&text, without_text);
         let code = text
             .lines()
             .map(|line| line.split('#').next().unwrap_or_default());
@@ -88,7 +99,11 @@ impl PatchList {
         let way = before.strip_suffix(['/', ':']).unwrap_or_default();
         let above = way.trim_end_matches(is_part_of_name);
         let folder = &way[above.len()..];
-        let is_unknown = folder.trim_matches('.').is_empty() || above.ends_with(['$', '}', ')']);
+        // An absolute path is one of the build's own machine, such as a container.
+        let word = before.rsplit(is_break).next().unwrap_or_default();
+        let is_absolute = word.starts_with('/') && !word.starts_with("//");
+        let is_unknown =
+            is_absolute || folder.trim_matches('.').is_empty() || above.ends_with(['$', '}', ')']);
 
         !before.ends_with(is_part_of_name)
             && !after.starts_with(is_part_of_name)
@@ -113,7 +128,7 @@ impl PatchList {
         let is_url = |word: &&str| word.contains("://") && !word.starts_with("file://");
         let downloads = text
             .split(is_break)
-            .filter(|it| self.file.ends_with(".bb") && is_url(it));
+            .filter(|it| is_of_recipe(&self.file) && is_url(it));
 
         let words = in_brackets
             .into_iter()
@@ -149,27 +164,64 @@ fn is_break(c: char) -> bool {
     c.is_whitespace() || "\"',;=()[]".contains(c)
 }
 
-/// The host's `.bbappend` files for a recipe. A `%` ends the part of the name that has to fit.
-fn appends_to(project: &Project, file: &str) -> Vec<String> {
+fn is_of_recipe(file: &str) -> bool {
+    [".bb", ".bbappend", ".inc"]
+        .iter()
+        .any(|it| file.ends_with(it))
+}
+
+/// The other files of the list's recipe: the `.bb` if the package has just one, the host's `.bbappend`
+/// files for it, and what those take in from beside them.
+fn rest_of_recipe(project: &Project, file: &str) -> Vec<String> {
     let root = fs::absolute(project.root());
-    let recipe = file
-        .rsplit('/')
-        .next()
-        .and_then(|name| name.strip_suffix(".bb"));
-    let Some((recipe, top)) = recipe.zip(ignore::host_top(&root)) else {
+    let Some(top) = ignore::host_top(&root).filter(|_| is_of_recipe(file)) else {
         return Vec::new();
     };
-    let is_for_it = |found: &String| {
-        let stem = Path::new(found)
+    let stem = |file: &str| {
+        Path::new(file)
             .file_stem()
             .unwrap_or_default()
-            .to_string_lossy();
-        match stem.split_once('%') {
-            Some((start, _)) => format!("{recipe}_").starts_with(start),
-            None => stem == recipe,
-        }
+            .to_string_lossy()
+            .into_owned()
     };
-    let found = folder::files_named(top, &["*.bbappend"]).unwrap_or_default();
-    let found = found.into_iter().filter(is_for_it);
-    found.map(|it| fs::way_to(&root, &top.join(it))).collect()
+    let package = |file: &str| stem(file).split('_').next().unwrap_or_default().to_owned();
+    let of_package = |glob: &str| {
+        let found = folder::files_named(top, &[glob])
+            .unwrap_or_default()
+            .into_iter();
+        let found = found.filter(|it| package(it) == package(file));
+        found
+            .map(|it| fs::way_to(&root, &top.join(it)))
+            .collect_vec()
+    };
+
+    let recipe = match file.ends_with(".bb") {
+        true => Some(file.to_owned()),
+        false => of_package("*.bb").into_iter().exactly_one().ok(),
+    };
+    // A `%` ends the part of the name that has to fit.
+    let is_for = |append: &str, recipe: &str| match stem(append).split_once('%') {
+        Some((start, _)) => format!("{}_", stem(recipe)).starts_with(start),
+        None => stem(append) == stem(recipe),
+    };
+    let mut files = of_package("*.bbappend");
+    files.retain(|append| recipe.as_ref().is_none_or(|it| is_for(append, it)));
+    files.extend(recipe);
+
+    for taker in files.clone() {
+        let text = project
+            .files
+            .text(&taker)
+            .ok()
+            .flatten()
+            .unwrap_or_default();
+        let beside = |name: &str| {
+            Path::new(&taker)
+                .with_file_name(name)
+                .to_string_lossy()
+                .into_owned()
+        };
+        files.extend(INCLUDE.captures_iter(&text).map(|it| beside(&it[1])));
+    }
+    files.into_iter().unique().filter(|it| it != file).collect()
 }

@@ -19,4 +19,4 @@ pub use self::agreement::{findings, warnings};
 pub use self::list::PatchList;
 pub use self::mentions::mentions;
 pub use self::moves::{changes, file_of};
-pub use self::version_folder::follow_moved_folders;
+pub use self::version_folder::{follow_version, has_lost_folder};

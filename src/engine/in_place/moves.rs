@@ -57,7 +57,7 @@ pub fn changes(context: &Context, before: &Project, after: &Project) -> Result<C
         context.warnings.extend(still_named(after, &file, new_name));
     }
     if let Some(release) = pins::written(after).source.release() {
-        changes.extend(version_folder::changes(&files, release)?);
+        changes.extend(version_folder::follow_version(&files, Some(release))?);
     }
     Ok(changes)
 }

@@ -4,60 +4,70 @@
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::records::record_files::Records;
 use crate::limits;
-use crate::model::manifest::Manifest;
 use crate::model::record::Record;
-use crate::model::version;
+use crate::model::version::{self, VersionTemplate};
 use crate::project::{Changes, Files, MANIFEST, host_pins};
 
-/// The changes that follow such a folder, if someone has moved it together with the host's version. Until
-/// then the project does not load.
-pub fn follow_moved_folders(files: &Files) -> Result<Changes> {
-    let is_gone = |manifest: &Manifest| {
-        let mut folders = manifest.in_place.iter();
-        folders.any(|it| it.follows_version && !files.root().join(&it.dir).exists())
-    };
-    let manifest = files.sound_manifest().filter(is_gone);
-    let Some((mut manifest, document)) = manifest.zip(files.yaml(MANIFEST)?) else {
-        return Ok(Changes::default());
-    };
-    host_pins::read(files, &document, None, &mut manifest.source)?;
-    match &manifest.source.version {
-        Some(release) => changes(files, release),
-        None => Ok(Changes::default()),
-    }
+/// Whether someone has moved such a folder. The project then does not load.
+pub fn has_lost_folder(files: &Files) -> bool {
+    let manifest = files.sound_manifest();
+    let mut folders = manifest.iter().flat_map(|it| &it.in_place);
+    folders.any(|it| it.follows_version && !files.root().join(&it.dir).exists())
 }
 
-pub(super) fn changes(files: &Files, release: &str) -> Result<Changes> {
+/// The changes that bring each such folder's patches to that of this release, or else of the manifest's
+/// version. Those that are there already are only named anew.
+pub fn follow_version(files: &Files, release: Option<&str>) -> Result<Changes> {
     let mut changes = Changes::default();
-    let Some((manifest, mut document)) = files.sound_manifest().zip(files.yaml(MANIFEST)?) else {
+    let manifest = files.sound_manifest();
+    let manifest = manifest.filter(|it| it.in_place.iter().any(|folder| folder.follows_version));
+    let Some(mut manifest) = manifest else {
+        return Ok(changes);
+    };
+    let Some(mut document) = files.yaml(MANIFEST)? else {
+        return Ok(changes);
+    };
+    host_pins::read(files, &document, None, &mut manifest.source)?;
+    let Some(release) = release.or(manifest.source.version.as_deref()) else {
         return Ok(changes);
     };
 
     let folders = manifest.in_place.iter().enumerate();
     for (index, folder) in folders.filter(|(_, it)| it.follows_version) {
-        let old = folder.dir.trim_end_matches('/');
-        let name = old.rsplit('/').next().unwrap_or(old);
-        let Some(version) = version::guess(name).filter(|it| *it != release) else {
+        let old = folder.file("");
+        let Some(template) = template_of(old.trim_end_matches('/')) else {
             continue;
         };
-        let above = &old[..old.len() - name.len()];
-        let dir = format!("{above}{}", name.replace(version, release));
+        let dir = template.fill(release);
 
+        // A merged branch may have put a patch into an earlier version's folder.
         let records = Records::of(files.clone())?;
         for record in &records.all {
             let mut record = records.document(record)?;
             let file = Record::read(&record)?.patch.diff_file().unwrap_or_default();
-            if let Some(name) = folder.name_of(&file) {
-                let target = format!("{dir}/{name}");
+            let mut splits = file.match_indices('/').map(|(at, _)| file.split_at(at));
+            let found = splits.find(|(home, _)| template.version_in(home).is_some());
+            if let Some((_, name)) = found.filter(|(home, _)| *home != dir) {
+                let target = format!("{dir}{name}");
                 changes.extend(moved(files, &file, &target)?);
                 record.set("patch", target)?;
                 changes.save(&record);
             }
         }
-        document.set(&format!("in-place.{index}.dir"), dir)?;
-        changes.save(&document);
+        if old != format!("{dir}/") {
+            document.set(&format!("in-place.{index}.dir"), dir)?;
+            changes.save(&document);
+        }
     }
     Ok(changes)
+}
+
+/// The way to a folder, with `{version}` in its last name.
+fn template_of(dir: &str) -> Option<VersionTemplate> {
+    let name = dir.rsplit('/').next()?;
+    let above = dir.strip_suffix(name)?;
+    let name = VersionTemplate::of_name(name, version::guess(name)?)?;
+    VersionTemplate::new(&format!("{above}{}", name.as_str()))
 }
 
 fn moved(files: &Files, file: &str, target: &str) -> Result<Changes> {

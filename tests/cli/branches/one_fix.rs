@@ -428,3 +428,59 @@ fn a_fix_is_known_under_another_name_although_it_is_amended() {
     let wanted = lines(&[(3, "First"), (20, "left"), (28, "right")]);
     assert_eq!(s.read("copies/a"), wanted);
 }
+
+#[test]
+fn an_amendment_of_a_diff_that_has_left_its_record_is_refused() {
+    let s = host();
+    s.replace("fixes/0001-first.yaml", "patches/0001-first.patch", "[]");
+    s.sh("git rm -q patches/0001-first.patch; fixstack render; git commit -qam Empty; git checkout -q topic");
+    amend_first(&s, 25, "more");
+    s.sh("git merge main || true");
+
+    s.exits(1, "render").says("has given up this patch");
+}
+
+#[test]
+fn a_record_that_has_been_edited_by_hand_does_not_go_with_its_fix() {
+    let s = host();
+    s.sh(&format!("fixstack drop 1; git commit -qam Drop; git checkout -q topic; {MARK}; git merge main || true"));
+    s.replace("fixes/0001-first.yaml", "TODO", "By hand");
+
+    s.exits(1, "render").says("has added to it");
+}
+
+#[test]
+fn a_fold_of_a_fix_that_the_other_branch_has_dropped_is_pointed_out() {
+    let s = host();
+    add_fix(&s, "Ant", 10);
+    s.sh("git branch -f topic; fixstack drop 2; git commit -qam Drop
+        git checkout -q topic; fixstack apply; fixstack fold 2 1; git commit -qam Fold");
+    merge(&s, "main", "topic", "--merge");
+
+    s.ok("render").says("has folded it into fix 1");
+}
+
+#[test]
+fn a_key_that_both_branches_have_added_in_different_places_is_joined() {
+    let s = host();
+    let record = "fixes/0001-first.yaml";
+    s.append(record, "advisories: [CVE-2025-0001] # From main.\n");
+    s.sh("fixstack render; git commit -qam Left; git checkout -q topic");
+    s.replace(
+        record,
+        "title:",
+        "advisories: [CVE-2025-0002] # From topic.\ntitle:",
+    );
+    s.sh("fixstack render; git commit -qam Right; git merge main || true");
+
+    s.sh("fixstack render; fixstack check");
+
+    for text in [
+        "CVE-2025-0001",
+        "CVE-2025-0002",
+        "# From main.",
+        "# From topic.",
+    ] {
+        assert_contains(&s.read(record), text);
+    }
+}
