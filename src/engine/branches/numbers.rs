@@ -127,22 +127,31 @@ impl References<'_> {
             return self.follow_without_side(id, key, document);
         };
 
+        if let Some(number) = self.number_of(meant, side) {
+            return Ok(number);
+        }
+        // A place in the order outlasts the fix that marked it.
+        if key == "after" {
+            let earlier = side.project.fixes.iter().take_while(|it| it.id != id);
+            let numbers = earlier.filter_map(|it| self.number_of(it, side));
+            return Ok(numbers.last().unwrap_or(order::START));
+        }
+        let message = format!("this means {meant} of its own branch, which is not here");
+        let help =
+            "bring that fix too, name the one that it was folded into, or take the number out";
+        Err(document.invalid(key, message).help(help))
+    }
+
+    /// The number that a side's fix is to have, if it is still there.
+    fn number_of(&self, fix: &Fix, side: &Branch) -> Option<FixId> {
         let all = || self.records.all.iter();
-        let as_it_was = all().find(|it| it.file == meant.document.file);
         let has_title = |it: &RecordFile| {
             let record = self.records.document(it).and_then(|it| Record::read(&it));
-            record.is_ok_and(|record| record.title == meant.record.title)
+            record.is_ok_and(|record| record.title == fix.record.title)
         };
-        let renumbered =
-            || all().find(|it| !side.has(it) && (it.slug == meant.slug || has_title(it)));
-        match as_it_was.or_else(renumbered) {
-            Some(record) => Ok(self.numbers[record.file.as_str()]),
-            None => {
-                let message = format!("this means {meant} of its own branch, which is not here");
-                let help = "bring that fix too, name the one that it was folded into, or take the number out";
-                Err(document.invalid(key, message).help(help))
-            }
-        }
+        let as_it_was = all().find(|it| it.file == fix.document.file);
+        let renamed = || all().find(|it| !side.has(it) && (it.slug == fix.slug || has_title(it)));
+        Some(self.numbers[as_it_was.or_else(renamed)?.file.as_str()])
     }
 
     /// The record came from a branch that is gone, and so did the fixes that no side has.

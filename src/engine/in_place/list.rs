@@ -161,7 +161,7 @@ impl PatchList {
 
 /// Whether a character ends a word of a list.
 fn is_break(c: char) -> bool {
-    c.is_whitespace() || "\"',;=()[]".contains(c)
+    c.is_whitespace() || "\"',;=()[]<".contains(c)
 }
 
 fn is_of_recipe(file: &str) -> bool {

@@ -303,3 +303,18 @@ fn a_rebase_keeps_the_order_of_fixes_that_git_did_not_stop_at() {
         assert_eq!(s.ok("list").each("slug"), "first zebra ant bee cat");
     }
 }
+
+#[test]
+fn a_fix_keeps_its_place_when_the_other_branch_drops_the_one_before_it() {
+    let s = host();
+    for (title, line) in [("Ant", 10), ("Bee", 18), ("Cat", 26)] {
+        add_fix(&s, title, line);
+    }
+    s.sh(
+        "git branch -f topic; fixstack reorder 4 --after 2; git commit -qam Reorder
+        git checkout -q topic; fixstack apply; fixstack drop 2; git commit -qam Drop
+        git merge main || true",
+    );
+
+    assert_eq!(s.ok("render").each("slug"), "first cat bee");
+}
