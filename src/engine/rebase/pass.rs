@@ -6,6 +6,8 @@ use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::intent::Request;
 use super::second_look::{self, SecondLook};
 use super::stack_edit;
@@ -76,7 +78,8 @@ impl Pass {
         let merger = Merger::default();
         let sources = &evaluator.sources;
         let histories = ranges::between(project, sources, input.old.pins, pins, &merger.analyses)?;
-        let landings = landings(&histories);
+        let mut landings = landings(&histories);
+        add_landings_since_branches(&mut landings, evaluator, input, &merger)?;
 
         let mut combinations = Vec::new();
         for features in project.combinations_with(&input.request.features) {
@@ -216,6 +219,44 @@ fn landings(histories: &[PinHistory]) -> Landings {
         all.entry(*id).or_default().extend_from_slice(landings);
     }
     all
+}
+
+/// A branch's fix may have landed between that branch's pins and those that another has bumped to.
+fn add_landings_since_branches(
+    all: &mut Landings,
+    evaluator: &Evaluator,
+    input: &PassInput<'_>,
+    merger: &Merger,
+) -> Result<()> {
+    let PinnedProject { project, pins } = input.new;
+    let applies = |side: &Branch, fix: &Fix| {
+        let mut own = side.project.fixes.iter();
+        own.any(|it| it.slug == fix.slug && !it.is_retired())
+    };
+    let (bumped, behind): (Vec<&Branch>, Vec<&Branch>) =
+        input.sides.iter().partition(|it| it.pins == *pins);
+
+    for side in behind {
+        let mut fixes = project
+            .fixes
+            .iter()
+            .filter(|fix| !fix.is_retired())
+            .collect_vec();
+        fixes.retain(|fix| applies(side, fix) && !bumped.iter().any(|it| applies(it, fix)));
+        if fixes.is_empty() {
+            continue;
+        }
+        let histories = ranges::between(
+            project,
+            &evaluator.sources,
+            &side.pins,
+            pins,
+            &merger.analyses,
+        )?;
+        let mut found = landings(&histories);
+        all.extend(fixes.iter().filter_map(|fix| found.remove_entry(&fix.id)));
+    }
+    Ok(())
 }
 
 /// For each fix that a merged branch has as it is, the tree that it applied to there. A branch that

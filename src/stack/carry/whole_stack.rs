@@ -246,12 +246,14 @@ impl<'a> Carrier<'a> {
             return Ok(HistoryVerdict::Kept(Vec::new()));
         }
 
-        let old = match old_step {
+        let written_for = self.input.written_for.get(&fix.id);
+        let was = written_for.unwrap_or(&self.was);
+        let old = match old_step.filter(|_| written_for.is_none()) {
             Some(step) => step.delta.clone(),
-            None => Step::new(fix, &self.was)?.delta,
+            None => Step::new(fix, was)?.delta,
         };
         let on_new_tree = FixOnNewTree {
-            was: &self.was,
+            was,
             old: &old,
             onto: &self.tree,
             rebase: &|| self.rebase(fix, old_step, &self.tree),
