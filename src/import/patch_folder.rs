@@ -114,7 +114,10 @@ fn list_of(
         let way = fs::way_to(&home, &fs::absolute(&project.root().join(file)));
         // A file among the patches may only offer them to a list that is elsewhere.
         let is_among_them = !way.contains('/') && way != "series";
-        (is_among_them, way.matches('/').count())
+        // The recipes of several versions may lie side by side.
+        let version = way.rsplit(['/', '_']).next().and_then(version::guess);
+        let is_of_another = version.is_some() && version != importer.pins.source.release();
+        (is_among_them, is_of_another, way.matches('/').count())
     };
 
     let mentions = in_place::mentions(project, &folder.file(&first.name));

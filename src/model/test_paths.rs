@@ -29,9 +29,12 @@ pub fn filter(globs: Option<&Strings>) -> Result<PathFilter> {
     }
 }
 
-/// Whether a file is neither a test, by the default globs, nor documentation.
+/// Whether a file is neither a test, by the default globs, nor documentation, nor a hidden setting.
 pub fn is_code(path: &TreePath) -> bool {
-    !is_documentation(path) && !DEFAULT_FILTER.as_ref().is_ok_and(|it| it.matches(path))
+    let is_hidden = path.split('/').any(|name| name.starts_with('.'));
+    !is_hidden
+        && !is_documentation(path)
+        && !DEFAULT_FILTER.as_ref().is_ok_and(|it| it.matches(path))
 }
 
 /// Checks a document's `test-paths`.

@@ -468,3 +468,25 @@ fn a_folder_that_is_named_after_the_version_moves_with_it() {
     s.exits(1, "check")
         .says("in place of the patches beside it");
 }
+
+#[test]
+fn the_recipe_of_another_version_is_neither_the_list_nor_robbed_of_its_patches() {
+    let s = Sandbox::new(&[("a", &lines(&[]))]);
+    s.sh("git -C ../up tag v1.1; rm fixstack.yaml; fixstack init --git ../up --version 1.1");
+    write_patch(&s, "../lib-1.1/a.patch", "", ["a/", "b/"], 5);
+    for version in ["1.0", "1.1", "1.2"] {
+        s.write(
+            &format!("../lib_{version}.bb"),
+            "SRC_URI = \"file://a.patch\"\n",
+        );
+    }
+    s.ok("import patches ../lib-1.1 --in-place");
+    let before = s.snapshot("../lib-1.1");
+    s.commit("Next", &[("a", &lines(&[(3, "up")]))]);
+    s.replace("fixstack.yaml", "lib_1.1.bb", "lib_1.2.bb");
+
+    s.sh("git -C ../up tag v1.2; cp -R ../lib-1.1 ../lib-1.2; fixstack bump 1.2; fixstack check");
+
+    assert_eq!(s.snapshot("../lib-1.1"), before);
+    assert_contains(&s.read("../lib-1.2/a.patch"), " up\n");
+}

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use regex::Regex;
 
 use crate::diagnostic::Result;
+use crate::evaluate::pins;
 use crate::git::{folder, ignore};
 use crate::model::in_place::{InPlaceFolder, is_patch_name};
 use crate::project::Project;
@@ -170,7 +171,7 @@ fn is_of_recipe(file: &str) -> bool {
         .any(|it| file.ends_with(it))
 }
 
-/// The other files of the list's recipe: the `.bb` if the package has just one, the host's `.bbappend`
+/// The other files of the list's recipe: the `.bb` of the pinned version, the host's `.bbappend`
 /// files for it, and what those take in from beside them.
 fn rest_of_recipe(project: &Project, file: &str) -> Vec<String> {
     let root = fs::absolute(project.root());
@@ -195,10 +196,19 @@ fn rest_of_recipe(project: &Project, file: &str) -> Vec<String> {
             .collect_vec()
     };
 
-    let recipe = match file.ends_with(".bb") {
-        true => Some(file.to_owned()),
-        false => of_package("*.bb").into_iter().exactly_one().ok(),
-    };
+    let mut recipes = of_package("*.bb");
+    if recipes.len() > 1 {
+        let pins = pins::written(project);
+        let name = format!(
+            "{}_{}",
+            package(file),
+            pins.source.release().unwrap_or_default()
+        );
+        recipes.retain(|it| stem(it) == name);
+    }
+    let own = Some(file.to_owned()).filter(|it| it.ends_with(".bb"));
+    let recipe = own.or(recipes.pop());
+
     // A `%` ends the part of the name that has to fit.
     let is_for = |append: &str, recipe: &str| match stem(append).split_once('%') {
         Some((start, _)) => format!("{}_", stem(recipe)).starts_with(start),

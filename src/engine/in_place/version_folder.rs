@@ -4,6 +4,7 @@
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engine::records::record_files::Records;
 use crate::limits;
+use crate::model::in_place::InPlaceFolder;
 use crate::model::record::Record;
 use crate::model::version::{self, VersionTemplate};
 use crate::project::{Changes, Files, MANIFEST, host_pins};
@@ -47,9 +48,21 @@ pub fn follow_version(files: &Files, release: Option<&str>) -> Result<Changes> {
             let file = Record::read(&record)?.patch.diff_file().unwrap_or_default();
             let mut splits = file.match_indices('/').map(|(at, _)| file.split_at(at));
             let found = splits.find(|(home, _)| template.version_in(home).is_some());
-            if let Some((_, name)) = found.filter(|(home, _)| *home != dir) {
+            if let Some((home, name)) = found.filter(|(home, _)| *home != dir) {
                 let target = format!("{dir}{name}");
                 changes.extend(moved(files, &file, &target)?);
+                if has_own_list(
+                    files,
+                    folder,
+                    [release, template.version_in(home).unwrap_or_default()],
+                ) {
+                    changes.set(
+                        &file,
+                        files
+                            .read_from_disk(&file, limits::PATCH_BYTES)?
+                            .map(|it| it.entry()),
+                    );
+                }
                 record.set("patch", target)?;
                 changes.save(&record);
             }
@@ -60,6 +73,12 @@ pub fn follow_version(files: &Files, release: Option<&str>) -> Result<Changes> {
         }
     }
     Ok(changes)
+}
+
+/// Whether the old version's recipe stays beside the new one's, and so still needs its patches.
+fn has_own_list(files: &Files, folder: &InPlaceFolder, [new, old]: [&str; 2]) -> bool {
+    let list = folder.listed_in.as_ref().filter(|it| it.contains(new));
+    list.is_some_and(|it| files.exists(&it.replace(new, old)))
 }
 
 /// The way to a folder, with `{version}` in its last name.
@@ -78,7 +97,9 @@ fn moved(files: &Files, file: &str, target: &str) -> Result<Changes> {
     }
 
     let content = files.require(file, limits::PATCH_BYTES)?;
-    if there.is_some_and(|it| it != content) {
+    // A bump may be rewriting the patch that someone has copied.
+    let stored = files.read_from_disk(file, limits::PATCH_BYTES)?;
+    if there.is_some() && there != stored && there.as_ref() != Some(&content) {
         let error = Diagnostic::finding(format!("{file} has to move here, and differs"));
         return Err(error.in_file(target).help("delete one of the two"));
     }
