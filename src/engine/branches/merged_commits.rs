@@ -115,6 +115,10 @@ impl MergedCommits {
         Arc::ptr_eq(&version.files, &self.files[1])
     }
 
+    pub fn is_in_any(&self, file: &str) -> bool {
+        self.files.iter().any(|it| it.exists(file))
+    }
+
     pub fn is_in_all(&self, file: &str) -> bool {
         self.files.iter().all(|it| it.exists(file))
     }

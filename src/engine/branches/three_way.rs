@@ -178,10 +178,17 @@ impl FixMerger<'_> {
             return Ok(changes);
         }
 
-        // If one side has retired all of a folder's patches, git takes that for a rename of the folder.
-        let moved_along = format!("{RETIRED}/{}", file.rsplit('/').next().unwrap_or(file));
+        // If one side has retired or restored all of a folder's patches, git takes that for a rename of the
+        // folder, and moves the other's new patch along.
+        let name = file.rsplit('/').next().unwrap_or(file);
+        let manifest = versions[1].files.sound_manifest();
+        let folders = manifest.iter().flat_map(|it| &it.in_place);
+        let moved_along = folders.map(|it| it.file(name));
+        let moved_along = moved_along.chain([format!("{RETIRED}/{name}")]);
+        let moved_along = moved_along.filter(|it| !self.merge.is_in_any(it));
+
         let is_stray = |it: &String| it != file && self.disk.is_left_of(it, &versions);
-        let strays = known.into_iter().chain([moved_along]).filter(is_stray);
+        let strays = known.into_iter().chain(moved_along).filter(is_stray);
         let strays = strays.unique().collect_vec();
 
         let strip = record.strip.unwrap_or(1);

@@ -333,3 +333,24 @@ fn a_backport_is_absorbed_by_the_other_branchs_bump_however_upstream_has_built_o
 
     assert_eq!(s.ok("render").each("outcome"), "clean absorbed");
 }
+
+#[test]
+fn a_retired_patch_does_not_follow_the_other_branchs_restored_one() {
+    let s = Sandbox::new(&[("a", &lines(&[]))]);
+    s.append("fixstack.yaml", "in-place: [{dir: pkg}]\n");
+    s.write(".gitignore", ".fixstack\n");
+    s.sh("git init -q -b main");
+    add_fix(&s, "First", 3);
+    s.sh("fixstack retire 1; git add -A; git commit -qm Retire; git checkout -qb topic");
+    add_fix(&s, "Ant", 10);
+    s.sh(
+        "fixstack retire 2; git add -A; git commit -qm Retire; git checkout -q main
+        fixstack apply; fixstack restore 1; git add -A; git commit -qm Restore
+        git merge topic || true",
+    );
+    assert_eq!(s.files("pkg").len(), 2);
+
+    s.sh("fixstack render; fixstack check");
+
+    assert_eq!(s.files("pkg"), ["0001-first.patch"]);
+}
