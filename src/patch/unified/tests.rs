@@ -40,6 +40,13 @@ fn lines_at_the_edge_of_their_context_are_not_added_twice() {
 }
 
 #[test]
+fn context_that_starts_with_a_tab_may_have_lost_its_space() {
+    let patch = "--- a/f\n+++ b/f\n@@ -1,2 +1,2 @@\n\ta\n-b\n+c\n";
+    assert_eq!(applied(patch, "\ta\nb\n").unwrap(), "\ta\nc\n");
+    assert!(applied(patch, "a\nb\n").is_err());
+}
+
+#[test]
 fn damage_is_refused_with_its_cause() {
     let cases = [
         (

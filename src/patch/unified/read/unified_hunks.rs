@@ -90,7 +90,7 @@ fn read_lines(reader: &mut Reader<'_>, header: &HunkHeader<'_>) -> Option<HunkBu
     while old_left + new_left > 0 && !reader.is_done() {
         let line = reader.line();
         let kind = match line.first() {
-            None | Some(b' ') => LineKind::Context,
+            None | Some(b' ' | b'\t') => LineKind::Context,
             Some(b'-') => LineKind::Removed,
             Some(b'+') => LineKind::Added,
             Some(_) => return None,
@@ -102,8 +102,12 @@ fn read_lines(reader: &mut Reader<'_>, header: &HunkHeader<'_>) -> Option<HunkBu
             new_left = new_left.checked_sub(1)?;
         }
 
-        // A blank line of context may have lost its leading space.
-        let sign_width = if line.is_empty() { 0 } else { 1 };
+        // Editors drop the leading space of context that is blank or starts with a tab. GNU patch takes both.
+        let sign_width = if matches!(line, [] | [b'\t', ..]) {
+            0
+        } else {
+            1
+        };
         builder.push(kind, reader.take_hunk_line().without_prefix(sign_width));
     }
 
