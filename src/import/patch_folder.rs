@@ -37,6 +37,7 @@ pub fn picks(importer: &Importer<'_>, request: &PatchFolderRequest<'_>) -> Resul
         dir: fs::way_to(importer.project.root(), &home),
         names: Strings::default(),
         listed_in: None,
+        vouched_for: Strings::default(),
         follows_version: release.is_some()
             && release == home.file_name().and_then(|it| version::guess(it.to_str()?)),
     };
@@ -53,7 +54,7 @@ pub fn picks(importer: &Importer<'_>, request: &PatchFolderRequest<'_>) -> Resul
     let mut own = known.iter().map(|it| it.name.clone()).collect_vec();
     let list = list_of(importer, &folder, &entries)?;
     if let Some(list) = list.as_ref().filter(|_| request.paths.len() == 1) {
-        entries.sort_by_key(|entry| list.position_of(&entry.name));
+        entries.sort_by_key(|entry| list.rank_of(&entry.name));
     }
     let entries = for_this_source(importer, &home, entries, request.strip, stack.tree)?;
     if !request.is_in_place {
@@ -124,11 +125,8 @@ fn list_of(
     let files = mentions.into_iter().map(|place| place.file).dedup();
     for file in files.filter(|it| may_be_list(it)).sorted_by_key(distance) {
         let list = PatchList::read(project, folder, &file)?;
-        let names_all = |list: &PatchList| {
-            entries
-                .iter()
-                .all(|it| list.position_of(&it.name).is_some())
-        };
+        let names_all =
+            |list: &PatchList| entries.iter().all(|it| list.rank_of(&it.name).is_some());
         if list.as_ref().is_some_and(names_all) {
             return Ok(list);
         }

@@ -26,6 +26,9 @@ pub struct InPlaceFolder {
     /// Whether the folder is named after the source's version, and so moves with a bump.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub follows_version: bool,
+    /// Conditions and other texts of the build that `check` cannot work out, and that you know to be harmless.
+    #[serde(default, skip_serializing_if = "Strings::is_empty")]
+    pub vouched_for: Strings,
 }
 
 impl InPlaceFolder {

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::list::PatchList;
+use super::list::{Listing, PatchList};
 use super::moves::file_of;
-use crate::diagnostic::{Diagnostic, Place, Result};
+use super::unlisted;
+use crate::diagnostic::{Diagnostic, Result};
 use crate::model::fix::Fix;
 use crate::model::in_place::{InPlaceFolder, RETIRED, is_patch_name};
 use crate::project::Project;
@@ -40,7 +41,10 @@ pub fn findings(project: &Project) -> Result<Vec<Diagnostic>> {
     for folder in &project.manifest.in_place {
         let list = list_of(project, folder)?;
         findings.extend(without_record(project, folder, list.as_ref()));
-        findings.extend(in_its_stead(project, folder));
+        match &list {
+            Some(list) => findings.extend(in_doubt(project, folder, list)),
+            None => findings.extend(unlisted::findings(project, folder)?),
+        }
         findings.extend(out_of_order(project, folder, list.as_ref()));
     }
     Ok(findings)
@@ -56,11 +60,10 @@ pub fn warnings(project: &Project) -> Result<Vec<Diagnostic>> {
         for fix in project.fixes.iter().filter(|fix| fix.is_retired()) {
             let patch = fix.record.patch.diff_file().unwrap_or_default();
             if let Some(name) = patch.strip_prefix(&format!("{RETIRED}/"))
-                && let Some((line, column)) = list.own_position_of(name)
+                && let Some(Listing { place, .. }) = list.listing(name)
                 && !project.files.exists(&folder.file(name))
             {
                 let warning = Diagnostic::finding(format!("{fix} is retired, and {name} is gone"));
-                let place = Place::at(&list.file, line + 1, column + 1);
                 warnings.push(warning.at(place).help("take it out of this list"));
             }
         }
@@ -102,7 +105,7 @@ fn without_record(
         .map(|it| it.file_name().to_string_lossy().into_owned());
 
     let names = names.filter(|name| is_patch_name(name) && !name.starts_with('.'));
-    let is_taken = |name: &String| list.is_none_or(|list| list.position_of(name).is_some());
+    let is_taken = |name: &String| list.is_none_or(|list| list.rank_of(name).is_some());
     let mut names = names.filter(is_taken).collect_vec();
 
     let mut of_this_source = Vec::new();
@@ -110,16 +113,8 @@ fn without_record(
         // The build may find a listed patch in another folder too.
         let own_names = recorded.iter().filter_map(|file| folder.name_of(file));
         let is_new = |name: &String| !recorded.iter().any(|file| Path::new(file).ends_with(name));
-        if let Some(own) = own_names
-            .into_iter()
-            .find(|it| list.position_of(it).is_some())
-        {
-            names.extend(
-                list.named_like(own)
-                    .into_iter()
-                    .map(str::to_owned)
-                    .filter(is_new),
-            );
+        if let Some(own) = own_names.into_iter().find(|it| list.rank_of(it).is_some()) {
+            names.extend(list.named_like(own).into_iter().filter(is_new));
             of_this_source.extend(list.beside(own).into_iter().filter(is_new));
         }
     }
@@ -147,22 +142,43 @@ fn without_record(
     all.map(finding).collect()
 }
 
-/// What a build without a list would go by in place of the folder's files, were it there.
-fn in_its_stead(project: &Project, folder: &InPlaceFolder) -> Option<Diagnostic> {
-    let release = project.lock.as_ref().and_then(|lock| lock.source.release());
-    let files = release
-        .into_iter()
-        .chain(["series"])
-        .map(|name| folder.file(name));
-    let mut files = files.filter(|_| folder.listed_in.is_none());
-    let file = files.find(|file| project.root().join(file).exists())?;
-    let finding =
-        Diagnostic::finding("the host's build may go by this, in place of the patches beside it");
-    Some(
-        finding
-            .in_file(file)
-            .help("remove it, or name the build's list as `listed-in` under `in-place`"),
-    )
+/// What keeps a list from showing that the build applies each fix as its record says.
+fn in_doubt(project: &Project, folder: &InPlaceFolder, list: &PatchList) -> Vec<Diagnostic> {
+    let doubts = list.doubts().iter().map(|it| {
+        (
+            it.clone(),
+            "change which patches the host applies".to_owned(),
+        )
+    });
+    let mut doubts = doubts.collect_vec();
+    for fix in project.fixes.iter().filter(|fix| !fix.is_retired()) {
+        let file = fix.record.patch.diff_file().unwrap_or_default();
+        let Some(mut listing) = folder.name_of(&file).and_then(|name| list.listing(name)) else {
+            continue;
+        };
+        // A fix for some features says itself that not every build has it.
+        if fix.record.when.is_empty() {
+            let effect = format!("keep {fix} out of the host's build");
+            doubts.extend(
+                listing
+                    .conditions
+                    .into_iter()
+                    .map(|it| (it, effect.clone())),
+            );
+        }
+        let strip = fix.record.strip.unwrap_or(1);
+        if listing.levels.iter().all(|(level, _)| *level != strip) {
+            listing
+                .detours
+                .extend(listing.levels.pop().map(|(_, doubt)| doubt));
+        }
+        let effect = format!("have the host make another change than {fix} does");
+        doubts.extend(listing.detours.into_iter().map(|it| (it, effect.clone())));
+    }
+    let doubts = doubts.iter().unique_by(|(doubt, _)| &doubt.text);
+    doubts
+        .filter_map(|(doubt, effect)| doubt.finding(folder, effect))
+        .collect()
 }
 
 /// The fixes that the other build leaves out, or takes before one that they have to follow.
@@ -179,7 +195,7 @@ fn out_of_order(
         let Some(name) = folder.name_of(&file) else {
             continue;
         };
-        let position = list.map(|list| list.position_of(name));
+        let position = list.map(|list| list.rank_of(name));
         if position == Some(None) {
             let message = format!("the host does not apply {fix}, since this list lacks {name}");
             let finding = Diagnostic::finding(message).in_file(list_file);

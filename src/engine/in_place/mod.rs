@@ -9,10 +9,14 @@
 //! ```
 
 mod agreement;
+mod doubt;
 mod header;
 mod list;
 mod mentions;
 mod moves;
+mod recipe;
+mod text_list;
+mod unlisted;
 mod version_folder;
 
 pub use self::agreement::{findings, warnings};

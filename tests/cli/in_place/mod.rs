@@ -1,5 +1,7 @@
 //! Patch files that another build goes on reading.
 
+mod lists;
+
 use crate::support::*;
 
 const FIRST: &str = "../pkg/0001-first.patch";
@@ -187,31 +189,6 @@ fn check_fails_where_the_build_would_apply_other_patches() {
 }
 
 #[test]
-fn a_list_gives_the_order_and_must_name_each_fix() {
-    let s = beside_patches(["", ""], "");
-    s.write(
-        "../MODULE.bazel",
-        "patches = [\"//pkg:0002-second.patch\", \"//pkg:0001-first.patch\"]\n",
-    );
-
-    assert_eq!(
-        s.ok("import patches ../pkg --in-place -p 0").each("slug"),
-        "second first"
-    );
-    s.ok("check");
-
-    let with_more = s.copy();
-    with_more.replace("../MODULE.bazel", "]", ", \"//other:more.patch\"]");
-    with_more.exits(1, "check").says("names more.patch");
-
-    for instead in [" # \"//pkg:0001", ", \"//other:0001"] {
-        let s = s.copy();
-        s.replace("../MODULE.bazel", ", \"//pkg:0001", instead);
-        s.exits(1, "check").says("this list lacks 0001-first.patch");
-    }
-}
-
-#[test]
 fn another_packages_patches_in_the_same_folder_are_left_alone() {
     let s = Sandbox::new(&[("a", &lines(&[]))]);
     let in_modules = |name: &str| ["a", "b"].map(|side| format!("{side}/node_modules/{name}/"));
@@ -381,75 +358,6 @@ fn a_lone_patch_does_not_hide_later_ones_by_its_name() {
 }
 
 #[test]
-fn the_list_is_the_file_that_applies_the_patches() {
-    let s = beside_patches(["a/", "b/"], "");
-    s.write(
-        "../pkg/BUILD",
-        "exports_files(['0001-first.patch', '0002-second.patch'])\n",
-    );
-    s.write(
-        "../lib.bb",
-        "file://0001-first.patch\nfile://0002-second.patch\n",
-    );
-    s.ok("import patches ../pkg --in-place");
-
-    s.replace("../lib.bb", "second.patch", "second.patch;apply=no");
-
-    s.exits(1, "check").says("does not apply fix 2");
-}
-
-#[test]
-fn check_follows_what_a_recipe_adds_and_removes() {
-    let start = beside_patches(["a/", "b/"], "");
-    start.write(
-        "../lib.bb",
-        "SRC_URI = \"file://0001-first.patch file://0002-second.patch\"\nOTHER = \"other/x.patch\"\n",
-    );
-    start.sh("git init -q ..; fixstack import patches ../pkg --in-place; fixstack check");
-
-    start.write(
-        "../more.inc",
-        "SRC_URI:remove = \"file://0002-second.patch\"\n",
-    );
-
-    for (file, line, finding) in [
-        (
-            "lib_%.bbappend",
-            "require more.inc",
-            "lacks 0002-second.patch",
-        ),
-        (
-            "lib.bb",
-            "SRC_URI += \"https://e.org/far.patch.gz\"",
-            "names far.patch.gz",
-        ),
-        (
-            "lib.bb",
-            "SRC_URI += \"file://cve/new.patch\"",
-            "names cve/new.patch",
-        ),
-        (
-            "lib.bbappend",
-            "SRC_URI += \"file://spare.patch\"",
-            "applies ../pkg/spare.patch",
-        ),
-        (
-            "lib.bb",
-            "SRC_URI:remove = \" \\\n  file://0001-first.patch\"",
-            "lacks 0001-first.patch",
-        ),
-    ] {
-        let s = start.copy();
-        write_patch(&s, "../pkg/spare.patch", "", ["a/", "b/"], 12);
-        s.ok("check");
-
-        s.sh(&format!("cat >> ../{file} <<'END'\n{line}\nEND"));
-
-        s.exits(1, "check").says(finding);
-    }
-}
-
-#[test]
 fn a_folder_that_is_named_after_the_version_moves_with_it() {
     let s = Sandbox::new(&[("a", &lines(&[]))]);
     s.sh("git -C ../up tag v1.0; rm fixstack.yaml; fixstack init --git ../up --version 1.0");
@@ -467,26 +375,4 @@ fn a_folder_that_is_named_after_the_version_moves_with_it() {
     s.write("../pkg/1.2/series", "");
     s.exits(1, "check")
         .says("in place of the patches beside it");
-}
-
-#[test]
-fn the_recipe_of_another_version_is_neither_the_list_nor_robbed_of_its_patches() {
-    let s = Sandbox::new(&[("a", &lines(&[]))]);
-    s.sh("git -C ../up tag v1.1; rm fixstack.yaml; fixstack init --git ../up --version 1.1");
-    write_patch(&s, "../lib-1.1/a.patch", "", ["a/", "b/"], 5);
-    for version in ["1.0", "1.1", "1.2"] {
-        s.write(
-            &format!("../lib_{version}.bb"),
-            "SRC_URI = \"file://a.patch\"\n",
-        );
-    }
-    s.ok("import patches ../lib-1.1 --in-place");
-    let before = s.snapshot("../lib-1.1");
-    s.commit("Next", &[("a", &lines(&[(3, "up")]))]);
-    s.replace("fixstack.yaml", "lib_1.1.bb", "lib_1.2.bb");
-
-    s.sh("git -C ../up tag v1.2; cp -R ../lib-1.1 ../lib-1.2; fixstack bump 1.2; fixstack check");
-
-    assert_eq!(s.snapshot("../lib-1.1"), before);
-    assert_contains(&s.read("../lib-1.2/a.patch"), " up\n");
 }

@@ -1,0 +1,247 @@
+//! A list that names its patches in the order in which they are applied: a `series`, a Bazel or CMake
+//! file, or a script.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use itertools::Itertools;
+use regex::Regex;
+
+use super::doubt::Doubt;
+use super::list::Listing;
+use crate::diagnostic::Place;
+use crate::model::in_place::{InPlaceFolder, is_patch_name};
+use crate::project::Project;
+use crate::sys::fs;
+use crate::text::fixed_regex;
+
+/// A comment of one line, or CMake's of several.
+static COMMENT: LazyLock<Regex> = LazyLock::new(|| fixed_regex(r"(?s)#\[\[.*?\]\]|#[^\n]*"));
+
+static STRIP_LEVEL: LazyLock<Regex> =
+    LazyLock::new(|| fixed_regex(r"(?:\B-p ?|\B--strip=|\bpatch_strip\s*=\s*)(\d+)"));
+
+/// An option by which a patch is undone, or applied to another folder.
+static DETOUR: LazyLock<Regex> =
+    LazyLock::new(|| fixed_regex(r"\B(?:-R|--reverse|--directory=\S+)\b"));
+
+/// The line that opens a conditional block, and the one that closes it where no indentation does.
+static IF: LazyLock<Regex> =
+    LazyLock::new(|| fixed_regex(r"(?i)^\s*%?if(?:n?eq|n?def|n?arch|n?os)?\b"));
+static END_IF: LazyLock<Regex> = LazyLock::new(|| fixed_regex(r"(?i)^\s*%?endif\b|(?:^|;)\s*fi\b"));
+
+/// A line by which Starlark or Python opens a branch.
+static INDENTED_BRANCH: LazyLock<Regex> =
+    LazyLock::new(|| fixed_regex(r"^\s*(?:if|elif|else)\b.*:\s*$"));
+
+/// A condition inside an expression.
+static INLINE_IF: LazyLock<Regex> = LazyLock::new(|| fixed_regex(r"\sif\s.*\selse\b"));
+
+/// The repository of a Bazel label, and the names that a Bazel workspace gives itself.
+static REPOSITORY: LazyLock<Regex> = LazyLock::new(|| fixed_regex(r"^@@?([^/@]+)//"));
+static OWN_NAMES: LazyLock<Regex> =
+    LazyLock::new(|| fixed_regex(r"(?m)^(?:module|workspace)\([^)]*\)"));
+
+pub(super) struct TextList {
+    file: String,
+    /// Its text without the comments.
+    code: String,
+    /// The last name of the patches' folder.
+    folder_name: String,
+    /// The statements by which the Bazel workspace around it names itself.
+    workspace: String,
+}
+
+impl TextList {
+    pub fn new(project: &Project, folder: &InPlaceFolder, file: &str, text: &str) -> Self {
+        let line_ends = |found: &regex::Captures<'_>| "\n".repeat(found[0].matches('\n').count());
+        let home = fs::absolute(&project.root().join(&folder.dir));
+        let folder_name = home.file_name().unwrap_or_default().to_string_lossy();
+
+        let list = fs::absolute(&project.root().join(file));
+        let names = ["MODULE.bazel", "WORKSPACE", "WORKSPACE.bazel"];
+        let files = list.ancestors().cartesian_product(names);
+        let texts = files.filter_map(|(it, name)| std::fs::read_to_string(it.join(name)).ok());
+        let own_names = |text: String| OWN_NAMES.find_iter(&text).map(|it| it.as_str()).join("\n");
+        Self {
+            file: file.to_owned(),
+            code: COMMENT.replace_all(text, line_ends).into_owned(),
+            folder_name: folder_name.into_owned(),
+            workspace: texts.map(own_names).collect(),
+        }
+    }
+
+    pub fn listing(&self, name: &str) -> Option<Listing> {
+        let start = self.start_of(name)?;
+        let line = self.line_at(start);
+        let mut levels = self.levels_in(line.clone());
+        if levels.is_empty()
+            && let Some(call) = self.between(['(', ')'], start)
+        {
+            levels = self.levels_in(call);
+        }
+
+        let options = DETOUR.find_iter(&self.code[line]);
+        let mut detours = options.map(|it| it.as_str()).collect_vec();
+        detours.extend(self.other_repository(start));
+        let place = self.place_of(start);
+        Some(Listing {
+            rank: start,
+            levels,
+            conditions: self.conditions_at(start),
+            detours: detours.iter().map(|it| Doubt::new(it, &place)).collect(),
+            place,
+        })
+    }
+
+    /// The patches between the same square brackets as this one.
+    pub fn in_same_brackets(&self, name: &str) -> Vec<String> {
+        let start = self.start_of(name);
+        let inside = start.and_then(|it| self.between(['[', ']'], it));
+        let words = self.code[inside.unwrap_or_default()].split(is_break);
+        let names = words.filter_map(|word| word.rsplit(['/', ':']).next());
+        let names = names.filter(|name| is_patch_name(name));
+        names.map(str::to_owned).collect()
+    }
+
+    /// The patches whose names have the same text before them as this one's.
+    pub fn named_like(&self, name: &str) -> Vec<String> {
+        let Some(lead) = self.start_of(name).map(|it| last_word(&self.code[..it])) else {
+            return Vec::new();
+        };
+        let is_applied = |name: &&str| {
+            is_patch_name(name) && !name.contains(['*', '$', ':']) && self.start_of(name).is_some()
+        };
+        let words = self.code.split(is_break);
+        let names = words.filter_map(|word| word.strip_prefix(lead));
+        names.filter(is_applied).map(str::to_owned).collect()
+    }
+
+    fn start_of(&self, name: &str) -> Option<usize> {
+        let mut starts = self.code.match_indices(name).map(|(start, _)| start);
+        starts.find(|it| self.is_whole_name(&self.code[..*it], &self.code[it + name.len()..]))
+    }
+
+    /// Whether what stands between these texts is a patch of the folder. Another source's patch may have
+    /// the same name, in a folder of its own.
+    fn is_whole_name(&self, before: &str, after: &str) -> bool {
+        let is_part_of_name = |c: char| c.is_alphanumeric() || "-_+.".contains(c);
+        let way = before.strip_suffix(['/', ':']).unwrap_or_default();
+        let above = way.trim_end_matches(is_part_of_name);
+        let folder = &way[above.len()..];
+        // An absolute path is one of the build's own machine, such as a container.
+        let word = last_word(before);
+        let is_absolute = word.starts_with('/') && !word.starts_with("//");
+        let is_unknown =
+            is_absolute || folder.trim_matches('.').is_empty() || above.ends_with(['$', '}', ')']);
+
+        !before.ends_with(is_part_of_name)
+            && !after.starts_with(is_part_of_name)
+            && (is_unknown || folder == self.folder_name)
+    }
+
+    fn levels_in(&self, range: Range<usize>) -> Vec<(usize, Doubt)> {
+        let place = self.place_of(range.start);
+        let options = STRIP_LEVEL.captures_iter(&self.code[range]);
+        let levels =
+            options.filter_map(|it| Some((it[1].parse().ok()?, Doubt::new(&it[0], &place))));
+        levels.collect()
+    }
+
+    /// The start of the label that ends here, if that leads out of the workspace.
+    fn other_repository(&self, end: usize) -> Option<&str> {
+        let found = REPOSITORY.captures(last_word(&self.code[..end]))?;
+        let is_own = self.workspace.contains(&format!("\"{}\"", &found[1]));
+        Some(found.get(0)?.as_str()).filter(|_| !is_own)
+    }
+
+    /// A block that has a URL decides whether the source is fetched at all, and so is none of them.
+    fn conditions_at(&self, start: usize) -> Vec<Doubt> {
+        let blocks = self.conditional_blocks().into_iter();
+        let blocks =
+            blocks.filter(|it| it.contains(&start) && !self.code[it.clone()].contains("://"));
+        let mut conditions = blocks.map(|it| self.line_at(it.start)).collect_vec();
+
+        let brackets_end = self.between(['[', ']'], start).map(|it| it.end);
+        for line in brackets_end
+            .into_iter()
+            .chain([start])
+            .map(|it| self.line_at(it))
+        {
+            let inline = INLINE_IF.find(&self.code[line.clone()]);
+            conditions.extend(inline.map(|it| line.start + it.start()..line.start + it.end()));
+        }
+        let doubt = |it: Range<usize>| Doubt::new(&self.code[it.clone()], &self.place_of(it.start));
+        conditions.into_iter().unique().map(doubt).collect()
+    }
+
+    fn conditional_blocks(&self) -> Vec<Range<usize>> {
+        let mut blocks = Vec::new();
+        let mut open = Vec::new();
+        let mut start = 0;
+        for line in self.code.split_inclusive('\n') {
+            let end = start + line.len();
+            if INDENTED_BRANCH.is_match(line) {
+                let is_inside =
+                    |it: &&str| it.trim().is_empty() || indentation(it) > indentation(line);
+                let body = self.code[end..].split_inclusive('\n').take_while(is_inside);
+                blocks.push(start..end + body.map(str::len).sum::<usize>());
+            } else if IF.is_match(line) {
+                open.push(start);
+            }
+            if END_IF.is_match(line) {
+                blocks.extend(open.pop().map(|first| first..end));
+            }
+            start = end;
+        }
+        blocks
+    }
+
+    /// What stands between the innermost pair of these brackets around a place.
+    fn between(&self, [open, close]: [char; 2], at: usize) -> Option<Range<usize>> {
+        let (before, after) = self.code.split_at(at);
+        let start = unmatched(before.char_indices().rev(), [close, open])?;
+        Some(start + 1..at + unmatched(after.char_indices(), [open, close])?)
+    }
+
+    fn line_at(&self, at: usize) -> Range<usize> {
+        let (before, after) = self.code.split_at(at);
+        before.rfind('\n').map_or(0, |it| it + 1)..at + after.find('\n').unwrap_or(after.len())
+    }
+
+    fn place_of(&self, at: usize) -> Place {
+        let line = self.code[..at].matches('\n').count();
+        Place::at(&self.file, line + 1, at - self.line_at(at).start + 1)
+    }
+}
+
+/// The place of the first bracket that leads outward, and has no partner that leads inward.
+fn unmatched(
+    characters: impl Iterator<Item = (usize, char)>,
+    [inward, outward]: [char; 2],
+) -> Option<usize> {
+    let mut depth = 0_usize;
+    for (at, character) in characters {
+        if character == inward {
+            depth += 1;
+        } else if character == outward && depth == 0 {
+            return Some(at);
+        } else if character == outward {
+            depth -= 1;
+        }
+    }
+    None
+}
+
+fn indentation(line: &str) -> usize {
+    line.len() - line.trim_start().len()
+}
+
+fn last_word(text: &str) -> &str {
+    text.rsplit(is_break).next().unwrap_or_default()
+}
+
+/// Whether a character ends a word of a list.
+fn is_break(c: char) -> bool {
+    c.is_whitespace() || "\"',;=()[]<".contains(c)
+}
