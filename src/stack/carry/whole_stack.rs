@@ -215,8 +215,7 @@ impl<'a> Carrier<'a> {
                 carried.outcome = Outcome::GivenUp;
                 return Ok(carried.because("its resolution leaves the pin as it is"));
             }
-            let is_changed = |path: &&TreePath| self.tree.get(path) != self.base.get(path);
-            if fix.paths().iter().any(is_changed)
+            if self.follows_changes_to_its_files(fix)
                 && self.rebase(fix, old_step, &self.base)?.outcome != Outcome::Absorbed
             {
                 carried.is_in_earlier_fixes = true;
@@ -258,7 +257,27 @@ impl<'a> Carrier<'a> {
             onto: &self.tree,
             rebase: &|| self.rebase(fix, old_step, &self.tree),
         };
-        absorption::by_history(fix, landings, &on_new_tree, self.merger)
+        match absorption::by_history(fix, landings, &on_new_tree, self.merger)? {
+            HistoryVerdict::Landed(_) if self.is_undone_by_earlier_fixes(fix, old_step)? => {
+                Ok(HistoryVerdict::Kept(Vec::new()))
+            }
+            verdict => Ok(verdict),
+        }
+    }
+
+    /// History tells only what the pin has. A fix that stays may bring back the code that this one takes out.
+    fn is_undone_by_earlier_fixes(&self, fix: &Arc<Fix>, old_step: Option<&Step>) -> Result<bool> {
+        let is_carried_onto = |tree: &Tree| -> Result<bool> {
+            Ok(self.rebase(fix, old_step, tree)?.outcome.is_carried())
+        };
+        Ok(self.follows_changes_to_its_files(fix)
+            && is_carried_onto(&self.tree)?
+            && !is_carried_onto(&self.base)?)
+    }
+
+    fn follows_changes_to_its_files(&self, fix: &Fix) -> bool {
+        let is_changed = |path: &&TreePath| self.tree.get(path) != self.base.get(path);
+        fix.paths().iter().any(is_changed)
     }
 
     /// Brings a fix onto a tree, with what has been decided for it.
