@@ -17,7 +17,7 @@ use crate::model::record::Record;
 use crate::model::yaml::Document;
 use crate::project::Files;
 use crate::text::Alignment;
-use crate::text::merge::Merged;
+use crate::text::merge::{self, KeptSides, Merged};
 
 pub(super) struct Leftovers<'a> {
     merge: &'a MergedCommits,
@@ -40,8 +40,7 @@ impl<'a> Leftovers<'a> {
     }
 
     pub fn has_markers(&self, file: &str) -> bool {
-        let bytes = self.bytes(file).unwrap_or_default();
-        bytes.lines().any(|line| line.starts_with(b"<<<<<<<"))
+        merge::opens_a_conflict(&self.bytes(file).unwrap_or_default())
     }
 
     /// Without a conflict, git may still have written a key twice.
@@ -78,8 +77,12 @@ impl<'a> Leftovers<'a> {
         let bytes = self.bytes(file).unwrap_or_default();
         let mut found = Document::new(file, &bytes)?;
         if self.is_torn_record(file) {
-            let is_ours = self.merge.is_ours(side);
-            let own_side = records::without_markers(&bytes, &[is_ours, !is_ours]);
+            let kept = if self.merge.is_ours(side) {
+                KeptSides::First
+            } else {
+                KeptSides::Second
+            };
+            let own_side = merge::without_markers(&bytes, kept);
             let own_side = Document::new(file, &own_side)?;
             let is_this_fix = Record::read(&own_side)
                 .is_ok_and(|record| versions.iter().any(|it| it.record.title == record.title));
@@ -122,7 +125,7 @@ impl<'a> Leftovers<'a> {
             );
         }
         let known: HashSet<&[u8]> = texts.iter().flat_map(|it| it.lines()).collect();
-        let found = records::without_markers(&self.bytes(file).unwrap_or_default(), &[true, true]);
+        let found = merge::without_markers(&self.bytes(file).unwrap_or_default(), KeptSides::Both);
         found.lines().any(|line| !known.contains(line))
     }
 

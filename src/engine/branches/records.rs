@@ -6,7 +6,7 @@ use serde_yaml::Value;
 use crate::diagnostic::{Cause, Diagnostic, Result};
 use crate::model::yaml::Document;
 use crate::text::Alignment;
-use crate::text::merge::{Merged, Side};
+use crate::text::merge::{self, KeptSides, Merged, Side};
 
 /// If both sides have changed one of these, either value will do: a file's name, why a fix is out, and a
 /// version that upstream has seen.
@@ -40,7 +40,10 @@ pub(super) fn merged(base: &Document, first: &Document, second: &Document) -> Re
         let [old, one, other] = [base, one, other].map(|it| it.text.as_bytes());
         let marked =
             Merged::new(old, one, other, Alignment::Histogram).text(Side::Marked("theirs"));
-        let joined = Document::new(&first.file, &without_markers(&marked, &[true, true]))?;
+        let joined = Document::new(
+            &first.file,
+            &merge::without_markers(&marked, KeptSides::Both),
+        )?;
         if joined.parse::<Value>().ok() == Some(merged.parse()?) {
             merged.text = joined.text;
             return Ok(merged);
@@ -77,24 +80,6 @@ pub(super) fn without_change_of(
         }
     }
     Ok(mended)
-}
-
-/// A text that has conflicts, with our side of each, theirs, or both. Git makes its markers longer in a
-/// file that it takes for renamed.
-pub(super) fn without_markers(text: &[u8], [has_ours, has_theirs]: &[bool; 2]) -> Vec<u8> {
-    let mut kept = Vec::new();
-    let mut is_wanted = true;
-    for line in text.split_inclusive(|byte| *byte == b'\n') {
-        match line.get(..7) {
-            Some(b"<<<<<<<") => is_wanted = *has_ours,
-            Some(b"|||||||") => is_wanted = false,
-            Some(b"=======") => is_wanted = *has_theirs,
-            Some(b">>>>>>>") => is_wanted = true,
-            _ if is_wanted => kept.extend(line),
-            _ => {}
-        }
-    }
-    kept
 }
 
 fn comments(record: &Document) -> impl Iterator<Item = &str> {

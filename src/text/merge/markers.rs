@@ -129,6 +129,38 @@ pub fn leftover_marker(text: &[u8], sides: [&[u8]; 2]) -> Option<usize> {
     None
 }
 
+/// The sides of each conflict that [`without_markers`] keeps.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum KeptSides {
+    First,
+    Second,
+    Both,
+}
+
+/// A text that git has merged, without its markers and the base's lines. Git makes the markers longer in
+/// a file that it takes for renamed, so the text must have no lines of its own that start like one.
+pub fn without_markers(text: &[u8], kept: KeptSides) -> Vec<u8> {
+    let [start, middle, end, base] = MARKERS;
+    let mut rest = Vec::new();
+    let mut is_wanted = true;
+    for line in text.lines_with_terminator() {
+        match MARKERS.into_iter().find(|it| line.starts_with(it)) {
+            Some(marker) if marker == start => is_wanted = kept != KeptSides::Second,
+            Some(marker) if marker == base => is_wanted = false,
+            Some(marker) if marker == middle => is_wanted = kept != KeptSides::First,
+            Some(marker) if marker == end => is_wanted = true,
+            _ if is_wanted => rest.extend(line),
+            _ => {}
+        }
+    }
+    rest
+}
+
+/// Whether such a text has a conflict.
+pub fn opens_a_conflict(text: &[u8]) -> bool {
+    text.lines().any(|line| line.starts_with(MARKERS[0]))
+}
+
 /// The numbers, from 1, of the lines whose first word is `marker`.
 fn marker_lines(text: &[u8], marker: &[u8]) -> Vec<usize> {
     let mut numbers = Vec::new();

@@ -12,6 +12,7 @@ mod markers;
 mod three_way;
 
 pub use self::markers::{
-    ConflictStyle, conflict_spans, first_conflict, leftover_marker, new_conflict,
+    ConflictStyle, KeptSides, conflict_spans, first_conflict, leftover_marker, new_conflict,
+    opens_a_conflict, without_markers,
 };
 pub use self::three_way::{Merged, Side};
