@@ -54,7 +54,7 @@ pub fn of_unsettled_merge(workspace: &Workspace) -> Result<Vec<Branch>> {
     let commits = match search.unsettled_merge(is_torn)? {
         Some(merge) => merge.sides,
         None if is_torn => vec![search.head.clone()],
-        None => return Ok(Vec::new()),
+        None => return search.of_committed_squash(),
     };
     let mut sides = Vec::new();
     for commit in &commits {
@@ -194,6 +194,45 @@ impl SideSearch<'_> {
         for earlier in self.host.line_up_to(commit)? {
             if let Some(branch) = self.branch_at(&earlier)? {
                 return Ok(vec![branch]);
+            }
+        }
+        Ok(Vec::new())
+    }
+
+    /// The sides of a squash or a rebase that was finished with one side's lock, if the other side was on
+    /// other pins and is still there. Fixes from the same pins apply as they are written.
+    fn of_committed_squash(&self) -> Result<Vec<Branch>> {
+        let Some(stored) = self.stored_lock()?.filter(|it| !it.is_format_1()) else {
+            return Ok(Vec::new());
+        };
+        let mut sides: Vec<Branch> = Vec::new();
+        for record in self
+            .records
+            .all
+            .iter()
+            .filter(|it| stored.fix(it.id).is_none())
+        {
+            if sides.iter().any(|side| side.has(record)) || !self.host.has_staged(&record.file)? {
+                continue;
+            }
+            for tip in self.host.tips_with(&record.file)? {
+                let is_its_own =
+                    |lock: Lock| lock.fix(record.id).is_some() && lock.pins() != stored.pins();
+                if self.host.lock_at(&tip)?.is_some_and(is_its_own) {
+                    sides.extend(self.branch_at(&tip)?);
+                    break;
+                }
+            }
+        }
+        if sides.is_empty() {
+            return Ok(sides);
+        }
+        for commit in self.host.line_up_to(&self.head)? {
+            if let Ok(Some(own)) = self.branch_at(&commit)
+                && lock::is_for_patches_of(&stored, &own.project)
+            {
+                sides.insert(0, own);
+                return Ok(sides);
             }
         }
         Ok(Vec::new())

@@ -14,6 +14,7 @@ use crate::model::locked_file::{LockedFile, VersionChange};
 use crate::model::pins::Pins;
 use crate::project::{LOCK, Project};
 use crate::stack::by_file::{FixResult, StackResult, StepEffect};
+use crate::stack::step::is_missing_from;
 use crate::tree::{Digest, Hasher, TreePath};
 
 /// The lock that goes with an evaluation. The other combinations of features are applied too,
@@ -192,15 +193,43 @@ pub fn from_every_combination(
         if removes_other_code(project, pins, &entry) {
             evaluator.context.warn(removal_warning(fix));
         }
+        require_held_change(project, fix, &stacks)?;
 
-        let paths: BTreeSet<&TreePath> = fix.paths().into_iter().collect();
-        for path in paths.into_iter().filter(|path| named.insert(*path)) {
-            entry.results.push(locked_file(path, &stacks, &copies));
+        let mut paths: BTreeSet<TreePath> = fix.paths().into_iter().cloned().collect();
+        paths.extend(seals::held_paths(project, fix));
+        for path in paths.into_iter().filter(|path| named.insert(path.clone())) {
+            entry.results.push(locked_file(&path, &stacks, &copies));
         }
         lock.fixes.push(entry);
     }
     seals::seal(&mut lock, project);
     Ok(lock)
+}
+
+/// A fix that is retired because other fixes have its change must not outlast that change. A lock of
+/// format 1 is replaced whatever the records say, so that its project opens.
+fn require_held_change(
+    project: &Project,
+    fix: &Fix,
+    stacks: &BTreeMap<Features, &StackResult>,
+) -> Result<()> {
+    let is_migrated = project.lock.as_ref().is_some_and(Lock::is_format_1);
+    let Some(held) = project.held_by_others(fix).filter(|_| !is_migrated) else {
+        return Ok(());
+    };
+    let mut own = stacks
+        .iter()
+        .filter(|(it, _)| features::holds(&fix.record.when, it));
+    if !own.any(|(_, stack)| is_missing_from(&held, &stack.tree)) {
+        return Ok(());
+    }
+    let message = format!("{fix} is retired, but the other fixes no longer have its change");
+    Err(Diagnostic::finding(message)
+        .at(fix.document.place("retired"))
+        .help(format!(
+            "run `fixstack restore {}`, or write another reason here to leave it out",
+            fix.id
+        )))
 }
 
 fn add_effects(effects: &mut BTreeMap<FixId, FixEffect>, stack: &StackResult) {

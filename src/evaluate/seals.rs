@@ -13,7 +13,7 @@ use std::collections::BTreeSet;
 use foldhash::HashMap;
 
 use crate::model::features::{self, Features};
-use crate::model::fix::FileInput;
+use crate::model::fix::{FileInput, Fix};
 use crate::model::lock::Lock;
 use crate::model::locked_file::LockedFile;
 use crate::project::Project;
@@ -36,6 +36,7 @@ pub fn broken(lock: &Lock, project: &Project) -> BTreeSet<TreePath> {
     let sealer = Sealer::new(lock, project);
     let mut unsealed: BTreeSet<&TreePath> =
         project.fixes.iter().flat_map(|fix| fix.paths()).collect();
+    unsealed.extend(&sealer.held);
 
     let mut broken = BTreeSet::new();
     for file in lock.results() {
@@ -47,6 +48,13 @@ pub fn broken(lock: &Lock, project: &Project) -> BTreeSet<TreePath> {
     broken
 }
 
+/// The files of a retired fix whose change other fixes have. The lock vouches for that too, so that git
+/// cannot take those fixes out unseen.
+pub fn held_paths(project: &Project, fix: &Fix) -> Vec<TreePath> {
+    let held = project.held_by_others(fix);
+    held.iter().flat_map(|it| it.paths()).cloned().collect()
+}
+
 /// For each file, a digest of all that the fixes do to it in one combination of features.
 type InputDigests<'a> = HashMap<&'a str, Digest>;
 
@@ -54,6 +62,7 @@ struct Sealer<'a> {
     /// The seal of the pins, the bases and the overlays.
     top: Digest,
     by_combination: Vec<InputDigests<'a>>,
+    held: BTreeSet<TreePath>,
 }
 
 impl<'a> Sealer<'a> {
@@ -72,6 +81,11 @@ impl<'a> Sealer<'a> {
         Self {
             top: lock.fitting_seal().unwrap_or_default(),
             by_combination: combinations.iter().map(digests_for).collect(),
+            held: project
+                .fixes
+                .iter()
+                .flat_map(|fix| held_paths(project, fix))
+                .collect(),
         }
     }
 
@@ -80,6 +94,9 @@ impl<'a> Sealer<'a> {
         hasher.digest(&self.top).field(file.path.as_bytes());
         for digests in &self.by_combination {
             hasher.field(digests.get(file.path.as_str()).map_or("", Digest::as_str));
+        }
+        if self.held.contains(&file.path) {
+            hasher.field("held");
         }
         for (label, change) in &file.changes {
             hasher.field(label).field(change.to_string());

@@ -140,6 +140,13 @@ impl Project {
         Some(Arc::new(Fix::new(fix.id, &fix.slug, document, &read).ok()?))
     }
 
+    /// A retired fix as it was, if it is retired because other fixes have its change.
+    pub fn held_by_others(&self, fix: &Fix) -> Option<Arc<Fix>> {
+        fix.record
+            .is_absorbed_by_fixes()
+            .then(|| self.revived(fix))?
+    }
+
     /// What messages call the fix with this number, which need not exist.
     pub fn name_of(&self, id: FixId) -> String {
         self.fix(id)

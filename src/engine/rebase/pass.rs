@@ -30,6 +30,7 @@ use crate::stack::carry::landing::Landings;
 use crate::stack::carry::rebase_fix::RebaseCache;
 use crate::stack::carry::{Carried, CarryInput, Decisions, carry};
 use crate::stack::merge::Merger;
+use crate::stack::step::is_missing_from;
 use crate::tree::{FileContent, Tree};
 
 /// A project on a set of pins.
@@ -136,13 +137,7 @@ impl Pass {
                 };
                 second_look.take(&old, &mut carried)?;
             }
-            let earlier = || {
-                let of_side =
-                    |it: &Branch| Ok(evaluator.stack(&it.project, &it.pins, &features)?.tree);
-                let of_sides = input.sides.iter().map(of_side);
-                of_sides.chain([Ok(old.tree.clone())]).collect()
-            };
-            second_look::at_fixes_in_others(project, input.accepted, earlier, &mut carried)?;
+            second_look::at_fixes_in_others(project, input.accepted, &mut carried);
             combinations.push(Combination {
                 features,
                 old,
@@ -173,6 +168,15 @@ impl Pass {
 
     pub fn is_emptied(&self, id: FixId) -> bool {
         self.outcome(id).is_some_and(Outcome::is_emptied)
+    }
+
+    /// Whether the fix could be applied once more to a carried tree that it is meant for.
+    pub(super) fn lacks(&self, fix: &Arc<Fix>) -> bool {
+        let mut combinations = self.combinations.iter();
+        combinations.any(|it| {
+            features::holds(&fix.record.when, &it.features)
+                && is_missing_from(fix, &it.carried.tree)
+        })
     }
 
     /// The combination for these features, or else the one that would be shown.

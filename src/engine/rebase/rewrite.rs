@@ -74,10 +74,12 @@ pub(super) fn patches(
     Ok(changes)
 }
 
-/// The records of the fixes that have nothing left to change, each retired with the reason.
+/// The records of the fixes that have nothing left to change, each retired with the reason. One that other
+/// fixes had absorbed gets a new reason if the user has let its change go.
 pub(super) fn retirements(
     request: &Request,
     began: &Project,
+    project: &Project,
     pass: &Pass,
 ) -> Result<Vec<Document>> {
     let amended = request.intent.amended();
@@ -88,9 +90,21 @@ pub(super) fn retirements(
         .iter()
         .flat_map(|each| &each.carried.fixes)
     {
-        if done.insert(step.fix.id) && step.outcome.is_emptied() && !amended.contains(&step.fix.id)
-        {
+        if !done.insert(step.fix.id) {
+            continue;
+        }
+        if step.outcome.is_emptied() && !amended.contains(&step.fix.id) {
             documents.push(retired(step, request, began, pass)?);
+        } else if project
+            .held_by_others(&step.fix)
+            .is_some_and(|it| pass.lacks(&it))
+        {
+            let mut document = step.fix.document.clone();
+            document.set(
+                "retired",
+                format!("Given up in `{}`.", request.description(began)),
+            )?;
+            documents.push(document);
         }
     }
     Ok(documents)
@@ -109,9 +123,10 @@ fn retired(
     });
 
     let is_given_up = carried.outcome == Outcome::GivenUp;
-    let reason = if let Some(id) = request.captured_id().filter(|_| !is_given_up) {
+    let is_held = || !is_given_up && !pass.lacks(fix);
+    let reason = if let Some(id) = request.captured_id().filter(|_| is_held()) {
         format!("{ABSORBED} by fix {id}, which now has its content.")
-    } else if request.command() != RebaseKind::Bump {
+    } else if request.command() != RebaseKind::Bump || (carried.is_in_earlier_fixes && !is_held()) {
         let verdict = if is_given_up {
             "Given up in"
         } else {

@@ -310,7 +310,7 @@ fn rewrites(rebase: &Rebase<'_>, pass: &Pass) -> Result<Changes> {
         request,
     )?);
     changes.extend(rewrite::resolutions(project, pass)?);
-    for document in rewrite::retirements(request, &rebase.began, pass)? {
+    for document in rewrite::retirements(request, &rebase.began, project, pass)? {
         changes.save(&document);
     }
 

@@ -121,29 +121,24 @@ impl SecondLook<'_> {
     }
 }
 
-/// Puts under review each fix that other fixes had absorbed, if those no longer have its change. One
-/// of the `earlier` trees still had it.
+/// Puts under review each fix that other fixes had absorbed, if those no longer have its change.
 pub(super) fn at_fixes_in_others(
     project: &Project,
     accepted: &BTreeSet<FixId>,
-    earlier: impl Fn() -> Result<Vec<Tree>>,
     carried: &mut Carried,
-) -> Result<()> {
+) {
     if carried.needs_a_person() {
-        return Ok(());
+        return;
     }
     for each in &mut carried.fixes {
-        if each.fix.record.is_absorbed_by_fixes()
-            && !accepted.contains(&each.fix.id)
-            && let Some(revived) = project.revived(&each.fix)
-            && is_missing_from(&revived, &carried.tree)
-            && earlier()?.iter().any(|it| !is_missing_from(&revived, it))
+        if !accepted.contains(&each.fix.id)
+            && let Some(held) = project.held_by_others(&each.fix)
+            && is_missing_from(&held, &carried.tree)
         {
             let doubt = "it is retired, but the other fixes no longer have its change";
             put_under_review(each, doubt.to_owned());
         }
     }
-    Ok(())
 }
 
 fn put_under_review(fix: &mut CarriedFix, doubt: String) {

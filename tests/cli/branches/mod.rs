@@ -1,5 +1,6 @@
 //! Two branches of a host that have each changed the project, after `git merge`.
 
+mod absorbed;
 mod one_fix;
 mod stacks;
 
@@ -38,5 +39,12 @@ fn merge(s: &Sandbox, branch: &str, other: &str, kept: &str) {
         "git checkout -q {branch}
         if git merge {other}; then exit 1; fi
         git checkout {kept} fixstack.lock LOCAL_FIXES.md"
+    ));
+}
+
+fn amend_first(s: &Sandbox, line: usize, text: &str) {
+    s.sh(&format!(
+        "fixstack apply; fixstack edit 1; sed '{line}s/.*/{text}/' .fixstack/tree/a > ../a
+        cp ../a .fixstack/tree/a; fixstack capture; git commit -qam {text}"
     ));
 }

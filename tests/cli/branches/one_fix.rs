@@ -2,13 +2,6 @@
 
 use super::*;
 
-fn amend_first(s: &Sandbox, line: usize, text: &str) {
-    s.sh(&format!(
-        "fixstack apply; fixstack edit 1; sed '{line}s/.*/{text}/' .fixstack/tree/a > ../a
-        cp ../a .fixstack/tree/a; fixstack capture; git commit -qam {text}"
-    ));
-}
-
 #[test]
 fn two_branches_may_change_different_hunks_of_one_fix() {
     let s = host();
@@ -306,27 +299,6 @@ fn a_fix_applies_again_unless_the_pin_that_absorbed_it_stays() {
     s.sh("git checkout --ours fixstack.yaml; fixstack render; fixstack check");
 
     assert_eq!(s.read("copies/a"), lines(&[(3, "First"), (20, "up")]));
-}
-
-#[test]
-fn a_fix_that_another_had_absorbed_is_reviewed_when_that_one_goes() {
-    let start = host();
-    amend_first(&start, 10, "Ant");
-    start.sh("git checkout -q topic");
-    add_fix(&start, "Ant", 10);
-    merge(&start, "main", "topic", "--merge");
-    start.ok("render");
-
-    for command in ["drop", "retire"] {
-        let s = start.copy();
-        s.exits(1, &format!("{command} 1"))
-            .says("the other fixes no longer have its change");
-
-        s.copy().ok(&format!("{command} --continue --accept 2"));
-        s.sh("grep -v ^retired fixes/0002-ant.yaml > ../record; cp ../record fixes/0002-ant.yaml");
-        s.ok(&format!("{command} --continue"));
-        assert_eq!(s.read("copies/a"), lines(&[(10, "Ant")]));
-    }
 }
 
 #[test]

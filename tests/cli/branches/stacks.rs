@@ -320,21 +320,6 @@ fn a_fix_keeps_its_place_when_the_other_branch_drops_the_one_before_it() {
 }
 
 #[test]
-fn a_backport_is_absorbed_by_the_other_branchs_bump_however_upstream_has_built_on_it() {
-    let s = host();
-    s.commit("Fix", &[("a", &lines(&[(20, "fixed")]))]);
-    s.sh(
-        "git checkout -q topic; fixstack pick main; git add -A; git commit -qm Pick
-        git checkout -q main; fixstack apply",
-    );
-    s.commit("Rework", &[("a", &lines(&[(20, "reworked")]))]);
-    bump(&s);
-    merge(&s, "main", "topic", "--merge");
-
-    assert_eq!(s.ok("render").each("outcome"), "clean absorbed");
-}
-
-#[test]
 fn a_retired_patch_does_not_follow_the_other_branchs_restored_one() {
     let s = Sandbox::new(&[("a", &lines(&[]))]);
     s.append("fixstack.yaml", "in-place: [{dir: pkg}]\n");

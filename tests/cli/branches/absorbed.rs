@@ -1,0 +1,81 @@
+//! Fixes of one branch that the other's bump, or the other's fixes, absorb.
+
+use super::*;
+
+#[test]
+fn a_fix_that_another_had_absorbed_is_reviewed_when_that_one_goes() {
+    let start = host();
+    amend_first(&start, 10, "Ant");
+    start.sh("git checkout -q topic");
+    add_fix(&start, "Ant", 10);
+    merge(&start, "main", "topic", "--merge");
+    start.ok("render");
+
+    for command in ["drop", "retire"] {
+        let s = start.copy();
+        s.exits(1, &format!("{command} 1"))
+            .says("the other fixes no longer have its change");
+
+        let accepted = s.copy();
+        accepted.ok(&format!("{command} --continue --accept 2"));
+        assert_contains(&accepted.read("fixes/0002-ant.yaml"), "Given up in");
+        s.sh("grep -v ^retired fixes/0002-ant.yaml > ../record; cp ../record fixes/0002-ant.yaml");
+        s.ok(&format!("{command} --continue"));
+        assert_eq!(s.read("copies/a"), lines(&[(10, "Ant")]));
+    }
+}
+
+#[test]
+fn a_backport_is_absorbed_by_the_other_branchs_bump_however_upstream_has_built_on_it() {
+    let s = host();
+    s.commit("Fix", &[("a", &lines(&[(20, "fixed")]))]);
+    s.sh(
+        "git checkout -q topic; fixstack pick main; git add -A; git commit -qm Pick
+        git checkout -q main; fixstack apply",
+    );
+    s.commit("Rework", &[("a", &lines(&[(20, "reworked")]))]);
+    bump(&s);
+    merge(&s, "main", "topic", "--merge");
+
+    assert_eq!(s.ok("render").each("outcome"), "clean absorbed");
+}
+
+#[test]
+fn check_fails_once_git_has_taken_out_the_change_that_had_absorbed_a_fix() {
+    let s = host();
+    amend_first(&s, 10, "Ant");
+    s.sh("git checkout -q topic");
+    add_fix(&s, "Ant", 10);
+    merge(&s, "main", "topic", "--merge");
+    s.sh("fixstack render; git add -A; git commit -qm Merge");
+
+    s.sh("git revert --no-edit -X theirs HEAD^");
+
+    s.exits(1, "check").says("fixstack.lock");
+    s.exits(1, "render").says("fixstack restore 2");
+    s.sh("fixstack restore 2; fixstack check");
+    assert_eq!(s.read("copies/a"), lines(&[(3, "First"), (10, "Ant")]));
+}
+
+#[test]
+fn a_squash_or_a_rebase_onto_a_bump_settles_after_it_is_finished() {
+    for join in [
+        "git checkout -q main; git merge --squash topic || keep; git commit -qm Squash",
+        "git rebase main topic || keep; GIT_EDITOR=true git rebase --continue",
+    ] {
+        let s = host();
+        s.commit("Fix", &[("a", &lines(&[(20, "fixed")]))]);
+        s.sh(
+            "git checkout -q topic; fixstack pick main; git add -A; git commit -qm Pick
+            git checkout -q main; fixstack apply",
+        );
+        s.commit("Rework", &[("a", &lines(&[(20, "reworked")]))]);
+        bump(&s);
+        s.sh(&format!(
+            "keep() {{ git checkout --ours fixstack.lock LOCAL_FIXES.md; git add -A; }}\n{join}"
+        ));
+
+        assert_eq!(s.ok("render").each("outcome"), "clean absorbed");
+        s.ok("check");
+    }
+}
