@@ -14,7 +14,7 @@ use crate::model::locked_file::{LockedFile, VersionChange};
 use crate::model::pins::Pins;
 use crate::project::{LOCK, Project};
 use crate::stack::by_file::{FixResult, StackResult, StepEffect};
-use crate::stack::step::is_missing_from;
+use crate::stack::held;
 use crate::tree::{Digest, Hasher, TreePath};
 
 /// The lock that goes with an evaluation. The other combinations of features are applied too,
@@ -214,22 +214,28 @@ fn require_held_change(
     stacks: &BTreeMap<Features, &StackResult>,
 ) -> Result<()> {
     let is_migrated = project.lock.as_ref().is_some_and(Lock::is_format_1);
-    let Some(held) = project.held_by_others(fix).filter(|_| !is_migrated) else {
+    let Some(revived) = project.held_by_others(fix).filter(|_| !is_migrated) else {
         return Ok(());
     };
-    let mut own = stacks
-        .iter()
-        .filter(|(it, _)| features::holds(&fix.record.when, it));
-    if !own.any(|(_, stack)| is_missing_from(&held, &stack.tree)) {
-        return Ok(());
+    for (features, stack) in stacks {
+        if features::holds(&fix.record.when, features)
+            && held::is_lost(&revived, &stack.base, &stack.tree)?
+        {
+            let message =
+                format!("{fix} is retired, but the other fixes no longer have its change");
+            let mut help = format!(
+                "run `fixstack restore {}`, or write another reason here",
+                fix.id
+            );
+            if stacks.len() > 1 {
+                help += "; if it is wanted with some features only, give it a `when` first";
+            }
+            return Err(Diagnostic::finding(message)
+                .at(fix.document.place("retired"))
+                .help(help));
+        }
     }
-    let message = format!("{fix} is retired, but the other fixes no longer have its change");
-    Err(Diagnostic::finding(message)
-        .at(fix.document.place("retired"))
-        .help(format!(
-            "run `fixstack restore {}`, or write another reason here to leave it out",
-            fix.id
-        )))
+    Ok(())
 }
 
 fn add_effects(effects: &mut BTreeMap<FixId, FixEffect>, stack: &StackResult) {

@@ -118,27 +118,17 @@ impl<'a> DoubtSearch<'a> {
     /// Whether the fix leaves alone a file that only the archive has, and that is named like one of its own,
     /// as `dist/index.js` is like `src/index.ts`.
     fn has_unfixed_product(&self, change: &Delta) -> bool {
-        let Some(tagged) = self
-            .sources
-            .in_history(self.pins)
-            .ok()
-            .and_then(|it| self.sources.tree(&it.source).ok())
-        else {
+        let in_history = self.sources.in_history(self.pins);
+        let Ok(tagged) = in_history.and_then(|it| self.sources.tree(&it.source)) else {
             return false;
         };
         let stem = |path: &TreePath| path.file_name().split('.').next().map(str::to_owned);
-        let stems: Vec<_> = change
-            .paths()
-            .filter(|it| test_paths::is_code(it))
-            .map(stem)
-            .collect();
-        let mut made = self
-            .stack
-            .pin
-            .iter()
-            .filter(|(path, _)| tagged.get(path).is_none());
-        made.any(|(path, _)| {
-            change.get(path).is_none() && test_paths::is_code(path) && stems.contains(&stem(path))
+        let code = change.paths().filter(|it| test_paths::is_code(it));
+        let stems: Vec<_> = code.map(stem).collect();
+
+        self.stack.pin.iter().any(|(path, _)| {
+            let is_made = tagged.get(path).is_none() && test_paths::is_code(path);
+            is_made && change.get(path).is_none() && stems.contains(&stem(path))
         })
     }
 

@@ -102,25 +102,27 @@ impl LandingSearch<'_> {
         }
 
         landings.values_mut().for_each(share_turns);
-        self.forget_wanted_reverts(&mut landings)?;
+        self.forget_wanted_reverts(&mut landings);
         Ok(landings)
     }
 
-    /// A revert that is a fix too was wanted, and lands together with what it reverts.
-    fn forget_wanted_reverts(&self, landings: &mut Landings) -> Result<()> {
-        let mut carried: Vec<(CommitId, &Fix)> = Vec::new();
-        for (id, own) in &*landings {
-            let fix = self.project.fix(*id)?;
-            carried.extend(own.iter().map(|landing| (landing.commit.clone(), &**fix)));
-        }
-        for landing in landings.values_mut().flatten() {
-            let is_wanted = |revert: &CommitId| {
-                let mut fixes = carried.iter().filter(|(commit, _)| commit == revert);
-                fixes.any(|(_, fix)| marks::shares_a_line(fix, &landing.change.backwards()))
+    /// A revert that is a later fix was wanted, and lands together with what it reverts. A fix that follows
+    /// the revert makes the change anew.
+    fn forget_wanted_reverts(&self, landings: &mut Landings) {
+        let mut later: Vec<(CommitId, &Fix)> = Vec::new();
+        for fix in self.project.fixes.iter().rev() {
+            let Some(own) = landings.get_mut(&fix.id) else {
+                continue;
             };
-            (landing.turns).retain(|turn| !turn.reverted_by.as_ref().is_some_and(is_wanted));
+            for landing in own.iter_mut() {
+                let is_wanted = |revert: &CommitId| {
+                    let mut fixes = later.iter().filter(|(commit, _)| commit == revert);
+                    fixes.any(|(_, fix)| marks::shares_a_line(fix, &landing.change.backwards()))
+                };
+                (landing.turns).retain(|turn| !turn.reverted_by.as_ref().is_some_and(is_wanted));
+            }
+            later.extend(own.iter().map(|landing| (landing.commit.clone(), &**fix)));
         }
-        Ok(())
     }
 
     fn changes_of_side_branches(&self) -> Result<Vec<(&CommitId, Delta)>> {

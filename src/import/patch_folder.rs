@@ -1,5 +1,6 @@
 //! Imports patch files that a build reads with a strip level and an order of its own.
 
+use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
@@ -51,18 +52,23 @@ pub fn picks(importer: &Importer<'_>, request: &PatchFolderRequest<'_>) -> Resul
     let known = entries.extract_if(.., |it| is_recorded(it)).collect_vec();
 
     let stack = importer.sound_stack(&importer.context.features)?;
-    let mut own = known.iter().map(|it| it.name.clone()).collect_vec();
-    let list = list_of(importer, &folder, &entries)?;
-    if let Some(list) = list.as_ref().filter(|_| request.paths.len() == 1) {
-        entries.sort_by_key(|entry| list.rank_of(&entry.name));
+    let names_of = |entries: &[SeriesEntry]| entries.iter().map(|it| it.name.clone()).collect_vec();
+    let list = list_of(importer, &folder, &names_of(&entries))?;
+    let is_whole_folder = matches!(request.paths, [path] if !importer.context.path(path).is_file());
+    if let Some(list) = list.as_ref().filter(|_| is_whole_folder) {
+        entries.sort_by_key(|entry| list.rank_of(&entry.name).unwrap_or(usize::MAX));
     }
-    let entries = for_this_source(importer, &home, entries, request.strip, stack.tree)?;
+    let mut entries = for_this_source(importer, &home, entries, request.strip, stack.tree)?;
     if !request.is_in_place {
         return quilt::of_entries(importer, &home, &entries, None);
     }
 
-    own.extend(entries.iter().map(|it| it.name.clone()));
-    folder.listed_in = list_of(importer, &folder, &entries)?.map(|list| list.file);
+    let own = [names_of(&known), names_of(&entries)].concat();
+    let list = list_of(importer, &folder, &own)?;
+    if let Some(list) = list.as_ref().filter(|_| is_whole_folder) {
+        leave_out_unlisted(importer, list, &mut entries);
+    }
+    folder.listed_in = list.map(|list| list.file);
     // A build that has no list may find a source's patches by its name and version.
     let has_release = |name: &String| release.is_some_and(|it| name.contains(it));
     let is_numbered = |name: &String| name.starts_with(|c: char| c.is_ascii_digit());
@@ -100,38 +106,63 @@ fn named_entries(
     Ok((home.to_owned(), entries.collect()))
 }
 
-/// The nearest file of the host that names all these patches.
+/// The nearest file of the host that names all these patches, or else the recipe or the `series` that names
+/// the most of them.
 fn list_of(
     importer: &Importer<'_>,
     folder: &InPlaceFolder,
-    entries: &[SeriesEntry],
+    names: &[String],
 ) -> diagnostic::Result<Option<PatchList>> {
-    let Some(first) = entries.first() else {
-        return Ok(None);
-    };
     let project = importer.project;
     let home = fs::absolute(&project.root().join(&folder.dir));
-    let distance = |file: &String| {
+    let release = importer.pins.source.release();
+    let nearness = |file: &str, listed: usize| {
         let way = fs::way_to(&home, &fs::absolute(&project.root().join(file)));
         // A file among the patches may only offer them to a list that is elsewhere.
-        let is_among_them = !way.contains('/') && way != "series";
+        let is_among_them = !way.contains('/') && !PatchList::is_surely_one(&way);
         // The recipes of several versions may lie side by side.
         let version = way.rsplit(['/', '_']).next().and_then(version::guess);
-        let is_of_another = version.is_some() && version != importer.pins.source.release();
-        (is_among_them, is_of_another, way.matches('/').count())
+        let is_of_another = version
+            .zip(release)
+            .is_some_and(|(own, pinned)| own != pinned);
+        (
+            is_among_them,
+            is_of_another,
+            Reverse(listed),
+            way.matches('/').count(),
+        )
     };
 
-    let mentions = in_place::mentions(project, &folder.file(&first.name));
-    let files = mentions.into_iter().map(|place| place.file).dedup();
-    for file in files.filter(|it| may_be_list(it)).sorted_by_key(distance) {
-        let list = PatchList::read(project, folder, &file)?;
-        let names_all =
-            |list: &PatchList| entries.iter().all(|it| list.rank_of(&it.name).is_some());
-        if list.as_ref().is_some_and(names_all) {
-            return Ok(list);
+    // Each search goes through the whole host, so only a few patches are looked for.
+    let samples = [0, names.len() / 2, names.len().saturating_sub(1)];
+    let samples = samples.into_iter().dedup().filter_map(|at| names.get(at));
+    let mentions = samples.flat_map(|name| in_place::mentions(project, &folder.file(name)));
+    let mut lists = Vec::new();
+    for file in mentions
+        .map(|place| place.file)
+        .unique()
+        .filter(|it| may_be_list(it))
+    {
+        let Some(list) = PatchList::read(project, folder, &file)? else {
+            continue;
+        };
+        let listed = names.iter().filter(|it| list.rank_of(it).is_some()).count();
+        if listed == names.len() || (listed > 0 && PatchList::is_surely_one(&file)) {
+            lists.push((nearness(&file, listed), list));
         }
     }
-    Ok(None)
+    Ok(lists.into_iter().min_by_key(|it| it.0).map(|it| it.1))
+}
+
+/// The build does not apply those, so the stack must not have them.
+fn leave_out_unlisted(importer: &Importer<'_>, list: &PatchList, entries: &mut Vec<SeriesEntry>) {
+    let unlisted = entries.extract_if(.., |it| list.rank_of(&it.name).is_none());
+    let names = unlisted.map(|it| it.name).collect_vec();
+    if !names.is_empty() {
+        let message = format!("left out, since this list lacks them: {}", listing(names));
+        let warning = Diagnostic::finding(message).in_file(&list.file);
+        (importer.context).warn(warning.help("if the build applies one, import that file alone"));
+    }
 }
 
 /// Whether a build could read patches' names from this file. Prose is no list.

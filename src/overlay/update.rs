@@ -112,15 +112,17 @@ fn folder_keepers(project: &Project, lock: &Lock) -> Changes {
     let stored = project.lock.as_ref().map(Lock::copies).unwrap_or_default();
     let mut changes = Changes::default();
     for now in lock.copies() {
+        if now.declared.is_output || now.declared.folder().is_empty() {
+            continue;
+        }
         let before = stored.iter().find(|it| it.declared == now.declared);
-        let keeper = now.declared.file(FOLDER_KEEPER);
         let had_files = before.is_some_and(|it| !it.files.is_empty());
         let is_there = project.root().join(now.declared.folder()).is_dir();
-        match now.files.is_empty() {
-            _ if now.declared.is_output || now.declared.folder().is_empty() => {}
-            true if had_files || !is_there => changes.write(keeper, ""),
-            false if !had_files && project.files.exists(&keeper) => changes.remove(keeper),
-            _ => {}
+        let keeper = now.declared.file(FOLDER_KEEPER);
+        if now.files.is_empty() && (had_files || !is_there) {
+            changes.write(keeper, "");
+        } else if !now.files.is_empty() && !had_files && project.files.exists(&keeper) {
+            changes.remove(keeper);
         }
     }
     changes

@@ -15,6 +15,7 @@
 mod applied;
 pub mod by_file;
 pub mod carry;
+pub mod held;
 mod item;
 pub mod layer;
 pub mod lines;

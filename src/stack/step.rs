@@ -137,7 +137,6 @@ impl Step {
 }
 
 /// Whether a tree has the very code that the fix was written to change.
-#[cfg(feature = "cli")]
 pub fn is_missing_from(fix: &Arc<Fix>, tree: &Tree) -> bool {
     Step::new(fix, tree).is_ok_and(|step| step.problems.is_empty() && !step.delta.is_empty())
 }

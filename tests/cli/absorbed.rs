@@ -456,3 +456,19 @@ fn a_picked_revert_stays_while_the_fix_that_it_takes_back_does() {
     assert_eq!(s.tree("a"), lines(&[]));
     assert_eq!(s.tree("b"), "b\nours\n");
 }
+
+#[test]
+fn a_change_that_is_picked_again_after_its_revert_outlasts_both() {
+    let s = Sandbox::new(&[("a", &lines(&[]))]);
+    let fixed = lines(&[(5, "fixed")]);
+    let change = s.commit("Change", &[("a", &fixed)]);
+    let revert = s.commit("Take it back", &[("a", &lines(&[]))]);
+    let again = s.commit("Once more", &[("a", &fixed)]);
+    s.sh(&format!(
+        "fixstack pick {change}; fixstack pick {revert}; fixstack pick {again}"
+    ));
+
+    s.ok(&format!("bump {revert}"));
+
+    assert_eq!(s.tree("a"), fixed);
+}

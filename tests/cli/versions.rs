@@ -257,14 +257,20 @@ fn outdated_asks_the_repository_that_a_submodule_was_cloned_from() {
     assert_eq!(run.says("fetch --tags").json["outdated"]["latest"], "1.1");
 }
 
-#[test]
-fn a_pick_leaves_out_what_the_release_does_not_ship() {
-    let s = Sandbox::new(&[("a", "old\n"), ("test", "old\n")]);
+/// A project on a release that ships only `a`. Upstream has then fixed that, and this file too.
+fn with_fix_of_unshipped(file: &str) -> Sandbox {
+    let s = Sandbox::new(&[("a", "old\n"), (file, "old\n")]);
     s.sh(
         "git -C ../up tag v1.0; git -C ../up archive --prefix=lib/ -o ../lib-1.0.tar HEAD a
         rm fixstack.yaml; fixstack init --archive ../lib-1.0.tar --repository ../up",
     );
-    s.commit("Fix", &[("a", "new\n"), ("test", "new\n")]);
+    s.commit("Fix", &[("a", "new\n"), (file, "new\n")]);
+    s
+}
+
+#[test]
+fn a_pick_leaves_out_what_the_release_does_not_ship() {
+    let s = with_fix_of_unshipped("test");
 
     s.ok("pick main").says("the archive lacks test");
 
@@ -288,12 +294,7 @@ fn an_overlay_keeps_its_folder_when_upstream_takes_the_last_fix() {
 
 #[test]
 fn a_pick_without_the_code_that_it_fixes_does_not_count_as_fixed() {
-    let s = Sandbox::new(&[("a", "old\n"), ("source.ts", "old\n")]);
-    s.sh(
-        "git -C ../up tag v1.0; git -C ../up archive --prefix=lib/ -o ../lib-1.0.tar HEAD a
-        rm fixstack.yaml; fixstack init --archive ../lib-1.0.tar --repository ../up",
-    );
-    s.commit("Fix", &[("a", "new\n"), ("source.ts", "new\n")]);
+    let s = with_fix_of_unshipped("source.ts");
     s.ok("pick main");
     s.append("fixes/0001-fix.yaml", "advisories: [CVE-2025-12345]\n");
     s.ok("render");

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::list::{Listing, PatchList};
+use super::list::PatchList;
+use super::listing::Listing;
 use super::moves::file_of;
 use super::unlisted;
 use crate::diagnostic::{Diagnostic, Result};

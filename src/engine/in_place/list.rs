@@ -1,9 +1,10 @@
 //! The file in which another build lists its patches, such as a recipe or a `series`. It is read, not run.
 
 use super::doubt::Doubt;
+use super::listing::Listing;
 use super::recipe::{self, Recipe};
 use super::text_list::TextList;
-use crate::diagnostic::{Place, Result};
+use crate::diagnostic::Result;
 use crate::model::in_place::InPlaceFolder;
 use crate::project::Project;
 
@@ -15,19 +16,6 @@ pub struct PatchList {
 enum ListKind {
     Recipe(Recipe),
     Text(TextList),
-}
-
-/// How a list names one of the folder's patches to apply.
-pub(super) struct Listing {
-    /// The build applies the patches in this order.
-    pub rank: usize,
-    pub place: Place,
-    /// The strip level, if the list has one for it. It may have several where it is a script.
-    pub levels: Vec<(usize, Doubt)>,
-    /// What decides whether the patch is applied.
-    pub conditions: Vec<Doubt>,
-    /// What may have another file applied, or this one to other code.
-    pub detours: Vec<Doubt>,
 }
 
 impl PatchList {
@@ -43,6 +31,11 @@ impl PatchList {
         };
         let file = file.to_owned();
         Ok(Some(Self { file, kind }))
+    }
+
+    /// Whether a file has no other purpose than to tell a build its patches.
+    pub fn is_surely_one(file: &str) -> bool {
+        recipe::is_part(file) || file.rsplit('/').next() == Some("series")
     }
 
     /// Where one of the folder's patches comes in the build's order, if the list has it.
@@ -69,7 +62,7 @@ impl PatchList {
     pub(super) fn beside(&self, name: &str) -> Vec<String> {
         match &self.kind {
             ListKind::Recipe(recipe) => recipe.downloaded_patches(),
-            ListKind::Text(text) => text.in_same_brackets(name),
+            ListKind::Text(text) => text.in_same_statement(name),
         }
     }
 

@@ -12,6 +12,7 @@ mod agreement;
 mod doubt;
 mod header;
 mod list;
+mod listing;
 mod mentions;
 mod moves;
 mod recipe;

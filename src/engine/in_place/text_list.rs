@@ -8,7 +8,7 @@ use itertools::Itertools;
 use regex::Regex;
 
 use super::doubt::Doubt;
-use super::list::Listing;
+use super::listing::Listing;
 use crate::diagnostic::Place;
 use crate::model::in_place::{InPlaceFolder, is_patch_name};
 use crate::project::Project;
@@ -24,6 +24,13 @@ static STRIP_LEVEL: LazyLock<Regex> =
 /// An option by which a patch is undone, or applied to another folder.
 static DETOUR: LazyLock<Regex> =
     LazyLock::new(|| fixed_regex(r"\B(?:-R|--reverse|--directory=\S+)\b"));
+
+/// An option by which a patch is only tried, as a script does to see whether it is applied already.
+static TRIAL: LazyLock<Regex> = LazyLock::new(|| fixed_regex(r"--check\b|--dry-run\b"));
+
+/// A sign that the source is fetched here.
+static FETCH: LazyLock<Regex> =
+    LazyLock::new(|| fixed_regex(r"://|\b(?:URL|GIT_REPOSITORY|urls?|remote)\b"));
 
 /// The line that opens a conditional block, and the one that closes it where no indentation does.
 static IF: LazyLock<Regex> =
@@ -81,7 +88,8 @@ impl TextList {
             levels = self.levels_in(call);
         }
 
-        let options = DETOUR.find_iter(&self.code[line]);
+        let line = &self.code[line];
+        let options = DETOUR.find_iter(line).filter(|_| !TRIAL.is_match(line));
         let mut detours = options.map(|it| it.as_str()).collect_vec();
         detours.extend(self.other_repository(start));
         let place = self.place_of(start);
@@ -94,13 +102,30 @@ impl TextList {
         })
     }
 
-    /// The patches between the same square brackets as this one.
-    pub fn in_same_brackets(&self, name: &str) -> Vec<String> {
-        let start = self.start_of(name);
-        let inside = start.and_then(|it| self.between(['[', ']'], it));
+    /// The patches of the same list or call as this one, or of the same `series`.
+    pub fn in_same_statement(&self, name: &str) -> Vec<String> {
+        if self.file.rsplit('/').next() == Some("series") {
+            let names = self
+                .code
+                .lines()
+                .filter_map(|it| it.split_whitespace().next());
+            return names
+                .map(|it| it.trim_start_matches("./").to_owned())
+                .collect();
+        }
+        let Some(start) = self.start_of(name) else {
+            return Vec::new();
+        };
+        // Lists may be joined, as in `[...] + [...]`.
+        let list = self.between(['[', ']'], start).map(|it| {
+            let rest = self.line_at(it.end).end;
+            let is_joined = self.code[it.end + 1..rest].trim_start().starts_with('+');
+            it.start..if is_joined { rest } else { it.end }
+        });
+        let inside = list.or_else(|| self.between(['(', ')'], start));
         let words = self.code[inside.unwrap_or_default()].split(is_break);
         let names = words.filter_map(|word| word.rsplit(['/', ':']).next());
-        let names = names.filter(|name| is_patch_name(name));
+        let names = names.filter(|name| is_patch_name(name) && !name.contains(['*', '$']));
         names.map(str::to_owned).collect()
     }
 
@@ -155,11 +180,11 @@ impl TextList {
         Some(found.get(0)?.as_str()).filter(|_| !is_own)
     }
 
-    /// A block that has a URL decides whether the source is fetched at all, and so is none of them.
+    /// A block that fetches the source decides whether that is built at all, and so is none of them.
     fn conditions_at(&self, start: usize) -> Vec<Doubt> {
         let blocks = self.conditional_blocks().into_iter();
         let blocks =
-            blocks.filter(|it| it.contains(&start) && !self.code[it.clone()].contains("://"));
+            blocks.filter(|it| it.contains(&start) && !FETCH.is_match(&self.code[it.clone()]));
         let mut conditions = blocks.map(|it| self.line_at(it.start)).collect_vec();
 
         let brackets_end = self.between(['[', ']'], start).map(|it| it.end);

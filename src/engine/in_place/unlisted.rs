@@ -17,7 +17,7 @@ use crate::text::fixed_regex;
 /// A setting by which a package's makefile downloads patches, or takes its source from elsewhere.
 static OTHER_INPUT: LazyLock<Regex> = LazyLock::new(|| {
     fixed_regex(
-        r"(?m)^[ \t]*\w+_(?:PATCH|OVERRIDE_SRCDIR)[ \t]*[+:?]?=[ \t]*(?:(?:.*\\\r?\n)+|[^\s#]).*",
+        r"(?m)^[ \t]*(?:HOST_)?(\w+)_(?:PATCH|OVERRIDE_SRCDIR)[ \t]*[+:?]?=[ \t]*(?:(?:.*\\\r?\n)+|[^\s#]).*",
     )
 });
 
@@ -34,7 +34,11 @@ pub(super) fn findings(project: &Project, folder: &InPlaceFolder) -> Result<Vec<
             continue;
         };
         let mut doubts = namesakes(project, package, &name);
-        for found in OTHER_INPUT.find_iter(&text) {
+        let prefix = name.to_uppercase().replace(['-', '.'], "_");
+        let settings = OTHER_INPUT
+            .captures_iter(&text)
+            .filter(|it| it[1] == prefix);
+        for found in settings.map(|it| it.get_match()) {
             let line = text[..found.start()].matches('\n').count() + 1;
             let setting = found.as_str().replace('\\', "");
             doubts.push(Doubt::new(&setting, &Place::at(&makefile, line, 1)));

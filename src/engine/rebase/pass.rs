@@ -29,8 +29,8 @@ use crate::stack::Stack;
 use crate::stack::carry::landing::Landings;
 use crate::stack::carry::rebase_fix::RebaseCache;
 use crate::stack::carry::{Carried, CarryInput, Decisions, carry};
+use crate::stack::held;
 use crate::stack::merge::Merger;
-use crate::stack::step::is_missing_from;
 use crate::tree::{FileContent, Tree};
 
 /// A project on a set of pins.
@@ -137,7 +137,7 @@ impl Pass {
                 };
                 second_look.take(&old, &mut carried)?;
             }
-            second_look::at_fixes_in_others(project, input.accepted, &mut carried);
+            second_look::at_fixes_in_others(project, input.accepted, &old, &mut carried)?;
             combinations.push(Combination {
                 features,
                 old,
@@ -170,13 +170,19 @@ impl Pass {
         self.outcome(id).is_some_and(Outcome::is_emptied)
     }
 
-    /// Whether the fix could be applied once more to a carried tree that it is meant for.
-    pub(super) fn lacks(&self, fix: &Arc<Fix>) -> bool {
-        let mut combinations = self.combinations.iter();
-        combinations.any(|it| {
-            features::holds(&fix.record.when, &it.features)
-                && is_missing_from(fix, &it.carried.tree)
-        })
+    /// Whether the carried fixes lack this one's change, with any features that it is meant for.
+    pub(super) fn lacks(&self, fix: &Arc<Fix>) -> Result<bool> {
+        for Combination {
+            features, carried, ..
+        } in &self.combinations
+        {
+            if features::holds(&fix.record.when, features)
+                && held::is_lost(fix, &carried.base, &carried.tree)?
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// The combination for these features, or else the one that would be shown.

@@ -95,9 +95,8 @@ pub(super) fn retirements(
         }
         if step.outcome.is_emptied() && !amended.contains(&step.fix.id) {
             documents.push(retired(step, request, began, pass)?);
-        } else if project
-            .held_by_others(&step.fix)
-            .is_some_and(|it| pass.lacks(&it))
+        } else if let Some(revived) = project.held_by_others(&step.fix)
+            && pass.lacks(&revived)?
         {
             let mut document = step.fix.document.clone();
             document.set(
@@ -123,10 +122,11 @@ fn retired(
     });
 
     let is_given_up = carried.outcome == Outcome::GivenUp;
-    let is_held = || !is_given_up && !pass.lacks(fix);
-    let reason = if let Some(id) = request.captured_id().filter(|_| is_held()) {
+    let is_in_fixes = request.captured_id().is_some() || carried.is_in_earlier_fixes;
+    let is_held = is_in_fixes && !is_given_up && !pass.lacks(fix)?;
+    let reason = if let Some(id) = request.captured_id().filter(|_| is_held) {
         format!("{ABSORBED} by fix {id}, which now has its content.")
-    } else if request.command() != RebaseKind::Bump || (carried.is_in_earlier_fixes && !is_held()) {
+    } else if request.command() != RebaseKind::Bump || (carried.is_in_earlier_fixes && !is_held) {
         let verdict = if is_given_up {
             "Given up in"
         } else {

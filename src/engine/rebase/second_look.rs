@@ -9,14 +9,16 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::history::patch_base::BaseSearch;
 use crate::history::ranges::PinHistory;
 use crate::history::retired::{RetiredLoss, RetiredSearch};
+use crate::model::fix::Fix;
 use crate::model::verdict::Outcome;
 use crate::model::{CommitId, FixId};
 use crate::project::Project;
 use crate::stack::Stack;
 use crate::stack::carry::commits::{CommitRange, FirstParentCommit};
 use crate::stack::carry::{Carried, CarriedFix};
+use crate::stack::held;
 use crate::stack::merge::Merger;
-use crate::stack::step::{Step, is_missing_from};
+use crate::stack::step::Step;
 use crate::text::rename;
 use crate::tree::{Tree, TreePath};
 
@@ -121,24 +123,56 @@ impl SecondLook<'_> {
     }
 }
 
-/// Puts under review each fix that other fixes had absorbed, if those no longer have its change.
+/// Puts under review each fix that other fixes had absorbed, if those no longer have its change, unless
+/// that is now the pin's.
 pub(super) fn at_fixes_in_others(
     project: &Project,
     accepted: &BTreeSet<FixId>,
+    old: &Stack,
     carried: &mut Carried,
-) {
+) -> Result<()> {
     if carried.needs_a_person() {
-        return;
+        return Ok(());
     }
-    for each in &mut carried.fixes {
-        if !accepted.contains(&each.fix.id)
-            && let Some(held) = project.held_by_others(&each.fix)
-            && is_missing_from(&held, &carried.tree)
-        {
+    for index in 0..carried.fixes.len() {
+        let Some(revived) = project.held_by_others(&carried.fixes[index].fix) else {
+            continue;
+        };
+        if !held::is_lost(&revived, &carried.base, &carried.tree)? {
+            continue;
+        }
+        let is_upstreams = has_gone_upstream(&revived, old, carried)?;
+        let each = &mut carried.fixes[index];
+        if is_upstreams {
+            each.outcome = Outcome::Absorbed;
+            each.reason = Some("the new pin has it from the fixes that held it".to_owned());
+        } else if !accepted.contains(&each.fix.id) {
             let doubt = "it is retired, but the other fixes no longer have its change";
             put_under_review(each, doubt.to_owned());
         }
     }
+    Ok(())
+}
+
+/// Whether the new pin has taken the fix's lines, or a whole fix that had them.
+fn has_gone_upstream(fix: &Fix, old: &Stack, carried: &Carried) -> Result<bool> {
+    let of_fixes = old.base.diff(&old.tree);
+    let of_pin = old
+        .base
+        .diff(&carried.base)
+        .filtered(|path| of_fixes.get(path).is_some());
+    let is_taken = |it: &&CarriedFix| it.outcome == Outcome::Absorbed && !it.is_in_earlier_fixes;
+    let taken = carried
+        .fixes
+        .iter()
+        .filter(is_taken)
+        .filter_map(|it| old.step(it.fix.id));
+    for change in taken.map(|step| &step.delta).chain([&of_pin]) {
+        if held::is_part_of(fix, change)? == Some(true) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 fn put_under_review(fix: &mut CarriedFix, doubt: String) {

@@ -2,14 +2,20 @@
 
 use super::*;
 
+/// A host in which fix 2 is retired, since fix 1 has its change of line 10.
+fn with_a_held_fix() -> Sandbox {
+    let s = host();
+    amend_first(&s, 10, "Ant");
+    s.sh("git checkout -q topic");
+    add_fix(&s, "Ant", 10);
+    merge(&s, "main", "topic", "--merge");
+    s.sh("fixstack render; git add -A; git commit -qm Merge");
+    s
+}
+
 #[test]
 fn a_fix_that_another_had_absorbed_is_reviewed_when_that_one_goes() {
-    let start = host();
-    amend_first(&start, 10, "Ant");
-    start.sh("git checkout -q topic");
-    add_fix(&start, "Ant", 10);
-    merge(&start, "main", "topic", "--merge");
-    start.ok("render");
+    let start = with_a_held_fix();
 
     for command in ["drop", "retire"] {
         let s = start.copy();
@@ -42,12 +48,7 @@ fn a_backport_is_absorbed_by_the_other_branchs_bump_however_upstream_has_built_o
 
 #[test]
 fn check_fails_once_git_has_taken_out_the_change_that_had_absorbed_a_fix() {
-    let s = host();
-    amend_first(&s, 10, "Ant");
-    s.sh("git checkout -q topic");
-    add_fix(&s, "Ant", 10);
-    merge(&s, "main", "topic", "--merge");
-    s.sh("fixstack render; git add -A; git commit -qm Merge");
+    let s = with_a_held_fix();
 
     s.sh("git revert --no-edit -X theirs HEAD^");
 
@@ -77,5 +78,37 @@ fn a_squash_or_a_rebase_onto_a_bump_settles_after_it_is_finished() {
 
         assert_eq!(s.ok("render").each("outcome"), "clean absorbed");
         s.ok("check");
+    }
+}
+
+#[test]
+fn a_held_fix_is_missed_after_its_own_patch_has_stopped_fitting() {
+    let s = with_a_held_fix();
+    s.commit("Close by", &[("a", &lines(&[(12, "up")]))]);
+    s.sh("git -C ../up mv a b; git -C ../up commit -qm Rename");
+    bump(&s);
+
+    let amend = "fixstack edit 1; sed s/Ant/Bee/ .fixstack/tree/b > ../b; cp ../b .fixstack/tree/b";
+    for (first, command) in [
+        ("", "drop 1"),
+        (amend, "capture"),
+        ("rm fixes/0001-*", "render"),
+    ] {
+        let s = s.copy();
+        s.sh(first);
+        s.exits(1, command)
+            .says("the other fixes no longer have its change");
+    }
+}
+
+#[test]
+fn a_held_fix_goes_upstream_with_its_lines() {
+    for taken in [&[(10, "Ant")][..], &[(3, "First"), (10, "Ant")]] {
+        let s = with_a_held_fix();
+        s.commit("Take it", &[("a", &lines(taken))]);
+
+        s.sh("fixstack bump main; fixstack check");
+
+        assert_contains(&s.read("fixes/0002-ant.yaml"), "Absorbed at");
     }
 }

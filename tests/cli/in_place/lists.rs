@@ -190,6 +190,10 @@ fn what_only_the_build_can_tell_fails_check_until_it_is_vouched_for() {
             "SRC_URI:append:arm",
         ),
         (&format!("SRC_URI = \"{choice}\""), choice),
+        (
+            "SRC_URI = \"${@d.getVar('PATCHES') if x else ''}\"",
+            "${@d.getVar('PATCHES') if x else ''}",
+        ),
         ("SRC_URI += \"${@more(d)}\"", "${@more(d)}"),
         ("SRC_URI += \"${MORE}\"", "${MORE}"),
         ("MORE = \"${MORE}\"\nSRC_URI += \"${MORE}\"", "${MORE}"),
@@ -294,7 +298,7 @@ fn other_lists_have_conditions_and_options_too() {
 
 #[test]
 fn a_package_without_a_list_may_get_patches_from_elsewhere() {
-    let start = with_build_file("pkg/pkg.mk", "PKG_VERSION = 1.0\nPKG_PATCH =\n");
+    let start = with_build_file("pkg/pkg.mk", "PKG_LIBTOOL_PATCH = NO\nPKG_PATCH =\n");
 
     let s = start.copy();
     s.append(
@@ -305,4 +309,57 @@ fn a_package_without_a_list_may_get_patches_from_elsewhere() {
 
     start.write("../board/pkg/0001-more.patch", "");
     assert_doubts(&start, "../board/pkg/0001-more.patch");
+}
+
+#[test]
+fn the_list_is_the_own_recipe_even_if_that_lacks_a_patch() {
+    let s = beside_patches(["a/", "b/"], "");
+    let both = "SRC_URI = \"file://0001-first.patch file://0002-second.patch\"\n";
+    s.write("../pkg_1.0.bb", "SRC_URI = \"file://0002-second.patch\"\n");
+    s.write("../other/other_git.bb", both);
+    s.write("../other/files/0001-first.patch", "");
+    s.write("../other/files/0002-second.patch", "");
+
+    let import = s.ok("import patches ../pkg --in-place");
+
+    assert_eq!(
+        import.says("lacks them: 0001-first.patch").each("slug"),
+        "second"
+    );
+    assert_contains(&s.read("fixstack.yaml"), "listed-in: ../pkg_1.0.bb");
+    s.ok("check");
+}
+
+#[test]
+fn a_patch_that_joins_the_others_needs_a_record_however_it_is_named() {
+    let bazel = "archive(patches = [\"//pkg:0001-first.patch\", \"//pkg:0002-second.patch\"])\n";
+    let cmake = "if(BUNDLED)\nFetchContent_Declare(lib URL ${LIB} PATCH_COMMAND git apply\n\
+        pkg/0001-first.patch pkg/0002-second.patch || git apply --reverse --check pkg/0001-first.patch)\n\
+        endif()\n";
+    let recipe = "SRC_URI = \"file://0001-first.patch file://0002-second.patch\"\n";
+    for (file, text, [old, new]) in [
+        (
+            "MODULE.bazel",
+            bazel,
+            ["])", "] + [\"//other:more.patch\"])"],
+        ),
+        ("deps.cmake", cmake, [" ||", " other/more.patch ||"]),
+        (
+            "pkg/series",
+            "0001-first.patch\n0002-second.patch\n",
+            ["0002", "more\n0002"],
+        ),
+        (
+            "pkg.bb",
+            recipe,
+            [
+                "\"\n",
+                " https://e.org/?id=3;downloadfilename=more.patch\"\n",
+            ],
+        ),
+    ] {
+        let s = with_build_file(file, text);
+        s.replace(&format!("../{file}"), old, new);
+        s.exits(1, "check").says("this list names more");
+    }
 }

@@ -9,7 +9,7 @@ use super::reader::Reader;
 use super::variables::Piece;
 use crate::diagnostic::{Place, Result};
 use crate::engine::in_place::doubt::Doubt;
-use crate::engine::in_place::list::Listing;
+use crate::engine::in_place::listing::Listing;
 use crate::evaluate::pins;
 use crate::model::in_place::{InPlaceFolder, is_patch_name};
 use crate::project::Project;
@@ -86,7 +86,13 @@ impl Recipe {
             .unwrap_or("1");
         let level_doubt = Doubt::new(&format!("striplevel={level}"), place);
         let mut detours = doubts(&["patchdir"]);
-        for rival in self.found_before(&own, url.local_path()?) {
+        let path = url.local_path()?;
+        let rivals = self.found_before(&own, path);
+        // Another package's recipe has a patch of this name, and never looks where ours is.
+        if !rivals.is_empty() && !self.search_path.iter().any(|it| own.starts_with(it)) {
+            return None;
+        }
+        for rival in rivals {
             let way = fs::way_to(&self.root, &rival);
             detours.push(Doubt::new(&way, &Place::file(&way)));
         }
@@ -106,8 +112,7 @@ impl Recipe {
 
     pub fn downloaded_patches(&self) -> Vec<String> {
         let urls = self.patches.iter().filter(|it| it.local_path().is_none());
-        let names = urls.filter_map(|it| it.address().rsplit('/').next());
-        names.map(str::to_owned).collect()
+        urls.map(|it| it.file_name().to_owned()).collect()
     }
 
     /// The files that BitBake may find in place of ours. It looks first in the subfolders that are named
@@ -146,6 +151,11 @@ impl SourceUrl {
         self.0.text.split(';').next().unwrap_or_default()
     }
 
+    fn file_name(&self) -> &str {
+        let name = self.option("downloadfilename").unwrap_or(self.address());
+        name.rsplit('/').next().unwrap_or_default()
+    }
+
     fn option(&self, key: &str) -> Option<&str> {
         let mut options = self.0.text.split(';').skip(1);
         options.find_map(|it| it.strip_prefix(key)?.strip_prefix('='))
@@ -154,7 +164,7 @@ impl SourceUrl {
     fn is_applied(&self) -> bool {
         match self.option("apply") {
             Some(given) => !["n", "no", "f", "false", "0"].contains(&given.to_lowercase().as_str()),
-            None => is_patch_name(self.address()),
+            None => is_patch_name(self.file_name()),
         }
     }
 

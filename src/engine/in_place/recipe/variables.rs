@@ -20,6 +20,7 @@ static REFERENCE: LazyLock<Regex> =
 static CHOICE: LazyLock<Regex> = LazyLock::new(|| {
     fixed_regex(r"\b(?:contains|contains_any|conditional|ifelse|vartrue)\s*\(|\bif\b")
 });
+static GET_VAR: LazyLock<Regex> = LazyLock::new(|| fixed_regex(r#"\bgetVar\(["'](\w+)["']\)"#));
 static STRING: LazyLock<Regex> = LazyLock::new(|| fixed_regex(r#"'[^']*'|"[^"]*""#));
 
 /// A name that adds to a variable or takes from it, with any overrides after that.
@@ -165,8 +166,13 @@ impl Variables {
 
     /// What inline Python may give. The code is a condition of that, and of any word that it touches.
     fn results(&self, code: &Piece, depth: usize) -> Vec<Piece> {
-        let strings = STRING.find_iter(&code.text);
-        let mut strings = strings.map(|it| &code.text[it.start() + 1..it.end() - 1]);
+        let as_reference = |it: &regex::Captures<'_>| match self.values.get(&it[1]) {
+            Some(_) => format!("'${{{}}}'", &it[1]),
+            None => String::new(),
+        };
+        let python = GET_VAR.replace_all(&code.text, as_reference);
+        let strings = STRING.find_iter(&python);
+        let mut strings = strings.map(|it| &python[it.start() + 1..it.end() - 1]);
         let text = if CHOICE.is_match(&code.text) {
             format!(" {} ", strings.join(" "))
         } else {

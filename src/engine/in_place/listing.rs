@@ -1,0 +1,16 @@
+//! How a list names one of the folder's patches to apply.
+
+use super::doubt::Doubt;
+use crate::diagnostic::Place;
+
+pub(super) struct Listing {
+    /// The build applies the patches in this order.
+    pub rank: usize,
+    pub place: Place,
+    /// The strip level, if the list has one for it. It may have several where it is a script.
+    pub levels: Vec<(usize, Doubt)>,
+    /// What decides whether the patch is applied.
+    pub conditions: Vec<Doubt>,
+    /// What may have another file applied, or this one to other code.
+    pub detours: Vec<Doubt>,
+}
