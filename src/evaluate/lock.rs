@@ -14,7 +14,7 @@ use crate::model::locked_file::{LockedFile, VersionChange};
 use crate::model::pins::Pins;
 use crate::project::{LOCK, Project};
 use crate::stack::by_file::{FixResult, StackResult, StepEffect};
-use crate::stack::held;
+use crate::stack::held::HeldChange;
 use crate::tree::{Digest, Hasher, TreePath};
 
 /// The lock that goes with an evaluation. The other combinations of features are applied too,
@@ -193,7 +193,7 @@ pub fn from_every_combination(
         if removes_other_code(project, pins, &entry) {
             evaluator.context.warn(removal_warning(fix));
         }
-        require_held_change(project, fix, &stacks)?;
+        require_held_change(evaluator, project, pins, fix, &stacks)?;
 
         let mut paths: BTreeSet<TreePath> = fix.paths().into_iter().cloned().collect();
         paths.extend(seals::held_paths(project, fix));
@@ -209,7 +209,9 @@ pub fn from_every_combination(
 /// A fix that is retired because other fixes have its change must not outlast that change. A lock of
 /// format 1 is replaced whatever the records say, so that its project opens.
 fn require_held_change(
+    evaluator: &Evaluator,
     project: &Project,
+    pins: &Pins,
     fix: &Fix,
     stacks: &BTreeMap<Features, &StackResult>,
 ) -> Result<()> {
@@ -217,10 +219,13 @@ fn require_held_change(
     let Some(revived) = project.held_by_others(fix).filter(|_| !is_migrated) else {
         return Ok(());
     };
-    for (features, stack) in stacks {
-        if features::holds(&fix.record.when, features)
-            && held::is_lost(&revived, &stack.base, &stack.tree)?
-        {
+    for features in stacks
+        .keys()
+        .filter(|it| features::holds(&fix.record.when, it))
+    {
+        let stack = evaluator.stack(project, pins, features)?;
+        let changes: Vec<_> = stack.steps.iter().map(|it| &it.delta).collect();
+        if HeldChange::of(&revived).is_lost(&changes, &stack.tree)? {
             let message =
                 format!("{fix} is retired, but the other fixes no longer have its change");
             let mut help = format!(

@@ -155,7 +155,7 @@ fn rows(folder: &Path, arguments: &[&str]) -> Vec<String> {
 
 /// The file, from `folder`, and the line of each place below it that has this text. Outside a repository
 /// all files are searched.
-pub fn places_with(folder: &Path, text: &str, is_repository: bool) -> Vec<(String, usize)> {
+pub fn places_with(folder: &Path, texts: &[&str], is_repository: bool) -> Vec<(String, usize)> {
     let which = if is_repository {
         "--untracked"
     } else {
@@ -164,7 +164,8 @@ pub fn places_with(folder: &Path, text: &str, is_repository: bool) -> Vec<(Strin
     let mut command = git();
     command.arg("-C").arg(folder);
     command.args(["-c", "grep.column=false", "grep", "--no-color", "-zInF"]);
-    command.args([which, "--exclude-standard", "-e", text]);
+    command.args([which, "--exclude-standard"]);
+    command.args(texts.iter().flat_map(|text| ["-e", text]));
     let listed = ask(command).ok().flatten().unwrap_or_default();
 
     let parse = |row: &str| {

@@ -55,6 +55,9 @@ impl LandingSearch<'_> {
 
         let take_backs = LazyCell::new(|| TakeBacks::new(self.commits, self.line, self.analyses));
         let mut landings = Landings::new();
+        // A commit that an earlier fix names is that fix. The revert of a change that only moves lines has
+        // the same patch id.
+        let mut named = HashSet::default();
         for fix in self.project.fixes.iter().filter(|fix| !fix.is_retired()) {
             let marks = FixMarks::of(fix, self.sources);
             let request = fix.record.upstream.pull_request();
@@ -62,7 +65,13 @@ impl LandingSearch<'_> {
                 let request = request.as_ref().filter(|it| it.is_named_by(commit));
                 let by_request =
                     request.and_then(|it| self.by_request(fix, it, commit, &repositories));
-                let by_marks = by_marks(&marks, commit, changes.get(&commit.id).copied())?;
+                let change = changes
+                    .get(&commit.id)
+                    .filter(|_| !named.contains(&commit.id));
+                let by_marks = by_marks(&marks, commit, change.copied())?;
+                if marks.names(commit) {
+                    named.insert(&commit.id);
+                }
 
                 // A mark of the change itself outweighs a doubt about its number.
                 let recognition = match (by_marks, by_request) {

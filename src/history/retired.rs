@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::marks::FixMarks;
+use super::marks::{self, FixMarks};
 use super::patch_base::BaseSearch;
 use super::take_backs::TakeBacks;
 use crate::diagnostic::Result;
@@ -68,6 +68,18 @@ impl RetiredSearch<'_> {
         let take_backs = TakeBacks::new(commits, &range.commits, self.analyses);
         let (analyses, sources) = (self.analyses, self.bases.sources);
 
+        // The stack itself may have taken a change back, by a fix that this very commit is.
+        let fixes = &self.project.fixes;
+        let is_wanted = |revert: Option<&CommitId>, change: &Delta| {
+            fixes.iter().any(|fix| {
+                let mut landings = range.landings.get(&fix.id).into_iter().flatten();
+                let landing = landings.find(|it| Some(&it.commit) == revert);
+                landing.is_some_and(|it| {
+                    it.is_origin || marks::shares_a_line(fix, &change.backwards())
+                })
+            })
+        };
+
         let loss_of = |fix: &Fix, change: &Delta| -> Result<Option<RetiredLoss>> {
             let mut trail = Trail::of(change, analyses)?;
             trail.follow(&to_start)?;
@@ -88,6 +100,7 @@ impl RetiredSearch<'_> {
                 return Ok(detail.map(|detail| RetiredLoss { index, detail }));
             }
             let last = take_backs.along_line(trail, 0, &hashes)?.pop();
+            let last = last.filter(|turn| !is_wanted(turn.reverted_by.as_ref(), change));
             Ok(last.and_then(|turn| {
                 let (index, detail) = (turn.index, turn.loss()?);
                 Some(RetiredLoss { index, detail })

@@ -48,8 +48,14 @@ pub fn picks(importer: &Importer<'_>, request: &PatchFolderRequest<'_>) -> Resul
         .iter()
         .flat_map(|fix| fix.patch_files());
     let recorded = recorded.collect_vec();
-    let is_recorded = |entry: &SeriesEntry| recorded.contains(&folder.file(&entry.name));
-    let known = entries.extract_if(.., |it| is_recorded(it)).collect_vec();
+    entries.retain(|entry| !recorded.contains(&folder.file(&entry.name)));
+    let is_in_place = |file: &str| importer.project.manifest.in_place_folder(file).is_some();
+    let name_of = |file: &String| {
+        let name = file.strip_prefix(&folder.file(""))?;
+        let is_here = !name.contains('/') || (is_in_place(file) && !name.starts_with("../"));
+        is_here.then(|| name.to_owned())
+    };
+    let known = recorded.iter().filter_map(name_of).collect_vec();
 
     let stack = importer.sound_stack(&importer.context.features)?;
     let names_of = |entries: &[SeriesEntry]| entries.iter().map(|it| it.name.clone()).collect_vec();
@@ -63,7 +69,7 @@ pub fn picks(importer: &Importer<'_>, request: &PatchFolderRequest<'_>) -> Resul
         return quilt::of_entries(importer, &home, &entries, None);
     }
 
-    let own = [names_of(&known), names_of(&entries)].concat();
+    let own = [known, names_of(&entries)].concat();
     let list = list_of(importer, &folder, &own)?;
     if let Some(list) = list.as_ref().filter(|_| is_whole_folder) {
         leave_out_unlisted(importer, list, &mut entries);
@@ -106,8 +112,8 @@ fn named_entries(
     Ok((home.to_owned(), entries.collect()))
 }
 
-/// The nearest file of the host that names all these patches, or else the recipe or the `series` that names
-/// the most of them.
+/// The file of the host that names the most of these patches, and of several the nearest. One that names
+/// only a few may be another source's, unless it leads to their folder.
 fn list_of(
     importer: &Importer<'_>,
     folder: &InPlaceFolder,
@@ -119,7 +125,7 @@ fn list_of(
     let nearness = |file: &str, listed: usize| {
         let way = fs::way_to(&home, &fs::absolute(&project.root().join(file)));
         // A file among the patches may only offer them to a list that is elsewhere.
-        let is_among_them = !way.contains('/') && !PatchList::is_surely_one(&way);
+        let is_among_them = !way.contains('/') && way != "series";
         // The recipes of several versions may lie side by side.
         let version = way.rsplit(['/', '_']).next().and_then(version::guess);
         let is_of_another = version
@@ -133,10 +139,8 @@ fn list_of(
         )
     };
 
-    // Each search goes through the whole host, so only a few patches are looked for.
-    let samples = [0, names.len() / 2, names.len().saturating_sub(1)];
-    let samples = samples.into_iter().dedup().filter_map(|at| names.get(at));
-    let mentions = samples.flat_map(|name| in_place::mentions(project, &folder.file(name)));
+    let files = names.iter().map(|it| folder.file(it)).collect_vec();
+    let mentions = in_place::mentions(project, &files).into_iter();
     let mut lists = Vec::new();
     for file in mentions
         .map(|place| place.file)
@@ -147,7 +151,7 @@ fn list_of(
             continue;
         };
         let listed = names.iter().filter(|it| list.rank_of(it).is_some()).count();
-        if listed == names.len() || (listed > 0 && PatchList::is_surely_one(&file)) {
+        if listed * 2 > names.len() || names.iter().any(|it| list.finds(it)) {
             lists.push((nearness(&file, listed), list));
         }
     }
@@ -171,7 +175,8 @@ fn may_be_list(file: &str) -> bool {
     let is_prose = [".md", ".rst", ".adoc", ".html"]
         .iter()
         .any(|it| name.ends_with(it));
-    !is_prose && !name.starts_with('.') && !name.contains("lock") && !name.starts_with("CHANGE")
+    let is_lock = name.ends_with(".lock") || name.contains("-lock.") || name.contains(".lock.");
+    !is_prose && !name.starts_with('.') && !is_lock && !name.starts_with("CHANGE")
 }
 
 /// The entries with their strip levels. Several sources may share a folder, so those are left out whose
@@ -258,7 +263,11 @@ fn names(home: &Path, own: &[String], goes_by_name: bool) -> diagnostic::Result<
     let by_start = own.iter().map(start).unique().collect_vec();
     let filter = PathFilter::new(&by_start)?;
     if others.iter().any(|name| filter.matches(name)) {
-        return Ok(Strings(own.iter().map(|it| globset::escape(it)).collect()));
+        // A later patch is then taken for this source's, so that `check` asks about it.
+        let excluded = others.iter().map(|it| format!("!{}", globset::escape(it)));
+        return Ok(Strings(
+            ["**".to_owned()].into_iter().chain(excluded).collect(),
+        ));
     }
     Ok(Strings(by_start))
 }

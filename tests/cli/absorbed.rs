@@ -441,34 +441,3 @@ fn a_fix_that_itself_moves_a_function_is_absorbed() {
 
     assert_eq!(s.ok("bump main").each("outcome"), "absorbed");
 }
-
-#[test]
-fn a_picked_revert_stays_while_the_fix_that_it_takes_back_does() {
-    let s = Sandbox::new(&[("a", &lines(&[])), ("b", "b\n")]);
-    let change = s.commit("Change", &[("a", &lines(&[(5, "wrong")]))]);
-    let revert = s.commit("Take it back", &[("a", &lines(&[]))]);
-    s.sh(&format!(
-        "fixstack pick {change}; echo ours >> .fixstack/tree/b; fixstack capture 1; fixstack pick {revert}"
-    ));
-
-    s.ok("bump main");
-
-    assert_eq!(s.tree("a"), lines(&[]));
-    assert_eq!(s.tree("b"), "b\nours\n");
-}
-
-#[test]
-fn a_change_that_is_picked_again_after_its_revert_outlasts_both() {
-    let s = Sandbox::new(&[("a", &lines(&[]))]);
-    let fixed = lines(&[(5, "fixed")]);
-    let change = s.commit("Change", &[("a", &fixed)]);
-    let revert = s.commit("Take it back", &[("a", &lines(&[]))]);
-    let again = s.commit("Once more", &[("a", &fixed)]);
-    s.sh(&format!(
-        "fixstack pick {change}; fixstack pick {revert}; fixstack pick {again}"
-    ));
-
-    s.ok(&format!("bump {revert}"));
-
-    assert_eq!(s.tree("a"), fixed);
-}

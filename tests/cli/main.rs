@@ -60,6 +60,7 @@ mod overlays;
 mod paused;
 mod pick;
 mod pick_history;
+mod picked_reverts;
 mod placement;
 mod proof;
 mod proof_failures;

@@ -33,9 +33,9 @@ impl PatchList {
         Ok(Some(Self { file, kind }))
     }
 
-    /// Whether a file has no other purpose than to tell a build its patches.
-    pub fn is_surely_one(file: &str) -> bool {
-        recipe::is_part(file) || file.rsplit('/').next() == Some("series")
+    /// Whether it takes this patch from the very folder.
+    pub fn finds(&self, name: &str) -> bool {
+        self.listing(name).is_some_and(|it| it.has_folder)
     }
 
     /// Where one of the folder's patches comes in the build's order, if the list has it.

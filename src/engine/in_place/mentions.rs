@@ -9,11 +9,17 @@ use crate::project::{FIXES, LOCAL_FIXES_MD, LOCK, Project, WORK};
 use crate::sys::fs;
 use crate::tree::is_inside;
 
-/// The places that have the name of this file of the project, but for the project's own.
-pub fn mentions(project: &Project, file: &str) -> Vec<Place> {
+/// The places that have the name of one of these files of a folder, but for the project's own.
+pub fn mentions(project: &Project, files: &[String]) -> Vec<Place> {
+    let Some(first) = files.first() else {
+        return Vec::new();
+    };
     let root = fs::absolute(project.root());
-    let path = fs::absolute(&root.join(file));
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let path = fs::absolute(&root.join(first));
+    let names: Vec<&str> = files
+        .iter()
+        .filter_map(|it| it.rsplit('/').next())
+        .collect();
 
     // Without a repository, the host is what holds both the project and the patch.
     let top = ignore::host_top(&root);
@@ -21,7 +27,7 @@ pub fn mentions(project: &Project, file: &str) -> Vec<Place> {
     let start = top.or(common).unwrap_or(Path::new(&root));
 
     let mut places = Vec::new();
-    for (found, line) in folder::places_with(start, &name, top.is_some()) {
+    for (found, line) in folder::places_with(start, &names, top.is_some()) {
         let way = fs::way_to(&root, &start.join(found));
         let is_own = [LOCK, LOCAL_FIXES_MD, &project.document.file].contains(&way.as_str())
             || is_inside(&way, FIXES)

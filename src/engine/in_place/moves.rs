@@ -64,7 +64,7 @@ pub fn changes(context: &Context, before: &Project, after: &Project) -> Result<C
 
 /// A warning if the host still names a file that has gone.
 fn still_named(project: &Project, file: &str, new_name: Option<&String>) -> Option<Diagnostic> {
-    let places = mentions(project, file);
+    let places = mentions(project, &[file.to_owned()]);
     let (fate, help) = match new_name {
         Some(name) => (format!("is now {name}"), "write the new name there"),
         None => ("is gone".to_owned(), "take it out there"),

@@ -15,8 +15,9 @@ use crate::project::Project;
 use crate::sys::fs;
 use crate::text::fixed_regex;
 
-/// A comment of one line, or CMake's of several.
-static COMMENT: LazyLock<Regex> = LazyLock::new(|| fixed_regex(r"(?s)#\[\[.*?\]\]|#[^\n]*"));
+/// A comment of one line, CMake's of several, or the change log of an RPM spec.
+static COMMENT: LazyLock<Regex> =
+    LazyLock::new(|| fixed_regex(r"(?s)#\[\[.*?\]\]|#[^\n]*|\n%changelog\b.*"));
 
 static STRIP_LEVEL: LazyLock<Regex> =
     LazyLock::new(|| fixed_regex(r"(?:\B-p ?|\B--strip=|\bpatch_strip\s*=\s*)(\d+)"));
@@ -30,7 +31,7 @@ static TRIAL: LazyLock<Regex> = LazyLock::new(|| fixed_regex(r"--check\b|--dry-r
 
 /// A sign that the source is fetched here.
 static FETCH: LazyLock<Regex> =
-    LazyLock::new(|| fixed_regex(r"://|\b(?:URL|GIT_REPOSITORY|urls?|remote)\b"));
+    LazyLock::new(|| fixed_regex(r"://|\b(?:URL|GIT_REPOSITORY|PATCH_COMMAND|urls?|remote)\b"));
 
 /// The line that opens a conditional block, and the one that closes it where no indentation does.
 static IF: LazyLock<Regex> =
@@ -88,13 +89,17 @@ impl TextList {
             levels = self.levels_in(call);
         }
 
-        let line = &self.code[line];
-        let options = DETOUR.find_iter(line).filter(|_| !TRIAL.is_match(line));
+        let options = DETOUR
+            .find_iter(&self.code[line])
+            .filter(|_| !self.is_trial(start));
         let mut detours = options.map(|it| it.as_str()).collect_vec();
         detours.extend(self.other_repository(start));
         let place = self.place_of(start);
         Some(Listing {
             rank: start,
+            has_folder: self.code[..start]
+                .trim_end_matches(['/', ':'])
+                .ends_with(&self.folder_name),
             levels,
             conditions: self.conditions_at(start),
             detours: detours.iter().map(|it| Doubt::new(it, &place)).collect(),
@@ -102,7 +107,7 @@ impl TextList {
         })
     }
 
-    /// The patches of the same list or call as this one, or of the same `series`.
+    /// The patches of the same list as this one, of the same call that fetches a source, or of the same `series`.
     pub fn in_same_statement(&self, name: &str) -> Vec<String> {
         if self.file.rsplit('/').next() == Some("series") {
             let names = self
@@ -122,7 +127,8 @@ impl TextList {
             let is_joined = self.code[it.end + 1..rest].trim_start().starts_with('+');
             it.start..if is_joined { rest } else { it.end }
         });
-        let inside = list.or_else(|| self.between(['(', ')'], start));
+        let call = self.between(['(', ')'], start);
+        let inside = list.or(call.filter(|it| FETCH.is_match(&self.code[it.clone()])));
         let words = self.code[inside.unwrap_or_default()].split(is_break);
         let names = words.filter_map(|word| word.rsplit(['/', ':']).next());
         let names = names.filter(|name| is_patch_name(name) && !name.contains(['*', '$']));
@@ -142,9 +148,16 @@ impl TextList {
         names.filter(is_applied).map(str::to_owned).collect()
     }
 
+    /// A line that only tries the patch counts if no other has it.
     fn start_of(&self, name: &str) -> Option<usize> {
-        let mut starts = self.code.match_indices(name).map(|(start, _)| start);
-        starts.find(|it| self.is_whole_name(&self.code[..*it], &self.code[it + name.len()..]))
+        let starts = self.code.match_indices(name).map(|(start, _)| start);
+        let whole = starts
+            .filter(|it| self.is_whole_name(&self.code[..*it], &self.code[it + name.len()..]));
+        whole.min_by_key(|it| self.is_trial(*it))
+    }
+
+    fn is_trial(&self, at: usize) -> bool {
+        TRIAL.is_match(&self.code[self.line_at(at)])
     }
 
     /// Whether what stands between these texts is a patch of the folder. Another source's patch may have
@@ -185,6 +198,7 @@ impl TextList {
         let blocks = self.conditional_blocks().into_iter();
         let blocks =
             blocks.filter(|it| it.contains(&start) && !FETCH.is_match(&self.code[it.clone()]));
+        let blocks = blocks.filter(|it| !self.is_trial(it.start));
         let mut conditions = blocks.map(|it| self.line_at(it.start)).collect_vec();
 
         let brackets_end = self.between(['[', ']'], start).map(|it| it.end);

@@ -29,7 +29,6 @@ use crate::stack::Stack;
 use crate::stack::carry::landing::Landings;
 use crate::stack::carry::rebase_fix::RebaseCache;
 use crate::stack::carry::{Carried, CarryInput, Decisions, carry};
-use crate::stack::held;
 use crate::stack::merge::Merger;
 use crate::tree::{FileContent, Tree};
 
@@ -176,9 +175,7 @@ impl Pass {
             features, carried, ..
         } in &self.combinations
         {
-            if features::holds(&fix.record.when, features)
-                && held::is_lost(fix, &carried.base, &carried.tree)?
-            {
+            if features::holds(&fix.record.when, features) && carried.has_lost(fix)? {
                 return Ok(true);
             }
         }

@@ -9,14 +9,13 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::history::patch_base::BaseSearch;
 use crate::history::ranges::PinHistory;
 use crate::history::retired::{RetiredLoss, RetiredSearch};
-use crate::model::fix::Fix;
 use crate::model::verdict::Outcome;
 use crate::model::{CommitId, FixId};
 use crate::project::Project;
 use crate::stack::Stack;
 use crate::stack::carry::commits::{CommitRange, FirstParentCommit};
 use crate::stack::carry::{Carried, CarriedFix};
-use crate::stack::held;
+use crate::stack::held::HeldChange;
 use crate::stack::merge::Merger;
 use crate::stack::step::Step;
 use crate::text::rename;
@@ -123,8 +122,8 @@ impl SecondLook<'_> {
     }
 }
 
-/// Puts under review each fix that other fixes had absorbed, if those no longer have its change, unless
-/// that is now the pin's.
+/// Puts under review each fix that other fixes had absorbed, if those no longer have its change. If the
+/// pin has absorbed them, it goes with them.
 pub(super) fn at_fixes_in_others(
     project: &Project,
     accepted: &BTreeSet<FixId>,
@@ -134,45 +133,27 @@ pub(super) fn at_fixes_in_others(
     if carried.needs_a_person() {
         return Ok(());
     }
+    let is_taken = |it: &&CarriedFix| it.outcome == Outcome::Absorbed && !it.is_in_earlier_fixes;
+    let taken = carried.fixes.iter().filter(is_taken);
+    let taken: Vec<_> = taken
+        .filter_map(|it| Some(&old.step(it.fix.id)?.delta))
+        .collect();
+
     for index in 0..carried.fixes.len() {
-        let Some(revived) = project.held_by_others(&carried.fixes[index].fix) else {
+        let fix = &carried.fixes[index].fix;
+        let Some(revived) = project.held_by_others(fix) else {
             continue;
         };
-        if !held::is_lost(&revived, &carried.base, &carried.tree)? {
-            continue;
-        }
-        let is_upstreams = has_gone_upstream(&revived, old, carried)?;
-        let each = &mut carried.fixes[index];
-        if is_upstreams {
-            each.outcome = Outcome::Absorbed;
-            each.reason = Some("the new pin has it from the fixes that held it".to_owned());
-        } else if !accepted.contains(&each.fix.id) {
+        if HeldChange::of(&revived).is_part_of(&taken, &old.tree)? {
+            carried.fixes[index].outcome = Outcome::Absorbed;
+            carried.fixes[index].reason =
+                Some("the fix that had its change is absorbed".to_owned());
+        } else if !accepted.contains(&fix.id) && carried.has_lost(&revived)? {
             let doubt = "it is retired, but the other fixes no longer have its change";
-            put_under_review(each, doubt.to_owned());
+            put_under_review(&mut carried.fixes[index], doubt.to_owned());
         }
     }
     Ok(())
-}
-
-/// Whether the new pin has taken the fix's lines, or a whole fix that had them.
-fn has_gone_upstream(fix: &Fix, old: &Stack, carried: &Carried) -> Result<bool> {
-    let of_fixes = old.base.diff(&old.tree);
-    let of_pin = old
-        .base
-        .diff(&carried.base)
-        .filtered(|path| of_fixes.get(path).is_some());
-    let is_taken = |it: &&CarriedFix| it.outcome == Outcome::Absorbed && !it.is_in_earlier_fixes;
-    let taken = carried
-        .fixes
-        .iter()
-        .filter(is_taken)
-        .filter_map(|it| old.step(it.fix.id));
-    for change in taken.map(|step| &step.delta).chain([&of_pin]) {
-        if held::is_part_of(fix, change)? == Some(true) {
-            return Ok(true);
-        }
-    }
-    Ok(false)
 }
 
 fn put_under_review(fix: &mut CarriedFix, doubt: String) {

@@ -5,9 +5,11 @@ use std::sync::Arc;
 
 use super::rebased::RebasedFix;
 use crate::diagnostic::Diagnostic;
+use crate::diagnostic::Result;
 use crate::model::CommitId;
 use crate::model::fix::Fix;
 use crate::model::verdict::Outcome;
+use crate::stack::held::HeldChange;
 use crate::stack::item::{Item, ItemOutcome};
 use crate::stack::merge::{Conflict, MergedDelta};
 use crate::text::merge::{ConflictStyle, Side};
@@ -106,6 +108,12 @@ pub struct ItemConflict<'a> {
 }
 
 impl Carried {
+    /// Whether the carried fixes lack the change of one that is retired because they had it.
+    pub fn has_lost(&self, revived: &Arc<Fix>) -> Result<bool> {
+        let changes: Vec<_> = self.fixes.iter().map(|it| &it.merged.delta).collect();
+        HeldChange::of(revived).is_lost(&changes, &self.tree)
+    }
+
     pub fn needs_a_person(&self) -> bool {
         self.outcomes().any(|item| item.outcome.needs_a_person())
     }

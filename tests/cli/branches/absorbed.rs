@@ -102,13 +102,20 @@ fn a_held_fix_is_missed_after_its_own_patch_has_stopped_fitting() {
 }
 
 #[test]
-fn a_held_fix_goes_upstream_with_its_lines() {
-    for taken in [&[(10, "Ant")][..], &[(3, "First"), (10, "Ant")]] {
-        let s = with_a_held_fix();
+fn a_held_fix_stays_retired_while_the_pin_or_a_fix_has_its_lines() {
+    let start = with_a_held_fix();
+    for (taken, reason) in [
+        (&[(10, "Ant")][..], "Absorbed by"),
+        (&[(3, "First"), (10, "Ant")], "Absorbed at"),
+    ] {
+        let s = start.copy();
         s.commit("Take it", &[("a", &lines(taken))]);
 
         s.sh("fixstack bump main; fixstack check");
 
-        assert_contains(&s.read("fixes/0002-ant.yaml"), "Absorbed at");
+        assert_contains(&s.read("fixes/0002-ant.yaml"), reason);
     }
+
+    add_fix(&start, "Later", 10);
+    assert_contains(&start.read("fixes/0002-ant.yaml"), "Absorbed by");
 }

@@ -258,9 +258,14 @@ fn a_list_in_an_included_file_counts_only_while_the_recipe_takes_that_in() {
         "SRC_URI = \"file://0001-first.patch file://0002-second.patch\"\n",
     );
     s.write("../pkg_1.0.bb", "require ${BPN}.inc\n");
+    s.write(
+        "../pkg-native_1.0.bb",
+        "require pkg.inc\nSRC_URI += \"file://native.patch\"\n",
+    );
     s.ok("check");
 
     s.write("../pkg_1.0.bb", "# require ${BPN}.inc\n");
+    s.sh("rm ../pkg-native_1.0.bb");
 
     s.exits(1, "check").says("lacks 0001-first.patch");
 }
@@ -362,4 +367,33 @@ fn a_patch_that_joins_the_others_needs_a_record_however_it_is_named() {
         s.replace(&format!("../{file}"), old, new);
         s.exits(1, "check").says("this list names more");
     }
+}
+
+#[test]
+fn an_unused_patch_hides_no_list_and_another_sources_list_takes_none() {
+    let script = "if ! git apply -R --check pkg/0001-first.patch; then\n  git apply pkg/0001-first.patch\nfi\n";
+    for (file, text, slugs) in [
+        ("unlock.sh", script, "first"),
+        ("other/series", "0001-first.patch\n", "first second"),
+    ] {
+        let s = beside_patches(["a/", "b/"], "");
+        s.write(&format!("../{file}"), text);
+
+        assert_eq!(s.ok("import patches ../pkg --in-place").each("slug"), slugs);
+        s.ok("check");
+    }
+}
+
+#[test]
+fn a_later_patch_in_a_shared_folder_is_asked_about_and_can_be_imported_alone() {
+    let s = beside_patches(["a/", "b/"], "");
+    s.write(
+        "../pkg/0009-other.patch",
+        "--- a/z\n+++ b/z\n@@ -1 +1 @@\n-a\n+b\n",
+    );
+    s.sh("fixstack import patches ../pkg --in-place; fixstack check");
+    write_patch(&s, "../pkg/0003-third.patch", "", ["a/", "b/"], 12);
+    s.exits(1, "check").says("0003-third.patch, and no record");
+
+    s.sh("fixstack import patches ../pkg/0003-third.patch --in-place; fixstack check");
 }

@@ -1,5 +1,6 @@
 //! Finds the files of a recipe among the host's.
 
+use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -46,9 +47,12 @@ impl Layers {
         let mut recipes = self.with_extension("bb").collect_vec();
         recipes.retain(|it| package_of(it) == package_of(list) || is_beside(it));
         recipes.retain(|it| !has_extension(list, "bbappend") || is_for(list, it));
+        // A variant such as `lib-native` has a longer name than the recipe for the target.
         recipes.sort_by_key(|it| {
+            let package = package_of(it);
             (
-                package_of(it) == package_of(list),
+                package == package_of(list),
+                Reverse(package.len()),
                 version_of(it) == release,
             )
         });

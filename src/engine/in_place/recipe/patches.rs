@@ -88,8 +88,9 @@ impl Recipe {
         let mut detours = doubts(&["patchdir"]);
         let path = url.local_path()?;
         let rivals = self.found_before(&own, path);
+        let has_folder = self.search_path.iter().any(|it| own.starts_with(it));
         // Another package's recipe has a patch of this name, and never looks where ours is.
-        if !rivals.is_empty() && !self.search_path.iter().any(|it| own.starts_with(it)) {
+        if !rivals.is_empty() && !has_folder {
             return None;
         }
         for rival in rivals {
@@ -99,6 +100,7 @@ impl Recipe {
         Some(Listing {
             rank,
             place: place.clone(),
+            has_folder,
             levels: vec![(level.parse().unwrap_or(usize::MAX), level_doubt)],
             conditions: [url.0.conditions.clone(), doubts(&CONDITIONAL_OPTIONS)].concat(),
             detours,

@@ -42,7 +42,7 @@ pub(super) struct Piece {
 }
 
 /// An `:append`, a `:prepend` or a `:remove`. Those act after all assignments.
-struct Operation {
+struct LateChange {
     variable: String,
     kind: String,
     value: Vec<Piece>,
@@ -53,7 +53,7 @@ pub(super) struct Variables {
     values: BTreeMap<String, Vec<Piece>>,
     /// Those of `??=`.
     defaults: BTreeMap<String, Vec<Piece>>,
-    operations: Vec<Operation>,
+    operations: Vec<LateChange>,
     references: Cell<usize>,
     /// Those under which the file that is being read is taken in.
     pub conditions: Vec<Doubt>,
@@ -110,7 +110,7 @@ impl Variables {
         if found.get(3).is_some() {
             add_condition(&mut value, &Doubt::new(name, place));
         }
-        self.operations.push(Operation {
+        self.operations.push(LateChange {
             variable: found[1].to_owned(),
             kind: found[2].to_owned(),
             value,
