@@ -111,8 +111,9 @@ impl ListDetail {
         }
 
         if let Some(command) = self.stopped {
+            let subject = command.with_article();
             lines.push(Line::markup(&format!(
-                "a {command} has stopped: finish it with `fixstack {command} --continue`, or drop \
+                "{subject} has stopped: finish it with `fixstack {command} --continue`, or drop \
                  it with `--abort`"
             )));
             let label = Line::from("  ") + Line::styled(styles::DOUBTFUL, "waiting") + ": ";

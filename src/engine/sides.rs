@@ -199,19 +199,17 @@ impl SideSearch<'_> {
         Ok(Vec::new())
     }
 
-    /// The sides of a squash or a rebase that was finished with one side's lock, if the other side was on
+    /// The sides of a squash or a rebase that was finished without `render`, if the other side was on
     /// other pins and is still there. Fixes from the same pins apply as they are written.
     fn of_committed_squash(&self) -> Result<Vec<Branch>> {
         let Some(stored) = self.stored_lock()?.filter(|it| !it.is_format_1()) else {
             return Ok(Vec::new());
         };
         let mut sides: Vec<Branch> = Vec::new();
-        for record in self
-            .records
-            .all
-            .iter()
-            .filter(|it| stored.fix(it.id).is_none())
-        {
+        let has_arrived = |record: &&RecordFile| {
+            stored.fix(record.id).is_none() || stored.strays().any(|it| it.id == record.id)
+        };
+        for record in self.records.all.iter().filter(has_arrived) {
             if sides.iter().any(|side| side.has(record)) || !self.host.has_staged(&record.file)? {
                 continue;
             }
@@ -229,7 +227,9 @@ impl SideSearch<'_> {
         }
         for commit in self.host.line_up_to(&self.head)? {
             if let Ok(Some(own)) = self.branch_at(&commit)
-                && lock::is_for_patches_of(&stored, &own.project)
+                && own.pins == stored.pins()
+                && (own.project.lock.as_ref())
+                    .is_some_and(|it| lock::is_for_patches_of(it, &own.project))
             {
                 sides.insert(0, own);
                 return Ok(sides);

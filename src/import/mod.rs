@@ -21,6 +21,7 @@ mod importer;
 pub mod init;
 mod mentions;
 pub mod overlay;
+mod own_patches;
 pub mod patch_folder;
 mod patch_paths;
 pub mod pick;

@@ -7,21 +7,18 @@ use itertools::Itertools;
 
 use super::formats::series::SeriesEntry;
 use super::importer::Importer;
+use super::own_patches::OwnPatchSearch;
 use super::quilt;
 use crate::diagnostic::{self, Diagnostic, Place, listing};
 use crate::engine::in_place::{self, PatchList};
 use crate::engine::rebase::PickedFix;
 use crate::evaluate::Result;
-use crate::limits;
 use crate::model::in_place::{InPlaceFolder, is_patch_name};
 use crate::model::scalars::Strings;
 use crate::model::version;
-use crate::patch::unified::{Patch, Strictness};
+use crate::project::Project;
 use crate::sys::fs;
-use crate::tree::{PathFilter, Tree};
-
-/// The strip levels that builds use, the commonest first.
-const STRIP_LEVELS: [usize; 5] = [1, 0, 2, 3, 4];
+use crate::tree::PathFilter;
 
 pub struct PatchFolderRequest<'a> {
     /// A folder, or some patches of one.
@@ -42,34 +39,37 @@ pub fn picks(importer: &Importer<'_>, request: &PatchFolderRequest<'_>) -> Resul
         follows_version: release.is_some()
             && release == home.file_name().and_then(|it| version::guess(it.to_str()?)),
     };
-    let recorded = importer
-        .project
-        .fixes
-        .iter()
-        .flat_map(|fix| fix.patch_files());
-    let recorded = recorded.collect_vec();
-    entries.retain(|entry| !recorded.contains(&folder.file(&entry.name)));
-    let is_in_place = |file: &str| importer.project.manifest.in_place_folder(file).is_some();
-    let name_of = |file: &String| {
-        let name = file.strip_prefix(&folder.file(""))?;
-        let is_here = !name.contains('/') || (is_in_place(file) && !name.starts_with("../"));
-        is_here.then(|| name.to_owned())
-    };
-    let known = recorded.iter().filter_map(name_of).collect_vec();
-
-    let stack = importer.sound_stack(&importer.context.features)?;
-    let names_of = |entries: &[SeriesEntry]| entries.iter().map(|it| it.name.clone()).collect_vec();
-    let list = list_of(importer, &folder, &names_of(&entries))?;
     let is_whole_folder = matches!(request.paths, [path] if !importer.context.path(path).is_file());
-    if let Some(list) = list.as_ref().filter(|_| is_whole_folder) {
+    let known = recorded_names(importer.project, &folder);
+    entries.retain(|entry| !known.contains(&entry.name));
+    let mut declared = importer.project.manifest.in_place.iter();
+    if let Some(declared) = declared.find(|it| is_whole_folder && it.file("") == folder.file("")) {
+        let filter = PathFilter::new(&declared.names)?;
+        entries.retain(|entry| filter.matches(&entry.name));
+    }
+
+    let with_known = |entries: &[SeriesEntry]| {
+        let names = entries.iter().map(|it| &it.name);
+        known.iter().chain(names).cloned().collect_vec()
+    };
+    let list = list_of(importer, &folder, &with_known(&entries))?.filter(|_| is_whole_folder);
+    if let Some(list) = &list {
         entries.sort_by_key(|entry| list.rank_of(&entry.name).unwrap_or(usize::MAX));
     }
-    let mut entries = for_this_source(importer, &home, entries, request.strip, stack.tree)?;
+    let search = OwnPatchSearch {
+        importer,
+        home: &home,
+        strip: request.strip,
+        list: list.as_ref(),
+        known: &known,
+    };
+    let stack = importer.sound_stack(&importer.context.features)?;
+    let mut entries = search.run(entries, &stack.tree)?;
     if !request.is_in_place {
         return quilt::of_entries(importer, &home, &entries, None);
     }
 
-    let own = [known, names_of(&entries)].concat();
+    let own = with_known(&entries);
     let list = list_of(importer, &folder, &own)?;
     if let Some(list) = list.as_ref().filter(|_| is_whole_folder) {
         leave_out_unlisted(importer, list, &mut entries);
@@ -82,6 +82,18 @@ pub fn picks(importer: &Importer<'_>, request: &PatchFolderRequest<'_>) -> Resul
         folder.listed_in.is_none() && own.iter().any(|it| has_release(it) && !is_numbered(it));
     folder.names = names(&home, &own, goes_by_name)?;
     quilt::of_entries(importer, &home, &entries, Some(&folder))
+}
+
+/// The names of the folder's patches that have a record.
+fn recorded_names(project: &Project, folder: &InPlaceFolder) -> Vec<String> {
+    let name_of = |file: String| {
+        let name = file.strip_prefix(&folder.file(""))?;
+        let is_below =
+            project.manifest.in_place_folder(&file).is_some() && !name.starts_with("../");
+        (!name.contains('/') || is_below).then(|| name.to_owned())
+    };
+    let files = project.fixes.iter().flat_map(|fix| fix.patch_files());
+    files.filter_map(name_of).collect()
 }
 
 fn named_entries(
@@ -177,66 +189,6 @@ fn may_be_list(file: &str) -> bool {
         .any(|it| name.ends_with(it));
     let is_lock = name.ends_with(".lock") || name.contains("-lock.") || name.contains(".lock.");
     !is_prose && !name.starts_with('.') && !is_lock && !name.starts_with("CHANGE")
-}
-
-/// The entries with their strip levels. Several sources may share a folder, so those are left out whose
-/// files the tree lacks, or whose names start with another package's folder.
-fn for_this_source(
-    importer: &Importer<'_>,
-    home: &Path,
-    entries: Vec<SeriesEntry>,
-    strip: Option<usize>,
-    mut tree: Tree,
-) -> diagnostic::Result<Vec<SeriesEntry>> {
-    let mut read = Vec::new();
-    let mut package = None;
-    let mut usual = 1;
-    for mut entry in entries {
-        let file = home.join(&entry.name);
-        let bytes = fs::read_named(&file, limits::PATCH_BYTES)?;
-        let parse = |strip: usize| Patch::parse(&fs::shown(&file), &bytes, strip);
-        let levels = match strip.or((entry.strip != 1).then_some(entry.strip)) {
-            Some(given) => vec![given],
-            None => [usual].into_iter().chain(STRIP_LEVELS).collect(),
-        };
-
-        let finds_a_file = |patch: &Patch| {
-            patch.file_parts().all(|it| it.creates())
-                || patch.paths().any(|it| tree.get(it).is_some())
-        };
-        let mut parsed = levels
-            .iter()
-            .filter_map(|level| Some((*level, parse(*level).ok()?)));
-        let found = parsed.find(|(_, patch)| finds_a_file(patch));
-        let Some((level, patch)) = found else {
-            parse(levels[0])?;
-            entry.strip = levels[0];
-            read.push((entry, None));
-            continue;
-        };
-
-        (entry.strip, usual) = (level, level);
-        let inner = patch.prefixes.as_ref().map(|it| it.inner().to_owned());
-        let inner = inner.unwrap_or_default();
-        if package.as_ref().is_none_or(|it| *it == inner)
-            && let Ok(Ok(applied)) = patch.apply(&tree, Strictness::Lax)
-        {
-            tree.apply(&applied.delta);
-            package = Some(inner.clone());
-        }
-        read.push((entry, Some(inner)));
-    }
-
-    // If nothing fits, the import says why of each.
-    let is_own = |inner: &Option<String>| package.is_none() || *inner == package;
-    let (own, others): (Vec<_>, Vec<_>) = read.into_iter().partition(|(_, inner)| is_own(inner));
-    if !others.is_empty() {
-        let names = listing(others.iter().map(|(entry, _)| &entry.name));
-        let warning =
-            Diagnostic::finding(format!("left out, as patches of another source: {names}"));
-        (importer.context).warn(warning.help("if one is for this source, import that file alone"));
-    }
-    Ok(own.into_iter().map(|(entry, _)| entry).collect())
 }
 
 /// The globs that tell this source's patches from the folder's others. None are needed where it has

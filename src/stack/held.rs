@@ -58,6 +58,9 @@ impl<'a> HeldChange<'a> {
     /// `changes` are those of the fixes that give the tree. A later one may build on what holds the lines,
     /// and the pin may have taken some.
     pub fn is_lost(&self, changes: &[&Delta], tree: &Tree) -> Result<bool> {
+        if self.is_part_of(changes, tree)? {
+            return Ok(false);
+        }
         for line in &self.lines {
             if !line.is_as_wanted_in(tree)? && !line.is_changed_by(changes, tree)? {
                 return Ok(true);

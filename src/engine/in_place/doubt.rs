@@ -4,13 +4,13 @@ use crate::diagnostic::{Diagnostic, Place};
 use crate::model::in_place::InPlaceFolder;
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Doubt {
+pub(super) struct BuildDoubt {
     /// What the host has written, such as a condition. The manifest vouches for it by this text.
     pub text: String,
     pub place: Place,
 }
 
-impl Doubt {
+impl BuildDoubt {
     pub fn new(text: &str, place: &Place) -> Self {
         Self {
             text: text.split_whitespace().collect::<Vec<_>>().join(" "),

@@ -1,8 +1,8 @@
 //! The file in which another build lists its patches, such as a recipe or a `series`. It is read, not run.
 
-use super::doubt::Doubt;
+use super::doubt::BuildDoubt;
 use super::listing::Listing;
-use super::recipe::{self, Recipe};
+use super::recipe::{self, BitbakeRecipe};
 use super::text_list::TextList;
 use crate::diagnostic::Result;
 use crate::model::in_place::InPlaceFolder;
@@ -14,7 +14,7 @@ pub struct PatchList {
 }
 
 enum ListKind {
-    Recipe(Recipe),
+    Recipe(BitbakeRecipe),
     Text(TextList),
 }
 
@@ -25,12 +25,20 @@ impl PatchList {
             return Ok(None);
         };
         let kind = if recipe::is_part(file) {
-            ListKind::Recipe(Recipe::read(project, folder, file)?)
+            ListKind::Recipe(BitbakeRecipe::read(project, folder, file)?)
         } else {
             ListKind::Text(TextList::new(project, folder, file, &text))
         };
         let file = file.to_owned();
         Ok(Some(Self { file, kind }))
+    }
+
+    /// Where the list fetches the source that this patch is for, if it may fetch several.
+    pub fn statement_of(&self, name: &str) -> Option<usize> {
+        match &self.kind {
+            ListKind::Recipe(_) => None,
+            ListKind::Text(text) => Some(text.fetching_call(name)?.start),
+        }
     }
 
     /// Whether it takes this patch from the very folder.
@@ -67,7 +75,7 @@ impl PatchList {
     }
 
     /// What may change the list as a whole.
-    pub(super) fn doubts(&self) -> &[Doubt] {
+    pub(super) fn doubts(&self) -> &[BuildDoubt] {
         match &self.kind {
             ListKind::Recipe(recipe) => &recipe.doubts,
             ListKind::Text(_) => &[],

@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::list::PatchList;
 use super::mentions::mentions;
 use super::{header, version_folder};
-use crate::diagnostic::{Diagnostic, Result, listing};
+use crate::diagnostic::{Diagnostic, Place, Result, listing};
 use crate::evaluate::{Context, pins};
 use crate::limits;
 use crate::model::fix::Fix;
@@ -64,7 +65,17 @@ pub fn changes(context: &Context, before: &Project, after: &Project) -> Result<C
 
 /// A warning if the host still names a file that has gone.
 fn still_named(project: &Project, file: &str, new_name: Option<&String>) -> Option<Diagnostic> {
-    let places = mentions(project, &[file.to_owned()]);
+    let folder = project.manifest.in_place_folder(file)?;
+    let name = folder.name_of(file)?;
+    // Another recipe may have a patch of its own under the same name.
+    let means_it = |place: &Place| match PatchList::read(project, folder, &place.file) {
+        Ok(Some(list)) => {
+            folder.listed_in.as_ref() == Some(&list.file) || list.rank_of(name).is_some()
+        }
+        _ => true,
+    };
+    let mut places = mentions(project, &[file.to_owned()]);
+    places.retain(means_it);
     let (fate, help) = match new_name {
         Some(name) => (format!("is now {name}"), "write the new name there"),
         None => ("is gone".to_owned(), "take it out there"),

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
-use super::doubt::Doubt;
+use super::doubt::BuildDoubt;
 use super::listing::Listing;
 use crate::diagnostic::Place;
 use crate::model::in_place::{InPlaceFolder, is_patch_name};
@@ -30,8 +30,9 @@ static DETOUR: LazyLock<Regex> =
 static TRIAL: LazyLock<Regex> = LazyLock::new(|| fixed_regex(r"--check\b|--dry-run\b"));
 
 /// A sign that the source is fetched here.
-static FETCH: LazyLock<Regex> =
-    LazyLock::new(|| fixed_regex(r"://|\b(?:URL|GIT_REPOSITORY|PATCH_COMMAND|urls?|remote)\b"));
+static FETCH: LazyLock<Regex> = LazyLock::new(|| {
+    fixed_regex(r"://|\b(?:URL|GIT_REPOSITORY|PATCH_COMMAND|urls?|remote|module_name)\b")
+});
 
 /// The line that opens a conditional block, and the one that closes it where no indentation does.
 static IF: LazyLock<Regex> =
@@ -102,7 +103,10 @@ impl TextList {
                 .ends_with(&self.folder_name),
             levels,
             conditions: self.conditions_at(start),
-            detours: detours.iter().map(|it| Doubt::new(it, &place)).collect(),
+            detours: detours
+                .iter()
+                .map(|it| BuildDoubt::new(it, &place))
+                .collect(),
             place,
         })
     }
@@ -127,12 +131,17 @@ impl TextList {
             let is_joined = self.code[it.end + 1..rest].trim_start().starts_with('+');
             it.start..if is_joined { rest } else { it.end }
         });
-        let call = self.between(['(', ')'], start);
-        let inside = list.or(call.filter(|it| FETCH.is_match(&self.code[it.clone()])));
+        let inside = list.or_else(|| self.fetching_call(name));
         let words = self.code[inside.unwrap_or_default()].split(is_break);
         let names = words.filter_map(|word| word.rsplit(['/', ':']).next());
         let names = names.filter(|name| is_patch_name(name) && !name.contains(['*', '$']));
         names.map(str::to_owned).collect()
+    }
+
+    /// The arguments of the call that names this patch, if that fetches a source.
+    pub fn fetching_call(&self, name: &str) -> Option<Range<usize>> {
+        let call = self.between(['(', ')'], self.start_of(name)?)?;
+        FETCH.is_match(&self.code[call.clone()]).then_some(call)
     }
 
     /// The patches whose names have the same text before them as this one's.
@@ -178,11 +187,11 @@ impl TextList {
             && (is_unknown || folder == self.folder_name)
     }
 
-    fn levels_in(&self, range: Range<usize>) -> Vec<(usize, Doubt)> {
+    fn levels_in(&self, range: Range<usize>) -> Vec<(usize, BuildDoubt)> {
         let place = self.place_of(range.start);
         let options = STRIP_LEVEL.captures_iter(&self.code[range]);
         let levels =
-            options.filter_map(|it| Some((it[1].parse().ok()?, Doubt::new(&it[0], &place))));
+            options.filter_map(|it| Some((it[1].parse().ok()?, BuildDoubt::new(&it[0], &place))));
         levels.collect()
     }
 
@@ -194,7 +203,7 @@ impl TextList {
     }
 
     /// A block that fetches the source decides whether that is built at all, and so is none of them.
-    fn conditions_at(&self, start: usize) -> Vec<Doubt> {
+    fn conditions_at(&self, start: usize) -> Vec<BuildDoubt> {
         let blocks = self.conditional_blocks().into_iter();
         let blocks =
             blocks.filter(|it| it.contains(&start) && !FETCH.is_match(&self.code[it.clone()]));
@@ -210,7 +219,8 @@ impl TextList {
             let inline = INLINE_IF.find(&self.code[line.clone()]);
             conditions.extend(inline.map(|it| line.start + it.start()..line.start + it.end()));
         }
-        let doubt = |it: Range<usize>| Doubt::new(&self.code[it.clone()], &self.place_of(it.start));
+        let doubt =
+            |it: Range<usize>| BuildDoubt::new(&self.code[it.clone()], &self.place_of(it.start));
         conditions.into_iter().unique().map(doubt).collect()
     }
 

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
-use super::doubt::Doubt;
+use super::doubt::BuildDoubt;
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::git::{folder, ignore};
 use crate::model::in_place::InPlaceFolder;
@@ -41,7 +41,7 @@ pub(super) fn findings(project: &Project, folder: &InPlaceFolder) -> Result<Vec<
         for found in settings.map(|it| it.get_match()) {
             let line = text[..found.start()].matches('\n').count() + 1;
             let setting = found.as_str().replace('\\', "");
-            doubts.push(Doubt::new(&setting, &Place::at(&makefile, line, 1)));
+            doubts.push(BuildDoubt::new(&setting, &Place::at(&makefile, line, 1)));
         }
         let effect = "have the host build code that no record has";
         findings.extend(doubts.iter().filter_map(|it| it.finding(folder, effect)));
@@ -60,7 +60,7 @@ fn in_its_stead(project: &Project, folder: &InPlaceFolder) -> Option<Diagnostic>
 }
 
 /// The patches without a record in other folders of the package's name, such as a board's.
-fn namesakes(project: &Project, package: &Path, name: &str) -> Vec<Doubt> {
+fn namesakes(project: &Project, package: &Path, name: &str) -> Vec<BuildDoubt> {
     let Some(top) = ignore::host_top(package) else {
         return Vec::new();
     };
@@ -82,7 +82,8 @@ fn namesakes(project: &Project, package: &Path, name: &str) -> Vec<Doubt> {
     let ways = files
         .map(|it| fs::way_to(&root, &it))
         .filter(|it| !recorded.contains(it));
-    ways.map(|it| Doubt::new(&it, &Place::file(&it))).collect()
+    ways.map(|it| BuildDoubt::new(&it, &Place::file(&it)))
+        .collect()
 }
 
 fn release_of(project: &Project) -> Option<&str> {

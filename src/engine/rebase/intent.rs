@@ -185,7 +185,11 @@ impl Intent {
             Self::Capture { id, .. } => vec![*id],
             Self::Fold { from, into: to } | Self::Move { from, to, .. } => vec![*from, *to],
             Self::PutBack { fixes, .. } => fixes.clone(),
-            Self::Import { picks, .. } => picks.iter().map(|picked| picked.id()).collect(),
+            // A patch in place is the host's own file, which retirement keeps.
+            Self::Import { picks, .. } => {
+                let copied = picks.iter().filter(|picked| picked.in_place.is_none());
+                copied.map(|picked| picked.id()).collect()
+            }
             _ => Vec::new(),
         }
     }

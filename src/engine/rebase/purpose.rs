@@ -50,6 +50,15 @@ pub(super) fn check(rebase: &Rebase<'_>, pass: &Pass) -> Result<()> {
             }
         }
         Intent::Restore(id) => check_restore(rebase, *id, pass)?,
+        Intent::Import { picks, .. } => {
+            let in_place = picks.iter().filter(|it| it.in_place.is_some());
+            for picked in in_place.filter(|it| pass.is_emptied(it.id())) {
+                let fix = rebase.project.fix(picked.id())?;
+                let warning = Diagnostic::finding(format!("{fix} changes nothing, and is retired"));
+                let help = "its patch moves to fixes/retired; take it out of the build's list";
+                context.warn(warning.in_file(&picked.files.patch_file).help(help));
+            }
+        }
         Intent::PutBack { fixes, .. } => {
             for id in fixes.iter().filter(|id| pass.is_emptied(**id)) {
                 let fix = rebase.project.fix(*id)?;

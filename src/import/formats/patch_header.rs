@@ -63,7 +63,14 @@ impl PatchHeader {
         let header = HeaderFields::parse(text);
         let description = header.description();
         let title = header.subject().or_else(|| first_line(&description));
-        let upstream = status_fields::read(&|key| header.get(key));
+        // Yocto's authors often put their line among a mail's notes, to keep it out of the commit.
+        let notes = text
+            .lines()
+            .skip_while(|line| line.trim_end() != "---")
+            .skip(1);
+        let notes = HeaderFields::parse(&notes.collect::<Vec<_>>().join("\n"));
+        let in_notes = |key: &str| notes.get(key).filter(|_| key == "upstream-status");
+        let upstream = status_fields::read(&|key| header.get(key).or_else(|| in_notes(key)));
 
         Self {
             title: title.filter(|title| !title.is_empty()),

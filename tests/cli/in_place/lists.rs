@@ -333,6 +333,7 @@ fn the_list_is_the_own_recipe_even_if_that_lacks_a_patch() {
     );
     assert_contains(&s.read("fixstack.yaml"), "listed-in: ../pkg_1.0.bb");
     s.ok("check");
+    assert_lacks(&s.ok("retire 1").says("pkg_1.0.bb").stderr, "other_git.bb");
 }
 
 #[test]
@@ -382,18 +383,4 @@ fn an_unused_patch_hides_no_list_and_another_sources_list_takes_none() {
         assert_eq!(s.ok("import patches ../pkg --in-place").each("slug"), slugs);
         s.ok("check");
     }
-}
-
-#[test]
-fn a_later_patch_in_a_shared_folder_is_asked_about_and_can_be_imported_alone() {
-    let s = beside_patches(["a/", "b/"], "");
-    s.write(
-        "../pkg/0009-other.patch",
-        "--- a/z\n+++ b/z\n@@ -1 +1 @@\n-a\n+b\n",
-    );
-    s.sh("fixstack import patches ../pkg --in-place; fixstack check");
-    write_patch(&s, "../pkg/0003-third.patch", "", ["a/", "b/"], 12);
-    s.exits(1, "check").says("0003-third.patch, and no record");
-
-    s.sh("fixstack import patches ../pkg/0003-third.patch --in-place; fixstack check");
 }

@@ -1,6 +1,7 @@
 //! Patch files that another build goes on reading.
 
 mod lists;
+mod shared_folder;
 
 use crate::support::*;
 
@@ -95,6 +96,13 @@ fn mark_updates_the_status_line_in_the_files_own_dialect() {
 }
 
 #[test]
+fn yoctos_line_counts_among_the_notes_of_a_mail_too() {
+    let s = adopted("Subject: Ours\n\nWhy.\n---\nUpstream-Status: Pending\n\n");
+
+    assert_eq!(s.ok("list").each("status"), "candidate candidate");
+}
+
+#[test]
 fn mark_leaves_a_remark_beside_yoctos_line() {
     let remark = "Upstream: see https://e.org/issues/7\n";
     let s = adopted(&format!(
@@ -170,6 +178,17 @@ fn a_retired_fixs_file_goes_and_comes_back() {
 }
 
 #[test]
+fn a_patch_that_changes_nothing_is_retired_and_not_lost() {
+    let s = beside_patches(["a/", "b/"], "");
+    s.write("../pkg/0003-again.patch", s.read(FIRST));
+
+    s.ok("import patches ../pkg --in-place").says("is retired");
+
+    s.ok("check");
+    assert_eq!(s.read("fixes/retired/0003-again.patch"), s.read(FIRST));
+}
+
+#[test]
 fn check_fails_where_the_build_would_apply_other_patches() {
     let start = adopted("");
 
@@ -186,31 +205,6 @@ fn check_fails_where_the_build_would_apply_other_patches() {
 
     start.ok("reorder 2 --before 1");
     start.exits(1, "check").says("changes the same file");
-}
-
-#[test]
-fn another_packages_patches_in_the_same_folder_are_left_alone() {
-    let s = Sandbox::new(&[("a", &lines(&[]))]);
-    let in_modules = |name: &str| ["a", "b"].map(|side| format!("{side}/node_modules/{name}/"));
-    for name in ["lib", "other"] {
-        let [old, new] = in_modules(name);
-        write_patch(
-            &s,
-            &format!("../pkg/{name}+1.0.0.patch"),
-            "",
-            [&old, &new],
-            5,
-        );
-    }
-
-    s.ok("import patches ../pkg --in-place")
-        .says("other+1.0.0.patch");
-    s.ok("check");
-
-    s.sh("fixstack apply; fixstack new More; echo more >> .fixstack/tree/a; fixstack capture");
-    s.exits(1, "check").says("the host does not apply fix 2");
-    s.sh("fixstack fold 2 1; fixstack check");
-    assert_contains(&s.read("../pkg/lib+1.0.0.patch"), "+more");
 }
 
 #[test]

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 
 use super::layers::{Layers, has_extension};
-use super::reader::Reader;
-use super::variables::Piece;
+use super::reader::RecipeReader;
+use super::variables::ValuePart;
 use crate::diagnostic::{Place, Result};
-use crate::engine::in_place::doubt::Doubt;
+use crate::engine::in_place::doubt::BuildDoubt;
 use crate::engine::in_place::listing::Listing;
 use crate::evaluate::pins;
 use crate::model::in_place::{InPlaceFolder, is_patch_name};
@@ -20,19 +20,19 @@ const CONDITIONAL_OPTIONS: [&str; 8] = [
     "minver", "maxver", "mindate", "maxdate", "minrev", "maxrev", "rev", "notrev",
 ];
 
-pub struct Recipe {
+pub struct BitbakeRecipe {
     root: PathBuf,
     /// The folder of the patches in place.
     home: PathBuf,
     patches: Vec<SourceUrl>,
     search_path: Vec<PathBuf>,
-    pub doubts: Vec<Doubt>,
+    pub doubts: Vec<BuildDoubt>,
 }
 
 /// A word of `SRC_URI`.
-struct SourceUrl(Piece);
+struct SourceUrl(ValuePart);
 
-impl Recipe {
+impl BitbakeRecipe {
     pub fn read(project: &Project, folder: &InPlaceFolder, file: &str) -> Result<Self> {
         let root = fs::absolute(project.root());
         let list = fs::absolute(&root.join(file));
@@ -46,7 +46,7 @@ impl Recipe {
         let unknown = sources.iter().filter(|it| it.is_unknown());
         for word in unknown.filter(|it| !it.place.file.ends_with(".bbclass")) {
             let code = word.conditions.iter().find(|it| it.text.starts_with("${@"));
-            doubts.push(Doubt::new(
+            doubts.push(BuildDoubt::new(
                 code.map_or(&word.text, |it| &it.text),
                 &word.place,
             ));
@@ -77,14 +77,14 @@ impl Recipe {
             let given = keys
                 .iter()
                 .filter_map(|key| Some(format!("{key}={}", url.option(key)?)));
-            given.map(|it| Doubt::new(&it, place)).collect_vec()
+            given.map(|it| BuildDoubt::new(&it, place)).collect_vec()
         };
 
         let level = url
             .option("striplevel")
             .or(url.option("pnum"))
             .unwrap_or("1");
-        let level_doubt = Doubt::new(&format!("striplevel={level}"), place);
+        let level_doubt = BuildDoubt::new(&format!("striplevel={level}"), place);
         let mut detours = doubts(&["patchdir"]);
         let path = url.local_path()?;
         let rivals = self.found_before(&own, path);
@@ -95,7 +95,7 @@ impl Recipe {
         }
         for rival in rivals {
             let way = fs::way_to(&self.root, &rival);
-            detours.push(Doubt::new(&way, &Place::file(&way)));
+            detours.push(BuildDoubt::new(&way, &Place::file(&way)));
         }
         Some(Listing {
             rank,
@@ -133,19 +133,23 @@ impl Recipe {
 }
 
 /// Reads the recipe that takes in the list. If none of the likely ones does, the first shows what is built.
-fn reader_of<'a>(project: &'a Project, layers: &'a Layers, list: &Path) -> Result<Reader<'a>> {
+fn reader_of<'a>(
+    project: &'a Project,
+    layers: &'a Layers,
+    list: &Path,
+) -> Result<RecipeReader<'a>> {
     let pins = pins::written(project);
     let mut recipes = layers.recipes_for(list, pins.source.release().unwrap_or_default());
     if has_extension(list, "bb") || recipes.is_empty() {
         recipes = vec![list];
     }
     for recipe in &recipes {
-        let reader = Reader::of(project, layers, recipe, list)?;
+        let reader = RecipeReader::of(project, layers, recipe, list)?;
         if reader.files.iter().any(|it| it == list) {
             return Ok(reader);
         }
     }
-    Reader::of(project, layers, recipes[0], list)
+    RecipeReader::of(project, layers, recipes[0], list)
 }
 
 impl SourceUrl {

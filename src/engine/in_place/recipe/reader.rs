@@ -8,7 +8,7 @@ use regex::Regex;
 use super::layers::{Layers, has_extension, package_of, version_of};
 use super::variables::Variables;
 use crate::diagnostic::{Place, Result};
-use crate::engine::in_place::doubt::Doubt;
+use crate::engine::in_place::doubt::BuildDoubt;
 use crate::project::Project;
 use crate::sys::fs;
 use crate::text::fixed_regex;
@@ -44,16 +44,16 @@ const DEFAULTS: [[&str; 2]; 3] = [
     ],
 ];
 
-pub(super) struct Reader<'a> {
+pub(super) struct RecipeReader<'a> {
     project: &'a Project,
     layers: &'a Layers,
     pub variables: Variables,
-    pub doubts: Vec<Doubt>,
+    pub doubts: Vec<BuildDoubt>,
     /// The files that have been read. Each is read once.
     pub files: Vec<PathBuf>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> RecipeReader<'a> {
     /// Reads a recipe and its `.bbappend` files. If the host lacks the recipe, that is the list itself.
     pub fn of(
         project: &'a Project,
@@ -116,7 +116,7 @@ impl<'a> Reader<'a> {
             }
             // A class serves many recipes, so its code says nothing about this one's patches.
             if !is_class && INTERFERENCE.is_match(&line) {
-                self.doubts.push(Doubt::new(&line, &place));
+                self.doubts.push(BuildDoubt::new(&line, &place));
             }
             if !is_in_function {
                 self.follow(file, &line, &place)?;
@@ -173,7 +173,7 @@ impl<'a> Reader<'a> {
             for (place, line) in self.statements(file)? {
                 let name = line.split([' ', '\t', '=']).next().unwrap_or_default();
                 if is_for_it(name) && INTERFERENCE.is_match(&line) {
-                    self.doubts.push(Doubt::new(&line, &place));
+                    self.doubts.push(BuildDoubt::new(&line, &place));
                 }
             }
         }

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use regex::Regex;
 
 use crate::diagnostic::Place;
-use crate::engine::in_place::doubt::Doubt;
+use crate::engine::in_place::doubt::BuildDoubt;
 use crate::text::fixed_regex;
 
 /// A variable's name, or inline Python, which may have references inside.
@@ -35,31 +35,31 @@ const MOST_REFERENCES: usize = 10_000;
 const MOST_NESTED_REFERENCES: usize = 16;
 
 #[derive(Clone)]
-pub(super) struct Piece {
+pub(super) struct ValuePart {
     pub text: String,
     pub place: Place,
-    pub conditions: Vec<Doubt>,
+    pub conditions: Vec<BuildDoubt>,
 }
 
 /// An `:append`, a `:prepend` or a `:remove`. Those act after all assignments.
 struct LateChange {
     variable: String,
     kind: String,
-    value: Vec<Piece>,
+    value: Vec<ValuePart>,
 }
 
 #[derive(Default)]
 pub(super) struct Variables {
-    values: BTreeMap<String, Vec<Piece>>,
+    values: BTreeMap<String, Vec<ValuePart>>,
     /// Those of `??=`.
-    defaults: BTreeMap<String, Vec<Piece>>,
+    defaults: BTreeMap<String, Vec<ValuePart>>,
     operations: Vec<LateChange>,
     references: Cell<usize>,
     /// Those under which the file that is being read is taken in.
-    pub conditions: Vec<Doubt>,
+    pub conditions: Vec<BuildDoubt>,
 }
 
-impl Piece {
+impl ValuePart {
     fn with_text(&self, text: &str) -> Self {
         Self {
             text: text.to_owned(),
@@ -78,7 +78,7 @@ impl Piece {
 
 impl Variables {
     pub fn assign(&mut self, name: &str, operator: &str, text: &str, place: &Place) {
-        let piece = Piece {
+        let piece = ValuePart {
             text: text.to_owned(),
             place: place.clone(),
             conditions: self.conditions.clone(),
@@ -108,7 +108,7 @@ impl Variables {
             return;
         };
         if found.get(3).is_some() {
-            add_condition(&mut value, &Doubt::new(name, place));
+            add_condition(&mut value, &BuildDoubt::new(name, place));
         }
         self.operations.push(LateChange {
             variable: found[1].to_owned(),
@@ -124,9 +124,9 @@ impl Variables {
     }
 
     /// The words that a text has under any conditions.
-    pub fn words_of(&self, text: &str, place: &Place) -> Vec<Piece> {
+    pub fn words_of(&self, text: &str, place: &Place) -> Vec<ValuePart> {
         self.references.set(0);
-        let piece = Piece {
+        let piece = ValuePart {
             text: text.to_owned(),
             place: place.clone(),
             conditions: Vec::new(),
@@ -134,7 +134,7 @@ impl Variables {
         words(&self.expand(&piece, 0))
     }
 
-    fn expand(&self, piece: &Piece, depth: usize) -> Vec<Piece> {
+    fn expand(&self, piece: &ValuePart, depth: usize) -> Vec<ValuePart> {
         let mut pieces = Vec::new();
         let mut end = 0;
         for found in REFERENCE.captures_iter(&piece.text) {
@@ -165,7 +165,7 @@ impl Variables {
     }
 
     /// What inline Python may give. The code is a condition of that, and of any word that it touches.
-    fn results(&self, code: &Piece, depth: usize) -> Vec<Piece> {
+    fn results(&self, code: &ValuePart, depth: usize) -> Vec<ValuePart> {
         let as_reference = |it: &regex::Captures<'_>| match self.values.get(&it[1]) {
             Some(_) => format!("'${{{}}}'", &it[1]),
             None => String::new(),
@@ -181,13 +181,13 @@ impl Variables {
         };
         let mut pieces = vec![code.with_text("")];
         pieces.extend(self.expand(&code.with_text(&text), depth));
-        add_condition(&mut pieces, &Doubt::new(&code.text, &code.place));
+        add_condition(&mut pieces, &BuildDoubt::new(&code.text, &code.place));
         pieces
     }
 
     /// There is none if no statement has given the variable one.
-    fn value(&self, name: &str, depth: usize) -> Option<Vec<Piece>> {
-        let expand = |value: &[Piece]| {
+    fn value(&self, name: &str, depth: usize) -> Option<Vec<ValuePart>> {
+        let expand = |value: &[ValuePart]| {
             value
                 .iter()
                 .flat_map(|it| self.expand(it, depth))
@@ -207,7 +207,7 @@ impl Variables {
         for other in all.filter(|it| it.starts_with(&start)).unique() {
             let instead = self.value(other, depth).unwrap_or_default();
             if let Some(first) = instead.first() {
-                let condition = Doubt::new(other, &first.place);
+                let condition = BuildDoubt::new(other, &first.place);
                 value.push(first.with_text(" "));
                 value.extend(instead);
                 add_condition(&mut value, &condition);
@@ -233,7 +233,7 @@ impl Variables {
     }
 }
 
-fn add_condition(value: &mut [Piece], condition: &Doubt) {
+fn add_condition(value: &mut [ValuePart], condition: &BuildDoubt) {
     for piece in value
         .iter_mut()
         .filter(|it| !it.conditions.contains(condition))
@@ -243,7 +243,7 @@ fn add_condition(value: &mut [Piece], condition: &Doubt) {
 }
 
 /// A word that is removed under a condition stays, and gets that condition.
-fn without(mut words: Vec<Piece>, removed: &[Piece]) -> Vec<Piece> {
+fn without(mut words: Vec<ValuePart>, removed: &[ValuePart]) -> Vec<ValuePart> {
     for gone in removed {
         words.retain(|it| it.text != gone.text || !gone.conditions.is_empty());
         for word in words.iter_mut().filter(|it| it.text == gone.text) {
@@ -255,8 +255,8 @@ fn without(mut words: Vec<Piece>, removed: &[Piece]) -> Vec<Piece> {
 }
 
 /// Each word has the place of its first piece, and the conditions of all.
-fn words(value: &[Piece]) -> Vec<Piece> {
-    let mut words: Vec<Piece> = Vec::new();
+fn words(value: &[ValuePart]) -> Vec<ValuePart> {
+    let mut words: Vec<ValuePart> = Vec::new();
     for piece in value {
         for (index, part) in piece.text.split(char::is_whitespace).enumerate() {
             match words.last_mut() {
