@@ -1,8 +1,9 @@
 //! Tells this source's patches from the others in a folder that several sources share, and finds their
 //! strip levels.
 
-use std::collections::HashMap;
 use std::path::Path;
+
+use itertools::Itertools;
 
 use super::formats::series::SeriesEntry;
 use super::importer::Importer;
@@ -12,10 +13,10 @@ use crate::limits;
 use crate::patch::unified::{Patch, Strictness};
 use crate::source::releases::is_named_after;
 use crate::sys::fs;
-use crate::tree::{Tree, is_inside};
+use crate::tree::Tree;
 
 /// The strip levels that builds use, the commonest first.
-const STRIP_LEVELS: [usize; 5] = [1, 0, 2, 3, 4];
+const STRIP_LEVELS: [usize; 6] = [1, 0, 2, 3, 4, 5];
 
 pub(super) struct OwnPatchSearch<'a> {
     pub importer: &'a Importer<'a>,
@@ -25,25 +26,29 @@ pub(super) struct OwnPatchSearch<'a> {
     pub list: Option<&'a PatchList>,
     /// The folder's patches that have a record.
     pub known: &'a [String],
+    /// Whether the user has named the files, and so has chosen already.
+    pub is_chosen: bool,
 }
 
 /// What the patches of one source have in common.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq)]
 struct PatchTarget {
     /// The package's folder before their names.
     package: String,
     /// The statement of the list that fetches the source.
-    statement: Option<usize>,
+    statement: Option<String>,
 }
 
-/// How surely a patch is for this source, from the weakest sign to the strongest.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Ownership {
-    /// It only creates files, as it could in any source.
-    Creates,
-    Applies,
-    NamesTheSource,
-    IsListedWithAFix,
+/// What speaks for a target being this source.
+struct TargetEvidence {
+    target: PatchTarget,
+    /// The tree with those of its patches that apply.
+    tree: Tree,
+    /// A patch that only creates files applies to any source, and does not count here.
+    applies: bool,
+    creates: bool,
+    is_named: bool,
+    has_a_fix: bool,
 }
 
 impl OwnPatchSearch<'_> {
@@ -51,42 +56,113 @@ impl OwnPatchSearch<'_> {
     /// import says of each why it does not fit.
     pub fn run(&self, entries: Vec<SeriesEntry>, start: &Tree) -> Result<Vec<SeriesEntry>> {
         let mut read = Vec::new();
-        let mut trees: HashMap<PatchTarget, Tree> = HashMap::new();
-        let mut best: Option<(Ownership, PatchTarget)> = None;
+        let mut targets: Vec<TargetEvidence> = Vec::new();
+        // A patch may change a file that an earlier one has created.
+        let mut with_all = start.clone();
         let mut usual = 1;
         for mut entry in entries {
-            let tree = best.as_ref().and_then(|(_, it)| trees.get(it));
-            let Some(patch) = self.parse(&mut entry, usual, tree.unwrap_or(start))? else {
+            let Some(patch) = self.parse(&mut entry, usual, &with_all)? else {
                 read.push((entry, None));
                 continue;
             };
             usual = entry.strip;
+            apply(&patch, &mut with_all);
 
             let target = PatchTarget {
                 package: package_of(&patch).to_owned(),
-                statement: self.statement_of(&entry.name),
+                statement: self
+                    .list
+                    .and_then(|it| it.statement_of(&entry.name))
+                    .map(str::to_owned),
             };
-            let tree = trees.entry(target.clone()).or_insert_with(|| start.clone());
-            if let Some(sign) = self.ownership(&patch, &target, tree)
-                && best.as_ref().is_none_or(|(strongest, _)| sign > *strongest)
+            if targets.iter().all(|it| it.target != target) {
+                targets.push(self.evidence_of(&target, start));
+            }
+            if let Some(evidence) = targets.iter_mut().find(|it| it.target == target)
+                && apply(&patch, &mut evidence.tree)
             {
-                best = Some((sign, target.clone()));
+                evidence.creates |= only_creates(&patch);
+                evidence.applies |= !only_creates(&patch);
             }
             read.push((entry, Some(target)));
         }
 
-        let own = best.map(|(_, target)| target);
-        let others: Vec<_> = read
-            .extract_if(.., |(_, it)| own.is_some() && *it != own)
-            .collect();
-        if !others.is_empty() {
-            let names = listing(others.iter().map(|(entry, _)| &entry.name));
-            let warning =
-                Diagnostic::finding(format!("left out, as patches of another source: {names}"));
-            let help = "if one is for this source, import that file alone";
-            self.importer.context.warn(warning.help(help));
+        let is_certain = |entry: &SeriesEntry| {
+            self.is_chosen
+                || self
+                    .list
+                    .is_some_and(|it| it.is_for_its_one_source(&entry.name))
+        };
+        if !read.iter().all(|(entry, _)| is_certain(entry))
+            && let Some(own) = self.choose(&targets)?
+        {
+            let is_own = |(entry, target): &(SeriesEntry, Option<PatchTarget>)| {
+                is_certain(entry) || target.as_ref().is_some_and(|it| it.goes_with(own))
+            };
+            let others = read
+                .extract_if(.., |it| !is_own(it))
+                .map(|(entry, _)| entry.name);
+            self.warn_of(&others.collect_vec());
         }
         Ok(read.into_iter().map(|(entry, _)| entry).collect())
+    }
+
+    fn evidence_of(&self, target: &PatchTarget, start: &Tree) -> TargetEvidence {
+        let statement = target.statement.as_deref();
+        let mut words = statement
+            .unwrap_or_default()
+            .split(|c: char| c.is_whitespace() || "\"'".contains(c));
+        let name = &self.importer.project.manifest.name;
+        let is_listed_there =
+            |known: &String| self.list.and_then(|it| it.statement_of(known)) == statement;
+        TargetEvidence {
+            target: target.clone(),
+            tree: start.clone(),
+            applies: false,
+            creates: false,
+            is_named: self.is_own_package(&target.package) || words.contains(name.as_str()),
+            has_a_fix: statement.is_some() && self.known.iter().any(is_listed_there),
+        }
+    }
+
+    /// The target with the strongest signs. Where two have as much for them, only the user can tell.
+    fn choose<'t>(&self, targets: &'t [TargetEvidence]) -> Result<Option<&'t PatchTarget>> {
+        let strength = |it: &&TargetEvidence| {
+            let signs = usize::from(it.applies) + usize::from(it.is_named);
+            (
+                it.has_a_fix,
+                signs,
+                signs == 0 && it.creates,
+                it.target.statement.is_some(),
+            )
+        };
+        let likely = targets
+            .iter()
+            .filter(|it| it.has_a_fix || it.applies || it.is_named || it.creates);
+        match likely.max_set_by_key(strength)[..] {
+            [] => Ok(None),
+            [only] => Ok(Some(&only.target)),
+            _ => {
+                let error = Diagnostic::invalid(
+                    "these patches are for several sources, and more than one may be this one",
+                );
+                let help = "name this source's files in place of the folder";
+                Err(error.in_file(fs::shown(self.home)).help(help))
+            }
+        }
+    }
+
+    fn warn_of(&self, others: &[String]) {
+        if !others.is_empty() {
+            let message = format!(
+                "left out, as patches of another source: {}",
+                listing(others)
+            );
+            let help = "if one is for this source, import that file alone";
+            self.importer
+                .context
+                .warn(Diagnostic::finding(message).help(help));
+        }
     }
 
     /// Gives the entry the level at which its names fit the tree. There is no patch if none does.
@@ -104,12 +180,11 @@ impl OwnPatchSearch<'_> {
             .filter_map(|level| Some((*level, parse(*level).ok()?)));
         let fitting = parsed
             .filter(|(_, it)| only_creates(it) || it.paths().any(|path| tree.get(path).is_some()));
-        // New files fit at any level, so there the source's own name in their paths decides.
+        // New files fit at any level, so there a patch that is named after its package tells which.
         let is_in_own_package = |patch: &Patch| {
-            let outer = package_of(patch).trim_end_matches('/').split_once('/');
-            self.is_own_package(package_of(patch))
-                && outer
-                    .is_some_and(|(outer, _)| !tree.iter().any(|(path, _)| is_inside(path, outer)))
+            let package = package_of(patch).trim_end_matches('/');
+            let name = package.rsplit('/').next().unwrap_or_default();
+            self.is_own_package(package) && entry.name.contains(&format!("{name}+"))
         };
         let Some((level, patch)) = fitting.min_by_key(|(_, it)| !is_in_own_package(it)) else {
             parse(levels[0])?;
@@ -120,36 +195,27 @@ impl OwnPatchSearch<'_> {
         Ok(Some(patch))
     }
 
-    /// Applies the patch to the tree, if it fits.
-    fn ownership(&self, patch: &Patch, target: &PatchTarget, tree: &mut Tree) -> Option<Ownership> {
-        let applied = patch
-            .apply(tree, Strictness::Lax)
-            .ok()
-            .and_then(|it| it.ok());
-        if let Some(applied) = &applied {
-            tree.apply(&applied.delta);
-        }
-        let is_listed_with = |name: &String| self.statement_of(name) == target.statement;
-        if target.statement.is_some() && self.known.iter().any(is_listed_with) {
-            Some(Ownership::IsListedWithAFix)
-        } else if self.is_own_package(&target.package) {
-            Some(Ownership::NamesTheSource)
-        } else if only_creates(patch) {
-            applied.and(Some(Ownership::Creates))
-        } else {
-            applied.and(Some(Ownership::Applies))
-        }
-    }
-
     fn is_own_package(&self, package: &str) -> bool {
         let name = package.trim_end_matches('/').rsplit('/').next();
         name == Some(&self.importer.project.manifest.name)
             || is_named_after(&self.importer.pins.source, package)
     }
+}
 
-    fn statement_of(&self, name: &str) -> Option<usize> {
-        self.list?.statement_of(name)
+impl PatchTarget {
+    /// A patch that the list applies in a step of its own may be for any of its sources.
+    fn goes_with(&self, own: &Self) -> bool {
+        self.package == own.package && (self.statement.is_none() || self.statement == own.statement)
     }
+}
+
+/// Whether the patch fits.
+fn apply(patch: &Patch, tree: &mut Tree) -> bool {
+    let Ok(Ok(applied)) = patch.apply(tree, Strictness::Lax) else {
+        return false;
+    };
+    tree.apply(&applied.delta);
+    true
 }
 
 fn package_of(patch: &Patch) -> &str {

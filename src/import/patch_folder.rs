@@ -42,17 +42,15 @@ pub fn picks(importer: &Importer<'_>, request: &PatchFolderRequest<'_>) -> Resul
     let is_whole_folder = matches!(request.paths, [path] if !importer.context.path(path).is_file());
     let known = recorded_names(importer.project, &folder);
     entries.retain(|entry| !known.contains(&entry.name));
-    let mut declared = importer.project.manifest.in_place.iter();
-    if let Some(declared) = declared.find(|it| is_whole_folder && it.file("") == folder.file("")) {
-        let filter = PathFilter::new(&declared.names)?;
-        entries.retain(|entry| filter.matches(&entry.name));
-    }
-
     let with_known = |entries: &[SeriesEntry]| {
         let names = entries.iter().map(|it| &it.name);
         known.iter().chain(names).cloned().collect_vec()
     };
     let list = list_of(importer, &folder, &with_known(&entries))?.filter(|_| is_whole_folder);
+    let mut declared = importer.project.manifest.in_place.iter();
+    if let Some(declared) = declared.find(|it| is_whole_folder && it.file("") == folder.file("")) {
+        keep_to_names(declared, list.as_ref(), &known, &mut entries)?;
+    }
     if let Some(list) = &list {
         entries.sort_by_key(|entry| list.rank_of(&entry.name).unwrap_or(usize::MAX));
     }
@@ -62,6 +60,7 @@ pub fn picks(importer: &Importer<'_>, request: &PatchFolderRequest<'_>) -> Resul
         strip: request.strip,
         list: list.as_ref(),
         known: &known,
+        is_chosen: !is_whole_folder,
     };
     let stack = importer.sound_stack(&importer.context.features)?;
     let mut entries = search.run(entries, &stack.tree)?;
@@ -94,6 +93,22 @@ fn recorded_names(project: &Project, folder: &InPlaceFolder) -> Vec<String> {
     };
     let files = project.fixes.iter().flat_map(|fix| fix.patch_files());
     files.filter_map(name_of).collect()
+}
+
+/// A later import takes the patches that `names` has, and those that the list has put with the known ones.
+fn keep_to_names(
+    declared: &InPlaceFolder,
+    list: Option<&PatchList>,
+    known: &[String],
+    entries: &mut Vec<SeriesEntry>,
+) -> diagnostic::Result<()> {
+    let filter = PathFilter::new(&declared.names)?;
+    let with_known = list.iter().cartesian_product(known);
+    let with_known = with_known
+        .flat_map(|(list, name)| list.beside(name))
+        .collect_vec();
+    entries.retain(|entry| filter.matches(&entry.name) || with_known.contains(&entry.name));
+    Ok(())
 }
 
 fn named_entries(

@@ -33,12 +33,21 @@ impl PatchList {
         Ok(Some(Self { file, kind }))
     }
 
-    /// Where the list fetches the source that this patch is for, if it may fetch several.
-    pub fn statement_of(&self, name: &str) -> Option<usize> {
+    /// The statement that fetches the source which this patch is for, in a list that may fetch several.
+    pub fn statement_of(&self, name: &str) -> Option<&str> {
         match &self.kind {
             ListKind::Recipe(_) => None,
-            ListKind::Text(text) => Some(text.fetching_call(name)?.start),
+            ListKind::Text(text) => text.fetching_call(name),
         }
+    }
+
+    /// Whether it is a recipe or a `series` that applies this patch to its source, and to no other folder.
+    pub fn is_for_its_one_source(&self, name: &str) -> bool {
+        let has_one_source = match &self.kind {
+            ListKind::Recipe(_) => true,
+            ListKind::Text(text) => text.is_series(),
+        };
+        has_one_source && self.listing(name).is_some_and(|it| it.detours.is_empty())
     }
 
     /// Whether it takes this patch from the very folder.
@@ -67,7 +76,7 @@ impl PatchList {
     }
 
     /// The patches that surely are for the same source as this one, wherever they lie.
-    pub(super) fn beside(&self, name: &str) -> Vec<String> {
+    pub fn beside(&self, name: &str) -> Vec<String> {
         match &self.kind {
             ListKind::Recipe(recipe) => recipe.downloaded_patches(),
             ListKind::Text(text) => text.in_same_statement(name),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::list::PatchList;
 use super::mentions::mentions;
-use super::{header, version_folder};
+use super::{header, recipe, version_folder};
 use crate::diagnostic::{Diagnostic, Place, Result, listing};
 use crate::evaluate::{Context, pins};
 use crate::limits;
@@ -69,7 +69,7 @@ fn still_named(project: &Project, file: &str, new_name: Option<&String>) -> Opti
     let name = folder.name_of(file)?;
     // Another recipe may have a patch of its own under the same name.
     let means_it = |place: &Place| match PatchList::read(project, folder, &place.file) {
-        Ok(Some(list)) => {
+        Ok(Some(list)) if recipe::is_part(&list.file) => {
             folder.listed_in.as_ref() == Some(&list.file) || list.rank_of(name).is_some()
         }
         _ => true,

@@ -80,6 +80,10 @@ impl TextList {
         }
     }
 
+    pub fn is_series(&self) -> bool {
+        self.file.rsplit('/').next() == Some("series")
+    }
+
     pub fn listing(&self, name: &str) -> Option<Listing> {
         let start = self.start_of(name)?;
         let line = self.line_at(start);
@@ -113,7 +117,7 @@ impl TextList {
 
     /// The patches of the same list as this one, of the same call that fetches a source, or of the same `series`.
     pub fn in_same_statement(&self, name: &str) -> Vec<String> {
-        if self.file.rsplit('/').next() == Some("series") {
+        if self.is_series() {
             let names = self
                 .code
                 .lines()
@@ -131,17 +135,19 @@ impl TextList {
             let is_joined = self.code[it.end + 1..rest].trim_start().starts_with('+');
             it.start..if is_joined { rest } else { it.end }
         });
-        let inside = list.or_else(|| self.fetching_call(name));
-        let words = self.code[inside.unwrap_or_default()].split(is_break);
+        let inside = list
+            .map(|it| &self.code[it])
+            .or_else(|| self.fetching_call(name));
+        let words = inside.unwrap_or_default().split(is_break);
         let names = words.filter_map(|word| word.rsplit(['/', ':']).next());
         let names = names.filter(|name| is_patch_name(name) && !name.contains(['*', '$']));
         names.map(str::to_owned).collect()
     }
 
     /// The arguments of the call that names this patch, if that fetches a source.
-    pub fn fetching_call(&self, name: &str) -> Option<Range<usize>> {
+    pub fn fetching_call(&self, name: &str) -> Option<&str> {
         let call = self.between(['(', ')'], self.start_of(name)?)?;
-        FETCH.is_match(&self.code[call.clone()]).then_some(call)
+        Some(&self.code[call]).filter(|it| FETCH.is_match(it))
     }
 
     /// The patches whose names have the same text before them as this one's.

@@ -18,6 +18,8 @@ fn another_packages_patches_in_the_same_folder_are_left_alone() {
         );
     }
 
+    s.replace("../pkg/other+1.0.0.patch", "\n-5", "\n-other");
+
     s.ok("import patches ../pkg --in-place")
         .says("other+1.0.0.patch");
     s.ok("check");
@@ -50,22 +52,50 @@ fn creation(path: &str) -> String {
 fn the_package_that_is_named_like_the_source_is_the_own_one() {
     let s = Sandbox::new(&[("a", &lines(&[]))]);
     s.write("../pkg/aa+1.patch", creation("modules/aa/types"));
-    write_patch(
-        &s,
-        "../pkg/bb+1.patch",
-        "",
-        ["a/modules/bb/", "b/modules/bb/"],
-        5,
-    );
     s.write("../pkg/up+1.patch", creation("modules/up/types"));
-    let before = s.snapshot("../pkg");
 
     for _ in 0..2 {
         s.sh("fixstack import patches ../pkg --in-place; fixstack check; fixstack apply");
         assert_eq!(s.files(".fixstack/tree"), ["a", "types"]);
-        assert_eq!(s.tree("a"), lines(&[]));
     }
+}
+
+#[test]
+fn the_user_chooses_between_two_packages_that_fit() {
+    let s = Sandbox::new(&[("a", &lines(&[]))]);
+    for name in ["aa", "bb"] {
+        let [old, new] = ["a", "b"].map(|side| format!("{side}/modules/{name}/"));
+        write_patch(&s, &format!("../pkg/{name}+1.patch"), "", [&old, &new], 5);
+    }
+    let before = s.snapshot("../pkg");
+
+    s.exits(2, "import patches ../pkg --in-place")
+        .says("name this source's files");
+
+    s.ok("import patches ../pkg/bb+1.patch --in-place");
+    s.sh("fixstack import patches ../pkg --in-place; fixstack check");
+    assert_eq!(s.ok("list").each("slug"), "bb-1");
     assert_eq!(s.snapshot("../pkg"), before);
+}
+
+#[test]
+fn files_that_the_user_names_are_all_taken() {
+    let s = beside_patches(["a/", "b/"], "");
+    write_patch(&s, "../pkg/0002-second.patch", "", ["a/lib/", "b/lib/"], 20);
+
+    let import = s.ok("import patches ../pkg/0001-first.patch ../pkg/0002-second.patch --in-place");
+
+    assert_eq!(import.each("slug"), "first second");
+}
+
+#[test]
+fn a_new_folder_with_the_sources_name_is_no_package() {
+    let s = beside_patches(["a/", "b/"], "");
+    s.write("../pkg/0003-config.patch", creation("include/up/config"));
+
+    s.sh("fixstack import patches ../pkg --in-place; fixstack apply");
+
+    assert_eq!(s.files(".fixstack/tree"), ["a", "include/up/config"]);
 }
 
 #[test]
