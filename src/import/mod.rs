@@ -21,11 +21,14 @@ mod importer;
 pub mod init;
 mod mentions;
 pub mod overlay;
+mod own_list;
 mod own_patches;
 pub mod patch_folder;
 mod patch_paths;
 pub mod pick;
 pub mod quilt;
 mod range;
+mod source_name;
+mod strip_levels;
 
 pub use self::importer::{Imported, Importer};

@@ -1,227 +1,207 @@
-//! Tells this source's patches from the others in a folder that several sources share, and finds their
-//! strip levels.
+//! Tells this source's patches from the others that its list or its folder has.
 
 use std::path::Path;
 
 use itertools::Itertools;
 
-use super::formats::series::SeriesEntry;
+use super::formats::series::{self, SeriesEntry};
 use super::importer::Importer;
+use super::source_name::{self, NameLikeness, PatchedPackage};
 use crate::diagnostic::{Diagnostic, Result, listing};
-use crate::engine::in_place::PatchList;
-use crate::limits;
-use crate::patch::unified::{Patch, Strictness};
-use crate::source::releases::is_named_after;
+use crate::engine::in_place::{self, PatchList};
+use crate::model::in_place::{InPlaceFolder, is_patch_name};
+use crate::model::scalars::Strings;
 use crate::sys::fs;
-use crate::tree::Tree;
+use crate::tree::PathFilter;
 
-/// The strip levels that builds use, the commonest first.
-const STRIP_LEVELS: [usize; 6] = [1, 0, 2, 3, 4, 5];
+const MAY_BE_FOR_ANOTHER: &str = "some of these patches may be for another source";
 
 pub(super) struct OwnPatchSearch<'a> {
     pub importer: &'a Importer<'a>,
+    pub folder: &'a InPlaceFolder,
     pub home: &'a Path,
-    /// The level that the user has given.
-    pub strip: Option<usize>,
     pub list: Option<&'a PatchList>,
     /// The folder's patches that have a record.
     pub known: &'a [String],
-    /// Whether the user has named the files, and so has chosen already.
-    pub is_chosen: bool,
 }
 
-/// What the patches of one source have in common.
-#[derive(Clone, PartialEq)]
-struct PatchTarget {
-    /// The package's folder before their names.
-    package: String,
-    /// The statement of the list that fetches the source.
-    statement: Option<String>,
-}
-
-/// What speaks for a target being this source.
-struct TargetEvidence {
-    target: PatchTarget,
-    /// The tree with those of its patches that apply.
-    tree: Tree,
-    /// A patch that only creates files applies to any source, and does not count here.
-    applies: bool,
-    creates: bool,
-    is_named: bool,
-    has_a_fix: bool,
+/// What the host says that a patch is for.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum PatchTarget<'a> {
+    Package(PatchedPackage<'a>),
+    /// The download or the folder that the list applies it to.
+    Listed(&'a str),
+    /// The one source of the package that the folder belongs to.
+    Folder,
 }
 
 impl OwnPatchSearch<'_> {
-    /// The entries for this source, with their strip levels. If none seems to be, they are all, and the
-    /// import says of each why it does not fit.
-    pub fn run(&self, entries: Vec<SeriesEntry>, start: &Tree) -> Result<Vec<SeriesEntry>> {
-        let mut read = Vec::new();
-        let mut targets: Vec<TargetEvidence> = Vec::new();
-        // A patch may change a file that an earlier one has created.
-        let mut with_all = start.clone();
-        let mut usual = 1;
-        for mut entry in entries {
-            let Some(patch) = self.parse(&mut entry, usual, &with_all)? else {
-                read.push((entry, None));
-                continue;
-            };
-            usual = entry.strip;
-            apply(&patch, &mut with_all);
+    /// Whether a patch fits says little, since many sources have a `Makefile`. So it goes by its target.
+    pub fn leave_out_others(&self, entries: &mut Vec<SeriesEntry>) -> Result<()> {
+        let names = entries.iter().map(|it| it.name.clone()).collect_vec();
+        let own = self.own_targets(&names)?;
+        let is_other = |name: &str| self.target_of(name).is_some_and(|it| !own.contains(&it));
+        let others = entries.extract_if(.., |it| is_other(&it.name));
+        let others = others.map(|it| it.name).collect_vec();
 
-            let target = PatchTarget {
-                package: package_of(&patch).to_owned(),
-                statement: self
-                    .list
-                    .and_then(|it| it.statement_of(&entry.name))
-                    .map(str::to_owned),
-            };
-            if targets.iter().all(|it| it.target != target) {
-                targets.push(self.evidence_of(&target, start));
-            }
-            if let Some(evidence) = targets.iter_mut().find(|it| it.target == target)
-                && apply(&patch, &mut evidence.tree)
-            {
-                evidence.creates |= only_creates(&patch);
-                evidence.applies |= !only_creates(&patch);
-            }
-            read.push((entry, Some(target)));
+        // Beside `lib.patch`, any other name may be that of a source too.
+        let untold = names.iter().filter(|it| self.target_of(it).is_none());
+        let (named, unnamed): (Vec<_>, Vec<_>) = untold.partition(|it| self.has_sources_name(it));
+        if !named.is_empty() && !unnamed.is_empty() {
+            return Err(self.question(MAY_BE_FOR_ANOTHER, &unnamed));
         }
-
-        let is_certain = |entry: &SeriesEntry| {
-            self.is_chosen
-                || self
-                    .list
-                    .is_some_and(|it| it.is_for_its_one_source(&entry.name))
-        };
-        if !read.iter().all(|(entry, _)| is_certain(entry))
-            && let Some(own) = self.choose(&targets)?
-        {
-            let is_own = |(entry, target): &(SeriesEntry, Option<PatchTarget>)| {
-                is_certain(entry) || target.as_ref().is_some_and(|it| it.goes_with(own))
-            };
-            let others = read
-                .extract_if(.., |it| !is_own(it))
-                .map(|(entry, _)| entry.name);
-            self.warn_of(&others.collect_vec());
-        }
-        Ok(read.into_iter().map(|(entry, _)| entry).collect())
-    }
-
-    fn evidence_of(&self, target: &PatchTarget, start: &Tree) -> TargetEvidence {
-        let statement = target.statement.as_deref();
-        let mut words = statement
-            .unwrap_or_default()
-            .split(|c: char| c.is_whitespace() || "\"'".contains(c));
-        let name = &self.importer.project.manifest.name;
-        let is_listed_there =
-            |known: &String| self.list.and_then(|it| it.statement_of(known)) == statement;
-        TargetEvidence {
-            target: target.clone(),
-            tree: start.clone(),
-            applies: false,
-            creates: false,
-            is_named: self.is_own_package(&target.package) || words.contains(name.as_str()),
-            has_a_fix: statement.is_some() && self.known.iter().any(is_listed_there),
-        }
-    }
-
-    /// The target with the strongest signs. Where two have as much for them, only the user can tell.
-    fn choose<'t>(&self, targets: &'t [TargetEvidence]) -> Result<Option<&'t PatchTarget>> {
-        let strength = |it: &&TargetEvidence| {
-            let signs = usize::from(it.applies) + usize::from(it.is_named);
-            (
-                it.has_a_fix,
-                signs,
-                signs == 0 && it.creates,
-                it.target.statement.is_some(),
-            )
-        };
-        let likely = targets
-            .iter()
-            .filter(|it| it.has_a_fix || it.applies || it.is_named || it.creates);
-        match likely.max_set_by_key(strength)[..] {
-            [] => Ok(None),
-            [only] => Ok(Some(&only.target)),
-            _ => {
-                let error = Diagnostic::invalid(
-                    "these patches are for several sources, and more than one may be this one",
-                );
-                let help = "name this source's files in place of the folder";
-                Err(error.in_file(fs::shown(self.home)).help(help))
-            }
-        }
-    }
-
-    fn warn_of(&self, others: &[String]) {
         if !others.is_empty() {
             let message = format!(
                 "left out, as patches of another source: {}",
                 listing(others)
             );
             let help = "if one is for this source, import that file alone";
-            self.importer
-                .context
-                .warn(Diagnostic::finding(message).help(help));
+            (self.importer.context).warn(Diagnostic::finding(message).help(help));
+        }
+        Ok(())
+    }
+
+    /// A patch for files that the source lacks is a conflict if the host gives it to this source. If the
+    /// host does not say, only the user can tell.
+    pub fn ask_about(&self, strangers: &[String]) -> Result<()> {
+        let unsure = strangers.iter().filter(|it| self.target_of(it).is_none());
+        let unsure = unsure.collect_vec();
+        if unsure.is_empty() {
+            return Ok(());
+        }
+        Err(self.question(
+            "these patches change only files that this source lacks",
+            &unsure,
+        ))
+    }
+
+    /// The globs for the manifest after a folder's first import. They leave out only what is another
+    /// source's by now or by its name, so that `check` asks about any later patch.
+    pub fn first_names(&self, entries: &[SeriesEntry]) -> Result<Strings> {
+        let new = entries.iter().map(|it| &it.name);
+        let own = self.known.iter().chain(new).collect_vec();
+        let globs: Option<Vec<_>> = own.iter().map(|it| self.glob_of(it)).unique().collect();
+        let mut globs = globs.unwrap_or_default();
+
+        let filter = PathFilter::new(&globs)?;
+        let own_targets = own.iter().filter_map(|it| self.target_of(it)).collect_vec();
+        for name in fs::walk(self.home, &|_| true)? {
+            let name = name.as_str();
+            let is_taken = match self.list {
+                Some(list) => list.rank_of(name).is_some(),
+                None => !name.contains('/'),
+            };
+            let is_own = own.iter().any(|it| *it == name)
+                || self
+                    .target_of(name)
+                    .is_some_and(|it| own_targets.contains(&it));
+            if is_patch_name(name) && is_taken && !is_own && filter.matches(name) {
+                globs.push(exclusion_of(name));
+            }
+        }
+        Ok(Strings(globs))
+    }
+
+    /// The manifest's globs, which the user may have written, so that they take these entries too.
+    pub fn later_names(&self, entries: &[SeriesEntry]) -> Result<Strings> {
+        let mut globs = self.folder.names.0.clone();
+        for entry in entries {
+            globs.retain(|it| *it != exclusion_of(&entry.name));
+            if !PathFilter::new(&globs)?.matches(&entry.name) {
+                globs.push(globset::escape(&entry.name));
+            }
+        }
+        Ok(Strings(globs))
+    }
+
+    /// Of several targets, the source's is the one that is named after it.
+    fn own_targets<'n>(&'n self, names: &'n [String]) -> Result<Vec<PatchTarget<'n>>> {
+        let targets_of = |names: &'n [String]| names.iter().filter_map(|it| self.target_of(it));
+        let known = targets_of(self.known).unique().collect_vec();
+        let all = targets_of(self.known).chain(targets_of(names));
+        let all = all.unique().collect_vec();
+        let is_the_only = matches!(all[..], [PatchTarget::Listed(_) | PatchTarget::Folder]);
+        if all == known || (is_the_only && self.known.is_empty()) {
+            return Ok(all);
+        }
+
+        let standing = |target: &PatchTarget<'_>| self.standing(*target, names);
+        let named = all.iter().copied().max_set_by_key(standing);
+        let is_one_kind = all.iter().map(std::mem::discriminant).all_equal();
+        if let [own] = named[..]
+            && standing(&own).0 != NameLikeness::Unlike
+            && is_one_kind
+            && known.iter().all(|it| *it == own)
+        {
+            return Ok(named);
+        }
+        let is_new = |name: &&String| self.target_of(name).is_some_and(|it| !known.contains(&it));
+        Err(self.question(
+            MAY_BE_FOR_ANOTHER,
+            &names.iter().filter(is_new).collect_vec(),
+        ))
+    }
+
+    /// How like the source's its name is, and whether it has the pinned version: a host may have two.
+    fn standing(&self, target: PatchTarget<'_>, names: &[String]) -> (NameLikeness, bool) {
+        let release = self.importer.pins.source.release();
+        let (name, has_release) = match target {
+            PatchTarget::Package(package) => {
+                let mut rests = names.iter().filter_map(|it| it.strip_prefix(package.lead));
+                let has_release = rests.any(|rest| release.is_some_and(|it| rest.starts_with(it)));
+                (package.name, has_release)
+            }
+            PatchTarget::Listed(way) => {
+                let name = way.rsplit('/').next().unwrap_or_default();
+                (name, release.is_some_and(|it| name.ends_with(it)))
+            }
+            PatchTarget::Folder => ("", false),
+        };
+        (source_name::likeness(self.importer, name), has_release)
+    }
+
+    fn target_of<'n>(&'n self, patch: &'n str) -> Option<PatchTarget<'n>> {
+        let package = PatchedPackage::of(patch).map(PatchTarget::Package);
+        let Some(list) = self.list else {
+            let is_of_folder = in_place::is_of_one_package(self.importer.project, self.folder);
+            return is_of_folder.then_some(PatchTarget::Folder).or(package);
+        };
+        // One call may fetch all the packages of a lock file.
+        let is_unlike =
+            |name: &str| source_name::likeness(self.importer, name) == NameLikeness::Unlike;
+        let listed = list.target_of(patch).map(PatchTarget::Listed);
+        if list.dependency.as_deref().is_some_and(is_unlike) {
+            package.or(listed)
+        } else {
+            listed.or(package)
         }
     }
 
-    /// Gives the entry the level at which its names fit the tree. There is no patch if none does.
-    fn parse(&self, entry: &mut SeriesEntry, usual: usize, tree: &Tree) -> Result<Option<Patch>> {
-        let file = self.home.join(&entry.name);
-        let bytes = fs::read_named(&file, limits::PATCH_BYTES)?;
-        let parse = |strip: usize| Patch::parse(&fs::shown(&file), &bytes, strip);
-        let levels = match self.strip.or((entry.strip != 1).then_some(entry.strip)) {
-            Some(given) => vec![given],
-            None => [usual].into_iter().chain(STRIP_LEVELS).collect(),
-        };
-
-        let parsed = levels
-            .iter()
-            .filter_map(|level| Some((*level, parse(*level).ok()?)));
-        let fitting = parsed
-            .filter(|(_, it)| only_creates(it) || it.paths().any(|path| tree.get(path).is_some()));
-        // New files fit at any level, so there a patch that is named after its package tells which.
-        let is_in_own_package = |patch: &Patch| {
-            let package = package_of(patch).trim_end_matches('/');
-            let name = package.rsplit('/').next().unwrap_or_default();
-            self.is_own_package(package) && entry.name.contains(&format!("{name}+"))
-        };
-        let Some((level, patch)) = fitting.min_by_key(|(_, it)| !is_in_own_package(it)) else {
-            parse(levels[0])?;
-            entry.strip = levels[0];
-            return Ok(None);
-        };
-        entry.strip = level;
-        Ok(Some(patch))
+    fn has_sources_name(&self, patch: &str) -> bool {
+        source_name::likeness(self.importer, series::stem(patch)) == NameLikeness::Same
     }
 
-    fn is_own_package(&self, package: &str) -> bool {
-        let name = package.trim_end_matches('/').rsplit('/').next();
-        name == Some(&self.importer.project.manifest.name)
-            || is_named_after(&self.importer.pins.source, package)
+    /// The glob of the names that are like this one, if a build finds a source's patches by those.
+    fn glob_of(&self, patch: &str) -> Option<String> {
+        match self.target_of(patch) {
+            Some(PatchTarget::Package(package)) => {
+                Some(format!("{}[0-9]*", globset::escape(package.lead)))
+            }
+            None if self.list.is_none() && self.has_sources_name(patch) => {
+                let (lead, _) = patch.split_once(self.importer.pins.source.release()?)?;
+                Some(format!("{}*", globset::escape(lead)))
+            }
+            _ => None,
+        }
+    }
+
+    fn question(&self, doubt: &str, patches: &[&String]) -> Diagnostic {
+        let error = Diagnostic::invalid(format!("{doubt}: {}", listing(patches)));
+        let help = "name this source's files in place of the folder";
+        error.in_file(&self.folder.dir).help(help)
     }
 }
 
-impl PatchTarget {
-    /// A patch that the list applies in a step of its own may be for any of its sources.
-    fn goes_with(&self, own: &Self) -> bool {
-        self.package == own.package && (self.statement.is_none() || self.statement == own.statement)
-    }
-}
-
-/// Whether the patch fits.
-fn apply(patch: &Patch, tree: &mut Tree) -> bool {
-    let Ok(Ok(applied)) = patch.apply(tree, Strictness::Lax) else {
-        return false;
-    };
-    tree.apply(&applied.delta);
-    true
-}
-
-fn package_of(patch: &Patch) -> &str {
-    patch.prefixes.as_ref().map_or("", |it| it.inner())
-}
-
-fn only_creates(patch: &Patch) -> bool {
-    patch.file_parts().all(|it| it.creates())
+fn exclusion_of(name: &str) -> String {
+    format!("!{}", globset::escape(name))
 }

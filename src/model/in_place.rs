@@ -23,6 +23,9 @@ pub struct InPlaceFolder {
     /// The file in which that build lists the patches; by default it takes all, in order of name.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub listed_in: Option<String>,
+    /// What that file calls this source, where it may fetch several; by default all that it says counts.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dependency: Option<String>,
     /// Whether the folder is named after the source's version, and so moves with a bump.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub follows_version: bool,

@@ -40,7 +40,7 @@ pub fn findings(project: &Project) -> Result<Vec<Diagnostic>> {
     }
 
     for folder in &project.manifest.in_place {
-        let list = list_of(project, folder)?;
+        let list = PatchList::declared(project, folder)?;
         findings.extend(without_record(project, folder, list.as_ref()));
         match &list {
             Some(list) => findings.extend(in_doubt(project, folder, list)),
@@ -55,7 +55,7 @@ pub fn findings(project: &Project) -> Result<Vec<Diagnostic>> {
 pub fn warnings(project: &Project) -> Result<Vec<Diagnostic>> {
     let mut warnings = Vec::new();
     for folder in &project.manifest.in_place {
-        let Some(list) = list_of(project, folder)? else {
+        let Some(list) = PatchList::declared(project, folder)? else {
             continue;
         };
         for fix in project.fixes.iter().filter(|fix| fix.is_retired()) {
@@ -70,21 +70,6 @@ pub fn warnings(project: &Project) -> Result<Vec<Diagnostic>> {
         }
     }
     Ok(warnings)
-}
-
-fn list_of(project: &Project, folder: &InPlaceFolder) -> Result<Option<PatchList>> {
-    let Some(file) = &folder.listed_in else {
-        return Ok(None);
-    };
-    let is_gone = || {
-        let error = project
-            .document
-            .invalid("in-place", format!("{file} does not exist"));
-        error.help("give `listed-in` the list's present name")
-    };
-    PatchList::read(project, folder, file)?
-        .ok_or_else(is_gone)
-        .map(Some)
 }
 
 /// The patches that the other build takes, and no record has.
@@ -109,15 +94,15 @@ fn without_record(
     let is_taken = |name: &String| list.is_none_or(|list| list.rank_of(name).is_some());
     let mut names = names.filter(is_taken).collect_vec();
 
-    let mut of_this_source = Vec::new();
     if let Some(list) = list {
         // The build may find a listed patch in another folder too.
-        let own_names = recorded.iter().filter_map(|file| folder.name_of(file));
+        let known = recorded.iter().filter_map(|file| folder.name_of(file));
         let is_new = |name: &String| !recorded.iter().any(|file| Path::new(file).ends_with(name));
-        if let Some(own) = own_names.into_iter().find(|it| list.rank_of(it).is_some()) {
-            names.extend(list.named_like(own).into_iter().filter(is_new));
-            of_this_source.extend(list.beside(own).into_iter().filter(is_new));
-        }
+        names.extend(
+            list.patches(&known.collect_vec())
+                .into_iter()
+                .filter(is_new),
+        );
     }
     names.retain(|name| {
         let file = folder.file(name);
@@ -139,8 +124,7 @@ fn without_record(
              is for another source, say with `names` under `in-place` which are this one's",
         )
     };
-    let all = names.iter().chain(&of_this_source).sorted().dedup();
-    all.map(finding).collect()
+    names.iter().sorted().dedup().map(finding).collect()
 }
 
 /// What keeps a list from showing that the build applies each fix as its record says.
@@ -201,7 +185,8 @@ fn out_of_order(
             let message = format!("the host does not apply {fix}, since this list lacks {name}");
             let finding = Diagnostic::finding(message).in_file(list_file);
             findings.push(finding.help(
-                "add it, unless the list switches it off or removes it again; or retire the fix",
+                "add it for this source, unless the list switches it off or removes it again; or retire \
+                 the fix",
             ));
             continue;
         }

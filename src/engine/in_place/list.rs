@@ -1,15 +1,18 @@
 //! The file in which another build lists its patches, such as a recipe or a `series`. It is read, not run.
 
 use super::doubt::BuildDoubt;
+use super::downloads::Download;
 use super::listing::Listing;
 use super::recipe::{self, BitbakeRecipe};
 use super::text_list::TextList;
-use crate::diagnostic::Result;
+use crate::diagnostic::{Place, Result};
 use crate::model::in_place::InPlaceFolder;
 use crate::project::Project;
 
 pub struct PatchList {
     pub file: String,
+    /// The download whose patches it gives, if it gives only those of one.
+    pub dependency: Option<String>,
     kind: ListKind,
 }
 
@@ -29,25 +32,58 @@ impl PatchList {
         } else {
             ListKind::Text(TextList::new(project, folder, file, &text))
         };
-        let file = file.to_owned();
-        Ok(Some(Self { file, kind }))
+        Ok(Some(Self {
+            file: file.to_owned(),
+            dependency: folder.dependency.clone(),
+            kind,
+        }))
     }
 
-    /// The statement that fetches the source which this patch is for, in a list that may fetch several.
-    pub fn statement_of(&self, name: &str) -> Option<&str> {
+    /// The list that the manifest names for the folder, if it names one.
+    pub fn declared(project: &Project, folder: &InPlaceFolder) -> Result<Option<Self>> {
+        let Some(file) = &folder.listed_in else {
+            return Ok(None);
+        };
+        let invalid = |message: String| project.document.invalid("in-place", message);
+        let Some(list) = Self::read(project, folder, file)? else {
+            let error = invalid(format!("{file} does not exist"));
+            return Err(error.help("give `listed-in` the list's present name"));
+        };
+        if let Some(name) = &folder.dependency
+            && list.downloads().iter().all(|it| it.name != *name)
+        {
+            let error = invalid(format!("{file} fetches nothing that it calls `{name}`"));
+            return Err(error.help("give `dependency` the source's present name there"));
+        }
+        Ok(Some(list))
+    }
+
+    /// The sources that it fetches by name.
+    pub fn downloads(&self) -> Vec<&Download> {
         match &self.kind {
-            ListKind::Recipe(_) => None,
-            ListKind::Text(text) => text.fetching_call(name),
+            ListKind::Recipe(_) => Vec::new(),
+            ListKind::Text(text) => text.downloads().collect(),
         }
     }
 
-    /// Whether it is a recipe or a `series` that applies this patch to its source, and to no other folder.
-    pub fn is_for_its_one_source(&self, name: &str) -> bool {
-        let has_one_source = match &self.kind {
-            ListKind::Recipe(_) => true,
-            ListKind::Text(text) => text.is_series(),
-        };
-        has_one_source && self.listing(name).is_some_and(|it| it.detours.is_empty())
+    /// The downloads that this patch is given to.
+    pub fn downloads_of(&self, name: &str) -> Vec<&str> {
+        match &self.kind {
+            ListKind::Recipe(_) => Vec::new(),
+            ListKind::Text(text) => text.downloads_of(name),
+        }
+    }
+
+    /// What it applies this patch to, if it says: a download, or a folder from that of its one source.
+    pub fn target_of(&self, name: &str) -> Option<&str> {
+        match &self.kind {
+            ListKind::Recipe(recipe) => recipe.folder_of(name),
+            ListKind::Text(text) if text.is_series() => text.listing(name).map(|_| "."),
+            ListKind::Text(text) => {
+                let is_own = |it: &&str| self.dependency.as_ref().is_none_or(|own| own == it);
+                text.downloads_of(name).into_iter().find(is_own)
+            }
+        }
     }
 
     /// Whether it takes this patch from the very folder.
@@ -67,19 +103,19 @@ impl PatchList {
         }
     }
 
-    /// The patches that it names with this one. The build looks for those in the same places.
-    pub(super) fn named_like(&self, name: &str) -> Vec<String> {
+    /// If a line that has this name may mean the folder's patch, whether it leads to the folder.
+    pub(super) fn mention_at(&self, name: &str, place: &Place) -> Option<bool> {
         match &self.kind {
-            ListKind::Recipe(recipe) => recipe.local_patches(),
-            ListKind::Text(text) => text.named_like(name),
+            ListKind::Recipe(recipe) => Some(recipe.listing(name)?.has_folder),
+            ListKind::Text(text) => text.mention_at(name, place),
         }
     }
 
-    /// The patches that surely are for the same source as this one, wherever they lie.
-    pub fn beside(&self, name: &str) -> Vec<String> {
+    /// The patches that it applies to the same source as the known ones, wherever they lie.
+    pub(super) fn patches(&self, known: &[&str]) -> Vec<String> {
         match &self.kind {
-            ListKind::Recipe(recipe) => recipe.downloaded_patches(),
-            ListKind::Text(text) => text.in_same_statement(name),
+            ListKind::Recipe(recipe) => recipe.patch_names(),
+            ListKind::Text(text) => text.patches(known),
         }
     }
 

@@ -10,6 +10,7 @@
 
 mod agreement;
 mod doubt;
+mod downloads;
 mod header;
 mod list;
 mod listing;
@@ -24,4 +25,5 @@ pub use self::agreement::{findings, warnings};
 pub use self::list::PatchList;
 pub use self::mentions::mentions;
 pub use self::moves::{changes, file_of};
+pub use self::unlisted::is_of_one_package;
 pub use self::version_folder::{follow_version, has_lost_folder};

@@ -3,10 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::list::PatchList;
-use super::mentions::mentions;
-use super::{header, recipe, version_folder};
-use crate::diagnostic::{Diagnostic, Place, Result, listing};
+use super::{header, mentions, version_folder};
+use crate::diagnostic::{Diagnostic, Result};
 use crate::evaluate::{Context, pins};
 use crate::limits;
 use crate::model::fix::Fix;
@@ -55,37 +53,29 @@ pub fn changes(context: &Context, before: &Project, after: &Project) -> Result<C
     let formerly = before.fixes.iter().filter_map(|fix| file_of(before, fix));
     for file in formerly.filter(|file| !files.exists(file)) {
         let new_name = mover.new_names.get(&file);
-        context.warnings.extend(still_named(after, &file, new_name));
+        context
+            .warnings
+            .extend(mentions::still_named(after, &file, new_name));
     }
+    context
+        .warnings
+        .extend(mentions::shared(after, &rewritten(before, after)));
     if let Some(release) = pins::written(after).source.release() {
         changes.extend(version_folder::follow_version(&files, Some(release))?);
     }
     Ok(changes)
 }
 
-/// A warning if the host still names a file that has gone.
-fn still_named(project: &Project, file: &str, new_name: Option<&String>) -> Option<Diagnostic> {
-    let folder = project.manifest.in_place_folder(file)?;
-    let name = folder.name_of(file)?;
-    // Another recipe may have a patch of its own under the same name.
-    let means_it = |place: &Place| match PatchList::read(project, folder, &place.file) {
-        Ok(Some(list)) if recipe::is_part(&list.file) => {
-            folder.listed_in.as_ref() == Some(&list.file) || list.rank_of(name).is_some()
-        }
-        _ => true,
+/// The files in place that stay, with other content.
+fn rewritten(before: &Project, after: &Project) -> Vec<String> {
+    let content = |project: &Project, file: &str| project.files.read(file, limits::PATCH_BYTES);
+    let has_changed = |file: &String| match (content(before, file), content(after, file)) {
+        (Ok(Some(old)), Ok(Some(new))) => old != new,
+        _ => false,
     };
-    let mut places = mentions(project, &[file.to_owned()]);
-    places.retain(means_it);
-    let (fate, help) = match new_name {
-        Some(name) => (format!("is now {name}"), "write the new name there"),
-        None => ("is gone".to_owned(), "take it out there"),
-    };
-    let message = format!("{file} {fate}, and is still named in {}", listing(&places));
-    Some(
-        Diagnostic::finding(message)
-            .at(places.first()?.clone())
-            .help(help),
-    )
+    let applied = after.fixes.iter().filter(|fix| !fix.is_retired());
+    let files = applied.filter_map(|fix| file_of(after, fix));
+    files.filter(has_changed).collect()
 }
 
 /// Refuses the first binary file or link among the patches: some builds would misread it in silence.
@@ -206,7 +196,15 @@ impl<'a> DiffMover<'a> {
             }
             return Ok(changes);
         };
-        if self.project.files.exists(&target) {
+        // A file that another source applies too may have been put back.
+        let is_back = !fix.is_retired()
+            && self
+                .project
+                .files
+                .read(&target, limits::PATCH_BYTES)?
+                .as_ref()
+                == Some(&content);
+        if self.project.files.exists(&target) && !is_back {
             if !fix.is_retired() {
                 let message = format!("{fix} needs this name for its patch");
                 let error = Diagnostic::finding(message).in_file(&target);

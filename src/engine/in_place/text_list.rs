@@ -8,6 +8,7 @@ use itertools::Itertools;
 use regex::Regex;
 
 use super::doubt::BuildDoubt;
+use super::downloads::{Download, Downloads, FETCH, unmatched};
 use super::listing::Listing;
 use crate::diagnostic::Place;
 use crate::model::in_place::{InPlaceFolder, is_patch_name};
@@ -28,11 +29,6 @@ static DETOUR: LazyLock<Regex> =
 
 /// An option by which a patch is only tried, as a script does to see whether it is applied already.
 static TRIAL: LazyLock<Regex> = LazyLock::new(|| fixed_regex(r"--check\b|--dry-run\b"));
-
-/// A sign that the source is fetched here.
-static FETCH: LazyLock<Regex> = LazyLock::new(|| {
-    fixed_regex(r"://|\b(?:URL|GIT_REPOSITORY|PATCH_COMMAND|urls?|remote|module_name)\b")
-});
 
 /// The line that opens a conditional block, and the one that closes it where no indentation does.
 static IF: LazyLock<Regex> =
@@ -59,6 +55,9 @@ pub(super) struct TextList {
     folder_name: String,
     /// The statements by which the Bazel workspace around it names itself.
     workspace: String,
+    downloads: Downloads,
+    /// The download that is this source. Without one, the whole text is for it.
+    dependency: Option<String>,
 }
 
 impl TextList {
@@ -72,9 +71,12 @@ impl TextList {
         let files = list.ancestors().cartesian_product(names);
         let texts = files.filter_map(|(it, name)| std::fs::read_to_string(it.join(name)).ok());
         let own_names = |text: String| OWN_NAMES.find_iter(&text).map(|it| it.as_str()).join("\n");
+        let code = COMMENT.replace_all(text, line_ends).into_owned();
         Self {
             file: file.to_owned(),
-            code: COMMENT.replace_all(text, line_ends).into_owned(),
+            downloads: Downloads::read(&code),
+            dependency: folder.dependency.clone(),
+            code,
             folder_name: folder_name.into_owned(),
             workspace: texts.map(own_names).collect(),
         }
@@ -102,9 +104,7 @@ impl TextList {
         let place = self.place_of(start);
         Some(Listing {
             rank: start,
-            has_folder: self.code[..start]
-                .trim_end_matches(['/', ':'])
-                .ends_with(&self.folder_name),
+            has_folder: self.has_folder(start),
             levels,
             conditions: self.conditions_at(start),
             detours: detours
@@ -115,60 +115,87 @@ impl TextList {
         })
     }
 
-    /// The patches of the same list as this one, of the same call that fetches a source, or of the same `series`.
-    pub fn in_same_statement(&self, name: &str) -> Vec<String> {
+    pub fn mention_at(&self, name: &str, place: &Place) -> Option<bool> {
+        let starts = self.starts_of(name);
+        let in_line = starts.filter(|it| self.place_of(*it).line == place.line);
+        in_line.map(|it| self.has_folder(it)).max()
+    }
+
+    pub fn downloads(&self) -> impl Iterator<Item = &Download> {
+        self.downloads.all()
+    }
+
+    /// The downloads that this patch is given to.
+    pub fn downloads_of(&self, name: &str) -> Vec<&str> {
+        let downloads = self.starts_of(name).flat_map(|it| self.downloads.at(it));
+        downloads.map(|it| it.name.as_str()).unique().collect()
+    }
+
+    /// The patches of the source's download or its `series`, and those that are named with the known ones.
+    pub fn patches(&self, known: &[&str]) -> Vec<String> {
         if self.is_series() {
-            let names = self
-                .code
-                .lines()
-                .filter_map(|it| it.split_whitespace().next());
+            let lines = self.code.lines();
+            let names = lines.filter_map(|it| it.split_whitespace().next());
             return names
                 .map(|it| it.trim_start_matches("./").to_owned())
                 .collect();
         }
-        let Some(start) = self.start_of(name) else {
-            return Vec::new();
-        };
-        // Lists may be joined, as in `[...] + [...]`.
-        let list = self.between(['[', ']'], start).map(|it| {
-            let rest = self.line_at(it.end).end;
-            let is_joined = self.code[it.end + 1..rest].trim_start().starts_with('+');
-            it.start..if is_joined { rest } else { it.end }
-        });
-        let inside = list
-            .map(|it| &self.code[it])
-            .or_else(|| self.fetching_call(name));
-        let words = inside.unwrap_or_default().split(is_break);
-        let names = words.filter_map(|word| word.rsplit(['/', ':']).next());
-        let names = names.filter(|name| is_patch_name(name) && !name.contains(['*', '$']));
-        names.map(str::to_owned).collect()
+
+        let is_own = |it: &&Download| self.dependency.as_ref() == Some(&it.name);
+        let mut texts = self
+            .downloads()
+            .filter(is_own)
+            .map(|it| it.text.as_str())
+            .collect_vec();
+        let starts = known
+            .iter()
+            .filter_map(|it| self.start_of(it))
+            .collect_vec();
+        texts.extend(starts.iter().filter_map(|it| self.list_around(*it)));
+        let words = texts.into_iter().unique().flat_map(|it| it.split(is_break));
+        let mut names = words
+            .filter_map(|word| word.rsplit(['/', ':']).next())
+            .collect_vec();
+
+        for lead in starts
+            .iter()
+            .map(|it| last_word(&self.code[..*it]))
+            .unique()
+        {
+            let words = self.code.split(is_break);
+            let with_lead = words.filter_map(|word| word.strip_prefix(lead));
+            names.extend(with_lead.filter(|it| is_patch_name(it) && self.start_of(it).is_some()));
+        }
+        names.retain(|name| is_patch_name(name) && !name.contains(['*', '$', ':']));
+        names.into_iter().map(str::to_owned).collect()
     }
 
-    /// The arguments of the call that names this patch, if that fetches a source.
-    pub fn fetching_call(&self, name: &str) -> Option<&str> {
-        let call = self.between(['(', ')'], self.start_of(name)?)?;
-        Some(&self.code[call]).filter(|it| FETCH.is_match(it))
-    }
-
-    /// The patches whose names have the same text before them as this one's.
-    pub fn named_like(&self, name: &str) -> Vec<String> {
-        let Some(lead) = self.start_of(name).map(|it| last_word(&self.code[..it])) else {
-            return Vec::new();
-        };
-        let is_applied = |name: &&str| {
-            is_patch_name(name) && !name.contains(['*', '$', ':']) && self.start_of(name).is_some()
-        };
-        let words = self.code.split(is_break);
-        let names = words.filter_map(|word| word.strip_prefix(lead));
-        names.filter(is_applied).map(str::to_owned).collect()
+    /// What stands in the square brackets around a place. Lists may be joined, as in `[...] + [...]`.
+    fn list_around(&self, at: usize) -> Option<&str> {
+        let list = self.between(['[', ']'], at)?;
+        let rest = self.line_at(list.end).end;
+        let is_joined = self.code[list.end + 1..rest].trim_start().starts_with('+');
+        Some(&self.code[list.start..if is_joined { rest } else { list.end }])
     }
 
     /// A line that only tries the patch counts if no other has it.
     fn start_of(&self, name: &str) -> Option<usize> {
+        let is_for_source = |start: &usize| {
+            let dependency = self.dependency.as_ref();
+            dependency.is_none_or(|it| self.downloads.may_be_for(it, *start))
+        };
+        let starts = self.starts_of(name).filter(is_for_source);
+        starts.min_by_key(|it| self.is_trial(*it))
+    }
+
+    fn starts_of(&self, name: &str) -> impl Iterator<Item = usize> {
         let starts = self.code.match_indices(name).map(|(start, _)| start);
-        let whole = starts
-            .filter(|it| self.is_whole_name(&self.code[..*it], &self.code[it + name.len()..]));
-        whole.min_by_key(|it| self.is_trial(*it))
+        starts.filter(|it| self.is_whole_name(&self.code[..*it], &self.code[it + name.len()..]))
+    }
+
+    fn has_folder(&self, start: usize) -> bool {
+        let way = self.code[..start].trim_end_matches(['/', ':']);
+        way.ends_with(&self.folder_name)
     }
 
     fn is_trial(&self, at: usize) -> bool {
@@ -268,24 +295,6 @@ impl TextList {
         let line = self.code[..at].matches('\n').count();
         Place::at(&self.file, line + 1, at - self.line_at(at).start + 1)
     }
-}
-
-/// The place of the first bracket that leads outward, and has no partner that leads inward.
-fn unmatched(
-    characters: impl Iterator<Item = (usize, char)>,
-    [inward, outward]: [char; 2],
-) -> Option<usize> {
-    let mut depth = 0_usize;
-    for (at, character) in characters {
-        if character == inward {
-            depth += 1;
-        } else if character == outward && depth == 0 {
-            return Some(at);
-        } else if character == outward {
-            depth -= 1;
-        }
-    }
-    None
 }
 
 fn indentation(line: &str) -> usize {

@@ -1,6 +1,6 @@
 //! What else a build goes by that takes a folder's patches without a list, as Buildroot does.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use itertools::Itertools;
@@ -23,17 +23,11 @@ static OTHER_INPUT: LazyLock<Regex> = LazyLock::new(|| {
 
 pub(super) fn findings(project: &Project, folder: &InPlaceFolder) -> Result<Vec<Diagnostic>> {
     let mut findings = Vec::from_iter(in_its_stead(project, folder));
-    let root = fs::absolute(project.root());
-    let home = fs::absolute(&root.join(&folder.dir));
-
-    // A package has a makefile of its own name, beside its patches or beside their version's folder.
-    for package in home.ancestors().take(2) {
-        let name = package.file_name().unwrap_or_default().to_string_lossy();
-        let makefile = fs::way_to(&root, &package.join(format!("{name}.mk")));
+    for (package, name, makefile) in packages(project, folder) {
         let Some(text) = project.files.text(&makefile)? else {
             continue;
         };
-        let mut doubts = namesakes(project, package, &name);
+        let mut doubts = namesakes(project, &package, &name);
         let prefix = name.to_uppercase().replace(['-', '.'], "_");
         let settings = OTHER_INPUT
             .captures_iter(&text)
@@ -47,6 +41,24 @@ pub(super) fn findings(project: &Project, folder: &InPlaceFolder) -> Result<Vec<
         findings.extend(doubts.iter().filter_map(|it| it.finding(folder, effect)));
     }
     Ok(findings)
+}
+
+/// Whether the folder is a package's, and so all its patches are for one source.
+pub fn is_of_one_package(project: &Project, folder: &InPlaceFolder) -> bool {
+    !packages(project, folder).is_empty()
+}
+
+/// The folder, the name and the makefile of the package. That has a makefile of its own name, beside its
+/// patches or beside their version's folder.
+fn packages(project: &Project, folder: &InPlaceFolder) -> Vec<(PathBuf, String, String)> {
+    let root = fs::absolute(project.root());
+    let home = fs::absolute(&root.join(&folder.dir));
+    let with_makefile = |package: &Path| {
+        let name = package.file_name()?.to_string_lossy().into_owned();
+        let makefile = fs::way_to(&root, &package.join(format!("{name}.mk")));
+        (project.files.exists(&makefile)).then(|| (package.to_owned(), name, makefile))
+    };
+    home.ancestors().take(2).filter_map(with_makefile).collect()
 }
 
 /// What the build would go by in place of the folder's files.

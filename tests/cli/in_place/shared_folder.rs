@@ -7,7 +7,7 @@ use crate::support::*;
 fn another_packages_patches_in_the_same_folder_are_left_alone() {
     let s = Sandbox::new(&[("a", &lines(&[]))]);
     let in_modules = |name: &str| ["a", "b"].map(|side| format!("{side}/node_modules/{name}/"));
-    for name in ["lib", "other"] {
+    for name in ["up", "other"] {
         let [old, new] = in_modules(name);
         write_patch(
             &s,
@@ -18,8 +18,6 @@ fn another_packages_patches_in_the_same_folder_are_left_alone() {
         );
     }
 
-    s.replace("../pkg/other+1.0.0.patch", "\n-5", "\n-other");
-
     s.ok("import patches ../pkg --in-place")
         .says("other+1.0.0.patch");
     s.ok("check");
@@ -27,7 +25,7 @@ fn another_packages_patches_in_the_same_folder_are_left_alone() {
     s.sh("fixstack apply; fixstack new More; echo more >> .fixstack/tree/a; fixstack capture");
     s.exits(1, "check").says("the host does not apply fix 2");
     s.sh("fixstack fold 2 1; fixstack check");
-    assert_contains(&s.read("../pkg/lib+1.0.0.patch"), "+more");
+    assert_contains(&s.read("../pkg/up+1.0.0.patch"), "+more");
 }
 
 #[test]
@@ -37,7 +35,9 @@ fn a_later_patch_in_a_shared_folder_is_asked_about_and_can_be_imported_alone() {
         "../pkg/0009-other.patch",
         "--- a/z\n+++ b/z\n@@ -1 +1 @@\n-a\n+b\n",
     );
-    s.sh("fixstack import patches ../pkg --in-place; fixstack check");
+    s.exits(2, "import patches ../pkg --in-place")
+        .says("only files that this source lacks: 0009-other.patch");
+    s.sh("fixstack import patches ../pkg/000[12]* --in-place; fixstack check");
     write_patch(&s, "../pkg/0003-third.patch", "", ["a/", "b/"], 12);
     s.exits(1, "check").says("0003-third.patch, and no record");
 
@@ -99,18 +99,256 @@ fn a_new_folder_with_the_sources_name_is_no_package() {
 }
 
 #[test]
-fn the_patch_of_another_download_is_left_out_although_it_applies() {
-    let s = beside_patches(["a/", "b/"], "");
-    s.write("../pkg/build.patch", creation("BUILD"));
+fn a_package_is_told_by_its_name_whatever_fits() {
+    let s = Sandbox::new(&[("a", &lines(&[]))]);
+    write_patch(
+        &s,
+        "../pkg/left+1.0.0.patch",
+        "",
+        ["a/modules/left/", "b/modules/left/"],
+        5,
+    );
+    s.exits(2, "import patches ../pkg --in-place")
+        .says("may be for another source");
+
+    let stale = "--- a/modules/@x/up/old\n+++ b/modules/@x/up/old\n@@ -1 +1 @@\n-a\n+b\n";
+    s.write("../pkg/@x+up+0.9.0.patch", stale);
+
+    let import = s.exits(1, "import patches ../pkg --in-place");
+    import
+        .says("another source: left+1.0.0.patch")
+        .says("  old does not exist");
+}
+
+#[test]
+fn beside_a_patch_with_the_sources_name_any_other_may_be_another_sources() {
+    let s = Sandbox::new(&[("a", &lines(&[]))]);
+    write_patch(&s, "../pkg/up.patch", "", ["a/", "b/"], 5);
+    write_patch(&s, "../pkg/left.patch", "", ["a/", "b/"], 20);
     s.write(
-        "../MODULE.bazel",
-        "archive(url = Z, patches = [\"//pkg:build.patch\"])\n\
-        archive(url = L, patches = [\"//pkg:0001-first.patch\", \"//pkg:0002-second.patch\"])\n",
+        "../list.json",
+        r#"{"up": "pkg/up.patch", "left": "pkg/left.patch"}"#,
     );
 
+    s.exits(2, "import patches ../pkg --in-place")
+        .says("another source: left.patch");
+
+    s.sh("fixstack import patches ../pkg/up.patch --in-place; fixstack check");
+}
+
+#[test]
+fn all_patches_in_a_packages_folder_are_for_its_source() {
+    let s = beside_patches(["a/", "b/"], "");
+    s.write("../pkg/pkg.mk", "PKG_VERSION = 1\n");
+    s.write(
+        "../pkg/0003-stale.patch",
+        "--- a/z\n+++ b/z\n@@ -1 +1 @@\n-a\n+b\n",
+    );
+    s.copy()
+        .exits(1, "import patches ../pkg --in-place")
+        .says("z does not exist");
+
+    s.sh("fixstack import patches ../pkg/000[12]* --in-place");
+
+    s.exits(1, "check").says("0003-stale.patch, and no record");
+}
+
+/// The kinds of build that give each of several sources its own patches.
+#[derive(Clone, Copy, Debug)]
+enum Build {
+    Bazel,
+    BazelFiles,
+    BazelVariables,
+    Cmake,
+    CmakeVariables,
+    Yocto,
+}
+
+const BUILDS: [Build; 6] = [
+    Build::Bazel,
+    Build::BazelFiles,
+    Build::BazelVariables,
+    Build::Cmake,
+    Build::CmakeVariables,
+    Build::Yocto,
+];
+
+impl Build {
+    /// Has the build apply the patches of these letters to `up` and to `other`.
+    fn write(self, s: &Sandbox, own: &str, others: &str) {
+        s.sh("rm -f ../*.bzl ../*.cmake ../*.bb");
+        for (name, letters) in [("other", others), ("up", own)] {
+            let each = |form: &str| -> String {
+                letters
+                    .chars()
+                    .map(|it| form.replace('?', &format!("{it}.patch")))
+                    .collect()
+            };
+            let labels = each("Label(\"//files:?\"), ");
+            let archive =
+                |patches: &str| format!("archive(name = \"org_{name}\", patches = {patches})");
+            let declare = |patches: &str| format!("Declare({name} URL u PATCH_COMMAND {patches})");
+            let (file, text) = match self {
+                Self::Bazel => ("all.bzl".to_owned(), archive(&format!("[{labels}]"))),
+                Self::BazelFiles => (format!("{name}.bzl"), archive(&format!("[{labels}]"))),
+                Self::BazelVariables => (
+                    "all.bzl".to_owned(),
+                    format!(
+                        "FOR_{name} = [{labels}]\n{}",
+                        archive(&format!("FOR_{name}"))
+                    ),
+                ),
+                Self::Cmake => ("all.cmake".to_owned(), declare(&each(" files/?"))),
+                Self::CmakeVariables => {
+                    let additions = each("list(APPEND COMMAND files/?)\n");
+                    (
+                        "all.cmake".to_owned(),
+                        format!(
+                            "set(COMMAND git apply)\n{additions}{}",
+                            declare("${COMMAND}")
+                        ),
+                    )
+                }
+                Self::Yocto => (
+                    format!("{name}_git.bb"),
+                    format!("SRC_URI = \"{}\"", each(" file://?")),
+                ),
+            };
+            s.sh(&format!("cat >> ../{file} <<'END'\n{text}\nEND"));
+        }
+    }
+
+    /// A host in which `up` has adopted `a` and `b`. All the patches fit it.
+    fn host(self, others: &str) -> Sandbox {
+        let s = Sandbox::new(&[("a", &lines(&[]))]);
+        for (index, letter) in "abcde".chars().enumerate() {
+            let file = format!("../files/{letter}.patch");
+            write_patch(&s, &file, "", ["a/", "b/"], 2 + index * 6);
+        }
+        self.write(&s, "ab", others);
+        let import = s.ok("import patches ../files --in-place");
+        assert_eq!(import.each("slug"), "a b", "{self:?}");
+        s.ok("check");
+        s
+    }
+}
+
+#[test]
+fn a_source_has_just_the_patches_that_the_build_gives_it() {
+    for build in BUILDS {
+        for others_at_first in ["", "cde"] {
+            let s = build.host(others_at_first);
+
+            build.write(&s, "ab", "acd");
+            s.ok("check");
+            build.write(&s, "a", "bcd");
+            s.exits(1, "check").says("does not apply fix 2");
+            build.write(&s, "abc", "de");
+            s.exits(1, "check").says("c.patch, and no record");
+
+            assert_eq!(
+                s.ok("import patches ../files --in-place").each("slug"),
+                "a b c"
+            );
+            s.ok("check");
+        }
+    }
+}
+
+#[test]
+fn a_new_patch_is_seen_after_the_last_fix_has_gone() {
+    for build in BUILDS {
+        let s = build.host("de");
+        s.sh("fixstack retire 1; fixstack drop 2");
+
+        build.write(&s, "c", "de");
+
+        s.exits(1, "check").says("c.patch, and no record");
+    }
+}
+
+#[test]
+fn a_download_that_has_no_patches_takes_none_of_anothers() {
+    let s = Sandbox::new(&[("a", &lines(&[]))]);
+    write_patch(&s, "../files/a.patch", "", ["a/", "b/"], 5);
+    Build::Cmake.write(&s, "", "a");
+
+    s.ok("import patches ../files --in-place")
+        .says("`up` in this list lacks them");
+
+    assert!(!s.path("fixes/0001-a.yaml").exists());
+}
+
+#[test]
+fn the_user_chooses_between_two_downloads_with_other_names() {
+    let s = Build::Cmake.host("cd");
+    s.ok("undo");
+    s.replace("../all.cmake", "(up ", "(third ");
+    s.exits(2, "import patches ../files --in-place")
+        .says("`third` in ../all.cmake");
+
+    s.ok("import patches ../files/a.patch --in-place");
+
+    s.exits(1, "check").says("b.patch, and no record");
+    s.sh("fixstack import patches ../files --in-place; fixstack check");
+    s.replace("../all.cmake", "(third ", "(fourth ");
+    s.exits(2, "check").says("give `dependency`");
+}
+
+#[test]
+fn a_variable_counts_only_while_the_download_uses_it() {
+    let s = Build::BazelVariables.host("cd");
+
+    s.replace("../all.bzl", "= FOR_up", "= []");
+
+    s.exits(1, "check").says("does not apply fix 1");
+}
+
+#[test]
+fn a_recipes_patches_for_another_folder_are_told_by_its_name() {
+    let start = beside_patches(["a/", "b/"], "");
+    let recipe = |folder: &str| {
+        format!(
+            "SRC_URI = \"file://0001-first.patch file://0002-second.patch;patchdir={folder}\"\n"
+        )
+    };
+
+    let s = start.copy();
+    s.write("../pkg_1.0.bb", recipe("../vendor/up-1.2/"));
     assert_eq!(
         s.ok("import patches ../pkg --in-place").each("slug"),
-        "first second"
+        "second"
     );
-    s.ok("check");
+
+    start.write("../pkg_1.0.bb", recipe("../other"));
+    start
+        .exits(2, "import patches ../pkg --in-place")
+        .says("may be for another source");
+    start.sh("fixstack import patches ../pkg/0001* --in-place; fixstack check");
+}
+
+#[test]
+fn a_file_that_has_gone_is_pointed_out_only_where_it_is_meant() {
+    let s = Build::Bazel.host("c");
+    s.write("../own/a.patch", "");
+    s.write("../own/build.sh", "patch < a.patch\n");
+    s.write(
+        "../more.bzl",
+        "\"//files:extra.patch\"\n\"//own:a.patch\"\n\"//files:a.patch\"\n",
+    );
+    s.sh("git init -q ..");
+
+    s.ok("retire 1")
+        .says("still named in ../all.bzl:2:1, ../more.bzl:3:1\n");
+}
+
+#[test]
+fn a_rewrite_names_the_other_sources_that_apply_the_file() {
+    for build in BUILDS {
+        let s = build.host("ac");
+        s.commit("Next", &[("a", &format!("top\n{}", lines(&[])))]);
+
+        s.ok("bump main")
+            .says("also takes what is rewritten: a.patch\n");
+    }
 }

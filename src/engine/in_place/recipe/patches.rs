@@ -70,8 +70,7 @@ impl BitbakeRecipe {
 
     pub fn listing(&self, name: &str) -> Option<Listing> {
         let own = self.home.join(name);
-        let is_own = |it: &&SourceUrl| it.local_path().is_some_and(|path| own.ends_with(path));
-        let (rank, url) = self.patches.iter().find_position(is_own)?;
+        let (rank, url) = self.url_of(name)?;
         let place = &url.0.place;
         let doubts = |keys: &[&str]| {
             let given = keys
@@ -88,9 +87,10 @@ impl BitbakeRecipe {
         let mut detours = doubts(&["patchdir"]);
         let path = url.local_path()?;
         let rivals = self.found_before(&own, path);
-        let has_folder = self.search_path.iter().any(|it| own.starts_with(it));
+        let is_searched = self.search_path.iter().any(|it| own.starts_with(it));
+        let has_folder = is_searched && rivals.is_empty();
         // Another package's recipe has a patch of this name, and never looks where ours is.
-        if !rivals.is_empty() && !has_folder {
+        if !rivals.is_empty() && !is_searched {
             return None;
         }
         for rival in rivals {
@@ -107,14 +107,21 @@ impl BitbakeRecipe {
         })
     }
 
-    pub fn local_patches(&self) -> Vec<String> {
-        let paths = self.patches.iter().filter_map(SourceUrl::local_path);
-        paths.map(str::to_owned).collect()
+    /// The folder in which this patch is applied, from that of the source.
+    pub fn folder_of(&self, name: &str) -> Option<&str> {
+        let (_, url) = self.url_of(name)?;
+        Some(url.option("patchdir").unwrap_or(".").trim_end_matches('/'))
     }
 
-    pub fn downloaded_patches(&self) -> Vec<String> {
-        let urls = self.patches.iter().filter(|it| it.local_path().is_none());
-        urls.map(|it| it.file_name().to_owned()).collect()
+    pub fn patch_names(&self) -> Vec<String> {
+        let name = |url: &SourceUrl| url.local_path().unwrap_or(url.file_name()).to_owned();
+        self.patches.iter().map(name).collect()
+    }
+
+    fn url_of(&self, name: &str) -> Option<(usize, &SourceUrl)> {
+        let own = self.home.join(name);
+        let is_own = |it: &&SourceUrl| it.local_path().is_some_and(|path| own.ends_with(path));
+        self.patches.iter().find_position(is_own)
     }
 
     /// The files that BitBake may find in place of ours. It looks first in the subfolders that are named
