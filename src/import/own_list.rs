@@ -1,6 +1,7 @@
 //! Finds the file of the host that lists this source's patches, and the download that they are given to.
 
 use std::cmp::Reverse;
+use std::path::Path;
 
 use itertools::Itertools;
 
@@ -60,12 +61,44 @@ pub(super) fn find(
     let Some(best) = candidates.next() else {
         return Ok(None);
     };
-    if let Some(rival) = candidates.find(|it| !is_chosen && it.rivals(&best)) {
-        let message = format!("these patches are for several sources, such as {best} and {rival}");
-        let error = Diagnostic::invalid(message).in_file(&folder.dir);
-        return Err(error.help("name this source's files in place of the folder"));
+    if is_chosen {
+        return Ok(Some(best.list));
     }
-    Ok(Some(best.list))
+    let doubt = if let Some(rival) = candidates.find(|it| it.rivals(&best)) {
+        format!("these patches are for several sources, such as {best} and {rival}")
+    } else if let Some(own) = likelier_recipe(importer, &best) {
+        format!("these patches are for {best}, and this source may be that of {own}")
+    } else {
+        return Ok(Some(best.list));
+    };
+    let error = Diagnostic::invalid(doubt).in_file(&folder.dir);
+    Err(error.help("name this source's files in place of the folder"))
+}
+
+/// A recipe beside the best list that has a likelier name, though it has none of the patches.
+fn likelier_recipe(importer: &Importer<'_>, best: &ListCandidate<'_>) -> Option<String> {
+    let list = Path::new(&best.list.file);
+    let home = importer.project.root().join(list.parent()?);
+    let files = std::fs::read_dir(home).ok()?.flatten();
+    let names = files.filter_map(|it| it.file_name().into_string().ok());
+    names.filter(|it| it.ends_with(".bb")).sorted().find(|it| {
+        let (package, is_of_another_version) = package_in(importer, it);
+        let likeness = source_name::likeness(importer, package);
+        (likeness, !is_of_another_version) > (best.likeness, !best.is_of_another_version)
+            && likeness != NameLikeness::Unlike
+    })
+}
+
+/// The package that a list's file is named after, and whether it has another version than the pinned one.
+/// A recipe has its version after a `_`.
+fn package_in<'f>(importer: &Importer<'_>, file_name: &'f str) -> (&'f str, bool) {
+    let version = file_name.rsplit('_').next().and_then(version::guess);
+    let versions = version.zip(importer.pins.source.release());
+    let stem = file_name
+        .rsplit_once('.')
+        .map_or(file_name, |(stem, _)| stem);
+    let package = stem.split(['_', '%']).next().unwrap_or_default();
+    (package, versions.is_some_and(|(own, pinned)| own != pinned))
 }
 
 /// The file as the list of each of its downloads, and as a whole if it applies patches besides.
@@ -91,13 +124,11 @@ fn lists_in(
         .iter()
         .flat_map(|it| whole.downloads_of(it))
         .collect_vec();
-    if !downloads.is_empty() {
-        // The source's own download may have none of the patches.
-        let all = whole.downloads().into_iter().map(|it| it.name.as_str());
-        downloads.extend(all.filter(|it| likeness(importer, &whole, it) == NameLikeness::Same));
-    }
+    // The source's own download may have none of the patches, or a key that does not show what it is.
+    let all = whole.source_names().into_iter();
+    downloads.extend(all.filter(|it| likeness(importer, &whole, it) == NameLikeness::Same));
     let mut lists = Vec::new();
-    for download in downloads.into_iter().unique() {
+    for download in downloads.into_iter().map(in_place::package_of).unique() {
         let folder = InPlaceFolder {
             dependency: Some(download.to_owned()),
             ..folder.clone()
@@ -148,14 +179,7 @@ impl<'n> ListCandidate<'n> {
         let home = fs::absolute(&root.join(&folder.dir));
         let way = fs::way_to(&home, &fs::absolute(&root.join(&list.file)));
         let file_name = way.rsplit('/').next().unwrap_or_default();
-        let version = file_name.rsplit('_').next().and_then(version::guess);
-        let release = importer.pins.source.release();
-
-        // A recipe has its version after a `_`.
-        let stem = file_name
-            .rsplit_once('.')
-            .map_or(file_name, |(stem, _)| stem);
-        let package = stem.split(['_', '%']).next().unwrap_or_default();
+        let (package, is_of_another_version) = package_in(importer, file_name);
         let name = list.dependency.as_deref().unwrap_or(package).to_owned();
         Self {
             likeness: likeness(importer, &list, &name),
@@ -166,9 +190,7 @@ impl<'n> ListCandidate<'n> {
                 .collect(),
             is_among_them: !way.contains('/')
                 && names.iter().all(|it| list.target_of(it).is_none()),
-            is_of_another_version: version
-                .zip(release)
-                .is_some_and(|(own, pinned)| own != pinned),
+            is_of_another_version,
             distance: way.matches('/').count(),
             list,
         }
@@ -186,7 +208,9 @@ impl<'n> ListCandidate<'n> {
     /// Whether only the user can tell which of the two is the source's.
     fn rivals(&self, best: &Self) -> bool {
         let is_another = self.name != best.name || self.likeness == NameLikeness::Unlike;
-        self.standing() == best.standing()
+        // The name may speak for the one, and the version for the other.
+        let has_the_version = best.is_of_another_version && !self.is_of_another_version;
+        (self.standing() == best.standing() || (has_the_version && !self.is_among_them))
             && is_another
             && self.listed.iter().any(|it| !best.listed.contains(it))
     }

@@ -11,6 +11,7 @@ use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::engine::in_place::{self, PatchList};
 use crate::model::in_place::{InPlaceFolder, is_patch_name};
 use crate::model::scalars::Strings;
+use crate::model::version;
 use crate::sys::fs;
 use crate::tree::PathFilter;
 
@@ -49,6 +50,11 @@ impl OwnPatchSearch<'_> {
         let (named, unnamed): (Vec<_>, Vec<_>) = untold.partition(|it| self.has_sources_name(it));
         if !named.is_empty() && !unnamed.is_empty() {
             return Err(self.question(MAY_BE_FOR_ANOTHER, &unnamed));
+        }
+        let of_other_versions = self.of_other_versions(entries);
+        if !of_other_versions.is_empty() {
+            let doubt = "some of these patches may be for another version";
+            return Err(self.question(doubt, &of_other_versions));
         }
         if !others.is_empty() {
             let message = format!(
@@ -114,6 +120,24 @@ impl OwnPatchSearch<'_> {
         Ok(Strings(globs))
     }
 
+    /// A host may install two versions of a package, each with its patch.
+    fn of_other_versions<'e>(&self, entries: &'e [SeriesEntry]) -> Vec<&'e String> {
+        let names = entries.iter().map(|it| &it.name);
+        let of_package =
+            names.filter(|it| matches!(self.target_of(it), Some(PatchTarget::Package(_))));
+        let (pinned, others): (Vec<_>, Vec<_>) = of_package.partition(|it| self.has_release(it));
+        if pinned.is_empty() {
+            Vec::new()
+        } else {
+            others
+        }
+    }
+
+    fn has_release(&self, name: &str) -> bool {
+        let release = self.importer.pins.source.release();
+        release.is_some_and(|it| !version::occurrences(name, it).is_empty())
+    }
+
     /// Of several targets, the source's is the one that is named after it.
     fn own_targets<'n>(&'n self, names: &'n [String]) -> Result<Vec<PatchTarget<'n>>> {
         let targets_of = |names: &'n [String]| names.iter().filter_map(|it| self.target_of(it));
@@ -144,16 +168,14 @@ impl OwnPatchSearch<'_> {
 
     /// How like the source's its name is, and whether it has the pinned version: a host may have two.
     fn standing(&self, target: PatchTarget<'_>, names: &[String]) -> (NameLikeness, bool) {
-        let release = self.importer.pins.source.release();
         let (name, has_release) = match target {
             PatchTarget::Package(package) => {
-                let mut rests = names.iter().filter_map(|it| it.strip_prefix(package.lead));
-                let has_release = rests.any(|rest| release.is_some_and(|it| rest.starts_with(it)));
-                (package.name, has_release)
+                let mut own = names.iter().filter(|it| it.starts_with(package.lead));
+                (package.name, own.any(|it| self.has_release(it)))
             }
             PatchTarget::Listed(way) => {
                 let name = way.rsplit('/').next().unwrap_or_default();
-                (name, release.is_some_and(|it| name.ends_with(it)))
+                (name, self.has_release(name))
             }
             PatchTarget::Folder => ("", false),
         };

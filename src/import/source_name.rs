@@ -12,7 +12,7 @@ use crate::text::fixed_regex;
 
 /// The package and the version with which a package manager starts a patch's name.
 static PACKAGE: LazyLock<Regex> =
-    LazyLock::new(|| fixed_regex(r"^(([@[:alpha:]]\S*?[^+])(?:[+@]|-npm-))\d+\."));
+    LazyLock::new(|| fixed_regex(r"^(([@[:alpha:]](?:\S*?[^+])??)(?:[+@]|-npm-))\d+\."));
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum NameLikeness {
@@ -27,20 +27,25 @@ pub(super) fn likeness(importer: &Importer<'_>, name: &str) -> NameLikeness {
     let end = version.and_then(|it| name.rfind(it));
     let words = words_of(&name[..end.unwrap_or(name.len())]);
     let project = &importer.project.manifest.name;
-    let own = words_of(project.rsplit('/').next().unwrap_or_default());
-
-    // The archive of a package such as `@scope/lib` has the scope among its folders.
     let source = &importer.pins.source;
-    let location = words_of(source.location.public());
-    let is_scoped = name.starts_with('@') && words.len() > 1;
-    if is_scoped && location.windows(words.len()).any(|it| it == words) {
-        return NameLikeness::Same;
+    let location = source.location.public();
+
+    // The scope is a part of a package's name, and its archive has that among its folders.
+    if name.starts_with('@') && words.len() > 1 {
+        let is_in_location = words_of(location)
+            .windows(words.len())
+            .any(|it| it == words);
+        return if is_in_location || words == words_of(project) {
+            NameLikeness::Same
+        } else {
+            NameLikeness::Unlike
+        };
     }
 
-    // A package without a scope is another one than that of the same name with a scope.
+    let own = words_of(project.rsplit('/').next().unwrap_or_default());
     let is_own = |words: &[String]| words == own || is_named_after(source, &words.join("-"));
     match (0..words.len()).find(|start| is_own(&words[*start..])) {
-        Some(0) if source.location.public().contains("/@") => NameLikeness::Prefixed,
+        Some(0) if location.contains("/@") => NameLikeness::Unlike,
         Some(0) => NameLikeness::Same,
         Some(_) => NameLikeness::Prefixed,
         None => NameLikeness::Unlike,

@@ -182,12 +182,8 @@ fn out_of_order(
         };
         let position = list.map(|list| list.rank_of(name));
         if position == Some(None) {
-            let message = format!("the host does not apply {fix}, since this list lacks {name}");
-            let finding = Diagnostic::finding(message).in_file(list_file);
-            findings.push(finding.help(
-                "add it for this source, unless the list switches it off or removes it again; or retire \
-                 the fix",
-            ));
+            let takers = list.map(|it| it.downloads_of(name)).unwrap_or_default();
+            findings.push(not_listed(fix, name, &takers).in_file(list_file));
             continue;
         }
 
@@ -205,4 +201,21 @@ fn out_of_order(
         earlier.push((fix, rank));
     }
     findings
+}
+
+/// `takers` are the other sources that the list gives the fix's patch to.
+fn not_listed(fix: &Fix, name: &str, takers: &[&str]) -> Diagnostic {
+    let (reason, help) = match takers.first() {
+        Some(taker) => (
+            format!("gives {name} to `{taker}`"),
+            "give it to this source in its pinned version there, or give `dependency` under `in-place` \
+             the source's present name",
+        ),
+        None => (
+            format!("lacks {name}"),
+            "add it for this source, unless the list switches it off or removes it again; or retire the fix",
+        ),
+    };
+    let message = format!("the host does not apply {fix}, since this list {reason}");
+    Diagnostic::finding(message).help(help)
 }

@@ -1,4 +1,4 @@
-//! The sources that a Bazel or CMake file fetches, and the parts of its text that are for each.
+//! The sources that a list names by its calls or its keys, and the parts of its text that are for each.
 
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+use super::keys;
 use crate::text::fixed_regex;
 
 /// The start of a call, or of a list that a variable is given.
@@ -13,17 +14,19 @@ static STATEMENT: LazyLock<Regex> = LazyLock::new(|| {
     fixed_regex(r"(?m)(?<callee>\w+) *\(|^[ \t]*(?<variable>\w+) *(?<adds>\+?)= *\[")
 });
 
-/// The arguments by which CMake's `set` or `list` names its variable.
-static CMAKE_VARIABLE: LazyLock<Regex> =
-    LazyLock::new(|| fixed_regex(r"^\s*(?<adds>APPEND\s+|PREPEND\s+|)(?<variable>\w+)"));
+/// The arguments by which CMake's `set`, `list` or `file` names its variable.
+static CMAKE_VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
+    fixed_regex(r"^\s*(?:GLOB\w*\s+)?(?<adds>APPEND\s+|PREPEND\s+|)(?<variable>\w+)")
+});
 
 /// A sign that a source is fetched here.
 pub(super) static FETCH: LazyLock<Regex> = LazyLock::new(|| {
     fixed_regex(r"://|\b(?:URL|GIT_REPOSITORY|PATCH_COMMAND|urls?|remote|module_name)\b")
 });
 
-/// The argument by which a call takes patches for a source that it only names.
-static PATCHES: LazyLock<Regex> = LazyLock::new(|| fixed_regex(r"\bpatches\s*=|\sPATCHES\s"));
+/// The argument by which a call takes a version or patches for a source that it only names.
+static OF_SOURCE: LazyLock<Regex> =
+    LazyLock::new(|| fixed_regex(r"\b(?:patches|version)\s*=|\sPATCHES\s"));
 
 /// The argument that names a source, unless the first one does.
 static NAME: LazyLock<Regex> = LazyLock::new(|| {
@@ -63,11 +66,29 @@ pub(super) struct Downloads {
     sources: Vec<(Download, BTreeSet<usize>)>,
     /// The statements that go into other calls. Such a step may be for any source.
     steps: BTreeSet<usize>,
+    /// Each source that is a key, with its value. That is for it alone, whichever call has the table.
+    keyed: Vec<(Download, Range<usize>)>,
+    /// All keys that have patches, since any may be the source's.
+    key_names: Vec<String>,
 }
 
 impl Downloads {
     /// `code` has no comments.
-    pub fn read(code: &str) -> Self {
+    pub fn read(code: &str, dependency: Option<&str>, release: Option<&str>) -> Self {
+        let mut all = Self::of_calls(code);
+        let keys = keys::read(code, release);
+        for key in keys::of_packages(&keys, dependency) {
+            let download = Download {
+                name: key.name.clone(),
+                text: code[key.value.clone()].to_owned(),
+            };
+            all.keyed.push((download, key.value.clone()));
+        }
+        all.key_names = keys.into_iter().map(|it| it.name).collect();
+        all
+    }
+
+    fn of_calls(code: &str) -> Self {
         let mut all = Self::default();
         let mut variables: HashMap<&str, ListVariable> = HashMap::new();
         let mut next = 0;
@@ -84,9 +105,10 @@ impl Downloads {
 
             let mut statements = BTreeSet::from([all.statements.len()]);
             all.statements.push(start..next);
-            // CMake's first word is the variable that is set.
-            let words = WORD.find_iter(text);
-            for word in words.skip(usize::from(is_call && assignment.is_some())) {
+            // CMake names the variable that is set among the arguments.
+            let set = assignment.as_ref().filter(|_| is_call);
+            let value = set.and_then(|it| text.split_once(it.variable));
+            for word in WORD.find_iter(value.map_or(text, |(_, value)| value)) {
                 if let Some(used) = variables.get_mut(word.as_str()) {
                     used.is_used = true;
                     statements.extend(&used.statements);
@@ -100,7 +122,7 @@ impl Downloads {
                     *variable = ListVariable::default();
                 }
                 variable.statements.extend(statements);
-            } else if let Some(name) = source_named_in(text) {
+            } else if let Some(name) = source_named_in(&head, text) {
                 let parts = statements
                     .iter()
                     .map(|it| &code[all.statements[*it].clone()]);
@@ -117,23 +139,44 @@ impl Downloads {
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Download> {
-        self.sources.iter().map(|(download, _)| download)
+        let keyed = self.keyed.iter().map(|(download, _)| download);
+        self.sources
+            .iter()
+            .map(|(download, _)| download)
+            .chain(keyed)
+    }
+
+    /// All that `dependency` could be.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        let names = self.all().map(|it| &it.name).chain(&self.key_names);
+        names.map(String::as_str)
     }
 
     /// The sources that the text at this place is for.
-    pub fn at(&self, place: usize) -> impl Iterator<Item = &Download> {
+    pub fn at(&self, place: usize) -> Vec<&Download> {
+        if let Some(keyed) = self.keyed_at(place) {
+            return vec![keyed];
+        }
         let statement = self.statement_at(place);
         let sources = self.sources.iter();
         sources
-            .filter(move |(_, own)| statement.is_some_and(|it| own.contains(&it)))
+            .filter(|(_, own)| statement.is_some_and(|it| own.contains(&it)))
             .map(|(download, _)| download)
+            .collect()
     }
 
     /// Whether the text at this place is for the source of this name, or for a step.
     pub fn may_be_for(&self, name: &str, place: usize) -> bool {
         let statement = self.statement_at(place);
-        statement.is_none_or(|it| self.steps.contains(&it))
-            || self.at(place).any(|it| it.name == name)
+        let is_for_step = statement.is_none_or(|it| self.steps.contains(&it));
+        (is_for_step && self.keyed_at(place).is_none())
+            || self.at(place).iter().any(|it| it.name == name)
+    }
+
+    /// Of keys inside one another, the innermost comes last.
+    fn keyed_at(&self, place: usize) -> Option<&Download> {
+        let found = self.keyed.iter().rfind(|(_, it)| it.contains(&place));
+        found.map(|(download, _)| download)
     }
 
     fn statement_at(&self, place: usize) -> Option<usize> {
@@ -146,7 +189,7 @@ impl<'a> Assignment<'a> {
         let in_arguments;
         let found = match head.name("callee").map(|it| it.as_str().to_lowercase()) {
             None => head,
-            Some(callee) if callee == "set" || callee == "list" => {
+            Some(callee) if is_cmake_assignment(&callee, arguments) => {
                 in_arguments = CMAKE_VARIABLE.captures(arguments)?;
                 &in_arguments
             }
@@ -159,9 +202,15 @@ impl<'a> Assignment<'a> {
     }
 }
 
+fn is_cmake_assignment(callee: &str, arguments: &str) -> bool {
+    let is_glob = callee == "file" && arguments.trim_start().starts_with("GLOB");
+    callee == "set" || callee == "list" || is_glob
+}
+
 /// The source that a call fetches or patches, if its arguments give that a name.
-fn source_named_in(arguments: &str) -> Option<&str> {
-    if !FETCH.is_match(arguments) && !PATCHES.is_match(arguments) {
+fn source_named_in<'a>(head: &Captures<'_>, arguments: &'a str) -> Option<&'a str> {
+    let names_the_host = matches!(head.name("callee")?.as_str(), "module" | "project");
+    if names_the_host || !(FETCH.is_match(arguments) || OF_SOURCE.is_match(arguments)) {
         return None;
     }
     let found = NAME

@@ -44,25 +44,30 @@ impl PatchList {
         let Some(file) = &folder.listed_in else {
             return Ok(None);
         };
-        let invalid = |message: String| project.document.invalid("in-place", message);
-        let Some(list) = Self::read(project, folder, file)? else {
-            let error = invalid(format!("{file} does not exist"));
-            return Err(error.help("give `listed-in` the list's present name"));
+        let missing = || {
+            let error = project
+                .document
+                .invalid("in-place", format!("{file} does not exist"));
+            error.help("give `listed-in` the list's present name")
         };
-        if let Some(name) = &folder.dependency
-            && list.downloads().iter().all(|it| it.name != *name)
-        {
-            let error = invalid(format!("{file} fetches nothing that it calls `{name}`"));
-            return Err(error.help("give `dependency` the source's present name there"));
-        }
-        Ok(Some(list))
+        Self::read(project, folder, file)?
+            .ok_or_else(missing)
+            .map(Some)
     }
 
     /// The sources that it fetches by name.
     pub fn downloads(&self) -> Vec<&Download> {
         match &self.kind {
             ListKind::Recipe(_) => Vec::new(),
-            ListKind::Text(text) => text.downloads().collect(),
+            ListKind::Text(text) => text.downloads().all().collect(),
+        }
+    }
+
+    /// All that `dependency` could be.
+    pub fn source_names(&self) -> Vec<&str> {
+        match &self.kind {
+            ListKind::Recipe(_) => Vec::new(),
+            ListKind::Text(text) => text.downloads().names().collect(),
         }
     }
 

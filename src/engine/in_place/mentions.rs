@@ -13,7 +13,8 @@ use crate::project::{FIXES, LOCAL_FIXES_MD, LOCK, MANIFEST, Project, WORK};
 use crate::sys::fs;
 use crate::tree::is_inside;
 
-/// The places that have the name of one of these files of a folder, but for those in any project's own files.
+/// The places that have the name of one of these files of a folder, or a pattern that may take it, but for
+/// those in any project's own files.
 pub fn mentions(project: &Project, files: &[String]) -> Vec<Place> {
     let Some(first) = files.first() else {
         return Vec::new();
@@ -23,6 +24,7 @@ pub fn mentions(project: &Project, files: &[String]) -> Vec<Place> {
     let names: Vec<&str> = files
         .iter()
         .filter_map(|it| it.rsplit('/').next())
+        .chain(["*.patch", "*.diff"])
         .collect();
 
     // Without a repository, the host is what holds both the project and the patch.
@@ -119,7 +121,7 @@ pub(super) fn shared(project: &Project, files: &[String]) -> Vec<Diagnostic> {
     warnings
 }
 
-/// The files that name one of these, each read whole as a list, and the places in them.
+/// The files that name one of these, each read as a list, and the places in them.
 fn lists_with(
     project: &Project,
     folder: &InPlaceFolder,
@@ -132,7 +134,10 @@ fn lists_with(
     let by_file = mentions(project, files)
         .into_iter()
         .chunk_by(|it| it.file.clone());
-    let read = |file: &str| PatchList::read(project, &whole, file).ok()?;
+    let read = |file: &str| {
+        let is_own = folder.listed_in.as_deref() == Some(file);
+        PatchList::read(project, if is_own { folder } else { &whole }, file).ok()?
+    };
     let lists = by_file.into_iter();
     lists
         .filter_map(|(file, places)| Some((read(&file)?, places.collect())))

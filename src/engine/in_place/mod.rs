@@ -12,6 +12,7 @@ mod agreement;
 mod doubt;
 mod downloads;
 mod header;
+mod keys;
 mod list;
 mod listing;
 mod mentions;
@@ -22,6 +23,7 @@ mod unlisted;
 mod version_folder;
 
 pub use self::agreement::{findings, warnings};
+pub use self::keys::package_of;
 pub use self::list::PatchList;
 pub use self::mentions::mentions;
 pub use self::moves::{changes, file_of};

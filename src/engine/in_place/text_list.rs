@@ -4,6 +4,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use globset::{Glob, GlobMatcher};
 use itertools::Itertools;
 use regex::Regex;
 
@@ -11,6 +12,7 @@ use super::doubt::BuildDoubt;
 use super::downloads::{Download, Downloads, FETCH, unmatched};
 use super::listing::Listing;
 use crate::diagnostic::Place;
+use crate::evaluate::pins;
 use crate::model::in_place::{InPlaceFolder, is_patch_name};
 use crate::project::Project;
 use crate::sys::fs;
@@ -20,8 +22,22 @@ use crate::text::fixed_regex;
 static COMMENT: LazyLock<Regex> =
     LazyLock::new(|| fixed_regex(r"(?s)#\[\[.*?\]\]|#[^\n]*|\n%changelog\b.*"));
 
+static GLOB: LazyLock<Regex> =
+    LazyLock::new(|| fixed_regex(r"[\w@+.-]*\*[\w@+.*-]*\.(?:patch|diff)\b"));
+
 static STRIP_LEVEL: LazyLock<Regex> =
     LazyLock::new(|| fixed_regex(r"(?:\B-p ?|\B--strip=|\bpatch_strip\s*=\s*)(\d+)"));
+
+/// The start of a call of one of Bazel's own rules. Those strip nothing, unless they are told to.
+static BAZEL_RULE: LazyLock<Regex> = LazyLock::new(|| {
+    fixed_regex(
+        r"^(?:http_archive|(?:new_)?git_repository|(?:archive|git|single_version)_override)\(",
+    )
+});
+
+/// An argument that may tell such a rule its strip level.
+static BAZEL_STRIP: LazyLock<Regex> =
+    LazyLock::new(|| fixed_regex(r"\bpatch_(?:args|strip|tool)\b|\*\*"));
 
 /// An option by which a patch is undone, or applied to another folder.
 static DETOUR: LazyLock<Regex> =
@@ -49,6 +65,7 @@ static OWN_NAMES: LazyLock<Regex> =
 
 pub(super) struct TextList {
     file: String,
+    text: String,
     /// Its text without the comments.
     code: String,
     /// The last name of the patches' folder.
@@ -56,6 +73,8 @@ pub(super) struct TextList {
     /// The statements by which the Bazel workspace around it names itself.
     workspace: String,
     downloads: Downloads,
+    /// The patterns by which downloads take patches of the folder, each with its place.
+    globs: Vec<(usize, GlobMatcher)>,
     /// The download that is this source. Without one, the whole text is for it.
     dependency: Option<String>,
 }
@@ -72,14 +91,19 @@ impl TextList {
         let texts = files.filter_map(|(it, name)| std::fs::read_to_string(it.join(name)).ok());
         let own_names = |text: String| OWN_NAMES.find_iter(&text).map(|it| it.as_str()).join("\n");
         let code = COMMENT.replace_all(text, line_ends).into_owned();
-        Self {
+        let pins = pins::written(project);
+        let mut list = Self {
             file: file.to_owned(),
-            downloads: Downloads::read(&code),
+            text: text.to_owned(),
+            downloads: Downloads::read(&code, folder.dependency.as_deref(), pins.source.release()),
             dependency: folder.dependency.clone(),
             code,
             folder_name: folder_name.into_owned(),
             workspace: texts.map(own_names).collect(),
-        }
+            globs: Vec::new(),
+        };
+        list.globs = list.globs_of_downloads();
+        list
     }
 
     pub fn is_series(&self) -> bool {
@@ -93,7 +117,8 @@ impl TextList {
         if levels.is_empty()
             && let Some(call) = self.between(['(', ')'], start)
         {
-            levels = self.levels_in(call);
+            levels = self.levels_in(call.clone());
+            levels.extend(self.level_by_default(call));
         }
 
         let options = DETOUR
@@ -104,7 +129,7 @@ impl TextList {
         let place = self.place_of(start);
         Some(Listing {
             rank: start,
-            has_folder: self.has_folder(start),
+            has_folder: self.leads_to_folder(&self.code[..start]),
             levels,
             conditions: self.conditions_at(start),
             detours: detours
@@ -116,13 +141,14 @@ impl TextList {
     }
 
     pub fn mention_at(&self, name: &str, place: &Place) -> Option<bool> {
-        let starts = self.starts_of(name);
-        let in_line = starts.filter(|it| self.place_of(*it).line == place.line);
-        in_line.map(|it| self.has_folder(it)).max()
+        // A comment counts too: it may give the patch as the reason for a setting.
+        let line = self.text.lines().nth(place.line?.checked_sub(1)?)?;
+        let starts = self.whole_names(line, name);
+        starts.map(|it| self.leads_to_folder(&line[..it])).max()
     }
 
-    pub fn downloads(&self) -> impl Iterator<Item = &Download> {
-        self.downloads.all()
+    pub fn downloads(&self) -> &Downloads {
+        &self.downloads
     }
 
     /// The downloads that this patch is given to.
@@ -143,7 +169,8 @@ impl TextList {
 
         let is_own = |it: &&Download| self.dependency.as_ref() == Some(&it.name);
         let mut texts = self
-            .downloads()
+            .downloads
+            .all()
             .filter(is_own)
             .map(|it| it.text.as_str())
             .collect_vec();
@@ -188,13 +215,31 @@ impl TextList {
         starts.min_by_key(|it| self.is_trial(*it))
     }
 
+    /// The places of a patch's name, and of the patterns by which a download takes it.
     fn starts_of(&self, name: &str) -> impl Iterator<Item = usize> {
-        let starts = self.code.match_indices(name).map(|(start, _)| start);
-        starts.filter(|it| self.is_whole_name(&self.code[..*it], &self.code[it + name.len()..]))
+        let globs = self.globs.iter().filter(move |(_, it)| it.is_match(name));
+        self.whole_names(&self.code, name)
+            .chain(globs.map(|(start, _)| *start))
     }
 
-    fn has_folder(&self, start: usize) -> bool {
-        let way = self.code[..start].trim_end_matches(['/', ':']);
+    fn whole_names(&self, text: &str, name: &str) -> impl Iterator<Item = usize> {
+        let starts = text.match_indices(name).map(|(start, _)| start);
+        starts.filter(|it| self.is_whole_name(&text[..*it], &text[it + name.len()..]))
+    }
+
+    /// Elsewhere than in a download, a pattern may as well export the patches or clean them up.
+    fn globs_of_downloads(&self) -> Vec<(usize, GlobMatcher)> {
+        let found = GLOB.find_iter(&self.code).filter(|it| {
+            self.leads_to_folder(&self.code[..it.start()])
+                && !self.downloads.at(it.start()).is_empty()
+        });
+        found
+            .filter_map(|it| Some((it.start(), Glob::new(it.as_str()).ok()?.compile_matcher())))
+            .collect()
+    }
+
+    fn leads_to_folder(&self, before: &str) -> bool {
+        let way = before.trim_end_matches(['/', ':']);
         way.ends_with(&self.folder_name)
     }
 
@@ -226,6 +271,16 @@ impl TextList {
         let levels =
             options.filter_map(|it| Some((it[1].parse().ok()?, BuildDoubt::new(&it[0], &place))));
         levels.collect()
+    }
+
+    fn level_by_default(&self, call: Range<usize>) -> Option<(usize, BuildDoubt)> {
+        let callee = last_word(&self.code[..call.start - 1]);
+        let start = call.start - 1 - callee.len();
+        if !BAZEL_RULE.is_match(&self.code[start..]) || BAZEL_STRIP.is_match(&self.code[call]) {
+            return None;
+        }
+        let text = format!("{callee} without a strip level");
+        Some((0, BuildDoubt::new(&text, &self.place_of(start))))
     }
 
     /// The start of the label that ends here, if that leads out of the workspace.

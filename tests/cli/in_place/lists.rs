@@ -272,7 +272,7 @@ fn a_list_in_an_included_file_counts_only_while_the_recipe_takes_that_in() {
 
 #[test]
 fn other_lists_have_conditions_and_options_too() {
-    let bazel = "module(name = \"own\")\narchive(\n    patch_strip = 1,\n    \
+    let bazel = "module(name = \"own\")\nhttp_archive(\n    patch_strip = 1,\n    \
         patches = [\"@own//pkg:0001-first.patch\", \"//pkg:0002-second.patch\"],\n)\n";
     let cmake = "if(BUNDLED)\nset(URL https://e.org/lib.tar.gz)\nlist(APPEND P pkg/0001-first.patch)\n\
         list(APPEND P pkg/0002-second.patch)\nendif()\n";
@@ -280,6 +280,12 @@ fn other_lists_have_conditions_and_options_too() {
     for (file, text, [old, new], doubt) in [
         ("MODULE.bazel", bazel, ["@own", "@other"], "@other//"),
         ("MODULE.bazel", bazel, ["= 1", "= 0"], "patch_strip = 0"),
+        (
+            "MODULE.bazel",
+            bazel,
+            ["patch_strip = 1,", ""],
+            "http_archive without a strip level",
+        ),
         (
             "MODULE.bazel",
             bazel,

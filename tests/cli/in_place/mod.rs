@@ -2,6 +2,7 @@
 
 mod lists;
 mod shared_folder;
+mod two_versions;
 
 use crate::support::*;
 

@@ -113,6 +113,9 @@ fn a_package_is_told_by_its_name_whatever_fits() {
 
     let stale = "--- a/modules/@x/up/old\n+++ b/modules/@x/up/old\n@@ -1 +1 @@\n-a\n+b\n";
     s.write("../pkg/@x+up+0.9.0.patch", stale);
+    s.exits(2, "import patches ../pkg --in-place")
+        .says("may be for another source");
+    s.sh("sed -i 's|^name:.*|name: x-up|' fixstack.yaml");
 
     let import = s.exits(1, "import patches ../pkg --in-place");
     import
@@ -125,10 +128,7 @@ fn beside_a_patch_with_the_sources_name_any_other_may_be_another_sources() {
     let s = Sandbox::new(&[("a", &lines(&[]))]);
     write_patch(&s, "../pkg/up.patch", "", ["a/", "b/"], 5);
     write_patch(&s, "../pkg/left.patch", "", ["a/", "b/"], 20);
-    s.write(
-        "../list.json",
-        r#"{"up": "pkg/up.patch", "left": "pkg/left.patch"}"#,
-    );
+    s.write("../list.json", r#"["pkg/up.patch", "pkg/left.patch"]"#);
 
     s.exits(2, "import patches ../pkg --in-place")
         .says("another source: left.patch");
@@ -159,17 +159,23 @@ enum Build {
     Bazel,
     BazelFiles,
     BazelVariables,
+    BazelKeys,
+    BazelDicts,
     Cmake,
     CmakeVariables,
+    CmakeGlobs,
     Yocto,
 }
 
-const BUILDS: [Build; 6] = [
+const BUILDS: [Build; 9] = [
     Build::Bazel,
     Build::BazelFiles,
     Build::BazelVariables,
+    Build::BazelKeys,
+    Build::BazelDicts,
     Build::Cmake,
     Build::CmakeVariables,
+    Build::CmakeGlobs,
     Build::Yocto,
 ];
 
@@ -198,6 +204,24 @@ impl Build {
                         archive(&format!("FOR_{name}"))
                     ),
                 ),
+                Self::BazelKeys | Self::BazelDicts => {
+                    let entry = match self {
+                        Self::BazelKeys => format!("\"{name}\": [note(patches = [{labels}])],"),
+                        _ => format!("{name} = dict(patches = [{labels}]),"),
+                    };
+                    let text = match name {
+                        "other" => {
+                            format!("fetch(name = \"all\", url = \"u\", notes = dict(\n{entry}")
+                        }
+                        _ => format!("{entry}\n))"),
+                    };
+                    ("all.bzl".to_owned(), text)
+                }
+                Self::CmakeGlobs => {
+                    let globs = each(" files/?").replace(".patch", "*.patch");
+                    let text = format!("file(GLOB FOUND{globs})\n{}", declare("${FOUND}"));
+                    ("all.cmake".to_owned(), text)
+                }
                 Self::Cmake => ("all.cmake".to_owned(), declare(&each(" files/?"))),
                 Self::CmakeVariables => {
                     let additions = each("list(APPEND COMMAND files/?)\n");
@@ -292,7 +316,9 @@ fn the_user_chooses_between_two_downloads_with_other_names() {
     s.exits(1, "check").says("b.patch, and no record");
     s.sh("fixstack import patches ../files --in-place; fixstack check");
     s.replace("../all.cmake", "(third ", "(fourth ");
-    s.exits(2, "check").says("give `dependency`");
+    s.exits(1, "check")
+        .says("gives a.patch to `fourth`")
+        .says("give `dependency`");
 }
 
 #[test]
@@ -351,4 +377,43 @@ fn a_rewrite_names_the_other_sources_that_apply_the_file() {
         s.ok("bump main")
             .says("also takes what is rewritten: a.patch\n");
     }
+}
+
+#[test]
+fn the_last_patch_may_go_with_all_that_named_its_source() {
+    let s = Build::Bazel.host("c");
+    s.sh("fixstack retire 1; fixstack retire 2; sed -i /org_up/d ../all.bzl");
+
+    s.ok("check");
+}
+
+#[test]
+fn a_dependency_that_is_only_declared_takes_no_patch_of_another() {
+    let s = Sandbox::new(&[("a", &lines(&[]))]);
+    write_patch(&s, "../files/a.patch", "", ["a/", "b/"], 5);
+    let patched = "override(module_name = \"left\", patches = [\"//files:a.patch\"])\n";
+    let declared = |call: &str| format!("{call}(name = \"up\", version = \"1\")\n{patched}");
+
+    let own = s.copy();
+    own.write("../MODULE.bazel", declared("module"));
+    assert_eq!(
+        own.ok("import patches ../files --in-place").each("slug"),
+        "a"
+    );
+
+    s.write("../MODULE.bazel", declared("bazel_dep"));
+    s.ok("import patches ../files --in-place")
+        .says("`up` in this list lacks them");
+}
+
+#[test]
+fn a_comment_that_names_a_retired_patch_is_pointed_out() {
+    let s = beside_patches(["a/", "b/"], "");
+    s.write(
+        "../pkg/pkg.mk",
+        "# 0001-first.patch\nPKG_IGNORE_CVES += CVE-2020-1234\n",
+    );
+    s.ok("import patches ../pkg --in-place");
+
+    s.ok("retire 1").says("still named in ../pkg/pkg.mk:1:1");
 }
