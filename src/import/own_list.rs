@@ -68,6 +68,8 @@ pub(super) fn find(
         format!("these patches are for several sources, such as {best} and {rival}")
     } else if let Some(own) = likelier_recipe(importer, &best) {
         format!("these patches are for {best}, and this source may be that of {own}")
+    } else if best.likeness == NameLikeness::Unlike && best.is_key() {
+        format!("these patches are for {best}, which may be another source")
     } else {
         return Ok(Some(best.list));
     };
@@ -194,6 +196,12 @@ impl<'n> ListCandidate<'n> {
             distance: way.matches('/').count(),
             list,
         }
+    }
+
+    /// A key is a package's very name, whereas a host calls a download what it likes.
+    fn is_key(&self) -> bool {
+        let mut downloads = self.list.downloads().into_iter();
+        downloads.any(|it| it.call.is_none() && in_place::package_of(&it.name) == self.name)
     }
 
     /// The lowest is the likeliest.

@@ -67,6 +67,24 @@ impl OwnPatchSearch<'_> {
         Ok(())
     }
 
+    /// A host may install a package in several places, each with its patch. In one stack, a patch that
+    /// repeats another would be retired, and its copy of the package left unpatched.
+    pub fn refuse_several_packages(&self, entries: &[SeriesEntry]) -> Result<()> {
+        let names = self.known.iter().chain(entries.iter().map(|it| &it.name));
+        let of_packages =
+            names.filter(|it| matches!(self.target_of(it), Some(PatchTarget::Package(_))));
+        let firsts = of_packages.unique_by(|it| self.target_of(it)).collect_vec();
+        if firsts.len() < 2 {
+            return Ok(());
+        }
+        let message = format!(
+            "these patches are for several packages, or copies of one: {}",
+            listing(firsts)
+        );
+        let error = Diagnostic::invalid(message).in_file(&self.folder.dir);
+        Err(error.help("import those of each into a project of its own"))
+    }
+
     /// A patch for files that the source lacks is a conflict if the host gives it to this source. If the
     /// host does not say, only the user can tell.
     pub fn ask_about(&self, strangers: &[String]) -> Result<()> {

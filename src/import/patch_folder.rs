@@ -66,6 +66,8 @@ pub fn picks(importer: &Importer<'_>, request: &PatchFolderRequest<'_>) -> Resul
         search.leave_out_others(&mut entries)?;
     }
 
+    search.refuse_several_packages(&entries)?;
+
     let stack = importer.sound_stack(&importer.context.features)?;
     let strangers = strip_levels::find(&home, &mut entries, request.strip, &stack.tree)?;
     if !is_chosen {

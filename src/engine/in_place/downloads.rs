@@ -4,9 +4,10 @@ use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use regex::{Captures, Regex};
 
-use super::keys;
+use super::keys::{self, PatchKey};
 use crate::text::fixed_regex;
 
 /// The start of a call, or of a list that a variable is given.
@@ -43,6 +44,8 @@ pub struct Download {
     pub name: String,
     /// The arguments of its call, and the values of the variables that those use.
     pub text: String,
+    /// Its call with the callee. There is none if it is a key.
+    pub call: Option<Range<usize>>,
 }
 
 /// A statement that gives a variable a value, or adds to it.
@@ -69,7 +72,7 @@ pub(super) struct Downloads {
     /// Each source that is a key, with its value. That is for it alone, whichever call has the table.
     keyed: Vec<(Download, Range<usize>)>,
     /// All keys that have patches, since any may be the source's.
-    key_names: Vec<String>,
+    keys: Vec<PatchKey>,
 }
 
 impl Downloads {
@@ -81,10 +84,11 @@ impl Downloads {
             let download = Download {
                 name: key.name.clone(),
                 text: code[key.value.clone()].to_owned(),
+                call: None,
             };
             all.keyed.push((download, key.value.clone()));
         }
-        all.key_names = keys.into_iter().map(|it| it.name).collect();
+        all.keys = keys;
         all
     }
 
@@ -129,6 +133,7 @@ impl Downloads {
                 let download = Download {
                     name: name.to_owned(),
                     text: parts.collect::<Vec<_>>().join("\n"),
+                    call: Some(head.get_match().start()..next),
                 };
                 all.sources.push((download, statements));
             } else {
@@ -148,8 +153,14 @@ impl Downloads {
 
     /// All that `dependency` could be.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        let names = self.all().map(|it| &it.name).chain(&self.key_names);
-        names.map(String::as_str)
+        let of_keys = self.keys.iter().map(|it| it.name.as_str());
+        self.all().map(|it| it.name.as_str()).chain(of_keys)
+    }
+
+    /// The place of a second key that gives this source other patches than the first.
+    pub fn second_key(&self, name: &str) -> Option<usize> {
+        let own = self.keys.iter().filter(|it| it.name == name);
+        Some(own.unique_by(|it| &it.patches).nth(1)?.value.start)
     }
 
     /// The sources that the text at this place is for.

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use itertools::Itertools;
 use regex::Regex;
+use semver::{Version, VersionReq};
 
 use super::downloads::unmatched;
 use crate::model::in_place::is_patch_name;
@@ -12,19 +13,27 @@ use crate::text::fixed_regex;
 
 /// A key of JSON or Starlark, one of YAML, or one of a Starlark `dict` whose values are such too.
 static KEY: LazyLock<Regex> = LazyLock::new(|| {
-    fixed_regex(r#"(?m)["']([^\s"']+)["'] *:|^ *([^\s"':]+): |\b(\w+) *= *dict\b"#)
+    fixed_regex(r#"(?m)["']([^\s"',][^\n"']*)["'] *:|^ *([^\s"':]+): |\b(\w+) *= *dict\b"#)
 });
 
 static FILE_NAME: LazyLock<Regex> = LazyLock::new(|| fixed_regex(r"[\w@+.-]+"));
 
-/// A key that has one version of a package.
-static WITH_VERSION: LazyLock<Regex> = LazyLock::new(|| fixed_regex(r"^(.+)@\d+\.\d[\w.+-]*$"));
+/// A package with a version or a range of them.
+static WITH_VERSIONS: LazyLock<Regex> =
+    LazyLock::new(|| fixed_regex(r"^(.+)@(?:npm:)?([\d*^~<>=].*)$"));
+
+/// The versions that a value has before its patch, as in `patch:lib@1.0#lib.patch`. Those are installed,
+/// whichever the key asks for.
+static VERSIONS_IN_VALUE: LazyLock<Regex> =
+    LazyLock::new(|| fixed_regex(r"@(?:npm(?::|%3A))?([\d^~][^\s#@]*)#"));
 
 /// A key whose value has a patch.
 pub(super) struct PatchKey {
-    /// It lacks the version if that is the pinned one. With any other, it is the name of another source.
+    /// It lacks the versions if the pinned one is among them. With any others, it is another source's name.
     pub name: String,
     pub value: Range<usize>,
+    /// The names of the value's patches, without their endings.
+    pub patches: Vec<String>,
     /// The bracket that opens its table.
     table: Option<usize>,
     /// Whether it shows by itself that it is a package's: it has a version, or a patch is named after it.
@@ -33,7 +42,6 @@ pub(super) struct PatchKey {
 
 pub(super) fn read(code: &str, release: Option<&str>) -> Vec<PatchKey> {
     let code = code.replace(['[', '{'], "(").replace([']', '}'], ")");
-    let pinned = release.map(|it| format!("@{it}"));
     let mut keys = Vec::new();
     for found in KEY.captures_iter(&code) {
         let (_, [name]) = found.extract();
@@ -47,12 +55,20 @@ pub(super) fn read(code: &str, release: Option<&str>) -> Vec<PatchKey> {
         }
 
         let is_namesake = stems.iter().any(|(it, _)| letters(it).eq(letters(name)));
-        let without_pin = pinned.as_ref().and_then(|it| name.strip_suffix(it));
+        let in_value = VERSIONS_IN_VALUE.captures(&code[value.clone()]);
+        let in_key = WITH_VERSIONS.captures(name).and_then(|it| it.get(2));
+        let versions = in_value
+            .and_then(|it| it.get(1))
+            .or(in_key)
+            .map(|it| it.as_str());
+        let others = versions.filter(|it| release.is_some_and(|release| !covers(it, release)));
+        let package = package_of(name);
         keys.push(PatchKey {
-            name: without_pin.unwrap_or(name).to_owned(),
+            name: others.map_or(package.to_owned(), |it| format!("{package}@{it}")),
+            patches: stems.iter().map(|(it, _)| (*it).to_owned()).collect(),
             value,
             table: unmatched(code[..start].char_indices().rev(), [')', '(']),
-            is_package: is_namesake || WITH_VERSION.is_match(name),
+            is_package: is_namesake || versions.is_some(),
         });
     }
     keys
@@ -68,9 +84,23 @@ pub(super) fn of_packages<'k>(keys: &'k [PatchKey], dependency: Option<&str>) ->
 
 /// The name by which a key would give patches to the pinned version of its package.
 pub fn package_of(key: &str) -> &str {
-    WITH_VERSION
+    WITH_VERSIONS
         .captures(key)
-        .map_or(key, |it| it.extract::<1>().1[0])
+        .map_or(key, |it| it.extract::<2>().1[0])
+}
+
+/// Whether a version is in a range such as `1.2.3`, `^1.2 || 2` or `>=1 <3`.
+fn covers(range: &str, version: &str) -> bool {
+    // To the library, a bare version stands for all compatible ones.
+    let exact = |bound: &str| {
+        let is_bare = bound.starts_with(|c: char| c.is_ascii_digit());
+        format!("{}{bound}", if is_bare { "=" } else { "" })
+    };
+    let parts = range.split("||");
+    let parts = parts.map(|it| it.split_whitespace().map(exact).join(","));
+    let mut parts = parts.filter_map(|it| VersionReq::parse(&it).ok());
+    range == version
+        || Version::parse(version).is_ok_and(|version| parts.any(|it| it.matches(&version)))
 }
 
 /// A value ends with its line or at a comma, outside its own brackets. All those are round here.
@@ -89,4 +119,23 @@ fn value_length(text: &str) -> usize {
 
 fn letters(name: &str) -> impl Iterator<Item = char> {
     name.chars().filter(|it| it.is_alphanumeric())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::covers;
+
+    #[test]
+    fn a_range_covers_the_versions_that_a_package_manager_takes() {
+        for range in [
+            "3.17.6", "3", "3.17", "3.x", "*", "^3.1.0", "~3.17.0", ">=3 <4", "2 || 3",
+        ] {
+            assert!(covers(range, "3.17.6"), "{range}");
+        }
+        for range in [
+            "3.17.5", "2", "3.16", "4.x", "^4.0.0", "~3.16.0", ">=2 <3", "next",
+        ] {
+            assert!(!covers(range, "3.17.6"), "{range}");
+        }
+    }
 }

@@ -125,10 +125,10 @@ impl PatchList {
     }
 
     /// What may change the list as a whole.
-    pub(super) fn doubts(&self) -> &[BuildDoubt] {
+    pub(super) fn doubts(&self) -> Vec<BuildDoubt> {
         match &self.kind {
-            ListKind::Recipe(recipe) => &recipe.doubts,
-            ListKind::Text(_) => &[],
+            ListKind::Recipe(recipe) => recipe.doubts.clone(),
+            ListKind::Text(text) => text.doubts(),
         }
     }
 }

@@ -220,7 +220,7 @@ impl<'a> DiffMover<'a> {
                 .and_then(|it| it.listed_in.as_ref())
         {
             let warning = Diagnostic::finding(format!("{fix} is now {target}")).in_file(list);
-            context.warn(warning.help("name it in this list, unless it is there"));
+            context.warn(warning.help("name it in this list, unless it is there; if that takes only one patch, `fold` the fixes"));
         }
         if !fix.is_retired() {
             self.new_names.insert(file.to_owned(), target.clone());

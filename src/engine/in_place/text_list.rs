@@ -18,9 +18,10 @@ use crate::project::Project;
 use crate::sys::fs;
 use crate::text::fixed_regex;
 
-/// A comment of one line, CMake's of several, or the change log of an RPM spec.
+/// A comment of one line, CMake's of several, or the change log of an RPM spec. A `#` that ends a
+/// word starts none.
 static COMMENT: LazyLock<Regex> =
-    LazyLock::new(|| fixed_regex(r"(?s)#\[\[.*?\]\]|#[^\n]*|\n%changelog\b.*"));
+    LazyLock::new(|| fixed_regex(r"(?s)#\[\[.*?\]\]|\B#[^\n]*|\n%changelog\b.*"));
 
 static GLOB: LazyLock<Regex> =
     LazyLock::new(|| fixed_regex(r"[\w@+.-]*\*[\w@+.*-]*\.(?:patch|diff)\b"));
@@ -28,11 +29,11 @@ static GLOB: LazyLock<Regex> =
 static STRIP_LEVEL: LazyLock<Regex> =
     LazyLock::new(|| fixed_regex(r"(?:\B-p ?|\B--strip=|\bpatch_strip\s*=\s*)(\d+)"));
 
-/// The start of a call of one of Bazel's own rules. Those strip nothing, unless they are told to.
+/// The start of a call of one of Bazel's own rules, or of a macro that is handed one. Those strip nothing,
+/// unless they are told to.
 static BAZEL_RULE: LazyLock<Regex> = LazyLock::new(|| {
-    fixed_regex(
-        r"^(?:http_archive|(?:new_)?git_repository|(?:archive|git|single_version)_override)\(",
-    )
+    let rules = "http_archive|(?:new_)?git_repository|(?:archive|git|single_version)_override";
+    fixed_regex(&format!(r"^(?:\w+\(\s*)?({rules})[(,]"))
 });
 
 /// An argument that may tell such a rule its strip level.
@@ -73,7 +74,7 @@ pub(super) struct TextList {
     /// The statements by which the Bazel workspace around it names itself.
     workspace: String,
     downloads: Downloads,
-    /// The patterns by which downloads take patches of the folder, each with its place.
+    /// The patterns by which the build takes patches of the folder, each with its place.
     globs: Vec<(usize, GlobMatcher)>,
     /// The download that is this source. Without one, the whole text is for it.
     dependency: Option<String>,
@@ -102,7 +103,7 @@ impl TextList {
             workspace: texts.map(own_names).collect(),
             globs: Vec::new(),
         };
-        list.globs = list.globs_of_downloads();
+        list.globs = list.globs_for(folder);
         list
     }
 
@@ -113,14 +114,6 @@ impl TextList {
     pub fn listing(&self, name: &str) -> Option<Listing> {
         let start = self.start_of(name)?;
         let line = self.line_at(start);
-        let mut levels = self.levels_in(line.clone());
-        if levels.is_empty()
-            && let Some(call) = self.between(['(', ')'], start)
-        {
-            levels = self.levels_in(call.clone());
-            levels.extend(self.level_by_default(call));
-        }
-
         let options = DETOUR
             .find_iter(&self.code[line])
             .filter(|_| !self.is_trial(start));
@@ -130,7 +123,7 @@ impl TextList {
         Some(Listing {
             rank: start,
             has_folder: self.leads_to_folder(&self.code[..start]),
-            levels,
+            levels: self.levels_at(start),
             conditions: self.conditions_at(start),
             detours: detours
                 .iter()
@@ -138,6 +131,16 @@ impl TextList {
                 .collect(),
             place,
         })
+    }
+
+    /// A package manager takes only one of the keys for a package.
+    pub fn doubts(&self) -> Vec<BuildDoubt> {
+        let second = self
+            .dependency
+            .iter()
+            .filter_map(|it| self.downloads.second_key(it));
+        let doubt = |at: usize| BuildDoubt::new(&self.code[self.line_at(at)], &self.place_of(at));
+        second.map(doubt).collect()
     }
 
     pub fn mention_at(&self, name: &str, place: &Place) -> Option<bool> {
@@ -215,7 +218,7 @@ impl TextList {
         starts.min_by_key(|it| self.is_trial(*it))
     }
 
-    /// The places of a patch's name, and of the patterns by which a download takes it.
+    /// The places of a patch's name, and of the patterns by which the build takes it.
     fn starts_of(&self, name: &str) -> impl Iterator<Item = usize> {
         let globs = self.globs.iter().filter(move |(_, it)| it.is_match(name));
         self.whole_names(&self.code, name)
@@ -227,12 +230,23 @@ impl TextList {
         starts.filter(|it| self.is_whole_name(&text[..*it], &text[it + name.len()..]))
     }
 
-    /// Elsewhere than in a download, a pattern may as well export the patches or clean them up.
-    fn globs_of_downloads(&self) -> Vec<(usize, GlobMatcher)> {
-        let found = GLOB.find_iter(&self.code).filter(|it| {
-            self.leads_to_folder(&self.code[..it.start()])
-                && !self.downloads.at(it.start()).is_empty()
-        });
+    /// Elsewhere than in a download, a pattern may as well export the patches or clean them up, or be for
+    /// another folder of this name. But a name with a version is this folder's, and must move with it.
+    fn globs_for(&self, folder: &InPlaceFolder) -> Vec<(usize, GlobMatcher)> {
+        let way = folder.file("");
+        let last_names = way.rsplit('/').skip(1).take(2).collect_vec();
+        let is_named = self.code.contains(&last_names.iter().rev().join("/"));
+        let is_for_folder = |start: usize| {
+            let before = &self.code[..start];
+            if folder.follows_version {
+                self.leads_to_folder(before) || (is_named && self.is_whole_name(before, ""))
+            } else {
+                self.leads_to_folder(before) && !self.downloads.at(start).is_empty()
+            }
+        };
+        let found = GLOB
+            .find_iter(&self.code)
+            .filter(|it| is_for_folder(it.start()));
         found
             .filter_map(|it| Some((it.start(), Glob::new(it.as_str()).ok()?.compile_matcher())))
             .collect()
@@ -265,22 +279,33 @@ impl TextList {
             && (is_unknown || folder == self.folder_name)
     }
 
-    fn levels_in(&self, range: Range<usize>) -> Vec<(usize, BuildDoubt)> {
-        let place = self.place_of(range.start);
-        let options = STRIP_LEVEL.captures_iter(&self.code[range]);
+    /// The strip levels of the nearest text around a patch that has any.
+    fn levels_at(&self, start: usize) -> Vec<(usize, BuildDoubt)> {
+        let place = self.place_of(start);
+        let mut downloads = self.downloads.at(start);
+        downloads.retain(|it| self.dependency.as_ref().is_none_or(|own| *own == it.name));
+        let ranges = [Some(self.line_at(start)), self.between(['(', ')'], start)];
+        let mut texts = (ranges.into_iter().flatten())
+            .map(|it| &self.code[it])
+            .chain(downloads.iter().map(|it| it.text.as_str()));
+        let Some(text) = texts.find(|it| STRIP_LEVEL.is_match(it)) else {
+            let by_default = downloads.iter().filter_map(|it| self.level_by_default(it));
+            return by_default.collect();
+        };
+        let options = STRIP_LEVEL.captures_iter(text);
         let levels =
             options.filter_map(|it| Some((it[1].parse().ok()?, BuildDoubt::new(&it[0], &place))));
         levels.collect()
     }
 
-    fn level_by_default(&self, call: Range<usize>) -> Option<(usize, BuildDoubt)> {
-        let callee = last_word(&self.code[..call.start - 1]);
-        let start = call.start - 1 - callee.len();
-        if !BAZEL_RULE.is_match(&self.code[start..]) || BAZEL_STRIP.is_match(&self.code[call]) {
-            return None;
-        }
-        let text = format!("{callee} without a strip level");
-        Some((0, BuildDoubt::new(&text, &self.place_of(start))))
+    fn level_by_default(&self, download: &Download) -> Option<(usize, BuildDoubt)> {
+        let call = download
+            .call
+            .clone()
+            .filter(|_| !BAZEL_STRIP.is_match(&download.text))?;
+        let (_, [rule]) = BAZEL_RULE.captures(&self.code[call.clone()])?.extract();
+        let text = format!("{rule} without a strip level");
+        Some((0, BuildDoubt::new(&text, &self.place_of(call.start))))
     }
 
     /// The start of the label that ends here, if that leads out of the workspace.

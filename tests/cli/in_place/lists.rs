@@ -272,11 +272,15 @@ fn a_list_in_an_included_file_counts_only_while_the_recipe_takes_that_in() {
 
 #[test]
 fn other_lists_have_conditions_and_options_too() {
-    let bazel = "module(name = \"own\")\nhttp_archive(\n    patch_strip = 1,\n    \
+    let bazel = "module(name = \"own\")\nhttp_archive(\n    name = \"up\",\n    patch_strip = 1,\n    \
         patches = [\"@own//pkg:0001-first.patch\", \"//pkg:0002-second.patch\"],\n)\n";
     let cmake = "if(BUNDLED)\nset(URL https://e.org/lib.tar.gz)\nlist(APPEND P pkg/0001-first.patch)\n\
         list(APPEND P pkg/0002-second.patch)\nendif()\n";
     let series = "0001-first.patch\n0002-second.patch -p1\n";
+    let wrapped = "maybe(http_archive, name = \"up\", patch_args = [\"-p1\"],\n\
+        patches = [Label(\"//pkg:0001-first.patch\"), Label(\"//pkg:0002-second.patch\")])\n";
+    let variables = "set(P pkg/0001-first.patch pkg/0002-second.patch)\nset(C git apply -p1 ${P})\n\
+        Declare(up PATCH_COMMAND ${C})\n";
     for (file, text, [old, new], doubt) in [
         ("MODULE.bazel", bazel, ["@own", "@other"], "@other//"),
         ("MODULE.bazel", bazel, ["= 1", "= 0"], "patch_strip = 0"),
@@ -298,6 +302,13 @@ fn other_lists_have_conditions_and_options_too() {
             ["first.patch)\n", "first.patch)\nendif()\nif(WIN32)\n"],
             "if(WIN32)",
         ),
+        (
+            "deps.bzl",
+            wrapped,
+            ["patch_args = [\"-p1\"],", ""],
+            "http_archive without a strip level",
+        ),
+        ("deps.cmake", variables, ["-p1", "-p0"], "-p0"),
         ("pkg/series", series, ["-p1", "-p2"], "-p2"),
         ("pkg/series", series, ["-p1", "-R"], "-R"),
     ] {

@@ -45,6 +45,73 @@ fn a_key_gives_its_patch_to_one_package_in_one_version() {
 }
 
 #[test]
+fn a_value_that_has_a_version_gives_its_patch_to_that() {
+    let s = beside(&["up-npm-1.0-a1.patch", "up-npm-2.0-b2.patch"]);
+    let entries = r#"{"resolutions": {
+        "up@npm:^1": "patch:up@npm%3A1.0#~/files/up-npm-1.0-a1.patch",
+        "up": "patch:up@npm%3A2.0#./files/up-npm-2.0-b2.patch"}}"#;
+    s.write("../list.json", entries);
+    assert_eq!(
+        s.ok("import patches ../files --in-place").each("slug"),
+        "up-npm-2-0-b2"
+    );
+    s.ok("check");
+
+    s.ok("bump 3.0");
+
+    s.exits(1, "check").says("to `up@2.0`");
+}
+
+#[test]
+fn a_second_key_for_the_source_is_a_doubt() {
+    let s = beside(&["up@2.0.patch", "more.patch"]);
+    s.write(
+        "../list.yaml",
+        "up@2.0: files/up@2.0.patch\nup: files/more.patch\n",
+    );
+    s.ok("import patches ../files --in-place");
+
+    s.exits(1, "check")
+        .says("`up: files/more.patch` may change");
+}
+
+#[test]
+fn the_only_key_may_be_another_packages() {
+    let s = beside(&["left.patch"]);
+    s.write("../list.yaml", "left: files/left.patch\n");
+
+    s.exits(2, "import patches ../files --in-place")
+        .says("`left` in ../list.yaml");
+}
+
+#[test]
+fn two_copies_of_a_package_are_not_one_stack() {
+    let s = beside(&["left++up+2.0.patch"]);
+    s.sh("cp ../files/left++up+2.0.patch ../files/right++up+2.0.patch");
+    s.ok("import patches ../files/left++up+2.0.patch --in-place");
+
+    s.exits(2, "import patches ../files/right++up+2.0.patch --in-place")
+        .says("a project of its own");
+}
+
+#[test]
+fn a_pattern_must_follow_the_folder_to_its_new_version() {
+    for text in [
+        "set(DIR files/up-2.0)\nfile(GLOB ALL ${DIR}/*.patch)\n",
+        "for file in ${DIR}/up-2.0/*.patch; do patch -p1 < $file; done\n",
+    ] {
+        let s = beside(&["up-2.0/a.patch"]);
+        s.write("../build", text);
+        s.sh("fixstack import patches ../files/up-2.0 --in-place; fixstack check");
+
+        s.ok("bump 3.0");
+
+        s.exits(1, "check").says("this list lacks a.patch");
+        s.sh("sed -i s/2.0/3.0/ ../build; fixstack check");
+    }
+}
+
+#[test]
 fn without_a_list_the_user_chooses_between_versions() {
     let s = beside(&["up-npm-1.0-a1.patch", "up-npm-2.0-b2.patch"]);
 
