@@ -182,7 +182,7 @@ impl ImportFrom {
 
 fn lines(imported: &Imported) -> Vec<String> {
     if imported.ids.is_empty() && imported.resolutions.is_empty() {
-        return vec!["nothing to import: the project has it all already".to_owned()];
+        return vec!["nothing new to import".to_owned()];
     }
 
     let mut first = format!("imported {}", count(imported.ids.len(), "record"));

@@ -146,7 +146,11 @@ fn named_entries(
 /// The build does not apply those, so the stack must not have them.
 fn leave_out_unlisted(importer: &Importer<'_>, list: &PatchList, entries: &mut Vec<SeriesEntry>) {
     let unlisted = entries.extract_if(.., |it| list.rank_of(&it.name).is_none());
-    let names = unlisted.map(|it| it.name).collect_vec();
+    let with_taker = |entry: SeriesEntry| match list.downloads_of(&entry.name).first() {
+        Some(taker) => format!("{} (for `{taker}`)", entry.name),
+        None => entry.name,
+    };
+    let names = unlisted.map(with_taker).collect_vec();
     if !names.is_empty() {
         let lister = match &list.dependency {
             Some(name) => format!("`{name}` in this list"),

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use itertools::Itertools;
-use regex::Regex;
+use regex::{Captures, Regex};
 use semver::{Version, VersionReq};
 
 use super::downloads::unmatched;
@@ -23,9 +23,19 @@ static WITH_VERSIONS: LazyLock<Regex> =
     LazyLock::new(|| fixed_regex(r"^(.+)@(?:npm:)?([\d*^~<>=].*)$"));
 
 /// The versions that a value has before its patch, as in `patch:lib@1.0#lib.patch`. Those are installed,
-/// whichever the key asks for.
+/// whichever the key asks for. A value inside another is percent-encoded.
 static VERSIONS_IN_VALUE: LazyLock<Regex> =
-    LazyLock::new(|| fixed_regex(r"@(?:npm(?::|%3A))?([\d^~][^\s#@]*)#"));
+    LazyLock::new(|| fixed_regex(r"@(?:npm(?::|%(?:25)*3A))?([\d^~][^\s#@%]*)(?:#|%(?:25)*23)"));
+
+static HYPHEN_RANGE: LazyLock<Regex> = LazyLock::new(|| fixed_regex(r"(\S+) +- +(\S+)"));
+static BOUND: LazyLock<Regex> = LazyLock::new(|| fixed_regex(r"([<>=^~]*) *([^\s<>=^~]+)"));
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Precision {
+    AnyVersion,
+    Range,
+    Exact,
+}
 
 /// A key whose value has a patch.
 pub(super) struct PatchKey {
@@ -38,6 +48,8 @@ pub(super) struct PatchKey {
     table: Option<usize>,
     /// Whether it shows by itself that it is a package's: it has a version, or a patch is named after it.
     is_package: bool,
+    /// How closely it names the pinned version, if it has one path. Lists of patches add up.
+    precision: Option<Precision>,
 }
 
 pub(super) fn read(code: &str, release: Option<&str>) -> Vec<PatchKey> {
@@ -56,6 +68,7 @@ pub(super) fn read(code: &str, release: Option<&str>) -> Vec<PatchKey> {
 
         let is_namesake = stems.iter().any(|(it, _)| letters(it).eq(letters(name)));
         let in_value = VERSIONS_IN_VALUE.captures(&code[value.clone()]);
+        let is_one_path = in_value.is_none() && !code[value.clone()].contains('(');
         let in_key = WITH_VERSIONS.captures(name).and_then(|it| it.get(2));
         let versions = in_value
             .and_then(|it| it.get(1))
@@ -63,7 +76,13 @@ pub(super) fn read(code: &str, release: Option<&str>) -> Vec<PatchKey> {
             .map(|it| it.as_str());
         let others = versions.filter(|it| release.is_some_and(|release| !covers(it, release)));
         let package = package_of(name);
+        let precision = match versions {
+            None => Precision::AnyVersion,
+            Some(_) if versions == release => Precision::Exact,
+            Some(_) => Precision::Range,
+        };
         keys.push(PatchKey {
+            precision: Some(precision).filter(|_| is_one_path),
             name: others.map_or(package.to_owned(), |it| format!("{package}@{it}")),
             patches: stems.iter().map(|(it, _)| (*it).to_owned()).collect(),
             value,
@@ -71,7 +90,19 @@ pub(super) fn read(code: &str, release: Option<&str>) -> Vec<PatchKey> {
             is_package: is_namesake || versions.is_some(),
         });
     }
+    yield_to_more_precise(&mut keys);
     keys
+}
+
+/// Of a package's keys that have one path each, the most precise wins. The rest are for other versions.
+fn yield_to_more_precise(keys: &mut [PatchKey]) {
+    let precisions = keys.iter().map(|it| (it.name.clone(), it.precision));
+    let highest = precisions.into_grouping_map().max();
+    for key in keys {
+        if key.precision.is_some() && key.precision < highest[&key.name] {
+            key.name += "@*";
+        }
+    }
 }
 
 /// Many keys are no packages, such as `path` or a platform. Those are that share a table with one.
@@ -92,12 +123,13 @@ pub fn package_of(key: &str) -> &str {
 /// Whether a version is in a range such as `1.2.3`, `^1.2 || 2` or `>=1 <3`.
 fn covers(range: &str, version: &str) -> bool {
     // To the library, a bare version stands for all compatible ones.
-    let exact = |bound: &str| {
-        let is_bare = bound.starts_with(|c: char| c.is_ascii_digit());
-        format!("{}{bound}", if is_bare { "=" } else { "" })
+    let bound = |found: Captures<'_>| match (&found[1], &found[2]) {
+        ("", bare) if bare.starts_with(|c: char| c.is_ascii_digit()) => format!("={bare}"),
+        (operator, version) => format!("{operator}{version}"),
     };
-    let parts = range.split("||");
-    let parts = parts.map(|it| it.split_whitespace().map(exact).join(","));
+    let bounds = HYPHEN_RANGE.replace_all(range, ">=$1 <=$2");
+    let parts = bounds.split("||");
+    let parts = parts.map(|it| BOUND.captures_iter(it).map(bound).join(","));
     let mut parts = parts.filter_map(|it| VersionReq::parse(&it).ok());
     range == version
         || Version::parse(version).is_ok_and(|version| parts.any(|it| it.matches(&version)))
@@ -128,12 +160,30 @@ mod tests {
     #[test]
     fn a_range_covers_the_versions_that_a_package_manager_takes() {
         for range in [
-            "3.17.6", "3", "3.17", "3.x", "*", "^3.1.0", "~3.17.0", ">=3 <4", "2 || 3",
+            "3.17.6",
+            "3",
+            "3.17",
+            "3.x",
+            "*",
+            "^3.1.0",
+            "~3.17.0",
+            ">=3 <4",
+            "2 || 3",
+            ">= 3.1.0",
+            "3.0.0 - 3.17.6",
         ] {
             assert!(covers(range, "3.17.6"), "{range}");
         }
         for range in [
-            "3.17.5", "2", "3.16", "4.x", "^4.0.0", "~3.16.0", ">=2 <3", "next",
+            "3.17.5",
+            "2",
+            "3.16",
+            "4.x",
+            "^4.0.0",
+            "~3.16.0",
+            ">=2 <3",
+            "3.0.0 - 3.17.5",
+            "next",
         ] {
             assert!(!covers(range, "3.17.6"), "{range}");
         }

@@ -73,6 +73,8 @@ pub(super) struct TextList {
     folder_name: String,
     /// The statements by which the Bazel workspace around it names itself.
     workspace: String,
+    /// The lock that Yarn has worked out from it. An entry that matches no dependency is missing there.
+    yarn_lock: Option<String>,
     downloads: Downloads,
     /// The patterns by which the build takes patches of the folder, each with its place.
     globs: Vec<(usize, GlobMatcher)>,
@@ -92,6 +94,8 @@ impl TextList {
         let texts = files.filter_map(|(it, name)| std::fs::read_to_string(it.join(name)).ok());
         let own_names = |text: String| OWN_NAMES.find_iter(&text).map(|it| it.as_str()).join("\n");
         let code = COMMENT.replace_all(text, line_ends).into_owned();
+        let mut locks = list.ancestors().filter(|_| code.contains("\"patch:"));
+        let yarn_lock = locks.find_map(|it| std::fs::read_to_string(it.join("yarn.lock")).ok());
         let pins = pins::written(project);
         let mut list = Self {
             file: file.to_owned(),
@@ -101,6 +105,7 @@ impl TextList {
             code,
             folder_name: folder_name.into_owned(),
             workspace: texts.map(own_names).collect(),
+            yarn_lock,
             globs: Vec::new(),
         };
         list.globs = list.globs_for(folder);
@@ -120,11 +125,18 @@ impl TextList {
         let mut detours = options.map(|it| it.as_str()).collect_vec();
         detours.extend(self.other_repository(start));
         let place = self.place_of(start);
+        let mut conditions = self.conditions_at(start);
+        if self.yarn_lock.as_ref().is_some_and(|it| !it.contains(name)) {
+            conditions.push(BuildDoubt::new(
+                &format!("yarn.lock without {name}"),
+                &place,
+            ));
+        }
         Some(Listing {
             rank: start,
             has_folder: self.leads_to_folder(&self.code[..start]),
             levels: self.levels_at(start),
-            conditions: self.conditions_at(start),
+            conditions,
             detours: detours
                 .iter()
                 .map(|it| BuildDoubt::new(it, &place))
@@ -387,5 +399,5 @@ fn last_word(text: &str) -> &str {
 
 /// Whether a character ends a word of a list.
 fn is_break(c: char) -> bool {
-    c.is_whitespace() || "\"',;=()[]<".contains(c)
+    c.is_whitespace() || "\"',;=()[]<&".contains(c)
 }

@@ -63,16 +63,46 @@ fn a_value_that_has_a_version_gives_its_patch_to_that() {
 }
 
 #[test]
-fn a_second_key_for_the_source_is_a_doubt() {
-    let s = beside(&["up@2.0.patch", "more.patch"]);
+fn the_most_exact_key_wins_and_a_second_one_like_it_is_a_doubt() {
+    let s = beside(&["up@2.0.patch", "up.patch"]);
     s.write(
         "../list.yaml",
-        "up@2.0: files/up@2.0.patch\nup: files/more.patch\n",
+        "up: files/up.patch\nup@2.0: files/up@2.0.patch\n",
     );
-    s.ok("import patches ../files --in-place");
+    let import = s.ok("import patches ../files --in-place");
+    assert_eq!(import.says("up.patch (for `up@*`)").each("slug"), "up-2-0");
+    s.ok("check");
+
+    s.replace("../list.yaml", "up:", "up@2.0:");
 
     s.exits(1, "check")
-        .says("`up: files/more.patch` may change");
+        .says("`up@2.0: files/up@2.0.patch` may change");
+}
+
+#[test]
+fn an_entry_with_several_patches_has_one_version_and_must_be_installed() {
+    for value in [
+        "up@npm%3A2.0#~/files/a.patch&~/files/b.patch",
+        "up@patch%3Aup@npm%253A2.0%23~/files/a.patch%3A%3Ahash=1#~/files/b.patch",
+    ] {
+        let s = beside(&["a.patch", "b.patch"]);
+        s.write("../package.json", format!("{{\"up\": \"patch:{value}\"}}"));
+        s.write("../yarn.lock", value);
+        assert_eq!(
+            s.ok("import patches ../files --in-place").each("slug"),
+            "a b"
+        );
+        s.ok("check");
+
+        let unmatched = s.copy();
+        unmatched.write("../yarn.lock", "up@npm:2.0");
+        unmatched
+            .exits(1, "check")
+            .says("yarn.lock without a.patch");
+
+        s.ok("bump 3.0");
+        s.exits(1, "check").says("to `up@2.0`");
+    }
 }
 
 #[test]

@@ -29,7 +29,7 @@ fn a_quilt_series_is_imported_once() {
     ");
     assert_snapshot!(s.transcript("import quilt ../q"), @"
     $ fixstack import quilt ../q
-    nothing to import: the project has it all already
+    nothing new to import
     [exit 0]
     ");
 }
