@@ -129,7 +129,7 @@ fn without_record(
 
 /// What keeps a list from showing that the build applies each fix as its record says.
 fn in_doubt(project: &Project, folder: &InPlaceFolder, list: &PatchList) -> Vec<Diagnostic> {
-    let doubts = list.doubts().into_iter();
+    let doubts = list.doubts(project).into_iter();
     let doubts = doubts.map(|it| (it, "change which patches the host applies".to_owned()));
     let mut doubts = doubts.collect_vec();
     for fix in project.fixes.iter().filter(|fix| !fix.is_retired()) {

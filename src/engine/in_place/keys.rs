@@ -121,7 +121,7 @@ pub fn package_of(key: &str) -> &str {
 }
 
 /// Whether a version is in a range such as `1.2.3`, `^1.2 || 2` or `>=1 <3`.
-fn covers(range: &str, version: &str) -> bool {
+pub(super) fn covers(range: &str, version: &str) -> bool {
     // To the library, a bare version stands for all compatible ones.
     let bound = |found: Captures<'_>| match (&found[1], &found[2]) {
         ("", bare) if bare.starts_with(|c: char| c.is_ascii_digit()) => format!("={bare}"),

@@ -18,7 +18,7 @@ pub struct PatchList {
 
 enum ListKind {
     Recipe(BitbakeRecipe),
-    Text(TextList),
+    Text(Box<TextList>),
 }
 
 impl PatchList {
@@ -30,7 +30,7 @@ impl PatchList {
         let kind = if recipe::is_part(file) {
             ListKind::Recipe(BitbakeRecipe::read(project, folder, file)?)
         } else {
-            ListKind::Text(TextList::new(project, folder, file, &text))
+            ListKind::Text(Box::new(TextList::new(project, folder, file, &text)))
         };
         Ok(Some(Self {
             file: file.to_owned(),
@@ -125,10 +125,10 @@ impl PatchList {
     }
 
     /// What may change the list as a whole.
-    pub(super) fn doubts(&self) -> Vec<BuildDoubt> {
+    pub(super) fn doubts(&self, project: &Project) -> Vec<BuildDoubt> {
         match &self.kind {
             ListKind::Recipe(recipe) => recipe.doubts.clone(),
-            ListKind::Text(text) => text.doubts(),
+            ListKind::Text(text) => text.doubts(project),
         }
     }
 }

@@ -21,6 +21,7 @@ mod recipe;
 mod text_list;
 mod unlisted;
 mod version_folder;
+mod yarn;
 
 pub use self::agreement::{findings, warnings};
 pub use self::keys::package_of;

@@ -11,6 +11,7 @@ use regex::Regex;
 use super::doubt::BuildDoubt;
 use super::downloads::{Download, Downloads, FETCH, unmatched};
 use super::listing::Listing;
+use super::yarn::YarnWorkspace;
 use crate::diagnostic::Place;
 use crate::evaluate::pins;
 use crate::model::in_place::{InPlaceFolder, is_patch_name};
@@ -73,8 +74,7 @@ pub(super) struct TextList {
     folder_name: String,
     /// The statements by which the Bazel workspace around it names itself.
     workspace: String,
-    /// The lock that Yarn has worked out from it. An entry that matches no dependency is missing there.
-    yarn_lock: Option<String>,
+    yarn: Option<YarnWorkspace>,
     downloads: Downloads,
     /// The patterns by which the build takes patches of the folder, each with its place.
     globs: Vec<(usize, GlobMatcher)>,
@@ -94,18 +94,16 @@ impl TextList {
         let texts = files.filter_map(|(it, name)| std::fs::read_to_string(it.join(name)).ok());
         let own_names = |text: String| OWN_NAMES.find_iter(&text).map(|it| it.as_str()).join("\n");
         let code = COMMENT.replace_all(text, line_ends).into_owned();
-        let mut locks = list.ancestors().filter(|_| code.contains("\"patch:"));
-        let yarn_lock = locks.find_map(|it| std::fs::read_to_string(it.join("yarn.lock")).ok());
         let pins = pins::written(project);
         let mut list = Self {
             file: file.to_owned(),
             text: text.to_owned(),
+            yarn: YarnWorkspace::around(&list, &code),
             downloads: Downloads::read(&code, folder.dependency.as_deref(), pins.source.release()),
             dependency: folder.dependency.clone(),
             code,
             folder_name: folder_name.into_owned(),
             workspace: texts.map(own_names).collect(),
-            yarn_lock,
             globs: Vec::new(),
         };
         list.globs = list.globs_for(folder);
@@ -126,12 +124,7 @@ impl TextList {
         detours.extend(self.other_repository(start));
         let place = self.place_of(start);
         let mut conditions = self.conditions_at(start);
-        if self.yarn_lock.as_ref().is_some_and(|it| !it.contains(name)) {
-            conditions.push(BuildDoubt::new(
-                &format!("yarn.lock without {name}"),
-                &place,
-            ));
-        }
+        conditions.extend(self.yarn.as_ref().and_then(|it| it.lacks(name, &place)));
         Some(Listing {
             rank: start,
             has_folder: self.leads_to_folder(&self.code[..start]),
@@ -145,14 +138,20 @@ impl TextList {
         })
     }
 
-    /// A package manager takes only one of the keys for a package.
-    pub fn doubts(&self) -> Vec<BuildDoubt> {
-        let second = self
-            .dependency
-            .iter()
-            .filter_map(|it| self.downloads.second_key(it));
+    pub fn doubts(&self, project: &Project) -> Vec<BuildDoubt> {
+        let Some(name) = &self.dependency else {
+            return Vec::new();
+        };
+        // A package manager takes only one of the keys for a package.
         let doubt = |at: usize| BuildDoubt::new(&self.code[self.line_at(at)], &self.place_of(at));
-        second.map(doubt).collect()
+        let mut doubts = Vec::from_iter(self.downloads.second_key(name).map(doubt));
+        if let Some(yarn) = &self.yarn
+            && let Some(release) = pins::written(project).source.release()
+            && self.downloads.all().any(|it| it.name == *name)
+        {
+            doubts.extend(yarn.unpatched_uses(project, name, release));
+        }
+        doubts
     }
 
     pub fn mention_at(&self, name: &str, place: &Place) -> Option<bool> {

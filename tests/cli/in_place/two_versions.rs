@@ -176,3 +176,29 @@ fn the_user_chooses_where_another_recipe_may_be_the_sources() {
         s.ok("import patches ../files/a.patch --in-place");
     }
 }
+
+#[test]
+fn each_package_of_a_workspace_must_take_the_patch() {
+    let s = beside(&["a.patch"]);
+    let entry = "patch:up@npm%3A2.0#~/files/a.patch";
+    let package = |version: &str| format!(r#"{{"dependencies": {{"up": "{version}"}}}}"#);
+    s.write("../one/package.json", package(entry));
+    s.write("../two/package.json", package("1.0"));
+    s.write("../fixture/package.json", package("2.0"));
+    s.write(
+        "../yarn.lock",
+        format!(r#"{entry} "a@workspace:one" "b@workspace:two""#),
+    );
+    s.sh("git init -q ..; fixstack import patches ../files --in-place; fixstack check");
+
+    s.write("../two/package.json", package("2.0"));
+
+    s.exits(1, "check")
+        .says("`up: 2.0` may")
+        .says("../two/package.json");
+    s.write(
+        "../package.json",
+        format!(r#"{{"resolutions": {{"up@npm:2.0": "{entry}"}}}}"#),
+    );
+    s.ok("check");
+}
