@@ -42,7 +42,7 @@ pub(super) fn find(
     for file in mentions
         .map(|it| it.file)
         .unique()
-        .filter(|it| may_be_list(it))
+        .filter(|it| in_place::may_be_list(it))
     {
         for list in lists_in(importer, folder, &file, names)? {
             candidates.push(ListCandidate::new(importer, folder, list, names));
@@ -158,16 +158,6 @@ fn likeness(importer: &Importer<'_>, list: &PatchList, name: &str) -> NameLikene
         return NameLikeness::Same;
     }
     source_name::likeness(importer, name)
-}
-
-/// Whether a build could read patches' names from this file. Prose is no list.
-fn may_be_list(file: &str) -> bool {
-    let name = file.rsplit('/').next().unwrap_or_default();
-    let is_prose = [".md", ".rst", ".adoc", ".html"]
-        .iter()
-        .any(|it| name.ends_with(it));
-    let is_lock = name.ends_with(".lock") || name.contains("-lock.") || name.contains(".lock.");
-    !is_prose && !name.starts_with('.') && !is_lock && !name.starts_with("CHANGE")
 }
 
 impl<'n> ListCandidate<'n> {

@@ -42,7 +42,6 @@ pub(super) struct PatchKey {
     /// It lacks the versions if the pinned one is among them. With any others, it is another source's name.
     pub name: String,
     pub value: Range<usize>,
-    /// The names of the value's patches, without their endings.
     pub patches: Vec<String>,
     /// The bracket that opens its table.
     table: Option<usize>,
@@ -59,32 +58,29 @@ pub(super) fn read(code: &str, release: Option<&str>) -> Vec<PatchKey> {
         let (_, [name]) = found.extract();
         let (start, end) = (found.get_match().start(), found.get_match().end());
         let value = end..end + value_length(&code[end..]);
-        let files = FILE_NAME.find_iter(&code[value.clone()]);
-        let patches = files.map(|it| it.as_str()).filter(|it| is_patch_name(it));
-        let stems = patches.filter_map(|it| it.rsplit_once('.')).collect_vec();
-        if stems.is_empty() {
+        let text = &code[value.clone()];
+        let patches = patches_in(text).map(str::to_owned).collect_vec();
+        if patches.is_empty() {
             continue;
         }
 
-        let is_namesake = stems.iter().any(|(it, _)| letters(it).eq(letters(name)));
-        let in_value = VERSIONS_IN_VALUE.captures(&code[value.clone()]);
-        let is_one_path = in_value.is_none() && !code[value.clone()].contains('(');
-        let in_key = WITH_VERSIONS.captures(name).and_then(|it| it.get(2));
-        let versions = in_value
-            .and_then(|it| it.get(1))
-            .or(in_key)
-            .map(|it| it.as_str());
+        let is_namesake = patches.iter().any(|it| letters(it).eq(letters(name)));
+        let is_one_path = versions_in(text).is_none() && !text.contains('(');
+        let in_key = WITH_VERSIONS
+            .captures(name)
+            .map(|it| it.extract::<2>().1[1]);
+        let versions = versions_in(text).or(in_key);
         let others = versions.filter(|it| release.is_some_and(|release| !covers(it, release)));
         let package = package_of(name);
         let precision = match versions {
-            None => Precision::AnyVersion,
+            None | Some("*") => Precision::AnyVersion,
             Some(_) if versions == release => Precision::Exact,
             Some(_) => Precision::Range,
         };
         keys.push(PatchKey {
             precision: Some(precision).filter(|_| is_one_path),
             name: others.map_or(package.to_owned(), |it| format!("{package}@{it}")),
-            patches: stems.iter().map(|(it, _)| (*it).to_owned()).collect(),
+            patches,
             value,
             table: unmatched(code[..start].char_indices().rev(), [')', '(']),
             is_package: is_namesake || versions.is_some(),
@@ -118,6 +114,18 @@ pub fn package_of(key: &str) -> &str {
     WITH_VERSIONS
         .captures(key)
         .map_or(key, |it| it.extract::<2>().1[0])
+}
+
+/// The names of a value's patches, without their endings.
+pub(super) fn patches_in(value: &str) -> impl Iterator<Item = &str> {
+    let files = FILE_NAME.find_iter(value).map(|it| it.as_str());
+    let patches = files.filter(|it| is_patch_name(it));
+    patches.filter_map(|it| Some(it.rsplit_once('.')?.0))
+}
+
+pub(super) fn versions_in(value: &str) -> Option<&str> {
+    let (_, [versions]) = VERSIONS_IN_VALUE.captures(value)?.extract();
+    Some(versions)
 }
 
 /// Whether a version is in a range such as `1.2.3`, `^1.2 || 2` or `>=1 <3`.

@@ -5,6 +5,7 @@ use super::downloads::Download;
 use super::listing::Listing;
 use super::recipe::{self, BitbakeRecipe};
 use super::text_list::TextList;
+use super::yarn;
 use crate::diagnostic::{Place, Result};
 use crate::model::in_place::InPlaceFolder;
 use crate::project::Project;
@@ -131,4 +132,15 @@ impl PatchList {
             ListKind::Text(text) => text.doubts(project),
         }
     }
+}
+
+/// Whether a build could read patches' names from this file. Prose is no list.
+pub fn may_be_list(file: &str) -> bool {
+    let name = file.rsplit('/').next().unwrap_or_default();
+    let is_prose = [".md", ".rst", ".adoc", ".html"]
+        .iter()
+        .any(|it| name.ends_with(it));
+    let is_lock = name.ends_with(".lock") || name.contains("-lock.") || name.contains(".lock.");
+    let is_hidden = name.starts_with('.') && name != yarn::SETTINGS;
+    !is_prose && !is_hidden && !is_lock && !name.starts_with("CHANGE")
 }

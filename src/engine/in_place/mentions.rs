@@ -4,7 +4,7 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::list::PatchList;
+use super::list::{PatchList, may_be_list};
 use super::recipe;
 use crate::diagnostic::{Diagnostic, Place, listing};
 use crate::git::{folder, ignore};
@@ -108,7 +108,7 @@ pub(super) fn shared(project: &Project, files: &[String]) -> Vec<Diagnostic> {
                 list.finds(name) && (has_other || (!is_own && recipe::is_part(&list.file)))
             };
             let shared = names.iter().filter(is_shared).collect_vec();
-            if !shared.is_empty() {
+            if !shared.is_empty() && may_be_list(&list.file) {
                 let message = format!(
                     "another source or version here also takes what is rewritten: {}",
                     listing(shared)

@@ -25,7 +25,7 @@ mod yarn;
 
 pub use self::agreement::{findings, warnings};
 pub use self::keys::package_of;
-pub use self::list::PatchList;
+pub use self::list::{PatchList, may_be_list};
 pub use self::mentions::mentions;
 pub use self::moves::{changes, file_of};
 pub use self::unlisted::is_of_one_package;

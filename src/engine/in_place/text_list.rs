@@ -147,9 +147,9 @@ impl TextList {
         let mut doubts = Vec::from_iter(self.downloads.second_key(name).map(doubt));
         if let Some(yarn) = &self.yarn
             && let Some(release) = pins::written(project).source.release()
-            && self.downloads.all().any(|it| it.name == *name)
+            && let Some(own) = self.downloads.all().find(|it| it.name == *name)
         {
-            doubts.extend(yarn.unpatched_uses(project, name, release));
+            doubts.extend(yarn.other_uses(project, own, release));
         }
         doubts
     }

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use regex::Regex;
 
 use super::doubt::BuildDoubt;
+use super::yarn;
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::git::{folder, ignore};
 use crate::model::in_place::InPlaceFolder;
@@ -23,6 +24,7 @@ static OTHER_INPUT: LazyLock<Regex> = LazyLock::new(|| {
 
 pub(super) fn findings(project: &Project, folder: &InPlaceFolder) -> Result<Vec<Diagnostic>> {
     let mut findings = Vec::from_iter(in_its_stead(project, folder));
+    findings.extend(yarn::without_list(folder));
     for (package, name, makefile) in packages(project, folder) {
         let Some(text) = project.files.text(&makefile)? else {
             continue;

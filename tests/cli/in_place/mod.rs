@@ -3,6 +3,7 @@
 mod lists;
 mod shared_folder;
 mod two_versions;
+mod yarn;
 
 use crate::support::*;
 

@@ -4,7 +4,7 @@ use super::write_patch;
 use crate::support::*;
 
 /// A project on release 2.0, of three, beside these patches. All of them fit it.
-fn beside(patches: &[&str]) -> Sandbox {
+pub(super) fn beside(patches: &[&str]) -> Sandbox {
     let s = Sandbox::new(&[("a", &lines(&[]))]);
     s.sh("git -C ../up tag v2.0; rm fixstack.yaml; fixstack init --git ../up --version 2.0");
     s.commit("Next", &[("b", "new\n")]);
@@ -45,64 +45,27 @@ fn a_key_gives_its_patch_to_one_package_in_one_version() {
 }
 
 #[test]
-fn a_value_that_has_a_version_gives_its_patch_to_that() {
-    let s = beside(&["up-npm-1.0-a1.patch", "up-npm-2.0-b2.patch"]);
-    let entries = r#"{"resolutions": {
-        "up@npm:^1": "patch:up@npm%3A1.0#~/files/up-npm-1.0-a1.patch",
-        "up": "patch:up@npm%3A2.0#./files/up-npm-2.0-b2.patch"}}"#;
-    s.write("../list.json", entries);
-    assert_eq!(
-        s.ok("import patches ../files --in-place").each("slug"),
-        "up-npm-2-0-b2"
-    );
-    s.ok("check");
-
-    s.ok("bump 3.0");
-
-    s.exits(1, "check").says("to `up@2.0`");
-}
-
-#[test]
 fn the_most_exact_key_wins_and_a_second_one_like_it_is_a_doubt() {
     let s = beside(&["up@2.0.patch", "up.patch"]);
-    s.write(
-        "../list.yaml",
-        "up: files/up.patch\nup@2.0: files/up@2.0.patch\n",
-    );
+    s.sh("git -C ../up tag v2.0.0 v2.0; sed -i s/2.0/2.0.0/ fixstack.yaml");
+    let list = |[first, second]: [&str; 2]| {
+        s.write(
+            "../list.yaml",
+            format!("{first}: files/up.patch\n{second}: files/up@2.0.patch\n"),
+        );
+    };
+    list(["up", "up@2.0.0"]);
     let import = s.ok("import patches ../files --in-place");
     assert_eq!(import.says("up.patch (for `up@*`)").each("slug"), "up-2-0");
-    s.ok("check");
+    for keys in [["up@2", "up@2.0.0"], ["up@*", "up@2"]] {
+        list(keys);
+        s.ok("check");
+    }
 
-    s.replace("../list.yaml", "up:", "up@2.0:");
+    list(["up@2.0", "up@2"]);
 
     s.exits(1, "check")
-        .says("`up@2.0: files/up@2.0.patch` may change");
-}
-
-#[test]
-fn an_entry_with_several_patches_has_one_version_and_must_be_installed() {
-    for value in [
-        "up@npm%3A2.0#~/files/a.patch&~/files/b.patch",
-        "up@patch%3Aup@npm%253A2.0%23~/files/a.patch%3A%3Ahash=1#~/files/b.patch",
-    ] {
-        let s = beside(&["a.patch", "b.patch"]);
-        s.write("../package.json", format!("{{\"up\": \"patch:{value}\"}}"));
-        s.write("../yarn.lock", value);
-        assert_eq!(
-            s.ok("import patches ../files --in-place").each("slug"),
-            "a b"
-        );
-        s.ok("check");
-
-        let unmatched = s.copy();
-        unmatched.write("../yarn.lock", "up@npm:2.0");
-        unmatched
-            .exits(1, "check")
-            .says("yarn.lock without a.patch");
-
-        s.ok("bump 3.0");
-        s.exits(1, "check").says("to `up@2.0`");
-    }
+        .says("`up@2: files/up@2.0.patch` may change");
 }
 
 #[test]
@@ -175,30 +138,4 @@ fn the_user_chooses_where_another_recipe_may_be_the_sources() {
 
         s.ok("import patches ../files/a.patch --in-place");
     }
-}
-
-#[test]
-fn each_package_of_a_workspace_must_take_the_patch() {
-    let s = beside(&["a.patch"]);
-    let entry = "patch:up@npm%3A2.0#~/files/a.patch";
-    let package = |version: &str| format!(r#"{{"dependencies": {{"up": "{version}"}}}}"#);
-    s.write("../one/package.json", package(entry));
-    s.write("../two/package.json", package("1.0"));
-    s.write("../fixture/package.json", package("2.0"));
-    s.write(
-        "../yarn.lock",
-        format!(r#"{entry} "a@workspace:one" "b@workspace:two""#),
-    );
-    s.sh("git init -q ..; fixstack import patches ../files --in-place; fixstack check");
-
-    s.write("../two/package.json", package("2.0"));
-
-    s.exits(1, "check")
-        .says("`up: 2.0` may")
-        .says("../two/package.json");
-    s.write(
-        "../package.json",
-        format!(r#"{{"resolutions": {{"up@npm:2.0": "{entry}"}}}}"#),
-    );
-    s.ok("check");
 }
