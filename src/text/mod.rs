@@ -22,3 +22,21 @@ mod slide;
 
 pub use self::align::Alignment;
 pub use self::regexes::{fixed_regex, matched_group};
+
+/// The place of the first bracket that leads outward, and has no partner that leads inward.
+pub fn unmatched(
+    characters: impl Iterator<Item = (usize, char)>,
+    [inward, outward]: [char; 2],
+) -> Option<usize> {
+    let mut depth = 0_usize;
+    for (at, character) in characters {
+        if character == inward {
+            depth += 1;
+        } else if character == outward && depth == 0 {
+            return Some(at);
+        } else if character == outward {
+            depth -= 1;
+        }
+    }
+    None
+}

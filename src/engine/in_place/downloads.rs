@@ -8,7 +8,7 @@ use itertools::Itertools;
 use regex::{Captures, Regex};
 
 use super::keys::{self, PatchKey};
-use crate::text::fixed_regex;
+use crate::text::{fixed_regex, unmatched};
 
 /// The start of a call, or of a list that a variable is given.
 static STATEMENT: LazyLock<Regex> = LazyLock::new(|| {
@@ -229,22 +229,4 @@ fn source_named_in<'a>(head: &Captures<'_>, arguments: &'a str) -> Option<&'a st
         .or_else(|| FIRST_ARGUMENT.captures(arguments))?;
     let (_, [name]) = found.extract();
     Some(name).filter(|it| !it.starts_with('[') && it.contains(char::is_alphabetic))
-}
-
-/// The place of the first bracket that leads outward, and has no partner that leads inward.
-pub(super) fn unmatched(
-    characters: impl Iterator<Item = (usize, char)>,
-    [inward, outward]: [char; 2],
-) -> Option<usize> {
-    let mut depth = 0_usize;
-    for (at, character) in characters {
-        if character == inward {
-            depth += 1;
-        } else if character == outward && depth == 0 {
-            return Some(at);
-        } else if character == outward {
-            depth -= 1;
-        }
-    }
-    None
 }

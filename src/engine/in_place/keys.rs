@@ -7,9 +7,8 @@ use itertools::Itertools;
 use regex::{Captures, Regex};
 use semver::{Version, VersionReq};
 
-use super::downloads::unmatched;
 use crate::model::in_place::is_patch_name;
-use crate::text::fixed_regex;
+use crate::text::{fixed_regex, unmatched};
 
 /// A key of JSON or Starlark, one of YAML, or one of a Starlark `dict` whose values are such too.
 static KEY: LazyLock<Regex> = LazyLock::new(|| {

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use regex::Regex;
 
 use super::doubt::BuildDoubt;
-use super::downloads::{Download, Downloads, FETCH, unmatched};
+use super::downloads::{Download, Downloads, FETCH};
 use super::listing::Listing;
 use super::yarn::YarnWorkspace;
 use crate::diagnostic::Place;
@@ -17,7 +17,7 @@ use crate::evaluate::pins;
 use crate::model::in_place::{InPlaceFolder, is_patch_name};
 use crate::project::Project;
 use crate::sys::fs;
-use crate::text::fixed_regex;
+use crate::text::{fixed_regex, unmatched};
 
 /// A comment of one line, CMake's of several, or the change log of an RPM spec. A `#` that ends a
 /// word starts none.
