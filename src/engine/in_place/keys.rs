@@ -51,6 +51,7 @@ pub(super) struct PatchKey {
 }
 
 pub(super) fn read(code: &str, release: Option<&str>) -> Vec<PatchKey> {
+    // The kind of a bracket does not matter here, so one kind stands for all.
     let code = code.replace(['[', '{'], "(").replace([']', '}'], ")");
     let mut keys = Vec::new();
     for found in KEY.captures_iter(&code) {
@@ -100,7 +101,7 @@ fn yield_to_more_precise(keys: &mut [PatchKey]) {
     }
 }
 
-/// Many keys are no packages, such as `path` or a platform. Those are that share a table with one.
+/// The keys that name packages, unlike `path` or a platform. If one key of a table does, all of them do.
 pub(super) fn of_packages<'k>(keys: &'k [PatchKey], dependency: Option<&str>) -> Vec<&'k PatchKey> {
     let is_sure = |key: &&PatchKey| key.is_package || dependency == Some(&key.name);
     let tables = keys.iter().filter(is_sure).map(|it| it.table).collect_vec();

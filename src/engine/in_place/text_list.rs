@@ -241,8 +241,8 @@ impl TextList {
         starts.filter(|it| self.is_whole_name(&text[..*it], &text[it + name.len()..]))
     }
 
-    /// Elsewhere than in a download, a pattern may as well export the patches or clean them up, or be for
-    /// another folder of this name. But a name with a version is this folder's, and must move with it.
+    /// The patterns that take the folder's patches. One outside a download may only export or delete them,
+    /// so it counts only for a folder that is named after the version: a bump must not leave it behind.
     fn globs_for(&self, folder: &InPlaceFolder) -> Vec<(usize, GlobMatcher)> {
         let way = folder.file("");
         let last_names = way.rsplit('/').skip(1).take(2).collect_vec();
